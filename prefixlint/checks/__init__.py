@@ -1,0 +1,1 @@
+"""The rules. Each reads requests and never sees syntax."""

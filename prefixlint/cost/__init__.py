@@ -1,0 +1,1 @@
+"""Prices, and what a prompt or a break costs."""

@@ -1,0 +1,1 @@
+"""Rebuilds requests from source, without running it."""

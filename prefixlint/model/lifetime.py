@@ -1,0 +1,60 @@
+"""How long a value stays the same."""
+
+from enum import IntEnum
+from typing import Literal
+
+from msgspec import Struct
+
+
+class Period(IntEnum):
+    """How often a value changes with time."""
+
+    NEVER = 0
+    DAY = 1
+    HOUR = 2
+    MINUTE = 3
+    REQUEST = 4
+
+
+class Scope(IntEnum):
+    """Who shares one value. Once made, a value with a scope other than SHARED is kept for that scope."""
+
+    SHARED = 0
+    PROCESS = 1
+    USER = 2
+    CONVERSATION = 3
+
+
+Cadence = Literal["never", "day", "hour", "process", "user", "conversation", "minute", "request"]
+CADENCES: tuple[Cadence, ...] = (
+    "never",
+    "day",
+    "hour",
+    "process",
+    "user",
+    "conversation",
+    "minute",
+    "request",
+)
+"""From the least harmful to the most."""
+
+_BY_PERIOD: tuple[Cadence, ...] = ("never", "day", "hour", "minute", "request")
+_BY_SCOPE: tuple[Cadence, ...] = ("never", "process", "user", "conversation")
+
+
+class Lifetime(Struct, frozen=True, array_like=True, gc=False):
+    period: Period = Period.NEVER
+    scope: Scope = Scope.SHARED
+
+    @property
+    def cadence(self) -> Cadence:
+        """What must change for the text to change."""
+        # Every process or conversation that starts on one day makes the same date.
+        if self.scope is Scope.SHARED or self.period in (Period.DAY, Period.HOUR):
+            return _BY_PERIOD[self.period]
+        return _BY_SCOPE[self.scope]
+
+    @property
+    def ends_prefix(self) -> bool:
+        """Whether it changes faster than hourly."""
+        return self.cadence not in ("never", "day", "hour")

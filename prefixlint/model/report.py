@@ -1,0 +1,167 @@
+"""What a run found. Every output format is drawn from a Report alone, without opening a file."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from prefixlint.model.lifetime import Cadence
+from prefixlint.model.site import Site
+
+Severity = Literal["error", "warning", "note"]
+Confidence = Literal["high", "medium", "low"]
+Role = Literal["made", "placed", "via", "stranded", "sent"]
+
+SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
+CONFIDENCES: tuple[Confidence, ...] = ("high", "medium", "low")
+
+
+class Location(Struct, frozen=True):
+    role: Role
+    site: Site
+    label: str
+    source: str = ""
+    """The text of the site's first line."""
+    symbol: str = ""
+    """The enclosing definition, such as `Builder.system_prompt`. Empty at module level and in a template."""
+
+
+class Traffic(Struct, frozen=True):
+    """What is known or assumed about the requests to one prompt."""
+
+    requests_per_day: float | None = None
+    turns_per_conversation: float = 5
+    history_tokens: int | None = None
+    within_ttl_share: float | None = None
+    """The share of requests that follow another within the TTL, where a usage log shows it."""
+
+
+class Loss(Struct, frozen=True):
+    """Tokens that could be read from the cache, and are paid for in full whenever a value changes."""
+
+    cadence: Cadence
+    tokens: int
+    """Fixed text, in the model's own tokens."""
+    history: bool
+    """Whether the conversation history is lost too."""
+    usd_per_token: float
+    """The price paid now, less the cache read price."""
+    ttl_seconds: int
+    fingerprint: str = ""
+    """The finding that is charged with it."""
+
+
+class Cost(Struct, frozen=True):
+    model: str
+    model_assumed: bool
+    tokens_lost: int
+    at_least: bool
+    usd_per_1k_requests: float | None
+    """None where the finding has no price. `reason` then says why, as it does for a price of zero."""
+    usd_per_month: float | None = None
+    usd_per_1k_history_tokens: float | None = None
+    """What each 1,000 tokens of history add to `usd_per_1k_requests`, when their number is not known."""
+    reason: str = ""
+    assumptions: tuple[str, ...] = ()
+    loss: Loss | None = None
+    """The terms of the figure, so that it can be worked out again for other traffic."""
+
+
+class PrefixGain(Struct, frozen=True):
+    """The stable prefix now and after the fix, in o200k_base tokens."""
+
+    now: int
+    after_fix: int
+    minimum: int | None
+
+
+class Finding(Struct, frozen=True):
+    rule: str
+    severity: Severity
+    confidence: Confidence
+    message: str
+    help: str
+    locations: tuple[Location, ...]
+    """The first is the line to edit. One value that enters several prompts has several `placed` and `sent`."""
+    cost: Cost
+    prefix: PrefixGain | None = None
+    prompts: tuple[str, ...] = ()
+    """The ids of the prompts that it affects, the costliest first."""
+    fingerprint: str = ""
+
+
+class Segment(Struct, frozen=True):
+    """One stretch of a rebuilt prompt."""
+
+    kind: Literal["text", "hole", "unknown", "history", "breakpoint"]
+    part: str
+    """`tools`, `schema`, `history`, or the role of the message: `system`, `user`, `assistant`, `tool`."""
+    text: str
+    """The text itself. For the other kinds, a few words on what stands there, or a breakpoint's TTL."""
+    tokens: int
+    """In o200k_base. Zero for all but text."""
+    site: Site | None
+    cadence: Cadence = "never"
+    optional: bool = False
+    """Present only on some paths through the code, or repeated an unknown number of times."""
+    in_prefix: bool = False
+    """Part of the stable prefix."""
+
+
+class Prompt(Struct, frozen=True):
+    id: str
+    """Unique in a report, and free of line numbers."""
+    site: Site
+    symbol: str
+    model: str
+    model_assumed: bool
+    model_known: bool
+    complete: bool
+    stable_prefix_tokens: int
+    minimum_tokens: int | None
+    segments: tuple[Segment, ...]
+    traffic: Traffic = Traffic()
+    losses: tuple[Loss, ...] = ()
+    """They do not overlap, so their sum counts no token twice."""
+
+
+class Skipped(Struct, frozen=True, order=True):
+    path: str
+    reason: str
+
+
+class PromptChange(Struct, frozen=True):
+    """One prompt at the merge base and now. None stands for a side that lacks the prompt."""
+
+    site: Site
+    symbol: str
+    stable_before: int | None
+    stable_after: int | None
+    usd_per_1k_before: float | None
+    usd_per_1k_after: float | None
+
+
+class Comparison(Struct, frozen=True):
+    """What `--base` adds. The report's own findings are then the new ones."""
+
+    ref: str
+    commit: str
+    fixed: tuple[Finding, ...]
+    unchanged: int
+    prompts: tuple[PromptChange, ...]
+
+
+class Report(Struct, frozen=True):
+    """Paths are relative to the project root until `lint` hands it over, then to the working directory."""
+
+    findings: tuple[Finding, ...]
+    prompts: tuple[Prompt, ...]
+    files: int
+    skipped: tuple[Skipped, ...] = ()
+    traffic: Traffic = Traffic()
+    notes_hidden: int = 0
+    suppressed: int = 0
+    baselined: int = 0
+    baseline_stale: int = 0
+    fixed: int = 0
+    """Findings that `--fix` removed in this run."""
+    comparison: Comparison | None = None

@@ -1,0 +1,16 @@
+"""A stretch of a source file."""
+
+from msgspec import Struct
+
+
+class Site(Struct, frozen=True, order=True, array_like=True, gc=False):
+    """Lines and columns start at 1 and count characters. `end_column` is one past the last character."""
+
+    path: str
+    """Relative to the project root, with `/`."""
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    cell: int = 0
+    """In a notebook, the cell's number from 1, and lines count within it. Elsewhere 0."""
