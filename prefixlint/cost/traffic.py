@@ -1,0 +1,52 @@
+"""From a loss and the traffic to dollars. Requests are assumed to arrive independently, at an even rate.
+
+The HTML report repeats these formulas in JavaScript, so the two must change together.
+"""
+
+from math import expm1
+
+from prefixlint.model.lifetime import Cadence
+from prefixlint.model.report import Loss, Traffic
+
+DAY_SECONDS = 86_400
+MONTH_DAYS = 30
+_PERIOD_SECONDS: dict[Cadence, int] = {"minute": 60, "hour": 3_600, "day": DAY_SECONDS}
+
+
+def share_within(seconds: float, requests_per_day: float) -> float:
+    """The chance that the previous request came at most this long ago."""
+    return -expm1(-requests_per_day * seconds / DAY_SECONDS)
+
+
+def miss_share(cadence: Cadence, traffic: Traffic, ttl_seconds: int) -> float:
+    """The share of requests that miss because the value changed, and would otherwise hit."""
+    rate = traffic.requests_per_day
+    warm = traffic.within_ttl_share
+    if warm is None:
+        warm = 1.0 if rate is None else share_within(ttl_seconds, rate)
+    if cadence == "never":
+        return 0.0
+    if cadence == "request":
+        return warm
+    if cadence not in _PERIOD_SECONDS:
+        return warm / max(traffic.turns_per_conversation, 1)
+    if not rate:
+        return warm if cadence == "minute" else 0.0
+    # A request hits today if the previous one came within the TTL and since the clock last ticked.
+    period = _PERIOD_SECONDS[cadence]
+    span = min(ttl_seconds, period)
+    near = share_within(span, rate)
+    hits = near - (near * DAY_SECONDS / rate - span * (1 - near)) / period
+    could_hit = share_within(ttl_seconds, rate)
+    return warm * min(max(1 - hits / could_hit, 0.0), 1.0) if could_hit else 0.0
+
+
+def usd_per_1k_requests(loss: Loss, traffic: Traffic) -> float:
+    tokens = loss.tokens + ((traffic.history_tokens or 0) if loss.history else 0)
+    return 1000 * miss_share(loss.cadence, traffic, loss.ttl_seconds) * tokens * loss.usd_per_token
+
+
+def usd_per_month(usd_per_1k: float, traffic: Traffic) -> float | None:
+    if traffic.requests_per_day is None:
+        return None
+    return usd_per_1k * traffic.requests_per_day * MONTH_DAYS / 1000
