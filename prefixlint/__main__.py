@@ -1,0 +1,5 @@
+"""`python -m prefixlint`."""
+
+from prefixlint.cli import main
+
+main()
