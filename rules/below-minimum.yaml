@@ -1,0 +1,40 @@
+summary: A marked prefix that is shorter than the model's minimum
+severity: warning
+why: |
+  Each model caches only from a minimum length. Below it the provider ignores the marker without an error, so the
+  code looks as if it caches and never does. Minimums differ between models of one family, and a change of model
+  can switch caching off.
+advice: move more of the fixed text ahead of the marker, or remove the marker
+limits: |
+  It needs a prefix that is fully seen, and short even by the highest estimate of the model's own tokens. A longer
+  prompt pays only when it is already near the minimum; the finding says whether it would.
+bad: |
+  from anthropic import Anthropic
+
+  POLICY = "Refunds take five working days. " * 400
+
+
+  def answer(question):
+      return Anthropic().messages.create(
+          model="claude-haiku-4-5",  # Caches from 4,096 tokens.
+          max_tokens=1000,
+          system=[{"type": "text", "text": POLICY, "cache_control": {"type": "ephemeral"}}],
+          messages=[{"role": "user", "content": question}],
+      )
+good: |
+  from anthropic import Anthropic
+
+  POLICY = "Refunds take five working days. " * 400
+  CATALOGUE = "The oak desk ships in two boxes. " * 400
+
+
+  def answer(question):
+      return Anthropic().messages.create(
+          model="claude-haiku-4-5",
+          max_tokens=1000,
+          system=[
+              {"type": "text", "text": POLICY},
+              {"type": "text", "text": CATALOGUE, "cache_control": {"type": "ephemeral"}},
+          ],
+          messages=[{"role": "user", "content": question}],
+      )

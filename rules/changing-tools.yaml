@@ -1,0 +1,38 @@
+summary: Tools or an output schema chosen anew for each turn
+severity: warning
+why: |
+  Tool definitions come first in a request. Adding, dropping or reordering one loses the system text and the whole
+  history, which usually costs more than the unused definitions would at the cache read price.
+advice: send the same tools on every turn, and narrow the choice with `tool_choice`
+limits: |
+  Tools that are chosen once, by configuration or for a whole conversation, are not reported.
+bad: |
+  from openai import OpenAI
+
+  POLICY = "Refunds take five working days. " * 400
+  TOOLS = [{"type": "function", "name": "refund"}, {"type": "function", "name": "track"}]
+
+
+  def answer(history, question):
+      return OpenAI().responses.create(
+          model="gpt-4.1",
+          tools=[tool for tool in TOOLS if tool["name"] in question],
+          instructions=POLICY,
+          input=[*history, {"role": "user", "content": question}],
+      )
+good: |
+  from openai import OpenAI
+
+  POLICY = "Refunds take five working days. " * 400
+  TOOLS = [{"type": "function", "name": "refund"}, {"type": "function", "name": "track"}]
+
+
+  def answer(history, question):
+      allowed = [tool for tool in TOOLS if tool["name"] in question]
+      return OpenAI().responses.create(
+          model="gpt-4.1",
+          tools=TOOLS,
+          tool_choice={"type": "allowed_tools", "mode": "auto", "tools": allowed},
+          instructions=POLICY,
+          input=[*history, {"role": "user", "content": question}],
+      )

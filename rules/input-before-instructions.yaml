@@ -1,0 +1,52 @@
+summary: The input of one call ahead of long fixed instructions
+severity: warning
+why: |
+  A template that opens with the document or the question, and gives its rules afterwards, shares no prefix
+  between calls. With the rules first, they are paid for once and then read from the cache.
+advice: put the fixed instructions first and the input last
+limits: |
+  It is a warning only where the reordered prefix would reach the model's minimum, and otherwise a note. Order can
+  change a model's answers, above all with long documents, so check the quality after the move. Many questions
+  about one document are better served with the document first.
+bad: |
+  from openai import OpenAI
+
+  RUBRIC = "Give one point for each promise that was kept. " * 400
+
+
+  def grade(transcript):
+      return OpenAI().responses.create(model="gpt-4.1", input=f"{transcript}\n\n{RUBRIC}")
+good: |
+  from openai import OpenAI
+
+  RUBRIC = "Give one point for each promise that was kept. " * 400
+
+
+  def grade(transcript):
+      return OpenAI().responses.create(model="gpt-4.1", input=f"{RUBRIC}\n\n{transcript}")
+sources:
+  - what: the input
+    names:
+      - article
+      - chunk
+      - code_snippet
+      - conversation_text
+      - diff
+      - document
+      - document_content
+      - documents
+      - email_body
+      - essay
+      - input_data
+      - page_content
+      - passage
+      - query
+      - question
+      - source_code
+      - text
+      - transcript
+      - user_input
+      - user_message
+      - user_msg
+      - user_request
+      - utterance

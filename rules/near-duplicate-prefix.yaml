@@ -1,0 +1,33 @@
+summary: Two long prompts that would share a cache but for spacing, punctuation or an early word
+severity: note
+why: |
+  Copies of one prompt drift apart. A single early difference gives each copy an entry of its own, which is written
+  separately and kept warm by only part of the traffic.
+advice: build both prompts from one shared text, and put what differs behind it
+limits: |
+  Caches are separate for each model. Two busy prompts keep their own entries warm, and gain little from sharing one.
+bad: |
+  from openai import OpenAI
+
+  POLICY = "Refunds take five working days. " * 400
+
+
+  def answer_chat(question):
+      return OpenAI().responses.create(model="gpt-4.1", instructions=f"Be brief.\n{POLICY}", input=question)
+
+
+  def answer_email(question):
+      return OpenAI().responses.create(model="gpt-4.1", instructions=f"Be brief!\n{POLICY}", input=question)
+good: |
+  from openai import OpenAI
+
+  POLICY = "Refunds take five working days. " * 400
+  INSTRUCTIONS = f"Be brief.\n{POLICY}"
+
+
+  def answer_chat(question):
+      return OpenAI().responses.create(model="gpt-4.1", instructions=INSTRUCTIONS, input=question)
+
+
+  def answer_email(question):
+      return OpenAI().responses.create(model="gpt-4.1", instructions=INSTRUCTIONS, input=question)

@@ -1,0 +1,30 @@
+summary: A `prompt_cache_key` or cache salt that changes with each request
+severity: error
+why: |
+  Requests with different keys are routed to different caches, or kept apart outright. A fresh uuid, or a hash of
+  the whole growing conversation, gives each request an empty cache however stable its text is.
+advice: use one key for all requests that share a prefix, such as the prompt's name or the conversation's id
+limits: |
+  A key for each user or conversation is a usual choice, and is not reported.
+bad: |
+  import uuid
+
+  from openai import OpenAI
+
+  POLICY = "Refunds take five working days. " * 400
+
+
+  def answer(question):
+      return OpenAI().responses.create(
+          model="gpt-4.1", instructions=POLICY, input=question, prompt_cache_key=uuid.uuid4().hex
+      )
+good: |
+  from openai import OpenAI
+
+  POLICY = "Refunds take five working days. " * 400
+
+
+  def answer(question):
+      return OpenAI().responses.create(
+          model="gpt-4.1", instructions=POLICY, input=question, prompt_cache_key="refund-policy"
+      )

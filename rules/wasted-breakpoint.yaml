@@ -1,0 +1,36 @@
+summary: Markers only where the content changes, so that writes are paid for and never read
+severity: error
+why: |
+  An entry is stored only at a marker, and is read only by a request that is identical up to that marker. With the
+  only marker behind a fresh question, every call pays the write premium and none reads: that costs more than no
+  caching. A request-level `cache_control` marks the last block, so it has this effect on one-turn calls.
+advice: move the marker to the last block that stays the same between requests
+limits: |
+  A marker on the newest message of a growing conversation is right, because the next turn repeats that message.
+bad: |
+  from anthropic import Anthropic
+
+  POLICY = "Refunds take five working days. " * 400
+
+
+  def answer(question):
+      return Anthropic().messages.create(
+          model="claude-sonnet-4-6",
+          max_tokens=1000,
+          cache_control={"type": "ephemeral"},
+          system=POLICY,
+          messages=[{"role": "user", "content": question}],
+      )
+good: |
+  from anthropic import Anthropic
+
+  POLICY = "Refunds take five working days. " * 400
+
+
+  def answer(question):
+      return Anthropic().messages.create(
+          model="claude-sonnet-4-6",
+          max_tokens=1000,
+          system=[{"type": "text", "text": POLICY, "cache_control": {"type": "ephemeral"}}],
+          messages=[{"role": "user", "content": question}],
+      )
