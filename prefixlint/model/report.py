@@ -122,6 +122,8 @@ class Prompt(Struct, frozen=True):
     traffic: Traffic = Traffic()
     losses: tuple[Loss, ...] = ()
     """They do not overlap, so their sum counts no token twice."""
+    token_ratio: float = 1.0
+    """The model's own tokens for each o200k_base token, which puts the minimum on the segments' scale."""
 
 
 class Skipped(Struct, frozen=True, order=True):

@@ -1,0 +1,115 @@
+"""The report for programs. Keys are only ever added; a change to one raises `schema`."""
+
+from collections import Counter
+
+from msgspec.structs import asdict
+
+from prefixlint.model.report import SEVERITIES, Comparison, Cost, Finding, Prompt, Report
+from prefixlint.model.site import Site
+from prefixlint.report.escaping import json_text
+from prefixlint.report.totals import total_cost
+
+SCHEMA = 1
+Fields = dict[str, object]
+
+
+def render(report: Report) -> str:
+    return json_text(
+        {
+            "schema": SCHEMA,
+            "findings": [_finding(finding) for finding in report.findings],
+            "prompts": [prompt_fields(prompt) for prompt in report.prompts],
+            "summary": _summary(report),
+            "comparison": _comparison(report, report.comparison) if report.comparison else None,
+        }
+    )
+
+
+def site_fields(site: Site) -> Fields:
+    return asdict(site) | {"cell": site.cell or None}
+
+
+def prompt_fields(prompt: Prompt) -> Fields:
+    return {
+        "id": prompt.id,
+        **site_fields(prompt.site),
+        "symbol": prompt.symbol,
+        "model": prompt.model,
+        "model_assumed": prompt.model_assumed,
+        "model_known": prompt.model_known,
+        "complete": prompt.complete,
+        "stable_prefix_tokens": prompt.stable_prefix_tokens,
+        "minimum_tokens": prompt.minimum_tokens,
+    }
+
+
+def cost_fields(cost: Cost) -> Fields:
+    return _rounded(
+        {
+            "model": cost.model,
+            "model_assumed": cost.model_assumed,
+            "tokens_lost": cost.tokens_lost,
+            "at_least": cost.at_least,
+            "usd_per_1k_requests": cost.usd_per_1k_requests,
+            "usd_per_month": cost.usd_per_month,
+            "usd_per_1k_history_tokens": cost.usd_per_1k_history_tokens,
+            "reason": cost.reason or None,
+            "assumptions": cost.assumptions,
+        }
+    )
+
+
+def _rounded(fields: Fields) -> Fields:
+    """Money to a millionth of a dollar, without the noise of binary fractions."""
+    return {key: round(value, 6) if isinstance(value, float) else value for key, value in fields.items()}
+
+
+def _finding(finding: Finding) -> Fields:
+    return {
+        "rule": finding.rule,
+        "severity": finding.severity,
+        "confidence": finding.confidence,
+        "message": finding.message,
+        "help": finding.help,
+        "fingerprint": finding.fingerprint,
+        "locations": [
+            {"role": each.role, **site_fields(each.site), "label": each.label, "symbol": each.symbol}
+            for each in finding.locations
+        ],
+        "cost": cost_fields(finding.cost),
+        "prefix": asdict(finding.prefix) if finding.prefix else None,
+        "prompts": finding.prompts,
+    }
+
+
+def _summary(report: Report) -> Fields:
+    severities = Counter(finding.severity for finding in report.findings)
+    return {
+        "files": report.files,
+        "prompts": len(report.prompts),
+        "prompts_partly_seen": sum(not prompt.complete for prompt in report.prompts),
+        "skipped": [asdict(skipped) for skipped in report.skipped],
+        **{f"{severity}s": severities[severity] for severity in SEVERITIES},
+        "notes_hidden": report.notes_hidden,
+        "suppressed": report.suppressed,
+        "baselined": report.baselined,
+        "baseline_stale": report.baseline_stale,
+        "fixed": report.fixed,
+        "total": _rounded(asdict(total_cost(report))),
+        "traffic": asdict(report.traffic),
+    }
+
+
+def _comparison(report: Report, comparison: Comparison) -> Fields:
+    return {
+        "ref": comparison.ref,
+        "commit": comparison.commit,
+        "new": len(report.findings),
+        "unchanged": comparison.unchanged,
+        "fixed": [_finding(finding) for finding in comparison.fixed],
+        "prompts": [
+            site_fields(change.site)
+            | _rounded({key: value for key, value in asdict(change).items() if key != "site"})
+            for change in comparison.prompts
+        ],
+    }

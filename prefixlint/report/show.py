@@ -1,0 +1,102 @@
+"""Each rebuilt prompt, piece by piece."""
+
+from collections.abc import Iterator
+
+from prefixlint.model.report import Prompt, Report, Segment
+from prefixlint.report.escaping import json_text, log_text, visible
+from prefixlint.report.json import SCHEMA, Fields, prompt_fields, site_fields
+from prefixlint.report.pieces import abbreviated, lifetime, merged, prefix_end
+from prefixlint.report.summary import coverage
+from prefixlint.report.terminal import Ink, pad, width
+from prefixlint.report.wording import CHANGES, count, model_and_minimum, place
+
+CONTENT_COLUMNS = 48
+"""Leaves room for the other columns and a path on a terminal 120 wide."""
+_LIFETIME_COLUMNS = max(map(len, CHANGES.values()))
+_PART_COLUMNS = len("assistant")
+
+
+def render_prompts(report: Report, *, colour: bool = False, as_json: bool = False) -> str:
+    if as_json:
+        prompts = [
+            prompt_fields(prompt) | {"segments": [_segment_fields(each) for each in prompt.segments]}
+            for prompt in report.prompts
+        ]
+        return json_text({"schema": SCHEMA, "prompts": prompts})
+    ink = Ink(colour)
+    lines = [line for prompt in report.prompts for line in (*_prompt(prompt, ink), "")]
+    if any(segment.optional for prompt in report.prompts for segment in prompt.segments):
+        lines.append(ink("dim", "? marks a piece that is present only on some paths, or repeated."))
+    return log_text([*lines, ink("bold", coverage(report))])
+
+
+def _segment_fields(segment: Segment) -> Fields:
+    return {
+        "kind": segment.kind,
+        "part": segment.part,
+        "text": segment.text,
+        "tokens": segment.tokens,
+        "changes": None if segment.kind in ("unknown", "history", "breakpoint") else segment.cadence,
+        "optional": segment.optional,
+        "in_prefix": segment.in_prefix,
+        "site": site_fields(segment.site) if segment.site else None,
+    }
+
+
+def _prompt(prompt: Prompt, ink: Ink) -> Iterator[str]:
+    symbol = f" in {visible(prompt.symbol)}" if prompt.symbol else ""
+    yield ink("bold", visible(place(prompt.site))) + symbol
+    tokens = count(sum(segment.tokens for segment in prompt.segments), "token")
+    seen = "fully seen" if prompt.complete else "only partly seen"
+    yield f"  {tokens} of text, {seen}; {visible(model_and_minimum(prompt))}"
+    yield ""
+    pieces = merged(prompt.segments)
+    columns = max([len("content"), *(width(_content(piece)) for piece in pieces)])
+    heading = _cells("part", "tokens ", "changes".ljust(_LIFETIME_COLUMNS), "content".ljust(columns), "from")
+    yield ink("dim", heading)
+    rows, part = [], None
+    for piece in pieces:
+        if piece.kind == "breakpoint":
+            rows.append(_breakpoint(piece, ink))
+        else:
+            rows.append(_row(piece, "" if piece.part == part else visible(piece.part), columns, ink))
+            part = piece.part
+    end = f"======== stable prefix ends: {count(prompt.stable_prefix_tokens, 'token')}"
+    if prompt.minimum_tokens is not None:
+        end += f" (minimum {prompt.minimum_tokens:,})"
+    rows.insert(prefix_end(pieces), f"  {ink('bold', end)}")
+    yield from rows
+
+
+def _cells(part: str, tokens: str, changes: str, content: str, site: str) -> str:
+    return f"  {pad(part, _PART_COLUMNS)} {tokens:>8} {changes}  {content}  {site}".rstrip()
+
+
+def _content(piece: Segment) -> str:
+    opening, closing = {"text": '""', "hole": "{}"}.get(piece.kind, "<>")
+    return opening + abbreviated(piece.text or piece.kind, CONTENT_COLUMNS - 2) + closing
+
+
+def _row(piece: Segment, part: str, columns: int, ink: Ink) -> str:
+    tokens = (f"{piece.tokens:,}" if piece.kind == "text" else "-") + ("?" if piece.optional else " ")
+    changes = lifetime(piece).ljust(_LIFETIME_COLUMNS)
+    content = pad(_content(piece), columns)
+    if style := _style(piece):
+        changes, content = ink(style, changes), ink(style, content)
+    return _cells(
+        part, tokens, changes, content, ink("dim", visible(place(piece.site))) if piece.site else ""
+    )
+
+
+def _style(piece: Segment) -> str | None:
+    if piece.kind == "hole" and piece.cadence != "never":
+        return "note" if piece.cadence in ("day", "hour") else "warning"
+    if piece.kind == "unknown":
+        return "dim"
+    return "good" if piece.in_prefix else None
+
+
+def _breakpoint(piece: Segment, ink: Ink) -> str:
+    remarks = ", ".join(filter(None, (visible(piece.text), "on some paths" if piece.optional else "")))
+    marker = ink("gutter", "-------- breakpoint" + (f" ({remarks})" if remarks else ""))
+    return f"  {marker}  {ink('dim', visible(place(piece.site)))}" if piece.site else f"  {marker}"

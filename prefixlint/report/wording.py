@@ -1,0 +1,109 @@
+"""The phrases that formats share. They hold users' text as it is, so each format must escape them."""
+
+from collections.abc import Sequence
+from decimal import ROUND_HALF_UP, Decimal, localcontext
+
+from prefixlint.model.lifetime import Cadence
+from prefixlint.model.report import Cost, Finding, Location, Prompt, Report
+from prefixlint.model.site import Site
+
+CHANGES: dict[Cadence, str] = {
+    "never": "fixed",
+    "day": "every day",
+    "hour": "every hour",
+    "process": "per process",
+    "user": "per user",
+    "conversation": "per conversation",
+    "minute": "every minute",
+    "request": "every request",
+}
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def usd(amount: float) -> str:
+    """Cents, or four places for less than a cent, so that a small loss never reads as none."""
+    exact = Decimal(f"{amount:.9f}")
+    if 0 < exact < Decimal("0.0001"):
+        return "<$0.0001"
+    with localcontext(rounding=ROUND_HALF_UP):
+        return f"${exact:,.4f}" if 0 < exact < Decimal("0.01") else f"${exact:,.2f}"
+
+
+def place(site: Site, *, column: bool = False) -> str:
+    cell = f":cell {site.cell}" if site.cell else ""
+    return f"{site.path}{cell}:{site.line}" + (f":{site.column}" if column else "")
+
+
+def some(items: Sequence[str], limit: int, separator: str = ", ") -> str:
+    rest = f" and {len(items) - limit:,} more" if len(items) > limit else ""
+    return separator.join(items[:limit]) + rest
+
+
+def label(location: Location) -> str:
+    return location.label or {"via": "passes through here"}.get(location.role, f"{location.role} here")
+
+
+def unknown_models(report: Report) -> frozenset[str]:
+    return frozenset(prompt.model for prompt in report.prompts if not prompt.model_known)
+
+
+def model_name(model: str, *, assumed: bool, known: bool) -> str:
+    remarks = ["assumed"] * assumed + ["unknown model"] * (not known)
+    return f"{model} ({', '.join(remarks)})" if remarks else model
+
+
+def model_and_minimum(prompt: Prompt) -> str:
+    name = model_name(prompt.model, assumed=prompt.model_assumed, known=prompt.model_known)
+    if prompt.minimum_tokens is None:
+        return f"{name} has no known minimum"
+    return f"{name} caches from {count(prompt.minimum_tokens, 'token')}"
+
+
+def prefix_phrase(finding: Finding) -> str:
+    if (gain := finding.prefix) is None:
+        return ""
+    phrase = f"{count(gain.now, 'token')} stable"
+    if gain.after_fix != gain.now:
+        phrase += f", {gain.after_fix:,} after the fix"
+    return phrase if gain.minimum is None else f"{phrase}; {finding.cost.model} caches from {gain.minimum:,}"
+
+
+def price_phrase(cost: Cost) -> str:
+    """The price in brief. Empty where there is none."""
+    if cost.usd_per_1k_requests is None:
+        return ""
+    if not cost.usd_per_1k_requests and cost.usd_per_1k_history_tokens:
+        return f"{usd(cost.usd_per_1k_history_tokens)} per 1,000 requests for each 1,000 tokens of history"
+    at_least = "at least " if cost.at_least and cost.usd_per_1k_requests else ""
+    month = f" ({usd(cost.usd_per_month)} a month)" if cost.usd_per_month else ""
+    return f"{at_least}{usd(cost.usd_per_1k_requests)} per 1,000 requests{month}"
+
+
+def cost_phrase(cost: Cost, unknown: frozenset[str]) -> str:
+    """The price with its model, or the reason why there is none."""
+    phrase = price_phrase(cost) or "not priced"
+    if cost.model and (cost.usd_per_1k_requests is not None or cost.model in unknown):
+        phrase += f" on {model_name(cost.model, assumed=cost.model_assumed, known=cost.model not in unknown)}"
+    if cost.usd_per_1k_requests and cost.usd_per_1k_history_tokens:
+        phrase += f", and {usd(cost.usd_per_1k_history_tokens)} more for each 1,000 tokens of history"
+    return f"{phrase}; {cost.reason}" if cost.reason else phrase
+
+
+def explanation(finding: Finding, unknown: frozenset[str]) -> list[tuple[str, str]]:
+    """The named lines that follow a finding's message in every long format."""
+    lines = (
+        ("confidence", "" if finding.confidence == "high" else finding.confidence),
+        ("prefix", prefix_phrase(finding)),
+        ("cost", cost_phrase(finding.cost, unknown)),
+        ("help", finding.help),
+    )
+    return [(name, text) for name, text in lines if text]
+
+
+def assumptions(report: Report) -> dict[str, int]:
+    """Each distinct assumption and its number, in order of first use."""
+    distinct = dict.fromkeys(text for finding in report.findings for text in finding.cost.assumptions)
+    return {text: number for number, text in enumerate(distinct, 1)}
