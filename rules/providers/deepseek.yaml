@@ -1,0 +1,20 @@
+title: DeepSeek
+reference-model: deepseek-flash
+prefixes: [deepseek]
+hosts: [api.deepseek.com]
+family: [deepseek-*]
+price-list: deepseek
+sources:
+  guide: {url: "https://api-docs.deepseek.com/guides/kv_cache", date: "2026-12-31"}
+  prices: {url: "https://github.com/pydantic/genai-prices", date: "2026-12-31"}
+facts:
+  - source: guide
+    status: confirmed
+    boundary: interval
+    needs-marker: false
+    honours-markers: false
+    note: A shared prefix is stored once two requests have shown it, so hits start with the third.
+  # Entries are said to last from hours to days.
+  - {source: guide, status: unconfirmed, ttl: 2h}
+  - {models: [deepseek-flash, deepseek-v4-flash, deepseek-chat, deepseek-reasoner], source: prices, status: unconfirmed, read: 0.02}
+  - {models: [deepseek-v4-pro], source: prices, status: unconfirmed, read: 0.033}

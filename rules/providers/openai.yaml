@@ -1,0 +1,57 @@
+title: OpenAI
+reference-model: gpt-4.1
+prefixes: [openai, openai-chat, openai-responses]
+hosts: [api.openai.com, "*.api.openai.com"]
+family: [gpt-*, chatgpt-*, codex-*, "o[1-9]", "o[1-9]-*", "ft:*"]
+compatible-servers: true
+price-list: openai
+sources:
+  guide: {url: "https://developers.openai.com/api/docs/guides/prompt-caching", date: "2026-12-31"}
+  prices: {url: "https://github.com/pydantic/genai-prices", date: "2026-12-31"}
+facts:
+  - source: guide
+    status: confirmed
+    order: [tools, schema, system, messages]
+    boundary: interval
+    needs-marker: false
+    honours-markers: false
+    ttl: 24h
+    write: {5m: 1, 24h: 1}
+  # The guide says that both vary with the model and the request. These are the figures that Azure states.
+  - {source: guide, status: unconfirmed, minimum: 1024, interval: 128}
+  - {models: [gpt-4o, gpt-4o-mini, o1, o1-mini, o1-preview, o3-mini], source: prices, status: unconfirmed, read: 0.5}
+  - models: [gpt-4.1, gpt-4.1-mini, gpt-4.1-nano, o3, o4-mini, codex-mini]
+    source: prices
+    status: unconfirmed
+    read: 0.25
+  - models: [gpt-5, gpt-5-mini, gpt-5-nano, gpt-5-chat, gpt-5-codex, gpt-5.1, gpt-5.1-chat, gpt-5.1-codex,
+             gpt-5.1-codex-max, gpt-5.1-codex-mini, gpt-5.2, gpt-5.2-chat, gpt-5.2-codex, gpt-5.3, gpt-5.3-chat,
+             gpt-5.3-codex, gpt-5.4, gpt-5.4-mini, gpt-5.4-nano, gpt-5.5]
+    source: prices
+    status: unconfirmed
+    read: 0.1
+  - models: [gpt-3.5-turbo, gpt-3.5-turbo-16k, gpt-4, gpt-4-32k, gpt-4-turbo, chatgpt-4o-latest, o1-pro, o3-pro,
+             gpt-5-pro, gpt-5.2-pro, gpt-5.4-pro, gpt-5.5-pro]
+    source: prices
+    status: unconfirmed
+    read: 1
+    note: No discount for cached input is listed.
+  - {models: [gpt-5.5, gpt-5.5-pro], source: guide, status: confirmed, interval: 2048, write: {24h: 1}}
+  - models: [gpt-5.6, gpt-5.6-sol, gpt-5.6-terra, gpt-5.6-luna, gpt-5.6-cyber, gpt-6-astra, gpt-6-sol, gpt-6-luna,
+             gpt-6-cyber, gpt-6.1-sol, gpt-6.1-terra, gpt-6.2-astra, gpt-6.2-sol, gpt-6.2-cyber, gpt-6.3-astra,
+             "gpt-5.[6-9]*", "gpt-[6-9]*"]
+    source: guide
+    status: confirmed
+    boundary: message
+    honours-markers: true
+    minimum: 1024
+    ttl: 30m
+    write: {30m: 1.25, 12h: 2.5}
+    read: 0.1
+    note: Writes are charged with no marker too. Of more than four markers, only the latest are written.
+  - {models: [gpt-6.1-sol, gpt-6.1-terra], source: guide, status: confirmed, read: 0.05}
+  - {models: ["gpt-6.[23]-*"], source: prices, status: unconfirmed, read: 0.05}
+aliases:
+  gpt-3.5-turbo: [gpt-35-turbo]
+  gpt-3.5-turbo-16k: [gpt-35-turbo-16k]
+  gpt-4-turbo: [gpt-4-1106-preview, gpt-4-0125-preview]
