@@ -1,0 +1,46 @@
+source: anthropic 2.25.0
+checked: "2026-12-31"
+packages: [anthropic]
+clients:
+  # Anthropic runs the AWS, Google Cloud and Foundry endpoints itself, with its own cache rules.
+  - names: [anthropic.Anthropic, anthropic.AsyncAnthropic, anthropic.Client, anthropic.AsyncClient,
+            anthropic.AnthropicAWS, anthropic.AsyncAnthropicAWS, anthropic.AnthropicGoogleCloud,
+            anthropic.AsyncAnthropicGoogleCloud, anthropic.AnthropicFoundry, anthropic.AsyncAnthropicFoundry]
+    platform: anthropic
+  - names: [anthropic.AnthropicBedrock, anthropic.AsyncAnthropicBedrock, anthropic.AnthropicBedrockMantle,
+            anthropic.AsyncAnthropicBedrockMantle]
+    platform: bedrock
+  - names: [anthropic.AnthropicVertex, anthropic.AsyncAnthropicVertex]
+    platform: vertex
+transparent: [with_raw_response, with_streaming_response, with_options, copy]
+wrappers: [anthropic.beta_tool, anthropic.beta_async_tool]
+calls:
+  # These endings cover the `beta` tree too. Text-message and chat services have a `messages.create` of their own,
+  # but none takes `messages`.
+  - methods: [messages.create, messages.stream, messages.parse, messages.tool_runner, messages.thread]
+    evidence: [messages]
+    platform: anthropic
+    url-endings: [/v1/messages]
+    tools: [tools, mcp_servers, extra_body.tools]
+    schema: [output_config.format, output_format]
+    system: [system]
+    history: [thread]
+    messages: [messages]
+    marker: [cache_control, extra_body.cache_control]
+  - methods: [messages.batches.create]
+    evidence: [requests]
+    platform: anthropic
+    url-endings: [/v1/messages/batches]
+    body: [requests.*.params]
+    tools: [tools, mcp_servers]
+    schema: [output_config.format]
+    system: [system]
+    messages: [messages]
+    marker: [cache_control]
+  - methods: [beta.agents.create]
+    evidence: [model, system]
+    platform: anthropic
+    tools: [tools, mcp_servers]
+    system: [system]
+messages:
+  - names: [anthropic.types.MessageParam, anthropic.types.beta.BetaMessageParam]

@@ -1,0 +1,22 @@
+source: botocore 1.45.11
+checked: "2026-12-31"
+# One constructor makes the client of every AWS service, so the calls name the platform.
+packages: [boto3, botocore, aioboto3, aiobotocore]
+calls:
+  - methods: [converse, converse_stream]
+    evidence: [modelId]
+    platform: bedrock
+    model: [modelId]
+    tools: [toolConfig.tools]
+    schema: [outputConfig.textFormat]
+    system: [system]
+    messages: [messages]
+  # `body` is JSON text in the shape of the model's vendor: Anthropic's, OpenAI's or, for Nova, that of Converse.
+  - methods: [invoke_model, invoke_model_with_response_stream]
+    evidence: [modelId, body]
+    platform: bedrock
+    model: [modelId]
+    tools: [body.tools, body.toolConfig.tools]
+    schema: [body.output_config.format, body.response_format]
+    system: [body.system]
+    messages: [body.messages]

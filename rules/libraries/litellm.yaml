@@ -1,0 +1,52 @@
+source: litellm 1.115.1
+checked: "2026-12-31"
+# The model's name gives the platform, as in `bedrock/...`.
+packages: [litellm]
+clients:
+  - names: [litellm.Router, litellm.router.Router]
+calls:
+  - functions: [litellm.completion, litellm.acompletion, litellm.completion_with_retries,
+                litellm.acompletion_with_retries]
+    methods: [completion, acompletion]
+    evidence: [model, messages]
+    positional: [model, messages]
+    tools: [tools, functions]
+    schema: [response_format]
+    messages: [messages]
+    cache-key: [prompt_cache_key, extra_body.prompt_cache_key, extra_body.cache_salt]
+    marker: [cache_control, extra_body.cache_control]
+    adds-markers: [cache_control_injection_points, enable_prompt_caching]
+  - functions: [litellm.responses, litellm.aresponses]
+    positional: [input, model, include, instructions]
+    tools: [tools]
+    schema: [text.format, text_format]
+    system: [instructions]
+    history: [previous_response_id]
+    messages: [input]
+    cache-key: [prompt_cache_key, extra_body.prompt_cache_key]
+    adds-markers: [cache_control_injection_points, enable_prompt_caching]
+  # `litellm.anthropic` is another name for `litellm.anthropic_interface`.
+  - functions: [litellm.anthropic_interface.create, litellm.anthropic_interface.acreate,
+                litellm.anthropic_interface.messages.create, litellm.anthropic_interface.messages.acreate,
+                litellm.anthropic.create, litellm.anthropic.acreate,
+                litellm.anthropic.messages.create, litellm.anthropic.messages.acreate]
+    positional: [max_tokens, messages, model]
+    tools: [tools]
+    schema: [output_config.format, output_format]
+    system: [system]
+    messages: [messages]
+    marker: [cache_control]
+    adds-markers: [cache_control_injection_points, enable_prompt_caching]
+messages:
+  - names: [litellm.ChatCompletionSystemMessage]
+    role: system
+  - names: [litellm.types.llms.openai.ChatCompletionDeveloperMessage]
+    role: developer
+  - names: [litellm.ChatCompletionUserMessage]
+    role: user
+  - names: [litellm.ChatCompletionAssistantMessage]
+    role: assistant
+  - names: [litellm.ChatCompletionToolMessage]
+    role: tool
+  - names: [litellm.Message]
+    positional: [content, role]
