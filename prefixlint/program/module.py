@@ -1,0 +1,255 @@
+"""A module as a list of definitions, each parsed only when its code is asked for."""
+
+from __future__ import annotations
+
+import re
+import symtable
+import warnings
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from itertools import groupby
+
+from msgspec.structs import replace
+
+from prefixlint.model.site import Site
+from prefixlint.program import ir
+from prefixlint.program.bindings import bound_names
+from prefixlint.program.literals import plain_string, trivial_statement
+from prefixlint.program.mask import header_end, mask_code
+from prefixlint.program.outline import (
+    Irregular,
+    Kind,
+    Span,
+    first_code,
+    has_effect,
+    split_class,
+    split_module,
+)
+from prefixlint.program.source import Refused, Source
+from prefixlint.program.weight import check_depth
+
+
+class Definition:
+    """A function, class or other statement directly in a module or in such a class.
+
+    Docstrings and `pass` are not definitions. `text` includes decorators; `site` starts at the keyword.
+    """
+
+    __slots__ = ("_bindings", "_code", "_members", "index", "kind", "module", "name", "owner", "span")
+
+    def __init__(self, module: Module, owner: Definition | None, index: int, span: Span) -> None:
+        self.module = module
+        self.owner = owner
+        self.index = index
+        self.span = span
+        self.kind: Kind = span.kind
+        self.name = span.name
+        self._code: tuple[ir.Stmt, ...] | None = None
+        self._members: list[Definition] | None = None
+        self._bindings: dict[str, list[Definition]] | None = None
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} {self.qualified_name} at {self.module.path}:{self.site.line}>"
+
+    @property
+    def qualified_name(self) -> str:
+        """`Class.method`, without the module. A statement has the name of its class, or none."""
+        outer = self.owner.qualified_name if self.owner else ""
+        return f"{outer}.{self.name}" if outer and self.name else outer or self.name
+
+    @property
+    def text(self) -> str:
+        return self.module.text[self.span.start : self.span.end]
+
+    @property
+    def site(self) -> Site:
+        return self.module.source.site(self.span.keyword, self.span.end)
+
+    @property
+    def line_count(self) -> int:
+        return self.module.text.count("\n", self.span.start, self.span.end) + 1
+
+    @property
+    def body_start(self) -> int:
+        """The offset after the header of a function or class."""
+        return header_end(self.module.mask, self.span.keyword, self.span.end)
+
+    @property
+    def members(self) -> list[Definition]:
+        if self._members is None:
+            self._members = []
+            if self.kind == "class":
+                try:
+                    self._members = _definitions(self.module, self, split_class(self.module.mask, self.span))
+                except Refused as refusal:
+                    self.module.refuse(refusal)
+        return self._members
+
+    def binding(self, name: str) -> list[Definition]:
+        if self._bindings is None:
+            self._bindings = _index_bindings(self.members)
+        return self._bindings.get(name, [])
+
+    def code(self) -> tuple[ir.Stmt, ...]:
+        """A class comes with an empty body. Code that cannot be parsed is reported, and is empty."""
+        if self._code is None:
+            try:
+                self._code = self._lower()
+            except Refused as refusal:
+                self._code = ()
+                self.module.refuse(refusal)
+        return self._code
+
+    def _lower(self) -> tuple[ir.Stmt, ...]:
+        source, mask, span = self.module.source, self.module.mask, self.span
+        if trivial := trivial_statement(source, mask, span.start, span.end):
+            return trivial
+        from prefixlint.program import parsing
+
+        indented = self.owner is not None
+        if self.kind != "class":
+            return parsing.lower_statements(source, mask, span.start, span.end, indented=indented)
+        start = first_code(mask, self.body_start, span.end)
+        first_statement = re.split("[\n;]", mask[start : span.end], maxsplit=1)[0].rstrip()
+        docstring = plain_string(source, mask, start, start + len(first_statement))
+        return (parsing.lower_class_header(source, mask, span, docstring, indented=indented),)
+
+
+class Module:
+    def __init__(self, source: Source, name: str, is_package: bool, skip: Callable[[str, str], None]) -> None:
+        self.source = source
+        self.path = source.path
+        self.text = source.text
+        self.name = name
+        self.is_package = is_package
+        self._skip = skip
+
+    def __repr__(self) -> str:
+        return f"<module {self.name} at {self.path}>"
+
+    @cached_property
+    def mask(self) -> str:
+        return mask_code(self.text)
+
+    @cached_property
+    def definitions(self) -> list[Definition]:
+        try:
+            try:
+                return _definitions(self, None, split_module(self.text, self.mask))
+            except Irregular:
+                return self.parse_whole()
+        except Refused as refusal:
+            self.refuse(refusal)
+            return []
+
+    def parse_whole(self) -> list[Definition]:
+        """The definitions according to the parser, for a layout that the splitter cannot judge."""
+        from prefixlint.program import parsing
+
+        code = parsing.lower_statements(self.source, self.mask, 0, len(self.text), indented=False)
+        return self._parsed_definitions(None, code)
+
+    def binding(self, name: str) -> list[Definition]:
+        return self._bindings.get(name, [])
+
+    @cached_property
+    def star_imports(self) -> list[ir.Import]:
+        return [node for definition in self.binding("*") for node in _star_imports(definition.code())]
+
+    @cached_property
+    def class_headers(self) -> list[tuple[Definition, str]]:
+        """Each class, with the mask of its header."""
+        classes = (definition for definition in self.walk() if definition.kind == "class")
+        return [(each, self.mask[each.span.keyword : each.body_start]) for each in classes]
+
+    def definition_at(self, offset: int) -> Definition | None:
+        """The innermost definition whose text holds the offset."""
+        found, siblings = None, self.definitions
+        while index := bisect_right(siblings, offset, key=lambda definition: definition.span.start):
+            if offset >= siblings[index - 1].span.end:
+                break
+            found = siblings[index - 1]
+            siblings = found.members
+        return found
+
+    def walk(self) -> Iterator[Definition]:
+        """Every definition in source order, with the members of classes."""
+        pending = self.definitions[::-1]
+        while pending:
+            definition = pending.pop()
+            yield definition
+            pending += reversed(definition.members)
+
+    def verify(self) -> None:
+        """Report a syntax error anywhere in the file."""
+        if not self.definitions:
+            return
+        try:
+            check_depth(self.mask, 0, len(self.mask))
+            with warnings.catch_warnings(action="ignore"):
+                # The quickest way into CPython's parser: it builds no Python objects for the tree.
+                symtable.symtable(self.text, "<source>", "exec")
+        except Refused as refusal:
+            self.refuse(refusal)
+        except (SyntaxError, RecursionError, MemoryError):
+            # The syntax may only be newer than the running Python, so LibCST has the last word.
+            for definition in self.walk():
+                definition.code()
+
+    def refuse(self, refusal: Refused) -> None:
+        self._skip(self.path, self.source.explain(refusal))
+
+    @cached_property
+    def _bindings(self) -> dict[str, list[Definition]]:
+        return _index_bindings(self.definitions)
+
+    def _parsed_definitions(self, owner: Definition | None, code: Sequence[ir.Stmt]) -> list[Definition]:
+        definitions: list[Definition] = []
+        for site, group in groupby(code, key=lambda statement: statement.site):
+            statements = tuple(group)
+            first = statements[0]
+            start = self.source.offset(site.line, site.column, site.cell)
+            end = self.source.offset(site.end_line, site.end_column, site.cell)
+            span = Span("statement", "", start, start, end)
+            if isinstance(first, ir.Function | ir.Class):
+                span = span._replace(kind="class" if type(first) is ir.Class else "function", name=first.name)
+                for decorator in first.decorators[:1]:
+                    name = self.source.offset(decorator.site.line, decorator.site.column, site.cell)
+                    span = span._replace(start=self.mask.rindex("@", 0, name))
+            definition = Definition(self, owner, len(definitions), span)
+            definition._code = statements
+            if isinstance(first, ir.Class):
+                definition._code = (replace(first, body=()),)
+                definition._members = self._parsed_definitions(definition, first.body)
+            definitions.append(definition)
+        return definitions
+
+
+def _definitions(module: Module, owner: Definition | None, spans: list[Span]) -> list[Definition]:
+    kept = (span for span in spans if has_effect(module.mask, span))
+    return [Definition(module, owner, index, span) for index, span in enumerate(kept)]
+
+
+def _index_bindings(definitions: list[Definition]) -> dict[str, list[Definition]]:
+    index: dict[str, list[Definition]] = {}
+    for definition in definitions:
+        span = definition.span
+        for name in {span.name} if span.name else bound_names(definition.module.mask[span.start : span.end]):
+            index.setdefault(name, []).append(definition)
+    return index
+
+
+def _star_imports(code: Sequence[ir.Stmt]) -> Iterator[ir.Import]:
+    for statement in code:
+        match statement:
+            case ir.Import(binds="*"):
+                yield statement
+            case ir.If():
+                for block in (*(body for _, body in statement.arms), statement.otherwise):
+                    yield from _star_imports(block)
+            case ir.Try():
+                for block in (statement.body, *statement.handlers, statement.final):
+                    yield from _star_imports(block)
+            case ir.With():
+                yield from _star_imports(statement.body)
