@@ -2,7 +2,7 @@ source: anthropic 2.25.0
 checked: "2026-12-31"
 packages: [anthropic]
 clients:
-  # Anthropic runs the AWS, Google Cloud and Foundry endpoints itself, with its own cache rules.
+  # The AWS, Google Cloud and Foundry clients extend `Anthropic`, and speak its API through a cloud's gateway.
   - names: [anthropic.Anthropic, anthropic.AsyncAnthropic, anthropic.Client, anthropic.AsyncClient,
             anthropic.AnthropicAWS, anthropic.AsyncAnthropicAWS, anthropic.AnthropicGoogleCloud,
             anthropic.AsyncAnthropicGoogleCloud, anthropic.AnthropicFoundry, anthropic.AsyncAnthropicFoundry]
@@ -24,7 +24,7 @@ calls:
     tools: [tools, mcp_servers, extra_body.tools]
     schema: [output_config.format, output_format]
     system: [system]
-    history: [thread]
+    history: [thread.previous_message_id]
     messages: [messages]
     marker: [cache_control, extra_body.cache_control]
   - methods: [messages.batches.create]

@@ -17,6 +17,7 @@ calls:
     marker: [cache_control, extra_body.cache_control]
     adds-markers: [cache_control_injection_points, enable_prompt_caching]
   - functions: [litellm.responses, litellm.aresponses]
+    methods: [responses, aresponses]
     positional: [input, model, include, instructions]
     tools: [tools]
     schema: [text.format, text_format]
@@ -38,15 +39,15 @@ calls:
     marker: [cache_control]
     adds-markers: [cache_control_injection_points, enable_prompt_caching]
 messages:
-  - names: [litellm.ChatCompletionSystemMessage]
+  - names: [litellm.types.llms.openai.ChatCompletionSystemMessage]
     role: system
   - names: [litellm.types.llms.openai.ChatCompletionDeveloperMessage]
     role: developer
-  - names: [litellm.ChatCompletionUserMessage]
+  - names: [litellm.types.llms.openai.ChatCompletionUserMessage]
     role: user
-  - names: [litellm.ChatCompletionAssistantMessage]
+  - names: [litellm.types.llms.openai.ChatCompletionAssistantMessage]
     role: assistant
-  - names: [litellm.ChatCompletionToolMessage]
+  - names: [litellm.types.llms.openai.ChatCompletionToolMessage]
     role: tool
   - names: [litellm.Message]
     positional: [content, role]
