@@ -73,8 +73,8 @@ def _cells(part: str, tokens: str, changes: str, content: str, site: str) -> str
 
 
 def _content(piece: Segment) -> str:
-    opening, closing = {"text": '""', "hole": "{}"}.get(piece.kind, "<>")
-    return opening + abbreviated(piece.text or piece.kind, CONTENT_COLUMNS - 2) + closing
+    brackets = {"text": '""', "hole": "{}"}.get(piece.kind, "<>")
+    return brackets[0] + abbreviated(piece.text, CONTENT_COLUMNS - 2) + brackets[1]
 
 
 def _row(piece: Segment, part: str, columns: int, ink: Ink) -> str:

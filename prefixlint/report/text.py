@@ -1,9 +1,9 @@
 """The default format: each finding with its source lines, price and advice."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from prefixlint.model.report import Comparison, Finding, Location, Report
-from prefixlint.report import wording
+from prefixlint.model.report import Comparison, Finding, Report
+from prefixlint.report import trail, wording
 from prefixlint.report.escaping import log_text, visible
 from prefixlint.report.snippet import gutter_width, snippet
 from prefixlint.report.summary import (
@@ -14,19 +14,6 @@ from prefixlint.report.summary import (
     summary,
 )
 from prefixlint.report.terminal import Ink
-
-MAX_DRAWN = 3
-"""Source lines for each of `made` and `placed`. A value used in dozens of prompts must not fill screens."""
-MAX_LISTED = 3
-"""Places named on one line. JSON, SARIF and HTML have them all."""
-
-_LISTED_AS = {
-    "made": "also made",
-    "placed": "also placed",
-    "via": "via",
-    "stranded": "strands",
-    "sent": "sent",
-}
 
 
 def render(report: Report, *, colour: bool = False) -> str:
@@ -48,29 +35,13 @@ def render(report: Report, *, colour: bool = False) -> str:
 def _finding(finding: Finding, unknown: frozenset[str], footnotes: dict[str, int], ink: Ink) -> Iterator[str]:
     title = ink(finding.severity, f"{finding.severity}[{visible(finding.rule)}]")
     yield title + ink("bold", f": {visible(finding.message)}")
-    drawn = _drawn(finding.locations)
+    drawn = trail.drawn(finding)
     yield from snippet(drawn, finding.severity, ink)
     bullet = ink("gutter", f"{' ' * gutter_width(drawn)} =")
     numbers = ", ".join(map(str, sorted({footnotes[text] for text in finding.cost.assumptions})))
-    for name, text in (*_listed(finding.locations, drawn), *wording.explanation(finding, unknown)):
+    for name, text in (*trail.listed(finding, drawn), *wording.explanation(finding, unknown)):
         footnote = ink("dim", f" [{numbers}]") if name == "cost" and numbers else ""
         yield f"{bullet} {ink('bold', name)}: {visible(text)}{footnote}"
-
-
-def _drawn(locations: Sequence[Location]) -> list[Location]:
-    by_site = {locations[0].site: locations[0]}
-    for role in ("placed", "made"):
-        for location in [each for each in locations if each.role == role][:MAX_DRAWN]:
-            by_site.setdefault(location.site, location)
-    return list(by_site.values())
-
-
-def _listed(locations: Sequence[Location], drawn: Sequence[Location]) -> Iterator[tuple[str, str]]:
-    shown = {wording.place(location.site) for location in drawn}
-    for role, name in _LISTED_AS.items():
-        places = dict.fromkeys(wording.place(each.site) for each in locations if each.role == role)
-        if others := [place for place in places if place not in shown]:
-            yield name, wording.some(others, MAX_LISTED)
 
 
 def _comparison(report: Report, comparison: Comparison, ink: Ink) -> Iterator[str]:

@@ -1,0 +1,115 @@
+"""A prompt laid out as a bar: text to token scale, and marks for what has no known length."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from prefixlint.model.report import Finding, Prompt, Segment
+from prefixlint.report.pieces import abbreviated, lifetime, merged, prefix_end
+from prefixlint.report.wording import count
+
+TITLE_COLUMNS = 100
+"""Enough to recognise a piece. A page that held every prompt in full would be too big to pass around."""
+
+Look = Literal[
+    "stable",
+    "stranded",
+    "text",
+    "shortfall",
+    "culprit",
+    "value",
+    "unseen",
+    "history",
+    "breakpoint",
+    "minimum",
+    "end",
+]
+
+
+class Block(Struct, frozen=True):
+    look: Look
+    tokens: int = 0
+    """Its length. Zero for a mark."""
+    title: str = ""
+    flag: str = ""
+    """Words written beside the bar."""
+    late: bool = False
+    """In the second half of the bar, where a flag must point left."""
+
+
+class Bar(Struct, frozen=True):
+    blocks: list[Block]
+    pieces: list[tuple[Look, Segment]]
+    tokens: int
+
+
+def bar(prompt: Prompt, findings: Sequence[Finding]) -> Bar:
+    pieces = _looks(merged(prompt.segments), findings)
+    blocks = [Block(look, piece.tokens, _title(piece)) for look, piece in pieces]
+    culprits = [index for index, block in enumerate(blocks) if block.look == "culprit"]
+    if culprits:
+        culprit = pieces[culprits[0]][1]
+        flag = f"break: {abbreviated(culprit.text, TITLE_COLUMNS // 3)}, {lifetime(culprit)}"
+        blocks[culprits[0]] = replace(blocks[culprits[0]], flag=flag)
+    else:
+        blocks.insert(prefix_end([piece for _, piece in pieces]), Block("end", flag="stable prefix ends"))
+    if prompt.minimum_tokens:
+        mark = Block("minimum", flag=f"minimum: {count(prompt.minimum_tokens, 'token')}")
+        blocks = _marked_at(blocks, round(prompt.minimum_tokens / prompt.token_ratio), mark)
+    return Bar(_with_sides(blocks), pieces, sum(piece.tokens for _, piece in pieces))
+
+
+def _looks(pieces: Sequence[Segment], findings: Sequence[Finding]) -> list[tuple[Look, Segment]]:
+    """A changing value is a break only where a finding points at it: in the newest message it is harmless."""
+    blamed = {
+        (location.site.path, location.site.cell, location.site.line)
+        for finding in findings
+        for location in finding.locations
+        if location.role in ("made", "placed")
+    }
+    looks: list[tuple[Look, Segment]] = []
+    broken = False
+    for piece in pieces:
+        look: Look
+        if piece.kind == "text":
+            look = "stable" if piece.in_prefix else "stranded" if broken else "text"
+        elif piece.kind == "breakpoint":
+            look = "breakpoint"
+        elif (
+            piece.cadence != "never" and (site := piece.site) and (site.path, site.cell, site.line) in blamed
+        ):
+            look, broken = "culprit", True
+        elif piece.kind == "history":
+            look = "history"
+        else:
+            look = "unseen" if piece.cadence == "never" else "value"
+        looks.append((look, piece))
+    return looks
+
+
+def _title(piece: Segment) -> str:
+    if piece.kind == "breakpoint":
+        return f"breakpoint {piece.text}".rstrip()
+    size = count(piece.tokens, "token") if piece.kind == "text" else lifetime(piece)
+    return f"{piece.part}, {size}: {abbreviated(piece.text, TITLE_COLUMNS)}"
+
+
+def _marked_at(blocks: list[Block], offset: int, mark: Block) -> list[Block]:
+    """Put a mark after `offset` tokens, splitting a block or lengthening the bar as needed."""
+    for index, block in enumerate(blocks):
+        if block.tokens >= offset:
+            rest = [replace(block, tokens=block.tokens - offset)] if block.tokens > offset else []
+            return [*blocks[:index], replace(block, tokens=offset), mark, *rest, *blocks[index + 1 :]]
+        offset -= block.tokens
+    return [*blocks, Block("shortfall", offset, "the text seen is shorter than the minimum"), mark]
+
+
+def _with_sides(blocks: list[Block]) -> list[Block]:
+    half = sum(block.tokens for block in blocks) / 2
+    sided = []
+    for block in blocks:
+        sided.append(replace(block, late=half < 0))
+        half -= block.tokens
+    return sided

@@ -1,0 +1,133 @@
+"""The audit: one self-contained page. It reads without its script, which reprices and filters it."""
+
+import re
+from base64 import b64encode
+from collections import Counter, defaultdict
+from hashlib import sha256
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+from msgspec import to_builtins
+
+from prefixlint import __version__
+from prefixlint.catalog.rules import load_rules
+from prefixlint.cost.traffic import usd_per_1k_requests
+from prefixlint.model.report import SEVERITIES, Finding, Loss, Prompt, Report
+from prefixlint.report import summary, wording
+from prefixlint.report.bar import TITLE_COLUMNS, bar
+from prefixlint.report.escaping import json_text, visible
+from prefixlint.report.excerpt import excerpt
+from prefixlint.report.pieces import abbreviated, lifetime
+from prefixlint.report.totals import charged_losses, total_cost
+from prefixlint.report.trail import in_flow_order
+
+_PAGE = Path(__file__).with_name("page")
+
+
+def render(report: Report) -> str:
+    findings = wording.by_importance(report.findings)
+    findings_in: dict[str, list[tuple[int, Finding]]] = defaultdict(list)
+    for index, finding in enumerate(findings):
+        for prompt_id in finding.prompts:
+            findings_in[prompt_id].append((index, finding))
+    charged = sorted(
+        charged_losses(report),
+        key=lambda pair: (-_usd(*pair), not findings_in[pair[0].id], -pair[0].stable_prefix_tokens),
+    )
+    script = "".join(_asset(name) for name in ("money.js", "figures.js", "lists.js"))
+    return (
+        _environment()
+        .get_template("audit.html")
+        .render(
+            report=report,
+            total=total_cost(report),
+            findings=findings,
+            findings_in=findings_in,
+            prompts={prompt.id: (index, prompt) for index, (prompt, _) in enumerate(charged)},
+            bars=[bar(prompt, [finding for _, finding in findings_in[prompt.id]]) for prompt, _ in charged],
+            rule_counts=sorted(Counter(finding.rule for finding in findings).items()),
+            severity_counts=Counter(finding.severity for finding in findings),
+            unknown=wording.unknown_models(report),
+            rules=load_rules(),
+            style=Markup(_asset("audit.css")),
+            script=Markup(script),
+            script_hash=Markup(b64encode(sha256(script.encode()).digest()).decode()),
+            terms=Markup(_terms(findings, charged)),
+        )
+    )
+
+
+def _usd(prompt: Prompt, losses: list[Loss]) -> float:
+    return sum(usd_per_1k_requests(loss, prompt.traffic) for loss in losses)
+
+
+def _terms(findings: list[Finding], charged: list[tuple[Prompt, list[Loss]]]) -> str:
+    """What the script needs to work out every figure again. Findings and prompts are named by position."""
+    finding_at = {finding.fingerprint: index for index, finding in enumerate(findings)}
+    prompt_at = {prompt.id: index for index, (prompt, _) in enumerate(charged)}
+    terms = {
+        "findings": [
+            {
+                "loss": to_builtins(finding.cost.loss),
+                "at_least": finding.cost.at_least,
+                "was_free": not finding.cost.usd_per_1k_requests,
+                "prompt": next((prompt_at[each] for each in finding.prompts if each in prompt_at), None),
+            }
+            for finding in findings
+        ],
+        "prompts": [
+            {
+                "traffic": to_builtins(prompt.traffic),
+                "losses": [to_builtins(loss) | {"finding": finding_at[loss.fingerprint]} for loss in losses],
+            }
+            for prompt, losses in charged
+        ],
+    }
+    return json_text(terms, indent=None).replace("<", r"\u003c")
+
+
+def _asset(name: str) -> str:
+    return (_PAGE / name).read_text(encoding="utf-8")
+
+
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(_PAGE),
+        autoescape=True,
+        finalize=_printable,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {
+        "brief": lambda text: abbreviated(text, TITLE_COLUMNS),
+        "count": wording.count,
+        "excerpt": excerpt,
+        "lifetime": lifetime,
+        "number": "{:,}".format,
+        "place": wording.place,
+        "prose": _prose,
+        "trail": in_flow_order,
+        "usd": wording.usd,
+    }
+    environment.globals |= {
+        "severities": SEVERITIES,
+        "summary": summary,
+        "version": __version__,
+        "wording": wording,
+    }
+    return environment
+
+
+def _printable(value: object) -> object:
+    return visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _prose(text: str) -> Markup:
+    """Escaped text, with what stands between backticks set as code."""
+    parts = re.split("`([^`]+)`", visible(text))
+    return Markup().join(
+        Markup("<code>{}</code>").format(part) if i % 2 else part for i, part in enumerate(parts)
+    )

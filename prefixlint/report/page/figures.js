@@ -1,0 +1,155 @@
+
+// Every amount on the page, worked out again whenever the traffic changes.
+
+// The opening list is for a reader with a minute: it stops once it covers most of the cost.
+const MOST = 0.8;
+const MIN_FIXES = 3;
+const MAX_FIXES = 5;
+
+const byId = (id) => document.getElementById(id);
+const terms = JSON.parse(byId("terms").textContent);
+const findingRows = [...document.querySelectorAll(".finding")];
+const promptCards = [...document.querySelectorAll(".prompt")];
+const trafficForm = byId("traffic");
+// Only the fields that the reader has changed replace a prompt's own traffic.
+let edits = {};
+
+const numberIn = (input) => (input.value === "" ? null : input.valueAsNumber);
+
+function trafficOf(index) {
+  const traffic = { ...terms.prompts[index].traffic, ...edits };
+  const own = promptCards[index].querySelector(".rate");
+  if (own) {
+    own.placeholder = traffic.requests_per_day ?? "unknown";
+    if (own.validity.valid) traffic.requests_per_day = numberIn(own) ?? traffic.requests_per_day;
+  }
+  return traffic;
+}
+
+class Amount {
+  per1k = 0;
+  month = null;
+  atLeast = false;
+
+  add(loss, traffic, atLeast) {
+    const per1k = usdPer1kRequests(loss, traffic);
+    const month = usdPerMonth(per1k, traffic);
+    this.per1k += per1k;
+    if (month !== null) this.month = (this.month ?? 0) + month;
+    this.atLeast ||= atLeast || (loss.history && traffic.history_tokens === null);
+    return this;
+  }
+
+  showIn(parent) {
+    const slot = parent.querySelector(".amount");
+    slot.querySelector("b").textContent = usd(this.month ?? this.per1k);
+    const unit = this.month === null ? "per 1,000 requests" : "a month";
+    slot.querySelector("small").textContent = (this.atLeast ? "or more " : "") + unit;
+  }
+}
+
+function showFinding(finding, row, traffic) {
+  const amount = new Amount().add(finding.loss, traffic, finding.at_least);
+  amount.showIn(row);
+  let price = `${amount.atLeast && amount.per1k ? "at least " : ""}${usd(amount.per1k)} per 1,000 requests`;
+  if (amount.month) price += ` (${usd(amount.month)} a month)`;
+  if (finding.loss.history && traffic.history_tokens === null) {
+    const history = usdPer1kRequests({ ...finding.loss, tokens: 1000 }, traffic);
+    if (history) price += `, and ${usd(history)} more for each 1,000 tokens of history`;
+  }
+  row.querySelector(".price").textContent = price;
+  // The reason for a price of zero no longer holds once the reader's traffic gives it one.
+  row.querySelector(".reason")?.toggleAttribute("hidden", finding.was_free && amount.per1k > 0);
+}
+
+function showTotal(total, losing, awaitsHistory) {
+  const known = losing.filter((amount) => amount.month !== null).length;
+  const per1k = `for 1,000 requests to ${losing.length === 1 ? "" : "each of "}${count(losing.length, "prompt")}`;
+  const notes = [];
+  if (total.month !== null && losing.length) notes.push(`${usd(total.per1k)} ${per1k}.`);
+  if (total.month === null && losing.length) notes.push("Enter the requests a day for a monthly figure.");
+  else if (known < losing.length) {
+    notes.push(`The month leaves out ${count(losing.length - known, "prompt")} whose traffic is unknown.`);
+  }
+  if (awaitsHistory) notes.push("Conversation history is lost too, and is not counted until its length is given.");
+  byId("bound").textContent = total.atLeast ? "at least" : "";
+  byId("total").textContent = usd(total.month ?? total.per1k);
+  byId("unit").textContent = total.month !== null ? "a month" : losing.length ? per1k : "in what was seen";
+  byId("total-note").textContent = notes.join(" ");
+}
+
+function showFixes(total, charges) {
+  const size = (amount) => (total.month === null ? amount.per1k : (amount.month ?? 0));
+  const ranked = [...charges].filter(([, amount]) => size(amount) > 0).sort((a, b) => size(b[1]) - size(a[1]));
+  const items = [];
+  let covered = 0;
+  for (const [index, amount] of ranked.slice(0, MAX_FIXES)) {
+    if (covered >= MOST && items.length >= MIN_FIXES) break;
+    const share = size(amount) / size(total);
+    covered += share;
+    items.push(fixItem(findingRows[index], amount, share));
+  }
+  byId("fixes").hidden = !items.length;
+  byId("fix-list").replaceChildren(...items);
+  const subject = items.length === 1 ? "This finding accounts" : `These ${items.length} findings account`;
+  const percent = items.length === ranked.length ? "all" : `${Math.min(99, Math.round(covered * 100))}%`;
+  byId("fixes-note").textContent = `${subject} for ${percent} of the avoidable cost.`;
+}
+
+function fixItem(row, amount, share) {
+  const item = byId("fix").content.firstElementChild.cloneNode(true);
+  for (const part of [".advice", ".message", ".where"]) {
+    item.querySelector(part).append(...row.querySelector(part).cloneNode(true).childNodes);
+  }
+  item.querySelector("a").href = `#${row.id}`;
+  item.querySelector(".share i").style.width = `${share * 100}%`;
+  amount.showIn(item);
+  return item;
+}
+
+function reprice() {
+  const traffics = terms.prompts.map((_, index) => trafficOf(index));
+  const total = new Amount();
+  const charges = new Map();
+  const losing = [];
+  let awaitsHistory = false;
+  terms.prompts.forEach(({ losses }, index) => {
+    const traffic = traffics[index];
+    const amount = new Amount();
+    for (const loss of losses) {
+      if (!charges.has(loss.finding)) charges.set(loss.finding, new Amount());
+      for (const sum of [amount, total, charges.get(loss.finding)]) {
+        sum.add(loss, traffic, terms.findings[loss.finding].at_least);
+      }
+      awaitsHistory ||= loss.history && traffic.history_tokens === null;
+    }
+    if (losses.length) amount.showIn(promptCards[index]);
+    if (amount.per1k) losing.push(amount);
+  });
+  terms.findings.forEach((finding, index) => {
+    if (finding.loss && finding.prompt !== null) showFinding(finding, findingRows[index], traffics[finding.prompt]);
+  });
+  showTotal(total, losing, awaitsHistory);
+  showFixes(total, charges);
+}
+
+function showProblem() {
+  const invalid = trafficForm.querySelector("input:invalid");
+  byId("traffic-problem").textContent = invalid ? `${invalid.validationMessage} The last valid value is used.` : "";
+}
+
+if (trafficForm) {
+  trafficForm.addEventListener("input", ({ target }) => {
+    if (target.validity.valid) edits[target.name] = numberIn(target);
+    showProblem();
+    reprice();
+  });
+  trafficForm.addEventListener("reset", () => {
+    edits = {};
+    for (const input of document.querySelectorAll(".rate")) input.value = "";
+    byId("traffic-problem").textContent = "";
+    reprice();
+  });
+  byId("prompts").addEventListener("input", reprice);
+  reprice();
+}
