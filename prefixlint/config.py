@@ -94,7 +94,7 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab", kw
         check_rule_names(select, self, "--select")
         check_rule_names(ignore, self, "--ignore")
         forced: dict[str, Any] = {"model": model, "requests_per_day": requests_per_day}
-        forced = {key: value for key, value in forced.items() if value is not None}
+        forced = {key: value for key, value in forced.items() if value}
         if select:
             forced |= {"select": tuple(select), "ignore": ()}
         config = replace(self, overrides=tuple(replace(o, **forced) for o in self.overrides), **forced)
@@ -115,8 +115,7 @@ def _compiled(patterns: tuple[str, ...]) -> "GitIgnoreSpec":
 
 def find_root(path: Path) -> Path:
     """The project around a file or folder."""
-    path = Path(os.path.realpath(path))
-    start = path if path.is_dir() else path.parent
+    start = Path(os.path.realpath(path if path.is_dir() else path.parent))
     packaged = None
     for folder in (start, *start.parents):
         # A stray pyproject.toml in /tmp, or a repository of dotfiles, does not own all that lies below it.
@@ -131,7 +130,7 @@ def find_root(path: Path) -> Path:
             break
         if packaged is None and any(os.path.isfile(folder / name) for name in _PROJECT_FILES):
             packaged = folder
-    return packaged or _import_root(path, start)
+    return packaged or _import_root(start, is_file=not path.is_dir())
 
 
 def is_shared_folder(folder: Path) -> bool:
@@ -159,7 +158,7 @@ def _git_ignores(top: Path, folder: Path) -> bool:
         return False
 
 
-def _import_root(path: Path, start: Path) -> Path:
+def _import_root(start: Path, *, is_file: bool) -> Path:
     """With nothing to mark a project: the folder from which its modules are imported."""
     root = start
     for folder in (start, *start.parents):
@@ -171,7 +170,7 @@ def _import_root(path: Path, start: Path) -> Path:
         return root.parent
     # Folders need no __init__.py, and who names a file below the working directory is usually at the top.
     here = Path.cwd()
-    if path != start and root == start and here in start.parents and not is_shared_folder(here):
+    if is_file and root == start and here in start.parents and not is_shared_folder(here):
         return here
     return root
 

@@ -1,0 +1,16 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+
+import click
+
+# Whoever opens a path reports what is wrong with it.
+PATH = click.Path(path_type=Path, readable=False)
+
+config_option = click.option(
+    "--config", type=PATH, metavar="FILE", help="Read the settings from this TOML or YAML file."
+)
+model_option = click.option("--model", metavar="NAME", help="Judge and price every prompt as this model's.")
+text_or_json_option = click.option(
+    "--format", "format_", type=click.Choice(["text", "json"]), default="text", help="Default: text."
+)

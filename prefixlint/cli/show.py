@@ -1,0 +1,46 @@
+"""`prefixlint show`."""
+
+import os
+import re
+from pathlib import Path
+
+import click
+from msgspec.structs import replace
+
+from prefixlint.cli.console import emit, progress_meter, wants_colour, warn_of_skipped
+from prefixlint.cli.options import config_option, model_option, text_or_json_option
+from prefixlint.errors import UserError
+from prefixlint.lint.showing import prompts_in
+from prefixlint.lint.targets import find_targets
+from prefixlint.report.show import render_prompts
+
+
+@click.command(short_help="Draw each prompt as it was rebuilt.")
+@click.argument("place", default=".", metavar="[PATH[:LINE]]")
+@text_or_json_option
+@model_option
+@config_option
+def command(place: str, format_: str, model: str | None, config: Path | None) -> None:
+    """Draw each prompt that has a piece in PATH (default: .): its pieces in order, their tokens and
+    lifetimes, its breakpoints, and where its stable prefix ends.
+
+    With LINE, only the prompts with a piece on that line or, if none has, in the definition around it.
+    """
+    path, line = _split(place)
+    (target,) = find_targets([path], explicit_config=config)
+    target = replace(target, config=target.config.with_options(model=model))
+    with progress_meter() as progress:
+        report = prompts_in(target, line, progress)
+    warn_of_skipped(report.skipped)
+    as_json = format_ == "json"
+    emit(render_prompts(report, colour=wants_colour(), as_json=as_json), for_console=not as_json)
+
+
+def _split(place: str) -> tuple[Path, int | None]:
+    """A column is allowed, so that a place can be pasted from a finding."""
+    match = re.fullmatch(r"(.+?):([0-9]{1,9})(?::[0-9]+)?:?", place)
+    if match is None or os.path.lexists(place):
+        return Path(place), None
+    if os.path.isdir(match[1]):
+        raise UserError(f"{match[1]} is a folder, so it has no line {match[2]}")
+    return Path(match[1]), int(match[2])

@@ -1,0 +1,1 @@
+"""From paths to a finished Report: analysis, suppression, selection, baseline and comparison."""

@@ -1,0 +1,178 @@
+"""Recognising a finding again after the code has moved. Nothing here depends on a line number.
+
+A fingerprint names a finding. Whether it is *old* is decided for each use of its value, one placement in one
+prompt, so that an old value that enters another prompt is new, and two findings merged by a refactoring are not.
+"""
+
+import hashlib
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from prefixlint.lint.placements import origin, placements, prompts_of
+from prefixlint.lint.sources import excerpt
+from prefixlint.model.report import SEVERITIES, Finding, Location, Prompt, Severity
+from prefixlint.program.project import Project
+
+CODE_CHARACTERS = 100
+"""Enough to tell two values in a function apart. A whole call with its prompt would change with every edit."""
+
+_COMMENT_OR_STRING = re.compile(r"""("{3}|'{3}|["'])(?:\\.|(?!\1).)*\1|#[^\n]*""", re.DOTALL)
+
+
+class Use(Struct, frozen=True, order=True):
+    """One placement of a finding's value in one prompt. A place is `path::symbol`."""
+
+    rule: str
+    made: str
+    code: str
+    """The expression that makes the value, without its formatting."""
+    fingerprint: str
+    placed: str
+    sent: str
+    """The prompt's place. Empty where other prompts share it, as they share a wrapper around an SDK."""
+    severity: Severity
+    line: str
+    """A digest of the line that places the value."""
+    prompt: str
+    """A digest of the prompt's fixed text. Empty where none is seen."""
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256("\0".join(map(str, parts)).encode(errors="backslashreplace")).hexdigest()[:16]
+
+
+def place_of(path: str, symbol: str) -> str:
+    return f"{path}::{symbol}"
+
+
+def path_of(place: str) -> str:
+    return place.rpartition("::")[0]
+
+
+def unformatted(code: str) -> str:
+    """The same for any choice of quotes, wrapping, trailing commas and comments."""
+    code = _COMMENT_OR_STRING.sub(lambda match: match[0] if match[1] else "", code)
+    code = re.sub(r"""\\?['"]""", '"', code.replace("\\\n", " ")).replace('"""', '"')
+    code = re.sub(r" ?([^\w ]) ?", r"\1", " ".join(code.split()))
+    code = re.sub(r",(?=[)\]}])", "", code)
+    return re.sub(r'"[fFrR]{0,2}"(?![,)\]}.])', "", code)[:CODE_CHARACTERS]
+
+
+def _code(finding: Finding, project: Project) -> str:
+    made = origin(finding)
+    code = excerpt(project, made.site)
+    # The origin of an unused suppression is a comment.
+    return unformatted(code.lstrip("#"))
+
+
+def fingerprinted(findings: Sequence[Finding], project: Project) -> list[Finding]:
+    """In the order given. Identical findings in one function are numbered from the top."""
+    seen: Counter[str] = Counter()
+    result = list(findings)
+
+    def position(index: int) -> tuple[object, ...]:
+        finding = findings[index]
+        return origin(finding).site, [at.site for at in finding.locations], finding.prompts, finding.message
+
+    for index in sorted(range(len(findings)), key=position):
+        finding = findings[index]
+        made = origin(finding)
+        key = digest(finding.rule, made.site.path, made.symbol, _code(finding, project))
+        fingerprint = digest(key, seen[key])
+        loss = finding.cost.loss and replace(finding.cost.loss, fingerprint=fingerprint)
+        result[index] = replace(finding, fingerprint=fingerprint, cost=replace(finding.cost, loss=loss))
+        seen[key] += 1
+    return result
+
+
+def text_digest(prompt: Prompt) -> str:
+    """Of the tools and system text if there are any, so that callers with different questions are one prompt."""
+    text = [piece for piece in prompt.segments if piece.kind == "text"]
+    text = [piece for piece in text if piece.part in ("tools", "schema", "system")] or text
+    words = "".join(piece.text for piece in text).split()
+    return digest(" ".join(words)) if words else ""
+
+
+class Uses:
+    """The uses of the findings of one report."""
+
+    def __init__(self, prompts: Iterable[Prompt], project: Project) -> None:
+        self.prompts = {prompt.id: prompt for prompt in prompts}
+        self._project = project
+        self._texts = {id: text_digest(prompt) for id, prompt in self.prompts.items()}
+        self._texts_at: defaultdict[str, set[str]] = defaultdict(set)
+        for id, prompt in self.prompts.items():
+            self._texts_at[place_of(prompt.site.path, prompt.symbol)].add(self._texts[id])
+
+    def of(self, finding: Finding) -> Iterator[tuple[Location, Use]]:
+        made = origin(finding)
+        code = _code(finding, self._project)
+        for at in placements(finding):
+            sent: dict[str, str] = {}
+            for prompt in sorted(prompts_of(finding, at, self.prompts), key=lambda prompt: prompt.id):
+                place = place_of(prompt.site.path, prompt.symbol)
+                sent.setdefault(self._texts[prompt.id], place if len(self._texts_at[place]) == 1 else "")
+            for text, place in (sent or {"": ""}).items():
+                use = Use(
+                    rule=finding.rule,
+                    made=place_of(made.site.path, made.symbol),
+                    code=code,
+                    fingerprint=finding.fingerprint,
+                    placed=place_of(at.site.path, at.symbol),
+                    sent=place,
+                    severity=finding.severity,
+                    line=digest(unformatted(at.source.lstrip("# \t"))),
+                    prompt=text,
+                )
+                yield at, use
+
+
+def renamed(use: Use, renames: Mapping[str, str]) -> Use:
+    def moved(place: str) -> str:
+        path = path_of(place)
+        return renames.get(path, path) + place[len(path) :]
+
+    return replace(use, made=moved(use.made), placed=moved(use.placed), sent=moved(use.sent))
+
+
+def pair_up(old: Sequence[Use], new: Sequence[Use]) -> dict[int, int]:
+    """For each new use that is an old one, the old one's index. An old use excuses one new use at most."""
+    by_sign = defaultdict(list)
+    for index, use in enumerate(old):
+        for sign in _signs(use):
+            by_sign[sign].append(index)
+    candidates = {(n, o) for n, use in enumerate(new) for sign in _signs(use) for o in by_sign.get(sign, ())}
+    pairs: dict[int, int] = {}
+    taken = set()
+    for n, o in sorted(candidates, key=lambda pair: (_distance(new[pair[0]], old[pair[1]]), pair)):
+        if n not in pairs and o not in taken:
+            pairs[n] = o
+            taken.add(o)
+    return pairs
+
+
+def _signs(use: Use) -> Iterator[tuple[str, ...]]:
+    """Two uses can be the same if one thing ties their values and one thing ties their prompts."""
+    symbol = use.placed.rpartition("::")[2]
+    prompts = (
+        ("placed", use.placed),
+        ("text", use.prompt),
+        ("sent", use.sent),
+        ("line", symbol and symbol + use.line),
+    )
+    for value in (("code", use.code), ("made", use.made)):
+        yield from ((use.rule, *value, *prompt) for prompt in prompts if prompt[1])
+
+
+def _distance(a: Use, b: Use) -> tuple[int, bool]:
+    fields = ("code", "made", "placed", "sent", "line", "prompt", "severity")
+    return sum(getattr(a, field) != getattr(b, field) for field in fields), a.fingerprint != b.fingerprint
+
+
+def is_worse(new: Use, old: Use) -> bool:
+    """A date that was a note is no excuse for the clock that it has become."""
+    return SEVERITIES.index(new.severity) < SEVERITIES.index(old.severity)

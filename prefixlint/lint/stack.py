@@ -1,0 +1,47 @@
+"""Room for deep syntax trees."""
+
+import gc
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from typing import TypeVar
+
+T = TypeVar("T")
+
+STACK_BYTES = 255 * 1024 * 1024
+"""LibCST recurses in native code, and segfaults on a default stack. Windows allows less than 256 MiB."""
+RECURSION_LIMIT = 20_000
+"""Far above what the analysis budgets need, and still a RecursionError before the stack runs out."""
+_POLL_SECONDS = 0.1
+"""On Windows, Ctrl-C does not interrupt a wait that has no timeout."""
+
+
+def run_deep(work: Callable[[], T]) -> T:
+    """Run `work` on a large stack, with no garbage collection: syntax trees are many objects and no cycles.
+
+    Ctrl-C reaches the caller at once and abandons the work, so `work` must write nothing that needs cleaning up.
+    """
+    outcome: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    collecting, limit = gc.isenabled(), sys.getrecursionlimit()
+    gc.disable()
+    sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
+    size = threading.stack_size(STACK_BYTES)
+    try:
+        threading.Thread(target=run, daemon=True).start()
+    finally:
+        threading.stack_size(size)
+    while not outcome.done():
+        wait([outcome], _POLL_SECONDS)
+    # Not in a `finally`: lowering the limit under an abandoned thread that is deeper would abort the process.
+    sys.setrecursionlimit(limit)
+    if collecting:
+        gc.enable()
+    return outcome.result()

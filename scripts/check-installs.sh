@@ -1,0 +1,48 @@
+#!/usr/bin/env bash
+# Installs prefixlint outside the checkout, from a wheel built from the sdist and from the git URL of the last
+# commit. Each install must find and price a clock, which takes the rules and the vocabulary.
+# Usage: scripts/check-installs.sh [PYTHON], where PYTHON has the `build` package.
+set -euo pipefail
+python=${1:-python3}
+checkout=$(cd "$(dirname "$0")/.." && pwd)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+mkdir "$scratch/project"
+cat >"$scratch/project/app.py" <<'PYTHON'
+from datetime import datetime
+
+from openai import OpenAI
+
+POLICY = "Refunds take five working days. " * 400
+
+
+def answer(question):
+    system = f"It is {datetime.now()}.\n{POLICY}"
+    messages = [{"role": "system", "content": system}, {"role": "user", "content": question}]
+    return OpenAI().chat.completions.create(model="gpt-4.1", messages=messages)
+PYTHON
+
+check_install() {
+    local name=$1 requirement=$2 status=0
+    "$python" -m venv "$scratch/$name"
+    "$scratch/$name/bin/pip" install -q --disable-pip-version-check "$requirement"
+    (cd "$scratch/project" && "$scratch/$name/bin/prefixlint" check --format json >"$scratch/$name.json") || status=$?
+    "$python" - "$name" "$status" "$scratch/$name.json" <<'PYTHON'
+import json
+import sys
+
+name, status, path = sys.argv[1:]
+assert status == "1", f"exit status {status}"
+with open(path) as file:
+    (finding,) = json.load(file)["findings"]
+assert (finding["rule"], finding["locations"][0]["line"]) == ("clock-in-prefix", 9), finding
+assert finding["cost"]["usd_per_1k_requests"] > 0, finding
+print(f"The {name} install reports the clock.")
+PYTHON
+}
+
+# With neither --sdist nor --wheel, build makes the wheel from the sdist.
+"$python" -m build --outdir "$scratch/dist" "$checkout" >"$scratch/build.log" 2>&1 || { cat "$scratch/build.log"; exit 1; }
+check_install wheel "$scratch"/dist/*.whl
+check_install git "git+file://$checkout"
