@@ -9,14 +9,14 @@ from prefixlint.program import ir
 from prefixlint.program.templates.source import Lines, TemplateError, check_nesting
 
 MAX_ALIASED_SIZE = 5_000_000
-"""Values and characters that aliases may repeat in all. A few hundred bytes of them can stand for billions."""
+"""Values and characters that aliases may repeat in all. A few hundred bytes can stand for billions."""
 
 _LONGEST_NUMBER = 100
 _TYPED = frozenset(f"tag:yaml.org,2002:{name}" for name in ("null", "bool", "int", "float"))
 
 
 def parse_yaml(lines: Lines) -> ir.Expr:
-    """Several documents give a list of them. A value with an application's own tag is read as if it had none."""
+    """Several documents give a list of them. An application's own tags are ignored."""
     try:
         documents = tuple(_Reader(lines).documents())
     except yaml.MarkedYAMLError as error:

@@ -8,13 +8,20 @@ from prefixlint.program.templates import slots
 from prefixlint.program.templates.handlebars import lower_handlebars
 from prefixlint.program.templates.source import Locate
 
-Dialect = Literal["jinja", "handlebars", "semantic-kernel", "braces", "f-string", "dollar"]
-"""`f-string` is `braces` with doubled braces as escapes and with format specs, as LangChain's files have."""
+Dialect = Literal["jinja", "handlebars", "semantic-kernel", "braces", "f-string", "double-braces", "dollar"]
+"""`f-string` is `braces` with doubled braces as escapes and with format specs, as LangChain's files have.
+`double-braces` has `{{x}}` and nothing else."""
 
 MESSAGE_TAGS = re.compile(
     r"""<message\s++role\s*+=\s*+["'](?P<role>\w++)["'][^<>]*+>|</message>|</?chat_history>"""
 )
 
+_SLOTS = {
+    "braces": slots.BRACES,
+    "f-string": slots.F_STRING,
+    "double-braces": slots.DOUBLE_BRACES,
+    "dollar": slots.DOLLAR,
+}
 _BY_SUFFIX: dict[str, Dialect] = {
     **dict.fromkeys((".j2", ".jinja", ".jinja2", ".njk"), "jinja"),
     **dict.fromkeys((".hbs", ".handlebars", ".mustache"), "handlebars"),
@@ -58,8 +65,7 @@ def lower_template(
         return lower_handlebars(text, locate, markers)
     if dialect == "semantic-kernel":
         return slots.lower_kernel(text, locate, markers or MESSAGE_TAGS)
-    pattern = {"braces": slots.BRACES, "f-string": slots.F_STRING, "dollar": slots.DOLLAR}[dialect]
-    return slots.lower_slots(text, pattern, locate, markers)
+    return slots.lower_slots(text, _SLOTS[dialect], locate, markers)
 
 
 def guess_dialect(path: str, text: str) -> Dialect | None:

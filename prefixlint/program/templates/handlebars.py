@@ -1,7 +1,7 @@
 """Lowers Handlebars and Mustache, with the helpers of Dotprompt and Semantic Kernel.
 
-Only data could tell whether a Mustache section is a loop or a condition. It is taken for a loop when it writes
-its own item, and for a condition otherwise.
+Only data could tell whether a Mustache section is a loop or a condition. It is taken for a loop when it
+writes its own item, and for a condition otherwise.
 """
 
 import re
@@ -11,11 +11,17 @@ from dataclasses import dataclass, field
 from prefixlint.model.site import Site
 from prefixlint.program import ir
 from prefixlint.program.templates.handlebars_tags import Piece, split_tags
-from prefixlint.program.templates.output import assign, call, switch_role, write, write_fixed, write_slot
+from prefixlint.program.templates.output import (
+    Body,
+    assign,
+    call,
+    switch_role,
+    write,
+    write_fixed,
+    write_slot,
+)
 from prefixlint.program.templates.slots import attributes_of
 from prefixlint.program.templates.source import Locate, TemplateError, check_nesting
-
-Body = tuple[ir.Stmt, ...]
 
 _WORD = re.compile(r""""[^"]*+"|'[^']*+'|[()|]|(?:\[[^\[\]]*+\]|[^\s()|="'])++=?|\S""")
 _SEGMENT = re.compile(r"\[([^\[\]]*+)\]|([^./\[\]]++)")
@@ -179,8 +185,11 @@ class _Lowering:
 
 def _partial(words: _Words, site: Site) -> Iterator[ir.Stmt]:
     yield from (assign(site, name, value) for name, value in words.keywords.items())
-    name = words.head if words.name == "(" else ir.Constant(site, words.name.strip("'\""))
-    yield write(call(site, "template.include", name))
+    name = words.name.strip("'\"")
+    if site.path.endswith(".prompt"):
+        # Dotprompt keeps the partial `name` in this file.
+        name = f"_{name}.prompt"
+    yield write(call(site, "template.include", words.head if words.name == "(" else ir.Constant(site, name)))
 
 
 def _value(words: _Words, site: Site) -> ir.Expr:
@@ -206,7 +215,7 @@ def _block_statements(words: _Words, scope: _Scope, body: Body, otherwise: Body,
     elif words.name == "with":
         body = (*(assign(site, name, subject) for name in (scope.item, *words.binds[:1])), *body)
     elif words.name == "each" or scope.used:
-        values = (item, ir.Opaque(site, "the state of a template's loop"))
+        values: tuple[ir.Expr, ...] = (item, ir.Opaque(site, "the state of a template's loop"))
         names = (assign(site, name, value) for name, value in zip(words.binds, values, strict=False))
         body = (ir.For(site, item, subject, (*names, *body)),)
         if not otherwise:

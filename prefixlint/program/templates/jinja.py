@@ -12,8 +12,10 @@ from prefixlint.program import ir
 from prefixlint.program.templates.jinja_expressions import Expressions
 from prefixlint.program.templates.jinja_parser import SpanParser, Tag
 from prefixlint.program.templates.output import (
+    Body,
     assign,
     call,
+    joined,
     method,
     switch_role,
     write,
@@ -21,8 +23,6 @@ from prefixlint.program.templates.output import (
     write_slot,
 )
 from prefixlint.program.templates.source import Locate, TemplateError
-
-Body = tuple[ir.Stmt, ...]
 
 # The default of Haystack's `now` tag.
 _NOW_FORMAT = "%Y-%m-%d %H:%M:%S"
@@ -187,20 +187,14 @@ class _Lowering:
         yield from body
         yield from (assign(site, name, ir.Name(site, copy)) for name, copy in kept)
 
-    def _generator(self, name: str, body: list[nodes.Node], site: Site) -> ir.Function:
-        return ir.Function(site, name, (), self._body(body), is_generator=True)
-
-    def _joined(self, body: list[nodes.Node], site: Site) -> ir.Expr:
-        pieces = ir.Call(site, self._generator("<text>", body, site), (), ())
-        return method(site, ir.Constant(site, ""), "join", pieces)
-
     def _filtered(self, node: nodes.AssignBlock | nodes.FilterBlock, site: Site) -> ir.Expr:
-        text = self._joined(node.body, site)
+        text = joined(site, self._body(node.body))
         return self._lower(node.filter, site, subject=text) if node.filter else text
 
     def _block(self, node: nodes.Block, function: str) -> ir.Expr:
         site = self._site(node)
-        return call(site, function, ir.Constant(site, node.name), self._generator(node.name, node.body, site))
+        generator = ir.Function(site, node.name, (), self._body(node.body), is_generator=True)
+        return call(site, function, ir.Constant(site, node.name), generator)
 
     def _macro(self, node: nodes.Macro | nodes.CallBlock, name: str, site: Site) -> ir.Function:
         # An argument that is left out is undefined, which is false and writes nothing.
@@ -220,7 +214,9 @@ class _Lowering:
         )
         if isinstance(node, nodes.Macro):
             parameters += [p for p in implicit if p.name not in declared and self._reads(node, p.name)]
-        return ir.Function(site, name, tuple(parameters), (ir.Return(site, self._joined(node.body, site)),))
+        return ir.Function(
+            site, name, tuple(parameters), (ir.Return(site, joined(site, self._body(node.body))),)
+        )
 
     def _tag(self, tag: Tag, site: Site) -> Iterator[ir.Stmt]:
         arguments = [self._lower(argument, site) for argument in tag.arguments]

@@ -19,6 +19,10 @@ Span = tuple[int, int]
 
 # Nunjucks has a second spelling.
 _TAG_SYNONYMS = {"elseif": "elif"}
+_JINJA_TAGS = frozenset(
+    {"autoescape", "block", "break", "call", "continue", "do", "extends", "filter", "for", "from", "if"}
+    | {"import", "include", "macro", "print", "set", "with"}
+)
 
 
 class Tag:
@@ -172,26 +176,3 @@ class SpanParser(Parser):
         if f"end{tag.name}" in self._tag_names:
             tag.body = self.parse_statements((f"name:end{tag.name}",), drop_needle=True)
         return tag
-
-
-_JINJA_TAGS = frozenset(
-    [
-        "autoescape",
-        "block",
-        "break",
-        "call",
-        "continue",
-        "do",
-        "extends",
-        "filter",
-        "for",
-        "from",
-        "if",
-        "import",
-        "include",
-        "macro",
-        "print",
-        "set",
-        "with",
-    ]
-)

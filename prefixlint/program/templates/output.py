@@ -7,6 +7,8 @@ from prefixlint.model.site import Site
 from prefixlint.program import ir
 from prefixlint.program.templates.source import Locate
 
+Body = tuple[ir.Stmt, ...]
+
 ROLE_SWITCH = "template.role"
 _ROLE_SYNONYMS = {"developer": "system", "human": "user", "model": "assistant", "ai": "assistant"}
 
@@ -29,6 +31,12 @@ def assign(site: Site, name: str, value: ir.Expr) -> ir.Stmt:
 
 def as_text(site: Site, value: ir.Expr) -> ir.Text:
     return ir.Text(site, (ir.Slot(site, value),))
+
+
+def joined(site: Site, body: Body) -> ir.Expr:
+    """The text that `body` writes, run in a scope of its own."""
+    pieces = ir.Call(site, ir.Function(site, "<text>", (), body, is_generator=True), (), ())
+    return method(site, ir.Constant(site, ""), "join", pieces)
 
 
 def write(value: ir.Expr) -> ir.Stmt:

@@ -17,6 +17,7 @@ F_STRING = re.compile(
     r"(?P<escape>\{\{|\}\})"
     rf"|\{{(?P<path>{_NAME}(?:\.{_NAME})*+)(?:!(?P<conversion>[rsa]))?(?::(?P<spec>[^{{}}\n]*+))?\}}"
 )
+DOUBLE_BRACES = re.compile(rf"\{{\{{\s*+(?P<path>{_NAME}(?:-\w++)*+(?:\.{_NAME})*+)\s*+\}}\}}")
 DOLLAR = re.compile(r"(?P<escape>\$\$)|\$(?P<brace>\{)?(?P<path>[A-Za-z_][A-Za-z0-9_]*+)(?(brace)\})")
 
 _QUOTED = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""

@@ -54,10 +54,15 @@ class Lines:
             end - self._starts[last] + 1,
         )
 
+    def span(self, site: Site) -> tuple[int, int]:
+        return (
+            self._starts[site.line - self._first_line] + site.column - 1,
+            self._starts[site.end_line - self._first_line] + site.end_column - 1,
+        )
+
     def inside(self, site: Site, value: str) -> Locate:
         """Locates offsets in `value`, the decoded form of the quoted or indented string at `site`."""
-        first = self._starts[site.line - self._first_line] + site.column - 1
-        last = self._starts[site.end_line - self._first_line] + site.end_column - 1
+        first, last = self.span(site)
 
         @cache
         def landmarks() -> tuple[list[int], list[int]]:
