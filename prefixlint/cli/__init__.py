@@ -49,7 +49,7 @@ class _Commands(click.Group):
             _discard_output()
             ctx.exit(EXIT_PIPE_CLOSED)
 
-    def main(self, args: Sequence[str] | None = None, *_: Any, **extra: Any) -> NoReturn:  # type: ignore[override]
+    def main(self, args: Sequence[str] | None = None, *_: Any, **extra: Any) -> NoReturn:
         tolerate_any_text()
         extra |= {"prog_name": "prefixlint", "standalone_mode": False}
         try:
@@ -87,8 +87,8 @@ def _fail(message: str) -> int:
 
 def _discard_output() -> None:
     """Python flushes standard output as it exits, and would complain of the same failure again."""
-    if sys.stdout is sys.__stdout__:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    if sys.__stdout__ and sys.stdout is sys.__stdout__:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.__stdout__.fileno())
 
 
 @click.group(

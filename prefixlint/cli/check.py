@@ -60,6 +60,7 @@ def _rate(_: click.Context, option: click.Parameter, value: float | None) -> flo
 @click.pass_context
 def command(
     ctx: click.Context,
+    /,
     paths: tuple[Path, ...],
     format_: str,
     output: Path | None,
@@ -75,7 +76,8 @@ def command(
     """
     settings = {name: given.pop(name) for name in ("model", "requests_per_day", "select", "ignore")}
     # A run must not fail on notes that it does not show.
-    options = Options(**given | {"notes": given["notes"] or fail_on == "note"})
+    given["notes"] |= fail_on == "note"
+    options = Options(**given)
     output = None if output == Path("-") else output
     _refuse_conflicts(options, output)
     targets = [

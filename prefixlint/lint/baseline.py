@@ -56,7 +56,7 @@ def read_baseline(path: Path) -> list[Use]:
     except (msgspec.DecodeError, RecursionError) as error:
         cause = "it has merge conflict markers" if "\n<<<<<<< " in f"\n{text}" else error
         raise UserError(
-            f"{path} is damaged or is not a baseline ({cause}); repair it, or delete it and use --write-baseline"
+            f"{path} is damaged or is not a baseline ({cause}); repair it, or delete it and write a new one"
         ) from error
     return [
         Use(record.rule, record.made, record.code, fingerprint, *msgspec.structs.astuple(placement))

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from os.path import commonprefix
 
 from prefixlint.catalog.providers import load_providers
 from prefixlint.catalog.rules import load_rules
@@ -19,7 +18,7 @@ Pair = tuple[Prompt | None, Prompt | None]
 
 
 def pair_prompts(old: Sequence[Prompt], new: Sequence[Prompt], renames: Mapping[str, str]) -> list[Pair]:
-    """Each prompt before and after, by the surest sign that two share. None where one was added or removed."""
+    """Each prompt before and after, by the surest sign that two share. None for a side that lacks it."""
     texts = {id(prompt): text_digest(prompt) for prompt in (*old, *new)}
     signs: tuple[Callable[[Prompt, str], Hashable], ...] = (
         lambda prompt, path: (prompt.id, texts[id(prompt)]),
@@ -63,7 +62,7 @@ def _first_edit(old: Prompt, new: Prompt) -> tuple[Segment, int] | None:
     # A prefix that a new hole only cuts short has a finding of its own.
     if before.startswith(after):
         return None
-    offset = len(commonprefix([before, after]))
+    offset = next((at for at, (a, b) in enumerate(zip(before, after, strict=False)) if a != b), len(before))
     for piece in pieces:
         if offset < len(_spelt(piece)):
             return piece, offset

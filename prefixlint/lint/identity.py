@@ -1,7 +1,8 @@
 """Recognising a finding again after the code has moved. Nothing here depends on a line number.
 
-A fingerprint names a finding. Whether it is *old* is decided for each use of its value, one placement in one
-prompt, so that an old value that enters another prompt is new, and two findings merged by a refactoring are not.
+A fingerprint names a finding. Whether it is *old* is decided for each use of its value, one placement in
+one prompt. So an old value that enters another prompt is new, and two findings that a refactoring merges
+are not.
 """
 
 import hashlib
@@ -18,7 +19,7 @@ from prefixlint.model.report import SEVERITIES, Finding, Location, Prompt, Sever
 from prefixlint.program.project import Project
 
 CODE_CHARACTERS = 100
-"""Enough to tell two values in a function apart. A whole call with its prompt would change with every edit."""
+"""Enough to tell two values in a function apart. A whole call would change with every edit."""
 
 _COMMENT_OR_STRING = re.compile(r"""("{3}|'{3}|["'])(?:\\.|(?!\1).)*\1|#[^\n]*""", re.DOTALL)
 
@@ -90,7 +91,7 @@ def fingerprinted(findings: Sequence[Finding], project: Project) -> list[Finding
 
 
 def text_digest(prompt: Prompt) -> str:
-    """Of the tools and system text if there are any, so that callers with different questions are one prompt."""
+    """Of the tools and system text if there are any, so that callers' questions make no difference."""
     text = [piece for piece in prompt.segments if piece.kind == "text"]
     text = [piece for piece in text if piece.part in ("tools", "schema", "system")] or text
     words = "".join(piece.text for piece in text).split()

@@ -20,7 +20,7 @@ _POLL_SECONDS = 0.1
 def run_deep(work: Callable[[], T]) -> T:
     """Run `work` on a large stack, with no garbage collection: syntax trees are many objects and no cycles.
 
-    Ctrl-C reaches the caller at once and abandons the work, so `work` must write nothing that needs cleaning up.
+    Ctrl-C reaches the caller at once and abandons the work, so it must leave nothing to clean up.
     """
     outcome: Future[T] = Future()
 
