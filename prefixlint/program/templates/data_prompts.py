@@ -19,11 +19,12 @@ from prefixlint.program.templates.prompt_names import (
     names_a_prompt,
     path_names_a_prompt,
     role_in_name,
+    role_in_path,
     words_of,
 )
 from prefixlint.program.templates.source import Lines, TemplateError
 
-# Searching is a hundred times faster than parsing, and most settings files have none of these keys.
+# Searching is far faster than parsing, and most settings files have none of these keys.
 _TELLING_KEY = re.compile(
     r"""(?:prompts?|template|instructions?|system|system_?message|role|backstory|expected_output|_type)"""
     r"""["']?[ \t]*+[:=\]]""",
@@ -111,7 +112,7 @@ def _keyed_prompts(
         else:
             is_prompt = is_named and (addresses_a_model(text) or guess_dialect("", text) is not None)
         if is_prompt:
-            role = roles[key] or (role_in_name(keys[-1]) if keys else None)
+            role = roles[key] or (role_in_name(keys[-1]) if keys else role_in_path(document.lines.path))
             messages = [PromptMessage(role, document.lower(node, None))]
             if key in pairs:
                 messages.append(PromptMessage("user", document.lower(texts[pairs.pop(key)], None)))

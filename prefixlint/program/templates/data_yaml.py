@@ -11,7 +11,9 @@ from prefixlint.program.templates.source import Lines, TemplateError, check_nest
 MAX_ALIASED_SIZE = 5_000_000
 """Values and characters that aliases may repeat in all. A few hundred bytes can stand for billions."""
 
-_LONGEST_NUMBER = 100
+MAX_NUMBER_CHARACTERS = 100
+"""A longer number stays text, since converting one in base 60 takes quadratic time."""
+
 _TYPED = frozenset(f"tag:yaml.org,2002:{name}" for name in ("null", "bool", "int", "float"))
 
 
@@ -96,7 +98,7 @@ class _Reader:
         self._size += len(value)
         if event.style in ("|", ">"):
             start = self._lines.text.find("\n", start, end) + 1 or end
-        elif event.implicit[0] and len(value) <= _LONGEST_NUMBER:
+        elif event.implicit[0] and len(value) <= MAX_NUMBER_CHARACTERS:
             tag = self._scalars.resolve(yaml.ScalarNode, value, event.implicit)
             if tag in _TYPED:
                 value = self._scalars.yaml_constructors[tag](self._scalars, yaml.ScalarNode(tag, value))

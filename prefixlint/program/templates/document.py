@@ -61,7 +61,7 @@ class Document:
             if part is None or not (text := string(part)):
                 continue
             if index and part is item:
-                yield write(ir.Constant(self.locator(part)(0, 0), "\n"))
+                yield write(ir.Constant(self.locator(part)(0, 0), "\n\n"))
             locate = self.locator(part)
             yield from lower_template(text, dialect, locate) if dialect else lower_guessed(text, locate)
 

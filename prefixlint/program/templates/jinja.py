@@ -69,11 +69,11 @@ class _Lowering:
         self._markers = markers
         self._expressions = Expressions(parser.spans, locate)
         self._lower = self._expressions.lower
-        self._uses: dict[str, list[tuple[int, str]]] = {}
+        self._read_at: dict[str, list[int]] = {}
 
     def template(self, body: list[nodes.Node]) -> Body:
-        for name in sorted(_names(body, "load", "store", "param"), key=lambda name: name.lineno):
-            self._uses.setdefault(name.name, []).append((name.lineno, name.ctx))
+        for name in sorted(_names(body, "load"), key=lambda name: name.lineno):
+            self._read_at.setdefault(name.name, []).append(name.lineno)
         for index, node in enumerate(body):
             if isinstance(node, nodes.Extends):
                 return (*self._body(body[:index]), *self._child(body[index + 1 :]), *self._statement(node))
@@ -166,14 +166,10 @@ class _Lowering:
         # Unlike Python's, this `else` runs only when there are no items.
         yield ir.If(site, ((items, (loop,)),), self._body(node.else_)) if node.else_ else loop
 
-    def _next_use(self, name: str, offset: int) -> tuple[int, str]:
-        uses = self._uses.get(name, [])
-        index = bisect_left(uses, (offset, ""))
-        return uses[index] if index < len(uses) else (len(self._text), "")
-
     def _reads(self, node: nodes.Node, name: str) -> bool:
         start, end = self._parser.spans[id(node)]
-        return self._next_use(name, start)[0] < end
+        offsets = self._read_at.get(name, [])
+        return bisect_left(offsets, start) < bisect_left(offsets, end)
 
     def _scoped(self, node: nodes.Node, body: Iterable[ir.Stmt]) -> Iterator[ir.Stmt]:
         """Names that a `for` or `with` binds end with it, so restore those that are read afterwards."""
@@ -181,7 +177,7 @@ class _Lowering:
         start, end = self._parser.spans[id(node)]
         bound = {name.name for name in _names([node], "store", "param")}
         kept = [
-            (name, f"<{name} at {start}>") for name in sorted(bound) if self._next_use(name, end)[1] == "load"
+            (name, f"<{name} at {start}>") for name in sorted(bound) if self._read_at.get(name, [0])[-1] > end
         ]
         yield from (assign(site, copy, ir.Name(site, name)) for name, copy in kept)
         yield from body

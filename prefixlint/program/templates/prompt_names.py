@@ -37,13 +37,15 @@ _DATA_HINTS = _TEXT_HINTS | {
     *("promptfooconfig", "settings", "tasks"),
 }
 _NAMED = re.compile(
-    r"(?:^| )(?:(?:system)?prompts?(?: templates?| texts?)?|system (?:messages?|instructions?))(?: v| [a-z]{2})?$"
+    r"(?:^| )(?:(?:system)?prompts?(?: templates?| texts?)?|system (?:messages?|instructions?))"
+    r"(?: v| [a-z]{2})?$"
 )
 _ADDRESSES_A_MODEL = re.compile(
     r"^[ \t#*>]*+(?:You(?: are|'re) (?:an? |the |[A-Z{$])|Your (?:task|job|role|goal) is |Act as |你是)",
     re.MULTILINE,
 )
 _MARKUP = re.compile(r"<(?:!doctype|html|body|div|table|head)\b|^Subject:", re.IGNORECASE | re.MULTILINE)
+# A prompt says early whom it addresses. Further down, the same words may be quoted.
 _OPENING_CHARACTERS = 1000
 
 
@@ -75,7 +77,8 @@ def could_be_prompt_file(path: str) -> bool:
     """Whether the file is worth opening. `path` is relative to the project root, with `/`."""
     lowered = path.lower()
     if lowered.endswith(FORMAT_SUFFIXES):
-        return "node_modules/" not in lowered
+        # A file called just `.prompt` sets up a shell.
+        return "node_modules/" not in lowered and lowered.rpartition("/")[2] != ".prompt"
     if not lowered.endswith(TEMPLATE_SUFFIXES + _PLAIN_SUFFIXES + DATA_SUFFIXES) or _NEVER.search(
         f"/{lowered}"
     ):

@@ -8,6 +8,9 @@ from prefixlint.program import ir
 from prefixlint.program.templates.output import write, write_fixed, write_slot
 from prefixlint.program.templates.source import Locate, check_nesting
 
+MAX_KERNEL_CODE = 1000
+"""Unquoted characters in a Semantic Kernel block. It bounds the search when blocks never close."""
+
 _NAME = r"[^\W\d]\w*+"
 # Google ADK scopes a state key with a prefix, and marks an optional one with `?`.
 BRACES = re.compile(
@@ -22,7 +25,7 @@ DOLLAR = re.compile(r"(?P<escape>\$\$)|\$(?P<brace>\{)?(?P<path>[A-Za-z_][A-Za-z
 
 _QUOTED = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
 _KERNEL_WORD = re.compile(rf"(?:(?P<keyword>\w++)=)?(?P<word>{_QUOTED}|\$?\w[\w-]*+(?:\.\w++)?)")
-_KERNEL_BLOCK = re.compile(rf"""\{{\{{(?P<code>(?:{_QUOTED}|[\w\s$.=-])++)\}}\}}""")
+_KERNEL_BLOCK = re.compile(rf"""\{{\{{(?P<code>(?:{_QUOTED}|[\w\s$.=-]){{1,{MAX_KERNEL_CODE}}}+)\}}\}}""")
 
 
 def dotted(site: Site, path: str) -> ir.Expr:

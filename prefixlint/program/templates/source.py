@@ -16,8 +16,8 @@ MAX_NESTING = 50
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 # What no quoting style of YAML, JSON or TOML rewrites.
 _LANDMARK = re.compile(r"[A-Za-z0-9_]+|[{}$]")
-_LONGEST_ESCAPE = len(r"\ud83d\ude00")
-_LONGEST_INDENT = 200
+# A word is sought only as far as escapes and indents could have moved it, which keeps the search linear.
+_LONGEST_EXPANSION = 200
 
 
 class TemplateError(Exception):
@@ -69,8 +69,7 @@ class Lines:
             decoded, written = [0], [first]
             done, cursor = 0, first
             for match in _LANDMARK.finditer(value):
-                gap = min(match.start() - done, _LONGEST_INDENT)
-                reach = (match.start() - done) * _LONGEST_ESCAPE + (gap + 1) * _LONGEST_INDENT
+                reach = (match.start() - done + 1) * _LONGEST_EXPANSION
                 found = self.text.find(match[0], cursor, min(last, cursor + reach + len(match[0])))
                 done = match.end()
                 if found >= 0:
