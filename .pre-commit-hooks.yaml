@@ -11,6 +11,6 @@
   files: |
     (?xi)
       \.(py|ipynb)$
-    | \.(j2|jinja2?|mustache|hbs|handlebars|tmpl|tpl|template|prompt|prompty|txt|md|mdx|rst|xml|html)$
+    | \.(j2|jinja2?|njk|mustache|hbs|handlebars|tmpl|tpl|template|prompt|prompty|txt|md|mdx|rst|xml|html)$
     | \.(ya?ml|toml|json)$
     | prompt

@@ -180,15 +180,12 @@ def config_file(folder: Path) -> Path | None:
     found = [folder / name for name in YAML_NAMES if os.path.isfile(folder / name)]
     pyproject = folder / "pyproject.toml"
     # Another project's broken pyproject.toml is no concern of ours unless it names us.
-    mentioned = os.path.isfile(pyproject) and re.search(_OUR_TABLE, _read(pyproject))
+    mentioned = os.path.isfile(pyproject) and "prefixlint" in _read(pyproject).replace("\0", "")
     if mentioned and _settings_in(pyproject) is not None:
         found.append(pyproject)
     if len(found) > 1:
         raise UserError(f"{_shown(found[0])} and {_shown(found[1])} both configure prefixlint; keep one")
     return found[0] if found else None
-
-
-_OUR_TABLE = r"""(?m)^[\s\[]*(tool\s*\.\s*)?["']?prefixlint["']?\s*[\].=]"""
 
 
 def load_config(root: Path, explicit: Path | None = None) -> Config:
@@ -215,8 +212,18 @@ def _settings_in(path: Path) -> object:
     text = _read(path)
     if re.search(r"[\0\udc80-\udcff]", text):
         raise UserError(f"{_shown(path)}: not UTF-8 text; save it as UTF-8")
-    if path.suffix != ".toml":
-        return _parse_yaml(text, path)
+    try:
+        return _parse_toml(text, path) if path.suffix.lower() == ".toml" else _parse_yaml(text, path)
+    except UserError as error:
+        # It comes with text pasted from a web page, and cannot be seen.
+        before, found, _ = text.partition("\N{NO-BREAK SPACE}")
+        if found:
+            line = before.count("\n") + 1
+            raise UserError(f"{error}; line {line} has a no-break space") from error
+        raise
+
+
+def _parse_toml(text: str, path: Path) -> object:
     try:
         document = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
@@ -241,6 +248,10 @@ def _parse_yaml(text: str, path: Path) -> object:
                     seen.add(key.value)
             return super().construct_mapping(node, deep)
 
+    # YAML 1.1 reads 1e4 as text.
+    Loader.add_implicit_resolver(
+        "tag:yaml.org,2002:float", re.compile(r"[0-9]+(\.[0-9]+)?[eE][-+]?[0-9]+$"), None
+    )
     try:
         document = yaml.load(text, Loader)
     except yaml.MarkedYAMLError as error:
@@ -263,8 +274,7 @@ def _validated(settings: object, folder: Path) -> Config:
     keys = [field.encode_name for field in fields(Config)]
     settings = {key: value for key, value in settings.items() if value is not None or key not in keys}
     try:
-        # Not strict, because YAML reads 1e4 as text.
-        config = msgspec.convert(settings, Config, strict=False, dec_hook=to_path)
+        config = msgspec.convert(settings, Config, dec_hook=to_path)
     except msgspec.ValidationError as error:
         raise UserError(_explained(str(error))) from error
     for extension in config.extend_rules:

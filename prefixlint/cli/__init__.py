@@ -2,14 +2,15 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any, NoReturn
 
 import click
 
 from prefixlint import __version__
-from prefixlint.cli.console import printable, tolerate_any_text, warn
+from prefixlint.cli.console import tolerate_any_text, warn
 from prefixlint.errors import UserError
 
 COMMANDS = ("check", "show", "rule", "models", "cost", "usage")
@@ -36,18 +37,13 @@ class _Commands(click.Group):
 
         raise UserError(unknown_name("command", cmd_name, COMMANDS))
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _ending_as_a_shell_expects(ctx):
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
-        # click would turn both into status 1, which means that there are findings.
-        try:
-            try:
-                return super().invoke(ctx)
-            finally:
-                sys.stdout.flush()
-        except KeyboardInterrupt:
-            ctx.exit(EXIT_INTERRUPTED)
-        except BrokenPipeError:
-            _discard_output()
-            ctx.exit(EXIT_PIPE_CLOSED)
+        with _ending_as_a_shell_expects(ctx):
+            return super().invoke(ctx)
 
     def main(self, args: Sequence[str] | None = None, *_: Any, **extra: Any) -> NoReturn:
         tolerate_any_text()
@@ -72,6 +68,21 @@ class _Commands(click.Group):
         sys.exit(status)
 
 
+@contextmanager
+def _ending_as_a_shell_expects(ctx: click.Context) -> Iterator[None]:
+    """click would end with status 1, which means that there are findings."""
+    try:
+        try:
+            yield
+        finally:
+            sys.stdout.flush()
+    except KeyboardInterrupt:
+        ctx.exit(EXIT_INTERRUPTED)
+    except BrokenPipeError:
+        _discard_output()
+        ctx.exit(EXIT_PIPE_CLOSED)
+
+
 def _unexpected(error: BaseException) -> str:
     if isinstance(error, OSError) and error.strerror:
         _discard_output()
@@ -81,7 +92,7 @@ def _unexpected(error: BaseException) -> str:
 
 
 def _fail(message: str) -> int:
-    warn(printable(" ".join(message.split())), level="error")
+    warn(" ".join(message.split()), level="error")
     return EXIT_UNUSABLE
 
 

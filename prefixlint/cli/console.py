@@ -3,10 +3,10 @@
 import io
 import os
 import sys
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from time import monotonic
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -67,14 +67,14 @@ def warn_of_skipped(skipped: "Sequence[Skipped]") -> None:
 def progress_meter() -> Iterator[Callable[[int, int], None]]:
     """A callback for `done` of `total`, which says nothing unless the run is long."""
     redraws = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
-    due = time.monotonic() + (QUIET_SECONDS if redraws else LOG_SECONDS)
+    due = monotonic() + (QUIET_SECONDS if redraws else LOG_SECONDS)
     width = 0
 
     def update(done: int, total: int) -> None:
         nonlocal due, width
-        if time.monotonic() < due:
+        if monotonic() < due:
             return
-        due = time.monotonic() + (REDRAW_SECONDS if redraws else LOG_SECONDS)
+        due = monotonic() + (REDRAW_SECONDS if redraws else LOG_SECONDS)
         line = f"Rebuilding prompts: {done:,} of {total:,}"
         if redraws:
             width = max(width, len(line))
