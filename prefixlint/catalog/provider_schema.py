@@ -128,10 +128,14 @@ class Platform(Facts, frozen=True):
     """Platforms whose models run here under their own rules."""
     compatible_servers: bool = False
     """Other providers copy its API, so its SDK does not prove the platform."""
+    closed_models: bool = False
+    """Its models run only here and on the platforms that list it under `serves`."""
     self_hosted: bool = False
     """The server decides how every model caches, and tokens have no price."""
     price_list: str = ""
     """A provider id of genai-prices."""
+    price_prefixes: tuple[str, ...] = ()
+    """What that list puts before an id, tried for a known model that is spelt without it."""
     sources: dict[str, Citation] = field(default_factory=dict)
     facts: tuple[Statement, ...] = ()
     aliases: dict[str, tuple[str, ...]] = field(default_factory=dict)

@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from msgspec import Struct
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 
 from prefixlint.catalog.loading import read_folder
 from prefixlint.catalog.provider_schema import CacheFacts, Citation, Platform, Statement, ttl_to_seconds
@@ -19,6 +19,8 @@ from prefixlint.model.caching import CacheRules, TokenRatio
 DEFAULT_PLATFORM = "openai"
 # The shortest TTL that any provider states, for a user's own platform that states none.
 DEFAULT_TTL = "5m"
+# For a tokenizer that nobody has compared with o200k_base: the span of Gemini's and the older Claude's.
+UNMEASURED_RATIO = TokenRatio(low=0.85, typical=1.0, high=1.45)
 # The longest real ids are ARNs of about 150 characters. Longer text is not searched for suffixes.
 MAX_ID_LENGTH = 300
 
@@ -26,7 +28,7 @@ MAX_ID_LENGTH = 300
 _ROUTES = frozenset({"models", "litellm", "litellm_proxy", "converse", "invoke", "responses", "gateway"})
 # What marks a release of one model: dates, serial numbers, Bedrock's versions and OpenRouter's variants.
 _RELEASE = re.compile(
-    r"(-(\d{8}|\d{4}-\d\d-\d\d|\d\d-\d{4}|(?<=preview-)\d\d-\d\d|\d{4}|00\d|latest|preview|exp|v\d(:\d+)?)"
+    r"(-(\d{8}|\d{4}-\d\d-\d\d|\d\d-\d{4}|(?<=preview-)\d\d-\d\d|\d{4}|00\d|latest|preview|exp|v[12](:\d+)?)"
     r"|:(\d+k?|beta|free|nitro|floor|online|thinking|extended|exacto)|\[1m\])$"
 )
 _RULE_FIELDS = frozenset(CacheRules.__struct_fields__) - {"model", "known", "platform", "unconfirmed"}
@@ -52,6 +54,11 @@ class Model(Struct, frozen=True):
     """The catalog's id for it. None for an unknown model."""
     statements: tuple[Cited, ...]
 
+    @property
+    def is_release(self) -> bool:
+        """Whether the id is the catalog's own with a date or the like added, and not an alias."""
+        return self.name is not None and fold(self.bare_id).startswith(_stem(self.name))
+
     def origins(self, day: datetime.date | None = None) -> dict[str, Cited]:
         """For each fact, the statement that holds on that day: by default, today."""
         day = day or datetime.datetime.now(datetime.UTC).date()
@@ -72,6 +79,10 @@ class Model(Struct, frozen=True):
 def fold(name: str) -> str:
     """The form in which ids are compared, since `4.5` and `4-5` are both in use."""
     return name.lower().replace(".", "-")
+
+
+def _stem(name: str) -> str:
+    return fold(name).removesuffix("-latest").removesuffix("-preview")
 
 
 def _releases(name: str) -> Iterator[str]:
@@ -111,16 +122,19 @@ class Providers:
         earlier = self.platforms.get(platform, Platform(title=platform))
         merged = asdict(earlier)
         for key, value in asdict(file).items():
-            if value:
-                merged[key] = merged[key] + value if isinstance(value, tuple) else value
-        self.platforms[platform] = replace(earlier, **merged)
+            if isinstance(value, tuple):
+                merged[key] += value
+            elif isinstance(value, dict):
+                merged[key] = merged[key] | value
+            elif value:
+                merged[key] = value
+        self.platforms[platform] = Platform(**merged)
         cited = (Cited(platform, statement, file.sources[statement.source]) for statement in file.facts)
         self._statements.setdefault(platform, []).extend(cited)
         names = self._names.setdefault(platform, {})
         for name in (name for statement in file.facts for name in statement.models if not _is_pattern(name)):
             names[fold(name)] = name
-            for stem in ("-latest", "-preview"):
-                names.setdefault(fold(name).removesuffix(stem), name)
+            names.setdefault(_stem(name), name)
         names.update({fold(alias): name for name, aliases in file.aliases.items() for alias in aliases})
 
     def _check_references(self) -> None:
@@ -157,6 +171,12 @@ class Providers:
         guessed = platform is None or self.platforms[platform].compatible_servers
         if platform is None or guessed:
             platform = self._home(bare_id, platform)
+        elif not self.platforms[platform].self_hosted and not self._runs(bare_id, platform):
+            # As when `--model` names a Claude model for code that calls Gemini.
+            closed = (
+                p for p, file in self.platforms.items() if file.closed_models and self._runs(bare_id, p)
+            )
+            platform = next(closed, platform)
         file = self.platforms[platform]
         name = self._find(bare_id, (platform, *file.serves))
         key = fold(name or bare_id)
@@ -204,6 +224,9 @@ class Providers:
             maker or preferred or DEFAULT_PLATFORM
         )
 
+    def _runs(self, bare_id: str, platform: str) -> bool:
+        return self._find(bare_id, (platform, *self.platforms[platform].serves)) is not None
+
     def _find(self, bare_id: str, platforms: tuple[str, ...]) -> str | None:
         found = (self._names[platform].get(key) for key in _releases(bare_id) for platform in platforms)
         return next(filter(None, found), None)
@@ -233,9 +256,6 @@ class Providers:
         boundary = facts.boundary or "interval"
         if known and boundary != "interval":
             confirmed.add("interval")
-        if known and facts.ratio is None and model.maker == DEFAULT_PLATFORM:
-            # o200k_base is OpenAI's own tokenizer.
-            confirmed.add("ratio")
         return CacheRules(
             model=spelling,
             known=known,
@@ -248,7 +268,7 @@ class Providers:
             ttl_seconds=ttl_to_seconds(facts.ttl or DEFAULT_TTL),
             max_markers=facts.max_markers,
             longer_ttl_first=bool(facts.longer_ttl_first),
-            ratio=TokenRatio(**asdict(facts.ratio)) if facts.ratio else TokenRatio(),
+            ratio=TokenRatio(**asdict(facts.ratio)) if facts.ratio else UNMEASURED_RATIO,
             unconfirmed=_RULE_FIELDS - confirmed,
         )
 
@@ -269,11 +289,18 @@ class Providers:
         file = self.platforms.get(platform or DEFAULT_PLATFORM, self.platforms[DEFAULT_PLATFORM])
         return file.reference_model or self.platforms[DEFAULT_PLATFORM].reference_model
 
+    def has_family(self, model: str) -> bool:
+        """Whether an id, known or not, names its platform or looks like the ids of some provider."""
+        spelt, bare_id, _ = self._split(model)
+        return spelt is not None or any(_matches(fold(bare_id), f.family) for f in self.platforms.values())
+
     def is_model(self, text: str) -> bool:
         """Whether a string literal is the id of a known chat model."""
         if not 0 < len(text) <= MAX_ID_LENGTH or any(character.isspace() for character in text):
             return False
-        return self.lookup(text).name is not None
+        # Most literals are no id at all, and this spares them the full lookup.
+        listed = self._find(self._split(text)[1], tuple(self.platforms))
+        return listed is not None and self.lookup(text).name is not None
 
 
 @cache

@@ -19,6 +19,8 @@ _KEYS = {
     "read": "cache_read_mtok",
     "output": "output_mtok",
 }
+# It files `batch`, `flex` and `fast` under different keys.
+_TIER_KEYS = ("processing", "service_tier", "speed")
 
 
 class Listing(Struct, frozen=True):
@@ -29,7 +31,8 @@ class Listing(Struct, frozen=True):
 
     def prices(self, when: datetime, prompt_tokens: int, service_tier: str | None) -> dict[str, Decimal]:
         """Only the prices that it lists. `calc_price` would put the input price in place of the others."""
-        card = self.entry.get_prices(when, {"service_tier": service_tier} if service_tier else None)
+        context = dict.fromkeys(_TIER_KEYS, service_tier) if service_tier else None
+        card = self.entry.get_prices(when, context)
         prices = {}
         for name, key in _KEYS.items():
             price = vars(card).get(key)

@@ -29,8 +29,8 @@ class Tariff:
         self._model = providers.lookup(rules.model, rules.platform)
         self._override = dict(override or {})
         complete = self._override.keys() >= set(Prices.__struct_fields__)
-        self.source = None if complete else _find_source(rules.model, self._model, providers)
-        """Where the built-in prices come from. None if there are none, or the override leaves no use for them."""
+        self.source = None if complete else _find_source(rules, self._model, providers)
+        """Where the built-in prices come from. None if there are none, or all are overridden."""
         self.thresholds: tuple[int, ...] = ()
         """The prompt lengths above which the prices change."""
         self.hourly = isinstance(self.source, Listing) and self.source.hourly
@@ -42,9 +42,10 @@ class Tariff:
         self._memo: dict[tuple[float, int, int | None, bool, str | None], Prices | None] = {}
 
     @property
-    def lacks_output(self) -> bool:
-        """Whether the output price is zero only because nobody gave one."""
-        return self.source is None and "output" not in self._override
+    def varies_today(self) -> bool:
+        """Whether it has peak hours at present."""
+        today = datetime.now(UTC).date()
+        return self.hourly and any(self.at(datetime.combine(today, time(h))) != self.at() for h in range(24))
 
     def at(
         self,
@@ -69,7 +70,7 @@ class Tariff:
         if key not in self._memo:
             listed = self._listed(when, prompt_tokens, service_tier)
             facts = self._model.facts(when.astimezone(UTC).date())
-            self._memo[key] = _complete(listed, self._override, facts, ttl_seconds, marked)
+            self._memo[key] = complete_prices(listed, self._override, facts, ttl_seconds, marked)
         return self._memo[key]
 
     def _listed(self, when: datetime, prompt_tokens: int, service_tier: str | None) -> dict[str, Decimal]:
@@ -83,42 +84,42 @@ class Tariff:
         }
 
 
-def _find_source(spelling: str, model: Model, providers: Providers) -> Listing | tuple[PriceTier, ...] | None:
+def _find_source(
+    rules: CacheRules, model: Model, providers: Providers
+) -> Listing | tuple[PriceTier, ...] | None:
     """A host's own prices come first. Where it lists none, it is taken to charge what the maker does."""
-    steps = spelling.strip().lower().split("/")
-    if (head := steps[0].partition(":"))[0] in providers.platforms[model.platform].prefixes:
-        steps[0] = head[2]
-    known = model.name is not None
+    if model.name and not rules.known:
+        # A known model behind an unknown provider's prefix.
+        return None
+    head, _, rest = rules.model.strip().lower().partition(":")
+    prefixes = providers.platforms[model.platform].prefixes
+    steps = (rest if head in prefixes else rules.model.strip().lower()).split("/")
+    # `mistral-large-2411` caches like `mistral-large-latest`, but is not sold at its price.
+    pinned = model.is_release and str(model.name).endswith("-latest") and model.bare_id[-1].isdigit()
     for platform in dict.fromkeys((model.platform, model.maker)):
+        file = providers.platforms[platform]
         stated = [cited.statement.prices for cited in model.statements if cited.platform == platform]
-        tiers = next(filter(None, reversed(stated)), None)
-        # A dated release keeps its own price, where the catalog only corrects that of a moving alias.
-        moving = model.name and model.name.endswith("-latest") and not model.name.startswith(model.bare_id)
-        if tiers and not moving:
+        if (tiers := next(filter(None, reversed(stated)), None)) and not pinned:
             return tuple(sorted(tiers, key=lambda tier: tier.above))
-        if not (price_list := providers.platforms[platform].price_list):
-            continue
         # Hosts list a model under the longer forms: `vendor/model`, or an id with its region.
-        spellings = ["/".join(steps[-2:]), steps[-1], model.bare_id] if platform == model.platform else []
-        if known:
-            listing = find_listing(price_list, [*spellings, model.bare_id, str(model.name)], exact=False)
-        elif providers.platforms[platform].family:
-            listing = find_listing(price_list, ["/".join(steps).removeprefix("models/")], exact=True)
-            if listing is None and steps[0] in providers.platforms[platform].prefixes:
-                listing = find_listing(price_list, [model.bare_id], exact=True)
-        else:
-            listing = find_listing(price_list, spellings, exact=True)
-        if listing:
+        spellings = ["/".join(steps[-2:])]
+        if model.is_release or steps[0] in (*prefixes, "models"):
+            spellings += [steps[-1], model.bare_id]
+        elif model.name:
+            spellings = []
+        if model.name and not pinned:
+            spellings += [prefix + model.name for prefix in ("", *file.price_prefixes)]
+        if file.price_list and (listing := find_listing(file.price_list, spellings, exact=not model.name)):
             return listing
     return None
 
 
-def _complete(
+def complete_prices(
     listed: Mapping[str, Decimal],
     override: Mapping[str, Decimal],
     facts: CacheFacts,
-    ttl_seconds: int | None,
-    marked: bool,
+    ttl_seconds: int | None = None,
+    marked: bool = False,
 ) -> Prices | None:
     """Fill in the cache prices that nobody gave from the model's multipliers."""
     price = override.get("input", listed.get("input"))
@@ -143,8 +144,10 @@ def _complete(
     premium = premiums.get(ttl_seconds or 0, usual)
     if "write" in override:
         write = write * premium / usual if usual else write
-    elif premium != usual or (ttl_seconds == _HOUR_SECONDS and "write_1h" in listed):
-        write = cache_price("write_1h" if ttl_seconds == _HOUR_SECONDS else "", premium)
+    elif ttl_seconds == _HOUR_SECONDS and "write_1h" in listed:
+        write = cache_price("write_1h", premium)
+    elif premium != usual:
+        write = price * premium
     return Prices(price, write, read, override.get("output", listed.get("output", Decimal(0))))
 
 

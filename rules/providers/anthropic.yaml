@@ -4,6 +4,7 @@ prefixes: [anthropic]
 hosts: [api.anthropic.com]
 family: [claude-*]
 compatible-servers: true
+closed-models: true
 price-list: anthropic
 sources:
   guide: {url: "https://platform.claude.com/docs/en/build-with-claude/prompt-caching", date: "2026-12-31"}

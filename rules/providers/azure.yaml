@@ -19,11 +19,6 @@ facts:
     minimum: 1024
     interval: 128
     ttl: 5m
-  - models: ["gpt-4*", "o[134]*", gpt-5*]
-    except: ["gpt-5.[5-9]*"]
-    source: guide
-    status: confirmed
-    minimum: 1024
-    interval: 128
-    ttl: 5m
+  - {models: [gpt-4*, "o[134]*", gpt-5*], except: ["gpt-5.[6-9]*"], source: guide, status: confirmed, minimum: 1024, interval: 128}
+  - {models: [gpt-4*, "o[134]*", gpt-5*], except: ["gpt-5.[5-9]*"], source: guide, status: confirmed, ttl: 5m}
   - {models: ["gpt-5.[6-9]*", "gpt-[6-9]*"], source: learn, status: unconfirmed, honours-markers: true}

@@ -7,6 +7,7 @@ spellings:
   - '(?:^|(?<=/))(?:[a-z-]{2,6}\.)?(?:anthropic|amazon|openai|meta|mistral|cohere|deepseek|qwen|ai21|moonshot|moonshotai|zai)\.(?=[a-z])'
 serves: [anthropic, openai]
 price-list: aws
+price-prefixes: [us.amazon., us.anthropic.]
 sources:
   guide: {url: "https://docs.aws.amazon.com/bedrock/latest/userguide/prompt-caching.html", date: "2026-12-31"}
   prices: {url: "https://github.com/pydantic/genai-prices", date: "2026-12-31"}

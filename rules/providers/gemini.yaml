@@ -3,6 +3,7 @@ reference-model: gemini-3.5-flash
 prefixes: [gemini, google, google-gla, google_genai, googleai]
 hosts: [generativelanguage.googleapis.com]
 family: [gemini-*]
+closed-models: true
 price-list: google
 sources:
   guide: {url: "https://ai.google.dev/gemini-api/docs/caching", date: "2026-10-13"}

@@ -3,6 +3,7 @@ reference-model: openai/gpt-oss-120b
 prefixes: [groq]
 hosts: [api.groq.com]
 price-list: groq
+price-prefixes: [openai/]
 sources:
   guide: {url: "https://console.groq.com/docs/prompt-caching", date: "2026-10-17"}
 facts:

@@ -6,7 +6,6 @@ self-hosted: true
 sources:
   project: {url: "https://github.com/ollama/ollama", date: "2026-12-31"}
 facts:
-  # Assumed from how other local servers work: no statement by the project was checked.
   - source: project
     status: unconfirmed
     boundary: interval
@@ -14,4 +13,4 @@ facts:
     needs-marker: false
     honours-markers: false
     ttl: 5m
-    note: A prefix can be reused only while the model stays loaded.
+    note: Assumed from how other local servers work, and not checked against Ollama's own docs.

@@ -4,10 +4,12 @@ prefixes: [openai, openai-chat, openai-responses]
 hosts: [api.openai.com, "*.api.openai.com"]
 family: [gpt-*, chatgpt-*, codex-*, "o[1-9]", "o[1-9]-*", "ft:*"]
 compatible-servers: true
+closed-models: true
 price-list: openai
 sources:
   guide: {url: "https://developers.openai.com/api/docs/guides/prompt-caching", date: "2026-12-31"}
   prices: {url: "https://github.com/pydantic/genai-prices", date: "2026-12-31"}
+  tiktoken: {url: "https://github.com/openai/tiktoken", date: "2026-12-31"}
 facts:
   - source: guide
     status: confirmed
@@ -19,6 +21,8 @@ facts:
     write: {5m: 1, 24h: 1}
   # The guide says that both vary with the model and the request. These are the figures that Azure states.
   - {source: guide, status: unconfirmed, minimum: 1024, interval: 128}
+  - {source: tiktoken, status: unconfirmed, ratio: {low: 1, typical: 1, high: 1}}
+  - {models: [gpt-4o*, gpt-4.1*, gpt-5*, "o[134]*"], source: tiktoken, status: confirmed, ratio: {low: 1, typical: 1, high: 1}}
   - {models: [gpt-4o, gpt-4o-mini, o1, o1-mini, o1-preview, o3-mini], source: prices, status: unconfirmed, read: 0.5}
   - models: [gpt-4.1, gpt-4.1-mini, gpt-4.1-nano, o3, o4-mini, codex-mini]
     source: prices
@@ -31,7 +35,7 @@ facts:
     status: unconfirmed
     read: 0.1
   - models: [gpt-3.5-turbo, gpt-3.5-turbo-16k, gpt-4, gpt-4-32k, gpt-4-turbo, chatgpt-4o-latest, o1-pro, o3-pro,
-             gpt-5-pro, gpt-5.2-pro, gpt-5.4-pro, gpt-5.5-pro]
+             gpt-4o-2024-05-13, gpt-5-pro, gpt-5.2-pro, gpt-5.4-pro, gpt-5.5-pro]
     source: prices
     status: unconfirmed
     read: 1

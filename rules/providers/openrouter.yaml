@@ -4,6 +4,7 @@ prefixes: [openrouter]
 hosts: [openrouter.ai, "*.openrouter.ai"]
 serves: [anthropic, openai, gemini, deepseek, qwen, kimi, glm, xai, mistral]
 price-list: openrouter
+price-prefixes: [anthropic/, openai/, google/, deepseek/, qwen/, moonshotai/, z-ai/, x-ai/, mistralai/]
 sources:
   guide: {url: "https://openrouter.ai/docs/guides/best-practices/prompt-caching", date: "2026-12-31"}
 facts:
