@@ -34,7 +34,7 @@ OPERATORS = {
 }  # fmt: skip
 
 _KEYWORD_CONSTANTS = {"None": None, "True": True, "False": False}
-_POSTFIX = {cst.Attribute: "value", cst.Subscript: "value", cst.Call: "func"}
+_POSTFIX: dict[type, str] = {cst.Attribute: "value", cst.Subscript: "value", cst.Call: "func"}
 _STRETCH_END = re.compile(rf"[{{}}{CLOSE}]")
 _SLOT_CODE_END = re.compile(r"[!:}]")
 _LARGEST_INTEGER_DIGITS = 100
@@ -207,9 +207,11 @@ class ExpressionLowering:
                 self.take(link.attr.value)
                 value = ir.Attribute(self.since(start), value, link.attr.value)
             elif type(link) is cst.Call:
-                self.take("(")
+                opening = self.take("(")
                 positional, keywords = self.arguments(link.args)
                 self.take(")")
+                if len(positional) == 1 and _is_bare_generator(link.args[0].value):
+                    positional = (replace(positional[0], site=self.since(opening)),)
                 value = ir.Call(self.since(start), value, positional, keywords)
             else:
                 self.take("[")
@@ -387,6 +389,11 @@ class ExpressionLowering:
         is_generator, self.saw_yield = self.saw_yield, outer
         body = (ir.Return(value.site, value),)
         return ir.Function(self.since(start), "<lambda>", parameters, body, is_generator=is_generator), start
+
+
+def _is_bare_generator(node: cst.BaseExpression) -> bool:
+    """The generator of `f(x for x in y)`, whose site includes the call's parentheses."""
+    return type(node) is cst.GeneratorExp and not node.lpar
 
 
 _LOWERINGS: dict[str, Callable[[ExpressionLowering, Any], Lowered]] = {

@@ -101,27 +101,31 @@ class Layout:
             else:
                 reachable = base in above or _is_source_folder(base)
                 plausible = reachable and not _imports(self._text_of(location), name)
-            if plausible and self._may_be_on_path(base, importer, base in above):
+            if plausible and self._may_be_on_path(base, name, importer, base in above):
                 yield base
 
-    def _may_be_on_path(self, base: str, importer: str, holds_importer: bool) -> bool:
+    def _may_be_on_path(self, base: str, name: str, importer: str, holds_importer: bool) -> bool:
         """Inside a package, only for scripts that nothing imports as part of it."""
-        if not any(
-            self._is_package(folder) for folder in (base, *_folders_above(base)) if folder or not base
-        ):
+        # An `__init__.py` left in the root does not turn every folder below it into a package.
+        in_package = any(self._is_package(folder) for folder in _folders_above(base) if folder)
+        if not in_package and not self._is_package(base):
             return True
-        if not holds_importer or _RELATIVE_IMPORT.search(self._text_of(importer)):
+        if not holds_importer or name in sys.stdlib_module_names:
             return False
-        nested = base and self._is_package(base) and self._is_package(posixpath.dirname(base))
-        return not nested and not self._is_imported(base)
+        if in_package and "__main__" not in self._text_of(importer):
+            return False
+        return not self._is_imported(base)
 
     def _is_imported(self, folder: str) -> bool:
-        """Whether an import anywhere in the project names this folder as a package."""
-        name = posixpath.basename(folder) or self._root_name[-1]
-        if name not in self._imported:
-            pattern = re.compile(rf"^[ \t]*(?:from|import) +[\w.]*\b{re.escape(name)}\b", re.MULTILINE)
-            self._imported[name] = any(pattern.search(self._text_of(path)) for path in self._mentioning(name))
-        return self._imported[name]
+        """Whether the project imports the folder as a package, by its name or from within it."""
+        if folder not in self._imported:
+            name = posixpath.basename(folder) or self._root_name[-1]
+            by_name = re.compile(rf"^[ \t]*(?:from|import) +[\w.]*\b{re.escape(name)}\b", re.MULTILINE)
+            inside = (path for path in self._files if posixpath.dirname(path) == folder)
+            self._imported[folder] = any(
+                by_name.search(self._text_of(path)) for path in self._mentioning(name)
+            ) or any(_RELATIVE_IMPORT.search(self._text_of(path)) for path in inside)
+        return self._imported[folder]
 
     def _uses(self, folder: str, parts: list[str], importer: str) -> bool:
         """Whether the import reaches for something that the folder really holds."""

@@ -1,6 +1,6 @@
 """What is refused by name instead of being read. Each limit is well above what real projects have."""
 
-MAX_SOURCE_BYTES = 10_000_000
+MAX_SOURCE_BYTES = 5_000_000
 """A Python file, or the code of a notebook. Larger ones are generated data."""
 
 MAX_NOTEBOOK_BYTES = 40_000_000
@@ -17,6 +17,9 @@ MAX_DEFINITION_TOKENS = 200_000
 
 MAX_NESTING = 200
 """Open brackets, or f-strings within f-strings. CPython stops here too; LibCST crashes near 5,000."""
+
+MAX_CLASS_NESTING = 100
+"""Classes within classes. CPython allows no more levels of indentation than this."""
 
 MAX_CHAIN = 3_000
 """Operators, calls or `elif` arms in one chain. CPython stops near here too; LibCST crashes near 10,000."""

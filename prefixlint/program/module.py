@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from prefixlint.model.site import Site
 from prefixlint.program import ir
 from prefixlint.program.bindings import bound_names
+from prefixlint.program.limits import MAX_CLASS_NESTING
 from prefixlint.program.literals import plain_string, trivial_statement
 from prefixlint.program.mask import header_end, mask_code
 from prefixlint.program.outline import (
@@ -23,6 +24,7 @@ from prefixlint.program.outline import (
     Span,
     first_code,
     has_effect,
+    indentation,
     split_class,
     split_module,
 )
@@ -81,6 +83,10 @@ class Definition:
             self._members = []
             if self.kind == "class":
                 try:
+                    if self.qualified_name.count(".") >= MAX_CLASS_NESTING:
+                        raise Refused(
+                            f"classes are nested more than {MAX_CLASS_NESTING} deep", self.span.start
+                        )
                     self._members = _definitions(self.module, self, split_class(self.module.mask, self.span))
                 except Refused as refusal:
                     self.module.refuse(refusal)
@@ -94,19 +100,22 @@ class Definition:
     def code(self) -> tuple[ir.Stmt, ...]:
         """A class comes with an empty body. Code that cannot be parsed is reported, and is empty."""
         if self._code is None:
-            try:
-                self._code = self._lower()
-            except Refused as refusal:
-                self._code = ()
-                self.module.refuse(refusal)
+            span = self.span
+            trivial = trivial_statement(self.module.source, self.module.mask, span.start, span.end)
+            self._code = trivial or self._parse()
         return self._code
 
+    def _parse(self) -> tuple[ir.Stmt, ...]:
+        try:
+            return self._lower()
+        except Refused as refusal:
+            self.module.refuse(refusal)
+            return ()
+
     def _lower(self) -> tuple[ir.Stmt, ...]:
-        source, mask, span = self.module.source, self.module.mask, self.span
-        if trivial := trivial_statement(source, mask, span.start, span.end):
-            return trivial
         from prefixlint.program import parsing
 
+        source, mask, span = self.module.source, self.module.mask, self.span
         indented = self.owner is not None
         if self.kind != "class":
             return parsing.lower_statements(source, mask, span.start, span.end, indented=indented)
@@ -187,15 +196,16 @@ class Module:
             return
         try:
             check_depth(self.mask, 0, len(self.mask))
-            with warnings.catch_warnings(action="ignore"):
-                # The quickest way into CPython's parser: it builds no Python objects for the tree.
-                symtable.symtable(self.text, "<source>", "exec")
         except Refused as refusal:
             self.refuse(refusal)
-        except (SyntaxError, RecursionError, MemoryError):
-            # The syntax may only be newer than the running Python, so LibCST has the last word.
-            for definition in self.walk():
-                definition.code()
+            return
+        if _python_accepts(self.text):
+            return
+        # The syntax may only be newer than the running Python, so LibCST has the last word.
+        for definition in self.walk():
+            opening = f"if 1:\n{indentation(self.mask, definition.span.start)}" if definition.owner else ""
+            if not _python_accepts(opening + definition.text):
+                definition._parse()
 
     def refuse(self, refusal: Refused) -> None:
         self._skip(self.path, self.source.explain(refusal))
@@ -224,6 +234,16 @@ class Module:
                 definition._members = self._parsed_definitions(definition, first.body)
             definitions.append(definition)
         return definitions
+
+
+def _python_accepts(text: str) -> bool:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            # The quickest way into CPython's parser: it builds no Python objects for the tree.
+            symtable.symtable(text, "<source>", "exec")
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    return True
 
 
 def _definitions(module: Module, owner: Definition | None, spans: list[Span]) -> list[Definition]:

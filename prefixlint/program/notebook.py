@@ -10,11 +10,12 @@ from prefixlint.program.limits import MAX_SOURCE_BYTES
 from prefixlint.program.mask import check_brackets, mask_code, string_end
 from prefixlint.program.source import Refused, Source
 
+_FIRST_INDENT = re.compile(r"\n*([ \t]+)")
 _CELL_MAGIC = re.compile(r"\s*%%(\w+)")
 _PYTHON_CELL_MAGICS = frozenset({"time", "timeit", "capture", "prun", "python", "python3"})
 _MAGIC_LINE = re.compile(
     r"(?P<indent>[ \t]*)(?:(?P<target>\w[\w., ]*=) *[%!]|[%!?]|[\w.*]+\?{1,2}[ \t]*$"
-    r"|(?:pip3?|conda|cd|ls) +[\w~/-])(?:\\\n|.)*",
+    r"|(?:pip3?|conda|cd|ls) +[\w~/-](?!=))(?:\\\n|.)*",
     re.MULTILINE,
 )
 _LINE_STRUCTURE = re.compile(r"""#.*|\\\n|["'()\[\]{}\n]""")
@@ -53,6 +54,9 @@ def notebook_source(path: str, data: bytes) -> tuple[Source, list[str]]:
         if cell.cell_type != "code":
             continue
         text = re.sub(r"\r\n?", "\n", "".join(cell.source)) + "\n"
+        if indent := _FIRST_INDENT.match(text):
+            # IPython does this too, for code that was pasted from inside a block.
+            text = "\n".join(line.removeprefix(indent[1]) for line in text.split("\n"))
         if (size := size + len(text)) > MAX_SOURCE_BYTES:
             raise Refused(f"more than {MAX_SOURCE_BYTES:,} bytes of code")
         try:

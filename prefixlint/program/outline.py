@@ -41,6 +41,8 @@ class Irregular(Exception):
 
 
 def split_module(text: str, mask: str) -> list[Span]:
+    if indentation(mask, first_code(mask, 0, len(mask))) and not mask.isspace():
+        raise Irregular
     if "\\\n" in text and _has_escaped_indentation(text, mask):
         raise Irregular
     return _split(mask, 0, len(mask))

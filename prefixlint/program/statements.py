@@ -219,6 +219,11 @@ class Lowering(ExpressionLowering):
     def _match(self, node: cst.Match) -> Block:
         start = self.take("match")
         subject = self.expression(node.subject)
+        before: Block = ()
+        if not isinstance(subject, ir.Name):
+            # The subject runs once, however many cases read it.
+            value, subject = subject, ir.Name(subject.site, "<subject>")
+            before = (ir.Assign(value.site, (subject,), value),)
         arms: list[tuple[ir.Expr, Block]] = []
         otherwise: Block = ()
         for case in node.cases:
@@ -230,8 +235,8 @@ class Lowering(ExpressionLowering):
             else:
                 arms.append((test, body))
         if not arms:
-            return (ir.Evaluate(subject.site, subject), *otherwise)
-        return (ir.If(self.since(start), tuple(arms), otherwise),)
+            return before + otherwise
+        return (*before, ir.If(self.since(start), tuple(arms), otherwise))
 
     def _case(self, case: cst.MatchCase, subject: ir.Expr) -> tuple[ir.Expr | None, Block]:
         """The test, or None for a case that always matches, and the assignments of its captures."""
@@ -240,11 +245,12 @@ class Lowering(ExpressionLowering):
         end = start + len(re.split(r"\bif\b", self.mask[start:colon], maxsplit=1)[0].rstrip())
         site = self.source.site(start, end)
         pattern = case.pattern
+        options: list[Any]
         options = [each.pattern for each in pattern.patterns] if type(pattern) is cst.MatchOr else [pattern]
         test: ir.Expr | None = ir.Opaque(site, "a pattern")
         if all(type(each) in (cst.MatchValue, cst.MatchSingleton) for each in options):
             if "(" not in self.mask[start:end]:
-                tests = [ir.Compare(site, "==", subject, self.expression(_value(each))) for each in options]
+                tests = [ir.Compare(site, "==", subject, self.expression(each.value)) for each in options]
                 test = tests[0] if len(tests) == 1 else ir.Operation(site, "or", tuple(tests))
         elif isinstance(pattern, cst.MatchAs) and pattern.pattern is None:
             test = None
@@ -260,10 +266,6 @@ class Lowering(ExpressionLowering):
                 guard = ir.Opaque(guard.site, "a guard")
             test = guard if test is None else ir.Operation(self.since(start), "and", (test, guard))
         return test, captures
-
-
-def _value(pattern: Any) -> cst.BaseExpression:
-    return cst.ensure_type(pattern.value, cst.BaseExpression)
 
 
 def _captures(pattern: cst.MatchPattern) -> list[tuple[str, bool]]:

@@ -1,10 +1,11 @@
-"""Lists the files of a project. Links to directories are never followed, so no walk loops or leaves the root."""
+"""Lists the files of a project. Links to folders are not followed, so no walk loops or leaves the root."""
 
 from __future__ import annotations
 
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from prefixlint.program.limits import MAX_IGNORE_WILDCARDS, MAX_TEXT_BYTES
@@ -29,25 +30,23 @@ class _Patterns:
         from pathspec import GitIgnoreSpec
 
         self._folder_length = len(os.path.join(folder, ""))
-        self._rules: list[tuple[re.Pattern[str], bool]] = []
+        self._rules: list[tuple[re.Pattern[str], bool, bool]] = []
         for line in lines:
             if len(re.findall(r"\*+", line)) > MAX_IGNORE_WILDCARDS:
                 continue
-            try:
-                patterns = GitIgnoreSpec.from_lines([line]).patterns
-            except (ValueError, re.error):
-                continue  # Git also passes over a pattern that it cannot read.
-            for pattern in patterns:
-                if regex := getattr(pattern, "regex", None):
-                    self._rules.append((regex, bool(pattern.include)))
-        self._rules.reverse()
+            folders_only = line.rstrip().endswith("/")
+            # Git also passes over a pattern that it cannot read.
+            with suppress(ValueError, re.error):
+                for each in GitIgnoreSpec.from_lines([line.rstrip()[:-1] if folders_only else line]).patterns:
+                    if regex := getattr(each, "regex", None):
+                        self._rules.append((regex, folders_only, bool(each.include)))
 
     def verdict(self, path: str, is_folder: bool) -> bool | None:
         """Whether the last pattern that matches ignores the path. None if none matches."""
-        relative = path[self._folder_length :].replace(os.sep, "/") + "/" * is_folder
-        for regex, ignores in self._rules:
-            # `!folder/` brings back the folder alone, not what other patterns ignore inside it.
-            if (found := regex.search(relative)) and (ignores or found.end() == len(relative)):
+        relative = path[self._folder_length :].replace(os.sep, "/")
+        for regex, folders_only, ignores in reversed(self._rules):
+            # pathspec also matches through a parent folder, and marks that with a group. Git does not.
+            if (is_folder or not folders_only) and (found := regex.search(relative)) and not found.lastindex:
                 return ignores
         return None
 
@@ -83,7 +82,6 @@ class _Walk:
         if str(top) in self._visited:
             return
         with_tests = not _TEST_FOLDERS.isdisjoint(top.relative_to(self._root).parts)
-        exclude = [each for each in self._exclude if top == self._root or not each.verdict(str(top), True)]
         pending = [(str(top), _ignores_above(top))]
         while pending:
             folder, ignores = pending.pop()
@@ -104,7 +102,7 @@ class _Walk:
                     continue
                 if not with_tests and (name in _TEST_FOLDERS if is_folder else _TEST_FILE.fullmatch(name)):
                     continue
-                if _ignored(exclude, entry.path, is_folder) or _ignored(ignores, entry.path, is_folder):
+                if any(_ignored(each, entry.path, is_folder) for each in (self._exclude, ignores)):
                     continue
                 if is_folder:
                     pending.append((entry.path, ignores))
@@ -159,7 +157,8 @@ def _ignores_above(top: Path) -> list[_Patterns]:
     """The enclosing repository's ignore files, nearest first, or none if they ignore `top` itself."""
     ignores: list[_Patterns] = []
     repository = next((each for each in (top, *top.parents) if os.path.exists(each / ".git")), top)
-    for folder in top.parents:
-        if folder.is_relative_to(repository):
-            ignores += _ignores_in(folder)
-    return [] if _ignored(ignores, str(top), True) else ignores
+    for folder in reversed([top, *top.parents][: len(top.parts) - len(repository.parts)]):
+        ignores = _ignores_in(folder.parent) + ignores
+        if _ignored(ignores, str(folder), True):
+            return []
+    return ignores
