@@ -106,6 +106,8 @@ class Statement(CacheFacts, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         _check_amounts(self.read, self.storage, *(self.write or {}).values())
+        if self.prices is not None and self.since:
+            raise ValueError("`since` cannot date `prices`")
         if self.prices is not None and not any(tier.above == 0 for tier in self.prices):
             raise ValueError("prices need one tier with no `above`")
 

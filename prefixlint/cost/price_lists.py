@@ -41,6 +41,9 @@ class Listing(Struct, frozen=True):
             elif price is not None:
                 passed = [tier.price for tier in price.tiers if prompt_tokens > tier.start]
                 prices[name] = passed[-1] if passed else price.base
+        if prices.get("write", 0) < prices.get("input", 0):
+            # No provider discounts a write. Such an entry holds a storage fee, which comes on top of input.
+            prices.pop("write", None)
         return prices
 
     @property
@@ -72,10 +75,12 @@ def find_listing(provider: str, spellings: Sequence[str], *, exact: bool) -> Lis
     from genai_prices.data import providers
 
     entries = next((each.models for each in providers if each.id == provider), [])
-    for spelling in spellings:
+    for spelling in dict.fromkeys(spellings):
+        folded = fold(spelling)
         for entry in entries:
-            named = fold(entry.id) == fold(spelling)
-            if named or (_equals(entry.match, spelling) if exact else entry.is_match(spelling)):
+            if fold(entry.id) == folded or (
+                _equals(entry.match, spelling) if exact else entry.is_match(spelling)
+            ):
                 return Listing(provider, entry)
     return None
 

@@ -49,6 +49,7 @@ def test_list_prices(model, options, expected):
     [
         ("gpt-6.1-sol", {"ttl_seconds": 43_200}, "2 5 0.1 10"),
         ("openrouter/anthropic/claude-sonnet-4.6", {"ttl_seconds": 3600}, "3 6 0.3 15"),
+        ("openrouter/google/gemini-2.5-pro", {}, "1.25 1.25 0.125 10"),
         ("mistral-large-latest", {}, "0.7 0.7 0.07 2.1"),
         ("mistral-large-2512", {}, "0.5 0.5 0.05 1.5"),
         ("codestral-latest", {}, "0.3 0.3 0.03 0.9"),

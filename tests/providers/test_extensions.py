@@ -55,6 +55,7 @@ def test_an_alias_names_a_deployment(tmp_path):
         (fact("prices: [{above: 5, input: 1, output: 1}]"), "one tier with no `above`"),
         ("facts: [{source: ours, minimum: 3}]", "missing required field `status`"),
         ("facts: [{source: theirs, status: confirmed}]", "`theirs` is not listed"),
+        (fact("since: 2027-01-01, prices: [{input: 1, output: 1}]"), "cannot date `prices`"),
         ("serves: [nobody]", "`nobody`, which is no platform"),
         ("aliases: {nothing: [x]}", "`nothing` has aliases"),
         ("spellings: ['(']", "no regular expression"),
