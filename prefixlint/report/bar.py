@@ -1,6 +1,7 @@
 """A prompt laid out as a bar: text to token scale, and marks for what has no known length."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Literal
 
 from msgspec import Struct
@@ -35,8 +36,8 @@ class Block(Struct, frozen=True):
     title: str = ""
     flag: str = ""
     """Words written beside the bar."""
-    late: bool = False
-    """In the second half of the bar, where a flag must point left."""
+    start: int = 0
+    """The percentage of the bar's tokens ahead of it. A flag points to the side that has more room."""
 
 
 class Bar(Struct, frozen=True):
@@ -56,9 +57,9 @@ def bar(prompt: Prompt, findings: Sequence[Finding]) -> Bar:
     else:
         blocks.insert(prefix_end([piece for _, piece in pieces]), Block("end", flag="stable prefix ends"))
     if prompt.minimum_tokens:
-        mark = Block("minimum", flag=f"minimum: {count(prompt.minimum_tokens, 'token')}")
+        mark = Block("minimum", flag=f"minimum: {prompt.minimum_tokens:,}")
         blocks = _marked_at(blocks, round(prompt.minimum_tokens / prompt.token_ratio), mark)
-    return Bar(_with_sides(blocks), pieces, sum(piece.tokens for _, piece in pieces))
+    return Bar(_with_starts(blocks), pieces, sum(piece.tokens for _, piece in pieces))
 
 
 def _looks(pieces: Sequence[Segment], findings: Sequence[Finding]) -> list[tuple[Look, Segment]]:
@@ -106,10 +107,9 @@ def _marked_at(blocks: list[Block], offset: int, mark: Block) -> list[Block]:
     return [*blocks, Block("shortfall", offset, "the text seen is shorter than the minimum"), mark]
 
 
-def _with_sides(blocks: list[Block]) -> list[Block]:
-    half = sum(block.tokens for block in blocks) / 2
-    sided = []
-    for block in blocks:
-        sided.append(replace(block, late=half < 0))
-        half -= block.tokens
-    return sided
+def _with_starts(blocks: list[Block]) -> list[Block]:
+    *starts, length = accumulate((block.tokens for block in blocks), initial=0)
+    return [
+        replace(block, start=100 * start // max(length, 1))
+        for block, start in zip(blocks, starts, strict=True)
+    ]

@@ -30,7 +30,7 @@ _LIST_SHARE = 0.09
 _CODE_OR_LIVE_WORD = re.compile(
     r"`([^`]+)`|(?<![^\s`])([^\s`]*(?:@|[#!]\d|://|www\.|:[\w+-]+:|GH-\d)[^\s`]*)"
 )
-_MARKUP = re.compile(r"[\\`*_~\[\]<>&$#]|^[-+:]|(?<=\d)[.)](?= )")
+_MARKUP = re.compile(r"[\\`*_~\[\]<>&$#]|^[-+:]|(?<=\d)[.)](?= |$)")
 
 
 def render(report: Report) -> str:

@@ -54,8 +54,8 @@ def lifetime(piece: Segment) -> str:
 
 def abbreviated(text: str, columns: int) -> str:
     """Printable text that fits. Both ends are kept, since they are what meets the neighbouring pieces."""
-    shown = visible(text)
-    if width(shown) <= columns:
+    if len(text) <= columns and width(shown := visible(text)) <= columns:
         return shown
     room = columns - len(ELLIPSIS)
-    return head(shown, room - room // 3) + ELLIPSIS + tail(shown, room // 3)
+    start, end = visible(text[:room]), visible(text[-room:])
+    return head(start, room - room // 3) + ELLIPSIS + tail(end, room // 3)

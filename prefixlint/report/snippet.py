@@ -23,8 +23,8 @@ def snippet(locations: Sequence[Location], style: str, ink: Ink) -> Iterator[str
     for location in locations:
         blocks.setdefault((location.site.path, location.site.cell), []).append(location)
     for block in blocks.values():
-        arrow = "-->" if block[0] is primary else ":::"
-        yield f"{margin}{ink('gutter', arrow)} {visible(place(block[0].site, column=True))}"
+        # Not rustc's `:::` for a second file: GitHub reads a line that opens with `::` as a command.
+        yield f"{margin}{ink('gutter', '-->')} {visible(place(block[0].site, column=True))}"
         yield bar
         previous_line = None
         ordered = sorted(block, key=lambda location: location.site)
@@ -36,7 +36,7 @@ def snippet(locations: Sequence[Location], style: str, ink: Ink) -> Iterator[str
             yield f"{ink('gutter', f'{line:>{len(margin)}} |')} {source}".rstrip()
             for location in marks:
                 before, span, _ = excerpt(location)
-                leads = location is primary or location.role == primary.role
+                leads = location.role == primary.role
                 underline = ("^" if leads else "-") * max(width(span), 1)
                 text = ink(style if leads else "gutter", f"{underline} {visible(label(location))}")
                 yield f"{bar} {' ' * width(before)}{text}"

@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from prefixlint.cost.traffic import usd_per_1k_requests
 from prefixlint.model.report import (
     Comparison,
     Cost,
@@ -14,6 +15,7 @@ from prefixlint.model.report import (
     Report,
     Segment,
     Skipped,
+    Traffic,
 )
 from prefixlint.model.site import Site
 
@@ -128,7 +130,8 @@ def large_report(size):
         name, path = f"f{number}", f"service{number % 10}/agent{number}.py"
         loss = replace(LOSS, cadence=cadence, tokens=1100 + 7 * number, fingerprint=name)
         placed = replace(PLACED, site=replace(PLACED.site, path=path))
-        cost = replace(COST, loss=loss, tokens_lost=loss.tokens)
+        amount = usd_per_1k_requests(loss, Traffic())
+        cost = replace(COST, loss=loss, tokens_lost=loss.tokens, usd_per_1k_requests=amount)
         changes = {"locations": (placed, MADE, SENT), "cost": cost, "prompts": (name,), "fingerprint": name}
         findings.append(replace(CLOCK, rule=rule, severity=severity, **changes))
         prompts.append(replace(CHAT, id=name, site=site(153, path), losses=(loss,)))

@@ -41,10 +41,10 @@ class Amount {
   }
 
   showIn(parent) {
-    const slot = parent.querySelector(".amount");
-    slot.querySelector("b").textContent = usd(this.month ?? this.per1k);
-    const unit = this.month === null ? "per 1,000 requests" : "a month";
-    slot.querySelector("small").textContent = (this.atLeast ? "or more " : "") + unit;
+    const [figure, unit] = parent.querySelector(".amount").children;
+    figure.textContent = usd(this.month ?? this.per1k);
+    figure.classList.toggle("bound", this.atLeast);
+    unit.textContent = this.month === null ? "per 1,000 requests" : "a month";
   }
 }
 

@@ -4,8 +4,6 @@
 // Short enough to scroll past, so that the sections below a long list are still found.
 const FINDINGS_PAGE = 20;
 const PROMPTS_PAGE = 10;
-// The costliest are open, so that the page shows a trail without a click.
-const OPEN_FINDINGS = 1;
 
 class PagedList {
   constructor(section, rows, page) {
@@ -84,7 +82,6 @@ if (filterForm) {
   filterForm.addEventListener("input", applyFilters);
   applyFilters();
 }
-for (const row of findingRows.slice(0, OPEN_FINDINGS)) row.open = true;
 addEventListener("submit", (event) => event.preventDefault());
 addEventListener("click", ({ target }) => revealTarget(target.closest("a")?.hash ?? ""));
 addEventListener("hashchange", () => revealTarget(location.hash));
