@@ -4,7 +4,7 @@ from prefixlint.model.report import Finding, Report
 from prefixlint.report.annotation import in_file, message_lines
 from prefixlint.report.escaping import visible
 from prefixlint.report.summary import summary
-from prefixlint.report.wording import by_importance, unknown_models
+from prefixlint.report.wording import unknown_models
 
 _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
 _MESSAGE_ESCAPES = str.maketrans({"%": "%25", "\n": "%0A"})
@@ -13,8 +13,7 @@ _PROPERTY_ESCAPES = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
 
 def render(report: Report) -> str:
     unknown = unknown_models(report)
-    # GitHub shows only the first few annotations of a step.
-    commands = [_command(finding, unknown) for finding in by_importance(report.findings)]
+    commands = [_command(finding, unknown) for finding in report.findings]
     return "\n".join([*commands, *summary(report), ""])
 
 

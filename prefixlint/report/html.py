@@ -3,6 +3,7 @@
 import re
 from base64 import b64encode
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from hashlib import sha256
 from pathlib import Path
 
@@ -26,7 +27,7 @@ _PAGE = Path(__file__).with_name("page")
 
 
 def render(report: Report) -> str:
-    findings = wording.by_importance(report.findings)
+    findings = report.findings
     findings_in: dict[str, list[tuple[int, Finding]]] = defaultdict(list)
     for index, finding in enumerate(findings):
         for prompt_id in finding.prompts:
@@ -62,7 +63,7 @@ def _usd(prompt: Prompt, losses: list[Loss]) -> float:
     return sum(usd_per_1k_requests(loss, prompt.traffic) for loss in losses)
 
 
-def _terms(findings: list[Finding], charged: list[tuple[Prompt, list[Loss]]]) -> str:
+def _terms(findings: Sequence[Finding], charged: list[tuple[Prompt, list[Loss]]]) -> str:
     """What the script needs to work out every figure again. Findings and prompts are named by position."""
     finding_at = {finding.fingerprint: index for index, finding in enumerate(findings)}
     prompt_at = {prompt.id: index for index, (prompt, _) in enumerate(charged)}

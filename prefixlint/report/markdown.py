@@ -35,7 +35,7 @@ _MARKUP = re.compile(r"[\\`*_~\[\]<>&$#]|^[-+:]|(?<=\d)[.)](?= |$)")
 
 def render(report: Report) -> str:
     unknown = wording.unknown_models(report)
-    findings = wording.by_importance(report.findings)
+    findings = report.findings
     details = _fitting([_detail(finding, unknown) for finding in findings[:MAX_DETAILED]], _DETAILS_SHARE)
     blocks = ["## prefixlint", *map(_prose, summary(report))]
     if report.comparison:

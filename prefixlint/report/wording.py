@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from decimal import ROUND_HALF_UP, Decimal, localcontext
 
 from prefixlint.model.lifetime import Cadence
-from prefixlint.model.report import SEVERITIES, Cost, Finding, Location, Prompt, Report
+from prefixlint.model.report import Cost, Finding, Location, Prompt, Report
 from prefixlint.model.site import Site
 
 CHANGES: dict[Cadence, str] = {
@@ -107,10 +107,3 @@ def assumptions(report: Report) -> dict[str, int]:
     """Each distinct assumption and its number, in order of first use."""
     distinct = dict.fromkeys(text for finding in report.findings for text in finding.cost.assumptions)
     return {text: number for number, text in enumerate(distinct, 1)}
-
-
-def by_importance(findings: Sequence[Finding]) -> list[Finding]:
-    """The most severe first, then the costliest, for formats whose readers may see only the start."""
-    return sorted(
-        findings, key=lambda each: (SEVERITIES.index(each.severity), -(each.cost.usd_per_1k_requests or 0))
-    )

@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from prefixlint.cost.traffic import usd_per_1k_requests
 from prefixlint.model.report import (
+    SEVERITIES,
     Comparison,
     Cost,
     Finding,
@@ -117,7 +118,7 @@ def report_full_of(text):
 
 
 def large_report(size):
-    """`size` findings, each in a prompt of its own, and costlier than the one before."""
+    """`size` findings, each in a prompt of its own, in the order that a run gives them."""
     kinds = (
         ("clock-in-prefix", "error", "minute"),
         ("unstable-order", "warning", "process"),
@@ -135,4 +136,5 @@ def large_report(size):
         changes = {"locations": (placed, MADE, SENT), "cost": cost, "prompts": (name,), "fingerprint": name}
         findings.append(replace(CLOCK, rule=rule, severity=severity, **changes))
         prompts.append(replace(CHAT, id=name, site=site(153, path), losses=(loss,)))
+    findings.sort(key=lambda each: (SEVERITIES.index(each.severity), -each.cost.usd_per_1k_requests))
     return Report(tuple(findings), tuple(prompts), files=size)

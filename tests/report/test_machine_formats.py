@@ -129,7 +129,7 @@ def test_github_annotates_the_line_to_edit():
     )
 
 
-def test_github_puts_errors_first_and_calls_a_note_a_notice():
+def test_github_calls_a_note_a_notice():
     commands = [line.split()[0] for line in render(large_report(4), "github").splitlines()[:4]]
     assert commands == ["::error", "::error", "::warning", "::notice"]
 
