@@ -43,4 +43,11 @@ calls:
     tools: [tools, mcp_servers]
     system: [system]
 messages:
+  - names: [anthropic.types.SystemMessageParam, anthropic.types.beta.BetaSystemMessageParam]
+    role: system
+  - names: [anthropic.types.UserMessageParam, anthropic.types.beta.BetaUserMessageParam]
+    role: user
+  - names: [anthropic.types.AssistantMessageParam, anthropic.types.beta.BetaAssistantMessageParam]
+    role: assistant
+  # Constructors in earlier releases; now unions of the above.
   - names: [anthropic.types.MessageParam, anthropic.types.beta.BetaMessageParam]

@@ -1,0 +1,55 @@
+"""Projects that grow in one direction. Each has a clock that is seen only if the whole prompt is rebuilt."""
+
+import random
+from pathlib import Path
+
+_WORDS = (
+    "the",
+    "order",
+    "refund",
+    "is",
+    "sent",
+    "within",
+    "five",
+    "days",
+    "unless",
+    "a",
+    "parcel",
+    "was",
+    "lost",
+)
+_MODULE = """\
+from datetime import datetime
+from pathlib import Path
+
+from openai import OpenAI
+
+
+def build_{name}(options):
+    parts = [(Path(__file__).parent / "{name}.md").read_text()]
+{branches}
+    parts.append(f"It is {{datetime.now()}}.")
+    return "\\n".join(parts)
+
+
+def answer_{name}(options, history, question):
+    system = {{"role": "system", "content": build_{name}(options)}}
+    messages = [system, *history, {{"role": "user", "content": question}}]
+    return OpenAI().chat.completions.create(model="gpt-4.1", messages=messages)
+"""
+
+
+def write_project(folder: Path, *, modules: int = 1, prompt_lines: int = 100, branches: int = 5) -> None:
+    generator = random.Random(0)
+
+    def sentence() -> str:
+        return " ".join(generator.choices(_WORDS, k=14)) + "."
+
+    package = folder / "app"
+    package.mkdir(parents=True)
+    (package / "__init__.py").touch()
+    for index in range(modules):
+        name = f"desk{index}"
+        (package / f"{name}.md").write_text("\n".join(sentence() for _ in range(prompt_lines)))
+        appends = (f"    if options.rule{n}:\n        parts.append({sentence()!r})" for n in range(branches))
+        (package / f"{name}.py").write_text(_MODULE.format(name=name, branches="\n".join(appends)))
