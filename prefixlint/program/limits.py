@@ -15,6 +15,9 @@ MAX_STATEMENTS = 100_000
 MAX_DEFINITION_TOKENS = 200_000
 """Tokens in one function or statement. LibCST needs seconds and hundreds of megabytes for this many."""
 
+MAX_DEFINITION_LINES = 25_000
+"""Lines in one function or statement, apart from those in strings. Even empty ones cost LibCST time."""
+
 MAX_NESTING = 200
 """Open brackets, or f-strings within f-strings. CPython stops here too; LibCST crashes near 5,000."""
 

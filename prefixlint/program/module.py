@@ -199,12 +199,15 @@ class Module:
         except Refused as refusal:
             self.refuse(refusal)
             return
-        if _python_accepts(self.text):
+        error = _python_error(self.text)
+        if isinstance(error, IndentationError):
+            self.refuse(Refused("syntax error", self.source.line_starts[(error.lineno or 1) - 1]))
+        if error is None or isinstance(error, IndentationError):
             return
         # The syntax may only be newer than the running Python, so LibCST has the last word.
         for definition in self.walk():
             opening = f"if 1:\n{indentation(self.mask, definition.span.start)}" if definition.owner else ""
-            if not _python_accepts(opening + definition.text):
+            if _python_error(opening + definition.text):
                 definition._parse()
 
     def refuse(self, refusal: Refused) -> None:
@@ -236,14 +239,14 @@ class Module:
         return definitions
 
 
-def _python_accepts(text: str) -> bool:
+def _python_error(text: str) -> Exception | None:
     try:
         with warnings.catch_warnings(action="ignore"):
             # The quickest way into CPython's parser: it builds no Python objects for the tree.
             symtable.symtable(text, "<source>", "exec")
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return False
-    return True
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        return error
+    return None
 
 
 def _definitions(module: Module, owner: Definition | None, spans: list[Span]) -> list[Definition]:

@@ -19,6 +19,9 @@ from prefixlint.program.weight import check_depth, check_size
 
 T = TypeVar("T")
 
+_REJECTIONS = (cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError, AttributeError)
+"""The last comes from LibCST's own validation of a line break after `async`."""
+
 _DEEP_STACK_BYTES = 128 * 1024 * 1024
 """Several times what LibCST needs at the limits. Only the pages that are touched cost memory."""
 
@@ -78,7 +81,7 @@ def _parse(source: Source, mask: str, start: int, end: int, indented: bool, body
     try:
         try:
             module = cst.parse_module(text)
-        except (cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError):
+        except _REJECTIONS:
             second = repaired(text, f"{opening}{mask[start:end]}{body}\n")
             if second == text:
                 raise
@@ -87,7 +90,7 @@ def _parse(source: Source, mask: str, start: int, end: int, indented: bool, body
         line = source.text.count("\n", 0, start) + error.raw_line - indented
         offset = source.line_starts[min(max(line - 1, 0), len(source.line_starts) - 1)]
         raise Refused("syntax error", min(max(offset, start), end)) from error
-    except (SyntaxError, cst.CSTLogicError) as error:
+    except _REJECTIONS as error:
         raise Refused("syntax error", start) from error
     if not indented:
         return module

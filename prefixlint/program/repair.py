@@ -15,6 +15,7 @@ JOINED_STRINGS = "__prefixlint_joined_strings__"
 
 _STRING_EDGE = re.compile(rf"(?:(?<!\w)[bBfFrRtTuU]{{1,2}})?{OPEN}|{CLOSE}|[()\[\]{{}}]")
 _PARENTHESISED_TARGET = re.compile(r"(?:^|;)[ \t]*(\(+) *[\w.]+ *(\)+) *:(?!=)", re.MULTILINE)
+_BROKEN_ASYNC_FOR = re.compile(r"\basync( *\n\s*)for\b")
 _INDENTATION = re.compile(r"[ \t\f]*")
 
 Edit = tuple[int, int, str]
@@ -25,6 +26,7 @@ def repaired(text: str, mask: str) -> str:
     for found in _PARENTHESISED_TARGET.finditer(mask):
         if len(found[1]) == len(found[2]):
             edits += [(*found.span(1), ""), (*found.span(2), "")]
+    edits += [(*found.span(1), " ") for found in _BROKEN_ASYNC_FOR.finditer(mask)]
     pieces, position = [], 0
     for start, end, replacement in sorted(edits):
         pieces += [text[position:start], replacement]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from prefixlint.program.limits import MAX_CHAIN, MAX_DEFINITION_TOKENS, MAX_NESTING
+from prefixlint.program.limits import MAX_CHAIN, MAX_DEFINITION_LINES, MAX_DEFINITION_TOKENS, MAX_NESTING
 from prefixlint.program.mask import OPEN
 from prefixlint.program.source import Refused
 
@@ -17,6 +17,8 @@ _TOKEN = re.compile(r"""\w+|"\$*|[^\s$']""")
 
 
 def check_size(mask: str, start: int, end: int) -> None:
+    if mask.count("\n", start, end) >= MAX_DEFINITION_LINES:
+        raise Refused(f"a definition has more than {MAX_DEFINITION_LINES:,} lines", start)
     if end - start <= MAX_DEFINITION_TOKENS:
         return
     for count, _ in enumerate(_TOKEN.finditer(mask, start, end)):
