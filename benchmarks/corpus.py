@@ -162,7 +162,7 @@ def print_packages(outcomes: dict[Release, Outcome], peers: Sequence[str]) -> No
 
 
 def identity(tree: str, finding: Finding) -> str:
-    """By position, which a pinned tree keeps, so that a change of wording or fingerprints is no difference."""
+    """By position, which a pinned tree keeps, so that new wording or fingerprints make no difference."""
     first = finding["locations"][0]
     place = f"{tree}/{first['path']}:{first['line']}:{first['column']}"
     return f"{place} {finding['severity']}[{finding['rule']}]"
