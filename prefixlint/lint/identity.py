@@ -142,13 +142,16 @@ def renamed(use: Use, renames: Mapping[str, str]) -> Use:
 
 def pair_up(old: Sequence[Use], new: Sequence[Use]) -> dict[int, int]:
     """For each new use that is an old one, the old one's index. An old use excuses one new use at most."""
+    # Nearly all are unchanged, and pairing those first keeps the search below small.
+    unchanged = {use: index for index, use in enumerate(old)}
+    pairs = {index: unchanged.pop(use) for index, use in enumerate(new) if use in unchanged}
+    taken = set(pairs.values())
     by_sign = defaultdict(list)
-    for index, use in enumerate(old):
-        for sign in _signs(use):
+    for index in set(range(len(old))) - taken:
+        for sign in _signs(old[index]):
             by_sign[sign].append(index)
-    candidates = {(n, o) for n, use in enumerate(new) for sign in _signs(use) for o in by_sign.get(sign, ())}
-    pairs: dict[int, int] = {}
-    taken = set()
+    changed = set(range(len(new))) - pairs.keys()
+    candidates = {(n, o) for n in changed for sign in _signs(new[n]) for o in by_sign.get(sign, ())}
     for n, o in sorted(candidates, key=lambda pair: (_distance(new[pair[0]], old[pair[1]]), pair)):
         if n not in pairs and o not in taken:
             pairs[n] = o
