@@ -23,6 +23,7 @@ HANDLEBARS = [
     ("{{#if no}}1{{else if a}}2{{else}}3{{/if}}{{#unless no}}4{{^}}5{{/unless}}", "24"),
     ("{{#each rows}}{{id}}{{this.id}}{{../a}}{{@root.a}};{{/each}}", "11AA;22AA;"),
     ("{{#each rows as |row i|}}{{row.id}}{{/each}}{{#each no}}x{{else}}none{{/each}}", "12none"),
+    ("{{#if a~}}\n  {{/if}}\nx", "x"),
     ("{{#with user}}{{name}}{{/with}}{{lookup user 'name'}}", "AdaAda"),
     ("{{#tags}}{{.}}{{/tags}}{{#a}}y{{/a}}{{^no}}z{{/no}}", "xyyz"),
     (r"\{{a}} \\{{a}} {{elsewhere}}", r"{{a}} \A "),

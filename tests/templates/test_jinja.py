@@ -45,7 +45,7 @@ TEMPLATES = [
     "{% set all = [] %}{% do all.append(name) %}{{ all }}{% print name %}",
     "{% set s | upper %}a {{ name }}{% endset %}{{ s }}{% filter trim|lower %} B {% endfilter %}",
     "{% macro m(a, b='d') %}{{ a }}{{ b }}{% endmacro %}{{ m(1) }}{{ m(b=2) }}{{ m(name)|length }}",
-    "{% macro m() %}({{ caller(1) }}{{ varargs|join }}){% endmacro %}{% call(x) m('v') %}{{ x }}{% endcall %}",
+    "{% macro m() %}({{caller(1)}}{{ varargs|join }}){% endmacro %}{% call(x) m(name) %}{{x}}{% endcall %}",
     "{% autoescape false %}{{ name }}{% endautoescape %}",
     "{{ tags|sort|join(', ') }} {{ tags|unique|list }} {{ tags|first }}{{ tags|last }}{{ tags|length }}",
     "{{ tools|sort(attribute='n')|map(attribute='id')|join }}{{ tags|sort(reverse=true)|map('upper')|list }}",

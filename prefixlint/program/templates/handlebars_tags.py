@@ -58,9 +58,11 @@ def _trimmed(text: str, done: int, tag: re.Match[str], *, may_stand_alone: bool)
     """Where the text before the tag ends, and where the text after it starts."""
     before, after = tag.span()
     if may_stand_alone and (rest := _REST_OF_LINE.match(text, after)):
-        margin = done + len(text[done:before].rstrip(" \t"))
+        margin = before
+        while margin and text[margin - 1] in " \t":
+            margin -= 1
         if margin == 0 or text[margin - 1] == "\n":
-            before, after = margin, rest.end()
+            before, after = max(margin, done), rest.end()
     if tag["left"]:
         before = done + len(text[done:before].rstrip())
     if tag["right"] and (space := _SPACE.match(text, after)):
