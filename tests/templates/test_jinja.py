@@ -46,6 +46,7 @@ TEMPLATES = [
     "{% set s | upper %}a {{ name }}{% endset %}{{ s }}{% filter trim|lower %} B {% endfilter %}",
     "{% macro m(a, b='d') %}{{ a }}{{ b }}{% endmacro %}{{ m(1) }}{{ m(b=2) }}{{ m(name)|length }}",
     "{% macro m() %}({{caller(1)}}{{ varargs|join }}){% endmacro %}{% call(x) m(name) %}{{x}}{% endcall %}",
+    "{% macro m(a) %}{{ a is defined }}{{ a is undefined }}{% endmacro %}{{ m() }}{{ m(0) }}",
     "{% autoescape false %}{{ name }}{% endautoescape %}",
     "{{ tags|sort|join(', ') }} {{ tags|unique|list }} {{ tags|first }}{{ tags|last }}{{ tags|length }}",
     "{{ tools|sort(attribute='n')|map(attribute='id')|join }}{{ tags|sort(reverse=true)|map('upper')|list }}",

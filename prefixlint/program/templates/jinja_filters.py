@@ -61,8 +61,6 @@ COMPARISONS = {
     "gteq": ">=",
 }
 _IDENTITY_TESTS = {
-    "defined": ("is not", None),
-    "undefined": ("is", None),
     "none": ("is", None),
     "true": ("is", True),
     "false": ("is", False),
@@ -117,6 +115,10 @@ class Use:
 
 
 def lower_test(use: Use) -> ir.Expr:
+    if use.name in ("defined", "undefined"):
+        # A missing variable or macro argument is empty text here, and a missing attribute is None.
+        missing = ir.Display(use.site, "tuple", (ir.Constant(use.site, ""), ir.Constant(use.site, None)))
+        return ir.Compare(use.site, "not in" if use.name == "defined" else "in", use.value, missing)
     if use.name in _IDENTITY_TESTS:
         operator, constant = _IDENTITY_TESTS[use.name]
         return ir.Compare(use.site, operator, use.value, ir.Constant(use.site, constant))
