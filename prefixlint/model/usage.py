@@ -1,0 +1,213 @@
+"""What usage logs show. Prompt text is held in `Block` and `Difference.excerpts` alone."""
+
+from decimal import Decimal
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+_ZERO = Decimal(0)
+
+DifferenceKind = Literal[
+    "time",
+    "id",
+    "number",
+    "key-order",
+    "tool-order",
+    "item-order",
+    "white-space",
+    "tools",
+    "dropped-message",
+    "inserted-message",
+    "edited-message",
+    "text",
+]
+
+
+class LogLine(Struct, frozen=True, order=True):
+    path: str
+    line: int
+    """From 1. Zero stands for the whole file."""
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}" if self.line else self.path
+
+
+class SkippedLine(Struct, frozen=True, order=True):
+    place: LogLine
+    reason: str
+
+
+class Totals(Struct, frozen=True):
+    """The sums over some requests. The four kinds of token are disjoint."""
+
+    requests: int = 0
+    input_tokens: int = 0
+    write_tokens: int = 0
+    read_tokens: int = 0
+    output_tokens: int = 0
+    requests_without_cache_fields: int = 0
+    reported_tokens: int = 0
+    """Input, writes and reads of the requests that report cache fields."""
+    requests_under_minimum: int = 0
+    tokens_under_minimum: int = 0
+    unpriced_requests: int = 0
+    usd_input: Decimal = _ZERO
+    usd_write: Decimal = _ZERO
+    usd_read: Decimal = _ZERO
+    usd_output: Decimal = _ZERO
+    usd_uncached: Decimal = _ZERO
+    usd_over_reads: Decimal = _ZERO
+    """What the input and writes of the requests with cache fields cost, less what reading them would have."""
+    usd_vs: Decimal = _ZERO
+    """At the second set of prices, for the requests that have both."""
+    usd_vs_base: Decimal = _ZERO
+    """The same requests at the first set."""
+    vs_requests: int = 0
+    usd_in_tasks: Decimal = _ZERO
+    tasks: int = 0
+    priced_tasks: int = 0
+
+    @property
+    def prompt_tokens(self) -> int:
+        return self.input_tokens + self.write_tokens + self.read_tokens
+
+    @property
+    def reported_requests(self) -> int:
+        return self.requests - self.requests_without_cache_fields
+
+    @property
+    def hit_rate(self) -> float | None:
+        return self.read_tokens / self.reported_tokens if self.reported_tokens else None
+
+    @property
+    def write_to_read(self) -> float | None:
+        return self.write_tokens / self.read_tokens if self.read_tokens else None
+
+    @property
+    def usd(self) -> Decimal | None:
+        """For the priced requests. None where there are none."""
+        if self.requests == self.unpriced_requests and not self.usd_uncached:
+            return None
+        return self.usd_input + self.usd_write + self.usd_read + self.usd_output
+
+    @property
+    def usd_saved(self) -> Decimal | None:
+        """Against no cache. Negative where the cache costs more than it saves."""
+        return None if self.usd is None else self.usd_uncached - self.usd
+
+    @property
+    def usd_per_request(self) -> Decimal | None:
+        priced = self.requests - self.unpriced_requests
+        return self.usd / priced if priced and self.usd is not None else None
+
+    @property
+    def usd_per_task(self) -> Decimal | None:
+        return self.usd_in_tasks / self.priced_tasks if self.priced_tasks else None
+
+
+class Task(Struct, frozen=True):
+    id: str
+    requests: int
+    usd: float
+
+
+class Block(NamedTuple):
+    part: str
+    """`tools`, `schema`, or the role of the message: `system`, `user`, `assistant`, `tool`."""
+    text: str
+    """Anything that is not text is compact JSON in the order sent, with no cache marker."""
+
+
+class Difference(Struct, frozen=True):
+    """The first place where a request departs from the one whose cache entry it could have read."""
+
+    kind: DifferenceKind
+    part: str
+    block: int
+    """An index into `request`, from 0."""
+    offset: int
+    """The first character that differs in that block, from 0."""
+    count: int
+    """How many requests differ in this way and place. The other fields describe the first of them."""
+    place: LogLine
+    previous_place: LogLine
+    request: tuple[Block, ...] = ()
+    """Empty once the memory for samples is used up."""
+    previous: tuple[Block, ...] = ()
+    excerpts: tuple[str, str] = ("", "")
+    """The text around the offset, before and after."""
+
+
+class ObservedTraffic(Struct, frozen=True):
+    """The requests to one model, or to one prompt of it. None stands for what the log cannot show."""
+
+    model: str
+    """As it is priced. Empty where neither the log nor the user names one."""
+    platform: str | None
+    totals: Totals
+    requests_per_day: float | None
+    ttl_seconds: int
+    within_ttl_share: float | None
+    turns_per_conversation: float | None
+    history_tokens: int | None
+    """The mean over all requests, first turns included."""
+    avoidable_usd: float | None
+    """Over the whole log. An estimate for a prompt, and an upper bound for a model."""
+
+    @property
+    def requests(self) -> int:
+        return self.totals.requests
+
+    @property
+    def hit_rate(self) -> float | None:
+        return self.totals.hit_rate
+
+
+class ObservedPrompt(Struct, frozen=True):
+    """Requests to one model whose bodies open with much the same text."""
+
+    traffic: ObservedTraffic
+    place: LogLine
+    """Its first request."""
+    compared: int
+    """The requests that had an earlier one to compare with."""
+    differences: tuple[Difference, ...]
+    """The most frequent first."""
+    samples: tuple[tuple[Block, ...], ...]
+    """A few requests, each in cache order."""
+
+
+class Observed(Struct, frozen=True):
+    """What `check` takes from logs. The busiest model and prompt come first."""
+
+    models: tuple[ObservedTraffic, ...]
+    prompts: tuple[ObservedPrompt, ...]
+    skipped: tuple[SkippedLine, ...]
+    skipped_count: int
+    """`skipped` holds only the first of very many."""
+
+
+class Diagnosis(Struct, frozen=True):
+    name: str
+    model: str
+    message: str
+    evidence: str
+    next_step: str
+
+
+class UsageReport(Struct, frozen=True):
+    totals: Totals
+    days: tuple[tuple[str | None, Totals], ...]
+    """ISO dates in UTC, then None for records with no time."""
+    models: tuple[tuple[str, Totals], ...]
+    """The costliest first."""
+    days_by_model: tuple[tuple[str | None, str, Totals], ...]
+    costliest_tasks: tuple[Task, ...]
+    diagnoses: tuple[Diagnosis, ...]
+    observed: Observed
+    notes: tuple[str, ...]
+    """What was assumed or left out."""
+    duplicates: int
+    lines_without_usage: int
+    vs: str | None = None
+    """The second set of prices, in words."""

@@ -1,0 +1,32 @@
+"""`usage` as one self-contained page, with no script. It shares the audit's colours and type."""
+
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from prefixlint import __version__
+from prefixlint.model.usage import UsageReport
+from prefixlint.report import usage_charts, usage_figures
+from prefixlint.report.escaping import visible
+
+_PAGE = Path(__file__).with_name("usage_page")
+
+
+def render(report: UsageReport, *, show_text: bool = False) -> str:
+    environment = Environment(
+        loader=FileSystemLoader(_PAGE),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters["visible"] = visible
+    return environment.get_template("usage.html").render(
+        report=report,
+        figures=usage_figures,
+        frame=usage_charts,
+        charts=usage_charts.charts(report),
+        excerpts=list(usage_figures.excerpts(report)) if show_text else [],
+        version=__version__,
+    )

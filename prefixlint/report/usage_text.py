@@ -1,0 +1,53 @@
+"""`usage` for a terminal."""
+
+from collections.abc import Container, Iterator
+
+from prefixlint.model.usage import UsageReport
+from prefixlint.report import usage_figures as figures
+from prefixlint.report.columns import aligned
+from prefixlint.report.escaping import log_text, visible
+from prefixlint.report.terminal import Ink
+
+
+def render(report: UsageReport, *, colour: bool = False, show_text: bool = False) -> str:
+    ink = Ink(colour)
+    lines = [visible(line) for line in _headline(report)]
+    lines[0] = ink("bold", lines[0])
+    days, models = figures.days_table(report), figures.models_table(report)
+    numbers = range(1, len(days[0]))
+    if any(day for day, _ in report.days):
+        lines += _table(days, numbers, ink)
+    lines += _table(models, numbers, ink)
+    lines += _table(figures.tasks_table(report), numbers, ink)
+    lines += _table(figures.prompts_table(report), (3, 4, 5), ink)
+    for diagnosis in report.diagnoses:
+        model = f"{diagnosis.model}: " if diagnosis.model else ""
+        lines += [
+            "",
+            ink("warning", diagnosis.name) + ink("bold", visible(f": {model}{diagnosis.message}")),
+            f"  {ink('gutter', '=')} evidence: {visible(diagnosis.evidence)}",
+            f"  {ink('gutter', '=')} next: {visible(diagnosis.next_step)}",
+        ]
+    for heading, before, after in figures.excerpts(report) if show_text else ():
+        lines += ["", ink("bold", heading), f"  - {visible(before)}", f"  + {visible(after)}"]
+    if remarks := figures.remarks(report):
+        lines += ["", *(f"{ink('note', 'note')}: {visible(remark)}" for remark in remarks)]
+    return log_text(lines)
+
+
+def _headline(report: UsageReport) -> Iterator[str]:
+    totals = report.totals
+    rate = "unknown" if totals.hit_rate is None else figures.percent(totals.hit_rate)
+    yield f"{figures.extent(report)}: hit rate {rate}."
+    if totals.usd is not None:
+        parts = ", ".join(f"{kind} {figures.money(usd)}" for kind, usd in figures.bill_parts(totals).items())
+        yield f"Cost: {'at least ' * bool(totals.unpriced_requests)}{figures.money(totals.usd)} ({parts})."
+        difference = figures.against(totals.usd_uncached, totals.usd)
+        yield f"Against {figures.money(totals.usd_uncached)} with no cache: {difference}."
+    if report.vs:
+        yield figures.vs_sentence(report)
+
+
+def _table(table: figures.Table, right: Container[int], ink: Ink) -> list[str]:
+    header, *rows = aligned(table, right=right)
+    return ["", ink("bold", header), *rows] if rows else []

@@ -1,0 +1,238 @@
+"""Summing the ledger. Requests that share prices are added as integers, and each sum is priced exactly."""
+
+from array import array
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from datetime import UTC, datetime
+from heapq import heappush, heappushpop
+from itertools import groupby
+from operator import itemgetter
+from typing import TypeVar
+
+from msgspec.structs import astuple, replace
+
+from prefixlint.catalog.providers import Providers
+from prefixlint.cost.bill import MILLION, Bill, bill_for
+from prefixlint.cost.prices import Tariff
+from prefixlint.cost.traffic import DAY_SECONDS
+from prefixlint.model.caching import CacheRules, Prices
+from prefixlint.model.usage import Task, Totals
+from prefixlint.usage.conversations import Conversations
+from prefixlint.usage.ledger import Row, Series
+from prefixlint.usage.options import UsageOptions
+
+K = TypeVar("K", bound=Hashable)
+
+COSTLIEST_TASKS = 10
+LONG_TTLS = (3_600, 43_200)
+"""In seconds, in the order of a row's columns."""
+
+# Peak hours start and end on the half hour.
+_HALF_HOUR = 1_800
+
+_Card = tuple[Prices, Prices, Prices]
+"""The prices with writes at the default TTL, and at each of `LONG_TTLS`."""
+
+
+class Account:
+    """How one series is read and priced, and when its requests came."""
+
+    def __init__(
+        self, series: Series, includes_cache: bool, options: UsageOptions, providers: Providers
+    ) -> None:
+        self.series = series
+        self.includes_cache = includes_cache
+        self.name = series.model or options.model or options.default_model or ""
+        self.rules = _rules(options.model or self.name, series, options, providers)
+        self.tariff = Tariff(self.rules, providers, options.prices)
+        self.vs_tariff = None
+        if options.vs_model:
+            self.vs_tariff = Tariff(providers.rules_for(options.vs_model), providers, options.vs_prices)
+        elif options.vs_prices:
+            self.vs_tariff = Tariff(self.rules, providers, {**(options.prices or {}), **options.vs_prices})
+        tariffs = [tariff for tariff in (self.tariff, self.vs_tariff) if tariff]
+        self.thresholds = sorted({length for tariff in tariffs for length in tariff.thresholds})
+        self.slot_seconds = _HALF_HOUR if any(tariff.hourly for tariff in tariffs) else DAY_SECONDS
+        self.minimum = (self.rules.known and self.rules.minimum) or 0
+        self.times = array("d")
+        self.buckets: dict[tuple[float, int], Bucket] = {}
+
+
+def _rules(model: str, series: Series, options: UsageOptions, providers: Providers) -> CacheRules:
+    """A gateway's `provider` field may name a host that the catalog does not list the model for."""
+    if options.platform or options.model:
+        return providers.rules_for(model, options.platform)
+    hosted = providers.rules_for(model, series.platform)
+    return hosted if hosted.known else providers.rules_for(model)
+
+
+class Bucket:
+    """The requests of one series that share a day and prices."""
+
+    __slots__ = ("account", "card", "day", "in_tasks", "rates", "small", "small_tokens", "sums", "vs_card")
+
+    def __init__(self, account: Account, time: float, prompt_tokens: int) -> None:
+        when = datetime.fromtimestamp(time, UTC) if time else None
+        self.account = account
+        self.day = when.date().isoformat() if when else None
+        self.card = _card(account.tariff, when, prompt_tokens, account.series.tier)
+        self.vs_card = _card(account.vs_tariff, when, prompt_tokens, account.series.tier)
+        self.sums = [0] * 7
+        """Requests with no task id; their input, reads, writes, 1-hour writes, 12-hour writes and output."""
+        self.in_tasks = [0] * 7
+        self.small = self.small_tokens = 0
+        self.rates = (0.0,) * 6
+        """For one token of each kind, to rank tasks by."""
+        if self.card:
+            usual, hour, half_day = self.card
+            premiums = (hour.write - usual.write, half_day.write - usual.write)
+            prices = (usual.input, usual.read, usual.write, *premiums, usual.output)
+            self.rates = tuple(float(price) / MILLION for price in prices)
+
+    @property
+    def counts(self) -> list[int]:
+        return [alone + in_task for alone, in_task in zip(self.sums, self.in_tasks, strict=True)]
+
+    def totals(self) -> Totals:
+        series = self.account.series
+        calls, input, read, write, _, _, output = counts = self.counts
+        requests = calls if series.is_request else 0
+        bill = _bill(self.card, counts)
+        compared = self.card is not None and self.vs_card is not None
+        as_reads = bill_for(self.card[0], read=input + write).read if self.card else 0
+        return Totals(
+            requests=requests,
+            input_tokens=input,
+            write_tokens=write,
+            read_tokens=read,
+            output_tokens=output,
+            requests_without_cache_fields=0 if series.reported else requests,
+            reported_tokens=input + write + read if series.reported else 0,
+            requests_under_minimum=self.small,
+            tokens_under_minimum=self.small_tokens,
+            unpriced_requests=0 if self.card else requests,
+            usd_input=bill.input,
+            usd_write=bill.write,
+            usd_read=bill.read,
+            usd_output=bill.output,
+            usd_uncached=bill.uncached,
+            usd_over_reads=(bill.input + bill.write - as_reads) * series.reported,
+            usd_vs=_bill(self.vs_card if compared else None, counts).total,
+            usd_vs_base=bill.total * compared,
+            vs_requests=requests * compared,
+            usd_in_tasks=_bill(self.card if self.in_tasks[0] else None, self.in_tasks).total,
+        )
+
+
+def _card(tariff: Tariff | None, when: datetime | None, prompt_tokens: int, tier: str | None) -> _Card | None:
+    if tariff is None:
+        return None
+    usual, hour, half_day = (
+        tariff.at(when, prompt_tokens=prompt_tokens, ttl_seconds=ttl, service_tier=tier)
+        for ttl in (None, *LONG_TTLS)
+    )
+    return (usual, hour, half_day) if usual and hour and half_day else None
+
+
+def _bill(card: _Card | None, counts: list[int]) -> Bill:
+    if card is None:
+        return Bill()
+    _, input, read, write, write_1h, write_12h, output = counts
+    bill = bill_for(card[0], input=input, write=write - write_1h - write_12h, read=read, output=output)
+    for prices, tokens in zip(card[1:], (write_1h, write_12h), strict=True):
+        if tokens:
+            bill += bill_for(prices, write=tokens)
+    return bill
+
+
+class Books:
+    """The sums of a log, to be grouped in any way."""
+
+    def __init__(self, accounts: list[Account], rows: Iterable[Row]) -> None:
+        self.accounts = accounts
+        self.conversations = {account.name: Conversations() for account in accounts}
+        self._task_buckets: Counter[frozenset[Bucket]] = Counter()
+        self._costliest: list[tuple[float, str, int]] = []
+        self._post(rows)
+        self.buckets = [bucket for account in accounts for bucket in account.buckets.values()]
+        self._totals = {bucket: astuple(bucket.totals()) for bucket in self.buckets}
+
+    def _post(self, rows: Iterable[Row]) -> None:
+        """The loop over every request, so it is written for speed."""
+        accounts = self.accounts
+        account = accounts[0]
+        for task, task_rows in groupby(rows, itemgetter(0)):
+            touched: set[Bucket] = set()
+            usd, requests, current = 0.0, 0, -1
+            prompts, times = array("q"), array("d")
+            for _, model, time, _, number, input, read, write, write_1h, write_12h, output in task_rows:
+                if model != current:
+                    if prompts:
+                        self.conversations[account.name].add(task, prompts, times)
+                        requests += len(prompts)
+                        prompts, times = array("q"), array("d")
+                    current = model
+                account = accounts[number]
+                if account.includes_cache:
+                    prompt, input = input, input - read - write
+                else:
+                    prompt = input + read + write
+                key = (time // account.slot_seconds, bisect_left(account.thresholds, prompt))
+                try:
+                    bucket = account.buckets[key]
+                except KeyError:
+                    bucket = account.buckets[key] = Bucket(account, time, prompt)
+                if task:
+                    sums = bucket.in_tasks
+                    touched.add(bucket)
+                    a, b, c, d, e, f = bucket.rates
+                    usd += input * a + read * b + write * c + write_1h * d + write_12h * e + output * f
+                else:
+                    sums = bucket.sums
+                sums[0] += 1
+                sums[1] += input
+                sums[2] += read
+                sums[6] += output
+                if write:
+                    sums[3] += write
+                    sums[4] += write_1h
+                    sums[5] += write_12h
+                if account.series.is_request:
+                    prompts.append(prompt)
+                    times.append(time)
+                    account.times.append(time)
+                    if prompt < account.minimum and prompt == input:
+                        bucket.small += 1
+                        bucket.small_tokens += prompt * account.series.reported
+            if prompts:
+                self.conversations[account.name].add(task, prompts, times)
+            if task:
+                self._task_buckets[frozenset(touched)] += 1
+                keep = heappush if len(self._costliest) < COSTLIEST_TASKS else heappushpop
+                keep(self._costliest, (usd, task, requests + len(prompts)))
+
+    @property
+    def costliest_tasks(self) -> tuple[Task, ...]:
+        ranked = sorted(self._costliest, key=lambda each: (-each[0], each[1]))
+        return tuple(Task(task, requests, round(usd, 10)) for usd, task, requests in ranked if usd)
+
+    def by(self, key: Callable[[Bucket], K]) -> dict[K, Totals]:
+        """A task that spans several groups counts once in each."""
+        keys = {bucket: key(bucket) for bucket in self.buckets}
+        grouped = defaultdict(list)
+        for bucket, totals in self._totals.items():
+            grouped[keys[bucket]].append(totals)
+        tasks: Counter[K] = Counter()
+        priced: Counter[K] = Counter()
+        for buckets, number in self._task_buckets.items():
+            for each in {keys[bucket] for bucket in buckets}:
+                tasks[each] += number
+            for each in {keys[bucket] for bucket in buckets if bucket.card}:
+                priced[each] += number
+        return {
+            each: replace(
+                Totals(*map(sum, zip(*rows, strict=True))), tasks=tasks[each], priced_tasks=priced[each]
+            )
+            for each, rows in grouped.items()
+        }

@@ -1,0 +1,216 @@
+"""Why a hit rate is low or a bill is high, each with its evidence and the next step."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from statistics import median
+
+from prefixlint.catalog.provider_schema import seconds_to_ttl, ttl_to_seconds
+from prefixlint.catalog.providers import Providers
+from prefixlint.model.usage import Diagnosis, Difference, DifferenceKind, ObservedPrompt, Totals
+from prefixlint.usage.conversations import Conversations
+from prefixlint.usage.traffic import Stream
+
+# One request cannot hit, and two can be a cold start in parallel.
+MIN_REQUESTS = 3
+# A cause is named once it touches this share of the requests or gaps.
+NOTABLE_SHARE = 0.25
+# With a hit rate this high, long gaps are doing no harm.
+HEALTHY_HIT_RATE = 0.8
+# A day has fallen if it is this far below the week before it.
+FALL = 0.2
+_DAYS_BEFORE = 7
+# Output dominates from this share of the bill.
+OUTPUT_SHARE = 0.5
+# A rarer difference is a release or a change of date. It is listed with its prompt and not diagnosed.
+FREQUENT_DIFFERENCE = 0.05
+
+_MOVE_IT = "Move it to the newest user message, behind everything that stays the same."
+_APPEND_ONLY = "Only append to the history: send earlier messages exactly as they were first sent."
+DIFFERENCES: dict[DifferenceKind, tuple[str, str]] = {
+    "time": ("a time", "Move it to the newest user message, or keep only the date."),
+    "id": ("an id", "Send it as metadata, or move it to the newest user message."),
+    "number": ("a number", _MOVE_IT),
+    "key-order": ("the order of keys", "Build the object in one order, or dump it with sort_keys=True."),
+    "tool-order": ("the order of the tools", "Sort the tools by name."),
+    "item-order": ("the order of items", "Sort the items before they are joined."),
+    "white-space": ("white space", "Build the text in one place, with the same spaces and line endings."),
+    "tools": ("the set of tools", "Send the same tools each time, and limit them with tool_choice."),
+    "dropped-message": ("a dropped message", "Cut the history rarely and in large steps, not on every turn."),
+    "inserted-message": ("an inserted message", _APPEND_ONLY),
+    "edited-message": ("an edited message", _APPEND_ONLY),
+    "text": ("the text", _MOVE_IT),
+}
+"""What differs, and what to do about it."""
+
+_FIND_THE_LINE = "Run `prefixlint check --usage LOG` to find what changes in the prefix."
+
+
+def diagnose_model(
+    name: str,
+    stream: Stream,
+    conversations: Conversations,
+    days: Sequence[tuple[str, Totals]],
+    providers: Providers,
+) -> Iterator[Diagnosis]:
+    found = (
+        _no_reads(stream),
+        _unread_writes(stream),
+        _under_minimum(stream),
+        _long_gaps(stream, conversations, providers),
+        _fall(days),
+        _growth(conversations),
+        _output(stream.totals),
+    )
+    return (Diagnosis(each[0], name, *each[1:]) for each in found if each)
+
+
+_Found = tuple[str, str, str, str] | None
+"""A diagnosis without its model: name, message, evidence and next step."""
+
+
+def _no_reads(stream: Stream) -> _Found:
+    totals = stream.totals
+    if totals.read_tokens or totals.reported_requests < MIN_REQUESTS:
+        return None
+    step = _FIND_THE_LINE
+    if totals.requests_under_minimum == totals.requests:
+        step = "Every prompt is too short to be cached: see below-minimum."
+    elif stream.within_ttl_share == 0:
+        step = "Every entry expires before the next request: see gaps-exceed-ttl."
+    elif stream.rules.needs_marker and not totals.write_tokens:
+        step = "This model caches nothing without a marker. Put one on the last block that stays the same."
+    return (
+        "reads-always-zero",
+        "no request reads from the cache",
+        f"0 of {totals.reported_tokens:,} prompt tokens were read, in {totals.reported_requests:,} requests.",
+        step,
+    )
+
+
+def _unread_writes(stream: Stream) -> _Found:
+    totals = stream.totals
+    loss = -(totals.usd_saved or 0)
+    if not totals.write_tokens or totals.requests < MIN_REQUESTS or (totals.read_tokens and loss <= 0):
+        return None
+    price = f" That costs {loss / totals.usd_uncached:.0%} more than no cache." if loss > 0 else ""
+    return (
+        "writes-never-read",
+        f"cache writes are {'seldom' if totals.read_tokens else 'never'} read",
+        f"{totals.write_tokens:,} tokens were written and {totals.read_tokens:,} read.{price}",
+        "Put the breakpoint ahead of whatever changes. If no prefix is used again within the TTL, "
+        "turn caching off for these calls.",
+    )
+
+
+def _under_minimum(stream: Stream) -> _Found:
+    totals, rules = stream.totals, stream.rules
+    small = totals.requests_under_minimum
+    if not small or small < totals.requests * NOTABLE_SHARE:
+        return None
+    unconfirmed = " (unconfirmed)" * ("minimum" in rules.unconfirmed)
+    return (
+        "below-minimum",
+        "prompts are under the minimum for caching",
+        f"{small:,} of {totals.requests:,} prompts are shorter than {rules.minimum:,} tokens{unconfirmed}.",
+        "If they share text, extend it past the minimum with examples, or use a model with a lower one. "
+        "`prefixlint cost` shows whether that pays.",
+    )
+
+
+def _long_gaps(stream: Stream, conversations: Conversations, providers: Providers) -> _Found:
+    """Busy traffic keeps the shared prefix warm, while each conversation's history can still expire."""
+    ttl, totals = stream.ttl_seconds, stream.totals
+    if (totals.hit_rate or 0) >= HEALTHY_HIT_RATE or totals.requests_under_minimum == totals.requests:
+        return None
+    for between, gaps in (("requests", stream.gaps), ("turns of a conversation", sorted(conversations.gaps))):
+        late = gaps[bisect_right(gaps, ttl) :]
+        if len(late) < max(len(gaps) * NOTABLE_SHARE, MIN_REQUESTS - 1):
+            continue
+        offered = providers.lookup(stream.rules.model, stream.rules.platform).facts().write or {}
+        longest = max(map(ttl_to_seconds, offered), default=0)
+        step = "Send the requests closer together or as a batch, and pay for no writes that expire."
+        if 2 * (saved := bisect_right(late, longest)) >= len(late):
+            step = (
+                f"A TTL of {seconds_to_ttl(longest)} would bridge {saved:,} of them; "
+                f"`prefixlint cost --gap {_duration(median(late))}` shows whether it pays."
+            )
+        unconfirmed = ", unconfirmed" * ("ttl_seconds" in stream.rules.unconfirmed)
+        return (
+            "gaps-exceed-ttl",
+            f"gaps between {between} are longer than the TTL",
+            f"{len(late):,} of {len(gaps):,} gaps exceed the TTL ({seconds_to_ttl(ttl)}{unconfirmed}); "
+            f"their median is {_duration(median(late))}.",
+            step,
+        )
+    return None
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds / 60:.0f}m" if seconds < 7_200 else f"{seconds / 3_600:.0f}h"
+
+
+def _fall(days: Sequence[tuple[str, Totals]]) -> _Found:
+    """Of the days that are well below the week before them, the one with the steepest step down."""
+    days = [(day, totals) for day, totals in days if totals.reported_requests >= MIN_REQUESTS]
+    rates = [totals.hit_rate or 0.0 for _, totals in days]
+    usual = {i: median(rates[max(i - _DAYS_BEFORE, 0) : i]) for i in range(1, len(days))}
+    fallen = [i for i in usual if usual[i] - rates[i] >= FALL]
+    if not fallen:
+        return None
+    index = max(fallen, key=lambda i: rates[i - 1] - rates[i])
+    day, before = days[index][0], usual[index]
+    back = next((days[i][0] for i in range(index + 1, len(days)) if before - rates[i] < FALL / 2), None)
+    ending = f" It was back on {back}." if back else " It has not recovered." * (index + 1 < len(days))
+    return (
+        "hit-rate-fell",
+        f"the hit rate fell on {day}",
+        f"It was {before:.0%} in the days before, and {rates[index]:.0%} over that day's "
+        f"{days[index][1].reported_requests:,} requests.{ending}",
+        "See what was released that day: `prefixlint check --base REF` compares the prompts with a commit.",
+    )
+
+
+def _growth(conversations: Conversations) -> _Found:
+    if (growth := conversations.largest_growth) is None:
+        return None
+    others = conversations.growing - 1
+    return (
+        "unbounded-history",
+        "history grows without bound",
+        f"One conversation grew from {growth.first:,} to {growth.last:,} tokens over {growth.turns:,} "
+        f"turns and was never cut.{f' So did those of {others:,} more.' if others else ''}",
+        "Summarise the history when it passes a limit. Do it rarely: a window that slides on every turn "
+        "loses the cache.",
+    )
+
+
+def _output(totals: Totals) -> _Found:
+    if not totals.usd or (share := totals.usd_output / totals.usd) <= OUTPUT_SHARE:
+        return None
+    return (
+        "output-dominates",
+        "output dominates the bill",
+        f"Output is {share:.0%} of it, and no cache lowers that part.",
+        "Ask for shorter answers, lower the reasoning effort, or compare a cheaper model with --vs-model.",
+    )
+
+
+def where(difference: Difference) -> str:
+    part = {"tools": "the tools", "schema": "the output schema", "system": "the system text"}.get(
+        difference.part, f"a message from the {difference.part}"
+    )
+    return f"{part} (block {difference.block + 1}, character {difference.offset + 1:,})"
+
+
+def diagnose_prompt(number: int, prompt: ObservedPrompt) -> Iterator[Diagnosis]:
+    for difference in prompt.differences:
+        if difference.count >= prompt.compared * FREQUENT_DIFFERENCE:
+            what, step = DIFFERENCES[difference.kind]
+            yield Diagnosis(
+                "requests-differ",
+                prompt.traffic.model,
+                f"requests of prompt {number} first differ in {what}",
+                f"{difference.count:,} of {prompt.compared:,} differ from the request before, in "
+                f"{where(difference)}. Compare {difference.previous_place} with {difference.place}.",
+                step,
+            )

@@ -1,0 +1,104 @@
+"""Where two requests first differ, and what kind of thing differs there."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+
+from prefixlint.model.usage import Block, DifferenceKind
+
+HEAD_PARTS = ("tools", "schema", "system")
+# A value is looked for this far on each side of the difference. A long date with its time fits.
+_VALUE_REACH = 48
+
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\.?"
+_VALUES: tuple[tuple[DifferenceKind, re.Pattern[str]], ...] = (
+    ("id", re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")),
+    (
+        "time",
+        re.compile(
+            r"(?<!\d)(?:\d{4}[-/]\d\d?[-/]\d\d?T?|\d\d?[/.]\d\d?[/.]\d{4}|\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?)"
+            r"|\b[12]\d{9}(?:\d{3}){0,3}(?:\.\d+)?\b|\b20\d{6}[T_-]?\d{4,6}Z?\b"
+            r"|\b(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day\b"
+            rf"|\b{_MONTH} \d\d?\b|\b\d\d? {_MONTH}|datetime\([\d, ]+"
+        ),
+    ),
+    ("id", re.compile(r"(?:id|ID|Id|nonce|trace|session)\b[\"']?\s*[:=#]\s*[\"']?[\w.-]+")),
+    ("number", re.compile(r"(?<![\w-])-?\d+(?:[.,]\d+)*(?![\w-])")),
+    ("id", re.compile(r"(?<![\w-])(?=[\w-]*\d)[\w-]{6,}", re.ASCII)),
+    ("number", re.compile(r"\d+")),
+)
+_KEY = re.compile(r"""[\w .-]*["']?\s*:""")
+_WORD = re.compile(r"\w+")
+
+
+def shared_start(a: str, b: str) -> int:
+    """The length of the common prefix. Halving compares in C, which is far quicker than a loop."""
+    return bisect_left(range(min(len(a), len(b))), True, key=lambda i: not b.startswith(a[: i + 1]))
+
+
+def shared_end(a: str, b: str, start: int) -> int:
+    """The length of the common suffix, behind a common prefix of length `start`."""
+    return bisect_left(range(min(len(a), len(b)) - start), True, key=lambda i: not b.endswith(a[-i - 1 :]))
+
+
+def head_length(blocks: Sequence[Block]) -> int:
+    """How many blocks stand before the conversation."""
+    return next((i for i, block in enumerate(blocks) if block.part not in HEAD_PARTS), len(blocks))
+
+
+def classify(
+    before: Sequence[Block], after: Sequence[Block], index: int, start: int, end: int
+) -> DifferenceKind:
+    """For blocks at `index` that differ but for `start` characters in front and `end` behind."""
+    old, new = before[index], after[index]
+    if "tools" in (old.part, new.part):
+        old_tools, new_tools = ([b.text for b in blocks if b.part == "tools"] for blocks in (before, after))
+        if sorted(old_tools) == sorted(new_tools):
+            return "tool-order"
+        if len(old_tools) != len(new_tools) or new.text in old_tools or old.text in new_tools:
+            return "tools"
+        return _classify_text(old.text, new.text, start, end) or "tools"
+    if old.part not in HEAD_PARTS or new.part not in HEAD_PARTS:
+        if _resumes(after, index, before):
+            return "dropped-message"
+        if _resumes(before, index, after):
+            return "inserted-message"
+    otherwise: DifferenceKind = "text" if new.part in HEAD_PARTS else "edited-message"
+    return (old.part == new.part and _classify_text(old.text, new.text, start, end)) or otherwise
+
+
+def _resumes(blocks: Sequence[Block], index: int, other: Sequence[Block]) -> bool:
+    """Whether the block at `index` comes later in the other request, and not merely as a repeated "yes"."""
+    return any(
+        other[later] == blocks[index]
+        and all(a == b for a, b in zip(other[later : later + 2], blocks[index:], strict=False))
+        for later in range(index + 1, len(other))
+    )
+
+
+def _classify_text(old: str, new: str, start: int, end: int) -> DifferenceKind | None:
+    if (old[start : start + 1].isspace() or new[start : start + 1].isspace()) and (
+        "".join(old[start : start + _VALUE_REACH * 4].split())[:_VALUE_REACH]
+        == "".join(new[start : start + _VALUE_REACH * 4].split())[:_VALUE_REACH]
+    ):
+        return "white-space"
+    if _is_reordered(old, new, start, end):
+        return "key-order" if _KEY.match(old, start) and _KEY.match(new, start) else "item-order"
+    for kind, pattern in _VALUES:
+        if _covers(pattern, old, start) and _covers(pattern, new, start):
+            return kind
+    return None
+
+
+def _is_reordered(old: str, new: str, start: int, end: int) -> bool:
+    """Whether the changed stretch has the same words in another order."""
+    if len(old) != len(new) or len(old) - end - start < len("a,b"):
+        return False
+    stretch = slice(max(start - _VALUE_REACH, 0), len(old) - end + _VALUE_REACH)
+    old_words, new_words = _WORD.findall(old[stretch]), _WORD.findall(new[stretch])
+    return old_words != new_words and sorted(old_words) == sorted(new_words)
+
+
+def _covers(pattern: re.Pattern[str], text: str, offset: int) -> bool:
+    found = pattern.finditer(text, max(offset - _VALUE_REACH, 0), offset + _VALUE_REACH)
+    return any(match.start() <= offset <= match.end() for match in found)

@@ -1,0 +1,234 @@
+"""Grouping request bodies by prompt, and comparing each with the request whose cache entry it could read.
+
+That is the previous turn of its conversation, or else a recent request with the same tools and system text,
+or else the prompt's last request. So conversations that interleave in a log are not mistaken for breaks.
+"""
+
+from collections import deque
+from collections.abc import Hashable
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from prefixlint.model.usage import Block, Difference, DifferenceKind, LogLine
+from prefixlint.usage.differences import classify, head_length, shared_end, shared_start
+
+# Applications have tens of prompts. Beyond this many, requests that fit none are counted and not compared.
+MAX_PROMPTS = 2_000
+# A new opening is tried against this many of a model's prompts, the most recently used first.
+MAX_CANDIDATES = 64
+# Recent requests are remembered, and samples kept, up to this many characters each.
+MAX_REMEMBERED = 24_000_000
+MAX_SAMPLED = 16_000_000
+SAMPLES_PER_PROMPT = 3
+# Fixed text behind the newest input is worth a report from about 250 tokens.
+MIN_STRANDED = 1_000
+
+# Two openings are one prompt if half of these stretches of the first are in the second,
+_PROBES = 16
+_PROBE_LENGTH = 24
+# or if they start or end with the same few sentences.
+_EDGE_LENGTH = 200
+# An earlier request with the same opening is taken to be in the cache for this long.
+_WARM_SECONDS = 3_600
+_EXCERPT_REACH = 30
+# What a block and a request take in memory beside their text, in characters.
+_BLOCK_OVERHEAD = 130
+_REQUEST_OVERHEAD = 1_200
+
+
+class _Request(Struct, eq=False):
+    blocks: tuple[Block, ...]
+    head: int
+    size: int
+    time: float
+    place: LogLine
+    keys: list[Hashable]
+
+    @property
+    def memory(self) -> int:
+        return self.size + _BLOCK_OVERHEAD * len(self.blocks) + _REQUEST_OVERHEAD
+
+
+class PromptGroup:
+    def __init__(self, number: int, opening: str, place: LogLine) -> None:
+        self.number = number
+        self.place = place
+        self.requests = 0
+        self.compared = 0
+        self.continued = 0
+        """Requests that carry on a conversation."""
+        self.characters = 0
+        self.history_characters = 0
+        self.repeated_characters = 0
+        """Text that the earlier request had too, before or behind a difference."""
+        self.samples: list[tuple[Block, ...]] = []
+        self.differences: dict[tuple[DifferenceKind, str, int | None], Difference] = {}
+        self.counts: dict[tuple[DifferenceKind, str, int | None], int] = {}
+        length = max(min(_PROBE_LENGTH, len(opening) // 8), 1)
+        starts = (i * (len(opening) - length) // (_PROBES - 1) for i in range(_PROBES))
+        self._probes = [opening[start : start + length] for start in starts]
+        self._edges = (opening[:_EDGE_LENGTH], opening[-_EDGE_LENGTH:])
+        self._length = len(opening)
+
+    def likeness(self, opening: str) -> int:
+        """From 0, for another prompt, to one more than the number of probes."""
+        if not opening or not self._length:
+            return int(len(opening) == self._length)
+        found = sum(probe in opening for probe in self._probes)
+        if found * 2 >= _PROBES and len(opening) < 4 * self._length + _EDGE_LENGTH:
+            return found + 1
+        return int(opening.startswith(self._edges[0]) or opening.endswith(self._edges[1]))
+
+    def ranked_differences(self) -> tuple[Difference, ...]:
+        counted = (replace(first, count=self.counts[key]) for key, first in self.differences.items())
+        return tuple(sorted(counted, key=lambda each: (-each.count, each.block, each.offset, each.kind)))
+
+
+class PromptTracker:
+    def __init__(self) -> None:
+        self.groups: list[PromptGroup] = []
+        self.ungrouped = 0
+        self._candidates: dict[str, list[PromptGroup]] = {}
+        self._by_opening: dict[int, PromptGroup] = {}
+        self._index: dict[Hashable, _Request] = {}
+        self._recent: deque[_Request] = deque()
+        self._remembered = 0
+        self._sampled = 0
+
+    def add(
+        self, model: str, blocks: tuple[Block, ...], task: str, time: float, place: LogLine
+    ) -> int | None:
+        """The number of the request's prompt."""
+        head = head_length(blocks)
+        group = self._group(model, _opening(blocks, head), place)
+        if group is None:
+            self.ungrouped += 1
+            return None
+        request = _Request(blocks, head, sum([len(block.text) for block in blocks]), time, place, [])
+        group.requests += 1
+        group.characters += request.size
+        previous, continues = self._link(request, group.number, task)
+        if previous is not None:
+            group.compared += 1
+            group.continued += continues
+            # Many exports put the newest request first.
+            if 0 < time < previous.time:
+                self._compare(group, request, previous, continues)
+            else:
+                self._compare(group, previous, request, continues)
+        if (
+            len(group.samples) < SAMPLES_PER_PROMPT
+            and blocks not in group.samples
+            and self._can_keep(request)
+        ):
+            group.samples.append(blocks)
+        self._remember(request)
+        return group.number
+
+    def _group(self, model: str, opening: str, place: LogLine) -> PromptGroup | None:
+        key = hash((model, opening))
+        if group := self._by_opening.get(key):
+            return group
+        candidates = self._candidates.setdefault(model, [])
+        best = 0
+        for candidate in candidates:
+            if (likeness := candidate.likeness(opening)) > best:
+                group, best = candidate, likeness
+                if likeness >= _PROBES - 1:
+                    break
+        if group is not None:
+            candidates.remove(group)
+        elif len(self.groups) < MAX_PROMPTS:
+            group = self._by_opening[key] = PromptGroup(len(self.groups), opening, place)
+            self.groups.append(group)
+        else:
+            return None
+        candidates[:] = [group, *candidates[: MAX_CANDIDATES - 1]]
+        return group
+
+    def _link(self, request: _Request, prompt: int, task: str) -> tuple[_Request | None, bool]:
+        """The request to compare with, and whether this one is the next turn of its conversation."""
+        find = self._index.get
+        turns = request.blocks[request.head :]
+        same_head = (prompt, "head", hash(request.blocks[: request.head]))
+        # A request is known by how it ends, and a later turn repeats that somewhere before its own end.
+        endings = [(prompt, task, turns[max(end - 2, 0) : end]) for end in range(len(turns), 0, -1)]
+        request.keys = [prompt, same_head, *endings[:1]]
+        previous = next(filter(None, map(find, endings[1:])), None)
+        if len(turns) > 1:
+            # A narrow window keeps only the last message of the turn before.
+            request.keys.append((prompt, task, turns[-1]))
+            previous = previous or find((prompt, task, turns[0]))
+        if task:
+            request.keys.append((prompt, task))
+            in_task = find((prompt, task))
+            if previous is None and in_task is not None:
+                replies = [[b for b in each.blocks if b.part == "assistant"] for each in (in_task, request)]
+                return in_task, replies[0] != replies[1]
+        if previous is not None:
+            return previous, True
+        alike = find(same_head)
+        return alike if alike and abs(request.time - alike.time) <= _WARM_SECONDS else find(prompt), False
+
+    def _compare(self, group: PromptGroup, before: _Request, after: _Request, continues: bool) -> None:
+        pairs = enumerate(zip(before.blocks, after.blocks, strict=False))
+        index = next((i for i, (old, new) in pairs if old != new), None)
+        if continues:
+            group.history_characters += sum([len(block.text) for block in after.blocks[after.head : -1]])
+        if index is None:
+            group.repeated_characters += min(before.size, after.size)
+            return
+        old, new = before.blocks[index], after.blocks[index]
+        start = shared_start(old.text, new.text) if old.part == new.part else 0
+        end = shared_end(old.text, new.text, start)
+        known = set(before.blocks[index:])
+        behind = sum([len(block.text) for block in after.blocks[index + 1 :] if block in known])
+        behind += len(new.text) - start if new in known else end
+        group.repeated_characters += sum([len(block.text) for block in after.blocks[:index]]) + start + behind
+        in_head = index < max(before.head, after.head)
+        if not (in_head or continues or behind >= MIN_STRANDED):
+            return  # A new question, which is where requests are meant to differ.
+        kind = classify(before.blocks, after.blocks, index, start, end)
+        if kind == "edited-message" and not continues:
+            kind = "text"
+        if kind in ("dropped-message", "inserted-message", "tool-order"):
+            start = 0
+        key = (kind, new.part, index if in_head and new.part != "tools" else None)
+        group.counts[key] = group.counts.get(key, 0) + 1
+        if key not in group.differences:
+            around = slice(max(start - _EXCERPT_REACH, 0), start + _EXCERPT_REACH)
+            kept = self._can_keep(before) and self._can_keep(after)
+            group.differences[key] = Difference(
+                *(kind, new.part, index, start, 1, after.place, before.place),
+                request=after.blocks if kept else (),
+                previous=before.blocks if kept else (),
+                excerpts=(old.text[around], new.text[around]),
+            )
+
+    def _can_keep(self, request: _Request) -> bool:
+        if fits := self._sampled + request.memory <= MAX_SAMPLED:
+            self._sampled += request.memory
+        return fits
+
+    def _remember(self, request: _Request) -> None:
+        for key in request.keys:
+            # Popped first, or the dict would keep the old key, and with it the old request's text.
+            self._index.pop(key, None)
+            self._index[key] = request
+        self._recent.append(request)
+        self._remembered += request.memory
+        while self._remembered > MAX_REMEMBERED and len(self._recent) > 1:
+            oldest = self._recent.popleft()
+            self._remembered -= oldest.memory
+            for key in oldest.keys:
+                if self._index.get(key) is oldest:
+                    del self._index[key]
+
+
+def _opening(blocks: tuple[Block, ...], head: int) -> str:
+    """What tells prompts apart: the system text, or else the tools, or else a long first message."""
+    system = [block.text for block in blocks[:head] if block.part == "system"]
+    if head:
+        return "".join(system or sorted(block.text for block in blocks[:head]))
+    return blocks[0].text if len(blocks[0].text) >= MIN_STRANDED else ""

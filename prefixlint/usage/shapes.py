@@ -1,0 +1,139 @@
+"""Finding the fields of a record.
+
+Names are matched once for each shape of record, which is its keys and the types of its values. The many
+records that share a shape then cost a few lookups each.
+"""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from operator import itemgetter
+from typing import Any
+
+from prefixlint.usage.counts import LONGEST_NO_VALUE, NO_VALUE
+from prefixlint.usage.layouts import Field, Layout, find_layout
+from prefixlint.usage.vocabulary import Vocabulary, fold
+
+# Logs have a handful of shapes, unless data is used as keys. Then what was learnt is dropped at this size.
+MAX_SHAPES = 5_000
+
+
+class _Object:
+    """What is wanted from an object that has certain keys, at one path."""
+
+    __slots__ = ("children", "fields", "pick")
+
+    def __init__(self, path: str, keys: Sequence[str], vocabulary: Vocabulary) -> None:
+        paths = {key: path + fold(key) for key in keys if fold(key)}
+        wanted = [key for key in paths if vocabulary.is_field(paths[key])]
+        self.fields = [(paths[key], key) for key in wanted]
+        self.pick: Callable[[dict[str, Any]], Sequence[Any]] = (
+            itemgetter(*wanted) if len(wanted) > 1 else lambda found: [found[key] for key in wanted]
+        )
+        self.children: list[tuple[str, str, dict[tuple[str, ...], _Object]]] = [
+            (key, paths[key], {}) for key in paths if vocabulary.leads_to_field(paths[key])
+        ]
+
+
+class Shapes:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+        self._roots: dict[tuple[str, ...], _Object] = {}
+        self._layouts: dict[tuple[object, ...], Layout | None] = {}
+        self._learnt = 0
+
+    def read(self, record: dict[str, Any]) -> tuple[Layout | None, list[Any]]:
+        """The record's layout, or None if it has no token counts, and the values that the layout indexes."""
+        objects: list[_Object] = []
+        values: list[Any] = []
+        self._walk(record, "", self._roots, objects, values)
+        try:
+            layout = self._layouts[(*objects, *map(type, values))]
+        except KeyError:
+            layout = self._learn(objects, values)
+        if layout is not None and layout.loose:
+            return self._without_blanks(layout, objects, values)
+        values.append(None)
+        return layout, values
+
+    def _without_blanks(
+        self, layout: Layout, objects: list[_Object], values: list[Any]
+    ) -> tuple[Layout | None, list[Any]]:
+        """`N/A` in place of a count makes another shape, as a null does."""
+        for index in layout.loose:
+            text = str(values[index]).strip()
+            if len(text) <= LONGEST_NO_VALUE and not text.isdigit() and text.lower() in NO_VALUE:
+                values[index] = None
+                found = self._layouts.get((*objects, *map(type, values))) or self._learn(objects, values)
+                return self._without_blanks(found, objects, values) if found else (None, values)
+        values.append(None)
+        return layout, values
+
+    def _walk(
+        self,
+        found: dict[str, Any],
+        path: str,
+        known: dict[tuple[str, ...], _Object],
+        objects: list[_Object],
+        values: list[Any],
+    ) -> None:
+        try:
+            wanted = known[(*found,)]
+        except KeyError:
+            self._make_room()
+            wanted = known[(*found,)] = _Object(path, list(found), self._vocabulary)
+        objects.append(wanted)
+        values += wanted.pick(found)
+        for key, inner_path, inner_known in wanted.children:
+            inner = found[key]
+            if type(inner) is dict or (inner and (inner := _as_object(inner))):
+                self._walk(inner, inner_path, inner_known, objects, values)
+
+    def _learn(self, objects: list[_Object], values: list[Any]) -> Layout | None:
+        self._make_room()
+        named = (field for each in objects for field in each.fields)
+        fields = [
+            Field(index, path, key, type(value))
+            for index, ((path, key), value) in enumerate(zip(named, values, strict=True))
+            if value is not None
+        ]
+        layout = self._layouts[(*objects, *map(type, values))] = find_layout(fields, self._vocabulary)
+        return layout
+
+    def _make_room(self) -> None:
+        self._learnt += 1
+        if self._learnt > MAX_SHAPES:
+            self._roots.clear()
+            self._layouts.clear()
+            self._learnt = 0
+
+    def members(self, record: object) -> Iterator[Any]:
+        """The records in a list, or in a page of results."""
+        if isinstance(record, list):
+            yield from record
+        elif isinstance(record, dict):
+            for key, value in record.items():
+                if isinstance(value, list) and fold(key) in self._vocabulary.names.collections:
+                    yield from value
+
+
+def _as_object(value: Any) -> dict[str, Any] | None:
+    """An object that is written as JSON in a string, or as a list of keys and values."""
+    if type(value) is str:
+        if value[0] != "{":
+            return None
+        try:
+            decoded: dict[str, Any] = json.loads(value)
+        except ValueError:
+            return None
+        return decoded
+    if type(value) is not list or type(value[0]) is not dict:
+        return None
+    items = [item for item in value if type(item) is dict]
+    if "ttl" in value[0]:
+        # Bedrock's split of the cache writes.
+        return {str(item.get("ttl")): item.get("inputTokens") for item in items}
+    if "key" in value[0]:
+        # OTLP's attributes, whose values are tagged with their type.
+        tagged = ((str(item.get("key")), item.get("value")) for item in items)
+        return {key: next(iter(v.values()), None) if type(v) is dict else v for key, v in tagged}
+    return None

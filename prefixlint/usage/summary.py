@@ -1,0 +1,100 @@
+"""Logs in, a report out."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from prefixlint.catalog.providers import Providers, load_providers
+from prefixlint.config import unknown_name
+from prefixlint.cost.prices import prices_for
+from prefixlint.errors import UserError
+from prefixlint.model.usage import Observed, UsageReport
+from prefixlint.usage.billing import Account, Books
+from prefixlint.usage.diagnoses import diagnose_model, diagnose_prompt
+from prefixlint.usage.notes import notes_on
+from prefixlint.usage.options import UsageOptions
+from prefixlint.usage.reader import LogReader
+from prefixlint.usage.traffic import days_covered, model_streams, observe_model, observe_prompts
+
+
+def observe(logs: Sequence[str | Path], options: UsageOptions | None = None) -> Observed:
+    """What `check` takes from logs. Its samples and excerpts are prompt text, and are not for printing."""
+    return summarise(logs, options or UsageOptions()).observed
+
+
+def summarise(logs: Sequence[str | Path], options: UsageOptions) -> UsageReport:
+    """`logs` are files, folders, or `-` for standard input."""
+    providers = load_providers(options.extend_rules)
+    _check_names(options, providers)
+    reader = LogReader(options)
+    reader.read(logs)
+    ledger = reader.ledger
+    rows = ledger.drain()
+    accounts = [
+        Account(each, reader.inclusion.includes_cache(each), options, providers) for each in ledger.series
+    ]
+    books = Books(accounts, rows)
+
+    totals = books.by(lambda _: None)[None]
+    days = books.by(lambda bucket: bucket.day)
+    cells = books.by(lambda bucket: (bucket.day, bucket.account.name))
+    days_by_model = [
+        (*key, cells[key]) for key in sorted(cells, key=lambda key: (_day_order(key[0]), key[1]))
+    ]
+    streams = model_streams(books)
+    by_cost = sorted(streams, key=lambda name: -(streams[name].totals.usd or 0))
+    covered = days_covered(list(streams.values()))
+    prompts = observe_prompts(books, reader.prompts.groups, covered)
+
+    dated = defaultdict(list)
+    for day, name, day_totals in days_by_model:
+        if day:
+            dated[name].append((day, day_totals))
+    diagnoses = [each for number, prompt in enumerate(prompts, 1) for each in diagnose_prompt(number, prompt)]
+    for name in by_cost:
+        diagnoses += diagnose_model(name, streams[name], books.conversations[name], dated[name], providers)
+
+    return UsageReport(
+        totals=totals,
+        days=tuple((day, days[day]) for day in sorted(days, key=_day_order)),
+        models=tuple((name, streams[name].totals) for name in by_cost),
+        days_by_model=tuple(days_by_model),
+        costliest_tasks=books.costliest_tasks,
+        diagnoses=tuple(diagnoses),
+        observed=Observed(
+            models=tuple(
+                observe_model(each, books.conversations[name], covered) for name, each in streams.items()
+            ),
+            prompts=tuple(prompts),
+            skipped=tuple(sorted(reader.skipped)),
+            skipped_count=reader.skipped_count,
+        ),
+        notes=tuple(notes_on(reader, books, totals, days.get(None), options)),
+        duplicates=ledger.duplicates,
+        lines_without_usage=reader.without_usage,
+        vs=_describe_vs(options),
+    )
+
+
+def _check_names(options: UsageOptions, providers: Providers) -> None:
+    """A misspelt name is refused before a long log is read."""
+    if options.platform is not None and options.platform not in providers.platforms:
+        raise UserError(unknown_name("platform", options.platform, providers.platforms))
+    named = (
+        (options.model, options.platform, options.prices, "--price"),
+        (options.vs_model, None, options.vs_prices, "--vs-price"),
+    )
+    for model, platform, prices, option in named:
+        if model is not None and not prices_for(
+            providers.rules_for(model, platform), providers, override=prices
+        ):
+            raise UserError(f"no price is known for `{model}`; see `prefixlint models`, or give {option}")
+
+
+def _day_order(day: str | None) -> tuple[bool, str]:
+    return day is None, day or ""
+
+
+def _describe_vs(options: UsageOptions) -> str | None:
+    prices = ",".join(f"{kind}={price.normalize():f}" for kind, price in (options.vs_prices or {}).items())
+    return " with ".join(filter(None, (options.vs_model, prices))) or None

@@ -1,0 +1,103 @@
+"""CSV, as programs and spreadsheets save it."""
+
+import csv
+import re
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+
+from msgspec import Struct
+
+from prefixlint.usage.vocabulary import Vocabulary
+
+# A cell can hold a request body, and a million-token prompt is a few megabytes.
+MAX_CELL_CHARACTERS = 16_000_000
+
+_DELIMITERS = ",;\t|"
+_SUM_ROW = re.compile(r"\s*(grand |sub-?)?(totals?|sum|average|mean)\s*:?\s*", re.IGNORECASE)
+
+
+class Header(Struct, frozen=True):
+    line: int
+    delimiter: str
+    names: list[str]
+
+
+def find_header(head: Sequence[str], vocabulary: Vocabulary) -> Header | None:
+    """The first line with a column of input tokens or, failing that, one that can hold them as JSON."""
+    csv.field_size_limit(MAX_CELL_CHARACTERS)
+    candidates = [
+        Header(number, delimiter, [name.strip() for name in next(csv.reader([line], delimiter=delimiter))])
+        for number, line in enumerate(head, 1)
+        if "{" not in line and len(line) < MAX_CELL_CHARACTERS
+        for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True)[:1]
+    ]
+    counted = (header for header in candidates if any(map(vocabulary.is_input, header.names)))
+    wrapped = (
+        header
+        for header in candidates
+        if len(list(filter(None, header.names))) > 1 and any(map(vocabulary.is_wrapper, header.names))
+    )
+    return next(counted, None) or next(wrapped, None)
+
+
+def read_table(
+    lines: Iterator[str], header: Header, vocabulary: Vocabulary, skip: Callable[[int, str], None]
+) -> Iterator[tuple[int, dict[str, str]]]:
+    names = header.names
+    counts = [i for i, name in enumerate(names) if vocabulary.is_input(name) or vocabulary.is_output(name)]
+    # Spreadsheets may leave out a row's last cells when they are empty, which these never are.
+    fewest = max(counts, default=0) + 1
+    first = next(i for i, name in enumerate(names) if name)
+    rows = _Rows(islice(lines, header.line, None), header)
+    for line, cells in rows:
+        if cells is None:
+            skip(line, "a quote is not closed, or a cell is too long")
+        elif not "".join(cells).strip():
+            continue
+        elif len(cells) < fewest or (len(cells) > len(names) and "".join(cells[len(names) :]).strip()):
+            skip(line, f"{len(cells)} cells, where the header has {len(names)}")
+            rows.read_again()
+        elif cells[fewest - 1].strip() == names[fewest - 1]:
+            continue  # The header again, where files were joined.
+        elif _SUM_ROW.fullmatch(cells[first]):
+            skip(line, "a row of totals")
+        else:
+            yield line, {name: cell for name, cell in zip(names, cells, strict=False) if cell}
+
+
+class _Rows:
+    """Numbered rows, with None for a broken one. A stray quote costs its own line, not those after it."""
+
+    def __init__(self, lines: Iterator[str], header: Header) -> None:
+        self._lines = lines
+        self._delimiter = header.delimiter
+        self._line = header.line + 1
+        self._taken: list[str] = []
+        self._returned: deque[str] = deque()
+
+    def read_again(self) -> None:
+        """Give back all but the first line of the last row."""
+        self._returned.extendleft(reversed(self._taken[1:]))
+        del self._taken[1:]
+
+    def _feed(self) -> Iterator[str]:
+        while line := self._returned.popleft() if self._returned else next(self._lines, ""):
+            self._taken.append(line)
+            yield line
+
+    def __iter__(self) -> Iterator[tuple[int, list[str] | None]]:
+        while True:
+            try:
+                for cells in csv.reader(
+                    self._feed(), delimiter=self._delimiter, skipinitialspace=True, strict=True
+                ):
+                    yield self._line, cells
+                    self._line += len(self._taken)
+                    self._taken.clear()
+                return
+            except csv.Error:
+                self.read_again()
+                yield self._line, None
+                self._line += 1
+                self._taken.clear()

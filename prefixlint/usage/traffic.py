@@ -1,0 +1,122 @@
+"""The traffic that a log shows, for each model and for each prompt."""
+
+from array import array
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import chain
+
+from msgspec.structs import replace
+
+from prefixlint.cost.traffic import DAY_SECONDS
+from prefixlint.model.usage import ObservedPrompt, ObservedTraffic, Totals
+from prefixlint.usage.billing import LONG_TTLS, Account, Books
+from prefixlint.usage.conversations import Conversations, gaps_between
+from prefixlint.usage.prompts import PromptGroup
+
+# A rate is not drawn from a log that spans less than this: three test calls are not a day's traffic.
+MIN_SPAN_SECONDS = 600
+
+
+class Stream:
+    """The requests of some accounts of one model, in order of time."""
+
+    def __init__(self, accounts: Sequence[Account], totals: Totals) -> None:
+        self.totals = totals
+        self.accounts = accounts
+        self.rules = max(accounts, key=lambda account: len(account.times)).rules
+        times = sorted(filter(None, chain.from_iterable(account.times for account in accounts)))
+        self.span = (times[0], times[-1]) if times else None
+        gaps = gaps_between(times)
+        del times
+        self.gaps = array("d", sorted(gaps))
+        self.ttl_seconds = self.rules.ttl_seconds
+        buckets = [bucket.counts for account in accounts for bucket in account.buckets.values()]
+        for column, ttl in enumerate(LONG_TTLS, 4):
+            if 2 * sum(counts[column] for counts in buckets) > totals.write_tokens:
+                self.ttl_seconds = ttl
+
+    @property
+    def within_ttl_share(self) -> float | None:
+        return bisect_right(self.gaps, self.ttl_seconds) / len(self.gaps) if self.gaps else None
+
+    def observe(self, days: float | None, repeated_share: float) -> ObservedTraffic:
+        """`repeated_share` is the part of the prompt text that an earlier request had too."""
+        totals, warm = self.totals, self.within_ttl_share
+        paid_for = totals.reported_tokens - totals.read_tokens
+        avoidable = None
+        if totals.usd is not None and totals.reported_tokens:
+            cacheable = totals.reported_tokens - totals.tokens_under_minimum
+            missed = cacheable * repeated_share * (1 if warm is None else warm) - totals.read_tokens
+            avoidable = max(float(totals.usd_over_reads) * missed / paid_for, 0.0) if missed > 0 else 0.0
+        return ObservedTraffic(
+            model=self.rules.model,
+            platform=self.rules.platform if self.rules.known else None,
+            totals=totals,
+            requests_per_day=totals.requests / days if days and self.span else None,
+            ttl_seconds=self.ttl_seconds,
+            within_ttl_share=warm,
+            turns_per_conversation=None,
+            history_tokens=None,
+            avoidable_usd=avoidable,
+        )
+
+
+def model_streams(books: Books) -> dict[str, Stream]:
+    """The busiest first."""
+    accounts = defaultdict(list)
+    for account in books.accounts:
+        accounts[account.name].append(account)
+    totals = books.by(lambda bucket: bucket.account.name)
+    ranked = sorted(totals, key=lambda name: (-totals[name].requests, name))
+    return {name: Stream(accounts[name], totals[name]) for name in ranked}
+
+
+def days_covered(streams: Sequence[Stream]) -> float | None:
+    """The length of the whole log, so that one burst of a rare prompt is not taken for its rate."""
+    spans = [stream.span for stream in streams if stream.span]
+    if not spans:
+        return None
+    seconds = max(end for _, end in spans) - min(start for start, _ in spans)
+    if not any(time % DAY_SECONDS for span in spans for time in span):
+        return seconds / DAY_SECONDS + 1
+    requests = sum(stream.totals.requests for stream in streams)
+    # N requests have N - 1 gaps between them.
+    return seconds * requests / (requests - 1) / DAY_SECONDS if seconds >= MIN_SPAN_SECONDS else None
+
+
+def observe_model(stream: Stream, conversations: Conversations, days: float | None) -> ObservedTraffic:
+    """With no text to compare, every request but the first is taken to repeat an earlier one in full."""
+    observed = stream.observe(days, 1 - 1 / max(stream.totals.requests, 1))
+    if not conversations.count:
+        return observed
+    return replace(
+        observed,
+        turns_per_conversation=conversations.turns / conversations.count,
+        history_tokens=round(conversations.history_tokens / conversations.turns),
+    )
+
+
+def observe_prompts(books: Books, groups: Sequence[PromptGroup], days: float | None) -> list[ObservedPrompt]:
+    accounts = defaultdict(list)
+    for account in books.accounts:
+        accounts[account.series.prompt].append(account)
+    totals = books.by(lambda bucket: bucket.account.series.prompt)
+    prompts = [
+        _observe_prompt(group, Stream(accounts[group.number], totals[group.number]), days)
+        for group in groups
+        if group.number in totals
+    ]
+    return sorted(prompts, key=lambda prompt: (-prompt.traffic.requests, prompt.place))
+
+
+def _observe_prompt(group: PromptGroup, stream: Stream, days: float | None) -> ObservedPrompt:
+    totals, characters = stream.totals, max(group.characters, 1)
+    traffic = replace(
+        stream.observe(days, group.repeated_characters / characters),
+        turns_per_conversation=group.requests / (totals.tasks or group.requests - group.continued),
+        history_tokens=round(group.history_characters / characters * totals.prompt_tokens / group.requests),
+    )
+    return ObservedPrompt(
+        traffic, group.place, group.compared, group.ranked_differences(), tuple(group.samples)
+    )
