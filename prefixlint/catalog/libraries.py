@@ -71,6 +71,8 @@ class Library(Facts, frozen=True):
     """Functions that return their first argument, as far as a prompt is concerned."""
     transparent: tuple[str, ...] = ()
     """Attributes that leave the rest of a dotted name as it is, such as `with_raw_response`."""
+    pure: tuple[str, ...] = ()
+    """Starts of dotted names whose results depend only on their arguments and on the deployment."""
     http: tuple[str, ...] = ()
     """For an HTTP client, the methods that send a request."""
 

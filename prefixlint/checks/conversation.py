@@ -1,0 +1,77 @@
+"""The rules about a history that does not only grow, and about the key that routes a conversation."""
+
+from collections.abc import Iterator
+
+from prefixlint.checks import wording
+from prefixlint.checks.stranding import Stranding, certain
+from prefixlint.checks.verdict import Mark, Verdict
+from prefixlint.cost.estimate import Pricing, tokens_in
+from prefixlint.model.reading import newest_message, reading
+from prefixlint.model.report import Severity
+from prefixlint.model.request import Request
+
+_MESSAGES = {
+    "sliding-history": (
+        "once the window is full, the history starts at another message on every turn",
+        "the oldest message is dropped here",
+        "the window is full",
+    ),
+    "rewritten-history": (
+        "a message that was already sent is edited on every turn, so the history behind it is paid for again",
+        "an old message is edited here",
+        "the conversation is long enough for old messages to be edited",
+    ),
+}
+
+
+def check_history(request: Request, pricing: Pricing) -> Iterator[Verdict]:
+    for piece in request.pieces:
+        if piece.kind != "history" or piece.hole is None:
+            continue
+        hole, behind = piece.hole, Stranding(request, piece, pricing)
+        message, label, condition = _MESSAGES[hole.rule]
+        is_uncached = behind.lacks_marker or (
+            bool(behind.marks) and behind.is_past_the_cache and pricing.rules.needs_marker
+        )
+        assumptions = [
+            condition,
+            *["the fix saves nothing until the history has a cache breakpoint too"] * is_uncached,
+        ]
+        cost = pricing.cost("request", 0, history=True, is_written=not is_uncached, assumptions=assumptions)
+        marks = (
+            Mark("made", hole.made, label),
+            *(Mark("via", site, "the limit is here") for site in hole.via),
+        )
+        yield Verdict(hole.rule, "warning", hole.confidence, message, marks, cost, hole.made)
+
+
+def check_cache_key(request: Request, pricing: Pricing) -> Iterator[Verdict]:
+    for piece in request.cache_key:
+        hole = piece.hole
+        if hole is None or hole.lifetime.cadence not in ("request", "minute"):
+            continue
+        pieces = reading(request, piece.path, longest=False)
+        stable = pieces[: newest_message(pieces)]
+        is_seen = bool(stable) and all(other.kind in ("text", "breakpoint") for other in stable)
+        tokens = tokens_in(certain(stable))
+        if is_seen and pricing.is_surely_short(tokens):
+            cost = pricing.free(f"the stable text is below the {pricing.minimum:,} tokens that can be cached")
+        else:
+            has_history = not stable or any(other.kind == "history" for other in stable)
+            assumptions = ["a request with a new key finds no cached prefix"]
+            cost = pricing.cost(
+                "request",
+                pricing.own_tokens(tokens),
+                history=has_history,
+                at_least=not is_seen,
+                assumptions=assumptions,
+            )
+        severity: Severity = (
+            "error" if hole.confidence == "high" and not piece.path and cost.loss else "warning"
+        )
+        marks = (
+            Mark("placed", piece.site, "used as the cache key here"),
+            Mark("made", hole.made, "made here"),
+        )
+        message = f"the cache key is made from {hole.what}, which {wording.CHANGES[hole.lifetime.cadence]}"
+        yield Verdict("unstable-cache-key", severity, hole.confidence, message, marks, cost, hole.made)

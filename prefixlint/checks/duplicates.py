@@ -1,0 +1,71 @@
+"""Two long prompts that would share a cache, but for a slip near their start."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+
+from prefixlint.checks import wording
+from prefixlint.checks.verdict import Mark, Verdict
+from prefixlint.cost.estimate import Pricing
+from prefixlint.model.reading import reading
+from prefixlint.model.request import Piece, Request
+from prefixlint.model.site import Site
+from prefixlint.tokens import count_tokens
+
+_SHORTEST = 2_000
+"""Characters. No shorter text reaches any provider's minimum."""
+
+_MOST_WORDS_APART = 3
+"""More differing words than this are a different prompt, and no slip."""
+
+_COMPARED_TAIL = 200
+"""Words. Prompts are compared only if they end alike, which keeps the search linear."""
+
+
+def check_duplicates(prompts: Sequence[tuple[Request, Pricing]]) -> Iterator[tuple[int, Verdict]]:
+    """Each verdict, with the index of the prompt that it is about."""
+    firsts: dict[tuple[str, ...], tuple[str, list[str], list[Piece]]] = {}
+    for index, (request, pricing) in enumerate(prompts):
+        pieces = list(
+            takewhile(
+                lambda piece: piece.kind == "text" and piece.part != "user", reading(request, longest=True)
+            )
+        )
+        text = "".join(piece.text for piece in pieces)
+        if len(text) < _SHORTEST:
+            continue
+        words = re.findall(r"\w+", text.lower())
+        key = (pricing.rules.model, *words[-_COMPARED_TAIL:])
+        other, other_words, other_pieces = firsts.setdefault(key, (text, words, pieces))
+        shared = len(os.path.commonprefix([text, other]))
+        same = len(os.path.commonprefix([words, other_words])) + len(
+            os.path.commonprefix([words[::-1], other_words[::-1]])
+        )
+        if (
+            text == other
+            or max(len(words), len(other_words)) - same > _MOST_WORDS_APART
+            or shared > len(text) // 2
+        ):
+            continue
+        tokens, here, there = (
+            count_tokens(text[shared:]),
+            _site_at(pieces, shared),
+            _site_at(other_pieces, shared),
+        )
+        if here == there or pricing.is_surely_short(count_tokens(text)):
+            continue
+        marks = (Mark("placed", here, "the two differ here"), Mark("made", there, "the other prompt"))
+        message = f"this prompt and another differ only slightly, ahead of {wording.tokens(tokens)} that they could share"
+        cost = pricing.free(
+            "each is cached on its own, so the saving depends on how rarely each is sent", priced=False
+        )
+        yield index, Verdict("near-duplicate-prefix", "note", "medium", message, marks, cost, here)
+
+
+def _site_at(pieces: Sequence[Piece], offset: int) -> Site:
+    for piece in pieces:
+        if offset < len(piece.text):
+            return piece.site
+        offset -= len(piece.text)
+    return pieces[-1].site

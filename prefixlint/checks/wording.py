@@ -1,0 +1,28 @@
+"""Phrases that several rules use."""
+
+from prefixlint.model.lifetime import Cadence
+from prefixlint.model.request import Part
+
+CHANGES: dict[Cadence, str] = {
+    "never": "never changes",
+    "day": "changes every day",
+    "hour": "changes every hour",
+    "process": "differs in each process",
+    "user": "differs for each user",
+    "conversation": "differs in each conversation",
+    "minute": "changes every minute",
+    "request": "changes with every request",
+}
+PARTS: dict[Part, str] = {
+    "tools": "the tools",
+    "schema": "the output schema",
+    "system": "the system prompt",
+    "history": "the history",
+    "user": "a user message",
+    "assistant": "an assistant message",
+    "tool": "a tool result",
+}
+
+
+def tokens(count: int) -> str:
+    return f"{count:,} token{'' if count == 1 else 's'}"

@@ -1,0 +1,99 @@
+"""Finding, by text search alone, the definitions and files that may hold a prompt.
+
+The search errs towards too many. `roots` looks at the syntax of each, and drops those with nothing in them.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from prefixlint.evaluate import shapes
+from prefixlint.evaluate.world import World
+from prefixlint.program.module import Definition, Module
+from prefixlint.program.templates import could_be_prompt_file
+
+Root = Definition | str
+"""A definition, or the path of a prompt file."""
+
+_QUOTE = "[\"']"
+# Each pattern starts with fixed text, which is what makes a search quick. The key is a cheaper first test.
+_SHAPES = [
+    (word, re.compile(pattern))
+    for word, pattern in (
+        ("role", rf"role{_QUOTE}?\s*[:=]\s*(?:{_QUOTE}|[\w.]+\.)(?i:system|developer)\b(?![\"']\s*\])"),
+        (
+            "role",
+            rf"role{_QUOTE}?\s*[:=]\s*{_QUOTE}user{_QUOTE},\s*{_QUOTE}?(?:content|parts){_QUOTE}?\s*[:=]\s*(?:f{_QUOTE}|\(|\[|[\w.]*(?:prompt|PROMPT|template|TEMPLATE|\.format))",
+        ),
+        ("system", rf"system(?<={_QUOTE}system){_QUOTE}\s*,\s*(?:f?{_QUOTE}(?!\w+{_QUOTE})|[A-Za-z_(])"),
+        ("system", r"system(?<=from_system)\(|system(?<=Message\.system)\("),
+        ("System", r"System(?:Prompt|Chat)?(?:Message|Msg|Part)(?:Param)?\("),
+        (
+            "Message",
+            r"Message(?:(?<=HumanMessage)|(?<=UserMessage))\(\s*(?:content=)?(?:f[\"']|[\w.]*(?:prompt|PROMPT))",
+        ),
+        ("Message", r"Message(?<=DeveloperMessage)\("),
+        (
+            "sys",
+            r"sys(?:tem)?_(?:prompt|message|msg|instructions?|content|text)\w*[\"'\]]*\s*(?::[^=\n(]{1,40})?\+?=(?!=)(?!\s*(?:None|False|True|[\"']{2}(?![\"'])))",
+        ),
+        ("SYS", r"SYS(?:TEM)?_(?:PROMPT|MESSAGE|INSTRUCTIONS?)\s*(?::[^=\n]{1,40})?\+?=(?!=)"),
+        ("system", r"system(?<!\wsystem)=(?:f[\"']|[\w(\[])"),
+        ("instruction", r"instructions?\s*\+?=(?!=)\s*(?:f[\"']|\(|\[|\w+[.(]\w)"),
+        ("instruction", r"instructions?=(?!None|self\.|instructions?\b)\w"),
+        ("cache_control", rf"cache_control{_QUOTE}\s*:"),
+        ("prompt_cache_key", rf"prompt_cache_key(?:{_QUOTE}\]?)?\s*[:=]"),
+        ("cache_salt", rf"cache_salt(?:{_QUOTE}\]?)?\s*[:=]"),
+        ("[0]", rf"\[0\](?:\[{_QUOTE}content{_QUOTE}\]|\.content)\s*\+?=(?!=)"),
+    )
+]
+_TOOL_SHAPES = [
+    re.compile(
+        rf"description{_QUOTE}?\s*[:=]\s*(?:\(\s*(?:{_QUOTE}.*\n\s*)*)?(?:f{_QUOTE}|[\w.]+\.format\(|[A-Za-z_]\w*_\w*\()"
+    ),
+    re.compile(rf"enum{_QUOTE}\s*:\s*(?:list\(|\[\*|\[\w[^\]]* for |[a-z_])"),
+    re.compile(rf"required{_QUOTE}\s*:\s*(?:list\(|\[\*|\[\w[^\]]* for )"),
+    re.compile(r"def description\("),
+]
+_BUILDER = re.compile(r"def (\w*(?:prompt|system_message|instruction)\w*)\(")
+_EDITS_OLD_MESSAGES = re.compile(r"\[\s*\w*:\s*-|len\([\w.]+\)\s*-")
+_EDITS_CONTENT = re.compile(r"content(?:[\"']\]\s*|\s+)=(?!=)|content[\"']\s*:|content=")
+
+
+def find_roots(world: World) -> list[Root]:
+    project = world.project
+    modules = filter(None, map(project.module, project.sources))
+    roots: list[Root] = [definition for module in modules for definition in definitions_in(world, module)]
+    return roots + [path for path in project.data_files if could_be_prompt_file(path)]
+
+
+def definitions_in(world: World, module: Module) -> list[Definition]:
+    found: set[Definition] = set()
+    for offset in _offsets(world, module):
+        definition = module.definition_at(offset)
+        # The mask blanks strings and comments, so a match in a docstring or a comment has no code next to it.
+        if (
+            definition
+            and definition.kind != "class"
+            and module.mask[max(offset - 2, 0) : offset + 24].strip()
+        ):
+            found.add(definition)
+    if "content" in module.text:
+        for match in _EDITS_OLD_MESSAGES.finditer(module.text):
+            definition = module.definition_at(match.start())
+            if definition and definition.kind == "function" and _EDITS_CONTENT.search(definition.text):
+                found.update(
+                    [definition] if shapes.names_messages(definition.text.partition(":\n")[0]) else []
+                )
+    return sorted(found, key=lambda definition: definition.span.start)
+
+
+def _offsets(world: World, module: Module) -> Iterator[int]:
+    text = module.text
+    patterns = [pattern for word, pattern in _SHAPES if word in text]
+    patterns += _TOOL_SHAPES if "Tool" in text or "tool" in text else []
+    patterns += world.sdks.patterns_for(text)
+    for pattern in patterns:
+        yield from (match.start() for match in pattern.finditer(text))
+    yield from (match.start() for match in _BUILDER.finditer(text) if shapes.builder_role(match[1]))

@@ -1,0 +1,156 @@
+"""Calls: their arguments, what they reach, and whether they must be made at once."""
+
+from __future__ import annotations
+
+from prefixlint.evaluate import (
+    dicts,
+    expressions,
+    functions,
+    objects,
+    opaque,
+    relevance,
+    searches,
+    sequences,
+    templates,
+)
+from prefixlint.evaluate.frame import Frame
+from prefixlint.evaluate.machine import Machine
+from prefixlint.evaluate.routines import change_pattern
+from prefixlint.evaluate.syntax import MUTATORS, last_name
+from prefixlint.evaluate.values import (
+    NONE,
+    Arguments,
+    Cell,
+    Class,
+    Const,
+    Entries,
+    Function,
+    Instance,
+    Native,
+    Unknown,
+    Value,
+    Volatile,
+    plain,
+)
+from prefixlint.program import ir
+
+
+def evaluate_call(m: Machine, frame: Frame, node: ir.Call) -> Value:
+    watch = frame.watch
+    if watch is None or node not in watch.hot:
+        return call(m, expressions.evaluate(m, frame, node.function), _arguments(m, frame, node))
+    callee, arguments = expressions.delay(m, frame, node.function), _arguments(m, frame, node)
+    result: Value = m.later(lambda: call(m, callee, arguments))
+    if node in watch.watched and not watch.rehearsing:
+        watch.saw_call(m, node, callee, arguments, result)
+    return result
+
+
+def run_for_effect(m: Machine, frame: Frame, node: ir.Call) -> None:
+    """A call whose result is dropped: it matters only if it changes something that is read later."""
+    receiver = node.function.value if isinstance(node.function, ir.Attribute) else node.function
+    handed = [value for value in (receiver, *node.arguments, *(value for _, value in node.keywords))]
+    is_live = frame.slice is None or any(frame.slice.is_live(relevance.root_key(value)) for value in handed)
+    watch = frame.watch
+    if not is_live and not (watch and node in watch.hot):
+        return
+    callee, arguments = expressions.delay(m, frame, node.function), _arguments(m, frame, node)
+    if watch is not None and node in watch.watched:
+        if not watch.rehearsing:
+            watch.saw_call(m, node, callee, arguments, m.later(lambda: call(m, callee, arguments)))
+        if watch.sends(node):
+            return
+    if is_live:
+        m.each(callee, lambda one: _affect(m, one, arguments, node))
+
+
+def _affect(m: Machine, callee: Value, arguments: Arguments, node: ir.Call) -> Value:
+    if isinstance(callee, Function):
+        seeds = functions.changed_by(callee, arguments, node)
+        return functions.enter(m, callee, arguments, seeds, wants_result=False) if seeds else NONE
+    if isinstance(callee, Native) and callee.call:
+        return callee.call(arguments)
+    return opaque.affect(m, callee, arguments) if isinstance(callee, Unknown) else NONE
+
+
+def run_for_both(m: Machine, frame: Frame, node: ir.Call) -> Value:
+    """A call whose result is kept. It is put off, unless it is handed a list or dict that it is seen to change."""
+    function = node.function
+    if frame.watch is not None and node in frame.watch.hot:
+        return expressions.delay(m, frame, node)
+    if isinstance(function, ir.Attribute) and function.name in MUTATORS:
+        key = relevance.root_key(function.value)
+        if isinstance(frame.variables.get(key), Cell) or function.name == "setdefault":
+            return expressions.evaluate(m, frame, node)
+        return expressions.delay(m, frame, node)
+    values = (*node.arguments, *(value for _, value in node.keywords))
+    names = [value.id for value in values if isinstance(value, ir.Name) and value.id != "self"]
+    if any(isinstance(frame.variables.get(name), Cell) and _is_live(frame, name) for name in names):
+        callee = m.probe(lambda: m.force(expressions.evaluate(m, frame, function)))
+        if isinstance(callee, Function) and callee.routine.may_change_objects:
+            arguments = _arguments(m, frame, node)
+            seeds = functions.changed_by(callee, arguments, node) - {relevance.EVERY_FIELD}
+            if any(change_pattern(rf"\b{seed}(?=[.\[])").search(callee.routine.text) for seed in seeds):
+                return functions.enter(m, callee, arguments, seeds)
+    return expressions.delay(m, frame, node)
+
+
+def _is_live(frame: Frame, name: str) -> bool:
+    return frame.slice is None or frame.slice.is_live(name)
+
+
+def _arguments(m: Machine, frame: Frame, node: ir.Call) -> Arguments:
+    positional: list[Value] = []
+    keywords: dict[str, Value] = {}
+    rest: list[Value] = []
+    for argument in node.arguments:
+        if not isinstance(argument, ir.Starred):
+            positional.append(expressions.delay(m, frame, argument))
+            continue
+        spread = expressions.delay(m, frame, argument.value)
+        values = plain(sequences.members(m, spread, frame, argument.site))
+        positional.extend(values or ())
+        if values is None:
+            rest.append(spread)
+            break
+    for name, expr in node.keywords:
+        value = expressions.delay(m, frame, expr)
+        if name is not None:
+            keywords[name] = value
+            continue
+        merged = m.new_dict(Entries(), expr.site)
+        dicts.update(m, merged, value, frame)
+        entries = m.entries(merged)
+        keywords |= {key: entry for key, entry in entries.known.items() if isinstance(key, str)}
+        rest.extend(entries.bases)
+        if entries.pairs:
+            rest.append(Unknown("under a key that is not known", expr.site))
+    return Arguments(node.site, frame.snapshot(), tuple(positional), keywords, tuple(rest), node)
+
+
+def call(m: Machine, callee: Value, arguments: Arguments) -> Value:
+    result = searches.result_of(arguments) or m.each(callee, lambda one: _call_one(m, one, arguments))
+    return templates.named_by(m, arguments, result) or result
+
+
+def _call_one(m: Machine, callee: Value, arguments: Arguments) -> Value:
+    match callee:
+        case Function():
+            return functions.enter(m, callee, arguments)
+        case Class():
+            return objects.construct(m, callee.info, arguments)
+        case Native() if callee.call is not None:
+            return callee.call(arguments)
+        case Unknown():
+            return opaque.call(m, callee, arguments)
+        case Instance():
+            return call_method(m, callee, "__call__", arguments)
+        case Const() | Volatile():
+            return callee
+    name = last_name(arguments.node.function) if arguments.node else ""
+    return Unknown("the result of a call that was not followed", arguments.site, name=name)
+
+
+def call_method(m: Machine, receiver: Value, name: str, arguments: Arguments) -> Value:
+    method = objects.attribute(m, receiver, name, arguments.site, arguments.frame)
+    return m.each(method, lambda one: _call_one(m, one, arguments))

@@ -1,0 +1,166 @@
+"""Deciding tests, where that is cheap."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from prefixlint.evaluate import expressions, sequences, text
+from prefixlint.evaluate.frame import Frame
+from prefixlint.evaluate.machine import Machine
+from prefixlint.evaluate.values import (
+    MISSING,
+    Choice,
+    Concat,
+    Const,
+    Dict,
+    Fork,
+    Lazy,
+    List,
+    Placed,
+    Tuple,
+    Unknown,
+    Value,
+    computed,
+    plain,
+)
+from prefixlint.program import ir
+
+_ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+_NEGATED = {"!=": "==", "is not": "is", "not in": "in"}
+
+
+def decide(m: Machine, frame: Frame, test: ir.Expr) -> bool | None:
+    """None unless every run takes the same arm."""
+    if isinstance(test, ir.Operation) and test.operator in ("and", "or"):
+        settles, result = test.operator == "or", True
+        for operand in test.operands:
+            decided = decide(m, frame, operand)
+            if decided is settles:
+                return settles
+            result = result and decided is not None
+        return not settles if result else None
+    if isinstance(test, ir.Unary) and test.operator == "not":
+        decided = decide(m, frame, test.operand)
+        return None if decided is None else not decided
+    value = expressions.delay(m, frame, test)
+    return m.probe(lambda: truth(m, value))
+
+
+def fork_on(m: Machine, frame: Frame, test: ir.Expr) -> Fork:
+    unwatched = frame.snapshot()
+    unwatched.watch = None
+    return Fork("condition", test.site, expressions.delay(m, unwatched, test), node=test)
+
+
+def truth(m: Machine, value: Value) -> bool | None:
+    answers = set()
+    for option in m.options(value):
+        answers.add(_truth(m, option))
+        if len(answers) > 1 or None in answers:
+            return None
+    return answers.pop() if answers else None
+
+
+def _truth(m: Machine, value: Value) -> bool | None:
+    match value:
+        case Const():
+            return bool(value.value)
+        case Placed():
+            return truth(m, value.value) or None
+        case Concat():
+            if any(isinstance(part, Const) and part.value for part in value.parts):
+                return True
+            if any(isinstance(part, Placed) and _truth(m, part) for part in value.parts):
+                return True
+            known = text.literal(m, value)
+            return None if known is None else bool(known)
+        case List() | Tuple():
+            items = value.items if isinstance(value, Tuple) else m.items(value)
+            return any(isinstance(item, Value) for item in items) or (None if items else False)
+        case Dict():
+            entries = m.entries(value)
+            if any(is_certain(entry) for entry in entries.known.values()):
+                return True
+            return None if entries.known or entries.pairs or entries.bases else False
+        case Unknown():
+            return None
+    return True
+
+
+def is_certain(entry: Value) -> bool:
+    """Whether a dict holds this entry on every path."""
+    if isinstance(entry, Choice):
+        return all(is_certain(arm) for arm in entry.arms)
+    if isinstance(entry, Lazy) and entry.expr is None:
+        return entry.result is not None and is_certain(entry.result)
+    return entry is not MISSING
+
+
+def short_circuit(m: Machine, expr: ir.Operation, operands: Sequence[Value]) -> Value:
+    if len(operands) == 1:
+        return operands[0]
+    rest = m.later(lambda: short_circuit(m, expr, operands[1:]))
+    is_or = expr.operator == "or"
+
+    def pick(first: Value) -> Value:
+        decided = truth(m, first)
+        if decided is not None:
+            return first if decided is is_or else rest
+        return Choice(Fork("condition", expr.site, first), (first, rest) if is_or else (rest, first))
+
+    return m.each(operands[0], pick)
+
+
+def compare(m: Machine, frame: Frame, expr: ir.Compare) -> Value:
+    left, right = expressions.delay(m, frame, expr.left), expressions.delay(m, frame, expr.right)
+    positive = _NEGATED.get(expr.operator, expr.operator)
+
+    def pair(first: Value, second: Value) -> Value:
+        answer = (
+            _contains(m, second, first, frame) if positive == "in" else _relates(m, positive, first, second)
+        )
+        if answer is None:
+            return computed(expr.site, first, second, name=expr.operator)
+        return Const(answer is (positive == expr.operator), expr.site)
+
+    return m.each(left, lambda first: m.each(right, lambda second: pair(first, second)))
+
+
+def _relates(m: Machine, relation: str, left: Value, right: Value) -> bool | None:
+    if isinstance(left, Unknown) or isinstance(right, Unknown):
+        return None
+    if any(isinstance(side, Const) and side.value is None for side in (left, right)):
+        return isinstance(left, Const) and isinstance(right, Const) and left.value is right.value
+    first, second = text.constant(m, left), text.constant(m, right)
+    if first is None or second is None:
+        return None
+    if relation in _ORDERINGS:
+        same_kind = isinstance(first.value, str) == isinstance(second.value, str)
+        return _ORDERINGS[relation](first.value, second.value) if same_kind else None
+    return first.value == second.value
+
+
+def _contains(m: Machine, container: Value, member: Value, frame: Frame) -> bool | None:
+    key = text.constant(m, member)
+    if key is None:
+        return None
+    if isinstance(container, Dict):
+        entries = m.entries(container)
+        if key.value in entries.known:
+            return is_certain(m.force(entries.known[key.value])) or None
+        return None if entries.pairs or entries.bases else False
+    if isinstance(container, List | Tuple):
+        values = plain(sequences.contents(m, container, frame))
+        constants = [text.constant(m, value) for value in values or ()]
+        if any(constant and constant.value == key.value for constant in constants):
+            return True
+        return False if values is not None and all(constants) else None
+    whole = text.literal(m, container)
+    return key.value in whole if whole is not None and isinstance(key.value, str) else None

@@ -1,0 +1,196 @@
+"""Filling the slots of a text: `str.format`, `%` and `string.Template`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from prefixlint.evaluate import expressions, merging, objects, operators, sequences, text
+from prefixlint.evaluate.draft import Draft, Edit, rewrite
+from prefixlint.evaluate.frame import Frame
+from prefixlint.evaluate.machine import Machine
+from prefixlint.evaluate.values import (
+    MISSING,
+    Arguments,
+    Const,
+    Dict,
+    Lazy,
+    Native,
+    Placed,
+    Tuple,
+    Unknown,
+    Value,
+    plain,
+)
+from prefixlint.model.site import Site
+from prefixlint.program import ir
+
+_BRACES = re.compile(
+    r"\{\{|\}\}|\{(?P<name>[\w-]*+)(?P<steps>(?:\.\w++|\[[^\]{}]*+\])*+)(?:!(?P<conversion>[rsa]))?+(?::(?P<spec>[^{}]*+))?+\}"
+)
+_STEP = re.compile(r"\.(\w+)|\[([^\]]*)\]")
+_PERCENT = re.compile(
+    r"%%|%(?:\((?P<name>[^()]*+)\))?+(?P<spec>[-+ #0]*+\d*+(?:\.\d++)?+)(?P<kind>[sradifgexX])"
+)
+_DOLLAR = re.compile(r"\$\$|\$(?:(?P<name>[A-Za-z_]\w*+)|\{(?P<braced>[A-Za-z_]\w*+)\})", re.ASCII)
+_ANY_SLOT = re.compile(r"\{\{ *+(?P<name>[A-Za-z_]\w*+) *+\}\}|\$?\{(?P<braced>[A-Za-z_]\w*+)\}")
+
+
+def unfilled(name: str, site: Site) -> Unknown:
+    return Unknown("a slot whose value is not seen", site, "parameter", name)
+
+
+def _slot(
+    m: Machine,
+    value: Value,
+    site: Site,
+    frame: Frame,
+    name: str,
+    conversion: str | None = None,
+    spec: str = "",
+) -> Placed:
+    """The slot is where the value is placed. The argument that fills it is a step on its way."""
+    source = value.expr if isinstance(value, Lazy) else None
+    label = expressions.label_of(source) if source else ""
+    pattern = Const(spec, site) if spec else None
+    filling = text.place(
+        m, value, source.site if source else site, frame, label=label, conversion=conversion, spec=pattern
+    )
+    return Placed(filling, site, name, True)
+
+
+def _keyed(m: Machine, name: str, mapping: Value | None, arguments: Arguments, site: Site) -> Value:
+    value = arguments.keywords.get(name, MISSING)
+    if value is MISSING and mapping is not None:
+        return m.later(
+            lambda: _given(m, operators.item(m, mapping, Const(name), site, arguments.frame), name, site)
+        )
+    return _given(m, value, name, site)
+
+
+def _given(m: Machine, value: Value, name: str, site: Site) -> Value:
+    return merging.or_else(m, value, lambda: unfilled(name, site))
+
+
+def braces(m: Machine, template: Value, arguments: Arguments, mapping: Value | None) -> Value:
+    frame = arguments.frame
+
+    def edits(draft: Draft) -> Iterator[Edit]:
+        automatic = 0
+        for found in _BRACES.finditer(draft.text):
+            name, (start, end) = found["name"], found.span()
+            if name is None:
+                yield start, start + 1, ()
+                continue
+            site = draft.locate(start, end)
+            if name and not name.isdecimal():
+                value = _keyed(m, name, mapping, arguments, site)
+            else:
+                value = arguments.get(int(name[:9]) if name else automatic) or unfilled("", site)
+                automatic += 1
+            for attribute, key in _STEP.findall(found["steps"]):
+                value = _step(m, value, attribute, key, site, frame)
+            label = name + found["steps"]
+            yield start, end, (_slot(m, value, site, frame, label, found["conversion"], found["spec"] or ""),)
+
+    return rewrite(m, template, edits)
+
+
+def _step(m: Machine, value: Value, attribute: str, key: str, site: Site, frame: Frame) -> Value:
+    if attribute:
+        return m.later(lambda: objects.attribute(m, value, attribute, site, frame))
+    return m.later(
+        lambda: operators.item(m, value, Const(int(key[:9]) if key.isdecimal() else key), site, frame)
+    )
+
+
+def percent(m: Machine, template: Value, operand: Value, expr: ir.Operation, frame: Frame) -> Value:
+    def fill(given: Value) -> Value:
+        values = plain(sequences.contents(m, given, frame)) if isinstance(given, Tuple) else [operand]
+        arguments = Arguments(expr.site, frame, tuple(values or ()))
+
+        def edits(draft: Draft) -> Iterator[Edit]:
+            position = 0
+            for found in _PERCENT.finditer(draft.text):
+                (start, end), name, kind = found.span(), found["name"], found["kind"]
+                if kind is None:
+                    yield start, start + 1, ()
+                    continue
+                site = draft.locate(start, end)
+                value = (
+                    _keyed(m, name, given, arguments, site)
+                    if name
+                    else arguments.get(position) or unfilled("", site)
+                )
+                position += 1
+                conversion = kind if kind in "sra" else None
+                spec = found["spec"].replace("-", "<") + ("" if conversion else kind.replace("i", "d"))
+                spec = f">{spec}" if conversion and spec[:1].isdigit() else spec
+                yield start, end, (_slot(m, value, site, frame, name or "", conversion, spec),)
+
+        return rewrite(m, template, edits)
+
+    return m.each(operand, fill)
+
+
+def dollar_template(m: Machine, template: Value) -> Value:
+    """`string.Template(text)`."""
+
+    def substitute(arguments: Arguments, *, is_safe: bool) -> Value:
+        mapping = arguments.get(0)
+
+        def edits(draft: Draft) -> Iterator[Edit]:
+            for found in _DOLLAR.finditer(draft.text):
+                (start, end), name = found.span(), found["name"] or found["braced"]
+                if name is None:
+                    yield start, start + 1, ()
+                elif not is_safe or _may_hold(m, name, mapping, arguments):
+                    site = draft.locate(start, end)
+                    yield (
+                        start,
+                        end,
+                        (_slot(m, _keyed(m, name, mapping, arguments, site), site, arguments.frame, name),),
+                    )
+
+        return m.each(
+            template, lambda one: rewrite(m, one, edits) if text.is_text(one) else unseen(m, one, arguments)
+        )
+
+    def attribute(name: str, site: Site) -> Value:
+        if name == "template":
+            return template
+        return Native(lambda arguments: substitute(arguments, is_safe=name == "safe_substitute"))
+
+    return Native(attribute=attribute)
+
+
+def _may_hold(m: Machine, name: str, mapping: Value | None, arguments: Arguments) -> bool:
+    if name in arguments.keywords or arguments.rest:
+        return True
+    table = m.force(mapping) if mapping else None
+    if isinstance(table, Dict):
+        entries = m.entries(table)
+        return name in entries.known or bool(entries.pairs or entries.bases)
+    return table is not None
+
+
+def unknown_slots(m: Machine, template: Value) -> Value:
+    """`text.replace(old, new)` where `old` is not known, as in a loop over unseen keys: any slot may be filled."""
+
+    def edits(draft: Draft) -> Iterator[Edit]:
+        for found in _ANY_SLOT.finditer(draft.text):
+            name, site = found["name"] or found["braced"], draft.locate(*found.span())
+            yield found.start(), found.end(), (Placed(unfilled(name, site), site, name, True),)
+
+    return rewrite(m, template, edits)
+
+
+def unseen(m: Machine, template: Value, arguments: Arguments) -> Value:
+    """A template that is not seen is filled with these values. Where it puts them is not known."""
+    values = [*arguments.keywords.items()]
+    for argument in arguments.positional:
+        table = m.force(argument)
+        known = m.entries(table).known.items() if isinstance(table, Dict) else [("", table)]
+        values += [(str(key), value) for key, value in known]
+    slots = tuple(text.place(m, value, arguments.site, arguments.frame, label=name) for name, value in values)
+    return Unknown("a template that is not seen", arguments.site, "computed", inputs=(template, *slots))

@@ -1,0 +1,192 @@
+"""Telling a window that slides on every turn from a list that is cut back now and then.
+
+Both keep the last N. The difference is in the test that guards the cut: `len(h) > N` cuts each time, while
+`len(h) > 2 * N`, or a budget, leaves the start alone for many turns.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from functools import partial
+
+from msgspec.structs import replace
+
+from prefixlint.evaluate import expressions, text
+from prefixlint.evaluate.frame import Exit, Frame
+from prefixlint.evaluate.machine import Machine
+from prefixlint.evaluate.sources import new_hole
+from prefixlint.evaluate.syntax import dotted, snake, walk
+from prefixlint.evaluate.values import Items, Lazy, List, Repeat, Unknown
+from prefixlint.model.request import Hole
+from prefixlint.model.site import Site
+from prefixlint.program import ir
+
+RULE = "sliding-history"
+HISTORY_NAME = re.compile(r"histor|messages|msgs|conversation|turns|dialog|transcript|chat_?log")
+_COMPACTION = re.compile(r"summar|compact|compress|consolidat|condens|archiv|reset|clear")
+
+_SHORTEST_WINDOW = 3
+"""The last one or two messages are the newest turn, not a history."""
+
+_SLACK = 2
+"""A cut that leaves room for no more than one turn is made on every turn."""
+
+LENGTH, _ONE = "len()", ""
+Linear = dict[str, float]
+"""A sum of terms: the length of a list, named numbers, and a constant."""
+
+
+def is_window(hole: Hole) -> bool:
+    return hole.rule == RULE
+
+
+def linear(m: Machine, expr: ir.Expr, frame: Frame, depth: int = 0) -> Linear | None:
+    match expr:
+        case ir.Constant(value=int(number) | float(number)):
+            return {_ONE: number}
+        case ir.Call(function=ir.Name(id="len")):
+            return {LENGTH: 1}
+        case ir.Call(function=ir.Name(id="max" | "min" | "int"), arguments=arguments):
+            varying = [argument for argument in arguments if not isinstance(argument, ir.Constant)]
+            return linear(m, varying[0], frame, depth) if varying else None
+        case ir.Unary(operator="-"):
+            return _scaled(linear(m, expr.operand, frame, depth), -1)
+        case ir.Operation(operator="+" | "-" | "*" | "/" | "//"):
+            return _combined(expr.operator, [linear(m, operand, frame, depth) for operand in expr.operands])
+        case ir.Name() | ir.Attribute() | ir.Subscript() | ir.Call():
+            value = expressions.delay(m, frame, expr)
+            known = m.probe(partial(text.constant, m, value))
+            if known is not None and isinstance(known.value, int):
+                return {_ONE: known.value}
+            bound = value.expr if isinstance(expr, ir.Name) and isinstance(value, Lazy) else None
+            if depth < 3 and isinstance(bound, ir.Operation | ir.Unary | ir.Call):
+                return linear(m, bound, frame, depth + 1) or {dotted(expr): 1}
+            return {dotted(expr): 1}
+    return None
+
+
+def _scaled(terms: Linear | None, factor: float) -> Linear | None:
+    return terms and {name: weight * factor for name, weight in terms.items()}
+
+
+def _combined(operator: str, operands: Sequence[Linear | None]) -> Linear | None:
+    total = operands[0]
+    for terms in operands[1:]:
+        if total is None or terms is None:
+            return None
+        if operator in "+-":
+            sign = 1 if operator == "+" else -1
+            total = {name: total.get(name, 0) + sign * terms.get(name, 0) for name in total | terms}
+        elif set(terms) == {_ONE} and terms[_ONE] and (operator == "*" or LENGTH not in total):
+            total = _scaled(total, terms[_ONE] if operator == "*" else 1 / terms[_ONE])
+        else:
+            total = _scaled(terms, total[_ONE]) if operator == "*" and set(total) == {_ONE} else None
+    return total
+
+
+def count_from_end(m: Machine, bound: ir.Expr | None, frame: Frame) -> Linear | None:
+    """N, where a bound is `-N` or `len(x) - N`."""
+    terms = bound and linear(m, bound, frame)
+    if not terms or terms.get(LENGTH, 0) not in (0, 1):
+        return None
+    count = {name: -weight for name, weight in terms.items() if name != LENGTH and weight}
+    named = [weight for name, weight in count.items() if name != _ONE]
+    return count if (all(weight > 0 for weight in named) if named else count.get(_ONE, 0) > 0) else None
+
+
+def happens_every_turn(m: Machine, count: Linear, frame: Frame) -> bool:
+    """Whether nothing holds back a cut to the last `count` until the list has grown well past that."""
+    if any(_COMPACTION.search(routine.name.lower()) for routine in frame.stack):
+        return False
+    tests = (node for fork, _ in frame.path if fork.node for node in walk(fork.node))
+    for test in tests:
+        if not isinstance(test, ir.Compare) or test.operator not in ("<", "<=", ">", ">="):
+            continue
+        gap = _combined("-", [linear(m, test.left, frame), linear(m, test.right, frame)])
+        if gap is None:
+            return False
+        if LENGTH not in gap and set(gap) - {_ONE} <= set(count):
+            continue
+        limit = _scaled({name: weight for name, weight in gap.items() if name != LENGTH}, -gap.get(LENGTH, 0))
+        slack = _combined("-", [limit or {_ONE: 0}, count]) or {}
+        is_trivial = set(limit or ()) <= {_ONE} and (limit or {}).get(_ONE, 0) <= _SLACK and LENGTH in gap
+        if not is_trivial and any(
+            weight > _SLACK if name == _ONE else weight for name, weight in slack.items()
+        ):
+            return False
+    return True
+
+
+def _hole(site: Site, subject: str, frame: Frame) -> Hole:
+    is_named = HISTORY_NAME.search(snake(subject)) is not None
+    return new_hole(
+        RULE, "the start of the history", "request", site, Frame(frame.module), doubtful=not is_named
+    )
+
+
+def window(m: Machine, index: ir.Slice, expr: ir.Subscript, frame: Frame) -> Hole | None:
+    """For `history[-n:]`."""
+    count = count_from_end(m, index.lower, frame)
+    if count is None or (set(count) == {_ONE} and count[_ONE] < _SHORTEST_WINDOW):
+        return None
+    return _hole(expr.site, dotted(expr.value), frame) if happens_every_turn(m, count, frame) else None
+
+
+def note_deleted_slice(m: Machine, cell: List, target: ir.Subscript, before: Items, frame: Frame) -> None:
+    """For `del history[:-n]`."""
+    assert isinstance(target.index, ir.Slice)
+    count = count_from_end(m, target.index.upper, frame)
+    if count is not None and happens_every_turn(m, count, frame):
+        m.write(
+            cell,
+            slide(before, _hole(target.site, dotted(target.value), frame), int(bool(target.index.lower))),
+        )
+
+
+def dropping_oldest(m: Machine, index: int | None, site: Site, frame: Frame) -> Hole | None:
+    """For `history.pop(0)` under a test of its size."""
+    tests = [
+        node
+        for fork, _ in frame.path
+        if fork.node
+        for node in walk(fork.node)
+        if isinstance(node, ir.Compare)
+    ]
+    if index not in (0, 1) or not any(test.operator in (">", ">=") for test in tests):
+        return None
+    if any(_COMPACTION.search(routine.name.lower()) for routine in frame.stack):
+        return None
+    names = (
+        dotted(node) for test in tests for node in walk(test) if isinstance(node, ir.Name | ir.Attribute)
+    )
+    return _hole(site, " ".join(names), frame)
+
+
+def bounded_queue(site: Site, frame: Frame) -> Hole:
+    """For `deque(maxlen=n)`."""
+    return _hole(site, "", frame)
+
+
+def slide(items: Items, hole: Hole, kept: int) -> Items:
+    return (*items[:kept], Repeat(items[kept:], hole, Unknown("earlier turns", hole.made)))
+
+
+def effect_of_loop(m: Machine, frame: Frame, loop: Repeat, breaks: Sequence[Exit], site: Site) -> Repeat:
+    """A loop that collects from the newest message backwards, until a budget is spent, is a window too."""
+    tests = (node for state in breaks for fork, _ in state.path[-1:] if fork.node for node in walk(fork.node))
+    is_budgeted = any(
+        isinstance(node, ir.Compare) and node.operator in (">", ">=", "<", "<=") for node in tests
+    )
+    if loop.cause or not loop.backwards or not is_budgeted:
+        return loop
+    if any(_COMPACTION.search(routine.name.lower()) for routine in frame.stack):
+        return loop
+    return replace(
+        loop, cause=_hole(replace(site, end_line=site.line, end_column=site.column + 3), "", frame)
+    )
+
+
+def names_a_summary(source: str) -> bool:
+    """Whether code has a model summarise, which is done now and then and never on each turn."""
+    return re.search(r"\w*summari[sz]e\w*\(", source) is not None

@@ -1,0 +1,192 @@
+"""What can be said of a value that is not seen: whether it is fixed, what it carries, what its name suggests."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from prefixlint.evaluate import limits
+from prefixlint.evaluate.machine import Machine
+from prefixlint.evaluate.sources import LIFETIMES
+from prefixlint.evaluate.syntax import snake
+from prefixlint.evaluate.values import (
+    Branch,
+    Cell,
+    Choice,
+    Concat,
+    Dumped,
+    Entries,
+    Instance,
+    Item,
+    Placed,
+    Repeat,
+    Spread,
+    Tuple,
+    Unknown,
+    Value,
+    Volatile,
+)
+from prefixlint.model.lifetime import Lifetime, Scope
+from prefixlint.model.request import Hole
+from prefixlint.model.site import Site
+
+INPUT_RULE = "input-before-instructions"
+
+_SETTINGS = re.compile(
+    r"(?:^|\.)_?(?:\w+_)?(?:settings?|config|cfg|conf|environ|env|get_config|get_settings)(?:\.|$)"
+)
+_CONSTANT = re.compile(r"(?:^|\.)_?[A-Z][A-Z0-9_]{2,}$")
+_LOOKS_UP = re.compile(
+    r"(?:^|_)(?:get|load|fetch|find|read|query|search|lookup|select|invoke|run|call|create)"
+)
+_INHERITED = ("retrieval-in-prefix",)
+"""Rules whose name for a collection holds for its members and for text made from it."""
+
+
+class Verdict(Struct, frozen=True):
+    holes: tuple[Hole, ...] = ()
+    is_fixed: bool = True
+    is_input: bool = False
+    """It comes from an argument, a handler or a loop variable."""
+
+    def __add__(self, other: Verdict) -> Verdict:
+        holes = self.holes + tuple(
+            hole for hole in other.holes[: limits.CHOICE_ARMS] if hole not in self.holes
+        )
+        return Verdict(holes, self.is_fixed and other.is_fixed, self.is_input or other.is_input)
+
+
+FIXED = Verdict()
+OPEN = Verdict(is_fixed=False)
+
+
+class Judge:
+    def __init__(self, m: Machine) -> None:
+        self.m = m
+        self._verdicts: dict[Item, Verdict] = {}
+
+    def verdict(self, item: Item | None) -> Verdict:
+        if item is None:
+            return FIXED
+        item = self.m.force(item) if isinstance(item, Value) else item
+        if item not in self._verdicts:
+            self.m.steps += 1
+            self._verdicts[item] = OPEN
+            try:
+                self._verdicts[item] = OPEN if self.m.exhausted else self._judge(item)
+            except BaseException:
+                del self._verdicts[item]
+                raise
+        return self._verdicts[item]
+
+    def quick_verdict(self, item: Item | None) -> Verdict:
+        return self.m.probe(lambda: self.verdict(item)) or OPEN
+
+    def _all(self, items: Sequence[Item | None]) -> Verdict:
+        return sum(map(self.verdict, items), FIXED)
+
+    def _judge(self, item: Item) -> Verdict:
+        match item:
+            case Unknown():
+                return self._unknown(item)
+            case Volatile():
+                return Verdict((item.hole,), False)
+            case Placed() | Spread():
+                return self.verdict(item.value)
+            case Concat():
+                return self._all(item.parts)
+            case Tuple():
+                return self._all(item.items)
+            case Choice():
+                return self._all(item.arms) + self._condition(item.fork.test)
+            case Branch():
+                return self._all([inner for arm in item.arms for inner in arm]) + self._condition(
+                    item.fork.test
+                )
+            case Repeat():
+                own = Verdict((item.cause,), False) if item.cause else FIXED
+                return own + self._all(item.items) + self._condition(item.source)
+            case Instance():
+                return (
+                    OPEN
+                    if item.arguments is None
+                    else self._condition(Tuple(item.arguments.values(), item.site))
+                )
+            case Cell():
+                content = self.m.read(item)
+                if isinstance(content, Entries):
+                    return self._all([*content.known.values(), *content.pairs, *content.bases])
+                return self._all(content)
+            case Dumped():
+                return FIXED
+        return FIXED
+
+    def _condition(self, test: Value | None) -> Verdict:
+        """What decides between values is no part of them."""
+        return FIXED if self.quick_verdict(test).is_fixed else OPEN
+
+    def _unknown(self, value: Unknown) -> Verdict:
+        if value.origin == "setting" or (value.origin != "computed" and _is_named_as_setting(value)):
+            return FIXED
+        if value.origin == "library":
+            return FIXED
+        if value.origin == "computed":
+            verdict = self._all(value.inputs)
+            return replace(verdict, holes=()) if value.name == "len" else _doubted(verdict)
+        if value.origin != "derived":
+            return Verdict(is_fixed=False, is_input=value.origin != "opaque")
+        base = self.verdict(value.base)
+        keys = self._condition(Tuple(value.inputs, value.site))
+        if value.arguments is None:
+            return _doubted(base) + keys
+        name = value.name.rpartition(".")[2]
+        if value.is_library and self.m.world.sdks.is_pure(value.name):
+            given = _doubted(self._all(value.arguments.values()))
+            # A function that formats a time may well keep only its date.
+            is_date = "date" in name and "time" not in name
+            return _doubted(base) + (replace(given, holes=()) if is_date else given)
+        if value.is_library and not self.m.world.sdks.knows(value.name) and not _LOOKS_UP.search(snake(name)):
+            return OPEN + _doubted(self.quick_verdict(Tuple(value.arguments.positional[:1], value.site)))
+        if value.is_library or not base.is_fixed:
+            return OPEN + _doubted(base)
+        return self._condition(Tuple(value.arguments.values(), value.site))
+
+    def by_name(self, value: Unknown, labels: Sequence[str], outer: Sequence[str], site: Site) -> Hole | None:
+        """`labels` are what the source calls the value; `outer` are its names for the text around the value."""
+        sources = self.m.world.sources
+        own = [*labels, value.name] if not value.is_library or "." in value.name else list(labels)
+        named = [(name, sources.named(name)) for name in own if name]
+        around = ((name, sources.named(name)) for name in (*outer, *_names_behind(value)) if name)
+        named += [(name, found) for name, found in around if found and found[0] in _INHERITED]
+        found = sorted(((name, row) for name, row in named if row), key=lambda pair: pair[1][0] == INPUT_RULE)
+        if not found:
+            return None
+        name, (rule, source) = found[0]
+        lifetime = LIFETIMES[source.changes]
+        if name.startswith("self.") and lifetime.scope is Scope.SHARED:
+            lifetime = Lifetime(lifetime.period, Scope.CONVERSATION)
+        return Hole(rule, source.what, lifetime, site, "medium", guessed=True)
+
+
+def _is_named_as_setting(value: Unknown) -> bool:
+    # LangGraph hands each run's own values over as `config["configurable"]`.
+    if "configurable" in value.name or value.is_library:
+        return False
+    return bool(
+        _SETTINGS.search(value.name.lower()) or (_CONSTANT.search(value.name) and value.origin != "parameter")
+    )
+
+
+def _doubted(verdict: Verdict) -> Verdict:
+    """An operation that is not modelled may drop what changes."""
+    return replace(verdict, holes=tuple(replace(hole, confidence="medium") for hole in verdict.holes))
+
+
+def _names_behind(value: Unknown) -> Iterator[str]:
+    base = value.base
+    while isinstance(base, Unknown):
+        yield base.name
+        base = base.base

@@ -1,0 +1,55 @@
+"""Budgets. They count steps, never seconds, so every machine gets the same result.
+
+Reaching one never drops what was built: the rest becomes an Unknown that names the budget.
+"""
+
+STEPS_PER_ROOT = 60_000
+"""Expressions evaluated for one anchor, with each line of a definition that it pulls in counted as one."""
+
+STEPS_PER_CALLER = 12_000
+"""The share of one caller's argument, so that a costly caller cannot starve the others."""
+
+CALL_DEPTH = 12
+"""Real faults lie a median of seven calls from their anchor."""
+
+CALLER_LEVELS = 4
+"""How far an argument is followed upwards."""
+
+CALLERS = 40
+"""Callers of the function that holds the anchor. One helper often sends all of a project's prompts."""
+
+DISTANT_CALLERS = 8
+"""Callers of any other function. A value with more sources than this is a general one."""
+
+OVERRIDES = 8
+"""Subclasses tried for one method."""
+
+WRITERS = 6
+"""Functions tried for one field or global."""
+
+CHOICE_ARMS = 16
+"""Entries of a dict or list that an unknown key may select."""
+
+UNROLLED_ITEMS = 64
+"""Longer loops are run once for all items. Prompts have tables of some dozens of sections or slots."""
+
+PROBED_LINES = 6
+"""A condition looks only into functions this short, since most conditions stay open anyway."""
+
+TEXT_LENGTH = 4_000_000
+"""Characters in one string: about the largest context window."""
+
+DATA_FILE_LENGTH = 300_000
+"""Characters of JSON, YAML or TOML that are parsed. A larger file is a table, and counts as fixed text."""
+
+PARTS = 20_000
+"""Parts of one string or list, and pieces of one request."""
+
+REQUESTS_PER_ANCHOR = 64
+"""One for each caller that supplies its own text."""
+
+DUMP_DEPTH = 24
+"""Nesting of a dumped structure. A structure can hold itself."""
+
+OWN_PROMPT_LENGTH = 400
+"""Characters. A caller that passes less in the newest message is asking a question, not bringing a prompt."""

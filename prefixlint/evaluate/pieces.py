@@ -1,0 +1,313 @@
+"""Writing values out as the pieces of a request. This is what makes the lazy work happen."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Literal
+
+from msgspec.structs import replace
+
+from prefixlint.evaluate import conditions, dumps, history, limits, text
+from prefixlint.evaluate.frame import Frame
+from prefixlint.evaluate.judging import INPUT_RULE, Judge, Verdict
+from prefixlint.evaluate.machine import Machine
+from prefixlint.evaluate.sources import LIFETIMES
+from prefixlint.evaluate.values import (
+    Branch,
+    Choice,
+    Concat,
+    Const,
+    Dumped,
+    FilePath,
+    Fork,
+    Item,
+    Items,
+    Missing,
+    ModuleValue,
+    Native,
+    Placed,
+    Repeat,
+    RoleSwitch,
+    Unknown,
+    Value,
+    Volatile,
+)
+from prefixlint.model.request import Hole, Part, Path, Piece
+from prefixlint.model.site import Site
+
+ROLES: dict[str, Part] = {
+    **dict.fromkeys(("system", "developer"), "system"),
+    **dict.fromkeys(("user", "human"), "user"),
+    **dict.fromkeys(("assistant", "ai", "model"), "assistant"),
+    **dict.fromkeys(("tool", "function"), "tool"),
+}
+Kind = Literal["text", "fixed", "hole", "unknown", "fork", "history", "breakpoint"]
+
+
+class Writer:
+    def __init__(self, m: Machine, site: Site, frame: Frame) -> None:
+        self.m, self.site, self.frame = m, site, frame
+        self.judge = Judge(m)
+        self.pieces: list[Piece] = []
+        self.forks: dict[Fork, int] = {}
+        self.arm_counts: list[int] = []
+        self.part: Part = "system"
+        self.message = self.block = 0
+        self.may_be_marked = False
+        self._notes_conditions = True
+        self._path: Path = ()
+        self._repeated = False
+        self._trail: tuple[Placed, ...] = ()
+        self._is_stable = True
+        """Nothing so far ends the prefix, so it is worth finding out whether a condition does."""
+        self._visited = self._length = 0
+
+    def start_message(self, part: Part) -> None:
+        self.part = part
+        self.message += 1
+        self.block += 1
+
+    def add(
+        self,
+        kind: Kind,
+        words: str,
+        site: Site | None = None,
+        hole: Hole | None = None,
+        *,
+        grows_here: bool = False,
+    ) -> None:
+        places = [placed.site for placed in self._trail]
+        if site is None:
+            site = self._placement()
+        via = tuple(dict.fromkeys(place for place in places if place != site and place.path)) if hole else ()
+        piece = Piece(
+            kind,
+            self.part,
+            self.message,
+            self.block,
+            words,
+            site,
+            self._path,
+            self._repeated,
+            hole,
+            via,
+            grows_here,
+        )
+        self.pieces.append(piece)
+        if kind in ("unknown", "history") or (hole and hole.lifetime.ends_prefix):
+            self._is_stable = False
+
+    def _placement(self) -> Site:
+        """The first place at which the value stands among words."""
+        trail = [placed for placed in self._trail if placed.site.path]
+        return next(
+            (placed.site for placed in trail if placed.among_words), trail[0].site if trail else self.site
+        )
+
+    def at(self, site: Site, label: str, write: Callable[[], None]) -> None:
+        """Write something that the source hands over at this place, under this name."""
+        self._inside(Placed(Const(None), site, label), write)
+
+    def _inside(self, placed: Placed, write: Callable[[], None]) -> None:
+        trail, self._trail = self._trail, (placed, *self._trail[: limits.CALL_DEPTH * 2])
+        write()
+        self._trail = trail
+
+    def is_full(self) -> bool:
+        self._visited += 1
+        if self._visited <= limits.PARTS * 4 and self._length <= limits.TEXT_LENGTH:
+            return False
+        if not self.pieces or self.pieces[-1].text != "beyond the analysis budget":
+            self.add("unknown", "beyond the analysis budget")
+        return True
+
+    def write_all(self, items: Items) -> None:
+        for item in items:
+            self.write(item)
+
+    def write(self, item: Item) -> None:
+        if self.is_full():
+            return
+        item = self.m.force(item) if isinstance(item, Value) else item
+        match item:
+            case Const(value=str(words)):
+                self._length += len(words)
+                if words:
+                    self.add("text", words, item.site if item.site.path else None)
+            case Concat():
+                self.write_all(item.parts)
+            case Placed():
+                self._inside(item, lambda: self.write(item.value))
+            case Choice():
+                self.fork(item.fork, [(arm,) for arm in item.arms], self.write_all)
+            case Branch():
+                self.fork(item.fork, item.arms, self.write_all)
+            case Repeat():
+                self.repeat(item, self.write_all)
+            case Volatile():
+                self.add_hole(item.hole)
+            case Unknown():
+                self._unknown(item)
+            case RoleSwitch():
+                self._switch(item)
+            case FilePath() | ModuleValue():
+                self.add("fixed", "a path")
+            case Native():
+                self.add("unknown", "an object that is not text")
+            case Const(value=None) | Missing() | Dumped():
+                pass
+            case Value():
+                self.write(text.as_text(self.m, item, self._placement(), self.frame))
+
+    def _switch(self, switch: RoleSwitch) -> None:
+        part = self.part
+        if switch.role == "history":
+            self.start_message("history")
+            self.add("history", "earlier turns", switch.site)
+        self.start_message(ROLES.get(switch.role, part))
+
+    def add_hole(self, hole: Hole) -> None:
+        if history.is_window(hole) and hole.confidence != "high":
+            return
+        self.add("hole", self._label() or hole.what, hole=hole)
+
+    def _label(self) -> str:
+        return next((placed.label for placed in self._trail[:2] if placed.label), "")
+
+    def each(self, value: Value, write: Callable[[Value], None]) -> None:
+        """Write a value that is not text, on each path."""
+        value = self.m.force(value)
+        if self.is_full() or isinstance(value, Missing) or (isinstance(value, Const) and value.value is None):
+            return
+        if isinstance(value, Choice):
+            self.fork(value.fork, [(arm,) for arm in value.arms], lambda arm: self.each(arm[0], write))  # type: ignore[arg-type]
+        else:
+            write(value)
+
+    def fork(self, fork: Fork, arms: Sequence[Items], write: Callable[[Items], None]) -> None:
+        m = self.m
+        decided = m.taken.get(fork)
+        if decided is None and self._is_stable:
+            decided = self._decided(fork)
+        if decided is not None:
+            write(arms[decided])
+            return
+        if fork not in self.forks:
+            self.forks[fork] = len(self.forks)
+            self.arm_counts.append(len(arms))
+        number, start, was_stable = self.forks[fork], len(self.pieces), self._is_stable
+        path, taken, stays_stable = self._path, m.taken, was_stable
+        for index, arm in enumerate(arms):
+            self._path, m.taken, self._is_stable = (
+                (*path, (number, index)),
+                {**taken, fork: index},
+                was_stable,
+            )
+            write(arm)
+            stays_stable &= self._is_stable
+        self._path, m.taken, self._is_stable = path, taken, stays_stable
+        written = self.pieces[start:]
+        if not written:
+            return
+        del self.pieces[start:]
+        if not was_stable and any(piece.hole and not piece.hole.guessed for piece in written):
+            decided = self._decided(fork)
+        if decided is not None:
+            depth = len(path)
+            kept = (piece for piece in written if piece.path[depth] == (number, decided))
+            self.pieces += [replace(piece, path=(*path, *piece.path[depth + 1 :])) for piece in kept]
+            return
+        if self._notes_conditions:
+            self._note_condition(fork, number, was_stable)
+        self.pieces += written
+
+    def ignoring_conditions(self, write: Callable[[], object]) -> None:
+        notes, self._notes_conditions = self._notes_conditions, False
+        write()
+        self._notes_conditions = notes
+
+    def _decided(self, fork: Fork) -> int | None:
+        test = fork.test
+        if fork.kind != "condition" or test is None:
+            return None
+        truth = self.m.within(limits.STEPS_PER_CALLER // 4, lambda: conditions.truth(self.m, test))
+        return None if truth is None else int(not truth)
+
+    def _note_condition(self, fork: Fork, number: int, matters: bool) -> None:
+        """Text that depends on a condition is only as stable as the condition."""
+        verdict = self.judge.verdict(fork.test) if matters else self.judge.quick_verdict(fork.test)
+        if verdict.is_fixed:
+            return
+        changing = [
+            hole for hole in verdict.holes if hole.rule in ("random-in-prefix", "request-id-in-prefix")
+        ]
+        if changing and self.part in ("tools", "schema"):
+            hole = replace(
+                changing[0], rule="changing-tools", what="the choice of tools", confidence="medium"
+            )
+            self.add("hole", "a condition", fork.site, hole)
+        self.add("fork", str(number), fork.site)
+        self._is_stable &= fork.kind == "caller"
+
+    def repeat(self, loop: Repeat, write: Callable[[Items], None]) -> None:
+        start, was_stable, repeated = len(self.pieces), self._is_stable, self._repeated
+        # The members of a set or a shuffled list are all there. Only their order is open.
+        self._repeated = repeated or loop.source is not None
+        if loop.cause is not None:
+            self.add_hole(loop.cause)
+        first = len(self.pieces)
+        write(loop.items)
+        self._repeated = repeated
+        written = self.pieces[first:]
+        if not written or (loop.source is not None and all(piece.kind == "text" for piece in written)):
+            del self.pieces[start:first]
+        if written and loop.cause is None and was_stable:
+            is_fixed = self.judge.verdict(loop.source).is_fixed
+            self.pieces.insert(
+                start,
+                replace(
+                    written[0],
+                    kind="fixed" if is_fixed else "fork",
+                    text="a list",
+                    hole=None,
+                    path=self._path,
+                ),
+            )
+            self._is_stable &= is_fixed
+
+    def _unknown(self, value: Unknown) -> None:
+        verdict = self.judge.verdict(value)
+        is_shared = self.part in ("tools", "schema", "system")
+        if value.cause is not None and (
+            value.cause.rule != dumps.RULE or (is_shared and not verdict.is_fixed)
+        ):
+            self.add_hole(value.cause)
+        for hole in verdict.holes:
+            self.add_hole(hole)
+        if verdict.is_fixed:
+            self.add("fixed", value.reason)
+        elif not verdict.holes and (guess := self._guess(value, verdict)):
+            self.add_hole(guess)
+        else:
+            self.add("unknown", f"{self._label() or value.name}: {value.reason}".lstrip(": "))
+
+    def _guess(self, value: Unknown, verdict: Verdict) -> Hole | None:
+        if self.part in ("tools", "schema"):
+            return None
+        direct = next((index for index, placed in enumerate(self._trail) if placed.among_words), 0) + 1
+        labels, site = [placed.label for placed in self._trail], self._placement()
+        hole = self.judge.by_name(value, labels[:direct], labels[direct:], site)
+        # Inside a list, an id or a time belongs to a record and not to the request.
+        if hole is not None and (not self._repeated or hole.rule in ("retrieval-in-prefix", INPUT_RULE)):
+            return hole
+        is_argument = verdict.is_input or self._repeated
+        if (self.part == "user" and is_argument) or value.origin == "input":
+            return Hole(
+                INPUT_RULE,
+                "the input",
+                LIFETIMES["request"],
+                site,
+                "low" if value.origin != "input" else "medium",
+                guessed=True,
+            )
+        return None

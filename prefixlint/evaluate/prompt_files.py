@@ -1,0 +1,38 @@
+"""Prompt files read on their own. Nothing is known of their slots but the names."""
+
+from __future__ import annotations
+
+from prefixlint.evaluate import messages, templates
+from prefixlint.evaluate.frame import Frame
+from prefixlint.evaluate.machine import Machine
+from prefixlint.evaluate.pieces import ROLES, Writer
+from prefixlint.evaluate.values import Entries
+from prefixlint.evaluate.world import World
+from prefixlint.model.request import Anchor, Request
+from prefixlint.program.templates import PromptFile, TemplateError, read_prompt_file
+
+
+def requests_in(world: World, path: str) -> list[Request]:
+    content = world.project.read_text(path)
+    try:
+        prompts = read_prompt_file(path, content) if content else []
+    except TemplateError as error:
+        world.project.skip(path, str(error))
+        return []
+    return [_request(world, prompt) for prompt in prompts]
+
+
+def _request(world: World, prompt: PromptFile) -> Request:
+    m, frame = Machine(world, prompt.site), Frame(None)
+    w = Writer(m, prompt.site, frame)
+    context = m.new_dict(Entries(), prompt.site)
+    for message in prompt.messages:
+        if message.role == "history":
+            messages.write_history(w, prompt.site)
+            continue
+        rendering = templates.Rendering(context, is_partial=True, open_files=(prompt.site.path,))
+        w.start_message(ROLES.get(message.role or "", "user"))
+        w.write(templates.run(m, message.body, rendering, frame, None)[0])
+    return Request(
+        prompt.site, Anchor.FILE, tuple(w.pieces), tuple(w.arm_counts), prompt.model, may_be_marked=True
+    )

@@ -1,0 +1,217 @@
+"""Which statements of a function can matter to what is asked of it.
+
+Assignments cost nothing until they are read, but a loop, a condition or a mutation has to be worked out when it
+is met. Those that touch no name that the result depends on are passed over. The test ignores the order of
+statements, so it keeps too much and never too little.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Set
+from functools import cache
+
+from msgspec import Struct
+
+from prefixlint.evaluate.syntax import MUTATORS, blocks, children, dotted, walk
+from prefixlint.program import ir
+
+EVERY_FIELD = "self"
+"""The key of `self` as a whole. One field has the key `self.name`."""
+
+_QUIET = ("log", "_log", "self.log", "self._log", "console", "warnings", "isinstance", "len")
+
+
+class Summary(Struct):
+    """Of one statement, without the blocks inside it."""
+
+    reads: set[str]
+    assigns: set[str]
+    mutates: set[str]
+    passes: set[str]
+    """Handed to a call, which may change it."""
+    aliases: set[str]
+    """What the names that it assigns may be a part of."""
+    walruses: list[ir.Walrus]
+    effects: list[ir.Call]
+    """Calls inside an expression that may change a variable."""
+    yields: bool = False
+
+
+class Slice(Struct):
+    live: Set[str]
+    relevant: Set[ir.Node]
+
+    def is_live(self, key: str) -> bool:
+        if key == EVERY_FIELD:
+            return any(name.startswith("self") for name in self.live)
+        return key in self.live or (key.startswith("self.") and EVERY_FIELD in self.live)
+
+
+def root_key(expr: ir.Expr) -> str:
+    """The variable, or field of `self`, that an expression is a part of."""
+    field = ""
+    while True:
+        if isinstance(expr, ir.Name):
+            return f"self.{field}" if expr.id == "self" and field else expr.id
+        if isinstance(expr, ir.Attribute):
+            field, expr = expr.name, expr.value
+        elif isinstance(expr, ir.Subscript | ir.Starred):
+            field, expr = "", expr.value
+        elif isinstance(expr, ir.Call) and isinstance(expr.function, ir.Attribute):
+            field, expr = "", expr.function.value
+        elif isinstance(expr, ir.Call) and dotted(expr) == "super":
+            return EVERY_FIELD
+        else:
+            return ""
+
+
+@cache
+def summary(statement: ir.Stmt) -> Summary:
+    result = Summary(set(), set(), set(), set(), set(), [], [])
+    expressions: list[ir.Node] = []
+    targets: list[ir.Expr] = []
+    match statement:
+        case ir.Assign(value=value) if value is not None:
+            targets, expressions = [*statement.targets], [value]
+            result.aliases.add(root_key(value))
+        case ir.Augment():
+            targets, expressions = [statement.target], [statement.target, statement.value]
+        case ir.Delete():
+            targets = [statement.target]
+        case ir.For():
+            targets, expressions = [statement.target], [statement.iterable]
+            result.aliases.update(node.id for node in walk(statement.iterable) if isinstance(node, ir.Name))
+        case ir.With():
+            targets = [target for _, target in statement.items if target]
+            expressions = [manager for manager, _ in statement.items]
+        case ir.If():
+            expressions = [test for test, _ in statement.arms]
+        case ir.While():
+            expressions = [statement.test]
+        case ir.Import():
+            result.assigns.add(statement.binds)
+        case ir.Function() | ir.Class():
+            result.assigns.add(statement.name)
+            result.reads.update(node.id for node in walk(statement) if isinstance(node, ir.Name))
+            result.aliases.update(result.reads)
+        case ir.Evaluate() | ir.Return() if statement.value is not None:
+            expressions = [statement.value]
+    while targets:
+        target = targets.pop()
+        if isinstance(target, ir.Name):
+            result.assigns.add(target.id)
+        elif isinstance(target, ir.Display | ir.Starred):
+            targets.extend(target.items if isinstance(target, ir.Display) else [target.value])
+        else:
+            result.mutates.add(root_key(target))
+            expressions.append(target)
+    _scan(expressions, result)
+    if isinstance(statement, ir.Evaluate) and isinstance(call := statement.value, ir.Call):
+        if dotted(call).startswith(_QUIET):
+            result.passes.clear()
+        else:
+            function = call.function
+            result.passes.add(root_key(function.value if isinstance(function, ir.Attribute) else function))
+    return result
+
+
+def _scan(pending: list[ir.Node], result: Summary) -> None:
+    while pending:
+        node = pending.pop()
+        match node:
+            case ir.Constant():
+                continue
+            case ir.Name():
+                result.reads.add(node.id)
+                continue
+            case ir.Attribute(value=ir.Name(id="self")):
+                result.reads.add(f"self.{node.name}")
+                continue
+            case ir.Comprehension() | ir.Function():
+                result.reads.update(name.id for name in walk(node) if isinstance(name, ir.Name))
+                continue
+            case ir.Walrus():
+                result.walruses.append(node)
+                result.assigns.add(node.name)
+            case ir.Yield():
+                result.yields = True
+            case ir.Call():
+                _scan_call(node, result)
+        pending.extend(children(node))
+
+
+def _scan_call(call: ir.Call, result: Summary) -> None:
+    function = call.function
+    if (
+        isinstance(function, ir.Attribute)
+        and isinstance(function.value, ir.Name)
+        and function.value.id == "self"
+    ):
+        result.reads.add(EVERY_FIELD)
+    elif isinstance(function, ir.Attribute) and function.name in MUTATORS:
+        result.mutates.add(root_key(function.value))
+        result.effects.append(call)
+        return
+    arguments = (*call.arguments, *(value for _, value in call.keywords))
+    passed = {
+        root_key(value) for value in arguments if isinstance(value, ir.Name | ir.Attribute | ir.Subscript)
+    }
+    if passed:
+        result.passes |= passed
+        result.effects.append(call)
+
+
+@cache
+def written(statement: ir.Stmt) -> frozenset[str]:
+    """The keys that a statement, with its blocks, assigns or is seen to mutate."""
+    own = summary(statement)
+    inner = (written(child) for block in blocks(statement) for child in block)
+    return frozenset(own.assigns.union(own.mutates, *inner))
+
+
+def slice_of(body: tuple[ir.Stmt, ...], seeds: Set[str], hot: Set[ir.Node], wants_result: bool) -> Slice:
+    live, relevant = set(seeds), set[ir.Node]()
+    result = Slice(live, relevant)
+
+    def visit(block: tuple[ir.Stmt, ...]) -> bool:
+        found = False
+        for statement in reversed(block):
+            own = summary(statement)
+            if any(result.is_live(key) for key in own.aliases):
+                live.update(own.assigns)
+            inner = [visit(child) for child in blocks(statement)]
+            # A call that is made for its result is followed only where that is cheap, so it needs no more.
+            passes = own.passes if isinstance(statement, ir.Evaluate) else ()
+            if (
+                any(inner)
+                or statement in hot
+                or (wants_result and (own.yields or isinstance(statement, ir.Return)))
+                or any(result.is_live(key) for key in (*own.assigns, *own.mutates, *passes))
+            ):
+                found = True
+                relevant.add(statement)
+                if own.walruses or not isinstance(statement, ir.If | ir.While):
+                    live.update(own.reads)
+        return found
+
+    size = -1
+    while size != len(live) + len(relevant):
+        size = len(live) + len(relevant)
+        visit(body)
+    return result
+
+
+@cache
+def unwatched_slice(function: ir.Function, seeds: frozenset[str], wants_result: bool) -> Slice:
+    return slice_of(function.body, seeds, frozenset(), wants_result)
+
+
+@cache
+def leaves_block(statement: ir.Stmt) -> bool:
+    """Whether it can end the block that it is in. What follows is then conditional."""
+    if isinstance(statement, ir.Return | ir.Jump):
+        return True
+    if isinstance(statement, ir.For | ir.While):
+        return False
+    inner = (statement.body,) if isinstance(statement, ir.Try) else blocks(statement)
+    return any(leaves_block(child) for block in inner for child in block)

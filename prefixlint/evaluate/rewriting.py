@@ -1,0 +1,123 @@
+"""Code that edits messages once they are a certain number of turns old.
+
+The point at which it edits moves through the history with each turn, so no two requests share all of it. The
+pattern is local to one function, and is read from its syntax: the list itself passes through too many hands.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from prefixlint.evaluate import expressions, functions, history, shapes
+from prefixlint.evaluate.frame import Frame
+from prefixlint.evaluate.machine import Machine
+from prefixlint.evaluate.sources import LIFETIMES
+from prefixlint.evaluate.syntax import children, constant_text, dotted, last_name, statements, walk
+from prefixlint.evaluate.values import Fork, Lazy
+from prefixlint.model.request import Anchor, Hole, Piece, Request
+from prefixlint.program import ir
+from prefixlint.program.module import Definition
+
+_FEWEST_KEPT = 2
+"""Leaving only the last message alone is how a new message is told from those already sent."""
+
+
+def requests_in(m: Machine, definition: Definition) -> list[Request]:
+    body = functions.body_of(definition)
+    if definition.kind != "function" or not shapes.names_messages(definition.text):
+        return []
+    frame = Frame(definition.module, definition, function=functions.function_of(m, definition))
+    for statement in statements(body):
+        if isinstance(statement, ir.Assign) and statement.value and isinstance(statement.targets[0], ir.Name):
+            frame.bind(statement.targets[0].id, expressions.delay(m, frame, statement.value))
+    for edit, around in _edits(body, ()):
+        for node in around:
+            bound, test = _age_limit(m, frame, node)
+            count = history.count_from_end(m, bound, frame)
+            if bound is None or count is None or (set(count) == {""} and count[""] < _FEWEST_KEPT):
+                continue
+            guards = [guard for guard in _size_guards(body) if guard is not test]
+            frame.path = tuple((Fork("condition", guard.site, node=guard), 0) for guard in guards)
+            if history.happens_every_turn(m, count, frame) and not history.names_a_summary(definition.text):
+                hole = Hole(
+                    "rewritten-history",
+                    "an old message",
+                    LIFETIMES["request"],
+                    edit.site,
+                    "medium",
+                    (bound.site,),
+                )
+                piece = Piece("history", "history", 1, 1, "earlier turns", edit.site, hole=hole)
+                return [Request(definition.site, Anchor.PART, (piece,), may_be_marked=True, is_fragment=True)]
+    return []
+
+
+def _edits(
+    nodes: tuple[ir.Node, ...], around: tuple[ir.Node, ...]
+) -> Iterator[tuple[ir.Node, tuple[ir.Node, ...]]]:
+    """Each change to a message's content, with the loops and tests that govern it."""
+    for node in nodes:
+        if _changes_content(node):
+            yield node, around
+        elif isinstance(node, ir.For | ir.If | ir.Comprehension | ir.Conditional):
+            headers = [
+                child
+                for child in children(node)
+                if isinstance(child, ir.Expr | ir.Clause) and child is not getattr(node, "value", None)
+            ]
+            yield from _edits(tuple(children(node)), (*around, *headers))
+            if isinstance(node, ir.If) and isinstance((*node.arms[0][1], None)[-2:][0], ir.Jump):
+                around = (*around, *headers)
+        else:
+            yield from _edits(tuple(children(node)), around)
+
+
+def _changes_content(node: ir.Node) -> bool:
+    if isinstance(node, ir.Assign):
+        return not isinstance(node.targets[0], ir.Name) and last_name(node.targets[0]) == "content"
+    if isinstance(node, ir.DictDisplay):
+        keys = [key and constant_text(key) for key, _ in node.entries]
+        return "content" in keys and any(key is None for key, _ in node.entries)
+    is_copy = isinstance(node, ir.Call) and last_name(node.function) in ("replace", "model_copy", "_replace")
+    return is_copy and any(
+        constant_text(part) == "content" or "content" in dict(getattr(part, "keywords", ()))
+        for part in walk(node)
+    )  # type: ignore[arg-type]
+
+
+def _age_limit(m: Machine, frame: Frame, header: ir.Node) -> tuple[ir.Expr | None, ir.Node | None]:
+    """The bound `len(x) - n` in the header of a loop or a test, and the comparison that holds it."""
+    for node in walk(header):
+        value = frame.variables.get(node.id) if isinstance(node, ir.Name) else None
+        expr = value.expr if isinstance(value, Lazy) and value.expr else node
+        bounds: list[ir.Expr | None] = []
+        if isinstance(expr, ir.Subscript) and isinstance(expr.index, ir.Slice):
+            bounds = [expr.index.upper]
+        elif isinstance(expr, ir.Call) and dotted(expr) == "range":
+            bounds = [*expr.arguments[-1:]] if len(expr.arguments) < 3 else []
+        elif isinstance(expr, ir.Compare) and expr.operator in ("<", "<=", ">", ">="):
+            bounds = [
+                side
+                for side in (expr.left, expr.right)
+                if (history.linear(m, side, frame) or {}).get(history.LENGTH)
+            ]
+        for bound in bounds:
+            if history.count_from_end(m, bound, frame):
+                return bound, expr
+    return None, None
+
+
+def _size_guards(body: tuple[ir.Stmt, ...]) -> list[ir.Expr]:
+    """The tests outside every loop, which decide whether anything is edited at all."""
+    guards: list[ir.Expr] = []
+    for statement in body:
+        if isinstance(statement, ir.If):
+            guards += [test for test, _ in statement.arms] + _size_guards(statement.arms[0][1])
+        elif isinstance(statement, ir.For | ir.While):
+            stops = (inner for inner in statement.body if isinstance(inner, ir.If))
+            guards += [
+                one.arms[0][0]
+                for one in stops
+                if any(getattr(s, "kind", "") == "break" for s in one.arms[0][1])
+            ]
+    return guards

@@ -1,0 +1,314 @@
+"""Rebuilding the requests of one definition or prompt file."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from msgspec.structs import replace
+
+from prefixlint.evaluate import (
+    cache_keys,
+    functions,
+    messages,
+    objects,
+    prompt_files,
+    relevance,
+    rewriting,
+    sending,
+    shapes,
+    splitting,
+    stdlib,
+)
+from prefixlint.evaluate.anchors import Root
+from prefixlint.evaluate.frame import Frame
+from prefixlint.evaluate.machine import Machine
+from prefixlint.evaluate.pieces import Writer
+from prefixlint.evaluate.syntax import MUTATORS, children, dotted, last_name, statements, walk
+from prefixlint.evaluate.values import MISSING, Arguments, Instance, List, Tuple, Value
+from prefixlint.evaluate.watching import Watch
+from prefixlint.evaluate.world import World
+from prefixlint.model.request import Anchor, Part, Request
+from prefixlint.model.site import Site
+from prefixlint.program import ir
+from prefixlint.program.module import Definition
+
+_SHORTEST_UNNAMED_PROMPT = 200
+"""Characters. Less text than this under a weak anchor is more often a label or a question to a person."""
+
+
+def rebuild(world: World, root: Root) -> list[Request]:
+    if isinstance(root, str):
+        return prompt_files.requests_in(world, root)
+    m = Machine(world, root.site)
+    watch = AnchorWatch(m, root)
+    if watch.hot or watch.wants_result:
+        functions.run_definition(m, root, Frame(None), watch)
+    return watch.requests + rewriting.requests_in(m, root)
+
+
+class AnchorWatch(Watch):
+    def __init__(self, m: Machine, definition: Definition) -> None:
+        super().__init__()
+        self.requests: list[Request] = []
+        self._definition = definition
+        self._spellings = tuple(f".{name}" for name in m.world.sdks.spellings(definition.module.text))
+        self._mentions_tools = "tool" in definition.module.text.lower()
+        self._roles: dict[ir.Node, str] = {}
+        """Why each node is watched."""
+        self._pending: list[tuple[str, ir.Node, Value]] = []
+        self._texts: dict[str, tuple[str, ir.Node]] = {}
+        """The variables that hold a system text, which are read when the function ends."""
+        body = functions.body_of(definition)
+        self._local_names = {
+            name for statement in statements(body) for name in relevance.summary(statement).assigns
+        }
+        self._carriers = self._find_carriers(body)
+        self._result_role = self._role_of_result(definition)
+        self.wants_result = self._result_role is not None or any(
+            isinstance(node, ir.Yield) and self._carries(node)
+            for statement in body
+            for node in walk(statement)
+        )
+        self.seeds |= self._carriers
+        self.mark(body)
+
+    def _role_of_result(self, definition: Definition) -> str | None:
+        if definition.kind != "function":
+            return None
+        is_tool = definition.name == "description" and "Tool" in definition.qualified_name
+        return "tools" if is_tool else shapes.builder_role(definition.name)
+
+    def _is_message(self, node: ir.Node) -> bool:
+        return shapes.is_opening_message(node) or shapes.is_written_user_message(node, self._local_names)
+
+    def _carries(self, node: ir.Node, carriers: set[str] | None = None) -> bool:
+        """Whether an expression is a message of interest, or a list made from one."""
+        carriers = self._carriers if carriers is None else carriers
+        if isinstance(node, ir.Name | ir.Attribute):
+            return relevance.root_key(node) in carriers
+        if self._is_message(node):
+            return True
+        is_list = isinstance(
+            node, ir.Display | ir.Operation | ir.Starred | ir.Conditional | ir.Yield | ir.Subscript
+        )
+        return is_list and any(self._carries(child, carriers) for child in children(node))
+
+    def _find_carriers(self, body: tuple[ir.Stmt, ...]) -> set[str]:
+        carriers: set[str] = set()
+        for statement in statements(body):
+            own = relevance.summary(statement)
+            value = getattr(statement, "value", None)
+            given = (
+                value.arguments
+                if isinstance(statement, ir.Evaluate) and isinstance(value, ir.Call)
+                else (value,)
+            )
+            if any(expr is not None and self._carries(expr, carriers) for expr in given):
+                carriers |= own.assigns | own.mutates
+        return carriers - {""}
+
+    def _is_model_call(self, node: ir.Node) -> bool:
+        if not isinstance(node, ir.Call) or not self._spellings:
+            return False
+        handed = [argument for argument in node.arguments[:2] if isinstance(argument, ir.Attribute | ir.Name)]
+        return any(f".{dotted(expr)}".endswith(self._spellings) for expr in (node.function, *handed))
+
+    def sends(self, node: ir.Node) -> bool:
+        if self._is_model_call(node):
+            return True
+        assert isinstance(node, ir.Call)
+        is_quiet = last_name(node.function) in MUTATORS or dotted(node).startswith(
+            ("len", "print", "log", "json")
+        )
+        given = (*node.arguments, *(value for _, value in node.keywords))
+        return not is_quiet and any(self._carries(value) for value in given)
+
+    def wants(self, node: ir.Node) -> bool:
+        for value in shapes.cache_key_values(node):
+            self._roles[value] = "key"
+        for value in shapes.tool_texts(node) if self._mentions_tools else ():
+            self._roles[value] = "tools"
+        if self._is_model_call(node):
+            self._roles[node] = "call"
+        elif self._is_message(node):
+            self._roles[node] = "message"
+        elif isinstance(node, ir.Display | ir.Operation) and self._carries(node):
+            self._roles[node] = "messages"
+        elif shapes.is_marked_block(node):
+            self._roles[node] = "instructions"
+        elif isinstance(node, ir.Call):
+            self._note_keywords(node)
+        elif isinstance(node, ir.Assign | ir.Augment) and node.value is not None:
+            self._note_assignment(node, node.targets[0] if isinstance(node, ir.Assign) else node.target)
+        return node in self._roles
+
+    def _note_keywords(self, call: ir.Call) -> None:
+        has_prompt = any(name in ("prompt", "messages", "user", "model") for name, _ in call.keywords)
+        for name, value in call.keywords:
+            is_relayed = isinstance(value, ir.Attribute) or (
+                isinstance(value, ir.Name) and value.id not in self._local_names and value.id == name
+            )
+            if name is None or is_relayed or value in self._roles:
+                continue
+            if shapes.names_system_text(name) or (name == "system" and has_prompt):
+                self._roles[value] = "system"
+            elif shapes.names_instructions(name) and shapes.is_computed(value):
+                self._roles[value] = "instructions"
+
+    def _note_assignment(self, node: ir.Assign | ir.Augment, target: ir.Expr) -> None:
+        name = last_name(target)
+        if isinstance(node, ir.Assign) and isinstance(node.value, ir.Name | ir.Attribute):
+            return
+        if shapes.names_system_text(name) or shapes.is_first_message_content(target):
+            role = "system"
+        elif shapes.names_instructions(name) and node.value and shapes.is_computed(node.value):
+            role = "instructions"
+        else:
+            return
+        self._roles[node] = role
+        self.seeds.add(relevance.root_key(target))
+        if isinstance(target, ir.Name):
+            self._texts.setdefault(name, (role, node))
+
+    def saw(self, m: Machine, frame: Frame, node: ir.Node, value: Value) -> None:
+        target = node.targets[0] if isinstance(node, ir.Assign) else getattr(node, "target", None)
+        if not isinstance(target, ir.Name):
+            self._pending.append((self._roles[node], node, value))
+
+    def saw_call(self, m: Machine, node: ir.Call, callee: Value, arguments: Arguments, result: Value) -> None:
+        if self._roles[node] != "call":
+            self._pending.append((self._roles[node], node, result))
+            return
+        if not f".{dotted(node)}".endswith(self._spellings):
+            # The model's method is handed to a helper that calls it with the remaining arguments.
+            position = stdlib.RUNS_ITS_ARGUMENT.get(last_name(node.function), 0)
+            if position >= len(arguments.positional):
+                return
+            handed = ir.Call(node.site, node.arguments[position], (), ())
+            callee = arguments.positional[position]
+            arguments = replace(arguments, positional=arguments.positional[position + 1 :], node=handed)
+        self.requests += sending.requests_of(m, callee, arguments) or ()
+
+    def finished(self, m: Machine, frame: Frame, result: Value) -> None:
+        pending, self._pending = self._pending, []
+        if (
+            self.requests
+            and all(role in ("message", "messages") for role, _, _ in pending)
+            and not self.wants_result
+        ):
+            pending = [entry for entry in pending if entry[0] == "message"]
+        for name, (role, node) in self._texts.items():
+            pending.append((role, node, frame.variables.get(name, MISSING)))
+        lists = [
+            (site, frame.variables[name])
+            for name in sorted(self._carriers)
+            if name in frame.variables
+            for site in [self._first_message(pending)]
+        ]
+        receiver = frame.function.receiver if frame.function else None
+        if isinstance(receiver, Instance):
+            fields = (
+                name.removeprefix("self.") for name in sorted(self._carriers) if name.startswith("self.")
+            )
+            read = partial(objects.attribute, m, receiver, site=m.site, frame=frame)
+            lists += [(self._first_message(pending), m.later(partial(read, name))) for name in fields]
+        if frame.yielded is not None and self._result_role is None:
+            lists.append((self._first_message(pending), result))
+        for site, value in lists if any(role == "message" for role, _, _ in pending) else ():
+            self._add(m, frame, site, Anchor.MESSAGES, partial(_write_list, value))
+        for role, node, value in pending:
+            anchor = (
+                Anchor.MESSAGES
+                if role == "messages"
+                else Anchor.NAME
+                if role == "instructions"
+                else Anchor.PART
+            )
+            self._add(m, frame, node.site, anchor, partial(_WRITERS[role], value), role)
+        if self._result_role and frame.function and frame.function.routine.inline is None:
+            self._add(
+                m,
+                frame,
+                self._definition.site,
+                Anchor.NAME,
+                partial(_write_result, self._result_role, result),
+                self._result_role,
+            )
+
+    def _first_message(self, pending: list[tuple[str, ir.Node, Value]]) -> Site:
+        return next((node.site for role, node, _ in pending if role == "message"), self._definition.site)
+
+    def _add(
+        self,
+        m: Machine,
+        frame: Frame,
+        site: Site,
+        anchor: Anchor,
+        write: Callable[[Writer], None],
+        role: str = "",
+    ) -> None:
+        w = Writer(m, site, frame)
+        write(w)
+        pieces = tuple(w.pieces)
+        if role == "key":
+            self.requests += splitting.split(w, Request(site, anchor, (), cache_key=pieces, is_fragment=True))
+            return
+        if (
+            anchor is Anchor.MESSAGES
+            and len({piece.message for piece in pieces}) < 2
+            and any(piece.part == "system" for piece in pieces)
+        ):
+            anchor = Anchor.PART
+        for request in splitting.split(w, Request(site, anchor, pieces, may_be_marked=True)):
+            length = sum(len(piece.text) for piece in request.pieces if piece.kind == "text")
+            has_system = any(piece.part == "system" and piece.kind == "text" for piece in request.pieces)
+            is_slight = length < _SHORTEST_UNNAMED_PROMPT and (anchor is Anchor.NAME or not has_system)
+            if length or any(piece.hole for piece in request.pieces):
+                self.requests.append(replace(request, is_fragment=is_slight or role == "tools"))
+
+
+def _write_list(value: Value, w: Writer) -> None:
+    w.each(
+        value,
+        lambda one: (
+            messages.write_messages(w, one) if isinstance(one, List) or getattr(one, "shadow", None) else None
+        ),
+    )
+
+
+def _write_text(part: Part, value: Value, w: Writer) -> None:
+    w.start_message(part)
+    messages.write_content(w, value)
+
+
+def _write_tool_text(value: Value, w: Writer) -> None:
+    w.start_message("tools")
+    w.write(value)
+
+
+def _write_result(role: str, value: Value, w: Writer) -> None:
+    """A builder may return text, blocks, a message, a list of messages, or a system text and a user text."""
+
+    def write(one: Value) -> None:
+        if isinstance(one, Tuple) and len(one.items) == 2 and not messages.holds_messages(w, one):
+            for part, item in zip(("system", "user"), one.items, strict=True):
+                _write_text(part, item, w) if isinstance(item, Value) else None
+        elif messages.holds_messages(w, one):
+            messages.write_messages(w, one)
+        elif role == "tools":
+            _write_tool_text(one, w)
+        else:
+            _write_text("system" if role == "system" else "user", one, w)
+
+    w.each(value, write)
+
+
+_WRITERS: dict[str, Callable[[Value, Writer], None]] = {
+    "message": lambda value, w: w.each(value, partial(messages.write_message, w)),
+    "messages": _write_list,
+    "system": partial(_write_result, "system"),
+    "instructions": partial(_write_result, "system"),
+    "tools": _write_tool_text,
+    "key": lambda value, w: cache_keys.write_key(w, value),
+}

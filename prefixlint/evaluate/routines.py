@@ -1,0 +1,85 @@
+"""A function of the project, with what can be told from its text before it is parsed."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+
+from prefixlint.evaluate.syntax import MUTATORS, dotted
+from prefixlint.program import ir
+from prefixlint.program.module import Definition
+
+_DECORATOR = re.compile(r"^[ \t]*@[ \t]*([\w.]+)", re.MULTILINE)
+_HEADER = re.compile(r"^[ \t]*(?:async[ \t]+)?def\b", re.MULTILINE)
+_CACHING = re.compile(r"cache|memoi[sz]e|singleton")
+_CHANGE = rf"(?:\.(?:{'|'.join(sorted(MUTATORS))})\(|[ \t]*(?::[^=\n]+)?[+|]?=(?!=))"
+_STEPS = r"(?:\.\w+|\[[^\n]*?\])"
+
+
+def change_pattern(target: str) -> re.Pattern[str]:
+    """Matches text that assigns to `target`, which is itself a pattern, or changes something inside it."""
+    return re.compile(rf"{target}\b{_STEPS}*{_CHANGE}|del {target}\[|shuffle\({target}\b")
+
+
+_CHANGES_SOMETHING = re.compile(rf"\.(?:{'|'.join(sorted(MUTATORS))})\(|(?:\]|\.\w+) *[+|]?=(?!=)| \+= |del ")
+
+
+class Routine:
+    def __init__(self, definition: Definition | None, inline: ir.Function | None = None) -> None:
+        """`inline` is a function inside `definition`, or inside a template. Without it, the definition is one."""
+        self.definition = definition
+        self.inline = inline
+        self.text = definition.text if definition else ""
+        self.name: str = inline.name if inline else definition.name if definition else ""
+
+    @cached_property
+    def node(self) -> ir.Function | None:
+        """None if it cannot be parsed."""
+        if self.inline or not self.definition:
+            return self.inline
+        return next((node for node in self.definition.code() if isinstance(node, ir.Function)), None)
+
+    @cached_property
+    def line_count(self) -> int:
+        if self.inline:
+            return self.inline.site.end_line - self.inline.site.line + 1
+        return self.text.count("\n") + 1
+
+    @cached_property
+    def decorators(self) -> frozenset[str]:
+        """The last part of each decorator's name."""
+        if self.inline:
+            names = [dotted(decorator) for decorator in self.inline.decorators]
+        else:
+            header = _HEADER.search(self.text)
+            names = _DECORATOR.findall(self.text, 0, header.start() if header else 0)
+        return frozenset(name.rpartition(".")[2] for name in names)
+
+    @property
+    def is_property(self) -> bool:
+        return any(name.endswith("property") or name == "computed_field" for name in self.decorators)
+
+    @cached_property
+    def is_cached(self) -> bool:
+        return any(_CACHING.search(name) for name in self.decorators)
+
+    @cached_property
+    def is_abstract(self) -> bool:
+        if "abstractmethod" in self.decorators:
+            return True
+        last = self.text.rstrip().rpartition("\n")[2].strip()
+        is_stub = last.endswith((": ...", '"""')) or last in ("...", "pass") or "NotImplementedError" in last
+        return (
+            not self.inline
+            and is_stub
+            and not re.search(r"^\s*(?:return|yield) |=\s*f?\"\"\"", self.text, re.M)
+        )
+
+    @cached_property
+    def may_change_objects(self) -> bool:
+        """It changes something itself, or calls something only for its effect."""
+        return bool(
+            _CHANGES_SOMETHING.search(self.text)
+            or re.search(r"^\s+(?:await )?(?!log|print)[\w.()]+\(", self.text, re.MULTILINE)
+            or self.inline
+        )

@@ -1,0 +1,119 @@
+"""Recognising the calls that `rules/libraries/` describes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from prefixlint.catalog.libraries import Library, MessageType, ModelCall
+from prefixlint.evaluate.values import Unknown, Value
+
+_ALIAS = re.compile(r"(\w+) as (\w+)")
+
+
+class Sdks:
+    def __init__(self, libraries: Sequence[Library]) -> None:
+        self.libraries = libraries
+        self.calls = [(library, call) for library in libraries for call in library.calls]
+        self.packages = tuple(f"{package}." for library in libraries for package in library.packages)
+        self.transparent = frozenset(name for library in libraries for name in library.transparent) - {"copy"}
+        self.wrappers = frozenset(name for library in libraries for name in library.wrappers)
+        self.pure = tuple(f"{name}." for library in libraries for name in library.pure)
+        self.platforms = {
+            name: one.platform for library in libraries for one in library.clients for name in one.names
+        }
+        self.http_methods = frozenset(name for library in libraries for name in library.http)
+        self.by_last_name: dict[str, list[tuple[Library, ModelCall]]] = {}
+        for row in self.calls:
+            for last in dict.fromkeys(
+                name.rpartition(".")[2] for name in (*row[1].functions, *row[1].methods)
+            ):
+                self.by_last_name.setdefault(last, []).append(row)
+        self._distinctive = sorted(
+            {
+                name
+                for _, call in self.calls
+                for name in call.methods
+                if "." in name or (call.evidence and name != "completion")
+            }
+        )
+        self._url_endings = sorted(
+            {
+                ending.lstrip("/") if ending.count("/") > 1 else ending
+                for _, call in self.calls
+                for ending in call.url_endings
+            }
+        )
+        self._messages = {
+            _short(name): kind for library in libraries for kind in library.messages for name in kind.names
+        }
+
+    def knows(self, name: str) -> bool:
+        return f"{name}.".startswith(self.packages)
+
+    def is_pure(self, name: str) -> bool:
+        return f"{name}.".startswith(self.pure)
+
+    def message_type(self, name: str) -> MessageType | None:
+        return self._messages.get(_short(name))
+
+    def matching(self, name: str, is_library: bool, keywords: set[str]) -> ModelCall | None:
+        """The call that a dotted name stands for. Off a known library, its keywords must vouch for it."""
+        rows = self.by_last_name.get(name.rpartition(".")[2], ())
+        for library, call in rows:
+            is_own = is_library and f"{name}.".startswith(
+                tuple(f"{package}." for package in library.packages)
+            )
+            if (is_library and name in call.functions) or (is_own and _ends_with(name, call.methods)):
+                return call
+        vouched = (call for _, call in rows if call.evidence and keywords.issuperset(call.evidence))
+        return next((call for call in vouched if _ends_with(name, call.methods)), None)
+
+    def patterns_for(self, text: str) -> list[re.Pattern[str]]:
+        """What a call to a model looks like in a module with this text."""
+        return [re.compile(rf"{re.escape(name)}\s*[(,]") for name in self.spellings(text)]
+
+    def spellings(self, text: str) -> set[str]:
+        """The endings by which a module with this text may call a model."""
+        found = {ending for ending in self._distinctive if ending in text}
+        for library in self.libraries:
+            if any(package.rpartition(".")[2] in text for package in library.packages):
+                names = {name.rpartition(".")[2] for call in library.calls for name in call.functions}
+                names |= {name for call in library.calls for name in call.methods if "." not in name}
+                found |= {name for name in names if name in text}
+                found |= (
+                    {alias for name, alias in _ALIAS.findall(text) if name in names}
+                    if " as " in text
+                    else set()
+                )
+        if any(ending in text for ending in self._url_endings):
+            found |= self.http_methods
+        return found | {
+            f"{name}.{last}"
+            for name in self.transparent
+            if name in text
+            for last in ("create", "parse", "stream")
+        }
+
+    def for_url(self, url: str) -> ModelCall | None:
+        path = url.partition("?")[0].rstrip("/")
+        return next(
+            (call for _, call in self.calls if call.url_endings and path.endswith(call.url_endings)), None
+        )
+
+
+def _short(name: str) -> str:
+    """A class is the same from whichever module of its package it is imported."""
+    return f"{name.partition('.')[0]}.{name.rpartition('.')[2]}"
+
+
+def _ends_with(name: str, endings: tuple[str, ...]) -> bool:
+    return f".{name}".endswith(tuple(f".{ending}" for ending in endings))
+
+
+def chain(callee: Value | None) -> Iterator[Unknown]:
+    """The calls that made a receiver, the latest first."""
+    while isinstance(callee, Unknown):
+        if callee.arguments is not None:
+            yield callee
+        callee = callee.base

@@ -1,0 +1,159 @@
+"""The syntax that marks a prompt where no known call is in sight."""
+
+from __future__ import annotations
+
+import re
+
+from prefixlint.evaluate.cache_keys import KEYWORDS as CACHE_KEYS
+from prefixlint.evaluate.history import HISTORY_NAME
+from prefixlint.evaluate.messages import ROLE_CLASS
+from prefixlint.evaluate.syntax import constant_text, dotted, last_name, snake, walk
+from prefixlint.program import ir
+
+_SYSTEM_TEXT = re.compile(
+    r"(?:^|_)(?:system|sys|developer)_(?:prompt|message|msg|instructions?|content|text)(?:_(?:text|str|suffix|prefix|content))?$"
+)
+_INSTRUCTIONS = re.compile(r"^(?:(?:agent|global|static|base|tool)_)?instructions?$")
+_PROMPT_BUILDER = re.compile(r"(?:^|_)(?:prompt|instructions)(?:_(?:text|str|async|sync))?$")
+_NOT_A_BUILDER = re.compile(
+    r"^(?:set|save|update|delete|validate|is|has|should|print|show|log|parse|extract|test|on|handle|ask)_"
+)
+_OPENING_ROLES = ("system", "developer")
+_SCHEMA_KEYS = frozenset({"type", "name", "properties", "parameters", "input_schema", "inputSchema"})
+_SCHEMA_TEXTS = frozenset({"description", "enum", "required"})
+_SEGMENT_KEYWORDS = ("description", "instructions")
+
+
+def names_system_text(name: str) -> bool:
+    return _SYSTEM_TEXT.search(snake(name)) is not None
+
+
+def names_instructions(name: str) -> bool:
+    return _INSTRUCTIONS.search(snake(name)) is not None
+
+
+def names_messages(name: str) -> bool:
+    return HISTORY_NAME.search(snake(name)) is not None
+
+
+def builder_role(name: str) -> str | None:
+    """The role of the text that a function of this name returns, if it is named as a builder of prompts."""
+    words = snake(name)
+    if _NOT_A_BUILDER.match(words):
+        return None
+    if re.search(r"(?:^|_)(?:system|sys)_(?:prompt|message|instruction)", words) or words.endswith(
+        "instructions"
+    ):
+        return "system"
+    return "user" if _PROMPT_BUILDER.search(words) and "_" in words else None
+
+
+def _role_spelt(expr: ir.Expr | None) -> str:
+    if isinstance(expr, ir.Attribute):
+        return (last_name(expr.value) if expr.name == "value" else expr.name).lower()
+    return constant_text(expr) or ""
+
+
+def message_role(node: ir.Node) -> tuple[str, ir.Expr | None] | None:
+    """The role and the content of a message that is written out here."""
+    fields: dict[str | None, ir.Expr]
+    match node:
+        case ir.DictDisplay():
+            fields = {constant_text(key): value for key, value in node.entries}
+            role = _role_spelt(fields.get("role"))
+        case ir.Display(
+            kind="tuple",
+            items=(
+                ir.Constant(value="system"),
+                ir.Constant(value=str())
+                | ir.Text()
+                | ir.Name()
+                | ir.Call()
+                | ir.Attribute()
+                | ir.Operation() as content,
+            ),
+        ):
+            is_role_list = (constant_text(content) or " ").isidentifier()
+            return None if is_role_list else ("system", content)
+        case ir.Call():
+            fields, name = dict(node.keywords), dotted(node)
+            role = _role_spelt(fields.get("role"))
+            if found := ROLE_CLASS.search(name):
+                role = found[1].lower()
+            elif name.endswith(("from_system", "Message.system")):
+                role = "system"
+            elif len(node.arguments) > 1 and re.search(r"(?:Message|Msg)$", name):
+                role = role or _role_spelt(node.arguments[0])
+            if node.arguments:
+                fields.setdefault("content", node.arguments[-1])
+        case _:
+            return None
+    content = fields.get("content") or fields.get("parts") or fields.get("text")
+    return (role, content) if role and content is not None else None
+
+
+def is_opening_message(node: ir.Node) -> bool:
+    found = message_role(node)
+    return found is not None and found[0] in _OPENING_ROLES
+
+
+def is_written_user_message(node: ir.Node, local_names: set[str]) -> bool:
+    """A user message whose text is put together here, and not only passed on."""
+    found = message_role(node)
+    if found is None or found[0] not in ("user", "human"):
+        return False
+    content = found[1]
+    return (
+        content.id in local_names
+        if isinstance(content, ir.Name)
+        else not isinstance(content, ir.Constant | ir.Attribute | ir.Subscript)
+    )
+
+
+def is_marked_block(node: ir.Node) -> bool:
+    return isinstance(node, ir.DictDisplay) and {"cache_control", "text"} <= {
+        constant_text(key) for key, _ in node.entries
+    }
+
+
+def is_computed(expr: ir.Expr) -> bool:
+    return any(isinstance(node, ir.Name) for node in walk(expr))
+
+
+def tool_texts(node: ir.Node) -> list[ir.Expr]:
+    """The parts of a tool's definition that are not written out in full."""
+    found: list[ir.Expr] = []
+    if isinstance(node, ir.DictDisplay):
+        fields = {constant_text(key): value for key, value in node.entries}
+        is_schema = "properties" in fields or "parameters" in fields or "input_schema" in fields
+        if is_schema or constant_text(fields.get("type")) in ("string", "array", "integer", "object"):
+            found = [value for key, value in fields.items() if key in _SCHEMA_TEXTS]
+    elif isinstance(node, ir.Call) and re.search(r"Tool|(?:^|[._])tool$|FunctionDeclaration", dotted(node)):
+        found = [value for name, value in node.keywords if name in _SEGMENT_KEYWORDS]
+    return [value for value in found if is_computed(value) and not isinstance(value, ir.Attribute)]
+
+
+def cache_key_values(node: ir.Node) -> list[ir.Expr]:
+    match node:
+        case ir.DictDisplay():
+            return [value for key, value in node.entries if constant_text(key) in CACHE_KEYS]
+        case ir.Call():
+            return [value for name, value in node.keywords if name in CACHE_KEYS]
+        case ir.Assign(targets=(ir.Subscript() as target,), value=value) if (
+            value and last_name(target) in CACHE_KEYS
+        ):
+            return [value]
+    return []
+
+
+def is_first_message_content(target: ir.Expr) -> bool:
+    """`messages[0]["content"]`, which is by custom the system text."""
+    first = (
+        target.value
+        if isinstance(target, ir.Subscript | ir.Attribute) and last_name(target) == "content"
+        else None
+    )
+    is_first = (
+        isinstance(first, ir.Subscript) and isinstance(first.index, ir.Constant) and first.index.value == 0
+    )
+    return is_first and names_messages(dotted(target))

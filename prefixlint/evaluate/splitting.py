@@ -1,0 +1,83 @@
+"""Making one request for each caller that supplies its own text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from prefixlint.evaluate import limits
+from prefixlint.evaluate.pieces import Writer
+from prefixlint.evaluate.values import Fork
+from prefixlint.model.request import Piece, Request
+from prefixlint.model.site import Site
+
+
+class Variant(Struct, frozen=True):
+    pieces: tuple[Piece, ...]
+    models: tuple[Piece, ...]
+    """The text of the model's name."""
+    cache_key: tuple[Piece, ...]
+    caller: Site | None = None
+
+
+def split(w: Writer, request: Request, models: tuple[Piece, ...] = ()) -> list[Request]:
+    callers = {number: fork for fork, number in w.forks.items() if fork.kind == "caller"}
+    done: list[Variant] = []
+    pending = [Variant(request.pieces, models, request.cache_key)]
+    while pending:
+        variant = pending.pop(0)
+        number = next(_supplying(variant, callers), None)
+        if number is None or len(done) + len(pending) + w.arm_counts[number] > limits.REQUESTS_PER_ANCHOR:
+            done.append(variant)
+        else:
+            pending += [_along(variant, number, arm, callers[number]) for arm in range(w.arm_counts[number])]
+    return [
+        replace(
+            request,
+            pieces=one.pieces,
+            cache_key=one.cache_key,
+            caller=one.caller,
+            forks=tuple(w.arm_counts),
+            **_model(w, one),
+        )
+        for one in done
+    ]
+
+
+def _supplying(variant: Variant, callers: dict[int, Fork]) -> Iterator[int]:
+    """The forks over callers that matter: not those that only supply the newest message."""
+    last = variant.pieces[-1].message if variant.pieces else 0
+    for piece in (*variant.pieces, *variant.models):
+        is_newest = (
+            piece.part == "user" and piece.message == last and len(piece.text) < limits.OWN_PROMPT_LENGTH
+        )
+        if (piece.kind == "text" or (piece.hole and not piece.hole.guessed)) and not is_newest:
+            yield from (number for number, _ in piece.path if number in callers)
+
+
+def _along(variant: Variant, number: int, arm: int, fork: Fork) -> Variant:
+    def kept(pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
+        return tuple(
+            replace(piece, path=tuple(step for step in piece.path if step[0] != number))
+            for piece in pieces
+            if dict(piece.path).get(number, arm) == arm and (piece.kind, piece.text) != ("fork", str(number))
+        )
+
+    return Variant(kept(variant.pieces), kept(variant.models), kept(variant.cache_key), fork.callers[arm])
+
+
+def _model(w: Writer, variant: Variant) -> dict[str, object]:
+    """The first name that is spelt out in full, preferring one that the catalog knows."""
+    pieces = [piece for piece in variant.models if piece.kind != "fork"]
+    names: list[str] = []
+    for piece in pieces[: limits.CHOICE_ARMS * 2]:
+        reading: list[Piece] = [piece]
+        for other in pieces:
+            if other is not piece and all(other.meets(chosen) for chosen in reading):
+                reading.append(other)
+        if all(one.kind == "text" for one in reading):
+            names.append("".join(one.text for one in pieces if any(one is chosen for chosen in reading)))
+    name = next((name for name in names if w.m.world.providers.is_model(name)), names[0] if names else None)
+    return {"model": name, "model_is_default": name is not None and any(piece.path for piece in pieces)}

@@ -1,0 +1,170 @@
+"""The methods of `str`, and `textwrap`."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+
+from prefixlint.evaluate import clocks, expressions, formatting, limits, text
+from prefixlint.evaluate.draft import STAND_IN, Draft, Edit, rewrite
+from prefixlint.evaluate.machine import Machine
+from prefixlint.evaluate.values import (
+    Arguments,
+    Concat,
+    Const,
+    Placed,
+    Repeat,
+    Tuple,
+    Unknown,
+    Value,
+    Volatile,
+    computed,
+)
+from prefixlint.model.site import Site
+
+_CASES = frozenset({"lower", "upper", "casefold", "swapcase"})
+_FOLDED = frozenset(
+    {
+        *("capitalize", "title", "removeprefix", "removesuffix", "expandtabs", "startswith", "endswith"),
+        *("find", "rfind", "count", "isdigit", "split", "rsplit", "splitlines", "partition", "rpartition"),
+    }
+)
+_QUESTIONS = frozenset({"startswith", "endswith", "find", "rfind", "count", "index", "isdigit"})
+
+
+def method(m: Machine, value: Value, name: str, arguments: Arguments) -> Value:
+    given, site = arguments.positional, arguments.site
+    match name:
+        case "join" if given:
+            return text.join(m, value, given[0], arguments)
+        case "format":
+            return formatting.braces(m, value, arguments, None)
+        case "format_map" if given:
+            return formatting.braces(m, value, arguments, given[0])
+        case "replace" if len(given) >= 2:
+            return m.each(given[0], lambda old: _replace(m, value, old, arguments))
+        case "strip" | "lstrip" | "rstrip":
+            return _strip(m, value, name, text.literal(m, given[0]) if given else None)
+        case "encode" | "decode" | "__str__":
+            return value
+        case _ if name in _CASES:
+            return rewrite(m, value, lambda draft: _recased(draft, name))
+    whole = text.literal(m, value)
+    if whole is not None and name in _FOLDED and (result := _folded(m, whole, name, arguments, value)):
+        return result
+    if name in ("removeprefix", "removesuffix", "expandtabs", "title", "capitalize"):
+        return Concat((computed(site), value))
+    if name in ("split", "splitlines"):
+        return m.new_list((Repeat((value,)),), site)
+    return computed(site, value, *given, name="len" if name in _QUESTIONS else "")
+
+
+def _folded(m: Machine, whole: str, name: str, arguments: Arguments, value: Value) -> Value | None:
+    options: list[object] = []
+    for argument in arguments.positional:
+        argument = m.force(argument)
+        parts = argument.items if isinstance(argument, Tuple) else (argument,)
+        known = [text.constant(m, part) if isinstance(part, Value) else None for part in parts]
+        values = tuple(part.value for part in known if part)
+        if len(values) < len(parts) or arguments.keywords or name == "expandtabs":
+            return None
+        options.append(values if isinstance(argument, Tuple) else values[0])
+    try:
+        result = getattr(whole, name)(*options)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    site = Draft(m, value).locate(0, len(whole))
+    if isinstance(result, list | tuple):
+        parts = tuple(Const(part, site) for part in result)
+        return m.new_list(parts, site) if len(parts) <= limits.PARTS else None
+    return Const(result, site)
+
+
+def _recased(draft: Draft, name: str) -> Iterator[Edit]:
+    for run in re.finditer(f"[^{STAND_IN}]+", draft.text):
+        yield run.start(), run.end(), (Const(getattr(run[0], name)(), draft.locate(*run.span())),)
+
+
+def _replace(m: Machine, value: Value, old: Value, arguments: Arguments) -> Value:
+    needle, new = text.literal(m, old), arguments.positional[1]
+    if not needle:
+        return formatting.unknown_slots(m, value)
+    limit = text.constant(m, arguments.positional[2]) if len(arguments.positional) > 2 else None
+    count = limit.value if limit and isinstance(limit.value, int) and limit.value >= 0 else limits.PARTS
+    written = arguments.node.arguments[1] if arguments.node and len(arguments.node.arguments) > 1 else None
+    label = (expressions.label_of(written) if written else "") or needle
+    filling = text.place(m, new, written.site if written else arguments.site, arguments.frame, label=label)
+
+    def edits(draft: Draft) -> Iterator[Edit]:
+        for _, found in zip(range(count), re.finditer(re.escape(needle), draft.text), strict=False):
+            slot = (
+                new if isinstance(new, Const) else Placed(filling, draft.locate(*found.span()), needle, True)
+            )
+            yield found.start(), found.end(), (slot,)
+
+    return rewrite(m, value, edits)
+
+
+def _strip(m: Machine, value: Value, name: str, characters: str | None) -> Value:
+    draft = Draft(m, value)
+    start = len(draft.text) - len(draft.text.lstrip(characters)) if name != "rstrip" else 0
+    end = len(draft.text.rstrip(characters)) if name != "lstrip" else len(draft.text)
+    return value if (start, end) == (0, len(draft.text)) else Concat(draft.between(start, end))
+
+
+def sliced(m: Machine, value: Value, bounds: slice | None, site: Site) -> Value:
+    draft = Draft(m, value)
+    if bounds is None or bounds.step not in (None, 1):
+        return Concat((Unknown("cut to a length that is not known", site, "computed"), value))
+    if draft.text == STAND_IN and isinstance(only := unwrapped(m, value), Volatile):
+        return clocks.sliced(only, bounds.start, bounds.stop)
+    start, end, _ = bounds.indices(len(draft.text))
+    first_hole = draft.text.find(STAND_IN)
+    if first_hole < 0 or (
+        0 <= (bounds.start or 0) <= first_hole and (bounds.stop is None or bounds.stop >= 0)
+    ):
+        return Concat(draft.between(start, end))
+    return computed(site, value)
+
+
+def unwrapped(m: Machine, value: Value) -> Value:
+    """The one value that a text consists of, if it does."""
+    while True:
+        value = m.force(value)
+        if isinstance(value, Placed):
+            value = value.value
+        elif isinstance(value, Concat) and len(value.parts) == 1 and isinstance(value.parts[0], Value):
+            value = value.parts[0]
+        else:
+            return value
+
+
+def dedent(m: Machine, value: Value, *, is_docstring: bool = False) -> Value:
+    """`textwrap.dedent`, or `inspect.cleandoc`, which leaves the first line out of the margin."""
+    if not text.is_text(value):
+        return value
+    draft = Draft(m, value)
+    indents = list(re.finditer(r"^[ \t]*", draft.text, re.MULTILINE))
+    blank = {found.start() for found in indents if draft.text[found.end() : found.end() + 1] in ("\n", "")}
+    margin = len(
+        os.path.commonprefix([found[0] for found in indents[is_docstring:] if found.start() not in blank])
+    )
+
+    def width(found: re.Match[str]) -> int:
+        is_cleared = found.start() == 0 if is_docstring else found.start() in blank
+        return len(found[0]) if is_cleared else min(margin, len(found[0]))
+
+    result = draft.edited(
+        (found.start(), found.start() + width(found), ()) for found in indents if width(found)
+    )
+    return _strip(m, result, "strip", "\n") if is_docstring else result
+
+
+def indent(m: Machine, value: Value, prefix: Value) -> Value:
+    if not text.is_text(value):
+        return Concat((prefix, value))
+    draft = Draft(m, value)
+    return draft.edited(
+        (line.start(), line.start(), (prefix,)) for line in re.finditer(r"(?m)^.*\S", draft.text)
+    )

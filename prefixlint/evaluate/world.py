@@ -1,0 +1,41 @@
+"""What all anchors share: the project, the catalog, and facts about definitions that no evaluation changes."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from pathlib import Path
+
+from prefixlint.catalog.libraries import load_libraries
+from prefixlint.catalog.providers import load_providers
+from prefixlint.catalog.rules import load_rules
+from prefixlint.evaluate.classes import ClassInfo
+from prefixlint.evaluate.routines import Routine
+from prefixlint.evaluate.sdk import Sdks
+from prefixlint.evaluate.sources import Sources
+from prefixlint.program import ir
+from prefixlint.program.module import Definition
+from prefixlint.program.project import Project
+
+
+class World:
+    def __init__(self, project: Project, extensions: tuple[Path, ...] = ()) -> None:
+        self.project = project
+        self.sources = Sources(load_rules(extensions))
+        self.sdks = Sdks(load_libraries(extensions))
+        self.providers = load_providers(extensions)
+        self.templates: dict[Hashable, tuple[ir.Stmt, ...] | None] = {}
+        self._routines: dict[Definition | ir.Function, Routine] = {}
+        self._classes: dict[Definition | ir.Class, ClassInfo] = {}
+
+    def routine(self, definition: Definition | None, inline: ir.Function | None = None) -> Routine:
+        key = inline or definition
+        assert key is not None
+        if key not in self._routines:
+            self._routines[key] = Routine(definition, inline)
+        return self._routines[key]
+
+    def class_info(self, definition: Definition, inline: ir.Class | None = None) -> ClassInfo:
+        key = inline or definition
+        if key not in self._classes:
+            self._classes[key] = ClassInfo(self, definition, inline)
+        return self._classes[key]

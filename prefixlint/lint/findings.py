@@ -1,0 +1,98 @@
+"""Joining verdicts into findings: one for each value, however many requests it reaches."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Mapping, Sequence
+
+from msgspec import Struct
+
+from prefixlint.catalog.rules import Rule
+from prefixlint.checks.verdict import Mark, Verdict
+from prefixlint.model.report import CONFIDENCES, SEVERITIES, Finding, Location
+from prefixlint.model.request import Anchor, Request
+from prefixlint.program.project import Project
+
+_SENT_LABELS = {
+    Anchor.CALL: "sent here",
+    Anchor.MESSAGES: "in these messages",
+    Anchor.PART: "in this part of a request",
+    Anchor.NAME: "taken for a prompt by its name",
+    Anchor.FILE: "taken for a prompt file",
+}
+
+
+class Occurrence(Struct, frozen=True):
+    verdict: Verdict
+    request: Request
+    prompt: str
+
+
+def grouped(occurrences: Sequence[Occurrence], project: Project) -> list[list[Occurrence]]:
+    """Each group is one finding, with the occurrence that speaks for it first."""
+    seen = {(one.verdict.rule, one.verdict.marks[0].site) for one in occurrences if not one.verdict.is_guess}
+    groups: dict[Hashable, list[Occurrence]] = defaultdict(list)
+    keys: dict[Hashable, Hashable] = {}
+    for one in sorted(occurrences, key=_rank):
+        verdict, placed = one.verdict, one.verdict.marks[0].site
+        key: Hashable = (verdict.rule, verdict.cause)
+        if verdict.is_guess and (verdict.rule, placed) in seen:
+            continue
+        if verdict.is_guess:
+            # A value that is known only by its name is the same value wherever one function uses that name.
+            where = project.symbol_at(placed) or (
+                placed.line if one.request.anchor is not Anchor.FILE else one.request.site
+            )
+            key = (verdict.rule, placed.path, where, verdict.message.partition(",")[0].partition(" ahead")[0])
+        # One slot that is filled from several places, as by the arms of a helper, is one fault with one fix.
+        key = keys.get(key) or keys.get((verdict.rule, "at", placed)) or key
+        keys[verdict.rule, verdict.cause] = keys[verdict.rule, "at", placed] = key
+        groups[key].append(one)
+    return list(groups.values())
+
+
+def _rank(one: Occurrence) -> tuple[object, ...]:
+    verdict = one.verdict
+    return (
+        SEVERITIES.index(verdict.severity),
+        CONFIDENCES.index(verdict.confidence),
+        -(verdict.cost.usd_per_1k_requests or 0),
+        -verdict.cost.tokens_lost,
+        verdict.marks[0].site,
+        verdict.cause,
+        one.request.site,
+    )
+
+
+def finding_of(
+    group: Sequence[Occurrence], fingerprint: str, rules: Mapping[str, Rule], project: Project
+) -> Finding:
+    first = group[0].verdict
+    peers = [one for one in group if one.verdict.severity != "note" or first.severity == "note"]
+    marks: dict[Hashable, Mark] = {}
+    for one in peers:
+        own = [*one.verdict.marks, Mark("sent", one.request.site, _SENT_LABELS[one.request.anchor])]
+        own += [Mark("via", one.request.caller, "called from here")] if one.request.caller else []
+        for mark in own:
+            # The trail is that of the first occurrence. The others add only the files that it lacks.
+            is_detail = mark.role in ("via", "stranded") and one is not peers[0]
+            if not is_detail or all(mark.site.path != known.site.path for known in marks.values()):
+                marks.setdefault((mark.role, mark.site), mark)
+    locations = tuple(
+        Location(
+            mark.role, mark.site, mark.label, project.source_line(mark.site), project.symbol_at(mark.site)
+        )
+        for mark in marks.values()
+    )
+    advice = first.help or rules[first.rule].advice
+    prompts = tuple(dict.fromkeys(one.prompt for one in peers))
+    return Finding(
+        first.rule,
+        first.severity,
+        first.confidence,
+        first.message,
+        advice,
+        locations,
+        first.cost,
+        first.prefix,
+        prompts,
+        fingerprint,
+    )

@@ -1,0 +1,62 @@
+"""Which model a request is judged by."""
+
+from functools import partial
+
+from msgspec.structs import replace
+
+from prefixlint.catalog.providers import Providers
+from prefixlint.config import Config
+from prefixlint.cost.estimate import Pricing
+from prefixlint.cost.prices import prices_for
+from prefixlint.evaluate.stated_models import Stated, project_defaults
+from prefixlint.model.request import Request
+
+
+class ModelChooser:
+    def __init__(self, providers: Providers, config: Config, stated: dict[str, Stated]) -> None:
+        self._providers, self._config, self._stated = providers, config, stated
+        self._defaults = project_defaults(stated)
+
+    def pricing(self, request: Request) -> Pricing:
+        config = self._config.for_path((request.caller or request.site).path)
+        model, origin, is_guessed = self._choose(request, config)
+        rules = self._providers.rules_for(model, request.platform)
+        is_long_lived = any(piece.kind == "breakpoint" and piece.text == "1h" for piece in request.pieces)
+        ttl = 3_600 if is_long_lived and rules.honours_markers else None
+        find_prices = partial(prices_for, rules, self._providers, ttl_seconds=ttl, override=config.prices)
+        return Pricing(
+            replace(rules, ttl_seconds=ttl) if ttl else rules,
+            origin,
+            config.traffic,
+            find_prices,
+            is_guessed=is_guessed,
+        )
+
+    def _choose(self, request: Request, config: Config) -> tuple[str, str, bool]:
+        if config.model:
+            return config.model, "", False
+        if request.model:
+            return request.model, "it is the default at this call" if request.model_is_default else "", False
+        nearby = [
+            name for name, _ in sorted(self._stated.get(request.site.path, ()), key=lambda row: not row[1])
+        ]
+        for names, origin in (
+            (nearby, "this file names it"),
+            (self._defaults, "the project names it as a default"),
+        ):
+            for name in names:
+                if self._fits(name, request):
+                    return name, origin, names is not nearby
+        is_marked = any(piece.kind == "breakpoint" for piece in request.pieces)
+        platform = request.platform or ("anthropic" if is_marked else None)
+        return (
+            self._providers.reference_model(platform),
+            "the source does not say; set `model` or --model",
+            True,
+        )
+
+    def _fits(self, name: str, request: Request) -> bool:
+        rules = self._providers.rules_for(name)
+        if any(piece.kind == "breakpoint" for piece in request.pieces) and not rules.honours_markers:
+            return False
+        return rules.platform == request.platform or request.platform is None

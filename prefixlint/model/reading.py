@@ -1,0 +1,44 @@
+"""One way through the forks of a request: the pieces that are really sent together."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from prefixlint.model.request import Path, Piece, Request
+
+
+def reading(request: Request, through: Path = (), *, longest: bool) -> list[Piece]:
+    """The pieces along a path. At other forks it takes the arm with the most text, or the least."""
+    chosen = dict(through)
+    pieces = [
+        piece for piece in request.pieces if all(chosen.get(fork, arm) == arm for fork, arm in piece.path)
+    ]
+    weights: dict[int, list[int]] = defaultdict(list)
+    for piece in pieces:
+        for fork, arm in piece.path:
+            weights[fork] = weights[fork] or [0] * request.forks[fork]
+            weights[fork][arm] += _weight(piece)
+    for fork, arms in weights.items():
+        chosen.setdefault(fork, arms.index(max(arms) if longest else min(arms)))
+    return [piece for piece in pieces if all(chosen[fork] == arm for fork, arm in piece.path)]
+
+
+def _weight(piece: Piece) -> int:
+    # History and breakpoints count for much, since an arm that lacks them hides what the others lose.
+    return {"text": len(piece.text), "history": 10_000, "breakpoint": 1_000, "fork": 0}.get(piece.kind, 1)
+
+
+def newest_message(pieces: Sequence[Piece]) -> int:
+    """The index at which the newest turn starts. Everything ahead of it could be the same in the next request."""
+    start = len(pieces)
+    for index in reversed(range(len(pieces))):
+        piece = pieces[index]
+        if piece.kind == "history" and not piece.grows_here:
+            break
+        if piece.part in ("system", "tools", "schema") and not any(
+            p.part in ("user", "history") for p in pieces[:index]
+        ):
+            break
+        if start < len(pieces) and pieces[start].part == "user" and piece.part == "assistant":
+            break
+        start = index
+    return start

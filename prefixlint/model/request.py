@@ -1,0 +1,94 @@
+"""A request as it was rebuilt: ordered text with holes.
+
+The pieces of every path through the code stand in one list. Each says which arm of which fork it lies on, so a
+rule can tell whether two pieces are ever sent together.
+"""
+
+from enum import IntEnum
+from typing import Literal
+
+from msgspec import Struct
+
+from prefixlint.model.lifetime import Lifetime
+from prefixlint.model.report import Confidence
+from prefixlint.model.site import Site
+
+Path = tuple[tuple[int, int], ...]
+"""Pairs of a fork's number and the arm taken."""
+
+Part = Literal["tools", "schema", "system", "history", "user", "assistant", "tool"]
+
+
+class Hole(Struct, frozen=True):
+    """A value that changes."""
+
+    rule: str
+    what: str
+    """A noun phrase for messages: `the time`."""
+    lifetime: Lifetime
+    made: Site
+    confidence: Confidence = "high"
+    via: tuple[Site, ...] = ()
+    guessed: bool = False
+    """The value was not seen, and was judged by its name or origin."""
+
+
+class Piece(Struct, frozen=True):
+    kind: Literal["text", "fixed", "hole", "unknown", "fork", "history", "breakpoint"]
+    """`fixed` is text that does not change but could not be read. `fork` is a condition that may change."""
+    part: Part
+    message: int
+    """Pieces of one message, or of the tool list, share this number."""
+    block: int
+    """Likewise for one content block."""
+    text: str
+    """The text; a breakpoint's TTL, empty for the default; otherwise a few words on what stands there."""
+    site: Site
+    """Where the text is written, or where the value enters the prompt."""
+    path: Path = ()
+    repeated: bool = False
+    """Sent an unknown number of times, perhaps none."""
+    hole: Hole | None = None
+    """On a `hole`, and on `history` that does not only grow."""
+    via: tuple[Site, ...] = ()
+    """The other places at which it is put into text, the innermost first."""
+    grows_here: bool = False
+    """History that the sending loop itself adds behind messages that it built once."""
+
+    def meets(self, other: "Piece") -> bool:
+        """Whether one request can hold both."""
+        if not self.path or not other.path:
+            return True
+        arms = dict(self.path)
+        return all(arms.get(fork, arm) == arm for fork, arm in other.path)
+
+
+class Anchor(IntEnum):
+    """What says that this is a request. A stronger anchor sees more of it."""
+
+    FILE = 0
+    """A prompt file that no code is seen to load."""
+    NAME = 1
+    PART = 2
+    """A system text, one message or a tool schema, without what is sent around it."""
+    MESSAGES = 3
+    CALL = 4
+
+
+class Request(Struct, frozen=True):
+    site: Site
+    anchor: Anchor
+    pieces: tuple[Piece, ...]
+    forks: tuple[int, ...] = ()
+    """The number of arms of each fork."""
+    model: str | None = None
+    model_is_default: bool = False
+    """The model is a default that a setting can replace."""
+    platform: str | None = None
+    cache_key: tuple[Piece, ...] = ()
+    may_be_marked: bool = False
+    """Something on the way could add a breakpoint that is not among the pieces."""
+    is_fragment: bool = False
+    """Too little to count as a prompt, unless something is found in it."""
+    caller: Site | None = None
+    """The call that tells this request from others with the same site."""
