@@ -78,8 +78,6 @@ sources:
       - aget_relevant_documents
       - amax_marginal_relevance_search
       - amax_marginal_relevance_search_by_vector
-      - aretrieve
-      - as_retriever
       - asimilarity_search
       - asimilarity_search_by_vector
       - asimilarity_search_with_relevance_scores
@@ -94,7 +92,6 @@ sources:
       - query_batch_points
       - query_points
       - query_points_groups
-      - retrieve
       - semantic_search
       - similarity_search
       - similarity_search_by_vector
