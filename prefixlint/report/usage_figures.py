@@ -25,7 +25,7 @@ def percent(share: float | Decimal | None) -> str:
 def money(amount: Decimal | float | None) -> str:
     if amount is None:
         return UNKNOWN
-    return f"-{usd(float(-amount))}" if amount < 0 else usd(float(abs(amount)))
+    return "-" * (amount < 0) + usd(abs(float(amount)))
 
 
 def unit_cost(amount: Decimal | None) -> str:

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from heapq import heappush, heappushpop
 from itertools import groupby
 from operator import itemgetter
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from msgspec.structs import astuple, replace
 
@@ -82,7 +82,7 @@ class Bucket:
         """Requests with no task id; their input, reads, writes, 1-hour writes, 12-hour writes and output."""
         self.in_tasks = [0] * 7
         self.small = self.small_tokens = 0
-        self.rates = (0.0,) * 6
+        self.rates: tuple[float, ...] = (0.0,) * 6
         """For one token of each kind, to rank tasks by."""
         if self.card:
             usual, hour, half_day = self.card
@@ -231,8 +231,11 @@ class Books:
             for each in {keys[bucket] for bucket in buckets if bucket.card}:
                 priced[each] += number
         return {
-            each: replace(
-                Totals(*map(sum, zip(*rows, strict=True))), tasks=tasks[each], priced_tasks=priced[each]
-            )
+            each: replace(_added(rows), tasks=tasks[each], priced_tasks=priced[each])
             for each, rows in grouped.items()
         }
+
+
+def _added(rows: list[tuple[Any, ...]]) -> Totals:
+    sums: list[Any] = [sum(column) for column in zip(*rows, strict=True)]
+    return Totals(*sums)

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from math import sqrt
 from statistics import median
 
 from prefixlint.catalog.provider_schema import seconds_to_ttl, ttl_to_seconds
@@ -16,8 +17,9 @@ MIN_REQUESTS = 3
 NOTABLE_SHARE = 0.25
 # With a hit rate this high, long gaps are doing no harm.
 HEALTHY_HIT_RATE = 0.8
-# A day has fallen if it is this far below the week before it.
+# A day has fallen if it is this far below the week before it, and further than chance takes its few requests.
 FALL = 0.2
+FALL_DEVIATIONS = 3
 _DAYS_BEFORE = 7
 # Output dominates from this share of the bill.
 OUTPUT_SHARE = 0.5
@@ -154,7 +156,8 @@ def _fall(days: Sequence[tuple[str, Totals]]) -> _Found:
     days = [(day, totals) for day, totals in days if totals.reported_requests >= MIN_REQUESTS]
     rates = [totals.hit_rate or 0.0 for _, totals in days]
     usual = {i: median(rates[max(i - _DAYS_BEFORE, 0) : i]) for i in range(1, len(days))}
-    fallen = [i for i in usual if usual[i] - rates[i] >= FALL]
+    noise = {i: sqrt(usual[i] * (1 - usual[i]) / days[i][1].reported_requests) for i in usual}
+    fallen = [i for i in usual if usual[i] - rates[i] >= max(FALL, FALL_DEVIATIONS * noise[i])]
     if not fallen:
         return None
     index = max(fallen, key=lambda i: rates[i - 1] - rates[i])

@@ -1,6 +1,7 @@
 """Which value of a record is which: its dialect, and the fields around the counts."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -80,7 +81,7 @@ class Layout:
             for names in (dialect.more_input, dialect.write_short, dialect.more_output)
         ]
         self.more_input, self.write_short, self.more_output = ([f.position for f in each] for each in added)
-        used = [field for each in (main, *added) for field in each if field]
+        used = [field for field in chain(main, *added) if field]
         self.count_names = {field.position: field.key for field in used}
         self.loose = [field.position for field in used if field.type is not int]
         """The counts that are not yet integers."""
