@@ -22,19 +22,19 @@ class Base:
         with tempfile.TemporaryDirectory(prefix="prefixlint-", ignore_cleanup_errors=True) as folder:
             copy = Path(folder).resolve()
             git.export_tree(target.root, self._commit, copy)
-            survey = Survey(target.project(copy), target.config, progress)
+            survey = Survey(target.project(copy), target, progress)
             self._uses = [renamed(use, self._renames) for use in survey.uses_of(survey.findings)]
         self._findings, self._prompts = survey.findings, survey.report.prompts
 
     def compare(self, now: Survey, *, notes: bool) -> tuple[list[Finding], Comparison]:
         """The new findings of the whole project, and the comparison within the target's paths."""
         target = self._target
-        verdict = now.against(self._uses)
+        sorting = now.against(self._uses)
         pairs = pair_prompts(self._prompts, now.report.prompts, self._renames)
         edits = fingerprinted(edit_notes(pairs, now.project, target.config), now.project)
-        new = verdict.new + [kept for note in edits if (kept := now.silencer.filter(note, {}))]
+        new = sorting.new + [kept for note in edits if (kept := now.silencer.filter(note))]
 
-        gone = set(verdict.gone)
+        gone = set(sorting.gone)
         remaining = {use.fingerprint for use in self._uses if use not in gone}
         fixed = [
             finding
@@ -44,7 +44,7 @@ class Base:
             and any(target.covers(self._renames.get(at.site.path, at.site.path)) for at in finding.locations)
         ]
         unchanged = sum(
-            target.covers_finding(each) and (notes or each.severity != "note") for each in verdict.old
+            target.covers_finding(each) and (notes or each.severity != "note") for each in sorting.old
         )
         unread = {file.path for file in now.report.skipped}
         changes = [

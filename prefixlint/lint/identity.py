@@ -8,14 +8,14 @@ are not.
 import hashlib
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from prefixlint.lint.placements import origin, placements, prompts_of
+from prefixlint.lint.occurrences import occurrences, origin
 from prefixlint.lint.sources import excerpt
-from prefixlint.model.report import SEVERITIES, Finding, Location, Prompt, Severity
+from prefixlint.model.report import SEVERITIES, Finding, Prompt, Severity
 from prefixlint.program.project import Project
 
 CODE_CHARACTERS = 100
@@ -83,11 +83,19 @@ def fingerprinted(findings: Sequence[Finding], project: Project) -> list[Finding
         finding = findings[index]
         made = origin(finding)
         key = digest(finding.rule, made.site.path, made.symbol, _code(finding, project))
-        fingerprint = digest(key, seen[key])
-        loss = finding.cost.loss and replace(finding.cost.loss, fingerprint=fingerprint)
-        result[index] = replace(finding, fingerprint=fingerprint, cost=replace(finding.cost, loss=loss))
+        result[index] = with_fingerprint(finding, digest(key, seen[key]))
         seen[key] += 1
     return result
+
+
+def with_fingerprint(finding: Finding, fingerprint: str) -> Finding:
+    loss = finding.cost.loss and replace(finding.cost.loss, fingerprint=fingerprint)
+    return replace(
+        finding,
+        fingerprint=fingerprint,
+        cost=replace(finding.cost, loss=loss),
+        occurrences=tuple(with_fingerprint(each, fingerprint) for each in finding.occurrences),
+    )
 
 
 def text_digest(prompt: Prompt) -> str:
@@ -101,35 +109,37 @@ def text_digest(prompt: Prompt) -> str:
 class Uses:
     """The uses of the findings of one report."""
 
-    def __init__(self, prompts: Iterable[Prompt], project: Project) -> None:
-        self.prompts = {prompt.id: prompt for prompt in prompts}
+    def __init__(self, prompts: Sequence[Prompt], project: Project) -> None:
         self._project = project
-        self._texts = {id: text_digest(prompt) for id, prompt in self.prompts.items()}
+        self._texts = {prompt.id: text_digest(prompt) for prompt in prompts}
+        self._places = {prompt.id: place_of(prompt.site.path, prompt.symbol) for prompt in prompts}
         self._texts_at: defaultdict[str, set[str]] = defaultdict(set)
-        for id, prompt in self.prompts.items():
-            self._texts_at[place_of(prompt.site.path, prompt.symbol)].add(self._texts[id])
+        for id, place in self._places.items():
+            self._texts_at[place].add(self._texts[id])
 
-    def of(self, finding: Finding) -> Iterator[tuple[Location, Use]]:
-        made = origin(finding)
-        code = _code(finding, self._project)
-        for at in placements(finding):
-            sent: dict[str, str] = {}
-            for prompt in sorted(prompts_of(finding, at, self.prompts), key=lambda prompt: prompt.id):
-                place = place_of(prompt.site.path, prompt.symbol)
-                sent.setdefault(self._texts[prompt.id], place if len(self._texts_at[place]) == 1 else "")
-            for text, place in (sent or {"": ""}).items():
-                use = Use(
-                    rule=finding.rule,
-                    made=place_of(made.site.path, made.symbol),
-                    code=code,
-                    fingerprint=finding.fingerprint,
-                    placed=place_of(at.site.path, at.symbol),
-                    sent=place,
-                    severity=finding.severity,
-                    line=digest(unformatted(at.source.lstrip("# \t"))),
-                    prompt=text,
-                )
-                yield at, use
+    def of(self, finding: Finding) -> list[tuple[Use, list[Finding]]]:
+        """Each use, with the occurrences that it stands for: requests with the same fixed text are one."""
+        groups = defaultdict(list)
+        for each in occurrences(finding):
+            text = self._texts.get(each.prompts[0], "") if each.prompts else ""
+            groups[origin(each).site, each.locations[0].site, text].append(each)
+        return [(self._use(group, text), group) for (_, _, text), group in groups.items()]
+
+    def _use(self, group: list[Finding], text: str) -> Use:
+        first = group[0]
+        made, placed = origin(first), first.locations[0]
+        places = {self._places[id] for each in group for id in each.prompts if id in self._places}
+        return Use(
+            rule=first.rule,
+            made=place_of(made.site.path, made.symbol),
+            code=_code(first, self._project),
+            fingerprint=first.fingerprint,
+            placed=place_of(placed.site.path, placed.symbol),
+            sent=min((place for place in places if len(self._texts_at[place]) == 1), default=""),
+            severity=first.severity,
+            line=digest(unformatted(placed.source.lstrip("# \t"))),
+            prompt=text,
+        )
 
 
 def renamed(use: Use, renames: Mapping[str, str]) -> Use:

@@ -12,7 +12,7 @@ from prefixlint.lint.identity import Use, path_of
 from prefixlint.lint.presentation import presented
 from prefixlint.lint.survey import Progress, Survey
 from prefixlint.lint.targets import Target
-from prefixlint.model.report import Finding, Report
+from prefixlint.model.report import Finding, Prompt, Report
 from prefixlint.program.project import Project
 
 
@@ -49,7 +49,7 @@ def _lint(target: Target, options: Options, progress: Progress, tell: Callable[[
 
         base = Base(target, options.base, progress)
 
-    survey = Survey(target.project(), target.config, progress)
+    survey = Survey(target.project(), target, progress)
 
     findings, comparison = base.compare(survey, notes=options.notes) if base else (survey.findings, None)
     baselined: list[Finding] = []
@@ -57,27 +57,34 @@ def _lint(target: Target, options: Options, progress: Progress, tell: Callable[[
     if baseline:
         if options.write_baseline or options.prune_baseline:
             accepted = _rewrite_baseline(baseline, accepted, survey, target, options, tell)
-        verdict = survey.against(accepted)
-        old = {finding.fingerprint for finding in verdict.old}
-        baselined = [finding for finding in findings if finding.fingerprint in old]
-        findings = (
-            [finding for finding in findings if finding.fingerprint not in old] if base else verdict.new
-        )
-        stale = [use for use in verdict.gone if _covers_use(target, use)]
+        sorting = survey.against(accepted, among=findings)
+        findings, baselined = sorting.new, sorting.old
+        stale = [use for use in sorting.gone if _covers_use(target, use)]
 
     def visible(findings: list[Finding]) -> list[Finding]:
         return [f for f in findings if target.covers_finding(f) and (options.notes or f.severity != "note")]
 
     shown = visible(findings)
     needed = {id for finding in shown for id in finding.prompts}
+    report = narrowed(survey.report, target, survey.project, keep=needed)
     return replace(
-        narrowed(survey.report, target, survey.project, keep=needed),
+        report,
+        prompts=_charged_only_for(shown, report.prompts),
         findings=tuple(shown),
         notes_hidden=sum(map(target.covers_finding, findings)) - len(shown),
         suppressed=len(visible(survey.silencer.suppressed)),
         baselined=len(visible(baselined)),
         baseline_stale=len({use.fingerprint for use in stale}),
         comparison=comparison,
+    )
+
+
+def _charged_only_for(findings: list[Finding], prompts: Sequence[Prompt]) -> tuple[Prompt, ...]:
+    """A finding that is reported for one prompt can be silenced in another."""
+    charged = {(finding.fingerprint, id) for finding in findings for id in finding.prompts}
+    return tuple(
+        replace(each, losses=tuple(loss for loss in each.losses if (loss.fingerprint, each.id) in charged))
+        for each in prompts
     )
 
 
@@ -105,14 +112,14 @@ def _rewrite_baseline(
     tell: Callable[[str], None],
 ) -> list[Use]:
     """Entries outside the target's paths, or of rules that are off in this run, stay as they are."""
-    verdict = survey.against(accepted)
-    stale = {use for use in verdict.gone if _covers_use(target, use)}
+    sorting = survey.against(accepted)
+    stale = {use for use in sorting.gone if _covers_use(target, use)}
     kept = [use for use in accepted if use not in stale]
     if options.write_baseline:
         findings = [finding for finding in survey.findings if target.covers_finding(finding)]
         current = survey.uses_of(findings)
         rewritten = {finding.fingerprint for finding in findings}
-        superseded = {old for old, new in verdict.matches if new.fingerprint in rewritten}
+        superseded = {old for old, new in sorting.matches if new.fingerprint in rewritten}
         kept = [use for use in kept if use not in superseded] + current
         notes = sum(finding.severity == "note" for finding in findings)
         message = f"findings accepted in {path}: {len(findings):,}" + (

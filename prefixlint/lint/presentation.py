@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from prefixlint.lint.identity import digest
+from prefixlint.lint.identity import digest, with_fingerprint
 from prefixlint.model.report import SEVERITIES, Finding, Prompt, Report
 from prefixlint.model.site import Site
 
@@ -98,14 +98,10 @@ class _Mover:
         return digest(self._project, fingerprint) if self._project and fingerprint else fingerprint
 
     def _finding(self, finding: Finding) -> Finding:
-        fingerprint = self._fingerprint(finding.fingerprint)
-        loss = finding.cost.loss and replace(finding.cost.loss, fingerprint=fingerprint)
         return replace(
-            finding,
+            with_fingerprint(replace(finding, occurrences=()), self._fingerprint(finding.fingerprint)),
             locations=tuple(replace(at, site=self._site(at.site)) for at in finding.locations),
             prompts=tuple(map(self._id, finding.prompts)),
-            cost=replace(finding.cost, loss=loss),
-            fingerprint=fingerprint,
         )
 
     def _prompt(self, prompt: Prompt) -> Prompt:

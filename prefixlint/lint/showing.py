@@ -17,7 +17,7 @@ from prefixlint.program.project import Project
 def prompts_in(target: Target, line: int | None, progress: Progress) -> Report:
     """With a line, the target is one file."""
     project = target.project()
-    report = narrowed(analyse_deep(project, target.config, progress), target, project, keep=set())
+    report = narrowed(analyse_deep(project, target, progress), target, project, keep=set())
     if line is not None and target.named and report.prompts:
         report = replace(report, prompts=_at_line(report.prompts, project, target.named[-1], line))
     return presented([(target.root, replace(report, findings=()))])

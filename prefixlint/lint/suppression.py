@@ -1,13 +1,15 @@
 """Applying ignore comments and the selection of rules, and finding the comments that silence nothing."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+
+from msgspec.structs import replace
 
 from prefixlint.catalog.rules import load_rules
 from prefixlint.config import Config, unknown_name
 from prefixlint.lint.comments import MARKER, Ignore, find_ignores
-from prefixlint.lint.placements import keeping, placements
+from prefixlint.lint.occurrences import keeping, occurrences, placements
 from prefixlint.lint.sources import cells_holding
-from prefixlint.model.report import Cost, Finding, Location, Prompt, Report
+from prefixlint.model.report import Cost, Finding, Location, Report
 from prefixlint.model.site import Site
 from prefixlint.program.project import Project
 
@@ -26,25 +28,34 @@ class Silencer:
         self.suppressed: list[Finding] = []
         """Silenced by comments. Those of a rule that is not selected are not among them."""
 
-    def filter(self, finding: Finding, prompts: Mapping[str, Prompt]) -> Finding | None:
+    def filter(self, finding: Finding) -> Finding | None:
         """What is left of a finding, if anything."""
-        placed = placements(finding)
-        shared = [
-            at
-            for at in finding.locations
-            if at.role == "made" or (at is finding.locations[0] and at not in placed)
+        # Comments come first, so that one counts as used even where its rule is off.
+        left = [(each, self._unsilenced(each)) for each in occurrences(finding)]
+        selected = [
+            rest
+            for each, rest in left
+            if self._config.for_path(each.locations[0].site.path).selects(each.rule)
         ]
-        # Lists, not generators: each comment that applies counts as used.
-        everywhere = [at for at in shared if self._silences(finding.rule, at.site)]
-        silenced = [at for at in placed if self._silences(finding.rule, at.site)]
-        selected = [at for at in placed if self._config.for_path(at.site.path).selects(finding.rule)]
-        if not selected:
-            return None
-        kept = [at for at in selected if at not in silenced]
-        if everywhere or not kept:
+        if kept := [each for each in selected if each]:
+            return keeping(finding, kept)
+        if selected:
             self.suppressed.append(finding)
+        return None
+
+    def _unsilenced(self, occurrence: Finding) -> Finding | None:
+        first, placed = occurrence.locations[0], placements(occurrence)
+        silenced = [
+            at
+            for at in occurrence.locations
+            if (at is first or at.role in ("made", "placed")) and self._silences(occurrence.rule, at.site)
+        ]
+        if not silenced:
+            return occurrence
+        if not set(silenced) < set(placed) or first.role != "placed":
             return None
-        return keeping(finding, kept, prompts)
+        rest = [at for at in occurrence.locations if at not in silenced]
+        return replace(occurrence, locations=tuple(sorted(rest, key=lambda at: at.role != "placed")))
 
     def unused(self, report: Report) -> list[Finding]:
         """Call it after every finding has been filtered."""
@@ -52,7 +63,7 @@ class Silencer:
         read = {piece.site.path for prompt in report.prompts for piece in prompt.segments if piece.site}
         paths = (read | set(self._project.sources)) - {file.path for file in report.skipped}
         found = [finding for path in sorted(paths) for finding in self._unused_in(path)]
-        return [finding for finding in found if self.filter(finding, {})]
+        return [finding for finding in found if self.filter(finding)]
 
     def _unused_in(self, path: str) -> Iterator[Finding]:
         for ignore in self._ignores_in(path):

@@ -6,24 +6,29 @@ from functools import cached_property
 from msgspec import Struct
 from msgspec.structs import replace
 
-from prefixlint.config import Config
+from prefixlint.lint import analysis
 from prefixlint.lint.identity import Use, Uses, fingerprinted, is_worse, pair_up
-from prefixlint.lint.placements import keeping
+from prefixlint.lint.occurrences import keeping, occurrences
 from prefixlint.lint.stack import run_deep
 from prefixlint.lint.suppression import Silencer
-from prefixlint.model.report import Finding, Location, Prompt, Report
+from prefixlint.lint.targets import Target
+from prefixlint.model.report import Finding, Prompt, Report
 from prefixlint.program.project import Project
 
 Progress = Callable[[int, int], None] | None
 
 
-def analyse_deep(project: Project, config: Config, progress: Progress) -> Report:
-    from prefixlint.lint.analysis import analyse
+def analyse_deep(project: Project, target: Target, progress: Progress) -> Report:
+    def work() -> Report:
+        # The analysis parses only what prompts need, and would pass over a syntax error elsewhere.
+        for path in filter(target.covers, project.sources):
+            project.verify(path)
+        return analysis.analyse(project, target.config, progress=progress)
 
-    return run_deep(lambda: analyse(project, config, progress=progress))
+    return run_deep(work)
 
 
-class Verdict(Struct, frozen=True):
+class Sorting(Struct, frozen=True):
     """A survey's findings against the uses that were known before."""
 
     new: list[Finding]
@@ -34,18 +39,18 @@ class Verdict(Struct, frozen=True):
 
 
 class Survey:
-    def __init__(self, project: Project, config: Config, progress: Progress) -> None:
-        report = analyse_deep(project, config, progress)
+    def __init__(self, project: Project, target: Target, progress: Progress) -> None:
+        report = analyse_deep(project, target, progress)
         self.project = project
-        self.silencer = Silencer(project, config)
+        self.silencer = Silencer(project, target.config)
         everything = fingerprinted(report.findings, project)
         final = {
             old.fingerprint: new.fingerprint for old, new in zip(report.findings, everything, strict=True)
         }
-        prompts = {prompt.id: _charged(prompt, final) for prompt in report.prompts}
-        self.report = replace(report, findings=tuple(everything), prompts=tuple(prompts.values()))
+        prompts = tuple(_charged(prompt, final) for prompt in report.prompts)
+        self.report = replace(report, findings=tuple(everything), prompts=prompts)
         """With every finding, silenced or not."""
-        self.findings = [kept for each in everything if (kept := self.silencer.filter(each, prompts))]
+        self.findings = [kept for each in everything if (kept := self.silencer.filter(each))]
         self.findings += fingerprinted(self.silencer.unused(report), project)
 
     @cached_property
@@ -53,22 +58,22 @@ class Survey:
         return Uses(self.report.prompts, self.project)
 
     def uses_of(self, findings: Sequence[Finding]) -> list[Use]:
-        return [use for finding in findings for _, use in self.uses.of(finding)]
+        return [use for finding in findings for use, _ in self.uses.of(finding)]
 
-    def against(self, known: Sequence[Use]) -> Verdict:
+    def against(self, known: Sequence[Use], among: Sequence[Finding] | None = None) -> Sorting:
+        """With `among`, only those findings are sorted into new and old."""
         current = [pair for finding in self.findings for pair in self.uses.of(finding)]
-        uses = [use for _, use in current]
+        uses = [use for use, _ in current]
         pairs = pair_up(known, uses)
-        fresh: dict[str, list[Location]] = {}
-        for index, (at, use) in enumerate(current):
-            if index not in pairs or is_worse(use, known[pairs[index]]):
-                fresh.setdefault(use.fingerprint, []).append(at)
-        new = [
-            keeping(f, fresh[f.fingerprint], self.uses.prompts)
-            for f in self.findings
-            if f.fingerprint in fresh
-        ]
-        old = [finding for finding in self.findings if finding.fingerprint not in fresh]
+        accepted = {
+            each for n, o in pairs.items() if not is_worse(uses[n], known[o]) for each in current[n][1]
+        }
+        new, old = [], []
+        for finding in self.findings if among is None else among:
+            if fresh := [each for each in occurrences(finding) if each not in accepted]:
+                new.append(keeping(finding, fresh))
+            else:
+                old.append(finding)
 
         # What is only silenced, or lies in a file that could not be read this time, has not gone.
         matched, reported = set(pairs.values()), set(uses)
@@ -82,7 +87,7 @@ class Survey:
             if index not in matched
             and not any(at.startswith(unread) for at in (use.made, use.placed, use.sent))
         ]
-        return Verdict(new, old, gone, [(known[o], uses[n]) for n, o in pairs.items()])
+        return Sorting(new, old, gone, [(known[o], uses[n]) for n, o in pairs.items()])
 
 
 def _charged(prompt: Prompt, fingerprints: dict[str, str]) -> Prompt:

@@ -87,6 +87,8 @@ class Finding(Struct, frozen=True):
     prompts: tuple[str, ...] = ()
     """The ids of the prompts that it affects, the costliest first."""
     fingerprint: str = ""
+    occurrences: tuple["Finding", ...] = ()
+    """Where it joins several requests, the finding as each alone would give it. Only `lint` reads them."""
 
 
 class Segment(Struct, frozen=True):
