@@ -1,13 +1,18 @@
 import ast
+import json
 import pkgutil
 import re
+import subprocess
 import sys
 from collections import Counter
+from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
 from docs.generate_rules import PAGE, render_page
 from prefixlint.catalog.rules import load_rules
+from prefixlint.cli import main
 from prefixlint.errors import UserError
 
 RULES = load_rules()
@@ -120,3 +125,36 @@ def test_misspelt_rule_name_is_refused(tmp_path):
 def test_broken_rule_is_refused_with_its_file_and_cause(tmp_path, text, cause):
     with pytest.raises(UserError, match=rf"clock-in-prefix\.yaml: .*{cause}"):
         extend(tmp_path, "clock-in-prefix", text)
+
+
+def reported_rules(program, *options):
+    Path("app.py").write_text(program)
+    result = CliRunner().invoke(main, ["check", "--notes", "--format", "json", *options])
+    report = json.loads(result.stdout)
+    assert report["prompts"] and not report["summary"]["skipped"]
+    return {finding["rule"] for finding in report["findings"]}
+
+
+KNOWN_GAPS = {"changing-tools": pytest.mark.xfail(reason="a tool list filtered by the input is not reported")}
+
+
+@pytest.mark.parametrize("name", [pytest.param(name, marks=KNOWN_GAPS.get(name, ())) for name in RULES])
+def test_bad_example_gives_its_rule_and_good_example_nothing(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    options = []
+    if name == "prefix-changed":
+        Path("app.py").write_text(RULES[name].good)
+        git = [
+            "git",
+            "-c",
+            "user.name=Test",
+            "-c",
+            "user.email=test@example.com",
+            "-c",
+            "commit.gpgsign=false",
+        ]
+        for step in ("init", "add .", "commit -m Base"):
+            subprocess.run([*git, *step.split()], check=True, capture_output=True)
+        options = ["--base", "HEAD"]
+    assert reported_rules(RULES[name].bad, *options) == {name}
+    assert reported_rules(RULES[name].good, *options) == set()
