@@ -7,9 +7,9 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from prefixlint.model.report import Finding, Prompt, Segment
-from prefixlint.report.pieces import abbreviated, lifetime, merged, prefix_end
-from prefixlint.report.wording import count
+from prefixlint.model.report import Finding, Prompt
+from prefixlint.report.excerpt import ELLIPSIS
+from prefixlint.report.pieces import Piece, abbreviated, lifetime, merged, prefix_end, size
 
 TITLE_COLUMNS = 100
 """Enough to recognise a piece. A page that held every prompt in full would be too big to pass around."""
@@ -42,8 +42,10 @@ class Block(Struct, frozen=True):
 
 class Bar(Struct, frozen=True):
     blocks: list[Block]
-    pieces: list[tuple[Look, Segment]]
+    pieces: list[tuple[Look, Piece]]
     tokens: int
+    opening: str
+    """The first words of the messages, which tell apart the prompts that share a call."""
 
 
 def bar(prompt: Prompt, findings: Sequence[Finding]) -> Bar:
@@ -59,10 +61,14 @@ def bar(prompt: Prompt, findings: Sequence[Finding]) -> Bar:
     if prompt.minimum_tokens:
         mark = Block("minimum", flag=f"minimum: {prompt.minimum_tokens:,}")
         blocks = _marked_at(blocks, round(prompt.minimum_tokens / prompt.token_ratio), mark)
-    return Bar(_with_starts(blocks), pieces, sum(piece.tokens for _, piece in pieces))
+    texts = (piece for _, piece in pieces if piece.kind == "text" and piece.part not in ("tools", "schema"))
+    opening = " ".join(next((piece.text for piece in texts), "").split())
+    if len(opening) > TITLE_COLUMNS:
+        opening = opening[:TITLE_COLUMNS] + ELLIPSIS
+    return Bar(_with_starts(blocks), pieces, sum(piece.tokens for _, piece in pieces), opening)
 
 
-def _looks(pieces: Sequence[Segment], findings: Sequence[Finding]) -> list[tuple[Look, Segment]]:
+def _looks(pieces: Sequence[Piece], findings: Sequence[Finding]) -> list[tuple[Look, Piece]]:
     """A changing value is a break only where a finding points at it: in the newest message it is harmless."""
     blamed = {
         (location.site.path, location.site.cell, location.site.line)
@@ -70,7 +76,7 @@ def _looks(pieces: Sequence[Segment], findings: Sequence[Finding]) -> list[tuple
         for location in finding.locations
         if location.role in ("made", "placed")
     }
-    looks: list[tuple[Look, Segment]] = []
+    looks: list[tuple[Look, Piece]] = []
     broken = False
     for piece in pieces:
         look: Look
@@ -90,11 +96,11 @@ def _looks(pieces: Sequence[Segment], findings: Sequence[Finding]) -> list[tuple
     return looks
 
 
-def _title(piece: Segment) -> str:
+def _title(piece: Piece) -> str:
     if piece.kind == "breakpoint":
         return f"breakpoint {piece.text}".rstrip()
-    size = count(piece.tokens, "token") if piece.kind == "text" else lifetime(piece)
-    return f"{piece.part}, {size}: {abbreviated(piece.text, TITLE_COLUMNS)}"
+    extent = f"{size(piece)} tokens" if piece.kind == "text" else lifetime(piece)
+    return f"{piece.part}, {extent}: {abbreviated(piece.text, TITLE_COLUMNS)}"
 
 
 def _marked_at(blocks: list[Block], offset: int, mark: Block) -> list[Block]:

@@ -19,7 +19,7 @@ from prefixlint.report import summary, wording
 from prefixlint.report.bar import TITLE_COLUMNS, bar
 from prefixlint.report.escaping import json_text, visible
 from prefixlint.report.excerpt import excerpt
-from prefixlint.report.pieces import abbreviated, lifetime
+from prefixlint.report.pieces import abbreviated, lifetime, size
 from prefixlint.report.totals import charged_losses, total_cost
 from prefixlint.report.trail import in_flow_order
 
@@ -110,6 +110,7 @@ def _environment() -> Environment:
         "number": "{:,}".format,
         "place": wording.place,
         "prose": _prose,
+        "size": size,
         "trail": in_flow_order,
         "usd": wording.usd,
     }

@@ -1,37 +1,75 @@
 """A prompt's segments, joined and shortened for the eye."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from prefixlint.model.report import Segment
 from prefixlint.report.escaping import visible
 from prefixlint.report.excerpt import ELLIPSIS
 from prefixlint.report.terminal import head, tail, width
 from prefixlint.report.wording import CHANGES
+from prefixlint.tokens import count_tokens
 
 
-def merged(segments: Sequence[Segment]) -> list[Segment]:
-    """Neighbouring text from one file as one piece, with the site where it starts."""
-    pieces: list[Segment] = []
+class Piece(Segment, frozen=True):
+    unread: int = 0
+    """Fixed values within the text that were not read. They stand in braces, and add no tokens."""
+
+
+def merged(segments: Sequence[Segment]) -> list[Piece]:
+    """Neighbouring fixed content from one file as one piece, with the site where it starts."""
+    runs: list[list[Segment]] = []
     for segment in segments:
-        if pieces and _continues(last := pieces[-1], segment):
-            leader = last if last.text.strip() else segment
-            pieces[-1] = replace(leader, text=last.text + segment.text, tokens=last.tokens + segment.tokens)
+        if runs and _continues(_leader(runs[-1]), segment):
+            runs[-1].append(segment)
         else:
-            pieces.append(segment)
-    return pieces
+            runs.append([segment])
+    return [_piece(run) for run in runs]
 
 
-def _continues(last: Segment, segment: Segment) -> bool:
-    if not (last.kind == segment.kind == "text"):
+def _leader(run: Sequence[Segment]) -> Segment:
+    return next((each for each in run if not each.text.isspace()), run[0])
+
+
+def _is_unread(segment: Segment) -> bool:
+    return segment.kind == "hole" and segment.cadence == "never"
+
+
+def _continues(leader: Segment, segment: Segment) -> bool:
+    if (leader.part, leader.in_prefix) != (segment.part, segment.in_prefix):
         return False
-    if (last.part, last.in_prefix, last.optional) != (segment.part, segment.in_prefix, segment.optional):
+    if leader.kind != "text":
+        return leader.kind == "history" and leader == segment
+    if segment.kind != "text":
+        return _is_unread(segment) and not leader.text.isspace()
+    if leader.optional != segment.optional:
         return False
-    # A separator, or the punctuation of a rebuilt schema, belongs with its neighbour.
-    if last.site is None or segment.site is None or last.text.isspace() or segment.text.isspace():
+    # A separator belongs with its neighbour, and a schema is one text however many files it is built from.
+    if leader.text.isspace() or segment.text.isspace() or segment.part in ("tools", "schema"):
         return True
-    return last.site.path == segment.site.path
+    return leader.site is None or segment.site is None or leader.site.path == segment.site.path
+
+
+def _piece(run: Sequence[Segment]) -> Piece:
+    piece = Piece(*astuple(_leader(run)))
+    if len(run) == 1 or piece.kind != "text":
+        return piece
+    # Fragments counted one by one come to more tokens than the text that they make.
+    stretches = groupby(run, lambda each: each.kind)
+    texts = ["".join(each.text for each in group) for kind, group in stretches if kind == "text"]
+    return replace(
+        piece,
+        text="".join(f"{{{each.text}}}" if _is_unread(each) else each.text for each in run),
+        tokens=sum(map(count_tokens, texts)),
+        unread=sum(map(_is_unread, run)),
+    )
+
+
+def size(piece: Piece) -> str:
+    """The tokens of a text, with `+` if it holds more that was not read."""
+    return f"{piece.tokens:,}{'+' if piece.unread else ''}" if piece.kind == "text" else "-"
 
 
 def prefix_end(pieces: Sequence[Segment]) -> int:
@@ -47,7 +85,7 @@ def lifetime(piece: Segment) -> str:
         return "unknown"
     if piece.kind == "history":
         return "grows"
-    if piece.kind == "hole" and piece.cadence == "never":
+    if _is_unread(piece):
         return "fixed, not read"
     return CHANGES[piece.cadence]
 

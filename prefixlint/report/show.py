@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from prefixlint.model.report import Prompt, Report, Segment
 from prefixlint.report.escaping import json_text, log_text, visible
 from prefixlint.report.json import SCHEMA, Fields, prompt_fields, site_fields
-from prefixlint.report.pieces import abbreviated, lifetime, merged, prefix_end
+from prefixlint.report.pieces import Piece, abbreviated, lifetime, merged, prefix_end, size
 from prefixlint.report.summary import coverage
 from prefixlint.report.terminal import Ink, pad, width
-from prefixlint.report.wording import CHANGES, count, model_and_minimum, place
+from prefixlint.report.wording import CHANGES, count, model_and_minimum, optional_remark, place
 
 CONTENT_COLUMNS = 48
 """Leaves room for the other columns and a path on a terminal 120 wide."""
@@ -25,8 +25,8 @@ def render_prompts(report: Report, *, colour: bool = False, as_json: bool = Fals
         return json_text({"schema": SCHEMA, "prompts": prompts})
     ink = Ink(colour)
     lines = [line for prompt in report.prompts for line in (*_prompt(prompt, ink), "")]
-    if any(segment.optional for prompt in report.prompts for segment in prompt.segments):
-        lines.append(ink("dim", "? marks a piece that is present only on some paths, or repeated."))
+    if report.prompts:
+        lines.append(ink("dim", "? only on some paths, or repeated   + and fixed values that were not read"))
     return log_text([*lines, ink("bold", coverage(report))])
 
 
@@ -46,11 +46,11 @@ def _segment_fields(segment: Segment) -> Fields:
 def _prompt(prompt: Prompt, ink: Ink) -> Iterator[str]:
     symbol = f" in {visible(prompt.symbol)}" if prompt.symbol else ""
     yield ink("bold", visible(place(prompt.site))) + symbol
-    tokens = count(sum(segment.tokens for segment in prompt.segments), "token")
+    pieces = merged(prompt.segments)
+    tokens = count(sum(piece.tokens for piece in pieces), "token")
     seen = "fully seen" if prompt.complete else "only partly seen"
     yield f"  {tokens} of text, {seen}; {visible(model_and_minimum(prompt))}"
     yield ""
-    pieces = merged(prompt.segments)
     columns = max([len("content"), *(width(_content(piece)) for piece in pieces)])
     heading = _cells("part", "tokens ", "changes".ljust(_LIFETIME_COLUMNS), "content".ljust(columns), "from")
     yield ink("dim", heading)
@@ -62,6 +62,7 @@ def _prompt(prompt: Prompt, ink: Ink) -> Iterator[str]:
             rows.append(_row(piece, "" if piece.part == part else visible(piece.part), columns, ink))
             part = piece.part
     end = f"======== stable prefix ends: {count(prompt.stable_prefix_tokens, 'token')}"
+    end += optional_remark(prompt)
     if prompt.minimum_tokens is not None:
         end += f" (minimum {prompt.minimum_tokens:,})"
     rows.insert(prefix_end(pieces), f"  {ink('bold', end)}")
@@ -77,8 +78,8 @@ def _content(piece: Segment) -> str:
     return brackets[0] + abbreviated(piece.text, CONTENT_COLUMNS - 2) + brackets[1]
 
 
-def _row(piece: Segment, part: str, columns: int, ink: Ink) -> str:
-    tokens = (f"{piece.tokens:,}" if piece.kind == "text" else "-") + ("?" if piece.optional else " ")
+def _row(piece: Piece, part: str, columns: int, ink: Ink) -> str:
+    tokens = size(piece) + ("?" if piece.optional else " ")
     changes = lifetime(piece).ljust(_LIFETIME_COLUMNS)
     content = pad(_content(piece), columns)
     if style := _style(piece):

@@ -14,8 +14,20 @@ _FLOW: tuple[Role, ...] = ("made", "via", "placed", "stranded", "sent")
 
 
 def in_flow_order(finding: Finding) -> list[Location]:
-    """From where the value is made to where it is sent."""
-    return sorted(finding.locations, key=lambda location: _FLOW.index(location.role))
+    """From where the value is made to where it is sent, with one `via` for each line."""
+    by_role = {role: [each for each in finding.locations if each.role == role] for role in _FLOW}
+    via = list({place(each.site): each for each in by_role["via"]}.values())
+    placed = by_role["placed"]
+    # Steps are in order, but do not say on which side of the placement they lie.
+    ahead = max((n for n, step in enumerate(via, 1) if placed and _leads_to(step, placed[0])), default=0)
+    return [*by_role["made"], *via[:ahead], *placed, *via[ahead:], *by_role["stranded"], *by_role["sent"]]
+
+
+def _leads_to(step: Location, placed: Location) -> bool:
+    """Whether it comes earlier in the same function."""
+    here, there = step.site, placed.site
+    same_function = (here.path, here.cell, step.symbol) == (there.path, there.cell, placed.symbol)
+    return same_function and here.end_line < there.line
 
 
 def drawn(finding: Finding) -> list[Location]:

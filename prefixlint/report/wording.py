@@ -62,6 +62,13 @@ def model_and_minimum(prompt: Prompt) -> str:
     return f"{name} caches from {count(prompt.minimum_tokens, 'token')}"
 
 
+def optional_remark(prompt: Prompt) -> str:
+    """Why a drawing can show more stable text than the prompt's figure counts."""
+    if any(each.in_prefix and each.optional and each.tokens for each in prompt.segments):
+        return " on the shortest path through the code"
+    return ""
+
+
 def prefix_phrase(finding: Finding) -> str:
     if (gain := finding.prefix) is None:
         return ""

@@ -61,8 +61,7 @@ CLOCK = Finding(
     fingerprint="clock",
 )
 SEGMENTS = (
-    Segment("text", "system", "You are a support agent.\n", 60, site(90), in_prefix=True),
-    Segment("text", "system", "Now: ", 12, site(92), in_prefix=True),
+    Segment("text", "system", "You are a support agent.\nNow: ", 72, site(90), in_prefix=True),
     Segment("hole", "system", "the time", 0, MADE.site, "minute"),
     Segment("text", "system", "# Guidelines\n" + "Be brief. " * 900 + "The end.", 5570, STRANDED.site),
     Segment("breakpoint", "system", "5m", 0, site(150, "app/llm.py")),

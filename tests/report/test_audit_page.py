@@ -143,6 +143,25 @@ def test_the_page_opens_with_the_few_costliest_fixes(visit, size, fixes, note):
     assert f"for {note} of" in page.inner_text("#fixes-note")
 
 
+def test_a_fix_is_worth_its_losses_in_every_prompt(visit):
+    page = visit(replace(REPORT, prompts=(CHAT, replace(CHAT, id="other"))))
+    assert page.inner_text("#fix-list .amount").split("\n") == [
+        "$16.71",
+        "per 1,000 requests to each of 2 prompts",
+    ]
+
+
+def test_a_loss_of_history_alone_waits_for_its_length(visit):
+    loss = replace(LOSS, tokens=0)
+    page = visit(
+        Report((replace(CLOCK, cost=replace(COST, loss=loss)),), (replace(CHAT, losses=(loss,)),), 1)
+    )
+    assert headline(page) == "$0.00 in what was seen"
+    assert page.inner_text(".finding .amount small") == "until history is given"
+    page.fill("[name=history_tokens]", "2000")
+    assert page.inner_text("#total") == "$3.00"
+
+
 def test_a_bar_is_drawn_to_token_scale(visit):
     page = visit(REPORT)
     stable, ahead, behind = (

@@ -26,8 +26,14 @@ def test_a_value_that_no_finding_blames_is_no_break():
 
 
 def test_the_minimum_is_drawn_on_the_scale_of_the_text():
-    short = replace(CHAT, segments=SEGMENTS[:2], minimum_tokens=1500, token_ratio=1.5)
+    short = replace(CHAT, segments=SEGMENTS[:1], minimum_tokens=1500, token_ratio=1.5)
     assert layout(short) == [("stable", 72), ("end", 0), ("shortfall", 928), ("minimum", 0)]
+
+
+def test_the_opening_words_skip_the_tools():
+    tools = replace(SEGMENTS[0], part="tools", text="[{}]")
+    opening = bar(replace(CHAT, segments=(tools, SEGMENTS[2])), []).opening
+    assert opening == ("# Guidelines " + "Be brief. " * 20)[:TITLE_COLUMNS] + "..."
 
 
 def test_a_title_holds_only_the_ends_of_a_long_text():

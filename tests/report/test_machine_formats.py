@@ -107,6 +107,13 @@ def test_sarif_flows_from_made_to_sent_along_one_branch():
     assert [start_line(step["location"]) for step in steps] == [77, 40, 93, 153]
 
 
+def test_a_step_behind_the_placement_follows_it_in_the_flow():
+    returned = [at("via", 120, "return [text]", span) for span in ("text", "[text]")]
+    (result,) = sarif_run(report_with(locations=(*CLOCK.locations, *returned)))["results"]
+    steps = result["codeFlows"][0]["threadFlows"][0]["locations"]
+    assert [start_line(step["location"]) for step in steps] == [77, 40, 93, 120, 153]
+
+
 def test_sarif_describes_a_rule_of_the_users_own():
     run = sarif_run(report_with(rule="own-rule"))
     rule = run["tool"]["driver"]["rules"][run["results"][0]["ruleIndex"]]

@@ -29,7 +29,7 @@ def test_a_prompt_is_drawn_in_order():
         "history - grows <earlier turns>",
         "user -? unknown <question> app/llm.py:140",
         "",
-        "? marks a piece that is present only on some paths, or repeated.",
+        "? only on some paths, or repeated + and fixed values that were not read",
         "1 prompt in 212 files, 1 only partly seen.",
     ]
 
@@ -40,8 +40,13 @@ def test_wide_text_is_abbreviated_by_columns():
 
 
 def test_a_marker_that_closes_the_prefix_is_drawn_inside_it():
-    drawn = rows(SEGMENTS[0], SEGMENTS[4], SEGMENTS[6])
+    drawn = rows(SEGMENTS[0], SEGMENTS[3], SEGMENTS[5])
     assert [line[:8] for line in drawn[5:7]] == ["--------", "========"]
+
+
+def test_optional_stable_text_is_said_to_be_left_out_of_the_figure():
+    drawn = rows(replace(SEGMENTS[0], optional=True), stable_prefix_tokens=0)
+    assert "prefix ends: 0 tokens on the shortest path through the code" in drawn[5]
 
 
 def test_an_unknown_model_has_no_minimum():
@@ -50,13 +55,23 @@ def test_an_unknown_model_has_no_minimum():
     assert drawn[5] == "======== stable prefix ends: 72 tokens"
 
 
-def test_text_is_merged_within_a_file_and_a_part():
-    def text(content, path, part="system"):
-        return Segment("text", part, content, 1, site(1, path))
+def text(content, path="a.py", part="system"):
+    return Segment("text", part, content, 1, site(1, path))
 
-    segments = [text("a", "a.py"), text("b", "a.py"), text("\n", "c.py"), text("d", "d.md")]
-    pieces = merged([*segments, text("e", "d.md", "user")])
-    assert [(piece.text, piece.tokens) for piece in pieces] == [("ab\n", 3), ("d", 1), ("e", 1)]
+
+def test_text_is_merged_within_a_file_and_a_part_and_counted_as_one():
+    segments = [text("hel"), text("lo"), text("\n", "c.py"), text("d", "d.md"), text("e", "d.md", "user")]
+    assert [(each.text, each.tokens) for each in merged(segments)] == [("hello\n", 2), ("d", 1), ("e", 1)]
+
+
+def test_tools_are_one_piece_and_so_is_repeated_history():
+    pieces = merged([text("[", part="tools"), text("]", "b.py", "tools"), SEGMENTS[4], SEGMENTS[4]])
+    assert [piece.text for piece in pieces] == ["[]", "earlier turns"]
+
+
+def test_a_fixed_value_that_was_not_read_stays_in_its_text():
+    drawn = rows(text("in"), Segment("hole", "system", "a path", 0, site()), text("."))
+    assert drawn[5] == 'system 2+ fixed "in{a path}." a.py:1'
 
 
 def test_json_has_the_keys_of_check_and_every_segment_in_full():
@@ -64,7 +79,7 @@ def test_json_has_the_keys_of_check_and_every_segment_in_full():
     segments = document["prompts"][0].pop("segments")
     assert document == {"schema": 1, "prompts": json.loads(render(REPORT, "json"))["prompts"]}
     assert [segment["text"] for segment in segments] == [segment.text for segment in SEGMENTS]
-    assert [segment["changes"] for segment in segments] == ["never", "never", "minute", "never", *[None] * 3]
+    assert [segment["changes"] for segment in segments] == ["never", "minute", "never", *[None] * 3]
 
 
 def test_no_prompt_says_so():

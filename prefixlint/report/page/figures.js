@@ -29,14 +29,23 @@ function trafficOf(index) {
 class Amount {
   per1k = 0;
   month = null;
-  atLeast = false;
+  isPartial = false;
+  awaitsHistory = false;
+  // One for each prompt that is charged.
+  traffics = new Set();
+
+  get atLeast() {
+    return this.per1k > 0 && (this.isPartial || this.awaitsHistory);
+  }
 
   add(loss, traffic, atLeast) {
     const per1k = usdPer1kRequests(loss, traffic);
     const month = usdPerMonth(per1k, traffic);
     this.per1k += per1k;
     if (month !== null) this.month = (this.month ?? 0) + month;
-    this.atLeast ||= atLeast || (loss.history && traffic.history_tokens === null);
+    this.isPartial ||= atLeast;
+    this.awaitsHistory ||= loss.history && traffic.history_tokens === null && loss.usd_per_token > 0;
+    this.traffics.add(traffic);
     return this;
   }
 
@@ -45,15 +54,17 @@ class Amount {
     figure.textContent = usd(this.month ?? this.per1k);
     figure.classList.toggle("bound", this.atLeast);
     unit.textContent = this.month === null ? "per 1,000 requests" : "a month";
+    if (this.traffics.size > 1) unit.append(`${this.month === null ? " to each of" : " in"} ${this.traffics.size} prompts`);
+    if (!this.per1k && this.awaitsHistory) unit.textContent = "until history is given";
   }
 }
 
 function showFinding(finding, row, traffic) {
   const amount = new Amount().add(finding.loss, traffic, finding.at_least);
   amount.showIn(row);
-  let price = `${amount.atLeast && amount.per1k ? "at least " : ""}${usd(amount.per1k)} per 1,000 requests`;
+  let price = `${amount.atLeast ? "at least " : ""}${usd(amount.per1k)} per 1,000 requests`;
   if (amount.month) price += ` (${usd(amount.month)} a month)`;
-  if (finding.loss.history && traffic.history_tokens === null) {
+  if (amount.awaitsHistory) {
     const history = usdPer1kRequests({ ...finding.loss, tokens: 1000 }, traffic);
     if (history) price += `, and ${usd(history)} more for each 1,000 tokens of history`;
   }
@@ -62,7 +73,7 @@ function showFinding(finding, row, traffic) {
   row.querySelector(".reason")?.toggleAttribute("hidden", finding.was_free && amount.per1k > 0);
 }
 
-function showTotal(total, losing, awaitsHistory) {
+function showTotal(total, losing) {
   const known = losing.filter((amount) => amount.month !== null).length;
   const per1k = `for 1,000 requests to ${losing.length === 1 ? "" : "each of "}${count(losing.length, "prompt")}`;
   const notes = [];
@@ -71,7 +82,8 @@ function showTotal(total, losing, awaitsHistory) {
   else if (known < losing.length) {
     notes.push(`The month leaves out ${count(losing.length - known, "prompt")} whose traffic is unknown.`);
   }
-  if (awaitsHistory) notes.push("Conversation history is lost too, and is not counted until its length is given.");
+  if (total.awaitsHistory) notes.push("Lost conversation history is not counted until its length is given.");
+  else if (!losing.length && findingRows.length) notes.push("Each finding says why it adds nothing.");
   byId("bound").textContent = total.atLeast ? "at least" : "";
   byId("total").textContent = usd(total.month ?? total.per1k);
   byId("unit").textContent = total.month !== null ? "a month" : losing.length ? per1k : "in what was seen";
@@ -112,7 +124,6 @@ function reprice() {
   const total = new Amount();
   const charges = new Map();
   const losing = [];
-  let awaitsHistory = false;
   terms.prompts.forEach(({ losses }, index) => {
     const traffic = traffics[index];
     const amount = new Amount();
@@ -121,7 +132,6 @@ function reprice() {
       for (const sum of [amount, total, charges.get(loss.finding)]) {
         sum.add(loss, traffic, terms.findings[loss.finding].at_least);
       }
-      awaitsHistory ||= loss.history && traffic.history_tokens === null;
     }
     if (losses.length) amount.showIn(promptCards[index]);
     if (amount.per1k) losing.push(amount);
@@ -129,7 +139,7 @@ function reprice() {
   terms.findings.forEach((finding, index) => {
     if (finding.loss && finding.prompt !== null) showFinding(finding, findingRows[index], traffics[finding.prompt]);
   });
-  showTotal(total, losing, awaitsHistory);
+  showTotal(total, losing);
   showFixes(total, charges);
 }
 
