@@ -122,7 +122,7 @@ def against(reference: Decimal, amount: Decimal) -> str:
     """How an amount compares with another, as a share of the whole bill."""
     share = saving(reference, amount)
     if not share:
-        return "no difference" if reference == amount else f"{money(amount)} more"
+        return "the same" if reference == amount else f"{money(amount)} more"
     return f"{money(abs(reference - amount))} ({percent(abs(share))}) {'less' if share > 0 else 'more'}"
 
 
@@ -136,7 +136,7 @@ def vs_sentence(report: UsageReport) -> str:
         else f" for the {count(totals.vs_requests, 'priced request')}"
     )
     difference = against(totals.usd_vs_base, totals.usd_vs)
-    return f"Repriced at {report.vs}: {money(totals.usd_vs)}{some}, {difference}."
+    return f"Repriced at {report.vs}: {money(totals.usd_vs)}{some}, which is {difference}."
 
 
 def remarks(report: UsageReport) -> list[str]:

@@ -12,59 +12,16 @@ from typing import Any, TypeVar
 
 from msgspec.structs import astuple, replace
 
-from prefixlint.catalog.providers import Providers
 from prefixlint.cost.bill import MILLION, Bill, bill_for
-from prefixlint.cost.prices import Tariff
-from prefixlint.cost.traffic import DAY_SECONDS
-from prefixlint.model.caching import CacheRules, Prices
 from prefixlint.model.usage import Task, Totals
+from prefixlint.usage.accounts import Account, Card, card_for
 from prefixlint.usage.conversations import Conversations
-from prefixlint.usage.ledger import Row, Series
-from prefixlint.usage.options import UsageOptions
+from prefixlint.usage.ledger import Row
+from prefixlint.usage.privacy import shown_id
 
 K = TypeVar("K", bound=Hashable)
 
 COSTLIEST_TASKS = 10
-LONG_TTLS = (3_600, 43_200)
-"""In seconds, in the order of a row's columns."""
-
-# Peak hours start and end on the half hour.
-_HALF_HOUR = 1_800
-
-_Card = tuple[Prices, Prices, Prices]
-"""The prices with writes at the default TTL, and at each of `LONG_TTLS`."""
-
-
-class Account:
-    """How one series is read and priced, and when its requests came."""
-
-    def __init__(
-        self, series: Series, includes_cache: bool, options: UsageOptions, providers: Providers
-    ) -> None:
-        self.series = series
-        self.includes_cache = includes_cache
-        self.name = series.model or options.model or options.default_model or ""
-        self.rules = _rules(options.model or self.name, series, options, providers)
-        self.tariff = Tariff(self.rules, providers, options.prices)
-        self.vs_tariff = None
-        if options.vs_model:
-            self.vs_tariff = Tariff(providers.rules_for(options.vs_model), providers, options.vs_prices)
-        elif options.vs_prices:
-            self.vs_tariff = Tariff(self.rules, providers, {**(options.prices or {}), **options.vs_prices})
-        tariffs = [tariff for tariff in (self.tariff, self.vs_tariff) if tariff]
-        self.thresholds = sorted({length for tariff in tariffs for length in tariff.thresholds})
-        self.slot_seconds = _HALF_HOUR if any(tariff.hourly for tariff in tariffs) else DAY_SECONDS
-        self.minimum = (self.rules.known and self.rules.minimum) or 0
-        self.times = array("d")
-        self.buckets: dict[tuple[float, int], Bucket] = {}
-
-
-def _rules(model: str, series: Series, options: UsageOptions, providers: Providers) -> CacheRules:
-    """A gateway's `provider` field may name a host that the catalog does not list the model for."""
-    if options.platform or options.model:
-        return providers.rules_for(model, options.platform)
-    hosted = providers.rules_for(model, series.platform)
-    return hosted if hosted.known else providers.rules_for(model)
 
 
 class Bucket:
@@ -76,8 +33,8 @@ class Bucket:
         when = datetime.fromtimestamp(time, UTC) if time else None
         self.account = account
         self.day = when.date().isoformat() if when else None
-        self.card = _card(account.tariff, when, prompt_tokens, account.series.tier)
-        self.vs_card = _card(account.vs_tariff, when, prompt_tokens, account.series.tier)
+        self.card = card_for(account.tariff, account.series, when, prompt_tokens)
+        self.vs_card = card_for(account.vs_tariff, account.series, when, prompt_tokens)
         self.sums = [0] * 7
         """Requests with no task id; their input, reads, writes, 1-hour writes, 12-hour writes and output."""
         self.in_tasks = [0] * 7
@@ -125,17 +82,7 @@ class Bucket:
         )
 
 
-def _card(tariff: Tariff | None, when: datetime | None, prompt_tokens: int, tier: str | None) -> _Card | None:
-    if tariff is None:
-        return None
-    usual, hour, half_day = (
-        tariff.at(when, prompt_tokens=prompt_tokens, ttl_seconds=ttl, service_tier=tier)
-        for ttl in (None, *LONG_TTLS)
-    )
-    return (usual, hour, half_day) if usual and hour and half_day else None
-
-
-def _bill(card: _Card | None, counts: list[int]) -> Bill:
+def _bill(card: Card | None, counts: list[int]) -> Bill:
     if card is None:
         return Bill()
     _, input, read, write, write_1h, write_12h, output = counts
@@ -154,14 +101,16 @@ class Books:
         self.conversations = {account.name: Conversations() for account in accounts}
         self._task_buckets: Counter[frozenset[Bucket]] = Counter()
         self._costliest: list[tuple[float, str, int]] = []
+        self.buckets_of: dict[Account, dict[tuple[float, int], Bucket]] = {each: {} for each in accounts}
         self._post(rows)
-        self.buckets = [bucket for account in accounts for bucket in account.buckets.values()]
+        self.buckets = [bucket for each in self.buckets_of.values() for bucket in each.values()]
         self._totals = {bucket: astuple(bucket.totals()) for bucket in self.buckets}
 
     def _post(self, rows: Iterable[Row]) -> None:
         """The loop over every request, so it is written for speed."""
         accounts = self.accounts
         account = accounts[0]
+        buckets = list(self.buckets_of.values())
         for task, task_rows in groupby(rows, itemgetter(0)):
             touched: set[Bucket] = set()
             usd, requests, current = 0.0, 0, -1
@@ -180,9 +129,9 @@ class Books:
                     prompt = input + read + write
                 key = (time // account.slot_seconds, bisect_left(account.thresholds, prompt))
                 try:
-                    bucket = account.buckets[key]
+                    bucket = buckets[number][key]
                 except KeyError:
-                    bucket = account.buckets[key] = Bucket(account, time, prompt)
+                    bucket = buckets[number][key] = Bucket(account, time, prompt)
                 if task:
                     sums = bucket.in_tasks
                     touched.add(bucket)
@@ -215,7 +164,7 @@ class Books:
     @property
     def costliest_tasks(self) -> tuple[Task, ...]:
         ranked = sorted(self._costliest, key=lambda each: (-each[0], each[1]))
-        return tuple(Task(task, requests, round(usd, 10)) for usd, task, requests in ranked if usd)
+        return tuple(Task(shown_id(task), requests, round(usd, 10)) for usd, task, requests in ranked if usd)
 
     def by(self, key: Callable[[Bucket], K]) -> dict[K, Totals]:
         """A task that spans several groups counts once in each."""

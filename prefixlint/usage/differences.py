@@ -38,7 +38,12 @@ def shared_start(a: str, b: str) -> int:
 
 def shared_end(a: str, b: str, start: int) -> int:
     """The length of the common suffix, behind a common prefix of length `start`."""
-    return bisect_left(range(min(len(a), len(b)) - start), True, key=lambda i: not b.endswith(a[-i - 1 :]))
+    rest = min(len(a), len(b)) - start
+    if len(a) == len(b) and a.endswith(b[start + _VALUE_REACH :]):
+        # The usual case: one short value changed.
+        same = max(rest - _VALUE_REACH, 0)
+        return same + shared_start(a[start : len(a) - same][::-1], b[start : len(b) - same][::-1])
+    return bisect_left(range(rest), True, key=lambda i: not b.endswith(a[-i - 1 :]))
 
 
 def head_length(blocks: Sequence[Block]) -> int:
@@ -93,6 +98,8 @@ def _classify_text(old: str, new: str, start: int, end: int) -> DifferenceKind |
 def _is_reordered(old: str, new: str, start: int, end: int) -> bool:
     """Whether the changed stretch has the same words in another order."""
     if len(old) != len(new) or len(old) - end - start < len("a,b"):
+        return False
+    if sorted(old[start : len(old) - end]) != sorted(new[start : len(new) - end]):
         return False
     stretch = slice(max(start - _VALUE_REACH, 0), len(old) - end + _VALUE_REACH)
     old_words, new_words = _WORD.findall(old[stretch]), _WORD.findall(new[stretch])

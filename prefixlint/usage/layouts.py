@@ -46,13 +46,15 @@ class Layout:
             self._nearest(nearest, names.model, (str,)),
             self._nearest(nearest, names.platform, (str,)),
             self._nearest(nearest, names.tier, (str,)),
+            self._nearest(holders, names.speed, (str,)),
             self._preferred(nearest, names.time),
             self._preferred(nearest, names.task),
             self._nearest(holders, names.message_id, _SCALARS),
         )
-        """The model, platform, service tier, time, task id and message id."""
+        """The model, platform, service tier, speed, time, task id and message id."""
         self.other_id = self._preferred(nearest, names.other_id)
         self.date = self._preferred(nearest, names.date)
+        self.times = sorted({self._preferred(nearest, [name]) for name in names.time} - {ABSENT})
         self.kind = self._nearest(holders[::-1], names.kind, (str,))
         tiers = {tier for tier, name in (dialect.tiers or {}).items() if fold(name) in own}
         self.tier = "batch" if self._preferred([""], names.batch) != ABSENT else min(tiers, default=None)
@@ -85,6 +87,7 @@ class Layout:
         self.count_names = {field.position: field.key for field in used}
         self.loose = [field.position for field in used if field.type is not int]
         """The counts that are not yet integers."""
+        self.counts_writes = any(main[2:5]) or bool(self.write_short)
         self.has_sums = any(added) or any(main[3:5])
 
     def _nearest(self, prefixes: Iterable[str], names: Sequence[str], types: tuple[type, ...]) -> int:

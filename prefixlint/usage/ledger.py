@@ -29,6 +29,7 @@ class Series(NamedTuple):
     dialect: str
     inclusion: Inclusion
     reported: bool
+    counts_writes: bool
     prompt: int | None
     is_request: bool = True
     """False for a further call that a request caused, such as a compaction."""

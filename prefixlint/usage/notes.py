@@ -1,8 +1,10 @@
 """What a report assumes or leaves out, so that no figure is silently wrong."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from prefixlint.model.usage import Totals
+from prefixlint.usage.accounts import SPECIAL_TIERS, Account
 from prefixlint.usage.billing import Books
 from prefixlint.usage.options import UsageOptions
 from prefixlint.usage.reader import LogReader
@@ -25,6 +27,7 @@ def notes_on(
     unlisted = any(bucket.card and bucket.account.tariff.source is None for bucket in books.buckets)
     if unlisted and "output" not in (options.prices or {}):
         yield "Output is left out of the costs, for want of a price; add output=N to --price."
+    yield from _doubtful_prices(books, totals)
     if undated and undated.requests:
         unreadable = (
             f" The time at {reader.unreadable_time} cannot be read." if reader.unreadable_time else ""
@@ -37,6 +40,29 @@ def notes_on(
         )
     if reader.prompts.ungrouped:
         yield f"{_of(reader.prompts.ungrouped, totals)} a body that went uncompared: too many prompts."
+
+
+def _doubtful_prices(books: Books, totals: Totals) -> Iterator[str]:
+    uncounted = 0
+    plain: Counter[str] = Counter()
+    for bucket in books.buckets:
+        series, tariff = bucket.account.series, bucket.account.tariff
+        if bucket.card is None or not series.is_request:
+            continue
+        if series.reported and not series.counts_writes and _pays_for_writes(bucket.account):
+            uncounted += bucket.counts[0]
+        if series.tier in SPECIAL_TIERS and tariff.at(service_tier=series.tier) == tariff.at():
+            plain[series.tier] += bucket.counts[0]
+    if uncounted:
+        yield f"{_of(uncounted, totals)} no count of cache writes, which cost extra: the bill may be higher."
+    for tier, number in sorted(plain.items()):
+        yield f"{_of(number, totals)} the {tier} tier, for which no discount or premium is applied."
+
+
+def _pays_for_writes(account: Account) -> bool:
+    """A model that caches at fixed intervals has no writes to count, whatever `--price` says of them."""
+    prices = account.tariff.at()
+    return account.rules.boundary != "interval" and prices is not None and prices.write > prices.input
 
 
 def _of(number: int, totals: Totals) -> str:

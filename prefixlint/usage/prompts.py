@@ -5,7 +5,9 @@ or else the prompt's last request. So conversations that interleave in a log are
 """
 
 from collections import deque
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
+from itertools import compress, count
+from operator import itemgetter, ne
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -27,6 +29,8 @@ MIN_STRANDED = 1_000
 # Two openings are one prompt if half of these stretches of the first are in the second,
 _PROBES = 16
 _PROBE_LENGTH = 24
+# unless that is so much longer that it holds them by chance,
+_LONGEST_RATIO = 4
 # or if they start or end with the same few sentences.
 _EDGE_LENGTH = 200
 # An earlier request with the same opening is taken to be in the cache for this long.
@@ -75,9 +79,15 @@ class PromptGroup:
         """From 0, for another prompt, to one more than the number of probes."""
         if not opening or not self._length:
             return int(len(opening) == self._length)
-        found = sum(probe in opening for probe in self._probes)
-        if found * 2 >= _PROBES and len(opening) < 4 * self._length + _EDGE_LENGTH:
-            return found + 1
+        if len(opening) < _LONGEST_RATIO * self._length + _EDGE_LENGTH:
+            # A search from where the last probe was found is short when the texts are alike.
+            found = position = 0
+            for probe in self._probes:
+                if (at := opening.find(probe, position)) >= 0:
+                    position = at
+                found += at >= 0 or probe in opening
+            if found * 2 >= _PROBES:
+                return found + 1
         return int(opening.startswith(self._edges[0]) or opening.endswith(self._edges[1]))
 
     def ranked_differences(self) -> tuple[Difference, ...]:
@@ -105,7 +115,7 @@ class PromptTracker:
         if group is None:
             self.ungrouped += 1
             return None
-        request = _Request(blocks, head, sum([len(block.text) for block in blocks]), time, place, [])
+        request = _Request(blocks, head, _characters(blocks), time, place, [])
         group.requests += 1
         group.characters += request.size
         previous, continues = self._link(request, group.number, task)
@@ -143,6 +153,8 @@ class PromptTracker:
             group = self._by_opening[key] = PromptGroup(len(self.groups), opening, place)
             self.groups.append(group)
         else:
+            # Or each later request would be tried against prompts that were seen only once.
+            candidates[:] = [candidate for candidate in candidates if candidate.requests > 1]
             return None
         candidates[:] = [group, *candidates[: MAX_CANDIDATES - 1]]
         return group
@@ -153,9 +165,9 @@ class PromptTracker:
         turns = request.blocks[request.head :]
         same_head = (prompt, "head", hash(request.blocks[: request.head]))
         # A request is known by how it ends, and a later turn repeats that somewhere before its own end.
-        endings = [(prompt, task, turns[max(end - 2, 0) : end]) for end in range(len(turns), 0, -1)]
-        request.keys = [prompt, same_head, *endings[:1]]
-        previous = next(filter(None, map(find, endings[1:])), None)
+        endings = ((prompt, task, turns[max(end - 2, 0) : end]) for end in range(len(turns), 0, -1))
+        request.keys = [prompt, same_head, next(endings, prompt)]
+        previous = next(filter(None, map(find, endings)), None)
         if len(turns) > 1:
             # A narrow window keeps only the last message of the turn before.
             request.keys.append((prompt, task, turns[-1]))
@@ -172,10 +184,9 @@ class PromptTracker:
         return alike if alike and abs(request.time - alike.time) <= _WARM_SECONDS else find(prompt), False
 
     def _compare(self, group: PromptGroup, before: _Request, after: _Request, continues: bool) -> None:
-        pairs = enumerate(zip(before.blocks, after.blocks, strict=False))
-        index = next((i for i, (old, new) in pairs if old != new), None)
+        index = next(compress(count(), map(ne, before.blocks, after.blocks)), None)
         if continues:
-            group.history_characters += sum([len(block.text) for block in after.blocks[after.head : -1]])
+            group.history_characters += _characters(after.blocks[after.head : -1])
         if index is None:
             group.repeated_characters += min(before.size, after.size)
             return
@@ -183,9 +194,9 @@ class PromptTracker:
         start = shared_start(old.text, new.text) if old.part == new.part else 0
         end = shared_end(old.text, new.text, start)
         known = set(before.blocks[index:])
-        behind = sum([len(block.text) for block in after.blocks[index + 1 :] if block in known])
+        behind = _characters(filter(known.__contains__, after.blocks[index + 1 :]))
         behind += len(new.text) - start if new in known else end
-        group.repeated_characters += sum([len(block.text) for block in after.blocks[:index]]) + start + behind
+        group.repeated_characters += _characters(after.blocks[:index]) + start + behind
         in_head = index < max(before.head, after.head)
         if not (in_head or continues or behind >= MIN_STRANDED):
             return  # A new question, which is where requests are meant to differ.
@@ -194,13 +205,14 @@ class PromptTracker:
             kind = "text"
         if kind in ("dropped-message", "inserted-message", "tool-order"):
             start = 0
-        key = (kind, new.part, index if in_head and new.part != "tools" else None)
+        part = "tools" if old.part == "tools" else new.part
+        key = (kind, part, index if in_head and part != "tools" else None)
         group.counts[key] = group.counts.get(key, 0) + 1
         if key not in group.differences:
             around = slice(max(start - _EXCERPT_REACH, 0), start + _EXCERPT_REACH)
             kept = self._can_keep(before) and self._can_keep(after)
             group.differences[key] = Difference(
-                *(kind, new.part, index, start, 1, after.place, before.place),
+                *(kind, part, index, start, 1, after.place, before.place),
                 request=after.blocks if kept else (),
                 previous=before.blocks if kept else (),
                 excerpts=(old.text[around], new.text[around]),
@@ -224,6 +236,10 @@ class PromptTracker:
             for key in oldest.keys:
                 if self._index.get(key) is oldest:
                     del self._index[key]
+
+
+def _characters(blocks: Iterable[Block]) -> int:
+    return sum(map(len, map(itemgetter(1), blocks)))
 
 
 def _opening(blocks: tuple[Block, ...], head: int) -> str:

@@ -1,6 +1,5 @@
 """From records to the ledger. `_take` runs once for each record of a log, so it is written for speed."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from prefixlint.usage.inclusion import InclusionEvidence
 from prefixlint.usage.layouts import Layout
 from prefixlint.usage.ledger import Ledger, Series, pack, unpack
 from prefixlint.usage.options import UsageOptions
+from prefixlint.usage.privacy import without_keys
 from prefixlint.usage.prompts import PromptTracker
 from prefixlint.usage.shapes import Shapes
 from prefixlint.usage.sources import STANDARD_INPUT, Source, find_logs
@@ -32,7 +32,6 @@ _SYNTHETIC_MODEL = "<synthetic>"
 # Anthropic leaves these iterations out of a request's own counts.
 _UNCOUNTED_STEPS = ("compaction", "advisor_message")
 _EVENT_KINDS = frozenset({"message_start", "message_delta", "assistant", "result"})
-_API_KEY = re.compile(r"(sk|gsk|xai)[-_][\w-]{16,}|AIza[\w-]{30,}")
 
 
 class LogReader:
@@ -116,7 +115,7 @@ class LogReader:
                 if type(value) is str and value.isdecimal() and len(value) < _COUNT_DIGITS
                 else read_count(value, layout.count_names[index], decimal_comma=self._source.decimal_comma)
             )
-        model, platform, tier, stamp, task, message_id = layout.context(values)
+        model, platform, tier, speed, stamp, task, message_id = layout.context(values)
         kind = values[layout.kind]
         values[-1] = 0
         input, read, write, write_1h, write_12h, output = layout.counts(values)
@@ -146,7 +145,7 @@ class LogReader:
         try:
             time = self._times.read(stamp) if stamp else UNDATED
         except ValueError:
-            time = self._time_in_two_fields(stamp, values[layout.date], line)
+            time = self._other_time(stamp, layout, values, line)
         if task is None:
             task = ""
         elif type(task) is not str or len(task) <= LONGEST_NO_VALUE or not task.isascii():
@@ -165,10 +164,10 @@ class LogReader:
         repeated = key in ledger.by_id
 
         try:
-            model_number, number = layout.series[model, platform, tier]
+            model_number, number = layout.series[model, platform, tier, speed]
         except KeyError:
-            model_number, number = layout.series[model, platform, tier] = ledger.number(
-                self._series(layout, model, platform, tier)
+            model_number, number = layout.series[model, platform, tier, speed] = ledger.number(
+                self._series(layout, model, platform, speed if speed == "fast" else tier)
             )
         if (cached := read + write) and (cached > input or layout.is_open):
             total = _total_less(values[layout.total], output)
@@ -204,7 +203,7 @@ class LogReader:
             self._take_steps(steps, row[:3], ledger.series[number], key, line)
 
     def _series(self, layout: Layout, model: str | None, platform: str | None, tier: str | None) -> Series:
-        model = _API_KEY.sub("[key]", (model or "").strip())
+        model = without_keys((model or "").strip())
         return Series(
             model="" if model.lower() in NO_VALUE else model,
             platform=platform and platform.strip().lower(),
@@ -212,12 +211,13 @@ class LogReader:
             dialect=layout.dialect.name,
             inclusion=layout.dialect.includes_cache,
             reported=layout.reported or self._options.missing_cache_is_zero,
+            counts_writes=layout.counts_writes,
             prompt=None,
         )
 
-    def _time_in_two_fields(self, clock: Any, date: Any, line: int) -> float:
-        """A record whose time cannot be read still has its cost."""
-        for text in (f"{date} {clock}", str(date)):
+    def _other_time(self, clock: Any, layout: Layout, values: list[Any], line: int) -> float:
+        """`time` may be a time of day beside a date, or a duration. An undated record still counts."""
+        for text in (f"{values[layout.date]} {clock}", *(values[index] for index in layout.times)):
             try:
                 return self._times.read(text)
             except ValueError:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from operator import itemgetter
 from typing import Any
 
-from prefixlint.usage.counts import LONGEST_NO_VALUE, NO_VALUE
+from prefixlint.usage.counts import NO_VALUE
 from prefixlint.usage.layouts import Field, Layout, find_layout
 from prefixlint.usage.vocabulary import Vocabulary, fold
 
@@ -46,27 +46,20 @@ class Shapes:
         objects: list[_Object] = []
         values: list[Any] = []
         self._walk(record, "", self._roots, objects, values)
-        try:
-            layout = self._layouts[(*objects, *map(type, values))]
-        except KeyError:
-            layout = self._learn(objects, values)
-        if layout is not None and layout.loose:
-            return self._without_blanks(layout, objects, values)
-        values.append(None)
-        return layout, values
-
-    def _without_blanks(
-        self, layout: Layout, objects: list[_Object], values: list[Any]
-    ) -> tuple[Layout | None, list[Any]]:
-        """`N/A` in place of a count makes another shape, as a null does."""
-        for index in layout.loose:
-            text = str(values[index]).strip()
-            if len(text) <= LONGEST_NO_VALUE and not text.isdigit() and text.lower() in NO_VALUE:
-                values[index] = None
-                found = self._layouts.get((*objects, *map(type, values))) or self._learn(objects, values)
-                return self._without_blanks(found, objects, values) if found else (None, values)
-        values.append(None)
-        return layout, values
+        while True:
+            try:
+                layout = self._layouts[(*objects, *map(type, values))]
+            except KeyError:
+                layout = self._learn(objects, values)
+            for index in layout.loose if layout else ():
+                text = values[index]
+                if not (type(text) is str and text.isdecimal()) and str(text).strip().lower() in NO_VALUE:
+                    # `N/A` in place of a count makes another shape, as a null does.
+                    values[index] = None
+                    break
+            else:
+                values.append(None)
+                return layout, values
 
     def _walk(
         self,

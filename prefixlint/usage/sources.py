@@ -98,6 +98,11 @@ class Source:
         elif header := find_header(head, self._vocabulary):
             self.decimal_comma = header.delimiter == ";"
             return read_table(everything, header, self._vocabulary, self._skip)
+        elif (start := next((i for i, line in enumerate(head) if line.rstrip() in ("[", "{")), 0)) > 0:
+            for number, line in enumerate(head[:start], 1):
+                if line.strip():
+                    self._skip(number, "not JSON")
+            return _read_document("\n" * start + "".join(islice(everything, start, None)), self._skip)
         elif any(map(_LINE_OF_JSON.search, filled)):
             return _read_lines(everything, self._skip)
         else:

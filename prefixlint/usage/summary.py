@@ -9,7 +9,8 @@ from prefixlint.config import unknown_name
 from prefixlint.cost.prices import prices_for
 from prefixlint.errors import UserError
 from prefixlint.model.usage import Observed, UsageReport
-from prefixlint.usage.billing import Account, Books
+from prefixlint.usage.accounts import open_accounts
+from prefixlint.usage.billing import Books
 from prefixlint.usage.diagnoses import diagnose_model, diagnose_prompt
 from prefixlint.usage.notes import notes_on
 from prefixlint.usage.options import UsageOptions
@@ -29,11 +30,9 @@ def summarise(logs: Sequence[str | Path], options: UsageOptions) -> UsageReport:
     reader = LogReader(options)
     reader.read(logs)
     ledger = reader.ledger
+    # The ledger's index is freed before the price lists are loaded.
     rows = ledger.drain()
-    accounts = [
-        Account(each, reader.inclusion.includes_cache(each), options, providers) for each in ledger.series
-    ]
-    books = Books(accounts, rows)
+    books = Books(open_accounts(ledger.series, reader.inclusion.includes_cache, options, providers), rows)
 
     totals = books.by(lambda _: None)[None]
     days = books.by(lambda bucket: bucket.day)

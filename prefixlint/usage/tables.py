@@ -4,7 +4,7 @@ import csv
 import re
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from itertools import compress, islice
 
 from msgspec import Struct
 
@@ -63,7 +63,7 @@ def read_table(
         elif _SUM_ROW.fullmatch(cells[first]):
             skip(line, "a row of totals")
         else:
-            yield line, {name: cell for name, cell in zip(names, cells, strict=False) if cell}
+            yield line, dict(compress(zip(names, cells, strict=False), cells))
 
 
 class _Rows:

@@ -65,7 +65,7 @@ class TimeReader:
         clock = _CLOCK.search(text)
         year, month, day = self._date(text[: clock.start()] if clock else text)
         moment = datetime(year + 2000 if year < 100 else year, month, day, tzinfo=UTC)
-        return (moment + _time_of_day(clock) if clock else moment).timestamp()
+        return moment.timestamp() + (_time_of_day(clock).total_seconds() if clock else 0)
 
     def _date(self, text: str) -> tuple[int, int, int]:
         if named := _DAY_THEN_MONTH.fullmatch(text.lower()):

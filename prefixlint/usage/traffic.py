@@ -10,7 +10,8 @@ from msgspec.structs import replace
 
 from prefixlint.cost.traffic import DAY_SECONDS
 from prefixlint.model.usage import ObservedPrompt, ObservedTraffic, Totals
-from prefixlint.usage.billing import LONG_TTLS, Account, Books
+from prefixlint.usage.accounts import LONG_TTLS, Account
+from prefixlint.usage.billing import Books
 from prefixlint.usage.conversations import Conversations, gaps_between
 from prefixlint.usage.prompts import PromptGroup
 
@@ -21,9 +22,8 @@ MIN_SPAN_SECONDS = 600
 class Stream:
     """The requests of some accounts of one model, in order of time."""
 
-    def __init__(self, accounts: Sequence[Account], totals: Totals) -> None:
+    def __init__(self, accounts: Sequence[Account], totals: Totals, books: Books) -> None:
         self.totals = totals
-        self.accounts = accounts
         self.rules = max(accounts, key=lambda account: len(account.times)).rules
         times = sorted(filter(None, chain.from_iterable(account.times for account in accounts)))
         self.span = (times[0], times[-1]) if times else None
@@ -31,7 +31,7 @@ class Stream:
         del times
         self.gaps = array("d", sorted(gaps))
         self.ttl_seconds = self.rules.ttl_seconds
-        buckets = [bucket.counts for account in accounts for bucket in account.buckets.values()]
+        buckets = [bucket.counts for account in accounts for bucket in books.buckets_of[account].values()]
         for column, ttl in enumerate(LONG_TTLS, 4):
             if 2 * sum(counts[column] for counts in buckets) > totals.write_tokens:
                 self.ttl_seconds = ttl
@@ -69,7 +69,7 @@ def model_streams(books: Books) -> dict[str, Stream]:
         accounts[account.name].append(account)
     totals = books.by(lambda bucket: bucket.account.name)
     ranked = sorted(totals, key=lambda name: (-totals[name].requests, name))
-    return {name: Stream(accounts[name], totals[name]) for name in ranked}
+    return {name: Stream(accounts[name], totals[name], books) for name in ranked}
 
 
 def days_covered(streams: Sequence[Stream]) -> float | None:
@@ -103,7 +103,7 @@ def observe_prompts(books: Books, groups: Sequence[PromptGroup], days: float | N
         accounts[account.series.prompt].append(account)
     totals = books.by(lambda bucket: bucket.account.series.prompt)
     prompts = [
-        _observe_prompt(group, Stream(accounts[group.number], totals[group.number]), days)
+        _observe_prompt(group, Stream(accounts[group.number], totals[group.number], books), days)
         for group in groups
         if group.number in totals
     ]

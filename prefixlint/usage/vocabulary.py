@@ -57,6 +57,7 @@ class Names(Facts, frozen=True):
     model: Spellings = ()
     platform: Spellings = ()
     tier: Spellings = ()
+    speed: Spellings = ()
     batch: Spellings = ()
     time: Spellings = ()
     date: Spellings = ()

@@ -19,6 +19,7 @@ names:
   ]
   platform: [custom_llm_provider, gen_ai.provider.name, gen_ai.system, model_provider, platform, provider]
   tier: [service_tier, service_tier.type, openai.response.service_tier]
+  speed: [speed]
   # A line of a batch's results.
   batch: [custom_id]
   time: [

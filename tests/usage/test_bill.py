@@ -118,3 +118,24 @@ def test_min_hit_rate_fails_when_the_rate_is_unknown():
 )
 def test_a_wrong_option_exits_2(options, cause):
     assert cause in error(TRAFFIC, *options)
+
+
+def test_fast_mode_pays_its_premium():
+    usual, fast = (
+        claude(model="claude-opus-4-8", service_tier="standard", speed=s) for s in ("standard", "fast")
+    )
+    assert report([fast])["totals"]["usd"] > report([usual])["totals"]["usd"]
+
+
+def test_a_tier_with_no_known_price_is_said():
+    assert "priority tier" in report([at(0, claude(service_tier="priority"))])["notes"][0]
+
+
+def test_a_missing_write_count_is_said_where_writes_cost_extra():
+    assert "no count of cache writes" in report([at(0, claude(100, None, 700))])["notes"][0]
+    assert report([chat(1000, 700)])["notes"] == []
+
+
+def test_the_logs_provider_is_used_only_where_it_serves_the_model():
+    on_openrouter = chat(1000, 0, 0, model="anthropic/claude-sonnet-4.6") | {"provider": "DeepInfra"}
+    assert report([on_openrouter])["totals"]["usd"] == 0.003

@@ -261,7 +261,7 @@ def test_equal_records_with_no_id_all_count():
 
 def test_an_id_of_the_request_is_not_the_message_id():
     shared = {"id": "conversation-0123456789"}
-    assert tokens([{"request": shared, "usage": {"prompt_tokens": 100}}] * 2)[0] == 200
+    assert tokens([{"request": shared, "usage": {"prompt_tokens": n}} for n in (100, 200)])[0] == 300
 
 
 def test_stream_deltas_are_cumulative():

@@ -59,7 +59,9 @@ def test_four_calls_confirm_a_fix(name, fixed):
 
 def test_the_responses_api_is_logged_the_same_way():
     client = client_of(openai.OpenAI, [response(3000, 900, 2000)])
-    logger()["logged"](client.responses.create, model="gpt-5.6", instructions=RULES, input="Hi")
+    logger()["logged"](
+        client.responses.create, model="gpt-5.6", instructions=RULES, input="Hi", user=openai.omit
+    )
     assert tokens("", "calls.jsonl") == (100, 900, 2000, 50)
     assert len(report("", "calls.jsonl")["prompts"]) == 1
 

@@ -84,6 +84,7 @@ def test_a_log_with_no_price_time_or_tokens_renders(format_, record):
 def test_a_name_stays_text():
     name = "<script>alert(1)</script>\x1b[2J"
     log = [at(0, chat(model=name), task_id=name)]
+    assert "xai-grok-4-fast-non-reasoning" in run([chat(model="xai-grok-4-fast-non-reasoning")]).stdout
     assert "<script" not in run(log, *PRICE, "--format", "html").stdout
     assert not [format_ for format_ in FORMATS if "\x1b" in run(log, *PRICE, "--format", format_).output]
 
@@ -99,7 +100,11 @@ def secret_log():
         }
         return at(n, chat(), request=request, api_key="sk-SECRET")
 
-    misplaced = [chat(model="sk-proj-SECRET0123456789abcdef"), {"prompt_tokens": "SECRET"}]
+    misplaced = [
+        chat(model="sk-proj-SECRET0123456789abcdef"),
+        at(0, chat(), task="Write my SECRET letter"),
+        {"prompt_tokens": "SECRET"},
+    ]
     return lines([*map(record, range(3)), *misplaced, chat() | {"created": "SECRET"}]) + '{"SECRET\n'
 
 

@@ -4,6 +4,8 @@ import gzip
 import json
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from prefixlint.usage import reader, shapes, sources, tables
 from tests.usage.logs import DAY, NOON, chat, error, lines, report, run, tokens
@@ -226,3 +228,50 @@ def test_a_cell_over_the_limit_costs_its_row(monkeypatch):
 def test_more_shapes_than_are_remembered_still_read(monkeypatch):
     monkeypatch.setattr(shapes, "MAX_SHAPES", 5)
     assert tokens([{f"key{n}": 1, "usage": {"prompt_tokens": 10}} for n in range(30)])[0] == 300
+
+
+def test_a_comment_or_fence_around_an_array_is_passed_over():
+    log = f"```json\n{json.dumps(RECORDS, indent=2)}\n```\n"
+    assert list(skipped(log)) == [1, log.count("\n")]
+    assert tokens(log) == tokens(LINES)
+
+
+def test_a_duration_called_time_does_not_hide_the_date():
+    assert report([record | {"time": 1.5} for record in RECORDS]) == report(LINES)
+
+
+KEYS = st.sampled_from(
+    [
+        *(
+            "usage",
+            "request",
+            "message",
+            "attributes",
+            "iterations",
+            "cacheDetails",
+            "data",
+            "key",
+            "value",
+            "ttl",
+        ),
+        *("prompt_tokens", "input_tokens", "cache_read_input_tokens", "output_tokens", "total_tokens"),
+        *("id", "model", "type", "timestamp", "date", "task_id", "provider", "service_tier"),
+        *("messages", "system", "tools", "input", "role", "content", "parts", "text", "tool_calls"),
+    ]
+)
+WORDS = st.sampled_from(
+    ["message_start", "message_delta", "compaction", "system", "[{", "{}", "\ud83d", "N/A"]
+)
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text("019/.:-e {[", max_size=12) | WORDS,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=4),
+    max_leaves=8,
+)
+
+
+@settings(max_examples=60, deadline=None, derandomize=True, database=None)
+@given(st.lists(st.dictionaries(KEYS, VALUES, max_size=5), max_size=8))
+def test_no_record_ends_the_run_or_makes_a_count_negative(records):
+    usage = {"input_tokens": 5, "cache_read_input_tokens": 2}
+    log = LINES + lines([*records, *(usage | record for record in records)])
+    assert min(tokens(log, "--input-excludes-cache", "--date-order", "dmy")) >= 0

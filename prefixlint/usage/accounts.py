@@ -1,0 +1,103 @@
+"""The cache rules and prices that hold for each series of a log."""
+
+from array import array
+from collections.abc import Callable, Iterable
+from datetime import datetime
+from functools import cache
+
+from msgspec.structs import astuple
+
+from prefixlint.catalog.providers import Providers
+from prefixlint.cost.prices import Tariff
+from prefixlint.cost.traffic import DAY_SECONDS
+from prefixlint.model.caching import CacheRules, Prices
+from prefixlint.usage.ledger import Series
+from prefixlint.usage.options import UsageOptions
+
+LONG_TTLS = (3_600, 43_200)
+"""In seconds, in the order of a row's columns."""
+SPECIAL_TIERS = ("batch", "flex", "priority", "fast")
+
+# Peak hours start and end on the half hour.
+_HALF_HOUR = 1_800
+
+Card = tuple[Prices, Prices, Prices]
+"""The prices with writes at the default TTL, and at each of `LONG_TTLS`."""
+
+
+class Account:
+    """How one series is read and priced, and when its requests came."""
+
+    def __init__(
+        self,
+        series: Series,
+        name: str,
+        includes_cache: bool,
+        rules: CacheRules,
+        tariffs: tuple[Tariff, Tariff | None],
+    ) -> None:
+        self.series = series
+        self.name = name
+        self.includes_cache = includes_cache
+        self.rules = rules
+        self.tariff, self.vs_tariff = tariffs
+        self.thresholds = sorted({length for tariff in tariffs if tariff for length in tariff.thresholds})
+        self.slot_seconds = _HALF_HOUR if any(tariff and tariff.hourly for tariff in tariffs) else DAY_SECONDS
+        self.minimum = (rules.known and rules.minimum) or 0
+        self.times = array("d")
+
+
+def open_accounts(
+    every: Iterable[Series],
+    includes_cache: Callable[[Series], bool],
+    options: UsageOptions,
+    providers: Providers,
+) -> list[Account]:
+    @cache
+    def tariffs(rules: CacheRules) -> tuple[Tariff, Tariff | None]:
+        other = None
+        if options.vs_model:
+            other = Tariff(providers.rules_for(options.vs_model), providers, options.vs_prices)
+        elif options.vs_prices:
+            other = Tariff(rules, providers, {**(options.prices or {}), **options.vs_prices})
+        return Tariff(rules, providers, options.prices), other
+
+    accounts = []
+    for series in every:
+        name = series.model or options.model or options.default_model or ""
+        rules = providers.rules_for(options.model or name, options.platform)
+        # A gateway's `provider` field may name a host that the catalog does not list the model for.
+        if (
+            not (options.model or options.platform)
+            and (hosted := providers.rules_for(name, series.platform)).known
+        ):
+            rules = hosted
+        accounts.append(Account(series, name, includes_cache(series), rules, tariffs(rules)))
+    return accounts
+
+
+def card_for(tariff: Tariff | None, series: Series, when: datetime | None, prompt_tokens: int) -> Card | None:
+    if tariff is None:
+        return None
+    usual, hour, half_day = (_prices(tariff, series, when, prompt_tokens, ttl) for ttl in (None, *LONG_TTLS))
+    return (usual, hour, half_day) if usual and hour and half_day else None
+
+
+def _prices(
+    tariff: Tariff, series: Series, when: datetime | None, length: int, ttl: int | None
+) -> Prices | None:
+    def at(day: datetime | None, tier: str | None) -> Prices | None:
+        # Qwen, which has other prices for marked requests, counts writes for those alone.
+        return tariff.at(
+            day, prompt_tokens=length, ttl_seconds=ttl, marked=series.counts_writes, service_tier=tier
+        )
+
+    prices = at(when, series.tier)
+    if prices is None or series.tier not in SPECIAL_TIERS or prices != at(when, None):
+        return prices
+    # The price list has tiers only from the day it began to record them. Before, they keep today's ratio.
+    special, plain = at(None, series.tier), at(None, None)
+    if special is None or plain is None:
+        return prices
+    terms = zip(astuple(prices), astuple(special), astuple(plain), strict=True)
+    return Prices(*(price * now / usual if usual else price for price, now, usual in terms))

@@ -1,0 +1,17 @@
+"""Model names and task ids are all the text that is printed from a log. Either may hold the wrong thing."""
+
+import re
+
+WITHHELD = "[withheld]"
+
+_API_KEY = re.compile(r"\b(?:sk|gsk|xai)[-_][\w-]{0,100}[A-Za-z0-9]{20}[\w-]*|\bAIza[\w-]{30,}")
+# Two UUIDs fit. A sentence, an email address and a signed token do not.
+_ID = re.compile(r"[\w.:/#-]{1,80}")
+
+
+def without_keys(text: str) -> str:
+    return _API_KEY.sub(WITHHELD, text)
+
+
+def shown_id(text: str) -> str:
+    return without_keys(text) if _ID.fullmatch(text) else WITHHELD
