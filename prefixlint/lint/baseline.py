@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from prefixlint.errors import UserError
 from prefixlint.files import write_atomically
@@ -15,7 +16,9 @@ from prefixlint.model.report import Severity
 VERSION = 1
 
 
-class _Placement(Struct):
+class _Entry(Struct):
+    made: str
+    code: str
     placed: str
     sent: str
     severity: Severity
@@ -25,9 +28,7 @@ class _Placement(Struct):
 
 class _Record(Struct):
     rule: str
-    made: str
-    code: str
-    uses: list[_Placement]
+    uses: list[_Entry]
 
 
 class _Header(Struct, rename={"version": "prefixlint-baseline"}):
@@ -59,9 +60,9 @@ def read_baseline(path: Path) -> list[Use]:
             f"{path} is damaged or is not a baseline ({cause}); repair it, or delete it and write a new one"
         ) from error
     return [
-        Use(record.rule, record.made, record.code, fingerprint, *msgspec.structs.astuple(placement))
+        Use(rule=record.rule, fingerprint=fingerprint, **asdict(entry))
         for fingerprint, record in records.items()
-        for placement in record.uses
+        for entry in record.uses
     ]
 
 
@@ -73,6 +74,8 @@ def read_if_present(path: Path) -> list[Use]:
 def write_baseline(path: Path, uses: Iterable[Use]) -> None:
     records: dict[str, _Record] = {}
     for use in sorted(uses, key=lambda use: (use.made, use)):
-        record = records.setdefault(use.fingerprint, _Record(use.rule, use.made, use.code, []))
-        record.uses.append(_Placement(use.placed, use.sent, use.severity, use.line, use.prompt))
+        record = records.setdefault(use.fingerprint, _Record(use.rule, []))
+        record.uses.append(
+            _Entry(use.made, use.code, use.placed, use.sent, use.severity, use.line, use.prompt)
+        )
     write_atomically(path, msgspec.json.format(msgspec.json.encode(_File(VERSION, records))) + b"\n")

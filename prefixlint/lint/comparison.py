@@ -54,7 +54,9 @@ class Base:
                 prompt and target.covers_prompt(prompt) and prompt.site.path not in unread for prompt in pair
             )
         ]
-        return new, Comparison(self._ref, self._commit, tuple(fixed), unchanged, tuple(changes))
+        # Many callers give the same row, and a prompt of which nothing is seen gives an empty one.
+        rows = tuple(dict.fromkeys(change for change in changes if _has_figures(change)))
+        return new, Comparison(self._ref, self._commit, tuple(fixed), unchanged, rows)
 
 
 def _change(pair: Pair) -> PromptChange:
@@ -69,6 +71,10 @@ def _change(pair: Pair) -> PromptChange:
         usd_per_1k_before=_avoidable(old) if old else None,
         usd_per_1k_after=_avoidable(new) if new else None,
     )
+
+
+def _has_figures(change: PromptChange) -> bool:
+    return any((change.stable_before, change.stable_after, change.usd_per_1k_before, change.usd_per_1k_after))
 
 
 def _avoidable(prompt: Prompt) -> float:

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from prefixlint.lint.occurrences import occurrences, origin
 from prefixlint.lint.sources import excerpt
-from prefixlint.model.report import SEVERITIES, Finding, Prompt, Severity
+from prefixlint.model.report import SEVERITIES, Finding, Prompt, Segment, Severity
 from prefixlint.program.project import Project
 
 CODE_CHARACTERS = 100
@@ -99,10 +99,21 @@ def with_fingerprint(finding: Finding, fingerprint: str) -> Finding:
 
 
 def text_digest(prompt: Prompt) -> str:
-    """Of the tools and system text if there are any, so that callers' questions make no difference."""
-    text = [piece for piece in prompt.segments if piece.kind == "text"]
-    text = [piece for piece in text if piece.part in ("tools", "schema", "system")] or text
-    words = "".join(piece.text for piece in text).split()
+    """What a prompt is known by when its place has changed. Empty where no text is seen."""
+    return _certain_digest(prompt) or _digest_of(prompt.segments)
+
+
+def _certain_digest(prompt: Prompt) -> str:
+    """The same from every caller and provider, which differ in their questions and in how much is seen."""
+    certain = [piece for piece in prompt.segments if piece.kind == "text" and not piece.optional]
+    if any(piece.part == "system" for piece in prompt.segments):
+        return _digest_of([piece for piece in certain if piece.part == "system"])
+    messages = [piece for piece in certain if piece.part not in ("tools", "schema")]
+    return _digest_of(sorted(messages, key=lambda piece: -piece.tokens)[:1])
+
+
+def _digest_of(pieces: Sequence[Segment]) -> str:
+    words = "".join(piece.text for piece in pieces if piece.kind == "text").split()
     return digest(" ".join(words)) if words else ""
 
 
@@ -112,6 +123,7 @@ class Uses:
     def __init__(self, prompts: Sequence[Prompt], project: Project) -> None:
         self._project = project
         self._texts = {prompt.id: text_digest(prompt) for prompt in prompts}
+        self._certain = {prompt.id: _certain_digest(prompt) for prompt in prompts}
         self._places = {prompt.id: place_of(prompt.site.path, prompt.symbol) for prompt in prompts}
         self._texts_at: defaultdict[str, set[str]] = defaultdict(set)
         for id, place in self._places.items():
@@ -119,16 +131,23 @@ class Uses:
 
     def of(self, finding: Finding) -> list[tuple[Use, list[Finding]]]:
         """Each use, with the occurrences that it stands for: requests with the same fixed text are one."""
-        groups = defaultdict(list)
+        slots: defaultdict[object, dict[str, list[Finding]]] = defaultdict(dict)
         for each in occurrences(finding):
-            text = self._texts.get(each.prompts[0], "") if each.prompts else ""
-            groups[origin(each).site, each.locations[0].site, text].append(each)
-        return [(self._use(group, text), group) for (_, _, text), group in groups.items()]
+            text = self._certain.get(each.prompts[0], "") if each.prompts else ""
+            slots[origin(each).site, each.locations[0].site].setdefault(text, []).append(each)
+        for by_text in slots.values():
+            # A request of which little is seen is no proof of another prompt.
+            if "" in by_text and len(by_text) > 1:
+                unseen = by_text.pop("")
+                by_text[min(by_text)] += unseen
+        groups = (pair for by_text in slots.values() for pair in by_text.items())
+        return [(self._use(group, text), group) for text, group in groups]
 
     def _use(self, group: list[Finding], text: str) -> Use:
         first = group[0]
         made, placed = origin(first), first.locations[0]
-        places = {self._places[id] for each in group for id in each.prompts if id in self._places}
+        ids = [id for each in group for id in each.prompts if id in self._places]
+        places = {self._places[id] for id in ids}
         return Use(
             rule=first.rule,
             made=place_of(made.site.path, made.symbol),
@@ -136,9 +155,9 @@ class Uses:
             fingerprint=first.fingerprint,
             placed=place_of(placed.site.path, placed.symbol),
             sent=min((place for place in places if len(self._texts_at[place]) == 1), default=""),
-            severity=first.severity,
+            severity=min((each.severity for each in group), key=SEVERITIES.index),
             line=digest(unformatted(placed.source.lstrip("# \t"))),
-            prompt=text,
+            prompt=text or max((self._texts[id] for id in ids), default=""),
         )
 
 

@@ -10,7 +10,7 @@ VERSION_1 = Path(__file__).with_name("baseline-version-1.json")
 
 def accepted(workspace):
     records = json.loads((workspace.root / "old.json").read_text())["findings"].values()
-    return [(record["rule"], record["made"]) for record in records]
+    return [(record["rule"], record["uses"][0]["made"]) for record in records]
 
 
 @pytest.fixture

@@ -7,6 +7,13 @@ from tests.cli.workspace import BROKEN, CLEAN, DATED, HEADER, THREE_FILES, asker
 
 STAMP = "def stamp():\n    return datetime.now()\n"
 BANNER = 'def banner():\n    return f"It is {datetime.now()}. "\n'
+BUILD = 'def build():\n    return f"It is {datetime.now()}. {POLICY}"\n'
+EITHER = "def stamp(utc):\n    if utc:\n        return datetime.utcnow()\n    return datetime.now()\n"
+WITH_TOOLS = """\
+def other(question):
+    tools = [{"type": "function", "name": "refund", "description": "Refund an order."}]
+    return OpenAI().responses.create(model="gpt-5", instructions=build(), tools=tools, input=question)
+"""
 OTHER = 'f"Translate at {datetime.now()}. {POLICY}"'
 
 
@@ -42,6 +49,14 @@ OLD = {
         app(STAMP, (asker() + asker("other", OTHER)).replace("datetime.now()", "stamp()")),
     ),
     "first of two identical clocks removed": (appending("One", "Two"), appending("Two")),
+    "sent to a second provider, with tools": (
+        app(BUILD, asker(system="build()")),
+        app(BUILD, asker(system="build()"), WITH_TOOLS),
+    ),
+    "one of two sources of a slot removed": (
+        app(EITHER, asker(system='f"It is {stamp(question.utc)}. {POLICY}"')),
+        app(asker(system='f"It is {datetime.now()}. {POLICY}"')),
+    ),
     "another caller": (app(asker()), app(asker(), 'def greet():\n    return answer("Hello")\n')),
 }
 NEW = {

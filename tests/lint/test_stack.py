@@ -7,8 +7,7 @@ from prefixlint.lint.stack import RECURSION_LIMIT, run_deep
 
 
 def descend(levels):
-    # Through `map`, so that each level takes native stack too.
-    return 0 if levels == 0 else 1 + sum(map(descend, [levels - 1]))
+    return 0 if levels == 0 else 1 + descend(levels - 1)
 
 
 def test_work_runs_deep_with_no_collection_and_the_settings_come_back():
@@ -17,6 +16,12 @@ def test_work_runs_deep_with_no_collection_and_the_settings_come_back():
     assert (sys.getrecursionlimit(), gc.isenabled()) == (limit, True)
 
 
+def descend_natively():
+    return sum(map(lambda _: descend_natively(), [None]))  # noqa: C417
+
+
 def test_the_recursion_limit_is_reached_before_the_end_of_the_stack():
     with pytest.raises(RecursionError):
         run_deep(lambda: descend(RECURSION_LIMIT))
+    with pytest.raises(RecursionError):
+        run_deep(descend_natively)
