@@ -78,7 +78,8 @@ def command(
     # A run must not fail on notes that it does not show.
     given["notes"] |= fail_on == "note"
     options = Options(**given)
-    output = None if output == Path("-") else output
+    # /dev/stdout can lead to a log file, which an atomic write would replace.
+    output = None if output in (Path("-"), Path("/dev/stdout")) else output
     _refuse_conflicts(options, output)
     targets = [
         replace(target, config=target.config.with_options(**settings))

@@ -21,6 +21,8 @@ LOG_SECONDS = 20.0
 
 def tolerate_any_text() -> None:
     """A console that lacks a character shows an escape for it, and does not end the run."""
+    # Python has None for a stream that was closed before it started.
+    sys.stdout, sys.stderr = sys.stdout or io.StringIO(), sys.stderr or io.StringIO()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -1,6 +1,7 @@
 """The process as a shell sees it."""
 
 import os
+import shlex
 import signal
 import subprocess
 import sys
@@ -40,6 +41,15 @@ def test_a_closed_pipe_ends_quietly(workspace, arguments):
     done = subprocess.run([*COMMAND, *arguments], stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert (done.returncode, done.stderr) == (141, b"")
+
+
+@posix_only
+@pytest.mark.parametrize("ending", [">&-", "2>&- >>log", "--output /dev/stdout >>log"])
+def test_a_redirection_keeps_the_status_and_the_log(workspace, ending):
+    workspace.write({"app.py": BROKEN, "log": "earlier\n"})
+    done = subprocess.run(f"{shlex.join(COMMAND)} check {ending}", shell=True, capture_output=True)
+    assert (done.returncode, done.stderr) == (1, b"")
+    assert (workspace.root / "log").read_text().startswith("earlier\n" + "error[" * ("log" in ending))
 
 
 ENDLESS = """
