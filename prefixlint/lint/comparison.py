@@ -47,13 +47,13 @@ class Base:
             target.covers_finding(each) and (notes or each.severity != "note") for each in sorting.old
         )
         unread = {file.path for file in now.report.skipped}
-        changes = [
-            _change(pair)
-            for pair in pairs
-            if any(
-                prompt and target.covers_prompt(prompt) and prompt.site.path not in unread for prompt in pair
-            )
-        ]
+        # A constant or helper can break a prompt that has no piece in its file.
+        affected = {id for each in (*filter(target.covers_finding, new), *fixed) for id in each.prompts}
+
+        def is_reported(prompt: Prompt) -> bool:
+            return prompt.site.path not in unread and (prompt.id in affected or target.covers_prompt(prompt))
+
+        changes = [_change(pair) for pair in pairs if any(map(is_reported, filter(None, pair)))]
         # Many callers give the same row, and a prompt of which nothing is seen gives an empty one.
         rows = tuple(dict.fromkeys(change for change in changes if _has_figures(change)))
         return new, Comparison(self._ref, self._commit, tuple(fixed), unchanged, rows)

@@ -13,7 +13,7 @@ def test_one_line_in_a_helper_fails_and_nothing_is_touched(workspace):
     workspace.commit(THREE_FILES | {"app/clock.py": "def stamp():\n    return 'now'\n"})
     workspace.write(THREE_FILES)
     before = snapshot(workspace.root)
-    report = workspace.report("--base", "main")
+    report = workspace.report("--base", "main", "app/clock.py")
     assert [finding["rule"] for finding in report["findings"]] == ["clock-in-prefix"]
     (change,) = report["comparison"]["prompts"]
     assert change["stable_before"] > 2000 > 10 > change["stable_after"]
