@@ -95,4 +95,5 @@ def finding_of(
         first.prefix,
         prompts,
         fingerprint,
+        tuple(finding_of([one], fingerprint, rules, project) for one in peers) if len(peers) > 1 else (),
     )
