@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -24,6 +25,8 @@ _MARKERS = frozenset({"cache_control", "prompt_cache_breakpoint", "cachePoint"})
 _TOOL_RESULTS = frozenset({"toolResult", "functionResponse", "function_response", "tool_use_id"})
 
 _encode = msgspec.json.Encoder().encode
+# A named tuple's own constructor is Python code, and this runs for every message of every request.
+_new_block = partial(tuple.__new__, Block)
 
 
 def flatten(tools: Any, schema: Any, system: Any, messages: Any) -> tuple[Block, ...]:
@@ -48,7 +51,7 @@ def flatten(tools: Any, schema: Any, system: Any, messages: Any) -> tuple[Block,
         content = message.get("content") or message.get("parts")
         calls = message.get("tool_calls")
         if type(content) is str:
-            blocks.append(Block(_ROLES.get(kind, "user"), content))
+            blocks.append(_new_block((_ROLES.get(kind, "user"), content)))
         elif content:
             blocks += _content(_ROLES.get(kind, "user"), content)
         elif not calls:

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
+from functools import lru_cache
 
 from prefixlint.model.usage import Block, DifferenceKind
 
@@ -17,7 +18,7 @@ _VALUES: tuple[tuple[DifferenceKind, re.Pattern[str]], ...] = (
         "time",
         re.compile(
             r"(?<!\d)(?:\d{4}[-/]\d\d?[-/]\d\d?T?|\d\d?[/.]\d\d?[/.]\d{4}|\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?)"
-            r"|\b[12]\d{9}(?:\d{3}){0,3}(?:\.\d+)?\b|\b20\d{6}[T_-]?\d{4,6}Z?\b"
+            r"|\b1\d{9}(?:\d{3}){0,3}(?:\.\d+)?\b|\b\d{8}[T_-]\d{4,6}Z?\b"
             r"|\b(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day\b"
             rf"|\b{_MONTH} \d\d?\b|\b\d\d? {_MONTH}|datetime\([\d, ]+"
         ),
@@ -27,6 +28,8 @@ _VALUES: tuple[tuple[DifferenceKind, re.Pattern[str]], ...] = (
     ("id", re.compile(r"(?<![\w-])(?=[\w-]*\d)[\w-]{6,}", re.ASCII)),
     ("number", re.compile(r"\d+")),
 )
+# With its digits made alike, a clock reads in few ways, and each is classified once. An epoch's 1 stays.
+_FEW_DIGITS = str.maketrans("023456789", "0" * 9)
 _KEY = re.compile(r"""[\w .-]*["']?\s*:""")
 _WORD = re.compile(r"\w+")
 
@@ -89,8 +92,15 @@ def _classify_text(old: str, new: str, start: int, end: int) -> DifferenceKind |
         return "white-space"
     if _is_reordered(old, new, start, end):
         return "key-order" if _KEY.match(old, start) and _KEY.match(new, start) else "item-order"
+    first = max(start - _VALUE_REACH, 0)
+    old_value, new_value = (text[first : start + _VALUE_REACH].translate(_FEW_DIGITS) for text in (old, new))
+    return _kind_of_value(old_value, new_value, start - first)
+
+
+@lru_cache(maxsize=1024)
+def _kind_of_value(old: str, new: str, offset: int) -> DifferenceKind | None:
     for kind, pattern in _VALUES:
-        if _covers(pattern, old, start) and _covers(pattern, new, start):
+        if _covers(pattern, old, offset) and _covers(pattern, new, offset):
             return kind
     return None
 
@@ -107,5 +117,4 @@ def _is_reordered(old: str, new: str, start: int, end: int) -> bool:
 
 
 def _covers(pattern: re.Pattern[str], text: str, offset: int) -> bool:
-    found = pattern.finditer(text, max(offset - _VALUE_REACH, 0), offset + _VALUE_REACH)
-    return any(match.start() <= offset <= match.end() for match in found)
+    return any(match.start() <= offset <= match.end() for match in pattern.finditer(text))

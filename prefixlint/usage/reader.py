@@ -26,7 +26,6 @@ MAX_WAITING = 100_000
 # Providers' ids are longer. Shorter ones, such as row numbers and Ollama's `chatcmpl-123`, recur by chance.
 UNIQUE_ID_LENGTH = 16
 
-_COUNT_DIGITS = len(str(MAX_COUNT))
 # Claude Code's name for a message that it made itself.
 _SYNTHETIC_MODEL = "<synthetic>"
 # Anthropic leaves these iterations out of a request's own counts.
@@ -109,12 +108,9 @@ class LogReader:
 
     def _take(self, layout: Layout, values: list[Any], line: int) -> None:
         for index in layout.loose:
-            value = values[index]
-            values[index] = (
-                int(value)
-                if type(value) is str and value.isdecimal() and len(value) < _COUNT_DIGITS
-                else read_count(value, layout.count_names[index], decimal_comma=self._source.decimal_comma)
-            )
+            if type(values[index]) is not int:
+                name, decimal_comma = layout.count_names[index], self._source.decimal_comma
+                values[index] = read_count(values[index], name, decimal_comma=decimal_comma)
         model, platform, tier, speed, stamp, task, message_id = layout.context(values)
         kind = values[layout.kind]
         values[-1] = 0

@@ -9,12 +9,14 @@ from collections.abc import Callable, Iterator, Sequence
 from operator import itemgetter
 from typing import Any
 
-from prefixlint.usage.counts import NO_VALUE
+from prefixlint.usage.counts import MAX_COUNT, NO_VALUE
 from prefixlint.usage.layouts import Field, Layout, find_layout
 from prefixlint.usage.vocabulary import Vocabulary, fold
 
 # Logs have a handful of shapes, unless data is used as keys. Then what was learnt is dropped at this size.
 MAX_SHAPES = 5_000
+
+_COUNT_DIGITS = len(str(MAX_COUNT))
 
 
 class _Object:
@@ -53,7 +55,9 @@ class Shapes:
                 layout = self._learn(objects, values)
             for index in layout.loose if layout else ():
                 text = values[index]
-                if not (type(text) is str and text.isdecimal()) and str(text).strip().lower() in NO_VALUE:
+                if type(text) is str and text.isdecimal() and len(text) < _COUNT_DIGITS:
+                    values[index] = int(text)
+                elif str(text).strip().lower() in NO_VALUE:
                     # `N/A` in place of a count makes another shape, as a null does.
                     values[index] = None
                     break

@@ -4,7 +4,7 @@ import csv
 import re
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from itertools import compress, islice
+from itertools import chain, compress, islice
 
 from msgspec import Struct
 
@@ -53,7 +53,7 @@ def read_table(
     for line, cells in rows:
         if cells is None:
             skip(line, "a quote is not closed, or a cell is too long")
-        elif not "".join(cells).strip():
+        elif (not cells or not cells[0].strip()) and not "".join(cells).strip():
             continue
         elif len(cells) < fewest or (len(cells) > len(names) and "".join(cells[len(names) :]).strip()):
             skip(line, f"{len(cells)} cells, where the header has {len(names)}")
@@ -72,32 +72,35 @@ class _Rows:
     def __init__(self, lines: Iterator[str], header: Header) -> None:
         self._lines = lines
         self._delimiter = header.delimiter
-        self._line = header.line + 1
+        self._header_line = header.line
         self._taken: list[str] = []
         self._returned: deque[str] = deque()
 
     def read_again(self) -> None:
         """Give back all but the first line of the last row."""
-        self._returned.extendleft(reversed(self._taken[1:]))
-        del self._taken[1:]
+        self._returned.extendleft(reversed(self._taken))
+        self._taken.clear()
 
-    def _feed(self) -> Iterator[str]:
+    def _further_lines(self) -> Iterator[str]:
         while line := self._returned.popleft() if self._returned else next(self._lines, ""):
             self._taken.append(line)
             yield line
 
+    def _quoted(self, line: str) -> list[str] | None:
+        lines = chain([line], self._further_lines())
+        try:
+            return next(csv.reader(lines, delimiter=self._delimiter, skipinitialspace=True, strict=True))
+        except csv.Error:
+            self.read_again()
+            return None
+
     def __iter__(self) -> Iterator[tuple[int, list[str] | None]]:
-        while True:
-            try:
-                for cells in csv.reader(
-                    self._feed(), delimiter=self._delimiter, skipinitialspace=True, strict=True
-                ):
-                    yield self._line, cells
-                    self._line += len(self._taken)
-                    self._taken.clear()
-                return
-            except csv.Error:
-                self.read_again()
-                yield self._line, None
-                self._line += 1
+        number, delimiter, padded = self._header_line, self._delimiter, f"{self._delimiter} "
+        while line := self._returned.popleft() if self._returned else next(self._lines, ""):
+            number += 1
+            if '"' in line or padded in line:
+                yield number, self._quoted(line)
+                number += len(self._taken)
                 self._taken.clear()
+            else:
+                yield number, line.rstrip("\n").split(delimiter)

@@ -222,7 +222,7 @@ def test_a_header_is_found_only_near_the_top():
 
 def test_a_cell_over_the_limit_costs_its_row(monkeypatch):
     monkeypatch.setattr(tables, "MAX_CELL_CHARACTERS", 200)
-    assert list(skipped(TABLE + f"2026-10-02,{'x' * 201},1,0,1\n")) == [4]
+    assert list(skipped(TABLE + f'2026-10-02,"{"x" * 201}",1,0,1\n')) == [4]
 
 
 def test_more_shapes_than_are_remembered_still_read(monkeypatch):
