@@ -12,7 +12,7 @@ from functools import partial
 
 from msgspec import Struct
 
-from prefixlint.evaluate import declared, functions, limits, merging, stdlib
+from prefixlint.evaluate import declared, functions, interest, limits, merging, stdlib
 from prefixlint.evaluate.classes import ClassInfo
 from prefixlint.evaluate.frame import Frame
 from prefixlint.evaluate.machine import Machine
@@ -93,9 +93,11 @@ def _parameter(
         unknown.origin = "opaque"
     elif routine.decorators & _HANDLER_DECORATORS:
         unknown.origin, unknown.reason = "input", "an argument of a request handler"
+    if interest.is_deployment_detail(parameter.name) and is_constructor:
+        unknown.origin, unknown.reason = "setting", "a setting"
     target = _target(function)
-    if target is not None and annotation and declared.project_class(m, annotation, function.closure):
-        target = target if len(_candidates(m, target)) <= _FEW_CALLERS else None
+    if target is not None and not _is_worth_following(m, target, parameter, frame):
+        target = None
 
     def pick(arguments: Arguments) -> Value:
         return functions.bind(m, function, node, arguments)[parameter.name]
@@ -111,6 +113,17 @@ def _parameter(
     default = functions.default_of(m, function, parameter)
     is_none = isinstance(default, Const) and default.value is None
     return value if is_none else Choice(Fork("variant", parameter.site, unknown), (default, value))
+
+
+def _is_worth_following(m: Machine, target: Target, parameter: ir.Parameter, frame: Frame) -> bool:
+    annotation = parameter.annotation
+    if interest.is_deployment_detail(parameter.name):
+        return False
+    if annotation and declared.project_class(m, annotation, frame):
+        return frame.level == 0 and not target.is_constructor and len(_candidates(m, target)) <= _FEW_CALLERS
+    if interest.is_prompt_material(parameter.name) or parameter.name in ("model", "client"):
+        return True
+    return frame.level == 0 or (frame.level < limits.CALLER_LEVELS - 1 and len(_candidates(m, target)) == 1)
 
 
 def _target(function: Function) -> Target | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from prefixlint.evaluate import (
     dicts,
+    effects,
     expressions,
     functions,
     objects,
@@ -49,8 +50,10 @@ def evaluate_call(m: Machine, frame: Frame, node: ir.Call) -> Value:
 def run_for_effect(m: Machine, frame: Frame, node: ir.Call) -> None:
     """A call whose result is dropped: it matters only if it changes something that is read later."""
     receiver = node.function.value if isinstance(node.function, ir.Attribute) else node.function
-    handed = [value for value in (receiver, *node.arguments, *(value for _, value in node.keywords))]
-    is_live = frame.slice is None or any(frame.slice.is_live(relevance.root_key(value)) for value in handed)
+    keys = [relevance.root_key(value) for value in (receiver, *node.arguments, *dict(node.keywords).values())]
+    is_live = frame.slice is None or any(map(frame.slice.is_changeable, keys))
+    if frame.slice is not None and last_name(node.function) in MUTATORS:
+        is_live = frame.slice.is_live(keys[0])
     watch = frame.watch
     if not is_live and not (watch and node in watch.hot):
         return
@@ -66,7 +69,7 @@ def run_for_effect(m: Machine, frame: Frame, node: ir.Call) -> None:
 
 def _affect(m: Machine, callee: Value, arguments: Arguments, node: ir.Call) -> Value:
     if isinstance(callee, Function):
-        seeds = functions.changed_by(callee, arguments, node)
+        seeds = effects.changed_by(callee, arguments, node)
         return functions.enter(m, callee, arguments, seeds, wants_result=False) if seeds else NONE
     if isinstance(callee, Native) and callee.call:
         return callee.call(arguments)
@@ -89,7 +92,7 @@ def run_for_both(m: Machine, frame: Frame, node: ir.Call) -> Value:
         callee = m.probe(lambda: m.force(expressions.evaluate(m, frame, function)))
         if isinstance(callee, Function) and callee.routine.may_change_objects:
             arguments = _arguments(m, frame, node)
-            seeds = functions.changed_by(callee, arguments, node) - {relevance.EVERY_FIELD}
+            seeds = effects.changed_by(callee, arguments, node) - {relevance.EVERY_FIELD}
             if any(change_pattern(rf"\b{seed}(?=[.\[])").search(callee.routine.text) for seed in seeds):
                 return functions.enter(m, callee, arguments, seeds)
     return expressions.delay(m, frame, node)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Set
 
 from msgspec.structs import replace
@@ -20,7 +19,7 @@ from prefixlint.evaluate import (
 )
 from prefixlint.evaluate.frame import Frame
 from prefixlint.evaluate.machine import Machine
-from prefixlint.evaluate.routines import Routine, change_pattern
+from prefixlint.evaluate.routines import Routine
 from prefixlint.evaluate.values import (
     MISSING,
     Arguments,
@@ -157,34 +156,6 @@ def default_of(m: Machine, function: Function, parameter: ir.Parameter) -> Value
 
 def unknown_parameter(parameter: ir.Parameter) -> Unknown:
     return Unknown("an argument whose callers are not seen", parameter.site, "parameter", parameter.name)
-
-
-def changed_by(function: Function, arguments: Arguments, call: ir.Call) -> frozenset[str]:
-    """The parameters, fields and outer names that a call may change and that its caller goes on to read."""
-    routine, caller = function.routine, arguments.frame.slice
-    if not routine.may_change_objects and routine.name not in _CONSTRUCTORS:
-        return frozenset()
-    seeds: set[str] = set()
-    receiver = relevance.root_key(call.function.value) if isinstance(call.function, ir.Attribute) else ""
-    if function.receiver is not None and receiver == relevance.EVERY_FIELD and caller is not None:
-        fields = {key for key in caller.live if key.startswith("self")}
-        is_relay = re.search(r"^\s+(?:await )?(?:self|super\(\))\.\w+\(", routine.text, re.MULTILINE)
-        seeds |= {key for key in fields if is_relay or change_pattern(re.escape(key)).search(routine.text)}
-    elif function.receiver is not None and (caller is None or caller.is_live(receiver)):
-        seeds.add(relevance.EVERY_FIELD)
-
-    def matters(expr: ir.Expr) -> bool:
-        is_place = isinstance(expr, ir.Name | ir.Attribute | ir.Subscript)
-        return is_place and (caller is None or caller.is_live(relevance.root_key(expr)))
-
-    positions = [index for index, expr in enumerate(call.arguments) if matters(expr)]
-    seeds |= {name for name, expr in call.keywords if name and matters(expr)}
-    if (positions or routine.inline) and routine.node:
-        names = [parameter.name for parameter in routine.node.parameters][function.receiver is not None :]
-        seeds |= {names[index] for index in positions if index < len(names)}
-        if routine.inline and caller is not None:
-            seeds |= caller.live
-    return frozenset(seeds)
 
 
 def function_of(m: Machine, definition: Definition) -> Function:

@@ -133,6 +133,8 @@ class Judge:
             return FIXED
         if value.origin == "library":
             return FIXED
+        if value.origin == "either":
+            return self._all(value.inputs)
         if value.origin == "computed":
             verdict = self._all(value.inputs)
             return replace(verdict, holes=()) if value.name == "len" else _doubted(verdict)

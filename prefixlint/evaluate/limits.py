@@ -3,11 +3,20 @@
 Reaching one never drops what was built: the rest becomes an Unknown that names the budget.
 """
 
-STEPS_PER_ROOT = 60_000
+STEPS_PER_ROOT = 30_000
 """Expressions evaluated for one anchor, with each line of a definition that it pulls in counted as one."""
 
-STEPS_PER_CALLER = 12_000
+STEPS_PER_CALLER = 10_000
 """The share of one caller's argument, so that a costly caller cannot starve the others."""
+
+STEPS_PER_SLOT = 2_500
+"""The share of one value in the system text whose name does not say that it is prompt material."""
+
+STEPS_PER_INPUT = 600
+"""Likewise in a user message, where such a value is nearly always the input."""
+
+STEPS_PER_CONDITION = 400
+"""For telling whether a condition inside the stable prefix is fixed, or whether a value is ever placed."""
 
 CALL_DEPTH = 12
 """Real faults lie a median of seven calls from their anchor."""

@@ -52,6 +52,8 @@ class Machine:
         self.step_limit = limits.STEPS_PER_ROOT
         self.probing = False
         self.visited: dict[Definition, None] = {}
+        self.written: set[Value] = set()
+        """The messages and texts that are in a request already, so that a weaker anchor need not read them."""
         self._memo: dict[Hashable, Value] = {}
 
     @property
@@ -207,6 +209,11 @@ class Machine:
             stores.append(self.store)
         self.taken = taken
         self.store = merging.merge_stores(self, stores, start, merging.Join(value.fork))
+        if len(results) > 1 and all(_says_nothing(result) for result in results):
+            # Without this, each operation on an unknown value would be done again for every path to it.
+            first = results[0]
+            assert isinstance(first, Unknown)
+            return Unknown(first.reason, first.site, "either", first.name, inputs=tuple(results))
         return merging.choice(value.fork, results)
 
     def options(self, value: Value) -> Iterator[Value]:
@@ -224,6 +231,10 @@ class Machine:
 
     def one_of(self, values: Sequence[Value], site: Site, test: Value | None = None) -> Value:
         return merging.choice(Fork("variant", site, test), values)
+
+
+def _says_nothing(value: Value) -> bool:
+    return type(value) is Unknown and not (value.is_library or value.shadow or value.cause or value.element)
 
 
 def _descends(run: Lazy | None, ancestor: Lazy) -> bool:

@@ -50,7 +50,7 @@ class Join(Struct):
 
 
 def choice(fork: Fork, arms: Sequence[Value]) -> Value:
-    first = arms[0]
+    first = arms[0] if arms else MISSING
     return first if all(_same(first, arm) for arm in arms) else Choice(fork, tuple(arms))
 
 

@@ -208,6 +208,7 @@ def _pair(w: Writer, value: Value) -> tuple[str, Value] | None:
 
 
 def write_message(w: Writer, value: Value) -> None:
+    w.m.written.add(value)
     if pair := _pair(w, value):
         if pair[0] == "placeholder":
             write_history(w, w.site)
@@ -251,6 +252,7 @@ def _write_fields(w: Writer, value: Value, fields: Fields) -> None:
 
 def write_content(w: Writer, content: Value) -> None:
     """Text, or a list of blocks."""
+    w.m.written.add(content)
     source = getattr(content, "expr", None)
     label = expressions.label_of(source) if source else ""
     w.at(source.site if source else NOWHERE, label, partial(w.each, content, partial(_write_block, w)))

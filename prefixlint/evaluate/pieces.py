@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from prefixlint.evaluate import conditions, dumps, history, limits, text
 from prefixlint.evaluate.frame import Frame
+from prefixlint.evaluate.interest import is_prompt_material
 from prefixlint.evaluate.judging import INPUT_RULE, Judge, Verdict
 from prefixlint.evaluate.machine import Machine
 from prefixlint.evaluate.sources import LIFETIMES
@@ -137,7 +138,7 @@ class Writer:
             case Concat():
                 self.write_all(item.parts)
             case Placed():
-                self._inside(item, lambda: self.write(item.value))
+                self._inside(item, lambda: self._write_placed(item))
             case Choice():
                 self.fork(item.fork, [(arm,) for arm in item.arms], self.write_all)
             case Branch():
@@ -158,6 +159,24 @@ class Writer:
                 pass
             case Value():
                 self.write(text.as_text(self.m, item, self._placement(), self.frame))
+
+    def _write_placed(self, placed: Placed) -> None:
+        start = len(self.pieces)
+        if not placed.label or is_prompt_material(placed.label):
+            self.write(placed.value)
+        else:
+            steps = limits.STEPS_PER_INPUT if self.part == "user" else limits.STEPS_PER_SLOT
+            self.m.within(steps, lambda: self.write(placed.value))
+        written = self.pieces[start:]
+        if len(written) > 1 and all(piece.kind in ("fixed", "unknown", "fork") for piece in written):
+            # Nothing was learnt from the paths to it, so it stands as one piece.
+            worst = next((piece for piece in written if piece.kind == "unknown"), None)
+            worst = worst or max(written, key=lambda piece: piece.kind == "fork")
+            kind: Kind = "fixed" if worst.kind == "fixed" else "unknown"
+            words = "depends on a condition" if worst.kind == "fork" else worst.text
+            self.pieces[start:] = [
+                replace(worst, kind=kind, text=words, path=self._path, repeated=self._repeated)
+            ]
 
     def _switch(self, switch: RoleSwitch) -> None:
         part = self.part
@@ -230,12 +249,13 @@ class Writer:
         test = fork.test
         if fork.kind != "condition" or test is None:
             return None
-        truth = self.m.within(limits.STEPS_PER_CALLER // 4, lambda: conditions.truth(self.m, test))
+        truth = self.m.within(limits.STEPS_PER_CONDITION, lambda: conditions.truth(self.m, test))
         return None if truth is None else int(not truth)
 
     def _note_condition(self, fork: Fork, number: int, matters: bool) -> None:
         """Text that depends on a condition is only as stable as the condition."""
-        verdict = self.judge.verdict(fork.test) if matters else self.judge.quick_verdict(fork.test)
+        judge = self.judge.verdict if matters else self.judge.quick_verdict
+        verdict = self.m.within(limits.STEPS_PER_CONDITION, lambda: judge(fork.test))
         if verdict.is_fixed:
             return
         changing = [

@@ -12,7 +12,8 @@ from functools import cache
 
 from msgspec import Struct
 
-from prefixlint.evaluate.syntax import MUTATORS, blocks, children, dotted, walk
+from prefixlint.evaluate.interest import is_prompt_material
+from prefixlint.evaluate.syntax import MUTATORS, blocks, children, dotted, statements, walk
 from prefixlint.program import ir
 
 EVERY_FIELD = "self"
@@ -40,6 +41,12 @@ class Summary(Struct):
 class Slice(Struct):
     live: Set[str]
     relevant: Set[ir.Node]
+    made_here: Set[str]
+    """The names of the objects that the function makes itself, or is run for."""
+
+    def is_changeable(self, key: str) -> bool:
+        """Whether a call that is handed this is worth following to see if it changes it."""
+        return self.is_live(key) and (key in self.made_here or key == EVERY_FIELD or is_prompt_material(key))
 
     def is_live(self, key: str) -> bool:
         if key == EVERY_FIELD:
@@ -169,9 +176,24 @@ def written(statement: ir.Stmt) -> frozenset[str]:
     return frozenset(own.assigns.union(own.mutates, *inner))
 
 
+def _makes_an_object(statement: ir.Stmt) -> bool:
+    value = statement.value if isinstance(statement, ir.Assign) else statement
+    if isinstance(value, ir.Call):
+        names = dotted(value).split(".")
+        return names[-1] in ("list", "dict", "set", "copy", "deepcopy") or any(
+            name[:1].isupper() for name in names
+        )
+    return isinstance(
+        value, ir.Display | ir.DictDisplay | ir.Comprehension | ir.Function | ir.Name | ir.Operation
+    )
+
+
 def slice_of(body: tuple[ir.Stmt, ...], seeds: Set[str], hot: Set[ir.Node], wants_result: bool) -> Slice:
     live, relevant = set(seeds), set[ir.Node]()
-    result = Slice(live, relevant)
+    made = (
+        name for statement in statements(body) if _makes_an_object(statement) for name in written(statement)
+    )
+    result = Slice(live, relevant, {*seeds, *made})
 
     def visit(block: tuple[ir.Stmt, ...]) -> bool:
         found = False
@@ -186,7 +208,8 @@ def slice_of(body: tuple[ir.Stmt, ...], seeds: Set[str], hot: Set[ir.Node], want
                 any(inner)
                 or statement in hot
                 or (wants_result and (own.yields or isinstance(statement, ir.Return)))
-                or any(result.is_live(key) for key in (*own.assigns, *own.mutates, *passes))
+                or any(result.is_live(key) for key in (*own.assigns, *own.mutates))
+                or any(map(result.is_changeable, passes))
             ):
                 found = True
                 relevant.add(statement)

@@ -25,7 +25,7 @@ from prefixlint.evaluate.frame import Frame
 from prefixlint.evaluate.machine import Machine
 from prefixlint.evaluate.pieces import Writer
 from prefixlint.evaluate.syntax import MUTATORS, children, dotted, last_name, statements, walk
-from prefixlint.evaluate.values import MISSING, Arguments, Instance, List, Tuple, Value
+from prefixlint.evaluate.values import MISSING, Arguments, Instance, Lazy, List, Tuple, Value
 from prefixlint.evaluate.watching import Watch
 from prefixlint.evaluate.world import World
 from prefixlint.model.request import Anchor, Part, Request
@@ -191,65 +191,36 @@ class AnchorWatch(Watch):
         self.requests += sending.requests_of(m, callee, arguments) or ()
 
     def finished(self, m: Machine, frame: Frame, result: Value) -> None:
+        """Read the strongest anchors first. What they hold is then not read again."""
         pending, self._pending = self._pending, []
-        if (
-            self.requests
-            and all(role in ("message", "messages") for role, _, _ in pending)
-            and not self.wants_result
-        ):
-            pending = [entry for entry in pending if entry[0] == "message"]
-        for name, (role, node) in self._texts.items():
-            pending.append((role, node, frame.variables.get(name, MISSING)))
-        lists = [
-            (site, frame.variables[name])
-            for name in sorted(self._carriers)
-            if name in frame.variables
-            for site in [self._first_message(pending)]
+        unsent = [node for role, node, value in pending if role == "message" and not _is_written(m, value)]
+        for value in self._lists(m, frame, result) if unsent else ():
+            self._add(m, frame, unsent[0].site, "messages", value)
+        pending.sort(key=lambda entry: entry[0] != "messages")
+        pending += [
+            (role, node, frame.variables.get(name, MISSING)) for name, (role, node) in self._texts.items()
         ]
-        receiver = frame.function.receiver if frame.function else None
-        if isinstance(receiver, Instance):
-            fields = (
-                name.removeprefix("self.") for name in sorted(self._carriers) if name.startswith("self.")
-            )
-            read = partial(objects.attribute, m, receiver, site=m.site, frame=frame)
-            lists += [(self._first_message(pending), m.later(partial(read, name))) for name in fields]
-        if frame.yielded is not None and self._result_role is None:
-            lists.append((self._first_message(pending), result))
-        for site, value in lists if any(role == "message" for role, _, _ in pending) else ():
-            self._add(m, frame, site, Anchor.MESSAGES, partial(_write_list, value))
         for role, node, value in pending:
-            anchor = (
-                Anchor.MESSAGES
-                if role == "messages"
-                else Anchor.NAME
-                if role == "instructions"
-                else Anchor.PART
-            )
-            self._add(m, frame, node.site, anchor, partial(_WRITERS[role], value), role)
-        if self._result_role and frame.function and frame.function.routine.inline is None:
-            self._add(
-                m,
-                frame,
-                self._definition.site,
-                Anchor.NAME,
-                partial(_write_result, self._result_role, result),
-                self._result_role,
-            )
+            has_unsent = any(kind == "message" and not _is_written(m, one) for kind, _, one in pending)
+            if has_unsent if role == "messages" else not _is_written(m, value):
+                self._add(m, frame, node.site, role, value)
+        is_own_result = frame.function is not None and frame.function.routine.inline is None
+        if self._result_role and is_own_result and not _is_written(m, result):
+            self._add(m, frame, self._definition.site, self._result_role, result)
 
-    def _first_message(self, pending: list[tuple[str, ir.Node, Value]]) -> Site:
-        return next((node.site for role, node, _ in pending if role == "message"), self._definition.site)
+    def _lists(self, m: Machine, frame: Frame, result: Value) -> list[Value]:
+        """The variables, fields and results that hold a message, as the function leaves them."""
+        names = sorted(self._carriers)
+        found = [frame.variables[name] for name in names if name in frame.variables]
+        if frame.function and isinstance(receiver := frame.function.receiver, Instance):
+            read = partial(objects.attribute, m, receiver, site=m.site, frame=frame)
+            found += [m.later(partial(read, name[5:])) for name in names if name.startswith("self.")]
+        return found + [result] * (frame.yielded is not None)
 
-    def _add(
-        self,
-        m: Machine,
-        frame: Frame,
-        site: Site,
-        anchor: Anchor,
-        write: Callable[[Writer], None],
-        role: str = "",
-    ) -> None:
-        w = Writer(m, site, frame)
-        write(w)
+    def _add(self, m: Machine, frame: Frame, site: Site, role: str, value: Value) -> None:
+        w, (anchor, write) = Writer(m, site, frame), _READINGS[role]
+        write(value, w)
+        m.written.add(m.force(value))
         pieces = tuple(w.pieces)
         if role == "key":
             self.requests += splitting.split(w, Request(site, anchor, (), cache_key=pieces, is_fragment=True))
@@ -296,19 +267,22 @@ def _write_result(role: str, value: Value, w: Writer) -> None:
                 _write_text(part, item, w) if isinstance(item, Value) else None
         elif messages.holds_messages(w, one):
             messages.write_messages(w, one)
-        elif role == "tools":
-            _write_tool_text(one, w)
         else:
             _write_text("system" if role == "system" else "user", one, w)
 
     w.each(value, write)
 
 
-_WRITERS: dict[str, Callable[[Value, Writer], None]] = {
-    "message": lambda value, w: w.each(value, partial(messages.write_message, w)),
-    "messages": _write_list,
-    "system": partial(_write_result, "system"),
-    "instructions": partial(_write_result, "system"),
-    "tools": _write_tool_text,
-    "key": lambda value, w: cache_keys.write_key(w, value),
+_READINGS: dict[str, tuple[Anchor, Callable[[Value, Writer], None]]] = {
+    "messages": (Anchor.MESSAGES, _write_list),
+    "message": (Anchor.PART, lambda value, w: w.each(value, partial(messages.write_message, w))),
+    "system": (Anchor.PART, partial(_write_result, "system")),
+    "tools": (Anchor.PART, _write_tool_text),
+    "key": (Anchor.PART, lambda value, w: cache_keys.write_key(w, value)),
+    "instructions": (Anchor.NAME, partial(_write_result, "system")),
+    "prompt": (Anchor.NAME, partial(_write_result, "user")),
 }
+
+
+def _is_written(m: Machine, value: Value) -> bool:
+    return value in m.written or (isinstance(value, Lazy) and value.result in m.written)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from functools import cached_property
+from functools import cache, cached_property
 
 from prefixlint.evaluate.syntax import MUTATORS, dotted
 from prefixlint.program import ir
@@ -16,6 +16,7 @@ _CHANGE = rf"(?:\.(?:{'|'.join(sorted(MUTATORS))})\(|[ \t]*(?::[^=\n]+)?[+|]?=(?
 _STEPS = r"(?:\.\w+|\[[^\n]*?\])"
 
 
+@cache
 def change_pattern(target: str) -> re.Pattern[str]:
     """Matches text that assigns to `target`, which is itself a pattern, or changes something inside it."""
     return re.compile(rf"{target}\b{_STEPS}*{_CHANGE}|del {target}\[|shuffle\({target}\b")

@@ -16,7 +16,7 @@ _SYSTEM_TEXT = re.compile(
 _INSTRUCTIONS = re.compile(r"^(?:(?:agent|global|static|base|tool)_)?instructions?$")
 _PROMPT_BUILDER = re.compile(r"(?:^|_)(?:prompt|instructions)(?:_(?:text|str|async|sync))?$")
 _NOT_A_BUILDER = re.compile(
-    r"^(?:set|save|update|delete|validate|is|has|should|print|show|log|parse|extract|test|on|handle|ask)_"
+    r"^(?:set|save|update|delete|validate|is|has|should|print|show|log|parse|extract|test|on|handle|ask|process|run|send|call|execute|count|register|list|remove)_"
 )
 _OPENING_ROLES = ("system", "developer")
 _SCHEMA_KEYS = frozenset({"type", "name", "properties", "parameters", "input_schema", "inputSchema"})
@@ -37,15 +37,15 @@ def names_messages(name: str) -> bool:
 
 
 def builder_role(name: str) -> str | None:
-    """The role of the text that a function of this name returns, if it is named as a builder of prompts."""
+    """What a function of this name builds: the `instructions` that open a request, or a whole `prompt`."""
     words = snake(name)
     if _NOT_A_BUILDER.match(words):
         return None
     if re.search(r"(?:^|_)(?:system|sys)_(?:prompt|message|instruction)", words) or words.endswith(
         "instructions"
     ):
-        return "system"
-    return "user" if _PROMPT_BUILDER.search(words) and "_" in words else None
+        return "instructions"
+    return "prompt" if _PROMPT_BUILDER.search(words) and "_" in words else None
 
 
 def _role_spelt(expr: ir.Expr | None) -> str:

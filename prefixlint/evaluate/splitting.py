@@ -40,7 +40,8 @@ def split(w: Writer, request: Request, models: tuple[Piece, ...] = ()) -> list[R
             cache_key=one.cache_key,
             caller=one.caller,
             forks=tuple(w.arm_counts),
-            **_model(w, one),
+            model=_model(w, one),
+            model_is_default=any(piece.path for piece in one.models),
         )
         for one in done
     ]
@@ -68,16 +69,13 @@ def _along(variant: Variant, number: int, arm: int, fork: Fork) -> Variant:
     return Variant(kept(variant.pieces), kept(variant.models), kept(variant.cache_key), fork.callers[arm])
 
 
-def _model(w: Writer, variant: Variant) -> dict[str, object]:
+def _model(w: Writer, variant: Variant) -> str | None:
     """The first name that is spelt out in full, preferring one that the catalog knows."""
-    pieces = [piece for piece in variant.models if piece.kind != "fork"]
+    pieces = [piece for piece in variant.models if piece.kind != "fork"][: limits.CHOICE_ARMS * 2]
     names: list[str] = []
-    for piece in pieces[: limits.CHOICE_ARMS * 2]:
-        reading: list[Piece] = [piece]
-        for other in pieces:
-            if other is not piece and all(other.meets(chosen) for chosen in reading):
-                reading.append(other)
-        if all(one.kind == "text" for one in reading):
-            names.append("".join(one.text for one in pieces if any(one is chosen for chosen in reading)))
-    name = next((name for name in names if w.m.world.providers.is_model(name)), names[0] if names else None)
-    return {"model": name, "model_is_default": name is not None and any(piece.path for piece in pieces)}
+    for piece in pieces:
+        arms = dict(piece.path)
+        together = [one for one in pieces if all(arms.setdefault(fork, arm) == arm for fork, arm in one.path)]
+        if all(one.kind == "text" for one in together):
+            names.append("".join(one.text for one in together))
+    return next((name for name in names if w.m.world.providers.is_model(name)), names[0] if names else None)

@@ -6,7 +6,7 @@ Such a value is what its constructor left in it, or what any other writer may ha
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from msgspec.structs import replace
@@ -17,6 +17,8 @@ from prefixlint.evaluate import (
     declared,
     expressions,
     functions,
+    history,
+    interest,
     limits,
     merging,
     objects,
@@ -57,6 +59,10 @@ _FIELD_MAKERS = frozenset({"field", "Field", "PrivateAttr", "ib", "attrib"})
 # On an object that was not seen being made, these record when it was, and are data like its other fields.
 _RECORD_FIELDS = re.compile(r"(?:^|_)(?:at|id|uuid|timestamp|created|updated|modified)$|^last_")
 
+_SHAPES_A_HISTORY = re.compile(
+    r"\[\s*(?:-|len\().*:|:\s*-|pop\([01]\)|popleft|maxlen|[\"']system[\"']|System"
+)
+
 Writer = Callable[[Value], Value]
 """Runs one writer on the value as it was, and gives the value as it is left."""
 
@@ -74,6 +80,8 @@ def _field(m: Machine, instance: Instance, name: str, site: Site) -> Value:
         m.refuse_probe()
     if m.exhausted:
         return m.out_of_budget(site)
+    if is_unseen and interest.is_deployment_detail(name) and not _is_class_constant(instance.cls, name):
+        return Unknown("a setting", site, "setting", name)
     changes = change_pattern(rf"self\.{name}")
     writers = [
         (info, method)
@@ -88,6 +96,11 @@ def _field(m: Machine, instance: Instance, name: str, site: Site) -> Value:
     if is_unseen and value is MISSING and not others:
         heirs = instance.cls.subclasses[: limits.OVERRIDES]
         others = [(info, method) for info in heirs for method in info.methods if changes.search(method.text)]
+    if history.HISTORY_NAME.search(name):
+        # What a history holds is not read, so only the writers that may cut it or open it matter.
+        telling = [row for row in others if _SHAPES_A_HISTORY.search(row[1].text)]
+        value = _with_writers(m, value, [], f"self.{name}", site) if others and not telling else value
+        others = telling
     if others and (is_unseen or instance.maker.kept is not Scope.SHARED or value is MISSING):
         runs = [partial(_run_method, m, instance, name, info, method) for info, method in others]
         value = _with_writers(m, value, runs, f"{instance.name or 'self'}.{name}", site)
@@ -96,6 +109,11 @@ def _field(m: Machine, instance: Instance, name: str, site: Site) -> Value:
     if found and isinstance(found[1], tuple) and found[1][0].annotation is not None:
         return declared.refine(m, value, found[1][0].annotation, objects.class_frame(found[0], found[1]))
     return value
+
+
+def _is_class_constant(cls: ClassInfo, name: str) -> bool:
+    """A path that is built from `__file__` leads to the project's own files."""
+    return any(re.search(rf"{name}\b.*(?:__file__|resources)", info.definition.text) for info in cls.lineage)
 
 
 def _constructs(cls: ClassInfo, method: Routine) -> bool:
@@ -157,7 +175,8 @@ def _declared(m: Machine, instance: Instance, name: str, site: Site) -> Value:
         return _unknown_field(instance, name, site)
     target = callers.constructor_target(instance.cls, name)
     is_small = default is MISSING and len(instance.cls.field_order) <= limits.OVERRIDES
-    given = callers.from_callers(m, replace(target, keyword="") if is_small else target, 1, pick)
+    level = 1 if interest.is_prompt_material(name) else limits.CALLER_LEVELS - 1
+    given = callers.from_callers(m, replace(target, keyword="") if is_small else target, level, pick)
     options = [value for value in (default, given) if value is not None and value is not MISSING]
     if given is None or default is not MISSING:
         options.append(_unknown_field(instance, name, site))
@@ -265,7 +284,7 @@ def _shadows(name: str, text: str) -> bool:
     )
 
 
-def _with_writers(m: Machine, initial: Value, writers: list[Writer], name: str, site: Site) -> Value:
+def _with_writers(m: Machine, initial: Value, writers: Sequence[Writer], name: str, site: Site) -> Value:
     earlier = Unknown("kept from earlier calls", site, name=name)
     fork = Fork("variant", site, earlier)
     extra = [m.out_of_budget(site)] if len(writers) > limits.WRITERS else []
@@ -275,12 +294,13 @@ def _with_writers(m: Machine, initial: Value, writers: list[Writer], name: str, 
             return _grown(m, first, writers[: limits.WRITERS], earlier, fork)
         old = earlier if isinstance(first, Const) and isinstance(first.value, int | float) else first
         written = [m.later(partial(writer, old)) for writer in writers[: limits.WRITERS]]
-        return Choice(fork, (*([] if first is MISSING else [first]), *written, *extra))
+        arms = (*([] if first is MISSING else [first]), *written, *extra)
+        return Choice(fork, arms if written else (*arms, earlier))
 
     return combine(MISSING) if initial is MISSING else m.each(initial, combine)
 
 
-def _grown(m: Machine, first: List | Dict, writers: list[Writer], earlier: Unknown, fork: Fork) -> Value:
+def _grown(m: Machine, first: List | Dict, writers: Sequence[Writer], earlier: Unknown, fork: Fork) -> Value:
     """A list or dict with what each writer adds to it, and beside it what any of them makes of it anew."""
     member = derived(earlier, "", earlier.site)
     content, site = m.read(first), first.site

@@ -77,13 +77,16 @@ class Volatile(Value):
     """How a clock is held, which decides what an attribute, a slice or a division keeps of it."""
 
 
-Origin = Literal["library", "setting", "parameter", "input", "loop", "derived", "computed", "opaque"]
+Origin = Literal[
+    "library", "setting", "parameter", "input", "loop", "derived", "computed", "either", "opaque"
+]
 
 
 class Unknown(Value):
     """Neither stable nor volatile, as far as is known.
 
-    `derived` is an attribute, item or call result of `base`. `computed` is a pure function of its `inputs`.
+    `derived` is an attribute, item or call result of `base`. `computed` is a pure function of its `inputs`,
+    and `either` is one of them.
     """
 
     reason: str

@@ -1,0 +1,72 @@
+"""Calls that are followed for what they change, and not for their result."""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+
+from prefixlint.evaluate import functions, interest, relevance
+from prefixlint.evaluate.classes import ClassInfo
+from prefixlint.evaluate.routines import Routine, change_pattern
+from prefixlint.evaluate.values import Arguments, Function, Instance
+from prefixlint.program import ir
+
+_OWN_CALL = re.compile(r"^\s+(?:await )?(?:self|super\(\))\.(\w+)\(", re.MULTILINE)
+_CHANGED_FIELD = change_pattern(r"(self\.\w+)")
+
+
+def changed_by(function: Function, arguments: Arguments, call: ir.Call) -> frozenset[str]:
+    """The parameters, fields and outer names that a call may change and that its caller goes on to read."""
+    routine, caller = function.routine, arguments.frame.slice
+    if caller is None or not (routine.may_change_objects or functions.is_constructor(routine)):
+        return frozenset(() if caller else (relevance.EVERY_FIELD,))
+    seeds = _changed_fields(function, call, caller)
+
+    def matters(expr: ir.Expr) -> bool:
+        is_place = isinstance(expr, ir.Name | ir.Attribute | ir.Subscript)
+        return is_place and caller.is_changeable(relevance.root_key(expr))
+
+    positions = [index for index, expr in enumerate(call.arguments) if matters(expr)]
+    names = {name for name, expr in call.keywords if name and matters(expr)}
+    if positions and routine.node:
+        parameters = [parameter.name for parameter in routine.node.parameters][
+            function.receiver is not None :
+        ]
+        names |= {parameters[index] for index in positions if index < len(parameters)}
+    seeds |= {name for name in names if _changes_or_relays(routine, name)}
+    return frozenset(seeds | caller.live if routine.inline else seeds)
+
+
+def _changes_or_relays(routine: Routine, name: str) -> bool:
+    relay = rf"^\s+(?:await )?(?!log|print)[\w.]+\([^()]*\b{name}\b|\bin (?:\w+\()?{name}\b|= {name}[\[.\n]"
+    return bool(
+        change_pattern(rf"\b{name}").search(routine.text) or re.search(relay, routine.text, re.MULTILINE)
+    )
+
+
+def _changed_fields(function: Function, call: ir.Call, caller: relevance.Slice) -> set[str]:
+    receiver = function.receiver
+    if not isinstance(receiver, Instance) or not isinstance(call.function, ir.Attribute):
+        return set()
+    key = relevance.root_key(call.function.value)
+    if key != relevance.EVERY_FIELD:
+        return {relevance.EVERY_FIELD} if caller.is_changeable(key) else set()
+    if functions.is_constructor(function.routine):
+        return {name for name in caller.live if name.startswith("self")}
+    changed = _fields_changed_in(function.routine, receiver.cls, 2)
+    # The fields of an object that was not seen being made already hold what any method may leave in them.
+    is_whole = receiver.arguments is not None
+    wanted = (
+        name for name in changed if is_whole or name in caller.live or interest.is_prompt_material(name)
+    )
+    return {name for name in wanted if caller.is_live(name)}
+
+
+@cache
+def _fields_changed_in(routine: Routine, cls: ClassInfo, depth: int) -> frozenset[str]:
+    changed = {name for found in _CHANGED_FIELD.findall(routine.text) for name in found if name}
+    for name in _OWN_CALL.findall(routine.text) if depth else ():
+        for info in cls.lineage:
+            if isinstance(member := info.own(name), Routine):
+                changed |= _fields_changed_in(member, cls, depth - 1)
+    return frozenset(changed)
