@@ -1,0 +1,17 @@
+"""Analyses a project that a test has written out."""
+
+from prefixlint.config import load_config
+from prefixlint.lint.analysis import analyse
+from prefixlint.lint.stack import run_deep
+from prefixlint.program.project import Project
+
+
+def write_files(root, files):
+    for name, content in files.items():
+        path = root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+
+def report_on(root):
+    return run_deep(lambda: analyse(Project(root), load_config(root)))
