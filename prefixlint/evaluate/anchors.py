@@ -96,4 +96,7 @@ def _offsets(world: World, module: Module) -> Iterator[int]:
     patterns += world.sdks.patterns_for(text)
     for pattern in patterns:
         yield from (match.start() for match in pattern.finditer(text))
-    yield from (match.start() for match in _BUILDER.finditer(text) if shapes.builder_role(match[1]))
+    for match in _BUILDER.finditer(text):
+        definition = module.definition_at(match.start()) if shapes.builder_role(match[1]) else None
+        if definition and re.search(r"\b(?:return|yield) (?!None|self\.\w+\n)", definition.text):
+            yield match.start()

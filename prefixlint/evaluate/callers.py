@@ -171,7 +171,7 @@ def constructor_target(owner: ClassInfo, keyword: str = "") -> Target:
 
 def from_callers(m: Machine, target: Target, level: int, pick: Callable[[Arguments], Value]) -> Value | None:
     """What each caller passes, or None where no caller is seen."""
-    if level >= limits.CALLER_LEVELS or m.exhausted:
+    if level >= limits.CALLER_LEVELS or m.is_spent(level):
         return None
     key = ("callers", target.definition, target.name, target.keyword, level)
     found = m.force(m.once(key, lambda: _find(m, target, level)))
@@ -219,7 +219,9 @@ def _find(m: Machine, target: Target, level: int) -> Callers:
         candidates = _nearest(m, target, candidates)
     calls: list[Arguments] = []
     for definition in candidates[:limit]:
-        if not m.exhausted:
+        if m.is_spent(level):
+            limit = 0
+        else:
             watch = _CallWatch(target)
             run = m.later(partial(_run_caller, m, definition, watch, level))
             m.within(limits.STEPS_PER_CALLER, partial(m.force, run))
@@ -242,7 +244,7 @@ def _nearest(m: Machine, target: Target, candidates: list[Definition]) -> list[D
 
 
 def _run_caller(m: Machine, definition: Definition, watch: _CallWatch, level: int) -> Value:
-    m.visit(definition)
+    m.visit(definition, level)
     watch.mark(functions.body_of(definition))
     if watch.hot:
         # What is handed to a constructor is kept by the object.

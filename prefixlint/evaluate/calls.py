@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from prefixlint.evaluate import (
     dicts,
     effects,
     expressions,
     functions,
+    interest,
+    limits,
     objects,
     opaque,
     relevance,
@@ -70,7 +74,10 @@ def run_for_effect(m: Machine, frame: Frame, node: ir.Call) -> None:
 def _affect(m: Machine, callee: Value, arguments: Arguments, node: ir.Call) -> Value:
     if isinstance(callee, Function):
         seeds = effects.changed_by(callee, arguments, node)
-        return functions.enter(m, callee, arguments, seeds, wants_result=False) if seeds else NONE
+        enter = partial(functions.enter, m, callee, arguments, seeds, wants_result=False)
+        if functions.is_constructor(callee.routine) or interest.is_prompt_material(callee.routine.name):
+            return m.sharing(enter) if seeds else NONE
+        return m.within(limits.STEPS_PER_EFFECT, enter) if seeds else NONE
     if isinstance(callee, Native) and callee.call:
         return callee.call(arguments)
     return opaque.affect(m, callee, arguments) if isinstance(callee, Unknown) else NONE

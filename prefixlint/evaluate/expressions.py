@@ -29,7 +29,7 @@ from prefixlint.program import ir
 
 def evaluate(m: Machine, frame: Frame, expr: ir.Expr) -> Value:
     """The result may still be lazy."""
-    m.steps += 1
+    m.count_expression(frame.level)
     value = _EVALUATORS[type(expr)](m, frame, expr)
     watch = frame.watch
     if watch is not None and expr in watch.watched and type(expr) is not ir.Call and not watch.rehearsing:

@@ -37,7 +37,7 @@ _ANY_SLOT = re.compile(r"\{\{ *+(?P<name>[A-Za-z_]\w*+) *+\}\}|\$?\{(?P<braced>[
 
 
 def unfilled(name: str, site: Site) -> Unknown:
-    return Unknown("a slot whose value is not seen", site, "parameter", name)
+    return Unknown("a slot whose value is not seen", site, name=name)
 
 
 def _slot(

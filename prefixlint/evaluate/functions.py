@@ -55,7 +55,7 @@ def enter(
         m.refuse_probe()
     if routine in caller.stack:
         return Unknown("the result of a recursive call", arguments.site, name=routine.name)
-    if m.exhausted or len(caller.stack) >= limits.CALL_DEPTH:
+    if m.is_spent(caller.level) or len(caller.stack) >= limits.CALL_DEPTH:
         return m.out_of_budget(arguments.site)
     node = routine.node
     if node is None or routine.is_abstract:
@@ -82,7 +82,7 @@ def _last_line(node: ir.Function) -> Site:
 def _new_frame(m: Machine, function: Function, caller: Frame) -> Frame:
     routine, closure = function.routine, function.closure
     if routine.definition is not None:
-        m.visit(routine.definition)
+        m.visit(routine.definition, caller.level)
     return Frame(
         closure.module,
         routine.definition,

@@ -9,14 +9,26 @@ STEPS_PER_ROOT = 30_000
 STEPS_PER_CALLER = 10_000
 """The share of one caller's argument, so that a costly caller cannot starve the others."""
 
+STEPS_AMONG_CALLERS = 2_500
+"""The share of everything above the direct callers. What is built up there has anchors of its own."""
+
 STEPS_PER_SLOT = 2_500
 """The share of one value in the system text whose name does not say that it is prompt material."""
 
 STEPS_PER_INPUT = 600
 """Likewise in a user message, where such a value is nearly always the input."""
 
-STEPS_PER_CONDITION = 400
+STEPS_PER_EFFECT = 2_500
+"""The share of a call that is followed only for what it changes."""
+
+CONDITION_EXPRESSIONS = 200
 """For telling whether a condition inside the stable prefix is fixed, or whether a value is ever placed."""
+
+PROBED_EXPRESSIONS = 80
+"""For deciding any other condition. Most stay open however long they are looked at."""
+
+FORKED_PIECES = 2_000
+"""Beyond this many pieces in a request, a fork adds one arm and no more."""
 
 CALL_DEPTH = 12
 """Real faults lie a median of seven calls from their anchor."""

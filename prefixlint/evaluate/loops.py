@@ -50,7 +50,7 @@ def run_for_loop(m: Machine, frame: Frame, loop: ir.For) -> bool:
         member = m.later(lambda: _sent_member(m, frame, loop, iterable))
         return _run_sending(m, frame, loop, lambda: one_pass(member))
     outer, frame.jumps = frame.jumps, {"break": []}
-    items = sequences.members(m, iterable, frame, loop.iterable.site)
+    items = m.sharing(lambda: sequences.members(m, iterable, frame, loop.iterable.site))
     if plain(items) is None:
         _forget_counters(frame, loop, sending=False)
     goes_on = _iterate(m, frame, items, one_pass, loop.site)

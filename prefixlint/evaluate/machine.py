@@ -7,6 +7,7 @@ its result does not change the objects of its caller; `calls` runs those that ar
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import TYPE_CHECKING, Literal, TypeVar
 
@@ -37,7 +38,7 @@ T = TypeVar("T")
 
 
 class TooCostlyError(Exception):
-    """Ends a probe."""
+    """Ends an attempt."""
 
 
 class Machine:
@@ -50,6 +51,10 @@ class Machine:
         self.run: Lazy | None = None
         self.steps = 0
         self.step_limit = limits.STEPS_PER_ROOT
+        self.upward_steps = limits.STEPS_AMONG_CALLERS
+        """What is left for code that is run only because it supplies an argument or a field."""
+        self.evaluated = 0
+        self.deadline = sys.maxsize
         self.probing = False
         self.visited: dict[Definition, None] = {}
         self.written: set[Value] = set()
@@ -63,11 +68,17 @@ class Machine:
     def out_of_budget(self, site: Site) -> Unknown:
         return Unknown("beyond the analysis budget", site)
 
-    def visit(self, definition: Definition) -> None:
+    def is_spent(self, level: int) -> bool:
+        """For code this many callers up."""
+        return self.exhausted or (level > 0 and self.upward_steps < 0)
+
+    def visit(self, definition: Definition, level: int = 0) -> None:
         """Charge for reading a definition, whether or not another anchor has had it parsed."""
         if definition not in self.visited:
             self.visited[definition] = None
-            self.steps += min(definition.line_count, limits.STEPS_PER_CALLER // 8)
+            charge = min(definition.line_count, limits.STEPS_PER_CALLER // 8)
+            self.steps += charge
+            self.upward_steps -= charge if level else 0
 
     def within(self, steps: int, compute: Callable[[], T]) -> T:
         outer = self.step_limit
@@ -76,6 +87,10 @@ class Machine:
             return compute()
         finally:
             self.step_limit = outer
+
+    def sharing(self, compute: Callable[[], T]) -> T:
+        """Work that may be long, done so that half of the budget is left for what comes after it."""
+        return self.within((self.step_limit - self.steps) // 2, compute)
 
     # Lazy values
 
@@ -114,7 +129,7 @@ class Machine:
             lazy.result = result
             return result
         except TooCostlyError:
-            lazy.costly = True
+            lazy.costly |= self.probing
             raise
         finally:
             lazy.active = False
@@ -135,15 +150,30 @@ class Machine:
 
     def probe(self, compute: Callable[[], T]) -> T | None:
         """The result, if it can be had without reading callers, writers or long functions."""
-        outer = self.probing, self.store, self.taken
-        self.probing = True
+        probing, self.probing = self.probing, True
+        try:
+            return self.attempt(limits.PROBED_EXPRESSIONS, compute)
+        finally:
+            self.probing = probing
+
+    def attempt(self, expressions: int, compute: Callable[[], T]) -> T | None:
+        """The result, if it takes no more than this. Work that is given up is left for whoever needs it."""
+        store, taken, deadline = self.store, self.taken, self.deadline
+        self.deadline = min(deadline, self.evaluated + expressions)
         try:
             return compute()
         except TooCostlyError:
-            self.store = outer[1]
+            self.store = store
             return None
         finally:
-            self.probing, self.taken = outer[0], outer[2]
+            self.taken, self.deadline = taken, deadline
+
+    def count_expression(self, level: int) -> None:
+        self.steps += 1
+        self.upward_steps -= level > 0
+        self.evaluated += 1
+        if self.evaluated > self.deadline:
+            raise TooCostlyError
 
     def refuse_probe(self) -> None:
         if self.probing:

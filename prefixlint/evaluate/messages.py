@@ -8,7 +8,17 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from prefixlint.evaluate import conditions, dicts, dumps, expressions, history, objects, sequences, text
+from prefixlint.evaluate import (
+    conditions,
+    dicts,
+    dumps,
+    expressions,
+    history,
+    limits,
+    objects,
+    sequences,
+    text,
+)
 from prefixlint.evaluate.machine import Machine
 from prefixlint.evaluate.pieces import ROLES, Writer
 from prefixlint.evaluate.syntax import snake
@@ -183,7 +193,8 @@ def _write_repeat(w: Writer, loop: Repeat) -> None:
 
 def write_history(w: Writer, site: Site, window: Hole | None = None, *, grows_here: bool = False) -> None:
     w.start_message("history")
-    w.add("history", "earlier turns", site, window, grows_here=grows_here)
+    if window or not w.follows_history(grows_here):
+        w.add("history", "earlier turns", site, window, grows_here=grows_here)
 
 
 def _site_of(loop: Repeat) -> Site | None:
@@ -330,7 +341,8 @@ def write_tools(w: Writer, tools: Value) -> None:
         w.each(tool, partial(write_schema, w))
 
     source = getattr(tools, "expr", None)
-    w.at(source.site if source else NOWHERE, "", partial(w.each, tools, write_list))
+    write = partial(w.at, source.site if source else NOWHERE, "", partial(w.each, tools, write_list))
+    w.m.within(limits.STEPS_PER_CALLER, partial(w.m.sharing, write))
 
 
 def write_schema(w: Writer, value: Value) -> None:

@@ -19,6 +19,7 @@ from prefixlint.evaluate import (
     objects,
     sequences,
     stdlib,
+    substitution,
     templates,
     text,
 )
@@ -80,6 +81,8 @@ def _library_call(m: Machine, callee: Unknown, arguments: Arguments) -> Value | 
     name = callee.name
     if name.startswith("template."):
         return templates.intrinsic(m, name, arguments)
+    if name in substitution.NAMES and (filled := substitution.fill_slots(m, callee, arguments)):
+        return filled
     model = stdlib.MODELS.get(name) or jinja_api.MODELS.get(name)
     if model is not None and callee.arguments is None:
         return model(m, arguments)

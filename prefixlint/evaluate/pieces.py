@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from prefixlint.evaluate import conditions, dumps, history, limits, text
 from prefixlint.evaluate.frame import Frame
 from prefixlint.evaluate.interest import is_prompt_material
-from prefixlint.evaluate.judging import INPUT_RULE, Judge, Verdict
+from prefixlint.evaluate.judging import INPUT_RULE, OPEN, Judge, Verdict
 from prefixlint.evaluate.machine import Machine
 from prefixlint.evaluate.sources import LIFETIMES
 from prefixlint.evaluate.values import (
@@ -98,6 +98,13 @@ class Writer:
         if kind in ("unknown", "history") or (hole and hole.lifetime.ends_prefix):
             self._is_stable = False
 
+    def follows_history(self, grows_here: bool) -> bool:
+        """Whether the last piece is such a history, on every path to here."""
+        last = self.pieces[-1] if self.pieces else None
+        if last is None or last.kind != "history" or last.grows_here != grows_here:
+            return False
+        return self._path[: len(last.path)] == last.path
+
     def _placement(self) -> Site:
         """The first place at which the value stands among words."""
         trail = [placed for placed in self._trail if placed.site.path]
@@ -116,6 +123,7 @@ class Writer:
 
     def is_full(self) -> bool:
         self._visited += 1
+        self.m.steps += self._visited % 2
         if self._visited <= limits.PARTS * 4 and self._length <= limits.TEXT_LENGTH:
             return False
         if not self.pieces or self.pieces[-1].text != "beyond the analysis budget":
@@ -222,14 +230,19 @@ class Writer:
                 {**taken, fork: index},
                 was_stable,
             )
-            write(arm)
+            if len(self.pieces) > limits.FORKED_PIECES and len(self.pieces) > start and fork.kind != "caller":
+                self.add("unknown", "beyond the analysis budget")
+            else:
+                write(arm)
             stays_stable &= self._is_stable
         self._path, m.taken, self._is_stable = path, taken, stays_stable
         written = self.pieces[start:]
         if not written:
             return
         del self.pieces[start:]
-        if not was_stable and any(piece.hole and not piece.hole.guessed for piece in written):
+        if _is_same_on_each_arm(written, len(path), len(arms)):
+            decided = 0
+        elif not was_stable and any(piece.hole and not piece.hole.guessed for piece in written):
             decided = self._decided(fork)
         if decided is not None:
             depth = len(path)
@@ -249,13 +262,13 @@ class Writer:
         test = fork.test
         if fork.kind != "condition" or test is None:
             return None
-        truth = self.m.within(limits.STEPS_PER_CONDITION, lambda: conditions.truth(self.m, test))
+        truth = self.m.attempt(limits.CONDITION_EXPRESSIONS, lambda: conditions.truth(self.m, test))
         return None if truth is None else int(not truth)
 
     def _note_condition(self, fork: Fork, number: int, matters: bool) -> None:
         """Text that depends on a condition is only as stable as the condition."""
         judge = self.judge.verdict if matters else self.judge.quick_verdict
-        verdict = self.m.within(limits.STEPS_PER_CONDITION, lambda: judge(fork.test))
+        verdict = self.m.attempt(limits.CONDITION_EXPRESSIONS, lambda: judge(fork.test)) or OPEN
         if verdict.is_fixed:
             return
         changing = [
@@ -282,7 +295,8 @@ class Writer:
         if not written or (loop.source is not None and all(piece.kind == "text" for piece in written)):
             del self.pieces[start:first]
         if written and loop.cause is None and was_stable:
-            is_fixed = self.judge.verdict(loop.source).is_fixed
+            verdict = self.m.attempt(limits.CONDITION_EXPRESSIONS, lambda: self.judge.verdict(loop.source))
+            is_fixed = (verdict or OPEN).is_fixed
             self.pieces.insert(
                 start,
                 replace(
@@ -331,3 +345,14 @@ class Writer:
                 guessed=True,
             )
         return None
+
+
+def _is_same_on_each_arm(pieces: Sequence[Piece], depth: int, arms: int) -> bool:
+    length, rest = divmod(len(pieces), arms)
+    return not rest and all(
+        piece.path[depth][1] == index // length
+        and (piece.kind, piece.text, piece.site, piece.hole, piece.part, piece.path[depth + 1 :])
+        == (first.kind, first.text, first.site, first.hole, first.part, first.path[depth + 1 :])
+        for index, piece in enumerate(pieces)
+        for first in [pieces[index % length]]
+    )

@@ -6,7 +6,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from prefixlint.evaluate import dicts, expressions, history, limits, objects, text
+from prefixlint.evaluate import dicts, expressions, history, limits, merging, objects, text
 from prefixlint.evaluate.frame import Frame
 from prefixlint.evaluate.machine import Machine
 from prefixlint.evaluate.sources import make_hole
@@ -48,11 +48,8 @@ def members(m: Machine, value: Value, frame: Frame, site: Site) -> Items:
     m.steps += 1
     match value:
         case Choice() if not m.exhausted:
-            return (
-                Branch(
-                    value.fork, tuple(_arm(m, value, index, frame, site) for index in range(len(value.arms)))
-                ),
-            )
+            arms = [_arm(m, value, index, frame, site) for index in range(len(value.arms))]
+            return merging.merge_items(arms, merging.Join(value.fork))
         case List(kind="set"):
             return _in_hash_order(m, value, frame, site)
         case List() | Tuple():

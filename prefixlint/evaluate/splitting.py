@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 
 from msgspec import Struct
@@ -50,12 +51,14 @@ def split(w: Writer, request: Request, models: tuple[Piece, ...] = ()) -> list[R
 def _supplying(variant: Variant, callers: dict[int, Fork]) -> Iterator[int]:
     """The forks over callers that matter: not those that only supply the newest message."""
     last = variant.pieces[-1].message if variant.pieces else 0
+    lengths: Counter[int] = Counter()
     for piece in (*variant.pieces, *variant.models):
-        is_newest = (
-            piece.part == "user" and piece.message == last and len(piece.text) < limits.OWN_PROMPT_LENGTH
-        )
-        if (piece.kind == "text" or (piece.hole and not piece.hole.guessed)) and not is_newest:
-            yield from (number for number, _ in piece.path if number in callers)
+        is_newest = piece.part == "user" and piece.message == last
+        if piece.kind == "text" and not piece.repeated:
+            # The first split is between the direct callers, for whom any system text or model is their own.
+            weight = len(piece.text) if is_newest or variant.caller else limits.OWN_PROMPT_LENGTH
+            lengths.update({number: weight for number, _ in piece.path if number in callers})
+    return (number for number, length in lengths.items() if length >= limits.OWN_PROMPT_LENGTH)
 
 
 def _along(variant: Variant, number: int, arm: int, fork: Fork) -> Variant:

@@ -103,7 +103,9 @@ def _field(m: Machine, instance: Instance, name: str, site: Site) -> Value:
         others = telling
     if others and (is_unseen or instance.maker.kept is not Scope.SHARED or value is MISSING):
         runs = [partial(_run_method, m, instance, name, info, method) for info, method in others]
-        value = _with_writers(m, value, runs, f"{instance.name or 'self'}.{name}", site)
+        value = _with_writers(
+            m, value, [] if m.is_spent(1) else runs, f"{instance.name or 'self'}.{name}", site
+        )
     value = merging.or_else(m, value, lambda: _not_set(m, instance, name, site))
     found = instance.cls.lookup(name)
     if found and isinstance(found[1], tuple) and found[1][0].annotation is not None:

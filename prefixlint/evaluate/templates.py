@@ -203,7 +203,11 @@ def _include(m: Machine, name: Value, rendering: Rendering, arguments: Arguments
     if not isinstance(template, Const):
         return template
     path = template.site.path
-    if path in rendering.open_files or len(rendering.open_files) >= limits.CALL_DEPTH or m.exhausted:
+    if (
+        path in rendering.open_files
+        or len(rendering.open_files) >= limits.CALL_DEPTH
+        or m.steps > 2 * limits.STEPS_PER_ROOT
+    ):
         return Unknown("a template that includes itself, or is nested too deeply", arguments.site)
     inner = replace(rendering, open_files=(*rendering.open_files, path))
     output = _render(m, template, inner, arguments, arguments.frame, arguments.frame)
