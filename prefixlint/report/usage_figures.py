@@ -23,14 +23,11 @@ def percent(share: float | Decimal | None) -> str:
 
 
 def money(amount: Decimal | float | None) -> str:
+    """Under a dollar, cents would hide the difference between one day's requests and the next's."""
     if amount is None:
         return UNKNOWN
-    return "-" * (amount < 0) + usd(abs(float(amount)))
-
-
-def unit_cost(amount: Decimal | None) -> str:
-    """Cents would hide the difference between one day's requests and the next's."""
-    return f"${amount:.4f}" if amount and Decimal("0.0001") <= amount < 1 else money(amount)
+    size = abs(float(amount))
+    return "-" * (amount < 0) + (f"${size:.4f}" if 0.01 <= size < 1 else usd(size))
 
 
 def _write_to_read(totals: Totals) -> str:
@@ -53,10 +50,10 @@ def totals_table(title: str, rows: Sequence[tuple[str, Totals]], report: UsageRe
         "hit rate": lambda t: percent(t.hit_rate),
         "write/read": _write_to_read,
         "cost": _cost,
-        "/request": lambda t: unit_cost(t.usd_per_request),
+        "/request": lambda t: money(t.usd_per_request),
     }
     if report.totals.tasks:
-        columns["/task"] = lambda t: unit_cost(t.usd_per_task)
+        columns["/task"] = lambda t: money(t.usd_per_task)
     columns["saved"] = lambda t: money(t.usd_saved)
     if report.vs:
         columns["repriced"] = lambda t: money(t.usd_vs if t.vs_requests else None)

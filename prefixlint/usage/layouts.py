@@ -55,7 +55,7 @@ class Layout:
         self.other_id = self._preferred(nearest, names.other_id)
         self.date = self._preferred(nearest, names.date)
         self.times = sorted({self._preferred(nearest, [name]) for name in names.time} - {ABSENT})
-        self.kind = self._nearest(holders[::-1], names.kind, (str,))
+        self.kinds = sorted({self._nearest([each], names.kind, (str,)) for each in holders} - {ABSENT})
         tiers = {tier for tier, name in (dialect.tiers or {}).items() if fold(name) in own}
         self.tier = "batch" if self._preferred([""], names.batch) != ABSENT else min(tiers, default=None)
         self.body = self._find_body(vocabulary)

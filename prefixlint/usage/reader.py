@@ -112,7 +112,10 @@ class LogReader:
                 name, decimal_comma = layout.count_names[index], self._source.decimal_comma
                 values[index] = read_count(values[index], name, decimal_comma=decimal_comma)
         model, platform, tier, speed, stamp, task, message_id = layout.context(values)
-        kind = values[layout.kind]
+        kind = None
+        for index in layout.kinds:
+            if values[index] in _EVENT_KINDS:
+                kind = values[index]
         values[-1] = 0
         input, read, write, write_1h, write_12h, output = layout.counts(values)
         # A negative count makes the union of the bits negative.
@@ -131,7 +134,7 @@ class LogReader:
             if split > write:
                 write = split
         values[-1] = None
-        if kind in _EVENT_KINDS and self._is_part_of_another(kind, (input, read, write, output)):
+        if kind and self._is_part_of_another(kind, (input, read, write, output)):
             return
         if not layout.has_input:
             raise BrokenRecord("it has an output count and no input count")

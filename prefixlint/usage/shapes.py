@@ -82,7 +82,12 @@ class Shapes:
         values += wanted.pick(found)
         for key, inner_path, inner_known in wanted.children:
             inner = found[key]
-            if type(inner) is dict or (inner and (inner := _as_object(inner))):
+            kind = type(inner)
+            if kind is not dict:
+                if not inner or kind is int or (kind is str and inner[0] != "{"):
+                    continue
+                inner = _as_object(inner)
+            if inner:
                 self._walk(inner, inner_path, inner_known, objects, values)
 
     def _learn(self, objects: list[_Object], values: list[Any]) -> Layout | None:
@@ -116,8 +121,6 @@ class Shapes:
 def _as_object(value: Any) -> dict[str, Any] | None:
     """An object that is written as JSON in a string, or as a list of keys and values."""
     if type(value) is str:
-        if value[0] != "{":
-            return None
         try:
             decoded: dict[str, Any] = json.loads(value)
         except ValueError:

@@ -1,7 +1,6 @@
 """CSV, as programs and spreadsheets save it."""
 
 import csv
-import re
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, compress, islice
@@ -14,7 +13,7 @@ from prefixlint.usage.vocabulary import Vocabulary
 MAX_CELL_CHARACTERS = 16_000_000
 
 _DELIMITERS = ",;\t|"
-_SUM_ROW = re.compile(r"\s*(grand |sub-?)?(totals?|sum|average|mean)\s*:?\s*", re.IGNORECASE)
+_SUM_LABELS = frozenset({"total", "totals", "grand total", "subtotal", "sum", "average", "mean"})
 
 
 class Header(Struct, frozen=True):
@@ -60,7 +59,7 @@ def read_table(
             rows.read_again()
         elif cells[fewest - 1].strip() == names[fewest - 1]:
             continue  # The header again, where files were joined.
-        elif _SUM_ROW.fullmatch(cells[first]):
+        elif cells[first].strip(" :").lower() in _SUM_LABELS:
             skip(line, "a row of totals")
         else:
             yield line, dict(compress(zip(names, cells, strict=False), cells))

@@ -270,7 +270,9 @@ def test_stream_deltas_are_cumulative():
         RawMessageDeltaEvent(type="message_delta", delta={}, usage=usage)
         for usage in ({"output_tokens": 20}, claude(100, 200, 700, 50)["usage"])
     ]
-    assert tokens([event.model_dump(mode="json") for event in (start, *deltas)]) == WITH_WRITES
+    events = [event.model_dump(mode="json") for event in (start, *deltas)]
+    assert tokens(events) == WITH_WRITES
+    assert tokens([{"type": "stream_event", "event": event} for event in events]) == WITH_WRITES
 
 
 def test_compaction_is_billed_once_and_is_no_request():

@@ -24,20 +24,20 @@ LOG = [
 def test_text():
     assert run(LOG, *PRICE).stdout.splitlines() == [
         "3 requests in 1 task from 2026-10-01 to 2026-10-03: hit rate 54.5%.",
-        "Cost: $0.01 (input $0.0012, write $0.01, read $0.0011, output $0.0004).",
-        "Against $0.02 with no cache: $0.0079 (38.4%) less.",
+        "Cost: $0.0127 (input $0.0012, write $0.0100, read $0.0011, output $0.0004).",
+        "Against $0.0206 with no cache: $0.0079 (38.4%) less.",
         "",
         "day (UTC)   requests  input  write   read  output  hit rate  write/read     cost  /request    /task    saved",
-        "2026-10-01         2    200  8,000  8,000     100     49.4%        1.00    $0.01   $0.0056  $0.0113  $0.0052",
+        "2026-10-01         2    200  8,000  8,000     100     49.4%        1.00  $0.0113   $0.0057  $0.0113  $0.0052",
         "2026-10-03         1  1,000      0  3,000      20     75.0%        0.00  $0.0014   $0.0014        -  $0.0027",
         "",
         "model              requests  input  write    read  output  hit rate  write/read     cost  /request    /task    saved",
-        "claude-sonnet-4-6         2    200  8,000   8,000     100     49.4%        1.00    $0.01   $0.0056  $0.0113  $0.0052",
+        "claude-sonnet-4-6         2    200  8,000   8,000     100     49.4%        1.00  $0.0113   $0.0057  $0.0113  $0.0052",
         "gpt-4.1                   1  1,000      0   3,000      20     75.0%        0.00  $0.0014   $0.0014        -  $0.0027",
-        "total                     3  1,200  8,000  11,000     120     54.5%        0.73    $0.01   $0.0042  $0.0113  $0.0079",
+        "total                     3  1,200  8,000  11,000     120     54.5%        0.73  $0.0127   $0.0042  $0.0113  $0.0079",
         "",
-        "costliest tasks  requests   cost",
-        "first                   2  $0.01",
+        "costliest tasks  requests     cost",
+        "first                   2  $0.0113",
     ]
 
 
