@@ -8,7 +8,6 @@ import tempfile
 import threading
 import time
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -62,15 +61,9 @@ def measure(command: Sequence[str], folder: Path) -> Run:
         )
 
 
-@cache
-def _no_cache() -> tuple[str, ...]:
-    options = subprocess.run([*_PREFIXLINT, "--help"], capture_output=True, text=True).stdout
-    return ("--no-cache",) if "--no-cache" in options else ()
-
-
 def run_prefixlint(tree: Path, path: str = ".", *, cold: bool = True) -> tuple[dict[str, Any], Usage]:
     """Its JSON report under default settings."""
-    run = measure([*_PREFIXLINT, path, "--format", "json", *(_no_cache() if cold else ())], tree)
+    run = measure([*_PREFIXLINT, path, "--format", "json", *(("--no-cache",) if cold else ())], tree)
     return _report("prefixlint", run), run.usage
 
 

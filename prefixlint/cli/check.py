@@ -8,7 +8,7 @@ import click
 from msgspec.structs import replace
 
 from prefixlint.cli.console import emit, progress_meter, wants_colour, warn, warn_of_skipped
-from prefixlint.cli.options import PATH, config_option, model_option
+from prefixlint.cli.options import PATH, config_option, jobs_option, model_option, no_cache_option
 from prefixlint.config import MAX_FIGURE
 from prefixlint.errors import UserError
 from prefixlint.lint.pipeline import Options, lint
@@ -57,6 +57,8 @@ def _rate(_: click.Context, option: click.Parameter, value: float | None) -> flo
 @click.option(
     "--prune-baseline", is_flag=True, help="Remove stale entries from the baseline; accept nothing."
 )
+@no_cache_option
+@jobs_option
 @click.pass_context
 def command(
     ctx: click.Context,
@@ -68,6 +70,8 @@ def command(
     config: Path | None,
     force_exclude: bool,
     strict: bool,
+    no_cache: bool,
+    jobs: int | None,
     **given: Any,
 ) -> None:
     """Find, explain and price cache breaks.
@@ -82,7 +86,7 @@ def command(
     output = None if output in (Path("-"), Path("/dev/stdout")) else output
     _refuse_conflicts(options, output)
     targets = [
-        replace(target, config=target.config.with_options(**settings))
+        replace(target, config=target.config.with_options(**settings), uses_cache=not no_cache, jobs=jobs)
         for target in find_targets(paths, explicit_config=config, force_exclude=force_exclude)
     ]
     written: list[str] = []

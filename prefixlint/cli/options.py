@@ -11,6 +11,10 @@ config_option = click.option(
     "--config", type=PATH, metavar="FILE", help="Read the settings from this TOML or YAML file."
 )
 model_option = click.option("--model", metavar="NAME", help="Judge and price every prompt as this model's.")
+no_cache_option = click.option("--no-cache", is_flag=True, help="Neither read nor write .prefixlint_cache/.")
+jobs_option = click.option(
+    "-j", "--jobs", type=click.IntRange(min=1), metavar="N", help="Processes to use. Default: all cores."
+)
 text_or_json_option = click.option(
     "--format", "format_", type=click.Choice(["text", "json"]), default="text", help="Default: text."
 )

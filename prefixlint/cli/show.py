@@ -8,7 +8,13 @@ import click
 from msgspec.structs import replace
 
 from prefixlint.cli.console import emit, progress_meter, wants_colour, warn_of_skipped
-from prefixlint.cli.options import config_option, model_option, text_or_json_option
+from prefixlint.cli.options import (
+    config_option,
+    jobs_option,
+    model_option,
+    no_cache_option,
+    text_or_json_option,
+)
 from prefixlint.errors import UserError
 from prefixlint.lint.showing import prompts_in
 from prefixlint.lint.targets import find_targets
@@ -20,7 +26,11 @@ from prefixlint.report.show import render_prompts
 @text_or_json_option
 @model_option
 @config_option
-def command(place: str, format_: str, model: str | None, config: Path | None) -> None:
+@no_cache_option
+@jobs_option
+def command(
+    place: str, format_: str, model: str | None, config: Path | None, no_cache: bool, jobs: int | None
+) -> None:
     """Draw each prompt that has a piece in PATH (default: .): its pieces in order, their tokens and
     lifetimes, its breakpoints, and where its stable prefix ends.
 
@@ -28,7 +38,9 @@ def command(place: str, format_: str, model: str | None, config: Path | None) ->
     """
     path, line = _split(place)
     (target,) = find_targets([path], explicit_config=config)
-    target = replace(target, config=target.config.with_options(model=model))
+    target = replace(
+        target, config=target.config.with_options(model=model), uses_cache=not no_cache, jobs=jobs
+    )
     with progress_meter() as progress:
         report = prompts_in(target, line, progress)
     warn_of_skipped(report.skipped)

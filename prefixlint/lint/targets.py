@@ -22,6 +22,9 @@ class Target(Struct, frozen=True):
     """The files and folders to report on, from the root."""
     named: tuple[str, ...]
     """Those that are analysed even where a walk would leave them out."""
+    uses_cache: bool = False
+    jobs: int | None = 1
+    """None for as many processes as pay."""
 
     def covers(self, path: str) -> bool:
         if WHOLE in self.paths or path in self.paths:
