@@ -8,7 +8,16 @@ import click
 from msgspec.structs import replace
 
 from prefixlint.cli.console import emit, progress_meter, wants_colour, warn, warn_of_skipped
-from prefixlint.cli.options import PATH, config_option, jobs_option, model_option, no_cache_option
+from prefixlint.cli.logs import with_logs
+from prefixlint.cli.options import (
+    PATH,
+    config_option,
+    date_order_option,
+    inclusion_option,
+    jobs_option,
+    model_option,
+    no_cache_option,
+)
 from prefixlint.config import MAX_FIGURE
 from prefixlint.errors import UserError
 from prefixlint.lint.pipeline import Options, lint
@@ -57,6 +66,14 @@ def _rate(_: click.Context, option: click.Parameter, value: float | None) -> flo
 @click.option(
     "--prune-baseline", is_flag=True, help="Remove stale entries from the baseline; accept nothing."
 )
+@click.option(
+    "--usage",
+    multiple=True,
+    metavar="LOG",
+    help="Take the traffic from this log, and find what differs in it.",
+)
+@inclusion_option
+@date_order_option
 @no_cache_option
 @jobs_option
 @click.pass_context
@@ -81,6 +98,7 @@ def command(
     settings = {name: given.pop(name) for name in ("model", "requests_per_day", "select", "ignore")}
     # A run must not fail on notes that it does not show.
     given["notes"] |= fail_on == "note"
+    reading = {name: given.pop(name) for name in ("usage", "input_includes_cache", "date_order")}
     options = Options(**given)
     # /dev/stdout can lead to a log file, which an atomic write would replace.
     output = None if output in (Path("-"), Path("/dev/stdout")) else output
@@ -89,6 +107,7 @@ def command(
         replace(target, config=target.config.with_options(**settings), uses_cache=not no_cache, jobs=jobs)
         for target in find_targets(paths, explicit_config=config, force_exclude=force_exclude)
     ]
+    targets = with_logs(targets, options, output, settings, **reading)
     written: list[str] = []
     with progress_meter() as progress:
         report = lint(targets, options, progress=progress, tell=written.append)

@@ -11,7 +11,7 @@ import click
 
 from prefixlint.cli import cost_values as values
 from prefixlint.cli.console import emit, wants_colour, warn
-from prefixlint.cli.options import PATH, config_option
+from prefixlint.cli.options import PATH, config_option, date_order_option, inclusion_option
 from prefixlint.config import PRICE_KEYS, find_root, load_config
 from prefixlint.errors import UserError
 
@@ -32,15 +32,9 @@ SHOWN_SKIPPED = 20
 @click.option("--vs-model", metavar="NAME", help="Price the same traffic as this model too.")
 @click.option("--vs-price", type=values.PRICES, help="Price the same traffic with these prices changed too.")
 @click.option("--min-hit-rate", type=values.SHARE, help="Exit 1 if the hit rate is lower, or unknown.")
-@click.option(
-    "--input-includes-cache/--input-excludes-cache",
-    default=None,
-    help="What the input count means, where the log's field names leave it open.",
-)
+@inclusion_option
 @click.option("--missing-cache-is-zero", is_flag=True, help="Count a record with no cache fields as a miss.")
-@click.option(
-    "--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read a date such as 01/02/2026."
-)
+@date_order_option
 @click.option("--show-text", is_flag=True, help="Quote the prompt text around each difference.")
 @click.option(
     "--format", "format_", type=click.Choice(FORMATS), help="Default: by the ending of --output, else text."
@@ -78,7 +72,7 @@ def command(
         raise UserError(f"`{key}` is a price for `cost` only; `usage` takes {', '.join(PRICE_KEYS)}")
     output = None if output == Path("-") else output
     if output is not None:
-        _protect_logs(logs, output)
+        protect_logs(logs, output)
     settings = load_config(find_root(Path.cwd()), config)
     # As in `cost`, a list with its own input price stands alone.
     prices = price if price and "input" in price else {**(settings.prices or {}), **(price or {})}
@@ -117,7 +111,7 @@ def warn_of_skipped_lines(observed: "Observed") -> None:
         warn(f"skipped {observed.skipped_count - SHOWN_SKIPPED:,} more; see `prefixlint usage --format json`")
 
 
-def _protect_logs(logs: Sequence[str], output: Path) -> None:
+def protect_logs(logs: Sequence[str], output: Path) -> None:
     """A report from an earlier run may lie among the logs, and only that may be replaced."""
     from prefixlint.usage.sources import STANDARD_INPUT, find_logs, is_own_report
 

@@ -1,6 +1,7 @@
 """What it costs that a stretch of a prompt is not read from the cache."""
 
 from collections.abc import Callable, Sequence
+from decimal import Decimal
 from functools import cached_property
 from itertools import groupby
 
@@ -27,6 +28,12 @@ def tokens_in(pieces: Sequence[Piece]) -> int:
         for key, run in runs
         if key[0]
     )
+
+
+def _dollars(price: Decimal) -> str:
+    """Cents always, and every further place that the price has."""
+    dollars, _, fraction = f"{price.normalize():,f}".partition(".")
+    return f"${dollars}.{fraction:0<2}"
 
 
 class Pricing:
@@ -92,7 +99,7 @@ class Pricing:
         at_least: bool = False,
         assumptions: Sequence[str] = (),
     ) -> Cost:
-        """`tokens` are paid for at the write price or else the input price, and could be read or else not written."""
+        """`tokens` cost the write price, or else the input price, and could be read, or else not written."""
         traffic, prices = self.traffic, self.prices
         lacks_history = history and traffic.history_tokens is None
         lost = tokens + ((traffic.history_tokens or 0) if history else 0)
@@ -114,6 +121,23 @@ class Pricing:
             )
         paid, better = prices.write if is_written else prices.input, prices.read if is_read else prices.input
         loss = Loss(cadence, tokens, history, float(paid - better) / _MILLION, self.rules.ttl_seconds)
+        rates = f"{_dollars(paid)} in place of {_dollars(better)} for a million tokens"
+        return self._priced(replace(cost, assumptions=(*notes, rates)), loss)
+
+    def measured(self, cost: Cost, changed_share: float | None, more_tokens: int) -> Cost:
+        """The same cost with what a log shows: how often the value changes, and text the source lacks."""
+        if cost.loss is None:
+            return cost
+        loss = replace(cost.loss, tokens=cost.loss.tokens + more_tokens, changed_share=changed_share)
+        replaced = self._about_misses(loss.cadence) if changed_share is not None else []
+        notes = tuple(note for note in cost.assumptions if note not in replaced)
+        return self._priced(
+            replace(cost, tokens_lost=cost.tokens_lost + more_tokens, assumptions=notes), loss
+        )
+
+    def _priced(self, cost: Cost, loss: Loss) -> Cost:
+        traffic = self.traffic
+        lacks_history = loss.history and traffic.history_tokens is None
         usd = usd_per_1k_requests(loss, traffic)
         per_history = usd_per_1k_requests(replace(loss, tokens=1000, history=False), traffic)
         return replace(
@@ -122,16 +146,14 @@ class Pricing:
             usd_per_month=usd_per_month(usd, traffic),
             usd_per_1k_history_tokens=per_history if lacks_history else None,
             reason=self._why_nothing(loss) if not per_history else "",
-            assumptions=(
-                *notes,
-                f"${paid.normalize():f} in place of ${better.normalize():f} for a million tokens",
-            ),
             loss=loss,
         )
 
     def _why_nothing(self, loss: Loss) -> str:
         if not loss.usd_per_token:
             return f"{self.rules.model} has no discount for cached tokens"
+        if loss.changed_share == 0:
+            return "it did not change between the logged requests"
         if not miss_share(loss.cadence, self.traffic, loss.ttl_seconds) and loss.cadence in ("day", "hour"):
             return f"the cache is rebuilt only once {'a day' if loss.cadence == 'day' else 'an hour'}"
         return "requests are too far apart to share a cache"
@@ -142,16 +164,16 @@ class Pricing:
             notes.append(f"{self.rules.model} is an unknown model, so its cache rules are assumed")
         return tuple(notes)
 
-    def _about_traffic(self, cadence: Cadence) -> list[str]:
+    def _about_misses(self, cadence: Cadence) -> list[str]:
         traffic = self.traffic
         if cadence in ("conversation", "user", "process"):
-            notes = [f"one request in {traffic.turns_per_conversation:g} starts a conversation and misses"]
-        else:
-            notes = (
-                ["every request misses"]
-                if cadence in ("request", "minute") and traffic.requests_per_day is None
-                else []
-            )
-        if traffic.requests_per_day is not None:
-            notes.append(f"{traffic.requests_per_day:,.0f} requests a day")
-        return notes
+            turns = traffic.turns_per_conversation
+            share = "every request" if turns == 1 else f"one request in {round(turns, 1):g}"
+            return [f"{share} starts a conversation and misses"]
+        is_known = traffic.requests_per_day is not None or traffic.within_ttl_share is not None
+        return ["every request misses"] if cadence in ("request", "minute") and not is_known else []
+
+    def _about_traffic(self, cadence: Cadence) -> list[str]:
+        rate = self.traffic.requests_per_day
+        figure = "" if rate is None else f"{rate:,.0f}" if rate >= 1 else f"{rate:.2g}"
+        return [*self._about_misses(cadence), *[f"{figure} requests a day"] * bool(figure)]

@@ -43,7 +43,11 @@ def miss_share(cadence: Cadence, traffic: Traffic, ttl_seconds: int) -> float:
 
 def usd_per_1k_requests(loss: Loss, traffic: Traffic) -> float:
     tokens = loss.tokens + ((traffic.history_tokens or 0) if loss.history else 0)
-    return 1000 * miss_share(loss.cadence, traffic, loss.ttl_seconds) * tokens * loss.usd_per_token
+    if loss.changed_share is None:
+        share = miss_share(loss.cadence, traffic, loss.ttl_seconds)
+    else:
+        share = miss_share("request", traffic, loss.ttl_seconds) * loss.changed_share
+    return 1000 * share * tokens * loss.usd_per_token
 
 
 def usd_per_month(usd_per_1k: float, traffic: Traffic) -> float | None:

@@ -15,6 +15,7 @@ from prefixlint.evaluate.stated_models import stated_in
 from prefixlint.evaluate.world import World
 from prefixlint.lint.coverage import strongest
 from prefixlint.lint.findings import Occurrence, finding_of, grouped
+from prefixlint.lint.logs import Logs
 from prefixlint.lint.models import ModelChooser
 from prefixlint.lint.prompts import describe, disjoint_losses
 from prefixlint.model.report import Report
@@ -23,7 +24,11 @@ from prefixlint.program.project import Project
 
 
 def analyse(
-    project: Project, config: Config, *, progress: Callable[[int, int], None] | None = None
+    project: Project,
+    config: Config,
+    *,
+    progress: Callable[[int, int], None] | None = None,
+    logs: Logs | None = None,
 ) -> Report:
     world = World(project, config.extend_rules)
     roots = find_roots(world)
@@ -33,7 +38,7 @@ def analyse(
         if progress:
             progress(done, len(roots))
     stated = {path: stated_in(world, path) for path in project.sources} if requests else {}
-    return _judge(strongest(requests), ModelChooser(world.providers, config, stated), project, config)
+    return _judge(strongest(requests), ModelChooser(world.providers, config, stated), project, config, logs)
 
 
 def _rebuild(world: World, root: Root) -> list[Request]:
@@ -50,8 +55,12 @@ def _rebuild(world: World, root: Root) -> list[Request]:
         return []
 
 
-def _judge(requests: list[Request], chooser: ModelChooser, project: Project, config: Config) -> Report:
-    priced = [(request, chooser.pricing(request)) for request in requests]
+def _judge(
+    requests: list[Request], chooser: ModelChooser, project: Project, config: Config, logs: Logs | None = None
+) -> Report:
+    join = logs and logs.join(requests, chooser, project, config)
+    priced = join.priced if join else [(request, chooser.pricing(request)) for request in requests]
+    requests = [request for request, _ in priced]
     names = _names(requests, project)
     occurrences = [
         Occurrence(verdict, request, name)
@@ -62,6 +71,7 @@ def _judge(requests: list[Request], chooser: ModelChooser, project: Project, con
     occurrences += [
         Occurrence(verdict, requests[index], names[index]) for index, verdict in check_duplicates(priced)
     ]
+    occurrences = join.amended(occurrences) if join else occurrences
     rules, findings = load_rules(config.extend_rules), []
     verdicts: dict[str, list[tuple[str, Verdict]]] = defaultdict(list)
     for number, group in enumerate(grouped(occurrences, project)):
@@ -73,7 +83,8 @@ def _judge(requests: list[Request], chooser: ModelChooser, project: Project, con
         for (request, pricing), name in zip(priced, names, strict=True)
         if not request.is_fragment or verdicts[name]
     )
-    return Report(tuple(findings), prompts, len(project.sources), tuple(project.skipped), config.traffic)
+    report = Report(tuple(findings), prompts, len(project.sources), tuple(project.skipped), config.traffic)
+    return join.completed(report, names) if join else report
 
 
 def _names(requests: list[Request], project: Project) -> list[str]:

@@ -16,7 +16,7 @@ from prefixlint.model.report import Severity
 VERSION = 1
 
 
-class _Entry(Struct):
+class _Entry(Struct, omit_defaults=True):
     made: str
     code: str
     placed: str
@@ -24,6 +24,7 @@ class _Entry(Struct):
     severity: Severity
     line: str
     prompt: str
+    log_only: bool = False
 
 
 class _Record(Struct):
@@ -76,6 +77,6 @@ def write_baseline(path: Path, uses: Iterable[Use]) -> None:
     for use in sorted(uses, key=lambda use: (use.made, use)):
         record = records.setdefault(use.fingerprint, _Record(use.rule, []))
         record.uses.append(
-            _Entry(use.made, use.code, use.placed, use.sent, use.severity, use.line, use.prompt)
+            _Entry(use.made, use.code, use.placed, use.sent, use.severity, use.line, use.prompt, use.log_only)
         )
     write_atomically(path, msgspec.json.format(msgspec.json.encode(_File(VERSION, records))) + b"\n")

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from prefixlint.catalog.rules import Rule
 from prefixlint.checks.verdict import Mark, Verdict
+from prefixlint.lint.occurrences import summed
 from prefixlint.model.report import CONFIDENCES, SEVERITIES, Finding, Location
 from prefixlint.model.request import Anchor, Request
 from prefixlint.program.project import Project
@@ -53,6 +54,7 @@ def _rank(one: Occurrence) -> tuple[object, ...]:
     verdict = one.verdict
     return (
         SEVERITIES.index(verdict.severity),
+        (-(verdict.evidence.usd or 0), -verdict.evidence.requests) if verdict.evidence else (0, 0),
         CONFIDENCES.index(verdict.confidence),
         -(verdict.cost.usd_per_1k_requests or 0),
         -verdict.cost.tokens_lost,
@@ -96,4 +98,5 @@ def finding_of(
         prompts,
         fingerprint,
         tuple(finding_of([one], fingerprint, rules, project) for one in peers) if len(peers) > 1 else (),
+        summed((one.prompt, one.verdict.evidence) for one in peers),
     )

@@ -40,6 +40,8 @@ class Use(Struct, frozen=True, order=True):
     """A digest of the line that places the value."""
     prompt: str
     """A digest of the prompt's fixed text. Empty where none is seen."""
+    log_only: bool = False
+    """It was found with a usage log, and a run without one cannot see it."""
 
 
 def digest(*parts: object) -> str:
@@ -158,6 +160,7 @@ class Uses:
             severity=min((each.severity for each in group), key=SEVERITIES.index),
             line=digest(unformatted(placed.source.lstrip("# \t"))),
             prompt=text or max((self._texts[id] for id in ids), default=""),
+            log_only=bool(first.evidence and first.evidence.log_only),
         )
 
 

@@ -17,8 +17,11 @@ class ModelChooser:
         self._providers, self._config, self._stated = providers, config, stated
         self._defaults = project_defaults(stated)
 
-    def pricing(self, request: Request) -> Pricing:
-        config = self._config.for_path((request.caller or request.site).path)
+    def config_for(self, request: Request) -> Config:
+        return self._config.for_path((request.caller or request.site).path)
+
+    def pricing(self, request: Request, config: Config | None = None) -> Pricing:
+        config = config or self.config_for(request)
         model, origin, is_guessed = self._choose(request, config)
         rules = self._providers.rules_for(model, request.platform)
         is_long_lived = any(piece.kind == "breakpoint" and piece.text == "1h" for piece in request.pieces)

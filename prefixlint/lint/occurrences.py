@@ -1,10 +1,10 @@
 """One finding can stand for a value in several requests. Each is silenced, or accepted, on its own."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from prefixlint.model.report import Finding, Location
+from prefixlint.model.report import Evidence, Finding, Location
 
 
 def occurrences(finding: Finding) -> tuple[Finding, ...]:
@@ -38,4 +38,27 @@ def keeping(finding: Finding, kept: Sequence[Finding]) -> Finding:
         locations=tuple(locations.values()),
         prompts=tuple(dict.fromkeys(id for each in kept for id in each.prompts)),
         occurrences=tuple(kept),
+        evidence=summed((each.prompts, each.evidence) for each in kept),
+    )
+
+
+def summed(evidence: Iterable[tuple[object, Evidence | None]]) -> Evidence | None:
+    """Each comes with its prompt. A value that enters one prompt twice is charged where it costs most."""
+    rows = sorted(
+        ((prompt, each) for prompt, each in evidence if each),
+        key=lambda row: (row[1].usd or 0, row[1].changed),
+    )
+    parts = list(dict(rows).values())
+    if not parts:
+        return None
+    prices = [part.usd for part in parts if part.usd is not None]
+    return Evidence(
+        requests=sum(part.requests for part in parts),
+        usd=sum(prices) if prices else None,
+        confirmed=any(part.confirmed for part in parts),
+        log_only=all(part.log_only for part in parts),
+        compared=sum(part.compared for part in parts),
+        changed=sum(part.changed for part in parts),
+        example=max(parts, key=lambda part: part.changed).example,
+        never_read=any(part.never_read for part in parts),
     )

@@ -37,7 +37,8 @@ def _rank(finding: Finding) -> tuple[object, ...]:
     # Overrides give prompts different traffic, and then the monthly figure is the one that matters.
     price = (-(cost.usd_per_month or 0), -(cost.usd_per_1k_requests or 0), -cost.tokens_lost)
     place = (site.path, site.cell, site.line, site.column)
-    return SEVERITIES.index(finding.severity), price, place, finding.rule, finding.fingerprint
+    observed = -(finding.evidence.usd or 0) if finding.evidence else 0
+    return observed, SEVERITIES.index(finding.severity), price, place, finding.rule, finding.fingerprint
 
 
 def _merged(a: Report, b: Report) -> Report:
@@ -109,6 +110,7 @@ class _Mover:
             prompt,
             id=self._id(prompt.id),
             site=self._site(prompt.site),
+            caller=prompt.caller and self._site(prompt.caller),
             segments=tuple(
                 replace(each, site=each.site and self._site(each.site)) for each in prompt.segments
             ),

@@ -52,6 +52,7 @@ def describe(request: Request, pricing: Pricing, name: str, symbol: str, losses:
         traffic=pricing.traffic,
         losses=losses,
         token_ratio=pricing.rules.ratio.typical,
+        caller=request.caller,
     )
 
 

@@ -1,6 +1,6 @@
 """Applying ignore comments and the selection of rules, and finding the comments that silence nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -9,12 +9,17 @@ from prefixlint.config import Config, unknown_name
 from prefixlint.lint.comments import MARKER, Ignore, find_ignores
 from prefixlint.lint.occurrences import keeping, occurrences, placements
 from prefixlint.lint.sources import cells_holding
-from prefixlint.model.report import Cost, Finding, Location, Report
+from prefixlint.model.report import Cost, Finding, Location, Report, Segment
 from prefixlint.model.site import Site
 from prefixlint.program.project import Project
 
 UNUSED = "unused-suppression"
 PREFIX_CHANGED = "prefix-changed"
+CHANGING_TEXT = "changing-text"
+
+
+def _is_unseen(piece: Segment) -> bool:
+    return piece.part != "user" and piece.kind in ("unknown", "history", "hole") and piece.cadence == "never"
 
 
 class Silencer:
@@ -62,11 +67,21 @@ class Silencer:
         # A text file that no prompt reads is no template, so what looks like a comment in it may be prose.
         read = {piece.site.path for prompt in report.prompts for piece in prompt.segments if piece.site}
         paths = (read | set(self._project.sources)) - {file.path for file in report.skipped}
-        found = [finding for path in sorted(paths) for finding in self._unused_in(path)]
+        unseen = [
+            piece.site
+            for prompt in report.prompts
+            for piece in prompt.segments
+            if piece.site and _is_unseen(piece)
+        ]
+        found = [finding for path in sorted(paths) for finding in self._unused_in(path, unseen)]
         return [finding for finding in found if self.filter(finding)]
 
-    def _unused_in(self, path: str) -> Iterator[Finding]:
+    def _unused_in(self, path: str, unseen: Sequence[Site]) -> Iterator[Finding]:
         for ignore in self._ignores_in(path):
+            # The comment may be for a change that only a usage log shows, in text that is not spelt out.
+            for rule in load_rules(self._config.extend_rules).keys() & (ignore.rules or ()):
+                if any(site.path == path and ignore.covers(rule, site) for site in unseen):
+                    self._used.add((ignore, rule))
             config = self._config.for_path(path)
             if problem := self._problem(ignore, config):
                 location = Location(
@@ -94,7 +109,7 @@ class Silencer:
         idle = [
             rule
             for rule in ignore.rules
-            if (ignore, rule) not in self._used and rule not in (UNUSED, PREFIX_CHANGED)
+            if (ignore, rule) not in self._used and rule not in (UNUSED, PREFIX_CHANGED, CHANGING_TEXT)
         ]
         if not idle:
             return None

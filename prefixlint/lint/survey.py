@@ -23,7 +23,7 @@ def analyse_deep(project: Project, target: Target, progress: Progress) -> Report
         # The analysis parses only what prompts need, and would pass over a syntax error elsewhere.
         for path in filter(target.covers, project.sources):
             project.verify(path)
-        return analysis.analyse(project, target.config, progress=progress)
+        return analysis.analyse(project, target.config, progress=progress, logs=target.logs)
 
     return run_deep(work)
 
@@ -75,7 +75,7 @@ class Survey:
             else:
                 old.append(finding)
 
-        # What is only silenced, or lies in a file that could not be read this time, has not gone.
+        # What is only silenced, lies in a file that could not be read, or needs a log to show, has not gone.
         matched, reported = set(pairs.values()), set(uses)
         left = [use for index, use in enumerate(known) if index not in matched]
         silenced = [use for use in self.uses_of(self.report.findings) if use not in reported] if left else []
@@ -85,6 +85,7 @@ class Survey:
             use
             for index, use in enumerate(left)
             if index not in matched
+            and (self.report.usage or not use.log_only)
             and not any(at.startswith(unread) for at in (use.made, use.placed, use.sent))
         ]
         return Sorting(new, old, gone, [(known[o], uses[n]) for n, o in pairs.items()])

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from prefixlint.config import Config, config_file, find_root, is_shared_folder, load_config, matches
 from prefixlint.errors import UserError
+from prefixlint.lint.logs import Logs
 from prefixlint.model.report import Finding, Prompt
 from prefixlint.program.project import Project
 
@@ -25,6 +26,7 @@ class Target(Struct, frozen=True):
     uses_cache: bool = False
     jobs: int | None = 1
     """None for as many processes as pay."""
+    logs: Logs | None = None
 
     def covers(self, path: str) -> bool:
         if WHOLE in self.paths or path in self.paths:

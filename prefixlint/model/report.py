@@ -48,6 +48,8 @@ class Loss(Struct, frozen=True):
     ttl_seconds: int
     fingerprint: str = ""
     """The finding that is charged with it."""
+    changed_share: float | None = None
+    """Of the requests that come in time, those in which a usage log shows the value to change."""
 
 
 class Cost(Struct, frozen=True):
@@ -74,6 +76,25 @@ class PrefixGain(Struct, frozen=True):
     minimum: int | None
 
 
+class Evidence(Struct, frozen=True):
+    """What usage logs show of a finding. It holds no text of theirs."""
+
+    requests: float
+    """Those of its prompts. Where a log cannot tell prompts apart, each has an equal share."""
+    usd: float | None
+    """What it cost over those requests."""
+    confirmed: bool = False
+    log_only: bool = False
+    """The source alone does not show it."""
+    compared: int = 0
+    """Requests, of a sample, that were compared at this place with the one whose cache entry they could read."""
+    changed: int = 0
+    example: str = ""
+    """The file and line of one that changed."""
+    never_read: bool = False
+    """It is about the markers or the length of a prompt, and no request read from the cache."""
+
+
 class Finding(Struct, frozen=True):
     rule: str
     severity: Severity
@@ -89,6 +110,8 @@ class Finding(Struct, frozen=True):
     fingerprint: str = ""
     occurrences: tuple["Finding", ...] = ()
     """Where it joins several requests, the finding as each alone would give it. Only `lint` reads them."""
+    evidence: Evidence | None = None
+    """None without a usage log, or where the log has none of its prompts."""
 
 
 class Segment(Struct, frozen=True):
@@ -126,6 +149,10 @@ class Prompt(Struct, frozen=True):
     """They do not overlap, so their sum counts no token twice."""
     token_ratio: float = 1.0
     """The model's own tokens for each o200k_base token, which puts the minimum on the segments' scale."""
+    caller: Site | None = None
+    """The call that tells it from other prompts with the same site."""
+    logged_requests: float | None = None
+    """None without a usage log."""
 
 
 class Skipped(Struct, frozen=True, order=True):
@@ -154,6 +181,16 @@ class Comparison(Struct, frozen=True):
     prompts: tuple[PromptChange, ...]
 
 
+class LogSummary(Struct, frozen=True):
+    """How the requests of usage logs were divided among the prompts."""
+
+    requests: int
+    matched: int
+    """Known by their bodies."""
+    shared: int
+    """Divided equally among the prompts that could have sent them."""
+
+
 class Report(Struct, frozen=True):
     """Paths are relative to the project root until `lint` hands it over, then to the working directory."""
 
@@ -169,3 +206,4 @@ class Report(Struct, frozen=True):
     fixed: int = 0
     """Findings that `--fix` removed in this run."""
     comparison: Comparison | None = None
+    usage: LogSummary | None = None

@@ -175,6 +175,8 @@ class ObservedPrompt(Struct, frozen=True):
     """The most frequent first."""
     samples: tuple[tuple[Block, ...], ...]
     """A few requests, each in cache order."""
+    number: int = 0
+    """In the order in which prompts first appear in the log."""
 
 
 class Observed(Struct, frozen=True):

@@ -4,7 +4,7 @@ from prefixlint.model.report import Finding, Report
 from prefixlint.report.escaping import log_text, visible
 from prefixlint.report.summary import comparison_sentence, summary
 from prefixlint.report.terminal import Ink
-from prefixlint.report.wording import place, price_phrase
+from prefixlint.report.wording import place, price_phrase, standing
 
 
 def render(report: Report, *, colour: bool = False) -> str:
@@ -18,5 +18,5 @@ def render(report: Report, *, colour: bool = False) -> str:
 def _line(finding: Finding, ink: Ink) -> str:
     where = ink("bold", visible(place(finding.locations[0].site, column=True)))
     title = ink(finding.severity, f"{finding.severity}[{visible(finding.rule)}]")
-    price = price_phrase(finding.cost)
+    price = "; ".join(filter(None, (price_phrase(finding.cost), standing(finding))))
     return f"{where}: {title} {visible(finding.message)}" + (ink("dim", f" [{price}]") if price else "")

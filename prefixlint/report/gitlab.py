@@ -3,7 +3,7 @@
 from prefixlint.model.report import Finding, Report
 from prefixlint.report.annotation import in_file, located
 from prefixlint.report.escaping import json_text, visible
-from prefixlint.report.wording import price_phrase
+from prefixlint.report.wording import price_phrase, standing
 
 _SEVERITIES = {"error": "major", "warning": "minor", "note": "info"}
 
@@ -16,7 +16,7 @@ def _issue(finding: Finding) -> dict[str, object]:
     site = finding.locations[0].site
     lines = in_file(site)
     # A merge request shows the description and nothing else.
-    parts = (located(finding.message, site), price_phrase(finding.cost), finding.help)
+    parts = (located(finding.message, site), price_phrase(finding.cost), standing(finding), finding.help)
     return {
         "type": "issue",
         "check_name": finding.rule,

@@ -18,7 +18,7 @@ def render(report: Report) -> str:
         {
             "schema": SCHEMA,
             "findings": [_finding(finding) for finding in report.findings],
-            "prompts": [prompt_fields(prompt) for prompt in report.prompts],
+            "prompts": [prompt_fields(prompt) | _traffic(prompt) for prompt in report.prompts],
             "summary": _summary(report),
             "comparison": _comparison(report, report.comparison) if report.comparison else None,
         }
@@ -34,6 +34,7 @@ def prompt_fields(prompt: Prompt) -> Fields:
         "id": prompt.id,
         **site_fields(prompt.site),
         "symbol": prompt.symbol,
+        "caller": site_fields(prompt.caller) if prompt.caller else None,
         "model": prompt.model,
         "model_assumed": prompt.model_assumed,
         "model_known": prompt.model_known,
@@ -59,6 +60,15 @@ def cost_fields(cost: Cost) -> Fields:
     )
 
 
+def evidence_fields(finding: Finding) -> Fields | None:
+    evidence = finding.evidence
+    return _rounded(asdict(evidence) | {"example": evidence.example or None}) if evidence else None
+
+
+def _traffic(prompt: Prompt) -> Fields:
+    return _rounded({"traffic": _rounded(asdict(prompt.traffic)), "logged_requests": prompt.logged_requests})
+
+
 def _rounded(fields: Fields) -> Fields:
     """Money to a millionth of a dollar, without the noise of binary fractions."""
     return {key: round(value, 6) if isinstance(value, float) else value for key, value in fields.items()}
@@ -79,6 +89,7 @@ def _finding(finding: Finding) -> Fields:
         "cost": cost_fields(finding.cost),
         "prefix": asdict(finding.prefix) if finding.prefix else None,
         "prompts": finding.prompts,
+        "evidence": evidence_fields(finding),
     }
 
 
@@ -97,6 +108,7 @@ def _summary(report: Report) -> Fields:
         "fixed": report.fixed,
         "total": _rounded(asdict(total_cost(report))),
         "traffic": asdict(report.traffic),
+        "usage": asdict(report.usage) if report.usage else None,
     }
 
 

@@ -71,6 +71,7 @@ def _detail(finding: Finding, unknown: frozenset[str]) -> str:
 
 def _finding_cells(finding: Finding) -> tuple[str, ...]:
     price = wording.price_phrase(finding.cost) or "not priced"
+    price = "; ".join(filter(None, (price, wording.standing(finding))))
     return finding.severity, _code(finding.rule), _where(finding), _prose(finding.message), _prose(price)
 
 

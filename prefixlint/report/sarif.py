@@ -8,7 +8,7 @@ from prefixlint.model.report import Finding, Location, Report, Skipped
 from prefixlint.model.site import Site
 from prefixlint.report.annotation import in_file, located, message_lines
 from prefixlint.report.escaping import json_text, visible
-from prefixlint.report.json import Fields, cost_fields
+from prefixlint.report.json import Fields, cost_fields, evidence_fields
 from prefixlint.report.trail import in_flow_order
 from prefixlint.report.wording import label, unknown_models
 
@@ -64,7 +64,8 @@ def _result(finding: Finding, rule_index: int, unknown: frozenset[str]) -> Field
         "locations": [_location(first)],
         "relatedLocations": [{"id": number, **_location(each)} for number, each in enumerate(others, 1)],
         "partialFingerprints": {_FINGERPRINT_KEY: finding.fingerprint},
-        "properties": {"confidence": finding.confidence, "cost": cost_fields(finding.cost)},
+        "properties": {"confidence": finding.confidence, "cost": cost_fields(finding.cost)}
+        | ({"evidence": evidence_fields(finding)} if finding.evidence else {}),
     }
     if len(steps := _flow(finding)) > 1:
         thread = {"locations": [{"location": _location(step)} for step in steps]}

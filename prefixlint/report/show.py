@@ -8,7 +8,7 @@ from prefixlint.report.json import SCHEMA, Fields, prompt_fields, site_fields
 from prefixlint.report.pieces import Piece, abbreviated, lifetime, merged, prefix_end, size
 from prefixlint.report.summary import coverage
 from prefixlint.report.terminal import Ink, pad, width
-from prefixlint.report.wording import CHANGES, count, model_and_minimum, optional_remark, place
+from prefixlint.report.wording import CHANGES, called_from, count, model_and_minimum, optional_remark, place
 
 CONTENT_COLUMNS = 48
 """Leaves room for the other columns and a path on a terminal 120 wide."""
@@ -45,7 +45,8 @@ def _segment_fields(segment: Segment) -> Fields:
 
 def _prompt(prompt: Prompt, ink: Ink) -> Iterator[str]:
     symbol = f" in {visible(prompt.symbol)}" if prompt.symbol else ""
-    yield ink("bold", visible(place(prompt.site))) + symbol
+    caller = f", {visible(called_from(prompt))}" if prompt.caller else ""
+    yield ink("bold", visible(place(prompt.site))) + symbol + caller
     pieces = merged(prompt.segments)
     tokens = count(sum(piece.tokens for piece in pieces), "token")
     seen = "fully seen" if prompt.complete else "only partly seen"

@@ -4,12 +4,16 @@ from collections import Counter
 
 from prefixlint.model.report import SEVERITIES, Comparison, PromptChange, Report
 from prefixlint.report.totals import total_cost
-from prefixlint.report.wording import count, usd
+from prefixlint.report.wording import count, standing, usd
 
 
 def summary(report: Report) -> list[str]:
     """It holds no text of the user's, so it needs no escaping."""
-    lines = [" ".join(filter(None, (outcome(report), coverage(report)))), total_sentence(report)]
+    lines = [
+        " ".join(filter(None, (outcome(report), coverage(report)))),
+        log_sentence(report),
+        total_sentence(report),
+    ]
     return [line for line in lines if line]
 
 
@@ -41,6 +45,20 @@ def coverage(report: Report) -> str:
     else:
         seen = f"No prompts found in {files}, so no prompt was checked."
     return f"{seen} {count(len(report.skipped), 'file')} skipped." if report.skipped else seen
+
+
+def log_sentence(report: Report) -> str:
+    if (log := report.usage) is None:
+        return ""
+    fates = (
+        (log.matched, "matched to a prompt"),
+        (log.shared, "shared among the prompts that could have sent them"),
+        (log.requests - log.matched - log.shared, "from no prompt that was found"),
+    )
+    standings = Counter(map(standing, report.findings))
+    found = ", ".join(f"{count(standings[name], 'finding')} {name}" for name in sorted(standings) if name)
+    requests = ", ".join(f"{number:,} {fate}" for number, fate in fates if number)
+    return f"Usage log of {count(log.requests, 'request')}: {requests}." + (f" {found}." if found else "")
 
 
 def total_sentence(report: Report) -> str:

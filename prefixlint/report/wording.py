@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from decimal import ROUND_HALF_UP, Decimal, localcontext
 
 from prefixlint.model.lifetime import Cadence
-from prefixlint.model.report import Cost, Finding, Location, Prompt, Report
+from prefixlint.model.report import Cost, Evidence, Finding, Location, Prompt, Report
 from prefixlint.model.site import Site
 
 CHANGES: dict[Cadence, str] = {
@@ -99,12 +99,44 @@ def cost_phrase(cost: Cost, unknown: frozenset[str]) -> str:
     return f"{phrase}; {cost.reason}" if cost.reason else phrase
 
 
+def standing(finding: Finding) -> str:
+    """What a usage log makes of a finding, in a word or two. Empty where it does not confirm it."""
+    evidence = finding.evidence
+    if evidence is None or not (evidence.confirmed or evidence.log_only):
+        return ""
+    return "found in the log" if evidence.log_only else "confirmed"
+
+
+def _observation(evidence: Evidence) -> str:
+    compared = count(evidence.compared, "compared request")
+    if evidence.changed:
+        return f"it changed in {evidence.changed:,} of {compared}, as at {evidence.example}"
+    if evidence.never_read:
+        return "no request read from the cache"
+    return f"it did not change in {compared}" if evidence.compared else ""
+
+
+def evidence_phrase(finding: Finding) -> str:
+    if (evidence := finding.evidence) is None:
+        return ""
+    logged = count(max(round(evidence.requests), 1), "logged request")
+    at_least = "at least " if finding.cost.at_least and evidence.usd else ""
+    price = logged if evidence.usd is None else f"{at_least}{usd(evidence.usd)} over {logged}"
+    seen = _observation(evidence)
+    return "; ".join(filter(None, (seen and f"{standing(finding) or 'not confirmed'}: {seen}", price)))
+
+
+def called_from(prompt: Prompt) -> str:
+    return f"called from {place(prompt.caller)}" if prompt.caller else ""
+
+
 def explanation(finding: Finding, unknown: frozenset[str]) -> list[tuple[str, str]]:
     """The named lines that follow a finding's message in every long format."""
     lines = (
         ("confidence", "" if finding.confidence == "high" else finding.confidence),
         ("prefix", prefix_phrase(finding)),
         ("cost", cost_phrase(finding.cost, unknown)),
+        ("log", evidence_phrase(finding)),
         ("help", finding.help),
     )
     return [(name, text) for name, text in lines if text]

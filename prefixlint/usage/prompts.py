@@ -41,7 +41,7 @@ _BLOCK_OVERHEAD = 130
 _REQUEST_OVERHEAD = 1_200
 
 
-class _Request(Struct, eq=False):
+class Tracked(Struct, eq=False):
     blocks: tuple[Block, ...]
     head: int
     size: int
@@ -90,6 +90,9 @@ class PromptGroup:
                 return found + 1
         return int(opening.startswith(self._edges[0]) or opening.endswith(self._edges[1]))
 
+    def count_history(self, turn: Tracked) -> None:
+        self.history_characters += _characters(turn.blocks[turn.head : -1])
+
     def ranked_differences(self) -> tuple[Difference, ...]:
         counted = (replace(first, count=self.counts[key]) for key, first in self.differences.items())
         return tuple(sorted(counted, key=lambda each: (-each.count, each.block, each.offset, each.kind)))
@@ -101,8 +104,8 @@ class PromptTracker:
         self.ungrouped = 0
         self._candidates: dict[str, list[PromptGroup]] = {}
         self._by_opening: dict[int, PromptGroup] = {}
-        self._index: dict[Hashable, _Request] = {}
-        self._recent: deque[_Request] = deque()
+        self._index: dict[Hashable, Tracked] = {}
+        self._recent: deque[Tracked] = deque()
         self._remembered = 0
         self._sampled = 0
 
@@ -111,11 +114,11 @@ class PromptTracker:
     ) -> int | None:
         """The number of the request's prompt."""
         head = head_length(blocks)
-        group = self._group(model, _opening(blocks, head), place)
+        group = self.group_of(model, blocks, head, place)
         if group is None:
             self.ungrouped += 1
             return None
-        request = _Request(blocks, head, _characters(blocks), time, place, [])
+        request = Tracked(blocks, head, _characters(blocks), time, place, [])
         group.requests += 1
         group.characters += request.size
         previous, continues = self._link(request, group.number, task)
@@ -124,9 +127,9 @@ class PromptTracker:
             group.continued += continues
             # Many exports put the newest request first.
             if 0 < time < previous.time:
-                self._compare(group, request, previous, continues)
+                self.compare(group, request, previous, continues)
             else:
-                self._compare(group, previous, request, continues)
+                self.compare(group, previous, request, continues)
         if (
             len(group.samples) < SAMPLES_PER_PROMPT
             and blocks not in group.samples
@@ -136,7 +139,10 @@ class PromptTracker:
         self._remember(request)
         return group.number
 
-    def _group(self, model: str, opening: str, place: LogLine) -> PromptGroup | None:
+    def group_of(
+        self, model: str, blocks: tuple[Block, ...], head: int, place: LogLine
+    ) -> PromptGroup | None:
+        opening = _opening(blocks, head)
         key = hash((model, opening))
         if group := self._by_opening.get(key):
             return group
@@ -159,7 +165,7 @@ class PromptTracker:
         candidates[:] = [group, *candidates[: MAX_CANDIDATES - 1]]
         return group
 
-    def _link(self, request: _Request, prompt: int, task: str) -> tuple[_Request | None, bool]:
+    def _link(self, request: Tracked, prompt: int, task: str) -> tuple[Tracked | None, bool]:
         """The request to compare with, and whether this one is the next turn of its conversation."""
         find = self._index.get
         turns = request.blocks[request.head :]
@@ -183,10 +189,10 @@ class PromptTracker:
         alike = find(same_head)
         return alike if alike and abs(request.time - alike.time) <= _WARM_SECONDS else find(prompt), False
 
-    def _compare(self, group: PromptGroup, before: _Request, after: _Request, continues: bool) -> None:
+    def compare(self, group: PromptGroup, before: Tracked, after: Tracked, continues: bool) -> None:
         index = next(compress(count(), map(ne, before.blocks, after.blocks)), None)
         if continues:
-            group.history_characters += _characters(after.blocks[after.head : -1])
+            group.count_history(after)
         if index is None:
             group.repeated_characters += min(before.size, after.size)
             return
@@ -218,12 +224,12 @@ class PromptTracker:
                 excerpts=(old.text[around], new.text[around]),
             )
 
-    def _can_keep(self, request: _Request) -> bool:
+    def _can_keep(self, request: Tracked) -> bool:
         if fits := self._sampled + request.memory <= MAX_SAMPLED:
             self._sampled += request.memory
         return fits
 
-    def _remember(self, request: _Request) -> None:
+    def _remember(self, request: Tracked) -> None:
         for key in request.keys:
             # Popped first, or the dict would keep the old key, and with it the old request's text.
             self._index.pop(key, None)

@@ -34,9 +34,9 @@ _EVENT_KINDS = frozenset({"message_start", "message_delta", "assistant", "result
 
 
 class LogReader:
-    def __init__(self, options: UsageOptions) -> None:
+    def __init__(self, options: UsageOptions, prompts: PromptTracker | None = None) -> None:
         self.ledger = Ledger()
-        self.prompts = PromptTracker()
+        self.prompts = prompts or PromptTracker()
         self.inclusion = InclusionEvidence(options.input_includes_cache)
         self.skipped: list[SkippedLine] = []
         self.skipped_count = 0

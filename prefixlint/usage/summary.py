@@ -14,20 +14,25 @@ from prefixlint.usage.billing import Books
 from prefixlint.usage.diagnoses import diagnose_model, diagnose_prompt
 from prefixlint.usage.notes import notes_on
 from prefixlint.usage.options import UsageOptions
+from prefixlint.usage.prompts import PromptTracker
 from prefixlint.usage.reader import LogReader
 from prefixlint.usage.traffic import days_covered, model_streams, observe_model, observe_prompts
 
 
-def observe(logs: Sequence[str | Path], options: UsageOptions | None = None) -> Observed:
+def observe(
+    logs: Sequence[str | Path], options: UsageOptions | None = None, tracker: PromptTracker | None = None
+) -> Observed:
     """What `check` takes from logs. Its samples and excerpts are prompt text, and are not for printing."""
-    return summarise(logs, options or UsageOptions()).observed
+    return summarise(logs, options or UsageOptions(), tracker).observed
 
 
-def summarise(logs: Sequence[str | Path], options: UsageOptions) -> UsageReport:
+def summarise(
+    logs: Sequence[str | Path], options: UsageOptions, tracker: PromptTracker | None = None
+) -> UsageReport:
     """`logs` are files, folders, or `-` for standard input."""
     providers = load_providers(options.extend_rules)
     _check_names(options, providers)
-    reader = LogReader(options)
+    reader = LogReader(options, tracker)
     reader.read(logs)
     ledger = reader.ledger
     # The ledger's index is freed before the price lists are loaded.

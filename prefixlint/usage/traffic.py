@@ -118,5 +118,5 @@ def _observe_prompt(group: PromptGroup, stream: Stream, days: float | None) -> O
         history_tokens=round(group.history_characters / characters * totals.prompt_tokens / group.requests),
     )
     return ObservedPrompt(
-        traffic, group.place, group.compared, group.ranked_differences(), tuple(group.samples)
+        traffic, group.place, group.compared, group.ranked_differences(), tuple(group.samples), group.number
     )

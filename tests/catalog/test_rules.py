@@ -135,10 +135,13 @@ def reported_rules(program, *options):
     return {finding["rule"] for finding in report["findings"]}
 
 
+NEEDS_A_LOG = "changing-text"  # Its examples are run in tests/joining/.
 KNOWN_GAPS = {"changing-tools": pytest.mark.xfail(reason="a tool list filtered by the input is not reported")}
 
 
-@pytest.mark.parametrize("name", [pytest.param(name, marks=KNOWN_GAPS.get(name, ())) for name in RULES])
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=KNOWN_GAPS.get(name, ())) for name in RULES if name != NEEDS_A_LOG]
+)
 def test_bad_example_gives_its_rule_and_good_example_nothing(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     options = []

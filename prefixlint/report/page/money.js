@@ -26,7 +26,9 @@ function missShare(cadence, traffic, ttlSeconds) {
 
 function usdPer1kRequests(loss, traffic) {
   const tokens = loss.tokens + (loss.history ? (traffic.history_tokens ?? 0) : 0);
-  return 1000 * missShare(loss.cadence, traffic, loss.ttl_seconds) * tokens * loss.usd_per_token;
+  const cadence = loss.changed_share === null ? loss.cadence : "request";
+  const share = missShare(cadence, traffic, loss.ttl_seconds) * (loss.changed_share ?? 1);
+  return 1000 * share * tokens * loss.usd_per_token;
 }
 
 function usdPerMonth(usdPer1k, traffic) {

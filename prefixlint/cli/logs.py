@@ -1,0 +1,56 @@
+"""The usage logs that `check` is given."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from prefixlint.errors import UserError
+from prefixlint.lint.logs import Logs
+from prefixlint.lint.pipeline import Options
+from prefixlint.lint.targets import Target
+from prefixlint.usage.options import DateOrder, UsageOptions
+
+if TYPE_CHECKING:
+    from prefixlint.model.usage import Observed
+
+
+def with_logs(
+    targets: list[Target],
+    options: Options,
+    output: Path | None,
+    settings: Mapping[str, object],
+    *,
+    usage: tuple[str, ...],
+    input_includes_cache: bool | None,
+    date_order: DateOrder | None,
+) -> list[Target]:
+    """`settings` are those of the command line. A wrong call fails here, before the analysis."""
+    if not usage:
+        if input_includes_cache is not None or date_order:
+            raise UserError("--date-order and --input-includes-cache say how to read a log; give --usage too")
+        return targets
+    from prefixlint.cli.usage import protect_logs, warn_of_skipped_lines
+    from prefixlint.usage.sources import STANDARD_INPUT, find_logs
+
+    if len(targets) > 1:
+        roots = f"{targets[0].root} and {targets[1].root}"
+        raise UserError(f"a log is divided among the prompts of one project, and these paths are in {roots}")
+    paths = find_logs(usage)
+    if options.base is not None and any(p == STANDARD_INPUT or not os.path.isfile(p) for p in paths):
+        raise UserError("--base reads a log twice, which a pipe does not allow; save the log to a file")
+    if output:
+        protect_logs(usage, output)
+    told = False
+
+    def tell_skipped(observed: "Observed") -> None:
+        nonlocal told
+        if not told:
+            warn_of_skipped_lines(observed)
+        told = True
+
+    reading = UsageOptions(input_includes_cache=input_includes_cache, date_order=date_order)
+    logs = Logs(usage, reading, bool(settings["model"]), bool(settings["requests_per_day"]), tell_skipped)
+    return [replace(targets[0], logs=logs)]

@@ -1,0 +1,156 @@
+"""Laying the text of a rebuilt request over a logged body.
+
+Each line of text that is found pins the two together. What lies between two pins in the body belongs to the
+pieces that lie between them in the request. Nothing has to be found, so a body may have more or less than
+the source says.
+"""
+
+import re
+from bisect import bisect_left, insort
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from prefixlint.model.request import Piece, Request
+from prefixlint.model.usage import Block
+from prefixlint.usage.differences import head_length
+
+JSON_PARTS = ("tools", "schema")
+
+Zone = Literal["tools", "schema", "system", "opening", "closing"]
+"""`opening` is the messages ahead of the history, or all where there is none. `closing` is the rest."""
+
+DISTINCTIVE = 12
+"""Characters. A shorter line can be part of any value, so it is no evidence unless it has just one place."""
+
+_LINE = re.compile(r"\S(?:[^\n]*\S)?")
+# Only the strings of JSON are the same in every serialisation.
+_JSON_STRING = re.compile(r"\w(?:[^\n\"]*[^\s\"])?")
+_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|(.))")
+_CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
+
+
+class Line(NamedTuple):
+    """They sort in the order of the request."""
+
+    piece: int
+    offset: int
+    text: str
+
+
+class Overlay(NamedTuple):
+    """One zone of a body."""
+
+    text: str
+    pins: dict[Line, int]
+    """Where each line that was found starts."""
+
+
+class Alignment(NamedTuple):
+    zones: dict[Zone, Overlay]
+    sent: frozenset[int]
+    """The pieces on the arms that the body does not rule out."""
+
+
+def is_open(piece: Piece) -> bool:
+    """Whether it stands for text that the source does not spell out."""
+    return piece.kind not in ("text", "breakpoint", "fork") or piece.repeated
+
+
+def unescaped(json: str) -> str:
+    return _ESCAPE.sub(lambda m: chr(int(m[1], 16)) if m[1] else _CONTROLS.get(m[2], m[2]), json)
+
+
+class Pattern:
+    """A request, ready to be laid over bodies."""
+
+    def __init__(self, request: Request) -> None:
+        self.pieces = request.pieces
+        self._forks = request.forks
+        self.lines = [list(_lines(index, piece)) for index, piece in enumerate(self.pieces)]
+        self.zones: dict[Zone, list[int]] = defaultdict(list)
+        history = [index for index, piece in enumerate(self.pieces) if piece.part == "history"]
+        in_head = True
+        for index, piece in enumerate(self.pieces):
+            in_head &= piece.part in (*JSON_PARTS, "system") or piece.kind in ("fork", "breakpoint")
+            if piece.kind == "breakpoint":
+                continue
+            if piece.part == "tools" or piece.part == "schema" or (piece.part == "system" and in_head):
+                self.zones[piece.part].append(index)
+            elif not history or index < history[0]:
+                self.zones["opening"].append(index)
+            elif index > history[-1]:
+                self.zones["closing"].append(index)
+
+    def over(self, blocks: Sequence[Block]) -> Alignment:
+        head = head_length(blocks)
+        texts = [unescaped(block.text) if block.part in JSON_PARTS else block.text for block in blocks]
+        sent = self._sent("\n".join(texts))
+        zones = {}
+        for zone, indices in self.zones.items():
+            own = [index for index in indices if index in sent]
+            count = len({self.pieces[index].block for index in own if self.pieces[index].kind != "fork"})
+            if zone == "opening":
+                chosen = texts[head : head + count]
+            elif zone == "closing":
+                chosen = texts[max(len(texts) - count, head) :]
+            else:
+                chosen = [
+                    text for text, block in zip(texts[:head], blocks, strict=False) if block.part == zone
+                ]
+            text = "\n".join(chosen)
+            zones[zone] = Overlay(text, self._pinned([line for i in own for line in self.lines[i]], text))
+        return Alignment(zones, sent)
+
+    def _sent(self, body: str) -> frozenset[int]:
+        """At each fork, the arms with the most text that is there, less the text that is not."""
+        scores: Counter[tuple[int, int]] = Counter()
+        for piece, lines in zip(self.pieces, self.lines, strict=True):
+            for line in lines if piece.path else ():
+                if len(line.text) >= DISTINCTIVE:
+                    is_there = line.text in body
+                    for step in piece.path if is_there else piece.path[-1:]:
+                        scores[step] += len(line.text) if is_there else -len(line.text)
+        best = [max(scores[fork, arm] for arm in range(arms)) for fork, arms in enumerate(self._forks)]
+        return frozenset(
+            index
+            for index, piece in enumerate(self.pieces)
+            if all(scores[step] == best[step[0]] for step in piece.path)
+        )
+
+    def _pinned(self, lines: list[Line], text: str) -> dict[Line, int]:
+        pins: dict[Line, int] = {}
+        order: list[Line] = []
+
+        def room(line: Line) -> tuple[int, int]:
+            at = bisect_left(order, line)
+            low = pins[order[at - 1]] + len(order[at - 1].text) if at else 0
+            return low, pins[order[at]] if at < len(order) else len(text)
+
+        def pin(line: Line, start: int) -> None:
+            pins[line] = start
+            insort(order, line)
+
+        # Long lines that have one place go first, and leave little room for the others to be wrong in.
+        for line in sorted(lines, key=lambda line: -len(line.text)):
+            low, high = room(line)
+            start = text.find(line.text, low, high)
+            if start >= 0 and text.find(line.text, start + 1, high) < 0:
+                pin(line, start)
+        for line in lines:
+            low, high = room(line)
+            start = -1 if line in pins else text.find(line.text, low, high)
+            if start >= 0 and (len(line.text) >= DISTINCTIVE or not text[low:start].strip()):
+                pin(line, start)
+        return pins
+
+
+def _lines(index: int, piece: Piece) -> Iterator[Line]:
+    if piece.kind != "text" or piece.repeated:
+        return
+    if piece.part in JSON_PARTS:
+        yield from (Line(index, m.start(), m[0]) for m in _JSON_STRING.finditer(unescaped(piece.text)))
+    elif piece.text.isspace():
+        yield Line(index, 0, piece.text)
+    else:
+        yield from (Line(index, match.start(), match[0]) for match in _LINE.finditer(piece.text))

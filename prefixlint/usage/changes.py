@@ -1,0 +1,265 @@
+"""Every place where two logged bodies differ, as a piece of the request that they were sent by.
+
+A Change holds positions, kinds and counts, and never the text of a log.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import compress, count
+from operator import ne
+from typing import Literal, NamedTuple
+
+from prefixlint.model.usage import Block, DifferenceKind
+from prefixlint.usage.alignment import JSON_PARTS, Alignment, Line, Pattern, Zone, is_open
+from prefixlint.usage.differences import classify, head_length, shared_end, shared_start
+from prefixlint.usage.pairs import Pair
+
+RULES_OF: dict[DifferenceKind, tuple[str, ...]] = {
+    "time": ("clock-in-prefix",),
+    "id": ("request-id-in-prefix", "random-in-prefix", "user-data-in-prefix"),
+    "key-order": ("unsorted-dump", "unstable-order", "random-in-prefix"),
+    "item-order": ("unstable-order", "unsorted-dump", "random-in-prefix"),
+    "tool-order": ("unstable-order", "changing-tools", "random-in-prefix"),
+    "tools": ("changing-tools", "retrieval-in-prefix"),
+    "dropped-message": ("sliding-history",),
+    "inserted-message": ("rewritten-history",),
+    "edited-message": ("rewritten-history",),
+}
+"""The rules whose values can make each kind of difference, the likeliest first."""
+
+KEPT_HISTORY = 0.75
+"""A history that is cut to less than this share was compacted in one large step, which is the advice."""
+
+_ORDERS = ("key-order", "item-order", "tool-order")
+_WORD = re.compile(r"\w+")
+# A request is compared with the one before it and the one after, and a few heads recur.
+_REMEMBERED_BODIES = 8
+
+Source = Literal["value", "condition", "replaced", "added"]
+"""A piece that is not spelt out; the choice of an arm; source text that is not sent; text that it lacks."""
+
+
+class Change(NamedTuple):
+    piece: int
+    offset: int
+    """Into a text piece. Otherwise 0."""
+    kind: DifferenceKind
+    source: Source
+    beside: tuple[int, ...] = ()
+    """Other pieces of the same stretch, which may have changed too."""
+    same_ahead: int = 0
+    same_behind: int = 0
+    """How many characters of the stretch stayed the same, ahead of the difference and behind it."""
+
+
+class Stretch(NamedTuple):
+    """What two bodies have between the same two pins."""
+
+    first: Line | None
+    last: Line | None
+    old: slice
+    new: slice
+
+
+class Comparer:
+    def __init__(self, pattern: Pattern) -> None:
+        self._pattern, self._pieces = pattern, pattern.pieces
+        self.aligned = lru_cache(_REMEMBERED_BODIES)(pattern.over)
+
+    def changes(self, pair: Pair) -> Iterator[Change]:
+        old, new = self.aligned(pair.before), self.aligned(pair.after)
+        for zone in self._pattern.zones:
+            if zone == "tools" and (kind := _tool_list_change(pair)):
+                yield self._of_tool_list(kind, old, new)
+            elif old.zones[zone].text != new.zones[zone].text:
+                yield from self._in_zone(zone, old, new)
+        if pair.continues and (kind := _history_change(pair)):
+            histories = [index for index in sorted(new.sent) if self._pieces[index].kind == "history"]
+            if histories:
+                yield Change(self._with_rule(histories, kind) or histories[0], 0, kind, "value")
+
+    def covered(self, pair: Pair) -> Iterator[int]:
+        """The pieces that the newer body has a place for. A logger may leave a part out."""
+        new = self.aligned(pair.after)
+        for zone, indices in self._pattern.zones.items():
+            yield from new.sent.intersection(indices) if new.zones[zone].text else ()
+        if pair.continues:
+            yield from (index for index in new.sent if self._pieces[index].kind == "history")
+
+    def unseen(self, pair: Pair) -> Iterator[tuple[int, str]]:
+        """The tools and system text that both bodies have and the source does not spell out.
+
+        Each comes with the last piece of its stretch.
+        """
+        old, new = self.aligned(pair.before), self.aligned(pair.after)
+        for zone in self._pattern.zones.keys() & {*JSON_PARTS, "system"}:
+            for stretch in _stretches(zone, old, new):
+                inside = [index for index in self._between(zone, stretch) if index in new.sent]
+                if opened := [index for index in inside if is_open(self._pieces[index])]:
+                    before, after = old.zones[zone].text[stretch.old], new.zones[zone].text[stretch.new]
+                    if any(self._pieces[index].kind in ("unknown", "fixed") for index in opened):
+                        start = shared_start(before, after)
+                        yield opened[0] - 1 if before != after else opened[-1], after[:start]
+                        yield opened[-1], after[len(after) - shared_end(before, after, start) :]
+
+    def _in_zone(self, zone: Zone, old: Alignment, new: Alignment) -> Iterator[Change]:
+        old_text, new_text = old.zones[zone].text, new.zones[zone].text
+        differing = [each for each in _stretches(zone, old, new) if old_text[each.old] != new_text[each.new]]
+        while differing:
+            length = _reordered_run(differing, old_text, new_text)
+            first, last, differing = differing[0], differing[length - 1], differing[length:]
+            stretch = Stretch(
+                first.first,
+                last.last,
+                slice(first.old.start, last.old.stop),
+                slice(first.new.start, last.new.stop),
+            )
+            before, after = old_text[stretch.old], new_text[stretch.new]
+            start = shared_start(before, after)
+            end = shared_end(before, after, start)
+            # The text around a value helps to tell what it is: `id: `, or the rest of a date.
+            ahead, behind = new_text[: stretch.new.start], new_text[stretch.new.stop :]
+            blocks = [[Block("system", ahead + text + behind)] for text in (before, after)]
+            kind = classify(blocks[0], blocks[1], 0, len(ahead) + start, end + len(behind))
+            change = self._blame(zone, stretch, kind, old, new)
+            yield change._replace(same_ahead=start, same_behind=end)
+
+    def _between(self, zone: Zone, stretch: Stretch) -> list[int]:
+        """The pieces of a stretch, and those that hold its pins."""
+        low = stretch.first.piece if stretch.first else 0
+        high = stretch.last.piece if stretch.last else len(self._pieces)
+        return [index for index in self._pattern.zones[zone] if low <= index <= high]
+
+    def _blame(
+        self, zone: Zone, stretch: Stretch, kind: DifferenceKind, old: Alignment, new: Alignment
+    ) -> Change:
+        pieces, between = self._pieces, self._between(zone, stretch)
+        opened = [
+            index for index in between if index in old.sent and index in new.sent and is_open(pieces[index])
+        ]
+        culprit = self._with_rule(opened, kind)
+        if culprit is None and kind in _ORDERS and between:
+            # The members of a set stand behind its hole, as text.
+            ahead = [i for i in reversed(self._pattern.zones[zone]) if i <= between[-1]]
+            culprit = self._with_rule([i for i in ahead if pieces[i].block == pieces[ahead[0]].block], kind)
+        switched = [index for index in between if (index in old.sent) != (index in new.sent)]
+        if culprit is None and switched:
+            return self._of_condition(switched[0], "text", between)
+        if culprit is None and opened:
+            culprit = min(opened, key=self._innocence)
+        if culprit is not None:
+            return Change(culprit, 0, kind, "value", tuple(index for index in opened if index != culprit))
+        if optional := [
+            index for index in between if pieces[index].path and not self._is_pin(index, stretch)
+        ]:
+            return self._of_condition(optional[0], kind, between)
+        return self._in_text(zone, stretch, kind, new)
+
+    @staticmethod
+    def _is_pin(index: int, stretch: Stretch) -> bool:
+        return any(pin and pin.piece == index for pin in (stretch.first, stretch.last))
+
+    def _innocence(self, index: int) -> int:
+        """Of the pieces in one stretch, the lowest is the likeliest to make a difference of any kind."""
+        piece = self._pieces[index]
+        if piece.hole and piece.hole.lifetime.ends_prefix:
+            return 2 if piece.hole.rule == "clock-in-prefix" else 0
+        return 1 if piece.kind == "unknown" else 3 if piece.kind != "text" else 4
+
+    def _with_rule(self, indices: Sequence[int], kind: DifferenceKind) -> int | None:
+        holes = [(index, hole.rule) for index in indices if (hole := self._pieces[index].hole)]
+        return next((index for rule in RULES_OF.get(kind, ()) for index, own in holes if own == rule), None)
+
+    def _of_condition(self, optional: int, kind: DifferenceKind, among: Sequence[int]) -> Change:
+        """At the condition where there is a piece for it, and otherwise at the text that depends on it."""
+        forks = {str(fork) for fork, _ in self._pieces[optional].path}
+        tests = [
+            i
+            for i in among
+            if i < optional and self._pieces[i].kind == "fork" and self._pieces[i].text in forks
+        ]
+        return Change(tests[-1] if tests else optional, 0, kind, "condition")
+
+    def _in_text(self, zone: Zone, stretch: Stretch, kind: DifferenceKind, new: Alignment) -> Change:
+        """The source has nothing here but fixed text."""
+        sent = set(new.zones[zone].text[stretch.new].split())
+        between = self._between(zone, stretch)
+        for line in (line for index in between for line in self._pattern.lines[index]):
+            is_inside = (not stretch.first or stretch.first < line) and (
+                not stretch.last or line < stretch.last
+            )
+            if is_inside and zone not in JSON_PARTS and not sent.issuperset(line.text.split()):
+                return Change(line.piece, line.offset, kind, "replaced")
+        pin = stretch.first or stretch.last
+        return Change(pin.piece if pin else between[0], pin.offset if pin else 0, kind, "added")
+
+    def _of_tool_list(self, kind: DifferenceKind, old: Alignment, new: Alignment) -> Change:
+        indices = self._pattern.zones["tools"]
+        opened = [index for index in indices if is_open(self._pieces[index])]
+        if (culprit := self._with_rule(opened, kind)) is not None:
+            return Change(culprit, 0, kind, "value", tuple(index for index in opened if index != culprit))
+        if switched := [index for index in indices if (index in old.sent) != (index in new.sent)]:
+            return self._of_condition(switched[0], kind, indices)
+        # A value inside a tool's description does not choose or order the tools.
+        blocks = Counter(self._pieces[index].block for index in indices if self._pattern.lines[index])
+        whole = [index for index in opened if self._pieces[index].block not in blocks]
+        return Change((whole or indices)[0], 0, kind, "value")
+
+
+def _stretches(zone: Zone, old: Alignment, new: Alignment) -> Iterator[Stretch]:
+    before, after = old.zones[zone], new.zones[zone]
+    first, old_start, new_start = None, 0, 0
+    for pin in sorted(before.pins.keys() & after.pins.keys()):
+        yield Stretch(first, pin, slice(old_start, before.pins[pin]), slice(new_start, after.pins[pin]))
+        first, old_start, new_start = pin, before.pins[pin] + len(pin.text), after.pins[pin] + len(pin.text)
+    yield Stretch(first, None, slice(old_start, len(before.text)), slice(new_start, len(after.text)))
+
+
+def _reordered_run(differing: Sequence[Stretch], old: str, new: str) -> int:
+    """How many stretches make the first difference. Items that change places do so across pins."""
+    balance: Counter[str] = Counter()
+    for length, stretch in enumerate(differing, 1):
+        balance.update(_WORD.findall(old[stretch.old]))
+        balance.subtract(_WORD.findall(new[stretch.new]))
+        if not any(balance.values()):
+            return length
+    return 1
+
+
+def _first_difference(before: Sequence[Block], after: Sequence[Block]) -> tuple[int, DifferenceKind] | None:
+    index = next(compress(count(), map(ne, before, after)), None)
+    if index is None:
+        return None
+    start = shared_start(before[index].text, after[index].text)
+    return index, classify(
+        before, after, index, start, shared_end(before[index].text, after[index].text, start)
+    )
+
+
+def _tool_list_change(pair: Pair) -> DifferenceKind | None:
+    """A change in which tools are sent, or in their order, and not inside one of them."""
+    old, new = ([block for block in blocks if block.part == "tools"] for blocks in (pair.before, pair.after))
+    if old != new and sorted(old) == sorted(new):
+        return "tool-order"
+    return "tools" if Counter(map(_tool_name, old)) != Counter(map(_tool_name, new)) else None
+
+
+def _tool_name(tool: Block) -> str:
+    match = re.search(r'"name":\s*"[^"]*"', tool.text)
+    return match[0] if match else ""
+
+
+def _history_change(pair: Pair) -> DifferenceKind | None:
+    old, new = (blocks[head_length(blocks) :] for blocks in (pair.before, pair.after))
+    found = _first_difference(old, new)
+    if found is None or len(new) < len(old) * KEPT_HISTORY:
+        return None
+    index, kind = found
+    if kind == "dropped-message":
+        return kind
+    # What was added to the newest message for one turn, as the advice is, is not kept in the history.
+    if not any(block.part == "assistant" for block in old[index:]):
+        return None
+    return kind if kind == "inserted-message" else "edited-message"
