@@ -1,29 +1,40 @@
-"""What all anchors share: the project, the catalog, and facts about definitions that no evaluation changes."""
+"""What an evaluation draws on: the project, the catalog, and facts about definitions that no evaluation changes."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable
+from functools import cache
 from pathlib import Path
 
 from prefixlint.catalog.libraries import load_libraries
 from prefixlint.catalog.providers import load_providers
 from prefixlint.catalog.rules import load_rules
 from prefixlint.evaluate.classes import ClassInfo
+from prefixlint.evaluate.frameworks.index import Frameworks
 from prefixlint.evaluate.routines import Routine
 from prefixlint.evaluate.sdk import Sdks
 from prefixlint.evaluate.sources import Sources
+from prefixlint.evaluate.watching import Watch
 from prefixlint.program import ir
 from prefixlint.program.module import Definition
 from prefixlint.program.project import Project
 
 
+@cache
+def _catalog(extensions: tuple[Path, ...]) -> tuple[Sources, Sdks]:
+    return Sources(load_rules(extensions)), Sdks(load_libraries(extensions))
+
+
 class World:
+    """Each root gets its own. A memo that outlived it would hide from the cache what the next root reads."""
+
     def __init__(self, project: Project, extensions: tuple[Path, ...] = ()) -> None:
         self.project = project
-        self.sources = Sources(load_rules(extensions))
-        self.sdks = Sdks(load_libraries(extensions))
+        self.sources, self.sdks = _catalog(extensions)
+        self.frameworks = Frameworks(load_libraries(extensions), project)
         self.providers = load_providers(extensions)
         self.templates: dict[Hashable, tuple[ir.Stmt, ...] | None] = {}
+        self.marks: dict[Hashable, Watch] = {}
         self._routines: dict[Definition | ir.Function, Routine] = {}
         self._classes: dict[Definition | ir.Class, ClassInfo] = {}
 

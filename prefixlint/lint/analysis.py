@@ -1,100 +1,169 @@
-"""From a project to everything that is found in it, before anything is suppressed or selected."""
+"""From a project to everything that is found in it, before anything is suppressed or selected.
+
+Each step is a task whose result the cache can hold, so the evaluator and the checks are imported only when
+there is work for them.
+"""
 
 import os
-from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable, Mapping
+from datetime import UTC, datetime
+from functools import partial
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-from prefixlint.catalog.rules import load_rules
-from prefixlint.checks import CHECKS
-from prefixlint.checks.duplicates import check_duplicates
-from prefixlint.checks.verdict import Verdict
+from msgspec import Struct
+from msgspec.structs import replace
+
+from prefixlint.cache.folder import Folder
+from prefixlint.cache.memory import Memory, opened
+from prefixlint.cache.packing import digest
 from prefixlint.config import Config
-from prefixlint.evaluate.anchors import Root, find_roots
-from prefixlint.evaluate.roots import rebuild
-from prefixlint.evaluate.stated_models import stated_in
-from prefixlint.evaluate.world import World
-from prefixlint.lint.coverage import strongest
-from prefixlint.lint.findings import Occurrence, finding_of, grouped
-from prefixlint.lint.logs import Logs
-from prefixlint.lint.models import ModelChooser
-from prefixlint.lint.prompts import describe, disjoint_losses
+from prefixlint.lint.tasks import Result, Tasks
 from prefixlint.model.report import Report
 from prefixlint.model.request import Request
+from prefixlint.program.answers import PASSING
 from prefixlint.program.project import Project
+
+if TYPE_CHECKING:
+    from prefixlint.evaluate.world import World
+
+VERIFIED_CHARACTERS = 2_000_000
+"""So much code, about 50,000 lines, is checked for syntax errors in half a second."""
+
+# A process pays for itself with about a quarter of a second's work.
+_SCANS_PER_JOB = 100
+_VERIFICATIONS_PER_JOB = 40
+_ROOTS_PER_JOB = 12
+
+Progress = Callable[[int, int], None] | None
+
+
+class _Scan(Struct, array_like=True):
+    roots: list[tuple[int, int]]
+    """The offset and line of each definition that may hold a prompt."""
+    stated: list[tuple[str, bool]]
 
 
 def analyse(
     project: Project,
     config: Config,
     *,
-    progress: Callable[[int, int], None] | None = None,
-    logs: Logs | None = None,
+    progress: Progress = None,
+    jobs: int | None = 1,
+    cache: Folder | None = None,
+    named: Collection[str] = (),
+    reported: Collection[str] = (),
 ) -> Report:
-    world = World(project, config.extend_rules)
-    roots = find_roots(world)
-    requests: list[Request] = []
-    for done, root in enumerate(roots, 1):
-        requests += _rebuild(world, root)
-        if progress:
-            progress(done, len(roots))
-    stated = {path: stated_in(world, path) for path in project.sources} if requests else {}
-    return _judge(strongest(requests), ModelChooser(world.providers, config, stated), project, config, logs)
+    """The `named` sources are checked for syntax errors in full, and the `reported` ones if they are few."""
+    memory = Memory(cache) if cache else None
+    with opened(memory):
+        analysis = _Analysis(project, config, Tasks(project, memory, jobs))
+        scans = analysis.scan()
+        anchored = [path for path, scan in scans.items() if scan.roots]
+        analysis.verify(named, (project.sources, reported, anchored))
+        report = analysis.judge(analysis.rebuild(scans, progress), scans)
+        analysis.tasks.save()
+    return replace(report, files=len(project.sources), skipped=tuple(project.skipped))
 
 
-def _rebuild(world: World, root: Root) -> list[Request]:
-    """A failure inside one prompt loses only that prompt."""
-    try:
-        return rebuild(world, root)
-    except Exception as error:
-        if os.environ.get("PREFIXLINT_DEBUG"):
-            raise
-        path, where = (
-            (root, "") if isinstance(root, str) else (root.module.path, f" at line {root.site.line}")
+class _Analysis:
+    def __init__(self, project: Project, config: Config, tasks: Tasks) -> None:
+        self.project, self.config, self.tasks = project, config, tasks
+
+    def scan(self) -> dict[str, _Scan]:
+        work = {path: partial(self._scan, path) for path in self.project.sources if self.project.module(path)}
+        results = self.tasks.run("scan", work, _Scan, share=_SCANS_PER_JOB, prepare=self._prepare_scan)
+        self._name_the_lost(results)
+        return {path: result.value() for path, result in results.items() if result}
+
+    def verify(self, named: Collection[str], groups: Iterable[Collection[str]]) -> None:
+        """The analysis parses only what prompts need, and would pass over a syntax error elsewhere."""
+        sizes = {path: len(each.text) for path in self.project.sources if (each := self.project.module(path))}
+        small = (each for each in groups if sum(sizes.get(path, 0) for path in each) <= VERIFIED_CHARACTERS)
+        chosen = set(named).union(*small)
+        work = {path: partial(self.project.verify, path) for path in sizes if path in chosen}
+        self._name_the_lost(self.tasks.run("verify", work, None, share=_VERIFICATIONS_PER_JOB))
+
+    def rebuild(self, scans: dict[str, _Scan], progress: Progress) -> list[Result[list[Request]]]:
+        listing = self.tasks.run("listing", {"": self._prompt_files}, list[str])[""]
+        assert listing
+        roots: dict[str, tuple[str, int | None, str]] = {
+            f"{path}:{offset}": (path, offset, f"the prompt at line {line} could not be analysed")
+            for path, scan in scans.items()
+            for offset, line in scan.roots
+        }
+        roots |= {f"{path}:": (path, None, "the prompt could not be analysed") for path in listing.value()}
+        work = {name: partial(self._rebuild, *root) for name, root in roots.items()}
+        results = self.tasks.run(
+            "rebuild", work, list[Request], share=_ROOTS_PER_JOB, prepare=self._prepare, progress=progress
         )
-        world.project.skip(path, f"the prompt{where} could not be analysed ({type(error).__name__})")
-        return []
+        for name, (path, _, failure) in roots.items():
+            if results[name] is None:
+                self.project.skip(path, f"{failure} (its process crashed)")
+        return [result for result in results.values() if result]
 
+    def judge(self, rebuilt: list[Result[list[Request]]], scans: dict[str, _Scan]) -> Report:
+        stated = {path: scan.stated for path, scan in scans.items() if scan.stated}
 
-def _judge(
-    requests: list[Request], chooser: ModelChooser, project: Project, config: Config, logs: Logs | None = None
-) -> Report:
-    join = logs and logs.join(requests, chooser, project, config)
-    priced = join.priced if join else [(request, chooser.pricing(request)) for request in requests]
-    requests = [request for request, _ in priced]
-    names = _names(requests, project)
-    occurrences = [
-        Occurrence(verdict, request, name)
-        for (request, pricing), name in zip(priced, names, strict=True)
-        for check in CHECKS
-        for verdict in check(request, pricing)
-    ]
-    occurrences += [
-        Occurrence(verdict, requests[index], names[index]) for index, verdict in check_duplicates(priced)
-    ]
-    occurrences = join.amended(occurrences) if join else occurrences
-    rules, findings = load_rules(config.extend_rules), []
-    verdicts: dict[str, list[tuple[str, Verdict]]] = defaultdict(list)
-    for number, group in enumerate(grouped(occurrences, project)):
-        findings.append(finding_of(group, str(number), rules, project))
-        for one in group:
-            verdicts[one.prompt].append((str(number), one.verdict))
-    prompts = tuple(
-        describe(request, pricing, name, project.symbol_at(request.site), disjoint_losses(verdicts[name]))
-        for (request, pricing), name in zip(priced, names, strict=True)
-        if not request.is_fragment or verdicts[name]
-    )
-    report = Report(tuple(findings), prompts, len(project.sources), tuple(project.skipped), config.traffic)
-    return join.completed(report, names) if join else report
+        def work() -> Report:
+            from prefixlint.lint.judgement import judge
 
+            requests = [request for result in rebuilt for request in result.value()]
+            return judge(requests, stated, self.project, self.config)
 
-def _names(requests: list[Request], project: Project) -> list[str]:
-    """An id for each prompt that does not change when lines move."""
-    counts: Counter[str] = Counter()
-    names = []
-    for request in requests:
-        name = "<".join(
-            f"{site.path}::{project.symbol_at(site)}" for site in (request.site, request.caller) if site
-        )
-        counts[name] += 1
-        names.append(name if counts[name] == 1 else f"{name}#{counts[name]}")
-    return names
+        packed = [result.packed for result in rebuilt]
+        # Prices and providers' rules have dates.
+        inputs = None if None in packed else digest(datetime.now(UTC).date(), self.config, stated, *packed)
+        result = self.tasks.run("judge", {"": work}, Report, inputs=inputs)[""]
+        assert result
+        return result.value()
+
+    def _name_the_lost(self, results: Mapping[str, object]) -> None:
+        for path in (path for path, result in results.items() if result is None):
+            self.project.skip(path, "could not be analysed (its process crashed)")
+
+    def _world(self) -> "World":
+        """A new one for each task, since what a world remembers would hide that task's questions."""
+        from prefixlint.evaluate.world import World
+
+        return World(self.project, self.config.extend_rules)
+
+    def _prepare_scan(self) -> None:
+        import_module("prefixlint.evaluate.anchors")
+        self._world()
+
+    def _prepare(self) -> None:
+        import_module("prefixlint.evaluate.roots")
+        self._world()
+
+    def _scan(self, path: str) -> _Scan:
+        from prefixlint.evaluate.anchors import definitions_in
+        from prefixlint.evaluate.stated_models import stated_in
+
+        world, module = self._world(), self.project.module(path)
+        assert module
+        module.verify_outline()
+        roots = [(each.span.start, each.site.line) for each in definitions_in(world, module)]
+        return _Scan(roots, stated_in(world, path))
+
+    def _prompt_files(self) -> list[str]:
+        from prefixlint.program.templates import could_be_prompt_file
+
+        return list(filter(could_be_prompt_file, self.project.data_files))
+
+    def _rebuild(self, path: str, offset: int | None, failure: str) -> list[Request]:
+        """A failure inside one prompt loses only that prompt."""
+        from prefixlint.evaluate.roots import rebuild
+
+        module = self.project.module(path)
+        root = module.definition_at(offset) if module and offset is not None else path
+        assert root
+        try:
+            return rebuild(self._world(), root)
+        except Exception as error:
+            if os.environ.get("PREFIXLINT_DEBUG"):
+                raise
+            if isinstance(error, MemoryError):
+                self.project.journal.asked.add(PASSING)
+            self.project.skip(path, f"{failure} ({type(error).__name__})")
+            return []

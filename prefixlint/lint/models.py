@@ -24,6 +24,8 @@ class ModelChooser:
         config = config or self.config_for(request)
         model, origin, is_guessed = self._choose(request, config)
         rules = self._providers.rules_for(model, request.platform)
+        if request.needs_marker and rules.honours_markers:
+            rules = replace(rules, needs_marker=True)
         is_long_lived = any(piece.kind == "breakpoint" and piece.text == "1h" for piece in request.pieces)
         ttl = 3_600 if is_long_lived and rules.honours_markers else None
         find_prices = partial(prices_for, rules, self._providers, ttl_seconds=ttl, override=config.prices)

@@ -6,7 +6,9 @@ from functools import cached_property
 from msgspec import Struct
 from msgspec.structs import replace
 
+from prefixlint.cache.folder import Folder
 from prefixlint.lint import analysis
+from prefixlint.lint.edition import edition
 from prefixlint.lint.identity import Use, Uses, fingerprinted, is_worse, pair_up
 from prefixlint.lint.occurrences import keeping, occurrences
 from prefixlint.lint.stack import run_deep
@@ -20,10 +22,20 @@ Progress = Callable[[int, int], None] | None
 
 def analyse_deep(project: Project, target: Target, progress: Progress) -> Report:
     def work() -> Report:
-        # The analysis parses only what prompts need, and would pass over a syntax error elsewhere.
-        for path in filter(target.covers, project.sources):
-            project.verify(path)
-        return analysis.analyse(project, target.config, progress=progress, logs=target.logs)
+        cache = None
+        if target.uses_cache:
+            # What is kept is checked against the content, so a copy or a trial of a fix can draw on it too.
+            is_original = project.root == target.root and not project.overlay
+            cache = Folder(target.root, edition(target.config.extend_rules), is_writable=is_original)
+        return analysis.analyse(
+            project,
+            target.config,
+            progress=progress,
+            jobs=target.jobs,
+            cache=cache,
+            named=target.paths,
+            reported=list(filter(target.covers, project.sources)),
+        )
 
     return run_deep(work)
 

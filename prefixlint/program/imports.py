@@ -36,9 +36,9 @@ class Layout:
             folder, name = posixpath.split(path)
             self._holders.setdefault(name.removesuffix(".py"), set()).add(folder)
         self._imported: dict[str, bool] = {}
-        self._root_name = [root.name]
+        self.root_name = [root.name]
         while "__init__.py" in self._files and os.path.isfile((root := root.parent) / "__init__.py"):
-            self._root_name.insert(0, root.name)
+            self.root_name.insert(0, root.name)
             if root == root.parent:
                 break
 
@@ -46,7 +46,7 @@ class Layout:
         parts = re.sub(r"\.(?:py|ipynb)$", "", location).split("/")
         packages = [folder for folder in _folders_above(location) if self._is_package(folder)]
         if "" in packages:
-            parts = self._root_name + parts
+            parts = self.root_name + parts
         elif packages:
             parts = parts[packages[-1].count("/") :]
         elif "src" in parts[:-1]:
@@ -64,8 +64,8 @@ class Layout:
         for base in self._bases(parts, importer):
             if location := self._below(base, parts):
                 return location
-        prefix = len(self._root_name)
-        if parts[:prefix] == self._root_name and (self._is_package("") or self._uses("", parts, importer)):
+        prefix = len(self.root_name)
+        if parts[:prefix] == self.root_name and (self._is_package("") or self._uses("", parts, importer)):
             return self._below("", parts[prefix:])
         return None
 
@@ -119,7 +119,7 @@ class Layout:
     def _is_imported(self, folder: str) -> bool:
         """Whether the project imports the folder as a package, by its name or from within it."""
         if folder not in self._imported:
-            name = posixpath.basename(folder) or self._root_name[-1]
+            name = posixpath.basename(folder) or self.root_name[-1]
             by_name = re.compile(rf"^[ \t]*(?:from|import) +[\w.]*\b{re.escape(name)}\b", re.MULTILINE)
             inside = (path for path in self._files if posixpath.dirname(path) == folder)
             self._imported[folder] = any(

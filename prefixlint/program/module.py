@@ -1,4 +1,7 @@
-"""A module as a list of definitions, each parsed only when its code is asked for."""
+"""A module as a list of definitions, each parsed only when its code is asked for.
+
+Each public way into a module notes a question in the journal, so that the cache knows what a result rests on.
+"""
 
 from __future__ import annotations
 
@@ -6,15 +9,19 @@ import re
 import symtable
 import warnings
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import groupby
 
 from msgspec.structs import replace
 
+from prefixlint.cache.memory import remembered
+from prefixlint.cache.packing import digest
 from prefixlint.model.site import Site
 from prefixlint.program import ir
 from prefixlint.program.bindings import bound_names
+from prefixlint.program.journal import Journal
 from prefixlint.program.limits import MAX_CLASS_NESTING
 from prefixlint.program.literals import plain_string, trivial_statement
 from prefixlint.program.mask import header_end, mask_code
@@ -31,14 +38,18 @@ from prefixlint.program.outline import (
 from prefixlint.program.source import Refused, Source
 from prefixlint.program.weight import check_depth
 
+_CODE_SHELVES = 128
+"""Lowered code is spread over this many files of the cache, so that a run reads and writes only a few."""
+_WORD_BYTES = bytes(
+    byte if byte > 127 or chr(byte).isalnum() or byte == ord("_") else 32 for byte in range(256)
+)
+
 
 class Definition:
     """A function, class or other statement directly in a module or in such a class.
 
     Docstrings and `pass` are not definitions. `text` includes decorators; `site` starts at the keyword.
     """
-
-    __slots__ = ("_bindings", "_code", "_members", "index", "kind", "module", "name", "owner", "span")
 
     def __init__(self, module: Module, owner: Definition | None, index: int, span: Span) -> None:
         self.module = module
@@ -47,7 +58,9 @@ class Definition:
         self.span = span
         self.kind: Kind = span.kind
         self.name = span.name
+        self._source = module._source
         self._code: tuple[ir.Stmt, ...] | None = None
+        self._refusal: Refused | None = None
         self._members: list[Definition] | None = None
         self._bindings: dict[str, list[Definition]] | None = None
 
@@ -62,20 +75,25 @@ class Definition:
 
     @property
     def text(self) -> str:
-        return self.module.text[self.span.start : self.span.end]
+        return self._source.text[self.span.start : self.span.end]
 
-    @property
+    @cached_property
     def site(self) -> Site:
-        return self.module.source.site(self.span.keyword, self.span.end)
+        return self._source.site(self.span.keyword, self.span.end)
 
     @property
     def line_count(self) -> int:
-        return self.module.text.count("\n", self.span.start, self.span.end) + 1
+        return self._source.text.count("\n", self.span.start, self.span.end) + 1
 
-    @property
+    @cached_property
     def body_start(self) -> int:
         """The offset after the header of a function or class."""
-        return header_end(self.module.mask, self.span.keyword, self.span.end)
+        return header_end(self.module._mask, self.span.keyword, self.span.end)
+
+    @cached_property
+    def digest(self) -> bytes:
+        """Of the outermost definition, since a member leads to its class and so to the other members."""
+        return self.owner.digest if self.owner else digest(self.module.name, self.index, self.site, self.text)
 
     @property
     def members(self) -> list[Definition]:
@@ -87,9 +105,9 @@ class Definition:
                         raise Refused(
                             f"classes are nested more than {MAX_CLASS_NESTING} deep", self.span.start
                         )
-                    self._members = _definitions(self.module, self, split_class(self.module.mask, self.span))
+                    self._members = _definitions(self.module, self, split_class(self.module._mask, self.span))
                 except Refused as refusal:
-                    self.module.refuse(refusal)
+                    self.module._refuse_outline(refusal)
         return self._members
 
     def binding(self, name: str) -> list[Definition]:
@@ -101,21 +119,26 @@ class Definition:
         """A class comes with an empty body. Code that cannot be parsed is reported, and is empty."""
         if self._code is None:
             span = self.span
-            trivial = trivial_statement(self.module.source, self.module.mask, span.start, span.end)
+            trivial = trivial_statement(self._source, self.module._mask, span.start, span.end)
             self._code = trivial or self._parse()
+        if self._refusal:
+            self.module._refuse(self._refusal)
         return self._code
 
     def _parse(self) -> tuple[ir.Stmt, ...]:
+        path, start = self.module.path, self.span.start
+        shelf = f"code-{digest(path)[0] % _CODE_SHELVES}"
+        key = (self.site, self.owner is None, indentation(self.module._mask, start), self.text)
         try:
-            return self._lower()
+            return remembered(shelf, key, tuple[ir.Stmt, ...], self._lower)
         except Refused as refusal:
-            self.module.refuse(refusal)
+            self._refusal = refusal
             return ()
 
     def _lower(self) -> tuple[ir.Stmt, ...]:
         from prefixlint.program import parsing
 
-        source, mask, span = self.module.source, self.module.mask, self.span
+        source, mask, span = self._source, self.module._mask, self.span
         indented = self.owner is not None
         if self.kind != "class":
             return parsing.lower_statements(source, mask, span.start, span.end, indented=indented)
@@ -126,51 +149,83 @@ class Definition:
 
 
 class Module:
-    def __init__(self, source: Source, name: str, is_package: bool, skip: Callable[[str, str], None]) -> None:
-        self.source = source
+    def __init__(self, source: Source, name: str, is_package: bool, journal: Journal) -> None:
         self.path = source.path
-        self.text = source.text
         self.name = name
         self.is_package = is_package
-        self._skip = skip
+        self._source = source
+        self._journal = journal
+        self._outline_faults: list[Refused] = []
 
     def __repr__(self) -> str:
         return f"<module {self.name} at {self.path}>"
 
-    @cached_property
+    @property
+    def source(self) -> Source:
+        self._note_all_read()
+        return self._source
+
+    @property
+    def text(self) -> str:
+        return self.source.text
+
+    @property
     def mask(self) -> str:
-        return mask_code(self.text)
+        self._note_all_read()
+        return self._mask
+
+    @property
+    def definitions(self) -> list[Definition]:
+        self._note_all_read()
+        return self._definitions
 
     @cached_property
-    def definitions(self) -> list[Definition]:
-        try:
-            try:
-                return _definitions(self, None, split_module(self.text, self.mask))
-            except Irregular:
-                return self.parse_whole()
-        except Refused as refusal:
-            self.refuse(refusal)
-            return []
+    def digest(self) -> bytes:
+        return digest(self.name, self._source.text, self._source.notebook_layout)
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        """For the project's searches, which note their own questions."""
+        text = self._source.text
+        words = frozenset(text.encode().translate(_WORD_BYTES).decode().split())
+        if text.isascii():
+            return words
+        # Punctuation outside ASCII also ends a word.
+        return words.union(re.findall(r"\w+", " ".join([word for word in words if not word.isascii()])))
 
     def parse_whole(self) -> list[Definition]:
         """The definitions according to the parser, for a layout that the splitter cannot judge."""
         from prefixlint.program import parsing
 
-        code = parsing.lower_statements(self.source, self.mask, 0, len(self.text), indented=False)
+        code = parsing.lower_statements(self._source, self._mask, 0, len(self._mask), indented=False)
         return self._parsed_definitions(None, code)
 
     def binding(self, name: str) -> list[Definition]:
+        self._journal.asked.add(("binding", self.path, name))
         return self._bindings.get(name, [])
 
-    @cached_property
+    @property
     def star_imports(self) -> list[ir.Import]:
         return [node for definition in self.binding("*") for node in _star_imports(definition.code())]
 
-    @cached_property
-    def class_headers(self) -> list[tuple[Definition, str]]:
-        """Each class, with the mask of its header."""
-        classes = (definition for definition in self.walk() if definition.kind == "class")
-        return [(each, self.mask[each.span.keyword : each.body_start]) for each in classes]
+    def matching(self, pattern: re.Pattern[str]) -> list[Definition]:
+        """The innermost definition where each match starts."""
+        found: dict[Definition, None] = {}
+        for match in pattern.finditer(self.text):
+            # A pattern may take in the indentation before the definition that it is about.
+            offset = match.end() - (len(match[0].lstrip()) or len(match[0]))
+            definition = self.definition_at(offset)
+            if definition and (definition.kind != "class" or offset < definition.body_start):
+                found[definition] = None
+        return list(found)
+
+    def classes_naming(self, base_name: str) -> list[Definition]:
+        """The classes whose header lists the name."""
+        self._note_all_read()
+        listed = re.compile(rf"[(,.]\s*{re.escape(base_name)}\s*[,)\[]")
+        return [
+            each for each in self._classes if listed.search(self._mask, each.span.keyword, each.body_start)
+        ]
 
     def definition_at(self, offset: int) -> Definition | None:
         """The innermost definition whose text holds the offset."""
@@ -190,46 +245,83 @@ class Module:
             yield definition
             pending += reversed(definition.members)
 
+    def verify_outline(self) -> None:
+        """Report what shows without a parser, such as a string or bracket that is never closed."""
+        deque(self.walk(), maxlen=0)
+        for refusal in self._outline_faults:
+            self._refuse(refusal)
+
     def verify(self) -> None:
         """Report a syntax error anywhere in the file."""
         if not self.definitions:
             return
         try:
-            check_depth(self.mask, 0, len(self.mask))
+            check_depth(self._mask, 0, len(self._mask))
         except Refused as refusal:
-            self.refuse(refusal)
+            self._refuse(refusal)
             return
         error = _python_error(self.text)
         if isinstance(error, IndentationError):
-            self.refuse(Refused("syntax error", self.source.line_starts[(error.lineno or 1) - 1]))
+            self._refuse(Refused("syntax error", self._source.line_starts[(error.lineno or 1) - 1]))
         if error is None or isinstance(error, IndentationError):
             return
         # The syntax may only be newer than the running Python, so LibCST has the last word.
         for definition in self.walk():
-            opening = f"if 1:\n{indentation(self.mask, definition.span.start)}" if definition.owner else ""
+            opening = f"if 1:\n{indentation(self._mask, definition.span.start)}" if definition.owner else ""
             if _python_error(opening + definition.text):
-                definition._parse()
+                try:
+                    definition._lower()
+                except Refused as refusal:
+                    self._refuse(refusal)
 
-    def refuse(self, refusal: Refused) -> None:
-        self._skip(self.path, self.source.explain(refusal))
+    def _note_all_read(self) -> None:
+        self._journal.asked.add(("text", self.path))
+
+    def _refuse(self, refusal: Refused) -> None:
+        self._journal.skip(self.path, self._source.explain(refusal))
+
+    def _refuse_outline(self, refusal: Refused) -> None:
+        """It is a fault of the file, and no part of the work that happened to come upon it first."""
+        self._outline_faults.append(refusal)
+        with self._journal.page():
+            self._refuse(refusal)
+
+    @cached_property
+    def _mask(self) -> str:
+        return mask_code(self._source.text)
+
+    @cached_property
+    def _definitions(self) -> list[Definition]:
+        try:
+            try:
+                return _definitions(self, None, split_module(self._source.text, self._mask))
+            except Irregular:
+                return self.parse_whole()
+        except Refused as refusal:
+            self._refuse_outline(refusal)
+            return []
+
+    @cached_property
+    def _classes(self) -> list[Definition]:
+        return [definition for definition in self.walk() if definition.kind == "class"]
 
     @cached_property
     def _bindings(self) -> dict[str, list[Definition]]:
-        return _index_bindings(self.definitions)
+        return _index_bindings(self._definitions)
 
     def _parsed_definitions(self, owner: Definition | None, code: Sequence[ir.Stmt]) -> list[Definition]:
         definitions: list[Definition] = []
         for site, group in groupby(code, key=lambda statement: statement.site):
             statements = tuple(group)
             first = statements[0]
-            start = self.source.offset(site.line, site.column, site.cell)
-            end = self.source.offset(site.end_line, site.end_column, site.cell)
+            start = self._source.offset(site.line, site.column, site.cell)
+            end = self._source.offset(site.end_line, site.end_column, site.cell)
             span = Span("statement", "", start, start, end)
             if isinstance(first, ir.Function | ir.Class):
                 span = span._replace(kind="class" if type(first) is ir.Class else "function", name=first.name)
                 for decorator in first.decorators[:1]:
-                    name = self.source.offset(decorator.site.line, decorator.site.column, site.cell)
-                    span = span._replace(start=self.mask.rindex("@", 0, name))
+                    name = self._source.offset(decorator.site.line, decorator.site.column, site.cell)
+                    span = span._replace(start=self._mask.rindex("@", 0, name))
             definition = Definition(self, owner, len(definitions), span)
             definition._code = statements
             if isinstance(first, ir.Class):
@@ -250,7 +342,7 @@ def _python_error(text: str) -> Exception | None:
 
 
 def _definitions(module: Module, owner: Definition | None, spans: list[Span]) -> list[Definition]:
-    kept = (span for span in spans if has_effect(module.mask, span))
+    kept = (span for span in spans if has_effect(module._mask, span))
     return [Definition(module, owner, index, span) for index, span in enumerate(kept)]
 
 
@@ -258,7 +350,7 @@ def _index_bindings(definitions: list[Definition]) -> dict[str, list[Definition]
     index: dict[str, list[Definition]] = {}
     for definition in definitions:
         span = definition.span
-        for name in {span.name} if span.name else bound_names(definition.module.mask[span.start : span.end]):
+        for name in {span.name} if span.name else bound_names(definition.module._mask[span.start : span.end]):
             index.setdefault(name, []).append(definition)
     return index
 

@@ -1,6 +1,7 @@
 """The files of one project, searched as text and parsed only on demand.
 
 Every path is relative to the root, with `/`. Nothing outside the root is ever read.
+Each public method notes its question in the journal, even when it knows the answer already.
 """
 
 from __future__ import annotations
@@ -9,22 +10,23 @@ import os
 import posixpath
 import re
 import stat
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from prefixlint.cache import folder
 from prefixlint.model.report import Skipped
 from prefixlint.model.site import Site
 from prefixlint.program.imports import Layout
+from prefixlint.program.journal import Journal, Question
 from prefixlint.program.limits import MAX_NOTEBOOK_BYTES, MAX_SOURCE_BYTES, MAX_TEXT_BYTES
 from prefixlint.program.module import Definition, Module
 from prefixlint.program.notebook import notebook_source
 from prefixlint.program.source import Refused, Source, python_source
 from prefixlint.program.walk import SOURCE_SUFFIXES, VERSION_CONTROL, list_files
 
-_WORD_BYTES = bytes(
-    byte if byte > 127 or chr(byte).isalnum() or byte == ord("_") else 32 for byte in range(256)
-)
+_CLOSED_FOLDERS = VERSION_CONTROL | {folder.NAME}
+"""Version control holds credentials, and the cache must not change a result."""
 
 
 class Project:
@@ -37,30 +39,35 @@ class Project:
     ) -> None:
         """`named` paths are included even if ignored or excluded. `overlay` replaces files' content."""
         self.root = Path(os.path.realpath(root))
-        self._overlay = overlay or {}
-        self._reasons: dict[str, str] = {}
+        self.journal = Journal()
+        self.skip = self.journal.skip
+        self.overlay = overlay or {}
         files = list_files(self.root, exclude, named, self.skip)
-        self.sources = [path for path in files if path.endswith(SOURCE_SUFFIXES)]
-        self.data_files = [path for path in files if not path.endswith(SOURCE_SUFFIXES)]
-        self._source_set = frozenset(self.sources)
+        self._sources = [path for path in files if path.endswith(SOURCE_SUFFIXES)]
+        self._data_files = [path for path in files if not path.endswith(SOURCE_SUFFIXES)]
+        self._source_set = frozenset(self._sources)
         self._modules: dict[str, Module | None] = {}
         self._imports: dict[tuple[str, str, int], Module | None] = {}
-        self._texts: dict[str, str | None] = {}
+        self._texts: dict[str, tuple[str | None, str]] = {}
         self._mentions: dict[str, list[str]] = {}
-        self._matches: dict[tuple[str, re.Pattern[str]], list[Definition]] = {}
-        self._declared: dict[tuple[str, str], list[Definition]] = {}
-        self._subclasses: dict[str, list[Definition]] = {}
+        self._found: dict[Question, list[Definition]] = {}
+
+    @property
+    def sources(self) -> list[str]:
+        self._note("sources")
+        return self._sources
+
+    @property
+    def data_files(self) -> list[str]:
+        self._note("data files")
+        return self._data_files
 
     @property
     def skipped(self) -> list[Skipped]:
         """One entry for each file that is wholly or partly left out. It grows as definitions are parsed."""
-        for path in self.sources:
-            self.module(path)
-        return [Skipped(path, reason) for path, reason in sorted(self._reasons.items())]
-
-    def skip(self, path: str, reason: str) -> None:
-        # Of several reasons keep the same one, in whatever order they turn up.
-        self._reasons[path] = min(reason, self._reasons.get(path, reason))
+        for path in self._sources:
+            self._module(path)
+        return [Skipped(path, reason) for path, reason in sorted(self.journal.reasons.items())]
 
     def verify(self, path: str) -> None:
         """Check the syntax of a whole file, so that an error is reported even where nothing is asked for."""
@@ -68,45 +75,36 @@ class Project:
             module.verify()
 
     def module(self, path: str) -> Module | None:
-        if path not in self._modules:
-            if path not in self._source_set:
-                return None
-            self._modules[path] = self._load(path)
-        return self._modules[path]
+        self._note("module", path)
+        return self._module(path)
 
     def find_module(self, dotted: str, importer: Module, level: int = 0) -> Module | None:
         """The module that an import means, or None if it is not part of the project."""
-        key = (dotted, importer.path, level)
+        return self.imported(dotted, importer.path, level)
+
+    def imported(self, dotted: str, importer: str, level: int) -> Module | None:
+        self._note("import", dotted, importer, str(level))
+        key = (dotted, importer, level)
         if key not in self._imports:
-            location = self._layout.locate(*key)
+            with self.journal.page():
+                location = self.layout.locate(*key)
             if location is not None and location not in self._source_set and location not in self._modules:
-                name = self._layout.name_of(location)
-                self._modules[location] = Module(Source(location, ""), name, True, self.skip)
-            self._imports[key] = None if location is None else self.module(location)
+                name = self.layout.name_of(location)
+                self._modules[location] = Module(Source(location, ""), name, True, self.journal)
+            self._imports[key] = None if location is None else self._module(location)
         return self._imports[key]
 
     def mentioning(self, word: str) -> list[str]:
         """The sources that hold the word anywhere, in strings and comments too."""
+        self._note("mentioning", word)
         if word not in self._mentions:
             self._mentions[word] = [path for path, words in self._words_by_source if word in words]
         return self._mentions[word]
 
-    def words(self) -> Set[str]:
-        return self._all_words
-
     def definitions_matching(self, word: str, pattern: re.Pattern[str]) -> list[Definition]:
         """In the sources that mention the word, the innermost definition where each match starts."""
-        if (word, pattern) not in self._matches:
-            found: dict[Definition, None] = {}
-            for module in self._modules_mentioning(word):
-                for match in pattern.finditer(module.text):
-                    # A pattern may take in the indentation before the definition that it is about.
-                    offset = match.end() - (len(match[0].lstrip()) or len(match[0]))
-                    definition = module.definition_at(offset)
-                    if definition and (definition.kind != "class" or offset < definition.body_start):
-                        found[definition] = None
-            self._matches[word, pattern] = list(found)
-        return self._matches[word, pattern]
+        question = ("matching", word, pattern.pattern, str(pattern.flags))
+        return self._search(question, lambda module: module.matching(pattern))
 
     def classes_named(self, name: str) -> list[Definition]:
         return self._declarations("class", name)
@@ -116,38 +114,38 @@ class Project:
 
     def subclasses_naming(self, base_name: str) -> list[Definition]:
         """The classes whose header lists the name."""
-        if base_name not in self._subclasses:
-            listed = re.compile(rf"[(,.]\s*{re.escape(base_name)}\s*[,)\[]")
-            self._subclasses[base_name] = [
-                definition
-                for module in self._modules_mentioning(base_name)
-                for definition, header in module.class_headers
-                if listed.search(header)
-            ]
-        return self._subclasses[base_name]
+        return self._search(("subclasses", base_name), lambda module: module.classes_naming(base_name))
 
     def read_text(self, path: str) -> str | None:
         """A text file inside the project. One that exists but cannot be used is also reported as skipped."""
+        text, reason = self.text_or_reason(path)
+        if reason:
+            self.skip(posixpath.normpath(path), reason)
+        return text
+
+    def text_or_reason(self, path: str) -> tuple[str | None, str]:
+        self._note("read", path)
         if path not in self._texts:
-            self._texts[path] = None
+            self._texts[path] = None, ""
             real = self._inside(path)
-            if real and (path in self._overlay or os.path.isfile(real)):
-                name = posixpath.normpath(path)
+            if real and (path in self.overlay or os.path.isfile(real)):
                 try:
-                    text = self._read(name, MAX_TEXT_BYTES).decode("utf-8-sig")
-                    self._texts[path] = text.replace("\r\n", "\n").replace("\r", "\n")
+                    text = self._read(posixpath.normpath(path), MAX_TEXT_BYTES).decode("utf-8-sig")
+                    self._texts[path] = text.replace("\r\n", "\n").replace("\r", "\n"), ""
                 except UnicodeError:
-                    self.skip(name, "not UTF-8 text")
+                    self._texts[path] = None, "not UTF-8 text"
                 except Refused as refusal:
-                    self.skip(name, refusal.reason)
+                    self._texts[path] = None, refusal.reason
         return self._texts[path]
 
     def is_dir(self, path: str) -> bool:
+        self._note("folder", path)
         real = self._inside(path)
         return real is not None and os.path.isdir(real)
 
     def files_ending(self, suffix: str) -> list[str]:
         """The data files whose path ends with these whole components."""
+        self._note("ending", suffix)
         ending = "/" + posixpath.normpath(suffix).lstrip("/")
         candidates = self._data_files_by_name.get(posixpath.basename(ending), ())
         return [path for path in candidates if f"/{path}".endswith(ending)]
@@ -167,40 +165,48 @@ class Project:
         return definition.qualified_name if definition else ""
 
     @cached_property
-    def _layout(self) -> Layout:
-        return Layout(self.root, self.sources, self._text_of, self.mentioning)
+    def layout(self) -> Layout:
+        return Layout(self.root, self._sources, self._text_of, self.mentioning)
 
     @cached_property
     def _words_by_source(self) -> list[tuple[str, frozenset[str]]]:
-        return [(path, _words(self._text_of(path))) for path in self.sources]
-
-    @cached_property
-    def _all_words(self) -> frozenset[str]:
-        return frozenset[str]().union(*(words for _, words in self._words_by_source))
+        return [(path, module.words) for path in self._sources if (module := self._module(path))]
 
     @cached_property
     def _data_files_by_name(self) -> dict[str, list[str]]:
         index: dict[str, list[str]] = {}
-        for path in self.data_files:
+        for path in self._data_files:
             index.setdefault(posixpath.basename(path), []).append(path)
         return index
 
+    def _note(self, *question: str) -> None:
+        self.journal.asked.add(question)
+
+    def _module(self, path: str) -> Module | None:
+        if path not in self._modules:
+            if path not in self._source_set:
+                return None
+            # Every run loads every source, so a refusal is no part of the work that asks first.
+            with self.journal.page():
+                self._modules[path] = self._load(path)
+        return self._modules[path]
+
     def _text_of(self, path: str) -> str:
-        module = self.module(path)
+        module = self._module(path)
         return module.text if module else ""
 
-    def _modules_mentioning(self, word: str) -> list[Module]:
-        return [module for path in self.mentioning(word) if (module := self.module(path))]
+    def _search(self, question: Question, find: Callable[[Module], list[Definition]]) -> list[Definition]:
+        self._note(*question)
+        if question not in self._found:
+            with self.journal.page():
+                modules = filter(None, map(self._module, self.mentioning(question[1])))
+                self._found[question] = [definition for module in modules for definition in find(module)]
+        return self._found[question]
 
     def _declarations(self, keyword: str, name: str) -> list[Definition]:
-        if (keyword, name) not in self._declared:
-            pattern = re.compile(rf"{keyword}[\s\\]+{re.escape(name)}(?!\w)")
-            kind = "class" if keyword == "class" else "function"
-            matching = self.definitions_matching(name, pattern)
-            self._declared[keyword, name] = [
-                each for each in matching if (each.kind, each.name) == (kind, name)
-            ]
-        return self._declared[keyword, name]
+        pattern = re.compile(rf"{keyword}[\s\\]+{re.escape(name)}(?!\w)")
+        wanted = ("class" if keyword == "class" else "function", name)
+        return [each for each in self.definitions_matching(name, pattern) if (each.kind, each.name) == wanted]
 
     def _load(self, path: str) -> Module | None:
         try:
@@ -214,11 +220,11 @@ class Project:
             self.skip(path, refusal.reason)
             return None
         return Module(
-            source, self._layout.name_of(path), posixpath.basename(path) == "__init__.py", self.skip
+            source, self.layout.name_of(path), posixpath.basename(path) == "__init__.py", self.journal
         )
 
     def _inside(self, path: str) -> str | None:
-        """The real path, if it is in the project. Version control folders are not: they hold credentials."""
+        """The real path, if it is in the project."""
         try:
             real = os.path.realpath(os.path.join(self.root, path))
         except (ValueError, OSError, RecursionError):
@@ -226,11 +232,11 @@ class Project:
         root = os.path.join(self.root, "")
         if os.path.isabs(path) or not os.path.join(real, "").startswith(root):
             return None
-        return real if VERSION_CONTROL.isdisjoint(real[len(root) :].lower().split(os.sep)) else None
+        return real if _CLOSED_FOLDERS.isdisjoint(real[len(root) :].lower().split(os.sep)) else None
 
     def _read(self, path: str, limit: int) -> bytes:
-        if path in self._overlay:
-            return self._overlay[path]
+        if path in self.overlay:
+            return self.overlay[path]
         real = self._inside(path)
         if real is None:
             raise Refused("a link that leads out of the project")
@@ -244,11 +250,3 @@ class Project:
                 return file.read()
         except OSError as error:
             raise Refused(f"cannot be read: {error.strerror}") from error
-
-
-def _words(text: str) -> frozenset[str]:
-    words = frozenset(text.encode().translate(_WORD_BYTES).decode().split())
-    if text.isascii():
-        return words
-    # Punctuation outside ASCII also ends a word.
-    return words.union(re.findall(r"\w+", " ".join([word for word in words if not word.isascii()])))

@@ -32,6 +32,11 @@ class Source:
         self._written = text if written is None else written
         """The same lines as the user wrote them, with a notebook's magics."""
 
+    @property
+    def notebook_layout(self) -> object:
+        """All that there is to know besides the text."""
+        return self._cells and (self._cells, self._written)
+
     @cached_property
     def line_starts(self) -> list[int]:
         return [0, *accumulate(len(line) + 1 for line in self.text.split("\n"))]

@@ -8,6 +8,7 @@ from collections import Counter
 from msgspec.structs import astuple, replace
 
 from prefixlint.program import ir
+from prefixlint.program.journal import Journal
 from prefixlint.program.module import Module
 from prefixlint.program.source import python_source
 
@@ -28,9 +29,10 @@ SAME_SITE = {
 
 def module_of(code):
     """A module, and the list that collects why parts of it were skipped."""
-    reasons = []
+    reasons, journal = [], Journal()
+    journal.skip = lambda _, reason: reason in reasons or reasons.append(reason)
     source = python_source("m.py", code if isinstance(code, bytes) else code.encode())
-    return Module(source, "m", False, lambda _, reason: reasons.append(reason)), reasons
+    return Module(source, "m", False, journal), reasons
 
 
 def whole_code(definitions):

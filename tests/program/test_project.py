@@ -29,7 +29,6 @@ def test_searches(tmp_path):
     project = project_of(tmp_path, {"a.py": AGENTS, "b.py": "# “System” systems 名字"})
     assert project.mentioning("system") == ["a.py"]
     assert project.mentioning("System") == project.mentioning("名字") == ["b.py"]
-    assert {"ROLE", "systems"} <= project.words()
     assert names(project.definitions_matching("system", re.compile("system"))) == ["", "Base.build", "Child"]
     assert [each.kind for each in project.definitions_matching("Meta", re.compile("Meta"))] == ["class"]
     assert names(project.classes_named("Base")) == ["Base"]

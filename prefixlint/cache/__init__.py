@@ -1,0 +1,1 @@
+"""`.prefixlint_cache/`: the folder, and results that depend on nothing but their key."""

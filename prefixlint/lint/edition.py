@@ -1,0 +1,40 @@
+"""Everything but the project that decides a result: this program, its rules and what it runs on."""
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+
+import prefixlint
+from prefixlint.cache.packing import digest
+from prefixlint.catalog.loading import BUILT_IN
+
+_LIBRARIES = ("genai_prices", "jinja2", "libcst", "msgspec", "regex", "tiktoken", "yaml")
+_DISTRIBUTIONS = (*(f"{name}-" for name in _LIBRARIES), "pyyaml-")
+
+
+def edition(extensions: Sequence[Path]) -> bytes:
+    """The version is a part of the source."""
+    source = _contents(Path(prefixlint.__file__).parent, ("*.py", "*/*.py", "*/*/*.py"))
+    rules = (digest(*_contents(root, ("*.y*ml", "*/*.y*ml"))) for root in (BUILT_IN, *extensions))
+    return digest(sys.version, _releases(), bool(os.environ.get("PREFIXLINT_DEBUG")), *source, *rules)
+
+
+def _contents(root: Path, patterns: Sequence[str]) -> Iterator[str | bytes]:
+    for path in sorted(str(path) for pattern in patterns for path in root.glob(pattern)):
+        yield path[len(str(root)) :]
+        # Whoever needs the file reports what is wrong with it.
+        with suppress(OSError):
+            yield Path(path).read_bytes() if os.path.isfile(path) else b""
+
+
+def _releases() -> list[str]:
+    """Read from the names of `.dist-info` folders, since `importlib.metadata` is slow to import."""
+    origins = (spec.origin for name in _LIBRARIES if (spec := find_spec(name)) and spec.origin)
+    names: set[str] = set()
+    for folder in {Path(origin).parent.parent for origin in origins}:
+        with suppress(OSError):
+            names.update(name for name in os.listdir(folder) if name.lower().startswith(_DISTRIBUTIONS))
+    return sorted(names)
