@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from unicodedata import category
 
+from prefixlint.cache.memory import remembered
+
 if TYPE_CHECKING:
     from tiktoken import Encoding
 
@@ -46,9 +48,11 @@ _bytes_counted = 0
 @lru_cache(maxsize=_MEMOISED_TEXTS)
 def count_tokens(text: str) -> int:
     """Special tokens count as ordinary text."""
+    return remembered("tokens", (text,), int, lambda: _count(text)) if text else 0
+
+
+def _count(text: str) -> int:
     global _bytes_counted
-    if not text:
-        return 0
     _bytes_counted += len(text.encode(errors="replace"))
     if _bytes_counted <= SMALL_JOB_BYTES and (count := count_without_encoder(text)) is not None:
         return count

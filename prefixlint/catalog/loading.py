@@ -6,6 +6,7 @@ from typing import TypeVar
 
 import msgspec
 
+from prefixlint.cache.memory import remembered
 from prefixlint.errors import UserError
 
 T = TypeVar("T")
@@ -29,6 +30,11 @@ def read_folder(folder: str, schema: type[T], extensions: Sequence[Path]) -> Ite
 
 
 def _read(path: Path, schema: type[T]) -> T:
+    # The cache is void once any file of rules changes, so the path is enough of a key.
+    return remembered("catalog", (path, schema), schema, lambda: _validated(path, schema))
+
+
+def _validated(path: Path, schema: type[T]) -> T:
     import yaml
 
     try:

@@ -1,4 +1,4 @@
-"""What an evaluation draws on: the project, the catalog, and facts about definitions that no evaluation changes."""
+"""What an evaluation draws on: the project, the catalog, and facts about definitions."""
 
 from __future__ import annotations
 

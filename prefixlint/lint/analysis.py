@@ -26,6 +26,7 @@ from prefixlint.program.project import Project
 
 if TYPE_CHECKING:
     from prefixlint.evaluate.world import World
+    from prefixlint.lint.logs import Logs
 
 VERIFIED_CHARACTERS = 2_000_000
 """So much code, about 50,000 lines, is checked for syntax errors in half a second."""
@@ -49,6 +50,7 @@ def analyse(
     config: Config,
     *,
     progress: Progress = None,
+    logs: "Logs | None" = None,
     jobs: int | None = 1,
     cache: Folder | None = None,
     named: Collection[str] = (),
@@ -61,7 +63,7 @@ def analyse(
         scans = analysis.scan()
         anchored = [path for path, scan in scans.items() if scan.roots]
         analysis.verify(named, (project.sources, reported, anchored))
-        report = analysis.judge(analysis.rebuild(scans, progress), scans)
+        report = analysis.judge(analysis.rebuild(scans, progress), scans, logs)
         analysis.tasks.save()
     return replace(report, files=len(project.sources), skipped=tuple(project.skipped))
 
@@ -102,18 +104,20 @@ class _Analysis:
                 self.project.skip(path, f"{failure} (its process crashed)")
         return [result for result in results.values() if result]
 
-    def judge(self, rebuilt: list[Result[list[Request]]], scans: dict[str, _Scan]) -> Report:
+    def judge(
+        self, rebuilt: list[Result[list[Request]]], scans: dict[str, _Scan], logs: "Logs | None"
+    ) -> Report:
         stated = {path: scan.stated for path, scan in scans.items() if scan.stated}
 
         def work() -> Report:
             from prefixlint.lint.judgement import judge
 
             requests = [request for result in rebuilt for request in result.value()]
-            return judge(requests, stated, self.project, self.config)
+            return judge(requests, stated, self.project, self.config, logs)
 
         packed = [result.packed for result in rebuilt]
-        # Prices and providers' rules have dates.
-        inputs = None if None in packed else digest(datetime.now(UTC).date(), self.config, stated, *packed)
+        today = datetime.now(UTC).date()  # Prices and providers' rules have dates.
+        inputs = None if logs or None in packed else digest(today, self.config, stated, *packed)
         result = self.tasks.run("judge", {"": work}, Report, inputs=inputs)[""]
         assert result
         return result.value()

@@ -2,11 +2,14 @@
 
 from collections import Counter, defaultdict
 
+from prefixlint.catalog.providers import load_providers
 from prefixlint.catalog.rules import load_rules
 from prefixlint.checks import CHECKS
 from prefixlint.checks.duplicates import check_duplicates
 from prefixlint.checks.verdict import Verdict
 from prefixlint.config import Config
+from prefixlint.evaluate.stated_models import Stated
+from prefixlint.lint.coverage import strongest
 from prefixlint.lint.findings import Occurrence, finding_of, grouped
 from prefixlint.lint.logs import Logs
 from prefixlint.lint.models import ModelChooser
@@ -16,9 +19,12 @@ from prefixlint.model.request import Request
 from prefixlint.program.project import Project
 
 
-def _judge(
-    requests: list[Request], chooser: ModelChooser, project: Project, config: Config, logs: Logs | None = None
+def judge(
+    rebuilt: list[Request], stated: dict[str, Stated], project: Project, config: Config, logs: Logs | None
 ) -> Report:
+    """The caller fills in the number of files, and those that were skipped."""
+    requests = strongest(rebuilt)
+    chooser = ModelChooser(load_providers(config.extend_rules), config, stated)
     join = logs and logs.join(requests, chooser, project, config)
     priced = join.priced if join else [(request, chooser.pricing(request)) for request in requests]
     requests = [request for request, _ in priced]

@@ -1,14 +1,17 @@
 """Which model a request is judged by."""
 
+from datetime import UTC, datetime
 from functools import partial
 
 from msgspec.structs import replace
 
+from prefixlint.cache.memory import remembered
 from prefixlint.catalog.providers import Providers
 from prefixlint.config import Config
 from prefixlint.cost.estimate import Pricing
 from prefixlint.cost.prices import prices_for
 from prefixlint.evaluate.stated_models import Stated, project_defaults
+from prefixlint.model.caching import Prices
 from prefixlint.model.request import Request
 
 
@@ -29,11 +32,12 @@ class ModelChooser:
         is_long_lived = any(piece.kind == "breakpoint" and piece.text == "1h" for piece in request.pieces)
         ttl = 3_600 if is_long_lived and rules.honours_markers else None
         find_prices = partial(prices_for, rules, self._providers, ttl_seconds=ttl, override=config.prices)
+        price_key = (model, request.platform, ttl, config.prices, datetime.now(UTC).date())
         return Pricing(
             replace(rules, ttl_seconds=ttl) if ttl else rules,
             origin,
             config.traffic,
-            find_prices,
+            partial(remembered, "prices", price_key, Prices | None, find_prices),
             is_guessed=is_guessed,
         )
 

@@ -31,6 +31,7 @@ def analyse_deep(project: Project, target: Target, progress: Progress) -> Report
             project,
             target.config,
             progress=progress,
+            logs=target.logs,
             jobs=target.jobs,
             cache=cache,
             named=target.paths,

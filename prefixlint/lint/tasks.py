@@ -106,7 +106,7 @@ class Tasks:
         prepare()
         self._gather_news()
         jobs = self._jobs or max(min(default_jobs(), len(due) // share), 1)
-        finished = results_of(lambda number: self._do(tasks[due[number]]), len(due), jobs)
+        finished = results_of(lambda number: self._do(tasks[due[number]], inputs is not None), len(due), jobs)
         for count, (number, done) in enumerate(finished, 1):
             if done is not None:
                 results[due[number]] = Result(schema, done.packed, done.unpackable)
@@ -124,10 +124,10 @@ class Tasks:
             table = pack(self._compacted()) if self._is_altered else None
             self._memory.folder.write(self._memory.altered_files() | ({_FILE: table} if table else {}))
 
-    def _do(self, task: Callable[[], object]) -> _Done:
+    def _do(self, task: Callable[[], object], may_be_kept: bool) -> _Done:
         with self._project.journal.page() as (asked, skipped):
             value = task()
-        packed = pack(value)
+        packed = pack(value) if may_be_kept else None
         asked = asked if self._records else set()
         found = {each: answers.answer(self._project, each) for each in asked if each not in self._numbers}
         self._number(found)

@@ -1,7 +1,7 @@
 """Doing numbered tasks in forked processes, which share all that has been read so far.
 
-Each worker starts on its own run of neighbouring tasks, since those need the same definitions parsed. One that
-runs out takes the far half of the longest run that is left.
+Each worker starts on its own run of neighbouring tasks, since those need the same definitions parsed. One
+that runs out takes the far half of the longest run that is left.
 """
 
 import os
