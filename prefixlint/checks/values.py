@@ -1,5 +1,6 @@
 """The rules about a value that changes, ahead of something that does not. They differ only in their sources."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -11,6 +12,7 @@ from prefixlint.cost.estimate import Pricing
 from prefixlint.model.lifetime import CADENCES
 from prefixlint.model.report import Confidence, Cost, PrefixGain, Severity
 from prefixlint.model.request import Anchor, Hole, Piece, Request
+from prefixlint.model.site import Site
 
 LONG_TEXT = 256
 """Tokens. Less than this behind a value in a user message is a closing remark, not instructions."""
@@ -21,13 +23,19 @@ SHORT_TEXT = 4
 _TRIVIAL_LOSS = 128
 """Tokens. Behind a prefix that is cached already, less than one step of the cache is not worth a warning."""
 
+_TRIES = 3
+"""Paths on which one placement of one value is judged. Others nearly always repeat them."""
+
+_INPUTS = 16
+"""Inputs of one prompt that are looked at."""
+
 _VIA_SHOWN = 8
 _ABOUT_SHARING = ("user-data-in-prefix",)
 """Rules whose value stays the same through a conversation, so that only text shared by all is at stake."""
 
 
 def check_values(request: Request, pricing: Pricing) -> Iterator[Verdict]:
-    seen: set[tuple[str, object]] = set()
+    tries: Counter[tuple[str, Site, Site]] = Counter()
     holes = [
         (piece, piece.hole)
         for piece in request.pieces
@@ -35,10 +43,10 @@ def check_values(request: Request, pricing: Pricing) -> Iterator[Verdict]:
     ]
     # Of the uses of one value, the one that changes most often speaks for it, and of those the first.
     for piece, hole in sorted(holes, key=lambda pair: -CADENCES.index(pair[1].lifetime.cadence)):
-        if (hole.rule, hole.made, piece.site) not in seen and (
-            verdict := _judge(request, piece, hole, pricing)
-        ):
-            seen.add((hole.rule, hole.made, piece.site))
+        key = (hole.rule, hole.made, piece.site)
+        tries[key] += 1
+        if tries[key] <= _TRIES and (verdict := _judge(request, piece, hole, pricing)):
+            tries[key] = _TRIES
             yield verdict
 
 
@@ -222,6 +230,8 @@ def stranded_marks(pieces: list[Piece]) -> list[Mark]:
 
 
 def _help(piece: Piece, hole: Hole) -> str:
+    if hole.advice and hole.lifetime.cadence != "day":
+        return hole.advice
     if hole.rule == "clock-in-prefix" and hole.lifetime.cadence in ("day", "hour"):
         return "move it to the newest user message, if one rebuild of the cache in that time matters"
     if piece.part == "user" and hole.rule not in ("unstable-order", "unsorted-dump"):
@@ -232,8 +242,10 @@ def _help(piece: Piece, hole: Hole) -> str:
 def check_input(request: Request, pricing: Pricing) -> Iterator[Verdict]:
     """One verdict for all the inputs of a prompt, since moving the instructions ahead mends them all."""
     found: list[tuple[Stranding, Hole]] = []
-    for piece in request.pieces:
-        if piece.hole and is_input(piece) and all(piece.site != other.piece.site for other, _ in found):
+    inputs = {piece.site: piece for piece in request.pieces if is_input(piece)}
+    is_long = sum(len(piece.text) for piece in request.pieces if piece.kind == "text") >= LONG_TEXT
+    for piece in list(inputs.values())[:_INPUTS] if is_long else ():
+        if piece.hole:
             behind = Stranding(request, piece, pricing)
             if behind.stranded >= LONG_TEXT and not behind.follows_history and not behind.is_past_the_cache:
                 found.append((behind, piece.hole))

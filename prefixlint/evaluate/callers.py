@@ -7,7 +7,7 @@ over them. All parameters of one function share that fork, so one caller's clock
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import partial
 
 from msgspec import Struct
@@ -40,6 +40,9 @@ _FEW_CALLERS = 2
 """With more, an argument of a declared class is read from the class, which is far cheaper."""
 
 _HANDLER_DECORATORS = frozenset({"get", "post", "put", "route", "websocket", "task", "command", "on_message"})
+
+_MARKS: dict[Hashable, tuple[set[ir.Node], set[ir.Node], set[ir.Node]]] = {}
+"""Where a body calls a name. Many anchors share one long caller."""
 
 
 class Callers(Value):
@@ -245,7 +248,11 @@ def _nearest(m: Machine, target: Target, candidates: list[Definition]) -> list[D
 
 def _run_caller(m: Machine, definition: Definition, watch: _CallWatch, level: int) -> Value:
     m.visit(definition, level)
-    watch.mark(functions.body_of(definition))
+    key = (functions.body_of(definition), watch.target.is_constructor, *sorted(watch.names))
+    if key not in _MARKS:
+        watch.mark(key[0])
+        _MARKS[key] = (watch.hot, watch.watched, watch.sending_loops)
+    watch.hot, watch.watched, watch.sending_loops = _MARKS[key]
     if watch.hot:
         # What is handed to a constructor is kept by the object.
         kept = Scope.CONVERSATION if watch.target.is_constructor else Scope.SHARED

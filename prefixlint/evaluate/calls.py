@@ -8,6 +8,7 @@ from prefixlint.evaluate import (
     dicts,
     effects,
     expressions,
+    formatting,
     functions,
     interest,
     limits,
@@ -19,8 +20,8 @@ from prefixlint.evaluate import (
     templates,
 )
 from prefixlint.evaluate.frame import Frame
+from prefixlint.evaluate.frameworks import hooks
 from prefixlint.evaluate.machine import Machine
-from prefixlint.evaluate.routines import change_pattern
 from prefixlint.evaluate.syntax import MUTATORS, last_name
 from prefixlint.evaluate.values import (
     NONE,
@@ -31,6 +32,7 @@ from prefixlint.evaluate.values import (
     Entries,
     Function,
     Instance,
+    Lazy,
     Native,
     Unknown,
     Value,
@@ -61,7 +63,10 @@ def run_for_effect(m: Machine, frame: Frame, node: ir.Call) -> None:
     watch = frame.watch
     if not is_live and not (watch and node in watch.hot):
         return
-    callee, arguments = expressions.delay(m, frame, node.function), _arguments(m, frame, node)
+    # In `builder.add(a).add(b)` and `groups[key].append(c)`, finding the callee changes something too.
+    is_chained = is_live and receiver is not node.function and isinstance(receiver, ir.Call | ir.Subscript)
+    callee = (expressions.evaluate if is_chained else expressions.delay)(m, frame, node.function)
+    arguments = _arguments(m, frame, node)
     if watch is not None and node in watch.watched:
         if not watch.rehearsing:
             watch.saw_call(m, node, callee, arguments, m.later(lambda: call(m, callee, arguments)))
@@ -90,19 +95,31 @@ def run_for_both(m: Machine, frame: Frame, node: ir.Call) -> Value:
         return expressions.delay(m, frame, node)
     if isinstance(function, ir.Attribute) and function.name in MUTATORS:
         key = relevance.root_key(function.value)
-        if isinstance(frame.variables.get(key), Cell) or function.name == "setdefault":
+        if _holds_a_cell(m, frame, key) or function.name == "setdefault":
             return expressions.evaluate(m, frame, node)
         return expressions.delay(m, frame, node)
     values = (*node.arguments, *(value for _, value in node.keywords))
     names = [value.id for value in values if isinstance(value, ir.Name) and value.id != "self"]
-    if any(isinstance(frame.variables.get(name), Cell) and _is_live(frame, name) for name in names):
+    if any(_is_live(frame, name) and _holds_a_cell(m, frame, name) for name in names):
         callee = m.probe(lambda: m.force(expressions.evaluate(m, frame, function)))
         if isinstance(callee, Function) and callee.routine.may_change_objects:
             arguments = _arguments(m, frame, node)
             seeds = effects.changed_by(callee, arguments, node) - {relevance.EVERY_FIELD}
-            if any(change_pattern(rf"\b{seed}(?=[.\[])").search(callee.routine.text) for seed in seeds):
+            if seeds & callee.routine.changed:
                 return functions.enter(m, callee, arguments, seeds)
     return expressions.delay(m, frame, node)
+
+
+def _holds_a_cell(m: Machine, frame: Frame, name: str) -> bool:
+    value = frame.variables.get(name)
+    if (
+        isinstance(value, Lazy)
+        and frame.slice
+        and name in frame.slice.made_here
+        and frame.slice.is_live(name)
+    ):
+        value = m.probe(partial(m.force, value))
+    return isinstance(value, Cell)
 
 
 def _is_live(frame: Frame, name: str) -> bool:
@@ -146,7 +163,7 @@ def call(m: Machine, callee: Value, arguments: Arguments) -> Value:
 def _call_one(m: Machine, callee: Value, arguments: Arguments) -> Value:
     match callee:
         case Function():
-            return functions.enter(m, callee, arguments)
+            return hooks.own_source(m, callee, arguments) or functions.enter(m, callee, arguments)
         case Class():
             return objects.construct(m, callee.info, arguments)
         case Native() if callee.call is not None:
@@ -155,6 +172,9 @@ def _call_one(m: Machine, callee: Value, arguments: Arguments) -> Value:
             return opaque.call(m, callee, arguments)
         case Instance():
             return call_method(m, callee, "__call__", arguments)
+        case Const() if arguments.frame.rendering is not None and arguments.node:
+            # A template cannot call what is undefined, so this is a global that was not seen being set.
+            return formatting.unfilled(last_name(arguments.node.function), arguments.site)
         case Const() | Volatile():
             return callee
     name = last_name(arguments.node.function) if arguments.node else ""

@@ -120,6 +120,11 @@ class ClassInfo:
             return [self.world.routine(self.definition, node) for node in nodes]
         return [self.world.routine(member) for member in self.definition.members if member.kind == "function"]
 
+    def writers_of(self, field: str) -> list[Routine]:
+        """The class's own methods that assign or change a field."""
+        key = f"self.{field}"
+        return [method for method in self.methods if key in method.text and key in method.changed]
+
     @cached_property
     def field_order(self) -> list[str]:
         """The positional parameters of a generated constructor."""

@@ -2,17 +2,11 @@
 
 from __future__ import annotations
 
-import re
-from functools import cache
-
 from prefixlint.evaluate import functions, interest, relevance
 from prefixlint.evaluate.classes import ClassInfo
-from prefixlint.evaluate.routines import Routine, change_pattern
+from prefixlint.evaluate.routines import Routine
 from prefixlint.evaluate.values import Arguments, Function, Instance
 from prefixlint.program import ir
-
-_OWN_CALL = re.compile(r"^\s+(?:await )?(?:self|super\(\))\.(\w+)\(", re.MULTILINE)
-_CHANGED_FIELD = change_pattern(r"(self\.\w+)")
 
 
 def changed_by(function: Function, arguments: Arguments, call: ir.Call) -> frozenset[str]:
@@ -38,9 +32,13 @@ def changed_by(function: Function, arguments: Arguments, call: ir.Call) -> froze
 
 
 def _changes_or_relays(routine: Routine, name: str) -> bool:
-    relay = rf"^\s+(?:await )?(?!log|print)[\w.]+\([^()]*\b{name}\b|\bin (?:\w+\()?{name}\b|= {name}[\[.\n]"
-    return bool(
-        change_pattern(rf"\b{name}").search(routine.text) or re.search(relay, routine.text, re.MULTILINE)
+    if name in routine.changed or any(name in given for _, given in routine.effect_calls):
+        return True
+    # A loop variable or an alias may be what is changed.
+    return (
+        bool(routine.changed)
+        and any(f"{lead}{name}" in routine.code for lead in (" in ", "(", "= "))
+        or f"{name} += [" in routine.code
     )
 
 
@@ -62,10 +60,9 @@ def _changed_fields(function: Function, call: ir.Call, caller: relevance.Slice) 
     return {name for name in wanted if caller.is_live(name)}
 
 
-@cache
 def _fields_changed_in(routine: Routine, cls: ClassInfo, depth: int) -> frozenset[str]:
-    changed = {name for found in _CHANGED_FIELD.findall(routine.text) for name in found if name}
-    for name in _OWN_CALL.findall(routine.text) if depth else ():
+    changed = {name for name in routine.changed if name.startswith("self.")}
+    for name in routine.own_calls if depth else ():
         for info in cls.lineage:
             if isinstance(member := info.own(name), Routine):
                 changed |= _fields_changed_in(member, cls, depth - 1)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import copy
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from prefixlint.evaluate.values import Cell, Content, Fork, Function, List, Value
 from prefixlint.model.lifetime import Scope
@@ -62,4 +62,4 @@ class Frame(Struct, eq=False):
         self.variables = {**self.variables, name: value}
 
     def snapshot(self) -> Frame:
-        return copy.copy(self)
+        return replace(self)

@@ -39,7 +39,7 @@ from prefixlint.model.site import Site
 from prefixlint.program import ir
 from prefixlint.program.module import Definition
 
-_CONSTRUCTORS = frozenset({"__init__", "__post_init__", "model_post_init"})
+CONSTRUCTORS = ("__init__", "__post_init__", "model_post_init")
 
 
 def enter(
@@ -63,7 +63,7 @@ def enter(
     frame = _new_frame(m, function, caller)
     frame.variables = bind(m, function, node, arguments)
     frame.wants_result = wants_result
-    frame.slice = relevance.unwatched_slice(node, seeds, wants_result)
+    frame.slice = relevance.slice_of(node.body, seeds, frozenset(), wants_result)
     result = _run(m, frame, node)
     if frame.yielded is not None:
         return frame.yielded
@@ -83,6 +83,9 @@ def _new_frame(m: Machine, function: Function, caller: Frame) -> Frame:
     routine, closure = function.routine, function.closure
     if routine.definition is not None:
         m.visit(routine.definition, caller.level)
+    if caller.returns is closure.returns and routine.inline and "nonlocal" not in routine.text:
+        # A call that was put off sees the variables as they were where it is written.
+        closure = replace(closure, variables=closure.variables | caller.variables)
     return Frame(
         closure.module,
         routine.definition,
@@ -147,7 +150,7 @@ def _absent(m: Machine, function: Function, parameter: ir.Parameter, arguments: 
 
 def default_of(m: Machine, function: Function, parameter: ir.Parameter) -> Value:
     assert parameter.default is not None
-    frame = function.closure.snapshot()
+    frame = (function.defined or function.closure).snapshot()
     if function.routine.inline is None:
         # A default is made once, when the function is defined.
         frame.kept, frame.cls = Scope.PROCESS, function.owner
@@ -187,7 +190,7 @@ def run_uncalled(
     frame = _new_frame(m, function, outer)
     if node is None:
         return frame, MISSING
-    if routine.name in _CONSTRUCTORS or routine.decorators & {"cached_property"}:
+    if routine.name in CONSTRUCTORS or routine.decorators & {"cached_property"}:
         frame.kept = frame.kept or Scope.CONVERSATION
     frame.variables = (preset or {}) | callers.parameters(m, function, node, frame)
     frame.watch, frame.wants_result = watch, wants_result
@@ -213,7 +216,7 @@ def run_closures(m: Machine, frame: Frame, outer: Frame) -> None:
 
 
 def is_constructor(routine: Routine) -> bool:
-    return routine.name in _CONSTRUCTORS
+    return routine.name in CONSTRUCTORS
 
 
 def run_definition(m: Machine, definition: Definition, outer: Frame, watch: Watch) -> None:

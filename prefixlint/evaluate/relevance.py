@@ -19,6 +19,9 @@ from prefixlint.program import ir
 EVERY_FIELD = "self"
 """The key of `self` as a whole. One field has the key `self.name`."""
 
+_LONG_FUNCTION = 40
+"""Statements."""
+
 _QUIET = ("log", "_log", "self.log", "self._log", "console", "warnings", "isinstance", "len")
 
 
@@ -40,9 +43,14 @@ class Summary(Struct):
 
 class Slice(Struct):
     live: Set[str]
-    relevant: Set[ir.Node]
     made_here: Set[str]
     """The names of the objects that the function makes itself, or is run for."""
+
+    is_long: bool
+    """In a long function, a call on `self` is taken to read only the fields that are named as prompt material."""
+    tested: Set[str]
+    """The variables that conditions read."""
+    runs: Set[ir.Node] = frozenset()
 
     def is_changeable(self, key: str) -> bool:
         """Whether a call that is handed this is worth following to see if it changes it."""
@@ -51,7 +59,13 @@ class Slice(Struct):
     def is_live(self, key: str) -> bool:
         if key == EVERY_FIELD:
             return any(name.startswith("self") for name in self.live)
-        return key in self.live or (key.startswith("self.") and EVERY_FIELD in self.live)
+        if key in self.live:
+            return True
+        return (
+            key.startswith("self.")
+            and EVERY_FIELD in self.live
+            and (not self.is_long or is_prompt_material(key))
+        )
 
 
 def root_key(expr: ir.Expr) -> str:
@@ -189,44 +203,95 @@ def _makes_an_object(statement: ir.Stmt) -> bool:
 
 
 def slice_of(body: tuple[ir.Stmt, ...], seeds: Set[str], hot: Set[ir.Node], wants_result: bool) -> Slice:
-    live, relevant = set(seeds), set[ir.Node]()
-    made = (
-        name for statement in statements(body) if _makes_an_object(statement) for name in written(statement)
-    )
-    result = Slice(live, relevant, {*seeds, *made})
+    own = frozenset(statement for statement in _flat(body)[0] if statement in hot) if hot else frozenset()
+    return _slice(body, frozenset(seeds), own, wants_result)
 
-    def visit(block: tuple[ir.Stmt, ...]) -> bool:
-        found = False
-        for statement in reversed(block):
+
+@cache
+def _flat(body: tuple[ir.Stmt, ...]) -> tuple[list[ir.Stmt], dict[ir.Stmt, ir.Stmt], set[str], set[str]]:
+    """The statements from last to first, the parent of each, the objects made, and the names that tests read."""
+    flat = list(statements(body))[::-1]
+    parents = {child: parent for parent in flat for block in blocks(parent) for child in block}
+    made = {name for statement in flat if _makes_an_object(statement) for name in written(statement)}
+    tested = {name for node in flat if isinstance(node, ir.If | ir.While) for name in summary(node).reads}
+    for statement in flat:
+        if isinstance(statement, ir.Assign) and summary(statement).assigns & tested:
+            tested |= summary(statement).reads
+    return flat, parents, made, tested
+
+
+@cache
+def _slice(
+    body: tuple[ir.Stmt, ...], seeds: frozenset[str], hot: frozenset[ir.Stmt], wants_result: bool
+) -> Slice:
+    flat, parents, made, tested = _flat(body)
+    live, relevant = set(seeds), set[ir.Stmt]()
+    assigned = {name for node in flat for name in summary(node).assigns}
+    assigned_tests = {
+        name
+        for name in tested
+        if not name.startswith("self") and (name in assigned or name in changed_names(body))
+    }
+    result = Slice(
+        live, seeds | made, len(flat) > _LONG_FUNCTION and EVERY_FIELD not in seeds, assigned_tests
+    )
+
+    def keep(statement: ir.Stmt | None) -> None:
+        while statement is not None and statement not in relevant:
+            relevant.add(statement)
             own = summary(statement)
-            if any(result.is_live(key) for key in own.aliases):
-                live.update(own.assigns)
-            inner = [visit(child) for child in blocks(statement)]
-            # A call that is made for its result is followed only where that is cheap, so it needs no more.
-            passes = own.passes if isinstance(statement, ir.Evaluate) else ()
-            if (
-                any(inner)
-                or statement in hot
-                or (wants_result and (own.yields or isinstance(statement, ir.Return)))
-                or any(result.is_live(key) for key in (*own.assigns, *own.mutates))
-                or any(map(result.is_changeable, passes))
-            ):
-                found = True
-                relevant.add(statement)
-                if own.walruses or not isinstance(statement, ir.If | ir.While):
-                    live.update(own.reads)
-        return found
+            if own.walruses or not isinstance(statement, ir.If | ir.While):
+                live.update(own.reads)
+            statement = parents.get(statement)
 
     size = -1
     while size != len(live) + len(relevant):
         size = len(live) + len(relevant)
-        visit(body)
+        for statement in flat:
+            own = summary(statement)
+            # What is changed through an alias is changed in the original.
+            if (own.assigns & changed_names(body)) and any(map(result.is_live, own.aliases)):
+                live.update(own.assigns)
+            if statement not in relevant and (
+                statement in hot
+                or (wants_result and (own.yields or type(statement) is ir.Return))
+                or not live.isdisjoint(own.assigns)
+                or any(map(result.is_live, own.mutates))
+                or (type(statement) is ir.Evaluate and any(map(result.is_changeable, own.passes)))
+            ):
+                keep(statement)
+    result.runs = relevant | {
+        node for node in flat if _runs_anyway(node, tested, bool(hot) and not wants_result)
+    }
     return result
 
 
 @cache
-def unwatched_slice(function: ir.Function, seeds: frozenset[str], wants_result: bool) -> Slice:
-    return slice_of(function.body, seeds, frozenset(), wants_result)
+def changed_names(body: tuple[ir.Stmt, ...]) -> frozenset[str]:
+    effects = (summary(node) for node in statements(body))
+    calls = (summary(node).passes for node in statements(body) if type(node) is ir.Evaluate)
+    return frozenset().union(*(own.mutates for own in effects), *calls)
+
+
+def _runs_anyway(statement: ir.Stmt, tested: set[str], is_watched: bool) -> bool:
+    """A statement that nothing asked for may still bind what a condition reads, or end the path."""
+    if isinstance(statement, ir.Assign):
+        is_simple = all(isinstance(target, ir.Name) for target in statement.targets)
+        return is_simple and not tested.isdisjoint(summary(statement).assigns)
+    if isinstance(statement, ir.Import | ir.Global | ir.Function | ir.Return | ir.Jump):
+        return True
+    if not leaves_block(statement):
+        return False
+    exits = {
+        getattr(node, "kind", "return")
+        for node in statements((statement,))
+        if leaves_block(node) and not blocks(node)
+    }
+    if exits == {"raise"} or (is_watched and exits <= {"raise", "return"}):
+        # A path that never reaches what is asked for can be left out, unless its test guards a cut of the history.
+        tests = (node for test, _ in getattr(statement, "arms", ()) for node in walk(test))
+        return any(isinstance(node, ir.Compare) and node.operator in ("<", "<=", ">", ">=") for node in tests)
+    return True
 
 
 @cache

@@ -12,17 +12,11 @@ from prefixlint.program.module import Definition
 _DECORATOR = re.compile(r"^[ \t]*@[ \t]*([\w.]+)", re.MULTILINE)
 _HEADER = re.compile(r"^[ \t]*(?:async[ \t]+)?def\b", re.MULTILINE)
 _CACHING = re.compile(r"cache|memoi[sz]e|singleton")
-_CHANGE = rf"(?:\.(?:{'|'.join(sorted(MUTATORS))})\(|[ \t]*(?::[^=\n]+)?[+|]?=(?!=))"
-_STEPS = r"(?:\.\w+|\[[^\n]*?\])"
-
-
-@cache
-def change_pattern(target: str) -> re.Pattern[str]:
-    """Matches text that assigns to `target`, which is itself a pattern, or changes something inside it."""
-    return re.compile(rf"{target}\b{_STEPS}*{_CHANGE}|del {target}\[|shuffle\({target}\b")
-
-
-_CHANGES_SOMETHING = re.compile(rf"\.(?:{'|'.join(sorted(MUTATORS))})\(|(?:\]|\.\w+) *[+|]?=(?!=)| \+= |del ")
+_USE = re.compile(
+    r"(?<![\w.])(\w++)((?:\.\w++|\[[^\]\n]*+\]++)++)(\(|(?:, [\w.]++)*+ *+(?::[^=\n]++)?[+|]?=(?!=))"
+    r"|(?:del |shuffle\()(\w++)((?:\.\w++)?+)"
+)
+_STATEMENT_CALL = re.compile(r"\n[ \t]++(?:await )?+(?!log|print)((?:super\(\))?+[\w.]++)\(([^()]*+)")
 
 
 class Routine:
@@ -77,10 +71,41 @@ class Routine:
         )
 
     @cached_property
+    def code(self) -> str:
+        """The text with its strings and comments blanked."""
+        if self.definition is None:
+            return ""
+        return self.definition.module.mask[self.definition.span.start : self.definition.span.end]
+
+    @cached_property
+    def changed(self) -> frozenset[str]:
+        """The variables whose objects it changes, and the fields, as `self.name`, that it changes or assigns."""
+        return _changed_in(self.code)
+
+    @cached_property
+    def effect_calls(self) -> list[tuple[str, str]]:
+        """The calls that open a line, each with the start of its arguments."""
+        return _STATEMENT_CALL.findall(self.code)
+
+    @cached_property
+    def own_calls(self) -> frozenset[str]:
+        """The methods of its own object that it calls for their effect."""
+        parts = (callee.rpartition(".") for callee, _ in self.effect_calls)
+        return frozenset(name for receiver, _, name in parts if receiver in ("self", "super()"))
+
+    @property
     def may_change_objects(self) -> bool:
-        """It changes something itself, or calls something only for its effect."""
-        return bool(
-            _CHANGES_SOMETHING.search(self.text)
-            or re.search(r"^\s+(?:await )?(?!log|print)[\w.()]+\(", self.text, re.MULTILINE)
-            or self.inline
-        )
+        return bool(self.inline or self.changed or self.effect_calls or "+=" in self.code)
+
+
+@cache
+def _changed_in(code: str) -> frozenset[str]:
+    found: set[str] = set()
+    for name, steps, operation, deleted, field in _USE.findall(code):
+        if operation == "(":
+            steps, _, method = steps.rpartition(".")
+            if method not in MUTATORS:
+                continue
+        root, first = name or deleted, re.match(r"\.\w+|", steps or field)
+        found.add(f"self{first[0]}" if root == "self" and first else root)
+    return frozenset(found)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence, Set
+from functools import cache
 from typing import Any
 
 from prefixlint.evaluate import (
@@ -11,6 +12,7 @@ from prefixlint.evaluate import (
     conditions,
     declared,
     expressions,
+    guards,
     loops,
     merging,
     names,
@@ -18,8 +20,8 @@ from prefixlint.evaluate import (
 )
 from prefixlint.evaluate.frame import Exit, Frame
 from prefixlint.evaluate.machine import Machine
-from prefixlint.evaluate.syntax import dotted, walk
-from prefixlint.evaluate.values import MISSING, NONE, Class, Fork, Unknown, Value, computed
+from prefixlint.evaluate.syntax import dotted, statements, walk
+from prefixlint.evaluate.values import MISSING, NONE, Class, Dict, Fork, List, Unknown, Value, computed
 from prefixlint.model.lifetime import Scope
 from prefixlint.program import ir
 
@@ -34,10 +36,10 @@ def run_for(m: Machine, frame: Frame, body: Block, seeds: Set[str]) -> bool:
 
 def run_block(m: Machine, frame: Frame, body: Block) -> bool:
     for statement in body:
-        m.steps += 1
-        if frame.slice is not None and statement not in frame.slice.relevant and not _always_runs(statement):
+        if frame.slice is not None and statement not in frame.slice.runs:
             _pass_over(frame, statement)
             continue
+        m.steps += 1
         for walrus in reversed(relevance.summary(statement).walruses):
             frame.bind(walrus.name, expressions.delay(m, frame, walrus.value))
         if not _RUNNERS[type(statement)](m, frame, statement):
@@ -45,24 +47,26 @@ def run_block(m: Machine, frame: Frame, body: Block) -> bool:
     return True
 
 
-def _always_runs(statement: ir.Stmt) -> bool:
-    """These cost next to nothing, and a condition may read what they bind."""
-    if isinstance(statement, ir.Assign):
-        return all(isinstance(target, ir.Name) for target in statement.targets)
-    return isinstance(statement, ir.Import | ir.Global | ir.Function) or relevance.leaves_block(statement)
-
-
 def _pass_over(frame: Frame, statement: ir.Stmt) -> None:
-    keys = relevance.written(statement)
-    if stale := [key for key in keys if key in frame.variables and key != "self"]:
-        unknowns = {
-            key: Unknown("changed by code that was not followed", statement.site, name=key) for key in stale
-        }
-        frame.variables = {**frame.variables, **unknowns}
+    variables = frame.variables
+    stale = [key for key in relevance.written(statement) if key in variables and key != "self"]
+    stale += [key for key in _handed_over(statement) if isinstance(variables.get(key), List | Dict)]
+    reason = "changed by code that was not followed"
+    if stale:
+        frame.variables = variables | {key: Unknown(reason, statement.site, name=key) for key in stale}
+
+
+@cache
+def _handed_over(statement: ir.Stmt) -> frozenset[str]:
+    """What a statement gives to calls that are made for their effect."""
+    calls = (inner for inner in statements((statement,)) if isinstance(inner, ir.Evaluate))
+    return frozenset(key for inner in calls for key in relevance.summary(inner).passes)
 
 
 def run_arms(m: Machine, frame: Frame, fork: Fork, arms: Sequence[Callable[[], bool]]) -> bool:
     """Run each arm from the present state, and join the states of those that go on."""
+    if (passed := m.taken.get(fork, dict(frame.path).get(fork))) is not None:
+        return arms[passed]()
     start, variables, store, path, taken = m.steps, frame.variables, m.store, frame.path, m.taken
     ends: list[Exit | None] = []
     for index, arm in enumerate(arms):
@@ -74,6 +78,11 @@ def run_arms(m: Machine, frame: Frame, fork: Fork, arms: Sequence[Callable[[], b
     if len(alive) == 1:
         resume(m, frame, alive[0])
     elif alive:
+        for name, index in sorted(fork.present) if len(alive) == 2 else ():
+            # After `if x is None: x = ...`, it is None on neither arm.
+            kept, other = alive[index].variables, alive[1 - index].variables
+            if name in variables and kept.get(name) is variables[name] is not other.get(name):
+                alive[index].variables = kept | {name: guards.without_none(m, kept[name])}
         resume(m, frame, _join(m, merging.Join(fork), [end or alive[0] for end in ends], start, path))
     return bool(alive)
 
@@ -132,7 +141,7 @@ def _if(m: Machine, frame: Frame, statement: ir.If, first: int = 0) -> bool:
     else:
         return run_block(m, frame, statement.otherwise)
     arms = (lambda: _run_arm(m, frame, test, body), lambda: _if(m, frame, statement, index + 1))
-    return run_arms(m, frame, conditions.fork_on(m, frame, test), arms)
+    return run_arms(m, frame, *conditions.either(m, frame, test, *arms))
 
 
 def _run_arm(m: Machine, frame: Frame, test: ir.Expr, body: Block) -> bool:
@@ -145,7 +154,7 @@ def _run_arm(m: Machine, frame: Frame, test: ir.Expr, body: Block) -> bool:
 
 
 def _initialises(frame: Frame, test: ir.Expr, body: Block) -> Scope:
-    """`if self.prompt is None: self.prompt = ...` runs once, and so does `if not history: history.append(...)`."""
+    """`if self.text is None: self.text = ...` runs once, and so does `if not seen: seen.append(...)`."""
     match test:
         case ir.Compare(operator="is", left=subject) | ir.Unary(operator="not", operand=subject):
             pass

@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -27,8 +28,8 @@ from prefixlint.evaluate import (
 from prefixlint.evaluate.classes import ClassInfo, Field
 from prefixlint.evaluate.frame import Frame
 from prefixlint.evaluate.machine import Machine
-from prefixlint.evaluate.routines import Routine, change_pattern
-from prefixlint.evaluate.syntax import last_name
+from prefixlint.evaluate.routines import Routine
+from prefixlint.evaluate.syntax import MUTATORS, last_name
 from prefixlint.evaluate.values import (
     MISSING,
     Arguments,
@@ -52,7 +53,10 @@ from prefixlint.evaluate.values import (
 from prefixlint.model.lifetime import Scope
 from prefixlint.model.site import Site
 from prefixlint.program import ir
-from prefixlint.program.module import Module
+from prefixlint.program.module import Definition, Module
+
+if TYPE_CHECKING:
+    from prefixlint.evaluate.world import World
 
 _FIELD_MAKERS = frozenset({"field", "Field", "PrivateAttr", "ib", "attrib"})
 
@@ -82,20 +86,14 @@ def _field(m: Machine, instance: Instance, name: str, site: Site) -> Value:
         return m.out_of_budget(site)
     if is_unseen and interest.is_deployment_detail(name) and not _is_class_constant(instance.cls, name):
         return Unknown("a setting", site, "setting", name)
-    changes = change_pattern(rf"self\.{name}")
-    writers = [
-        (info, method)
-        for info in instance.cls.lineage
-        for method in info.methods
-        if changes.search(method.text)
-    ]
+    writers = [(info, method) for info in instance.cls.lineage for method in info.writers_of(name)]
     value = _declared(m, instance, name, site)
     if any(_constructs(instance.cls, method) for _, method in writers):
         value = _constructed(m, instance, name, value)
     others = [(info, method) for info, method in writers if not _constructs(instance.cls, method)]
     if is_unseen and value is MISSING and not others:
         heirs = instance.cls.subclasses[: limits.OVERRIDES]
-        others = [(info, method) for info in heirs for method in info.methods if changes.search(method.text)]
+        others = [(info, method) for info in heirs for method in info.writers_of(name)]
     if history.HISTORY_NAME.search(name):
         # What a history holds is not read, so only the writers that may cut it or open it matter.
         telling = [row for row in others if _SHAPES_A_HISTORY.search(row[1].text)]
@@ -120,13 +118,9 @@ def _is_class_constant(cls: ClassInfo, name: str) -> bool:
 
 def _constructs(cls: ClassInfo, method: Routine) -> bool:
     """Whether it is a constructor, or a method that one calls for its effect."""
-    if functions.is_constructor(method):
-        return True
-    call = re.compile(rf"^\s+self\.{method.name}\(", re.MULTILINE)
+    constructors = (info.own(name) for info in cls.lineage for name in functions.CONSTRUCTORS)
     return any(
-        functions.is_constructor(one) and call.search(one.text)
-        for info in cls.lineage
-        for one in info.methods
+        isinstance(one, Routine) and (one is method or method.name in one.own_calls) for one in constructors
     )
 
 
@@ -219,12 +213,12 @@ def _default(m: Machine, instance: Instance, owner: ClassInfo, member: Field, na
 def _constructed(m: Machine, instance: Instance, name: str, declared_value: Value) -> Value:
     m.write(instance, Entries({name: declared_value}))
     seeds = frozenset({f"self.{name}"})
-    for constructor in ("__init__", "__post_init__", "model_post_init"):
+    for constructor in functions.CONSTRUCTORS:
         found = instance.cls.lookup(constructor)
         if found is None or not isinstance(found[1], Routine):
             continue
         function = Function(found[1], Frame(found[0].definition.module), found[0], instance)
-        maker = replace(instance.maker, kept=instance.maker.kept or Scope.CONVERSATION, stack=())
+        maker = replace(instance.maker, stack=())
         if instance.arguments is None:
             functions.run_uncalled(m, function, maker, seeds, None)
         else:
@@ -244,19 +238,7 @@ def _run_method(
 
 
 def global_with_writers(m: Machine, module: Module, name: str, initial: Value) -> Value:
-    rebinds = re.compile(rf"\bglobal\b[^\n]*\b{name}\b")
-    changes = change_pattern(rf"(?<![\w.]){name}(?=[.\[])")
-    if not re.search(rf"\n[ \t][^\n]*\b{name}\b", module.text) or name.startswith("log"):
-        return initial
-    writers = [
-        member
-        for definition in module.definitions
-        for member in (
-            definition.members if definition.kind == "class" and name in definition.text else [definition]
-        )
-        if member.kind == "function" and name in member.text
-        if rebinds.search(member.text) or (changes.search(member.text) and not _shadows(name, member.text))
-    ]
+    writers = _writers_of_global(m.world, module, name)
     if not writers:
         return initial
 
@@ -267,14 +249,27 @@ def global_with_writers(m: Machine, module: Module, name: str, initial: Value) -
         return frame.variables.get(name, old)
 
     value = m.force(initial)
-    if not isinstance(value, Const | List | Dict) and not any(
-        rebinds.search(found.text) for found in writers
-    ):
+    if not isinstance(value, Const | List | Dict) and not any("global " in found.text for found in writers):
         return value
     m.refuse_probe()
     return _with_writers(
         m, value, [partial(run, index) for index in range(len(writers))], name, writers[0].site
     )
+
+
+def _writers_of_global(world: World, module: Module, name: str) -> list[Definition]:
+    # Fixed text first makes the search quick, and most globals are never changed.
+    use = re.compile(
+        rf"{name}(?:(?<=global {name})|(?<=, {name})(?=[,\n])|\[|\.(?:{'|'.join(sorted(MUTATORS))})\()"
+    )
+    holders = (module.definition_at(found.start()) for found in use.finditer(module.mask))
+    return [
+        holder
+        for holder in dict.fromkeys(holders)
+        if holder is not None and holder.kind == "function"
+        if re.search(rf"global [^\n]*\b{name}\b", holder.text)
+        or (name in world.routine(holder).changed and not _shadows(name, holder.text))
+    ]
 
 
 def _shadows(name: str, text: str) -> bool:

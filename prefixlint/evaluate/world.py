@@ -14,7 +14,6 @@ from prefixlint.evaluate.frameworks.index import Frameworks
 from prefixlint.evaluate.routines import Routine
 from prefixlint.evaluate.sdk import Sdks
 from prefixlint.evaluate.sources import Sources
-from prefixlint.evaluate.watching import Watch
 from prefixlint.program import ir
 from prefixlint.program.module import Definition
 from prefixlint.program.project import Project
@@ -34,7 +33,6 @@ class World:
         self.frameworks = Frameworks(load_libraries(extensions), project)
         self.providers = load_providers(extensions)
         self.templates: dict[Hashable, tuple[ir.Stmt, ...] | None] = {}
-        self.marks: dict[Hashable, Watch] = {}
         self._routines: dict[Definition | ir.Function, Routine] = {}
         self._classes: dict[Definition | ir.Class, ClassInfo] = {}
 

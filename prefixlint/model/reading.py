@@ -30,13 +30,12 @@ def _weight(piece: Piece) -> int:
 def newest_message(pieces: Sequence[Piece]) -> int:
     """The index at which the newest turn starts. Everything ahead of it could be the same in the next request."""
     start = len(pieces)
+    opening = next((i for i, piece in enumerate(pieces) if piece.part in ("user", "history")), len(pieces))
     for index in reversed(range(len(pieces))):
         piece = pieces[index]
         if piece.kind == "history" and not piece.grows_here:
             break
-        if piece.part in ("system", "tools", "schema") and not any(
-            p.part in ("user", "history") for p in pieces[:index]
-        ):
+        if piece.part in ("system", "tools", "schema") and index < opening:
             break
         if start < len(pieces) and pieces[start].part == "user" and piece.part == "assistant":
             break
