@@ -42,7 +42,7 @@ def check_history(request: Request, pricing: Pricing) -> Iterator[Verdict]:
             Mark("made", hole.made, label),
             *(Mark("via", site, "the limit is here") for site in hole.via),
         )
-        yield Verdict(hole.rule, "warning", hole.confidence, message, marks, cost, hole.made)
+        yield Verdict(hole.rule, "warning", hole.confidence, message, marks, cost, hole.made, hole.advice)
 
 
 def check_cache_key(request: Request, pricing: Pricing) -> Iterator[Verdict]:
@@ -74,4 +74,4 @@ def check_cache_key(request: Request, pricing: Pricing) -> Iterator[Verdict]:
             Mark("made", hole.made, "made here"),
         )
         message = f"the cache key is made from {hole.what}, which {wording.CHANGES[hole.lifetime.cadence]}"
-        yield Verdict("unstable-cache-key", severity, hole.confidence, message, marks, cost, hole.made)
+        yield Verdict("unstable-cache-key", severity, hole.confidence, message, marks, cost, hole.made, hole.advice)

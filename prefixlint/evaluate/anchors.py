@@ -42,6 +42,8 @@ _SHAPES = [
         ("system", r"system(?<!\wsystem)=(?:f[\"']|[\w(\[])"),
         ("instruction", r"instructions?\s*\+?=(?!=)\s*(?:f[\"']|\(|\[|\w+[.(]\w)"),
         ("instruction", r"instructions?=(?!None|self\.|instructions?\b)\w"),
+        ("messages", rf"messages(?<={_QUOTE}messages){_QUOTE}: *\["),
+        ("system", rf"system(?<={_QUOTE}system){_QUOTE}: *(?:f[\"']|[\w\[(][^\n]*\n\s*{_QUOTE}messages{_QUOTE})"),
         ("cache_control", rf"cache_control{_QUOTE}\s*:"),
         ("prompt_cache_key", rf"prompt_cache_key(?:{_QUOTE}\]?)?\s*[:=]"),
         ("cache_salt", rf"cache_salt(?:{_QUOTE}\]?)?\s*[:=]"),
@@ -93,7 +95,7 @@ def _offsets(world: World, module: Module) -> Iterator[int]:
     text = module.text
     patterns = [pattern for word, pattern in _SHAPES if word in text]
     patterns += _TOOL_SHAPES if "Tool" in text or "tool" in text else []
-    patterns += world.sdks.patterns_for(text)
+    patterns += world.sdks.patterns_for(text) + world.frameworks.patterns_for(module)
     for pattern in patterns:
         yield from (match.start() for match in pattern.finditer(text))
     for match in _BUILDER.finditer(text):

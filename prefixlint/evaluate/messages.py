@@ -107,7 +107,7 @@ def _role_by_name(name: str) -> str | None:
     return last if last in ROLES and "Message" in name else None
 
 
-def _role(m: Machine, value: Value, fields: Fields) -> Part | None:
+def role_of(m: Machine, value: Value, fields: Fields) -> Part | None:
     roles = set()
     for role in m.options(fields("role")):
         # A member of a library's enum is known by its name.
@@ -134,7 +134,7 @@ def holds_messages(w: Writer, value: Value) -> bool:
         first = next(leaves(sequences.members(w.m, value, w.frame, w.site)), MISSING)
         value = next(w.m.options(first), MISSING)
     fields = fields_of(w, value)
-    return bool(_pair(w, value) or (fields and _role(w.m, value, fields)))
+    return bool(_pair(w, value) or (fields and role_of(w.m, value, fields)))
 
 
 def write_messages(w: Writer, value: Value) -> None:
@@ -186,7 +186,7 @@ def _write_repeat(w: Writer, loop: Repeat) -> None:
         # A window over a whole list still sends the system text, until it is full.
         for item in loop.items[:1]:
             known = w.m.force(item) if isinstance(item, Value) else MISSING
-            if (fields := fields_of(w, known)) and _role(w.m, known, fields) == "system":
+            if (fields := fields_of(w, known)) and role_of(w.m, known, fields) == "system":
                 write_message(w, known)
     write_history(w, window.made if window else _site_of(loop) or w.site, window, grows_here=loop.grows_here)
 
@@ -228,7 +228,7 @@ def write_message(w: Writer, value: Value) -> None:
             write_content(w, pair[1])
         return
     fields = fields_of(w, value)
-    role = _role(w.m, value, fields) if fields else None
+    role = role_of(w.m, value, fields) if fields else None
     if fields is not None and role is not None:
         w.start_message(role)
         if role != "tool":

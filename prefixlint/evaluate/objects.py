@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from prefixlint.evaluate import (
     clocks,
     dicts,
+    dumps,
     expressions,
     functions,
     limits,
@@ -23,6 +24,7 @@ from prefixlint.evaluate import (
 )
 from prefixlint.evaluate.classes import ClassInfo, Field
 from prefixlint.evaluate.frame import Frame
+from prefixlint.evaluate.frameworks import hooks
 from prefixlint.evaluate.machine import Machine
 from prefixlint.evaluate.routines import Routine
 from prefixlint.evaluate.values import (
@@ -98,6 +100,8 @@ def _attribute(m: Machine, value: Value, name: str, site: Site, frame: Frame) ->
 def _member(m: Machine, instance: Instance, name: str, site: Site, frame: Frame) -> Value:
     if name == "__class__":
         return Class(instance.cls)
+    if (provided := hooks.provided(m, instance, name, site)) is not None:
+        return provided
     found = instance.cls.lookup(name)
     routines = [found] if found else []
     if instance.arguments is None and (found is None or isinstance(found[1], Routine)):
@@ -144,6 +148,8 @@ def _inherited(m: Machine, instance: Instance, name: str, site: Site) -> Value |
         return Unknown("a generated schema", site, "setting", name)
     if name in _COPIES:
         return Native(partial(changed_copy, m, instance))
+    if name == "model_dump_json":
+        return Native(partial(dumps.model_as_json, m, instance))
     return Native(lambda arguments: as_dict(m, instance, arguments)) if name in _DUMPS else None
 
 
@@ -161,7 +167,7 @@ def as_dict(m: Machine, instance: Instance, arguments: Arguments) -> Value:
         return computed(
             arguments.site, Unknown("a model's fields", instance.site, name=instance.name), name="schema"
         )
-    fields = instance.cls.field_order or list(instance.arguments.keywords)
+    fields = dumps.chosen_fields(m, instance.cls.field_order or list(instance.arguments.keywords), arguments)
     read = partial(attribute, m, instance, site=arguments.site, frame=arguments.frame)
     return m.new_dict(Entries({name: m.later(partial(read, name)) for name in fields}), arguments.site)
 

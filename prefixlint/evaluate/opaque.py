@@ -23,6 +23,7 @@ from prefixlint.evaluate import (
     templates,
     text,
 )
+from prefixlint.evaluate.frameworks import hooks
 from prefixlint.evaluate.machine import Machine
 from prefixlint.evaluate.sources import Found, make_hole
 from prefixlint.evaluate.syntax import MUTATORS
@@ -65,14 +66,16 @@ def call(m: Machine, callee: Unknown, arguments: Arguments) -> Value:
         return result
     name, receiver = callee.name.rpartition(".")[2], callee.base
     if isinstance(receiver, Unknown) and callee.arguments is None:
+        if (result := hooks.filled(m, callee, arguments)) is not None:
+            return result
         if found := m.world.sources.methods.get(name):
-            return _from_source(m, found, callee, arguments)
+            return from_source(m, found, callee, arguments)
         if (result := _method(m, receiver, name, arguments)) is not None:
             return result
-    return _result(callee, arguments)
+    return result_of(callee, arguments)
 
 
-def _result(callee: Unknown, arguments: Arguments) -> Unknown:
+def result_of(callee: Unknown, arguments: Arguments) -> Unknown:
     reason = "the result of a call that is not followed"
     return Unknown(reason, arguments.site, "derived", callee.name, callee.is_library, callee, arguments)
 
@@ -90,7 +93,7 @@ def _library_call(m: Machine, callee: Unknown, arguments: Arguments) -> Value | 
         return arguments.positional[0]
     while name:
         if found := m.world.sources.calls.get(name):
-            return _from_source(m, found, callee, arguments)
+            return from_source(m, found, callee, arguments)
         name = name.rpartition(".")[0] if callee.arguments is None and _is_uncalled(callee) else ""
     return None
 
@@ -103,11 +106,11 @@ def _is_uncalled(value: Value | None) -> bool:
     return True
 
 
-def _from_source(m: Machine, found: Found, callee: Unknown, arguments: Arguments) -> Value:
+def from_source(m: Machine, found: Found, callee: Unknown, arguments: Arguments) -> Value:
     (rule, source), frame = found, arguments.frame
-    hole, opaque = make_hole(found, arguments.site, frame), _result(callee, arguments)
+    hole, opaque = make_hole(found, arguments.site, frame), result_of(callee, arguments)
     if rule == clocks.RULE:
-        return clocks.read(m, callee.name, hole, arguments) or opaque
+        return clocks.read(m, callee.name, hole, arguments)
     if _is_repeatable(m, rule, callee, arguments):
         return computed(arguments.site, *arguments.values())
     if source.kind == "value":

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
@@ -14,15 +15,18 @@ from prefixlint.evaluate import (
     conditions,
     dicts,
     expressions,
+    folding,
     formatting,
     history,
     limits,
     paths,
     sequences,
+    sets,
     strings,
     text,
 )
 from prefixlint.evaluate.frame import Frame
+from prefixlint.evaluate.frameworks import hooks
 from prefixlint.evaluate.machine import Machine
 from prefixlint.evaluate.values import (
     MISSING,
@@ -60,7 +64,9 @@ _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "%": operator.mod,
     "**": operator.pow,
 }
-_LARGEST_NUMBER = 2**63
+_LARGEST_EXPONENT = 64
+_CHARACTERS_PER_STEP = 1000
+"""A repeated text is paid for by its length, so that a loop cannot fill the memory with long ones."""
 
 
 def operate(m: Machine, expr: ir.Operation, operands: Sequence[Value], frame: Frame) -> Value:
@@ -68,7 +74,7 @@ def operate(m: Machine, expr: ir.Operation, operands: Sequence[Value], frame: Fr
         return total
     result = operands[0]
     for operand in operands[1:]:
-        result = m.each(result, lambda left, right=operand: _binary(m, expr, left, right, frame))  # type: ignore[misc]
+        result = m.each(result, partial(_binary, m, expr, operand=operand, frame=frame))
     return result
 
 
@@ -118,12 +124,14 @@ def _is_set(option: Value) -> bool:
 
 def _binary(m: Machine, expr: ir.Operation, left: Value, operand: Value, frame: Frame) -> Value:
     symbol, site = expr.operator, expr.site
+    if symbol == "|" and (chain := hooks.piped(m, left, operand, site)) is not None:
+        return chain
     if symbol == "%" and text.is_text(left):
         return formatting.percent(m, left, operand, expr, frame)
     if symbol == "/" and (path := paths.divide(m, left, operand, site)) is not None:
         return path
     if symbol in ("|", "&", "-", "^") and any(isinstance(side, List) for side in (left, *m.options(operand))):
-        return sequences.combine_sets(m, left, (operand,), site, keeps_all=symbol == "|")
+        return sets.combine(m, symbol, (left, operand), site, frame)
     if symbol == "|" and any(isinstance(side, Dict) for side in (left, m.force(operand))):
         merged = dicts.from_value(m, left, site, frame)
         dicts.update(m, merged, operand, frame)
@@ -135,12 +143,9 @@ def _binary(m: Machine, expr: ir.Operation, left: Value, operand: Value, frame: 
         return repeated
     if isinstance(left, Const) and isinstance(right, Const) and symbol in _ARITHMETIC:
         numbers = [side.value for side in (left, right) if isinstance(side.value, int | float)]
-        if (
-            len(numbers) == 2
-            and abs(numbers[0]) < _LARGEST_NUMBER
-            and (symbol != "**" or 0 <= numbers[1] <= 64)
-        ):
-            return Const(_ARITHMETIC[symbol](*numbers), site) if numbers[1] or symbol in "+-**" else MISSING
+        is_small = len(numbers) == 2 and (symbol != "**" or abs(numbers[1]) <= _LARGEST_EXPONENT)
+        if is_small and (result := folding.result_of(_ARITHMETIC[symbol], numbers, site)):
+            return result
     if isinstance(right, Choice) and isinstance(left, Const):
         return m.each(right, lambda one: _binary(m, expr, left, one, frame))
     return computed(site, left, right, name=symbol)
@@ -153,10 +158,15 @@ def _times(m: Machine, value: Value, count: Value, site: Site) -> Value | None:
     if not isinstance(count, Const) or not isinstance(count.value, int):
         items = (Repeat(items, source=count),)
     elif (whole := text.literal(m, value)) is not None:
-        fits = len(whole) * count.value <= limits.TEXT_LENGTH
-        return Const(whole * count.value, site) if fits else Unknown("longer than any context window", site)
-    elif len(items) * count.value <= limits.PARTS:
-        items *= count.value
+        length = max(len(whole), 1) * max(count.value, 0)
+        if length > limits.TEXT_LENGTH:
+            return Unknown("longer than any context window", site)
+        if m.exhausted and length > _CHARACTERS_PER_STEP:
+            return m.out_of_budget(site)
+        m.steps += length // _CHARACTERS_PER_STEP
+        return Const(whole * max(count.value, 0), site)
+    elif max(len(items), 1) * count.value <= limits.PARTS:
+        items *= max(count.value, 0)
     else:
         return m.out_of_budget(site)
     return m.new_list(items, site) if isinstance(value, List) else Concat(items)
@@ -182,7 +192,7 @@ def _item(m: Machine, value: Value, key: Value, site: Site, frame: Frame) -> Val
         case Dict() | Unknown(shadow=Dict()):
             table = dicts.as_dict(m, value)
             assert table is not None
-            return m.each(key, lambda one: dicts.get(m, table, one, MISSING, site))
+            return m.each(key, lambda one: dicts.subscript(m, table, one, site, frame))
         case Instance() if not value.cls.extends("NamedTuple"):
             return calls.call_method(m, value, "__getitem__", Arguments(site, frame, (key,)))
         case Native() if value.attribute is not None:
@@ -211,7 +221,7 @@ def _item(m: Machine, value: Value, key: Value, site: Site, frame: Frame) -> Val
 
 def sliced(m: Machine, value: Value, index: ir.Slice, expr: ir.Subscript, frame: Frame) -> Value:
     bounds = [
-        bound and m.probe(lambda bound=bound: text.constant(m, expressions.delay(m, frame, bound)))  # type: ignore[misc]
+        m.probe(partial(text.constant, m, expressions.delay(m, frame, bound))) if bound else None
         for bound in (index.lower, index.upper, index.step)
     ]
     start, stop, step = (found.value if found and isinstance(found.value, int) else None for found in bounds)
@@ -232,11 +242,11 @@ def sliced(m: Machine, value: Value, index: ir.Slice, expr: ir.Subscript, frame:
             )
             return replace(part, cause=window or (None if name else one.cause), element=one.element)
         items = sequences.members(m, one, frame, expr.site)
-        if step == -1 and start is None and stop is None:
+        if step == -1 and index.lower is None and index.upper is None:
             items = sequences.backwards(items)
         elif window is not None and not (is_exact and plain(items) is not None):
             items = history.slide(items, window, 0)
-        elif is_exact and plain(items) is not None:
+        elif is_exact and plain(items) is not None and step != 0:
             items = items[start:stop:step]
         elif is_exact and step is None:
             items = sequences.between(items, start, stop)

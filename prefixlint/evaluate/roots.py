@@ -22,6 +22,7 @@ from prefixlint.evaluate import (
 )
 from prefixlint.evaluate.anchors import Root
 from prefixlint.evaluate.frame import Frame
+from prefixlint.evaluate.frameworks import runs
 from prefixlint.evaluate.machine import Machine
 from prefixlint.evaluate.pieces import Writer
 from prefixlint.evaluate.syntax import MUTATORS, children, dotted, last_name, statements, walk
@@ -52,7 +53,9 @@ class AnchorWatch(Watch):
         super().__init__()
         self.requests: list[Request] = []
         self._definition = definition
-        self._spellings = tuple(f".{name}" for name in m.world.sdks.spellings(definition.module.text))
+        self._sdks, module = m.world.sdks, definition.module
+        self._of_frameworks = tuple(f".{name}" for name in m.world.frameworks.spellings(module))
+        self._spellings = (*(f".{name}" for name in self._sdks.spellings(module.text)), *self._of_frameworks)
         self._mentions_tools = "tool" in definition.module.text.lower()
         self._roles: dict[ir.Node, str] = {}
         """Why each node is watched."""
@@ -131,6 +134,10 @@ class AnchorWatch(Watch):
             self._roles[value] = "tools"
         if self._is_model_call(node):
             self._roles[node] = "call"
+            if isinstance(node, ir.Call) and f".{dotted(node)}".endswith(self._of_frameworks):
+                self._note_keywords(node)
+        elif isinstance(node, ir.DictDisplay) and self._sdks.for_keys(shapes.keys_of_body(node)):
+            self._roles[node] = "body"
         elif self._is_message(node):
             self._roles[node] = "message"
         elif isinstance(node, ir.Display | ir.Operation) and self._carries(node):
@@ -188,11 +195,18 @@ class AnchorWatch(Watch):
             handed = ir.Call(node.site, node.arguments[position], (), ())
             callee = arguments.positional[position]
             arguments = replace(arguments, positional=arguments.positional[position + 1 :], node=handed)
-        self.requests += sending.requests_of(m, callee, arguments) or ()
+        found = sending.requests_of(m, callee, arguments)
+        if found is None and arguments.node and f".{dotted(arguments.node)}".endswith(self._of_frameworks):
+            found = runs.requests_of(m, callee, arguments)
+            self.requests = runs.without_earlier_links(self.requests, node.site) if found else self.requests
+        self.requests += found or ()
 
     def finished(self, m: Machine, frame: Frame, result: Value) -> None:
         """Read the strongest anchors first. What they hold is then not read again."""
         pending, self._pending = self._pending, []
+        for _, node, body in (entry for entry in pending if entry[0] == "body"):
+            self.requests += sending.of_written_body(Writer(m, node.site, frame), body)
+        pending = [entry for entry in pending if entry[0] != "body"]
         unsent = [node for role, node, value in pending if role == "message" and not _is_written(m, value)]
         for value in self._lists(m, frame, result) if unsent else ():
             self._add(m, frame, unsent[0].site, "messages", value)

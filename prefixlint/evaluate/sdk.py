@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 
 from prefixlint.catalog.libraries import Library, MessageType, ModelCall
 from prefixlint.evaluate.values import Unknown, Value
@@ -19,9 +19,8 @@ class Sdks:
         self.transparent = frozenset(name for library in libraries for name in library.transparent) - {"copy"}
         self.wrappers = frozenset(name for library in libraries for name in library.wrappers)
         self.pure = tuple(f"{name}." for library in libraries for name in library.pure)
-        self.platforms = {
-            name: one.platform for library in libraries for one in library.clients for name in one.names
-        }
+        self.clients = {name: one for library in libraries for one in library.clients for name in one.names}
+        self._bodies = [call for _, call in self.calls if call.keys]
         self.http_methods = frozenset(name for library in libraries for name in library.http)
         self.by_last_name: dict[str, list[tuple[Library, ModelCall]]] = {}
         for row in self.calls:
@@ -79,7 +78,9 @@ class Sdks:
         for library in self.libraries:
             if any(package.rpartition(".")[2] in text for package in library.packages):
                 names = {name.rpartition(".")[2] for call in library.calls for name in call.functions}
-                names |= {name for call in library.calls for name in call.methods if "." not in name}
+                methods = (name for call in library.calls for name in call.methods)
+                # A method of a named class is called on an object, so only its own name is written.
+                names |= {name.rpartition(".")[2] for name in methods if "." not in name or name[0].isupper()}
                 found |= {name for name in names if name in text}
                 found |= (
                     {alias for name, alias in _ALIAS.findall(text) if name in names}
@@ -95,11 +96,14 @@ class Sdks:
             for last in ("create", "parse", "stream")
         }
 
-    def for_url(self, url: str) -> ModelCall | None:
+    def for_url(self, url: str) -> list[ModelCall]:
         path = url.partition("?")[0].rstrip("/")
-        return next(
-            (call for _, call in self.calls if call.url_endings and path.endswith(call.url_endings)), None
-        )
+        return [call for _, call in self.calls if call.url_endings and path.endswith(call.url_endings)]
+
+    def for_keys(self, keys: Set[object]) -> ModelCall | None:
+        """The request that a dict with these keys is the body of. The row that asks for most comes first."""
+        fitting = (call for call in self._bodies if all(key in keys for key in call.keys))
+        return max(fitting, key=lambda call: len(call.keys), default=None)
 
 
 def _short(name: str) -> str:

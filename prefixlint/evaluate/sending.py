@@ -1,4 +1,4 @@
-"""Rebuilding the request of a call that `rules/libraries/` describes."""
+"""Rebuilding the request of a call, or of a body, that `rules/libraries/` describes."""
 
 from __future__ import annotations
 
@@ -6,171 +6,171 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from prefixlint.catalog.libraries import ModelCall
-from prefixlint.evaluate import (
-    cache_keys,
-    conditions,
-    messages,
-    sdk,
-    sequences,
-    splitting,
-    text,
-)
+from msgspec.structs import replace
+
+from prefixlint.catalog.libraries import Injection, Layout, ModelCall
+from prefixlint.evaluate import cache_keys, messages, sdk, splitting, text
 from prefixlint.evaluate.draft import Draft
+from prefixlint.evaluate.frameworks import models, options
+from prefixlint.evaluate.frameworks.made import Made, named
+from prefixlint.evaluate.frameworks.parts import PartWriter
 from prefixlint.evaluate.machine import Machine
 from prefixlint.evaluate.pieces import Writer
 from prefixlint.evaluate.syntax import dotted
-from prefixlint.evaluate.values import (
-    MISSING,
-    Arguments,
-    Concat,
-    Const,
-    Dict,
-    Dumped,
-    Entries,
-    Unknown,
-    Value,
-    leaves,
-)
+from prefixlint.evaluate.values import MISSING, Arguments, Concat, Dict, Entries, Unknown, Value
+from prefixlint.model.lifetime import Lifetime, Scope
 from prefixlint.model.request import Anchor, Piece, Request
 
-_MARKER_WORDS = re.compile(r"cache_control|cachePoint|prompt_cach|cache_breakpoint|add_cache|with_cache")
-_URL_KEYWORDS = ("base_url", "api_base")
+_MARKER_WORDS = re.compile(
+    r"cache_control|cachePoint|prompt_cach(?!e_(?:key|options|retention))|cache_breakpoint|add_cache|with_cache"
+)
 _PAYLOADS = ("json", "data", "content", "body")
+
+_SHORTEST_KEYED_PROMPT = 4_096
+"""Characters: about the 1,024 tokens from which OpenAI caches. A library's own key loses nothing below that."""
 
 
 def requests_of(m: Machine, callee: Value, arguments: Arguments) -> list[Request] | None:
     """None if the call is not to a model."""
-    sdks = m.world.sdks
+    sdks, w = m.world.sdks, Writer(m, arguments.site, arguments.frame)
     receivers = [option for option in m.options(callee) if isinstance(option, Unknown)]
     keywords = {*arguments.keywords}
-    if arguments.rest:
-        keywords |= (
-            {"model", "messages", "input"}
-            if re.search(r"completions|responses|messages\.", _spelt(arguments))
-            else set()
-        )
+    if arguments.rest and re.search(r"completions|responses|messages\.", _spelt(arguments)):
+        keywords |= {"model", "messages", "input"}
     for receiver in sorted(receivers, key=lambda one: not one.is_library):
         call = sdks.matching(receiver.name, receiver.is_library, keywords)
         if call is None and not receiver.is_library:
             call = sdks.matching(_spelt(arguments), False, keywords)
         if call is not None:
-            return _rebuild(
-                m,
-                call,
-                _all_arguments(m, call, receiver, arguments),
-                arguments,
-                _platform(m, call, receiver, arguments),
-            )
-    return _http_request(m, arguments) if receivers else None
+            return of_call(w, call, receiver, arguments)
+    return _http_request(w, arguments) if receivers else None
 
 
 def _spelt(arguments: Arguments) -> str:
     return dotted(arguments.node) if arguments.node else ""
 
 
-def _all_arguments(m: Machine, call: ModelCall, receiver: Unknown, arguments: Arguments) -> Value:
+def of_call(w: Writer, call: ModelCall, receiver: Unknown | None, arguments: Arguments) -> list[Request]:
+    known, platform = _from_clients(w.m, receiver)
+    known |= named(call.positional, arguments)
+    root = w.m.new_dict(Entries({**known}, bases=arguments.rest), arguments.site)
+    return _of_body(w, call, root, models.platform_of(w, [(call, root)], platform))
+
+
+def _from_clients(m: Machine, receiver: Value | None) -> tuple[dict[str, Value], str | None]:
+    """The arguments of the calls that made a receiver, and the platform of its class."""
     known: dict[str, Value] = {}
-    for made in reversed(list(sdk.chain(receiver)) if receiver.is_library else []):
+    platform = None
+    for made in reversed(list(sdk.chain(receiver))):
         assert made.arguments is not None
-        first = dict(zip(call.model, made.arguments.positional[:1], strict=False))
-        known |= (first if made.name in m.world.sdks.platforms else {}) | made.arguments.keywords
-    known |= dict(zip(call.positional, arguments.positional, strict=False)) | arguments.keywords
-    return m.new_dict(Entries({**known}, bases=arguments.rest), arguments.site)
+        client = m.world.sdks.clients.get(made.name)
+        given = named(client.positional if client else (), made.arguments) if made.is_library else {}
+        if client is not None and "client" in given:
+            known, platform = _from_clients(m, next(m.options(given["client"]), None))
+        known, platform = known | given, platform or (client.platform if client else None)
+    if platform is None and isinstance(receiver, Unknown):
+        # A parameter that is declared to be a client.
+        clients = m.world.sdks.clients.items()
+        platform = next((one.platform for name, one in clients if receiver.name.startswith(f"{name}.")), None)
+    return known, platform
 
 
-def _platform(m: Machine, call: ModelCall, receiver: Unknown, arguments: Arguments) -> str | None:
-    clients = [made for made in sdk.chain(receiver) if made.arguments]
-    for given in (arguments, *(made.arguments for made in clients if made.arguments)):
-        for name in _URL_KEYWORDS:
-            for url in m.options(given.keywords.get(name, MISSING)):
-                if text.is_text(url) and (platform := m.world.providers.platform_for_url(Draft(m, url).text)):
-                    return platform
-        if conditions.truth(m, given.keywords.get("vertexai", Const(False))):
-            return "vertex"
-    platforms = m.world.sdks.platforms
-    names = (name for name in platforms if f"{receiver.name}.".startswith(f"{name}."))
-    return next(filter(None, (platforms[name] for name in names)), call.platform)
-
-
-def _http_request(m: Machine, arguments: Arguments) -> list[Request] | None:
+def _http_request(w: Writer, arguments: Arguments) -> list[Request] | None:
+    m = w.m
     payload = next((arguments.keywords[name] for name in _PAYLOADS if name in arguments.keywords), None)
-    urls = (
-        url
-        for value in (*arguments.positional[:2], arguments.keywords.get("url", MISSING))
-        for url in m.options(value)
-    )
-    for url in urls if payload else ():
-        spelt = Draft(m, url).text
-        if payload and (call := m.world.sdks.for_url(spelt)):
-            return _rebuild(
-                m, call, payload, arguments, m.world.providers.platform_for_url(spelt) or call.platform
-            )
+    if payload is None:
+        return None
+    unseen = Unknown("a body that is not seen", w.site)
+    for value in (*arguments.positional[:2], arguments.keywords.get("url", MISSING)):
+        for url in (Draft(m, one).text for one in m.options(value)):
+            for call in m.world.sdks.for_url(url):
+                found = [options.at(w, payload, key, unseen) for key in call.evidence]
+                if MISSING not in found and (not found or any(one is not unseen for one in found)):
+                    return _of_body(
+                        w, call, payload, m.world.providers.platform_for_url(url) or call.platform
+                    )
     return None
 
 
-def _at(w: Writer, root: Value, path: str) -> Value:
-    """The argument at a path of the catalog. MISSING where it is not seen to be given."""
-    for step in path.split("."):
-        root = w.m.each(root, partial(_step, w, step))
-    return root
+def of_written_body(w: Writer, body: Value) -> list[Request]:
+    """A request that is written as a dict, and sent out of sight."""
+    table = w.m.force(body)
+    if not isinstance(table, Dict):
+        return []
+    known = w.m.entries(table).known
+    call = w.m.world.sdks.for_keys(set(known))
+    # A call in sight has sent it already.
+    is_sent = table in w.m.written or any(value in w.m.written for value in known.values())
+    call = None if is_sent else call
+    return rebuild(w, call, table, anchor=Anchor.MESSAGES) if call else []
 
 
-def _step(w: Writer, step: str, value: Value) -> Value:
-    m = w.m
-    if isinstance(value, Concat) and value.parts and isinstance(value.parts[0], Dumped):
-        return m.each(value.parts[0].source, partial(_step, w, step))
-    if step == "*":
-        found = list(leaves(sequences.members(m, value, w.frame, w.site)))[:1]
-        return found[0] if found else MISSING
-    fields = messages.fields_of(w, value)
-    return fields(step) if fields else MISSING
-
-
-def _rebuild(
-    m: Machine, call: ModelCall, root: Value, arguments: Arguments, platform: str | None
-) -> list[Request]:
-    w = Writer(m, arguments.site, arguments.frame)
+def _of_body(w: Writer, call: ModelCall, root: Value, platform: str | None) -> list[Request]:
     for path in call.body:
-        root = _at(w, root, path)
-    at = partial(_at, w, root)
-    is_open = any(
-        not isinstance(body, Dict) or m.entries(body).bases
-        for body in m.options(root)
-        if not isinstance(body, Concat)
-    )
-    w.start_message("tools")
-    for path in call.tools:
-        messages.write_tools(w, at(path))
-    w.start_message("schema")
-    for path in call.schema:
-        w.each(at(path), partial(_write_schema, w))
-    w.start_message("system")
-    for path in call.system:
-        messages.write_content(w, at(path))
-    for path in call.history:
-        w.each(at(path), lambda _: messages.write_history(w, arguments.site))
-    given = [value for path in call.messages if (value := at(path)) is not MISSING]
-    for value in given:
-        messages.write_messages(w, value)
-    if is_open and not given:
-        w.start_message("history")
-        w.add("unknown", "arguments that are not seen")
-    for path in call.marker:
-        messages.write_marker(w, at(path))
-    pieces = tuple(w.pieces)
-    key = _aside(w, lambda: [cache_keys.write_key(w, at(path)) for path in call.cache_key])
-    models = _aside(w, lambda: [w.write(at(path)) for path in call.model])
-    is_marked_for_it = any(
-        conditions.truth(m, at(path)) is not False and at(path) is not MISSING for path in call.adds_markers
-    )
+        root = options.at(w, root, path)
+    w.m.written.update(w.m.options(root))
+    return [replace(request, platform=platform) for request in rebuild(w, call, root)]
+
+
+def rebuild(
+    w: Writer, layout: Layout, root: Value, *, owner: Made | None = None, anchor: Anchor = Anchor.CALL
+) -> list[Request]:
+    m, parts = w.m, PartWriter(w, layout, root, owner)
+    is_open = _write_prompt(parts)
+    pieces = tuple(map(_kept_by_the_server, w.pieces)) if layout.stored else tuple(w.pieces)
+    model, holders = models.model_of(w, layout, root)
+    platform = models.platform_of(w, holders) if owner else None
+    parts.makes = partial(_is_worth_a_key, m, pieces, model, platform)
+    key = _aside(w, lambda: parts.write(layout.cache_key, cache_keys.write_key))
+    names = _aside(w, lambda: w.write(model))
     may_be_marked = (
-        w.may_be_marked or is_marked_for_it or (is_open and not given) or _marks_somewhere(m, pieces)
+        w.may_be_marked
+        or is_open
+        or anchor is not Anchor.CALL
+        or any(_adds_markers(w, one, given, is_object=owner is not None) for one, given in holders)
+        or _marks_somewhere(m, pieces)
     )
     request = Request(
-        arguments.site, Anchor.CALL, pieces, platform=platform, cache_key=key, may_be_marked=may_be_marked
+        w.site,
+        anchor,
+        pieces,
+        platform=platform,
+        cache_key=key,
+        may_be_marked=may_be_marked,
+        needs_marker=any(options.met(w, given, one.needs_markers) for one, given in holders),
     )
-    return splitting.split(w, request, models)
+    return splitting.split(w, request, names)
+
+
+def _write_prompt(parts: PartWriter) -> bool:
+    """Whether the messages are among arguments that are not seen."""
+    w, layout, root = parts.w, parts.layout, parts.root
+    bodies = [body for body in w.m.options(root) if not isinstance(body, Concat)]
+    is_open = any(not isinstance(body, Dict) or w.m.entries(body).bases for body in bodies)
+    w.start_message("tools")
+    parts.write(layout.tools, messages.write_tools)
+    w.start_message("schema")
+    for path in layout.schema:
+        w.each(options.at(w, root, path), partial(_write_schema, w))
+    w.start_message("system")
+    parts.write(layout.system, _write_system if parts.owner else messages.write_content, calls=True)
+    for path in layout.history:
+        w.each(options.at(w, root, path), lambda _: messages.write_history(w, w.site))
+    is_given = parts.write(layout.messages, messages.write_messages, calls=True)
+    if is_open and not is_given:
+        w.start_message("history")
+        w.add("unknown", "arguments that are not seen")
+    for path in layout.marker:
+        messages.write_marker(w, options.at(w, root, path))
+    return is_open and (not is_given or parts.owner is not None)
+
+
+def _write_system(w: Writer, value: Value) -> None:
+    """A framework takes messages as well as text for what opens a request."""
+    if any(messages.holds_messages(w, one) for one in w.m.options(value)):
+        messages.write_messages(w, value)
+    else:
+        messages.write_content(w, value)
 
 
 def _write_schema(w: Writer, value: Value) -> None:
@@ -178,6 +178,27 @@ def _write_schema(w: Writer, value: Value) -> None:
     is_switch = isinstance(value, Dict) and set(w.m.entries(value).known) == {"type"}
     if not is_switch and not (isinstance(value, Unknown) and value.is_library and value.arguments is None):
         messages.write_schema(w, value)
+
+
+def _kept_by_the_server(piece: Piece) -> Piece:
+    if piece.hole is None or piece.hole.lifetime.scope is not Scope.SHARED:
+        return piece
+    lifetime = Lifetime(piece.hole.lifetime.period, Scope.CONVERSATION)
+    return replace(piece, hole=replace(piece.hole, lifetime=lifetime))
+
+
+def _is_worth_a_key(
+    m: Machine, pieces: tuple[Piece, ...], model: Value, platform: str | None, key: Injection
+) -> bool:
+    name = text.literal(m, model)
+    platform = m.world.providers.rules_for(name, platform).platform if name else platform
+    length = sum(len(piece.text) for piece in pieces if piece.kind == "text")
+    return length >= _SHORTEST_KEYED_PROMPT and (key.platform is None or platform in (None, key.platform))
+
+
+def _adds_markers(w: Writer, layout: Layout, root: Value, *, is_object: bool) -> bool:
+    is_asked = options.met(w, root, layout.adds_markers, if_unseen=is_object) is not False
+    return layout.may_be_marked or layout.stored or is_asked
 
 
 def _aside(w: Writer, write: Callable[[], object]) -> tuple[Piece, ...]:

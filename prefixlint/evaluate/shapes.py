@@ -116,6 +116,15 @@ def is_marked_block(node: ir.Node) -> bool:
     }
 
 
+def keys_of_body(node: ir.DictDisplay) -> set[str | None]:
+    """The keys of a dict, unless it only passes on what was put together elsewhere, as a log record does."""
+    fields = {constant_text(key): value for key, value in node.entries}
+    is_built_here = "system" in fields or any(
+        isinstance(value, ir.Display | ir.Operation) for key, value in fields.items() if key == "messages"
+    )
+    return set(fields) if is_built_here or "instructions" in fields else set()
+
+
 def is_computed(expr: ir.Expr) -> bool:
     return any(isinstance(node, ir.Name) for node in walk(expr))
 

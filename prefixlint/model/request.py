@@ -31,6 +31,8 @@ class Hole(Struct, frozen=True):
     via: tuple[Site, ...] = ()
     guessed: bool = False
     """The value was not seen, and was judged by its name or origin."""
+    advice: str = ""
+    """What to do, where a library makes the value and the rule's own advice does not fit."""
 
 
 class Piece(Struct, frozen=True):
@@ -92,3 +94,5 @@ class Request(Struct, frozen=True):
     """Too little to count as a prompt, unless something is found in it."""
     caller: Site | None = None
     """The call that tells this request from others with the same site."""
+    needs_marker: bool = False
+    """An option turns off the provider's own breakpoint."""

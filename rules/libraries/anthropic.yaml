@@ -21,12 +21,19 @@ calls:
     evidence: [messages]
     platform: anthropic
     url-endings: [/v1/messages]
+    keys: [system, messages, max_tokens]
     tools: [tools, mcp_servers, extra_body.tools]
     schema: [output_config.format, output_format]
     system: [system]
     history: [thread.previous_message_id]
     messages: [messages]
     marker: [cache_control, extra_body.cache_control]
+  # `max_tokens` may be added on the way.
+  - keys: [model, system, messages]
+    tools: [tools]
+    system: [system]
+    messages: [messages]
+    marker: [cache_control]
   - methods: [messages.batches.create]
     evidence: [requests]
     platform: anthropic
@@ -39,6 +46,7 @@ calls:
     marker: [cache_control]
   - methods: [beta.agents.create]
     evidence: [model, system]
+    stored: true
     platform: anthropic
     tools: [tools, mcp_servers]
     system: [system]

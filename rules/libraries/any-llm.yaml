@@ -3,10 +3,12 @@ checked: "2026-12-31"
 packages: [any_llm]
 clients:
   - names: [any_llm.AnyLLM.create]
+    positional: [provider, api_key, api_base]
 calls:
   - functions: [any_llm.completion, any_llm.acompletion]
     methods: [completion, acompletion]
     positional: [model, messages]
+    provider: [provider]
     tools: [tools]
     schema: [response_format]
     messages: [messages]
@@ -15,6 +17,7 @@ calls:
     methods: [responses, aresponses]
     evidence: [model, input_data]
     positional: [model, input_data]
+    provider: [provider]
     tools: [tools]
     schema: [text.format, response_format]
     system: [instructions]
@@ -24,6 +27,7 @@ calls:
   - functions: [any_llm.messages, any_llm.amessages]
     methods: [messages, amessages]
     positional: [model, messages, max_tokens]
+    provider: [provider]
     tools: [tools]
     schema: [output_format]
     system: [system]

@@ -12,7 +12,8 @@ calls:
     platform: gemini
     tools: [config.tools]
     schema: [config.response_schema, config.response_json_schema]
-    system: [config.system_instruction]
+    # An explicit cache stands ahead of the request, with its own system text.
+    system: &opening [{when: [config.cached_content], built-in: true}, config.system_instruction]
     messages: [contents]
   # `model`, `history` and usually `config` come from `chats.create`.
   - methods: [send_message, send_message_stream]
@@ -20,18 +21,19 @@ calls:
     platform: gemini
     tools: [config.tools]
     schema: [config.response_schema, config.response_json_schema]
-    system: [config.system_instruction]
+    system: *opening
     messages: [history, message]
   - methods: [interactions.create]
     evidence: [model, input]
     platform: gemini
     tools: [tools]
     schema: [response_format]
-    system: [system_instruction]
+    system: [{when: [cached_content], built-in: true}, system_instruction]
     history: [previous_interaction_id]
     messages: [input]
   - methods: [caches.create]
     evidence: [model, config]
+    stored: true
     platform: gemini
     tools: [config.tools]
     system: [config.system_instruction]
@@ -43,7 +45,7 @@ calls:
     tools: [tools]
     schema: [generationConfig.responseSchema, generationConfig.responseJsonSchema,
              generation_config.response_schema, generation_config.response_json_schema]
-    system: [systemInstruction, system_instruction]
+    system: [{when: [cachedContent, cached_content], built-in: true}, systemInstruction, system_instruction]
     messages: [contents]
 messages:
   - names: [google.genai.types.Content, google.genai.types.ContentDict]

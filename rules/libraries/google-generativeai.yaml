@@ -4,6 +4,7 @@ checked: "2026-12-31"
 packages: [google.generativeai]
 clients:
   - names: [google.generativeai.GenerativeModel]
+    positional: [model_name]
     platform: gemini
 calls:
   - methods: [generate_content, generate_content_async]
@@ -25,6 +26,7 @@ calls:
     messages: [history, content]
   - functions: [google.generativeai.caching.CachedContent.create]
     positional: [model]
+    stored: true
     platform: gemini
     tools: [tools]
     system: [system_instruction]

@@ -15,7 +15,10 @@ calls:
     messages: [messages]
     cache-key: [prompt_cache_key, extra_body.prompt_cache_key, extra_body.cache_salt]
     marker: [cache_control, extra_body.cache_control]
-    adds-markers: [cache_control_injection_points, enable_prompt_caching]
+    adds-markers: &switches
+      - cache_control_injection_points
+      - enable_prompt_caching
+      - mentions: [enable_anthropic_prompt_caching, LITELLM_ENABLE_ANTHROPIC_PROMPT_CACHING]
   - functions: [litellm.responses, litellm.aresponses]
     methods: [responses, aresponses]
     positional: [input, model, include, instructions]
@@ -25,7 +28,7 @@ calls:
     history: [previous_response_id]
     messages: [input]
     cache-key: [prompt_cache_key, extra_body.prompt_cache_key]
-    adds-markers: [cache_control_injection_points, enable_prompt_caching]
+    adds-markers: *switches
   # `litellm.anthropic` is another name for `litellm.anthropic_interface`.
   - functions: [litellm.anthropic_interface.create, litellm.anthropic_interface.acreate,
                 litellm.anthropic_interface.messages.create, litellm.anthropic_interface.messages.acreate,
@@ -37,7 +40,7 @@ calls:
     system: [system]
     messages: [messages]
     marker: [cache_control]
-    adds-markers: [cache_control_injection_points, enable_prompt_caching]
+    adds-markers: *switches
 messages:
   - names: [litellm.types.llms.openai.ChatCompletionSystemMessage]
     role: system

@@ -19,6 +19,8 @@ calls:
   - methods: [chat.completions.create, chat.completions.parse, chat.completions.stream]
     evidence: [messages]
     url-endings: [/chat/completions]
+    keys: [model, messages]
+    needs-markers: &explicit [{path: prompt_cache_options.mode, one-of: [explicit]}]
     tools: [tools, functions, extra_body.tools]
     schema: [response_format, extra_body.response_format]
     messages: [messages]
@@ -28,6 +30,8 @@ calls:
   - methods: [responses.create, responses.parse, responses.stream, responses.compact]
     evidence: [model, input]
     url-endings: [/responses]
+    keys: [model, instructions, input]
+    needs-markers: *explicit
     tools: [tools, extra_body.tools]
     schema: [text.format, text_format]
     system: [instructions]
@@ -37,11 +41,13 @@ calls:
     marker: [cache_control, extra_body.cache_control]
   - methods: [beta.agents.create]
     evidence: [model, instructions]
+    stored: true
     tools: [tools]
     schema: [text.format]
     system: [instructions]
   - methods: [beta.assistants.create]
     evidence: [instructions]
+    stored: true
     tools: [tools]
     schema: [response_format]
     system: [instructions]

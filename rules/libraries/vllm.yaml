@@ -4,6 +4,7 @@ checked: "2026-12-31"
 packages: [vllm]
 clients:
   - names: [vllm.LLM]
+    positional: [model]
     platform: vllm
 calls:
   - methods: [LLM.chat]

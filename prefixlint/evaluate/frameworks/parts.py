@@ -1,0 +1,147 @@
+"""Writing out the parts of a layout: arguments, the results of functions, and what the library adds itself."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
+
+from prefixlint.catalog.libraries import Injection, Layout, Part, Parts, Template
+from prefixlint.evaluate import clocks, messages, sequences
+from prefixlint.evaluate.frameworks import decorated, made, options, slots
+from prefixlint.evaluate.frameworks.made import Made
+from prefixlint.evaluate.pieces import Writer
+from prefixlint.evaluate.values import MISSING, Dict, List, Tuple, Value, Volatile, map_items
+from prefixlint.model.lifetime import Scope
+from prefixlint.model.site import Site
+from prefixlint.program import ir
+
+
+class PartWriter:
+    def __init__(self, w: Writer, layout: Layout, root: Value, owner: Made | None) -> None:
+        """`owner` is the object that `root` holds the arguments of, unless they are those of a call."""
+        self.w, self.layout, self.root, self.owner = w, layout, root, owner
+        self.site = owner.site if owner else w.site
+        self.makes: Callable[[Injection], bool] = lambda injection: True
+
+    @cached_property
+    def _context(self) -> Dict:
+        mappings = (options.at(self.w, self.root, path) for path in self.layout.variables)
+        return slots.context_of(self.w, mappings, self.layout.plugins)
+
+    def write(self, parts: Parts, write: Callable[[Writer, Value], None], *, calls: bool = False) -> bool:
+        """Whether any argument was given. With `calls`, a function stands for what it returns."""
+        is_given = False
+        for spelt in parts:
+            part = Part(path=spelt) if isinstance(spelt, str) else spelt
+            applies = True if part.decorator else self._applies(part, self.root)
+            if applies is False:
+                continue
+            values = list(self._values(part, calls))
+            is_given |= bool(values)
+            start = len(self.w.pieces)
+            if part.text and (values or not part.path):
+                self.w.add("text", part.text, self.site)
+            for value in values:
+                (messages.write_content if part.continues else write)(self.w, value)
+            if part.history and all(piece.kind != "history" for piece in self.w.pieces[start:]):
+                self._write_history(part, is_sure=bool(applies))
+            else:
+                self._write_own(part, is_sure=bool(applies))
+        return is_given
+
+    def _applies(self, part: Part, root: Value) -> bool | None:
+        # The library's own value is not assumed where the option that turns it off may be among unseen arguments.
+        if options.met(self.w, root, part.unless, if_unseen=part.injects is not None) is not False:
+            return False
+        return options.met(self.w, root, part.when) if part.when else True
+
+    def _values(self, part: Part, calls: bool) -> Iterator[Value]:
+        w, found = self.w, []
+        if part.decorator and self.owner:
+            uses = decorated.decorated_by(w.m, self.owner, part.decorator)
+            found = [function for function, keywords in uses if self._applies(part, keywords) is not False]
+        value = options.at(w, self.root, part.path) if part.path else MISSING
+        held = options.members(w, value) if part.holds else ()
+        values = [one for one in held if options.is_one_of(one, part.holds)] if part.holds else [value]
+        for value in (*found, *values):
+            if value is MISSING:
+                continue
+            if not (calls and (self.owner or part.syntax)):
+                yield value
+                continue
+            w.m.written.add(value)
+            lazy = w.m.later(partial(self._text, part, value))
+            lazy.expr = getattr(value, "expr", None)
+            yield lazy
+
+    def _text(self, part: Part, value: Value, *, is_inner: bool = False) -> Value:
+        w, m = self.w, self.w.m
+        how = partial(slots.Filling, w, syntax=part.syntax)
+
+        def convert(one: Value) -> Value:
+            if isinstance(one, List) and not messages.holds_messages(w, one):
+                items = sequences.members(m, one, w.frame, w.site)
+                each = partial(self._text, part, is_inner=is_inner)
+                return m.new_list(map_items(items, lambda item: (m.later(partial(each, item)),)), one.site)
+            if slots.is_function(m, one):
+                if part.only == "text":
+                    return MISSING
+                result = slots.called(
+                    w, one, kept=Scope.CONVERSATION if part.called == "conversation" else Scope.SHARED
+                )
+                result = slots.filled(how(self._context), result) if part.fills_results else result
+                return result if is_inner or not part.inner else self._text(part, result)
+            if part.inner and not is_inner:
+                return self._text(part, options.at(w, one, part.inner), is_inner=True)
+            template = made.made_from(m, one)
+            is_template = template is not None and isinstance(template.row, Template)
+            # A template object is rendered for each request, as a function is called.
+            if part.only == ("text" if is_template else "functions"):
+                return MISSING
+            is_plain = not is_template and (not part.syntax or (isinstance(one, Tuple) and not one.items))
+            return one if is_plain else slots.filled(how(self._context), one)
+
+        return m.each(value, convert)
+
+    def _option_site(self, part: Part) -> Site:
+        """Where the option that switches a part on is written."""
+        node = self.owner.call.node if self.owner and self.owner.call else None
+        keywords: dict[str | None, ir.Expr] = dict(node.keywords) if node else {}
+        for test in part.when:
+            name = (test if isinstance(test, str) else test.path).partition(".")[0]
+            if name in keywords:
+                return keywords[name].site
+            value = self.owner.known.get(name) if self.owner else None
+            site = getattr(getattr(value, "expr", None) or value, "site", None)
+            if site is not None and site.path:
+                return site  # type: ignore[no-any-return]
+        return self.site
+
+    def _write_history(self, part: Part, *, is_sure: bool) -> None:
+        site = self._option_site(part)
+        messages.write_history(
+            self.w, site, part.injects and slots.hole_of(part.injects, site, is_sure=is_sure)
+        )
+
+    def _write_own(self, part: Part, *, is_sure: bool) -> None:
+        w = self.w
+        if part.built_in:
+            w.add("fixed", "text that the library or the server adds", self.site)
+        if part.breakpoint:
+            w.may_be_marked = True
+            if is_sure:
+                w.add("breakpoint", "", self._option_site(part))
+        if part.injects and self.makes(part.injects):
+            site = self._option_site(part)
+            # What a library does unasked is a weaker finding than what an option asks for.
+            hole = slots.hole_of(part.injects, site, is_sure=is_sure and bool(part.when))
+            value: Value = Volatile(hole)
+            pattern = options.at(w, self.root, part.injects.format) if part.injects.format else MISSING
+            if options.met(w, self.root, (part.injects.format,)) is not False:
+                finest = Volatile(slots.hole_of(_each_request(part.injects), site, is_sure=is_sure))
+                value = clocks.formatted(w.m, finest, pattern, site)
+            w.at(site, "", partial(w.write, value))
+
+
+def _each_request(injection: Injection) -> Injection:
+    return Injection(rule=injection.rule, what="the time", advice=injection.advice)

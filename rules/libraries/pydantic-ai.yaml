@@ -1,0 +1,57 @@
+source: pydantic-ai-slim 2.85.0
+checked: "2026-12-31"
+packages: [pydantic_ai]
+templates:
+  - {names: [pydantic_ai.TemplateStr], positional: [source], text: source, syntax: handlebars}
+objects:
+  - &agent
+    names: [pydantic_ai.Agent]
+    positional: [model]
+    runs: [{methods: [run, run_sync, run_stream, run_stream_sync, run_stream_events, iter], positional: [user_prompt]}]
+    model: [run.model, model]
+    tools: [tools, {decorator: tool}, {decorator: tool_plain}, {when: [toolsets], built-in: true}]
+    schema: [output_type]
+    # Instructions that are text come first, whatever their order in the source.
+    system:
+      - system_prompt
+      - {decorator: system_prompt, called: conversation, unless: [dynamic]}
+      - {decorator: system_prompt, when: [dynamic], unless: &appends [{path: on_change, one-of: [append]}]}
+      - {path: instructions, only: text}
+      - {path: run.instructions, only: text}
+      - {breakpoint: true, when: [model_settings.anthropic_cache_instructions]}
+      - {path: instructions, only: functions}
+      - {decorator: instructions, unless: *appends}
+      - {path: run.instructions, only: functions}
+    messages: &messages
+      - {path: run.message_history, history: true}
+      - {decorator: system_prompt, when: *appends}
+      - {decorator: instructions, when: *appends}
+      - run.user_prompt
+      - breakpoint: true
+        when: [model_settings.anthropic_cache, model_settings.anthropic_cache_messages, model_settings.cache,
+               {path: capabilities, holds: [Caching]}]
+    variables: [run.deps]
+    cache-key: [model_settings.openai_prompt_cache_key, model_settings.mistral_prompt_cache_key,
+                run.model_settings.openai_prompt_cache_key, run.model_settings.mistral_prompt_cache_key]
+    adds-markers: &switches
+      - run.model_settings.cache
+      - model.settings.cache
+      - mentions: [CachePoint, Caching, anthropic_cache, anthropic_cache_instructions, anthropic_cache_messages,
+                   anthropic_cache_tool_definitions, bedrock_cache_instructions, bedrock_cache_messages,
+                   bedrock_cache_tool_definitions, openrouter_cache_instructions, openrouter_cache_messages,
+                   openrouter_cache_tool_definitions, openai_cache_instructions, google_cached_content]
+    needs-markers: [{path: model_settings.openai_prompt_cache_options.mode, one-of: [explicit]}]
+  - <<: *agent
+    names: [pydantic_ai.Agent.from_file]
+    positional: [path]
+    document: path
+    system: [{path: instructions, syntax: [handlebars]}, {decorator: instructions, unless: *appends}]
+  - &model
+    names: [pydantic_ai.models.openai.OpenAIChatModel, pydantic_ai.models.openai.OpenAIResponsesModel,
+            pydantic_ai.models.openai.OpenAIModel]
+    positional: [model_name]
+    model: [model_name]
+    provider: [provider]
+  - {<<: *model, names: [pydantic_ai.models.anthropic.AnthropicModel], platform: anthropic}
+  - {<<: *model, names: [pydantic_ai.models.bedrock.BedrockConverseModel], platform: bedrock}
+  - {<<: *model, names: [pydantic_ai.models.google.GoogleModel], platform: gemini}
