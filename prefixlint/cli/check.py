@@ -8,6 +8,7 @@ import click
 from msgspec.structs import replace
 
 from prefixlint.cli.console import emit, progress_meter, wants_colour, warn, warn_of_skipped
+from prefixlint.cli.fixes import emit_diff, name_fixed_files, refuse_fix_conflicts
 from prefixlint.cli.logs import with_logs
 from prefixlint.cli.options import (
     PATH,
@@ -74,6 +75,9 @@ def _rate(_: click.Context, option: click.Parameter, value: float | None) -> flo
 )
 @inclusion_option
 @date_order_option
+@click.option("--fix", is_flag=True, help="Make the edits that cannot change meaning.")
+@click.option("--unsafe-fixes", is_flag=True, help="With --fix or --diff, also change what the model reads.")
+@click.option("--diff", is_flag=True, help="Print the fixes as a patch, and change nothing.")
 @no_cache_option
 @jobs_option
 @click.pass_context
@@ -99,10 +103,11 @@ def command(
     # A run must not fail on notes that it does not show.
     given["notes"] |= fail_on == "note"
     reading = {name: given.pop(name) for name in ("usage", "input_includes_cache", "date_order")}
-    options = Options(**given)
+    options = Options(**given, count_fixable=format_ == "text" and not given["diff"])
     # /dev/stdout can lead to a log file, which an atomic write would replace.
     output = None if output in (Path("-"), Path("/dev/stdout")) else output
     _refuse_conflicts(options, output)
+    refuse_fix_conflicts(options, format_)
     targets = [
         replace(target, config=target.config.with_options(**settings), uses_cache=not no_cache, jobs=jobs)
         for target in find_targets(paths, explicit_config=config, force_exclude=force_exclude)
@@ -115,10 +120,15 @@ def command(
         warn(message, level="baseline")
     warn_of_skipped(report.skipped)
     colour = output is None and wants_colour()
-    emit(render(report, format_, colour=colour), for_console=format_ in _FOR_CONSOLES, output=output)
+    if options.diff:
+        emit_diff(report, output)
+    else:
+        name_fixed_files(report)
+        emit(render(report, format_, colour=colour), for_console=format_ in _FOR_CONSOLES, output=output)
     if strict and report.skipped:
         raise UserError(f"--strict allows no skipped files, and this run skipped {len(report.skipped):,}")
-    ctx.exit(EXIT_FINDINGS if _fails(report, fail_on) else 0)
+    fails = bool(report.changes) and fail_on != "never" if options.diff else _fails(report, fail_on)
+    ctx.exit(EXIT_FINDINGS if fails else 0)
 
 
 def _refuse_conflicts(options: Options, output: Path | None) -> None:

@@ -12,7 +12,7 @@ from prefixlint.lint.identity import Use, path_of
 from prefixlint.lint.presentation import presented
 from prefixlint.lint.survey import Progress, Survey
 from prefixlint.lint.targets import Target
-from prefixlint.model.report import Finding, Prompt, Report
+from prefixlint.model.report import FileChange, Finding, Prompt, Report
 from prefixlint.program.project import Project
 
 
@@ -23,6 +23,11 @@ class Options(Struct, frozen=True, kw_only=True):
     """In place of the one in the config."""
     write_baseline: Path | None = None
     prune_baseline: bool = False
+    fix: bool = False
+    unsafe_fixes: bool = False
+    diff: bool = False
+    """Work out the fixes, and write nothing."""
+    count_fixable: bool = False
 
 
 def lint(
@@ -49,7 +54,20 @@ def _lint(target: Target, options: Options, progress: Progress, tell: Callable[[
 
         base = Base(target, options.base, progress)
 
+    def visible(findings: list[Finding]) -> list[Finding]:
+        return [f for f in findings if target.covers_finding(f) and (options.notes or f.severity != "note")]
+
+    def reported(survey: Survey) -> list[Finding]:
+        findings = base.compare(survey, notes=options.notes)[0] if base else survey.findings
+        return visible(survey.against(accepted, among=findings).new if baseline else findings)
+
     survey = Survey(target.project(), target, progress)
+    fixed, changes = 0, list[FileChange]()
+    if (options.fix or options.diff) and survey.findings:
+        from prefixlint.lint.fixing import Fixing
+
+        fixing = Fixing(target, reported, progress, unsafe=options.unsafe_fixes)
+        survey, fixed, changes = fixing.run(survey, write=not options.diff)
 
     findings, comparison = base.compare(survey, notes=options.notes) if base else (survey.findings, None)
     baselined: list[Finding] = []
@@ -61,10 +79,12 @@ def _lint(target: Target, options: Options, progress: Progress, tell: Callable[[
         findings, baselined = sorting.new, sorting.old
         stale = [use for use in sorting.gone if _covers_use(target, use)]
 
-    def visible(findings: list[Finding]) -> list[Finding]:
-        return [f for f in findings if target.covers_finding(f) and (options.notes or f.severity != "note")]
-
     shown = visible(findings)
+    safe = unsafe = 0
+    if shown and options.count_fixable:
+        from prefixlint.lint.fixing import count_fixable
+
+        safe, unsafe = count_fixable(survey, shown)
     needed = {id for finding in shown for id in finding.prompts}
     report = narrowed(survey.report, target, survey.project, keep=needed)
     return replace(
@@ -76,6 +96,11 @@ def _lint(target: Target, options: Options, progress: Progress, tell: Callable[[
         baselined=len(visible(baselined)),
         baseline_stale=len({use.fingerprint for use in stale}),
         comparison=comparison,
+        fixed=fixed,
+        changes=tuple(changes),
+        # What is left after `--fix` has been tried already.
+        fixable=0 if options.fix else safe,
+        fixable_unsafely=0 if options.fix and options.unsafe_fixes else unsafe,
     )
 
 

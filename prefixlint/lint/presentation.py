@@ -59,13 +59,14 @@ def _merged(a: Report, b: Report) -> Report:
             prompts=comparison.prompts + b.comparison.prompts,
         )
     counts = ("files", "notes_hidden", "suppressed", "baselined", "baseline_stale", "fixed")
+    sums = (*counts, "fixable", "fixable_unsafely", "changes")
     return replace(
         a,
         findings=a.findings + findings,
         prompts=a.prompts + prompts,
         skipped=a.skipped + b.skipped,
         comparison=comparison,
-        **{name: getattr(a, name) + getattr(b, name) for name in counts},
+        **{name: getattr(a, name) + getattr(b, name) for name in sums},
     )
 
 
@@ -86,6 +87,7 @@ class _Mover:
             findings=tuple(map(self._finding, report.findings)),
             prompts=tuple(map(self._prompt, report.prompts)),
             skipped=tuple(replace(file, path=self._path(file.path)) for file in report.skipped),
+            changes=tuple(replace(file, path=self._path(file.path)) for file in report.changes),
             comparison=comparison,
         )
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
 from msgspec import Struct
@@ -40,11 +40,11 @@ class Target(Struct, frozen=True):
         paths = {prompt.site.path, *(piece.site.path for piece in prompt.segments if piece.site)}
         return any(map(self.covers, paths))
 
-    def project(self, copy: Path | None = None) -> Project:
+    def project(self, copy: Path | None = None, *, overlay: Mapping[str, bytes] | None = None) -> Project:
         """The project, or a copy of it in another folder, with the same files left out."""
         root = copy or self.root
         named = tuple(root / path for path in self.named if os.path.exists(root / path))
-        return Project(root, exclude=(*self._strangers(), *self.config.exclude), named=named)
+        return Project(root, exclude=(*self._strangers(), *self.config.exclude), named=named, overlay=overlay)
 
     def _strangers(self) -> tuple[str, ...]:
         """A script in a home folder does not make every other folder there part of its project."""

@@ -191,6 +191,12 @@ class LogSummary(Struct, frozen=True):
     """Divided equally among the prompts that could have sent them."""
 
 
+class FileChange(Struct, frozen=True):
+    path: str
+    old: bytes
+    new: bytes
+
+
 class Report(Struct, frozen=True):
     """Paths are relative to the project root until `lint` hands it over, then to the working directory."""
 
@@ -206,4 +212,9 @@ class Report(Struct, frozen=True):
     fixed: int = 0
     """Findings that `--fix` removed in this run."""
     comparison: Comparison | None = None
+    fixable: int = 0
+    """Findings with a safe edit on offer. Counted only for the text report."""
+    fixable_unsafely: int = 0
+    changes: tuple[FileChange, ...] = ()
+    """What `--fix` wrote, or what `--diff` would write."""
     usage: LogSummary | None = None

@@ -13,6 +13,7 @@ def summary(report: Report) -> list[str]:
         " ".join(filter(None, (outcome(report), coverage(report)))),
         log_sentence(report),
         total_sentence(report),
+        fixable_sentence(report),
     ]
     return [line for line in lines if line]
 
@@ -34,6 +35,13 @@ def outcome(report: Report) -> str:
     )
     parts += [phrase for number, phrase in left_out if number]
     return f"{', '.join(parts)}." if parts else ""
+
+
+def fixable_sentence(report: Report) -> str:
+    """It promises nothing, since an edit is checked only when it is asked for."""
+    offers = ((report.fixable, "--fix"), (report.fixable_unsafely, "--fix --unsafe-fixes"))
+    parts = [f"{number:,} with {options}" for number, options in offers if number]
+    return f"May be fixable: {', '.join(parts)} (--diff previews)." if parts else ""
 
 
 def coverage(report: Report) -> str:

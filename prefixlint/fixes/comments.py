@@ -1,0 +1,34 @@
+"""Removing an ignore comment, or the rules in it, that silence nothing."""
+
+import re
+from collections.abc import Iterator
+
+from prefixlint.fixes.code import Code
+from prefixlint.fixes.edits import Edit, Fix
+from prefixlint.model.report import Finding
+
+_IDLE = re.compile(r"this comment silences (?:nothing|no finding of (?P<rules>.+))")
+_REASON = re.compile(r"[^\n]*?(?=(?<=\s)#[ \t]*\w+(?::|$)|$)", re.MULTILINE)
+"""Up to another tool's directive, such as `# noqa`."""
+
+
+def remove_suppression(code: Code, finding: Finding) -> Iterator[Fix]:
+    site, idle = finding.locations[0].site, _IDLE.fullmatch(finding.message)
+    module = code.project.module(site.path)
+    # A misspelt rule needs correcting, and the finding behind a comment may be in a file that was skipped.
+    if idle is None or module is None or not site.path.endswith(".py") or code.project.skipped:
+        return
+    text, (start, end) = module.text, code.offsets(site)
+    listed = re.compile(r"\[([^\]]*)\]").search(text, start, end)
+    if listed and idle["rules"]:
+        unused = idle["rules"].split(", ")
+        if kept := [rule for rule in re.findall(r"[\w-]+", listed[1]) if rule not in unused]:
+            yield Fix("remove the unused rule", (Edit(site.path, *listed.span(1), ", ".join(kept)),))
+            return
+    reason = _REASON.match(text, end)
+    assert reason
+    end, line = reason.end(), text.rfind("\n", 0, start) + 1
+    if text[end : end + 1] != "#":
+        start = line + len(text[line:start].rstrip(" \t"))
+        end = min(end + (start == line), len(text))
+    yield Fix("remove the comment", (Edit(site.path, start, end, ""),))

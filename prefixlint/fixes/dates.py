@@ -1,0 +1,141 @@
+"""Cutting a clock to its date, at a point from which the value goes nowhere but into the prompt."""
+
+import re
+from collections.abc import Iterator
+
+import libcst as cst
+
+from prefixlint.fixes import names
+from prefixlint.fixes.code import Code, sites
+from prefixlint.fixes.edits import Edit, Fix
+from prefixlint.model.report import Finding
+
+_MOMENTS = re.compile(r"(?:datetime\.datetime|arrow|pendulum|django\.utils\.timezone)\.(?:now|utcnow|today)")
+_STILL_A_MOMENT = ("astimezone", "replace")
+_FILLERS = ("format", "format_map", "render", "safe_substitute", "substitute")
+_TIME = r"%[-_0^#]?[HIklMSfpPTXRr]"
+_TIME_OF_DAY = re.compile(
+    rf"(?P<lead>,? at |,? - |,? |T|_|-)?{_TIME}(?:[:.,h -]?{_TIME})*(?:Z\b|%z)?(?P<tail>(?: on |,? ))?"
+)
+_DAY = re.compile(r"%[-_0^#]?[deDFjx]")
+_ISO_DATE = "%Y-%m-%d"
+
+
+def date_format(pattern: str) -> str | None:
+    """A `strftime` format without its time of day. None if that leaves no day to show."""
+    cut = _TIME_OF_DAY.sub(lambda found: (found["lead"] and found["tail"]) or "", pattern)
+    cut = re.sub(r" ?(?:\(\)|\[\])", "", cut)
+    return cut if cut != pattern and _DAY.search(cut) and "%%" not in pattern else None
+
+
+def cut_to_date(code: Code, finding: Finding) -> Iterator[Fix]:
+    trail = _Trail(code, finding)
+    edits: list[Edit] = []
+    for node in map(code.at, sites(finding, "made")):
+        name = names.dotted(code, node.func) if isinstance(node, cst.Call) else ""
+        if node and _MOMENTS.fullmatch(name):
+            edits += trail.cut_moment(node)
+        elif isinstance(node, cst.Call) and name == "time.strftime":
+            edits += trail.cut_format(node)
+    if edits:
+        yield Fix("keep only the date", tuple(dict.fromkeys(edits)))
+
+
+class _Trail:
+    def __init__(self, code: Code, finding: Finding) -> None:
+        self.code, self.placed = code, sites(finding, "placed")
+        self.stops = sites(finding, "placed", "via")
+        self.slots = " ".join(at.source for at in finding.locations if at.role == "placed")
+        self.seen: set[cst.CSTNode] = set()
+
+    def cut_moment(self, node: cst.CSTNode) -> list[Edit]:
+        code = self.code
+        if called := code.method_called_on(node):
+            name, call = called
+            if name in _STILL_A_MOMENT:
+                return self.cut_moment(call)
+            if name == "strftime":
+                return self.cut_format(call)
+            if name == "isoformat" and self._is_private(call):
+                return [
+                    code.edit(call, (code.outer_span(node)[1], code.span(call)[1]), ".date().isoformat()")
+                ]
+            return self._sliced(call) if name == "isoformat" else []
+        if node in self.seen:
+            return []
+        self.seen.add(node)
+        if (later := self._next(node)) is not None:
+            return [edit for each in later for edit in self.cut_moment(each)]
+        slot, taker = code.parent(node), code.call_taking(node)
+        if isinstance(slot, cst.FormattedStringExpression) and self._is_in_prompt(node):
+            match slot.format_spec:
+                case None:
+                    return [code.append(node, ".date()")]
+                case [cst.FormattedStringText() as spec] if cut := date_format(spec.value):
+                    return [code.replace(spec, cut)]
+        elif taker and names.spelling(taker.func) == "str" and self._is_private(taker):
+            return [code.append(node, ".date()")]
+        return [code.append(node, ".date()")] if self._fills_a_slot(node, bare=True) else []
+
+    def cut_format(self, call: cst.Call) -> list[Edit]:
+        pattern = call.args[0].value if call.args else None
+        if not isinstance(pattern, cst.SimpleString):
+            return []
+        if not self._is_private(call):
+            return self._sliced(call) if pattern.raw_value.startswith(_ISO_DATE) else []
+        cut = date_format(pattern.raw_value)
+        return [self.code.replace(pattern, pattern.value.replace(pattern.raw_value, cut))] if cut else []
+
+    def _sliced(self, text: cst.CSTNode) -> list[Edit]:
+        """Other code reads the same ISO text, so only the prompt's copy is shortened."""
+        slots = [
+            each
+            for each in self._next(text) or ()
+            if isinstance(self.code.parent(each), cst.FormattedStringExpression) and self._is_in_prompt(each)
+        ]
+        return [self.code.append(each, "[:10]") for each in slots]
+
+    def _next(self, node: cst.CSTNode) -> list[cst.CSTNode] | None:
+        """The reads of the local variable, or the calls of the function, that hand the value on."""
+        code = self.code
+        if variable := names.assigned_to(code, node):
+            word = names.spelling(variable).rpartition(".")[2]
+            is_local = isinstance(variable, cst.Name) and isinstance(
+                names.scope(code, variable), cst.FunctionDef
+            )
+            is_private = is_local or not names.is_written_elsewhere(code, node, word, rf"\b{word}\b")
+            return names.reads(code, variable) if is_private else None
+        function = code.enclosing(node, cst.FunctionDef)
+        if not isinstance(code.parent(node), cst.Return) or function is None:
+            return None
+        uses: list[cst.CSTNode] = []
+        for path in code.project.mentioning(function.name.value):
+            if (file := code.file(path)) is None or not file.is_exact:
+                return None
+            for name in file.names.get(function.name.value, ()):
+                if not names.binder(code, name):
+                    reference = name if names.is_variable(code, name) else code.parent(name)
+                    call = code.parent(reference)
+                    uses.append(call if isinstance(call, cst.Call) else name)
+        return uses
+
+    def _is_private(self, node: cst.CSTNode, seen: frozenset[cst.CSTNode] = frozenset()) -> bool:
+        """Whether only the prompt reads this text."""
+        if (later := self._next(node)) is not None:
+            return node not in seen and all(self._is_private(each, seen | {node}) for each in later)
+        return self._is_in_prompt(node) or self._fills_a_slot(node)
+
+    def _is_in_prompt(self, node: cst.CSTNode) -> bool:
+        code = self.code
+        slot = code.enclosing(node, cst.FormattedStringExpression)
+        if slot:
+            return not slot.equal and code.overlaps(slot, self.stops)
+        is_handed_on = isinstance(code.parent(node), cst.Return | cst.Assign | cst.AnnAssign)
+        return not is_handed_on and code.overlaps(node, self.placed)
+
+    def _fills_a_slot(self, node: cst.CSTNode, *, bare: bool = False) -> bool:
+        """With `bare`, the slot must print the value as it is."""
+        call, key = self.code.call_taking(node), names.key_of(self.code.parent(node))
+        if call is None or key is None or names.spelling(call.func).rpartition(".")[2] not in _FILLERS:
+            return False
+        return bool(re.search(rf"[{{$]\s*{key}" + (r"\s*\}" if bare else r"\b"), self.slots))

@@ -1,0 +1,88 @@
+"""The new content of a project's files, kept in memory until all of it has been checked."""
+
+import ast
+import os
+import stat
+import warnings
+from collections.abc import Mapping, Sequence
+
+import libcst as cst
+from msgspec import Struct
+
+from prefixlint.errors import UserError
+from prefixlint.files import write_atomically
+from prefixlint.fixes.edits import Document, Edit
+from prefixlint.program.project import Project
+
+
+class Changes(Struct, frozen=True):
+    old: Mapping[str, bytes] = {}
+    new: Mapping[str, bytes] = {}
+
+    def with_edits(self, project: Project, edits: Sequence[Edit]) -> "Changes | None":
+        """`project` has the content that the edits were made for. None if a file would be damaged."""
+        old, new = dict(self.old), dict(self.new)
+        for path in sorted({edit.path for edit in edits}):
+            if path not in old:
+                old[path] = _read(project, path)
+            module = project.module(path)
+            try:
+                document = Document(path, new.get(path, old[path]))
+                if document.text != (module.text if module else project.read_text(path)):
+                    raise _changed(project, path)
+                new[path] = document.spliced(edit for edit in edits if edit.path == path)
+                if module and not _still_parses(document.text, Document(path, new[path]).text):
+                    return None
+            except ValueError:
+                return None
+        return Changes(old, new)
+
+    def write(self, project: Project) -> None:
+        """Every file is compared first, so that a fix that spans several is not left half made."""
+        for path in self.new:
+            if _read(project, path) != self.old[path]:
+                raise _changed(project, path)
+        for path, data in sorted(self.new.items()):
+            write_atomically(project.root / path, data)
+
+
+def is_editable(project: Project, path: str) -> bool:
+    """A writable file of the project's own: not ignored, excluded, a notebook, or reached through a link."""
+    file = project.root / path
+    is_listed = path in project.sources or path in project.data_files
+    if not is_listed or path.endswith(".ipynb") or os.path.realpath(file) != str(file):
+        return False
+    # Replacing a file needs only the folder's permission, and would go past a read-only flag.
+    is_writable = all(os.access(each, os.W_OK) for each in (file, file.parent))
+    return is_writable and bool(file.stat().st_mode & stat.S_IWUSR)
+
+
+def _read(project: Project, path: str) -> bytes:
+    try:
+        return (project.root / path).read_bytes()
+    except OSError as error:
+        raise UserError(f"cannot read {project.root / path}: {error.strerror}") from error
+
+
+def _changed(project: Project, path: str) -> UserError:
+    return UserError(f"{project.root / path} changed during the run, so nothing was fixed; run it again")
+
+
+def _still_parses(old: str, new: str) -> bool:
+    """LibCST reads newer syntax than the running Python may, so it decides only where Python cannot."""
+    if _python_parses(old):
+        return _python_parses(new)
+    try:
+        cst.parse_module(new)
+    except (cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError):
+        return False
+    return True
+
+
+def _python_parses(text: str) -> bool:
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            ast.parse(text)
+        except SyntaxError:
+            return False
+    return True

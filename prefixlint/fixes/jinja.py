@@ -1,0 +1,76 @@
+"""`|sort` on a set that a Jinja file loops over or joins."""
+
+import re
+from collections.abc import Iterator
+
+import libcst as cst
+
+from prefixlint.fixes import names
+from prefixlint.fixes.code import Code, sites
+from prefixlint.fixes.edits import Edit, Fix
+from prefixlint.fixes.kinds import either, kind_of
+from prefixlint.model.report import Finding
+from prefixlint.program.templates.dialects import guess_dialect
+
+_NAME = r"(?P<name>[^\W\d]\w*)"
+_LOOP = re.compile(rf"\{{%[-+]?\s*for\s+\w+\s+in\s+{_NAME}(?=\s*[-+]?%\}}|\s+if\b)")
+_JOIN = re.compile(rf"\{{\{{[-+]?\s*{_NAME}(?=(?P<gap> ?)\|\s*join\b)")
+_INERT = re.compile(r"\{#.*?#\}|\{%[-+]?\s*raw\b.*?endraw\s*[-+]?%\}", re.DOTALL)
+
+
+def sort_in_template(code: Code, finding: Finding) -> Iterator[Fix]:
+    for path in dict.fromkeys(site.path for site in sites(finding, "placed", "via")):
+        # Nunjucks has the same syntax, but its `sort` takes other arguments.
+        text = "" if path.endswith((".py", ".ipynb", ".njk")) else code.project.read_text(path) or ""
+        if guess_dialect(path, text) != "jinja":
+            continue
+        live = _INERT.sub(lambda found: " " * len(found[0]), text)
+        passes = [*_LOOP.finditer(live), *_JOIN.finditer(live)]
+        for name in dict.fromkeys(found["name"] for found in passes):
+            values = _passed_as(code, name)
+            kind = either([kind_of(code, value) for value in values])
+            is_rebound = re.search(
+                rf"\{{%[-+]?\s*(?:set|with|macro\s+\w+\(|for)[\w\s,]*?\b{name}\s*(?:[=,)]|in\b)", live
+            )
+            if is_rebound or not any(code.overlaps(each, sites(finding, "made")) for each in kind.origins):
+                continue
+            if kind.shape not in ("set", "listing"):
+                continue
+            # By default the filter ignores case, which leaves "a" and "A" in the order that they came in.
+            call = (
+                "sort"
+                if all(_differ_in_more_than_case(code, v) for v in values)
+                else "sort(case_sensitive=true)"
+            )
+            edits = (
+                Edit(
+                    path,
+                    found.end(),
+                    found.end(),
+                    "{0}|{0}{1}".format(found.groupdict().get("gap", ""), call),
+                )
+                for found in passes
+                if found["name"] == name
+            )
+            yield Fix("sort the members in the template", tuple(edits), kind.member in ("str", "path"))
+
+
+def _passed_as(code: Code, name: str) -> list[cst.CSTNode]:
+    """Every value that the project gives this name in a call or a dict, since any may reach the template."""
+    values: list[cst.CSTNode] = []
+    for path in code.project.mentioning(name):
+        module = code.project.module(path)
+        is_passed = module and re.search(rf"""[(,]\s*{name}\s*=|["']{name}["']\s*:""", module.text)
+        file = code.file(path) if is_passed else None
+        for node in file.parents if file else ():
+            if isinstance(node, cst.Arg | cst.DictElement) and names.key_of(node) == name:
+                values.append(node.value)
+    return values
+
+
+def _differ_in_more_than_case(code: Code, value: cst.CSTNode) -> bool:
+    written = names.value_of(code, value)
+    if not isinstance(written, cst.Set) or any(code.method_called_on(n) for n in names.reads(code, value)):
+        return False
+    members = [names.literal(each.value) for each in written.elements]
+    return len({member.lower() for member in members if member is not None}) == len(members)

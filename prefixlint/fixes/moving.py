@@ -1,0 +1,244 @@
+"""Moving the sentence with a changing value into the newest user message, or behind the stable text."""
+
+import re
+from collections.abc import Iterator
+
+import libcst as cst
+
+from prefixlint.fixes import layout, messages, names
+from prefixlint.fixes.code import Code, Span, sites, within
+from prefixlint.fixes.edits import Edit, Fix
+from prefixlint.fixes.kinds import kind_of
+from prefixlint.fixes.sentences import sentence_around
+from prefixlint.model.report import Finding
+from prefixlint.model.site import Site
+
+_BEHIND = "move it behind the stable text"
+_SLOT = re.compile(r"\{\{.*?\}\}|\$?\{[^{}\n]*\}|\$\w+")
+_STRUCTURE = re.compile(
+    r"\{%|\{#|\{\{[#/!]|<message|\A---|^\s*(?:system|user|assistant):\s*$|\{\d*\}", re.I | re.M
+)
+_PROSE_SUFFIXES = (".md", ".txt", ".j2", ".jinja", ".jinja2", ".prompt", ".tmpl")
+_POINTS_BACK = re.compile(r"\b(?:above|preceding|aforementioned)\b", re.IGNORECASE)
+_MAY_BE_BLOCKS = re.compile(r"content|parts|blocks|messages")
+_KEEPS_TEXT = ("strip", "lstrip", "rstrip")
+
+
+def move_to_user_message(code: Code, finding: Finding) -> Iterator[Fix]:
+    if moved := _Moved.of(code, finding):
+        target = messages.newest_user_text(code, moved.whole)
+        if target and moved.can_run_at(target) and (edits := moved.appended_to(target, r"\n\n")):
+            yield Fix("move it to the newest user message", (*moved.removal, *edits))
+
+
+def move_behind(code: Code, finding: Finding) -> Iterator[Fix]:
+    moved = _Moved.of(code, finding)
+    if moved is None:
+        yield from _move_in_template(code, finding)
+        return
+    if _POINTS_BACK.search(code.text(moved.whole)):
+        return
+    entry = messages.holder_of(code, moved.whole)
+    block = code.parent(entry)
+    blocks = code.parent(code.parent(block))
+    if isinstance(blocks, cst.List) and names.key_of(entry) == "text" and moved.can_run_at(blocks):
+        # A marked block is cached only as a whole, so the sentence needs a block of its own.
+        kind = '"type": "text", ' if names.entry(code, block, "type") else ""
+        start = layout.quoted_like(code, blocks, f'{{{kind}"text": ')
+        yield Fix(_BEHIND, (*moved.removal, layout.add_last(code, blocks, f"{start}{moved.literal('')}}}")))
+    if edits := moved.appended_to(moved.whole, r"\n\n"):
+        yield Fix(_BEHIND, (*moved.removal, *edits))
+
+
+def _body(code: Code, string: cst.FormattedString | cst.SimpleString) -> Span:
+    start, end = code.span(string)
+    return start + len(string.prefix) + len(string.quote), end - len(string.quote)
+
+
+def _only_placement(finding: Finding) -> Site | None:
+    placed = sites(finding, "placed")
+    return placed[0] if len(placed) == 1 else None
+
+
+class _Moved:
+    """A sentence in an f-string, and the edits that take it out."""
+
+    def __init__(
+        self, code: Code, string: cst.FormattedString, span: Span, removal: tuple[Edit, ...]
+    ) -> None:
+        self.code, self.string, self.span, self.removal = code, string, span, removal
+        self.source = re.sub(r"\n[ \t]*", r"\\n", code.home(string).text[slice(*span)])
+        self.whole = _whole_text(code, string)
+
+    @classmethod
+    def of(cls, code: Code, finding: Finding) -> "_Moved | None":
+        site = _only_placement(finding)
+        node = site and code.at(site)
+        slot = code.enclosing(node, cst.FormattedStringExpression) if node else None
+        string = code.parent(slot)
+        if slot is None or not isinstance(string, cst.FormattedString) or "r" in string.prefix:
+            return None
+        if code.enclosing(string, cst.FormattedStringExpression) or "\n" in code.text(slot):
+            return None
+        (start, end), text = _body(code, string), code.home(string).text
+        slots = {
+            part: (code.span(part)[0] - start, code.span(part)[1] - start)
+            for part in string.parts
+            if isinstance(part, cst.FormattedStringExpression)
+        }
+        found = sentence_around(text[start:end], slots[slot], list(slots.values()), escapes=True)
+        if found is None or not _stands_alone(code, string, found.span, end - start):
+            return None
+        span, cut = ((start + first, start + last) for first, last in (found.span, found.cut))
+        rest = text[start : cut[0]] + text[cut[1] : end]
+        if not rest and (dropped := _dropped(code, string)):
+            removal: tuple[Edit, ...] = (dropped,)
+        else:
+            removal = (code.edit(string, cut, ""),)
+            if "{" not in rest and "}" not in rest:
+                opening = code.span(string)[0]
+                removal += (code.edit(string, (opening, opening + 1), ""),)
+        return cls(code, string, span, removal)
+
+    def can_run_at(self, target: cst.CSTNode) -> bool:
+        code = self.code
+        if not messages.always_precedes(code, self.string, target):
+            return False
+        first, last = sorted((code.span(self.string)[0], code.span(target)[1]))
+        used = [n for n in within(self.string, cst.Name) if self.span[0] <= code.span(n)[0] < self.span[1]]
+        return not any(
+            names.binder(code, each) and first <= code.span(each)[0] < last
+            for name in used
+            if names.is_variable(code, name)
+            for each in names.occurrences(code, name)
+        )
+
+    def literal(self, lead: str) -> str:
+        quote: str = self.string.quote
+        quote = quote if quote[0] in self.source else quote[0]
+        return f"f{quote}{lead}{self.source}{quote}"
+
+    def appended_to(self, target: cst.CSTNode, gap: str) -> tuple[Edit, ...]:
+        code = self.code
+        last = target
+        while isinstance(last, cst.ConcatenatedString):
+            last = last.right
+        if isinstance(last, cst.FormattedString) and self._fits_in(last):
+            end = _body(code, last)[1]
+            is_tall = len(last.quote) == 3 and "\n" in code.text(last)
+            if (
+                any(edit.end >= end or edit.start == code.span(last)[0] for edit in self.removal[:1])
+                and last is self.string
+            ):
+                return ()
+            if last is self.string:
+                self.removal = self.removal[:1]
+            text = code.home(last).text
+            if is_tall and (closing := re.search(r"\n[ \t]*\Z", text[:end])):
+                line = text[text.rfind("\n", 0, self.span[0]) + 1 : self.span[0]]
+                indent = line if last is self.string and line.isspace() else ""
+                return (code.edit(last, (closing.start(),) * 2, f"\n\n{indent}{self.source}"),)
+            return (code.edit(last, (end, end), gap + self.source),)
+        shape = kind_of(code, target).shape
+        if isinstance(target, cst.Name):
+            bound = names.binders(code, target)
+            is_declared = any(isinstance(each, cst.Param) and each.annotation for each in bound)
+            is_likely = shape == "unknown" and not is_declared and not _MAY_BE_BLOCKS.search(target.value)
+            return (
+                (code.replace(target, self.literal(f"{{{target.value}}}{gap}")),)
+                if shape == "str" or is_likely
+                else ()
+            )
+        is_operand = not isinstance(target, cst.IfExp | cst.BooleanOperation)
+        return (code.append(target, f" + {self.literal(gap)}"),) if shape == "str" and is_operand else ()
+
+    def _fits_in(self, string: cst.FormattedString) -> bool:
+        """Before Python 3.12, a slot cannot hold the quote of its string."""
+        return "r" not in string.prefix and (
+            string.quote == self.string.quote or string.quote[0] not in self.source
+        )
+
+
+def _operands(code: Code, node: cst.CSTNode) -> list[cst.CSTNode]:
+    if isinstance(node, cst.ConcatenatedString) or _is_sum(node):
+        assert isinstance(node, cst.ConcatenatedString | cst.BinaryOperation)
+        return [*_operands(code, node.left), *_operands(code, node.right)]
+    return [node]
+
+
+def _is_sum(node: cst.CSTNode | None) -> bool:
+    return isinstance(node, cst.BinaryOperation) and isinstance(node.operator, cst.Add)
+
+
+def _concatenation(code: Code, node: cst.CSTNode) -> cst.CSTNode:
+    while (parent := code.parent(node)) and (isinstance(parent, cst.ConcatenatedString) or _is_sum(parent)):
+        node = parent
+    return node
+
+
+def _whole_text(code: Code, node: cst.CSTNode) -> cst.CSTNode:
+    """The largest expression that only adds to the text or trims it."""
+    node = _concatenation(code, node)
+    called, taker = code.method_called_on(node), code.call_taking(node)
+    if called and called[0] in _KEEPS_TEXT:
+        return _whole_text(code, called[1])
+    if taker and names.dotted(code, taker.func) in ("textwrap.dedent", "inspect.cleandoc"):
+        return _whole_text(code, taker)
+    parts = code.parent(code.parent(node))
+    joiner = code.call_taking(parts) if isinstance(parts, cst.List) else None
+    return _whole_text(code, joiner) if joiner and names.spelling(joiner.func) == ".join" else node
+
+
+def _stands_alone(code: Code, string: cst.FormattedString, span: Span, length: int) -> bool:
+    """A sentence that touches an end of its string must not run on in the next one."""
+    operands = _operands(code, _concatenation(code, string))
+    index = operands.index(string)
+    ends = re.compile(r"""(?:\\n|\n|[.!?] )["']+\Z""")
+    starts = re.compile(r"""\w*["']+(?:\\n|\n)""")
+    previous = operands[index - 1] if span[0] == 0 and index else None
+    if isinstance(previous, cst.BaseString) and not ends.search(code.text(previous)):
+        return False
+    is_open = span[1] == length and not re.search(r"""[.!?]["']+\Z""", code.text(string))
+    return not (is_open and operands[index + 1 :] and not starts.match(code.text(operands[index + 1])))
+
+
+def _dropped(code: Code, string: cst.FormattedString) -> Edit | None:
+    """Removes a string of which nothing is left from a list or a concatenation."""
+    parent = code.parent(string)
+    if isinstance(parent, cst.Element):
+        return layout.remove(code, parent)
+    operands = _operands(code, _concatenation(code, string))
+    index, (start, end) = operands.index(string), code.outer_span(string)
+    if len(operands) == 1:
+        return None
+    if index + 1 < len(operands):
+        gap = (end, code.outer_span(operands[index + 1])[0])
+    else:
+        gap = (code.outer_span(operands[index - 1])[1], start)
+    is_plain = re.fullmatch(r"[\s+\\]*", code.home(string).text[slice(*gap)])
+    return code.edit(string, (min(start, gap[0]), max(end, gap[1])), "") if is_plain else None
+
+
+def _move_in_template(code: Code, finding: Finding) -> Iterator[Fix]:
+    """In a prompt file, or a string that is filled in later, if it is plain text with named slots."""
+    site = _only_placement(finding)
+    if site is None:
+        return
+    string = code.at(site)
+    if isinstance(string, cst.SimpleString) and not string.prefix and _concatenation(code, string) is string:
+        text, (start, end) = code.home(string).text, _body(code, string)
+    elif site.path.endswith(_PROSE_SUFFIXES):
+        text = code.project.read_text(site.path) or ""
+        start, end = 0, len(text)
+    else:
+        return
+    body, own = text[start:end], code.offsets(site)
+    slots = [found.span() for found in _SLOT.finditer(body)]
+    slot = (own[0] - start, own[1] - start)
+    found = sentence_around(body, slot, slots, escapes=string is not None) if slot in slots else None
+    last = len(body.rstrip())
+    if found is None or found.cut[1] >= last or _STRUCTURE.search(body) or _POINTS_BACK.search(body):
+        return
+    gap = "\n\n" if "\n" in body or string is None else r"\n\n"
+    removal = Edit(site.path, start + found.cut[0], start + found.cut[1], "")
+    yield Fix(_BEHIND, (removal, Edit(site.path, start + last, start + last, gap + body[slice(*found.span)])))
