@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Literal
 
+from msgspec import field
 from msgspec.structs import replace
 
 from prefixlint.catalog.loading import BUILT_IN, Facts, read_folder
@@ -47,6 +48,10 @@ class Injection(Facts, frozen=True):
     advice: str = ""
     platform: str | None = None
     """The only platform on which it is made."""
+
+    def __post_init__(self) -> None:
+        if not (BUILT_IN / f"{self.rule}.yaml").is_file():
+            raise ValueError(f"{self.rule} is no rule of prefixlint's")
 
 
 class Part(Facts, frozen=True):
@@ -204,7 +209,7 @@ class Template(Facts, frozen=True):
     syntax: Syntax = "braces"
     syntax_option: str = ""
     """The path to an argument that names another syntax."""
-    syntaxes: dict[str, Syntax] = {}
+    syntaxes: dict[str, Syntax] = field(default_factory=dict)
     """What the values of that argument mean."""
     fills_objects: bool = False
     """Message objects in its list are templates too, like tuples and dicts."""
@@ -234,9 +239,9 @@ class Pipes(Facts, frozen=True):
 
 class ClassDecorator(Facts, frozen=True):
     name: str
-    files: dict[str, str] = {}
+    files: dict[str, str] = field(default_factory=dict)
     """Fields that it fills from a data file beside the class. The class may set a field to another file's name."""
-    lists: dict[str, str] = {}
+    lists: dict[str, str] = field(default_factory=dict)
     """Fields that list the results of the methods with a decorator."""
 
 
@@ -270,6 +275,10 @@ class Library(Facts, frozen=True):
     """Attributes that leave the rest of a dotted name as it is, such as `with_raw_response`."""
     pure: tuple[str, ...] = ()
     """Starts of dotted names whose results depend only on their arguments and on the deployment."""
+    per_request: tuple[str, ...] = ()
+    """Globals that hold the values of the request being served. Each is judged by its key."""
+    getters: tuple[str, ...] = ()
+    """Functions that return such a value for the key that is their first argument."""
     http: tuple[str, ...] = ()
     """For an HTTP client, the methods that send a request."""
 

@@ -131,6 +131,8 @@ class Judge:
     def _unknown(self, value: Unknown) -> Verdict:
         if value.origin == "setting" or (value.origin != "computed" and _is_named_as_setting(value)):
             return FIXED
+        if value.is_library and f"{value.name}.".startswith(self.m.world.sdks.per_request):
+            return OPEN
         if value.origin == "library":
             return FIXED
         if value.origin == "either":
@@ -160,7 +162,7 @@ class Judge:
         """`labels` are what the source calls the value; `outer` are its names for the text around the value."""
         sources = self.m.world.sources
         own = [*labels, value.name] if not value.is_library or "." in value.name else list(labels)
-        named = [(name, sources.named(name)) for name in own if name]
+        named = [(name, sources.named(name.removesuffix(".get"))) for name in own if name]
         around = ((name, sources.named(name)) for name in (*outer, *_names_behind(value)) if name)
         named += [(name, found) for name, found in around if found and found[0] in _INHERITED]
         found = sorted(((name, row) for name, row in named if row), key=lambda pair: pair[1][0] == INPUT_RULE)

@@ -89,6 +89,8 @@ def _library_call(m: Machine, callee: Unknown, arguments: Arguments) -> Value | 
     model = stdlib.MODELS.get(name) or jinja_api.MODELS.get(name)
     if model is not None and callee.arguments is None:
         return model(m, arguments)
+    if name in m.world.sdks.getters and (key := text.literal(m, arguments.get(0) or MISSING)):
+        return derived(result_of(callee, arguments), key, arguments.site)
     if name in m.world.sdks.wrappers and arguments.positional:
         return arguments.positional[0]
     while name:

@@ -22,11 +22,11 @@ from prefixlint.evaluate import (
 )
 from prefixlint.evaluate.anchors import Root
 from prefixlint.evaluate.frame import Frame
-from prefixlint.evaluate.frameworks import runs
+from prefixlint.evaluate.frameworks import runs, slots
 from prefixlint.evaluate.machine import Machine
 from prefixlint.evaluate.pieces import Writer
 from prefixlint.evaluate.syntax import MUTATORS, children, dotted, last_name, statements, walk
-from prefixlint.evaluate.values import MISSING, Arguments, Instance, Lazy, List, Tuple, Value
+from prefixlint.evaluate.values import MISSING, Arguments, Function, Instance, Lazy, List, Tuple, Value
 from prefixlint.evaluate.watching import Watch
 from prefixlint.evaluate.world import World
 from prefixlint.model.request import Anchor, Part, Request
@@ -156,7 +156,8 @@ class AnchorWatch(Watch):
             is_relayed = isinstance(value, ir.Attribute) or (
                 isinstance(value, ir.Name) and value.id not in self._local_names and value.id == name
             )
-            if name is None or is_relayed or value in self._roles:
+            is_switch = isinstance(value, ir.Constant) and not isinstance(value.value, str)
+            if name is None or is_relayed or is_switch or value in self._roles:
                 continue
             if shapes.names_system_text(name) or (name == "system" and has_prompt):
                 self._roles[value] = "system"
@@ -281,6 +282,9 @@ def _write_result(role: str, value: Value, w: Writer) -> None:
                 _write_text(part, item, w) if isinstance(item, Value) else None
         elif messages.holds_messages(w, one):
             messages.write_messages(w, one)
+        elif isinstance(one, Function):
+            # Whatever takes a function in place of a prompt calls it for each request.
+            _write_text("system" if role == "system" else "user", slots.called(w, one), w)
         else:
             _write_text("system" if role == "system" else "user", one, w)
 

@@ -21,6 +21,8 @@ class Sdks:
         self.pure = tuple(f"{name}." for library in libraries for name in library.pure)
         self.clients = {name: one for library in libraries for one in library.clients for name in one.names}
         self._bodies = [call for _, call in self.calls if call.keys]
+        self.per_request = tuple(f"{name}." for library in libraries for name in library.per_request)
+        self.getters = frozenset(name for library in libraries for name in library.getters)
         self.http_methods = frozenset(name for library in libraries for name in library.http)
         self.by_last_name: dict[str, list[tuple[Library, ModelCall]]] = {}
         for row in self.calls:

@@ -21,6 +21,14 @@ def extend(folder, text):
     return load_libraries((folder,))
 
 
+def made(library):
+    return (*library.objects, *library.templates)
+
+
+def plain(parts):
+    return tuple(part for part in parts if isinstance(part, str))
+
+
 def calls_on_unknown_receiver(dotted, keywords):
     return [
         call
@@ -41,19 +49,21 @@ def test_library_says_what_was_read_and_when(name):
 @pytest.mark.parametrize("name", LIBRARIES)
 def test_dotted_names_belong_to_the_library(name):
     library = LIBRARIES[name]
-    names = [name for row in (*library.clients, *library.messages) for name in row.names]
+    names = [name for row in (*library.clients, *library.messages, *made(library)) for name in row.names]
     names += [function for call in library.calls for function in call.functions]
     roots = tuple(f"{package}." for package in library.packages)
     assert [name for name in names if not name.startswith(roots)] == []
 
 
 def test_every_call_can_be_recognised_and_has_content():
-    assert [call for call in CALLS if not (call.functions or call.methods or call.url_endings)] == []
+    assert [
+        call for call in CALLS if not (call.functions or call.methods or call.url_endings or call.keys)
+    ] == []
     assert [call for call in CALLS if not (call.tools or call.system or call.messages)] == []
 
 
 def test_every_platform_has_provider_rules():
-    clients = [client for library in LIBRARIES.values() for client in library.clients]
+    clients = [client for library in LIBRARIES.values() for client in (*library.clients, *library.objects)]
     platforms = {row.platform for row in (*clients, *CALLS) if row.platform}
     assert platforms <= {path.stem for path in (BUILT_IN / "providers").glob("*.yaml")}
 
@@ -85,7 +95,7 @@ def test_lookalike_is_no_evidence_of_an_sdk(dotted, keywords):
     ],
 )
 def test_sdk_call_on_an_unknown_receiver_has_one_row(dotted, keywords, system):
-    assert [call.system for call in calls_on_unknown_receiver(dotted, keywords)] == [system]
+    assert [plain(call.system) for call in calls_on_unknown_receiver(dotted, keywords)] == [system]
 
 
 @pytest.mark.parametrize("name", INSTALLED)
@@ -136,6 +146,8 @@ def test_extension_describes_a_wrapper(tmp_path):
         ("clients: [{platform: openai}]", "missing required field `names`"),
         ("messages: [{role: system}]", "missing required field `names`"),
         ("calls: [{functions: [gateway.ask}]", "line 1"),
+        ("objects: [{names: [g.Bot], system: [{path: rules, syntax: [erb]}]}]", "Invalid enum value 'erb'"),
+        ("objects: [{names: [g.Bot], system: [{injects: {rule: clock, what: it}}]}]", "clock is no rule"),
         ("- gateway.ask", "Expected `object`, got `array`"),
     ],
 )

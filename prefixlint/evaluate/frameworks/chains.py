@@ -32,8 +32,11 @@ def pipes_of(w: Writer, value: Value) -> tuple[Pipes, Unknown] | None:
 
 def _steps(w: Writer, value: Value, depth: int = 0) -> Iterator[Value]:
     step = next(w.m.options(value), MISSING)
-    if (found := pipes_of(w, step)) and depth < limits.CALL_DEPTH:
-        for side in found[1].inputs:
+    found = pipes_of(w, step)
+    chain = found[1] if found else step
+    # Within a chain, `|` joins steps even where neither is seen to come from the library.
+    if isinstance(chain, Unknown) and (found or chain.name == "|") and depth < limits.CALL_DEPTH:
+        for side in chain.inputs:
             yield from _steps(w, side, depth + 1)
     else:
         yield step

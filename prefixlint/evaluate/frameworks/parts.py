@@ -40,7 +40,7 @@ class PartWriter:
             is_given |= bool(values)
             start = len(self.w.pieces)
             if part.text and (values or not part.path):
-                self.w.add("text", part.text, self.site)
+                self.w.add("text", part.text, self._site_of(part.path) or self.site)
             for value in values:
                 (messages.write_content if part.continues else write)(self.w, value)
             if part.history and all(piece.kind != "history" for piece in self.w.pieces[start:]):
@@ -111,11 +111,14 @@ class PartWriter:
             name = (test if isinstance(test, str) else test.path).partition(".")[0]
             if name in keywords:
                 return keywords[name].site
-            value = self.owner.known.get(name) if self.owner else None
-            site = getattr(getattr(value, "expr", None) or value, "site", None)
-            if site is not None and site.path:
-                return site  # type: ignore[no-any-return]
+            if site := self._site_of(name):
+                return site
         return self.site
+
+    def _site_of(self, name: str) -> Site | None:
+        value = self.owner.known.get(name) if self.owner else None
+        site: Site | None = getattr(getattr(value, "expr", None) or value, "site", None)
+        return site if site and site.path else None
 
     def _write_history(self, part: Part, *, is_sure: bool) -> None:
         site = self._option_site(part)
