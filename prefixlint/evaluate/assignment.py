@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from prefixlint.evaluate import dicts, expressions, history, merging, objects, operators, sequences
 from prefixlint.evaluate.frame import Frame
 from prefixlint.evaluate.machine import Machine
@@ -41,10 +43,10 @@ def _unpack(m: Machine, frame: Frame, target: ir.Display, value: Value) -> None:
         index = position - len(target.items) if after_star else position
         if isinstance(item, ir.Starred):
             after_star, stop = True, position + 1 - len(target.items) or None
-            rest = m.later(lambda a=position, b=stop: sequences.cut(m, value, a, b, target.site, snapshot))  # type: ignore[misc]
+            rest = m.later(partial(sequences.cut, m, value, position, stop, target.site, snapshot))
             assign(m, frame, item.value, rest)
         else:
-            part = m.later(lambda i=index, at=item.site: operators.item(m, value, Const(i), at, snapshot))  # type: ignore[misc]
+            part = m.later(partial(operators.item, m, value, Const(index), item.site, snapshot))
             assign(m, frame, item, part)
 
 
@@ -66,6 +68,10 @@ def _set_item(m: Machine, frame: Frame, owner: Value, target: ir.Subscript, valu
 def augment(m: Machine, frame: Frame, statement: ir.Augment) -> Value:
     target = statement.target
     old, operand = expressions.delay(m, frame, target), expressions.delay(m, frame, statement.value)
+    if isinstance(statement.value, ir.Display | ir.DictDisplay | ir.Comprehension):
+        # A list or dict is changed in place, which its other names see.
+        cell = m.probe(partial(m.force, old))
+        old = cell if isinstance(cell, List | Dict) else old
     if isinstance(old, List) and statement.operator in ("+", "|"):
         sequences.append(m, old, Spread(operand))
         return old

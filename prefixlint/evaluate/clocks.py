@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from prefixlint.evaluate import text
 from prefixlint.evaluate.machine import Machine
-from prefixlint.evaluate.values import Arguments, Const, Native, Unknown, Value, Volatile
-from prefixlint.model.lifetime import Lifetime, Period
+from prefixlint.evaluate.values import Arguments, Const, Native, Unknown, Value, Volatile, computed
+from prefixlint.model.lifetime import CADENCES, Lifetime, Period
 from prefixlint.model.request import Hole
 from prefixlint.model.site import Site
 
@@ -44,9 +44,11 @@ _UNITS = {
     **dict.fromkeys(("hour", "hours", "tm_hour", "h", "H"), Period.HOUR),
     **dict.fromkeys(("minute", "minutes", "tm_min", "min"), Period.MINUTE),
 }
+_STILL_A_DATE = ("date", "normalize")
 _ZONE = frozenset(
     {"tzinfo", "tzname", "utcoffset", "dst", "tm_zone", "tm_gmtoff", "tm_isdst", "timezone_name"}
 )
+_ISO_FORMAT = re.compile(r"%Y-%m-%d(?:$|[ T]%H(?:$|:%M))")
 _ISO_LENGTHS = ((11, Period.DAY), (14, Period.HOUR), (17, Period.MINUTE))
 _SECONDS = ((86_400, Period.DAY), (3_600, Period.HOUR), (60, Period.MINUTE))
 _TAKES_A_TIME = {
@@ -58,15 +60,15 @@ _TAKES_A_TIME = {
 }
 
 
-def read(m: Machine, name: str, hole: Hole, arguments: Arguments) -> Value | None:
-    """The result of a call that reads the clock. None if it was given a time of its own that is not a clock."""
+def read(m: Machine, name: str, hole: Hole, arguments: Arguments) -> Value:
+    """The result of a call that reads the clock, unless it is given a time of its own."""
     is_seconds = name.startswith(("time.", "timeit.")) and name not in _TAKES_A_TIME
     clock: Value = Volatile(hole, "seconds" if is_seconds else "moment")
     position = _TAKES_A_TIME.get(name, 0 if name.endswith(("localtime", "formatdate", "http_date")) else None)
     if (given := arguments.get(position)) is not None:
         clock = m.force(given)
     if not isinstance(clock, Volatile):
-        return None
+        return computed(arguments.site, *arguments.values())
     if name == "time.strftime" and arguments.positional:
         return formatted(m, clock, arguments.positional[0], arguments.site)
     return clock if position is None else Volatile(clock.hole, "moment")
@@ -98,7 +100,7 @@ def formatted(m: Machine, value: Volatile, pattern: Value, site: Site) -> Value:
             return Unknown("the time zone", site, "setting")
         elsewhere = one.site if isinstance(one, Const) and one.site.line != site.line else None
         return Volatile(
-            coarsened(value, period, elsewhere).hole, "iso" if spelt.startswith("%Y-%m-%d") else "text"
+            coarsened(value, period, elsewhere).hole, "iso" if _ISO_FORMAT.match(spelt) else "text"
         )
 
     return m.each(pattern, apply)
@@ -122,7 +124,11 @@ def attribute(m: Machine, value: Volatile, name: str, site: Site) -> Value:
     if name in _ZONE:
         return Unknown("the time zone", site, "setting")
     if name in _UNITS:
-        return coarsened(value, _UNITS[name])
+        return Volatile(
+            coarsened(value, _UNITS[name]).hole, value.form if name in _STILL_A_DATE else "opaque"
+        )
+    if name in ("time", "timetz", "second", "microsecond"):
+        return Volatile(value.hole)
     if name in ("strftime", "format", "isoformat", "replace", "floor", "start_of", "split", "partition"):
         return Native(partial(_method, m, value, name))
     return Volatile(value.hole, "seconds") if name in ("timestamp", "total_seconds") else value
@@ -131,21 +137,23 @@ def attribute(m: Machine, value: Volatile, name: str, site: Site) -> Value:
 def _method(m: Machine, value: Volatile, name: str, arguments: Arguments) -> Value:
     first = arguments.get(0, "format")
     if name in ("strftime", "format"):
-        return formatted(m, value, first, arguments.site) if first and value.form == "moment" else value
+        return formatted(m, value, first, arguments.site) if first and not is_text(value) else value
     if name == "replace":
-        given = {unit for unit, amount in arguments.keywords.items() if isinstance(m.force(amount), Const)}
+        given = {name for name, amount in arguments.keywords.items() if isinstance(m.force(amount), Const)}
         period = Period.REQUEST
         for unit, coarser in (("second", Period.MINUTE), ("minute", Period.HOUR), ("hour", Period.DAY)):
             if unit not in given:
                 break
             period = coarser
         return coarsened(value, period)
-    unit = arguments.get(1, "timespec") if name == "isoformat" else first
-    spelt = (text.literal(m, unit) if unit else None) or ""
+    option = arguments.get(1, "timespec") if name == "isoformat" else first
+    spelt = (text.literal(m, option) if option else None) or ""
     if name in ("split", "partition"):
         return Volatile(value.hole, "iso parts") if value.form == "iso" and spelt in ("T", " ", "") else value
     result = coarsened(value, _UNITS.get(spelt, Period.REQUEST))
-    return Volatile(result.hole, "iso") if name == "isoformat" else result
+    return (
+        Volatile(result.hole, "iso" if value.form == "moment" else "text") if name == "isoformat" else result
+    )
 
 
 def item(m: Machine, value: Volatile, key: Value) -> Value:
@@ -157,16 +165,15 @@ def item(m: Machine, value: Volatile, key: Value) -> Value:
 
 
 def sliced(value: Volatile, start: int | None, stop: int | None) -> Value:
-    if value.hole.rule != RULE or value.form != "iso" or stop is None or stop < 0:
+    if value.hole.rule != RULE or value.form != "iso":
         return value
-    return coarsened(
-        value, next((period for length, period in _ISO_LENGTHS if stop <= length), Period.REQUEST)
-    )
+    periods = (period for length, period in _ISO_LENGTHS if stop is not None and 0 <= stop <= length)
+    return Volatile(coarsened(value, next(periods, Period.REQUEST)).hole, "text" if start else "iso")
 
 
 def arithmetic(symbol: str, left: Value, right: Value) -> Value:
-    value = left if isinstance(left, Volatile) else right
-    assert isinstance(value, Volatile)
+    sides = (side for side in (left, right) if isinstance(side, Volatile))
+    value = max(sides, key=lambda side: CADENCES.index(side.hole.lifetime.cadence))
     if (
         value.form == "seconds"
         and symbol in ("//", "/")

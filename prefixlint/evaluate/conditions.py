@@ -4,30 +4,37 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
-from prefixlint.evaluate import expressions, sequences, text
+from prefixlint.evaluate import expressions, folding, guards, sequences, text
 from prefixlint.evaluate.frame import Frame
 from prefixlint.evaluate.machine import Machine
 from prefixlint.evaluate.values import (
     MISSING,
+    Cell,
     Choice,
     Concat,
     Const,
     Dict,
     Fork,
+    Instance,
     Lazy,
     List,
     Placed,
     Tuple,
     Unknown,
     Value,
+    Volatile,
     computed,
     plain,
 )
 from prefixlint.program import ir
 
-_ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {
+T = TypeVar("T")
+
+_RELATIONS: dict[str, Callable[[Any, Any], bool]] = {
+    "==": operator.eq,
+    "is": lambda left, right: type(left) is type(right) and left == right,
     "<": operator.lt,
     "<=": operator.le,
     ">": operator.gt,
@@ -54,9 +61,38 @@ def decide(m: Machine, frame: Frame, test: ir.Expr) -> bool | None:
 
 
 def fork_on(m: Machine, frame: Frame, test: ir.Expr) -> Fork:
+    flag = _flag(frame, test)
+    if flag is not None and flag in m.flags:
+        fork = m.flags[flag]
+        fork.present |= frozenset(guards.present_when(test))
+        return fork
     unwatched = frame.snapshot()
     unwatched.watch = None
-    return Fork("condition", test.site, expressions.delay(m, unwatched, test), node=test)
+    value = expressions.delay(m, unwatched, test)
+    fork = Fork("condition", test.site, value, node=test, present=frozenset(guards.present_when(test)))
+    if flag is not None:
+        m.flags[flag] = fork
+    return fork
+
+
+def either(m: Machine, frame: Frame, test: ir.Expr, then: T, otherwise: T) -> tuple[Fork, tuple[T, T]]:
+    """The fork on a test, and the two arms in its order. `not flag` shares the fork of `flag`."""
+    if isinstance(test, ir.Unary) and test.operator == "not" and _flag(frame, test.operand):
+        return fork_on(m, frame, test.operand), (otherwise, then)
+    return fork_on(m, frame, test), (then, otherwise)
+
+
+def _flag(frame: Frame, test: ir.Expr) -> Value | None:
+    """The variable that is tested, if it is as true at one time as at another."""
+    value = frame.variables.get(test.id) if isinstance(test, ir.Name) else None
+    if not isinstance(test, ir.Name) or not isinstance(value, Lazy | Unknown | Choice):
+        return None
+    if isinstance(known := value.result if isinstance(value, Lazy) else value, Cell):
+        return None
+    is_changed = getattr(known, "shadow", None) or (
+        frame.function and test.id in frame.function.routine.changed
+    )
+    return None if is_changed else value
 
 
 def truth(m: Machine, value: Value) -> bool | None:
@@ -89,7 +125,9 @@ def _truth(m: Machine, value: Value) -> bool | None:
             if any(is_certain(entry) for entry in entries.known.values()):
                 return True
             return None if entries.known or entries.pairs or entries.bases else False
-        case Unknown():
+        case Unknown() | Volatile(form="opaque"):
+            return None
+        case Instance() if value.cls.lookup("__bool__") or value.cls.lookup("__len__"):
             return None
     return True
 
@@ -124,7 +162,9 @@ def compare(m: Machine, frame: Frame, expr: ir.Compare) -> Value:
 
     def pair(first: Value, second: Value) -> Value:
         answer = (
-            _contains(m, second, first, frame) if positive == "in" else _relates(m, positive, first, second)
+            _contains(m, second, first, frame)
+            if positive == "in"
+            else _relates(m, positive, first, second, frame)
         )
         if answer is None:
             return computed(expr.site, first, second, name=expr.operator)
@@ -133,18 +173,16 @@ def compare(m: Machine, frame: Frame, expr: ir.Compare) -> Value:
     return m.each(left, lambda first: m.each(right, lambda second: pair(first, second)))
 
 
-def _relates(m: Machine, relation: str, left: Value, right: Value) -> bool | None:
+def _relates(m: Machine, relation: str, left: Value, right: Value, frame: Frame) -> bool | None:
     if isinstance(left, Unknown) or isinstance(right, Unknown):
         return None
     if any(isinstance(side, Const) and side.value is None for side in (left, right)):
         return isinstance(left, Const) and isinstance(right, Const) and left.value is right.value
-    first, second = text.constant(m, left), text.constant(m, right)
-    if first is None or second is None:
+    if relation == "is" and isinstance(left, Cell):
         return None
-    if relation in _ORDERINGS:
-        same_kind = isinstance(first.value, str) == isinstance(second.value, str)
-        return _ORDERINGS[relation](first.value, second.value) if same_kind else None
-    return first.value == second.value
+    sides = folding.known(m, (left, right), frame)
+    answer = None if sides is None else folding.result_of(_RELATIONS[relation], sides, m.site)
+    return None if answer is None else bool(answer.value)
 
 
 def _contains(m: Machine, container: Value, member: Value, frame: Frame) -> bool | None:

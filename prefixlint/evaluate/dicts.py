@@ -6,7 +6,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from prefixlint.evaluate import conditions, limits, merging, objects, operators, sequences, text
+from prefixlint.evaluate import calls, conditions, limits, merging, objects, operators, sequences, text
 from prefixlint.evaluate.frame import Frame
 from prefixlint.evaluate.machine import Machine
 from prefixlint.evaluate.values import (
@@ -71,15 +71,29 @@ def get(m: Machine, cell: Cell, key: Value, default: Value, site: Site) -> Value
     return merging.or_else(m, entries.known.get(known.value, MISSING), elsewhere)
 
 
+def subscript(m: Machine, cell: Dict, key: Value, site: Site, frame: Frame) -> Value:
+    """`table[key]`, which adds the key to a `defaultdict`."""
+    value, factory = get(m, cell, key, MISSING, site), cell.factory
+    if factory is not None:
+        value = merging.or_else(m, value, lambda: calls.call(m, factory, Arguments(site, frame)))
+        set_item(m, cell, key, value)
+    return value
+
+
 def _any_value(m: Machine, entries: Entries, key: Value, default: Value, site: Site) -> Value:
-    """A lookup by a key that is not known. In a table written out in the source, that is any of its values."""
+    """A lookup by a key that is not known. In a table that is written out, that is any of its values."""
     options = [*entries.known.values(), *([] if default is MISSING else [default])]
     if entries.pairs or entries.bases:
-        stored = [pair.items[1] for pair in leaves(entries.pairs) if isinstance(pair, Tuple)]
+        stored = [
+            value
+            for pair in leaves(entries.pairs)
+            if isinstance(pair, Tuple)
+            for value in leaves(pair.items[1:])
+        ]
         # A store of lists by conversation is how history is kept. Other stored values stay unknown.
         options = [
             value for value in (*stored, *options) if isinstance(m.probe(partial(m.force, value)), Cell)
-        ]  # type: ignore[arg-type,misc]
+        ]
         options.append(Unknown("looked up by a key that is not known", site))
     if 0 < len(options) <= limits.CHOICE_ARMS:
         return m.one_of(options, site, Unknown("a key that is not known", site, "derived", base=key))
@@ -124,7 +138,7 @@ def update(m: Machine, cell: Cell, other: Value, frame: Frame) -> None:
         if isinstance(source, Dict):
             new = m.entries(source)
             known = {
-                key: merging.or_else(m, value, partial(entries.known.get, key, MISSING))
+                key: merging.or_else(m, value, partial(entries.known.__getitem__, key))
                 if key in entries.known
                 else value
                 for key, value in new.known.items()
@@ -154,7 +168,7 @@ def _add_pairs(m: Machine, cell: Cell, items: Items, frame: Frame) -> None:
         if isinstance(item, Value):
             set_item(m, cell, part(item, 0), part(item, 1))
         elif isinstance(item, Branch) and all(plain(arm) is not None for arm in item.arms):
-            # A filter over known pairs, as in `{k: v for k, v in options.items() if v}`, keeps its keys known.
+            # A filter, as in `{k: v for k, v in options.items() if v}`, keeps known keys known.
             arms = tuple(m.new_list(arm, cell.site) for arm in item.arms)
             update(m, cell, Choice(item.fork, arms), frame)
         else:

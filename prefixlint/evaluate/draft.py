@@ -1,7 +1,7 @@
 """Editing text that has holes.
 
-A Draft spells the text out as one string, with a private-use character for each part that is not known. String
-operations work on that, and the result is cut back into parts that keep their sites.
+A Draft spells the text out as one string, with a private-use character for each part that is not known.
+String operations work on that, and the result is cut back into parts that keep their sites.
 """
 
 from __future__ import annotations

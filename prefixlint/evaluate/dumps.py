@@ -13,7 +13,7 @@ from functools import partial
 from msgspec import Struct
 from msgspec.structs import replace
 
-from prefixlint.evaluate import calls, dicts, expressions, limits, objects, sequences, text
+from prefixlint.evaluate import calls, dicts, expressions, folding, limits, objects, sequences, sets, text
 from prefixlint.evaluate.draft import STAND_IN, Draft, rewrite
 from prefixlint.evaluate.frame import Frame
 from prefixlint.evaluate.machine import Machine
@@ -42,11 +42,12 @@ from prefixlint.evaluate.values import (
     Volatile,
     computed,
 )
+from prefixlint.model.lifetime import Cadence
 from prefixlint.model.site import Site
 
 RULE = "unsorted-dump"
 
-# Schemas and models keep the order of their fields, lists have no keys, and replayed arguments must not be sorted.
+# Schemas and models keep their order, lists have no keys, and replayed arguments must not be sorted.
 _ORDER_IS_FIXED = re.compile(
     r"schema|model_dump|to_dict|as_?dict|_dict$|tools?(?:_|$)|function|param|arg|example|list"
 )
@@ -126,6 +127,22 @@ def dumps(m: Machine, value: Value, style: Style) -> Value:
     return Concat((Dumped(value, style.site), *layout, *parts))
 
 
+def chosen_fields(m: Machine, fields: list[str], arguments: Arguments) -> list[str]:
+    """Those that pydantic's `include` and `exclude` leave."""
+    for option, is_kept in (("include", True), ("exclude", False)):
+        given = arguments.keywords.get(option)
+        known = folding.known(m, (given,), arguments.frame) if given else None
+        if known and isinstance(known[0], frozenset | list | tuple):
+            fields = [name for name in fields if (name in known[0]) is is_kept]
+    return fields
+
+
+def model_as_json(m: Machine, instance: Instance, arguments: Arguments) -> Value:
+    style = replace(json_style(m, arguments), sorts_keys=False, escapes=False)
+    style = replace(style, comma=",", colon=":") if style.indent is None else style
+    return dumps(m, objects.as_dict(m, instance, arguments), style)
+
+
 def dump(m: Machine, value: Value, style: Style, depth: int) -> Items:
     m.steps += 1
     if depth > limits.DUMP_DEPTH or m.exhausted:
@@ -143,6 +160,8 @@ def dump(m: Machine, value: Value, style: Style, depth: int) -> Items:
         case List() | Tuple():
             brackets = "()" if isinstance(value, Tuple) else "{}" if value.kind == "set" else "[]"
             items = sequences.members(m, value, style.frame, style.site)
+            if brackets == "{}" and not items:
+                return (Const("set()", value.site),)
             is_single = brackets == "()" and len(items) == 1 and not style.is_json
             edges = "[]" if style.is_json else ("(", ",)") if is_single else brackets
             return _run(items, edges, lambda item: dump(m, item, style, depth + 1), style, depth, value.site)
@@ -185,7 +204,7 @@ def _mapping(m: Machine, table: Value, style: Style, depth: int) -> Items:
     assert isinstance(table, Dict)
     items = dicts.view(m, table, "items", style.frame, style.site)
     if style.sorts_keys:
-        items = sequences.in_sorted_order(m, items, Arguments(style.site, style.frame))
+        items = sets.in_sorted_order(m, items, Arguments(style.site, style.frame))
 
     def entry(pair: Value) -> Items:
         assert isinstance(pair, Tuple)
@@ -212,6 +231,7 @@ def _blaming_the_dump(items: Items, style: Style) -> Items:
         cause = item.cause
         if cause is not None and cause.rule == "unstable-order":
             cause = replace(cause, rule=RULE, what="the order of the keys", via=(*cause.via, style.site))
+            item = replace(item, site=None)
         return replace(item, items=_blaming_the_dump(item.items, style), cause=cause)
 
     return tuple(map(blamed, items))
@@ -248,6 +268,6 @@ def _object(m: Machine, value: Instance | Function, style: Style, depth: int) ->
     ):
         fields = objects.as_dict(m, value, Arguments(site, frame))
         return (Unknown("laid out by its class", site, "setting"), *dump(m, fields, style, depth + 1))
-    changes = "process" if isinstance(value, Function) else "request"
+    changes: Cadence = "process" if isinstance(value, Function) else "request"
     maker = value.maker if isinstance(value, Instance) else frame
     return (Volatile(new_hole("random-in-prefix", "an object's address", changes, site, maker)),)

@@ -5,7 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from prefixlint.evaluate import calls, conditions, dicts, loops, names, objects, operators, sequences, text
+from prefixlint.evaluate import (
+    calls,
+    conditions,
+    dicts,
+    guards,
+    loops,
+    names,
+    objects,
+    operators,
+    sequences,
+    text,
+)
 from prefixlint.evaluate.frame import Frame
 from prefixlint.evaluate.machine import Machine
 from prefixlint.evaluate.syntax import dotted
@@ -44,9 +55,10 @@ def delay(m: Machine, frame: Frame, expr: ir.Expr) -> Value:
     if type(expr) is ir.Constant:
         return Const(expr.value, expr.site)
     if type(expr) is ir.Name:
-        value = frame.variables.get(expr.id, MISSING)
+        # A variable of an outer function is read now too, since it may be bound again before it is needed.
+        value = names.variable(frame, expr.id)
         if value is not MISSING:
-            return value
+            return guards.narrowed(m, frame, expr, value)
     elif type(expr) is ir.Function:
         return evaluate(m, frame, expr)
     snapshot = frame.snapshot()
@@ -106,7 +118,12 @@ def label_of(expr: ir.Expr) -> str:
 
 def _attribute(m: Machine, frame: Frame, expr: ir.Attribute) -> Value:
     base = evaluate(m, frame, expr.value)
-    return _then(m, frame, expr, lambda: objects.attribute(m, base, expr.name, expr.site, frame))
+    value = _then(m, frame, expr, lambda: objects.attribute(m, base, expr.name, expr.site, frame))
+    return guards.narrowed(m, frame, expr, value)
+
+
+def _name(m: Machine, frame: Frame, expr: ir.Name) -> Value:
+    return guards.narrowed(m, frame, expr, names.lookup(m, frame, expr.id, expr.site))
 
 
 def _subscript(m: Machine, frame: Frame, expr: ir.Subscript) -> Value:
@@ -119,7 +136,9 @@ def _subscript(m: Machine, frame: Frame, expr: ir.Subscript) -> Value:
 
 def _display(m: Machine, frame: Frame, expr: ir.Display) -> Value:
     items = tuple(
-        Spread(delay(m, frame, item.value)) if isinstance(item, ir.Starred) else delay(m, frame, item)
+        sequences.spread(m, delay(m, frame, item.value))
+        if isinstance(item, ir.Starred)
+        else delay(m, frame, item)
         for item in expr.items
     )
     if expr.kind == "tuple":
@@ -128,12 +147,10 @@ def _display(m: Machine, frame: Frame, expr: ir.Display) -> Value:
 
 
 def _dict(m: Machine, frame: Frame, expr: ir.DictDisplay) -> Value:
-    if all(isinstance(key, ir.Constant) for key, _ in expr.entries):
-        known = {
-            key.value: delay(m, frame, value) for key, value in expr.entries if isinstance(key, ir.Constant)
-        }
-        return m.new_dict(Entries({**known}), expr.site)
-    entries = [(key and delay(m, frame, key), delay(m, frame, value)) for key, value in expr.entries]
+    written = [(key.value, value) for key, value in expr.entries if isinstance(key, ir.Constant)]
+    if len(written) == len(expr.entries):
+        return m.new_dict(Entries({key: delay(m, frame, value) for key, value in written}), expr.site)
+    entries = [(delay(m, frame, key) if key else None, delay(m, frame, value)) for key, value in expr.entries]
     result = m.new_dict(Entries(), expr.site)
     for key, value in entries:
         if key is None:
@@ -172,8 +189,9 @@ def _conditional(m: Machine, frame: Frame, expr: ir.Conditional) -> Value:
     decided = conditions.decide(m, frame, expr.test)
     if decided is not None:
         return evaluate(m, frame, expr.then if decided else expr.otherwise)
-    fork, path, arms = conditions.fork_on(m, frame, expr.test), frame.path, []
-    for index, arm in enumerate((expr.then, expr.otherwise)):
+    fork, written = conditions.either(m, frame, expr.test, expr.then, expr.otherwise)
+    path, arms = frame.path, []
+    for index, arm in enumerate(written):
         frame.path = (*path, (fork, index))
         arms.append(delay(m, frame, arm))
     frame.path = path
@@ -195,6 +213,8 @@ def _yield(m: Machine, frame: Frame, expr: ir.Yield) -> Value:
 
 def _function(m: Machine, frame: Frame, expr: ir.Function) -> Value:
     function = Function(m.world.routine(frame.definition, expr), frame)
+    if any(parameter.default for parameter in expr.parameters):
+        function.defined = frame.snapshot()
     if frame.watch is not None and expr in frame.watch.hot:
         frame.watch.closures.setdefault(expr, function)
     return function
@@ -206,7 +226,7 @@ def _unmodelled(m: Machine, frame: Frame, expr: ir.Expr) -> Value:
 
 _EVALUATORS: dict[type, Callable[[Machine, Frame, Any], Value]] = {
     ir.Constant: lambda m, frame, expr: Const(expr.value, expr.site),
-    ir.Name: lambda m, frame, expr: names.lookup(m, frame, expr.id, expr.site),
+    ir.Name: _name,
     ir.Library: lambda m, frame, expr: library(expr.name, expr.site),
     ir.Text: _text,
     ir.Attribute: _attribute,

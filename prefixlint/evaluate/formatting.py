@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Iterator
+from functools import partial
 
-from prefixlint.evaluate import expressions, merging, objects, operators, sequences, text
+from prefixlint.evaluate import expressions, folding, merging, objects, operators, sequences, text
 from prefixlint.evaluate.draft import Draft, Edit, rewrite
 from prefixlint.evaluate.frame import Frame
 from prefixlint.evaluate.machine import Machine
 from prefixlint.evaluate.values import (
     MISSING,
     Arguments,
+    Concat,
     Const,
     Dict,
     Lazy,
@@ -20,17 +23,19 @@ from prefixlint.evaluate.values import (
     Tuple,
     Unknown,
     Value,
+    computed,
     plain,
 )
 from prefixlint.model.site import Site
 from prefixlint.program import ir
 
 _BRACES = re.compile(
-    r"\{\{|\}\}|\{(?P<name>[\w-]*+)(?P<steps>(?:\.\w++|\[[^\]{}]*+\])*+)(?:!(?P<conversion>[rsa]))?+(?::(?P<spec>[^{}]*+))?+\}"
+    r"\{\{|\}\}|\{(?P<name>[\w-]*+)(?P<steps>(?:\.\w++|\[[^\]{}]*+\])*+)"
+    r"(?:!(?P<conversion>[rsa]))?+(?::(?P<spec>(?:[^{}]|\{\w*+\})*+))?+\}"
 )
 _STEP = re.compile(r"\.(\w+)|\[([^\]]*)\]")
 _PERCENT = re.compile(
-    r"%%|%(?:\((?P<name>[^()]*+)\))?+(?P<spec>[-+ #0]*+\d*+(?:\.\d++)?+)(?P<kind>[sradifgexX])"
+    r"%%|%(?:\((?P<name>[^()]*+)\))?+(?P<spec>[-+ #0]*+\d*+(?:\.\d++)?+)(?P<kind>[sradiufFgGeExXoc])"
 )
 _DOLLAR = re.compile(r"\$\$|\$(?:(?P<name>[A-Za-z_]\w*+)|\{(?P<braced>[A-Za-z_]\w*+)\})", re.ASCII)
 _ANY_SLOT = re.compile(r"\{\{ *+(?P<name>[A-Za-z_]\w*+) *+\}\}|\$?\{(?P<braced>[A-Za-z_]\w*+)\}")
@@ -47,14 +52,13 @@ def _slot(
     frame: Frame,
     name: str,
     conversion: str | None = None,
-    spec: str = "",
+    spec: Value | None = None,
 ) -> Placed:
     """The slot is where the value is placed. The argument that fills it is a step on its way."""
     source = value.expr if isinstance(value, Lazy) else None
     label = expressions.label_of(source) if source else ""
-    pattern = Const(spec, site) if spec else None
     filling = text.place(
-        m, value, source.site if source else site, frame, label=label, conversion=conversion, spec=pattern
+        m, value, source.site if source else site, frame, label=label, conversion=conversion, spec=spec
     )
     return Placed(filling, site, name, True)
 
@@ -76,22 +80,29 @@ def braces(m: Machine, template: Value, arguments: Arguments, mapping: Value | N
     frame = arguments.frame
 
     def edits(draft: Draft) -> Iterator[Edit]:
-        automatic = 0
+        automatic = itertools.count()
+
+        def argument(name: str, site: Site) -> Value:
+            if name and not name.isdecimal():
+                return _keyed(m, name, mapping, arguments, site)
+            return arguments.get(int(name[:9]) if name else next(automatic)) or unfilled("", site)
+
         for found in _BRACES.finditer(draft.text):
             name, (start, end) = found["name"], found.span()
             if name is None:
                 yield start, start + 1, ()
                 continue
             site = draft.locate(start, end)
-            if name and not name.isdecimal():
-                value = _keyed(m, name, mapping, arguments, site)
-            else:
-                value = arguments.get(int(name[:9]) if name else automatic) or unfilled("", site)
-                automatic += 1
+            value = argument(name, site)
+            parts = tuple(
+                text.place(m, argument(part, site), site, frame) if index % 2 else Const(part, site)
+                for index, part in enumerate(re.split(r"\{(\w*)\}", found["spec"] or ""))
+            )
+            spec = (Concat(parts) if len(parts) > 1 else parts[0]) if found["spec"] else None
             for attribute, key in _STEP.findall(found["steps"]):
                 value = _step(m, value, attribute, key, site, frame)
             label = name + found["steps"]
-            yield start, end, (_slot(m, value, site, frame, label, found["conversion"], found["spec"] or ""),)
+            yield start, end, (_slot(m, value, site, frame, label, found["conversion"], spec),)
 
     return rewrite(m, template, edits)
 
@@ -123,14 +134,29 @@ def percent(m: Machine, template: Value, operand: Value, expr: ir.Operation, fra
                     else arguments.get(position) or unfilled("", site)
                 )
                 position += 1
-                conversion = kind if kind in "sra" else None
-                spec = found["spec"].replace("-", "<") + ("" if conversion else kind.replace("i", "d"))
-                spec = f">{spec}" if conversion and spec[:1].isdigit() else spec
-                yield start, end, (_slot(m, value, site, frame, name or "", conversion, spec),)
+                if found["spec"] or kind not in "sra":
+                    value = m.later(partial(_converted, m, value, f"%{found['spec']}{kind}", site))
+                conversion = kind if kind in "ra" and not found["spec"] else None
+                yield start, end, (_slot(m, value, site, frame, name or "", conversion),)
 
         return rewrite(m, template, edits)
 
     return m.each(operand, fill)
+
+
+def _converted(m: Machine, value: Value, pattern: str, site: Site) -> Value:
+    def convert(one: Value) -> Value:
+        known = text.constant(m, one)
+        if known is None:
+            return one
+        result = (
+            None
+            if text.is_too_wide(pattern)
+            else folding.result_of(str.__mod__, (pattern, known.value), site)
+        )
+        return result or computed(site, known)
+
+    return m.each(value, convert)
 
 
 def dollar_template(m: Machine, template: Value) -> Value:
@@ -175,7 +201,7 @@ def _may_hold(m: Machine, name: str, mapping: Value | None, arguments: Arguments
 
 
 def unknown_slots(m: Machine, template: Value) -> Value:
-    """`text.replace(old, new)` where `old` is not known, as in a loop over unseen keys: any slot may be filled."""
+    """`text.replace(old, new)` where `old` is not known, as in a loop over keys: any slot may be filled."""
 
     def edits(draft: Draft) -> Iterator[Edit]:
         for found in _ANY_SLOT.finditer(draft.text):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from prefixlint.evaluate.syntax import statements
 from prefixlint.program import ir
 from prefixlint.program.module import Definition, Module
@@ -9,6 +11,8 @@ from prefixlint.program.project import Project
 
 Target = Module | tuple[Module, str] | str
 """A module of the project, a global of one, or a dotted name from outside."""
+
+_WRITTEN_LIST = re.compile(r"""__all__[^=\n]*= *[\[(]((?:[\s,]|"\w+"|'\w+'|#.*+)*+)[\])]""")
 
 
 def imported(project: Project, node: ir.Import, importer: Module) -> Target:
@@ -31,12 +35,21 @@ def star_source(
     """Where a name that the module does not bind itself comes from."""
     for node in reversed(module.star_imports):
         source = project.find_module(node.module, module, node.level)
-        if source is not None and source not in seen:
+        if source is not None and source not in seen and _exports(source, name):
             if source.binding(name):
                 return source, name
             if found := star_source(project, source, name, seen | {module}):
                 return found
     return None
+
+
+def _exports(module: Module, name: str) -> bool:
+    """Only an `__all__` that is written out in one piece is believed."""
+    listing = module.binding("__all__")
+    written = _WRITTEN_LIST.fullmatch(listing[0].text.strip()) if len(listing) == 1 else None
+    if written:
+        return name in re.findall(r"\w+", written[1])
+    return bool(listing) or not name.startswith("_")
 
 
 def resolve(project: Project, module: Module, name: str) -> Definition | Module | str | None:

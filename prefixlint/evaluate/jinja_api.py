@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from prefixlint.evaluate import conditions, paths, sequences, templates
+from prefixlint.evaluate import conditions, paths, sequences, templates, text
 from prefixlint.evaluate.machine import Machine
 from prefixlint.evaluate.values import (
     NONE,
@@ -27,7 +27,7 @@ from prefixlint.evaluate.values import (
 from prefixlint.model.site import Site
 
 if TYPE_CHECKING:
-    from prefixlint.evaluate.stdlib import Model
+    from prefixlint.evaluate.stdlib.registry import Model
 
 
 class Environment:
@@ -41,11 +41,14 @@ class Environment:
             case "globals" | "filters":
                 return self.globals if name == "globals" else self.filters
             case "from_string":
-                return Native(lambda given: self.template(given.get(0, "source") or NONE))
+                return Native(
+                    lambda given: self.template(given.get(0, "source") or NONE, given.get(1, "globals"))
+                )
             case "get_template" | "get_or_select_template":
                 return Native(
                     lambda given: self.template(
-                        self.m.each(given.get(0, "name") or NONE, partial(self._load, given.site))
+                        self.m.each(given.get(0, "name") or NONE, partial(self._load, given.site)),
+                        given.get(2, "globals"),
                     )
                 )
         return Unknown("a part of Jinja that is not modelled", site, name=name)
@@ -74,15 +77,26 @@ class Environment:
     def _option(self, name: str) -> bool:
         return bool(conditions.truth(self.m, self.arguments.keywords.get(name, NONE)))
 
-    def template(self, source: Value) -> Value:
+    def _syntax(self) -> templates.Syntax:
+        keywords = self.arguments.keywords
+        names = (
+            f"{tag}_{edge}_string" for tag in ("variable", "block", "comment") for edge in ("start", "end")
+        )
+        delimiters = tuple(
+            text.literal(self.m, keywords.get(name, NONE)) or usual
+            for name, usual in zip(names, templates.DELIMITERS, strict=True)
+        )
+        trim, strip, keep = map(self._option, ("trim_blocks", "lstrip_blocks", "keep_trailing_newline"))
+        return templates.Syntax("jinja", trim, strip, keep, delimiters)
+
+    def template(self, source: Value, given_globals: Value | None = None) -> Value:
         own_globals: Dict = self.m.new_dict(Entries(), self.arguments.site)
 
         def render(arguments: Arguments) -> Value:
-            options = map(self._option, ("trim_blocks", "lstrip_blocks", "keep_trailing_newline"))
-            context = templates.context_of(self.m, arguments, self.globals, own_globals)
-            rendering = templates.Rendering(
-                context, templates.Syntax("jinja", *options), self._folders(), self.filters
+            context = templates.context_of(
+                self.m, arguments, self.globals, given_globals or NONE, own_globals
             )
+            rendering = templates.Rendering(context, self._syntax(), self._folders(), self.filters)
             return templates.render(self.m, source, rendering, arguments)
 
         return Native(attribute=lambda name, site: own_globals if name == "globals" else Native(render))

@@ -1,9 +1,11 @@
-"""Loops. Known members are run one by one. For the rest, one pass stands for all, and what it adds repeats."""
+"""Loops. Known members are run one by one. For the rest, one pass stands for all and what it adds repeats."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
+
+from msgspec.structs import replace
 
 from prefixlint.evaluate import (
     assignment,
@@ -23,12 +25,15 @@ from prefixlint.evaluate.syntax import dotted, walk
 from prefixlint.evaluate.values import (
     Branch,
     Const,
+    Entries,
     Fork,
     Items,
+    Lazy,
     Repeat,
     Unknown,
     Value,
     Volatile,
+    computed,
     leaves,
     plain,
 )
@@ -42,7 +47,11 @@ Pass = Callable[[Value], bool]
 def run_for_loop(m: Machine, frame: Frame, loop: ir.For) -> bool:
     iterable = expressions.delay(m, frame, loop.iterable)
 
+    states: Iterator[Value] | None = None
+
     def one_pass(member: Value) -> bool:
+        if states is not None:
+            frame.bind("loop", next(states, computed(loop.site, iterable, name="len")))
         assignment.assign(m, frame, loop.target, member)
         return _run_body(m, frame, loop.body)
 
@@ -53,9 +62,27 @@ def run_for_loop(m: Machine, frame: Frame, loop: ir.For) -> bool:
     items = m.sharing(lambda: sequences.members(m, iterable, frame, loop.iterable.site))
     if plain(items) is None:
         _forget_counters(frame, loop, sending=False)
-    goes_on = _iterate(m, frame, items, one_pass, loop.site)
+    outer_state = frame.variables.get("loop") if frame.rendering is not None else None
+    if outer_state is not None:
+        states = _template_states(m, len(plain(items) or ()), loop.site)
+    placed = tuple(
+        replace(item, site=loop.iterable.site) if isinstance(item, Repeat) else item for item in items
+    )
+    goes_on = _iterate(m, frame, placed, one_pass, loop.site)
+    if outer_state is not None:
+        frame.bind("loop", outer_state)
     breaks, frame.jumps = frame.jumps["break"], outer
     return _gather(m, frame, breaks, goes_on and statements.run_block(m, frame, loop.otherwise))
+
+
+def _template_states(m: Machine, length: int, site: Site) -> Iterator[Value]:
+    """Jinja's `loop`, on each pass."""
+    for index in range(min(length, limits.UNROLLED_ITEMS)):
+        left = length - index
+        state = {"index": index + 1, "index0": index, "revindex": left, "revindex0": left - 1}
+        state |= {"length": length, "first": index == 0, "last": left == 1}
+        known = Entries({name: Const(value, site) for name, value in state.items()}, bases=(computed(site),))
+        yield m.new_dict(known, site)
 
 
 def run_while_loop(m: Machine, frame: Frame, loop: ir.While) -> bool:
@@ -129,7 +156,8 @@ def _iterate(m: Machine, frame: Frame, items: Items, one_pass: Pass, site: Site)
 
 def _repeat(m: Machine, frame: Frame, loop: Repeat, one_pass: Callable[[], bool], site: Site) -> None:
     before, start = statements.here(m, frame), m.steps
-    fork = Fork("variant", site, loop.source)
+    # What the last pass leaves behind depends on the order.
+    fork = Fork("variant", site, loop.source or (Volatile(loop.cause) if loop.cause else None))
     outer, frame.jumps = frame.jumps, {"break": []}
     frame.path = (*before.path, (fork, 1))
     goes_on = one_pass()
@@ -144,7 +172,7 @@ def _repeat(m: Machine, frame: Frame, loop: Repeat, one_pass: Callable[[], bool]
 
 
 def _run_sending(m: Machine, frame: Frame, loop: ir.For | ir.While, one_pass: Callable[[], bool]) -> bool:
-    """A later pass sends what the earlier ones added, so the loop is run once to learn that, and then again."""
+    """A later pass sends what the earlier ones added, so the loop is run once to learn that, then again."""
     watch = frame.watch
     assert watch is not None
     kept, frame.kept = frame.kept, Scope.SHARED
@@ -183,9 +211,16 @@ def _forget_counters(frame: Frame, loop: ir.For | ir.While, *, sending: bool) ->
     """One pass stands for all, so a number or flag that the loop changes cannot keep its first value."""
     for name in relevance.written(loop):
         value = frame.variables.get(name)
-        if isinstance(value, Const) and isinstance(value.value, int | float):
+        if isinstance(value, Lazy) and not sending and _counts(loop, name):
+            frame.bind(name, Unknown("changed by a loop", loop.site, "loop", name))
+        elif isinstance(value, Const) and isinstance(value.value, int | float):
             counts = sending and any(
                 isinstance(node, ir.Augment) and dotted(node.target) == name for node in loop.body
             )
             changed = Unknown("changed by a loop", value.site, "loop", name)
             frame.bind(name, _counter(frame, value.site) if counts else changed)
+
+
+def _counts(loop: ir.For | ir.While, name: str) -> bool:
+    steps = (node.value for node in loop.body if isinstance(node, ir.Augment) and dotted(node.target) == name)
+    return any(isinstance(step, ir.Constant) and isinstance(step.value, int) for step in steps)

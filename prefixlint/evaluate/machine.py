@@ -59,6 +59,8 @@ class Machine:
         self.visited: dict[Definition, None] = {}
         self.written: set[Value] = set()
         """The messages and texts that are in a request already, so that a weaker anchor need not read them."""
+        self.flags: dict[Value, Fork] = {}
+        """The fork on each variable that is tested, so that two tests of it go the same way."""
         self._memo: dict[Hashable, Value] = {}
 
     @property

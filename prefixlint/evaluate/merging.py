@@ -10,6 +10,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from prefixlint.evaluate.values import (
     MISSING,
@@ -46,7 +47,7 @@ class Join(Struct):
             return ()
         if self.loop is None or middles[0]:
             return (Branch(self.fork, tuple(middles)),)
-        return (Repeat(middles[1], self.loop.cause, self.loop.source, self.loop.grows_here),)
+        return (replace(self.loop, items=middles[1], backwards=False),)
 
 
 def choice(fork: Fork, arms: Sequence[Value]) -> Value:
@@ -164,6 +165,11 @@ def _merge_contents(m: Machine, contents: Sequence[Content], join: Join) -> Cont
     order = next((table.order for table in tables if table.order), None)
     if join.loop and len(known) > len(tables[0].known) + 1:
         order = order or join.loop.cause
+        if join.loop.source is None:
+            # The loop has run for each of its members, so the new keys are sure to be there.
+            known = known | {
+                key: value for key, value in tables[1].known.items() if key not in tables[0].known
+            }
     pairs = merge_items([table.pairs for table in tables], join)
     return Entries(
         known, pairs, tuple(dict.fromkeys(base for table in tables for base in table.bases)), order

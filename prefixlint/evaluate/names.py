@@ -30,15 +30,18 @@ from prefixlint.program.module import Definition, Module
 _BUILTINS = frozenset(dir(builtins))
 
 
+def variable(frame: Frame, name: str) -> Value:
+    """Of this function or of one around it. MISSING if there is none."""
+    value = frame.variables.get(name, MISSING)
+    while value is MISSING and frame.parent is not None:
+        frame = frame.parent
+        value = frame.variables.get(name, MISSING)
+    return value
+
+
 def lookup(m: Machine, frame: Frame, name: str, site: Site) -> Value:
-    scope = frame
-    while True:
-        value = scope.variables.get(name, MISSING)
-        if value is not MISSING:
-            return value
-        if scope.parent is None:
-            break
-        scope = scope.parent
+    if (found := variable(frame, name)) is not MISSING:
+        return found
     if frame.rendering is not None:
         return frame.rendering.lookup(m, frame, name, site)
     if frame.cls is not None and frame.cls.own(name):
@@ -47,7 +50,7 @@ def lookup(m: Machine, frame: Frame, name: str, site: Site) -> Value:
             return member
     module = frame.module
     assert module is not None
-    value = MISSING
+    value: Value = MISSING
     if name == "__file__":
         return FilePath(module.path, site, True)
     if name == "__package__":
@@ -59,7 +62,7 @@ def lookup(m: Machine, frame: Frame, name: str, site: Site) -> Value:
         value = global_value(m, module, name, site, before=_top_level(frame.definition).index)
     if value is MISSING:
         value = global_value(m, module, name, site)
-    return merging.or_else(m, value, lambda: _unbound(name, site))
+    return merging.or_else(m, value, lambda: _unbound(m, module, name, site))
 
 
 def _top_level(definition: Definition) -> Definition:
@@ -68,8 +71,15 @@ def _top_level(definition: Definition) -> Definition:
     return definition
 
 
-def _unbound(name: str, site: Site) -> Value:
-    return library(f"builtins.{name}", site) if name in _BUILTINS else Unknown("not defined", site, name=name)
+def _unbound(m: Machine, module: Module, name: str, site: Site) -> Value:
+    if name in _BUILTINS:
+        return library(f"builtins.{name}", site)
+    # What a library exports is not known, but the names of the sources are.
+    for node in module.star_imports:
+        full = f"{node.module}.{name}"
+        if not node.level and any(f"{call}.".startswith(f"{full}.") for call in m.world.sources.calls):
+            return library(full, site)
+    return Unknown("not defined", site, name=name)
 
 
 def global_value(m: Machine, module: Module, name: str, site: Site, before: int | None = None) -> Value:

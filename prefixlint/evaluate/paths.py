@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from functools import partial
 
-from prefixlint.evaluate import opaque, strings, text
+from prefixlint.evaluate import limits, opaque, strings, text
 from prefixlint.evaluate.draft import STAND_IN, Draft
 from prefixlint.evaluate.machine import Machine
 from prefixlint.evaluate.values import (
     Arguments,
     Const,
     FilePath,
+    Items,
     ModuleValue,
     Native,
+    Repeat,
     Unknown,
     Value,
     computed,
@@ -96,6 +99,8 @@ def attribute(m: Machine, path: FilePath, name: str, site: Site) -> Value:
             return Native(
                 lambda _: Const(True) if find(m, path) else Unknown("whether a file exists", site, "setting")
             )
+        case "readlines":
+            return Native(lambda arguments: m.new_list(lines(m, path, arguments.site), arguments.site))
         case _ if name in _UNCHANGED:
             return Native(lambda _: path)
         case _ if name in _READS:
@@ -143,6 +148,15 @@ def read(m: Machine, path: FilePath, site: Site) -> Value:
     if found is None or content is None:
         return Unknown("a file that is not in the project", site, "setting", posixpath.basename(path.path))
     return Const(content, whole_file(found, content))
+
+
+def lines(m: Machine, path: FilePath, site: Site) -> Items:
+    """What iterating over an open file gives. A long one stands as one run."""
+    content = read(m, path, site)
+    if not isinstance(content, Const) or str(content.value).count("\n") >= limits.UNROLLED_ITEMS:
+        return (Repeat((content,)),)
+    draft = Draft(m, content)
+    return tuple(part for line in re.finditer(r".*\n|.+", draft.text) for part in draft.between(*line.span()))
 
 
 def whole_file(path: str, content: str) -> Site:

@@ -193,10 +193,10 @@ class Writer:
             self.add("history", "earlier turns", switch.site)
         self.start_message(ROLES.get(switch.role, part))
 
-    def add_hole(self, hole: Hole) -> None:
+    def add_hole(self, hole: Hole, site: Site | None = None) -> None:
         if history.is_window(hole) and hole.confidence != "high":
             return
-        self.add("hole", self._label() or hole.what, hole=hole)
+        self.add("hole", self._label() or hole.what, site, hole)
 
     def _label(self) -> str:
         return next((placed.label for placed in self._trail[:2] if placed.label), "")
@@ -287,7 +287,7 @@ class Writer:
         # The members of a set or a shuffled list are all there. Only their order is open.
         self._repeated = repeated or loop.source is not None
         if loop.cause is not None:
-            self.add_hole(loop.cause)
+            self.add_hole(loop.cause, loop.site)
         first = len(self.pieces)
         write(loop.items)
         self._repeated = repeated

@@ -6,10 +6,20 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from prefixlint.evaluate import dicts, expressions, history, limits, merging, objects, text
+from prefixlint.evaluate import (
+    calls,
+    dicts,
+    expressions,
+    history,
+    limits,
+    merging,
+    objects,
+    paths,
+    sets,
+    text,
+)
 from prefixlint.evaluate.frame import Frame
 from prefixlint.evaluate.machine import Machine
-from prefixlint.evaluate.sources import make_hole
 from prefixlint.evaluate.values import (
     EMPTY,
     MISSING,
@@ -19,6 +29,7 @@ from prefixlint.evaluate.values import (
     Choice,
     Const,
     Dict,
+    FilePath,
     Fork,
     Instance,
     Item,
@@ -39,8 +50,6 @@ from prefixlint.model.request import Hole
 from prefixlint.model.site import Site
 from prefixlint.program import ir
 
-_SET_OPERATIONS = frozenset({"union", "intersection", "difference", "symmetric_difference"})
-
 
 def members(m: Machine, value: Value, frame: Frame, site: Site) -> Items:
     """What iterating over a value gives, with no Spread left in it."""
@@ -51,7 +60,7 @@ def members(m: Machine, value: Value, frame: Frame, site: Site) -> Items:
             arms = [_arm(m, value, index, frame, site) for index in range(len(value.arms))]
             return merging.merge_items(arms, merging.Join(value.fork))
         case List(kind="set"):
-            return _in_hash_order(m, value, frame, site)
+            return sets.in_hash_order(m, value, frame, site)
         case List() | Tuple():
             items = contents(m, value, frame)
             window = value.window if isinstance(value, List) else None
@@ -67,6 +76,12 @@ def members(m: Machine, value: Value, frame: Frame, site: Site) -> Items:
         case Instance() if value.cls.extends("NamedTuple"):
             read = partial(objects.attribute, m, value, site=site, frame=frame)
             return tuple(m.later(partial(read, name)) for name in value.cls.field_order)
+        case Instance() if value.arguments is not None and value.cls.lookup("__iter__") and not m.exhausted:
+            return members(m, calls.call_method(m, value, "__iter__", Arguments(site, frame)), frame, site)
+        case FilePath():
+            return paths.lines(m, value, site)
+        case Const(value=str(letters)) if len(letters) <= limits.CHOICE_ARMS:
+            return tuple(Const(letter, value.site) for letter in letters)
         case Const(value=None):
             return ()
     return () if value is MISSING else unseen_members(m, computed(site, value))
@@ -111,31 +126,6 @@ def _expanded(m: Machine, items: Items, frame: Frame, site: Site) -> Items:
     return tuple(result)
 
 
-def _in_hash_order(m: Machine, cell: List, frame: Frame, site: Site) -> Items:
-    items = distinct(m, without_order(contents(m, cell, frame)))
-    values = plain(items)
-    if values is not None and len(values) < 2:
-        return items
-    # Only the hashes of text and of objects are salted or placed anew in each process.
-    known = [m.probe(partial(m.force, value)) for value in leaves(items)]
-    if all(isinstance(value, Const) and isinstance(value.value, int | float) for value in known):
-        return (Repeat(items),)
-    hole = make_hole(m.world.sources.calls["builtins.set"], cell.site, frame)
-    return (Repeat(items, replace(hole, via=(site,))),)
-
-
-def distinct(m: Machine, items: Items) -> Items:
-    seen: set[object] = set()
-    result: list[Item] = []
-    for item in items:
-        known = m.probe(partial(text.constant, m, item)) if isinstance(item, Value) else None
-        key = known.value if known else item
-        if key not in seen:
-            seen.add(key)
-            result.append(item)
-    return tuple(result)
-
-
 def without_order(items: Items) -> Items:
     """The same members, for a use that takes nothing from their order."""
     result: list[Item] = []
@@ -150,26 +140,6 @@ def without_order(items: Items) -> Items:
             cause = item.cause if item.cause and history.is_window(item.cause) else None
             result.append(replace(item, items=without_order(item.items), cause=cause))
     return tuple(result)
-
-
-def in_sorted_order(m: Machine, items: Items, arguments: Arguments) -> Items:
-    items = without_order(items)
-    values, reverse = plain(items), text.constant(m, arguments.keywords.get("reverse", Const(False)))
-    if values is None or "key" in arguments.keywords or reverse is None:
-        return items if len(items) < 2 else (Repeat(items),)
-    keys = [m.force(value) for value in values]
-    known = [
-        text.constant(m, key.items[0] if isinstance(key, Tuple) and isinstance(key.items[0], Value) else key)
-        for key in keys
-    ]
-    if (
-        len({type(key.value) if key else None for key in known}) != 1
-        or known[0] is None
-        or known[0].value is None
-    ):
-        return items if len(items) < 2 else (Repeat(items),)
-    order = sorted(range(len(values)), key=lambda i: known[i].value, reverse=bool(reverse.value))  # type: ignore[union-attr,arg-type,return-value]
-    return tuple(values[index] for index in order)
 
 
 def backwards(items: Items) -> Items:
@@ -191,13 +161,15 @@ def as_list(m: Machine, value: Value) -> List | None:
     return cell if isinstance(cell, List) else None
 
 
+def spread(m: Machine, value: Value) -> Spread:
+    """The members that a value has now. It may change later, or be spread into itself."""
+    return Spread(
+        m.later(lambda: m.each(value, lambda one: m.copy(one) if isinstance(one, List | Dict) else one))
+    )
+
+
 def append(m: Machine, cell: List, item: Item) -> None:
-    if isinstance(item, Spread):
-        # The members are those of the moment, and the list may be spread into itself.
-        spread = item.value
-        item = Spread(
-            m.later(lambda: m.each(spread, lambda one: m.copy(one) if isinstance(one, List) else one))
-        )
+    item = spread(m, item.value) if isinstance(item, Spread) else item
     m.write(cell, (*m.items(cell), item))
 
 
@@ -281,7 +253,8 @@ def set_slice(m: Machine, cell: List, target: ir.Subscript, value: Value, frame:
     index = target.index
     assert isinstance(index, ir.Slice)
     lower, upper = (
-        bound and text.constant(m, expressions.delay(m, frame, bound)) for bound in (index.lower, index.upper)
+        text.constant(m, expressions.delay(m, frame, bound)) if bound else None
+        for bound in (index.lower, index.upper)
     )
     items, new = contents(m, cell, frame), members(m, value, frame, target.site)
     before = between(items, None, int(lower.value)) if lower and isinstance(lower.value, int) else ()
@@ -293,6 +266,11 @@ def set_slice(m: Machine, cell: List, target: ir.Subscript, value: Value, frame:
 def pop(m: Machine, cell: List, key: Value, site: Site, frame: Frame) -> Value:
     known, items = text.constant(m, key), contents(m, cell, frame)
     index = known.value if known and isinstance(known.value, int) else None
+    if cell.kind == "set":
+        m.write(cell, (Repeat(items, source=Unknown("what is left of a set", site)),))
+        return at(
+            m, sets.in_hash_order(m, replace(cell, initial=items, settled=()), frame, site), 0, site, key
+        )
     result = at(m, items, index, site, key)
     window = history.dropping_oldest(m, index, site, frame)
     m.write(cell, history.slide(items, window, index or 0) if window else _replaced(items, index, (), site))
@@ -338,19 +316,22 @@ def method(m: Machine, value: List | Tuple, name: str, arguments: Arguments) -> 
         case "pop" | "popleft":
             return pop(m, value, given[0] if given else Const(0 if name == "popleft" else -1), site, frame)
         case "remove" | "discard" if given:
-            m.write(value, _without(m, contents(m, value, frame), given[0], site))
+            items = contents(m, value, frame)
+            m.write(
+                value, _without(m, sets.distinct(m, items) if value.kind == "set" else items, given[0], site)
+            )
         case "clear":
             m.write(value, ())
         case "sort":
-            m.write(value, in_sorted_order(m, contents(m, value, frame), arguments))
+            m.write(value, sets.in_sorted_order(m, contents(m, value, frame), arguments))
         case "reverse":
             m.write(value, backwards(contents(m, value, frame)))
         case "copy":
             return m.copy(value)
         case "getvalue":
             return text.join(m, EMPTY, value, arguments)
-        case _ if name in _SET_OPERATIONS:
-            return combine_sets(m, value, given, site, keeps_all=name == "union")
+        case _ if name in sets.METHODS:
+            return sets.combine(m, sets.METHODS[name], (value, *given), site, frame)
         case _:
             return computed(site, m.new_list(without_order(contents(m, value, frame)), site))
     return NONE
@@ -363,10 +344,3 @@ def _without(m: Machine, items: Items, unwanted: Value, site: Site) -> Items:
         index = next((i for i, found in enumerate(known) if found and found.value == key.value), len(items))
         return (*items[:index], *items[index + 1 :])
     return (Branch(Fork("variant", site, unwanted), (items, ())),)
-
-
-def combine_sets(m: Machine, first: Value, others: tuple[Value, ...], site: Site, *, keeps_all: bool) -> List:
-    if keeps_all:
-        return m.new_list(tuple(map(Spread, (first, *others))), site, "set")
-    selection = computed(site, *(m.new_list((Spread(value),), site, "set") for value in others), name="len")
-    return m.new_list((Repeat((Spread(first),), source=selection),), site, "set")

@@ -48,12 +48,14 @@ def run_block(m: Machine, frame: Frame, body: Block) -> bool:
 
 
 def _pass_over(frame: Frame, statement: ir.Stmt) -> None:
-    variables = frame.variables
-    stale = [key for key in relevance.written(statement) if key in variables and key != "self"]
-    stale += [key for key in _handed_over(statement) if isinstance(variables.get(key), List | Dict)]
-    reason = "changed by code that was not followed"
-    if stale:
-        frame.variables = variables | {key: Unknown(reason, statement.site, name=key) for key in stale}
+    """What it would have changed must not keep its old value, or fall back on a global of the same name."""
+    assert frame.slice is not None
+    tested, variables = frame.slice.tested, frame.variables
+    binds = isinstance(statement, ir.Assign | ir.If | ir.For | ir.With | ir.Try)
+    stale = [key for key in relevance.written(statement) & tested if binds or key in variables]
+    stale += [key for key in _handed_over(statement) & tested if isinstance(variables.get(key), List | Dict)]
+    for key in stale:
+        frame.bind(key, Unknown("changed by code that was not followed", statement.site, name=key))
 
 
 @cache

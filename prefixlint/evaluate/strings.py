@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterator
 
@@ -11,8 +10,13 @@ from prefixlint.evaluate.draft import STAND_IN, Draft, Edit, rewrite
 from prefixlint.evaluate.machine import Machine
 from prefixlint.evaluate.values import (
     Arguments,
+    Branch,
+    Choice,
     Concat,
     Const,
+    Fork,
+    Item,
+    Items,
     Placed,
     Repeat,
     Tuple,
@@ -28,9 +32,12 @@ _FOLDED = frozenset(
     {
         *("capitalize", "title", "removeprefix", "removesuffix", "expandtabs", "startswith", "endswith"),
         *("find", "rfind", "count", "isdigit", "split", "rsplit", "splitlines", "partition", "rpartition"),
+        *("center", "ljust", "rjust", "zfill"),
     }
 )
 _QUESTIONS = frozenset({"startswith", "endswith", "find", "rfind", "count", "index", "isdigit"})
+_LEADING_PARTS = limits.UNROLLED_ITEMS // 2
+"""A loop over the parts must still reach the rest."""
 
 
 def method(m: Machine, value: Value, name: str, arguments: Arguments) -> Value:
@@ -56,8 +63,27 @@ def method(m: Machine, value: Value, name: str, arguments: Arguments) -> Value:
     if name in ("removeprefix", "removesuffix", "expandtabs", "title", "capitalize"):
         return Concat((computed(site), value))
     if name in ("split", "splitlines"):
-        return m.new_list((Repeat((value,)),), site)
+        return m.new_list(_split(m, value, name, arguments), site)
     return computed(site, value, *given, name="len" if name in _QUESTIONS else "")
+
+
+def _split(m: Machine, value: Value, name: str, arguments: Arguments) -> Items:
+    """A hole may hold separators of its own, so only the parts ahead of the first are told apart."""
+    separator = (
+        text.literal(m, arguments.positional[0])
+        if len(arguments.values()) == 1 == len(arguments.positional)
+        else None
+    )
+    if name == "splitlines":
+        separator = None if arguments.values() else "\n"
+    if not separator:
+        return (Repeat((value,)),)
+    draft, start = Draft(m, value), 0
+    parts: list[Value] = []
+    for part in draft.text.partition(STAND_IN)[0].split(separator, _LEADING_PARTS)[:-1]:
+        parts.append(Concat(draft.between(start, start + len(part))))
+        start += len(part) + len(separator)
+    return (*parts, Repeat((Concat(draft.between(start, len(draft.text))) if parts else value,)))
 
 
 def _folded(m: Machine, whole: str, name: str, arguments: Arguments, value: Value) -> Value | None:
@@ -67,11 +93,18 @@ def _folded(m: Machine, whole: str, name: str, arguments: Arguments, value: Valu
         parts = argument.items if isinstance(argument, Tuple) else (argument,)
         known = [text.constant(m, part) if isinstance(part, Value) else None for part in parts]
         values = tuple(part.value for part in known if part)
-        if len(values) < len(parts) or arguments.keywords or name == "expandtabs":
+        if len(values) < len(parts):
             return None
         options.append(values if isinstance(argument, Tuple) else values[0])
+    keywords = {
+        key: found.value for key, one in arguments.keywords.items() if (found := text.constant(m, one))
+    }
+    widest = max((size for size in (*options, *keywords.values()) if isinstance(size, int)), default=0)
+    growth = widest * whole.count("\t") if name == "expandtabs" else 0
+    if len(keywords) < len(arguments.keywords) or max(widest, growth) > text.LONGEST_FIELD:
+        return None
     try:
-        result = getattr(whole, name)(*options)
+        result = getattr(whole, name)(*options, **keywords)
     except (TypeError, ValueError, OverflowError):
         return None
     site = Draft(m, value).locate(0, len(whole))
@@ -88,7 +121,9 @@ def _recased(draft: Draft, name: str) -> Iterator[Edit]:
 
 def _replace(m: Machine, value: Value, old: Value, arguments: Arguments) -> Value:
     needle, new = text.literal(m, old), arguments.positional[1]
-    if not needle:
+    if needle == "":
+        return computed(arguments.site, value, new)
+    if needle is None:
         return formatting.unknown_slots(m, value)
     limit = text.constant(m, arguments.positional[2]) if len(arguments.positional) > 2 else None
     count = limit.value if limit and isinstance(limit.value, int) and limit.value >= 0 else limits.PARTS
@@ -110,22 +145,52 @@ def _strip(m: Machine, value: Value, name: str, characters: str | None) -> Value
     draft = Draft(m, value)
     start = len(draft.text) - len(draft.text.lstrip(characters)) if name != "rstrip" else 0
     end = len(draft.text.rstrip(characters)) if name != "lstrip" else len(draft.text)
-    return value if (start, end) == (0, len(draft.text)) else Concat(draft.between(start, end))
+    # Space beside an optional part at the edge goes too, whenever that part is absent.
+    spaces = list(_space_at_the_edge(draft, start, end, 1)) if name != "rstrip" else []
+    if name != "lstrip":
+        spaces += _space_at_the_edge(draft, end - 1, max((stop for _, stop in spaces), default=start) - 1, -1)
+    if (start, end, spaces) == (0, len(draft.text), []):
+        return value
+    fork = Fork("variant", m.site)
+    doubtful = ((*span, (Branch(fork, (draft.between(*span), ())),)) for span in sorted(spaces))
+    return draft.edited([(0, start, ()), *doubtful, (max(start, end), len(draft.text), ())])
+
+
+def _space_at_the_edge(draft: Draft, first: int, last: int, step: int) -> Iterator[tuple[int, int]]:
+    """The runs of space that only optional parts keep from one end of the text."""
+    run_start = first
+    for offset in range(first, last, step):
+        if not draft.text[offset].isspace():
+            if offset != run_start:
+                yield (run_start, offset) if step > 0 else (offset + 1, run_start + 1)
+            if not _is_optional(draft.between(offset, offset + 1)[0]):
+                return
+            run_start = offset + step
+
+
+def _is_optional(item: Item) -> bool:
+    while isinstance(item, Placed | Concat):
+        item = item.value if isinstance(item, Placed) else item.parts[0]
+    return isinstance(item, Branch | Choice | Repeat)
 
 
 def sliced(m: Machine, value: Value, bounds: slice | None, site: Site) -> Value:
-    draft = Draft(m, value)
-    if bounds is None or bounds.step not in (None, 1):
+    if bounds is None:
         return Concat((Unknown("cut to a length that is not known", site, "computed"), value))
+    draft = Draft(m, value)
     if draft.text == STAND_IN and isinstance(only := unwrapped(m, value), Volatile):
         return clocks.sliced(only, bounds.start, bounds.stop)
-    start, end, _ = bounds.indices(len(draft.text))
     first_hole = draft.text.find(STAND_IN)
-    if first_hole < 0 or (
-        0 <= (bounds.start or 0) <= first_hole and (bounds.stop is None or bounds.stop >= 0)
-    ):
+    if bounds.step not in (None, 1):
+        return Const(draft.text[bounds], site) if bounds.step and first_hole < 0 else computed(site, value)
+    start, end, _ = bounds.indices(len(draft.text))
+    if first_hole >= 0 and not (0 <= (bounds.start or 0) <= first_hole and (bounds.stop or 0) >= 0):
+        return computed(site, value)
+    if first_hole < 0 or end <= first_hole or bounds.stop is None or bounds.stop >= len(draft.text) * 2:
         return Concat(draft.between(start, end))
-    return computed(site, value)
+    # Where the cut falls depends on the hole's length. One far beyond the known text is only a safeguard.
+    rest = Repeat(draft.between(first_hole, len(draft.text)), source=computed(site))
+    return Concat((*draft.between(start, first_hole), rest))
 
 
 def unwrapped(m: Machine, value: Value) -> Value:
@@ -147,9 +212,7 @@ def dedent(m: Machine, value: Value, *, is_docstring: bool = False) -> Value:
     draft = Draft(m, value)
     indents = list(re.finditer(r"^[ \t]*", draft.text, re.MULTILINE))
     blank = {found.start() for found in indents if draft.text[found.end() : found.end() + 1] in ("\n", "")}
-    margin = len(
-        os.path.commonprefix([found[0] for found in indents[is_docstring:] if found.start() not in blank])
-    )
+    margin = len(_shared_start([found[0] for found in indents[is_docstring:] if found.start() not in blank]))
 
     def width(found: re.Match[str]) -> int:
         is_cleared = found.start() == 0 if is_docstring else found.start() in blank
@@ -159,6 +222,11 @@ def dedent(m: Machine, value: Value, *, is_docstring: bool = False) -> Value:
         (found.start(), found.start() + width(found), ()) for found in indents if width(found)
     )
     return _strip(m, result, "strip", "\n") if is_docstring else result
+
+
+def _shared_start(texts: list[str]) -> str:
+    first, last = min(texts, default=""), max(texts, default="")
+    return first[: next((i for i, (a, b) in enumerate(zip(first, last, strict=False)) if a != b), len(first))]
 
 
 def indent(m: Machine, value: Value, prefix: Value) -> Value:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import itertools
 import posixpath
 import re
+import sys
+from collections.abc import Iterator
 from functools import partial
 
 from msgspec import Struct, field
@@ -21,7 +24,7 @@ from prefixlint.evaluate import (
     statements,
     text,
 )
-from prefixlint.evaluate.draft import STAND_IN, Draft
+from prefixlint.evaluate.draft import STAND_IN, Draft, Edit, rewrite
 from prefixlint.evaluate.frame import Frame
 from prefixlint.evaluate.machine import Machine
 from prefixlint.evaluate.syntax import last_name
@@ -50,6 +53,11 @@ from prefixlint.program import templates as formats
 
 Body = tuple[ir.Stmt, ...]
 
+DELIMITERS = ("{{", "}}", "{%", "%}", "{#", "#}")
+
+_NUMBERED = re.compile(f"[{chr(ord(STAND_IN) + 1)}-{chr(ord(STAND_IN) + limits.PARTS + 1)}]")
+"""Stand-ins that say which part they stand for, since a template may drop or repeat any of them."""
+
 _BUILTINS = frozenset({"range", "dict", "len", "list"})
 _LOADS = re.compile(r"prompt|template|render|load|read", re.IGNORECASE)
 _FILE_NAME = re.compile(r"(?:\w+://)?([\w./-]{3,200})")
@@ -60,6 +68,7 @@ class Syntax(Struct, frozen=True):
     trim_blocks: bool = False
     lstrip_blocks: bool = False
     keep_trailing_newline: bool = False
+    delimiters: tuple[str, ...] = DELIMITERS
 
 
 class Rendering(Struct, eq=False):
@@ -111,33 +120,61 @@ def _render(
 ) -> Value:
     if not text.is_text(template):
         return formatting.unseen(m, template, arguments.only(rendering.context))
-    draft = Draft(m, template, lambda inner: _render(m, inner, rendering, arguments, caller, parent))
-    body = _lowered(m, draft, rendering.syntax)
+    syntax = rendering.syntax
+    in_a_branch = replace(rendering, syntax=replace(syntax, keep_trailing_newline=True))
+    draft = Draft(m, template, lambda inner: _render(m, inner, in_a_branch, arguments, caller, parent))
+    body = _lowered(m, draft, syntax)
     if body is None:
         return formatting.unknown_slots(m, template)
     output = run(m, body, rendering, caller, parent)[0]
     spliced = [draft.between(found.start(), found.end()) for found in re.finditer(STAND_IN, draft.text)]
     if not spliced:
         return output
-    result = Draft(m, output)
-    places = [
-        found.start() for found in re.finditer(STAND_IN, result.text) if _is_fixed_text(result, found.start())
-    ]
-    return result.edited((start, start + 1, part) for start, part in zip(places, spliced, strict=False))
+
+    def put_back(result: Draft) -> Iterator[Edit]:
+        for found in _NUMBERED.finditer(result.text):
+            if (number := ord(found[0]) - ord(STAND_IN) - 1) < len(spliced):
+                yield *found.span(), spliced[number]
+
+    return rewrite(m, output, put_back)
 
 
-def _is_fixed_text(draft: Draft, offset: int) -> bool:
-    return isinstance(draft.between(offset, offset + 1)[0], Const)
+def _in_usual_delimiters(delimiters: tuple[str, ...], draft: Draft) -> Iterator[Edit]:
+    usual = dict(
+        zip(
+            delimiters[::2],
+            zip(delimiters[1::2], DELIMITERS[::2], DELIMITERS[1::2], strict=True),
+            strict=True,
+        )
+    )
+    openings = re.compile(
+        "|".join(map(re.escape, sorted({*usual, *DELIMITERS[::2]}, key=lambda one: (-len(one), one))))
+    )
+    done = 0
+    while found := openings.search(draft.text, done):
+        site, done = draft.locate(*found.span()), found.end()
+        if found[0] not in usual:
+            yield *found.span(), (Const(f"{{{{ '{found[0]}' }}}}", site),)
+            continue
+        closing, new_opening, new_closing = usual[found[0]]
+        if (end := draft.text.find(closing, done)) < 0:
+            return
+        done = end + len(closing)
+        yield *found.span(), (Const(new_opening, site),)
+        yield end, done, (Const(new_closing, draft.locate(end, done)),)
 
 
 def _lowered(m: Machine, draft: Draft, syntax: Syntax) -> Body | None:
     m.refuse_probe()
     m.steps += min(draft.text.count("\n"), limits.STEPS_PER_CALLER // 8)
+    if syntax.delimiters != DELIMITERS:
+        draft = Draft(m, draft.edited(_in_usual_delimiters(syntax.delimiters, draft)))
     key = (draft.text, draft.locate(0, len(draft.text)), syntax)
     if key not in m.world.templates:
+        numbers = itertools.count(ord(STAND_IN) + 1)
         try:
             m.world.templates[key] = formats.lower_template(
-                draft.text,
+                re.sub(STAND_IN, lambda _: chr(min(next(numbers), sys.maxunicode)), draft.text),
                 syntax.dialect,
                 draft.locate,
                 trim_blocks=syntax.trim_blocks,
@@ -235,12 +272,13 @@ def load(m: Machine, name: Value, folders: tuple[FilePath, ...], site: Site) -> 
 
 
 def named_by(m: Machine, arguments: Arguments, result: Value) -> Value | None:
-    """For a loader whose result is not seen: the prompt file that its argument names, filled with the others."""
+    """For a loader whose result is not seen: the prompt file that one argument names, filled by the rest."""
     node = arguments.node
     if node is None or not isinstance(result, Unknown) or not _LOADS.search(last_name(node.function)):
         return None
     for value in arguments.values()[:3]:
-        spelt = _FILE_NAME.fullmatch(m.probe(partial(text.literal, m, value)) or "")
+        written = m.probe(partial(text.literal, m, value))
+        spelt = _FILE_NAME.fullmatch(written or "")
         path = _prompt_file(m, spelt[1], arguments.site) if spelt else None
         if path is None:
             continue

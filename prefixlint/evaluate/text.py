@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable
 
+from msgspec.structs import replace
+
 from prefixlint.evaluate import clocks, dumps, expressions, limits, sequences
 from prefixlint.evaluate.frame import Frame
 from prefixlint.evaluate.machine import Machine
@@ -27,13 +29,14 @@ from prefixlint.evaluate.values import (
     Value,
     Volatile,
     computed,
+    map_items,
 )
 from prefixlint.model.site import Site
 
-_WORD = re.compile(r"[^\W\d_]{4}|[^\x00-\x7f\W]{2}")
+_WORD = re.compile(r"[^\W\d_]{4}|[A-Za-z]{2} [a-z]{2}|[^\x00-\x7f\W]{2}")
 Convert = Callable[[Value], Items]
 
-_LONGEST_FIELD = 1000
+LONGEST_FIELD = 1000
 """A format spec that pads to more than this is not applied."""
 
 
@@ -116,7 +119,7 @@ def as_text(
     known, pattern = constant(m, value), literal(m, spec) if spec else ""
     if known is None:
         return value if conversion in (None, "s") else Concat((Const("'", site), value, Const("'", site)))
-    if pattern is None or any(int(width) > _LONGEST_FIELD for width in re.findall(r"[0-9]{1,9}", pattern)):
+    if pattern is None or is_too_wide(pattern):
         return computed(site, known, spec or known)
     shown = {"r": repr, "a": ascii, "s": str}[conversion](known.value) if conversion else known.value
     try:
@@ -125,6 +128,10 @@ def as_text(
         )
     except (TypeError, ValueError, OverflowError):
         return computed(site, known)
+
+
+def is_too_wide(spec: str) -> bool:
+    return any(len(width) > 9 or int(width) > LONGEST_FIELD for width in re.findall(r"\d+", spec))
 
 
 def join(m: Machine, separator: Value, iterable: Value, arguments: Arguments) -> Value:
@@ -145,15 +152,24 @@ def join(m: Machine, separator: Value, iterable: Value, arguments: Arguments) ->
     return Concat((Placed(Concat(parts), site, label),))
 
 
-def separated(items: Items, gap: Items, convert: Convert, started: bool = False) -> Items:
-    """The items as text, with a separator between them. Before the first that is sure to be there, it may be."""
-    parts: list[Item] = []
-    for item in items:
-        if isinstance(item, Branch):
-            parts.append(Branch(item.fork, tuple(separated(arm, gap, convert, started) for arm in item.arms)))
-        elif isinstance(item, Repeat):
-            parts.append(Repeat(separated(item.items, gap, convert, started), item.cause, item.source))
-        elif isinstance(item, Value):
-            parts.extend((*gap, *convert(item)) if started else convert(item))
-        started = True
-    return tuple(parts)
+def separated(items: Items, gap: Items, convert: Convert) -> Items:
+    """The items as text, with a separator between them. It is exact if one of them is sure to be there."""
+    sure = next((index for index, item in enumerate(items) if isinstance(item, Value)), None)
+    if sure is None:
+        return _after_the_first(items, gap, convert)
+    return (
+        *map_items(items[:sure], lambda value: (*convert(value), *gap)),
+        *map_items(items[sure : sure + 1], convert),
+        *map_items(items[sure + 1 :], lambda value: (*gap, *convert(value))),
+    )
+
+
+def _after_the_first(items: Items, gap: Items, convert: Convert) -> Items:
+    """The first item is taken to be there."""
+    rest = map_items(items[1:], lambda value: (*gap, *convert(value)))
+    match items:
+        case (Branch() as first, *_):
+            return (Branch(first.fork, tuple(separated(arm, gap, convert) for arm in first.arms)), *rest)
+        case (Repeat() as run, *_):
+            return (replace(run, items=separated(run.items, gap, convert)), *rest)
+    return rest

@@ -119,6 +119,8 @@ class Fork(Struct, eq=False):
     """The first arm is taken when it is true."""
     callers: tuple[Site, ...] = ()
     node: ir.Expr | None = None
+    present: frozenset[tuple[str, int]] = frozenset()
+    """Names that are not None, each with the arm on which that holds."""
 
 
 class Choice(Value):
@@ -140,6 +142,8 @@ class Repeat(Struct, eq=False):
     grows_here: bool = False
     """Added by the loop that sends the request."""
     backwards: bool = False
+    site: Site | None = None
+    """The `for` statement that makes it."""
 
 
 class Spread(Struct, eq=False):
@@ -187,7 +191,8 @@ class List(Cell):
 
 
 class Dict(Cell):
-    pass
+    factory: Value | None = None
+    """Set on a `defaultdict`."""
 
 
 class Instance(Cell, kw_only=True):
@@ -210,6 +215,8 @@ class Function(Value):
     closure: Frame
     owner: ClassInfo | None = None
     receiver: Value | None = None
+    defined: Frame | None = None
+    """For a nested function with defaults, the closure as it was when they were made."""
 
 
 class Class(Value):
