@@ -12,6 +12,7 @@ from functools import cache
 
 from msgspec import Struct
 
+from prefixlint.evaluate.guards import present_when
 from prefixlint.evaluate.interest import is_prompt_material
 from prefixlint.evaluate.syntax import MUTATORS, blocks, children, dotted, statements, walk
 from prefixlint.program import ir
@@ -241,7 +242,7 @@ def _slice(
             relevant.add(statement)
             own = summary(statement)
             if own.walruses or not isinstance(statement, ir.If | ir.While):
-                live.update(own.reads)
+                live.update(own.reads, assigned if "locals" in own.reads else ())
             statement = parents.get(statement)
 
     size = -1
@@ -258,6 +259,8 @@ def _slice(
                 or not live.isdisjoint(own.assigns)
                 or any(map(result.is_live, own.mutates))
                 or (type(statement) is ir.Evaluate and any(map(result.is_changeable, own.passes)))
+                # A call whose result is kept may change a list or dict that was made here.
+                or (type(statement) is ir.Assign and not live.isdisjoint(own.passes & made))
             ):
                 keep(statement)
     result.runs = relevant | {
@@ -270,7 +273,8 @@ def _slice(
 def changed_names(body: tuple[ir.Stmt, ...]) -> frozenset[str]:
     effects = (summary(node) for node in statements(body))
     calls = (summary(node).passes for node in statements(body) if type(node) is ir.Evaluate)
-    return frozenset().union(*(own.mutates for own in effects), *calls)
+    grown = (summary(node).assigns for node in statements(body) if type(node) is ir.Augment)
+    return frozenset().union(*(own.mutates for own in effects), *calls, *grown)
 
 
 def _runs_anyway(statement: ir.Stmt, tested: set[str], is_watched: bool) -> bool:
@@ -289,7 +293,11 @@ def _runs_anyway(statement: ir.Stmt, tested: set[str], is_watched: bool) -> bool
     }
     if exits == {"raise"} or (is_watched and exits <= {"raise", "return"}):
         # A path that never reaches what is asked for can be left out, unless its test guards a cut of the history.
-        tests = (node for test, _ in getattr(statement, "arms", ()) for node in walk(test))
+        # A test for None stays too, since it says what the value is from there on.
+        arms = getattr(statement, "arms", ())
+        if any(arm == 1 and "." not in name for test, _ in arms for name, arm in present_when(test)):
+            return True
+        tests = (node for test, _ in arms for node in walk(test))
         return any(isinstance(node, ir.Compare) and node.operator in ("<", "<=", ">", ">=") for node in tests)
     return True
 

@@ -11,6 +11,7 @@ from prefixlint.evaluate import clocks, dumps, expressions, limits, sequences
 from prefixlint.evaluate.frame import Frame
 from prefixlint.evaluate.machine import Machine
 from prefixlint.evaluate.values import (
+    NOWHERE,
     Arguments,
     Branch,
     Cell,
@@ -19,6 +20,7 @@ from prefixlint.evaluate.values import (
     Concat,
     Const,
     Dumped,
+    Fork,
     Function,
     Item,
     Items,
@@ -153,7 +155,7 @@ def join(m: Machine, separator: Value, iterable: Value, arguments: Arguments) ->
 
 
 def separated(items: Items, gap: Items, convert: Convert) -> Items:
-    """The items as text, with a separator between them. It is exact if one of them is sure to be there."""
+    """The items as text, with a separator between them."""
     sure = next((index for index, item in enumerate(items) if isinstance(item, Value)), None)
     if sure is None:
         return _after_the_first(items, gap, convert)
@@ -165,8 +167,13 @@ def separated(items: Items, gap: Items, convert: Convert) -> Items:
 
 
 def _after_the_first(items: Items, gap: Items, convert: Convert) -> Items:
-    """The first item is taken to be there."""
-    rest = map_items(items[1:], lambda value: (*gap, *convert(value)))
+    """Where any item may be the first that is there, the separator ahead of it may be absent."""
+
+    def following(value: Value) -> Items:
+        return (*((Branch(Fork("variant", NOWHERE), (gap, ())),) if gap else ()), *convert(value))
+
+    is_whole = bool(items) and isinstance(items[0], Repeat) and items[0].source is None
+    rest = map_items(items[1:], (lambda value: (*gap, *convert(value))) if is_whole else following)
     match items:
         case (Branch() as first, *_):
             return (Branch(first.fork, tuple(separated(arm, gap, convert) for arm in first.arms)), *rest)
