@@ -1,9 +1,9 @@
 """Where SDKs, frameworks and the user's own wrappers take prompt content.
 
-A *path* names an argument, with dots for what is nested in it: `config.tools`. `*` is the first item of a list.
+A *path* names an argument, with dots for what is nested in it: `config.tools`. `*` is a list's first item.
 A method's arguments include those of the calls that made its receiver, so `chats.create(config=...)` supplies
-`config` to `send_message`. An object's paths start at its constructor's arguments, and `run` holds those of the
-call that runs it.
+`config` to `send_message`. An object's paths start at its constructor's arguments, and `run` holds those of
+the call that runs it.
 """
 
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ class Condition(Facts, frozen=True):
     one_of: tuple[str, ...] = ()
     """Its text, or the name of its enum member, in lower case."""
     holds: tuple[str, ...] = ()
-    """It is, or is a list with, an object of one of these classes or a function with one of these decorators."""
+    """It is, or lists, an object of one of these classes or a function with one of these decorators."""
     mentions: tuple[str, ...] = ()
     """In place of a path: some source of the project has one of these words."""
 
@@ -59,11 +59,11 @@ class Part(Facts, frozen=True):
 
     path: str = ""
     decorator: str = ""
-    """In place of a path: the functions that this method of the object decorates. Conditions then read its arguments."""
+    """In place of a path: the functions that this method decorates. Conditions read its arguments."""
     holds: tuple[str, ...] = ()
     """Keeps the members of the list at `path` that are of these classes, or have these decorators."""
     inner: str = ""
-    """A path within each member."""
+    """A path within each member, or within each field of a class."""
     only: Literal["text", "functions"] | None = None
     called: Literal["request", "conversation"] = "request"
     """How often a function that stands here is called for its text."""
@@ -171,7 +171,7 @@ class Run(Facts, frozen=True):
 
 
 class Object(Layout, frozen=True):
-    """An agent, a chat model, or something that is handed to one. With `system`, it is a prompt even if never run."""
+    """An agent, a chat model, or what is handed to one. With `system`, it is a prompt even if never run."""
 
     names: tuple[str, ...] = ()
     """Dotted names of constructors. A subclass in the project counts too."""
@@ -240,7 +240,7 @@ class Pipes(Facts, frozen=True):
 class ClassDecorator(Facts, frozen=True):
     name: str
     files: dict[str, str] = field(default_factory=dict)
-    """Fields that it fills from a data file beside the class. The class may set a field to another file's name."""
+    """Fields that it fills from a data file beside the class. The class may name another file."""
     lists: dict[str, str] = field(default_factory=dict)
     """Fields that list the results of the methods with a decorator."""
 

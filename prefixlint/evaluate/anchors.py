@@ -43,7 +43,7 @@ _SHAPES = [
         ("instruction", r"instructions?\s*\+?=(?!=)\s*(?:f[\"']|\(|\[|\w+[.(]\w)"),
         ("instruction", r"instructions?=(?!None|self\.|instructions?\b)\w"),
         ("messages", rf"messages(?<={_QUOTE}messages){_QUOTE}: *\["),
-        ("system", rf"system(?<={_QUOTE}system){_QUOTE}: *(?:f[\"']|[\w\[(][^\n]*\s*{_QUOTE}messages{_QUOTE})"),
+        ("system", rf"system(?<={_QUOTE}system){_QUOTE}: *(?:f{_QUOTE}|.*\s*{_QUOTE}messages{_QUOTE})"),
         ("instructions", rf"instructions(?<={_QUOTE}instructions){_QUOTE}:[^\n]*\s*{_QUOTE}input{_QUOTE}:"),
         ("cache_control", rf"cache_control{_QUOTE}\s*:"),
         ("prompt_cache_key", rf"prompt_cache_key(?:{_QUOTE}\]?)?\s*[:=]"),

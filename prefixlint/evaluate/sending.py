@@ -12,12 +12,12 @@ from prefixlint.catalog.libraries import Injection, Layout, ModelCall
 from prefixlint.evaluate import cache_keys, messages, sdk, splitting, text
 from prefixlint.evaluate.draft import Draft
 from prefixlint.evaluate.frameworks import models, options
-from prefixlint.evaluate.frameworks.made import Made, named
+from prefixlint.evaluate.frameworks.made import Made, named, table
 from prefixlint.evaluate.frameworks.parts import PartWriter
 from prefixlint.evaluate.machine import Machine
 from prefixlint.evaluate.pieces import Writer
 from prefixlint.evaluate.syntax import dotted
-from prefixlint.evaluate.values import MISSING, Arguments, Concat, Dict, Entries, Unknown, Value
+from prefixlint.evaluate.values import MISSING, Arguments, Concat, Dict, Unknown, Value
 from prefixlint.model.lifetime import Lifetime, Scope
 from prefixlint.model.request import Anchor, Piece, Request
 
@@ -27,7 +27,7 @@ _MARKER_WORDS = re.compile(
 _PAYLOADS = ("json", "data", "content", "body")
 
 _SHORTEST_KEYED_PROMPT = 4_096
-"""Characters: about the 1,024 tokens from which OpenAI caches. A library's own key loses nothing below that."""
+"""Characters: about the 1,024 tokens that OpenAI caches from. A key loses nothing below that."""
 
 
 def requests_of(m: Machine, callee: Value, arguments: Arguments) -> list[Request] | None:
@@ -53,7 +53,7 @@ def _spelt(arguments: Arguments) -> str:
 def of_call(w: Writer, call: ModelCall, receiver: Unknown | None, arguments: Arguments) -> list[Request]:
     known, platform = _from_clients(w.m, receiver)
     known |= named(call.positional, arguments)
-    root = w.m.new_dict(Entries({**known}, bases=arguments.rest), arguments.site)
+    root = table(w.m, known, arguments.site, arguments.rest)
     return _of_body(w, call, root, models.platform_of(w, [(call, root)], platform))
 
 

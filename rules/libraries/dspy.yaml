@@ -8,7 +8,7 @@ objects:
     runs: [{methods: [__call__, acall]}]
     tools: [tools]
     # The fields and their layout come first. Demonstrations are earlier turns.
-    system: [{built-in: true}, signature.instructions, signature.__doc__]
+    system: [{built-in: true}, {path: signature, inner: desc}, signature.instructions, signature.__doc__]
     messages: [{history: true}]
     may-be-marked: true
   - names: [dspy.Signature, dspy.make_signature]

@@ -88,10 +88,12 @@ objects:
       - {methods: [bind_tools], positional: [tools]}
       - {methods: [with_structured_output], positional: [schema]}
       - {methods: [bind, with_config, with_retry, with_fallbacks]}
-    runs: [{methods: [invoke, ainvoke, stream, astream], positional: [input]}]
+    runs:
+      - {methods: [invoke, ainvoke, stream, astream], positional: [input]}
+      - {methods: [batch, abatch], positional: [inputs]}
     tools: [tools, run.tools]
     schema: [schema]
-    messages: [run.input]
+    messages: [run.input, run.inputs.*]
     cache-key: [prompt_cache_key, run.prompt_cache_key, model_kwargs.prompt_cache_key, extra_body.prompt_cache_key]
     marker: [cache_control, run.cache_control, model_kwargs.cache_control]
     adds-markers: [{mentions: [create_cache_point]}]

@@ -63,7 +63,7 @@ def test_every_call_can_be_recognised_and_has_content():
 
 
 def test_every_platform_has_provider_rules():
-    clients = [client for library in LIBRARIES.values() for client in (*library.clients, *library.objects)]
+    clients = [row for library in LIBRARIES.values() for row in (*library.clients, *library.objects)]
     platforms = {row.platform for row in (*clients, *CALLS) if row.platform}
     assert platforms <= {path.stem for path in (BUILT_IN / "providers").glob("*.yaml")}
 

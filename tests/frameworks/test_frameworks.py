@@ -1,4 +1,4 @@
-"""Runs the Markdown tests in this folder, whose format tests/projects/README.md describes, and the manual's."""
+"""Runs the Markdown tests in this folder, and the manual's. tests/projects/README.md has the format."""
 
 from pathlib import Path
 

@@ -83,7 +83,7 @@ def _output(w: Writer, pipes: Pipes, step: Value, given: Value) -> Value:
             return given
         if name in pipes.assigns and step.arguments:
             result = m.new_dict(Entries(), w.site)
-            for added in (given, each_of(Entries({**step.arguments.keywords}))):
+            for added in (given, each_of(m.entries(made.table(m, step.arguments.keywords, w.site)))):
                 dicts.update(m, result, added, w.frame)
             return result
         if f"_{snake(step.name)}".endswith(tuple(f"_{ending}" for ending in pipes.retrievers)):

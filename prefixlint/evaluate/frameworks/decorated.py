@@ -11,7 +11,7 @@ from prefixlint.evaluate.frameworks import made
 from prefixlint.evaluate.frameworks.made import Made
 from prefixlint.evaluate.machine import Machine
 from prefixlint.evaluate.syntax import dotted, statements
-from prefixlint.evaluate.values import Entries, Function, Value
+from prefixlint.evaluate.values import Function, Value
 from prefixlint.program import ir
 
 
@@ -50,5 +50,5 @@ def _uses(m: Machine, node: ir.Stmt | None, method: str, frame: Frame) -> Iterat
             (decorator.function, decorator.keywords) if isinstance(decorator, ir.Call) else (decorator, ())
         )
         if isinstance(target, ir.Attribute) and target.name == method:
-            known = {name: expressions.delay(m, frame, value) for name, value in keywords}
-            yield target.value, m.new_dict(Entries({**known}), decorator.site)
+            known = {name: expressions.delay(m, frame, value) for name, value in keywords if name}
+            yield target.value, made.table(m, known, decorator.site)

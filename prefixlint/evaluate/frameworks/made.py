@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable, Mapping
 from functools import partial
 
 from msgspec import Struct
@@ -15,7 +16,6 @@ from prefixlint.evaluate.frameworks.index import Row
 from prefixlint.evaluate.machine import Machine
 from prefixlint.evaluate.routines import Routine
 from prefixlint.evaluate.values import MISSING, Arguments, Dict, Entries, Function, Instance, Unknown, Value
-from prefixlint.model.lifetime import Scope
 from prefixlint.model.site import Site
 from prefixlint.program.module import Definition
 
@@ -30,7 +30,11 @@ class Made(Struct, eq=False):
     """The call of its constructor."""
 
     def as_dict(self, m: Machine) -> Dict:
-        return m.new_dict(Entries({**self.known}, bases=self.rest), self.site)
+        return table(m, self.known, self.site, self.rest)
+
+
+def table(m: Machine, known: Mapping[str, Value], site: Site, rest: tuple[Value, ...] = ()) -> Dict:
+    return m.new_dict(Entries(dict[Hashable, Value](known.items()), bases=rest), site)
 
 
 def named(names: tuple[str, ...], arguments: Arguments) -> dict[str, Value]:
@@ -102,13 +106,13 @@ def _of_subclass(m: Machine, instance: Instance) -> Made | None:
     def initialised() -> Value:
         assert isinstance(found[1], Routine)
         function = Function(found[1], Frame(found[0].definition.module), found[0], instance)
-        maker = replace(instance.maker, kept=instance.maker.kept or Scope.SHARED, stack=(), watch=None)
+        maker = replace(instance.maker, stack=(), watch=None)
         seeds = frozenset({relevance.EVERY_FIELD})
         functions.enter(m, function, replace(given, frame=maker), seeds, wants_result=False)
         return m.new_dict(m.entries(instance), instance.site)
 
-    table = m.force(m.later(initialised))
-    known = _by_name(m.entries(table)) if isinstance(table, Dict) else {}
+    left = m.force(m.later(initialised))
+    known = _by_name(m.entries(left)) if isinstance(left, Dict) else {}
     return _completed(m, Made(row, given.site, known, given.rest, given))
 
 

@@ -1,4 +1,4 @@
-"""Writing out the parts of a layout: arguments, the results of functions, and what the library adds itself."""
+"""Writing out the parts of a layout: arguments, results of functions, and what the library adds."""
 
 from __future__ import annotations
 
@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 
 from prefixlint.catalog.libraries import Injection, Layout, Part, Parts, Template
-from prefixlint.evaluate import clocks, messages, sequences
+from prefixlint.evaluate import clocks, messages, objects, sequences
 from prefixlint.evaluate.frameworks import decorated, made, options, slots
 from prefixlint.evaluate.frameworks.made import Made
 from prefixlint.evaluate.pieces import Writer
-from prefixlint.evaluate.values import MISSING, Dict, List, Tuple, Value, Volatile, map_items
+from prefixlint.evaluate.values import MISSING, Class, Dict, List, Value, Volatile, map_items
 from prefixlint.model.lifetime import Scope
 from prefixlint.model.site import Site
 from prefixlint.program import ir
@@ -50,7 +50,7 @@ class PartWriter:
         return is_given
 
     def _applies(self, part: Part, root: Value) -> bool | None:
-        # The library's own value is not assumed where the option that turns it off may be among unseen arguments.
+        # The library's own value is not assumed where an unseen argument may turn it off.
         if options.met(self.w, root, part.unless, if_unseen=part.injects is not None) is not False:
             return False
         return options.met(self.w, root, part.when) if part.when else True
@@ -83,6 +83,9 @@ class PartWriter:
                 items = sequences.members(m, one, w.frame, w.site)
                 each = partial(self._text, part, is_inner=is_inner)
                 return m.new_list(map_items(items, lambda item: (m.later(partial(each, item)),)), one.site)
+            if isinstance(one, Class) and part.inner and not is_inner:
+                read = partial(objects.attribute, m, one, site=w.site, frame=w.frame)
+                return convert(m.new_list(tuple(map(read, one.info.field_order)), w.site))
             if slots.is_function(m, one):
                 if part.only == "text":
                     return MISSING
@@ -98,8 +101,7 @@ class PartWriter:
             # A template object is rendered for each request, as a function is called.
             if part.only == ("text" if is_template else "functions"):
                 return MISSING
-            is_plain = not is_template and (not part.syntax or (isinstance(one, Tuple) and not one.items))
-            return one if is_plain else slots.filled(how(self._context), one)
+            return slots.filled(how(self._context), one) if is_template or part.syntax else one
 
         return m.each(value, convert)
 
@@ -122,9 +124,8 @@ class PartWriter:
 
     def _write_history(self, part: Part, *, is_sure: bool) -> None:
         site = self._option_site(part)
-        messages.write_history(
-            self.w, site, part.injects and slots.hole_of(part.injects, site, is_sure=is_sure)
-        )
+        window = slots.hole_of(part.injects, site, is_sure=is_sure) if part.injects else None
+        messages.write_history(self.w, site, window)
 
     def _write_own(self, part: Part, *, is_sure: bool) -> None:
         w = self.w

@@ -23,7 +23,7 @@ _ONLY_MESSAGES = Layout(messages=("messages",), may_be_marked=True)
 """Messages that go to a model which is not seen."""
 
 _SHORTEST_TEMPLATE = 200
-"""Characters. A template with less text and no system message is more often a part of a prompt than a prompt."""
+"""Characters. Less text than this, with no system message, is more often a part of a prompt."""
 
 
 def requests_of(m: Machine, callee: Value, arguments: Arguments) -> list[Request]:
@@ -63,7 +63,8 @@ def without_earlier_links(requests: list[Request], site: Site) -> list[Request]:
 
 def _called(w: Writer, callee: Value, arguments: Arguments) -> list[Request]:
     m, index = w.m, w.m.world.frameworks
-    run, result = None, MISSING
+    run: Run | None = None
+    result: Value = MISSING
     if isinstance(callee, Class) and made.row_of_class(m, callee.info):
         result = objects.construct(m, callee.info, arguments)
     elif (
@@ -81,17 +82,15 @@ def _called(w: Writer, callee: Value, arguments: Arguments) -> list[Request]:
     else:
         return _method(w, callee, "__call__", arguments)
     if run is not None:
-        given = m.new_dict(Entries({**made.named(run.positional, arguments)}), w.site)
+        given = _given(m, run, arguments)
         targets = (made.made_from(m, one) for one in m.options(options.at(w, given, run.target)))
-        return [request for one in targets if one for request in _run(w, one, _given(m, run, arguments))]
+        return [request for one in targets if one for request in _run(w, one, given)]
     one = made.made_from(m, result)
     return _on_its_own(w, one) if one else []
 
 
 def _given(m: Machine, run: Run, arguments: Arguments) -> Value:
-    return m.new_dict(
-        Entries({**made.named(run.positional, arguments)}, bases=arguments.rest), arguments.site
-    )
+    return made.table(m, made.named(run.positional, arguments), arguments.site, arguments.rest)
 
 
 def _method(w: Writer, receiver: Value, method: str, arguments: Arguments) -> list[Request]:
@@ -124,7 +123,7 @@ def filled_by(
     if template is None or not isinstance(template.row, Template) or method not in template.row.fills:
         return None
     w = Writer(m, arguments.site, arguments.frame)
-    keywords = m.new_dict(Entries({**arguments.keywords}, bases=arguments.rest), arguments.site)
+    keywords = made.table(m, arguments.keywords, arguments.site, arguments.rest)
     nested = (options.at(w, keywords, path) for path in template.row.variables)
     given = slots.context_of(w, (*arguments.positional[:1], keywords, *nested))
     return template.row, slots.result_of(w, template, given)

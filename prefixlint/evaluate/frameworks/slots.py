@@ -21,7 +21,6 @@ from prefixlint.evaluate.values import (
     Arguments,
     Const,
     Dict,
-    Entries,
     FilePath,
     Function,
     List,
@@ -36,6 +35,7 @@ from prefixlint.evaluate.values import (
     plain,
 )
 from prefixlint.model.lifetime import Scope
+from prefixlint.model.report import Confidence
 from prefixlint.model.request import Hole
 from prefixlint.model.site import Site
 
@@ -50,8 +50,8 @@ class Filling(Struct):
 
 def hole_of(injection: Injection, site: Site, *, is_sure: bool = True) -> Hole:
     lifetime = LIFETIMES[injection.changes]
-    confidence = "high" if is_sure else "medium"
-    return Hole(injection.rule, injection.what, lifetime, site, confidence, advice=injection.advice)  # type: ignore[arg-type]
+    confidence: Confidence = "high" if is_sure else "medium"
+    return Hole(injection.rule, injection.what, lifetime, site, confidence, advice=injection.advice)
 
 
 def is_function(m: Machine, value: Value) -> bool:
@@ -72,7 +72,7 @@ def called(w: Writer, function: Value, *given: Value, kept: Scope = Scope.SHARED
 def context_of(w: Writer, mappings: Iterable[Value], plugins: tuple[Plugin, ...] = ()) -> Dict:
     m = w.m
     known = {plugin.name: Native(attribute=partial(_plugin_member, plugin)) for plugin in plugins}
-    context = m.new_dict(Entries({**known}), w.site)
+    context = made.table(m, known, w.site)
 
     def add(mapping: Value) -> Value:
         if isinstance(mapping, Unknown) and (one := made.made_from(m, mapping)):
@@ -105,7 +105,11 @@ def filled(how: Filling, value: Value) -> Value:
 def _filled(how: Filling, value: Value) -> Value:
     w, m = how.w, how.w.m
     m.written.add(value)
-    later = lambda inner: m.later(partial(filled, how, inner))  # noqa: E731
+    site = getattr(value, "site", w.site)
+
+    def later(inner: Value) -> Value:
+        return m.later(partial(filled, how, inner))
+
     if text.is_text(value):
         for syntax in how.syntax:
             rendering = templates.Rendering(how.context, templates.Syntax(syntax), is_partial=True)
@@ -116,15 +120,15 @@ def _filled(how: Filling, value: Value) -> Value:
     pair = plain(value.items) if isinstance(value, Tuple) and messages.holds_messages(w, value) else None
     if pair and len(pair) == 2 and (role := text.literal(m, pair[0])):
         if role == "placeholder":
-            return _placeholder(how, (text.literal(m, pair[1]) or "").strip("{}"), value.site)  # type: ignore[attr-defined]
-        return Tuple((pair[0], later(pair[1])), value.site)  # type: ignore[attr-defined]
+            return _placeholder(how, (text.literal(m, pair[1]) or "").strip("{}"), site)
+        return Tuple((pair[0], later(pair[1])), site)
     if isinstance(value, List | Tuple):
         items = sequences.members(m, value, w.frame, w.site)
         return m.new_list(map_items(items, lambda item: (_member(how, item),)), value.site)
     if isinstance(value, Dict):
         entries = m.entries(value)
-        texts = {key: later(entries.known[key]) for key in ("content", "text") if key in entries.known}
-        return m.new_dict(replace(entries, known={**entries.known, **texts}), value.site)  # type: ignore[dict-item]
+        known = {key: later(one) if key in ("content", "text") else one for key, one in entries.known.items()}
+        return m.new_dict(replace(entries, known=known), site)
     fields = messages.fields_of(w, value) if how.fills_objects else None
     if fields and (part := messages.role_of(m, value, fields)) and fields("content") is not MISSING:
         return Tuple((Const(part), later(fields("content"))), w.site)
@@ -152,7 +156,7 @@ def result_of(w: Writer, template: Made, given: Value) -> Value:
     assert isinstance(row, Template)
     own = {name: value for name, value in template.known.items() if name not in row.positional}
     mappings = [options.at(w, root, path) for path in row.variables]
-    context = context_of(w, [m.new_dict(Entries({**own}), w.site), *mappings, given], row.plugins)
+    context = context_of(w, [made.table(m, own, w.site), *mappings, given], row.plugins)
     spelt = options.word(m, m.force(template.known.get(row.syntax_option, MISSING)))
     how = Filling(w, context, (row.syntaxes.get(spelt or "", row.syntax),), row.fills_objects, row.growing)
     if row.placeholder:
