@@ -96,7 +96,7 @@ def _offsets(world: World, module: Module) -> Iterator[int]:
     text = module.text
     patterns = [pattern for word, pattern in _SHAPES if word in text]
     patterns += _TOOL_SHAPES if "Tool" in text or "tool" in text else []
-    patterns += world.sdks.patterns_for(text) + world.frameworks.patterns_for(module)
+    patterns += world.sdks.patterns_for(text) + world.frameworks.patterns_for(world.project, module)
     for pattern in patterns:
         yield from (match.start() for match in pattern.finditer(text))
     for match in _BUILDER.finditer(text):

@@ -54,7 +54,7 @@ class AnchorWatch(Watch):
         self.requests: list[Request] = []
         self._definition = definition
         self._sdks, module = m.world.sdks, definition.module
-        self._of_frameworks = tuple(f".{name}" for name in m.world.frameworks.spellings(module))
+        self._of_frameworks = tuple(f".{name}" for name in m.world.frameworks.spellings(m.project, module))
         self._spellings = (*(f".{name}" for name in self._sdks.spellings(module.text)), *self._of_frameworks)
         self._mentions_tools = "tool" in definition.module.text.lower()
         self._roles: dict[ir.Node, str] = {}

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence, Set
 from prefixlint.catalog.libraries import Library, MessageType, ModelCall
 from prefixlint.evaluate.values import Unknown, Value
 
-_ALIAS = re.compile(r"(\w+) as (\w+)")
+_ALIAS = re.compile(r" as (\w+)")
 
 
 class Sdks:
@@ -84,11 +84,7 @@ class Sdks:
                 # A method of a named class is called on an object, so only its own name is written.
                 names |= {name.rpartition(".")[2] for name in methods if "." not in name or name[0].isupper()}
                 found |= {name for name in names if name in text}
-                found |= (
-                    {alias for name, alias in _ALIAS.findall(text) if name in names}
-                    if " as " in text
-                    else set()
-                )
+                found |= aliases(names, text)
         if any(ending in text for ending in self._url_endings):
             found |= self.http_methods
         return found | {
@@ -106,6 +102,17 @@ class Sdks:
         """The request that a dict with these keys is the body of. The row that asks for most comes first."""
         fitting = (call for call in self._bodies if all(key in keys for key in call.keys))
         return max(fitting, key=lambda call: len(call.keys), default=None)
+
+
+def aliases(names: set[str], text: str) -> set[str]:
+    """What the text imports any of the names as."""
+    endings = tuple(names)
+    near = (found for found in _ALIAS.finditer(text) if text.endswith(endings, 0, found.start()))
+    return {
+        found[1]
+        for found in near
+        if re.split(r"\W", text[text.rfind("\n", 0, found.start()) + 1 : found.start()])[-1] in names
+    }
 
 
 def _short(name: str) -> str:

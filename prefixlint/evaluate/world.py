@@ -20,8 +20,9 @@ from prefixlint.program.project import Project
 
 
 @cache
-def _catalog(extensions: tuple[Path, ...]) -> tuple[Sources, Sdks]:
-    return Sources(load_rules(extensions)), Sdks(load_libraries(extensions))
+def _catalog(extensions: tuple[Path, ...]) -> tuple[Sources, Sdks, Frameworks]:
+    libraries = load_libraries(extensions)
+    return Sources(load_rules(extensions)), Sdks(libraries), Frameworks(libraries)
 
 
 class World:
@@ -29,8 +30,7 @@ class World:
 
     def __init__(self, project: Project, extensions: tuple[Path, ...] = ()) -> None:
         self.project = project
-        self.sources, self.sdks = _catalog(extensions)
-        self.frameworks = Frameworks(load_libraries(extensions), project)
+        self.sources, self.sdks, self.frameworks = _catalog(extensions)
         self.providers = load_providers(extensions)
         self.templates: dict[Hashable, tuple[ir.Stmt, ...] | None] = {}
         self._routines: dict[Definition | ir.Function, Routine] = {}

@@ -26,6 +26,10 @@ def _of(definitions: Iterable[Definition]) -> bytes | None:
     return digest(*parts) if parts else None
 
 
+def _of_names(definitions: list[Definition]) -> bytes | None:
+    return digest(*(each.name for each in definitions)) if definitions else None
+
+
 _OF_ONE_MODULE: dict[str, Callable[..., bytes | None]] = {
     "module": lambda module: digest(module.name),
     "text": lambda module: module.digest,
@@ -34,6 +38,8 @@ _OF_ONE_MODULE: dict[str, Callable[..., bytes | None]] = {
 _SEARCHES: dict[str, Callable[..., bytes | None]] = {
     "mentioning": lambda module, word: b"",
     "matching": lambda module, word, text, flags: _of(module.matching(re.compile(text, int(flags)))),
+    "holding": lambda module, word, text, flags: b"" if re.search(text, module.text, int(flags)) else None,
+    "subclass names": lambda module, word: _of_names(module.classes_naming(word)),
     "subclasses": lambda module, word: _of(module.classes_naming(word)),
 }
 

@@ -13,6 +13,7 @@ import stat
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any, TypeVar
 
 from prefixlint.cache import folder
 from prefixlint.model.report import Skipped
@@ -24,6 +25,8 @@ from prefixlint.program.module import Definition, Module
 from prefixlint.program.notebook import notebook_source
 from prefixlint.program.source import Refused, Source, python_source
 from prefixlint.program.walk import SOURCE_SUFFIXES, VERSION_CONTROL, list_files
+
+T = TypeVar("T")
 
 _CLOSED_FOLDERS = VERSION_CONTROL | {folder.NAME}
 """Version control holds credentials, and the cache must not change a result."""
@@ -50,7 +53,7 @@ class Project:
         self._imports: dict[tuple[str, str, int], Module | None] = {}
         self._texts: dict[str, tuple[str | None, str]] = {}
         self._mentions: dict[str, list[str]] = {}
-        self._found: dict[Question, list[Definition]] = {}
+        self._found: dict[Question, list[Any]] = {}
 
     @property
     def sources(self) -> list[str]:
@@ -115,6 +118,20 @@ class Project:
     def subclasses_naming(self, base_name: str) -> list[Definition]:
         """The classes whose header lists the name."""
         return self._search(("subclasses", base_name), lambda module: module.classes_naming(base_name))
+
+    # The next two hand out no definitions, so what rests on them outlasts most edits to the files they name.
+
+    def sources_matching(self, word: str, pattern: re.Pattern[str]) -> list[str]:
+        """Those that mention the word and hold a match."""
+        question = ("holding", word, pattern.pattern, str(pattern.flags))
+        return self._search(question, lambda module: [module.path] if pattern.search(module.text) else [])
+
+    def subclass_names(self, base_name: str) -> list[tuple[str, str]]:
+        """The path and name of each class whose header lists the name."""
+        return self._search(
+            ("subclass names", base_name),
+            lambda module: [(module.path, each.name) for each in module.classes_naming(base_name)],
+        )
 
     def read_text(self, path: str) -> str | None:
         """A text file inside the project. One that exists but cannot be used is also reported as skipped."""
@@ -195,12 +212,12 @@ class Project:
         module = self._module(path)
         return module.text if module else ""
 
-    def _search(self, question: Question, find: Callable[[Module], list[Definition]]) -> list[Definition]:
+    def _search(self, question: Question, find: Callable[[Module], list[T]]) -> list[T]:
         self._note(*question)
         if question not in self._found:
             with self.journal.page():
                 modules = filter(None, map(self._module, self.mentioning(question[1])))
-                self._found[question] = [definition for module in modules for definition in find(module)]
+                self._found[question] = [each for module in modules for each in find(module)]
         return self._found[question]
 
     def _declarations(self, keyword: str, name: str) -> list[Definition]:

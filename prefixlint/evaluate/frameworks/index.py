@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Generic, TypeVar
 
 from prefixlint.catalog.libraries import Library, ModelCall, Object, Pipes, Run, Template
+from prefixlint.evaluate.sdk import aliases
 from prefixlint.program.module import Module
 from prefixlint.program.project import Project
 
@@ -14,7 +15,6 @@ T = TypeVar("T")
 Row = Object | Template
 
 _SPLIT = re.compile(r"((?:[a-z_]\w*\.)*)(.*)")
-_ALIAS = re.compile(r"(\w+) as (\w+)")
 
 
 def split_name(name: str) -> tuple[str, str]:
@@ -42,8 +42,7 @@ class Names(Generic[T]):
 
 
 class Frameworks:
-    def __init__(self, libraries: Sequence[Library], project: Project) -> None:
-        self._project = project
+    def __init__(self, libraries: Sequence[Library]) -> None:
         self._libraries = [one for one in libraries if one.objects or one.templates or one.in_project]
         objects = [(library, row) for library in libraries for row in library.objects]
         rows = [(library, row) for library in libraries for row in _rows(library)]
@@ -65,9 +64,9 @@ class Frameworks:
     def pipes(self, name: str) -> Pipes | None:
         return next((pipes for packages, pipes in self._pipes if name.startswith(packages)), None)
 
-    def spellings(self, module: Module) -> frozenset[str]:
+    def spellings(self, project: Project, module: Module) -> frozenset[str]:
         """The endings by which a module may make or run a described object."""
-        text, heirs = module.text, tuple(map(self._subclasses, range(len(self._libraries))))
+        text, heirs = module.text, tuple(_subclasses(project, *bases) for bases in self._bases)
         if (module, heirs) not in self._spellings:
             names = (
                 name for pair in zip(self._libraries, heirs, strict=True) for name in _spellings(*pair, text)
@@ -77,19 +76,20 @@ class Frameworks:
             )
         return self._spellings[module, heirs]
 
-    def patterns_for(self, module: Module) -> list[re.Pattern[str]]:
-        names = (re.escape(name.replace("super.", "super().")) for name in sorted(self.spellings(module)))
+    def patterns_for(self, project: Project, module: Module) -> list[re.Pattern[str]]:
+        names = (
+            re.escape(name.replace("super.", "super().")) for name in sorted(self.spellings(project, module))
+        )
         return [re.compile(rf"{name}(?<!\w{name})[(,\[]") for name in names]
 
-    def _subclasses(self, number: int) -> frozenset[str]:
-        """The names of the project's classes that extend a library's agents."""
-        found: set[str] = set()
-        classes, imports = self._bases[number]
-        for word, pattern in imports:
-            importers = {one.module for one in self._project.definitions_matching(word, pattern)}
-            heirs = (heir for name in classes for heir in self._project.subclasses_naming(name))
-            found |= {heir.name for heir in heirs if heir.module in importers} if importers else set()
-        return frozenset(found)
+
+def _subclasses(
+    project: Project, classes: list[str], imports: list[tuple[str, re.Pattern[str]]]
+) -> frozenset[str]:
+    """The names of the project's classes that extend a library's agents."""
+    importers = {path for word, pattern in imports for path in project.sources_matching(word, pattern)}
+    heirs = (heir for name in classes if importers for heir in project.subclass_names(name))
+    return frozenset(name for path, name in heirs if path in importers)
 
 
 def _bases(library: Library) -> tuple[list[str], list[tuple[str, re.Pattern[str]]]]:
@@ -120,10 +120,6 @@ def _imports(library: Library, text: str) -> bool:
     return any(package in text and re.search(_import_of(package), text) for package in library.packages)
 
 
-def _aliases(names: set[str], text: str) -> set[str]:
-    return {alias for name, alias in _ALIAS.findall(text) if name in names} if " as " in text else set()
-
-
 def _spellings(library: Library, heirs: frozenset[str], text: str) -> Iterator[str]:
     runs = [run for row in library.objects for run in row.runs]
     yield from (name for run in runs if run.anywhere for name in run.methods)
@@ -136,12 +132,12 @@ def _spellings(library: Library, heirs: frozenset[str], text: str) -> Iterator[s
     named = {*heirs, *((*names, *functions) if library.in_project else ())}
     if not _imports(library, text) and not any(name.partition(".")[0] in text for name in named):
         return
-    yield from names | functions | _aliases(names | functions, text)
+    yield from names | functions | aliases(names | functions, text)
     yield from (
         f"{alias}.{name.partition('.')[2]}"
         for name in names
         if "." in name
-        for alias in _aliases({name.partition(".")[0]}, text)
+        for alias in aliases({name.partition(".")[0]}, text)
     )
     yield from (name for run in runs for name in run.methods if name != "__call__")
     yield from library.pipes.runs if library.pipes else ()
