@@ -10,6 +10,7 @@ from collections.abc import Hashable, Iterable
 from msgspec.structs import replace
 
 from prefixlint.model.request import Anchor, Piece, Request
+from prefixlint.model.site import Site
 
 
 def _key(piece: Piece) -> Hashable:
@@ -28,10 +29,14 @@ def _telling(request: Request) -> list[Piece]:
     ]
 
 
+def _rank(request: Request) -> tuple[int, int, int, Site]:
+    """Of two readings of one template, the one that has seen more of its slots filled comes first."""
+    guesses = sum(piece.hole is not None and piece.hole.guessed for piece in request.pieces)
+    return -request.anchor, -len(request.pieces), guesses, request.site
+
+
 def strongest(requests: Iterable[Request]) -> list[Request]:
-    ranked = sorted(
-        dict.fromkeys(requests), key=lambda request: (-request.anchor, -len(request.pieces), request.site)
-    )
+    ranked = sorted(dict.fromkeys(requests), key=_rank)
     kept: list[Request] = []
     holders: dict[Hashable, list[int]] = defaultdict(list)
     texts: dict[str, list[Piece]] = defaultdict(list)

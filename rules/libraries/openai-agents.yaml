@@ -30,7 +30,7 @@ objects:
           - run.run_config.model_settings.extra_body.prompt_cache_key
           - run.run_config.model_provider
           - model.model
-          - mentions: [set_default_openai_client, group_id]
+          - mentions: [set_default_openai_client]
         injects:
           rule: unstable-cache-key
           what: an id that the runner draws

@@ -106,11 +106,13 @@ class PartWriter:
         return m.each(value, convert)
 
     def _option_site(self, part: Part) -> Site:
-        """Where the option that switches a part on is written."""
+        """Where the option that decides on a part is written, or would be."""
         node = self.owner.call.node if self.owner and self.owner.call else None
         keywords: dict[str | None, ir.Expr] = dict(node.keywords) if node else {}
-        for test in part.when:
+        for test in part.when or part.unless:
             name = (test if isinstance(test, str) else test.path).partition(".")[0]
+            if name == "run":
+                return self.w.site
             if name in keywords:
                 return keywords[name].site
             if site := self._site_of(name):
