@@ -14,6 +14,7 @@ _ALIAS = re.compile(r" as (\w+)")
 class Sdks:
     def __init__(self, libraries: Sequence[Library]) -> None:
         self.libraries = libraries
+        self._spellings: dict[str, set[str]] = {}
         self.calls = [(library, call) for library in libraries for call in library.calls]
         self.packages = tuple(f"{package}." for library in libraries for package in library.packages)
         self.transparent = frozenset(name for library in libraries for name in library.transparent) - {"copy"}
@@ -76,6 +77,11 @@ class Sdks:
 
     def spellings(self, text: str) -> set[str]:
         """The endings by which a module with this text may call a model."""
+        if text not in self._spellings:
+            self._spellings[text] = self._find_spellings(text)
+        return set(self._spellings[text])
+
+    def _find_spellings(self, text: str) -> set[str]:
         found = {ending for ending in self._distinctive if ending in text}
         for library in self.libraries:
             if any(package.rpartition(".")[2] in text for package in library.packages):

@@ -31,7 +31,7 @@ def _telling(request: Request) -> list[Piece]:
 
 def _rank(request: Request) -> tuple[int, int, int, Site]:
     """Of two readings of one template, the one that has seen more of its slots filled comes first."""
-    guesses = sum(piece.hole is not None and piece.hole.guessed for piece in request.pieces)
+    guesses = sum(piece.hole.guessed if piece.hole else piece.kind == "unknown" for piece in request.pieces)
     return -request.anchor, -len(request.pieces), guesses, request.site
 
 

@@ -12,7 +12,7 @@ objects:
       - &role {path: role, syntax: *slots, unless: *replaced}
       - &instructions {path: instructions, syntax: *slots, fills-results: true, unless: *replaced}
       - &time
-        # The second is its name in 1.x.
+        # The second is its name in 1.x, as `add_history_to_messages` is below.
         when: [add_datetime_to_context, add_datetime_to_instructions]
         unless: *replaced
         text: "\n- The current time is "

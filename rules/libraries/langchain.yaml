@@ -1,7 +1,7 @@
 source: langchain-core 1.9.8, langchain 1.7.1, langgraph-prebuilt 1.2.0, langchain-anthropic 1.9.3,
   langchain-openai 1.8.11, langchain-aws 1.10.6
 checked: "2026-12-31"
-packages: [langchain, langchain_core, langchain_classic, langchain_anthropic, langchain_aws, langchain_openai,
+packages: [langchain, langchain_core, langchain_anthropic, langchain_aws, langchain_openai,
            langchain_google_genai, langchain_google_vertexai, langchain_groq, langchain_mistralai, langchain_ollama,
            langchain_deepseek, langgraph]
 wrappers: [langchain_core.runnables.RunnableLambda, langchain_core.runnables.RunnableParallel,
