@@ -40,6 +40,13 @@ _SHAPES = [
         ),
         ("SYS", r"SYS(?:TEM)?_(?:PROMPT|MESSAGE|INSTRUCTIONS?)\s*(?::[^=\n]{1,40})?\+?=(?!=)"),
         ("system", r"system(?<!\wsystem)=(?:f[\"']|[\w(\[])"),
+        ("system = f", r"system(?<![\w.]system) = f[\"']"),
+        ("system_m", r"system_m(?:essage|sg)\([^()\n]*\)(?:,|\] *\+)"),
+        (
+            "You are",
+            r"You are(?:(?<=f\"You are)|(?<=f\"\"\"You are)|(?<=f\"\"\"\nYou are)) (?:an? |the |[A-Z{])",
+        ),
+        ("你是", r"你是(?:(?<=f\"你是)|(?<=f\"\"\"你是)|(?<=f\"\"\"\n你是))"),
         ("instruction", r"instructions?\s*\+?=(?!=)\s*(?:f[\"']|\(|\[|\w+[.(]\w)"),
         ("instruction", r"instructions?=(?!None|self\.|instructions?\b)\w"),
         ("messages", rf"messages(?<={_QUOTE}messages){_QUOTE}: *\["),
@@ -79,7 +86,7 @@ def definitions_in(world: World, module: Module) -> list[Definition]:
         if (
             definition
             and definition.kind != "class"
-            and module.mask[max(offset - 2, 0) : offset + 24].strip()
+            and module.mask[max(offset - 6, 0) : offset + 24].strip()
         ):
             found.add(definition)
     if "content" in module.text:

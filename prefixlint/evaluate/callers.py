@@ -12,7 +12,7 @@ from functools import partial
 
 from msgspec import Struct
 
-from prefixlint.evaluate import declared, functions, interest, limits, merging, stdlib
+from prefixlint.evaluate import declared, functions, interest, limits, merging, opaque, stdlib
 from prefixlint.evaluate.classes import ClassInfo
 from prefixlint.evaluate.frame import Frame
 from prefixlint.evaluate.machine import Machine
@@ -126,7 +126,7 @@ def _is_worth_following(m: Machine, target: Target, parameter: ir.Parameter, fra
         return frame.level == 0 and not target.is_constructor and len(_candidates(m, target)) <= _FEW_CALLERS
     if interest.is_prompt_material(parameter.name) or parameter.name in ("model", "client"):
         return True
-    return frame.level == 0 or (frame.level < limits.CALLER_LEVELS - 1 and len(_candidates(m, target)) == 1)
+    return frame.level == 0 or (frame.level == 1 and len(_candidates(m, target)) == 1)
 
 
 def _target(function: Function) -> Target | None:
@@ -247,7 +247,7 @@ def _nearest(m: Machine, target: Target, candidates: list[Definition]) -> list[D
 
 
 def _run_caller(m: Machine, definition: Definition, watch: _CallWatch, level: int) -> Value:
-    m.visit(definition, level)
+    m.visit(definition)
     key = (functions.body_of(definition), watch.target.is_constructor, *sorted(watch.names))
     if key not in _MARKS:
         watch.mark(key[0])
@@ -286,7 +286,9 @@ class _CallWatch(Watch):
         positional = arguments.positional
         if (position := self._handed_at(node)) is not None and position < len(positional):
             callee, positional = positional[position], positional[position + 1 :]
-        if not any(self.target.accepts(option) for option in m.options(callee)):
+        options = m.attempt(limits.RECEIVER_EXPRESSIONS, lambda: list(m.options(callee)))
+        is_named_so = options is None and opaque.only_class_with(m, self.target.name) is not None
+        if not is_named_so and not any(map(self.target.accepts, options or m.options(callee))):
             return
 
         def as_now(value: Value) -> Value:

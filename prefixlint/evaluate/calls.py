@@ -45,12 +45,28 @@ from prefixlint.program import ir
 def evaluate_call(m: Machine, frame: Frame, node: ir.Call) -> Value:
     watch = frame.watch
     if watch is None or node not in watch.hot:
-        return call(m, expressions.evaluate(m, frame, node.function), _arguments(m, frame, node))
+        return _by_name_if_remote(m, frame, node) or call(
+            m, expressions.evaluate(m, frame, node.function), _arguments(m, frame, node)
+        )
     callee, arguments = expressions.delay(m, frame, node.function), _arguments(m, frame, node)
     result: Value = m.later(lambda: call(m, callee, arguments))
     if node in watch.watched and not watch.rehearsing:
         watch.saw_call(m, node, callee, arguments, result)
     return result
+
+
+def _by_name_if_remote(m: Machine, frame: Frame, node: ir.Call) -> Value | None:
+    """Finding where an object comes from can take a tour of the program, which a method's name often saves."""
+    method = node.function
+    if m.probing or not isinstance(method, ir.Attribute) or "_" not in method.name.strip("_"):
+        return None
+    if not isinstance(method.value, ir.Name | ir.Attribute):
+        return None
+    receiver = expressions.delay(m, frame, method.value)
+    if m.attempt(limits.RECEIVER_EXPRESSIONS, lambda: list(m.options(receiver))) is not None:
+        return None
+    arguments = _arguments(m, frame, node)
+    return searches.result_of(arguments) or opaque.by_method_name(m, method.name, arguments)
 
 
 def run_for_effect(m: Machine, frame: Frame, node: ir.Call) -> None:

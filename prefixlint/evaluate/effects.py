@@ -14,7 +14,7 @@ def changed_by(function: Function, arguments: Arguments, call: ir.Call) -> froze
     routine, caller = function.routine, arguments.frame.slice
     if caller is None or not (routine.may_change_objects or functions.is_constructor(routine)):
         return frozenset(() if caller else (relevance.EVERY_FIELD,))
-    seeds = _changed_fields(function, call, caller)
+    seeds = _changed_fields(function, call, caller, arguments.frame.level)
 
     def matters(expr: ir.Expr) -> bool:
         is_place = isinstance(expr, ir.Name | ir.Attribute | ir.Subscript)
@@ -42,7 +42,7 @@ def _changes_or_relays(routine: Routine, name: str) -> bool:
     )
 
 
-def _changed_fields(function: Function, call: ir.Call, caller: relevance.Slice) -> set[str]:
+def _changed_fields(function: Function, call: ir.Call, caller: relevance.Slice, level: int) -> set[str]:
     receiver = function.receiver
     if not isinstance(receiver, Instance) or not isinstance(call.function, ir.Attribute):
         return set()
@@ -51,6 +51,8 @@ def _changed_fields(function: Function, call: ir.Call, caller: relevance.Slice) 
         return {relevance.EVERY_FIELD} if caller.is_changeable(key) else set()
     if functions.is_constructor(function.routine):
         return {name for name in caller.live if name.startswith("self")}
+    if receiver.arguments is None and level:
+        return set()
     changed = _fields_changed_in(function.routine, receiver.cls, 2)
     # The fields of an object that was not seen being made already hold what any method may leave in them.
     is_whole = receiver.arguments is not None

@@ -213,10 +213,12 @@ def unknown_slots(m: Machine, template: Value) -> Value:
 
 def unseen(m: Machine, template: Value, arguments: Arguments) -> Value:
     """A template that is not seen is filled with these values. Where it puts them is not known."""
-    values = [*arguments.keywords.items()]
-    for argument in arguments.positional:
-        table = m.force(argument)
-        known = m.entries(table).known.items() if isinstance(table, Dict) else [("", table)]
-        values += [(str(key), value) for key, value in known]
+    # A context that is passed along whole holds more than any one template uses, so only what is spelt out counts.
+    node = arguments.node
+    values = [(name, arguments.keywords[name]) for name, _ in (node.keywords if node else ()) if name]
+    for argument, written in zip(arguments.positional, node.arguments if node else (), strict=False):
+        table = m.force(argument) if isinstance(written, ir.DictDisplay) else None
+        if isinstance(table, Dict):
+            values += [(str(key), value) for key, value in m.entries(table).known.items()]
     slots = tuple(text.place(m, value, arguments.site, arguments.frame, label=name) for name, value in values)
     return Unknown("a template that is not seen", arguments.site, "computed", inputs=(template, *slots))

@@ -10,6 +10,7 @@ from prefixlint.evaluate import (
     callers,
     declared,
     expressions,
+    interest,
     limits,
     merging,
     objects,
@@ -60,6 +61,11 @@ def enter(
     node = routine.node
     if node is None or routine.is_abstract:
         return Unknown("the result of a function whose body is not seen", arguments.site, name=routine.name)
+    if caller.level and node.returns and not interest.is_prompt_material(routine.name):
+        # Among the callers, the class of an object is all that is needed of it.
+        made = declared.project_class(m, node.returns, function.closure)
+        if made is not None and wants_result and not interest.is_prompt_material(made.name):
+            return objects.unseen_instance(m, made, "")
     frame = _new_frame(m, function, caller)
     frame.variables = bind(m, function, node, arguments)
     frame.wants_result = wants_result
@@ -82,7 +88,7 @@ def _last_line(node: ir.Function) -> Site:
 def _new_frame(m: Machine, function: Function, caller: Frame) -> Frame:
     routine, closure = function.routine, function.closure
     if routine.definition is not None:
-        m.visit(routine.definition, caller.level)
+        m.visit(routine.definition)
     if caller.returns is closure.returns and routine.inline and "nonlocal" not in routine.text:
         # A call that was put off sees the variables as they were where it is written.
         closure = replace(closure, variables=closure.variables | caller.variables)

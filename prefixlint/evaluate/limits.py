@@ -9,7 +9,7 @@ STEPS_PER_ROOT = 30_000
 STEPS_PER_CALLER = 10_000
 """The share of one caller's argument, so that a costly caller cannot starve the others."""
 
-STEPS_AMONG_CALLERS = 2_500
+STEPS_AMONG_CALLERS = 6_000
 """The share of everything above the direct callers. What is built up there has anchors of its own."""
 
 STEPS_PER_SLOT = 2_500
@@ -18,11 +18,20 @@ STEPS_PER_SLOT = 2_500
 STEPS_PER_INPUT = 600
 """Likewise in a user message, where such a value is nearly always the input."""
 
+STEPS_PER_LOOP = 3_000
+"""The share of one loop. Its remaining passes are run as one."""
+
+PATHS_PER_OPERATION = 48
+"""One operation is applied on this many paths at the most."""
+
 STEPS_PER_EFFECT = 2_500
 """The share of a call that is followed only for what it changes."""
 
 CONDITION_EXPRESSIONS = 200
 """For telling whether a condition inside the stable prefix is fixed, or whether a value is ever placed."""
+
+RECEIVER_EXPRESSIONS = 120
+"""For finding the object that a method is called on, before the method's name is tried in its place."""
 
 PROBED_EXPRESSIONS = 80
 """For deciding any other condition. Most stay open however long they are looked at."""
@@ -50,6 +59,9 @@ WRITERS = 6
 
 CHOICE_ARMS = 16
 """Entries of a dict or list that an unknown key may select."""
+
+EDITED_PATHS = 64
+"""Paths through the optional members of a list that an edit by position tells apart."""
 
 UNROLLED_ITEMS = 64
 """Longer loops are run once for all items. Prompts have tables of some dozens of sections or slots."""

@@ -68,7 +68,7 @@ def run_for_loop(m: Machine, frame: Frame, loop: ir.For) -> bool:
     placed = tuple(
         replace(item, site=loop.iterable.site) if isinstance(item, Repeat) else item for item in items
     )
-    goes_on = _iterate(m, frame, placed, one_pass, loop.site)
+    goes_on = m.within(_share(m, frame, loop), lambda: _iterate(m, frame, placed, one_pass, loop.site))
     if outer_state is not None:
         frame.bind("loop", outer_state)
     breaks, frame.jumps = frame.jumps["break"], outer
@@ -117,8 +117,14 @@ def run_clause(m: Machine, frame: Frame, clause: ir.Clause, body: Callable[[], b
         assignment.assign(m, frame, clause.target, member)
         return filtered(clause.conditions)
 
-    items = sequences.members(m, expressions.evaluate(m, frame, clause.iterable), frame, clause.iterable.site)
-    return _iterate(m, frame, items, one_pass, clause.site)
+    iterable = expressions.delay(m, frame, clause.iterable)
+    items = m.sharing(lambda: sequences.members(m, iterable, frame, clause.iterable.site))
+    return m.within(_share(m, frame, clause), lambda: _iterate(m, frame, items, one_pass, clause.site))
+
+
+def _share(m: Machine, frame: Frame, loop: ir.Node) -> int:
+    is_watched = frame.watch is not None and loop in frame.watch.hot
+    return limits.STEPS_PER_ROOT if is_watched else min(limits.STEPS_PER_LOOP, (m.step_limit - m.steps) // 4)
 
 
 def _run_body(m: Machine, frame: Frame, body: statements.Block) -> bool:

@@ -53,7 +53,7 @@ class Machine:
         self.step_limit = limits.STEPS_PER_ROOT
         self.upward_steps = limits.STEPS_AMONG_CALLERS
         """What is left for code that is run only because it supplies an argument or a field."""
-        self.evaluated = 0
+        self.evaluated = self._counted = 0
         self.deadline = sys.maxsize
         self.probing = False
         self.visited: dict[Definition, None] = {}
@@ -74,13 +74,11 @@ class Machine:
         """For code this many callers up."""
         return self.exhausted or (level > 0 and self.upward_steps < 0)
 
-    def visit(self, definition: Definition, level: int = 0) -> None:
+    def visit(self, definition: Definition) -> None:
         """Charge for reading a definition, whether or not another anchor has had it parsed."""
         if definition not in self.visited:
             self.visited[definition] = None
-            charge = min(definition.line_count, limits.STEPS_PER_CALLER // 8)
-            self.steps += charge
-            self.upward_steps -= charge if level else 0
+            self.steps += min(definition.line_count, limits.STEPS_PER_CALLER // 8)
 
     def within(self, steps: int, compute: Callable[[], T]) -> T:
         outer = self.step_limit
@@ -172,7 +170,8 @@ class Machine:
 
     def count_expression(self, level: int) -> None:
         self.steps += 1
-        self.upward_steps -= level > 0
+        self.upward_steps -= (self.steps - self._counted) * (level > 0)
+        self._counted = self.steps
         self.evaluated += 1
         if self.evaluated > self.deadline:
             raise TooCostlyError
@@ -225,19 +224,22 @@ class Machine:
 
     # Forks
 
-    def each(self, value: Value, apply: Callable[[Value], Value]) -> Value:
+    def each(self, value: Value, apply: Callable[[Value], Value], done: list[Value] | None = None) -> Value:
         """Apply an operation to a value, or to each arm of a Choice."""
         value = self.force(value)
         if not isinstance(value, Choice):
+            if done is not None:
+                done.append(value)
             return apply(value)
-        if self.exhausted:
+        done = [] if done is None else done
+        if self.exhausted or len(done) > limits.PATHS_PER_OPERATION:
             return self.out_of_budget(value.fork.site)
         start, store, taken = self.steps, self.store, self.taken
         results, stores = [], []
         for index, arm in enumerate(value.arms):
             self.steps += 1
             self.store, self.taken = store, {**taken, value.fork: index}
-            results.append(MISSING if arm is MISSING else self.each(arm, apply))
+            results.append(MISSING if arm is MISSING else self.each(arm, apply, done))
             stores.append(self.store)
         self.taken = taken
         self.store = merging.merge_stores(self, stores, start, merging.Join(value.fork))
@@ -245,7 +247,14 @@ class Machine:
             # Without this, each operation on an unknown value would be done again for every path to it.
             first = results[0]
             assert isinstance(first, Unknown)
-            return Unknown(first.reason, first.site, "either", first.name, inputs=tuple(results))
+            return Unknown(
+                first.reason,
+                first.site,
+                "either",
+                first.name,
+                inputs=tuple(results),
+                annotation=first.annotation,
+            )
         return merging.choice(value.fork, results)
 
     def options(self, value: Value) -> Iterator[Value]:

@@ -23,6 +23,7 @@ from prefixlint.evaluate import (
     templates,
     text,
 )
+from prefixlint.evaluate.classes import ClassInfo
 from prefixlint.evaluate.frameworks import hooks
 from prefixlint.evaluate.machine import Machine
 from prefixlint.evaluate.sources import Found, make_hole
@@ -170,11 +171,11 @@ def _method(m: Machine, receiver: Unknown, name: str, arguments: Arguments) -> V
             return receiver
         case _ if name in _FILLS_A_TEMPLATE and arguments.values():
             return formatting.unseen(m, receiver, arguments)
-    return None if receiver.is_library else _only_method(m, name, arguments)
+    return None if receiver.is_library else by_method_name(m, name, arguments)
 
 
-def _only_method(m: Machine, name: str, arguments: Arguments) -> Value | None:
-    """A method of an object of unknown class, where one class of the project alone has that name."""
+def only_class_with(m: Machine, name: str) -> ClassInfo | None:
+    """The one class of the project, with its subclasses, that has a method of this name."""
     if name in _BUILTIN_METHODS or "_" not in name.strip("_"):
         return None
     m.refuse_probe()
@@ -182,7 +183,12 @@ def _only_method(m: Machine, name: str, arguments: Arguments) -> Value | None:
     if not 0 < len(found) <= limits.OVERRIDES:
         return None
     owners = [m.world.class_info(method.owner) for method in found if method.owner]
-    root = next((info for info in owners if all(info in other.lineage for other in owners)), None)
+    return next((info for info in owners if all(info in other.lineage for other in owners)), None)
+
+
+def by_method_name(m: Machine, name: str, arguments: Arguments) -> Value | None:
+    """Call a method on an object of unknown class."""
+    root = only_class_with(m, name)
     if root is None:
         return None
     doubtful = replace(arguments, frame=replace(arguments.frame, doubtful=True))

@@ -79,7 +79,7 @@ class Writer:
     ) -> None:
         places = [placed.site for placed in self._trail]
         if site is None:
-            site = self._placement()
+            site = self._placement(hole)
         via = tuple(dict.fromkeys(place for place in places if place != site and place.path)) if hole else ()
         piece = Piece(
             kind,
@@ -105,12 +105,14 @@ class Writer:
             return False
         return self._path[: len(last.path)] == last.path
 
-    def _placement(self) -> Site:
-        """The first place at which the value stands among words."""
+    def _placement(self, hole: Hole | None = None) -> Site:
+        """The first place at which the value stands among words: in the function that makes it, if it does there."""
         trail = [placed for placed in self._trail if placed.site.path]
-        return next(
-            (placed.site for placed in trail if placed.among_words), trail[0].site if trail else self.site
-        )
+        places = [placed.site for placed in trail if placed.among_words]
+        if hole is not None and len(places) > 1 and places[0].path.endswith(".py"):
+            symbol_at, made = self.m.project.symbol_at, hole.made
+            places.sort(key=lambda site: site.path != made.path or symbol_at(site) != symbol_at(made))
+        return places[0] if places else trail[0].site if trail else self.site
 
     def at(self, site: Site, label: str, write: Callable[[], None]) -> None:
         """Write something that the source hands over at this place, under this name."""
@@ -170,8 +172,10 @@ class Writer:
 
     def _write_placed(self, placed: Placed) -> None:
         start = len(self.pieces)
-        if not placed.label or is_prompt_material(placed.label):
+        if not placed.label or (is_prompt_material(placed.label) and not placed.among_words):
             self.write(placed.value)
+        elif is_prompt_material(placed.label):
+            self.m.sharing(lambda: self.write(placed.value))
         else:
             steps = limits.STEPS_PER_INPUT if self.part == "user" else limits.STEPS_PER_SLOT
             self.m.within(steps, lambda: self.write(placed.value))

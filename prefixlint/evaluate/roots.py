@@ -144,6 +144,8 @@ class AnchorWatch(Watch):
             self._roles[node] = "messages"
         elif shapes.is_marked_block(node):
             self._roles[node] = "instructions"
+        elif shapes.reads_as_instructions(node):
+            self._roles.setdefault(node, "prompt")
         elif isinstance(node, ir.Call):
             self._note_keywords(node)
         elif isinstance(node, ir.Assign | ir.Augment) and node.value is not None:
@@ -168,7 +170,8 @@ class AnchorWatch(Watch):
         name = last_name(target)
         if isinstance(node, ir.Assign) and isinstance(node.value, ir.Name | ir.Attribute):
             return
-        if shapes.names_system_text(name) or shapes.is_first_message_content(target):
+        is_system = name == "system" and isinstance(node.value, ir.Text)
+        if is_system or shapes.names_system_text(name) or shapes.is_first_message_content(target):
             role = "system"
         elif shapes.names_instructions(name) and node.value and shapes.is_computed(node.value):
             role = "instructions"
@@ -211,10 +214,12 @@ class AnchorWatch(Watch):
         unsent = [node for role, node, value in pending if role == "message" and not _is_written(m, value)]
         for value in self._lists(m, frame, result) if unsent else ():
             self._add(m, frame, unsent[0].site, "messages", value)
-        pending.sort(key=lambda entry: entry[0] != "messages")
         pending += [
             (role, node, frame.variables.get(name, MISSING)) for name, (role, node) in self._texts.items()
         ]
+        # An outer list is seen after the lists inside it, and holds more.
+        pending.reverse()
+        pending.sort(key=lambda entry: -_READINGS[entry[0]][0] if entry[0] in _READINGS else -Anchor.CALL)
         for role, node, value in pending:
             has_unsent = any(kind == "message" and not _is_written(m, one) for kind, _, one in pending)
             if has_unsent if role == "messages" else not _is_written(m, value):
@@ -293,7 +298,7 @@ def _write_result(role: str, value: Value, w: Writer) -> None:
 
 _READINGS: dict[str, tuple[Anchor, Callable[[Value, Writer], None]]] = {
     "messages": (Anchor.MESSAGES, _write_list),
-    "message": (Anchor.PART, lambda value, w: w.each(value, partial(messages.write_message, w))),
+    "message": (Anchor.PART, partial(_write_result, "system")),
     "system": (Anchor.PART, partial(_write_result, "system")),
     "tools": (Anchor.PART, _write_tool_text),
     "key": (Anchor.PART, lambda value, w: cache_keys.write_key(w, value)),

@@ -18,6 +18,8 @@ _PROMPT_BUILDER = re.compile(r"(?:^|_)(?:prompt|instructions)(?:_(?:text|str|asy
 _NOT_A_BUILDER = re.compile(
     r"^(?:set|save|update|delete|validate|is|has|should|print|show|log|parse|extract|test|on|handle|ask|process|run|send|call|execute|count|register|list|remove)_"
 )
+_OPENING_WORDS = re.compile(r"\s*(?:You are (?:an? |the |[A-Z]|$)|你是)")
+_MAKES_A_MESSAGE = re.compile(r"^_?(?:(?:build|get|make|create)_)?system_(?:message|msg)$")
 _OPENING_ROLES = ("system", "developer")
 _SCHEMA_KEYS = frozenset({"type", "name", "properties", "parameters", "input_schema", "inputSchema"})
 _SCHEMA_TEXTS = frozenset({"description", "enum", "required"})
@@ -92,7 +94,16 @@ def message_role(node: ir.Node) -> tuple[str, ir.Expr | None] | None:
     return (role, content) if role and content is not None else None
 
 
+def reads_as_instructions(node: ir.Node) -> bool:
+    """An f-string that opens the way system prompts do."""
+    if not isinstance(node, ir.Text) or all(isinstance(part, ir.Constant) for part in node.parts):
+        return False
+    return _OPENING_WORDS.match(str(getattr(node.parts[0], "value", ""))) is not None
+
+
 def is_opening_message(node: ir.Node) -> bool:
+    if isinstance(node, ir.Call) and _MAKES_A_MESSAGE.search(last_name(node.function)):
+        return True
     found = message_role(node)
     return found is not None and found[0] in _OPENING_ROLES
 

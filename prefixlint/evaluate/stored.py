@@ -315,7 +315,7 @@ def _grown(m: Machine, first: List | Dict, writers: Sequence[Writer], earlier: U
     anew: list[Value] = []
     for writer in writers:
         left = m.later(partial(writer, holding(start)))
-        for option in m.within(limits.STEPS_PER_CALLER, lambda: list(m.options(left))):  # noqa: B023
+        for option in m.within(limits.STEPS_PER_INPUT, lambda: list(m.options(left))):  # noqa: B023
             now = m.read(option) if type(option) is type(first) and isinstance(option, List | Dict) else None
             items = now.pairs if isinstance(now, Entries) else now
             if isinstance(now, Entries) and isinstance(content, Entries):
