@@ -4,6 +4,7 @@ A result is kept with the questions that its task asked of the project, and is u
 one of them has the same answer.
 """
 
+import gc
 from collections.abc import Callable, Mapping
 from typing import Any, Generic, TypeVar
 
@@ -71,6 +72,7 @@ class Tasks:
         for number, (question, known) in enumerate(self._table.questions):
             if answers.still_holds(project, question, known, changed):
                 self._numbers[question] = number
+                answers.make_known(project, question, known)
             else:
                 self._stale.add(number)
         self._drop_stale()
@@ -127,6 +129,8 @@ class Tasks:
     def _do(self, task: Callable[[], object], may_be_kept: bool) -> _Done:
         with self._project.journal.page() as (asked, skipped):
             value = task()
+        # Automatic collection is off. This looks only at what the task made, where values refer to each other.
+        gc.collect(0)
         packed = pack(value) if may_be_kept else None
         asked = asked if self._records else set()
         found = {each: answers.answer(self._project, each) for each in asked if each not in self._numbers}

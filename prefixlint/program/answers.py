@@ -84,6 +84,12 @@ def still_holds(project: Project, question: Question, known: Answer, changed: Se
     return all(known.get(path) == _part(project.module(path), question) for path in paths)
 
 
+def make_known(project: Project, question: Question, known: Answer) -> None:
+    """Spare a search the sources that are not in an answer that still holds."""
+    if question[0] in _SEARCHES:
+        project.known_sources[question] = sorted(known)
+
+
 def _part(module: Module | None, question: Question) -> bytes | None:
     kind, subject, *rest = question
     if module is None:

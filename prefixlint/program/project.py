@@ -28,6 +28,8 @@ from prefixlint.program.walk import SOURCE_SUFFIXES, VERSION_CONTROL, list_files
 
 T = TypeVar("T")
 
+_UNINDEXED_WORDS = 24
+"""Indexing every word of every source takes as long as searching for this many."""
 _CLOSED_FOLDERS = VERSION_CONTROL | {folder.NAME}
 """Version control holds credentials, and the cache must not change a result."""
 
@@ -53,6 +55,8 @@ class Project:
         self._imports: dict[tuple[str, str, int], Module | None] = {}
         self._texts: dict[str, tuple[str | None, str]] = {}
         self._mentions: dict[str, list[str]] = {}
+        self.known_sources: dict[Question, list[str]] = {}
+        """For a search, the only sources that have a part in its answer, where the cache can tell."""
         self._found: dict[Question, list[Any]] = {}
 
     @property
@@ -101,7 +105,9 @@ class Project:
         """The sources that hold the word anywhere, in strings and comments too."""
         self._note("mentioning", word)
         if word not in self._mentions:
-            self._mentions[word] = [path for path, words in self._words_by_source if word in words]
+            if (known := self.known_sources.get(("mentioning", word))) is not None:
+                return known
+            self._mentions[word] = self._find_mentions(word)
         return self._mentions[word]
 
     def definitions_matching(self, word: str, pattern: re.Pattern[str]) -> list[Definition]:
@@ -208,6 +214,14 @@ class Project:
                 self._modules[path] = self._load(path)
         return self._modules[path]
 
+    def _find_mentions(self, word: str) -> list[str]:
+        if len(self._mentions) >= _UNINDEXED_WORDS or not (word.isascii() and word.isidentifier()):
+            return [path for path, words in self._words_by_source if word in words]
+        alone = re.compile(rf"{word}(?!\w)(?<!\w{word})")
+        modules = filter(None, map(self._module, self._sources))
+        with self.journal.page():
+            return [each.path for each in modules if word in each.text and alone.search(each.text)]
+
     def _text_of(self, path: str) -> str:
         module = self._module(path)
         return module.text if module else ""
@@ -216,7 +230,10 @@ class Project:
         self._note(*question)
         if question not in self._found:
             with self.journal.page():
-                modules = filter(None, map(self._module, self.mentioning(question[1])))
+                paths = self.known_sources.get(question)
+                modules = filter(
+                    None, map(self._module, self.mentioning(question[1]) if paths is None else paths)
+                )
                 self._found[question] = [each for module in modules for each in find(module)]
         return self._found[question]
 

@@ -6,13 +6,16 @@ import re
 from dataclasses import dataclass
 
 from prefixlint.program.limits import MAX_CHAIN, MAX_DEFINITION_LINES, MAX_DEFINITION_TOKENS, MAX_NESTING
-from prefixlint.program.mask import OPEN
+from prefixlint.program.mask import OPEN, open_brackets
 from prefixlint.program.source import Refused
 
 _LINK = r"""[-+*/%@&|^~.(\[{"]|<<|>>|\b(?:and|or|not|if|elif|for|lambda|await|yield)\b"""
 """What can make a syntax tree one level deeper."""
 _LINKS = re.compile(_LINK)
 _STRUCTURE = re.compile(rf"{_LINK}|[)\]}},;:]|\n[ \t]*")
+_SHALLOW_BLOCKS = 100
+"""Blocks within blocks, or `elif` arms, that an ordinary stack has room for."""
+_DEEP_INDENTATION = re.compile(rf"\n[ \t]{{{_SHALLOW_BLOCKS},}}+\S")
 _TOKEN = re.compile(r"""\w+|"\$*|[^\s$']""")
 
 
@@ -40,9 +43,24 @@ class _Level:
     """Those whose parameters are being read. A comma there does not end the item."""
 
 
+def _is_plainly_shallow(mask: str, start: int, end: int) -> bool:
+    """Nearly all code is, and this looks at it by lines, not by tokens."""
+    if mask.count("elif", start, end) > _SHALLOW_BLOCKS or _DEEP_INDENTATION.search(mask, start, end):
+        return False
+    line, position, depth = start, start, 0
+    for part in mask[start:end].split("\n"):
+        position += len(part) + 1
+        depth += open_brackets(part, 0, len(part))
+        if not depth or position > end:
+            if position - line > MAX_NESTING and len(_LINKS.findall(mask, line, position)) > MAX_NESTING:
+                return False
+            line = position
+    return True
+
+
 def check_depth(mask: str, start: int, end: int) -> bool:
     """Returns whether the tree may be deep enough to need a large stack."""
-    if end - start <= MAX_NESTING or len(_LINKS.findall(mask, start, end)) <= MAX_NESTING:
+    if end - start <= MAX_NESTING or _is_plainly_shallow(mask, start, end):
         return False
     outer: list[_Level] = []
     level = _Level()
