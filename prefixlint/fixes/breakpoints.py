@@ -25,13 +25,13 @@ def add_breakpoint(code: Code, finding: Finding) -> Iterator[Fix]:
         return
     marker = layout.quoted_like(code, call, _MARKER)
     for edits in _markings(code, call, marker):
-        yield Fix("mark the stable text for caching", edits)
+        yield Fix(edits)
     has_history = finding.cost.loss is not None and finding.cost.loss.history
     is_direct = not re.search("Bedrock|Vertex", code.home(call).text) and finding.cost.model.startswith(
         "claude"
     )
     if has_history and is_direct and _ANTHROPIC.fullmatch(names.spelling(call.func)):
-        yield Fix("cache the conversation", (layout.add_last(code, call, f"cache_control={marker}"),))
+        yield Fix((layout.add_last(code, call, f"cache_control={marker}"),))
 
 
 def move_breakpoint(code: Code, finding: Finding) -> Iterator[Fix]:
@@ -49,7 +49,7 @@ def move_breakpoint(code: Code, finding: Finding) -> Iterator[Fix]:
     blocks = code.parent(code.parent(block))
     earlier = _blocks(blocks, before=block) if member is holder and isinstance(block, cst.Dict) else []
     for edits in (*_block_markings(code, earlier, source), *_markings(code, sent[0], source)):
-        yield Fix("move the breakpoint to the stable text", (removal, *edits))
+        yield Fix((removal, *edits))
 
 
 def order_lifetimes(code: Code, finding: Finding) -> Iterator[Fix]:
@@ -71,7 +71,7 @@ def order_lifetimes(code: Code, finding: Finding) -> Iterator[Fix]:
     for markers in dict.fromkeys([(short,), (short, *between)]):
         edits = [_lengthened(code, each.value, f'"{names.literal(ttl)}"') for each in markers]
         if all(edits):
-            yield Fix("give the earlier breakpoint the longer lifetime", tuple(filter(None, edits)))
+            yield Fix(tuple(filter(None, edits)))
 
 
 def _lengthened(code: Code, marker: cst.BaseExpression, ttl: str) -> Edit | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from functools import cache, cached_property
 from itertools import accumulate
@@ -79,8 +79,10 @@ class File:
 
 
 class Code:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, findings: Sequence[Finding]) -> None:
         self.project = project
+        self.findings = findings
+        """All that are being fixed."""
         self._files: dict[str, File | None] = {}
         self._homes: dict[cst.CSTNode, File] = {}
 
@@ -140,7 +142,8 @@ class Code:
     def outer_span(self, node: cst.CSTNode) -> Span:
         """With the node's own parentheses."""
         if isinstance(node, cst.BaseExpression) and node.lpar:
-            return self.span(node.lpar[0])[0], self.span(node.rpar[-1])[1]
+            spans = self.home(node).spans
+            return spans[node.lpar[0]][0], spans[node.rpar[-1]][1]
         return self.span(node)
 
     def text(self, node: cst.CSTNode) -> str:

@@ -8,7 +8,7 @@ from prefixlint.fixes.edits import Edit, Fix
 from prefixlint.model.report import Finding
 
 _IDLE = re.compile(r"this comment silences (?:nothing|no finding of (?P<rules>.+))")
-_REASON = re.compile(r"[^\n]*?(?=(?<=\s)#[ \t]*\w+(?::|$)|$)", re.MULTILINE)
+_REASON = re.compile(r"[^\n]*?(?=(?<=\s)#[ \t]*[a-z]+(?::|$)|$)", re.MULTILINE)
 """Up to another tool's directive, such as `# noqa`."""
 
 
@@ -23,7 +23,7 @@ def remove_suppression(code: Code, finding: Finding) -> Iterator[Fix]:
     if listed and idle["rules"]:
         unused = idle["rules"].split(", ")
         if kept := [rule for rule in re.findall(r"[\w-]+", listed[1]) if rule not in unused]:
-            yield Fix("remove the unused rule", (Edit(site.path, *listed.span(1), ", ".join(kept)),))
+            yield Fix((Edit(site.path, *listed.span(1), ", ".join(kept)),))
             return
     reason = _REASON.match(text, end)
     assert reason
@@ -31,4 +31,4 @@ def remove_suppression(code: Code, finding: Finding) -> Iterator[Fix]:
     if text[end : end + 1] != "#":
         start = line + len(text[line:start].rstrip(" \t"))
         end = min(end + (start == line), len(text))
-    yield Fix("remove the comment", (Edit(site.path, start, end, ""),))
+    yield Fix((Edit(site.path, start, end, ""),))

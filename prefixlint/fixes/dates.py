@@ -13,7 +13,7 @@ from prefixlint.model.report import Finding
 _MOMENTS = re.compile(r"(?:datetime\.datetime|arrow|pendulum|django\.utils\.timezone)\.(?:now|utcnow|today)")
 _STILL_A_MOMENT = ("astimezone", "replace")
 _FILLERS = ("format", "format_map", "render", "safe_substitute", "substitute")
-_TIME = r"%[-_0^#]?[HIklMSfpPTXRr]"
+_TIME = r"%[-_0^#]?[HIklMSfpPTXRr][时時点分秒시분초]?"
 _TIME_OF_DAY = re.compile(
     rf"(?P<lead>,? at |,? - |,? |T|_|-)?{_TIME}(?:[:.,h -]?{_TIME})*(?:Z\b|%z)?(?P<tail>(?: on |,? ))?"
 )
@@ -22,10 +22,10 @@ _ISO_DATE = "%Y-%m-%d"
 
 
 def date_format(pattern: str) -> str | None:
-    """A `strftime` format without its time of day. None if that leaves no day to show."""
-    cut = _TIME_OF_DAY.sub(lambda found: (found["lead"] and found["tail"]) or "", pattern)
+    """A `strftime` format without its time of day. None if that leaves no day, or words between the cuts."""
+    cut, runs = _TIME_OF_DAY.subn(lambda found: (found["lead"] and found["tail"]) or "", pattern)
     cut = re.sub(r" ?(?:\(\)|\[\])", "", cut)
-    return cut if cut != pattern and _DAY.search(cut) and "%%" not in pattern else None
+    return cut if runs == 1 and _DAY.search(cut) and "%%" not in pattern else None
 
 
 def cut_to_date(code: Code, finding: Finding) -> Iterator[Fix]:
@@ -38,7 +38,7 @@ def cut_to_date(code: Code, finding: Finding) -> Iterator[Fix]:
         elif isinstance(node, cst.Call) and name == "time.strftime":
             edits += trail.cut_format(node)
     if edits:
-        yield Fix("keep only the date", tuple(dict.fromkeys(edits)))
+        yield Fix(tuple(dict.fromkeys(edits)))
 
 
 class _Trail:

@@ -19,7 +19,7 @@ def sort_keys(code: Code, finding: Finding) -> Iterator[Fix]:
     calls = [n for n in nodes if isinstance(n, cst.Call) and names.dotted(code, n.func) in _DUMPS]
     edits = [_with_sorted_keys(code, call) for call in calls]
     if edits and all(edits):
-        yield Fix("dump it with sorted keys", tuple(filter(None, edits)))
+        yield Fix(tuple(filter(None, edits)))
 
 
 def _with_sorted_keys(code: Code, call: cst.Call) -> Edit | None:

@@ -24,8 +24,6 @@ class Edit(Struct, frozen=True, order=True):
 
 
 class Fix(Struct, frozen=True):
-    title: str
-    """What it does, in the imperative."""
     edits: tuple[Edit, ...]
     safe: bool = False
 

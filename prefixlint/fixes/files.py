@@ -28,7 +28,9 @@ class Changes(Struct, frozen=True):
             module = project.module(path)
             try:
                 document = Document(path, new.get(path, old[path]))
-                if document.text != (module.text if module else project.read_text(path)):
+                analysed = module.text if module else project.read_text(path) or ""
+                # Python's own decoding drops a carriage return at the very end.
+                if document.text.rstrip("\n") != analysed.rstrip("\n"):
                     raise _changed(project, path)
                 new[path] = document.spliced(edit for edit in edits if edit.path == path)
                 if module and not _still_parses(document.text, Document(path, new[path]).text):

@@ -52,7 +52,7 @@ def sort_in_template(code: Code, finding: Finding) -> Iterator[Fix]:
                 for found in passes
                 if found["name"] == name
             )
-            yield Fix("sort the members in the template", tuple(edits), kind.member in ("str", "path"))
+            yield Fix(tuple(edits), kind.member in ("str", "path"))
 
 
 def _passed_as(code: Code, name: str) -> list[cst.CSTNode]:

@@ -177,7 +177,8 @@ class _Prover:
         code = self.code
         bound = names.binders(code, node)
         if not bound:
-            return UNKNOWN
+            original = names.of_module(code, node) if isinstance(node, cst.Attribute) else None
+            return self.of(original) if original else UNKNOWN
         kind = either([self._bound(each) for each in bound])
         word = names.spelling(node).rpartition(".")[2]
         is_field = isinstance(node, cst.Attribute)
@@ -294,6 +295,6 @@ def parameter_for(code: Code, argument: cst.CSTNode) -> cst.Name | None:
     if keyword := names.key_of(code.parent(argument)):
         named = (*positional, *function.params.kwonly_params)
         return next((each.name for each in named if each.name.value == keyword), None)
-    has_self = isinstance(call.func, cst.Attribute) and positional and positional[0].name.value == "self"
+    has_self = positional and positional[0].name.value == "self"
     index = next(n for n, each in enumerate(call.args) if each.value is argument) + bool(has_self)
     return positional[index].name if index < len(positional) else None

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from prefixlint.fixes import layout, messages, names
+from prefixlint.fixes import FIXERS, layout, messages, names
 from prefixlint.fixes.code import Code, Span, sites, within
 from prefixlint.fixes.edits import Edit, Fix
 from prefixlint.fixes.kinds import kind_of
@@ -13,7 +13,7 @@ from prefixlint.fixes.sentences import sentence_around
 from prefixlint.model.report import Finding
 from prefixlint.model.site import Site
 
-_BEHIND = "move it behind the stable text"
+_GAP = r"\n\n"
 _SLOT = re.compile(r"\{\{.*?\}\}|\$?\{[^{}\n]*\}|\$\w+")
 _STRUCTURE = re.compile(
     r"\{%|\{#|\{\{[#/!]|<message|\A---|^\s*(?:system|user|assistant):\s*$|\{\d*\}", re.I | re.M
@@ -27,8 +27,8 @@ _KEEPS_TEXT = ("strip", "lstrip", "rstrip")
 def move_to_user_message(code: Code, finding: Finding) -> Iterator[Fix]:
     if moved := _Moved.of(code, finding):
         target = messages.newest_user_text(code, moved.whole)
-        if target and moved.can_run_at(target) and (edits := moved.appended_to(target, r"\n\n")):
-            yield Fix("move it to the newest user message", (*moved.removal, *edits))
+        if target and moved.can_run_at(target) and (edits := moved.to_end_of(target)):
+            yield Fix(edits)
 
 
 def move_behind(code: Code, finding: Finding) -> Iterator[Fix]:
@@ -45,9 +45,9 @@ def move_behind(code: Code, finding: Finding) -> Iterator[Fix]:
         # A marked block is cached only as a whole, so the sentence needs a block of its own.
         kind = '"type": "text", ' if names.entry(code, block, "type") else ""
         start = layout.quoted_like(code, blocks, f'{{{kind}"text": ')
-        yield Fix(_BEHIND, (*moved.removal, layout.add_last(code, blocks, f"{start}{moved.literal('')}}}")))
-    if edits := moved.appended_to(moved.whole, r"\n\n"):
-        yield Fix(_BEHIND, (*moved.removal, *edits))
+        yield Fix((*moved.removal, layout.add_last(code, blocks, f"{start}{moved.literal('')}}}")))
+    if edits := moved.to_end_of(moved.whole):
+        yield Fix(edits)
 
 
 def _body(code: Code, string: cst.FormattedString | cst.SimpleString) -> Span:
@@ -86,7 +86,10 @@ class _Moved:
             for part in string.parts
             if isinstance(part, cst.FormattedStringExpression)
         }
-        found = sentence_around(text[start:end], slots[slot], list(slots.values()), escapes=True)
+        peers = [each for each in code.findings if FIXERS.get(each.rule, ())[:1] == FIXERS[finding.rule][:1]]
+        changing = [site for each in peers for site in sites(each, "placed")]
+        fixed = [span for part, span in slots.items() if not code.overlaps(part, changing)]
+        found = sentence_around(text[start:end], slots[slot], list(slots.values()), fixed, escapes=True)
         if found is None or not _stands_alone(code, string, found.span, end - start):
             return None
         span, cut = ((start + first, start + last) for first, last in (found.span, found.cut))
@@ -118,39 +121,43 @@ class _Moved:
         quote = quote if quote[0] in self.source else quote[0]
         return f"f{quote}{lead}{self.source}{quote}"
 
-    def appended_to(self, target: cst.CSTNode, gap: str) -> tuple[Edit, ...]:
-        code = self.code
+    def to_end_of(self, target: cst.CSTNode) -> tuple[Edit, ...]:
+        """All the edits of the move, or none where the target is not certainly text."""
         last = target
         while isinstance(last, cst.ConcatenatedString):
             last = last.right
         if isinstance(last, cst.FormattedString) and self._fits_in(last):
-            end = _body(code, last)[1]
-            is_tall = len(last.quote) == 3 and "\n" in code.text(last)
-            if (
-                any(edit.end >= end or edit.start == code.span(last)[0] for edit in self.removal[:1])
-                and last is self.string
-            ):
-                return ()
-            if last is self.string:
-                self.removal = self.removal[:1]
-            text = code.home(last).text
-            if is_tall and (closing := re.search(r"\n[ \t]*\Z", text[:end])):
-                line = text[text.rfind("\n", 0, self.span[0]) + 1 : self.span[0]]
-                indent = line if last is self.string and line.isspace() else ""
-                return (code.edit(last, (closing.start(),) * 2, f"\n\n{indent}{self.source}"),)
-            return (code.edit(last, (end, end), gap + self.source),)
+            added = self._inside(last)
+            if last is not self.string:
+                return *self.removal, added
+            # The string keeps a slot, and so its `f`.
+            return (self.removal[0], added) if self.removal[0].end < added.start else ()
+        joined = self._joined_to(target)
+        return (*self.removal, joined) if joined else ()
+
+    def _inside(self, string: cst.FormattedString) -> Edit:
+        code = self.code
+        text, (start, end) = code.home(string).text, _body(code, string)
+        if "\n" not in text[start:end] or len(string.quote) == 1:
+            return code.edit(string, (end, end), _GAP + self.source)
+        end = start + len(text[start:end].rstrip())
+        line = text[text.rfind("\n", 0, end) + 1 : end]
+        return code.edit(string, (end, end), f"\n\n{line[: len(line) - len(line.lstrip())]}{self.source}")
+
+    def _joined_to(self, target: cst.CSTNode) -> Edit | None:
+        code = self.code
         shape = kind_of(code, target).shape
         if isinstance(target, cst.Name):
             bound = names.binders(code, target)
             is_declared = any(isinstance(each, cst.Param) and each.annotation for each in bound)
             is_likely = shape == "unknown" and not is_declared and not _MAY_BE_BLOCKS.search(target.value)
-            return (
-                (code.replace(target, self.literal(f"{{{target.value}}}{gap}")),)
-                if shape == "str" or is_likely
-                else ()
-            )
-        is_operand = not isinstance(target, cst.IfExp | cst.BooleanOperation)
-        return (code.append(target, f" + {self.literal(gap)}"),) if shape == "str" and is_operand else ()
+            is_text = shape == "str" or is_likely
+            return code.replace(target, self.literal(f"{{{target.value}}}{_GAP}")) if is_text else None
+        is_operand = isinstance(code.parent(target), cst.Attribute | cst.BinaryOperation | cst.Subscript)
+        if shape != "str" or is_operand or isinstance(target, cst.IfExp | cst.BooleanOperation):
+            return None
+        end = code.span(target)[1]
+        return code.edit(target, (end, end), f" + {self.literal(_GAP)}")
 
     def _fits_in(self, string: cst.FormattedString) -> bool:
         """Before Python 3.12, a slot cannot hold the quote of its string."""
@@ -235,10 +242,10 @@ def _move_in_template(code: Code, finding: Finding) -> Iterator[Fix]:
     body, own = text[start:end], code.offsets(site)
     slots = [found.span() for found in _SLOT.finditer(body)]
     slot = (own[0] - start, own[1] - start)
-    found = sentence_around(body, slot, slots, escapes=string is not None) if slot in slots else None
+    found = sentence_around(body, slot, slots, slots, escapes=string is not None) if slot in slots else None
     last = len(body.rstrip())
     if found is None or found.cut[1] >= last or _STRUCTURE.search(body) or _POINTS_BACK.search(body):
         return
-    gap = "\n\n" if "\n" in body or string is None else r"\n\n"
+    gap = "\n\n" if "\n" in body or string is None else _GAP
     removal = Edit(site.path, start + found.cut[0], start + found.cut[1], "")
-    yield Fix(_BEHIND, (removal, Edit(site.path, start + last, start + last, gap + body[slice(*found.span)])))
+    yield Fix((removal, Edit(site.path, start + last, start + last, gap + body[slice(*found.span)])))

@@ -86,7 +86,7 @@ def occurrences(code: Code, node: cst.CSTNode) -> list[cst.CSTNode]:
     match node:
         case cst.Name():
             return _in_scope(code, node)
-        case cst.Attribute(value=cst.Name(value="self" | "cls"), attr=attr):
+        case cst.Attribute(value=cst.Name() as owner, attr=attr) if _is_own_class(code, owner):
             found: list[cst.CSTNode] = []
             for each in code.home(node).names[attr.value]:
                 parent = code.parent(each)
@@ -96,6 +96,10 @@ def occurrences(code: Code, node: cst.CSTNode) -> list[cst.CSTNode]:
                     found.append(each)
             return found
     return []
+
+
+def _is_own_class(code: Code, name: cst.Name) -> bool:
+    return name.value in ("self", "cls") or [type(each) for each in binders(code, name)] == [cst.ClassDef]
 
 
 def binders(code: Code, node: cst.CSTNode) -> list[cst.CSTNode]:
@@ -146,7 +150,7 @@ def _imported_name(code: Code, alias: cst.CSTNode) -> str:
         return ""
     name, statement = spelling(alias.name), code.parent(alias)
     if isinstance(statement, cst.ImportFrom):
-        return f"{'.' * len(statement.relative)}{spelling(statement.module)}.{name}"
+        return "." * len(statement.relative) + f"{spelling(statement.module)}.{name}".lstrip(".")
     return name if alias.asname else name.partition(".")[0]
 
 
@@ -177,13 +181,24 @@ def is_written_elsewhere(code: Code, node: cst.CSTNode, word: str, pattern: str)
 def imported(code: Code, alias: cst.CSTNode) -> cst.Name | None:
     """Where another file of the project binds what `from ... import` takes from it."""
     statement = code.parent(alias)
-    importer = code.project.module(code.home(alias).path)
-    if not (isinstance(alias, cst.ImportAlias) and isinstance(statement, cst.ImportFrom) and importer):
+    if not (isinstance(alias, cst.ImportAlias) and isinstance(statement, cst.ImportFrom)):
         return None
-    module = code.project.find_module(spelling(statement.module), importer, len(statement.relative))
+    return _global(code, alias, _imported_name(code, alias))
+
+
+def of_module(code: Code, attribute: cst.Attribute) -> cst.Name | None:
+    """Likewise for `module.name`."""
+    return _global(code, attribute, dotted(code, attribute))
+
+
+def _global(code: Code, user: cst.CSTNode, full_name: str) -> cst.Name | None:
+    importer = code.project.module(code.home(user).path)
+    path, _, name = full_name.lstrip(".").rpartition(".")
+    level = len(full_name) - len(full_name.lstrip("."))
+    module = code.project.find_module(path, importer, level) if importer and (path or level) else None
     file = code.file(module.path) if module and module is not importer else None
-    names = file.names.get(spelling(alias.name), ()) if file else ()
-    return next((n for n in names if binder(code, n) and isinstance(scope(code, n), cst.Module)), None)
+    found = file.names.get(name, ()) if file else ()
+    return next((n for n in found if binder(code, n) and isinstance(scope(code, n), cst.Module)), None)
 
 
 def callee(code: Code, call: cst.Call) -> cst.FunctionDef | None:
@@ -195,6 +210,11 @@ def callee(code: Code, call: cst.Call) -> cst.FunctionDef | None:
         match binders(code, node):
             case [cst.ImportAlias() as alias]:
                 node = imported(code, alias)
+            case [cst.ClassDef(decorators=[], keywords=[]) as owner]:
+                methods = (each for each in owner.body.body if isinstance(each, cst.FunctionDef))
+                return next((each for each in methods if each.name.value == "__init__"), None)
+            case [] if isinstance(node, cst.Attribute):
+                node = of_module(code, node)
             case [cst.FunctionDef(asynchronous=None) as function]:
                 marks = [each.decorator for each in function.decorators]
                 names = [dotted(code, mark.func if isinstance(mark, cst.Call) else mark) for mark in marks]

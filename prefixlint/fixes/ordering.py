@@ -46,7 +46,7 @@ def sort_members(code: Code, finding: Finding) -> Iterator[Fix]:
     for safe in (True, False):
         for group in groups:
             if edits := _sorting(code, group, safe):
-                yield Fix("sort the members", edits, safe)
+                yield Fix(edits, safe)
 
 
 def _iterates(code: Code, node: cst.CSTNode) -> bool:
@@ -97,11 +97,22 @@ def _inside_helper(code: Code, node: cst.CSTNode) -> list[cst.CSTNode]:
     parameter = parameter_for(code, node)
     if parameter is None or len(names.binders(code, parameter)) > 1:
         return []
-    uses = names.reads(code, parameter)
+    uses = [use for each in names.reads(code, parameter) for use in _through_field(code, each)]
     iterating = [each for each in uses if _iterates(code, each)]
     others = [each for each in uses if each not in iterating and not _is_reduced(code, each)]
     is_tested = all(isinstance(code.parent(each), cst.If | cst.UnaryOperation) for each in others)
     return iterating if is_tested and kind_of(code, parameter).shape not in _UNORDERED else []
+
+
+def _through_field(code: Code, node: cst.CSTNode) -> list[cst.CSTNode]:
+    """The reads of the field in which a value is stored, if no other file has them. Otherwise the node."""
+    field = names.assigned_to(code, node)
+    if not isinstance(field, cst.Attribute):
+        return [node]
+    word = field.attr.value
+    return (
+        [node] if names.is_written_elsewhere(code, field, word, rf"\.{word}\b") else names.reads(code, field)
+    )
 
 
 def _is_fresh_list(code: Code, node: cst.CSTNode) -> bool:
@@ -145,7 +156,9 @@ def _sorted(
     if not names.is_builtin(code, first, "sorted") or any(slot and slot.equal for slot in slots):
         return None
     is_lazy = kind.shape == "listing" and not all(_is_fresh_list(code, each) for each in kind.origins)
-    if is_lazy and (len(names.reads(code, first)) > 1 or _is_printed(code, first)):
+    if is_lazy and (
+        len(names.reads(code, first)) > 1 or _is_printed(code, first) or _is_deferred(code, first)
+    ):
         return None
     if safe and (
         _is_order_relied_on(code, first)
@@ -169,6 +182,16 @@ def _sorted(
     if "str" in key and not names.is_builtin(code, first, "str"):
         return None
     return [edit for each in twins for edit in _wrapped(code, each, key)]
+
+
+def _is_deferred(code: Code, node: cst.CSTNode) -> bool:
+    """A generator that is kept for later reads the folder later, and raises there if it is missing."""
+    parent = code.parent(node)
+    outer = code.parent(parent)
+    is_lazy = isinstance(outer, cst.GeneratorExp) or (
+        isinstance(outer, cst.Call) and names.spelling(outer.func) in ("enumerate", "filter", "map")
+    )
+    return is_lazy and outer is not None and not _iterates(code, outer)
 
 
 def _is_order_relied_on(code: Code, node: cst.CSTNode) -> bool:

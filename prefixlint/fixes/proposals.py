@@ -2,35 +2,42 @@
 
 from collections.abc import Callable, Iterator
 
-from prefixlint.fixes import breakpoints, comments, dates, dumps, jinja, moving, ordering
+from prefixlint.fixes import (
+    FIXERS,
+    SAFE_FIXERS,
+    breakpoints,
+    comments,
+    dates,
+    dumps,
+    jinja,
+    moving,
+    ordering,
+    walks,
+)
 from prefixlint.fixes.code import Code
 from prefixlint.fixes.edits import Fix
 from prefixlint.model.report import Finding
 
 Fixer = Callable[[Code, Finding], Iterator[Fix]]
 
-_SORT: tuple[Fixer, ...] = (ordering.sort_members, jinja.sort_in_template)
-_MOVE: tuple[Fixer, ...] = (moving.move_to_user_message, moving.move_behind)
-_FIXERS: dict[str, tuple[Fixer, ...]] = {
-    "unstable-order": _SORT,
-    "unsorted-dump": (dumps.sort_keys, *_SORT),
-    # A move keeps all that the model was told, so it comes before the cut.
-    "clock-in-prefix": (*_MOVE, dates.cut_to_date),
-    "random-in-prefix": _MOVE,
-    "request-id-in-prefix": _MOVE,
-    "retrieval-in-prefix": _MOVE,
-    "user-data-in-prefix": (moving.move_behind,),
-    "input-before-instructions": (moving.move_behind,),
-    "missing-breakpoint": (breakpoints.add_breakpoint,),
-    "wasted-breakpoint": (breakpoints.move_breakpoint,),
-    "invalid-breakpoints": (breakpoints.order_lifetimes,),
-    "unused-suppression": (comments.remove_suppression,),
+_BY_NAME: dict[str, Fixer] = {
+    "sort": ordering.sort_members,
+    "sort walk": walks.sort_walk,
+    "sort in template": jinja.sort_in_template,
+    "sort keys": dumps.sort_keys,
+    "move to user message": moving.move_to_user_message,
+    "move behind": moving.move_behind,
+    "cut to date": dates.cut_to_date,
+    "add breakpoint": breakpoints.add_breakpoint,
+    "move breakpoint": breakpoints.move_breakpoint,
+    "order lifetimes": breakpoints.order_lifetimes,
+    "remove suppression": comments.remove_suppression,
 }
 
 
 def proposals(code: Code, finding: Finding, *, unsafe: bool) -> list[Fix]:
     """The best first, and each set of edits once."""
-    fixers = [each for each in _FIXERS.get(finding.rule, ()) if unsafe or each in _SORT]
+    fixers = [_BY_NAME[name] for name in FIXERS.get(finding.rule, ()) if unsafe or name in SAFE_FIXERS]
     found = sorted((fix for fixer in fixers for fix in fixer(code, finding)), key=lambda fix: not fix.safe)
     distinct: dict[object, Fix] = {}
     for fix in found:

@@ -25,10 +25,12 @@ class Sentence(Struct, frozen=True):
     """With the white space that would be left over."""
 
 
-def sentence_around(text: str, own: Span, others: Sequence[Span], *, escapes: bool) -> Sentence | None:
-    """`own` is the slot's span, and `others` are those of all slots. `escapes` makes `\\n` a line end."""
+def sentence_around(
+    text: str, own: Span, slots: Sequence[Span], fixed: Sequence[Span], *, escapes: bool
+) -> Sentence | None:
+    """Of the other slots, the `fixed` ones may not move with it. `escapes` makes `\\n` a line end."""
     view = list(text)
-    for spans, mark in ((others, _OTHER), ([own], _OWN)):
+    for spans, mark in ((slots, _OWN), (fixed, _OTHER), ([own], _OWN)):
         for start, end in spans:
             view[start:end] = mark * (end - start)
     plain = "".join(view)

@@ -5,9 +5,11 @@ finding, which could come from any of them, makes the batch be halved.
 """
 
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 
 from msgspec import Struct
 
+from prefixlint.checks.stranding import SHARED_PARTS
 from prefixlint.errors import UserError
 from prefixlint.fixes.code import Code
 from prefixlint.fixes.edits import Edit, Fix
@@ -23,6 +25,7 @@ MAX_ROUNDS = 200
 
 _UNCOVERED = "missing-breakpoint"
 """Reported only once the prefix is stable, so the fix that makes it stable must add the marker too."""
+_ABOUT_MARKERS = (_UNCOVERED, "wasted-breakpoint")
 
 Reported = Callable[[Survey], list[Finding]]
 Batch = list[tuple[Finding, Fix]]
@@ -39,7 +42,7 @@ def fixes_for(survey: Survey, findings: Sequence[Finding], *, unsafe: bool) -> l
     project = survey.project
 
     def work() -> list[list[Fix]]:
-        code = Code(project)
+        code = Code(project, findings)
         offered = (proposals(code, finding, unsafe=unsafe) for finding in findings)
         return [
             [fix for fix in fixes if all(is_editable(project, edit.path) for edit in fix.edits)]
@@ -47,13 +50,6 @@ def fixes_for(survey: Survey, findings: Sequence[Finding], *, unsafe: bool) -> l
         ]
 
     return run_deep(work)
-
-
-def count_fixable(survey: Survey, findings: Sequence[Finding]) -> tuple[int, int]:
-    """The findings with a safe edit on offer, and those with only an unsafe one. No edit is tried."""
-    first = [fixes[0] for fixes in fixes_for(survey, findings, unsafe=True) if fixes]
-    safe = sum(fix.safe for fix in first)
-    return safe, len(first) - safe
 
 
 class Fixing:
@@ -116,7 +112,9 @@ class Fixing:
         if new and self._unsafe and all(finding.rule == _UNCOVERED for finding in new):
             batch = _batch(list(zip(new, fixes_for(trial.survey, new, unsafe=True), strict=True)), {})
             marked = self._tried(trial, batch) if len(batch) == len(new) else None
-            return marked if marked and not _new_findings(before.survey, marked.survey) else None
+            if marked is None or _staying(new, trial.survey, marked.survey):
+                return None
+            trial, new = marked, _new_findings(before.survey, marked.survey)
         return None if new else trial
 
 
@@ -140,7 +138,21 @@ def _staying(findings: list[Finding], before: Survey, after: Survey) -> list[Fin
     """A clock that has become a date is still a note, and counts as gone."""
     matches = after.against(before.uses_of(before.findings)).matches
     left = {old for old, new in matches if new.severity != "note" or old.severity == "note"}
-    return [finding for finding in findings if not left.isdisjoint(before.uses_of([finding]))]
+    return [
+        finding
+        for finding in findings
+        if not left.isdisjoint(before.uses_of([finding])) or _is_marked_in_vain(finding, after)
+    ]
+
+
+def _is_marked_in_vain(finding: Finding, after: Survey) -> bool:
+    """A marker behind a changing system text ends the finding, but only adds the price of a write."""
+    prompts = [each for each in after.report.prompts if each.id in finding.prompts]
+    return finding.rule in _ABOUT_MARKERS and any(
+        piece.part in SHARED_PARTS and piece.cadence in ("request", "minute")
+        for prompt in prompts
+        for piece in takewhile(lambda piece: piece.kind != "breakpoint", prompt.segments)
+    )
 
 
 def _new_findings(before: Survey, after: Survey) -> list[Finding]:

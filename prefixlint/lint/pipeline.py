@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from prefixlint.errors import UserError
+from prefixlint.fixes import count_fixable
 from prefixlint.lint.baseline import read_baseline, read_if_present, write_baseline
 from prefixlint.lint.identity import Use, path_of
 from prefixlint.lint.presentation import presented
@@ -80,11 +81,7 @@ def _lint(target: Target, options: Options, progress: Progress, tell: Callable[[
         stale = [use for use in sorting.gone if _covers_use(target, use)]
 
     shown = visible(findings)
-    safe = unsafe = 0
-    if shown and options.count_fixable:
-        from prefixlint.lint.fixing import count_fixable
-
-        safe, unsafe = count_fixable(survey, shown)
+    safe, at_all = count_fixable(shown) if options.count_fixable else (0, 0)
     needed = {id for finding in shown for id in finding.prompts}
     report = narrowed(survey.report, target, survey.project, keep=needed)
     return replace(
@@ -100,7 +97,7 @@ def _lint(target: Target, options: Options, progress: Progress, tell: Callable[[
         changes=tuple(changes),
         # What is left after `--fix` has been tried already.
         fixable=0 if options.fix else safe,
-        fixable_unsafely=0 if options.fix and options.unsafe_fixes else unsafe,
+        fixable_unsafely=0 if options.fix and options.unsafe_fixes else at_all,
     )
 
 

@@ -213,8 +213,9 @@ class Report(Struct, frozen=True):
     """Findings that `--fix` removed in this run."""
     comparison: Comparison | None = None
     fixable: int = 0
-    """Findings with a safe edit on offer. Counted only for the text report."""
+    """At most this many findings have a safe fix. Counted only for the text report."""
     fixable_unsafely: int = 0
+    """Likewise for any fix, safe or not."""
     changes: tuple[FileChange, ...] = ()
     """What `--fix` wrote, or what `--diff` would write."""
     usage: LogSummary | None = None

@@ -38,10 +38,11 @@ def outcome(report: Report) -> str:
 
 
 def fixable_sentence(report: Report) -> str:
-    """It promises nothing, since an edit is checked only when it is asked for."""
-    offers = ((report.fixable, "--fix"), (report.fixable_unsafely, "--fix --unsafe-fixes"))
-    parts = [f"{number:,} with {options}" for number, options in offers if number]
-    return f"May be fixable: {', '.join(parts)} (--diff previews)." if parts else ""
+    """It gives upper bounds, since an edit is worked out only when it is asked for."""
+    parts = [f"up to {report.fixable:,} with --fix"] if report.fixable else []
+    if report.fixable_unsafely > report.fixable:
+        parts.append(f"up to {report.fixable_unsafely:,} with --fix --unsafe-fixes")
+    return f"Fixable: {', '.join(parts)} (--diff previews)." if parts else ""
 
 
 def coverage(report: Report) -> str:
