@@ -42,6 +42,7 @@ _CONSTANT = re.compile(r"(?:^|\.)_?[A-Z][A-Z0-9_]{2,}$")
 _LOOKS_UP = re.compile(
     r"(?:^|_)(?:get|load|fetch|find|read|query|search|lookup|select|invoke|run|call|create)"
 )
+_QUESTION = re.compile(r"(?:^|_)(?:question|query|utterance|user_(?:input|message|text))$")
 _INHERITED = ("retrieval-in-prefix",)
 """Rules whose name for a collection holds for its members and for text made from it."""
 
@@ -51,12 +52,15 @@ class Verdict(Struct, frozen=True):
     is_fixed: bool = True
     is_input: bool = False
     """It comes from an argument, a handler or a loop variable."""
+    is_question: bool = False
+    """It is named as what the user has just said."""
 
     def __add__(self, other: Verdict) -> Verdict:
         holes = self.holes + tuple(
             hole for hole in other.holes[: limits.CHOICE_ARMS] if hole not in self.holes
         )
-        return Verdict(holes, self.is_fixed and other.is_fixed, self.is_input or other.is_input)
+        is_fixed, is_input = self.is_fixed and other.is_fixed, self.is_input or other.is_input
+        return Verdict(holes, is_fixed, is_input, self.is_question or other.is_question)
 
 
 FIXED = Verdict()
@@ -141,7 +145,8 @@ class Judge:
             verdict = self._all(value.inputs)
             return replace(verdict, holes=()) if value.name == "len" else _doubted(verdict)
         if value.origin != "derived":
-            return Verdict(is_fixed=False, is_input=value.origin != "opaque")
+            is_question = value.origin == "input" or _QUESTION.search(snake(value.name)) is not None
+            return Verdict((), False, value.origin != "opaque", is_question)
         base = self.verdict(value.base)
         keys = self._condition(Tuple(value.inputs, value.site))
         if value.arguments is None:

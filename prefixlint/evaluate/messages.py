@@ -331,7 +331,7 @@ def write_tools(w: Writer, tools: Value) -> None:
         elif items := sequences.members(w.m, value, w.frame, w.site):
             w.add("text", "[")
             count = len(w.pieces)
-            _each_member(w, items, lambda tool: write_tool(tool, len(w.pieces) > count))
+            _each_member(w, items, lambda tool: write_tool(tool, w.has_written_since(count)))
             w.add("text", "]")
 
     def write_tool(tool: Value, follows: bool) -> None:

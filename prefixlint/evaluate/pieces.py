@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Literal
 
 from msgspec.structs import replace
@@ -215,59 +216,87 @@ class Writer:
         else:
             write(value)
 
-    def fork(self, fork: Fork, arms: Sequence[Items], write: Callable[[Items], None]) -> None:
-        m = self.m
+    def fork(
+        self, fork: Fork, arms: Sequence[Items], write: Callable[[Items], None], *, matters: bool = False
+    ) -> None:
+        """A condition is looked into where it could end the stable prefix, or keep a value out of the request."""
+        m, was_stable = self.m, self._is_stable
+        matters |= was_stable
         decided = m.taken.get(fork)
-        if decided is None and self._is_stable:
-            decided = self._decided(fork)
+        if decided is None and fork.kind == "condition" and fork.test is not None:
+            look = partial(m.attempt, limits.CONDITION_EXPRESSIONS) if matters else m.probe
+            test = look(partial(m.force, fork.test))
+            if (
+                isinstance(test, Choice)
+                and test.fork.kind == "caller"
+                and (matters or test.fork in self.forks)
+            ):
+                # A flag that callers pass is decided for each of them.
+                self.fork(
+                    test.fork, [()] * len(test.arms), lambda _: self.fork(fork, arms, write, matters=matters)
+                )
+                return
+            truth = test and look(partial(conditions.truth, m, test))
+            decided = int(not truth) if isinstance(truth, bool) else None
         if decided is not None:
             write(arms[decided])
             return
+        number, written = self._write_arms(fork, arms, write)
+        depth = len(self._path)
+        if written and _is_same_on_each_arm(written, depth, len(arms)):
+            first = written[: len(written) // len(arms)]
+            self.pieces += [replace(piece, path=(*self._path, *piece.path[depth + 1 :])) for piece in first]
+        elif not matters and fork.kind == "condition" and self._is_settled(fork, written):
+            self._is_stable = was_stable
+            self.fork(fork, arms, write, matters=True)
+        elif written:
+            if self._notes_conditions:
+                self._note_condition(fork, number, was_stable)
+            self.pieces += written
+
+    def _write_arms(
+        self, fork: Fork, arms: Sequence[Items], write: Callable[[Items], None]
+    ) -> tuple[int, list[Piece]]:
+        """The fork's number, and the pieces of all its arms, which are not added yet."""
         if fork not in self.forks:
             self.forks[fork] = len(self.forks)
             self.arm_counts.append(len(arms))
-        number, start, was_stable = self.forks[fork], len(self.pieces), self._is_stable
+        m, number, start, was_stable = self.m, self.forks[fork], len(self.pieces), self._is_stable
         path, taken, stays_stable = self._path, m.taken, was_stable
         for index, arm in enumerate(arms):
-            self._path, m.taken, self._is_stable = (
-                (*path, (number, index)),
-                {**taken, fork: index},
-                was_stable,
-            )
-            if len(self.pieces) > limits.FORKED_PIECES and len(self.pieces) > start and fork.kind != "caller":
+            self._path, m.taken = (*path, (number, index)), {**taken, fork: index}
+            self._is_stable = was_stable
+            if start < len(self.pieces) > limits.FORKED_PIECES and fork.kind != "caller":
                 self.add("unknown", "beyond the analysis budget")
             else:
                 write(arm)
             stays_stable &= self._is_stable
         self._path, m.taken, self._is_stable = path, taken, stays_stable
         written = self.pieces[start:]
-        if not written:
-            return
         del self.pieces[start:]
-        if _is_same_on_each_arm(written, len(path), len(arms)):
-            decided = 0
-        elif not was_stable and any(piece.hole and not piece.hole.guessed for piece in written):
-            decided = self._decided(fork)
-        if decided is not None:
-            depth = len(path)
-            kept = (piece for piece in written if piece.path[depth] == (number, decided))
-            self.pieces += [replace(piece, path=(*path, *piece.path[depth + 1 :])) for piece in kept]
-            return
-        if self._notes_conditions:
-            self._note_condition(fork, number, was_stable)
-        self.pieces += written
+        return number, written
+
+    def _is_settled(self, fork: Fork, written: Sequence[Piece]) -> bool:
+        """Whether a closer look at a condition that guards a changing value would tell when it holds."""
+        m, test = self.m, fork.test
+        if test is None or not any(piece.hole and not piece.hole.guessed for piece in written):
+            return False
+        found = m.attempt(limits.CONDITION_EXPRESSIONS, lambda: (m.force(test), conditions.truth(m, test)))
+        if found is None:
+            return False
+        return found[1] is not None or (isinstance(found[0], Choice) and found[0].fork.kind == "caller")
+
+    def has_written_since(self, start: int) -> bool:
+        """On the present path."""
+        arms = dict(self._path)
+        return any(
+            all(arms.get(fork, arm) == arm for fork, arm in piece.path) for piece in self.pieces[start:]
+        )
 
     def ignoring_conditions(self, write: Callable[[], object]) -> None:
         notes, self._notes_conditions = self._notes_conditions, False
         write()
         self._notes_conditions = notes
-
-    def _decided(self, fork: Fork) -> int | None:
-        test = fork.test
-        if fork.kind != "condition" or test is None:
-            return None
-        truth = self.m.attempt(limits.CONDITION_EXPRESSIONS, lambda: conditions.truth(self.m, test))
-        return None if truth is None else int(not truth)
 
     def _note_condition(self, fork: Fork, number: int, matters: bool) -> None:
         """Text that depends on a condition is only as stable as the condition."""
@@ -278,6 +307,8 @@ class Writer:
         changing = [
             hole for hole in verdict.holes if hole.rule in ("random-in-prefix", "request-id-in-prefix")
         ]
+        if verdict.is_question and fork.kind == "condition":
+            changing.append(Hole("", "", LIFETIMES["request"], fork.site))
         if changing and self.part in ("tools", "schema"):
             hole = replace(
                 changing[0], rule="changing-tools", what="the choice of tools", confidence="medium"

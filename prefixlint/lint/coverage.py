@@ -12,6 +12,8 @@ from msgspec.structs import replace
 from prefixlint.model.request import Anchor, Piece, Request
 from prefixlint.model.site import Site
 
+_WORD = re.compile(r"\w")
+
 
 def _key(piece: Piece) -> Hashable:
     hole = piece.hole
@@ -23,7 +25,7 @@ def _telling(request: Request) -> list[Piece]:
     return [
         piece
         for piece in (*request.pieces, *request.cache_key)
-        if (piece.kind == "text" and piece.text.strip())
+        if (piece.kind == "text" and _WORD.search(piece.text))
         or piece.kind == "breakpoint"
         or (piece.hole and not piece.hole.guessed)
     ]

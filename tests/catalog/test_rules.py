@@ -136,12 +136,9 @@ def reported_rules(program, *options):
 
 
 NEEDS_A_LOG = "changing-text"  # Its examples are run in tests/joining/.
-KNOWN_GAPS = {"changing-tools": pytest.mark.xfail(reason="a tool list filtered by the input is not reported")}
 
 
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=KNOWN_GAPS.get(name, ())) for name in RULES if name != NEEDS_A_LOG]
-)
+@pytest.mark.parametrize("name", [name for name in RULES if name != NEEDS_A_LOG])
 def test_bad_example_gives_its_rule_and_good_example_nothing(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     options = []
