@@ -13,12 +13,22 @@ STACK_BYTES = 255 * 1024 * 1024
 """LibCST recurses in native code, and segfaults on a default stack. Windows allows less than 256 MiB."""
 RECURSION_LIMIT = 20_000
 """Far above what the analysis budgets need, and still a RecursionError before the stack runs out."""
+CROWD = 2_500_000
+"""New objects, about 400 MB, at which collecting garbage is worth the tenth of the run that it takes."""
+_FEW_OBJECTS = 200_000
+"""Collecting this many is too quick to notice."""
 _POLL_SECONDS = 0.1
 """On Windows, Ctrl-C does not interrupt a wait that has no timeout."""
 
 
+def collect_if_crowded() -> None:
+    """For a pause in the work of `run_deep`. What survives is not looked at again."""
+    if gc.get_count()[0] > CROWD:
+        gc.collect(0)
+
+
 def run_deep(work: Callable[[], T]) -> T:
-    """Run `work` on a large stack, with no garbage collection: syntax trees are many objects and no cycles.
+    """Run `work` on a large stack, with no garbage collection, which would double its time.
 
     Ctrl-C reaches the caller at once and abandons the work, so it must leave nothing to clean up.
     """
@@ -42,6 +52,8 @@ def run_deep(work: Callable[[], T]) -> T:
         wait([outcome], _POLL_SECONDS)
     # Not in a `finally`: lowering the limit under an abandoned thread that is deeper would abort the process.
     sys.setrecursionlimit(limit)
+    if gc.get_count()[0] > _FEW_OBJECTS:
+        gc.freeze()  # The process is about to end, which frees them at no cost.
     if collecting:
         gc.enable()
     return outcome.result()

@@ -4,7 +4,6 @@ A result is kept with the questions that its task asked of the project, and is u
 one of them has the same answer.
 """
 
-import gc
 from collections.abc import Callable, Mapping
 from typing import Any, Generic, TypeVar
 
@@ -12,6 +11,7 @@ from msgspec import Struct
 
 from prefixlint.cache.memory import Entry, Memory
 from prefixlint.cache.packing import pack, unpack
+from prefixlint.lint.stack import collect_if_crowded
 from prefixlint.lint.workers import default_jobs, results_of
 from prefixlint.model.report import Skipped
 from prefixlint.program import answers
@@ -129,8 +129,7 @@ class Tasks:
     def _do(self, task: Callable[[], object], may_be_kept: bool) -> _Done:
         with self._project.journal.page() as (asked, skipped):
             value = task()
-        # Automatic collection is off. This looks only at what the task made, where values refer to each other.
-        gc.collect(0)
+        collect_if_crowded()
         packed = pack(value) if may_be_kept else None
         asked = asked if self._records else set()
         found = {each: answers.answer(self._project, each) for each in asked if each not in self._numbers}

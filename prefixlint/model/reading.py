@@ -9,17 +9,26 @@ from prefixlint.model.request import Path, Piece, Request
 def reading(request: Request, through: Path = (), *, longest: bool) -> list[Piece]:
     """The pieces along a path. At other forks it takes the arm with the most text, or the least."""
     chosen = dict(through)
-    pieces = [
-        piece for piece in request.pieces if all(chosen.get(fork, arm) == arm for fork, arm in piece.path)
-    ]
-    weights: dict[int, list[int]] = defaultdict(list)
+    pieces = _along(chosen, request.pieces)
+    by_path: dict[Path, int] = defaultdict(int)
     for piece in pieces:
-        for fork, arm in piece.path:
+        by_path[piece.path] += _weight(piece)
+    weights: dict[int, list[int]] = defaultdict(list)
+    for path, weight in by_path.items():
+        for fork, arm in path:
             weights[fork] = weights[fork] or [0] * request.forks[fork]
-            weights[fork][arm] += _weight(piece)
+            weights[fork][arm] += weight
     for fork, arms in weights.items():
         chosen.setdefault(fork, arms.index(max(arms) if longest else min(arms)))
-    return [piece for piece in pieces if all(chosen[fork] == arm for fork, arm in piece.path)]
+    return _along(chosen, pieces)
+
+
+def _along(chosen: dict[int, int], pieces: Sequence[Piece]) -> list[Piece]:
+    if not chosen:
+        return list(pieces)
+    steps = set[tuple[int, int]]().union(*(piece.path for piece in pieces))
+    untaken = {(fork, arm) for fork, arm in steps if chosen.get(fork, arm) != arm}
+    return [piece for piece in pieces if untaken.isdisjoint(piece.path)]
 
 
 def _weight(piece: Piece) -> int:
