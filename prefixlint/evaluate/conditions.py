@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
-from prefixlint.evaluate import expressions, folding, guards, sequences, text
+from prefixlint.evaluate import expressions, folding, guards, limits, sequences, text
 from prefixlint.evaluate.frame import Frame
 from prefixlint.evaluate.machine import Machine
 from prefixlint.evaluate.values import (
     MISSING,
+    Branch,
     Cell,
     Choice,
     Concat,
@@ -18,6 +20,7 @@ from prefixlint.evaluate.values import (
     Dict,
     Fork,
     Instance,
+    Items,
     Lazy,
     List,
     Placed,
@@ -66,9 +69,11 @@ def fork_on(m: Machine, frame: Frame, test: ir.Expr) -> Fork:
         fork = m.flags[flag]
         fork.present |= frozenset(guards.present_when(test))
         return fork
+    if (filling := _filling(m, frame, test)) is not None:
+        return filling
     unwatched = frame.snapshot()
     unwatched.watch = None
-    value = expressions.delay(m, unwatched, test)
+    value = _as_tested(m, expressions.delay(m, unwatched, test))
     fork = Fork("condition", test.site, value, node=test, present=frozenset(guards.present_when(test)))
     if flag is not None:
         m.flags[flag] = fork
@@ -82,6 +87,15 @@ def either(m: Machine, frame: Frame, test: ir.Expr, then: T, otherwise: T) -> tu
     return fork_on(m, frame, test), (then, otherwise)
 
 
+def _filling(m: Machine, frame: Frame, test: ir.Expr) -> Fork | None:
+    """For a test of a list, the fork that decides whether it has members."""
+    value = frame.variables.get(test.id) if isinstance(test, ir.Name) else None
+    match m.items(value) if isinstance(value, List) else ():
+        case (Branch(arms=(filled, ())) as only,) if _has_members(m, filled):
+            return only.fork
+    return None
+
+
 def _flag(frame: Frame, test: ir.Expr) -> Value | None:
     """The variable that is tested, if it is as true at one time as at another."""
     value = frame.variables.get(test.id) if isinstance(test, ir.Name) else None
@@ -93,6 +107,13 @@ def _flag(frame: Frame, test: ir.Expr) -> Value | None:
         frame.function and test.id in frame.function.routine.changed
     )
     return None if is_changed else value
+
+
+def callers_behind(m: Machine, fork: Fork) -> Choice | None:
+    """The test of a condition, if it is something else for each caller."""
+    test = fork.test if fork.kind == "condition" else None
+    value = m.attempt(limits.CONDITION_EXPRESSIONS, partial(m.force, test)) if test else None
+    return value if isinstance(value, Choice) and value.fork.kind == "caller" else None
 
 
 def truth(m: Machine, value: Value) -> bool | None:
@@ -118,8 +139,7 @@ def _truth(m: Machine, value: Value) -> bool | None:
             known = text.literal(m, value)
             return None if known is None else bool(known)
         case List() | Tuple():
-            items = value.items if isinstance(value, Tuple) else m.items(value)
-            return any(isinstance(item, Value) for item in items) or (None if items else False)
+            return _has_members(m, value.items if isinstance(value, Tuple) else m.items(value))
         case Dict():
             entries = m.entries(value)
             if any(is_certain(entry) for entry in entries.known.values()):
@@ -130,6 +150,26 @@ def _truth(m: Machine, value: Value) -> bool | None:
         case Instance() if value.cls.lookup("__bool__") or value.cls.lookup("__len__"):
             return None
     return True
+
+
+def _has_members(m: Machine, items: Items) -> bool | None:
+    if any(isinstance(item, Value) for item in items):
+        return True
+    answers: set[bool | None] = set()
+    for item in items:
+        arms = item.arms if isinstance(item, Branch) else ()
+        if isinstance(item, Branch) and item.fork in m.taken:
+            arms = (arms[m.taken[item.fork]],)
+        own = {_has_members(m, arm) for arm in arms}
+        answers.add(own.pop() if len(own) == 1 else None)
+    return True in answers or (None if None in answers else False)
+
+
+def _as_tested(m: Machine, value: Value) -> Value:
+    """A test is judged when the prompt is written, and by then a list or dict may have changed."""
+    lazy = m.later(lambda: m.each(value, lambda one: m.copy(one) if isinstance(one, List | Dict) else one))
+    lazy.expr = value.expr if isinstance(value, Lazy) else None
+    return lazy
 
 
 def is_certain(entry: Value) -> bool:
@@ -151,7 +191,10 @@ def short_circuit(m: Machine, expr: ir.Operation, operands: Sequence[Value]) -> 
         decided = truth(m, first)
         if decided is not None:
             return first if decided is is_or else rest
-        return Choice(Fork("condition", expr.site, first), (first, rest) if is_or else (rest, first))
+        return Choice(
+            Fork("condition", expr.site, _as_tested(m, first) if isinstance(first, Cell) else first),
+            (first, rest) if is_or else (rest, first),
+        )
 
     return m.each(operands[0], pick)
 

@@ -249,7 +249,7 @@ def sliced(m: Machine, value: Value, index: ir.Slice, expr: ir.Subscript, frame:
         elif is_exact and plain(items) is not None and step != 0:
             items = items[start:stop:step]
         elif is_exact and step is None:
-            items = sequences.between(items, start, stop)
+            items = sequences.between(items, start, stop, expr.site)
         else:
             items = (Repeat(items, source=Unknown("a slice with bounds that are not known", expr.site)),)
         return m.new_list(items, expr.site)

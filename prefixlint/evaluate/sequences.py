@@ -15,6 +15,7 @@ from prefixlint.evaluate import (
     merging,
     objects,
     paths,
+    positions,
     sets,
     text,
 )
@@ -209,13 +210,15 @@ def at(m: Machine, items: Items, index: int | None, site: Site, key: Value) -> V
 
 
 def cut(m: Machine, value: Value, start: int | None, stop: int | None, site: Site, frame: Frame) -> Value:
-    return m.new_list(between(members(m, value, frame, site), start, stop), site)
+    return m.new_list(between(members(m, value, frame, site), start, stop, site), site)
 
 
-def between(items: Items, start: int | None, stop: int | None) -> Items:
+def between(items: Items, start: int | None, stop: int | None, site: Site) -> Items:
     """A slice with known bounds. A run of unknown length is kept whole where the slice may reach into it."""
     if plain(items) is not None:
         return items[start:stop]
+    if (exact := positions.sliced(items, start or 0, stop, site)) is not None:
+        return exact
     head = next(index for index, item in enumerate(items) if not isinstance(item, Value))
     tail = next(index for index, item in enumerate(reversed(items)) if not isinstance(item, Value))
     if stop is not None and 0 <= stop <= head:
@@ -223,7 +226,7 @@ def between(items: Items, start: int | None, stop: int | None) -> Items:
     if start is not None and -tail <= start < 0:
         return items[start:stop]
     if len(items) == 1 and isinstance(items[0], Branch):
-        return (Branch(items[0].fork, tuple(between(arm, start, stop) for arm in items[0].arms)),)
+        return (Branch(items[0].fork, tuple(between(arm, start, stop, site) for arm in items[0].arms)),)
     end = len(items) - min(-stop, tail) if stop is not None and stop < 0 else len(items)
     run = items[min(start, head) if start and start > 0 else 0 : end]
     if stop is not None and stop > 0:
@@ -240,9 +243,8 @@ def set_item(m: Machine, cell: List, key: Value, value: Value, frame: Frame) -> 
 def _replaced(items: Items, index: int | None, new: Items, site: Site) -> Items:
     if index is None:
         return items
-    reach = items[: index + 1] if index >= 0 else items[index:]
-    if plain(reach) is not None and -len(items) <= index < len(items):
-        return (*items[:index], *new, *items[index:][1:])
+    if (exact := positions.replaced(items, index, new, site)) is not None:
+        return exact
     if index in (0, -1) and items and isinstance(edge := items[index], Branch):
         arms = tuple(_replaced(arm, index, new, site) if arm else new for arm in edge.arms)
         return (Branch(edge.fork, arms), *items[1:]) if index == 0 else (*items[:-1], Branch(edge.fork, arms))
@@ -257,8 +259,12 @@ def set_slice(m: Machine, cell: List, target: ir.Subscript, value: Value, frame:
         for bound in (index.lower, index.upper)
     )
     items, new = contents(m, cell, frame), members(m, value, frame, target.site)
-    before = between(items, None, int(lower.value)) if lower and isinstance(lower.value, int) else ()
-    after = between(items, int(upper.value), None) if upper and isinstance(upper.value, int) else ()
+    before = (
+        between(items, None, int(lower.value), target.site) if lower and isinstance(lower.value, int) else ()
+    )
+    after = (
+        between(items, int(upper.value), None, target.site) if upper and isinstance(upper.value, int) else ()
+    )
     is_known = bool(lower) == bool(index.lower) and bool(upper) == bool(index.upper)
     m.write(cell, (*before, *new, *after) if is_known else (*new, *items))
 
@@ -281,16 +287,17 @@ def _insert(m: Machine, cell: List, arguments: Arguments) -> None:
     known, value = text.constant(m, arguments.positional[0]), arguments.positional[1]
     index = known.value if known and isinstance(known.value, int) else None
     items = m.items(cell) if index == 0 else contents(m, cell, arguments.frame)
+    if index is not None and (exact := positions.inserted(items, index, value, arguments.site)) is not None:
+        m.write(cell, exact)
+        return
     fixed = next((i for i, item in enumerate(items) if not isinstance(item, Value)), len(items))
-    if index is None:
+    if index is None or index < 0:
         position = len(items)
-    elif index < 0:
-        position = len(items) + index if plain(items[index:]) is not None else len(items)
     else:
         position = min(index, fixed)
         if index > fixed < len(items) and isinstance(items[fixed], Branch):
             position += 1
-    m.write(cell, (*items[: max(position, 0)], value, *items[max(position, 0) :]))
+    m.write(cell, (*items[:position], value, *items[position:]))
 
 
 def shuffle(m: Machine, value: Value, hole: Hole, frame: Frame) -> Value:
