@@ -38,6 +38,8 @@ def with_logs(
     if len(targets) > 1:
         roots = f"{targets[0].root} and {targets[1].root}"
         raise UserError(f"a log is divided among the prompts of one project, and these paths are in {roots}")
+    if options.fix or options.diff:
+        raise UserError("a log shows the code before a fix, and cannot confirm one; fix without --usage")
     paths = find_logs(usage)
     if options.base is not None and any(p == STANDARD_INPUT or not os.path.isfile(p) for p in paths):
         raise UserError("--base reads a log twice, which a pipe does not allow; save the log to a file")

@@ -11,9 +11,9 @@ from prefixlint.model.lifetime import Lifetime, Period, Scope
 from prefixlint.model.report import Confidence
 from prefixlint.model.request import Hole, Piece, Request
 from prefixlint.model.site import Site
-from prefixlint.model.usage import DifferenceKind
+from prefixlint.model.usage import RULES_OF, DifferenceKind
 from prefixlint.program.project import Project
-from prefixlint.usage.changes import RULES_OF, Change
+from prefixlint.usage.changes import Change
 from prefixlint.usage.sightings import Sighting, Sightings
 
 RARE_SHARE = 0.05

@@ -18,8 +18,16 @@ PREFIX_CHANGED = "prefix-changed"
 CHANGING_TEXT = "changing-text"
 
 
-def _is_unseen(piece: Segment) -> bool:
-    return piece.part != "user" and piece.kind in ("unknown", "history", "hole") and piece.cadence == "never"
+def _awaits_a_log(ignore: Ignore, rule: str | None, unseen: Sequence[Segment]) -> bool:
+    """Whether a comment may be there for a change that only a usage log shows."""
+    from prefixlint.model.usage import RULES_OF
+
+    for piece in unseen:
+        kinds = (kind for kind in RULES_OF if kind.endswith("-message") == (piece.kind == "history"))
+        rules = [each for kind in kinds for each in RULES_OF[kind] if rule in (each, None)]
+        if piece.site and any(ignore.covers(each, piece.site) for each in rules):
+            return True
+    return False
 
 
 class Silencer:
@@ -67,20 +75,17 @@ class Silencer:
         # A text file that no prompt reads is no template, so what looks like a comment in it may be prose.
         read = {piece.site.path for prompt in report.prompts for piece in prompt.segments if piece.site}
         paths = (read | set(self._project.sources)) - {file.path for file in report.skipped}
-        unseen = [
-            piece.site
-            for prompt in report.prompts
-            for piece in prompt.segments
-            if piece.site and _is_unseen(piece)
-        ]
+        pieces = (piece for prompt in report.prompts for piece in prompt.segments)
+        unseen = [p for p in pieces if p.kind in ("unknown", "history") and p.cadence == "never"]
+        unseen = [piece for piece in unseen if piece.part != "user"]
         found = [finding for path in sorted(paths) for finding in self._unused_in(path, unseen)]
         return [finding for finding in found if self.filter(finding)]
 
-    def _unused_in(self, path: str, unseen: Sequence[Site]) -> Iterator[Finding]:
+    def _unused_in(self, path: str, unseen: Sequence[Segment]) -> Iterator[Finding]:
         for ignore in self._ignores_in(path):
-            # The comment may be for a change that only a usage log shows, in text that is not spelt out.
-            for rule in load_rules(self._config.extend_rules).keys() & (ignore.rules or ()):
-                if any(site.path == path and ignore.covers(rule, site) for site in unseen):
+            here = [piece for piece in unseen if piece.site and piece.site.path == path]
+            for rule in ignore.rules or (None,):
+                if CHANGING_TEXT in (ignore.rules or ()) or _awaits_a_log(ignore, rule, here):
                     self._used.add((ignore, rule))
             config = self._config.for_path(path)
             if problem := self._problem(ignore, config):
@@ -109,7 +114,7 @@ class Silencer:
         idle = [
             rule
             for rule in ignore.rules
-            if (ignore, rule) not in self._used and rule not in (UNUSED, PREFIX_CHANGED, CHANGING_TEXT)
+            if (ignore, rule) not in self._used and rule not in (UNUSED, PREFIX_CHANGED)
         ]
         if not idle:
             return None

@@ -22,6 +22,19 @@ DifferenceKind = Literal[
     "text",
 ]
 
+RULES_OF: dict[DifferenceKind, tuple[str, ...]] = {
+    "time": ("clock-in-prefix",),
+    "id": ("request-id-in-prefix", "random-in-prefix", "user-data-in-prefix"),
+    "key-order": ("unsorted-dump", "unstable-order", "random-in-prefix"),
+    "item-order": ("unstable-order", "unsorted-dump", "random-in-prefix"),
+    "tool-order": ("unstable-order", "changing-tools", "random-in-prefix"),
+    "tools": ("changing-tools", "retrieval-in-prefix"),
+    "dropped-message": ("sliding-history",),
+    "inserted-message": ("rewritten-history",),
+    "edited-message": ("rewritten-history",),
+}
+"""The rules whose values can make each kind of difference, the likeliest first."""
+
 
 class LogLine(Struct, frozen=True, order=True):
     path: str
@@ -124,16 +137,13 @@ class Difference(Struct, frozen=True):
     kind: DifferenceKind
     part: str
     block: int
-    """An index into `request`, from 0."""
+    """An index into the request's blocks in cache order, from 0."""
     offset: int
     """The first character that differs in that block, from 0."""
     count: int
     """How many requests differ in this way and place. The other fields describe the first of them."""
     place: LogLine
     previous_place: LogLine
-    request: tuple[Block, ...] = ()
-    """Empty once the memory for samples is used up."""
-    previous: tuple[Block, ...] = ()
     excerpts: tuple[str, str] = ("", "")
     """The text around the offset, before and after."""
 
@@ -173,9 +183,7 @@ class ObservedPrompt(Struct, frozen=True):
     """The requests that had an earlier one to compare with."""
     differences: tuple[Difference, ...]
     """The most frequent first."""
-    samples: tuple[tuple[Block, ...], ...]
-    """A few requests, each in cache order."""
-    number: int = 0
+    number: int
     """In the order in which prompts first appear in the log."""
 
 

@@ -18,7 +18,7 @@ def render(report: Report) -> str:
         {
             "schema": SCHEMA,
             "findings": [_finding(finding) for finding in report.findings],
-            "prompts": [prompt_fields(prompt) | _traffic(prompt) for prompt in report.prompts],
+            "prompts": [prompt_fields(prompt) for prompt in report.prompts],
             "summary": _summary(report),
             "comparison": _comparison(report, report.comparison) if report.comparison else None,
         }
@@ -41,6 +41,8 @@ def prompt_fields(prompt: Prompt) -> Fields:
         "complete": prompt.complete,
         "stable_prefix_tokens": prompt.stable_prefix_tokens,
         "minimum_tokens": prompt.minimum_tokens,
+        "traffic": _rounded(asdict(prompt.traffic)),
+        "logged_requests": prompt.logged_requests and round(prompt.logged_requests, 2),
     }
 
 
@@ -63,10 +65,6 @@ def cost_fields(cost: Cost) -> Fields:
 def evidence_fields(finding: Finding) -> Fields | None:
     evidence = finding.evidence
     return _rounded(asdict(evidence) | {"example": evidence.example or None}) if evidence else None
-
-
-def _traffic(prompt: Prompt) -> Fields:
-    return _rounded({"traffic": _rounded(asdict(prompt.traffic)), "logged_requests": prompt.logged_requests})
 
 
 def _rounded(fields: Fields) -> Fields:

@@ -20,6 +20,8 @@ JSON_PARTS = ("tools", "schema")
 Zone = Literal["tools", "schema", "system", "opening", "closing"]
 """`opening` is the messages ahead of the history, or all where there is none. `closing` is the rest."""
 
+_Arms = set[tuple[int, int]]
+
 DISTINCTIVE = 12
 """Characters. A shorter line can be part of any value, so it is no evidence unless it has just one place."""
 
@@ -67,7 +69,18 @@ class Pattern:
     def __init__(self, request: Request) -> None:
         self.pieces = request.pieces
         self._forks = request.forks
-        self.lines = [list(_lines(index, piece)) for index, piece in enumerate(self.pieces)]
+        self.lines: list[list[Line]] = []
+        """Of each piece, those that have one place in a body."""
+        self._telling: dict[str, tuple[_Arms, _Arms]] = defaultdict(lambda: (set(), set()))
+        """The arms that a line speaks for if it is there, and against if it is not. Each counts it once."""
+        for index, piece in enumerate(self.pieces):
+            lines = list(_lines(index, piece))
+            self.lines.append([] if piece.repeated else lines)
+            for line in lines:
+                if piece.path and len(line.text) >= DISTINCTIVE:
+                    self._telling[line.text][0].update(piece.path)
+                    # A loop may have run no times.
+                    self._telling[line.text][1].update(() if piece.repeated else piece.path[-1:])
         self.zones: dict[Zone, list[int]] = defaultdict(list)
         history = [index for index, piece in enumerate(self.pieces) if piece.part == "history"]
         in_head = True
@@ -105,12 +118,10 @@ class Pattern:
     def _sent(self, body: str) -> frozenset[int]:
         """At each fork, the arms with the most text that is there, less the text that is not."""
         scores: Counter[tuple[int, int]] = Counter()
-        for piece, lines in zip(self.pieces, self.lines, strict=True):
-            for line in lines if piece.path else ():
-                if len(line.text) >= DISTINCTIVE:
-                    is_there = line.text in body
-                    for step in piece.path if is_there else piece.path[-1:]:
-                        scores[step] += len(line.text) if is_there else -len(line.text)
+        for text, (arms, innermost) in self._telling.items():
+            is_there = text in body
+            for arm in arms if is_there else innermost:
+                scores[arm] += len(text) if is_there else -len(text)
         best = [max(scores[fork, arm] for arm in range(arms)) for fork, arms in enumerate(self._forks)]
         return frozenset(
             index
@@ -137,16 +148,19 @@ class Pattern:
             start = text.find(line.text, low, high)
             if start >= 0 and text.find(line.text, start + 1, high) < 0:
                 pin(line, start)
+        # Of the others, a short one is trusted only right behind the last pin.
         for line in lines:
             low, high = room(line)
             start = -1 if line in pins else text.find(line.text, low, high)
-            if start >= 0 and (len(line.text) >= DISTINCTIVE or not text[low:start].strip()):
+            if start >= 0 and (
+                len(line.text) >= DISTINCTIVE or (line.text.strip() and not text[low:start].strip())
+            ):
                 pin(line, start)
         return pins
 
 
 def _lines(index: int, piece: Piece) -> Iterator[Line]:
-    if piece.kind != "text" or piece.repeated:
+    if piece.kind != "text":
         return
     if piece.part in JSON_PARTS:
         yield from (Line(index, m.start(), m[0]) for m in _JSON_STRING.finditer(unescaped(piece.text)))

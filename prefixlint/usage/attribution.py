@@ -147,7 +147,9 @@ class _Fitter:
             or {logged.platform, logged.maker} & {request.platform, *platform.serves}
         ):
             return _SAME_PLATFORM if request.model else _UNSAID
-        return _COMPATIBLE if platform.compatible_servers else _FOREIGN
+        # Others serve a well-known API too, but a call that names a model does not get a rival's closed one.
+        is_rival = bool(request.model) and providers.platforms[logged.maker].closed_models
+        return _COMPATIBLE if platform.compatible_servers and not is_rival else _FOREIGN
 
     def _name(self, model: str) -> str:
         """The same for a model and its dated release."""

@@ -11,23 +11,10 @@ from itertools import compress, count
 from operator import ne
 from typing import Literal, NamedTuple
 
-from prefixlint.model.usage import Block, DifferenceKind
+from prefixlint.model.usage import RULES_OF, Block, DifferenceKind
 from prefixlint.usage.alignment import JSON_PARTS, Alignment, Line, Pattern, Zone, is_open
 from prefixlint.usage.differences import classify, head_length, shared_end, shared_start
 from prefixlint.usage.pairs import Pair
-
-RULES_OF: dict[DifferenceKind, tuple[str, ...]] = {
-    "time": ("clock-in-prefix",),
-    "id": ("request-id-in-prefix", "random-in-prefix", "user-data-in-prefix"),
-    "key-order": ("unsorted-dump", "unstable-order", "random-in-prefix"),
-    "item-order": ("unstable-order", "unsorted-dump", "random-in-prefix"),
-    "tool-order": ("unstable-order", "changing-tools", "random-in-prefix"),
-    "tools": ("changing-tools", "retrieval-in-prefix"),
-    "dropped-message": ("sliding-history",),
-    "inserted-message": ("rewritten-history",),
-    "edited-message": ("rewritten-history",),
-}
-"""The rules whose values can make each kind of difference, the likeliest first."""
 
 KEPT_HISTORY = 0.75
 """A history that is cut to less than this share was compacted in one large step, which is the advice."""
@@ -123,7 +110,7 @@ class Comparer:
             ahead, behind = new_text[: stretch.new.start], new_text[stretch.new.stop :]
             blocks = [[Block("system", ahead + text + behind)] for text in (before, after)]
             kind = classify(blocks[0], blocks[1], 0, len(ahead) + start, end + len(behind))
-            change = self._blame(zone, stretch, kind, old, new)
+            change = self._blame(zone, stretch, kind, (old, new), after[:start])
             yield change._replace(same_ahead=start, same_behind=end)
 
     def _between(self, zone: Zone, stretch: Stretch) -> list[int]:
@@ -133,8 +120,10 @@ class Comparer:
         return [index for index in self._pattern.zones[zone] if low <= index <= high]
 
     def _blame(
-        self, zone: Zone, stretch: Stretch, kind: DifferenceKind, old: Alignment, new: Alignment
+        self, zone: Zone, stretch: Stretch, kind: DifferenceKind, both: tuple[Alignment, Alignment], same: str
     ) -> Change:
+        """`same` is the start of the stretch, up to the difference."""
+        old, new = both
         pieces, between = self._pieces, self._between(zone, stretch)
         opened = [
             index for index in between if index in old.sent and index in new.sent and is_open(pieces[index])
@@ -147,8 +136,10 @@ class Comparer:
         switched = [index for index in between if (index in old.sent) != (index in new.sent)]
         if culprit is None and switched:
             return self._of_condition(switched[0], "text", between)
+        # Text that several arms share can rule out the one that was taken.
+        opened = opened or [index for index in between if is_open(pieces[index])]
         if culprit is None and opened:
-            culprit = min(opened, key=self._innocence)
+            culprit = min(opened, key=lambda index: (-self._lead_in(index, same), self._innocence(index)))
         if culprit is not None:
             return Change(culprit, 0, kind, "value", tuple(index for index in opened if index != culprit))
         if optional := [
@@ -160,6 +151,13 @@ class Comparer:
     @staticmethod
     def _is_pin(index: int, stretch: Stretch) -> bool:
         return any(pin and pin.piece == index for pin in (stretch.first, stretch.last))
+
+    def _lead_in(self, index: int, same: str) -> int:
+        """Text in a loop pins nothing, but the value that differs is the one whose label came last."""
+        label = self._pieces[index - 1]
+        words = label.text.strip() if index and label.kind == "text" and label.repeated else ""
+        at = same.rfind(words) if words and self._pieces[index].kind != "text" else -1
+        return at + len(words) if at >= 0 else 0
 
     def _innocence(self, index: int) -> int:
         """Of the pieces in one stretch, the lowest is the likeliest to make a difference of any kind."""

@@ -109,7 +109,11 @@ def _is_reordered(old: str, new: str, start: int, end: int) -> bool:
     """Whether the changed stretch has the same words in another order."""
     if len(old) != len(new) or len(old) - end - start < len("a,b"):
         return False
-    if sorted(old[start : len(old) - end]) != sorted(new[start : len(new) - end]):
+    changed = [text[start : len(text) - end] for text in (old, new)]
+    # Two values far apart leave a long stretch, which is summed far quicker than it is sorted.
+    if len({sum(text.encode(errors="replace")) for text in changed}) > 1:
+        return False
+    if sorted(changed[0]) != sorted(changed[1]):
         return False
     stretch = slice(max(start - _VALUE_REACH, 0), len(old) - end + _VALUE_REACH)
     old_words, new_words = _WORD.findall(old[stretch]), _WORD.findall(new[stretch])

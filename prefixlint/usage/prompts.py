@@ -19,10 +19,8 @@ from prefixlint.usage.differences import classify, head_length, shared_end, shar
 MAX_PROMPTS = 2_000
 # A new opening is tried against this many of a model's prompts, the most recently used first.
 MAX_CANDIDATES = 64
-# Recent requests are remembered, and samples kept, up to this many characters each.
+# Recent requests are remembered up to this many characters.
 MAX_REMEMBERED = 24_000_000
-MAX_SAMPLED = 16_000_000
-SAMPLES_PER_PROMPT = 3
 # Fixed text behind the newest input is worth a report from about 250 tokens.
 MIN_STRANDED = 1_000
 
@@ -66,7 +64,6 @@ class PromptGroup:
         self.history_characters = 0
         self.repeated_characters = 0
         """Text that the earlier request had too, before or behind a difference."""
-        self.samples: list[tuple[Block, ...]] = []
         self.differences: dict[tuple[DifferenceKind, str, int | None], Difference] = {}
         self.counts: dict[tuple[DifferenceKind, str, int | None], int] = {}
         length = max(min(_PROBE_LENGTH, len(opening) // 8), 1)
@@ -107,7 +104,6 @@ class PromptTracker:
         self._index: dict[Hashable, Tracked] = {}
         self._recent: deque[Tracked] = deque()
         self._remembered = 0
-        self._sampled = 0
 
     def add(
         self, model: str, blocks: tuple[Block, ...], task: str, time: float, place: LogLine
@@ -130,12 +126,6 @@ class PromptTracker:
                 self.compare(group, request, previous, continues)
             else:
                 self.compare(group, previous, request, continues)
-        if (
-            len(group.samples) < SAMPLES_PER_PROMPT
-            and blocks not in group.samples
-            and self._can_keep(request)
-        ):
-            group.samples.append(blocks)
         self._remember(request)
         return group.number
 
@@ -216,18 +206,10 @@ class PromptTracker:
         group.counts[key] = group.counts.get(key, 0) + 1
         if key not in group.differences:
             around = slice(max(start - _EXCERPT_REACH, 0), start + _EXCERPT_REACH)
-            kept = self._can_keep(before) and self._can_keep(after)
             group.differences[key] = Difference(
                 *(kind, part, index, start, 1, after.place, before.place),
-                request=after.blocks if kept else (),
-                previous=before.blocks if kept else (),
                 excerpts=(old.text[around], new.text[around]),
             )
-
-    def _can_keep(self, request: Tracked) -> bool:
-        if fits := self._sampled + request.memory <= MAX_SAMPLED:
-            self._sampled += request.memory
-        return fits
 
     def _remember(self, request: Tracked) -> None:
         for key in request.keys:

@@ -73,7 +73,10 @@ class Recogniser:
         for index in self._calls | {index for text in present for index in self._holders[text]}:
             profile = self._profiles[index]
             missing = [profile.texts[text] for text in profile.certain - present]
-            score = sum(length for text, length in profile.texts.items() if text in present) - sum(missing)
+            there = (
+                profile.texts[t] * counts[t] // self._probe_counts[t] for t in present & profile.texts.keys()
+            )
+            score = sum(there) - sum(missing)
             has_room = profile.longest_system is None or (system_steps - 2) * SLACK < profile.longest_system
             is_known = score >= MIN_KNOWN and max(missing, default=0) < ESSENTIAL
             is_possible = index in self._calls and not missing and profile.has_system <= bool(system_steps)

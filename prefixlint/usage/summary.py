@@ -22,7 +22,7 @@ from prefixlint.usage.traffic import days_covered, model_streams, observe_model,
 def observe(
     logs: Sequence[str | Path], options: UsageOptions | None = None, tracker: PromptTracker | None = None
 ) -> Observed:
-    """What `check` takes from logs. Its samples and excerpts are prompt text, and are not for printing."""
+    """What `check` takes from logs. Its excerpts are prompt text, and are not for printing."""
     return summarise(logs, options or UsageOptions(), tracker).observed
 
 

@@ -117,6 +117,4 @@ def _observe_prompt(group: PromptGroup, stream: Stream, days: float | None) -> O
         turns_per_conversation=group.requests / (totals.tasks or group.requests - group.continued),
         history_tokens=round(group.history_characters / characters * totals.prompt_tokens / group.requests),
     )
-    return ObservedPrompt(
-        traffic, group.place, group.compared, group.ranked_differences(), tuple(group.samples), group.number
-    )
+    return ObservedPrompt(traffic, group.place, group.compared, group.ranked_differences(), group.number)

@@ -67,8 +67,8 @@ def shown(page, selector):
 
 def test_the_script_and_the_package_agree_on_money(visit):
     losses = [
-        replace(LOSS, cadence=cadence, history=history, ttl_seconds=ttl)
-        for cadence, history, ttl in product(CADENCES, (False, True), (30, 300, 86_400))
+        replace(LOSS, cadence=cadence, history=history, ttl_seconds=ttl, changed_share=share)
+        for cadence, history, ttl, share in product(CADENCES, (False, True), (30, 300, 86_400), (None, 0.3))
     ]
     traffics = [
         Traffic(*fields) for fields in product((None, 0, 3, 1e4, 1e8), (1, 7.5), (None, 3000), (None, 0, 0.4))

@@ -7,6 +7,7 @@ import pytest
 
 from prefixlint.model.usage import Block
 from prefixlint.usage import prompts
+from prefixlint.usage.pairs import PairTracker, Senders
 from prefixlint.usage.summary import observe
 from tests.usage.logs import CLAUDE, DAY, RULES, at, chat, claude, lines, report
 
@@ -35,9 +36,9 @@ def talk(turn, name="a"):
 
 @pytest.fixture
 def observed(tmp_path):
-    def read(log):
+    def read(log, tracker=None):
         (tmp_path / "log.jsonl").write_text(lines(log))
-        return observe([tmp_path / "log.jsonl"])
+        return observe([tmp_path / "log.jsonl"], tracker=tracker)
 
     return read
 
@@ -211,9 +212,16 @@ BODIES = {
 
 @pytest.mark.parametrize("name", BODIES)
 def test_every_body_flattens_to_cache_order(name, observed):
+    bodies = []
+
+    def identify(model, blocks):
+        bodies.append(blocks)
+        return Senders((), False)
+
     request, usage = BODIES[name], {"usage": chat()["usage"]}
     for record in ({"request": request}, {"request_body": json.dumps(request)}, request):
-        assert observed([record | usage]).prompts[0].samples == (EXPECTED,)
+        observed([record | usage], PairTracker(identify))
+    assert bodies == [EXPECTED] * 3
 
 
 def test_what_check_is_given(observed):
@@ -227,9 +235,9 @@ def test_what_check_is_given(observed):
     assert (model.model, model.platform, model.requests, model.hit_rate) == (CLAUDE, "anthropic", 24, 0)
     assert (model.requests_per_day, model.ttl_seconds, model.within_ttl_share) == (12, 300, 0)
     assert (model.turns_per_conversation, model.history_tokens, model.avoidable_usd) == (3, 500, 0)
-    assert (prompt.traffic.turns_per_conversation, prompt.compared, len(prompt.samples)) == (3, 23, 3)
+    assert (prompt.traffic.turns_per_conversation, prompt.compared) == (3, 23)
     (difference,) = prompt.differences
-    assert difference.request[difference.block].text[: difference.offset + 1] == "It is 12:01"
+    assert (difference.block, difference.offset) == (0, len("It is 12:0"))
 
 
 def test_avoidable_spend_is_the_repeated_text_at_the_write_less_the_read_price(observed):
@@ -251,9 +259,9 @@ def test_turns_and_history_come_from_the_bodies_when_there_is_no_task_id(observe
 
 def test_memory_for_bodies_is_bounded(observed, monkeypatch):
     monkeypatch.setattr(prompts, "MAX_REMEMBERED", 1)
-    monkeypatch.setattr(prompts, "MAX_SAMPLED", 2 * len(RULES))
-    (prompt,) = observed(log_of(body(f"It is 12:0{n}. {RULES}") for n in range(5))).prompts
-    assert (len(prompt.samples), prompt.differences[0].count, prompt.differences[0].request) == (1, 4, ())
+    # With only the last request remembered, the earlier one with the same time is not found.
+    (prompt,) = observed(log_of(body(f"It is 12:0{n % 2}. {RULES}") for n in range(5))).prompts
+    assert prompt.differences[0].count == 4
 
 
 def test_prompts_beyond_the_limits_are_counted_and_said(monkeypatch):
