@@ -60,6 +60,8 @@ def run_for_loop(m: Machine, frame: Frame, loop: ir.For) -> bool:
         return _run_sending(m, frame, loop, lambda: one_pass(member))
     outer, frame.jumps = frame.jumps, {"break": []}
     items = m.sharing(lambda: sequences.members(m, iterable, frame, loop.iterable.site))
+    if _sorts_its_walk(loop):
+        items = sequences.without_order(items)
     if plain(items) is None:
         _forget_counters(frame, loop, sending=False)
     outer_state = frame.variables.get("loop") if frame.rendering is not None else None
@@ -73,6 +75,26 @@ def run_for_loop(m: Machine, frame: Frame, loop: ir.For) -> bool:
         frame.bind("loop", outer_state)
     breaks, frame.jumps = frame.jumps["break"], outer
     return _gather(m, frame, breaks, goes_on and statements.run_block(m, frame, loop.otherwise))
+
+
+def _sorts_its_walk(loop: ir.For) -> bool:
+    """A walk follows the order in which the loop leaves its list of folders."""
+    match loop:
+        case ir.For(
+            target=ir.Display(items=(_, ir.Name(id=folders), ir.Name(id=files))),
+            iterable=ir.Call(function=ir.Attribute(name="walk" | "fwalk") | ir.Name(id="walk")),
+        ):
+            nodes = [node for statement in loop.body for node in walk(statement)]
+            calls = [node for node in nodes if isinstance(node, ir.Call)]
+            called = {dotted(call.function) for call in calls}
+            copied = {
+                dotted(a) for call in calls if dotted(call.function) == "sorted" for a in call.arguments
+            }
+            is_read = any(isinstance(node, ir.Name) and node.id == files for node in nodes)
+            return f"{folders}.sort" in called and (
+                f"{files}.sort" in called or files in copied or not is_read
+            )
+    return False
 
 
 def _template_states(m: Machine, length: int, site: Site) -> Iterator[Value]:

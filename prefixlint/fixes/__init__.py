@@ -27,5 +27,6 @@ FIXERS: dict[str, tuple[str, ...]] = {
 def count_fixable(findings: Sequence[Finding]) -> tuple[int, int]:
     """Upper bounds, by rule alone: the findings that may have a safe fix, and those that may have any."""
     in_code = [each for each in findings if not all(at.site.cell for at in each.locations)]
+    in_code = [each for each in in_code if not (each.evidence and each.evidence.log_only)]
     offered = [FIXERS[each.rule] for each in in_code if each.rule in FIXERS]
     return sum(SAFE_FIXERS[0] in fixers for fixers in offered), len(offered)

@@ -26,12 +26,6 @@ def add_breakpoint(code: Code, finding: Finding) -> Iterator[Fix]:
     marker = layout.quoted_like(code, call, _MARKER)
     for edits in _markings(code, call, marker):
         yield Fix(edits)
-    has_history = finding.cost.loss is not None and finding.cost.loss.history
-    is_direct = not re.search("Bedrock|Vertex", code.home(call).text) and finding.cost.model.startswith(
-        "claude"
-    )
-    if has_history and is_direct and _ANTHROPIC.fullmatch(names.spelling(call.func)):
-        yield Fix((layout.add_last(code, call, f"cache_control={marker}"),))
 
 
 def move_breakpoint(code: Code, finding: Finding) -> Iterator[Fix]:

@@ -136,6 +136,20 @@ class _Trail:
     def _fills_a_slot(self, node: cst.CSTNode, *, bare: bool = False) -> bool:
         """With `bare`, the slot must print the value as it is."""
         call, key = self.code.call_taking(node), names.key_of(self.code.parent(node))
+        if key is None and (template := self._template_of(node)):
+            is_plain = not re.search(r"\{\d*[:.!\[]|%[^s]", self.code.text(template))
+            return self.code.overlaps(template, self.placed) and (is_plain or not bare)
         if call is None or key is None or names.spelling(call.func).rpartition(".")[2] not in _FILLERS:
             return False
         return bool(re.search(rf"[{{$]\s*{key}" + (r"\s*\}" if bare else r"\b"), self.slots))
+
+    def _template_of(self, node: cst.CSTNode) -> cst.CSTNode | None:
+        """The string that takes the node by its position."""
+        code = self.code
+        values = code.parent(code.parent(node))
+        match code.call_taking(node) or code.parent(values if isinstance(values, cst.Tuple) else node):
+            case cst.Call(func=cst.Attribute(value=template, attr=cst.Name(value="format"))):
+                return names.value_of(code, template)
+            case cst.BinaryOperation(left=template, operator=cst.Modulo()):
+                return names.value_of(code, template)
+        return None

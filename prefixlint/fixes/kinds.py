@@ -162,7 +162,7 @@ class _Prover:
             return UNKNOWN
         if name in _LISTING_METHODS:
             return Kind("listing", "path" if receiver.shape == "path" else "unknown", frozenset({call}))
-        if name in ("read_text", "strftime") or (name in _TEXT_METHODS and receiver.shape == "str"):
+        if name in ("read", "read_text", "strftime") or (name in _TEXT_METHODS and receiver.shape == "str"):
             return TEXT
         if name in ("split", "splitlines") and receiver.shape == "str":
             return Kind("collection", "str")

@@ -4,6 +4,7 @@ import libcst as cst
 
 from prefixlint.fixes import layout, names
 from prefixlint.fixes.code import Code
+from prefixlint.fixes.kinds import kind_of
 
 _TEXT_KEYS = ("content", "text")
 _SYSTEM_KEYS = ("system", "instructions")
@@ -35,6 +36,8 @@ def newest_user_text(code: Code, system: cst.CSTNode) -> cst.BaseExpression | No
         return None
     request = code.parent(holder)
     messages = names.entry(code, request, "messages") or names.entry(code, request, "input")
+    if messages and kind_of(code, messages).shape == "str":
+        return messages
     return messages and _last_user_text(code, names.value_of(code, messages))
 
 

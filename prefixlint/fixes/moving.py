@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from prefixlint.fixes import FIXERS, layout, messages, names
+from prefixlint.fixes import FIXERS, assembly, layout, messages, names
 from prefixlint.fixes.code import Code, Span, sites, within
 from prefixlint.fixes.edits import Edit, Fix
 from prefixlint.fixes.kinds import kind_of
@@ -21,7 +21,6 @@ _STRUCTURE = re.compile(
 _PROSE_SUFFIXES = (".md", ".txt", ".j2", ".jinja", ".jinja2", ".prompt", ".tmpl")
 _POINTS_BACK = re.compile(r"\b(?:above|preceding|aforementioned)\b", re.IGNORECASE)
 _MAY_BE_BLOCKS = re.compile(r"content|parts|blocks|messages")
-_KEEPS_TEXT = ("strip", "lstrip", "rstrip")
 
 
 def move_to_user_message(code: Code, finding: Finding) -> Iterator[Fix]:
@@ -36,7 +35,7 @@ def move_behind(code: Code, finding: Finding) -> Iterator[Fix]:
     if moved is None:
         yield from _move_in_template(code, finding)
         return
-    if _POINTS_BACK.search(code.text(moved.whole)):
+    if _POINTS_BACK.search(code.text(moved.whole)) or not moved.can_run_at(moved.whole):
         return
     entry = messages.holder_of(code, moved.whole)
     block = code.parent(entry)
@@ -68,7 +67,7 @@ class _Moved:
     ) -> None:
         self.code, self.string, self.span, self.removal = code, string, span, removal
         self.source = re.sub(r"\n[ \t]*", r"\\n", code.home(string).text[slice(*span)])
-        self.whole = _whole_text(code, string)
+        self.whole = assembly.whole_text(code, string)
 
     @classmethod
     def of(cls, code: Code, finding: Finding) -> "_Moved | None":
@@ -90,11 +89,11 @@ class _Moved:
         changing = [site for each in peers for site in sites(each, "placed")]
         fixed = [span for part, span in slots.items() if not code.overlaps(part, changing)]
         found = sentence_around(text[start:end], slots[slot], list(slots.values()), fixed, escapes=True)
-        if found is None or not _stands_alone(code, string, found.span, end - start):
+        if found is None or not assembly.stands_alone(code, string, found.span, end - start):
             return None
         span, cut = ((start + first, start + last) for first, last in (found.span, found.cut))
         rest = text[start : cut[0]] + text[cut[1] : end]
-        if not rest and (dropped := _dropped(code, string)):
+        if not rest and (dropped := assembly.dropped(code, string)):
             removal: tuple[Edit, ...] = (dropped,)
         else:
             removal = (code.edit(string, cut, ""),)
@@ -166,73 +165,17 @@ class _Moved:
         )
 
 
-def _operands(code: Code, node: cst.CSTNode) -> list[cst.CSTNode]:
-    if isinstance(node, cst.ConcatenatedString) or _is_sum(node):
-        assert isinstance(node, cst.ConcatenatedString | cst.BinaryOperation)
-        return [*_operands(code, node.left), *_operands(code, node.right)]
-    return [node]
-
-
-def _is_sum(node: cst.CSTNode | None) -> bool:
-    return isinstance(node, cst.BinaryOperation) and isinstance(node.operator, cst.Add)
-
-
-def _concatenation(code: Code, node: cst.CSTNode) -> cst.CSTNode:
-    while (parent := code.parent(node)) and (isinstance(parent, cst.ConcatenatedString) or _is_sum(parent)):
-        node = parent
-    return node
-
-
-def _whole_text(code: Code, node: cst.CSTNode) -> cst.CSTNode:
-    """The largest expression that only adds to the text or trims it."""
-    node = _concatenation(code, node)
-    called, taker = code.method_called_on(node), code.call_taking(node)
-    if called and called[0] in _KEEPS_TEXT:
-        return _whole_text(code, called[1])
-    if taker and names.dotted(code, taker.func) in ("textwrap.dedent", "inspect.cleandoc"):
-        return _whole_text(code, taker)
-    parts = code.parent(code.parent(node))
-    joiner = code.call_taking(parts) if isinstance(parts, cst.List) else None
-    return _whole_text(code, joiner) if joiner and names.spelling(joiner.func) == ".join" else node
-
-
-def _stands_alone(code: Code, string: cst.FormattedString, span: Span, length: int) -> bool:
-    """A sentence that touches an end of its string must not run on in the next one."""
-    operands = _operands(code, _concatenation(code, string))
-    index = operands.index(string)
-    ends = re.compile(r"""(?:\\n|\n|[.!?] )["']+\Z""")
-    starts = re.compile(r"""\w*["']+(?:\\n|\n)""")
-    previous = operands[index - 1] if span[0] == 0 and index else None
-    if isinstance(previous, cst.BaseString) and not ends.search(code.text(previous)):
-        return False
-    is_open = span[1] == length and not re.search(r"""[.!?]["']+\Z""", code.text(string))
-    return not (is_open and operands[index + 1 :] and not starts.match(code.text(operands[index + 1])))
-
-
-def _dropped(code: Code, string: cst.FormattedString) -> Edit | None:
-    """Removes a string of which nothing is left from a list or a concatenation."""
-    parent = code.parent(string)
-    if isinstance(parent, cst.Element):
-        return layout.remove(code, parent)
-    operands = _operands(code, _concatenation(code, string))
-    index, (start, end) = operands.index(string), code.outer_span(string)
-    if len(operands) == 1:
-        return None
-    if index + 1 < len(operands):
-        gap = (end, code.outer_span(operands[index + 1])[0])
-    else:
-        gap = (code.outer_span(operands[index - 1])[1], start)
-    is_plain = re.fullmatch(r"[\s+\\]*", code.home(string).text[slice(*gap)])
-    return code.edit(string, (min(start, gap[0]), max(end, gap[1])), "") if is_plain else None
-
-
 def _move_in_template(code: Code, finding: Finding) -> Iterator[Fix]:
     """In a prompt file, or a string that is filled in later, if it is plain text with named slots."""
     site = _only_placement(finding)
     if site is None:
         return
     string = code.at(site)
-    if isinstance(string, cst.SimpleString) and not string.prefix and _concatenation(code, string) is string:
+    if (
+        isinstance(string, cst.SimpleString)
+        and not string.prefix
+        and assembly.concatenation(code, string) is string
+    ):
         text, (start, end) = code.home(string).text, _body(code, string)
     elif site.path.endswith(_PROSE_SUFFIXES):
         text = code.project.read_text(site.path) or ""

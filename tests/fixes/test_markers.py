@@ -37,10 +37,6 @@ FIXED = {
     "tools": claude(
         f'tools=[{{"name": "f", "description": POLICY, "input_schema": {{}}⟦, {MARK}⟧}}],\n{ASK}'
     ),
-    "a conversation with a short opening": claude(
-        'system="Be kind.", messages=[*history, {"role": "user", "content": question}]'
-        '⟦, cache_control={"type": "ephemeral"}⟧,'
-    ),
     "bedrock": converse(f'{{"text": POLICY}}⟦{POINT}⟧'),
     "litellm": function(
         f'return litellm.completion(model="anthropic/claude-sonnet-4-6", messages=[\n'
@@ -74,6 +70,9 @@ LEFT_ALONE = {
     "which of five to drop": claude(f"system=[{', '.join([block(f', {MARK}')] * 5)}],\n{ASK}"),
     "the marker would be behind a changing value": claude(
         f"system=POLICY + str(uuid.uuid4()),\n{ASK.replace('[', '[*history, ')}"
+    ),
+    "an opening that is too short to mark": claude(
+        'system="Be kind.", messages=[*history, {"role": "user", "content": question}],'
     ),
     "the text may be empty": claude(f'system=POLICY if question else "",\n{ASK}'),
     "the blocks are shared": claude(

@@ -24,10 +24,21 @@ MOVED = {
     ),
     "two sentences": chat(
         f'system = f"«{ID}\\nAt {{time.time()}}.\\n»{{POLICY}}"',
-        user=asked(f"At {{time.time()}}.\\n\\n{ID}"),
+        user=asked(f"{ID}\\n\\nAt {{time.time()}}."),
     ),
     "an indented text": chat(
         f'system = f"""\n    «{ID}\n    »{{POLICY}}⟦\n\n    {ID}⟧\n"""', signature="question: list"
+    ),
+    "an added line": chat(
+        f'system = "Hi.\\n"\n«system += f"{ID}\\n"\n»system += POLICY', user=asked(ID), history=True
+    ),
+    "an appended part": chat(
+        f'parts = ["Hi."]\n«parts.append(f"{ID}")\n»parts.append(POLICY)\nsystem = "\\n".join(parts)',
+        user=asked(ID),
+    ),
+    "into the input": function(
+        f'return OpenAI().responses.create(instructions=f"«{ID} »{{POLICY}}", input={asked(ID)})',
+        signature="question: str",
     ),
     "the last line": chat(f'system = f"{{POLICY}}«\\n{ID}»"', user=asked(ID), history=True),
     "with its heading": chat(
@@ -99,6 +110,10 @@ LEFT_ALONE = {
     "it runs on in the next string": chat('system = f"Quote {uuid.uuid4()}" " at all times. " + POLICY'),
     "an instruction": chat(f'system = f"Say {"x" * MAX_SENTENCE} {{uuid.uuid4()}}. {{POLICY}}"'),
     "only on one path": chat(f'system = POLICY\nif question:\n    system = f"{ID} {{POLICY}}"', history=True),
+    "added only on one path": chat(
+        f'system = "Hi. "\nif question:\n    system += f"{ID} "\nsystem += POLICY'
+    ),
+    "the end of a sentence": chat('system = "Quote "\nsystem += f"run {uuid.uuid4()}. "\nsystem += POLICY'),
     "another reader of the text": chat(f'system = f"{ID} {{POLICY}}"\nsend_elsewhere(system)', history=True),
 }
 
@@ -144,6 +159,8 @@ CUT = {
         'return f"It is {stamp()⟦[:10]⟧}. {POLICY}"',
         "def stamp():\n    return datetime.now().isoformat()\ndef log():\n    print(stamp())",
     ),
+    "a numbered slot": built('return "At {}. {}".format(datetime.now()⟦.date()⟧, POLICY)'),
+    "a percent slot": built('return "At %s. %s" % (datetime.now()⟦.date()⟧, POLICY)'),
     "a named slot": built('return ("At {now}. " + POLICY).format(now=datetime.now()⟦.date()⟧)'),
 }
 

@@ -131,6 +131,13 @@ def test_a_set_is_followed_through_its_module(workspace):
     check_fix(workspace, files, "--fix")
 
 
+@pytest.mark.parametrize("step", ["folders.sort()", "files.sort()"])
+def test_a_walk_that_is_half_sorted_is_completed(workspace, step):
+    other = "files.sort()" if step == "folders.sort()" else "folders.sort()"
+    loop = f'for top, folders, files in os.walk("."):\n    ⟦{other}\n    ⟧{step}\n    text += " ".join(files)'
+    check_fix(workspace, listing(f'text = ""\n{loop}'), "--fix")
+
+
 def test_a_star_import_can_shadow_sorted(workspace):
     app = listing('text = " ".join(TAGS)', "from lib import *")
     check_fix(workspace, {"lib.py": "def sorted(x):\n    return x\n", "app.py": app}, "--fix", *ORDER)
