@@ -176,4 +176,5 @@ class Pricing:
     def _about_traffic(self, cadence: Cadence) -> list[str]:
         rate = self.traffic.requests_per_day
         figure = "" if rate is None else f"{rate:,.0f}" if rate >= 1 else f"{rate:.2g}"
-        return [*self._about_misses(cadence), *[f"{figure} requests a day"] * bool(figure)]
+        noun = "request" if figure == "1" else "requests"
+        return [*self._about_misses(cadence), *[f"{figure} {noun} a day"] * bool(figure)]

@@ -19,7 +19,7 @@ from tests.joining.logs import (
     records,
     talk,
 )
-from tests.usage.logs import RULES, at, claude
+from tests.usage.logs import CLAUDE, RULES, at, claude
 
 OPAQUE = program('system = f"Status: {shop.status()}\\n{RULES}"')
 NAMES = ["ash", "birch", "cedar", "elm", "fir", "oak"]
@@ -240,9 +240,9 @@ def test_an_unseen_value_ahead_of_long_instructions_in_the_only_message_is_one(w
 @pytest.mark.parametrize(("seconds", "findings"), [(3_000, 1), (86_400, 0)], ids=["within the hour", "daily"])
 def test_requests_that_are_a_day_apart_show_no_break(workspace, seconds, findings):
     log = records(
-        asked(f"Status: 2026-10-0{n + 1}\n{RULES}" for n in range(4)), seconds=seconds, model="gpt-4o"
+        asked(f"Status: 2026-10-0{n + 1}\n{RULES}" for n in range(4)), seconds=seconds, model=CLAUDE
     )
-    assert len(joined(workspace, OPAQUE, log)["findings"]) == findings
+    assert len(joined(workspace, OPAQUE, log, "--select", "clock-in-prefix")["findings"]) == findings
 
 
 def test_any_text_in_a_log_is_compared(workspace):

@@ -146,6 +146,11 @@ def test_other_comments_are_still_unused(workspace, source, rules, is_unused):
     assert [rule for rule, *_ in workspace.findings()] == ["unused-suppression"] * is_unused
 
 
+def test_it_is_not_offered_as_fixable(workspace):
+    assert places(joined(workspace, OPAQUE, statuses(TIMES)))
+    assert "--fix" not in workspace.run("check", "--usage", "log.jsonl").stdout
+
+
 def test_it_can_be_left_out_by_rule(workspace):
     assert places(joined(workspace, OPAQUE, statuses(TIMES), "--ignore", "clock-in-prefix")) == []
 
