@@ -172,7 +172,10 @@ def check_minimum(request: Request, pricing: Pricing) -> Iterator[Verdict]:
     if not markers or request.anchor < Anchor.MESSAGES or rules.minimum is None or not rules.honours_markers:
         return
     marker = markers[-1]
+    # Of two prompts behind one marker the shorter may fall short. Text that is merely optional counts in full.
     pieces = reading(request, marker.path, longest=True)
+    if not pricing.is_surely_short(tokens_in(pieces[: pieces.index(marker)])):
+        pieces = reading(request, marker.path, longest=False, skips_empty_arms=True)
     marked = pieces[: pieces.index(marker)]
     tokens = tokens_in(marked)
     if any(

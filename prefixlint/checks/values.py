@@ -54,7 +54,7 @@ def _judge(request: Request, piece: Piece, hole: Hole, pricing: Pricing) -> Verd
     rule = hole.rule
     if piece.part in ("tools", "schema") and rule == "retrieval-in-prefix":
         rule = "changing-tools"
-    if rule == "changing-tools" and piece.part not in SHARED_PARTS:
+    if rule == "changing-tools" and piece.part not in ("tools", "schema"):
         return None
     behind = Stranding(request, piece, pricing)
     severity = _severity(behind, hole)

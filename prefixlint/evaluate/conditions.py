@@ -134,6 +134,9 @@ def _truth(m: Machine, value: Value) -> bool | None:
         case Concat():
             if any(isinstance(part, Const) and part.value for part in value.parts):
                 return True
+            m.steps += 1
+            if m.exhausted:
+                return None
             if any(isinstance(part, Placed) and _truth(m, part) for part in value.parts):
                 return True
             known = text.literal(m, value)
@@ -174,11 +177,17 @@ def _as_tested(m: Machine, value: Value) -> Value:
 
 def is_certain(entry: Value) -> bool:
     """Whether a dict holds this entry on every path."""
-    if isinstance(entry, Choice):
-        return all(is_certain(arm) for arm in entry.arms)
-    if isinstance(entry, Lazy) and entry.expr is None:
-        return entry.result is not None and is_certain(entry.result)
-    return entry is not MISSING
+    pending, seen = [entry], set()
+    while pending:
+        entry = pending.pop()
+        if entry is MISSING:
+            return False
+        if entry not in seen and isinstance(entry, Choice):
+            pending += entry.arms
+        elif isinstance(entry, Lazy) and entry.expr is None:
+            pending.append(entry.result or MISSING)
+        seen.add(entry)
+    return True
 
 
 def short_circuit(m: Machine, expr: ir.Operation, operands: Sequence[Value]) -> Value:

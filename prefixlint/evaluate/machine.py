@@ -106,13 +106,17 @@ class Machine:
 
     def force(self, value: Value) -> Value:
         """Work out enough of a value to tell what kind it is."""
-        while True:
-            if isinstance(value, Lazy):
+        hops = 0
+        while hops < limits.UNROLLED_ITEMS:
+            if type(value) is Lazy:
                 value = value.result if value.result is not None else self._compute(value)
-            elif isinstance(value, Choice) and value.fork in self.taken:
+            elif type(value) is Choice and value.fork in self.taken:
                 value = value.arms[self.taken[value.fork]]
+                hops += 1
             else:
                 return value
+        # A field can be a choice between another value and itself.
+        return Unknown("defined in terms of itself", self.site)
 
     def _compute(self, lazy: Lazy) -> Value:
         if lazy.active:

@@ -7,6 +7,7 @@ the size of the text.
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from msgspec import Struct
@@ -181,7 +182,11 @@ def or_else(m: Machine, value: Value, fallback: Callable[[], Value]) -> Value:
     if value is MISSING:
         return fallback()
     if isinstance(value, Choice):
-        return choice(value.fork, [or_else(m, arm, fallback) for arm in value.arms])
+        # Choices share their arms, so working through them all at once could take for ever.
+        nested = (
+            arm if not isinstance(arm, Choice) else m.later(partial(m.force, arm)) for arm in value.arms
+        )
+        return choice(value.fork, [or_else(m, arm, fallback) for arm in nested])
     if isinstance(value, Lazy) and value.expr is None:
         return m.later(lambda: or_else(m, m.force(value), fallback))
     return value

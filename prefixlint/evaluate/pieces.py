@@ -251,7 +251,11 @@ class Writer:
             self.fork(fork, arms, write, matters=True)
         elif written:
             if self._notes_conditions:
+                # The condition belongs to the message that its arms start in.
+                place = self.part, self.message, self.block
+                self.part, self.message, self.block = written[0].part, written[0].message, written[0].block
                 self._note_condition(fork, number, was_stable)
+                self.part, self.message, self.block = place
             self.pieces += written
 
     def _write_arms(

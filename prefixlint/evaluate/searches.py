@@ -17,11 +17,11 @@ from prefixlint.program import ir
 _SEARCHES = re.compile(r"(?:^|_)(?:a?retrieve|recall|get_relevant|find_relevant|find_similar)(?:_|$)")
 _QUERIES = re.compile(r"(?:^|_)(?:a?search|a?query|a?invoke|lookup)(?:_|$)")
 _STORES = re.compile(
-    r"retriever|vector|knowledge|memor|(?:^|_)(?:rag|kb|docs?|index|collection|semantic)(?:_|$)"
+    r"retriever|vector|knowledge|memor|(?:^|_)(?:rag|kb|docs?|index|collections?|semantic|top_k)(?:_|$)"
 )
 _MAKES_TEXT = re.compile(r"prompt|build|format|config|rewrite|_id$")
 _QUESTION = re.compile(r"quer|question|message|prompt|input|(?:^|_)(?:text|content|msg|task|q)$")
-_CHOOSES = re.compile(r"select|choose|pick|filter|relevant|dynamic|retriev|search|route|rank|_for_")
+_CHOOSES = re.compile(r"select|choose|pick|filter|relevant|dynamic|retriev|search|rank|tools_for_")
 
 
 def result_of(arguments: Arguments) -> Value | None:
@@ -42,9 +42,12 @@ def _named_as(call: ir.Call) -> tuple[str, str] | None:
     if last_name(call.function)[:1].isupper() or not any(_QUESTION.search(words) for words in spelt):
         return None
     if "tool" in name:
-        is_choice = _CHOOSES.search(name) and not re.search(r"call|result|message|choice|prompt", name)
+        is_choice = _CHOOSES.search(name) and not re.search(r"call|result|message|choice|prompt|histor", name)
         return ("changing-tools", "the choice of tools") if is_choice else None
-    is_search = _SEARCHES.search(name) or (_QUERIES.search(name) and _STORES.search(snake(dotted(call))))
+    is_search = _SEARCHES.search(name) or (
+        _QUERIES.search(name)
+        and _STORES.search(snake(" ".join((dotted(call), *(key or "" for key, _ in call.keywords)))))
+    )
     return (
         ("retrieval-in-prefix", "the retrieved text") if is_search and not _MAKES_TEXT.search(name) else None
     )

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from prefixlint.model.request import Path, Piece, Request
 
 
-def reading(request: Request, through: Path = (), *, longest: bool) -> list[Piece]:
+def reading(
+    request: Request, through: Path = (), *, longest: bool, skips_empty_arms: bool = False
+) -> list[Piece]:
     """The pieces along a path. At other forks it takes the arm with the most text, or the least."""
     chosen = dict(through)
     pieces = _along(chosen, request.pieces)
@@ -19,7 +21,8 @@ def reading(request: Request, through: Path = (), *, longest: bool) -> list[Piec
             weights[fork] = weights[fork] or [0] * request.forks[fork]
             weights[fork][arm] += weight
     for fork, arms in weights.items():
-        chosen.setdefault(fork, arms.index(max(arms) if longest else min(arms)))
+        least = min(filter(None, arms), default=0) if skips_empty_arms else min(arms)
+        chosen.setdefault(fork, arms.index(max(arms) if longest else least))
     return _along(chosen, pieces)
 
 
