@@ -30,7 +30,7 @@ facts:
   - models: ["claude-3*", "claude-*-4", "claude-*-4-[0-6]"]
     source: ctok
     status: unconfirmed
-    ratio: {low: 1.05, typical: 1.11, high: 1.32}
+    ratio: {low: 1.05, typical: 1.11, high: 1.27}
   - models: [claude-opus-5-6, claude-sonnet-5-6, claude-fable-5-2, claude-mythos-5-2]
     source: guide
     status: unconfirmed
