@@ -33,6 +33,9 @@ STAND_IN = "\U000f0000"
 _SEARCHED_LINES = 200
 """How far from its expected line a slot is looked for. Escapes and folded lines shift it."""
 
+_PARTS_PAST_THE_BUDGET = 1000
+"""Once the budget is spent, a text of ordinary size is still edited whole."""
+
 Edit = tuple[int, int, Items]
 
 
@@ -56,7 +59,8 @@ class Draft:
     def _add(self, item: Item, around: tuple[Placed, ...]) -> None:
         self._visited += 1
         item = self._m.force(item) if isinstance(item, Value) else item
-        if self._visited > limits.PARTS or self._length > limits.TEXT_LENGTH:
+        most = _PARTS_PAST_THE_BUDGET if self._m.exhausted else limits.PARTS
+        if self._visited > most or self._length > limits.TEXT_LENGTH:
             if not self._is_cut:
                 self._is_cut = True
                 self._push(self._m.out_of_budget(self._m.site), STAND_IN)
@@ -115,7 +119,8 @@ class Draft:
         for start, end, new in edits:
             parts += (*self.between(done, start), *new)
             done = end
-            if len(parts) > limits.PARTS:
+            self._m.steps += 1
+            if len(parts) > (_PARTS_PAST_THE_BUDGET if self._m.exhausted else limits.PARTS):
                 return Concat((*parts, self._m.out_of_budget(self._m.site)))
         return Concat((*parts, *self.between(done, len(self.text))))
 

@@ -58,6 +58,9 @@ DELIMITERS = ("{{", "}}", "{%", "%}", "{#", "#}")
 _NUMBERED = re.compile(f"[{chr(ord(STAND_IN) + 1)}-{chr(ord(STAND_IN) + limits.PARTS + 1)}]")
 """Stand-ins that say which part they stand for, since a template may drop or repeat any of them."""
 
+_STEPS_PER_INCLUDE = 40
+"""Finding and starting a template takes about as long as this many expressions."""
+
 _BUILTINS = frozenset({"range", "dict", "len", "list"})
 _LOADS = re.compile(r"prompt|template|render|load|read", re.IGNORECASE)
 _FILE_NAME = re.compile(r"(?:\w+://)?([\w./-]{3,200})")
@@ -240,6 +243,7 @@ def _include(m: Machine, name: Value, rendering: Rendering, arguments: Arguments
     if not isinstance(template, Const):
         return template
     path = template.site.path
+    m.steps += _STEPS_PER_INCLUDE
     if (
         path in rendering.open_files
         or len(rendering.open_files) >= limits.CALL_DEPTH

@@ -13,13 +13,14 @@ from hypothesis import strategies as st
 
 from tests.projects.cases import LONG
 
-HEADER = """\
-import functools, io, json, os, random, string, textwrap, time, uuid
-from dataclasses import dataclass, field
-from datetime import date, datetime
-from pathlib import Path
-import backend, jinja2, openai
-"""
+MODULES = ["backend", "functools", "io", "jinja2", "json", "openai", "os", "random", "string", "textwrap", "time", "uuid"]
+MEMBERS = {
+    "dataclass": "dataclasses",
+    "field": "dataclasses",
+    "date": "datetime",
+    "datetime": "datetime",
+    "Path": "pathlib",
+}
 MOST_FLAGS = 5
 """Every combination of them may have to be run."""
 
@@ -158,10 +159,15 @@ class Program:
     """Flags that a library gives, which may differ in each request."""
 
     def __repr__(self):
-        code = (
-            f"# {path}\n{text.removeprefix(HEADER)}" for path, text in self.files.items() if HEADER in text
-        )
+        code = (f"# {path}\n{text}" for path, text in self.files.items())
         return "\n" + "\n".join(code).replace(LONG, "{{LONG}}")
+
+
+def with_imports(code):
+    words = set(re.findall(r"\w+", code))
+    lines = [f"import {name}\n" for name in MODULES if name in words]
+    lines += [f"from {module} import {name}\n" for name, module in MEMBERS.items() if name in words]
+    return "".join(lines) + code
 
 
 class Writer:
@@ -254,7 +260,7 @@ class Writer:
             self.uses.append((module, self.name, use))
         if is_main:
             code += [self.filled("def build(a):\n@f", 2), self.pick(SENDERS), f"TAIL = ' {LONG}'"]
-        self.program.files[f"shop/{module}.py"] = HEADER + "\n".join([*self.imports, *code]) + "\n"
+        self.program.files[f"shop/{module}.py"] = with_imports("\n".join([*self.imports, *code]) + "\n")
 
 
 @st.composite

@@ -19,7 +19,7 @@ from hypothesis import HealthCheck, given, seed, settings
 
 from prefixlint.lint.prompts import stable_prefix
 from tests.oracle.claims import agrees, analysed, shared_start
-from tests.oracle.programs import HEADER, Program, programs
+from tests.oracle.programs import Program, programs, with_imports
 from tests.projects.analysis import write_files
 from tests.projects.cases import LONG
 
@@ -128,7 +128,7 @@ def sending(text):
     code = (
         f"def answer(question):\n    openai.chat.completions.create(model='gpt-4.1', messages={messages})\n"
     )
-    return Program({"shop/__init__.py": "", "shop/main.py": HEADER + code})
+    return Program({"shop/__init__.py": "", "shop/main.py": with_imports(code)})
 
 
 @pytest.mark.parametrize(

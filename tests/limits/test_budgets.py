@@ -1,0 +1,95 @@
+"""Each constant in evaluate/limits.py is reached by a project that is sized from its value.
+
+It is that constant which is reached, since the project reads differently once it alone is raised.
+"""
+# ruff: noqa: E501
+
+import json
+
+import pytest
+
+from prefixlint.evaluate import limits
+from tests.limits.command import sending
+from tests.oracle.claims import analysed
+from tests.projects.analysis import write_files
+
+WORD = "def word():\n    return 'a '\n"
+CALL = "openai.responses.create(model='gpt-4.1', instructions='Start. '"
+SENDER = f"import openai\ndef send0(prompt):\n    {CALL} + prompt, input='Hello')\n"
+
+
+def each(pattern, count):
+    return "".join(pattern.format(n=number, next=number + 1) for number in range(count))
+
+
+def words(count):
+    return f"''.join([{each('word(), ', count)}])"
+
+
+def condition(expressions):
+    return f"'yes' if {' + '.join(['ONE'] * expressions)} else 'no'"
+
+
+def after_an_unknown(text):
+    """Behind the stable prefix, a condition is only probed."""
+    return sending(f"prompt = {text}", "question.fetch() + prompt")
+
+
+PROJECTS = {
+    "STEPS_PER_ROOT": lambda n: WORD + sending(f"prompt = {words(n // 4)}", "prompt"),
+    "STEPS_PER_SLOT": lambda n: WORD + sending(f"thing = {words(n // 4)}", "thing"),
+    "STEPS_PER_INPUT": lambda n: f"import openai\n{WORD}def answer():\n    thing = {words(n // 4)}\n    {CALL}, input=f'Read {{thing}}')\n",
+    "STEPS_PER_CALLER": lambda n: f"import openai\n{WORD}def answer():\n    {CALL}, input='Hello', tools=[{{'prompt': {words(n // 4)}}}])\n",
+    "STEPS_AMONG_CALLERS": lambda n: f"{SENDER}{WORD}def send1(prompt):\n    send0(prompt)\ndef top():\n    send1({words(n)})\n",
+    "STEPS_PER_LOOP": lambda n: sending("parts = []\nfor n in range(16):\n" + each("    parts.append('a')\n", n // 32), "''.join(parts)"),
+    "STEPS_PER_EFFECT": lambda n: "def one(out):\n    out.append('a')\ndef fill(out):\n" + each("    one(out)\n", n // 4) + sending("out = []\nfill(out)\nprompt = ''.join(out)", "prompt"),
+    "PATHS_PER_OPERATION": lambda n: sending(each("if question.f{n}:\n    text = 'a{n}'\nel", n + 2) + "se:\n    text = 'b'", "text.upper()"),
+    "CONDITION_EXPRESSIONS": lambda n: "ONE = 1\n" + sending(f"prompt = {condition(n + 1)}", "prompt"),
+    "RECEIVER_EXPRESSIONS": lambda n: "ONE = 1\nclass C:\n    def own_text(self):\n        return 'a'\nclass D(C):\n    def own_text(self):\n        return 'b'\n" + sending(f"maker = {{1: D()}}[{' * '.join(['ONE'] * (n + 1))}]", "maker.own_text()"),
+    "PROBED_EXPRESSIONS": lambda n: "ONE = 1\n" + after_an_unknown(condition(n + 1)),
+    "PROBED_LINES": lambda n: "def is_on():\n" + each("    a = {n}\n", n) + "    return True\n" + after_an_unknown("'yes' if is_on() else 'no'"),
+    "FORKED_PIECES": lambda n: sending(f"prompt = ''.join(['a '] * {n + 1}) + ('b' if question.flag else 'c')", "prompt"),
+    "CALL_DEPTH": lambda n: each("def f{n}():\n    return f{next}()\n", n) + f"def f{n}():\n    return 'a'\n" + sending("", "f0()"),
+    "CALLER_LEVELS": lambda n: SENDER + each("def send{next}(prompt):\n    send{n}(prompt)\n", n) + f"def top():\n    send{n}('a')\n",
+    "CALLERS": lambda n: SENDER + each("def top{n}():\n    send0('a{n}')\n", n + 1),
+    "DISTANT_CALLERS": lambda n: SENDER + "def send1(prompt):\n    send0(prompt)\n" + each("def top{n}():\n    send1('a{n}')\n", n + 1),
+    "REQUESTS_PER_ANCHOR": lambda n: SENDER + each("def top{n}():\n    send0('a{n}')\n", n + 1),
+    "OWN_PROMPT_LENGTH": lambda n: f"import openai\ndef send(prompt):\n    {CALL}, input=[{{'role': 'user', 'content': prompt}}])\n" + each(f"def top{{n}}():\n    send('{{n}}' + 'a' * {n})\n", 2),
+    "OVERRIDES": lambda n: f"import openai\nclass Base:\n    def answer(self):\n        {CALL} + self.text(), input='Hello')\n" + each("class C{n}(Base):\n    def text(self):\n        return 'a{n}'\n", n + 1),
+    "WRITERS": lambda n: "PROMPT = 'a'\n" + each("def set{n}():\n    global PROMPT\n    PROMPT = 'a{n}'\n", n + 1) + sending("", "PROMPT"),
+    "CHOICE_ARMS": lambda n: sending("", "{" + each("{n}: 'a{n}', ", n + 1) + "}[question.key]"),
+    "EDITED_PATHS": lambda n: sending("parts = []\n" + each("if question.f{n}:\n    parts.append('a{n}')\n", n.bit_length()), f"''.join(parts[:{n}])"),
+    "UNROLLED_ITEMS": lambda n: sending("", f"''.join(one.upper() for one in ['a'] * {n + 1})"),
+    "TEXT_LENGTH": lambda n: sending("", f"str(len('a' * {n + 1}))"),
+    "PARTS": lambda n: sending("", f"str(len(['a'] * {n + 1}))"),
+    "DUMP_DEPTH": lambda n: sending("", "json.dumps(" + "[" * (n + 2) + "]" * (n + 2) + ")"),
+    "DATA_FILE_LENGTH": lambda n: {
+        "app.py": sending("", "json.load(open('data/table.json'))['a']"),
+        "data/table.json": json.dumps({"a": "a", "b": "b" * n}),
+    },
+}  # fmt: skip
+
+
+def test_every_limit_has_a_project():
+    assert set(PROJECTS) == {name for name in vars(limits) if name.isupper()}
+
+
+def rebuilt(root, monkeypatch):
+    report, requests = analysed(root, monkeypatch)
+    assert report.skipped == ()
+    return [[(piece.kind, piece.text) for piece in request.pieces] for request in requests]
+
+
+@pytest.mark.parametrize("name", PROJECTS)
+def test_the_limit_is_reached_and_what_was_built_is_kept(name, tmp_path, monkeypatch):
+    value = getattr(limits, name)
+    files = PROJECTS[name](value)
+    write_files(tmp_path, files if isinstance(files, dict) else {"app.py": files})
+    for other in PROJECTS:
+        if other != name and (other.startswith("STEPS_") or other == "CALLERS"):
+            monkeypatch.setattr(limits, other, getattr(limits, other) * 100)
+    limited = rebuilt(tmp_path, monkeypatch)
+    monkeypatch.setattr(limits, name, value * 20)
+    assert limited != rebuilt(tmp_path, monkeypatch)
+    assert limited
+    assert all(("text", "Start. ") in request for request in limited)
