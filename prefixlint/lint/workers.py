@@ -6,11 +6,11 @@ that runs out takes the far half of the longest run that is left.
 
 import os
 import signal
-import sys
+import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
@@ -40,10 +40,11 @@ def _in_workers(work: Callable[[int], T], runs: list[range]) -> Iterator[tuple[i
     from multiprocessing.connection import wait
 
     workers: dict[Any, _Worker[T]] = {}
+    lifeline = os.pipe()
 
     def hire(job: int) -> None:
         with suppress(OSError):
-            worker = _Worker(work, job, list(workers))
+            worker = _Worker(work, job, lifeline)
             workers[worker.pipe] = worker
             employ(worker)
 
@@ -69,6 +70,8 @@ def _in_workers(work: Callable[[int], T], runs: list[range]) -> Iterator[tuple[i
     finally:
         for worker in workers.values():
             worker.end()
+        for end in lifeline:
+            os.close(end)
 
 
 def _next_task(runs: list[range], job: int) -> int | None:
@@ -81,22 +84,20 @@ def _next_task(runs: list[range], job: int) -> int | None:
 
 
 class _Worker(Generic[T]):
-    def __init__(self, work: Callable[[int], T], job: int, other_pipes: "list[Connection]") -> None:
-        from multiprocessing import get_context
+    def __init__(self, work: Callable[[int], T], job: int, lifeline: tuple[int, int]) -> None:
+        from multiprocessing.connection import Pipe
 
         self.job = job
         self.number = 0
-        context = get_context("fork")
-        self.pipe, far_end = context.Pipe()
-        # Python ends a daemon process as it exits, which is what stops the workers after Ctrl-C.
-        self._process = context.Process(
-            target=_serve, args=(work, far_end, [self.pipe, *other_pipes]), daemon=True
-        )
+        self.pipe, far_end = Pipe()
         # Python warns of the only other thread, which is waiting for this one.
         with far_end, warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            # The worker keeps SIGINT blocked, so that only the parent answers Ctrl-C.
             usual = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
             try:
-                self._process.start()
+                self._pid = os.fork()
+                if not self._pid:
+                    _serve(work, far_end, lifeline)
             finally:
                 signal.pthread_sigmask(signal.SIG_SETMASK, usual)
 
@@ -115,17 +116,22 @@ class _Worker(Generic[T]):
         return result
 
     def end(self) -> None:
-        self._process.kill()
-        self._process.join()
         self.pipe.close()
+        with suppress(OSError):
+            os.kill(self._pid, signal.SIGKILL)
+            os.waitpid(self._pid, 0)
 
 
-def _serve(work: Callable[[int], object], pipe: "Connection", inherited: "list[Connection]") -> None:
-    """Runs with SIGINT blocked, so that only the parent answers Ctrl-C."""
-    # While a worker holds the parent's ends open, nobody would notice that the parent was killed.
-    for other in inherited:
-        other.close()
-    with suppress(EOFError, OSError):
+def _serve(work: Callable[[int], object], pipe: "Connection", lifeline: tuple[int, int]) -> NoReturn:
+    """Only the parent holds the lifeline open, so a worker ends with it, however it ends."""
+
+    def end_with_parent() -> None:
+        os.read(lifeline[0], 1)
+        os._exit(0)
+
+    try:
+        os.close(lifeline[1])
+        threading.Thread(target=end_with_parent, daemon=True).start()
         while True:
             number = pipe.recv()
             try:
@@ -133,6 +139,8 @@ def _serve(work: Callable[[int], object], pipe: "Connection", inherited: "list[C
             except Exception as error:
                 import traceback
 
-                error.add_note("".join(traceback.format_tb(sys.exc_info()[2])))
+                error.add_note("".join(traceback.format_tb(error.__traceback__)))
                 result = error
             pipe.send(result)
+    finally:
+        os._exit(1)
