@@ -21,6 +21,7 @@ CREWAI = Release("crewai", "1.15.56")
 GPTME = Release("gptme", "0.35.1")
 AGNO = Release("agno", "3.1.10")
 EDITED_FILE = "crewai/utilities/prompts.py"
+EDITED_TEXT = "These skills are not loaded."
 IMPORTS = "import libcst, tiktoken, click, yaml"
 
 COLD_SPEEDUP = 4
@@ -65,12 +66,15 @@ def cold(releases: tuple[Release, ...], options: Namespace, _: Path) -> Verdict:
 
 
 def warm(edited: str | None, target: int, options: Namespace, scratch: Path) -> Verdict:
-    tree = shutil.copytree(fetch_tree(CREWAI, options.trees), scratch / "tree")
+    tree = shutil.copytree(fetch_tree(CREWAI, options.trees), scratch / "tree", copy_function=shutil.copyfile)
 
     def check() -> Usage:
         if edited:
-            with (tree / edited).open("a") as file:
-                file.write('EDITED = "One more line."\n')
+            # The text of a prompt changes, so every request that holds it must be rebuilt.
+            text = (tree / edited).read_text()
+            if EDITED_TEXT not in text:
+                raise RunFailed(f"{edited} does not hold the text that is to be edited")
+            (tree / edited).write_text(text.replace(EDITED_TEXT, f"{EDITED_TEXT} Mind that."))
         return run_prefixlint(tree, edited or ".", cold=False)[1]
 
     def imports() -> Usage:
