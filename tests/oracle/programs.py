@@ -13,7 +13,21 @@ from hypothesis import strategies as st
 
 from tests.projects.cases import LONG
 
-MODULES = ["backend", "functools", "io", "jinja2", "json", "openai", "os", "random", "string", "textwrap", "time", "uuid"]
+MODULES = [
+    "asyncio",
+    "backend",
+    "functools",
+    "io",
+    "jinja2",
+    "json",
+    "openai",
+    "os",
+    "random",
+    "string",
+    "textwrap",
+    "time",
+    "uuid",
+]
 MEMBERS = {
     "dataclass": "dataclasses",
     "field": "dataclasses",
@@ -68,6 +82,17 @@ TEXTS = [
     "json.dumps({'b': '@w', 'a': [1, '@w']}, sort_keys=True)",
     "jinja2.Template('@w {{ a }}{% if b %} @w {{ c }}{% endif %}').render(a=@t, b=@c, c=@t)",
     "jinja2.Template('{% for a in b %}{{ a }}{% if not loop.last %};{% endif %}{% endfor %}').render(b=@l)",
+    "jinja2.Template('{% if a %}@w ' + @t + '{% endif %} @w').render(a=@c)",
+    "jinja2.Template('{% macro m(a) %}[{{ a }}]{% endmacro %}{% set b = m(a) %}@w {{ b }}').render(a=@t)",
+    "jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent)).get_template('child.j2').render(a=@t)",
+    "('@w\\n' + @t).split('\\n')[0]",
+    "next(iter([*@l, '@w']))",
+    "(@l + ['@w'])[0]",
+    "(@t if @c and @c else @t)",
+    "(@t if not @c or @c else '')",
+    "(lambda *a, **b: ''.join(a) + b['c'])(@t, @t, **{'c': @t})",
+    "functools.partial('{} @w {}'.format, @t)(@t)",
+    "{**{'a': @t}, **({'a': @t} if @c else {})}['a']",
 ]
 LISTS = [
     "[@t, @t]",
@@ -83,6 +108,10 @@ LISTS = [
     "@l[1:]",
     "@l[:2]",
     "@l[:-1]",
+    "@l[-2:]",
+    "@l[::-1]",
+    "[a + b for a, b in zip(['@w', '@w'], [@t, @t])]",
+    "[a for a, b in [(@t, @c), (@t, @c)] if b]",
     "list({'a': @t, 'b': @t}.values())",
     "[str(a) + b for a, b in enumerate(@l)]",
     "list({'@w', '@w', '@w'})",
@@ -113,6 +142,17 @@ STATEMENTS = [
     "@n = @c\nif @N:\n    @T += @t\nif not @N:\n    @L.append(@t)",
     "@n = io.StringIO()\n@N.write(@t)\nprint(@t, file=@N)\n@T += @N.getvalue()",
     "def @n(a):\n    @L.append(a)\n@N(@t)",
+    "@L.insert(-1, @t)",
+    "@L.append('@w')\n@L[-1] += @t",
+    "@L.append('@w')\ndel @L[0]",
+    "@L.append('@w')\n@n = @L.pop(0)\n@T += @N",
+    "@L = @l",
+    "@L = list(@l)\n@T, @n = @t, @t\n@L.append(@N)",
+    "if (@n := @t if @c else None):\n    @T += @N",
+    "@n = {}\nif @c:\n    @N['a'] = @t\n@N.setdefault('b', @t)\n@T += @N.get('a', '@w') + ' '.join(@N.values())",
+    "def @n():\n    return @T + '@w'\n@T = @N()",
+    "match @c and 'a':\n    case 'a':\n        @T += @t\n    case _:\n        @L.append(@t)",
+    "for @n in ('@w', '@w'):\n    if @c:\n        return @T + @N",
     "if @c:\n@b",
     "if @c:\n@b\nelse:\n@b",
     "if @c:\n@b\nelif @c:\n@b",
@@ -134,6 +174,10 @@ DEFINITIONS = [
     ("class Base@n:\n    def a(self):\n        return @t\n    def b(self):\n        return self.a() + @t\nclass @N(Base@N):\n    def a(self):\n        return @t + super().a()", "@N().b()"),
     ("class @n:\n    def __init__(self):\n        self.parts = [@t]\n    def add(self, a):\n        self.parts.append(a)\n        return self\n    def build(self):\n        return ' '.join(self.parts)", "@N().add(@t).add(@t).build()"),
     ("@@dataclass\nclass @n:\n    a: str\n    b: str = field(default_factory=lambda: @t)\n    def __str__(self):\n        return self.a + self.b", "str(@N(@t))"),
+    ("async def @n(a):\n@f", "asyncio.run(@N(@t))"),
+    ("def fill@n(parts, a):\n    parts.append(a)\n    if @c:\n        parts.insert(0, @t)\ndef @N(a):\n    parts = [@t]\n    fill@N(parts, a)\n    return ' '.join(parts)", "@N(@t)"),
+    ("class Made@n:\n    b = @t\n    def __init__(self):\n        self.a = @t\n    def text(self):\n        return self.a + @t + self.b\n@N = Made@N()", "@N.text()"),
+    ("@n = [@t]\nif @c:\n    @N.append(@t)\n@N += [@t]", "' '.join(@N)"),
     ("def @n(a):\n    return (Path(__file__).parent / 'text.md').read_text().format(a=a)", "@N(@t)"),
 ]  # fmt: skip
 # How a module imports a name from another, and what it then calls it.
@@ -150,9 +194,17 @@ SENDERS = [
 ]  # fmt: skip
 
 
+DATA_FILES = {
+    "shop/text.md": "Title\n{a}\nEnd",
+    "shop/base.j2": "Head {% block body %}base{% endblock %} {% include 'foot.j2' %}",
+    "shop/child.j2": "{% extends 'base.j2' %}{% block body %}{{ super() }} {{ a }}{% endblock %}",
+    "shop/foot.j2": "Foot",
+}
+
+
 @dataclass
 class Program:
-    files: dict = field(default_factory=lambda: {"shop/__init__.py": "", "shop/text.md": "Title\n{a}\nEnd"})
+    files: dict = field(default_factory=lambda: {"shop/__init__.py": "", **DATA_FILES})
     settings: list = field(default_factory=list)
     """Flags in the environment."""
     flags: list = field(default_factory=list)
