@@ -16,7 +16,7 @@ _LABEL = re.compile(
     rf"(?:\A|(?<=\n)){_FILL}?[ \t]*(?P<label>(?P<heading>#+ .+)|[^\n.!?]+:)[ \t]*\n{_FILL}?\Z"
 )
 _BLANK = rf"(?:[ \t]*\n{_FILL}?)"
-_NOT_PROSE = re.compile(r"""[<>{}|`\\]|^(?:[-*] |\d+[.)] |["'])|[,:;]$|^[a-z]+ [^:=]*$""")
+_NOT_PROSE = re.compile(r"""[<>{}|`\\]|^(?:[-*] |\d+[.)] |["'])|[,:;]$|^[a-z]+ [^:=]*$|^#.*$""")
 
 
 class Sentence(Struct, frozen=True):

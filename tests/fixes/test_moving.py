@@ -105,6 +105,7 @@ LEFT_ALONE = {
     ),
     "the stable text is in the sentence": chat('system = f"Run {uuid.uuid4()} {POLICY}"'),
     "a bare value": chat('system = f"{uuid.uuid4()}\\n{POLICY}"'),
+    "a heading": chat('system = f"# Run {uuid.uuid4()}\\n{POLICY}"'),
     "in tags": chat('system = f"<run>\\nId: {uuid.uuid4()}\\n</run>\\n{POLICY}"'),
     "a wrapped sentence": chat('system = f"Always quote\\nrun {uuid.uuid4()} first.\\n{POLICY}"'),
     "it runs on in the next string": chat('system = f"Quote {uuid.uuid4()}" " at all times. " + POLICY'),
