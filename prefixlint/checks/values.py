@@ -257,8 +257,8 @@ def check_input(request: Request, pricing: Pricing) -> Iterator[Verdict]:
     is_worthwhile = is_seen_to_reach or (
         behind.is_partly_seen and behind.stable_after_fix * 2 >= pricing.minimum
     )
-    is_evident = (
-        any(one.confidence != "low" or other.piece.repeated for other, one in found) or is_seen_to_reach
+    is_evident = any(one.confidence != "low" for _, one in found) or (
+        is_seen_to_reach and request.anchor >= Anchor.PART
     )
     others = (Mark("placed", other.piece.site, "and this input too") for other, _ in found[1:])
     marks = marks_for(behind, hole)

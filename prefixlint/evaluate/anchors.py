@@ -66,6 +66,11 @@ _TOOL_SHAPES = [
     re.compile(rf"required{_QUOTE}\s*:\s*(?:list\(|\[\*|\[\w[^\]]* for )"),
     re.compile(r"def description\("),
 ]
+_SYSTEM_ROLE = re.compile(r"role|system[\"']|System")
+# A function with none of these has the system role only on a tool result or a notice.
+_OF_A_REQUEST = re.compile(
+    r"(?i:prompt|instruct|preamble|persona|initial|messages|msgs|history|human|cache_|sys(?:tem)?_|user[\"'m])|You are|你是"
+)
 _BUILDER = re.compile(r"def (\w*(?:prompt|system_message|instruction)\w*)\(")
 _EDITS_OLD_MESSAGES = re.compile(r"\[\s*\w*:\s*-|len\([\w.]+\)\s*-")
 _EDITS_CONTENT = re.compile(r"content(?:[\"']\]\s*|\s+)=(?!=)|content[\"']\s*:|content=")
@@ -83,12 +88,14 @@ def definitions_in(world: World, module: Module) -> list[Definition]:
     for offset in _offsets(world, module):
         definition = module.definition_at(offset)
         # The mask blanks strings and comments, so a match in a docstring or a comment has no code next to it.
-        if (
-            definition
-            and definition.kind != "class"
-            and module.mask[max(offset - 6, 0) : offset + 24].strip()
-        ):
-            found.add(definition)
+        is_code = module.mask[max(offset - 6, 0) : offset + 24].strip()
+        if definition and definition.kind != "class" and is_code:
+            is_notice = (
+                _SYSTEM_ROLE.match(module.text, offset)
+                and definition.name
+                and not _OF_A_REQUEST.search(definition.text)
+            )
+            found.update([] if is_notice else [definition])
     if "content" in module.text:
         for match in _EDITS_OLD_MESSAGES.finditer(module.text):
             definition = module.definition_at(match.start())

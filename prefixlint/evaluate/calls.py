@@ -49,7 +49,8 @@ def evaluate_call(m: Machine, frame: Frame, node: ir.Call) -> Value:
             m, expressions.evaluate(m, frame, node.function), _arguments(m, frame, node)
         )
     callee, arguments = expressions.delay(m, frame, node.function), _arguments(m, frame, node)
-    result: Value = m.later(lambda: call(m, callee, arguments))
+    result = m.later(lambda: call(m, callee, arguments))
+    result.expr = node
     if node in watch.watched and not watch.rehearsing:
         watch.saw_call(m, node, callee, arguments, result)
     return result

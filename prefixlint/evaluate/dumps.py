@@ -77,7 +77,8 @@ def as_str(m: Machine, value: Value, site: Site, frame: Frame, *, is_repr: bool 
 def unseen_as_str(m: Machine, value: Unknown, site: Site, frame: Frame) -> Value:
     if value.shadow is not None and (isinstance(value.shadow, List) or value.annotation == "dict"):
         return as_str(m, value.shadow, site, frame)
-    return _from_outside(value, Style(site, frame, is_json=False)) if value.annotation == "dict" else value
+    is_dumped = value.annotation == "dict" and frame.rendering is None
+    return _from_outside(value, Style(site, frame, is_json=False)) if is_dumped else value
 
 
 def _from_outside(value: Unknown, style: Style) -> Value:

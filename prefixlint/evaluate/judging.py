@@ -30,6 +30,7 @@ from prefixlint.evaluate.values import (
     Volatile,
 )
 from prefixlint.model.lifetime import Lifetime, Scope
+from prefixlint.model.report import Confidence
 from prefixlint.model.request import Hole
 from prefixlint.model.site import Site
 
@@ -43,6 +44,13 @@ _LOOKS_UP = re.compile(
     r"(?:^|_)(?:get|load|fetch|find|read|query|search|lookup|select|invoke|run|call|create)"
 )
 _QUESTION = re.compile(r"(?:^|_)(?:question|query|utterance|user_(?:input|message|text))$")
+_STEERS = re.compile(
+    r"(?:^|_)(?:language|lang|locale|style|tone|persona|role|mission|goal|instructions?|rules?|guidelines?|guidance"
+    r"|system|name|format|schema|examples?|tools?|toolsets?|skills?|labels|categories|criteria|standards?|mode|type"
+    r"|template|prefix|suffix|section|max|min|limit|num|count|agents?|model)(?:_|$)"
+)
+"""Names of what steers many calls alike."""
+
 _INHERITED = ("retrieval-in-prefix",)
 """Rules whose name for a collection holds for its members and for text made from it."""
 
@@ -178,6 +186,18 @@ class Judge:
         if name.startswith("self.") and lifetime.scope is Scope.SHARED:
             lifetime = Lifetime(lifetime.period, Scope.CONVERSATION)
         return Hole(rule, source.what, lifetime, site, "medium", guessed=True)
+
+
+def as_input(
+    value: Unknown, verdict: Verdict, labels: Sequence[str], site: Site, *, is_list: bool, is_user: bool
+) -> Hole | None:
+    """In a user message, an argument or a list of records is what the call is made to process."""
+    if any(_STEERS.search(snake(name)) for name in (*labels, value.name)):
+        return None
+    if value.origin != "input" and not (is_user and (verdict.is_input or is_list)):
+        return None
+    confidence: Confidence = "medium" if value.origin == "input" or is_list else "low"
+    return Hole(INPUT_RULE, "the input", LIFETIMES["request"], site, confidence, guessed=True)
 
 
 def _is_named_as_setting(value: Unknown) -> bool:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from prefixlint.evaluate import conditions, dumps, history, limits, text
 from prefixlint.evaluate.frame import Frame
 from prefixlint.evaluate.interest import is_prompt_material
-from prefixlint.evaluate.judging import INPUT_RULE, OPEN, Judge, Verdict
+from prefixlint.evaluate.judging import INPUT_RULE, OPEN, Judge, Verdict, as_input
 from prefixlint.evaluate.machine import Machine
 from prefixlint.evaluate.sources import LIFETIMES
 from prefixlint.evaluate.values import (
@@ -59,6 +59,8 @@ class Writer:
         self._notes_conditions = True
         self._path: Path = ()
         self._repeated = False
+        self._outside_list = 0
+        """How much of the trail lies outside the outermost list of unknown length. 0 outside any."""
         self._trail: tuple[Placed, ...] = ()
         self._is_stable = True
         """Nothing so far ends the prefix, so it is worth finding out whether a condition does."""
@@ -325,11 +327,15 @@ class Writer:
         start, was_stable, repeated = len(self.pieces), self._is_stable, self._repeated
         # The members of a set or a shuffled list are all there. Only their order is open.
         self._repeated = repeated or loop.source is not None
+        outside, self._outside_list = (
+            self._outside_list,
+            self._outside_list or len(self._trail) * self._repeated,
+        )
         if loop.cause is not None:
             self.add_hole(loop.cause, loop.site)
         first = len(self.pieces)
         write(loop.items)
-        self._repeated = repeated
+        self._repeated, self._outside_list = repeated, outside
         written = self.pieces[first:]
         if not written or (loop.source is not None and all(piece.kind == "text" for piece in written)):
             del self.pieces[start:first]
@@ -359,31 +365,31 @@ class Writer:
             self.add_hole(hole)
         if verdict.is_fixed:
             self.add("fixed", value.reason)
-        elif not verdict.holes and (guess := self._guess(value, verdict)):
-            self.add_hole(guess)
-        else:
+        elif verdict.holes or not self._add_guess(value, verdict):
             self.add("unknown", f"{self._label() or value.name}: {value.reason}".lstrip(": "))
 
-    def _guess(self, value: Unknown, verdict: Verdict) -> Hole | None:
+    def _add_guess(self, value: Unknown, verdict: Verdict) -> bool:
+        """Judge an unseen value by its name or its origin."""
         if self.part in ("tools", "schema"):
-            return None
-        direct = next((index for index, placed in enumerate(self._trail) if placed.among_words), 0) + 1
-        labels, site = [placed.label for placed in self._trail], self._placement()
-        hole = self.judge.by_name(value, labels[:direct], labels[direct:], site)
+            return False
+        # A list of records is one value, which is placed where the whole list is.
+        trail = [placed for placed in self._trail[-self._outside_list :] if placed.site.path]
+        slot = next((index for index, placed in enumerate(trail) if placed.among_words), 0)
+        site = trail[slot].site if trail else self.site
+        labels = [placed.label for placed in trail]
+        hole = self.judge.by_name(value, labels[: slot + 1], labels[slot + 1 :], site)
         # Inside a list, an id or a time belongs to a record and not to the request.
-        if hole is not None and (not self._repeated or hole.rule in ("retrieval-in-prefix", INPUT_RULE)):
-            return hole
-        is_argument = verdict.is_input or self._repeated
-        if (self.part == "user" and is_argument) or value.origin == "input":
-            return Hole(
-                INPUT_RULE,
-                "the input",
-                LIFETIMES["request"],
-                site,
-                "low" if value.origin != "input" else "medium",
-                guessed=True,
+        if hole is None or (self._repeated and hole.rule not in ("retrieval-in-prefix", INPUT_RULE)):
+            hole = as_input(
+                value, verdict, labels[: slot + 1], site, is_list=self._repeated, is_user=self.part == "user"
             )
-        return None
+        if hole is not None:
+            # The argument that fills a template's slot is as near to the value's origin as is seen.
+            made = trail[slot - 1].site if slot else site
+            self.add(
+                "hole", next(filter(None, labels[: slot + 1]), hole.what), site, replace(hole, made=made)
+            )
+        return hole is not None
 
 
 def _is_same_on_each_arm(pieces: Sequence[Piece], depth: int, arms: int) -> bool:

@@ -29,7 +29,7 @@ from prefixlint.evaluate.syntax import MUTATORS, children, dotted, last_name, st
 from prefixlint.evaluate.values import MISSING, Arguments, Function, Instance, Lazy, List, Tuple, Value
 from prefixlint.evaluate.watching import Watch
 from prefixlint.evaluate.world import World
-from prefixlint.model.request import Anchor, Part, Request
+from prefixlint.model.request import Anchor, Part, Piece, Request
 from prefixlint.model.site import Site
 from prefixlint.program import ir
 from prefixlint.program.module import Definition
@@ -237,6 +237,15 @@ class AnchorWatch(Watch):
             found += [m.later(partial(read, name[5:])) for name in names if name.startswith("self.")]
         return found + [result] * (frame.yielded is not None)
 
+    def _opens_a_request(self, pieces: tuple[Piece, ...]) -> bool:
+        """Many programs give tool results and notices the system role. Those come after the history."""
+        if shapes.names_an_opening(self._definition.name or "prompt"):
+            return True
+        names = (piece.text for piece in pieces if piece.kind != "text")
+        texts = "".join(piece.text for piece in pieces if piece.kind == "text")
+        is_named = any(map(shapes.names_an_opening, (*self._carriers, *self._texts, *names)))
+        return is_named or any(piece.kind == "breakpoint" for piece in pieces) or shapes.is_addressed(texts)
+
     def _add(self, m: Machine, frame: Frame, site: Site, role: str, value: Value) -> None:
         w, (anchor, write) = Writer(m, site, frame), _READINGS[role]
         write(value, w)
@@ -245,12 +254,10 @@ class AnchorWatch(Watch):
         if role == "key":
             self.requests += splitting.split(w, Request(site, anchor, (), cache_key=pieces, is_fragment=True))
             return
-        if (
-            anchor is Anchor.MESSAGES
-            and len({piece.message for piece in pieces}) < 2
-            and any(piece.part == "system" for piece in pieces)
-        ):
+        if role in ("message", "messages") and all(piece.part == "system" for piece in pieces):
             anchor = Anchor.PART
+            if not self._opens_a_request(pieces):
+                return
         for request in splitting.split(w, Request(site, anchor, pieces, may_be_marked=True)):
             length = sum(len(piece.text) for piece in request.pieces if piece.kind == "text")
             has_system = any(piece.part == "system" and piece.kind == "text" for piece in request.pieces)

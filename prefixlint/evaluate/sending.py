@@ -9,7 +9,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from prefixlint.catalog.libraries import Injection, Layout, ModelCall
-from prefixlint.evaluate import cache_keys, messages, sdk, splitting, text
+from prefixlint.evaluate import cache_keys, limits, messages, sdk, splitting, text
 from prefixlint.evaluate.draft import Draft
 from prefixlint.evaluate.frameworks import models, options
 from prefixlint.evaluate.frameworks.made import Made, named, table
@@ -22,7 +22,7 @@ from prefixlint.model.lifetime import Lifetime, Scope
 from prefixlint.model.request import Anchor, Piece, Request
 
 _MARKER_WORDS = re.compile(
-    r"cache_control|cachePoint|prompt_cach(?!e_(?:key|options|retention))|cache_breakpoint|add_cache|with_cache"
+    r"cache_control(?:[\"']|\w*\(| ?=)|cachePoint|cache_breakpoint|(?:add|apply|with)_(?:prompt_)?cach|PromptCaching"
 )
 _PAYLOADS = ("json", "data", "content", "body")
 
@@ -122,7 +122,7 @@ def rebuild(
     platform = models.platform_of(w, holders) if owner else None
     parts.makes = partial(_is_worth_a_key, m, pieces, model, platform)
     key = _aside(w, lambda: parts.write(layout.cache_key, cache_keys.write_key))
-    names = _aside(w, lambda: w.write(model))
+    names = _aside(w, lambda: m.within(limits.STEPS_PER_SLOT, lambda: w.write(model)))
     may_be_marked = (
         w.may_be_marked
         or is_open
@@ -162,7 +162,8 @@ def _write_prompt(parts: PartWriter) -> bool:
         w.add("unknown", "arguments that are not seen")
     for path in layout.marker:
         messages.write_marker(w, options.at(w, root, path))
-    return is_open and (not is_given or parts.owner is not None)
+    is_passed_on = not any(piece.kind == "text" and piece.part == "user" for piece in w.pieces)
+    return is_open and (not is_given or is_passed_on or parts.owner is not None)
 
 
 def _write_system(w: Writer, value: Value) -> None:

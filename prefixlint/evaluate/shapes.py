@@ -94,6 +94,20 @@ def message_role(node: ir.Node) -> tuple[str, ir.Expr | None] | None:
     return (role, content) if role and content is not None else None
 
 
+def names_an_opening(name: str) -> bool:
+    return (
+        re.search(
+            r"prompt|system|instruct|preamble|persona|initial|(?:build|prepare|get)_(?:messages|context)",
+            snake(name),
+        )
+        is not None
+    )
+
+
+def is_addressed(text: str) -> bool:
+    return _OPENING_WORDS.search(text) is not None
+
+
 def reads_as_instructions(node: ir.Node) -> bool:
     """An f-string that opens the way system prompts do."""
     if not isinstance(node, ir.Text) or all(isinstance(part, ir.Constant) for part in node.parts):
