@@ -14,6 +14,8 @@ T = TypeVar("T")
 
 SHELF_BYTES = 1_000_000
 """A shelf is read and written whole. Beyond this its oldest entries are dropped."""
+SHELVES_PER_KIND = 64
+"""What is bulky is spread by source file, so that a run reads and writes only a part of it."""
 
 Entry = tuple[str, bytes, bytes]
 """A shelf, a key and a packed value."""
@@ -61,6 +63,10 @@ def opened(memory: Memory | None) -> Iterator[None]:
         yield
     finally:
         _open = outer
+
+
+def shelf_for(kind: str, path: str) -> str:
+    return f"{kind}-{digest(path)[0] % SHELVES_PER_KIND}"
 
 
 def remembered(shelf: str, key: tuple[object, ...], schema: Any, compute: Callable[[], T]) -> T:

@@ -35,6 +35,9 @@ VERIFIED_CHARACTERS = 2_000_000
 _SCANS_PER_JOB = 100
 _VERIFICATIONS_PER_JOB = 40
 _ROOTS_PER_JOB = 12
+_FAR_REACHING_ROOTS_PER_JOB = 2
+_LARGE_PROJECT_SOURCES = 200
+"""In a project with this many, a root has callers and writers to follow, and takes far longer."""
 
 Progress = Callable[[int, int], None] | None
 
@@ -96,8 +99,9 @@ class _Analysis:
         }
         roots |= {f"{path}:": (path, None, "the prompt could not be analysed") for path in listing.value()}
         work = {name: partial(self._rebuild, *root) for name, root in roots.items()}
+        share = _FAR_REACHING_ROOTS_PER_JOB if len(scans) >= _LARGE_PROJECT_SOURCES else _ROOTS_PER_JOB
         results = self.tasks.run(
-            "rebuild", work, list[Request], share=_ROOTS_PER_JOB, prepare=self._prepare, progress=progress
+            "rebuild", work, list[Request], share=share, prepare=self._prepare, progress=progress
         )
         for name, (path, _, failure) in roots.items():
             if results[name] is None:
@@ -108,16 +112,17 @@ class _Analysis:
         self, rebuilt: list[Result[list[Request]]], scans: dict[str, _Scan], logs: "Logs | None"
     ) -> Report:
         stated = {path: scan.stated for path, scan in scans.items() if scan.stated}
+        packed = [result.packed for result in rebuilt]
+        today = datetime.now(UTC).date()  # Prices and providers' rules have dates.
+        setting = None if logs or None in packed else digest(today, self.config)
 
         def work() -> Report:
             from prefixlint.lint.judgement import judge
 
             requests = [request for result in rebuilt for request in result.value()]
-            return judge(requests, stated, self.project, self.config, logs)
+            return judge(requests, stated, self.project, self.config, logs, setting)
 
-        packed = [result.packed for result in rebuilt]
-        today = datetime.now(UTC).date()  # Prices and providers' rules have dates.
-        inputs = None if logs or None in packed else digest(today, self.config, stated, *packed)
+        inputs = setting and digest(setting, stated, *packed)
         result = self.tasks.run("judge", {"": work}, Report, inputs=inputs)[""]
         assert result
         return result.value()

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from glob import glob
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -17,17 +18,19 @@ _DISTRIBUTIONS = (*(f"{name}-" for name in _LIBRARIES), "pyyaml-")
 
 def edition(extensions: Sequence[Path]) -> bytes:
     """The version is a part of the source."""
-    source = _contents(Path(prefixlint.__file__).parent, ("*.py", "*/*.py", "*/*/*.py"))
+    source = _contents(Path(prefixlint.__file__).parent, ("**/*.py",))
     rules = (digest(*_contents(root, ("*.y*ml", "*/*.y*ml"))) for root in (BUILT_IN, *extensions))
     return digest(sys.version, _releases(), bool(os.environ.get("PREFIXLINT_DEBUG")), *source, *rules)
 
 
 def _contents(root: Path, patterns: Sequence[str]) -> Iterator[str | bytes]:
-    for path in sorted(str(path) for pattern in patterns for path in root.glob(pattern)):
-        yield path[len(str(root)) :]
+    found = (glob(pattern, root_dir=root, recursive=True, include_hidden=True) for pattern in patterns)
+    for name in sorted(name for names in found for name in names):
+        yield name
         # Whoever needs the file reports what is wrong with it.
-        with suppress(OSError):
-            yield Path(path).read_bytes() if os.path.isfile(path) else b""
+        if os.path.isfile(path := os.path.join(root, name)):
+            with suppress(OSError), open(path, "rb") as file:
+                yield file.read()
 
 
 def _releases() -> list[str]:

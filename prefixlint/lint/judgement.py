@@ -1,39 +1,54 @@
 """From rebuilt requests to findings and prompts."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
+from typing import Any, TypeVar
 
+from prefixlint.cache.memory import remembered, shelf_for
+from prefixlint.cache.packing import digest, pack
 from prefixlint.catalog.providers import load_providers
 from prefixlint.catalog.rules import load_rules
 from prefixlint.checks import CHECKS
 from prefixlint.checks.duplicates import check_duplicates
 from prefixlint.checks.verdict import Verdict
 from prefixlint.config import Config
+from prefixlint.cost.estimate import Pricing
 from prefixlint.evaluate.stated_models import Stated
 from prefixlint.lint.coverage import strongest
 from prefixlint.lint.findings import Occurrence, finding_of, grouped
 from prefixlint.lint.logs import Logs
 from prefixlint.lint.models import ModelChooser
 from prefixlint.lint.prompts import describe, disjoint_losses
-from prefixlint.model.report import Report
+from prefixlint.model.report import Loss, Prompt, Report
 from prefixlint.model.request import Request
 from prefixlint.program.project import Project
 
+T = TypeVar("T")
+
 
 def judge(
-    rebuilt: list[Request], stated: dict[str, Stated], project: Project, config: Config, logs: Logs | None
+    rebuilt: list[Request],
+    stated: dict[str, Stated],
+    project: Project,
+    config: Config,
+    logs: Logs | None,
+    setting: bytes | None,
 ) -> Report:
-    """The caller fills in the number of files, and those that were skipped."""
+    """The caller fills in the number of files, and those that were skipped.
+
+    `setting` is a digest of what decides a request's pricing besides its model, or None if nothing may be kept.
+    """
     requests = strongest(rebuilt)
     chooser = ModelChooser(load_providers(config.extend_rules), config, stated)
     join = logs and logs.join(requests, chooser, project, config)
     priced = join.priced if join else [(request, chooser.pricing(request)) for request in requests]
     requests = [request for request, _ in priced]
     names = _names(requests, project)
+    judged = [_Judged(request, pricing, setting) for request, pricing in priced]
     occurrences = [
-        Occurrence(verdict, request, name)
-        for (request, pricing), name in zip(priced, names, strict=True)
-        for check in CHECKS
-        for verdict in check(request, pricing)
+        Occurrence(verdict, one.request, name)
+        for one, name in zip(judged, names, strict=True)
+        for verdict in one.verdicts()
     ]
     occurrences += [
         Occurrence(verdict, requests[index], names[index]) for index, verdict in check_duplicates(priced)
@@ -46,12 +61,39 @@ def judge(
         for one in group:
             verdicts[one.prompt].append((str(number), one.verdict))
     prompts = tuple(
-        describe(request, pricing, name, project.symbol_at(request.site), disjoint_losses(verdicts[name]))
-        for (request, pricing), name in zip(priced, names, strict=True)
-        if not request.is_fragment or verdicts[name]
+        one.prompt(name, project.symbol_at(one.request.site), disjoint_losses(verdicts[name]))
+        for one, name in zip(judged, names, strict=True)
+        if not one.request.is_fragment or verdicts[name]
     )
     report = Report(tuple(findings), prompts, 0, traffic=config.traffic)
     return join.completed(report, names) if join else report
+
+
+class _Judged:
+    """What can be said of one request alone. An edit leaves it the same for most requests."""
+
+    def __init__(self, request: Request, pricing: Pricing, setting: bytes | None) -> None:
+        self.request, self._pricing = request, pricing
+        packed = setting and pack(request)
+        self._key = packed and digest(
+            setting, packed, pricing.rules.model, pricing.origin, pricing.is_guessed
+        )
+
+    def verdicts(self) -> list[Verdict]:
+        return self._remembered(
+            (),
+            list[Verdict],
+            lambda: [each for check in CHECKS for each in check(self.request, self._pricing)],
+        )
+
+    def prompt(self, name: str, symbol: str, losses: tuple[Loss, ...]) -> Prompt:
+        given = (name, symbol, losses)
+        return self._remembered(given, Prompt, lambda: describe(self.request, self._pricing, *given))
+
+    def _remembered(self, key: tuple[object, ...], schema: Any, compute: Callable[[], T]) -> T:
+        if not self._key:
+            return compute()
+        return remembered(shelf_for("verdicts", self.request.site.path), (self._key, *key), schema, compute)
 
 
 def _names(requests: list[Request], project: Project) -> list[str]:

@@ -16,7 +16,7 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
-from prefixlint.cache.memory import remembered
+from prefixlint.cache.memory import remembered, shelf_for
 from prefixlint.cache.packing import digest
 from prefixlint.model.site import Site
 from prefixlint.program import ir
@@ -38,8 +38,6 @@ from prefixlint.program.outline import (
 from prefixlint.program.source import Refused, Source
 from prefixlint.program.weight import check_depth
 
-_CODE_SHELVES = 128
-"""Lowered code is spread over this many files of the cache, so that a run reads and writes only a few."""
 _WORD_BYTES = bytes(
     byte if byte > 127 or chr(byte).isalnum() or byte == ord("_") else 32 for byte in range(256)
 )
@@ -126,11 +124,9 @@ class Definition:
         return self._code
 
     def _parse(self) -> tuple[ir.Stmt, ...]:
-        path, start = self.module.path, self.span.start
-        shelf = f"code-{digest(path)[0] % _CODE_SHELVES}"
-        key = (self.site, self.owner is None, indentation(self.module._mask, start), self.text)
+        key = (self.site, self.owner is None, indentation(self.module._mask, self.span.start), self.text)
         try:
-            return remembered(shelf, key, tuple[ir.Stmt, ...], self._lower)
+            return remembered(shelf_for("code", self.module.path), key, tuple[ir.Stmt, ...], self._lower)
         except Refused as refusal:
             self._refusal = refusal
             return ()

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from prefixlint.cache import folder
+from prefixlint.cache.memory import remembered
 from prefixlint.model.report import Skipped
 from prefixlint.model.site import Site
 from prefixlint.program.imports import Layout
@@ -54,6 +55,7 @@ class Project:
         self._modules: dict[str, Module | None] = {}
         self._imports: dict[tuple[str, str, int], Module | None] = {}
         self._texts: dict[str, tuple[str | None, str]] = {}
+        self._real_folders: dict[str, str] = {}
         self._mentions: dict[str, list[str]] = {}
         self.known_sources: dict[Question, list[str]] = {}
         """For a search, the only sources that have a part in its answer, where the cache can tell."""
@@ -184,8 +186,16 @@ class Project:
 
     def symbol_at(self, site: Site) -> str:
         module = self.module(site.path)
-        definition = module and module.definition_at(module.source.offset(site.line, site.column, site.cell))
-        return definition.qualified_name if definition else ""
+        if module is None:
+            return ""
+        offset = module.source.offset(site.line, site.column, site.cell)
+
+        def find() -> str:
+            definition = module.definition_at(offset)
+            return definition.qualified_name if definition else ""
+
+        # It saves finding the definitions of every file that has a prompt.
+        return remembered("symbols", (module.digest, offset), str, find)
 
     @cached_property
     def layout(self) -> Layout:
@@ -260,13 +270,22 @@ class Project:
     def _inside(self, path: str) -> str | None:
         """The real path, if it is in the project."""
         try:
-            real = os.path.realpath(os.path.join(self.root, path))
+            real = self._real_path(path)
         except (ValueError, OSError, RecursionError):
             return None
         root = os.path.join(self.root, "")
         if os.path.isabs(path) or not os.path.join(real, "").startswith(root):
             return None
         return real if _CLOSED_FOLDERS.isdisjoint(real[len(root) :].lower().split(os.sep)) else None
+
+    def _real_path(self, path: str) -> str:
+        """Each folder is resolved once."""
+        parent, name = os.path.split(os.path.join(self.root, path))
+        if parent not in self._real_folders:
+            self._real_folders[parent] = os.path.realpath(parent)
+        real = os.path.join(self._real_folders[parent], name)
+        is_plain = path in self._source_set and not os.path.islink(real)
+        return real if is_plain else os.path.realpath(real)
 
     def _read(self, path: str, limit: int) -> bytes:
         if path in self.overlay:
