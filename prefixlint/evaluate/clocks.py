@@ -171,7 +171,7 @@ def sliced(value: Volatile, start: int | None, stop: int | None) -> Value:
     return Volatile(coarsened(value, next(periods, Period.REQUEST)).hole, "text" if start else "iso")
 
 
-def arithmetic(symbol: str, left: Value, right: Value) -> Value:
+def arithmetic(symbol: str, left: Value, right: Value) -> Volatile:
     sides = (side for side in (left, right) if isinstance(side, Volatile))
     value = max(sides, key=lambda side: CADENCES.index(side.hole.lifetime.cadence))
     if (

@@ -138,7 +138,10 @@ def _binary(m: Machine, expr: ir.Operation, left: Value, operand: Value, frame: 
         return merged
     right = m.force(operand)
     if isinstance(left, Volatile) or isinstance(right, Volatile):
-        return clocks.arithmetic(symbol, left, right)
+        kept = clocks.arithmetic(symbol, left, right)
+        is_open = any(isinstance(side, Unknown) and not side.is_library for side in (left, right))
+        # A date less something unknown is not as steady as the date.
+        return computed(site, left, right) if is_open and not kept.hole.lifetime.ends_prefix else kept
     if symbol == "*" and (repeated := _times(m, left, right, site) or _times(m, right, left, site)):
         return repeated
     if isinstance(left, Const) and isinstance(right, Const) and symbol in _ARITHMETIC:

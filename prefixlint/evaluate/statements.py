@@ -249,9 +249,9 @@ def _with(m: Machine, frame: Frame, statement: ir.With) -> bool:
 
 def _try(m: Machine, frame: Frame, statement: ir.Try) -> bool:
     """Requests are rebuilt as they are when nothing fails. A handler runs only for what is watched in it."""
-    before, returns = here(m, frame), len(frame.returns)
+    before, earlier = here(m, frame), len(frame.returns)
     goes_on = run_block(m, frame, statement.body)
-    if not goes_on and len(frame.returns) == returns and statement.handlers and not frame.jumps:
+    if not goes_on and len(frame.returns) == earlier and statement.handlers and not frame.jumps:
         resume(m, frame, before)
         goes_on = run_block(m, frame, statement.handlers[0])
     else:
@@ -261,7 +261,14 @@ def _try(m: Machine, frame: Frame, statement: ir.Try) -> bool:
                 run_block(m, frame, handler)
                 resume(m, frame, after)
                 del frame.returns[returns:]
-    return goes_on and run_block(m, frame, statement.final)
+    if goes_on or not statement.final or len(frame.returns) == earlier:
+        return goes_on and run_block(m, frame, statement.final)
+    # The body has returned, and the last way out of it stands for all.
+    leaving = frame.returns[-1]
+    resume(m, frame, leaving)
+    if run_block(m, frame, statement.final):
+        leaving.store = m.store
+    return False
 
 
 def _import(m: Machine, frame: Frame, statement: ir.Import) -> bool:
