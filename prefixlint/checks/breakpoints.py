@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from prefixlint.checks import wording
 from prefixlint.checks.stranding import SHARED_PARTS, certain, is_input, is_unseen
 from prefixlint.checks.verdict import Mark, Verdict
@@ -59,6 +61,8 @@ def check_missing(request: Request, pricing: Pricing) -> Iterator[Verdict]:
         at_least=any(map(is_unseen, reusable)) or least < tokens,
         assumptions=[*assumptions, "the one write of each cache entry is left out"],
     )
+    # A client for many vendors may never be used with the model that is its default.
+    is_its_model = not pricing.origin or request.platform == rules.platform
     is_sure = is_long and "needs_marker" not in rules.unconfirmed and rules.platform != "bedrock"
     texts = [piece for piece in reusable if piece.kind == "text"]
     marks = [Mark("sent", request.site, "sent here with no cache breakpoint")]
@@ -74,14 +78,15 @@ def check_missing(request: Request, pricing: Pricing) -> Iterator[Verdict]:
         else []
     )
     message = f"{rules.model} caches only up to a breakpoint, and {what} {'has' if is_long else 'have'} none"
+    # The calls of one file are twins, and are mended together.
     yield Verdict(
         "missing-breakpoint",
-        "warning",
+        "warning" if is_its_model else "note",
         "high" if is_sure else "medium",
         message,
         tuple(marks),
         cost,
-        request.site,
+        replace(request.site, line=0, column=0, end_line=0, end_column=0),
     )
 
 

@@ -158,10 +158,11 @@ def _in_a_later_message(behind: Stranding, hole: Hole) -> Severity | None:
 def _harm(behind: Stranding, least: Stranding, hole: Hole) -> str:
     if behind.is_too_short:
         return "in a prompt that is too short to cache yet"
-    count = least.stranded if least.stranded >= SHORT_TEXT else behind.stranded
+    is_mostly_optional = least.stranded * 2 < behind.stranded
+    count = behind.stranded if is_mostly_optional else least.stranded
     history = behind.loses_history and _changes_each_turn(hole)
     if count >= SHORT_TEXT:
-        return f"ahead of {wording.tokens(count)} {'and the history' if history else 'that could be cached'}"
+        return f"ahead of {'up to ' * is_mostly_optional}{wording.tokens(count)} {'and the history' if history else 'that could be cached'}"
     if behind.lost >= _TRIVIAL_LOSS:
         return f"in a block of {wording.tokens(behind.stable_after_fix)} that is cached only as a whole"
     return "ahead of the conversation history" if history else f"in {wording.PARTS[behind.piece.part]}"

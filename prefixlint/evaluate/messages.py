@@ -173,7 +173,10 @@ def _write_run(w: Writer, items: Items) -> None:
 
 def _write_repeat(w: Writer, loop: Repeat) -> None:
     window = _window_in((loop,))
-    is_reordered = loop.cause is not None and window is None
+    # Results that are added in the order of their arrival stay in that order once they are history.
+    is_opening = all(piece.part in ("tools", "schema", "system") for piece in w.pieces)
+    is_reordered = loop.cause is not None and window is None and (is_opening or loop.source is None)
+    is_reordered &= loop.cause is not None and loop.cause.what != "the order of completion"
     if (
         window is None
         and not loop.grows_here
@@ -326,7 +329,9 @@ def write_tools(w: Writer, tools: Value) -> None:
     def write_list(value: Value) -> None:
         if isinstance(value, Unknown) and value.is_library and value.arguments is None:
             return  # The SDKs' own markers for an argument that is not given.
-        if not isinstance(value, List | Tuple | Unknown):
+        if isinstance(value, Volatile):
+            w.write(value)
+        elif not isinstance(value, List | Tuple | Unknown):
             write_schema(w, value)
         elif items := sequences.members(w.m, value, w.frame, w.site):
             w.add("text", "[")

@@ -357,9 +357,12 @@ class Writer:
     def _unknown(self, value: Unknown) -> None:
         verdict = self.judge.verdict(value)
         is_shared = self.part in ("tools", "schema", "system")
-        if value.cause is not None and (
-            value.cause.rule != dumps.RULE or (is_shared and not verdict.is_fixed)
-        ):
+        # A dump that stands among no words is a provider's conversion of a message, and no part of a prompt.
+        is_dumped = is_shared and any(placed.among_words for placed in self._trail)
+        is_outside = not verdict.is_fixed or any(
+            getattr(one, "origin", "") == "parameter" for one in value.inputs
+        )
+        if value.cause is not None and (value.cause.rule != dumps.RULE or (is_dumped and is_outside)):
             self.add_hole(value.cause)
         for hole in verdict.holes:
             self.add_hole(hole)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from functools import partial
 
@@ -34,6 +35,8 @@ from prefixlint.model.site import Site
 from prefixlint.program import ir
 from prefixlint.program.module import Definition
 
+_OF_MODELS = re.compile(r"[Aa]gent|[Aa]ssistant|[Pp]rompt|llm|LLM|openai|anthropic")
+
 _SHORTEST_UNNAMED_PROMPT = 200
 """Characters. Less text than this under a weak anchor is more often a label or a question to a person."""
 
@@ -57,6 +60,7 @@ class AnchorWatch(Watch):
         self._of_frameworks = tuple(f".{name}" for name in m.world.frameworks.spellings(m.project, module))
         self._spellings = (*(f".{name}" for name in self._sdks.spellings(module.text)), *self._of_frameworks)
         self._mentions_tools = "tool" in definition.module.text.lower()
+        self._mentions_models = _OF_MODELS.search(definition.module.text) is not None
         self._roles: dict[ir.Node, str] = {}
         """Why each node is watched."""
         self._pending: list[tuple[str, ir.Node, Value]] = []
@@ -173,7 +177,12 @@ class AnchorWatch(Watch):
         is_system = name == "system" and isinstance(node.value, ir.Text)
         if is_system or shapes.names_system_text(name) or shapes.is_first_message_content(target):
             role = "system"
-        elif shapes.names_instructions(name) and node.value and shapes.is_computed(node.value):
+        elif (
+            shapes.names_instructions(name)
+            and node.value
+            and shapes.is_computed(node.value)
+            and self._mentions_models
+        ):
             role = "instructions"
         else:
             return

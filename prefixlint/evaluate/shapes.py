@@ -20,6 +20,9 @@ _NOT_A_BUILDER = re.compile(
 )
 _OPENING_WORDS = re.compile(r"\s*(?:You are (?:an? |the |[A-Z]|$)|你是)")
 _MAKES_A_MESSAGE = re.compile(r"^_?(?:(?:build|get|make|create)_)?system_(?:message|msg)$")
+_FOR_PEOPLE = re.compile(
+    r"(?:install(?:ation)?|setup|usage|help|manual|upgrade|login|auth|shell|input|confirm)_"
+)
 _OPENING_ROLES = ("system", "developer")
 _SCHEMA_KEYS = frozenset({"type", "name", "properties", "parameters", "input_schema", "inputSchema"})
 _SCHEMA_TEXTS = frozenset({"description", "enum", "required"})
@@ -41,7 +44,7 @@ def names_messages(name: str) -> bool:
 def builder_role(name: str) -> str | None:
     """What a function of this name builds: the `instructions` that open a request, or a whole `prompt`."""
     words = snake(name)
-    if _NOT_A_BUILDER.match(words):
+    if _NOT_A_BUILDER.match(words) or _FOR_PEOPLE.search(words):
         return None
     if re.search(r"(?:^|_)(?:system|sys)_(?:prompt|message|instruction)", words) or words.endswith(
         "instructions"

@@ -292,7 +292,7 @@ def _with_writers(m: Machine, initial: Value, writers: Sequence[Writer], name: s
         old = earlier if isinstance(first, Const) and isinstance(first.value, int | float) else first
         written = [m.later(partial(writer, old)) for writer in writers[: limits.WRITERS]]
         arms = (*([] if first is MISSING else [first]), *written, *extra)
-        return Choice(fork, arms if written else (*arms, earlier))
+        return m.one_of(arms if written else (*arms, earlier), site, earlier)
 
     return combine(MISSING) if initial is MISSING else m.each(initial, combine)
 
