@@ -36,7 +36,7 @@ def judge(
 ) -> Report:
     """The caller fills in the number of files, and those that were skipped.
 
-    `setting` is a digest of what decides a request's pricing besides its model, or None if nothing may be kept.
+    `setting` is a digest of what decides a request's pricing besides its model. With None nothing is kept.
     """
     requests = strongest(rebuilt)
     chooser = ModelChooser(load_providers(config.extend_rules), config, stated)

@@ -32,7 +32,13 @@ class ModelChooser:
         is_long_lived = any(piece.kind == "breakpoint" and piece.text == "1h" for piece in request.pieces)
         ttl = 3_600 if is_long_lived and rules.honours_markers else None
         find_prices = partial(prices_for, rules, self._providers, ttl_seconds=ttl, override=config.prices)
-        price_key = (model, request.platform, ttl, config.prices, datetime.now(UTC).date())
+        price_key = (
+            model,
+            request.platform,
+            rules.needs_marker,
+            find_prices.keywords,
+            datetime.now(UTC).date(),
+        )
         return Pricing(
             replace(rules, ttl_seconds=ttl) if ttl else rules,
             origin,
