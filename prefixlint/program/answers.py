@@ -55,7 +55,6 @@ _OF_THE_PROJECT: dict[str, Callable[..., object]] = {
     "sources": lambda project: project.sources,
     "data files": lambda project: project.data_files,
     "read": lambda project, path: project.text_or_reason(path),
-    "folder": Project.is_dir,
     "ending": Project.files_ending,
 }
 

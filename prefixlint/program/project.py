@@ -11,7 +11,7 @@ import posixpath
 import re
 import stat
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -117,11 +117,9 @@ class Project:
         question = ("matching", word, pattern.pattern, str(pattern.flags))
         return self._search(question, lambda module: module.matching(pattern))
 
-    def classes_named(self, name: str) -> list[Definition]:
-        return self._declarations("class", name)
-
     def methods_named(self, name: str) -> list[Definition]:
-        return [definition for definition in self._declarations("def", name) if definition.owner]
+        matching = self.definitions_matching(name, _declaration(name))
+        return [each for each in matching if each.owner and (each.kind, each.name) == ("function", name)]
 
     def subclasses_naming(self, base_name: str) -> list[Definition]:
         """The classes whose header lists the name."""
@@ -162,11 +160,6 @@ class Project:
                 except Refused as refusal:
                     self._texts[path] = None, refusal.reason
         return self._texts[path]
-
-    def is_dir(self, path: str) -> bool:
-        self._note("folder", path)
-        real = self._inside(path)
-        return real is not None and os.path.isdir(real)
 
     def files_ending(self, suffix: str) -> list[str]:
         """The data files whose path ends with these whole components."""
@@ -247,11 +240,6 @@ class Project:
                 self._found[question] = [each for module in modules for each in find(module)]
         return self._found[question]
 
-    def _declarations(self, keyword: str, name: str) -> list[Definition]:
-        pattern = re.compile(rf"{keyword}[\s\\]+{re.escape(name)}(?!\w)")
-        wanted = ("class" if keyword == "class" else "function", name)
-        return [each for each in self.definitions_matching(name, pattern) if (each.kind, each.name) == wanted]
-
     def _load(self, path: str) -> Module | None:
         try:
             if path.endswith(".ipynb"):
@@ -303,3 +291,8 @@ class Project:
                 return file.read()
         except OSError as error:
             raise Refused(f"cannot be read: {error.strerror}") from error
+
+
+@cache
+def _declaration(name: str) -> re.Pattern[str]:
+    return re.compile(rf"def[\s\\]+{re.escape(name)}(?!\w)")

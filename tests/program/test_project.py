@@ -31,7 +31,6 @@ def test_searches(tmp_path):
     assert project.mentioning("System") == project.mentioning("名字") == ["b.py"]
     assert names(project.definitions_matching("system", re.compile("system"))) == ["", "Base.build", "Child"]
     assert [each.kind for each in project.definitions_matching("Meta", re.compile("Meta"))] == ["class"]
-    assert names(project.classes_named("Base")) == ["Base"]
     assert names(project.methods_named("build")) == ["Base.build", "Child.build"]
     assert names(project.subclasses_naming("Base")) == ["Child"]
     assert project.symbol_at(Site("a.py", 5, 9, 5, 10)) == "Base.build"
@@ -81,7 +80,6 @@ def test_read_text_stays_inside_the_project(tmp_path):
     outside = ["../root-secret/s.txt", str(tmp_path / "root-secret/s.txt"), "link.txt", "folder/s.txt"]
     for path in [*outside, ".git/config", "missing", "p", "a\0", "b.txt"]:
         assert project.read_text(path) is None
-    assert [project.is_dir(path) for path in ("p", "", "..", "folder")] == [True, True, False, False]
     assert reasons(project) == {"b.txt": "not UTF-8 text"}
 
 
@@ -127,3 +125,14 @@ def test_an_indented_cell_stands_alone_as_in_ipython(tmp_path):
     project = project_of(tmp_path, {"n.ipynb": notebook("def f():\n  pass", "  a = 1\n  b = 2")})
     site = project.module("n.ipynb").binding("b")[0].code()[0].site
     assert (site.cell, site.line) == (3, 2)
+
+
+def test_a_word_is_found_alike_before_and_after_the_index_is_built(tmp_path):
+    texts = ["word", "words", "sword", "_word", "# “word”", "# wordé", "# éword", "a.word()"]
+    project = project_of(tmp_path, {f"m{number}.py": text for number, text in enumerate(texts)})
+    expected = ["m0.py", "m4.py", "m7.py"]
+    assert project.mentioning("word") == expected
+    indexed = project_of(tmp_path, {})
+    for number in range(100):
+        indexed.mentioning(f"other{number}")
+    assert indexed.mentioning("word") == expected
