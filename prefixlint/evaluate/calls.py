@@ -27,6 +27,7 @@ from prefixlint.evaluate.values import (
     NONE,
     Arguments,
     Cell,
+    Choice,
     Class,
     Const,
     Entries,
@@ -128,14 +129,10 @@ def run_for_both(m: Machine, frame: Frame, node: ir.Call) -> Value:
 
 
 def _holds_a_cell(m: Machine, frame: Frame, name: str) -> bool:
-    value = frame.variables.get(name)
-    if (
-        isinstance(value, Lazy)
-        and frame.slice
-        and name in frame.slice.made_here
-        and frame.slice.is_live(name)
-    ):
-        value = m.probe(partial(m.force, value))
+    """On some path."""
+    value, part = frame.variables.get(name), frame.slice
+    if isinstance(value, Lazy | Choice) and part and name in part.made_here and part.is_live(name):
+        return bool(m.probe(lambda: any(isinstance(option, Cell) for option in m.options(value))))
     return isinstance(value, Cell)
 
 

@@ -15,7 +15,7 @@ from itertools import combinations
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, given, seed, settings
+from hypothesis import HealthCheck, given, note, seed, settings
 
 from prefixlint.lint.prompts import stable_prefix
 from tests.oracle.claims import agrees, analysed, shared_start
@@ -109,6 +109,7 @@ def test_analysis_agrees_with_execution(workers, tmp_path, monkeypatch):
     @settings(max_examples=COUNT, deadline=None, database=None, suppress_health_check=list(HealthCheck))
     @given(programs())
     def agree(program):
+        note(repr(program))
         counts.update(check(program, written(program, tmp_path, monkeypatch), tmp_path, workers))
 
     agree()
