@@ -123,10 +123,18 @@ def _is_worth_following(m: Machine, target: Target, parameter: ir.Parameter, fra
     if interest.is_deployment_detail(parameter.name):
         return False
     if annotation and declared.project_class(m, annotation, frame):
-        return frame.level == 0 and not target.is_constructor and len(_candidates(m, target)) <= _FEW_CALLERS
+        return frame.level == 0 and not target.is_constructor and _are_near(m, target, _FEW_CALLERS)
     if interest.is_prompt_material(parameter.name) or parameter.name in ("model", "client"):
         return True
-    return frame.level == 0 or (frame.level == 1 and len(_candidates(m, target)) == 1)
+    return frame.level < limits.CALLER_LEVELS - 1 and _are_near(m, target, limits.DISTANT_CALLERS)
+
+
+def _are_near(m: Machine, target: Target, most: int) -> bool:
+    """Whether the callers are few and short enough to be read for the sake of any argument."""
+    candidates = _candidates(m, target)
+    return (
+        len(candidates) <= most and sum(found.line_count for found in candidates) <= limits.NEAR_CALLER_LINES
+    )
 
 
 def _target(function: Function) -> Target | None:
@@ -221,8 +229,10 @@ def _find(m: Machine, target: Target, level: int) -> Callers:
     if len(candidates) > limit:
         candidates = _nearest(m, target, candidates)
     calls: list[Arguments] = []
+    lines = limits.CALLER_LINES >> level
     for definition in candidates[:limit]:
-        if m.is_spent(level):
+        lines -= definition.line_count * bool(calls)
+        if m.is_spent(level) or lines < 0:
             limit = 0
         else:
             watch = _CallWatch(target)

@@ -75,6 +75,8 @@ def run_for_effect(m: Machine, frame: Frame, node: ir.Call) -> None:
     """A call whose result is dropped: it matters only if it changes something that is read later."""
     receiver = node.function.value if isinstance(node.function, ir.Attribute) else node.function
     keys = [relevance.root_key(value) for value in (receiver, *node.arguments, *dict(node.keywords).values())]
+    # An object that hands itself to a call, as to an event bus, is not changed by it.
+    keys[1:] = [key for key in keys[1:] if key != relevance.EVERY_FIELD]
     is_live = frame.slice is None or any(map(frame.slice.is_changeable, keys))
     if frame.slice is not None and last_name(node.function) in MUTATORS:
         is_live = frame.slice.is_live(keys[0])
@@ -90,6 +92,8 @@ def run_for_effect(m: Machine, frame: Frame, node: ir.Call) -> None:
             watch.saw_call(m, node, callee, arguments, m.later(lambda: call(m, callee, arguments)))
         if watch.sends(node):
             return
+    if is_live and last_name(node.function) not in MUTATORS:
+        is_live = m.attempt(limits.RECEIVER_EXPRESSIONS, partial(m.force, callee)) is not None
     if is_live:
         m.each(callee, lambda one: _affect(m, one, arguments, node))
 

@@ -120,11 +120,14 @@ def view(m: Machine, cell: Cell, kind: str, frame: Frame, site: Site) -> Items:
     return map_items(run, lambda pair: (operators.item(m, pair, position, site, frame),))
 
 
-def _present(m: Machine, value: Value, key: Const) -> Items:
+def _present(m: Machine, value: Value, key: Const, depth: int = 0) -> Items:
     if isinstance(value, Lazy) and value.expr is None:
         value = m.force(value)
+    m.steps += 1
     if isinstance(value, Choice) and not conditions.is_certain(value):
-        return (Branch(value.fork, tuple(_present(m, arm, key) for arm in value.arms)),)
+        if depth > limits.OVERRIDES or m.exhausted:
+            return (Repeat((Tuple((key, value), key.site),), source=m.out_of_budget(key.site)),)
+        return (Branch(value.fork, tuple(_present(m, arm, key, depth + 1) for arm in value.arms)),)
     return () if value is MISSING else (Tuple((key, value), key.site),)
 
 

@@ -3,16 +3,19 @@
 Reaching one never drops what was built: the rest becomes an Unknown that names the budget.
 """
 
-STEPS_PER_ROOT = 30_000
+STEPS_PER_ROOT = 20_000
 """Expressions evaluated for one anchor, with each line of a definition that it pulls in counted as one."""
 
-STEPS_PER_CALLER = 10_000
+LAST_STEP = 150_000
+"""Once its budget is spent, an anchor only finishes what it has begun. If that takes this long, it is stopped."""
+
+STEPS_PER_CALLER = 8_000
 """The share of one caller's argument, so that a costly caller cannot starve the others."""
 
 STEPS_AMONG_CALLERS = 6_000
 """The share of everything above the direct callers. What is built up there has anchors of its own."""
 
-STEPS_PER_SLOT = 2_500
+STEPS_PER_SLOT = 1_500
 """The share of one value in the system text whose name does not say that it is prompt material."""
 
 STEPS_PER_INPUT = 600
@@ -24,7 +27,7 @@ STEPS_PER_LOOP = 3_000
 PATHS_PER_OPERATION = 48
 """One operation is applied on this many paths at the most."""
 
-STEPS_PER_EFFECT = 2_500
+STEPS_PER_EFFECT = 1_000
 """The share of a call that is followed only for what it changes."""
 
 CONDITION_EXPRESSIONS = 200
@@ -47,6 +50,12 @@ CALLER_LEVELS = 4
 
 CALLERS = 40
 """Callers of the function that holds the anchor. One helper often sends all of a project's prompts."""
+
+CALLER_LINES = 1_000
+"""Lines of callers that are read once one is found. It is halved at each level up."""
+
+NEAR_CALLER_LINES = 100
+"""Lines of callers that are read for an argument whose name does not say that it is prompt material."""
 
 DISTANT_CALLERS = 8
 """Callers of any other function. A value with more sources than this is a general one."""

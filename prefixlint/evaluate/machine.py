@@ -41,6 +41,10 @@ class TooCostlyError(Exception):
     """Ends an attempt."""
 
 
+class RunawayError(Exception):
+    """Ends the work on an anchor that goes on long after its budget is spent."""
+
+
 class Machine:
     def __init__(self, world: World, site: Site) -> None:
         self.world = world
@@ -96,6 +100,8 @@ class Machine:
 
     def later(self, compute: Callable[[], Value]) -> Lazy:
         self.steps += 1
+        if self.steps > limits.LAST_STEP:
+            raise RunawayError
         return Lazy(compute, self.store, self.taken, self.run, self.steps)
 
     def once(self, key: Hashable, compute: Callable[[], Value]) -> Value:

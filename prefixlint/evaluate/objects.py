@@ -270,7 +270,7 @@ def construct(m: Machine, info: ClassInfo, arguments: Arguments) -> Value:
 
 def unseen_instance(m: Machine, info: ClassInfo, name: str) -> Instance:
     def make() -> Value:
-        maker = Frame(info.definition.module, kept=Scope.CONVERSATION)
+        maker = Frame(info.definition.module, kept=Scope.CONVERSATION, level=1)
         site = info.definition.site
         return Instance(site, Entries(), 0, None, cls=info, arguments=None, maker=maker, store={}, name=name)
 

@@ -133,6 +133,7 @@ def summary(statement: ir.Stmt) -> Summary:
             result.passes.clear()
         else:
             function = call.function
+            result.passes.discard(EVERY_FIELD)
             result.passes.add(root_key(function.value if isinstance(function, ir.Attribute) else function))
     return result
 

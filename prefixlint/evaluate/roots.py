@@ -24,7 +24,7 @@ from prefixlint.evaluate import (
 from prefixlint.evaluate.anchors import Root
 from prefixlint.evaluate.frame import Frame
 from prefixlint.evaluate.frameworks import runs, slots
-from prefixlint.evaluate.machine import Machine
+from prefixlint.evaluate.machine import Machine, RunawayError
 from prefixlint.evaluate.pieces import Writer
 from prefixlint.evaluate.syntax import MUTATORS, children, dotted, last_name, statements, walk
 from prefixlint.evaluate.values import MISSING, Arguments, Function, Instance, Lazy, List, Tuple, Value
@@ -47,8 +47,12 @@ def rebuild(world: World, root: Root) -> list[Request]:
     m = Machine(world, root.site)
     watch = AnchorWatch(m, root)
     if watch.hot or watch.wants_result:
-        functions.run_definition(m, root, Frame(None), watch)
-    return watch.requests + rewriting.requests_in(m, root)
+        try:
+            functions.run_definition(m, root, Frame(None), watch)
+        except RunawayError:
+            rest = Piece("unknown", "system", 1, 1, m.out_of_budget(root.site).reason, root.site)
+            watch.requests.append(Request(root.site, Anchor.CALL, (rest,), may_be_marked=True))
+    return watch.requests + rewriting.requests_in(Machine(world, root.site), root)
 
 
 class AnchorWatch(Watch):

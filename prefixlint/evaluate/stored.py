@@ -99,6 +99,10 @@ def _field(m: Machine, instance: Instance, name: str, site: Site) -> Value:
         telling = [row for row in others if _SHAPES_A_HISTORY.search(row[1].text)]
         value = _with_writers(m, value, [], f"self.{name}", site) if others and not telling else value
         others = telling
+    if is_unseen and not interest.is_prompt_material(name):
+        is_unread = [row[1].line_count > limits.NEAR_CALLER_LINES // 2 for row in others]
+        others = [row for row, is_long in zip(others, is_unread, strict=True) if not is_long]
+        value = _with_writers(m, value, [], f"self.{name}", site) if any(is_unread) and not others else value
     if others and (is_unseen or instance.maker.kept is not Scope.SHARED or value is MISSING):
         runs = [partial(_run_method, m, instance, name, info, method) for info, method in others]
         value = _with_writers(
