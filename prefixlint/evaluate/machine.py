@@ -28,6 +28,7 @@ from prefixlint.evaluate.values import (
     Unknown,
     Value,
 )
+from prefixlint.model.request import BEYOND_BUDGET
 from prefixlint.model.site import Site
 
 if TYPE_CHECKING:
@@ -72,7 +73,7 @@ class Machine:
         return self.steps > self.step_limit
 
     def out_of_budget(self, site: Site) -> Unknown:
-        return Unknown("beyond the analysis budget", site)
+        return Unknown(BEYOND_BUDGET, site)
 
     def is_spent(self, level: int) -> bool:
         """For code this many callers up."""

@@ -44,6 +44,7 @@ from prefixlint.evaluate.values import (
     derived,
     map_items,
 )
+from prefixlint.model.request import BEYOND_BUDGET
 from prefixlint.model.site import Site
 
 _FILLS_A_TEMPLATE = frozenset(
@@ -77,7 +78,7 @@ def call(m: Machine, callee: Unknown, arguments: Arguments) -> Value:
 
 
 def result_of(callee: Unknown, arguments: Arguments) -> Unknown:
-    reason = "the result of a call that is not followed"
+    reason = callee.reason if callee.reason == BEYOND_BUDGET else "the result of a call that is not followed"
     return Unknown(reason, arguments.site, "derived", callee.name, callee.is_library, callee, arguments)
 
 

@@ -34,7 +34,7 @@ from prefixlint.evaluate.values import (
     Value,
     Volatile,
 )
-from prefixlint.model.request import Hole, Part, Path, Piece
+from prefixlint.model.request import BEYOND_BUDGET, Hole, Part, Path, Piece
 from prefixlint.model.site import Site
 
 ROLES: dict[str, Part] = {
@@ -131,8 +131,8 @@ class Writer:
         self.m.steps += self._visited % 2
         if self._visited <= limits.PARTS * 4 and self._length <= limits.TEXT_LENGTH:
             return False
-        if not self.pieces or self.pieces[-1].text != "beyond the analysis budget":
-            self.add("unknown", "beyond the analysis budget")
+        if not self.pieces or self.pieces[-1].text != BEYOND_BUDGET:
+            self.add("unknown", BEYOND_BUDGET)
         return True
 
     def write_all(self, items: Items) -> None:
@@ -185,7 +185,8 @@ class Writer:
         written = self.pieces[start:]
         if len(written) > 1 and all(piece.kind in ("fixed", "unknown", "fork") for piece in written):
             # Nothing was learnt from the paths to it, so it stands as one piece.
-            worst = next((piece for piece in written if piece.kind == "unknown"), None)
+            unknowns = (piece for piece in written if piece.kind == "unknown")
+            worst = max(unknowns, key=lambda piece: piece.text.endswith(BEYOND_BUDGET), default=None)
             worst = worst or max(written, key=lambda piece: piece.kind == "fork")
             kind: Kind = "fixed" if worst.kind == "fixed" else "unknown"
             words = "depends on a condition" if worst.kind == "fork" else worst.text
@@ -273,7 +274,7 @@ class Writer:
             self._path, m.taken = (*path, (number, index)), {**taken, fork: index}
             self._is_stable = was_stable
             if start < len(self.pieces) > limits.FORKED_PIECES and fork.kind != "caller":
-                self.add("unknown", "beyond the analysis budget")
+                self.add("unknown", BEYOND_BUDGET)
             else:
                 write(arm)
             stays_stable &= self._is_stable

@@ -9,7 +9,7 @@ from collections.abc import Hashable, Iterable
 
 from msgspec.structs import replace
 
-from prefixlint.model.request import Anchor, Piece, Request
+from prefixlint.model.request import BEYOND_BUDGET, Anchor, Piece, Request
 from prefixlint.model.site import Site
 
 _WORD = re.compile(r"\w")
@@ -38,56 +38,68 @@ def _rank(request: Request) -> tuple[int, int, int, Site]:
 
 
 def strongest(requests: Iterable[Request]) -> list[Request]:
-    ranked = sorted(dict.fromkeys(requests), key=_rank)
-    kept: list[Request] = []
-    holders: dict[Hashable, list[int]] = defaultdict(list)
-    texts: dict[str, list[Piece]] = defaultdict(list)
-    calls: set[Hashable] = set()
-    for request in ranked:
+    kept = _Kept()
+    for request in sorted(dict.fromkeys(requests), key=_rank):
+        if remainder := kept.remainder(request):
+            kept.add(remainder)
+    return sorted(kept.requests, key=lambda request: (request.site, request.caller or request.site))
+
+
+class _Kept:
+    def __init__(self) -> None:
+        self.requests: list[Request] = []
+        self._holders: dict[Hashable, set[int]] = defaultdict(set)
+        self._texts: dict[str, list[Piece]] = defaultdict(list)
+        self._calls: set[Hashable] = set()
+        self._cut_short: set[int] = set()
+        self._late: set[Hashable] = set()
+        """What is seen to come after a history, which is the right place however little else is seen."""
+
+    def add(self, request: Request) -> None:
+        number, follows_history = len(self.requests), False
+        for piece in (*request.pieces, *request.cache_key):
+            follows_history |= piece.kind == "history"
+            if piece.kind != "fork":
+                self._holders[_key(piece)].add(number)
+            if follows_history:
+                self._late.add(_key(piece))
+            if request.anchor is not Anchor.FILE:
+                self._texts[piece.site.path].append(piece)
+        self._cut_short.update([number] * _is_cut_short(request))
+        self.requests.append(request)
+
+    def remainder(self, request: Request) -> Request | None:
+        """The request without the values that a stronger one speaks for. None if it has nothing to add."""
         if request.anchor is Anchor.CALL:
-            signature = (
-                request.site,
-                request.model,
-                *((p.kind, p.text, p.site, p.hole) for p in request.pieces),
-                request.cache_key,
-            )
-            if signature in calls:
-                continue
-            calls.add(signature)
-        elif request.anchor is Anchor.FILE and _is_loaded(request, texts[request.site.path]):
-            continue
-        else:
-            keys = {_key(piece) for piece in _telling(request)} or {
-                _key(piece) for piece in request.pieces if piece.hole
-            }
-            stronger = {
-                key
-                for key in keys
-                if any(kept[index].anchor > request.anchor for index in holders.get(key, ()))
-            }
-            rest = [set(holders.get(key, ())) for key in keys - stronger]
-            if not _has_own_guess(request, holders) and (not rest or set.intersection(*rest)):
-                continue
-            request = _muted(
-                request,
-                {
-                    key
-                    for key in map(_key, request.pieces)
-                    if any(kept[i].anchor > request.anchor for i in holders.get(key, ()))
-                },
-            )
-        for key in {_key(piece) for piece in (*request.pieces, *request.cache_key) if piece.kind != "fork"}:
-            holders[key].append(len(kept))
-        for piece in request.pieces if request.anchor is not Anchor.FILE else ():
-            texts[piece.site.path].append(piece)
-        kept.append(request)
-    return sorted(kept, key=lambda request: (request.site, request.caller or request.site))
+            pieces = ((piece.kind, piece.text, piece.site, piece.hole) for piece in request.pieces)
+            signature = (request.site, request.model, *pieces, request.cache_key)
+            is_new = signature not in self._calls
+            self._calls.add(signature)
+            return request if is_new else None
+        if request.anchor is Anchor.FILE and _is_loaded(request, self._texts[request.site.path]):
+            return None
+        holes = {_key(piece) for piece in request.pieces if piece.hole}
+        keys = {_key(piece) for piece in _telling(request)} or holes
+        stronger = {key: self._stronger(key, request) for key in keys | holes}
+        # A request that was cut short may lack the value, or the text that the value strands.
+        judged = {
+            key for key in holes if stronger[key] - self._cut_short or (stronger[key] and key in self._late)
+        }
+        rest = [self._holders[key] for key in keys if not stronger[key]]
+        covering = set.intersection(*rest) if rest else set().union(*(stronger[key] for key in keys))
+        if rest and not covering:
+            return _muted(request, judged)
+        is_unheard = request.anchor is Anchor.FILE and any(not self._holders[key] for key in holes)
+        if is_unheard or (holes - judged and covering <= self._cut_short and not _is_cut_short(request)):
+            return replace(_muted(request, judged), is_fragment=True)
+        return None
+
+    def _stronger(self, key: Hashable, request: Request) -> set[int]:
+        return {number for number in self._holders[key] if self.requests[number].anchor > request.anchor}
 
 
-def _has_own_guess(request: Request, holders: dict[Hashable, list[int]]) -> bool:
-    return request.anchor is Anchor.FILE and any(
-        piece.hole and _key(piece) not in holders for piece in request.pieces
-    )
+def _is_cut_short(request: Request) -> bool:
+    return any(piece.kind == "unknown" and piece.text.endswith(BEYOND_BUDGET) for piece in request.pieces)
 
 
 def _is_loaded(request: Request, pieces: list[Piece]) -> bool:

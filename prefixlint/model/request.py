@@ -16,6 +16,9 @@ from prefixlint.model.site import Site
 Path = tuple[tuple[int, int], ...]
 """Pairs of a fork's number and the arm taken."""
 
+BEYOND_BUDGET = "beyond the analysis budget"
+"""The reason of an unknown that a longer look might have resolved."""
+
 Part = Literal["tools", "schema", "system", "history", "user", "assistant", "tool"]
 
 
