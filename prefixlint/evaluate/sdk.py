@@ -82,21 +82,23 @@ class Sdks:
         return set(self._spellings[text])
 
     def _find_spellings(self, text: str) -> set[str]:
-        found = {ending for ending in self._distinctive if ending in text}
+        # No name holds a space, so each stretch between spaces need be searched only once.
+        tokens = " ".join(set(text.split()))
+        found = {ending for ending in self._distinctive if ending in tokens}
         for library in self.libraries:
-            if any(package.rpartition(".")[2] in text for package in library.packages):
+            if any(package.rpartition(".")[2] in tokens for package in library.packages):
                 names = {name.rpartition(".")[2] for call in library.calls for name in call.functions}
                 methods = (name for call in library.calls for name in call.methods)
                 # A method of a named class is called on an object, so only its own name is written.
                 names |= {name.rpartition(".")[2] for name in methods if "." not in name or name[0].isupper()}
-                found |= {name for name in names if name in text}
+                found |= {name for name in names if name in tokens}
                 found |= aliases(names, text)
-        if any(ending in text for ending in self._url_endings):
+        if any(ending in tokens for ending in self._url_endings):
             found |= self.http_methods
         return found | {
             f"{name}.{last}"
             for name in self.transparent
-            if name in text
+            if name in tokens
             for last in ("create", "parse", "stream")
         }
 

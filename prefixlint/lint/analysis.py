@@ -22,7 +22,9 @@ from prefixlint.lint.tasks import Result, Tasks
 from prefixlint.model.report import Report
 from prefixlint.model.request import Request
 from prefixlint.program.answers import PASSING
+from prefixlint.program.module import Module
 from prefixlint.program.project import Project
+from prefixlint.program.source import Source
 
 if TYPE_CHECKING:
     from prefixlint.evaluate.world import World
@@ -76,8 +78,9 @@ class _Analysis:
         self.project, self.config, self.tasks = project, config, tasks
 
     def scan(self) -> dict[str, _Scan]:
-        work = {path: partial(self._scan, path) for path in self.project.sources if self.project.module(path)}
-        results = self.tasks.run("scan", work, _Scan, share=_SCANS_PER_JOB, prepare=self._prepare_scan)
+        modules = filter(None, map(self.project.module, self.project.sources))
+        work = {module.path: partial(self._scan, module) for module in modules}
+        results = self.tasks.run("scan", work, _Scan, share=_SCANS_PER_JOB, prepare=self._scan_nothing)
         self._name_the_lost(results)
         return {path: result.value() for path, result in results.items() if result}
 
@@ -137,23 +140,22 @@ class _Analysis:
 
         return World(self.project, self.config.extend_rules)
 
-    def _prepare_scan(self) -> None:
-        import_module("prefixlint.evaluate.anchors")
-        self._world()
-
     def _prepare(self) -> None:
         import_module("prefixlint.evaluate.roots")
         self._world()
 
-    def _scan(self, path: str) -> _Scan:
+    def _scan_nothing(self) -> None:
+        """Any scan makes the imports and the project-wide searches that every worker needs."""
+        self._scan(Module(Source("", ""), "", False, self.project.journal))
+
+    def _scan(self, module: Module) -> _Scan:
         from prefixlint.evaluate.anchors import definitions_in
         from prefixlint.evaluate.stated_models import stated_in
 
-        world, module = self._world(), self.project.module(path)
-        assert module
+        world = self._world()
         module.verify_outline()
         roots = [(each.span.start, each.site.line) for each in definitions_in(world, module)]
-        return _Scan(roots, stated_in(world, path))
+        return _Scan(roots, stated_in(world, module.path))
 
     def _prompt_files(self) -> list[str]:
         from prefixlint.program.templates import could_be_prompt_file

@@ -29,7 +29,7 @@ from prefixlint.program.walk import SOURCE_SUFFIXES, VERSION_CONTROL, list_files
 
 T = TypeVar("T")
 
-_UNINDEXED_WORDS = 24
+_UNINDEXED_WORDS = 12
 """Indexing every word of every source takes as long as searching for this many."""
 _CLOSED_FOLDERS = VERSION_CONTROL | {folder.NAME}
 """Version control holds credentials, and the cache must not change a result."""
