@@ -114,6 +114,11 @@ def _in_opening(behind: Stranding, hole: Hole) -> Severity | None:
     has_text_behind = behind.stranded >= SHORT_TEXT or any(
         other.kind in ("fixed", "unknown") for other in behind.after
     )
+    if hole.rule == "unsorted-dump" and hole.guessed and behind.stranded < _TRIVIAL_LOSS:
+        # Such a dict's values are as likely to change as its order, so only text behind it is at stake.
+        return "warning" if behind.is_too_short and behind.stranded >= SHORT_TEXT else "note"
+    if hole.what == "an object's address" and behind.request.anchor < Anchor.MESSAGES:
+        return "note"
     if hole.rule in _ABOUT_SHARING:
         shared = (
             behind.stranded

@@ -47,10 +47,17 @@ _QUESTION = re.compile(r"(?:^|_)(?:question|query|utterance|user_(?:input|messag
 _STEERS = re.compile(
     r"(?:^|_)(?:language|lang|locale|style|tone|persona|role|mission|goal|instructions?|rules?|guidelines?|guidance"
     r"|system|name|format|schema|examples?|tools?|toolsets?|skills?|labels|categories|criteria|standards?|mode|type"
-    r"|template|prefix|suffix|section|max|min|limit|num|count|agents?|model)(?:_|$)"
+    r"|base|template|prefix|suffix|section|max|min|limit|num|count|agents?|model)(?:_|$)"
 )
 """Names of what steers many calls alike."""
 
+_READ_AT_RUN_TIME = (
+    "sys.stdin",
+    "streamlit.session_state",
+    "flask.request",
+    "flask.session",
+    "quart.request",
+)
 _INHERITED = ("retrieval-in-prefix",)
 """Rules whose name for a collection holds for its members and for text made from it."""
 
@@ -145,6 +152,8 @@ class Judge:
             return FIXED
         if value.is_library and f"{value.name}.".startswith(self.m.world.sdks.per_request):
             return OPEN
+        if value.is_library and value.name.startswith(_READ_AT_RUN_TIME):
+            return Verdict(is_fixed=False, is_input=True)
         if value.origin == "library":
             return FIXED
         if value.origin == "either":

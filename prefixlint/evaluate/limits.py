@@ -90,6 +90,9 @@ PARTS = 20_000
 REQUESTS_PER_ANCHOR = 64
 """One for each caller that supplies its own text."""
 
+NESTING = 1_000
+"""Texts and blocks inside one another. Content can hold itself."""
+
 DUMP_DEPTH = 24
 """Nesting of a dumped structure. A structure can hold itself."""
 

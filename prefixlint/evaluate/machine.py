@@ -66,6 +66,7 @@ class Machine:
         """The messages and texts that are in a request already, so that a weaker anchor need not read them."""
         self.flags: dict[Value, Fork] = {}
         """The fork on each variable that is tested, so that two tests of it go the same way."""
+        self.expanding: set[Value] = set()
         self._memo: dict[Hashable, Value] = {}
 
     @property

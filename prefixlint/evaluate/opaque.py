@@ -155,7 +155,8 @@ def _method(m: Machine, receiver: Unknown, name: str, arguments: Arguments) -> V
         case "get" | "pop" if given and (key := m.probe(partial(text.literal, m, given[0]))):
             value = derived(receiver, key, site)
             default = m.probe(partial(m.force, given[1])) if len(given) > 1 else NONE
-            is_plain = default is None or conditions.truth(m, default) is False
+            # A fresh id for a record that lacks one is seldom used.
+            is_plain = default is None or conditions.truth(m, default) is False or _is_fresh_id(default)
             return value if is_plain else m.one_of([given[1], value], site, value)
         case "items" | "values" | "keys" if not given:
             members = sequences.unseen_members(
@@ -173,6 +174,10 @@ def _method(m: Machine, receiver: Unknown, name: str, arguments: Arguments) -> V
         case _ if name in _FILLS_A_TEMPLATE and arguments.values():
             return formatting.unseen(m, receiver, arguments)
     return None if receiver.is_library else by_method_name(m, name, arguments)
+
+
+def _is_fresh_id(value: Value) -> bool:
+    return isinstance(value, Volatile) and value.hole.rule == "random-in-prefix"
 
 
 def only_class_with(m: Machine, name: str) -> ClassInfo | None:

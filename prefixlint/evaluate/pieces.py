@@ -64,7 +64,7 @@ class Writer:
         self._trail: tuple[Placed, ...] = ()
         self._is_stable = True
         """Nothing so far ends the prefix, so it is worth finding out whether a condition does."""
-        self._visited = self._length = 0
+        self._visited = self._length = self._depth = 0
 
     def start_message(self, part: Part) -> None:
         self.part = part
@@ -123,7 +123,12 @@ class Writer:
 
     def _inside(self, placed: Placed, write: Callable[[], None]) -> None:
         trail, self._trail = self._trail, (placed, *self._trail[: limits.CALL_DEPTH * 2])
-        write()
+        self._depth += 1
+        if self._depth > limits.NESTING:
+            self.add("unknown", BEYOND_BUDGET)
+        else:
+            write()
+        self._depth -= 1
         self._trail = trail
 
     def is_full(self) -> bool:

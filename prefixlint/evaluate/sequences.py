@@ -103,7 +103,13 @@ def unseen_members(m: Machine, value: Unknown) -> Items:
 
 
 def contents(m: Machine, value: List | Tuple, frame: Frame) -> Items:
-    return _expanded(m, value.items if isinstance(value, Tuple) else m.items(value), frame, value.site)
+    if value in m.expanding:
+        return unseen_members(m, Unknown("a list that holds itself", value.site))
+    m.expanding.add(value)
+    try:
+        return _expanded(m, value.items if isinstance(value, Tuple) else m.items(value), frame, value.site)
+    finally:
+        m.expanding.discard(value)
 
 
 def _expanded(m: Machine, items: Items, frame: Frame, site: Site) -> Items:

@@ -67,10 +67,11 @@ class Frameworks:
     def spellings(self, project: Project, module: Module) -> frozenset[str]:
         """The endings by which a module may make or run a described object."""
         text, heirs = module.text, tuple(_subclasses(project, *bases) for bases in self._bases)
+        # In a framework's own source its names lead to code, which is followed like any other.
+        own = tuple(_is_the_project(library, module) for library in self._libraries)
         if (module, heirs) not in self._spellings:
-            names = (
-                name for pair in zip(self._libraries, heirs, strict=True) for name in _spellings(*pair, text)
-            )
+            rows = zip(self._libraries, heirs, own, strict=True)
+            names = (name for one, its, is_own in rows if not is_own for name in _spellings(one, its, text))
             self._spellings[module, heirs] = frozenset(
                 name for name in names if name.partition(".")[0] in text
             )
@@ -81,6 +82,12 @@ class Frameworks:
             re.escape(name.replace("super.", "super().")) for name in sorted(self.spellings(project, module))
         )
         return [re.compile(rf"{name}(?<!\w{name})[(,\[]") for name in names]
+
+
+def _is_the_project(library: Library, module: Module) -> bool:
+    return not library.in_project and f"{module.name}.".startswith(
+        tuple(f"{one}." for one in library.packages)
+    )
 
 
 def _subclasses(
