@@ -106,7 +106,9 @@ sources:
       - request_id_ctx
       - request_id_var
       - request_uuid
-      - run_id
+  - what: the id of a run
+    changes: conversation
+    names: [run_id]
   - what: a message id
     names: [message_id, msg_id, turn_id]
   - what: a step counter
