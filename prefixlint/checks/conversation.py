@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from prefixlint.checks import wording
-from prefixlint.checks.stranding import Stranding, certain
+from prefixlint.checks.stranding import Stranding, certain, changes_each_turn
 from prefixlint.checks.verdict import Mark, Verdict
 from prefixlint.cost.estimate import Pricing, tokens_in
 from prefixlint.model.reading import newest_message, reading
@@ -22,6 +22,7 @@ _MESSAGES = {
         "the conversation is long enough for old messages to be edited",
     ),
 }
+"""For each rule: the message, the label of the line to edit, and when the loss begins."""
 
 
 def check_history(request: Request, pricing: Pricing) -> Iterator[Verdict]:
@@ -30,13 +31,11 @@ def check_history(request: Request, pricing: Pricing) -> Iterator[Verdict]:
             continue
         hole, behind = piece.hole, Stranding(request, piece, pricing)
         message, label, condition = _MESSAGES[hole.rule]
-        is_uncached = behind.lacks_marker or (
-            bool(behind.marks) and behind.is_past_the_cache and pricing.rules.needs_marker
-        )
-        assumptions = [
-            condition,
-            *["the fix saves nothing until the history has a cache breakpoint too"] * is_uncached,
-        ]
+        is_past_markers = pricing.rules.needs_marker and bool(behind.marks) and behind.is_past_the_cache
+        is_uncached = behind.lacks_marker or is_past_markers
+        assumptions = [condition]
+        if is_uncached:
+            assumptions.append("the fix saves nothing until the history has a cache breakpoint too")
         cost = pricing.cost("request", 0, history=True, is_written=not is_uncached, assumptions=assumptions)
         marks = (
             Mark("made", hole.made, label),
@@ -48,7 +47,7 @@ def check_history(request: Request, pricing: Pricing) -> Iterator[Verdict]:
 def check_cache_key(request: Request, pricing: Pricing) -> Iterator[Verdict]:
     for piece in request.cache_key:
         hole = piece.hole
-        if hole is None or hole.lifetime.cadence not in ("request", "minute"):
+        if hole is None or not changes_each_turn(hole):
             continue
         pieces = reading(request, piece.path, longest=False)
         stable = pieces[: newest_message(pieces)]
@@ -74,4 +73,6 @@ def check_cache_key(request: Request, pricing: Pricing) -> Iterator[Verdict]:
             Mark("made", hole.made, "made here"),
         )
         message = f"the cache key is made from {hole.what}, which {wording.CHANGES[hole.lifetime.cadence]}"
-        yield Verdict("unstable-cache-key", severity, hole.confidence, message, marks, cost, hole.made, hole.advice)
+        yield Verdict(
+            "unstable-cache-key", severity, hole.confidence, message, marks, cost, hole.made, hole.advice
+        )

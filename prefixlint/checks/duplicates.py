@@ -1,6 +1,5 @@
 """Two long prompts that would share a cache, but for a slip near their start."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
@@ -27,40 +26,44 @@ def check_duplicates(prompts: Sequence[tuple[Request, Pricing]]) -> Iterator[tup
     """Each verdict, with the index of the prompt that it is about."""
     firsts: dict[tuple[str, ...], tuple[str, list[str], list[Piece]]] = {}
     for index, (request, pricing) in enumerate(prompts):
-        pieces = list(
-            takewhile(
-                lambda piece: piece.kind == "text" and piece.part != "user", reading(request, longest=True)
-            )
-        )
+        pieces = list(takewhile(_is_opening_text, reading(request, longest=True)))
         text = "".join(piece.text for piece in pieces)
         if len(text) < _SHORTEST:
             continue
         words = re.findall(r"\w+", text.lower())
         key = (pricing.rules.model, *words[-_COMPARED_TAIL:])
         other, other_words, other_pieces = firsts.setdefault(key, (text, words, pieces))
-        shared = len(os.path.commonprefix([text, other]))
-        same = len(os.path.commonprefix([words, other_words])) + len(
-            os.path.commonprefix([words[::-1], other_words[::-1]])
-        )
-        if (
-            text == other
-            or max(len(words), len(other_words)) - same > _MOST_WORDS_APART
-            or shared > len(text) // 2
-        ):
+        if text == other:
             continue
-        tokens, here, there = (
-            count_tokens(text[shared:]),
-            _site_at(pieces, shared),
-            _site_at(other_pieces, shared),
-        )
+        shared = _shared_length(text, other)
+        is_early = shared <= len(text) // 2
+        if not is_early or _words_apart(words, other_words) > _MOST_WORDS_APART:
+            continue
+        here, there = _site_at(pieces, shared), _site_at(other_pieces, shared)
         if here == there or pricing.is_surely_short(count_tokens(text)):
             continue
         marks = (Mark("placed", here, "the two differ here"), Mark("made", there, "the other prompt"))
-        message = f"this prompt and another differ only slightly, ahead of {wording.tokens(tokens)} that they could share"
+        amount = wording.tokens(count_tokens(text[shared:]))
+        message = f"this prompt and another differ only slightly, ahead of {amount} that they could share"
         cost = pricing.free(
             "each is cached on its own, so the saving depends on how rarely each is sent", priced=False
         )
         yield index, Verdict("near-duplicate-prefix", "note", "medium", message, marks, cost, here)
+
+
+def _is_opening_text(piece: Piece) -> bool:
+    return piece.kind == "text" and piece.part != "user"
+
+
+def _shared_length(first: Sequence[str], second: Sequence[str]) -> int:
+    differing = (index for index, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    return next(differing, min(len(first), len(second)))
+
+
+def _words_apart(first: list[str], second: list[str]) -> int:
+    """The length of what lies between their shared start and their shared end."""
+    same = _shared_length(first, second) + _shared_length(first[::-1], second[::-1])
+    return max(len(first), len(second)) - same
 
 
 def _site_at(pieces: Sequence[Piece], offset: int) -> Site:

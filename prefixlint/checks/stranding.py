@@ -4,11 +4,16 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from prefixlint.cost.estimate import Pricing, tokens_in
+from prefixlint.model.lifetime import EACH_TURN
 from prefixlint.model.reading import newest_message, reading
-from prefixlint.model.request import Anchor, Piece, Request
+from prefixlint.model.request import INPUT_RULE, SHARED_PARTS, Anchor, Hole, Piece, Request
 
-INPUT_RULE = "input-before-instructions"
-SHARED_PARTS = ("tools", "schema", "system")
+LONG_TEXT = 256
+"""Tokens. Less than this behind a value in a user message is a closing remark, not instructions."""
+
+
+def changes_each_turn(hole: Hole) -> bool:
+    return hole.lifetime.cadence in EACH_TURN
 
 
 def is_input(piece: Piece) -> bool:
@@ -91,7 +96,7 @@ class Stranding:
     def is_partly_seen(self) -> bool:
         is_open = self.request.anchor <= Anchor.PART and self.piece.part in SHARED_PARTS
         return is_open or any(
-            is_unseen(other) and other.part != "user" or other.kind == "fixed"
+            (is_unseen(other) and other.part != "user") or other.kind == "fixed"
             for other in self.pieces[: self.end]
         )
 
@@ -106,10 +111,9 @@ class Stranding:
         if pricing.rules.boundary != "interval":
             ends = [index for index in self.marks if index < self.index]
             if pricing.rules.boundary == "message" or not self.marks:
-                opening = next(
-                    (i for i, other in enumerate(self.pieces) if other.part not in SHARED_PARTS), None
-                )
-                ends += [opening] if opening is not None and opening <= self.index else []
+                parts = (other.part for other in self.pieces[: self.index + 1])
+                opening = next((i for i, part in enumerate(parts) if part not in SHARED_PARTS), 0)
+                ends.append(opening)
             before = self.pieces[: max(ends, default=0)]
         tokens = tokens_in(certain(before))
         return pricing.own_tokens(tokens) if any(map(is_unseen, before)) else pricing.readable(tokens)

@@ -22,6 +22,7 @@ PARTS: dict[Part, str] = {
     "assistant": "an assistant message",
     "tool": "a tool result",
 }
+PARTLY_SEEN = "the prompt is only partly seen, and is assumed to reach the minimum"
 
 
 def tokens(count: int) -> str:

@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from prefixlint.checks.stranding import INPUT_RULE
 from prefixlint.lint.suppression import CHANGING_TEXT
 from prefixlint.model.lifetime import Lifetime, Period, Scope
 from prefixlint.model.report import Confidence
-from prefixlint.model.request import Hole, Piece, Request
+from prefixlint.model.request import INPUT_RULE, Hole, Piece, Request
 from prefixlint.model.site import Site
 from prefixlint.model.usage import RULES_OF, DifferenceKind
 from prefixlint.program.project import Project

@@ -9,7 +9,6 @@ from itertools import takewhile
 
 from msgspec import Struct
 
-from prefixlint.checks.stranding import SHARED_PARTS
 from prefixlint.errors import UserError
 from prefixlint.fixes.code import Code
 from prefixlint.fixes.edits import Edit, Fix
@@ -18,7 +17,9 @@ from prefixlint.fixes.proposals import proposals
 from prefixlint.lint.stack import run_deep
 from prefixlint.lint.survey import Progress, Survey
 from prefixlint.lint.targets import Target
+from prefixlint.model.lifetime import EACH_TURN
 from prefixlint.model.report import FileChange, Finding
+from prefixlint.model.request import SHARED_PARTS
 
 MAX_ROUNDS = 200
 """A guard against fixes that undo each other. Real projects need a handful."""
@@ -149,7 +150,7 @@ def _is_marked_in_vain(finding: Finding, after: Survey) -> bool:
     """A marker behind a changing system text ends the finding, but only adds the price of a write."""
     prompts = [each for each in after.report.prompts if each.id in finding.prompts]
     return finding.rule in _ABOUT_MARKERS and any(
-        piece.part in SHARED_PARTS and piece.cadence in ("request", "minute")
+        piece.part in SHARED_PARTS and piece.cadence in EACH_TURN
         for prompt in prompts
         for piece in takewhile(lambda piece: piece.kind != "breakpoint", prompt.segments)
     )

@@ -6,12 +6,13 @@ from msgspec.structs import replace
 
 from prefixlint.checks import wording
 from prefixlint.checks.conversation import check_history
-from prefixlint.checks.values import check_input, check_values
+from prefixlint.checks.inputs import check_input
+from prefixlint.checks.values import check_values
 from prefixlint.checks.verdict import Verdict
 from prefixlint.cost.estimate import Pricing
 from prefixlint.lint.discoveries import Discovery, discoveries, revised
 from prefixlint.model.report import Evidence
-from prefixlint.model.request import Request
+from prefixlint.model.request import SHARED_PARTS, Request
 from prefixlint.model.site import Site
 from prefixlint.program.project import Project
 from prefixlint.usage.attribution import Share
@@ -111,7 +112,7 @@ class Testimony:
         marks = [i for i, piece in enumerate(pieces) if piece.kind == "breakpoint" and rules.honours_markers]
         first = slot if rules.boundary == "interval" else max((i for i in marks if i < slot), default=-1)
         last = marks[-1] if marks else len(pieces)
-        if pieces[slot].part not in ("tools", "schema", "system"):
+        if pieces[slot].part not in SHARED_PARTS:
             return 0
         counts = self._sightings.unseen_tokens.items()
         return self.pricing.own_tokens(sum(tokens for piece, tokens in counts if first <= piece < last))

@@ -38,6 +38,9 @@ CADENCES: tuple[Cadence, ...] = (
 )
 """From the least harmful to the most."""
 
+EACH_TURN: tuple[Cadence, ...] = ("minute", "request")
+"""The cadences that differ from one turn of a conversation to the next."""
+
 _BY_PERIOD: tuple[Cadence, ...] = ("never", "day", "hour", "minute", "request")
 _BY_SCOPE: tuple[Cadence, ...] = ("never", "process", "user", "conversation")
 

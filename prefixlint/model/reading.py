@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from prefixlint.model.request import Path, Piece, Request
+from prefixlint.model.request import SHARED_PARTS, Path, Piece, Request
 
 
 def reading(
@@ -40,14 +40,14 @@ def _weight(piece: Piece) -> int:
 
 
 def newest_message(pieces: Sequence[Piece]) -> int:
-    """The index at which the newest turn starts. Everything ahead of it could be the same in the next request."""
+    """The index at which the newest turn starts. All ahead of it could be the same in the next request."""
     start = len(pieces)
     opening = next((i for i, piece in enumerate(pieces) if piece.part in ("user", "history")), len(pieces))
     for index in reversed(range(len(pieces))):
         piece = pieces[index]
         if piece.kind == "history" and not piece.grows_here:
             break
-        if piece.part in ("system", "tools", "schema") and index < opening:
+        if piece.part in SHARED_PARTS and index < opening:
             break
         if start < len(pieces) and pieces[start].part == "user" and piece.part == "assistant":
             break

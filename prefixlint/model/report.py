@@ -87,7 +87,7 @@ class Evidence(Struct, frozen=True):
     log_only: bool = False
     """The source alone does not show it."""
     compared: int = 0
-    """Requests, of a sample, that were compared at this place with the one whose cache entry they could read."""
+    """Sampled requests that were compared at this place with the one whose cache entry they could read."""
     changed: int = 0
     example: str = ""
     """The file and line of one that changed."""
@@ -102,7 +102,7 @@ class Finding(Struct, frozen=True):
     message: str
     help: str
     locations: tuple[Location, ...]
-    """The first is the line to edit. One value that enters several prompts has several `placed` and `sent`."""
+    """The first is the line to edit. A value in several prompts has several `placed` and `sent`."""
     cost: Cost
     prefix: PrefixGain | None = None
     prompts: tuple[str, ...] = ()

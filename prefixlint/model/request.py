@@ -1,7 +1,7 @@
 """A request as it was rebuilt: ordered text with holes.
 
-The pieces of every path through the code stand in one list. Each says which arm of which fork it lies on, so a
-rule can tell whether two pieces are ever sent together.
+The pieces of every path through the code stand in one list. Each says which arm of which fork it lies on, so
+a rule can tell whether two pieces are ever sent together.
 """
 
 from enum import IntEnum
@@ -20,6 +20,14 @@ BEYOND_BUDGET = "beyond the analysis budget"
 """The reason of an unknown that a longer look might have resolved."""
 
 Part = Literal["tools", "schema", "system", "history", "user", "assistant", "tool"]
+Kind = Literal["text", "fixed", "hole", "unknown", "fork", "history", "breakpoint"]
+
+JSON_PARTS = ("tools", "schema")
+SHARED_PARTS = (*JSON_PARTS, "system")
+"""What opens a request, and can be the same in every conversation."""
+
+INPUT_RULE = "input-before-instructions"
+"""The rule of a hole that is the very thing which a call is made to process."""
 
 
 class Hole(Struct, frozen=True):
@@ -39,7 +47,7 @@ class Hole(Struct, frozen=True):
 
 
 class Piece(Struct, frozen=True):
-    kind: Literal["text", "fixed", "hole", "unknown", "fork", "history", "breakpoint"]
+    kind: Kind
     """`fixed` is text that does not change but could not be read. `fork` is a condition that may change."""
     part: Part
     message: int

@@ -11,11 +11,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from prefixlint.model.request import Piece, Request
+from prefixlint.model.request import JSON_PARTS, SHARED_PARTS, Piece, Request
 from prefixlint.model.usage import Block
 from prefixlint.usage.differences import head_length
-
-JSON_PARTS = ("tools", "schema")
 
 Zone = Literal["tools", "schema", "system", "opening", "closing"]
 """`opening` is the messages ahead of the history, or all where there is none. `closing` is the rest."""
@@ -85,7 +83,7 @@ class Pattern:
         history = [index for index, piece in enumerate(self.pieces) if piece.part == "history"]
         in_head = True
         for index, piece in enumerate(self.pieces):
-            in_head &= piece.part in (*JSON_PARTS, "system") or piece.kind in ("fork", "breakpoint")
+            in_head &= piece.part in SHARED_PARTS or piece.kind in ("fork", "breakpoint")
             if piece.kind == "breakpoint":
                 continue
             if piece.part == "tools" or piece.part == "schema" or (piece.part == "system" and in_head):

@@ -11,8 +11,9 @@ from itertools import compress, count
 from operator import ne
 from typing import Literal, NamedTuple
 
+from prefixlint.model.request import JSON_PARTS, SHARED_PARTS
 from prefixlint.model.usage import RULES_OF, Block, DifferenceKind
-from prefixlint.usage.alignment import JSON_PARTS, Alignment, Line, Pattern, Zone, is_open
+from prefixlint.usage.alignment import Alignment, Line, Pattern, Zone, is_open
 from prefixlint.usage.differences import classify, head_length, shared_end, shared_start
 from prefixlint.usage.pairs import Pair
 
@@ -81,7 +82,7 @@ class Comparer:
         Each comes with the last piece of its stretch.
         """
         old, new = self.aligned(pair.before), self.aligned(pair.after)
-        for zone in self._pattern.zones.keys() & {*JSON_PARTS, "system"}:
+        for zone in self._pattern.zones.keys() & set(SHARED_PARTS):
             for stretch in _stretches(zone, old, new):
                 inside = [index for index in self._between(zone, stretch) if index in new.sent]
                 if opened := [index for index in inside if is_open(self._pieces[index])]:

@@ -11,9 +11,9 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from prefixlint.model.request import Anchor, Piece, Request
+from prefixlint.model.request import JSON_PARTS, Anchor, Piece, Request
 from prefixlint.model.usage import Block
-from prefixlint.usage.alignment import JSON_PARTS, is_open, unescaped
+from prefixlint.usage.alignment import is_open, unescaped
 
 MIN_KNOWN = 24
 """Characters. Less text than this is found in other prompts by chance."""
