@@ -1,4 +1,4 @@
-"""What can be said of a value that is not seen: whether it is fixed, what it carries, what its name suggests."""
+"""What can be said of an unseen value: whether it is fixed, what it carries, what its name suggests."""
 
 from __future__ import annotations
 
@@ -17,7 +17,6 @@ from prefixlint.evaluate.values import (
     Cell,
     Choice,
     Concat,
-    Dumped,
     Entries,
     Instance,
     Item,
@@ -31,10 +30,8 @@ from prefixlint.evaluate.values import (
 )
 from prefixlint.model.lifetime import Lifetime, Scope
 from prefixlint.model.report import Confidence
-from prefixlint.model.request import Hole
+from prefixlint.model.request import INPUT_RULE, Hole
 from prefixlint.model.site import Site
-
-INPUT_RULE = "input-before-instructions"
 
 _SETTINGS = re.compile(
     r"(?:^|\.)_?(?:\w+_)?(?:settings?|config|cfg|conf|environ|env|get_config|get_settings)(?:\.|$)"
@@ -122,25 +119,19 @@ class Judge:
             case Choice():
                 return self._all(item.arms) + self._condition(item.fork.test)
             case Branch():
-                return self._all([inner for arm in item.arms for inner in arm]) + self._condition(
-                    item.fork.test
-                )
+                members = [inner for arm in item.arms for inner in arm]
+                return self._all(members) + self._condition(item.fork.test)
             case Repeat():
                 own = Verdict((item.cause,), False) if item.cause else FIXED
                 return own + self._all(item.items) + self._condition(item.source)
             case Instance():
-                return (
-                    OPEN
-                    if item.arguments is None
-                    else self._condition(Tuple(item.arguments.values(), item.site))
-                )
+                given = item.arguments
+                return OPEN if given is None else self._condition(Tuple(given.values(), item.site))
             case Cell():
                 content = self.m.read(item)
                 if isinstance(content, Entries):
                     return self._all([*content.known.values(), *content.pairs, *content.bases])
                 return self._all(content)
-            case Dumped():
-                return FIXED
         return FIXED
 
     def _condition(self, test: Value | None) -> Verdict:
@@ -164,6 +155,10 @@ class Judge:
         if value.origin != "derived":
             is_question = value.origin == "input" or _QUESTION.search(snake(value.name)) is not None
             return Verdict((), False, value.origin != "opaque", is_question)
+        return self._derived(value)
+
+    def _derived(self, value: Unknown) -> Verdict:
+        """A part of another value, or the result of calling one."""
         base = self.verdict(value.base)
         keys = self._condition(Tuple(value.inputs, value.site))
         if value.arguments is None:
@@ -181,7 +176,7 @@ class Judge:
         return self._condition(Tuple(value.arguments.values(), value.site))
 
     def by_name(self, value: Unknown, labels: Sequence[str], outer: Sequence[str], site: Site) -> Hole | None:
-        """`labels` are what the source calls the value; `outer` are its names for the text around the value."""
+        """`labels` are what the source calls the value; `outer` are its names for the text around it."""
         sources = self.m.world.sources
         own = [*labels, value.name] if not value.is_library or "." in value.name else list(labels)
         named = [(name, sources.named(name.removesuffix(".get"))) for name in own if name]
@@ -213,9 +208,8 @@ def _is_named_as_setting(value: Unknown) -> bool:
     # LangGraph hands each run's own values over as `config["configurable"]`.
     if "configurable" in value.name or value.is_library:
         return False
-    return bool(
-        _SETTINGS.search(value.name.lower()) or (_CONSTANT.search(value.name) and value.origin != "parameter")
-    )
+    is_constant = value.origin != "parameter" and _CONSTANT.search(value.name)
+    return bool(is_constant or _SETTINGS.search(value.name.lower()))
 
 
 def _doubted(verdict: Verdict) -> Verdict:

@@ -1,36 +1,24 @@
-"""Reading message lists, content blocks and tool lists, in the shapes of all the SDKs."""
+"""Writing message lists and content blocks, in the shapes of all the SDKs."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 from functools import partial
 
-from msgspec.structs import replace
-
 from prefixlint.evaluate import (
-    conditions,
-    dicts,
-    dumps,
+    branching,
     expressions,
     history,
-    limits,
-    objects,
+    markers,
     sequences,
     text,
 )
-from prefixlint.evaluate.machine import Machine
+from prefixlint.evaluate.fields import Fields, fields_of, role_of
 from prefixlint.evaluate.pieces import ROLES, Writer
 from prefixlint.evaluate.syntax import snake
 from prefixlint.evaluate.values import (
     MISSING,
-    NOWHERE,
     Branch,
-    Choice,
-    Const,
-    Dict,
-    Entries,
-    Function,
     Instance,
     Items,
     List,
@@ -41,91 +29,13 @@ from prefixlint.evaluate.values import (
     Volatile,
     leaves,
     plain,
+    written_at,
 )
-from prefixlint.model.request import Hole, Part
+from prefixlint.model.request import SHARED_PARTS, Hole
 from prefixlint.model.site import Site
 
-MARKERS = ("cache_control", "prompt_cache_breakpoint", "cachePoint")
-ROLE_CLASS = re.compile(
-    r"(?<![a-z])(System|Developer|User|Human|Assistant|AI)(?:Prompt|Chat)?(?:Message|Msg|Part)(?:Param)?$"
-)
+_TEXT_NAME = re.compile(r"prompt|question|query|text|message|input|content$")
 _CONTENT = ("content", "parts", "text", "blocks")
-
-Fields = Callable[[str], Value]
-"""Reads a key of a dict, a field of an object or an argument of a constructor. MISSING if there is none."""
-
-
-def fields_of(w: Writer, value: Value) -> Fields | None:
-    m = w.m
-    if isinstance(value, Dict) or (isinstance(value, Unknown) and isinstance(value.shadow, Dict)):
-        table = dicts.as_dict(m, value)
-        assert table is not None
-        return lambda name: m.entries(table).known.get(name, MISSING)
-    if isinstance(value, Instance) and value.arguments is not None:
-        return partial(_field, w, value)
-    if isinstance(value, Unknown) and value.is_library and (given := value.arguments) is not None:
-        kind = m.world.sdks.message_type(value.name)
-        if kind is None and not m.world.sdks.knows(value.name) and not _looks_like_message(value):
-            return None
-        names = (
-            kind.positional if kind and kind.positional else ("content",) if _role_by_name(value.name) else ()
-        )
-        known = dict(zip(names, given.positional, strict=False)) | given.keywords
-        return lambda name: known.get(name, MISSING)
-    return None
-
-
-def _looks_like_message(value: Unknown) -> bool:
-    return bool(
-        _role_by_name(value.name) or (value.arguments and {"role", "text"} & set(value.arguments.keywords))
-    )
-
-
-def _field(w: Writer, instance: Instance, name: str) -> Value:
-    assert instance.arguments is not None
-    m, cls = w.m, instance.cls
-    is_set = name in m.entries(instance).known or name in instance.arguments.keywords or cls.lookup(name)
-    if is_set or any(
-        f"self.{name} " in method.text
-        for info in cls.lineage
-        for method in info.methods
-        if method.name == "__init__"
-    ):
-        value = m.force(objects.attribute(m, instance, name, instance.site, w.frame))
-        if not isinstance(value, Function | Unknown):
-            return value
-        return instance.arguments.keywords.get(
-            name, value if isinstance(value, Unknown) and name != "role" else MISSING
-        )
-    return MISSING
-
-
-def _role_by_name(name: str) -> str | None:
-    if found := ROLE_CLASS.search(name):
-        return found[1].lower()
-    last = name.rpartition(".")[2].removeprefix("from_")
-    return last if last in ROLES and "Message" in name else None
-
-
-def role_of(m: Machine, value: Value, fields: Fields) -> Part | None:
-    roles = set()
-    for role in m.options(fields("role")):
-        # A member of a library's enum is known by its name.
-        spelt = (
-            role.name.rpartition(".")[2]
-            if isinstance(role, Unknown) and role.is_library
-            else text.literal(m, role)
-        )
-        roles.add(ROLES.get((spelt or "").lower()))
-    if roles:
-        return (
-            "system"
-            if "system" in roles
-            else min(filter(None, roles), default=None, key=lambda role: role != "user")
-        )
-    name = value.cls.name if isinstance(value, Instance) else value.name if isinstance(value, Unknown) else ""
-    kind = m.world.sdks.message_type(name) if isinstance(value, Unknown) else None
-    return ROLES.get((kind and kind.role) or _role_by_name(name) or "")
 
 
 def holds_messages(w: Writer, value: Value) -> bool:
@@ -150,12 +60,12 @@ def write_messages(w: Writer, value: Value) -> None:
     w.each(value, write)
 
 
-def _is_text(value: Unknown) -> bool:
+def _is_text(value: Value) -> bool:
+    """Whether an unseen value is named as text, and not as a list of messages."""
+    if not isinstance(value, Unknown):
+        return False
     is_listed = value.shadow or value.annotation == "list" or history.HISTORY_NAME.search(snake(value.name))
-    return (
-        not is_listed
-        and re.search(r"prompt|question|query|text|message|input|content$", value.name.lower()) is not None
-    )
+    return not is_listed and _TEXT_NAME.search(value.name.lower()) is not None
 
 
 def _write_run(w: Writer, items: Items) -> None:
@@ -163,27 +73,23 @@ def _write_run(w: Writer, items: Items) -> None:
         if w.is_full():
             return
         if isinstance(item, Branch):
-            w.fork(item.fork, item.arms, partial(_write_run, w))
+            branching.write_fork(w, item.fork, item.arms, partial(_write_run, w))
         elif isinstance(item, Repeat):
             _write_repeat(w, item)
         elif isinstance(item, Value):
-            source = getattr(item, "expr", None)
-            w.at(source.site if source else NOWHERE, "", partial(w.each, item, partial(write_message, w)))
+            w.at(written_at(item), "", partial(w.each, item, partial(write_message, w)))
 
 
 def _write_repeat(w: Writer, loop: Repeat) -> None:
     window = _window_in((loop,))
     # Results that are added in the order of their arrival stay in that order once they are history.
-    is_opening = all(piece.part in ("tools", "schema", "system") for piece in w.pieces)
-    is_reordered = loop.cause is not None and window is None and (is_opening or loop.source is None)
-    is_reordered &= loop.cause is not None and loop.cause.what != "the order of completion"
-    if (
-        window is None
-        and not loop.grows_here
-        and (is_reordered or w.judge.quick_verdict(loop.source).is_fixed)
-    ):
+    is_opening = all(piece.part in SHARED_PARTS for piece in w.pieces)
+    is_shuffled = loop.cause is not None and loop.cause.what != "the order of completion"
+    is_reordered = is_shuffled and (is_opening or loop.source is None)
+    is_history = window is not None or loop.grows_here
+    if not is_history and (is_reordered or w.judge.quick_verdict(loop.source).is_fixed):
         w.part = w.part if w.pieces else "system"
-        w.repeat(loop, partial(_write_run, w))
+        branching.write_repeat(w, loop, partial(_write_run, w))
         return
     if window is not None and loop.cause is window:
         # A window over a whole list still sends the system text, until it is full.
@@ -236,21 +142,19 @@ def write_message(w: Writer, value: Value) -> None:
         w.start_message(role)
         if role != "tool":
             _write_fields(w, value, fields)
-    elif (
-        text.is_text(value) or isinstance(value, Volatile) or (isinstance(value, Unknown) and _is_text(value))
-    ):
+    elif text.is_text(value) or isinstance(value, Volatile) or _is_text(value):
         w.start_message("user")
         write_content(w, value)
-    elif (
-        fields is not None
-        and fields("role") is MISSING
-        and (fields("parts") is not MISSING or fields("text") is not MISSING)
-    ):
+    elif fields is not None and _is_bare_content(fields):
         w.start_message("user")
         _write_fields(w, value, fields)
     else:
         w.start_message("history")
         w.add("unknown", "a message that is not seen")
+
+
+def _is_bare_content(fields: Fields) -> bool:
+    return fields("role") is MISSING and (fields("parts") is not MISSING or fields("text") is not MISSING)
 
 
 def _write_fields(w: Writer, value: Value, fields: Fields) -> None:
@@ -259,9 +163,9 @@ def _write_fields(w: Writer, value: Value, fields: Fields) -> None:
         content = value.arguments.positional[-1]
     if content is not MISSING:
         write_content(w, content)
-    elif not any(fields(marker) is not MISSING for marker in MARKERS):
+    elif not any(fields(marker) is not MISSING for marker in markers.KEYS):
         w.add("unknown", "content that is not text")
-    write_markers(w, fields)
+    markers.write_markers(w, fields)
 
 
 def write_content(w: Writer, content: Value) -> None:
@@ -269,12 +173,14 @@ def write_content(w: Writer, content: Value) -> None:
     w.m.written.add(content)
     source = getattr(content, "expr", None)
     label = expressions.label_of(source) if source else ""
-    w.at(source.site if source else NOWHERE, label, partial(w.each, content, partial(_write_block, w)))
+    w.at(written_at(content), label, partial(w.each, content, partial(_write_block, w)))
 
 
 def _write_block(w: Writer, value: Value) -> None:
     if isinstance(value, List | Tuple) or (isinstance(value, Unknown) and isinstance(value.shadow, List)):
-        _each_member(w, sequences.members(w.m, value, w.frame, w.site), partial(_write_listed_block, w))
+        branching.each_member(
+            w, sequences.members(w.m, value, w.frame, w.site), partial(_write_listed_block, w)
+        )
     elif fields := fields_of(w, value):
         _write_fields(w, value, fields)
     else:
@@ -284,84 +190,3 @@ def _write_block(w: Writer, value: Value) -> None:
 def _write_listed_block(w: Writer, value: Value) -> None:
     w.block += 1
     write_content(w, value)
-
-
-def _each_member(w: Writer, items: Items, write: Callable[[Value], None]) -> None:
-    for item in items:
-        if isinstance(item, Branch):
-            w.fork(item.fork, item.arms, lambda arm: _each_member(w, arm, write))
-        elif isinstance(item, Repeat):
-            w.repeat(item, lambda run: _each_member(w, run, write))
-        elif isinstance(item, Value):
-            write(item)
-
-
-def write_markers(w: Writer, fields: Fields) -> None:
-    for name in MARKERS:
-        write_marker(w, fields(name))
-
-
-def write_marker(w: Writer, marker: Value) -> None:
-    source = getattr(marker, "expr", None)
-
-    def write(one: Value) -> None:
-        fields = fields_of(w, one)
-        if fields is None and (isinstance(one, Unknown) or not conditions.truth(w.m, one)):
-            w.may_be_marked |= isinstance(one, Unknown)
-            return
-        site = source.site if source else getattr(one, "site", w.site)
-        _write_ttl(w, fields("ttl") if fields else MISSING, site)
-
-    # Whether a block is marked does not change its text.
-    w.ignoring_conditions(partial(w.each, marker, write))
-
-
-def _write_ttl(w: Writer, ttl: Value, site: Site) -> None:
-    ttl = w.m.force(ttl)
-    if isinstance(ttl, Choice):
-        w.fork(ttl.fork, [(arm,) for arm in ttl.arms], lambda arm: _write_ttl(w, arm[0], site))  # type: ignore[arg-type]
-    else:
-        is_default = ttl is MISSING or (isinstance(ttl, Const) and ttl.value is None)
-        w.add("breakpoint", "" if is_default else text.literal(w.m, ttl) or "unknown", site)
-
-
-def write_tools(w: Writer, tools: Value) -> None:
-    def write_list(value: Value) -> None:
-        if isinstance(value, Unknown) and value.is_library and value.arguments is None:
-            return  # The SDKs' own markers for an argument that is not given.
-        if isinstance(value, Volatile):
-            w.write(value)
-        elif not isinstance(value, List | Tuple | Unknown):
-            write_schema(w, value)
-        elif items := sequences.members(w.m, value, w.frame, w.site):
-            w.add("text", "[")
-            count = len(w.pieces)
-            _each_member(w, items, lambda tool: write_tool(tool, w.has_written_since(count)))
-            w.add("text", "]")
-
-    def write_tool(tool: Value, follows: bool) -> None:
-        if follows:
-            w.add("text", ", ")
-        w.block += 1
-        w.each(tool, partial(write_schema, w))
-
-    source = getattr(tools, "expr", None)
-    write = partial(w.at, source.site if source else NOWHERE, "", partial(w.each, tools, write_list))
-    w.m.within(limits.STEPS_PER_CALLER, partial(w.m.sharing, write))
-
-
-def write_schema(w: Writer, value: Value) -> None:
-    m, fields = w.m, fields_of(w, value)
-    if isinstance(value, Dict):
-        entries = m.entries(value)
-        unmarked = {key: entry for key, entry in entries.known.items() if key not in MARKERS}
-        value = (
-            m.new_dict(replace(entries, known=unmarked), value.site)
-            if unmarked or entries.pairs or entries.bases
-            else MISSING
-        )
-    elif isinstance(value, Unknown) and fields and value.arguments:
-        value = m.new_dict(Entries({**value.arguments.keywords}), value.site)
-    w.write_all(dumps.dump(m, value, dumps.Style(w.site, w.frame), 1))
-    if fields is not None:
-        write_markers(w, fields)

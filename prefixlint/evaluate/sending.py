@@ -9,7 +9,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from prefixlint.catalog.libraries import Injection, Layout, ModelCall
-from prefixlint.evaluate import cache_keys, limits, messages, sdk, splitting, text
+from prefixlint.evaluate import cache_keys, limits, markers, messages, sdk, splitting, text, tool_lists
 from prefixlint.evaluate.draft import Draft
 from prefixlint.evaluate.frameworks import models, options
 from prefixlint.evaluate.frameworks.made import Made, named, table
@@ -22,7 +22,8 @@ from prefixlint.model.lifetime import Lifetime, Scope
 from prefixlint.model.request import Anchor, Piece, Request
 
 _MARKER_WORDS = re.compile(
-    r"cache_control(?:[\"']|\w*\(| ?=)|cachePoint|cache_breakpoint|(?:add|apply|with)_(?:prompt_)?cach|PromptCaching"
+    r"cache_control(?:[\"']|\w*\(| ?=)|cachePoint|cache_breakpoint"
+    r"|(?:add|apply|with)_(?:prompt_)?cach|PromptCaching"
 )
 _PAYLOADS = ("json", "data", "content", "body")
 
@@ -148,7 +149,7 @@ def _write_prompt(parts: PartWriter) -> bool:
     bodies = [body for body in w.m.options(root) if not isinstance(body, Concat)]
     is_open = any(not isinstance(body, Dict) or w.m.entries(body).bases for body in bodies)
     w.start_message("tools")
-    parts.write(layout.tools, messages.write_tools)
+    parts.write(layout.tools, tool_lists.write_tools)
     w.start_message("schema")
     for path in layout.schema:
         w.each(options.at(w, root, path), partial(_write_schema, w))
@@ -161,7 +162,7 @@ def _write_prompt(parts: PartWriter) -> bool:
         w.start_message("history")
         w.add("unknown", "arguments that are not seen")
     for path in layout.marker:
-        messages.write_marker(w, options.at(w, root, path))
+        markers.write_marker(w, options.at(w, root, path))
     is_passed_on = not any(piece.kind == "text" and piece.part == "user" for piece in w.pieces)
     return is_open and (not is_given or is_passed_on or parts.owner is not None)
 
@@ -178,7 +179,7 @@ def _write_schema(w: Writer, value: Value) -> None:
     """A bare `{"type": "json_object"}` is a switch, and adds no schema."""
     is_switch = isinstance(value, Dict) and set(w.m.entries(value).known) == {"type"}
     if not is_switch and not (isinstance(value, Unknown) and value.is_library and value.arguments is None):
-        messages.write_schema(w, value)
+        tool_lists.write_schema(w, value)
 
 
 def _kept_by_the_server(piece: Piece) -> Piece:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 
 from prefixlint.evaluate.cache_keys import KEYWORDS as CACHE_KEYS
+from prefixlint.evaluate.fields import ROLE_CLASS
 from prefixlint.evaluate.history import HISTORY_NAME
-from prefixlint.evaluate.messages import ROLE_CLASS
 from prefixlint.evaluate.syntax import constant_text, dotted, last_name, snake, walk
 from prefixlint.program import ir
 

@@ -1,7 +1,7 @@
 """What the evaluator computes with.
 
-Values are compared by identity. Text and sequences are both runs of items, in which a Branch or a Repeat stands
-for what depends on the path taken or on a loop.
+Values are compared by identity. Text and sequences are both runs of items, in which a Branch or a Repeat
+stands for what depends on the path taken or on a loop.
 """
 
 from __future__ import annotations
@@ -309,6 +309,11 @@ def map_items(items: Items, convert: Callable[[Value], Items]) -> Items:
         elif isinstance(item, Value):
             result.extend(convert(item))
     return tuple(result)
+
+
+def written_at(value: Value, otherwise: Site = NOWHERE) -> Site:
+    """Where the expression stands that a value was put off from."""
+    return value.expr.site if isinstance(value, Lazy) and value.expr else otherwise
 
 
 def plain(items: Items) -> list[Value] | None:

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from prefixlint.catalog.libraries import Condition, Conditions
-from prefixlint.evaluate import conditions, messages, objects, sequences, text
+from prefixlint.evaluate import conditions, objects, sequences, text
+from prefixlint.evaluate.fields import fields_of
 from prefixlint.evaluate.frameworks import made
 from prefixlint.evaluate.frameworks.index import split_name
 from prefixlint.evaluate.machine import Machine
@@ -46,7 +47,7 @@ def _step(w: Writer, step: str, unseen: Value, value: Value) -> Value:
         return objects.attribute(m, value, step, w.site, w.frame) if is_there else MISSING
     if one := made.made_from(m, value):
         return one.known.get(step, unseen if one.rest else MISSING)
-    fields = messages.fields_of(w, value)
+    fields = fields_of(w, value)
     if fields is None:
         return unseen if isinstance(value, Unknown | Instance) else MISSING
     found = fields(step)

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from prefixlint.catalog.libraries import Injection, Plugin, Syntax, Template
 from prefixlint.evaluate import calls, dicts, formatting, messages, paths, sequences, templates, text
+from prefixlint.evaluate.fields import fields_of, role_of
 from prefixlint.evaluate.frame import Frame
 from prefixlint.evaluate.frameworks import made, options
 from prefixlint.evaluate.frameworks.made import Made
@@ -129,8 +130,8 @@ def _filled(how: Filling, value: Value) -> Value:
         entries = m.entries(value)
         known = {key: later(one) if key in ("content", "text") else one for key, one in entries.known.items()}
         return m.new_dict(replace(entries, known=known), site)
-    fields = messages.fields_of(w, value) if how.fills_objects else None
-    if fields and (part := messages.role_of(m, value, fields)) and fields("content") is not MISSING:
+    fields = fields_of(w, value) if how.fills_objects else None
+    if fields and (part := role_of(m, value, fields)) and fields("content") is not MISSING:
         return Tuple((Const(part), later(fields("content"))), w.site)
     return value
 

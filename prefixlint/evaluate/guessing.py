@@ -1,0 +1,54 @@
+"""Writing a value that is not seen: as fixed text, as a hole that its name suggests, or as unknown."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from prefixlint.evaluate import dumps
+from prefixlint.evaluate.judging import Verdict, as_input
+from prefixlint.evaluate.values import Unknown
+from prefixlint.model.request import INPUT_RULE, JSON_PARTS, SHARED_PARTS
+
+if TYPE_CHECKING:
+    from prefixlint.evaluate.pieces import Writer
+
+
+def write_unknown(w: Writer, value: Unknown) -> None:
+    verdict = w.judge.verdict(value)
+    is_shared = w.part in SHARED_PARTS
+    # A dump that stands among no words is a provider's conversion of a message, and no part of a prompt.
+    is_dumped = is_shared and any(placed.among_words for placed in w.trail)
+    is_outside = not verdict.is_fixed or any(
+        getattr(one, "origin", "") == "parameter" for one in value.inputs
+    )
+    if value.cause is not None and (value.cause.rule != dumps.RULE or (is_dumped and is_outside)):
+        w.add_hole(value.cause)
+    for hole in verdict.holes:
+        w.add_hole(hole)
+    if verdict.is_fixed:
+        w.add("fixed", value.reason)
+    elif verdict.holes or not _add_guess(w, value, verdict):
+        w.add("unknown", f"{w.label() or value.name}: {value.reason}".lstrip(": "))
+
+
+def _add_guess(w: Writer, value: Unknown, verdict: Verdict) -> bool:
+    """Judge an unseen value by its name or its origin."""
+    if w.part in JSON_PARTS:
+        return False
+    # A list of records is one value, which is placed where the whole list is.
+    trail = [placed for placed in w.trail[-w.outside_list :] if placed.site.path]
+    slot = next((index for index, placed in enumerate(trail) if placed.among_words), 0)
+    site = trail[slot].site if trail else w.site
+    labels = [placed.label for placed in trail]
+    own, outer = labels[: slot + 1], labels[slot + 1 :]
+    hole = w.judge.by_name(value, own, outer, site)
+    # Inside a list, an id or a time belongs to a record and not to the request.
+    if hole is None or (w.repeated and hole.rule not in ("retrieval-in-prefix", INPUT_RULE)):
+        hole = as_input(value, verdict, own, site, is_list=w.repeated, is_user=w.part == "user")
+    if hole is not None:
+        # The argument that fills a template's slot is as near to the value's origin as is seen.
+        made = trail[slot - 1].site if slot else site
+        w.add("hole", next(filter(None, own), hole.what), site, replace(hole, made=made))
+    return hole is not None
