@@ -11,7 +11,6 @@ from collections.abc import Iterator
 from prefixlint.evaluate import shapes
 from prefixlint.evaluate.world import World
 from prefixlint.program.module import Definition, Module
-from prefixlint.program.templates import could_be_prompt_file
 
 Root = Definition | str
 """A definition, or the path of a prompt file."""
@@ -24,7 +23,8 @@ _SHAPES = [
         ("role", rf"role{_QUOTE}?\s*[:=]\s*(?:{_QUOTE}|[\w.]+\.)(?i:system|developer)\b(?![\"']\s*\])"),
         (
             "role",
-            rf"role{_QUOTE}?\s*[:=]\s*{_QUOTE}user{_QUOTE},\s*{_QUOTE}?(?:content|parts){_QUOTE}?\s*[:=]\s*(?:f{_QUOTE}|\(|\[|[\w.]*(?:prompt|PROMPT|template|TEMPLATE|\.format))",
+            rf"role{_QUOTE}?\s*[:=]\s*{_QUOTE}user{_QUOTE},\s*{_QUOTE}?(?:content|parts){_QUOTE}?\s*[:=]\s*"
+            rf"(?:f{_QUOTE}|\(|\[|[\w.]*(?:prompt|PROMPT|template|TEMPLATE|\.format))",
         ),
         ("system", rf"system(?<={_QUOTE}system){_QUOTE}\s*,\s*(?:f?{_QUOTE}(?!\w+{_QUOTE})|[A-Za-z_(])"),
         ("system", r"system(?<=from_system)\(|system(?<=Message\.system)\("),
@@ -36,7 +36,8 @@ _SHAPES = [
         ("Message", r"Message(?<=DeveloperMessage)\("),
         (
             "sys",
-            r"sys(?:tem)?_(?:prompt|message|msg|instructions?|content|text)\w*[\"'\]]*\s*(?::[^=\n(]{1,40})?\+?=(?!=)(?!\s*(?:None|False|True|[\"']{2}(?![\"'])))",
+            r"sys(?:tem)?_(?:prompt|message|msg|instructions?|content|text)\w*[\"'\]]*\s*"
+            r"(?::[^=\n(]{1,40})?\+?=(?!=)(?!\s*(?:None|False|True|[\"']{2}(?![\"'])))",
         ),
         ("SYS", r"SYS(?:TEM)?_(?:PROMPT|MESSAGE|INSTRUCTIONS?)\s*(?::[^=\n]{1,40})?\+?=(?!=)"),
         ("system", r"system(?<!\wsystem)=(?:f[\"']|[\w(\[])"),
@@ -60,7 +61,8 @@ _SHAPES = [
 ]
 _TOOL_SHAPES = [
     re.compile(
-        rf"description{_QUOTE}?\s*[:=]\s*(?:\(\s*(?:{_QUOTE}.*\n\s*)*)?(?:f{_QUOTE}|[\w.]+\.format\(|[A-Za-z_]\w*_\w*\()"
+        rf"description{_QUOTE}?\s*[:=]\s*(?:\(\s*(?:{_QUOTE}.*\n\s*)*)?"
+        rf"(?:f{_QUOTE}|[\w.]+\.format\(|[A-Za-z_]\w*_\w*\()"
     ),
     re.compile(rf"enum{_QUOTE}\s*:\s*(?:list\(|\[\*|\[\w[^\]]* for |[a-z_])"),
     re.compile(rf"required{_QUOTE}\s*:\s*(?:list\(|\[\*|\[\w[^\]]* for )"),
@@ -69,41 +71,42 @@ _TOOL_SHAPES = [
 _SYSTEM_ROLE = re.compile(r"role|system[\"']|System")
 # A function with none of these has the system role only on a tool result or a notice.
 _OF_A_REQUEST = re.compile(
-    r"(?i:prompt|instruct|preamble|persona|initial|messages|msgs|history|human|cache_|sys(?:tem)?_|user[\"'m])|You are|你是"
+    r"(?i:prompt|instruct|preamble|persona|initial|messages|msgs|history|human|cache_|sys(?:tem)?_|user[\"'m])"
+    r"|You are|你是"
 )
 _BUILDER = re.compile(r"def (\w*(?:prompt|system_message|instruction)\w*)\(")
+_GIVES_A_RESULT = re.compile(r"\b(?:return|yield) (?!None|self\.\w+\n)")
 _EDITS_OLD_MESSAGES = re.compile(r"\[\s*\w*:\s*-|len\([\w.]+\)\s*-")
 _EDITS_CONTENT = re.compile(r"content(?:[\"']\]\s*|\s+)=(?!=)|content[\"']\s*:|content=")
 
 
-def find_roots(world: World) -> list[Root]:
-    project = world.project
-    modules = filter(None, map(project.module, project.sources))
-    roots: list[Root] = [definition for module in modules for definition in definitions_in(world, module)]
-    return roots + [path for path in project.data_files if could_be_prompt_file(path)]
-
-
 def definitions_in(world: World, module: Module) -> list[Definition]:
-    found: set[Definition] = set()
+    found = {*_holding_a_shape(world, module), *_editing_old_messages(module)}
+    return sorted(found, key=lambda definition: definition.span.start)
+
+
+def _holding_a_shape(world: World, module: Module) -> Iterator[Definition]:
     for offset in _offsets(world, module):
         definition = module.definition_at(offset)
-        # The mask blanks strings and comments, so a match in a docstring or a comment has no code next to it.
+        # The mask blanks strings and comments, so a match in a docstring or comment has no code next to it.
         is_code = module.mask[max(offset - 6, 0) : offset + 24].strip()
-        if definition and definition.kind != "class" and is_code:
-            is_notice = (
-                _SYSTEM_ROLE.match(module.text, offset)
-                and definition.name
-                and not _OF_A_REQUEST.search(definition.text)
-            )
-            found.update([] if is_notice else [definition])
-    if "content" in module.text:
-        for match in _EDITS_OLD_MESSAGES.finditer(module.text):
-            definition = module.definition_at(match.start())
-            if definition and definition.kind == "function" and _EDITS_CONTENT.search(definition.text):
-                found.update(
-                    [definition] if shapes.names_messages(definition.text.partition(":\n")[0]) else []
-                )
-    return sorted(found, key=lambda definition: definition.span.start)
+        if definition is None or definition.kind == "class" or not is_code:
+            continue
+        is_by_role = _SYSTEM_ROLE.match(module.text, offset)
+        is_notice = is_by_role and definition.name and not _OF_A_REQUEST.search(definition.text)
+        if not is_notice:
+            yield definition
+
+
+def _editing_old_messages(module: Module) -> Iterator[Definition]:
+    if "content" not in module.text:
+        return
+    for match in _EDITS_OLD_MESSAGES.finditer(module.text):
+        definition = module.definition_at(match.start())
+        if definition and definition.kind == "function" and _EDITS_CONTENT.search(definition.text):
+            signature = definition.text.partition(":\n")[0]
+            if shapes.names_messages(signature):
+                yield definition
 
 
 def _offsets(world: World, module: Module) -> Iterator[int]:
@@ -115,5 +118,5 @@ def _offsets(world: World, module: Module) -> Iterator[int]:
         yield from (match.start() for match in pattern.finditer(text))
     for match in _BUILDER.finditer(text):
         definition = module.definition_at(match.start()) if shapes.builder_role(match[1]) else None
-        if definition and re.search(r"\b(?:return|yield) (?!None|self\.\w+\n)", definition.text):
+        if definition and _GIVES_A_RESULT.search(definition.text):
             yield match.start()

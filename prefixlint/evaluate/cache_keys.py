@@ -19,6 +19,7 @@ from prefixlint.evaluate.values import (
     Unknown,
     Value,
     Volatile,
+    written_at,
 )
 from prefixlint.model.request import Hole
 
@@ -26,8 +27,7 @@ KEYWORDS = ("prompt_cache_key", "cache_salt")
 
 
 def write_key(w: Writer, key: Value) -> None:
-    source = getattr(key, "expr", None)
-    w.at(source.site if source else w.site, "", lambda: w.each(key, lambda one: _write(w, one, set())))
+    w.at(written_at(key, w.site), "", lambda: w.each(key, lambda one: _write(w, one, set())))
 
 
 def _write(w: Writer, item: Item, seen: set[Item]) -> None:
@@ -51,40 +51,36 @@ def _write(w: Writer, item: Item, seen: set[Item]) -> None:
             is_pure = item.is_library and w.m.world.sdks.is_pure(item.name)
             given = item.arguments.values() if item.arguments and is_pure else ()
             inner = (*given, *(item.inputs if item.origin == "computed" else ()), *filter(None, [item.base]))
-            found = w.m.world.sources.named(item.name)
-            if (
-                found
-                and found[0] == "request-id-in-prefix"
-                and not item.name.startswith("self.")
-                and "run" not in item.name
-            ):
-                w.add_hole(
-                    Hole(found[0], found[1].what, LIFETIMES["request"], item.site, "medium", guessed=True)
-                )
+            _guess_request_id(w, item)
     for part in inner:
         _write(w, part, seen)
+
+
+def _guess_request_id(w: Writer, value: Unknown) -> None:
+    found = w.m.world.sources.named(value.name)
+    may_outlast_a_request = value.name.startswith("self.") or "run" in value.name
+    if found and found[0] == "request-id-in-prefix" and not may_outlast_a_request:
+        rule, source = found
+        w.add_hole(Hole(rule, source.what, LIFETIMES["request"], value.site, "medium", guessed=True))
 
 
 def _write_dumped(w: Writer, dump: Dumped) -> None:
     """A key made from the whole conversation changes as that grows. One made from its start does not."""
     for value in w.m.options(dump.source):
         if isinstance(value, List | Unknown) and _grows(sequences.members(w.m, value, w.frame, w.site)):
-            w.add_hole(
-                Hole(
-                    "unstable-cache-key", "a hash of the whole conversation", LIFETIMES["request"], dump.site
-                )
-            )
+            what = "a hash of the whole conversation"
+            w.add_hole(Hole("unstable-cache-key", what, LIFETIMES["request"], dump.site))
             return
 
 
 def _grows(items: Items) -> bool:
-    for item in items:
-        if isinstance(item, Branch) and any(_grows(arm) for arm in item.arms):
-            return True
-        source = item.source if isinstance(item, Repeat) else None
-        if isinstance(source, Unknown) and source.annotation != "head":
-            if isinstance(item, Repeat) and (
-                item.grows_here or history.HISTORY_NAME.search(snake(source.name))
-            ):
-                return True
-    return False
+    return any(
+        any(map(_grows, item.arms)) if isinstance(item, Branch) else _is_whole_history(item) for item in items
+    )
+
+
+def _is_whole_history(item: Item) -> bool:
+    if not isinstance(item, Repeat) or not isinstance(item.source, Unknown):
+        return False
+    is_named = history.HISTORY_NAME.search(snake(item.source.name)) is not None
+    return item.source.annotation != "head" and (item.grows_here or is_named)

@@ -1,7 +1,8 @@
 """Following a parameter up to the calls that supply it.
 
-Callers are found by text search and confirmed by evaluating them up to the call. The parameter is then a Choice
-over them. All parameters of one function share that fork, so one caller's clock never meets another's text.
+Callers are found by text search and confirmed by evaluating them up to the call. The parameter is then a
+Choice over them. All parameters of one function share that fork, so one caller's clock never meets another's
+text.
 """
 
 from __future__ import annotations
@@ -40,6 +41,8 @@ _FEW_CALLERS = 2
 """With more, an argument of a declared class is read from the class, which is far cheaper."""
 
 _HANDLER_DECORATORS = frozenset({"get", "post", "put", "route", "websocket", "task", "command", "on_message"})
+
+_IMPORT = re.compile(r"\s*(?:from|import|__all__)\b")
 
 _MARKS: dict[Hashable, tuple[set[ir.Node], set[ir.Node], set[ir.Node]]] = {}
 """Where a body calls a name. Many anchors share one long caller."""
@@ -85,11 +88,8 @@ def _parameter(
     m.refuse_probe()
     routine, annotation = function.routine, parameter.annotation
     is_constructor = functions.is_constructor(routine)
-    if (
-        is_constructor
-        and isinstance(parameter.default, ir.Constant)
-        and isinstance(parameter.default.value, bool)
-    ):
+    is_switch = isinstance(parameter.default, ir.Constant) and isinstance(parameter.default.value, bool)
+    if is_constructor and is_switch:
         return Unknown("an option of its class", parameter.site, "setting", parameter.name)
     unknown = functions.unknown_parameter(parameter)
     if is_constructor:
@@ -105,7 +105,7 @@ def _parameter(
     def pick(arguments: Arguments) -> Value:
         return functions.bind(m, function, node, arguments)[parameter.name]
 
-    value = target and from_callers(m, target, frame.level, pick)
+    value = from_callers(m, target, frame.level, pick) if target else None
     if value is not None:
         return value
     if parameter.kind == "kwargs":
@@ -218,7 +218,7 @@ def _candidates(m: Machine, target: Target) -> list[Definition]:
         definition
         for definition in found
         if definition.kind != "class"
-        and not re.match(r"\s*(?:from|import|__all__)\b", definition.text)
+        and not _IMPORT.match(definition.text)
         and (not target.keyword or re.search(rf"\b{target.keyword}\b", definition.text))
     ]
 
@@ -229,17 +229,18 @@ def _find(m: Machine, target: Target, level: int) -> Callers:
     if len(candidates) > limit:
         candidates = _nearest(m, target, candidates)
     calls: list[Arguments] = []
-    lines = limits.CALLER_LINES >> level
+    lines, is_cut_short = limits.CALLER_LINES >> level, len(candidates) > limit
     for definition in candidates[:limit]:
-        lines -= definition.line_count * bool(calls)
+        if calls:
+            lines -= definition.line_count
         if m.is_spent(level) or lines < 0:
-            limit = 0
+            is_cut_short = True
         else:
             watch = _CallWatch(target)
             run = m.later(partial(_run_caller, m, definition, watch, level))
             m.within(limits.STEPS_PER_CALLER, partial(m.force, run))
             calls.extend(watch.calls)
-    if calls and len(candidates) > limit:
+    if calls and is_cut_short:
         site = target.definition.site
         calls.append(Arguments(site, Frame(None), rest=(m.out_of_budget(site),)))
     sites = tuple(arguments.site for arguments in calls)
@@ -258,9 +259,10 @@ def _nearest(m: Machine, target: Target, candidates: list[Definition]) -> list[D
 
 def _run_caller(m: Machine, definition: Definition, watch: _CallWatch, level: int) -> Value:
     m.visit(definition)
-    key = (functions.body_of(definition), watch.target.is_constructor, *sorted(watch.names))
+    body = functions.body_of(definition)
+    key = (body, watch.target.is_constructor, *sorted(watch.names))
     if key not in _MARKS:
-        watch.mark(key[0])
+        watch.mark(body)
         _MARKS[key] = (watch.hot, watch.watched, watch.sending_loops)
     watch.hot, watch.watched, watch.sending_loops = _MARKS[key]
     if watch.hot:
@@ -286,7 +288,7 @@ class _CallWatch(Watch):
         return node in self.watched and not self.target.is_constructor
 
     def _handed_at(self, node: ir.Call) -> int | None:
-        """Where the callee is an argument of a call that runs it with the rest, such as `asyncio.to_thread`."""
+        """Where the callee is an argument of a call that runs it with the rest, like `asyncio.to_thread`."""
         position = stdlib.RUNS_ITS_ARGUMENT.get(last_name(node.function))
         if position is not None and position < len(node.arguments):
             return position if last_name(node.arguments[position]) in self.names else None

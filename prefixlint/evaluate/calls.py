@@ -58,7 +58,7 @@ def evaluate_call(m: Machine, frame: Frame, node: ir.Call) -> Value:
 
 
 def _by_name_if_remote(m: Machine, frame: Frame, node: ir.Call) -> Value | None:
-    """Finding where an object comes from can take a tour of the program, which a method's name often saves."""
+    """Finding an object's origin can take a tour of the program, which a method's name often saves."""
     method = node.function
     if m.probing or not isinstance(method, ir.Attribute) or "_" not in method.name.strip("_"):
         return None
@@ -111,7 +111,7 @@ def _affect(m: Machine, callee: Value, arguments: Arguments, node: ir.Call) -> V
 
 
 def run_for_both(m: Machine, frame: Frame, node: ir.Call) -> Value:
-    """A call whose result is kept. It is put off, unless it is handed a list or dict that it is seen to change."""
+    """A call whose result is kept. It is put off, unless it is seen to change a list or dict handed to it."""
     function = node.function
     if frame.watch is not None and node in frame.watch.hot:
         return expressions.delay(m, frame, node)

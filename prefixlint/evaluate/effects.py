@@ -8,6 +8,9 @@ from prefixlint.evaluate.routines import Routine
 from prefixlint.evaluate.values import Arguments, Function, Instance
 from prefixlint.program import ir
 
+_OWN_CALL_DEPTH = 2
+"""Levels of calls on `self` that are searched for the fields that a method changes."""
+
 
 def changed_by(function: Function, arguments: Arguments, call: ir.Call) -> frozenset[str]:
     """The parameters, fields and outer names that a call may change and that its caller goes on to read."""
@@ -23,9 +26,8 @@ def changed_by(function: Function, arguments: Arguments, call: ir.Call) -> froze
     positions = [index for index, expr in enumerate(call.arguments) if matters(expr)]
     names = {name for name, expr in call.keywords if name and matters(expr)}
     if positions and routine.node:
-        parameters = [parameter.name for parameter in routine.node.parameters][
-            function.receiver is not None :
-        ]
+        first = 0 if function.receiver is None else 1
+        parameters = [parameter.name for parameter in routine.node.parameters[first:]]
         names |= {parameters[index] for index in positions if index < len(parameters)}
     seeds |= {name for name in names if _changes_or_relays(routine, name)}
     return frozenset(seeds | caller.live if routine.inline else seeds)
@@ -34,12 +36,10 @@ def changed_by(function: Function, arguments: Arguments, call: ir.Call) -> froze
 def _changes_or_relays(routine: Routine, name: str) -> bool:
     if name in routine.changed or any(name in given for _, given in routine.effect_calls):
         return True
+    if f"{name} += [" in routine.code:
+        return True
     # A loop variable or an alias may be what is changed.
-    return (
-        bool(routine.changed)
-        and any(f"{lead}{name}" in routine.code for lead in (" in ", "(", "= "))
-        or f"{name} += [" in routine.code
-    )
+    return bool(routine.changed) and any(f"{lead}{name}" in routine.code for lead in (" in ", "(", "= "))
 
 
 def _changed_fields(function: Function, call: ir.Call, caller: relevance.Slice, level: int) -> set[str]:
@@ -53,7 +53,7 @@ def _changed_fields(function: Function, call: ir.Call, caller: relevance.Slice, 
         return {name for name in caller.live if name.startswith("self")}
     if receiver.arguments is None and level:
         return set()
-    changed = _fields_changed_in(function.routine, receiver.cls, 2)
+    changed = _fields_changed_in(function.routine, receiver.cls, _OWN_CALL_DEPTH)
     # The fields of an object that was not seen being made already hold what any method may leave in them.
     is_whole = receiver.arguments is not None
     wanted = (

@@ -7,7 +7,7 @@ Both keep the last N. The difference is in the test that guards the cut: `len(h)
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from msgspec.structs import replace
@@ -16,8 +16,8 @@ from prefixlint.evaluate import expressions, text
 from prefixlint.evaluate.frame import Exit, Frame
 from prefixlint.evaluate.machine import Machine
 from prefixlint.evaluate.sources import new_hole
-from prefixlint.evaluate.syntax import dotted, snake, walk
-from prefixlint.evaluate.values import Items, Lazy, List, Repeat, Unknown
+from prefixlint.evaluate.syntax import dotted, is_inequality, snake, walk
+from prefixlint.evaluate.values import Fork, Items, Lazy, List, Repeat, Unknown
 from prefixlint.model.request import Hole
 from prefixlint.model.site import Site
 from prefixlint.program import ir
@@ -25,12 +25,16 @@ from prefixlint.program import ir
 RULE = "sliding-history"
 HISTORY_NAME = re.compile(r"histor|messages|msgs|conversation|turns|dialog|transcript|chat_?log")
 _COMPACTION = re.compile(r"summar|compact|compress|consolidat|condens|archiv|reset|clear")
+_SUMMARISES = re.compile(r"\w*summari[sz]e\w*\(")
 
 _SHORTEST_WINDOW = 3
 """The last one or two messages are the newest turn, not a history."""
 
 _SLACK = 2
 """A cut that leaves room for no more than one turn is made on every turn."""
+
+_ALIAS_DEPTH = 3
+"""Variables that are followed back to the arithmetic that made a number."""
 
 LENGTH, _ONE = "len()", ""
 Linear = dict[str, float]
@@ -60,7 +64,7 @@ def linear(m: Machine, expr: ir.Expr, frame: Frame, depth: int = 0) -> Linear | 
             if known is not None and isinstance(known.value, int):
                 return {_ONE: known.value}
             bound = value.expr if isinstance(expr, ir.Name) and isinstance(value, Lazy) else None
-            if depth < 3 and isinstance(bound, ir.Operation | ir.Unary | ir.Call):
+            if depth < _ALIAS_DEPTH and isinstance(bound, ir.Operation | ir.Unary | ir.Call):
                 return linear(m, bound, frame, depth + 1) or {dotted(expr): 1}
             return {dotted(expr): 1}
     return None
@@ -95,14 +99,25 @@ def count_from_end(m: Machine, bound: ir.Expr | None, frame: Frame) -> Linear | 
     return count if (all(weight > 0 for weight in named) if named else count.get(_ONE, 0) > 0) else None
 
 
+def is_fewer_than(count: Linear, number: int) -> bool:
+    return set(count) == {_ONE} and count[_ONE] < number
+
+
+def _is_compacting(frame: Frame) -> bool:
+    return any(_COMPACTION.search(routine.name.lower()) for routine in frame.stack)
+
+
+def _comparisons(path: Sequence[tuple[Fork, int]]) -> Iterator[ir.Compare]:
+    """Those in the conditions that lead here."""
+    nodes = (node for fork, _ in path if fork.node for node in walk(fork.node))
+    return (node for node in nodes if isinstance(node, ir.Compare))
+
+
 def happens_every_turn(m: Machine, count: Linear, frame: Frame) -> bool:
     """Whether nothing holds back a cut to the last `count` until the list has grown well past that."""
-    if any(_COMPACTION.search(routine.name.lower()) for routine in frame.stack):
+    if _is_compacting(frame):
         return False
-    tests = (node for fork, _ in frame.path if fork.node for node in walk(fork.node))
-    for test in tests:
-        if not isinstance(test, ir.Compare) or test.operator not in ("<", "<=", ">", ">="):
-            continue
+    for test in filter(is_inequality, _comparisons(frame.path)):
         gap = _combined("-", [linear(m, test.left, frame), linear(m, test.right, frame)])
         if gap is None:
             return False
@@ -111,9 +126,8 @@ def happens_every_turn(m: Machine, count: Linear, frame: Frame) -> bool:
         limit = _scaled({name: weight for name, weight in gap.items() if name != LENGTH}, -gap.get(LENGTH, 0))
         slack = _combined("-", [limit or {_ONE: 0}, count]) or {}
         is_trivial = set(limit or ()) <= {_ONE} and (limit or {}).get(_ONE, 0) <= _SLACK and LENGTH in gap
-        if not is_trivial and any(
-            weight > _SLACK if name == _ONE else weight for name, weight in slack.items()
-        ):
+        leaves_room = any(weight > _SLACK if name == _ONE else weight for name, weight in slack.items())
+        if leaves_room and not is_trivial:
             return False
     return True
 
@@ -128,7 +142,7 @@ def _hole(site: Site, subject: str, frame: Frame) -> Hole:
 def window(m: Machine, index: ir.Slice, expr: ir.Subscript, frame: Frame) -> Hole | None:
     """For `history[-n:]`."""
     count = count_from_end(m, index.lower, frame)
-    if count is None or (set(count) == {_ONE} and count[_ONE] < _SHORTEST_WINDOW):
+    if count is None or is_fewer_than(count, _SHORTEST_WINDOW):
         return None
     return _hole(expr.site, dotted(expr.value), frame) if happens_every_turn(m, count, frame) else None
 
@@ -138,24 +152,16 @@ def note_deleted_slice(m: Machine, cell: List, target: ir.Subscript, before: Ite
     assert isinstance(target.index, ir.Slice)
     count = count_from_end(m, target.index.upper, frame)
     if count is not None and happens_every_turn(m, count, frame):
-        m.write(
-            cell,
-            slide(before, _hole(target.site, dotted(target.value), frame), int(bool(target.index.lower))),
-        )
+        hole = _hole(target.site, dotted(target.value), frame)
+        m.write(cell, slide(before, hole, kept=1 if target.index.lower else 0))
 
 
 def dropping_oldest(m: Machine, index: int | None, site: Site, frame: Frame) -> Hole | None:
     """For `history.pop(0)` under a test of its size."""
-    tests = [
-        node
-        for fork, _ in frame.path
-        if fork.node
-        for node in walk(fork.node)
-        if isinstance(node, ir.Compare)
-    ]
+    tests = list(_comparisons(frame.path))
     if index not in (0, 1) or not any(test.operator in (">", ">=") for test in tests):
         return None
-    if any(_COMPACTION.search(routine.name.lower()) for routine in frame.stack):
+    if _is_compacting(frame):
         return None
     names = (
         dotted(node) for test in tests for node in walk(test) if isinstance(node, ir.Name | ir.Attribute)
@@ -174,19 +180,15 @@ def slide(items: Items, hole: Hole, kept: int) -> Items:
 
 def effect_of_loop(m: Machine, frame: Frame, loop: Repeat, breaks: Sequence[Exit], site: Site) -> Repeat:
     """A loop that collects from the newest message backwards, until a budget is spent, is a window too."""
-    tests = (node for state in breaks for fork, _ in state.path[-1:] if fork.node for node in walk(fork.node))
-    is_budgeted = any(
-        isinstance(node, ir.Compare) and node.operator in (">", ">=", "<", "<=") for node in tests
-    )
+    is_budgeted = any(is_inequality(test) for state in breaks for test in _comparisons(state.path[-1:]))
     if loop.cause or not loop.backwards or not is_budgeted:
         return loop
-    if any(_COMPACTION.search(routine.name.lower()) for routine in frame.stack):
+    if _is_compacting(frame):
         return loop
-    return replace(
-        loop, cause=_hole(replace(site, end_line=site.line, end_column=site.column + 3), "", frame)
-    )
+    keyword = replace(site, end_line=site.line, end_column=site.column + len("for"))
+    return replace(loop, cause=_hole(keyword, "", frame))
 
 
 def names_a_summary(source: str) -> bool:
     """Whether code has a model summarise, which is done now and then and never on each turn."""
-    return re.search(r"\w*summari[sz]e\w*\(", source) is not None
+    return _SUMMARISES.search(source) is not None

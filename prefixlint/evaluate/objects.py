@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from functools import partial
 
 from msgspec.structs import replace
@@ -185,12 +184,9 @@ def _of_class(m: Machine, cls: Class, name: str, site: Site, frame: Frame) -> Va
         return Const(cls.info.node.docstring.value, cls.info.node.docstring.site)
     if name in _SCHEMAS:
         return Unknown("a generated schema", site, "setting", name)
-    bases = cls.info.library_bases
-    return (
-        opaque.attribute(m, library(bases[0], site), name, site)
-        if bases
-        else Unknown("not found", site, name=name)
-    )
+    if bases := cls.info.library_bases:
+        return opaque.attribute(m, library(bases[0], site), name, site)
+    return Unknown("not found", site, name=name)
 
 
 def class_attribute(m: Machine, owner: ClassInfo, name: str, site: Site, frame: Frame) -> Value:
@@ -249,11 +245,8 @@ def construct(m: Machine, info: ClassInfo, arguments: Arguments) -> Value:
         return dicts.from_arguments(m, arguments)
     if info.extends("Enum") and arguments.positional:
         return arguments.positional[0]
-    if (
-        re.search(r"(?:Settings|Config)$", info.name)
-        and not arguments.values()
-        and info.extends("BaseSettings")
-    ):
+    is_named_as_settings = info.name.endswith(("Settings", "Config"))
+    if is_named_as_settings and not arguments.values() and info.extends("BaseSettings"):
         return unseen_instance(m, info, "settings")
     m.steps += 1
     return Instance(

@@ -1,7 +1,7 @@
 """Which statements of a function can matter to what is asked of it.
 
-Assignments cost nothing until they are read, but a loop, a condition or a mutation has to be worked out when it
-is met. Those that touch no name that the result depends on are passed over. The test ignores the order of
+Assignments cost nothing until they are read, but a loop, a condition or a mutation has to be worked out when
+it is met. Those that touch no name that the result depends on are passed over. The test ignores the order of
 statements, so it keeps too much and never too little.
 """
 
@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from prefixlint.evaluate.guards import present_when
 from prefixlint.evaluate.interest import is_prompt_material
-from prefixlint.evaluate.syntax import MUTATORS, blocks, children, dotted, statements, walk
+from prefixlint.evaluate.syntax import MUTATORS, blocks, children, dotted, is_inequality, statements, walk
 from prefixlint.program import ir
 
 EVERY_FIELD = "self"
@@ -48,7 +48,7 @@ class Slice(Struct):
     """The names of the objects that the function makes itself, or is run for."""
 
     is_long: bool
-    """In a long function, a call on `self` is taken to read only the fields that are named as prompt material."""
+    """In a long function, a call on `self` is taken to read only the fields named as prompt material."""
     tested: Set[str]
     """The variables that conditions read."""
     runs: Set[ir.Node] = frozenset()
@@ -165,16 +165,13 @@ def _scan(pending: list[ir.Node], result: Summary) -> None:
 
 def _scan_call(call: ir.Call, result: Summary) -> None:
     function = call.function
-    if (
-        isinstance(function, ir.Attribute)
-        and isinstance(function.value, ir.Name)
-        and function.value.id == "self"
-    ):
-        result.reads.add(EVERY_FIELD)
-    elif isinstance(function, ir.Attribute) and function.name in MUTATORS:
-        result.mutates.add(root_key(function.value))
-        result.effects.append(call)
-        return
+    if isinstance(function, ir.Attribute):
+        if isinstance(function.value, ir.Name) and function.value.id == "self":
+            result.reads.add(EVERY_FIELD)
+        elif function.name in MUTATORS:
+            result.mutates.add(root_key(function.value))
+            result.effects.append(call)
+            return
     arguments = (*call.arguments, *(value for _, value in call.keywords))
     passed = {
         root_key(value) for value in arguments if isinstance(value, ir.Name | ir.Attribute | ir.Subscript)
@@ -211,7 +208,7 @@ def slice_of(body: tuple[ir.Stmt, ...], seeds: Set[str], hot: Set[ir.Node], want
 
 @cache
 def _flat(body: tuple[ir.Stmt, ...]) -> tuple[list[ir.Stmt], dict[ir.Stmt, ir.Stmt], set[str], set[str]]:
-    """The statements from last to first, the parent of each, the objects made, and the names that tests read."""
+    """The statements from last to first, the parent of each, the objects made, and the names tested."""
     flat = list(statements(body))[::-1]
     parents = {child: parent for parent in flat for block in blocks(parent) for child in block}
     made = {name for statement in flat if _makes_an_object(statement) for name in written(statement)}
@@ -293,13 +290,12 @@ def _runs_anyway(statement: ir.Stmt, tested: set[str], is_watched: bool) -> bool
         if leaves_block(node) and not blocks(node)
     }
     if exits == {"raise"} or (is_watched and exits <= {"raise", "return"}):
-        # A path that never reaches what is asked for can be left out, unless its test guards a cut of the history.
+        # A path that never reaches what is asked for is left out, unless its test guards a cut of a history.
         # A test for None stays too, since it says what the value is from there on.
         arms = getattr(statement, "arms", ())
         if any(arm == 1 and "." not in name for test, _ in arms for name, arm in present_when(test)):
             return True
-        tests = (node for test, _ in arms for node in walk(test))
-        return any(isinstance(node, ir.Compare) and node.operator in ("<", "<=", ">", ">=") for node in tests)
+        return any(is_inequality(node) for test, _ in arms for node in walk(test))
     return True
 
 

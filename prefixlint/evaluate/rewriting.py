@@ -12,9 +12,18 @@ from prefixlint.evaluate import expressions, functions, history, shapes
 from prefixlint.evaluate.frame import Frame
 from prefixlint.evaluate.machine import Machine
 from prefixlint.evaluate.sources import LIFETIMES
-from prefixlint.evaluate.syntax import children, constant_text, dotted, last_name, statements, walk
+from prefixlint.evaluate.syntax import (
+    children,
+    constant_text,
+    dotted,
+    is_inequality,
+    last_name,
+    statements,
+    walk,
+)
 from prefixlint.evaluate.values import Fork, Lazy
 from prefixlint.model.request import Anchor, Hole, Piece, Request
+from prefixlint.model.site import Site
 from prefixlint.program import ir
 from prefixlint.program.module import Definition
 
@@ -34,22 +43,19 @@ def requests_in(m: Machine, definition: Definition) -> list[Request]:
         for node in around:
             bound, test = _age_limit(m, frame, node)
             count = history.count_from_end(m, bound, frame)
-            if bound is None or count is None or (set(count) == {""} and count[""] < _FEWEST_KEPT):
+            if bound is None or count is None or history.is_fewer_than(count, _FEWEST_KEPT):
                 continue
             guards = [guard for guard in _size_guards(body) if guard is not test]
             frame.path = tuple((Fork("condition", guard.site, node=guard), 0) for guard in guards)
             if history.happens_every_turn(m, count, frame) and not history.names_a_summary(definition.text):
-                hole = Hole(
-                    "rewritten-history",
-                    "an old message",
-                    LIFETIMES["request"],
-                    edit.site,
-                    "medium",
-                    (bound.site,),
-                )
-                piece = Piece("history", "history", 1, 1, "earlier turns", edit.site, hole=hole)
-                return [Request(definition.site, Anchor.PART, (piece,), may_be_marked=True, is_fragment=True)]
+                return [_request(definition.site, edit.site, bound.site)]
     return []
+
+
+def _request(site: Site, edit: Site, bound: Site) -> Request:
+    hole = Hole("rewritten-history", "an old message", LIFETIMES["request"], edit, "medium", (bound,))
+    piece = Piece("history", "history", 1, 1, "earlier turns", edit, hole=hole)
+    return Request(site, Anchor.PART, (piece,), may_be_marked=True, is_fragment=True)
 
 
 def _edits(
@@ -66,10 +72,14 @@ def _edits(
                 if isinstance(child, ir.Expr | ir.Clause) and child is not getattr(node, "value", None)
             ]
             yield from _edits(tuple(children(node)), (*around, *headers))
-            if isinstance(node, ir.If) and isinstance((*node.arms[0][1], None)[-2:][0], ir.Jump):
+            if isinstance(node, ir.If) and _ends_in_a_jump(node.arms[0][1]):
                 around = (*around, *headers)
         else:
             yield from _edits(tuple(children(node)), around)
+
+
+def _ends_in_a_jump(block: tuple[ir.Stmt, ...]) -> bool:
+    return bool(block) and isinstance(block[-1], ir.Jump)
 
 
 def _changes_content(node: ir.Node) -> bool:
@@ -82,7 +92,7 @@ def _changes_content(node: ir.Node) -> bool:
     return is_copy and any(
         constant_text(part) == "content" or "content" in dict(getattr(part, "keywords", ()))
         for part in walk(node)
-    )  # type: ignore[arg-type]
+    )
 
 
 def _age_limit(m: Machine, frame: Frame, header: ir.Node) -> tuple[ir.Expr | None, ir.Node | None]:
@@ -95,7 +105,7 @@ def _age_limit(m: Machine, frame: Frame, header: ir.Node) -> tuple[ir.Expr | Non
             bounds = [expr.index.upper]
         elif isinstance(expr, ir.Call) and dotted(expr) == "range":
             bounds = [*expr.arguments[-1:]] if len(expr.arguments) < 3 else []
-        elif isinstance(expr, ir.Compare) and expr.operator in ("<", "<=", ">", ">="):
+        elif is_inequality(expr):
             bounds = [
                 side
                 for side in (expr.left, expr.right)
@@ -107,6 +117,10 @@ def _age_limit(m: Machine, frame: Frame, header: ir.Node) -> tuple[ir.Expr | Non
     return None, None
 
 
+def _is_break(statement: ir.Stmt) -> bool:
+    return isinstance(statement, ir.Jump) and statement.kind == "break"
+
+
 def _size_guards(body: tuple[ir.Stmt, ...]) -> list[ir.Expr]:
     """The tests outside every loop, which decide whether anything is edited at all."""
     guards: list[ir.Expr] = []
@@ -114,10 +128,6 @@ def _size_guards(body: tuple[ir.Stmt, ...]) -> list[ir.Expr]:
         if isinstance(statement, ir.If):
             guards += [test for test, _ in statement.arms] + _size_guards(statement.arms[0][1])
         elif isinstance(statement, ir.For | ir.While):
-            stops = (inner for inner in statement.body if isinstance(inner, ir.If))
-            guards += [
-                one.arms[0][0]
-                for one in stops
-                if any(getattr(s, "kind", "") == "break" for s in one.arms[0][1])
-            ]
+            arms = (inner.arms[0] for inner in statement.body if isinstance(inner, ir.If))
+            guards += [test for test, block in arms if any(map(_is_break, block))]
     return guards

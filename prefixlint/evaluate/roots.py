@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 from functools import partial
 
 from msgspec.structs import replace
 
 from prefixlint.evaluate import (
-    cache_keys,
     functions,
-    messages,
     objects,
     prompt_files,
     relevance,
@@ -21,21 +18,23 @@ from prefixlint.evaluate import (
     splitting,
     stdlib,
 )
+from prefixlint.evaluate.anchor_roles import READINGS
 from prefixlint.evaluate.anchors import Root
 from prefixlint.evaluate.frame import Frame
-from prefixlint.evaluate.frameworks import runs, slots
+from prefixlint.evaluate.frameworks import runs
 from prefixlint.evaluate.machine import Machine, RunawayError
 from prefixlint.evaluate.pieces import Writer
 from prefixlint.evaluate.syntax import MUTATORS, children, dotted, last_name, statements, walk
-from prefixlint.evaluate.values import MISSING, Arguments, Function, Instance, Lazy, List, Tuple, Value
+from prefixlint.evaluate.values import MISSING, Arguments, Instance, Lazy, Value
 from prefixlint.evaluate.watching import Watch
 from prefixlint.evaluate.world import World
-from prefixlint.model.request import Anchor, Part, Piece, Request
+from prefixlint.model.request import Anchor, Piece, Request
 from prefixlint.model.site import Site
 from prefixlint.program import ir
 from prefixlint.program.module import Definition
 
 _OF_MODELS = re.compile(r"[Aa]gent|[Aa]ssistant|[Pp]rompt|llm|LLM|openai|anthropic")
+_SENDS_NOTHING = ("len", "print", "log", "json")
 
 _SHORTEST_UNNAMED_PROMPT = 200
 """Characters. Less text than this under a weak anchor is more often a label or a question to a person."""
@@ -45,7 +44,7 @@ def rebuild(world: World, root: Root) -> list[Request]:
     if isinstance(root, str):
         return prompt_files.requests_in(world, root)
     m = Machine(world, root.site)
-    watch = AnchorWatch(m, root)
+    watch = _AnchorWatch(m, root)
     if watch.hot or watch.wants_result:
         try:
             functions.run_definition(m, root, Frame(None), watch)
@@ -55,7 +54,7 @@ def rebuild(world: World, root: Root) -> list[Request]:
     return watch.requests + rewriting.requests_in(Machine(world, root.site), root)
 
 
-class AnchorWatch(Watch):
+class _AnchorWatch(Watch):
     def __init__(self, m: Machine, definition: Definition) -> None:
         super().__init__()
         self.requests: list[Request] = []
@@ -110,11 +109,8 @@ class AnchorWatch(Watch):
         for statement in statements(body):
             own = relevance.summary(statement)
             value = getattr(statement, "value", None)
-            given = (
-                value.arguments
-                if isinstance(statement, ir.Evaluate) and isinstance(value, ir.Call)
-                else (value,)
-            )
+            is_unassigned = isinstance(statement, ir.Evaluate)
+            given = value.arguments if is_unassigned and isinstance(value, ir.Call) else (value,)
             if any(expr is not None and self._carries(expr, carriers) for expr in given):
                 carriers |= own.assigns | own.mutates
         return carriers - {""}
@@ -129,9 +125,7 @@ class AnchorWatch(Watch):
         if self._is_model_call(node):
             return True
         assert isinstance(node, ir.Call)
-        is_quiet = last_name(node.function) in MUTATORS or dotted(node).startswith(
-            ("len", "print", "log", "json")
-        )
+        is_quiet = last_name(node.function) in MUTATORS or dotted(node).startswith(_SENDS_NOTHING)
         given = (*node.arguments, *(value for _, value in node.keywords))
         return not is_quiet and any(self._carries(value) for value in given)
 
@@ -179,14 +173,10 @@ class AnchorWatch(Watch):
         if isinstance(node, ir.Assign) and isinstance(node.value, ir.Name | ir.Attribute):
             return
         is_system = name == "system" and isinstance(node.value, ir.Text)
+        may_instruct = self._mentions_models and shapes.names_instructions(name)
         if is_system or shapes.names_system_text(name) or shapes.is_first_message_content(target):
             role = "system"
-        elif (
-            shapes.names_instructions(name)
-            and node.value
-            and shapes.is_computed(node.value)
-            and self._mentions_models
-        ):
+        elif may_instruct and node.value and shapes.is_computed(node.value):
             role = "instructions"
         else:
             return
@@ -232,10 +222,13 @@ class AnchorWatch(Watch):
         ]
         # An outer list is seen after the lists inside it, and holds more.
         pending.reverse()
-        pending.sort(key=lambda entry: -_READINGS[entry[0]][0] if entry[0] in _READINGS else -Anchor.CALL)
+        pending.sort(key=lambda entry: -READINGS[entry[0]][0] if entry[0] in READINGS else -Anchor.CALL)
         for role, node, value in pending:
-            has_unsent = any(kind == "message" and not _is_written(m, one) for kind, _, one in pending)
-            if has_unsent if role == "messages" else not _is_written(m, value):
+            if role == "messages":
+                is_new = any(kind == "message" and not _is_written(m, one) for kind, _, one in pending)
+            else:
+                is_new = not _is_written(m, value)
+            if is_new:
                 self._add(m, frame, node.site, role, value)
         is_own_result = frame.function is not None and frame.function.routine.inline is None
         if self._result_role and is_own_result and not _is_written(m, result):
@@ -247,8 +240,12 @@ class AnchorWatch(Watch):
         found = [frame.variables[name] for name in names if name in frame.variables]
         if frame.function and isinstance(receiver := frame.function.receiver, Instance):
             read = partial(objects.attribute, m, receiver, site=m.site, frame=frame)
-            found += [m.later(partial(read, name[5:])) for name in names if name.startswith("self.")]
-        return found + [result] * (frame.yielded is not None)
+            found += [
+                m.later(partial(read, name.removeprefix("self.")))
+                for name in names
+                if name.startswith("self.")
+            ]
+        return found if frame.yielded is None else [*found, result]
 
     def _opens_a_request(self, pieces: tuple[Piece, ...]) -> bool:
         """Many programs give tool results and notices the system role. Those come after the history."""
@@ -260,8 +257,8 @@ class AnchorWatch(Watch):
         return is_named or any(piece.kind == "breakpoint" for piece in pieces) or shapes.is_addressed(texts)
 
     def _add(self, m: Machine, frame: Frame, site: Site, role: str, value: Value) -> None:
-        w, (anchor, write) = Writer(m, site, frame), _READINGS[role]
-        write(value, w)
+        w, (anchor, write) = Writer(m, site, frame), READINGS[role]
+        write(w, value)
         m.written.add(m.force(value))
         pieces = tuple(w.pieces)
         if role == "key":
@@ -277,54 +274,6 @@ class AnchorWatch(Watch):
             is_slight = length < _SHORTEST_UNNAMED_PROMPT and (anchor is Anchor.NAME or not has_system)
             if length or any(piece.hole for piece in request.pieces):
                 self.requests.append(replace(request, is_fragment=is_slight or role == "tools"))
-
-
-def _write_list(value: Value, w: Writer) -> None:
-    w.each(
-        value,
-        lambda one: (
-            messages.write_messages(w, one) if isinstance(one, List) or getattr(one, "shadow", None) else None
-        ),
-    )
-
-
-def _write_text(part: Part, value: Value, w: Writer) -> None:
-    w.start_message(part)
-    messages.write_content(w, value)
-
-
-def _write_tool_text(value: Value, w: Writer) -> None:
-    w.start_message("tools")
-    w.write(value)
-
-
-def _write_result(role: str, value: Value, w: Writer) -> None:
-    """A builder may return text, blocks, a message, a list of messages, or a system text and a user text."""
-
-    def write(one: Value) -> None:
-        if isinstance(one, Tuple) and len(one.items) == 2 and not messages.holds_messages(w, one):
-            for part, item in zip(("system", "user"), one.items, strict=True):
-                _write_text(part, item, w) if isinstance(item, Value) else None
-        elif messages.holds_messages(w, one):
-            messages.write_messages(w, one)
-        elif isinstance(one, Function):
-            # Whatever takes a function in place of a prompt calls it for each request.
-            _write_text("system" if role == "system" else "user", slots.called(w, one), w)
-        else:
-            _write_text("system" if role == "system" else "user", one, w)
-
-    w.each(value, write)
-
-
-_READINGS: dict[str, tuple[Anchor, Callable[[Value, Writer], None]]] = {
-    "messages": (Anchor.MESSAGES, _write_list),
-    "message": (Anchor.PART, partial(_write_result, "system")),
-    "system": (Anchor.PART, partial(_write_result, "system")),
-    "tools": (Anchor.PART, _write_tool_text),
-    "key": (Anchor.PART, lambda value, w: cache_keys.write_key(w, value)),
-    "instructions": (Anchor.NAME, partial(_write_result, "system")),
-    "prompt": (Anchor.NAME, partial(_write_result, "user")),
-}
 
 
 def _is_written(m: Machine, value: Value) -> bool:

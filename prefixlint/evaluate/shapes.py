@@ -11,22 +11,28 @@ from prefixlint.evaluate.syntax import constant_text, dotted, last_name, snake, 
 from prefixlint.program import ir
 
 _SYSTEM_TEXT = re.compile(
-    r"(?:^|_)(?:system|sys|developer)_(?:prompt|message|msg|instructions?|content|text)(?:_(?:text|str|suffix|prefix|content))?$"
+    r"(?:^|_)(?:system|sys|developer)_(?:prompt|message|msg|instructions?|content|text)"
+    r"(?:_(?:text|str|suffix|prefix|content))?$"
 )
 _INSTRUCTIONS = re.compile(r"^(?:(?:agent|global|static|base|tool)_)?instructions?$")
 _PROMPT_BUILDER = re.compile(r"(?:^|_)(?:prompt|instructions)(?:_(?:text|str|async|sync))?$")
 _NOT_A_BUILDER = re.compile(
-    r"^(?:set|save|update|delete|validate|is|has|should|print|show|log|parse|extract|test|on|handle|ask|process|run|send|call|execute|count|register|list|remove)_"
+    r"^(?:set|save|update|delete|validate|is|has|should|print|show|log|parse|extract|test"
+    r"|on|handle|ask|process|run|send|call|execute|count|register|list|remove)_"
 )
 _OPENING_WORDS = re.compile(r"\s*(?:You are (?:an? |the |[A-Z]|$)|你是)")
 _MAKES_A_MESSAGE = re.compile(r"^_?(?:(?:build|get|make|create)_)?system_(?:message|msg)$")
 _FOR_PEOPLE = re.compile(
     r"(?:install(?:ation)?|setup|usage|help|manual|upgrade|login|auth|shell|input|confirm)_"
 )
+_SYSTEM_BUILDER = re.compile(r"(?:^|_)(?:system|sys)_(?:prompt|message|instruction)|instructions$")
+_OPENING_NAME = re.compile(
+    r"prompt|system|instruct|preamble|persona|initial|(?:build|prepare|get)_(?:messages|context)"
+)
+_TOOL_MAKER = re.compile(r"Tool|(?:^|[._])tool$|FunctionDeclaration")
 _OPENING_ROLES = ("system", "developer")
-_SCHEMA_KEYS = frozenset({"type", "name", "properties", "parameters", "input_schema", "inputSchema"})
 _SCHEMA_TEXTS = frozenset({"description", "enum", "required"})
-_SEGMENT_KEYWORDS = ("description", "instructions")
+_TOOL_KEYWORDS = ("description", "instructions")
 
 
 def names_system_text(name: str) -> bool:
@@ -46,9 +52,7 @@ def builder_role(name: str) -> str | None:
     words = snake(name)
     if _NOT_A_BUILDER.match(words) or _FOR_PEOPLE.search(words):
         return None
-    if re.search(r"(?:^|_)(?:system|sys)_(?:prompt|message|instruction)", words) or words.endswith(
-        "instructions"
-    ):
+    if _SYSTEM_BUILDER.search(words):
         return "instructions"
     return "prompt" if _PROMPT_BUILDER.search(words) and "_" in words else None
 
@@ -59,27 +63,26 @@ def _role_spelt(expr: ir.Expr | None) -> str:
     return constant_text(expr) or ""
 
 
-def message_role(node: ir.Node) -> tuple[str, ir.Expr | None] | None:
+def _entries(node: ir.DictDisplay) -> dict[str | None, ir.Expr]:
+    return {constant_text(key): value for key, value in node.entries}
+
+
+def _may_be_text(expr: ir.Expr) -> bool:
+    return constant_text(expr) is not None or isinstance(
+        expr, ir.Text | ir.Name | ir.Call | ir.Attribute | ir.Operation
+    )
+
+
+def _message_role(node: ir.Node) -> tuple[str, ir.Expr | None] | None:
     """The role and the content of a message that is written out here."""
     fields: dict[str | None, ir.Expr]
     match node:
         case ir.DictDisplay():
-            fields = {constant_text(key): value for key, value in node.entries}
+            fields = _entries(node)
             role = _role_spelt(fields.get("role"))
-        case ir.Display(
-            kind="tuple",
-            items=(
-                ir.Constant(value="system"),
-                ir.Constant(value=str())
-                | ir.Text()
-                | ir.Name()
-                | ir.Call()
-                | ir.Attribute()
-                | ir.Operation() as content,
-            ),
-        ):
-            is_role_list = (constant_text(content) or " ").isidentifier()
-            return None if is_role_list else ("system", content)
+        case ir.Display(kind="tuple", items=(ir.Constant(value="system"), second)) if _may_be_text(second):
+            is_role_list = (constant_text(second) or " ").isidentifier()
+            return None if is_role_list else ("system", second)
         case ir.Call():
             fields, name = dict(node.keywords), dotted(node)
             role = _role_spelt(fields.get("role"))
@@ -87,7 +90,7 @@ def message_role(node: ir.Node) -> tuple[str, ir.Expr | None] | None:
                 role = found[1].lower()
             elif name.endswith(("from_system", "Message.system")):
                 role = "system"
-            elif len(node.arguments) > 1 and re.search(r"(?:Message|Msg)$", name):
+            elif len(node.arguments) > 1 and name.endswith(("Message", "Msg")):
                 role = role or _role_spelt(node.arguments[0])
             if node.arguments:
                 fields.setdefault("content", node.arguments[-1])
@@ -98,13 +101,7 @@ def message_role(node: ir.Node) -> tuple[str, ir.Expr | None] | None:
 
 
 def names_an_opening(name: str) -> bool:
-    return (
-        re.search(
-            r"prompt|system|instruct|preamble|persona|initial|(?:build|prepare|get)_(?:messages|context)",
-            snake(name),
-        )
-        is not None
-    )
+    return _OPENING_NAME.search(snake(name)) is not None
 
 
 def is_addressed(text: str) -> bool:
@@ -121,36 +118,31 @@ def reads_as_instructions(node: ir.Node) -> bool:
 def is_opening_message(node: ir.Node) -> bool:
     if isinstance(node, ir.Call) and _MAKES_A_MESSAGE.search(last_name(node.function)):
         return True
-    found = message_role(node)
+    found = _message_role(node)
     return found is not None and found[0] in _OPENING_ROLES
 
 
 def is_written_user_message(node: ir.Node, local_names: set[str]) -> bool:
     """A user message whose text is put together here, and not only passed on."""
-    found = message_role(node)
+    found = _message_role(node)
     if found is None or found[0] not in ("user", "human"):
         return False
     content = found[1]
-    return (
-        content.id in local_names
-        if isinstance(content, ir.Name)
-        else not isinstance(content, ir.Constant | ir.Attribute | ir.Subscript)
-    )
+    if isinstance(content, ir.Name):
+        return content.id in local_names
+    return not isinstance(content, ir.Constant | ir.Attribute | ir.Subscript)
 
 
 def is_marked_block(node: ir.Node) -> bool:
-    return isinstance(node, ir.DictDisplay) and {"cache_control", "text"} <= {
-        constant_text(key) for key, _ in node.entries
-    }
+    return isinstance(node, ir.DictDisplay) and {"cache_control", "text"} <= _entries(node).keys()
 
 
 def keys_of_body(node: ir.DictDisplay) -> set[str | None]:
     """The keys of a dict, unless it only passes on what was put together elsewhere, as a log record does."""
-    fields = {constant_text(key): value for key, value in node.entries}
-    is_built_here = "system" in fields or any(
-        isinstance(value, ir.Display | ir.Operation) for key, value in fields.items() if key == "messages"
-    )
-    return set(fields) if is_built_here or "instructions" in fields else set()
+    fields = _entries(node)
+    has_system_text = "system" in fields or "instructions" in fields
+    builds_messages = isinstance(fields.get("messages"), ir.Display | ir.Operation)
+    return set(fields) if has_system_text or builds_messages else set()
 
 
 def is_computed(expr: ir.Expr) -> bool:
@@ -161,12 +153,12 @@ def tool_texts(node: ir.Node) -> list[ir.Expr]:
     """The parts of a tool's definition that are not written out in full."""
     found: list[ir.Expr] = []
     if isinstance(node, ir.DictDisplay):
-        fields = {constant_text(key): value for key, value in node.entries}
+        fields = _entries(node)
         is_schema = "properties" in fields or "parameters" in fields or "input_schema" in fields
         if is_schema or constant_text(fields.get("type")) in ("string", "array", "integer", "object"):
             found = [value for key, value in fields.items() if key in _SCHEMA_TEXTS]
-    elif isinstance(node, ir.Call) and re.search(r"Tool|(?:^|[._])tool$|FunctionDeclaration", dotted(node)):
-        found = [value for name, value in node.keywords if name in _SEGMENT_KEYWORDS]
+    elif isinstance(node, ir.Call) and _TOOL_MAKER.search(dotted(node)):
+        found = [value for name, value in node.keywords if name in _TOOL_KEYWORDS]
     return [value for value in found if is_computed(value) and not isinstance(value, ir.Attribute)]
 
 
@@ -185,12 +177,8 @@ def cache_key_values(node: ir.Node) -> list[ir.Expr]:
 
 def is_first_message_content(target: ir.Expr) -> bool:
     """`messages[0]["content"]`, which is by custom the system text."""
-    first = (
-        target.value
-        if isinstance(target, ir.Subscript | ir.Attribute) and last_name(target) == "content"
-        else None
-    )
-    is_first = (
-        isinstance(first, ir.Subscript) and isinstance(first.index, ir.Constant) and first.index.value == 0
-    )
-    return is_first and names_messages(dotted(target))
+    match target:
+        case ir.Subscript(value=first) | ir.Attribute(value=first) if last_name(target) == "content":
+            index = first.index if isinstance(first, ir.Subscript) else None
+            return isinstance(index, ir.Constant) and index.value == 0 and names_messages(dotted(target))
+    return False

@@ -15,7 +15,7 @@ from prefixlint.model.request import Piece, Request
 from prefixlint.model.site import Site
 
 
-class Variant(Struct, frozen=True):
+class _Variant(Struct, frozen=True):
     pieces: tuple[Piece, ...]
     models: tuple[Piece, ...]
     """The text of the model's name."""
@@ -25,8 +25,8 @@ class Variant(Struct, frozen=True):
 
 def split(w: Writer, request: Request, models: tuple[Piece, ...] = ()) -> list[Request]:
     callers = {number: fork for fork, number in w.forks.items() if fork.kind == "caller"}
-    done: list[Variant] = []
-    pending = [Variant(request.pieces, models, request.cache_key)]
+    done: list[_Variant] = []
+    pending = [_Variant(request.pieces, models, request.cache_key)]
     while pending:
         variant = pending.pop(0)
         number = next(_supplying(variant, callers), None)
@@ -48,7 +48,7 @@ def split(w: Writer, request: Request, models: tuple[Piece, ...] = ()) -> list[R
     ]
 
 
-def _supplying(variant: Variant, callers: dict[int, Fork]) -> Iterator[int]:
+def _supplying(variant: _Variant, callers: dict[int, Fork]) -> Iterator[int]:
     """The forks over callers that matter: not those that only supply the newest message."""
     last = variant.pieces[-1].message if variant.pieces else 0
     lengths: Counter[int] = Counter()
@@ -61,7 +61,7 @@ def _supplying(variant: Variant, callers: dict[int, Fork]) -> Iterator[int]:
     return (number for number, length in lengths.items() if length >= limits.OWN_PROMPT_LENGTH)
 
 
-def _along(variant: Variant, number: int, arm: int, fork: Fork) -> Variant:
+def _along(variant: _Variant, number: int, arm: int, fork: Fork) -> _Variant:
     def kept(pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
         return tuple(
             replace(piece, path=tuple(step for step in piece.path if step[0] != number))
@@ -69,10 +69,10 @@ def _along(variant: Variant, number: int, arm: int, fork: Fork) -> Variant:
             if dict(piece.path).get(number, arm) == arm and (piece.kind, piece.text) != ("fork", str(number))
         )
 
-    return Variant(kept(variant.pieces), kept(variant.models), kept(variant.cache_key), fork.callers[arm])
+    return _Variant(kept(variant.pieces), kept(variant.models), kept(variant.cache_key), fork.callers[arm])
 
 
-def _model(w: Writer, variant: Variant) -> str | None:
+def _model(w: Writer, variant: _Variant) -> str | None:
     """The first name that is spelt out in full, preferring one that the catalog knows."""
     pieces = [piece for piece in variant.models if piece.kind != "fork"][: limits.CHOICE_ARMS * 2]
     names: list[str] = []

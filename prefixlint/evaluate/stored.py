@@ -67,6 +67,8 @@ _SHAPES_A_HISTORY = re.compile(
     r"\[\s*(?:-|len\().*:|:\s*-|pop\([01]\)|popleft|maxlen|[\"']system[\"']|System"
 )
 
+_SETTINGS_CLASS = ("Setting", "Settings", "Config", "Configuration", "Options")
+
 Writer = Callable[[Value], Value]
 """Runs one writer on the value as it was, and gives the value as it is left."""
 
@@ -94,25 +96,26 @@ def _field(m: Machine, instance: Instance, name: str, site: Site) -> Value:
     if is_unseen and value is MISSING and not others:
         heirs = instance.cls.subclasses[: limits.OVERRIDES]
         others = [(info, method) for info in heirs for method in info.writers_of(name)]
-    if history.HISTORY_NAME.search(name):
-        # What a history holds is not read, so only the writers that may cut it or open it matter.
-        telling = [row for row in others if _SHAPES_A_HISTORY.search(row[1].text)]
-        value = _with_writers(m, value, [], f"self.{name}", site) if others and not telling else value
-        others = telling
-    if is_unseen and not interest.is_prompt_material(name):
-        is_unread = [row[1].line_count > limits.NEAR_CALLER_LINES // 2 for row in others]
-        others = [row for row, is_long in zip(others, is_unread, strict=True) if not is_long]
-        value = _with_writers(m, value, [], f"self.{name}", site) if any(is_unread) and not others else value
-    if others and (is_unseen or instance.maker.kept is not Scope.SHARED or value is MISSING):
-        runs = [partial(_run_method, m, instance, name, info, method) for info, method in others]
-        value = _with_writers(
-            m, value, [] if m.is_spent(1) else runs, f"{instance.name or 'self'}.{name}", site
-        )
+    telling = [(info, method) for info, method in others if _is_worth_running(method, name, is_unseen)]
+    if others and not telling:
+        value = _with_writers(m, value, [], f"self.{name}", site)
+    elif telling and (is_unseen or instance.maker.kept is not Scope.SHARED or value is MISSING):
+        runs = [partial(_run_method, m, instance, name, info, method) for info, method in telling]
+        label = f"{instance.name or 'self'}.{name}"
+        value = _with_writers(m, value, [] if m.is_spent(1) else runs, label, site)
     value = merging.or_else(m, value, lambda: _not_set(m, instance, name, site))
     found = instance.cls.lookup(name)
     if found and isinstance(found[1], tuple) and found[1][0].annotation is not None:
         return declared.refine(m, value, found[1][0].annotation, objects.class_frame(found[0], found[1]))
     return value
+
+
+def _is_worth_running(writer: Routine, name: str, is_unseen: bool) -> bool:
+    # What a history holds is not read, so only the writers that may cut it or open it matter.
+    if history.HISTORY_NAME.search(name) and not _SHAPES_A_HISTORY.search(writer.text):
+        return False
+    is_minor = is_unseen and not interest.is_prompt_material(name)
+    return not is_minor or writer.line_count <= limits.NEAR_CALLER_LINES // 2
 
 
 def _is_class_constant(cls: ClassInfo, name: str) -> bool:
@@ -136,7 +139,7 @@ def _not_set(m: Machine, instance: Instance, name: str, site: Site) -> Value:
 
 
 def _unknown_field(instance: Instance, name: str, site: Site) -> Unknown:
-    is_setting = re.search(r"(?:Settings?|Config(?:uration)?|Options)$", instance.cls.name)
+    is_setting = instance.cls.name.endswith(_SETTINGS_CLASS)
     owner = instance.name or instance.cls.name
     return Unknown(
         "a field whose value is not seen", site, "setting" if is_setting else "opaque", f"{owner}.{name}"
@@ -147,15 +150,13 @@ def _declared(m: Machine, instance: Instance, name: str, site: Site) -> Value:
     """The value that a generated constructor, or the class body, gives a field."""
     found = instance.cls.lookup(name)
     own_constructor = instance.cls.lookup("__init__") is not None
-    if found is None or not isinstance(found[1], tuple):
-        if found is not None:
-            return objects.class_attribute(m, found[0], name, site, instance.maker)
-        return (
-            MISSING
-            if instance.arguments is None or own_constructor
-            else instance.arguments.keywords.get(name, MISSING)
-        )
-    owner, member = found[0], found[1]
+    if found is None:
+        if own_constructor or instance.arguments is None:
+            return MISSING
+        return instance.arguments.keywords.get(name, MISSING)
+    owner, member = found
+    if not isinstance(member, tuple):
+        return objects.class_attribute(m, owner, name, site, instance.maker)
     default = m.later(partial(_default, m, instance, owner, member, name)) if member[0].value else MISSING
     is_generated = member[0].annotation is not None and not own_constructor
 
@@ -207,11 +208,9 @@ def _default(m: Machine, instance: Instance, owner: ClassInfo, member: Field, na
         maker = replace(frame, kept=instance.maker.kept)
         return calls.call(m, expressions.evaluate(m, frame, factory), Arguments(factory.site, maker))
     default = keywords.get("default") or next(iter(node.arguments), None)
-    return (
-        MISSING
-        if default is None or isinstance(default, ir.Opaque)
-        else expressions.evaluate(m, frame, default)
-    )
+    if default is None or isinstance(default, ir.Opaque):
+        return MISSING
+    return expressions.evaluate(m, frame, default)
 
 
 def _constructed(m: Machine, instance: Instance, name: str, declared_value: Value) -> Value:
@@ -246,8 +245,8 @@ def global_with_writers(m: Machine, module: Module, name: str, initial: Value) -
     if not writers:
         return initial
 
-    def run(index: int, old: Value) -> Value:
-        function = functions.function_of(m, writers[index])
+    def run(writer: Definition, old: Value) -> Value:
+        function = functions.function_of(m, writer)
         outer = Frame(None, kept=Scope.PROCESS, level=limits.CALLER_LEVELS - 2)
         frame, _ = functions.run_uncalled(m, function, outer, {name}, None, preset={name: old})
         return frame.variables.get(name, old)
@@ -256,9 +255,7 @@ def global_with_writers(m: Machine, module: Module, name: str, initial: Value) -
     if not isinstance(value, Const | List | Dict) and not any("global " in found.text for found in writers):
         return value
     m.refuse_probe()
-    return _with_writers(
-        m, value, [partial(run, index) for index in range(len(writers))], name, writers[0].site
-    )
+    return _with_writers(m, value, [partial(run, writer) for writer in writers], name, writers[0].site)
 
 
 def _writers_of_global(world: World, module: Module, name: str) -> list[Definition]:
@@ -277,12 +274,8 @@ def _writers_of_global(world: World, module: Module, name: str) -> list[Definiti
 
 
 def _shadows(name: str, text: str) -> bool:
-    return (
-        re.search(
-            rf"^[ \t]*{name}[ \t]*(?::[^=\n]+)?=(?!=)|^[ \t]*(?:async )?def [^)]*\b{name}\b", text, re.M
-        )
-        is not None
-    )
+    assigned, parameter = rf"{name}[ \t]*(?::[^=\n]+)?=(?!=)", rf"(?:async )?def [^)]*\b{name}\b"
+    return re.search(rf"^[ \t]*(?:{assigned}|{parameter})", text, re.M) is not None
 
 
 def _with_writers(m: Machine, initial: Value, writers: Sequence[Writer], name: str, site: Site) -> Value:
@@ -301,6 +294,15 @@ def _with_writers(m: Machine, initial: Value, writers: Sequence[Writer], name: s
     return combine(MISSING) if initial is MISSING else m.each(initial, combine)
 
 
+def _with_changed_keys(before: Entries, after: Entries, fork: Fork) -> Entries:
+    changed = {
+        key: Choice(fork, (before.known.get(key, MISSING), value))
+        for key, value in after.known.items()
+        if before.known.get(key) is not value
+    }
+    return replace(before, known=before.known | changed)
+
+
 def _grown(m: Machine, first: List | Dict, writers: Sequence[Writer], earlier: Unknown, fork: Fork) -> Value:
     """A list or dict with what each writer adds to it, and beside it what any of them makes of it anew."""
     member = derived(earlier, "", earlier.site)
@@ -315,21 +317,17 @@ def _grown(m: Machine, first: List | Dict, writers: Sequence[Writer], earlier: U
         cell.initial = replace(content, pairs=items) if isinstance(content, Entries) else items
         return cell
 
+    def options_of(value: Value) -> list[Value]:
+        return m.within(limits.STEPS_PER_INPUT, lambda: list(m.options(value)))
+
     added: list[Item] = []
     anew: list[Value] = []
     for writer in writers:
-        left = m.later(partial(writer, holding(start)))
-        for option in m.within(limits.STEPS_PER_INPUT, lambda: list(m.options(left))):  # noqa: B023
+        for option in options_of(m.later(partial(writer, holding(start)))):
             now = m.read(option) if type(option) is type(first) and isinstance(option, List | Dict) else None
             items = now.pairs if isinstance(now, Entries) else now
             if isinstance(now, Entries) and isinstance(content, Entries):
-                changed = [
-                    (key, value) for key, value in now.known.items() if content.known.get(key) is not value
-                ]
-                known = {
-                    key: Choice(fork, (content.known.get(key, MISSING), value)) for key, value in changed
-                }
-                content = replace(content, known=content.known | known)
+                content = _with_changed_keys(content, now, fork)
             if items is not None and items[: len(start)] == start:
                 added.extend(items[len(start) :])
             elif not isinstance(option, Const):

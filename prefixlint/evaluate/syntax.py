@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import cache
+from typing import TypeGuard
 
 from prefixlint.program import ir
 
@@ -115,5 +116,9 @@ def last_name(expr: ir.Expr) -> str:
     return ""
 
 
-def constant_text(expr: ir.Expr | None) -> str | None:
+def is_inequality(node: ir.Node) -> TypeGuard[ir.Compare]:
+    return isinstance(node, ir.Compare) and node.operator in ("<", "<=", ">", ">=")
+
+
+def constant_text(expr: ir.Node | None) -> str | None:
     return expr.value if isinstance(expr, ir.Constant) and isinstance(expr.value, str) else None

@@ -5,7 +5,7 @@
 
 import pytest
 
-from prefixlint.evaluate.anchors import find_roots
+from prefixlint.evaluate.anchors import definitions_in
 from prefixlint.evaluate.roots import rebuild
 from prefixlint.evaluate.world import World
 from prefixlint.program.project import Project
@@ -149,7 +149,9 @@ def test_options_decide_whether_a_marker_is_missing(tmp_path, imports, call, is_
 def test_platform(tmp_path, imports, call, platform):
     analysed(tmp_path, imports, call)
     world = World(Project(tmp_path))
-    assert [one.platform for root in find_roots(world) for one in rebuild(world, root)] == [platform]
+    modules = map(world.project.module, world.project.sources)
+    roots = [root for module in modules for root in definitions_in(world, module)]
+    assert [one.platform for root in roots for one in rebuild(world, root)] == [platform]
 
 
 @pytest.mark.parametrize(("key", "prompts"), [("input", 1), ("answers", 0)])
