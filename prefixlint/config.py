@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 YAML_NAMES = (".prefixlint.yaml", ".prefixlint.yml")
-CONFIG_NAMES = (*YAML_NAMES, "pyproject.toml")
 PRICE_KEYS = ("input", "write", "read", "output")
 
 MAX_FIGURE = 10**15

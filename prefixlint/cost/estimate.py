@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from prefixlint.cost.traffic import miss_share, usd_per_1k_requests, usd_per_month
 from prefixlint.model.caching import CacheRules, Prices
-from prefixlint.model.lifetime import Cadence
+from prefixlint.model.lifetime import EACH_TURN, Cadence
 from prefixlint.model.report import Cost, Loss, Traffic
 from prefixlint.model.request import Piece
 from prefixlint.tokens import count_tokens
@@ -25,8 +25,8 @@ def tokens_in(pieces: Sequence[Piece]) -> int:
     runs = groupby(pieces, key=lambda piece: (piece.kind in ("text", "fork"), piece.block))
     return sum(
         count_tokens("".join(piece.text for piece in run if piece.kind == "text"))
-        for key, run in runs
-        if key[0]
+        for (is_text, _), run in runs
+        if is_text
     )
 
 
@@ -95,11 +95,10 @@ class Pricing:
         *,
         history: bool = False,
         is_written: bool = True,
-        is_read: bool = True,
         at_least: bool = False,
         assumptions: Sequence[str] = (),
     ) -> Cost:
-        """`tokens` cost the write price, or else the input price, and could be read, or else not written."""
+        """`tokens` could be read from the cache. Now they cost the write price, or else the input price."""
         traffic, prices = self.traffic, self.prices
         lacks_history = history and traffic.history_tokens is None
         lost = tokens + ((traffic.history_tokens or 0) if history else 0)
@@ -119,9 +118,9 @@ class Pricing:
                 cost,
                 reason=f"no price is known for {self.rules.model}; set `model` or `prices` in the config",
             )
-        paid, better = prices.write if is_written else prices.input, prices.read if is_read else prices.input
-        loss = Loss(cadence, tokens, history, float(paid - better) / _MILLION, self.rules.ttl_seconds)
-        rates = f"{_dollars(paid)} in place of {_dollars(better)} for a million tokens"
+        paid = prices.write if is_written else prices.input
+        loss = Loss(cadence, tokens, history, float(paid - prices.read) / _MILLION, self.rules.ttl_seconds)
+        rates = f"{_dollars(paid)} in place of {_dollars(prices.read)} for a million tokens"
         return self._priced(replace(cost, assumptions=(*notes, rates)), loss)
 
     def measured(self, cost: Cost, changed_share: float | None, more_tokens: int) -> Cost:
@@ -171,10 +170,11 @@ class Pricing:
             share = "every request" if turns == 1 else f"one request in {round(turns, 1):g}"
             return [f"{share} starts a conversation and misses"]
         is_known = traffic.requests_per_day is not None or traffic.within_ttl_share is not None
-        return ["every request misses"] if cadence in ("request", "minute") and not is_known else []
+        return ["every request misses"] if cadence in EACH_TURN and not is_known else []
 
     def _about_traffic(self, cadence: Cadence) -> list[str]:
         rate = self.traffic.requests_per_day
-        figure = "" if rate is None else f"{rate:,.0f}" if rate >= 1 else f"{rate:.2g}"
-        noun = "request" if figure == "1" else "requests"
-        return [*self._about_misses(cadence), *[f"{figure} {noun} a day"] * bool(figure)]
+        if rate is None:
+            return self._about_misses(cadence)
+        figure = f"{rate:,.0f}" if rate >= 1 else f"{rate:.2g}"
+        return [*self._about_misses(cadence), f"{figure} {'request' if figure == '1' else 'requests'} a day"]

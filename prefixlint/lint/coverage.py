@@ -65,17 +65,14 @@ class _Kept:
                 self._late.add(_key(piece))
             if request.anchor is not Anchor.FILE:
                 self._texts[piece.site.path].append(piece)
-        self._cut_short.update([number] * _is_cut_short(request))
+        if _is_cut_short(request):
+            self._cut_short.add(number)
         self.requests.append(request)
 
     def remainder(self, request: Request) -> Request | None:
         """The request without the values that a stronger one speaks for. None if it has nothing to add."""
         if request.anchor is Anchor.CALL:
-            pieces = ((piece.kind, piece.text, piece.site, piece.hole) for piece in request.pieces)
-            signature = (request.site, request.model, *pieces, request.cache_key)
-            is_new = signature not in self._calls
-            self._calls.add(signature)
-            return request if is_new else None
+            return request if self._is_new_call(request) else None
         if request.anchor is Anchor.FILE and _is_loaded(request, self._texts[request.site.path]):
             return None
         holes = {_key(piece) for piece in request.pieces if piece.hole}
@@ -90,9 +87,17 @@ class _Kept:
         if rest and not covering:
             return _muted(request, judged)
         is_unheard = request.anchor is Anchor.FILE and any(not self._holders[key] for key in holes)
-        if is_unheard or (holes - judged and covering <= self._cut_short and not _is_cut_short(request)):
+        sees_further = covering <= self._cut_short and not _is_cut_short(request)
+        if is_unheard or (holes - judged and sees_further):
             return replace(_muted(request, judged), is_fragment=True)
         return None
+
+    def _is_new_call(self, request: Request) -> bool:
+        pieces = ((piece.kind, piece.text, piece.site, piece.hole) for piece in request.pieces)
+        signature = (request.site, request.model, *pieces, request.cache_key)
+        is_new = signature not in self._calls
+        self._calls.add(signature)
+        return is_new
 
     def _stronger(self, key: Hashable, request: Request) -> set[int]:
         return {number for number in self._holders[key] if self.requests[number].anchor > request.anchor}
@@ -109,10 +114,10 @@ def _is_loaded(request: Request, pieces: list[Piece]) -> bool:
         piece for piece in pieces if piece.site.line <= site.end_line and piece.site.end_line >= site.line
     ]
     slots = {piece.text for piece in request.pieces if piece.hole}
-    unfilled = re.compile(rf"[{{$]\s*(?:{'|'.join(map(re.escape, sorted(slots)))})\b") if slots else None
-    return bool(inside) and not (
-        unfilled and any(piece.kind == "text" and unfilled.search(piece.text) for piece in inside)
-    )
+    if not inside or not slots:
+        return bool(inside)
+    unfilled = re.compile(rf"[{{$]\s*(?:{'|'.join(map(re.escape, sorted(slots)))})\b")
+    return not any(piece.kind == "text" and unfilled.search(piece.text) for piece in inside)
 
 
 def _muted(request: Request, judged: set[Hashable]) -> Request:

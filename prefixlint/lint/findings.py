@@ -34,20 +34,22 @@ def grouped(occurrences: Sequence[Occurrence], project: Project) -> list[list[Oc
     keys: dict[Hashable, Hashable] = {}
     for one in sorted(occurrences, key=_rank):
         verdict, placed = one.verdict, one.verdict.marks[0].site
-        key: Hashable = (verdict.rule, verdict.cause)
         if verdict.is_guess and (verdict.rule, placed) in seen:
             continue
-        if verdict.is_guess:
-            # A value that is known only by its name is the same value wherever one function uses that name.
-            where = project.symbol_at(placed) or (
-                placed.line if one.request.anchor is not Anchor.FILE else one.request.site
-            )
-            key = (verdict.rule, placed.path, where, verdict.message.partition(",")[0].partition(" ahead")[0])
+        key = _key_of_guess(one, project) if verdict.is_guess else (verdict.rule, verdict.cause)
         # One slot that is filled from several places, as by the arms of a helper, is one fault with one fix.
         key = keys.get(key) or keys.get((verdict.rule, "at", placed)) or key
         keys[verdict.rule, verdict.cause] = keys[verdict.rule, "at", placed] = key
         groups[key].append(one)
     return list(groups.values())
+
+
+def _key_of_guess(one: Occurrence, project: Project) -> Hashable:
+    """A value that is known only by its name is the same value wherever one function uses that name."""
+    verdict, placed = one.verdict, one.verdict.marks[0].site
+    outside_functions = one.request.site if one.request.anchor is Anchor.FILE else placed.line
+    subject = verdict.message.partition(",")[0].partition(" ahead")[0]
+    return verdict.rule, placed.path, project.symbol_at(placed) or outside_functions, subject
 
 
 def _rank(one: Occurrence) -> tuple[object, ...]:
@@ -64,25 +66,30 @@ def _rank(one: Occurrence) -> tuple[object, ...]:
     )
 
 
+def _trail(peers: Sequence[Occurrence]) -> list[Mark]:
+    """That of the first occurrence. The others add their main places, and the files that it lacks."""
+    marks: dict[Hashable, Mark] = {}
+    for one in peers:
+        own = [*one.verdict.marks, Mark("sent", one.request.site, _SENT_LABELS[one.request.anchor])]
+        if one.request.caller:
+            own.append(Mark("via", one.request.caller, "called from here"))
+        for mark in own:
+            is_detail = mark.role in ("via", "stranded") and one is not peers[0]
+            if not is_detail or all(mark.site.path != known.site.path for known in marks.values()):
+                marks.setdefault((mark.role, mark.site), mark)
+    return list(marks.values())
+
+
 def finding_of(
     group: Sequence[Occurrence], fingerprint: str, rules: Mapping[str, Rule], project: Project
 ) -> Finding:
     first = group[0].verdict
     peers = [one for one in group if one.verdict.severity != "note" or first.severity == "note"]
-    marks: dict[Hashable, Mark] = {}
-    for one in peers:
-        own = [*one.verdict.marks, Mark("sent", one.request.site, _SENT_LABELS[one.request.anchor])]
-        own += [Mark("via", one.request.caller, "called from here")] if one.request.caller else []
-        for mark in own:
-            # The trail is that of the first occurrence. The others add only the files that it lacks.
-            is_detail = mark.role in ("via", "stranded") and one is not peers[0]
-            if not is_detail or all(mark.site.path != known.site.path for known in marks.values()):
-                marks.setdefault((mark.role, mark.site), mark)
     locations = tuple(
         Location(
             mark.role, mark.site, mark.label, project.source_line(mark.site), project.symbol_at(mark.site)
         )
-        for mark in marks.values()
+        for mark in _trail(peers)
     )
     advice = first.help or rules[first.rule].advice
     prompts = tuple(dict.fromkeys(one.prompt for one in peers))

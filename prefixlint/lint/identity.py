@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from prefixlint.lint.occurrences import occurrences, origin
 from prefixlint.lint.sources import excerpt
 from prefixlint.model.report import SEVERITIES, Finding, Prompt, Segment, Severity
+from prefixlint.model.request import JSON_PARTS
 from prefixlint.program.project import Project
 
 CODE_CHARACTERS = 100
@@ -110,7 +111,7 @@ def _certain_digest(prompt: Prompt) -> str:
     certain = [piece for piece in prompt.segments if piece.kind == "text" and not piece.optional]
     if any(piece.part == "system" for piece in prompt.segments):
         return _digest_of([piece for piece in certain if piece.part == "system"])
-    messages = [piece for piece in certain if piece.part not in ("tools", "schema")]
+    messages = [piece for piece in certain if piece.part not in JSON_PARTS]
     return _digest_of(sorted(messages, key=lambda piece: -piece.tokens)[:1])
 
 

@@ -48,30 +48,27 @@ class ModelChooser:
         )
 
     def _choose(self, request: Request, config: Config) -> tuple[str, str, bool]:
+        """The model, why it is assumed if it is, and whether nothing near the request names it."""
         if config.model:
             return config.model, "", False
         if request.model:
             return request.model, "it is the default at this call" if request.model_is_default else "", False
-        nearby = [
-            name for name, _ in sorted(self._stated.get(request.site.path, ()), key=lambda row: not row[1])
-        ]
-        for names, origin in (
-            (nearby, "this file names it"),
-            (self._defaults, "the project names it as a default"),
-        ):
-            for name in names:
-                if self._fits(name, request):
-                    return name, origin, names is not nearby
-        is_marked = any(piece.kind == "breakpoint" for piece in request.pieces)
-        platform = request.platform or ("anthropic" if is_marked else None)
-        return (
-            self._providers.reference_model(platform),
-            "the source does not say; set `model` or --model",
-            True,
-        )
+        for name, _ in sorted(self._stated.get(request.site.path, ()), key=lambda row: not row[1]):
+            if self._fits(name, request):
+                return name, "this file names it", False
+        for name in self._defaults:
+            if self._fits(name, request):
+                return name, "the project names it as a default", True
+        platform = request.platform or ("anthropic" if _is_marked(request) else None)
+        origin = "the source does not say; set `model` or --model"
+        return self._providers.reference_model(platform), origin, True
 
     def _fits(self, name: str, request: Request) -> bool:
         rules = self._providers.rules_for(name)
-        if any(piece.kind == "breakpoint" for piece in request.pieces) and not rules.honours_markers:
+        if _is_marked(request) and not rules.honours_markers:
             return False
-        return rules.platform == request.platform or request.platform is None
+        return request.platform in (None, rules.platform)
+
+
+def _is_marked(request: Request) -> bool:
+    return any(piece.kind == "breakpoint" for piece in request.pieces)

@@ -11,7 +11,7 @@ from prefixlint.cost.estimate import Pricing, tokens_in
 from prefixlint.model.lifetime import CADENCES
 from prefixlint.model.reading import newest_message, reading
 from prefixlint.model.report import Loss, Prompt, Segment
-from prefixlint.model.request import Piece, Request
+from prefixlint.model.request import Path, Piece, Request
 from prefixlint.tokens import count_tokens
 
 
@@ -26,17 +26,18 @@ def stable_prefix(request: Request) -> list[Piece]:
     return list(takewhile(_is_stable, request.pieces))
 
 
+def _path_of_worst_hole(request: Request) -> Path:
+    holes = ((piece.hole, piece.path) for piece in request.pieces if piece.hole and not is_input(piece))
+    worst = max(holes, key=lambda pair: CADENCES.index(pair[0].lifetime.cadence), default=None)
+    return worst[1] if worst else ()
+
+
 def describe(request: Request, pricing: Pricing, name: str, symbol: str, losses: tuple[Loss, ...]) -> Prompt:
     stable = {*map(id, stable_prefix(request))}
-    holes = [piece for piece in request.pieces if piece.hole and not is_input(piece)]
-    worst = max(
-        holes,
-        key=lambda piece: CADENCES.index(piece.hole.lifetime.cadence) if piece.hole else 0,
-        default=None,
-    )
-    shown = reading(request, worst.path if worst else (), longest=True)
+    shown = reading(request, _path_of_worst_hole(request), longest=True)
     least = [piece for piece in reading(request, longest=False) if id(piece) in stable and not piece.repeated]
     opening = shown[: newest_message(shown)] or shown
+    is_seen = not any(piece.kind in ("unknown", "fixed") for piece in opening)
     return Prompt(
         name,
         request.site,
@@ -44,8 +45,7 @@ def describe(request: Request, pricing: Pricing, name: str, symbol: str, losses:
         pricing.rules.model,
         bool(pricing.origin),
         pricing.rules.known,
-        complete=not any(piece.kind in ("unknown", "fixed") for piece in opening)
-        and any(p.kind == "text" for p in shown),
+        complete=is_seen and any(piece.kind == "text" for piece in shown),
         stable_prefix_tokens=tokens_in(least),
         minimum_tokens=pricing.rules.minimum,
         segments=tuple(_segment(piece, id(piece) in stable) for piece in shown if piece.kind != "fork"),
@@ -76,11 +76,7 @@ def disjoint_losses(verdicts: Sequence[tuple[str, Verdict]]) -> tuple[Loss, ...]
     for fingerprint, verdict, loss in priced:
         spans = [range(verdict.start, verdict.start + loss.tokens)]
         for taken in charged:
-            parts = (
-                (range(s.start, min(s.stop, taken.start)), range(max(s.start, taken.stop), s.stop))
-                for s in spans
-            )
-            spans = [part for pair in parts for part in pair if part]
+            spans = [part for span in spans for part in _without(span, taken) if part]
         charged += spans
         history = loss.history and not any(earlier.history for earlier in losses)
         if history or any(spans):
@@ -88,3 +84,8 @@ def disjoint_losses(verdicts: Sequence[tuple[str, Verdict]]) -> tuple[Loss, ...]
                 replace(loss, tokens=sum(map(len, spans)), history=history, fingerprint=fingerprint)
             )
     return tuple(losses)
+
+
+def _without(span: range, taken: range) -> tuple[range, range]:
+    """What lies before and what lies behind. Either may be empty."""
+    return range(span.start, min(span.stop, taken.start)), range(max(span.start, taken.stop), span.stop)

@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from prefixlint.model.report import Finding, Prompt
+from prefixlint.model.request import JSON_PARTS
 from prefixlint.report.excerpt import ELLIPSIS
 from prefixlint.report.pieces import Piece, abbreviated, lifetime, merged, prefix_end, size
 
@@ -61,7 +62,7 @@ def bar(prompt: Prompt, findings: Sequence[Finding]) -> Bar:
     if prompt.minimum_tokens:
         mark = Block("minimum", flag=f"minimum: {prompt.minimum_tokens:,}")
         blocks = _marked_at(blocks, round(prompt.minimum_tokens / prompt.token_ratio), mark)
-    texts = (piece for _, piece in pieces if piece.kind == "text" and piece.part not in ("tools", "schema"))
+    texts = (piece for _, piece in pieces if piece.kind == "text" and piece.part not in JSON_PARTS)
     opening = " ".join(next((piece.text for piece in texts), "").split())
     if len(opening) > TITLE_COLUMNS:
         opening = opening[:TITLE_COLUMNS] + ELLIPSIS

@@ -6,6 +6,7 @@ from itertools import groupby
 from msgspec.structs import astuple, replace
 
 from prefixlint.model.report import Segment
+from prefixlint.model.request import JSON_PARTS
 from prefixlint.report.escaping import visible
 from prefixlint.report.excerpt import ELLIPSIS
 from prefixlint.report.terminal import head, tail, width
@@ -47,7 +48,7 @@ def _continues(leader: Segment, segment: Segment) -> bool:
     if leader.optional != segment.optional:
         return False
     # A separator belongs with its neighbour, and a schema is one text however many files it is built from.
-    if leader.text.isspace() or segment.text.isspace() or segment.part in ("tools", "schema"):
+    if leader.text.isspace() or segment.text.isspace() or segment.part in JSON_PARTS:
         return True
     return leader.site is None or segment.site is None or leader.site.path == segment.site.path
 

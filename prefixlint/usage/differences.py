@@ -5,9 +5,9 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from functools import lru_cache
 
+from prefixlint.model.request import SHARED_PARTS
 from prefixlint.model.usage import Block, DifferenceKind
 
-HEAD_PARTS = ("tools", "schema", "system")
 # A value is looked for this far on each side of the difference. A long date with its time fits.
 _VALUE_REACH = 48
 
@@ -51,7 +51,7 @@ def shared_end(a: str, b: str, start: int) -> int:
 
 def head_length(blocks: Sequence[Block]) -> int:
     """How many blocks stand before the conversation."""
-    return next((i for i, block in enumerate(blocks) if block.part not in HEAD_PARTS), len(blocks))
+    return next((i for i, block in enumerate(blocks) if block.part not in SHARED_PARTS), len(blocks))
 
 
 def classify(
@@ -66,12 +66,12 @@ def classify(
         if len(old_tools) != len(new_tools) or new.text in old_tools or old.text in new_tools:
             return "tools"
         return _classify_text(old.text, new.text, start, end) or "tools"
-    if old.part not in HEAD_PARTS or new.part not in HEAD_PARTS:
+    if old.part not in SHARED_PARTS or new.part not in SHARED_PARTS:
         if _resumes(after, index, before):
             return "dropped-message"
         if _resumes(before, index, after):
             return "inserted-message"
-    otherwise: DifferenceKind = "text" if new.part in HEAD_PARTS else "edited-message"
+    otherwise: DifferenceKind = "text" if new.part in SHARED_PARTS else "edited-message"
     return (old.part == new.part and _classify_text(old.text, new.text, start, end)) or otherwise
 
 
