@@ -213,7 +213,7 @@ def unknown_slots(m: Machine, template: Value) -> Value:
 
 def unseen(m: Machine, template: Value, arguments: Arguments) -> Value:
     """A template that is not seen is filled with these values. Where it puts them is not known."""
-    # A context that is passed along whole holds more than any one template uses, so only what is spelt out counts.
+    # A context that is passed along whole holds more than one template uses. Only what is spelt out counts.
     node = arguments.node
     values = [(name, arguments.keywords[name]) for name, _ in (node.keywords if node else ()) if name]
     for argument, written in zip(arguments.positional, node.arguments if node else (), strict=False):

@@ -9,9 +9,9 @@ import json
 import pytest
 
 from prefixlint.evaluate import limits
-from tests.limits.command import sending
+from tests.limits.command import FAULTY, sending
 from tests.oracle.claims import analysed
-from tests.projects.analysis import write_files
+from tests.projects.analysis import report_on, write_files
 
 WORD = "def word():\n    return 'a '\n"
 CALL = "openai.responses.create(model='gpt-4.1', instructions='Start. '"
@@ -52,6 +52,8 @@ PROJECTS = {
     "CALL_DEPTH": lambda n: each("def f{n}():\n    return f{next}()\n", n) + f"def f{n}():\n    return 'a'\n" + sending("", "f0()"),
     "CALLER_LEVELS": lambda n: SENDER + each("def send{next}(prompt):\n    send{n}(prompt)\n", n) + f"def top():\n    send{n}('a')\n",
     "CALLERS": lambda n: SENDER + each("def top{n}():\n    send0('a{n}')\n", n + 1),
+    "CALLER_LINES": lambda n: SENDER + "def top():\n    send0('a')\ndef long():\n" + "    pass\n" * n + "    send0('b')\n",
+    "NEAR_CALLER_LINES": lambda n: SENDER + "def send1(thing):\n    send0(thing)\ndef long():\n" + "    pass\n" * n + "    send1('b')\n",
     "DISTANT_CALLERS": lambda n: SENDER + "def send1(prompt):\n    send0(prompt)\n" + each("def top{n}():\n    send1('a{n}')\n", n + 1),
     "REQUESTS_PER_ANCHOR": lambda n: SENDER + each("def top{n}():\n    send0('a{n}')\n", n + 1),
     "OWN_PROMPT_LENGTH": lambda n: f"import openai\ndef send(prompt):\n    {CALL}, input=[{{'role': 'user', 'content': prompt}}])\n" + each(f"def top{{n}}():\n    send('{{n}}' + 'a' * {n})\n", 2),
@@ -61,6 +63,7 @@ PROJECTS = {
     "EDITED_PATHS": lambda n: sending("parts = []\n" + each("if question.f{n}:\n    parts.append('a{n}')\n", n.bit_length()), f"''.join(parts[:{n}])"),
     "UNROLLED_ITEMS": lambda n: sending("", f"''.join(one.upper() for one in ['a'] * {n + 1})"),
     "TEXT_LENGTH": lambda n: sending("", f"str(len('a' * {n + 1}))"),
+    "NESTING": lambda n: sending("prompt = 'a'\n" + "prompt = f'{prompt}.'\n" * (n + 1), "prompt"),
     "PARTS": lambda n: sending("", f"str(len(['a'] * {n + 1}))"),
     "DUMP_DEPTH": lambda n: sending("", "json.dumps(" + "[" * (n + 2) + "]" * (n + 2) + ")"),
     "DATA_FILE_LENGTH": lambda n: {
@@ -71,7 +74,7 @@ PROJECTS = {
 
 
 def test_every_limit_has_a_project():
-    assert set(PROJECTS) == {name for name in vars(limits) if name.isupper()}
+    assert {*PROJECTS, "LAST_STEP"} == {name for name in vars(limits) if name.isupper()}
 
 
 def rebuilt(root, monkeypatch):
@@ -85,11 +88,22 @@ def test_the_limit_is_reached_and_what_was_built_is_kept(name, tmp_path, monkeyp
     value = getattr(limits, name)
     files = PROJECTS[name](value)
     write_files(tmp_path, files if isinstance(files, dict) else {"app.py": files})
-    for other in PROJECTS:
-        if other != name and (other.startswith("STEPS_") or other == "CALLERS"):
+    for other in (*PROJECTS, "LAST_STEP"):
+        if other != name and other.startswith(("STEPS_", "CALLERS", "LAST_STEP")):
             monkeypatch.setattr(limits, other, getattr(limits, other) * 100)
     limited = rebuilt(tmp_path, monkeypatch)
     monkeypatch.setattr(limits, name, value * 20)
     assert limited != rebuilt(tmp_path, monkeypatch)
     assert limited
     assert all(("text", "Start. ") in request for request in limited)
+
+
+def test_an_anchor_past_the_last_step_is_stopped_and_says_so(tmp_path, monkeypatch):
+    """A project of that many steps takes long to parse, so the limit is lowered instead."""
+    write_files(tmp_path, {"app.py": WORD + sending(f"prompt = {words(500)}", "prompt"), "other.py": FAULTY})
+    assert all(prompt.complete for prompt in report_on(tmp_path).prompts if prompt.site.path == "app.py")
+    monkeypatch.setattr(limits, "LAST_STEP", 400)
+    report = report_on(tmp_path)
+    (stopped,) = (prompt for prompt in report.prompts if prompt.site.path == "app.py")
+    assert [segment.text for segment in stopped.segments] == ["beyond the analysis budget"]
+    assert [finding.locations[0].site.path for finding in report.findings] == ["other.py"]
