@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Set
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -134,12 +135,12 @@ def bind(m: Machine, function: Function, node: ir.Function, arguments: Arguments
         if parameter.kind == "args":
             value, positional = Tuple((*positional, *map(Spread, arguments.rest)), parameter.site), []
         elif parameter.kind == "kwargs":
-            value = m.new_dict(Entries({**keywords}, bases=arguments.rest), parameter.site)
+            value = m.new_dict(Entries(dict(keywords.items()), bases=arguments.rest), parameter.site)
         elif parameter.kind == "positional" and positional:
             value = positional.pop(0)
         else:
             given = keywords.pop(parameter.name, MISSING)
-            value = merging.or_else(m, given, lambda p=parameter: _absent(m, function, p, arguments))  # type: ignore[misc]
+            value = merging.or_else(m, given, partial(_absent, m, function, parameter, arguments))
         if parameter.annotation is not None and parameter.kind in ("positional", "keyword"):
             value = declared.refine(m, value, parameter.annotation, function.closure)
         bound[parameter.name] = value
@@ -150,7 +151,7 @@ def _absent(m: Machine, function: Function, parameter: ir.Parameter, arguments: 
     options = [default_of(m, function, parameter)] if parameter.default else []
     for rest in arguments.rest[:1]:
         key, site = Const(parameter.name), arguments.site
-        options.append(m.later(lambda: operators.item(m, rest, key, site, arguments.frame)))  # noqa: B023
+        options.append(m.later(partial(operators.item, m, rest, key, site, arguments.frame)))
     return m.one_of(options, parameter.site) if options else unknown_parameter(parameter)
 
 
@@ -168,7 +169,7 @@ def unknown_parameter(parameter: ir.Parameter) -> Unknown:
 
 
 def function_of(m: Machine, definition: Definition) -> Function:
-    """A function as its unseen callers have it. A method is bound to an object that was not seen being made."""
+    """A function as its unseen callers have it. A method is bound to an object not seen being made."""
     routine, closure = m.world.routine(definition), Frame(definition.module)
     if definition.owner is None:
         return Function(routine, closure)
@@ -191,7 +192,7 @@ def run_uncalled(
     wants_result: bool = False,
     preset: dict[str, Value] | None = None,
 ) -> tuple[Frame, Value]:
-    """Run a function that nothing on this path calls. An argument is sought among its callers if it is read."""
+    """Run a function that nothing on this path calls. An argument that is read is sought in its callers."""
     routine, node = function.routine, function.routine.node
     frame = _new_frame(m, function, outer)
     if node is None:

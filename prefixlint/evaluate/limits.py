@@ -7,7 +7,7 @@ STEPS_PER_ROOT = 20_000
 """Expressions evaluated for one anchor, with each line of a definition that it pulls in counted as one."""
 
 LAST_STEP = 150_000
-"""Once its budget is spent, an anchor only finishes what it has begun. If that takes this long, it is stopped."""
+"""Once its budget is spent, an anchor only finishes what it has begun. At this step it is stopped."""
 
 STEPS_PER_CALLER = 8_000
 """The share of one caller's argument, so that a costly caller cannot starve the others."""

@@ -1,8 +1,8 @@
 """The state of the evaluation of one anchor: the store, lazy values, forks and the budget.
 
-Nothing is computed until a prompt needs it. An assignment or an argument becomes a Lazy that holds the store as
-it was. So most of the functions that a program calls are never parsed. The price is that a call made only for
-its result does not change the objects of its caller; `calls` runs those that are seen to do so at once.
+Nothing is computed until a prompt needs it. An assignment or an argument becomes a Lazy that holds the store
+as it was. So most of the functions that a program calls are never parsed. The price is that a call made only
+for its result does not change the objects of its caller; `calls` runs those that are seen to do so at once.
 """
 
 from __future__ import annotations
@@ -63,7 +63,7 @@ class Machine:
         self.probing = False
         self.visited: dict[Definition, None] = {}
         self.written: set[Value] = set()
-        """The messages and texts that are in a request already, so that a weaker anchor need not read them."""
+        """The messages and texts that are in a request already, which a weaker anchor need not read."""
         self.flags: dict[Value, Fork] = {}
         """The fork on each variable that is tested, so that two tests of it go the same way."""
         self.expanding: set[Value] = set()

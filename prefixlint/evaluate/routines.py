@@ -21,7 +21,7 @@ _STATEMENT_CALL = re.compile(r"\n[ \t]++(?:await )?+(?!log|print)((?:super\(\))?
 
 class Routine:
     def __init__(self, definition: Definition | None, inline: ir.Function | None = None) -> None:
-        """`inline` is a function inside `definition`, or inside a template. Without it, the definition is one."""
+        """`inline` is a function inside `definition` or a template. Without it, the definition is one."""
         self.definition = definition
         self.inline = inline
         self.text = definition.text if definition else ""
@@ -79,7 +79,7 @@ class Routine:
 
     @cached_property
     def changed(self) -> frozenset[str]:
-        """The variables whose objects it changes, and the fields, as `self.name`, that it changes or assigns."""
+        """The variables whose objects it changes, and the fields (`self.name`) that it changes or sets."""
         return _changed_in(self.code)
 
     @cached_property

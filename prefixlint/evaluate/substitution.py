@@ -1,7 +1,7 @@
 """`re.sub` as a way to fill the slots of a template.
 
-The pattern is the project's and could take for ever, so it is never run. One that looks for braces or a dollar
-sign is taken to match the usual slots, with the slot's name as its group.
+The pattern is the project's and could take for ever, so it is never run. One that looks for braces or a
+dollar sign is taken to match the usual slots, with the slot's name as its group.
 """
 
 from __future__ import annotations

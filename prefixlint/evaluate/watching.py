@@ -65,7 +65,8 @@ class Watch:
             header = node.iterable if isinstance(node, ir.For) else node.test
             is_hot |= self._mark(header, loops)
             loops, inner = (*loops, node), [*node.body, *node.otherwise]
-            is_hot |= any([self._mark(child, loops) for child in inner])  # noqa: C419 (marks all of them)
+            for member in inner:
+                is_hot |= self._mark(member, loops)
         else:
             for child in children(node):
                 is_hot |= self._mark(child, () if kind is ir.Function else loops)
