@@ -9,6 +9,9 @@ from prefixlint.checks.verdict import Mark, Verdict
 from prefixlint.cost.estimate import Pricing
 from prefixlint.model.request import INPUT_RULE, Anchor, Hole, Request
 
+_LIKELY_SHARE = 0.75
+"""A partly seen prompt that shows this share of the minimum is taken to reach it."""
+
 _INPUTS = 16
 """Inputs of one prompt that are looked at."""
 
@@ -18,15 +21,18 @@ def check_input(request: Request, pricing: Pricing) -> Iterator[Verdict]:
     found = list(_early_inputs(request, pricing))
     if not found:
         return
+    # A bare argument may be a setting, so it is named only where nothing is more plainly the input.
+    found = [(behind, hole) for behind, hole in found if hole.confidence != "low"] or found
     behind, hole = found[0]
     least = Stranding(request, behind.piece, pricing, longest=False)
     is_seen_to_reach = not pricing.is_surely_short(behind.stable_after_fix)
-    may_reach = behind.is_partly_seen and behind.stable_after_fix * 2 >= pricing.minimum
+    may_reach = behind.is_partly_seen and behind.stable_after_fix >= _LIKELY_SHARE * pricing.minimum
     is_evident = any(one.confidence != "low" for _, one in found) or (
         is_seen_to_reach and request.anchor >= Anchor.PART
     )
     placed, *trail = marks_for(behind, hole, "differs in each call")
-    others = (Mark("placed", other.piece.site, "and this input too") for other, _ in found[1:])
+    others = [Mark("placed", other.piece.site, "and this input too") for other, _ in found[1:]]
+    trail += [Mark("made", one.made, "differs in each call") for _, one in found[1:]]
     amount = wording.tokens(least.stranded or behind.stranded)
     yield Verdict(
         INPUT_RULE,

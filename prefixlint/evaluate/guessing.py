@@ -46,7 +46,8 @@ def _add_guess(w: Writer, value: Unknown, verdict: Verdict) -> bool:
     hole = w.judge.by_name(value, own, outer, site)
     # Inside a list, an id or a time belongs to a record and not to the request.
     if hole is None or (w.repeated and hole.rule not in ("retrieval-in-prefix", INPUT_RULE)):
-        hole = as_input(value, verdict, own, site, is_list=w.repeated, is_user=w.part == "user")
+        is_list = w.repeated and any(own)
+        hole = as_input(value, verdict, own, site, is_list=is_list, is_user=w.part == "user")
     if hole is not None:
         # The argument that fills a template's slot is as near to the value's origin as is seen.
         made = trail[slot - 1].site if slot else site

@@ -174,6 +174,7 @@ class _AnchorWatch(Watch):
             return
         is_system = name == "system" and isinstance(node.value, ir.Text)
         may_instruct = self._mentions_models and shapes.names_instructions(name)
+        may_instruct &= node.value is not None and not shapes.is_for_people(dotted(node.value))
         if is_system or shapes.names_system_text(name) or shapes.is_first_message_content(target):
             role = "system"
         elif may_instruct and node.value and shapes.is_computed(node.value):

@@ -100,6 +100,10 @@ def _message_role(node: ir.Node) -> tuple[str, ir.Expr | None] | None:
     return (role, content) if role and content is not None else None
 
 
+def is_for_people(name: str) -> bool:
+    return _FOR_PEOPLE.search(snake(name)) is not None
+
+
 def names_an_opening(name: str) -> bool:
     return _OPENING_NAME.search(snake(name)) is not None
 
