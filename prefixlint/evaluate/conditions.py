@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any, TypeVar
 
-from prefixlint.evaluate import expressions, folding, guards, limits, sequences, text
+from prefixlint.evaluate import expressions, folding, guards, sequences, text
 from prefixlint.evaluate.frame import Frame
 from prefixlint.evaluate.machine import Machine
 from prefixlint.evaluate.values import (
@@ -107,13 +106,6 @@ def _flag(frame: Frame, test: ir.Expr) -> Value | None:
         frame.function and test.id in frame.function.routine.changed
     )
     return None if is_changed else value
-
-
-def callers_behind(m: Machine, fork: Fork) -> Choice | None:
-    """The test of a condition, if it is something else for each caller."""
-    test = fork.test if fork.kind == "condition" else None
-    value = m.attempt(limits.CONDITION_EXPRESSIONS, partial(m.force, test)) if test else None
-    return value if isinstance(value, Choice) and value.fork.kind == "caller" else None
 
 
 def truth(m: Machine, value: Value) -> bool | None:

@@ -5,7 +5,7 @@ one of them has the same answer.
 """
 
 from collections.abc import Callable, Mapping
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 from msgspec import Struct
 
@@ -32,8 +32,7 @@ class Result(Struct, Generic[T]):
     unpackable: T | None = None
 
     def value(self) -> T:
-        value: T = self.unpackable if self.packed is None else unpack(self.packed, self.schema)  # type: ignore[assignment]
-        return value
+        return cast(T, self.unpackable if self.packed is None else unpack(self.packed, self.schema))
 
 
 class _Kept(Struct, array_like=True, gc=False):

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from hashlib import sha256
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment
 from markupsafe import Markup
 from msgspec import to_builtins
 
@@ -19,6 +19,7 @@ from prefixlint.report import summary, wording
 from prefixlint.report.bar import TITLE_COLUMNS, bar
 from prefixlint.report.escaping import json_text, visible
 from prefixlint.report.excerpt import excerpt
+from prefixlint.report.pages import environment_for
 from prefixlint.report.pieces import abbreviated, lifetime, size
 from prefixlint.report.totals import charged_losses, total_cost
 from prefixlint.report.trail import in_flow_order
@@ -93,15 +94,7 @@ def _asset(name: str) -> str:
 
 
 def _environment() -> Environment:
-    environment = Environment(
-        loader=FileSystemLoader(_PAGE),
-        autoescape=True,
-        finalize=_printable,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
+    environment = environment_for(_PAGE, _printable)
     environment.filters |= {
         "brief": lambda text: abbreviated(text, TITLE_COLUMNS),
         "count": wording.count,

@@ -2,25 +2,17 @@
 
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
 from prefixlint import __version__
 from prefixlint.model.usage import UsageReport
 from prefixlint.report import usage_charts, usage_figures
 from prefixlint.report.escaping import visible
+from prefixlint.report.pages import environment_for
 
 _PAGE = Path(__file__).with_name("usage_page")
 
 
 def render(report: UsageReport, *, show_text: bool = False) -> str:
-    environment = Environment(
-        loader=FileSystemLoader(_PAGE),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
+    environment = environment_for(_PAGE)
     environment.filters["visible"] = visible
     return environment.get_template("usage.html").render(
         report=report,

@@ -228,9 +228,9 @@ class LogReader:
     def _is_part_of_another(self, kind: str, counts: tuple[int, int, int, int]) -> bool:
         """Whether an event repeats counts: Anthropic's deltas and Claude Code's results are cumulative."""
         if kind == "message_delta" and self._stream is not None:
-            row = list(unpack(self.ledger.by_id[self._stream]))
+            row: list[Any] = list(unpack(self.ledger.by_id[self._stream]))
             for position, count in zip((5, 6, 7, 10), counts, strict=True):
-                row[position] = max(count, row[position])  # type: ignore[call-overload]
+                row[position] = max(count, row[position])
             self.ledger.by_id[self._stream] = pack(row)
         elif kind != "result" or not self._has_messages:
             self._has_messages |= kind == "assistant"

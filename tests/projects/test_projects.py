@@ -45,11 +45,10 @@ def listed(finding):
     return f"{site.path}{cell}:{site.line} {finding.severity} {finding.rule}"
 
 
-@pytest.mark.parametrize("case", list(collected()))
-def test_project(case, tmp_path, monkeypatch):
-    monkeypatch.setenv("PREFIXLINT_DEBUG", "1")
-    write_files(tmp_path, case.files)
-    report = report_on(tmp_path)
+def checked_findings(case, root):
+    """The findings of a case, once its prompts are seen to be the expected ones."""
+    write_files(root, case.files)
+    report = report_on(root)
     assert report.skipped == ()
     if case.prompts is None:
         assert report.prompts, "silence proves nothing where no prompt was found"
@@ -58,4 +57,10 @@ def test_project(case, tmp_path, monkeypatch):
             prompt.startswith(("[system]", "[tools]", "[user]", "[schema]")) for prompt in case.prompts
         )
         assert sorted(drawn(prompt, whole=whole) for prompt in report.prompts) == sorted(case.prompts)
-    assert sorted(map(listed, report.findings)) == sorted(case.findings)
+    return report.findings
+
+
+@pytest.mark.parametrize("case", list(collected()))
+def test_project(case, tmp_path, monkeypatch):
+    monkeypatch.setenv("PREFIXLINT_DEBUG", "1")
+    assert sorted(map(listed, checked_findings(case, tmp_path))) == sorted(case.findings)
