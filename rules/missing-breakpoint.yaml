@@ -1,5 +1,5 @@
 summary: A reusable prefix with no marker, on a provider that caches only with one
-severity: error
+severity: warning
 why: |
   Claude caches nothing unless the request asks for it. A long, stable prefix with no marker is paid for in full on
   every call, where a read would cost a tenth of that or less.

@@ -1,5 +1,5 @@
 summary: Markers only where the content changes, so that writes are paid for and never read
-severity: error
+severity: warning
 why: |
   An entry is stored only at a marker, and is read only by a request that is identical up to that marker. With the
   only marker behind a fresh question, every call pays the write premium and none reads: that costs more than no
