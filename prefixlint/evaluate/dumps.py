@@ -49,7 +49,8 @@ RULE = "unsorted-dump"
 
 # Schemas and models keep their order, lists have no keys, and replayed arguments must not be sorted.
 _ORDER_IS_FIXED = re.compile(
-    r"schema|model_dump|to_dict|as_?dict|_dict$|tools?(?:_|$)|function|param|arg|example|list|content|item|message"
+    r"schema|model_dump|to_dict|as_?dict|_dict$|tools?(?:_|$)|function|param|arg|example|list|content|item"
+    r"|message|(?:^|_)(?:path|resolve|dir|name|text|id|url|query|question|title|description|value|str)$"
 )
 
 

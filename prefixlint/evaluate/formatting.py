@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from msgspec.structs import replace
+
 from prefixlint.evaluate import expressions, folding, merging, objects, operators, sequences, text
 from prefixlint.evaluate.draft import Draft, Edit, rewrite
 from prefixlint.evaluate.frame import Frame
@@ -102,7 +104,8 @@ def braces(m: Machine, template: Value, arguments: Arguments, mapping: Value | N
             for attribute, key in _STEP.findall(found["steps"]):
                 value = _step(m, value, attribute, key, site, frame)
             label = name + found["steps"]
-            yield start, end, (_slot(m, value, site, frame, label, found["conversion"], spec),)
+            slot = _slot(m, value, site, frame, label, found["conversion"], spec)
+            yield start, end, (replace(slot, value=Placed(slot.value, arguments.site)),)
 
     return rewrite(m, template, edits)
 

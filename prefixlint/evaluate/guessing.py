@@ -46,7 +46,7 @@ def _add_guess(w: Writer, value: Unknown, verdict: Verdict) -> bool:
     hole = w.judge.by_name(value, own, outer, site)
     # Inside a list, an id or a time belongs to a record and not to the request.
     if hole is None or (w.repeated and hole.rule not in ("retrieval-in-prefix", INPUT_RULE)):
-        is_list = w.repeated and any(own)
+        is_list = w.repeated and any(own) and w.frame.module is not None
         hole = as_input(value, verdict, own, site, is_list=is_list, is_user=w.part == "user")
     if hole is not None:
         # The argument that fills a template's slot is as near to the value's origin as is seen.

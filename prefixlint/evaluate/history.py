@@ -163,10 +163,11 @@ def dropping_oldest(m: Machine, index: int | None, site: Site, frame: Frame) -> 
         return None
     if _is_compacting(frame):
         return None
-    names = (
+    names = [
         dotted(node) for test in tests for node in walk(test) if isinstance(node, ir.Name | ir.Attribute)
-    )
-    return _hole(site, " ".join(names), frame)
+    ]
+    # The blocks of one message are no history.
+    return None if any(name.endswith("content") for name in names) else _hole(site, " ".join(names), frame)
 
 
 def bounded_queue(site: Site, frame: Frame) -> Hole:

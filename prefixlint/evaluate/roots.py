@@ -45,7 +45,7 @@ def rebuild(world: World, root: Root) -> list[Request]:
         return prompt_files.requests_in(world, root)
     m = Machine(world, root.site)
     watch = _AnchorWatch(m, root)
-    if watch.hot or watch.wants_result:
+    if (watch.hot or watch.wants_result) and not watch.holds_only_notices():
         try:
             functions.run_definition(m, root, Frame(None), watch)
         except RunawayError:
@@ -88,6 +88,21 @@ class _AnchorWatch(Watch):
             return None
         is_tool = definition.name == "description" and "Tool" in definition.qualified_name
         return "tools" if is_tool else shapes.builder_role(definition.name)
+
+    def holds_only_notices(self) -> bool:
+        """Whether `_opens_a_request` can be seen to fail from the syntax, which saves running the function."""
+        if set(self._roles.values()) != {"message"} or self._result_role:
+            return False
+        nodes = [inner for node in self._roles for inner in walk(node)]
+        names = [self._definition.name or "prompt", *self._carriers]
+        names += [dotted(node) for node in nodes if isinstance(node, ir.Name | ir.Attribute)]
+        texts = (str(node.value) for node in nodes if isinstance(node, ir.Constant))
+        return (
+            all(map(shapes.is_opening_message, self._roles))
+            and not any(map(shapes.names_messages, self._carriers))
+            and not any(shapes.names_an_opening(name) for name in names)
+            and not any(map(shapes.is_addressed, texts))
+        )
 
     def _is_message(self, node: ir.Node) -> bool:
         return shapes.is_opening_message(node) or shapes.is_written_user_message(node, self._local_names)
@@ -165,7 +180,7 @@ class _AnchorWatch(Watch):
                 continue
             if shapes.names_system_text(name) or (name == "system" and has_prompt):
                 self._roles[value] = "system"
-            elif shapes.names_instructions(name) and shapes.is_computed(value):
+            elif shapes.takes_instructions(call, name) and shapes.is_computed(value):
                 self._roles[value] = "instructions"
 
     def _note_assignment(self, node: ir.Assign | ir.Augment, target: ir.Expr) -> None:

@@ -100,6 +100,11 @@ def _message_role(node: ir.Node) -> tuple[str, ir.Expr | None] | None:
     return (role, content) if role and content is not None else None
 
 
+def takes_instructions(call: ir.Call, keyword: str) -> bool:
+    """Outside an agent's constructor, one `instruction` is more often the task than the system text."""
+    return names_instructions(keyword) and (keyword != "instruction" or "agent" in dotted(call).lower())
+
+
 def is_for_people(name: str) -> bool:
     return _FOR_PEOPLE.search(snake(name)) is not None
 
