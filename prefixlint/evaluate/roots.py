@@ -90,7 +90,7 @@ class _AnchorWatch(Watch):
         return "tools" if is_tool else shapes.builder_role(definition.name)
 
     def holds_only_notices(self) -> bool:
-        """Whether `_opens_a_request` can be seen to fail from the syntax, which saves running the function."""
+        """Whether the syntax shows that `_opens_a_request` will fail, which saves running the function."""
         if set(self._roles.values()) != {"message"} or self._result_role:
             return False
         nodes = [inner for node in self._roles for inner in walk(node)]
