@@ -83,6 +83,10 @@ def coarsened(value: Volatile, period: Period, site: Site | None = None) -> Vola
     return Volatile(replace(hole, via=(*hole.via, site)) if site else hole, value.form)
 
 
+def without_fraction(value: Volatile) -> Volatile:
+    return value if value.whole is None else coarsened(value, value.whole)
+
+
 def period_of(pattern: str) -> Period:
     """Of a `strftime` format."""
     return next(
@@ -99,8 +103,9 @@ def formatted(m: Machine, value: Volatile, pattern: Value, site: Site) -> Value:
         if period is Period.NEVER:
             return Unknown("the time zone", site, "setting")
         elsewhere = one.site if isinstance(one, Const) and one.site.line != site.line else None
+        kept = value if "%f" in spelt else without_fraction(value)
         return Volatile(
-            coarsened(value, period, elsewhere).hole, "iso" if _ISO_FORMAT.match(spelt) else "text"
+            coarsened(kept, period, elsewhere).hole, "iso" if _ISO_FORMAT.match(spelt) else "text"
         )
 
     return m.each(pattern, apply)
@@ -145,12 +150,13 @@ def _method(m: Machine, value: Volatile, name: str, arguments: Arguments) -> Val
             if unit not in given:
                 break
             period = coarser
-        return coarsened(value, period)
+        return coarsened(value, period) if "microsecond" in given else replace(value, whole=period)
     option = arguments.get(1, "timespec") if name == "isoformat" else first
     spelt = (text.literal(m, option) if option else None) or ""
     if name in ("split", "partition"):
         return Volatile(value.hole, "iso parts") if value.form == "iso" and spelt in ("T", " ", "") else value
-    result = coarsened(value, _UNITS.get(spelt, Period.REQUEST))
+    kept = without_fraction(value) if spelt == "seconds" else value
+    result = coarsened(kept, _UNITS.get(spelt, Period.REQUEST))
     return (
         Volatile(result.hole, "iso" if value.form == "moment" else "text") if name == "isoformat" else result
     )
@@ -180,9 +186,7 @@ def arithmetic(symbol: str, left: Value, right: Value) -> Volatile:
         and isinstance(right, Const)
         and isinstance(right.value, int)
     ):
-        # A quotient with a fraction is nearly always rounded next.
         divisor = right.value
-        return coarsened(
-            value, next((period for seconds, period in _SECONDS if divisor >= seconds), Period.REQUEST)
-        )
+        period = next((period for seconds, period in _SECONDS if divisor >= seconds), Period.REQUEST)
+        return coarsened(value, period) if symbol == "//" else replace(value, whole=period)
     return value

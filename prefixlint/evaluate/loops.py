@@ -24,6 +24,7 @@ from prefixlint.evaluate.sources import new_hole
 from prefixlint.evaluate.syntax import dotted, walk
 from prefixlint.evaluate.values import (
     Branch,
+    Concat,
     Const,
     Entries,
     Fork,
@@ -241,6 +242,10 @@ def _forget_counters(frame: Frame, loop: ir.For | ir.While, *, sending: bool) ->
         value = frame.variables.get(name)
         if isinstance(value, Lazy) and not sending and _counts(loop, name):
             frame.bind(name, Unknown("changed by a loop", loop.site, "loop", name))
+        elif isinstance(value, Const) and value.value == "" and frame.slice and name in frame.slice.tested:
+            # Text that the loop builds is empty on the first pass alone.
+            earlier = Repeat((), source=Unknown("changed by a loop", loop.site, "loop", name))
+            frame.bind(name, Concat((earlier,)))
         elif isinstance(value, Const) and isinstance(value.value, int | float):
             counts = sending and any(
                 isinstance(node, ir.Augment) and dotted(node.target) == name for node in loop.body

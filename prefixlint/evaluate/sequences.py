@@ -243,7 +243,12 @@ def between(items: Items, start: int | None, stop: int | None, site: Site) -> It
 
 def set_item(m: Machine, cell: List, key: Value, value: Value, frame: Frame) -> None:
     index = key.value if isinstance(key, Const) and isinstance(key.value, int) else None
-    m.write(cell, _replaced(contents(m, cell, frame), index, (value,), cell.site))
+    items = contents(m, cell, frame)
+    if index is None and plain(items) and len(items) <= limits.CHOICE_ARMS:
+        arms = [(*items[:position], value, *items[position + 1 :]) for position in range(len(items))]
+        m.write(cell, merging.merge_items(arms, merging.Join(Fork("variant", cell.site, key))))
+    else:
+        m.write(cell, _replaced(items, index, (value,), cell.site))
 
 
 def _replaced(items: Items, index: int | None, new: Items, site: Site) -> Items:

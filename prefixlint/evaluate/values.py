@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Literal
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from prefixlint.model.lifetime import Period
 from prefixlint.model.request import Hole
 from prefixlint.model.site import Site
 
@@ -75,6 +76,8 @@ class Volatile(Value):
     hole: Hole
     form: Literal["opaque", "moment", "iso", "iso parts", "text", "seconds"] = "opaque"
     """How a clock is held, which decides what an attribute, a slice or a division keeps of it."""
+    whole: Period | None = None
+    """How often a clock changes once its fraction of a second, or of a quotient, is dropped."""
 
 
 Origin = Literal[

@@ -34,7 +34,9 @@ from prefixlint.model.lifetime import Period
 @models("math.ceil", function=math.ceil)
 def _number(m: Machine, arguments: Arguments, *, function: Callable[..., object]) -> Value | None:
     value = m.force(arguments.positional[0])
-    return value if isinstance(value, Volatile) else _folded(m, arguments, function)
+    if not isinstance(value, Volatile):
+        return _folded(m, arguments, function)
+    return value if function in (float, abs) else clocks.without_fraction(value)
 
 
 def _folded(m: Machine, arguments: Arguments, function: Callable[..., object]) -> Value | None:
