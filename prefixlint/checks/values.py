@@ -22,6 +22,9 @@ _TRIVIAL_LOSS = 128
 _TRIES = 3
 """Paths on which one placement of one value is judged. Others nearly always repeat them."""
 
+_NEEDS_A_REQUEST = ("an object's address", "the order of an MCP server's tools")
+"""These are so common outside prompts, and so often harmless, that a weak anchor is too little for them."""
+
 _ABOUT_SHARING = ("user-data-in-prefix",)
 """Rules whose value stays the same through a conversation, so that only text shared by all is at stake."""
 
@@ -99,7 +102,7 @@ def _in_opening(behind: Stranding, hole: Hole) -> Severity | None:
     if hole.rule == "unsorted-dump" and hole.guessed and behind.stranded < _TRIVIAL_LOSS:
         # Such a dict's values are as likely to change as its order, so only text behind it is at stake.
         return "warning" if behind.is_too_short and behind.stranded >= _SHORT_TEXT else "note"
-    if hole.what == "an object's address" and behind.request.anchor < Anchor.MESSAGES:
+    if hole.what in _NEEDS_A_REQUEST and behind.request.anchor < Anchor.MESSAGES:
         return "note"
     if hole.rule in _ABOUT_SHARING:
         is_block_known = behind.marks and not behind.pricing.origin

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from prefixlint.evaluate import cache_keys, messages
+from prefixlint.evaluate import cache_keys, limits, messages, sequences, tool_lists
 from prefixlint.evaluate.frameworks import slots
 from prefixlint.evaluate.pieces import Writer
 from prefixlint.evaluate.values import Function, Item, List, Tuple, Value
@@ -31,6 +31,18 @@ def _write_tool_text(w: Writer, value: Value) -> None:
     w.write(value)
 
 
+def _write_tool_list(w: Writer, value: Value) -> None:
+    w.start_message("tools")
+    w.m.within(limits.STEPS_PER_LOOP, lambda: tool_lists.write_tools(w, value))
+
+
+def _write_window(w: Writer, value: Value) -> None:
+    """Of a list that has no message written out in it, only where it starts can be at fault."""
+    items = w.m.within(limits.STEPS_PER_CALLER // 2, lambda: sequences.members(w.m, value, w.frame, w.site))
+    if window := messages.window_in(items):
+        messages.write_history(w, window.made, window)
+
+
 def _write_result(part: Part, w: Writer, value: Value) -> None:
     """A builder may return text, blocks, a message, a list of messages, or a system text and a user text."""
 
@@ -54,6 +66,8 @@ READINGS: dict[str, tuple[Anchor, Callable[[Writer, Value], None]]] = {
     "message": (Anchor.PART, partial(_write_result, "system")),
     "system": (Anchor.PART, partial(_write_result, "system")),
     "tools": (Anchor.PART, _write_tool_text),
+    "tool list": (Anchor.NAME, _write_tool_list),
+    "history": (Anchor.PART, _write_window),
     "key": (Anchor.PART, cache_keys.write_key),
     "instructions": (Anchor.NAME, partial(_write_result, "system")),
     "prompt": (Anchor.NAME, partial(_write_result, "user")),

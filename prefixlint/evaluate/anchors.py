@@ -53,6 +53,12 @@ _SHAPES = [
         ("messages", rf"messages(?<={_QUOTE}messages){_QUOTE}: *\["),
         ("system", rf"system(?<={_QUOTE}system){_QUOTE}: *(?:f{_QUOTE}|.*\s*{_QUOTE}messages{_QUOTE})"),
         ("instructions", rf"instructions(?<={_QUOTE}instructions){_QUOTE}:[^\n]*\s*{_QUOTE}input{_QUOTE}:"),
+        ("llm", rf"llm\w*{shapes.ASKS}\(\s*(?:messages=)?(?!messages[,)]|prompt[,)])[\w\[]"),
+        ("model", rf"model{shapes.ASKS}\(\s*(?:messages=)?(?!messages[,)]|prompt[,)])[\w\[]"),
+        ("provider", rf"provider{shapes.ASKS}\(\s*(?:messages=)?(?!messages[,)])[\w\[]"),
+        ("PROMPT", r"PROMPT\w*\.(?:format|render|(?:safe_)?substitute)\("),
+        ("prompt = f", r"prompt = f\"\"\"[^\"]{400}"),
+        ("system_prompt.append", r"system_prompt\.append\("),
         ("cache_control", rf"cache_control{_QUOTE}\s*:"),
         ("prompt_cache_key", rf"prompt_cache_key(?:{_QUOTE}\]?)?\s*[:=]"),
         ("cache_salt", rf"cache_salt(?:{_QUOTE}\]?)?\s*[:=]"),
@@ -68,20 +74,19 @@ _TOOL_SHAPES = [
     re.compile(rf"required{_QUOTE}\s*:\s*(?:list\(|\[\*|\[\w[^\]]* for )"),
     re.compile(r"def description\("),
 ]
-_SYSTEM_ROLE = re.compile(r"role|system[\"']|System")
-# A function with none of these has the system role only on a tool result or a notice.
-_OF_A_REQUEST = re.compile(
-    r"(?i:prompt|instruct|preamble|persona|initial|messages|msgs|history|human|cache_|sys(?:tem)?_|user[\"'m])"
-    r"|You are|你是"
+_BUILDER = re.compile(
+    r"def (\w*(?:prompt|system_message|instruction|tool|function_|get_definitions|_messages|_history)\w*)\("
 )
-_BUILDER = re.compile(r"def (\w*(?:prompt|system_message|instruction)\w*)\(")
 _GIVES_A_RESULT = re.compile(r"\b(?:return|yield) (?!None|self\.\w+\n)")
 _EDITS_OLD_MESSAGES = re.compile(r"\[\s*\w*:\s*-|len\([\w.]+\)\s*-")
+_TESTS_THE_ROLE = re.compile(r"== [\"']system[\"']")
+_ASSIGNS_CONTENT = re.compile(r"content(?:[\"']\]|(?<=\.content)) \+?= ")
 _EDITS_CONTENT = re.compile(r"content(?:[\"']\]\s*|\s+)=(?!=)|content[\"']\s*:|content=")
 
 
 def definitions_in(world: World, module: Module) -> list[Definition]:
     found = {*_holding_a_shape(world, module), *_editing_old_messages(module)}
+    found.update(_editing_the_system_message(module))
     return sorted(found, key=lambda definition: definition.span.start)
 
 
@@ -90,11 +95,14 @@ def _holding_a_shape(world: World, module: Module) -> Iterator[Definition]:
         definition = module.definition_at(offset)
         # The mask blanks strings and comments, so a match in a docstring or comment has no code next to it.
         is_code = module.mask[max(offset - 6, 0) : offset + 24].strip()
-        if definition is None or definition.kind == "class" or not is_code:
-            continue
-        is_by_role = _SYSTEM_ROLE.match(module.text, offset)
-        is_notice = is_by_role and definition.name and not _OF_A_REQUEST.search(definition.text)
-        if not is_notice:
+        if definition is not None and definition.kind != "class" and is_code:
+            yield definition
+
+
+def _editing_the_system_message(module: Module) -> Iterator[Definition]:
+    for match in _TESTS_THE_ROLE.finditer(module.text):
+        definition = module.definition_at(match.start())
+        if definition and definition.kind == "function" and _ASSIGNS_CONTENT.search(definition.text):
             yield definition
 
 

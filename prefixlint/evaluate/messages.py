@@ -81,7 +81,7 @@ def _write_run(w: Writer, items: Items) -> None:
 
 
 def _write_repeat(w: Writer, loop: Repeat) -> None:
-    window = _window_in((loop,))
+    window = window_in((loop,))
     # Results that are added in the order of their arrival stay in that order once they are history.
     is_opening = all(piece.part in SHARED_PARTS for piece in w.pieces)
     is_shuffled = loop.cause is not None and loop.cause.what != "the order of completion"
@@ -110,12 +110,12 @@ def _site_of(loop: Repeat) -> Site | None:
     return loop.source.site if isinstance(loop.source, Unknown) and loop.source.site.path else None
 
 
-def _window_in(items: Items) -> Hole | None:
+def window_in(items: Items) -> Hole | None:
     for item in items:
         if isinstance(item, Repeat) and item.cause is not None and history.is_window(item.cause):
             return item.cause
         inner = item.arms if isinstance(item, Branch) else (item.items,) if isinstance(item, Repeat) else ()
-        if found := next(filter(None, map(_window_in, inner)), None):
+        if found := next(filter(None, map(window_in, inner)), None):
             return found
     return None
 

@@ -36,6 +36,8 @@ from prefixlint.program.module import Definition
 _OF_MODELS = re.compile(r"[Aa]gent|[Aa]ssistant|[Pp]rompt|llm|LLM|openai|anthropic")
 _SENDS_NOTHING = ("len", "print", "log", "json")
 
+_PARTS_OF_A_PROMPT = ("tools", "tool list", "history")
+
 _SHORTEST_UNNAMED_PROMPT = 200
 """Characters. Less text than this under a weak anchor is more often a label or a question to a person."""
 
@@ -64,6 +66,7 @@ class _AnchorWatch(Watch):
         self._spellings = (*(f".{name}" for name in self._sdks.spellings(module.text)), *self._of_frameworks)
         self._mentions_tools = "tool" in definition.module.text.lower()
         self._mentions_models = _OF_MODELS.search(definition.module.text) is not None
+        self._puts_first = False
         self._roles: dict[ir.Node, str] = {}
         """Why each node is watched."""
         self._pending: list[tuple[str, ir.Node, Value]] = []
@@ -91,7 +94,7 @@ class _AnchorWatch(Watch):
 
     def holds_only_notices(self) -> bool:
         """Whether the syntax shows that `_opens_a_request` will fail, which saves running the function."""
-        if set(self._roles.values()) != {"message"} or self._result_role:
+        if set(self._roles.values()) != {"message"} or self._result_role or self._puts_first:
             return False
         nodes = [inner for node in self._roles for inner in walk(node)]
         names = [self._definition.name or "prompt", *self._carriers]
@@ -142,9 +145,26 @@ class _AnchorWatch(Watch):
         assert isinstance(node, ir.Call)
         is_quiet = last_name(node.function) in MUTATORS or dotted(node).startswith(_SENDS_NOTHING)
         given = (*node.arguments, *(value for _, value in node.keywords))
-        return not is_quiet and any(self._carries(value) for value in given)
+        return not is_quiet and any(self._carries(value) or dotted(value) in self._texts for value in given)
 
     def wants(self, node: ir.Node) -> bool:
+        for edit in shapes.edits_of_the_system_message(node) if isinstance(node, ir.If) else ():
+            self._roles[edit] = "system"
+        if (
+            isinstance(node, ir.Call)
+            and (handed := shapes.handed_messages(node))
+            and not self._carries(handed)
+        ):
+            self._roles.setdefault(handed, "history")
+        if (
+            isinstance(node, ir.Call)
+            and (added := shapes.added_system_text(node))
+            and shapes.is_computed(added)
+        ):
+            self._roles.setdefault(added, "instructions")
+        if shapes.fills_a_prompt(node):
+            self._roles.setdefault(node, "prompt")
+        self._puts_first |= shapes.is_put_first(node)
         for value in shapes.cache_key_values(node):
             self._roles[value] = "key"
         for value in shapes.tool_texts(node) if self._mentions_tools else ():
@@ -194,6 +214,8 @@ class _AnchorWatch(Watch):
             role = "system"
         elif may_instruct and node.value and shapes.is_computed(node.value):
             role = "instructions"
+        elif shapes.is_long_prompt(name, node.value):
+            role = "prompt"
         else:
             return
         self._roles[node] = role
@@ -265,7 +287,7 @@ class _AnchorWatch(Watch):
 
     def _opens_a_request(self, pieces: tuple[Piece, ...]) -> bool:
         """Many programs give tool results and notices the system role. Those come after the history."""
-        if shapes.names_an_opening(self._definition.name or "prompt"):
+        if shapes.names_an_opening(self._definition.name or "prompt") or self._puts_first:
             return True
         names = (piece.text for piece in pieces if piece.kind != "text")
         texts = "".join(piece.text for piece in pieces if piece.kind == "text")
@@ -289,7 +311,7 @@ class _AnchorWatch(Watch):
             has_system = any(piece.part == "system" and piece.kind == "text" for piece in request.pieces)
             is_slight = length < _SHORTEST_UNNAMED_PROMPT and (anchor is Anchor.NAME or not has_system)
             if length or any(piece.hole for piece in request.pieces):
-                self.requests.append(replace(request, is_fragment=is_slight or role == "tools"))
+                self.requests.append(replace(request, is_fragment=is_slight or role in _PARTS_OF_A_PROMPT))
 
 
 def _is_written(m: Machine, value: Value) -> bool:

@@ -20,7 +20,9 @@ _STORES = re.compile(
     r"retriever|vector|knowledge|memor|(?:^|_)(?:rag|kb|docs?|index|collections?|semantic|top_k)(?:_|$)"
 )
 _MAKES_TEXT = re.compile(r"prompt|build|format|config|rewrite|_id$")
-_QUESTION = re.compile(r"quer|question|message|prompt|input|(?:^|_)(?:text|content|msg|task|q)$")
+_QUESTION = re.compile(
+    r"quer|question|message|prompt|input|(?:^|_)(?:text|content|msg|task|q|user|last|latest)$"
+)
 _CHOOSES = re.compile(r"select|choose|pick|filter|relevant|dynamic|retriev|search|rank|tools_for_")
 
 

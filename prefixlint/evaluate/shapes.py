@@ -7,7 +7,7 @@ import re
 from prefixlint.evaluate.cache_keys import KEYWORDS as CACHE_KEYS
 from prefixlint.evaluate.fields import ROLE_CLASS
 from prefixlint.evaluate.history import HISTORY_NAME
-from prefixlint.evaluate.syntax import constant_text, dotted, last_name, snake, walk
+from prefixlint.evaluate.syntax import constant_text, dotted, last_name, snake, statements, walk
 from prefixlint.program import ir
 
 _SYSTEM_TEXT = re.compile(
@@ -30,6 +30,17 @@ _OPENING_NAME = re.compile(
     r"prompt|system|instruct|preamble|persona|initial|(?:build|prepare|get)_(?:messages|context)"
 )
 _TOOL_MAKER = re.compile(r"Tool|(?:^|[._])tool$|FunctionDeclaration")
+ASKS = r"\.a?(?:chat|ask|complete|completion|generate|invoke|stream|call)\w*"
+"""The methods by which a project's own client is usually asked."""
+_OWN_CLIENT = re.compile(rf"(?:llm\w*|model|provider){ASKS}$")
+_TOOL_LIST = re.compile(
+    r"(?:^|_)(?:tool|function)s?_(?:schemas?|definitions|specs|defs|descriptions)$|^get_(?:(?:all_|enabled_)?tools|definitions)$"
+)
+_CUTS_A_HISTORY = re.compile(r"^(?:trim|truncate|prune|limit|window)\w*_(?:messages|history)$")
+_FILLS = ("format", "render", "substitute", "safe_substitute")
+_LONG_PROMPT = 1_000
+"""Characters. An f-string with less is too short to strand anything."""
+_SYSTEM_SECTION = re.compile(r"(?:^|_)(?:skills?|tools?)_prompt$")
 _OPENING_ROLES = ("system", "developer")
 _SCHEMA_TEXTS = frozenset({"description", "enum", "required"})
 _TOOL_KEYWORDS = ("description", "instructions")
@@ -48,11 +59,15 @@ def names_messages(name: str) -> bool:
 
 
 def builder_role(name: str) -> str | None:
-    """What a function of this name builds: the `instructions` that open a request, or a whole `prompt`."""
+    """What a function of this name gives: `instructions`, a whole `prompt`, a `tool list` or a `history`."""
     words = snake(name)
     if _NOT_A_BUILDER.match(words) or _FOR_PEOPLE.search(words):
         return None
-    if _SYSTEM_BUILDER.search(words):
+    if _CUTS_A_HISTORY.search(words):
+        return "history"
+    if _TOOL_LIST.search(words):
+        return "tool list"
+    if _SYSTEM_BUILDER.search(words) or _SYSTEM_SECTION.search(words):
         return "instructions"
     return "prompt" if _PROMPT_BUILDER.search(words) and "_" in words else None
 
@@ -103,6 +118,72 @@ def _message_role(node: ir.Node) -> tuple[str, ir.Expr | None] | None:
 def takes_instructions(call: ir.Call, keyword: str) -> bool:
     """Outside an agent's constructor, one `instruction` is more often the task than the system text."""
     return names_instructions(keyword) and (keyword != "instruction" or "agent" in dotted(call).lower())
+
+
+def fills_a_prompt(node: ir.Node) -> bool:
+    """`SOME_PROMPT.format(...)`."""
+    if not isinstance(node, ir.Call) or not isinstance(node.function, ir.Attribute):
+        return False
+    template = last_name(node.function.value)
+    return node.function.name in _FILLS and "PROMPT" in template
+
+
+def is_long_prompt(name: str, value: ir.Expr | None) -> bool:
+    """`prompt = f"..."`."""
+    parts = value.parts if isinstance(value, ir.Text) and snake(name).endswith("prompt") else ()
+    length = sum(len(str(part.value)) for part in parts if isinstance(part, ir.Constant))
+    return length >= _LONG_PROMPT and any(isinstance(part, ir.Slot) for part in parts)
+
+
+def added_system_text(call: ir.Call) -> ir.Expr | None:
+    """What `system_prompt.append(...)` adds to a system text that is kept as a list."""
+    method = call.function
+    is_added = isinstance(method, ir.Attribute) and method.name == "append" and len(call.arguments) == 1
+    return call.arguments[0] if is_added and names_system_text(dotted(call).removesuffix(".append")) else None
+
+
+def handed_messages(call: ir.Call) -> ir.Expr | None:
+    """The conversation that is given to a client of the project's own, unless it is only passed on."""
+    if not _OWN_CLIENT.search(dotted(call).lower()):
+        return None
+    given = dict(call.keywords).get("messages") or next(iter(call.arguments), None)
+    return (
+        given
+        if given and any(names_messages(last_name(node)) for node in walk(given) if isinstance(node, ir.Expr))
+        else None
+    )
+
+
+def edits_of_the_system_message(node: ir.If) -> list[ir.Stmt]:
+    """The assignments to a message's content under `if message["role"] == "system"`."""
+    tests = [
+        (test, body)
+        for guard, body in node.arms
+        for test in walk(guard)
+        if isinstance(test, ir.Compare) and test.operator == "==" and constant_text(test.right) == "system"
+    ]
+    return [
+        statement
+        for test, body in tests
+        if dotted(test.left).endswith("role")
+        for statement in statements(body)
+        if _assigned(statement) == dotted(test.left).removesuffix("role") + "content"
+    ]
+
+
+def _assigned(statement: ir.Stmt) -> str:
+    if isinstance(statement, ir.Assign):
+        return dotted(statement.targets[0])
+    return dotted(statement.target) if isinstance(statement, ir.Augment) else ""
+
+
+def is_put_first(node: ir.Node) -> bool:
+    is_insert = isinstance(node, ir.Call) and last_name(node.function) == "insert"
+    return (
+        is_insert
+        and isinstance(node, ir.Call)
+        and getattr(next(iter(node.arguments), None), "value", None) == 0
+    )
 
 
 def is_for_people(name: str) -> bool:
