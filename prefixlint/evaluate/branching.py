@@ -43,7 +43,7 @@ def write_fork(
         truth = test and look(partial(conditions.truth, m, test))
         decided = int(not truth) if isinstance(truth, bool) else None
     if decided is not None:
-        write(arms[decided])
+        w.nested(partial(write, arms[decided]))
         return
     number, written = _write_arms(w, fork, arms, write)
     depth = len(w.path)

@@ -119,13 +119,16 @@ class Writer:
 
     def _inside(self, placed: Placed, write: Callable[[], None]) -> None:
         trail, self.trail = self.trail, (placed, *self.trail[: limits.CALL_DEPTH * 2])
+        self.nested(write)
+        self.trail = trail
+
+    def nested(self, write: Callable[[], None]) -> None:
         self._depth += 1
         if self._depth > limits.NESTING:
             self.add("unknown", BEYOND_BUDGET)
         else:
             write()
         self._depth -= 1
-        self.trail = trail
 
     def is_full(self) -> bool:
         self._visited += 1
