@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from prefixlint.checks import wording
 from prefixlint.checks.losses import cost_of, gain_of, marks_for
-from prefixlint.checks.stranding import LONG_TEXT, Stranding, is_input
+from prefixlint.checks.stranding import LONG_TEXT, Stranding, certain, is_input
 from prefixlint.checks.verdict import Mark, Verdict
-from prefixlint.cost.estimate import Pricing
+from prefixlint.cost.estimate import Pricing, tokens_in
 from prefixlint.model.request import INPUT_RULE, Anchor, Hole, Request
 
 _LIKELY_SHARE = 0.75
@@ -23,6 +23,8 @@ def check_input(request: Request, pricing: Pricing) -> Iterator[Verdict]:
         return
     # A bare argument may be a setting, so it is named only where nothing is more plainly the input.
     found = [(behind, hole) for behind, hole in found if hole.confidence != "low"] or found
+    # What stands earlier is often the same for a whole run, so the last input is the surest and is named first.
+    found.reverse()
     behind, hole = found[0]
     least = Stranding(request, behind.piece, pricing, longest=False)
     is_seen_to_reach = not pricing.is_surely_short(behind.stable_after_fix)
@@ -30,13 +32,14 @@ def check_input(request: Request, pricing: Pricing) -> Iterator[Verdict]:
     is_evident = any(one.confidence != "low" for _, one in found) or (
         is_seen_to_reach and request.anchor >= Anchor.PART
     )
+    is_long = least.stranded >= LONG_TEXT // 2
     placed, *trail = marks_for(behind, hole, "differs in each call")
     others = [Mark("placed", other.piece.site, "and this input too") for other, _ in found[1:]]
     trail += [Mark("made", one.made, "differs in each call") for _, one in found[1:]]
     amount = wording.tokens(least.stranded or behind.stranded)
     yield Verdict(
         INPUT_RULE,
-        "warning" if (is_seen_to_reach or may_reach) and is_evident else "note",
+        "warning" if (is_seen_to_reach or may_reach) and is_evident and is_long else "note",
         "medium",
         f"the input of each call comes ahead of {amount} of fixed instructions",
         (placed, *others, *trail),
@@ -55,5 +58,11 @@ def _early_inputs(request: Request, pricing: Pricing) -> Iterator[tuple[Strandin
     inputs = {piece.site: (piece, piece.hole) for piece in request.pieces if piece.hole and is_input(piece)}
     for piece, hole in list(inputs.values())[:_INPUTS]:
         behind = Stranding(request, piece, pricing)
-        if behind.stranded >= LONG_TEXT and not behind.follows_history and not behind.is_past_the_cache:
+        is_later = piece.part == "user" and not behind.is_newest
+        own = [other for other in behind.after if other.message == piece.message or not is_later]
+        if (
+            tokens_in(certain(own)) >= LONG_TEXT
+            and not behind.follows_history
+            and not behind.is_past_the_cache
+        ):
             yield behind, hole

@@ -22,6 +22,12 @@ _TRIVIAL_LOSS = 128
 _TRIES = 3
 """Paths on which one placement of one value is judged. Others nearly always repeat them."""
 
+_NEAR = 4
+"""Steps between where a value is made and where it is sent, up to which a trail is short."""
+
+_ALWAYS_MEANT = ("clock-in-prefix", "retrieval-in-prefix")
+"""Rules whose values are put into a prompt on purpose, and do not stray there."""
+
 _NEEDS_A_REQUEST = ("an object's address", "the order of an MCP server's tools")
 """These are so common outside prompts, and so often harmless, that a weak anchor is too little for them."""
 
@@ -64,14 +70,14 @@ def _judge(request: Request, piece: Piece, hole: Hole, pricing: Pricing) -> Verd
         rule,
         severity,
         confidence,
-        f"{hole.what} {wording.CHANGES[hole.lifetime.cadence]}, {_harm(behind, least, hole)}",
+        f"{hole.what} {_changes(hole)}, {_harm(behind, least, hole)}",
         marks_for(behind, hole),
         cost,
         hole.made,
         _help(piece, hole),
         gain_of(least),
         behind.read_now,
-        hole.guessed,
+        hole.guessed and hole.rule != "unsorted-dump",
     )
 
 
@@ -81,9 +87,39 @@ def _severity(behind: Stranding, hole: Hole) -> Severity | None:
         return None
     is_opening = piece.part in SHARED_PARTS and not behind.is_newest and not behind.follows_history
     level = _in_opening(behind, hole) if is_opening else _in_a_later_message(behind, hole)
-    if level is None or cadence in ("day", "hour"):
+    if level is None or cadence in ("day", "hour") or _is_doubtful(behind, hole):
         return level and "note"
     return "error" if level == "warning" and _surely_misses(behind, hole) else level
+
+
+def _is_doubtful(behind: Stranding, hole: Hole) -> bool:
+    """The kinds of case in which the value is more often harmless, or its fix pointless, than not."""
+    piece, is_weak = behind.piece, behind.request.anchor < Anchor.MESSAGES
+    strands_little = behind.stranded < _TRIVIAL_LOSS and piece.part not in JSON_PARTS
+    is_remote = len({*hole.via, *piece.via}) > _NEAR
+    if hole.rule == "unsorted-dump" and hole.guessed:
+        # Such a dict's values are as likely to change as its order, so only text behind it is at stake.
+        is_first_try = behind.is_too_short and behind.stranded >= _SHORT_TEXT
+        return behind.stranded < LONG_TEXT and not is_first_try
+    if (
+        piece.repeated
+        and hole.rule == "random-in-prefix"
+        and piece.path
+        and hole.made.line != piece.site.line
+    ):
+        return True  # An id for the odd record of a list that lacks one.
+    if is_weak and (hole.what in _NEEDS_A_REQUEST or (hole.what == "a random value" and strands_little)):
+        return True
+    if behind.is_too_short:
+        return is_remote or behind.request.anchor <= Anchor.NAME
+    if strands_little and not changes_each_turn(hole):
+        is_behind_another = any(other.hole and changes_each_turn(other.hole) for other in behind.before)
+        if is_behind_another and hole.rule != "clock-in-prefix":
+            return True
+    # A long or unsure trail that ends with no text behind it has usually left the prompt on the way.
+    is_unsure = hole.confidence != "high" and not hole.guessed and hole.rule != "retrieval-in-prefix"
+    is_bare = behind.stranded < _SHORT_TEXT and piece.part not in JSON_PARTS
+    return is_weak and is_bare and hole.rule not in _ALWAYS_MEANT and (is_remote or is_unsure)
 
 
 def _surely_misses(behind: Stranding, hole: Hole) -> bool:
@@ -99,11 +135,6 @@ def _in_opening(behind: Stranding, hole: Hole) -> Severity | None:
     has_text_behind = behind.stranded >= _SHORT_TEXT or any(
         other.kind in ("fixed", "unknown") for other in behind.after
     )
-    if hole.rule == "unsorted-dump" and hole.guessed and behind.stranded < _TRIVIAL_LOSS:
-        # Such a dict's values are as likely to change as its order, so only text behind it is at stake.
-        return "warning" if behind.is_too_short and behind.stranded >= _SHORT_TEXT else "note"
-    if hole.what in _NEEDS_A_REQUEST and behind.request.anchor < Anchor.MESSAGES:
-        return "note"
     if hole.rule in _ABOUT_SHARING:
         is_block_known = behind.marks and not behind.pricing.origin
         shared = max(behind.stranded, behind.lost) if is_block_known else behind.stranded
@@ -132,6 +163,12 @@ def _in_a_later_message(behind: Stranding, hole: Hole) -> Severity | None:
         # Moving this value alone gains nothing, and the input is reported where moving it would.
         return None
     return "note" if behind.is_too_short and not changes_each_turn(hole) else "warning"
+
+
+def _changes(hole: Hole) -> str:
+    if hole.what == "the order of a directory listing":
+        return "can differ between machines and after any change to the folder"
+    return wording.CHANGES[hole.lifetime.cadence]
 
 
 def _harm(behind: Stranding, least: Stranding, hole: Hole) -> str:

@@ -57,6 +57,8 @@ _ORDER_IS_FIXED = re.compile(
 class Style(Struct, frozen=True):
     site: Site
     frame: Frame
+    label: str = ""
+    """What the source calls the value."""
     is_json: bool = True
     sorts_keys: bool = False
     escapes: bool = True
@@ -82,10 +84,10 @@ def unseen_as_str(m: Machine, value: Unknown, site: Site, frame: Frame) -> Value
     return _from_outside(value, Style(site, frame, is_json=False)) if is_dumped else value
 
 
-def _from_outside(value: Unknown, style: Style) -> Value:
+def _from_outside(value: Unknown, style: Style, label: str = "") -> Value:
     name = snake(value.name)
     is_list = value.annotation == "list" or (name.endswith("s") and value.annotation != "dict")
-    if style.sorts_keys or is_list or _ORDER_IS_FIXED.search(name):
+    if style.sorts_keys or is_list or any(map(_ORDER_IS_FIXED.search, (name, snake(label)))):
         return value
     hole = new_hole(RULE, "the order of the keys", "process", style.site, style.frame, doubtful=True)
     return Unknown(
@@ -102,6 +104,9 @@ def json_style(m: Machine, arguments: Arguments, *, sorts_by_default: bool = Fal
     style = Style(
         arguments.site,
         arguments.frame,
+        expressions.label_of(arguments.node.arguments[0])
+        if arguments.node and arguments.node.arguments
+        else "",
         # An option that is not known may well be on.
         sorts_keys=bool(
             option("sort_keys", sorts_by_default or "sort_keys" in arguments.keywords or arguments.rest)
@@ -172,7 +177,7 @@ def dump(m: Machine, value: Value, style: Style, depth: int) -> Items:
         case Class():
             return (Unknown("a class", style.site, "setting"),)
         case Unknown() if depth == 0 and style.is_json:
-            value = _from_outside(value, style)
+            value = _from_outside(value, style, style.label)
     if value is MISSING:
         return ()
     label = expressions.label_of(source) if source else ""

@@ -25,6 +25,7 @@ from prefixlint.program import ir
 RULE = "sliding-history"
 HISTORY_NAME = re.compile(r"histor|messages|msgs|conversation|turns|dialog|transcript|chat_?log")
 _COMPACTION = re.compile(r"summar|compact|compress|consolidat|condens|archiv|reset|clear")
+_SIDE_CALL = re.compile(r"review|digest|title|judge|classif|analy[sz]|extract|reflect|naming|generate_name")
 _SUMMARISES = re.compile(r"\w*summari[sz]e\w*\(")
 
 _SHORTEST_WINDOW = 3
@@ -104,7 +105,10 @@ def is_fewer_than(count: Linear, number: int) -> bool:
 
 
 def _is_compacting(frame: Frame) -> bool:
-    return any(_COMPACTION.search(routine.name.lower()) for routine in frame.stack)
+    """Or cutting an excerpt for a call of its own, which is not the conversation's next turn."""
+    names = [routine.name.lower() for routine in frame.stack]
+    module = frame.module.name.rpartition(".")[2] if frame.module else ""
+    return any(map(_COMPACTION.search, names)) or any(map(_SIDE_CALL.search, (*names[-2:], module)))
 
 
 def _comparisons(path: Sequence[tuple[Fork, int]]) -> Iterator[ir.Compare]:

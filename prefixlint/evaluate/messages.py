@@ -84,9 +84,9 @@ def _write_repeat(w: Writer, loop: Repeat) -> None:
     window = window_in((loop,))
     # Results that are added in the order of their arrival stay in that order once they are history.
     is_opening = all(piece.part in SHARED_PARTS for piece in w.pieces)
-    is_shuffled = loop.cause is not None and loop.cause.what != "the order of completion"
-    is_reordered = is_shuffled and (is_opening or loop.source is None)
-    is_history = window is not None or loop.grows_here
+    is_arrival = loop.cause is not None and loop.cause.what == "the order of completion"
+    is_reordered = loop.cause is not None and (is_opening or loop.source is None)
+    is_history = window is not None or loop.grows_here or is_arrival
     if not is_history and (is_reordered or w.judge.quick_verdict(loop.source).is_fixed):
         w.part = w.part if w.pieces else "system"
         branching.write_repeat(w, loop, partial(_write_run, w))

@@ -11,6 +11,9 @@ from prefixlint.evaluate.world import World
 from prefixlint.model.request import Anchor, Request
 from prefixlint.program.templates import PromptFile, TemplateError, read_prompt_file
 
+_MOST_PROMPTS = 200
+"""A file that no code loads, with more prompts than this, is a data set."""
+
 
 def requests_in(world: World, path: str) -> list[Request]:
     content = world.project.read_text(path)
@@ -18,6 +21,8 @@ def requests_in(world: World, path: str) -> list[Request]:
         prompts = read_prompt_file(path, content) if content else []
     except TemplateError as error:
         world.project.skip(path, str(error))
+        return []
+    if len(prompts) > _MOST_PROMPTS:
         return []
     return [_request(world, prompt) for prompt in prompts]
 

@@ -36,6 +36,9 @@ from prefixlint.program.module import Definition
 _OF_MODELS = re.compile(r"[Aa]gent|[Aa]ssistant|[Pp]rompt|llm|LLM|openai|anthropic")
 _SENDS_NOTHING = ("len", "print", "log", "json")
 
+_REMINDER = re.compile(r"\s*<system[-_]reminder>")
+"""By custom this tag marks text that goes into a user message."""
+
 _PARTS_OF_A_PROMPT = ("tools", "tool list", "history")
 
 _SHORTEST_UNNAMED_PROMPT = 200
@@ -306,6 +309,8 @@ class _AnchorWatch(Watch):
             anchor = Anchor.PART
             if not self._opens_a_request(pieces):
                 return
+        if role == "system" and pieces and _REMINDER.match(pieces[0].text):
+            return
         for request in splitting.split(w, Request(site, anchor, pieces, may_be_marked=True)):
             length = sum(len(piece.text) for piece in request.pieces if piece.kind == "text")
             has_system = any(piece.part == "system" and piece.kind == "text" for piece in request.pieces)
