@@ -23,7 +23,7 @@ def check_input(request: Request, pricing: Pricing) -> Iterator[Verdict]:
         return
     # A bare argument may be a setting, so it is named only where nothing is more plainly the input.
     found = [(behind, hole) for behind, hole in found if hole.confidence != "low"] or found
-    # What stands earlier is often the same for a whole run, so the last input is the surest and is named first.
+    # What stands earlier is often the same for a whole run, so the last input is named first.
     found.reverse()
     behind, hole = found[0]
     least = Stranding(request, behind.piece, pricing, longest=False)
