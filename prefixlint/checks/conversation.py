@@ -8,7 +8,7 @@ from prefixlint.checks.verdict import Mark, Verdict
 from prefixlint.cost.estimate import Pricing, tokens_in
 from prefixlint.model.reading import newest_message, reading
 from prefixlint.model.report import Severity
-from prefixlint.model.request import Request
+from prefixlint.model.request import Anchor, Request
 
 _MESSAGES = {
     "sliding-history": (
@@ -30,6 +30,9 @@ def check_history(request: Request, pricing: Pricing) -> Iterator[Verdict]:
         if piece.kind != "history" or piece.hole is None:
             continue
         hole, behind = piece.hole, Stranding(request, piece, pricing)
+        if request.anchor is Anchor.MESSAGES and not any(other.part == "system" for other in behind.before):
+            # Such a list is as likely to be a transcript for export or display.
+            continue
         message, label, condition = _MESSAGES[hole.rule]
         is_past_markers = pricing.rules.needs_marker and bool(behind.marks) and behind.is_past_the_cache
         is_uncached = behind.lacks_marker or is_past_markers

@@ -103,11 +103,11 @@ def _is_doubtful(behind: Stranding, hole: Hole) -> bool:
         return behind.stranded < LONG_TEXT and not is_first_try
     if (
         piece.repeated
-        and hole.rule == "random-in-prefix"
+        and hole.rule in ("random-in-prefix", "clock-in-prefix")
         and piece.path
         and hole.made.line != piece.site.line
     ):
-        return True  # An id for the odd record of a list that lacks one.
+        return True  # The id or time of a record in a list, which is data about that record.
     if is_weak and (hole.what in _NEEDS_A_REQUEST or (hole.what == "a random value" and strands_little)):
         return True
     if behind.is_too_short:
@@ -155,7 +155,8 @@ def _in_a_later_message(behind: Stranding, hole: Hole) -> Severity | None:
     """The right place for what changes, unless long fixed text or a history comes behind it."""
     is_rebuilt_ahead = any(other.kind == "history" and not other.grows_here for other in behind.after)
     if is_rebuilt_ahead and not behind.follows_history and not behind.is_newest and changes_each_turn(hole):
-        return "warning"
+        # A summary that stands for the start of a history is made once, under a condition, and then kept.
+        return "note" if behind.piece.path and hole.rule == "random-in-prefix" else "warning"
     if behind.stranded < LONG_TEXT or behind.follows_history:
         return None
     follows_input = any(map(is_input, behind.before))

@@ -120,7 +120,7 @@ def _note_condition(w: Writer, fork: Fork, number: int, matters: bool) -> None:
     verdict = w.m.attempt(limits.CONDITION_EXPRESSIONS, lambda: judge(fork.test)) or OPEN
     if verdict.is_fixed:
         return
-    changing = [hole for hole in verdict.holes if hole.rule in _DRAWN_ANEW]
+    changing = [hole for hole in verdict.holes if hole.rule in _DRAWN_ANEW and "address" not in hole.what]
     if verdict.is_question and fork.kind == "condition":
         changing.append(Hole("", "", LIFETIMES["request"], fork.site))
     if changing and w.part in JSON_PARTS:

@@ -111,7 +111,13 @@ def _flag(frame: Frame, test: ir.Expr) -> Value | None:
 def truth(m: Machine, value: Value) -> bool | None:
     answers = set()
     for option in m.options(value):
-        answers.add(_truth(m, option))
+        if option in m.asked:
+            return None  # Text that is built from its own earlier value.
+        m.asked.add(option)
+        try:
+            answers.add(_truth(m, option))
+        finally:
+            m.asked.discard(option)
         if len(answers) > 1 or None in answers:
             return None
     return answers.pop() if answers else None

@@ -20,6 +20,7 @@ def write_unknown(w: Writer, value: Unknown) -> None:
     is_shared = w.part in SHARED_PARTS
     # A dump that stands among no words is a provider's conversion of a message, and no part of a prompt.
     is_dumped = is_shared and any(placed.among_words for placed in w.trail)
+    is_dumped &= not any("schema" in placed.label.lower() for placed in w.trail)
     is_outside = not verdict.is_fixed or any(
         getattr(one, "origin", "") == "parameter" for one in value.inputs
     )
@@ -48,8 +49,15 @@ def _add_guess(w: Writer, value: Unknown, verdict: Verdict) -> bool:
     if hole is None or (w.repeated and hole.rule not in ("retrieval-in-prefix", INPUT_RULE)):
         is_list = w.repeated and any(own) and w.frame.module is not None
         hole = as_input(value, verdict, own, site, is_list=is_list, is_user=w.part == "user")
+    if hole is not None and hole.rule == INPUT_RULE and w.part == "system" and _is_any_text(own, value):
+        return False
     if hole is not None:
         # The argument that fills a template's slot is as near to the value's origin as is seen.
         made = trail[slot - 1].site if slot else site
         w.add("hole", next(filter(None, own), hole.what), site, replace(hole, made=made))
     return hole is not None
+
+
+def _is_any_text(labels: list[str], value: Unknown) -> bool:
+    """In the system text, a name that only says `text` does not say that it is the input."""
+    return any(name.lower().endswith("text") for name in (*labels, value.name))

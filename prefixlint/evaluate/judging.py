@@ -44,7 +44,7 @@ _QUESTION = re.compile(r"(?:^|_)(?:question|query|utterance|user_(?:input|messag
 _STEERS = re.compile(
     r"(?:^|_)(?:language|lang|locale|style|tone|persona|role|mission|goal|instructions?|rules?|guidelines?|guidance"
     r"|system|name|format|schema|examples?|tools?|toolsets?|skills?|labels|categories|criteria|standards?|mode|type"
-    r"|base|template|prefix|suffix|section|max|min|limit|num|count|agents?|model)(?:_|$)"
+    r"|base|functions|tags|template|prefix|suffix|section|max|min|limit|num|count|agents?|model)(?:_|$)"
 )
 """Names of what steers many calls alike."""
 

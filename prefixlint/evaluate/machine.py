@@ -67,6 +67,8 @@ class Machine:
         self.flags: dict[Value, Fork] = {}
         """The fork on each variable that is tested, so that two tests of it go the same way."""
         self.expanding: set[Value] = set()
+        self.asked: set[Value] = set()
+        """With `expanding`, what is being looked into now. A value can hold itself."""
         self._memo: dict[Hashable, Value] = {}
 
     @property

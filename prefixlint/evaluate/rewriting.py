@@ -85,7 +85,8 @@ def _ends_in_a_jump(block: tuple[ir.Stmt, ...]) -> bool:
 def _changes_content(node: ir.Node) -> bool:
     if isinstance(node, ir.Assign) and isinstance(node.value, ir.DictDisplay):
         is_stub = any(constant_text(key) == "content" for key, _ in node.value.entries)
-        return is_stub and isinstance(node.targets[0], ir.Subscript)
+        target = node.targets[0]
+        return is_stub and isinstance(target, ir.Subscript) and not isinstance(target.index, ir.Constant)
     if isinstance(node, ir.Assign):
         return not isinstance(node.targets[0], ir.Name) and last_name(node.targets[0]) == "content"
     if isinstance(node, ir.DictDisplay):

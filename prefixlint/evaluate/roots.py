@@ -166,7 +166,8 @@ class _AnchorWatch(Watch):
         ):
             self._roles.setdefault(added, "instructions")
         if shapes.fills_a_prompt(node):
-            self._roles.setdefault(node, "prompt")
+            is_system = isinstance(node, ir.Call) and "SYSTEM_PROMPT" in dotted(node)
+            self._roles.setdefault(node, "instructions" if is_system else "prompt")
         self._puts_first |= shapes.is_put_first(node)
         for value in shapes.cache_key_values(node):
             self._roles[value] = "key"

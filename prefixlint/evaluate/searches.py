@@ -19,7 +19,9 @@ _QUERIES = re.compile(r"(?:^|_)(?:a?search|a?query|a?invoke|lookup)(?:_|$)")
 _STORES = re.compile(
     r"retriever|vector|knowledge|memor|(?:^|_)(?:rag|kb|docs?|index|collections?|semantic|top_k)(?:_|$)"
 )
-_MAKES_TEXT = re.compile(r"prompt|build|format|config|rewrite|_id$")
+_MAKES_TEXT = re.compile(
+    r"prompt|build|format|config|rewrite|(?:_id|instance|retriever|client|engine|class|type|store|index)$"
+)
 _QUESTION = re.compile(
     r"quer|question|message|prompt|input|(?:^|_)(?:text|content|msg|task|q|user|last|latest)$"
 )
