@@ -46,9 +46,8 @@ def check_missing(request: Request, pricing: Pricing) -> Iterator[Verdict]:
     reusable = _reusable(pieces)
     tokens = tokens_in(certain(reusable))
     has_opening = any(piece.part in SHARED_PARTS for piece in reusable)
-    has_history = any(piece.kind == "history" for piece in reusable) or any(
-        piece.grows_here for piece in pieces
-    )
+    grows = any(piece.grows_here for piece in pieces)
+    has_history = grows or any(piece.kind == "history" for piece in reusable)
     is_long = tokens * rules.ratio.low >= pricing.minimum
     if not is_long and not (has_history and has_opening):
         return
@@ -65,6 +64,8 @@ def check_missing(request: Request, pricing: Pricing) -> Iterator[Verdict]:
     )
     # A client for many vendors may never be used with the model that is its default.
     is_its_model = not pricing.origin or request.platform == rules.platform
+    # Messages that are passed in may be one short question. With tools, or in a loop, they grow.
+    is_reused = is_long or grows or any(piece.part == "tools" for piece in reusable)
     is_sure = is_long and "needs_marker" not in rules.unconfirmed and rules.platform != "bedrock"
     marks = (
         Mark("sent", request.site, "sent here with no cache breakpoint"),
@@ -74,7 +75,7 @@ def check_missing(request: Request, pricing: Pricing) -> Iterator[Verdict]:
     # The calls of one file are twins, and are mended together.
     yield Verdict(
         "missing-breakpoint",
-        "warning" if is_its_model else "note",
+        "warning" if is_its_model and is_reused else "note",
         "high" if is_sure else "medium",
         message,
         marks,
