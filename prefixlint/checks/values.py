@@ -36,15 +36,18 @@ _ABOUT_SHARING = ("user-data-in-prefix",)
 
 
 def check_values(request: Request, pricing: Pricing) -> Iterator[Verdict]:
-    tries: Counter[tuple[str, Site, Site]] = Counter()
+    tries: Counter[tuple[str | Site, ...]] = Counter()
     holes = [
         (piece, piece.hole)
         for piece in request.pieces
         if piece.kind == "hole" and piece.hole and not is_input(piece)
     ]
+    traced = {piece.site for piece, hole in holes if not hole.guessed}
+    holes = [(piece, hole) for piece, hole in holes if not (hole.guessed and piece.site in traced)]
     # Of the uses of one value, the one that changes most often speaks for it, and of those the first.
     for piece, hole in sorted(holes, key=lambda pair: -CADENCES.index(pair[1].lifetime.cadence)):
-        key = (hole.rule, hole.made, piece.site)
+        # However many conditions choose the tools, the fix is one.
+        key = (hole.rule, hole.made, piece.site) if hole.rule != "changing-tools" else (hole.rule,)
         tries[key] += 1
         if tries[key] <= _TRIES and (verdict := _judge(request, piece, hole, pricing)):
             tries[key] = _TRIES
@@ -104,12 +107,17 @@ def _is_doubtful(behind: Stranding, hole: Hole) -> bool:
     if (
         piece.repeated
         and hole.rule in ("random-in-prefix", "clock-in-prefix")
-        and piece.path
+        and (piece.path or not changes_each_turn(hole))
         and hole.made.line != piece.site.line
     ):
         return True  # The id or time of a record in a list, which is data about that record.
     if is_weak and (hole.what in _NEEDS_A_REQUEST or (hole.what == "a random value" and strands_little)):
         return True
+    if is_weak and hole.guessed and hole.what == "the user's profile":
+        return True  # With no request in sight, it is as often the profile of a tool's only user.
+    has_text = any(other.kind == "text" for other in behind.pieces)
+    if behind.request.anchor <= Anchor.NAME and hole.rule == "unstable-order" and not has_text:
+        return True  # A collection of prompts, and not a prompt.
     if behind.is_too_short:
         return is_remote or behind.request.anchor <= Anchor.NAME
     if strands_little and not changes_each_turn(hole):

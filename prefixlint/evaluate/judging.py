@@ -41,6 +41,7 @@ _LOOKS_UP = re.compile(
     r"(?:^|_)(?:get|load|fetch|find|read|query|search|lookup|select|invoke|run|call|create)"
 )
 _QUESTION = re.compile(r"(?:^|_)(?:question|query|utterance|user_(?:input|message|text))$")
+_SAID = re.compile(r"(?:^|[._])(?:message|msg|text|prompt|question|query)$")
 _STEERS = re.compile(
     r"(?:^|_)(?:language|lang|locale|style|tone|persona|role|mission|goal|instructions?|rules?|guidelines?|guidance"
     r"|system|name|format|schema|examples?|tools?|toolsets?|skills?|labels|categories|criteria|standards?|mode|type"
@@ -153,7 +154,8 @@ class Judge:
             verdict = self._all(value.inputs)
             return replace(verdict, holes=()) if value.name == "len" else _doubted(verdict)
         if value.origin != "derived":
-            is_question = value.origin == "input" or _QUESTION.search(snake(value.name)) is not None
+            is_typed = value.origin == "input" and not value.name
+            is_question = is_typed or _is_named_as_question(value, is_input=value.origin == "input")
             return Verdict((), False, value.origin != "opaque", is_question)
         return self._derived(value)
 
@@ -162,7 +164,8 @@ class Judge:
         base = self.verdict(value.base)
         keys = self._condition(Tuple(value.inputs, value.site))
         if value.arguments is None:
-            return _doubted(base) + keys
+            is_question = base.is_input and _is_named_as_question(value, is_input=True)
+            return _doubted(base) + keys + Verdict(is_question=is_question)
         name = value.name.rpartition(".")[2]
         if value.is_library and self.m.world.sdks.is_pure(value.name):
             given = _doubted(self._all(value.arguments.values()))
@@ -210,6 +213,12 @@ def _is_named_as_setting(value: Unknown) -> bool:
         return False
     is_constant = value.origin != "parameter" and _CONSTANT.search(value.name)
     return bool(is_constant or _SETTINGS.search(value.name.lower()))
+
+
+def _is_named_as_question(value: Unknown, *, is_input: bool) -> bool:
+    """A handler's other arguments, such as a body that it relays, mostly repeat through a conversation."""
+    name = snake(value.name)
+    return bool(_QUESTION.search(name) or (is_input and _SAID.search(name)))
 
 
 def _doubted(verdict: Verdict) -> Verdict:

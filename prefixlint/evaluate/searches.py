@@ -25,7 +25,10 @@ _MAKES_TEXT = re.compile(
 _QUESTION = re.compile(
     r"quer|question|message|prompt|input|(?:^|_)(?:text|content|msg|task|q|user|last|latest)$"
 )
-_CHOOSES = re.compile(r"select|choose|pick|filter|relevant|dynamic|retriev|search|rank|tools_for_")
+_CHOOSES = re.compile(
+    r"(?:^|_)(?:select|choose|pick|filter|relevant|dynamic|retriev|a?search|(?:re)?rank|tools_for_)"
+)
+_MAKES_ONE_TOOL = re.compile(r"(?:make|create|build)_\w*tool$")
 
 
 def result_of(arguments: Arguments) -> Value | None:
@@ -47,7 +50,11 @@ def _named_as(call: ir.Call) -> tuple[str, str] | None:
         return None
     if "tool" in name:
         is_choice = _CHOOSES.search(name) and not re.search(r"call|result|message|choice|prompt|histor", name)
-        return ("changing-tools", "the choice of tools") if is_choice else None
+        return (
+            ("changing-tools", "the choice of tools")
+            if is_choice and not _MAKES_ONE_TOOL.search(name)
+            else None
+        )
     is_search = _SEARCHES.search(name) or (
         _QUERIES.search(name)
         and _STORES.search(snake(" ".join((dotted(call), *(key or "" for key, _ in call.keywords)))))

@@ -16,6 +16,7 @@ from prefixlint.program.templates.messages import PromptFile, lower_guessed, spl
 from prefixlint.program.templates.prompt_names import (
     addresses_a_model,
     could_be_prompt_file,
+    is_titled_as_a_manual,
     is_web_page,
     path_names_a_prompt,
     role_in_path,
@@ -90,7 +91,8 @@ def _dotprompt(text: str, locate: Locate) -> Messages:
 
 def _plain(lines: Lines) -> Messages:
     role = role_in_path(lines.path)
-    if is_web_page(lines.text) or not (path_names_a_prompt(lines.path) or addresses_a_model(lines.text)):
+    is_named = path_names_a_prompt(lines.path) and not is_titled_as_a_manual(lines.text)
+    if is_web_page(lines.text) or not (is_named or addresses_a_model(lines.text)):
         return ()
     if dialect := guess_dialect(lines.path, ""):
         return split_messages(lower_template(lines.text, dialect, lines.locate), role)

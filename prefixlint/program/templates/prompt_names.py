@@ -45,6 +45,9 @@ _ADDRESSES_A_MODEL = re.compile(
     re.MULTILINE,
 )
 _MARKUP = re.compile(r"<(?:!doctype|html|body|div|table|head)\b|^Subject:", re.IGNORECASE | re.MULTILINE)
+_MANUAL_TITLE = re.compile(
+    r"# [^\n]{0,80}\b(?:Reference|Guide|Documentation|Overview|Tutorial)[ \t]*$", re.MULTILINE
+)
 # A prompt says early whom it addresses. Further down, the same words may be quoted.
 _OPENING_CHARACTERS = 1000
 
@@ -96,6 +99,10 @@ def could_be_prompt_file(path: str) -> bool:
 def addresses_a_model(text: str) -> bool:
     opening = text[:_OPENING_CHARACTERS]
     return bool(_ADDRESSES_A_MODEL.search(opening)) and not _MARKUP.search(opening)
+
+
+def is_titled_as_a_manual(text: str) -> bool:
+    return bool(_MANUAL_TITLE.match(text.lstrip()))
 
 
 def is_web_page(text: str) -> bool:
