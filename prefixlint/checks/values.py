@@ -61,6 +61,8 @@ def _judge(request: Request, piece: Piece, hole: Hole, pricing: Pricing) -> Verd
     if rule == "changing-tools" and piece.part not in JSON_PARTS:
         return None
     behind = Stranding(request, piece, pricing)
+    if rule == "unsorted-dump" and hole.guessed and not _stands_in_text(behind):
+        return None  # A provider's conversion of a whole message, and no part of a prompt.
     severity = _severity(behind, hole)
     if severity is None:
         return None
@@ -82,6 +84,12 @@ def _judge(request: Request, piece: Piece, hole: Hole, pricing: Pricing) -> Verd
         behind.read_now,
         hole.guessed and hole.rule != "unsorted-dump",
     )
+
+
+def _stands_in_text(behind: Stranding) -> bool:
+    place = behind.piece.part, behind.piece.message
+    own = [other for other in behind.pieces if (other.part, other.message) == place]
+    return any(other.kind == "text" and any(map(str.isalpha, other.text)) for other in own)
 
 
 def _severity(behind: Stranding, hole: Hole) -> Severity | None:

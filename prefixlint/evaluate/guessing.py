@@ -18,9 +18,7 @@ if TYPE_CHECKING:
 def write_unknown(w: Writer, value: Unknown) -> None:
     verdict = w.judge.verdict(value)
     is_shared = w.part in SHARED_PARTS
-    # A dump that stands among no words is a provider's conversion of a message, and no part of a prompt.
-    is_dumped = is_shared and any(placed.among_words for placed in w.trail)
-    is_dumped &= not any("schema" in placed.label.lower() for placed in w.trail)
+    is_dumped = is_shared and not any("schema" in placed.label.lower() for placed in w.trail)
     is_outside = not verdict.is_fixed or any(
         getattr(one, "origin", "") == "parameter" for one in value.inputs
     )

@@ -72,7 +72,8 @@ LEFT_ALONE = {
         f"system=POLICY + str(uuid.uuid4()),\n{ASK.replace('[', '[*history, ')}"
     ),
     "an opening that is too short to mark": claude(
-        'system="Be kind.", messages=[*history, {"role": "user", "content": question}],'
+        'tools=[{"name": "track"}], system="Be kind.",\n'
+        'messages=[*history, {"role": "user", "content": question}],'
     ),
     "the text may be empty": claude(f'system=POLICY if question else "",\n{ASK}'),
     "the blocks are shared": claude(
