@@ -111,7 +111,7 @@ def _is_doubtful(behind: Stranding, hole: Hole) -> bool:
     if hole.rule == "unsorted-dump" and hole.guessed:
         # Such a dict's values are as likely to change as its order, so only text behind it is at stake.
         is_first_try = behind.is_too_short and behind.stranded >= _SHORT_TEXT
-        return behind.stranded < LONG_TEXT and not is_first_try
+        return is_remote or (behind.stranded < LONG_TEXT and not is_first_try)
     if (
         piece.repeated
         and hole.rule in ("random-in-prefix", "clock-in-prefix")

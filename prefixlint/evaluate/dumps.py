@@ -266,7 +266,8 @@ def _object(m: Machine, value: Instance | Function, style: Style, depth: int) ->
             return (Unknown("a generated schema", site, "setting"), *docstring)
     elif not style.is_json and value.cls.lookup("__repr__"):
         return (calls.call_method(m, value, "__repr__", Arguments(site, frame)),)
-    elif value.arguments is None:
+    elif value.arguments is None or value.cls.lookup("__get__"):
+        # What is read from a descriptor is not the descriptor.
         return (Unknown("an object whose fields are not seen", site, name=value.name),)
     elif (
         style.is_json

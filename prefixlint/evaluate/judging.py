@@ -201,6 +201,9 @@ def as_input(
     """In a user message, an argument or a list of records is what the call is made to process."""
     if any(_STEERS.search(snake(name)) for name in (*labels, value.name)):
         return None
+    names = (*labels, *_names_behind(value))
+    if not verdict.is_input and any(_SETTINGS.search(name.lower()) for name in names):
+        return None
     if value.origin != "input" and not (is_user and (verdict.is_input or is_list)):
         return None
     confidence: Confidence = "medium" if value.origin == "input" or is_list else "low"

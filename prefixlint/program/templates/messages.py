@@ -1,5 +1,6 @@
 """A prompt that a file holds, and how one template divides into messages."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
@@ -15,6 +16,8 @@ ROLES = ("system", "user", "assistant", "history")
 
 MAX_MESSAGES = 1000
 """In one prompt. More is a transcript, and each message repeats the template's definitions."""
+
+_F_STRING = re.compile(r"""\bf(?:"[^"\n]{0,200}"|'[^'\n]{0,200}')""")
 
 
 class PromptMessage(Struct, frozen=True):
@@ -40,7 +43,8 @@ HISTORY = PromptMessage("history", ())
 def lower_guessed(text: str, locate: Locate) -> Body:
     """For text whose loader is unknown. If the guess does not parse, its plain `{{x}}` slots still count."""
     try:
-        dialect = guess_dialect("", text) or "double-braces"
+        # The braces of an f-string in a code example are no slots.
+        dialect = guess_dialect("", _F_STRING.sub("", text)) or "double-braces"
         return lower_template(text, dialect, locate, keep_trailing_newline=True)
     except TemplateError:
         return lower_template(text, "double-braces", locate)
