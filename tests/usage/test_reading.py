@@ -96,7 +96,8 @@ def skipped(log):
         ('{"prompt_tokens": 99999999999999999999999}', "prompt_tokens is too large for a token count"),
         ('{"prompt_tokens": "12.000"}', "prompt_tokens is 12.000, which may be 12 or 12000"),
         ('{"completion_tokens": 5}', "it has an output count and no input count"),
-        ('{"data":' * 5000 + "1" + "}" * 5000, "broken JSON"),
+        # Deeper than the JSON parser of any supported Python goes.
+        ('{"data":' * 50_000 + "1" + "}" * 50_000, "broken JSON"),
     ],
     ids=lambda value: value[:40],
 )
