@@ -28,7 +28,7 @@ _QUESTION = re.compile(
 _CHOOSES = re.compile(
     r"(?:^|_)(?:select|choose|pick|filter|relevant|dynamic|retriev|a?search|(?:re)?rank|tools_for_)"
 )
-_MAKES_ONE_TOOL = re.compile(r"(?:make|create|build)_\w*tool$")
+_IS_NO_CHOICE = re.compile(r"call|result|message|choice|prompt|histor|(?:make|create|build)_\w*tool$")
 
 
 def result_of(arguments: Arguments) -> Value | None:
@@ -49,12 +49,8 @@ def _named_as(call: ir.Call) -> tuple[str, str] | None:
     if last_name(call.function)[:1].isupper() or not any(_QUESTION.search(words) for words in spelt):
         return None
     if "tool" in name:
-        is_choice = _CHOOSES.search(name) and not re.search(r"call|result|message|choice|prompt|histor", name)
-        return (
-            ("changing-tools", "the choice of tools")
-            if is_choice and not _MAKES_ONE_TOOL.search(name)
-            else None
-        )
+        is_choice = _CHOOSES.search(name) and not _IS_NO_CHOICE.search(name)
+        return ("changing-tools", "the choice of tools") if is_choice else None
     is_search = _SEARCHES.search(name) or (
         _QUERIES.search(name)
         and _STORES.search(snake(" ".join((dotted(call), *(key or "" for key, _ in call.keywords)))))
