@@ -190,7 +190,7 @@ def check_minimum(request: Request, pricing: Pricing) -> Iterator[Verdict]:
     marked = pieces[: pieces.index(marker)]
     tokens = tokens_in(marked)
     is_seen = all(piece.kind in ("text", "breakpoint", "fork") and not piece.repeated for piece in marked)
-    if not is_seen or not pricing.is_surely_short(tokens):
+    if not is_seen or not tokens or not pricing.is_surely_short(tokens):
         return
     if pricing.is_guessed and tokens * rules.ratio.high >= _SMALLEST_MINIMUM:
         return
@@ -206,9 +206,11 @@ def check_minimum(request: Request, pricing: Pricing) -> Iterator[Verdict]:
         "request", own, is_written=False, assumptions=["the same text is priced as if it could be cached"]
     )
     is_sure = not pricing.origin and "minimum" not in rules.unconfirmed
+    # Code that marks a conversation has other callers, or goes on to mark the history too.
+    has_history = any(piece.kind == "history" for piece in pieces)
     yield Verdict(
         "below-minimum",
-        "warning",
+        "note" if has_history and (request.may_be_marked or request.caller) else "warning",
         "high" if is_sure else "medium",
         message,
         marks,

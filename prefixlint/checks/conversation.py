@@ -8,7 +8,10 @@ from prefixlint.checks.verdict import Mark, Verdict
 from prefixlint.cost.estimate import Pricing, tokens_in
 from prefixlint.model.reading import newest_message, reading
 from prefixlint.model.report import Severity
-from prefixlint.model.request import Anchor, Request
+from prefixlint.model.request import SHARED_PARTS, Anchor, Hole, Request
+
+_AN_INSTRUCTION = 20
+"""Tokens."""
 
 _MESSAGES = {
     "sliding-history": (
@@ -44,7 +47,17 @@ def check_history(request: Request, pricing: Pricing) -> Iterator[Verdict]:
             Mark("made", hole.made, label),
             *(Mark("via", site, "the limit is here") for site in hole.via),
         )
-        yield Verdict(hole.rule, "warning", hole.confidence, message, marks, cost, hole.made, hole.advice)
+        severity: Severity = "note" if _is_doubtful(behind, hole) else "warning"
+        yield Verdict(hole.rule, severity, hole.confidence, message, marks, cost, hole.made, hole.advice)
+
+
+def _is_doubtful(behind: Stranding, hole: Hole) -> bool:
+    if hole.confidence == "low":
+        return True  # An ordinary conversation does not reach the limit.
+    has_opening = any(other.part in SHARED_PARTS for other in behind.before)
+    closing = tokens_in(certain(behind.pieces[behind.index :]))
+    # An excerpt with a written instruction behind it, and nothing ahead, is a question about the conversation.
+    return not has_opening and closing >= _AN_INSTRUCTION
 
 
 def check_cache_key(request: Request, pricing: Pricing) -> Iterator[Verdict]:

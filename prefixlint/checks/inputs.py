@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from prefixlint.checks import wording
 from prefixlint.checks.losses import cost_of, gain_of, marks_for
-from prefixlint.checks.stranding import LONG_TEXT, Stranding, certain, is_input
+from prefixlint.checks.stranding import LONG_TEXT, TRIVIAL_LOSS, Stranding, certain, is_input
 from prefixlint.checks.verdict import Mark, Verdict
 from prefixlint.cost.estimate import Pricing, tokens_in
 from prefixlint.model.request import INPUT_RULE, Anchor, Hole, Request
 
-_LIKELY_SHARE = 0.75
-"""A partly seen prompt that shows this share of the minimum is taken to reach it."""
+_MOVED_TEXT = 800
+"""Tokens. Less than this behind the input is a reminder that authors put last on purpose."""
 
 _INPUTS = 16
 """Inputs of one prompt that are looked at."""
@@ -27,19 +27,13 @@ def check_input(request: Request, pricing: Pricing) -> Iterator[Verdict]:
     found.reverse()
     behind, hole = found[0]
     least = Stranding(request, behind.piece, pricing, longest=False)
-    is_seen_to_reach = not pricing.is_surely_short(behind.stable_after_fix)
-    may_reach = behind.is_partly_seen and behind.stable_after_fix >= _LIKELY_SHARE * pricing.minimum
-    is_evident = any(one.confidence != "low" for _, one in found) or (
-        is_seen_to_reach and request.anchor >= Anchor.PART
-    )
-    is_long = least.stranded >= LONG_TEXT // 2
     placed, *trail = marks_for(behind, hole, "differs in each call")
     others = [Mark("placed", other.piece.site, "and this input too") for other, _ in found[1:]]
     trail += [Mark("made", one.made, "differs in each call") for _, one in found[1:]]
     amount = wording.tokens(least.stranded or behind.stranded)
     yield Verdict(
         INPUT_RULE,
-        "warning" if (is_seen_to_reach or may_reach) and is_evident and is_long else "note",
+        "warning" if _is_worth_reordering(behind, least, hole) else "note",
         "medium",
         f"the input of each call comes ahead of {amount} of fixed instructions",
         (placed, *others, *trail),
@@ -49,6 +43,22 @@ def check_input(request: Request, pricing: Pricing) -> Iterator[Verdict]:
         start=behind.read_now,
         is_guess=True,
     )
+
+
+def _is_worth_reordering(behind: Stranding, least: Stranding, hole: Hole) -> bool:
+    if behind.pricing.is_surely_short(behind.stable_after_fix) or least.stranded < TRIVIAL_LOSS:
+        return False
+    if any(piece.grows_here for piece in behind.pieces[behind.index :]):
+        return False  # The message is built once, and every later step of the loop reads it from the cache.
+    is_weak = behind.request.anchor < Anchor.MESSAGES
+    if hole.confidence == "low" or is_weak:
+        # With so little evidence, only one unbroken stretch of instructions counts.
+        unbroken = behind.stranded_until(
+            lambda piece: piece.kind in ("unknown", "hole") and not piece.repeated
+        )
+        is_evident = hole.confidence != "low" or behind.request.anchor >= Anchor.PART
+        return is_evident and unbroken >= _MOVED_TEXT
+    return behind.stranded >= _MOVED_TEXT
 
 
 def _early_inputs(request: Request, pricing: Pricing) -> Iterator[tuple[Stranding, Hole]]:

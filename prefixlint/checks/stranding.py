@@ -1,12 +1,19 @@
 """What lies behind a changing value, and how much of it a provider would otherwise read from its cache."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import takewhile
 
 from prefixlint.cost.estimate import Pricing, tokens_in
 from prefixlint.model.lifetime import EACH_TURN
 from prefixlint.model.reading import newest_message, reading
 from prefixlint.model.request import INPUT_RULE, SHARED_PARTS, Anchor, Hole, Piece, Request
+
+SHORT_TEXT = 4
+"""Tokens. Less than this behind a value is punctuation, or a closing tag."""
+
+TRIVIAL_LOSS = 128
+"""Tokens. Behind a prefix that is cached already, less than one step of the cache is not worth a warning."""
 
 LONG_TEXT = 256
 """Tokens. Less than this behind a value in a user message is a closing remark, not instructions."""
@@ -83,6 +90,9 @@ class Stranding:
     @cached_property
     def stranded(self) -> int:
         return tokens_in(certain(self.after))
+
+    def stranded_until(self, ends: Callable[[Piece], bool]) -> int:
+        return tokens_in(certain(list(takewhile(lambda other: not ends(other), self.after))))
 
     @cached_property
     def stable_now(self) -> int:

@@ -82,5 +82,6 @@ def _grows(items: Items) -> bool:
 def _is_whole_history(item: Item) -> bool:
     if not isinstance(item, Repeat) or not isinstance(item.source, Unknown):
         return False
-    is_named = history.HISTORY_NAME.search(snake(item.source.name)) is not None
+    name = item.source.name
+    is_named = history.HISTORY_NAME.search(snake(name)) is not None and not name.endswith(".0")
     return item.source.annotation != "head" and (item.grows_here or is_named)

@@ -12,12 +12,12 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from prefixlint.evaluate import expressions, text
+from prefixlint.evaluate import expressions, limits, text
 from prefixlint.evaluate.frame import Exit, Frame
 from prefixlint.evaluate.machine import Machine
 from prefixlint.evaluate.sources import new_hole
 from prefixlint.evaluate.syntax import dotted, is_inequality, snake, walk
-from prefixlint.evaluate.values import Fork, Items, Lazy, List, Repeat, Unknown
+from prefixlint.evaluate.values import Const, Fork, Items, Lazy, List, Repeat, Unknown
 from prefixlint.model.request import Hole
 from prefixlint.model.site import Site
 from prefixlint.program import ir
@@ -30,6 +30,12 @@ _SUMMARISES = re.compile(r"\w*summari[sz]e\w*\(")
 
 _SHORTEST_WINDOW = 3
 """The last one or two messages are the newest turn, not a history."""
+
+_LONG_WINDOW = 200
+"""Messages. Few conversations fill a window of this size."""
+
+_LARGE_BUDGET = 100_000
+"""Tokens or characters. A limit of this size guards against an overflow, and is seldom reached."""
 
 _SLACK = 2
 """A cut that leaves room for no more than one turn is made on every turn."""
@@ -136,11 +142,26 @@ def happens_every_turn(m: Machine, count: Linear, frame: Frame) -> bool:
     return True
 
 
-def _hole(site: Site, subject: str, frame: Frame) -> Hole:
+def _hole(site: Site, subject: str, frame: Frame, *, fills: bool = True) -> Hole:
+    """`fills` says that an ordinary conversation reaches the limit."""
     is_named = HISTORY_NAME.search(snake(subject)) is not None
-    return new_hole(
+    hole = new_hole(
         RULE, "the start of the history", "request", site, Frame(frame.module), doubtful=not is_named
     )
+    return hole if fills else replace(hole, confidence="low")
+
+
+def _is_modest_budget(m: Machine, test: ir.Compare, frame: Frame) -> bool:
+    """Whether the program sets the limit itself. One that it works out is mostly the model's whole context."""
+    limit = expressions.delay(m, frame, test.right if test.operator in (">", ">=") else test.left)
+    options = m.attempt(limits.CONDITION_EXPRESSIONS, lambda: list(m.options(limit))) or []
+    numbers = [one.value for one in options if isinstance(one, Const) and isinstance(one.value, int | float)]
+    is_argument = any(isinstance(one, Unknown) and one.origin == "parameter" for one in options)
+    return any(0 < number < _LARGE_BUDGET for number in numbers) if numbers else is_argument
+
+
+def _counts_messages(test: ir.Compare) -> bool:
+    return any(isinstance(side, ir.Call) and dotted(side) == "len" for side in (test.left, test.right))
 
 
 def window(m: Machine, index: ir.Slice, expr: ir.Subscript, frame: Frame) -> Hole | None:
@@ -148,7 +169,10 @@ def window(m: Machine, index: ir.Slice, expr: ir.Subscript, frame: Frame) -> Hol
     count = count_from_end(m, index.lower, frame)
     if count is None or is_fewer_than(count, _SHORTEST_WINDOW):
         return None
-    return _hole(expr.site, dotted(expr.value), frame) if happens_every_turn(m, count, frame) else None
+    if not happens_every_turn(m, count, frame):
+        return None
+    fills = set(count) != {_ONE} or is_fewer_than(count, _LONG_WINDOW)
+    return _hole(expr.site, dotted(expr.value), frame, fills=fills)
 
 
 def note_deleted_slice(m: Machine, cell: List, target: ir.Subscript, before: Items, frame: Frame) -> None:
@@ -163,15 +187,17 @@ def note_deleted_slice(m: Machine, cell: List, target: ir.Subscript, before: Ite
 def dropping_oldest(m: Machine, index: int | None, site: Site, frame: Frame) -> Hole | None:
     """For `history.pop(0)` under a test of its size."""
     tests = list(_comparisons(frame.path))
-    if index not in (0, 1) or not any(test.operator in (">", ">=") for test in tests):
-        return None
-    if _is_compacting(frame):
+    sizes = [test for test in tests if test.operator in (">", ">=")]
+    if index not in (0, 1) or not sizes or _is_compacting(frame):
         return None
     names = [
         dotted(node) for test in tests for node in walk(test) if isinstance(node, ir.Name | ir.Attribute)
     ]
-    # The blocks of one message are no history.
-    return None if any(name.endswith("content") for name in names) else _hole(site, " ".join(names), frame)
+    if any(name.endswith("content") for name in names):
+        return None  # The blocks of one message are no history.
+    budgets = [test for test in sizes if not _counts_messages(test)]
+    fills = not budgets or any(_is_modest_budget(m, test, frame) for test in budgets)
+    return _hole(site, " ".join(names), frame, fills=fills)
 
 
 def bounded_queue(site: Site, frame: Frame) -> Hole:
@@ -185,13 +211,12 @@ def slide(items: Items, hole: Hole, kept: int) -> Items:
 
 def effect_of_loop(m: Machine, frame: Frame, loop: Repeat, breaks: Sequence[Exit], site: Site) -> Repeat:
     """A loop that collects from the newest message backwards, until a budget is spent, is a window too."""
-    is_budgeted = any(is_inequality(test) for state in breaks for test in _comparisons(state.path[-1:]))
-    if loop.cause or not loop.backwards or not is_budgeted:
+    tests = [test for state in breaks for test in _comparisons(state.path[-1:]) if is_inequality(test)]
+    if loop.cause or not loop.backwards or not tests or _is_compacting(frame):
         return loop
-    if _is_compacting(frame):
-        return loop
+    fills = any(_counts_messages(test) or _is_modest_budget(m, test, frame) for test in tests)
     keyword = replace(site, end_line=site.line, end_column=site.column + len("for"))
-    return replace(loop, cause=_hole(keyword, "", frame))
+    return replace(loop, cause=_hole(keyword, "", frame, fills=fills))
 
 
 def names_a_summary(source: str) -> bool:

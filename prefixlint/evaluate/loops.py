@@ -92,9 +92,17 @@ def _sorts_its_walk(loop: ir.For) -> bool:
                 dotted(a) for call in calls if dotted(call.function) == "sorted" for a in call.arguments
             }
             is_read = any(isinstance(node, ir.Name) and node.id == files for node in nodes)
-            return f"{folders}.sort" in called and (
-                f"{files}.sort" in called or files in copied or not is_read
-            )
+            sorts_folders = f"{folders}.sort" in called or any(_sorts_in_place(one, folders) for one in nodes)
+            return sorts_folders and (f"{files}.sort" in called or files in copied or not is_read)
+    return False
+
+
+def _sorts_in_place(node: ir.Node, name: str) -> bool:
+    """`name[:] = sorted(...)`."""
+    match node:
+        case ir.Assign(targets=(ir.Subscript(value=ir.Name(id=target), index=ir.Slice()),), value=value):
+            inner = walk(value) if value and target == name else ()
+            return any(isinstance(one, ir.Call) and dotted(one) == "sorted" for one in inner)
     return False
 
 

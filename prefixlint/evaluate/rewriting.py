@@ -65,6 +65,8 @@ def _edits(
     for node in nodes:
         if _changes_content(node):
             yield node, around
+        elif isinstance(node, ir.Assign) and _is_one_position(node.targets[0]):
+            continue
         elif isinstance(node, ir.For | ir.If | ir.Comprehension | ir.Conditional):
             headers = [
                 child
@@ -76,6 +78,10 @@ def _edits(
                 around = (*around, *headers)
         else:
             yield from _edits(tuple(children(node)), around)
+
+
+def _is_one_position(target: ir.Expr) -> bool:
+    return isinstance(target, ir.Subscript) and isinstance(getattr(target.index, "value", None), int)
 
 
 def _ends_in_a_jump(block: tuple[ir.Stmt, ...]) -> bool:

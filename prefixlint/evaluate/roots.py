@@ -72,6 +72,7 @@ class _AnchorWatch(Watch):
         self._puts_first = False
         self._roles: dict[ir.Node, str] = {}
         """Why each node is watched."""
+        self._records: set[ir.Node] = set()
         self._pending: list[tuple[str, ir.Node, Value]] = []
         self._texts: dict[str, tuple[str, ir.Node]] = {}
         """The variables that hold a system text, which are read when the function ends."""
@@ -151,6 +152,9 @@ class _AnchorWatch(Watch):
         return not is_quiet and any(self._carries(value) or dotted(value) in self._texts for value in given)
 
     def wants(self, node: ir.Node) -> bool:
+        if node in self._records:
+            return False
+        self._records.update(shapes.parts_of_a_record(node))
         for edit in shapes.edits_of_the_system_message(node) if isinstance(node, ir.If) else ():
             self._roles[edit] = "system"
         if (
@@ -310,7 +314,8 @@ class _AnchorWatch(Watch):
             anchor = Anchor.PART
             if not self._opens_a_request(pieces):
                 return
-        if role == "system" and pieces and _REMINDER.match(pieces[0].text):
+        opening = next((piece.text for piece in pieces if piece.kind != "fork"), "")
+        if role == "system" and _REMINDER.match(opening):
             return
         for request in splitting.split(w, Request(site, anchor, pieces, may_be_marked=True)):
             length = sum(len(piece.text) for piece in request.pieces if piece.kind == "text")

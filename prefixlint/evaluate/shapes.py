@@ -235,6 +235,15 @@ def keys_of_body(node: ir.DictDisplay) -> set[str | None]:
     return set(fields) if has_system_text or builds_messages else set()
 
 
+def parts_of_a_record(node: ir.Node) -> list[ir.Node]:
+    """What is inside a list that is written out only to be dumped. A request's body is a dict."""
+    match node:
+        case ir.Call(arguments=(ir.Operation() | ir.Display(kind="list") as dumped, *_)):
+            inner = list(walk(dumped)) if dotted(node) == "json.dumps" else []
+            return inner if any(map(is_opening_message, inner)) else []
+    return []
+
+
 def is_computed(expr: ir.Expr) -> bool:
     return any(isinstance(node, ir.Name) for node in walk(expr))
 

@@ -38,10 +38,18 @@ def grouped(occurrences: Sequence[Occurrence], project: Project) -> list[list[Oc
             continue
         key = _key_of_guess(one, project) if verdict.is_guess else (verdict.rule, verdict.cause)
         # One slot that is filled from several places, as by the arms of a helper, is one fault with one fix.
-        key = keys.get(key) or keys.get((verdict.rule, "at", placed)) or key
-        keys[verdict.rule, verdict.cause] = keys[verdict.rule, "at", placed] = key
+        place = (verdict.rule, "at", *_place_of_the_fix(verdict, project))
+        key = keys.get(key) or keys.get(place) or key
+        keys[verdict.rule, verdict.cause] = keys[place] = key
         groups[key].append(one)
     return list(groups.values())
+
+
+def _place_of_the_fix(verdict: Verdict, project: Project) -> tuple[Hashable, ...]:
+    """The cuts that one function makes to a history are one window."""
+    placed = verdict.marks[0].site
+    symbol = project.symbol_at(placed) if verdict.rule == "sliding-history" else ""
+    return (placed.path, symbol) if symbol else (placed,)
 
 
 def _key_of_guess(one: Occurrence, project: Project) -> Hashable:

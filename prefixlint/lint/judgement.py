@@ -16,6 +16,7 @@ from prefixlint.cost.estimate import Pricing
 from prefixlint.evaluate.stated_models import Stated
 from prefixlint.lint.coverage import strongest
 from prefixlint.lint.findings import Occurrence, finding_of, grouped
+from prefixlint.lint.leftovers import with_leftovers_as_notes
 from prefixlint.lint.logs import Logs
 from prefixlint.lint.models import ModelChooser
 from prefixlint.lint.prompts import describe, disjoint_losses
@@ -53,6 +54,7 @@ def judge(
     occurrences += [
         Occurrence(verdict, requests[index], names[index]) for index, verdict in check_duplicates(priced)
     ]
+    occurrences = with_leftovers_as_notes(occurrences, project)
     occurrences = join.amended(occurrences) if join else occurrences
     rules, findings = load_rules(config.extend_rules), []
     verdicts: dict[str, list[tuple[str, Verdict]]] = defaultdict(list)

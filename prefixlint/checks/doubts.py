@@ -1,0 +1,167 @@
+"""The kinds of case in which a changing value is too often harmless, or its fix pointless, for a warning.
+
+A finding of one of these kinds is a note. docs/accuracy.md lists them.
+"""
+
+from collections.abc import Callable
+
+from prefixlint.checks.stranding import LONG_TEXT, SHORT_TEXT, TRIVIAL_LOSS, Stranding, changes_each_turn
+from prefixlint.model.request import JSON_PARTS, Anchor, Hole
+
+_NEAR = 4
+"""Steps between where a value is made and where it is sent, up to which a trail is short."""
+
+_ALWAYS_MEANT = ("clock-in-prefix", "retrieval-in-prefix")
+"""Rules whose values are put into a prompt on purpose, and do not stray there."""
+
+_IDS = ("random-in-prefix", "request-id-in-prefix")
+
+_NEEDS_A_REQUEST = ("an object's address", "the order of an MCP server's tools", "the user's profile")
+"""These are so common outside prompts, and so often harmless, that a weak anchor is too little for them."""
+
+
+def is_doubtful(behind: Stranding, hole: Hole) -> bool:
+    return any(doubt(behind, hole) for doubt in _DOUBTS)
+
+
+def _steps(behind: Stranding, hole: Hole) -> int:
+    return len({*hole.via, *behind.piece.via})
+
+
+def _is_weak(behind: Stranding) -> bool:
+    return behind.request.anchor < Anchor.MESSAGES
+
+
+def _strands_less_than(tokens: int, behind: Stranding) -> bool:
+    return behind.stranded < tokens and behind.piece.part not in JSON_PARTS
+
+
+def _is_in_plain_sight(behind: Stranding, hole: Hole) -> bool:
+    """Made on every path, in the file that sends it."""
+    is_local = hole.made.path == behind.request.site.path and _steps(behind, hole) <= _NEAR // 2
+    return is_local and not behind.piece.path
+
+
+def _dict_of_unknown_order(behind: Stranding, hole: Hole) -> bool:
+    """Such a dict's values are as likely to change as its order, so only text behind it is at stake."""
+    if hole.rule != "unsorted-dump" or not hole.guessed:
+        return False
+    is_first_try = behind.is_too_short and behind.stranded >= SHORT_TEXT
+    is_unsure = _steps(behind, hole) > _NEAR // 2 or behind.piece.repeated
+    return is_unsure or (behind.stranded < LONG_TEXT and not is_first_try)
+
+
+def _field_of_a_record(behind: Stranding, hole: Hole) -> bool:
+    """The id or time of a record in a list is data about that record."""
+    piece = behind.piece
+    is_stored = bool(piece.path) or not changes_each_turn(hole)
+    is_stamp = hole.rule in ("random-in-prefix", "clock-in-prefix")
+    return piece.repeated and is_stamp and is_stored and hole.made.line != piece.site.line
+
+
+def _common_outside_prompts(behind: Stranding, hole: Hole) -> bool:
+    return _is_weak(behind) and hole.what in _NEEDS_A_REQUEST
+
+
+def _order_that_may_not_arrive(behind: Stranding, hole: Hole) -> bool:
+    """An order that is only inferred, or that belongs to one call's data, with little text behind it."""
+    if hole.rule != "unstable-order" or behind.stranded >= TRIVIAL_LOSS:
+        return False
+    return hole.confidence != "high" and _is_weak(behind)
+
+
+def _collection_of_prompts(behind: Stranding, hole: Hole) -> bool:
+    has_text = any(other.kind == "text" for other in behind.pieces)
+    return behind.request.anchor <= Anchor.NAME and hole.rule == "unstable-order" and not has_text
+
+
+def _too_short_to_matter(behind: Stranding, hole: Hole) -> bool:
+    return behind.is_too_short and (_steps(behind, hole) > _NEAR or behind.request.anchor <= Anchor.NAME)
+
+
+def _behind_a_faster_value(behind: Stranding, hole: Hole) -> bool:
+    if changes_each_turn(hole) or hole.rule == "clock-in-prefix":
+        return False
+    is_behind = any(other.hole and changes_each_turn(other.hole) for other in behind.before)
+    return is_behind and _strands_less_than(TRIVIAL_LOSS, behind)
+
+
+def _trail_left_the_prompt(behind: Stranding, hole: Hole) -> bool:
+    """A long or unsure trail that ends with no text behind it has usually left the prompt on the way."""
+    is_unsure = hole.confidence != "high" and not hole.guessed
+    if hole.rule in _ALWAYS_MEANT or not _is_weak(behind) or not _strands_less_than(SHORT_TEXT, behind):
+        return False
+    return is_unsure or _steps(behind, hole) > _NEAR
+
+
+def _passed_through_unread_code(behind: Stranding, hole: Hole) -> bool:
+    """A time or an id that names a file is gone from what is read from that file."""
+    is_unsure = hole.confidence != "high" and not hole.guessed
+    is_stamp = hole.rule in ("clock-in-prefix", *_IDS)
+    return is_stamp and is_unsure and _is_weak(behind) and _strands_less_than(LONG_TEXT, behind)
+
+
+def _closing_id(behind: Stranding, hole: Hole) -> bool:
+    """An id near the end of the system text mostly names the session, and is kept through its turns."""
+    if hole.rule not in _IDS or not _strands_less_than(LONG_TEXT, behind):
+        return False
+    is_counter = hole.rule == "request-id-in-prefix" and _steps(behind, hole) <= 1 and not behind.piece.path
+    return not is_counter and (_is_weak(behind) or not _is_in_plain_sight(behind, hole))
+
+
+def _guess_in_a_short_call(behind: Stranding, hole: Hole) -> bool:
+    """The slots that are not seen could make it long enough to cache, but seldom do."""
+    is_short = behind.pricing.is_surely_short(behind.stable_after_fix) and not behind.is_too_short
+    is_one_call = not _is_weak(behind) and not behind.loses_history
+    return hole.guessed and is_one_call and is_short and _strands_less_than(LONG_TEXT, behind)
+
+
+def _search_with_one_question(behind: Stranding, hole: Hole) -> bool:
+    """With no history, only the fixed text is at stake."""
+    if hole.rule != "retrieval-in-prefix" or behind.piece.part in JSON_PARTS:
+        return False
+    if behind.stranded >= LONG_TEXT:
+        return False
+    if not behind.loses_history or not changes_each_turn(hole):
+        return True
+    # A chat adds results to a system text that is handed in, or long. A short one around them is for one call.
+    extends = next(other.kind for other in behind.pieces if other.kind != "fork") != "text"
+    return behind.assumes_history and not extends and behind.pricing.is_surely_short(behind.stable_now)
+
+
+def _quoted_window(behind: Stranding, hole: Hole) -> bool:
+    """Recent turns that are quoted at the end of a prompt are that call's input."""
+    is_ahead_of_history = any(other.kind == "history" for other in behind.after)
+    return hole.rule == "sliding-history" and behind.stranded < LONG_TEXT and not is_ahead_of_history
+
+
+def _tools_of_no_request(behind: Stranding, hole: Hole) -> bool:
+    """Code that lists tools is as often a search among them, or a loader, as the list that is sent."""
+    return hole.rule == "changing-tools" and _is_weak(behind)
+
+
+def _only_user(behind: Stranding, hole: Hole) -> bool:
+    """A name that is met far from the request is as often that of a tool's only user."""
+    if hole.rule != "user-data-in-prefix":
+        return False
+    shared = max(behind.stranded, behind.lost if behind.marks else 0)
+    return shared < 2 * LONG_TEXT or _steps(behind, hole) > _NEAR
+
+
+_DOUBTS: tuple[Callable[[Stranding, Hole], bool], ...] = (
+    _dict_of_unknown_order,
+    _field_of_a_record,
+    _common_outside_prompts,
+    _order_that_may_not_arrive,
+    _collection_of_prompts,
+    _too_short_to_matter,
+    _behind_a_faster_value,
+    _trail_left_the_prompt,
+    _passed_through_unread_code,
+    _closing_id,
+    _guess_in_a_short_call,
+    _search_with_one_question,
+    _quoted_window,
+    _tools_of_no_request,
+    _only_user,
+)
