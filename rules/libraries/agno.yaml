@@ -49,8 +49,10 @@ objects:
     messages: &messages
       - additional_input
       - {history: true, unless: &windowed [add_history_to_context, add_history_to_messages]}
+      - {history: true, when: &outlasting [{path: num_history_runs, at-least: 50}, {path: num_history_messages, at-least: 100}]}
       - history: true
         when: *windowed
+        unless: *outlasting
         injects:
           rule: sliding-history
           what: the history
