@@ -56,7 +56,7 @@ def _is_doubtful(behind: Stranding, hole: Hole) -> bool:
         return True  # An ordinary conversation does not reach the limit.
     has_opening = any(other.part in SHARED_PARTS for other in behind.before)
     closing = tokens_in(certain(behind.pieces[behind.index :]))
-    # An excerpt with a written instruction behind it, and nothing ahead, is a question about the conversation.
+    # With an instruction behind it and nothing ahead, it is an excerpt that a question is asked about.
     return not has_opening and closing >= _AN_INSTRUCTION
 
 

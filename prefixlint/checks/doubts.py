@@ -124,7 +124,7 @@ def _search_with_one_question(behind: Stranding, hole: Hole) -> bool:
         return False
     if not behind.loses_history or not changes_each_turn(hole):
         return True
-    # A chat adds results to a system text that is handed in, or long. A short one around them is for one call.
+    # A chat adds results to a system text that is handed in, or long. A short one is for one call.
     extends = next(other.kind for other in behind.pieces if other.kind != "fork") != "text"
     return behind.assumes_history and not extends and behind.pricing.is_surely_short(behind.stable_now)
 

@@ -152,7 +152,7 @@ def _hole(site: Site, subject: str, frame: Frame, *, fills: bool = True) -> Hole
 
 
 def _is_modest_budget(m: Machine, test: ir.Compare, frame: Frame) -> bool:
-    """Whether the program sets the limit itself. One that it works out is mostly the model's whole context."""
+    """Whether the limit is written out. One that is worked out is mostly the model's whole context."""
     limit = expressions.delay(m, frame, test.right if test.operator in (">", ">=") else test.left)
     options = m.attempt(limits.CONDITION_EXPRESSIONS, lambda: list(m.options(limit))) or []
     numbers = [one.value for one in options if isinstance(one, Const) and isinstance(one.value, int | float)]

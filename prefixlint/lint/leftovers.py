@@ -1,4 +1,4 @@
-"""Prompts that a function builds and that nothing asks it for. They reach no request, so they cost nothing."""
+"""Prompts that a function builds and that nothing asks it for. They reach no request."""
 
 import re
 from collections.abc import Sequence
