@@ -8,7 +8,7 @@ from prefixlint.checks.verdict import Mark, Verdict
 from prefixlint.cost.estimate import Pricing, tokens_in
 from prefixlint.model.reading import newest_message, reading
 from prefixlint.model.report import Severity
-from prefixlint.model.request import SHARED_PARTS, Anchor, Hole, Request
+from prefixlint.model.request import FEW_TURNS, SHARED_PARTS, Anchor, Hole, Request
 
 _AN_INSTRUCTION = 20
 """Tokens."""
@@ -56,8 +56,10 @@ def _is_doubtful(behind: Stranding, hole: Hole) -> bool:
         return True  # An ordinary conversation does not reach the limit.
     has_opening = any(other.part in SHARED_PARTS for other in behind.before)
     closing = tokens_in(certain(behind.pieces[behind.index :]))
-    # With an instruction behind it and nothing ahead, it is an excerpt that a question is asked about.
-    return not has_opening and closing >= _AN_INSTRUCTION
+    # Two of these signs make it an excerpt that a question is asked about, and not the conversation.
+    is_few = hole.what == FEW_TURNS
+    signs = (not has_opening, closing >= _AN_INSTRUCTION, is_few, is_few and bool(behind.piece.path))
+    return sum(signs) >= 2
 
 
 def check_cache_key(request: Request, pricing: Pricing) -> Iterator[Verdict]:

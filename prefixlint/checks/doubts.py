@@ -8,15 +8,23 @@ from collections.abc import Callable
 from prefixlint.checks.stranding import LONG_TEXT, SHORT_TEXT, TRIVIAL_LOSS, Stranding, changes_each_turn
 from prefixlint.model.request import JSON_PARTS, Anchor, Hole
 
-_NEAR = 4
-"""Steps between where a value is made and where it is sent, up to which a trail is short."""
+_DIRECT, _NEAR = 2, 4
+"""Steps between where a value is made and where it is sent, up to which a trail is direct, and short."""
+
+_MANY_CONDITIONS = 12
+"""Under more than this, a value is mostly on a path that no run takes."""
 
 _ALWAYS_MEANT = ("clock-in-prefix", "retrieval-in-prefix")
 """Rules whose values are put into a prompt on purpose, and do not stray there."""
 
 _IDS = ("random-in-prefix", "request-id-in-prefix")
 
-_NEEDS_A_REQUEST = ("an object's address", "the order of an MCP server's tools", "the user's profile")
+_NEEDS_A_REQUEST = (
+    "an object's address",
+    "a temporary path",
+    "the order of an MCP server's tools",
+    "the user's profile",
+)
 """These are so common outside prompts, and so often harmless, that a weak anchor is too little for them."""
 
 
@@ -32,14 +40,38 @@ def _is_weak(behind: Stranding) -> bool:
     return behind.request.anchor < Anchor.MESSAGES
 
 
+def _is_listing(hole: Hole) -> bool:
+    """Files are listed in order to be loaded, so their order is kept through many steps."""
+    return hole.what == "the order of a directory listing"
+
+
 def _strands_less_than(tokens: int, behind: Stranding) -> bool:
     return behind.stranded < tokens and behind.piece.part not in JSON_PARTS
 
 
 def _is_in_plain_sight(behind: Stranding, hole: Hole) -> bool:
     """Made on every path, in the file that sends it."""
-    is_local = hole.made.path == behind.request.site.path and _steps(behind, hole) <= _NEAR // 2
+    is_local = hole.made.path == behind.request.site.path and _steps(behind, hole) <= _DIRECT
     return is_local and not behind.piece.path
+
+
+def _long_and_conditional_trail(behind: Stranding, hole: Hole) -> bool:
+    """Each step may drop the value, and each condition may never hold."""
+    conditions = len(behind.piece.path)
+    is_long = min(conditions, _steps(behind, hole)) > _NEAR and not _is_listing(hole)
+    return conditions > _MANY_CONDITIONS or is_long
+
+
+def _far_from_a_mere_name(behind: Stranding, hole: Hole) -> bool:
+    """A record of a tool has many fields besides its schema, so there a step is allowed less."""
+    most = 1 if behind.piece.part in JSON_PARTS else _DIRECT
+    return behind.request.anchor <= Anchor.NAME and _steps(behind, hole) > most
+
+
+def _set_from_afar(behind: Stranding, hole: Hole) -> bool:
+    """Such a set mostly holds one call's data, or is put in order on the way."""
+    is_set = hole.rule in ("unstable-order", "unsorted-dump") and not _is_listing(hole)
+    return is_set and _steps(behind, hole) > _DIRECT and bool(behind.piece.path)
 
 
 def _dict_of_unknown_order(behind: Stranding, hole: Hole) -> bool:
@@ -47,7 +79,7 @@ def _dict_of_unknown_order(behind: Stranding, hole: Hole) -> bool:
     if hole.rule != "unsorted-dump" or not hole.guessed:
         return False
     is_first_try = behind.is_too_short and behind.stranded >= SHORT_TEXT
-    is_unsure = _steps(behind, hole) > _NEAR // 2 or behind.piece.repeated
+    is_unsure = _steps(behind, hole) > _DIRECT or behind.piece.repeated
     return is_unsure or (behind.stranded < LONG_TEXT and not is_first_try)
 
 
@@ -76,7 +108,8 @@ def _collection_of_prompts(behind: Stranding, hole: Hole) -> bool:
 
 
 def _too_short_to_matter(behind: Stranding, hole: Hole) -> bool:
-    return behind.is_too_short and (_steps(behind, hole) > _NEAR or behind.request.anchor <= Anchor.NAME)
+    most = _NEAR if changes_each_turn(hole) else 1
+    return behind.is_too_short and (_steps(behind, hole) > most or behind.request.anchor <= Anchor.NAME)
 
 
 def _behind_a_faster_value(behind: Stranding, hole: Hole) -> bool:
@@ -98,7 +131,8 @@ def _passed_through_unread_code(behind: Stranding, hole: Hole) -> bool:
     """A time or an id that names a file is gone from what is read from that file."""
     is_unsure = hole.confidence != "high" and not hole.guessed
     is_stamp = hole.rule in ("clock-in-prefix", *_IDS)
-    return is_stamp and is_unsure and _is_weak(behind) and _strands_less_than(LONG_TEXT, behind)
+    is_remote = _is_weak(behind) or len(behind.piece.path) > _DIRECT
+    return is_stamp and is_unsure and is_remote and _strands_less_than(LONG_TEXT, behind)
 
 
 def _closing_id(behind: Stranding, hole: Hole) -> bool:
@@ -132,12 +166,20 @@ def _search_with_one_question(behind: Stranding, hole: Hole) -> bool:
 def _quoted_window(behind: Stranding, hole: Hole) -> bool:
     """Recent turns that are quoted at the end of a prompt are that call's input."""
     is_ahead_of_history = any(other.kind == "history" for other in behind.after)
-    return hole.rule == "sliding-history" and behind.stranded < LONG_TEXT and not is_ahead_of_history
+    is_last = behind.stranded < LONG_TEXT or behind.piece.part == "user"
+    return hole.rule == "sliding-history" and is_last and not is_ahead_of_history
 
 
 def _tools_of_no_request(behind: Stranding, hole: Hole) -> bool:
     """Code that lists tools is as often a search among them, or a loader, as the list that is sent."""
-    return hole.rule == "changing-tools" and _is_weak(behind)
+    is_choice = hole.rule in ("changing-tools", "retrieval-in-prefix") and behind.piece.part in JSON_PARTS
+    return is_choice and _is_weak(behind)
+
+
+def _remote_condition_on_tools(behind: Stranding, hole: Hole) -> bool:
+    """A condition that is not seen to test the question mostly decides whether there is a request at all."""
+    is_condition = hole.rule == "changing-tools" and behind.piece.text == "a condition"
+    return is_condition and (hole.made != behind.piece.site or len(behind.piece.path) > 1)
 
 
 def _only_user(behind: Stranding, hole: Hole) -> bool:
@@ -145,10 +187,13 @@ def _only_user(behind: Stranding, hole: Hole) -> bool:
     if hole.rule != "user-data-in-prefix":
         return False
     shared = max(behind.stranded, behind.lost if behind.marks else 0)
-    return shared < 2 * LONG_TEXT or _steps(behind, hole) > _NEAR
+    return shared < 2 * LONG_TEXT or _steps(behind, hole) > _DIRECT
 
 
 _DOUBTS: tuple[Callable[[Stranding, Hole], bool], ...] = (
+    _long_and_conditional_trail,
+    _far_from_a_mere_name,
+    _set_from_afar,
     _dict_of_unknown_order,
     _field_of_a_record,
     _common_outside_prompts,
@@ -163,5 +208,6 @@ _DOUBTS: tuple[Callable[[Stranding, Hole], bool], ...] = (
     _search_with_one_question,
     _quoted_window,
     _tools_of_no_request,
+    _remote_condition_on_tools,
     _only_user,
 )

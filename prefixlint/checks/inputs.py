@@ -46,9 +46,10 @@ def check_input(request: Request, pricing: Pricing) -> Iterator[Verdict]:
 
 
 def _is_worth_reordering(behind: Stranding, least: Stranding, hole: Hole) -> bool:
-    if behind.pricing.is_surely_short(behind.stable_after_fix) or least.stranded < TRIVIAL_LOSS:
+    pricing = behind.pricing
+    if behind.stable_after_fix * pricing.rules.ratio.low < pricing.minimum or least.stranded < TRIVIAL_LOSS:
         return False
-    if any(piece.grows_here for piece in behind.pieces[behind.index :]):
+    if any(piece.grows_here for piece in behind.request.pieces):
         return False  # The message is built once, and every later step of the loop reads it from the cache.
     is_weak = behind.request.anchor < Anchor.MESSAGES
     if hole.confidence == "low" or is_weak:
@@ -56,7 +57,8 @@ def _is_worth_reordering(behind: Stranding, least: Stranding, hole: Hole) -> boo
         unbroken = behind.stranded_until(
             lambda piece: piece.kind in ("unknown", "hole") and not piece.repeated
         )
-        is_evident = hole.confidence != "low" or behind.request.anchor >= Anchor.PART
+        is_direct = behind.request.anchor >= Anchor.PART and len(behind.piece.via) <= 1
+        is_evident = hole.confidence != "low" or is_direct
         return is_evident and unbroken >= _MOVED_TEXT
     return behind.stranded >= _MOVED_TEXT
 

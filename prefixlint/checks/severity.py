@@ -71,6 +71,8 @@ def _in_a_later_message(behind: Stranding, least: Stranding, hole: Hole) -> Seve
     if follows_input or (hole.rule == "retrieval-in-prefix" and behind.is_too_short):
         # Moving this value alone gains nothing, and the input is reported where moving it would.
         return None
+    if hole.rule != "clock-in-prefix" and any(other.grows_here for other in behind.pieces[behind.index :]):
+        return "note"  # The message is built once, and every later step of the loop reads it from the cache.
     # The input, which must come somewhere, ends what moving this value would free.
     freed = least.stranded if hole.rule == "clock-in-prefix" else least.stranded_until(is_input)
     reaches_minimum = not behind.pricing.is_surely_short(behind.stable_after_fix)

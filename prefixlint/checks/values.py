@@ -43,6 +43,8 @@ def _judge(request: Request, piece: Piece, hole: Hole, pricing: Pricing) -> Verd
         rule = "changing-tools"
     if rule == "changing-tools" and piece.part not in JSON_PARTS:
         return None
+    if rule == "sliding-history" and any(_is_cut_by(other, hole) for other in request.pieces):
+        return None  # A provider's code picks the system messages out of a history, whose window is reported.
     behind = Stranding(request, piece, pricing)
     if rule == "unsorted-dump" and hole.guessed and not _stands_in_text(behind):
         return None  # A provider's conversion of a whole message, and no part of a prompt.
@@ -67,6 +69,10 @@ def _judge(request: Request, piece: Piece, hole: Hole, pricing: Pricing) -> Verd
         behind.read_now,
         hole.guessed and hole.rule != "unsorted-dump",
     )
+
+
+def _is_cut_by(piece: Piece, window: Hole) -> bool:
+    return piece.kind == "history" and piece.hole is not None and piece.hole.made == window.made
 
 
 def _stands_in_text(behind: Stranding) -> bool:

@@ -13,6 +13,7 @@ from prefixlint.evaluate.values import (
     Dumped,
     Item,
     Items,
+    Lazy,
     List,
     Placed,
     Repeat,
@@ -22,6 +23,7 @@ from prefixlint.evaluate.values import (
     written_at,
 )
 from prefixlint.model.request import Hole
+from prefixlint.program import ir
 
 KEYWORDS = ("prompt_cache_key", "cache_salt")
 
@@ -66,6 +68,9 @@ def _guess_request_id(w: Writer, value: Unknown) -> None:
 
 def _write_dumped(w: Writer, dump: Dumped) -> None:
     """A key made from the whole conversation changes as that grows. One made from its start does not."""
+    match dump.source:
+        case Lazy(expr=ir.Subscript(index=ir.Constant(value=0))):
+            return
     for value in w.m.options(dump.source):
         if isinstance(value, List | Unknown) and _grows(sequences.members(w.m, value, w.frame, w.site)):
             what = "a hash of the whole conversation"

@@ -18,7 +18,7 @@ from prefixlint.evaluate.machine import Machine
 from prefixlint.evaluate.sources import new_hole
 from prefixlint.evaluate.syntax import dotted, is_inequality, snake, walk
 from prefixlint.evaluate.values import Const, Fork, Items, Lazy, List, Repeat, Unknown
-from prefixlint.model.request import Hole
+from prefixlint.model.request import FEW_TURNS, Hole
 from prefixlint.model.site import Site
 from prefixlint.program import ir
 
@@ -30,6 +30,9 @@ _SUMMARISES = re.compile(r"\w*summari[sz]e\w*\(")
 
 _SHORTEST_WINDOW = 3
 """The last one or two messages are the newest turn, not a history."""
+
+_EXCERPT = 8
+"""Messages. Fewer are as often context for another call as the conversation itself."""
 
 _LONG_WINDOW = 200
 """Messages. Few conversations fill a window of this size."""
@@ -172,7 +175,8 @@ def window(m: Machine, index: ir.Slice, expr: ir.Subscript, frame: Frame) -> Hol
     if not happens_every_turn(m, count, frame):
         return None
     fills = set(count) != {_ONE} or is_fewer_than(count, _LONG_WINDOW)
-    return _hole(expr.site, dotted(expr.value), frame, fills=fills)
+    hole = _hole(expr.site, dotted(expr.value), frame, fills=fills)
+    return replace(hole, what=FEW_TURNS) if is_fewer_than(count, _EXCERPT) else hole
 
 
 def note_deleted_slice(m: Machine, cell: List, target: ir.Subscript, before: Items, frame: Frame) -> None:

@@ -206,7 +206,7 @@ def as_input(
         return None
     if value.origin != "input" and not (is_user and (verdict.is_input or is_list)):
         return None
-    confidence: Confidence = "medium" if value.origin == "input" or is_list else "low"
+    confidence: Confidence = "medium" if value.origin == "input" or (is_list and verdict.is_input) else "low"
     return Hole(INPUT_RULE, "the input", LIFETIMES["request"], site, confidence, guessed=True)
 
 

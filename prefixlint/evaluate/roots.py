@@ -39,6 +39,9 @@ _SENDS_NOTHING = ("len", "print", "log", "json")
 _REMINDER = re.compile(r"\s*<system[-_]reminder>")
 """By custom this tag marks text that goes into a user message."""
 
+_GIVES_NAMES = re.compile(r"->[\s\"']*[\w.]+\[str\]")
+"""The names of tools are for permissions and menus. A request holds their schemas."""
+
 _PARTS_OF_A_PROMPT = ("tools", "tool list", "history")
 
 _SHORTEST_UNNAMED_PROMPT = 200
@@ -94,7 +97,9 @@ class _AnchorWatch(Watch):
         if definition.kind != "function":
             return None
         is_tool = definition.name == "description" and "Tool" in definition.qualified_name
-        return "tools" if is_tool else shapes.builder_role(definition.name)
+        role = "tools" if is_tool else shapes.builder_role(definition.name)
+        header = definition.module.text[definition.span.keyword : definition.body_start]
+        return None if role == "tool list" and _GIVES_NAMES.search(header) else role
 
     def holds_only_notices(self) -> bool:
         """Whether the syntax shows that `_opens_a_request` will fail, which saves running the function."""

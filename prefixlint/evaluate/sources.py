@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 
 from prefixlint.catalog.rules import Rule, Source
@@ -30,6 +31,9 @@ _NOT_THE_VALUE = frozenset(
     {"max", "min", "default", "is", "has", "use", "enable", "include", "add", "example"}
 )
 
+_OF_TIME = re.compile(r"(?:time|date|stamp|utc|local|iso|tz|dt|ts|get|current|formatted|\b)_now$")
+"""In any other name that ends so, as in `price_now`, the last word only says when."""
+
 
 class Sources:
     def __init__(self, rules: Mapping[str, Rule]) -> None:
@@ -44,7 +48,8 @@ class Sources:
         words = snake(name).split("_")
         for start in range(len(words)):
             if found := self._names.get("_".join(words[start:])):
-                return None if start and words[start - 1] in _NOT_THE_VALUE else found
+                is_adverb = name.endswith("_now") and not _OF_TIME.search(name)
+                return None if start and (is_adverb or words[start - 1] in _NOT_THE_VALUE) else found
         return None
 
 

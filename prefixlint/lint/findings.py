@@ -46,10 +46,12 @@ def grouped(occurrences: Sequence[Occurrence], project: Project) -> list[list[Oc
 
 
 def _place_of_the_fix(verdict: Verdict, project: Project) -> tuple[Hashable, ...]:
-    """The cuts that one function makes to a history are one window."""
+    """The slots of one line are mended together, and the cuts of one function are one window."""
     placed = verdict.marks[0].site
+    if verdict.rule == "unstable-cache-key" and verdict.help:
+        return (verdict.help,)  # A library draws the key in one place, however many runs are started.
     symbol = project.symbol_at(placed) if verdict.rule == "sliding-history" else ""
-    return (placed.path, symbol) if symbol else (placed,)
+    return (placed.path, symbol) if symbol else (placed.path, placed.cell, placed.line)
 
 
 def _key_of_guess(one: Occurrence, project: Project) -> Hashable:

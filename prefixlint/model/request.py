@@ -29,6 +29,9 @@ SHARED_PARTS = (*JSON_PARTS, "system")
 INPUT_RULE = "input-before-instructions"
 """The rule of a hole that is the very thing which a call is made to process."""
 
+FEW_TURNS = "the start of the last few turns"
+"""What changes in a window that is too small to be taken for the conversation at sight."""
+
 
 class Hole(Struct, frozen=True):
     """A value that changes."""
