@@ -57,8 +57,7 @@ def _is_doubtful(behind: Stranding, hole: Hole) -> bool:
     has_opening = any(other.part in SHARED_PARTS for other in behind.before)
     closing = tokens_in(certain(behind.pieces[behind.index :]))
     # Two of these signs make it an excerpt that a question is asked about, and not the conversation.
-    is_few = hole.what == FEW_TURNS
-    signs = (not has_opening, closing >= _AN_INSTRUCTION, is_few, is_few and bool(behind.piece.path))
+    signs = (not has_opening, closing >= _AN_INSTRUCTION, hole.what == FEW_TURNS)
     return sum(signs) >= 2
 
 

@@ -7,7 +7,8 @@ from prefixlint.checks.losses import cost_of, gain_of, marks_for
 from prefixlint.checks.stranding import LONG_TEXT, TRIVIAL_LOSS, Stranding, certain, is_input
 from prefixlint.checks.verdict import Mark, Verdict
 from prefixlint.cost.estimate import Pricing, tokens_in
-from prefixlint.model.request import INPUT_RULE, Anchor, Hole, Request
+from prefixlint.model.request import INPUT_RULE, Anchor, Hole, Piece, Request
+from prefixlint.model.site import Site
 
 _MOVED_TEXT = 800
 """Tokens. Less than this behind the input is a reminder that authors put last on purpose."""
@@ -67,7 +68,10 @@ def _early_inputs(request: Request, pricing: Pricing) -> Iterator[tuple[Strandin
     """The inputs with long fixed text behind them."""
     if sum(len(piece.text) for piece in request.pieces if piece.kind == "text") < LONG_TEXT:
         return
-    inputs = {piece.site: (piece, piece.hole) for piece in request.pieces if piece.hole and is_input(piece)}
+    inputs: dict[Site, tuple[Piece, Hole]] = {}
+    for piece in filter(is_input, request.pieces):
+        if piece.hole and (piece.hole.confidence != "low" or piece.site not in inputs):
+            inputs[piece.site] = piece, piece.hole
     for piece, hole in list(inputs.values())[:_INPUTS]:
         behind = Stranding(request, piece, pricing)
         is_later = piece.part == "user" and not behind.is_newest
