@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from prefixlint.checks import wording
-from prefixlint.checks.stranding import Stranding, certain, changes_each_turn
+from prefixlint.checks.stranding import Stranding, certain, changes_each_turn, is_unseen
 from prefixlint.checks.verdict import Mark, Verdict
 from prefixlint.cost.estimate import Pricing, tokens_in
 from prefixlint.model.reading import newest_message, reading
@@ -54,7 +54,8 @@ def check_history(request: Request, pricing: Pricing) -> Iterator[Verdict]:
 def _is_doubtful(behind: Stranding, hole: Hole) -> bool:
     if hole.confidence == "low":
         return True  # An ordinary conversation does not reach the limit.
-    has_opening = any(other.part in SHARED_PARTS for other in behind.before)
+    opening = [other for other in behind.before if other.part in SHARED_PARTS]
+    has_opening = any(map(is_unseen, opening)) or tokens_in(opening) >= _AN_INSTRUCTION
     closing = tokens_in(certain(behind.pieces[behind.index :]))
     # Two of these signs make it an excerpt that a question is asked about, and not the conversation.
     signs = (not has_opening, closing >= _AN_INSTRUCTION, hole.what == FEW_TURNS)

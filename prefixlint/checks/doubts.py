@@ -102,12 +102,16 @@ def _order_that_may_not_arrive(behind: Stranding, hole: Hole) -> bool:
     return hole.confidence != "high" and _is_weak(behind)
 
 
-def _collection_of_prompts(behind: Stranding, hole: Hole) -> bool:
+def _no_text_in_sight(behind: Stranding, hole: Hole) -> bool:
+    """Then it is as likely a collection of prompts, or the material for one call."""
     has_text = any(other.kind == "text" for other in behind.pieces)
-    return behind.request.anchor <= Anchor.NAME and hole.rule == "unstable-order" and not has_text
+    strongest = {"unstable-order": Anchor.NAME, "retrieval-in-prefix": Anchor.PART}.get(hole.rule)
+    return strongest is not None and behind.request.anchor <= strongest and not has_text
 
 
 def _too_short_to_matter(behind: Stranding, hole: Hole) -> bool:
+    if hole.what == "the step counter":
+        return behind.is_too_short  # It asks for another answer to the same question.
     most = _NEAR if changes_each_turn(hole) else 1
     return behind.is_too_short and (_steps(behind, hole) > most or behind.request.anchor <= Anchor.NAME)
 
@@ -187,7 +191,8 @@ def _only_user(behind: Stranding, hole: Hole) -> bool:
     if hole.rule != "user-data-in-prefix":
         return False
     shared = max(behind.stranded, behind.lost if behind.marks else 0)
-    return shared < 2 * LONG_TEXT or _steps(behind, hole) > _DIRECT
+    is_far = _steps(behind, hole) > _DIRECT or behind.request.anchor <= Anchor.NAME
+    return shared < 2 * LONG_TEXT or is_far
 
 
 _DOUBTS: tuple[Callable[[Stranding, Hole], bool], ...] = (
@@ -198,7 +203,7 @@ _DOUBTS: tuple[Callable[[Stranding, Hole], bool], ...] = (
     _field_of_a_record,
     _common_outside_prompts,
     _order_that_may_not_arrive,
-    _collection_of_prompts,
+    _no_text_in_sight,
     _too_short_to_matter,
     _behind_a_faster_value,
     _trail_left_the_prompt,

@@ -34,7 +34,7 @@ _SHORTEST_WINDOW = 3
 _EXCERPT = 8
 """Messages. Fewer are as often context for another call as the conversation itself."""
 
-_LONG_WINDOW = 200
+_LONG_WINDOW = 150
 """Messages. Few conversations fill a window of this size."""
 
 _LARGE_BUDGET = 100_000
@@ -167,6 +167,16 @@ def _counts_messages(test: ir.Compare) -> bool:
     return any(isinstance(side, ir.Call) and dotted(side) == "len" for side in (test.left, test.right))
 
 
+def _is_long_by_default(bound: ir.Expr | None, frame: Frame) -> bool:
+    """A limit with such a default is a safety net, and something else usually shortens the history first."""
+    function = frame.function and frame.function.routine.node
+    if function is None or bound is None:
+        return False
+    names = {node.id for node in walk(bound) if isinstance(node, ir.Name)}
+    defaults = (getattr(one.default, "value", None) for one in function.parameters if one.name in names)
+    return any(isinstance(default, int) and default >= _LONG_WINDOW for default in defaults)
+
+
 def window(m: Machine, index: ir.Slice, expr: ir.Subscript, frame: Frame) -> Hole | None:
     """For `history[-n:]`."""
     count = count_from_end(m, index.lower, frame)
@@ -174,7 +184,8 @@ def window(m: Machine, index: ir.Slice, expr: ir.Subscript, frame: Frame) -> Hol
         return None
     if not happens_every_turn(m, count, frame):
         return None
-    fills = set(count) != {_ONE} or is_fewer_than(count, _LONG_WINDOW)
+    is_long = set(count) == {_ONE} and not is_fewer_than(count, _LONG_WINDOW)
+    fills = not is_long and not _is_long_by_default(index.lower, frame)
     hole = _hole(expr.site, dotted(expr.value), frame, fills=fills)
     return replace(hole, what=FEW_TURNS) if is_fewer_than(count, _EXCERPT) else hole
 
