@@ -5,9 +5,9 @@ why: |
   between calls. With the rules first, they are paid for once and then read from the cache.
 advice: put the fixed instructions first and the input last
 limits: |
-  It is a warning only where the reordered prefix would reach the model's minimum, and otherwise a note. Order can
-  change a model's answers, above all with long documents, so check the quality after the move. Many questions
-  about one document are better served with the document first.
+  It is a warning only where the reordered prefix would reach the model's minimum and at least 800 tokens move, and
+  otherwise a note. Order can change a model's answers, above all with long documents, so check the quality after the
+  move. Many questions about one document are better served with the document first.
 bad: |
   from openai import OpenAI
 

@@ -8,7 +8,7 @@ why: |
 advice: sort it before it enters the prompt
 limits: |
   An order that holds for the life of a process is a warning. A length or a membership test takes nothing from
-  the order, and is not reported.
+  the order, and is not reported. A set that arrives from afar, and only under a condition, is a note.
 bad: |
   from openai import OpenAI
 
