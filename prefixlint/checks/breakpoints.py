@@ -206,11 +206,11 @@ def check_minimum(request: Request, pricing: Pricing) -> Iterator[Verdict]:
         "request", own, is_written=False, assumptions=["the same text is priced as if it could be cached"]
     )
     is_sure = not pricing.origin and "minimum" not in rules.unconfirmed
-    # Code that marks a conversation has other callers, or goes on to mark the history too.
+    # A marker in code with other callers is for their prompts, and one in a chat may be joined by more.
     has_history = any(piece.kind == "history" for piece in pieces)
     yield Verdict(
         "below-minimum",
-        "note" if has_history and (request.may_be_marked or request.caller) else "warning",
+        "note" if request.caller or (has_history and request.may_be_marked) else "warning",
         "high" if is_sure else "medium",
         message,
         marks,

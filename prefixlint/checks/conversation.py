@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from prefixlint.checks import wording
-from prefixlint.checks.stranding import Stranding, certain, changes_each_turn, is_unseen
+from prefixlint.checks.stranding import LONG_TEXT, Stranding, certain, changes_each_turn, is_unseen
 from prefixlint.checks.verdict import Mark, Verdict
 from prefixlint.cost.estimate import Pricing, tokens_in
 from prefixlint.model.reading import newest_message, reading
 from prefixlint.model.report import Severity
-from prefixlint.model.request import FEW_TURNS, SHARED_PARTS, Anchor, Hole, Request
+from prefixlint.model.request import FEW_TURNS, SHARED_PARTS, Anchor, Hole, Piece, Request
 
 _AN_INSTRUCTION = 20
 """Tokens."""
@@ -54,12 +54,14 @@ def check_history(request: Request, pricing: Pricing) -> Iterator[Verdict]:
 def _is_doubtful(behind: Stranding, hole: Hole) -> bool:
     if hole.confidence == "low":
         return True  # An ordinary conversation does not reach the limit.
+    if sum(other.kind == "history" and not other.grows_here for other in behind.pieces) > 1:
+        return True  # Other turns are sent beside the window, and may be those that it leaves out.
     opening = [other for other in behind.before if other.part in SHARED_PARTS]
-    has_opening = any(map(is_unseen, opening)) or tokens_in(opening) >= _AN_INSTRUCTION
-    closing = tokens_in(certain(behind.pieces[behind.index :]))
-    # Two of these signs make it an excerpt that a question is asked about, and not the conversation.
-    signs = (not has_opening, closing >= _AN_INSTRUCTION, hole.what == FEW_TURNS)
-    return sum(signs) >= 2
+    has_task = tokens_in(certain(behind.pieces[behind.index :])) >= _AN_INSTRUCTION
+    # With a written task behind them, turns are an excerpt that a question is asked about.
+    if hole.what == FEW_TURNS:
+        return has_task or behind.pricing.is_surely_short(tokens_in(opening))
+    return has_task and not any(map(is_unseen, opening)) and tokens_in(opening) < _AN_INSTRUCTION
 
 
 def check_cache_key(request: Request, pricing: Pricing) -> Iterator[Verdict]:
@@ -83,8 +85,9 @@ def check_cache_key(request: Request, pricing: Pricing) -> Iterator[Verdict]:
                 at_least=not is_seen,
                 assumptions=assumptions,
             )
+        is_sure = hole.confidence == "high" and not piece.path and cost.loss
         severity: Severity = (
-            "error" if hole.confidence == "high" and not piece.path and cost.loss else "warning"
+            "note" if _is_harmless_key(piece, hole, pieces) else "error" if is_sure else "warning"
         )
         marks = (
             Mark("placed", piece.site, "used as the cache key here"),
@@ -94,3 +97,15 @@ def check_cache_key(request: Request, pricing: Pricing) -> Iterator[Verdict]:
         yield Verdict(
             "unstable-cache-key", severity, hole.confidence, message, marks, cost, hole.made, hole.advice
         )
+
+
+def _is_harmless_key(key: Piece, hole: Hole, pieces: list[Piece]) -> bool:
+    is_unsure = bool(key.path) or hole.confidence != "high" or not pieces
+    if hole.rule != "unstable-cache-key" and hole.made.path != key.site.path and is_unsure:
+        return True  # An id from another file is mostly made once for a conversation.
+    turn = newest_message(pieces)
+    if hole.advice:
+        # A run on a question that is written out is a demonstration.
+        return bool(pieces[turn:]) and all(piece.kind == "text" for piece in pieces[turn:])
+    has_opening = any(piece.part in ("system", "history") for piece in pieces)
+    return bool(pieces) and not has_opening and tokens_in(pieces[:turn]) < LONG_TEXT

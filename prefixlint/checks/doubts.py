@@ -49,12 +49,6 @@ def _strands_less_than(tokens: int, behind: Stranding) -> bool:
     return behind.stranded < tokens and behind.piece.part not in JSON_PARTS
 
 
-def _is_in_plain_sight(behind: Stranding, hole: Hole) -> bool:
-    """Made on every path, in the file that sends it."""
-    is_local = hole.made.path == behind.request.site.path and _steps(behind, hole) <= _DIRECT
-    return is_local and not behind.piece.path
-
-
 def _long_and_conditional_trail(behind: Stranding, hole: Hole) -> bool:
     """Each step may drop the value, and each condition may never hold."""
     conditions = len(behind.piece.path)
@@ -71,7 +65,17 @@ def _far_from_a_mere_name(behind: Stranding, hole: Hole) -> bool:
 def _set_from_afar(behind: Stranding, hole: Hole) -> bool:
     """Such a set mostly holds one call's data, or is put in order on the way."""
     is_set = hole.rule in ("unstable-order", "unsorted-dump") and not _is_listing(hole)
-    return is_set and _steps(behind, hole) > _DIRECT and bool(behind.piece.path)
+    conditions = len(behind.piece.path)
+    if behind.request.anchor <= Anchor.NAME and hole.rule == "unstable-order":
+        return conditions > _DIRECT
+    return is_set and conditions > 0 and (_steps(behind, hole) > _DIRECT or conditions > _NEAR)
+
+
+def _optional_remark(behind: Stranding, hole: Hole) -> bool:
+    """A line or two that is sent under a condition, with no prompt in sight, is mostly a notice."""
+    is_alone = not any(other.kind == "unknown" for other in behind.before)
+    is_slight = _is_weak(behind) and is_alone and behind.stable_after_fix < TRIVIAL_LOSS
+    return hole.rule == "clock-in-prefix" and is_slight and bool(behind.piece.path) and not hole.guessed
 
 
 def _dict_of_unknown_order(behind: Stranding, hole: Hole) -> bool:
@@ -143,8 +147,11 @@ def _closing_id(behind: Stranding, hole: Hole) -> bool:
     """An id near the end of the system text mostly names the session, and is kept through its turns."""
     if hole.rule not in _IDS or not _strands_less_than(LONG_TEXT, behind):
         return False
-    is_counter = hole.rule == "request-id-in-prefix" and _steps(behind, hole) <= 1 and not behind.piece.path
-    return not is_counter and (_is_weak(behind) or not _is_in_plain_sight(behind, hole))
+    is_direct = _steps(behind, hole) <= 1 and not behind.piece.path
+    if hole.rule == "request-id-in-prefix" and is_direct and changes_each_turn(hole):
+        return False
+    is_local = hole.made.path == behind.request.site.path and _steps(behind, hole) <= _DIRECT
+    return _is_weak(behind) or not is_local
 
 
 def _guess_in_a_short_call(behind: Stranding, hole: Hole) -> bool:
@@ -168,10 +175,8 @@ def _search_with_one_question(behind: Stranding, hole: Hole) -> bool:
 
 
 def _quoted_window(behind: Stranding, hole: Hole) -> bool:
-    """Recent turns that are quoted at the end of a prompt are that call's input."""
-    is_ahead_of_history = any(other.kind == "history" for other in behind.after)
-    is_last = behind.stranded < LONG_TEXT or behind.piece.part == "user"
-    return hole.rule == "sliding-history" and is_last and not is_ahead_of_history
+    """Recent turns that are quoted in a prompt are that call's input, unless its instructions follow them."""
+    return hole.rule == "sliding-history" and behind.pricing.is_surely_short(behind.stranded)
 
 
 def _tools_of_no_request(behind: Stranding, hole: Hole) -> bool:
@@ -199,6 +204,7 @@ _DOUBTS: tuple[Callable[[Stranding, Hole], bool], ...] = (
     _long_and_conditional_trail,
     _far_from_a_mere_name,
     _set_from_afar,
+    _optional_remark,
     _dict_of_unknown_order,
     _field_of_a_record,
     _common_outside_prompts,

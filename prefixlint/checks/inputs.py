@@ -13,6 +13,9 @@ from prefixlint.model.site import Site
 _MOVED_TEXT = 800
 """Tokens. Less than this behind the input is a reminder that authors put last on purpose."""
 
+_STEPS = 3
+"""What is put into longer texts more often than this on its way is as likely a setting as the input."""
+
 _INPUTS = 16
 """Inputs of one prompt that are looked at."""
 
@@ -52,13 +55,18 @@ def _is_worth_reordering(behind: Stranding, least: Stranding, hole: Hole) -> boo
         return False
     if any(piece.grows_here for piece in behind.request.pieces):
         return False  # The message is built once, and every later step of the loop reads it from the cache.
+    peers = (piece for piece in behind.request.pieces if piece.site == behind.piece.site and is_input(piece))
+    if min(len(set(piece.via)) for piece in peers) > _STEPS:
+        return False
     is_weak = behind.request.anchor < Anchor.MESSAGES
     if hole.confidence == "low" or is_weak:
         # With so little evidence, only one unbroken stretch of instructions counts.
         unbroken = behind.stranded_until(
             lambda piece: piece.kind in ("unknown", "hole") and not piece.repeated
         )
-        is_direct = behind.request.anchor >= Anchor.PART and len(behind.piece.via) <= 1
+        is_direct = (
+            behind.request.anchor >= Anchor.PART and len(behind.piece.via) <= 1 and not behind.piece.path
+        )
         is_evident = hole.confidence != "low" or is_direct
         return is_evident and unbroken >= _MOVED_TEXT
     return behind.stranded >= _MOVED_TEXT

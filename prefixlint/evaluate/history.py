@@ -169,7 +169,7 @@ def _counts_messages(test: ir.Compare) -> bool:
 
 def _is_long_by_default(bound: ir.Expr | None, frame: Frame) -> bool:
     """A limit with such a default is a safety net, and something else usually shortens the history first."""
-    function = frame.function and frame.function.routine.node
+    function = frame.function.routine.node if frame.function else None
     if function is None or bound is None:
         return False
     names = {node.id for node in walk(bound) if isinstance(node, ir.Name)}

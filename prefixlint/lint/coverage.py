@@ -51,6 +51,8 @@ class _Kept:
         self._holders: dict[Hashable, set[int]] = defaultdict(set)
         self._texts: dict[str, list[Piece]] = defaultdict(list)
         self._calls: set[Hashable] = set()
+        self._sent_keys: set[Site] = set()
+        """Where the cache keys are made whose requests are seen."""
         self._cut_short: set[int] = set()
         self._late: set[Hashable] = set()
         """What is seen to come after a history, which is the right place however little else is seen."""
@@ -65,6 +67,8 @@ class _Kept:
                 self._late.add(_key(piece))
             if request.anchor is not Anchor.FILE:
                 self._texts[piece.site.path].append(piece)
+        if request.pieces:
+            self._sent_keys |= _origins_of_key(request)
         if _is_cut_short(request):
             self._cut_short.add(number)
         self.requests.append(request)
@@ -74,6 +78,8 @@ class _Kept:
         if request.anchor is Anchor.CALL:
             return request if self._is_new_call(request) else None
         if request.anchor is Anchor.FILE and _is_loaded(request, self._texts[request.site.path]):
+            return None
+        if not request.pieces and _origins_of_key(request) <= self._sent_keys:
             return None
         holes = {_key(piece) for piece in request.pieces if piece.hole}
         keys = {_key(piece) for piece in _telling(request)} or holes
@@ -101,6 +107,10 @@ class _Kept:
 
     def _stronger(self, key: Hashable, request: Request) -> set[int]:
         return {number for number in self._holders[key] if self.requests[number].anchor > request.anchor}
+
+
+def _origins_of_key(request: Request) -> set[Site]:
+    return {piece.hole.made for piece in request.cache_key if piece.hole}
 
 
 def _is_cut_short(request: Request) -> bool:

@@ -9,6 +9,7 @@ from itertools import takewhile
 
 from msgspec import Struct
 
+from prefixlint.checks.wording import CHANGES
 from prefixlint.errors import UserError
 from prefixlint.fixes.code import Code
 from prefixlint.fixes.edits import Edit, Fix
@@ -138,12 +139,18 @@ def _paths(finding: Finding) -> set[str]:
 def _staying(findings: list[Finding], before: Survey, after: Survey) -> list[Finding]:
     """A clock that has become a date is still a note, and counts as gone."""
     matches = after.against(before.uses_of(before.findings)).matches
-    left = {old for old, new in matches if new.severity != "note" or old.severity == "note"}
+    dates = after.uses_of(list(filter(_is_a_date, after.findings)))
+    left = {old for old, new in matches if new not in dates or old.severity == "note"}
     return [
         finding
         for finding in findings
         if not left.isdisjoint(before.uses_of([finding])) or _is_marked_in_vain(finding, after)
     ]
+
+
+def _is_a_date(finding: Finding) -> bool:
+    """Any other note may be the same fault, which the edit has only made harder to see."""
+    return finding.severity == "note" and CHANGES["day"] in finding.message
 
 
 def _is_marked_in_vain(finding: Finding, after: Survey) -> bool:

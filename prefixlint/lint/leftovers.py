@@ -19,8 +19,10 @@ _UNDECORATED = re.compile(r"\s*(?:@(?:static|class)method\s+)?(?:async\s+)?def\s
 _BUILDER = re.compile(r"(?:prompt|instructions|messages|history)$")
 """A function that is named for what it returns. Any other may be an entry point."""
 
-_SELDOM = re.compile(r"except\b|(?:if|elif|def|async def)\b.*(?<!micro)(?<!micro_)(?:compact|compress)")
-"""The header of a block that runs after a failure, or when the context is full."""
+_SELDOM = re.compile(
+    r"except\b|if\b.*%.*== 0|(?:if|elif|def|async def)\b.*(?<!micro)(?<!micro_)(?:compact|compress)"
+)
+"""The header of a block that runs after a failure, on every nth turn, or when the context is full."""
 
 _NEED_REPEATS = ("sliding-history", "rewritten-history", INPUT_RULE)
 """Rules whose fault costs nothing if its code runs once in a while."""
@@ -46,7 +48,7 @@ def _reason(one: Occurrence, project: Project) -> str | None:
         return f"nothing in the project uses `{unused.name}`"
     function = _function_at(placed, project) if one.verdict.rule in _NEED_REPEATS else None
     if function and _is_seldom_called(function, project):
-        return f"`{function.name}` runs only after a failure or on compaction"
+        return f"`{function.name}` runs only now and then"
     return None
 
 

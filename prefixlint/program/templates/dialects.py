@@ -40,6 +40,7 @@ _DOUBLE_BRACES = re.compile(r"(?<!\$)\{\{-?\s*+[^\W\d][\w.]*+\s*+(?:-?\}\}|[|(\[
 # A bare `$NAME` in capitals is more often a shell variable in an example than a slot.
 _LIKELY_DOLLAR = re.compile(r"\$(?:\{[A-Za-z_]\w*+\}|[a-z_]{2}\w*+)")
 _SINGLE_BRACES = re.compile(r"(?<![${])\{[^\W\d][\w.-]*+(?:\?|![rsa]|:[%.,<>^\d][^{}\n]*+)?\}")
+_ESCAPED_JSON = re.compile(r'\{\{\s*+"\w++"\s*+:')
 _FORMAT_SYNTAX = re.compile(r"\{\{|\{[\w.]++(?:![rsa]|:[%.,<>^\d])")
 
 
@@ -77,6 +78,8 @@ def guess_dialect(path: str, text: str) -> Dialect | None:
         if syntax.search(text):
             return dialect
     double, single, dollar = (len(p.findall(text)) for p in (_DOUBLE_BRACES, _SINGLE_BRACES, _LIKELY_DOLLAR))
+    if single and _ESCAPED_JSON.search(text):
+        return "f-string"
     if double and double >= max(single, dollar):
         return "jinja"
     if single and single >= dollar:

@@ -17,7 +17,7 @@ ROLES = ("system", "user", "assistant", "history")
 MAX_MESSAGES = 1000
 """In one prompt. More is a transcript, and each message repeats the template's definitions."""
 
-_F_STRING = re.compile(r"""\bf(?:"[^"\n]{0,200}"|'[^'\n]{0,200}')""")
+_EXAMPLE = re.compile(r"""\bf(?:"[^"\n]{0,200}"|'[^'\n]{0,200}')|```(?:ba|z)?sh(?:ell)?\n[^`]{0,5000}+```""")
 
 
 class PromptMessage(Struct, frozen=True):
@@ -43,8 +43,8 @@ HISTORY = PromptMessage("history", ())
 def lower_guessed(text: str, locate: Locate) -> Body:
     """For text whose loader is unknown. If the guess does not parse, its plain `{{x}}` slots still count."""
     try:
-        # The braces of an f-string in a code example are no slots.
-        dialect = guess_dialect("", _F_STRING.sub("", text)) or "double-braces"
+        # The braces of an f-string, and the variables of a shell script, in a code example are no slots.
+        dialect = guess_dialect("", _EXAMPLE.sub("", text)) or "double-braces"
         return lower_template(text, dialect, locate, keep_trailing_newline=True)
     except TemplateError:
         return lower_template(text, "double-braces", locate)
