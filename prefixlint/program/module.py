@@ -167,8 +167,9 @@ class Module:
 
     @property
     def mask(self) -> str:
+        """A file whose strings cannot be told from its code has no definitions, and is searched as it is."""
         self._note_all_read()
-        return self._mask
+        return self._mask if self._definitions else self._source.text
 
     @property
     def definitions(self) -> list[Definition]:

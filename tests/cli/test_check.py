@@ -113,7 +113,9 @@ def test_a_named_file_is_checked_unless_exclusion_is_forced(workspace, path):
     assert workspace.findings(path) == [("clock-in-prefix", path, 6)]
 
 
-@pytest.mark.parametrize("content", [b"\0", b"def broken(:\n", b"x = = 1\n"])
+@pytest.mark.parametrize(
+    "content", [b"\0", b"def broken(:\n", b"x = = 1\n", b'system_prompt = f"It is {now}\n']
+)
 def test_a_skipped_file_is_named_and_the_others_are_checked(workspace, content):
     workspace.write({"app.py": BROKEN, "old.py": content})
     result = workspace.run("check", "--format", "json")
