@@ -106,6 +106,11 @@ def _order_that_may_not_arrive(behind: Stranding, hole: Hole) -> bool:
     return hole.confidence != "high" and _is_weak(behind)
 
 
+def _listing_for_one_question(behind: Stranding, hole: Hole) -> bool:
+    """A folder is mostly listed in the same order as before, and here little depends on it."""
+    return _is_listing(hole) and not behind.loses_history and _strands_less_than(TRIVIAL_LOSS, behind)
+
+
 def _no_text_in_sight(behind: Stranding, hole: Hole) -> bool:
     """Then it is as likely a collection of prompts, or the material for one call."""
     has_text = any(other.kind == "text" for other in behind.pieces)
@@ -147,7 +152,7 @@ def _closing_id(behind: Stranding, hole: Hole) -> bool:
     """An id near the end of the system text mostly names the session, and is kept through its turns."""
     if hole.rule not in _IDS or not _strands_less_than(LONG_TEXT, behind):
         return False
-    is_direct = _steps(behind, hole) <= 1 and not behind.piece.path
+    is_direct = _steps(behind, hole) <= 1 and not behind.piece.path and behind.request.anchor > Anchor.NAME
     if hole.rule == "request-id-in-prefix" and is_direct and changes_each_turn(hole):
         return False
     is_local = hole.made.path == behind.request.site.path and _steps(behind, hole) <= _DIRECT
@@ -209,6 +214,7 @@ _DOUBTS: tuple[Callable[[Stranding, Hole], bool], ...] = (
     _field_of_a_record,
     _common_outside_prompts,
     _order_that_may_not_arrive,
+    _listing_for_one_question,
     _no_text_in_sight,
     _too_short_to_matter,
     _behind_a_faster_value,

@@ -19,6 +19,9 @@ MAX_MESSAGES = 1000
 
 _EXAMPLE = re.compile(r"""\bf(?:"[^"\n]{0,200}"|'[^'\n]{0,200}')|```(?:ba|z)?sh(?:ell)?\n[^`]{0,5000}+```""")
 
+_BLANK_IN_WORDS = re.compile(r"(?<![{$])\{[A-Za-z]++ [A-Za-z][\w .,/-]{0,80}+\}")
+"""As in `{what you found}`. `str.format` would fail on it, so the file's braces are for the model to fill."""
+
 
 class PromptMessage(Struct, frozen=True):
     role: str | None
@@ -45,6 +48,8 @@ def lower_guessed(text: str, locate: Locate) -> Body:
     try:
         # The braces of an f-string, and the variables of a shell script, in a code example are no slots.
         dialect = guess_dialect("", _EXAMPLE.sub("", text)) or "double-braces"
+        if dialect == "braces" and _BLANK_IN_WORDS.search(text):
+            dialect = "double-braces"
         return lower_template(text, dialect, locate, keep_trailing_newline=True)
     except TemplateError:
         return lower_template(text, "double-braces", locate)
