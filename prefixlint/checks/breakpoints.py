@@ -71,7 +71,9 @@ def check_missing(request: Request, pricing: Pricing) -> Iterator[Verdict]:
         Mark("sent", request.site, "sent here with no cache breakpoint"),
         *_mark_on_text("stranded", reusable, "this text is paid for in full each time"),
     )
-    message = f"{rules.model} caches only up to a breakpoint, and {what} {'has' if is_long else 'have'} none"
+    # A name with no row is as often a placeholder, or the model of another client.
+    provider = rules.model if rules.known else "this API"
+    message = f"{provider} caches only up to a breakpoint, and {what} {'has' if is_long else 'have'} none"
     # The calls of one file are twins, and are mended together.
     yield Verdict(
         "missing-breakpoint",

@@ -99,6 +99,11 @@ def _common_outside_prompts(behind: Stranding, hole: Hole) -> bool:
     return _is_weak(behind) and hole.what in _NEEDS_A_REQUEST
 
 
+def _stand_in_folder(behind: Stranding, hole: Hole) -> bool:
+    """Under a condition, it mostly replaces a path that differs from run to run as well."""
+    return hole.what == "a temporary path" and bool(behind.piece.path)
+
+
 def _order_that_may_not_arrive(behind: Stranding, hole: Hole) -> bool:
     """An order that is only inferred, or that belongs to one call's data, with little text behind it."""
     if hole.rule != "unstable-order" or behind.stranded >= TRIVIAL_LOSS:
@@ -129,7 +134,7 @@ def _behind_a_faster_value(behind: Stranding, hole: Hole) -> bool:
     if changes_each_turn(hole) or hole.rule == "clock-in-prefix":
         return False
     is_behind = any(other.hole and changes_each_turn(other.hole) for other in behind.before)
-    return is_behind and _strands_less_than(TRIVIAL_LOSS, behind)
+    return is_behind and (hole.guessed or _strands_less_than(TRIVIAL_LOSS, behind))
 
 
 def _trail_left_the_prompt(behind: Stranding, hole: Hole) -> bool:
@@ -213,6 +218,7 @@ _DOUBTS: tuple[Callable[[Stranding, Hole], bool], ...] = (
     _dict_of_unknown_order,
     _field_of_a_record,
     _common_outside_prompts,
+    _stand_in_folder,
     _order_that_may_not_arrive,
     _listing_for_one_question,
     _no_text_in_sight,

@@ -29,12 +29,19 @@ def check_values(request: Request, pricing: Pricing) -> Iterator[Verdict]:
     holes = [(piece, hole) for piece, hole in holes if not (hole.guessed and piece.site in traced)]
     # Of the uses of one value, the one that changes most often speaks for it, and of those the first.
     for piece, hole in sorted(holes, key=lambda pair: -CADENCES.index(pair[1].lifetime.cadence)):
-        # However many conditions choose the tools, the fix is one.
-        key = (hole.rule, hole.made, piece.site) if hole.rule != "changing-tools" else (hole.rule,)
+        key = _identity(piece, hole)
         tries[key] += 1
         if tries[key] <= _TRIES and (verdict := _judge(request, piece, hole, pricing)):
             tries[key] = _TRIES
             yield verdict
+
+
+def _identity(piece: Piece, hole: Hole) -> tuple[str | Site, ...]:
+    if hole.rule == "changing-tools":
+        return (hole.rule,)  # However many conditions choose the tools, the fix is one.
+    if hole.guessed:
+        return hole.rule, hole.what, piece.text  # Its origin is not seen, so its name stands for it.
+    return hole.rule, hole.made, piece.site
 
 
 def _judge(request: Request, piece: Piece, hole: Hole, pricing: Pricing) -> Verdict | None:

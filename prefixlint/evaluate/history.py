@@ -26,6 +26,7 @@ RULE = "sliding-history"
 HISTORY_NAME = re.compile(r"histor|messages|msgs|conversation|turns|dialog|transcript|chat_?log")
 _COMPACTION = re.compile(r"summar|compact|compress|consolidat|condens|archiv|reset|clear")
 _SIDE_CALL = re.compile(r"review|digest|title|judge|classif|analy[sz]|extract|reflect|naming|generate_name")
+_WHOLE_CONTEXT = re.compile(r"context_(?:size|window|length)|n(?:um)?_ctx")
 _SUMMARISES = re.compile(r"\w*summari[sz]e\w*\(")
 
 _SHORTEST_WINDOW = 3
@@ -156,7 +157,10 @@ def _hole(site: Site, subject: str, frame: Frame, *, fills: bool = True) -> Hole
 
 def _is_modest_budget(m: Machine, test: ir.Compare, frame: Frame) -> bool:
     """Whether the limit is written out. One that is worked out is mostly the model's whole context."""
-    limit = expressions.delay(m, frame, test.right if test.operator in (">", ">=") else test.left)
+    bound = test.right if test.operator in (">", ">=") else test.left
+    if _WHOLE_CONTEXT.search(snake(dotted(bound))):
+        return False
+    limit = expressions.delay(m, frame, bound)
     options = m.attempt(limits.CONDITION_EXPRESSIONS, lambda: list(m.options(limit))) or []
     numbers = [one.value for one in options if isinstance(one, Const) and isinstance(one.value, int | float)]
     is_argument = any(isinstance(one, Unknown) and one.origin == "parameter" for one in options)

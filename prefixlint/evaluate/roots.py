@@ -39,7 +39,7 @@ _SENDS_NOTHING = ("len", "print", "log", "json")
 _REMINDER = re.compile(r"\s*<system[-_]reminder>")
 """By custom this tag marks text that goes into a user message."""
 
-_GIVES_NAMES = re.compile(r"->[\s\"']*[\w.]+\[str\]")
+_GIVES_NAMES = re.compile(r"->[\s\"']*(?:[\w.]+\[)+str\]")
 """The names of tools are for permissions and menus. A request holds their schemas."""
 
 _PARTS_OF_A_PROMPT = ("tools", "tool list", "history")

@@ -29,6 +29,7 @@ _SYSTEM_BUILDER = re.compile(r"(?:^|_)(?:system|sys)_(?:prompt|message|instructi
 _OPENING_NAME = re.compile(
     r"prompt|system|instruct|preamble|persona|initial|(?:build|prepare|get)_(?:messages|context)"
 )
+_ANNOUNCES = re.compile(r"(?:^|_)(?:emit|notify|notifier|broadcast|publish|send_json)(?:_|$)")
 _TOOL_MAKER = re.compile(r"Tool|(?:^|[._])tool$|FunctionDeclaration")
 ASKS = r"\.a?(?:chat|ask|complete|completion|generate|invoke|stream|call)\w*"
 """The methods by which a project's own client is usually asked."""
@@ -236,8 +237,10 @@ def keys_of_body(node: ir.DictDisplay) -> set[str | None]:
 
 
 def parts_of_a_record(node: ir.Node) -> list[ir.Node]:
-    """What is inside a list that is written out only to be dumped. A request's body is a dict."""
+    """What is inside an event, or a list that is written only to be dumped. A request's body is a dict."""
     match node:
+        case ir.Call() if _ANNOUNCES.search(last_name(node.function)):
+            return [inner for one in node.arguments if is_opening_message(one) for inner in walk(one)]
         case ir.Call(arguments=(ir.Operation() | ir.Display(kind="list") as dumped, *_)):
             inner = list(walk(dumped)) if dotted(node) == "json.dumps" else []
             return inner if any(map(is_opening_message, inner)) else []

@@ -24,6 +24,8 @@ _SELDOM = re.compile(
 )
 """The header of a block that runs after a failure, on every nth turn, or when the context is full."""
 
+_RETURNS_A_SUMMARY = re.compile(r"\btry:.*?summar.*?\breturn\b.*?\bexcept\b", re.DOTALL)
+
 _NEED_REPEATS = ("sliding-history", "rewritten-history", INPUT_RULE)
 """Rules whose fault costs nothing if its code runs once in a while."""
 
@@ -47,8 +49,10 @@ def _reason(one: Occurrence, project: Project) -> str | None:
     if unused := _unused_builder(one.request, project):
         return f"nothing in the project uses `{unused.name}`"
     function = _function_at(placed, project) if one.verdict.rule in _NEED_REPEATS else None
-    if function and _is_seldom_called(function, project):
+    if function and (_SELDOM.match(f"def {function.name}") or _is_seldom_called(function, project)):
         return f"`{function.name}` runs only now and then"
+    if function and one.verdict.rule != INPUT_RULE and _falls_back(function, placed):
+        return "it is reached only when no summary could be made"
     return None
 
 
@@ -85,6 +89,12 @@ def _is_seldom_called(function: Definition, project: Project) -> bool:
     uses = _uses(function, project)
     calls = [(module, at) for module, at in uses if module.mask.startswith(f"{function.name}(", at)]
     return bool(calls) and all(any(map(_SELDOM.match, _headers_above(*call))) for call in calls)
+
+
+def _falls_back(function: Definition, site: Site) -> bool:
+    module = function.module
+    before = module.mask[function.body_start : module.source.offset(site.line, site.column, site.cell)]
+    return _RETURNS_A_SUMMARY.search(before) is not None
 
 
 def _headers_above(module: Module, offset: int) -> Iterator[str]:
