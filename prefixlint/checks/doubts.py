@@ -99,9 +99,22 @@ def _common_outside_prompts(behind: Stranding, hole: Hole) -> bool:
     return _is_weak(behind) and hole.what in _NEEDS_A_REQUEST
 
 
-def _stand_in_folder(behind: Stranding, hole: Hole) -> bool:
-    """Under a condition, it mostly replaces a path that differs from run to run as well."""
-    return hole.what == "a temporary path" and bool(behind.piece.path)
+def _stand_in(behind: Stranding, hole: Hole) -> bool:
+    """Under a condition, a folder or an id that is drawn once replaces one that callers mostly give."""
+    is_drawn_once = hole.rule == "random-in-prefix" and not changes_each_turn(hole)
+    return (is_drawn_once or hole.what == "a temporary path") and bool(behind.piece.path)
+
+
+def _in_a_closing_message(behind: Stranding, hole: Hole) -> bool:
+    """A system message of its own, just ahead of the question, is where its author moved it."""
+    own = behind.piece.message
+    is_apart = any(other.part == "system" and other.message != own for other in behind.before)
+    return is_apart and not behind.loses_history and _strands_less_than(TRIVIAL_LOSS, behind)
+
+
+def _counter_of_no_request(behind: Stranding, hole: Hole) -> bool:
+    """Each of its steps is as often a run of its own, and then nothing is carried over."""
+    return hole.what.endswith("step counter") and hole.guessed and _is_weak(behind)
 
 
 def _order_that_may_not_arrive(behind: Stranding, hole: Hole) -> bool:
@@ -113,7 +126,7 @@ def _order_that_may_not_arrive(behind: Stranding, hole: Hole) -> bool:
 
 def _listing_for_one_question(behind: Stranding, hole: Hole) -> bool:
     """A folder is mostly listed in the same order as before, and here little depends on it."""
-    return _is_listing(hole) and not behind.loses_history and _strands_less_than(TRIVIAL_LOSS, behind)
+    return _is_listing(hole) and not behind.loses_history and _strands_less_than(LONG_TEXT, behind)
 
 
 def _no_text_in_sight(behind: Stranding, hole: Hole) -> bool:
@@ -198,7 +211,9 @@ def _tools_of_no_request(behind: Stranding, hole: Hole) -> bool:
 def _remote_condition_on_tools(behind: Stranding, hole: Hole) -> bool:
     """A condition that is not seen to test the question mostly decides whether there is a request at all."""
     is_condition = hole.rule == "changing-tools" and behind.piece.text == "a condition"
-    return is_condition and (hole.made != behind.piece.site or len(behind.piece.path) > 1)
+    is_remote = hole.made != behind.piece.site or len(behind.piece.path) > 1
+    # Each format of the answer mostly belongs to a prompt of its own.
+    return is_condition and (is_remote or behind.piece.part == "schema")
 
 
 def _only_user(behind: Stranding, hole: Hole) -> bool:
@@ -218,7 +233,9 @@ _DOUBTS: tuple[Callable[[Stranding, Hole], bool], ...] = (
     _dict_of_unknown_order,
     _field_of_a_record,
     _common_outside_prompts,
-    _stand_in_folder,
+    _stand_in,
+    _in_a_closing_message,
+    _counter_of_no_request,
     _order_that_may_not_arrive,
     _listing_for_one_question,
     _no_text_in_sight,
