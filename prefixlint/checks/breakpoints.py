@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from prefixlint.checks import wording
 from prefixlint.checks.stranding import certain, changes_each_turn, is_input, is_unseen
 from prefixlint.checks.verdict import Mark, Verdict
-from prefixlint.cost.estimate import Pricing, tokens_in
+from prefixlint.cost.estimate import USUAL_MINIMUM, Pricing, tokens_in
 from prefixlint.model.reading import newest_message, reading
 from prefixlint.model.report import Cost, Role
 from prefixlint.model.request import SHARED_PARTS, Anchor, Piece, Request
@@ -48,7 +48,8 @@ def check_missing(request: Request, pricing: Pricing) -> Iterator[Verdict]:
     has_opening = any(piece.part in SHARED_PARTS for piece in reusable)
     grows = any(piece.grows_here for piece in pieces)
     has_history = grows or any(piece.kind == "history" for piece in reusable)
-    is_long = tokens * rules.ratio.low >= pricing.minimum
+    minimum = pricing.minimum if rules.known else max(pricing.minimum, USUAL_MINIMUM)
+    is_long = tokens * rules.ratio.low >= minimum
     if not is_long and not (has_history and has_opening):
         return
     what = f"a stable prefix of {wording.tokens(tokens)}" if is_long else "the system prompt and the history"

@@ -5,7 +5,14 @@ A finding of one of these kinds is a note. docs/accuracy.md lists them.
 
 from collections.abc import Callable
 
-from prefixlint.checks.stranding import LONG_TEXT, SHORT_TEXT, TRIVIAL_LOSS, Stranding, changes_each_turn
+from prefixlint.checks.stranding import (
+    LONG_TEXT,
+    SHORT_TEXT,
+    TRIVIAL_LOSS,
+    Stranding,
+    changes_each_turn,
+    is_unseen,
+)
 from prefixlint.model.request import JSON_PARTS, Anchor, Hole
 
 _DIRECT, _NEAR = 2, 4
@@ -184,6 +191,14 @@ def _guess_in_a_short_call(behind: Stranding, hole: Hole) -> bool:
     return hole.guessed and is_one_call and is_short and _strands_less_than(LONG_TEXT, behind)
 
 
+def _late_in_a_short_call(behind: Stranding, hole: Hole) -> bool:
+    """The slots that are not seen stand ahead of the value, so all that it can strand is counted."""
+    is_one_call = behind.request.anchor is Anchor.CALL and not behind.loses_history
+    is_short = behind.pricing.is_surely_short(behind.stable_after_fix) and not behind.is_too_short
+    is_counted = not any(map(is_unseen, behind.after)) and _strands_less_than(TRIVIAL_LOSS, behind)
+    return is_one_call and is_short and is_counted
+
+
 def _search_with_one_question(behind: Stranding, hole: Hole) -> bool:
     """With no history, only the fixed text is at stake."""
     if hole.rule != "retrieval-in-prefix" or behind.piece.part in JSON_PARTS:
@@ -245,6 +260,7 @@ _DOUBTS: tuple[Callable[[Stranding, Hole], bool], ...] = (
     _passed_through_unread_code,
     _closing_id,
     _guess_in_a_short_call,
+    _late_in_a_short_call,
     _search_with_one_question,
     _quoted_window,
     _tools_of_no_request,

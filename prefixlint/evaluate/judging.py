@@ -221,6 +221,8 @@ def _is_named_as_setting(value: Unknown) -> bool:
 def _is_named_as_question(value: Unknown, *, is_input: bool) -> bool:
     """A handler's other arguments, such as a body that it relays, mostly repeat through a conversation."""
     name = snake(value.name)
+    if name.rpartition(".")[2].startswith("on_"):
+        return False  # A callback.
     return bool(_QUESTION.search(name) or (is_input and _SAID.search(name)))
 
 
