@@ -47,6 +47,9 @@ from prefixlint.model.site import Site
 
 RULE = "unsorted-dump"
 
+_ESCAPED_OVER_AND_OVER = "\\" * 255
+"""What eight dumps make of a quote. Each doubles it, so a text that holds its dump would fill memory."""
+
 # Schemas and models keep their order, lists have no keys, and replayed arguments must not be sorted.
 _ORDER_IS_FIXED = re.compile(
     r"schema|model_dump|to_dict|as_?dict|_dict$|tools?(?:_|$)|function|param|arg|example|list|content|item"
@@ -195,11 +198,14 @@ def _arm(m: Machine, value: Value, style: Style, depth: int) -> Value:
 
 def _scalar(m: Machine, value: Value, style: Style) -> Items:
     spell = partial(json.dumps, ensure_ascii=style.escapes) if style.is_json else repr
-    if (known := text.constant(m, value)) is not None:
+    known = text.constant(m, value)
+    if known is not None and _ESCAPED_OVER_AND_OVER not in str(known.value):
         site = value.site if isinstance(value, Const) and value.site.path else style.site
         return (Const(spell(known.value), site),)
 
     def escaped(draft: Draft) -> list[tuple[int, int, Items]]:
+        if _ESCAPED_OVER_AND_OVER in draft.text:
+            return [(0, len(draft.text), (m.out_of_budget(style.site),))]
         runs = re.finditer(f"[^{STAND_IN}]+", draft.text)
         return [(*run.span(), (Const(spell(run[0])[1:-1], draft.locate(*run.span())),)) for run in runs]
 

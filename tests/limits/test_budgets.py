@@ -107,3 +107,13 @@ def test_an_anchor_past_the_last_step_is_stopped_and_says_so(tmp_path, monkeypat
     (stopped,) = (prompt for prompt in report.prompts if prompt.site.path == "app.py")
     assert [segment.text for segment in stopped.segments] == ["beyond the analysis budget"]
     assert [finding.locations[0].site.path for finding in report.findings] == ["other.py"]
+
+
+@pytest.mark.parametrize("start", ["'Say so.'", "f'Say {question}.'"])
+@pytest.mark.parametrize(("dumps", "is_whole"), [(4, True), (16, False)])
+def test_a_dump_of_a_dump_does_not_double_without_end(start, dumps, is_whole, tmp_path, monkeypatch):
+    write_files(tmp_path, {"app.py": sending(f"text = {start}\n" + "text = json.dumps(text)\n" * dumps)})
+    (request,) = rebuilt(tmp_path, monkeypatch)
+    assert request[0] == ("text", "Start. ")
+    assert any("beyond the analysis budget" in text for _, text in request) != is_whole
+    assert sum(len(text) for _, text in request) < 2_000
