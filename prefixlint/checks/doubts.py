@@ -193,10 +193,8 @@ def _guess_in_a_short_call(behind: Stranding, hole: Hole) -> bool:
 
 def _late_in_a_short_call(behind: Stranding, hole: Hole) -> bool:
     """The slots that are not seen stand ahead of the value, so all that it can strand is counted."""
-    is_one_call = behind.request.anchor is Anchor.CALL and not behind.loses_history
-    is_short = behind.pricing.is_surely_short(behind.stable_after_fix) and not behind.is_too_short
     is_counted = not any(map(is_unseen, behind.after)) and _strands_less_than(TRIVIAL_LOSS, behind)
-    return is_one_call and is_short and is_counted
+    return behind.is_one_short_call and not behind.is_too_short and is_counted
 
 
 def _search_with_one_question(behind: Stranding, hole: Hole) -> bool:

@@ -35,13 +35,8 @@ def _surely_misses(behind: Stranding, hole: Hole) -> bool:
     is_seen = behind.request.anchor >= Anchor.MESSAGES and not behind.assumes_history
     only_the_block_is_lost = behind.stranded < SHORT_TEXT and not behind.loses_history
     rests_on_a_doubt = only_the_block_is_lost and "boundary" in behind.pricing.rules.unconfirmed
-    return changes_each_turn(hole) and is_seen and not _may_be_too_short(behind) and not rests_on_a_doubt
-
-
-def _may_be_too_short(behind: Stranding) -> bool:
-    """Of a single call, only the text that is seen is sure to count."""
-    is_one_call = behind.request.anchor is Anchor.CALL and not behind.loses_history
-    return behind.is_too_short or (is_one_call and behind.pricing.is_surely_short(behind.stable_after_fix))
+    may_be_too_short = behind.is_too_short or behind.is_one_short_call
+    return changes_each_turn(hole) and is_seen and not may_be_too_short and not rests_on_a_doubt
 
 
 def _in_opening(behind: Stranding, hole: Hole) -> Severity | None:

@@ -114,6 +114,12 @@ class Stranding:
     def is_too_short(self) -> bool:
         return not self.is_partly_seen and self.pricing.is_surely_short(self.stable_after_fix)
 
+    @property
+    def is_one_short_call(self) -> bool:
+        """A call with no history, which only the text that is not seen could make long enough to cache."""
+        is_one_call = self.request.anchor is Anchor.CALL and not self.loses_history
+        return is_one_call and self.pricing.is_surely_short(self.stable_after_fix)
+
     @cached_property
     def read_now(self) -> int:
         """In the model's own tokens."""
