@@ -221,9 +221,9 @@ def _is_named_as_setting(value: Unknown) -> bool:
 def _is_named_as_question(value: Unknown, *, is_input: bool) -> bool:
     """A handler's other arguments, such as a body that it relays, mostly repeat through a conversation."""
     name = snake(value.name)
-    if name.rpartition(".")[2].startswith("on_"):
-        return False  # A callback.
-    return bool(_QUESTION.search(name) or (is_input and _SAID.search(name)))
+    if name.rpartition(".")[2].startswith("on_") or name.endswith("read_text"):
+        return False  # A callback, or a file.
+    return bool(_QUESTION.search(name) or (is_input and _SAID.search(name) and not _STEERS.search(name)))
 
 
 def _doubted(verdict: Verdict) -> Verdict:

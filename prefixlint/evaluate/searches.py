@@ -22,7 +22,7 @@ _STORES = re.compile(
 _MAKES_TEXT = re.compile(
     r"prompt|build|format|config|rewrite|(?:_id|instance|retriever|client|engine|class|type|store|index)$"
 )
-_QUESTION = re.compile(
+_SEARCHED_FOR = re.compile(
     r"quer|question|message|prompt|input|(?:^|_)(?:text|content|msg|task|q|user|last|latest)$"
 )
 _CHOOSES = re.compile(
@@ -46,7 +46,7 @@ def _named_as(call: ir.Call) -> tuple[str, str] | None:
     spelt = (
         snake(f"{keyword}.{dotted(value)}") for keyword, value in given if not isinstance(value, ir.Constant)
     )
-    if last_name(call.function)[:1].isupper() or not any(_QUESTION.search(words) for words in spelt):
+    if last_name(call.function)[:1].isupper() or not any(_SEARCHED_FOR.search(words) for words in spelt):
         return None
     if "tool" in name:
         is_choice = _CHOOSES.search(name) and not _IS_NO_CHOICE.search(name)

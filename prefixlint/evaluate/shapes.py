@@ -18,7 +18,7 @@ _INSTRUCTIONS = re.compile(r"^(?:(?:agent|global|static|base|tool)_)?instruction
 _PROMPT_BUILDER = re.compile(r"(?:^|_)(?:prompt|instructions)(?:_(?:text|str|async|sync))?$")
 _NOT_A_BUILDER = re.compile(
     r"^(?:set|save|update|delete|validate|is|has|should|print|show|log|parse|extract|test"
-    r"|on|handle|ask|process|run|send|call|execute|count|register|list|remove)_"
+    r"|on|handle|ask|process|run|send|call|execute|count|register|list|remove|diff|compare)_"
 )
 _OPENING_WORDS = re.compile(r"\s*(?:You are (?:an? |the |[A-Z]|$)|你是)")
 _MAKES_A_MESSAGE = re.compile(r"^_?(?:(?:build|get|make|create)_)?system_(?:message|msg)$")
