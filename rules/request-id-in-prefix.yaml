@@ -116,7 +116,6 @@ sources:
       - attempt_number
       - current_iteration
       - current_round
-      - current_step
       - current_turn
       - iteration
       - iteration_count
@@ -136,6 +135,8 @@ sources:
       - turn_number
       - turns_left
       - turns_remaining
+  - what: the current step
+    names: [current_step]
   - what: the remaining budget
     names:
       - budget_remaining

@@ -130,6 +130,8 @@ class Platform(Facts, frozen=True):
     """Platforms whose models run here under their own rules."""
     compatible_servers: bool = False
     """Other providers copy its API, so its SDK does not prove the platform."""
+    unmarked_endpoints: tuple[str, ...] = ()
+    """URL endings of other providers' APIs that it also answers, where no marker is known to count."""
     closed_models: bool = False
     """Its models run only here and on the platforms that list it under `serves`."""
     self_hosted: bool = False

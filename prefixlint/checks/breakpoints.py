@@ -66,7 +66,9 @@ def check_missing(request: Request, pricing: Pricing) -> Iterator[Verdict]:
     # A client for many vendors may never be used with the model that is its default.
     is_its_model = not pricing.origin or request.platform == rules.platform
     # Messages that are passed in may be one short question. With tools, or in a loop, they grow.
-    is_reused = is_long or grows or any(piece.part == "tools" for piece in reusable)
+    is_reused = (
+        (is_long and tokens >= USUAL_MINIMUM) or grows or any(piece.part == "tools" for piece in reusable)
+    )
     is_sure = is_long and "needs_marker" not in rules.unconfirmed and rules.platform != "bedrock"
     marks = (
         Mark("sent", request.site, "sent here with no cache breakpoint"),
@@ -78,12 +80,13 @@ def check_missing(request: Request, pricing: Pricing) -> Iterator[Verdict]:
     # The calls of one file are twins, and are mended together.
     yield Verdict(
         "missing-breakpoint",
-        "warning" if is_its_model and is_reused else "note",
+        "warning" if is_its_model and is_reused and request.takes_markers else "note",
         "high" if is_sure else "medium",
         message,
         marks,
         cost,
         replace(request.site, line=0, column=0, end_line=0, end_column=0),
+        "" if request.takes_markers else "call the provider's own API, and mark the last stable block there",
     )
 
 
@@ -113,7 +116,11 @@ def check_wasted(request: Request, pricing: Pricing) -> Iterator[Verdict]:
     )
     amount = wording.tokens(stable)
     message = f"the only breakpoint comes behind the input, so {amount} are written each time and never read"
-    yield Verdict("wasted-breakpoint", "warning", "medium", message, marks, cost, marker.site)
+    # A system text that is sent beside these messages may have a marker of its own.
+    is_whole = request.anchor is Anchor.CALL or any(piece.part == "system" for piece in pieces)
+    yield Verdict(
+        "wasted-breakpoint", "warning" if is_whole else "note", "medium", message, marks, cost, marker.site
+    )
 
 
 def check_invalid(request: Request, pricing: Pricing) -> Iterator[Verdict]:
@@ -230,8 +237,9 @@ def _advice_on_growing(own_tokens: int, pricing: Pricing) -> str:
         return ""
     if own_tokens * prices.input > pricing.minimum * prices.read:
         return (
+            "remove the breakpoint if calls are rare; under steady traffic, "
             f"growing it to {pricing.minimum:,} tokens with examples or rules that help the model "
-            "would cost less than now under steady traffic; or choose a model with a lower minimum"
+            "would cost less than now"
         )
     return (
         "growing it to the minimum would cost more than it saves; "

@@ -3,15 +3,25 @@
 from collections.abc import Iterator
 
 from prefixlint.checks import wording
-from prefixlint.checks.stranding import LONG_TEXT, Stranding, certain, changes_each_turn, is_unseen
+from prefixlint.checks.stranding import (
+    LONG_TEXT,
+    NEARLY_CACHED,
+    Stranding,
+    certain,
+    changes_each_turn,
+    is_unseen,
+)
 from prefixlint.checks.verdict import Mark, Verdict
 from prefixlint.cost.estimate import Pricing, tokens_in
 from prefixlint.model.reading import newest_message, reading
 from prefixlint.model.report import Severity
-from prefixlint.model.request import FEW_TURNS, SHARED_PARTS, Anchor, Hole, Piece, Request
+from prefixlint.model.request import SHARED_PARTS, Anchor, Hole, Piece, Request
 
 _AN_INSTRUCTION = 20
 """Tokens."""
+
+_EXCERPT = 12
+"""Messages. Fewer are as often context for another call as the conversation itself."""
 
 _MESSAGES = {
     "sliding-history": (
@@ -42,13 +52,22 @@ def check_history(request: Request, pricing: Pricing) -> Iterator[Verdict]:
         assumptions = [condition]
         if is_uncached:
             assumptions.append("the fix saves nothing until the history has a cache breakpoint too")
+        ahead = [other.hole for other in _opening(behind) if other.hole]
+        is_behind_a_change = any(changes_each_turn(one) for one in ahead if one.made != hole.made)
+        if is_behind_a_change:
+            assumptions.append("the fix saves nothing while a value ahead of the history changes too")
+        is_in_vain = is_behind_a_change or (is_uncached and not pricing.is_guessed) or is_past_markers
         cost = pricing.cost("request", 0, history=True, is_written=not is_uncached, assumptions=assumptions)
         marks = (
             Mark("made", hole.made, label),
             *(Mark("via", site, "the limit is here") for site in hole.via),
         )
-        severity: Severity = "note" if _is_doubtful(behind, hole) else "warning"
+        severity: Severity = "note" if is_in_vain or _is_doubtful(behind, hole) else "warning"
         yield Verdict(hole.rule, severity, hole.confidence, message, marks, cost, hole.made, hole.advice)
+
+
+def _opening(behind: Stranding) -> list[Piece]:
+    return [other for other in behind.before if other.part in SHARED_PARTS]
 
 
 def _is_doubtful(behind: Stranding, hole: Hole) -> bool:
@@ -56,12 +75,22 @@ def _is_doubtful(behind: Stranding, hole: Hole) -> bool:
         return True  # An ordinary conversation does not reach the limit.
     if sum(other.kind == "history" and not other.grows_here for other in behind.pieces) > 1:
         return True  # Other turns are sent beside the window, and may be those that it leaves out.
-    opening = [other for other in behind.before if other.part in SHARED_PARTS]
-    has_task = tokens_in(certain(behind.pieces[behind.index :])) >= _AN_INSTRUCTION
+    return hole.rule == "sliding-history" and _is_no_conversation(behind, hole.window)
+
+
+def _is_no_conversation(behind: Stranding, messages: int) -> bool:
+    """Whether a window may well bound what is stored or shown, or cut an excerpt for another call."""
+    anchor, opening = behind.request.anchor, _opening(behind)
+    if anchor < Anchor.MESSAGES:
+        return True
     # With a written task behind them, turns are an excerpt that a question is asked about.
-    if hole.what == FEW_TURNS:
-        return has_task or behind.pricing.is_surely_short(tokens_in(opening))
-    return has_task and not any(map(is_unseen, opening)) and tokens_in(opening) < _AN_INSTRUCTION
+    has_task = tokens_in(certain(behind.pieces[behind.index :])) >= _AN_INSTRUCTION
+    if has_task and not any(map(is_unseen, opening)) and tokens_in(opening) < _AN_INSTRUCTION:
+        return True
+    if messages >= _EXCERPT or (not messages and anchor is Anchor.CALL):
+        return False
+    is_direct = anchor is Anchor.CALL and len(behind.piece.path) <= 1
+    return has_task or tokens_in(opening) < NEARLY_CACHED or (messages > 0 and not is_direct)
 
 
 def check_cache_key(request: Request, pricing: Pricing) -> Iterator[Verdict]:

@@ -16,6 +16,9 @@ _MOVED_TEXT = 800
 _STEPS = 3
 """What is put into longer texts more often than this on its way is as likely a setting as the input."""
 
+_CONDITIONS = 4
+"""Under more, it is an optional section, and not what each call is made for."""
+
 _INPUTS = 16
 """Inputs of one prompt that are looked at."""
 
@@ -58,6 +61,10 @@ def _is_worth_reordering(behind: Stranding, least: Stranding, hole: Hole) -> boo
     peers = (piece for piece in behind.request.pieces if piece.site == behind.piece.site and is_input(piece))
     if min(len(set(piece.via)) for piece in peers) > _STEPS:
         return False
+    if len(behind.piece.path) > _CONDITIONS:
+        return False
+    if any(piece.hole and piece.hole.rule == "user-data-in-prefix" for piece in _system_text(behind)):
+        return False  # The prefix has ended already.
     is_weak = behind.request.anchor < Anchor.MESSAGES
     if hole.confidence == "low" or is_weak:
         # With so little evidence, only one unbroken stretch of instructions counts.
@@ -70,6 +77,10 @@ def _is_worth_reordering(behind: Stranding, least: Stranding, hole: Hole) -> boo
         is_evident = hole.confidence != "low" or is_direct
         return is_evident and unbroken >= _MOVED_TEXT
     return behind.stranded >= _MOVED_TEXT
+
+
+def _system_text(behind: Stranding) -> list[Piece]:
+    return [piece for piece in behind.before if piece.part == "system"]
 
 
 def _early_inputs(request: Request, pricing: Pricing) -> Iterator[tuple[Stranding, Hole]]:

@@ -18,6 +18,9 @@ TRIVIAL_LOSS = 128
 LONG_TEXT = 256
 """Tokens. Less than this behind a value in a user message is a closing remark, not instructions."""
 
+NEARLY_CACHED = 800
+"""Tokens. With this much known, the slots and tools that are not seen mostly reach the usual minimum."""
+
 
 def changes_each_turn(hole: Hole) -> bool:
     return hole.lifetime.cadence in EACH_TURN
@@ -86,6 +89,12 @@ class Stranding:
     @property
     def loses_history(self) -> bool:
         return self._has_history(self.end) or self.assumes_history
+
+    @property
+    def loses_earlier_turns(self) -> bool:
+        """Not counting the steps that the sending loop adds."""
+        carried = (other.kind == "history" and not other.grows_here for other in self.after)
+        return self.assumes_history or any(carried)
 
     @cached_property
     def stranded(self) -> int:

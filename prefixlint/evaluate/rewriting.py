@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 from prefixlint.evaluate import expressions, functions, history, shapes
 from prefixlint.evaluate.frame import Frame
+from prefixlint.evaluate.linear import LENGTH, count_from_end, is_fewer_than, linear
 from prefixlint.evaluate.machine import Machine
 from prefixlint.evaluate.sources import LIFETIMES
 from prefixlint.evaluate.syntax import (
@@ -22,6 +23,7 @@ from prefixlint.evaluate.syntax import (
     walk,
 )
 from prefixlint.evaluate.values import Fork, Lazy
+from prefixlint.model.report import Confidence
 from prefixlint.model.request import Anchor, Hole, Piece, Request
 from prefixlint.model.site import Site
 from prefixlint.program import ir
@@ -42,20 +44,29 @@ def requests_in(m: Machine, definition: Definition) -> list[Request]:
     for edit, around in _edits(body, ()):
         for node in around:
             bound, test = _age_limit(m, frame, node)
-            count = history.count_from_end(m, bound, frame)
-            if bound is None or count is None or history.is_fewer_than(count, _FEWEST_KEPT):
+            count = count_from_end(m, bound, frame)
+            if bound is None or count is None or is_fewer_than(count, _FEWEST_KEPT):
                 continue
             guards = [guard for guard in _size_guards(body) if guard is not test]
             frame.path = tuple((Fork("condition", guard.site, node=guard), 0) for guard in guards)
             if history.happens_every_turn(m, count, frame) and not history.names_a_summary(definition.text):
-                return [_request(definition.site, edit.site, bound.site)]
+                return [_request(definition, edit.site, bound.site)]
     return []
 
 
-def _request(site: Site, edit: Site, bound: Site) -> Request:
-    hole = Hole("rewritten-history", "an old message", LIFETIMES["request"], edit, "medium", (bound,))
+def _request(definition: Definition, edit: Site, bound: Site) -> Request:
+    # Code that counts tokens edits only once the context is full, and so does a module of compaction.
+    names = (
+        node.id
+        for statement in functions.body_of(definition)
+        for node in walk(statement)
+        if isinstance(node, ir.Name)
+    )
+    is_seldom = any("tokens" in name for name in names) or "compaction" in definition.module.name
+    confidence: Confidence = "low" if is_seldom else "medium"
+    hole = Hole("rewritten-history", "an old message", LIFETIMES["request"], edit, confidence, (bound,))
     piece = Piece("history", "history", 1, 1, "earlier turns", edit, hole=hole)
-    return Request(site, Anchor.PART, (piece,), may_be_marked=True, is_fragment=True)
+    return Request(definition.site, Anchor.PART, (piece,), may_be_marked=True, is_fragment=True)
 
 
 def _edits(
@@ -116,13 +127,9 @@ def _age_limit(m: Machine, frame: Frame, header: ir.Node) -> tuple[ir.Expr | Non
         elif isinstance(expr, ir.Call) and dotted(expr) == "range":
             bounds = [*expr.arguments[-1:]] if len(expr.arguments) < 3 else []
         elif is_inequality(expr):
-            bounds = [
-                side
-                for side in (expr.left, expr.right)
-                if (history.linear(m, side, frame) or {}).get(history.LENGTH)
-            ]
+            bounds = [side for side in (expr.left, expr.right) if (linear(m, side, frame) or {}).get(LENGTH)]
         for bound in bounds:
-            if history.count_from_end(m, bound, frame):
+            if count_from_end(m, bound, frame):
                 return bound, expr
     return None, None
 

@@ -110,7 +110,9 @@ def _of_body(w: Writer, call: ModelCall, root: Value, platform: str | None) -> l
     for path in call.body:
         root = options.at(w, root, path)
     w.m.written.update(w.m.options(root))
-    return [replace(request, platform=platform) for request in rebuild(w, call, root)]
+    facts = w.m.world.providers.platforms.get(platform or "")
+    takes_markers = facts is None or set(call.url_endings).isdisjoint(facts.unmarked_endpoints)
+    return [replace(one, platform=platform, takes_markers=takes_markers) for one in rebuild(w, call, root)]
 
 
 def rebuild(

@@ -54,7 +54,7 @@ def judge(
     occurrences += [
         Occurrence(verdict, requests[index], names[index]) for index, verdict in check_duplicates(priced)
     ]
-    occurrences = with_leftovers_as_notes(occurrences, project)
+    occurrences = with_leftovers_as_notes(occurrences, requests, project)
     occurrences = join.amended(occurrences) if join else occurrences
     rules, findings = load_rules(config.extend_rules), []
     verdicts: dict[str, list[tuple[str, Verdict]]] = defaultdict(list)

@@ -1,14 +1,16 @@
 """Findings in code that does not run on each turn, or is not the project's to mend. They become notes."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from prefixlint.cost.estimate import USUAL_MINIMUM
+from prefixlint.lint import rarity, reach
 from prefixlint.lint.findings import Occurrence
 from prefixlint.model.request import INPUT_RULE, Anchor, Request
 from prefixlint.model.site import Site
-from prefixlint.program.module import Definition, Module
+from prefixlint.program.module import Definition
 from prefixlint.program.project import Project
 
 _WHOLE_PROJECT = 15
@@ -19,92 +21,86 @@ _UNDECORATED = re.compile(r"\s*(?:@(?:static|class)method\s+)?(?:async\s+)?def\s
 _BUILDER = re.compile(r"(?:prompt|instructions|messages|history)$")
 """A function that is named for what it returns. Any other may be an entry point."""
 
-_SELDOM = re.compile(
-    r"except\b|if\b.*%.*== 0|(?:if|elif|def|async def)\b.*(?<!micro)(?<!micro_)(?:compact|compress)"
-)
-"""The header of a block that runs after a failure, on every nth turn, or when the context is full."""
-
-_RETURNS_A_SUMMARY = re.compile(r"\btry:.*?summar.*?\breturn\b.*?\bexcept\b", re.DOTALL)
-
 _NEED_REPEATS = ("sliding-history", "rewritten-history", INPUT_RULE)
 """Rules whose fault costs nothing if its code runs once in a while."""
 
+_TOOL_RESULTS = ("tool_result", "toolResult", "tool_call_id", "tool_use_id", "ToolMessage")
 
-def with_leftovers_as_notes(occurrences: Sequence[Occurrence], project: Project) -> list[Occurrence]:
-    return [_as_note_if_left_over(one, project) for one in occurrences]
+_OF_SPARE_PARTS = ("sliding-history", "rewritten-history", "retrieval-in-prefix")
+"""Rules about memories and searches, of which projects keep many more than they use."""
 
 
-def _as_note_if_left_over(one: Occurrence, project: Project) -> Occurrence:
-    reason = one.verdict.severity != "note" and _reason(one, project)
+def with_leftovers_as_notes(
+    occurrences: Sequence[Occurrence], requests: Sequence[Request], project: Project
+) -> list[Occurrence]:
+    has_markers = any(piece.kind == "breakpoint" for request in requests for piece in request.pieces)
+    return [_as_note_if_left_over(one, project, has_markers=has_markers) for one in occurrences]
+
+
+def _as_note_if_left_over(one: Occurrence, project: Project, *, has_markers: bool) -> Occurrence:
+    reason = one.verdict.severity != "note" and _reason(one, project, has_markers=has_markers)
     if not reason:
         return one
     message = f"{one.verdict.message}, but {reason}"
     return replace(one, verdict=replace(one.verdict, severity="note", message=message))
 
 
-def _reason(one: Occurrence, project: Project) -> str | None:
-    placed = one.verdict.marks[0].site
+def _reason(one: Occurrence, project: Project, *, has_markers: bool) -> str | None:
+    placed, is_whole = one.verdict.marks[0].site, len(project.sources) >= _WHOLE_PROJECT
     if _VENDORED.search(placed.path) and _VENDORED.search(one.request.site.path):
         return "this is a copy of another project's code"
-    if unused := _unused_builder(one.request, project):
+    if is_whole and (unused := _unused_builder(one.request, project) or _spare_part(one, project)):
         return f"nothing in the project uses `{unused.name}`"
+    if is_whole and one.verdict.rule == "missing-breakpoint":
+        return _reason_for_no_marker(one, project, has_markers=has_markers)
     function = _function_at(placed, project) if one.verdict.rule in _NEED_REPEATS else None
-    if function and (_SELDOM.match(f"def {function.name}") or _is_seldom_called(function, project)):
+    if function and rarity.runs_seldom(function, project):
         return f"`{function.name}` runs only now and then"
-    if function and one.verdict.rule != INPUT_RULE and _falls_back(function, placed):
+    if function and one.verdict.rule != INPUT_RULE and rarity.is_a_fallback(function, placed):
         return "it is reached only when no summary could be made"
     return None
 
 
+def _reason_for_no_marker(one: Occurrence, project: Project, *, has_markers: bool) -> str | None:
+    """Where the gain rests on a history, and not on text that is seen to be long enough."""
+    if one.verdict.cost.tokens_lost >= USUAL_MINIMUM:
+        return None
+    if has_markers:
+        return "the project marks other requests, so this one may be left out on purpose"
+    grows = any(piece.grows_here for piece in one.request.pieces)
+    if not grows and not any(map(project.mentioning, _TOOL_RESULTS)):
+        return "nothing in the project sends a tool's result back, so each call may be a single question"
+    return None
+
+
+def _definition_at(site: Site, project: Project) -> Definition | None:
+    module = project.module(site.path)
+    return module.definition_at(module.source.offset(site.line, site.column, site.cell)) if module else None
+
+
+def _spare_part(one: Occurrence, project: Project) -> Definition | None:
+    sites = (one.verdict.marks[0].site, one.request.site) if one.verdict.rule in _OF_SPARE_PARTS else ()
+    holders = (_definition_at(site, project) for site in sites)
+    return next(
+        (each for each in holders if each and each.name and not reach.is_reached(each, project)), None
+    )
+
+
 def _function_at(site: Site, project: Project) -> Definition | None:
     """Without decorators, which may hand it to whatever calls it."""
-    module = project.module(site.path)
-    found = module and module.definition_at(module.source.offset(site.line, site.column, site.cell))
+    found = _definition_at(site, project)
     return found if found and _UNDECORATED.match(found.text) and not found.name.endswith("__") else None
 
 
 def _unused_builder(request: Request, project: Project) -> Definition | None:
-    if request.anchor is Anchor.CALL or len(project.sources) < _WHOLE_PROJECT:
+    if request.anchor is Anchor.CALL:
         return None
     function = _function_at(request.site, project)
     if function is None:
         return None
     if owner := function.owner:
         # A base class may call any method.
-        has_bases = "(" in owner.module.mask[owner.span.keyword : owner.body_start]
-        is_own = function.name.startswith("_") and not has_bases
+        is_own = function.name.startswith("_") and not reach.has_bases(owner)
     else:
         is_own = function.name.startswith("_") or _BUILDER.search(function.name) is not None
-    return function if is_own and not any(_uses(function, project)) else None
-
-
-def _uses(function: Definition, project: Project) -> Iterator[tuple[Module, int]]:
-    """Where its name stands, in strings and comments too, but for its own header."""
-    name = re.compile(rf"(?<!def )\b{function.name}\b")
-    for module in filter(None, map(project.module, project.mentioning(function.name))):
-        yield from ((module, match.start()) for match in name.finditer(module.text))
-
-
-def _is_seldom_called(function: Definition, project: Project) -> bool:
-    uses = _uses(function, project)
-    calls = [(module, at) for module, at in uses if module.mask.startswith(f"{function.name}(", at)]
-    return bool(calls) and all(any(map(_SELDOM.match, _headers_above(*call))) for call in calls)
-
-
-def _falls_back(function: Definition, site: Site) -> bool:
-    module = function.module
-    before = module.mask[function.body_start : module.source.offset(site.line, site.column, site.cell)]
-    return _RETURNS_A_SUMMARY.search(before) is not None
-
-
-def _headers_above(module: Module, offset: int) -> Iterator[str]:
-    """The first lines of the blocks that hold a place. Indentation tells them without a parser."""
-    *above, line = module.mask[: offset + 1].split("\n")
-    depth = len(line) - len(line.lstrip())
-    for line in reversed(above):
-        header = line.lstrip()
-        if header and len(line) - len(header) < depth and not header.startswith(")"):
-            depth = len(line) - len(header)
-            yield header
-        if not depth:
-            return
+    return function if is_own and not any(reach.mentions(function, project)) else None

@@ -29,9 +29,6 @@ SHARED_PARTS = (*JSON_PARTS, "system")
 INPUT_RULE = "input-before-instructions"
 """The rule of a hole that is the very thing which a call is made to process."""
 
-FEW_TURNS = "the start of the last few turns"
-"""What changes in a window that is too small to be taken for the conversation at sight."""
-
 
 class Hole(Struct, frozen=True):
     """A value that changes."""
@@ -47,6 +44,8 @@ class Hole(Struct, frozen=True):
     """The value was not seen, and was judged by its name or origin."""
     advice: str = ""
     """What to do, where a library makes the value and the rule's own advice does not fit."""
+    window: int = 0
+    """The messages that a window on the history holds, where their number is seen."""
 
 
 class Piece(Struct, frozen=True):
@@ -110,3 +109,5 @@ class Request(Struct, frozen=True):
     """The call that tells this request from others with the same site."""
     needs_marker: bool = False
     """An option turns off the provider's own breakpoint."""
+    takes_markers: bool = True
+    """False where the platform is reached through its copy of another provider's API."""

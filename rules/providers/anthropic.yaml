@@ -4,6 +4,7 @@ prefixes: [anthropic]
 hosts: [api.anthropic.com]
 family: [claude-*]
 compatible-servers: true
+unmarked-endpoints: [/chat/completions]
 closed-models: true
 price-list: anthropic
 sources:

@@ -21,3 +21,87 @@ def test_a_builder_is_a_note_only_if_a_whole_project_never_names_it(workspace, o
     workspace.write({"app/prompt.py": BUILDER} | others)
     severities = [finding["severity"] for finding in workspace.report("--notes")["findings"]]
     assert severities == ["warning" if is_reported else "note"]
+
+
+MEMORY = """\
+import openai
+class Memory:
+    def reply(self, history):
+        messages = [{"role": "system", "content": "Refunds take five days. " * 400}, *history[-30:]]
+        return openai.OpenAI().chat.completions.create(model="gpt-4.1", messages=messages)
+"""
+WRAPPER = "from app.memory import Memory\ndef chat(turns):\n    return Memory().reply(turns)\n"
+
+
+def findings_among_others(workspace, files):
+    workspace.write(OTHERS | files)
+    return workspace.report("--notes")["findings"]
+
+
+@pytest.mark.parametrize(
+    "users",
+    [
+        {},
+        {"app/chat.py": WRAPPER},
+        {"app/chat.py": WRAPPER, "app/help.py": "# Call chat to talk.\nHELP = 'Use chat to talk.'\n"},
+        {"app/chat.py": WRAPPER + "    chat(turns)\n"},
+        {"app/main.py": "from app.memory import Memory\ndef main():\n    return Memory()\n"},
+    ],
+    ids=["no user", "an unused user", "named in prose", "only by itself", "the class alone is used"],
+)
+def test_a_window_that_nothing_leads_to_is_a_note(workspace, users):
+    (finding,) = findings_among_others(workspace, {"app/memory.py": MEMORY} | users)
+    assert finding["severity"] == "note"
+    assert finding["message"].endswith("but nothing in the project uses `reply`")
+
+
+@pytest.mark.parametrize(
+    "users",
+    [
+        {"app/chat.py": WRAPPER + "chat(load())\n"},
+        {"app/chat.py": WRAPPER + "def lambda_handler(event):\n    return chat(event)\n"},
+        {"app/chat.py": WRAPPER.replace("def chat", "@server.post('/')\ndef chat")},
+        {"app/chat.py": WRAPPER, "app/jobs.py": "JOBS = ['app.chat:chat']\n"},
+        {"app/chat.py": WRAPPER, "app/jobs.py": "from app.chat import chat as talk\n"},
+        {"app/__init__.py": "from app.memory import Memory\n"},
+    ],
+    ids=["a statement", "an entry point", "a decorator", "a string", "another name", "an export"],
+)
+def test_a_window_that_may_be_reached_is_a_warning(workspace, users):
+    (finding,) = findings_among_others(workspace, {"app/memory.py": MEMORY} | users)
+    assert finding["severity"] == "warning"
+
+
+@pytest.mark.parametrize(("loader", "severity"), [("Base.__subclasses__()", "warning"), ("[]", "note")])
+def test_a_subclass_is_reached_where_plugins_are_looked_for(workspace, loader, severity):
+    files = {"app/memory.py": MEMORY.replace("Memory:", "Memory(Base):"), "app/load.py": f"ALL = {loader}\n"}
+    assert [finding["severity"] for finding in findings_among_others(workspace, files)] == [severity]
+
+
+ADAPTER = """\
+import anthropic
+def ask(messages, tools):
+    client = anthropic.Anthropic()
+    return client.messages.create(model="claude-sonnet-4-6", system=SYSTEM, tools=tools, messages=messages)
+"""
+TOOL_LOOP = {"app/loop.py": "def result(text):\n    return {'type': 'tool_result', 'content': text}\n"}
+MARKED = {
+    "app/other.py": """\
+import anthropic
+def summarise(text):
+    system = [{"type": "text", "text": "Keep it short. " * 900, "cache_control": {"type": "ephemeral"}}]
+    messages = [{"role": "user", "content": text}]
+    return anthropic.Anthropic().messages.create(model="claude-sonnet-4-6", system=system, messages=messages)
+"""
+}
+
+
+@pytest.mark.parametrize(
+    ("repeats", "others", "severity"),
+    [(1, TOOL_LOOP, "warning"), (1, {}, "note"), (1, TOOL_LOOP | MARKED, "note"), (400, MARKED, "warning")],
+    ids=["a tool loop", "no tool loop", "others are marked", "long enough in any case"],
+)
+def test_a_missing_marker_on_a_short_prompt_is_judged_by_the_project(workspace, repeats, others, severity):
+    source = f"SYSTEM = 'Refunds take five working days. ' * {repeats}\n{ADAPTER}"
+    (finding,) = findings_among_others(workspace, {"app/claude.py": source} | others)
+    assert (finding["rule"], finding["severity"]) == ("missing-breakpoint", severity)

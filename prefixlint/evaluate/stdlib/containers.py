@@ -55,7 +55,7 @@ def _list(m: Machine, arguments: Arguments) -> Value:
     result = m.new_list(_members(m, arguments), arguments.site)
     limit = arguments.get(1, "maxlen")
     if limit is not None and conditions.truth(m, limit) is not False:
-        result.window = history.bounded_queue(arguments.site, arguments.frame)
+        result.window = history.bounded_queue(m, limit, arguments.site, arguments.frame)
     return result
 
 

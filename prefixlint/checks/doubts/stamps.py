@@ -1,0 +1,76 @@
+"""Doubts about times, ids and counters."""
+
+from prefixlint.checks.doubts.case import DIRECT, NAMED_STEPS, TEMPORARY_PATH, Case
+from prefixlint.checks.stranding import LONG_TEXT, TRIVIAL_LOSS
+
+_IDS = ("random-in-prefix", "request-id-in-prefix")
+
+
+def _optional_remark(case: Case) -> bool:
+    """A line or two that is sent under a condition, with no prompt in sight, is mostly a notice."""
+    is_alone = not any(other.kind == "unknown" for other in case.behind.before)
+    is_slight = case.is_weak and is_alone and case.behind.stable_after_fix < TRIVIAL_LOSS
+    return case.rule == "clock-in-prefix" and is_slight and case.conditions > 0 and not case.hole.guessed
+
+
+def _time_kept_through_its_loop(case: Case) -> bool:
+    """The loop's own steps are read from the cache, so only the few tokens behind the time are lost."""
+    is_kept = not case.each_turn and not case.is_weak and not case.behind.loses_earlier_turns
+    is_little = case.behind.lost < TRIVIAL_LOSS and case.strands_less_than(TRIVIAL_LOSS)
+    return case.rule == "clock-in-prefix" and is_kept and is_little
+
+
+def _time_of_a_message(case: Case) -> bool:
+    """A user message ahead of the history is mostly a summary, which is stamped once and then kept."""
+    is_stamp = case.rule == "clock-in-prefix" and case.piece.part == "user"
+    return is_stamp and not case.is_plain and case.strands_less_than(LONG_TEXT)
+
+
+def _field_of_a_record(case: Case) -> bool:
+    """The id or time of a record in a list is data about that record."""
+    is_stored = case.conditions > 0 or not case.each_turn
+    is_stamp = case.rule in ("random-in-prefix", "clock-in-prefix")
+    return case.piece.repeated and is_stamp and is_stored and case.hole.made.line != case.piece.site.line
+
+
+def _stand_in(case: Case) -> bool:
+    """Under a condition, a folder or an id that is drawn once replaces one that callers mostly give."""
+    is_drawn_once = case.rule == "random-in-prefix" and not case.each_turn
+    return (is_drawn_once or case.hole.what == TEMPORARY_PATH) and case.conditions > 0
+
+
+def _counter_of_no_request(case: Case) -> bool:
+    """Each of its steps is as often a run of its own, and then nothing is carried over."""
+    return case.hole.what in NAMED_STEPS and case.is_weak
+
+
+def _passed_through_unread_code(case: Case) -> bool:
+    """A time or an id that names a file is gone from what is read from that file."""
+    if case.rule not in ("clock-in-prefix", *_IDS) or not case.is_unsure:
+        return False
+    if case.rule == "random-in-prefix":
+        return not case.is_plain
+    return (case.is_weak or case.conditions > DIRECT) and case.strands_less_than(LONG_TEXT)
+
+
+def _closing_id(case: Case) -> bool:
+    """An id near the end of the system text mostly names the session, and is kept through its turns."""
+    if case.rule not in _IDS or not case.strands_less_than(LONG_TEXT):
+        return False
+    is_direct = case.steps <= 1 and not case.conditions and not case.is_only_named
+    if case.rule == "request-id-in-prefix" and is_direct and case.each_turn:
+        return False
+    is_local = case.hole.made.path == case.behind.request.site.path and case.steps <= DIRECT
+    return case.is_weak or not is_local
+
+
+DOUBTS = (
+    _optional_remark,
+    _time_kept_through_its_loop,
+    _time_of_a_message,
+    _field_of_a_record,
+    _stand_in,
+    _counter_of_no_request,
+    _passed_through_unread_code,
+    _closing_id,
+)
