@@ -218,9 +218,11 @@ def check_minimum(request: Request, pricing: Pricing) -> Iterator[Verdict]:
     is_sure = not pricing.origin and "minimum" not in rules.unconfirmed
     # A marker in code with other callers is for their prompts, and one in a chat may be joined by more.
     has_history = any(piece.kind == "history" for piece in pieces)
+    ahead = request.pieces[: request.pieces.index(marker)]
+    may_be_longer = any(is_unseen(piece) and piece.meets(marker) for piece in ahead)
     yield Verdict(
         "below-minimum",
-        "note" if request.caller or (has_history and request.may_be_marked) else "warning",
+        "note" if request.caller or may_be_longer or (has_history and request.may_be_marked) else "warning",
         "high" if is_sure else "medium",
         message,
         marks,

@@ -145,6 +145,8 @@ def _method(m: Machine, value: Volatile, name: str, arguments: Arguments) -> Val
         return formatted(m, value, first, arguments.site) if first and not is_text(value) else value
     if name == "replace":
         given = {name for name, amount in arguments.keywords.items() if isinstance(m.force(amount), Const)}
+        if "second" in given and "minute" in set(arguments.keywords) - given:
+            return Unknown("a time that is rounded to some minutes", arguments.site)
         period = Period.REQUEST
         for unit, coarser in (("second", Period.MINUTE), ("minute", Period.HOUR), ("hour", Period.DAY)):
             if unit not in given:
