@@ -56,7 +56,9 @@ def check_history(request: Request, pricing: Pricing) -> Iterator[Verdict]:
         is_behind_a_change = any(changes_each_turn(one) for one in ahead if one.made != hole.made)
         if is_behind_a_change:
             assumptions.append("the fix saves nothing while a value ahead of the history changes too")
-        is_in_vain = is_behind_a_change or (is_uncached and not pricing.is_guessed) or is_past_markers
+        must_wait = is_behind_a_change or (is_uncached and not pricing.is_guessed) or is_past_markers
+        # A fix that must wait for another is worth a warning only where every call is seen to need it.
+        is_in_vain = must_wait and (request.anchor < Anchor.CALL or bool(piece.path))
         cost = pricing.cost("request", 0, history=True, is_written=not is_uncached, assumptions=assumptions)
         marks = (
             Mark("made", hole.made, label),
