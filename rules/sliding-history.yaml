@@ -6,8 +6,8 @@ why: |
 advice: evict history in large steps, so that its start stays the same for many turns
 limits: |
   The tools and the system text ahead of the history are still read from the cache. The length of a conversation
-  is not in the source, so the price needs `history-tokens`. A limit that few conversations reach, and a short
-  excerpt for another call, are notes.
+  is not in the source, so the price needs `history-tokens`. A limit that few conversations reach, a short
+  excerpt for another call, and a window that is not seen among a request's messages are notes.
 bad: |
   from openai import OpenAI
 
