@@ -75,7 +75,7 @@ def _opening(behind: Stranding) -> list[Piece]:
 def _is_doubtful(behind: Stranding, hole: Hole) -> bool:
     if hole.confidence == "low":
         return True  # An ordinary conversation does not reach the limit.
-    if sum(other.kind == "history" and not other.grows_here for other in behind.pieces) > 1:
+    if sum(other.is_earlier_turns for other in behind.pieces) > 1:
         return True  # Other turns are sent beside the window, and may be those that it leaves out.
     return hole.rule == "sliding-history" and _is_no_conversation(behind, hole.window)
 

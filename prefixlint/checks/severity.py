@@ -62,7 +62,7 @@ def _in_opening(behind: Stranding, hole: Hole) -> Severity | None:
 
 def _in_a_later_message(behind: Stranding, least: Stranding, hole: Hole) -> Severity | None:
     """The right place for what changes, unless long fixed text or a history comes behind it."""
-    is_rebuilt_ahead = any(other.kind == "history" and not other.grows_here for other in behind.after)
+    is_rebuilt_ahead = any(other.is_earlier_turns for other in behind.after)
     if is_rebuilt_ahead and not behind.follows_history and not behind.is_newest and changes_each_turn(hole):
         # A summary that stands for the start of a history is made once, under a condition, and then kept.
         return "note" if behind.piece.path and hole.rule == "random-in-prefix" else "warning"

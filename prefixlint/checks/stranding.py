@@ -92,9 +92,7 @@ class Stranding:
 
     @property
     def loses_earlier_turns(self) -> bool:
-        """Not counting the steps that the sending loop adds."""
-        carried = (other.kind == "history" and not other.grows_here for other in self.after)
-        return self.assumes_history or any(carried)
+        return self.assumes_history or any(other.is_earlier_turns for other in self.after)
 
     @cached_property
     def stranded(self) -> int:

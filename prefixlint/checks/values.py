@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from prefixlint.checks import wording
+from prefixlint.checks.doubts.case import LISTING
 from prefixlint.checks.losses import cost_of, gain_of, marks_for
 from prefixlint.checks.severity import severity_of
 from prefixlint.checks.stranding import SHORT_TEXT, TRIVIAL_LOSS, Stranding, changes_each_turn, is_input
@@ -89,7 +90,7 @@ def _stands_in_text(behind: Stranding) -> bool:
 
 
 def _changes(hole: Hole) -> str:
-    if hole.what == "the order of a directory listing":
+    if hole.what == LISTING:
         return "can differ between machines and after any change to the folder"
     return wording.CHANGES[hole.lifetime.cadence]
 

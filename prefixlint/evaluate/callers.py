@@ -42,8 +42,6 @@ _FEW_CALLERS = 2
 
 _HANDLER_DECORATORS = frozenset({"get", "post", "put", "route", "websocket", "task", "command", "on_message"})
 
-_IMPORT = re.compile(r"\s*(?:from|import|__all__)\b")
-
 _MARKS: dict[Hashable, tuple[set[ir.Node], set[ir.Node], set[ir.Node]]] = {}
 """Where a body calls a name. Many anchors share one long caller."""
 
@@ -218,7 +216,7 @@ def _candidates(m: Machine, target: Target) -> list[Definition]:
         definition
         for definition in found
         if definition.kind != "class"
-        and not _IMPORT.match(definition.text)
+        and not definition.is_import
         and (not target.keyword or re.search(rf"\b{target.keyword}\b", definition.text))
     ]
 

@@ -32,10 +32,11 @@ class Limit(Struct, frozen=True):
 
 def of_slice(m: Machine, bound: ir.Expr | None, count: Linear, frame: Frame) -> Limit:
     names = set(count) - {ONE}
-    sizes = [] if names else [count[ONE]]
-    for node in [node for node in _names_in(bound) if {dotted(node)} == names][:1]:
-        numbers = _numbers(_options(m, expressions.delay(m, frame, node)))
-        sizes = [count[dotted(node)] * number + count.get(ONE, 0) for number in numbers]
+    variable = next((node for node in _names_in(bound) if {dotted(node)} == names), None)
+    if variable is None:
+        return _of_sizes([] if names else [count[ONE]], bound, frame)
+    numbers = _numbers(_options(m, expressions.delay(m, frame, variable)))
+    sizes = [count[dotted(variable)] * number + count.get(ONE, 0) for number in numbers]
     return _of_sizes(sizes, bound, frame)
 
 

@@ -1,12 +1,11 @@
 """Whether anything in a project leads to a definition. It goes by names alone, and errs towards yes."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from prefixlint.program.module import Definition, Module
 from prefixlint.program.project import Project
 
-_IMPORT = re.compile(r"\s*(?:from|import|__all__)\b")
 _REGISTERS = re.compile(
     r"@(?!(?:\w+\.)*(?:(?:static|class|abstract)method|\w*property|dataclass|override)\b)"
 )
@@ -49,8 +48,8 @@ class _Search:
     def _is_used(self, definition: Definition) -> bool:
         if definition.kind == "statement" or self._is_called_from_outside(definition):
             return True
-        users = (user for user in self._users(definition) if not _is_import(user))
-        return self._is_exported(definition) or any(map(self.reaches, users))
+        users = list(self._users(definition))
+        return _is_exported(definition, users) or any(self.reaches(one) for one in users if not one.is_import)
 
     def _is_called_from_outside(self, definition: Definition) -> bool:
         name, owner, span = definition.name, definition.owner, definition.span
@@ -61,15 +60,9 @@ class _Search:
         if owner is None:
             return _ENTRY_POINT.search(name) is not None
         # A base class may call any method.
-        return name.endswith("__") or has_bases(owner) or (name[0] != "_" and self._is_exported(owner))
-
-    def _is_exported(self, definition: Definition) -> bool:
-        """Or imported under another name, which is not followed."""
-        return any(
-            (user.module.is_package and "." not in user.module.name) or f"{definition.name} as " in user.text
-            for user in self._users(definition)
-            if _is_import(user)
-        )
+        if name.endswith("__") or has_bases(owner):
+            return True
+        return name[0] != "_" and _is_exported(owner, self._users(owner))
 
     def _users(self, definition: Definition) -> Iterator[Definition]:
         for module, offset in mentions(definition, self._project):
@@ -80,5 +73,10 @@ class _Search:
                 yield user
 
 
-def _is_import(definition: Definition) -> bool:
-    return definition.kind == "statement" and _IMPORT.match(definition.text) is not None
+def _is_exported(definition: Definition, users: Iterable[Definition]) -> bool:
+    """Or imported under another name, which is not followed."""
+    return any(
+        (user.module.is_package and "." not in user.module.name) or f"{definition.name} as " in user.text
+        for user in users
+        if user.is_import
+    )

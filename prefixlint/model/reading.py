@@ -45,7 +45,7 @@ def newest_message(pieces: Sequence[Piece]) -> int:
     opening = next((i for i, piece in enumerate(pieces) if piece.part in ("user", "history")), len(pieces))
     for index in reversed(range(len(pieces))):
         piece = pieces[index]
-        if piece.kind == "history" and not piece.grows_here:
+        if piece.is_earlier_turns:
             break
         if piece.part in SHARED_PARTS and index < opening:
             break

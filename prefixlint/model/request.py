@@ -70,6 +70,11 @@ class Piece(Struct, frozen=True):
     grows_here: bool = False
     """History that the sending loop itself adds behind messages that it built once."""
 
+    @property
+    def is_earlier_turns(self) -> bool:
+        """History that is handed in, and not the steps that the sending loop adds."""
+        return self.kind == "history" and not self.grows_here
+
     def meets(self, other: "Piece") -> bool:
         """Whether one request can hold both."""
         if not self.path or not other.path:

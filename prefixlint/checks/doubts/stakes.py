@@ -17,12 +17,13 @@ def _too_short_to_matter(case: Case) -> bool:
 def _short_and_with_no_history(case: Case) -> bool:
     """The slots that are not seen could make it long enough to cache, but seldom do."""
     behind = case.behind
+    extends_a_given_prompt = case.opening_kind == "unknown" and case.each_turn
+    if case.in_json or extends_a_given_prompt or behind.is_too_short:
+        return False
     # Text that is repeated for each member of a list counts once.
     known = tokens_in(behind.pieces[: behind.end])
-    if case.in_json or behind.is_too_short or known >= NEARLY_CACHED:
+    if known >= NEARLY_CACHED:
         return False
-    if case.opening_kind == "unknown" and case.each_turn:
-        return False  # It extends a prompt that is handed in.
     if case.is_weak:
         return known >= _SECTION and case.rule != "unstable-order"
     if behind.loses_earlier_turns or (case.each_turn and behind.loses_history):
