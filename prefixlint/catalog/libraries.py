@@ -283,6 +283,10 @@ class Library(Facts, frozen=True):
     """Functions that return such a value for the key that is their first argument."""
     http: tuple[str, ...] = ()
     """For an HTTP client, the methods that send a request."""
+    built_in_tools: tuple[str, ...] = ()
+    """Patterns for the `type` of a tool whose schema the server puts in the prompt. `?` is any character."""
+    tool_results: tuple[str, ...] = ()
+    """Words of which one stands in any code that sends a tool's result back."""
 
 
 @cache

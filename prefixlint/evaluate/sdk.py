@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence, Set
+from fnmatch import fnmatchcase
 
 from prefixlint.catalog.libraries import Library, MessageType, ModelCall
 from prefixlint.evaluate.values import Unknown, Value
@@ -25,6 +26,7 @@ class Sdks:
         self.per_request = tuple(f"{name}." for library in libraries for name in library.per_request)
         self.getters = frozenset(name for library in libraries for name in library.getters)
         self.http_methods = frozenset(name for library in libraries for name in library.http)
+        self._built_in_tools = [pattern for library in libraries for pattern in library.built_in_tools]
         self.by_last_name: dict[str, list[tuple[Library, ModelCall]]] = {}
         for row in self.calls:
             for last in dict.fromkeys(
@@ -55,6 +57,9 @@ class Sdks:
 
     def is_pure(self, name: str) -> bool:
         return f"{name}.".startswith(self.pure)
+
+    def is_built_in_tool(self, kind: str) -> bool:
+        return any(fnmatchcase(kind, pattern) for pattern in self._built_in_tools)
 
     def message_type(self, name: str) -> MessageType | None:
         return self._messages.get(_short(name))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from functools import partial
 
 from msgspec.structs import replace
@@ -28,9 +27,6 @@ from prefixlint.evaluate.values import (
     Volatile,
     written_at,
 )
-
-_BUILT_IN_TOOL = re.compile(r"\w+_20\d{6}")
-"""The type of one of Anthropic's own tools, for which the server puts a schema of its own in the prompt."""
 
 
 def write_tools(w: Writer, tools: Value) -> None:
@@ -61,7 +57,7 @@ def write_schema(w: Writer, value: Value) -> None:
     m, fields = w.m, fields_of(w, value)
     if isinstance(value, Dict):
         entries = m.entries(value)
-        if _BUILT_IN_TOOL.fullmatch(text.literal(m, entries.known.get("type", MISSING)) or ""):
+        if m.world.sdks.is_built_in_tool(text.literal(m, entries.known.get("type", MISSING)) or ""):
             w.add("fixed", "a tool that the provider describes")
         unmarked = {key: entry for key, entry in entries.known.items() if key not in markers.KEYS}
         value = (

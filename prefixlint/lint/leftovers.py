@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from prefixlint.catalog.libraries import load_libraries
 from prefixlint.cost.estimate import USUAL_MINIMUM
 from prefixlint.lint import rarity, reach
 from prefixlint.lint.findings import Occurrence
@@ -23,8 +24,6 @@ _BUILDER = re.compile(r"(?:prompt|instructions|messages|history)$")
 
 _NEED_REPEATS = ("sliding-history", "rewritten-history", INPUT_RULE)
 """Rules whose fault costs nothing if its code runs once in a while."""
-
-_TOOL_RESULTS = ("tool_result", "toolResult", "tool_call_id", "tool_use_id", "ToolMessage")
 
 _OF_SPARE_PARTS = ("sliding-history", "rewritten-history", "retrieval-in-prefix")
 """Rules about memories and searches, of which projects keep many more than they use."""
@@ -68,7 +67,8 @@ def _reason_for_no_marker(one: Occurrence, project: Project, *, has_markers: boo
     if has_markers:
         return "the project marks other requests, so this one may be left out on purpose"
     grows = any(piece.grows_here for piece in one.request.pieces)
-    if not grows and not any(map(project.mentioning, _TOOL_RESULTS)):
+    results = (word for library in load_libraries() for word in library.tool_results)
+    if not grows and not any(map(project.mentioning, results)):
         return "nothing in the project sends a tool's result back, so each call may be a single question"
     return None
 

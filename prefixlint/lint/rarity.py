@@ -34,7 +34,9 @@ def is_a_fallback(function: Definition, site: Site) -> bool:
 
 def _headers_above(module: Module, offset: int) -> Iterator[str]:
     """The first lines of the blocks that hold a place. Indentation tells them without a parser."""
-    *above, line = module.mask[: offset + 1].split("\n")
+    holder = module.definition_at(offset)
+    start = module.mask.rfind("\n", 0, holder.span.start) + 1 if holder else 0
+    *above, line = module.mask[start : offset + 1].split("\n")
     depth = len(line) - len(line.lstrip())
     for line in reversed(above):
         header = line.lstrip()

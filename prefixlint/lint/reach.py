@@ -22,7 +22,8 @@ def is_reached(definition: Definition, project: Project) -> bool:
 
 def mentions(definition: Definition, project: Project) -> Iterator[tuple[Module, int]]:
     """Where its name stands, in strings and comments too, but for its own header."""
-    name = re.compile(rf"(?<!def )(?<!class )\b{definition.name}\b")
+    word = definition.name  # It comes first in the pattern, which makes the search many times faster.
+    name = re.compile(rf"{word}\b(?<!\w{word})(?<!def {word})(?<!class {word})")
     for module in filter(None, map(project.module, project.mentioning(definition.name))):
         yield from ((module, match.start()) for match in name.finditer(module.text))
 
