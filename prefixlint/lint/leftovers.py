@@ -25,6 +25,9 @@ _BUILDER = re.compile(r"(?:prompt|instructions|messages|history)$")
 _NEED_REPEATS = ("sliding-history", "rewritten-history", INPUT_RULE)
 """Rules whose fault costs nothing if its code runs once in a while."""
 
+_NEAR, _FAR = 1, 8
+"""Callers through which a loop is sought: from a call, and from a text that is built well ahead of one."""
+
 _OF_SPARE_PARTS = ("sliding-history", "rewritten-history", "retrieval-in-prefix")
 """Rules about memories and searches, of which projects keep many more than they use."""
 
@@ -50,6 +53,15 @@ def _reason(one: Occurrence, project: Project, *, has_markers: bool) -> str | No
         return "this is a copy of another project's code"
     if is_whole and (unused := _unused_builder(one.request, project) or _spare_part(one, project)):
         return f"nothing in the project uses `{unused.name}`"
+    if is_whole and (single := _single_call(one, project)):
+        return f"no loop or handler in the project leads to `{single.name}`, so it may be sent only once"
+    if (
+        is_whole
+        and one.verdict.rule == "clock-in-prefix"
+        and one.verdict.cost.usd_per_1k_requests == 0
+        and not one.verdict.cost.loss
+    ):
+        return "nothing is lost until the prompt grows"
     if is_whole and one.verdict.rule == "missing-breakpoint":
         return _reason_for_no_marker(one, project, has_markers=has_markers)
     function = _function_at(placed, project) if one.verdict.rule in _NEED_REPEATS else None
@@ -58,6 +70,21 @@ def _reason(one: Occurrence, project: Project, *, has_markers: bool) -> str | No
     if function and one.verdict.rule != INPUT_RULE and rarity.is_a_fallback(function, placed):
         return "it is reached only when no summary could be made"
     return None
+
+
+def _single_call(one: Occurrence, project: Project) -> Definition | None:
+    """With no history in a request, its prefix is read again only if the code is run again soon."""
+    request, rule = one.request, one.verdict.rule
+    is_loose_clock = rule == "clock-in-prefix" and request.anchor < Anchor.MESSAGES
+    if (rule != "missing-breakpoint" and not is_loose_clock) or any(
+        piece.kind == "history" for piece in request.pieces
+    ):
+        return None
+    site = request.caller or request.site
+    holder = _definition_at(site, project)
+    if holder is None or holder.kind != "function":
+        return None
+    return None if rarity.is_repeated(site, project, _FAR if is_loose_clock else _NEAR) else holder
 
 
 def _reason_for_no_marker(one: Occurrence, project: Project, *, has_markers: bool) -> str | None:

@@ -5,6 +5,7 @@ from datetime import datetime
 def build_system_prompt():
     return f"It is {datetime.now()}. " + "Refunds take five working days. " * 400
 """
+IMPORT = "from app.prompt import build_system_prompt\n"
 OTHERS = {f"app/part_{number}.py": "x = 1\n" for number in range(15)}
 
 
@@ -12,10 +13,10 @@ OTHERS = {f"app/part_{number}.py": "x = 1\n" for number in range(15)}
     ("others", "is_reported"),
     [
         (OTHERS, False),
-        (OTHERS | {"app/main.py": "from app.prompt import build_system_prompt\n"}, True),
+        (OTHERS | {"app/main.py": IMPORT + "while True:\n    ask(build_system_prompt())\n"}, True),
         ({}, True),
     ],
-    ids=["unused", "imported", "in a project that may be an excerpt"],
+    ids=["unused", "used", "in a project that may be an excerpt"],
 )
 def test_a_builder_is_a_note_only_if_a_whole_project_never_names_it(workspace, others, is_reported):
     workspace.write({"app/prompt.py": BUILDER} | others)
@@ -105,3 +106,61 @@ def test_a_missing_marker_on_a_short_prompt_is_judged_by_the_project(workspace, 
     source = f"SYSTEM = 'Refunds take five working days. ' * {repeats}\n{ADAPTER}"
     (finding,) = findings_among_others(workspace, {"app/claude.py": source} | others)
     assert (finding["rule"], finding["severity"]) == ("missing-breakpoint", severity)
+
+
+ONE_CALL = """\
+import anthropic
+def grade(essay):
+    messages = [{"role": "user", "content": essay}]
+    rules = "Refunds take five working days. " * 400
+    return anthropic.Anthropic().messages.create(model="claude-sonnet-4-6", system=rules, messages=messages)
+"""
+
+
+@pytest.mark.parametrize(
+    ("user", "severity"),
+    [
+        ("def main():\n    grade(read())\n", "note"),
+        ("def main():\n    for attempt in range(3):\n        grade(read())\n", "note"),
+        ("def main():\n    for essay in read():\n        grade(essay)\n", "warning"),
+        ("def main():\n    return [grade(essay) for essay in read()]\n", "warning"),
+        ("def main():\n    return pool.map(grade, read())\n", "warning"),
+        ("@server.post('/')\ndef marks(essay):\n    return grade(essay)\n", "warning"),
+    ],
+    ids=["once", "until it succeeds", "a loop", "a comprehension", "a pool", "a route"],
+)
+def test_a_missing_marker_with_no_history_needs_a_call_that_repeats(workspace, user, severity):
+    files = {"app/claude.py": ONE_CALL, "app/main.py": f"from app.claude import grade\n{user}"}
+    (finding,) = findings_among_others(workspace, files)
+    assert (finding["rule"], finding["severity"]) == ("missing-breakpoint", severity)
+
+
+@pytest.mark.parametrize(
+    ("user", "severity"),
+    [
+        ("def main():\n    save(build_system_prompt())\n", "note"),
+        ("def main():\n    register(build_system_prompt, 'prompt')\n", "warning"),
+        (
+            "class Bot:\n    def __init__(self):\n        use(build_system_prompt())\n"
+            "def on_join(user):\n    Bot()\n",
+            "warning",
+        ),
+    ],
+    ids=["once", "a callback", "a constructor in a handler"],
+)
+def test_a_time_in_a_text_with_no_call_in_sight_needs_code_that_repeats(workspace, user, severity):
+    (finding,) = findings_among_others(workspace, {"app/prompt.py": BUILDER, "app/main.py": IMPORT + user})
+    assert (finding["rule"], finding["severity"]) == ("clock-in-prefix", severity)
+
+
+@pytest.mark.parametrize(("others", "severity"), [({}, "warning"), (OTHERS, "note")])
+def test_a_time_that_costs_nothing_is_a_note_in_a_whole_project(workspace, others, severity):
+    source = """\
+import openai, time
+def answer(question):
+    system = {"role": "system", "content": f"It is {time.ctime()}. Answer in one short sentence."}
+    messages = [system, {"role": "user", "content": question}]
+    return openai.OpenAI().chat.completions.create(model="gpt-4.1", messages=messages)
+"""
+    workspace.write({"app/chat.py": source} | others)
+    assert [finding["severity"] for finding in workspace.report("--notes")["findings"]] == [severity]
