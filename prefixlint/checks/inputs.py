@@ -16,8 +16,11 @@ _MOVED_TEXT = 800
 _STEPS = 3
 """What is put into longer texts more often than this on its way is as likely a setting as the input."""
 
-_CONDITIONS = 4
-"""Under more, it is an optional section, and not what each call is made for."""
+_CONDITIONS = 1
+"""Under more, an input in code is an optional section, and not what each call is made for."""
+
+_CONDITIONS_OF_A_FILE = 4
+"""A template file always has its slot. The conditions are those of the code that loads and fills it."""
 
 _INPUTS = 16
 """Inputs of one prompt that are looked at."""
@@ -58,10 +61,11 @@ def _is_worth_reordering(behind: Stranding, least: Stranding, hole: Hole) -> boo
         return False
     if any(piece.grows_here for piece in behind.request.pieces):
         return False  # The message is built once, and every later step of the loop reads it from the cache.
-    peers = (piece for piece in behind.request.pieces if piece.site == behind.piece.site and is_input(piece))
+    peers = [piece for piece in behind.request.pieces if piece.site == behind.piece.site and is_input(piece)]
     if min(len(set(piece.via)) for piece in peers) > _STEPS:
         return False
-    if len(behind.piece.path) > _CONDITIONS:
+    is_in_code = behind.piece.site.path.endswith((".py", ".ipynb"))
+    if min(len(piece.path) for piece in peers) > (_CONDITIONS if is_in_code else _CONDITIONS_OF_A_FILE):
         return False
     if any(piece.hole and piece.hole.rule == "user-data-in-prefix" for piece in _system_text(behind)):
         return False  # The prefix has ended already.

@@ -47,6 +47,8 @@ def _write_result(part: Part, w: Writer, value: Value) -> None:
     """A builder may return text, blocks, a message, a list of messages, or a system text and a user text."""
 
     def write(one: Value) -> None:
+        if isinstance(one, List) and one.kind == "set":
+            return  # Names of events or of roles. No API takes a set for a prompt.
         if messages.holds_messages(w, one):
             messages.write_messages(w, one)
         elif isinstance(one, Tuple) and len(one.items) == 2:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from prefixlint.evaluate import conditions, limits
 from prefixlint.evaluate.judging import OPEN
 from prefixlint.evaluate.sources import LIFETIMES
-from prefixlint.evaluate.values import Branch, Choice, Fork, Items, Repeat, Value
+from prefixlint.evaluate.values import NONE, Branch, Cell, Choice, Fork, Items, Repeat, Value
 from prefixlint.model.request import BEYOND_BUDGET, JSON_PARTS, Hole, Kind, Piece
 
 if TYPE_CHECKING:
@@ -121,7 +121,12 @@ def _note_condition(w: Writer, fork: Fork, number: int, matters: bool) -> None:
     if verdict.is_fixed:
         return
     changing = [hole for hole in verdict.holes if hole.rule in _DRAWN_ANEW and "address" not in hole.what]
-    if verdict.is_question and fork.kind == "condition":
+    # `options or None` asks whether a dict is empty, whatever it holds.
+    if (
+        verdict.is_question
+        and fork.kind == "condition"
+        and not isinstance(w.m.force(fork.test or NONE), Cell)
+    ):
         changing.append(Hole("", "", LIFETIMES["request"], fork.site))
     if changing and w.part in JSON_PARTS:
         hole = replace(changing[0], rule="changing-tools", what="the choice of tools", confidence="medium")

@@ -124,6 +124,8 @@ def _is_worth_following(m: Machine, target: Target, parameter: ir.Parameter, fra
         return frame.level == 0 and not target.is_constructor and _are_near(m, target, _FEW_CALLERS)
     if interest.is_prompt_material(parameter.name) or parameter.name in ("model", "client"):
         return True
+    if frame.level == 0 and "system" in target.name and parameter.name in ("content", "text"):
+        return True
     return frame.level < limits.CALLER_LEVELS - 1 and _are_near(m, target, limits.DISTANT_CALLERS)
 
 
@@ -173,6 +175,8 @@ def constructor_target(owner: ClassInfo, keyword: str = "") -> Target:
     def accepts(callee: Value) -> bool:
         if isinstance(callee, Function):
             return callee.owner is owner and callee.routine.name == "__init__"
+        if isinstance(callee, Unknown):
+            return callee.name.rpartition(".")[2] in _holders_of(owner)
         return isinstance(callee, Class) and owner in callee.info.lineage
 
     return Target(owner.name, owner.definition, accepts, owner, keyword, True)
@@ -199,7 +203,14 @@ def _names(target: Target) -> list[str]:
     if not target.is_constructor or target.owner is None:
         return [target.name]
     heirs = [info.name for info in target.owner.subclasses if not info.own("__init__")]
-    return [target.name, *heirs[: limits.OVERRIDES]]
+    return [target.name, *heirs[: limits.OVERRIDES], *_holders_of(target.owner)]
+
+
+def _holders_of(owner: ClassInfo) -> list[str]:
+    """The arguments and fields that hold the class itself, so that users can swap it."""
+    pattern = re.compile(rf"(\w+): (?:\w+\[)?[Tt]ype\[[\"']?{owner.name}\b")
+    holding = owner.world.project.definitions_matching(owner.name, pattern)
+    return sorted({name for definition in holding for name in pattern.findall(definition.text)})
 
 
 def _candidates(m: Machine, target: Target) -> list[Definition]:

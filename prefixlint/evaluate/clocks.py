@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from prefixlint.evaluate import text
 from prefixlint.evaluate.machine import Machine
 from prefixlint.evaluate.values import Arguments, Const, Native, Unknown, Value, Volatile, computed
-from prefixlint.model.lifetime import CADENCES, Lifetime, Period
+from prefixlint.model.lifetime import CADENCES, Lifetime, Period, Scope
 from prefixlint.model.request import Hole
 from prefixlint.model.site import Site
 
@@ -72,6 +72,17 @@ def read(m: Machine, name: str, hole: Hole, arguments: Arguments) -> Value:
     if name == "time.strftime" and arguments.positional:
         return formatted(m, clock, arguments.positional[0], arguments.site)
     return clock if position is None else Volatile(clock.hole, "moment")
+
+
+def by_name(m: Machine, value: Unknown, site: Site) -> Volatile | None:
+    """An unseen value that is named as the present. Its format says how often it changes, not its name."""
+    found = m.world.sources.named(value.name)
+    if found is None or found[0] != RULE:
+        return None
+    scope = Scope.CONVERSATION if value.name.startswith("self.") else Scope.SHARED
+    return Volatile(
+        Hole(RULE, "the time", Lifetime(Period.REQUEST, scope), site, "medium", guessed=True), "moment"
+    )
 
 
 def coarsened(value: Volatile, period: Period, site: Site | None = None) -> Volatile:

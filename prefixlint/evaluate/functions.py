@@ -197,18 +197,24 @@ def run_uncalled(
     frame = _new_frame(m, function, outer)
     if node is None:
         return frame, MISSING
-    if routine.name in CONSTRUCTORS or routine.decorators & {"cached_property"}:
+    if routine.name in CONSTRUCTORS or "cached_property" in routine.decorators or _is_a_factory(function):
         frame.kept = frame.kept or Scope.CONVERSATION
     frame.variables = (preset or {}) | callers.parameters(m, function, node, frame)
     frame.watch, frame.wants_result = watch, wants_result
     if watch is not None and watch.sending_loops & watch.hot and not routine.inline:
-        frame.kept = frame.kept or Scope.CONVERSATION
+        frame.kept = frame.kept or (Scope.RUN if watch.answers_one_turn else Scope.CONVERSATION)
     frame.slice = relevance.slice_of(node.body, seeds, watch.hot if watch else frozenset(), wants_result)
     result = _run(m, frame, node)
     if watch is not None:
         watch.finished(m, frame, frame.yielded or result)
     run_closures(m, frame, outer)
     return frame, frame.yielded or result
+
+
+def _is_a_factory(function: Function) -> bool:
+    """A constructor cannot await, so a class that must has a static method in its place."""
+    routine = function.routine
+    return routine.name == "create" and bool(routine.decorators & {"staticmethod", "classmethod"})
 
 
 def run_closures(m: Machine, frame: Frame, outer: Frame) -> None:

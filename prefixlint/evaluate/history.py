@@ -33,7 +33,9 @@ from prefixlint.program import ir
 
 RULE = "sliding-history"
 HISTORY_NAME = re.compile(r"histor|messages|msgs|conversation|turns|dialog|transcript|chat_?log")
-_COMPACTION = re.compile(r"summar|compact|compress|consolidat|condens|archiv|reset|clear")
+_COMPACTION = re.compile(
+    r"summar|compact|compress|consolidat|condens|archiv|reset|clear|resum|recover|seed|connect"
+)
 _SIDE_CALL = re.compile(r"review|digest|title|judge|classif|analy[sz]|extract|reflect|naming|generate_name")
 _SUMMARISES = re.compile(r"\w*summari[sz]e\w*\(")
 
@@ -49,7 +51,7 @@ def is_window(hole: Hole) -> bool:
 
 
 def _is_compacting(frame: Frame) -> bool:
-    """Or cutting an excerpt for a call of its own, which is not the conversation's next turn."""
+    """Or opening a session, or cutting an excerpt for a call of its own. None is done on each turn."""
     names = [routine.name.lower() for routine in frame.stack]
     module = frame.module.name.rpartition(".")[2] if frame.module else ""
     return any(map(_COMPACTION.search, names)) or any(map(_SIDE_CALL.search, (*names[-2:], module)))

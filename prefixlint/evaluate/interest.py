@@ -14,6 +14,7 @@ _PROMPT_MATERIAL = re.compile(
     r"|part|block|kwargs|param|payload|body|request|persona|preamble|rule|guid|suffix|prefix|example|memor|lines"
     r"|now|time|date|stamp|variables|vars"
 )
+_TIME = re.compile(r"(?:^|_)(?:now|time|date|datetime|timestamp|strftime)(?:_|$)")
 _DEPLOYMENT = re.compile(
     r"(?:^|_)(?:path|dir|directory|folder|root|workspace|cwd|home|api_key|token|secret|timeout|host|port|logger)$"
 )
@@ -22,6 +23,10 @@ _DEPLOYMENT = re.compile(
 @cache
 def is_prompt_material(name: str) -> bool:
     return _PROMPT_MATERIAL.search(name.lower()) is not None or name.rpartition(".")[2].isupper()
+
+
+def may_be_a_time(name: str) -> bool:
+    return _TIME.search(snake(name)) is not None
 
 
 @cache

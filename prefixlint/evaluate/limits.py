@@ -6,6 +6,15 @@ Reaching one never drops what was built: the rest becomes an Unknown that names 
 STEPS_PER_ROOT = 20_000
 """Expressions evaluated for one anchor, with each line of a definition that it pulls in counted as one."""
 
+STEPS_PER_READING = 6_000
+"""What each request or system text of a root may still spend, however much the code around it has taken."""
+
+STEPS_PER_LATE_SLOT = 500
+"""What a value in the system text may still spend when the text ahead of it has taken the rest."""
+
+LAST_READING = 60_000
+"""From this step on, a root's remaining requests get no share of their own."""
+
 LAST_STEP = 150_000
 """Once its budget is spent, an anchor only finishes what it has begun. At this step it is stopped."""
 

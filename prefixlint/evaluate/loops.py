@@ -38,6 +38,7 @@ from prefixlint.evaluate.values import (
     leaves,
     plain,
 )
+from prefixlint.evaluate.watching import COUNTERS
 from prefixlint.model.lifetime import Scope
 from prefixlint.model.site import Site
 from prefixlint.program import ir
@@ -230,7 +231,7 @@ def _run_sending(m: Machine, frame: Frame, loop: ir.For | ir.While, one_pass: Ca
 
 
 def _sent_member(m: Machine, frame: Frame, loop: ir.For, iterable: Value) -> Value:
-    if isinstance(loop.iterable, ir.Call) and dotted(loop.iterable) in ("range", "count", "itertools.count"):
+    if isinstance(loop.iterable, ir.Call) and dotted(loop.iterable) in COUNTERS:
         return _counter(frame, loop.target.site)
     members = list(leaves(sequences.members(m, iterable, frame, loop.iterable.site)))
     if 0 < len(members) <= limits.CHOICE_ARMS:

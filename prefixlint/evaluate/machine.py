@@ -18,6 +18,7 @@ from prefixlint.evaluate.values import (
     MISSING,
     Cell,
     Choice,
+    Const,
     Content,
     Dict,
     Entries,
@@ -69,6 +70,8 @@ class Machine:
         self.expanding: set[Value] = set()
         self.asked: set[Value] = set()
         """With `expanding`, what is being looked into now. A value can hold itself."""
+        self._starved: list[Lazy] = []
+        """Values that were asked for when no budget was left, and may be tried again."""
         self._memo: dict[Hashable, Value] = {}
 
     @property
@@ -91,6 +94,17 @@ class Machine:
     def within(self, steps: int, compute: Callable[[], T]) -> T:
         outer = self.step_limit
         self.step_limit = min(outer, self.steps + steps)
+        try:
+            return compute()
+        finally:
+            self.step_limit = outer
+
+    def with_own_share(self, steps: int, compute: Callable[[], T]) -> T:
+        """A long agent loop can spend the whole budget before its prompt, which is put off, is read."""
+        outer = self.step_limit
+        self.step_limit = max(outer, min(self.steps + steps, limits.LAST_READING))
+        while self._starved and not self.exhausted:
+            self._starved.pop().result = None
         try:
             return compute()
         finally:
@@ -141,6 +155,8 @@ class Machine:
             if self.store is not lazy.store:
                 result = self._settle(lazy, result)
             lazy.result = result
+            if self.exhausted and _is_unread(result):
+                self._starved.append(lazy)
             return result
         except TooCostlyError:
             lazy.costly |= self.probing
@@ -286,6 +302,13 @@ class Machine:
 
     def one_of(self, values: Sequence[Value], site: Site, test: Value | None = None) -> Value:
         return merging.choice(Fork("variant", site, test), values)
+
+
+def _is_unread(value: Value) -> bool:
+    """A list or an object is never made again, since it may have been changed since."""
+    arms = value.arms if type(value) is Choice else (value,)
+    is_cut = any(type(arm) is Unknown and arm.reason == BEYOND_BUDGET for arm in arms)
+    return is_cut and all(type(arm) in (Unknown, Const) for arm in arms)
 
 
 def _says_nothing(value: Value) -> bool:

@@ -70,11 +70,17 @@ def call(m: Machine, callee: Unknown, arguments: Arguments) -> Value:
     if isinstance(receiver, Unknown) and callee.arguments is None:
         if (result := hooks.filled(m, callee, arguments)) is not None:
             return result
-        if found := m.world.sources.methods.get(name):
+        if (found := m.world.sources.methods.get(name)) and not _is_own_listing(m, found, callee):
             return from_source(m, found, callee, arguments)
         if (result := _method(m, receiver, name, arguments)) is not None:
             return result
     return result_of(callee, arguments)
+
+
+def _is_own_listing(m: Machine, found: Found, callee: Unknown) -> bool:
+    """A project that defines a method of this name mostly lists a table of its own, in a fixed order."""
+    name = callee.name.rpartition(".")[2]
+    return found[1].kind == "order" and not callee.is_library and bool(m.project.methods_named(name))
 
 
 def result_of(callee: Unknown, arguments: Arguments) -> Unknown:
@@ -169,6 +175,8 @@ def _method(m: Machine, receiver: Unknown, name: str, arguments: Arguments) -> V
         case "replace" if len(given) >= 2:
             slot = text.place(m, given[1], site, frame)
             return Unknown(receiver.reason, site, "computed", receiver.name, inputs=(receiver, slot))
+        case "strftime" if given and (moment := clocks.by_name(m, receiver, site)):
+            return clocks.formatted(m, moment, given[0], site)
         case _ if name in _KEEPS_TEXT:
             return receiver
         case _ if name in _FILLS_A_TEMPLATE and arguments.values():

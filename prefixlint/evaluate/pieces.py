@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from prefixlint.evaluate import branching, guessing, history, limits, text
 from prefixlint.evaluate.frame import Frame
-from prefixlint.evaluate.interest import is_prompt_material
+from prefixlint.evaluate.interest import is_prompt_material, may_be_a_time
 from prefixlint.evaluate.judging import Judge
 from prefixlint.evaluate.machine import Machine
 from prefixlint.evaluate.values import (
@@ -60,6 +60,7 @@ class Writer:
         self.trail: tuple[Placed, ...] = ()
         self.is_stable = True
         """Nothing so far ends the prefix, so it is worth finding out whether a condition does."""
+        self._is_late = False
         self._visited = self._length = self._depth = 0
 
     def start_message(self, part: Part) -> None:
@@ -179,7 +180,10 @@ class Writer:
 
     def _write_placed(self, placed: Placed) -> None:
         start = len(self.pieces)
-        if not placed.label or (is_prompt_material(placed.label) and not placed.among_words):
+        has_a_share = not self._is_late or may_be_a_time(placed.label)
+        if self.m.exhausted and self.part == "system" and placed.label and has_a_share:
+            self._write_late(placed.value)
+        elif not placed.label or (is_prompt_material(placed.label) and not placed.among_words):
             self.write(placed.value)
         elif is_prompt_material(placed.label):
             self.m.sharing(lambda: self.write(placed.value))
@@ -197,6 +201,14 @@ class Writer:
             self.pieces[start:] = [
                 replace(worst, kind=kind, text=words, path=self.path, repeated=self.repeated)
             ]
+
+    def _write_late(self, value: Value) -> None:
+        """What changes is mostly added last, and is cheap to read."""
+        was_late, self._is_late = self._is_late, True
+        try:
+            self.m.with_own_share(limits.STEPS_PER_LATE_SLOT, lambda: self.write(value))
+        finally:
+            self._is_late = was_late
 
     def _switch(self, switch: RoleSwitch) -> None:
         part = self.part

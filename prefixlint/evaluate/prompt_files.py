@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+import re
+
+from msgspec.structs import replace
+
 from prefixlint.evaluate import messages, templates
 from prefixlint.evaluate.frame import Frame
 from prefixlint.evaluate.machine import Machine
 from prefixlint.evaluate.pieces import ROLES, Writer
 from prefixlint.evaluate.values import Entries
 from prefixlint.evaluate.world import World
-from prefixlint.model.request import Anchor, Request
+from prefixlint.model.request import Anchor, Piece, Request
 from prefixlint.program.templates import PromptFile, TemplateError, read_prompt_file
+
+_IN_AN_F_STRING = re.compile(r"""(?<![\w\\])f(?:"+[^"]*|'+[^']*)$""")
 
 _MOST_PROMPTS = 200
 """A file that no code loads, with more prompts than this, is a data set."""
@@ -24,7 +30,17 @@ def requests_in(world: World, path: str) -> list[Request]:
         return []
     if len(prompts) > _MOST_PROMPTS:
         return []
-    return [_request(world, prompt) for prompt in prompts]
+    return [_without_examples(_request(world, prompt), world) for prompt in prompts]
+
+
+def _without_examples(request: Request, world: World) -> Request:
+    """A prompt about programming shows f-strings, whose braces nothing fills in."""
+
+    def as_meant(piece: Piece) -> Piece:
+        before = world.project.source_line(piece.site)[: piece.site.column] if piece.hole else ""
+        return replace(piece, kind="fixed", hole=None) if _IN_AN_F_STRING.search(before) else piece
+
+    return replace(request, pieces=tuple(map(as_meant, request.pieces)))
 
 
 def _request(world: World, prompt: PromptFile) -> Request:

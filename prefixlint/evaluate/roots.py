@@ -9,7 +9,9 @@ from msgspec.structs import replace
 
 from prefixlint.evaluate import (
     functions,
+    limits,
     objects,
+    own_clients,
     prompt_files,
     relevance,
     rewriting,
@@ -38,6 +40,8 @@ _SENDS_NOTHING = ("len", "print", "log", "json")
 
 _REMINDER = re.compile(r"\s*<system[-_]reminder>")
 """By custom this tag marks text that goes into a user message."""
+
+_RECORD = re.compile(r'\{\s*"(?:type|event|timestamp)":')
 
 _GIVES_NAMES = re.compile(r"->[\s\"']*(?:[\w.]+\[)+str\]")
 """The names of tools are for permissions and menus. A request holds their schemas."""
@@ -149,7 +153,7 @@ class _AnchorWatch(Watch):
         return any(f".{dotted(expr)}".endswith(self._spellings) for expr in (node.function, *handed))
 
     def sends(self, node: ir.Node) -> bool:
-        if self._is_model_call(node):
+        if self._is_model_call(node) or own_clients.is_call(node):
             return True
         assert isinstance(node, ir.Call)
         is_quiet = last_name(node.function) in MUTATORS or dotted(node).startswith(_SENDS_NOTHING)
@@ -186,6 +190,9 @@ class _AnchorWatch(Watch):
             self._roles[node] = "call"
             if isinstance(node, ir.Call) and f".{dotted(node)}".endswith(self._of_frameworks):
                 self._note_keywords(node)
+        elif isinstance(node, ir.Call) and own_clients.is_call(node):
+            self._roles[node] = "own call"
+            self._note_keywords(node)
         elif isinstance(node, ir.DictDisplay) and self._sdks.for_keys(shapes.keys_of_body(node)):
             self._roles[node] = "body"
         elif self._is_message(node):
@@ -242,6 +249,9 @@ class _AnchorWatch(Watch):
             self._pending.append((self._roles[node], node, value))
 
     def saw_call(self, m: Machine, node: ir.Call, callee: Value, arguments: Arguments, result: Value) -> None:
+        if self._roles[node] == "own call":
+            self.requests += own_clients.requests_of(m, arguments)
+            return
         if self._roles[node] != "call":
             self._pending.append((self._roles[node], node, result))
             return
@@ -309,7 +319,7 @@ class _AnchorWatch(Watch):
 
     def _add(self, m: Machine, frame: Frame, site: Site, role: str, value: Value) -> None:
         w, (anchor, write) = Writer(m, site, frame), READINGS[role]
-        write(w, value)
+        m.with_own_share(limits.STEPS_PER_READING, partial(write, w, value))
         m.written.add(m.force(value))
         pieces = tuple(w.pieces)
         if role == "key":
@@ -320,7 +330,7 @@ class _AnchorWatch(Watch):
             if not self._opens_a_request(pieces):
                 return
         opening = next((piece.text for piece in pieces if piece.kind != "fork"), "")
-        if role == "system" and _REMINDER.match(opening):
+        if (role == "system" and _REMINDER.match(opening)) or (anchor <= Anchor.PART and _is_event(pieces)):
             return
         for request in splitting.split(w, Request(site, anchor, pieces, may_be_marked=True)):
             length = sum(len(piece.text) for piece in request.pieces if piece.kind == "text")
@@ -328,6 +338,12 @@ class _AnchorWatch(Watch):
             is_slight = length < _SHORTEST_UNNAMED_PROMPT and (anchor is Anchor.NAME or not has_system)
             if length or any(piece.hole for piece in request.pieces):
                 self.requests.append(replace(request, is_fragment=is_slight or role in _PARTS_OF_A_PROMPT))
+
+
+def _is_event(pieces: tuple[Piece, ...]) -> bool:
+    """A short JSON record that is called a system message is a notice, for a log or the end of a history."""
+    text = "".join(piece.text for piece in pieces if piece.kind == "text" and piece.part == "system")
+    return len(text) < _SHORTEST_UNNAMED_PROMPT and _RECORD.match(text) is not None
 
 
 def _is_written(m: Machine, value: Value) -> bool:

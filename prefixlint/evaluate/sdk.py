@@ -10,6 +10,8 @@ from prefixlint.catalog.libraries import Library, MessageType, ModelCall
 from prefixlint.evaluate.values import Unknown, Value
 
 _ALIAS = re.compile(r" as (\w+)")
+_OWN_HTTP = re.compile(r"\b(_?(?:[a-z]+_)*(?:post|request|sse|http)(?:_[a-z]+)*)\(")
+"""A project's own function for a request. It counts where it is handed a model's URL and a body."""
 
 
 class Sdks:
@@ -99,7 +101,7 @@ class Sdks:
                 found |= {name for name in names if name in tokens}
                 found |= aliases(names, text)
         if any(ending in tokens for ending in self._url_endings):
-            found |= self.http_methods
+            found |= self.http_methods | set(_OWN_HTTP.findall(tokens))
         return found | {
             f"{name}.{last}"
             for name in self.transparent

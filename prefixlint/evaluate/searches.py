@@ -19,6 +19,10 @@ _QUERIES = re.compile(r"(?:^|_)(?:a?search|a?query|a?invoke|lookup)(?:_|$)")
 _STORES = re.compile(
     r"retriever|vector|knowledge|memor|(?:^|_)(?:rag|kb|docs?|index|collections?|semantic|top_k)(?:_|$)"
 )
+_GATHERS = re.compile(r"(?:^|_)(?:context|memories|prefetch)(?:_for\w*)?$")
+_FILLS_IN_HITS = re.compile(r"(?:^|_)rag_(?:context|template)$")
+_OF_A_STORE = re.compile(r"retriever|knowledge|memor|(?:^|_)(?:rag|kb)(?:_|$)")
+_A_QUESTION = re.compile(r"(?:^|_)(?:query|question|task|goal|user_(?:input|message|msg|text))$")
 _MAKES_TEXT = re.compile(
     r"prompt|build|format|config|rewrite|(?:_id|instance|retriever|client|engine|class|type|store|index)$"
 )
@@ -51,6 +55,8 @@ def _named_as(call: ir.Call) -> tuple[str, str] | None:
     if "tool" in name:
         is_choice = _CHOOSES.search(name) and not _IS_NO_CHOICE.search(name)
         return ("changing-tools", "the choice of tools") if is_choice else None
+    if _FILLS_IN_HITS.search(name) or (_GATHERS.search(name) and _is_asked_of_a_store(call, given)):
+        return "retrieval-in-prefix", "the retrieved text"
     is_search = _SEARCHES.search(name) or (
         _QUERIES.search(name)
         and _STORES.search(snake(" ".join((dotted(call), *(key or "" for key, _ in call.keywords)))))
@@ -58,3 +64,9 @@ def _named_as(call: ir.Call) -> tuple[str, str] | None:
     return (
         ("retrieval-in-prefix", "the retrieved text") if is_search and not _MAKES_TEXT.search(name) else None
     )
+
+
+def _is_asked_of_a_store(call: ir.Call, given: list[tuple[str | None, ir.Expr]]) -> bool:
+    """As in `memory.get_context(question)`. With an id or with no argument, it gives the same each time."""
+    asked = (snake(dotted(value)) for _, value in given)
+    return bool(_OF_A_STORE.search(snake(dotted(call)))) and any(map(_A_QUESTION.search, asked))

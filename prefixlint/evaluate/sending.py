@@ -20,12 +20,13 @@ from prefixlint.evaluate.syntax import dotted
 from prefixlint.evaluate.values import MISSING, Arguments, Concat, Dict, Unknown, Value
 from prefixlint.model.lifetime import Lifetime, Scope
 from prefixlint.model.request import Anchor, Piece, Request
+from prefixlint.program import ir
 
 _MARKER_WORDS = re.compile(
     r"cache_control(?:[\"']|\w*\(| ?=)|cachePoint|cache_breakpoint"
     r"|(?:add|apply|with)_(?:prompt_)?cach|PromptCaching"
 )
-_PAYLOADS = ("json", "data", "content", "body")
+_PAYLOADS = ("json", "data", "content", "body", "payload", "json_body")
 
 _SHORTEST_KEYED_PROMPT = 4_096
 """Characters: about the 1,024 tokens that OpenAI caches from. A key loses nothing below that."""
@@ -44,7 +45,7 @@ def requests_of(m: Machine, callee: Value, arguments: Arguments) -> list[Request
             call = sdks.matching(_spelt(arguments), False, keywords)
         if call is not None:
             return of_call(w, call, receiver, arguments)
-    return _http_request(w, arguments) if receivers else None
+    return _http_request(w, arguments)
 
 
 def _spelt(arguments: Arguments) -> str:
@@ -79,6 +80,7 @@ def _from_clients(m: Machine, receiver: Value | None) -> tuple[dict[str, Value],
 def _http_request(w: Writer, arguments: Arguments) -> list[Request] | None:
     m = w.m
     payload = next((arguments.keywords[name] for name in _PAYLOADS if name in arguments.keywords), None)
+    payload = payload or next(filter(_is_named_as_a_body, arguments.positional[1:]), None)
     if payload is None:
         return None
     unseen = Unknown("a body that is not seen", w.site)
@@ -91,6 +93,15 @@ def _http_request(w: Writer, arguments: Arguments) -> list[Request] | None:
                         w, call, payload, m.world.providers.platform_for_url(url) or call.platform
                     )
     return None
+
+
+def _is_named_as_a_body(value: Value) -> bool:
+    expr = getattr(value, "expr", None)
+    return (
+        isinstance(value, Dict)
+        or isinstance(expr, ir.DictDisplay)
+        or bool(expr and dotted(expr) in _PAYLOADS)
+    )
 
 
 def of_written_body(w: Writer, body: Value) -> list[Request]:
@@ -119,7 +130,7 @@ def rebuild(
     w: Writer, layout: Layout, root: Value, *, owner: Made | None = None, anchor: Anchor = Anchor.CALL
 ) -> list[Request]:
     m, parts = w.m, PartWriter(w, layout, root, owner)
-    is_open = _write_prompt(parts)
+    is_open = m.with_own_share(limits.STEPS_PER_READING, partial(_write_prompt, parts))
     pieces = tuple(map(_kept_by_the_server, w.pieces)) if layout.stored else tuple(w.pieces)
     model, holders = models.model_of(w, layout, root)
     platform = models.platform_of(w, holders) if owner else None
@@ -185,7 +196,7 @@ def _write_schema(w: Writer, value: Value) -> None:
 
 
 def _kept_by_the_server(piece: Piece) -> Piece:
-    if piece.hole is None or piece.hole.lifetime.scope is not Scope.SHARED:
+    if piece.hole is None or piece.hole.lifetime.scope not in (Scope.SHARED, Scope.RUN):
         return piece
     lifetime = Lifetime(piece.hole.lifetime.period, Scope.CONVERSATION)
     return replace(piece, hole=replace(piece.hole, lifetime=lifetime))

@@ -24,6 +24,7 @@ from prefixlint.evaluate.values import (
     Repeat,
     Spread,
     Tuple,
+    Unknown,
     Value,
     computed,
     leaves,
@@ -43,10 +44,16 @@ def in_hash_order(m: Machine, cell: List, frame: Frame, site: Site) -> Items:
         return items
     # Only the hashes of text and of objects are salted or placed anew in each process.
     known = [m.probe(partial(m.force, value)) for value in leaves(items)]
-    if all(isinstance(value, Const) and isinstance(value.value, int | float) for value in known):
+    if all(map(_is_number, known)):
         return (Repeat(items),)
     hole = make_hole(m.world.sources.calls["builtins.set"], cell.site, frame)
     return (Repeat(items, replace(hole, via=(site,))),)
+
+
+def _is_number(value: Value | None) -> bool:
+    if isinstance(value, Unknown):
+        return value.annotation == "int"
+    return isinstance(value, Const) and isinstance(value.value, int | float)
 
 
 def distinct(m: Machine, items: Items) -> Items:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import starmap
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,6 +12,7 @@ from msgspec.structs import replace
 from prefixlint.evaluate import limits
 from prefixlint.evaluate.pieces import Writer
 from prefixlint.evaluate.values import Fork
+from prefixlint.model.lifetime import Lifetime, Scope
 from prefixlint.model.request import Piece, Request
 from prefixlint.model.site import Site
 
@@ -37,7 +39,7 @@ def split(w: Writer, request: Request, models: tuple[Piece, ...] = ()) -> list[R
     return [
         replace(
             request,
-            pieces=one.pieces,
+            pieces=_with_runs_as_turns(one.pieces),
             cache_key=one.cache_key,
             caller=one.caller,
             forks=tuple(w.arm_counts),
@@ -46,6 +48,23 @@ def split(w: Writer, request: Request, models: tuple[Piece, ...] = ()) -> list[R
         )
         for one in done
     ]
+
+
+def _with_runs_as_turns(pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
+    """A loop that is handed earlier turns runs once for each turn, and so does the code before it."""
+    turns = [(index, piece) for index, piece in enumerate(pieces) if piece.is_earlier_turns]
+
+    def as_seen(index: int, piece: Piece) -> Piece:
+        hole = piece.hole
+        if hole is None or hole.lifetime.scope is not Scope.RUN:
+            return piece
+        if not any(index < later and piece.meets(history) for later, history in turns):
+            return piece
+        return replace(
+            piece, hole=replace(hole, lifetime=Lifetime(hole.lifetime.period), confidence="medium")
+        )
+
+    return tuple(starmap(as_seen, enumerate(pieces)))
 
 
 def _supplying(variant: _Variant, callers: dict[int, Fork]) -> Iterator[int]:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from functools import cache
 from typing import TYPE_CHECKING
 
-from prefixlint.evaluate.syntax import children, dotted, snake, walk
+from prefixlint.evaluate.syntax import children, dotted, last_name, snake, walk
 from prefixlint.evaluate.values import Arguments, Function, Value
 from prefixlint.program import ir
 
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from prefixlint.evaluate.machine import Machine
 
 _RETRY = re.compile(r"retr(?:y|ies)|attempt|tries|backoff|fallback")
+_WAITS_FOR_A_USER = re.compile(r"input$|^(?:prompt|prompt_async|ask|readline|listen|recv|receive\w*)$")
+COUNTERS = ("range", "count", "itertools.count")
 
 
 class Watch:
@@ -24,7 +27,7 @@ class Watch:
         self.hot: set[ir.Node] = set()
         self.watched: set[ir.Node] = set()
         self.sending_loops: set[ir.Node] = set()
-        """Loops that send a request on each pass. What is made before them lasts for a conversation."""
+        """Loops that send a request on each pass. What is made before them lasts through all passes."""
         self.closures: dict[ir.Function, Function | None] = {}
         """Nested functions with watched nodes: None once they have been run."""
         self.seeds: set[str] = set()
@@ -32,6 +35,11 @@ class Watch:
         self.wants_result = False
         self.rehearsing = False
         """Set during the pass that only learns what a loop adds."""
+
+    @property
+    def answers_one_turn(self) -> bool:
+        """Whether the loops that send take the model's steps, and not the turns of a user or a stream."""
+        return all(map(_takes_steps, self.sending_loops))
 
     def wants(self, node: ir.Node) -> bool:
         raise NotImplementedError
@@ -73,6 +81,14 @@ class Watch:
         if is_hot:
             self.hot.add(node)
         return is_hot
+
+
+@cache
+def _takes_steps(loop: ir.Node) -> bool:
+    if isinstance(loop, ir.For):
+        return dotted(loop.iterable) in COUNTERS
+    calls = (last_name(node.function) for node in walk(loop) if isinstance(node, ir.Call))
+    return not any(map(_WAITS_FOR_A_USER.search, calls))
 
 
 def _retries(loop: ir.For | ir.While) -> bool:

@@ -23,6 +23,8 @@ class Scope(IntEnum):
     PROCESS = 1
     USER = 2
     CONVERSATION = 3
+    RUN = 4
+    """The steps of one tool loop. That is a conversation, unless the loop is handed earlier turns."""
 
 
 Cadence = Literal["never", "day", "hour", "process", "user", "conversation", "minute", "request"]
@@ -42,7 +44,7 @@ EACH_TURN: tuple[Cadence, ...] = ("minute", "request")
 """The cadences that differ from one turn of a conversation to the next."""
 
 _BY_PERIOD: tuple[Cadence, ...] = ("never", "day", "hour", "minute", "request")
-_BY_SCOPE: tuple[Cadence, ...] = ("never", "process", "user", "conversation")
+_BY_SCOPE: tuple[Cadence, ...] = ("never", "process", "user", "conversation", "conversation")
 
 
 class Lifetime(Struct, frozen=True, array_like=True, gc=False):

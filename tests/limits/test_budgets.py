@@ -71,10 +71,14 @@ PROJECTS = {
         "data/table.json": json.dumps({"a": "a", "b": "b" * n}),
     },
 }  # fmt: skip
+SHARES = ("STEPS_PER_READING", "STEPS_PER_LATE_SLOT")
+"""These add to a root's budget, up to LAST_READING."""
 
 
 def test_every_limit_has_a_project():
-    assert {*PROJECTS, "LAST_STEP"} == {name for name in vars(limits) if name.isupper()}
+    assert {*PROJECTS, *SHARES, "LAST_READING", "LAST_STEP"} == {
+        name for name in vars(limits) if name.isupper()
+    }
 
 
 def rebuilt(root, monkeypatch):
@@ -91,11 +95,33 @@ def test_the_limit_is_reached_and_what_was_built_is_kept(name, tmp_path, monkeyp
     for other in (*PROJECTS, "LAST_STEP"):
         if other != name and other.startswith(("STEPS_", "CALLERS", "LAST_STEP")):
             monkeypatch.setattr(limits, other, getattr(limits, other) * 100)
+    monkeypatch.setattr(limits, "LAST_READING", 0)
     limited = rebuilt(tmp_path, monkeypatch)
     monkeypatch.setattr(limits, name, value * 20)
     assert limited != rebuilt(tmp_path, monkeypatch)
     assert limited
     assert all(("text", "Start. ") in request for request in limited)
+
+
+STAMP = "import time\ndef stamp():\n    return time.time()\n"
+LATE = {
+    "STEPS_PER_READING": "def get_prompt():\n    return f'It is {stamp()}.'\n" + sending(f"for n in {words(300)}.split():\n    question += n", "get_prompt()"),
+    "STEPS_PER_LATE_SLOT": sending(f"prompt = {words(300)}", "f'{prompt} It is {stamp()}.'"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", SHARES)
+@pytest.mark.parametrize("withdrawn", ["nothing", "the share", "LAST_READING"])
+def test_a_clock_is_read_after_the_budget_is_spent(name, withdrawn, tmp_path, monkeypatch):
+    write_files(tmp_path, {"app.py": WORD + STAMP + LATE[name]})
+    monkeypatch.setattr(limits, "STEPS_PER_ROOT", 500)
+    for share in SHARES:
+        if share != name or withdrawn == "the share":
+            monkeypatch.setattr(limits, share, -1_000)
+    if withdrawn == "LAST_READING":
+        monkeypatch.setattr(limits, withdrawn, 0)
+    rules = [finding.rule for finding in report_on(tmp_path).findings]
+    assert ("clock-in-prefix" in rules) == (withdrawn == "nothing")
 
 
 def test_an_anchor_past_the_last_step_is_stopped_and_says_so(tmp_path, monkeypatch):
@@ -117,3 +143,14 @@ def test_a_dump_of_a_dump_does_not_double_without_end(start, dumps, is_whole, tm
     assert request[0] == ("text", "Start. ")
     assert any("beyond the analysis budget" in text for _, text in request) != is_whole
     assert sum(len(text) for _, text in request) < 2_000
+
+
+@pytest.mark.parametrize(("helper", "is_followed"), [("set_system_message", True), ("update", False)])
+def test_a_long_caller_is_read_for_what_it_adds_to_the_system_message(helper, is_followed, tmp_path):
+    edit = f"def {helper}(content, messages):\n    messages[0]['content'] = f'Sources: {{content}}'\n"
+    padding = "    pass\n" * limits.NEAR_CALLER_LINES
+    caller = (
+        f"def handle(store, messages, question):\n{padding}    {helper}(store.retrieve(question), messages)\n"
+    )
+    write_files(tmp_path, {"app.py": edit + caller})
+    assert ("retrieval-in-prefix" in [one.rule for one in report_on(tmp_path).findings]) == is_followed

@@ -1,7 +1,9 @@
 """The evidence on one changing value in one request."""
 
+import re
+
 from prefixlint.checks.stranding import Stranding, changes_each_turn
-from prefixlint.model.request import JSON_PARTS, Anchor, Hole
+from prefixlint.model.request import BEYOND_BUDGET, JSON_PARTS, Anchor, Hole
 
 DIRECT, NEAR = 2, 4
 """Steps between where a value is made and where it is sent, up to which a trail is direct, and short."""
@@ -12,6 +14,12 @@ MCP_TOOLS = "the order of an MCP server's tools"
 TEMPORARY_PATH = "a temporary path"
 PROFILE = "the user's profile"
 NAMED_STEPS = ("a step counter", "the current step")
+
+_ANNOUNCES_THE_TIME = re.compile(
+    r"(?i)(?:\b(?:current|today's|present)[\w /&()]{0,20}(?:date|time)"
+    r"|\b(?:time|it) is\b|当前(?:日期|时间)|现在是)[^\n]{0,24}\s*$"
+)
+_INSTRUCTIONS = re.compile(r"(?i)prompt|instruct|persona|skill|guid|rules")
 
 
 class Case:
@@ -42,6 +50,25 @@ class Case:
     def is_unsure(self) -> bool:
         """The value was seen, and then went through code that was not read."""
         return self.hole.confidence != "high" and not self.hole.guessed
+
+    @property
+    def is_announced(self) -> bool:
+        """The words ahead of a clock say that it is the time, so it did not stray there."""
+        words = "".join(other.text for other in self.behind.before[-4:] if other.kind == "text")
+        return self.rule == "clock-in-prefix" and _ANNOUNCES_THE_TIME.search(words[-80:]) is not None
+
+    @property
+    def has_unseen_instructions(self) -> bool:
+        """Part of the system text is not seen, and is more likely a long section than a short value."""
+        pieces = self.behind.request.pieces
+        unseen = (one.text for one in pieces if one.kind == "unknown" and one.part == "system")
+        return any(
+            text.endswith(BEYOND_BUDGET) or _INSTRUCTIONS.search(text.partition(":")[0]) for text in unseen
+        )
+
+    @property
+    def is_meant_for_a_long_prompt(self) -> bool:
+        return (self.is_announced or self.rule == "retrieval-in-prefix") and self.has_unseen_instructions
 
     @property
     def opening_kind(self) -> str:

@@ -18,7 +18,7 @@ def _search_with_one_question(case: Case) -> bool:
         return True
     # A chat adds results to a system text that is handed in, or long. A short one is for one call.
     is_short = case.opening_kind == "text" and behind.pricing.is_surely_short(behind.stable_now)
-    return behind.assumes_history and is_short
+    return behind.assumes_history and is_short and not case.has_unseen_instructions
 
 
 def _quoted_window(case: Case) -> bool:
@@ -39,6 +39,12 @@ def _remote_condition_on_tools(case: Case) -> bool:
     return is_condition and (is_remote or case.piece.part == "schema")
 
 
+def _tools_that_are_never_cached(case: Case) -> bool:
+    """With no marker, a shorter list of tools is simply cheaper."""
+    is_evident = case.is_plain and case.each_turn
+    return case.rule == "changing-tools" and case.behind.lacks_marker and not is_evident
+
+
 def _only_user(case: Case) -> bool:
     """A name that is met far from the request is as often that of a tool's only user."""
     if case.rule != "user-data-in-prefix":
@@ -54,5 +60,6 @@ DOUBTS = (
     _quoted_window,
     _tools_of_no_request,
     _remote_condition_on_tools,
+    _tools_that_are_never_cached,
     _only_user,
 )

@@ -25,7 +25,7 @@ def _short_and_with_no_history(case: Case) -> bool:
     if known >= NEARLY_CACHED:
         return False
     if case.is_weak:
-        return known >= _SECTION and case.rule != "unstable-order"
+        return known >= _SECTION and case.rule != "unstable-order" and not case.is_meant_for_a_long_prompt
     if behind.loses_earlier_turns or (case.each_turn and behind.loses_history):
         return False
     loads_files = any(other.kind == "fixed" for other in behind.after)

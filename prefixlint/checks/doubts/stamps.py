@@ -10,14 +10,19 @@ def _optional_remark(case: Case) -> bool:
     """A line or two that is sent under a condition, with no prompt in sight, is mostly a notice."""
     is_alone = not any(other.kind == "unknown" for other in case.behind.before)
     is_slight = case.is_weak and is_alone and case.behind.stable_after_fix < TRIVIAL_LOSS
-    return case.rule == "clock-in-prefix" and is_slight and case.conditions > 0 and not case.hole.guessed
+    is_optional = case.conditions > 0 and not case.hole.guessed and not case.is_meant_for_a_long_prompt
+    return case.rule == "clock-in-prefix" and is_slight and is_optional
 
 
-def _time_kept_through_its_loop(case: Case) -> bool:
-    """The loop's own steps are read from the cache, so only the few tokens behind the time are lost."""
-    is_kept = not case.each_turn and not case.is_weak and not case.behind.loses_earlier_turns
-    is_little = case.behind.lost < TRIVIAL_LOSS and case.strands_less_than(TRIVIAL_LOSS)
-    return case.rule == "clock-in-prefix" and is_kept and is_little
+def _starting_time(case: Case) -> bool:
+    """A time that is kept leaves the history in the cache, so only the text behind it is lost."""
+    behind = case.behind
+    if case.rule != "clock-in-prefix" or case.each_turn or case.is_weak:
+        return False
+    if behind.stable_now >= TRIVIAL_LOSS and not behind.marks:
+        return case.strands_less_than(LONG_TEXT)
+    is_little = behind.lost < TRIVIAL_LOSS and case.strands_less_than(TRIVIAL_LOSS)
+    return is_little and not behind.loses_earlier_turns
 
 
 def _time_of_a_message(case: Case) -> bool:
@@ -66,7 +71,7 @@ def _closing_id(case: Case) -> bool:
 
 DOUBTS = (
     _optional_remark,
-    _time_kept_through_its_loop,
+    _starting_time,
     _time_of_a_message,
     _field_of_a_record,
     _stand_in,

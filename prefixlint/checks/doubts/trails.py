@@ -19,7 +19,7 @@ def _long_and_conditional_trail(case: Case) -> bool:
 def _far_from_a_mere_name(case: Case) -> bool:
     """A record of a tool has many fields besides its schema, so there only the order of the list counts."""
     is_field = case.in_json and (case.rule != "unstable-order" or case.steps > 1)
-    return case.is_only_named and (is_field or case.steps > DIRECT)
+    return case.is_only_named and (is_field or (case.steps > DIRECT and not case.is_announced))
 
 
 def _common_outside_prompts(case: Case) -> bool:

@@ -104,7 +104,8 @@ def _enumerate(m: Machine, arguments: Arguments) -> Value:
         return m.new_list(
             tuple(Tuple((Const(i, site), value), site) for i, value in enumerate(values, start.value)), site
         )
-    return m.new_list(map_items(items, lambda value: (Tuple((computed(site), value), site),)), site)
+    position = replace(computed(site), annotation="int")
+    return m.new_list(map_items(items, lambda value: (Tuple((position, value), site),)), site)
 
 
 @models("zip")
