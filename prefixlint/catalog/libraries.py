@@ -148,6 +148,8 @@ class ModelCall(Layout, frozen=True):
     """Names for the positional arguments."""
     url_endings: tuple[str, ...] = ()
     """An HTTP request to a URL that ends so has this call's arguments as its body."""
+    header: str = ""
+    """In a module that names this header, the last word of such a URL is enough."""
     keys: tuple[str, ...] = ()
     """A dict that is written out with all these keys is such a body, wherever it is sent."""
     body: tuple[str, ...] = ()

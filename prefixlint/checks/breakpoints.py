@@ -39,7 +39,8 @@ def check_missing(request: Request, pricing: Pricing) -> Iterator[Verdict]:
     rules = pricing.rules
     if request.anchor is not Anchor.CALL or request.may_be_marked or _markers(request.pieces):
         return
-    may_be_another_model = pricing.origin and request.platform != "anthropic" and request.model is None
+    is_claude = "anthropic" in (request.platform, request.maker)
+    may_be_another_model = pricing.origin and not is_claude and request.model is None
     if not rules.needs_marker or may_be_another_model:
         return
     pieces = reading(request, longest=True)

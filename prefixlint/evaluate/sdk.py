@@ -50,6 +50,7 @@ class Sdks:
                 for ending in call.url_endings
             }
         )
+        self._headers = {call.header: call for _, call in self.calls if call.header}
         self._messages = {
             _short(name): kind for library in libraries for kind in library.messages for name in kind.names
         }
@@ -100,7 +101,7 @@ class Sdks:
                 names |= {name.rpartition(".")[2] for name in methods if "." not in name or name[0].isupper()}
                 found |= {name for name in names if name in tokens}
                 found |= aliases(names, text)
-        if any(ending in tokens for ending in self._url_endings):
+        if any(word in tokens for word in (*self._url_endings, *self._headers)):
             found |= self.http_methods | set(_OWN_HTTP.findall(tokens))
         return found | {
             f"{name}.{last}"
@@ -109,9 +110,15 @@ class Sdks:
             for last in ("create", "parse", "stream")
         }
 
-    def for_url(self, url: str) -> list[ModelCall]:
+    def for_url(self, url: str, source: str) -> list[ModelCall]:
+        """`source` is the text of the module that sends to it."""
         path = url.partition("?")[0].rstrip("/")
-        return [call for _, call in self.calls if call.url_endings and path.endswith(call.url_endings)]
+        found = [call for _, call in self.calls if call.url_endings and path.endswith(call.url_endings)]
+        return found or [
+            call
+            for header, call in self._headers.items()
+            if header in source and path.endswith(tuple(one[one.rfind("/") :] for one in call.url_endings))
+        ]
 
     def for_keys(self, keys: Set[object]) -> ModelCall | None:
         """The request that a dict with these keys is the body of. The row that asks for most comes first."""

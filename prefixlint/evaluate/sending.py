@@ -56,7 +56,10 @@ def of_call(w: Writer, call: ModelCall, receiver: Unknown | None, arguments: Arg
     known, platform = _from_clients(w.m, receiver)
     known |= named(call.positional, arguments)
     root = table(w.m, known, arguments.site, arguments.rest)
-    return _of_body(w, call, root, models.platform_of(w, [(call, root)], platform))
+    requests = _of_body(w, call, root, models.platform_of(w, [(call, root)], platform))
+    cloud = w.m.world.providers.platforms.get(platform or "")
+    maker = call.platform if cloud and call.platform in cloud.serves else None
+    return [replace(one, maker=maker) for one in requests]
 
 
 def _from_clients(m: Machine, receiver: Value | None) -> tuple[dict[str, Value], str | None]:
@@ -84,9 +87,10 @@ def _http_request(w: Writer, arguments: Arguments) -> list[Request] | None:
     if payload is None:
         return None
     unseen = Unknown("a body that is not seen", w.site)
+    source = w.frame.module.text if w.frame.module else ""
     for value in (*arguments.positional[:2], arguments.keywords.get("url", MISSING)):
         for url in (Draft(m, one).text for one in m.options(value)):
-            for call in m.world.sdks.for_url(url):
+            for call in m.world.sdks.for_url(url, source):
                 found = [options.at(w, payload, key, unseen) for key in call.evidence]
                 if MISSING not in found and (not found or any(one is not unseen for one in found)):
                     return _of_body(

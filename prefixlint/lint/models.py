@@ -61,12 +61,17 @@ class ModelChooser:
                 return name, "the project names it as a default", True
         platform = request.platform or ("anthropic" if _is_marked(request) else None)
         origin = "the source does not say; set `model` or --model"
-        return self._providers.reference_model(platform), origin, True
+        model = self._providers.reference_model(platform)
+        if request.maker and self._providers.lookup(model, platform).maker != request.maker:
+            model = self._providers.reference_model(request.maker)
+        return model, origin, True
 
     def _fits(self, name: str, request: Request) -> bool:
         rules = self._providers.rules_for(name)
         if _is_marked(request) and not rules.honours_markers:
             return False
+        if request.maker:
+            return self._providers.lookup(name, request.platform).maker == request.maker
         return request.platform in (None, rules.platform)
 
 

@@ -116,3 +116,5 @@ class Request(Struct, frozen=True):
     """An option turns off the provider's own breakpoint."""
     takes_markers: bool = True
     """False where the platform is reached through its copy of another provider's API."""
+    maker: str | None = None
+    """Whose models these are, where a cloud is reached through that provider's own client."""

@@ -23,6 +23,7 @@ calls:
     evidence: [messages]
     platform: anthropic
     url-endings: [/v1/messages]
+    header: anthropic-version
     keys: [system, messages, max_tokens]
     tools: [tools, mcp_servers, extra_body.tools]
     schema: [output_config.format, output_format]
