@@ -116,7 +116,7 @@ def check_cache_key(request: Request, pricing: Pricing) -> Iterator[Verdict]:
                 at_least=not is_seen,
                 assumptions=assumptions,
             )
-        is_sure = hole.confidence == "high" and not piece.path and cost.loss
+        is_sure = hole.confidence == "high" and pieces and not piece.path and cost.loss
         severity: Severity = (
             "note" if _is_harmless_key(piece, hole, pieces) else "error" if is_sure else "warning"
         )

@@ -98,6 +98,8 @@ def _changes(hole: Hole) -> str:
 def _harm(behind: Stranding, least: Stranding, hole: Hole) -> str:
     if behind.is_too_short:
         return "in a prompt that is too short to cache yet"
+    if behind.piece.part in JSON_PARTS and behind.assumes_history and behind.request.anchor < Anchor.CALL:
+        return f"in {wording.PARTS[behind.piece.part]}"
     is_mostly_optional = least.stranded * 2 < behind.stranded
     count = behind.stranded if is_mostly_optional else least.stranded
     history = behind.loses_history and changes_each_turn(hole)

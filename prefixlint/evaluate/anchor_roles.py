@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from prefixlint.evaluate import cache_keys, limits, messages, sequences, tool_lists
+from prefixlint.evaluate import cache_keys, limits, messages, sequences, templates, tool_lists
+from prefixlint.evaluate.frame import Frame
 from prefixlint.evaluate.frameworks import slots
 from prefixlint.evaluate.pieces import Writer
-from prefixlint.evaluate.values import Function, Item, List, Tuple, Value
+from prefixlint.evaluate.values import Arguments, Entries, Function, Item, List, Tuple, Value
 from prefixlint.model.request import Anchor, Part
 
 
@@ -63,6 +64,13 @@ def _write_result(part: Part, w: Writer, value: Value) -> None:
     w.each(value, write)
 
 
+def _write_template(w: Writer, value: Value) -> None:
+    rendering = templates.Rendering(w.m.new_dict(Entries(), w.site), is_partial=True)
+    _write_text(
+        w, "system", templates.render(w.m, value, rendering, Arguments(w.site, Frame(w.frame.module)))
+    )
+
+
 READINGS: dict[str, tuple[Anchor, Callable[[Writer, Value], None]]] = {
     "messages": (Anchor.MESSAGES, _write_list),
     "message": (Anchor.PART, partial(_write_result, "system")),
@@ -72,6 +80,7 @@ READINGS: dict[str, tuple[Anchor, Callable[[Writer, Value], None]]] = {
     "history": (Anchor.PART, _write_window),
     "key": (Anchor.PART, cache_keys.write_key),
     "instructions": (Anchor.NAME, partial(_write_result, "system")),
+    "template": (Anchor.NAME, _write_template),
     "prompt": (Anchor.NAME, partial(_write_result, "user")),
 }
 """For each role, the strength of its anchor and what writes it."""

@@ -42,6 +42,8 @@ _SHAPES = [
         ("SYS", r"SYS(?:TEM)?_(?:PROMPT|MESSAGE|INSTRUCTIONS?)\s*(?::[^=\n]{1,40})?\+?=(?!=)"),
         ("system", r"system(?<!\wsystem)=(?:f[\"']|[\w(\[])"),
         ("system = f", r"system(?<![\w.]system) = f[\"']"),
+        ("system = ", r"system(?<![\w.]system) = (?:await )?(?!platform\.)[\w.]+\("),
+        ("now(", shapes.JINJA_CLOCK.pattern),
         ("system_m", r"system_m(?:essage|sg)\([^()\n]*\)(?:,|\] *\+)"),
         (
             "You are",
@@ -60,7 +62,7 @@ _SHAPES = [
         ("prompt = f", r"prompt = f\"\"\"[^\"]{400}"),
         ("system_prompt.append", r"system_prompt\.append\("),
         ("cache_control", rf"cache_control{_QUOTE}\s*:"),
-        ("prompt_cache_key", rf"prompt_cache_key(?:{_QUOTE}\]?)?\s*[:=]"),
+        ("prompt_cache_key", rf"prompt_cache_key(?:{_QUOTE}\]?)?\s*[:=,]"),
         ("cache_salt", rf"cache_salt(?:{_QUOTE}\]?)?\s*[:=]"),
         ("[0]", rf"\[0\](?:\[{_QUOTE}content{_QUOTE}\]|\.content)\s*\+?=(?!=)"),
     )
@@ -72,14 +74,19 @@ _TOOL_SHAPES = [
     ),
     re.compile(rf"enum{_QUOTE}\s*:\s*(?:list\(|\[\*|\[\w[^\]]* for |[a-z_])"),
     re.compile(rf"required{_QUOTE}\s*:\s*(?:list\(|\[\*|\[\w[^\]]* for )"),
+    re.compile(rf"\[{_QUOTE}(?:enum|required|type){_QUOTE}\] = list\("),
     re.compile(r"def description\("),
+    re.compile(r"bind_tools\("),
+    re.compile(r"tools ?= ?list\(set\("),
+    re.compile(rf"\[\s*\{{\s*{_QUOTE}(?:type{_QUOTE}: {_QUOTE}function{_QUOTE}|name{_QUOTE}: \w+\.)"),
 ]
 _BUILDER = re.compile(
     r"def (\w*(?:prompt|system_message|instruction|tool|function_|get_definitions|_messages|_history)\w*)\("
 )
 _GIVES_A_RESULT = re.compile(r"\b(?:return|yield) (?!None|self\.\w+\n)")
-_EDITS_OLD_MESSAGES = re.compile(r"\[\s*\w*:\s*-|len\([\w.]+\)\s*-")
+_EDITS_OLD_MESSAGES = re.compile(r"\[\s*\w*:\s*-|len\([\w.]+\)\s*-| in reversed\(")
 _TESTS_THE_ROLE = re.compile(r"== [\"']system[\"']")
+_TAKES_THE_FIRST = re.compile(r"messages\[0\](?:\)|\.copy\(\))?\n")
 _ASSIGNS_CONTENT = re.compile(r"content(?:[\"']\]|(?<=\.content)) \+?= ")
 _EDITS_CONTENT = re.compile(r"content(?:[\"']\]\s*|\s+)=(?!=)|content[\"']\s*:|content=")
 
@@ -100,7 +107,7 @@ def _holding_a_shape(world: World, module: Module) -> Iterator[Definition]:
 
 
 def _editing_the_system_message(module: Module) -> Iterator[Definition]:
-    for match in _TESTS_THE_ROLE.finditer(module.text):
+    for match in (*_TESTS_THE_ROLE.finditer(module.text), *_TAKES_THE_FIRST.finditer(module.text)):
         definition = module.definition_at(match.start())
         if definition and definition.kind == "function" and _ASSIGNS_CONTENT.search(definition.text):
             yield definition

@@ -45,6 +45,9 @@ def requests_in(m: Machine, definition: Definition) -> list[Request]:
         for node in around:
             bound, test = _age_limit(m, frame, node)
             count = count_from_end(m, bound, frame)
+            if bound is None and (found := _counted_back(node, around, body)):
+                bound, test = found.right, found
+                count = linear(m, bound, frame)
             if bound is None or count is None or is_fewer_than(count, _FEWEST_KEPT):
                 continue
             guards = [guard for guard in _size_guards(body) if guard is not test]
@@ -132,6 +135,22 @@ def _age_limit(m: Machine, frame: Frame, header: ir.Node) -> tuple[ir.Expr | Non
             if count_from_end(m, bound, frame):
                 return bound, expr
     return None, None
+
+
+def _counted_back(
+    header: ir.Node, around: tuple[ir.Node, ...], body: tuple[ir.Stmt, ...]
+) -> ir.Compare | None:
+    """The test `seen > n`, in a loop that counts from the newest message backwards."""
+    if not any(isinstance(node, ir.Call) and dotted(node) == "reversed" for node in around):
+        return None
+    counters = {
+        dotted(step.target)
+        for step in statements(body)
+        if isinstance(step, ir.Augment) and step.operator == "+" and getattr(step.value, "value", None) == 1
+    }
+    return next(
+        (node for node in walk(header) if is_inequality(node) and dotted(node.left) in counters), None
+    )
 
 
 def _is_break(statement: ir.Stmt) -> bool:

@@ -19,6 +19,7 @@ from prefixlint.evaluate import (
     shapes,
     splitting,
     stdlib,
+    tool_shapes,
 )
 from prefixlint.evaluate.anchor_roles import READINGS
 from prefixlint.evaluate.anchors import Root
@@ -76,6 +77,8 @@ class _AnchorWatch(Watch):
         self._spellings = (*(f".{name}" for name in self._sdks.spellings(module.text)), *self._of_frameworks)
         self._mentions_tools = "tool" in definition.module.text.lower()
         self._mentions_models = _OF_MODELS.search(definition.module.text) is not None
+        self._mentions_messages = self._mentions_models and shapes.names_messages(definition.text)
+        self._first_messages: set[str] = set()
         self._puts_first = False
         self._roles: dict[ir.Node, str] = {}
         """Why each node is watched."""
@@ -100,7 +103,7 @@ class _AnchorWatch(Watch):
     def _role_of_result(self, definition: Definition) -> str | None:
         if definition.kind != "function":
             return None
-        is_tool = definition.name == "description" and "Tool" in definition.qualified_name
+        is_tool = definition.name == "description" and tool_shapes.is_a_tool(definition.owner)
         role = "tools" if is_tool else shapes.builder_role(definition.name)
         header = definition.module.text[definition.span.keyword : definition.body_start]
         return None if role == "tool list" and _GIVES_NAMES.search(header) else role
@@ -184,11 +187,12 @@ class _AnchorWatch(Watch):
         self._puts_first |= shapes.is_put_first(node)
         for value in shapes.cache_key_values(node):
             self._roles[value] = "key"
-        for value in shapes.tool_texts(node) if self._mentions_tools else ():
-            self._roles[value] = "tools"
+        if self._mentions_tools:
+            self._roles |= dict.fromkeys(tool_shapes.texts(node, self._definition.owner), "tools")
+            self._roles |= dict.fromkeys(tool_shapes.lists(node), "tool list")
         if self._is_model_call(node):
             self._roles[node] = "call"
-            if isinstance(node, ir.Call) and f".{dotted(node)}".endswith(self._of_frameworks):
+            if isinstance(node, ir.Call) and self._may_be_another_call(node):
                 self._note_keywords(node)
         elif isinstance(node, ir.Call) and own_clients.is_call(node):
             self._roles[node] = "own call"
@@ -209,6 +213,11 @@ class _AnchorWatch(Watch):
             self._note_assignment(node, node.targets[0] if isinstance(node, ir.Assign) else node.target)
         return node in self._roles
 
+    def _may_be_another_call(self, call: ir.Call) -> bool:
+        """A framework's method is known only on a receiver that is seen to come from the framework."""
+        is_named = any(name in ("system_prompt", "system_message") for name, _ in call.keywords)
+        return is_named or f".{dotted(call)}".endswith(self._of_frameworks)
+
     def _note_keywords(self, call: ir.Call) -> None:
         has_prompt = any(name in ("prompt", "messages", "user", "model") for name, _ in call.keywords)
         for name, value in call.keywords:
@@ -227,10 +236,17 @@ class _AnchorWatch(Watch):
         name = last_name(target)
         if isinstance(node, ir.Assign) and isinstance(node.value, ir.Name | ir.Attribute):
             return
-        is_system = name == "system" and isinstance(node.value, ir.Text)
+        if isinstance(target, ir.Name) and shapes.is_first_message(node.value):
+            self._first_messages.add(name)
+        is_system = name == "system" and (
+            isinstance(node.value, ir.Text) or (isinstance(node.value, ir.Call) and self._mentions_messages)
+        )
         may_instruct = self._mentions_models and shapes.names_instructions(name)
         may_instruct &= node.value is not None and not shapes.is_for_people(dotted(node.value))
-        if is_system or shapes.names_system_text(name) or shapes.is_first_message_content(target):
+        is_system |= shapes.is_first_message_content(target, self._first_messages)
+        if shapes.reads_the_clock_itself(name, node.value):
+            role = "template"
+        elif is_system or shapes.names_system_text(name):
             role = "system"
         elif may_instruct and node.value and shapes.is_computed(node.value):
             role = "instructions"

@@ -30,7 +30,6 @@ _OPENING_NAME = re.compile(
     r"prompt|system|instruct|preamble|persona|initial|(?:build|prepare|get)_(?:messages|context)"
 )
 _ANNOUNCES = re.compile(r"(?:^|_)(?:emit|notify|notifier|broadcast|publish|send_json)(?:_|$)")
-_TOOL_MAKER = re.compile(r"Tool|(?:^|[._])tool$|FunctionDeclaration")
 ASKS = r"\.a?(?:chat|ask|complete|completion|generate|invoke|stream|call)\w*"
 """The methods by which a project's own client is usually asked."""
 _OWN_CLIENT = re.compile(rf"(?:llm\w*|model|provider){ASKS}$")
@@ -42,9 +41,8 @@ _FILLS = ("format", "render", "substitute", "safe_substitute")
 _LONG_PROMPT = 1_000
 """Characters. An f-string with less is too short to strand anything."""
 _SYSTEM_SECTION = re.compile(r"(?:^|_)(?:skills?|tools?)_prompt$")
+JINJA_CLOCK = re.compile(r"\{\{ ?(?:utc)?now\(")
 _OPENING_ROLES = ("system", "developer")
-_SCHEMA_TEXTS = frozenset({"description", "enum", "required"})
-_TOOL_KEYWORDS = ("description", "instructions")
 
 
 def names_system_text(name: str) -> bool:
@@ -79,7 +77,7 @@ def _role_spelt(expr: ir.Expr | None) -> str:
     return constant_text(expr) or ""
 
 
-def _entries(node: ir.DictDisplay) -> dict[str | None, ir.Expr]:
+def entries_of(node: ir.DictDisplay) -> dict[str | None, ir.Expr]:
     return {constant_text(key): value for key, value in node.entries}
 
 
@@ -94,7 +92,7 @@ def _message_role(node: ir.Node) -> tuple[str, ir.Expr | None] | None:
     fields: dict[str | None, ir.Expr]
     match node:
         case ir.DictDisplay():
-            fields = _entries(node)
+            fields = entries_of(node)
             role = _role_spelt(fields.get("role"))
         case ir.Display(kind="tuple", items=(ir.Constant(value="system"), second)) if _may_be_text(second):
             is_role_list = (constant_text(second) or " ").isidentifier()
@@ -225,12 +223,12 @@ def is_written_user_message(node: ir.Node, local_names: set[str]) -> bool:
 
 
 def is_marked_block(node: ir.Node) -> bool:
-    return isinstance(node, ir.DictDisplay) and {"cache_control", "text"} <= _entries(node).keys()
+    return isinstance(node, ir.DictDisplay) and {"cache_control", "text"} <= entries_of(node).keys()
 
 
 def keys_of_body(node: ir.DictDisplay) -> set[str | None]:
     """The keys of a dict, unless it only passes on what was put together elsewhere, as a log record does."""
-    fields = _entries(node)
+    fields = entries_of(node)
     has_system_text = "system" in fields or "instructions" in fields
     builds_messages = isinstance(fields.get("messages"), ir.Display | ir.Operation)
     return set(fields) if has_system_text or builds_messages else set()
@@ -251,23 +249,12 @@ def is_computed(expr: ir.Expr) -> bool:
     return any(isinstance(node, ir.Name) for node in walk(expr))
 
 
-def tool_texts(node: ir.Node) -> list[ir.Expr]:
-    """The parts of a tool's definition that are not written out in full."""
-    found: list[ir.Expr] = []
-    if isinstance(node, ir.DictDisplay):
-        fields = _entries(node)
-        is_schema = "properties" in fields or "parameters" in fields or "input_schema" in fields
-        if is_schema or constant_text(fields.get("type")) in ("string", "array", "integer", "object"):
-            found = [value for key, value in fields.items() if key in _SCHEMA_TEXTS]
-    elif isinstance(node, ir.Call) and _TOOL_MAKER.search(dotted(node)):
-        found = [value for name, value in node.keywords if name in _TOOL_KEYWORDS]
-    return [value for value in found if is_computed(value) and not isinstance(value, ir.Attribute)]
-
-
 def cache_key_values(node: ir.Node) -> list[ir.Expr]:
     match node:
         case ir.DictDisplay():
             return [value for key, value in node.entries if constant_text(key) in CACHE_KEYS]
+        case ir.Call(function=ir.Attribute(name="setdefault"), arguments=(key, default)):
+            return [default] if constant_text(key) in CACHE_KEYS else []
         case ir.Call():
             return [value for name, value in node.keywords if name in CACHE_KEYS]
         case ir.Assign(targets=(ir.Subscript() as target,), value=value) if (
@@ -277,10 +264,27 @@ def cache_key_values(node: ir.Node) -> list[ir.Expr]:
     return []
 
 
-def is_first_message_content(target: ir.Expr) -> bool:
-    """`messages[0]["content"]`, which is by custom the system text."""
+def is_first_message(expr: ir.Expr | None) -> bool:
+    """`messages[0]` or a copy of it, which is by custom the system message."""
+    match expr:
+        case ir.Subscript(index=ir.Constant(value=0)):
+            return names_messages(dotted(expr))
+        case ir.Call(function=ir.Attribute(name="copy", value=inner), arguments=()):
+            return is_first_message(inner)
+        case ir.Call(arguments=(inner,)) if last_name(expr.function) in ("dict", "copy", "deepcopy"):
+            return is_first_message(inner)
+    return False
+
+
+def is_first_message_content(target: ir.Expr, aliases: set[str]) -> bool:
+    """`aliases` are the variables that hold the first message."""
     match target:
         case ir.Subscript(value=first) | ir.Attribute(value=first) if last_name(target) == "content":
-            index = first.index if isinstance(first, ir.Subscript) else None
-            return isinstance(index, ir.Constant) and index.value == 0 and names_messages(dotted(target))
+            return is_first_message(first) or (isinstance(first, ir.Name) and first.id in aliases)
     return False
+
+
+def reads_the_clock_itself(name: str, value: ir.Expr | None) -> bool:
+    """`SOME_PROMPT = "It is {{ now() }}"`, which is a Jinja template whatever code renders it."""
+    parts = value.parts if isinstance(value, ir.Text) else (value,)
+    return "PROMPT" in name and any(JINJA_CLOCK.search(constant_text(part) or "") for part in parts)

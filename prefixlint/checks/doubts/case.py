@@ -3,7 +3,7 @@
 import re
 
 from prefixlint.checks.stranding import Stranding, changes_each_turn
-from prefixlint.model.request import BEYOND_BUDGET, JSON_PARTS, Anchor, Hole
+from prefixlint.model.request import BEYOND_BUDGET, JSON_PARTS, Anchor, Hole, Piece, Request
 
 DIRECT, NEAR = 2, 4
 """Steps between where a value is made and where it is sent, up to which a trail is direct, and short."""
@@ -27,7 +27,7 @@ class Case:
         self.behind, self.hole, self.piece, self.rule = behind, hole, behind.piece, hole.rule
         self.anchor = behind.request.anchor
         self.steps = len({*hole.via, *self.piece.via})
-        self.conditions = len(self.piece.path)
+        self.conditions = _guards(self.piece, behind.request)
         self.each_turn = changes_each_turn(hole)
         self.in_json = self.piece.part in JSON_PARTS
 
@@ -77,3 +77,10 @@ class Case:
     def strands_less_than(self, tokens: int) -> bool:
         """Whatever is in the tools strands the whole request."""
         return self.behind.stranded < tokens and not self.in_json
+
+
+def _guards(piece: Piece, request: Request) -> int:
+    """The conditions that decide whether a value is sent, and not only what is sent around it."""
+    uses = (other for other in request.pieces if other.site == piece.site and other.hole == piece.hole)
+    arms = {step for other in uses for step in other.path}
+    return sum(any((fork, arm) not in arms for arm in range(request.forks[fork])) for fork, _ in piece.path)

@@ -3,10 +3,15 @@
 from prefixlint.checks.doubts.case import DIRECT, NEAR, Case
 from prefixlint.checks.stranding import LONG_TEXT, NEARLY_CACHED
 
+_ONE_FUNCTION = 40
+"""Lines. Hits that are sent so soon after the search were only laid out on the way."""
+
 
 def _search_from_afar(case: Case) -> bool:
     """What passes through so many texts is as often looked up once, when a session starts."""
-    return case.rule == "retrieval-in-prefix" and case.steps >= NEAR
+    made, sent = case.hole.made, case.behind.request.caller or case.behind.request.site
+    is_close = made.path == sent.path and 0 <= sent.line - made.line <= _ONE_FUNCTION
+    return case.rule == "retrieval-in-prefix" and case.steps >= NEAR and not is_close
 
 
 def _search_with_one_question(case: Case) -> bool:
