@@ -105,6 +105,8 @@ def _harm(behind: Stranding, least: Stranding, hole: Hole) -> str:
     history = behind.loses_history and changes_each_turn(hole)
     if count >= SHORT_TEXT:
         amount = f"up to {wording.tokens(count)}" if is_mostly_optional else wording.tokens(count)
+        if count < TRIVIAL_LOSS and not history and behind.is_partly_seen:
+            return f"ahead of {amount} in a prompt that is only partly seen"
         return f"ahead of {amount} {'and the history' if history else 'that could be cached'}"
     if behind.lost >= TRIVIAL_LOSS:
         return f"in a block of {wording.tokens(behind.stable_after_fix)} that is cached only as a whole"

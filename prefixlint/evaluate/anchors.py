@@ -74,7 +74,7 @@ _TOOL_SHAPES = [
     ),
     re.compile(rf"enum{_QUOTE}\s*:\s*(?:list\(|\[\*|\[\w[^\]]* for |[a-z_])"),
     re.compile(rf"required{_QUOTE}\s*:\s*(?:list\(|\[\*|\[\w[^\]]* for )"),
-    re.compile(rf"\[{_QUOTE}(?:enum|required|type){_QUOTE}\] = list\("),
+    re.compile(rf"\[{_QUOTE}(?:enum|required){_QUOTE}\] = list\("),
     re.compile(r"def description\("),
     re.compile(r"bind_tools\("),
     re.compile(r"tools ?= ?list\(set\("),

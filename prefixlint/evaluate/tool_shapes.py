@@ -11,7 +11,7 @@ from prefixlint.program.module import Definition
 
 _TOOL_MAKER = re.compile(r"Tool|(?:^|[._])tool$|FunctionDeclaration")
 _SCHEMA_TEXTS = frozenset({"description", "enum", "required"})
-_SCHEMA_LISTS = ("enum", "required", "type")
+_SCHEMA_LISTS = ("enum", "required")
 _TOOL_KEYWORDS = ("description", "instructions")
 _TOOLS = re.compile(r"_?(?:all_)?tools")
 

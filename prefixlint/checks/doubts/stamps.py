@@ -58,6 +58,14 @@ def _passed_through_unread_code(case: Case) -> bool:
     return (case.is_weak or case.conditions > DIRECT) and case.strands_less_than(LONG_TEXT)
 
 
+def _slot_that_may_not_exist(case: Case) -> bool:
+    """Code offers the time to a template of its user's, which need not ask for it."""
+    has_text = any(
+        other.kind == "text" and other.part == "system" and other.text.strip() for other in case.behind.pieces
+    )
+    return case.rule == "clock-in-prefix" and case.is_unsure and not has_text and not case.hole.advice
+
+
 def _closing_id(case: Case) -> bool:
     """An id near the end of the system text mostly names the session, and is kept through its turns."""
     if case.rule not in _IDS or not case.strands_less_than(LONG_TEXT):
@@ -77,5 +85,6 @@ DOUBTS = (
     _stand_in,
     _counter_of_no_request,
     _passed_through_unread_code,
+    _slot_that_may_not_exist,
     _closing_id,
 )
