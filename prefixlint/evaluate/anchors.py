@@ -36,7 +36,7 @@ _SHAPES = [
         ("Message", r"Message(?<=DeveloperMessage)\("),
         (
             "sys",
-            r"sys(?:tem)?_(?:prompt|message|msg|instructions?|content|text)\w*[\"'\]]*\s*"
+            r"sys(?:tem)?_(?:prompt|message|msg|instructions?|content|text|parts|sections|blocks)\w*[\"'\]]*\s*"
             r"(?::[^=\n(]{1,40})?\+?=(?!=)(?!\s*(?:None|False|True|[\"']{2}(?![\"'])))",
         ),
         ("SYS", r"SYS(?:TEM)?_(?:PROMPT|MESSAGE|INSTRUCTIONS?)\s*(?::[^=\n]{1,40})?\+?=(?!=)"),
@@ -61,6 +61,8 @@ _SHAPES = [
         ("PROMPT", r"PROMPT\w*\.(?:format|render|(?:safe_)?substitute)\("),
         ("prompt = f", r"prompt = f\"\"\"[^\"]{400}"),
         ("system_prompt.append", r"system_prompt\.append\("),
+        ("_system_", rf"\.{shapes.SETS_THE_SYSTEM_TEXT}\("),
+        ("_instructions(", rf"\.{shapes.SETS_THE_SYSTEM_TEXT}\("),
         ("cache_control", rf"cache_control{_QUOTE}\s*:"),
         ("prompt_cache_key", rf"prompt_cache_key(?:{_QUOTE}\]?)?\s*[:=,]"),
         ("cache_salt", rf"cache_salt(?:{_QUOTE}\]?)?\s*[:=]"),
@@ -81,8 +83,9 @@ _TOOL_SHAPES = [
     re.compile(rf"\[\s*\{{\s*{_QUOTE}(?:type{_QUOTE}: {_QUOTE}function{_QUOTE}|name{_QUOTE}: \w+\.)"),
 ]
 _BUILDER = re.compile(
-    r"def (\w*(?:prompt|system_message|instruction|tool|function_|get_definitions|_messages|_history)\w*)\("
+    r"def (\w*(?:prompt|system|instruction|tool|function_|get_definitions|_messages|_history)\w*)\("
 )
+_PLAIN_BUILDER = re.compile(rf"def {shapes.BUILDS}\(")
 _GIVES_A_RESULT = re.compile(r"\b(?:return|yield) (?!None|self\.\w+\n)")
 _EDITS_OLD_MESSAGES = re.compile(r"\[\s*\w*:\s*-|len\([\w.]+\)\s*-| in reversed\(")
 _TESTS_THE_ROLE = re.compile(r"== [\"']system[\"']")
@@ -134,4 +137,8 @@ def _offsets(world: World, module: Module) -> Iterator[int]:
     for match in _BUILDER.finditer(text):
         definition = module.definition_at(match.start()) if shapes.builder_role(match[1]) else None
         if definition and _GIVES_A_RESULT.search(definition.text):
+            yield match.start()
+    for match in _PLAIN_BUILDER.finditer(text):
+        definition = module.definition_at(match.start())
+        if definition and shapes.builds_the_system_text(definition):
             yield match.start()

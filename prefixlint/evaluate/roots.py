@@ -103,6 +103,8 @@ class _AnchorWatch(Watch):
     def _role_of_result(self, definition: Definition) -> str | None:
         if definition.kind != "function":
             return None
+        if shapes.builds_the_system_text(definition):
+            return "instructions"
         is_tool = definition.name == "description" and tool_shapes.is_a_tool(definition.owner)
         role = "tools" if is_tool else shapes.builder_role(definition.name)
         header = definition.module.text[definition.span.keyword : definition.body_start]

@@ -9,11 +9,15 @@ from prefixlint.evaluate.fields import ROLE_CLASS
 from prefixlint.evaluate.history import HISTORY_NAME
 from prefixlint.evaluate.syntax import constant_text, dotted, last_name, snake, statements, walk
 from prefixlint.program import ir
+from prefixlint.program.module import Definition
 
 _SYSTEM_TEXT = re.compile(
     r"(?:^|_)(?:system|sys|developer)_(?:prompt|message|msg|instructions?|content|text)"
-    r"(?:_(?:text|str|suffix|prefix|content))?$"
+    r"(?:_(?:text|str|suffix|prefix|content|parts|sections))?$|^system_(?:parts|sections|blocks)$"
 )
+SETS_THE_SYSTEM_TEXT = r"(?:set|update|append|extend|with)_(?:system_(?:prompt|instructions?)|instructions)"
+BUILDS = r"(?:build|render|compose|assemble|__str__)"
+_OF_THE_SYSTEM_TEXT = re.compile(r"(?:^|_)system_prompts?(?:_builder)?$")
 _INSTRUCTIONS = re.compile(r"^(?:(?:agent|global|static|base|tool)_)?instructions?$")
 _PROMPT_BUILDER = re.compile(r"(?:^|_)(?:prompt|instructions)(?:_(?:text|str|async|sync))?$")
 _NOT_A_BUILDER = re.compile(
@@ -25,7 +29,9 @@ _MAKES_A_MESSAGE = re.compile(r"^_?(?:(?:build|get|make|create)_)?system_(?:mess
 _FOR_PEOPLE = re.compile(
     r"(?:install(?:ation)?|setup|usage|help|manual|upgrade|login|auth|shell|input|confirm)_"
 )
-_SYSTEM_BUILDER = re.compile(r"(?:^|_)(?:system|sys)_(?:prompt|message|instruction)|instructions$")
+_SYSTEM_BUILDER = re.compile(
+    r"(?:^|_)(?:system|sys)_(?:prompt|message|instruction|blocks)|instructions$|build_system$"
+)
 _OPENING_NAME = re.compile(
     r"prompt|system|instruct|preamble|persona|initial|(?:build|prepare|get)_(?:messages|context)"
 )
@@ -69,6 +75,15 @@ def builder_role(name: str) -> str | None:
     if _SYSTEM_BUILDER.search(words) or _SYSTEM_SECTION.search(words):
         return "instructions"
     return "prompt" if _PROMPT_BUILDER.search(words) and "_" in words else None
+
+
+def builds_the_system_text(function: Definition) -> bool:
+    """The name of its class or module says what a plain `build` gives."""
+    holder = function.owner.name if function.owner else function.module.name
+    return (
+        re.fullmatch(BUILDS, function.name) is not None
+        and _OF_THE_SYSTEM_TEXT.search(snake(holder)) is not None
+    )
 
 
 def _role_spelt(expr: ir.Expr | None) -> str:
@@ -135,10 +150,12 @@ def is_long_prompt(name: str, value: ir.Expr | None) -> bool:
 
 
 def added_system_text(call: ir.Call) -> ir.Expr | None:
-    """What `system_prompt.append(...)` adds to a system text that is kept as a list."""
+    """What `system_prompt.append(...)` or `chat.set_system_prompt(...)` is given."""
     method = call.function
-    is_added = isinstance(method, ir.Attribute) and method.name == "append" and len(call.arguments) == 1
-    return call.arguments[0] if is_added and names_system_text(dotted(call).removesuffix(".append")) else None
+    if not isinstance(method, ir.Attribute) or len(call.arguments) != 1:
+        return None
+    is_added = method.name == "append" and names_system_text(dotted(method.value))
+    return call.arguments[0] if is_added or re.fullmatch(SETS_THE_SYSTEM_TEXT, method.name) else None
 
 
 def handed_messages(call: ir.Call) -> ir.Expr | None:
@@ -257,8 +274,8 @@ def cache_key_values(node: ir.Node) -> list[ir.Expr]:
             return [default] if constant_text(key) in CACHE_KEYS else []
         case ir.Call():
             return [value for name, value in node.keywords if name in CACHE_KEYS]
-        case ir.Assign(targets=(ir.Subscript() as target,), value=value) if (
-            value and last_name(target) in CACHE_KEYS
+        case ir.Assign(targets=(ir.Subscript() | ir.Attribute() as target,), value=value) if (
+            value and last_name(target) in CACHE_KEYS and not dotted(target).startswith("self.")
         ):
             return [value]
     return []
