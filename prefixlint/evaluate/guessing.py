@@ -27,7 +27,7 @@ def write_unknown(w: Writer, value: Unknown) -> None:
     for hole in verdict.holes:
         w.add_hole(hole)
     if verdict.is_fixed:
-        w.add("fixed", value.reason)
+        w.add("fixed", f"{w.label()}: {value.reason}".lstrip(": "))
     elif verdict.holes or not _add_guess(w, value, verdict):
         w.add("unknown", f"{w.label() or value.name}: {value.reason}".lstrip(": "))
 

@@ -61,7 +61,7 @@ class Case:
     def has_unseen_instructions(self) -> bool:
         """Part of the system text is not seen, and is more likely a long section than a short value."""
         pieces = self.behind.request.pieces
-        unseen = (one.text for one in pieces if one.kind == "unknown" and one.part == "system")
+        unseen = (one.text for one in pieces if one.kind in ("unknown", "fixed") and one.part == "system")
         return any(
             text.endswith(BEYOND_BUDGET) or _INSTRUCTIONS.search(text.partition(":")[0]) for text in unseen
         )

@@ -109,6 +109,8 @@ def _keyed_prompts(
             is_prompt = key in pairs or is_for_a_model or addresses_a_model(text)
         elif names_a_prompt(key):
             is_prompt = bool(text or roles[key])
+        elif roles[key] == "system" and addresses_a_model(text):
+            is_prompt = True
         else:
             is_prompt = is_named and (addresses_a_model(text) or guess_dialect("", text) is not None)
         if is_prompt:
