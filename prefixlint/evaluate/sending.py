@@ -24,7 +24,7 @@ from prefixlint.program import ir
 
 _MARKER_WORDS = re.compile(
     r"cache_control(?:[\"']|\w*\(| ?=)|cachePoint|cache_breakpoint"
-    r"|(?:add|apply|with)_(?:prompt_)?cach|PromptCaching"
+    r"|(?:add|apply|(?<![a-z]_)with)_(?:prompt_)?cach|PromptCaching"
 )
 _PAYLOADS = ("json", "data", "content", "body", "payload", "json_body")
 

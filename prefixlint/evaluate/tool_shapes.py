@@ -13,7 +13,7 @@ _TOOL_MAKER = re.compile(r"Tool|(?:^|[._])tool$|FunctionDeclaration")
 _SCHEMA_TEXTS = frozenset({"description", "enum", "required"})
 _SCHEMA_LISTS = ("enum", "required")
 _TOOL_KEYWORDS = ("description", "instructions")
-_TOOLS = re.compile(r"_?(?:all_)?tools")
+_TOOLS = re.compile(r"(?:self\.)?_?(?:all_)?tools")
 
 
 def is_a_tool(owner: Definition | None) -> bool:
@@ -48,7 +48,7 @@ def lists(node: ir.Node) -> list[ir.Expr]:
             return [node]
         case ir.Call():
             return [value for name, value in node.keywords if name == "tools" and _is_deduplicated(value)]
-        case ir.Assign(targets=(target,), value=value) if value and _TOOLS.fullmatch(last_name(target)):
+        case ir.Assign(targets=(target,), value=value) if value and _TOOLS.fullmatch(dotted(target)):
             return [value] if _is_deduplicated(value) else []
     return []
 

@@ -47,7 +47,7 @@ def read_prompt_file(path: str, text: str) -> list[PromptFile]:
     elif name.endswith(".prompty"):
         settings, start = _front_matter(lines)
         messages = _prompty(lines.text[start:], shifted(lines.locate, start), settings)
-    elif name.endswith(".prompt"):
+    elif name.endswith(".prompt") and not _is_plain_text(lines):
         settings, start = _front_matter(lines)
         is_partial = name.startswith("_")
         messages = () if is_partial else _dotprompt(lines.text[start:], shifted(lines.locate, start))
@@ -77,6 +77,12 @@ def _prompty(text: str, locate: Locate, settings: ir.Expr | None) -> Messages:
     dialect: Dialect = "handlebars" if is_mustache else "jinja"
     body = lower_template(text, dialect, locate, keep_trailing_newline=True, markers=_PROMPTY_ROLES)
     return split_messages(body, "system", strip="\n", history_slots=threads, loops_replay=True)
+
+
+def _is_plain_text(lines: Lines) -> bool:
+    """Projects give the suffix `.prompt` to text that they fill with `str.format` too."""
+    is_standard = _FRONT_MATTER_OPENS.match(lines.text) or _LITELLM_ROLES.search(lines.text)
+    return not is_standard and guess_dialect("", lines.text) not in ("jinja", "handlebars")
 
 
 def _dotprompt(text: str, locate: Locate) -> Messages:
