@@ -208,9 +208,10 @@ def _names(target: Target) -> list[str]:
 
 def _holders_of(owner: ClassInfo) -> list[str]:
     """The arguments and fields that hold the class itself, so that users can swap it."""
-    pattern = re.compile(rf"(\w+): (?:\w+\[)?[Tt]ype\[[\"']?{owner.name}\b")
-    holding = owner.world.project.definitions_matching(owner.name, pattern)
-    return sorted({name for definition in holding for name in pattern.findall(definition.text)})
+    annotation = rf"ype\[[\"']?{owner.name}\b"  # A search that starts with fixed text is far quicker.
+    holding = owner.world.project.definitions_matching(owner.name, re.compile(annotation))
+    holder = re.compile(rf"\b(\w+): (?:\w+\[)?[Tt]{annotation}")
+    return sorted({name for definition in holding for name in holder.findall(definition.text)})
 
 
 def _candidates(m: Machine, target: Target) -> list[Definition]:
@@ -223,12 +224,14 @@ def _candidates(m: Machine, target: Target) -> list[Definition]:
         heirs = (info.own("__init__") for info in target.owner.subclasses[: limits.OVERRIDES])
         found |= dict.fromkeys(getattr(heir, "definition", target.definition) for heir in heirs)
         found |= dict.fromkeys(member for member in target.definition.members if " cls(" in member.text)
+    word = target.keyword  # It comes first in the pattern, which makes the search many times faster.
+    keyword = re.compile(rf"{word}\b(?<!\w{word})")
     return [
         definition
         for definition in found
         if definition.kind != "class"
         and not definition.is_import
-        and (not target.keyword or re.search(rf"\b{target.keyword}\b", definition.text))
+        and (not word or keyword.search(definition.text))
     ]
 
 
