@@ -59,6 +59,8 @@ class AnchorFinder(Watch):
             return None
         if shapes.builds_the_system_text(definition):
             return "instructions"
+        if tool_shapes.lists_its_tools(definition):
+            return "tool list"
         is_tool = definition.name == "description" and tool_shapes.is_a_tool(definition.owner)
         role = "tools" if is_tool else shapes.builder_role(definition.name)
         header = definition.module.text[definition.span.keyword : definition.body_start]

@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from prefixlint.evaluate import shapes
+from prefixlint.evaluate import shapes, tool_shapes
 from prefixlint.evaluate.world import World
 from prefixlint.program.module import Definition, Module
 
@@ -82,10 +82,8 @@ _TOOL_SHAPES = [
     re.compile(r"tools ?= ?list\(set\("),
     re.compile(rf"\[\s*\{{\s*{_QUOTE}(?:type{_QUOTE}: {_QUOTE}function{_QUOTE}|name{_QUOTE}: \w+\.)"),
 ]
-_BUILDER = re.compile(
-    r"def (\w*(?:prompt|system|instruction|tool|function_|get_definitions|_messages|_history)\w*)\("
-)
-_PLAIN_BUILDER = re.compile(rf"def {shapes.BUILDS}\(")
+_BUILDER = re.compile(r"def (\w*(?:prompt|system|instruction|tool|function_|_messages|_history)\w*)\(")
+_PLAIN_BUILDER = re.compile(rf"def (?:{shapes.BUILDS}|\w*(?:definitions|schemas))\(")
 _GIVES_A_RESULT = re.compile(r"\b(?:return|yield) (?!None|self\.\w+\n)")
 _EDITS_OLD_MESSAGES = re.compile(r"\[\s*\w*:\s*-|len\([\w.]+\)\s*-| in reversed\(")
 _TESTS_THE_ROLE = re.compile(r"== [\"']system[\"']")
@@ -140,5 +138,7 @@ def _offsets(world: World, module: Module) -> Iterator[int]:
             yield match.start()
     for match in _PLAIN_BUILDER.finditer(text):
         definition = module.definition_at(match.start())
-        if definition and shapes.builds_the_system_text(definition):
+        if definition and (
+            shapes.builds_the_system_text(definition) or tool_shapes.lists_its_tools(definition)
+        ):
             yield match.start()

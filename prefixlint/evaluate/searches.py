@@ -67,6 +67,6 @@ def _named_as(call: ir.Call) -> tuple[str, str] | None:
 
 
 def _is_asked_of_a_store(call: ir.Call, given: list[tuple[str | None, ir.Expr]]) -> bool:
-    """As in `memory.get_context(question)`. With an id or with no argument, it gives the same each time."""
+    """As in `memory.context_for(question)`. With an id or with no argument, it gives the same each time."""
     asked = (snake(dotted(value)) for _, value in given)
     return bool(_OF_A_STORE.search(snake(dotted(call)))) and any(map(_A_QUESTION.search, asked))

@@ -40,7 +40,7 @@ ASKS = r"\.a?(?:chat|ask|complete|completion|generate|invoke|stream|call)\w*"
 """The methods by which a project's own client is usually asked."""
 _OWN_CLIENT = re.compile(rf"(?:llm\w*|model|provider){ASKS}$")
 _TOOL_LIST = re.compile(
-    r"(?:^|_)(?:tool|function)s?_(?:schemas?|definitions|specs|defs|descriptions)$|^get_(?:(?:all_|enabled_)?tools|definitions)$"
+    r"(?:^|_)(?:tool|function)s?_(?:schemas?|definitions|specs|defs|descriptions)$|^get_(?:all_|enabled_)?tools$"
 )
 _CUTS_A_HISTORY = re.compile(r"^(?:trim|truncate|prune|limit|window)\w*_(?:messages|history)$")
 _FILLS = ("format", "render", "substitute", "safe_substitute")

@@ -21,6 +21,11 @@ def is_a_tool(owner: Definition | None) -> bool:
     return owner is not None and "Tool" in owner.module.mask[owner.span.keyword : owner.body_start]
 
 
+def lists_its_tools(method: Definition) -> bool:
+    """In a class for tools, the name need not say whose schemas they are."""
+    return method.name.endswith(("definitions", "schemas")) and is_a_tool(method.owner)
+
+
 def texts(node: ir.Node, owner: Definition | None) -> list[ir.Expr]:
     """The parts of a tool's definition that are not written out in full."""
     found: list[ir.Expr] = []
