@@ -23,10 +23,12 @@ from prefixlint.evaluate.values import (
     Content,
     Entries,
     Fork,
+    Item,
     Items,
     Lazy,
     Placed,
     Repeat,
+    Unknown,
     Value,
 )
 
@@ -70,6 +72,8 @@ def merge_values(m: Machine, arms: Sequence[Value], join: Join) -> Value:
     texts = [arm for arm in arms if isinstance(arm, Concat)]
     if not texts:
         return choice(join.fork, arms)
+    if grown := _grown_from_open_text(m, arms, join):
+        return grown
     # One arm is often the text as it was, and the others that text with more around it.
     core = min(arms, key=lambda arm: len(arm.parts) if isinstance(arm, Concat) else 0)
     for candidate in (core, *arms):
@@ -80,6 +84,38 @@ def merge_values(m: Machine, arms: Sequence[Value], join: Join) -> Value:
     if len(texts) == len(arms):
         return Concat(merge_items([text.parts for text in texts], join))
     return choice(join.fork, arms)
+
+
+def _grown_from_open_text(m: Machine, arms: Sequence[Value], join: Join) -> Concat | None:
+    """Where a loop or some arms add to a text that is not seen, or is one of several."""
+    core = next((arm for arm in arms if not isinstance(arm, Concat)), None)
+    if not isinstance(core, Unknown | Choice):
+        return None
+    runs: list[tuple[Items, Items]] = []
+    middle: Items = ()
+    for arm in arms:
+        parts = arm.parts if isinstance(arm, Concat) else ()
+        index = next(
+            (i for i, part in enumerate(parts) if _is_text_of(part, core)), 0 if arm is core else None
+        )
+        if index is None:
+            return None
+        runs.append((parts[:index], parts[index + 1 :]))
+        middle = middle or parts[index : index + 1]
+    # An arm that leaves the value alone may be the one on which it is no text.
+    if join.loop is None and not m.probe(lambda: all(map(_may_be_text, m.options(core)))):
+        return None
+    ahead, behind = zip(*runs, strict=True)
+    return Concat((*join.stretch(ahead), *middle, *join.stretch(behind)))
+
+
+def _is_text_of(part: Item, value: Value) -> bool:
+    return isinstance(part, Placed) and part.given is not None and _result(part.given) is value
+
+
+def _may_be_text(value: Value) -> bool:
+    is_unseen = isinstance(value, Unknown) and value.shadow is None
+    return is_unseen or isinstance(value, Concat) or isinstance(getattr(value, "value", None), str)
 
 
 def parts_of(text: Value) -> Items:

@@ -63,6 +63,8 @@ class Placed(Value):
     """What the source calls it there."""
     among_words: bool = False
     """The text around it has words, so this is a place in a prompt and not a step in formatting."""
+    given: Value | None = None
+    """What `value` is the plain text of, by which a text is seen to grow from an earlier one."""
 
 
 class Dumped(Value):
