@@ -67,7 +67,7 @@ class Machine:
         """The messages and texts that are in a request already, which a weaker anchor need not read."""
         self.flags: dict[Value, Fork] = {}
         """The fork on each variable that is tested, so that two tests of it go the same way."""
-        self.expanding: set[Value] = set()
+        self.expanding: set[Hashable] = set()
         self.asked: set[Value] = set()
         """With `expanding`, what is being looked into now. A value can hold itself."""
         self._starved: list[Lazy] = []

@@ -103,13 +103,16 @@ def unseen_members(m: Machine, value: Unknown) -> Items:
 
 
 def contents(m: Machine, value: List | Tuple, frame: Frame) -> Items:
-    if value in m.expanding:
+    items = value.items if isinstance(value, Tuple) else m.items(value)
+    # A list may be extended by what is made from it as it was, when it was shorter.
+    state = value, len(items)
+    if state in m.expanding:
         return unseen_members(m, Unknown("a list that holds itself", value.site))
-    m.expanding.add(value)
+    m.expanding.add(state)
     try:
-        return _expanded(m, value.items if isinstance(value, Tuple) else m.items(value), frame, value.site)
+        return _expanded(m, items, frame, value.site)
     finally:
-        m.expanding.discard(value)
+        m.expanding.discard(state)
 
 
 def _expanded(m: Machine, items: Items, frame: Frame, site: Site) -> Items:
