@@ -32,7 +32,6 @@ class AnchorFinder(Watch):
         self.spellings = (*(f".{name}" for name in self._sdks.spellings(module.text)), *self.of_frameworks)
         self._mentions_tools = "tool" in definition.module.text.lower()
         self._mentions_models = _OF_MODELS.search(definition.module.text) is not None
-        self._mentions_messages = self._mentions_models and shapes.names_messages(definition.text)
         self._first_messages: set[str] = set()
         self.puts_first = False
         self.roles: dict[ir.Node, str] = {}
@@ -80,6 +79,10 @@ class AnchorFinder(Watch):
             and not any(shapes.names_an_opening(name) for name in names)
             and not any(map(shapes.is_addressed, texts))
         )
+
+    @property
+    def _mentions_messages(self) -> bool:
+        return self._mentions_models and shapes.names_messages(self.definition.text)
 
     def _is_message(self, node: ir.Node) -> bool:
         return shapes.is_opening_message(node) or shapes.is_written_user_message(node, self._local_names)

@@ -176,7 +176,7 @@ def constructor_target(owner: ClassInfo, keyword: str = "") -> Target:
         if isinstance(callee, Function):
             return callee.owner is owner and callee.routine.name == "__init__"
         if isinstance(callee, Unknown):
-            return callee.name.rpartition(".")[2] in _holders_of(owner)
+            return callee.name.rpartition(".")[2] in owner.holders
         return isinstance(callee, Class) and owner in callee.info.lineage
 
     return Target(owner.name, owner.definition, accepts, owner, keyword, True)
@@ -203,15 +203,7 @@ def _names(target: Target) -> list[str]:
     if not target.is_constructor or target.owner is None:
         return [target.name]
     heirs = [info.name for info in target.owner.subclasses if not info.own("__init__")]
-    return [target.name, *heirs[: limits.OVERRIDES], *_holders_of(target.owner)]
-
-
-def _holders_of(owner: ClassInfo) -> list[str]:
-    """The arguments and fields that hold the class itself, so that users can swap it."""
-    annotation = rf"ype\[[\"']?{owner.name}\b"  # A search that starts with fixed text is far quicker.
-    holding = owner.world.project.definitions_matching(owner.name, re.compile(annotation))
-    holder = re.compile(rf"\b(\w+): (?:\w+\[)?[Tt]{annotation}")
-    return sorted({name for definition in holding for name in holder.findall(definition.text)})
+    return [target.name, *heirs[: limits.OVERRIDES], *target.owner.holders]
 
 
 def _candidates(m: Machine, target: Target) -> list[Definition]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -81,6 +82,14 @@ class ClassInfo:
         for info in found:
             found.extend(child for child in info._children if child not in found)
         return found[1:]
+
+    @cached_property
+    def holders(self) -> list[str]:
+        """The arguments and fields that hold the class itself, so that users can swap it."""
+        annotation = rf"ype\[[\"']?{self.name}\b"  # A search that starts with fixed text is far quicker.
+        holding = self.world.project.definitions_matching(self.name, re.compile(annotation))
+        holder = re.compile(rf"\b(\w+): (?:\w+\[)?[Tt]{annotation}")
+        return sorted({name for definition in holding for name in holder.findall(definition.text)})
 
     def own(self, name: str) -> Routine | Field | ClassInfo | None:
         if name not in self._members:

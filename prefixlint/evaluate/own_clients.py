@@ -6,7 +6,7 @@ import re
 
 from prefixlint.catalog.libraries import Layout
 from prefixlint.evaluate import sending, shapes
-from prefixlint.evaluate.frameworks.made import table
+from prefixlint.evaluate.frameworks.made import named, table
 from prefixlint.evaluate.machine import Machine
 from prefixlint.evaluate.pieces import Writer
 from prefixlint.evaluate.syntax import dotted, last_name
@@ -38,6 +38,5 @@ def _is_a_list(expr: ir.Expr) -> bool:
 
 
 def requests_of(m: Machine, arguments: Arguments) -> list[Request]:
-    known = dict(zip(("messages",), arguments.positional, strict=False)) | arguments.keywords
-    root = table(m, known, arguments.site, ())
+    root = table(m, named(("messages",), arguments), arguments.site, ())
     return sending.rebuild(Writer(m, arguments.site, arguments.frame), _LAYOUT, root, anchor=Anchor.MESSAGES)

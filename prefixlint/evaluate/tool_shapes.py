@@ -18,7 +18,7 @@ _TOOLS = re.compile(r"(?:self\.)?_?(?:all_)?tools")
 
 def is_a_tool(owner: Definition | None) -> bool:
     """By the name of the class, or of a base."""
-    return owner is not None and "Tool" in owner.module.mask[owner.span.keyword : owner.body_start]
+    return owner is not None and "Tool" in owner.masked_header
 
 
 def lists_its_tools(method: Definition) -> bool:

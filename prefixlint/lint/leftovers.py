@@ -51,24 +51,26 @@ def _reason(one: Occurrence, project: Project, *, has_markers: bool) -> str | No
     placed, is_whole = one.verdict.marks[0].site, len(project.sources) >= _WHOLE_PROJECT
     if _VENDORED.search(placed.path) and _VENDORED.search(one.request.site.path):
         return "this is a copy of another project's code"
-    if is_whole and (unused := _unused_builder(one.request, project) or _spare_part(one, project)):
-        return f"nothing in the project uses `{unused.name}`"
-    if is_whole and (single := _single_call(one, project)):
-        return f"no loop or handler in the project leads to `{single.name}`, so it may be sent only once"
-    if (
-        is_whole
-        and one.verdict.rule == "clock-in-prefix"
-        and one.verdict.cost.usd_per_1k_requests == 0
-        and not one.verdict.cost.loss
-    ):
-        return "nothing is lost until the prompt grows"
-    if is_whole and one.verdict.rule == "missing-breakpoint":
-        return _reason_for_no_marker(one, project, has_markers=has_markers)
+    if is_whole and (reason := _reason_in_a_whole_project(one, project, has_markers=has_markers)):
+        return reason
     function = _function_at(placed, project) if one.verdict.rule in _NEED_REPEATS else None
     if function and rarity.runs_seldom(function, project):
         return f"`{function.name}` runs only now and then"
     if function and one.verdict.rule != INPUT_RULE and rarity.is_a_fallback(function, placed):
         return "it is reached only when no summary could be made"
+    return None
+
+
+def _reason_in_a_whole_project(one: Occurrence, project: Project, *, has_markers: bool) -> str | None:
+    rule, cost = one.verdict.rule, one.verdict.cost
+    if unused := _unused_builder(one.request, project) or _spare_part(one, project):
+        return f"nothing in the project uses `{unused.name}`"
+    if single := _single_call(one, project):
+        return f"no loop or handler in the project leads to `{single.name}`, so it may be sent only once"
+    if rule == "clock-in-prefix" and cost.usd_per_1k_requests == 0 and not cost.loss:
+        return "nothing is lost until the prompt grows"
+    if rule == "missing-breakpoint":
+        return _reason_for_no_marker(one, project, has_markers=has_markers)
     return None
 
 

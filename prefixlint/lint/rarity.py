@@ -61,19 +61,17 @@ def _runs_again(module: Module, offset: int) -> bool:
     if _MAPS.search(line) or any(map(_LOOP.match, _headers_above(module, offset))):
         return True
     holder = module.definition_at(offset)
-    return holder is not None and bool(_SERVES.search(_decorators(holder)) or _ANSWERS.search(holder.name))
+    return holder is not None and bool(
+        _SERVES.search(holder.masked_decorators) or _ANSWERS.search(holder.name)
+    )
 
 
 def _is_handed_on(definition: Definition, module: Module, offset: int) -> bool:
     """As a callback or a node of a graph is, to code that may call it any number of times."""
     is_argument = _ENDS_AN_ARGUMENT.match(module.mask, offset + len(definition.name)) is not None
     # A short name is as often that of a variable.
-    is_distinct = "_" in definition.name and "property" not in _decorators(definition)
+    is_distinct = "_" in definition.name and "property" not in definition.masked_decorators
     return is_argument and is_distinct and definition.kind == "function"
-
-
-def _decorators(definition: Definition) -> str:
-    return definition.module.mask[definition.span.start : definition.span.keyword]
 
 
 def runs_seldom(function: Definition, project: Project) -> bool:

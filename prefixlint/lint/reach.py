@@ -29,7 +29,7 @@ def mentions(definition: Definition, project: Project) -> Iterator[tuple[Module,
 
 
 def has_bases(definition: Definition) -> bool:
-    return "(" in definition.module.mask[definition.span.keyword : definition.body_start]
+    return "(" in definition.masked_header
 
 
 class _Search:
@@ -53,8 +53,8 @@ class _Search:
         return _is_exported(definition, users) or any(self.reaches(one) for one in users if not one.is_import)
 
     def _is_called_from_outside(self, definition: Definition) -> bool:
-        name, owner, span = definition.name, definition.owner, definition.span
-        if _REGISTERS.search(definition.module.mask, span.start, span.keyword):
+        name, owner = definition.name, definition.owner
+        if _REGISTERS.search(definition.masked_decorators):
             return True
         if definition.kind == "class":
             return has_bases(definition) and any(map(self._project.mentioning, _FINDS_PLUGINS))

@@ -94,6 +94,14 @@ class Definition:
         """The offset after the header of a function or class."""
         return header_end(self.module._mask, self.span.keyword, self.span.end)
 
+    @property
+    def masked_header(self) -> str:
+        return self.module.mask[self.span.keyword : self.body_start]
+
+    @property
+    def masked_decorators(self) -> str:
+        return self.module.mask[self.span.start : self.span.keyword]
+
     @cached_property
     def digest(self) -> bytes:
         """Of the outermost definition, since a member leads to its class and so to the other members."""

@@ -54,8 +54,10 @@ class Case:
     @property
     def is_announced(self) -> bool:
         """The words ahead of a clock say that it is the time, so it did not stray there."""
+        if self.rule != "clock-in-prefix":
+            return False
         words = "".join(other.text for other in self.behind.before[-4:] if other.kind == "text")
-        return self.rule == "clock-in-prefix" and _ANNOUNCES_THE_TIME.search(words[-80:]) is not None
+        return _ANNOUNCES_THE_TIME.search(words[-80:]) is not None
 
     @property
     def has_unseen_instructions(self) -> bool:
@@ -81,6 +83,8 @@ class Case:
 
 def _guards(piece: Piece, request: Request) -> int:
     """The conditions that decide whether a value is sent, and not only what is sent around it."""
+    if not piece.path:
+        return 0
     uses = (other for other in request.pieces if other.site == piece.site and other.hole == piece.hole)
     arms = {step for other in uses for step in other.path}
     return sum(any((fork, arm) not in arms for arm in range(request.forks[fork])) for fork, _ in piece.path)

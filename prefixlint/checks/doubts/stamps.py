@@ -60,10 +60,10 @@ def _passed_through_unread_code(case: Case) -> bool:
 
 def _slot_that_may_not_exist(case: Case) -> bool:
     """Code offers the time to a template of its user's, which need not ask for it."""
-    has_text = any(
-        other.kind == "text" and other.part == "system" and other.text.strip() for other in case.behind.pieces
-    )
-    return case.rule == "clock-in-prefix" and case.is_unsure and not has_text and not case.hole.advice
+    if case.rule != "clock-in-prefix" or not case.is_unsure or case.hole.advice:
+        return False
+    system = (other for other in case.behind.pieces if other.part == "system")
+    return not any(other.kind == "text" and other.text.strip() for other in system)
 
 
 def _closing_id(case: Case) -> bool:
