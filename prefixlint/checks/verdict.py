@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from prefixlint.model.report import Confidence, Cost, Evidence, PrefixGain, Role, Severity
+from prefixlint.model.report import Confidence, Cost, LogEvidence, PrefixGain, Role, Severity
 from prefixlint.model.site import Site
 
 
@@ -28,4 +28,4 @@ class Verdict(Struct, frozen=True):
     start: int = 0
     """Where the lost tokens start in the prompt, so that totals can leave out what two verdicts share."""
     is_guess: bool = False
-    evidence: Evidence | None = None
+    evidence: LogEvidence | None = None

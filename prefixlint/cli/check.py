@@ -21,10 +21,10 @@ from prefixlint.cli.options import (
 )
 from prefixlint.config import MAX_FIGURE
 from prefixlint.errors import UserError
-from prefixlint.lint.pipeline import Options, lint
-from prefixlint.lint.targets import find_targets
 from prefixlint.model.report import SEVERITIES, Report
 from prefixlint.report import FORMATS, render
+from prefixlint.runner.pipeline import Options, lint
+from prefixlint.runner.targets import find_targets
 
 EXIT_FINDINGS = 1
 _FOR_CONSOLES = ("text", "concise")

@@ -6,9 +6,9 @@ from pathlib import Path
 from prefixlint.cli.console import emit, printable, warn
 from prefixlint.errors import UserError
 from prefixlint.files import write_atomically
-from prefixlint.lint.pipeline import Options
 from prefixlint.model.report import Report
 from prefixlint.report.wording import count
+from prefixlint.runner.pipeline import Options
 
 
 def refuse_fix_conflicts(options: Options, format_: str) -> None:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from prefixlint.errors import UserError
-from prefixlint.lint.logs import Logs
-from prefixlint.lint.pipeline import Options
-from prefixlint.lint.targets import Target
+from prefixlint.runner.logs import Logs
+from prefixlint.runner.pipeline import Options
+from prefixlint.runner.targets import Target
 from prefixlint.usage.options import DateOrder, UsageOptions
 
 if TYPE_CHECKING:

@@ -16,9 +16,9 @@ from prefixlint.cli.options import (
     text_or_json_option,
 )
 from prefixlint.errors import UserError
-from prefixlint.lint.showing import prompts_in
-from prefixlint.lint.targets import find_targets
 from prefixlint.report.show import render_prompts
+from prefixlint.runner.showing import prompts_in
+from prefixlint.runner.targets import find_targets
 
 
 @click.command(short_help="Draw each prompt as it was rebuilt.")

@@ -14,7 +14,7 @@ from libcst.metadata import CodeRange, MetadataWrapper, PositionProvider
 from prefixlint.fixes.edits import Edit
 from prefixlint.model.report import Finding, Role
 from prefixlint.model.site import Site
-from prefixlint.program.project import Project
+from prefixlint.source.project import Project
 
 N = TypeVar("N", bound=cst.CSTNode)
 Span = tuple[int, int]

@@ -12,7 +12,7 @@ from msgspec import Struct
 from prefixlint.errors import UserError
 from prefixlint.files import write_atomically
 from prefixlint.fixes.edits import Document, Edit
-from prefixlint.program.project import Project
+from prefixlint.source.project import Project
 
 
 class Changes(Struct, frozen=True):

@@ -10,7 +10,7 @@ from prefixlint.fixes.code import Code, sites
 from prefixlint.fixes.edits import Edit, Fix
 from prefixlint.fixes.kinds import either, kind_of
 from prefixlint.model.report import Finding
-from prefixlint.program.templates.dialects import guess_dialect
+from prefixlint.templates.dialects import guess_dialect
 
 _NAME = r"(?P<name>[^\W\d]\w*)"
 _LOOP = re.compile(rf"\{{%[-+]?\s*for\s+\w+\s+in\s+{_NAME}(?=\s*[-+]?%\}}|\s+if\b)")

@@ -76,7 +76,7 @@ class PrefixGain(Struct, frozen=True):
     minimum: int | None
 
 
-class Evidence(Struct, frozen=True):
+class LogEvidence(Struct, frozen=True):
     """What usage logs show of a finding. It holds no text of theirs."""
 
     requests: float
@@ -110,7 +110,7 @@ class Finding(Struct, frozen=True):
     fingerprint: str = ""
     occurrences: tuple["Finding", ...] = ()
     """Where it joins several requests, the finding as each alone would give it. Only `lint` reads them."""
-    evidence: Evidence | None = None
+    evidence: LogEvidence | None = None
     """None without a usage log, or where the log has none of its prompts."""
 
 

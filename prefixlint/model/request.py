@@ -9,6 +9,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from prefixlint.model.facts import Evidence, Reuse
 from prefixlint.model.lifetime import Lifetime
 from prefixlint.model.report import Confidence
 from prefixlint.model.site import Site
@@ -47,6 +48,12 @@ class Hole(Struct, frozen=True):
     window: int = 0
     """The messages that a window on the history holds, where their number is seen."""
 
+    @property
+    def evidence(self) -> Evidence:
+        if self.guessed:
+            return Evidence.NAME
+        return Evidence.TRACED if self.confidence == "high" else Evidence.INFERRED
+
 
 class Piece(Struct, frozen=True):
     kind: Kind
@@ -69,6 +76,8 @@ class Piece(Struct, frozen=True):
     """The other places at which it is put into text, the innermost first."""
     grows_here: bool = False
     """History that the sending loop itself adds behind messages that it built once."""
+    likely_length: int = 0
+    """For text that was not read, the characters of written text that the index sees flow into it."""
 
     @property
     def is_earlier_turns(self) -> bool:
@@ -102,6 +111,11 @@ class Request(Struct, frozen=True):
     forks: tuple[int, ...] = ()
     """The number of arms of each fork."""
     model: str | None = None
+    sent: tuple[Site, ...] = ()
+    """The calls to a model that can send it."""
+    link: Evidence = Evidence.NAME
+    """How it is known that this text is sent to a model at all."""
+    reuse: Reuse = Reuse.UNKNOWN
     model_is_default: bool = False
     """The model is a default that a setting can replace."""
     platform: str | None = None

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from decimal import ROUND_HALF_UP, Decimal, localcontext
 
 from prefixlint.model.lifetime import Cadence
-from prefixlint.model.report import Cost, Evidence, Finding, Location, Prompt, Report
+from prefixlint.model.report import Cost, Finding, Location, LogEvidence, Prompt, Report
 from prefixlint.model.site import Site
 
 CHANGES: dict[Cadence, str] = {
@@ -107,7 +107,7 @@ def standing(finding: Finding) -> str:
     return "found in the log" if evidence.log_only else "confirmed"
 
 
-def _observation(evidence: Evidence) -> str:
+def _observation(evidence: LogEvidence) -> str:
     compared = count(evidence.compared, "compared request")
     if evidence.changed:
         return f"it changed in {evidence.changed:,} of {compared}, as at {evidence.example}"

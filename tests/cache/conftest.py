@@ -1,6 +1,6 @@
 import pytest
 
-from prefixlint.evaluate import roots
+from prefixlint.requests import roots
 from tests.cache.runs import FILES
 from tests.cli.workspace import workspace
 

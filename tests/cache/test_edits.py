@@ -9,12 +9,11 @@ from pathlib import Path
 import pytest
 
 from prefixlint.config import load_config
-from prefixlint.evaluate.anchors import definitions_in
-from prefixlint.evaluate.roots import rebuild
-from prefixlint.evaluate.world import World
-from prefixlint.lint import analysis
-from prefixlint.lint.stack import run_deep
-from prefixlint.program.project import Project
+from prefixlint.requests.anchors import definitions_in
+from prefixlint.requests.roots import new_world, rebuild
+from prefixlint.runner import analysis
+from prefixlint.runner.stack import run_deep
+from prefixlint.source.project import Project
 from tests.cache.runs import (
     CALLER,
     CLOCK_STAMP,
@@ -95,7 +94,7 @@ def test_a_new_day_judges_again_and_rebuilds_nothing(warm, rebuilt, monkeypatch)
             return datetime.now(zone).replace(year=2400)
 
     judged = []
-    monkeypatch.setattr("prefixlint.lint.judgement.strongest", lambda requests: judged.append(1) or [])
+    monkeypatch.setattr("prefixlint.runner.judgement.strongest", lambda requests: judged.append(1) or [])
     outcome(warm)
     monkeypatch.setattr(analysis, "datetime", Tomorrow)
     outcome(warm)
@@ -124,7 +123,7 @@ def test_a_run_with_nothing_changed_imports_nothing_heavy_and_writes_nothing(war
         "genai_prices",
         "jinja2",
         "yaml",
-        "prefixlint.evaluate",
+        "prefixlint.interpreter",
         "prefixlint.checks",
     }
     assert (status, heavy & set(modules.split()), files()) == (0, set(), before)
@@ -182,11 +181,11 @@ def test_a_root_asks_the_same_questions_whatever_was_rebuilt_before(workspace, r
 
     def questions(definition):
         with project.journal.page() as (asked, _):
-            run_deep(lambda: rebuild(World(project, extensions), definition))
+            run_deep(lambda: rebuild(new_world(project, extensions), definition))
         return asked
 
     modules = map(project.module, project.sources)
-    roots = [each for module in modules for each in definitions_in(World(project, extensions), module)]
+    roots = [each for module in modules for each in definitions_in(new_world(project, extensions), module)]
     first = list(map(questions, roots))
     assert any(first)
     assert list(map(questions, roots)) == first

@@ -57,7 +57,7 @@ def test_a_damaged_cache_is_replaced(warm, rebuilt, damage):
 def test_a_cache_that_came_with_the_checkout_is_not_believed(warm, tmp_path, monkeypatch):
     warm.write({"app/clock.py": CLOCK_STAMP})
     with monkeypatch.context() as forger:
-        forger.setattr("prefixlint.evaluate.roots.rebuild", lambda *_: [])
+        forger.setattr("prefixlint.requests.roots.rebuild", lambda *_: [])
         outcome(warm)
     assert warm.findings() == []  # Its maker believes it.
     clone = Workspace(shutil.copytree(warm.root, tmp_path / "clone" / warm.root.name))

@@ -7,9 +7,9 @@ import time
 
 import pytest
 
-from prefixlint.evaluate import roots
-from prefixlint.lint import stack, workers
-from prefixlint.lint.workers import results_of
+from prefixlint.requests import roots
+from prefixlint.runner import stack, workers
+from prefixlint.runner.workers import results_of
 from tests.cache.runs import CALLER, CLOCK_STAMP, FILES, HEIR, checked, faults, finish, outcome, start
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="without fork there is one process")

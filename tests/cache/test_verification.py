@@ -2,7 +2,7 @@
 
 import pytest
 
-from prefixlint.lint import analysis
+from prefixlint.runner import analysis
 from tests.cache.runs import checked
 from tests.cli.workspace import CLEAN
 

@@ -16,7 +16,7 @@ posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals, pipes
 
 
 def test_an_internal_error_is_one_line_unless_debugging(workspace, monkeypatch):
-    monkeypatch.setattr("prefixlint.lint.analysis.analyse", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr("prefixlint.runner.analysis.analyse", lambda *_, **__: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         workspace.run("check")
     monkeypatch.delenv("PREFIXLINT_DEBUG")

@@ -1,7 +1,7 @@
 import pytest
 
 from prefixlint.config import find_root
-from prefixlint.lint.targets import find_targets
+from prefixlint.runner.targets import find_targets
 
 OURS = "[tool.prefixlint]\n"
 

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from prefixlint.fixes.edits import Edit, Fix
-from prefixlint.lint import fixing
+from prefixlint.runner import fixing
 from tests.fixes.programs import ORDER, UNSAFE, after, before, chat, check_fix, listing
 
 SET = listing('text = " ".join(⟦sorted(⟧TAGS⟦)⟧)')

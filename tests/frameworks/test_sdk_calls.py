@@ -5,10 +5,9 @@
 
 import pytest
 
-from prefixlint.evaluate.anchors import definitions_in
-from prefixlint.evaluate.roots import rebuild
-from prefixlint.evaluate.world import World
-from prefixlint.program.project import Project
+from prefixlint.requests.anchors import definitions_in
+from prefixlint.requests.roots import new_world, rebuild
+from prefixlint.source.project import Project
 from tests.projects.analysis import report_on, write_files
 from tests.projects.cases import LONG
 from tests.projects.test_projects import drawn
@@ -148,7 +147,7 @@ def test_options_decide_whether_a_marker_is_missing(tmp_path, imports, call, is_
 )  # fmt: skip
 def test_platform(tmp_path, imports, call, platform):
     analysed(tmp_path, imports, call)
-    world = World(Project(tmp_path))
+    world = new_world(Project(tmp_path))
     modules = map(world.project.module, world.project.sources)
     roots = [root for module in modules for root in definitions_in(world, module)]
     assert [one.platform for root in roots for one in rebuild(world, root)] == [platform]

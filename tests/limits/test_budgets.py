@@ -8,7 +8,7 @@ import json
 
 import pytest
 
-from prefixlint.evaluate import limits
+from prefixlint.interpreter import limits
 from tests.limits.command import FAULTY, sending
 from tests.oracle.claims import analysed
 from tests.projects.analysis import report_on, write_files

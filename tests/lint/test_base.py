@@ -1,6 +1,6 @@
 import pytest
 
-from prefixlint.lint import git
+from prefixlint.runner import git
 from tests.cli.workspace import BROKEN, CLEAN, HEADER, RANDOM, THREE_FILES, asker
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from prefixlint.lint.comments import find_ignores
+from prefixlint.findings.comments import find_ignores
 
 IGNORE = "# prefixlint: ignore[r] why"
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from prefixlint.lint.identity import CODE_CHARACTERS, unformatted
+from prefixlint.findings.identity import CODE_CHARACTERS, unformatted
 from tests.cli.workspace import BROKEN, CLEAN, DATED, HEADER, THREE_FILES, asker
 
 STAMP = "def stamp():\n    return datetime.now()\n"

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from prefixlint.lint.stack import RECURSION_LIMIT, run_deep
+from prefixlint.runner.stack import RECURSION_LIMIT, run_deep
 
 
 def descend(levels):

@@ -3,6 +3,7 @@
 from functools import cache
 
 import prefixlint.lint.prompts
+
 from tests.projects.analysis import report_on
 
 

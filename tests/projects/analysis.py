@@ -1,9 +1,9 @@
 """Analyses a project that a test has written out."""
 
 from prefixlint.config import load_config
-from prefixlint.lint.analysis import analyse
-from prefixlint.lint.stack import run_deep
-from prefixlint.program.project import Project
+from prefixlint.runner.analysis import analyse
+from prefixlint.runner.stack import run_deep
+from prefixlint.source.project import Project
 
 
 def write_files(root, files):

@@ -5,8 +5,8 @@ import importlib
 import operator
 from collections import ChainMap
 
-from prefixlint.program import ir
-from prefixlint.program.templates import file_locator, lower_template
+from prefixlint.source import ir
+from prefixlint.templates import file_locator, lower_template
 
 OPERATORS = {
     "+": operator.add,

@@ -4,11 +4,11 @@ import tomllib
 import pytest
 import yaml
 
-from prefixlint.program import ir
-from prefixlint.program.templates import Lines, TemplateError, parse_data
-from prefixlint.program.templates.data import MAX_DATA_CHARACTERS
-from prefixlint.program.templates.data_yaml import MAX_NUMBER_CHARACTERS
-from prefixlint.program.templates.source import MAX_NESTING
+from prefixlint.source import ir
+from prefixlint.templates import Lines, TemplateError, parse_data
+from prefixlint.templates.data import MAX_DATA_CHARACTERS
+from prefixlint.templates.data_yaml import MAX_NUMBER_CHARACTERS
+from prefixlint.templates.source import MAX_NESTING
 from tests.templates.interpreter import Interpreter, walk
 
 YAML = """\

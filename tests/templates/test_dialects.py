@@ -1,9 +1,9 @@
 import pytest
 
-from prefixlint.program import ir
-from prefixlint.program.templates import TemplateError, file_locator, guess_dialect, lower_template
-from prefixlint.program.templates.slots import MAX_KERNEL_CODE
-from prefixlint.program.templates.source import MAX_NESTING
+from prefixlint.source import ir
+from prefixlint.templates import TemplateError, file_locator, guess_dialect, lower_template
+from prefixlint.templates.slots import MAX_KERNEL_CODE
+from prefixlint.templates.source import MAX_NESTING
 from tests.templates.interpreter import lower, render, walk
 
 CONTEXT = {

@@ -3,10 +3,10 @@ import itertools
 import jinja2
 import pytest
 
-from prefixlint.program import ir
-from prefixlint.program.templates import TemplateError
-from prefixlint.program.templates.jinja_filters import MAX_INDENT
-from prefixlint.program.templates.source import MAX_NESTING
+from prefixlint.source import ir
+from prefixlint.templates import TemplateError
+from prefixlint.templates.jinja_filters import MAX_INDENT
+from prefixlint.templates.source import MAX_NESTING
 from tests.templates.interpreter import lower, render, walk
 
 CONTEXT = {

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from prefixlint.program import ir
-from prefixlint.program.templates import TemplateError, could_be_prompt_file, read_prompt_file
-from prefixlint.program.templates.messages import MAX_MESSAGES
+from prefixlint.source import ir
+from prefixlint.templates import TemplateError, could_be_prompt_file, read_prompt_file
+from prefixlint.templates.messages import MAX_MESSAGES
 from tests.templates.interpreter import lower, render, walk
 
 

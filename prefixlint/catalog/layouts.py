@@ -1,0 +1,150 @@
+"""Where a call or an object takes the parts of a request.
+
+A *path* names an argument, with dots for what is nested in it: `config.tools`. `*` is a list's first item.
+A method's arguments include those of the calls that made its receiver, so `chats.create(config=...)` supplies
+`config` to `send_message`. An object's paths start at its constructor's arguments, and `run` holds those of
+the call that runs it.
+"""
+
+from typing import Literal
+
+from prefixlint.catalog.loading import BUILT_IN, Facts
+from prefixlint.model.lifetime import Cadence
+
+Syntax = Literal["jinja", "handlebars", "semantic-kernel", "braces", "f-string", "double-braces", "dollar"]
+
+
+class Condition(Facts, frozen=True):
+    """A bare path stands for a condition with no other key: the argument is given, and is not false."""
+
+    path: str = ""
+    one_of: tuple[str, ...] = ()
+    """Its text, or the name of its enum member, in lower case."""
+    holds: tuple[str, ...] = ()
+    """It is, or lists, an object of one of these classes or a function with one of these decorators."""
+    at_least: int | None = None
+    """It is a number, and no less than this."""
+    mentions: tuple[str, ...] = ()
+    """In place of a path: some source of the project has one of these words."""
+
+
+Conditions = tuple[str | Condition, ...]
+"""Met if any of them is."""
+
+
+class Injection(Facts, frozen=True):
+    """A changing value that the library makes itself."""
+
+    rule: str
+    what: str
+    """A noun phrase for messages: `the time`."""
+    changes: Cadence = "request"
+    format: str = ""
+    """The path to a `strftime` format. Where that is given, it decides how often the value changes."""
+    advice: str = ""
+    platform: str | None = None
+    """The only platform on which it is made."""
+
+    def __post_init__(self) -> None:
+        if not (BUILT_IN / f"{self.rule}.yaml").is_file():
+            raise ValueError(f"{self.rule} is no rule of prefixlint's")
+
+
+class Part(Facts, frozen=True):
+    """One stretch of a request. A bare path stands for a part with no other key."""
+
+    path: str = ""
+    decorator: str = ""
+    """In place of a path: the functions that this method decorates. Conditions read its arguments."""
+    holds: tuple[str, ...] = ()
+    """Keeps the members of the list at `path` that are of these classes, or have these decorators."""
+    inner: str = ""
+    """A path within each member, or within each field of a class."""
+    only: Literal["text", "functions"] | None = None
+    called: Literal["request", "conversation"] = "request"
+    """How often a function that stands here is called for its text."""
+    syntax: tuple[Syntax, ...] = ()
+    """Text that stands here is a template."""
+    fills_results: bool = False
+    """So is the text that a function returns."""
+    text: str = ""
+    """Words that the library writes ahead of the value."""
+    built_in: bool = False
+    """Fixed text of the library's own, or on the server, that is not read."""
+    injects: Injection | None = None
+    history: bool = False
+    """Earlier turns: those at `path` if it is given."""
+    continues: bool = False
+    """Among messages, it is more text for the last one."""
+    breakpoint: bool = False
+    when: Conditions = ()
+    unless: Conditions = ()
+
+
+Parts = tuple[str | Part, ...]
+
+
+class Plugin(Facts, frozen=True):
+    """An object whose members a template can name, as in `{{time.now}}`."""
+
+    name: str
+    members: dict[str, Injection]
+
+
+class Layout(Facts, frozen=True):
+    """A request, in the order in which it is sent."""
+
+    platform: str | None = None
+    """A file name in `rules/providers/`."""
+    provider: tuple[str, ...] = ()
+    """Paths to the name of the platform."""
+    model: tuple[str, ...] = ("model",)
+    """Paths to the model's name, or to an object that has one. The first that is given counts."""
+    tools: Parts = ()
+    schema: tuple[str, ...] = ()
+    system: Parts = ()
+    history: tuple[str, ...] = ()
+    """Arguments that stand for earlier turns held elsewhere, such as `previous_response_id`."""
+    messages: Parts = ()
+    """A list of messages, or the text of one user message."""
+    variables: tuple[str, ...] = ()
+    """Paths to the mappings that fill slots. The last that has a name counts."""
+    plugins: tuple[Plugin, ...] = ()
+    cache_key: Parts = ()
+    marker: tuple[str, ...] = ()
+    """A request-level marker that stands for one on the last block."""
+    adds_markers: Conditions = ()
+    """Options that have the library place markers itself."""
+    needs_markers: Conditions = ()
+    """Options under which nothing is cached without a marker."""
+    may_be_marked: bool = False
+    """The library always places markers, or other code may."""
+    stored: bool = False
+    """The server keeps this text for later requests, and caches it itself."""
+
+
+class Client(Facts, frozen=True):
+    names: tuple[str, ...]
+    """Dotted names of constructors."""
+    platform: str | None = None
+    """A file name in `rules/providers/`. A `base_url` argument overrides it."""
+    positional: tuple[str, ...] = ()
+
+
+class ModelCall(Layout, frozen=True):
+    functions: tuple[str, ...] = ()
+    """Full dotted names of functions or constructors."""
+    methods: tuple[str, ...] = ()
+    """Endings of a dotted name, on anything that comes from one of the library's `packages`."""
+    evidence: tuple[str, ...] = ()
+    """Keywords that make `methods` count on a receiver of unknown origin too, and that a body must have."""
+    positional: tuple[str, ...] = ()
+    """Names for the positional arguments."""
+    url_endings: tuple[str, ...] = ()
+    """An HTTP request to a URL that ends so has this call's arguments as its body."""
+    header: str = ""
+    """In a module that names this header, the last word of such a URL is enough."""
+    keys: tuple[str, ...] = ()
+    """A dict that is written out with all these keys is such a body, wherever it is sent."""
+    body: tuple[str, ...] = ()
+    """Paths to the request, when it is nested in an argument. The other paths then start there."""

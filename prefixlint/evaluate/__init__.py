@@ -1,1 +1,0 @@
-"""Rebuilds requests from source, without running it."""

@@ -1,0 +1,1 @@
+"""From verdicts to findings: grouping, fingerprints, suppression, baselines and comparison."""

@@ -1,0 +1,142 @@
+"""Pairing the prompts of two revisions, and the `prefix-changed` notes on edits to their stable prefixes."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Mapping, Sequence
+
+from prefixlint.catalog.providers import load_providers
+from prefixlint.catalog.rules import load_rules
+from prefixlint.config import Config
+from prefixlint.findings.identity import text_digest
+from prefixlint.findings.suppression import PREFIX_CHANGED
+from prefixlint.model.caching import CacheRules
+from prefixlint.model.report import Cost, Finding, Location, Prompt, Segment
+from prefixlint.model.site import Site
+from prefixlint.source.project import Project
+from prefixlint.tokens import count_tokens
+
+Pair = tuple[Prompt | None, Prompt | None]
+
+
+def pair_prompts(old: Sequence[Prompt], new: Sequence[Prompt], renames: Mapping[str, str]) -> list[Pair]:
+    """Each prompt before and after, by the surest sign that two share. None for a side that lacks it."""
+    texts = {id(prompt): text_digest(prompt) for prompt in (*old, *new)}
+    signs: tuple[Callable[[Prompt, str], Hashable], ...] = (
+        lambda prompt, path: (prompt.id, texts[id(prompt)]),
+        lambda prompt, path: (path, prompt.symbol, texts[id(prompt)]),
+        lambda prompt, path: prompt.id,
+        lambda prompt, path: texts[id(prompt)],
+        lambda prompt, path: (path, prompt.symbol),
+        lambda prompt, path: prompt.symbol and (prompt.symbol, _ending(prompt)),
+    )
+    pairs: list[Pair] = []
+    for sign in signs:
+        waiting = defaultdict(list)
+        for prompt in reversed(old):
+            waiting[sign(prompt, renames.get(prompt.site.path, prompt.site.path))].append(prompt)
+        for prompt in new:
+            if (key := sign(prompt, prompt.site.path)) and waiting[key]:
+                pairs.append((waiting[key].pop(), prompt))
+        paired = {id(prompt) for pair in pairs for prompt in pair}
+        old = [prompt for prompt in old if id(prompt) not in paired]
+        new = [prompt for prompt in new if id(prompt) not in paired]
+    return [*pairs, *((prompt, None) for prompt in old), *((None, prompt) for prompt in new)]
+
+
+def _ending(prompt: Prompt) -> str:
+    return next((piece.text for piece in reversed(prompt.segments) if piece.kind == "text"), "")
+
+
+def _prefix(prompt: Prompt) -> list[Segment]:
+    return [piece for piece in prompt.segments if piece.in_prefix and piece.kind != "breakpoint"]
+
+
+def _spelt(piece: Segment) -> str:
+    # What a hole is called is not sent, so renaming a variable is no edit.
+    return piece.text if piece.kind == "text" else "\0"
+
+
+def _first_edit(old: Prompt, new: Prompt) -> tuple[Segment, int] | None:
+    """The piece of the new prefix, and the offset in it, at which the two part."""
+    pieces = _prefix(new)
+    before, after = "".join(map(_spelt, _prefix(old))), "".join(map(_spelt, pieces))
+    # A prefix that a new hole only cuts short has a finding of its own.
+    if before.startswith(after):
+        return None
+    offset = next((at for at, (a, b) in enumerate(zip(before, after, strict=False)) if a != b), len(before))
+    for piece in pieces:
+        if offset < len(_spelt(piece)):
+            return piece, offset
+        offset -= len(_spelt(piece))
+    return None
+
+
+def edit_notes(pairs: Sequence[Pair], project: Project, config: Config) -> list[Finding]:
+    """One note for each edited line, on the prompt that has the most to write again."""
+    edits: defaultdict[Site, list[tuple[int, Prompt]]] = defaultdict(list)
+    for old, new in pairs:
+        if old is None or new is None or (edit := _first_edit(old, new)) is None:
+            continue
+        rules = load_providers(config.extend_rules).rules_for(new.model)
+        if _was_cached(old, rules):
+            tokens = round(_tokens_to_write(new, *edit, rules) * rules.ratio.typical)
+            edits[_edited_line(*edit, project) or new.site].append((tokens, new))
+    return [_note(site, prompts, project, config) for site, prompts in sorted(edits.items())]
+
+
+def _was_cached(prompt: Prompt, rules: CacheRules) -> bool:
+    if not prompt.complete:
+        return prompt.stable_prefix_tokens > 0
+    return prompt.stable_prefix_tokens * rules.ratio.high >= (prompt.minimum_tokens or 1)
+
+
+def _tokens_to_write(prompt: Prompt, edited: Segment, offset: int, rules: CacheRules) -> int:
+    """From the last place ahead of the edit at which a hit can end."""
+    index = next(index for index, piece in enumerate(prompt.segments) if piece is edited)
+    ahead = prompt.segments[:index]
+    if rules.boundary == "interval":
+        kept = sum(piece.tokens for piece in ahead) + count_tokens(edited.text[:offset])
+        kept -= kept % rules.interval
+    else:
+        marker = max((at for at, piece in enumerate(ahead) if piece.kind == "breakpoint"), default=0)
+        kept = sum(piece.tokens for piece in ahead[:marker])
+    if kept * rules.ratio.typical < (prompt.minimum_tokens or 0):
+        kept = 0
+    return max(prompt.stable_prefix_tokens - kept, 0)
+
+
+def _edited_line(piece: Segment, offset: int, project: Project) -> Site | None:
+    """The line of a long literal that holds the edit, or the whole literal where escapes hide which it is."""
+    site = piece.site
+    if site is None or site.line == site.end_line:
+        return site
+    wanted = piece.text.split("\n")[piece.text.count("\n", 0, offset)].strip()
+    lines = dict(enumerate(project.source_lines(site), site.line))
+    guess = site.line + piece.text.count("\n", 0, offset)
+    for number in sorted(lines, key=lambda number: abs(number - guess)):
+        if wanted and (column := lines[number].find(wanted) + 1):
+            return Site(site.path, number, column, number, column + len(wanted), site.cell)
+    return site
+
+
+def _note(site: Site, prompts: list[tuple[int, Prompt]], project: Project, config: Config) -> Finding:
+    prompts = sorted(prompts, key=lambda pair: (-pair[0], pair[1].id))
+    tokens, prompt = prompts[0]
+    at_least = not prompt.complete
+    amount = f"{'at least ' if at_least else ''}{tokens:,} token{'' if tokens == 1 else 's'}"
+    sent = dict.fromkeys(
+        Location("sent", each.site, "sent here", project.source_line(each.site), each.symbol)
+        for _, each in prompts
+    )
+    return Finding(
+        rule=PREFIX_CHANGED,
+        severity="note",
+        confidence="medium" if at_least else "high",
+        message=f"this edit changes a cacheable prefix, so {amount} must be written to the cache again",
+        help=load_rules(config.extend_rules)[PREFIX_CHANGED].advice,
+        locations=(
+            Location("placed", site, "the prefix differs from here", project.source_line(site)),
+            *sent,
+        ),
+        cost=Cost(prompt.model, prompt.model_assumed, tokens, at_least, None, reason="it is paid only once"),
+        prompts=tuple(each.id for _, each in prompts),
+    )

@@ -1,0 +1,119 @@
+"""Joining verdicts into findings: one for each value, however many requests it reaches."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Mapping, Sequence
+
+from msgspec import Struct
+
+from prefixlint.catalog.rules import Rule
+from prefixlint.checks.verdict import Mark, Verdict
+from prefixlint.findings.occurrences import summed
+from prefixlint.model.report import CONFIDENCES, SEVERITIES, Finding, Location
+from prefixlint.model.request import Anchor, Request
+from prefixlint.source.project import Project
+
+_SENT_LABELS = {
+    Anchor.CALL: "sent here",
+    Anchor.MESSAGES: "in these messages",
+    Anchor.PART: "in this part of a request",
+    Anchor.NAME: "taken for a prompt by its name",
+    Anchor.FILE: "taken for a prompt file",
+}
+
+
+class Occurrence(Struct, frozen=True):
+    verdict: Verdict
+    request: Request
+    prompt: str
+
+
+def grouped(occurrences: Sequence[Occurrence], project: Project) -> list[list[Occurrence]]:
+    """Each group is one finding, with the occurrence that speaks for it first."""
+    seen = {(one.verdict.rule, one.verdict.marks[0].site) for one in occurrences if not one.verdict.is_guess}
+    groups: dict[Hashable, list[Occurrence]] = defaultdict(list)
+    keys: dict[Hashable, Hashable] = {}
+    for one in sorted(occurrences, key=_rank):
+        verdict, placed = one.verdict, one.verdict.marks[0].site
+        if verdict.is_guess and (verdict.rule, placed) in seen:
+            continue
+        key = _key_of_guess(one, project) if verdict.is_guess else (verdict.rule, verdict.cause)
+        # One slot that is filled from several places, as by the arms of a helper, is one fault with one fix.
+        place = (verdict.rule, "at", *_place_of_the_fix(verdict, project))
+        key = keys.get(key) or keys.get(place) or key
+        keys[verdict.rule, verdict.cause] = keys[place] = key
+        groups[key].append(one)
+    return list(groups.values())
+
+
+def _place_of_the_fix(verdict: Verdict, project: Project) -> tuple[Hashable, ...]:
+    """The slots of one line are mended together, and the cuts of one function are one window."""
+    placed = verdict.marks[0].site
+    if verdict.rule == "unstable-cache-key" and verdict.help:
+        return (verdict.help,)  # A library draws the key in one place, however many runs are started.
+    symbol = project.symbol_at(placed) if verdict.rule == "sliding-history" else ""
+    return (placed.path, symbol) if symbol else (placed.path, placed.cell, placed.line)
+
+
+def _key_of_guess(one: Occurrence, project: Project) -> Hashable:
+    """A value that is known only by its name is the same value wherever one function uses that name."""
+    verdict, placed = one.verdict, one.verdict.marks[0].site
+    outside_functions = one.request.site if one.request.anchor is Anchor.FILE else placed.line
+    subject = verdict.message.partition(",")[0].partition(" ahead")[0]
+    return verdict.rule, placed.path, project.symbol_at(placed) or outside_functions, subject
+
+
+def _rank(one: Occurrence) -> tuple[object, ...]:
+    verdict = one.verdict
+    return (
+        SEVERITIES.index(verdict.severity),
+        (-(verdict.evidence.usd or 0), -verdict.evidence.requests) if verdict.evidence else (0, 0),
+        CONFIDENCES.index(verdict.confidence),
+        -(verdict.cost.usd_per_1k_requests or 0),
+        -verdict.cost.tokens_lost,
+        verdict.marks[0].site,
+        verdict.cause,
+        one.request.site,
+    )
+
+
+def _trail(peers: Sequence[Occurrence]) -> list[Mark]:
+    """That of the first occurrence. The others add their main places, and the files that it lacks."""
+    marks: dict[Hashable, Mark] = {}
+    for one in peers:
+        own = [*one.verdict.marks, Mark("sent", one.request.site, _SENT_LABELS[one.request.anchor])]
+        if one.request.caller:
+            own.append(Mark("via", one.request.caller, "called from here"))
+        for mark in own:
+            is_detail = mark.role in ("via", "stranded") and one is not peers[0]
+            if not is_detail or all(mark.site.path != known.site.path for known in marks.values()):
+                marks.setdefault((mark.role, mark.site), mark)
+    return list(marks.values())
+
+
+def finding_of(
+    group: Sequence[Occurrence], fingerprint: str, rules: Mapping[str, Rule], project: Project
+) -> Finding:
+    first = group[0].verdict
+    peers = [one for one in group if one.verdict.severity != "note" or first.severity == "note"]
+    locations = tuple(
+        Location(
+            mark.role, mark.site, mark.label, project.source_line(mark.site), project.symbol_at(mark.site)
+        )
+        for mark in _trail(peers)
+    )
+    advice = first.help or rules[first.rule].advice
+    prompts = tuple(dict.fromkeys(one.prompt for one in peers))
+    return Finding(
+        first.rule,
+        first.severity,
+        first.confidence,
+        first.message,
+        advice,
+        locations,
+        first.cost,
+        first.prefix,
+        prompts,
+        fingerprint,
+        tuple(finding_of([one], fingerprint, rules, project) for one in peers) if len(peers) > 1 else (),
+        summed((one.prompt, one.verdict.evidence) for one in peers),
+    )

@@ -1,0 +1,160 @@
+"""Finding the rows of `rules/libraries/` by name, and the words by which a module may use them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Generic, TypeVar
+
+from prefixlint.catalog.layouts import ModelCall
+from prefixlint.catalog.libraries import Library, Object, Pipes, Run, Template
+from prefixlint.catalog.sdks import aliases
+from prefixlint.source.module import Module
+from prefixlint.source.project import Project
+
+T = TypeVar("T")
+Row = Object | Template
+
+_SPLIT = re.compile(r"((?:[a-z_]\w*\.)*)(.*)")
+
+
+def split_name(name: str) -> tuple[str, str]:
+    """The module, with its last dot, and the class or function with what follows it."""
+    found = _SPLIT.match(name)
+    assert found is not None
+    return found[1], found[2]
+
+
+class Names(Generic[T]):
+    """A name matches from the module that defines it, and from each package above that may export it."""
+
+    def __init__(self, rows: Iterable[tuple[Library, str, T]]) -> None:
+        self._rows: dict[str, list[tuple[str, bool, T]]] = {}
+        for library, name, row in rows:
+            module, tail = split_name(name)
+            self._rows.setdefault(tail, []).insert(0, (module, library.in_project, row))
+
+    def find(self, name: str, *, in_project: bool = False) -> T | None:
+        module, tail = split_name(name)
+        for home, is_own, row in self._rows.get(tail, ()):
+            if (is_own or not in_project) and module and (module.startswith(home) or home.startswith(module)):
+                return row
+        return None
+
+
+class Frameworks:
+    def __init__(self, libraries: Sequence[Library]) -> None:
+        self._libraries = [one for one in libraries if one.objects or one.templates or one.in_project]
+        objects = [(library, row) for library in libraries for row in library.objects]
+        rows = [(library, row) for library in libraries for row in _rows(library)]
+        self.constructors: Names[Row] = Names((one, name, row) for one, row in rows for name in row.names)
+        self.runners: Names[Run] = Names(
+            (one, name, run) for one, row in objects for run in row.runs for name in run.functions
+        )
+        self.own_calls: Names[ModelCall] = Names(
+            (one, name, call) for one in libraries for call in one.calls for name in call.functions
+        )
+        self.making_methods = {name: row for _, row in objects for name in row.methods}
+        self.fills = frozenset(name for one in libraries for row in one.templates for name in row.fills)
+        self.decorators = [row for library in libraries for row in library.class_decorators]
+        self.provided = frozenset(name for row in self.decorators for name in (*row.files, *row.lists))
+        self._pipes = [(_prefixes(library), library.pipes) for library in libraries if library.pipes]
+        self._bases = [_bases(library) for library in self._libraries]
+        self._spellings: dict[tuple[Module, tuple[frozenset[str], ...]], frozenset[str]] = {}
+
+    def pipes(self, name: str) -> Pipes | None:
+        return next((pipes for packages, pipes in self._pipes if name.startswith(packages)), None)
+
+    def spellings(self, project: Project, module: Module) -> frozenset[str]:
+        """The endings by which a module may make or run a described object."""
+        text, heirs = module.text, tuple(_subclasses(project, *bases) for bases in self._bases)
+        # In a framework's own source its names lead to code, which is followed like any other.
+        own = tuple(_is_the_project(library, module) for library in self._libraries)
+        if (module, heirs) not in self._spellings:
+            rows = zip(self._libraries, heirs, own, strict=True)
+            names = (name for one, its, is_own in rows if not is_own for name in _spellings(one, its, text))
+            self._spellings[module, heirs] = frozenset(
+                name for name in names if name.partition(".")[0] in text
+            )
+        return self._spellings[module, heirs]
+
+    def patterns_for(self, project: Project, module: Module) -> list[re.Pattern[str]]:
+        names = (
+            re.escape(name.replace("super.", "super().")) for name in sorted(self.spellings(project, module))
+        )
+        return [re.compile(rf"{name}(?<!\w{name})[(,\[]") for name in names]
+
+
+def _is_the_project(library: Library, module: Module) -> bool:
+    return not library.in_project and f"{module.name}.".startswith(
+        tuple(f"{one}." for one in library.packages)
+    )
+
+
+def _subclasses(
+    project: Project, classes: list[str], imports: list[tuple[str, re.Pattern[str]]]
+) -> frozenset[str]:
+    """The names of the project's classes that extend a library's agents."""
+    importers = {path for word, pattern in imports for path in project.sources_matching(word, pattern)}
+    heirs = (heir for name in classes if importers for heir in project.subclass_names(name))
+    return frozenset(name for path, name in heirs if path in importers)
+
+
+def _bases(library: Library) -> tuple[list[str], list[tuple[str, re.Pattern[str]]]]:
+    """The classes that hold a prompt, and what an import of them looks like."""
+    names = [name for row in library.objects if row.system for name in row.names]
+    classes = sorted(
+        {tail for _, tail in map(split_name, names) if tail.isidentifier() and tail[0].isupper()}
+    )
+    packages = [
+        one for one in library.packages if classes and any(name.startswith(f"{one}.") for name in names)
+    ]
+    return classes, [(package.rpartition(".")[2], re.compile(_import_of(package))) for package in packages]
+
+
+def _import_of(package: str) -> str:
+    return rf"(?:from|import) {re.escape(package)}\b"
+
+
+def _rows(library: Library) -> tuple[Row, ...]:
+    return (*library.objects, *library.templates)
+
+
+def _prefixes(library: Library) -> tuple[str, ...]:
+    return tuple(f"{package}." for package in library.packages)
+
+
+def _imports(library: Library, text: str) -> bool:
+    return any(package in text and re.search(_import_of(package), text) for package in library.packages)
+
+
+def _spellings(library: Library, heirs: frozenset[str], text: str) -> Iterator[str]:
+    runs = [run for row in library.objects for run in row.runs]
+    yield from (name for run in runs if run.anywhere for name in run.methods)
+    yield from (name for row in library.objects for name in row.methods)
+    own = [name for call in library.calls if library.in_project for name in call.functions]
+    prompts = [row for row in _rows(library) if isinstance(row, Template) or row.system]
+    names = {split_name(name)[1] for row in prompts for name in row.names} | heirs
+    functions = {name.rpartition(".")[2] for name in (*own, *(one for run in runs for one in run.functions))}
+    # The user's own wrappers are looked for wherever they are named, however they are imported.
+    named = {*heirs, *((*names, *functions) if library.in_project else ())}
+    if not _imports(library, text) and not any(name.partition(".")[0] in text for name in named):
+        return
+    yield from names | functions | aliases(names | functions, text)
+    yield from (
+        f"{alias}.{name.partition('.')[2]}"
+        for name in names
+        if "." in name
+        for alias in aliases({name.partition(".")[0]}, text)
+    )
+    yield from (name for run in runs for name in run.methods if name != "__call__")
+    yield from library.pipes.runs if library.pipes else ()
+    for row in prompts:
+        if any(split_name(name)[1].partition(".")[0] in text for name in row.names):
+            yield from (name for copy in row.copies for name in copy.methods)
+            yield from row.fills if isinstance(row, Template) else ()
+    if any(f"class {heir}(" in text for heir in heirs):
+        yield "super.__init__"
+    if any("__call__" in run.methods for run in runs):
+        made = "|".join(map(re.escape, sorted(names)))
+        yield from re.findall(rf"(\w+) = (?:\w+\.)*(?:{made})\(", text)

@@ -1,0 +1,202 @@
+"""Calls: their arguments, what they reach, and whether they must be made at once."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from prefixlint.interpreter import (
+    dicts,
+    effects,
+    expressions,
+    functions,
+    interest,
+    limits,
+    objects,
+    opaque,
+    relevance,
+    sequences,
+)
+from prefixlint.interpreter.frame import Frame
+from prefixlint.interpreter.machine import Machine
+from prefixlint.interpreter.values import (
+    NONE,
+    Arguments,
+    Cell,
+    Choice,
+    Class,
+    Const,
+    Entries,
+    Function,
+    Instance,
+    Lazy,
+    Native,
+    Unknown,
+    Value,
+    Volatile,
+    plain,
+)
+from prefixlint.source import ir
+from prefixlint.source.syntax import MUTATORS, last_name
+
+
+def evaluate_call(m: Machine, frame: Frame, node: ir.Call) -> Value:
+    watch = frame.watch
+    if watch is None or node not in watch.hot:
+        return _by_name_if_remote(m, frame, node) or call(
+            m, expressions.evaluate(m, frame, node.function), _arguments(m, frame, node)
+        )
+    callee, arguments = expressions.delay(m, frame, node.function), _arguments(m, frame, node)
+    result = m.later(lambda: call(m, callee, arguments))
+    result.expr = node
+    if node in watch.watched and not watch.rehearsing:
+        watch.saw_call(m, node, callee, arguments, result)
+    return result
+
+
+def _by_name_if_remote(m: Machine, frame: Frame, node: ir.Call) -> Value | None:
+    """Finding an object's origin can take a tour of the program, which a method's name often saves."""
+    method = node.function
+    if m.probing or not isinstance(method, ir.Attribute) or "_" not in method.name.strip("_"):
+        return None
+    if not isinstance(method.value, ir.Name | ir.Attribute):
+        return None
+    receiver = expressions.delay(m, frame, method.value)
+    if m.attempt(limits.RECEIVER_EXPRESSIONS, lambda: list(m.options(receiver))) is not None:
+        return None
+    arguments = _arguments(m, frame, node)
+    return m.world.semantics.instead_of_call(arguments) or opaque.by_method_name(m, method.name, arguments)
+
+
+def run_for_effect(m: Machine, frame: Frame, node: ir.Call) -> None:
+    """A call whose result is dropped: it matters only if it changes something that is read later."""
+    receiver = node.function.value if isinstance(node.function, ir.Attribute) else node.function
+    keys = [relevance.root_key(value) for value in (receiver, *node.arguments, *dict(node.keywords).values())]
+    # An object that hands itself to a call, as to an event bus, is not changed by it.
+    keys[1:] = [key for key in keys[1:] if key != relevance.EVERY_FIELD]
+    is_live = frame.slice is None or any(map(frame.slice.is_changeable, keys))
+    if frame.slice is not None and last_name(node.function) in MUTATORS:
+        is_live = frame.slice.is_live(keys[0])
+    watch = frame.watch
+    if not is_live and not (watch and node in watch.hot):
+        return
+    # In `builder.add(a).add(b)` and `groups[key].append(c)`, finding the callee changes something too.
+    is_chained = is_live and receiver is not node.function and isinstance(receiver, ir.Call | ir.Subscript)
+    callee = (expressions.evaluate if is_chained else expressions.delay)(m, frame, node.function)
+    arguments = _arguments(m, frame, node)
+    if watch is not None and node in watch.watched:
+        if not watch.rehearsing:
+            watch.saw_call(m, node, callee, arguments, m.later(lambda: call(m, callee, arguments)))
+        if watch.sends(node):
+            return
+    if is_live and last_name(node.function) not in MUTATORS:
+        is_live = m.attempt(limits.RECEIVER_EXPRESSIONS, partial(m.force, callee)) is not None
+    if is_live:
+        m.each(callee, lambda one: _affect(m, one, arguments, node))
+
+
+def _affect(m: Machine, callee: Value, arguments: Arguments, node: ir.Call) -> Value:
+    if isinstance(callee, Function):
+        seeds = effects.changed_by(callee, arguments, node)
+        enter = partial(functions.enter, m, callee, arguments, seeds, wants_result=False)
+        if functions.is_constructor(callee.routine) or interest.is_prompt_material(callee.routine.name):
+            return m.sharing(enter) if seeds else NONE
+        return m.within(limits.STEPS_PER_EFFECT, enter) if seeds else NONE
+    if isinstance(callee, Native) and callee.call:
+        return callee.call(arguments)
+    return m.world.semantics.affect(m, callee, arguments) if isinstance(callee, Unknown) else NONE
+
+
+def run_for_both(m: Machine, frame: Frame, node: ir.Call) -> Value:
+    """A call whose result is kept. It is put off, unless it is seen to change a list or dict handed to it."""
+    function = node.function
+    if frame.watch is not None and node in frame.watch.hot:
+        return expressions.delay(m, frame, node)
+    if isinstance(function, ir.Attribute) and function.name in MUTATORS:
+        key = relevance.root_key(function.value)
+        if _holds_a_cell(m, frame, key) or function.name == "setdefault":
+            return expressions.evaluate(m, frame, node)
+        return expressions.delay(m, frame, node)
+    values = (*node.arguments, *(value for _, value in node.keywords))
+    names = [value.id for value in values if isinstance(value, ir.Name) and value.id != "self"]
+    if any(_is_live(frame, name) and _holds_a_cell(m, frame, name) for name in names):
+        callee = m.probe(lambda: m.force(expressions.evaluate(m, frame, function)))
+        if isinstance(callee, Function) and callee.routine.may_change_objects:
+            arguments = _arguments(m, frame, node)
+            seeds = effects.changed_by(callee, arguments, node) - {relevance.EVERY_FIELD}
+            if seeds & callee.routine.changed:
+                return functions.enter(m, callee, arguments, seeds)
+    return expressions.delay(m, frame, node)
+
+
+def _holds_a_cell(m: Machine, frame: Frame, name: str) -> bool:
+    """On some path."""
+    value, part = frame.variables.get(name), frame.slice
+    if isinstance(value, Lazy | Choice) and part and name in part.made_here and part.is_live(name):
+        return bool(m.probe(lambda: any(isinstance(option, Cell) for option in m.options(value))))
+    return isinstance(value, Cell)
+
+
+def _is_live(frame: Frame, name: str) -> bool:
+    return frame.slice is None or frame.slice.is_live(name)
+
+
+def _arguments(m: Machine, frame: Frame, node: ir.Call) -> Arguments:
+    positional: list[Value] = []
+    keywords: dict[str, Value] = {}
+    rest: list[Value] = []
+    for argument in node.arguments:
+        if not isinstance(argument, ir.Starred):
+            positional.append(expressions.delay(m, frame, argument))
+            continue
+        spread = expressions.delay(m, frame, argument.value)
+        values = plain(sequences.members(m, spread, frame, argument.site))
+        positional.extend(values or ())
+        if values is None:
+            rest.append(spread)
+            break
+    for name, expr in node.keywords:
+        value = expressions.delay(m, frame, expr)
+        if name is not None:
+            keywords[name] = value
+            continue
+        merged = m.new_dict(Entries(), expr.site)
+        dicts.update(m, merged, value, frame)
+        entries = m.entries(merged)
+        keywords |= {key: entry for key, entry in entries.known.items() if isinstance(key, str)}
+        rest.extend(entries.bases)
+        if entries.pairs:
+            rest.append(Unknown("under a key that is not known", expr.site))
+    return Arguments(node.site, frame.snapshot(), tuple(positional), keywords, tuple(rest), node)
+
+
+def call(m: Machine, callee: Value, arguments: Arguments) -> Value:
+    result = m.world.semantics.instead_of_call(arguments) or m.each(
+        callee, lambda one: _call_one(m, one, arguments)
+    )
+    return m.world.semantics.after_call(m, arguments, result)
+
+
+def _call_one(m: Machine, callee: Value, arguments: Arguments) -> Value:
+    match callee:
+        case Function():
+            return m.world.hooks.own_source(m, callee, arguments) or functions.enter(m, callee, arguments)
+        case Class():
+            return objects.construct(m, callee.info, arguments)
+        case Native() if callee.call is not None:
+            return callee.call(arguments)
+        case Unknown():
+            return m.world.semantics.call(m, callee, arguments)
+        case Instance():
+            return call_method(m, callee, "__call__", arguments)
+        case Const() if arguments.frame.rendering is not None and arguments.node:
+            # A template cannot call what is undefined, so this is a global that was not seen being set.
+            return arguments.frame.rendering.unfilled(last_name(arguments.node.function), arguments.site)
+        case Const() | Volatile():
+            return callee
+    name = last_name(arguments.node.function) if arguments.node else ""
+    return Unknown("the result of a call that was not followed", arguments.site, name=name)
+
+
+def call_method(m: Machine, receiver: Value, name: str, arguments: Arguments) -> Value:
+    method = objects.attribute(m, receiver, name, arguments.site, arguments.frame)
+    return m.each(method, lambda one: _call_one(m, one, arguments))

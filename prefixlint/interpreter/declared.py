@@ -1,0 +1,101 @@
+"""What an annotation says about a value that is not seen."""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from prefixlint.index import imports
+from prefixlint.interpreter import objects, sequences
+from prefixlint.interpreter.classes import ClassInfo
+from prefixlint.interpreter.frame import Frame
+from prefixlint.interpreter.machine import Machine
+from prefixlint.interpreter.values import Choice, Const, Lazy, Unknown, Value
+from prefixlint.source import ir
+from prefixlint.source.module import Definition
+from prefixlint.source.syntax import dotted
+
+_WRAPPERS = frozenset({"Optional", "Union", "Annotated", "Final", "ClassVar", "Awaitable", "Mapped"})
+_BUILTIN = {
+    **dict.fromkeys(("list", "List", "Sequence", "Iterable", "Iterator", "tuple", "Tuple"), "list"),
+    **dict.fromkeys(("dict", "Dict", "Mapping", "MutableMapping"), "dict"),
+    **dict.fromkeys(("set", "Set", "frozenset", "FrozenSet"), "set"),
+}
+_SILENT = frozenset(
+    {"str", "int", "float", "bool", "bytes", "object", "Any", "Callable", "Literal", "None", ""}
+)
+
+
+class _Type(Struct, frozen=True):
+    name: str
+    element: str = ""
+
+
+@cache
+def _read(annotation: ir.Expr) -> _Type:
+    """The first alternative that is not None."""
+    match annotation:
+        case ir.Constant(value=str(quoted)):
+            words = [word for word in re.findall(r"[\w.]+", quoted) if word not in (*_WRAPPERS, "None")]
+            return _Type(words[0], words[-1]) if words else _Type("")
+        case ir.Operation(operands=options) | ir.Display(items=options):
+            return next((found for found in map(_read, options) if found.name), _Type(""))
+        case ir.Subscript():
+            name, index = dotted(annotation.value), annotation.index
+            if name.rpartition(".")[2] in _WRAPPERS:
+                return _read(index)
+            is_mapping = _BUILTIN.get(name.rpartition(".")[2]) == "dict" and isinstance(index, ir.Display)
+            return _Type(
+                name, _read(index.items[-1] if is_mapping and isinstance(index, ir.Display) else index).name
+            )
+    return _Type(dotted(annotation))
+
+
+def _meaning(m: Machine, name: str, frame: Frame) -> ClassInfo | str | None:
+    if frame.module is None or name.rpartition(".")[2] in _SILENT or name.rpartition(".")[2] in _BUILTIN:
+        return None
+    found = imports.resolve(m.project, frame.module, name)
+    if isinstance(found, Definition):
+        return m.world.class_info(found) if found.kind == "class" else None
+    return found if isinstance(found, str) else None
+
+
+def project_class(m: Machine, annotation: ir.Expr, frame: Frame) -> ClassInfo | None:
+    found = _meaning(m, _read(annotation).name, frame)
+    return found if isinstance(found, ClassInfo) else None
+
+
+def refine(m: Machine, value: Value, annotation: ir.Expr, frame: Frame) -> Value:
+    if _read(annotation).name.rpartition(".")[2] in _SILENT or not isinstance(value, Lazy | Unknown | Choice):
+        return value
+    refined = m.later(lambda: refine_now(m, m.force(value), annotation, frame))
+    refined.expr = value.expr if isinstance(value, Lazy) and value.expr else annotation
+    return refined
+
+
+def refine_now(m: Machine, value: Value, annotation: ir.Expr, frame: Frame) -> Value:
+    if isinstance(value, Choice):
+        arms = (arm if isinstance(arm, Const) else refine(m, arm, annotation, frame) for arm in value.arms)
+        return Choice(value.fork, tuple(arms))
+    if isinstance(value, Lazy):
+        return refine(m, value, annotation, frame)
+    if not isinstance(value, Unknown) or value.shadow is not None:
+        return value
+    declared = _read(annotation)
+    builtin = _BUILTIN.get(declared.name.rpartition(".")[2])
+    if builtin == "set" and declared.element != "int":
+        return m.new_list(sequences.members(m, value, frame, value.site), annotation.site, "set")
+    if builtin:
+        element = _meaning(m, declared.element, frame)
+        value.annotation = value.annotation or builtin
+        value.element = value.element or (element if isinstance(element, ClassInfo) else None)
+        return value
+    meaning = _meaning(m, declared.name, frame)
+    if isinstance(meaning, ClassInfo) and not meaning.extends("TypedDict", "Enum"):
+        return objects.unseen_instance(m, meaning, value.name)
+    if isinstance(meaning, str) and not value.is_library and m.world.sdks.knows(meaning):
+        return replace(value, origin="opaque", name=meaning, is_library=True, base=None, children=None)
+    return value

@@ -1,0 +1,229 @@
+"""Dicts. Keys that are known keep their values; the others are a run of pairs."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from msgspec.structs import replace
+
+from prefixlint.interpreter import calls, conditions, limits, merging, objects, operators, sequences, text
+from prefixlint.interpreter.frame import Frame
+from prefixlint.interpreter.machine import Machine
+from prefixlint.interpreter.values import (
+    MISSING,
+    NONE,
+    Arguments,
+    Branch,
+    Cell,
+    Choice,
+    Const,
+    Dict,
+    Entries,
+    Instance,
+    Item,
+    Items,
+    Lazy,
+    Repeat,
+    Tuple,
+    Unknown,
+    Value,
+    computed,
+    derived,
+    leaves,
+    map_items,
+    plain,
+)
+from prefixlint.model.site import Site
+
+METHODS = frozenset({"get", "items", "keys", "values", "update", "setdefault", "pop", "copy", "clear"})
+
+
+def as_dict(m: Machine, value: Value) -> Dict | None:
+    """The cell to change. For an unknown value, one that lies over it."""
+    if isinstance(value, Unknown) and value.shadow is None:
+        value.shadow = Dict(value.site, Entries(bases=(replace(value),)), 0, m.run)
+    cell = value.shadow if isinstance(value, Unknown) else value
+    return cell if isinstance(cell, Dict) else None
+
+
+def set_item(m: Machine, cell: Cell, key: Value, value: Value) -> None:
+    known, entries = m.probe(lambda: text.constant(m, key)), m.entries(cell)
+    if known is not None:
+        m.write(cell, replace(entries, known={**entries.known, known.value: value}))
+    else:
+        m.write(cell, replace(entries, pairs=(*entries.pairs, Tuple((key, value), cell.site))))
+
+
+def get(m: Machine, cell: Cell, key: Value, default: Value, site: Site) -> Value:
+    entries, known = m.entries(cell), text.constant(m, key)
+    if known is None:
+        return _any_value(m, entries, key, default, site)
+
+    def elsewhere() -> Value:
+        options = [] if default is MISSING else [default]
+        for base in entries.bases[-1:]:
+            if isinstance(base, Unknown):
+                options.append(derived(base, str(known.value), site))
+        if entries.pairs and not entries.bases:
+            options.append(Unknown("under a key that is not known", site, name=str(known.value)))
+        return m.one_of(options, site, options[-1]) if options else MISSING
+
+    return merging.or_else(m, entries.known.get(known.value, MISSING), elsewhere)
+
+
+def subscript(m: Machine, cell: Dict, key: Value, site: Site, frame: Frame) -> Value:
+    """`table[key]`, which adds the key to a `defaultdict`."""
+    value, factory = get(m, cell, key, MISSING, site), cell.factory
+    if factory is not None:
+        value = merging.or_else(m, value, lambda: calls.call(m, factory, Arguments(site, frame)))
+        set_item(m, cell, key, value)
+    return value
+
+
+def _any_value(m: Machine, entries: Entries, key: Value, default: Value, site: Site) -> Value:
+    """A lookup by a key that is not known. In a table that is written out, that is any of its values."""
+    options = [*entries.known.values(), *([] if default is MISSING else [default])]
+    if entries.pairs or entries.bases:
+        stored = [
+            value
+            for pair in leaves(entries.pairs)
+            if isinstance(pair, Tuple)
+            for value in leaves(pair.items[1:])
+        ]
+        # A store of lists by conversation is how history is kept. Other stored values stay unknown.
+        options = [
+            value for value in (*stored, *options) if isinstance(m.probe(partial(m.force, value)), Cell)
+        ]
+        options.append(Unknown("looked up by a key that is not known", site))
+    if 0 < len(options) <= limits.CHOICE_ARMS:
+        return m.one_of(options, site, Unknown("a key that is not known", site, "derived", base=key))
+    return Unknown("looked up by a key that is not known", site)
+
+
+def view(m: Machine, cell: Cell, kind: str, frame: Frame, site: Site) -> Items:
+    """The `keys`, `values` or `items`."""
+    entries = m.entries(cell)
+    pairs: list[Item] = []
+    for key, value in entries.known.items():
+        assert key is None or isinstance(key, str | int | float)
+        pairs.extend(_present(m, value, Const(key, cell.site)))
+    for base in entries.bases:
+        if isinstance(base, Unknown):
+            member = derived(base, "", site)
+            pairs.append(Repeat((Tuple((member, member), site),), base.cause, base))
+    run: Items = (*pairs, *entries.pairs)
+    if entries.order is not None:
+        run = (Repeat(run, entries.order),)
+    if kind == "items":
+        return run
+    position = Const(int(kind == "values"))
+    return map_items(run, lambda pair: (operators.item(m, pair, position, site, frame),))
+
+
+def _present(m: Machine, value: Value, key: Const, depth: int = 0) -> Items:
+    if isinstance(value, Lazy) and value.expr is None:
+        value = m.force(value)
+    m.steps += 1
+    if isinstance(value, Choice) and not conditions.is_certain(value):
+        if depth > limits.OVERRIDES or m.exhausted:
+            return (Repeat((Tuple((key, value), key.site),), source=m.out_of_budget(key.site)),)
+        return (Branch(value.fork, tuple(_present(m, arm, key, depth + 1) for arm in value.arms)),)
+    return () if value is MISSING else (Tuple((key, value), key.site),)
+
+
+def update(m: Machine, cell: Cell, other: Value, frame: Frame) -> None:
+    def merge(source: Value) -> Value:
+        entries = m.entries(cell)
+        if isinstance(source, Unknown):
+            source = source.shadow if isinstance(source.shadow, Dict) else source
+        if isinstance(source, Instance):
+            source = objects.as_dict(m, source, Arguments(cell.site, frame))
+        if isinstance(source, Dict):
+            new = m.entries(source)
+            known = {
+                key: merging.or_else(m, value, partial(entries.known.__getitem__, key))
+                if key in entries.known
+                else value
+                for key, value in new.known.items()
+            }
+            order = entries.order or new.order
+            m.write(
+                cell,
+                Entries(entries.known | known, entries.pairs + new.pairs, entries.bases + new.bases, order),
+            )
+        elif isinstance(source, Unknown):
+            m.write(cell, replace(entries, bases=(*entries.bases, source)))
+        else:
+            _add_pairs(m, cell, sequences.members(m, source, frame, cell.site), frame)
+        return NONE
+
+    m.each(other, merge)
+
+
+def _add_pairs(m: Machine, cell: Cell, items: Items, frame: Frame) -> None:
+    def part(pair: Value, index: int) -> Value:
+        if isinstance(pair, Tuple) and len(pair.items) == 2 and isinstance(found := pair.items[index], Value):
+            return found
+        return m.later(lambda: operators.item(m, pair, Const(index), cell.site, frame))
+
+    for item in items:
+        entries = m.entries(cell)
+        if isinstance(item, Value):
+            set_item(m, cell, part(item, 0), part(item, 1))
+        elif isinstance(item, Branch) and all(plain(arm) is not None for arm in item.arms):
+            # A filter, as in `{k: v for k, v in options.items() if v}`, keeps known keys known.
+            arms = tuple(m.new_list(arm, cell.site) for arm in item.arms)
+            update(m, cell, Choice(item.fork, arms), frame)
+        else:
+            pairs = map_items((item,), lambda pair: (Tuple((part(pair, 0), part(pair, 1)), cell.site),))
+            m.write(cell, replace(entries, pairs=(*entries.pairs, *pairs)))
+
+
+def from_value(m: Machine, value: Value, site: Site, frame: Frame) -> Dict:
+    result = m.new_dict(Entries(), site)
+    update(m, result, value, frame)
+    return result
+
+
+def from_arguments(m: Machine, arguments: Arguments) -> Dict:
+    result = m.new_dict(Entries(), arguments.site)
+    method(m, result, "update", arguments)
+    return result
+
+
+def pop(m: Machine, cell: Dict, key: Value, default: Value, site: Site) -> Value:
+    value, known, entries = get(m, cell, key, default, site), text.constant(m, key), m.entries(cell)
+    if known is not None:
+        m.write(
+            cell,
+            replace(entries, known={name: v for name, v in entries.known.items() if name != known.value}),
+        )
+    return value
+
+
+def method(m: Machine, cell: Dict, name: str, arguments: Arguments) -> Value:
+    site, frame, key = arguments.site, arguments.frame, arguments.get(0)
+    default = arguments.get(1, "default") or NONE
+    match name:
+        case "get" if key:
+            return m.each(key, lambda one: get(m, cell, one, default, site))
+        case "keys" | "values" | "items":
+            return m.new_list(view(m, cell, name, frame, site), site)
+        case "update":
+            for other in (*arguments.positional[:1], *arguments.rest):
+                update(m, cell, other, frame)
+            entries = m.entries(cell)
+            m.write(cell, replace(entries, known={**entries.known, **arguments.keywords}))
+        case "setdefault" if key:
+            value = get(m, cell, key, default, site)
+            set_item(m, cell, key, value)
+            return value
+        case "pop" if key:
+            return pop(m, cell, key, default, site)
+        case "copy":
+            return m.copy(cell)
+        case "clear":
+            m.write(cell, Entries())
+        case _:
+            return computed(site, cell)
+    return NONE

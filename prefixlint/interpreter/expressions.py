@@ -1,0 +1,248 @@
+"""Evaluating expressions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from prefixlint.interpreter import (
+    calls,
+    conditions,
+    dicts,
+    guards,
+    loops,
+    names,
+    objects,
+    operators,
+    sequences,
+    text,
+)
+from prefixlint.interpreter.frame import Frame
+from prefixlint.interpreter.machine import Machine
+from prefixlint.interpreter.values import (
+    MISSING,
+    NONE,
+    Choice,
+    Concat,
+    Const,
+    Entries,
+    Function,
+    Item,
+    Spread,
+    Tuple,
+    Unknown,
+    Value,
+    library,
+)
+from prefixlint.source import ir
+from prefixlint.source.syntax import dotted
+
+
+def evaluate(m: Machine, frame: Frame, expr: ir.Expr) -> Value:
+    """The result may still be lazy."""
+    m.count_expression(frame.level)
+    value = _EVALUATORS[type(expr)](m, frame, expr)
+    watch = frame.watch
+    if watch is not None and expr in watch.watched and type(expr) is not ir.Call and not watch.rehearsing:
+        watch.saw(m, frame, expr, value)
+    return value
+
+
+def delay(m: Machine, frame: Frame, expr: ir.Expr) -> Value:
+    """The value of an expression, to be worked out if it is ever needed."""
+    if frame.watch is not None and expr in frame.watch.hot:
+        return evaluate(m, frame, expr)
+    if type(expr) is ir.Constant:
+        return Const(expr.value, expr.site)
+    if type(expr) is ir.Name:
+        # A variable of an outer function is read now too, since it may be bound again before it is needed.
+        value = names.variable(frame, expr.id)
+        if value is not MISSING:
+            return guards.narrowed(m, frame, expr, value)
+    elif type(expr) is ir.Function:
+        return evaluate(m, frame, expr)
+    snapshot = frame.snapshot()
+    snapshot.watch = None
+    lazy = m.later(lambda: evaluate(m, snapshot, expr))
+    lazy.expr = expr
+    return lazy
+
+
+def _is_hot(frame: Frame, expr: ir.Expr) -> bool:
+    return frame.watch is not None and expr in frame.watch.hot
+
+
+def _then(m: Machine, frame: Frame, expr: ir.Expr, finish: Callable[[], Value]) -> Value:
+    """An expression that is evaluated only to reach a watched node inside it need not be finished yet."""
+    return m.later(finish) if _is_hot(frame, expr) else finish()
+
+
+def _text(m: Machine, frame: Frame, expr: ir.Text) -> Value:
+    among_words = text.has_words(str(part.value) for part in expr.parts if isinstance(part, ir.Constant))
+    parts: list[Item] = []
+    for part in expr.parts:
+        if isinstance(part, ir.Constant):
+            parts.append(Const(part.value, part.site))
+        else:
+            spec = delay(m, frame, part.spec) if part.spec else None
+            parts.append(
+                text.place(
+                    m,
+                    delay(m, frame, part.value),
+                    part.site,
+                    frame,
+                    label=label_of(part.value),
+                    among_words=among_words or frame.rendering is not None,
+                    conversion=part.conversion,
+                    spec=spec,
+                )
+            )
+    return Concat(tuple(parts))
+
+
+def label_of(expr: ir.Expr) -> str:
+    """What the source calls a value, looking through the calls that only turn it into text."""
+    match expr:
+        case ir.Call(function=ir.Name(id="str") | ir.Library(), arguments=(inner,)):
+            return label_of(inner)
+        case ir.Call(function=ir.Attribute(name="join"), arguments=(inner,)):
+            return label_of(inner)
+        case ir.Call(
+            function=ir.Attribute(name="strip" | "lower" | "upper" | "title" | "isoformat") as method
+        ):
+            return label_of(method.value)
+        case ir.Operation(operator="or"):
+            return label_of(expr.operands[0])
+    return dotted(expr)
+
+
+def _attribute(m: Machine, frame: Frame, expr: ir.Attribute) -> Value:
+    base = evaluate(m, frame, expr.value)
+    value = _then(m, frame, expr, lambda: objects.attribute(m, base, expr.name, expr.site, frame))
+    return guards.narrowed(m, frame, expr, value)
+
+
+def _name(m: Machine, frame: Frame, expr: ir.Name) -> Value:
+    return guards.narrowed(m, frame, expr, names.lookup(m, frame, expr.id, expr.site))
+
+
+def _subscript(m: Machine, frame: Frame, expr: ir.Subscript) -> Value:
+    base, index = evaluate(m, frame, expr.value), expr.index
+    if isinstance(index, ir.Slice):
+        return _then(m, frame, expr, lambda: operators.sliced(m, base, index, expr, frame))
+    key = delay(m, frame, index)
+    return _then(m, frame, expr, lambda: operators.item(m, base, key, expr.site, frame))
+
+
+def _display(m: Machine, frame: Frame, expr: ir.Display) -> Value:
+    items = tuple(
+        sequences.spread(m, delay(m, frame, item.value))
+        if isinstance(item, ir.Starred)
+        else delay(m, frame, item)
+        for item in expr.items
+    )
+    if expr.kind == "tuple":
+        return Tuple(items, expr.site)
+    return m.new_list(items, expr.site, expr.kind)
+
+
+def _dict(m: Machine, frame: Frame, expr: ir.DictDisplay) -> Value:
+    written = [(key.value, value) for key, value in expr.entries if isinstance(key, ir.Constant)]
+    if len(written) == len(expr.entries):
+        return m.new_dict(Entries({key: delay(m, frame, value) for key, value in written}), expr.site)
+    entries = [(delay(m, frame, key) if key else None, delay(m, frame, value)) for key, value in expr.entries]
+    result = m.new_dict(Entries(), expr.site)
+    for key, value in entries:
+        if key is None:
+            dicts.update(m, result, value, frame)
+        else:
+            dicts.set_item(m, result, key, value)
+    return result
+
+
+def _comprehension(m: Machine, frame: Frame, expr: ir.Comprehension) -> Value:
+    collected = m.new_list((), expr.site, "set" if expr.kind == "set" else "list")
+    inner = frame.snapshot()
+
+    def run(clauses: tuple[ir.Clause, ...]) -> bool:
+        if clauses:
+            clause = clauses[0]
+            return loops.run_clause(m, inner, clause, lambda: run(clauses[1:]))
+        value = delay(m, inner, expr.value)
+        if expr.key is not None:
+            value = Tuple((delay(m, inner, expr.key), value), expr.site)
+        m.write(collected, (*m.items(collected), value))
+        return True
+
+    run(expr.clauses)
+    return dicts.from_value(m, collected, expr.site, frame) if expr.kind == "dict" else collected
+
+
+def _operation(m: Machine, frame: Frame, expr: ir.Operation) -> Value:
+    operands = [delay(m, frame, operand) for operand in expr.operands]
+    if expr.operator in ("and", "or"):
+        return _then(m, frame, expr, lambda: conditions.short_circuit(m, expr, operands))
+    return _then(m, frame, expr, lambda: operators.operate(m, expr, operands, frame))
+
+
+def _conditional(m: Machine, frame: Frame, expr: ir.Conditional) -> Value:
+    decided = conditions.decide(m, frame, expr.test)
+    if decided is not None:
+        return evaluate(m, frame, expr.then if decided else expr.otherwise)
+    fork, written = conditions.either(m, frame, expr.test, expr.then, expr.otherwise)
+    path, arms = frame.path, []
+    for index, arm in enumerate(written):
+        frame.path = (*path, (fork, index))
+        arms.append(delay(m, frame, arm))
+    frame.path = path
+    return Choice(fork, tuple(arms))
+
+
+def _walrus(m: Machine, frame: Frame, expr: ir.Walrus) -> Value:
+    # Its statement has bound the name already, since the expression may never be evaluated.
+    return frame.variables.get(expr.name) or evaluate(m, frame, expr.value)
+
+
+def _yield(m: Machine, frame: Frame, expr: ir.Yield) -> Value:
+    value = expr.value
+    item = Spread(delay(m, frame, value.value)) if isinstance(value, ir.Starred) else delay(m, frame, value)
+    if frame.yielded is not None:
+        sequences.append(m, frame.yielded, item)
+    return NONE
+
+
+def _function(m: Machine, frame: Frame, expr: ir.Function) -> Value:
+    function = Function(m.world.routine(frame.definition, expr), frame)
+    if any(parameter.default for parameter in expr.parameters):
+        function.defined = frame.snapshot()
+    if frame.watch is not None and expr in frame.watch.hot:
+        frame.watch.closures.setdefault(expr, function)
+    return function
+
+
+def _unmodelled(m: Machine, frame: Frame, expr: ir.Expr) -> Value:
+    return Unknown(expr.reason if isinstance(expr, ir.Opaque) else "not modelled", expr.site)
+
+
+_EVALUATORS: dict[type, Callable[[Machine, Frame, Any], Value]] = {
+    ir.Constant: lambda m, frame, expr: Const(expr.value, expr.site),
+    ir.Name: _name,
+    ir.Library: lambda m, frame, expr: library(expr.name, expr.site),
+    ir.Text: _text,
+    ir.Attribute: _attribute,
+    ir.Subscript: _subscript,
+    ir.Call: lambda m, frame, expr: calls.evaluate_call(m, frame, expr),
+    ir.Display: _display,
+    ir.DictDisplay: _dict,
+    ir.Comprehension: _comprehension,
+    ir.Operation: _operation,
+    ir.Unary: lambda m, frame, expr: operators.unary(m, expr, evaluate(m, frame, expr.operand)),
+    ir.Compare: lambda m, frame, expr: conditions.compare(m, frame, expr),
+    ir.Conditional: _conditional,
+    ir.Walrus: _walrus,
+    ir.Yield: _yield,
+    ir.Function: _function,
+    ir.Slice: _unmodelled,
+    ir.Starred: _unmodelled,
+    ir.Opaque: _unmodelled,
+}

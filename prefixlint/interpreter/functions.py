@@ -1,0 +1,256 @@
+"""Entering a function of the project, with real arguments or with those of its callers."""
+
+from __future__ import annotations
+
+from collections.abc import Set
+from functools import partial
+
+from msgspec.structs import replace
+
+from prefixlint.interpreter import (
+    callers,
+    declared,
+    expressions,
+    interest,
+    limits,
+    merging,
+    objects,
+    operators,
+    relevance,
+    statements,
+)
+from prefixlint.interpreter.frame import Frame
+from prefixlint.interpreter.machine import Machine
+from prefixlint.interpreter.routines import Routine
+from prefixlint.interpreter.values import (
+    MISSING,
+    Arguments,
+    Class,
+    Const,
+    Entries,
+    Function,
+    Spread,
+    Tuple,
+    Unknown,
+    Value,
+    Volatile,
+)
+from prefixlint.interpreter.watching import Watch
+from prefixlint.model.lifetime import Scope
+from prefixlint.model.site import Site
+from prefixlint.source import ir
+from prefixlint.source.module import Definition
+
+CONSTRUCTORS = ("__init__", "__post_init__", "model_post_init")
+
+
+def enter(
+    m: Machine,
+    function: Function,
+    arguments: Arguments,
+    seeds: frozenset[str] = frozenset(),
+    *,
+    wants_result: bool = True,
+) -> Value:
+    routine, caller = function.routine, arguments.frame
+    if routine.line_count > limits.PROBED_LINES:
+        m.refuse_probe()
+    if routine in caller.stack:
+        return Unknown("the result of a recursive call", arguments.site, name=routine.name)
+    if m.is_spent(caller.level) or len(caller.stack) >= limits.CALL_DEPTH:
+        return m.out_of_budget(arguments.site)
+    node = routine.node
+    if node is None or routine.is_abstract:
+        return Unknown("the result of a function whose body is not seen", arguments.site, name=routine.name)
+    if caller.level and node.returns and not interest.is_prompt_material(routine.name):
+        # Among the callers, the class of an object is all that is needed of it.
+        made = declared.project_class(m, node.returns, function.closure)
+        if made is not None and wants_result and not interest.is_prompt_material(made.name):
+            return objects.unseen_instance(m, made, "")
+    frame = _new_frame(m, function, caller)
+    frame.variables = bind(m, function, node, arguments)
+    frame.wants_result = wants_result
+    frame.slice = relevance.slice_of(node.body, seeds, frozenset(), wants_result)
+    result = _run(m, frame, node)
+    if frame.yielded is not None:
+        return frame.yielded
+    if isinstance(result, Volatile):
+        sites = (*result.hole.via, _last_line(node), arguments.site)
+        return Volatile(replace(result.hole, via=sites), result.form)
+    if node.returns is not None and wants_result:
+        return declared.refine_now(m, result, node.returns, frame)
+    return result
+
+
+def _last_line(node: ir.Function) -> Site:
+    return node.body[-1].site if node.body else node.site
+
+
+def _new_frame(m: Machine, function: Function, caller: Frame) -> Frame:
+    routine, closure = function.routine, function.closure
+    if routine.definition is not None:
+        m.visit(routine.definition)
+    if caller.returns is closure.returns and routine.inline and "nonlocal" not in routine.text:
+        # A call that was put off sees the variables as they were where it is written.
+        closure = replace(closure, variables=closure.variables | caller.variables)
+    return Frame(
+        closure.module,
+        routine.definition,
+        parent=closure if routine.inline else None,
+        function=function,
+        kept=Scope.PROCESS if routine.is_cached and not routine.is_property else caller.kept,
+        stack=(*caller.stack, routine),
+        level=caller.level,
+        doubtful=caller.doubtful,
+        rendering=caller.rendering if closure.rendering else None,
+    )
+
+
+def _run(m: Machine, frame: Frame, node: ir.Function) -> Value:
+    if node.is_generator:
+        frame.yielded = m.new_list((), node.site)
+    start = m.store
+    if statements.run_block(m, frame, node.body):
+        frame.returns.append(statements.here(m, frame))
+    if not frame.returns:
+        m.store = start
+        return MISSING
+    last = frame.returns[-1].variables
+    if frame.watch is None:
+        # Only closures read the variables from now on, so those of the last exit will do.
+        for state in frame.returns:
+            state.variables = last
+    end = statements.join_exits(m, frame.returns)
+    statements.resume(m, frame, end)
+    return end.value
+
+
+def bind(m: Machine, function: Function, node: ir.Function, arguments: Arguments) -> dict[str, Value]:
+    positional = list(arguments.positional)
+    if function.receiver is not None:
+        positional.insert(0, function.receiver)
+    keywords, bound = dict(arguments.keywords), {}
+    for parameter in node.parameters:
+        value: Value
+        if parameter.kind == "args":
+            value, positional = Tuple((*positional, *map(Spread, arguments.rest)), parameter.site), []
+        elif parameter.kind == "kwargs":
+            value = m.new_dict(Entries(dict(keywords.items()), bases=arguments.rest), parameter.site)
+        elif parameter.kind == "positional" and positional:
+            value = positional.pop(0)
+        else:
+            given = keywords.pop(parameter.name, MISSING)
+            value = merging.or_else(m, given, partial(_absent, m, function, parameter, arguments))
+        if parameter.annotation is not None and parameter.kind in ("positional", "keyword"):
+            value = declared.refine(m, value, parameter.annotation, function.closure)
+        bound[parameter.name] = value
+    return bound
+
+
+def _absent(m: Machine, function: Function, parameter: ir.Parameter, arguments: Arguments) -> Value:
+    options = [default_of(m, function, parameter)] if parameter.default else []
+    for rest in arguments.rest[:1]:
+        key, site = Const(parameter.name), arguments.site
+        options.append(m.later(partial(operators.item, m, rest, key, site, arguments.frame)))
+    return m.one_of(options, parameter.site) if options else unknown_parameter(parameter)
+
+
+def default_of(m: Machine, function: Function, parameter: ir.Parameter) -> Value:
+    assert parameter.default is not None
+    frame = (function.defined or function.closure).snapshot()
+    if function.routine.inline is None:
+        # A default is made once, when the function is defined.
+        frame.kept, frame.cls = Scope.PROCESS, function.owner
+    return expressions.delay(m, frame, parameter.default)
+
+
+def unknown_parameter(parameter: ir.Parameter) -> Unknown:
+    return Unknown("an argument whose callers are not seen", parameter.site, "parameter", parameter.name)
+
+
+def function_of(m: Machine, definition: Definition) -> Function:
+    """A function as its unseen callers have it. A method is bound to an object not seen being made."""
+    routine, closure = m.world.routine(definition), Frame(definition.module)
+    if definition.owner is None:
+        return Function(routine, closure)
+    owner = m.world.class_info(definition.owner)
+    receiver: Value | None = objects.unseen_instance(m, owner, "self")
+    if "staticmethod" in routine.decorators:
+        receiver = None
+    elif "classmethod" in routine.decorators:
+        receiver = Class(owner)
+    return Function(routine, closure, owner, receiver)
+
+
+def run_uncalled(
+    m: Machine,
+    function: Function,
+    outer: Frame,
+    seeds: Set[str],
+    watch: Watch | None,
+    *,
+    wants_result: bool = False,
+    preset: dict[str, Value] | None = None,
+) -> tuple[Frame, Value]:
+    """Run a function that nothing on this path calls. An argument that is read is sought in its callers."""
+    routine, node = function.routine, function.routine.node
+    frame = _new_frame(m, function, outer)
+    if node is None:
+        return frame, MISSING
+    if routine.name in CONSTRUCTORS or "cached_property" in routine.decorators or _is_a_factory(function):
+        frame.kept = frame.kept or Scope.CONVERSATION
+    frame.variables = (preset or {}) | callers.parameters(m, function, node, frame)
+    frame.watch, frame.wants_result = watch, wants_result
+    if watch is not None and watch.sending_loops & watch.hot and not routine.inline:
+        frame.kept = frame.kept or (Scope.RUN if watch.answers_one_turn else Scope.CONVERSATION)
+    frame.slice = relevance.slice_of(node.body, seeds, watch.hot if watch else frozenset(), wants_result)
+    result = _run(m, frame, node)
+    if watch is not None:
+        watch.finished(m, frame, frame.yielded or result)
+    run_closures(m, frame, outer)
+    return frame, frame.yielded or result
+
+
+def _is_a_factory(function: Function) -> bool:
+    """A constructor cannot await, so a class that must has a static method in its place."""
+    routine = function.routine
+    return routine.name == "create" and bool(routine.decorators & {"staticmethod", "classmethod"})
+
+
+def run_closures(m: Machine, frame: Frame, outer: Frame) -> None:
+    """Run the nested functions that hold something watched."""
+    watch = frame.watch
+    while watch and (function := next(filter(None, watch.closures.values()), None)):
+        node = function.routine.inline
+        assert node is not None
+        watch.closures[node] = None
+        fresh = Frame(frame.module, stack=frame.stack, level=outer.level)
+        run_uncalled(m, function, fresh, watch.seeds, watch)
+
+
+def is_constructor(routine: Routine) -> bool:
+    return routine.name in CONSTRUCTORS
+
+
+def run_definition(m: Machine, definition: Definition, outer: Frame, watch: Watch) -> None:
+    """Run a function or a statement for the nodes that are watched in it."""
+    if definition.kind == "function":
+        run_uncalled(
+            m, function_of(m, definition), outer, watch.seeds, watch, wants_result=watch.wants_result
+        )
+        return
+    m.visit(definition)
+    owner = m.world.class_info(definition.owner) if definition.owner else None
+    frame = Frame(
+        definition.module, definition, cls=owner, kept=Scope.PROCESS, level=outer.level, watch=watch
+    )
+    statements.run_for(m, frame, definition.code(), watch.seeds)
+    watch.finished(m, frame, MISSING)
+    run_closures(m, frame, outer)
+
+
+def body_of(definition: Definition) -> tuple[ir.Stmt, ...]:
+    code = definition.code()
+    return (
+        code[0].body if code and isinstance(code[0], ir.Function) and definition.kind == "function" else code
+    )

@@ -1,0 +1,310 @@
+"""Which statements of a function can matter to what is asked of it.
+
+Assignments cost nothing until they are read, but a loop, a condition or a mutation has to be worked out when
+it is met. Those that touch no name that the result depends on are passed over. The test ignores the order of
+statements, so it keeps too much and never too little.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Set
+from functools import cache
+
+from msgspec import Struct
+
+from prefixlint.interpreter.guards import present_when
+from prefixlint.interpreter.interest import is_prompt_material
+from prefixlint.source import ir
+from prefixlint.source.syntax import MUTATORS, blocks, children, dotted, is_inequality, statements, walk
+
+EVERY_FIELD = "self"
+"""The key of `self` as a whole. One field has the key `self.name`."""
+
+_LONG_FUNCTION = 40
+"""Statements."""
+
+_QUIET = ("log", "_log", "self.log", "self._log", "console", "warnings", "isinstance", "len")
+
+
+class Summary(Struct):
+    """Of one statement, without the blocks inside it."""
+
+    reads: set[str]
+    assigns: set[str]
+    mutates: set[str]
+    passes: set[str]
+    """Handed to a call, which may change it."""
+    aliases: set[str]
+    """What the names that it assigns may be a part of."""
+    walruses: list[ir.Walrus]
+    effects: list[ir.Call]
+    """Calls inside an expression that may change a variable."""
+    yields: bool = False
+
+
+class Slice(Struct):
+    live: Set[str]
+    made_here: Set[str]
+    """The names of the objects that the function makes itself, or is run for."""
+
+    is_long: bool
+    """In a long function, a call on `self` is taken to read only the fields named as prompt material."""
+    tested: Set[str]
+    """The variables that conditions read."""
+    runs: Set[ir.Node] = frozenset()
+
+    def is_changeable(self, key: str) -> bool:
+        """Whether a call that is handed this is worth following to see if it changes it."""
+        return self.is_live(key) and (key in self.made_here or key == EVERY_FIELD or is_prompt_material(key))
+
+    def is_live(self, key: str) -> bool:
+        if key == EVERY_FIELD:
+            return any(name.startswith("self") for name in self.live)
+        if key in self.live:
+            return True
+        return (
+            key.startswith("self.")
+            and EVERY_FIELD in self.live
+            and (not self.is_long or is_prompt_material(key))
+        )
+
+
+def root_key(expr: ir.Expr) -> str:
+    """The variable, or field of `self`, that an expression is a part of."""
+    field = ""
+    while True:
+        if isinstance(expr, ir.Name):
+            return f"self.{field}" if expr.id == "self" and field else expr.id
+        if isinstance(expr, ir.Attribute):
+            field, expr = expr.name, expr.value
+        elif isinstance(expr, ir.Subscript | ir.Starred):
+            field, expr = "", expr.value
+        elif isinstance(expr, ir.Call) and isinstance(expr.function, ir.Attribute):
+            field, expr = "", expr.function.value
+        elif isinstance(expr, ir.Call) and dotted(expr) == "super":
+            return EVERY_FIELD
+        else:
+            return ""
+
+
+@cache
+def summary(statement: ir.Stmt) -> Summary:
+    result = Summary(set(), set(), set(), set(), set(), [], [])
+    expressions: list[ir.Node] = []
+    targets: list[ir.Expr] = []
+    match statement:
+        case ir.Assign(value=value) if value is not None:
+            targets, expressions = [*statement.targets], [value]
+            result.aliases.add(root_key(value))
+        case ir.Augment():
+            targets, expressions = [statement.target], [statement.target, statement.value]
+        case ir.Delete():
+            targets = [statement.target]
+        case ir.For():
+            targets, expressions = [statement.target], [statement.iterable]
+            result.aliases.update(node.id for node in walk(statement.iterable) if isinstance(node, ir.Name))
+        case ir.With():
+            targets = [target for _, target in statement.items if target]
+            expressions = [manager for manager, _ in statement.items]
+        case ir.If():
+            expressions = [test for test, _ in statement.arms]
+        case ir.While():
+            expressions = [statement.test]
+        case ir.Import():
+            result.assigns.add(statement.binds)
+        case ir.Function() | ir.Class():
+            result.assigns.add(statement.name)
+            result.reads.update(node.id for node in walk(statement) if isinstance(node, ir.Name))
+            result.aliases.update(result.reads)
+        case ir.Evaluate() | ir.Return() if statement.value is not None:
+            expressions = [statement.value]
+    while targets:
+        target = targets.pop()
+        if isinstance(target, ir.Name):
+            result.assigns.add(target.id)
+        elif isinstance(target, ir.Display | ir.Starred):
+            targets.extend(target.items if isinstance(target, ir.Display) else [target.value])
+        else:
+            result.mutates.add(root_key(target))
+            expressions.append(target)
+    _scan(expressions, result)
+    if isinstance(statement, ir.Evaluate) and isinstance(call := statement.value, ir.Call):
+        if dotted(call).startswith(_QUIET):
+            result.passes.clear()
+        else:
+            function = call.function
+            result.passes.discard(EVERY_FIELD)
+            result.passes.add(root_key(function.value if isinstance(function, ir.Attribute) else function))
+    return result
+
+
+def _scan(pending: list[ir.Node], result: Summary) -> None:
+    while pending:
+        node = pending.pop()
+        match node:
+            case ir.Constant():
+                continue
+            case ir.Name():
+                result.reads.add(node.id)
+                continue
+            case ir.Attribute(value=ir.Name(id="self")):
+                result.reads.add(f"self.{node.name}")
+                continue
+            case ir.Comprehension() | ir.Function():
+                result.reads.update(name.id for name in walk(node) if isinstance(name, ir.Name))
+                continue
+            case ir.Walrus():
+                result.walruses.append(node)
+                result.assigns.add(node.name)
+            case ir.Yield():
+                result.yields = True
+            case ir.Call():
+                _scan_call(node, result)
+        pending.extend(children(node))
+
+
+def _scan_call(call: ir.Call, result: Summary) -> None:
+    function = call.function
+    if isinstance(function, ir.Attribute):
+        if isinstance(function.value, ir.Name) and function.value.id == "self":
+            result.reads.add(EVERY_FIELD)
+        elif function.name in MUTATORS:
+            result.mutates.add(root_key(function.value))
+            result.effects.append(call)
+            return
+    arguments = (*call.arguments, *(value for _, value in call.keywords))
+    passed = {
+        root_key(value) for value in arguments if isinstance(value, ir.Name | ir.Attribute | ir.Subscript)
+    }
+    if passed:
+        result.passes |= passed
+        result.effects.append(call)
+
+
+@cache
+def written(statement: ir.Stmt) -> frozenset[str]:
+    """The keys that a statement, with its blocks, assigns or is seen to mutate."""
+    own = summary(statement)
+    inner = (written(child) for block in blocks(statement) for child in block)
+    return frozenset(own.assigns.union(own.mutates, *inner))
+
+
+def _makes_an_object(statement: ir.Stmt) -> bool:
+    value = statement.value if isinstance(statement, ir.Assign) else statement
+    if isinstance(value, ir.Call):
+        names = dotted(value).split(".")
+        return names[-1] in ("list", "dict", "set", "copy", "deepcopy") or any(
+            name[:1].isupper() for name in names
+        )
+    return isinstance(
+        value, ir.Display | ir.DictDisplay | ir.Comprehension | ir.Function | ir.Name | ir.Operation
+    )
+
+
+def slice_of(body: tuple[ir.Stmt, ...], seeds: Set[str], hot: Set[ir.Node], wants_result: bool) -> Slice:
+    own = frozenset(statement for statement in _flat(body)[0] if statement in hot) if hot else frozenset()
+    return _slice(body, frozenset(seeds), own, wants_result)
+
+
+@cache
+def _flat(body: tuple[ir.Stmt, ...]) -> tuple[list[ir.Stmt], dict[ir.Stmt, ir.Stmt], set[str], set[str]]:
+    """The statements from last to first, the parent of each, the objects made, and the names tested."""
+    flat = list(statements(body))[::-1]
+    parents = {child: parent for parent in flat for block in blocks(parent) for child in block}
+    made = {name for statement in flat if _makes_an_object(statement) for name in written(statement)}
+    tested = {name for node in flat if isinstance(node, ir.If | ir.While) for name in summary(node).reads}
+    for statement in flat:
+        if isinstance(statement, ir.Assign) and summary(statement).assigns & tested:
+            tested |= summary(statement).reads
+    return flat, parents, made, tested
+
+
+@cache
+def _slice(
+    body: tuple[ir.Stmt, ...], seeds: frozenset[str], hot: frozenset[ir.Stmt], wants_result: bool
+) -> Slice:
+    flat, parents, made, tested = _flat(body)
+    live, relevant = set(seeds), set[ir.Stmt]()
+    assigned = {name for node in flat for name in summary(node).assigns}
+    assigned_tests = {
+        name
+        for name in tested
+        if not name.startswith("self") and (name in assigned or name in changed_names(body))
+    }
+    result = Slice(
+        live, seeds | made, len(flat) > _LONG_FUNCTION and EVERY_FIELD not in seeds, assigned_tests
+    )
+
+    def keep(statement: ir.Stmt | None) -> None:
+        while statement is not None and statement not in relevant:
+            relevant.add(statement)
+            own = summary(statement)
+            if own.walruses or not isinstance(statement, ir.If | ir.While):
+                live.update(own.reads, assigned if "locals" in own.reads else ())
+            statement = parents.get(statement)
+
+    size = -1
+    while size != len(live) + len(relevant):
+        size = len(live) + len(relevant)
+        for statement in flat:
+            own = summary(statement)
+            # What is changed through an alias is changed in the original.
+            if (own.assigns & changed_names(body)) and any(map(result.is_live, own.aliases)):
+                live.update(own.assigns)
+            if statement not in relevant and (
+                statement in hot
+                or (wants_result and (own.yields or type(statement) is ir.Return))
+                or not live.isdisjoint(own.assigns)
+                or any(map(result.is_live, own.mutates))
+                or (type(statement) is ir.Evaluate and any(map(result.is_changeable, own.passes)))
+                # A call whose result is kept may change a list or dict that was made here.
+                or (type(statement) is ir.Assign and not live.isdisjoint(own.passes & made))
+            ):
+                keep(statement)
+    result.runs = relevant | {
+        node for node in flat if _runs_anyway(node, tested, bool(hot) and not wants_result)
+    }
+    return result
+
+
+@cache
+def changed_names(body: tuple[ir.Stmt, ...]) -> frozenset[str]:
+    effects = (summary(node) for node in statements(body))
+    calls = (summary(node).passes for node in statements(body) if type(node) is ir.Evaluate)
+    grown = (summary(node).assigns for node in statements(body) if type(node) is ir.Augment)
+    return frozenset().union(*(own.mutates for own in effects), *calls, *grown)
+
+
+def _runs_anyway(statement: ir.Stmt, tested: set[str], is_watched: bool) -> bool:
+    """A statement that nothing asked for may still bind what a condition reads, or end the path."""
+    if isinstance(statement, ir.Assign):
+        is_simple = all(isinstance(target, ir.Name) for target in statement.targets)
+        return is_simple and not tested.isdisjoint(summary(statement).assigns)
+    if isinstance(statement, ir.Import | ir.Global | ir.Function | ir.Return | ir.Jump):
+        return True
+    if not leaves_block(statement):
+        return False
+    exits = {
+        getattr(node, "kind", "return")
+        for node in statements((statement,))
+        if leaves_block(node) and not blocks(node)
+    }
+    if exits == {"raise"} or (is_watched and exits <= {"raise", "return"}):
+        # A path that never reaches what is asked for is left out, unless its test guards a cut of a history.
+        # A test for None stays too, since it says what the value is from there on.
+        arms = getattr(statement, "arms", ())
+        if any(arm == 1 and "." not in name for test, _ in arms for name, arm in present_when(test)):
+            return True
+        return any(is_inequality(node) for test, _ in arms for node in walk(test))
+    return True
+
+
+@cache
+def leaves_block(statement: ir.Stmt) -> bool:
+    """Whether it can end the block that it is in. What follows is then conditional."""
+    if isinstance(statement, ir.Return | ir.Jump):
+        return True
+    if isinstance(statement, ir.For | ir.While):
+        return False
+    inner = (statement.body,) if isinstance(statement, ir.Try) else blocks(statement)
+    return any(leaves_block(child) for block in inner for child in block)

@@ -1,0 +1,111 @@
+"""A function of the project, with what can be told from its text before it is parsed."""
+
+from __future__ import annotations
+
+import re
+from functools import cache, cached_property
+
+from prefixlint.source import ir
+from prefixlint.source.module import Definition
+from prefixlint.source.syntax import MUTATORS, dotted
+
+_DECORATOR = re.compile(r"^[ \t]*@[ \t]*([\w.]+)", re.MULTILINE)
+_HEADER = re.compile(r"^[ \t]*(?:async[ \t]+)?def\b", re.MULTILINE)
+_CACHING = re.compile(r"cache|memoi[sz]e|singleton")
+_USE = re.compile(
+    r"(?<![\w.])(\w++)((?:\.\w++|\[[^\]\n]*+\]++)++)(\(|(?:, [\w.]++)*+ *+(?::[^=\n]++)?[+|]?=(?!=))"
+    r"|(?:del |shuffle\()(\w++)((?:\.\w++)?+)"
+)
+_STATEMENT_CALL = re.compile(r"\n[ \t]++(?:await )?+(?!log|print)((?:super\(\))?+[\w.]++)\(([^()]*+)")
+
+
+class Routine:
+    def __init__(self, definition: Definition | None, inline: ir.Function | None = None) -> None:
+        """`inline` is a function inside `definition` or a template. Without it, the definition is one."""
+        self.definition = definition
+        self.inline = inline
+        self.text = definition.text if definition else ""
+        self.name: str = inline.name if inline else definition.name if definition else ""
+
+    @cached_property
+    def node(self) -> ir.Function | None:
+        """None if it cannot be parsed."""
+        if self.inline or not self.definition:
+            return self.inline
+        return next((node for node in self.definition.code() if isinstance(node, ir.Function)), None)
+
+    @cached_property
+    def line_count(self) -> int:
+        if self.inline:
+            return self.inline.site.end_line - self.inline.site.line + 1
+        return self.text.count("\n") + 1
+
+    @cached_property
+    def decorators(self) -> frozenset[str]:
+        """The last part of each decorator's name."""
+        if self.inline:
+            names = [dotted(decorator) for decorator in self.inline.decorators]
+        else:
+            header = _HEADER.search(self.text)
+            names = _DECORATOR.findall(self.text, 0, header.start() if header else 0)
+        return frozenset(name.rpartition(".")[2] for name in names)
+
+    @property
+    def is_property(self) -> bool:
+        return any(name.endswith("property") or name == "computed_field" for name in self.decorators)
+
+    @cached_property
+    def is_cached(self) -> bool:
+        return any(_CACHING.search(name) for name in self.decorators)
+
+    @cached_property
+    def is_abstract(self) -> bool:
+        if "abstractmethod" in self.decorators:
+            return True
+        last = self.text.rstrip().rpartition("\n")[2].strip()
+        is_stub = last.endswith((": ...", '"""')) or last in ("...", "pass") or "NotImplementedError" in last
+        return (
+            not self.inline
+            and is_stub
+            and not re.search(r"^\s*(?:return|yield) |=\s*f?\"\"\"", self.text, re.M)
+        )
+
+    @cached_property
+    def code(self) -> str:
+        """The text with its strings and comments blanked."""
+        if self.definition is None:
+            return ""
+        return self.definition.module.mask[self.definition.span.start : self.definition.span.end]
+
+    @cached_property
+    def changed(self) -> frozenset[str]:
+        """The variables whose objects it changes, and the fields (`self.name`) that it changes or sets."""
+        return _changed_in(self.code)
+
+    @cached_property
+    def effect_calls(self) -> list[tuple[str, str]]:
+        """The calls that open a line, each with the start of its arguments."""
+        return _STATEMENT_CALL.findall(self.code)
+
+    @cached_property
+    def own_calls(self) -> frozenset[str]:
+        """The methods of its own object that it calls for their effect."""
+        parts = (callee.rpartition(".") for callee, _ in self.effect_calls)
+        return frozenset(name for receiver, _, name in parts if receiver in ("self", "super()"))
+
+    @property
+    def may_change_objects(self) -> bool:
+        return bool(self.inline or self.changed or self.effect_calls or "+=" in self.code)
+
+
+@cache
+def _changed_in(code: str) -> frozenset[str]:
+    found: set[str] = set()
+    for name, steps, operation, deleted, field in _USE.findall(code):
+        if operation == "(":
+            steps, _, method = steps.rpartition(".")
+            if method not in MUTATORS:
+                continue
+        root, first = name or deleted, re.match(r"\.\w+|", steps or field)
+        found.add(f"self{first[0]}" if root == "self" and first else root)
+    return frozenset(found)

@@ -1,0 +1,319 @@
+"""Running statements. Each returns whether the path goes on after it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence, Set
+from functools import cache
+from typing import Any
+
+from prefixlint.interpreter import (
+    assignment,
+    calls,
+    conditions,
+    declared,
+    expressions,
+    guards,
+    loops,
+    merging,
+    names,
+    relevance,
+)
+from prefixlint.interpreter.frame import Exit, Frame
+from prefixlint.interpreter.machine import Machine
+from prefixlint.interpreter.values import MISSING, NONE, Class, Dict, Fork, List, Unknown, Value, computed
+from prefixlint.model.lifetime import Scope
+from prefixlint.source import ir
+from prefixlint.source.syntax import dotted, statements, walk
+
+Block = tuple[ir.Stmt, ...]
+
+
+def run_for(m: Machine, frame: Frame, body: Block, seeds: Set[str]) -> bool:
+    """Run a block for the sake of these names, and of whatever the frame watches."""
+    frame.slice = relevance.slice_of(body, seeds, frame.watch.hot if frame.watch else frozenset(), False)
+    return run_block(m, frame, body)
+
+
+def run_block(m: Machine, frame: Frame, body: Block) -> bool:
+    for statement in body:
+        if frame.slice is not None and statement not in frame.slice.runs:
+            _pass_over(frame, statement)
+            continue
+        m.steps += 1
+        for walrus in reversed(relevance.summary(statement).walruses):
+            frame.bind(walrus.name, expressions.delay(m, frame, walrus.value))
+        if not _RUNNERS[type(statement)](m, frame, statement):
+            return False
+    return True
+
+
+def _pass_over(frame: Frame, statement: ir.Stmt) -> None:
+    """What it would have changed must not keep its old value, or fall back on a global of the same name."""
+    assert frame.slice is not None
+    tested, variables = frame.slice.tested, frame.variables
+    binds = isinstance(statement, ir.Assign | ir.If | ir.For | ir.With | ir.Try)
+    stale = [key for key in relevance.written(statement) & tested if binds or key in variables]
+    stale += [key for key in _handed_over(statement) & tested if isinstance(variables.get(key), List | Dict)]
+    for key in stale:
+        frame.bind(key, Unknown("changed by code that was not followed", statement.site, name=key))
+
+
+@cache
+def _handed_over(statement: ir.Stmt) -> frozenset[str]:
+    """What a statement gives to calls that are made for their effect."""
+    calls = (inner for inner in statements((statement,)) if isinstance(inner, ir.Evaluate))
+    return frozenset(key for inner in calls for key in relevance.summary(inner).passes)
+
+
+def run_arms(m: Machine, frame: Frame, fork: Fork, arms: Sequence[Callable[[], bool]]) -> bool:
+    """Run each arm from the present state, and join the states of those that go on."""
+    if (passed := m.taken.get(fork, dict(frame.path).get(fork))) is not None:
+        return arms[passed]()
+    start, variables, store, path, taken = m.steps, frame.variables, m.store, frame.path, m.taken
+    ends: list[Exit | None] = []
+    for index, arm in enumerate(arms):
+        frame.variables, m.store = variables, store
+        frame.path, m.taken = (*path, (fork, index)), {**taken, fork: index}
+        ends.append(here(m, frame) if arm() else None)
+    m.taken = taken
+    alive = [end for end in ends if end]
+    if len(alive) == 1:
+        resume(m, frame, alive[0])
+    elif alive:
+        for name, index in sorted(fork.present) if len(alive) == 2 else ():
+            # After `if x is None: x = ...`, it is None on neither arm.
+            kept, other = alive[index].variables, alive[1 - index].variables
+            if name in variables and kept.get(name) is variables[name] is not other.get(name):
+                alive[index].variables = kept | {name: guards.without_none(m, kept[name])}
+        resume(m, frame, _join(m, merging.Join(fork), [end or alive[0] for end in ends], start, path))
+    return bool(alive)
+
+
+def here(m: Machine, frame: Frame, value: Value = NONE) -> Exit:
+    return Exit(frame.variables, m.store, frame.path, value)
+
+
+def resume(m: Machine, frame: Frame, state: Exit) -> None:
+    frame.variables, m.store, frame.path = state.variables, state.store, state.path
+
+
+def _join(
+    m: Machine, join: merging.Join, states: Sequence[Exit], start: int, path: tuple[tuple[Fork, int], ...]
+) -> Exit:
+    return Exit(
+        merging.merge_tables(m, [state.variables for state in states], join),
+        merging.merge_stores(m, [state.store for state in states], start, join),
+        path,
+        merging.merge_values(m, [state.value for state in states], join),
+    )
+
+
+def join_exits(m: Machine, exits: Sequence[Exit]) -> Exit:
+    """One state for paths that left a block at different points."""
+    joined = exits[-1]
+    for earlier in reversed(exits[:-1]):
+        shared = 0
+        while (
+            shared < min(len(earlier.path), len(joined.path)) and earlier.path[shared] == joined.path[shared]
+        ):
+            shared += 1
+        own, states = earlier.path[shared:], [earlier, joined]
+        if len(own) == 1 and own[0][0].kind == "condition" and joined.path[shared:][:1] == (_other(own[0]),):
+            fork = own[0][0]
+            states = states[::-1] if own[0][1] else states
+        else:
+            site = own[-1][0].site if own else m.site
+            fork = Fork("condition", site, computed(site, *(step.test or MISSING for step, _ in own)))
+        joined = _join(m, merging.Join(fork), states, 0, earlier.path[:shared])
+    return joined
+
+
+def _other(step: tuple[Fork, int]) -> tuple[Fork, int]:
+    return step[0], 1 - step[1]
+
+
+def _if(m: Machine, frame: Frame, statement: ir.If, first: int = 0) -> bool:
+    for index in range(first, len(statement.arms)):
+        test, body = statement.arms[index]
+        decided = conditions.decide(m, frame, test)
+        if decided:
+            return _run_arm(m, frame, test, body)
+        if decided is None:
+            break
+    else:
+        return run_block(m, frame, statement.otherwise)
+    arms = (lambda: _run_arm(m, frame, test, body), lambda: _if(m, frame, statement, index + 1))
+    return run_arms(m, frame, *conditions.either(m, frame, test, *arms))
+
+
+def _run_arm(m: Machine, frame: Frame, test: ir.Expr, body: Block) -> bool:
+    kept = frame.kept
+    if kept is Scope.SHARED:
+        frame.kept = _initialises(frame, test, body)
+    goes_on = run_block(m, frame, body)
+    frame.kept = kept
+    return goes_on
+
+
+def _initialises(frame: Frame, test: ir.Expr, body: Block) -> Scope:
+    """`if self.text is None: self.text = ...` runs once, and so does `if not seen: seen.append(...)`."""
+    match test:
+        case ir.Compare(operator="is", left=subject) | ir.Unary(operator="not", operand=subject):
+            pass
+        case ir.Compare(operator="not in", right=subject):
+            pass
+        case _:
+            return Scope.SHARED
+    keys = {relevance.root_key(node) for node in walk(subject) if isinstance(node, ir.Name | ir.Attribute)}
+    for statement in body:
+        for key in sorted(keys & relevance.written(statement)):
+            if key.startswith("self.") or key in relevance.summary(statement).mutates:
+                return Scope.CONVERSATION
+            if key in frame.outer_names:
+                return Scope.PROCESS
+    return Scope.SHARED
+
+
+def _evaluate(m: Machine, frame: Frame, statement: ir.Evaluate) -> bool:
+    if isinstance(statement.value, ir.Call):
+        calls.run_for_effect(m, frame, statement.value)
+    elif isinstance(statement.value, ir.Yield):
+        expressions.evaluate(m, frame, statement.value)
+    else:
+        expressions.delay(m, frame, statement.value)
+    return True
+
+
+def value_with_effects(m: Machine, frame: Frame, statement: ir.Stmt, expr: ir.Expr) -> Value:
+    """The value of a statement's expression, put off unless it changes something that matters."""
+    if isinstance(expr, ir.Display | ir.DictDisplay | ir.Yield) and not relevance.summary(statement).effects:
+        # A list or dict that exists from the start can be seen to be changed by the calls it is passed to.
+        if not isinstance(expr, ir.DictDisplay) or all(key for key, _ in expr.entries):
+            return expressions.evaluate(m, frame, expr)
+    elif isinstance(expr, ir.Call) and expr in relevance.summary(statement).effects:
+        return calls.run_for_both(m, frame, expr)
+    return expressions.delay(m, frame, expr)
+
+
+def _assign(m: Machine, frame: Frame, statement: ir.Assign) -> bool:
+    if statement.value is None:
+        return True
+    kept = frame.kept
+    if kept is Scope.SHARED and frame.outer_names.get(dotted(statement.targets[0])) is False:
+        frame.kept = Scope.PROCESS
+    value = value_with_effects(m, frame, statement, statement.value)
+    frame.kept = kept
+    if statement.annotation is not None and not isinstance(statement.value, ir.Display | ir.DictDisplay):
+        value = declared.refine(m, value, statement.annotation, frame)
+    for target in statement.targets:
+        assignment.assign(m, frame, target, value)
+    _report(m, frame, statement, value)
+    return True
+
+
+def _augment(m: Machine, frame: Frame, statement: ir.Augment) -> bool:
+    _report(m, frame, statement, assignment.augment(m, frame, statement))
+    return True
+
+
+def _report(m: Machine, frame: Frame, statement: ir.Stmt, value: Value) -> None:
+    if frame.watch is not None and statement in frame.watch.watched and not frame.watch.rehearsing:
+        frame.watch.saw(m, frame, statement, value)
+
+
+def _return(m: Machine, frame: Frame, statement: ir.Return) -> bool:
+    expr = statement.value
+    value: Value = NONE
+    if expr is not None and frame.wants_result and frame.watch is None:
+        # A chain of calls on a builder must share one store, so the result is not put off.
+        value = expressions.evaluate(m, frame, expr)
+    elif expr is not None:
+        value = value_with_effects(m, frame, statement, expr)
+    frame.returns.append(here(m, frame, value))
+    return False
+
+
+def _jump(m: Machine, frame: Frame, statement: ir.Jump) -> bool:
+    if statement.kind in frame.jumps:
+        frame.jumps[statement.kind].append(here(m, frame))
+    return False
+
+
+def _with(m: Machine, frame: Frame, statement: ir.With) -> bool:
+    for manager, target in statement.items:
+        value = expressions.delay(m, frame, manager)
+        if target is not None:
+            assignment.assign(m, frame, target, value)
+    return run_block(m, frame, statement.body)
+
+
+def _try(m: Machine, frame: Frame, statement: ir.Try) -> bool:
+    """Requests are rebuilt as they are when nothing fails. A handler runs only for what is watched in it."""
+    before, earlier = here(m, frame), len(frame.returns)
+    goes_on = run_block(m, frame, statement.body)
+    if not goes_on and len(frame.returns) == earlier and statement.handlers and not frame.jumps:
+        resume(m, frame, before)
+        goes_on = run_block(m, frame, statement.handlers[0])
+    else:
+        after, returns = here(m, frame), len(frame.returns)
+        for handler in statement.handlers if frame.watch else ():
+            if frame.watch and any(inner in frame.watch.hot for inner in handler):
+                run_block(m, frame, handler)
+                resume(m, frame, after)
+                del frame.returns[returns:]
+    if goes_on or not statement.final or len(frame.returns) == earlier:
+        return goes_on and run_block(m, frame, statement.final)
+    # The body has returned, and the last way out of it stands for all.
+    leaving = frame.returns[-1]
+    resume(m, frame, leaving)
+    if run_block(m, frame, statement.final):
+        leaving.store = m.store
+    return False
+
+
+def _import(m: Machine, frame: Frame, statement: ir.Import) -> bool:
+    frame.bind(statement.binds, names.import_value(m, frame, statement))
+    return True
+
+
+def _global(m: Machine, frame: Frame, statement: ir.Global) -> bool:
+    frame.outer_names = frame.outer_names | dict.fromkeys(statement.names, statement.nonlocal_)
+    for name in statement.names if not statement.nonlocal_ else ():
+        if name not in frame.variables:
+            frame.bind(name, expressions.delay(m, frame, ir.Name(statement.site, name)))
+    return True
+
+
+def _define_function(m: Machine, frame: Frame, statement: ir.Function) -> bool:
+    frame.bind(statement.name, expressions.evaluate(m, frame, statement))
+    return True
+
+
+def _define_class(m: Machine, frame: Frame, statement: ir.Class) -> bool:
+    if frame.definition is not None:
+        frame.bind(statement.name, Class(m.world.class_info(frame.definition, statement)))
+    return True
+
+
+def _delete(m: Machine, frame: Frame, statement: ir.Delete) -> bool:
+    assignment.delete(m, frame, statement.target)
+    return True
+
+
+_RUNNERS: dict[type, Callable[[Machine, Frame, Any], bool]] = {
+    ir.Evaluate: _evaluate,
+    ir.Assign: _assign,
+    ir.Augment: _augment,
+    ir.Delete: _delete,
+    ir.If: _if,
+    ir.For: lambda m, frame, statement: loops.run_for_loop(m, frame, statement),
+    ir.While: lambda m, frame, statement: loops.run_while_loop(m, frame, statement),
+    ir.With: _with,
+    ir.Try: _try,
+    ir.Return: _return,
+    ir.Jump: _jump,
+    ir.Import: _import,
+    ir.Global: _global,
+    ir.Function: _define_function,
+    ir.Class: _define_class,
+}

@@ -1,0 +1,353 @@
+"""What the evaluator computes with.
+
+Values are compared by identity. Text and sequences are both runs of items, in which a Branch or a Repeat
+stands for what depends on the path taken or on a loop.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator
+from typing import TYPE_CHECKING, Literal
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from prefixlint.model.lifetime import Period
+from prefixlint.model.request import Hole
+from prefixlint.model.site import Site
+
+if TYPE_CHECKING:
+    from prefixlint.interpreter.classes import ClassInfo
+    from prefixlint.interpreter.frame import Frame
+    from prefixlint.interpreter.routines import Routine
+    from prefixlint.source import ir
+    from prefixlint.source.module import Module
+
+NOWHERE = Site("", 0, 0, 0, 0)
+
+
+class Value(Struct, eq=False):
+    def __repr__(self) -> str:
+        # The default would print the whole graph of values.
+        return f"<{type(self).__name__}>"
+
+
+class Const(Value):
+    value: str | int | float | bool | None
+    site: Site = NOWHERE
+    whole: Site | None = None
+    """For a stretch cut from a longer text, where all of that is written."""
+
+
+class RoleSwitch(Value):
+    """In a template, the point at which another message starts."""
+
+    role: str
+    site: Site
+
+
+class Missing(Value):
+    """A key, argument or variable that one path lacks."""
+
+
+class Concat(Value):
+    parts: Items
+
+
+class Placed(Value):
+    """Text at the point where it is put into other text, or handed on."""
+
+    value: Value
+    site: Site
+    label: str = ""
+    """What the source calls it there."""
+    among_words: bool = False
+    """The text around it has words, so this is a place in a prompt and not a step in formatting."""
+    given: Value | None = None
+    """What `value` is the plain text of, by which a text is seen to grow from an earlier one."""
+
+
+class Dumped(Value):
+    """Opens the text of a dump, and holds what was dumped: the body of an HTTP request is read from that."""
+
+    source: Value
+    site: Site
+
+
+class Volatile(Value):
+    hole: Hole
+    form: Literal["opaque", "moment", "iso", "iso parts", "text", "seconds"] = "opaque"
+    """How a clock is held, which decides what an attribute, a slice or a division keeps of it."""
+    whole: Period | None = None
+    """How often a clock changes once its fraction of a second, or of a quotient, is dropped."""
+
+
+Origin = Literal[
+    "library", "setting", "parameter", "input", "loop", "derived", "computed", "either", "opaque"
+]
+
+
+class Unknown(Value):
+    """Neither stable nor volatile, as far as is known.
+
+    `derived` is an attribute, item or call result of `base`. `computed` is a pure function of its `inputs`,
+    and `either` is one of them.
+    """
+
+    reason: str
+    site: Site
+    origin: Origin = "opaque"
+    name: str = ""
+    """A dotted name without its calls. It starts with the import name if `is_library`."""
+    is_library: bool = False
+    base: Value | None = None
+    arguments: Arguments | None = None
+    """Set on the result of a call."""
+    inputs: tuple[Value, ...] = ()
+    annotation: str = ""
+    """The builtin type that the source declares for it."""
+    cause: Hole | None = None
+    """Why the order or the start of its members changes."""
+    element: ClassInfo | None = None
+    """The class that the source declares for its members."""
+    children: dict[str, Unknown] | None = None
+    shadow: Cell | None = None
+    """What the code has since added to it."""
+
+
+class Fork(Struct, eq=False):
+    """A point at which the code goes one of several ways. Values that share it go the same way."""
+
+    kind: Literal["condition", "caller", "variant"]
+    site: Site
+    test: Value | None = None
+    """The first arm is taken when it is true."""
+    callers: tuple[Site, ...] = ()
+    node: ir.Expr | None = None
+    present: frozenset[tuple[str, int]] = frozenset()
+    """Names that are not None, each with the arm on which that holds."""
+
+
+class Choice(Value):
+    fork: Fork
+    arms: tuple[Value, ...]
+
+
+class Branch(Struct, eq=False):
+    fork: Fork
+    arms: tuple[Items, ...]
+
+
+class Repeat(Struct, eq=False):
+    items: Items
+    cause: Hole | None = None
+    """Why the order or the start of the run changes."""
+    source: Value | None = None
+    """The unseen collection that it runs over."""
+    grows_here: bool = False
+    """Added by the loop that sends the request."""
+    backwards: bool = False
+    site: Site | None = None
+    """The `for` statement that makes it."""
+
+
+class Spread(Struct, eq=False):
+    """The members of a value that has not been worked out yet."""
+
+    value: Value
+
+
+Item = Value | Branch | Repeat | Spread
+Items = tuple[Item, ...]
+
+
+class Tuple(Value):
+    items: Items
+    site: Site
+
+
+class Entries(Struct, eq=False):
+    known: dict[Hashable, Value] = field(default_factory=dict)
+    pairs: Items = ()
+    """Entries under keys that are not known, as Tuples."""
+    bases: tuple[Value, ...] = ()
+    """Unseen mappings that were merged in."""
+    order: Hole | None = None
+    """Why the order of the keys changes."""
+
+
+Content = Items | Entries
+
+
+class Cell(Value):
+    """Something mutable. Its content is in the store, so that aliases see each other's changes."""
+
+    site: Site
+    initial: Content
+    born: int
+    run: Lazy | None
+    settled: tuple[tuple[Lazy, Content], ...] = ()
+
+
+class List(Cell):
+    kind: Literal["list", "set", "buffer"] = "list"
+    window: Hole | None = None
+    """Set on a deque with a maximum length."""
+
+
+class Dict(Cell):
+    factory: Value | None = None
+    """Set on a `defaultdict`."""
+
+
+class Instance(Cell, kw_only=True):
+    """Its content holds the fields assigned on this path. The rest are worked out on demand."""
+
+    cls: ClassInfo
+    arguments: Arguments | None
+    """None where the construction was not seen: the object may then be of a subclass."""
+    maker: Frame
+    store: dict[Cell, Content]
+    """As it was when the object was made."""
+    fields: dict[str, Value] = field(default_factory=dict)
+    parameters: dict[Routine, dict[str, Value]] = field(default_factory=dict)
+    name: str = ""
+    """What the source calls an object whose construction was not seen."""
+
+
+class Function(Value):
+    routine: Routine
+    closure: Frame
+    owner: ClassInfo | None = None
+    receiver: Value | None = None
+    defined: Frame | None = None
+    """For a nested function with defaults, the closure as it was when they were made."""
+
+
+class Class(Value):
+    info: ClassInfo
+
+
+class ModuleValue(Value):
+    module: Module
+
+
+class FilePath(Value):
+    """A path that is known: relative to the project root, or as the source spells it."""
+
+    path: str
+    site: Site
+    anchored: bool
+
+
+class Native(Value):
+    """A callable or object that the evaluator models itself."""
+
+    call: Callable[[Arguments], Value] | None = None
+    attribute: Callable[[str, Site], Value] | None = None
+
+
+class Lazy(Value):
+    """Work that is put off until a prompt needs it, with the state in which it must be done."""
+
+    compute: Callable[[], Value]
+    store: dict[Cell, Content]
+    taken: dict[Fork, int]
+    parent: Lazy | None
+    born: int
+    expr: ir.Expr | None = None
+    result: Value | None = None
+    active: bool = False
+    costly: bool = False
+    """A probe has already given up on it."""
+
+
+class Arguments(Struct, eq=False):
+    site: Site
+    frame: Frame
+    positional: tuple[Value, ...] = ()
+    keywords: dict[str, Value] = field(default_factory=dict)
+    rest: tuple[Value, ...] = ()
+    """Unseen `*args` and `**kwargs`."""
+    node: ir.Call | None = None
+
+    def get(self, position: int | None, keyword: str = "") -> Value | None:
+        if position is not None and position < len(self.positional):
+            return self.positional[position]
+        return self.keywords.get(keyword)
+
+    def values(self) -> tuple[Value, ...]:
+        return (*self.positional, *self.keywords.values(), *self.rest)
+
+    def only(self, *positional: Value) -> Arguments:
+        """Other arguments for a call made at the same place."""
+        return Arguments(self.site, self.frame, positional)
+
+
+MISSING = Missing()
+NONE = Const(None)
+EMPTY = Const("")
+
+
+def leaves(items: Items) -> Iterator[Value]:
+    """Every value in a run of items, on whatever path."""
+    for item in items:
+        if isinstance(item, Branch):
+            for arm in item.arms:
+                yield from leaves(arm)
+        elif isinstance(item, Repeat):
+            yield from leaves(item.items)
+        elif isinstance(item, Spread):
+            yield item.value
+        else:
+            yield item
+
+
+def map_items(items: Items, convert: Callable[[Value], Items]) -> Items:
+    """Replace each value, keeping the branches and repeats around it. There must be no Spread."""
+    result: list[Item] = []
+    for item in items:
+        if isinstance(item, Branch):
+            result.append(Branch(item.fork, tuple(map_items(arm, convert) for arm in item.arms)))
+        elif isinstance(item, Repeat):
+            result.append(replace(item, items=map_items(item.items, convert)))
+        elif isinstance(item, Value):
+            result.extend(convert(item))
+    return tuple(result)
+
+
+def written_at(value: Value, otherwise: Site = NOWHERE) -> Site:
+    """Where the expression stands that a value was put off from."""
+    return value.expr.site if isinstance(value, Lazy) and value.expr else otherwise
+
+
+def plain(items: Items) -> list[Value] | None:
+    """The values, if their number and order are certain."""
+    values = [item for item in items if isinstance(item, Value)]
+    return values if len(values) == len(items) else None
+
+
+def computed(site: Site, *inputs: Value, name: str = "") -> Unknown:
+    return Unknown("computed from other values", site, "computed", name, inputs=inputs)
+
+
+def derived(base: Unknown, name: str, site: Site) -> Unknown:
+    """An attribute or item of an unknown value: the same one each time, so that it can be mutated."""
+    if base.children is None:
+        base.children = {}
+    if name not in base.children:
+        dotted = f"{base.name}.{name}" if base.name and name else base.name or name
+        base.children[name] = Unknown(base.reason, site, "derived", dotted, base.is_library, base)
+    return base.children[name]
+
+
+def library(name: str, site: Site) -> Unknown:
+    return Unknown("comes from a library", site, "library", name, True)
+
+
+def calls_behind(callee: Value | None) -> Iterator[Unknown]:
+    """The calls that made a receiver, the latest first."""
+    while isinstance(callee, Unknown):
+        if callee.arguments is not None:
+            yield callee
+        callee = callee.base

@@ -1,0 +1,105 @@
+"""Running a function for the sake of some of its expressions: anchors, or calls to another function."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from functools import cache
+from typing import TYPE_CHECKING
+
+from prefixlint.interpreter.values import Arguments, Function, Value
+from prefixlint.source import ir
+from prefixlint.source.syntax import children, dotted, last_name, snake, walk
+
+if TYPE_CHECKING:
+    from prefixlint.interpreter.frame import Frame
+    from prefixlint.interpreter.machine import Machine
+
+_RETRY = re.compile(r"retr(?:y|ies)|attempt|tries|backoff|fallback")
+_WAITS_FOR_A_USER = re.compile(r"input$|^(?:prompt|prompt_async|ask|readline|listen|recv|receive\w*)$")
+COUNTERS = ("range", "count", "itertools.count")
+
+
+class Watch:
+    """Everything on the way to a watched node is evaluated at once, and reported to `saw` or `saw_call`."""
+
+    def __init__(self) -> None:
+        self.hot: set[ir.Node] = set()
+        self.watched: set[ir.Node] = set()
+        self.sending_loops: set[ir.Node] = set()
+        """Loops that send a request on each pass. What is made before them lasts through all passes."""
+        self.closures: dict[ir.Function, Function | None] = {}
+        """Nested functions with watched nodes: None once they have been run."""
+        self.seeds: set[str] = set()
+        """Names that matter beyond what the watched nodes read."""
+        self.wants_result = False
+        self.rehearsing = False
+        """Set during the pass that only learns what a loop adds."""
+
+    @property
+    def answers_one_turn(self) -> bool:
+        """Whether the loops that send take the model's steps, and not the turns of a user or a stream."""
+        return all(map(_takes_steps, self.sending_loops))
+
+    def wants(self, node: ir.Node) -> bool:
+        raise NotImplementedError
+
+    def sends(self, node: ir.Node) -> bool:
+        """Whether a request leaves through this call."""
+        return node in self.watched
+
+    def finished(self, m: Machine, frame: Frame, result: Value) -> None:
+        """The function, or a function nested in it, has been run to its end."""
+
+    def saw(self, m: Machine, frame: Frame, node: ir.Node, value: Value) -> None:
+        """A watched expression other than a call has this value, or a watched statement assigns it."""
+
+    def saw_call(self, m: Machine, node: ir.Call, callee: Value, arguments: Arguments, result: Value) -> None:
+        """A watched call is about to be made."""
+
+    def mark(self, body: Iterable[ir.Node]) -> None:
+        for node in body:
+            self._mark(node, ())
+
+    def _mark(self, node: ir.Node, loops: tuple[ir.Node, ...]) -> bool:
+        kind = type(node)
+        is_hot = self.wants(node)
+        if is_hot:
+            self.watched.add(node)
+        if loops and kind is ir.Call and self.sends(node):
+            self.sending_loops.update(loops)
+            is_hot = True
+        if isinstance(node, ir.For | ir.While) and not _retries(node):
+            header = node.iterable if isinstance(node, ir.For) else node.test
+            is_hot |= self._mark(header, loops)
+            loops, inner = (*loops, node), [*node.body, *node.otherwise]
+            for member in inner:
+                is_hot |= self._mark(member, loops)
+        else:
+            for child in children(node):
+                is_hot |= self._mark(child, () if kind is ir.Function else loops)
+        if is_hot:
+            self.hot.add(node)
+        return is_hot
+
+
+@cache
+def _takes_steps(loop: ir.Node) -> bool:
+    if isinstance(loop, ir.For):
+        return dotted(loop.iterable) in COUNTERS
+    calls = (last_name(node.function) for node in walk(loop) if isinstance(node, ir.Call))
+    return not any(map(_WAITS_FOR_A_USER.search, calls))
+
+
+def _retries(loop: ir.For | ir.While) -> bool:
+    """A loop that sends the same request again until it succeeds."""
+    header = (loop.target, loop.iterable) if isinstance(loop, ir.For) else (loop.test,)
+    names = (
+        dotted(node) for expr in header for node in walk(expr) if isinstance(node, ir.Name | ir.Attribute)
+    )
+    if any(_RETRY.search(snake(name)) for name in names):
+        return True
+    attempts = [statement for statement in loop.body if isinstance(statement, ir.Try)]
+    return len(attempts) == 1 and isinstance(
+        attempts[0].body[-1] if attempts[0].body else None, ir.Return | ir.Jump
+    )

@@ -1,0 +1,53 @@
+"""What an evaluation draws on: the project, the catalog, and facts about definitions."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from functools import cache
+from pathlib import Path
+
+from prefixlint.catalog.libraries import load_libraries
+from prefixlint.catalog.providers import load_providers
+from prefixlint.catalog.rules import load_rules
+from prefixlint.catalog.sdks import Sdks
+from prefixlint.index.frameworks import Frameworks
+from prefixlint.interpreter.classes import ClassInfo
+from prefixlint.interpreter.extensions import Hooks, Semantics
+from prefixlint.interpreter.routines import Routine
+from prefixlint.interpreter.sources import Sources
+from prefixlint.source import ir
+from prefixlint.source.module import Definition
+from prefixlint.source.project import Project
+
+
+@cache
+def _catalog(extensions: tuple[Path, ...]) -> tuple[Sources, Sdks, Frameworks]:
+    libraries = load_libraries(extensions)
+    return Sources(load_rules(extensions)), Sdks(libraries), Frameworks(libraries)
+
+
+class World:
+    """Each root gets its own. A memo that outlived it would hide from the cache what the next root reads."""
+
+    def __init__(
+        self, project: Project, extensions: tuple[Path, ...], semantics: Semantics, hooks: Hooks
+    ) -> None:
+        self.project, self.semantics, self.hooks = project, semantics, hooks
+        self.sources, self.sdks, self.frameworks = _catalog(extensions)
+        self.providers = load_providers(extensions)
+        self.templates: dict[Hashable, tuple[ir.Stmt, ...] | None] = {}
+        self._routines: dict[Definition | ir.Function, Routine] = {}
+        self._classes: dict[Definition | ir.Class, ClassInfo] = {}
+
+    def routine(self, definition: Definition | None, inline: ir.Function | None = None) -> Routine:
+        key = inline or definition
+        assert key is not None
+        if key not in self._routines:
+            self._routines[key] = Routine(definition, inline)
+        return self._routines[key]
+
+    def class_info(self, definition: Definition, inline: ir.Class | None = None) -> ClassInfo:
+        key = inline or definition
+        if key not in self._classes:
+            self._classes[key] = ClassInfo(self, definition, inline)
+        return self._classes[key]

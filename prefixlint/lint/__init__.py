@@ -1,1 +1,0 @@
-"""From paths to a finished Report: analysis, suppression, selection, baseline and comparison."""

@@ -1,0 +1,26 @@
+"""The facts about a finding that come from the analysis of the source, and help to decide its severity."""
+
+from enum import IntEnum
+
+
+class Evidence(IntEnum):
+    """How a step from a value to a request is known. A trail is as good as its weakest step."""
+
+    TRACED = 0
+    """The code was read."""
+    INFERRED = 1
+    """It leads through code that was not read, or along a call edge that is only a candidate."""
+    NAME = 2
+    """Only a name suggests it."""
+
+
+class Reuse(IntEnum):
+    """Whether the code that sends a request runs again, so that a second request can share its cache."""
+
+    REPEATED = 0
+    """A loop, a handler or a conversation leads to it."""
+    UNKNOWN = 1
+    ONCE = 2
+    """Every way to it is seen, and runs once in a process."""
+    NEVER = 3
+    """It is private to the project, and nothing there mentions it."""

@@ -1,1 +1,0 @@
-"""The code under analysis: its files, names and definitions, lowered to a small form of our own."""

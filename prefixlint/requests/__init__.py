@@ -1,0 +1,1 @@
+"""From the values that the interpreter computes to `Request`s."""

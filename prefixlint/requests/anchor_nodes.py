@@ -1,0 +1,216 @@
+"""Giving each node of a definition that may hold a prompt its role, by the syntax alone."""
+
+from __future__ import annotations
+
+import re
+
+from prefixlint.interpreter import functions, relevance
+from prefixlint.interpreter.machine import Machine
+from prefixlint.interpreter.watching import Watch
+from prefixlint.requests import own_clients, shapes, tool_shapes
+from prefixlint.source import ir
+from prefixlint.source.module import Definition
+from prefixlint.source.syntax import MUTATORS, children, dotted, last_name, statements, walk
+
+_OF_MODELS = re.compile(r"[Aa]gent|[Aa]ssistant|[Pp]rompt|llm|LLM|openai|anthropic")
+_SENDS_NOTHING = ("len", "print", "log", "json")
+_GIVES_NAMES = re.compile(r"->[\s\"']*(?:[\w.]+\[)+str\]")
+"""The names of tools are for permissions and menus. A request holds their schemas."""
+
+
+class AnchorFinder(Watch):
+    def __init__(self, m: Machine, definition: Definition) -> None:
+        super().__init__()
+        self.definition = definition
+        self._sdks, module = m.world.sdks, definition.module
+        self.of_frameworks = tuple(f".{name}" for name in m.world.frameworks.spellings(m.project, module))
+        self.spellings = (*(f".{name}" for name in self._sdks.spellings(module.text)), *self.of_frameworks)
+        self._mentions_tools = "tool" in definition.module.text.lower()
+        self._mentions_models = _OF_MODELS.search(definition.module.text) is not None
+        self._first_messages: set[str] = set()
+        self.puts_first = False
+        self.roles: dict[ir.Node, str] = {}
+        """Why each node is watched."""
+        self._records: set[ir.Node] = set()
+        self.texts: dict[str, tuple[str, ir.Node]] = {}
+        """The variables that hold a system text, which are read when the function ends."""
+        body = functions.body_of(definition)
+        self._local_names = {
+            name for statement in statements(body) for name in relevance.summary(statement).assigns
+        }
+        self.carriers = self._find_carriers(body)
+        self.result_role = self._role_of_result(definition)
+        self.wants_result = self.result_role is not None or any(
+            isinstance(node, ir.Yield) and self._carries(node)
+            for statement in body
+            for node in walk(statement)
+        )
+        self.seeds |= self.carriers
+        self.mark(body)
+
+    def _role_of_result(self, definition: Definition) -> str | None:
+        if definition.kind != "function":
+            return None
+        if shapes.builds_the_system_text(definition):
+            return "instructions"
+        if tool_shapes.lists_its_tools(definition):
+            return "tool list"
+        is_tool = definition.name == "description" and tool_shapes.is_a_tool(definition.owner)
+        role = "tools" if is_tool else shapes.builder_role(definition.name)
+        header = definition.module.text[definition.span.keyword : definition.body_start]
+        return None if role == "tool list" and _GIVES_NAMES.search(header) else role
+
+    def holds_only_notices(self) -> bool:
+        """Whether the syntax shows that no message here opens a request, which saves running the function."""
+        if set(self.roles.values()) != {"message"} or self.result_role or self.puts_first:
+            return False
+        nodes = [inner for node in self.roles for inner in walk(node)]
+        names = [self.definition.name or "prompt", *self.carriers]
+        names += [dotted(node) for node in nodes if isinstance(node, ir.Name | ir.Attribute)]
+        texts = (str(node.value) for node in nodes if isinstance(node, ir.Constant))
+        return (
+            all(map(shapes.is_opening_message, self.roles))
+            and not any(map(shapes.names_messages, self.carriers))
+            and not any(shapes.names_an_opening(name) for name in names)
+            and not any(map(shapes.is_addressed, texts))
+        )
+
+    @property
+    def _mentions_messages(self) -> bool:
+        return self._mentions_models and shapes.names_messages(self.definition.text)
+
+    def _is_message(self, node: ir.Node) -> bool:
+        return shapes.is_opening_message(node) or shapes.is_written_user_message(node, self._local_names)
+
+    def _carries(self, node: ir.Node, carriers: set[str] | None = None) -> bool:
+        """Whether an expression is a message of interest, or a list made from one."""
+        carriers = self.carriers if carriers is None else carriers
+        if isinstance(node, ir.Name | ir.Attribute):
+            return relevance.root_key(node) in carriers
+        if self._is_message(node):
+            return True
+        is_list = isinstance(
+            node, ir.Display | ir.Operation | ir.Starred | ir.Conditional | ir.Yield | ir.Subscript
+        )
+        return is_list and any(self._carries(child, carriers) for child in children(node))
+
+    def _find_carriers(self, body: tuple[ir.Stmt, ...]) -> set[str]:
+        carriers: set[str] = set()
+        for statement in statements(body):
+            own = relevance.summary(statement)
+            value = getattr(statement, "value", None)
+            is_unassigned = isinstance(statement, ir.Evaluate)
+            given = value.arguments if is_unassigned and isinstance(value, ir.Call) else (value,)
+            if any(expr is not None and self._carries(expr, carriers) for expr in given):
+                carriers |= own.assigns | own.mutates
+        return carriers - {""}
+
+    def _is_model_call(self, node: ir.Node) -> bool:
+        if not isinstance(node, ir.Call) or not self.spellings:
+            return False
+        handed = [argument for argument in node.arguments[:2] if isinstance(argument, ir.Attribute | ir.Name)]
+        return any(f".{dotted(expr)}".endswith(self.spellings) for expr in (node.function, *handed))
+
+    def sends(self, node: ir.Node) -> bool:
+        if self._is_model_call(node) or own_clients.is_call(node):
+            return True
+        assert isinstance(node, ir.Call)
+        is_quiet = last_name(node.function) in MUTATORS or dotted(node).startswith(_SENDS_NOTHING)
+        given = (*node.arguments, *(value for _, value in node.keywords))
+        return not is_quiet and any(self._carries(value) or dotted(value) in self.texts for value in given)
+
+    def wants(self, node: ir.Node) -> bool:
+        if node in self._records:
+            return False
+        self._records.update(shapes.parts_of_a_record(node))
+        for edit in shapes.edits_of_the_system_message(node) if isinstance(node, ir.If) else ():
+            self.roles[edit] = "system"
+        if (
+            isinstance(node, ir.Call)
+            and (handed := shapes.handed_messages(node))
+            and not self._carries(handed)
+        ):
+            self.roles.setdefault(handed, "history")
+        if (
+            isinstance(node, ir.Call)
+            and (added := shapes.added_system_text(node))
+            and shapes.is_computed(added)
+        ):
+            self.roles.setdefault(added, "instructions")
+        if shapes.fills_a_prompt(node):
+            is_system = isinstance(node, ir.Call) and "SYSTEM_PROMPT" in dotted(node)
+            self.roles.setdefault(node, "instructions" if is_system else "prompt")
+        self.puts_first |= shapes.is_put_first(node)
+        for value in shapes.cache_key_values(node):
+            self.roles[value] = "key"
+        if self._mentions_tools:
+            self.roles |= dict.fromkeys(tool_shapes.texts(node, self.definition.owner), "tools")
+            self.roles |= dict.fromkeys(tool_shapes.lists(node), "tool list")
+        if self._is_model_call(node):
+            self.roles[node] = "call"
+            if isinstance(node, ir.Call) and self._may_be_another_call(node):
+                self._note_keywords(node)
+        elif isinstance(node, ir.Call) and own_clients.is_call(node):
+            self.roles[node] = "own call"
+            self._note_keywords(node)
+        elif isinstance(node, ir.DictDisplay) and self._sdks.for_keys(shapes.keys_of_body(node)):
+            self.roles[node] = "body"
+        elif self._is_message(node):
+            self.roles[node] = "message"
+        elif isinstance(node, ir.Display | ir.Operation) and self._carries(node):
+            self.roles[node] = "messages"
+        elif shapes.is_marked_block(node):
+            self.roles[node] = "instructions"
+        elif shapes.reads_as_instructions(node):
+            self.roles.setdefault(node, "prompt")
+        elif isinstance(node, ir.Call):
+            self._note_keywords(node)
+        elif isinstance(node, ir.Assign | ir.Augment) and node.value is not None:
+            self._note_assignment(node, node.targets[0] if isinstance(node, ir.Assign) else node.target)
+        return node in self.roles
+
+    def _may_be_another_call(self, call: ir.Call) -> bool:
+        """A framework's method is known only on a receiver that is seen to come from the framework."""
+        is_named = any(name in ("system_prompt", "system_message") for name, _ in call.keywords)
+        return is_named or f".{dotted(call)}".endswith(self.of_frameworks)
+
+    def _note_keywords(self, call: ir.Call) -> None:
+        has_prompt = any(name in ("prompt", "messages", "user", "model") for name, _ in call.keywords)
+        for name, value in call.keywords:
+            is_relayed = isinstance(value, ir.Attribute) or (
+                isinstance(value, ir.Name) and value.id not in self._local_names and value.id == name
+            )
+            is_switch = isinstance(value, ir.Constant) and not isinstance(value.value, str)
+            if name is None or is_relayed or is_switch or value in self.roles:
+                continue
+            if shapes.names_system_text(name) or (name == "system" and has_prompt):
+                self.roles[value] = "system"
+            elif shapes.takes_instructions(call, name) and shapes.is_computed(value):
+                self.roles[value] = "instructions"
+
+    def _note_assignment(self, node: ir.Assign | ir.Augment, target: ir.Expr) -> None:
+        name = last_name(target)
+        if isinstance(node, ir.Assign) and isinstance(node.value, ir.Name | ir.Attribute):
+            return
+        if isinstance(target, ir.Name) and shapes.is_first_message(node.value):
+            self._first_messages.add(name)
+        is_system = name == "system" and (
+            isinstance(node.value, ir.Text) or (isinstance(node.value, ir.Call) and self._mentions_messages)
+        )
+        may_instruct = self._mentions_models and shapes.names_instructions(name)
+        may_instruct &= node.value is not None and not shapes.is_for_people(dotted(node.value))
+        is_system |= shapes.is_first_message_content(target, self._first_messages)
+        if shapes.reads_the_clock_itself(name, node.value):
+            role = "template"
+        elif is_system or shapes.names_system_text(name):
+            role = "system"
+        elif may_instruct and node.value and shapes.is_computed(node.value):
+            role = "instructions"
+        elif shapes.is_long_prompt(name, node.value):
+            role = "prompt"
+        else:
+            return
+        self.roles[node] = role
+        self.seeds.add(relevance.root_key(target))
+        if isinstance(target, ir.Name):
+            self.texts.setdefault(name, (role, node))

@@ -1,0 +1,88 @@
+"""How a value is written out when no call is seen to send it, by the role that its syntax gives it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from prefixlint.interpreter import limits, sequences
+from prefixlint.interpreter.frame import Frame
+from prefixlint.interpreter.values import Arguments, Entries, Function, Item, List, Tuple, Value
+from prefixlint.model.request import Anchor, Part
+from prefixlint.requests import cache_keys, messages, tool_lists
+from prefixlint.requests.frameworks import slots
+from prefixlint.requests.pieces import Writer
+from prefixlint.semantics import templates
+
+
+def _write_list(w: Writer, value: Value) -> None:
+    def write(one: Value) -> None:
+        if isinstance(one, List) or getattr(one, "shadow", None):
+            messages.write_messages(w, one)
+
+    w.each(value, write)
+
+
+def _write_text(w: Writer, part: Part, item: Item) -> None:
+    if isinstance(item, Value):
+        w.start_message(part)
+        messages.write_content(w, item)
+
+
+def _write_tool_text(w: Writer, value: Value) -> None:
+    w.start_message("tools")
+    w.write(value)
+
+
+def _write_tool_list(w: Writer, value: Value) -> None:
+    w.start_message("tools")
+    w.m.within(limits.STEPS_PER_LOOP, lambda: tool_lists.write_tools(w, value))
+
+
+def _write_window(w: Writer, value: Value) -> None:
+    """Of a list that has no message written out in it, only where it starts can be at fault."""
+    items = w.m.within(limits.STEPS_PER_CALLER // 2, lambda: sequences.members(w.m, value, w.frame, w.site))
+    if window := messages.window_in(items):
+        messages.write_history(w, window.made, window)
+
+
+def _write_result(part: Part, w: Writer, value: Value) -> None:
+    """A builder may return text, blocks, a message, a list of messages, or a system text and a user text."""
+
+    def write(one: Value) -> None:
+        if isinstance(one, List) and one.kind == "set":
+            return  # Names of events or of roles. No API takes a set for a prompt.
+        if messages.holds_messages(w, one):
+            messages.write_messages(w, one)
+        elif isinstance(one, Tuple) and len(one.items) == 2:
+            _write_text(w, "system", one.items[0])
+            _write_text(w, "user", one.items[1])
+        elif isinstance(one, Function):
+            # Whatever takes a function in place of a prompt calls it for each request.
+            _write_text(w, part, slots.called(w, one))
+        else:
+            _write_text(w, part, one)
+
+    w.each(value, write)
+
+
+def _write_template(w: Writer, value: Value) -> None:
+    rendering = templates.Rendering(w.m.new_dict(Entries(), w.site), is_partial=True)
+    _write_text(
+        w, "system", templates.render(w.m, value, rendering, Arguments(w.site, Frame(w.frame.module)))
+    )
+
+
+READINGS: dict[str, tuple[Anchor, Callable[[Writer, Value], None]]] = {
+    "messages": (Anchor.MESSAGES, _write_list),
+    "message": (Anchor.PART, partial(_write_result, "system")),
+    "system": (Anchor.PART, partial(_write_result, "system")),
+    "tools": (Anchor.PART, _write_tool_text),
+    "tool list": (Anchor.NAME, _write_tool_list),
+    "history": (Anchor.PART, _write_window),
+    "key": (Anchor.PART, cache_keys.write_key),
+    "instructions": (Anchor.NAME, partial(_write_result, "system")),
+    "template": (Anchor.NAME, _write_template),
+    "prompt": (Anchor.NAME, partial(_write_result, "user")),
+}
+"""For each role, the strength of its anchor and what writes it."""

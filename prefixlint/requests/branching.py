@@ -1,0 +1,168 @@
+"""Writing what depends on the path taken or on a loop. Each piece records the arms that it lies on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
+
+from msgspec.structs import replace
+
+from prefixlint.interpreter import conditions, limits
+from prefixlint.interpreter.sources import LIFETIMES
+from prefixlint.interpreter.values import NONE, Branch, Cell, Choice, Fork, Items, Repeat, Value
+from prefixlint.model.request import BEYOND_BUDGET, JSON_PARTS, Hole, Kind, Piece
+from prefixlint.requests.judging import OPEN
+
+if TYPE_CHECKING:
+    from prefixlint.requests.pieces import Writer
+
+Arm = TypeVar("Arm")
+
+_DRAWN_ANEW = ("random-in-prefix", "request-id-in-prefix")
+"""Rules whose value, in a condition, can choose other tools for each request."""
+
+
+def write_fork(
+    w: Writer, fork: Fork, arms: Sequence[Arm], write: Callable[[Arm], None], *, matters: bool = False
+) -> None:
+    """A condition is looked into where it could end the stable prefix, or keep a value from being sent."""
+    m, was_stable = w.m, w.is_stable
+    matters |= was_stable
+    decided = m.taken.get(fork)
+    if decided is None and fork.kind == "condition" and fork.test is not None:
+        look = partial(m.attempt, limits.CONDITION_EXPRESSIONS) if matters else m.probe
+        test = look(partial(m.force, fork.test))
+        callers = _callers_behind(test)
+        if callers is not None and (matters or callers.fork in w.forks):
+            # A flag that callers pass is decided for each of them.
+            write_fork(
+                w, callers.fork, callers.arms, lambda _: write_fork(w, fork, arms, write, matters=matters)
+            )
+            return
+        truth = test and look(partial(conditions.truth, m, test))
+        decided = int(not truth) if isinstance(truth, bool) else None
+    if decided is not None:
+        w.nested(partial(write, arms[decided]))
+        return
+    number, written = _write_arms(w, fork, arms, write)
+    depth = len(w.path)
+    if written and _is_same_on_each_arm(written, depth, len(arms)):
+        first = written[: len(written) // len(arms)]
+        w.pieces += [replace(piece, path=(*w.path, *piece.path[depth + 1 :])) for piece in first]
+    elif not matters and fork.kind == "condition" and _is_settled(w, fork, written):
+        w.is_stable = was_stable
+        write_fork(w, fork, arms, write, matters=True)
+    elif written:
+        if w.notes_conditions:
+            # The condition belongs to the message that its arms start in.
+            place = w.part, w.message, w.block
+            w.part, w.message, w.block = written[0].part, written[0].message, written[0].block
+            _note_condition(w, fork, number, was_stable)
+            w.part, w.message, w.block = place
+        w.pieces += written
+
+
+def _write_arms(
+    w: Writer, fork: Fork, arms: Sequence[Arm], write: Callable[[Arm], None]
+) -> tuple[int, list[Piece]]:
+    """The fork's number, and the pieces of all its arms, which are not added yet."""
+    if fork not in w.forks:
+        w.forks[fork] = len(w.forks)
+        w.arm_counts.append(len(arms))
+    m, number, start, was_stable = w.m, w.forks[fork], len(w.pieces), w.is_stable
+    path, taken, stays_stable = w.path, m.taken, was_stable
+    for index, arm in enumerate(arms):
+        w.path, m.taken = (*path, (number, index)), {**taken, fork: index}
+        w.is_stable = was_stable
+        has_an_arm = len(w.pieces) > start
+        if has_an_arm and len(w.pieces) > limits.FORKED_PIECES and fork.kind != "caller":
+            w.add("unknown", BEYOND_BUDGET)
+        else:
+            write(arm)
+        stays_stable &= w.is_stable
+    w.path, m.taken, w.is_stable = path, taken, stays_stable
+    written = w.pieces[start:]
+    del w.pieces[start:]
+    return number, written
+
+
+def _callers_behind(test: Value | None) -> Choice | None:
+    """The test of a condition, if it is something else for each caller."""
+    return test if isinstance(test, Choice) and test.fork.kind == "caller" else None
+
+
+def _is_same_on_each_arm(pieces: Sequence[Piece], depth: int, arms: int) -> bool:
+    length, rest = divmod(len(pieces), arms)
+    return not rest and all(
+        piece.path[depth][1] == index // length
+        and (piece.kind, piece.text, piece.site, piece.hole, piece.part, piece.path[depth + 1 :])
+        == (first.kind, first.text, first.site, first.hole, first.part, first.path[depth + 1 :])
+        for index, piece in enumerate(pieces)
+        for first in [pieces[index % length]]
+    )
+
+
+def _is_settled(w: Writer, fork: Fork, written: Sequence[Piece]) -> bool:
+    """Whether a closer look at a condition that guards a changing value would tell when it holds."""
+    m, test = w.m, fork.test
+    if test is None or not any(piece.hole and not piece.hole.guessed for piece in written):
+        return False
+    found = m.attempt(limits.CONDITION_EXPRESSIONS, lambda: (m.force(test), conditions.truth(m, test)))
+    if found is None:
+        return False
+    return found[1] is not None or _callers_behind(found[0]) is not None
+
+
+def _note_condition(w: Writer, fork: Fork, number: int, matters: bool) -> None:
+    """Text that depends on a condition is only as stable as the condition."""
+    judge = w.judge.verdict if matters else w.judge.quick_verdict
+    verdict = w.m.attempt(limits.CONDITION_EXPRESSIONS, lambda: judge(fork.test)) or OPEN
+    if verdict.is_fixed:
+        return
+    changing = [hole for hole in verdict.holes if hole.rule in _DRAWN_ANEW and "address" not in hole.what]
+    # `options or None` asks whether a dict is empty, whatever it holds.
+    if (
+        verdict.is_question
+        and fork.kind == "condition"
+        and not isinstance(w.m.force(fork.test or NONE), Cell)
+    ):
+        changing.append(Hole("", "", LIFETIMES["request"], fork.site))
+    if changing and w.part in JSON_PARTS:
+        hole = replace(changing[0], rule="changing-tools", what="the choice of tools", confidence="medium")
+        w.add("hole", "a condition", fork.site, hole)
+    w.add("fork", str(number), fork.site)
+    w.is_stable &= fork.kind == "caller"
+
+
+def write_repeat(w: Writer, loop: Repeat, write: Callable[[Items], None]) -> None:
+    start, was_stable, repeated = len(w.pieces), w.is_stable, w.repeated
+    # The members of a set or a shuffled list are all there. Only their order is open.
+    w.repeated = repeated or loop.source is not None
+    outside = w.outside_list
+    if w.repeated and not outside:
+        w.outside_list = len(w.trail)
+    if loop.cause is not None:
+        w.add_hole(loop.cause, loop.site)
+    first = len(w.pieces)
+    write(loop.items)
+    w.repeated, w.outside_list = repeated, outside
+    written = w.pieces[first:]
+    if not written or (loop.source is not None and all(piece.kind == "text" for piece in written)):
+        del w.pieces[start:first]
+    if written and loop.cause is None and was_stable:
+        verdict = w.m.attempt(limits.CONDITION_EXPRESSIONS, lambda: w.judge.verdict(loop.source))
+        is_fixed = (verdict or OPEN).is_fixed
+        kind: Kind = "fixed" if is_fixed else "fork"
+        w.pieces.insert(start, replace(written[0], kind=kind, text="a list", hole=None, path=w.path))
+        w.is_stable &= is_fixed
+
+
+def each_member(w: Writer, items: Items, write: Callable[[Value], None]) -> None:
+    for item in items:
+        if isinstance(item, Branch):
+            write_fork(w, item.fork, item.arms, lambda arm: each_member(w, arm, write))
+        elif isinstance(item, Repeat):
+            write_repeat(w, item, lambda run: each_member(w, run, write))
+        elif isinstance(item, Value):
+            write(item)

@@ -1,0 +1,92 @@
+"""What a cache key is made from."""
+
+from __future__ import annotations
+
+from prefixlint.interpreter import history, limits, sequences
+from prefixlint.interpreter.sources import LIFETIMES
+from prefixlint.interpreter.values import (
+    Branch,
+    Choice,
+    Concat,
+    Dumped,
+    Item,
+    Items,
+    Lazy,
+    List,
+    Placed,
+    Repeat,
+    Unknown,
+    Value,
+    Volatile,
+    written_at,
+)
+from prefixlint.model.request import Hole
+from prefixlint.requests.pieces import Writer
+from prefixlint.source import ir
+from prefixlint.source.syntax import snake
+
+KEYWORDS = ("prompt_cache_key", "cache_salt")
+
+
+def write_key(w: Writer, key: Value) -> None:
+    w.at(written_at(key, w.site), "", lambda: w.each(key, lambda one: _write(w, one, set())))
+
+
+def _write(w: Writer, item: Item, seen: set[Item]) -> None:
+    item = w.m.force(item) if isinstance(item, Value) else item
+    if item in seen or len(seen) > limits.PARTS:
+        return
+    seen.add(item)
+    inner: Items = ()
+    match item:
+        case Volatile():
+            w.add_hole(item.hole)
+        case Concat(parts=(Dumped() as dump, *_)):
+            _write_dumped(w, dump)
+        case Concat():
+            inner = item.parts
+        case Placed():
+            inner = (item.value,)
+        case Choice():
+            w.each(item, lambda one: _write(w, one, seen))
+        case Unknown():
+            is_pure = item.is_library and w.m.world.sdks.is_pure(item.name)
+            given = item.arguments.values() if item.arguments and is_pure else ()
+            inner = (*given, *(item.inputs if item.origin == "computed" else ()), *filter(None, [item.base]))
+            _guess_request_id(w, item)
+    for part in inner:
+        _write(w, part, seen)
+
+
+def _guess_request_id(w: Writer, value: Unknown) -> None:
+    found = w.m.world.sources.named(value.name)
+    may_outlast_a_request = value.name.startswith("self.") or "run" in value.name
+    if found and found[0] == "request-id-in-prefix" and not may_outlast_a_request:
+        rule, source = found
+        w.add_hole(Hole(rule, source.what, LIFETIMES["request"], value.site, "medium", guessed=True))
+
+
+def _write_dumped(w: Writer, dump: Dumped) -> None:
+    """A key made from the whole conversation changes as that grows. One made from its start does not."""
+    match dump.source:
+        case Lazy(expr=ir.Subscript(index=ir.Constant(value=0))):
+            return
+    for value in w.m.options(dump.source):
+        if isinstance(value, List | Unknown) and _grows(sequences.members(w.m, value, w.frame, w.site)):
+            what = "a hash of the whole conversation"
+            w.add_hole(Hole("unstable-cache-key", what, LIFETIMES["request"], dump.site))
+            return
+
+
+def _grows(items: Items) -> bool:
+    return any(
+        any(map(_grows, item.arms)) if isinstance(item, Branch) else _is_whole_history(item) for item in items
+    )
+
+
+def _is_whole_history(item: Item) -> bool:
+    if not isinstance(item, Repeat) or not isinstance(item.source, Unknown):
+        return False
+    name = item.source.name
+    is_named = history.HISTORY_NAME.search(snake(name)) is not None and not name.endswith(".0")
+    return item.source.annotation != "head" and (item.grows_here or is_named)

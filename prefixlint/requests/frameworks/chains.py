@@ -1,0 +1,96 @@
+"""Following the input of a chain, `step | template | model`, to the model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+from msgspec.structs import replace
+
+from prefixlint.catalog.libraries import Object, Pipes, Template
+from prefixlint.index.frameworks import split_name
+from prefixlint.interpreter import dicts, limits
+from prefixlint.interpreter.frame import Frame
+from prefixlint.interpreter.sources import new_hole
+from prefixlint.interpreter.values import MISSING, Dict, Entries, Function, Unknown, Value, Volatile, computed
+from prefixlint.requests.frameworks import hooks, made, slots
+from prefixlint.requests.frameworks.made import Made
+from prefixlint.requests.pieces import Writer
+from prefixlint.source.syntax import snake
+
+
+def pipes_of(w: Writer, value: Value) -> tuple[Pipes, Unknown] | None:
+    """The chain that a value is, looking through the methods that return it."""
+    if not isinstance(value, Unknown) or (pipes := w.m.world.frameworks.pipes(value.name)) is None:
+        return None
+    if value.reason == hooks.CHAIN and value.inputs:
+        return pipes, value
+    is_copy = value.arguments is not None and value.name.rpartition(".")[2] in pipes.copies
+    receiver = value.base.base if is_copy and isinstance(value.base, Unknown) else None
+    return pipes_of(w, receiver) if receiver else None
+
+
+def _steps(w: Writer, value: Value, depth: int = 0) -> Iterator[Value]:
+    step = next(w.m.options(value), MISSING)
+    found = pipes_of(w, step)
+    chain = found[1] if found else step
+    # Within a chain, `|` joins steps even where neither is seen to come from the library.
+    if isinstance(chain, Unknown) and (found or chain.name == "|") and depth < limits.CALL_DEPTH:
+        for side in chain.inputs:
+            yield from _steps(w, side, depth + 1)
+    else:
+        yield step
+
+
+def sent_by(w: Writer, pipes: Pipes, chain: Value, value: Value) -> Iterator[tuple[Made | None, Value]]:
+    """Each model in a chain, with its input. None is a step behind a template that is not seen."""
+    is_prompt = False
+    for step in _steps(w, chain):
+        one = made.made_from(w.m, step)
+        if one is not None and isinstance(one.row, Object):
+            yield one, value
+        elif is_prompt and one is None:
+            yield None, value
+        is_prompt = one is not None and isinstance(one.row, Template)
+        value = w.m.later(partial(_output, w, pipes, step, value))
+
+
+def _through(w: Writer, pipes: Pipes, chain: Value, value: Value) -> Value:
+    for step in _steps(w, chain):
+        value = w.m.later(partial(_output, w, pipes, step, value))
+    return value
+
+
+def _output(w: Writer, pipes: Pipes, step: Value, given: Value) -> Value:
+    m = w.m
+
+    def each_of(steps: Entries) -> Dict:
+        known = {key: m.later(partial(_through, w, pipes, one, given)) for key, one in steps.known.items()}
+        return m.new_dict(replace(steps, known={**known}), w.site)
+
+    if isinstance(step, Dict):
+        return each_of(m.entries(step))
+    if slots.is_function(m, step):
+        found = m.force(given)
+        # A function of retrieved text is taken to lay that text out.
+        is_retrieved = isinstance(step, Function) and isinstance(found, Volatile)
+        return computed(w.site, found) if is_retrieved else slots.called(w, step, given)
+    if (one := made.made_from(m, step)) and isinstance(one.row, Template):
+        return slots.result_of(w, one, given)
+    if isinstance(step, Unknown):
+        name = split_name(step.name)[1]
+        if name in pipes.passes:
+            return given
+        if name in pipes.assigns and step.arguments:
+            result = m.new_dict(Entries(), w.site)
+            for added in (given, each_of(m.entries(made.table(m, step.arguments.keywords, w.site)))):
+                dicts.update(m, result, added, w.frame)
+            return result
+        if f"_{snake(step.name)}".endswith(tuple(f"_{ending}" for ending in pipes.retrievers)):
+            frame = Frame(None)
+            return Volatile(
+                new_hole(
+                    "retrieval-in-prefix", "the retrieved text", "request", step.site, frame, doubtful=True
+                )
+            )
+    return Unknown("the output of a step that is not followed", w.site)

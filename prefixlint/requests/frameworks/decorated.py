@@ -1,0 +1,54 @@
+"""Finding the functions that a method of an object decorates, as in `@agent.instructions`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from prefixlint.interpreter import expressions, functions, limits
+from prefixlint.interpreter.frame import Frame
+from prefixlint.interpreter.machine import Machine
+from prefixlint.interpreter.values import Function, Value
+from prefixlint.requests.frameworks import made
+from prefixlint.requests.frameworks.made import Made
+from prefixlint.source import ir
+from prefixlint.source.syntax import dotted, statements
+
+
+def decorated_by(m: Machine, owner: Made, method: str) -> Iterator[tuple[Function, Value]]:
+    """Each function in the order of the source, with the keywords of its decorator."""
+    if owner.call is None:
+        return
+    pattern = re.compile(rf"@[\w.]+\.{method}\b")
+    maker = owner.call.frame.snapshot()
+    maker.watch = None
+    for definition in m.project.definitions_matching(method, pattern)[: limits.CALLERS]:
+        if definition is maker.definition:
+            # Beside the constructor, the variable may not be bound yet, so it is known by its name.
+            body = list(statements(functions.body_of(definition)))
+            names = {
+                dotted(target)
+                for node in body
+                if isinstance(node, ir.Assign) and node.value is owner.call.node
+                for target in node.targets
+            }
+            for node in body:
+                for receiver, keywords in _uses(m, node, method, maker):
+                    if dotted(receiver) in names and isinstance(node, ir.Function):
+                        yield Function(m.world.routine(definition, node), maker), keywords
+        elif definition.kind == "function":
+            frame = Frame(definition.module)
+            for receiver, keywords in _uses(m, next(iter(definition.code()), None), method, frame):
+                found = (made.made_from(m, one) for one in m.options(expressions.delay(m, frame, receiver)))
+                if any(one and one.site == owner.site for one in found):
+                    yield functions.function_of(m, definition), keywords
+
+
+def _uses(m: Machine, node: ir.Stmt | None, method: str, frame: Frame) -> Iterator[tuple[ir.Expr, Value]]:
+    for decorator in node.decorators if isinstance(node, ir.Function) else ():
+        target, keywords = (
+            (decorator.function, decorator.keywords) if isinstance(decorator, ir.Call) else (decorator, ())
+        )
+        if isinstance(target, ir.Attribute) and target.name == method:
+            known = {name: expressions.delay(m, frame, value) for name, value in keywords if name}
+            yield target.value, made.table(m, known, decorator.site)

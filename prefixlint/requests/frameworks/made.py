@@ -1,0 +1,144 @@
+"""Recognising an object of a described class, and gathering the arguments that it was made with."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+from functools import partial
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from prefixlint.catalog.libraries import Object
+from prefixlint.index.frameworks import Row
+from prefixlint.interpreter import functions, objects, relevance
+from prefixlint.interpreter.classes import ClassInfo
+from prefixlint.interpreter.frame import Frame
+from prefixlint.interpreter.machine import Machine
+from prefixlint.interpreter.routines import Routine
+from prefixlint.interpreter.values import (
+    MISSING,
+    Arguments,
+    Dict,
+    Entries,
+    Function,
+    Instance,
+    Unknown,
+    Value,
+    calls_behind,
+)
+from prefixlint.model.site import Site
+from prefixlint.semantics import paths, templates
+from prefixlint.source.module import Definition
+
+
+class Made(Struct, eq=False):
+    row: Row
+    site: Site
+    known: dict[str, Value]
+    rest: tuple[Value, ...] = ()
+    """Arguments that are not seen."""
+    call: Arguments | None = None
+    """The call of its constructor."""
+
+    def as_dict(self, m: Machine) -> Dict:
+        return table(m, self.known, self.site, self.rest)
+
+
+def table(m: Machine, known: Mapping[str, Value], site: Site, rest: tuple[Value, ...] = ()) -> Dict:
+    return m.new_dict(Entries(dict[Hashable, Value](known.items()), bases=rest), site)
+
+
+def named(names: tuple[str, ...], arguments: Arguments) -> dict[str, Value]:
+    return dict(zip(names, arguments.positional, strict=False)) | arguments.keywords
+
+
+def full_name(definition: Definition) -> str:
+    return f"{definition.module.name}.{definition.qualified_name}"
+
+
+def row_of_class(m: Machine, info: ClassInfo) -> Row | None:
+    find = m.world.frameworks.constructors.find
+    own = (find(full_name(one.definition), in_project=True) for one in info.lineage)
+    return next(filter(None, (*own, *map(find, info.library_bases))), None)
+
+
+def made_from(m: Machine, value: Value) -> Made | None:
+    if isinstance(value, Instance):
+        return _of_subclass(m, value)
+    return _of_library(m, value) if isinstance(value, Unknown) else None
+
+
+def constructed(m: Machine, row: Row, arguments: Arguments) -> Made:
+    return _completed(
+        m, Made(row, arguments.site, named(row.positional, arguments), arguments.rest, arguments)
+    )
+
+
+def _of_library(m: Machine, value: Unknown) -> Made | None:
+    index, callee, given = m.world.frameworks, value.base, value.arguments
+    if given is None:
+        # Only its declared class is known. That is enough for a model, which holds no text.
+        row = index.constructors.find(value.name) if value.is_library and value.origin == "opaque" else None
+        return Made(row, value.site, {}, (value,)) if isinstance(row, Object) and not row.system else None
+    if not isinstance(callee, Unknown) or callee.arguments is not None:
+        return None
+    method, made = value.name.rpartition(".")[2], None
+    is_constructor = value.is_library and next(calls_behind(callee), None) is None
+    if row := (is_constructor and index.constructors.find(value.name)) or index.making_methods.get(method):
+        made = constructed(m, row, given)
+    elif isinstance(callee.base, Unknown) and (original := _of_library(m, callee.base)):
+        for copy in original.row.copies:
+            if method in copy.methods:
+                known = original.known | named(copy.positional, given)
+                made = replace(original, known=known, rest=original.rest + given.rest)
+    if made is not None and isinstance(value.shadow, Dict):
+        made.known |= _by_name(m.entries(value.shadow))
+    return made
+
+
+def _by_name(entries: Entries) -> dict[str, Value]:
+    return {key: value for key, value in entries.known.items() if isinstance(key, str)}
+
+
+def _of_subclass(m: Machine, instance: Instance) -> Made | None:
+    """Its arguments are its fields: those of the class body, and what its constructor hands on or sets."""
+    given, cls = instance.arguments, instance.cls
+    row = row_of_class(m, cls) if given else None
+    if row is None or given is None:
+        return None
+    found = cls.lookup("__init__")
+    if m.world.frameworks.constructors.find(full_name(cls.definition), in_project=True):
+        return constructed(m, row, given)
+    if found is None or not isinstance(found[1], Routine):
+        read = partial(objects.attribute, m, instance, site=instance.site, frame=given.frame)
+        fields: dict[str, Value] = {name: m.later(partial(read, name)) for name in cls.field_order}
+        return _completed(m, Made(row, given.site, fields | named(row.positional, given), given.rest, given))
+
+    def initialised() -> Value:
+        assert isinstance(found[1], Routine)
+        function = Function(found[1], Frame(found[0].definition.module), found[0], instance)
+        maker = replace(instance.maker, stack=(), watch=None)
+        seeds = frozenset({relevance.EVERY_FIELD})
+        functions.enter(m, function, replace(given, frame=maker), seeds, wants_result=False)
+        return m.new_dict(m.entries(instance), instance.site)
+
+    left = m.force(m.later(initialised))
+    known = _by_name(m.entries(left)) if isinstance(left, Dict) else {}
+    return _completed(m, Made(row, given.site, known, given.rest, given))
+
+
+def _completed(m: Machine, made: Made) -> Made:
+    """With the arguments that come from a file, a mapping or another object."""
+    row = made.row
+    sources = [made.known.get(name, MISSING) for name in row.inherits] if isinstance(row, Object) else []
+    if made.call and (path := paths.as_path(m, made.known.get(row.document, MISSING), made.site)):
+        sources.append(templates.parsed_data(m, path, made.call))
+    while sources:
+        source = next(m.options(sources.pop(0)), MISSING)
+        if isinstance(source, Dict):
+            made.known = _by_name(m.entries(source)) | made.known
+        elif other := made_from(m, source):
+            made.known, made.rest = other.known | made.known, made.rest + other.rest
+        elif isinstance(source, Unknown):
+            made.rest += (source,)
+    return made

@@ -1,0 +1,51 @@
+"""Which model, on which platform, a request goes to."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from prefixlint.catalog.layouts import Layout
+from prefixlint.catalog.libraries import Object
+from prefixlint.interpreter import conditions, text
+from prefixlint.interpreter.values import MISSING, Const, Value
+from prefixlint.requests.frameworks import made, options
+from prefixlint.requests.pieces import Writer
+from prefixlint.semantics.draft import Draft
+
+_URL_KEYWORDS = ("base_url", "api_base", "api_base_url", "openai_api_base")
+
+
+def model_of(w: Writer, layout: Layout, root: Value) -> tuple[Value, list[tuple[Layout, Value]]]:
+    """The model's name, and the objects on the way to it with their arguments, the innermost first."""
+    for path in layout.model:
+        value = options.at(w, root, path)
+        given = [one for one in w.m.options(value) if not (isinstance(one, Const) and one.value is None)]
+        for one in given:
+            if (inner := made.made_from(w.m, one)) and isinstance(inner.row, Object):
+                name, holders = model_of(w, inner.row, inner.as_dict(w.m))
+                return name, [*holders, (layout, root)]
+        if given:
+            return value, [(layout, root)]
+    return MISSING, [(layout, root)]
+
+
+def platform_of(w: Writer, holders: Iterable[tuple[Layout, Value]], default: str | None = None) -> str | None:
+    """`default` is the platform of the client's class, which a URL or an option overrides."""
+    m, providers = w.m, w.m.world.providers
+    for layout, root in holders:
+        default = default or layout.platform
+        urls = [url for name in _URL_KEYWORDS for url in m.options(options.at(w, root, name))]
+        for url in filter(text.is_text, urls):
+            if platform := providers.platform_for_url(Draft(m, url).text):
+                return platform
+        for path in layout.provider:
+            name = options.word(m, m.force(options.at(w, root, path)))
+            for platform, facts in providers.platforms.items():
+                if name == platform or name in facts.prefixes:
+                    return platform
+        if conditions.truth(m, options.at(w, root, "vertexai")):
+            return "vertex"
+        if default == "openai" and any(conditions.truth(m, url) is not False for url in urls):
+            # Many servers speak this API. Only the model's name says which this is.
+            return None
+    return default

@@ -1,0 +1,112 @@
+"""Reading the paths and conditions of the catalog from the arguments of a call."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+from prefixlint.catalog.layouts import Condition, Conditions
+from prefixlint.index.frameworks import split_name
+from prefixlint.interpreter import conditions, objects, sequences, text
+from prefixlint.interpreter.machine import Machine
+from prefixlint.interpreter.values import (
+    MISSING,
+    Class,
+    Concat,
+    Const,
+    Dict,
+    Dumped,
+    Function,
+    Instance,
+    List,
+    Tuple,
+    Unknown,
+    Value,
+    leaves,
+)
+from prefixlint.requests.fields import fields_of
+from prefixlint.requests.frameworks import made
+from prefixlint.requests.pieces import Writer
+
+
+def at(w: Writer, root: Value, path: str, unseen: Value = MISSING) -> Value:
+    """The argument at a path. MISSING where it is not given, and `unseen` where that cannot be told."""
+    for step in path.split("."):
+        root = w.m.each(root, partial(_step, w, step, unseen))
+    return root
+
+
+def _step(w: Writer, step: str, unseen: Value, value: Value) -> Value:
+    m = w.m
+    if isinstance(value, Concat) and value.parts and isinstance(value.parts[0], Dumped):
+        return m.each(value.parts[0].source, partial(_step, w, step, unseen))
+    if step == "*":
+        return next(leaves(sequences.members(m, value, w.frame, w.site)), MISSING)
+    if isinstance(value, Class):
+        is_there = step == "__doc__" or value.info.lookup(step)
+        return objects.attribute(m, value, step, w.site, w.frame) if is_there else MISSING
+    if one := made.made_from(m, value):
+        return one.known.get(step, unseen if one.rest else MISSING)
+    fields = fields_of(w, value)
+    if fields is None:
+        return unseen if isinstance(value, Unknown | Instance) else MISSING
+    found = fields(step)
+    is_open = m.entries(value).bases if isinstance(value, Dict) else getattr(value, "shadow", None)
+    return unseen if found is MISSING and is_open else found
+
+
+def members(w: Writer, value: Value) -> Iterator[Value]:
+    """What a list holds on any path. Anything else is its own only member."""
+    for one in w.m.options(value):
+        if isinstance(one, List | Tuple):
+            for item in leaves(sequences.members(w.m, one, w.frame, w.site)):
+                yield from w.m.options(item)
+        else:
+            yield one
+
+
+def is_one_of(value: Value, names: tuple[str, ...]) -> bool:
+    """Whether it is of one of these classes, or has one of these decorators."""
+    if isinstance(value, Function):
+        return not value.routine.decorators.isdisjoint(names)
+    if isinstance(value, Instance):
+        return value.cls.extends(*(f".{name}" for name in names))
+    return isinstance(value, Unknown) and value.is_library and split_name(value.name)[1] in names
+
+
+def word(m: Machine, value: Value) -> str | None:
+    """A text, or the name of a member of a library's enum."""
+    if isinstance(value, Unknown) and value.is_library and value.arguments is None:
+        return value.name.rpartition(".")[2].lower()
+    spelt = str(value.value) if isinstance(value, Const) else text.literal(m, value)
+    return spelt and spelt.lower()
+
+
+def met(w: Writer, root: Value, tests: Conditions, *, if_unseen: bool = False) -> bool | None:
+    """None where one of them may be met. With `if_unseen`, that includes an option among unseen arguments."""
+    unseen = Unknown("an argument that is not seen", w.site) if if_unseen else MISSING
+    answers = {_met(w, root, Condition(path=one) if isinstance(one, str) else one, unseen) for one in tests}
+    return True if True in answers else None if None in answers else False
+
+
+def _met(w: Writer, root: Value, test: Condition, unseen: Value) -> bool | None:
+    m = w.m
+    if test.mentions:
+        return any(map(m.project.mentioning, test.mentions))
+    value = at(w, root, test.path, unseen)
+    given = list(m.options(value))
+    if test.holds:
+        held = list(members(w, value))
+        is_open = unseen is not MISSING and any(
+            isinstance(one, Unknown) and not one.is_library for one in held
+        )
+        return any(is_one_of(one, test.holds) for one in held) or (None if is_open else False)
+    if test.at_least is not None:
+        numbers = [one.value for one in given if isinstance(one, Const) and isinstance(one.value, int)]
+        return len(numbers) == len(given) > 0 and min(numbers) >= test.at_least
+    if test.one_of:
+        words = [word(m, one) for one in given]
+        return any(one in test.one_of for one in words) or (None if None in words else False)
+    # What a library's constructor makes is there, though nothing else is known of it.
+    is_object = any(isinstance(one, Unknown) and made.made_from(m, one) for one in given)
+    return is_object or (bool(given) and conditions.truth(m, value))

@@ -1,0 +1,184 @@
+"""The requests of a call that makes, fills or runs a described object."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import islice
+
+from msgspec.structs import replace
+
+from prefixlint.catalog.layouts import Layout
+from prefixlint.catalog.libraries import Object, Run, Template
+from prefixlint.interpreter import expressions, limits, objects, opaque
+from prefixlint.interpreter.machine import Machine
+from prefixlint.interpreter.values import MISSING, Arguments, Class, Entries, Function, Unknown, Value
+from prefixlint.model.request import Anchor, Request
+from prefixlint.model.site import Site
+from prefixlint.requests import sending
+from prefixlint.requests.frameworks import chains, made, options, slots
+from prefixlint.requests.frameworks.made import Made
+from prefixlint.requests.pieces import Writer
+from prefixlint.source import ir
+from prefixlint.source.syntax import dotted, last_name
+
+_ONLY_MESSAGES = Layout(messages=("messages",), may_be_marked=True)
+"""Messages that go to a model which is not seen."""
+
+_SHORTEST_TEMPLATE = 200
+"""Characters. Less text than this, with no system message, is more often a part of a prompt."""
+
+
+def requests_of(m: Machine, callee: Value, arguments: Arguments) -> list[Request]:
+    w, node = Writer(m, arguments.site, arguments.frame), arguments.node
+    if node is None:
+        return []
+    function = arguments.frame.function
+    if dotted(node) == "super.__init__":
+        row = made.row_of_class(m, function.owner) if function and function.owner else None
+        return _on_its_own(w, made.constructed(m, row, arguments)) if row else []
+    callees = list(islice(m.options(callee), limits.CHOICE_ARMS))
+    found = [request for one in callees for request in _called(w, one, arguments)]
+    if found or not isinstance(node.function, ir.Attribute):
+        return found
+    # A subclass's inherited method does not say which object it is bound to.
+    frame = replace(arguments.frame, watch=None)
+    receivers = [
+        one.base for one in callees if isinstance(one, Unknown) and one.base and one.arguments is None
+    ]
+    if not any(isinstance(one, Unknown) and one.origin != "library" for one in receivers):
+        receivers = list(
+            islice(m.options(expressions.delay(m, frame, node.function.value)), limits.CHOICE_ARMS)
+        )
+    return [request for one in receivers for request in _method(w, one, last_name(node.function), arguments)]
+
+
+def without_earlier_links(requests: list[Request], site: Site) -> list[Request]:
+    """In `Template(...).partial(...)`, the last call knows all that the first does."""
+    start = (site.path, site.cell, site.line, site.column)
+    return [
+        one
+        for one in requests
+        if one.anchor is Anchor.CALL
+        or (one.site.path, one.site.cell, one.site.line, one.site.column) != start
+    ]
+
+
+def _called(w: Writer, callee: Value, arguments: Arguments) -> list[Request]:
+    m, index = w.m, w.m.world.frameworks
+    run: Run | None = None
+    result: Value = MISSING
+    if isinstance(callee, Class) and made.row_of_class(m, callee.info):
+        result = objects.construct(m, callee.info, arguments)
+    elif (
+        isinstance(callee, Function)
+        and (definition := callee.routine.definition)
+        and not callee.routine.inline
+    ):
+        name = made.full_name(definition)
+        if call := index.own_calls.find(name, in_project=True):
+            return sending.of_call(w, call, None, arguments)
+        run = index.runners.find(name, in_project=True)
+    elif isinstance(callee, Unknown) and callee.arguments is None:
+        run = index.runners.find(callee.name) if callee.is_library else None
+        result = opaque.result_of(callee, arguments)
+    else:
+        return _method(w, callee, "__call__", arguments)
+    if run is not None:
+        given = _given(m, run, arguments)
+        targets = (made.made_from(m, one) for one in m.options(options.at(w, given, run.target)))
+        return [request for one in targets if one for request in _run(w, one, given)]
+    one = made.made_from(m, result)
+    return _on_its_own(w, one) if one else []
+
+
+def _given(m: Machine, run: Run, arguments: Arguments) -> Value:
+    return made.table(m, made.named(run.positional, arguments), arguments.site, arguments.rest)
+
+
+def _method(w: Writer, receiver: Value, method: str, arguments: Arguments) -> list[Request]:
+    m = w.m
+    if (found := chains.pipes_of(w, receiver)) and method in found[0].runs:
+        return list(_chain(w, receiver, arguments))
+    if filled := filled_by(m, receiver, method, arguments):
+        return _messages(w, filled[1], Anchor.MESSAGES)
+    one = made.made_from(m, receiver)
+    runs = one.row.runs if one and isinstance(one.row, Object) else ()
+    run = next((run for run in runs if method in run.methods), None)
+    return _run(w, one, _given(m, run, arguments)) if one and run else []
+
+
+def _chain(w: Writer, chain: Value, arguments: Arguments) -> Iterator[Request]:
+    found = chains.pipes_of(w, chain)
+    assert found is not None
+    for model, value in chains.sent_by(w, found[0], chain, arguments.get(0, "input") or MISSING):
+        run = next(iter(model.row.runs), None) if model and isinstance(model.row, Object) else None
+        if model is None or run is None:
+            yield from _messages(w, value, Anchor.CALL)
+        else:
+            yield from _run(w, model, _given(w.m, run, arguments.only(value)))
+
+
+def filled_by(
+    m: Machine, receiver: Value, method: str, arguments: Arguments
+) -> tuple[Template, Value] | None:
+    template = made.made_from(m, receiver)
+    if template is None or not isinstance(template.row, Template) or method not in template.row.fills:
+        return None
+    w = Writer(m, arguments.site, arguments.frame)
+    keywords = made.table(m, arguments.keywords, arguments.site, arguments.rest)
+    nested = (options.at(w, keywords, path) for path in template.row.variables)
+    given = slots.context_of(w, (*arguments.positional[:1], keywords, *nested))
+    return template.row, slots.result_of(w, template, given)
+
+
+def _run(w: Writer, one: Made, given: Value) -> list[Request]:
+    m, row = w.m, one.row
+    if not isinstance(row, Object):
+        return []
+    if not row.members:
+        root = replace(one, known={**one.known, "run": given}).as_dict(m)
+        return sending.rebuild(Writer(m, w.site, w.frame), row, root, owner=one)
+    found: list[Request] = []
+    sent: list[Made] = []
+    for path in row.members:
+        for value in islice(options.members(w, options.at(w, one.as_dict(m), path)), limits.CHOICE_ARMS):
+            member = made.made_from(m, value)
+            # An object that another one inherits from has been sent as a part of that.
+            if member and not any(_inherits(m, other, member) for other in sent):
+                sent.append(member)
+                found += [replace(request, caller=member.site) for request in _run(w, member, given)]
+    return found
+
+
+def _inherits(m: Machine, heir: Made, other: Made) -> bool:
+    names = heir.row.inherits if isinstance(heir.row, Object) else ()
+    sources = (made.made_from(m, one) for name in names for one in m.options(heir.known.get(name, MISSING)))
+    return any(source and source.site == other.site for source in sources)
+
+
+def _on_its_own(w: Writer, one: Made) -> list[Request]:
+    """What is known of the requests of an object from how it is made."""
+    m, row = w.m, one.row
+    if isinstance(row, Template):
+        return _messages(w, slots.result_of(w, one, MISSING), Anchor.MESSAGES)
+    if not row.system:
+        return []
+    later = Unknown("the arguments of a call that is not seen", w.site, "parameter")
+    root = replace(one, known={**one.known, "run": later}).as_dict(m)
+    requests = sending.rebuild(Writer(m, w.site, w.frame), row, root, owner=one, anchor=Anchor.MESSAGES)
+    return [
+        request for request in requests if any(piece.kind == "text" or piece.hole for piece in request.pieces)
+    ]
+
+
+def _messages(w: Writer, value: Value, anchor: Anchor) -> list[Request]:
+    root = w.m.new_dict(Entries({"messages": value}), w.site)
+    found = []
+    for request in sending.rebuild(Writer(w.m, w.site, w.frame), _ONLY_MESSAGES, root, anchor=anchor):
+        texts = [piece for piece in request.pieces if piece.kind == "text"]
+        is_slight = sum(len(piece.text) for piece in texts) < _SHORTEST_TEMPLATE
+        if texts or any(piece.hole for piece in request.pieces):
+            found.append(
+                replace(request, is_fragment=is_slight and all(one.part != "system" for one in texts))
+            )
+    return found

@@ -1,0 +1,61 @@
+"""Writing a value that is not seen: as fixed text, as a hole that its name suggests, or as unknown."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from prefixlint.interpreter.values import Unknown
+from prefixlint.model.request import INPUT_RULE, JSON_PARTS, SHARED_PARTS
+from prefixlint.requests.judging import Verdict, as_input
+from prefixlint.semantics import dumps
+
+if TYPE_CHECKING:
+    from prefixlint.requests.pieces import Writer
+
+
+def write_unknown(w: Writer, value: Unknown) -> None:
+    verdict = w.judge.verdict(value)
+    is_shared = w.part in SHARED_PARTS
+    is_dumped = is_shared and not any("schema" in placed.label.lower() for placed in w.trail)
+    is_outside = not verdict.is_fixed or any(
+        getattr(one, "origin", "") == "parameter" for one in value.inputs
+    )
+    if value.cause is not None and (value.cause.rule != dumps.RULE or (is_dumped and is_outside)):
+        w.add_hole(value.cause)
+    for hole in verdict.holes:
+        w.add_hole(hole)
+    if verdict.is_fixed:
+        w.add("fixed", f"{w.label()}: {value.reason}".lstrip(": "))
+    elif verdict.holes or not _add_guess(w, value, verdict):
+        w.add("unknown", f"{w.label() or value.name}: {value.reason}".lstrip(": "))
+
+
+def _add_guess(w: Writer, value: Unknown, verdict: Verdict) -> bool:
+    """Judge an unseen value by its name or its origin."""
+    if w.part in JSON_PARTS:
+        return False
+    # A list of records is one value, which is placed where the whole list is.
+    trail = [placed for placed in w.trail[-w.outside_list :] if placed.site.path]
+    slot = next((index for index, placed in enumerate(trail) if placed.among_words), 0)
+    site = trail[slot].site if trail else w.site
+    labels = [placed.label for placed in trail]
+    own, outer = labels[: slot + 1], labels[slot + 1 :]
+    hole = w.judge.by_name(value, own, outer, site)
+    # Inside a list, an id or a time belongs to a record and not to the request.
+    if hole is None or (w.repeated and hole.rule not in ("retrieval-in-prefix", INPUT_RULE)):
+        is_list = w.repeated and any(own) and w.frame.module is not None
+        hole = as_input(value, verdict, own, site, is_list=is_list, is_user=w.part == "user")
+    if hole is not None and hole.rule == INPUT_RULE and w.part == "system" and _is_any_text(own, value):
+        return False
+    if hole is not None:
+        # The argument that fills a template's slot is as near to the value's origin as is seen.
+        made = trail[slot - 1].site if slot else site
+        w.add("hole", next(filter(None, own), hole.what), site, replace(hole, made=made))
+    return hole is not None
+
+
+def _is_any_text(labels: list[str], value: Unknown) -> bool:
+    """In the system text, a name that only says `text` does not say that it is the input."""
+    return any(name.lower().endswith("text") for name in (*labels, value.name))

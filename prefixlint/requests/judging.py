@@ -1,0 +1,238 @@
+"""What can be said of an unseen value: whether it is fixed, what it carries, what its name suggests."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from prefixlint.interpreter import limits
+from prefixlint.interpreter.machine import Machine
+from prefixlint.interpreter.sources import LIFETIMES
+from prefixlint.interpreter.values import (
+    Branch,
+    Cell,
+    Choice,
+    Concat,
+    Entries,
+    Instance,
+    Item,
+    Placed,
+    Repeat,
+    Spread,
+    Tuple,
+    Unknown,
+    Value,
+    Volatile,
+)
+from prefixlint.model.lifetime import Lifetime, Scope
+from prefixlint.model.report import Confidence
+from prefixlint.model.request import INPUT_RULE, Hole
+from prefixlint.model.site import Site
+from prefixlint.source.syntax import snake
+
+_SETTINGS = re.compile(
+    r"(?:^|\.)_?(?:\w+_)?(?:settings?|config|cfg|conf|environ|env|get_config|get_settings)(?:\.|$)"
+)
+_CONSTANT = re.compile(r"(?:^|\.)_?[A-Z][A-Z0-9_]{2,}$")
+_LOOKS_UP = re.compile(
+    r"(?:^|_)(?:get|load|fetch|find|read|query|search|lookup|select|invoke|run|call|create)"
+)
+_QUESTION = re.compile(r"(?:^|_)(?:question|query|utterance|user_(?:input|message|text))$")
+_SAID = re.compile(r"(?:^|[._])(?:message|msg|text|prompt|question|query)$")
+_STEERS = re.compile(
+    r"(?:^|_)(?:language|lang|locale|style|tone|persona|role|mission|goal|instructions?|rules?|guidelines?|guidance"
+    r"|system|name|format|schema|examples?|tools?|toolsets?|skills?|labels|categories|criteria|standards?|mode|type"
+    r"|base|functions|tags|template|prefix|suffix|section|max|min|limit|num|count|agents?|model)(?:_|$)"
+)
+"""Names of what steers many calls alike."""
+
+_READ_AT_RUN_TIME = (
+    "sys.stdin",
+    "streamlit.session_state",
+    "flask.request",
+    "flask.session",
+    "quart.request",
+)
+_INHERITED = ("retrieval-in-prefix",)
+"""Rules whose name for a collection holds for its members and for text made from it."""
+
+
+class Verdict(Struct, frozen=True):
+    holes: tuple[Hole, ...] = ()
+    is_fixed: bool = True
+    is_input: bool = False
+    """It comes from an argument, a handler or a loop variable."""
+    is_question: bool = False
+    """It is named as what the user has just said."""
+
+    def __add__(self, other: Verdict) -> Verdict:
+        holes = self.holes + tuple(
+            hole for hole in other.holes[: limits.CHOICE_ARMS] if hole not in self.holes
+        )
+        is_fixed, is_input = self.is_fixed and other.is_fixed, self.is_input or other.is_input
+        return Verdict(holes, is_fixed, is_input, self.is_question or other.is_question)
+
+
+FIXED = Verdict()
+OPEN = Verdict(is_fixed=False)
+
+
+class Judge:
+    def __init__(self, m: Machine) -> None:
+        self.m = m
+        self._verdicts: dict[Item, Verdict] = {}
+
+    def verdict(self, item: Item | None) -> Verdict:
+        if item is None:
+            return FIXED
+        item = self.m.force(item) if isinstance(item, Value) else item
+        if item not in self._verdicts:
+            self.m.steps += 1
+            self._verdicts[item] = OPEN
+            try:
+                self._verdicts[item] = OPEN if self.m.exhausted else self._judge(item)
+            except BaseException:
+                del self._verdicts[item]
+                raise
+        return self._verdicts[item]
+
+    def quick_verdict(self, item: Item | None) -> Verdict:
+        return self.m.probe(lambda: self.verdict(item)) or OPEN
+
+    def _all(self, items: Sequence[Item | None]) -> Verdict:
+        return sum(map(self.verdict, items), FIXED)
+
+    def _judge(self, item: Item) -> Verdict:
+        match item:
+            case Unknown():
+                return self._unknown(item)
+            case Volatile():
+                return Verdict((item.hole,), False)
+            case Placed() | Spread():
+                return self.verdict(item.value)
+            case Concat():
+                return self._all(item.parts)
+            case Tuple():
+                return self._all(item.items)
+            case Choice():
+                return self._all(item.arms) + self._condition(item.fork.test)
+            case Branch():
+                members = [inner for arm in item.arms for inner in arm]
+                return self._all(members) + self._condition(item.fork.test)
+            case Repeat():
+                own = Verdict((item.cause,), False) if item.cause else FIXED
+                return own + self._all(item.items) + self._condition(item.source)
+            case Instance():
+                given = item.arguments
+                return OPEN if given is None else self._condition(Tuple(given.values(), item.site))
+            case Cell():
+                content = self.m.read(item)
+                if isinstance(content, Entries):
+                    return self._all([*content.known.values(), *content.pairs, *content.bases])
+                return self._all(content)
+        return FIXED
+
+    def _condition(self, test: Value | None) -> Verdict:
+        """What decides between values is no part of them."""
+        return FIXED if self.quick_verdict(test).is_fixed else OPEN
+
+    def _unknown(self, value: Unknown) -> Verdict:
+        if value.origin == "setting" or (value.origin != "computed" and _is_named_as_setting(value)):
+            return FIXED
+        if value.is_library and f"{value.name}.".startswith(self.m.world.sdks.per_request):
+            return OPEN
+        if value.is_library and value.name.startswith(_READ_AT_RUN_TIME):
+            return Verdict(is_fixed=False, is_input=True)
+        if value.origin == "library":
+            return FIXED
+        if value.origin == "either":
+            return self._all(value.inputs)
+        if value.origin == "computed":
+            verdict = self._all(value.inputs)
+            return replace(verdict, holes=()) if value.name == "len" else _doubted(verdict)
+        if value.origin != "derived":
+            is_typed = value.origin == "input" and not value.name
+            is_question = is_typed or _is_named_as_question(value, is_input=value.origin == "input")
+            return Verdict((), False, value.origin != "opaque", is_question)
+        return self._derived(value)
+
+    def _derived(self, value: Unknown) -> Verdict:
+        """A part of another value, or the result of calling one."""
+        base = self.verdict(value.base)
+        keys = self._condition(Tuple(value.inputs, value.site))
+        if value.arguments is None:
+            is_question = base.is_input and _is_named_as_question(value, is_input=True)
+            return _doubted(base) + keys + Verdict(is_question=is_question)
+        name = value.name.rpartition(".")[2]
+        if value.is_library and self.m.world.sdks.is_pure(value.name):
+            given = _doubted(self._all(value.arguments.values()))
+            # A function that formats a time may well keep only its date.
+            is_date = "date" in name and "time" not in name
+            return _doubted(base) + (replace(given, holes=()) if is_date else given)
+        if value.is_library and not self.m.world.sdks.knows(value.name) and not _LOOKS_UP.search(snake(name)):
+            return OPEN + _doubted(self.quick_verdict(Tuple(value.arguments.positional[:1], value.site)))
+        if value.is_library or not base.is_fixed:
+            return OPEN + _doubted(base)
+        return self._condition(Tuple(value.arguments.values(), value.site))
+
+    def by_name(self, value: Unknown, labels: Sequence[str], outer: Sequence[str], site: Site) -> Hole | None:
+        """`labels` are what the source calls the value; `outer` are its names for the text around it."""
+        sources = self.m.world.sources
+        own = [*labels, value.name] if not value.is_library or "." in value.name else list(labels)
+        named = [(name, sources.named(name.removesuffix(".get"))) for name in own if name]
+        around = ((name, sources.named(name)) for name in (*outer, *_names_behind(value)) if name)
+        named += [(name, found) for name, found in around if found and found[0] in _INHERITED]
+        found = sorted(((name, row) for name, row in named if row), key=lambda pair: pair[1][0] == INPUT_RULE)
+        if not found:
+            return None
+        name, (rule, source) = found[0]
+        lifetime = LIFETIMES[source.changes]
+        if name.startswith("self.") and lifetime.scope is Scope.SHARED:
+            lifetime = Lifetime(lifetime.period, Scope.CONVERSATION)
+        return Hole(rule, source.what, lifetime, site, "medium", guessed=True)
+
+
+def as_input(
+    value: Unknown, verdict: Verdict, labels: Sequence[str], site: Site, *, is_list: bool, is_user: bool
+) -> Hole | None:
+    """In a user message, an argument or a list of records is what the call is made to process."""
+    if any(_STEERS.search(snake(name)) for name in (*labels, value.name)):
+        return None
+    names = (*labels, *_names_behind(value))
+    if not verdict.is_input and any(_SETTINGS.search(name.lower()) for name in names):
+        return None
+    if value.origin != "input" and not (is_user and (verdict.is_input or is_list)):
+        return None
+    confidence: Confidence = "medium" if value.origin == "input" or (is_list and verdict.is_input) else "low"
+    return Hole(INPUT_RULE, "the input", LIFETIMES["request"], site, confidence, guessed=True)
+
+
+def _is_named_as_setting(value: Unknown) -> bool:
+    # LangGraph hands each run's own values over as `config["configurable"]`.
+    if "configurable" in value.name or value.is_library:
+        return False
+    is_constant = value.origin != "parameter" and _CONSTANT.search(value.name)
+    return bool(is_constant or _SETTINGS.search(value.name.lower()))
+
+
+def _is_named_as_question(value: Unknown, *, is_input: bool) -> bool:
+    """A handler's other arguments, such as a body that it relays, mostly repeat through a conversation."""
+    name = snake(value.name)
+    if name.rpartition(".")[2].startswith("on_") or name.endswith("read_text"):
+        return False  # A callback, or a file.
+    return bool(_QUESTION.search(name) or (is_input and _SAID.search(name) and not _STEERS.search(name)))
+
+
+def _doubted(verdict: Verdict) -> Verdict:
+    """An operation that is not modelled may drop what changes."""
+    return replace(verdict, holes=tuple(replace(hole, confidence="medium") for hole in verdict.holes))
+
+
+def _names_behind(value: Unknown) -> Iterator[str]:
+    base = value.base
+    while isinstance(base, Unknown):
+        yield base.name
+        base = base.base

@@ -1,0 +1,186 @@
+"""Writing message lists and content blocks, in the shapes of all the SDKs."""
+
+from __future__ import annotations
+
+import re
+from functools import partial
+
+from prefixlint.interpreter import expressions, history, sequences, text
+from prefixlint.interpreter.values import (
+    MISSING,
+    Branch,
+    Instance,
+    Items,
+    List,
+    Repeat,
+    Tuple,
+    Unknown,
+    Value,
+    Volatile,
+    leaves,
+    plain,
+    written_at,
+)
+from prefixlint.model.request import SHARED_PARTS, Hole
+from prefixlint.model.site import Site
+from prefixlint.requests import branching, markers
+from prefixlint.requests.fields import Fields, fields_of, role_of
+from prefixlint.requests.pieces import ROLES, Writer
+from prefixlint.source.syntax import snake
+
+_TEXT_NAME = re.compile(r"prompt|question|query|text|message|input|content$")
+_CONTENT = ("content", "parts", "text", "blocks")
+
+
+def holds_messages(w: Writer, value: Value) -> bool:
+    """Whether a value is a message, or a list that starts with one."""
+    if isinstance(value, List | Tuple) and not _pair(w, value):
+        first = next(leaves(sequences.members(w.m, value, w.frame, w.site)), MISSING)
+        value = next(w.m.options(first), MISSING)
+    fields = fields_of(w, value)
+    return bool(_pair(w, value) or (fields and role_of(w.m, value, fields)))
+
+
+def write_messages(w: Writer, value: Value) -> None:
+    """A list of messages, one message, or the text of a user message."""
+
+    def write(one: Value) -> None:
+        is_list = isinstance(one, List) or (isinstance(one, Tuple) and _pair(w, one) is None)
+        if is_list or (isinstance(one, Unknown) and not fields_of(w, one) and not _is_text(one)):
+            _write_run(w, sequences.members(w.m, one, w.frame, w.site))
+        else:
+            write_message(w, one)
+
+    w.each(value, write)
+
+
+def _is_text(value: Value) -> bool:
+    """Whether an unseen value is named as text, and not as a list of messages."""
+    if not isinstance(value, Unknown):
+        return False
+    is_listed = value.shadow or value.annotation == "list" or history.HISTORY_NAME.search(snake(value.name))
+    return not is_listed and _TEXT_NAME.search(value.name.lower()) is not None
+
+
+def _write_run(w: Writer, items: Items) -> None:
+    for item in items:
+        if w.is_full():
+            return
+        if isinstance(item, Branch):
+            branching.write_fork(w, item.fork, item.arms, partial(_write_run, w))
+        elif isinstance(item, Repeat):
+            _write_repeat(w, item)
+        elif isinstance(item, Value):
+            w.at(written_at(item), "", partial(w.each, item, partial(write_message, w)))
+
+
+def _write_repeat(w: Writer, loop: Repeat) -> None:
+    window = window_in((loop,))
+    # Results that are added in the order of their arrival stay in that order once they are history.
+    is_opening = all(piece.part in SHARED_PARTS for piece in w.pieces)
+    is_arrival = loop.cause is not None and loop.cause.what == "the order of completion"
+    is_reordered = loop.cause is not None and (is_opening or loop.source is None)
+    is_history = window is not None or loop.grows_here or is_arrival
+    if not is_history and (is_reordered or w.judge.quick_verdict(loop.source).is_fixed):
+        w.part = w.part if w.pieces else "system"
+        branching.write_repeat(w, loop, partial(_write_run, w))
+        return
+    if window is not None and loop.cause is window:
+        # A window over a whole list still sends the system text, until it is full.
+        for item in loop.items[:1]:
+            known = w.m.force(item) if isinstance(item, Value) else MISSING
+            if (fields := fields_of(w, known)) and role_of(w.m, known, fields) == "system":
+                write_message(w, known)
+    write_history(w, window.made if window else _site_of(loop) or w.site, window, grows_here=loop.grows_here)
+
+
+def write_history(w: Writer, site: Site, window: Hole | None = None, *, grows_here: bool = False) -> None:
+    w.start_message("history")
+    if window or not w.follows_history(grows_here):
+        w.add("history", "earlier turns", site, window, grows_here=grows_here)
+
+
+def _site_of(loop: Repeat) -> Site | None:
+    return loop.source.site if isinstance(loop.source, Unknown) and loop.source.site.path else None
+
+
+def window_in(items: Items) -> Hole | None:
+    for item in items:
+        if isinstance(item, Repeat) and item.cause is not None and history.is_window(item.cause):
+            return item.cause
+        inner = item.arms if isinstance(item, Branch) else (item.items,) if isinstance(item, Repeat) else ()
+        if found := next(filter(None, map(window_in, inner)), None):
+            return found
+    return None
+
+
+def _pair(w: Writer, value: Value) -> tuple[str, Value] | None:
+    """A `(role, content)` tuple."""
+    parts = plain(value.items) if isinstance(value, Tuple) else None
+    role = text.literal(w.m, parts[0]) if parts and len(parts) == 2 else None
+    return (role, parts[1]) if parts and role and (role in ROLES or role == "placeholder") else None
+
+
+def write_message(w: Writer, value: Value) -> None:
+    w.m.written.add(value)
+    if pair := _pair(w, value):
+        if pair[0] == "placeholder":
+            write_history(w, w.site)
+        else:
+            w.start_message(ROLES[pair[0]])
+            write_content(w, pair[1])
+        return
+    fields = fields_of(w, value)
+    role = role_of(w.m, value, fields) if fields else None
+    if fields is not None and role is not None:
+        w.start_message(role)
+        if role != "tool":
+            _write_fields(w, value, fields)
+    elif text.is_text(value) or isinstance(value, Volatile) or _is_text(value):
+        w.start_message("user")
+        write_content(w, value)
+    elif fields is not None and _is_bare_content(fields):
+        w.start_message("user")
+        _write_fields(w, value, fields)
+    else:
+        w.start_message("history")
+        w.add("unknown", "a message that is not seen")
+
+
+def _is_bare_content(fields: Fields) -> bool:
+    return fields("role") is MISSING and (fields("parts") is not MISSING or fields("text") is not MISSING)
+
+
+def _write_fields(w: Writer, value: Value, fields: Fields) -> None:
+    content = next((found for name in _CONTENT if (found := fields(name)) is not MISSING), MISSING)
+    if content is MISSING and isinstance(value, Instance) and value.arguments and value.arguments.positional:
+        content = value.arguments.positional[-1]
+    if content is not MISSING:
+        write_content(w, content)
+    elif not any(fields(marker) is not MISSING for marker in markers.KEYS):
+        w.add("unknown", "content that is not text")
+    markers.write_markers(w, fields)
+
+
+def write_content(w: Writer, content: Value) -> None:
+    """Text, or a list of blocks."""
+    w.m.written.add(content)
+    source = getattr(content, "expr", None)
+    label = expressions.label_of(source) if source else ""
+    w.at(written_at(content), label, partial(w.each, content, partial(_write_block, w)))
+
+
+def _write_block(w: Writer, value: Value) -> None:
+    if isinstance(value, List | Tuple) or (isinstance(value, Unknown) and isinstance(value.shadow, List)):
+        branching.each_member(
+            w, sequences.members(w.m, value, w.frame, w.site), partial(_write_listed_block, w)
+        )
+    elif fields := fields_of(w, value):
+        _write_fields(w, value, fields)
+    else:
+        w.write(value)
+
+
+def _write_listed_block(w: Writer, value: Value) -> None:
+    w.block += 1
+    write_content(w, value)

@@ -1,0 +1,249 @@
+"""Writing values out as the pieces of a request. This is what makes the lazy work happen."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from prefixlint.interpreter import history, limits, text
+from prefixlint.interpreter.frame import Frame
+from prefixlint.interpreter.interest import is_prompt_material, may_be_a_time
+from prefixlint.interpreter.machine import Machine
+from prefixlint.interpreter.values import (
+    Branch,
+    Choice,
+    Concat,
+    Const,
+    Dumped,
+    FilePath,
+    Fork,
+    Item,
+    Items,
+    Missing,
+    ModuleValue,
+    Native,
+    Placed,
+    Repeat,
+    RoleSwitch,
+    Unknown,
+    Value,
+    Volatile,
+)
+from prefixlint.model.request import BEYOND_BUDGET, Hole, Kind, Part, Path, Piece
+from prefixlint.model.site import Site
+from prefixlint.requests import branching, guessing
+from prefixlint.requests.judging import Judge
+
+ROLES: dict[str, Part] = {
+    **dict.fromkeys(("system", "developer"), "system"),
+    **dict.fromkeys(("user", "human"), "user"),
+    **dict.fromkeys(("assistant", "ai", "model"), "assistant"),
+    **dict.fromkeys(("tool", "function"), "tool"),
+}
+
+
+class Writer:
+    def __init__(self, m: Machine, site: Site, frame: Frame) -> None:
+        self.m, self.site, self.frame = m, site, frame
+        self.judge = Judge(m)
+        self.pieces: list[Piece] = []
+        self.forks: dict[Fork, int] = {}
+        self.arm_counts: list[int] = []
+        self.part: Part = "system"
+        self.message = self.block = 0
+        self.may_be_marked = False
+        self.notes_conditions = True
+        self.path: Path = ()
+        self.repeated = False
+        self.outside_list = 0
+        """How much of the trail lies outside the outermost list of unknown length. 0 outside any."""
+        self.trail: tuple[Placed, ...] = ()
+        self.is_stable = True
+        """Nothing so far ends the prefix, so it is worth finding out whether a condition does."""
+        self._is_late = False
+        self._visited = self._length = self._depth = 0
+
+    def start_message(self, part: Part) -> None:
+        self.part = part
+        self.message += 1
+        self.block += 1
+
+    def add(
+        self,
+        kind: Kind,
+        words: str,
+        site: Site | None = None,
+        hole: Hole | None = None,
+        *,
+        grows_here: bool = False,
+    ) -> None:
+        places = [placed.site for placed in self.trail]
+        if site is None:
+            site = self._placement(hole)
+        via = tuple(dict.fromkeys(place for place in places if place != site and place.path)) if hole else ()
+        piece = Piece(
+            kind,
+            self.part,
+            self.message,
+            self.block,
+            words,
+            site,
+            self.path,
+            self.repeated,
+            hole,
+            via,
+            grows_here,
+        )
+        self.pieces.append(piece)
+        if kind in ("unknown", "history") or (hole and hole.lifetime.ends_prefix):
+            self.is_stable = False
+
+    def follows_history(self, grows_here: bool) -> bool:
+        """Whether the last piece is such a history, on every path to here."""
+        last = self.pieces[-1] if self.pieces else None
+        if last is None or last.kind != "history" or last.grows_here != grows_here:
+            return False
+        return self.path[: len(last.path)] == last.path
+
+    def _placement(self, hole: Hole | None = None) -> Site:
+        """Where the value first stands among words: in the function that makes it, if it does there."""
+        trail = [placed for placed in self.trail if placed.site.path]
+        places = [placed.site for placed in trail if placed.among_words]
+        if hole is not None and len(places) > 1 and places[0].path.endswith(".py"):
+            symbol_at, made = self.m.project.symbol_at, hole.made
+            places.sort(key=lambda site: site.path != made.path or symbol_at(site) != symbol_at(made))
+        return places[0] if places else trail[0].site if trail else self.site
+
+    def at(self, site: Site, label: str, write: Callable[[], None]) -> None:
+        """Write something that the source hands over at this place, under this name."""
+        self._inside(Placed(Const(None), site, label), write)
+
+    def _inside(self, placed: Placed, write: Callable[[], None]) -> None:
+        trail, self.trail = self.trail, (placed, *self.trail[: limits.CALL_DEPTH * 2])
+        self.nested(write)
+        self.trail = trail
+
+    def nested(self, write: Callable[[], None]) -> None:
+        self._depth += 1
+        if self._depth > limits.NESTING:
+            self.add("unknown", BEYOND_BUDGET)
+        else:
+            write()
+        self._depth -= 1
+
+    def is_full(self) -> bool:
+        self._visited += 1
+        self.m.steps += self._visited % 2
+        if self._visited <= limits.PARTS * 4 and self._length <= limits.TEXT_LENGTH:
+            return False
+        if not self.pieces or self.pieces[-1].text != BEYOND_BUDGET:
+            self.add("unknown", BEYOND_BUDGET)
+        return True
+
+    def write_all(self, items: Items) -> None:
+        for item in items:
+            self.write(item)
+
+    def write(self, item: Item) -> None:
+        if self.is_full():
+            return
+        item = self.m.force(item) if isinstance(item, Value) else item
+        match item:
+            case Const(value=str(words)):
+                self._length += len(words)
+                if words:
+                    self.add("text", words, item.site if item.site.path else None)
+            case Concat():
+                self.write_all(item.parts)
+            case Placed():
+                self._inside(item, lambda: self._write_placed(item))
+            case Choice():
+                branching.write_fork(self, item.fork, item.arms, self.write)
+            case Branch():
+                branching.write_fork(self, item.fork, item.arms, self.write_all)
+            case Repeat():
+                branching.write_repeat(self, item, self.write_all)
+            case Volatile():
+                self.add_hole(item.hole)
+            case Unknown():
+                guessing.write_unknown(self, item)
+            case RoleSwitch():
+                self._switch(item)
+            case FilePath() | ModuleValue():
+                self.add("fixed", "a path")
+            case Native():
+                self.add("unknown", "an object that is not text")
+            case Const(value=None) | Missing() | Dumped():
+                pass
+            case Value():
+                self.write(text.as_text(self.m, item, self._placement(), self.frame))
+
+    def _write_placed(self, placed: Placed) -> None:
+        start = len(self.pieces)
+        has_a_share = not self._is_late or may_be_a_time(placed.label)
+        if self.m.exhausted and self.part == "system" and placed.label and has_a_share:
+            self._write_late(placed.value)
+        elif not placed.label or (is_prompt_material(placed.label) and not placed.among_words):
+            self.write(placed.value)
+        elif is_prompt_material(placed.label):
+            self.m.sharing(lambda: self.write(placed.value))
+        else:
+            steps = limits.STEPS_PER_INPUT if self.part == "user" else limits.STEPS_PER_SLOT
+            self.m.within(steps, lambda: self.write(placed.value))
+        written = self.pieces[start:]
+        if len(written) > 1 and all(piece.kind in ("fixed", "unknown", "fork") for piece in written):
+            # Nothing was learnt from the paths to it, so it stands as one piece.
+            unknowns = (piece for piece in written if piece.kind == "unknown")
+            worst = max(unknowns, key=lambda piece: piece.text.endswith(BEYOND_BUDGET), default=None)
+            worst = worst or max(written, key=lambda piece: piece.kind == "fork")
+            kind: Kind = "fixed" if worst.kind == "fixed" else "unknown"
+            words = "depends on a condition" if worst.kind == "fork" else worst.text
+            self.pieces[start:] = [
+                replace(worst, kind=kind, text=words, path=self.path, repeated=self.repeated)
+            ]
+
+    def _write_late(self, value: Value) -> None:
+        """What changes is mostly added last, and is cheap to read."""
+        was_late, self._is_late = self._is_late, True
+        try:
+            self.m.with_own_share(limits.STEPS_PER_LATE_SLOT, lambda: self.write(value))
+        finally:
+            self._is_late = was_late
+
+    def _switch(self, switch: RoleSwitch) -> None:
+        part = self.part
+        if switch.role == "history":
+            self.start_message("history")
+            self.add("history", "earlier turns", switch.site)
+        self.start_message(ROLES.get(switch.role, part))
+
+    def add_hole(self, hole: Hole, site: Site | None = None) -> None:
+        if history.is_window(hole) and hole.confidence != "high":
+            return
+        self.add("hole", self.label() or hole.what, site, hole)
+
+    def label(self) -> str:
+        return next((placed.label for placed in self.trail[:2] if placed.label), "")
+
+    def each(self, value: Value, write: Callable[[Value], None]) -> None:
+        """Write a value that is not text, on each path."""
+        value = self.m.force(value)
+        if self.is_full() or isinstance(value, Missing) or (isinstance(value, Const) and value.value is None):
+            return
+        if isinstance(value, Choice):
+            branching.write_fork(self, value.fork, value.arms, lambda arm: self.each(arm, write))
+        else:
+            write(value)
+
+    def has_written_since(self, start: int) -> bool:
+        """On the present path."""
+        arms = dict(self.path)
+        return any(
+            all(arms.get(fork, arm) == arm for fork, arm in piece.path) for piece in self.pieces[start:]
+        )
+
+    def ignoring_conditions(self, write: Callable[[], object]) -> None:
+        notes, self.notes_conditions = self.notes_conditions, False
+        write()
+        self.notes_conditions = notes

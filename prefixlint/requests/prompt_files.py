@@ -1,0 +1,60 @@
+"""Prompt files read on their own. Nothing is known of their slots but the names."""
+
+from __future__ import annotations
+
+import re
+
+from msgspec.structs import replace
+
+from prefixlint.interpreter.frame import Frame
+from prefixlint.interpreter.machine import Machine
+from prefixlint.interpreter.values import Entries
+from prefixlint.interpreter.world import World
+from prefixlint.model.request import Anchor, Piece, Request
+from prefixlint.requests import messages
+from prefixlint.requests.pieces import ROLES, Writer
+from prefixlint.semantics import templates
+from prefixlint.templates import PromptFile, TemplateError, read_prompt_file
+
+_IN_AN_F_STRING = re.compile(r"""(?<![\w\\])f(?:"+[^"]*|'+[^']*)$""")
+
+_MOST_PROMPTS = 200
+"""A file that no code loads, with more prompts than this, is a data set."""
+
+
+def requests_in(world: World, path: str) -> list[Request]:
+    content = world.project.read_text(path)
+    try:
+        prompts = read_prompt_file(path, content) if content else []
+    except TemplateError as error:
+        world.project.skip(path, str(error))
+        return []
+    if len(prompts) > _MOST_PROMPTS:
+        return []
+    return [_without_examples(_request(world, prompt), world) for prompt in prompts]
+
+
+def _without_examples(request: Request, world: World) -> Request:
+    """A prompt about programming shows f-strings, whose braces nothing fills in."""
+
+    def as_meant(piece: Piece) -> Piece:
+        before = world.project.source_line(piece.site)[: piece.site.column] if piece.hole else ""
+        return replace(piece, kind="fixed", hole=None) if _IN_AN_F_STRING.search(before) else piece
+
+    return replace(request, pieces=tuple(map(as_meant, request.pieces)))
+
+
+def _request(world: World, prompt: PromptFile) -> Request:
+    m, frame = Machine(world, prompt.site), Frame(None)
+    w = Writer(m, prompt.site, frame)
+    context = m.new_dict(Entries(), prompt.site)
+    for message in prompt.messages:
+        if message.role == "history":
+            messages.write_history(w, prompt.site)
+            continue
+        rendering = templates.Rendering(context, is_partial=True, open_files=(prompt.site.path,))
+        w.start_message(ROLES.get(message.role or "", "user"))
+        w.write(templates.run(m, message.body, rendering, frame, None)[0])
+    return Request(
+        prompt.site, Anchor.FILE, tuple(w.pieces), tuple(w.arm_counts), prompt.model, may_be_marked=True
+    )

@@ -1,0 +1,240 @@
+"""Rebuilding the request of a call, or of a body, that `rules/libraries/` describes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+from msgspec.structs import replace
+
+from prefixlint.catalog.layouts import Injection, Layout, ModelCall
+from prefixlint.interpreter import limits, text
+from prefixlint.interpreter.machine import Machine
+from prefixlint.interpreter.values import MISSING, Arguments, Concat, Dict, Unknown, Value, calls_behind
+from prefixlint.model.lifetime import Lifetime, Scope
+from prefixlint.model.request import Anchor, Piece, Request
+from prefixlint.requests import cache_keys, markers, messages, splitting, tool_lists
+from prefixlint.requests.frameworks import models, options
+from prefixlint.requests.frameworks.made import Made, named, table
+from prefixlint.requests.frameworks.parts import PartWriter
+from prefixlint.requests.pieces import Writer
+from prefixlint.semantics.draft import Draft
+from prefixlint.source import ir
+from prefixlint.source.syntax import dotted
+
+_MARKER_WORDS = re.compile(
+    r"cache_control(?:[\"']|\w*\(| ?=)|cachePoint|cache_breakpoint"
+    r"|(?:add|apply|(?<![a-z]_)with)_(?:prompt_)?cach|PromptCaching"
+)
+_PAYLOADS = ("json", "data", "content", "body", "payload", "json_body")
+
+_SHORTEST_KEYED_PROMPT = 4_096
+"""Characters: about the 1,024 tokens that OpenAI caches from. A key loses nothing below that."""
+
+
+def requests_of(m: Machine, callee: Value, arguments: Arguments) -> list[Request] | None:
+    """None if the call is not to a model."""
+    sdks, w = m.world.sdks, Writer(m, arguments.site, arguments.frame)
+    receivers = [option for option in m.options(callee) if isinstance(option, Unknown)]
+    keywords = {*arguments.keywords}
+    if arguments.rest and re.search(r"completions|responses|messages\.", _spelt(arguments)):
+        keywords |= {"model", "messages", "input"}
+    for receiver in sorted(receivers, key=lambda one: not one.is_library):
+        call = sdks.matching(receiver.name, receiver.is_library, keywords)
+        if call is None and not receiver.is_library:
+            call = sdks.matching(_spelt(arguments), False, keywords)
+        if call is not None:
+            return of_call(w, call, receiver, arguments)
+    return _http_request(w, arguments)
+
+
+def _spelt(arguments: Arguments) -> str:
+    return dotted(arguments.node) if arguments.node else ""
+
+
+def of_call(w: Writer, call: ModelCall, receiver: Unknown | None, arguments: Arguments) -> list[Request]:
+    known, platform = _from_clients(w.m, receiver)
+    known |= named(call.positional, arguments)
+    root = table(w.m, known, arguments.site, arguments.rest)
+    requests = _of_body(w, call, root, models.platform_of(w, [(call, root)], platform))
+    cloud = w.m.world.providers.platforms.get(platform or "")
+    maker = call.platform if cloud and call.platform in cloud.serves else None
+    return [replace(one, maker=maker) for one in requests]
+
+
+def _from_clients(m: Machine, receiver: Value | None) -> tuple[dict[str, Value], str | None]:
+    """The arguments of the calls that made a receiver, and the platform of its class."""
+    known: dict[str, Value] = {}
+    platform = None
+    for made in reversed(list(calls_behind(receiver))):
+        assert made.arguments is not None
+        client = m.world.sdks.clients.get(made.name)
+        given = named(client.positional if client else (), made.arguments) if made.is_library else {}
+        if client is not None and "client" in given:
+            known, platform = _from_clients(m, next(m.options(given["client"]), None))
+        known, platform = known | given, platform or (client.platform if client else None)
+    if platform is None and isinstance(receiver, Unknown):
+        # A parameter that is declared to be a client.
+        clients = m.world.sdks.clients.items()
+        platform = next((one.platform for name, one in clients if receiver.name.startswith(f"{name}.")), None)
+    return known, platform
+
+
+def _http_request(w: Writer, arguments: Arguments) -> list[Request] | None:
+    m = w.m
+    payload = next((arguments.keywords[name] for name in _PAYLOADS if name in arguments.keywords), None)
+    payload = payload or next(filter(_is_named_as_a_body, arguments.positional[1:]), None)
+    if payload is None:
+        return None
+    unseen = Unknown("a body that is not seen", w.site)
+    source = w.frame.module.text if w.frame.module else ""
+    for value in (*arguments.positional[:2], arguments.keywords.get("url", MISSING)):
+        for url in (Draft(m, one).text for one in m.options(value)):
+            for call in m.world.sdks.for_url(url, source):
+                found = [options.at(w, payload, key, unseen) for key in call.evidence]
+                if MISSING not in found and (not found or any(one is not unseen for one in found)):
+                    return _of_body(
+                        w, call, payload, m.world.providers.platform_for_url(url) or call.platform
+                    )
+    return None
+
+
+def _is_named_as_a_body(value: Value) -> bool:
+    expr = getattr(value, "expr", None)
+    return (
+        isinstance(value, Dict)
+        or isinstance(expr, ir.DictDisplay)
+        or bool(expr and dotted(expr) in _PAYLOADS)
+    )
+
+
+def of_written_body(w: Writer, body: Value) -> list[Request]:
+    """A request that is written as a dict, and sent out of sight."""
+    table = w.m.force(body)
+    if not isinstance(table, Dict):
+        return []
+    known = w.m.entries(table).known
+    call = w.m.world.sdks.for_keys(set(known))
+    # A call in sight has sent it already.
+    is_sent = table in w.m.written or any(value in w.m.written for value in known.values())
+    call = None if is_sent else call
+    return rebuild(w, call, table, anchor=Anchor.MESSAGES) if call else []
+
+
+def _of_body(w: Writer, call: ModelCall, root: Value, platform: str | None) -> list[Request]:
+    for path in call.body:
+        root = options.at(w, root, path)
+    w.m.written.update(w.m.options(root))
+    facts = w.m.world.providers.platforms.get(platform or "")
+    takes_markers = facts is None or set(call.url_endings).isdisjoint(facts.unmarked_endpoints)
+    return [replace(one, platform=platform, takes_markers=takes_markers) for one in rebuild(w, call, root)]
+
+
+def rebuild(
+    w: Writer, layout: Layout, root: Value, *, owner: Made | None = None, anchor: Anchor = Anchor.CALL
+) -> list[Request]:
+    m, parts = w.m, PartWriter(w, layout, root, owner)
+    is_open = m.with_own_share(limits.STEPS_PER_READING, partial(_write_prompt, parts))
+    pieces = tuple(map(_kept_by_the_server, w.pieces)) if layout.stored else tuple(w.pieces)
+    model, holders = models.model_of(w, layout, root)
+    platform = models.platform_of(w, holders) if owner else None
+    parts.makes = partial(_is_worth_a_key, m, pieces, model, platform)
+    key = _aside(w, lambda: parts.write(layout.cache_key, cache_keys.write_key))
+    names = _aside(w, lambda: m.within(limits.STEPS_PER_SLOT, lambda: w.write(model)))
+    may_be_marked = (
+        w.may_be_marked
+        or is_open
+        or anchor is not Anchor.CALL
+        or any(_adds_markers(w, one, given, is_object=owner is not None) for one, given in holders)
+        or _marks_somewhere(m, pieces)
+    )
+    request = Request(
+        w.site,
+        anchor,
+        pieces,
+        platform=platform,
+        cache_key=key,
+        may_be_marked=may_be_marked,
+        needs_marker=any(options.met(w, given, one.needs_markers) for one, given in holders),
+    )
+    return splitting.split(w, request, names)
+
+
+def _write_prompt(parts: PartWriter) -> bool:
+    """Whether the messages are among arguments that are not seen."""
+    w, layout, root = parts.w, parts.layout, parts.root
+    bodies = [body for body in w.m.options(root) if not isinstance(body, Concat)]
+    is_open = any(not isinstance(body, Dict) or w.m.entries(body).bases for body in bodies)
+    w.start_message("tools")
+    parts.write(layout.tools, tool_lists.write_tools)
+    w.start_message("schema")
+    for path in layout.schema:
+        w.each(options.at(w, root, path), partial(_write_schema, w))
+    w.start_message("system")
+    parts.write(layout.system, _write_system if parts.owner else messages.write_content, calls=True)
+    for path in layout.history:
+        w.each(options.at(w, root, path), lambda _: messages.write_history(w, w.site))
+    is_given = parts.write(layout.messages, messages.write_messages, calls=True)
+    if is_open and not is_given:
+        w.start_message("history")
+        w.add("unknown", "arguments that are not seen")
+    for path in layout.marker:
+        markers.write_marker(w, options.at(w, root, path))
+    is_passed_on = not any(piece.kind == "text" and piece.part == "user" for piece in w.pieces)
+    return is_open and (not is_given or is_passed_on or parts.owner is not None)
+
+
+def _write_system(w: Writer, value: Value) -> None:
+    """A framework takes messages as well as text for what opens a request."""
+    if any(messages.holds_messages(w, one) for one in w.m.options(value)):
+        messages.write_messages(w, value)
+    else:
+        messages.write_content(w, value)
+
+
+def _write_schema(w: Writer, value: Value) -> None:
+    """A bare `{"type": "json_object"}` is a switch, and adds no schema."""
+    is_switch = isinstance(value, Dict) and set(w.m.entries(value).known) == {"type"}
+    if not is_switch and not (isinstance(value, Unknown) and value.is_library and value.arguments is None):
+        tool_lists.write_schema(w, value)
+
+
+def _kept_by_the_server(piece: Piece) -> Piece:
+    if piece.hole is None or piece.hole.lifetime.scope not in (Scope.SHARED, Scope.RUN):
+        return piece
+    lifetime = Lifetime(piece.hole.lifetime.period, Scope.CONVERSATION)
+    return replace(piece, hole=replace(piece.hole, lifetime=lifetime))
+
+
+def _is_worth_a_key(
+    m: Machine, pieces: tuple[Piece, ...], model: Value, platform: str | None, key: Injection
+) -> bool:
+    name = text.literal(m, model)
+    platform = m.world.providers.rules_for(name, platform).platform if name else platform
+    length = sum(len(piece.text) for piece in pieces if piece.kind == "text")
+    return length >= _SHORTEST_KEYED_PROMPT and (key.platform is None or platform in (None, key.platform))
+
+
+def _adds_markers(w: Writer, layout: Layout, root: Value, *, is_object: bool) -> bool:
+    is_asked = options.met(w, root, layout.adds_markers, if_unseen=is_object) is not False
+    return layout.may_be_marked or layout.stored or is_asked
+
+
+def _aside(w: Writer, write: Callable[[], object]) -> tuple[Piece, ...]:
+    """Write something that is no part of the prompt, with the same forks."""
+    w.pieces = []
+    w.start_message("tools")
+    w.ignoring_conditions(write)
+    return tuple(w.pieces)
+
+
+def _marks_somewhere(m: Machine, pieces: tuple[Piece, ...]) -> bool:
+    """Whether code on the way deals in markers, where the request holds messages that are not seen."""
+    if any(piece.kind == "breakpoint" for piece in pieces):
+        return False
+    if all(piece.kind not in ("history", "unknown") or piece.part == "user" for piece in pieces):
+        return any(_MARKER_WORDS.search(definition.text) for definition in m.visited)
+    return any(
+        _MARKER_WORDS.search(module.text) for module in {definition.module for definition in m.visited}
+    )

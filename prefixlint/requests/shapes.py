@@ -1,0 +1,307 @@
+"""The syntax that marks a prompt where no known call is in sight."""
+
+from __future__ import annotations
+
+import re
+
+from prefixlint.interpreter.history import HISTORY_NAME
+from prefixlint.requests.cache_keys import KEYWORDS as CACHE_KEYS
+from prefixlint.requests.fields import ROLE_CLASS
+from prefixlint.source import ir
+from prefixlint.source.module import Definition
+from prefixlint.source.syntax import constant_text, dotted, last_name, snake, statements, walk
+
+_SYSTEM_TEXT = re.compile(
+    r"(?:^|_)(?:system|sys|developer)_(?:prompt|message|msg|instructions?|content|text)"
+    r"(?:_(?:text|str|suffix|prefix|content|parts|sections))?$|^system_(?:parts|sections|blocks)$"
+)
+SETS_THE_SYSTEM_TEXT = r"(?:set|update|append|extend|with)_(?:system_(?:prompt|instructions?)|instructions)"
+BUILDS = r"(?:build|render|compose|assemble|__str__)"
+_OF_THE_SYSTEM_TEXT = re.compile(r"(?:^|_)system_prompts?(?:_builder)?$")
+_INSTRUCTIONS = re.compile(r"^(?:(?:agent|global|static|base|tool)_)?instructions?$")
+_PROMPT_BUILDER = re.compile(r"(?:^|_)(?:prompt|instructions)(?:_(?:text|str|async|sync))?$")
+_NOT_A_BUILDER = re.compile(
+    r"^(?:set|save|update|delete|validate|is|has|should|print|show|log|parse|extract|test"
+    r"|on|handle|ask|process|run|send|call|execute|count|register|list|remove|diff|compare)_"
+)
+_OPENING_WORDS = re.compile(r"\s*(?:You are (?:an? |the |[A-Z]|$)|你是)")
+_MAKES_A_MESSAGE = re.compile(r"^_?(?:(?:build|get|make|create)_)?system_(?:message|msg)$")
+_FOR_PEOPLE = re.compile(
+    r"(?:install(?:ation)?|setup|usage|help|manual|upgrade|login|auth|shell|input|confirm)_"
+)
+_SYSTEM_BUILDER = re.compile(
+    r"(?:^|_)(?:system|sys)_(?:prompt|message|instruction|blocks)|instructions$|build_system$"
+)
+_OPENING_NAME = re.compile(
+    r"prompt|system|instruct|preamble|persona|initial|(?:build|prepare|get)_(?:messages|context)"
+)
+_ANNOUNCES = re.compile(r"(?:^|_)(?:emit|notify|notifier|broadcast|publish|send_json)(?:_|$)")
+ASKS = r"\.a?(?:chat|ask|complete|completion|generate|invoke|stream|call)\w*"
+"""The methods by which a project's own client is usually asked."""
+_OWN_CLIENT = re.compile(rf"(?:llm\w*|model|provider){ASKS}$")
+_TOOL_LIST = re.compile(
+    r"(?:^|_)(?:tool|function)s?_(?:schemas?|definitions|specs|defs|descriptions)$|^get_(?:all_|enabled_)?tools$"
+)
+_CUTS_A_HISTORY = re.compile(r"^(?:trim|truncate|prune|limit|window)\w*_(?:messages|history)$")
+_FILLS = ("format", "render", "substitute", "safe_substitute")
+_LONG_PROMPT = 1_000
+"""Characters. An f-string with less is too short to strand anything."""
+_SYSTEM_SECTION = re.compile(r"(?:^|_)(?:skills?|tools?)_prompt$")
+JINJA_CLOCK = re.compile(r"\{\{ ?(?:utc)?now\(")
+_OPENING_ROLES = ("system", "developer")
+
+
+def names_system_text(name: str) -> bool:
+    return _SYSTEM_TEXT.search(snake(name)) is not None
+
+
+def names_instructions(name: str) -> bool:
+    return _INSTRUCTIONS.search(snake(name)) is not None
+
+
+def names_messages(name: str) -> bool:
+    return HISTORY_NAME.search(snake(name)) is not None
+
+
+def builder_role(name: str) -> str | None:
+    """What a function of this name gives: `instructions`, a whole `prompt`, a `tool list` or a `history`."""
+    words = snake(name)
+    if _NOT_A_BUILDER.match(words) or _FOR_PEOPLE.search(words):
+        return None
+    if _CUTS_A_HISTORY.search(words):
+        return "history"
+    if _TOOL_LIST.search(words):
+        return "tool list"
+    if _SYSTEM_BUILDER.search(words) or _SYSTEM_SECTION.search(words):
+        return "instructions"
+    return "prompt" if _PROMPT_BUILDER.search(words) and "_" in words else None
+
+
+def builds_the_system_text(function: Definition) -> bool:
+    """The name of its class or module says what a plain `build` gives."""
+    holder = function.owner.name if function.owner else function.module.name
+    return (
+        re.fullmatch(BUILDS, function.name) is not None
+        and _OF_THE_SYSTEM_TEXT.search(snake(holder)) is not None
+    )
+
+
+def _role_spelt(expr: ir.Expr | None) -> str:
+    if isinstance(expr, ir.Attribute):
+        return (last_name(expr.value) if expr.name == "value" else expr.name).lower()
+    return constant_text(expr) or ""
+
+
+def entries_of(node: ir.DictDisplay) -> dict[str | None, ir.Expr]:
+    return {constant_text(key): value for key, value in node.entries}
+
+
+def _may_be_text(expr: ir.Expr) -> bool:
+    return constant_text(expr) is not None or isinstance(
+        expr, ir.Text | ir.Name | ir.Call | ir.Attribute | ir.Operation
+    )
+
+
+def _message_role(node: ir.Node) -> tuple[str, ir.Expr | None] | None:
+    """The role and the content of a message that is written out here."""
+    fields: dict[str | None, ir.Expr]
+    match node:
+        case ir.DictDisplay():
+            fields = entries_of(node)
+            role = _role_spelt(fields.get("role"))
+        case ir.Display(kind="tuple", items=(ir.Constant(value="system"), second)) if _may_be_text(second):
+            is_role_list = (constant_text(second) or " ").isidentifier()
+            return None if is_role_list else ("system", second)
+        case ir.Call():
+            fields, name = dict(node.keywords), dotted(node)
+            role = _role_spelt(fields.get("role"))
+            if found := ROLE_CLASS.search(name):
+                role = found[1].lower()
+            elif name.endswith(("from_system", "Message.system")):
+                role = "system"
+            elif len(node.arguments) > 1 and name.endswith(("Message", "Msg")):
+                role = role or _role_spelt(node.arguments[0])
+            if node.arguments:
+                fields.setdefault("content", node.arguments[-1])
+        case _:
+            return None
+    content = fields.get("content") or fields.get("parts") or fields.get("text")
+    return (role, content) if role and content is not None else None
+
+
+def takes_instructions(call: ir.Call, keyword: str) -> bool:
+    """Outside an agent's constructor, one `instruction` is more often the task than the system text."""
+    return names_instructions(keyword) and (keyword != "instruction" or "agent" in dotted(call).lower())
+
+
+def fills_a_prompt(node: ir.Node) -> bool:
+    """`SOME_PROMPT.format(...)`."""
+    if not isinstance(node, ir.Call) or not isinstance(node.function, ir.Attribute):
+        return False
+    template = last_name(node.function.value)
+    return node.function.name in _FILLS and "PROMPT" in template
+
+
+def is_long_prompt(name: str, value: ir.Expr | None) -> bool:
+    """`prompt = f"..."`."""
+    parts = value.parts if isinstance(value, ir.Text) and snake(name).endswith("prompt") else ()
+    length = sum(len(str(part.value)) for part in parts if isinstance(part, ir.Constant))
+    return length >= _LONG_PROMPT and any(isinstance(part, ir.Slot) for part in parts)
+
+
+def added_system_text(call: ir.Call) -> ir.Expr | None:
+    """What `system_prompt.append(...)` or `chat.set_system_prompt(...)` is given."""
+    method = call.function
+    if not isinstance(method, ir.Attribute) or len(call.arguments) != 1:
+        return None
+    is_added = method.name == "append" and names_system_text(dotted(method.value))
+    return call.arguments[0] if is_added or re.fullmatch(SETS_THE_SYSTEM_TEXT, method.name) else None
+
+
+def handed_messages(call: ir.Call) -> ir.Expr | None:
+    """The conversation that is given to a client of the project's own, unless it is only passed on."""
+    if not _OWN_CLIENT.search(dotted(call).lower()):
+        return None
+    given = dict(call.keywords).get("messages") or next(iter(call.arguments), None)
+    return (
+        given
+        if given and any(names_messages(last_name(node)) for node in walk(given) if isinstance(node, ir.Expr))
+        else None
+    )
+
+
+def edits_of_the_system_message(node: ir.If) -> list[ir.Stmt]:
+    """The assignments to a message's content under `if message["role"] == "system"`."""
+    tests = [
+        (test, body)
+        for guard, body in node.arms
+        for test in walk(guard)
+        if isinstance(test, ir.Compare) and test.operator == "==" and constant_text(test.right) == "system"
+    ]
+    return [
+        statement
+        for test, body in tests
+        if dotted(test.left).endswith("role")
+        for statement in statements(body)
+        if _assigned(statement) == dotted(test.left).removesuffix("role") + "content"
+    ]
+
+
+def _assigned(statement: ir.Stmt) -> str:
+    if isinstance(statement, ir.Assign):
+        return dotted(statement.targets[0])
+    return dotted(statement.target) if isinstance(statement, ir.Augment) else ""
+
+
+def is_put_first(node: ir.Node) -> bool:
+    is_insert = isinstance(node, ir.Call) and last_name(node.function) == "insert"
+    return (
+        is_insert
+        and isinstance(node, ir.Call)
+        and getattr(next(iter(node.arguments), None), "value", None) == 0
+    )
+
+
+def is_for_people(name: str) -> bool:
+    return _FOR_PEOPLE.search(snake(name)) is not None
+
+
+def names_an_opening(name: str) -> bool:
+    return _OPENING_NAME.search(snake(name)) is not None
+
+
+def is_addressed(text: str) -> bool:
+    return _OPENING_WORDS.search(text) is not None
+
+
+def reads_as_instructions(node: ir.Node) -> bool:
+    """An f-string that opens the way system prompts do."""
+    if not isinstance(node, ir.Text) or all(isinstance(part, ir.Constant) for part in node.parts):
+        return False
+    return _OPENING_WORDS.match(str(getattr(node.parts[0], "value", ""))) is not None
+
+
+def is_opening_message(node: ir.Node) -> bool:
+    if isinstance(node, ir.Call) and _MAKES_A_MESSAGE.search(last_name(node.function)):
+        return True
+    found = _message_role(node)
+    return found is not None and found[0] in _OPENING_ROLES
+
+
+def is_written_user_message(node: ir.Node, local_names: set[str]) -> bool:
+    """A user message whose text is put together here, and not only passed on."""
+    found = _message_role(node)
+    if found is None or found[0] not in ("user", "human"):
+        return False
+    content = found[1]
+    if isinstance(content, ir.Name):
+        return content.id in local_names
+    return not isinstance(content, ir.Constant | ir.Attribute | ir.Subscript)
+
+
+def is_marked_block(node: ir.Node) -> bool:
+    return isinstance(node, ir.DictDisplay) and {"cache_control", "text"} <= entries_of(node).keys()
+
+
+def keys_of_body(node: ir.DictDisplay) -> set[str | None]:
+    """The keys of a dict, unless it only passes on what was put together elsewhere, as a log record does."""
+    fields = entries_of(node)
+    has_system_text = "system" in fields or "instructions" in fields
+    builds_messages = isinstance(fields.get("messages"), ir.Display | ir.Operation)
+    return set(fields) if has_system_text or builds_messages else set()
+
+
+def parts_of_a_record(node: ir.Node) -> list[ir.Node]:
+    """What is inside an event, or a list that is written only to be dumped. A request's body is a dict."""
+    match node:
+        case ir.Call() if _ANNOUNCES.search(last_name(node.function)):
+            return [inner for one in node.arguments if is_opening_message(one) for inner in walk(one)]
+        case ir.Call(arguments=(ir.Operation() | ir.Display(kind="list") as dumped, *_)):
+            inner = list(walk(dumped)) if dotted(node) == "json.dumps" else []
+            return inner if any(map(is_opening_message, inner)) else []
+    return []
+
+
+def is_computed(expr: ir.Expr) -> bool:
+    return any(isinstance(node, ir.Name) for node in walk(expr))
+
+
+def cache_key_values(node: ir.Node) -> list[ir.Expr]:
+    match node:
+        case ir.DictDisplay():
+            return [value for key, value in node.entries if constant_text(key) in CACHE_KEYS]
+        case ir.Call(function=ir.Attribute(name="setdefault"), arguments=(key, default)):
+            return [default] if constant_text(key) in CACHE_KEYS else []
+        case ir.Call():
+            return [value for name, value in node.keywords if name in CACHE_KEYS]
+        case ir.Assign(targets=(ir.Subscript() | ir.Attribute() as target,), value=value) if (
+            value and last_name(target) in CACHE_KEYS and not dotted(target).startswith("self.")
+        ):
+            return [value]
+    return []
+
+
+def is_first_message(expr: ir.Expr | None) -> bool:
+    """`messages[0]` or a copy of it, which is by custom the system message."""
+    match expr:
+        case ir.Subscript(index=ir.Constant(value=0)):
+            return names_messages(dotted(expr))
+        case ir.Call(function=ir.Attribute(name="copy", value=inner), arguments=()):
+            return is_first_message(inner)
+        case ir.Call(arguments=(inner,)) if last_name(expr.function) in ("dict", "copy", "deepcopy"):
+            return is_first_message(inner)
+    return False
+
+
+def is_first_message_content(target: ir.Expr, aliases: set[str]) -> bool:
+    """`aliases` are the variables that hold the first message."""
+    match target:
+        case ir.Subscript(value=first) | ir.Attribute(value=first) if last_name(target) == "content":
+            return is_first_message(first) or (isinstance(first, ir.Name) and first.id in aliases)
+    return False
+
+
+def reads_the_clock_itself(name: str, value: ir.Expr | None) -> bool:
+    """`SOME_PROMPT = "It is {{ now() }}"`, which is a Jinja template whatever code renders it."""
+    parts = value.parts if isinstance(value, ir.Text) else (value,)
+    return "PROMPT" in name and any(JINJA_CLOCK.search(constant_text(part) or "") for part in parts)

@@ -1,0 +1,103 @@
+"""Making one request for each caller that supplies its own text."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import starmap
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from prefixlint.interpreter import limits
+from prefixlint.interpreter.values import Fork
+from prefixlint.model.lifetime import Lifetime, Scope
+from prefixlint.model.request import Piece, Request
+from prefixlint.model.site import Site
+from prefixlint.requests.pieces import Writer
+
+
+class _Variant(Struct, frozen=True):
+    pieces: tuple[Piece, ...]
+    models: tuple[Piece, ...]
+    """The text of the model's name."""
+    cache_key: tuple[Piece, ...]
+    caller: Site | None = None
+
+
+def split(w: Writer, request: Request, models: tuple[Piece, ...] = ()) -> list[Request]:
+    callers = {number: fork for fork, number in w.forks.items() if fork.kind == "caller"}
+    done: list[_Variant] = []
+    pending = [_Variant(request.pieces, models, request.cache_key)]
+    while pending:
+        variant = pending.pop(0)
+        number = next(_supplying(variant, callers), None)
+        if number is None or len(done) + len(pending) + w.arm_counts[number] > limits.REQUESTS_PER_ANCHOR:
+            done.append(variant)
+        else:
+            pending += [_along(variant, number, arm, callers[number]) for arm in range(w.arm_counts[number])]
+    return [
+        replace(
+            request,
+            pieces=_with_runs_as_turns(one.pieces),
+            cache_key=one.cache_key,
+            caller=one.caller,
+            forks=tuple(w.arm_counts),
+            model=_model(w, one),
+            model_is_default=any(piece.path for piece in one.models),
+        )
+        for one in done
+    ]
+
+
+def _with_runs_as_turns(pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
+    """A loop that is handed earlier turns runs once for each turn, and so does the code before it."""
+    turns = [(index, piece) for index, piece in enumerate(pieces) if piece.is_earlier_turns]
+
+    def as_seen(index: int, piece: Piece) -> Piece:
+        hole = piece.hole
+        if hole is None or hole.lifetime.scope is not Scope.RUN:
+            return piece
+        if not any(index < later and piece.meets(history) for later, history in turns):
+            return piece
+        return replace(
+            piece, hole=replace(hole, lifetime=Lifetime(hole.lifetime.period), confidence="medium")
+        )
+
+    return tuple(starmap(as_seen, enumerate(pieces)))
+
+
+def _supplying(variant: _Variant, callers: dict[int, Fork]) -> Iterator[int]:
+    """The forks over callers that matter: not those that only supply the newest message."""
+    last = variant.pieces[-1].message if variant.pieces else 0
+    lengths: Counter[int] = Counter()
+    for piece in (*variant.pieces, *variant.models):
+        is_newest = piece.part == "user" and piece.message == last
+        if piece.kind == "text" and not piece.repeated:
+            # The first split is between the direct callers, for whom any system text or model is their own.
+            weight = len(piece.text) if is_newest or variant.caller else limits.OWN_PROMPT_LENGTH
+            lengths.update({number: weight for number, _ in piece.path if number in callers})
+    return (number for number, length in lengths.items() if length >= limits.OWN_PROMPT_LENGTH)
+
+
+def _along(variant: _Variant, number: int, arm: int, fork: Fork) -> _Variant:
+    def kept(pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
+        return tuple(
+            replace(piece, path=tuple(step for step in piece.path if step[0] != number))
+            for piece in pieces
+            if dict(piece.path).get(number, arm) == arm and (piece.kind, piece.text) != ("fork", str(number))
+        )
+
+    return _Variant(kept(variant.pieces), kept(variant.models), kept(variant.cache_key), fork.callers[arm])
+
+
+def _model(w: Writer, variant: _Variant) -> str | None:
+    """The first name that is spelt out in full, preferring one that the catalog knows."""
+    pieces = [piece for piece in variant.models if piece.kind != "fork"][: limits.CHOICE_ARMS * 2]
+    names: list[str] = []
+    for piece in pieces:
+        arms = dict(piece.path)
+        together = [one for one in pieces if all(arms.setdefault(fork, arm) == arm for fork, arm in one.path)]
+        if all(one.kind == "text" for one in together):
+            names.append("".join(one.text for one in together))
+    return next((name for name in names if w.m.world.providers.is_model(name)), names[0] if names else None)

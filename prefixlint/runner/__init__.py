@@ -1,0 +1,1 @@
+"""From paths to a report: tasks, workers and the fix loop."""

@@ -1,0 +1,180 @@
+"""From a project to everything that is found in it, before anything is suppressed or selected.
+
+Each step is a task whose result the cache can hold, so the evaluator and the checks are imported only when
+there is work for them.
+"""
+
+import os
+from collections.abc import Callable, Collection, Iterable, Mapping
+from datetime import UTC, datetime
+from functools import partial
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from prefixlint.cache.folder import Folder
+from prefixlint.cache.memory import Memory, opened
+from prefixlint.cache.packing import digest
+from prefixlint.config import Config
+from prefixlint.model.report import Report
+from prefixlint.model.request import Request
+from prefixlint.runner.tasks import Result, Tasks
+from prefixlint.source.answers import PASSING
+from prefixlint.source.module import Module
+from prefixlint.source.project import Project
+from prefixlint.source.source import Source
+
+if TYPE_CHECKING:
+    from prefixlint.interpreter.world import World
+    from prefixlint.runner.logs import Logs
+
+VERIFIED_CHARACTERS = 2_000_000
+"""So much code, about 50,000 lines, is checked for syntax errors in half a second."""
+
+# A process pays for itself with about a quarter of a second's work.
+_SCANS_PER_JOB = 100
+_VERIFICATIONS_PER_JOB = 40
+_ROOTS_PER_JOB = 12
+_FAR_REACHING_ROOTS_PER_JOB = 2
+_LARGE_PROJECT_SOURCES = 200
+"""In a project with this many, a root has callers and writers to follow, and takes far longer."""
+
+Progress = Callable[[int, int], None] | None
+
+
+class _Scan(Struct, array_like=True):
+    roots: list[tuple[int, int]]
+    """The offset and line of each definition that may hold a prompt."""
+    stated: list[tuple[str, bool]]
+
+
+def analyse(
+    project: Project,
+    config: Config,
+    *,
+    progress: Progress = None,
+    logs: "Logs | None" = None,
+    jobs: int | None = 1,
+    cache: Folder | None = None,
+    named: Collection[str] = (),
+    reported: Collection[str] = (),
+) -> Report:
+    """The `named` sources are checked for syntax errors in full, and the `reported` ones if they are few."""
+    memory = Memory(cache) if cache else None
+    with opened(memory):
+        analysis = _Analysis(project, config, Tasks(project, memory, jobs))
+        scans = analysis.scan()
+        anchored = [path for path, scan in scans.items() if scan.roots]
+        analysis.verify(named, (project.sources, reported, anchored))
+        report = analysis.judge(analysis.rebuild(scans, progress), scans, logs)
+        analysis.tasks.save()
+    return replace(report, files=len(project.sources), skipped=tuple(project.skipped))
+
+
+class _Analysis:
+    def __init__(self, project: Project, config: Config, tasks: Tasks) -> None:
+        self.project, self.config, self.tasks = project, config, tasks
+
+    def scan(self) -> dict[str, _Scan]:
+        modules = filter(None, map(self.project.module, self.project.sources))
+        work = {module.path: partial(self._scan, module) for module in modules}
+        results = self.tasks.run("scan", work, _Scan, share=_SCANS_PER_JOB, prepare=self._scan_nothing)
+        self._name_the_lost(results)
+        return {path: result.value() for path, result in results.items() if result}
+
+    def verify(self, named: Collection[str], groups: Iterable[Collection[str]]) -> None:
+        """The analysis parses only what prompts need, and would pass over a syntax error elsewhere."""
+        sizes = {path: len(each.text) for path in self.project.sources if (each := self.project.module(path))}
+        small = (each for each in groups if sum(sizes.get(path, 0) for path in each) <= VERIFIED_CHARACTERS)
+        chosen = set(named).union(*small)
+        work = {path: partial(self.project.verify, path) for path in sizes if path in chosen}
+        self._name_the_lost(self.tasks.run("verify", work, None, share=_VERIFICATIONS_PER_JOB))
+
+    def rebuild(self, scans: dict[str, _Scan], progress: Progress) -> list[Result[list[Request]]]:
+        listing = self.tasks.run("listing", {"": self._prompt_files}, list[str])[""]
+        assert listing
+        roots: dict[str, tuple[str, int | None, str]] = {
+            f"{path}:{offset}": (path, offset, f"the prompt at line {line} could not be analysed")
+            for path, scan in scans.items()
+            for offset, line in scan.roots
+        }
+        roots |= {f"{path}:": (path, None, "the prompt could not be analysed") for path in listing.value()}
+        work = {name: partial(self._rebuild, *root) for name, root in roots.items()}
+        share = _FAR_REACHING_ROOTS_PER_JOB if len(scans) >= _LARGE_PROJECT_SOURCES else _ROOTS_PER_JOB
+        results = self.tasks.run(
+            "rebuild", work, list[Request], share=share, prepare=self._prepare, progress=progress
+        )
+        for name, (path, _, failure) in roots.items():
+            if results[name] is None:
+                self.project.skip(path, f"{failure} (its process crashed)")
+        return [result for result in results.values() if result]
+
+    def judge(
+        self, rebuilt: list[Result[list[Request]]], scans: dict[str, _Scan], logs: "Logs | None"
+    ) -> Report:
+        stated = {path: scan.stated for path, scan in scans.items() if scan.stated}
+        packed = [result.packed for result in rebuilt]
+        today = datetime.now(UTC).date()  # Prices and providers' rules have dates.
+        setting = None if logs or None in packed else digest(today, self.config)
+
+        def work() -> Report:
+            from prefixlint.runner.judgement import judge
+
+            requests = [request for result in rebuilt for request in result.value()]
+            return judge(requests, stated, self.project, self.config, logs, setting)
+
+        inputs = setting and digest(setting, stated, *packed)
+        result = self.tasks.run("judge", {"": work}, Report, inputs=inputs)[""]
+        assert result
+        return result.value()
+
+    def _name_the_lost(self, results: Mapping[str, object]) -> None:
+        for path in (path for path, result in results.items() if result is None):
+            self.project.skip(path, "could not be analysed (its process crashed)")
+
+    def _world(self) -> "World":
+        """A new one for each task, since what a world remembers would hide that task's questions."""
+        from prefixlint.requests.roots import new_world
+
+        return new_world(self.project, self.config.extend_rules)
+
+    def _prepare(self) -> None:
+        import_module("prefixlint.requests.roots")
+        self._world()
+
+    def _scan_nothing(self) -> None:
+        """Any scan makes the imports and the project-wide searches that every worker needs."""
+        self._scan(Module(Source("", ""), "", False, self.project.journal))
+
+    def _scan(self, module: Module) -> _Scan:
+        from prefixlint.requests.anchors import definitions_in
+        from prefixlint.requests.stated_models import stated_in
+
+        world = self._world()
+        module.verify_outline()
+        roots = [(each.span.start, each.site.line) for each in definitions_in(world, module)]
+        return _Scan(roots, stated_in(world, module.path))
+
+    def _prompt_files(self) -> list[str]:
+        from prefixlint.templates import could_be_prompt_file
+
+        return list(filter(could_be_prompt_file, self.project.data_files))
+
+    def _rebuild(self, path: str, offset: int | None, failure: str) -> list[Request]:
+        """A failure inside one prompt loses only that prompt."""
+        from prefixlint.requests.roots import rebuild
+
+        module = self.project.module(path)
+        root = module.definition_at(offset) if module and offset is not None else path
+        assert root
+        try:
+            return rebuild(self._world(), root)
+        except Exception as error:
+            if os.environ.get("PREFIXLINT_DEBUG"):
+                raise
+            if isinstance(error, MemoryError):
+                self.project.journal.asked.add(PASSING)
+            self.project.skip(path, f"{failure} ({type(error).__name__})")
+            return []

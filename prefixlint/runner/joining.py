@@ -1,0 +1,109 @@
+"""`check --usage`: judging rebuilt requests by what logs show, in place of assumptions.
+
+It stands between the rebuilding and the rules. What is rebuilt never depends on a log.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from prefixlint.catalog.providers import load_providers
+from prefixlint.checks.verdict import Verdict
+from prefixlint.config import Config
+from prefixlint.cost.estimate import Pricing
+from prefixlint.findings.grouping import Occurrence
+from prefixlint.model.report import Report, Traffic
+from prefixlint.model.request import Request
+from prefixlint.runner.logs import Logs
+from prefixlint.runner.models import ModelChooser
+from prefixlint.runner.testimony import Testimony
+from prefixlint.source.project import Project
+from prefixlint.usage.attribution import Share, attribute
+
+_ABSENT = "no request in the usage log is known to be from this prompt"
+
+
+class Join:
+    def __init__(
+        self, logs: Logs, requests: Sequence[Request], chooser: ModelChooser, project: Project, config: Config
+    ) -> None:
+        self._logs, self._chooser = logs, chooser
+        self._providers = load_providers(config.extend_rules)
+        options = replace(logs.options, extend_rules=config.extend_rules)
+        attribution = attribute(logs.paths, options, requests)
+        logs.tell_skipped(attribution.observed)
+        self._summary = attribution.summary
+        self._testimonies: dict[int, Testimony] = {}
+        """By the identity of the request: one that goes to two models is judged once for each."""
+        self.priced: list[tuple[Request, Pricing]] = []
+        for index, request in enumerate(requests):
+            shares = attribution.shares.get(index, [])
+            if not shares:
+                self.priced.append((request, chooser.pricing(request)))
+            for share in shares:
+                pricing, notes = self._pricing(
+                    request, share, share.requests / sum(s.requests for s in shares)
+                )
+                testimony = Testimony(request, pricing, share, notes, project)
+                self._testimonies[id(testimony.request)] = testimony
+                self.priced.append((testimony.request, pricing))
+
+    def amended(self, occurrences: Sequence[Occurrence]) -> list[Occurrence]:
+        return [replace(one, verdict=self._amend(one)) for one in occurrences]
+
+    def _amend(self, one: Occurrence) -> Verdict:
+        verdict, cost = one.verdict, one.verdict.cost
+        if testimony := self._testimonies.get(id(one.request)):
+            return testimony.amended(verdict)
+        return replace(verdict, cost=replace(cost, assumptions=(*cost.assumptions, _ABSENT)))
+
+    def completed(self, report: Report, names: Sequence[str]) -> Report:
+        """`names` are the ids of the prompts in `priced`."""
+        testimonies = (self._testimonies.get(id(request)) for request, _ in self.priced)
+        counts = {
+            name: each.share.requests if each else 0 for name, each in zip(names, testimonies, strict=True)
+        }
+        prompts = tuple(replace(prompt, logged_requests=counts[prompt.id]) for prompt in report.prompts)
+        return replace(report, prompts=prompts, usage=self._summary)
+
+    def _pricing(self, request: Request, share: Share, weight: float) -> tuple[Pricing, list[str]]:
+        """The command line wins over the log, and the log over the config and the source."""
+        config, logged = self._chooser.config_for(request), share.traffic
+        # A deployment's name has no rules or prices, and the config is where users say what runs behind it.
+        is_named = self._logs.names_model or (
+            config.model and not self._providers.rules_for(logged.model).known
+        )
+        takes_model = bool(logged.model) and not is_named
+        if takes_model:
+            config = replace(config, model=logged.model)
+            request = replace(request, platform=request.platform or logged.platform)
+        rate = None if self._logs.names_rate else logged.requests_per_day
+        pricing = self._chooser.pricing(request, config)
+        pricing.traffic = Traffic(
+            rate * share.requests / logged.requests
+            if rate
+            else config.requests_per_day and config.requests_per_day * weight,
+            logged.turns_per_conversation or config.turns_per_conversation,
+            config.history_tokens if logged.history_tokens is None else logged.history_tokens,
+            logged.within_ttl_share,
+        )
+        taken = {
+            "the model": takes_model,
+            "the requests a day": rate is not None,
+            "the gaps between requests": logged.within_ttl_share is not None,
+            "the turns of a conversation": logged.turns_per_conversation is not None,
+            "the length of the history": logged.history_tokens is not None,
+        }
+        return pricing, list(_notes(share, [name for name, is_taken in taken.items() if is_taken]))
+
+
+def _notes(share: Share, taken: Sequence[str]) -> Iterator[str]:
+    if taken:
+        yield f"from the usage log: {', '.join(taken)}"
+    if (warm := share.traffic.within_ttl_share) is not None and warm < 1:
+        yield f"{warm:.0%} of the logged requests come before the cache expires"
+    if share.senders > 1:
+        lack = "has no request bodies to" if share.basis == "model" else "cannot"
+        yield f"the log {lack} tell {share.senders:,} prompts apart, so they share its requests equally"
+    elif share.basis != "text":
+        yield "no other prompt could have sent the logged requests, so they are taken for this one's"

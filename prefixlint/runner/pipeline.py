@@ -1,0 +1,155 @@
+"""What `check` does with its targets, in order."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from prefixlint.errors import UserError
+from prefixlint.findings.baseline import read_baseline, read_if_present, write_baseline
+from prefixlint.findings.identity import Use, path_of
+from prefixlint.findings.presentation import presented
+from prefixlint.fixes import count_fixable
+from prefixlint.model.report import FileChange, Finding, Prompt, Report
+from prefixlint.runner.survey import Progress, Survey
+from prefixlint.runner.targets import Target
+from prefixlint.source.project import Project
+
+
+class Options(Struct, frozen=True, kw_only=True):
+    notes: bool = False
+    base: str | None = None
+    baseline: Path | None = None
+    """In place of the one in the config."""
+    write_baseline: Path | None = None
+    prune_baseline: bool = False
+    fix: bool = False
+    unsafe_fixes: bool = False
+    diff: bool = False
+    """Work out the fixes, and write nothing."""
+    count_fixable: bool = False
+
+
+def lint(
+    targets: Sequence[Target], options: Options, *, progress: Progress, tell: Callable[[str], None]
+) -> Report:
+    """`tell` is given a sentence for each file that is written."""
+    if len(targets) > 1 and (options.baseline or options.write_baseline):
+        roots = f"{targets[0].root} and {targets[1].root}"
+        raise UserError(
+            f"a baseline belongs to one project, and these paths are in {roots}; check each alone"
+        )
+    return presented([(target.root, _lint(target, options, progress, tell)) for target in targets])
+
+
+def _lint(target: Target, options: Options, progress: Progress, tell: Callable[[str], None]) -> Report:
+    # Whatever can be wrong with the call fails before the long part.
+    baseline = options.write_baseline or options.baseline or target.config.baseline
+    if options.prune_baseline and baseline is None:
+        raise UserError("--prune-baseline needs --baseline, or `baseline` in the config")
+    accepted = (read_if_present if options.write_baseline else read_baseline)(baseline) if baseline else []
+    base = None
+    if options.base is not None:
+        from prefixlint.runner.comparison import Base
+
+        base = Base(target, options.base, progress)
+
+    def visible(findings: list[Finding]) -> list[Finding]:
+        return [f for f in findings if target.covers_finding(f) and (options.notes or f.severity != "note")]
+
+    def reported(survey: Survey) -> list[Finding]:
+        findings = base.compare(survey, notes=options.notes)[0] if base else survey.findings
+        return visible(survey.against(accepted, among=findings).new if baseline else findings)
+
+    survey = Survey(target.project(), target, progress)
+    fixed, changes = 0, list[FileChange]()
+    if (options.fix or options.diff) and survey.findings:
+        from prefixlint.runner.fixing import Fixing
+
+        fixing = Fixing(target, reported, progress, unsafe=options.unsafe_fixes)
+        survey, fixed, changes = fixing.run(survey, write=not options.diff)
+
+    findings, comparison = base.compare(survey, notes=options.notes) if base else (survey.findings, None)
+    baselined: list[Finding] = []
+    stale: list[Use] = []
+    if baseline:
+        if options.write_baseline or options.prune_baseline:
+            accepted = _rewrite_baseline(baseline, accepted, survey, target, options, tell)
+        sorting = survey.against(accepted, among=findings)
+        findings, baselined = sorting.new, sorting.old
+        stale = [use for use in sorting.gone if _covers_use(target, use)]
+
+    shown = visible(findings)
+    safe, at_all = count_fixable(shown) if options.count_fixable else (0, 0)
+    needed = {id for finding in shown for id in finding.prompts}
+    report = narrowed(survey.report, target, survey.project, keep=needed)
+    return replace(
+        report,
+        prompts=_charged_only_for(shown, report.prompts),
+        findings=tuple(shown),
+        notes_hidden=sum(map(target.covers_finding, findings)) - len(shown),
+        suppressed=len(visible(survey.silencer.suppressed)),
+        baselined=len(visible(baselined)),
+        baseline_stale=len({use.fingerprint for use in stale}),
+        comparison=comparison,
+        fixed=fixed,
+        changes=tuple(changes),
+        # What is left after `--fix` has been tried already.
+        fixable=0 if options.fix else safe,
+        fixable_unsafely=0 if options.fix and options.unsafe_fixes else at_all,
+    )
+
+
+def _charged_only_for(findings: list[Finding], prompts: Sequence[Prompt]) -> tuple[Prompt, ...]:
+    """A finding that is reported for one prompt can be silenced in another."""
+    charged = {(finding.fingerprint, id) for finding in findings for id in finding.prompts}
+    return tuple(
+        replace(each, losses=tuple(loss for loss in each.losses if (loss.fingerprint, each.id) in charged))
+        for each in prompts
+    )
+
+
+def narrowed(report: Report, target: Target, project: Project, *, keep: set[str]) -> Report:
+    """The prompts and files in the target's paths, and the prompts whose ids are in `keep`."""
+    outside = sum(not target.covers(path) for path in project.sources)
+    return replace(
+        report,
+        prompts=tuple(each for each in report.prompts if each.id in keep or target.covers_prompt(each)),
+        files=max(report.files - outside, 0),
+        skipped=tuple(file for file in report.skipped if target.covers(file.path)),
+    )
+
+
+def _covers_use(target: Target, use: Use) -> bool:
+    return any(target.covers(path_of(place)) for place in (use.made, use.placed, use.sent) if place)
+
+
+def _rewrite_baseline(
+    path: Path,
+    accepted: list[Use],
+    survey: Survey,
+    target: Target,
+    options: Options,
+    tell: Callable[[str], None],
+) -> list[Use]:
+    """Entries outside the target's paths, or of rules that are off in this run, stay as they are."""
+    sorting = survey.against(accepted)
+    stale = {use for use in sorting.gone if _covers_use(target, use)}
+    kept = [use for use in accepted if use not in stale]
+    if options.write_baseline:
+        findings = [finding for finding in survey.findings if target.covers_finding(finding)]
+        current = survey.uses_of(findings)
+        rewritten = {finding.fingerprint for finding in findings}
+        superseded = {old for old, new in sorting.matches if new.fingerprint in rewritten}
+        kept = [use for use in kept if use not in superseded] + current
+        notes = sum(finding.severity == "note" for finding in findings)
+        message = f"findings accepted in {path}: {len(findings):,}" + (
+            f" (notes: {notes:,})" if notes else ""
+        )
+    else:
+        message = f"stale entries removed from {path}: {len({use.fingerprint for use in stale}):,}"
+    if options.write_baseline or stale:
+        write_baseline(path, kept)
+    tell(message)
+    return kept

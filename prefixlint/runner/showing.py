@@ -1,0 +1,49 @@
+"""Choosing the prompts that `show` draws."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from prefixlint.errors import UserError
+from prefixlint.findings.presentation import presented
+from prefixlint.model.report import Prompt, Report
+from prefixlint.model.site import Site
+from prefixlint.runner.pipeline import narrowed
+from prefixlint.runner.survey import Progress, analyse_deep
+from prefixlint.runner.targets import Target
+from prefixlint.source.project import Project
+
+
+def prompts_in(target: Target, line: int | None, progress: Progress) -> Report:
+    """With a line, the target is one file."""
+    project = target.project()
+    report = narrowed(analyse_deep(project, target, progress), target, project, keep=set())
+    if line is not None and target.named and report.prompts:
+        report = replace(report, prompts=_at_line(report.prompts, project, target.named[-1], line))
+    return presented([(target.root, replace(report, findings=()))])
+
+
+def _at_line(prompts: Sequence[Prompt], project: Project, path: str, line: int) -> tuple[Prompt, ...]:
+    def within(first: int, last: int) -> tuple[Prompt, ...]:
+        return tuple(
+            prompt
+            for prompt in prompts
+            if any(site.line <= last and first <= site.end_line for site in _sites(prompt, path))
+        )
+
+    if found := within(line, line):
+        return found
+    # In a notebook a line number is one in every cell, so no one definition lies around it.
+    module = None if path.endswith(".ipynb") else project.module(path)
+    if module and (definition := module.definition_at(module.source.offset(line + 1, 1) - 1)):
+        site = definition.site
+        if line <= site.end_line and (found := within(site.line, site.end_line)):
+            return found
+    lines = sorted({site.line for prompt in prompts for site in _sites(prompt, path)})
+    nearest = min(lines, key=lambda each: abs(each - line), default=line)
+    raise UserError(f"no prompt has a piece at line {line} of {path}; the nearest is at line {nearest}")
+
+
+def _sites(prompt: Prompt, path: str) -> Iterator[Site]:
+    sites = (prompt.site, *(piece.site for piece in prompt.segments))
+    return (site for site in sites if site and site.path == path)

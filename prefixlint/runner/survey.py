@@ -1,0 +1,109 @@
+"""One analysis of one tree, with fingerprints, comments and the selection of rules applied."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from prefixlint.cache.folder import Folder
+from prefixlint.findings.identity import Use, Uses, fingerprinted, is_worse, pair_up
+from prefixlint.findings.occurrences import keeping, occurrences
+from prefixlint.findings.suppression import Silencer
+from prefixlint.model.report import Finding, Prompt, Report
+from prefixlint.runner import analysis
+from prefixlint.runner.edition import edition
+from prefixlint.runner.stack import run_deep
+from prefixlint.runner.targets import Target
+from prefixlint.source.project import Project
+
+Progress = Callable[[int, int], None] | None
+
+
+def analyse_deep(project: Project, target: Target, progress: Progress) -> Report:
+    def work() -> Report:
+        cache = None
+        if target.uses_cache:
+            # What is kept is checked against the content, so a copy or a trial of a fix can draw on it too.
+            is_original = project.root == target.root and not project.overlay
+            cache = Folder(target.root, edition(target.config.extend_rules), is_writable=is_original)
+        return analysis.analyse(
+            project,
+            target.config,
+            progress=progress,
+            logs=target.logs,
+            jobs=target.jobs,
+            cache=cache,
+            named=target.paths,
+            reported=list(filter(target.covers, project.sources)),
+        )
+
+    return run_deep(work)
+
+
+class Sorting(Struct, frozen=True):
+    """A survey's findings against the uses that were known before."""
+
+    new: list[Finding]
+    old: list[Finding]
+    gone: list[Use]
+    matches: list[tuple[Use, Use]]
+    """Each known use that is still reported, and what it is now."""
+
+
+class Survey:
+    def __init__(self, project: Project, target: Target, progress: Progress) -> None:
+        report = analyse_deep(project, target, progress)
+        self.project = project
+        self.silencer = Silencer(project, target.config)
+        everything = fingerprinted(report.findings, project)
+        final = {
+            old.fingerprint: new.fingerprint for old, new in zip(report.findings, everything, strict=True)
+        }
+        prompts = tuple(_charged(prompt, final) for prompt in report.prompts)
+        self.report = replace(report, findings=tuple(everything), prompts=prompts)
+        """With every finding, silenced or not."""
+        self.findings = [kept for each in everything if (kept := self.silencer.filter(each))]
+        self.findings += fingerprinted(self.silencer.unused(report), project)
+
+    @cached_property
+    def uses(self) -> Uses:
+        return Uses(self.report.prompts, self.project)
+
+    def uses_of(self, findings: Sequence[Finding]) -> list[Use]:
+        return [use for finding in findings for use, _ in self.uses.of(finding)]
+
+    def against(self, known: Sequence[Use], among: Sequence[Finding] | None = None) -> Sorting:
+        """With `among`, only those findings are sorted into new and old."""
+        current = [pair for finding in self.findings for pair in self.uses.of(finding)]
+        uses = [use for use, _ in current]
+        pairs = pair_up(known, uses)
+        accepted = {
+            each for n, o in pairs.items() if not is_worse(uses[n], known[o]) for each in current[n][1]
+        }
+        new, old = [], []
+        for finding in self.findings if among is None else among:
+            if fresh := [each for each in occurrences(finding) if each not in accepted]:
+                new.append(keeping(finding, fresh))
+            else:
+                old.append(finding)
+
+        # What is only silenced, lies in a file that could not be read, or needs a log to show, has not gone.
+        matched, reported = set(pairs.values()), set(uses)
+        left = [use for index, use in enumerate(known) if index not in matched]
+        silenced = [use for use in self.uses_of(self.report.findings) if use not in reported] if left else []
+        matched = set(pair_up(left, silenced).values())
+        unread = tuple(f"{file.path}::" for file in self.report.skipped)
+        gone = [
+            use
+            for index, use in enumerate(left)
+            if index not in matched
+            and (self.report.usage or not use.log_only)
+            and not any(at.startswith(unread) for at in (use.made, use.placed, use.sent))
+        ]
+        return Sorting(new, old, gone, [(known[o], uses[n]) for n, o in pairs.items()])
+
+
+def _charged(prompt: Prompt, fingerprints: dict[str, str]) -> Prompt:
+    losses = (replace(loss, fingerprint=fingerprints.get(loss.fingerprint, "")) for loss in prompt.losses)
+    return replace(prompt, losses=tuple(losses))

@@ -1,0 +1,174 @@
+"""Running the steps of an analysis, or taking their results from the last run.
+
+A result is kept with the questions that its task asked of the project, and is used again only while every
+one of them has the same answer.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Generic, TypeVar, cast
+
+from msgspec import Struct
+
+from prefixlint.cache.memory import Entry, Memory
+from prefixlint.cache.packing import pack, unpack
+from prefixlint.model.report import Skipped
+from prefixlint.runner.stack import collect_if_crowded
+from prefixlint.runner.workers import default_jobs, results_of
+from prefixlint.source import answers
+from prefixlint.source.answers import Answer
+from prefixlint.source.journal import Question
+from prefixlint.source.project import Project
+
+T = TypeVar("T")
+
+_FILE = "tasks"
+
+
+class Result(Struct, Generic[T]):
+    """A value is always read back from its packed form, so it is the same wherever it came from."""
+
+    schema: Any
+    packed: bytes | None
+    unpackable: T | None = None
+
+    def value(self) -> T:
+        return cast(T, self.unpackable if self.packed is None else unpack(self.packed, self.schema))
+
+
+class _Kept(Struct, array_like=True, gc=False):
+    inputs: bytes
+    packed: bytes
+    asked: list[int]
+    skipped: list[Skipped]
+
+
+class _Table(Struct):
+    digests: dict[str, bytes] = {}
+    questions: list[tuple[Question, Answer]] = []
+    tasks: dict[str, dict[str, _Kept]] = {}
+
+
+class _Done(Struct):
+    packed: bytes | None
+    unpackable: Any
+    skipped: list[Skipped]
+    asked: set[Question]
+    answers: dict[Question, Answer]
+    """To those questions that its process has not answered before."""
+    learnt: list[Entry]
+
+
+class Tasks:
+    def __init__(self, project: Project, memory: Memory | None, jobs: int | None) -> None:
+        self._project, self._memory, self._jobs = project, memory, jobs
+        self._records = memory is not None and memory.folder.is_writable
+        data = memory.folder.read(_FILE) if memory else None
+        self._table: _Table = unpack(data, _Table) if data else _Table()
+        before, self._table.digests = self._table.digests, answers.digests(project) if memory else {}
+        changed = {path for path, _ in before.items() ^ self._table.digests.items()}
+        self._numbers: dict[Question, int] = {}
+        self._stale: set[int] = set()
+        for number, (question, known) in enumerate(self._table.questions):
+            if answers.still_holds(project, question, known, changed):
+                self._numbers[question] = number
+                answers.make_known(project, question, known)
+            else:
+                self._stale.add(number)
+        self._drop_stale()
+        self._is_altered = bool(changed or self._stale)
+
+    def run(
+        self,
+        kind: str,
+        tasks: Mapping[str, Callable[[], T]],
+        schema: Any,
+        *,
+        share: int = 1,
+        inputs: bytes | None = b"",
+        prepare: Callable[[], object] = tuple,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> dict[str, Result[T] | None]:
+        """The result of each task, or None where it ended its process.
+
+        `share` is how many tasks pay for a process. `inputs` is a digest of whatever else the tasks read, or
+        None if there is none to be had. `prepare` runs ahead of any work, for the workers to share.
+        """
+        kept = self._table.tasks.setdefault(kind, {})
+        results: dict[str, Result[T] | None] = dict.fromkeys(tasks)
+        due = []
+        for name in tasks:
+            if (known := kept.get(name)) and known.inputs == inputs:
+                results[name] = Result(schema, known.packed)
+                self._skip(known.skipped)
+            else:
+                due.append(name)
+        if not due:
+            return results
+        prepare()
+        self._gather_news()
+        jobs = self._jobs or max(min(default_jobs(), len(due) // share), 1)
+        finished = results_of(lambda number: self._do(tasks[due[number]], inputs is not None), len(due), jobs)
+        for count, (number, done) in enumerate(finished, 1):
+            if done is not None:
+                results[due[number]] = Result(schema, done.packed, done.unpackable)
+                self._skip(done.skipped)
+                asked = self._take_in(done)
+                if self._records and done.packed is not None and inputs is not None:
+                    kept[due[number]] = _Kept(inputs, done.packed, asked, done.skipped)
+                    self._is_altered = True
+            if progress:
+                progress(count, len(due))
+        return results
+
+    def save(self) -> None:
+        if self._memory and self._records:
+            table = pack(self._compacted()) if self._is_altered else None
+            self._memory.folder.write(self._memory.altered_files() | ({_FILE: table} if table else {}))
+
+    def _do(self, task: Callable[[], object], may_be_kept: bool) -> _Done:
+        with self._project.journal.page() as (asked, skipped):
+            value = task()
+        collect_if_crowded()
+        packed = pack(value) if may_be_kept else None
+        asked = asked if self._records else set()
+        found = {each: answers.answer(self._project, each) for each in asked if each not in self._numbers}
+        self._number(found)
+        return _Done(packed, None if packed else value, sorted(skipped), asked, found, self._gather_news())
+
+    def _gather_news(self) -> list[Entry]:
+        return self._memory.take_news() if self._memory else []
+
+    def _take_in(self, done: _Done) -> list[int]:
+        self._number(done.answers)
+        if self._memory:
+            self._memory.add(done.learnt)
+        return [self._numbers[question] for question in done.asked]
+
+    def _number(self, found: Mapping[Question, Answer]) -> None:
+        questions = self._table.questions
+        for question, answer in found.items():
+            number = self._numbers.setdefault(question, len(questions))
+            if number == len(questions):
+                questions.append((question, answer))
+            elif questions[number][1] != answer:
+                self._stale.add(number)  # A file was edited between the reads of two workers.
+
+    def _skip(self, files: list[Skipped]) -> None:
+        for file in files:
+            self._project.skip(file.path, file.reason)
+
+    def _drop_stale(self) -> None:
+        for kind, kept in self._table.tasks.items() if self._stale else ():
+            self._table.tasks[kind] = {
+                name: task for name, task in kept.items() if self._stale.isdisjoint(task.asked)
+            }
+
+    def _compacted(self) -> _Table:
+        """Without the questions that no task asks any more."""
+        self._drop_stale()
+        numbers: dict[int, int] = {}
+        for kept in self._table.tasks.values():
+            for task in kept.values():
+                task.asked = [numbers.setdefault(number, len(numbers)) for number in task.asked]
+        self._table.questions = [self._table.questions[number] for number in numbers]
+        return self._table

@@ -1,0 +1,1 @@
+"""Models of strings, clocks, files, dumps and templates, which `dispatch` offers to the interpreter."""

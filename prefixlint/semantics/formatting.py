@@ -1,0 +1,227 @@
+"""Filling the slots of a text: `str.format`, `%` and `string.Template`."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from msgspec.structs import replace
+
+from prefixlint.interpreter import expressions, folding, merging, objects, operators, sequences, text
+from prefixlint.interpreter.frame import Frame
+from prefixlint.interpreter.machine import Machine
+from prefixlint.interpreter.values import (
+    MISSING,
+    Arguments,
+    Concat,
+    Const,
+    Dict,
+    Lazy,
+    Native,
+    Placed,
+    Tuple,
+    Unknown,
+    Value,
+    computed,
+    plain,
+)
+from prefixlint.model.site import Site
+from prefixlint.semantics.draft import Draft, Edit, rewrite
+from prefixlint.source import ir
+
+_BRACES = re.compile(
+    r"\{\{|\}\}|\{(?P<name>[\w-]*+)(?P<steps>(?:\.\w++|\[[^\]{}]*+\])*+)"
+    r"(?:!(?P<conversion>[rsa]))?+(?::(?P<spec>(?:[^{}]|\{\w*+\})*+))?+\}"
+)
+_STEP = re.compile(r"\.(\w+)|\[([^\]]*)\]")
+_PERCENT = re.compile(
+    r"%%|%(?:\((?P<name>[^()]*+)\))?+(?P<spec>[-+ #0]*+\d*+(?:\.\d++)?+)(?P<kind>[sradiufFgGeExXoc])"
+)
+_DOLLAR = re.compile(r"\$\$|\$(?:(?P<name>[A-Za-z_]\w*+)|\{(?P<braced>[A-Za-z_]\w*+)\})", re.ASCII)
+_ANY_SLOT = re.compile(r"\{\{ *+(?P<name>[A-Za-z_]\w*+) *+\}\}|\$?\{(?P<braced>[A-Za-z_]\w*+)\}")
+
+
+def unfilled(name: str, site: Site) -> Unknown:
+    return Unknown("a slot whose value is not seen", site, name=name)
+
+
+def _slot(
+    m: Machine,
+    value: Value,
+    site: Site,
+    frame: Frame,
+    name: str,
+    conversion: str | None = None,
+    spec: Value | None = None,
+) -> Placed:
+    """The slot is where the value is placed. The argument that fills it is a step on its way."""
+    source = value.expr if isinstance(value, Lazy) else None
+    label = expressions.label_of(source) if source else ""
+    filling = text.place(
+        m, value, source.site if source else site, frame, label=label, conversion=conversion, spec=spec
+    )
+    return Placed(filling, site, name, True)
+
+
+def _keyed(m: Machine, name: str, mapping: Value | None, arguments: Arguments, site: Site) -> Value:
+    value = arguments.keywords.get(name, MISSING)
+    if value is MISSING and mapping is not None:
+        return m.later(
+            lambda: _given(m, operators.item(m, mapping, Const(name), site, arguments.frame), name, site)
+        )
+    return _given(m, value, name, site)
+
+
+def _given(m: Machine, value: Value, name: str, site: Site) -> Value:
+    return merging.or_else(m, value, lambda: unfilled(name, site))
+
+
+def braces(m: Machine, template: Value, arguments: Arguments, mapping: Value | None) -> Value:
+    frame = arguments.frame
+
+    def edits(draft: Draft) -> Iterator[Edit]:
+        automatic = itertools.count()
+
+        def argument(name: str, site: Site) -> Value:
+            if name and not name.isdecimal():
+                return _keyed(m, name, mapping, arguments, site)
+            return arguments.get(int(name[:9]) if name else next(automatic)) or unfilled("", site)
+
+        for found in _BRACES.finditer(draft.text):
+            name, (start, end) = found["name"], found.span()
+            if name is None:
+                yield start, start + 1, ()
+                continue
+            site = draft.locate(start, end)
+            value = argument(name, site)
+            parts = tuple(
+                text.place(m, argument(part, site), site, frame) if index % 2 else Const(part, site)
+                for index, part in enumerate(re.split(r"\{(\w*)\}", found["spec"] or ""))
+            )
+            spec = (Concat(parts) if len(parts) > 1 else parts[0]) if found["spec"] else None
+            for attribute, key in _STEP.findall(found["steps"]):
+                value = _step(m, value, attribute, key, site, frame)
+            label = name + found["steps"]
+            slot = _slot(m, value, site, frame, label, found["conversion"], spec)
+            yield start, end, (replace(slot, value=Placed(slot.value, arguments.site)),)
+
+    return rewrite(m, template, edits)
+
+
+def _step(m: Machine, value: Value, attribute: str, key: str, site: Site, frame: Frame) -> Value:
+    if attribute:
+        return m.later(lambda: objects.attribute(m, value, attribute, site, frame))
+    return m.later(
+        lambda: operators.item(m, value, Const(int(key[:9]) if key.isdecimal() else key), site, frame)
+    )
+
+
+def percent(m: Machine, template: Value, operand: Value, expr: ir.Operation, frame: Frame) -> Value:
+    def fill(given: Value) -> Value:
+        values = plain(sequences.contents(m, given, frame)) if isinstance(given, Tuple) else [operand]
+        arguments = Arguments(expr.site, frame, tuple(values or ()))
+
+        def edits(draft: Draft) -> Iterator[Edit]:
+            position = 0
+            for found in _PERCENT.finditer(draft.text):
+                (start, end), name, kind = found.span(), found["name"], found["kind"]
+                if kind is None:
+                    yield start, start + 1, ()
+                    continue
+                site = draft.locate(start, end)
+                value = (
+                    _keyed(m, name, given, arguments, site)
+                    if name
+                    else arguments.get(position) or unfilled("", site)
+                )
+                position += 1
+                if found["spec"] or kind not in "sra":
+                    value = m.later(partial(_converted, m, value, f"%{found['spec']}{kind}", site))
+                conversion = kind if kind in "ra" and not found["spec"] else None
+                yield start, end, (_slot(m, value, site, frame, name or "", conversion),)
+
+        return rewrite(m, template, edits)
+
+    return m.each(operand, fill)
+
+
+def _converted(m: Machine, value: Value, pattern: str, site: Site) -> Value:
+    def convert(one: Value) -> Value:
+        known = text.constant(m, one)
+        if known is None:
+            return one
+        result = (
+            None
+            if text.is_too_wide(pattern)
+            else folding.result_of(str.__mod__, (pattern, known.value), site)
+        )
+        return result or computed(site, known)
+
+    return m.each(value, convert)
+
+
+def dollar_template(m: Machine, template: Value) -> Value:
+    """`string.Template(text)`."""
+
+    def substitute(arguments: Arguments, *, is_safe: bool) -> Value:
+        mapping = arguments.get(0)
+
+        def edits(draft: Draft) -> Iterator[Edit]:
+            for found in _DOLLAR.finditer(draft.text):
+                (start, end), name = found.span(), found["name"] or found["braced"]
+                if name is None:
+                    yield start, start + 1, ()
+                elif not is_safe or _may_hold(m, name, mapping, arguments):
+                    site = draft.locate(start, end)
+                    yield (
+                        start,
+                        end,
+                        (_slot(m, _keyed(m, name, mapping, arguments, site), site, arguments.frame, name),),
+                    )
+
+        return m.each(
+            template, lambda one: rewrite(m, one, edits) if text.is_text(one) else unseen(m, one, arguments)
+        )
+
+    def attribute(name: str, site: Site) -> Value:
+        if name == "template":
+            return template
+        return Native(lambda arguments: substitute(arguments, is_safe=name == "safe_substitute"))
+
+    return Native(attribute=attribute)
+
+
+def _may_hold(m: Machine, name: str, mapping: Value | None, arguments: Arguments) -> bool:
+    if name in arguments.keywords or arguments.rest:
+        return True
+    table = m.force(mapping) if mapping else None
+    if isinstance(table, Dict):
+        entries = m.entries(table)
+        return name in entries.known or bool(entries.pairs or entries.bases)
+    return table is not None
+
+
+def unknown_slots(m: Machine, template: Value) -> Value:
+    """`text.replace(old, new)` where `old` is not known, as in a loop over keys: any slot may be filled."""
+
+    def edits(draft: Draft) -> Iterator[Edit]:
+        for found in _ANY_SLOT.finditer(draft.text):
+            name, site = found["name"] or found["braced"], draft.locate(*found.span())
+            yield found.start(), found.end(), (Placed(unfilled(name, site), site, name, True),)
+
+    return rewrite(m, template, edits)
+
+
+def unseen(m: Machine, template: Value, arguments: Arguments) -> Value:
+    """A template that is not seen is filled with these values. Where it puts them is not known."""
+    # A context that is passed along whole holds more than one template uses. Only what is spelt out counts.
+    node = arguments.node
+    values = [(name, arguments.keywords[name]) for name, _ in (node.keywords if node else ()) if name]
+    for argument, written in zip(arguments.positional, node.arguments if node else (), strict=False):
+        table = m.force(argument) if isinstance(written, ir.DictDisplay) else None
+        if isinstance(table, Dict):
+            values += [(str(key), value) for key, value in m.entries(table).known.items()]
+    slots = tuple(text.place(m, value, arguments.site, arguments.frame, label=name) for name, value in values)
+    return Unknown("a template that is not seen", arguments.site, "computed", inputs=(template, *slots))

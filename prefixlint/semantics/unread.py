@@ -1,0 +1,187 @@
+"""Calls to code that is not read: a library's, or a method of an object whose class is not known."""
+
+from __future__ import annotations
+
+import re
+from functools import partial
+
+from msgspec.structs import replace
+
+from prefixlint.interpreter import conditions, dicts, sequences, text
+from prefixlint.interpreter.machine import Machine
+from prefixlint.interpreter.opaque import by_method_name, result_of
+from prefixlint.interpreter.sources import Found, make_hole
+from prefixlint.interpreter.values import (
+    MISSING,
+    NONE,
+    Arguments,
+    Const,
+    Dict,
+    List,
+    Repeat,
+    Tuple,
+    Unknown,
+    Value,
+    Volatile,
+    computed,
+    derived,
+    map_items,
+)
+from prefixlint.semantics import clocks, formatting, jinja_api, stdlib, substitution, templates
+from prefixlint.source.syntax import MUTATORS
+
+_FILLS_A_TEMPLATE = frozenset(
+    {"format", "format_map", "render", "render_async", "substitute", "safe_substitute", "compile"}
+)
+
+
+_KEEPS_TEXT = frozenset({"strip", "lstrip", "rstrip", "decode", "encode", "lower", "upper", "title"})
+
+
+_LIST_MUTATORS = MUTATORS - {"update", "setdefault", "add", "write", "writelines", "discard", "clear"}
+
+
+def call(m: Machine, callee: Unknown, arguments: Arguments) -> Value:
+    if callee.is_library and (result := _library_call(m, callee, arguments)) is not None:
+        return result
+    name, receiver = callee.name.rpartition(".")[2], callee.base
+    if isinstance(receiver, Unknown) and callee.arguments is None:
+        if (result := m.world.hooks.filled(m, callee, arguments)) is not None:
+            return result
+        if (found := m.world.sources.methods.get(name)) and not _is_own_listing(m, found, callee):
+            return from_source(m, found, callee, arguments)
+        if (result := _method(m, receiver, name, arguments)) is not None:
+            return result
+    return result_of(callee, arguments)
+
+
+def _is_own_listing(m: Machine, found: Found, callee: Unknown) -> bool:
+    """A project that defines a method of this name mostly lists a table of its own, in a fixed order."""
+    name = callee.name.rpartition(".")[2]
+    return found[1].kind == "order" and not callee.is_library and bool(m.project.methods_named(name))
+
+
+def _library_call(m: Machine, callee: Unknown, arguments: Arguments) -> Value | None:
+    name = callee.name
+    if name.startswith("template."):
+        return templates.intrinsic(m, name, arguments)
+    if name in substitution.NAMES and (filled := substitution.fill_slots(m, callee, arguments)):
+        return filled
+    model = stdlib.MODELS.get(name) or jinja_api.MODELS.get(name)
+    if model is not None and callee.arguments is None:
+        return model(m, arguments)
+    if name in m.world.sdks.getters and (key := text.literal(m, arguments.get(0) or MISSING)):
+        return derived(result_of(callee, arguments), key, arguments.site)
+    if name in m.world.sdks.wrappers and arguments.positional:
+        return arguments.positional[0]
+    while name:
+        if found := m.world.sources.calls.get(name):
+            return from_source(m, found, callee, arguments)
+        name = name.rpartition(".")[0] if callee.arguments is None and _is_uncalled(callee) else ""
+    return None
+
+
+def _is_uncalled(value: Value | None) -> bool:
+    while isinstance(value, Unknown):
+        if value.arguments is not None:
+            return False
+        value = value.base
+    return True
+
+
+def from_source(m: Machine, found: Found, callee: Unknown, arguments: Arguments) -> Value:
+    (rule, source), frame = found, arguments.frame
+    hole, opaque = make_hole(found, arguments.site, frame), result_of(callee, arguments)
+    if rule == clocks.RULE:
+        return clocks.read(m, callee.name, hole, arguments)
+    if _is_repeatable(m, rule, callee, arguments):
+        return computed(arguments.site, *arguments.values())
+    if source.kind == "value":
+        return Volatile(hole)
+    is_listing = source.changes == "process"
+    listed = computed(arguments.site, *(() if callee.is_library else (callee,)), *arguments.positional[:1])
+    if is_listing or not arguments.positional:
+        opaque.cause = hole
+        return replace(listed, cause=hole) if "directory" in source.what else opaque
+    items = sequences.members(m, arguments.positional[-1], frame, arguments.site)
+    return m.new_list((Repeat(items, hole),), arguments.site)
+
+
+def _is_repeatable(m: Machine, rule: str, callee: Unknown, arguments: Arguments) -> bool:
+    """A seeded generator, a hash of a number, or a search for fixed words gives the same result each time."""
+    module = arguments.frame.module
+    if callee.name.startswith(("random.", "numpy.random.")) and "SystemRandom" not in callee.name:
+        return module is not None and re.search(r"\bseed\(\s*[^\s)]", module.text) is not None
+    first = m.force(arguments.get(0, "query") or MISSING)
+    if callee.name == "builtins.hash":
+        return isinstance(first, Const) and not isinstance(first.value, str)
+    return "seed" in arguments.keywords or (
+        rule == "retrieval-in-prefix" and text.literal(m, first) is not None
+    )
+
+
+def _method(m: Machine, receiver: Unknown, name: str, arguments: Arguments) -> Value | None:
+    site, frame, given = arguments.site, arguments.frame, arguments.positional
+    if receiver.is_library and _is_uncalled(receiver):
+        return None
+    if isinstance(receiver.shadow, Dict) and name in dicts.METHODS:
+        return dicts.method(m, receiver.shadow, name, arguments)
+    if isinstance(receiver.shadow, List) and (name == "copy" or name in MUTATORS):
+        return sequences.method(m, receiver.shadow, name, arguments)
+    match name:
+        case "copy" if not given:
+            return replace(receiver, children=None)
+        case "get" | "pop" if given and (key := m.probe(partial(text.literal, m, given[0]))):
+            value = derived(receiver, key, site)
+            default = m.probe(partial(m.force, given[1])) if len(given) > 1 else NONE
+            # A fresh id for a record that lacks one is seldom used.
+            is_plain = default is None or conditions.truth(m, default) is False or _is_fresh_id(default)
+            return value if is_plain else m.one_of([given[1], value], site, value)
+        case "items" | "values" | "keys" if not given:
+            members = sequences.unseen_members(
+                m, replace(receiver, annotation="list") if name == "values" else receiver
+            )
+            pairs = map_items(members, lambda member: (Tuple((member, member), site),))
+            return m.new_list(pairs if name == "items" else members, site)
+        case "join" if given and not receiver.is_library:
+            return text.join(m, receiver, given[0], arguments)
+        case "replace" if len(given) >= 2:
+            slot = text.place(m, given[1], site, frame)
+            return Unknown(receiver.reason, site, "computed", receiver.name, inputs=(receiver, slot))
+        case "strftime" if given and (moment := clocks.by_name(m, receiver, site)):
+            return clocks.formatted(m, moment, given[0], site)
+        case _ if name in _KEEPS_TEXT:
+            return receiver
+        case _ if name in _FILLS_A_TEMPLATE and arguments.values():
+            return formatting.unseen(m, receiver, arguments)
+    return None if receiver.is_library else by_method_name(m, name, arguments)
+
+
+def _is_fresh_id(value: Value) -> bool:
+    return isinstance(value, Volatile) and value.hole.rule == "random-in-prefix"
+
+
+def affect(m: Machine, callee: Unknown, arguments: Arguments) -> Value:
+    """A call that is made only for its effect."""
+    name, receiver = callee.name.rpartition(".")[2], callee.base
+    if callee.is_library and _is_uncalled(callee):
+        found = m.world.sources.calls.get(callee.name)
+        if (
+            name == "shuffle"
+            and found
+            and arguments.positional
+            and not _is_repeatable(m, found[0], callee, arguments)
+        ):
+            hole = make_hole(found, arguments.site, arguments.frame)
+            return m.each(
+                arguments.positional[0], lambda one: sequences.shuffle(m, one, hole, arguments.frame)
+            )
+        has_effect = name in ("print", "setattr", "__setattr__") or callee.name == "template.override"
+        return call(m, callee, arguments) if has_effect else NONE
+    if receiver is None:
+        return NONE
+    if name in ("update", "setdefault") and (table := dicts.as_dict(m, receiver)) is not None:
+        return dicts.method(m, table, name, arguments)
+    if name in _LIST_MUTATORS and (cell := sequences.as_list(m, receiver)) is not None:
+        return sequences.method(m, cell, name, arguments)
+    return NONE

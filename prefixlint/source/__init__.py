@@ -1,0 +1,1 @@
+"""Files and definitions, lowered to the IR."""

@@ -1,0 +1,98 @@
+"""Whether a project still answers a question as it did.
+
+Work that reads a project only through `Project` and `Module` gives the same result for as long as each of its
+questions has the same answer. An answer that hands out a definition covers all that can be reached from it
+without another question.
+"""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Set
+
+from prefixlint.cache.packing import DIGEST_BYTES, digest
+from prefixlint.source.journal import Question
+from prefixlint.source.module import Definition, Module
+from prefixlint.source.project import Project
+
+Answer = dict[str, bytes]
+"""A digest for each source that has a part in it. The empty path stands for the project as a whole."""
+
+PASSING: Question = ("passing",)
+"""Noted by work whose result came from the state of the machine. Its answer is never the same again."""
+
+
+def _of(definitions: Iterable[Definition]) -> bytes | None:
+    parts = [part for each in definitions for part in (each.digest, each.qualified_name, each.index)]
+    return digest(*parts) if parts else None
+
+
+def _of_names(definitions: list[Definition]) -> bytes | None:
+    return digest(*(each.name for each in definitions)) if definitions else None
+
+
+_OF_ONE_MODULE: dict[str, Callable[..., bytes | None]] = {
+    "module": lambda module: digest(module.name),
+    "text": lambda module: module.digest,
+    "binding": lambda module, name: _of(module.binding(name)),
+}
+_SEARCHES: dict[str, Callable[..., bytes | None]] = {
+    "mentioning": lambda module, word: b"",
+    "matching": lambda module, word, text, flags: _of(module.matching(re.compile(text, int(flags)))),
+    "holding": lambda module, word, text, flags: b"" if re.search(text, module.text, int(flags)) else None,
+    "subclass names": lambda module, word: _of_names(module.classes_naming(word)),
+    "subclasses": lambda module, word: _of(module.classes_naming(word)),
+}
+
+
+def _import(project: Project, dotted: str, importer: str, level: str) -> object:
+    module = project.imported(dotted, importer, int(level))
+    return module and (module.path, module.name)
+
+
+_OF_THE_PROJECT: dict[str, Callable[..., object]] = {
+    "import": _import,
+    "passing": lambda _: os.urandom(DIGEST_BYTES),
+    "sources": lambda project: project.sources,
+    "data files": lambda project: project.data_files,
+    "read": lambda project, path: project.text_or_reason(path),
+    "ending": Project.files_ending,
+}
+
+
+def digests(project: Project) -> dict[str, bytes]:
+    """Of each source, and of the name by which the root can be imported."""
+    found = {path: module.digest if (module := project.module(path)) else b"" for path in project.sources}
+    return found | {"/": digest(project.layout.root_name)}
+
+
+def answer(project: Project, question: Question) -> Answer:
+    kind, *arguments = question
+    if kind in _OF_THE_PROJECT:
+        return {"": digest(_OF_THE_PROJECT[kind](project, *arguments))}
+    paths = project.mentioning(arguments[0]) if kind in _SEARCHES else arguments[:1]
+    parts = ((path, _part(project.module(path), question)) for path in paths)
+    return {path: part for path, part in parts if part is not None}
+
+
+def still_holds(project: Project, question: Question, known: Answer, changed: Set[str]) -> bool:
+    """`changed` are the sources that were edited, added or removed since `known` was the answer."""
+    kind = question[0]
+    if kind in _OF_THE_PROJECT:
+        return (kind == "import" and not changed) or known == answer(project, question)
+    paths = changed if kind in _SEARCHES else changed & {question[1]}
+    return all(known.get(path) == _part(project.module(path), question) for path in paths)
+
+
+def make_known(project: Project, question: Question, known: Answer) -> None:
+    """Spare a search the sources that are not in an answer that still holds."""
+    if question[0] in _SEARCHES:
+        project.known_sources[question] = sorted(known)
+
+
+def _part(module: Module | None, question: Question) -> bytes | None:
+    kind, subject, *rest = question
+    if module is None:
+        return None
+    if kind in _OF_ONE_MODULE:
+        return _OF_ONE_MODULE[kind](module, *rest)
+    return _SEARCHES[kind](module, subject, *rest) if subject in module.words else None

@@ -1,0 +1,298 @@
+"""The files of one project, searched as text and parsed only on demand.
+
+Every path is relative to the root, with `/`. Nothing outside the root is ever read.
+Each public method notes its question in the journal, even when it knows the answer already.
+"""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import re
+import stat
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from prefixlint.cache import folder
+from prefixlint.cache.memory import remembered
+from prefixlint.model.report import Skipped
+from prefixlint.model.site import Site
+from prefixlint.source.imports import Layout
+from prefixlint.source.journal import Journal, Question
+from prefixlint.source.limits import MAX_NOTEBOOK_BYTES, MAX_SOURCE_BYTES, MAX_TEXT_BYTES
+from prefixlint.source.module import Definition, Module
+from prefixlint.source.notebook import notebook_source
+from prefixlint.source.source import Refused, Source, python_source
+from prefixlint.source.walk import SOURCE_SUFFIXES, VERSION_CONTROL, list_files
+
+T = TypeVar("T")
+
+_UNINDEXED_WORDS = 12
+"""Indexing every word of every source takes as long as searching for this many."""
+_CLOSED_FOLDERS = VERSION_CONTROL | {folder.NAME}
+"""Version control holds credentials, and the cache must not change a result."""
+
+
+class Project:
+    def __init__(
+        self,
+        root: Path,
+        exclude: Sequence[str] = (),
+        named: Sequence[Path] = (),
+        overlay: Mapping[str, bytes] | None = None,
+    ) -> None:
+        """`named` paths are included even if ignored or excluded. `overlay` replaces files' content."""
+        self.root = Path(os.path.realpath(root))
+        self.journal = Journal()
+        self.skip = self.journal.skip
+        self.overlay = overlay or {}
+        files = list_files(self.root, exclude, named, self.skip)
+        self._sources = [path for path in files if path.endswith(SOURCE_SUFFIXES)]
+        self._data_files = [path for path in files if not path.endswith(SOURCE_SUFFIXES)]
+        self._source_set = frozenset(self._sources)
+        self._modules: dict[str, Module | None] = {}
+        self._imports: dict[tuple[str, str, int], Module | None] = {}
+        self._texts: dict[str, tuple[str | None, str]] = {}
+        self._real_folders: dict[str, str] = {}
+        self._mentions: dict[str, list[str]] = {}
+        self.known_sources: dict[Question, list[str]] = {}
+        """For a search, the only sources that have a part in its answer, where the cache can tell."""
+        self._found: dict[Question, list[Any]] = {}
+
+    @property
+    def sources(self) -> list[str]:
+        self._note("sources")
+        return self._sources
+
+    @property
+    def data_files(self) -> list[str]:
+        self._note("data files")
+        return self._data_files
+
+    @property
+    def skipped(self) -> list[Skipped]:
+        """One entry for each file that is wholly or partly left out. It grows as definitions are parsed."""
+        for path in self._sources:
+            self._module(path)
+        return [Skipped(path, reason) for path, reason in sorted(self.journal.reasons.items())]
+
+    def verify(self, path: str) -> None:
+        """Check the syntax of a whole file, so that an error is reported even where nothing is asked for."""
+        if module := self.module(path):
+            module.verify()
+
+    def module(self, path: str) -> Module | None:
+        self._note("module", path)
+        return self._module(path)
+
+    def find_module(self, dotted: str, importer: Module, level: int = 0) -> Module | None:
+        """The module that an import means, or None if it is not part of the project."""
+        return self.imported(dotted, importer.path, level)
+
+    def imported(self, dotted: str, importer: str, level: int) -> Module | None:
+        self._note("import", dotted, importer, str(level))
+        key = (dotted, importer, level)
+        if key not in self._imports:
+            with self.journal.page():
+                location = self.layout.locate(*key)
+            if location is not None and location not in self._source_set and location not in self._modules:
+                name = self.layout.name_of(location)
+                self._modules[location] = Module(Source(location, ""), name, True, self.journal)
+            self._imports[key] = None if location is None else self._module(location)
+        return self._imports[key]
+
+    def mentioning(self, word: str) -> list[str]:
+        """The sources that hold the word anywhere, in strings and comments too."""
+        self._note("mentioning", word)
+        if word not in self._mentions:
+            if (known := self.known_sources.get(("mentioning", word))) is not None:
+                return known
+            self._mentions[word] = self._find_mentions(word)
+        return self._mentions[word]
+
+    def definitions_matching(self, word: str, pattern: re.Pattern[str]) -> list[Definition]:
+        """In the sources that mention the word, the innermost definition where each match starts."""
+        question = ("matching", word, pattern.pattern, str(pattern.flags))
+        return self._search(question, lambda module: module.matching(pattern))
+
+    def methods_named(self, name: str) -> list[Definition]:
+        matching = self.definitions_matching(name, _declaration(name))
+        return [each for each in matching if each.owner and (each.kind, each.name) == ("function", name)]
+
+    def subclasses_naming(self, base_name: str) -> list[Definition]:
+        """The classes whose header lists the name."""
+        return self._search(("subclasses", base_name), lambda module: module.classes_naming(base_name))
+
+    # The next two hand out no definitions, so what rests on them outlasts most edits to the files they name.
+
+    def sources_matching(self, word: str, pattern: re.Pattern[str]) -> list[str]:
+        """Those that mention the word and hold a match."""
+        question = ("holding", word, pattern.pattern, str(pattern.flags))
+        return self._search(question, lambda module: [module.path] if pattern.search(module.text) else [])
+
+    def subclass_names(self, base_name: str) -> list[tuple[str, str]]:
+        """The path and name of each class whose header lists the name."""
+        return self._search(
+            ("subclass names", base_name),
+            lambda module: [(module.path, each.name) for each in module.classes_naming(base_name)],
+        )
+
+    def read_text(self, path: str) -> str | None:
+        """A text file inside the project. One that exists but cannot be used is also reported as skipped."""
+        text, reason = self.text_or_reason(path)
+        if reason:
+            self.skip(posixpath.normpath(path), reason)
+        return text
+
+    def text_or_reason(self, path: str) -> tuple[str | None, str]:
+        self._note("read", path)
+        if path not in self._texts:
+            self._texts[path] = None, ""
+            real = self._inside(path)
+            if real and (path in self.overlay or os.path.isfile(real)):
+                try:
+                    text = self._read(posixpath.normpath(path), MAX_TEXT_BYTES).decode("utf-8-sig")
+                    self._texts[path] = text.replace("\r\n", "\n").replace("\r", "\n"), ""
+                except UnicodeError:
+                    self._texts[path] = None, "not UTF-8 text"
+                except Refused as refusal:
+                    self._texts[path] = None, refusal.reason
+        return self._texts[path]
+
+    def files_ending(self, suffix: str) -> list[str]:
+        """The data files whose path ends with these whole components."""
+        self._note("ending", suffix)
+        ending = "/" + posixpath.normpath(suffix).lstrip("/")
+        candidates = self._data_files_by_name.get(posixpath.basename(ending), ())
+        return [path for path in candidates if f"/{path}".endswith(ending)]
+
+    def source_line(self, site: Site) -> str:
+        return next(iter(self.source_lines(site)), "")
+
+    def source_lines(self, site: Site) -> list[str]:
+        if module := self.module(site.path):
+            return module.source.lines(site)
+        text = self.read_text(site.path)
+        return [] if text is None else text.split("\n")[site.line - 1 : site.end_line]
+
+    def symbol_at(self, site: Site) -> str:
+        module = self.module(site.path)
+        if module is None:
+            return ""
+        offset = module.source.offset(site.line, site.column, site.cell)
+
+        def find() -> str:
+            definition = module.definition_at(offset)
+            return definition.qualified_name if definition else ""
+
+        # It saves finding the definitions of every file that has a prompt.
+        return remembered("symbols", (module.digest, offset), str, find)
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self.root, self._sources, self._text_of, self.mentioning)
+
+    @cached_property
+    def _words_by_source(self) -> list[tuple[str, frozenset[str]]]:
+        return [(path, module.words) for path in self._sources if (module := self._module(path))]
+
+    @cached_property
+    def _data_files_by_name(self) -> dict[str, list[str]]:
+        index: dict[str, list[str]] = {}
+        for path in self._data_files:
+            index.setdefault(posixpath.basename(path), []).append(path)
+        return index
+
+    def _note(self, *question: str) -> None:
+        self.journal.asked.add(question)
+
+    def _module(self, path: str) -> Module | None:
+        if path not in self._modules:
+            if path not in self._source_set:
+                return None
+            # Every run loads every source, so a refusal is no part of the work that asks first.
+            with self.journal.page():
+                self._modules[path] = self._load(path)
+        return self._modules[path]
+
+    def _find_mentions(self, word: str) -> list[str]:
+        if len(self._mentions) >= _UNINDEXED_WORDS or not (word.isascii() and word.isidentifier()):
+            return [path for path, words in self._words_by_source if word in words]
+        alone = re.compile(rf"{word}(?!\w)(?<!\w{word})")
+        modules = filter(None, map(self._module, self._sources))
+        with self.journal.page():
+            return [each.path for each in modules if word in each.text and alone.search(each.text)]
+
+    def _text_of(self, path: str) -> str:
+        module = self._module(path)
+        return module.text if module else ""
+
+    def _search(self, question: Question, find: Callable[[Module], list[T]]) -> list[T]:
+        self._note(*question)
+        if question not in self._found:
+            with self.journal.page():
+                paths = self.known_sources.get(question)
+                modules = filter(
+                    None, map(self._module, self.mentioning(question[1]) if paths is None else paths)
+                )
+                self._found[question] = [each for module in modules for each in find(module)]
+        return self._found[question]
+
+    def _load(self, path: str) -> Module | None:
+        try:
+            if path.endswith(".ipynb"):
+                source, problems = notebook_source(path, self._read(path, MAX_NOTEBOOK_BYTES))
+                for problem in problems:
+                    self.skip(path, problem)
+            else:
+                source = python_source(path, self._read(path, MAX_SOURCE_BYTES))
+        except Refused as refusal:
+            self.skip(path, refusal.reason)
+            return None
+        return Module(
+            source, self.layout.name_of(path), posixpath.basename(path) == "__init__.py", self.journal
+        )
+
+    def _inside(self, path: str) -> str | None:
+        """The real path, if it is in the project."""
+        try:
+            real = self._real_path(path)
+        except (ValueError, OSError, RecursionError):
+            return None
+        root = os.path.join(self.root, "")
+        if os.path.isabs(path) or not os.path.join(real, "").startswith(root):
+            return None
+        return real if _CLOSED_FOLDERS.isdisjoint(real[len(root) :].lower().split(os.sep)) else None
+
+    def _real_path(self, path: str) -> str:
+        """Each folder is resolved once."""
+        parent, name = os.path.split(os.path.join(self.root, path))
+        if parent not in self._real_folders:
+            self._real_folders[parent] = os.path.realpath(parent)
+        real = os.path.join(self._real_folders[parent], name)
+        is_plain = path in self._source_set and not os.path.islink(real)
+        return real if is_plain else os.path.realpath(real)
+
+    def _read(self, path: str, limit: int) -> bytes:
+        if path in self.overlay:
+            return self.overlay[path]
+        real = self._inside(path)
+        if real is None:
+            raise Refused("a link that leads out of the project")
+        try:
+            status = os.stat(real)
+            if not stat.S_ISREG(status.st_mode):
+                raise Refused("not a regular file")
+            if status.st_size > limit:
+                raise Refused(f"larger than {limit // 1_000_000} MB")
+            with open(real, "rb") as file:
+                return file.read()
+        except OSError as error:
+            raise Refused(f"cannot be read: {error.strerror}") from error
+
+
+@cache
+def _declaration(name: str) -> re.Pattern[str]:
+    return re.compile(rf"def[\s\\]+{re.escape(name)}(?!\w)")

@@ -1,0 +1,128 @@
+"""Questions about lowered code that need no evaluation."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import TypeGuard
+
+from prefixlint.source import ir
+
+MUTATORS = frozenset(
+    {
+        "add",
+        "append",
+        "appendleft",
+        "clear",
+        "discard",
+        "extend",
+        "insert",
+        "pop",
+        "popleft",
+        "remove",
+        "reverse",
+        "setdefault",
+        "sort",
+        "update",
+        "write",
+        "writelines",
+    }
+)
+
+_WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[^A-Za-z0-9]+")
+
+
+@cache
+def snake(name: str) -> str:
+    """`ctx.user.displayName` is `ctx_user_display_name`."""
+    return "_".join(word for word in _WORD_BREAK.split(name) if word).lower()
+
+
+def children(node: ir.Node) -> list[ir.Node]:
+    found: list[ir.Node] = []
+    pending = [getattr(node, name) for name in node.__struct_fields__[:0:-1]]
+    while pending:
+        value = pending.pop()
+        if type(value) is tuple:
+            pending.extend(reversed(value))
+        elif isinstance(value, ir.Node):
+            found.append(value)
+    return found
+
+
+def walk(node: ir.Node) -> Iterator[ir.Node]:
+    pending = [node]
+    while pending:
+        node = pending.pop()
+        yield node
+        if type(node) is not ir.Constant and type(node) is not ir.Name:
+            pending.extend(reversed(children(node)))
+
+
+def blocks(statement: ir.Stmt) -> tuple[tuple[ir.Stmt, ...], ...]:
+    """The blocks that run as part of a statement."""
+    match statement:
+        case ir.If():
+            return (*(body for _, body in statement.arms), statement.otherwise)
+        case ir.For() | ir.While():
+            return (statement.body, statement.otherwise)
+        case ir.With():
+            return (statement.body,)
+        case ir.Try():
+            return (statement.body, *statement.handlers, statement.final)
+    return ()
+
+
+def statements(body: tuple[ir.Stmt, ...]) -> Iterator[ir.Stmt]:
+    """Each statement of a function, at any depth of blocks."""
+    for statement in body:
+        yield statement
+        for block in blocks(statement):
+            yield from statements(block)
+
+
+def dotted(expr: ir.Expr) -> str:
+    """The chain of names in an expression, without its calls. Constant keys count as attributes."""
+    match expr:
+        case ir.Name():
+            return expr.id
+        case ir.Library():
+            return expr.name
+        case ir.Attribute():
+            base = dotted(expr.value)
+            return f"{base}.{expr.name}" if base else expr.name
+        case ir.Subscript(index=ir.Constant(value=str(key))):
+            return f"{dotted(expr.value)}.{key}"
+        case ir.Subscript():
+            return dotted(expr.value)
+        case ir.Call(
+            function=ir.Attribute(name="get") as getter, arguments=(ir.Constant(value=str(key)), *_)
+        ):
+            return f"{dotted(getter.value)}.{key}"
+        case ir.Call():
+            return dotted(expr.function)
+    return ""
+
+
+def last_name(expr: ir.Expr) -> str:
+    match expr:
+        case ir.Name():
+            return expr.id
+        case ir.Attribute():
+            return expr.name
+        case ir.Subscript(index=ir.Constant(value=str(key))):
+            return key
+    return ""
+
+
+def is_inequality(node: ir.Node) -> TypeGuard[ir.Compare]:
+    return isinstance(node, ir.Compare) and node.operator in ("<", "<=", ">", ">=")
+
+
+def constant_text(expr: ir.Node | None) -> str | None:
+    return expr.value if isinstance(expr, ir.Constant) and isinstance(expr.value, str) else None
+
+
+RUNS_ITS_ARGUMENT = {"to_thread": 0, "partial": 0, "submit": 0, "run_sync": 0, "run_in_executor": 1}
+"""Functions that call one argument with those after it, and that argument's position."""

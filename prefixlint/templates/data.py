@@ -1,0 +1,30 @@
+"""Reads a data file as the literal that would build the same value, with a site for each part."""
+
+from prefixlint.source import ir
+from prefixlint.templates.source import Lines, TemplateError, as_loaded
+
+DATA_SUFFIXES = (".yaml", ".yml", ".json", ".jsonc", ".toml")
+
+MAX_DATA_CHARACTERS = 5_000_000
+"""Reading takes about a second for each million. Larger files are data sets, not prompts or settings."""
+
+
+def parse_data(path: str, text: str) -> ir.Expr:
+    """JSON, JSONC or TOML by the suffix of `path`, and otherwise YAML. Raises TemplateError."""
+    return parse_lines(Lines(path, as_loaded(text)))
+
+
+def parse_lines(lines: Lines) -> ir.Expr:
+    if len(lines.text) > MAX_DATA_CHARACTERS:
+        raise TemplateError(f"longer than {MAX_DATA_CHARACTERS:,} characters")
+    if lines.path.lower().endswith((".json", ".jsonc")):
+        from prefixlint.templates.data_json import parse_json
+
+        return parse_json(lines)
+    if lines.path.lower().endswith(".toml"):
+        from prefixlint.templates.data_toml import parse_toml
+
+        return parse_toml(lines)
+    from prefixlint.templates.data_yaml import parse_yaml
+
+    return parse_yaml(lines)

@@ -1,0 +1,87 @@
+"""Chooses the reader for a template."""
+
+import re
+from typing import Literal
+
+from prefixlint.source import ir
+from prefixlint.templates import slots
+from prefixlint.templates.handlebars import lower_handlebars
+from prefixlint.templates.source import Locate
+
+Dialect = Literal["jinja", "handlebars", "semantic-kernel", "braces", "f-string", "double-braces", "dollar"]
+"""`f-string` is `braces` with doubled braces as escapes and with format specs, as LangChain's files have.
+`double-braces` has `{{x}}` and nothing else."""
+
+MESSAGE_TAGS = re.compile(
+    r"""<message\s++role\s*+=\s*+["'](?P<role>\w++)["'][^<>]*+>|</message>|</?chat_history>"""
+)
+
+_SLOTS = {
+    "braces": slots.BRACES,
+    "f-string": slots.F_STRING,
+    "double-braces": slots.DOUBLE_BRACES,
+    "dollar": slots.DOLLAR,
+}
+_BY_SUFFIX: dict[str, Dialect] = {
+    **dict.fromkeys((".j2", ".jinja", ".jinja2", ".njk"), "jinja"),
+    **dict.fromkeys((".hbs", ".handlebars", ".mustache"), "handlebars"),
+    "skprompt.txt": "semantic-kernel",
+}
+# The most distinctive syntax comes first.
+_BY_SYNTAX: tuple[tuple[Dialect, re.Pattern[str]], ...] = (
+    (
+        "jinja",
+        re.compile(r"\{%[-+]?\s*+(?:if|for|set|include|extends|block|macro|import|from|raw|now|with)\b"),
+    ),
+    ("semantic-kernel", re.compile(r"\{\{\s*+\$\w++\s*+\}\}")),
+    ("handlebars", re.compile(r"""\{\{~?(?:/\w++~?\}\}|>\s*+\w|!--|\s*+(?:role\s++["']|json\s++\w))""")),
+)
+_DOUBLE_BRACES = re.compile(r"(?<!\$)\{\{-?\s*+[^\W\d][\w.]*+\s*+(?:-?\}\}|[|(\[~]|(?:if|or)\s)")
+# A bare `$NAME` in capitals is more often a shell variable in an example than a slot.
+_LIKELY_DOLLAR = re.compile(r"\$(?:\{[A-Za-z_]\w*+\}|[a-z_]{2}\w*+)")
+_SINGLE_BRACES = re.compile(r"(?<![${])\{[^\W\d][\w.-]*+(?:\?|![rsa]|:[%.,<>^\d][^{}\n]*+)?\}")
+_ESCAPED_JSON = re.compile(r'\{\{\s*+"\w++"\s*+:')
+_FORMAT_SYNTAX = re.compile(r"\{\{|\{[\w.]++(?:![rsa]|:[%.,<>^\d])")
+
+
+def lower_template(
+    text: str,
+    dialect: Dialect,
+    locate: Locate,
+    *,
+    trim_blocks: bool = False,
+    lstrip_blocks: bool = False,
+    keep_trailing_newline: bool = False,
+    markers: re.Pattern[str] | None = None,
+) -> tuple[ir.Stmt, ...]:
+    """The body of a generator that yields the template's text. Raises TemplateError on bad syntax.
+
+    The whitespace options are Jinja's. `markers` matches fixed text that switches to its `role` group.
+    """
+    if dialect == "jinja":
+        from prefixlint.templates.jinja import lower_jinja
+
+        return lower_jinja(text, locate, markers, (trim_blocks, lstrip_blocks, keep_trailing_newline))
+    if dialect == "handlebars":
+        return lower_handlebars(text, locate, markers)
+    if dialect == "semantic-kernel":
+        return slots.lower_kernel(text, locate, markers or MESSAGE_TAGS)
+    return slots.lower_slots(text, _SLOTS[dialect], locate, markers)
+
+
+def guess_dialect(path: str, text: str) -> Dialect | None:
+    """The dialect that the file's name or its syntax suggests. None for text with no slots."""
+    for suffix, dialect in _BY_SUFFIX.items():
+        if path.lower().endswith(suffix):
+            return dialect
+    for dialect, syntax in _BY_SYNTAX:
+        if syntax.search(text):
+            return dialect
+    double, single, dollar = (len(p.findall(text)) for p in (_DOUBLE_BRACES, _SINGLE_BRACES, _LIKELY_DOLLAR))
+    if single and _ESCAPED_JSON.search(text):
+        return "f-string"
+    if double and double >= max(single, dollar):
+        return "jinja"
+    if single and single >= dollar:
+        return "f-string" if _FORMAT_SYNTAX.search(text) else "braces"
+    return "dollar" if dollar else None
