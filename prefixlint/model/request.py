@@ -110,6 +110,8 @@ class Request(Struct, frozen=True):
     pieces: tuple[Piece, ...]
     forks: tuple[int, ...] = ()
     """The number of arms of each fork."""
+    defaults: Path = ()
+    """The arms that are taken when every setting and argument keeps its default, where that is known."""
     model: str | None = None
     sent: tuple[Site, ...] = ()
     """The calls to a model that can send it."""
