@@ -2,8 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from statistics import median_high
 
 from prefixlint.model.request import SHARED_PARTS, Path, Piece, Request
+
+_FALLBACK_RATIO = 5
 
 
 def reading(
@@ -12,6 +15,29 @@ def reading(
     """The pieces along a path. At other forks it takes the arm with the most text, or the least."""
     chosen = dict(through)
     pieces = _along(chosen, request.pieces)
+    for fork, arms in _weights(request, pieces).items():
+        least = min(filter(None, arms), default=0) if skips_empty_arms else min(arms)
+        chosen.setdefault(fork, arms.index(max(arms) if longest else least))
+    return _along(chosen, pieces)
+
+
+def typical(request: Request, through: Path = ()) -> list[Piece]:
+    """The pieces that are usually sent along a path.
+
+    Defaults are taken. Of two arms the fuller is taken, so an optional section is there and the short text that
+    stands in for it is not. Of more alternatives, one of middle size is taken.
+    """
+    chosen = dict(request.defaults) | dict(through)
+    pieces = _along(chosen, request.pieces)
+    for fork, arms in _weights(request, pieces).items():
+        # What is tiny beside the fullest arm is a fallback, and no alternative.
+        real = [weight for weight in arms if weight * _FALLBACK_RATIO >= max(arms)]
+        chosen.setdefault(fork, arms.index(median_high(real)))
+    return _along(chosen, pieces)
+
+
+def _weights(request: Request, pieces: Sequence[Piece]) -> dict[int, list[int]]:
+    """How much lies on each arm of each fork."""
     by_path: dict[Path, int] = defaultdict(int)
     for piece in pieces:
         by_path[piece.path] += _weight(piece)
@@ -20,10 +46,7 @@ def reading(
         for fork, arm in path:
             weights[fork] = weights[fork] or [0] * request.forks[fork]
             weights[fork][arm] += weight
-    for fork, arms in weights.items():
-        least = min(filter(None, arms), default=0) if skips_empty_arms else min(arms)
-        chosen.setdefault(fork, arms.index(max(arms) if longest else least))
-    return _along(chosen, pieces)
+    return weights
 
 
 def _along(chosen: dict[int, int], pieces: Sequence[Piece]) -> list[Piece]:
@@ -36,7 +59,8 @@ def _along(chosen: dict[int, int], pieces: Sequence[Piece]) -> list[Piece]:
 
 def _weight(piece: Piece) -> int:
     # History and breakpoints count for much, since an arm that lacks them hides what the others lose.
-    return {"text": len(piece.text), "history": 10_000, "breakpoint": 1_000, "fork": 0}.get(piece.kind, 1)
+    weights = {"text": len(piece.text), "history": 10_000, "breakpoint": 1_000, "fork": 0}
+    return weights.get(piece.kind, piece.likely_length or 1)
 
 
 def newest_message(pieces: Sequence[Piece]) -> int:

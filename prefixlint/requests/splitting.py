@@ -14,6 +14,7 @@ from prefixlint.interpreter.values import Fork
 from prefixlint.model.lifetime import Lifetime, Scope
 from prefixlint.model.request import Piece, Request
 from prefixlint.model.site import Site
+from prefixlint.requests.defaults import default_arms
 from prefixlint.requests.pieces import Writer
 
 
@@ -36,6 +37,7 @@ def split(w: Writer, request: Request, models: tuple[Piece, ...] = ()) -> list[R
             done.append(variant)
         else:
             pending += [_along(variant, number, arm, callers[number]) for arm in range(w.arm_counts[number])]
+    defaults = default_arms(w.m, w.forks)
     return [
         replace(
             request,
@@ -43,6 +45,7 @@ def split(w: Writer, request: Request, models: tuple[Piece, ...] = ()) -> list[R
             cache_key=one.cache_key,
             caller=one.caller,
             forks=tuple(w.arm_counts),
+            defaults=defaults,
             model=_model(w, one),
             model_is_default=any(piece.path for piece in one.models),
         )
