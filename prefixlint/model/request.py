@@ -55,6 +55,17 @@ class Hole(Struct, frozen=True):
         return Evidence.TRACED if self.confidence == "high" else Evidence.INFERRED
 
 
+MarkerPlace = Literal["block", "item", "message", "tool", "request"]
+"""What holds a marker's key. An `item` is an entry of a list that holds nothing else."""
+
+
+class Marker(Struct, frozen=True):
+    """How a breakpoint is written in the source."""
+
+    key: str
+    place: MarkerPlace
+
+
 class Piece(Struct, frozen=True):
     kind: Kind
     """`fixed` is text that does not change but could not be read. `fork` is a condition that may change."""
@@ -78,6 +89,8 @@ class Piece(Struct, frozen=True):
     """History that the sending loop itself adds behind messages that it built once."""
     likely_length: int = 0
     """For text that was not read, the characters of written text that the index sees flow into it."""
+    marker: Marker | None = None
+    """On a `breakpoint`, unless a library places it."""
 
     @property
     def is_earlier_turns(self) -> bool:
@@ -102,6 +115,29 @@ class Anchor(IntEnum):
     """A system text, one message or a tool schema, without what is sent around it."""
     MESSAGES = 3
     CALL = 4
+
+
+class Setting(Struct, frozen=True):
+    """An argument that is no prompt text, and that some providers count as a part of the prefix."""
+
+    name: str
+    """The catalog's name for it, whatever the API calls it: `effort`."""
+    spelling: str
+    """The path to the argument: `reasoning.effort`."""
+    site: Site
+    hole: Hole
+    """What makes it differ between the requests of one conversation."""
+
+
+class Misuse(Struct, frozen=True):
+    """A marker or a cache option that the API does not take as it is written."""
+
+    site: Site
+    problem: str
+    advice: str
+    is_rejected: bool
+    """The request fails. Otherwise the API ignores it."""
+    path: Path = ()
 
 
 class Request(Struct, frozen=True):
@@ -134,3 +170,12 @@ class Request(Struct, frozen=True):
     """False where the platform is reached through its copy of another provider's API."""
     maker: str | None = None
     """Whose models these are, where a cloud is reached through that provider's own client."""
+    writes_cache: bool = True
+    """False where an option stops the provider from storing anything, so that no edit to the prompt saves."""
+    marker_keys: tuple[str, ...] = ()
+    """The keys by which this API takes a marker. Empty where the API is not known."""
+    marker_option: str = ""
+    """How the framework that sends it is told to place markers."""
+    misuses: tuple[Misuse, ...] = ()
+    """A marker that is listed here does nothing, and is not among the pieces."""
+    changing_settings: tuple[Setting, ...] = ()
