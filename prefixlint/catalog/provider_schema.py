@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, field
 
 from prefixlint.catalog.loading import Facts
-from prefixlint.model.caching import Boundary
+from prefixlint.model.caching import Boundary, MarkerKey, Section, Setting, Treatment
 
 Count = Annotated[int, Meta(ge=1)]
 Ttl = Annotated[str, Meta(pattern=r"^[1-9][0-9]*[smh]$")]
@@ -77,6 +77,17 @@ class CacheFacts(Facts, frozen=True):
     interval: Count | None = None
     max_markers: Count | None = None
     longer_ttl_first: bool | None = None
+    caches: bool | None = None
+    markers_only: bool | None = None
+    look_back: Count | None = None
+    write_slots: Count | None = None
+    marker_keys: tuple[MarkerKey, ...] | None = None
+    rejected_markers: tuple[MarkerKey, ...] | None = None
+    rejects_tool_markers: bool | None = None
+    top_level_marker: Treatment | None = None
+    marker_ttls: tuple[Ttl, ...] | None = None
+    resets: dict[Setting, Section] | None = None
+    tool_restriction: str | None = None
     ratio: Ratio | None = None
     ttl: Ttl | None = None
     write: dict[Ttl, Decimal] | None = None

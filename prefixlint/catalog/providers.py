@@ -31,7 +31,15 @@ _RELEASE = re.compile(
     r"(-(\d{8}|\d{4}-\d\d-\d\d|\d\d-\d{4}|(?<=preview-)\d\d-\d\d|\d{4}|00\d|latest|preview|exp|v[12](:\d+)?)"
     r"|:(\d+k?|beta|free|nitro|floor|online|thinking|extended|exacto)|\[1m\])$"
 )
-_RULE_FIELDS = frozenset(CacheRules.__struct_fields__) - {"model", "known", "platform", "unconfirmed"}
+_RULE_FIELDS = frozenset(CacheRules.__struct_fields__) - {
+    "model",
+    "known",
+    "platform",
+    "platform_known",
+    "unconfirmed",
+}
+# The rules that are worked out from a fact of another name.
+_RULE_OF_FACT = {"ttl": "ttl_seconds", "read": "discounted"}
 
 
 class Cited(Struct, frozen=True):
@@ -53,6 +61,7 @@ class Model(Struct, frozen=True):
     name: str | None
     """The catalog's id for it. None for an unknown model."""
     statements: tuple[Cited, ...]
+    platform_known: bool = True
 
     @property
     def is_release(self) -> bool:
@@ -190,8 +199,9 @@ class Providers:
             own = self._about(key, maker) + [cited for cited in own if cited.statement.models]
         if foreign and guessed:
             # An unknown provider may run the model under other rules and prices.
-            name = None
-        return Model(platform, maker, bare_id, name, tuple(own))
+            return Model(platform, maker, bare_id, None, tuple(own), platform_known=False)
+        placed = name is not None or not guessed or spelt is not None or _matches(key, file.family)
+        return Model(platform, maker, bare_id, name, tuple(own), placed)
 
     def _split(self, model: str) -> tuple[str | None, str, bool]:
         """The platform that the spelling picks, the bare id, and whether an unknown prefix was dropped."""
@@ -249,26 +259,41 @@ class Providers:
         facts = model.facts()
         known = model.name is not None or self.platforms[model.platform].self_hosted
         confirmed = {
-            "ttl_seconds" if fact == "ttl" else fact
+            _RULE_OF_FACT.get(fact, fact)
             for fact, cited in model.origins().items()
             if known and cited.statement.status == "confirmed"
         }
         boundary = facts.boundary or "interval"
         if known and boundary != "interval":
             confirmed.add("interval")
+        caches = facts.caches is not False
+        honours_markers = caches and bool(facts.honours_markers)
         return CacheRules(
             model=spelling,
             known=known,
             platform=model.platform,
             boundary=boundary,
-            needs_marker=bool(facts.needs_marker),
-            honours_markers=bool(facts.honours_markers),
+            needs_marker=caches and bool(facts.needs_marker),
+            honours_markers=honours_markers,
             minimum=facts.minimum,
             interval=(facts.interval or 1) if boundary == "interval" else 1,
             ttl_seconds=ttl_to_seconds(facts.ttl or DEFAULT_TTL),
             max_markers=facts.max_markers,
             longer_ttl_first=bool(facts.longer_ttl_first),
             ratio=TokenRatio(**asdict(facts.ratio)) if facts.ratio else UNMEASURED_RATIO,
+            platform_known=model.platform_known,
+            caches=caches,
+            discounted=caches and facts.read != 1,
+            markers_only=bool(facts.markers_only),
+            look_back=facts.look_back,
+            write_slots=facts.write_slots,
+            marker_keys=(facts.marker_keys or ("cache_control",)) if honours_markers else (),
+            rejected_markers=facts.rejected_markers or (),
+            rejects_tool_markers=bool(facts.rejects_tool_markers),
+            top_level_marker=facts.top_level_marker or "ignored",
+            marker_ttls=tuple(map(ttl_to_seconds, facts.marker_ttls or ())),
+            resets=tuple((facts.resets or {}).items()),
+            tool_restriction=facts.tool_restriction or "",
             unconfirmed=_RULE_FIELDS - confirmed,
         )
 

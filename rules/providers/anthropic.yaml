@@ -21,6 +21,14 @@ facts:
     honours-markers: true
     max-markers: 4
     longer-ttl-first: true
+    look-back: 20
+    marker-keys: [cache_control]
+    top-level-marker: honoured
+    marker-ttls: [5m, 1h]
+    # On some models, thinking and effort reset the tools and the system text as well.
+    resets: {speed: system, citations: system, web_search: system, tool_choice: messages, parallel_tool_calls: messages,
+             images: messages, thinking: messages, effort: messages, output_format: messages}
+    tool-restriction: "`defer_loading` on the tools that only some requests need"
     ttl: 5m
     write: {5m: 1.25, 1h: 2}
     read: 0.1

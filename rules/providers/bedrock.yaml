@@ -35,3 +35,11 @@ facts:
     minimum: 1000
     note: The minimum is stated as 1K. At most 20K tokens are cached, and tools take no checkpoint.
   - {models: [nova-*], source: prices, status: unconfirmed, read: 0.25, write: {5m: 1}}
+  - {models: [nova-*], source: guide, status: confirmed, marker-keys: [cachePoint], rejects-tool-markers: true}
+  - {models: [claude-*], source: guide, status: confirmed, marker-keys: [cache_control, cachePoint]}
+  - {models: ["claude-3*", "claude-*-4", "claude-*-4-[0-6]"], source: guide, status: confirmed, top-level-marker: rejected}
+  - models: [claude-3-haiku, claude-3-opus, claude-3-sonnet, llama*, mistral-*, mixtral-*]
+    source: guide
+    status: confirmed
+    caches: false
+    rejected-markers: [cachePoint]

@@ -17,8 +17,12 @@ facts:
     boundary: interval
     needs-marker: false
     honours-markers: false
+    resets: {parallel_tool_calls: tools, output_format: tools, effort: tools, verbosity: tools, service_tier: tools,
+             cache_key: tools}
+    tool-restriction: "`allowed_tools` in `tool_choice`"
     ttl: 24h
     write: {5m: 1, 24h: 1}
+  - {source: guide, status: unconfirmed, rejected-markers: [prompt_cache_breakpoint]}
   # The guide says that both vary with the model and the request. These are the figures that Azure states.
   - {source: guide, status: unconfirmed, minimum: 1024, interval: 128}
   - {source: tiktoken, status: unconfirmed, ratio: {low: 1, typical: 1, high: 1}}
@@ -48,6 +52,12 @@ facts:
     status: confirmed
     boundary: message
     honours-markers: true
+    marker-keys: [prompt_cache_breakpoint]
+    rejected-markers: []
+    marker-ttls: [30m, 12h]
+    # The automatic entry's own place, and 20 before it.
+    look-back: 21
+    write-slots: 4
     minimum: 1024
     ttl: 30m
     write: {30m: 1.25, 12h: 2.5}

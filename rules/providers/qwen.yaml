@@ -13,6 +13,9 @@ facts:
     boundary: interval
     needs-marker: false
     honours-markers: true
+    markers-only: true
+    look-back: 21
+    write-slots: 4
     minimum: 1024
     ttl: 5m
     read: 0.2
