@@ -8,8 +8,12 @@ the call that runs it.
 
 from typing import Literal
 
+from msgspec import field
+
 from prefixlint.catalog.loading import BUILT_IN, Facts
+from prefixlint.model.caching import MarkerKey, Setting
 from prefixlint.model.lifetime import Cadence
+from prefixlint.model.request import MarkerPlace
 
 Syntax = Literal["jinja", "handlebars", "semantic-kernel", "braces", "f-string", "double-braces", "dollar"]
 
@@ -91,6 +95,21 @@ class Plugin(Facts, frozen=True):
     members: dict[str, Injection]
 
 
+class Conflict(Facts, frozen=True):
+    """Arguments that the API rejects when they are given together."""
+
+    path: str
+    excludes: tuple[str, ...]
+    advice: str
+
+
+class RoutingKey(Facts, frozen=True):
+    """An argument that picks the cache when no cache key is given, on models with no message boundaries."""
+
+    path: str
+    platforms: tuple[str, ...]
+
+
 class Layout(Facts, frozen=True):
     """A request, in the order in which it is sent."""
 
@@ -100,6 +119,8 @@ class Layout(Facts, frozen=True):
     """Paths to the name of the platform."""
     model: tuple[str, ...] = ("model",)
     """Paths to the model's name, or to an object that has one. The first that is given counts."""
+    default_model: str = ""
+    """What the library uses when no model is given."""
     tools: Parts = ()
     schema: tuple[str, ...] = ()
     system: Parts = ()
@@ -111,6 +132,20 @@ class Layout(Facts, frozen=True):
     """Paths to the mappings that fill slots. The last that has a name counts."""
     plugins: tuple[Plugin, ...] = ()
     cache_key: Parts = ()
+    routing_key: RoutingKey | None = None
+    settings: dict[Setting, tuple[str, ...]] = field(default_factory=dict)
+    """Paths to the options that some providers count as a part of the prefix."""
+    conflicts: tuple[Conflict, ...] = ()
+    stops_writes: Conditions = ()
+    """Options under which the provider stores nothing."""
+    marker_places: dict[MarkerKey, tuple[MarkerPlace, ...]] = field(default_factory=dict)
+    """Where the API reads each key that it takes as a marker. If none is listed, every marker counts."""
+    rejects_other_keys: bool = False
+    """A marker that is not listed there fails the request, and is not just ignored."""
+    converts_markers: bool = False
+    """The library rewrites markers into the model's own, and drops those that would fail."""
+    marker_option: str = ""
+    """How to have the library place markers, as a phrase to follow "use"."""
     marker: tuple[str, ...] = ()
     """A request-level marker that stands for one on the last block."""
     adds_markers: Conditions = ()

@@ -9,6 +9,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from prefixlint.model.caching import MarkerKey, Setting
 from prefixlint.model.facts import Evidence, Reuse
 from prefixlint.model.lifetime import Lifetime
 from prefixlint.model.report import Confidence
@@ -117,16 +118,16 @@ class Anchor(IntEnum):
     CALL = 4
 
 
-class Setting(Struct, frozen=True):
+class ChangingSetting(Struct, frozen=True):
     """An argument that is no prompt text, and that some providers count as a part of the prefix."""
 
-    name: str
-    """The catalog's name for it, whatever the API calls it: `effort`."""
+    name: Setting
     spelling: str
     """The path to the argument: `reasoning.effort`."""
     site: Site
     hole: Hole
     """What makes it differ between the requests of one conversation."""
+    path: Path = ()
 
 
 class Misuse(Struct, frozen=True):
@@ -172,10 +173,12 @@ class Request(Struct, frozen=True):
     """Whose models these are, where a cloud is reached through that provider's own client."""
     writes_cache: bool = True
     """False where an option stops the provider from storing anything, so that no edit to the prompt saves."""
-    marker_keys: tuple[str, ...] = ()
+    marker_keys: tuple[MarkerKey, ...] = ()
     """The keys by which this API takes a marker. Empty where the API is not known."""
+    converts_markers: bool = False
+    """The library that sends it rewrites markers into the model's own, and drops those that would fail."""
     marker_option: str = ""
     """How the framework that sends it is told to place markers."""
     misuses: tuple[Misuse, ...] = ()
     """A marker that is listed here does nothing, and is not among the pieces."""
-    changing_settings: tuple[Setting, ...] = ()
+    changing_settings: tuple[ChangingSetting, ...] = ()

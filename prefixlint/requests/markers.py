@@ -1,41 +1,73 @@
-"""Writing the cache markers of a message, a block or a tool."""
+"""Writing the cache markers of a message, a block or a tool, however they are spelt and placed.
+
+`misuses.py` then takes out those that the API in question does not read.
+"""
 
 from __future__ import annotations
 
 from functools import partial
 
+from msgspec.structs import replace
+
 from prefixlint.interpreter import conditions, text
 from prefixlint.interpreter.values import MISSING, Choice, Const, Unknown, Value, written_at
+from prefixlint.model.request import JSON_PARTS, Marker, MarkerPlace
 from prefixlint.model.site import Site
 from prefixlint.requests import branching
 from prefixlint.requests.fields import Fields, fields_of
 from prefixlint.requests.pieces import Writer
 
-KEYS = ("cache_control", "prompt_cache_breakpoint", "cachePoint")
+MISSPELT = ("cacheControl", "cache-control", "cache_point", "promptCacheBreakpoint")
+"""The keys in another naming style, such as that of a JavaScript library. No API reads them."""
+
+KEYS = ("cache_control", "prompt_cache_breakpoint", "cachePoint", *MISSPELT)
+
+UNKNOWN_TTL = "unknown"
+
+_PAYLOAD = ("type", "text", "image", "document", "toolUse", "toolResult", "toolSpec")
+"""Keys that make an entry of a list more than a marker."""
 
 
 def write_markers(w: Writer, fields: Fields) -> None:
-    for name in KEYS:
-        write_marker(w, fields(name))
+    for key in KEYS:
+        if (value := fields(key)) is not MISSING:
+            write_marker(w, value, Marker(key, _place(w, fields, key)))
 
 
-def write_marker(w: Writer, marker: Value) -> None:
+def _place(w: Writer, fields: Fields, key: str) -> MarkerPlace:
+    if key == "cachePoint" and all(fields(name) is MISSING for name in ("role", *_PAYLOAD)):
+        return "item"
+    if w.part in JSON_PARTS:
+        return "tool"
+    return "block" if fields("role") is MISSING else "message"
+
+
+def write_marker(w: Writer, value: Value, marker: Marker) -> None:
     def write(one: Value) -> None:
         fields = fields_of(w, one)
         if fields is None and (isinstance(one, Unknown) or not conditions.truth(w.m, one)):
-            w.may_be_marked |= isinstance(one, Unknown)
+            w.may_be_marked |= isinstance(one, Unknown) and not _is_omitted(one)
             return
-        site = written_at(marker, getattr(one, "site", w.site))
-        _write_ttl(w, fields("ttl") if fields else MISSING, site)
+        site = written_at(value, getattr(one, "site", w.site))
+        _write_ttl(w, fields("ttl") if fields else MISSING, site, marker)
 
     # Whether a block is marked does not change its text.
-    w.ignoring_conditions(partial(w.each, marker, write))
+    w.ignoring_conditions(partial(w.each, value, write))
 
 
-def _write_ttl(w: Writer, ttl: Value, site: Site) -> None:
+def _is_omitted(value: Unknown) -> bool:
+    """Whether it is an SDK's constant for an argument that is not given."""
+    return value.is_library and value.name.endswith((".NOT_GIVEN", ".omit"))
+
+
+def _write_ttl(w: Writer, ttl: Value, site: Site, marker: Marker) -> None:
     ttl = w.m.force(ttl)
     if isinstance(ttl, Choice):
-        branching.write_fork(w, ttl.fork, ttl.arms, lambda arm: _write_ttl(w, arm, site))
+        branching.write_fork(w, ttl.fork, ttl.arms, lambda arm: _write_ttl(w, arm, site, marker))
+        return
+    if isinstance(ttl, Const):
+        spelt = "" if ttl.value is None else str(ttl.value)
     else:
-        is_default = ttl is MISSING or (isinstance(ttl, Const) and ttl.value is None)
-        w.add("breakpoint", "" if is_default else text.literal(w.m, ttl) or "unknown", site)
+        spelt = "" if ttl is MISSING else text.literal(w.m, ttl) or UNKNOWN_TTL
+    w.add("breakpoint", spelt, site)
+    w.pieces[-1] = replace(w.pieces[-1], marker=marker)

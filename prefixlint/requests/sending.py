@@ -13,8 +13,8 @@ from prefixlint.interpreter import limits, text
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import MISSING, Arguments, Concat, Dict, Unknown, Value, calls_behind
 from prefixlint.model.lifetime import Lifetime, Scope
-from prefixlint.model.request import Anchor, Piece, Request
-from prefixlint.requests import cache_keys, markers, messages, splitting, tool_lists
+from prefixlint.model.request import Anchor, Marker, Path, Piece, Request
+from prefixlint.requests import cache_keys, markers, messages, misuses, settings, splitting, tool_lists
 from prefixlint.requests.frameworks import models, options
 from prefixlint.requests.frameworks.made import Made, named, table
 from prefixlint.requests.frameworks.parts import PartWriter
@@ -128,19 +128,25 @@ def _of_body(w: Writer, call: ModelCall, root: Value, platform: str | None) -> l
     w.m.written.update(w.m.options(root))
     facts = w.m.world.providers.platforms.get(platform or "")
     takes_markers = facts is None or set(call.url_endings).isdisjoint(facts.unmarked_endpoints)
-    return [replace(one, platform=platform, takes_markers=takes_markers) for one in rebuild(w, call, root)]
+    return [replace(one, takes_markers=takes_markers) for one in rebuild(w, call, root, platform=platform)]
 
 
 def rebuild(
-    w: Writer, layout: Layout, root: Value, *, owner: Made | None = None, anchor: Anchor = Anchor.CALL
+    w: Writer,
+    layout: Layout,
+    root: Value,
+    *,
+    owner: Made | None = None,
+    anchor: Anchor = Anchor.CALL,
+    platform: str | None = None,
 ) -> list[Request]:
     m, parts = w.m, PartWriter(w, layout, root, owner)
     is_open = m.with_own_share(limits.STEPS_PER_READING, partial(_write_prompt, parts))
     pieces = tuple(map(_kept_by_the_server, w.pieces)) if layout.stored else tuple(w.pieces)
     model, holders = models.model_of(w, layout, root)
-    platform = models.platform_of(w, holders) if owner else None
+    platform = models.platform_of(w, holders) if owner else platform
     parts.makes = partial(_is_worth_a_key, m, pieces, model, platform)
-    key = _aside(w, lambda: parts.write(layout.cache_key, cache_keys.write_key))
+    key = _aside(w, partial(_write_key, parts, model, platform))
     names = _aside(w, lambda: m.within(limits.STEPS_PER_SLOT, lambda: w.write(model)))
     may_be_marked = (
         w.may_be_marked
@@ -157,15 +163,57 @@ def rebuild(
         cache_key=key,
         may_be_marked=may_be_marked,
         needs_marker=any(options.met(w, given, one.needs_markers) for one, given in holders),
+        writes_cache=not any(options.met(w, given, one.stops_writes) for one, given in holders),
+        marker_keys=tuple(layout.marker_places),
+        converts_markers=layout.converts_markers or owner is not None,
+        marker_option=layout.marker_option,
+        misuses=tuple(misuses.conflicts(w, layout, root)),
+        changing_settings=tuple(settings.changing_settings(w, layout, root)),
     )
-    return splitting.split(w, request, names)
+    default = layout.default_model if model is MISSING and not _is_open(w, root) else ""
+    requests = (_for_its_caller(w, one, default) for one in splitting.split(w, request, names))
+    # A body that is sent out of sight may be translated on the way.
+    api = layout if anchor is Anchor.CALL else Layout()
+    return [misuses.without_idle_markers(one, api, m.world.providers) for one in requests]
+
+
+def _for_its_caller(w: Writer, request: Request, default_model: str) -> Request:
+    """Without the settings that only other callers pass, and with the model that the library would pick."""
+    own = {
+        number: fork.callers.index(request.caller)
+        for fork, number in w.forks.items()
+        if request.caller is not None and request.caller in fork.callers
+    }
+
+    def is_own(path: Path) -> bool:
+        return all(own.get(number, arm) == arm for number, arm in path)
+
+    changing = tuple(setting for setting in request.changing_settings if is_own(setting.path))
+    request = replace(request, changing_settings=changing)
+    return replace(request, model=default_model, model_is_default=True) if default_model else request
+
+
+def _write_key(parts: PartWriter, model: Value, platform: str | None) -> None:
+    w, routing = parts.w, parts.layout.routing_key
+    is_given = parts.write(parts.layout.cache_key, cache_keys.write_key, calls=True)
+    if is_given or routing is None or platform not in routing.platforms or _is_open(w, parts.root):
+        return
+    name = text.literal(w.m, model)
+    rules = w.m.world.providers.rules_for(name, platform) if name else None
+    if rules and rules.platform == platform and rules.boundary == "interval":
+        parts.write((routing.path,), cache_keys.write_key)
+
+
+def _is_open(w: Writer, root: Value) -> bool:
+    """Whether some of the arguments are not seen."""
+    bodies = (body for body in w.m.options(root) if not isinstance(body, Concat))
+    return any(not isinstance(body, Dict) or w.m.entries(body).bases for body in bodies)
 
 
 def _write_prompt(parts: PartWriter) -> bool:
     """Whether the messages are among arguments that are not seen."""
     w, layout, root = parts.w, parts.layout, parts.root
-    bodies = [body for body in w.m.options(root) if not isinstance(body, Concat)]
-    is_open = any(not isinstance(body, Dict) or w.m.entries(body).bases for body in bodies)
+    is_open = _is_open(w, root)
     w.start_message("tools")
     parts.write(layout.tools, tool_lists.write_tools)
     w.start_message("schema")
@@ -180,7 +228,7 @@ def _write_prompt(parts: PartWriter) -> bool:
         w.start_message("history")
         w.add("unknown", "arguments that are not seen")
     for path in layout.marker:
-        markers.write_marker(w, options.at(w, root, path))
+        markers.write_marker(w, options.at(w, root, path), Marker("cache_control", "request"))
     is_passed_on = not any(piece.kind == "text" and piece.part == "user" for piece in w.pieces)
     return is_open and (not is_given or is_passed_on or parts.owner is not None)
 

@@ -30,6 +30,10 @@ calls:
     system: [system]
     history: [thread.previous_message_id]
     messages: [messages]
+    # `tool_choice` holds `disable_parallel_tool_use`.
+    settings: {thinking: [thinking], effort: [output_config.effort], tool_choice: [tool_choice], speed: [speed]}
+    marker-places: &places {cache_control: [block, tool, request]}
+    rejects-other-keys: true
     marker: [cache_control, extra_body.cache_control]
   # `max_tokens` may be added on the way.
   - keys: [model, system, messages]
@@ -46,6 +50,8 @@ calls:
     schema: [output_config.format]
     system: [system]
     messages: [messages]
+    marker-places: *places
+    rejects-other-keys: true
     marker: [cache_control]
   - methods: [beta.agents.create]
     evidence: [model, system]

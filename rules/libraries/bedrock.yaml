@@ -12,6 +12,13 @@ calls:
     schema: [outputConfig.textFormat]
     system: [system]
     messages: [messages]
+    settings:
+      thinking: [additionalModelRequestFields.thinking]
+      effort: [additionalModelRequestFields.output_config.effort]
+      tool_choice: [toolConfig.toolChoice]
+    # Each item of the three lists is a union with exactly one key, which botocore checks before it sends.
+    marker-places: {cachePoint: [item]}
+    rejects-other-keys: true
   # `body` is JSON text in the shape of the model's vendor: Anthropic's, OpenAI's or, for Nova, that of Converse.
   - methods: [invoke_model, invoke_model_with_response_stream]
     evidence: [modelId, body]
@@ -21,3 +28,7 @@ calls:
     schema: [body.output_config.format, body.response_format]
     system: [body.system]
     messages: [body.messages]
+    settings: {thinking: [body.thinking], effort: [body.output_config.effort], tool_choice: [body.tool_choice]}
+    marker-places: {cache_control: [block, tool, request], cachePoint: [item], prompt_cache_breakpoint: [block]}
+    rejects-other-keys: true
+    marker: [body.cache_control]

@@ -15,6 +15,11 @@ calls:
     # An explicit cache stands ahead of the request, with its own system text.
     system: &opening [{when: [config.cached_content], built-in: true}, config.system_instruction]
     messages: [contents]
+    stops-writes: &off [{path: config.cache_control.mode, one-of: ["off"]}]
+    conflicts: &beside-a-cache
+      - path: config.cached_content
+        excludes: [config.system_instruction, config.tools, config.tool_config]
+        advice: give it to `caches.create` instead
   # `model`, `history` and usually `config` come from `chats.create`.
   - methods: [send_message, send_message_stream]
     positional: [message, config]
@@ -23,6 +28,8 @@ calls:
     schema: [config.response_schema, config.response_json_schema]
     system: *opening
     messages: [history, message]
+    stops-writes: *off
+    conflicts: *beside-a-cache
   - methods: [interactions.create]
     evidence: [model, input]
     platform: gemini
@@ -31,6 +38,7 @@ calls:
     system: [{when: [cached_content], built-in: true}, system_instruction]
     history: [previous_interaction_id]
     messages: [input]
+    stops-writes: [{path: cache_control.mode, one-of: ["off"]}]
   - methods: [caches.create]
     evidence: [model, config]
     stored: true

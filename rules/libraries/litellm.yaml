@@ -5,8 +5,10 @@ packages: [litellm]
 clients:
   - names: [litellm.Router, litellm.router.Router]
 calls:
-  - functions: [litellm.completion, litellm.acompletion, litellm.completion_with_retries,
-                litellm.acompletion_with_retries]
+  - &completion
+    functions: [litellm.completion, litellm.acompletion, litellm.completion_with_retries,
+                litellm.acompletion_with_retries, litellm.batch_completion_models,
+                litellm.batch_completion_models_all_responses]
     methods: [completion, acompletion]
     evidence: [model, messages]
     positional: [model, messages]
@@ -14,11 +16,23 @@ calls:
     schema: [response_format]
     messages: [messages]
     cache-key: [prompt_cache_key, extra_body.prompt_cache_key, extra_body.cache_salt]
+    settings:
+      effort: [reasoning_effort, output_config.effort]
+      thinking: [thinking]
+      verbosity: [verbosity]
+      speed: [speed]
+      tool_choice: [tool_choice]
+      parallel_tool_calls: [parallel_tool_calls]
+      service_tier: [service_tier]
+    # Bedrock's own tools are handed on as they are, with any `cachePoint` among them.
+    marker-places: {cache_control: [block, message, tool, request], prompt_cache_breakpoint: [block], cachePoint: [item]}
+    converts-markers: true
     marker: [cache_control, extra_body.cache_control]
     adds-markers: &switches
       - cache_control_injection_points
       - enable_prompt_caching
       - mentions: [enable_anthropic_prompt_caching, LITELLM_ENABLE_ANTHROPIC_PROMPT_CACHING]
+  - {<<: *completion, functions: [litellm.batch_completion], methods: [], messages: [messages.*]}
   - functions: [litellm.responses, litellm.aresponses]
     methods: [responses, aresponses]
     positional: [input, model, include, instructions]
@@ -28,6 +42,9 @@ calls:
     history: [previous_response_id]
     messages: [input]
     cache-key: [prompt_cache_key, extra_body.prompt_cache_key]
+    settings: {effort: [reasoning.effort], verbosity: [text.verbosity], tool_choice: [tool_choice],
+               parallel_tool_calls: [parallel_tool_calls], service_tier: [service_tier]}
+    converts-markers: true
     adds-markers: *switches
   # `litellm.anthropic` is another name for `litellm.anthropic_interface`.
   - functions: [litellm.anthropic_interface.create, litellm.anthropic_interface.acreate,
@@ -39,6 +56,8 @@ calls:
     schema: [output_config.format, output_format]
     system: [system]
     messages: [messages]
+    settings: {thinking: [thinking], effort: [output_config.effort], tool_choice: [tool_choice]}
+    converts-markers: true
     marker: [cache_control]
     adds-markers: *switches
 messages:

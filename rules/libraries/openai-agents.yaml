@@ -10,6 +10,7 @@ objects:
         positional: [starting_agent, input]
         target: starting_agent
     model: [run.run_config.model, model]
+    default-model: gpt-5.6-luna
     tools: [tools, {when: [handoffs, mcp_servers], built-in: true}]
     schema: [output_type]
     system: [instructions]
@@ -37,6 +38,9 @@ objects:
           platform: openai
           advice: pass a `session`, a `conversation_id` or a `RunConfig(group_id=...)`, or set `prompt_cache_key` in
             `ModelSettings.extra_args`
+    settings:
+      effort: [run.run_config.model_settings.reasoning.effort]
+      verbosity: [run.run_config.model_settings.verbosity]
     adds-markers: [model_settings.extra_args, model_settings.extra_body, run.run_config.call_model_input_filter]
     needs-markers: [{path: model_settings.prompt_cache_options.mode, one-of: [explicit]}]
   - names: [agents.OpenAIChatCompletionsModel, agents.OpenAIResponsesModel,

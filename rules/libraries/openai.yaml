@@ -27,6 +27,16 @@ calls:
     messages: [messages]
     cache-key: [prompt_cache_key, cache_salt, extra_body.prompt_cache_key, extra_body.cache_salt,
                 extra_headers.x-grok-conv-id]
+    routing-key: &user {path: user, platforms: [openai, azure]}
+    settings:
+      effort: [reasoning_effort, extra_body.reasoning.effort]
+      thinking: [extra_body.thinking]
+      verbosity: [verbosity]
+      tool_choice: [tool_choice]
+      parallel_tool_calls: [parallel_tool_calls]
+      service_tier: [service_tier]
+    # OpenAI reads only the first key. Other servers take the second in any of these places.
+    marker-places: &places {prompt_cache_breakpoint: [block], cache_control: [block, message, tool, request]}
     marker: [cache_control, extra_body.cache_control]
   - methods: [responses.create, responses.parse, responses.stream, responses.compact]
     evidence: [model, input]
@@ -39,6 +49,14 @@ calls:
     history: [previous_response_id, conversation]
     messages: [input]
     cache-key: [prompt_cache_key, cache_salt, extra_body.prompt_cache_key, extra_body.cache_salt]
+    routing-key: *user
+    settings:
+      effort: [reasoning.effort]
+      verbosity: [text.verbosity]
+      tool_choice: [tool_choice]
+      parallel_tool_calls: [parallel_tool_calls]
+      service_tier: [service_tier]
+    marker-places: *places
     marker: [cache_control, extra_body.cache_control]
   - methods: [beta.agents.create]
     evidence: [model, instructions]

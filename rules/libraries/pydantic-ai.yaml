@@ -18,7 +18,13 @@ objects:
       - {decorator: system_prompt, when: [dynamic], unless: &appends [{path: on_change, one-of: [append]}]}
       - {path: instructions, only: text}
       - {path: run.instructions, only: text}
-      - {breakpoint: true, when: [model_settings.anthropic_cache_instructions]}
+      - breakpoint: true
+        when: [model_settings.cache, run.model_settings.cache, model.settings.cache, {path: capabilities, holds: [Caching]},
+               model_settings.anthropic_cache_instructions, run.model_settings.anthropic_cache_instructions,
+               model.settings.anthropic_cache_instructions,
+               model_settings.bedrock_cache_instructions, run.model_settings.bedrock_cache_instructions,
+               model.settings.bedrock_cache_instructions,
+               model_settings.openrouter_cache_instructions, model_settings.openai_cache_instructions]
       - {path: instructions, only: functions}
       - {decorator: instructions, unless: *appends}
       - {path: run.instructions, only: functions}
@@ -29,10 +35,17 @@ objects:
       - run.user_prompt
       - breakpoint: true
         when: [model_settings.anthropic_cache, model_settings.anthropic_cache_messages, model_settings.cache,
-               {path: capabilities, holds: [Caching]}]
+               run.model_settings.cache, model.settings.cache, {path: capabilities, holds: [Caching]},
+               model_settings.bedrock_cache_messages, model_settings.openrouter_cache_messages]
+        unless: [{path: model_settings.cache.messages, one-of: ["false"]}]
     variables: [run.deps]
     cache-key: [model_settings.openai_prompt_cache_key, model_settings.mistral_prompt_cache_key,
                 run.model_settings.openai_prompt_cache_key, run.model_settings.mistral_prompt_cache_key]
+    settings:
+      thinking: [run.model_settings.thinking, run.model_settings.anthropic_thinking]
+      effort: [run.model_settings.openai_reasoning_effort, run.model_settings.anthropic_effort]
+      verbosity: [run.model_settings.openai_text_verbosity]
+    marker-option: '`"cache": True` in `model_settings`'
     adds-markers: &switches
       - run.model_settings.cache
       - model.settings.cache
@@ -54,4 +67,15 @@ objects:
     provider: [provider]
   - {<<: *model, names: [pydantic_ai.models.anthropic.AnthropicModel], platform: anthropic}
   - {<<: *model, names: [pydantic_ai.models.bedrock.BedrockConverseModel], platform: bedrock}
-  - {<<: *model, names: [pydantic_ai.models.google.GoogleModel], platform: gemini}
+  - {<<: *model, names: [pydantic_ai.models.bedrock_mantle.BedrockMantleChatModel,
+                        pydantic_ai.models.bedrock_mantle.BedrockMantleResponsesModel], platform: bedrock}
+  - {<<: *model, names: [pydantic_ai.models.google.GoogleModel,
+                        pydantic_ai.models.google_interactions.GoogleInteractionsModel], platform: gemini}
+  - {<<: *model, names: [pydantic_ai.models.openrouter.OpenRouterModel], platform: openrouter}
+  - {<<: *model, names: [pydantic_ai.models.deepseek.DeepSeekChatModel,
+                        pydantic_ai.models.deepseek.DeepSeekResponsesModel], platform: deepseek}
+  - {<<: *model, names: [pydantic_ai.models.groq.GroqModel], platform: groq}
+  - {<<: *model, names: [pydantic_ai.models.mistral.MistralModel], platform: mistral}
+  - {<<: *model, names: [pydantic_ai.models.ollama.OllamaModel], platform: ollama}
+  - {<<: *model, names: [pydantic_ai.models.xai.XaiModel], platform: xai}
+  - {<<: *model, names: [pydantic_ai.models.zai.ZaiModel], platform: glm}

@@ -13,6 +13,7 @@ from prefixlint.requests.pieces import Writer
 from prefixlint.semantics.draft import Draft
 
 _URL_KEYWORDS = ("base_url", "api_base", "api_base_url", "openai_api_base")
+_VERTEX_KEYWORDS = ("enterprise", "vertexai")
 
 
 def model_of(w: Writer, layout: Layout, root: Value) -> tuple[Value, list[tuple[Layout, Value]]]:
@@ -43,7 +44,7 @@ def platform_of(w: Writer, holders: Iterable[tuple[Layout, Value]], default: str
             for platform, facts in providers.platforms.items():
                 if name == platform or name in facts.prefixes:
                     return platform
-        if conditions.truth(m, options.at(w, root, "vertexai")):
+        if any(conditions.truth(m, options.at(w, root, name)) for name in _VERTEX_KEYWORDS):
             return "vertex"
         if default == "openai" and any(conditions.truth(m, url) is not False for url in urls):
             # Many servers speak this API. Only the model's name says which this is.

@@ -1,0 +1,24 @@
+"""Which marker a request would take, in words that fit its API and its model."""
+
+from prefixlint.model.caching import CacheRules, MarkerKey
+from prefixlint.model.request import Request
+
+_SYNTAX: dict[MarkerKey, str] = {
+    "cache_control": '`"cache_control": {"type": "ephemeral"}` on a content block',
+    "cachePoint": '`{"cachePoint": {"type": "default"}}` as a list item of its own',
+    "prompt_cache_breakpoint": '`"prompt_cache_breakpoint": {"mode": "explicit"}` on a content part',
+}
+
+
+def key_for(request: Request, rules: CacheRules | None) -> MarkerKey | None:
+    """The key that both the API and the model read. With no model, the API's if it has only one."""
+    keys = request.marker_keys
+    if rules is None:
+        return keys[0] if len(keys) == 1 or (keys and request.converts_markers) else None
+    return next((key for key in rules.marker_keys if key in keys or not keys), None)
+
+
+def how_to_mark(request: Request, rules: CacheRules | None) -> str:
+    """A phrase to follow "use". Empty where no marker is known to work."""
+    key = key_for(request, rules)
+    return request.marker_option or (_SYNTAX[key] if key else "")

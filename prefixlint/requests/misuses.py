@@ -1,0 +1,94 @@
+"""Markers and cache options that an API does not take as they are written.
+
+A marker that does nothing leaves the pieces, so that every check sees the request as the provider does.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from prefixlint.catalog.layouts import Layout
+from prefixlint.catalog.providers import Providers
+from prefixlint.interpreter import conditions
+from prefixlint.interpreter.values import MISSING, Choice, Unknown, Value, written_at
+from prefixlint.model.caching import CacheRules
+from prefixlint.model.markers import how_to_mark
+from prefixlint.model.request import Marker, MarkerPlace, Misuse, Piece, Request
+from prefixlint.requests import markers
+from prefixlint.requests.frameworks import options
+from prefixlint.requests.pieces import Writer
+
+_PLACES: dict[MarkerPlace, str] = {
+    "block": "inside a content block",
+    "item": "as an item of a list",
+    "message": "on a message",
+    "tool": "inside a tool",
+    "request": "on the request",
+}
+
+
+def without_idle_markers(request: Request, layout: Layout, providers: Providers) -> Request:
+    is_stated = request.model and request.platform and not request.model_is_default
+    rules = providers.rules_for(request.model, request.platform) if request.model and is_stated else None
+    kept, misuses = [], list(request.misuses)
+    for piece in request.pieces:
+        marker = piece.marker
+        if marker and (misuse := _misuse(piece, marker, request, layout, rules)):
+            misuses.append(misuse)
+        # Where the API is not known, other code may still translate a misspelt key.
+        elif not (marker and marker.key in markers.MISSPELT):
+            kept.append(piece)
+    may_be_translated = len(kept) + len(misuses) < len(request.pieces) + len(request.misuses)
+    return replace(
+        request,
+        pieces=tuple(kept),
+        misuses=tuple(dict.fromkeys(misuses)),
+        may_be_marked=request.may_be_marked or may_be_translated,
+    )
+
+
+def _misuse(
+    piece: Piece, marker: Marker, request: Request, layout: Layout, rules: CacheRules | None
+) -> Misuse | None:
+    if not layout.marker_places:
+        return None
+    key = next((key for key in layout.marker_places if key == marker.key), None)
+    is_rejected = layout.rejects_other_keys
+    if key is None:
+        problem = f"`{marker.key}` is no marker of this API"
+    elif marker.place not in layout.marker_places[key]:
+        problem = f"this API takes no `{key}` {_PLACES[marker.place]}"
+    elif rules and _is_foreign(rules, request, layout) and rules.treatment(key) == "ignored":
+        problem, is_rejected = f"`{key}` is no marker of {rules.model}", False
+    else:
+        return None
+    how = how_to_mark(request, rules)
+    return Misuse(piece.site, problem, f"use {how}" if how else "remove it", is_rejected, piece.path)
+
+
+def _is_foreign(rules: CacheRules, request: Request, layout: Layout) -> bool:
+    """Whether the API carries the markers of several providers, and this one is known to want its own."""
+    is_direct = rules.known and rules.platform == request.platform and not layout.converts_markers
+    return is_direct and len(layout.marker_places) > 1
+
+
+def conflicts(w: Writer, layout: Layout, root: Value) -> Iterator[Misuse]:
+    """Only arguments that are given on every path count: optional ones are mostly alternatives."""
+    for conflict in layout.conflicts:
+        if not _is_always_given(w, options.at(w, root, conflict.path)):
+            continue
+        for path in conflict.excludes:
+            if _is_always_given(w, value := options.at(w, root, path)):
+                first, second = (each.rpartition(".")[2] for each in (conflict.path, path))
+                problem = f"`{second}` is sent beside `{first}`"
+                yield Misuse(written_at(value, w.site), problem, conflict.advice, True)
+
+
+def _is_always_given(w: Writer, value: Value) -> bool:
+    value = w.m.force(value)
+    if isinstance(value, Unknown):
+        # A parameter may be None, but what a library's call returned is there.
+        return value.is_library and value.origin == "derived"
+    return value is not MISSING and not isinstance(value, Choice) and conditions.truth(w.m, value) is True
