@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import field
 from msgspec.structs import replace
 
-from prefixlint.catalog.layouts import Client, Layout, ModelCall, Plugin, Syntax
+from prefixlint.catalog.layouts import Client, Conditions, Injection, Layout, ModelCall, Plugin, Syntax
 from prefixlint.catalog.loading import BUILT_IN, Facts, read_folder
 
 
@@ -46,6 +46,12 @@ class Object(Layout, frozen=True):
     members: tuple[str, ...] = ()
     """Paths to lists of objects. Running it runs each of them."""
     runs: tuple[Run, ...] = ()
+    stands_in: bool = False
+    """An unseen receiver is taken to be one, where a method in `runs` is handed the library's messages."""
+    middleware: str = ""
+    """The path to the list of the library's `middleware` that each request passes through."""
+    signature: str = ""
+    """The argument that is a DSPy signature. Other paths find there the system text that is made from it."""
 
 
 class Template(Facts, frozen=True):
@@ -59,6 +65,12 @@ class Template(Facts, frozen=True):
     """The path to the template's text, or to its list of messages."""
     file: str = ""
     """The path to the name of a file that holds the text."""
+    file_names: tuple[str, ...] = ("{}",)
+    """Where the library looks for that file. `{}` stands for the name."""
+    hosted: bool = False
+    """A server holds the template. `text` is then a copy that the code falls back on."""
+    lists_messages: Conditions | bool = False
+    """Whether, or with which arguments, a template that is not seen gives a list of messages."""
     role: str | None = None
     """It gives one message of this role. None where it gives a list, or plain text."""
     placeholder: str = ""
@@ -75,6 +87,10 @@ class Template(Facts, frozen=True):
     variables: tuple[str, ...] = ()
     """Paths to mappings that fill slots. A function in one is called each time."""
     plugins: tuple[Plugin, ...] = ()
+    injects: dict[str, Injection] = field(default_factory=dict)
+    """Slots, or functions of the template, that the library supplies itself."""
+    constants: dict[str, str] = field(default_factory=dict)
+    """Stand-ins for the library's own pieces of template, by dotted name, with the slots that they have."""
     fills: tuple[str, ...] = ()
     """Methods that take the slots' values, as keywords or as a mapping, and give the result."""
     result_key: str = ""
@@ -94,6 +110,41 @@ class Pipes(Facts, frozen=True):
     """Constructors of a step that adds a key to its input for each keyword."""
     retrievers: tuple[str, ...] = ()
     """Snake-case endings of the name of a step that searches for its input."""
+
+
+class Callback(Facts, frozen=True):
+    """Functions of the project that the library calls."""
+
+    parameters: tuple[str, ...]
+    """The dotted name of the class of each parameter after `self`."""
+    methods: tuple[str, ...] = ()
+    """Methods of a class that has one of `bases`."""
+    bases: tuple[str, ...] = ()
+    """Endings of the names of the library's classes."""
+    decorators: tuple[str, ...] = ()
+    handed_to: tuple[str, ...] = ()
+    """Methods that take the function as an argument."""
+
+
+class Middleware(Facts, frozen=True):
+    """Hooks that may change each request of an agent. Each is a method's name, or a function's decorator."""
+
+    request: str
+    """The dotted name of the class that holds a request."""
+    copy: str
+    """Its method that returns it with other fields."""
+    layout: Layout
+    """Its fields, for a hook that is read apart from its agent."""
+    wraps: tuple[str, ...] = ()
+    """Hooks that take a request, and a function that sends it."""
+    instructs: tuple[str, ...] = ()
+    """Hooks that take a request and return the system text."""
+    updates: tuple[str, ...] = ()
+    """Hooks that take the state and return changes to it."""
+    removal: str = ""
+    """The class of a message that, at the head of such changes, clears the stored messages."""
+    appends: tuple[str, ...] = ()
+    """Functions that take a system message and a text, and return the message with the text added."""
 
 
 class ClassDecorator(Facts, frozen=True):
@@ -126,6 +177,12 @@ class Library(Facts, frozen=True):
     objects: tuple[Object, ...] = ()
     templates: tuple[Template, ...] = ()
     pipes: Pipes | None = None
+    middleware: Middleware | None = None
+    callbacks: tuple[Callback, ...] = ()
+    state: tuple[str, ...] = ()
+    """Dotted names whose values change during a conversation, as does anything read from them."""
+    loaders: tuple[str, ...] = ()
+    """Words in the name of a function whose result is not seen, which suggest that it fetches a template."""
     class_decorators: tuple[ClassDecorator, ...] = ()
     messages: tuple[MessageType, ...] = ()
     wrappers: tuple[str, ...] = ()

@@ -58,9 +58,24 @@ class Frameworks:
         self.fills = frozenset(name for one in libraries for row in one.templates for name in row.fills)
         self.decorators = [row for library in libraries for row in library.class_decorators]
         self.provided = frozenset(name for row in self.decorators for name in (*row.files, *row.lists))
+        self.callbacks = [(library, row) for library in libraries for row in library.callbacks]
+        self.middleware = [library.middleware for library in libraries if library.middleware]
+        self.stand_ins = [(library, row) for library, row in objects if row.stands_in]
+        self.loaders = frozenset(word for library in libraries for word in library.loaders)
+        self.state = tuple(name for library in libraries for name in library.state)
+        self._state = tuple(f"{_wherever_exported(name)}." for name in self.state)
         self._pipes = [(_prefixes(library), library.pipes) for library in libraries if library.pipes]
         self._bases = [_bases(library) for library in self._libraries]
         self._spellings: dict[tuple[Module, tuple[frozenset[str], ...]], frozenset[str]] = {}
+
+    def is_state(self, name: str) -> bool:
+        """Whether a library's dotted name is one of `state`, or is read from one."""
+        return f"{_wherever_exported(name)}.".startswith(self._state)
+
+    def middleware_of(self, name: str) -> Middleware | None:
+        """The middleware whose request is of the class with this dotted name."""
+        short = _wherever_exported(name)
+        return next((row for row in self.middleware if _wherever_exported(row.request) == short), None)
 
     def pipes(self, name: str) -> Pipes | None:
         return next((pipes for packages, pipes in self._pipes if name.startswith(packages)), None)
@@ -83,6 +98,11 @@ class Frameworks:
             re.escape(name.replace("super.", "super().")) for name in sorted(self.spellings(project, module))
         )
         return [re.compile(rf"{name}(?<!\w{name})[(,\[]") for name in names]
+
+
+def _wherever_exported(name: str) -> str:
+    """The top package and the class, without the modules between them."""
+    return f"{name.partition('.')[0]}.{split_name(name)[1]}"
 
 
 def _is_the_project(library: Library, module: Module) -> bool:
@@ -124,7 +144,7 @@ def _prefixes(library: Library) -> tuple[str, ...]:
     return tuple(f"{package}." for package in library.packages)
 
 
-def _imports(library: Library, text: str) -> bool:
+def is_imported(library: Library, text: str) -> bool:
     return any(package in text and re.search(_import_of(package), text) for package in library.packages)
 
 
@@ -138,7 +158,7 @@ def _spellings(library: Library, heirs: frozenset[str], text: str) -> Iterator[s
     functions = {name.rpartition(".")[2] for name in (*own, *(one for run in runs for one in run.functions))}
     # The user's own wrappers are looked for wherever they are named, however they are imported.
     named = {*heirs, *((*names, *functions) if library.in_project else ())}
-    if not _imports(library, text) and not any(name.partition(".")[0] in text for name in named):
+    if not is_imported(library, text) and not any(name.partition(".")[0] in text for name in named):
         return
     yield from names | functions | aliases(names | functions, text)
     yield from (

@@ -136,3 +136,5 @@ objects:
     system: [prompt]
     messages: [{history: true}, run.input.messages]
     adds-markers: [pre_model_hook]
+state: [langchain.agents.middleware.ModelRequest.state, langchain.agents.middleware.types.ModelRequest.state,
+        langchain.agents.middleware.ModelRequest.messages, langchain.agents.middleware.types.ModelRequest.messages]
