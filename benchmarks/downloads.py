@@ -17,6 +17,10 @@ PEERS = {"pcdlint": "0.3.0", "cachedrift": "0.1.0"}
 WHEEL_ONLY = ("--no-deps", "--only-binary", ":all:", "--python-version", "3.13", "--ignore-requires-python")
 
 
+class DownloadFailed(Exception):
+    """Some code could not be downloaded or read from its clone."""
+
+
 class Release(NamedTuple):
     package: str
     version: str
@@ -49,12 +53,20 @@ def fetch_tree(release: Release, folder: Path) -> Path:
         folder.mkdir(parents=True, exist_ok=True)
         # An interrupted download must not leave half a tree under the final name.
         with tempfile.TemporaryDirectory(dir=folder) as draft:
-            _pip(sys.executable, "download", *WHEEL_ONLY, "--dest", draft, "==".join(release))
-            (wheel,) = Path(draft).glob("*.whl")
-            with zipfile.ZipFile(wheel) as archive:
-                archive.extractall(Path(draft, "tree"))
+            try:
+                unpack_wheel(release, Path(draft, "tree"))
+            except DownloadFailed as failure:
+                sys.exit(str(failure))
             Path(draft, "tree").rename(tree)
     return tree
+
+
+def unpack_wheel(release: Release, tree: Path) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        _pip(sys.executable, "download", *WHEEL_ONLY, "--dest", folder, "==".join(release))
+        (wheel,) = Path(folder).glob("*.whl")
+        with zipfile.ZipFile(wheel) as archive:
+            archive.extractall(tree)
 
 
 def install_peers(folder: Path) -> Path:
@@ -63,11 +75,14 @@ def install_peers(folder: Path) -> Path:
     if not (commands / "pip").exists():
         print(f"installing {' and '.join(PEERS)}", file=sys.stderr)
         venv.create(folder, with_pip=True)
-    _pip(str(commands / "python"), "install", *(f"{name}=={version}" for name, version in PEERS.items()))
+    try:
+        _pip(str(commands / "python"), "install", *(f"{name}=={version}" for name, version in PEERS.items()))
+    except DownloadFailed as failure:
+        sys.exit(str(failure))
     return commands
 
 
 def _pip(python: str, *arguments: str) -> None:
     done = subprocess.run([python, "-m", "pip", *arguments], capture_output=True, text=True)
     if done.returncode:
-        sys.exit(f"pip {' '.join(arguments)} failed:\n{done.stderr.strip()}")
+        raise DownloadFailed(f"pip {' '.join(arguments)} failed:\n{done.stderr.strip()}")
