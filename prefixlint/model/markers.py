@@ -1,5 +1,9 @@
 """Which marker a request would take, in words that fit its API and its model."""
 
+from typing import Literal
+
+from msgspec import Struct
+
 from prefixlint.model.caching import CacheRules, MarkerKey
 from prefixlint.model.request import Request
 
@@ -22,3 +26,15 @@ def how_to_mark(request: Request, rules: CacheRules | None) -> str:
     """A phrase to follow "use". Empty where no marker is known to work."""
     key = key_for(request, rules)
     return request.marker_option or (_SYNTAX[key] if key else "")
+
+
+class MarkerEdit(Struct, frozen=True):
+    """The markers that `--fix` may add. A finding has none unless its model is known to accept them."""
+
+    key: MarkerKey
+    opening: bool = False
+    """One at the end of the text that all requests start with."""
+    splits: bool = False
+    """That text ends inside a block, at the value that the finding marks as `placed`."""
+    conversation: Literal["request", "block"] | None = None
+    """One behind the newest message: on the request itself, or on its last block."""
