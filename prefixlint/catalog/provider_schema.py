@@ -98,6 +98,8 @@ class CacheFacts(Facts, frozen=True):
     """For a platform that charges otherwise when a request has a marker."""
     storage: Decimal | None = None
     """Dollars to keep a million tokens in an explicit cache object for an hour."""
+    peak_hours: bool | None = None
+    """Its prices have, at some time, depended on the hour."""
     prices: tuple[PriceTier, ...] | None = None
     """They take the place of the platform's price list."""
 
@@ -112,6 +114,7 @@ class Statement(CacheFacts, frozen=True, kw_only=True):
     models: tuple[str, ...] = ()
     """Ids, which make a model known, and glob patterns, which do not. Empty means the whole platform."""
     excepted: tuple[str, ...] = field(default=(), name="except")
+    """They are compared with the id as it is spelt too, so they can leave out a dated release."""
     since: datetime.date | None = None
     note: str = ""
 

@@ -28,7 +28,7 @@ MAX_ID_LENGTH = 300
 _ROUTES = frozenset({"models", "litellm", "litellm_proxy", "converse", "invoke", "responses", "gateway"})
 # What marks a release of one model: dates, serial numbers, Bedrock's versions and OpenRouter's variants.
 _RELEASE = re.compile(
-    r"(-(\d{8}|\d{4}-\d\d-\d\d|\d\d-\d{4}|(?<=preview-)\d\d-\d\d|\d{4}|00\d|latest|preview|exp|v[12](:\d+)?)"
+    r"(-(\d{8}|\d{4}-\d\d-\d\d|\d\d-\d{4}|(?<=[a-z]-)\d\d-\d\d|\d{4}|00\d|latest|preview|exp|v[12](:\d+)?)"
     r"|:(\d+k?|beta|free|nitro|floor|online|thinking|extended|exacto)|\[1m\])$"
 )
 _RULE_FIELDS = frozenset(CacheRules.__struct_fields__) - {
@@ -193,22 +193,26 @@ class Providers:
             (p for p in file.serves if key in self._names[p] or _matches(key, self.platforms[p].family)),
             platform,
         )
-        own = self._about(key, platform)
+        own = self._about(key, bare_id, platform)
         if maker != platform:
             # The host's general facts are for models that no maker describes.
-            own = self._about(key, maker) + [cited for cited in own if cited.statement.models]
+            own = self._about(key, bare_id, maker) + [cited for cited in own if cited.statement.models]
         if foreign and guessed:
             # An unknown provider may run the model under other rules and prices.
             return Model(platform, maker, bare_id, None, tuple(own), platform_known=False)
         placed = name is not None or not guessed or spelt is not None or _matches(key, file.family)
         return Model(platform, maker, bare_id, name, tuple(own), placed)
 
-    def _split(self, model: str) -> tuple[str | None, str, bool]:
-        """The platform that the spelling picks, the bare id, and whether an unknown prefix was dropped."""
+    def as_path(self, model: str) -> str:
+        """The id in lower case, with a prefix such as `gateway/anthropic:` written as `anthropic/`."""
         text = model.strip().lower()
         head, colon, rest = text.partition(":")
-        if colon and head in self._prefixes:
-            text = f"{head}/{rest}"
+        platform = self._prefixes.get(head) or self._prefixes.get(head.removeprefix("gateway/"))
+        return f"{platform}/{rest}" if colon and platform else text
+
+    def _split(self, model: str) -> tuple[str | None, str, bool]:
+        """The platform that the spelling picks, the bare id, and whether an unknown prefix was dropped."""
+        text = self.as_path(model)
         marked = None
         for platform, file in self.platforms.items():
             for spelling in file.spellings:
@@ -226,13 +230,9 @@ class Providers:
         if preferred and self._find(bare_id, (preferred,)):
             return preferred
         makers = (p for p, file in self.platforms.items() if _matches(fold(bare_id), file.family))
-        listers = (p for p in self.platforms if self._find(bare_id, (p,)))
-        maker = next(makers, None)
-        if maker and self._find(bare_id, (maker,)):
-            return maker
-        return next((p for p in listers if maker is None or maker in self.platforms[p].serves), None) or (
-            maker or preferred or DEFAULT_PLATFORM
-        )
+        # A host of many makers' models, such as Bedrock, is not where a bare id of one of them runs.
+        listers = (p for p, file in self.platforms.items() if not file.serves and self._find(bare_id, (p,)))
+        return next(makers, None) or next(listers, None) or preferred or DEFAULT_PLATFORM
 
     def _runs(self, bare_id: str, platform: str) -> bool:
         return self._find(bare_id, (platform, *self.platforms[platform].serves)) is not None
@@ -241,12 +241,12 @@ class Providers:
         found = (self._names[platform].get(key) for key in _releases(bare_id) for platform in platforms)
         return next(filter(None, found), None)
 
-    def _about(self, key: str, platform: str) -> list[Cited]:
+    def _about(self, key: str, bare_id: str, platform: str) -> list[Cited]:
         return [
             cited
             for cited in self._statements[platform]
             if (not cited.statement.models or _matches(key, cited.statement.models))
-            and not _matches(key, cited.statement.excepted)
+            and not any(_matches(each, cited.statement.excepted) for each in (key, fold(bare_id)))
         ]
 
     def rules_for(self, model: str, platform: str | None = None) -> CacheRules:

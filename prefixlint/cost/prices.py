@@ -1,15 +1,19 @@
 """What a model charges: the user's prices, else the catalog's, else those of genai-prices."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Mapping
-from datetime import UTC, datetime, time
+from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from functools import cache
 
 from prefixlint.catalog.provider_schema import CacheFacts, PriceTier, ttl_to_seconds
 from prefixlint.catalog.providers import DEFAULT_TTL, Model, Providers
-from prefixlint.cost.price_lists import Listing, find_listing
+from prefixlint.cost.price_lists import Listing, find_listing, price_list_date
 from prefixlint.model.caching import CacheRules, Prices
+
+FRESH_DAYS = 90
+"""Prices that are older than this are said to be old. Providers change some price about every month."""
 
 # With no time given, prices are today's at this hour, which is outside every provider's peak.
 STANDARD_TIME = time(12, tzinfo=UTC)
@@ -18,6 +22,8 @@ _SLOT_SECONDS = 1800
 _DAY_SECONDS = 86_400
 _HOUR_SECONDS = 3600
 _ONE = Decimal(1)
+# OpenRouter writes `4.6` where Anthropic writes `4-6`.
+_DASHED_VERSION = re.compile(r"(?<=\d)-(?=\d\b)")
 
 
 class Tariff:
@@ -31,15 +37,36 @@ class Tariff:
         complete = self._override.keys() >= set(Prices.__struct_fields__)
         self.source = None if complete else _find_source(rules, self._model, providers)
         """Where the built-in prices come from. None if there are none, or all are overridden."""
-        self.thresholds: tuple[int, ...] = ()
-        """The prompt lengths above which the prices change."""
-        self.hourly = isinstance(self.source, Listing) and self.source.hourly
+        self.hourly = isinstance(self.source, Listing) and bool(self._model.facts().peak_hours)
         """Whether the time of day can change the prices."""
-        if isinstance(self.source, Listing):
-            self.thresholds = tuple(sorted(self.source.thresholds))
-        elif self.source:
-            self.thresholds = tuple(tier.above for tier in self.source[1:])
+        self._providers, self._name = providers, rules.model
         self._memo: dict[tuple[float, int, int | None, bool, str | None], Prices | None] = {}
+
+    def thresholds(self, when: datetime | None = None) -> tuple[int, ...]:
+        """The prompt lengths above which the prices change."""
+        if isinstance(self.source, Listing):
+            return self.source.thresholds(datetime.combine(_in_utc(when).date(), STANDARD_TIME))
+        return tuple(tier.above for tier in (self.source or ())[1:])
+
+    def doubts(self, today: date | None = None) -> tuple[str, ...]:
+        """What a reader should know before quoting the built-in prices, each as a clause."""
+        if self.source is None or "input" in self._override:
+            return ()
+        if isinstance(self.source, Listing):
+            dated, remedy = price_list_date(), "genai-prices"
+            is_own = self.source.provider == self._providers.platforms[self._model.platform].price_list
+        else:
+            cited = self._model.origins()["prices"]
+            dated, remedy, is_own = cited.citation.date, "prefixlint", cited.platform == self._model.platform
+        found = []
+        if not is_own:
+            host, maker = (
+                self._providers.platforms[p].title for p in (self._model.platform, self._model.maker)
+            )
+            found.append(f"{host} lists no price for {self._name}, and is taken to charge what {maker} does")
+        if dated and ((today or _in_utc(None).date()) - dated).days > FRESH_DAYS:
+            found.append(f"prices are more than {FRESH_DAYS} days old ({dated}); upgrade {remedy}")
+        return tuple(found)
 
     @property
     def varies_today(self) -> bool:
@@ -61,15 +88,13 @@ class Tariff:
         `prompt_tokens` includes cached tokens, `marked` says that the request has a cache marker, and
         `service_tier` is `batch`, `flex` or `priority`.
         """
-        if when is None:
-            when = datetime.combine(datetime.now(UTC).date(), STANDARD_TIME)
-        elif when.tzinfo is None:
-            when = when.replace(tzinfo=UTC)
+        when = _in_utc(when)
         slot = when.timestamp() // (_SLOT_SECONDS if self.hourly else _DAY_SECONDS)
-        key = (slot, bisect_left(self.thresholds, prompt_tokens), ttl_seconds, marked, service_tier)
+        tier = bisect_left(self.thresholds(when), prompt_tokens) if prompt_tokens else 0
+        key = (slot, tier, ttl_seconds, marked, service_tier)
         if key not in self._memo:
             listed = self._listed(when, prompt_tokens, service_tier)
-            facts = self._model.facts(when.astimezone(UTC).date())
+            facts = self._model.facts(when.date())
             self._memo[key] = complete_prices(listed, self._override, facts, ttl_seconds, marked)
         return self._memo[key]
 
@@ -78,10 +103,16 @@ class Tariff:
             return {}
         if isinstance(self.source, Listing):
             return self.source.prices(when, prompt_tokens, service_tier)
-        tier = self.source[bisect_left(self.thresholds, prompt_tokens)]
+        tier = self.source[bisect_left(self.thresholds(), prompt_tokens)]
         return {
             name: price for name in Prices.__struct_fields__ if (price := getattr(tier, name)) is not None
         }
+
+
+def _in_utc(when: datetime | None) -> datetime:
+    if when is None:
+        return datetime.combine(datetime.now(UTC).date(), STANDARD_TIME)
+    return when.astimezone(UTC) if when.tzinfo else when.replace(tzinfo=UTC)
 
 
 def _find_source(
@@ -91,24 +122,24 @@ def _find_source(
     if model.name and not rules.known:
         # A known model behind an unknown provider's prefix.
         return None
-    head, _, rest = rules.model.strip().lower().partition(":")
-    prefixes = providers.platforms[model.platform].prefixes
-    steps = (rest if head in prefixes else rules.model.strip().lower()).split("/")
+    prefixes = (model.platform, *providers.platforms[model.platform].prefixes)
+    steps = providers.as_path(rules.model).split("/")
     # `mistral-large-2411` caches like `mistral-large-latest`, but is not sold at its price.
-    pinned = model.is_release and str(model.name).endswith("-latest") and model.bare_id[-1].isdigit()
+    pinned = model.is_release and str(model.name).endswith("-latest") and model.bare_id != model.name
     for platform in dict.fromkeys((model.platform, model.maker)):
         file = providers.platforms[platform]
         stated = [cited.statement.prices for cited in model.statements if cited.platform == platform]
         if (tiers := next(filter(None, reversed(stated)), None)) and not pinned:
             return tuple(sorted(tiers, key=lambda tier: tier.above))
         # Hosts list a model under the longer forms: `vendor/model`, or an id with its region.
-        spellings = ["/".join(steps[-2:])]
+        spellings = ["/".join(steps[1:] if len(steps) == 2 and steps[0] == platform else steps[-2:])]
         if model.is_release or steps[0] in (*prefixes, "models"):
             spellings += [steps[-1], model.bare_id]
         elif model.name:
             spellings = []
         if model.name and not pinned:
-            spellings += [prefix + model.name for prefix in ("", *file.price_prefixes)]
+            names = (model.name, _DASHED_VERSION.sub(".", model.name))
+            spellings += [prefix + name for prefix in ("", *file.price_prefixes) for name in names]
         if file.price_list and (listing := find_listing(file.price_list, spellings, exact=not model.name)):
             return listing
     return None

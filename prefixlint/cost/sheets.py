@@ -49,15 +49,16 @@ def sheet_for(
     ttls = sorted({rules.ttl_seconds, *map(ttl_to_seconds, facts.write or ())})
     tiers: dict[int, Prices] = {}
     below = prices
-    for threshold in tariff.thresholds:
+    for threshold in tariff.thresholds():
         if (above := tariff.at(prompt_tokens=threshold + 1)) and above != below:
             tiers[threshold] = below = above
     notes = [cited.statement.note for cited in found.statements if cited.statement.note]
     if tariff.varies_today:
         notes.append("These are the off-peak prices. It costs more at some hours.")
+    notes += [f"{doubt[0].upper()}{doubt[1:]}." for doubt in tariff.doubts()]
     source = None
     if isinstance(tariff.source, Listing):
-        source = f"{price_list_version()}, {tariff.source.provider}: {tariff.source.entry.id}"
+        source = f"{price_list_version()}, {tariff.source.provider}: {tariff.source.id}"
     elif tariff.source:
         source = f"{origins['prices'].citation.url}, {origins['prices'].citation.date}"
     return Sheet(

@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Callable, Iterable
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cache
 
 from msgspec.structs import astuple
@@ -41,10 +41,16 @@ class Account:
         self.includes_cache = includes_cache
         self.rules = rules
         self.tariff, self.vs_tariff = tariffs
-        self.thresholds = sorted({length for tariff in tariffs if tariff for length in tariff.thresholds})
+        self.thresholds_in = cache(self._thresholds_in)
         self.slot_seconds = _HALF_HOUR if any(tariff and tariff.hourly for tariff in tariffs) else DAY_SECONDS
         self.minimum = (rules.known and rules.minimum) or 0
         self.times = array("d")
+
+    def _thresholds_in(self, slot: float) -> list[int]:
+        """The prompt lengths above which either set of prices changes, in one slot of time."""
+        when = datetime.fromtimestamp(slot * self.slot_seconds, UTC) if slot else None
+        tariffs = filter(None, (self.tariff, self.vs_tariff))
+        return sorted({length for tariff in tariffs for length in tariff.thresholds(when)})
 
 
 def open_accounts(

@@ -127,7 +127,8 @@ class Books:
                     prompt, input = input, input - read - write
                 else:
                     prompt = input + read + write
-                key = (time // account.slot_seconds, bisect_left(account.thresholds, prompt))
+                slot = time // account.slot_seconds
+                key = (slot, bisect_left(account.thresholds_in(slot), prompt))
                 try:
                     bucket = buckets[number][key]
                 except KeyError:

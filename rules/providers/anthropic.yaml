@@ -11,6 +11,7 @@ sources:
   guide: {url: "https://platform.claude.com/docs/en/build-with-claude/prompt-caching", date: "2026-12-31"}
   bedrock: {url: "https://docs.aws.amazon.com/bedrock/latest/userguide/prompt-caching.html", date: "2026-12-31"}
   prices: {url: "https://github.com/pydantic/genai-prices", date: "2026-12-31"}
+  litellm: {url: "https://github.com/BerriAI/litellm", date: "2027-01-02"}
   ctok: {url: "https://github.com/sanderland/ctok", date: "2026-12-31"}
 facts:
   - source: guide
@@ -58,7 +59,7 @@ facts:
   - {models: [claude-opus-4-7, claude-mythos-preview, claude-3-5-haiku], source: guide, status: confirmed, minimum: 2048}
   - {models: [claude-opus-4-6, claude-opus-4-5, claude-haiku-4-5], source: guide, status: confirmed, minimum: 4096}
   # The guide no longer lists these. They take the minimum of their successors.
-  - {models: [claude-3-opus], source: guide, status: unconfirmed, minimum: 1024}
+  - {models: [claude-3-opus, claude-3-sonnet], source: guide, status: unconfirmed, minimum: 1024}
   - {models: [claude-3-haiku], source: guide, status: unconfirmed, minimum: 2048}
   - {models: [claude-fable-5-1, claude-mythos-5-1], source: guide, status: confirmed, read: 0.025}
   - {models: [claude-fable-5-2, claude-mythos-5-2], source: prices, status: unconfirmed, read: 0.025}
@@ -66,6 +67,11 @@ facts:
     source: prices
     status: unconfirmed
     read: 0.05
+  # genai-prices lacks these.
+  - models: [claude-mythos-5, claude-mythos-5-1, claude-mythos-preview]
+    source: litellm
+    status: unconfirmed
+    prices: [{input: 10, output: 50}]
 aliases:
   claude-opus-4: [claude-opus-4-0, claude-4-opus]
   claude-sonnet-4: [claude-sonnet-4-0, claude-4-sonnet]

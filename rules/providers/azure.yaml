@@ -1,6 +1,6 @@
 title: Azure OpenAI
-reference-model: gpt-4.1
-prefixes: [azure, azure_ai, azure_openai]
+reference-model: gpt-5.4
+prefixes: [azure, azure_ai, azure_openai, azure-responses]
 hosts: ["*.openai.azure.com", "*.cognitiveservices.azure.com", "*.services.ai.azure.com", "*.openai.azure.us"]
 serves: [openai, anthropic]
 price-list: azure

@@ -16,5 +16,6 @@ facts:
     note: A shared prefix is stored once two requests have shown it, so hits start with the third.
   # Entries are said to last from hours to days.
   - {source: guide, status: unconfirmed, ttl: 2h}
+  - {source: prices, status: unconfirmed, peak-hours: true}
   - {models: [deepseek-flash, deepseek-v4-flash, deepseek-chat, deepseek-reasoner], source: prices, status: unconfirmed, read: 0.02}
   - {models: [deepseek-v4-pro], source: prices, status: unconfirmed, read: 0.033}

@@ -21,7 +21,11 @@ facts:
     read: 0.2
     marked: {write: 1.25, read: 0.1}
     note: A request with a marker (up to four) uses the explicit cache alone, where a hit ends only at a marker.
-  - {models: [qwen4*], source: qwen4, status: confirmed, note: Also takes prompt_cache_breakpoint and a 1h TTL.}
+  - models: [qwen4*]
+    source: qwen4
+    status: confirmed
+    marker-keys: [cache_control, prompt_cache_breakpoint]
+    marker-ttls: [5m, 1h]
   - models: [qwen4-max]
     source: litellm
     status: unconfirmed

@@ -1,6 +1,7 @@
 title: Google Vertex AI
 reference-model: gemini-3.5-flash
-prefixes: [vertex, vertex_ai, vertex_ai_beta, vertexai, google-vertex, google_vertexai, google_anthropic_vertex]
+prefixes: [vertex, vertex_ai, vertex_ai_beta, vertexai, google-vertex, google-cloud, gateway/google, google_vertexai,
+           google_anthropic_vertex]
 hosts: ["*aiplatform.googleapis.com", "aiplatform.*.rep.googleapis.com"]
 spellings: ['@(\d{8}|\d{3}|default|latest)$', '(^|/)publishers/[\w-]+/models/']
 serves: [gemini, anthropic]

@@ -112,7 +112,7 @@ def test_an_override_replaces_what_it_names_and_keeps_the_ratios(model, override
 
 def test_requests_of_one_day_and_tier_share_one_result():
     tariff = Tariff(PROVIDERS.rules_for("claude-sonnet-4-5"), PROVIDERS)
-    assert tariff.thresholds == (200_000,)
+    assert tariff.thresholds() == (200_000,)
     assert tariff.at(NOON, prompt_tokens=5) is tariff.at(NOON.replace(hour=3), prompt_tokens=90_000)
 
 

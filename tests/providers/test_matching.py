@@ -115,9 +115,11 @@ def test_minimums_and_their_status(model, minimum, confirmed):
     [
         ("claude-sonnet-4-6", ("breakpoint", 1, True, 4, 300)),
         ("vertex/claude-sonnet-4-6", ("breakpoint", 1, True, 4, 300)),
-        ("gpt-4.1", ("interval", 128, False, None, 86_400)),
+        ("gpt-4.1", ("interval", 128, False, None, 1800)),
+        ("gpt-4o", ("interval", 128, False, None, 300)),
+        ("gpt-5.4-mini", ("interval", 128, False, None, 300)),
         ("azure/gpt-4.1", ("interval", 128, False, None, 300)),
-        ("gpt-5.5", ("interval", 2048, False, None, 86_400)),
+        ("gpt-5.5", ("interval", 2048, False, None, 1800)),
         ("gpt-6-sol", ("message", 1, False, None, 1800)),
         ("bedrock/openai.gpt-6-sol", ("message", 1, False, None, 1800)),
         ("qwen-plus", ("interval", 1, False, None, 300)),
@@ -159,7 +161,7 @@ def test_every_platform_has_a_known_reference_model():
         "anthropic azure bedrock deepseek gemini glm groq kimi mistral ollama openai openrouter qwen sglang"
     )
     assert list(PROVIDERS.platforms) == [*expected.split(), "vertex", "vllm", "xai"]
-    assert PROVIDERS.reference_model(None) == "gpt-4.1"
+    assert PROVIDERS.reference_model(None) == "gpt-5.4"
     for platform in PROVIDERS.platforms:
         rules = PROVIDERS.rules_for(PROVIDERS.reference_model(platform), platform)
         assert (rules.known, rules.platform) == (True, platform)
