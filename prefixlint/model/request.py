@@ -182,3 +182,7 @@ class Request(Struct, frozen=True):
     misuses: tuple[Misuse, ...] = ()
     """A marker that is listed here does nothing, and is not among the pieces."""
     changing_settings: tuple[ChangingSetting, ...] = ()
+    service_tier: str | None = None
+    """`batch`, `flex` or `priority`, where the call is charged at such rates."""
+    unknown_host: str = ""
+    """The host of a base URL that is spelt out, and belongs to no known platform."""
