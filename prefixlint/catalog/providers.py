@@ -229,10 +229,16 @@ class Providers:
         """The platform of a model that the code does not place, or sends through a compatible SDK."""
         if preferred and self._find(bare_id, (preferred,)):
             return preferred
-        makers = (p for p, file in self.platforms.items() if _matches(fold(bare_id), file.family))
-        # A host of many makers' models, such as Bedrock, is not where a bare id of one of them runs.
-        listers = (p for p, file in self.platforms.items() if not file.serves and self._find(bare_id, (p,)))
-        return next(makers, None) or next(listers, None) or preferred or DEFAULT_PLATFORM
+        maker = next((p for p, file in self.platforms.items() if _matches(fold(bare_id), file.family)), None)
+        if maker and self._find(bare_id, (maker,)):
+            return maker
+        for platform, file in self.platforms.items():
+            if name := self._find(bare_id, (platform,)):
+                # A host of many makers' models has a claim only to its own names for them, as of deployments.
+                is_alias = not fold(bare_id).startswith(_stem(name))
+                if is_alias if file.serves else maker is None:
+                    return platform
+        return maker or preferred or DEFAULT_PLATFORM
 
     def _runs(self, bare_id: str, platform: str) -> bool:
         return self._find(bare_id, (platform, *self.platforms[platform].serves)) is not None

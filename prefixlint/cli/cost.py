@@ -17,7 +17,7 @@ _PER_MILLION = {"million": 1, "thousand": 1000}
 _EXAMPLES = """\b
 Examples:
   prefixlint cost --model claude-sonnet-4-6 --prefix-tokens 8000 --input-tokens 150 --gap 7m
-  prefixlint cost --model gpt-4.1 --vs-model gpt-6.1-sol --prefix-tokens 8k --input-tokens 200 --turns 20
+  prefixlint cost --model gpt-5.4 --vs-model gpt-6.1-sol --prefix-tokens 8k --input-tokens 200 --turns 20
   prefixlint cost --price input=1,write=1.25,read=0.1 --vs-price read=0.05 --prefix-tokens 8k --hit-rate 0.9
 """
 

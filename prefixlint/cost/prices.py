@@ -2,15 +2,19 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
-from functools import cache
+from functools import cached_property
+from typing import Any, TypeVar, cast
 
+from prefixlint.cache.memory import remembered
 from prefixlint.catalog.provider_schema import CacheFacts, PriceTier, ttl_to_seconds
 from prefixlint.catalog.providers import DEFAULT_TTL, Model, Providers
 from prefixlint.cost.price_lists import Listing, find_listing, price_list_date
 from prefixlint.model.caching import CacheRules, Prices
+
+T = TypeVar("T")
 
 FRESH_DAYS = 90
 """Prices that are older than this are said to be old. Providers change some price about every month."""
@@ -27,46 +31,78 @@ _DASHED_VERSION = re.compile(r"(?<=\d)-(?=\d\b)")
 
 
 class Tariff:
-    """One model's prices for any date, prompt length and TTL. Keep it and call `at`, which is memoised."""
+    """One model's prices for any date, prompt length and TTL. Keep it and call `at`, which is memoised.
+
+    Answers are also kept between runs, because importing genai-prices takes longer than a warm check.
+    """
 
     def __init__(
-        self, rules: CacheRules, providers: Providers, override: Mapping[str, Decimal] | None = None
+        self,
+        rules: CacheRules,
+        providers: Providers,
+        override: Mapping[str, Decimal] | None = None,
+        service_tier: str | None = None,
+        unknown_host: str = "",
     ) -> None:
+        """`service_tier` holds wherever `at` is given none."""
+        self._rules, self._providers = rules, providers
         self._model = providers.lookup(rules.model, rules.platform)
         self._override = dict(override or {})
-        complete = self._override.keys() >= set(Prices.__struct_fields__)
-        self.source = None if complete else _find_source(rules, self._model, providers)
-        """Where the built-in prices come from. None if there are none, or all are overridden."""
-        self.hourly = isinstance(self.source, Listing) and bool(self._model.facts().peak_hours)
+        self._service_tier, self._unknown_host = service_tier, unknown_host
+        self.hourly = bool(self._model.facts().peak_hours)
         """Whether the time of day can change the prices."""
-        self._providers, self._name = providers, rules.model
-        self._memo: dict[tuple[float, int, int | None, bool, str | None], Prices | None] = {}
+        self._memo: dict[tuple[object, ...], Any] = {}
+
+    @cached_property
+    def source(self) -> Listing | tuple[PriceTier, ...] | None:
+        """Where the built-in prices come from. None if there are none, or all are overridden."""
+        if self._override.keys() >= set(Prices.__struct_fields__):
+            return None
+        return _find_source(self._rules, self._model, self._providers)
+
+    def _kept(self, question: tuple[object, ...], schema: Any, answer: Callable[[], T]) -> T:
+        if question not in self._memo:
+            rules = self._rules
+            key = (rules.model, rules.platform, rules.known, self._override, *question)
+            self._memo[question] = remembered("prices", key, schema, answer)
+        return cast(T, self._memo[question])
 
     def thresholds(self, when: datetime | None = None) -> tuple[int, ...]:
         """The prompt lengths above which the prices change."""
-        if isinstance(self.source, Listing):
-            return self.source.thresholds(datetime.combine(_in_utc(when).date(), STANDARD_TIME))
-        return tuple(tier.above for tier in (self.source or ())[1:])
+        day = _in_utc(when).date()
+
+        def find() -> tuple[int, ...]:
+            if isinstance(self.source, Listing):
+                return self.source.thresholds(datetime.combine(day, STANDARD_TIME))
+            return tuple(tier.above for tier in (self.source or ())[1:])
+
+        return self._kept(("thresholds", day), tuple[int, ...], find)
 
     def doubts(self, today: date | None = None) -> tuple[str, ...]:
         """What a reader should know before quoting the built-in prices, each as a clause."""
+        day = today or _in_utc(None).date()
+        question = ("doubts", day, self._unknown_host)
+        return self._kept(question, tuple[str, ...], lambda: tuple(self._doubts(day)))
+
+    def _doubts(self, today: date) -> Iterator[str]:
         if self.source is None or "input" in self._override:
-            return ()
+            return
+        host, maker = (self._providers.platforms[p] for p in (self._model.platform, self._model.maker))
         if isinstance(self.source, Listing):
-            dated, remedy = price_list_date(), "genai-prices"
-            is_own = self.source.provider == self._providers.platforms[self._model.platform].price_list
+            dated, package, is_own = (
+                price_list_date(),
+                "genai-prices",
+                self.source.provider == host.price_list,
+            )
         else:
             cited = self._model.origins()["prices"]
-            dated, remedy, is_own = cited.citation.date, "prefixlint", cited.platform == self._model.platform
-        found = []
-        if not is_own:
-            host, maker = (
-                self._providers.platforms[p].title for p in (self._model.platform, self._model.maker)
-            )
-            found.append(f"{host} lists no price for {self._name}, and is taken to charge what {maker} does")
-        if dated and ((today or _in_utc(None).date()) - dated).days > FRESH_DAYS:
-            found.append(f"prices are more than {FRESH_DAYS} days old ({dated}); upgrade {remedy}")
-        return tuple(found)
+            dated, package, is_own = cited.citation.date, "prefixlint", cited.platform == self._model.platform
+        if self._unknown_host:
+            yield f"{self._unknown_host} is an unknown provider, taken to cache and charge as {host.title} does"
+        elif not is_own:
+            yield f"no price for {self._rules.model} on {host.title} is known, so {maker.title}'s is taken"
+        if dated and (today - dated).days > FRESH_DAYS:
+            yield f"prices are more than {FRESH_DAYS} days old ({dated}); upgrade {package}"
 
     @property
     def varies_today(self) -> bool:
@@ -88,15 +124,16 @@ class Tariff:
         `prompt_tokens` includes cached tokens, `marked` says that the request has a cache marker, and
         `service_tier` is `batch`, `flex` or `priority`.
         """
-        when = _in_utc(when)
-        slot = when.timestamp() // (_SLOT_SECONDS if self.hourly else _DAY_SECONDS)
-        tier = bisect_left(self.thresholds(when), prompt_tokens) if prompt_tokens else 0
-        key = (slot, tier, ttl_seconds, marked, service_tier)
-        if key not in self._memo:
-            listed = self._listed(when, prompt_tokens, service_tier)
-            facts = self._model.facts(when.date())
-            self._memo[key] = complete_prices(listed, self._override, facts, ttl_seconds, marked)
-        return self._memo[key]
+        moment, service_tier = _in_utc(when), service_tier or self._service_tier
+        slot = moment.timestamp() // (_SLOT_SECONDS if self.hourly else _DAY_SECONDS)
+        tier = bisect_left(self.thresholds(moment), prompt_tokens) if prompt_tokens else 0
+
+        def find() -> Prices | None:
+            listed = self._listed(moment, prompt_tokens, service_tier)
+            facts = self._model.facts(moment.date())
+            return complete_prices(listed, self._override, facts, ttl_seconds, marked)
+
+        return self._kept((slot, tier, ttl_seconds, marked, service_tier), Prices | None, find)
 
     def _listed(self, when: datetime, prompt_tokens: int, service_tier: str | None) -> dict[str, Decimal]:
         if self.source is None:
@@ -180,25 +217,3 @@ def complete_prices(
     elif premium != usual:
         write = price * premium
     return Prices(price, write, read, override.get("output", listed.get("output", Decimal(0))))
-
-
-@cache
-def _tariff(rules: CacheRules, providers: Providers, override: frozenset[tuple[str, Decimal]]) -> Tariff:
-    return Tariff(rules, providers, dict(override))
-
-
-def prices_for(
-    rules: CacheRules,
-    providers: Providers,
-    *,
-    when: datetime | None = None,
-    ttl_seconds: int | None = None,
-    override: Mapping[str, Decimal] | None = None,
-    prompt_tokens: int = 0,
-    marked: bool = False,
-    service_tier: str | None = None,
-) -> Prices | None:
-    """The prices for one request, or None for an unpriced model. `write` is the price for that TTL."""
-    return _tariff(rules, providers, frozenset((override or {}).items())).at(
-        when, prompt_tokens=prompt_tokens, ttl_seconds=ttl_seconds, marked=marked, service_tier=service_tier
-    )

@@ -1,16 +1,14 @@
 """Which model a request is judged by."""
 
-from datetime import UTC, datetime
 from functools import partial
 
 from msgspec.structs import replace
 
-from prefixlint.cache.memory import remembered
 from prefixlint.catalog.providers import Providers
 from prefixlint.config import Config
 from prefixlint.cost.estimate import Pricing
-from prefixlint.cost.prices import prices_for
-from prefixlint.model.caching import Prices
+from prefixlint.cost.prices import Tariff
+from prefixlint.model.caching import CacheRules
 from prefixlint.model.request import Request
 from prefixlint.requests.stated_models import Stated, project_defaults
 
@@ -19,6 +17,7 @@ class ModelChooser:
     def __init__(self, providers: Providers, config: Config, stated: dict[str, Stated]) -> None:
         self._providers, self._config, self._stated = providers, config, stated
         self._defaults = project_defaults(stated)
+        self._tariffs: dict[object, Tariff] = {}
 
     def config_for(self, request: Request) -> Config:
         return self._config.for_path((request.caller or request.site).path)
@@ -26,32 +25,30 @@ class ModelChooser:
     def pricing(self, request: Request, config: Config | None = None) -> Pricing:
         config = config or self.config_for(request)
         model, origin, is_guessed = self._choose(request, config)
-        rules = self._providers.rules_for(model, request.platform)
-        if request.needs_marker and rules.honours_markers:
-            rules = replace(rules, needs_marker=True)
+        rules = _as_sent(self._providers.rules_for(model, request.platform), request, config)
+        tariff = self._tariff(rules, request, config)
         is_long_lived = any(piece.kind == "breakpoint" and piece.text == "1h" for piece in request.pieces)
         ttl = 3_600 if is_long_lived and rules.honours_markers else None
-        find_prices = partial(prices_for, rules, self._providers, ttl_seconds=ttl, override=config.prices)
-        price_key = (
-            model,
-            request.platform,
-            rules.needs_marker,
-            find_prices.keywords,
-            datetime.now(UTC).date(),
-        )
         return Pricing(
             replace(rules, ttl_seconds=ttl) if ttl else rules,
             origin,
             config.traffic,
-            partial(remembered, "prices", price_key, Prices | None, find_prices),
+            partial(tariff.at, ttl_seconds=ttl),
             is_guessed=is_guessed,
         )
+
+    def _tariff(self, rules: CacheRules, request: Request, config: Config) -> Tariff:
+        terms = (request.service_tier, request.unknown_host)
+        key = (rules, tuple((config.prices or {}).items()), terms)
+        if key not in self._tariffs:
+            self._tariffs[key] = Tariff(rules, self._providers, config.prices, *terms)
+        return self._tariffs[key]
 
     def _choose(self, request: Request, config: Config) -> tuple[str, str, bool]:
         """The model, why it is assumed if it is, and whether nothing near the request names it."""
         if config.model:
             return config.model, "", False
-        if request.model:
+        if request.model and self._can_serve(request, request.model, is_stated=not request.model_is_default):
             return request.model, "it is the default at this call" if request.model_is_default else "", False
         for name, _ in sorted(self._stated.get(request.site.path, ()), key=lambda row: not row[1]):
             if self._fits(name, request):
@@ -60,19 +57,61 @@ class ModelChooser:
             if self._fits(name, request):
                 return name, "the project names it as a default", True
         platform = request.platform or ("anthropic" if _is_marked(request) else None)
-        origin = "the source does not say; set `model` or --model"
+        why = f"this client cannot serve {request.model}" if request.model else "the source does not say"
         model = self._providers.reference_model(platform)
         if request.maker and self._providers.lookup(model, platform).maker != request.maker:
             model = self._providers.reference_model(request.maker)
-        return model, origin, True
+        return model, f"{why}; set `model` or --model", True
+
+    def _can_serve(self, request: Request, name: str, *, is_stated: bool = False) -> bool:
+        """An application with an adapter for each provider hands its one `model` setting to all of them.
+
+        `is_stated` says that the model is no mere default, which outweighs what is only unlikely.
+        """
+        providers = self._providers
+        alone = providers.lookup(name)
+        maker = providers.platforms[alone.maker]
+        is_closed = maker.closed_models and providers.has_family(name) and alone.platform_known
+        # OpenAI's API is the one that gateways offer for every maker's models.
+        is_openai_api = request.platform == "openai" or (
+            request.platform is None and bool(request.marker_keys) and not request.converts_markers
+        )
+        if is_openai_api:
+            has_no_cache_there = bool(maker.unmarked_endpoints) and "/" not in name
+            is_elsewhere = request.platform == "openai" and alone.maker != "openai"
+            return is_stated or not (is_closed and (has_no_cache_there or is_elsewhere))
+        host = providers.platforms.get(request.platform or "")
+        if host is None or host.self_hosted or not providers.has_family(name):
+            return True
+        if request.maker:
+            return alone.maker == request.maker
+        if alone.maker in (request.platform, *host.serves) or alone.platform == request.platform:
+            return True
+        # Other servers copy some APIs, and most hosts run some open models.
+        is_listed = providers.lookup(name, request.platform).name is not None
+        return not is_closed and (is_stated or is_listed)
 
     def _fits(self, name: str, request: Request) -> bool:
+        """Whether a model that is named elsewhere is a fair guess for this request."""
         rules = self._providers.rules_for(name)
         if _is_marked(request) and not rules.honours_markers:
             return False
         if request.maker:
             return self._providers.lookup(name, request.platform).maker == request.maker
-        return request.platform in (None, rules.platform)
+        return request.platform in (None, rules.platform) and self._can_serve(request, name)
+
+
+def _as_sent(rules: CacheRules, request: Request, config: Config) -> CacheRules:
+    """The model's rules, with what the request's route and options, and the project's prices, change."""
+    if not request.writes_cache or (rules.needs_marker and not request.takes_markers):
+        rules = replace(rules, caches=False)
+    if request.needs_marker and rules.honours_markers:
+        rules = replace(rules, needs_marker=True)
+    if request.unknown_host:
+        rules = replace(rules, platform_known=False)
+    if rules.caches and "read" in (config.prices or {}):
+        rules = replace(rules, discounted=True)
+    return rules
 
 
 def _is_marked(request: Request) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from prefixlint.catalog.providers import Providers, load_providers
 from prefixlint.config import unknown_name
-from prefixlint.cost.prices import prices_for
+from prefixlint.cost.prices import Tariff
 from prefixlint.errors import UserError
 from prefixlint.model.usage import Observed, UsageReport
 from prefixlint.usage.accounts import open_accounts
@@ -89,9 +89,7 @@ def _check_names(options: UsageOptions, providers: Providers) -> None:
         (options.vs_model, None, options.vs_prices, "--vs-price"),
     )
     for model, platform, prices, option in named:
-        if model is not None and not prices_for(
-            providers.rules_for(model, platform), providers, override=prices
-        ):
+        if model is not None and not Tariff(providers.rules_for(model, platform), providers, prices).at():
             raise UserError(f"no price is known for `{model}`; see `prefixlint models`, or give {option}")
 
 

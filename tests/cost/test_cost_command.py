@@ -171,7 +171,7 @@ def test_two_models_keep_their_own_ttls(run_json):
 
 
 def test_the_projects_model_prices_and_traffic_apply(tmp_path, run_json):
-    assert run_json("cost --prefix-tokens 2000")["model"] == "gpt-4.1"
+    assert run_json("cost --prefix-tokens 2000")["model"] == "gpt-5.4"
     settings = "model: claude-haiku-4-5\nprices: {input: 2}\nrequests-per-day: 288\n"
     (tmp_path / ".prefixlint.yaml").write_text(settings)
     result = run_json("cost --prefix-tokens 8000 --vs-model gpt-4o")
@@ -205,7 +205,7 @@ def test_the_projects_model_prices_and_traffic_apply(tmp_path, run_json):
         ("--price input=1", "give --price read=N"),
         ("--price input=1,read=0 --output-tokens 5", "give --price output=N"),
         ("--price storage=1", "--storage-hours"),
-        ("--storage-hours 2", "no storage price is known for `gpt-4.1`"),
+        ("--storage-hours 2", "no storage price is known for `gpt-5.4`"),
         ("--model ''", "cannot be empty"),
         ("--model claude-next", "an unknown model"),
         ("--vs-model nobody", "give --vs-price input=N,read=N"),

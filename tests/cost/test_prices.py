@@ -7,14 +7,14 @@ import pytest
 from msgspec.structs import astuple
 
 from prefixlint.catalog.providers import load_providers
-from prefixlint.cost.prices import Tariff, prices_for
+from prefixlint.cost.prices import Tariff
 
 PROVIDERS = load_providers()
 NOON = datetime(2026, 12, 30, 12, tzinfo=UTC)
 
 
-def priced(model, when=NOON, **options):
-    prices = prices_for(PROVIDERS.rules_for(model), PROVIDERS, when=when, **options)
+def priced(model, when=NOON, override=None, **options):
+    prices = Tariff(PROVIDERS.rules_for(model), PROVIDERS, override).at(when, **options)
     return prices and " ".join(f"{price.normalize():f}" for price in astuple(prices))
 
 
@@ -69,13 +69,13 @@ def test_a_model_is_never_priced_as_another(model):
 
 
 def test_an_unknown_model_that_the_list_names_exactly_is_priced():
-    assert not PROVIDERS.rules_for("o3-deep-research").known
-    assert priced("o3-deep-research") == "10 10 2.5 40"
+    assert not PROVIDERS.rules_for("gpt-4.5-preview").known
+    assert priced("gpt-4.5-preview") == "75 75 37.5 150"
 
 
 def test_every_reference_model_in_the_cloud_has_a_read_discount():
     for platform, file in PROVIDERS.platforms.items():
-        prices = prices_for(PROVIDERS.rules_for(PROVIDERS.reference_model(platform), platform), PROVIDERS)
+        prices = Tariff(PROVIDERS.rules_for(PROVIDERS.reference_model(platform), platform), PROVIDERS).at()
         assert prices is None if file.self_hosted else prices.read < prices.input, platform
 
 
@@ -120,7 +120,7 @@ def test_complete_own_prices_spare_the_import_of_genai_prices():
     program = (
         "import sys; from prefixlint.catalog.providers import *; from prefixlint.cost.prices import *;"
         "p = load_providers(); own = dict.fromkeys(Prices.__struct_fields__, Decimal(1));"
-        "print(prices_for(p.rules_for('gpt-4.1'), p, override=own).read, 'genai_prices' in sys.modules)"
+        "print(Tariff(p.rules_for('gpt-4.1'), p, own).at().read, 'genai_prices' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", program], capture_output=True).stdout.split() == [
         b"1",
