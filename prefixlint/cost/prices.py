@@ -98,7 +98,7 @@ class Tariff:
             cited = self._model.origins()["prices"]
             dated, package, is_own = cited.citation.date, "prefixlint", cited.platform == self._model.platform
         if self._unknown_host:
-            yield f"{self._unknown_host} is an unknown provider, taken to cache and charge as {host.title} does"
+            yield f"{self._unknown_host} is an unknown provider, taken to cache and charge like {host.title}"
         elif not is_own:
             yield f"no price for {self._rules.model} on {host.title} is known, so {maker.title}'s is taken"
         if dated and (today - dated).days > FRESH_DAYS:

@@ -3,7 +3,7 @@ from decimal import Decimal
 import pytest
 
 from prefixlint.catalog.providers import load_providers
-from prefixlint.cost.prices import prices_for
+from prefixlint.cost.prices import Tariff
 from prefixlint.errors import UserError
 from prefixlint.model.caching import Prices
 
@@ -26,7 +26,7 @@ def test_a_file_adds_a_model_and_overrides_another(tmp_path):
     for model in ("claude-next-20270101", "claude-opus-5"):
         rules = providers.rules_for(model)
         assert (rules.known, rules.minimum, rules.needs_marker) == (True, 256, True)
-        assert prices_for(rules, providers) == Prices(*map(Decimal, ("2", "2.5", "0.2", "9")))
+        assert Tariff(rules, providers).at() == Prices(*map(Decimal, ("2", "2.5", "0.2", "9")))
     assert providers.rules_for("claude-haiku-4-5").minimum == 4096
     assert load_providers().rules_for("claude-opus-5").minimum == 512
 
@@ -41,7 +41,7 @@ def test_a_file_adds_a_platform(tmp_path):
 def test_an_alias_names_a_deployment(tmp_path):
     providers = extended(tmp_path, "azure", "aliases: {gpt-4.1-mini: [gpt-4]}")
     rules = providers.rules_for("gpt-4", "azure")
-    assert prices_for(rules, providers).input == Decimal("0.4")
+    assert Tariff(rules, providers).at().input == Decimal("0.4")
 
 
 @pytest.mark.parametrize(
