@@ -5,9 +5,12 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from prefixlint.checks import wording
-from prefixlint.checks.stranding import certain, changes_each_turn, is_input, is_unseen
+from prefixlint.checks.evidence import facts_of
+from prefixlint.checks.placement import certain, changes_each_turn, is_input, is_unseen
 from prefixlint.checks.verdict import Mark, Verdict
 from prefixlint.cost.estimate import USUAL_MINIMUM, Pricing, tokens_in
+from prefixlint.model.decision import Facts, Gain, Grade
+from prefixlint.model.facts import Evidence
 from prefixlint.model.reading import newest_message, reading
 from prefixlint.model.report import Cost, Role
 from prefixlint.model.request import SHARED_PARTS, Anchor, Piece, Request
@@ -16,6 +19,10 @@ _SMALLEST_MINIMUM = 512
 """Of the models that take markers. Below it, a prefix is too short whichever of them is used."""
 
 _TTL_SECONDS = {"5m": 300, "30m": 1_800, "1h": 3_600, "12h": 43_200}
+
+
+def _facts(request: Request, grade: Grade, is_sure: bool) -> Facts:
+    return facts_of(request, Gain(grade), Evidence.TRACED if is_sure else Evidence.INFERRED)
 
 
 def _markers(pieces: Sequence[Piece]) -> list[Piece]:
@@ -81,8 +88,11 @@ def check_missing(request: Request, pricing: Pricing) -> Iterator[Verdict]:
     # The calls of one file are twins, and are mended together.
     yield Verdict(
         "missing-breakpoint",
-        "warning" if is_its_model and is_reused and request.takes_markers else "note",
-        "high" if is_sure else "medium",
+        _facts(
+            request,
+            Grade.LIKELY if is_its_model and is_reused and request.takes_markers else Grade.SLIGHT,
+            is_sure,
+        ),
         message,
         marks,
         cost,
@@ -120,7 +130,12 @@ def check_wasted(request: Request, pricing: Pricing) -> Iterator[Verdict]:
     # A system text that is sent beside these messages may have a marker of its own.
     is_whole = request.anchor is Anchor.CALL or any(piece.part == "system" for piece in pieces)
     yield Verdict(
-        "wasted-breakpoint", "warning" if is_whole else "note", "medium", message, marks, cost, marker.site
+        "wasted-breakpoint",
+        _facts(request, Grade.LIKELY if is_whole else Grade.SLIGHT, False),
+        message,
+        marks,
+        cost,
+        marker.site,
     )
 
 
@@ -147,8 +162,7 @@ def _too_many(request: Request, pricing: Pricing) -> Iterator[Verdict]:
     )
     yield Verdict(
         "invalid-breakpoints",
-        "error" if is_sure and "max_markers" not in pricing.rules.unconfirmed else "warning",
-        "high" if is_sure else "medium",
+        _facts(request, Grade.FAILURE, is_sure and "max_markers" not in pricing.rules.unconfirmed),
         f"the request has {len(markers)} breakpoints, and the API accepts {most}",
         marks,
         _rejected(pricing),
@@ -168,8 +182,7 @@ def _short_lived_first(request: Request, pricing: Pricing) -> Iterator[Verdict]:
     )
     yield Verdict(
         "invalid-breakpoints",
-        "error" if is_sure else "warning",
-        "high" if is_sure else "medium",
+        _facts(request, Grade.FAILURE, is_sure),
         f"a {long.text} breakpoint comes behind a shorter-lived one, which the API rejects",
         marks,
         _rejected(pricing),
@@ -223,8 +236,13 @@ def check_minimum(request: Request, pricing: Pricing) -> Iterator[Verdict]:
     may_be_longer = any(is_unseen(piece) and piece.meets(marker) for piece in ahead)
     yield Verdict(
         "below-minimum",
-        "note" if request.caller or may_be_longer or (has_history and request.may_be_marked) else "warning",
-        "high" if is_sure else "medium",
+        _facts(
+            request,
+            Grade.SLIGHT
+            if request.caller or may_be_longer or (has_history and request.may_be_marked)
+            else Grade.LIKELY,
+            is_sure,
+        ),
         message,
         marks,
         cost,

@@ -5,8 +5,11 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from prefixlint.checks import wording
+from prefixlint.checks.evidence import facts_of
 from prefixlint.checks.verdict import Mark, Verdict
 from prefixlint.cost.estimate import Pricing
+from prefixlint.model.decision import Gain, Grade, Reason
+from prefixlint.model.facts import Evidence
 from prefixlint.model.reading import reading
 from prefixlint.model.request import Piece, Request
 from prefixlint.model.site import Site
@@ -48,7 +51,8 @@ def check_duplicates(prompts: Sequence[tuple[Request, Pricing]]) -> Iterator[tup
         cost = pricing.free(
             "each is cached on its own, so the saving depends on how rarely each is sent", priced=False
         )
-        yield index, Verdict("near-duplicate-prefix", "note", "medium", message, marks, cost, here)
+        facts = facts_of(request, Gain(Grade.SLIGHT, reason=Reason.CACHED_APART), Evidence.INFERRED)
+        yield index, Verdict("near-duplicate-prefix", facts, message, marks, cost, here)
 
 
 def _is_opening_text(piece: Piece) -> bool:

@@ -1,43 +1,41 @@
 """The rules about a value that changes, ahead of something that does not. Only their sources differ."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
 
 from prefixlint.checks import wording
-from prefixlint.checks.doubts.case import LISTING
-from prefixlint.checks.losses import cost_of, gain_of, marks_for
-from prefixlint.checks.severity import severity_of
-from prefixlint.checks.stranding import SHORT_TEXT, TRIVIAL_LOSS, Stranding, changes_each_turn, is_input
+from prefixlint.checks.evidence import facts_of
+from prefixlint.checks.gain import PUNCTUATION, WORTHWHILE, Outcome, weigh
+from prefixlint.checks.placement import Placement, is_input
+from prefixlint.checks.trail import dismissed, marks_for
 from prefixlint.checks.verdict import Verdict
 from prefixlint.cost.estimate import Pricing
+from prefixlint.model.decision import Dismissal, Reason
+from prefixlint.model.facts import Evidence
 from prefixlint.model.lifetime import CADENCES
-from prefixlint.model.report import Confidence
-from prefixlint.model.request import JSON_PARTS, Anchor, Hole, Piece, Request
-from prefixlint.model.site import Site
+from prefixlint.model.report import SEVERITIES
+from prefixlint.model.request import JSON_PARTS, Hole, Piece, Request
 
-_TRIES = 3
-"""Paths on which one placement of one value is judged. Others nearly always repeat them."""
+_ORDER_RULES = ("unstable-order", "unsorted-dump")
 
 
-def check_values(request: Request, pricing: Pricing) -> Iterator[Verdict]:
-    tries: Counter[tuple[str | Site, ...]] = Counter()
+def check_values(request: Request, pricing: Pricing) -> Iterator[Verdict | Dismissal]:
     holes = [
         (piece, piece.hole)
         for piece in request.pieces
         if piece.kind == "hole" and piece.hole and not is_input(piece)
     ]
     traced = {piece.site for piece, hole in holes if not hole.guessed}
-    holes = [(piece, hole) for piece, hole in holes if not (hole.guessed and piece.site in traced)]
+    uses: dict[Hashable, list[tuple[Piece, Hole]]] = defaultdict(list)
     # Of the uses of one value, the one that changes most often speaks for it, and of those the first.
     for piece, hole in sorted(holes, key=lambda pair: -CADENCES.index(pair[1].lifetime.cadence)):
-        key = _identity(piece, hole)
-        tries[key] += 1
-        if tries[key] <= _TRIES and (verdict := _judge(request, piece, hole, pricing)):
-            tries[key] = _TRIES
-            yield verdict
+        if not (hole.guessed and piece.site in traced):
+            uses[_identity(piece, hole)].append((piece, hole))
+    for same in uses.values():
+        yield _worst(request, same, pricing)
 
 
-def _identity(piece: Piece, hole: Hole) -> tuple[str | Site, ...]:
+def _identity(piece: Piece, hole: Hole) -> Hashable:
     if hole.rule == "changing-tools":
         return (hole.rule,)  # However many conditions choose the tools, the fix is one.
     if hole.guessed:
@@ -45,79 +43,89 @@ def _identity(piece: Piece, hole: Hole) -> tuple[str | Site, ...]:
     return hole.rule, hole.made, piece.site
 
 
-def _judge(request: Request, piece: Piece, hole: Hole, pricing: Pricing) -> Verdict | None:
-    rule = hole.rule
-    if piece.part in JSON_PARTS and rule == "retrieval-in-prefix":
-        rule = "changing-tools"
-    if rule == "changing-tools" and piece.part not in JSON_PARTS:
-        return None
-    if rule == "sliding-history" and any(_is_cut_by(other, hole) for other in request.pieces):
-        return None  # A provider's code picks the system messages out of a history, whose window is reported.
-    behind = Stranding(request, piece, pricing)
-    if rule == "unsorted-dump" and hole.guessed and not _stands_in_text(behind):
-        return None  # A provider's conversion of a whole message, and no part of a prompt.
-    least = Stranding(request, piece, pricing, longest=False)
-    severity = severity_of(behind, least, hole)
-    if severity is None:
-        return None
-    confidence: Confidence = "medium" if request.anchor <= Anchor.NAME else hole.confidence
-    if severity == "error" and confidence != "high":
-        severity = "warning"
-    cost = cost_of(behind, least, hole)
+def _worst(request: Request, uses: list[tuple[Piece, Hole]], pricing: Pricing) -> Verdict | Dismissal:
+    """The first use that is an error or a warning, or else the first note."""
+    mildest: list[Verdict | Dismissal] = []
+    for piece, hole in uses:
+        found = _judge(request, piece, hole, pricing)
+        if isinstance(found, Verdict) and found.severity != SEVERITIES[-1]:
+            return found
+        mildest.append(found)
+    return min(mildest, key=lambda found: isinstance(found, Dismissal))
+
+
+def _judge(request: Request, piece: Piece, hole: Hole, pricing: Pricing) -> Verdict | Dismissal:
+    rule = "changing-tools" if piece.part in JSON_PARTS and hole.rule == "retrieval-in-prefix" else hole.rule
+    outcome = _out_of_scope(request, piece, hole) or weigh(request, piece, hole, pricing)
+    if isinstance(outcome, Reason):
+        return dismissed(piece, hole, outcome)
     return Verdict(
         rule,
-        severity,
-        confidence,
-        f"{hole.what} {_changes(hole)}, {_harm(behind, least, hole)}",
-        marks_for(behind, hole),
-        cost,
+        facts_of(request, outcome.gain, hole.evidence),
+        f"{hole.what} {_changes(outcome.place)}, {_harm(outcome)}",
+        marks_for(outcome.place),
+        outcome.cost,
         hole.made,
-        _help(piece, hole),
-        gain_of(least),
-        behind.read_now,
-        hole.guessed and hole.rule != "unsorted-dump",
+        _help(outcome, pricing),
+        outcome.prefix,
+        outcome.start,
+        hole.what if hole.guessed and hole.rule != "unsorted-dump" else "",
     )
 
 
-def _is_cut_by(piece: Piece, window: Hole) -> bool:
-    return piece.kind == "history" and piece.hole is not None and piece.hole.made == window.made
+def _out_of_scope(request: Request, piece: Piece, hole: Hole) -> Reason | None:
+    if hole.rule == "changing-tools" and piece.part not in JSON_PARTS:
+        return Reason.NOT_A_PROMPT
+    windows = (other.hole for other in request.pieces if other.kind == "history" and other.hole)
+    if hole.rule == "sliding-history" and any(window.made == hole.made for window in windows):
+        # A provider's code picks the system messages out of a history, whose window is reported.
+        return Reason.REPORTED_ELSEWHERE
+    if hole.rule == "unsorted-dump" and hole.guessed and not _stands_in_text(request, piece):
+        return Reason.NOT_A_PROMPT  # A provider's conversion of a whole message.
+    return None
 
 
-def _stands_in_text(behind: Stranding) -> bool:
-    place = behind.piece.part, behind.piece.message
-    own = [other for other in behind.pieces if (other.part, other.message) == place]
-    return any(other.kind == "text" and any(map(str.isalpha, other.text)) for other in own)
+def _stands_in_text(request: Request, piece: Piece) -> bool:
+    own = (other for other in request.pieces if (other.part, other.message) == (piece.part, piece.message))
+    return any(
+        other.kind == "text" and other.meets(piece) and any(map(str.isalpha, other.text)) for other in own
+    )
 
 
-def _changes(hole: Hole) -> str:
-    if hole.what == LISTING:
-        return "can differ between machines and after any change to the folder"
-    return wording.CHANGES[hole.lifetime.cadence]
+def _changes(place: Placement) -> str:
+    hole = place.hole
+    if hole.rule in _ORDER_RULES and place.cadence == "process" and hole.evidence is Evidence.INFERRED:
+        return "can differ between processes or machines"
+    return wording.CHANGES[place.cadence]
 
 
-def _harm(behind: Stranding, least: Stranding, hole: Hole) -> str:
-    if behind.is_too_short:
+def _harm(outcome: Outcome) -> str:
+    place, gain = outcome.place, outcome.gain
+    part = wording.PARTS[place.piece.part]
+    if gain.reason is Reason.TOO_SHORT:
         return "in a prompt that is too short to cache yet"
-    if behind.piece.part in JSON_PARTS and behind.assumes_history and behind.request.anchor < Anchor.CALL:
-        return f"in {wording.PARTS[behind.piece.part]}"
-    is_mostly_optional = least.stranded * 2 < behind.stranded
-    count = behind.stranded if is_mostly_optional else least.stranded
-    history = behind.loses_history and changes_each_turn(hole)
-    if count >= SHORT_TEXT:
-        amount = f"up to {wording.tokens(count)}" if is_mostly_optional else wording.tokens(count)
-        if count < TRIVIAL_LOSS and not history and behind.is_partly_seen:
+    if place.piece.part in JSON_PARTS and place.is_start_only:
+        return f"in {part}"
+    if outcome.behind >= PUNCTUATION:
+        amount = wording.tokens(outcome.behind)
+        if outcome.behind < WORTHWHILE and not gain.history and gain.most is None:
             return f"ahead of {amount} in a prompt that is only partly seen"
-        return f"ahead of {amount} {'and the history' if history else 'that could be cached'}"
-    if behind.lost >= TRIVIAL_LOSS:
-        return f"in a block of {wording.tokens(behind.stable_after_fix)} that is cached only as a whole"
-    return "ahead of the conversation history" if history else f"in {wording.PARTS[behind.piece.part]}"
+        return f"ahead of {amount} {'and the history' if gain.history else 'that could be cached'}"
+    if gain.tokens >= WORTHWHILE:
+        return f"in a block of {wording.tokens(outcome.prefix.after_fix)} that is cached only as a whole"
+    return "ahead of the conversation history" if gain.history else f"in {part}"
 
 
-def _help(piece: Piece, hole: Hole) -> str:
-    if hole.advice and hole.lifetime.cadence != "day":
+def _help(outcome: Outcome, pricing: Pricing) -> str:
+    place, hole = outcome.place, outcome.place.hole
+    if hole.advice and place.cadence != "day":
         return hole.advice
-    if hole.rule == "clock-in-prefix" and hole.lifetime.cadence in ("day", "hour"):
+    if hole.rule == "clock-in-prefix" and place.cadence in ("day", "hour"):
         return "move it to the newest user message, if one rebuild of the cache in that time matters"
-    if piece.part == "user" and hole.rule not in ("unstable-order", "unsorted-dump"):
-        return "move it behind the fixed text, or put the fixed text in a system message"
+    if hole.rule in _ORDER_RULES:
+        return ""
+    if place.piece.part == "user" and not place.loses_history:
+        return wording.fixed_text_first(pricing.rules)
+    if hole.rule == "user-data-in-prefix" and pricing.rules.boundary != "interval":
+        return "move it to a user message, or behind a breakpoint that ends the text which all users share"
     return ""

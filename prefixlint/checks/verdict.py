@@ -2,7 +2,9 @@
 
 from msgspec import Struct
 
-from prefixlint.model.report import Confidence, Cost, LogEvidence, PrefixGain, Role, Severity
+from prefixlint.checks.severity import severity_of
+from prefixlint.model.decision import Facts
+from prefixlint.model.report import Cost, LogEvidence, PrefixGain, Role, Severity
 from prefixlint.model.site import Site
 
 
@@ -14,8 +16,7 @@ class Mark(Struct, frozen=True):
 
 class Verdict(Struct, frozen=True):
     rule: str
-    severity: Severity
-    confidence: Confidence
+    facts: Facts
     message: str
     marks: tuple[Mark, ...]
     """The first is the line to edit."""
@@ -27,5 +28,10 @@ class Verdict(Struct, frozen=True):
     prefix: PrefixGain | None = None
     start: int = 0
     """Where the lost tokens start in the prompt, so that totals can leave out what two verdicts share."""
-    is_guess: bool = False
+    subject: str = ""
+    """What the value is, where its origin is not seen and `cause` therefore cannot identify it."""
     evidence: LogEvidence | None = None
+
+    @property
+    def severity(self) -> Severity:
+        return severity_of(self.facts)

@@ -1,5 +1,8 @@
 """Phrases that several rules use."""
 
+from collections.abc import Sequence
+
+from prefixlint.model.caching import CacheRules
 from prefixlint.model.lifetime import Cadence
 from prefixlint.model.request import Part
 
@@ -27,3 +30,16 @@ PARTLY_SEEN = "the prompt is only partly seen, and is assumed to reach the minim
 
 def tokens(count: int) -> str:
     return f"{count:,} token{'' if count == 1 else 's'}"
+
+
+def listed(phrases: Sequence[str]) -> str:
+    *first, last = phrases
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def fixed_text_first(rules: CacheRules) -> str:
+    """The advice for a value that stands ahead of fixed text in a user message."""
+    if rules.boundary == "interval":
+        return "move it behind the fixed text, or put the fixed text in a system message"
+    marker = ", and end that with a cache breakpoint" if rules.needs_marker else ""
+    return f"put the fixed text in a system message{marker}; within one message its order gains nothing"

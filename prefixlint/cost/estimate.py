@@ -7,7 +7,7 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
-from prefixlint.cost.traffic import miss_share, usd_per_1k_requests, usd_per_month
+from prefixlint.cost.traffic import history_tokens, miss_share, usd_per_1k_requests, usd_per_month
 from prefixlint.model.caching import CacheRules, Prices
 from prefixlint.model.lifetime import EACH_TURN, Cadence
 from prefixlint.model.report import Cost, Loss, Traffic
@@ -97,21 +97,32 @@ class Pricing:
         is_written: bool = True,
         at_least: bool = False,
         assumptions: Sequence[str] = (),
+        obstacles: Sequence[str] = (),
     ) -> Cost:
-        """`tokens` could be read from the cache. Now they cost the write price, or else the input price."""
+        """`tokens` could be read from the cache. Now they cost the write price, or else the input price.
+
+        `at_least` says that more tokens may be lost, and no fewer.
+        """
         traffic, prices = self.traffic, self.prices
         lacks_history = history and traffic.history_tokens is None
         lost = tokens + ((traffic.history_tokens or 0) if history else 0)
         notes = [*self._about_model(), *assumptions, *self._about_traffic(cadence)]
-        if history and not lacks_history:
-            notes.append(f"the history has {traffic.history_tokens:,} tokens")
+        if history:
+            hint = "; set `history-tokens`" if lacks_history else ""
+            verb = "is assumed to have" if lacks_history else "has"
+            notes.append(f"the history {verb} {history_tokens(traffic):,} tokens{hint}")
+        # A price is a lower bound only if nothing that it assumes could turn out lower.
+        knows_gaps = traffic.requests_per_day is not None or traffic.within_ttl_share is not None
+        is_bound = knows_gaps and cadence in EACH_TURN and self.rules.known
+        is_bound = is_bound and not (self.origin or lacks_history or obstacles)
         cost = Cost(
             self.rules.model,
             bool(self.origin),
             lost,
-            at_least or lacks_history,
+            at_least and is_bound,
             None,
             assumptions=tuple(notes),
+            obstacles=tuple(obstacles),
         )
         if prices is None:
             return replace(

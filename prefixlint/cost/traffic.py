@@ -10,6 +10,8 @@ from prefixlint.model.report import Loss, Traffic
 
 DAY_SECONDS = 86_400
 MONTH_DAYS = 30
+USUAL_HISTORY_TOKENS = 2_000
+"""Where no length is given: about ten messages of a chat, and far less than an agent's tool results."""
 _PERIOD_SECONDS: dict[Cadence, int] = {"minute": 60, "hour": 3_600, "day": DAY_SECONDS}
 
 
@@ -41,8 +43,12 @@ def miss_share(cadence: Cadence, traffic: Traffic, ttl_seconds: int) -> float:
     return warm * min(max(1 - hits / could_hit, 0.0), 1.0) if could_hit else 0.0
 
 
+def history_tokens(traffic: Traffic) -> int:
+    return USUAL_HISTORY_TOKENS if traffic.history_tokens is None else traffic.history_tokens
+
+
 def usd_per_1k_requests(loss: Loss, traffic: Traffic) -> float:
-    tokens = loss.tokens + ((traffic.history_tokens or 0) if loss.history else 0)
+    tokens = loss.tokens + (history_tokens(traffic) if loss.history else 0)
     if loss.changed_share is None:
         share = miss_share(loss.cadence, traffic, loss.ttl_seconds)
     else:

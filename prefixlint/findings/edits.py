@@ -9,6 +9,7 @@ from prefixlint.config import Config
 from prefixlint.findings.identity import text_digest
 from prefixlint.findings.suppression import PREFIX_CHANGED
 from prefixlint.model.caching import CacheRules
+from prefixlint.model.decision import Reason
 from prefixlint.model.report import Cost, Finding, Location, Prompt, Segment
 from prefixlint.model.site import Site
 from prefixlint.source.project import Project
@@ -139,4 +140,5 @@ def _note(site: Site, prompts: list[tuple[int, Prompt]], project: Project, confi
         ),
         cost=Cost(prompt.model, prompt.model_assumed, tokens, at_least, None, reason="it is paid only once"),
         prompts=tuple(each.id for _, each in prompts),
+        reason=Reason.PAID_ONCE,
     )

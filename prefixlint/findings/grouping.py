@@ -6,9 +6,11 @@ from collections.abc import Hashable, Mapping, Sequence
 from msgspec import Struct
 
 from prefixlint.catalog.rules import Rule
+from prefixlint.checks.evidence import confidence_of
+from prefixlint.checks.severity import reason_for_note
 from prefixlint.checks.verdict import Mark, Verdict
 from prefixlint.findings.occurrences import summed
-from prefixlint.model.report import CONFIDENCES, SEVERITIES, Finding, Location
+from prefixlint.model.report import SEVERITIES, Finding, Location
 from prefixlint.model.request import Anchor, Request
 from prefixlint.source.project import Project
 
@@ -29,14 +31,14 @@ class Occurrence(Struct, frozen=True):
 
 def grouped(occurrences: Sequence[Occurrence], project: Project) -> list[list[Occurrence]]:
     """Each group is one finding, with the occurrence that speaks for it first."""
-    seen = {(one.verdict.rule, one.verdict.marks[0].site) for one in occurrences if not one.verdict.is_guess}
+    seen = {(one.verdict.rule, one.verdict.marks[0].site) for one in occurrences if not one.verdict.subject}
     groups: dict[Hashable, list[Occurrence]] = defaultdict(list)
     keys: dict[Hashable, Hashable] = {}
     for one in sorted(occurrences, key=_rank):
         verdict, placed = one.verdict, one.verdict.marks[0].site
-        if verdict.is_guess and (verdict.rule, placed) in seen:
+        if verdict.subject and (verdict.rule, placed) in seen:
             continue
-        key = _key_of_guess(one, project) if verdict.is_guess else (verdict.rule, verdict.cause)
+        key = _key_of_guess(one, project) if verdict.subject else (verdict.rule, verdict.cause)
         # One slot that is filled from several places, as by the arms of a helper, is one fault with one fix.
         place = (verdict.rule, "at", *_place_of_the_fix(verdict, project))
         key = keys.get(key) or keys.get(place) or key
@@ -58,8 +60,7 @@ def _key_of_guess(one: Occurrence, project: Project) -> Hashable:
     """A value that is known only by its name is the same value wherever one function uses that name."""
     verdict, placed = one.verdict, one.verdict.marks[0].site
     outside_functions = one.request.site if one.request.anchor is Anchor.FILE else placed.line
-    subject = verdict.message.partition(",")[0].partition(" ahead")[0]
-    return verdict.rule, placed.path, project.symbol_at(placed) or outside_functions, subject
+    return verdict.rule, placed.path, project.symbol_at(placed) or outside_functions, verdict.subject
 
 
 def _rank(one: Occurrence) -> tuple[object, ...]:
@@ -67,7 +68,7 @@ def _rank(one: Occurrence) -> tuple[object, ...]:
     return (
         SEVERITIES.index(verdict.severity),
         (-(verdict.evidence.usd or 0), -verdict.evidence.requests) if verdict.evidence else (0, 0),
-        CONFIDENCES.index(verdict.confidence),
+        verdict.facts.evidence,
         -(verdict.cost.usd_per_1k_requests or 0),
         -verdict.cost.tokens_lost,
         verdict.marks[0].site,
@@ -106,7 +107,7 @@ def finding_of(
     return Finding(
         first.rule,
         first.severity,
-        first.confidence,
+        confidence_of(first.facts),
         first.message,
         advice,
         locations,
@@ -116,4 +117,6 @@ def finding_of(
         fingerprint,
         tuple(finding_of([one], fingerprint, rules, project) for one in peers) if len(peers) > 1 else (),
         summed((one.prompt, one.verdict.evidence) for one in peers),
+        first.facts,
+        reason_for_note(first.facts),
     )

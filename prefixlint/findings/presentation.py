@@ -59,7 +59,7 @@ def _merged(a: Report, b: Report) -> Report:
             prompts=comparison.prompts + b.comparison.prompts,
         )
     counts = ("files", "notes_hidden", "suppressed", "baselined", "baseline_stale", "fixed")
-    sums = (*counts, "fixable", "fixable_unsafely", "changes")
+    sums = (*counts, "fixable", "fixable_unsafely", "changes", "dismissed")
     return replace(
         a,
         findings=a.findings + findings,
@@ -89,6 +89,9 @@ class _Mover:
             skipped=tuple(replace(file, path=self._path(file.path)) for file in report.skipped),
             changes=tuple(replace(file, path=self._path(file.path)) for file in report.changes),
             comparison=comparison,
+            dismissed=tuple(
+                replace(each, sites=tuple(map(self._site, each.sites))) for each in report.dismissed
+            ),
         )
 
     def _site(self, site: Site) -> Site:

@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from msgspec.structs import replace
 
-from prefixlint.checks.stranding import is_input
+from prefixlint.checks.placement import is_input
 from prefixlint.checks.verdict import Verdict
 from prefixlint.cost.estimate import Pricing, tokens_in
 from prefixlint.model.lifetime import CADENCES

@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from prefixlint.model.decision import Dismissal, Facts, Reason
 from prefixlint.model.lifetime import Cadence
 from prefixlint.model.site import Site
 
@@ -31,6 +32,7 @@ class Traffic(Struct, frozen=True):
     requests_per_day: float | None = None
     turns_per_conversation: float = 5
     history_tokens: int | None = None
+    """None stands for a usual length."""
     within_ttl_share: float | None = None
     """The share of requests that follow another within the TTL, where a usage log shows it."""
 
@@ -66,6 +68,8 @@ class Cost(Struct, frozen=True):
     assumptions: tuple[str, ...] = ()
     loss: Loss | None = None
     """The terms of the figure, so that it can be worked out again for other traffic."""
+    obstacles: tuple[str, ...] = ()
+    """What else must change before the fix saves this much."""
 
 
 class PrefixGain(Struct, frozen=True):
@@ -74,6 +78,8 @@ class PrefixGain(Struct, frozen=True):
     now: int
     after_fix: int
     minimum: int | None
+    after_fix_range: tuple[int, int] | None = None
+    """The least and the most over the paths through the code. The other figures are the typical path's."""
 
 
 class LogEvidence(Struct, frozen=True):
@@ -112,6 +118,10 @@ class Finding(Struct, frozen=True):
     """Where it joins several requests, the finding as each alone would give it. Only `lint` reads them."""
     evidence: LogEvidence | None = None
     """None without a usage log, or where the log has none of its prompts."""
+    facts: Facts | None = None
+    """What decided the severity. None for a finding that is not about a request."""
+    reason: Reason | None = None
+    """Why it is only a note."""
 
 
 class Segment(Struct, frozen=True):
@@ -219,3 +229,5 @@ class Report(Struct, frozen=True):
     changes: tuple[FileChange, ...] = ()
     """What `--fix` wrote, or what `--diff` would write."""
     usage: LogSummary | None = None
+    dismissed: tuple[Dismissal, ...] = ()
+    """What the rules looked at and do not report, each with its reason."""

@@ -9,12 +9,12 @@ from itertools import takewhile
 
 from msgspec import Struct
 
-from prefixlint.checks.wording import CHANGES
 from prefixlint.errors import UserError
 from prefixlint.fixes.code import Code
 from prefixlint.fixes.edits import Edit, Fix
 from prefixlint.fixes.files import Changes, is_editable
 from prefixlint.fixes.proposals import proposals
+from prefixlint.model.decision import Reason
 from prefixlint.model.lifetime import EACH_TURN
 from prefixlint.model.report import FileChange, Finding
 from prefixlint.model.request import SHARED_PARTS
@@ -150,7 +150,7 @@ def _staying(findings: list[Finding], before: Survey, after: Survey) -> list[Fin
 
 def _is_a_date(finding: Finding) -> bool:
     """Any other note may be the same fault, which the edit has only made harder to see."""
-    return finding.severity == "note" and CHANGES["day"] in finding.message
+    return finding.reason is Reason.SLOW
 
 
 def _is_marked_in_vain(finding: Finding, after: Survey) -> bool:

@@ -2,7 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, TypeVar
+
+from msgspec import Struct
 
 from prefixlint.cache.memory import remembered, shelf_for
 from prefixlint.cache.packing import digest, pack
@@ -16,10 +19,10 @@ from prefixlint.cost.estimate import Pricing
 from prefixlint.findings.coverage import strongest
 from prefixlint.findings.grouping import Occurrence, finding_of, grouped
 from prefixlint.findings.prompts import describe, disjoint_losses
+from prefixlint.model.decision import Dismissal
 from prefixlint.model.report import Loss, Prompt, Report
 from prefixlint.model.request import Request
 from prefixlint.requests.stated_models import Stated
-from prefixlint.runner.leftovers import with_leftovers_as_notes
 from prefixlint.runner.logs import Logs
 from prefixlint.runner.models import ModelChooser
 from prefixlint.source.project import Project
@@ -49,12 +52,11 @@ def judge(
     occurrences = [
         Occurrence(verdict, one.request, name)
         for one, name in zip(judged, names, strict=True)
-        for verdict in one.verdicts()
+        for verdict in one.results.verdicts
     ]
     occurrences += [
         Occurrence(verdict, requests[index], names[index]) for index, verdict in check_duplicates(priced)
     ]
-    occurrences = with_leftovers_as_notes(occurrences, requests, project)
     occurrences = join.amended(occurrences) if join else occurrences
     rules, findings = load_rules(config.extend_rules), []
     verdicts: dict[str, list[tuple[str, Verdict]]] = defaultdict(list)
@@ -67,8 +69,14 @@ def judge(
         for one, name in zip(judged, names, strict=True)
         if not one.request.is_fragment or verdicts[name]
     )
-    report = Report(tuple(findings), prompts, 0, traffic=config.traffic)
+    dismissed = tuple(dict.fromkeys(each for one in judged for each in one.results.dismissed))
+    report = Report(tuple(findings), prompts, 0, traffic=config.traffic, dismissed=dismissed)
     return join.completed(report, names) if join else report
+
+
+class _Results(Struct, array_like=True):
+    verdicts: list[Verdict]
+    dismissed: list[Dismissal]
 
 
 class _Judged:
@@ -81,11 +89,15 @@ class _Judged:
             setting, packed, pricing.rules.model, pricing.origin, pricing.is_guessed
         )
 
-    def verdicts(self) -> list[Verdict]:
-        return self._remembered(
-            (),
-            list[Verdict],
-            lambda: [each for check in CHECKS for each in check(self.request, self._pricing)],
+    @cached_property
+    def results(self) -> _Results:
+        return self._remembered((), _Results, self._checked)
+
+    def _checked(self) -> _Results:
+        found = [each for check in CHECKS for each in check(self.request, self._pricing)]
+        return _Results(
+            [each for each in found if isinstance(each, Verdict)],
+            [each for each in found if isinstance(each, Dismissal)],
         )
 
     def prompt(self, name: str, symbol: str, losses: tuple[Loss, ...]) -> Prompt:

@@ -10,10 +10,12 @@ from prefixlint.checks.inputs import check_input
 from prefixlint.checks.values import check_values
 from prefixlint.checks.verdict import Verdict
 from prefixlint.cost.estimate import Pricing
+from prefixlint.model.decision import Grade, Reason
+from prefixlint.model.facts import Evidence, Reuse
 from prefixlint.model.report import LogEvidence
 from prefixlint.model.request import SHARED_PARTS, Request
 from prefixlint.model.site import Site
-from prefixlint.runner.discoveries import Discovery, discoveries, revised
+from prefixlint.runner.discoveries import EVERY_SHARE, Discovery, discoveries, revised
 from prefixlint.source.project import Project
 from prefixlint.usage.attribution import Share
 from prefixlint.usage.sightings import Sighting, Sightings
@@ -24,6 +26,8 @@ MIN_UNREAD = 3
 """Requests with no read that confirm a finding about markers. The first of a prompt never reads."""
 
 _ABOUT_MARKERS = ("missing-breakpoint", "wasted-breakpoint", "below-minimum")
+_UNEXPLAINED = ("replaced", "added")
+"""Changes at a place where the source has only fixed text."""
 _NOT_IN_SOURCE = (
     "the source has only fixed text here, so find what changes it on the way to the provider; "
     "or the log is older than this code"
@@ -42,7 +46,8 @@ class Testimony:
         # A change that stands in the right place, as a question does, stays out of the request.
         trial = revised(request, found)
         checks = (check_values, check_input, check_history) if found else ()
-        faults = {(verdict.rule, verdict.cause) for check in checks for verdict in check(trial, pricing)}
+        results = (each for check in checks for each in check(trial, pricing))
+        faults = {(each.rule, each.cause) for each in results if isinstance(each, Verdict)}
         self._found = {
             (each.hole.rule, each.hole.made): each
             for each in found
@@ -91,17 +96,23 @@ class Testimony:
         evidence = LogEvidence(
             requests=self.share.requests,
             usd=None if per_1k is None else per_1k * self.share.requests / 1000,
-            confirmed=never_read or (sighting is not None and verdict.help != _NOT_IN_SOURCE),
+            confirmed=never_read or (sighting is not None and sighting.change.source not in _UNEXPLAINED),
             log_only=log_only,
             compared=compared,
             changed=changed,
             example=str(sighting.place) if sighting else "",
             never_read=never_read,
         )
-        is_settled = sighting is not None and not log_only and self.share.basis == "text"
+        facts = verdict.facts
+        if evidence.confirmed and self.share.basis == "text":
+            # The log shows that the prompt is sent again and again, and that the fault is there.
+            is_usual = never_read or changed >= EVERY_SHARE * compared or not log_only
+            is_priced = bool(cost.usd_per_1k_requests)
+            facts = replace(facts, value=Evidence.TRACED, link=Evidence.TRACED, use=Reuse.REPEATED)
+            facts = replace(facts, confirmed=is_usual and is_priced)
         return replace(
             verdict,
-            confidence="high" if is_settled else verdict.confidence,
+            facts=facts,
             cost=replace(cost, assumptions=(*cost.assumptions, *notes)),
             evidence=evidence,
         )
@@ -125,15 +136,18 @@ def _reworded(verdict: Verdict, discovery: Discovery) -> Verdict:
         replace(first, role="placed", label="logged requests differ here"),
         *(m for m in others if m.role != "made"),
     )
-    verdict = replace(verdict, marks=marks, is_guess=False)
+    verdict = replace(verdict, marks=marks, subject="")
     if not discovery.is_constant:
         message = verdict.message.replace(wording.CHANGES["request"], "changes between some requests")
-        severity = "warning" if verdict.severity == "error" else verdict.severity
-        verdict = replace(verdict, message=message, severity=severity)
+        verdict = _graded(replace(verdict, message=message), Grade.LIKELY)
     source = discovery.sighting.change.source
-    if source in ("replaced", "added"):
+    if source == "added":
         # Text that the source lacks is also what a log from before a fix shows, so it must fail no run.
-        verdict = replace(
-            verdict, help=_NOT_IN_SOURCE, severity="note" if source == "added" else verdict.severity
-        )
-    return verdict
+        verdict = _graded(verdict, Grade.SLIGHT, Reason.NOT_IN_SOURCE)
+    return replace(verdict, help=_NOT_IN_SOURCE) if source in _UNEXPLAINED else verdict
+
+
+def _graded(verdict: Verdict, at_most: Grade, reason: Reason | None = None) -> Verdict:
+    gain = verdict.facts.gain
+    gain = replace(gain, grade=max(gain.grade, at_most), reason=reason or gain.reason)
+    return replace(verdict, facts=replace(verdict.facts, gain=gain))

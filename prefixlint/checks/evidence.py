@@ -1,0 +1,29 @@
+"""How well a fault is known, and whether its request is sent again."""
+
+from prefixlint.model.decision import Facts, Gain
+from prefixlint.model.facts import Evidence, Reuse
+from prefixlint.model.report import Confidence
+from prefixlint.model.request import SHARED_PARTS, Request
+
+_CONFIDENCE: dict[Evidence, Confidence] = {
+    Evidence.TRACED: "high",
+    Evidence.INFERRED: "medium",
+    Evidence.NAME: "medium",
+}
+
+
+def facts_of(request: Request, gain: Gain, value: Evidence = Evidence.TRACED) -> Facts:
+    return Facts(gain, value, request.link, _use_of(request))
+
+
+def confidence_of(facts: Facts) -> Confidence:
+    return "high" if facts.confirmed else _CONFIDENCE[facts.evidence]
+
+
+def _use_of(request: Request) -> Reuse:
+    """Where its callers are not seen, code that sends whatever it is asked is there to be reused."""
+    takes_a_question = any(
+        piece.part not in SHARED_PARTS and piece.kind in ("hole", "unknown", "history")
+        for piece in request.pieces
+    )
+    return Reuse.REPEATED if request.reuse is Reuse.UNKNOWN and takes_a_question else request.reuse

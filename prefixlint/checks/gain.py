@@ -1,0 +1,301 @@
+"""What mending one changing value gains: the cache model's account of this layout against the mended one.
+
+Each value is judged as if the prompt's other faults were mended too, and those are named as obstacles.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from prefixlint.checks import wording
+from prefixlint.checks.layouts import Layout, layout_of
+from prefixlint.checks.lengths import is_likely_long, known_tokens
+from prefixlint.checks.placement import Placement, certain, is_input, is_unseen
+from prefixlint.cost.estimate import USUAL_MINIMUM, Pricing
+from prefixlint.cost.traffic import USUAL_HISTORY_TOKENS
+from prefixlint.model.caching import CacheRules
+from prefixlint.model.decision import Gain, Grade, Reason
+from prefixlint.model.lifetime import EACH_TURN
+from prefixlint.model.reading import reading, typical
+from prefixlint.model.report import Cost, PrefixGain
+from prefixlint.model.request import JSON_PARTS, SHARED_PARTS, Anchor, Hole, Piece, Request
+
+WORTHWHILE = 500
+"""Tokens. A fix that frees fewer is a note."""
+
+PUNCTUATION = 4
+"""Tokens. Less than this behind a value is a full stop or a closing tag, and no loss at all."""
+
+CLOSING_REMARK = 256
+"""Tokens. Less than this behind a value in a message is a reminder that belongs at the end."""
+
+MESSAGE_TOKENS = 200
+"""The likely length of a message in a window on the history."""
+
+
+class Outcome(Struct, frozen=True):
+    """Token counts are in o200k_base unless they say otherwise."""
+
+    place: Placement
+    gain: Gain
+    cost: Cost
+    prefix: PrefixGain
+    start: int
+    """What is read now, in the model's own tokens."""
+    behind: int
+    """The fixed text behind the value."""
+
+
+def weigh(request: Request, piece: Piece, hole: Hole, pricing: Pricing) -> Outcome | Reason:
+    """The gain on the typical path through a piece, or the reason why the value is in a right place."""
+    place = Placement(request, typical(request, piece.path), piece, hole)
+    if reason := place.right_place:
+        return reason
+    usual = _Scale(place, pricing)
+    if usual.frees_nothing:
+        return Reason.PAST_THE_MARKER if usual.is_past_the_marker else place.harmless_because
+    readings = (reading(request, piece.path, longest=each) for each in (False, True) if request.forks)
+    paths = [usual, *(_Scale(Placement(request, pieces, piece, hole), pricing) for pieces in readings)]
+    counts = [each.freed for each in paths]
+    gain = replace(
+        usual.graded(),
+        tokens=usual.freed,
+        least=min(counts),
+        most=None if any(each.is_partly_seen for each in paths) else max(counts),
+        history=place.loses_history,
+    )
+    ahead, behind = known_tokens(place.before), usual.behind
+    most = max(known_tokens(each.place.before) + each.behind for each in paths)
+    least = min(known_tokens(certain([*each.place.before, *each.place.after])) for each in paths)
+    prefix = PrefixGain(ahead, ahead + behind, pricing.rules.minimum, (least, most))
+    return Outcome(place, gain, usual.cost(gain), prefix, usual.read_now, behind)
+
+
+def lacks_cache(request: Request, pricing: Pricing) -> bool:
+    """Whether no edit to the prompt can save anything. A model that is only a guess proves nothing."""
+    rules = pricing.rules
+    is_plain = not pricing.is_guessed and not (rules.caches and rules.discounted)
+    return is_plain or not request.writes_cache or (rules.needs_marker and not request.takes_markers)
+
+
+def _hit_anywhere(rules: CacheRules) -> CacheRules:
+    """The rules under which only what stands behind a value is lost, as with ideally placed markers."""
+    return replace(
+        rules, boundary="interval", interval=1, needs_marker=False, honours_markers=False, caches=True
+    )
+
+
+def _freed(layout: Layout, rules: CacheRules) -> int:
+    mended = layout if rules.boundary == "interval" else layout.with_marker_at_end()
+    return max(mended.use(rules, mended=True).read - layout.use(rules, mended=False).read, 0)
+
+
+class _Scale:
+    """Asks the cache model about one placement: with the text that is seen, and with what is likely there."""
+
+    def __init__(self, place: Placement, pricing: Pricing) -> None:
+        self.place, self._pricing, self._request = place, pricing, place.request
+        rules = pricing.rules
+        markers = [at for at, piece in enumerate(place.pieces) if piece.kind == "breakpoint"]
+        self._markers = markers if rules.honours_markers else []
+        self._needs_marker = rules.needs_marker or (rules.markers_only and bool(self._markers))
+        self._shared = place.shared(history=place.loses_history)
+        self.is_past_the_marker = self._needs_marker and place.index > max(self._markers, default=place.index)
+        is_unmarked = self._needs_marker and (not self._markers or self.is_past_the_marker)
+        self._rules = _hit_anywhere(rules) if is_unmarked or not rules.caches else rules
+
+    @cached_property
+    def behind(self) -> int:
+        return known_tokens(self.place.after)
+
+    @cached_property
+    def _fixed(self) -> int:
+        return known_tokens(self.place.before) + self.behind
+
+    @cached_property
+    def _is_open(self) -> bool:
+        """Other text may be sent around what is seen."""
+        return self._request.anchor <= Anchor.PART and self.place.piece.part in SHARED_PARTS
+
+    @cached_property
+    def is_partly_seen(self) -> bool:
+        unseen = (piece for piece in self._shared if is_unseen(piece))
+        return (
+            self._is_open
+            or self.place.may_lose_history
+            or any(piece.part != "user" or piece.kind != "unknown" for piece in unseen)
+        )
+
+    @cached_property
+    def _is_under_minimum(self) -> bool:
+        return self._pricing.is_surely_short(self._fixed)
+
+    @property
+    def _is_too_short(self) -> bool:
+        return self._is_under_minimum and not self.is_partly_seen
+
+    def _layout(self, pieces: Sequence[Piece], *, history: int, unseen: int = 0) -> Layout:
+        """`history` and `unseen` are the lengths to assume for earlier turns and for each unread section."""
+        place, own = self.place, self._pricing.own_tokens
+        turns = max(sum(piece.kind == "history" for piece in pieces), 1)
+
+        def size(start: int, end: int) -> int:
+            sections = sum(is_likely_long(pieces, at) for at in range(start, end)) if unseen else 0
+            histories = sum(piece.kind == "history" for piece in pieces[start:end])
+            return own(known_tokens(pieces[start:end])) + sections * unseen + histories * history // turns
+
+        if unseen and place.is_start_only and pieces[-1].part in JSON_PARTS:
+            pieces = [*pieces, Piece("unknown", "system", -1, -1, "", place.piece.site)]
+        if history and not place.sees_history:
+            pieces = [*pieces, Piece("history", "history", -2, -2, "", place.piece.site)]
+        rest = place.pieces[len(pieces) :]
+        ends_message = not rest or rest[0].message != pieces[-1].message
+        layout = layout_of(pieces, place.index, size, ends_message=ends_message)
+        # A marker further on, or one that unread code adds, is taken to be where it does most good.
+        is_marked_later = max(self._markers, default=-1) >= len(pieces) or self._request.may_be_marked
+        return layout.with_marker_at_end() if is_marked_later and self._needs_marker else layout
+
+    @cached_property
+    def _seen(self) -> tuple[Layout, CacheRules]:
+        """The fixed text that is seen. What is not seen is taken to make up the minimum, and no more."""
+        rules = self._rules
+        if self.is_partly_seen:
+            is_waived = self._is_under_minimum or self._is_open or any(map(is_unseen, self.place.before))
+            rules = replace(rules, interval=1, minimum=None if is_waived else rules.minimum)
+        elif not self._is_under_minimum:
+            # The model's own count is an estimate, so a text that may reach the minimum is taken to.
+            rules = replace(rules, minimum=min(self._pricing.minimum, self._reach))
+        else:
+            rules = replace(rules, minimum=self._pricing.minimum)
+        # One token stands for a history, whose length is priced apart.
+        return self._layout(self._shared, history=int(self.place.loses_history)), rules
+
+    @property
+    def _reach(self) -> int:
+        return int(self._fixed * self._pricing.rules.ratio.low)
+
+    @cached_property
+    def freed(self) -> int:
+        """Fixed text, in the model's own tokens."""
+        layout, rules = self._seen
+        has_stand_in = any(block.part == "history" and block.tokens for block in layout.blocks)
+        freed = _freed(layout, rules) - has_stand_in
+        return freed if freed > 1 else 0
+
+    @property
+    def read_now(self) -> int:
+        layout, rules = self._seen
+        return layout.use(rules, mended=False).read
+
+    def _worth(self, *, with_unseen: bool) -> int:
+        """All that a fix frees, history included."""
+        place, pricing = self.place, self._pricing
+        has_history = place.may_lose_history and (with_unseen or place.sees_history)
+        long = max(pricing.minimum, USUAL_MINIMUM)
+        history = place.hole.window * MESSAGE_TOKENS or max(USUAL_HISTORY_TOKENS, long)
+        pieces = place.shared(history=has_history)
+        layout = self._layout(pieces, history=history * has_history, unseen=long * with_unseen)
+        # Losing the text ahead of the value too depends on the provider, so that must be known.
+        is_block_known = bool(self._markers) or not pricing.is_guessed
+        rules = self._rules if is_block_known and not is_input(place.piece) else _hit_anywhere(self._rules)
+        minimum = pricing.minimum if self._is_under_minimum else min(pricing.minimum, self._reach)
+        return _freed(layout, replace(rules, minimum=None if self._is_open else minimum))
+
+    @cached_property
+    def _likely(self) -> int:
+        return self._worth(with_unseen=True)
+
+    @property
+    def frees_nothing(self) -> bool:
+        if self._likely >= WORTHWHILE:
+            return self.is_past_the_marker and not self.place.may_lose_history and self.behind < WORTHWHILE
+        if self.place.piece.kind == "history":
+            return False
+        if self.is_past_the_marker or not self.place.is_in_opening or is_input(self.place.piece):
+            return self.behind < CLOSING_REMARK
+        has_text_behind = self.behind >= PUNCTUATION or any(map(is_unseen, self.place.after))
+        if self.place.cadence in ("day", "hour") and self.place.is_start_only:
+            return False
+        is_slow = self.place.cadence not in EACH_TURN
+        return not has_text_behind and (is_slow or not self._is_too_short) and self.freed < WORTHWHILE
+
+    def graded(self) -> Gain:
+        if reason := self._reason_for_little():
+            return Gain(Grade.SLIGHT, reason=reason)
+        place = self.place
+        is_seen = self._worth(with_unseen=False) >= WORTHWHILE
+        only_the_block = self.behind < WORTHWHILE and not place.loses_history
+        is_certain = (
+            is_seen
+            and place.cadence in EACH_TURN
+            and place.piece.kind != "history"
+            and not place.is_start_only
+            and not (only_the_block and "boundary" in self._pricing.rules.unconfirmed)
+        )
+        return Gain(Grade.CERTAIN if is_certain else Grade.LIKELY, rests_on_unseen=not is_seen)
+
+    def _reason_for_little(self) -> Reason | None:
+        place = self.place
+        if place.cadence in ("day", "hour"):
+            return Reason.SLOW
+        if lacks_cache(self._request, self._pricing):
+            return Reason.NO_CACHE
+        if self.is_past_the_marker and place.piece.kind != "history":
+            return Reason.PAST_THE_MARKER
+        if self._likely >= WORTHWHILE:
+            return None
+        is_instruction = place.is_in_opening and self.behind >= PUNCTUATION
+        return Reason.TOO_SHORT if self._is_too_short and is_instruction else Reason.SMALL_GAIN
+
+    def cost(self, gain: Gain) -> Cost:
+        place, pricing = self.place, self._pricing
+        if gain.reason is Reason.NO_CACHE:
+            return pricing.free(Reason.NO_CACHE.value)
+        if self._is_too_short:
+            length = wording.tokens(pricing.own_tokens(self._fixed))
+            return pricing.free(
+                f"the stable text has {length}, and {pricing.rules.model} caches from {pricing.minimum:,}"
+            )
+        return pricing.cost(
+            place.cadence,
+            gain.tokens,
+            history=gain.history,
+            is_written=not self._lacks_marker,
+            at_least=gain.tokens == gain.least != gain.most and not self._is_under_minimum,
+            assumptions=list(self._assumptions()),
+            obstacles=list(self._obstacles()),
+        )
+
+    @property
+    def _lacks_marker(self) -> bool:
+        is_unmarked = not self._markers or self.is_past_the_marker
+        return self._needs_marker and is_unmarked and not self._request.may_be_marked
+
+    def _assumptions(self) -> Iterator[str]:
+        if self.is_partly_seen and self._is_under_minimum:
+            yield wording.PARTLY_SEEN
+        if self._needs_marker and not self._markers and not self._lacks_marker:
+            yield "code that was not read is assumed to mark the prompt for caching"
+        if self.place.loses_history and not self.place.sees_history:
+            yield "only the start of the request is seen, and a history is assumed to follow"
+
+    def _obstacles(self) -> Iterator[str]:
+        place, pricing = self.place, self._pricing
+        model = pricing.rules.model
+        if self._lacks_marker:
+            yield f"{model} caches only up to a breakpoint, and none comes behind this"
+        elif self._needs_marker and place.loses_history and not self._request.may_be_marked:
+            last = max(at for at, piece in enumerate(place.pieces) if piece.kind in ("history", "breakpoint"))
+            if place.pieces[last].kind == "history":
+                yield "the history has no cache breakpoint"
+        if self._is_under_minimum and pricing.rules.minimum and self._fixed and place.piece.kind != "history":
+            seen = wording.tokens(pricing.own_tokens(self._fixed))
+            yield f"about {seen} of fixed text are seen, under {model}'s minimum of {pricing.minimum:,}"
+        holes = (piece.hole for piece in self._shared if piece.hole and not is_input(piece))
+        others = {
+            hole.what: None for hole in holes if hole.made != place.hole.made and hole.lifetime.ends_prefix
+        }
+        if others:
+            yield f"the same prefix also changes with {wording.listed(list(others))}"

@@ -1,0 +1,34 @@
+"""How long the pieces of a prompt are, where they are seen, and how long they are likely to be where not."""
+
+from collections.abc import Sequence
+
+from prefixlint.cost.estimate import tokens_in
+from prefixlint.model.request import JSON_PARTS, SHARED_PARTS, Piece
+
+_CHARACTERS_PER_TOKEN = 4
+_SENTENCE_ENDS = tuple("\n.!?>\u3002\uff01\uff1f")
+
+
+def known_tokens(pieces: Sequence[Piece]) -> int:
+    """The text that was read, and the written text that the index sees flow into the rest. In o200k_base."""
+    return tokens_in(pieces) + sum(piece.likely_length for piece in pieces) // _CHARACTERS_PER_TOKEN
+
+
+def is_likely_long(pieces: Sequence[Piece], index: int) -> bool:
+    """Whether an unread piece is a section of a prompt, and not a few words that complete a sentence."""
+    piece = pieces[index]
+    if piece.likely_length or piece.kind not in ("unknown", "fixed"):
+        return False
+    if piece.kind == "unknown" and piece.part not in SHARED_PARTS:
+        return False  # In a message, what is unknown is as likely the question.
+    if piece.part in JSON_PARTS:
+        return True
+    ahead = _neighbour(piece, pieces[max(index - 2, 0) : index][::-1]).rstrip(" \t")
+    behind = _neighbour(piece, pieces[index + 1 : index + 3]).lstrip(" \t")
+    return not ahead or ahead.endswith(_SENTENCE_ENDS) or not behind.strip() or behind.startswith("\n\n")
+
+
+def _neighbour(piece: Piece, others: Sequence[Piece]) -> str:
+    """The text that touches a piece in its message."""
+    other = next((other for other in others if other.kind != "fork"), None)
+    return other.text if other and other.kind == "text" and other.message == piece.message else ""

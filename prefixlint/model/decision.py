@@ -1,0 +1,91 @@
+"""The three facts that decide a finding's severity, and the reasons for a note or for silence."""
+
+from enum import Enum, IntEnum
+
+from msgspec import Struct
+
+from prefixlint.model.facts import Evidence, Reuse
+from prefixlint.model.site import Site
+
+
+class Reason(Enum):
+    """Why something is a note, or is not reported at all. The value is the wording."""
+
+    # The value stands in a right place.
+    NEWEST_MESSAGE = "it is in the newest message, with little or no fixed text behind it"
+    BEHIND_THE_HISTORY = "it comes behind the history, so all that could be cached is ahead of it"
+    BEHIND_THE_INPUT = "it comes behind the call's input, which has ended the prefix already"
+    STORED_ONCE = "its message is built once and kept, so later requests repeat it unchanged"
+    PAST_THE_MARKER = "it comes behind the last cache breakpoint"
+    NOTHING_BEHIND = "nothing that requests could share comes behind it"
+    # A fix would gain little.
+    SLOW = "it changes so seldom that the cache is rebuilt at most once an hour"
+    TOO_SHORT = "the whole prompt is seen, and is too short to cache"
+    SMALL_GAIN = "a fix would free few tokens"
+    RARELY_FULL = "an ordinary conversation does not reach the limit"
+    NO_CACHE = "nothing is saved by caching with this model or API"
+    CACHED_APART = "each of the two prompts is cached on its own"
+    PAID_ONCE = "it is paid for only once"
+    # The facts are too weak.
+    NAME_AND_UNSEEN_GAIN = "it rests on a name, and the text that it would cost is not seen"
+    SENT_ONCE = "the code that sends it is seen to run only once"
+    NEVER_SENT = "nothing in the project leads to the code that sends it"
+    NOT_IN_SOURCE = "the source lacks this text, so the log may be older than the code"
+    # It is no fault of its own.
+    NEVER_CHANGES = "it never changes"
+    REPORTED_ELSEWHERE = "another finding stands for it"
+    NOT_A_PROMPT = "it is not seen to be part of a prompt"
+
+
+class Grade(IntEnum):
+    FAILURE = 0
+    """The API rejects the request, which is worse than any lost tokens."""
+    CERTAIN = 1
+    """Each request is seen to miss what the one before it would have cached."""
+    LIKELY = 2
+    """It rests on text that is not seen, on the traffic, or on the length of a conversation."""
+    SLIGHT = 3
+
+
+class Gain(Struct, frozen=True):
+    """What a fix lets the next request read from the cache. The counts are the model's own tokens."""
+
+    grade: Grade
+    tokens: int = 0
+    """Fixed text, on the typical path."""
+    least: int = 0
+    most: int | None = None
+    """None where text is unseen."""
+    history: bool = False
+    """The conversation history is gained too."""
+    rests_on_unseen: bool = False
+    """What is seen would not be worth a fix."""
+    reason: Reason | None = None
+    """Why it is slight."""
+
+
+class Facts(Struct, frozen=True):
+    gain: Gain
+    value: Evidence
+    """How it is known that the value changes, or that the fault is there."""
+    link: Evidence
+    """How it is known that the text is sent to a model."""
+    use: Reuse
+    confirmed: bool = False
+    """A usage log shows the fault in request after request."""
+
+    @property
+    def evidence(self) -> Evidence:
+        """The weakest step."""
+        return max(self.value, self.link)
+
+
+class Dismissal(Struct, frozen=True):
+    """Something that a rule looked at and does not report."""
+
+    rule: str
+    reason: Reason
+    sites: tuple[Site, ...]
+    """Where the value enters the prompt, then where it is made."""
+    what: str = ""
+    """A noun phrase for the value."""
