@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from prefixlint.model.facts import Evidence
 from prefixlint.model.decision import Reason
+from prefixlint.model.facts import Evidence
 from prefixlint.model.lifetime import EACH_TURN, Cadence
 from prefixlint.model.reading import newest_message
 from prefixlint.model.request import INPUT_RULE, SHARED_PARTS, Anchor, Hole, Piece, Request
-
 
 
 def changes_each_turn(hole: Hole) -> bool:

@@ -124,6 +124,9 @@ def _help(outcome: Outcome, pricing: Pricing) -> str:
         return "move it to the newest user message, if one rebuild of the cache in that time matters"
     if hole.rule in _ORDER_RULES:
         return ""
+    is_choice = hole.rule in ("changing-tools", "retrieval-in-prefix") and place.piece.part == "tools"
+    if is_choice and (restriction := pricing.rules.tool_restriction):
+        return f"send the same tools on every turn, and use {restriction}"
     if place.piece.part == "user" and not place.loses_history:
         return wording.fixed_text_first(pricing.rules)
     if hole.rule == "user-data-in-prefix" and pricing.rules.boundary != "interval":

@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from prefixlint.checks.severity import severity_of
 from prefixlint.model.decision import Facts
+from prefixlint.model.markers import MarkerEdit
 from prefixlint.model.report import Cost, LogEvidence, PrefixGain, Role, Severity
 from prefixlint.model.site import Site
 
@@ -31,6 +32,7 @@ class Verdict(Struct, frozen=True):
     subject: str = ""
     """What the value is, where its origin is not seen and `cause` therefore cannot identify it."""
     evidence: LogEvidence | None = None
+    marker_edit: MarkerEdit | None = None
 
     @property
     def severity(self) -> Severity:

@@ -119,4 +119,5 @@ def finding_of(
         summed((one.prompt, one.verdict.evidence) for one in peers),
         first.facts,
         reason_for_note(first.facts),
+        first.marker_edit if all(one.verdict.marker_edit == first.marker_edit for one in peers) else None,
     )

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from prefixlint.model.decision import Dismissal, Facts, Reason
 from prefixlint.model.lifetime import Cadence
+from prefixlint.model.markers import MarkerEdit
 from prefixlint.model.site import Site
 
 Severity = Literal["error", "warning", "note"]
@@ -122,6 +123,8 @@ class Finding(Struct, frozen=True):
     """What decided the severity. None for a finding that is not about a request."""
     reason: Reason | None = None
     """Why it is only a note."""
+    marker_edit: MarkerEdit | None = None
+    """The edit to the markers that gains something in every request that it joins."""
 
 
 class Segment(Struct, frozen=True):
