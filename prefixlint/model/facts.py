@@ -1,6 +1,9 @@
 """The facts about a finding that come from the analysis of the source, and help to decide its severity."""
 
 from enum import IntEnum
+from typing import Literal
+
+Confidence = Literal["high", "medium", "low"]
 
 
 class Evidence(IntEnum):

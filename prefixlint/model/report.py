@@ -5,16 +5,15 @@ from typing import Literal
 from msgspec import Struct
 
 from prefixlint.model.decision import Dismissal, Facts, Reason
+from prefixlint.model.facts import Confidence as Confidence
 from prefixlint.model.lifetime import Cadence
 from prefixlint.model.markers import MarkerEdit
 from prefixlint.model.site import Site
 
 Severity = Literal["error", "warning", "note"]
-Confidence = Literal["high", "medium", "low"]
 Role = Literal["made", "placed", "via", "stranded", "sent"]
 
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
-CONFIDENCES: tuple[Confidence, ...] = ("high", "medium", "low")
 
 
 class Location(Struct, frozen=True):

@@ -10,9 +10,8 @@ from typing import Literal
 from msgspec import Struct
 
 from prefixlint.model.caching import MarkerKey, Setting
-from prefixlint.model.facts import Evidence, Reuse
+from prefixlint.model.facts import Confidence, Evidence, Reuse
 from prefixlint.model.lifetime import Lifetime
-from prefixlint.model.report import Confidence
 from prefixlint.model.site import Site
 
 Path = tuple[tuple[int, int], ...]
