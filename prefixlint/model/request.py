@@ -146,14 +146,14 @@ class Request(Struct, frozen=True):
     pieces: tuple[Piece, ...]
     forks: tuple[int, ...] = ()
     """The number of arms of each fork."""
-    defaults: Path = ()
-    """The arms that are taken when every setting and argument keeps its default, where that is known."""
     model: str | None = None
     sent: tuple[Site, ...] = ()
     """The calls to a model that can send it."""
     link: Evidence = Evidence.NAME
     """How it is known that this text is sent to a model at all."""
     reuse: Reuse = Reuse.UNKNOWN
+    defaults: Path = ()
+    """The arms that are taken when every setting and argument keeps its default, where that is known."""
     model_is_default: bool = False
     """The model is a default that a setting can replace."""
     platform: str | None = None
