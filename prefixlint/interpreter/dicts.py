@@ -19,6 +19,7 @@ from prefixlint.interpreter.values import (
     Const,
     Dict,
     Entries,
+    Function,
     Instance,
     Item,
     Items,
@@ -39,11 +40,21 @@ METHODS = frozenset({"get", "items", "keys", "values", "update", "setdefault", "
 
 
 def as_dict(m: Machine, value: Value) -> Dict | None:
-    """The cell to change. For an unknown value, one that lies over it."""
+    """The cell to change. For an unknown value or a function, one that lies over it."""
     if isinstance(value, Unknown) and value.shadow is None:
         value.shadow = Dict(value.site, Entries(bases=(replace(value),)), 0, m.run)
+    if isinstance(value, Function):
+        return attributes_of(m, value)
     cell = value.shadow if isinstance(value, Unknown) else value
     return cell if isinstance(cell, Dict) else None
+
+
+def attributes_of(m: Machine, function: Function) -> Dict:
+    """What the code has set on a function, as in `search.description = ...`."""
+    empty = Dict(m.site, Entries(), 0, m.run)
+    cell = m.force(m.once((function, "attributes"), lambda: empty))
+    assert isinstance(cell, Dict)
+    return cell
 
 
 def set_item(m: Machine, cell: Cell, key: Value, value: Value) -> None:

@@ -18,6 +18,7 @@ from prefixlint.interpreter.values import (
     NONE,
     Arguments,
     Const,
+    FilePath,
     Item,
     Items,
     List,
@@ -128,6 +129,8 @@ def _keys(m: Machine, values: list[Value], arguments: Arguments) -> list[Any] | 
 def _first(m: Machine, value: Value) -> Value:
     def first() -> Value:
         known = m.force(value)
+        if isinstance(known, FilePath):
+            return Const(known.path, known.site)
         return (plain(known.items[:1]) or [known])[0] if isinstance(known, Tuple) else known
 
     return m.later(first)

@@ -24,8 +24,8 @@ def reading(
 def typical(request: Request, through: Path = ()) -> list[Piece]:
     """The pieces that are usually sent along a path.
 
-    Defaults are taken. Of two arms the fuller is taken, so an optional section is there and the short text that
-    stands in for it is not. Of more alternatives, one of middle size is taken.
+    Defaults are taken. Of two arms the fuller is taken, so an optional section is there and the short text
+    that stands in for it is not. Of more alternatives, one of middle size is taken.
     """
     chosen = dict(request.defaults) | dict(through)
     pieces = _along(chosen, request.pieces)

@@ -18,7 +18,7 @@ def default_arms(m: Machine, forks: Mapping[Fork, int]) -> Path:
     def arm_of(fork: Fork) -> int | None:
         if fork not in arms:
             arms[fork] = None
-            if _offers_default(fork):
+            if offers_default(fork):
                 arms[fork] = 0
             elif fork.kind == "condition" and (test := by_default(fork.test)) is not None:
                 holds = m.probe(partial(conditions.truth, m, test))
@@ -38,7 +38,7 @@ def default_arms(m: Machine, forks: Mapping[Fork, int]) -> Path:
     return tuple((number, arm) for fork, number in forks.items() if (arm := arm_of(fork)) is not None)
 
 
-def _offers_default(fork: Fork) -> bool:
+def offers_default(fork: Fork) -> bool:
     """Whether the first arm is a default, and the rest is what a setting or an unseen caller may give."""
     given = fork.test
     return (

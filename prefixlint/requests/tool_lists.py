@@ -2,54 +2,125 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import groupby
 
 from msgspec.structs import replace
 
 from prefixlint.interpreter import limits, sequences, text
+from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import (
     MISSING,
+    Branch,
     Dict,
-    Entries,
+    Items,
     List,
+    Repeat,
     Tuple,
     Unknown,
     Value,
     Volatile,
     written_at,
 )
-from prefixlint.requests import branching, markers
+from prefixlint.model.request import Piece
+from prefixlint.requests import branching, defaults, markers
 from prefixlint.requests.fields import fields_of
 from prefixlint.requests.pieces import Writer
-from prefixlint.semantics import dumps
+from prefixlint.semantics import dumps, json_schemas, tools
+
+STEPS_PER_TOOL_LIST = 8_000
+"""For finding the members of a list. The system text has as much left afterwards as it had before."""
+
+STEPS_PER_TOOL = 1_500
+"""For one tool, on top of that. A schema with twenty described fields takes about half."""
 
 
-def write_tools(w: Writer, tools: Value) -> None:
-    def write_list(value: Value) -> None:
-        if isinstance(value, Unknown) and value.is_library and value.arguments is None:
-            return  # The SDKs' own markers for an argument that is not given.
-        if isinstance(value, Volatile):
-            w.write(value)
-        elif not isinstance(value, List | Tuple | Unknown):
-            write_schema(w, value)
-        elif items := sequences.members(w.m, value, w.frame, w.site):
-            w.add("text", "[")
-            count = len(w.pieces)
-            branching.each_member(w, items, lambda tool: write_tool(tool, w.has_written_since(count)))
-            w.add("text", "]")
+def write_tools(w: Writer, value: Value) -> None:
+    write = partial(w.at, written_at(value), "", partial(w.each, value, partial(_write_list, w)))
+    _apart(w.m, STEPS_PER_TOOL_LIST, write)
 
-    def write_tool(tool: Value, follows: bool) -> None:
-        if follows:
-            w.add("text", ", ")
-        w.block += 1
-        w.each(tool, partial(write_schema, w))
 
-    write = partial(w.at, written_at(tools), "", partial(w.each, tools, write_list))
-    w.m.within(limits.STEPS_PER_CALLER, partial(w.m.sharing, write))
+def _apart(m: Machine, steps: int, write: Callable[[], None]) -> None:
+    """Write on a budget of its own, which is not taken from what follows."""
+    start, upward = m.steps, m.upward_steps
+    m.with_own_share(steps, partial(m.within, steps, write))
+    m.step_limit = max(m.step_limit, min(m.step_limit + m.steps - start, limits.LAST_READING))
+    m.upward_steps = upward
+
+
+def _write_list(w: Writer, value: Value) -> None:
+    if isinstance(value, Unknown) and value.is_library and value.arguments is None:
+        return  # The SDKs' own markers for an argument that is not given.
+    if isinstance(value, Volatile):
+        w.write(value)
+    elif not isinstance(value, List | Tuple | Unknown):
+        _write_tool(w, value)
+    elif items := sequences.members(w.m, value, w.frame, w.site):
+        w.add("text", "[")
+        _write_members(w, items, len(w.pieces))
+        w.add("text", "]")
+
+
+def _write_members(w: Writer, items: Items, first: int) -> None:
+    def write_run(run: Items) -> None:
+        start = len(w.pieces)
+        _write_members(w, run, first)
+        if w.repeated:
+            w.pieces[start:] = _each_candidate(w, w.pieces[start:])
+
+    for item in items:
+        if isinstance(item, Branch):
+            branching.write_fork(w, item.fork, item.arms, lambda arm: _write_members(w, arm, first))
+        elif isinstance(item, Repeat):
+            branching.write_repeat(w, item, write_run)
+        elif isinstance(item, Value):
+            if w.has_written_since(first):
+                w.add("text", ", ")
+            _apart(w.m, STEPS_PER_TOOL, partial(w.each, item, partial(_write_tool, w)))
+
+
+def _each_candidate(w: Writer, pieces: list[Piece]) -> list[Piece]:
+    """A run whose member is one of several tools, by its caller, key or class, holds all of them."""
+    around = dict(w.path)
+    choices = {
+        number
+        for fork, number in w.forks.items()
+        if fork.kind != "condition" and fork.site.path and number not in around
+        if not defaults.offers_default(fork)
+    }
+    lengths: Counter[int] = Counter()
+    for piece in pieces:
+        lengths.update({number: len(piece.text) for number, _ in piece.path if number in choices})
+    if not lengths:
+        return pieces
+    count = w.arm_counts[lengths.most_common(1)[0][0]]
+    # A tool's name and its description each fork on their own, over the same candidates.
+    alike = {number for number in lengths if w.arm_counts[number] == count}
+    shared: list[Piece] = []
+    for arm in range(count):
+        shared += (
+            replace(piece, path=tuple(step for step in piece.path if step[0] not in alike))
+            for piece in pieces
+            if all(taken == arm for number, taken in piece.path if number in alike)
+            if piece.kind != "fork" or piece.text not in map(str, alike)
+        )
+    return shared if len(shared) <= limits.FORKED_PIECES else pieces
+
+
+def _write_tool(w: Writer, tool: Value) -> None:
+    w.block += 1
+    declared = tools.declaration(w.m, tool, w.site, w.frame)
+    w.each(declared, partial(write_schema, w))
+    if declared is not tool and isinstance(tool, Unknown) and (fields := fields_of(w, tool)):
+        markers.write_markers(w, fields)
 
 
 def write_schema(w: Writer, value: Value) -> None:
     m, fields = w.m, fields_of(w, value)
+    if isinstance(value, Unknown) and fields and value.arguments:
+        value = json_schemas.new_table(m, value.arguments.keywords, value.site)
     if isinstance(value, Dict):
         entries = m.entries(value)
         if m.world.sdks.is_built_in_tool(text.literal(m, entries.known.get("type", MISSING)) or ""):
@@ -60,8 +131,20 @@ def write_schema(w: Writer, value: Value) -> None:
             if unmarked or entries.pairs or entries.bases
             else MISSING
         )
-    elif isinstance(value, Unknown) and fields and value.arguments:
-        value = m.new_dict(Entries(dict(value.arguments.keywords.items())), value.site)
-    w.write_all(dumps.dump(m, value, dumps.Style(w.site, w.frame), 1))
+    start = len(w.pieces)
+    w.write_all(dumps.dump(m, value, dumps.Style(w.site, w.frame, convert=partial(tools.as_json, m)), 1))
+    w.pieces[start:] = _joined(w.pieces[start:])
     if fields is not None:
         markers.write_markers(w, fields)
+
+
+def _joined(pieces: Sequence[Piece]) -> list[Piece]:
+    """Make one piece of each run of keys, values and commas. Its site is that of the longest of them."""
+    joined: list[Piece] = []
+    for (kind, *_), group in groupby(pieces, key=lambda piece: (piece.kind, piece.path, piece.repeated)):
+        run = list(group)
+        if kind == "text":
+            longest = max(run, key=lambda piece: len(piece.text))
+            run = [replace(longest, text="".join(piece.text for piece in run))]
+        joined += run
+    return joined

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Callable, Hashable
 from functools import partial
 
 from msgspec import Struct
@@ -27,6 +28,7 @@ from prefixlint.interpreter.values import (
     Const,
     Dict,
     Dumped,
+    Entries,
     Function,
     Instance,
     Item,
@@ -70,6 +72,8 @@ class Style(Struct, frozen=True):
     colon: str = ": "
     is_exact: bool = True
     """False where the real layout differs from JSON's, so that only the values count."""
+    convert: Callable[[Value], Value] | None = None
+    """Gives the JSON form of what `json.dumps` would refuse, such as a class."""
 
 
 def as_str(m: Machine, value: Value, site: Site, frame: Frame, *, is_repr: bool = False) -> Value:
@@ -149,6 +153,7 @@ def dump(m: Machine, value: Value, style: Style, depth: int) -> Items:
         return (m.out_of_budget(style.site),)
     source = getattr(value, "expr", None)
     value = m.force(value)
+    value = m.force(style.convert(value)) if style.convert else value
     match value:
         case Choice():
             arms = ((m.later(partial(_arm, m, arm, style, depth)),) for arm in value.arms)
@@ -157,6 +162,13 @@ def dump(m: Machine, value: Value, style: Style, depth: int) -> Items:
             return _scalar(m, value, style)
         case Dict() | Unknown(shadow=Dict()):
             return _mapping(m, dicts.as_dict(m, value) or value, style, depth)
+        case Unknown() if depth and (edited := _edited_parts(value)):
+            return _mapping(
+                m,
+                m.new_dict(Entries(edited, bases=(replace(value, children=None),)), value.site),
+                style,
+                depth,
+            )
         case List() | Tuple():
             brackets = "()" if isinstance(value, Tuple) else "{}" if value.kind == "set" else "[]"
             items = sequences.members(m, value, style.frame, style.site)
@@ -176,6 +188,12 @@ def dump(m: Machine, value: Value, style: Style, depth: int) -> Items:
     label = expressions.label_of(source) if source else ""
     quote = (Const('"' if style.is_json else "'", style.site),) if _is_quoted(value) else ()
     return (*quote, Placed(value, source.site if source else style.site, label), *quote)
+
+
+def _edited_parts(value: Unknown) -> dict[Hashable, Value]:
+    """The items of an unseen mapping inside which the code has changed something."""
+    children = (value.children or {}).items()
+    return {key: child for key, child in children if key and (child.shadow or _edited_parts(child))}
 
 
 def _is_quoted(value: Value) -> bool:
@@ -255,11 +273,8 @@ def _run(
 def _object(m: Machine, value: Instance | Function, style: Style, depth: int) -> Items:
     site, frame = style.site, style.frame
     if isinstance(value, Function):
-        node = value.routine.node
         if style.is_json:
-            # An SDK makes a tool's schema from its signature and docstring.
-            docstring = (Const(node.docstring.value, node.docstring.site),) if node and node.docstring else ()
-            return (Unknown("a generated schema", site, "setting"), *docstring)
+            return (Unknown("a function", site, "setting"),)
     elif not style.is_json and value.cls.lookup("__repr__"):
         return (calls.call_method(m, value, "__repr__", Arguments(site, frame)),)
     elif value.arguments is None or value.cls.lookup("__get__"):

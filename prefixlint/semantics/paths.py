@@ -4,12 +4,19 @@ from __future__ import annotations
 
 import posixpath
 import re
+from collections.abc import Callable
 from functools import partial
+
+from msgspec.structs import replace
 
 from prefixlint.interpreter import limits, opaque, text
 from prefixlint.interpreter.machine import Machine
+from prefixlint.interpreter.sources import make_hole
 from prefixlint.interpreter.values import (
+    MISSING,
     Arguments,
+    Choice,
+    Concat,
     Const,
     FilePath,
     Items,
@@ -18,13 +25,16 @@ from prefixlint.interpreter.values import (
     Repeat,
     Unknown,
     Value,
+    Volatile,
     computed,
     derived,
+    leaves,
 )
 from prefixlint.model.site import Site
-from prefixlint.semantics import strings
+from prefixlint.semantics import listings, strings
 from prefixlint.semantics.draft import STAND_IN, Draft
 from prefixlint.templates import could_be_prompt_file
+from prefixlint.templates.prompt_names import path_names_a_prompt
 
 _UNCHANGED = frozenset({"resolve", "absolute", "expanduser", "as_posix", "__fspath__", "open", "__enter__"})
 _READS = frozenset({"read_text", "read_bytes", "read"})
@@ -51,15 +61,58 @@ def joined(m: Machine, parts: tuple[Value, ...], site: Site) -> Value:
     """Where the start is not known, the known end may still name one file of the project."""
 
     def extend(start: Value, rest: tuple[Value, ...]) -> Value:
-        return m.each(rest[0], lambda part: extend(_step(m, start, part, site), rest[1:])) if rest else start
+        if not rest:
+            return start
+        step = _each_spelling(m, rest[0], lambda part: _step(m, start, part, site))
+        return m.each(step, lambda one: extend(one, rest[1:]))
 
-    return m.each(parts[0], lambda first: extend(as_path(m, first, site) or first, parts[1:]))
+    return m.each(_paths_for(m, parts[0], site, lambda other: other), lambda first: extend(first, parts[1:]))
+
+
+def _each_spelling(m: Machine, value: Value, apply: Callable[[Value], Value]) -> Value:
+    """Apply an operation to each text that a value can be, as `f"{name}.md"` is one for each name."""
+
+    def spelt(one: Value) -> Value:
+        draft = Draft(m, one) if text.is_text(one) else None
+        for part in draft.between(0, len(draft.text)) if draft else ():
+            if isinstance(part, Value) and isinstance(slot := strings.unwrapped(m, part), Choice):
+                return m.each(slot, lambda _: spelt(one))
+        return apply(one)
+
+    return m.each(value, spelt)
+
+
+def _paths_for(m: Machine, value: Value, site: Site, otherwise: Callable[[Value], Value]) -> Value:
+    def path_for(one: Value) -> Value:
+        return as_path(m, one, site) or _any_prompt_file(m, None, one, site) or otherwise(one)
+
+    return _each_spelling(m, value, path_for)
+
+
+def _any_prompt_file(m: Machine, folder: FilePath | None, name: Value, site: Site) -> Value | None:
+    """A name that is partly unknown, in a folder of prompts, is that of any file there which fits it."""
+    draft = Draft(m, name)
+    slots = [strings.unwrapped(m, one) for one in leaves(draft.between(0, len(draft.text)))]
+    if any(isinstance(slot, Volatile) for slot in slots):
+        return None
+    head, _, pattern = draft.text.rpartition("/")
+    if folder is None or head:
+        folder = as_path(
+            m, Concat((*([folder, Const("/")] if folder else ()), *draft.between(0, len(head)))), site
+        )
+    found = listings.folder_of(m, folder) if folder else None
+    paths = listings.matching(m, found, pattern.replace(STAND_IN, "*")) if found else []
+    prompts = [path for path in paths if path_names_a_prompt(path) and not path.lower().endswith("readme.md")]
+    if not 0 < len(prompts) <= limits.CHOICE_ARMS:
+        return None
+    return m.one_of([FilePath(path, site, True) for path in prompts], site, computed(site, name))
 
 
 def _step(m: Machine, start: Value, part: Value, site: Site) -> Value:
     name = part.path if isinstance(part, FilePath) else text.literal(m, part)
     if name is None:
-        return computed(site, start, part)
+        found = _any_prompt_file(m, start, part, site) if isinstance(start, FilePath) else None
+        return found or computed(site, start, part)
     if isinstance(part, FilePath) and part.anchored:
         return part
     if isinstance(start, FilePath):
@@ -96,10 +149,10 @@ def attribute(m: Machine, path: FilePath, name: str, site: Site) -> Value:
             return Native(lambda arguments: joined(m, (parent(path, site), *arguments.positional), site))
         case "with_suffix":
             return Native(partial(_with_suffix, m, path))
-        case "exists" | "is_file":
-            return Native(
-                lambda _: Const(True) if find(m, path) else Unknown("whether a file exists", site, "setting")
-            )
+        case "exists" | "is_file" | "is_dir":
+            return Native(lambda _: is_there(m, path, name, site))
+        case "iterdir" | "glob" | "rglob" if listings.folder_of(m, path):
+            return Native(partial(_listed, m, path, name))
         case "readlines":
             return Native(lambda arguments: m.new_list(lines(m, path, arguments.site), arguments.site))
         case _ if name in _UNCHANGED:
@@ -107,6 +160,38 @@ def attribute(m: Machine, path: FilePath, name: str, site: Site) -> Value:
         case _ if name in _READS:
             return Native(lambda arguments: read(m, path, arguments.site))
     return opaque.attribute(m, Unknown("a path", site, "setting"), name, site)
+
+
+def is_there(m: Machine, path: FilePath, question: str, site: Site) -> Value:
+    """`exists`, `is_file` or `is_dir`. What the project lacks, a deployment may still have."""
+    kind = "is_file" if find(m, path) else "is_dir" if listings.folder_of(m, path) else None
+    return Const(question in ("exists", kind)) if kind else Unknown("whether a file exists", site, "setting")
+
+
+def _listed(m: Machine, folder: FilePath, method: str, arguments: Arguments) -> Value:
+    pattern = "*" if method == "iterdir" else text.literal(m, arguments.get(0, "pattern") or MISSING)
+    return listing(m, folder, pattern and ("**/" if method == "rglob" else "") + pattern, arguments)
+
+
+def listing(
+    m: Machine,
+    folder: FilePath | None,
+    pattern: str | None,
+    arguments: Arguments,
+    *,
+    gives_names: bool = False,
+) -> Value:
+    """What a pattern finds in a folder, in the order of the file system. Files of the project are known."""
+    site = arguments.site
+    hole = make_hole(m.world.sources.calls["os.listdir"], site, arguments.frame)
+    found = listings.folder_of(m, folder) if folder else None
+    paths = listings.matching(m, found, pattern) if found and pattern else []
+    if not 0 < len(paths) <= limits.UNROLLED_ITEMS:
+        return replace(computed(site, *arguments.positional[:1]), cause=hole)
+    names = (
+        Const(posixpath.basename(path), site) if gives_names else FilePath(path, site, True) for path in paths
+    )
+    return m.new_list((Repeat(tuple(names), hole),), site)
 
 
 def _ancestor(m: Machine, path: FilePath, arguments: Arguments) -> Value:
@@ -167,12 +252,10 @@ def whole_file(path: str, content: str) -> Site:
 def opened(m: Machine, value: Value, site: Site) -> Value:
     """An open file is held as its path."""
 
-    def open_one(one: Value) -> Value:
-        return as_path(m, one, site) or (
-            derived(one, "", site) if isinstance(one, Unknown) else computed(site, one)
-        )
+    def unseen(one: Value) -> Value:
+        return derived(one, "", site) if isinstance(one, Unknown) else computed(site, one)
 
-    return m.each(value, open_one)
+    return _paths_for(m, value, site, unseen)
 
 
 def package_folder(m: Machine, package: Value, arguments: Arguments) -> Value:

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import glob
+
+from msgspec.structs import replace
+
 from prefixlint.interpreter import sequences, text
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.sources import make_hole
@@ -44,6 +48,36 @@ def _dirname(m: Machine, arguments: Arguments) -> Value | None:
 @models("os.path.abspath", "os.path.realpath", "os.path.normpath", "os.path.expanduser")
 def _open(m: Machine, arguments: Arguments) -> Value:
     return paths.opened(m, arguments.positional[0], arguments.site)
+
+
+@models("os.listdir", gives_names=True)
+@models("os.scandir", gives_names=False)
+def _entries(m: Machine, arguments: Arguments, *, gives_names: bool) -> Value:
+    folder = paths.as_path(m, arguments.positional[0], arguments.site)
+    return paths.listing(m, folder, "*", arguments, gives_names=gives_names)
+
+
+@models("glob.glob", "glob.iglob")
+def _glob(m: Machine, arguments: Arguments) -> Value:
+    path = paths.as_path(m, arguments.positional[0], arguments.site)
+    steps = path.path.split("/") if path else []
+    first = next((index for index, step in enumerate(steps) if glob.has_magic(step)), 0)
+    folder = path and replace(path, path="/".join(steps[:first]))
+    return paths.listing(m, folder, "/".join(steps[first:]), arguments)
+
+
+@models("os.path.exists", question="exists")
+@models("os.path.isfile", question="is_file")
+@models("os.path.isdir", question="is_dir")
+def _is_there(m: Machine, arguments: Arguments, *, question: str) -> Value | None:
+    path = paths.as_path(m, arguments.positional[0], arguments.site)
+    return path and paths.is_there(m, path, question, arguments.site)
+
+
+@models("os.path.basename")
+def _basename(m: Machine, arguments: Arguments) -> Value | None:
+    path = m.force(arguments.positional[0])
+    return paths.attribute(m, path, "name", arguments.site) if isinstance(path, FilePath) else None
 
 
 @models("importlib.resources.files", "importlib_resources.files", needs=0)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from msgspec.structs import replace
 
@@ -19,6 +19,7 @@ from prefixlint.interpreter.values import (
     Const,
     Dict,
     Entries,
+    Function,
     Instance,
     Lazy,
     List,
@@ -30,6 +31,8 @@ from prefixlint.interpreter.values import (
     leaves,
     map_items,
 )
+from prefixlint.model.site import Site
+from prefixlint.semantics import enums, introspection, strings
 from prefixlint.semantics.stdlib.registry import models
 from prefixlint.source import ir
 
@@ -39,6 +42,31 @@ def _namespace(m: Machine, arguments: Arguments) -> Value:
     return Native(
         attribute=lambda name, site: arguments.keywords.get(name) or Unknown("not set", site, name=name)
     )
+
+
+@models("inspect.signature", read=introspection.signature)
+@models("typing.get_type_hints", "inspect.get_annotations", read=introspection.type_hints)
+def _of_function(
+    m: Machine, arguments: Arguments, *, read: Callable[[Machine, Function, Site], Value]
+) -> Value:
+    site = arguments.site
+    return m.each(
+        arguments.positional[0],
+        lambda one: read(m, one, site) if isinstance(one, Function) else computed(site, one),
+    )
+
+
+@models("inspect.getdoc")
+def _docstring(m: Machine, arguments: Arguments) -> Value:
+    docstring = objects.attribute(m, arguments.positional[0], "__doc__", arguments.site, arguments.frame)
+    return m.each(
+        docstring, lambda one: strings.dedent(m, one, is_docstring=True) if text.is_text(one) else one
+    )
+
+
+@models("enum.auto", needs=0)
+def _auto(m: Machine, arguments: Arguments) -> Value | None:
+    return enums.automatic_value(arguments)
 
 
 @models("isinstance", needs=2)

@@ -1,0 +1,48 @@
+"""The files of the project that a directory listing or a pattern finds."""
+
+from __future__ import annotations
+
+import posixpath
+from fnmatch import fnmatchcase
+from itertools import groupby
+
+from prefixlint.interpreter.machine import Machine
+from prefixlint.interpreter.values import FilePath
+
+
+def folder_of(m: Machine, path: FilePath) -> str | None:
+    """The folder of the project that a path means. A relative one starts at the root or beside its source."""
+    normal = posixpath.normpath(path.path)
+    beside = posixpath.normpath(posixpath.join(posixpath.dirname(path.site.path), normal))
+    # The working directory alone is the user's, and not the project's.
+    candidates = [normal] if path.anchored else [] if normal == "." else [normal, beside]
+    return next((one for one in candidates if one == "." or files_under(m, one)), None)
+
+
+def files_under(m: Machine, folder: str) -> list[str]:
+    start = "" if folder == "." else f"{folder}/"
+    return [path for path in m.project.data_files if path.startswith(start)]
+
+
+def matching(m: Machine, folder: str, pattern: str) -> list[str]:
+    """The files and folders that a glob pattern finds, sorted, without hidden ones and Python sources."""
+    # Two `**` in a row find what one does, and would take far longer.
+    runs = groupby(pattern.split("/"))
+    steps = [one for step, run in runs for one in ([step] if step == "**" else run)]
+    found = set[str]()
+    for path in files_under(m, folder):
+        names = posixpath.relpath(path, folder).split("/")
+        for depth in range(1, len(names) + 1):
+            if _fits(names[:depth], steps):
+                found.add(posixpath.normpath(posixpath.join(folder, *names[:depth])))
+    return sorted(found)
+
+
+def _fits(names: list[str], steps: list[str]) -> bool:
+    if not names or not steps:
+        return not names and not steps
+    if names[0].startswith("."):
+        return False
+    if steps[0] == "**":
+        return _fits(names, steps[1:]) or _fits(names[1:], steps)
+    return fnmatchcase(names[0], steps[0]) and _fits(names[1:], steps[1:])

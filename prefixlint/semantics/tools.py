@@ -1,0 +1,313 @@
+"""What a provider is told about a tool that the code holds as a function, a class or an object.
+
+Frameworks differ in the wrapping and agree on the content, so each such tool becomes
+`{"name": ..., "description": ..., "parameters": ...}`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+
+from msgspec.structs import replace
+
+from prefixlint.catalog.tools import tool_spellings
+from prefixlint.interpreter import calls, dicts, expressions, functions, objects, relevance, text
+from prefixlint.interpreter.classes import ClassInfo
+from prefixlint.interpreter.frame import Frame
+from prefixlint.interpreter.machine import Machine
+from prefixlint.interpreter.routines import Routine
+from prefixlint.interpreter.values import (
+    Arguments,
+    Class,
+    Const,
+    Dict,
+    Function,
+    Instance,
+    Unknown,
+    Value,
+    calls_behind,
+)
+from prefixlint.model.lifetime import Scope
+from prefixlint.model.site import Site
+from prefixlint.semantics import json_schemas
+from prefixlint.source import ir
+from prefixlint.source.syntax import constant_text, last_name, walk
+
+Parts = dict[str, Value]
+"""By role: `name`, `description`, `parameters`, and the `function` that supplies those that are absent."""
+
+_SENT = ("name", "description", "parameters")
+
+
+def declaration(m: Machine, tool: Value, site: Site, frame: Frame) -> Value:
+    """The dict that is sent for a member of a tool list, or the member itself if nothing better is known."""
+    if isinstance(tool, Class) and describes_itself(tool.info):
+        tool = objects.construct(m, tool.info, Arguments(site, frame, rest=(Unknown("not seen", site),)))
+    if isinstance(tool, Instance) and (converter := _converter(tool.cls)):
+        return calls.call_method(m, tool, converter.name, Arguments(site, frame))
+    parts = parts_of(m, tool, frame)
+    if "description" not in parts and "parameters" not in parts:
+        return tool
+    return json_schemas.new_table(
+        m, {role: parts[role] for role in _SENT if role in parts}, _home(tool, site)
+    )
+
+
+def as_json(m: Machine, value: Value) -> Value:
+    """A value inside a tool or a response format, where SDKs take classes, functions and their own types."""
+    match value:
+        case Class():
+            return json_schemas.of_class(m, value.info)
+        case Function():
+            declared = declaration(m, value, m.site, value.closure)
+            return declared if declared is not value else Unknown("a function", m.site, "setting")
+        case Unknown(is_library=True, arguments=Arguments(positional=()) as given) if given.keywords:
+            is_record = m.world.sdks.knows(value.name) and value.name.rpartition(".")[2][:1].isupper()
+            return json_schemas.new_table(m, given.keywords, value.site) if is_record else value
+    return value
+
+
+def describes_itself(info: ClassInfo) -> bool:
+    """Whether a class is a tool. One with only fields is the schema of a tool's arguments."""
+    found = [_member_for(info, spellings) for spellings in _spellings().values()]
+    return bool(found[0] and (found[1] or found[2])) and any(one.methods for one in info.lineage)
+
+
+def parts_of(m: Machine, tool: Value, frame: Frame) -> Parts:
+    match tool:
+        case Function():
+            return _of_function(m, tool)
+        case Class():
+            return _named_after(m, tool.info) | {"parameters": json_schemas.of_class(m, tool.info)}
+        case Instance():
+            return _of_object(m, tool, frame)
+        case Unknown(shadow=Dict() as edits):
+            return (found := parts_of(m, replace(tool, shadow=None), frame)) and found | _edited(m, edits)
+        case Unknown():
+            return _of_unread(m, tool, frame)
+    return {}
+
+
+def _spellings() -> dict[str, tuple[str, ...]]:
+    known = tool_spellings()
+    return {role: getattr(known, role) for role in (*_SENT, "function")}
+
+
+def role_of(attribute: str) -> str | None:
+    return next((role for role, spellings in _spellings().items() if attribute in spellings), None)
+
+
+def _by_role(m: Machine, named: Mapping[str, Value]) -> Parts:
+    parts = ((role_of(name), value) for name, value in reversed(list(named.items())))
+    return {role: value for role, value in parts if role and not _is_none(m, value)}
+
+
+def _is_none(m: Machine, value: Value) -> bool:
+    return isinstance(known := m.force(value), Const) and known.value is None
+
+
+def _edited(m: Machine, edits: Dict) -> Parts:
+    """What the code has assigned, as in `search.description = ...`."""
+    known = m.entries(edits).known
+    return _by_role(m, {"description" if key == "__doc__" else str(key): known[key] for key in known})
+
+
+def _completed(m: Machine, parts: Parts, frame: Frame) -> Parts:
+    runs = m.force(parts["function"]) if "function" in parts and not parts.keys() >= {*_SENT} else None
+    return (parts_of(m, runs, frame) if isinstance(runs, Function | Class) else {}) | parts
+
+
+def _named_after(m: Machine, info: ClassInfo) -> Parts:
+    docstring = json_schemas.cleaned(m, info.node.docstring if info.node else None)
+    return {"name": Const(info.name, info.definition.site)} | (
+        {"description": docstring} if docstring else {}
+    )
+
+
+def _home(tool: Value, otherwise: Site) -> Site:
+    if isinstance(tool, Function) and tool.routine.node:
+        return tool.routine.node.site
+    info = tool.cls if isinstance(tool, Instance) else tool.info if isinstance(tool, Class) else None
+    return info.definition.site if info else otherwise
+
+
+# Functions
+
+
+def defining_frame(function: Function) -> Frame:
+    """Where decorators and annotations are evaluated: once, when the function is defined."""
+    frame = (function.defined or function.closure).snapshot()
+    frame.watch = None
+    if function.routine.inline is None:
+        frame.kept, frame.cls = Scope.PROCESS, function.owner
+    return frame
+
+
+def own_parameters(function: Function) -> tuple[ir.Parameter, ...]:
+    """Without the receiver of a bound method."""
+    node = function.routine.node
+    return node.parameters[function.receiver is not None :] if node else ()
+
+
+def _of_function(m: Machine, function: Function) -> Parts:
+    node, frame = function.routine.node, defining_frame(function)
+    if node is None:
+        return {}
+    offered = (
+        json_schemas.Property(one.name, one.site, one.annotation, one.default, frame)
+        for one in own_parameters(function)
+        if one.kind in ("positional", "keyword") and not _is_injected(one)
+    )
+    parts: Parts = {
+        "name": Const(node.name, node.site),
+        "parameters": m.later(partial(json_schemas.of_parameters, m, list(offered), node.site)),
+    }
+    if docstring := json_schemas.cleaned(m, node.docstring):
+        parts["description"] = docstring
+    for decorator in reversed(node.decorators):
+        if isinstance(decorator, ir.Call):
+            read = partial(expressions.delay, m, frame)
+            keywords = {name: read(value) for name, value in decorator.keywords if name}
+            parts |= _given(
+                m, Arguments(decorator.site, frame, tuple(map(read, decorator.arguments)), keywords)
+            )
+    return parts | _edited(m, dicts.attributes_of(m, function))
+
+
+def _is_injected(parameter: ir.Parameter) -> bool:
+    known = tool_spellings()
+    nodes = walk(parameter.annotation) if parameter.annotation else ()
+    types = (node for node in nodes if isinstance(node, ir.Name | ir.Attribute))
+    return parameter.name in known.injected_names or any(
+        last_name(one) in known.injected_types for one in types
+    )
+
+
+def _given(m: Machine, arguments: Arguments) -> Parts:
+    """The arguments of a decorator or constructor. Those without a keyword are told apart by their type."""
+    parts: Parts = {}
+    for value in map(m.force, arguments.positional):
+        if text.is_text(value):
+            is_name = (text.literal(m, value) or "").replace("-", "_").isidentifier()
+            parts.setdefault("name" if is_name and "name" not in parts else "description", value)
+        elif isinstance(value, Function | Class):
+            parts.setdefault("function", value)
+        elif isinstance(value, Dict):
+            parts.setdefault("parameters", value)
+    return parts | _by_role(m, arguments.keywords)
+
+
+def _of_unread(m: Machine, tool: Unknown, frame: Frame) -> Parts:
+    """What a library makes of a function or a class, as in `Tool(search)` or `tool("find")(search)`."""
+    parts: Parts = {}
+    for call in calls_behind(tool) if tool.is_library else ():
+        assert call.arguments is not None
+        parts = _given(m, call.arguments) | parts
+        if isinstance(call.base, Unknown) and call.base.arguments is None:
+            break  # The earlier calls made the receiver, as in `Agent(...).as_tool(...)`.
+    if "function" in parts and isinstance(m.force(parts["function"]), Function | Class):
+        return _completed(m, parts, frame)
+    if function := _function_behind(tool):
+        return _of_function(m, function)
+    # With keywords alone it is an SDK's own record, and is sent as it is written.
+    return parts if tool.arguments and tool.arguments.positional else {}
+
+
+def _function_behind(value: Value | None) -> Function | None:
+    """The decorated function of which this is an attribute that is not seen, as in `search.to_schema()`."""
+    while isinstance(value, Unknown):
+        value = value.base
+    return value if isinstance(value, Function) else None
+
+
+# Objects
+
+
+def _converter(info: ClassInfo) -> Routine | None:
+    """A method without arguments that writes the object out as a tool, whatever it is called."""
+    for method in (method for one in info.lineage for method in one.methods if "description" in method.text):
+        node = method.node
+        if node and len(node.parameters) == 1 and not method.is_property and not role_of(_bare(method.name)):
+            keys = {key for inner in walk(node) for key in _keys(inner)}
+            if {"name", "description"} <= keys and not keys.isdisjoint(tool_spellings().parameters):
+                return method
+    return None
+
+
+def _keys(node: ir.Node) -> Iterator[str | None]:
+    if isinstance(node, ir.DictDisplay):
+        yield from (constant_text(key) for key, _ in node.entries)
+
+
+def _bare(name: str) -> str:
+    return name.removeprefix("get_")
+
+
+def _member_for(info: ClassInfo, spellings: tuple[str, ...]) -> str | None:
+    """The attribute or getter that a class gives a value."""
+    for name in (name for spelling in spellings for name in (spelling, f"get_{spelling}")):
+        found = info.lookup(name)
+        if found and (not isinstance(found[1], tuple) or found[1][0].value is not None):
+            return name
+        if any(functions.is_constructor(method) for one in info.lineage for method in one.writers_of(name)):
+            return name
+    return None
+
+
+def _of_object(m: Machine, tool: Instance, frame: Frame) -> Parts:
+    def read(role: str, name: str) -> Value:
+        value = m.force(objects.attribute(m, tool, name, tool.site, frame))
+        is_getter = role != "function" and isinstance(value, Function)
+        return calls.call(m, value, Arguments(tool.site, frame)) if is_getter else value
+
+    info = tool.cls
+    passed = tool.arguments.keywords if tool.arguments else {}
+    parts = _handed_to_the_base(m, tool)
+    for role, spellings in _spellings().items():
+        held = (name for name in spellings if name in passed or name in m.entries(tool).known)
+        declared = (name for name in spellings if name in info.field_order)
+        if name := next(held, None) or _member_for(info, spellings) or next(declared, None):
+            value = m.force(m.later(partial(read, role, name)))
+            is_seen = not isinstance(value, Unknown) and not _is_none(m, value)
+            parts = parts | {role: value} if is_seen else {role: value} | parts
+    if isinstance(m.force(parts.get("parameters", Unknown("", tool.site))), Unknown):
+        parts |= _type_argument(m, info)
+    parts = _completed(m, parts, frame)
+    return _named_after(m, info) | parts if "parameters" in parts else parts
+
+
+def _handed_to_the_base(m: Machine, tool: Instance) -> Parts:
+    """The keywords of `super().__init__(name=..., description=...)`, which a library's class keeps."""
+    constructor = tool.cls.own("__init__")
+    if (
+        not isinstance(constructor, Routine)
+        or "super()" not in constructor.text
+        or not tool.cls.library_bases
+    ):
+        return {}
+
+    def construct() -> Value:
+        assert isinstance(constructor, Routine)
+        function = Function(constructor, Frame(tool.cls.definition.module), tool.cls, tool)
+        given = replace(
+            tool.arguments or Arguments(tool.site, tool.maker), frame=replace(tool.maker, stack=())
+        )
+        functions.enter(m, function, given, frozenset({relevance.EVERY_FIELD}), wants_result=False)
+        return m.new_dict(m.entries(tool), tool.site)
+
+    fields = m.force(m.later(construct))
+    return _edited(m, fields) if isinstance(fields, Dict) else {}
+
+
+def _type_argument(m: Machine, info: ClassInfo) -> Parts:
+    """The model in `class Search(Tool[SearchArguments])`."""
+    for base in info.node.bases if info.node else ():
+        if isinstance(base, ir.Subscript):
+            first = (
+                base.index.items[0] if isinstance(base.index, ir.Display) and base.index.items else base.index
+            )
+            model = m.force(expressions.delay(m, Frame(info.definition.module), first))
+            if isinstance(model, Class) and model.info.field_order:
+                return {"parameters": model}
+    return {}

@@ -1,0 +1,46 @@
+"""Which way through its forks a request usually takes."""
+
+import pytest
+
+from prefixlint.model.reading import typical
+from prefixlint.requests.anchors import definitions_in
+from prefixlint.requests.roots import new_world, rebuild
+from prefixlint.runner.stack import run_deep
+from prefixlint.source.project import Project
+from tests.projects.analysis import write_files
+
+SOURCE = """
+import os
+from openai import OpenAI
+def answer(user, {parameters}):
+    OpenAI().responses.create(model="gpt-4.1", instructions={text})
+"""
+
+
+def typical_text(root, text, parameters=""):
+    write_files(root, {"app.py": SOURCE.format(text=text, parameters=parameters)})
+    project = Project(root)
+    world = new_world(project)
+    (definition,) = definitions_in(world, project.module("app.py"))
+    (request,) = run_deep(lambda: rebuild(world, definition))
+    return "".join(piece.text for piece in typical(request) if piece.kind == "text")
+
+
+@pytest.mark.parametrize(
+    ("text", "parameters", "expected"),
+    [
+        (
+            '"Help." + (" Greet members by name." if user.is_member else "")',
+            "",
+            "Help. Greet members by name.",
+        ),
+        ('"Use the tools that are listed." if user.tools else "None."', "", "Use the tools that are listed."),
+        ('"Help." + (" Show each step." if verbose else "")', "verbose=False", "Help."),
+        ('"Help." + (" Show each step." if verbose else "")', "verbose=True", "Help. Show each step."),
+        ('"Log every step." if os.getenv("MODE", "live") == "debug" else "Help."', "", "Help."),
+        ('{1: "a" * 10, 2: "b" * 30, 3: "c" * 20, 4: "?"}[user.level]', "", "c" * 20),
+    ],
+    ids=["optional section", "fallback", "off by default", "on by default", "setting", "alternatives"],
+)
+def test_the_typical_text(tmp_path, text, parameters, expected):
+    assert typical_text(tmp_path, text, parameters) == expected
