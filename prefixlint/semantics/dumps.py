@@ -17,6 +17,7 @@ from msgspec.structs import replace
 from prefixlint.interpreter import calls, dicts, expressions, limits, objects, sequences, sets, text
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
+from prefixlint.interpreter.merging import parts_of
 from prefixlint.interpreter.sources import new_hole
 from prefixlint.interpreter.values import (
     MISSING,
@@ -41,6 +42,7 @@ from prefixlint.interpreter.values import (
     Value,
     Volatile,
     computed,
+    leaves,
 )
 from prefixlint.model.lifetime import Cadence
 from prefixlint.model.site import Site
@@ -208,7 +210,8 @@ def _scalar(m: Machine, value: Value, style: Style) -> Items:
     spell = partial(json.dumps, ensure_ascii=style.escapes) if style.is_json else repr
     known = text.constant(m, value)
     if known is not None and _ESCAPED_OVER_AND_OVER not in str(known.value):
-        site = value.site if isinstance(value, Const) and value.site.path else style.site
+        written = (part for part in leaves(parts_of(value)) if isinstance(part, Const) and part.site.path)
+        site = next((part.site for part in written), style.site)
         return (Const(spell(known.value), site),)
 
     def escaped(draft: Draft) -> list[tuple[int, int, Items]]:

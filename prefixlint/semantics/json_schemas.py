@@ -12,13 +12,13 @@ from functools import partial
 
 from msgspec import Struct
 
-from prefixlint.interpreter import expressions, objects, sequences, text
+from prefixlint.interpreter import enums, expressions, objects, sequences, text
 from prefixlint.interpreter.classes import ClassInfo
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import Class, Const, Dict, Entries, Item, Spread, Value, plain
 from prefixlint.model.site import Site
-from prefixlint.semantics import enums, strings
+from prefixlint.semantics import strings
 from prefixlint.source import ir
 from prefixlint.source.syntax import dotted, last_name
 

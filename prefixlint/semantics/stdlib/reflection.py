@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 
 from msgspec.structs import replace
 
-from prefixlint.interpreter import calls, dicts, merging, objects, sequences, text
+from prefixlint.interpreter import calls, dicts, enums, merging, objects, sequences, text
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import (
     MISSING,
@@ -32,7 +32,7 @@ from prefixlint.interpreter.values import (
     map_items,
 )
 from prefixlint.model.site import Site
-from prefixlint.semantics import enums, introspection, strings
+from prefixlint.semantics import introspection, strings
 from prefixlint.semantics.stdlib.registry import models
 from prefixlint.source import ir
 
