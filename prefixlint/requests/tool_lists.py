@@ -33,8 +33,11 @@ from prefixlint.semantics import dumps, json_schemas, tools
 STEPS_PER_TOOL_LIST = 8_000
 """For finding the members of a list. The system text has as much left afterwards as it had before."""
 
-STEPS_PER_TOOL = 1_500
-"""For one tool, on top of that. A schema with twenty described fields takes about half."""
+STEPS_PER_TOOL = 4_000
+"""For one tool, on top of that. Most take a tenth, but a loop over its parameters gets only a quarter."""
+
+LAST_TOOL_STEP = limits.LAST_READING // 2
+"""From this step on a tool gets no share of its own, so that the system text is sure to get one."""
 
 
 def write_tools(w: Writer, value: Value) -> None:
@@ -45,6 +48,7 @@ def write_tools(w: Writer, value: Value) -> None:
 def _apart(m: Machine, steps: int, write: Callable[[], None]) -> None:
     """Write on a budget of its own, which is not taken from what follows."""
     start, upward = m.steps, m.upward_steps
+    steps = min(steps, max(LAST_TOOL_STEP - start, m.step_limit - start, 0))
     m.with_own_share(steps, partial(m.within, steps, write))
     m.step_limit = max(m.step_limit, min(m.step_limit + m.steps - start, limits.LAST_READING))
     m.upward_steps = upward

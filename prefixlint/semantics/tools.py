@@ -45,7 +45,9 @@ def declaration(m: Machine, tool: Value, site: Site, frame: Frame) -> Value:
     if isinstance(tool, Class) and describes_itself(tool.info):
         tool = objects.construct(m, tool.info, Arguments(site, frame, rest=(Unknown("not seen", site),)))
     if isinstance(tool, Instance) and (converter := _converter(tool.cls)):
-        return calls.call_method(m, tool, converter.name, Arguments(site, frame))
+        converted = m.later(partial(calls.call_method, m, tool, converter.name, Arguments(site, frame)))
+        if any(isinstance(one, Dict) for one in m.options(converted)):
+            return converted
     parts = parts_of(m, tool, frame)
     if "description" not in parts and "parameters" not in parts:
         return tool
@@ -59,6 +61,8 @@ def as_json(m: Machine, value: Value) -> Value:
     match value:
         case Class():
             return json_schemas.of_class(m, value.info)
+        case Instance(arguments=Arguments() as given) if value.cls.field_order:
+            return objects.as_dict(m, value, given.only())
         case Function():
             declared = declaration(m, value, m.site, value.closure)
             return declared if declared is not value else Unknown("a function", m.site, "setting")
@@ -248,7 +252,11 @@ def _member_for(info: ClassInfo, spellings: tuple[str, ...]) -> str | None:
     """The attribute or getter that a class gives a value."""
     for name in (name for spelling in spellings for name in (spelling, f"get_{spelling}")):
         found = info.lookup(name)
-        if found and (not isinstance(found[1], tuple) or found[1][0].value is not None):
+        member = found[1] if found else None
+        is_declared = (
+            member[0].value is None if isinstance(member, tuple) else getattr(member, "is_abstract", False)
+        )
+        if member and not is_declared:
             return name
         if any(functions.is_constructor(method) for one in info.lineage for method in one.writers_of(name)):
             return name

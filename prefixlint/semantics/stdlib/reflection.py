@@ -19,6 +19,7 @@ from prefixlint.interpreter.values import (
     Const,
     Dict,
     Entries,
+    FilePath,
     Function,
     Instance,
     Lazy,
@@ -62,6 +63,16 @@ def _docstring(m: Machine, arguments: Arguments) -> Value:
     return m.each(
         docstring, lambda one: strings.dedent(m, one, is_docstring=True) if text.is_text(one) else one
     )
+
+
+@models("inspect.getfile", "inspect.getsourcefile")
+def _source_file(m: Machine, arguments: Arguments) -> Value:
+    def file_of(value: Value) -> Value:
+        if not isinstance(value, Class):
+            return computed(arguments.site, value)
+        return FilePath(value.info.definition.module.path, arguments.site, True)
+
+    return m.each(arguments.positional[0], file_of)
 
 
 @models("enum.auto", needs=0)
