@@ -91,6 +91,8 @@ class Piece(Struct, frozen=True):
     """For text that was not read, the characters of written text that the index sees flow into it."""
     marker: Marker | None = None
     """On a `breakpoint`, unless a library places it."""
+    varies: bool = False
+    """On a `fork`: the condition is seen to differ between requests, and not only between deployments."""
 
     @property
     def is_earlier_turns(self) -> bool:
