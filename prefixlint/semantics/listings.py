@@ -21,11 +21,11 @@ def folder_of(m: Machine, path: FilePath) -> str | None:
 
 def files_under(m: Machine, folder: str) -> list[str]:
     start = "" if folder == "." else f"{folder}/"
-    return [path for path in m.project.data_files if path.startswith(start)]
+    return [path for path in (*m.project.data_files, *m.project.sources) if path.startswith(start)]
 
 
 def matching(m: Machine, folder: str, pattern: str) -> list[str]:
-    """The files and folders that a glob pattern finds, sorted, without hidden ones and Python sources."""
+    """The files and folders that a glob pattern finds, sorted, without hidden ones."""
     # Two `**` in a row find what one does, and would take far longer.
     runs = groupby(pattern.split("/"))
     steps = [one for step, run in runs for one in ([step] if step == "**" else run)]

@@ -186,7 +186,8 @@ def listing(
     hole = make_hole(m.world.sources.calls["os.listdir"], site, arguments.frame)
     found = listings.folder_of(m, folder) if folder else None
     paths = listings.matching(m, found, pattern) if found and pattern else []
-    if not 0 < len(paths) <= limits.UNROLLED_ITEMS:
+    # A folder with one file is more often a place for a deployment's own files, kept by a README.
+    if not (2 if pattern == "*" else 1) <= len(paths) <= limits.UNROLLED_ITEMS:
         return replace(computed(site, *arguments.positional[:1]), cause=hole)
     names = (
         Const(posixpath.basename(path), site) if gives_names else FilePath(path, site, True) for path in paths
