@@ -9,29 +9,36 @@ from prefixlint.fixes import layout, names
 from prefixlint.fixes.code import Code, sites
 from prefixlint.fixes.edits import Edit, Fix
 from prefixlint.fixes.kinds import kind_of
+from prefixlint.fixes.splitting import split_at
+from prefixlint.model.caching import MarkerKey
+from prefixlint.model.markers import MarkerEdit
 from prefixlint.model.report import Finding
 
-_MARKER = '{"type": "ephemeral"}'
-_CACHE_POINT = '{"cachePoint": {"type": "default"}}'
-_MARKER_KEYS = ("cache_control", "cachePoint")
+_MARKERS: dict[MarkerKey, str] = {
+    "cache_control": '{"type": "ephemeral"}',
+    "cachePoint": '{"type": "default"}',
+    "prompt_cache_breakpoint": '{"mode": "explicit"}',
+}
 _ANTHROPIC = re.compile(r".*\bmessages\.(?:with_\w+\.)?(?:create|stream|parse|tool_runner)")
 _CONVERSE = re.compile(r".*\.converse(?:_stream)?")
-_LITELLM = ("litellm.completion", "litellm.acompletion")
 
 
 def add_breakpoint(code: Code, finding: Finding) -> Iterator[Fix]:
-    call = code.at(finding.locations[0].site)
-    if not isinstance(call, cst.Call):
+    call, wanted = code.at(finding.locations[0].site), finding.marker_edit
+    if wanted is None or not isinstance(call, cst.Call):
         return
-    marker = layout.quoted_like(code, call, _MARKER)
-    for edits in _markings(code, call, marker):
-        yield Fix(edits)
+    marker = layout.quoted_like(code, call, _MARKERS[wanted.key])
+    last = _conversation_marking(code, call, wanted, marker)
+    if wanted.conversation and not last:
+        return
+    for edits in _opening_markings(code, call, finding, wanted, marker) if wanted.opening else [()]:
+        yield Fix((*edits, *last))
 
 
 def move_breakpoint(code: Code, finding: Finding) -> Iterator[Fix]:
-    holder = _marker_at(code, code.at(finding.locations[0].site))
+    holder, wanted = _marker_at(code, code.at(sites(finding, "made")[0])), finding.marker_edit
     sent = [code.at(site) for site in sites(finding, "sent")]
-    if holder is None or len(sent) != 1 or not isinstance(sent[0], cst.Call):
+    if wanted is None or holder is None or len(sent) != 1 or not isinstance(sent[0], cst.Call):
         return
     marker, block = holder.value, code.parent(holder)
     member = code.parent(block) if names.key_of(holder) == "cachePoint" else holder
@@ -39,10 +46,7 @@ def move_breakpoint(code: Code, finding: Finding) -> Iterator[Fix]:
     removal = layout.remove(code, member) if isinstance(member, layout.Member) else None
     if removal is None or not is_written_out or code.home(holder) is not code.home(sent[0]):
         return
-    source = code.text(marker)
-    blocks = code.parent(code.parent(block))
-    earlier = _blocks(blocks, before=block) if member is holder and isinstance(block, cst.Dict) else []
-    for edits in (*_block_markings(code, earlier, source), *_markings(code, sent[0], source)):
+    for edits in _opening_markings(code, sent[0], finding, wanted, code.text(marker)):
         yield Fix((removal, *edits))
 
 
@@ -58,7 +62,7 @@ def order_lifetimes(code: Code, finding: Finding) -> Iterator[Fix]:
         node
         for node in code.home(short).parents
         if isinstance(node, cst.Arg | cst.DictElement)
-        and names.key_of(node) in _MARKER_KEYS
+        and names.key_of(node) in _MARKERS
         and code.home(long) is code.home(short)
         and code.span(short) < code.span(node) < code.span(long)
     ]
@@ -84,46 +88,80 @@ def _lengthened(code: Code, marker: cst.BaseExpression, ttl: str) -> Edit | None
 def _marker_at(code: Code, node: cst.CSTNode | None) -> cst.Arg | cst.DictElement | None:
     around = (*layout.members(node), node, *code.ancestors(node)) if node else ()
     entries = (each for each in around if isinstance(each, cst.Arg | cst.DictElement))
-    return next((each for each in entries if names.key_of(each) in _MARKER_KEYS), None)
+    return next((each for each in entries if names.key_of(each) in _MARKERS), None)
 
 
-def _markings(code: Code, call: cst.Call, marker: str) -> Iterator[tuple[Edit, ...]]:
+def _opening_markings(
+    code: Code, call: cst.Call, finding: Finding, wanted: MarkerEdit, marker: str
+) -> Iterator[tuple[Edit, ...]]:
     """The ways to mark the start of a request, from the longest prefix to the shortest."""
-    method, system = names.spelling(call.func), names.entry(code, call, "system")
-    if _CONVERSE.fullmatch(method):
-        blocks = system and _own_value(code, system)
-        if isinstance(blocks, cst.List):
-            point = layout.quoted_like(code, call, _CACHE_POINT)
-            for block in reversed(blocks.elements):
-                is_last = block is blocks.elements[-1]
-                yield (
-                    layout.add_last(code, blocks, point)
-                    if is_last
-                    else code.append(block.value, f", {point}"),
-                )
-    elif _ANTHROPIC.fullmatch(method):
-        yield from _content_markings(code, system, marker)
+    key, marks = wanted.key, _Marking(code, wanted.key, marker)
+    for value in filter(None, map(code.at, sites(finding, "placed"))):
+        if not wanted.splits:
+            yield from marks.block_ahead_of(value)
+        elif edits := split_at(code, call, value, key, marker):
+            yield edits
+    method = names.spelling(call.func)
+    if _CONVERSE.fullmatch(method) or _ANTHROPIC.fullmatch(method):
+        yield from marks.content(names.entry(code, call, "system"))
         tools = names.entry(code, call, "tools")
-        yield from _block_markings(code, _blocks(tools and _own_value(code, tools))[-1:], marker)
-    elif names.dotted(code, call.func) in _LITELLM:
-        messages = names.entry(code, call, "messages")
-        for message in _blocks(messages and names.value_of(code, messages))[:1]:
-            if names.literal(names.entry(code, message, "role")) == "system":
-                yield from _content_markings(code, names.entry(code, message, "content"), marker)
+        yield from marks.blocks(_blocks(tools and _own_value(code, tools))[-1:])
+    elif messages := names.entry(code, call, "messages"):
+        for message in _blocks(names.value_of(code, messages))[:1]:
+            if names.literal(names.entry(code, message, "role")) in ("system", "developer"):
+                yield from marks.content(names.entry(code, message, "content"))
 
 
-def _content_markings(code: Code, content: cst.CSTNode | None, marker: str) -> Iterator[tuple[Edit, ...]]:
-    if content is None:
-        return
-    kind = kind_of(code, content)
-    # The API rejects a marker on an empty block, though it accepts an empty `system`.
-    if kind.shape == "str" and not kind.may_be_empty:
-        before, key = (
-            layout.quoted_like(code, content, s) for s in ('[{"type": "text", "text": ', '"cache_control"')
-        )
-        yield code.wrap(content, before, f", {key}: {marker}}}]")
-    else:
-        yield from _block_markings(code, _blocks(_own_value(code, content)), marker)
+def _conversation_marking(code: Code, call: cst.Call, wanted: MarkerEdit, marker: str) -> tuple[Edit, ...]:
+    messages = names.entry(code, call, "messages")
+    if wanted.conversation == "request" and messages and not any(each.star for each in call.args):
+        return (layout.add_last(code, call, f"{wanted.key}={marker}"),)
+    # Only a message that is written inside the call is not stored, with its marker, for the next turn.
+    is_inline = isinstance(messages, cst.List) and call in code.ancestors(messages)
+    last = layout.members(messages)[-1].value if is_inline and layout.members(messages) else None
+    if wanted.conversation and isinstance(last, cst.Dict):
+        content = names.entry(code, last, "content")
+        return next(_Marking(code, wanted.key, marker).content(content), ())
+    return ()
+
+
+class _Marking:
+    """The edits that put one marker behind a block."""
+
+    def __init__(self, code: Code, key: MarkerKey, marker: str) -> None:
+        self._code, self._key, self._marker = code, key, marker
+
+    def _entry(self, near: cst.CSTNode) -> str:
+        return layout.quoted_like(self._code, near, f'"{self._key}": ') + self._marker
+
+    def content(self, content: cst.CSTNode | None) -> Iterator[tuple[Edit, ...]]:
+        if content is None:
+            return
+        code, kind = self._code, kind_of(self._code, content)
+        # The API rejects a marker on an empty block, though it accepts an empty `system`.
+        if kind.shape == "str" and not kind.may_be_empty and self._key != "cachePoint":
+            before = layout.quoted_like(code, content, '[{"type": "text", "text": ')
+            yield code.wrap(content, before, f", {self._entry(content)}}}]")
+        else:
+            yield from self.blocks(_blocks(_own_value(code, content)))
+
+    def block_ahead_of(self, value: cst.CSTNode) -> Iterator[tuple[Edit, ...]]:
+        block = self._code.enclosing(value, cst.Dict)
+        if block is not None and names.entry(self._code, block, "role") is None:
+            yield from self.blocks(_blocks(self._code.parent(self._code.parent(block)), before=block)[-1:])
+
+    def blocks(self, blocks: list[cst.Dict]) -> Iterator[tuple[Edit, ...]]:
+        code = self._code
+        for block in reversed(blocks):
+            if names.entry(code, block, self._key) is not None:
+                continue
+            holder = code.parent(code.parent(block))
+            if self._key != "cachePoint":
+                yield (layout.add_last(code, block, self._entry(block)),)
+            elif holder and layout.members(holder)[-1].value is block:
+                yield (layout.add_last(code, holder, f"{{{self._entry(block)}}}"),)
+            else:
+                yield (code.append(block, f", {{{self._entry(block)}}}"),)
 
 
 def _own_value(code: Code, node: cst.CSTNode) -> cst.CSTNode:
@@ -136,10 +174,3 @@ def _blocks(blocks: cst.CSTNode | None, before: cst.CSTNode | None = None) -> li
     values = [each.value for each in blocks.elements] if isinstance(blocks, cst.List) else []
     values = values[: values.index(before)] if isinstance(before, cst.Dict) and before in values else values
     return [each for each in values if isinstance(each, cst.Dict) and each.elements]
-
-
-def _block_markings(code: Code, blocks: list[cst.Dict], marker: str) -> Iterator[tuple[Edit, ...]]:
-    for block in reversed(blocks):
-        if names.entry(code, block, "cache_control") is None:
-            key = layout.quoted_like(code, block, '"cache_control"')
-            yield (layout.add_last(code, block, f"{key}: {marker}"),)
