@@ -2,8 +2,10 @@ summary: Tools or an output schema chosen anew for each turn
 severity: warning
 why: |
   Tool definitions come first in a request. Adding, dropping or reordering one loses the system text and the whole
-  history, which usually costs more than the unused definitions would at the cache read price.
-advice: send the same tools on every turn, and narrow the choice with `tool_choice`
+  history, which usually costs more than the unused definitions would at the cache read price. OpenAI
+  narrows the choice with `allowed_tools` in `tool_choice`. On Claude a changed `tool_choice` loses the messages, so
+  tools that only some turns need are sent with `defer_loading`.
+advice: send the same tools on every turn
 limits: |
   Tools that are chosen once, by configuration or for a whole conversation, are not reported.
 bad: |
@@ -15,7 +17,7 @@ bad: |
 
   def answer(history, question):
       return OpenAI().responses.create(
-          model="gpt-4.1",
+          model="gpt-5.4",
           tools=[tool for tool in TOOLS if tool["name"] in question],
           instructions=POLICY,
           input=[*history, {"role": "user", "content": question}],
@@ -30,7 +32,7 @@ good: |
   def answer(history, question):
       allowed = [tool for tool in TOOLS if tool["name"] in question]
       return OpenAI().responses.create(
-          model="gpt-4.1",
+          model="gpt-5.4",
           tools=TOOLS,
           tool_choice={"type": "allowed_tools", "mode": "auto", "tools": allowed},
           instructions=POLICY,

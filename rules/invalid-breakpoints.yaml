@@ -1,12 +1,14 @@
-summary: Too many markers, or TTLs in an order that the API rejects
+summary: A marker that the API rejects or ignores
 severity: error
 why: |
-  Anthropic and Bedrock accept four markers in a request, a request-level one included, and require every one-hour
-  marker to come before every five-minute marker. The order is tools, system, messages. A request that breaks
-  either rule fails with HTTP 400.
-advice: use at most four markers, and put those with the longer TTL first
+  Each API has its own marker: `cache_control` in a content block for Anthropic, a `cachePoint` item for Bedrock
+  Converse, and `prompt_cache_breakpoint` in a content part from GPT-5.6 on. Another key or place does nothing, or
+  fails the request. So do a fifth marker on Claude, a one-hour marker behind a five-minute one, a TTL that is not on
+  offer, a marker on a model with no cache, and system text or tools beside a Gemini `cached_content`.
+advice: use the API's own marker, at most four times, and put those with the longer TTL first
 limits: |
-  The request fails instead of costing more, so the finding has no price.
+  The finding has no price: a rejected request is not billed, and what an ignored marker fails to save is reported by
+  the other rules. What depends on the model is reported only where the call names it.
 bad: |
   from anthropic import Anthropic
 

@@ -2,7 +2,8 @@ summary: A `prompt_cache_key` or cache salt that changes with each request
 severity: error
 why: |
   Requests with different keys are routed to different caches, or kept apart outright. A fresh uuid, or a hash of
-  the whole growing conversation, gives each request an empty cache however stable its text is.
+  the whole growing conversation, gives each request an empty cache however stable its text is. Before GPT-5.6,
+  `user` stands in for a key that is not given.
 advice: use one key for all requests that share a prefix, such as the prompt's name or the conversation's id
 limits: |
   A key for each user or conversation is a usual choice, and is not reported.
@@ -16,7 +17,7 @@ bad: |
 
   def answer(question):
       return OpenAI().responses.create(
-          model="gpt-4.1", instructions=POLICY, input=question, prompt_cache_key=uuid.uuid4().hex
+          model="gpt-5.4", instructions=POLICY, input=question, prompt_cache_key=uuid.uuid4().hex
       )
 good: |
   from openai import OpenAI
@@ -26,5 +27,5 @@ good: |
 
   def answer(question):
       return OpenAI().responses.create(
-          model="gpt-4.1", instructions=POLICY, input=question, prompt_cache_key="refund-policy"
+          model="gpt-5.4", instructions=POLICY, input=question, prompt_cache_key="refund-policy"
       )

@@ -1,4 +1,4 @@
-"""The rules about cache markers."""
+"""The rules about where cache markers stand: missing, wasted, or behind too little text."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,34 +6,228 @@ from msgspec.structs import replace
 
 from prefixlint.checks import wording
 from prefixlint.checks.evidence import facts_of
-from prefixlint.checks.placement import certain, changes_each_turn, is_input, is_unseen
+from prefixlint.checks.gain import lacks_cache
+from prefixlint.checks.lengths import known_tokens
+from prefixlint.checks.marker_advice import advice_for, edit_for
+from prefixlint.checks.marking import Marking, Saving, markers_of
+from prefixlint.checks.placement import is_input, is_unseen
 from prefixlint.checks.verdict import Mark, Verdict
-from prefixlint.cost.estimate import USUAL_MINIMUM, Pricing, tokens_in
-from prefixlint.model.decision import Facts, Gain, Grade
-from prefixlint.model.facts import Evidence
-from prefixlint.model.reading import newest_message, reading
-from prefixlint.model.report import Cost, Role
+from prefixlint.cost.estimate import Pricing, tokens_in
+from prefixlint.model.decision import Dismissal, Gain, Grade, Reason
+from prefixlint.model.facts import Evidence, Reuse
+from prefixlint.model.reading import reading
+from prefixlint.model.report import Role
 from prefixlint.model.request import SHARED_PARTS, Anchor, Piece, Request
+from prefixlint.model.site import Site
+
+MISSING, WASTED = "missing-breakpoint", "wasted-breakpoint"
 
 _SMALLEST_MINIMUM = 512
 """Of the models that take markers. Below it, a prefix is too short whichever of them is used."""
 
-_TTL_SECONDS = {"5m": 300, "30m": 1_800, "1h": 3_600, "12h": 43_200}
+
+def check_markers(request: Request, pricing: Pricing) -> Iterator[Verdict | Dismissal]:
+    """One verdict at most, since moving a wasted marker also supplies the missing one."""
+    rules = pricing.rules
+    if request.anchor < Anchor.MESSAGES:
+        return
+    if not request.takes_markers:
+        yield from _uncached_endpoint(request, pricing)
+    elif rules.honours_markers and not lacks_cache(request, pricing):
+        marking = Marking(request, pricing)
+        if found := _behind_the_input(marking) or _on_an_unsaved_message(marking) or _missing(marking):
+            yield found
 
 
-def _facts(request: Request, grade: Grade, is_sure: bool) -> Facts:
-    return facts_of(request, Gain(grade), Evidence.TRACED if is_sure else Evidence.INFERRED)
+def _needs_markers(marking: Marking) -> bool:
+    rules = marking.pricing.rules
+    return rules.needs_marker or (rules.markers_only and bool(marking.markers))
 
 
-def _markers(pieces: Sequence[Piece]) -> list[Piece]:
-    return [piece for piece in pieces if piece.kind == "breakpoint"]
+def _missing(marking: Marking) -> Verdict | Dismissal | None:
+    request = marking.request
+    if request.anchor is not Anchor.CALL:
+        return None
+    opening = marking.saving(marking.opening) if _may_mark_the_opening(marking) else None
+    may_grow = _needs_markers(marking) and marking.repeats_history
+    is_unmarked = may_grow and max(marking.markers, default=-1) < marking.histories[0]
+    turns = marking.saving(marking.stored) if is_unmarked else None
+    if opening and not marking.is_conversation:
+        turns = None
+    saving = turns or opening
+    if saving is None:
+        return None
+    if reason := _why_not_missing(marking):
+        return Dismissal(MISSING, reason, (request.site,))
+    if turns and not marking.is_conversation:
+        if not any(piece.part in SHARED_PARTS for piece in marking.pieces):
+            return Dismissal(MISSING, Reason.MAY_BE_ONE_QUESTION, (request.site,))
+        saving = _slight(saving, Reason.MAY_BE_ONE_QUESTION)
+    elif request.reuse is Reuse.ONCE and not turns:
+        saving = _slight(saving, Reason.SENT_ONCE)
+    first, end = marking.first_change, marking.stored if turns else marking.opening
+    is_inside = opening and first and first.kind != "history" and first.part != "history"
+    is_placed = is_inside and first and any(p.message == first.message for p in marking.pieces[: marking.opening])
+    marks = (
+        Mark("sent", request.site, "sent here" if marking.markers else "sent here with no cache breakpoint"),
+        *([Mark("placed", first.site, "the fixed text ends here")] if first and is_placed else []),
+        *(Mark("via", marking.pieces[at].site, "the last breakpoint") for at in marking.markers[-1:]),
+        *_mark_on_text("stranded", marking.pieces[:end] if opening else [], "this text is not read from the cache"),
+    )
+    wanted = {"opening": opening is not None, "conversation": turns is not None}
+    return Verdict(
+        MISSING,
+        facts_of(request, saving.gain, _evidence(marking, is_about_turns=turns is not None)),
+        _what_is_missing(marking, opening, turns),
+        marks,
+        saving.cost,
+        _whole_file(request.site),
+        advice_for(marking, **wanted),
+        start=saving.start,
+        marker_edit=edit_for(marking, **wanted),
+    )
 
 
-def _reusable(pieces: list[Piece]) -> list[Piece]:
-    """The start of a request, up to the newest turn or the first value that changes with each request."""
-    start = pieces[: newest_message(pieces)]
-    changing = (i for i, piece in enumerate(start) if piece.hole and changes_each_turn(piece.hole))
-    return start[: next(changing, len(start))]
+def _may_mark_the_opening(marking: Marking) -> bool:
+    """False where another rule speaks for the value that ends it, or a marker serves a narrower audience."""
+    first = marking.first_change
+    is_other_fault = first is not None and first.hole and first.part in SHARED_PARTS and not is_input(first)
+    if is_other_fault and first and first.kind == "hole" and (marking.markers or not _needs_markers(marking)):
+        return False
+    is_marked_later = any(at > marking.opening for at in marking.markers)
+    return not is_marked_later or marking.is_conversation or not _needs_markers(marking)
+
+
+def _why_not_missing(marking: Marking) -> Reason | None:
+    request, pricing, rules = marking.request, marking.pricing, marking.pricing.rules
+    if request.may_be_marked:
+        return Reason.MAY_BE_MARKED
+    is_claude = "anthropic" in (request.platform, request.maker)
+    is_named = not pricing.origin or request.model is not None
+    # An unknown model of a known family caches as the others do.
+    is_known = rules.known or "cache_control" in rules.marker_keys
+    return None if is_claude or (is_named and is_known) else Reason.MODEL_NOT_SEEN
+
+
+def _evidence(marking: Marking, *, is_about_turns: bool) -> Evidence:
+    pricing, first = marking.pricing, marking.first_change
+    # Where the provider marks the ends of messages, all rests on the text changing ahead of that end.
+    is_change_traced = first is not None and first.hole is not None and first.hole.evidence is Evidence.TRACED
+    is_sure = (
+        "needs_marker" not in pricing.rules.unconfirmed
+        and not (pricing.origin and marking.request.platform != pricing.rules.platform)
+        and not (is_about_turns and marking.obstacles)
+        and (_needs_markers(marking) or is_change_traced)
+    )
+    return Evidence.TRACED if is_sure else Evidence.INFERRED
+
+
+def _what_is_missing(marking: Marking, opening: Saving | None, turns: Saving | None) -> str:
+    rules = marking.pricing.rules
+    # A name with no row is as often a placeholder, or the model of another client.
+    model = rules.model if rules.known else "this API"
+    seen = known_tokens(marking.pieces[: marking.opening])
+    is_counted = opening is not None and not opening.gain.rests_on_unseen
+    prefix = f"a stable prefix of {wording.tokens(seen)}" if is_counted else "the stable prefix"
+    if not _needs_markers(marking):
+        return (
+            f"{model} caches only up to a breakpoint or the end of a message, "
+            f"and {prefix} ends inside a message that changes"
+        )
+    if not marking.markers:
+        what = f"{prefix} and the history have" if opening and turns else "the history has" if turns else f"{prefix} has"
+        return f"{model} caches only up to a breakpoint, and {what} none"
+    if turns:
+        return f"{model} caches only up to a breakpoint, and the whole history lies behind the last one"
+    if marking.markers[0] > marking.opening:
+        return f"the first breakpoint is inside the conversation, so each new one pays again for {prefix}"
+    assert opening is not None
+    return f"{model} caches only up to a breakpoint, and {wording.tokens(opening.gain.tokens)} of fixed text have none"
+
+
+def _uncached_endpoint(request: Request, pricing: Pricing) -> Iterator[Verdict]:
+    pieces = reading(request, longest=True)
+    tokens, markers = known_tokens(pieces), markers_of(pieces)
+    if request.anchor is not Anchor.CALL or (pricing.is_surely_short(tokens) and not markers):
+        return
+    yield Verdict(
+        MISSING,
+        facts_of(request, Gain(Grade.LIKELY)),
+        "this OpenAI-compatible endpoint caches nothing, with or without a breakpoint",
+        (Mark("sent", request.site, "sent here"), *(Mark("via", one.site, "this does nothing") for one in markers)),
+        pricing.free("no edit to the prompt saves anything at this endpoint", priced=False),
+        _whole_file(request.site),
+        "call the provider's own API, and mark the last stable block there",
+    )
+
+
+def _behind_the_input(marking: Marking) -> Verdict | None:
+    """Every marker comes behind what differs in each call, and no history follows that could read it."""
+    request, pieces, first = marking.request, marking.pieces, marking.first_change
+    if not _needs_markers(marking) or not marking.markers or any(piece.part == "history" for piece in pieces):
+        return None
+    if first is None or marking.markers[0] < marking.opening or len(pieces) != len(marking.taken):
+        return None
+    marker = pieces[marking.markers[0]]
+    is_question = is_input(first) or (first.kind in ("hole", "unknown") and first.part == "user")
+    # A marker on a document that later blocks ask about is read by the next question on that document.
+    later = (piece for piece in pieces[marking.markers[0] :] if piece.kind in ("hole", "unknown"))
+    is_last = all(piece.hole and piece.text == first.text for piece in later)
+    saving = marking.saving(marking.opening) if is_question and is_last else None
+    if saving is None:
+        return None
+    # A system text that is sent beside these messages may have a marker of its own.
+    if request.anchor is not Anchor.CALL and not any(piece.part == "system" for piece in pieces):
+        saving = _slight(saving, Reason.MAY_BE_MARKED)
+    label = "the only breakpoint" if len(marking.markers) == 1 else "the first breakpoint"
+    marks = (Mark("made", marker.site, label), Mark("placed", first.site, "this differs in each call"))
+    seen = wording.tokens(known_tokens(pieces[: marking.opening]))
+    amount = "the fixed text is" if saving.gain.rests_on_unseen else f"{seen} are"
+    return Verdict(
+        WASTED,
+        facts_of(request, saving.gain, Evidence.TRACED if first.hole and not first.hole.guessed else Evidence.INFERRED),
+        f"{label} comes behind the input, so {amount} written each time and never read",
+        # Where the input is put into the fixed text, that is the line to edit.
+        marks[::-1] if marking.opening_ends_in_a_block else marks,
+        saving.cost,
+        marker.site,
+        advice_for(marking, opening=True, conversation=False, moves=True),
+        marker_edit=edit_for(marking, opening=True, conversation=False, moves=True),
+    )
+
+
+def _on_an_unsaved_message(marking: Marking) -> Verdict | None:
+    """The history's only marker is on a message that the next turn does not repeat."""
+    request, stored = marking.request, marking.stored
+    if not _needs_markers(marking) or request.may_be_marked or not marking.repeats_history:
+        return None
+    behind = [at for at in marking.markers if at > marking.histories[0]]
+    saving = marking.saving(stored) if behind and behind[0] >= stored else None
+    if saving is None:
+        return None
+    marker = marking.pieces[behind[0]]
+    return Verdict(
+        WASTED,
+        facts_of(request, saving.gain),
+        "the breakpoint is on a message that is never stored, so the history is written on each turn and never read",
+        (
+            Mark("made", marker.site, "this marks the last message"),
+            Mark("placed", marking.pieces[stored].site, "which the next turn does not repeat"),
+        ),
+        saving.cost,
+        marker.site,
+        advice_for(marking, opening=marking.saving(marking.opening) is not None, conversation=True, moves=True),
+        start=saving.start,
+    )
+
+
+def _slight(saving: Saving, reason: Reason) -> Saving:
+    return replace(saving, gain=replace(saving.gain, grade=Grade.SLIGHT, reason=reason))
+
+
+def _whole_file(site: Site) -> Site:
+    """The calls of one file are twins, and are mended together."""
+    return replace(site, line=0, column=0, end_line=0, end_column=0)
 
 
 def _mark_on_text(role: Role, pieces: Sequence[Piece], label: str) -> list[Mark]:
@@ -42,168 +236,8 @@ def _mark_on_text(role: Role, pieces: Sequence[Piece], label: str) -> list[Mark]
     return [Mark(role, max(texts, key=lambda piece: len(piece.text)).site, label)] if texts else []
 
 
-def check_missing(request: Request, pricing: Pricing) -> Iterator[Verdict]:
-    rules = pricing.rules
-    if request.anchor is not Anchor.CALL or request.may_be_marked or _markers(request.pieces):
-        return
-    is_claude = "anthropic" in (request.platform, request.maker)
-    may_be_another_model = pricing.origin and not is_claude and request.model is None
-    if not rules.needs_marker or may_be_another_model:
-        return
-    pieces = reading(request, longest=True)
-    reusable = _reusable(pieces)
-    tokens = tokens_in(certain(reusable))
-    has_opening = any(piece.part in SHARED_PARTS for piece in reusable)
-    grows = any(piece.grows_here for piece in pieces)
-    has_history = grows or any(piece.kind == "history" for piece in reusable)
-    minimum = pricing.minimum if rules.known else max(pricing.minimum, USUAL_MINIMUM)
-    is_long = tokens * rules.ratio.low >= minimum
-    if not is_long and not (has_history and has_opening):
-        return
-    what = f"a stable prefix of {wording.tokens(tokens)}" if is_long else "the system prompt and the history"
-    assumptions = [] if is_long else [wording.PARTLY_SEEN]
-    least = tokens_in(certain(_reusable(reading(request, longest=False))))
-    cost = pricing.cost(
-        "request",
-        pricing.own_tokens(least or tokens),
-        history=has_history,
-        is_written=False,
-        at_least=any(map(is_unseen, reusable)) or least < tokens,
-        assumptions=[*assumptions, "the one write of each cache entry is left out"],
-    )
-    # A client for many vendors may never be used with the model that is its default.
-    is_its_model = not pricing.origin or request.platform == rules.platform
-    # Messages that are passed in may be one short question. With tools, or in a loop, they grow.
-    is_reused = (
-        (is_long and tokens >= USUAL_MINIMUM) or grows or any(piece.part == "tools" for piece in reusable)
-    )
-    is_sure = is_long and "needs_marker" not in rules.unconfirmed and rules.platform != "bedrock"
-    marks = (
-        Mark("sent", request.site, "sent here with no cache breakpoint"),
-        *_mark_on_text("stranded", reusable, "this text is paid for in full each time"),
-    )
-    # A name with no row is as often a placeholder, or the model of another client.
-    provider = rules.model if rules.known else "this API"
-    message = f"{provider} caches only up to a breakpoint, and {what} {'has' if is_long else 'have'} none"
-    # The calls of one file are twins, and are mended together.
-    yield Verdict(
-        "missing-breakpoint",
-        _facts(
-            request,
-            Grade.LIKELY if is_its_model and is_reused and request.takes_markers else Grade.SLIGHT,
-            is_sure,
-        ),
-        message,
-        marks,
-        cost,
-        replace(request.site, line=0, column=0, end_line=0, end_column=0),
-        "" if request.takes_markers else "call the provider's own API, and mark the last stable block there",
-    )
-
-
-def check_wasted(request: Request, pricing: Pricing) -> Iterator[Verdict]:
-    if request.anchor < Anchor.MESSAGES or not pricing.rules.needs_marker:
-        return
-    pieces = reading(request, longest=True)
-    markers = _markers(pieces)
-    if not markers or len(markers) != len(_markers(request.pieces)):
-        return
-    if any(piece.part == "history" for piece in pieces):
-        return
-    newest = newest_message(pieces)
-    fresh = next((i for i in range(newest, len(pieces)) if pieces[i].kind in ("hole", "unknown")), None)
-    if fresh is None or _markers(pieces[:fresh]) or len(_reusable(pieces)) < newest:
-        return
-    is_question = is_input(pieces[fresh]) or pieces[fresh].kind == "hole"
-    marker, stable = markers[0], tokens_in(certain(pieces[:fresh]))
-    # A marker on a document that later blocks ask about is read by the next question on that document.
-    is_last = all(piece.kind == "breakpoint" for piece in pieces[pieces.index(marker) :])
-    if not is_question or not is_last or pricing.is_surely_short(stable):
-        return
-    cost = pricing.cost("request", pricing.own_tokens(stable), at_least=any(map(is_unseen, pieces[:fresh])))
-    marks = (
-        Mark("made", marker.site, "the only breakpoint"),
-        Mark("placed", pieces[fresh].site, "this differs in each call"),
-    )
-    amount = wording.tokens(stable)
-    message = f"the only breakpoint comes behind the input, so {amount} are written each time and never read"
-    # A system text that is sent beside these messages may have a marker of its own.
-    is_whole = request.anchor is Anchor.CALL or any(piece.part == "system" for piece in pieces)
-    yield Verdict(
-        "wasted-breakpoint",
-        _facts(request, Grade.LIKELY if is_whole else Grade.SLIGHT, False),
-        message,
-        marks,
-        cost,
-        marker.site,
-    )
-
-
-def check_invalid(request: Request, pricing: Pricing) -> Iterator[Verdict]:
-    yield from _too_many(request, pricing)
-    if pricing.rules.longer_ttl_first:
-        yield from _short_lived_first(request, pricing)
-
-
-def _rejected(pricing: Pricing) -> Cost:
-    return pricing.free("the API rejects the request, so nothing is billed", priced=False)
-
-
-def _too_many(request: Request, pricing: Pricing) -> Iterator[Verdict]:
-    most, markers = pricing.rules.max_markers, _markers(reading(request, longest=True))
-    # Markers under conditions are usually counted by those conditions.
-    if most is None or len(markers) <= most or sum(not marker.path for marker in markers) < most:
-        return
-    extra = markers[most]
-    is_sure = not any(marker.path or marker.repeated for marker in markers) and not pricing.origin
-    marks = (
-        Mark("made", extra.site, f"breakpoint {most + 1}"),
-        *(Mark("via", one.site, "an earlier breakpoint") for one in markers[:most]),
-    )
-    yield Verdict(
-        "invalid-breakpoints",
-        _facts(request, Grade.FAILURE, is_sure and "max_markers" not in pricing.rules.unconfirmed),
-        f"the request has {len(markers)} breakpoints, and the API accepts {most}",
-        marks,
-        _rejected(pricing),
-        extra.site,
-    )
-
-
-def _short_lived_first(request: Request, pricing: Pricing) -> Iterator[Verdict]:
-    pair = next(_misordered(_markers(request.pieces)), None)
-    if pair is None:
-        return
-    short, long = pair
-    is_sure = not short.path and not long.path and "longer_ttl_first" not in pricing.rules.unconfirmed
-    marks = (
-        Mark("made", short.site, "this breakpoint has the short lifetime"),
-        Mark("placed", long.site, f"and this later one lasts {long.text}"),
-    )
-    yield Verdict(
-        "invalid-breakpoints",
-        _facts(request, Grade.FAILURE, is_sure),
-        f"a {long.text} breakpoint comes behind a shorter-lived one, which the API rejects",
-        marks,
-        _rejected(pricing),
-        short.site,
-        "give the earlier breakpoint the longer lifetime too",
-    )
-
-
-def _misordered(markers: Sequence[Piece]) -> Iterator[tuple[Piece, Piece]]:
-    """Each marker with a longer-lived one that is sent behind it."""
-    lifetimes = [(marker, _TTL_SECONDS.get(marker.text or "5m", 0)) for marker in markers]
-    for index, (short, seconds) in enumerate(lifetimes):
-        # A lifetime that differs from path to path follows a setting, as the other markers' do.
-        is_set = any(other.block == short.block and other.text != short.text for other in markers)
-        if seconds and not is_set:
-            longer = (other for other, more in lifetimes[index + 1 :] if more > seconds)
-            yield from ((short, other) for other in longer if other.meets(short))
-
-
 def check_minimum(request: Request, pricing: Pricing) -> Iterator[Verdict]:
-    rules, markers = pricing.rules, _markers(request.pieces)
+    rules, markers = pricing.rules, markers_of(request.pieces)
     if not markers or request.anchor < Anchor.MESSAGES or rules.minimum is None or not rules.honours_markers:
         return
     marker = markers[-1]
@@ -234,21 +268,10 @@ def check_minimum(request: Request, pricing: Pricing) -> Iterator[Verdict]:
     has_history = any(piece.kind == "history" for piece in pieces)
     ahead = request.pieces[: request.pieces.index(marker)]
     may_be_longer = any(is_unseen(piece) and piece.meets(marker) for piece in ahead)
-    yield Verdict(
-        "below-minimum",
-        _facts(
-            request,
-            Grade.SLIGHT
-            if request.caller or may_be_longer or (has_history and request.may_be_marked)
-            else Grade.LIKELY,
-            is_sure,
-        ),
-        message,
-        marks,
-        cost,
-        marker.site,
-        _advice_on_growing(own, pricing),
-    )
+    is_shared = request.caller or may_be_longer or (has_history and request.may_be_marked)
+    gain = Gain(Grade.SLIGHT, own, reason=Reason.MAY_BE_LONGER) if is_shared else Gain(Grade.LIKELY, own, own, own)
+    facts = facts_of(request, gain, Evidence.TRACED if is_sure else Evidence.INFERRED)
+    yield Verdict("below-minimum", facts, message, marks, cost, marker.site, _advice_on_growing(own, pricing))
 
 
 def _advice_on_growing(own_tokens: int, pricing: Pricing) -> str:

@@ -31,6 +31,8 @@ def add_breakpoint(code: Code, finding: Finding) -> Iterator[Fix]:
     last = _conversation_marking(code, call, wanted, marker)
     if wanted.conversation and not last:
         return
+    if wanted.ttl:
+        marker = marker[:-1] + layout.quoted_like(code, call, f', "ttl": "{wanted.ttl}"}}')
     for edits in _opening_markings(code, call, finding, wanted, marker) if wanted.opening else [()]:
         yield Fix((*edits, *last))
 

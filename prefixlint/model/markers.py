@@ -7,6 +7,9 @@ from msgspec import Struct
 from prefixlint.model.caching import CacheRules, MarkerKey
 from prefixlint.model.request import Request
 
+UNKNOWN_TTL = "unknown"
+"""The text of a breakpoint whose TTL is not seen."""
+
 _SYNTAX: dict[MarkerKey, str] = {
     "cache_control": '`"cache_control": {"type": "ephemeral"}` on a content block',
     "cachePoint": '`{"cachePoint": {"type": "default"}}` as a list item of its own',
@@ -38,3 +41,5 @@ class MarkerEdit(Struct, frozen=True):
     """That text ends inside a block, at the value that the finding marks as `placed`."""
     conversation: Literal["request", "block"] | None = None
     """One behind the newest message: on the request itself, or on its last block."""
+    ttl: str = ""
+    """What the marker on the opening must name, because a later one does."""

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from prefixlint.interpreter import conditions, text
 from prefixlint.interpreter.values import MISSING, Choice, Const, Unknown, Value, written_at
+from prefixlint.model.markers import UNKNOWN_TTL
 from prefixlint.model.request import JSON_PARTS, Marker, MarkerPlace
 from prefixlint.model.site import Site
 from prefixlint.requests import branching
@@ -21,8 +22,6 @@ MISSPELT = ("cacheControl", "cache-control", "cache_point", "promptCacheBreakpoi
 """The keys in another naming style, such as that of a JavaScript library. No API reads them."""
 
 KEYS = ("cache_control", "prompt_cache_breakpoint", "cachePoint", *MISSPELT)
-
-UNKNOWN_TTL = "unknown"
 
 _PAYLOAD = ("type", "text", "image", "document", "toolUse", "toolResult", "toolSpec")
 """Keys that make an entry of a list more than a marker."""

@@ -1,0 +1,196 @@
+"""What one more cache marker would gain, by the cache model.
+
+A request has two places that deserve a marker: the end of its opening, which all conversations share, and the end
+of what its own next turn repeats.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from prefixlint.checks.gain import WORTHWHILE
+from prefixlint.checks.lengths import is_likely_long, known_tokens
+from prefixlint.checks.placement import certain, changes_each_turn, is_unseen
+from prefixlint.cost.cache_model import USUAL_TTL, Block, CacheUse, Prompt, cache_use
+from prefixlint.cost.estimate import USUAL_MINIMUM, Pricing
+from prefixlint.cost.traffic import history_tokens
+from prefixlint.model.caching import Setting
+from prefixlint.model.decision import Gain, Grade
+from prefixlint.model.facts import Evidence
+from prefixlint.model.reading import newest_message, reading, typical
+from prefixlint.model.report import Cost
+from prefixlint.model.request import JSON_PARTS, SHARED_PARTS, Path, Piece, Request
+
+
+class Saving(Struct, frozen=True):
+    gain: Gain
+    cost: Cost
+    start: int
+    """What is read now, in the model's own tokens."""
+
+
+class _Lengths(Struct, frozen=True):
+    """What to assume in turning pieces into the model's own tokens."""
+
+    ratio: float
+    history: int = 0
+    unseen: int = 0
+    """For each section that could not be read."""
+
+
+def markers_of(pieces: tuple[Piece, ...] | list[Piece]) -> list[Piece]:
+    return [piece for piece in pieces if piece.kind == "breakpoint"]
+
+
+class Marking:
+    """One path through a request. A place is an index of its pieces, and stands for the gap ahead of that piece."""
+
+    def __init__(self, request: Request, pricing: Pricing, through: Path = ()) -> None:
+        self.request, self.pricing = request, pricing
+        is_marked = bool(markers_of(request.pieces))
+        self.taken = reading(request, through, longest=True) if is_marked else typical(request, through)
+        taken = set(map(id, self.taken))
+        # A marker on another path counts too, since its condition is mostly a switch for caching.
+        self.pieces = [piece for piece in request.pieces if id(piece) in taken or piece.kind == "breakpoint"]
+        self.markers = [at for at, piece in enumerate(self.pieces) if piece.kind == "breakpoint"]
+        self.histories = [at for at, piece in enumerate(self.pieces) if piece.kind == "history"]
+
+    @cached_property
+    def opening(self) -> int:
+        """The end of what all conversations share."""
+        for at, piece in enumerate(self.pieces):
+            if piece.part == "history" or piece.kind == "history":
+                return at
+            if piece.hole and piece.hole.lifetime.ends_prefix and piece.hole.lifetime.cadence != "process":
+                return at
+            # What was left behind a marker, and cannot be read, was probably left there because it changes.
+            is_left_out = at > min(self.markers, default=at)
+            if (piece.kind == "unknown" and piece.part not in SHARED_PARTS) or (
+                piece.kind in ("unknown", "fork") and is_left_out
+            ):
+                return at
+        return newest_message(self.pieces)
+
+    @property
+    def first_change(self) -> Piece | None:
+        return next(iter(self.pieces[self.opening :]), None)
+
+    @property
+    def opening_ends_in_a_block(self) -> bool:
+        """Whether enough fixed text shares its block with what changes for a split to be worth it."""
+        first = self.first_change
+        own = [piece for piece in self.pieces[: self.opening] if first and piece.block == first.block]
+        return known_tokens(own) >= WORTHWHILE
+
+    @property
+    def is_conversation(self) -> bool:
+        """Messages that are only passed on may be one question. These are seen, or very likely, to grow."""
+        if not self.histories:
+            return False
+        has_tools = any(piece.part == "tools" for piece in self.pieces)
+        is_continued = any(piece.part == "user" for piece in self.pieces[self.histories[-1] :])
+        return has_tools or is_continued or any(self.pieces[at].grows_here for at in self.histories)
+
+    @cached_property
+    def stored(self) -> int:
+        """The end of what the next turn sends again."""
+        return next((at for at, piece in enumerate(self.pieces) if piece.never_stored), len(self.pieces))
+
+    @cached_property
+    def obstacles(self) -> list[Piece]:
+        """The values that make the next turn differ ahead of the end of the history."""
+        ahead = self.pieces[: max(self.histories, default=-1) + 1]
+        last_turns = max((at for at in self.histories if self.pieces[at].is_earlier_turns), default=-1)
+        return [
+            piece
+            for at, piece in enumerate(ahead)
+            if piece.hole
+            and changes_each_turn(piece.hole)
+            # A message that a loop builds once is repeated by each of its steps.
+            and (piece.part in SHARED_PARTS or piece.kind == "history" or at < last_turns)
+        ]
+
+    @property
+    def repeats_history(self) -> bool:
+        """Whether the next turn may read the history. A value that is not traced is no proof that it cannot."""
+        blocking = (piece for piece in self.obstacles if piece.hole and piece.hole.evidence is Evidence.TRACED)
+        has_window = any(piece.kind == "history" for piece in self.obstacles)
+        return bool(self.histories) and not has_window and not any(blocking)
+
+    def saving(self, place: int, setting: Setting | None = None) -> Saving | None:
+        """Of a marker at `place`, up to which the next request is the same. None if it is not worth having.
+
+        With a `setting`, it is the saving of keeping that the same, with the markers as they are.
+        """
+        pricing, ratio = self.pricing, self.pricing.rules.ratio
+        minimum = pricing.minimum if pricing.rules.known else max(pricing.minimum, USUAL_MINIMUM)
+        long = max(minimum, USUAL_MINIMUM)
+        has_history = any(at < place for at in self.histories)
+        history = max(history_tokens(pricing.traffic), long)
+
+        def freed(lengths: _Lengths, minimum: int | None) -> int:
+            now, mended = self._uses(place, setting, lengths, minimum)
+            return mended.read - now.read
+
+        is_seen = freed(_Lengths(ratio.low, history), minimum) >= WORTHWHILE
+        if not is_seen and freed(_Lengths(ratio.low, history, long), minimum) < WORTHWHILE:
+            return None
+        now, mended = self._uses(place, setting, _Lengths(ratio.typical, history), None)
+        tokens = max(mended.read - now.read - history * has_history, 0)
+        is_partly_seen = any(map(is_unseen, self.pieces[:place]))
+        least = tokens if not any(piece.path for piece in self.pieces[:place]) else 0
+        gain = Gain(Grade.LIKELY, tokens, least, None if is_partly_seen else tokens, has_history, not is_seen)
+        cost = pricing.cost(
+            "conversation" if self.is_conversation and not has_history else "request",
+            tokens,
+            history=has_history,
+            is_written=now.written > 0 and now.read + now.written >= mended.read,
+            at_least=is_partly_seen and least == tokens,
+            assumptions=["the one write of each cache entry is left out"],
+        )
+        return Saving(gain, cost, now.read)
+
+    def _uses(
+        self, place: int, setting: Setting | None, lengths: _Lengths, minimum: int | None
+    ) -> tuple[CacheUse, CacheUse]:
+        """What the next request does as things are, and once they are mended."""
+        rules = replace(self.pricing.rules, minimum=minimum)
+        same, other = list(self._blocks(0, place, lengths)), list(self._blocks(place, len(self.pieces), lengths))
+        if not same:
+            return CacheUse(), CacheUse()
+        # What differs has some length, even where none of it is seen.
+        other = [replace(block, identity=None, tokens=block.tokens + 1) for block in other]
+        marked = [*same[:-1], replace(same[-1], marker=USUAL_TTL)]
+
+        def use(start: list[Block], changed: Setting | None) -> CacheUse:
+            first = Prompt((*start, *other))
+            second = Prompt((*start, *(other or [Block(None, 1, "user")])), {changed: "other"} if changed else {})
+            return cache_use(first, second, rules)
+
+        if setting is None:
+            return use(same, None), use(marked, None)
+        start = marked if self.request.may_be_marked else same
+        return use(start, setting), use(start, None)
+
+    def _blocks(self, start: int, end: int, lengths: _Lengths) -> Iterator[Block]:
+        """One block for each stretch at whose end a hit could end."""
+        pieces, first = self.pieces, start
+        for at in range(start, end):
+            piece, following = pieces[at], next(iter(pieces[at + 1 : at + 2]), None)
+            ends_message = following is None or following.message != piece.message
+            if following and following.kind == "breakpoint" and at + 1 < end:
+                continue
+            if ends_message or piece.kind == "breakpoint" or at + 1 == end:
+                tokens = round(known_tokens(certain(pieces[first : at + 1])) * lengths.ratio)
+                tokens += sum(self._is_section(index) for index in range(first, at + 1)) * lengths.unseen
+                tokens += lengths.history * any(first <= index <= at for index in self.histories[-1:])
+                marker = USUAL_TTL if piece.kind == "breakpoint" else None
+                yield Block(first, tokens, pieces[first].part, "message" if ends_message else "block", marker)
+                first = at + 1
+
+    def _is_section(self, index: int) -> bool:
+        """Whether an unread piece is likely long and the same in each request. An unknown text may be neither."""
+        piece = self.pieces[index]
+        return is_likely_long(self.pieces, index) and (piece.kind == "fixed" or piece.part in JSON_PARTS)
