@@ -136,6 +136,8 @@ class Layout(Facts, frozen=True):
     settings: dict[Setting, tuple[str, ...]] = field(default_factory=dict)
     """Paths to the options that some providers count as a part of the prefix."""
     conflicts: tuple[Conflict, ...] = ()
+    service_tier: str | None = None
+    """The rates at which every such call is charged, such as `batch`."""
     stops_writes: Conditions = ()
     """Options under which the provider stores nothing."""
     marker_places: dict[MarkerKey, tuple[MarkerPlace, ...]] = field(default_factory=dict)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from prefixlint.checks import breakpoints, conversation, inputs, values
+from prefixlint.checks import breakpoints, conversation, inputs, invalid_markers, settings, values
 from prefixlint.checks.verdict import Verdict
 from prefixlint.cost.estimate import Pricing
 from prefixlint.model.decision import Dismissal
@@ -13,8 +13,8 @@ CHECKS: tuple[Callable[[Request, Pricing], Iterator[Verdict | Dismissal]], ...] 
     inputs.check_input,
     conversation.check_history,
     conversation.check_cache_key,
-    breakpoints.check_missing,
-    breakpoints.check_wasted,
-    breakpoints.check_invalid,
+    settings.check_settings,
+    invalid_markers.check_invalid,
+    breakpoints.check_markers,
     breakpoints.check_minimum,
 )

@@ -67,12 +67,16 @@ def _missing(marking: Marking) -> Verdict | Dismissal | None:
         saving = _slight(saving, Reason.SENT_ONCE)
     first, end = marking.first_change, marking.stored if turns else marking.opening
     is_inside = opening and first and first.kind != "history" and first.part != "history"
-    is_placed = is_inside and first and any(p.message == first.message for p in marking.pieces[: marking.opening])
+    is_placed = (
+        is_inside and first and any(p.message == first.message for p in marking.pieces[: marking.opening])
+    )
     marks = (
         Mark("sent", request.site, "sent here" if marking.markers else "sent here with no cache breakpoint"),
         *([Mark("placed", first.site, "the fixed text ends here")] if first and is_placed else []),
         *(Mark("via", marking.pieces[at].site, "the last breakpoint") for at in marking.markers[-1:]),
-        *_mark_on_text("stranded", marking.pieces[:end] if opening else [], "this text is not read from the cache"),
+        *_mark_on_text(
+            "stranded", marking.pieces[:end] if opening else [], "this text is not read from the cache"
+        ),
     )
     wanted = {"opening": opening is not None, "conversation": turns is not None}
     return Verdict(
@@ -135,14 +139,20 @@ def _what_is_missing(marking: Marking, opening: Saving | None, turns: Saving | N
             f"and {prefix} ends inside a message that changes"
         )
     if not marking.markers:
-        what = f"{prefix} and the history have" if opening and turns else "the history has" if turns else f"{prefix} has"
+        what = (
+            f"{prefix} and the history have"
+            if opening and turns
+            else "the history has"
+            if turns
+            else f"{prefix} has"
+        )
         return f"{model} caches only up to a breakpoint, and {what} none"
     if turns:
         return f"{model} caches only up to a breakpoint, and the whole history lies behind the last one"
     if marking.markers[0] > marking.opening:
         return f"the first breakpoint is inside the conversation, so each new one pays again for {prefix}"
-    assert opening is not None
-    return f"{model} caches only up to a breakpoint, and {wording.tokens(opening.gain.tokens)} of fixed text have none"
+    behind = wording.tokens(opening.gain.tokens if opening else 0)
+    return f"{model} caches only up to a breakpoint, and {behind} of fixed text have none"
 
 
 def _uncached_endpoint(request: Request, pricing: Pricing) -> Iterator[Verdict]:
@@ -154,7 +164,10 @@ def _uncached_endpoint(request: Request, pricing: Pricing) -> Iterator[Verdict]:
         MISSING,
         facts_of(request, Gain(Grade.LIKELY)),
         "this OpenAI-compatible endpoint caches nothing, with or without a breakpoint",
-        (Mark("sent", request.site, "sent here"), *(Mark("via", one.site, "this does nothing") for one in markers)),
+        (
+            Mark("sent", request.site, "sent here"),
+            *(Mark("via", one.site, "this does nothing") for one in markers),
+        ),
         pricing.free("no edit to the prompt saves anything at this endpoint", priced=False),
         _whole_file(request.site),
         "call the provider's own API, and mark the last stable block there",
@@ -185,7 +198,11 @@ def _behind_the_input(marking: Marking) -> Verdict | None:
     amount = "the fixed text is" if saving.gain.rests_on_unseen else f"{seen} are"
     return Verdict(
         WASTED,
-        facts_of(request, saving.gain, Evidence.TRACED if first.hole and not first.hole.guessed else Evidence.INFERRED),
+        facts_of(
+            request,
+            saving.gain,
+            Evidence.TRACED if first.hole and not first.hole.guessed else Evidence.INFERRED,
+        ),
         f"{label} comes behind the input, so {amount} written each time and never read",
         # Where the input is put into the fixed text, that is the line to edit.
         marks[::-1] if marking.opening_ends_in_a_block else marks,
@@ -209,14 +226,16 @@ def _on_an_unsaved_message(marking: Marking) -> Verdict | None:
     return Verdict(
         WASTED,
         facts_of(request, saving.gain),
-        "the breakpoint is on a message that is never stored, so the history is written on each turn and never read",
+        "the breakpoint is on a message that is never stored, so each turn writes the history and none reads it",
         (
             Mark("made", marker.site, "this marks the last message"),
             Mark("placed", marking.pieces[stored].site, "which the next turn does not repeat"),
         ),
         saving.cost,
         marker.site,
-        advice_for(marking, opening=marking.saving(marking.opening) is not None, conversation=True, moves=True),
+        advice_for(
+            marking, opening=marking.saving(marking.opening) is not None, conversation=True, moves=True
+        ),
         start=saving.start,
     )
 
@@ -269,7 +288,11 @@ def check_minimum(request: Request, pricing: Pricing) -> Iterator[Verdict]:
     ahead = request.pieces[: request.pieces.index(marker)]
     may_be_longer = any(is_unseen(piece) and piece.meets(marker) for piece in ahead)
     is_shared = request.caller or may_be_longer or (has_history and request.may_be_marked)
-    gain = Gain(Grade.SLIGHT, own, reason=Reason.MAY_BE_LONGER) if is_shared else Gain(Grade.LIKELY, own, own, own)
+    gain = (
+        Gain(Grade.SLIGHT, own, reason=Reason.MAY_BE_LONGER)
+        if is_shared
+        else Gain(Grade.LIKELY, own, own, own)
+    )
     facts = facts_of(request, gain, Evidence.TRACED if is_sure else Evidence.INFERRED)
     yield Verdict("below-minimum", facts, message, marks, cost, marker.site, _advice_on_growing(own, pricing))
 

@@ -47,7 +47,9 @@ def _misused(request: Request, pricing: Pricing, misuse: Misuse) -> Verdict:
     is_needed = pricing.rules.honours_markers and not markers_of(request.pieces)
     return Verdict(
         RULE,
-        facts_of(request, Gain(Grade.LIKELY) if is_needed else Gain(Grade.SLIGHT, reason=Reason.NEEDLESS_MARKER)),
+        facts_of(
+            request, Gain(Grade.LIKELY) if is_needed else Gain(Grade.SLIGHT, reason=Reason.NEEDLESS_MARKER)
+        ),
         f"{misuse.problem}, so it does nothing",
         (Mark("made", misuse.site, "this is ignored"),),
         pricing.free("what a working marker would save is priced with the other findings", priced=False),
@@ -68,7 +70,9 @@ def _refused_by_the_model(request: Request, pricing: Pricing, markers: Sequence[
             fact, problem, advice = found
             is_sure = not marker.path and not pricing.origin and fact not in rules.unconfirmed
             marks = [Mark("made", marker.site, "this fails the request")]
-            yield _rejected(request, pricing, f"{rules.model} rejects {problem}", marks, advice, is_sure=is_sure)
+            yield _rejected(
+                request, pricing, f"{rules.model} rejects {problem}", marks, advice, is_sure=is_sure
+            )
 
 
 def _refusal(piece: Piece, rules: CacheRules) -> tuple[str, str, str] | None:
@@ -147,7 +151,7 @@ def _two_lifetimes(request: Request, pricing: Pricing) -> Iterator[Verdict]:
         yield _rejected(
             request,
             pricing,
-            "the marker on the request and that on the last block have different lifetimes, which the API rejects",
+            "the markers on the request and on its last block differ in lifetime, which the API rejects",
             marks,
             "remove the marker from the request, since the last block has its own",
             is_sure=not top.path and not block.path,

@@ -34,7 +34,9 @@ def advice_for(marking: Marking, *, opening: bool, conversation: bool, moves: bo
     return advice
 
 
-def edit_for(marking: Marking, *, opening: bool, conversation: bool, moves: bool = False) -> MarkerEdit | None:
+def edit_for(
+    marking: Marking, *, opening: bool, conversation: bool, moves: bool = False
+) -> MarkerEdit | None:
     """None unless both the model and the server that runs it are known to accept the marker."""
     request, pricing, rules = marking.request, marking.pricing, marking.pricing.rules
     key = key_for(request, rules)
@@ -63,7 +65,12 @@ def _on_the_request(marking: Marking) -> bool:
         request.converts_markers and bool(request.marker_keys) and rules.platform == "anthropic"
     )
     is_sure = rules.known and (not marking.pricing.origin or rules.platform == "anthropic")
-    return has_argument and is_sure and rules.top_level_marker == "honoured" and marking.stored == len(marking.pieces)
+    return (
+        has_argument
+        and is_sure
+        and rules.top_level_marker == "honoured"
+        and marking.stored == len(marking.pieces)
+    )
 
 
 def _later_ttl(marking: Marking) -> str:

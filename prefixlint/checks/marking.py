@@ -1,7 +1,7 @@
 """What one more cache marker would gain, by the cache model.
 
-A request has two places that deserve a marker: the end of its opening, which all conversations share, and the end
-of what its own next turn repeats.
+A request has two places that deserve a marker: the end of its opening, which all conversations share,
+and the end of what its own next turn repeats.
 """
 
 from collections.abc import Iterator
@@ -45,7 +45,7 @@ def markers_of(pieces: tuple[Piece, ...] | list[Piece]) -> list[Piece]:
 
 
 class Marking:
-    """One path through a request. A place is an index of its pieces, and stands for the gap ahead of that piece."""
+    """One path through a request. A place is the gap ahead of the piece with that index."""
 
     def __init__(self, request: Request, pricing: Pricing, through: Path = ()) -> None:
         self.request, self.pricing = request, pricing
@@ -114,8 +114,10 @@ class Marking:
 
     @property
     def repeats_history(self) -> bool:
-        """Whether the next turn may read the history. A value that is not traced is no proof that it cannot."""
-        blocking = (piece for piece in self.obstacles if piece.hole and piece.hole.evidence is Evidence.TRACED)
+        """Whether the next turn may read the history. Only a traced value proves that it cannot."""
+        blocking = (
+            piece for piece in self.obstacles if piece.hole and piece.hole.evidence is Evidence.TRACED
+        )
         has_window = any(piece.kind == "history" for piece in self.obstacles)
         return bool(self.histories) and not has_window and not any(blocking)
 
@@ -157,7 +159,10 @@ class Marking:
     ) -> tuple[CacheUse, CacheUse]:
         """What the next request does as things are, and once they are mended."""
         rules = replace(self.pricing.rules, minimum=minimum)
-        same, other = list(self._blocks(0, place, lengths)), list(self._blocks(place, len(self.pieces), lengths))
+        same, other = (
+            list(self._blocks(0, place, lengths)),
+            list(self._blocks(place, len(self.pieces), lengths)),
+        )
         if not same:
             return CacheUse(), CacheUse()
         # What differs has some length, even where none of it is seen.
@@ -166,7 +171,9 @@ class Marking:
 
         def use(start: list[Block], changed: Setting | None) -> CacheUse:
             first = Prompt((*start, *other))
-            second = Prompt((*start, *(other or [Block(None, 1, "user")])), {changed: "other"} if changed else {})
+            second = Prompt(
+                (*start, *(other or [Block(None, 1, "user")])), {changed: "other"} if changed else {}
+            )
             return cache_use(first, second, rules)
 
         if setting is None:
@@ -191,6 +198,6 @@ class Marking:
                 first = at + 1
 
     def _is_section(self, index: int) -> bool:
-        """Whether an unread piece is likely long and the same in each request. An unknown text may be neither."""
+        """Whether an unread piece is likely long and the same in each request. Unknown text may change."""
         piece = self.pieces[index]
         return is_likely_long(self.pieces, index) and (piece.kind == "fixed" or piece.part in JSON_PARTS)

@@ -44,6 +44,8 @@ def _judge(request: Request, setting: ChangingSetting, pricing: Pricing) -> Verd
         (Mark("placed", setting.site, "set here"), Mark("made", setting.hole.made, "it depends on this")),
         saving.cost,
         setting.site,
-        "keep it the same, and name the tool to use in the newest message" if setting.name == "tool_choice" else "",
+        "keep it the same, and name the tool to use in the newest message"
+        if setting.name == "tool_choice"
+        else "",
         start=saving.start,
     )

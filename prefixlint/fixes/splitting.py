@@ -19,7 +19,11 @@ def split_at(code: Code, call: cst.Call, value: cst.CSTNode, key: MarkerKey, mar
     if text is None or holder is None or names.scope(code, holder) is not names.scope(code, call):
         return ()
     is_responses = ".responses." in names.spelling(call.func)
-    start = '{"text": ' if key == "cachePoint" else f'{{"type": "{"input_text" if is_responses else "text"}", "text": '
+    start = (
+        '{"text": '
+        if key == "cachePoint"
+        else f'{{"type": "{"input_text" if is_responses else "text"}", "text": '
+    )
     end = f'}}, {{"{key}": {marker}}}' if key == "cachePoint" else f', "{key}": {marker}}}'
 
     def quoted(source: str) -> str:

@@ -26,7 +26,13 @@ class Reason(Enum):
     NO_CACHE = "nothing is saved by caching with this model or API"
     CACHED_APART = "each of the two prompts is cached on its own"
     PAID_ONCE = "it is paid for only once"
+    KEEPS_THE_CACHE = "this setting is not known to reset this model's cache"
+    NEEDLESS_MARKER = "the request is cached as well without this marker"
     # The facts are too weak.
+    MAY_BE_MARKED = "code or arguments that were not read may add a cache breakpoint"
+    MAY_BE_ONE_QUESTION = "the messages are only passed on, and may be one question and no conversation"
+    MAY_BE_LONGER = "other callers, or text that is not seen, may put more ahead of the breakpoint"
+    MODEL_NOT_SEEN = "it depends on the model, which the call does not name or the catalog does not know"
     NAME_AND_UNSEEN_GAIN = "it rests on a name, and the text that it would cost is not seen"
     SENT_ONCE = "the code that sends it is seen to run only once"
     NEVER_SENT = "nothing in the project leads to the code that sends it"

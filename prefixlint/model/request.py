@@ -93,6 +93,8 @@ class Piece(Struct, frozen=True):
     """On a `breakpoint`, unless a library places it."""
     varies: bool = False
     """On a `fork`: the condition is seen to differ between requests, and not only between deployments."""
+    never_stored: bool = False
+    """It comes behind the history in this request, and the next turn does not repeat it."""
 
     @property
     def is_earlier_turns(self) -> bool:

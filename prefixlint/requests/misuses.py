@@ -83,7 +83,8 @@ def conflicts(w: Writer, layout: Layout, root: Value) -> Iterator[Misuse]:
             if _is_always_given(w, value := options.at(w, root, path)):
                 first, second = (each.rpartition(".")[2] for each in (conflict.path, path))
                 problem = f"`{second}` is sent beside `{first}`"
-                yield Misuse(written_at(value, w.site), problem, conflict.advice, True)
+                site = getattr(w.m.force(value), "site", w.site)
+                yield Misuse(written_at(value, site if site.path else w.site), problem, conflict.advice, True)
 
 
 def _is_always_given(w: Writer, value: Value) -> bool:

@@ -14,7 +14,16 @@ from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import MISSING, Arguments, Concat, Dict, Unknown, Value, calls_behind
 from prefixlint.model.lifetime import Lifetime, Scope
 from prefixlint.model.request import Anchor, Marker, Path, Piece, Request
-from prefixlint.requests import cache_keys, markers, messages, misuses, settings, splitting, tool_lists
+from prefixlint.requests import (
+    cache_keys,
+    markers,
+    messages,
+    misuses,
+    settings,
+    splitting,
+    tool_lists,
+    unsaved,
+)
 from prefixlint.requests.frameworks import models, options
 from prefixlint.requests.frameworks.made import Made, named, table
 from prefixlint.requests.frameworks.parts import PartWriter
@@ -143,6 +152,9 @@ def rebuild(
     m, parts = w.m, PartWriter(w, layout, root, owner)
     is_open = m.with_own_share(limits.STEPS_PER_READING, partial(_write_prompt, parts))
     pieces = tuple(map(_kept_by_the_server, w.pieces)) if layout.stored else tuple(w.pieces)
+    for path in layout.messages[-1:]:
+        if isinstance(path, str):
+            pieces = unsaved.with_unsaved(w, options.at(w, root, path), pieces)
     model, holders = models.model_of(w, layout, root)
     platform = models.platform_of(w, holders) if owner else platform
     parts.makes = partial(_is_worth_a_key, m, pieces, model, platform)
@@ -167,6 +179,8 @@ def rebuild(
         marker_keys=tuple(layout.marker_places),
         converts_markers=layout.converts_markers or owner is not None,
         marker_option=layout.marker_option,
+        service_tier=models.service_tier(w, layout, root),
+        unknown_host=models.unknown_host(w, holders),
         misuses=tuple(misuses.conflicts(w, layout, root)),
         changing_settings=tuple(settings.changing_settings(w, layout, root)),
     )

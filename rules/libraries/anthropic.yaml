@@ -46,6 +46,7 @@ calls:
     platform: anthropic
     url-endings: [/v1/messages/batches]
     body: [requests.*.params]
+    service-tier: batch
     tools: [tools, mcp_servers]
     schema: [output_config.format]
     system: [system]

@@ -7,6 +7,10 @@ from tests.fixes.programs import UNSAFE, before, chat, check_fix, claude, functi
 MARK = '"cache_control": {"type": "ephemeral"}'
 HOUR = '"cache_control": {"type": "ephemeral", "ttl": "1h"}'
 ASK = 'messages=[{"role": "user", "content": question}],'
+CHAT = ASK.replace("[", "[*history, ")
+ON_THE_CALL = 'cache_control={"type": "ephemeral"},'
+PARTS = '⟦[{"type": "text", "text": ⟧'
+SPLIT = ', "prompt_cache_breakpoint": {"mode": "explicit"}}, {"type": "text", "text": '
 WRAPPED = f'⟦[{{"type": "text", "text": ⟧POLICY⟦, {MARK}}}]⟧'
 
 
@@ -14,16 +18,22 @@ def block(rest=""):
     return f'{{"type": "text", "text": POLICY{rest}}}'
 
 
-def converse(system, content='{"text": question}'):
+def converse(system, content='{"text": question}', earlier=""):
     return function(
         f"""
         return boto3.client("bedrock-runtime").converse(
             modelId="us.anthropic.claude-sonnet-4-6", system=[{system}],
-            messages=[{{"role": "user", "content": [{content}]}}],
+            messages=[{earlier}{{"role": "user", "content": [{content}]}}],
         )
         """,
         "import boto3",
+        "question, history=()",
     )
+
+
+def gpt(content):
+    messages = f'[{{"role": "user", "content": {content}}}]'
+    return function(f'return OpenAI().chat.completions.create(model="gpt-6.1-sol", messages={messages})')
 
 
 POINT = ', {"cachePoint": {"type": "default"}}'
@@ -53,6 +63,31 @@ FIXED = {
         f'{{"type": "text", "text": question«, {MARK}»}}]}}],'
     ),
     "a wasted cache point": converse(f'{{"text": POLICY}}⟦{POINT}⟧', f'{{"text": question}}«{POINT}»'),
+    "a chat gets one for its history too": claude(f"system={WRAPPED},\n{CHAT}⟦\n{ON_THE_CALL}⟧"),
+    "a chat whose opening is too short to mark": claude(f'system="Be kind.",\n{CHAT}⟦\n{ON_THE_CALL}⟧'),
+    "the opening takes the lifetime of a later marker": claude(
+        f'system=⟦[{{"type": "text", "text": ⟧POLICY⟦, {HOUR}}}]⟧,\n{CHAT}\n'
+        'cache_control={"type": "ephemeral", "ttl": "1h"},'
+    ),
+    "a chat in Converse": converse(
+        f'{{"text": POLICY}}⟦{POINT}⟧', f'{{"text": question}}⟦{POINT}⟧', "*history, "
+    ),
+    "one message is split for GPT-5.6": gpt(
+        f'{PARTS}f"{{POLICY}}\\n⟦"{SPLIT}f"⟧Question: {{question}}"⟦}}]⟧'
+    ),
+    "a sum is split": gpt(f"{PARTS}POLICY« + »⟦{SPLIT}⟧question⟦}}]⟧"),
+    "the input is moved, and the message split": gpt(
+        f'{PARTS}f"«Question: {{question}}\\n\\n»{{POLICY}}⟦\\n\\n"{SPLIT}f"Question: {{question}}⟧"⟦}}]⟧'
+    ),
+    "the input of a response is split": function(
+        'return OpenAI().responses.create(model="gpt-6.1-sol", input='
+        '⟦[{"role": "user", "content": [{"type": "input_text", "text": ⟧f"{POLICY}\\n'
+        f'⟦"{SPLIT.replace("text", "input_text", 1)}f"⟧Q: {{question}}"⟦}}]}}]⟧)'
+    ),
+    "a marked block is split ahead of the question": claude(
+        f'system=[{{"type": "text", "text": f"{{POLICY}}\\n⟦", {MARK}}}, {{"type": "text", "text": f"⟧'
+        f'Q: {{question}}"«, {MARK}»}}],\nmessages=[{{"role": "user", "content": "Answer it."}}],'
+    ),
     "lifetimes": claude(
         "system=[{0}, {0}, {1}],\n{2}".format(
             block(', "cache_control": {"type": "ephemeral"⟦, "ttl": "1h"⟧}'), block(f", {HOUR}"), ASK
@@ -71,9 +106,13 @@ LEFT_ALONE = {
     "the marker would be behind a changing value": claude(
         f"system=POLICY + str(uuid.uuid4()),\n{ASK.replace('[', '[*history, ')}"
     ),
-    "an opening that is too short to mark": claude(
-        'tools=[{"name": "track"}], system="Be kind.",\n'
-        'messages=[*history, {"role": "user", "content": question}],'
+    "the model is not known": claude(f"system=POLICY,\n{ASK}").replace("claude-sonnet-4-6", "claude-next"),
+    "the model may be replaced by one with no cache": converse('{"text": POLICY}').replace(
+        '"us.anthropic.claude-sonnet-4-6"', 'os.getenv("MODEL", "us.anthropic.claude-sonnet-4-6")'
+    ),
+    "the server is not known": gpt('f"{POLICY}\\nQ: {question}"').replace("OpenAI()", "OpenAI(base_url=URL)"),
+    "Claude rejects the empty block that a split could leave": claude(
+        'messages=[{"role": "user", "content": POLICY + question}],'
     ),
     "the text may be empty": claude(f'system=POLICY if question else "",\n{ASK}'),
     "the blocks are shared": claude(

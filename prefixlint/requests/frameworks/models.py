@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import suppress
+from urllib.parse import urlsplit
 
 from prefixlint.catalog.layouts import Layout
 from prefixlint.catalog.libraries import Object
@@ -50,3 +52,19 @@ def platform_of(w: Writer, holders: Iterable[tuple[Layout, Value]], default: str
             # Many servers speak this API. Only the model's name says which this is.
             return None
     return default
+
+
+def unknown_host(w: Writer, holders: Iterable[tuple[Layout, Value]]) -> str:
+    """The host of a base URL that is spelt out, where it belongs to no known platform."""
+    for _, root in holders:
+        for url in filter(None, (text.literal(w.m, options.at(w, root, name)) for name in _URL_KEYWORDS)):
+            with suppress(ValueError):
+                return "" if w.m.world.providers.platform_for_url(url) else urlsplit(url).hostname or ""
+    return ""
+
+
+def service_tier(w: Writer, layout: Layout, root: Value) -> str | None:
+    """The tier whose rates apply, unless it is the standard one."""
+    paths = layout.settings.get("service_tier", ())
+    named = (text.literal(w.m, options.at(w, root, path)) for path in paths)
+    return layout.service_tier or next((name for name in named if name in ("flex", "priority")), None)
