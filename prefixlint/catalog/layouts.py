@@ -28,6 +28,8 @@ class Condition(Facts, frozen=True):
     """It is, or lists, an object of one of these classes or a function with one of these decorators."""
     at_least: int | None = None
     """It is a number, and no less than this."""
+    if_unseen: bool = False
+    """It may also be met where the argument could be among those that are not seen."""
     mentions: tuple[str, ...] = ()
     """In place of a path: some source of the project has one of these words."""
 

@@ -226,7 +226,7 @@ def _on_an_unsaved_message(marking: Marking) -> Verdict | None:
     return Verdict(
         WASTED,
         facts_of(request, saving.gain),
-        "the breakpoint is on a message that is never stored, so each turn writes the history and none reads it",
+        "the marked message is never stored, so each turn writes the history and none reads it",
         (
             Mark("made", marker.site, "this marks the last message"),
             Mark("placed", marking.pieces[stored].site, "which the next turn does not repeat"),

@@ -26,7 +26,8 @@ def advice_for(marking: Marking, *, opening: bool, conversation: bool, moves: bo
     advice = f"{'move the marker: ' if moves else ''}mark {' and '.join(places)}"
     advice += f", with {how}" if how else ""
     if conversation and _on_the_request(marking):
-        advice += '; `cache_control={"type": "ephemeral"}` on the call marks the newest message'
+        on_the_call = '`cache_control={"type": "ephemeral"}` to the call, which marks the newest message'
+        advice = f"mark {places[0]}, with {how}; and add {on_the_call}" if opening else f"add {on_the_call}"
     if opening and not moves and (ttl := _later_ttl(marking)):
         advice += f'; give it `"ttl": "{ttl}"`, like the later marker'
     if not moves and not _has_room(marking, opening + conversation):

@@ -29,7 +29,10 @@ objects:
       - {decorator: instructions, unless: *appends}
       - {path: run.instructions, only: functions}
     messages: &messages
-      - {path: run.message_history, history: true}
+      # A run with no earlier turns and no tools is one request.
+      - path: run.message_history
+        history: true
+        when: [{path: run.message_history, if-unseen: true}, tools, toolsets, capabilities, {mentions: [tool]}]
       - {decorator: system_prompt, when: *appends}
       - {decorator: instructions, when: *appends}
       - run.user_prompt

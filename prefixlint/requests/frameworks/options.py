@@ -84,16 +84,20 @@ def word(m: Machine, value: Value) -> str | None:
 
 def met(w: Writer, root: Value, tests: Conditions, *, if_unseen: bool = False) -> bool | None:
     """None where one of them may be met. With `if_unseen`, that includes an option among unseen arguments."""
-    unseen = Unknown("an argument that is not seen", w.site) if if_unseen else MISSING
+    unseen = _unseen(w) if if_unseen else MISSING
     answers = {_met(w, root, Condition(path=one) if isinstance(one, str) else one, unseen) for one in tests}
     return True if True in answers else None if None in answers else False
+
+
+def _unseen(w: Writer) -> Unknown:
+    return Unknown("an argument that is not seen", w.site)
 
 
 def _met(w: Writer, root: Value, test: Condition, unseen: Value) -> bool | None:
     m = w.m
     if test.mentions:
         return any(map(m.project.mentioning, test.mentions))
-    value = at(w, root, test.path, unseen)
+    value = at(w, root, test.path, _unseen(w) if test.if_unseen else unseen)
     given = list(m.options(value))
     if test.holds:
         held = list(members(w, value))
