@@ -49,8 +49,9 @@ class Marking:
 
     def __init__(self, request: Request, pricing: Pricing, through: Path = ()) -> None:
         self.request, self.pricing = request, pricing
-        is_marked = bool(markers_of(request.pieces))
-        self.taken = reading(request, through, longest=True) if is_marked else typical(request, through)
+        # The fullest path has the markers and the history, where those are optional.
+        is_fullest = any(piece.kind in ("breakpoint", "history") for piece in request.pieces)
+        self.taken = reading(request, through, longest=True) if is_fullest else typical(request, through)
         taken = set(map(id, self.taken))
         # A marker on another path counts too, since its condition is mostly a switch for caching.
         self.pieces = [piece for piece in request.pieces if id(piece) in taken or piece.kind == "breakpoint"]
@@ -127,8 +128,8 @@ class Marking:
         With a `setting`, it is the saving of keeping that the same, with the markers as they are.
         """
         pricing, ratio = self.pricing, self.pricing.rules.ratio
-        minimum = pricing.minimum if pricing.rules.known else max(pricing.minimum, USUAL_MINIMUM)
-        long = max(minimum, USUAL_MINIMUM)
+        long = max(pricing.minimum, USUAL_MINIMUM)
+        minimum = pricing.minimum if pricing.rules.known and not pricing.origin else long
         has_history = any(at < place for at in self.histories)
         history = max(history_tokens(pricing.traffic), long)
 
