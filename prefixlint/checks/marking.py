@@ -10,7 +10,7 @@ from functools import cached_property
 from msgspec import Struct
 from msgspec.structs import replace
 
-from prefixlint.checks.gain import WORTHWHILE
+from prefixlint.checks.gain import PUNCTUATION, WORTHWHILE
 from prefixlint.checks.lengths import is_likely_long, known_tokens
 from prefixlint.checks.placement import certain, changes_each_turn, is_unseen
 from prefixlint.cost.cache_model import USUAL_TTL, Block, CacheUse, Prompt, cache_use
@@ -21,7 +21,7 @@ from prefixlint.model.decision import Gain, Grade
 from prefixlint.model.facts import Evidence
 from prefixlint.model.reading import newest_message, reading, typical
 from prefixlint.model.report import Cost
-from prefixlint.model.request import JSON_PARTS, SHARED_PARTS, Path, Piece, Request
+from prefixlint.model.request import SHARED_PARTS, Path, Piece, Request
 
 
 class Saving(Struct, frozen=True):
@@ -199,6 +199,9 @@ class Marking:
                 first = at + 1
 
     def _is_section(self, index: int) -> bool:
-        """Whether an unread piece is likely long and the same in each request. Unknown text may change."""
+        """Whether it is a whole system text or tool list that does not change, and could not be read."""
         piece = self.pieces[index]
-        return is_likely_long(self.pieces, index) and (piece.kind == "fixed" or piece.part in JSON_PARTS)
+        if piece.kind != "fixed" or not is_likely_long(self.pieces, index):
+            return False
+        own = [other for other in self.pieces if other.message == piece.message]
+        return piece.part == "tools" or (piece.part == "system" and known_tokens(own) < PUNCTUATION)
