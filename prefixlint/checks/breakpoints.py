@@ -62,7 +62,10 @@ def _missing(marking: Marking) -> Verdict | Dismissal | None:
     if turns and not marking.is_conversation:
         if not any(piece.part in SHARED_PARTS for piece in marking.pieces):
             return Dismissal(MISSING, Reason.MAY_BE_ONE_QUESTION, (request.site,))
-        saving = _slight(saving, Reason.MAY_BE_ONE_QUESTION)
+        # With no marker at all, the unread system text and the messages are likely long between them.
+        is_unread = any(is_unseen(piece) for piece in marking.pieces if piece.part in SHARED_PARTS)
+        if marking.markers or not is_unread:
+            saving = _slight(saving, Reason.MAY_BE_ONE_QUESTION)
     elif request.reuse is Reuse.ONCE and not turns:
         saving = _slight(saving, Reason.SENT_ONCE)
     first, end = marking.first_change, marking.stored if turns else marking.opening
@@ -120,7 +123,7 @@ def _evidence(marking: Marking, *, is_about_turns: bool) -> Evidence:
     is_sure = (
         "needs_marker" not in pricing.rules.unconfirmed
         and not (pricing.origin and marking.request.platform != pricing.rules.platform)
-        and not (is_about_turns and marking.obstacles)
+        and not (is_about_turns and (marking.obstacles or not marking.is_conversation))
         and (_needs_markers(marking) or is_change_traced)
     )
     return Evidence.TRACED if is_sure else Evidence.INFERRED
