@@ -303,6 +303,10 @@ class Providers:
             unconfirmed=_RULE_FIELDS - confirmed,
         )
 
+    def token_ratio(self, model: str, other: str) -> float:
+        """The tokens that `other` counts for each one of `model`, on typical text."""
+        return self.rules_for(other).ratio.typical / self.rules_for(model).ratio.typical
+
     def platform_for_url(self, url: str) -> str | None:
         try:
             address = urlsplit(url.strip() if "//" in url else f"//{url.strip()}").netloc

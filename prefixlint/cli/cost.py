@@ -141,12 +141,14 @@ def command(
             option="--vs-price",
             is_rival=vs_model is not None,
         )
-    if model and vs_model and providers.rules_for(model).ratio != providers.rules_for(vs_model).ratio:
+    ratio = providers.token_ratio(model, vs_model) if model and vs_model else 1
+    if ratio != 1:
+        assumptions.append(f"{vs_model} counts {ratio:.3g} times as many tokens as {model} for the same text")
+    elif model and vs_model and providers.rules_for(model).ratio != providers.rules_for(vs_model).ratio:
         assumptions.append("both models get the same token counts, though their tokenizers differ")
     result = Calculation(
-        work=work,
         quote=quote(work, offer),
-        vs=quote(work, other) if other else None,
+        vs=quote(work.recounted(ratio), other) if other else None,
         currency=currency,
         per=per,
         assumptions=tuple(assumptions),

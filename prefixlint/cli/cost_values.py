@@ -16,6 +16,7 @@ MAX_PLACES = 20
 
 _NUMBER = re.compile(r"(\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?", re.ASCII)
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,_]\d{3})+", re.ASCII)
+_GROUPED_BY_POINTS = re.compile(r"[1-9]\d{0,2}(\.\d{3})+", re.ASCII)
 _SECONDS = {"": 1, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400}
 _WRITE_FOR_TTL = re.compile(r"write-[1-9][0-9]{0,8}[smh]")
 
@@ -50,9 +51,15 @@ def _scaled(text: str, units: dict[str, Any], expected: str, fits: Callable[[Dec
 def _whole(least: int, most: int = MAX_FIGURE) -> Value:
     expected = f"a whole number from {least}" + (f" to {most:,}" if most < MAX_FIGURE else " up")
     units = {"": 1, "k": 1000, "m": 1_000_000}
-    return Value(
-        "N", lambda text: int(_scaled(text, units, expected, lambda n: least <= n <= most and not n % 1))
-    )
+
+    def read(text: str) -> int:
+        if _GROUPED_BY_POINTS.fullmatch(text):
+            raise ValueError(
+                f"`{text}` is ambiguous; write {text.replace('.', '')} if the point marks thousands"
+            )
+        return int(_scaled(text, units, expected, lambda n: least <= n <= most and not n % 1))
+
+    return Value("N", read)
 
 
 def _price_list(text: str) -> dict[str, Decimal]:

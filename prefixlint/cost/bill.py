@@ -26,6 +26,9 @@ class Bill(Struct, frozen=True):
     def __add__(self, other: "Bill") -> "Bill":
         return Bill(*(getattr(self, part) + getattr(other, part) for part in self.__struct_fields__))
 
+    def __mul__(self, times: int | Decimal) -> "Bill":
+        return Bill(*(getattr(self, part) * times for part in self.__struct_fields__))
+
 
 def bill_for(
     prices: Prices,

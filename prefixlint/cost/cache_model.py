@@ -12,7 +12,7 @@ is one that the API accepts: whether a key is spelt and placed rightly is for th
 from collections.abc import Hashable, Mapping, Sequence
 from datetime import datetime
 from itertools import accumulate
-from typing import Literal
+from typing import Literal, overload
 
 from msgspec import Struct, field
 
@@ -89,6 +89,32 @@ def cache_use(
     writes = _writes(layout.entries(), read)
     written = sum(tokens for _, tokens in writes)
     return CacheUse(read, writes, current.tokens - read - written, bool(layout.markers))
+
+
+def best_use(shared: int, rules: CacheRules, gap_seconds: float = 0) -> CacheUse:
+    """What becomes of `shared` tokens that open two requests, with a marker at their end if that helps."""
+    prompt = Prompt((Block("shared", shared, "system", marker=helpful_marker(rules)),))
+    return cache_use(prompt, prompt, rules, gap_seconds=gap_seconds)
+
+
+def helpful_marker(rules: CacheRules) -> int | None:
+    """The marker for the end of a prefix: none where a hit can end there without one."""
+    return None if rules.boundary == "interval" else USUAL_TTL
+
+
+@overload
+def bill_of(use: CacheUse, tariff: Prices, *, output: int = 0) -> Bill: ...
+
+
+@overload
+def bill_of(
+    use: CacheUse,
+    tariff: Tariff | Prices,
+    *,
+    output: int = 0,
+    when: datetime | None = None,
+    service_tier: str | None = None,
+) -> Bill | None: ...
 
 
 def bill_of(

@@ -1,17 +1,19 @@
 """What a workload would cost with a prefix cache, and without.
 
-A miss writes the prefix and a hit renews it. Counts are expected values, so they can be fractions, and a
-hit is not rounded down to a provider's block size.
+The cache model says what a hit and a miss do at each turn. The bill weighs the two by the chance of a hit, so
+its counts are expected values and can be fractions.
 """
 
 from collections.abc import Callable
 from decimal import Decimal, localcontext
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from prefixlint.cost.bill import MILLION, Bill, bill_for
+from prefixlint.cost.bill import MILLION, Bill
+from prefixlint.cost.cache_model import Block, CacheUse, Prompt, bill_of, cache_use, helpful_marker
 from prefixlint.cost.traffic import share_within
-from prefixlint.model.caching import Prices
+from prefixlint.model.caching import CacheRules, Prices
 
 # Enough digits that no product of counts and prices that the command accepts is rounded.
 PRECISION = 120
@@ -35,6 +37,13 @@ class Workload(Struct, frozen=True, kw_only=True):
     def is_timed(self) -> bool:
         return self.gap_seconds is not None or self.requests_per_day is not None
 
+    def recounted(self, ratio: float) -> "Workload":
+        """The same text for a model that counts `ratio` times as many tokens."""
+        if ratio == 1:
+            return self
+        prefix, fresh, output = (round(tokens * ratio) for tokens in (self.prefix, self.input, self.output))
+        return replace(self, prefix=prefix, input=fresh, output=output)
+
 
 class Offer(Struct, frozen=True, kw_only=True):
     """A model, or a bare price list."""
@@ -42,13 +51,19 @@ class Offer(Struct, frozen=True, kw_only=True):
     model: str | None
     prices: Callable[[int, int], Prices]
     """By prompt length and TTL."""
+    rules: CacheRules
     ttl_seconds: int
     ttls: tuple[int, ...]
     """All that it offers. Empty for a cache object, which is paid for by the hour."""
-    minimum: int = 0
     storage: Decimal = Decimal(0)
     """For a million tokens for an hour."""
     assumptions: tuple[str, ...] = ()
+
+    @property
+    def minimum(self) -> int:
+        """The shortest prefix that is cached, which is a whole number of intervals."""
+        minimum, interval = self.rules.minimum or 0, self.rules.interval
+        return minimum + -minimum % interval
 
 
 class TtlChoice(Struct, frozen=True):
@@ -58,6 +73,7 @@ class TtlChoice(Struct, frozen=True):
 
 
 class Quote(Struct, frozen=True):
+    work: Workload
     offer: Offer
     prices: Prices
     """For the first request of a conversation."""
@@ -81,9 +97,10 @@ def quote(work: Workload, offer: Offer) -> Quote:
             choices.append(TtlChoice(ttl, hit_rate, bill.total))
         choices.sort(key=lambda choice: (choice.total, choice.ttl_seconds != offer.ttl_seconds))
         bill, hit_rate = _bill(work, offer, offer.ttl_seconds)
-        one_use = bill_for(prices, write=work.prefix) + Bill(storage=bill.storage)
-        uses = break_even_uses(prices, storage) if work.prefix >= max(offer.minimum, 1) else None
-        return Quote(offer, prices, hit_rate, bill, uses, one_use, tuple(choices))
+        _, first = _hit_and_miss(replace(work, input=0), offer.rules, turn=0)
+        one_use = bill_of(first, prices) + Bill(storage=bill.storage)
+        uses = break_even_uses(prices, storage) if first.written else None
+        return Quote(work, offer, prices, hit_rate, bill, uses, one_use, tuple(choices))
 
 
 def break_even_uses(prices: Prices, storage: Decimal = Decimal(0)) -> int | None:
@@ -115,23 +132,36 @@ def _bill(work: Workload, offer: Offer, ttl_seconds: int) -> tuple[Bill, Decimal
     conversations, cut_short = divmod(work.requests, work.turns)
     bill = Bill(storage=work.prefix * offer.storage * work.storage_hours / MILLION)
     all_hits = Decimal(0)
-    stored = work.prefix
+    rules = replace(offer.rules, ttl_seconds=ttl_seconds)
     for turn in range(min(work.turns, work.requests)):
         requests = conversations + (turn < cut_short)
-        prompt = work.prefix + turn * (work.input + work.output) + work.input
-        # In a conversation the whole prompt is written, because the next turn opens with it.
-        cached = prompt if work.turns > 1 else work.prefix
-        cached = cached if cached >= offer.minimum else 0
+        hit, miss = _hit_and_miss(work, rules, turn)
         # A given hit rate already counts the very first request, which always misses.
         cold = turn == 0 and work.hit_rate is None
-        hits = warm * (requests - cold) if stored >= max(offer.minimum, 1) else Decimal(0)
-        bill += bill_for(
-            offer.prices(prompt, ttl_seconds),
-            input=requests * (prompt - cached),
-            write=requests * cached - hits * stored,
-            read=hits * stored,
-            output=requests * work.output,
-        )
+        hits = warm * (requests - cold) if hit.read else Decimal(0)
+        prices = offer.prices(hit.tokens, ttl_seconds)
+        for use, times in ((hit, hits), (miss, requests - hits)):
+            bill += bill_of(use, prices, output=work.output) * times
         all_hits += hits
-        stored = cached
     return bill, all_hits / work.requests
+
+
+def _hit_and_miss(work: Workload, rules: CacheRules, turn: int) -> tuple[CacheUse, CacheUse]:
+    """One turn, counted from 0, when the previous request's entry is alive, and when it is not."""
+    marker = helpful_marker(rules)
+    prefix = Block("prefix", work.prefix, "system", marker=marker)
+    question = Block(None, work.input, "user", marker=marker)
+    previous: tuple[Block, ...]
+    current: tuple[Block, ...]
+    if work.turns == 1:
+        # Input that no later request repeats is kept out of the cache.
+        previous = current = (prefix,)
+    elif turn == 0:
+        previous = current = (prefix, question)
+    else:
+        asked = Block("asked", (turn - 1) * (work.input + work.output) + work.input, "history")
+        previous = (prefix, replace(asked, marker=marker))
+        current = (prefix, asked, Block(None, work.output, "assistant"), question)
+    hit, miss = (cache_use(before, Prompt(current), rules) for before in (Prompt(previous), None))
+    outside = work.input if work.turns == 1 else 0
+    return replace(hit, full=hit.full + outside), replace(miss, full=miss.full + outside)

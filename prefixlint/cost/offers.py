@@ -3,15 +3,33 @@
 from collections.abc import Mapping
 from decimal import Decimal
 
+from msgspec.structs import replace
+
 from prefixlint.catalog.provider_schema import CacheFacts, seconds_to_ttl, ttl_to_seconds
 from prefixlint.catalog.providers import DEFAULT_TTL, Providers
 from prefixlint.cost.calculator import Offer, Workload
 from prefixlint.cost.prices import Tariff, complete_prices
 from prefixlint.errors import UserError
-from prefixlint.model.caching import Prices
+from prefixlint.model.caching import CacheRules, Prices, TokenRatio
 
 WRITE_FOR_TTL = "write-"
 """Opens the key of a price that holds for one TTL: `write-1h`."""
+
+# For bare prices and for an explicit cache object: any prefix is cached, to its very end.
+_EXACT_CACHE = CacheRules(
+    model="",
+    known=False,
+    platform="",
+    boundary="breakpoint",
+    needs_marker=True,
+    honours_markers=True,
+    minimum=None,
+    interval=1,
+    ttl_seconds=ttl_to_seconds(DEFAULT_TTL),
+    max_markers=None,
+    longer_ttl_first=False,
+    ratio=TokenRatio(),
+)
 
 
 def make_offer(
@@ -68,7 +86,9 @@ def make_offer(
 
     usual = rules.ttl_seconds if rules else ttl_seconds or ttl_to_seconds(DEFAULT_TTL)
     ttls = {usual, *writes, *map(ttl_to_seconds, facts.write or ())}
+    cache = rules or _EXACT_CACHE
     if work.storage_hours and storage:
+        cache = replace(_EXACT_CACHE, minimum=cache.minimum)
         # An explicit cache object lives for as long as its owner pays for it.
         ttl_seconds = ttl_seconds or max(int(work.storage_hours * 3600), 1)
         ttls = set()
@@ -79,7 +99,9 @@ def make_offer(
             raise UserError(f"--ttl: `{model}` offers {offered}; for another, give {option} {key}=N")
         ttl_seconds = None
     assumptions = []
-    if rules and not rules.known:
+    if rules and not rules.platform_known:
+        assumptions.append(f"the provider of {model} is unknown, and is taken to cache like {rules.platform}")
+    elif rules and not rules.known:
         assumptions.append(f"{model} is an unknown model, taken to cache like others on {rules.platform}")
     if work.storage_hours and storage and work.hit_rate is None:
         assumptions.append("the cache object is kept until after the last request")
@@ -87,16 +109,20 @@ def make_offer(
         assumptions.append(f"{model} charges nothing for storage")
     if rules and rules.needs_marker:
         assumptions.append(f"the prefix is marked for caching, which {model} needs")
+    if cache.boundary == "message" and work.turns == 1 and work.input:
+        assumptions.append(f"the prefix is marked in explicit mode; by default {model} writes the input too")
     if rules and work.is_timed and "ttl_seconds" in rules.unconfirmed and not ttl_seconds:
         assumptions.append(f"{model} keeps an entry for {seconds_to_ttl(usual)}, which is unconfirmed")
     if tariff and listed and "input" not in given and tariff.varies_today:
         assumptions.append(f"{model} is used off-peak; it costs more at some hours")
+    if tariff and listed:
+        assumptions += tariff.doubts()
     return Offer(
         model=model,
         prices=prices,
         ttl_seconds=ttl_seconds or usual,
         ttls=tuple(sorted(ttls)),
-        minimum=(rules.minimum or 0) if rules else 0,
+        rules=cache,
         storage=storage or Decimal(0),
         assumptions=tuple(assumptions),
     )

@@ -185,6 +185,12 @@ class ObservedPrompt(Struct, frozen=True):
     """The most frequent first."""
     number: int
     """In the order in which prompts first appear in the log."""
+    repeated_tokens: int = 0
+    """The text that a request has in common with the one before, on average."""
+    is_cacheable: bool = True
+    """False where the cache model would read none of that text, however it were laid out."""
+    unread_tokens: int = 0
+    """Over the whole log, the text ahead of any difference that a warm cache could have read, and did not."""
 
 
 class Observed(Struct, frozen=True):

@@ -26,7 +26,6 @@ _PARTS = {
 
 
 class Calculation(Struct, frozen=True):
-    work: Workload
     quote: Quote
     vs: Quote | None
     currency: str
@@ -45,10 +44,10 @@ def _assumptions(result: Calculation) -> list[str]:
 
 
 def render_json(result: Calculation) -> str:
-    document = _quote_json(result.quote, result.work)
+    document = _quote_json(result.quote)
     if result.vs:
         share = saving(result.quote.bill.total, result.vs.bill.total)
-        document["vs"] = _quote_json(result.vs, result.work) | {"saving_over_first": _number(share)}
+        document["vs"] = _quote_json(result.vs) | {"saving_over_first": _number(share)}
     return json_text(document | {"currency": result.currency, "assumptions": _assumptions(result)})
 
 
@@ -56,8 +55,8 @@ def _number(amount: Decimal | None) -> float | None:
     return None if amount is None else float(amount)
 
 
-def _quote_json(quote: Quote, work: Workload) -> dict[str, object]:
-    bill, choices = quote.bill, quote.ttl_choices
+def _quote_json(quote: Quote) -> dict[str, object]:
+    bill, choices, work = quote.bill, quote.ttl_choices, quote.work
     return {
         "usd": {part: float(getattr(bill, part)) for part in (*_PARTS, "total")},
         "usd_uncached": float(bill.uncached),
@@ -68,6 +67,7 @@ def _quote_json(quote: Quote, work: Workload) -> dict[str, object]:
         "model": quote.offer.model,
         "prices": {name: float(price) for name, price in asdict(quote.prices).items()},
         "below_minimum": work.prefix < quote.offer.minimum,
+        "tokens": {"prefix": work.prefix, "input": work.input, "output": work.output},
         "requests": work.requests,
         "hit_rate": float(quote.hit_rate),
         "ttl_seconds": quote.offer.ttl_seconds,
@@ -87,7 +87,7 @@ def render_text(result: Calculation, *, colour: bool = False) -> str:
     ink = Ink(colour)
     with localcontext(prec=PRECISION, rounding=ROUND_HALF_UP):
         header, *rows = _table(result)
-        lines = [*_workload(result.work), "", ink("bold", header), *rows]
+        lines = [*_workload(result.quote.work), "", ink("bold", header), *rows]
         for label, quote in zip(_labels(result), result.quotes, strict=True):
             heading = [ink("bold", visible(label))] if result.vs else []
             indent = "  " * len(heading)
@@ -141,7 +141,7 @@ def _percent(share: Decimal) -> str:
 
 
 def _table(result: Calculation) -> list[str]:
-    parts = [part for part in _PARTS if part != "storage" or result.work.storage_hours]
+    parts = [part for part in _PARTS if part != "storage" or result.quote.work.storage_hours]
     bills = [quote.bill for quote in result.quotes]
     places = _places(*(getattr(bill, part) for bill in bills for part in (*parts, "total", "uncached")))
     unit = Decimal(1000 if result.per == "thousand" else 1)
@@ -160,7 +160,7 @@ def _table(result: Calculation) -> list[str]:
 
 
 def _verdicts(result: Calculation, quote: Quote) -> Iterator[str]:
-    bill, offer, work = quote.bill, quote.offer, result.work
+    bill, offer, work = quote.bill, quote.offer, quote.work
     share = saving(bill.uncached, bill.total)
     (difference, _) = _amounts(result, abs(bill.uncached - bill.total), bill.uncached)
     hits = f"At a hit rate of {_percent(quote.hit_rate)}"
@@ -172,7 +172,9 @@ def _verdicts(result: Calculation, quote: Quote) -> Iterator[str]:
         yield f"{hits}, caching saves {difference}, or {_percent(share)} of the whole bill."
     else:
         yield "Caching saves nothing."
-    if work.prefix < offer.minimum:
+    if not offer.rules.caches:
+        yield "This model has no prompt cache."
+    elif work.prefix < offer.minimum:
         later = "caching starts once the history passes it" if bill.write else "it is never cached"
         yield f"The prefix is under the minimum of {offer.minimum:,} tokens, so {later}."
     elif work.prefix and quote.break_even_uses is None:

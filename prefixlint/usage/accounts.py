@@ -35,12 +35,15 @@ class Account:
         includes_cache: bool,
         rules: CacheRules,
         tariffs: tuple[Tariff, Tariff | None],
+        vs_ratio: float = 1,
     ) -> None:
+        """`vs_ratio` is the tokens that the second tariff's model counts for each logged one."""
         self.series = series
         self.name = name
         self.includes_cache = includes_cache
         self.rules = rules
         self.tariff, self.vs_tariff = tariffs
+        self.vs_ratio = vs_ratio
         self.thresholds_in = cache(self._thresholds_in)
         self.slot_seconds = _HALF_HOUR if any(tariff and tariff.hourly for tariff in tariffs) else DAY_SECONDS
         self.minimum = (rules.known and rules.minimum) or 0
@@ -49,8 +52,8 @@ class Account:
     def _thresholds_in(self, slot: float) -> list[int]:
         """The prompt lengths above which either set of prices changes, in one slot of time."""
         when = datetime.fromtimestamp(slot * self.slot_seconds, UTC) if slot else None
-        tariffs = filter(None, (self.tariff, self.vs_tariff))
-        return sorted({length for tariff in tariffs for length in tariff.thresholds(when)})
+        others = self.vs_tariff.thresholds(when) if self.vs_tariff else ()
+        return sorted({*self.tariff.thresholds(when), *(int(length / self.vs_ratio) for length in others)})
 
 
 def open_accounts(
@@ -78,7 +81,8 @@ def open_accounts(
             and (hosted := providers.rules_for(name, series.platform)).known
         ):
             rules = hosted
-        accounts.append(Account(series, name, includes_cache(series), rules, tariffs(rules)))
+        ratio = providers.token_ratio(rules.model, options.vs_model) if options.vs_model else 1
+        accounts.append(Account(series, name, includes_cache(series), rules, tariffs(rules), ratio))
     return accounts
 
 

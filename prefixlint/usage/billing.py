@@ -5,8 +5,10 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from datetime import UTC, datetime
+from decimal import Decimal
 from heapq import heappush, heappushpop
 from itertools import groupby
+from math import ceil
 from operator import itemgetter
 from typing import Any, TypeVar
 
@@ -34,7 +36,9 @@ class Bucket:
         self.account = account
         self.day = when.date().isoformat() if when else None
         self.card = card_for(account.tariff, account.series, when, prompt_tokens)
-        self.vs_card = card_for(account.vs_tariff, account.series, when, prompt_tokens)
+        self.vs_card = card_for(
+            account.vs_tariff, account.series, when, ceil(prompt_tokens * account.vs_ratio)
+        )
         self.sums = [0] * 7
         """Requests with no task id; their input, reads, writes, 1-hour writes, 12-hour writes and output."""
         self.in_tasks = [0] * 7
@@ -75,7 +79,8 @@ class Bucket:
             usd_output=bill.output,
             usd_uncached=bill.uncached,
             usd_over_reads=(bill.input + bill.write - as_reads) * series.reported,
-            usd_vs=_bill(self.vs_card if compared else None, counts).total,
+            usd_vs=_bill(self.vs_card if compared else None, counts).total
+            * Decimal(f"{self.account.vs_ratio:.4f}"),
             usd_vs_base=bill.total * compared,
             vs_requests=requests * compared,
             usd_in_tasks=_bill(self.card if self.in_tasks[0] else None, self.in_tasks).total,

@@ -7,6 +7,7 @@ from statistics import median
 
 from prefixlint.catalog.provider_schema import seconds_to_ttl, ttl_to_seconds
 from prefixlint.catalog.providers import Providers
+from prefixlint.model.caching import Boundary, CacheRules
 from prefixlint.model.usage import Diagnosis, Difference, DifferenceKind, ObservedPrompt, Totals
 from prefixlint.usage.conversations import Conversations
 from prefixlint.usage.traffic import Stream
@@ -25,6 +26,9 @@ _DAYS_BEFORE = 7
 OUTPUT_SHARE = 0.5
 # A rarer difference is a release or a change of date. It is listed with its prompt and not diagnosed.
 FREQUENT_DIFFERENCE = 0.05
+# Unchanged text that goes unread is named from this share of a prompt's tokens. Its length is estimated from
+# characters, and a provider that caches automatically misses now and then.
+UNREAD_SHARE = 0.15
 
 _MOVE_IT = "Move it to the newest user message, behind everything that stays the same."
 _APPEND_ONLY = "Only append to the history: send earlier messages exactly as they were first sent."
@@ -36,7 +40,7 @@ DIFFERENCES: dict[DifferenceKind, tuple[str, str]] = {
     "tool-order": ("the order of the tools", "Sort the tools by name."),
     "item-order": ("the order of items", "Sort the items before they are joined."),
     "white-space": ("white space", "Build the text in one place, with the same spaces and line endings."),
-    "tools": ("the set of tools", "Send the same tools each time, and limit them with tool_choice."),
+    "tools": ("the set of tools", "Send the same tools each time."),
     "dropped-message": ("a dropped message", "Cut the history rarely and in large steps, not on every turn."),
     "inserted-message": ("an inserted message", _APPEND_ONLY),
     "edited-message": ("an edited message", _APPEND_ONLY),
@@ -44,6 +48,17 @@ DIFFERENCES: dict[DifferenceKind, tuple[str, str]] = {
 }
 """What differs, and what to do about it."""
 
+_TO_READ_IT: dict[Boundary, str] = {
+    "breakpoint": "A hit ends only where an earlier request put a marker. Mark the last block that every "
+    "request shares and, in a conversation, the newest message.",
+    "message": "A hit ends only at a marker or at the end of a message. Give the fixed text a message of its "
+    "own, or mark its end.",
+    "interval": "The text is the same, so look for a setting or a cache key that changes between requests.",
+}
+_EXTEND_IT = (
+    "If they share text, extend it past the minimum with examples, or use a model with a lower one. "
+    "`prefixlint cost` shows whether that pays."
+)
 _FIND_THE_LINE = "Run `prefixlint check --usage LOG` to find what changes in the prefix."
 
 
@@ -75,7 +90,9 @@ def _no_reads(stream: Stream) -> _Found:
     if totals.read_tokens or totals.reported_requests < MIN_REQUESTS:
         return None
     step = _FIND_THE_LINE
-    if totals.requests_under_minimum == totals.requests:
+    if not stream.rules.caches:
+        step = "This model has no prompt cache on this platform. Only another model can save here."
+    elif totals.requests_under_minimum == totals.requests:
         step = "Every prompt is too short to be cached: see below-minimum."
     elif stream.within_ttl_share == 0:
         step = "Every entry expires before the next request: see gaps-exceed-ttl."
@@ -114,15 +131,15 @@ def _under_minimum(stream: Stream) -> _Found:
         "below-minimum",
         "prompts are under the minimum for caching",
         f"{small:,} of {totals.requests:,} prompts are shorter than {rules.minimum:,} tokens{unconfirmed}.",
-        "If they share text, extend it past the minimum with examples, or use a model with a lower one. "
-        "`prefixlint cost` shows whether that pays.",
+        _EXTEND_IT,
     )
 
 
 def _long_gaps(stream: Stream, conversations: Conversations, providers: Providers) -> _Found:
     """Busy traffic keeps the shared prefix warm, while each conversation's history can still expire."""
     ttl, totals = stream.ttl_seconds, stream.totals
-    if (totals.hit_rate or 0) >= HEALTHY_HIT_RATE or totals.requests_under_minimum == totals.requests:
+    is_too_short = totals.requests_under_minimum == totals.requests
+    if (totals.hit_rate or 0) >= HEALTHY_HIT_RATE or is_too_short or not stream.rules.caches:
         return None
     for between, gaps in (("requests", stream.gaps), ("turns of a conversation", sorted(conversations.gaps))):
         late = gaps[bisect_right(gaps, ttl) :]
@@ -205,15 +222,64 @@ def where(difference: Difference) -> str:
     return f"{part} (block {difference.block + 1}, character {difference.offset + 1:,})"
 
 
-def diagnose_prompt(number: int, prompt: ObservedPrompt) -> Iterator[Diagnosis]:
+def diagnose_prompt(number: int, prompt: ObservedPrompt, providers: Providers) -> Iterator[Diagnosis]:
+    model = prompt.traffic.model
+    rules = providers.rules_for(model, prompt.traffic.platform)
     for difference in prompt.differences:
         if difference.count >= prompt.compared * FREQUENT_DIFFERENCE:
-            what, step = DIFFERENCES[difference.kind]
             yield Diagnosis(
                 "requests-differ",
-                prompt.traffic.model,
-                f"requests of prompt {number} first differ in {what}",
+                model,
+                f"requests of prompt {number} first differ in {DIFFERENCES[difference.kind][0]}",
                 f"{difference.count:,} of {prompt.compared:,} differ from the request before, in "
                 f"{where(difference)}. Compare {difference.previous_place} with {difference.place}.",
-                step,
+                _step_for(difference, prompt, rules),
             )
+    for found in filter(None, (_unread_prefix(number, prompt, rules), _short_prefix(number, prompt, rules))):
+        yield Diagnosis(found[0], model, *found[1:])
+
+
+def _step_for(difference: Difference, prompt: ObservedPrompt, rules: CacheRules) -> str:
+    step = DIFFERENCES[difference.kind][1]
+    if difference.kind == "tools" and rules.tool_restriction:
+        step += f" To offer fewer, use {rules.tool_restriction}."
+    if not rules.discounted:
+        return "Mending it saves nothing, because this model has no discount for cached tokens."
+    if not prompt.is_cacheable:
+        return f"{step} That alone saves nothing: the text that they share is too short to be cached."
+    return step
+
+
+def _unread_prefix(number: int, prompt: ObservedPrompt, rules: CacheRules) -> _Found:
+    totals = prompt.traffic.totals
+    if totals.reported_requests < MIN_REQUESTS or not rules.discounted:
+        return None
+    if (share := prompt.unread_tokens / max(totals.reported_tokens, 1)) < UNREAD_SHARE:
+        return None
+    return (
+        "prefix-not-read",
+        f"prompt {number} opens with unchanged text that is not read from the cache",
+        f"About {prompt.unread_tokens:,} tokens, {share:.0%} of its input, repeated the start of a request "
+        "within the TTL and were paid for again.",
+        _TO_READ_IT[rules.boundary],
+    )
+
+
+def _short_prefix(number: int, prompt: ObservedPrompt, rules: CacheRules) -> _Found:
+    """For prompts that pass the minimum, while the text that they share does not."""
+    totals = prompt.traffic.totals
+    if prompt.is_cacheable or totals.read_tokens or not (rules.known and rules.discounted and rules.minimum):
+        return None
+    if (
+        totals.reported_requests < MIN_REQUESTS
+        or totals.requests_under_minimum >= totals.requests * NOTABLE_SHARE
+    ):
+        return None
+    if prompt.repeated_tokens * totals.requests < totals.prompt_tokens * UNREAD_SHARE:
+        return None
+    return (
+        "below-minimum",
+        f"the text that requests of prompt {number} share is under the minimum for caching",
+        f"They share about {prompt.repeated_tokens:,} tokens, and the minimum is {rules.minimum:,}.",
+        _EXTEND_IT,
+    )

@@ -34,10 +34,16 @@ def notes_on(
         )
         yield f"{_of(undated.requests, totals)} no time: listed as undated, at today's prices.{unreadable}"
     if options.vs_model:
-        yield (
-            f"{options.vs_model} is given the same token counts, writes and hits, "
-            "though its tokenizer and cache may differ."
+        ratios = {account.name: account.vs_ratio for account in books.accounts if account.vs_ratio != 1}
+        counts = "".join(
+            f"; it counts {ratio:.3g} tokens for each of {name}" for name, ratio in ratios.items()
         )
+        yield f"{options.vs_model} is given the same text and hits, though its cache may differ{counts}."
+    tariffs = (
+        tariff for account in books.accounts for tariff in (account.tariff, account.vs_tariff) if tariff
+    )
+    for doubt in dict.fromkeys(doubt for tariff in tariffs for doubt in tariff.doubts()):
+        yield f"{doubt[0].upper()}{doubt[1:]}."
     if reader.prompts.ungrouped:
         yield f"{_of(reader.prompts.ungrouped, totals)} a body that went uncompared: too many prompts."
 

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from prefixlint.model.usage import Block, Difference, DifferenceKind, LogLine
 from prefixlint.usage.differences import classify, head_length, shared_end, shared_start
+from prefixlint.usage.lengths import Lengths
 
 # Applications have tens of prompts. Beyond this many, requests that fit none are counted and not compared.
 MAX_PROMPTS = 2_000
@@ -62,8 +63,10 @@ class PromptGroup:
         """Requests that carry on a conversation."""
         self.characters = 0
         self.history_characters = 0
-        self.repeated_characters = 0
-        """Text that the earlier request had too, before or behind a difference."""
+        self.shared = Lengths()
+        """For each compared request, the opening that the earlier one had too."""
+        self.repeated = Lengths()
+        """Likewise all the text that it had too, before or behind a difference."""
         self.differences: dict[tuple[DifferenceKind, str, int | None], Difference] = {}
         self.counts: dict[tuple[DifferenceKind, str, int | None], int] = {}
         length = max(min(_PROBE_LENGTH, len(opening) // 8), 1)
@@ -183,8 +186,10 @@ class PromptTracker:
         index = next(compress(count(), map(ne, before.blocks, after.blocks)), None)
         if continues:
             group.count_history(after)
+        gap = abs(after.time - before.time) if before.time and after.time else 0.0
         if index is None:
-            group.repeated_characters += min(before.size, after.size)
+            group.shared.add(min(before.size, after.size), gap)
+            group.repeated.add(min(before.size, after.size), gap)
             return
         old, new = before.blocks[index], after.blocks[index]
         start = shared_start(old.text, new.text) if old.part == new.part else 0
@@ -192,7 +197,9 @@ class PromptTracker:
         known = set(before.blocks[index:])
         behind = _characters(filter(known.__contains__, after.blocks[index + 1 :]))
         behind += len(new.text) - start if new in known else end
-        group.repeated_characters += _characters(after.blocks[:index]) + start + behind
+        shared = _characters(after.blocks[:index]) + start
+        group.shared.add(shared, gap)
+        group.repeated.add(shared + behind, gap)
         in_head = index < max(before.head, after.head)
         if not (in_head or continues or behind >= MIN_STRANDED):
             return  # A new question, which is where requests are meant to differ.

@@ -54,7 +54,11 @@ def summarise(
     for day, name, day_totals in days_by_model:
         if day:
             dated[name].append((day, day_totals))
-    diagnoses = [each for number, prompt in enumerate(prompts, 1) for each in diagnose_prompt(number, prompt)]
+    diagnoses = [
+        each
+        for number, prompt in enumerate(prompts, 1)
+        for each in diagnose_prompt(number, prompt, providers)
+    ]
     for name in by_cost:
         diagnoses += diagnose_model(name, streams[name], books.conversations[name], dated[name], providers)
 

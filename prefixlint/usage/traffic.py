@@ -8,6 +8,7 @@ from itertools import chain
 
 from msgspec.structs import replace
 
+from prefixlint.cost.cache_model import best_use
 from prefixlint.cost.traffic import DAY_SECONDS
 from prefixlint.model.usage import ObservedPrompt, ObservedTraffic, Totals
 from prefixlint.usage.accounts import LONG_TTLS, Account
@@ -25,6 +26,9 @@ class Stream:
     def __init__(self, accounts: Sequence[Account], totals: Totals, books: Books) -> None:
         self.totals = totals
         self.rules = max(accounts, key=lambda account: len(account.times)).rules
+        if not self.rules.known:
+            # An assumed minimum is no ground for calling a miss unavoidable.
+            self.rules = replace(self.rules, minimum=None)
         times = sorted(filter(None, chain.from_iterable(account.times for account in accounts)))
         self.span = (times[0], times[-1]) if times else None
         gaps = gaps_between(times)
@@ -40,15 +44,21 @@ class Stream:
     def within_ttl_share(self) -> float | None:
         return bisect_right(self.gaps, self.ttl_seconds) / len(self.gaps) if self.gaps else None
 
-    def observe(self, days: float | None, repeated_share: float) -> ObservedTraffic:
-        """`repeated_share` is the part of the prompt text that an earlier request had too."""
+    def unread(self, readable_tokens: float) -> float:
+        """Of the tokens that the cache could have given back, those that it did not."""
+        totals = self.totals
+        reported = totals.reported_tokens / max(totals.prompt_tokens, 1)
+        return max(readable_tokens * reported - totals.read_tokens, 0.0)
+
+    def observe(self, days: float | None, readable_tokens: float) -> ObservedTraffic:
+        """`readable_tokens` is what the cache model reads when the requests are laid out at their best."""
         totals, warm = self.totals, self.within_ttl_share
-        paid_for = totals.reported_tokens - totals.read_tokens
         avoidable = None
         if totals.usd is not None and totals.reported_tokens:
-            cacheable = totals.reported_tokens - totals.tokens_under_minimum
-            missed = cacheable * repeated_share * (1 if warm is None else warm) - totals.read_tokens
-            avoidable = max(float(totals.usd_over_reads) * missed / paid_for, 0.0) if missed > 0 else 0.0
+            paid_for = max(totals.reported_tokens - totals.read_tokens, 1)
+            avoidable = max(
+                float(totals.usd_over_reads) * min(self.unread(readable_tokens) / paid_for, 1), 0.0
+            )
         return ObservedTraffic(
             model=self.rules.model,
             platform=self.rules.platform if self.rules.known else None,
@@ -87,7 +97,11 @@ def days_covered(streams: Sequence[Stream]) -> float | None:
 
 def observe_model(stream: Stream, conversations: Conversations, days: float | None) -> ObservedTraffic:
     """With no text to compare, every request but the first is taken to repeat an earlier one in full."""
-    observed = stream.observe(days, 1 - 1 / max(stream.totals.requests, 1))
+    totals = stream.totals
+    long_enough = totals.requests - totals.requests_under_minimum
+    mean = (totals.prompt_tokens - totals.tokens_under_minimum) // max(long_enough, 1)
+    warm = 1 if stream.within_ttl_share is None else stream.within_ttl_share
+    observed = stream.observe(days, max(long_enough - 1, 0) * warm * best_use(mean, stream.rules).read)
     if not conversations.count:
         return observed
     return replace(
@@ -112,9 +126,20 @@ def observe_prompts(books: Books, groups: Sequence[PromptGroup], days: float | N
 
 def _observe_prompt(group: PromptGroup, stream: Stream, days: float | None) -> ObservedPrompt:
     totals, characters = stream.totals, max(group.characters, 1)
+    tokens_per_character = totals.prompt_tokens / characters
+    rules = replace(stream.rules, ttl_seconds=stream.ttl_seconds)
     traffic = replace(
-        stream.observe(days, group.repeated_characters / characters),
+        stream.observe(days, group.repeated.readable_tokens(rules, tokens_per_character)),
         turns_per_conversation=group.requests / (totals.tasks or group.requests - group.continued),
         history_tokens=round(group.history_characters / characters * totals.prompt_tokens / group.requests),
     )
-    return ObservedPrompt(traffic, group.place, group.compared, group.ranked_differences(), group.number)
+    return ObservedPrompt(
+        traffic,
+        group.place,
+        group.compared,
+        group.ranked_differences(),
+        group.number,
+        repeated_tokens=round(group.repeated.characters * tokens_per_character / max(group.compared, 1)),
+        is_cacheable=group.repeated.is_cacheable(rules, tokens_per_character),
+        unread_tokens=round(stream.unread(group.shared.readable_tokens(rules, tokens_per_character))),
+    )

@@ -166,7 +166,7 @@ def test_prices_per_thousand_in_another_currency(run, run_json):
 
 def test_two_models_keep_their_own_ttls(run_json):
     result = run_json(f"{CLAUDE} --ttl 1h --requests 1 --vs-model gpt-6.1-sol")
-    assert (result["usd"]["write"], result["vs"]["usd"]["write"]) == (0.06, 0.025)
+    assert (result["usd"]["write"], result["vs"]["usd"]["write"]) == (0.06, 0.0225225)
     assert any("tokenizers differ" in text for text in result["assumptions"])
 
 
@@ -222,3 +222,41 @@ def test_nonsense_gets_one_line(run, options, message):
 
 def test_a_bill_of_nothing(run):
     assert "Caching saves nothing." in run("cost --prefix-tokens 0 --vs-price read=0 --gap 0").stdout
+
+
+def test_a_rival_counts_the_same_text_in_its_own_tokens(run, run_json):
+    command = "cost --model gpt-5.4 --vs-model claude-opus-5 --prefix-tokens 8192 --output-tokens 100"
+    result = run_json(f"{command} --hit-rate 1")
+    assert result["tokens"] == {"prefix": 8192, "input": 0, "output": 100}
+    assert result["vs"]["tokens"] == {"prefix": 12_288, "input": 0, "output": 150}
+    assert result["vs"]["usd"]["total"] == pytest.approx((12_288 * 0.5 + 150 * 25) / 1000)
+    assert "claude-opus-5 counts 1.5 times as many tokens as gpt-5.4" in run(command).stdout
+
+
+def test_a_rivals_minimum_is_held_against_its_own_count(run_json):
+    result = run_json("cost --model gpt-5.4 --vs-model claude-opus-4-8 --prefix-tokens 800")
+    assert (result["below_minimum"], result["vs"]["below_minimum"]) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("model", "prefix", "read"),
+    [
+        ("gpt-5.4", 3000, 2944),
+        ("gpt-5.5", 3000, 2048),
+        ("gpt-5.5", 2000, 0),
+        ("gpt-6-sol", 3000, 3000),
+        ("claude-sonnet-4-6", 3000, 3000),
+        ("us.meta.llama3-3-70b-instruct-v1:0", 3000, 0),
+    ],
+)
+def test_a_hit_ends_where_the_model_lets_it(run_json, model, prefix, read):
+    result = run_json(f"cost --model {model} --prefix-tokens {prefix} --hit-rate 1")
+    assert result["usd"]["read"] == pytest.approx(read * result["prices"]["read"] / 1000)
+    assert result["hit_rate"] == bool(read)
+
+
+@pytest.mark.parametrize("count", ["8.000", "128.000"])
+def test_a_count_with_a_point_for_its_thousands_is_refused(run, count):
+    result = run(f"cost --prefix-tokens {count}")
+    assert result.exit_code == 2
+    assert f"write {count.replace('.', '')}" in result.stderr

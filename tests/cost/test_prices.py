@@ -1,13 +1,17 @@
+import os
 import subprocess
 import sys
-from datetime import UTC, datetime, timedelta, timezone
+from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
 
+import genai_prices
 import pytest
 from msgspec.structs import astuple
 
 from prefixlint.catalog.providers import load_providers
+from prefixlint.cost import price_lists
 from prefixlint.cost.prices import Tariff
+from prefixlint.errors import UserError
 
 PROVIDERS = load_providers()
 NOON = datetime(2026, 12, 30, 12, tzinfo=UTC)
@@ -126,3 +130,51 @@ def test_complete_own_prices_spare_the_import_of_genai_prices():
         b"1",
         b"False",
     ]
+
+
+def test_a_batch_keeps_a_read_price_that_its_input_price_has_come_down_to():
+    assert priced("gpt-4o", service_tier="batch") == "1.25 1.25 1.25 5"
+    assert Tariff(PROVIDERS.rules_for("gpt-5.4"), PROVIDERS, service_tier="batch").at(NOON).input == 1.25
+
+
+def test_a_tier_that_was_dropped_still_prices_the_days_that_had_it():
+    tariff = Tariff(PROVIDERS.rules_for("gemini-2.5-pro"), PROVIDERS)
+    assert (tariff.thresholds(datetime(2026, 6, 1)), tariff.thresholds(NOON)) == ((200_000,), ())
+
+
+def doubts(model, today=price_lists.TESTED_ON, **options):
+    return Tariff(PROVIDERS.rules_for(model), PROVIDERS, **options).doubts(today)
+
+
+def test_prices_are_called_old_after_90_days(monkeypatch):
+    monkeypatch.setattr("prefixlint.cost.prices.price_list_date", lambda: date(2026, 12, 31))
+    assert doubts("gpt-5.4", date(2027, 3, 31)) == ()
+    late = date(2027, 4, 1)
+    assert doubts("gpt-5.4", late) == ("prices are more than 90 days old (2026-12-31); upgrade genai-prices",)
+    assert doubts("qwen-plus", late) == ("prices are more than 90 days old (2026-12-31); upgrade prefixlint",)
+    assert doubts("gpt-5.4", late, override={"input": Decimal(1)}) == ()
+
+
+@pytest.mark.parametrize(("installed", "expected"), [(date(2027, 5, 1),) * 2, (date(1980, 1, 1), None)])
+def test_a_later_genai_prices_is_dated_by_its_installation(monkeypatch, tmp_path, installed, expected):
+    (file := tmp_path / "__init__.py").touch()
+    stamp = datetime.combine(installed, NOON.timetz()).timestamp()
+    os.utime(file, (stamp, stamp))
+    monkeypatch.setattr(genai_prices, "__file__", str(file))
+    monkeypatch.setattr(genai_prices, "__version__", "9.0")
+    assert price_lists.price_list_date.__wrapped__() == expected
+
+
+def test_a_price_that_is_borrowed_from_another_provider_says_so():
+    assert doubts("bedrock/openai.gpt-4o") == (
+        "no price for bedrock/openai.gpt-4o on Amazon Bedrock is known, so OpenAI's is taken",
+    )
+    assert doubts("gpt-5.4", unknown_host="llm.example.com") == (
+        "llm.example.com is an unknown provider, taken to cache and charge like OpenAI",
+    )
+
+
+def test_a_genai_prices_whose_function_has_changed_gets_a_clear_error(monkeypatch):
+    monkeypatch.setattr(genai_prices, "calc_price", lambda usage, model: None)
+    with pytest.raises(UserError, match="the installed genai-prices cannot be used"):
+        price_lists.find_listing("openai", ["not-asked-before"], exact=True)

@@ -139,3 +139,11 @@ def test_a_missing_write_count_is_said_where_writes_cost_extra():
 def test_the_logs_provider_is_used_only_where_it_serves_the_model():
     on_openrouter = chat(1000, 0, 0, model="anthropic/claude-sonnet-4.6") | {"provider": "DeepInfra"}
     assert report([on_openrouter])["totals"]["usd"] == 0.003
+
+
+def test_vs_model_counts_the_text_in_its_own_tokens():
+    log = [chat(200_000, 0, 0, model="gpt-5.4")]
+    found = report(log, "--vs-model", "claude-sonnet-4-5")
+    # 222,000 of its tokens, which is over its long-context threshold.
+    assert found["vs"]["usd"] == 222_000 * 6 / 1e6
+    assert any("it counts 1.11 tokens for each of gpt-5.4" in note for note in found["notes"])
