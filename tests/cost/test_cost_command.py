@@ -167,7 +167,7 @@ def test_prices_per_thousand_in_another_currency(run, run_json):
 def test_two_models_keep_their_own_ttls(run_json):
     result = run_json(f"{CLAUDE} --ttl 1h --requests 1 --vs-model gpt-6.1-sol")
     assert (result["usd"]["write"], result["vs"]["usd"]["write"]) == (0.06, 0.0225225)
-    assert any("tokenizers differ" in text for text in result["assumptions"])
+    assert any("0.901 times as many tokens" in text for text in result["assumptions"])
 
 
 def test_the_projects_model_prices_and_traffic_apply(tmp_path, run_json):
