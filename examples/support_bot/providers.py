@@ -24,7 +24,7 @@ class Provider(ABC):
 
 
 class OpenAIProvider(Provider):
-    def __init__(self, client: OpenAI | None = None, model: str = "gpt-4.1") -> None:
+    def __init__(self, client: OpenAI | None = None, model: str = "gpt-5.4") -> None:
         self.client = client or OpenAI()
         self.model = model
 

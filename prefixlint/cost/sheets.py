@@ -77,8 +77,10 @@ def sheet_for(
 
 
 def sheets_of(providers: Providers, platform: str, *, served: bool = False) -> list[Sheet]:
-    """At the built-in prices. Without `served`, a host has only the models that its own facts name."""
+    """At the built-in prices. Without `served`, a host has only the models that cache and that it names."""
     models = providers.models_of(platform, served=served)
+    if not served:
+        models = [model for model in models if providers.rules_for(model, platform).caches]
     if not models and providers.platforms[platform].self_hosted:
         models = [providers.reference_model(platform)]
     return [sheet_for(providers, model, platform) for model in models if _is_sold(providers, model, platform)]

@@ -26,6 +26,7 @@ def _prices_json(prices: Prices) -> dict[str, float]:
 
 def _sheet_json(sheet: Sheet) -> dict[str, object]:
     return asdict(sheet.rules) | {
+        "resets": dict(sheet.rules.resets),
         "ratio": asdict(sheet.rules.ratio),
         "unconfirmed": sorted(sheet.rules.unconfirmed),
         "id": sheet.name,
@@ -83,6 +84,9 @@ def _row(sheet: Sheet) -> tuple[str, ...]:
     if rules.interval > 1:
         boundary = f"{rules.interval:,}-token steps"
     ttls = sorted(sheet.writes, key=lambda ttl: ttl != rules.ttl_seconds)
+    if not rules.caches:
+        prices = (exact(sheet.prices.input), "-", "-", exact(sheet.prices.output)) if sheet.prices else "----"
+        return (f"  {rules.model}", "- ", f"no cache{doubt('caches')}", "-", *prices)
     return (
         f"  {rules.model}",
         f"{rules.minimum:,}{doubt('minimum') or ' '}" if rules.minimum else "- ",
@@ -97,7 +101,9 @@ def render_sheet(sheet: Sheet, *, colour: bool = False) -> str:
     rules = sheet.rules
     same = f" ({sheet.name})" if sheet.name and sheet.name != rules.model else ""
     lines = [ink("bold", visible(f"{rules.model}{same} on {sheet.title}"))]
-    if not rules.known:
+    if not rules.platform_known:
+        lines.append(ink("warning", f"An unknown model or provider: these are {sheet.title}'s defaults."))
+    elif not rules.known:
         lines.append(ink("warning", "An unknown model: these are the defaults of its family or platform."))
     citations: dict[Citation, int] = {}
     rows = []
@@ -122,6 +128,9 @@ def _boundary(rules: CacheRules) -> str:
 def _facts(sheet: Sheet) -> Iterator[tuple[str, str, str]]:
     """A label, the name of the fact behind it, and its text."""
     rules, facts = sheet.rules, sheet.facts
+    if not rules.caches:
+        yield "caching", "caches", "none"
+        return
     automatic = "automatic; markers count too" if rules.honours_markers else "automatic"
     yield "caching", "needs_marker", "only with a marker" if rules.needs_marker else automatic
     yield "minimum", "minimum", f"{rules.minimum:,} tokens" if rules.minimum else "none known"
@@ -133,6 +142,12 @@ def _facts(sheet: Sheet) -> Iterator[tuple[str, str, str]]:
     if rules.max_markers:
         order = ", the longer TTL first" if rules.longer_ttl_first else ""
         yield "markers", "max_markers", f"at most {rules.max_markers}{order}"
+    if rules.look_back:
+        places = "message ends" if rules.boundary == "message" else "blocks"
+        yield "look-back", "look_back", f"{rules.look_back} {places}, its own included"
+    for section in dict.fromkeys(section for _, section in rules.resets):
+        lost = {"tools": "everything", "system": "system, messages", "messages": "messages"}[section]
+        yield f"resets {lost}", "resets", ", ".join(name for name, first in rules.resets if first == section)
     if facts.marked:
         text = f"writes cost {exact(facts.marked.write)} and reads {exact(facts.marked.read)} times input"
         yield "with a marker", "marked", text

@@ -81,8 +81,11 @@ class ModelChooser:
             is_elsewhere = request.platform == "openai" and alone.maker != "openai"
             return is_stated or not (is_closed and (has_no_cache_there or is_elsewhere))
         host = providers.platforms.get(request.platform or "")
-        if host is None or host.self_hosted or not providers.has_family(name):
+        if host is None or not providers.has_family(name):
             return True
+        if host.self_hosted:
+            # An id that only looks like a closed model's, as `gpt-oss` does, can be an open one.
+            return not (is_closed and alone.name)
         if request.maker:
             return alone.maker == request.maker
         if alone.maker in (request.platform, *host.serves) or alone.platform == request.platform:

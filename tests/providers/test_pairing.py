@@ -1,0 +1,76 @@
+"""A request is judged only by a model that its client can serve."""
+
+import pytest
+
+from prefixlint.catalog.providers import load_providers
+from prefixlint.config import Config
+from prefixlint.model.request import Anchor, Request
+from prefixlint.model.site import Site
+from prefixlint.runner.models import ModelChooser
+
+SITE = Site("adapter.py", 1, 1, 1, 2)
+CLAUDE, GPT, GEMINI = "claude-opus-4-8", "gpt-6-sol", "gemini-3.8-flash"
+OPENAI_API = {"marker_keys": ("prompt_cache_breakpoint", "cache_control")}
+CLIENTS = {
+    "openai": {"platform": "openai", **OPENAI_API},
+    "openai with a base URL": OPENAI_API,
+    "litellm": {"marker_keys": ("cache_control",), "converts_markers": True},
+    "anthropic": {"platform": "anthropic"},
+    "anthropic on vertex": {"platform": "vertex", "maker": "anthropic"},
+    "gemini": {"platform": "gemini"},
+    "ollama": {"platform": "ollama"},
+}
+
+
+def pricing(client, named=(), **fields):
+    chooser = ModelChooser(load_providers(), Config(), {"settings.py": [(n, True) for n in named]})
+    return chooser.pricing(Request(SITE, Anchor.CALL, (), **CLIENTS[client] | fields))
+
+
+@pytest.mark.parametrize(
+    ("client", "default", "expected"),
+    [
+        ("anthropic", GPT, "claude-sonnet-4-6"),
+        ("anthropic", CLAUDE, CLAUDE),
+        ("anthropic on vertex", GEMINI, "claude-sonnet-4-6"),
+        ("gemini", CLAUDE, "gemini-3.5-flash"),
+        ("gemini", "deepseek-chat", "gemini-3.5-flash"),
+        ("openai", CLAUDE, "gpt-5.4"),
+        ("openai", GEMINI, "gpt-5.4"),
+        ("openai", "deepseek-chat", "deepseek-chat"),
+        ("openai with a base URL", CLAUDE, "gpt-5.4"),
+        ("openai with a base URL", f"anthropic/{CLAUDE}", f"anthropic/{CLAUDE}"),
+        ("openai with a base URL", GEMINI, GEMINI),
+        ("litellm", CLAUDE, CLAUDE),
+        ("ollama", "qwen3", "qwen3"),
+        ("ollama", GPT, "self-hosted"),
+        ("ollama", "gpt-oss:20b", "gpt-oss:20b"),
+        ("anthropic", "in-house-7b", "in-house-7b"),
+    ],
+)
+def test_one_default_reaches_only_the_adapters_that_can_serve_it(client, default, expected):
+    found = pricing(client, model=default, model_is_default=True)
+    assert found.rules.model == expected
+    assert (f"cannot serve {default}" in found.origin) == (expected != default)
+
+
+@pytest.mark.parametrize(("client", "model"), [("openai", CLAUDE), ("anthropic", "kimi-k3")])
+def test_a_model_that_the_call_states_is_believed_where_other_servers_copy_the_api(client, model):
+    assert pricing(client, model=model).rules.model == model
+
+
+def test_each_adapter_takes_the_projects_default_for_its_provider():
+    clients = ("openai", "openai with a base URL", "anthropic", "gemini")
+    chosen = [pricing(client, (CLAUDE, GPT, GEMINI)).rules.model for client in clients]
+    assert chosen == [GPT, GPT, CLAUDE, GEMINI]
+
+
+def test_a_route_or_an_option_that_stores_nothing_turns_the_cache_off():
+    assert pricing("anthropic", model=CLAUDE).rules.caches
+    assert not pricing("anthropic", model=CLAUDE, takes_markers=False).rules.caches
+    assert not pricing("gemini", model=GEMINI, writes_cache=False).rules.caches
+
+
+def test_an_unknown_host_makes_the_provider_unknown():
+    found = pricing("openai with a base URL", model=GPT, unknown_host="llm.example.com")
+    assert not found.rules.platform_known
