@@ -91,6 +91,8 @@ class Template(Facts, frozen=True):
     """Slots, or functions of the template, that the library supplies itself."""
     constants: dict[str, str] = field(default_factory=dict)
     """Stand-ins for the library's own pieces of template, by dotted name, with the slots that they have."""
+    takes_one_value: bool = False
+    """With one slot to fill, it takes that slot's value in place of a mapping."""
     fills: tuple[str, ...] = ()
     """Methods that take the slots' values, as keywords or as a mapping, and give the result."""
     result_key: str = ""

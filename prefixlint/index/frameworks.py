@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Generic, TypeVar
 
 from prefixlint.catalog.layouts import ModelCall
-from prefixlint.catalog.libraries import Library, Object, Pipes, Run, Template
+from prefixlint.catalog.libraries import Library, Middleware, Object, Pipes, Run, Template
 from prefixlint.catalog.sdks import aliases
 from prefixlint.source.module import Module
 from prefixlint.source.project import Project
@@ -151,7 +151,7 @@ def is_imported(library: Library, text: str) -> bool:
 def _spellings(library: Library, heirs: frozenset[str], text: str) -> Iterator[str]:
     runs = [run for row in library.objects for run in row.runs]
     yield from (name for run in runs if run.anywhere for name in run.methods)
-    yield from (name for row in library.objects for name in row.methods)
+    yield from (name for row in library.objects if row.system for name in row.methods)
     own = [name for call in library.calls if library.in_project for name in call.functions]
     prompts = [row for row in _rows(library) if isinstance(row, Template) or row.system]
     names = {split_name(name)[1] for row in prompts for name in row.names} | heirs
@@ -168,6 +168,7 @@ def _spellings(library: Library, heirs: frozenset[str], text: str) -> Iterator[s
         for alias in aliases({name.partition(".")[0]}, text)
     )
     yield from (name for run in runs for name in run.methods if name != "__call__")
+    yield from (library.middleware.copy,) if library.middleware else ()
     yield from library.pipes.runs if library.pipes else ()
     for row in prompts:
         if any(split_name(name)[1].partition(".")[0] in text for name in row.names):

@@ -56,5 +56,5 @@ def _request(world: World, prompt: PromptFile) -> Request:
         w.start_message(ROLES.get(message.role or "", "user"))
         w.write(templates.run(m, message.body, rendering, frame, None)[0])
     return Request(
-        prompt.site, Anchor.FILE, tuple(w.pieces), tuple(w.arm_counts), prompt.model, may_be_marked=True
+        prompt.site, Anchor.FILE, tuple(w.pieces), tuple(w.arm_counts), model=prompt.model, may_be_marked=True
     )

@@ -6,8 +6,9 @@ String operations work on that, and the result is cut back into parts that keep 
 
 from __future__ import annotations
 
+import itertools
 from bisect import bisect_right
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from msgspec.structs import replace
 
@@ -169,3 +170,30 @@ def rewrite(m: Machine, value: Value, edits: Callable[[Draft], Iterable[Edit]]) 
     """Apply the same edits to a text and to the text inside its branches."""
     draft = Draft(m, value, lambda inner: rewrite(m, inner, edits))
     return draft.edited(edits(draft))
+
+
+def unwrapped(m: Machine, value: Value) -> Value:
+    """The one value that a text consists of, if it does."""
+    while True:
+        value = m.force(value)
+        if isinstance(value, Placed):
+            value = value.value
+        elif isinstance(value, Concat) and len(value.parts) == 1 and isinstance(value.parts[0], Value):
+            value = value.parts[0]
+        else:
+            return value
+
+
+def seen_texts(m: Machine, value: Value) -> Iterator[str]:
+    """The text outside all branches, and then the text within each."""
+    pending = [value]
+    for one in itertools.islice(pending, limits.PARTS):
+        draft = Draft(m, one)
+        yield draft.text
+        for item in draft.between(0, len(draft.text)):
+            inner = unwrapped(m, item) if isinstance(item, Value) else item
+            inner = inner.parts[0] if isinstance(inner, Concat) and inner.parts else inner
+            if isinstance(inner, Choice):
+                pending += inner.arms
+            elif isinstance(inner, Branch | Repeat):
+                pending += map(Concat, inner.arms if isinstance(inner, Branch) else (inner.items,))

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Set
 from functools import partial
 
 from msgspec.structs import replace
 
-from prefixlint.interpreter import expressions, folding, merging, objects, operators, sequences, text
+from prefixlint.interpreter import calls, expressions, folding, merging, objects, operators, sequences, text
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import (
@@ -28,7 +28,7 @@ from prefixlint.interpreter.values import (
     plain,
 )
 from prefixlint.model.site import Site
-from prefixlint.semantics.draft import Draft, Edit, rewrite
+from prefixlint.semantics.draft import STAND_IN, Draft, Edit, rewrite, seen_texts, unwrapped
 from prefixlint.source import ir
 
 _BRACES = re.compile(
@@ -39,7 +39,7 @@ _STEP = re.compile(r"\.(\w+)|\[([^\]]*)\]")
 _PERCENT = re.compile(
     r"%%|%(?:\((?P<name>[^()]*+)\))?+(?P<spec>[-+ #0]*+\d*+(?:\.\d++)?+)(?P<kind>[sradiufFgGeExXoc])"
 )
-_DOLLAR = re.compile(r"\$\$|\$(?:(?P<name>[A-Za-z_]\w*+)|\{(?P<braced>[A-Za-z_]\w*+)\})", re.ASCII)
+_IDENTIFIER = r"[A-Za-z_][A-Za-z0-9_]*+"
 _ANY_SLOT = re.compile(r"\{\{ *+(?P<name>[A-Za-z_]\w*+) *+\}\}|\$?\{(?P<braced>[A-Za-z_]\w*+)\}")
 
 
@@ -162,17 +162,19 @@ def _converted(m: Machine, value: Value, pattern: str, site: Site) -> Value:
     return m.each(value, convert)
 
 
-def dollar_template(m: Machine, template: Value) -> Value:
-    """`string.Template(text)`."""
+def dollar_template(m: Machine, template: Value, delimiter: str = "$") -> Value:
+    """`string.Template(text)`, or a subclass with another `delimiter`."""
+    mark = re.escape(delimiter)
+    slots = re.compile(rf"{mark}(?:{mark}|(?P<name>{_IDENTIFIER})|\{{(?P<braced>{_IDENTIFIER})\}})")
 
     def substitute(arguments: Arguments, *, is_safe: bool) -> Value:
         mapping = arguments.get(0)
 
         def edits(draft: Draft) -> Iterator[Edit]:
-            for found in _DOLLAR.finditer(draft.text):
+            for found in slots.finditer(draft.text):
                 (start, end), name = found.span(), found["name"] or found["braced"]
                 if name is None:
-                    yield start, start + 1, ()
+                    yield start, start + len(delimiter), ()
                 elif not is_safe or _may_hold(m, name, mapping, arguments):
                     site = draft.locate(start, end)
                     yield (
@@ -181,9 +183,14 @@ def dollar_template(m: Machine, template: Value) -> Value:
                         (_slot(m, _keyed(m, name, mapping, arguments, site), site, arguments.frame, name),),
                     )
 
-        return m.each(
-            template, lambda one: rewrite(m, one, edits) if text.is_text(one) else unseen(m, one, arguments)
-        )
+        def fill(one: Value) -> Value:
+            if text.is_text(one):
+                return rewrite(m, one, edits)
+            method = "safe_substitute" if is_safe else "substitute"
+            is_unseen = isinstance(one, Unknown) and not one.is_library
+            return calls.call_method(m, one, method, arguments) if is_unseen else unseen(m, one, arguments)
+
+        return m.each(template, fill)
 
     def attribute(name: str, site: Site) -> Value:
         if name == "template":
@@ -214,14 +221,46 @@ def unknown_slots(m: Machine, template: Value) -> Value:
     return rewrite(m, template, edits)
 
 
-def unseen(m: Machine, template: Value, arguments: Arguments) -> Value:
-    """A template that is not seen is filled with these values. Where it puts them is not known."""
-    # A context that is passed along whole holds more than one template uses. Only what is spelt out counts.
+def unseen(m: Machine, template: Value, arguments: Arguments, placed: Set[str] = frozenset()) -> Value:
+    """A template that is not seen is filled with these values, less those that are `placed` elsewhere."""
+    values = spelt_out(m, arguments)
+    slots = tuple(
+        text.place(m, value, arguments.site, arguments.frame, label=name)
+        for name, value in values.items()
+        if name not in placed
+    )
+    return Unknown("a template that is not seen", arguments.site, "computed", inputs=(template, *slots))
+
+
+def spelt_out(m: Machine, arguments: Arguments) -> dict[str, Value]:
+    """The values that a call names itself. A context that is passed whole holds more than one template uses."""
     node = arguments.node
-    values = [(name, arguments.keywords[name]) for name, _ in (node.keywords if node else ()) if name]
+    values = {name: arguments.keywords[name] for name, _ in (node.keywords if node else ()) if name}
     for argument, written in zip(arguments.positional, node.arguments if node else (), strict=False):
         table = m.force(argument) if isinstance(written, ir.DictDisplay) else None
         if isinstance(table, Dict):
-            values += [(str(key), value) for key, value in m.entries(table).known.items()]
-    slots = tuple(text.place(m, value, arguments.site, arguments.frame, label=name) for name, value in values)
-    return Unknown("a template that is not seen", arguments.site, "computed", inputs=(template, *slots))
+            values |= {str(key): value for key, value in m.entries(table).known.items()}
+    return values
+
+
+def somewhere_in(template: Unknown, filling: Placed) -> Unknown:
+    """Text that is not seen, with a value at some place in it."""
+    return Unknown(template.reason, filling.site, "computed", template.name, inputs=(template, filling))
+
+
+def also_in_unseen_parts(
+    m: Machine, template: Value, result: Value, has_slot: Callable[[str], bool], filling: Placed
+) -> Value:
+    """Where the text that is seen lacks the slot that code fills, the first unseen part is taken to have it."""
+    if any(map(has_slot, seen_texts(m, template))):
+        return result
+    draft = Draft(m, template)
+    for found in re.finditer(STAND_IN, draft.text):
+        part = unwrapped(m, Concat(draft.between(*found.span())))
+        arms = list(m.options(part))
+        if unknown := next((arm for arm in arms if isinstance(arm, Unknown)), None):
+            with_value = m.each(
+                part, lambda arm: somewhere_in(arm, filling) if isinstance(arm, Unknown) else arm
+            )
+            return draft.edited([(*found.span(), (Placed(with_value, unknown.site),))])
+    return result

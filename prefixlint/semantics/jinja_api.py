@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import posixpath
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from prefixlint.interpreter import conditions, sequences, text
+from prefixlint.interpreter import calls, conditions, limits, operators, sequences, text
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import (
     NONE,
@@ -22,10 +23,11 @@ from prefixlint.interpreter.values import (
     Tuple,
     Unknown,
     Value,
+    computed,
     leaves,
 )
 from prefixlint.model.site import Site
-from prefixlint.semantics import paths, templates
+from prefixlint.semantics import paths, settings_files, templates
 
 if TYPE_CHECKING:
     from prefixlint.semantics.stdlib.registry import Model
@@ -45,35 +47,64 @@ class Environment:
                 return Native(
                     lambda given: self.template(given.get(0, "source") or NONE, given.get(1, "globals"))
                 )
-            case "get_template" | "get_or_select_template":
+            case "get_template" | "select_template" | "get_or_select_template":
                 return Native(
                     lambda given: self.template(
-                        self.m.each(given.get(0, "name") or NONE, partial(self._load, given.site)),
+                        self.m.each(given.get(0, "name") or NONE, partial(self._load, given)),
                         given.get(2, "globals"),
                     )
                 )
+            case "overlay":
+                return Native(self._overlay)
         return Unknown("a part of Jinja that is not modelled", site, name=name)
 
-    def _load(self, site: Site, name: Value) -> Value:
-        return templates.load(self.m, name, self._folders(), site)
+    def _overlay(self, given: Arguments) -> Value:
+        other = Environment(self.m, replace(given, keywords=self.arguments.keywords | given.keywords))
+        other.globals, other.filters = self.globals, self.filters
+        return Native(attribute=other.attribute)
 
-    def _folders(self) -> tuple[FilePath, ...]:
-        m = self.m
-        loaders = m.options(self.arguments.keywords.get("loader", NONE))
-        found: list[FilePath | None] = []
-        for loader in loaders:
-            given = loader.arguments if isinstance(loader, Unknown) else None
-            first = given.get(0, "searchpath") or given.get(None, "package_name") if given else None
-            if given is None or first is None or not isinstance(loader, Unknown):
+    def _load(self, given: Arguments, names: Value) -> Value:
+        """The template of this name, or the first of a list that exists."""
+        m, rendering = self.m, self._rendering(self.globals)
+        found = [templates.load(m, name, rendering, given.site) for name in self._each(names)]
+        seen = (one for one in found if not isinstance(one, Unknown))
+        return next(seen, found[0] if found else computed(given.site))
+
+    def _each(self, value: Value) -> Iterator[Value]:
+        for option in self.m.options(value):
+            if isinstance(option, List | Tuple):
+                yield from leaves(sequences.members(self.m, option, self.arguments.frame, option.site))
+            else:
+                yield option
+
+    def _loaders(self, value: Value, depth: int = 0) -> Iterator[tuple[str, Value, Arguments]]:
+        """The class of each loader, with its first argument and all of them."""
+        for loader in self.m.options(value):
+            if not (isinstance(loader, Unknown) and (given := loader.arguments) and given.values()):
                 continue
-            if loader.name.endswith("PackageLoader"):
-                folder = given.get(1, "package_path") or Const("templates")
-                first = paths.joined(m, (paths.package_folder(m, first, given), folder), given.site)
-            for option in m.options(first):
-                many = isinstance(option, List | Tuple)
-                places = leaves(sequences.members(m, option, given.frame, given.site)) if many else [option]
-                found += [paths.as_path(m, place, given.site) for place in places]
-        return tuple(replace(path, path=posixpath.normpath(path.path)) for path in found if path)
+            kind = loader.name.rpartition(".")[2]
+            first = given.get(0, "searchpath") or given.get(None, "package_name") or given.values()[0]
+            if kind == "ChoiceLoader" and depth < limits.CALL_DEPTH:
+                yield from (one for inner in self._each(first) for one in self._loaders(inner, depth + 1))
+            else:
+                yield kind, first, given
+
+    def _rendering(self, context: Dict) -> templates.Rendering:
+        m = self.m
+        folders: list[FilePath | None] = []
+        sources: list[Callable[[Value], Value]] = []
+        for kind, first, given in self._loaders(self.arguments.keywords.get("loader", NONE)):
+            if kind == "DictLoader":
+                sources.append(partial(operators.item, m, first, site=given.site, frame=given.frame))
+            elif kind == "FunctionLoader":
+                sources.append(partial(_from_function, m, first, given))
+            else:
+                if kind == "PackageLoader":
+                    folder = given.get(1, "package_path") or Const("templates")
+                    first = paths.joined(m, (paths.package_folder(m, first, given), folder), given.site)
+                folders += [paths.as_path(m, place, given.site) for place in self._each(first)]
+        normal = tuple(replace(path, path=posixpath.normpath(path.path)) for path in folders if path)
+        return templates.Rendering(context, self._syntax(), normal, self.filters, tuple(sources))
 
     def _option(self, name: str) -> bool:
         return bool(conditions.truth(self.m, self.arguments.keywords.get(name, NONE)))
@@ -97,18 +128,30 @@ class Environment:
             context = templates.context_of(
                 self.m, arguments, self.globals, given_globals or NONE, own_globals
             )
-            rendering = templates.Rendering(context, self._syntax(), self._folders(), self.filters)
-            return templates.render(self.m, source, rendering, arguments)
+            return templates.render(self.m, source, self._rendering(context), arguments)
 
         return Native(attribute=lambda name, site: own_globals if name == "globals" else Native(render))
 
 
-def _environment(m: Machine, arguments: Arguments) -> Value:
+def _from_function(m: Machine, function: Value, given: Arguments, name: Value) -> Value:
+    """It returns the text, or a tuple that starts with the text."""
+    return m.each(
+        calls.call(m, function, given.only(name)),
+        lambda one: next(leaves(one.items), NONE) if isinstance(one, Tuple) else one,
+    )
+
+
+def environment(m: Machine, arguments: Arguments) -> Value:
     return Native(attribute=Environment(m, arguments).attribute)
 
 
-def _template(m: Machine, arguments: Arguments) -> Value:
+def template(m: Machine, arguments: Arguments) -> Value:
     return Environment(m, arguments).template(arguments.get(0, "source") or NONE)
+
+
+def _flask_string(m: Machine, arguments: Arguments) -> Value:
+    source = template(m, arguments.only(arguments.get(0, "source") or NONE))
+    return calls.call_method(m, source, "render", replace(arguments, positional=()))
 
 
 def _mustache(m: Machine, arguments: Arguments) -> Value:
@@ -118,13 +161,20 @@ def _mustache(m: Machine, arguments: Arguments) -> Value:
     return templates.render(m, arguments.get(0, "template") or NONE, rendering, arguments)
 
 
+ENVIRONMENTS = (
+    "jinja2.Environment",
+    "jinja2.environment.Environment",
+    "jinja2.nativetypes.NativeEnvironment",
+    "jinja2.sandbox.SandboxedEnvironment",
+    "jinja2.sandbox.ImmutableSandboxedEnvironment",
+)
+TEMPLATES = ("jinja2.Template", "jinja2.environment.Template")
+
 MODELS: dict[str, Model] = {
-    "jinja2.Environment": _environment,
-    "jinja2.environment.Environment": _environment,
-    "jinja2.sandbox.SandboxedEnvironment": _environment,
-    "jinja2.sandbox.ImmutableSandboxedEnvironment": _environment,
-    "jinja2.Template": _template,
-    "jinja2.environment.Template": _template,
+    **dict.fromkeys(ENVIRONMENTS, environment),
+    **dict.fromkeys(TEMPLATES, template),
+    "flask.render_template_string": _flask_string,
     "chevron.render": _mustache,
     "pystache.render": _mustache,
+    **settings_files.MODELS,
 }

@@ -31,8 +31,8 @@ from prefixlint.interpreter.values import (
     leaves,
 )
 from prefixlint.model.site import Site
-from prefixlint.semantics import listings, strings
-from prefixlint.semantics.draft import STAND_IN, Draft
+from prefixlint.semantics import listings
+from prefixlint.semantics.draft import STAND_IN, Draft, unwrapped
 from prefixlint.templates import could_be_prompt_file
 from prefixlint.templates.prompt_names import path_names_a_prompt
 
@@ -51,7 +51,7 @@ def as_path(m: Machine, value: Value, site: Site) -> FilePath | None:
     if STAND_IN not in draft.text:
         return FilePath(tail, site, False)
     first = draft.between(0, 1)[0]
-    start = strings.unwrapped(m, first) if isinstance(first, Value) and not head else None
+    start = unwrapped(m, first) if isinstance(first, Value) and not head else None
     if isinstance(start, FilePath):
         return FilePath(start.path + tail, site, start.anchored)
     return FilePath(tail.partition("/")[2], site, False) if "/" in tail else None
@@ -75,7 +75,7 @@ def _each_spelling(m: Machine, value: Value, apply: Callable[[Value], Value]) ->
     def spelt(one: Value) -> Value:
         draft = Draft(m, one) if text.is_text(one) else None
         for part in draft.between(0, len(draft.text)) if draft else ():
-            if isinstance(part, Value) and isinstance(slot := strings.unwrapped(m, part), Choice):
+            if isinstance(part, Value) and isinstance(slot := unwrapped(m, part), Choice):
                 return m.each(slot, lambda _: spelt(one))
         return apply(one)
 
@@ -92,7 +92,7 @@ def _paths_for(m: Machine, value: Value, site: Site, otherwise: Callable[[Value]
 def _any_prompt_file(m: Machine, folder: FilePath | None, name: Value, site: Site) -> Value | None:
     """A name that is partly unknown, in a folder of prompts, is that of any file there which fits it."""
     draft = Draft(m, name)
-    slots = [strings.unwrapped(m, one) for one in leaves(draft.between(0, len(draft.text)))]
+    slots = [unwrapped(m, one) for one in leaves(draft.between(0, len(draft.text)))]
     if any(isinstance(slot, Volatile) for slot in slots):
         return None
     head, _, pattern = draft.text.rpartition("/")

@@ -25,8 +25,8 @@ from prefixlint.interpreter.values import (
     computed,
 )
 from prefixlint.model.site import Site
-from prefixlint.semantics import clocks, formatting
-from prefixlint.semantics.draft import STAND_IN, Draft, Edit, rewrite
+from prefixlint.semantics import clocks, formatting, templates
+from prefixlint.semantics.draft import STAND_IN, Draft, Edit, rewrite, unwrapped
 
 _CASES = frozenset({"lower", "upper", "casefold", "swapcase"})
 _FOLDED = frozenset(
@@ -37,6 +37,7 @@ _FOLDED = frozenset(
     }
 )
 _QUESTIONS = frozenset({"startswith", "endswith", "find", "rfind", "count", "index", "isdigit"})
+_PLACEHOLDER = re.compile(r"(?:[^\w\s]+ ?|__)[\w.-]+ ?[^\w\s]*")
 _LEADING_PARTS = limits.UNROLLED_ITEMS // 2
 """A loop over the parts must still reach the rest."""
 
@@ -50,6 +51,9 @@ def method(m: Machine, value: Value, name: str, arguments: Arguments) -> Value:
             return formatting.braces(m, value, arguments, None)
         case "format_map" if given:
             return formatting.braces(m, value, arguments, given[0])
+        case _ if name in templates.FILLS and text.is_text(value):
+            # A string has no such method, so this is the text of an object that was found by its key.
+            return templates.fill(m, value, name, arguments)
         case "replace" if len(given) >= 2:
             return m.each(given[0], lambda old: _replace(m, value, old, arguments))
         case "strip" | "lstrip" | "rstrip":
@@ -139,7 +143,10 @@ def _replace(m: Machine, value: Value, old: Value, arguments: Arguments) -> Valu
             )
             yield found.start(), found.end(), (slot,)
 
-    return rewrite(m, value, edits)
+    result = rewrite(m, value, edits)
+    if isinstance(new, Const) or not _PLACEHOLDER.fullmatch(needle):
+        return result
+    return formatting.also_in_unseen_parts(m, value, result, lambda seen: needle in seen, filling)
 
 
 def _strip(m: Machine, value: Value, name: str, characters: str | None) -> Value:
@@ -192,18 +199,6 @@ def sliced(m: Machine, value: Value, bounds: slice | None, site: Site) -> Value:
     # Where the cut falls depends on the hole's length. One far beyond the known text is only a safeguard.
     rest = Repeat(draft.between(first_hole, len(draft.text)), source=computed(site))
     return Concat((*draft.between(start, first_hole), rest))
-
-
-def unwrapped(m: Machine, value: Value) -> Value:
-    """The one value that a text consists of, if it does."""
-    while True:
-        value = m.force(value)
-        if isinstance(value, Placed):
-            value = value.value
-        elif isinstance(value, Concat) and len(value.parts) == 1 and isinstance(value.parts[0], Value):
-            value = value.parts[0]
-        else:
-            return value
 
 
 def dedent(m: Machine, value: Value, *, is_docstring: bool = False) -> Value:

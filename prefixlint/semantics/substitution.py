@@ -1,19 +1,22 @@
 """`re.sub` as a way to fill the slots of a template.
 
-The pattern is the project's and could take for ever, so it is never run. One that looks for braces or a
-dollar sign is taken to match the usual slots, with the slot's name as its group.
+`patterns` says which patterns are run. Any other that looks for braces or a dollar sign is taken to match the
+usual slots, with the slot's name as its group.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
-from prefixlint.interpreter import calls, text
+from prefixlint.interpreter import calls, expressions, text
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import (
+    MISSING,
+    NONE,
     Arguments,
+    Concat,
     Const,
     Function,
     Native,
@@ -21,8 +24,11 @@ from prefixlint.interpreter.values import (
     Unknown,
     Value,
     calls_behind,
+    computed,
+    written_at,
 )
 from prefixlint.model.site import Site
+from prefixlint.semantics import formatting, patterns, template_search
 from prefixlint.semantics.draft import Draft, Edit, rewrite
 
 NAMES = ("re.sub", "re.compile.sub")
@@ -32,36 +38,132 @@ _SLOTS = {
     r"\$": re.compile(r"\$\{?+([A-Za-z_]\w*+)\}?+"),
     r"\{": re.compile(r"\{([A-Za-z_][\w.]*+)\}"),
 }
+_FLAGS = {
+    f"re.{name}": flag
+    for names, flag in ((("S", "DOTALL"), re.S), (("M", "MULTILINE"), re.M), (("I", "IGNORECASE"), re.I))
+    for name in names
+}
+_REFERENCE = re.compile(r"\\(?:(\d)|g<(\w+)>|(n))")
+
+Finder = Callable[[str], list[re.Match[str]]]
 
 
 def fill_slots(m: Machine, callee: Unknown, arguments: Arguments) -> Value | None:
-    """None unless a function supplies the text of each slot."""
-    compiled = [made.arguments.positional[:1] for made in calls_behind(callee) if made.arguments]
-    given = (*(compiled[0] if compiled else ()), *arguments.positional)
-    if len(given) < 3 or not isinstance(filler := m.force(given[1]), Function):
+    """None where the arguments are not seen."""
+    compiled = next((made.arguments for made in calls_behind(callee) if made.arguments), None)
+    skipped = 0 if compiled else 1
+    source = (compiled or arguments).get(0, "pattern")
+    new, subject = arguments.get(skipped, "repl"), arguments.get(skipped + 1, "string")
+    if source is None or new is None or subject is None:
         return None
-    pattern = (text.literal(m, given[0]) or "").replace("{{", r"\{\{")
-    slots = next((found for opening, found in _SLOTS.items() if opening in pattern), None)
-    if slots is None:
-        return None
+    spelt = text.literal(m, source) or ""
+    flags = _flags(m, compiled.get(1, "flags") if compiled else arguments.get(4, "flags"))
+    pattern = None if flags is None else patterns.plain(spelt, flags)
+    is_function = isinstance(m.force(new), Function)
+    slots = next((one for opening, one in _SLOTS.items() if opening in spelt.replace("{{", r"\{\{")), None)
+    is_constant = not is_function and text.literal(m, new) is not None
+    limit = text.constant(m, arguments.get(skipped + 2, "count") or NONE)
+    count = limit.value if limit and isinstance(limit.value, int) and limit.value > 0 else None
 
-    def edits(draft: Draft) -> Iterator[Edit]:
-        for found in slots.finditer(draft.text):
-            site = draft.locate(*found.span())
-            match = Native(attribute=partial(_group, m, found))
-            value = m.later(partial(calls.call, m, filler, arguments.only(match)))
-            yield (
-                found.start(),
-                found.end(),
-                (Placed(text.place(m, value, site, arguments.frame), site, found[1], True),),
-            )
+    def find(whole: str) -> list[re.Match[str]]:
+        found = pattern.matches(whole) if pattern else None
+        if found is None and slots and is_function:
+            found = list(slots.finditer(whole))
+        return (found or [])[:count]
 
-    return m.each(given[2], lambda one: rewrite(m, one, edits) if text.is_text(one) else one)
+    def edit(one: Value) -> Value:
+        is_run = pattern is not None and pattern.matches(Draft(m, one).text) is not None
+        if text.is_text(one) and (is_run or (slots and is_function)):
+            result = rewrite(m, one, partial(_edits, m, find, new, arguments))
+            if is_function or is_constant or pattern is None:
+                return result
+            return formatting.also_in_unseen_parts(m, one, result, lambda seen: bool(find(seen)), filling)
+        if text.is_text(one) and slots and "\\{" in spelt:
+            return formatting.unknown_slots(m, one)
+        if not (is_function or is_constant):
+            return _somewhere(m, one, filling, pattern, edit)
+        return (
+            Concat((Unknown("edited by a regular expression", arguments.site, "setting"), one))
+            if text.is_text(one)
+            else one
+        )
+
+    filling = _filling(m, new, arguments)
+    return m.each(subject, edit)
 
 
-def _group(m: Machine, found: re.Match[str], name: str, site: Site) -> Value:
-    def group(arguments: Arguments) -> Value:
-        index = text.constant(m, arguments.positional[0]) if arguments.positional else None
-        return Const(found[0] if index is None or index.value == 0 else found[1], site)
+def _flags(m: Machine, given: Value | None) -> int | None:
+    value = m.force(given or Const(0))
+    if isinstance(value, Unknown) and value.name == "|":
+        each = [_flags(m, one) for one in value.inputs]
+        return None if None in each else sum(set(filter(None, each)))
+    if isinstance(value, Unknown):
+        return _FLAGS.get(value.name)
+    return 0 if isinstance(value, Const) and not value.value else None
 
-    return Native(group) if name in ("group", "__getitem__") else Unknown("a part of a match", site)
+
+def _filling(m: Machine, new: Value, arguments: Arguments) -> Placed:
+    source = getattr(new, "expr", None)
+    label = expressions.label_of(source) if source else ""
+    return text.place(m, new, written_at(new, arguments.site), arguments.frame, label=label)
+
+
+def _somewhere(
+    m: Machine,
+    subject: Value,
+    filling: Placed,
+    pattern: patterns.Plain | None,
+    edit: Callable[[Value], Value],
+) -> Value:
+    """The place of the new text is not known, unless a template of the project has a match."""
+    if not isinstance(subject, Unknown):
+        return Concat((computed(filling.site, filling), subject))
+    found = template_search.holding(m, subject, pattern.start) if pattern else None
+    if found and found.texts:
+        return template_search.filled(m, found, edit, filling.site)
+    return formatting.somewhere_in(subject, filling)
+
+
+def _edits(m: Machine, find: Finder, new: Value, arguments: Arguments, draft: Draft) -> Iterator[Edit]:
+    is_function = isinstance(m.force(new), Function)
+    for found in find(draft.text):
+        site, group = draft.locate(*found.span()), partial(_group, draft, found)
+        if is_function:
+            match = Native(attribute=partial(_of_match, m, group))
+            value = m.later(partial(calls.call, m, new, arguments.only(match)))
+            name = next((one for one in found.groups() if one and one.isidentifier()), "")
+            yield *found.span(), (Placed(text.place(m, value, site, arguments.frame), site, name, True),)
+        else:
+            expanded = rewrite(m, _filling(m, new, arguments), partial(_references, group))
+            yield *found.span(), (Placed(expanded, site, "", True),)
+
+
+def _group(draft: Draft, found: re.Match[str], key: str | int) -> Value:
+    try:
+        start, end = found.span(key)
+    except IndexError:
+        # The usual slots have one group, whatever the project's pattern calls it.
+        start, end = found.span(len(found.groups()))
+    parts = draft.between(start, end)
+    return (
+        NONE if start < 0 else parts[0] if len(parts) == 1 and isinstance(parts[0], Const) else Concat(parts)
+    )
+
+
+def _references(group: Callable[[str | int], Value], draft: Draft) -> Iterator[Edit]:
+    for found in _REFERENCE.finditer(draft.text):
+        key = found[1] or found[2]
+        value = (
+            group(int(key[:3]) if key.isdecimal() else key)
+            if key
+            else Const("\n", draft.locate(*found.span()))
+        )
+        yield *found.span(), (value,)
+
+
+def _of_match(m: Machine, group: Callable[[str | int], Value], name: str, site: Site) -> Value:
+    def call(arguments: Arguments) -> Value:
+        key = text.constant(m, arguments.get(0) or MISSING)
+        return group(key.value if key and isinstance(key.value, int | str) else 0)
+
+    return Native(call) if name in ("group", "__getitem__") else Unknown("a part of a match", site)

@@ -1,4 +1,4 @@
-"""Running templates that `program` has lowered, and reading data files."""
+"""Running templates that `prefixlint.templates` has lowered, and reading data files."""
 
 from __future__ import annotations
 
@@ -6,13 +6,14 @@ import itertools
 import posixpath
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
 from prefixlint import templates as formats
+from prefixlint.index import templates as index
 from prefixlint.interpreter import calls, dicts, expressions, limits, merging, sequences, statements, text
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
@@ -21,12 +22,14 @@ from prefixlint.interpreter.values import (
     MISSING,
     NONE,
     Arguments,
+    Choice,
     Concat,
     Const,
     Dict,
     Dumped,
     Entries,
     FilePath,
+    Instance,
     Native,
     Placed,
     RoleSwitch,
@@ -36,10 +39,11 @@ from prefixlint.interpreter.values import (
     library,
 )
 from prefixlint.model.site import Site
-from prefixlint.semantics import formatting, paths
+from prefixlint.semantics import formatting, paths, template_search
 from prefixlint.semantics.draft import STAND_IN, Draft, Edit, rewrite
 from prefixlint.source import ir
-from prefixlint.source.syntax import last_name
+from prefixlint.source.syntax import last_name, snake
+from prefixlint.templates.data import DATA_SUFFIXES, INI_SUFFIXES
 
 Body = tuple[ir.Stmt, ...]
 
@@ -52,8 +56,17 @@ _STEPS_PER_INCLUDE = 40
 """Finding and starting a template takes about as long as this many expressions."""
 
 _BUILTINS = frozenset({"range", "dict", "len", "list"})
-_LOADS = re.compile(r"prompt|template|render|load|read", re.IGNORECASE)
-_FILE_NAME = re.compile(r"(?:\w+://)?([\w./-]{3,200})")
+_KEY = re.compile(r"(?:\w+://)?(?:\./)?([\w./-]{3,200})")
+
+_SAME_NAME = 4
+"""Files with one name are translations or versions of one prompt, and have the same slots."""
+
+FILLS: dict[str, formats.Dialect] = {
+    **dict.fromkeys(("format", "format_map"), "f-string"),
+    **dict.fromkeys(("render", "render_async", "compile"), "jinja"),
+    **dict.fromkeys(("substitute", "safe_substitute"), "dollar"),
+}
+"""The methods that fill templates, with the dialect that each usually reads."""
 
 
 class Syntax(Struct, frozen=True):
@@ -71,6 +84,8 @@ class Rendering(Struct, eq=False):
     syntax: Syntax = Syntax()
     folders: tuple[FilePath, ...] = ()
     filters: Dict | None = None
+    sources: tuple[Callable[[Value], Value], ...] = ()
+    """Loaders that read no folder. Each gives the text for a name, or MISSING."""
     is_partial: bool = False
     """The context may hold more than is seen."""
     open_files: tuple[str, ...] = ()
@@ -115,7 +130,7 @@ def _render(
     parent: Frame | None,
 ) -> Value:
     if not text.is_text(template):
-        return formatting.unseen(m, template, arguments.only(rendering.context))
+        return _unseen(m, template, rendering, arguments)
     syntax = rendering.syntax
     in_a_branch = replace(rendering, syntax=replace(syntax, keep_trailing_newline=True))
     draft = Draft(m, template, lambda inner: _render(m, inner, in_a_branch, arguments, caller, parent))
@@ -133,6 +148,40 @@ def _render(
                 yield *found.span(), spliced[number]
 
     return rewrite(m, output, put_back)
+
+
+def _unseen(m: Machine, template: Value, rendering: Rendering, arguments: Arguments) -> Value:
+    """The project's templates that it may be. A value for which they have no slot is still somewhere."""
+    syntax, entries = rendering.syntax, m.entries(rendering.context)
+    slots = {"f-string": template_search.BRACES, "braces": template_search.BRACES}.get(syntax.dialect) or (
+        template_search.DOLLAR
+        if syntax.dialect == "dollar"
+        else template_search.opening_with(syntax.delimiters[0])
+    )
+    names = [name for name in entries.known if isinstance(name, str)]
+    is_open = bool(rendering.is_partial or entries.bases or entries.pairs)
+    found = template_search.search(m, template, names, slots, is_open=is_open)
+    rest = formatting.unseen(m, template, arguments, found.names)
+    if not found.texts:
+        return rest
+
+    def fill_one(one: Value) -> Value:
+        if syntax.dialect == "f-string":
+            return formatting.braces(m, one, arguments, rendering.context)
+        return render(m, one, rendering, arguments)
+
+    result = template_search.filled(m, found, fill_one, arguments.site)
+    if found.is_certain or found.names.issuperset(formatting.spelt_out(m, arguments)):
+        return result
+    return template_search.any_of(m, [result, rest], arguments.site)
+
+
+def fill(m: Machine, template: Value, method: str, arguments: Arguments) -> Value:
+    """One of `FILLS`, on a template whose class is not known."""
+    tables = [one for one in arguments.positional[:1] if isinstance(m.force(one), Dict | Instance)]
+    context = context_of(m, replace(arguments, positional=()), *tables)
+    guessed = formats.guess_dialect("", Draft(m, template).text) if text.is_text(template) else None
+    return render(m, template, Rendering(context, Syntax(guessed or FILLS[method])), arguments)
 
 
 def _in_usual_delimiters(delimiters: tuple[str, ...], draft: Draft) -> Iterator[Edit]:
@@ -232,10 +281,10 @@ def _block(m: Machine, chain: tuple[Value, ...], arguments: Arguments) -> Value:
 
 
 def _include(m: Machine, name: Value, rendering: Rendering, arguments: Arguments) -> Value:
-    template = load(m, name, rendering.folders, arguments.site)
+    template = m.force(load(m, name, rendering, arguments.site))
     if not isinstance(template, Const):
         return template
-    path = template.site.path
+    path = _identity(template)
     m.steps += _STEPS_PER_INCLUDE
     if (
         path in rendering.open_files
@@ -249,17 +298,26 @@ def _include(m: Machine, name: Value, rendering: Rendering, arguments: Arguments
 
 
 def _import(m: Machine, name: Value, rendering: Rendering, arguments: Arguments) -> Value:
-    template = load(m, name, rendering.folders, arguments.site)
-    if not isinstance(template, Const) or template.site.path in rendering.open_files:
+    template = m.force(load(m, name, rendering, arguments.site))
+    if not isinstance(template, Const) or _identity(template) in rendering.open_files:
         return Unknown("a template that is not in the project", arguments.site, "setting")
-    inner = replace(rendering, open_files=(*rendering.open_files, template.site.path))
+    inner = replace(rendering, open_files=(*rendering.open_files, _identity(template)))
     _, frame = run(m, _lowered(m, Draft(m, template), rendering.syntax) or (), inner, arguments.frame, None)
     return Native(attribute=lambda name, site: frame.variables.get(name) or formatting.unfilled(name, site))
 
 
-def load(m: Machine, name: Value, folders: tuple[FilePath, ...], site: Site) -> Value:
-    """The text of a template, from a loader's folders or else by its name in the project."""
-    spelt = text.literal(m, name)
+def _identity(template: Const) -> str:
+    """One Python file can hold many templates."""
+    site = template.site
+    return f"{site.path}:{site.line}:{site.column}" if site.path.endswith(".py") else site.path
+
+
+def load(m: Machine, name: Value, rendering: Rendering, site: Site) -> Value:
+    """The text of a template, from a loader or else by its name in the project."""
+    for source in rendering.sources:
+        if (given := m.force(source(name))) is not MISSING:
+            return given
+    spelt, folders = text.literal(m, name), rendering.folders
     if spelt is None:
         return computed(site, name)
     beside = FilePath(posixpath.join(posixpath.dirname(site.path), spelt), site, True)
@@ -269,37 +327,43 @@ def load(m: Machine, name: Value, folders: tuple[FilePath, ...], site: Site) -> 
 
 
 def named_by(m: Machine, arguments: Arguments, result: Value) -> Value | None:
-    """For a loader whose result is not seen: the prompt file that one argument names, filled by the rest."""
+    """For a loader whose result is not seen: the template that one argument names, filled by the rest."""
     node = arguments.node
-    if node is None or not isinstance(result, Unknown) or not _LOADS.search(last_name(node.function)):
+    if node is None or not isinstance(result, Unknown | Instance | Choice):
+        return None
+    if m.world.frameworks.loaders.isdisjoint(snake(last_name(node.function)).split("_")):
         return None
     for value in arguments.values()[:3]:
-        written = m.probe(partial(text.literal, m, value))
-        spelt = _FILE_NAME.fullmatch(written or "")
-        path = _prompt_file(m, spelt[1], arguments.site) if spelt else None
-        if path is None:
-            continue
-        template = paths.read(m, path, arguments.site)
-        others = [other for other in arguments.values() if other is not value]
-        tables = [other for other in others if isinstance(m.force(other), Dict)]
-        dialect = formats.guess_dialect(path.path, text.literal(m, template) or "")
-        if not others or dialect is None:
-            return template
-        context = context_of(m, replace(arguments, positional=()), *tables)
-        return render(m, template, Rendering(context, Syntax(dialect), is_partial=True), arguments)
+        key = _KEY.fullmatch(m.probe(partial(text.literal, m, value)) or "")
+        found = index.filed_under(m.project, key[1]) if key else []
+        if found and not any(_is_seen(m, one) for one in m.options(result)):
+            others = [other for other in arguments.values() if other is not value]
+            filled = [m.later(partial(_loaded, m, one, others, arguments)) for one in found[:_SAME_NAME]]
+            return m.force(template_search.any_of(m, [*filled], arguments.site))
     return None
 
 
-def _prompt_file(m: Machine, name: str, site: Site) -> FilePath | None:
-    for suffix in ("", ".md", ".txt", ".j2", ".jinja", ".jinja2", ".prompt"):
-        found = paths.find(m, FilePath(name + suffix, site, False))
-        if (
-            found
-            and formats.could_be_prompt_file(found)
-            and not found.endswith((".json", ".yaml", ".yml", ".toml"))
-        ):
-            return FilePath(found, site, True)
-    return None
+def _is_seen(m: Machine, value: Value) -> bool:
+    """A subclass of `str` is made by `__new__`, which the interpreter does not run."""
+    if isinstance(value, Instance):
+        return value.arguments is not None and not value.cls.extends("builtins.str")
+    if isinstance(value, Unknown):
+        return value.is_library and m.world.frameworks.constructors.find(value.name) is not None
+    return not (isinstance(value, Const) and not value.value)
+
+
+def _loaded(m: Machine, found: index.Template, others: list[Value], arguments: Arguments) -> Value:
+    template = template_search.text_of(m, found)
+    dialect = formats.guess_dialect(found.node.site.path, found.text)
+    if dialect is None:
+        return template
+    tables = [other for other in others if isinstance(m.force(other), Dict)]
+    context = context_of(m, replace(arguments, positional=()), *tables)
+    entries = m.entries(context)
+    # An argument that fills no slot, such as a language, only helps to pick the template.
+    if not entries.bases and not any(str(name) in found.text for name in entries.known):
+        return template
+    return render(m, template, Rendering(context, Syntax(dialect), is_partial=True), arguments)
 
 
 def parsed_data(m: Machine, source: Value, arguments: Arguments) -> Value:
@@ -308,9 +372,7 @@ def parsed_data(m: Machine, source: Value, arguments: Arguments) -> Value:
     source = paths.read(m, source, site) if isinstance(source, FilePath) else source
     if isinstance(source, Concat) and source.parts and isinstance(source.parts[0], Dumped):
         return source.parts[0].source
-    if not isinstance(source, Const) or not source.site.path.endswith(
-        (".json", ".jsonc", ".yaml", ".yml", ".toml")
-    ):
+    if not isinstance(source, Const) or not source.site.path.endswith((*DATA_SUFFIXES, *INI_SUFFIXES)):
         return Unknown(
             "parsed from text that is not seen", site, "derived", getattr(source, "name", ""), base=source
         )

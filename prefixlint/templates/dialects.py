@@ -4,8 +4,8 @@ import re
 from typing import Literal
 
 from prefixlint.source import ir
-from prefixlint.templates import slots
 from prefixlint.templates.handlebars import lower_handlebars
+from prefixlint.templates.slots import BRACES, DOLLAR, DOUBLE_BRACES, F_STRING, lower_kernel, lower_slots
 from prefixlint.templates.source import Locate
 
 Dialect = Literal["jinja", "handlebars", "semantic-kernel", "braces", "f-string", "double-braces", "dollar"]
@@ -17,10 +17,10 @@ MESSAGE_TAGS = re.compile(
 )
 
 _SLOTS = {
-    "braces": slots.BRACES,
-    "f-string": slots.F_STRING,
-    "double-braces": slots.DOUBLE_BRACES,
-    "dollar": slots.DOLLAR,
+    "braces": BRACES,
+    "f-string": F_STRING,
+    "double-braces": DOUBLE_BRACES,
+    "dollar": DOLLAR,
 }
 _BY_SUFFIX: dict[str, Dialect] = {
     **dict.fromkeys((".j2", ".jinja", ".jinja2", ".njk"), "jinja"),
@@ -65,8 +65,8 @@ def lower_template(
     if dialect == "handlebars":
         return lower_handlebars(text, locate, markers)
     if dialect == "semantic-kernel":
-        return slots.lower_kernel(text, locate, markers or MESSAGE_TAGS)
-    return slots.lower_slots(text, _SLOTS[dialect], locate, markers)
+        return lower_kernel(text, locate, markers or MESSAGE_TAGS)
+    return lower_slots(text, _SLOTS[dialect], locate, markers)
 
 
 def guess_dialect(path: str, text: str) -> Dialect | None:

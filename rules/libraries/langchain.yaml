@@ -1,9 +1,9 @@
 source: langchain-core 1.9.8, langchain 1.7.1, langgraph-prebuilt 1.2.0, langchain-anthropic 1.9.3,
-  langchain-openai 1.8.11, langchain-aws 1.10.6
+  langchain-openai 1.8.11, langchain-aws 1.10.6, deepagents 0.7.32, langsmith 0.18.5
 checked: "2026-12-31"
 packages: [langchain, langchain_core, langchain_anthropic, langchain_aws, langchain_openai,
            langchain_google_genai, langchain_google_vertexai, langchain_groq, langchain_mistralai, langchain_ollama,
-           langchain_deepseek, langgraph]
+           langchain_deepseek, langgraph, deepagents]
 wrappers: [langchain_core.runnables.RunnableLambda, langchain_core.runnables.RunnableParallel,
            langchain_core.runnables.RunnableWithMessageHistory,
            langchain_core.runnables.history.RunnableWithMessageHistory]
@@ -30,8 +30,15 @@ templates:
     copies: [{methods: [partial, with_config]}]
     fills: [format, aformat, format_messages, aformat_messages, format_prompt, aformat_prompt, invoke, ainvoke]
     growing: [agent_scratchpad]
+    takes-one-value: true
+    lists-messages: true
+  - <<: *chat
+    names: [langchain.hub.pull, langchain_classic.hub.pull, langsmith.Client.pull_prompt]
+    positional: [prompt_identifier]
+    hosted: true
   - &text
     <<: *chat
+    lists-messages: false
     names: [langchain_core.prompts.PromptTemplate, langchain_core.prompts.PromptTemplate.from_template,
             langchain.prompts.PromptTemplate, langchain.prompts.PromptTemplate.from_template]
     positional: [template]
@@ -71,14 +78,30 @@ templates:
     positional: [variable_name]
     placeholder: variable_name
     growing: [agent_scratchpad]
-calls:
-  # In a middleware. The model, and the other middleware, are not seen from there.
-  - methods: [ModelRequest.override]
+middleware:
+  request: langchain.agents.middleware.ModelRequest
+  copy: override
+  # The model, and the other middleware, are not seen from a hook.
+  layout:
     tools: [tools]
     schema: [response_format]
-    system: [system_message, system_prompt]
+    system: [system_prompt]
     messages: [{path: messages, history: true}]
+    cache-key: [model_settings.prompt_cache_key]
     may-be-marked: true
+  wraps: [wrap_model_call, awrap_model_call]
+  instructs: [dynamic_prompt]
+  updates: [before_model, abefore_model]
+  removal: RemoveMessage
+  appends: [deepagents.middleware._utils.append_to_system_message]
+callbacks:
+  - parameters: [langchain.agents.middleware.ModelRequest]
+    methods: [wrap_model_call, awrap_model_call, modify_request]
+    bases: [Middleware]
+    decorators: [wrap_model_call, dynamic_prompt]
+  - {parameters: [langgraph.State], handed-to: [add_node]}
+state: [langchain.agents.middleware.ModelRequest.state, langchain.agents.middleware.ModelRequest.messages,
+        langgraph.State]
 objects:
   - &model
     names: [langchain.chat_models.init_chat_model]
@@ -98,8 +121,11 @@ objects:
     cache-key: [prompt_cache_key, run.prompt_cache_key, model_kwargs.prompt_cache_key, extra_body.prompt_cache_key]
     marker: [cache_control, run.cache_control, model_kwargs.cache_control]
     adds-markers: [{mentions: [create_cache_point]}]
+    marker-option: '`cache_control={"type": "ephemeral"}` in the call, and on the last block of the system message'
     needs-markers: [{path: prompt_cache_options.mode, one-of: [explicit]}]
-  - {<<: *model, names: [langchain_core.language_models.BaseChatModel], may-be-marked: true}
+  - {<<: *model, names: [langchain_core.language_models.BaseChatModel], may-be-marked: true, stands-in: true}
+  - {<<: *model, names: [], methods: [bind_tools], positional: [tools], may-be-marked: true}
+  - {<<: *model, names: [], methods: [with_structured_output], positional: [schema], may-be-marked: true}
   - {<<: *model, names: [langchain_anthropic.ChatAnthropic], platform: anthropic}
   - {<<: *model, names: [langchain_openai.ChatOpenAI], platform: openai}
   - {<<: *model, names: [langchain_openai.AzureChatOpenAI], platform: azure}
@@ -111,7 +137,8 @@ objects:
   - {<<: *model, names: [langchain_mistralai.ChatMistralAI], platform: mistral}
   - {<<: *model, names: [langchain_ollama.ChatOllama], platform: ollama}
   - {<<: *model, names: [langchain_deepseek.ChatDeepSeek], platform: deepseek}
-  - names: [langchain.agents.create_agent]
+  - &agent
+    names: [langchain.agents.create_agent]
     positional: [model, tools]
     copies: [{methods: [with_config]}]
     runs: &graph-runs [{methods: [invoke, ainvoke, stream, astream, astream_events], positional: [input]}]
@@ -123,18 +150,24 @@ objects:
           advice: send all the tools each time, unless choosing saves more than the cache does
       - tools
     schema: [response_format]
-    system:
-      - {path: system_prompt, unless: [{path: middleware, holds: [dynamic_prompt]}]}
-      - {path: middleware, holds: [dynamic_prompt]}
-    messages: [{history: true}, run.input.messages]
+    middleware: middleware
+    system: [system_prompt]
+    # `messages` are the earlier turns, as the middleware leaves them.
+    messages: [{path: messages, history: true}, run.input.messages]
+    cache-key: [{path: middleware, holds: [OpenAIPromptCachingMiddleware], inner: prompt_cache_key}]
+    marker-option: "`AnthropicPromptCachingMiddleware` or `BedrockPromptCachingMiddleware` in `middleware`"
     adds-markers: [{mentions: [AnthropicPromptCachingMiddleware, BedrockPromptCachingMiddleware]}]
+  # It adds tools and instructions of its own, and the caching middleware of Anthropic and Bedrock.
+  - <<: *agent
+    names: [deepagents.create_deep_agent, deepagents.graph.create_deep_agent]
+    tools: [{built-in: true}, tools]
+    system: [system_prompt, {built-in: true}]
+    may-be-marked: true
   - names: [langgraph.prebuilt.create_react_agent]
     positional: [model, tools]
     copies: [{methods: [with_config]}]
     runs: *graph-runs
     tools: [tools]
     system: [prompt]
-    messages: [{history: true}, run.input.messages]
+    messages: [{path: pre_model_hook, inner: llm_input_messages, history: true}, run.input.messages]
     adds-markers: [pre_model_hook]
-state: [langchain.agents.middleware.ModelRequest.state, langchain.agents.middleware.types.ModelRequest.state,
-        langchain.agents.middleware.ModelRequest.messages, langchain.agents.middleware.types.ModelRequest.messages]

@@ -9,3 +9,4 @@ pure: [base64, builtins, calendar, collections, copy, dataclasses, datetime, dat
 wrappers: [tqdm.tqdm, tqdm.auto.tqdm, rich.progress.track, markupsafe.Markup, types.MappingProxyType,
            asyncio.wait_for, asyncio.run, asyncio.create_task, asyncio.shield, contextlib.closing,
            contextlib.aclosing, gettext.gettext]
+loaders: [prompt, prompts, template, render, load, read]

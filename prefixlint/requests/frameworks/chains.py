@@ -11,19 +11,32 @@ from prefixlint.catalog.libraries import Object, Pipes, Template
 from prefixlint.index.frameworks import split_name
 from prefixlint.interpreter import dicts, limits
 from prefixlint.interpreter.frame import Frame
+from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.sources import new_hole
 from prefixlint.interpreter.values import MISSING, Dict, Entries, Function, Unknown, Value, Volatile, computed
-from prefixlint.requests.frameworks import hooks, made, slots
+from prefixlint.model.site import Site
+from prefixlint.requests.frameworks import made, slots
 from prefixlint.requests.frameworks.made import Made
 from prefixlint.requests.pieces import Writer
 from prefixlint.source.syntax import snake
+
+_CHAIN = "a chain of a framework's steps"
+
+
+def piped(m: Machine, left: Value, right: Value, site: Site) -> Value | None:
+    """`left | right`, where one of them comes from a library that makes chains so."""
+    for side in (left, *m.options(right)):
+        if isinstance(side, Unknown) and side.is_library and m.world.frameworks.pipes(side.name):
+            name = f"{side.name.partition('.')[0]}.chain"
+            return Unknown(_CHAIN, site, "opaque", name, True, inputs=(left, right))
+    return None
 
 
 def pipes_of(w: Writer, value: Value) -> tuple[Pipes, Unknown] | None:
     """The chain that a value is, looking through the methods that return it."""
     if not isinstance(value, Unknown) or (pipes := w.m.world.frameworks.pipes(value.name)) is None:
         return None
-    if value.reason == hooks.CHAIN and value.inputs:
+    if value.reason == _CHAIN and value.inputs:
         return pipes, value
     is_copy = value.arguments is not None and value.name.rpartition(".")[2] in pipes.copies
     receiver = value.base.base if is_copy and isinstance(value.base, Unknown) else None

@@ -1,7 +1,4 @@
-"""The values that described libraries make, for the rest of the evaluator.
-
-Each test here is quick. The modules that do the work read messages, so they are imported only when needed.
-"""
+"""The values that described libraries make. The module as a whole is an `extensions.Hooks`."""
 
 from __future__ import annotations
 
@@ -22,33 +19,27 @@ from prefixlint.interpreter.values import (
     library,
 )
 from prefixlint.model.site import Site
-from prefixlint.semantics import templates, unread
+from prefixlint.requests.frameworks import callbacks, chains, middleware, slots, subclasses
+from prefixlint.requests.pieces import Writer
+from prefixlint.semantics import settings_files, templates, unread, unseen_templates
 from prefixlint.source.syntax import dotted
 
-CHAIN = "a chain of a framework's steps"
-
-
-def piped(m: Machine, left: Value, right: Value, site: Site) -> Value | None:
-    """`left | right`, where one of them comes from a library that makes chains so."""
-    for side in (left, *m.options(right)):
-        if isinstance(side, Unknown) and side.is_library and m.world.frameworks.pipes(side.name):
-            name = f"{side.name.partition('.')[0]}.chain"
-            return Unknown(CHAIN, site, "opaque", name, True, inputs=(left, right))
-    return None
+piped = chains.piped
+parameter = callbacks.argument
 
 
 def filled(m: Machine, callee: Unknown, arguments: Arguments) -> Value | None:
-    """The result of a method that fills a described template."""
-    method = callee.name.rpartition(".")[2]
-    if method not in m.world.frameworks.fills or not callee.is_library or callee.base is None:
+    """The result of a method that fills a template, or copies a request, whose object is not the project's."""
+    method, receiver = callee.name.rpartition(".")[2], callee.base
+    if not isinstance(receiver, Unknown):
         return None
-    from prefixlint.requests.frameworks import runs
-
-    found = runs.filled_by(m, callee.base, method, arguments)
+    if (row := middleware.row_of(m, receiver)) and method == row.copy:
+        return middleware.overridden(Writer(m, arguments.site, arguments.frame), row, receiver, arguments)
+    found = slots.filled_by(m, receiver, method, arguments) if callee.is_library else None
     if found is None:
-        return None
-    row, result = found
-    return m.new_dict(Entries({row.result_key: result}), arguments.site) if row.result_key else result
+        return unseen_templates.method(m, receiver, method, arguments)
+    key, result = found[0].result_key, found[1]
+    return m.new_dict(Entries({key: result}), arguments.site) if key else result
 
 
 def own_source(m: Machine, function: Function, arguments: Arguments) -> Value | None:
@@ -66,7 +57,15 @@ def own_source(m: Machine, function: Function, arguments: Arguments) -> Value | 
 
 
 def provided(m: Machine, instance: Instance, name: str, site: Site) -> Value | None:
-    """A field that a described class decorator gives to the objects of a class."""
+    """A member that an object has from a library: by its base class, by validation or by a decorator."""
+    return (
+        subclasses.inherited(m, instance, name, site)
+        or settings_files.nested_model(m, instance, name)
+        or _from_decorator(m, instance, name, site)
+    )
+
+
+def _from_decorator(m: Machine, instance: Instance, name: str, site: Site) -> Value | None:
     cls = instance.cls
     if name not in m.world.frameworks.provided or cls.node is None:
         return None

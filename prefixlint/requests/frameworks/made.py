@@ -8,7 +8,7 @@ from functools import partial
 from msgspec import Struct
 from msgspec.structs import replace
 
-from prefixlint.catalog.libraries import Object
+from prefixlint.catalog.libraries import Object, Template
 from prefixlint.index.frameworks import Row
 from prefixlint.interpreter import functions, objects, relevance
 from prefixlint.interpreter.classes import ClassInfo
@@ -84,13 +84,17 @@ def _of_library(m: Machine, value: Unknown) -> Made | None:
         return None
     method, made = value.name.rpartition(".")[2], None
     is_constructor = value.is_library and next(calls_behind(callee), None) is None
-    if row := (is_constructor and index.constructors.find(value.name)) or index.making_methods.get(method):
+    row = index.constructors.find(value.name) if value.is_library else None
+    # A server's template is fetched by a method of a client.
+    if row and (is_constructor or (isinstance(row, Template) and row.hosted)):
         made = constructed(m, row, given)
     elif isinstance(callee.base, Unknown) and (original := _of_library(m, callee.base)):
         for copy in original.row.copies:
             if method in copy.methods:
                 known = original.known | named(copy.positional, given)
                 made = replace(original, known=known, rest=original.rest + given.rest)
+    if made is None and (row := index.making_methods.get(method)):
+        made = constructed(m, row, given)
     if made is not None and isinstance(value.shadow, Dict):
         made.known |= _by_name(m.entries(value.shadow))
     return made
@@ -113,18 +117,23 @@ def _of_subclass(m: Machine, instance: Instance) -> Made | None:
         read = partial(objects.attribute, m, instance, site=instance.site, frame=given.frame)
         fields: dict[str, Value] = {name: m.later(partial(read, name)) for name in cls.field_order}
         return _completed(m, Made(row, given.site, fields | named(row.positional, given), given.rest, given))
+    return _completed(m, Made(row, given.site, fields_after_init(m, instance), given.rest, given))
+
+
+def fields_after_init(m: Machine, instance: Instance) -> dict[str, Value]:
+    """What its own constructor sets, or hands on to a base class by keyword."""
+    found, given = instance.cls.lookup("__init__"), instance.arguments
 
     def initialised() -> Value:
-        assert isinstance(found[1], Routine)
-        function = Function(found[1], Frame(found[0].definition.module), found[0], instance)
-        maker = replace(instance.maker, stack=(), watch=None)
-        seeds = frozenset({relevance.EVERY_FIELD})
-        functions.enter(m, function, replace(given, frame=maker), seeds, wants_result=False)
+        if found and isinstance(found[1], Routine) and given:
+            function = Function(found[1], Frame(found[0].definition.module), found[0], instance)
+            maker = replace(instance.maker, stack=(), watch=None)
+            seeds = frozenset({relevance.EVERY_FIELD})
+            functions.enter(m, function, replace(given, frame=maker), seeds, wants_result=False)
         return m.new_dict(m.entries(instance), instance.site)
 
     left = m.force(m.later(initialised))
-    known = _by_name(m.entries(left)) if isinstance(left, Dict) else {}
-    return _completed(m, Made(row, given.site, known, given.rest, given))
+    return _by_name(m.entries(left)) if isinstance(left, Dict) else {}
 
 
 def _completed(m: Machine, made: Made) -> Made:

@@ -7,11 +7,11 @@ from functools import cached_property, partial
 
 from prefixlint.catalog.layouts import Injection, Layout, Part, Parts
 from prefixlint.catalog.libraries import Template
-from prefixlint.interpreter import objects, sequences
-from prefixlint.interpreter.values import MISSING, Class, Dict, List, Value, Volatile, map_items
+from prefixlint.interpreter import sequences
+from prefixlint.interpreter.values import MISSING, Dict, List, Value, Volatile, map_items
 from prefixlint.model.lifetime import Scope
 from prefixlint.model.site import Site
-from prefixlint.requests import messages
+from prefixlint.requests import messages, registrations
 from prefixlint.requests.frameworks import decorated, made, options, slots
 from prefixlint.requests.frameworks.made import Made
 from prefixlint.requests.pieces import Writer
@@ -59,10 +59,13 @@ class PartWriter:
         return options.met(self.w, root, part.when) if part.when else True
 
     def _values(self, part: Part, calls: bool) -> Iterator[Value]:
-        w, found = self.w, []
+        w = self.w
+        found: list[Value] = []
         if part.decorator and self.owner:
             uses = decorated.decorated_by(w.m, self.owner, part.decorator)
             found = [function for function, keywords in uses if self._applies(part, keywords) is not False]
+            if self.owner.call and not calls:
+                found.append(registrations.registered(w.m, self.owner.call, part.decorator))
         value = options.at(w, self.root, part.path) if part.path else MISSING
         held = options.members(w, value) if part.holds else ()
         values = [one for one in held if options.is_one_of(one, part.holds)] if part.holds else [value]
@@ -86,9 +89,6 @@ class PartWriter:
                 items = sequences.members(m, one, w.frame, w.site)
                 each = partial(self._text, part, is_inner=is_inner)
                 return m.new_list(map_items(items, lambda item: (m.later(partial(each, item)),)), one.site)
-            if isinstance(one, Class) and part.inner and not is_inner:
-                read = partial(objects.attribute, m, one, site=w.site, frame=w.frame)
-                return convert(m.new_list(tuple(map(read, one.info.field_order)), w.site))
             if slots.is_function(m, one):
                 if part.only == "text":
                     return MISSING

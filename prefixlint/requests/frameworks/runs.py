@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 
 from msgspec.structs import replace
@@ -11,11 +12,21 @@ from prefixlint.catalog.layouts import Layout
 from prefixlint.catalog.libraries import Object, Run, Template
 from prefixlint.interpreter import expressions, limits, objects, opaque
 from prefixlint.interpreter.machine import Machine
-from prefixlint.interpreter.values import MISSING, Arguments, Class, Entries, Function, Unknown, Value
+from prefixlint.interpreter.values import (
+    MISSING,
+    Arguments,
+    Class,
+    Entries,
+    Function,
+    Instance,
+    Unknown,
+    Value,
+)
 from prefixlint.model.request import Anchor, Request
 from prefixlint.model.site import Site
 from prefixlint.requests import sending
-from prefixlint.requests.frameworks import chains, made, options, slots
+from prefixlint.requests.fields import fields_of, role_of
+from prefixlint.requests.frameworks import chains, made, middleware, options, signatures, slots
 from prefixlint.requests.frameworks.made import Made
 from prefixlint.requests.pieces import Writer
 from prefixlint.source import ir
@@ -99,12 +110,43 @@ def _method(w: Writer, receiver: Value, method: str, arguments: Arguments) -> li
     m = w.m
     if (found := chains.pipes_of(w, receiver)) and method in found[0].runs:
         return list(_chain(w, receiver, arguments))
-    if filled := filled_by(m, receiver, method, arguments):
+    if (hooks := middleware.row_of(m, receiver)) and isinstance(receiver, Unknown) and method == hooks.copy:
+        return sending.rebuild(w, hooks.layout, middleware.sent_by_override(w, hooks, receiver, arguments))
+    if filled := slots.filled_by(m, receiver, method, arguments):
         return _messages(w, filled[1], Anchor.MESSAGES)
-    one = made.made_from(m, receiver)
+    one = made.made_from(m, receiver) or _stand_in(w, receiver, method, arguments)
     runs = one.row.runs if one and isinstance(one.row, Object) else ()
     run = next((run for run in runs if method in run.methods), None)
     return _run(w, one, _given(m, run, arguments)) if one and run else []
+
+
+def _stand_in(w: Writer, receiver: Value, method: str, arguments: Arguments) -> Made | None:
+    """A model from a factory that is not seen, known by the messages that it is handed."""
+    if not isinstance(receiver, Unknown) or not arguments.values():
+        return None
+    for library, row in w.m.world.frameworks.stand_ins:
+        if any(method in run.methods for run in row.runs):
+            packages = tuple(f"{package}." for package in library.packages)
+            for message in islice(options.members(w, arguments.values()[0]), limits.CHOICE_ARMS):
+                names = message.cls.library_bases if isinstance(message, Instance) else []
+                if isinstance(message, Unknown) and message.is_library:
+                    names = [message.name]
+                fields = fields_of(w, message)
+                if (
+                    any(name.startswith(packages) for name in names)
+                    and fields
+                    and role_of(w.m, message, fields)
+                ):
+                    return Made(row, receiver.site, {}, (receiver,))
+    return None
+
+
+def _prepared(w: Writer, one: Made, given: Value) -> Value:
+    """The arguments of an object as its layout reads them, with those of the call that runs it."""
+    known = middleware.applied(w, one).known | {"run": given}
+    if isinstance(one.row, Object) and (signature := known.get(one.row.signature)):
+        known[one.row.signature] = w.m.later(partial(signatures.system_text, w, signature))
+    return replace(one, known=known).as_dict(w.m)
 
 
 def _chain(w: Writer, chain: Value, arguments: Arguments) -> Iterator[Request]:
@@ -118,26 +160,12 @@ def _chain(w: Writer, chain: Value, arguments: Arguments) -> Iterator[Request]:
             yield from _run(w, model, _given(w.m, run, arguments.only(value)))
 
 
-def filled_by(
-    m: Machine, receiver: Value, method: str, arguments: Arguments
-) -> tuple[Template, Value] | None:
-    template = made.made_from(m, receiver)
-    if template is None or not isinstance(template.row, Template) or method not in template.row.fills:
-        return None
-    w = Writer(m, arguments.site, arguments.frame)
-    keywords = made.table(m, arguments.keywords, arguments.site, arguments.rest)
-    nested = (options.at(w, keywords, path) for path in template.row.variables)
-    given = slots.context_of(w, (*arguments.positional[:1], keywords, *nested))
-    return template.row, slots.result_of(w, template, given)
-
-
 def _run(w: Writer, one: Made, given: Value) -> list[Request]:
     m, row = w.m, one.row
     if not isinstance(row, Object):
         return []
     if not row.members:
-        root = replace(one, known={**one.known, "run": given}).as_dict(m)
-        return sending.rebuild(Writer(m, w.site, w.frame), row, root, owner=one)
+        return sending.rebuild(Writer(m, w.site, w.frame), row, _prepared(w, one, given), owner=one)
     found: list[Request] = []
     sent: list[Made] = []
     for path in row.members:
@@ -164,10 +192,13 @@ def _on_its_own(w: Writer, one: Made) -> list[Request]:
     if not row.system:
         return []
     later = Unknown("the arguments of a call that is not seen", w.site, "parameter")
-    root = replace(one, known={**one.known, "run": later}).as_dict(m)
+    root = _prepared(w, one, later)
     requests = sending.rebuild(Writer(m, w.site, w.frame), row, root, owner=one, anchor=Anchor.MESSAGES)
+    # The library sends it from within, so this is the last line of the project on its way.
     return [
-        request for request in requests if any(piece.kind == "text" or piece.hole for piece in request.pieces)
+        replace(request, sent=(w.site,))
+        for request in requests
+        if any(piece.kind == "text" or piece.hole for piece in request.pieces)
     ]
 
 

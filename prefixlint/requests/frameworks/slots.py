@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 
 from msgspec import Struct
@@ -10,13 +11,14 @@ from msgspec.structs import replace
 
 from prefixlint.catalog.layouts import Injection, Plugin, Syntax
 from prefixlint.catalog.libraries import Template
-from prefixlint.interpreter import calls, dicts, sequences, text
+from prefixlint.interpreter import calls, dicts, limits, sequences, text
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.sources import LIFETIMES
 from prefixlint.interpreter.values import (
     MISSING,
     Arguments,
+    Concat,
     Const,
     Dict,
     FilePath,
@@ -38,10 +40,13 @@ from prefixlint.model.request import Hole
 from prefixlint.model.site import Site
 from prefixlint.requests import messages
 from prefixlint.requests.fields import fields_of, role_of
-from prefixlint.requests.frameworks import made, options
+from prefixlint.requests.frameworks import hosted, made, options
 from prefixlint.requests.frameworks.made import Made
 from prefixlint.requests.pieces import Writer
 from prefixlint.semantics import formatting, paths, templates
+from prefixlint.semantics.draft import STAND_IN, Draft, Edit, rewrite, seen_texts, unwrapped
+
+_SLOT = re.compile(r"(?<!\{)\{(?:\{ )?([A-Za-z_]\w*+)(?!\}\})")
 
 
 class Filling(Struct):
@@ -50,6 +55,9 @@ class Filling(Struct):
     syntax: tuple[Syntax, ...]
     fills_objects: bool = True
     growing: tuple[str, ...] = ()
+    whole: Value = MISSING
+    """The text or list of messages of a template object, of which a part is being filled."""
+    constants: Mapping[str, str] = {}
 
 
 def hole_of(injection: Injection, site: Site, *, is_sure: bool = True) -> Hole:
@@ -115,6 +123,7 @@ def _filled(how: Filling, value: Value) -> Value:
         return m.later(partial(filled, how, inner))
 
     if text.is_text(value):
+        value = rewrite(m, value, partial(_with_constants, how)) if how.constants else value
         for syntax in how.syntax:
             rendering = templates.Rendering(how.context, templates.Syntax(syntax), is_partial=True)
             value = templates.render(m, value, rendering, Arguments(w.site, Frame(w.frame.module)))
@@ -136,6 +145,8 @@ def _filled(how: Filling, value: Value) -> Value:
     fields = fields_of(w, value) if how.fills_objects else None
     if fields and (part := role_of(m, value, fields)) and fields("content") is not MISSING:
         return Tuple((Const(part), later(fields("content"))), w.site)
+    if isinstance(value, Unknown) and how.whole is not MISSING and not fields_of(w, value):
+        return hosted.as_text(w, value, _unplaced(how))
     return value
 
 
@@ -154,27 +165,108 @@ def _placeholder(how: Filling, name: str, site: Site) -> Value:
     return m.new_list((Repeat((turns,), source=turns, grows_here=name in how.growing),), site)
 
 
+def filled_by(
+    m: Machine, receiver: Value, method: str, arguments: Arguments
+) -> tuple[Template, Value] | None:
+    """The result of a method that fills a described template."""
+    template = made.made_from(m, receiver) if method in m.world.frameworks.fills else None
+    if template is None or not isinstance(template.row, Template) or method not in template.row.fills:
+        return None
+    w = Writer(m, arguments.site, arguments.frame)
+    keywords = made.table(m, arguments.keywords, arguments.site, arguments.rest)
+    nested = (options.at(w, keywords, path) for path in template.row.variables)
+    given = context_of(w, (*arguments.positional[:1], keywords, *nested))
+    is_alone = len(arguments.values()) == 1 == len(arguments.positional)
+    return template.row, result_of(w, template, arguments.positional[0] if is_alone else given)
+
+
 def result_of(w: Writer, template: Made, given: Value) -> Value:
     """The text, message or list of messages that a template gives for these values."""
     m, row, root = w.m, template.row, template.as_dict(w.m)
     assert isinstance(row, Template)
-    own = {name: value for name, value in template.known.items() if name not in row.positional}
+    named = {name: value for name, value in template.known.items() if name not in row.positional}
     mappings = [options.at(w, root, path) for path in row.variables]
-    context = context_of(w, [made.table(m, own, w.site), *mappings, given], row.plugins)
+    own = made.table(m, named, w.site)
+    source = _source(w, template)
+    if row.takes_one_value:
+        given = _as_mapping(w, source, context_of(w, [own, *mappings]), given)
+    supplied = {name: Volatile(hole_of(one, w.site), "moment") for name, one in row.injects.items()}
+    context = context_of(w, [own, *mappings, given, made.table(m, supplied, w.site)], row.plugins)
     spelt = options.word(m, m.force(template.known.get(row.syntax_option, MISSING)))
-    how = Filling(w, context, (row.syntaxes.get(spelt or "", row.syntax),), row.fills_objects, row.growing)
+    syntax = (row.syntaxes.get(spelt or "", row.syntax),)
+    how = Filling(w, context, syntax, row.fills_objects, row.growing, source, row.constants)
     if row.placeholder:
         return _placeholder(how, text.literal(m, options.at(w, root, row.placeholder)) or "", template.site)
-    source = options.at(w, root, row.text)
-    if source is MISSING:
-        source = _file(m, options.at(w, root, row.file), template.site)
+    is_unseen = all(isinstance(one, Unknown) and not made.made_from(m, one) for one in m.options(source))
+    lists = row.lists_messages
+    if is_unseen and (lists if isinstance(lists, bool) else options.met(w, root, lists)):
+        return hosted.as_messages(w, template.site, _unplaced(how))
     result = filled(how, source)
     return Tuple((Const(row.role), result), template.site) if row.role else result
 
 
-def _file(m: Machine, name: Value, site: Site) -> Value:
+def _source(w: Writer, template: Made) -> Value:
+    m, row, root = w.m, template.row, template.as_dict(w.m)
+    assert isinstance(row, Template)
+    source = options.at(w, root, row.text)
+    if source is not MISSING or row.placeholder:
+        return source
+    if row.hosted:
+        return Unknown("a template that a server holds", template.site, "setting")
+    return m.each(options.at(w, root, row.file), partial(_file, m, row, template.site))
+
+
+def _slot_names(w: Writer, source: Value, depth: int = 0) -> Iterator[str]:
+    """Those of the text that is seen, in a template's text or list of messages."""
+    m = w.m
+    for one in options.members(w, source) if depth < limits.CALL_DEPTH else ():
+        inner = made.made_from(m, one)
+        if text.is_text(one):
+            yield from (name for seen in seen_texts(m, one) for name in _SLOT.findall(seen))
+        elif inner and isinstance(inner.row, Template) and inner.row.placeholder:
+            yield text.literal(m, inner.known.get(inner.row.placeholder, MISSING)) or ""
+        elif inner and isinstance(inner.row, Template):
+            yield from _slot_names(w, _source(w, inner), depth + 1)
+        elif isinstance(one, List | Tuple):
+            yield from _slot_names(w, one, depth + 1)
+        elif isinstance(one, Dict):
+            yield from _slot_names(w, options.at(w, one, "content"), depth + 1)
+
+
+def _as_mapping(w: Writer, source: Value, partials: Dict, given: Value) -> Value:
+    """A template with one slot left takes that slot's value as it is."""
+    m = w.m
+
+    def wrapped(value: Value) -> Value:
+        is_list = isinstance(value, Unknown) and (value.cause or value.annotation == "list")
+        if isinstance(value, Dict) or (isinstance(value, Unknown) and not is_list) or value is MISSING:
+            return value
+        names = set(_slot_names(w, source)).difference(m.entries(partials).known)
+        return made.table(m, dict.fromkeys(names, value), w.site) if len(names) == 1 else value
+
+    return m.each(given, wrapped)
+
+
+def _unplaced(how: Filling) -> dict[str, Value]:
+    """The values for which the text that is seen has no slot."""
+    seen = set(_slot_names(how.w, how.whole))
+    known = how.w.m.entries(how.context).known
+    return {name: value for name, value in known.items() if isinstance(name, str) and name not in seen}
+
+
+def _with_constants(how: Filling, draft: Draft) -> Iterator[Edit]:
+    m = how.w.m
+    for found in re.finditer(STAND_IN, draft.text):
+        part = unwrapped(m, Concat(draft.between(*found.span())))
+        if isinstance(part, Unknown) and part.name in how.constants:
+            yield *found.span(), (Const(how.constants[part.name], part.site),)
+
+
+def _file(m: Machine, row: Template, site: Site, name: Value) -> Value:
     path = paths.as_path(m, name, site)
     if path is None:
         return Unknown("a template that is not seen", site, "setting")
     # A file that another file names is looked for from there.
-    return paths.read(m, FilePath(path.path, getattr(m.force(name), "site", site), path.anchored), site)
+    spelt = (pattern.replace("{}", path.path) for pattern in row.file_names)
+    places = [FilePath(one, getattr(name, "site", site), path.anchored) for one in spelt]
+    return paths.read(m, next((one for one in places if paths.find(m, one)), places[0]), site)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from prefixlint.interpreter import sequences, text
 from prefixlint.interpreter.machine import Machine
-from prefixlint.interpreter.values import NONE, Arguments, Concat, Const, List, Tuple, Unknown, Value
+from prefixlint.interpreter.values import NONE, Arguments, Const, List, Tuple, Value
 from prefixlint.semantics import dumps, formatting, strings
 from prefixlint.semantics.stdlib.registry import models
 from prefixlint.source import ir
@@ -56,20 +56,6 @@ def _dedent(m: Machine, arguments: Arguments, *, is_docstring: bool) -> Value:
 @models("textwrap.indent", needs=2)
 def _indent(m: Machine, arguments: Arguments) -> Value:
     return m.each(arguments.positional[0], lambda one: strings.indent(m, one, arguments.positional[1]))
-
-
-@models("re.sub", needs=3)
-def _substitute(m: Machine, arguments: Arguments) -> Value:
-    """The pattern is the project's, and could take for ever, so it is not run. Slots are its usual target."""
-    pattern, subject = text.literal(m, arguments.positional[0]) or "", arguments.positional[2]
-    changed = Unknown("edited by a regular expression", arguments.site, "setting")
-
-    def edit(one: Value) -> Value:
-        if text.is_text(one) and "\\{" in pattern:
-            return formatting.unknown_slots(m, one)
-        return Concat((changed, one)) if text.is_text(one) else one
-
-    return m.each(subject, edit)
 
 
 @models("string.Template")

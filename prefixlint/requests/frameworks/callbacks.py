@@ -1,0 +1,66 @@
+"""The arguments that a library hands to the functions of the project that it calls."""
+
+from __future__ import annotations
+
+import re
+
+from prefixlint.catalog.libraries import Callback, Library
+from prefixlint.index.frameworks import is_imported
+from prefixlint.interpreter import expressions
+from prefixlint.interpreter.machine import Machine
+from prefixlint.interpreter.values import Arguments, Function, Unknown, Value
+from prefixlint.model.site import Site
+from prefixlint.requests.frameworks import graph_state
+from prefixlint.semantics import settings_files
+from prefixlint.source import ir
+from prefixlint.source.syntax import dotted
+
+
+def argument(m: Machine, function: Function, parameter: ir.Parameter) -> Value | None:
+    """None unless a described library calls the function."""
+    node = function.routine.node
+    parameters = list(node.parameters[function.receiver is not None :]) if node else []
+    if node is None or parameter not in parameters:
+        return None
+    position = parameters.index(parameter)
+    for decorator in node.decorators if position == 0 else ():
+        if isinstance(decorator, ir.Call) and dotted(decorator) == "hydra.main":
+            given = {
+                name: expressions.delay(m, function.closure, one) for name, one in decorator.keywords if name
+            }
+            return settings_files.hydra_settings(m, Arguments(decorator.site, function.closure, (), given))
+    for library, row in m.world.frameworks.callbacks:
+        if position < len(row.parameters) and _is_called(m, library, row, function):
+            return _of_class(m, row.parameters[position], function, parameter)
+    return None
+
+
+def _of_class(m: Machine, name: str, function: Function, parameter: ir.Parameter) -> Value:
+    if name == graph_state.CLASS:
+        unseen = Unknown("the state of a graph", parameter.site, "parameter", parameter.name)
+        return graph_state.as_read_by(m, function, unseen)
+    value = handed(name, parameter.site)
+    return graph_state.within(m, function, value) if m.world.frameworks.middleware_of(name) else value
+
+
+def handed(name: str, site: Site) -> Unknown:
+    """An object of a library's class, of which nothing else is known."""
+    return Unknown("handed over by a library", site, "opaque", name, True)
+
+
+def _is_called(m: Machine, library: Library, row: Callback, function: Function) -> bool:
+    routine, owner, module = function.routine, function.owner, function.closure.module
+    if routine.name in row.methods and owner is not None:
+        return owner.extends(*row.bases)
+    if not routine.decorators.isdisjoint(row.decorators):
+        return module is not None and is_imported(library, module.text)
+    if not row.handed_to or not routine.name.isidentifier():
+        return False
+    return any(
+        found == routine.name
+        for method in row.handed_to
+        for definition in m.project.definitions_matching(method, re.compile(rf"{method}\("))
+        for found in re.findall(
+            rf"{method}\(\s*(?:[^,()]+,\s*)?(?:\w+=)?(?:\w+\.)*(\w+)\s*[,)]", definition.text
+        )
+    )

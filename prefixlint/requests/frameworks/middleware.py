@@ -1,0 +1,226 @@
+"""Passing an agent's request through its middleware, as LangChain does before each call to the model.
+
+A request is held as an object of the library's class, with the fields that are known laid over it. Each hook is
+called with a handler that returns the request it is given, so that the hook's result is what it would send.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+
+from msgspec.structs import replace
+
+from prefixlint.catalog.libraries import Middleware, Object
+from prefixlint.index.frameworks import split_name
+from prefixlint.interpreter import calls, merging, objects, sequences, text
+from prefixlint.interpreter.frame import Frame
+from prefixlint.interpreter.machine import Machine
+from prefixlint.interpreter.routines import Routine
+from prefixlint.interpreter.values import (
+    EMPTY,
+    MISSING,
+    NONE,
+    Arguments,
+    Choice,
+    Concat,
+    Const,
+    Dict,
+    Entries,
+    Fork,
+    Function,
+    Instance,
+    List,
+    Native,
+    Repeat,
+    Unknown,
+    Value,
+    derived,
+    leaves,
+    map_items,
+)
+from prefixlint.model.site import Site
+from prefixlint.requests.fields import fields_of
+from prefixlint.requests.frameworks import callbacks, graph_state, made, options
+from prefixlint.requests.frameworks.made import Made
+from prefixlint.requests.pieces import Writer
+
+SYSTEM, TOOLS, MESSAGES = "system_prompt", "tools", "messages"
+_SYSTEM_MESSAGE = "system_message"
+
+Fields = dict[str, Value]
+
+
+def row_of(m: Machine, value: Value | None) -> Middleware | None:
+    """The middleware whose request this is."""
+    if isinstance(value, Unknown) and value.is_library and value.arguments is None:
+        return m.world.frameworks.middleware_of(value.name)
+    return None
+
+
+def overridden(w: Writer, row: Middleware, request: Unknown, arguments: Arguments) -> Unknown:
+    """`request.override(...)`."""
+    fields = _fields(w, row, request) | arguments.keywords
+    if _SYSTEM_MESSAGE in arguments.keywords:
+        fields[SYSTEM] = w.m.later(partial(_content, w, row, arguments.keywords[_SYSTEM_MESSAGE]))
+    return _request(w, row, fields)
+
+
+def sent_by_override(w: Writer, row: Middleware, request: Unknown, arguments: Arguments) -> Value:
+    """The fields that a hook sends, where its agent is out of sight.
+
+    The hook is read up to one call of `override`. On the paths that pass it by, the tools stay as they were.
+    """
+    fields = _fields(w, row, overridden(w, row, request, arguments))
+    if TOOLS in arguments.keywords:
+        for fork, arm in arguments.frame.path:
+            if fork.kind == "condition" and fork.node is not None:
+                pair: list[Value] = [derived(request, TOOLS, request.site)] * 2
+                pair[min(arm, 1)] = fields[TOOLS]
+                fields[TOOLS] = Choice(Fork("condition", fork.site, fork.test, node=fork.node), tuple(pair))
+    return made.table(w.m, fields, w.site)
+
+
+def _request(w: Writer, row: Middleware, fields: Mapping[str, Value]) -> Unknown:
+    request, known = callbacks.handed(row.request, w.site), dict(fields)
+    if SYSTEM in fields:
+        known[_SYSTEM_MESSAGE] = Native(attribute=partial(_of_system_message, w, fields[SYSTEM]))
+    entries = Entries({**known}, bases=(replace(request),))
+    return replace(request, shadow=w.m.new_dict(entries, w.site))
+
+
+def _fields(w: Writer, row: Middleware, request: Unknown) -> Fields:
+    """What has been laid over it, by `override` or by assignment."""
+    known = w.m.entries(request.shadow).known if isinstance(request.shadow, Dict) else {}
+    fields = {name: value for name, value in known.items() if isinstance(name, str)}
+    message = fields.pop(_SYSTEM_MESSAGE, None)
+    if message is not None and not isinstance(message, Native):
+        fields[SYSTEM] = w.m.later(partial(_content, w, row, message))
+    return fields
+
+
+def _of_system_message(w: Writer, content: Value, name: str, site: Site) -> Value:
+    m = w.m
+
+    def as_text(one: Value) -> Value:
+        if not isinstance(one, List):
+            return one
+        blocks = sequences.members(m, one, w.frame, site)
+        return Concat(map_items(blocks, lambda block: (m.later(partial(text_of_block, block)),)))
+
+    def text_of_block(block: Value) -> Value:
+        return m.each(block, lambda one: options.at(w, one, "text") if isinstance(one, Dict) else one)
+
+    def as_blocks(one: Value) -> Value:
+        block = made.table(m, {"type": Const("text"), "text": one}, site)
+        return one if isinstance(one, List) else m.new_list((block,), site)
+
+    if name in ("text", "content_blocks"):
+        return m.each(content, as_text if name == "text" else as_blocks)
+    return content if name == "content" else Unknown("a part of a message", site, name=name)
+
+
+def _content(w: Writer, row: Middleware, message: Value) -> Value:
+    def content(one: Value) -> Value:
+        if isinstance(one, Native):
+            return objects.attribute(w.m, one, "content", w.site, w.frame)
+        given = one.arguments if isinstance(one, Unknown) and one.is_library else None
+        if given and isinstance(one, Unknown) and one.name in row.appends:
+            old = _of_system_message(
+                w, _content(w, row, given.get(0, _SYSTEM_MESSAGE) or NONE), "text", w.site
+            )
+            added = text.place(w.m, given.get(1, "text") or EMPTY, given.site, given.frame, among_words=True)
+            return Concat((old, Const("\n\n", given.site), added))
+        fields = fields_of(w, one)
+        return merging.or_else(w.m, fields("content"), lambda: fields("content_blocks")) if fields else one
+
+    return w.m.each(message, content)
+
+
+def applied(w: Writer, agent: Made) -> Made:
+    """The agent, with the system text, tools and earlier turns that its middleware leaves."""
+    m, row = w.m, agent.row
+    if not isinstance(row, Object) or row.middleware not in agent.known:
+        return agent
+    listed = list(options.members(w, agent.known[row.middleware]))
+    turns = Unknown("earlier turns", agent.site, name=MESSAGES, annotation="list")
+    start: Fields = {
+        SYSTEM: agent.known.get(SYSTEM, EMPTY),
+        TOOLS: agent.known.get(TOOLS, m.new_list((), agent.site)),
+        MESSAGES: m.new_list((Repeat((derived(turns, "", agent.site),), source=turns),), agent.site),
+    }
+    fields = dict(start)
+    for hooks in m.world.frameworks.middleware:
+        for hook in _hooks(w, listed, hooks.updates):
+            if hooks.removal in hook.routine.text:
+                fields[MESSAGES] = m.later(partial(_updated, w, hooks, hook, fields[MESSAGES]))
+        for hook in _hooks(w, listed, (*hooks.wraps, *hooks.instructs)):
+            fields = _through(w, hooks, hook, fields)
+    changed = {name: value for name, value in fields.items() if value is not start[name]}
+    return replace(agent, known=agent.known | changed)
+
+
+def _hooks(w: Writer, listed: list[Value], names: tuple[str, ...]) -> Iterator[Function]:
+    for one in listed:
+        if isinstance(one, Function) and not one.routine.decorators.isdisjoint(names):
+            yield one
+        elif isinstance(one, Instance):
+            members = ((name, one.cls.lookup(name)) for name in names)
+            for name in [name for name, found in members if found and isinstance(found[1], Routine)][:1]:
+                bound = w.m.options(objects.attribute(w.m, one, name, one.site, w.frame))
+                yield from [method for method in bound if isinstance(method, Function)][:1]
+
+
+def _call(w: Writer, hook: Function, *given: Value) -> Value:
+    site = hook.routine.node.site if hook.routine.node else w.site
+    return calls.call(w.m, hook, Arguments(site, Frame(w.frame.module, level=w.frame.level), given))
+
+
+def _through(w: Writer, row: Middleware, hook: Function, fields: Fields) -> Fields:
+    m = w.m
+
+    def request() -> Unknown:
+        return graph_state.within(m, hook, _request(w, row, fields))
+
+    if not hook.routine.decorators.isdisjoint(row.instructs):
+        return fields | {SYSTEM: m.later(lambda: _content(w, row, _call(w, hook, request())))}
+
+    def as_sent(arguments: Arguments) -> Value:
+        return m.each(arguments.get(0, "request") or NONE, snapshot)
+
+    def snapshot(one: Value) -> Value:
+        return _request(w, row, _fields(w, row, one)) if isinstance(one, Unknown) and row_of(m, one) else one
+
+    sent = m.later(lambda: _call(w, hook, request(), Native(as_sent)))
+
+    def field(name: str) -> Value:
+        def of(one: Value) -> Value:
+            known = _fields(w, row, one) if isinstance(one, Unknown) and row_of(m, one) else {}
+            return known.get(name, fields[name])
+
+        return m.each(sent, of)
+
+    # Most hooks leave most fields alone, and running one for nothing would multiply the paths.
+    source = hook.owner.definition.module.text if hook.owner else hook.routine.text
+    words = {SYSTEM: (SYSTEM, _SYSTEM_MESSAGE), TOOLS: (TOOLS,), MESSAGES: (MESSAGES,)}
+    touched = [
+        name for name in fields if any(f"{word}=" in source or f".{word} =" in source for word in words[name])
+    ]
+    return fields | {name: m.later(partial(field, name)) for name in touched}
+
+
+def _updated(w: Writer, row: Middleware, hook: Function, messages: Value) -> Value:
+    """The stored messages, after a hook that may clear them and put others in their place."""
+    m = w.m
+    state = made.table(
+        m, {MESSAGES: messages}, w.site, (Unknown("the state of a graph", w.site, "parameter"),)
+    )
+
+    def after(changes: Value) -> Value:
+        new = m.force(options.at(w, changes, MESSAGES))
+        items = sequences.members(m, new, w.frame, w.site) if isinstance(new, List) else ()
+        first = m.force(next(leaves(items[:1]), MISSING))
+        is_cleared = isinstance(first, Unknown) and split_name(first.name)[1] == row.removal
+        return m.new_list(items[1:], w.site) if is_cleared and isinstance(items[0], Value) else messages
+
+    return m.each(_call(w, hook, state, callbacks.handed("langgraph.runtime.Runtime", w.site)), after)

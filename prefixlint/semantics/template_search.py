@@ -1,0 +1,192 @@
+"""Choosing among the project's templates, where code fills one that the interpreter did not reach.
+
+A template that is filed under the name by which the code asks for it, and has its slots, is taken for certain.
+One that only has the slots is a guess, so what is placed in it rests on weaker evidence.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Set
+from functools import cache, partial
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from prefixlint.index import templates as index
+from prefixlint.interpreter import expressions
+from prefixlint.interpreter.frame import Frame
+from prefixlint.interpreter.machine import Machine
+from prefixlint.interpreter.values import (
+    Branch,
+    Choice,
+    Concat,
+    Item,
+    Lazy,
+    Placed,
+    Repeat,
+    Unknown,
+    Value,
+    Volatile,
+)
+from prefixlint.model.site import Site
+from prefixlint.templates.prompt_names import role_in_name
+
+_SEARCHED_NAMES = 24
+"""Each name is a search of the project. A template that fits has some of the first ones too."""
+
+_EQUAL_FITS = 4
+"""Templates that fit equally well have the same slots, so further ones place no other value."""
+
+_STEPS_PER_SEARCH = 100
+
+_BOUND_IN_JINJA = re.compile(r"\b(?:for|set)\s+(\w+)(?:\s*,\s*(\w+))?")
+
+
+class Slots(Struct, frozen=True):
+    """How slots are written. The pattern's one group is the name, with any attributes."""
+
+    pattern: re.Pattern[str]
+    is_strict: bool = False
+    """A slot without a value is an error."""
+
+    def paths_in(self, text: str) -> set[str]:
+        local = {"loop", *(name for pair in _BOUND_IN_JINJA.findall(text) for name in pair)}
+        found = set(filter(None, self.pattern.findall(text)))
+        return found if self.is_strict else {path for path in found if _root(path) not in local}
+
+
+BRACES = Slots(re.compile(r"\{\{|\{([A-Za-z_][\w.]*+)[}!:\[]"), is_strict=True)
+DOLLAR = Slots(re.compile(r"\$\{?+([A-Za-z_]\w*+)"))
+
+
+@cache
+def opening_with(delimiter: str) -> Slots:
+    return Slots(re.compile(rf"{re.escape(delimiter)}[-+$]?+\s*+([A-Za-z_][\w.]*+)"))
+
+
+class Found(Struct, frozen=True):
+    texts: tuple[Value, ...] = ()
+    names: frozenset[str] = frozenset()
+    """The given names for which one of them has a slot."""
+    is_certain: bool = False
+
+
+class _Fit(Struct, frozen=True):
+    template: index.Template
+    paths: frozenset[str]
+    shared_keys: int
+
+
+def search(m: Machine, unseen: Value, names: Iterable[str], slots: Slots, *, is_open: bool = False) -> Found:
+    """The templates that `unseen` may be, if it is filled with `names`, and with others too if `is_open`."""
+    given = list(names)
+    if not given or not isinstance(unseen, Unknown):
+        return Found()
+    m.refuse_probe()
+    m.steps += _STEPS_PER_SEARCH
+    asked = tuple(unseen.name.lower().split("."))
+    fits = []
+    for template in index.with_slots(m.project, given[:_SEARCHED_NAMES]):
+        paths = slots.paths_in(template.text)
+        roots = set(map(_root, paths))
+        filled = roots.intersection(given)
+        if filled and (is_open or len(filled) * (1 if slots.is_strict else 2) >= len(roots)):
+            used = frozenset(path for path in paths if _root(path) in filled)
+            fits.append(_Fit(template, used, _shared_keys(asked, template)))
+    most = max((fit.shared_keys for fit in fits), default=0)
+    if most:
+        return _best(m, [fit for fit in fits if fit.shared_keys == most], is_certain=True)
+    if unseen.is_library:
+        return Found()
+    # `format` is seldom handed many values that its text has no use for.
+    fewest = len(given) / 2 if slots.is_strict and not is_open else 0
+    return _best(m, [fit for fit in fits if len(fit.paths) >= fewest and _may_be(m, asked, fit.template)])
+
+
+def holding(m: Machine, unseen: Unknown, placeholder: str) -> Found:
+    """The templates that `unseen` may be, if the code replaces this placeholder in it."""
+    name = re.fullmatch(r"[^\w\s]+ ?_*([A-Za-z]\w*?)_* ?[^\w\s]*|__([A-Za-z]\w*?)__", placeholder)
+    if name is None or unseen.is_library:
+        return Found()
+    m.refuse_probe()
+    m.steps += _STEPS_PER_SEARCH
+    asked = tuple(unseen.name.lower().split("."))
+    found = index.with_slots(m.project, [name[1] or f"__{name[2]}__"])
+    fits = [
+        _Fit(template, frozenset({placeholder}), 0)
+        for template in found
+        if placeholder in template.text and _may_be(m, asked, template)
+    ]
+    return _best(m, fits)
+
+
+def _root(path: str) -> str:
+    return path.partition(".")[0]
+
+
+def _shared_keys(asked: tuple[str, ...], template: index.Template) -> int:
+    """`settings.review.system` shares two with the key `system` of the table `review`."""
+    if template.definition is not None and template.definition.kind == "function":
+        return 0
+    pairs = zip(reversed(asked), reversed(template.keys), strict=False)
+    shared = next((n for n, (one, other) in enumerate(pairs) if one != other), None)
+    # A lone name is a local variable or a parameter, which says nothing of where its value is filed.
+    return 0 if len(asked) < 2 else min(len(asked), len(template.keys)) if shared is None else shared
+
+
+def _may_be(m: Machine, asked: tuple[str, ...], template: index.Template) -> bool:
+    roles = {role_in_name(keys[-1]) for keys in (asked, template.keys) if keys}
+    return not {"system", "user"} <= roles and not index.is_filled_in_sight(m.project, template)
+
+
+def _best(m: Machine, fits: list[_Fit], *, is_certain: bool = False) -> Found:
+    """Those that use the most values, and for each value that they leave out, the best that uses it."""
+    fits.sort(key=lambda fit: (-len(fit.paths), -len(fit.template.text)))
+    best = [fit for fit in fits if fit.paths == fits[0].paths][:_EQUAL_FITS]
+    texts = [text_of(m, fit.template) for fit in best]
+    placed: Set[str] = fits[0].paths if fits else frozenset()
+    for fit in fits:
+        if not fit.paths <= placed:
+            placed |= fit.paths
+            rest = Unknown("the rest of a template that is put together", fit.template.node.site, "setting")
+            texts.append(Concat((text_of(m, fit.template), rest)))
+    return Found(tuple(texts), frozenset(map(_root, placed)), is_certain)
+
+
+def text_of(m: Machine, template: index.Template) -> Value:
+    return expressions.evaluate(m, Frame(None), template.node)
+
+
+def filled(m: Machine, found: Found, fill: Callable[[Value], Value], site: Site) -> Value:
+    result = any_of(m, [m.later(partial(fill, one)) for one in found.texts], site)
+    return result if found.is_certain else weakened(m, result)
+
+
+def any_of(m: Machine, templates: list[Value], site: Site) -> Value:
+    return m.one_of(templates, site, Unknown("the choice of a template", site, "setting"))
+
+
+def weakened(m: Machine, value: Value) -> Value:
+    """The same text, with weaker evidence that its changing values are in it."""
+
+    def of_item(item: Item) -> Item:
+        if isinstance(item, Branch):
+            return replace(item, arms=tuple(tuple(map(of_item, arm)) for arm in item.arms))
+        if isinstance(item, Repeat):
+            cause = item.cause and replace(item.cause, confidence="medium")
+            return replace(item, items=tuple(map(of_item, item.items)), cause=cause)
+        return weakened(m, item) if isinstance(item, Value) else item
+
+    match value:
+        case Lazy():
+            return m.later(lambda: weakened(m, m.force(value)))
+        case Volatile() if value.hole.confidence == "high":
+            return replace(value, hole=replace(value.hole, confidence="medium"))
+        case Placed():
+            return replace(value, value=weakened(m, value.value))
+        case Concat():
+            return Concat(tuple(map(of_item, value.parts)))
+        case Choice():
+            return Choice(value.fork, tuple(weakened(m, arm) for arm in value.arms))
+    return value
