@@ -15,6 +15,7 @@ from prefixlint.requests import messages
 from prefixlint.requests.pieces import ROLES, Writer
 from prefixlint.semantics import templates
 from prefixlint.templates import PromptFile, TemplateError, read_prompt_file
+from prefixlint.templates.prompt_names import addresses_a_model
 
 _IN_AN_F_STRING = re.compile(r"""(?<![\w\\])f(?:"+[^"]*|'+[^']*)$""")
 
@@ -56,5 +57,17 @@ def _request(world: World, prompt: PromptFile) -> Request:
         w.start_message(ROLES.get(message.role or "", "user"))
         w.write(templates.run(m, message.body, rendering, frame, None)[0])
     return Request(
-        prompt.site, Anchor.FILE, tuple(w.pieces), tuple(w.arm_counts), model=prompt.model, may_be_marked=True
+        prompt.site,
+        Anchor.FILE,
+        tuple(w.pieces),
+        tuple(w.arm_counts),
+        model=prompt.model,
+        may_be_marked=True,
+        is_fragment=prompt.by_name_only and not _stands_alone(prompt, w.pieces),
     )
+
+
+def _stands_alone(prompt: PromptFile, pieces: list[Piece]) -> bool:
+    """A folder of prompts also holds sections, tool descriptions and notes, which only code can assemble."""
+    has_role = any(message.role for message in prompt.messages)
+    return has_role or addresses_a_model("".join(piece.text for piece in pieces if piece.kind == "text"))

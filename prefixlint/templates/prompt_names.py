@@ -13,7 +13,7 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _NEVER = re.compile(
     r"""
       /(?:docs?|documentation|website|wiki|blog|_posts|node_modules|cassettes|__snapshots__)/
-    | /\.(?:github|gitlab|circleci|claude|cursor|vscode|devcontainer)/ | \{\{
+    | /\.(?:github|gitlab|circleci|claude|codex|cursor|gemini|agents|kiro|opencode|vscode|devcontainer)/ | \{\{
     | /(?:readme|change_?log|changes|licen[cs]e|copying|notice|contributing|authors|code_of_conduct)
         (?:[-_.][a-z]{2}(?:[-_][a-z]{2})?)?\.\w+(?:\.j2|\.jinja2?)?$
     | /(?:requirements[^/]*\.txt|package\.json|pyproject\.toml|[jt]sconfig[^/]*|[^/]*-ci\.ya?ml)$
@@ -24,9 +24,12 @@ _NEVER = re.compile(
     re.VERBOSE,
 )
 # `prompts/email/reply.txt` is a prompt, and `templates/email/reply.txt` is not.
-_UNLESS_NAMED = frozenset(
-    {"email", "emails", "mail", "i18n", "l10n", "locale", "locales", "translation", "translations"}
-    | {"scaffold", "scaffolds", "scaffolding", "cookiecutter"}
+_UNLESS_NAMED = frozenset({"email", "emails", "mail", "scaffold", "scaffolds", "scaffolding", "cookiecutter"})
+_TRANSLATIONS = frozenset({"i18n", "l10n", "locale", "locales", "translation", "translations"})
+# `en`, `pt-BR` or `zh_Hans`. Codes that are also common names of files, such as `ml` and `id`, need a region.
+_LANGUAGE = re.compile(
+    r"(?:ar|bn|de|el|en|es|fa|fi|fr|he|hi|hu|it|ja|ko|nl|pl|pt|ro|ru|sv|th|tr|uk|vi|zh)"
+    r"|[a-z]{2}[-_](?:[A-Z]{2}|Han[st])|zh[-_](?:cn|tw|hk)|en[-_](?:us|gb)|pt[-_]br"
 )
 _TEXT_HINTS = frozenset(
     {"prompt", "prompts", "template", "templates", "instruction", "instructions", "system", "persona"}
@@ -86,6 +89,8 @@ def could_be_prompt_file(path: str) -> bool:
         f"/{lowered}"
     ):
         return False
+    if _is_a_translation(path):
+        return False
     if path_names_a_prompt(path):
         return True
     *folders, name = _parts(path)
@@ -94,6 +99,20 @@ def could_be_prompt_file(path: str) -> bool:
     hints = _DATA_HINTS if lowered.endswith(DATA_SUFFIXES) else _TEXT_HINTS
     near = words_of(" ".join([*folders[-2:], name]))
     return lowered.endswith(TEMPLATE_SUFFIXES) or not hints.isdisjoint(near)
+
+
+def _is_a_translation(path: str) -> bool:
+    """`locales/en/prompts.json` holds the labels of a page. `prompts/locales/en.json` holds prompts."""
+    is_data = path.lower().endswith(DATA_SUFFIXES)
+    if not is_data and path_names_a_prompt(path):
+        return False
+    *folders, name = _parts(path)
+    for part in (*folders, name):
+        if not _TRANSLATIONS.isdisjoint([part.lower(), *words_of(part)]):
+            return not names_a_prompt(part)
+        if names_a_prompt(part):
+            return False
+    return is_data and any(map(_LANGUAGE.fullmatch, (*folders[-1:], name)))
 
 
 def addresses_a_model(text: str) -> bool:

@@ -1,5 +1,6 @@
 source: ai-prompter 0.4.0
 checked: "2027-01-02"
+packages: [ai_prompter]
 templates:
   - &prompter
     names: [ai_prompter.Prompter]

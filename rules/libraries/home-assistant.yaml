@@ -1,5 +1,6 @@
 source: homeassistant 2025.12.0
 checked: "2027-01-02"
+packages: [homeassistant.helpers.template]
 templates:
   - names: [homeassistant.helpers.template.Template]
     positional: [template, hass]

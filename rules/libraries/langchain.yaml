@@ -1,9 +1,9 @@
 source: langchain-core 1.9.8, langchain 1.7.1, langgraph-prebuilt 1.2.0, langchain-anthropic 1.9.3,
-  langchain-openai 1.8.11, langchain-aws 1.10.6, deepagents 0.7.32, langsmith 0.18.5
+  langchain-openai 1.8.11, langchain-aws 1.10.6, deepagents 0.7.32
 checked: "2026-12-31"
 packages: [langchain, langchain_core, langchain_anthropic, langchain_aws, langchain_openai,
            langchain_google_genai, langchain_google_vertexai, langchain_groq, langchain_mistralai, langchain_ollama,
-           langchain_deepseek, langgraph, deepagents]
+           langchain_deepseek, langgraph, langchain_classic, deepagents]
 wrappers: [langchain_core.runnables.RunnableLambda, langchain_core.runnables.RunnableParallel,
            langchain_core.runnables.RunnableWithMessageHistory,
            langchain_core.runnables.history.RunnableWithMessageHistory]
@@ -33,7 +33,7 @@ templates:
     takes-one-value: true
     lists-messages: true
   - <<: *chat
-    names: [langchain.hub.pull, langchain_classic.hub.pull, langsmith.Client.pull_prompt]
+    names: [langchain.hub.pull, langchain_classic.hub.pull]
     positional: [prompt_identifier]
     hosted: true
   - &text

@@ -1,5 +1,6 @@
 source: langfuse 5.4.0
 checked: "2027-01-02"
+packages: [langfuse]
 templates:
   - names: [langfuse.Langfuse.get_prompt, langfuse.get_client.get_prompt]
     positional: [name]

@@ -19,4 +19,4 @@ def test_project(name, tmp_path, monkeypatch):
     findings = checked_findings(case, tmp_path)
     # A fault and its harmless twin stand in one project, and are nearly the same text on purpose.
     found = [listed(finding) for finding in findings if finding.rule != "near-duplicate-prefix"]
-    assert sorted(found) == sorted(case.findings)
+    assert sorted(found) == sorted(case.findings), f"{name}: {sorted(found)}"

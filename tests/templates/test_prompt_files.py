@@ -170,3 +170,19 @@ def test_content_rules_a_file_out(path, text):
 def test_broken_prompt_file_is_reported(path, text, reason):
     with pytest.raises(TemplateError, match=reason):
         read_prompt_file(path, text)
+
+
+@pytest.mark.parametrize(
+    ("path", "is_prompt"),
+    [
+        ("web/messages/en.json", False),
+        ("web/i18n/pt-BR/prompts.json", False),
+        ("ui/lang/zh-CN/settings.yaml", False),
+        (".codex/agents/review.toml", False),
+        ("prompts/locales/en.yaml", True),
+        ("bot/en/system_prompt.yaml", True),
+        ("locales/de/system_prompt.md", True),
+    ],
+)
+def test_translations_of_a_page_are_not_prompts(path, is_prompt):
+    assert could_be_prompt_file(path) is is_prompt

@@ -55,7 +55,7 @@ class Filling(Struct):
     syntax: tuple[Syntax, ...]
     fills_objects: bool = True
     growing: tuple[str, ...] = ()
-    whole: Value = MISSING
+    whole: Value | None = None
     """The text or list of messages of a template object, of which a part is being filled."""
     constants: Mapping[str, str] = {}
 
@@ -145,7 +145,7 @@ def _filled(how: Filling, value: Value) -> Value:
     fields = fields_of(w, value) if how.fills_objects else None
     if fields and (part := role_of(m, value, fields)) and fields("content") is not MISSING:
         return Tuple((Const(part), later(fields("content"))), w.site)
-    if isinstance(value, Unknown) and how.whole is not MISSING and not fields_of(w, value):
+    if isinstance(value, Unknown) and how.whole is not None and not fields_of(w, value):
         return hosted.as_text(w, value, _unplaced(how))
     return value
 
@@ -249,7 +249,7 @@ def _as_mapping(w: Writer, source: Value, partials: Dict, given: Value) -> Value
 
 def _unplaced(how: Filling) -> dict[str, Value]:
     """The values for which the text that is seen has no slot."""
-    seen = set(_slot_names(how.w, how.whole))
+    seen = set(_slot_names(how.w, how.whole or MISSING))
     known = how.w.m.entries(how.context).known
     return {name: value for name, value in known.items() if isinstance(name, str) and name not in seen}
 

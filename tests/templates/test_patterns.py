@@ -1,0 +1,29 @@
+"""Which of a project's regular expressions are run."""
+
+import re
+
+import pytest
+
+from prefixlint.semantics.patterns import plain
+
+TEXT = "a <m>\none</m> {{ at }} {name} <m>two</m> [x1]"
+
+
+@pytest.mark.parametrize(
+    "pattern", [r"(?s)<m>.*?</m>", r"<m>[^<]*</m>", r"\{\{\s*(\w+)\s*\}\}", r"{name}", r"\[(?P<n>x\d{1,2})\]"]
+)
+def test_a_plain_pattern_matches_as_python_does(pattern):
+    expected = [(one.span(), one.groups()) for one in re.finditer(pattern, TEXT)]
+    assert expected
+    assert [(one.span(), one.groups()) for one in plain(pattern, 0).matches(TEXT)] == expected
+
+
+@pytest.mark.parametrize(
+    "pattern", [r"a(a+)+b", r"a(a|a)b", r"a(a){1,30}b", r".*x", r"a(", "a" * 301, r"a(b)\1"]
+)
+def test_any_other_pattern_is_not_run(pattern):
+    assert plain(pattern, 0) is None
+
+
+def test_a_wildcard_is_not_run_from_very_many_places():
+    assert plain("a.*b", 0).matches("a" * 10_000) is None
