@@ -233,7 +233,7 @@ def unseen(m: Machine, template: Value, arguments: Arguments, placed: Set[str] =
 
 
 def spelt_out(m: Machine, arguments: Arguments) -> dict[str, Value]:
-    """The values that a call names itself. A context that is passed whole holds more than one template uses."""
+    """The values that a call names itself. A context that is passed whole serves many templates."""
     node = arguments.node
     values = {name: arguments.keywords[name] for name, _ in (node.keywords if node else ()) if name}
     for argument, written in zip(arguments.positional, node.arguments if node else (), strict=False):
@@ -251,7 +251,7 @@ def somewhere_in(template: Unknown, filling: Placed) -> Unknown:
 def also_in_unseen_parts(
     m: Machine, template: Value, result: Value, has_slot: Callable[[str], bool], filling: Placed
 ) -> Value:
-    """Where the text that is seen lacks the slot that code fills, the first unseen part is taken to have it."""
+    """Where the seen text lacks the slot that code fills, the first unseen part is taken to have it."""
     if any(map(has_slot, seen_texts(m, template))):
         return result
     draft = Draft(m, template)

@@ -1,7 +1,8 @@
 """Libraries that read settings files: Dynaconf, OmegaConf and Hydra, configparser, Box and the like.
 
-Read from the source of dynaconf 3.3.5 and omegaconf 2.4.0. A file is parsed only when a key that it mentions is
-asked for. Prose is taken as it is written. A word or a number is a default, since deployments override those.
+Read from the source of dynaconf 3.3.5 and omegaconf 2.4.0. A file is parsed only when a key that it mentions
+is asked for. Prose is taken as it is written. A word or a number is a default, since deployments override
+those.
 """
 
 from __future__ import annotations
@@ -242,7 +243,7 @@ def _to_container(m: Machine, arguments: Arguments) -> Value | None:
 
 
 def hydra_settings(m: Machine, arguments: Arguments) -> Value | None:
-    """What `@hydra.main` hands to its function: the named file, over the groups that its `defaults` choose."""
+    """What `@hydra.main` hands over: the named file, above the groups that its `defaults` choose."""
     folder = text.literal(m, arguments.get(0, "config_path") or NONE) or ""
     folder = posixpath.normpath(posixpath.join(posixpath.dirname(arguments.site.path), folder))
 

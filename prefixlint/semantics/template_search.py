@@ -1,7 +1,7 @@
 """Choosing among the project's templates, where code fills one that the interpreter did not reach.
 
-A template that is filed under the name by which the code asks for it, and has its slots, is taken for certain.
-One that only has the slots is a guess, so what is placed in it rests on weaker evidence.
+A template that is filed under the name by which the code asks for it, and has its slots, is taken for
+certain. One that only has the slots is a guess, so what is placed in it rests on weaker evidence.
 """
 
 from __future__ import annotations

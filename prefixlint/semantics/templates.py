@@ -334,7 +334,8 @@ def named_by(m: Machine, arguments: Arguments, result: Value) -> Value | None:
     if m.world.frameworks.loaders.isdisjoint(snake(last_name(node.function)).split("_")):
         return None
     for value in arguments.values()[:3]:
-        key = _KEY.fullmatch(m.probe(partial(text.literal, m, value)) or "")
+        written = m.probe(partial(text.literal, m, value))
+        key = _KEY.fullmatch(written or "")
         found = index.filed_under(m.project, key[1]) if key else []
         if found and not any(_is_seen(m, one) for one in m.options(result)):
             others = [other for other in arguments.values() if other is not value]

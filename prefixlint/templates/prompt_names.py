@@ -13,7 +13,8 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _NEVER = re.compile(
     r"""
       /(?:docs?|documentation|website|wiki|blog|_posts|node_modules|cassettes|__snapshots__)/
-    | /\.(?:github|gitlab|circleci|claude|codex|cursor|gemini|agents|kiro|opencode|vscode|devcontainer)/ | \{\{
+    | /\.(?:github|gitlab|circleci|claude|codex|cursor|gemini|agents|kiro|opencode|vscode|devcontainer)/
+    | \{\{
     | /(?:readme|change_?log|changes|licen[cs]e|copying|notice|contributing|authors|code_of_conduct)
         (?:[-_.][a-z]{2}(?:[-_][a-z]{2})?)?\.\w+(?:\.j2|\.jinja2?)?$
     | /(?:requirements[^/]*\.txt|package\.json|pyproject\.toml|[jt]sconfig[^/]*|[^/]*-ci\.ya?ml)$

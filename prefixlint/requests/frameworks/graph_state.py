@@ -3,8 +3,8 @@
     def retrieve(state): return {"context": index.search(state["question"])}
     def answer(state): return model.invoke([SystemMessage(RULES + state["context"]), *state["messages"]])
 
-A step writes a key by returning it, in a dict or in `Command(update=...)`. The edges are not read, so a reader
-may see what any step writes. Messages are added to, and not replaced, so they are left as history.
+A step writes a key by returning it, in a dict or in `Command(update=...)`. The edges are not read, so a
+reader may see what any step writes. Messages are added to, and not replaced, so they are left as history.
 """
 
 from __future__ import annotations

@@ -29,7 +29,7 @@ parameter = callbacks.argument
 
 
 def filled(m: Machine, callee: Unknown, arguments: Arguments) -> Value | None:
-    """The result of a method that fills a template, or copies a request, whose object is not the project's."""
+    """The result of a method that fills a template or copies a request, on an object that is not read."""
     method, receiver = callee.name.rpartition(".")[2], callee.base
     if not isinstance(receiver, Unknown):
         return None

@@ -1,7 +1,8 @@
 """Templates that a server holds. Only the values that are given to them are seen.
 
-Such a template puts the question, and what is found for it, where its author chose, which is usually last. A clock,
-a random value or an unstable order has no reason to be there, so these are taken to be in the system text.
+Such a template puts the question, and what is found for it, where its author chose, which is usually last. A
+clock, a random value or an unstable order has no reason to be there, so these are taken to be in the system
+text.
 """
 
 from __future__ import annotations

@@ -1,7 +1,8 @@
 """Passing an agent's request through its middleware, as LangChain does before each call to the model.
 
-A request is held as an object of the library's class, with the fields that are known laid over it. Each hook is
-called with a handler that returns the request it is given, so that the hook's result is what it would send.
+A request is held as an object of the library's class, with the fields that are known laid over it. Each hook
+is called with a handler that returns the request it is given, so that the hook's result is what it would
+send.
 """
 
 from __future__ import annotations
@@ -85,7 +86,7 @@ def _request(w: Writer, row: Middleware, fields: Mapping[str, Value]) -> Unknown
     request, known = callbacks.handed(row.request, w.site), dict(fields)
     if SYSTEM in fields:
         known[_SYSTEM_MESSAGE] = Native(attribute=partial(_of_system_message, w, fields[SYSTEM]))
-    entries = Entries({**known}, bases=(replace(request),))
+    entries = Entries(dict(known.items()), bases=(replace(request),))
     return replace(request, shadow=w.m.new_dict(entries, w.site))
 
 
