@@ -78,6 +78,11 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab", kw
                 config = replace(config, **changes | {"ignore": config.ignore + override.ignore})
         return config
 
+    def pool_of(self, relative_path: str) -> str:
+        """The paths of the override that gives a file traffic of its own. Empty if it shares the project's."""
+        own = (each.paths for each in reversed(self.overrides) if each.requests_per_day is not None)
+        return next((", ".join(paths) for paths in own if matches(paths, relative_path)), "")
+
     def selects(self, rule: str) -> bool:
         return rule not in self.ignore and (self.select is None or rule in self.select)
 
@@ -96,7 +101,9 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab", kw
         forced = {key: value for key, value in forced.items() if value}
         if select:
             forced |= {"select": tuple(select), "ignore": ()}
-        config = replace(self, overrides=tuple(replace(o, **forced) for o in self.overrides), **forced)
+        # The requests a day are then those of the whole project, and no part of it has its own.
+        parts = forced | ({"requests_per_day": None} if requests_per_day else {})
+        config = replace(self, overrides=tuple(replace(o, **parts) for o in self.overrides), **forced)
         return replace(config, ignore=(*config.ignore, *ignore))
 
 

@@ -3,6 +3,8 @@
 The HTML report repeats these formulas in JavaScript, so the two must change together.
 """
 
+from collections import defaultdict
+from collections.abc import Sequence
 from math import expm1
 
 from prefixlint.model.lifetime import Cadence
@@ -60,3 +62,16 @@ def usd_per_month(usd_per_1k: float, traffic: Traffic) -> float | None:
     if traffic.requests_per_day is None:
         return None
     return usd_per_1k * traffic.requests_per_day * MONTH_DAYS / 1000
+
+
+def dearest_route(losses: Sequence[Loss], traffic: Traffic) -> list[Loss]:
+    """The losses of the one route of a prompt that loses most."""
+    routes: dict[int, list[Loss]] = defaultdict(list)
+    for loss in losses:
+        routes[loss.route].append(loss)
+    return max(routes.values(), key=lambda route: usd_of_route(route, traffic), default=[])
+
+
+def usd_of_route(losses: Sequence[Loss], traffic: Traffic) -> float:
+    """For 1,000 requests."""
+    return sum((usd_per_1k_requests(loss, traffic) for loss in losses), 0.0)

@@ -27,6 +27,8 @@ class Occurrence(Struct, frozen=True):
     verdict: Verdict
     request: Request
     prompt: str
+    route: int
+    """Tells its request from the others of the report."""
 
 
 def grouped(occurrences: Sequence[Occurrence], project: Project) -> list[list[Occurrence]]:

@@ -116,6 +116,13 @@ class _Mover:
             id=self._id(prompt.id),
             site=self._site(prompt.site),
             caller=prompt.caller and self._site(prompt.caller),
+            sent=tuple(map(self._site, prompt.sent)),
+            routes=tuple(
+                replace(each, site=self._site(each.site), caller=each.caller and self._site(each.caller))
+                for each in prompt.routes
+            ),
+            files=tuple(map(self._path, prompt.files)),
+            pool=replace(prompt.pool, project=self._project),
             segments=tuple(
                 replace(each, site=each.site and self._site(each.site)) for each in prompt.segments
             ),

@@ -1,29 +1,19 @@
-"""Describing a request for the report: its segments, its stable prefix, and what it loses in all."""
+"""Describing a prompt for the report: its segments, its sizes, its routes, and what it loses in all."""
 
 from collections.abc import Sequence
-from itertools import takewhile
 
 from msgspec.structs import replace
 
+from prefixlint.checks.lengths import known_tokens
 from prefixlint.checks.placement import is_input
 from prefixlint.checks.verdict import Verdict
 from prefixlint.cost.estimate import Pricing, tokens_in
+from prefixlint.findings.sizes import size_of, stable_prefix, stable_start
 from prefixlint.model.lifetime import CADENCES
-from prefixlint.model.reading import newest_message, reading
-from prefixlint.model.report import Loss, Prompt, Segment
+from prefixlint.model.reading import newest_message, reading, typical
+from prefixlint.model.report import Loss, Prompt, Route, Segment
 from prefixlint.model.request import Path, Piece, Request
 from prefixlint.tokens import count_tokens
-
-
-def _is_stable(piece: Piece) -> bool:
-    if piece.kind == "hole":
-        return piece.hole is not None and not piece.hole.lifetime.ends_prefix
-    return piece.kind in ("text", "fixed", "breakpoint")
-
-
-def stable_prefix(request: Request) -> list[Piece]:
-    """The pieces ahead of the first that is unknown or changes faster than hourly, on any path."""
-    return list(takewhile(_is_stable, request.pieces))
 
 
 def _path_of_worst_hole(request: Request) -> Path:
@@ -32,27 +22,62 @@ def _path_of_worst_hole(request: Request) -> Path:
     return worst[1] if worst else ()
 
 
-def describe(request: Request, pricing: Pricing, name: str, symbol: str, losses: tuple[Loss, ...]) -> Prompt:
-    stable = {*map(id, stable_prefix(request))}
+def describe(request: Request, pricing: Pricing, name: str, symbol: str) -> Prompt:
+    """A prompt with one route."""
     shown = reading(request, _path_of_worst_hole(request), longest=True)
-    least = [piece for piece in reading(request, longest=False) if id(piece) in stable and not piece.repeated]
+    stable, always = ({*map(id, pieces)} for pieces in (stable_start(shown), stable_prefix(request)))
+    least = [piece for piece in reading(request, longest=False) if id(piece) in always and not piece.repeated]
     opening = shown[: newest_message(shown)] or shown
     is_seen = not any(piece.kind in ("unknown", "fixed") for piece in opening)
+    rules = pricing.rules
     return Prompt(
         name,
         request.site,
         symbol,
-        pricing.rules.model,
+        rules.model,
         bool(pricing.origin),
-        pricing.rules.known,
+        rules.known,
         complete=is_seen and any(piece.kind == "text" for piece in shown),
-        stable_prefix_tokens=tokens_in(least),
-        minimum_tokens=pricing.rules.minimum,
+        stable_prefix_tokens=known_tokens(stable_start(typical(request))),
+        minimum_tokens=rules.minimum,
         segments=tuple(_segment(piece, id(piece) in stable) for piece in shown if piece.kind != "fork"),
         traffic=pricing.traffic,
-        losses=losses,
-        token_ratio=pricing.rules.ratio.typical,
+        token_ratio=rules.ratio.typical,
         caller=request.caller,
+        least_stable_tokens=tokens_in(least),
+        size=size_of(request),
+        sent=request.sent,
+        routes=(Route(request.site, request.caller, rules.model, bool(pricing.origin), rules.known),),
+        files=_files_of(request),
+    )
+
+
+def _files_of(request: Request) -> tuple[str, ...]:
+    sites = [request.site, request.caller or request.site, *request.sent]
+    for piece in request.pieces:
+        sites += (piece.site, *piece.via, *((piece.hole.made, *piece.hole.via) if piece.hole else ()))
+    return tuple(sorted({site.path for site in sites}))
+
+
+def merged(routes: Sequence[Prompt]) -> Prompt:
+    """The first route speaks for the prompt. The others widen its range, and are never added to it."""
+    first = routes[0]
+    # A view of a prompt without its call lacks the tools and more, so its size says nothing.
+    sizes = [each.size for each in routes if bool(each.sent) == bool(first.sent)]
+    bounds = [size.most for size in sizes if size.most is not None]
+    return replace(
+        first,
+        size=replace(
+            first.size,
+            least=min(size.least for size in sizes),
+            most=max(bounds) if len(bounds) == len(sizes) else None,
+        ),
+        losses=tuple(
+            replace(loss, route=number) for number, each in enumerate(routes) for loss in each.losses
+        ),
+        sent=tuple(sorted({site for each in routes for site in each.sent})),
+        routes=tuple(dict.fromkeys(route for each in routes for route in each.routes)),
+        files=tuple(sorted({path for each in routes for path in each.files})),
     )
 
 

@@ -52,6 +52,8 @@ class Loss(Struct, frozen=True):
     """The finding that is charged with it."""
     changed_share: float | None = None
     """Of the requests that come in time, those in which a usage log shows the value to change."""
+    route: int = 0
+    """A request takes one route, so only the losses of one route are added up."""
 
 
 class Cost(Struct, frozen=True):
@@ -144,7 +146,40 @@ class Segment(Struct, frozen=True):
     """Part of the stable prefix."""
 
 
+class Size(Struct, frozen=True):
+    """Tools and system text, in o200k_base. With no system text, the fixed text of the first message."""
+
+    tokens: int = 0
+    """On the typical path."""
+    least: int = 0
+    most: int | None = None
+    """None where text is unseen."""
+    tools: int = 0
+    """The tools' part of `tokens`."""
+
+
+class Pool(Struct, frozen=True):
+    """Prompts that share one figure for the requests a day."""
+
+    part: str = ""
+    """An override's paths, or the id of a prompt that a log counts. Empty for the rest of the project."""
+    project: str = ""
+    """Set where a report covers several."""
+
+
+class Route(Struct, frozen=True):
+    """One way in which a prompt is sent."""
+
+    site: Site
+    caller: Site | None
+    model: str
+    model_assumed: bool
+    model_known: bool
+
+
 class Prompt(Struct, frozen=True):
+    """The site, model and segments are those of the route that is best seen."""
+
     id: str
     """Unique in a report, and free of line numbers."""
     site: Site
@@ -154,17 +189,27 @@ class Prompt(Struct, frozen=True):
     model_known: bool
     complete: bool
     stable_prefix_tokens: int
+    """On the typical path."""
     minimum_tokens: int | None
     segments: tuple[Segment, ...]
     traffic: Traffic = Traffic()
     losses: tuple[Loss, ...] = ()
-    """They do not overlap, so their sum counts no token twice."""
+    """Those of one route do not overlap, so their sum counts no token twice."""
     token_ratio: float = 1.0
     """The model's own tokens for each o200k_base token, which puts the minimum on the segments' scale."""
     caller: Site | None = None
     """The call that tells it from other prompts with the same site."""
     logged_requests: float | None = None
     """None without a usage log."""
+    least_stable_tokens: int = 0
+    """The stable prefix on the shortest path, if every condition that is not understood varies."""
+    size: Size = Size()
+    sent: tuple[Site, ...] = ()
+    """All the calls that can send it."""
+    routes: tuple[Route, ...] = ()
+    files: tuple[str, ...] = ()
+    """Those that hold, pass on or send any of its text."""
+    pool: Pool = Pool()
 
 
 class Skipped(Struct, frozen=True, order=True):

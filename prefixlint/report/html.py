@@ -13,7 +13,7 @@ from msgspec import to_builtins
 
 from prefixlint import __version__
 from prefixlint.catalog.rules import load_rules
-from prefixlint.cost.traffic import usd_per_1k_requests
+from prefixlint.cost.traffic import USUAL_HISTORY_TOKENS, dearest_route, usd_of_route
 from prefixlint.model.report import SEVERITIES, Finding, Loss, Prompt, Report
 from prefixlint.report import summary, wording
 from prefixlint.report.bar import TITLE_COLUMNS, bar
@@ -61,7 +61,7 @@ def render(report: Report) -> str:
 
 
 def _usd(prompt: Prompt, losses: list[Loss]) -> float:
-    return sum(usd_per_1k_requests(loss, prompt.traffic) for loss in losses)
+    return usd_of_route(dearest_route(losses, prompt.traffic), prompt.traffic)
 
 
 def _terms(findings: Sequence[Finding], charged: list[tuple[Prompt, list[Loss]]]) -> str:
@@ -81,6 +81,9 @@ def _terms(findings: Sequence[Finding], charged: list[tuple[Prompt, list[Loss]]]
         "prompts": [
             {
                 "traffic": to_builtins(prompt.traffic),
+                "pool": f"{prompt.pool.project}\n{prompt.pool.part}",
+                "has_own_rate": bool(prompt.pool.part),
+                "routes": len(prompt.routes),
                 "losses": [to_builtins(loss) | {"finding": finding_at[loss.fingerprint]} for loss in losses],
             }
             for prompt, losses in charged
@@ -110,6 +113,7 @@ def _environment() -> Environment:
     environment.globals |= {
         "severities": SEVERITIES,
         "summary": summary,
+        "usual_history": USUAL_HISTORY_TOKENS,
         "version": __version__,
         "wording": wording,
     }

@@ -1,9 +1,11 @@
 """The report for programs. Keys are only ever added; a change to one raises `schema`."""
 
 from collections import Counter
+from enum import Enum
 
 from msgspec.structs import asdict
 
+from prefixlint.model.decision import Facts
 from prefixlint.model.report import SEVERITIES, Comparison, Cost, Finding, Prompt, Report
 from prefixlint.model.site import Site
 from prefixlint.report.escaping import json_text
@@ -41,6 +43,12 @@ def prompt_fields(prompt: Prompt) -> Fields:
         "complete": prompt.complete,
         "stable_prefix_tokens": prompt.stable_prefix_tokens,
         "minimum_tokens": prompt.minimum_tokens,
+        "least_stable_prefix_tokens": prompt.least_stable_tokens,
+        "tokens": prompt.size.tokens,
+        "tokens_range": [prompt.size.least, prompt.size.most],
+        "tool_tokens": prompt.size.tools,
+        "sent": [site_fields(site) for site in prompt.sent],
+        "models": list(dict.fromkeys(route.model for route in prompt.routes)),
         "traffic": _rounded(asdict(prompt.traffic)),
         "logged_requests": prompt.logged_requests and round(prompt.logged_requests, 2),
     }
@@ -58,6 +66,7 @@ def cost_fields(cost: Cost) -> Fields:
             "usd_per_1k_history_tokens": cost.usd_per_1k_history_tokens,
             "reason": cost.reason or None,
             "assumptions": cost.assumptions,
+            "obstacles": cost.obstacles,
         }
     )
 
@@ -70,6 +79,24 @@ def evidence_fields(finding: Finding) -> Fields | None:
 def _rounded(fields: Fields) -> Fields:
     """Money to a millionth of a dollar, without the noise of binary fractions."""
     return {key: round(value, 6) if isinstance(value, float) else value for key, value in fields.items()}
+
+
+def _name(member: Enum) -> str:
+    return member.name.lower().replace("_", "-")
+
+
+def _facts(facts: Facts) -> Fields:
+    gain = facts.gain
+    return {
+        "gain": {
+            "grade": _name(gain.grade),
+            "tokens": gain.tokens,
+            "range": [gain.least, gain.most],
+            "history": gain.history,
+        },
+        "evidence": _name(facts.evidence),
+        "use": _name(facts.use),
+    }
 
 
 def _finding(finding: Finding) -> Fields:
@@ -88,6 +115,8 @@ def _finding(finding: Finding) -> Fields:
         "prefix": asdict(finding.prefix) if finding.prefix else None,
         "prompts": finding.prompts,
         "evidence": evidence_fields(finding),
+        "facts": _facts(finding.facts) if finding.facts else None,
+        "reason": finding.reason and {"name": _name(finding.reason), "text": finding.reason.value},
     }
 
 

@@ -8,10 +8,20 @@ from prefixlint.report.json import SCHEMA, Fields, prompt_fields, site_fields
 from prefixlint.report.pieces import Piece, abbreviated, lifetime, merged, prefix_end, size
 from prefixlint.report.summary import coverage
 from prefixlint.report.terminal import Ink, pad, width
-from prefixlint.report.wording import CHANGES, called_from, count, model_and_minimum, optional_remark, place
+from prefixlint.report.wording import (
+    CHANGES,
+    called_from,
+    count,
+    model_and_minimum,
+    optional_remark,
+    place,
+    size_phrase,
+    some,
+)
 
 CONTENT_COLUMNS = 48
 """Leaves room for the other columns and a path on a terminal 120 wide."""
+_CALLS_NAMED = 4
 _LIFETIME_COLUMNS = max(map(len, CHANGES.values()))
 _PART_COLUMNS = len("assistant")
 
@@ -51,6 +61,15 @@ def _prompt(prompt: Prompt, ink: Ink) -> Iterator[str]:
     tokens = count(sum(piece.tokens for piece in pieces), "token")
     seen = "fully seen" if prompt.complete else "only partly seen"
     yield f"  {tokens} of text, {seen}; {visible(model_and_minimum(prompt))}"
+    if (own := prompt.size).tokens:
+        tools = f", of which {own.tools:,} in tools" if own.tools else ""
+        yield f"  size: {size_phrase(own)}{tools}"
+    if prompt.sent and prompt.sent != (prompt.site,):
+        yield f"  sent from: {visible(some([place(site) for site in prompt.sent], _CALLS_NAMED))}"
+    if others := [
+        model for model in dict.fromkeys(each.model for each in prompt.routes) if model != prompt.model
+    ]:
+        yield f"  also to: {visible(some(others, _CALLS_NAMED))}"
     yield ""
     columns = max([len("content"), *(width(_content(piece)) for piece in pieces)])
     heading = _cells("part", "tokens ", "changes".ljust(_LIFETIME_COLUMNS), "content".ljust(columns), "from")

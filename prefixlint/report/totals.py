@@ -1,14 +1,16 @@
 """What all of a report's findings cost together.
 
 Two findings can strand the same tokens, so it is summed from the losses of prompts, which do not overlap.
+A request takes one route to one prompt, so a day's requests are charged once: to the dearest of both.
 """
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from msgspec import Struct
 
-from prefixlint.cost.traffic import usd_per_1k_requests, usd_per_month
-from prefixlint.model.report import Loss, Prompt, Report
+from prefixlint.cost.traffic import dearest_route, usd_of_route, usd_per_month
+from prefixlint.model.report import Loss, Pool, Prompt, Report
 
 
 class Total(Struct, frozen=True):
@@ -21,6 +23,8 @@ class Total(Struct, frozen=True):
     """Those that lose money."""
     prompts_without_traffic: int
     unpriced_findings: int
+    traffic_is_shared: bool
+    """Several prompts share some traffic, so the month is less unless all of it goes to the dearest."""
 
 
 def charged_losses(report: Report) -> Iterator[tuple[Prompt, list[Loss]]]:
@@ -32,23 +36,24 @@ def charged_losses(report: Report) -> Iterator[tuple[Prompt, list[Loss]]]:
 
 def total_cost(report: Report) -> Total:
     lower_bounds = {finding.fingerprint for finding in report.findings if finding.cost.at_least}
-    at_least = False
+    bounds: list[bool] = []
     amounts: list[float] = []
-    monthly: list[float] = []
+    pools: dict[Pool, list[float]] = defaultdict(list)
     for prompt, losses in charged_losses(report):
-        at_least |= any(
-            loss.fingerprint in lower_bounds or (loss.history and prompt.traffic.history_tokens is None)
-            for loss in losses
-        )
-        if amount := sum(usd_per_1k_requests(loss, prompt.traffic) for loss in losses):
+        route = dearest_route(losses, prompt.traffic)
+        if amount := usd_of_route(route, prompt.traffic):
             amounts.append(amount)
+            bounds += (loss.fingerprint in lower_bounds and len(prompt.routes) <= 1 for loss in route)
             if (month := usd_per_month(amount, prompt.traffic)) is not None:
-                monthly.append(month)
+                pools[prompt.pool].append(month)
+    sharers = Counter(prompt.pool for prompt in report.prompts)
+    at_most = any(sharers[pool] > 1 for pool in pools)
     return Total(
         usd_per_1k_requests=sum(amounts),
-        usd_per_month=sum(monthly) if monthly else None,
-        at_least=at_least,
+        usd_per_month=sum(map(max, pools.values())) if pools else None,
+        at_least=bool(bounds) and all(bounds) and not at_most,
         prompts=len(amounts),
-        prompts_without_traffic=len(amounts) - len(monthly),
+        prompts_without_traffic=len(amounts) - sum(map(len, pools.values())),
         unpriced_findings=sum(finding.cost.usd_per_1k_requests is None for finding in report.findings),
+        traffic_is_shared=at_most,
     )

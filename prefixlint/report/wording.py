@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from decimal import ROUND_HALF_UP, Decimal, localcontext
 
+from prefixlint.model.decision import Gain, Grade
+from prefixlint.model.facts import Evidence, Reuse
 from prefixlint.model.lifetime import Cadence
-from prefixlint.model.report import Cost, Finding, Location, LogEvidence, Prompt, Report
+from prefixlint.model.report import Cost, Finding, Location, LogEvidence, Prompt, Report, Size
 from prefixlint.model.site import Site
 
 CHANGES: dict[Cadence, str] = {
@@ -16,6 +18,19 @@ CHANGES: dict[Cadence, str] = {
     "conversation": "per conversation",
     "minute": "every minute",
     "request": "every request",
+}
+
+
+_EVIDENCE = {
+    Evidence.TRACED: "traced",
+    Evidence.INFERRED: "partly inferred",
+    Evidence.NAME: "known by a name",
+}
+_USE = {
+    Reuse.REPEATED: "sent repeatedly",
+    Reuse.UNKNOWN: "not known how often it is sent",
+    Reuse.ONCE: "sent once in a process",
+    Reuse.NEVER: "never sent",
 }
 
 
@@ -47,7 +62,9 @@ def label(location: Location) -> str:
 
 
 def unknown_models(report: Report) -> frozenset[str]:
-    return frozenset(prompt.model for prompt in report.prompts if not prompt.model_known)
+    return frozenset(
+        each.model for prompt in report.prompts for each in prompt.routes or [prompt] if not each.model_known
+    )
 
 
 def model_name(model: str, *, assumed: bool, known: bool) -> str:
@@ -63,9 +80,9 @@ def model_and_minimum(prompt: Prompt) -> str:
 
 
 def optional_remark(prompt: Prompt) -> str:
-    """Why a drawing can show more stable text than the prompt's figure counts."""
+    """Why a drawing can show other stable text than the prompt's figure counts."""
     if any(each.in_prefix and each.optional and each.tokens for each in prompt.segments):
-        return " on the shortest path through the code"
+        return " on the typical path"
     return ""
 
 
@@ -75,6 +92,8 @@ def prefix_phrase(finding: Finding) -> str:
     phrase = f"{count(gain.now, 'token')} stable"
     if gain.after_fix != gain.now:
         phrase += f", {gain.after_fix:,} after the fix"
+    if (span := gain.after_fix_range) and span[0] != span[1]:
+        phrase += f" ({span[0]:,} to {span[1]:,}, by path)"
     return phrase if gain.minimum is None else f"{phrase}; {finding.cost.model} caches from {gain.minimum:,}"
 
 
@@ -82,8 +101,6 @@ def price_phrase(cost: Cost) -> str:
     """The price in brief. Empty where there is none."""
     if cost.usd_per_1k_requests is None:
         return ""
-    if not cost.usd_per_1k_requests and cost.usd_per_1k_history_tokens:
-        return f"{usd(cost.usd_per_1k_history_tokens)} per 1,000 requests for each 1,000 tokens of history"
     at_least = "at least " if cost.at_least and cost.usd_per_1k_requests else ""
     month = f" ({usd(cost.usd_per_month)} a month)" if cost.usd_per_month else ""
     return f"{at_least}{usd(cost.usd_per_1k_requests)} per 1,000 requests{month}"
@@ -95,7 +112,7 @@ def cost_phrase(cost: Cost, unknown: frozenset[str]) -> str:
     if cost.model and (cost.usd_per_1k_requests is not None or cost.model in unknown):
         phrase += f" on {model_name(cost.model, assumed=cost.model_assumed, known=cost.model not in unknown)}"
     if cost.usd_per_1k_requests and cost.usd_per_1k_history_tokens:
-        phrase += f", and {usd(cost.usd_per_1k_history_tokens)} more for each 1,000 tokens of history"
+        phrase += f", at {usd(cost.usd_per_1k_history_tokens)} for each 1,000 tokens of history"
     return f"{phrase}; {cost.reason}" if cost.reason else phrase
 
 
@@ -126,6 +143,29 @@ def evidence_phrase(finding: Finding) -> str:
     return "; ".join(filter(None, (seen and f"{standing(finding) or 'not confirmed'}: {seen}", price)))
 
 
+def facts_phrase(finding: Finding) -> str:
+    """The three facts that decided the severity."""
+    if (facts := finding.facts) is None:
+        return ""
+    return "; ".join((_gain_phrase(facts.gain), _EVIDENCE[facts.evidence], _USE[facts.use]))
+
+
+def _gain_phrase(gain: Gain) -> str:
+    if gain.grade is Grade.FAILURE:
+        return "the request fails"
+    amounts = [count(gain.tokens, "token")] * bool(gain.tokens) + ["the history"] * gain.history
+    amounts += ["unseen text"] * (gain.rests_on_unseen and not gain.history)
+    return f"{gain.grade.name.lower()} gain" + (f" of {' and '.join(amounts)}" if amounts else "")
+
+
+def size_phrase(size: Size) -> str:
+    """The typical path first, then the range."""
+    phrase = count(size.tokens, "token")
+    if size.most is None:
+        return phrase + (f" ({size.least:,} or more)" if size.least != size.tokens else " or more")
+    return phrase + (f" ({size.least:,} to {size.most:,})" if size.least != size.most else "")
+
+
 def called_from(prompt: Prompt) -> str:
     return f"called from {place(prompt.caller)}" if prompt.caller else ""
 
@@ -133,9 +173,11 @@ def called_from(prompt: Prompt) -> str:
 def explanation(finding: Finding, unknown: frozenset[str]) -> list[tuple[str, str]]:
     """The named lines that follow a finding's message in every long format."""
     lines = (
-        ("confidence", "" if finding.confidence == "high" else finding.confidence),
+        ("facts", facts_phrase(finding)),
+        ("only a note", finding.reason.value if finding.reason else ""),
         ("prefix", prefix_phrase(finding)),
         ("cost", cost_phrase(finding.cost, unknown)),
+        ("also in the way", "; ".join(finding.cost.obstacles)),
         ("log", evidence_phrase(finding)),
         ("help", finding.help),
     )

@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from prefixlint.cost.traffic import usd_per_1k_requests
+from prefixlint.cost.traffic import dearest_route, usd_of_route
 from prefixlint.findings.edits import Pair, edit_notes, pair_prompts
 from prefixlint.findings.identity import fingerprinted, renamed
 from prefixlint.model.report import Comparison, Finding, Prompt, PromptChange
@@ -78,4 +78,4 @@ def _has_figures(change: PromptChange) -> bool:
 
 
 def _avoidable(prompt: Prompt) -> float:
-    return sum((usd_per_1k_requests(loss, prompt.traffic) for loss in prompt.losses), 0.0)
+    return usd_of_route(dearest_route(prompt.losses, prompt.traffic), prompt.traffic)

@@ -11,8 +11,7 @@ from prefixlint.catalog.providers import load_providers
 from prefixlint.checks.verdict import Verdict
 from prefixlint.config import Config
 from prefixlint.cost.estimate import Pricing
-from prefixlint.findings.grouping import Occurrence
-from prefixlint.model.report import Report, Traffic
+from prefixlint.model.report import Traffic
 from prefixlint.model.request import Request
 from prefixlint.runner.logs import Logs
 from prefixlint.runner.models import ModelChooser
@@ -32,7 +31,7 @@ class Join:
         options = replace(logs.options, extend_rules=config.extend_rules)
         attribution = attribute(logs.paths, options, requests)
         logs.tell_skipped(attribution.observed)
-        self._summary = attribution.summary
+        self.summary = attribution.summary
         self._testimonies: dict[int, Testimony] = {}
         """By the identity of the request: one that goes to two models is judged once for each."""
         self.priced: list[tuple[Request, Pricing]] = []
@@ -48,23 +47,16 @@ class Join:
                 self._testimonies[id(testimony.request)] = testimony
                 self.priced.append((testimony.request, pricing))
 
-    def amended(self, occurrences: Sequence[Occurrence]) -> list[Occurrence]:
-        return [replace(one, verdict=self._amend(one)) for one in occurrences]
-
-    def _amend(self, one: Occurrence) -> Verdict:
-        verdict, cost = one.verdict, one.verdict.cost
-        if testimony := self._testimonies.get(id(one.request)):
+    def amended(self, verdict: Verdict, request: Request) -> Verdict:
+        if testimony := self._testimonies.get(id(request)):
             return testimony.amended(verdict)
+        cost = verdict.cost
         return replace(verdict, cost=replace(cost, assumptions=(*cost.assumptions, _ABSENT)))
 
-    def completed(self, report: Report, names: Sequence[str]) -> Report:
-        """`names` are the ids of the prompts in `priced`."""
-        testimonies = (self._testimonies.get(id(request)) for request, _ in self.priced)
-        counts = {
-            name: each.share.requests if each else 0 for name, each in zip(names, testimonies, strict=True)
-        }
-        prompts = tuple(replace(prompt, logged_requests=counts[prompt.id]) for prompt in report.prompts)
-        return replace(report, prompts=prompts, usage=self._summary)
+    def requests_of(self, request: Request) -> float:
+        """The logged requests that are taken for one of those in `priced`."""
+        testimony = self._testimonies.get(id(request))
+        return testimony.share.requests if testimony else 0
 
     def _pricing(self, request: Request, share: Share, weight: float) -> tuple[Pricing, list[str]]:
         """The command line wins over the log, and the log over the config and the source."""

@@ -3,9 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from prefixlint.cache.memory import remembered, shelf_for
 from prefixlint.cache.packing import digest, pack
@@ -16,16 +17,20 @@ from prefixlint.checks.duplicates import check_duplicates
 from prefixlint.checks.verdict import Verdict
 from prefixlint.config import Config
 from prefixlint.cost.estimate import Pricing
+from prefixlint.findings.alternatives import families
 from prefixlint.findings.coverage import strongest
 from prefixlint.findings.grouping import Occurrence, finding_of, grouped
-from prefixlint.findings.prompts import describe, disjoint_losses
+from prefixlint.findings.prompts import describe, disjoint_losses, merged
 from prefixlint.model.decision import Dismissal
-from prefixlint.model.report import Loss, Prompt, Report
+from prefixlint.model.report import Pool, Prompt, Report, Traffic
 from prefixlint.model.request import Request
 from prefixlint.requests.stated_models import Stated
 from prefixlint.runner.logs import Logs
 from prefixlint.runner.models import ModelChooser
 from prefixlint.source.project import Project
+
+if TYPE_CHECKING:
+    from prefixlint.runner.joining import Join
 
 T = TypeVar("T")
 
@@ -46,32 +51,84 @@ def judge(
     chooser = ModelChooser(load_providers(config.extend_rules), config, stated)
     join = logs and logs.join(requests, chooser, project, config)
     priced = join.priced if join else [(request, chooser.pricing(request)) for request in requests]
-    requests = [request for request, _ in priced]
-    names = _names(requests, project)
     judged = [_Judged(request, pricing, setting) for request, pricing in priced]
-    occurrences = [
-        Occurrence(verdict, one.request, name)
-        for one, name in zip(judged, names, strict=True)
-        for verdict in one.results.verdicts
-    ]
-    occurrences += [
-        Occurrence(verdict, requests[index], names[index]) for index, verdict in check_duplicates(priced)
-    ]
-    occurrences = join.amended(occurrences) if join else occurrences
+    verdicts = [list(one.results.verdicts) for one in judged]
+    for index, verdict in check_duplicates(priced):
+        verdicts[index].append(verdict)
+    rows = _rows(judged, [bool(each) for each in verdicts], project, config, join)
+    sharers = Counter(row.pool for row in rows)
+    occurrences = []
+    for row in rows:
+        for index in row.routes:
+            for verdict in verdicts[index]:
+                verdict = join.amended(verdict, judged[index].request) if join else verdict
+                verdict = _with_shared_traffic(verdict) if sharers[row.pool] > 1 else verdict
+                occurrences.append(Occurrence(verdict, judged[index].request, row.name, index))
     rules, findings = load_rules(config.extend_rules), []
-    verdicts: dict[str, list[tuple[str, Verdict]]] = defaultdict(list)
+    charged: dict[int, list[tuple[str, Verdict]]] = defaultdict(list)
     for number, group in enumerate(grouped(occurrences, project)):
         findings.append(finding_of(group, str(number), rules, project))
         for one in group:
-            verdicts[one.prompt].append((str(number), one.verdict))
-    prompts = tuple(
-        one.prompt(name, project.symbol_at(one.request.site), disjoint_losses(verdicts[name]))
-        for one, name in zip(judged, names, strict=True)
-        if not one.request.is_fragment or verdicts[name]
+            charged[one.route].append((str(number), one.verdict))
+
+    def route(row: _Row, index: int) -> Prompt:
+        one = judged[index]
+        return replace(
+            one.prompt(row.name, project.symbol_at(one.request.site)),
+            losses=disjoint_losses(charged[index]),
+            pool=Pool(row.pool),
+            logged_requests=join.requests_of(one.request) if join else None,
+        )
+
+    return Report(
+        tuple(findings),
+        tuple(merged([route(row, index) for index in row.routes]) for row in rows),
+        0,
+        traffic=config.traffic,
+        usage=join.summary if join else None,
+        dismissed=tuple(dict.fromkeys(each for one in judged for each in one.results.dismissed)),
     )
-    dismissed = tuple(dict.fromkeys(each for one in judged for each in one.results.dismissed))
-    report = Report(tuple(findings), prompts, 0, traffic=config.traffic, dismissed=dismissed)
-    return join.completed(report, names) if join else report
+
+
+class _Row(Struct, frozen=True):
+    """One prompt of the report."""
+
+    name: str
+    """It does not change when lines move."""
+    pool: str
+    routes: list[int]
+
+
+def _rows(
+    judged: list["_Judged"], is_faulty: list[bool], project: Project, config: Config, join: "Join | None"
+) -> list[_Row]:
+    """Routes that have traffic of their own, by an override or a log, are rows of their own."""
+    listed = [index for index, one in enumerate(judged) if is_faulty[index] or not one.request.is_fragment]
+    counts: Counter[str] = Counter()
+    rows = []
+    for family in families([judged[index].request for index in listed], project.symbol_at):
+        parts: dict[tuple[str | int, Traffic], list[int]] = defaultdict(list)
+        for index in (listed[member] for member in family):
+            request = judged[index].request
+            is_logged = join and join.requests_of(request)
+            pool = index if is_logged else config.pool_of((request.caller or request.site).path)
+            parts[pool, judged[index].pricing.traffic].append(index)
+        for (pool, _), routes in parts.items():
+            first = judged[routes[0]].request
+            name = "<".join(f"{at.path}::{project.symbol_at(at)}" for at in (first.site, first.caller) if at)
+            counts[name] += 1
+            name += f"#{counts[name]}" if counts[name] > 1 else ""
+            rows.append(_Row(name, pool if isinstance(pool, str) else name, routes))
+    return rows
+
+
+def _with_shared_traffic(verdict: Verdict) -> Verdict:
+    """Nothing says how the requests divide among the prompts, so a month's figure is the most it can be."""
+    cost = verdict.cost
+    if not cost.usd_per_month:
+        return verdict
+    assumptions = (*cost.assumptions, "all of those requests go to this one prompt")
+    return replace(verdict, cost=replace(cost, at_least=False, assumptions=assumptions))
 
 
 class _Results(Struct, array_like=True):
@@ -83,7 +140,7 @@ class _Judged:
     """What can be said of one request alone. An edit leaves it the same for most requests."""
 
     def __init__(self, request: Request, pricing: Pricing, setting: bytes | None) -> None:
-        self.request, self._pricing = request, pricing
+        self.request, self.pricing = request, pricing
         packed = setting and pack(request)
         self._key = packed and digest(
             setting, packed, pricing.rules.model, pricing.origin, pricing.is_guessed
@@ -94,30 +151,17 @@ class _Judged:
         return self._remembered((), _Results, self._checked)
 
     def _checked(self) -> _Results:
-        found = [each for check in CHECKS for each in check(self.request, self._pricing)]
+        found = [each for check in CHECKS for each in check(self.request, self.pricing)]
         return _Results(
             [each for each in found if isinstance(each, Verdict)],
             [each for each in found if isinstance(each, Dismissal)],
         )
 
-    def prompt(self, name: str, symbol: str, losses: tuple[Loss, ...]) -> Prompt:
-        given = (name, symbol, losses)
-        return self._remembered(given, Prompt, lambda: describe(self.request, self._pricing, *given))
+    def prompt(self, name: str, symbol: str) -> Prompt:
+        given = (name, symbol)
+        return self._remembered(given, Prompt, lambda: describe(self.request, self.pricing, *given))
 
     def _remembered(self, key: tuple[object, ...], schema: Any, compute: Callable[[], T]) -> T:
         if not self._key:
             return compute()
         return remembered(shelf_for("verdicts", self.request.site.path), (self._key, *key), schema, compute)
-
-
-def _names(requests: list[Request], project: Project) -> list[str]:
-    """An id for each prompt that does not change when lines move."""
-    counts: Counter[str] = Counter()
-    names = []
-    for request in requests:
-        name = "<".join(
-            f"{site.path}::{project.symbol_at(site)}" for site in (request.site, request.caller) if site
-        )
-        counts[name] += 1
-        names.append(name if counts[name] == 1 else f"{name}#{counts[name]}")
-    return names

@@ -40,10 +40,13 @@ def _at_line(prompts: Sequence[Prompt], project: Project, path: str, line: int) 
         if line <= site.end_line and (found := within(site.line, site.end_line)):
             return found
     lines = sorted({site.line for prompt in prompts for site in _sites(prompt, path)})
-    nearest = min(lines, key=lambda each: abs(each - line), default=line)
+    if not lines:
+        return tuple(prompts)  # Their text only passes through this file.
+    nearest = min(lines, key=lambda each: abs(each - line))
     raise UserError(f"no prompt has a piece at line {line} of {path}; the nearest is at line {nearest}")
 
 
 def _sites(prompt: Prompt, path: str) -> Iterator[Site]:
-    sites = (prompt.site, *(piece.site for piece in prompt.segments))
+    roots = (site for route in prompt.routes for site in (route.site, route.caller))
+    sites = (*roots, *prompt.sent, *(piece.site for piece in prompt.segments))
     return (site for site in sites if site and site.path == path)

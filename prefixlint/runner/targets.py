@@ -37,8 +37,7 @@ class Target(Struct, frozen=True):
         return any(self.covers(at.site.path) for at in finding.locations)
 
     def covers_prompt(self, prompt: Prompt) -> bool:
-        paths = {prompt.site.path, *(piece.site.path for piece in prompt.segments if piece.site)}
-        return any(map(self.covers, paths))
+        return any(map(self.covers, prompt.files))
 
     def project(self, copy: Path | None = None, *, overlay: Mapping[str, bytes] | None = None) -> Project:
         """The project, or a copy of it in another folder, with the same files left out."""

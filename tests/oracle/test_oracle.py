@@ -17,7 +17,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, given, note, seed, settings
 
-from prefixlint.findings.prompts import stable_prefix
+from prefixlint.findings.sizes import stable_prefix
 from tests.oracle.claims import agrees, analysed, shared_start
 from tests.oracle.programs import Program, programs, with_imports
 from tests.projects.analysis import write_files

@@ -16,36 +16,47 @@ let edits = {};
 
 const numberIn = (input) => (input.value === "" ? null : input.valueAsNumber);
 
+// A prompt's traffic, and the name of the pool whose requests a day it shares.
 function trafficOf(index) {
-  const traffic = { ...terms.prompts[index].traffic, ...edits };
+  const prompt = terms.prompts[index];
+  const traffic = { ...prompt.traffic, ...edits, pool: prompt.pool };
+  if (prompt.has_own_rate) traffic.requests_per_day = prompt.traffic.requests_per_day;
   const own = promptCards[index].querySelector(".rate");
   if (own) {
     own.placeholder = traffic.requests_per_day ?? "unknown";
-    if (own.validity.valid) traffic.requests_per_day = numberIn(own) ?? traffic.requests_per_day;
+    if (own.validity.valid && own.value !== "") return { ...traffic, requests_per_day: numberIn(own), pool: index };
   }
   return traffic;
 }
 
+// As in report/totals.py: the prompts of a pool share its requests, so a month charges only the dearest.
 class Amount {
   per1k = 0;
-  month = null;
-  isPartial = false;
-  awaitsHistory = false;
-  // One for each prompt that is charged.
-  traffics = new Set();
+  isBound = true;
+  assumesHistory = false;
+  // The month of each prompt that is charged, by its traffic.
+  months = new Map();
 
   get atLeast() {
-    return this.per1k > 0 && (this.isPartial || this.awaitsHistory);
+    return this.per1k > 0 && this.isBound && this.month !== null;
+  }
+
+  get month() {
+    const pools = new Map();
+    for (const [{ pool }, month] of this.months) {
+      if (month !== null) pools.set(pool, Math.max(pools.get(pool) ?? 0, month));
+    }
+    return pools.size ? [...pools.values()].reduce((sum, month) => sum + month) : null;
   }
 
   add(loss, traffic, atLeast) {
     const per1k = usdPer1kRequests(loss, traffic);
     const month = usdPerMonth(per1k, traffic);
+    const assumesHistory = loss.history && traffic.history_tokens === null;
     this.per1k += per1k;
-    if (month !== null) this.month = (this.month ?? 0) + month;
-    this.isPartial ||= atLeast;
-    this.awaitsHistory ||= loss.history && traffic.history_tokens === null && loss.usd_per_token > 0;
-    this.traffics.add(traffic);
+    this.months.set(traffic, month === null ? null : (this.months.get(traffic) ?? 0) + month);
+    this.isBound &&= atLeast && !assumesHistory;
+    this.assumesHistory ||= assumesHistory && per1k > 0;
     return this;
   }
 
@@ -54,8 +65,7 @@ class Amount {
     figure.textContent = usd(this.month ?? this.per1k);
     figure.classList.toggle("bound", this.atLeast);
     unit.textContent = this.month === null ? "per 1,000 requests" : "a month";
-    if (this.traffics.size > 1) unit.append(`${this.month === null ? " to each of" : " in"} ${this.traffics.size} prompts`);
-    if (!this.per1k && this.awaitsHistory) unit.textContent = "until history is given";
+    if (this.months.size > 1) unit.append(`${this.month === null ? " to each of" : " in"} ${this.months.size} prompts`);
   }
 }
 
@@ -64,16 +74,16 @@ function showFinding(finding, row, traffic) {
   amount.showIn(row);
   let price = `${amount.atLeast ? "at least " : ""}${usd(amount.per1k)} per 1,000 requests`;
   if (amount.month) price += ` (${usd(amount.month)} a month)`;
-  if (amount.awaitsHistory) {
-    const history = usdPer1kRequests({ ...finding.loss, tokens: 1000 }, traffic);
-    if (history) price += `, and ${usd(history)} more for each 1,000 tokens of history`;
+  if (amount.assumesHistory) {
+    const history = usdPer1kRequests({ ...finding.loss, tokens: 1000, history: false }, traffic);
+    price += `, at ${usd(history)} for each 1,000 tokens of history`;
   }
   row.querySelector(".price").textContent = price;
   // The reason for a price of zero no longer holds once the reader's traffic gives it one.
   row.querySelector(".reason")?.toggleAttribute("hidden", finding.was_free && amount.per1k > 0);
 }
 
-function showTotal(total, losing) {
+function showTotal(total, losing, isShared) {
   const known = losing.filter((amount) => amount.month !== null).length;
   const per1k = `for 1,000 requests to ${losing.length === 1 ? "" : "each of "}${count(losing.length, "prompt")}`;
   const notes = [];
@@ -82,9 +92,10 @@ function showTotal(total, losing) {
   else if (known < losing.length) {
     notes.push(`The month leaves out ${count(losing.length - known, "prompt")} whose traffic is unknown.`);
   }
-  if (total.awaitsHistory) notes.push("Lost conversation history is not counted until its length is given.");
+  if (isShared) notes.push("The month is less unless all requests go to the dearest prompt.");
+  if (total.assumesHistory) notes.push(`Lost history is assumed to have ${count(USUAL_HISTORY_TOKENS, "token")}.`);
   else if (!losing.length && findingRows.length) notes.push("Each finding says why it adds nothing.");
-  byId("bound").textContent = total.atLeast ? "at least" : "";
+  byId("bound").textContent = isShared ? "up to" : total.atLeast ? "at least" : "";
   byId("total").textContent = usd(total.month ?? total.per1k);
   byId("unit").textContent = total.month !== null ? "a month" : losing.length ? per1k : "in what was seen";
   byId("total-note").textContent = notes.join(" ");
@@ -93,11 +104,13 @@ function showTotal(total, losing) {
 function showFixes(total, charges) {
   const size = (amount) => (total.month === null ? amount.per1k : (amount.month ?? 0));
   const ranked = [...charges].filter(([, amount]) => size(amount) > 0).sort((a, b) => size(b[1]) - size(a[1]));
+  // Findings in prompts that share their traffic add up to more than the total, so shares are of their sum.
+  const whole = ranked.reduce((sum, [, amount]) => sum + size(amount), 0);
   const items = [];
   let covered = 0;
   for (const [index, amount] of ranked.slice(0, MAX_FIXES)) {
     if (covered >= MOST && items.length >= MIN_FIXES) break;
-    const share = size(amount) / size(total);
+    const share = size(amount) / whole;
     covered += share;
     items.push(fixItem(findingRows[index], amount, share));
   }
@@ -124,22 +137,26 @@ function reprice() {
   const total = new Amount();
   const charges = new Map();
   const losing = [];
-  terms.prompts.forEach(({ losses }, index) => {
+  const sharers = new Map();
+  for (const { pool } of traffics) sharers.set(pool, (sharers.get(pool) ?? 0) + 1);
+  let isShared = false;
+  terms.prompts.forEach(({ losses, routes }, index) => {
     const traffic = traffics[index];
     const amount = new Amount();
-    for (const loss of losses) {
+    for (const loss of dearestRoute(losses, traffic)) {
       if (!charges.has(loss.finding)) charges.set(loss.finding, new Amount());
       for (const sum of [amount, total, charges.get(loss.finding)]) {
-        sum.add(loss, traffic, terms.findings[loss.finding].at_least);
+        sum.add(loss, traffic, terms.findings[loss.finding].at_least && routes <= 1);
       }
     }
     if (losses.length) amount.showIn(promptCards[index]);
     if (amount.per1k) losing.push(amount);
+    isShared ||= amount.month > 0 && sharers.get(traffic.pool) > 1;
   });
   terms.findings.forEach((finding, index) => {
     if (finding.loss && finding.prompt !== null) showFinding(finding, findingRows[index], traffics[finding.prompt]);
   });
-  showTotal(total, losing);
+  showTotal(total, losing, isShared);
   showFixes(total, charges);
 }
 

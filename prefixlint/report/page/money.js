@@ -3,6 +3,7 @@
 
 const DAY_SECONDS = 86400;
 const MONTH_DAYS = 30;
+const USUAL_HISTORY_TOKENS = 2000;
 const PERIOD_SECONDS = { minute: 60, hour: 3600, day: DAY_SECONDS };
 
 function shareWithin(seconds, requestsPerDay) {
@@ -25,10 +26,17 @@ function missShare(cadence, traffic, ttlSeconds) {
 }
 
 function usdPer1kRequests(loss, traffic) {
-  const tokens = loss.tokens + (loss.history ? (traffic.history_tokens ?? 0) : 0);
+  const tokens = loss.tokens + (loss.history ? (traffic.history_tokens ?? USUAL_HISTORY_TOKENS) : 0);
   const cadence = loss.changed_share === null ? loss.cadence : "request";
   const share = missShare(cadence, traffic, loss.ttl_seconds) * (loss.changed_share ?? 1);
   return 1000 * share * tokens * loss.usd_per_token;
+}
+
+function dearestRoute(losses, traffic) {
+  const routes = new Map();
+  for (const loss of losses) routes.set(loss.route, [...(routes.get(loss.route) ?? []), loss]);
+  const price = (route) => route.reduce((sum, loss) => sum + usdPer1kRequests(loss, traffic), 0);
+  return [...routes.values()].reduce((best, route) => (price(route) > price(best) ? route : best), routes.values().next().value ?? []);
 }
 
 function usdPerMonth(usdPer1k, traffic) {

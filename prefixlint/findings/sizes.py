@@ -1,0 +1,63 @@
+"""How long a request's prompt is, and how much of its start stays the same."""
+
+from collections.abc import Sequence
+from itertools import takewhile
+
+from prefixlint.checks.lengths import known_tokens
+from prefixlint.checks.placement import certain
+from prefixlint.cost.estimate import tokens_in
+from prefixlint.model.reading import reading, typical
+from prefixlint.model.report import Size
+from prefixlint.model.request import JSON_PARTS, SHARED_PARTS, Anchor, Piece, Request
+
+_SHORT_VALUES = ("clock-in-prefix", "random-in-prefix", "request-id-in-prefix")
+"""Rules whose values are a few tokens long. Any other may hold pages."""
+
+
+def size_of(request: Request) -> Size:
+    usual = _counted(typical(request))
+    least, most = (_counted(reading(request, longest=longest)) for longest in (False, True))
+    is_open = request.anchor < Anchor.MESSAGES or any(map(_has_no_bound, _counted(request.pieces)))
+    tokens = known_tokens(usual)
+    return Size(
+        tokens,
+        min(tokens_in(certain(least)), tokens),
+        None if is_open else max(known_tokens(most), tokens),
+        known_tokens([piece for piece in usual if piece.part in JSON_PARTS]),
+    )
+
+
+def _counted(pieces: Sequence[Piece]) -> list[Piece]:
+    """The tools and the system text. With no system text, the fixed text of the first message stands in."""
+    opening = [piece for piece in pieces if piece.part in SHARED_PARTS]
+    if any(piece.part == "system" for piece in opening):
+        return opening
+    first = next((piece.message for piece in pieces if piece.part == "user"), None)
+    return opening + [
+        piece for piece in pieces if (piece.part, piece.message) == ("user", first) and piece.kind != "hole"
+    ]
+
+
+def _has_no_bound(piece: Piece) -> bool:
+    if piece.hole:
+        return piece.hole.rule not in _SHORT_VALUES
+    return piece.repeated or piece.kind in ("unknown", "fixed", "history")
+
+
+def _is_stable(piece: Piece) -> bool:
+    if piece.kind == "hole":
+        return piece.hole is not None and not piece.hole.lifetime.ends_prefix
+    return piece.kind in ("text", "fixed", "breakpoint")
+
+
+def stable_start(pieces: Sequence[Piece]) -> list[Piece]:
+    """Of one path, what comes before the first piece that is unknown or changes faster than hourly.
+
+    A condition that is not seen to vary between requests is taken to be fixed for a deployment.
+    """
+    return list(takewhile(lambda one: _is_stable(one) or (one.kind == "fork" and not one.varies), pieces))
+
+
+def stable_prefix(request: Request) -> list[Piece]:
+    """The start that is stable on every path, whatever each condition turns out to depend on."""
+    return list(takewhile(_is_stable, request.pieces))
