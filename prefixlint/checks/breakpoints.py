@@ -15,6 +15,7 @@ from prefixlint.checks.verdict import Mark, Verdict
 from prefixlint.cost.estimate import Pricing, tokens_in
 from prefixlint.model.decision import Dismissal, Gain, Grade, Reason
 from prefixlint.model.facts import Evidence, Reuse
+from prefixlint.model.markers import key_for
 from prefixlint.model.reading import reading
 from prefixlint.model.report import Role
 from prefixlint.model.request import SHARED_PARTS, Anchor, Piece, Request
@@ -110,7 +111,11 @@ def _why_not_missing(marking: Marking) -> Reason | None:
     if request.may_be_marked:
         return Reason.MAY_BE_MARKED
     is_claude = "anthropic" in (request.platform, request.maker)
-    is_named = not pricing.origin or request.model is not None
+    # A project's default model may be meant for another of its adapters, unless its name says the route.
+    is_borrowed = key_for(request, rules) not in request.marker_keys[:1] and "/" not in rules.model
+    is_named = not pricing.origin or (
+        request.model is not None and (request.converts_markers or not is_borrowed)
+    )
     # An unknown model of a known family caches as the others do.
     is_known = rules.known or "cache_control" in rules.marker_keys
     return None if is_claude or (is_named and is_known) else Reason.MODEL_NOT_SEEN

@@ -140,7 +140,9 @@ class Marking:
         is_seen = freed(_Lengths(ratio.low, history), minimum) >= WORTHWHILE
         if not is_seen and freed(_Lengths(ratio.low, history, long), minimum) < WORTHWHILE:
             return None
-        now, mended = self._uses(place, setting, _Lengths(ratio.typical, history), None)
+        now, mended = self._uses(
+            place, setting, _Lengths(ratio.typical, history), minimum if is_seen else None
+        )
         tokens = max(mended.read - now.read - history * has_history, 0)
         is_partly_seen = any(map(is_unseen, self.pieces[:place]))
         least = tokens if not any(piece.path for piece in self.pieces[:place]) else 0

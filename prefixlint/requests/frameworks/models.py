@@ -40,7 +40,11 @@ def platform_of(w: Writer, holders: Iterable[tuple[Layout, Value]], default: str
         urls = [url for name in _URL_KEYWORDS for url in m.options(options.at(w, root, name))]
         for url in filter(text.is_text, urls):
             if platform := providers.platform_for_url(Draft(m, url).text):
-                return platform
+                # One `base_url` setting serves all of a project's adapters, and its default is for one of them.
+                is_borrowed = (
+                    len(urls) > 1 and default == "openai" and providers.platforms[platform].unmarked_endpoints
+                )
+                return None if is_borrowed else platform
         for path in layout.provider:
             name = options.word(m, m.force(options.at(w, root, path)))
             for platform, facts in providers.platforms.items():

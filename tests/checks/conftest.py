@@ -1,0 +1,3 @@
+from tests.cli.workspace import workspace
+
+__all__ = ["workspace"]
