@@ -13,7 +13,7 @@ from prefixlint.interpreter import limits, text
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import MISSING, Arguments, Concat, Dict, Unknown, Value, calls_behind
 from prefixlint.model.lifetime import Lifetime, Scope
-from prefixlint.model.request import Anchor, Marker, Path, Piece, Request
+from prefixlint.model.request import SHARED_PARTS, Anchor, Marker, Path, Piece, Request
 from prefixlint.requests import (
     cache_keys,
     markers,
@@ -152,6 +152,8 @@ def rebuild(
     m, parts = w.m, PartWriter(w, layout, root, owner)
     is_open = m.with_own_share(limits.STEPS_PER_READING, partial(_write_prompt, parts))
     pieces = tuple(map(_kept_by_the_server, w.pieces)) if layout.stored else tuple(w.pieces)
+    if owner is not None:
+        pieces = tuple(_placed_where_made(w, piece) for piece in pieces)
     for path in layout.messages[-1:]:
         if isinstance(path, str):
             pieces = unsaved.with_unsaved(w, options.at(w, root, path), pieces)
@@ -260,6 +262,12 @@ def _write_schema(w: Writer, value: Value) -> None:
     is_switch = isinstance(value, Dict) and set(w.m.entries(value).known) == {"type"}
     if not is_switch and not (isinstance(value, Unknown) and value.is_library and value.arguments is None):
         tool_lists.write_schema(w, value)
+
+
+def _placed_where_made(w: Writer, piece: Piece) -> Piece:
+    """A value that an object's function returns bare is edited there, and not at the run."""
+    is_bare = piece.site == w.site and piece.part in SHARED_PARTS
+    return replace(piece, site=piece.hole.made) if piece.hole and is_bare and piece.hole.made.path else piece
 
 
 def _kept_by_the_server(piece: Piece) -> Piece:

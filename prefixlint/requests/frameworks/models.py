@@ -40,7 +40,7 @@ def platform_of(w: Writer, holders: Iterable[tuple[Layout, Value]], default: str
         urls = [url for name in _URL_KEYWORDS for url in m.options(options.at(w, root, name))]
         for url in filter(text.is_text, urls):
             if platform := providers.platform_for_url(Draft(m, url).text):
-                # One `base_url` setting serves all of a project's adapters, and its default is for one of them.
+                # One `base_url` setting serves all of a project's adapters. Its default is for one.
                 is_borrowed = (
                     len(urls) > 1 and default == "openai" and providers.platforms[platform].unmarked_endpoints
                 )
