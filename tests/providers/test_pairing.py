@@ -6,6 +6,7 @@ from prefixlint.catalog.providers import load_providers
 from prefixlint.config import Config
 from prefixlint.model.request import Anchor, Request
 from prefixlint.model.site import Site
+from prefixlint.requests.stated_models import project_defaults, stated_in_text
 from prefixlint.runner.models import ModelChooser
 
 SITE = Site("adapter.py", 1, 1, 1, 2)
@@ -74,3 +75,34 @@ def test_a_route_or_an_option_that_stores_nothing_turns_the_cache_off():
 def test_an_unknown_host_makes_the_provider_unknown():
     found = pricing("openai with a base URL", model=GPT, unknown_host="llm.example.com")
     assert not found.rules.platform_known
+
+
+@pytest.mark.parametrize(
+    ("code", "is_default"),
+    [
+        ("class Options:\n    brain: str = ID", True),
+        ("class Options:\n    brain: str = Field(default=ID)", True),
+        ("brain = os.environ.get('BRAIN', ID)", True),
+        ("BRAIN = ID", True),
+        ("def ask(brain=ID): ...", True),
+        ("ask(chosen or ID)", True),
+        ("ask(options.get('brain', ID))", True),
+        ("ask(brain=ID)", False),
+        ("OPTIONS = {'brain': ID, 'retries': 3}", False),
+        ("MODELS = [ID]", None),
+        ("MODEL_PRICES = {ID: 3}", None),
+        ("MODELS = {'fast': ID, 'slow': ID}", None),
+        ("if model == ID: ...", None),
+        ("# model = ID", None),
+        ("model = ID +", None),
+    ],
+)
+def test_a_model_counts_by_where_it_stands_whatever_it_is_called(code, is_default):
+    found = stated_in_text(code.replace("ID", "'deepseek-chat'"), load_providers().is_model)
+    assert found == ([("deepseek-chat", is_default)] if is_default is not None else [])
+
+
+def test_one_default_outweighs_several_mentions_and_a_registry():
+    stated = {f"{n}.py": [(GPT, False)] for n in range(4)}
+    stated |= {"registry.py": [(GPT, True), (GEMINI, True)], "z.py": [(CLAUDE, True)]}
+    assert project_defaults(stated) == [CLAUDE, GPT, GEMINI]
