@@ -97,7 +97,8 @@ class ModelChooser:
     def _fits(self, name: str, request: Request) -> bool:
         """Whether a model that is named elsewhere is a fair guess for this request."""
         rules = self._providers.rules_for(name)
-        if _is_marked(request) and not rules.honours_markers:
+        # A guess must not make every fault free, and `gpt-4` is often named only to pick a tokenizer.
+        if not rules.discounted or (_is_marked(request) and not rules.honours_markers):
             return False
         if request.maker:
             return self._providers.lookup(name, request.platform).maker == request.maker

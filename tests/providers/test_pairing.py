@@ -106,3 +106,8 @@ def test_one_default_outweighs_several_mentions_and_a_registry():
     stated = {f"{n}.py": [(GPT, False)] for n in range(4)}
     stated |= {"registry.py": [(GPT, True), (GEMINI, True)], "z.py": [(CLAUDE, True)]}
     assert project_defaults(stated) == [CLAUDE, GPT, GEMINI]
+
+
+def test_a_model_with_no_discount_is_believed_at_the_call_and_never_guessed():
+    assert pricing("openai", ["gpt-4"]).rules.model == "gpt-5.4"
+    assert pricing("openai", model="gpt-4", model_is_default=True).rules.model == "gpt-4"
