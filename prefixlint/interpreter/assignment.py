@@ -94,13 +94,13 @@ def delete(m: Machine, frame: Frame, target: ir.Expr) -> None:
     def delete_from(owner: Value) -> Value:
         if isinstance(index, ir.Slice):
             if (cell := sequences.as_list(m, owner)) is not None:
-                before = m.items(cell)
                 sequences.set_slice(m, cell, target, m.new_list((), target.site), frame)
-                history.note_deleted_slice(m, cell, target, before, frame)
         elif isinstance(owner, Dict):
             dicts.pop(m, owner, expressions.delay(m, frame, index), NONE, target.site)
-        elif isinstance(owner, List):
-            sequences.pop(m, owner, expressions.delay(m, frame, index), target.site, frame)
+        elif isinstance(owner, Unknown) and not history.window_at(m, target.site, frame):
+            pass
+        elif (cell := sequences.as_list(m, owner)) is not None:
+            sequences.pop(m, cell, expressions.delay(m, frame, index), target.site, frame)
         return NONE
 
     m.each(expressions.evaluate(m, frame, target.value), delete_from)

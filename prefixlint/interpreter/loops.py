@@ -196,7 +196,7 @@ def repeat(m: Machine, frame: Frame, loop: Repeat, one_pass: Callable[[], bool],
     if not _gather(m, frame, breaks, goes_on):
         statements.resume(m, frame, before)
         return
-    join = merging.Join(fork, history.effect_of_loop(m, frame, loop, breaks, site))
+    join = merging.Join(fork, replace(loop, cause=loop.cause or history.window_at(m, site, frame)))
     frame.variables = merging.merge_tables(m, [before.variables, frame.variables], join)
     m.store = merging.merge_stores(m, [before.store, m.store], start, join)
     frame.path = before.path

@@ -228,19 +228,21 @@ def sliced(m: Machine, value: Value, index: ir.Slice, expr: ir.Subscript, frame:
     def apply(one: Value) -> Value:
         if isinstance(one, Volatile | Const | Concat | Placed):
             return m.world.semantics.sliced(m, one, slice(start, stop, step) if is_exact else None, expr.site)
-        window = history.window(m, index, expr, frame)
         if isinstance(one, Unknown) and one.shadow is None:
+            window = history.window_of_slice(m, expr, frame)
             name = "head" if index.lower is None and (stop or 0) > 0 else ""
             part = Unknown(
                 one.reason, expr.site, "derived", one.name, base=one, annotation=name or one.annotation
             )
             return replace(part, cause=window or (None if name else one.cause), element=one.element)
         items = sequences.members(m, one, frame, expr.site)
+        is_known = is_exact and plain(items) is not None
+        window = None if is_known else history.window_of_slice(m, expr, frame)
         if step == -1 and index.lower is None and index.upper is None:
             items = sequences.backwards(items)
-        elif window is not None and not (is_exact and plain(items) is not None):
+        elif window is not None:
             items = history.slide(items, window, 0)
-        elif is_exact and plain(items) is not None and step != 0:
+        elif is_known and step != 0:
             items = items[start:stop:step]
         elif is_exact and step is None:
             items = sequences.between(items, start, stop, expr.site)

@@ -279,6 +279,9 @@ def set_slice(m: Machine, cell: List, target: ir.Subscript, value: Value, frame:
         between(items, int(upper.value), None, target.site) if upper and isinstance(upper.value, int) else ()
     )
     is_known = bool(lower) == bool(index.lower) and bool(upper) == bool(index.upper)
+    if plain(items) is None and (window := history.window_at(m, target.site, frame)):
+        m.write(cell, history.slide(items, window, kept=1 if index.lower else 0))
+        return
     m.write(cell, (*before, *new, *after) if is_known else (*new, *items))
 
 
@@ -291,7 +294,7 @@ def pop(m: Machine, cell: List, key: Value, site: Site, frame: Frame) -> Value:
             m, sets.in_hash_order(m, replace(cell, initial=items, settled=()), frame, site), 0, site, key
         )
     result = at(m, items, index, site, key)
-    window = history.dropping_oldest(m, index, site, frame)
+    window = history.window_at(m, site, frame) if plain(items) is None else None
     m.write(cell, history.slide(items, window, index or 0) if window else _replaced(items, index, (), site))
     return result
 

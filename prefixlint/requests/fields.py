@@ -81,5 +81,9 @@ def role_of(m: Machine, value: Value, fields: Fields) -> Part | None:
     if roles:
         return min(filter(None, roles), default=None, key=lambda role: role != "user")
     name = value.cls.name if isinstance(value, Instance) else value.name if isinstance(value, Unknown) else ""
-    kind = m.world.sdks.message_type(name) if isinstance(value, Unknown) else None
+    if isinstance(value, Instance):
+        # A subclass of a library's message has the role of its base, whatever its own name.
+        bases = value.cls.library_bases
+        name = next((base for base in bases if _role_by_name(base) or m.world.sdks.message_type(base)), name)
+    kind = m.world.sdks.message_type(name)
     return ROLES.get((kind and kind.role) or _role_by_name(name) or "")

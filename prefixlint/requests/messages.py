@@ -26,10 +26,9 @@ from prefixlint.model.site import Site
 from prefixlint.requests import branching, markers
 from prefixlint.requests.fields import Fields, fields_of, role_of
 from prefixlint.requests.pieces import ROLES, Writer
-from prefixlint.source.syntax import snake
 
 _TEXT_NAME = re.compile(r"prompt|question|query|text|message|input|content$")
-_CONTENT = ("content", "parts", "text", "blocks")
+_CONTENT = ("content", "parts", "text", "blocks", "content_blocks")
 
 
 def holds_messages(w: Writer, value: Value) -> bool:
@@ -58,7 +57,7 @@ def _is_text(value: Value) -> bool:
     """Whether an unseen value is named as text, and not as a list of messages."""
     if not isinstance(value, Unknown):
         return False
-    is_listed = value.shadow or value.annotation == "list" or history.HISTORY_NAME.search(snake(value.name))
+    is_listed = value.shadow or value.annotation == "list" or history.names_a_history(value.name)
     return not is_listed and _TEXT_NAME.search(value.name.lower()) is not None
 
 

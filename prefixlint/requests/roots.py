@@ -55,7 +55,7 @@ def rebuild(world: World, root: Root) -> list[Request]:
         except RunawayError:
             rest = Piece("unknown", "system", 1, 1, m.out_of_budget(root.site).reason, root.site)
             watch.requests.append(Request(root.site, Anchor.CALL, (rest,), may_be_marked=True))
-    return [_linked(one) for one in watch.requests + rewriting.requests_in(Machine(world, root.site), root)]
+    return [_linked(one) for one in watch.requests + rewriting.requests_in(world, root)]
 
 
 def _linked(request: Request) -> Request:

@@ -44,9 +44,21 @@ def _tuple(m: Machine, arguments: Arguments) -> Value:
 def _list(m: Machine, arguments: Arguments) -> Value:
     result = m.new_list(_members(m, arguments), arguments.site)
     limit = arguments.get(1, "maxlen")
-    if limit is not None and conditions.truth(m, limit) is not False:
-        result.window = history.bounded_queue(m, limit, arguments.site, arguments.frame)
+    if limit is not None:
+        result.window = history.window_at(m, arguments.site, arguments.frame)
     return result
+
+
+@models("langchain_core.messages.trim_messages", "langchain_core.messages.utils.trim_messages", needs=0)
+@models("langchain.messages.trim_messages", needs=0)
+@models("itertools.islice")
+def _trimmed(m: Machine, arguments: Arguments) -> Value | None:
+    given = arguments.get(0, "messages")
+    window = given and history.window_at(m, arguments.site, arguments.frame)
+    if given is None or window is None:
+        return None
+    items = sequences.members(m, given, arguments.frame, arguments.site)
+    return m.new_list(history.slide(items, window, 0), arguments.site)
 
 
 @models("set", "frozenset", needs=0)

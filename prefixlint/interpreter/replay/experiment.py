@@ -1,0 +1,129 @@
+"""The replays that one place needs: which list is the history, how it is kept, and who calls the code."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from prefixlint.interpreter.replay import verdicts
+from prefixlint.interpreter.replay.conversation import Change
+from prefixlint.interpreter.replay.outside import Outside
+from prefixlint.interpreter.replay.sites import Kind, Place, nodes_in
+from prefixlint.interpreter.replay.state import Route
+from prefixlint.interpreter.replay.turns import Replay, conversation_loop
+from prefixlint.interpreter.replay.values import Path
+from prefixlint.interpreter.replay.verdicts import Fault
+from prefixlint.interpreter.world import World
+from prefixlint.source import ir
+from prefixlint.source.module import Definition
+from prefixlint.source.syntax import last_name
+
+_CALLER_LEVELS = 2
+"""How far up the replay starts, to see how often the code runs and what becomes of its result."""
+
+_CALLS = 6
+"""With more calls than this, the code is taken to run on every turn."""
+
+
+class Outcome(Struct, frozen=True):
+    is_replayed: bool
+    """False if the replay did not bring the conversation to the place."""
+    fault: Fault | None = None
+    depends_on_caller: bool = False
+    """The fault is there only if the caller keeps what the function leaves, or only if it does not."""
+    holds_loop: bool = False
+
+
+_NOT_REPLAYED = Outcome(is_replayed=False)
+
+
+def test(world: World, definition: Definition, place: Place) -> Outcome:
+    return _with_callers(world, definition, Route(place, place), _CALLER_LEVELS)
+
+
+def _with_callers(world: World, definition: Definition, route: Route, levels: int) -> Outcome:
+    own = _outcome(world, definition, route)
+    fault = own.fault
+    if fault is None or fault.is_seldom or own.holds_loop:
+        return own
+    calls = list(_calls(world, definition, route)) if levels else []
+    best: Outcome | None = None
+    for caller, longer in calls if len(calls) <= _CALLS else ():
+        if longer.start.is_in_handler:
+            found = Outcome(True, replace(fault, is_seldom=True))
+        else:
+            found = _with_callers(world, caller, longer, levels - 1)
+        is_every_turn = found.fault is not None and not found.fault.is_seldom
+        if is_every_turn or not (found.is_replayed or own.depends_on_caller):
+            return Outcome(True, fault)
+        if found.is_replayed and (best is None or best.fault is None):
+            best = Outcome(True, found.fault and replace(fault, is_seldom=True))
+    if best is not None or not own.depends_on_caller:
+        return best or own
+    return Outcome(True, replace(fault, is_seldom=True) if fault.change is Change.SLIDES else None)
+
+
+def _calls(world: World, definition: Definition, route: Route) -> Iterator[tuple[Definition, Route]]:
+    """By name. A call that is wrongly taken for one can only leave the fault as it is."""
+    function, name = route.start.function, definition.name
+    if function is None or function is not route.start.around[0] or name.startswith("__"):
+        return
+    pattern = re.compile(rf"{name}(?<!\w{name})(?<!def {name})[(,)]")
+    holders = [one for one in world.project.definitions_matching(name, pattern) if not one.is_import]
+    if len(holders) > _CALLS:
+        return
+    for caller in holders:
+        for node, around in nodes_in(caller) if caller is not definition else ():
+            if isinstance(node, ir.Call) and last_name(node.function) == name:
+                start = Place(Kind.CALL, node, around)
+                yield caller, Route(route.place, start, (*route.calls, (route.start, node, definition)))
+
+
+def _outcome(world: World, definition: Definition, route: Route) -> Outcome:
+    if route.start.is_in_handler:
+        return _NOT_REPLAYED
+    outside, outcome = Outside(world, definition), _NOT_REPLAYED
+    for loop, source in _sources(outside, route):
+        outside.is_stretched = outside.could_stretch = False
+        outside.guesses.clear()
+        found = _on_source(outside, route, loop, source)
+        if found.fault is None and outside.could_stretch and not found.is_replayed:
+            outside.is_stretched = True
+            found = _on_source(outside, route, loop, source)
+        if found.fault is not None:
+            return found
+        if found.is_replayed:
+            outcome = found
+            if route.place.is_window:
+                break
+    return outcome
+
+
+def _sources(outside: Outside, route: Route) -> Iterator[tuple[ir.For | ir.While | None, Path]]:
+    if found := conversation_loop(route.start):
+        loop, grown = found
+        sources = Replay(outside, route, loop, None).sources()
+        lasting = [
+            path for path in sources if any(".".join(map(str, path[skip:])) in grown for skip in (0, 1))
+        ]
+        yield from ((loop, path) for path in lasting)
+    sources = Replay(outside, route, None, None).sources()
+    # A queue is tested on the conversation itself, since other code fills it.
+    yield from ((None, path) for path in sources or ([("<none>",)] if route.place.is_queue else []))
+
+
+def _on_source(outside: Outside, route: Route, loop: ir.For | ir.While | None, source: Path) -> Outcome:
+    replay = Replay(outside, route, loop, source).play()
+    fault = verdicts.fault_in(replay)
+    if fault is None and replay.wants_blocks and not route.place.is_window:
+        replay = Replay(outside, route, loop, source, in_blocks=True).play()
+        fault = verdicts.fault_in(replay)
+    is_replayed = replay.has_reshaped and not replay.is_cut_short
+    if not (replay.is_handed_in and replay.gives_back):
+        return Outcome(is_replayed, fault, holds_loop=loop is not None)
+    again = Replay(outside, route, loop, source, in_blocks=replay.in_blocks, keeps=False).play()
+    other = verdicts.fault_in(again)
+    return Outcome(is_replayed, other or fault, (fault is None) is not (other is None))

@@ -1,0 +1,175 @@
+"""What a replayed function takes from outside itself: globals, arguments, fields and the limits among them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import Any
+
+from prefixlint.interpreter import callers, calls, dicts, folding, functions, names, objects
+from prefixlint.interpreter.frame import Frame
+from prefixlint.interpreter.machine import Machine, RunawayError
+from prefixlint.interpreter.replay.conversation import FEWEST_MESSAGES, ORDINARY_LENGTH
+from prefixlint.interpreter.replay.values import UNSET, Closure, Library, Path, Scope, Size, Unseen
+from prefixlint.interpreter.values import (
+    MISSING,
+    Arguments,
+    Class,
+    Const,
+    Dict,
+    Function,
+    Instance,
+    Unknown,
+    Value,
+)
+from prefixlint.interpreter.world import World
+from prefixlint.source import ir
+from prefixlint.source.module import Definition, Module
+
+_EXPRESSIONS = 600
+"""For finding one limit, or the function behind one name."""
+
+_COUNTS = (40, 20, 10)
+"""Messages, for limits that are not seen. They differ, since a threshold and what is kept below it do."""
+
+_BUDGETS = (24_000, 12_000, 6_000)
+"""Likewise in tokens or characters."""
+
+_SHRINK = 25
+"""Brings a limit of 150 to 3,500 messages, or of a whole context, within reach of the model conversation."""
+
+
+class Outside:
+    """It has a machine of its own, so that a test takes nothing from the budget of a request."""
+
+    def __init__(self, world: World, definition: Definition) -> None:
+        self.m, self.definition = Machine(world, definition.site), definition
+        self.frame = Frame(definition.module, definition)
+        self.function = functions.function_of(self.m, definition) if definition.kind == "function" else None
+        self.is_stretched = False
+        """Limits that are off or out of reach are made to apply."""
+        self.could_stretch = False
+        self.guesses: dict[Path, int] = {}
+        self.defaults: dict[Path, Any] = {}
+        self._options: dict[Path, list[Value]] = {}
+
+    def options(self, value: Unseen) -> list[Value]:
+        abstract = value.abstract
+        if abstract is None:
+            return []
+        if value.path not in self._options:
+            self._options[value.path] = self._attempt(lambda: list(self.m.options(abstract()))) or []
+        return self._options[value.path]
+
+    def _attempt(self, compute: Callable[[], Any]) -> Any:
+        try:
+            return self.m.attempt(_EXPRESSIONS, compute)
+        except RunawayError:
+            return None
+
+    def global_(self, module: Module, name: str) -> Any:
+        frame = Frame(module)
+        value = Unseen((module.path, name), None, partial(names.lookup, self.m, frame, name, self.m.site))
+        if module.binding(name):
+            return value
+        return self.code(value) or value
+
+    def imported(self, module: Module, node: ir.Import) -> Unseen:
+        return Unseen(
+            (module.path, node.binds), None, partial(names.import_value, self.m, Frame(module), node)
+        )
+
+    def parameter(self, parameter: ir.Parameter, *, is_own: bool) -> Unseen:
+        """As the callers pass it, if it is the definition's own and not that of a function inside it."""
+        if isinstance(parameter.default, ir.Constant):
+            self.defaults[parameter.name,] = parameter.default.value
+        function = self.function
+        node = function.routine.node if function and is_own else None
+        if function is None or node is None:
+            return Unseen((parameter.name,))
+        frame = Frame(self.definition.module, self.definition, function=function)
+        return Unseen(
+            (parameter.name,), None, lambda: callers.parameters(self.m, function, node, frame)[parameter.name]
+        )
+
+    def member(self, owner: Unseen, key: Hashable) -> Unseen:
+        """An attribute, an item or, for the key `()`, the result of a call."""
+        abstract, m = owner.abstract, self.m
+
+        def read() -> Value:
+            assert abstract is not None
+            return m.each(abstract(), read_one)
+
+        def read_one(one: Value) -> Value:
+            if key == "()":
+                return calls.call(m, one, Arguments(m.site, self.frame))
+            if isinstance(one, Dict):
+                return dicts.get(m, one, Const(str(key)), MISSING, m.site)
+            return objects.attribute(m, one, str(key), m.site, self.frame)
+
+        return Unseen((*owner.path, key) if owner.path else (), owner, read if abstract else None)
+
+    def code(self, value: Unseen) -> Closure | Library | None:
+        """The function that a value is, or its name if it is a class or comes from a library."""
+        match self.options(value):
+            case [Function() as function, *_] if function.routine.node and not function.routine.is_abstract:
+                is_bound = isinstance(function.receiver, Instance | Class)
+                scope = Scope(function.closure.module or self.definition.module)
+                return Closure(
+                    function.routine.node, scope, (value.parent or Unseen()) if is_bound else UNSET
+                )
+            case [Unknown(is_library=True, arguments=None) as library]:
+                return Library(library.name)
+            case [Class() as cls]:
+                return Library(cls.info.name)
+        return None
+
+    def closure(self, definition: Definition, owner: Any) -> Closure:
+        """A function that is known to be called, as a method of `owner` if it is one."""
+        function = functions.function_of(self.m, definition)
+        assert function.routine.node is not None
+        return Closure(
+            function.routine.node, Scope(definition.module), UNSET if function.receiver is None else owner
+        )
+
+    def method_text(self, name: str) -> str:
+        """The source of a method of the definition's own class."""
+        found = self.function.owner.lookup(name) if self.function and self.function.owner else None
+        return getattr(found[1], "text", "") if found else ""
+
+    def constant(self, value: Unseen) -> Any:
+        """A global that is written out, such as a set of roles. UNSET for anything else."""
+        options = self.options(value) if value.parent is None and len(value.path) == 2 else []
+        found = (
+            self._attempt(lambda: folding.known(self.m, options, self.frame)) if len(options) == 1 else None
+        )
+        return found[0] if found else UNSET
+
+    def setting(self, value: Unseen) -> Any:
+        """What the defaults and the callers make of a limit or a switch. UNSET where that is not seen."""
+        options = self.options(value)
+        seen = [one.value for one in options if isinstance(one, Const)]
+        if value.path in self.defaults:
+            seen.append(self.defaults[value.path])
+        numbers = [one for one in seen if isinstance(one, int | float) and one > 0]
+        if numbers:
+            return self.within_reach(min(numbers, key=lambda one: (one < FEWEST_MESSAGES, one)))
+        is_passed = any(isinstance(one, Unknown) and one.origin != "parameter" for one in options)
+        if not seen or any(isinstance(one, str) for one in seen) or (is_passed and seen == [None]):
+            return UNSET
+        self.could_stretch = True
+        return UNSET if self.is_stretched else seen[0]
+
+    def within_reach(self, number: float) -> float:
+        if number <= ORDINARY_LENGTH:
+            return number
+        self.could_stretch = True
+        return number // _SHRINK if self.is_stretched else number
+
+    def guess(self, value: Unseen, *, is_budget: bool) -> int:
+        """A plausible number for a limit that is not seen."""
+        if value.path not in self.guesses:
+            earlier = sum(isinstance(one, Size) is is_budget for one in self.guesses.values())
+            index = min(earlier, len(_COUNTS) - 1)
+            self.guesses[value.path] = Size(_BUDGETS[index]) if is_budget else _COUNTS[index]
+        return self.guesses[value.path]

@@ -1,0 +1,263 @@
+"""The places in a definition that may reshape a list. Syntax only picks them; the replay judges them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from enum import Enum, auto
+from functools import lru_cache
+from itertools import pairwise
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from prefixlint.interpreter.replay.conversation import FEWEST_MESSAGES, MARKER_KEYS
+from prefixlint.model.site import Site
+from prefixlint.source import ir
+from prefixlint.source.module import Definition
+from prefixlint.source.syntax import children, constant_text, dotted, is_inequality, last_name, walk
+
+GROWS = frozenset({"append", "appendleft", "extend", "insert"})
+
+
+class Kind(Enum):
+    CUT = auto()
+    """A slice, a removal or a bounded queue."""
+    SELECTION = auto()
+    """A loop that collects some members."""
+    EDIT = auto()
+    """A change to members, an insertion, or a list that is stored where it was read from."""
+    CALL = auto()
+    """A call that leads to one of those."""
+
+
+class Place(Struct, frozen=True, eq=False):
+    kind: Kind
+    node: ir.Node
+    around: tuple[ir.Node, ...]
+    """The nodes that hold it, the outermost first."""
+
+    @property
+    def site(self) -> Site:
+        """For a loop, its keyword."""
+        site = self.node.site
+        if not isinstance(self.node, ir.For | ir.While):
+            return site
+        keyword = "for" if isinstance(self.node, ir.For) else "while"
+        return replace(site, end_line=site.line, end_column=site.column + len(keyword))
+
+    @property
+    def is_window(self) -> bool:
+        return self.kind in (Kind.CUT, Kind.SELECTION)
+
+    @property
+    def is_queue(self) -> bool:
+        return isinstance(self.node, ir.Call) and last_name(self.node.function) == "deque"
+
+    @property
+    def takes_suffix(self) -> bool:
+        """Whether it is read as `x[-n:]`, and is not assigned to or deleted."""
+        parent = self.around[-1]
+        is_target = isinstance(parent, ir.Delete) or self.node in getattr(parent, "targets", ())
+        return is_suffix(self.node) and not is_target
+
+    @property
+    def is_in_handler(self) -> bool:
+        steps = pairwise((*self.around, self.node))
+        return any(
+            isinstance(outer, ir.Try) and any(inner in one for one in outer.handlers)
+            for outer, inner in steps
+        )
+
+    @property
+    def subject(self) -> ir.Node:
+        """The part of the source that names the list."""
+        if self.is_queue:
+            return self.around[-1]
+        return self.node.iterable if isinstance(self.node, ir.For | ir.Clause) else self.node
+
+    @property
+    def function(self) -> ir.Function | None:
+        return next((node for node in reversed(self.around) if isinstance(node, ir.Function)), None)
+
+
+def nodes_in(definition: Definition) -> Iterator[tuple[ir.Node, tuple[ir.Node, ...]]]:
+    """Each node in source order, with the nodes around it."""
+    pending: list[tuple[ir.Node, tuple[ir.Node, ...]]] = [(node, ()) for node in reversed(definition.code())]
+    while pending:
+        node, around = pending.pop()
+        yield node, around
+        if not isinstance(node, ir.Constant | ir.Name):
+            inner = (*around, node)
+            pending += [(child, inner) for child in reversed(children(node))]
+
+
+@lru_cache(maxsize=256)
+def places_in(definition: Definition) -> tuple[Place, ...]:
+    nodes = list(nodes_in(definition))
+    may_mark = any(key in definition.module.text for key in MARKER_KEYS)
+    edits_matter = may_mark or any(_counts_from_the_end(node) for node, _ in nodes)
+    found = []
+    for node, around in nodes:
+        if _is_cut(node, around):
+            found.append(Place(Kind.CUT, node, around))
+        elif _is_selection(node):
+            found.append(Place(Kind.SELECTION, node, around))
+        elif (
+            _is_insertion(node) or _is_stored_back(node, around) or (edits_matter and _is_edit(node, around))
+        ):
+            found.append(Place(Kind.EDIT, node, around))
+    return tuple(found)
+
+
+def is_suffix(node: ir.Node) -> bool:
+    """`x[-n:]`, for more than the newest turn."""
+    match node:
+        case ir.Subscript(index=ir.Slice(lower=ir.Constant(value=int(start)), upper=None, step=None)):
+            return start <= -FEWEST_MESSAGES
+        case ir.Subscript(index=ir.Slice(lower=ir.Unary(operator="-"), upper=None, step=None)):
+            return True
+    return False
+
+
+def _is_cut(node: ir.Node, around: tuple[ir.Node, ...]) -> bool:
+    parent = around[-1] if around else None
+    match node:
+        case ir.Subscript() if isinstance(parent, ir.Delete) or node in getattr(parent, "targets", ()):
+            return isinstance(node.index, ir.Slice) or (
+                isinstance(parent, ir.Delete) and _is_position(node.index)
+            )
+        case ir.Subscript(index=ir.Slice(lower=ir.Constant(value=int(start)))):
+            # `x = x[2:]` makes a window only under a test of the size.
+            return start <= -FEWEST_MESSAGES or (start > 0 and any(map(_tests_a_size, around)))
+        case ir.Subscript(index=ir.Slice(lower=None), value=inner):
+            return any(map(_is_reversal, walk(inner)))
+        case ir.Subscript(index=ir.Slice()):
+            return True
+        case ir.Call(function=ir.Attribute(name="pop" | "remove"), arguments=(position,)):
+            return _is_position(position)
+        case ir.Call():
+            name = last_name(node.function)
+            is_bounded = name == "deque" and (len(node.arguments) > 1 or "maxlen" in dict(node.keywords))
+            return is_bounded or name in ("popleft", "trim_messages", "islice")
+    return False
+
+
+def _is_position(index: ir.Expr) -> bool:
+    return not isinstance(index, ir.Constant) or (isinstance(index.value, int) and index.value >= 0)
+
+
+def _tests_a_size(node: ir.Node) -> bool:
+    tests = [node.test] if isinstance(node, ir.While | ir.Conditional) else []
+    tests += [test for test, _ in node.arms] if isinstance(node, ir.If) else []
+    return any(is_inequality(inner) for test in tests for inner in walk(test))
+
+
+def _is_reversal(node: ir.Node) -> bool:
+    match node:
+        case ir.Call(function=ir.Name(id="reversed")) | ir.Slice(step=ir.Constant(value=-1)):
+            return True
+        case ir.Call(function=ir.Name(id="range"), arguments=(_, _, ir.Constant(value=-1))):
+            return True
+    return False
+
+
+def _counts_from_the_end(node: ir.Node) -> bool:
+    match node:
+        case (
+            ir.Slice(upper=ir.Constant(value=int(bound))) | ir.Subscript(index=ir.Constant(value=int(bound)))
+        ):
+            return bound < -1
+        case ir.Unary(operator="-") | ir.Operation(operator="-"):
+            return True
+    return _is_reversal(node)
+
+
+def _is_selection(node: ir.Node) -> bool:
+    if isinstance(node, ir.Clause):
+        is_counted = isinstance(node.iterable, ir.Call) and dotted(node.iterable) in ("range", "enumerate")
+        return is_counted and any(is_inequality(one) or _counts_from_the_end(one) for one in walk(node))
+    if not isinstance(node, ir.For | ir.While):
+        return False
+    inner = list(walk(node))
+    collects = any(
+        isinstance(one, ir.Yield)
+        or (isinstance(one, ir.Call) and last_name(one.function) in GROWS)
+        or (isinstance(one, ir.Assign) and isinstance(one.value, ir.Operation | ir.Text | ir.Display))
+        for one in inner
+    )
+    if isinstance(node, ir.While):
+        return collects and any(isinstance(one, ir.Augment) and one.operator == "-" for one in inner)
+    is_counted = any(map(_is_reversal, walk(node.iterable))) or dotted(node.iterable) in (
+        "range",
+        "enumerate",
+    )
+    return collects and is_counted and any(is_inequality(one) or _counts_from_the_end(one) for one in inner)
+
+
+def _is_insertion(node: ir.Node) -> bool:
+    match node:
+        case ir.Call(function=ir.Attribute(name="insert", value=target), arguments=(position, _)):
+            is_fixed = (
+                isinstance(position, ir.Constant) and isinstance(position.value, int) and position.value >= -1
+            )
+            return not is_fixed or isinstance(target, ir.Attribute)
+        case ir.Subscript(index=ir.Slice(lower=None, upper=ir.Constant(value=int(bound)))):
+            return bound < -1
+    return False
+
+
+def _is_edit(node: ir.Node, around: tuple[ir.Node, ...]) -> bool:
+    loops = [outer for outer in around if isinstance(outer, ir.For | ir.While | ir.Comprehension)]
+    match node:
+        case ir.Assign(targets=(target,)) | ir.Augment(target=target) if not isinstance(target, ir.Name):
+            is_member = isinstance(target, ir.Subscript) and not isinstance(target.index, ir.Constant)
+            return last_name(target) in ("content", "text", "output", *MARKER_KEYS) or (
+                is_member and bool(loops)
+            )
+        case ir.DictDisplay() if loops:
+            return any(constant_text(key) in ("content", *MARKER_KEYS) for key, _ in node.entries)
+        case ir.Call() if loops and isinstance(loop := loops[-1], ir.For | ir.Comprehension):
+            targets = [loop.target] if isinstance(loop, ir.For) else [one.target for one in loop.clauses]
+            members = {one.id for target in targets for one in walk(target) if isinstance(one, ir.Name)}
+            handed = (one for argument in node.arguments for one in walk(argument))
+            is_handed = any(isinstance(one, ir.Name) and one.id in members for one in handed)
+            is_used = isinstance(around[-1], ir.Evaluate | ir.Conditional | ir.Comprehension)
+            return "content" in dict(node.keywords) or (is_handed and is_used)
+    return False
+
+
+def _is_stored_back(node: ir.Node, around: tuple[ir.Node, ...]) -> bool:
+    """`self.saved = messages` or `store.save(messages)`, where `messages` was put together from the same."""
+    match node:
+        case ir.Assign(targets=(ir.Attribute() | ir.Subscript() as home,), value=ir.Name(id=name)):
+            pass
+        case ir.Evaluate(value=ir.Call(function=ir.Attribute(value=home), arguments=(*_, ir.Name(id=name)))):
+            pass
+        case ir.Assign(targets=(ir.Attribute() as home,), value=ir.Operation() | ir.Display() as value):
+            return _is_behind_something(value, dotted(home))
+        case _:
+            return False
+    if not around or dotted(home) in (name, "self", ""):
+        return False
+    for other in walk(around[0]):
+        match other:
+            case ir.Call(function=ir.Attribute(value=ir.Name(id=target), name="extend"), arguments=(added,)):
+                if target == name and _is_from(added, dotted(home)):
+                    return True
+            case ir.Augment(target=ir.Name(id=target)) if target == name and _is_from(
+                other.value, dotted(home)
+            ):
+                return True
+            case ir.Assign(targets=(ir.Name(id=target),), value=ir.Operation() | ir.Display() as value):
+                if target == name and _is_behind_something(value, dotted(home)):
+                    return True
+    return False
+
+
+def _is_from(expr: ir.Expr, home: str) -> bool:
+    return f"{dotted(expr.value if isinstance(expr, ir.Starred) else expr)}.".startswith(f"{home}.")
+
+
+def _is_behind_something(value: ir.Operation | ir.Display, home: str) -> bool:
+    members = value.operands if isinstance(value, ir.Operation) else value.items
+    return any(_is_from(member, home) for member in members[1:])

@@ -1,0 +1,166 @@
+"""The state of one replay: its steps, what it has seen, and the uses that give an unseen value a type."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import Any
+
+from msgspec import Struct
+
+from prefixlint.interpreter.replay import conversation
+from prefixlint.interpreter.replay.outside import Outside
+from prefixlint.interpreter.replay.sites import Place
+from prefixlint.interpreter.replay.values import (
+    UNSET,
+    Path,
+    Size,
+    Stamp,
+    Table,
+    TooLongError,
+    Unseen,
+    known,
+    parts,
+)
+from prefixlint.model.site import Site
+from prefixlint.source import ir
+from prefixlint.source.module import Definition
+
+STEPS = 400_000
+"""For all the turns of one replay. Ordinary code takes a tenth of this."""
+
+CHARACTERS_PER_TOKEN = 4
+_CHARACTERS_PER_STEP = 2_000
+
+
+class Route(Struct, frozen=True):
+    """The way from the replayed function to the place under test."""
+
+    place: Place
+    start: Place
+    """The place itself, or the call in the replayed function that leads to it."""
+    calls: tuple[tuple[Place, ir.Call, Definition], ...] = ()
+    """Each call on the way, with the definition that it enters and the next step in there."""
+
+
+class State:
+    def __init__(self, outside: Outside, route: Route, source: Path | None) -> None:
+        """`source` is the value that stands for the stored history. Without one, the replay looks for it."""
+        place = route.place
+        self.outside, self.route, self.place, self.source = outside, route, place, source
+        steps = (route.start, *(step for step, _, _ in route.calls))
+        self.way = frozenset(node for step in steps for node in (*step.around, step.node))
+        """A condition that cannot be decided goes towards these nodes."""
+        self.steps = self.depth = self.undecided = 0
+        self.site = self.outer = place.site
+        self.history: list[Any] = []
+        self.holder: Unseen | None = None
+        """The value at `source`, once the code has read it."""
+        self.globals: dict[Path, Any] = {}
+        self.lists: list[Path] = []
+        """The values from outside that were used as lists, in order."""
+        self.reached: set[ir.Node] = set()
+        self.cuts: dict[ir.Node, tuple[Any, Any]] = {}
+        """On this turn, each list that was cut, before and after."""
+        self.handed: dict[Site, Any] = {}
+        """On this turn, what each call that is not read was given of the conversation."""
+        self.saved: list[Any] | None = None
+        """On this turn, a list that was handed back to the object that the history came from."""
+        self.grown: list[Any] | str | None = None
+        self.awaits_event = False
+        """The place lies behind a counter, a size that is kept elsewhere or a reply, which was not decided."""
+        self.awaits_answer = False
+        """It lies behind the answer of a call that is not read."""
+        self.has_reshaped = False
+        """The place has dropped some of the conversation, or has been reached as an edit."""
+        self.reads_roles = self.wants_blocks = self.has_budget = False
+
+    def spend(self, steps: int) -> None:
+        self.steps += steps
+        if self.steps > STEPS:
+            raise TooLongError
+
+    def paid(self, value: Any) -> Any:
+        """A value is paid for by its length, so that no loop can fill the memory."""
+        if isinstance(value, str):
+            self.spend(len(value) // _CHARACTERS_PER_STEP)
+        elif isinstance(value, list | tuple | dict | set):
+            self.spend(len(value) // 16)
+        return value
+
+    def stamp(self) -> Stamp:
+        return Stamp(self.steps, self.site, self.outer)
+
+    def holds_messages(self, value: Any) -> bool:
+        return self.source is not None and conversation.holds_messages(value, self.spend)
+
+    def adopt(self, value: Any) -> Any:
+        if type(value) is Unseen and value.path == self.source:
+            self.holder, value.value = value, self.history
+        return value
+
+    def member(self, owner: Unseen, key: Hashable) -> Any:
+        if key not in owner.children:
+            child = self.adopt(self.outside.member(owner, key))
+            child.message, child.given = owner.message, owner.given
+            owner.children[key] = child
+        return owner.children[key]
+
+    def field(self, message: Table, key: Hashable) -> Any:
+        """A field that the model does not have is taken for another name of the text."""
+        self.reads_roles |= key == "role"
+        return message[key] if key in message else Unseen(given=(message.get("content"),), message=message)
+
+    def as_list(self, value: Any) -> Any:
+        """Something that Python can iterate over."""
+        if type(value) is not Unseen:
+            if conversation.is_said(value):
+                self.wants_blocks = True
+                return []
+            return value
+        if self.source is None and value.path:
+            self.lists.append(value.path)
+        if value.value is not UNSET:
+            return value.value
+        if value.message is not None:
+            return [value.message] if value.parent is None else []
+        # A call that is not read passes on the list that it is given.
+        given = value.given if value.parent is None or value.parent.children.get(0) is value else ()
+        passed = (one for one in map(known, given) if isinstance(one, list) and self.holds_messages(one))
+        value.value = list(next(passed, ()))
+        return value.value
+
+    def as_number(self, value: Any, *, is_budget: bool = False) -> Any:
+        value = known(value)
+        if type(value) is not Unseen:
+            return value
+        if value.given and self.holds_messages(value.given):
+            return self.tokens(value.given)
+        number = self.outside.setting(value)
+        if number is not UNSET:
+            value.value = number
+            return number
+        return self.outside.guess(value, is_budget=is_budget)
+
+    def tokens(self, value: Any) -> Size:
+        texts = (one for one in parts(value, self.spend) if isinstance(one, str))
+        return Size(sum(map(len, texts)) // CHARACTERS_PER_TOKEN)
+
+    def as_text(self, value: Any) -> str:
+        value = known(value)
+        if value is None or isinstance(value, str | int | float):
+            return str(value)
+        said = [one for one in parts(value, self.spend, is_written=True) if conversation.is_said(one)]
+        self.spend(sum(map(len, said)) // _CHARACTERS_PER_STEP)
+        return " ".join(said) or "unseen"
+
+    def truth(self, value: Any) -> bool | None:
+        value = known(value)
+        return None if type(value) is Unseen else bool(value)
+
+    def cut(self, node: ir.Node, before: Any, after: Any) -> None:
+        if node in self.cuts and node is self.place.node and isinstance(node, ir.Call):
+            before = self.cuts[node][0]  # A loop pops one message at a time.
+        self.has_reshaped |= (
+            node is self.place.node and len(after) < len(before) and self.holds_messages(before)
+        )
+        self.cuts[node] = self.paid(before), self.paid(after[:])

@@ -1,0 +1,242 @@
+"""Replaying one function, or the body of the loop that holds a conversation, for several turns."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from msgspec import Struct
+
+from prefixlint.interpreter.replay import conversation
+from prefixlint.interpreter.replay.conversation import ORDINARY_LENGTH, Entry
+from prefixlint.interpreter.replay.executor import RESULT, ArrivedError, Executor
+from prefixlint.interpreter.replay.outside import Outside
+from prefixlint.interpreter.replay.sites import GROWS, Place
+from prefixlint.interpreter.replay.state import Route
+from prefixlint.interpreter.replay.values import Path, Scope, Table, TooLongError, Unseen, known
+from prefixlint.model.site import Site
+from prefixlint.source import ir
+from prefixlint.source.syntax import dotted, last_name, statements, walk
+
+TURNS = 7
+"""Turns that are compared. One more comes first, in which a stored history is cut to its usual size."""
+
+_QUIET_TURNS = 3
+"""If nothing differs between so many, nothing differs on most turns."""
+
+_SOURCES = 3
+"""Values from outside that are tried as the stored history."""
+
+
+class Turn(Struct):
+    cuts: dict[ir.Node, tuple[int, list[Entry]]]
+    """For each cut, the messages that it dropped and those that it kept."""
+    outlets: dict[Site | None, list[Entry]]
+    """What each call is given, and under None what is returned."""
+    stored: list[Entry]
+
+
+class Replay(Executor):
+    """`keeps` says whether a history that is handed in is the caller's own list, and replaced by the result."""
+
+    def __init__(
+        self,
+        outside: Outside,
+        route: Route,
+        loop: ir.For | ir.While | None,
+        source: Path | None,
+        *,
+        in_blocks: bool = False,
+        keeps: bool = True,
+    ) -> None:
+        super().__init__(outside, route, source)
+        self.loop, self.in_blocks, self.keeps = loop, in_blocks, keeps
+        self.turns: list[Turn] = []
+        self.adds_turns = False
+        """The code itself adds to the stored history, so it runs once on each turn."""
+        self.gives_back = False
+        """It changes, or returns a version of, a history that it is handed."""
+        self.is_cut_short = True
+        """The steps ran out."""
+        self._length = 0
+        self._lasting = Scope(outside.definition.module)
+        self._arguments: dict[str, Any] = {}
+
+    @property
+    def is_handed_in(self) -> bool:
+        """Whether it is up to other code what becomes of the history after a turn."""
+        source = self.source or ()
+        return source[-1:] == ("()",) or (source[0] in self._arguments and source[0] != "self")
+
+    def _prepare(self) -> None:
+        """The variables that outlast a turn: those of the functions around, and those ahead of the loop."""
+        start, function = self.route.start, self.route.start.function
+        for outer in (node for node in start.around if isinstance(node, ir.Function)):
+            is_replayed = outer is function and self.loop is None
+            is_own = outer is start.around[0] and self.outside.function is not None
+            for parameter in outer.parameters:
+                value = self.adopt(self.outside.parameter(parameter, is_own=is_own))
+                (self._arguments if is_replayed else self._lasting.variables)[parameter.name] = value
+            if not is_replayed:
+                self._declare(outer.body)
+
+    def _declare(self, body: tuple[ir.Stmt, ...]) -> None:
+        variables = self._lasting.variables
+        for statement in statements(body):
+            match statement:
+                case ir.Import() | ir.Function():
+                    self.run(self._lasting, (statement,))
+                case ir.Assign(targets=(ir.Name(id=name),), value=ir.Constant(value=int())) if (
+                    name not in variables
+                ):
+                    variables[name] = self.evaluate(self._lasting, statement.value or statement.targets[0])
+                case ir.Assign(targets=(ir.Name(id=name),)) if name not in variables:
+                    variables[name] = self.adopt(Unseen((name,)))
+
+    def _run_once(self) -> Any:
+        function = self.route.start.function
+        if self.loop is not None:
+            if isinstance(self.loop, ir.For):
+                self.assign(self._lasting, self.loop.target, Unseen())
+            self.run(self._lasting, self.loop.body)
+            return None
+        if function is None:
+            self.run(self._lasting, self.outside.definition.code())
+            return None
+        scope = Scope(self._lasting.module, dict(self._arguments), self._lasting)
+        self.run(scope, function.body)
+        return scope.yielded if function.is_generator else known(scope.variables.get(RESULT))
+
+    def sources(self) -> list[Path]:
+        """The values from outside that are used as lists on the way to the place, the nearest first."""
+        with suppress(ArrivedError, TooLongError):
+            self._prepare()
+            self._run_once()
+        return list(dict.fromkeys(reversed(self.lists)))[:_SOURCES] if self.reached else []
+
+    def play(self) -> Replay:
+        with suppress(TooLongError):
+            self._prepare()
+            for index in range(TURNS + 1):
+                self._grow(ORDINARY_LENGTH + 2 * index)
+                self.cuts, self.handed, self.saved = {}, {}, None
+                self.reached.clear()
+                result = self._run_once()
+                turn = self._observe(result)
+                self.has_reshaped |= not self.place.is_window and bool(self.reached)
+                if index:
+                    self.turns.append(turn)
+                if len(self.turns) == _QUIET_TURNS and self._is_quiet():
+                    break
+            self.is_cut_short = False
+        return self
+
+    def _grow(self, length: int) -> None:
+        if self.is_handed_in and not self.keeps and self.saved is None:
+            self.history.clear()
+            self._length = 0
+        self.history += [
+            conversation.message(n, in_blocks=self.in_blocks) for n in range(self._length, length)
+        ]
+        self._length = length
+
+    def _observe(self, result: Any) -> Turn:
+        def read(value: Any) -> list[Entry]:
+            return conversation.entries(value, self.spend)
+
+        cuts = {}
+        for node, (before, after) in self.cuts.items():
+            if (is_place := node is self.place.node) or len(after) < len(before):
+                kept = read(after)
+                cuts[node] = (
+                    len(read(before) if is_place or isinstance(before, str) else before) - len(kept),
+                    kept,
+                )
+        lists = (
+            result
+            if isinstance(result, tuple)
+            else result.values()
+            if isinstance(result, Table)
+            else (result,)
+        )
+        returned = next(
+            (one for one in map(known, lists) if isinstance(one, list | str) and self.holds_messages(one)),
+            None,
+        )
+        outlets: dict[Site | None, list[Entry]] = {site: read(one) for site, one in self.handed.items()}
+        if returned is not None:
+            outlets[None] = read(returned)
+        self._store(returned)
+        stored = read(self.history)
+        self.gives_back |= len(stored) != self._length or any(one.stamp for one in stored)
+        return Turn(cuts, outlets, stored)
+
+    def _store(self, returned: Any) -> None:
+        """Carry what the turn left as the history into the next one."""
+        holder, history = self.holder, self.history
+        left: Any = history
+        if holder is not None:
+            for table, key in self._homes(holder):
+                if table.get(key, holder) is not holder:
+                    left, table[key] = self.as_list(table[key]), holder
+        if self.saved is not None:
+            left = self.saved
+        elif self.is_handed_in and isinstance(returned, list) and self.place.is_window:
+            self.gives_back = True
+            left = returned if self.keeps else left
+        members = list(left) if isinstance(left, list | tuple) else []
+        # The model's next messages take the place of those that the code has added.
+        numbers = [one.number if isinstance(one, Table) else None for one in members]
+        if self._length - 1 in numbers:
+            end = numbers.index(self._length - 1) + 1
+            self.adds_turns |= end < len(members)
+            members = members[:end]
+        history[:] = members
+
+    def _homes(self, holder: Unseen) -> Iterator[tuple[dict[Any, Any], Any]]:
+        name = holder.path[-1]
+        if holder.parent is not None:
+            yield holder.parent.children, name
+        elif name not in self._arguments:
+            yield self.globals, holder.path
+            yield self._lasting.variables, name
+
+    def _is_quiet(self) -> bool:
+        series = [
+            [turn.stored for turn in self.turns],
+            *(self.outlet(site) for site in self.turns[-1].outlets),
+            self.kept_by(self.place.node),
+        ]
+        has_markers = any(entry.markers for turns in series for turn in turns for entry in turn)
+        is_cut = sum(bool(turn.cuts.get(self.place.node, (0,))[0]) for turn in self.turns) == 1
+        return not (has_markers or is_cut or any(map(conversation.differences, series)))
+
+    def outlet(self, site: Site | None) -> list[list[Entry]]:
+        return [turn.outlets[site] for turn in self.turns if site in turn.outlets]
+
+    def kept_by(self, node: ir.Node) -> list[list[Entry]]:
+        return [turn.cuts[node][1] for turn in self.turns if node in turn.cuts]
+
+
+def conversation_loop(place: Place) -> tuple[ir.For | ir.While, set[str]] | None:
+    """The loop around a place whose passes may be turns, and the lists that it adds to."""
+    inside = place.around[place.around.index(place.function) :] if place.function else place.around
+    for loop in inside:
+        if not isinstance(loop, ir.For | ir.While):
+            continue
+        nodes = list(walk(loop))
+        # A loop whose own header reads the list goes through it.
+        header = loop.iterable if isinstance(loop, ir.For) else loop.test
+        grown = {
+            dotted(node.function.value)
+            for node in nodes
+            if isinstance(node, ir.Call)
+            and isinstance(node.function, ir.Attribute)
+            and last_name(node.function) in GROWS
+        }
+        grown |= {dotted(node.target) for node in nodes if isinstance(node, ir.Augment)}
+        grown -= {dotted(node) for node in walk(header) if isinstance(node, ir.Name | ir.Attribute)}
+        if grown:
+            return loop, grown
+    return None

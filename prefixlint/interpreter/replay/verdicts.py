@@ -1,0 +1,127 @@
+"""What the turns of a replay say about one place: a window, an edit, markers that pile up, or nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from prefixlint.interpreter.replay import conversation
+from prefixlint.interpreter.replay.conversation import FEWEST_MESSAGES, Change, Entry
+from prefixlint.interpreter.replay.sites import Kind
+from prefixlint.interpreter.replay.turns import TURNS, Replay
+from prefixlint.interpreter.replay.values import Size
+from prefixlint.model.site import Site
+from prefixlint.source import ir
+
+_MOST_MARKERS = 4
+"""Anthropic and Bedrock take no more. The check of markers compares the count with the provider's rules."""
+
+_ALIGNMENT = 4
+"""Messages. A cut that drops no more only moves the start of another window to the start of a turn."""
+
+
+class Fault(Struct, frozen=True):
+    change: Change
+    site: Site
+    messages: int = 0
+    """What a window holds, where a count that is seen decides that."""
+    is_seldom: bool = False
+    """An ordinary turn of an ordinary conversation does not get there."""
+    is_inferred: bool = False
+    """It rests on a budget that is not seen."""
+    reads_roles: bool = False
+    """The code treats the members as messages."""
+
+
+def fault_in(replay: Replay) -> Fault | None:
+    if len(replay.turns) < TURNS:
+        return None
+    return (_window(replay) if replay.place.is_window else None) or _markers(replay) or _edit(replay)
+
+
+def _change(turns: list[list[Entry]]) -> Change | None:
+    return conversation.change_in(turns, TURNS)
+
+
+def _series(replay: Replay) -> Iterator[list[list[Entry]]]:
+    yield [turn.stored for turn in replay.turns]
+    yield from map(replay.outlet, dict.fromkeys(site for turn in replay.turns for site in turn.outlets))
+
+
+def _dropped(replay: Replay, node: ir.Node) -> int:
+    return max((turn.cuts[node][0] for turn in replay.turns if node in turn.cuts), default=0)
+
+
+def _window(replay: Replay) -> Fault | None:
+    place, kept = replay.place, replay.kept_by(replay.place.node)
+    if _change(kept) is not Change.SLIDES or not (dropped := _dropped(replay, place.node)):
+        return None
+    size = max(map(len, kept))
+    nodes = dict.fromkeys(node for turn in replay.turns for node in turn.cuts if node is not place.node)
+    others = [node for node in nodes if _change(replay.kept_by(node)) is Change.SLIDES]
+    if place.kind is Kind.SELECTION:
+        is_explained = any(len(replay.kept_by(node)[-1]) <= size + _ALIGNMENT for node in others)
+    else:
+        is_explained = dropped <= _ALIGNMENT and any(_dropped(replay, node) > dropped for node in others)
+    stored, *outlets = _series(replay)
+    is_stored = _change(stored) is Change.SLIDES
+    # The tail of a history may be cut off only to be put back behind the rest.
+    wholes = [turns for turns in outlets if len(turns[-1]) > size + _ALIGNMENT and turns != stored]
+    is_put_back = bool(wholes) and not any(_change(turns) is Change.SLIDES for turns in outlets)
+    if size < FEWEST_MESSAGES or is_explained or (is_put_back and not is_stored):
+        return None
+    guesses = replay.outside.guesses
+    budgets = [path for path, number in guesses.items() if isinstance(number, Size)]
+    # A budget that a call works out is mostly the model's whole context.
+    is_overflow = any("()" in path or not path for path in budgets)
+    return Fault(
+        Change.SLIDES,
+        place.site,
+        0 if guesses or replay.has_budget else size,
+        _is_seldom(replay, is_stored=is_stored) or is_overflow or _is_summarised(replay, kept[-1]),
+        bool(budgets),
+        replay.reads_roles,
+    )
+
+
+def _is_summarised(replay: Replay, kept: list[Entry]) -> bool:
+    """Whether what is dropped goes to a call of its own. Compaction is too dear to be done on each turn."""
+    numbers = {entry.number for entry in kept[len(kept) // 2 :]}
+    handed = (entries for site, entries in replay.turns[-1].outlets.items() if site is not None)
+    return any(
+        len(entries) > _ALIGNMENT and numbers.isdisjoint(one.number for one in entries) for entries in handed
+    )
+
+
+def _is_seldom(replay: Replay, *, is_stored: bool) -> bool:
+    # Once a stored history is cut, whatever asked for the cut is satisfied for a while.
+    return replay.outside.is_stretched or replay.awaits_event or (is_stored and replay.awaits_answer)
+
+
+def _markers(replay: Replay) -> Fault | None:
+    for turns in _series(replay):
+        counts = [sum(entry.markers for entry in turn) for turn in turns]
+        stamps = [entry.stamp for entry in turns[-1] if entry.markers and entry.stamp]
+        if counts[-1] > max(counts[0], _MOST_MARKERS) and stamps and not replay.outside.is_stretched:
+            return Fault(Change.PILES_UP, stamps[-1].outer, reads_roles=True)
+    return None
+
+
+def _edit(replay: Replay) -> Fault | None:
+    for index, turns in enumerate(_series(replay)):
+        if _change(turns) is not Change.REWRITES:
+            continue
+        found = conversation.differences(turns)
+        # An edit in one place differs from turn to turn only if the code runs on each turn.
+        if found[-1].position - found[0].position < len(found) - 1 and not replay.adds_turns:
+            continue
+        stamp = found[-1].stamp
+        is_own = stamp is not None and not found[-1].is_drop
+        if replay.place.is_window and (is_own or not _dropped(replay, replay.place.node)):
+            continue
+        site = stamp.site if stamp is not None and is_own else replay.place.site
+        return Fault(
+            Change.REWRITES, site, 0, _is_seldom(replay, is_stored=index == 0), False, replay.reads_roles
+        )
+    return None
