@@ -18,7 +18,7 @@ bad: |
           if message["role"] == "tool":
               message["content"] = "[removed]"
       return OpenAI().chat.completions.create(
-          model="gpt-4.1",
+          model="gpt-5.4",
           messages=[
               {"role": "system", "content": POLICY},
               *history,
@@ -36,7 +36,7 @@ good: |
           if message["role"] == "tool":
               message["content"] = "[removed]"
       return OpenAI().chat.completions.create(
-          model="gpt-4.1",
+          model="gpt-5.4",
           messages=[
               {"role": "system", "content": POLICY},
               *history,

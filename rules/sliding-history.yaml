@@ -16,7 +16,7 @@ bad: |
 
   def answer(history, question):
       return OpenAI().chat.completions.create(
-          model="gpt-4.1",
+          model="gpt-5.4",
           messages=[
               {"role": "system", "content": POLICY},
               *history[-40:],
@@ -32,7 +32,7 @@ good: |
   def answer(history, question):
       start = max(0, len(history) - 20) // 20 * 20
       return OpenAI().chat.completions.create(
-          model="gpt-4.1",
+          model="gpt-5.4",
           messages=[
               {"role": "system", "content": POLICY},
               *history[start:],

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable, Set
 from weakref import WeakKeyDictionary
+
+from msgspec import Struct
 
 from prefixlint.catalog.history import history_words
 from prefixlint.interpreter.frame import Frame
@@ -29,7 +32,14 @@ _WHAT = {
     Change.PILES_UP: "a marker on each turn",
 }
 
-_TESTED: WeakKeyDictionary[World, dict[ir.Node, Hole | None]] = WeakKeyDictionary()
+
+class _Result(Struct, frozen=True):
+    hole: Hole | None
+    executed: Set[ir.Node] = frozenset()
+    """The statements that the replay ran."""
+
+
+_TESTED: WeakKeyDictionary[World, dict[ir.Node, _Result]] = WeakKeyDictionary()
 _BUSY: set[World] = set()
 """A replay asks the interpreter for its limits, and that starts no other replay."""
 
@@ -47,7 +57,7 @@ def window_at(m: Machine, site: Site, frame: Frame) -> Hole | None:
     definition = frame.definition
     places = sites.places_in(definition) if definition and frame.rendering is None else ()
     place = next((one for one in places if one.node.site == site and one.is_window), None)
-    hole = tested(m.world, definition, place) if definition and place else None
+    hole = _tested(m.world, definition, place).hole if definition and place else None
     return hole if hole and is_window(hole) else None
 
 
@@ -61,9 +71,22 @@ def window_of_slice(m: Machine, expr: ir.Subscript, frame: Frame) -> Hole | None
     )
 
 
-def tested(world: World, definition: Definition, place: sites.Place) -> Hole | None:
+def faults_at(world: World, definition: Definition, places: Iterable[sites.Place]) -> dict[Hole, sites.Place]:
+    """A replay sees every edit that it makes, so an edit that one has made needs none of its own."""
+    found: dict[Hole, sites.Place] = {}
+    executed: set[ir.Node] = set()
+    for place in places:
+        if place.is_window or place.home or place.statement not in executed:
+            result = _tested(world, definition, place)
+            executed |= set() if place.is_window else result.executed
+            if result.hole is not None:
+                found.setdefault(result.hole, place)
+    return found
+
+
+def _tested(world: World, definition: Definition, place: sites.Place) -> _Result:
     if world in _BUSY:
-        return None
+        return _Result(None)
     memo = _TESTED.setdefault(world, {})
     if place.node not in memo:
         _BUSY.add(world)
@@ -74,7 +97,7 @@ def tested(world: World, definition: Definition, place: sites.Place) -> Hole | N
     return memo[place.node]
 
 
-def _test(world: World, definition: Definition, place: sites.Place) -> Hole | None:
+def _test(world: World, definition: Definition, place: sites.Place) -> _Result:
     # The replay's classes extend one another, so they are loaded once the interpreter's modules are.
     from prefixlint.interpreter.replay import experiment
 
@@ -82,21 +105,14 @@ def _test(world: World, definition: Definition, place: sites.Place) -> Hole | No
     fault = outcome.fault
     if fault is None:
         if outcome.is_replayed or not place.takes_suffix:
-            return None
-        return _hole(Change.SLIDES, place.site, "low" if place.is_in_handler else "medium")
+            return _Result(None, outcome.executed)
+        return _Result(_hole(Change.SLIDES, place.site, "low" if place.is_occasional else "medium"))
     names = (
-        dotted(node)
-        for node in walk(place.subject)
-        if isinstance(node, ir.Name | ir.Attribute | ir.Subscript)
+        dotted(one) for one in walk(place.subject) if isinstance(one, ir.Name | ir.Attribute | ir.Subscript)
     )
-    is_conversation = fault.reads_roles or any(map(names_a_history, names))
-    is_sure = is_conversation and not fault.is_inferred
-    return _hole(
-        fault.change,
-        fault.site,
-        "low" if fault.is_seldom else "high" if is_sure else "medium",
-        fault.messages,
-    )
+    is_sure = (fault.reads_roles or any(map(names_a_history, names))) and not fault.is_inferred
+    confidence: Confidence = "low" if fault.is_seldom else "high" if is_sure else "medium"
+    return _Result(_hole(fault.change, fault.site, confidence, fault.messages), outcome.executed)
 
 
 def _hole(change: Change, site: Site, confidence: Confidence, messages: int = 0) -> Hole:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from prefixlint.interpreter import (
     calls,
     dicts,
+    enums,
     expressions,
     history,
     limits,
@@ -27,6 +28,7 @@ from prefixlint.interpreter.values import (
     Arguments,
     Branch,
     Choice,
+    Class,
     Const,
     Dict,
     FilePath,
@@ -78,6 +80,8 @@ def members(m: Machine, value: Value, frame: Frame, site: Site) -> Items:
             return tuple(m.later(partial(read, name)) for name in value.cls.field_order)
         case Instance() if value.arguments is not None and value.cls.lookup("__iter__") and not m.exhausted:
             return members(m, calls.call_method(m, value, "__iter__", Arguments(site, frame)), frame, site)
+        case Class() if enums.is_enum(value.info):
+            return tuple(enums.members(m, value.info))
         case FilePath():
             return m.world.semantics.lines(m, value, site)
         case Const(value=str(letters)) if len(letters) <= limits.CHOICE_ARMS:

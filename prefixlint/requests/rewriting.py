@@ -13,7 +13,7 @@ from prefixlint.source.module import Definition
 def requests_in(world: World, definition: Definition) -> list[Request]:
     """A fragment for each fault that the test of a history finds in a definition."""
     places = (place for place in sites.places_in(definition) if not place.is_window)
-    holes = dict.fromkeys(filter(None, (history.tested(world, definition, place) for place in places)))
+    holes = history.faults_at(world, definition, places)
     return [
         Request(definition.site, Anchor.PART, _pieces(hole), may_be_marked=True, is_fragment=True)
         for hole in holes

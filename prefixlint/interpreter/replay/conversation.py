@@ -74,6 +74,9 @@ def is_said(value: Any) -> bool:
 
 
 def holds_messages(value: Any, spend: Callable[[int], None]) -> bool:
+    first = value[0] if type(value) is list and value else value
+    if type(first) is Table and first.number is not None:
+        return True
     return any(is_said(one) or getattr(one, "number", None) is not None for one in parts(value, spend))
 
 
@@ -105,6 +108,11 @@ def _entries(value: Any, spend: Callable[[int], None]) -> list[Entry]:
         return [Entry(int(number)) for number in _NUMBER.findall(value)]
     found: list[Entry] = []
     for member in value if isinstance(value, list | tuple) else ():
+        if type(member) is Table and member.stamp is None and member.number is not None:
+            content = member.get("content")
+            if content is _text(member.number):
+                found.append(Entry(member.number, (content,)))
+                continue
         inner = list(parts(member, spend, is_written=True))
         texts = tuple(filter(is_said, inner))
         numbers = [int(number) for text in texts for number in _NUMBER.findall(text)]

@@ -15,7 +15,7 @@ from prefixlint.interpreter.replay import library, operations
 from prefixlint.interpreter.replay.conversation import ORDINARY_LENGTH
 from prefixlint.interpreter.replay.sites import Kind
 from prefixlint.interpreter.replay.state import State
-from prefixlint.interpreter.replay.values import UNSET, Closure, Library, Scope, Table, Unseen, known
+from prefixlint.interpreter.replay.values import UNSET, Closure, Library, Scope, Size, Table, Unseen, known
 from prefixlint.source import ir
 from prefixlint.source.syntax import is_inequality, last_name
 
@@ -86,6 +86,8 @@ class Executor(State):
     def _bounds(self, scope: Scope, index: ir.Slice) -> slice:
         bounds = (index.lower, index.upper, index.step)
         values = [bound and self.as_number(self.evaluate(scope, bound)) for bound in bounds]
+        if index is getattr(self.place.node, "index", None):
+            self.limits.update(map(type, values))
         return slice(*(value if value is None else int(value) for value in values))
 
     def _subscript(self, scope: Scope, expr: ir.Subscript) -> Any:
@@ -105,7 +107,7 @@ class Executor(State):
         if isinstance(whole, list):
             self.cut(expr, whole[:], part)
         elif expr is self.place.node:
-            self.has_budget = True
+            self.limits.add(Size)
             self.cut(expr, whole, part)
         return part
 
@@ -251,7 +253,9 @@ class Executor(State):
         return value if setting is UNSET else setting
 
     def _decide(self, scope: Scope, test: ir.Expr, *, otherwise: bool, guard: Guard | None = None) -> bool:
+        was_deciding, self.is_deciding = self.is_deciding, self.is_deciding or guard == "around"
         truth = self._truth(scope, test, guard)
+        self.is_deciding = was_deciding
         if truth is not None and not (guard and self.source is None):
             return truth
         self.undecided += 1
@@ -394,11 +398,14 @@ class Executor(State):
         for statement in block:
             self.spend(1)
             self.site = statement.site
+            self.executed.add(statement)
             if self._on_the_way:
                 self.outer = statement.site
             jump: Jump = None
-            with suppress(*_FAILURES):
+            try:  # noqa: SIM105 - `suppress` would double the cost of a statement
                 jump = _RUNNERS.get(type(statement), Executor._skip)(self, scope, statement)
+            except _FAILURES:
+                pass
             if statement is self.place.node:
                 self._arrive(statement)
             if jump:
@@ -540,10 +547,13 @@ class Executor(State):
         is_tested, jump = loop is self.place.node, None
         if is_tested:
             self.grown, over = None, over[:]
+        was_deciding = self.is_deciding
+        self.is_deciding |= not self.reached and not self.place.takes_suffix
         for _ in passes:
             jump = self.run(scope, loop.body)
             if jump not in (None, "continue"):
                 break
+        self.is_deciding = was_deciding
         if is_tested and self.grown is not None:
             kept = self.grown
             if isinstance(kept, list) and all(type(one) is int for one in kept):

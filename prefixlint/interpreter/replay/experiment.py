@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -13,7 +13,7 @@ from prefixlint.interpreter.replay.conversation import Change
 from prefixlint.interpreter.replay.outside import Outside
 from prefixlint.interpreter.replay.sites import Kind, Place, nodes_in
 from prefixlint.interpreter.replay.state import Route
-from prefixlint.interpreter.replay.turns import Replay, conversation_loop
+from prefixlint.interpreter.replay.turns import Replay, conversation_loop, spelling
 from prefixlint.interpreter.replay.values import Path
 from prefixlint.interpreter.replay.verdicts import Fault
 from prefixlint.interpreter.world import World
@@ -34,7 +34,9 @@ class Outcome(Struct, frozen=True):
     fault: Fault | None = None
     depends_on_caller: bool = False
     """The fault is there only if the caller keeps what the function leaves, or only if it does not."""
-    holds_loop: bool = False
+    asks_callers: bool = False
+    """The code changes a history and does not itself add a turn, so it may be called only now and then."""
+    executed: Set[ir.Stmt] = frozenset()
 
 
 _NOT_REPLAYED = Outcome(is_replayed=False)
@@ -47,18 +49,22 @@ def test(world: World, definition: Definition, place: Place) -> Outcome:
 def _with_callers(world: World, definition: Definition, route: Route, levels: int) -> Outcome:
     own = _outcome(world, definition, route)
     fault = own.fault
-    if fault is None or fault.is_seldom or own.holds_loop:
+    if fault is None or fault.is_seldom:
         return own
     calls = list(_calls(world, definition, route)) if levels else []
+    if calls and all(longer.start.is_occasional for _, longer in calls):
+        return replace(own, fault=replace(fault, is_seldom=True))
+    if not (own.asks_callers or own.depends_on_caller):
+        return own
     best: Outcome | None = None
     for caller, longer in calls if len(calls) <= _CALLS else ():
-        if longer.start.is_in_handler:
+        if longer.start.is_occasional:
             found = Outcome(True, replace(fault, is_seldom=True))
         else:
             found = _with_callers(world, caller, longer, levels - 1)
         is_every_turn = found.fault is not None and not found.fault.is_seldom
         if is_every_turn or not (found.is_replayed or own.depends_on_caller):
-            return Outcome(True, fault)
+            return own
         if found.is_replayed and (best is None or best.fault is None):
             best = Outcome(True, found.fault and replace(fault, is_seldom=True))
     if best is not None or not own.depends_on_caller:
@@ -90,7 +96,7 @@ def _outcome(world: World, definition: Definition, route: Route) -> Outcome:
         outside.is_stretched = outside.could_stretch = False
         outside.guesses.clear()
         found = _on_source(outside, route, loop, source)
-        if found.fault is None and outside.could_stretch and not found.is_replayed:
+        if not found.is_replayed and outside.could_stretch and route.place.has_own_limit:
             outside.is_stretched = True
             found = _on_source(outside, route, loop, source)
         if found.fault is not None:
@@ -106,9 +112,7 @@ def _sources(outside: Outside, route: Route) -> Iterator[tuple[ir.For | ir.While
     if found := conversation_loop(route.start):
         loop, grown = found
         sources = Replay(outside, route, loop, None).sources()
-        lasting = [
-            path for path in sources if any(".".join(map(str, path[skip:])) in grown for skip in (0, 1))
-        ]
+        lasting = [path for path in sources if {spelling(path), spelling(path[1:])} & grown]
         yield from ((loop, path) for path in lasting)
     sources = Replay(outside, route, None, None).sources()
     # A queue is tested on the conversation itself, since other code fills it.
@@ -122,8 +126,15 @@ def _on_source(outside: Outside, route: Route, loop: ir.For | ir.While | None, s
         replay = Replay(outside, route, loop, source, in_blocks=True).play()
         fault = verdicts.fault_in(replay)
     is_replayed = replay.has_reshaped and not replay.is_cut_short
-    if not (replay.is_handed_in and replay.gives_back):
-        return Outcome(is_replayed, fault, holds_loop=loop is not None)
-    again = Replay(outside, route, loop, source, in_blocks=replay.in_blocks, keeps=False).play()
-    other = verdicts.fault_in(again)
-    return Outcome(is_replayed, other or fault, (fault is None) is not (other is None))
+    is_window = route.place.is_window
+    is_kept = loop is None and (replay.gives_back or not is_window)
+    outcome = Outcome(
+        is_replayed, fault, asks_callers=is_kept and not replay.adds_turns, executed=replay.executed
+    )
+    if not (replay.is_handed_in and replay.gives_back and is_replayed) or (is_window and fault is not None):
+        return outcome
+    other = verdicts.fault_in(
+        Replay(outside, route, loop, source, in_blocks=replay.in_blocks, keeps=False).play()
+    )
+    differs = (fault is None) is not (other is None) and (replay.has_slack or not is_window)
+    return replace(outcome, fault=other or fault, depends_on_caller=differs)

@@ -180,6 +180,7 @@ def _queue(s: State, given: list[Any], named: dict[str, Any], node: ir.Node) -> 
     length = s.as_number(given[1] if len(given) > 1 else named.get("maxlen"))
     if not length:
         return members
+    s.limits.add(type(length))
     # A queue that starts empty is filled by other code.
     before = members if s.holds_messages(members) else s.history
     s.cut(node, before[:], before[-length:])
@@ -192,7 +193,7 @@ def _trimmed(s: State, messages: Any, named: dict[str, Any], node: ir.Node, appl
     counts_messages = counter == Library("builtins.len")
     left = s.as_number(named["max_tokens"], is_budget=not counts_messages)
     keeps_last = known(named.get("strategy")) != "first"
-    s.has_budget |= not counts_messages
+    s.limits |= {type(left), int if counts_messages else Size}
     kept = []
     for member in reversed(members) if keeps_last else members:
         left -= 1 if counts_messages else s.tokens(member)

@@ -1,4 +1,4 @@
-"""Operators, items and attributes in a replay. An operation that Python would refuse raises as it does there."""
+"""Operators, items and attributes in a replay. What Python would refuse raises as it does there."""
 
 from __future__ import annotations
 
@@ -9,7 +9,17 @@ from typing import Any
 from prefixlint.interpreter.folding import LARGEST_NUMBER
 from prefixlint.interpreter.replay.conversation import ORDINARY_LENGTH, ROLE_WORDS, is_said
 from prefixlint.interpreter.replay.state import State
-from prefixlint.interpreter.replay.values import UNSET, Library, Size, Table, Unseen, known
+from prefixlint.interpreter.replay.values import (
+    UNSET,
+    ContextSize,
+    Guess,
+    GuessedSize,
+    Library,
+    Size,
+    Table,
+    Unseen,
+    known,
+)
 
 _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
@@ -42,8 +52,12 @@ def like(result: Any, operands: list[Any]) -> Any:
     """What is worked out from a size is a size."""
     if not isinstance(result, int | float) or abs(result) > LARGEST_NUMBER:
         return Unseen()
-    is_size = any(isinstance(one, Size) for one in operands) and abs(result) >= 1
-    return Size(result) if is_size else result
+    if abs(result) < 1:
+        return result
+    kinds = {type(one) for one in operands}
+    if Guess in kinds and Size in kinds:
+        return GuessedSize(result)
+    return next((kind(result) for kind in (ContextSize, GuessedSize, Size, Guess) if kind in kinds), result)
 
 
 def binary(s: State, symbol: str, left: Any, right: Any) -> Any:
@@ -85,7 +99,7 @@ def compare(s: State, symbol: str, left: Any, right: Any) -> bool | None:
         if is_open and right not in (0, len(s.history)) and s.outside.setting(left) is UNSET:
             return None  # Such as a count of tokens that is kept elsewhere, against its limit.
         operands = numbers(s, [left, right])
-        s.has_budget |= any(isinstance(one, Size) for one in operands)
+        s.note_limits(operands)
         return bool(_ORDER[symbol](*operands))
     is_member = symbol in ("in", "not in")
     answer = _contains(s, right, left) if is_member else _equals(left, right, is_identity="is" in symbol)
@@ -162,7 +176,9 @@ def item(s: State, owner: Any, key: Any) -> Any:
 def set_member(s: State, owner: Any, key: Any, value: Any) -> None:
     owner = known(owner)
     if type(owner) is Unseen:
-        owner.children[key_of(key)] = value
+        is_reloaded = type(known(value)) is Unseen and not s.holds_messages(value)
+        if not (is_reloaded and (*owner.path, key) == s.source):
+            owner.children[key_of(key)] = value
         if owner.given:
             owner.given, owner.stamp = (value,) if key == "content" else owner.given, s.stamp()
     elif isinstance(owner, Table):

@@ -1,4 +1,4 @@
-"""What a replayed function takes from outside itself: globals, arguments, fields and the limits among them."""
+"""What a replayed function takes from outside itself: globals, arguments, fields and limits."""
 
 from __future__ import annotations
 
@@ -10,7 +10,18 @@ from prefixlint.interpreter import callers, calls, dicts, folding, functions, na
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine, RunawayError
 from prefixlint.interpreter.replay.conversation import FEWEST_MESSAGES, ORDINARY_LENGTH
-from prefixlint.interpreter.replay.values import UNSET, Closure, Library, Path, Scope, Size, Unseen
+from prefixlint.interpreter.replay.values import (
+    UNSET,
+    Closure,
+    ContextSize,
+    Guess,
+    GuessedSize,
+    Library,
+    Path,
+    Scope,
+    Size,
+    Unseen,
+)
 from prefixlint.interpreter.values import (
     MISSING,
     Arguments,
@@ -29,7 +40,7 @@ from prefixlint.source.module import Definition, Module
 _EXPRESSIONS = 600
 """For finding one limit, or the function behind one name."""
 
-_COUNTS = (40, 20, 10)
+_COUNTS = (30, 16, 8)
 """Messages, for limits that are not seen. They differ, since a threshold and what is kept below it do."""
 
 _BUDGETS = (24_000, 12_000, 6_000)
@@ -171,5 +182,6 @@ class Outside:
         if value.path not in self.guesses:
             earlier = sum(isinstance(one, Size) is is_budget for one in self.guesses.values())
             index = min(earlier, len(_COUNTS) - 1)
-            self.guesses[value.path] = Size(_BUDGETS[index]) if is_budget else _COUNTS[index]
+            kind = ContextSize if not value.path or {"()", "[]"} & set(value.path) else GuessedSize
+            self.guesses[value.path] = kind(_BUDGETS[index]) if is_budget else Guess(_COUNTS[index])
         return self.guesses[value.path]

@@ -69,6 +69,31 @@ class Place(Struct, frozen=True, eq=False):
         )
 
     @property
+    def is_occasional(self) -> bool:
+        """Whether it runs only after a failure, or on every nth turn."""
+        steps = pairwise((*self.around, self.node))
+        tests = (
+            test for outer, inner in steps for test, block in getattr(outer, "arms", ()) if inner in block
+        )
+        remainders = (test.left for test in tests if isinstance(test, ir.Compare) and test.operator == "==")
+        return self.is_in_handler or any(getattr(one, "operator", "") == "%" for one in remainders)
+
+    @property
+    def has_own_limit(self) -> bool:
+        """Unlike an edit, or a slice from a position that other code has worked out."""
+        is_slice = isinstance(self.node, ir.Subscript) and not isinstance(self.around[-1], ir.Delete)
+        return self.is_window and (not is_slice or is_suffix(self.node))
+
+    @property
+    def home(self) -> str:
+        """For a list that is stored, where it is put."""
+        return _home_of(self.node)[0] if _is_stored_back(self.node, self.around) else ""
+
+    @property
+    def statement(self) -> ir.Node:
+        return next(node for node in (self.node, *reversed(self.around)) if isinstance(node, ir.Stmt))
+
+    @property
     def subject(self) -> ir.Node:
         """The part of the source that names the list."""
         if self.is_queue:
@@ -221,37 +246,53 @@ def _is_edit(node: ir.Node, around: tuple[ir.Node, ...]) -> bool:
             members = {one.id for target in targets for one in walk(target) if isinstance(one, ir.Name)}
             handed = (one for argument in node.arguments for one in walk(argument))
             is_handed = any(isinstance(one, ir.Name) and one.id in members for one in handed)
-            is_used = isinstance(around[-1], ir.Evaluate | ir.Conditional | ir.Comprehension)
-            return "content" in dict(node.keywords) or (is_handed and is_used)
+            is_used = isinstance(around[-1], ir.Evaluate | ir.Conditional) or any(map(_tests_a_size, around))
+            is_helper = dotted(node.function).removeprefix("self.") == last_name(node.function)
+            is_update = last_name(node.function) in ("update", "model_copy")
+            is_rebuilt = "content" in dict(node.keywords) and any(map(_tests_a_size, around))
+            return is_rebuilt or is_update or (is_helper and is_handed and is_used)
     return False
+
+
+def _home_of(node: ir.Node) -> tuple[str, ir.Expr | None]:
+    """Where a statement may store a list, and the list."""
+    match node:
+        case ir.Assign(targets=(ir.Attribute() | ir.Subscript() as home,), value=value):
+            return dotted(home), value
+        case ir.Evaluate(
+            value=ir.Call(function=ir.Attribute(value=home), arguments=(*_, ir.Name() as value))
+        ):
+            return dotted(home), value
+    return "", None
 
 
 def _is_stored_back(node: ir.Node, around: tuple[ir.Node, ...]) -> bool:
     """`self.saved = messages` or `store.save(messages)`, where `messages` was put together from the same."""
-    match node:
-        case ir.Assign(targets=(ir.Attribute() | ir.Subscript() as home,), value=ir.Name(id=name)):
-            pass
-        case ir.Evaluate(value=ir.Call(function=ir.Attribute(value=home), arguments=(*_, ir.Name(id=name)))):
-            pass
-        case ir.Assign(targets=(ir.Attribute() as home,), value=ir.Operation() | ir.Display() as value):
-            return _is_behind_something(value, dotted(home))
-        case _:
-            return False
-    if not around or dotted(home) in (name, "self", ""):
+    home, value = _home_of(node)
+    if isinstance(value, ir.Operation | ir.Display):
+        return _is_behind_something(value, home)
+    if not isinstance(value, ir.Name) or not around or home in (value.id, "self", ""):
         return False
-    for other in walk(around[0]):
-        match other:
-            case ir.Call(function=ir.Attribute(value=ir.Name(id=target), name="extend"), arguments=(added,)):
-                if target == name and _is_from(added, dotted(home)):
-                    return True
-            case ir.Augment(target=ir.Name(id=target)) if target == name and _is_from(
-                other.value, dotted(home)
-            ):
-                return True
-            case ir.Assign(targets=(ir.Name(id=target),), value=ir.Operation() | ir.Display() as value):
-                if target == name and _is_behind_something(value, dotted(home)):
-                    return True
+    for other in _list_builders(around[0]).get(value.id, ()):
+        is_behind = isinstance(other, ir.Operation | ir.Display) and _is_behind_something(other, home)
+        if is_behind or _is_from(other, home):
+            return True
     return False
+
+
+@lru_cache(maxsize=8)
+def _list_builders(function: ir.Node) -> dict[str, list[ir.Expr]]:
+    """For each variable, what it is extended by and the sums and displays that it is set to."""
+    found: dict[str, list[ir.Expr]] = {}
+    for node in walk(function):
+        match node:
+            case (
+                ir.Call(function=ir.Attribute(value=ir.Name(id=name), name="extend"), arguments=(value,))
+                | ir.Augment(target=ir.Name(id=name), value=value)
+                | ir.Assign(targets=(ir.Name(id=name),), value=ir.Operation() | ir.Display() as value)
+            ):
+                found.setdefault(name, []).append(value)
+    return found
 
 
 def _is_from(expr: ir.Expr, home: str) -> bool:

@@ -67,12 +67,21 @@ class State:
         """On this turn, a list that was handed back to the object that the history came from."""
         self.grown: list[Any] | str | None = None
         self.awaits_event = False
-        """The place lies behind a counter, a size that is kept elsewhere or a reply, which was not decided."""
+        """The place lies behind a counter, a size that is kept elsewhere or a reply."""
         self.awaits_answer = False
         """It lies behind the answer of a call that is not read."""
         self.has_reshaped = False
         """The place has dropped some of the conversation, or has been reached as an edit."""
-        self.reads_roles = self.wants_blocks = self.has_budget = False
+        self.limits: set[type] = set()
+        """The kinds of number that decide what the place keeps."""
+        self.is_deciding = False
+        """A guard of the place is being evaluated, or a loop that may work out where it cuts."""
+        self.executed: set[ir.Stmt] = set()
+        self.reads_roles = self.wants_blocks = False
+
+    def note_limits(self, numbers: list[Any]) -> None:
+        if self.is_deciding:
+            self.limits.update(map(type, numbers))
 
     def spend(self, steps: int) -> None:
         self.steps += steps

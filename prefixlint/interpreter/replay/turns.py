@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import Struct
 
 from prefixlint.interpreter.replay import conversation
-from prefixlint.interpreter.replay.conversation import ORDINARY_LENGTH, Entry
+from prefixlint.interpreter.replay.conversation import FEWEST_MESSAGES, ORDINARY_LENGTH, Entry
 from prefixlint.interpreter.replay.executor import RESULT, ArrivedError, Executor
 from prefixlint.interpreter.replay.outside import Outside
 from prefixlint.interpreter.replay.sites import GROWS, Place
@@ -38,7 +38,7 @@ class Turn(Struct):
 
 
 class Replay(Executor):
-    """`keeps` says whether a history that is handed in is the caller's own list, and replaced by the result."""
+    """With `keeps`, a history that is handed in is the caller's own list, and the result replaces it."""
 
     def __init__(
         self,
@@ -113,7 +113,9 @@ class Replay(Executor):
         with suppress(ArrivedError, TooLongError):
             self._prepare()
             self._run_once()
-        return list(dict.fromkeys(reversed(self.lists)))[:_SOURCES] if self.reached else []
+        paths = list(dict.fromkeys(reversed(self.lists))) if self.reached else []
+        home = self.place.home
+        return [path for path in paths if not home or f".{home}." in f".{spelling(path)}."][:_SOURCES]
 
     def play(self) -> Replay:
         with suppress(TooLongError):
@@ -127,7 +129,8 @@ class Replay(Executor):
                 self.has_reshaped |= not self.place.is_window and bool(self.reached)
                 if index:
                     self.turns.append(turn)
-                if len(self.turns) == _QUIET_TURNS and self._is_quiet():
+                is_in_vain = index == 1 and not self.has_reshaped
+                if is_in_vain or (len(self.turns) == _QUIET_TURNS and self._is_quiet()):
                     break
             self.is_cut_short = False
         return self
@@ -183,8 +186,10 @@ class Replay(Executor):
         if self.saved is not None:
             left = self.saved
         elif self.is_handed_in and isinstance(returned, list) and self.place.is_window:
-            self.gives_back = True
-            left = returned if self.keeps else left
+            # A list that is converted to other objects is no longer the one that is stored.
+            same = [one for one in returned if isinstance(one, Table) and one.number is not None]
+            self.gives_back |= len(same) >= FEWEST_MESSAGES
+            left = same if self.keeps and len(same) >= FEWEST_MESSAGES else left
         members = list(left) if isinstance(left, list | tuple) else []
         # The model's next messages take the place of those that the code has added.
         numbers = [one.number if isinstance(one, Table) else None for one in members]
@@ -202,21 +207,29 @@ class Replay(Executor):
             yield self.globals, holder.path
             yield self._lasting.variables, name
 
+    @property
+    def has_slack(self) -> bool:
+        """Whether a list that is cut has room to grow again."""
+        return 2 * sum(bool(turn.cuts.get(self.place.node, (0,))[0]) for turn in self.turns) < len(self.turns)
+
     def _is_quiet(self) -> bool:
-        series = [
-            [turn.stored for turn in self.turns],
-            *(self.outlet(site) for site in self.turns[-1].outlets),
-            self.kept_by(self.place.node),
-        ]
+        if self.place.is_window:
+            # A cut on every second turn may have been made only once so far.
+            kept = self.kept_by(self.place.node)
+            return not conversation.differences(kept) and len(kept) != 1
+        series = [[turn.stored for turn in self.turns], *map(self.outlet, self.turns[-1].outlets)]
         has_markers = any(entry.markers for turns in series for turn in turns for entry in turn)
-        is_cut = sum(bool(turn.cuts.get(self.place.node, (0,))[0]) for turn in self.turns) == 1
-        return not (has_markers or is_cut or any(map(conversation.differences, series)))
+        return not has_markers and not any(map(conversation.differences, series))
 
     def outlet(self, site: Site | None) -> list[list[Entry]]:
         return [turn.outlets[site] for turn in self.turns if site in turn.outlets]
 
     def kept_by(self, node: ir.Node) -> list[list[Entry]]:
         return [turn.cuts[node][1] for turn in self.turns if node in turn.cuts]
+
+
+def spelling(path: Path) -> str:
+    return ".".join(map(str, path))
 
 
 def conversation_loop(place: Place) -> tuple[ir.For | ir.While, set[str]] | None:

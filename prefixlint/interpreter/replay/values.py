@@ -29,6 +29,18 @@ class Size(int):
     """A number of characters or tokens. What it is compared with is a budget, and not a count of messages."""
 
 
+class Guess(int):
+    """A plausible number for a limit that is not seen, or what is worked out from one."""
+
+
+class GuessedSize(Size):
+    """Likewise for a budget."""
+
+
+class ContextSize(GuessedSize):
+    """A budget that a call or a table supplies, which is mostly the model's whole context."""
+
+
 class Stamp(Struct, frozen=True, order=True):
     """When and where an object was made or last changed."""
 
@@ -91,7 +103,7 @@ def known(value: Any) -> Any:
 
 
 def parts(value: Any, spend: Callable[[int], None], *, is_written: bool = False) -> Iterator[Any]:
-    """A value and all that it holds. With `is_written`, a reply does not hold the messages that it answers."""
+    """A value and all that it holds. With `is_written`, a reply does not hold what it answers."""
     pending = [(value, 0)]
     while pending:
         value, depth = pending.pop()

@@ -10,7 +10,7 @@ from prefixlint.interpreter.replay import conversation
 from prefixlint.interpreter.replay.conversation import FEWEST_MESSAGES, Change, Entry
 from prefixlint.interpreter.replay.sites import Kind
 from prefixlint.interpreter.replay.turns import TURNS, Replay
-from prefixlint.interpreter.replay.values import Size
+from prefixlint.interpreter.replay.values import ContextSize, Guess, GuessedSize, Size
 from prefixlint.model.site import Site
 from prefixlint.source import ir
 
@@ -71,16 +71,13 @@ def _window(replay: Replay) -> Fault | None:
     is_put_back = bool(wholes) and not any(_change(turns) is Change.SLIDES for turns in outlets)
     if size < FEWEST_MESSAGES or is_explained or (is_put_back and not is_stored):
         return None
-    guesses = replay.outside.guesses
-    budgets = [path for path, number in guesses.items() if isinstance(number, Size)]
-    # A budget that a call works out is mostly the model's whole context.
-    is_overflow = any("()" in path or not path for path in budgets)
+    is_seldom = ContextSize in replay.limits or _is_seldom(replay, is_stored=is_stored)
     return Fault(
         Change.SLIDES,
         place.site,
-        0 if guesses or replay.has_budget else size,
-        _is_seldom(replay, is_stored=is_stored) or is_overflow or _is_summarised(replay, kept[-1]),
-        bool(budgets),
+        0 if any(issubclass(kind, Size | Guess) for kind in replay.limits) else size,
+        is_seldom or _is_summarised(replay, kept[-1]),
+        GuessedSize in replay.limits,
         replay.reads_roles,
     )
 
