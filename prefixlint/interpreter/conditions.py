@@ -6,7 +6,7 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from prefixlint.interpreter import expressions, folding, guards, sequences, text
+from prefixlint.interpreter import expressions, folding, guards, roles, sequences, text
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import (
@@ -31,6 +31,7 @@ from prefixlint.interpreter.values import (
     plain,
 )
 from prefixlint.source import ir
+from prefixlint.source.syntax import dotted
 
 T = TypeVar("T")
 
@@ -58,6 +59,10 @@ def decide(m: Machine, frame: Frame, test: ir.Expr) -> bool | None:
     if isinstance(test, ir.Unary) and test.operator == "not":
         decided = decide(m, frame, test.operand)
         return None if decided is None else not decided
+    match test:
+        case ir.Call(function=ir.Name(id="isinstance"), arguments=(ir.Name(id=name), kind)):
+            if roles.is_turn(frame.variables.get(name)) and roles.is_system_class(dotted(kind)):
+                return False
     value = expressions.delay(m, frame, test)
     return m.probe(lambda: truth(m, value))
 
@@ -224,6 +229,8 @@ def compare(m: Machine, frame: Frame, expr: ir.Compare) -> Value:
 
 
 def _relates(m: Machine, relation: str, left: Value, right: Value, frame: Frame) -> bool | None:
+    if relation in ("==", "is") and roles.is_role_of_turn(left) and roles.names_the_system(m, right):
+        return False
     if isinstance(left, Unknown) or isinstance(right, Unknown):
         return None
     if any(isinstance(side, Const) and side.value is None for side in (left, right)):
@@ -236,6 +243,9 @@ def _relates(m: Machine, relation: str, left: Value, right: Value, frame: Frame)
 
 
 def _contains(m: Machine, container: Value, member: Value, frame: Frame) -> bool | None:
+    if roles.is_role_of_turn(member) and isinstance(container, List | Tuple):
+        listed = plain(sequences.without_order(sequences.contents(m, container, frame)))
+        return False if listed and all(roles.names_the_system(m, one) for one in listed) else None
     key = text.constant(m, member)
     if key is None:
         return None

@@ -14,6 +14,7 @@ from prefixlint.interpreter import (
     history,
     limits,
     merging,
+    roles,
     sending_loops,
     sequences,
     statements,
@@ -55,6 +56,7 @@ def run_for_loop(m: Machine, frame: Frame, loop: ir.For) -> bool:
         return sending_loops.run(m, frame, loop, lambda: one_pass(member))
     outer, frame.jumps = frame.jumps, {"break": []}
     items = m.sharing(lambda: sequences.members(m, iterable, frame, loop.iterable.site))
+    roles.note_turns(m, items)
     if _sorts_its_walk(loop):
         items = sequences.without_order(items)
     if plain(items) is None:
@@ -144,6 +146,7 @@ def run_clause(m: Machine, frame: Frame, clause: ir.Clause, body: Callable[[], b
 
     iterable = expressions.delay(m, frame, clause.iterable)
     items = m.sharing(lambda: sequences.members(m, iterable, frame, clause.iterable.site))
+    roles.note_turns(m, items)
     return m.within(_share(m, frame, clause), lambda: _iterate(m, frame, items, one_pass, clause.site))
 
 

@@ -47,6 +47,7 @@ from prefixlint.interpreter.values import (
     derived,
     plain,
 )
+from prefixlint.model.request import Hole
 from prefixlint.model.site import Site
 from prefixlint.source import ir
 
@@ -84,7 +85,9 @@ def _concatenate(m: Machine, expr: ir.Operation, operands: Sequence[Value], fram
     kind = next(
         (option for option in kinds if not isinstance(option, Unknown | Volatile) and _is_set(option)), None
     )
-    if isinstance(kind, List | Tuple):
+    # Two lists that are not seen, of which one is a window on a history.
+    causes = (getattr(option, "cause", None) for value in operands for option in m.options(value))
+    if isinstance(kind, List | Tuple) or (kind is None and any(map(_is_of_messages, causes))):
         result = m.new_list((), expr.site)
         for operand in operands:
             sequences.append(m, result, Spread(operand))
@@ -111,6 +114,10 @@ def _concatenate(m: Machine, expr: ir.Operation, operands: Sequence[Value], fram
                 )
             )
     return Concat(tuple(parts)) if len(parts) <= limits.PARTS else m.out_of_budget(expr.site)
+
+
+def _is_of_messages(cause: Hole | None) -> bool:
+    return cause is not None and history.is_window(cause)
 
 
 def _is_set(option: Value) -> bool:

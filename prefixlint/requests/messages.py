@@ -23,7 +23,7 @@ from prefixlint.interpreter.values import (
 )
 from prefixlint.model.request import SHARED_PARTS, Hole
 from prefixlint.model.site import Site
-from prefixlint.requests import branching, markers
+from prefixlint.requests import branching, markers, transcripts
 from prefixlint.requests.fields import Fields, fields_of, role_of
 from prefixlint.requests.pieces import ROLES, Writer
 
@@ -166,7 +166,10 @@ def write_content(w: Writer, content: Value) -> None:
     w.m.written.add(content)
     source = getattr(content, "expr", None)
     label = expressions.label_of(source) if source else ""
+    start = len(w.pieces)
     w.at(written_at(content), label, partial(w.each, content, partial(_write_block, w)))
+    if not w.repeated:
+        w.pieces[start:] = transcripts.with_transcripts(w.pieces[start:])
 
 
 def _write_block(w: Writer, value: Value) -> None:
