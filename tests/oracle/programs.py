@@ -179,6 +179,19 @@ DEFINITIONS = [
     ("class Made@n:\n    b = @t\n    def __init__(self):\n        self.a = @t\n    def text(self):\n        return self.a + @t + self.b\n@N = Made@N()", "@N.text()"),
     ("@n = [@t]\nif @c:\n    @N.append(@t)\n@N += [@t]", "' '.join(@N)"),
     ("def @n(a):\n    return (Path(__file__).parent / 'text.md').read_text().format(a=a)", "@N(@t)"),
+    # State that is kept on an object.
+    ("class Held@n:\n    def __init__(self):\n        self.a = '@w'\n    def put(self, a):\n        self.a = a\n    def get(self):\n        return self.a + @t\ndef @N(a):\n    held = Held@N()\n    held.put(a)\n    return held.get()", "@N(@t)"),
+    ("class Held@n:\n    def __init__(self):\n        self.a = {}\ndef @N(a):\n    held = Held@N()\n    held.a['b'] = a\n    if @c:\n        held.a['b'] += @t\n    return held.a['b']", "@N(@t)"),
+    ("class Held@n:\n    def __init__(self):\n        self.turn = 0\n    def text(self):\n        self.turn += 1\n        return f'@w {self.turn}'\n@N = Held@N()", "@N.text()"),
+    ("class Held@n:\n    def __init__(self):\n        self.seen = []\n    def text(self):\n        self.seen.append('@w')\n        return @t + ''.join(self.seen)\n@N = Held@N()", "@N.text()"),
+    # Calls that are made through a table, a callback, `partial` or a decorator.
+    ("def one@n(a):\n    return a + @t\ndef two@N(a):\n    return @t + a\n@N = {'a': one@N, 'b': two@N}", "@N['a' if @c else 'b'](@t)"),
+    ("class @n:\n    def __init__(self):\n        self.ways = {'a': self.a, 'b': self.b}\n    def a(self):\n        return @t\n    def b(self):\n        return @t\n    def text(self, way):\n        return self.ways[way]()", "@N().text('a' if @c else 'b')"),
+    ("def @n(make, a):\n    return make(a) + @t", "@N(lambda b: b + @t, @t)"),
+    ("def whole@n(a, b):\n    return b + @t + a\n@N = functools.partial(whole@N, b=@t)", "@N(@t)"),
+    ("def retried@n(call):\n    @@functools.wraps(call)\n    def inner(*a, **b):\n        return call(*a, **b)\n    return inner\n@@retried@N\ndef @N(a):\n    return @t + a", "@N(@t)"),
+    ("def framed@n(call):\n    def inner(a):\n        return @t + call(a)\n    return inner\ndef plain@N(a):\n    return a + @t\n@N = framed@N(plain@N)", "@N(@t)"),
+    ("def framed@n(call):\n    def inner(a):\n        return '@w' + call(a)\n    return inner\n@@framed@N\ndef @N(a):\n    return a + @t", "@N(@t)"),
 ]  # fmt: skip
 # How a module imports a name from another, and what it then calls it.
 IMPORTS = [

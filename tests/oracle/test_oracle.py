@@ -1,16 +1,8 @@
-"""Execution is the oracle: generated programs are analysed, then run, and the two must agree.
+"""Execution is the oracle: generated programs are analysed, then run, and the two must agree."""
 
-PREFIXLINT_PROGRAMS sets how many are drawn, and PREFIXLINT_SEED draws others.
-"""
-
-import json
-import os
 import random
 import shutil
-import subprocess
-import sys
 from collections import Counter
-from contextlib import ExitStack
 from itertools import combinations
 from pathlib import Path
 
@@ -20,30 +12,9 @@ from hypothesis import HealthCheck, given, note, seed, settings
 from prefixlint.findings.sizes import stable_prefix
 from tests.oracle.claims import agrees, analysed, shared_start
 from tests.oracle.programs import Program, programs, with_imports
+from tests.oracle.running import COUNT, SEED, run
 from tests.projects.analysis import write_files
 from tests.projects.cases import LONG
-
-COUNT = int(os.environ.get("PREFIXLINT_PROGRAMS", "150"))
-SEED = int(os.environ.get("PREFIXLINT_SEED", "1"))
-HASH_SEEDS = ("1", "2", "3")
-
-
-@pytest.fixture(scope="module")
-def workers():
-    command = [sys.executable, str(Path(__file__).with_name("worker.py"))]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with ExitStack() as stack:
-        yield [
-            stack.enter_context(subprocess.Popen(command, env=os.environ | {"PYTHONHASHSEED": one}, **pipes))
-            for one in HASH_SEEDS
-        ]
-
-
-def run(worker, root, runs):
-    print(json.dumps({"root": str(root), "runs": runs}), file=worker.stdin, flush=True)
-    answer = json.loads(worker.stdout.readline())
-    assert "error" not in answer, answer["error"]
-    return answer["requests"]
 
 
 def requests_under(settings, program, root, workers):

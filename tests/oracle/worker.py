@@ -2,6 +2,7 @@
 
 A job has a project's `root` and some `runs`. Each run imports the project anew, as a fresh process would,
 and sends one request for each of its `turns`. With `only`, the sources on that line move and no others do.
+A run with `questions` holds one conversation, and gives a digest of each message of each request.
 """
 
 import datetime
@@ -19,7 +20,7 @@ START = datetime.datetime(2031, 5, 17, 9, 0, 1, 1, tzinfo=datetime.UTC)
 TICK = datetime.timedelta(seconds=61, microseconds=7)
 """Fifty of them stay within one hour."""
 
-state = types.SimpleNamespace(tick=0, flags=(), only=None, sent=[])
+state = types.SimpleNamespace(tick=0, flags=(), only=None, sent=[], is_conversation=False)
 
 
 def tick():
@@ -45,15 +46,19 @@ def module(name, **members):
     vars(sys.modules[name]).update(members)
 
 
+def create(**request):
+    contents = [message["content"] for message in request["messages"]]
+    state.sent.append([hash(text) for text in contents] if state.is_conversation else contents[0])
+    return f"Answer {len(state.sent)}. " + "words " * 130
+
+
 def install():
     datetime.datetime, datetime.date = Clock, Calendar
     time.time = lambda: (START + TICK * tick()).timestamp()
     uuid.uuid4 = lambda: uuid.UUID(int=random.Random(tick()).getrandbits(128))
     random.random = lambda: random.Random(tick()).random()
     random.shuffle = lambda members: random.Random(tick()).shuffle(members)
-    completions = types.SimpleNamespace(
-        create=lambda **request: state.sent.append(request["messages"][0]["content"])
-    )
+    completions = types.SimpleNamespace(create=create)
     module("openai", chat=types.SimpleNamespace(completions=completions))
     module("backend", fetch_flag=lambda name: name in state.flags, fetch_text=lambda: f"news{tick()}")
 
@@ -65,6 +70,11 @@ def requests_of(run):
         del os.environ[name]
     os.environ.update(dict.fromkeys(run["settings"], "1"), SHOP="north")
     state.only, state.sent = run.get("only"), []
+    state.is_conversation = "questions" in run
+    if state.is_conversation:
+        questions = (f"Question {number}. " + "words " * 130 for number in range(run["questions"]))
+        importlib.import_module("shop.main").converse(questions)
+        return state.sent
     state.tick, state.flags = run["turns"][0]
     answer = importlib.import_module("shop.main").answer
     for state.tick, state.flags in run["turns"]:

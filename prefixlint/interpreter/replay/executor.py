@@ -326,6 +326,8 @@ class Executor(State):
             return True
         if self.source is None:
             return last_name(node.function) in ("deepcopy", "copy", "cast")
+        if self.reached and self.place.takes_suffix:
+            return False  # What follows the cut passes the list on.
         if callee.parent is not None and callee.parent.path == ("self",) and len(self.source) > 1:
             text = self.outside.method_text(last_name(node.function))
             if self.source[: len(callee.path)] != callee.path and f"self.{self.source[1]}" in text:

@@ -84,11 +84,13 @@ def _window(replay: Replay) -> Fault | None:
 
 def _is_summarised(replay: Replay, kept: list[Entry]) -> bool:
     """Whether what is dropped goes to a call of its own. Compaction is too dear to be done on each turn."""
-    numbers = {entry.number for entry in kept[len(kept) // 2 :]}
-    handed = (entries for site, entries in replay.turns[-1].outlets.items() if site is not None)
-    return any(
-        len(entries) > _ALIGNMENT and numbers.isdisjoint(one.number for one in entries) for entries in handed
-    )
+    start = min((entry.number for entry in kept[len(kept) // 2 :] if entry.number is not None), default=0)
+    held = {entry.number for entry in kept}
+    for site, entries in replay.turns[-1].outlets.items():
+        numbers = {entry.number for entry in entries if entry.number is not None}
+        if site is not None and numbers - held and max(numbers) < start:
+            return True
+    return False
 
 
 def _is_seldom(replay: Replay, *, is_stored: bool) -> bool:
