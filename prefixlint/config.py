@@ -79,7 +79,7 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab", kw
         return config
 
     def pool_of(self, relative_path: str) -> str:
-        """The paths of the override that gives a file traffic of its own. Empty if it shares the project's."""
+        """The paths of the override that gives a file its own traffic. Empty if it has the project's."""
         own = (each.paths for each in reversed(self.overrides) if each.requests_per_day is not None)
         return next((", ".join(paths) for paths in own if matches(paths, relative_path)), "")
 

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from prefixlint.checks import wording
 from prefixlint.checks.layouts import Layout, layout_of
 from prefixlint.checks.lengths import is_likely_long, known_tokens
-from prefixlint.checks.placement import Placement, certain, is_input, is_unseen
+from prefixlint.checks.placement import Placement, is_input, is_unseen
 from prefixlint.cost.estimate import USUAL_MINIMUM, Pricing
 from prefixlint.cost.traffic import USUAL_HISTORY_TOKENS
 from prefixlint.model.caching import CacheRules
@@ -20,7 +20,7 @@ from prefixlint.model.decision import Gain, Grade, Reason
 from prefixlint.model.lifetime import EACH_TURN
 from prefixlint.model.reading import reading, typical
 from prefixlint.model.report import Cost, PrefixGain
-from prefixlint.model.request import JSON_PARTS, SHARED_PARTS, Anchor, Hole, Piece, Request
+from prefixlint.model.request import JSON_PARTS, SHARED_PARTS, Anchor, Hole, Path, Piece, Request
 
 WORTHWHILE = 500
 """Tokens. A fix that frees fewer is a note."""
@@ -50,27 +50,41 @@ class Outcome(Struct, frozen=True):
 
 def weigh(request: Request, piece: Piece, hole: Hole, pricing: Pricing) -> Outcome | Reason:
     """The gain on the typical path through a piece, or the reason why the value is in a right place."""
-    place = Placement(request, typical(request, piece.path), piece, hole)
+    through = _with_history(request, piece)
+    place = Placement(request, typical(request, through), piece, hole)
     if reason := place.right_place:
         return reason
-    usual = _Scale(place, pricing)
+    usual = shortest = longest = _Scale(place, pricing)
+    if request.forks:
+        longest = _Scale(Placement(request, reading(request, through, longest=True), piece, hole), pricing)
+    # Text that only a setting or a caller adds is there to be used, though no gain is certain from it.
+    only_optional = not usual.is_worthwhile and longest.is_worthwhile and not longest.place.right_place
+    usual = longest if only_optional else usual
     if usual.frees_nothing:
         return Reason.PAST_THE_MARKER if usual.is_past_the_marker else place.harmless_because
-    readings = (reading(request, piece.path, longest=each) for each in (False, True) if request.forks)
-    paths = [usual, *(_Scale(Placement(request, pieces, piece, hole), pricing) for pieces in readings)]
-    counts = [each.freed for each in paths]
+    if request.forks:
+        shortest = _Scale(Placement(request, reading(request, through, longest=False), piece, hole), pricing)
+    paths = usual, shortest, longest
+    gain = usual.graded()
     gain = replace(
-        usual.graded(),
+        gain,
+        grade=max(gain.grade, Grade.LIKELY) if only_optional else gain.grade,
         tokens=usual.freed,
-        least=min(counts),
-        most=None if any(each.is_partly_seen for each in paths) else max(counts),
-        history=place.loses_history,
+        least=min(each.freed for each in paths),
+        most=None if any(each.has_unseen_text for each in paths) else max(each.freed for each in paths),
+        history=usual.place.loses_history,
     )
-    ahead, behind = known_tokens(place.before), usual.behind
-    most = max(known_tokens(each.place.before) + each.behind for each in paths)
-    least = min(known_tokens(certain([*each.place.before, *each.place.after])) for each in paths)
-    prefix = PrefixGain(ahead, ahead + behind, pricing.rules.minimum, (least, most))
-    return Outcome(place, gain, usual.cost(gain), prefix, usual.read_now, behind)
+    ends = [each.fixed for each in paths]
+    prefix = PrefixGain(
+        usual.fixed - usual.behind, usual.fixed, pricing.rules.minimum, (min(ends), max(ends))
+    )
+    return Outcome(usual.place, gain, usual.cost(gain), prefix, usual.read_now, usual.behind)
+
+
+def _with_history(request: Request, piece: Piece) -> Path:
+    """The path through a piece on a later turn, though the history may be empty by default."""
+    histories = (other for other in request.pieces if other.kind == "history" and other.meets(piece))
+    return next((tuple(dict(piece.path + other.path).items()) for other in histories), piece.path)
 
 
 def lacks_cache(request: Request, pricing: Pricing) -> bool:
@@ -111,7 +125,7 @@ class _Scale:
         return known_tokens(self.place.after)
 
     @cached_property
-    def _fixed(self) -> int:
+    def fixed(self) -> int:
         return known_tokens(self.place.before) + self.behind
 
     @cached_property
@@ -120,17 +134,17 @@ class _Scale:
         return self._request.anchor <= Anchor.PART and self.place.piece.part in SHARED_PARTS
 
     @cached_property
+    def has_unseen_text(self) -> bool:
+        unseen = (piece for piece in self._shared if is_unseen(piece) and piece.kind != "history")
+        return self._is_open or any(piece.part != "user" or piece.kind != "unknown" for piece in unseen)
+
+    @property
     def is_partly_seen(self) -> bool:
-        unseen = (piece for piece in self._shared if is_unseen(piece))
-        return (
-            self._is_open
-            or self.place.may_lose_history
-            or any(piece.part != "user" or piece.kind != "unknown" for piece in unseen)
-        )
+        return self.has_unseen_text or self.place.may_lose_history
 
     @cached_property
     def _is_under_minimum(self) -> bool:
-        return self._pricing.is_surely_short(self._fixed)
+        return self._pricing.is_surely_short(self.fixed)
 
     @property
     def _is_too_short(self) -> bool:
@@ -174,7 +188,7 @@ class _Scale:
 
     @property
     def _reach(self) -> int:
-        return int(self._fixed * self._pricing.rules.ratio.low)
+        return int(self.fixed * self._pricing.rules.ratio.low)
 
     @cached_property
     def freed(self) -> int:
@@ -208,8 +222,12 @@ class _Scale:
         return self._worth(with_unseen=True)
 
     @property
+    def is_worthwhile(self) -> bool:
+        return self._likely >= WORTHWHILE
+
+    @property
     def frees_nothing(self) -> bool:
-        if self._likely >= WORTHWHILE:
+        if self.is_worthwhile:
             return self.is_past_the_marker and not self.place.may_lose_history and self.behind < WORTHWHILE
         if self.place.piece.kind == "history":
             return False
@@ -244,7 +262,7 @@ class _Scale:
             return Reason.NO_CACHE
         if self.is_past_the_marker and place.piece.kind != "history":
             return Reason.PAST_THE_MARKER
-        if self._likely >= WORTHWHILE:
+        if self.is_worthwhile:
             return None
         is_instruction = place.is_in_opening and self.behind >= PUNCTUATION
         return Reason.TOO_SHORT if self._is_too_short and is_instruction else Reason.SMALL_GAIN
@@ -254,7 +272,7 @@ class _Scale:
         if gain.reason is Reason.NO_CACHE:
             return pricing.free(Reason.NO_CACHE.value)
         if self._is_too_short:
-            length = wording.tokens(pricing.own_tokens(self._fixed))
+            length = wording.tokens(pricing.own_tokens(self.fixed))
             return pricing.free(
                 f"the stable text has {length}, and {pricing.rules.model} caches from {pricing.minimum:,}"
             )
@@ -290,8 +308,8 @@ class _Scale:
             last = max(at for at, piece in enumerate(place.pieces) if piece.kind in ("history", "breakpoint"))
             if place.pieces[last].kind == "history":
                 yield "the history has no cache breakpoint"
-        if self._is_under_minimum and pricing.rules.minimum and self._fixed and place.piece.kind != "history":
-            seen = wording.tokens(pricing.own_tokens(self._fixed))
+        if self._is_under_minimum and pricing.rules.minimum and self.fixed and place.piece.kind != "history":
+            seen = wording.tokens(pricing.own_tokens(self.fixed))
             yield f"about {seen} of fixed text are seen, under {model}'s minimum of {pricing.minimum:,}"
         holes = (piece.hole for piece in self._shared if piece.hole and not is_input(piece))
         others = {

@@ -16,7 +16,7 @@ from prefixlint.model.lifetime import CADENCES
 from prefixlint.model.report import SEVERITIES
 from prefixlint.model.request import JSON_PARTS, Hole, Piece, Request
 
-_ORDER_RULES = ("unstable-order", "unsorted-dump")
+ORDER_RULES = ("unstable-order", "unsorted-dump")
 
 
 def check_values(request: Request, pricing: Pricing) -> Iterator[Verdict | Dismissal]:
@@ -94,7 +94,7 @@ def _stands_in_text(request: Request, piece: Piece) -> bool:
 
 def _changes(place: Placement) -> str:
     hole = place.hole
-    if hole.rule in _ORDER_RULES and place.cadence == "process" and hole.evidence is Evidence.INFERRED:
+    if hole.rule in ORDER_RULES and place.cadence == "process" and hole.evidence is Evidence.INFERRED:
         return "can differ between processes or machines"
     return wording.CHANGES[place.cadence]
 
@@ -122,7 +122,7 @@ def _help(outcome: Outcome, pricing: Pricing) -> str:
         return hole.advice
     if hole.rule == "clock-in-prefix" and place.cadence in ("day", "hour"):
         return "move it to the newest user message, if one rebuild of the cache in that time matters"
-    if hole.rule in _ORDER_RULES:
+    if hole.rule in ORDER_RULES:
         return ""
     is_choice = hole.rule in ("changing-tools", "retrieval-in-prefix") and place.piece.part == "tools"
     if is_choice and (restriction := pricing.rules.tool_restriction):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import asdict
 
 from prefixlint.errors import UserError
@@ -25,6 +25,8 @@ class _Entry(Struct, omit_defaults=True):
     line: str
     prompt: str
     log_only: bool = False
+    is_legacy: bool = field(default=True, name="legacy")
+    """0.1.0 wrote no such key."""
 
 
 class _Record(Struct):
@@ -76,7 +78,5 @@ def write_baseline(path: Path, uses: Iterable[Use]) -> None:
     records: dict[str, _Record] = {}
     for use in sorted(uses, key=lambda use: (use.made, use)):
         record = records.setdefault(use.fingerprint, _Record(use.rule, []))
-        record.uses.append(
-            _Entry(use.made, use.code, use.placed, use.sent, use.severity, use.line, use.prompt, use.log_only)
-        )
+        record.uses.append(msgspec.convert(use, _Entry, from_attributes=True))
     write_atomically(path, msgspec.json.format(msgspec.json.encode(_File(VERSION, records))) + b"\n")

@@ -43,6 +43,8 @@ class Use(Struct, frozen=True, order=True):
     """A digest of the prompt's fixed text. Empty where none is seen."""
     log_only: bool = False
     """It was found with a usage log, and a run without one cannot see it."""
+    is_legacy: bool = False
+    """It was written by 0.1.0, which saw less of each prompt and graded findings by other rules."""
 
 
 def digest(*parts: object) -> str:
@@ -74,18 +76,25 @@ def _code(finding: Finding, project: Project) -> str:
 
 
 def fingerprinted(findings: Sequence[Finding], project: Project) -> list[Finding]:
-    """In the order given. Identical findings in one function are numbered from the top."""
+    """In the order given. Equal values of one function are told apart by their lines, then from the top."""
     seen: Counter[str] = Counter()
     result = list(findings)
+    made = map(origin, findings)
+    keys = [
+        digest(each.rule, at.site.path, at.symbol, _code(each, project))
+        for each, at in zip(findings, made, strict=True)
+    ]
+    twins = Counter(keys)
 
     def position(index: int) -> tuple[object, ...]:
         finding = findings[index]
         return origin(finding).site, [at.site for at in finding.locations], finding.prompts, finding.message
 
     for index in sorted(range(len(findings)), key=position):
-        finding = findings[index]
-        made = origin(finding)
-        key = digest(finding.rule, made.site.path, made.symbol, _code(finding, project))
+        finding, key = findings[index], keys[index]
+        if twins[key] > 1:
+            # Numbered alone, a value that is added above an older one would take over its fingerprint.
+            key = digest(key, unformatted(origin(finding).source.strip()))
         result[index] = with_fingerprint(finding, digest(key, seen[key]))
         seen[key] += 1
     return result
@@ -174,7 +183,7 @@ def renamed(use: Use, renames: Mapping[str, str]) -> Use:
 
 
 def pair_up(old: Sequence[Use], new: Sequence[Use]) -> dict[int, int]:
-    """For each new use that is an old one, the old one's index. An old use excuses one new use at most."""
+    """For each new use that is an old one, the old one's index. An old use mostly excuses only one."""
     # Nearly all are unchanged, and pairing those first keeps the search below small.
     unchanged = {use: index for index, use in enumerate(old)}
     pairs = {index: unchanged.pop(use) for index, use in enumerate(new) if use in unchanged}
@@ -189,7 +198,19 @@ def pair_up(old: Sequence[Use], new: Sequence[Use]) -> dict[int, int]:
         if n not in pairs and o not in taken:
             pairs[n] = o
             taken.add(o)
+    legacy = defaultdict(list)
+    for o, use in enumerate(old):
+        legacy[use.placed].append(o)
+    for n, use in enumerate(new):
+        if n not in pairs and (same := [o for o in legacy[use.placed] if _is_seen_anew(use, old[o])]):
+            pairs[n] = same[0]
     return pairs
+
+
+def _is_seen_anew(new: Use, old: Use) -> bool:
+    """Whether a use is an unedited line that 0.1.0 reported, now traced further or into other prompts."""
+    is_same_line = old.is_legacy and (new.placed, new.line) == (old.placed, old.line)
+    return is_same_line and (new.code == old.code or (old.severity != "note" and new.made != old.made))
 
 
 def _signs(use: Use) -> Iterator[tuple[str, ...]]:
@@ -212,4 +233,4 @@ def _distance(a: Use, b: Use) -> tuple[int, bool]:
 
 def is_worse(new: Use, old: Use) -> bool:
     """A date that was a note is no excuse for the clock that it has become."""
-    return SEVERITIES.index(new.severity) < SEVERITIES.index(old.severity)
+    return SEVERITIES.index(new.severity) < SEVERITIES.index(old.severity) and not _is_seen_anew(new, old)

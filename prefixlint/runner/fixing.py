@@ -9,12 +9,13 @@ from itertools import takewhile
 
 from msgspec import Struct
 
+from prefixlint.checks.values import ORDER_RULES
 from prefixlint.errors import UserError
 from prefixlint.fixes.code import Code
 from prefixlint.fixes.edits import Edit, Fix
 from prefixlint.fixes.files import Changes, is_editable
 from prefixlint.fixes.proposals import proposals
-from prefixlint.model.decision import Reason
+from prefixlint.model.decision import Grade, Reason
 from prefixlint.model.lifetime import EACH_TURN
 from prefixlint.model.report import FileChange, Finding
 from prefixlint.model.request import SHARED_PARTS
@@ -96,7 +97,8 @@ class Fixing:
 
     def _offers(self, survey: Survey) -> list[tuple[Finding, list[Fix]]]:
         findings = self._reported(survey)
-        return list(zip(findings, fixes_for(survey, findings, unsafe=self._unsafe), strict=True))
+        offers = zip(findings, fixes_for(survey, findings, unsafe=self._unsafe), strict=True)
+        return [(each, [fix for fix in fixes if fix.safe or _gains(each)]) for each, fixes in offers]
 
     def _tried(self, state: State, batch: Batch) -> State | None:
         """None if a file no longer parses."""
@@ -144,8 +146,27 @@ def _staying(findings: list[Finding], before: Survey, after: Survey) -> list[Fin
     return [
         finding
         for finding in findings
-        if not left.isdisjoint(before.uses_of([finding])) or _is_marked_in_vain(finding, after)
+        if not left.isdisjoint(before.uses_of([finding]))
+        or _is_marked_in_vain(finding, after)
+        or _is_only_lost(finding, before, after)
     ]
+
+
+def _gains(finding: Finding) -> bool:
+    """Whether the cache model shows a gain that is worth a change to what the model reads."""
+    return finding.severity != "note" or finding.facts is None or finding.facts.gain.grade is not Grade.SLIGHT
+
+
+def _is_only_lost(finding: Finding, before: Survey, after: Survey) -> bool:
+    """A value that was moved or coarsened must be seen again, where the cache model finds it harmless."""
+    if finding.prefix is None or finding.rule in ORDER_RULES:
+        return False
+
+    def harmless(survey: Survey) -> int:
+        dates = [each.rule for each in survey.report.findings if _is_a_date(each)]
+        return [*dates, *(each.rule for each in survey.report.dismissed)].count(finding.rule)
+
+    return harmless(after) <= harmless(before)
 
 
 def _is_a_date(finding: Finding) -> bool:

@@ -2,6 +2,8 @@
 
 from msgspec.structs import replace
 
+from prefixlint.model.decision import Facts, Gain, Grade
+from prefixlint.model.facts import Evidence, Reuse
 from prefixlint.cost.traffic import usd_per_1k_requests
 from prefixlint.model.report import (
     SEVERITIES,
@@ -42,8 +44,8 @@ COST = Cost(
     "gpt-4.1",
     model_assumed=False,
     tokens_lost=5570,
-    at_least=True,
-    usd_per_1k_requests=8.355,
+    at_least=False,
+    usd_per_1k_requests=11.355,
     usd_per_1k_history_tokens=1.5,
     assumptions=("every request falls in a new minute",),
     loss=LOSS,
@@ -59,6 +61,7 @@ CLOCK = Finding(
     PrefixGain(72, 5642, 1024),
     prompts=("chat",),
     fingerprint="clock",
+    facts=Facts(Gain(Grade.CERTAIN, 5570, 5570, history=True), Evidence.TRACED, Evidence.TRACED, Reuse.REPEATED),
 )
 SEGMENTS = (
     Segment("text", "system", "You are a support agent.\nNow: ", 72, site(90), in_prefix=True),
