@@ -81,7 +81,7 @@ def fill_slots(m: Machine, callee: Unknown, arguments: Arguments) -> Value | Non
         if text.is_text(one) and slots and "\\{" in spelt:
             return formatting.unknown_slots(m, one)
         if not (is_function or is_constant):
-            return _somewhere(m, one, filling, pattern, edit)
+            return _somewhere(m, one, filling, pattern, edit, arguments)
         return (
             Concat((Unknown("edited by a regular expression", arguments.site, "setting"), one))
             if text.is_text(one)
@@ -114,13 +114,14 @@ def _somewhere(
     filling: Placed,
     pattern: patterns.Plain | None,
     edit: Callable[[Value], Value],
+    call: Arguments,
 ) -> Value:
     """The place of the new text is not known, unless a template of the project has a match."""
     if not isinstance(subject, Unknown):
         return Concat((computed(filling.site, filling), subject))
     found = template_search.holding(m, subject, pattern.start) if pattern else None
     if found and found.texts:
-        return template_search.filled(m, found, edit, filling.site)
+        return template_search.filled(m, found, edit, call)
     return formatting.somewhere_in(subject, filling)
 
 

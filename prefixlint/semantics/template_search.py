@@ -18,6 +18,7 @@ from prefixlint.interpreter import expressions
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import (
+    Arguments,
     Branch,
     Choice,
     Concat,
@@ -70,6 +71,7 @@ class Found(Struct, frozen=True):
     names: frozenset[str] = frozenset()
     """The given names for which one of them has a slot."""
     is_certain: bool = False
+    sites: tuple[Site, ...] = ()
 
 
 class _Fit(Struct, frozen=True):
@@ -151,16 +153,20 @@ def _best(m: Machine, fits: list[_Fit], *, is_certain: bool = False) -> Found:
             placed |= fit.paths
             rest = Unknown("the rest of a template that is put together", fit.template.node.site, "setting")
             texts.append(Concat((text_of(m, fit.template), rest)))
-    return Found(tuple(texts), frozenset(map(_root, placed)), is_certain)
+            best.append(fit)
+    sites = tuple(fit.template.node.site for fit in best)
+    return Found(tuple(texts), frozenset(map(_root, placed)), is_certain, sites)
 
 
 def text_of(m: Machine, template: index.Template) -> Value:
     return expressions.evaluate(m, Frame(None), template.node)
 
 
-def filled(m: Machine, found: Found, fill: Callable[[Value], Value], site: Site) -> Value:
-    result = any_of(m, [m.later(partial(fill, one)) for one in found.texts], site)
-    return result if found.is_certain else weakened(m, result)
+def filled(m: Machine, found: Found, fill: Callable[[Value], Value], call: Arguments) -> Value:
+    """One result for each call, however many unseen values its template can be."""
+    result = any_of(m, [m.later(partial(fill, one)) for one in found.texts], call.site)
+    first = result if found.is_certain else weakened(m, result)
+    return m.force(m.once((call, found.sites, found.is_certain), lambda: first))
 
 
 def any_of(m: Machine, templates: list[Value], site: Site) -> Value:

@@ -170,7 +170,7 @@ def _unseen(m: Machine, template: Value, rendering: Rendering, arguments: Argume
             return formatting.braces(m, one, arguments, rendering.context)
         return render(m, one, rendering, arguments)
 
-    result = template_search.filled(m, found, fill_one, arguments.site)
+    result = template_search.filled(m, found, fill_one, arguments)
     if found.is_certain or found.names.issuperset(formatting.spelt_out(m, arguments)):
         return result
     return template_search.any_of(m, [result, rest], arguments.site)

@@ -26,6 +26,6 @@ def _replace(m: Machine, receiver: Unknown, arguments: Arguments) -> Value:
         found = template_search.holding(m, receiver, placeholder)
         if found.texts:
             return template_search.filled(
-                m, found, lambda one: strings.method(m, one, "replace", arguments), arguments.site
+                m, found, lambda one: strings.method(m, one, "replace", arguments), arguments
             )
     return formatting.somewhere_in(receiver, text.place(m, new, arguments.site, arguments.frame))

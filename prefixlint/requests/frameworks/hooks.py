@@ -5,11 +5,12 @@ from __future__ import annotations
 import posixpath
 from functools import partial
 
-from prefixlint.interpreter import calls, objects, text
+from prefixlint.interpreter import calls, dicts, objects, text
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import (
     MISSING,
     Arguments,
+    Dict,
     Entries,
     FilePath,
     Function,
@@ -35,6 +36,8 @@ def filled(m: Machine, callee: Unknown, arguments: Arguments) -> Value | None:
         return None
     if (row := middleware.row_of(m, receiver)) and method == row.copy:
         return middleware.overridden(Writer(m, arguments.site, arguments.frame), row, receiver, arguments)
+    if method == "get" and m.world.frameworks.is_state(receiver.name) and isinstance(receiver.shadow, Dict):
+        return dicts.method(m, receiver.shadow, method, arguments.only(*arguments.positional[:1]))
     found = slots.filled_by(m, receiver, method, arguments) if callee.is_library else None
     if found is None:
         return unseen_templates.method(m, receiver, method, arguments)
