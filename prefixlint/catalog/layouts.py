@@ -152,6 +152,8 @@ class Layout(Facts, frozen=True):
     """How to have the library place markers, as a phrase to follow "use"."""
     marker: tuple[str, ...] = ()
     """A request-level marker that stands for one on the last block."""
+    injection_points: str = ""
+    """The path to a list of the places at which the library adds markers, in LiteLLM's form."""
     adds_markers: Conditions = ()
     """Options that have the library place markers itself."""
     needs_markers: Conditions = ()

@@ -28,10 +28,10 @@ calls:
     marker-places: {cache_control: [block, message, tool, request], prompt_cache_breakpoint: [block], cachePoint: [item]}
     converts-markers: true
     marker: [cache_control, extra_body.cache_control]
-    adds-markers: &switches
-      - cache_control_injection_points
+    injection-points: cache_control_injection_points
+    adds-markers:
       - enable_prompt_caching
-      - mentions: [enable_anthropic_prompt_caching, LITELLM_ENABLE_ANTHROPIC_PROMPT_CACHING]
+      - &globally {mentions: [enable_anthropic_prompt_caching, LITELLM_ENABLE_ANTHROPIC_PROMPT_CACHING]}
   - {<<: *completion, functions: [litellm.batch_completion], methods: [], messages: [messages.*]}
   - functions: [litellm.responses, litellm.aresponses]
     methods: [responses, aresponses]
@@ -45,7 +45,7 @@ calls:
     settings: {effort: [reasoning.effort], verbosity: [text.verbosity], tool_choice: [tool_choice],
                parallel_tool_calls: [parallel_tool_calls], service_tier: [service_tier]}
     converts-markers: true
-    adds-markers: *switches
+    adds-markers: &switches [cache_control_injection_points, enable_prompt_caching, *globally]
   # `litellm.anthropic` is another name for `litellm.anthropic_interface`.
   - functions: [litellm.anthropic_interface.create, litellm.anthropic_interface.acreate,
                 litellm.anthropic_interface.messages.create, litellm.anthropic_interface.messages.acreate,
