@@ -47,7 +47,7 @@ def _target(w: Writer, point: Value) -> Literal["system", "last"] | None:
     index, role = w.m.force(options.at(w, point, "index")), options.at(w, point, "role")
     if index is MISSING:
         return "system" if text.literal(w.m, role) == "system" else None
-    return "last" if isinstance(index, Const) and index.value == -1 and role is MISSING else None
+    return "last" if isinstance(index, Const) and index.value == -1 else None
 
 
 def _ttl(w: Writer, point: Value) -> str:

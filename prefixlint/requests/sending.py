@@ -16,6 +16,7 @@ from prefixlint.model.lifetime import Lifetime, Scope
 from prefixlint.model.request import SHARED_PARTS, Anchor, Marker, Path, Piece, Request
 from prefixlint.requests import (
     cache_keys,
+    injection_points,
     markers,
     messages,
     misuses,
@@ -151,12 +152,10 @@ def rebuild(
 ) -> list[Request]:
     m, parts = w.m, PartWriter(w, layout, root, owner)
     is_open = m.with_own_share(limits.STEPS_PER_READING, partial(_write_prompt, parts))
-    pieces = tuple(map(_kept_by_the_server, w.pieces)) if layout.stored else tuple(w.pieces)
-    if owner is not None:
-        pieces = tuple(_placed_where_made(w, piece) for piece in pieces)
-    for path in layout.messages[-1:]:
-        if isinstance(path, str):
-            pieces = unsaved.with_unsaved(w, options.at(w, root, path), pieces)
+    pieces = _completed(parts)
+    points = options.at(w, root, layout.injection_points) if layout.injection_points else MISSING
+    injected = injection_points.with_injected(w, points, pieces)
+    pieces = injected or pieces
     model, holders = models.model_of(w, layout, root)
     platform = models.platform_of(w, holders) if owner else platform
     parts.makes = partial(_is_worth_a_key, m, pieces, model, platform)
@@ -165,6 +164,7 @@ def rebuild(
     may_be_marked = (
         w.may_be_marked
         or is_open
+        or injected is None
         or anchor is not Anchor.CALL
         or any(_adds_markers(w, one, given, is_object=owner is not None) for one, given in holders)
         or _marks_somewhere(m, pieces)
@@ -191,6 +191,18 @@ def rebuild(
     # A body that is sent out of sight may be translated on the way.
     api = layout if anchor is Anchor.CALL else Layout()
     return [misuses.without_idle_markers(one, api, m.world.providers) for one in requests]
+
+
+def _completed(parts: PartWriter) -> tuple[Piece, ...]:
+    """The pieces that were written, with what only the whole request can tell of them."""
+    w, layout = parts.w, parts.layout
+    pieces = tuple(map(_kept_by_the_server, w.pieces)) if layout.stored else tuple(w.pieces)
+    if parts.owner is not None:
+        pieces = tuple(_placed_where_made(w, piece) for piece in pieces)
+    last = layout.messages[-1] if layout.messages else None
+    return (
+        unsaved.with_unsaved(w, options.at(w, parts.root, last), pieces) if isinstance(last, str) else pieces
+    )
 
 
 def _for_its_caller(w: Writer, request: Request, default_model: str) -> Request:
@@ -301,10 +313,8 @@ def _aside(w: Writer, write: Callable[[], object]) -> tuple[Piece, ...]:
 
 def _marks_somewhere(m: Machine, pieces: tuple[Piece, ...]) -> bool:
     """Whether code on the way deals in markers, where the request holds messages that are not seen."""
-    if any(piece.kind == "breakpoint" for piece in pieces):
-        return False
+    seen = len({piece.site for piece in pieces if piece.marker})
     if all(piece.kind not in ("history", "unknown") or piece.part == "user" for piece in pieces):
-        return any(_MARKER_WORDS.search(definition.text) for definition in m.visited)
-    return any(
-        _MARKER_WORDS.search(module.text) for module in {definition.module for definition in m.visited}
-    )
+        return not seen and any(_MARKER_WORDS.search(definition.text) for definition in m.visited)
+    modules = {definition.module for definition in m.visited}
+    return sum(len(_MARKER_WORDS.findall(module.text)) for module in modules) > seen
