@@ -25,7 +25,7 @@ KEY = "sk-" + "a1B2" * 8
 
 def completion():
     choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": "Done."}}
-    return chat(1700) | {"choices": [choice]}
+    return chat(1700, model="gpt-5.4") | {"choices": [choice]}
 
 
 class Bot:
