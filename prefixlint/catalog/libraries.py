@@ -29,6 +29,17 @@ class Run(Facts, frozen=True):
     """The name is rare enough to look for in modules that do not import the library."""
 
 
+class Context(Facts, frozen=True):
+    """The object that a library hands first to a function which gives text."""
+
+    name: str
+    """The dotted name of its class."""
+    holds: str = ""
+    """Its field for the project's own object, whose class is the argument in `Context[...]`."""
+    path: str = ""
+    """The path to that object."""
+
+
 class Object(Layout, frozen=True):
     """An agent, a chat model, or what is handed to one. With `system`, it is a prompt even if never run."""
 
@@ -46,6 +57,7 @@ class Object(Layout, frozen=True):
     members: tuple[str, ...] = ()
     """Paths to lists of objects. Running it runs each of them."""
     runs: tuple[Run, ...] = ()
+    context: Context | None = None
     stands_in: bool = False
     """An unseen receiver is taken to be one, where a method in `runs` is handed the library's messages."""
     middleware: str = ""

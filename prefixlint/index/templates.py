@@ -37,6 +37,9 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 
+_OPENINGS = ("{", "{ ", "{- ", "$", "%", "<<", "<< ", "[[", "[[ ", "%= ", "@", "__")
+_OPENS_A_BODY = re.compile(r":\s*\n\s*\Z")
+
 _may_hold_a_prompt = lru_cache(maxsize=100_000)(could_be_prompt_file)
 
 
@@ -103,7 +106,9 @@ def is_filled_in_sight(project: Project, template: Template) -> bool:
 
 def _as_a_slot(name: str) -> re.Pattern[str]:
     # Fixed text first makes the search quick.
-    return re.compile(rf"{name}(?:(?<=[{{$%<\[@_]{name})|(?<=[{{<\[=-] {name}))(?![A-Za-z0-9])")
+    openings = [*_OPENINGS, *(("[", "<", "_") if name.isupper() else ())]
+    behind = "|".join(f"(?<={re.escape(opening)}{name})" for opening in openings)
+    return re.compile(rf"{name}(?:{behind})(?![A-Za-z0-9])")
 
 
 def _has_plain_string(definition: Definition, pattern: re.Pattern[str] | None) -> bool:
@@ -113,6 +118,9 @@ def _has_plain_string(definition: Definition, pattern: re.Pattern[str] | None) -
     source, length, end, is_found = definition.text, 0, 0, False
     for token in _TOKEN.finditer(source):
         if not token["string"] or "f" in (token["prefix"] or "").lower():
+            continue
+        if not end and definition.kind == "function" and _OPENS_A_BODY.search(source, 0, token.start()):
+            end = token.end()  # The docstring.
             continue
         if source[end : token.start()].strip():
             length, is_found = 0, False

@@ -190,7 +190,7 @@ def dollar_template(m: Machine, template: Value, delimiter: str = "$") -> Value:
             is_unseen = isinstance(one, Unknown) and not one.is_library
             return calls.call_method(m, one, method, arguments) if is_unseen else unseen(m, one, arguments)
 
-        return m.each(template, fill)
+        return m.each(with_one_unseen(m, template), fill)
 
     def attribute(name: str, site: Site) -> Value:
         if name == "template":
@@ -219,6 +219,17 @@ def unknown_slots(m: Machine, template: Value) -> Value:
             yield found.start(), found.end(), (Placed(unfilled(name, site), site, name, True),)
 
     return rewrite(m, template, edits)
+
+
+def with_one_unseen(m: Machine, template: Value) -> Value:
+    """A template that is missed on many paths, as one that is missed on one. Each would be searched for."""
+    options = list(m.options(template))
+    missed = [one for one in options if isinstance(one, Unknown)]
+    if len(missed) < 2:
+        return template
+    seen = [one for one in options if not isinstance(one, Unknown)]
+    named = max(missed, key=lambda one: (not one.is_library, one.name.count(".")))
+    return m.one_of([*seen, named], named.site, Unknown("the choice of a template", named.site, "setting"))
 
 
 def unseen(m: Machine, template: Value, arguments: Arguments, placed: Set[str] = frozenset()) -> Value:

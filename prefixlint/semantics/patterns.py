@@ -23,6 +23,7 @@ _TOKEN = re.compile(
     r"|(?P<atom>\[\^?(?:[^\]\\]|\\.)++\]|\\[sSwWdDnrt]|\\\W|[^\\()\[|*+?])(?P<repeat>[*+?]\??|\{\d*,?\d+\}|\{\d+,\})?",
     re.DOTALL,
 )
+_WILDCARDS = (".", "[^", r"[\s\S")
 _FLAGS = re.compile(r"\(\?[ims]+\)")
 
 
@@ -42,32 +43,46 @@ class Plain(Struct, frozen=True):
 @lru_cache(maxsize=256)
 def plain(source: str, flags: int) -> Plain | None:
     """None for a pattern of any other kind, or a broken one."""
+    if len(source) > _LONGEST_PATTERN:
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return _rewritten(source, flags)
+    except re.error:
+        return None
+
+
+def _rewritten(source: str, flags: int) -> Plain | None:
+    """Every repeat but the wildcard is bounded, and made to keep what it takes."""
     inline = _FLAGS.match(source)
     parts, start, is_opening, has_wildcard = [inline[0] if inline else ""], "", True, False
-    position = len(parts[0])
+    position, kept = len(parts[0]), ""
     while position < len(source):
         token = _TOKEN.match(source, position)
-        if token is None or len(source) > _LONGEST_PATTERN or (token[0] == "{" and parts[-1] == ")"):
+        if token is None or (token[0] == "{" and parts[-1] == ")"):
             return None
         position, atom, repeat = token.end(), token["atom"], token["repeat"] or ""
-        if atom:
-            is_fixed = atom != "." and re.fullmatch(r"\\\W|[^\\\[]", atom) is not None
-            is_opening &= is_fixed and not repeat
-            start += atom[-1] if is_opening else ""
-        if (
-            repeat[:1] in ("*", "+")
-            and (atom == "." or atom.startswith(("[^", r"[\s\S")))
-            and not has_wildcard
-        ):
+        if not atom:
+            parts.append(token[0])
+            continue
+        character = _character(atom)
+        if kept and character and re.fullmatch(kept, character, flags):
+            return None  # The repeat ahead would have to give this character back.
+        is_opening &= bool(character) and not repeat
+        start, kept = start + character * is_opening, ""
+        if repeat[:1] in ("*", "+") and atom.startswith(_WILDCARDS) and not has_wildcard:
             has_wildcard = True
         elif repeat:
             bounds = {"*": f"{{0,{_LONGEST_RUN}}}", "+": f"{{1,{_LONGEST_RUN}}}", "?": "?"}.get(repeat[0])
             if bounds is None and not re.fullmatch(r"\{\d{0,2},?\d{1,2}\}", repeat):
                 return None
-            repeat = f"{bounds or repeat}+"
-        parts.append(atom + repeat if atom else token[0])
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return Plain(start, re.compile("".join(parts), flags), has_wildcard) if start else None
-    except re.error:
-        return None
+            repeat, kept = f"{bounds or repeat}+", atom
+        parts.append(atom + repeat)
+    return Plain(start, re.compile("".join(parts), flags), has_wildcard) if start else None
+
+
+def _character(atom: str) -> str:
+    """The one character that an atom matches. Empty for a class."""
+    if atom != "." and re.fullmatch(r"\\\W|[^\\\[]", atom):
+        return atom[-1]
+    return {r"\n": "\n", r"\r": "\r", r"\t": "\t"}.get(atom, "")

@@ -14,7 +14,17 @@ from msgspec.structs import replace
 
 from prefixlint import templates as formats
 from prefixlint.index import templates as index
-from prefixlint.interpreter import calls, dicts, expressions, limits, merging, sequences, statements, text
+from prefixlint.interpreter import (
+    calls,
+    dicts,
+    expressions,
+    limits,
+    merging,
+    objects,
+    sequences,
+    statements,
+    text,
+)
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import (
@@ -56,6 +66,7 @@ _STEPS_PER_INCLUDE = 40
 """Finding and starting a template takes about as long as this many expressions."""
 
 _BUILTINS = frozenset({"range", "dict", "len", "list"})
+_DUMPS = frozenset({"asdict", "vars", "model_dump", "dict", "_asdict"})
 _KEY = re.compile(r"(?:\w+://)?(?:\./)?([\w./-]{3,200})")
 
 _SAME_NAME = 4
@@ -113,11 +124,28 @@ def context_of(m: Machine, arguments: Arguments, *defaults: Value) -> Dict:
     context = m.new_dict(Entries(), arguments.site)
     for values in defaults:
         dicts.update(m, context, values, arguments.frame)
-    dicts.method(m, context, "update", arguments)
+    given = tuple(_by_field(m, one, arguments) for one in arguments.positional[:1])
+    rest = tuple(_by_field(m, one, arguments) for one in arguments.rest)
+    dicts.method(m, context, "update", replace(arguments, positional=given, rest=rest))
     return context
 
 
+def _by_field(m: Machine, mapping: Value, arguments: Arguments) -> Value:
+    """The dump of an object that was not seen being made is one unknown, but a template reads its fields."""
+    call = getattr(mapping, "expr", None)
+    if not isinstance(call, ir.Call) or last_name(call.function) not in _DUMPS:
+        return mapping
+    holder = call.arguments[0] if call.arguments else getattr(call.function, "value", call.function)
+    instance = next(m.options(expressions.delay(m, replace(arguments.frame, watch=None), holder)), None)
+    if not isinstance(instance, Instance) or instance.arguments is not None:
+        return mapping
+    read = partial(objects.attribute, m, instance, site=arguments.site, frame=arguments.frame)
+    fields = instance.cls.field_order
+    return m.new_dict(Entries({name: m.later(partial(read, name)) for name in fields}), arguments.site)
+
+
 def render(m: Machine, template: Value, rendering: Rendering, arguments: Arguments) -> Value:
+    template = formatting.with_one_unseen(m, template)
     return m.each(template, lambda one: _render(m, one, rendering, arguments, arguments.frame, None))
 
 

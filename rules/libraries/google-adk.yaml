@@ -12,6 +12,7 @@ objects:
   # A runner is handed the root agent, and its slots are filled from the state of a session. So an agent is read
   # where it is made, and its slots are judged by their names.
   - names: [google.adk.agents.LlmAgent, google.adk.agents.Agent]
+    context: {name: google.adk.agents.readonly_context.ReadonlyContext}
     tools: [tools]
     schema: [output_schema]
     system:

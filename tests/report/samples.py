@@ -2,9 +2,9 @@
 
 from msgspec.structs import replace
 
+from prefixlint.cost.traffic import usd_per_1k_requests
 from prefixlint.model.decision import Facts, Gain, Grade
 from prefixlint.model.facts import Evidence, Reuse
-from prefixlint.cost.traffic import usd_per_1k_requests
 from prefixlint.model.report import (
     SEVERITIES,
     Comparison,
@@ -61,7 +61,9 @@ CLOCK = Finding(
     PrefixGain(72, 5642, 1024),
     prompts=("chat",),
     fingerprint="clock",
-    facts=Facts(Gain(Grade.CERTAIN, 5570, 5570, history=True), Evidence.TRACED, Evidence.TRACED, Reuse.REPEATED),
+    facts=Facts(
+        Gain(Grade.CERTAIN, 5570, 5570, history=True), Evidence.TRACED, Evidence.TRACED, Reuse.REPEATED
+    ),
 )
 SEGMENTS = (
     Segment("text", "system", "You are a support agent.\nNow: ", 72, site(90), in_prefix=True),

@@ -19,7 +19,7 @@ def test_a_plain_pattern_matches_as_python_does(pattern):
 
 
 @pytest.mark.parametrize(
-    "pattern", [r"a(a+)+b", r"a(a|a)b", r"a(a){1,30}b", r".*x", r"a(", "a" * 301, r"a(b)\1"]
+    "pattern", [r"a(a+)+b", r"a(a|a)b", r"a(a){1,30}b", r".*x", r"a\s*\nb", r"a(", "a" * 301, r"a(b)\1"]
 )
 def test_any_other_pattern_is_not_run(pattern):
     assert plain(pattern, 0) is None

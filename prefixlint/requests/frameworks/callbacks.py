@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 
-from prefixlint.catalog.libraries import Callback, Library
+from msgspec.structs import replace
+
+from prefixlint.catalog.libraries import Callback, Context, Library
 from prefixlint.index.frameworks import is_imported
-from prefixlint.interpreter import expressions
+from prefixlint.interpreter import declared, expressions
 from prefixlint.interpreter.machine import Machine
-from prefixlint.interpreter.values import Arguments, Function, Unknown, Value
+from prefixlint.interpreter.values import MISSING, Arguments, Entries, Function, Unknown, Value, derived
 from prefixlint.model.site import Site
 from prefixlint.requests.frameworks import graph_state
 from prefixlint.semantics import settings_files
@@ -41,6 +43,23 @@ def _of_class(m: Machine, name: str, function: Function, parameter: ir.Parameter
         return graph_state.as_read_by(m, function, unseen)
     value = handed(name, parameter.site)
     return graph_state.within(m, function, value) if m.world.frameworks.middleware_of(name) else value
+
+
+def context(m: Machine, row: Context, function: Value, held: Value) -> tuple[Value, ...]:
+    """The arguments of a function that an agent calls for text. `held` is what the run was given for it."""
+    node = function.routine.node if isinstance(function, Function) else None
+    if not isinstance(function, Function) or node is None:
+        return ()
+    first = next(iter(node.parameters[function.receiver is not None :]), None)
+    if first is None or first.default is not None or first.kind != "positional":
+        return ()
+    value = handed(row.name, first.site)
+    if row.holds:
+        held = derived(replace(value), row.holds, first.site) if held is MISSING else held
+        if isinstance(first.annotation, ir.Subscript):
+            held = declared.refine(m, held, first.annotation.index, function.closure)
+        value.shadow = m.new_dict(Entries({row.holds: held}, bases=(replace(value),)), first.site)
+    return (value,)
 
 
 def handed(name: str, site: Site) -> Unknown:

@@ -19,7 +19,16 @@ from prefixlint.index.frameworks import is_imported
 from prefixlint.interpreter import dicts, functions, limits, text
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
-from prefixlint.interpreter.values import Arguments, Const, Function, Unknown, Value, Volatile, derived
+from prefixlint.interpreter.values import (
+    Arguments,
+    Const,
+    Function,
+    Instance,
+    Unknown,
+    Value,
+    Volatile,
+    derived,
+)
 from prefixlint.interpreter.watching import Watch
 from prefixlint.source import ir
 from prefixlint.source.module import Definition
@@ -50,7 +59,7 @@ def as_read_by(m: Machine, reader: Function, state: Unknown) -> Unknown:
     if keys and _WRITING not in m.expanding:
         table = dicts.as_dict(m, state)
         assert table is not None
-        known = {key: m.later(partial(_value, m, unseen, key)) for key in keys}
+        known = {key: m.later(partial(_value, m, reader, unseen, key)) for key in keys}
         table.initial = replace(m.entries(table), known={**known})
     return state
 
@@ -61,10 +70,10 @@ def _key_read(node: ir.Node) -> str | None:
     return constant_text(node.index) if isinstance(node, ir.Subscript) else None
 
 
-def _value(m: Machine, state: Unknown, key: str) -> Value:
+def _value(m: Machine, reader: Function, state: Unknown, key: str) -> Value:
     m.refuse_probe()
     earlier = derived(state, key, state.site)
-    written = [one for value in _written(m, key) for one in m.options(value)]
+    written = [one for value in _written(m, reader, key) for one in m.options(value)]
     texts = [one for one in written if isinstance(one, Volatile) or (text.is_text(one) and not _is_word(one))]
     if len(texts) == len(written) == 1:
         return texts[0]
@@ -81,12 +90,16 @@ def _is_word(value: Value) -> bool:
     return isinstance(value, Const) and " " not in str(value.value)
 
 
-def _written(m: Machine, key: str) -> Iterator[Value]:
+def _written(m: Machine, reader: Function, key: str) -> Iterator[Value]:
     if not key.isidentifier():
         return
     libraries = [library for library, row in m.world.frameworks.callbacks if CLASS in row.parameters]
     pattern = re.compile(rf"""{key}(?<=["']{key})["']\s*:""")
-    for definition in m.project.definitions_matching(key, pattern):
+    found = m.project.definitions_matching(key, pattern)
+    # A middleware that writes the key itself is in no graph with the other writers.
+    receiver = reader.receiver
+    own = [one.definition for one in receiver.cls.lineage] if isinstance(receiver, Instance) else []
+    for definition in [one for one in found if one.owner in own] or found:
         is_step = definition.kind == "function" and re.search(r"\bstate\b|State\b", definition.text)
         if is_step and any(is_imported(one, definition.module.text) for one in libraries) and not m.exhausted:
             watch = _Writes(key)

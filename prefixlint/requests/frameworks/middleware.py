@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from prefixlint.catalog.libraries import Middleware, Object
 from prefixlint.index.frameworks import split_name
-from prefixlint.interpreter import calls, merging, objects, sequences, text
+from prefixlint.interpreter import calls, limits, merging, objects, sequences, text
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.routines import Routine
@@ -40,6 +40,7 @@ from prefixlint.interpreter.values import (
     leaves,
     map_items,
 )
+from prefixlint.model.request import BEYOND_BUDGET
 from prefixlint.model.site import Site
 from prefixlint.requests.fields import fields_of
 from prefixlint.requests.frameworks import callbacks, graph_state, made, options
@@ -158,6 +159,9 @@ def applied(w: Writer, agent: Made) -> Made:
         for hook in _hooks(w, listed, (*hooks.wraps, *hooks.instructs)):
             fields = _through(w, hooks, hook, fields)
     changed = {name: value for name, value in fields.items() if value is not start[name]}
+    if SYSTEM in changed:
+        # It is worked out now, since the tools are written first and a long list would leave no budget.
+        m.with_own_share(limits.STEPS_PER_ROOT, partial(Writer(m, w.site, w.frame).write, changed[SYSTEM]))
     return replace(agent, known=agent.known | changed)
 
 
@@ -197,6 +201,8 @@ def _through(w: Writer, row: Middleware, hook: Function, fields: Fields) -> Fiel
     def field(name: str) -> Value:
         def of(one: Value) -> Value:
             known = _fields(w, row, one) if isinstance(one, Unknown) and row_of(m, one) else {}
+            if name == SYSTEM and isinstance(one, Unknown) and one.reason == BEYOND_BUDGET:
+                return Concat((fields[name], one))
             return known.get(name, fields[name])
 
         return m.each(sent, of)

@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 
 from prefixlint.catalog.layouts import Injection, Layout, Part, Parts
-from prefixlint.catalog.libraries import Template
+from prefixlint.catalog.libraries import Object, Template
 from prefixlint.interpreter import sequences
 from prefixlint.interpreter.values import MISSING, Dict, List, Value, Volatile, map_items
 from prefixlint.model.lifetime import Scope
 from prefixlint.model.site import Site
 from prefixlint.requests import messages, registrations
-from prefixlint.requests.frameworks import decorated, made, options, slots
+from prefixlint.requests.frameworks import callbacks, decorated, made, options, slots
 from prefixlint.requests.frameworks.made import Made
 from prefixlint.requests.pieces import Writer
 from prefixlint.semantics import clocks
@@ -93,7 +93,10 @@ class PartWriter:
                 if part.only == "text":
                     return MISSING
                 result = slots.called(
-                    w, one, kept=Scope.CONVERSATION if part.called == "conversation" else Scope.SHARED
+                    w,
+                    one,
+                    *self._arguments_for(one),
+                    kept=Scope.CONVERSATION if part.called == "conversation" else Scope.SHARED,
                 )
                 result = slots.filled(how(self._context), result) if part.fills_results else result
                 return result if is_inner or not part.inner else self._text(part, result)
@@ -107,6 +110,11 @@ class PartWriter:
             return slots.filled(how(self._context), one) if is_template or part.syntax else one
 
         return m.each(value, convert)
+
+    def _arguments_for(self, function: Value) -> tuple[Value, ...]:
+        row = self.layout.context if isinstance(self.layout, Object) else None
+        held = options.at(self.w, self.root, row.path) if row and row.path else MISSING
+        return callbacks.context(self.w.m, row, function, held) if row else ()
 
     def _option_site(self, part: Part) -> Site:
         """Where the option that decides on a part is written, or would be."""
