@@ -30,6 +30,7 @@ from prefixlint.interpreter.values import (
 from prefixlint.model.site import Site
 from prefixlint.semantics.draft import STAND_IN, Draft, Edit, rewrite, seen_texts, unwrapped
 from prefixlint.source import ir
+from prefixlint.source.syntax import last_name, walk
 
 _BRACES = re.compile(
     r"\{\{|\}\}|\{(?P<name>[\w-]*+)(?P<steps>(?:\.\w++|\[[^\]{}]*+\])*+)"
@@ -244,14 +245,32 @@ def unseen(m: Machine, template: Value, arguments: Arguments, placed: Set[str] =
 
 
 def spelt_out(m: Machine, arguments: Arguments) -> dict[str, Value]:
-    """The values that a call names itself. A context that is passed whole serves many templates."""
+    """The values that are given for this template alone. A shared context holds values for others too."""
     node = arguments.node
-    values = {name: arguments.keywords[name] for name, _ in (node.keywords if node else ()) if name}
-    for argument, written in zip(arguments.positional, node.arguments if node else (), strict=False):
-        table = m.force(argument) if isinstance(written, ir.DictDisplay) else None
-        if isinstance(table, Dict):
+    if node is None:
+        return {}
+    spreads = [written for name, written in node.keywords if name is None]
+    is_own = all(_is_own(one, arguments.frame) for one in spreads)
+    spelt = dict(node.keywords)
+    values = {name: value for name, value in arguments.keywords.items() if is_own or name in spelt}
+    for position, (argument, written) in enumerate(zip(arguments.positional, node.arguments, strict=False)):
+        if last_name(node.function) == "format":
+            values[expressions.label_of(written) or str(position)] = argument
+        elif _is_own(written, arguments.frame) and isinstance(table := m.force(argument), Dict):
             values |= {str(key): value for key, value in m.entries(table).known.items()}
     return values
+
+
+def _is_own(mapping: ir.Expr, frame: Frame) -> bool:
+    """Whether it is written in the call, or is made by this function and handed to nothing else."""
+    function = frame.function.routine.node if frame.function else None
+    if not isinstance(mapping, ir.Name) or function is None:
+        return isinstance(mapping, ir.DictDisplay)
+    if any(one.name == mapping.id and one.kind != "kwargs" for one in function.parameters):
+        return False
+    made = (node for node in walk(function) if isinstance(node, ir.Call))
+    handed = (one for call in made for one in (*call.arguments, *(value for _, value in call.keywords)))
+    return mapping.id in frame.variables and sum(getattr(one, "id", "") == mapping.id for one in handed) == 1
 
 
 def somewhere_in(template: Unknown, filling: Placed) -> Unknown:
