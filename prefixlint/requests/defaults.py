@@ -2,24 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from prefixlint.interpreter import conditions
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import MISSING, Choice, Fork, Lazy, Unknown, Value
-from prefixlint.model.request import Path
+from prefixlint.model.request import Path, Piece, Request
+
+LONG_SECTION = 400
+"""Characters. A condition on less is not worked out only for the sake of the size."""
+
+STEPS_FOR_CONDITIONS = 4_000
+"""For all the conditions on long sections in one request."""
+
+EXPRESSIONS_PER_CONDITION = 600
 
 
-def default_arms(m: Machine, forks: Mapping[Fork, int]) -> Path:
-    """For the numbered forks that defaults decide. It only looks at tests that are worked out already."""
+def default_arms(m: Machine, forks: Mapping[Fork, int], request: Request) -> Path:
+    """For the numbered forks that defaults decide."""
+    look = partial(_work_out_tests, m, forks, request.pieces)
+    m.with_own_share(STEPS_FOR_CONDITIONS, partial(m.within, STEPS_FOR_CONDITIONS, look))
     arms: dict[Fork, int | None] = {}
 
-    def arm_of(fork: Fork) -> int | None:
+    def arm_of(fork: Fork, count: int) -> int | None:
         if fork not in arms:
             arms[fork] = None
             if offers_default(fork):
-                arms[fork] = 0
+                # With more arms, the project's own code is seen to give another value.
+                arms[fork] = 0 if count == 2 else None
             elif fork.kind == "condition" and (test := by_default(fork.test)) is not None:
                 holds = m.probe(partial(conditions.truth, m, test))
                 arms[fork] = None if holds is None else int(not holds)
@@ -31,11 +43,22 @@ def default_arms(m: Machine, forks: Mapping[Fork, int]) -> Path:
             seen.add(value)
             if isinstance(value, Lazy):
                 value = value.result
-            elif (arm := arm_of(value.fork)) is not None:
+            elif (arm := arm_of(value.fork, len(value.arms))) is not None:
                 value = value.arms[arm]
         return None if value is MISSING else value
 
-    return tuple((number, arm) for fork, number in forks.items() if (arm := arm_of(fork)) is not None)
+    found = ((number, arm_of(fork, request.forks[number])) for fork, number in forks.items())
+    return tuple((number, arm) for number, arm in found if arm is not None)
+
+
+def _work_out_tests(m: Machine, forks: Mapping[Fork, int], pieces: Sequence[Piece]) -> None:
+    """Behind the stable prefix a condition gets only a glance while the request is written."""
+    lengths: Counter[int] = Counter()
+    for piece in pieces:
+        lengths.update({number: len(piece.text) for number, _ in piece.path if piece.kind == "text"})
+    for fork, number in sorted(forks.items(), key=lambda pair: -lengths[pair[1]]):
+        if fork.kind == "condition" and fork.test and lengths[number] >= LONG_SECTION and not m.exhausted:
+            m.attempt(EXPRESSIONS_PER_CONDITION, partial(conditions.truth, m, fork.test))
 
 
 def offers_default(fork: Fork) -> bool:
@@ -44,6 +67,7 @@ def offers_default(fork: Fork) -> bool:
     return (
         fork.kind == "variant"
         and isinstance(given, Unknown)
+        and given.site == fork.site  # Otherwise it is a key, or what a loop runs over.
         and given.origin in ("setting", "parameter", "input")
         and given.reason != "the class of the object"
     )

@@ -37,15 +37,14 @@ def split(w: Writer, request: Request, models: tuple[Piece, ...] = ()) -> list[R
             done.append(variant)
         else:
             pending += [_along(variant, number, arm, callers[number]) for arm in range(w.arm_counts[number])]
-    defaults = default_arms(w.m, w.forks)
+    request = replace(request, forks=tuple(w.arm_counts))
+    request = replace(request, defaults=default_arms(w.m, w.forks, request))
     return [
         replace(
             request,
             pieces=_with_runs_as_turns(one.pieces),
             cache_key=one.cache_key,
             caller=one.caller,
-            forks=tuple(w.arm_counts),
-            defaults=defaults,
             model=_model(w, one),
             model_is_default=any(piece.path for piece in one.models),
         )

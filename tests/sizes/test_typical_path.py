@@ -44,3 +44,13 @@ def typical_text(root, text, parameters=""):
 )
 def test_the_typical_text(tmp_path, text, parameters, expected):
     assert typical_text(tmp_path, text, parameters) == expected
+
+
+def test_a_default_decides_a_long_section_behind_an_unknown(tmp_path):
+    text = f'f"For {{user.greeting()}}." + ("{"x" * 500}" if verbose else "")'
+    assert typical_text(tmp_path, text, "verbose=False") == "For ."
+
+
+def test_a_loop_over_an_argument_is_taken_to_run(tmp_path):
+    text = '"Help." + "".join(" Obey." for rule in user)'
+    assert typical_text(tmp_path, text) == "Help. Obey."

@@ -6,12 +6,15 @@ import glob
 
 from msgspec.structs import replace
 
-from prefixlint.interpreter import sequences, text
+from prefixlint.interpreter import expressions, limits, sequences, text
+from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.sources import make_hole
 from prefixlint.interpreter.values import Arguments, FilePath, List, Tuple, Unknown, Value, Volatile, leaves
 from prefixlint.semantics import clocks, paths, templates
+from prefixlint.semantics.draft import Draft
 from prefixlint.semantics.stdlib.registry import models
+from prefixlint.templates import TemplateError, parse_data
 
 
 @models("input", needs=0)
@@ -30,7 +33,22 @@ def _environment(m: Machine, arguments: Arguments) -> Value:
     "json.load", "json.loads", "yaml.safe_load", "yaml.load", "tomllib.load", "tomllib.loads", "toml.load"
 )
 def _load(m: Machine, arguments: Arguments) -> Value:
-    return m.each(arguments.positional[0], lambda one: templates.parsed_data(m, one, arguments))
+    def parse(source: Value) -> Value:
+        return _front_matter(m, source, arguments) or templates.parsed_data(m, source, arguments)
+
+    return m.each(arguments.positional[0], parse)
+
+
+def _front_matter(m: Machine, source: Value, arguments: Arguments) -> Value | None:
+    """The YAML or JSON that was cut out of a Markdown file."""
+    content = text.literal(m, source)
+    path = Draft(m, source).locate(0, len(content)).path if content else ""
+    if content is None or not path.endswith(".md") or len(content) > limits.DATA_FILE_LENGTH:
+        return None
+    try:
+        return expressions.evaluate(m, Frame(arguments.frame.module), parse_data(path, content))
+    except TemplateError:
+        return None
 
 
 @models("pathlib.Path", "pathlib.PurePath", "os.path.join", "anyio.Path")
