@@ -2,18 +2,18 @@
 
 from functools import cache
 
-import prefixlint.lint.prompts
+import prefixlint.findings.prompts
 
 from tests.projects.analysis import report_on
 
 
 def analysed(root, monkeypatch):
     """The report, and the request of each prompt. A prompt's segments show one path, and its request all."""
-    requests, stable_prefix = [], prefixlint.lint.prompts.stable_prefix
+    requests, stable_prefix = [], prefixlint.findings.prompts.stable_prefix
     with monkeypatch.context() as patch:
         patch.setenv("PREFIXLINT_DEBUG", "1")
         patch.setattr(
-            prefixlint.lint.prompts, "stable_prefix", lambda one: requests.append(one) or stable_prefix(one)
+            prefixlint.findings.prompts, "stable_prefix", lambda one: requests.append(one) or stable_prefix(one)
         )
         return report_on(root), requests
 
