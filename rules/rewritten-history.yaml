@@ -6,7 +6,10 @@ why: |
   paid for again on each turn.
 advice: only append to sent messages, and compact them rarely, in large steps
 limits: |
-  An edit that gives the same text on every turn, such as cutting every tool result to one length, keeps the prefix.
+  The code is replayed on a model conversation, as for `sliding-history`, and must change what was already sent on
+  at least half of the turns. That includes a system message that is stored and then added again. An edit that gives
+  the same text on every turn, such as cutting every tool result to one length, keeps the prefix. An edit that waits
+  for content which the model conversation lacks, such as an image, is not seen.
 bad: |
   from openai import OpenAI
 

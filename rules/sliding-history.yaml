@@ -5,9 +5,12 @@ why: |
   began that way, so the whole history is paid for in full on every turn, just when it is longest.
 advice: evict history in large steps, so that its start stays the same for many turns
 limits: |
+  The code that prepares the history is replayed on a model conversation of about 150 messages and 60,000 tokens,
+  with the numbers that its defaults and callers give. It is a window if its start moves on at least half of the
+  turns. A limit that is off or that this conversation does not reach, a cut after a failure, and one whose dropped
+  messages are summarised are notes. Where the replay does not get there, `history[-n:]` is taken for a window.
   The tools and the system text ahead of the history are still read from the cache. The length of a conversation
-  is not in the source, so the price needs `history-tokens`. A limit that few conversations reach, a short
-  excerpt for another call, and a window that is not seen among a request's messages are notes.
+  is not in the source, so the price needs `history-tokens`.
 bad: |
   from openai import OpenAI
 

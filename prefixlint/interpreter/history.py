@@ -106,7 +106,13 @@ def _test(world: World, definition: Definition, place: sites.Place) -> _Result:
     if fault is None:
         if outcome.is_replayed or not place.takes_suffix:
             return _Result(None, outcome.executed)
-        return _Result(_hole(Change.SLIDES, place.site, "low" if place.is_occasional else "medium"))
+        return _Result(
+            _hole(
+                Change.SLIDES,
+                place.site,
+                "low" if place.is_occasional or outcome.is_turned_away else "medium",
+            )
+        )
     names = (
         dotted(one) for one in walk(place.subject) if isinstance(one, ir.Name | ir.Attribute | ir.Subscript)
     )

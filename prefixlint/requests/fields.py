@@ -25,7 +25,10 @@ def fields_of(w: Writer, value: Value) -> Fields | None:
     if isinstance(value, Dict) or (isinstance(value, Unknown) and isinstance(value.shadow, Dict)):
         table = dicts.as_dict(m, value)
         assert table is not None
-        return lambda name: m.entries(table).known.get(name, MISSING)
+        # A library's block that is written to later keeps the arguments of its constructor.
+        made = value.arguments if isinstance(value, Unknown) and value.is_library else None
+        first = made.keywords if made else {}
+        return lambda name: m.entries(table).known.get(name, first.get(name, MISSING))
     if isinstance(value, Instance) and value.arguments is not None:
         return partial(_field, w, value)
     if isinstance(value, Unknown) and value.is_library and (given := value.arguments) is not None:

@@ -7,10 +7,12 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
+from prefixlint.interpreter import history
 from prefixlint.interpreter.replay.conversation import ROLE_WORDS
-from prefixlint.model.request import Piece
+from prefixlint.model.request import INPUT_RULE, Piece
 
 _LABEL = re.compile(r"<(\w+)>|\b(\w+)[*\]]*:|\[(\w+)\]")
+_ROLE_FIELD = re.compile(r"\.role\b")
 
 
 def with_transcripts(pieces: list[Piece]) -> list[Piece]:
@@ -22,27 +24,24 @@ def with_transcripts(pieces: list[Piece]) -> list[Piece]:
             result += run
             continue
         # A window stays ahead of it, since the text behind the transcript is lost too.
-        result += [
-            replace(piece, repeated=False)
-            for piece in run
-            if piece.hole and piece.hole.rule == "sliding-history"
-        ][:1]
+        result += [replace(piece, repeated=False) for piece in run if _is_window(piece)][:1]
         path = min((piece.path for piece in run), key=len)
-        result.append(
-            replace(
-                run[0], kind="history", text="earlier turns", path=path, repeated=False, hole=None, via=()
-            )
-        )
+        turns = replace(run[0], kind="history", text="earlier turns", path=path, hole=None, via=())
+        result.append(replace(turns, repeated=False))
     return result
 
 
+def _is_window(piece: Piece) -> bool:
+    return piece.hole is not None and history.is_window(piece.hole)
+
+
 def _is_transcript(run: list[Piece]) -> bool:
-    values = [piece for piece in run if piece.kind in ("unknown", "hole")]
+    values = [piece for piece in run if piece.kind in ("unknown", "hole") and not _is_window(piece)]
     # A value that was traced to a clock or a search is a finding of its own, and must stay in sight.
-    if not values or any(
-        piece.hole and not piece.hole.guessed and piece.hole.rule != "sliding-history" for piece in values
-    ):
+    traced = (piece.hole for piece in values if piece.hole and not piece.hole.guessed)
+    if not values or any(hole.rule not in (INPUT_RULE, "changing-text") for hole in traced):
         return False
     text = " ".join(piece.text for piece in run if piece.kind == "text")
     roles = {ROLE_WORDS.get("".join(label).lower()) for label in _LABEL.findall(text)}
-    return {"user", "assistant"} <= roles or any(re.search(r"\.role\b", piece.text) for piece in values)
+    has_role = any(_ROLE_FIELD.search(piece.text) for piece in values)
+    return has_role or {"user", "assistant"} <= roles or any(map(_is_window, run))

@@ -3,7 +3,6 @@
 from functools import cache
 
 import prefixlint.findings.prompts
-
 from tests.projects.analysis import report_on
 
 
@@ -13,7 +12,9 @@ def analysed(root, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setenv("PREFIXLINT_DEBUG", "1")
         patch.setattr(
-            prefixlint.findings.prompts, "stable_prefix", lambda one: requests.append(one) or stable_prefix(one)
+            prefixlint.findings.prompts,
+            "stable_prefix",
+            lambda one: requests.append(one) or stable_prefix(one),
         )
         return report_on(root), requests
 

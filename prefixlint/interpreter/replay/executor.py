@@ -85,10 +85,11 @@ class Executor(State):
 
     def _bounds(self, scope: Scope, index: ir.Slice) -> slice:
         bounds = (index.lower, index.upper, index.step)
-        values = [bound and self.as_number(self.evaluate(scope, bound)) for bound in bounds]
+        values = [self.as_number(self.evaluate(scope, bound)) if bound else None for bound in bounds]
         if index is getattr(self.place.node, "index", None):
             self.limits.update(map(type, values))
-        return slice(*(value if value is None else int(value) for value in values))
+        start, stop, step = (None if value is None else int(value) for value in values)
+        return slice(start, stop, step)
 
     def _subscript(self, scope: Scope, expr: ir.Subscript) -> Any:
         owner = self.evaluate(scope, expr.value)
@@ -143,9 +144,7 @@ class Executor(State):
         members = list(members) if isinstance(members, list | tuple | Table) else []
         # A loop around the place under test runs once, if it is over something else that is not seen.
         is_unseen = self.source is None or (type(value) is Unseen and value.value is not self.history)
-        return (
-            [Unseen(("<member>", loop.site))] if not members and loop in self.way and is_unseen else members
-        )
+        return [Unseen()] if not members and loop in self.way and is_unseen else members
 
     def _comprehension(self, scope: Scope, expr: ir.Comprehension) -> Any:
         inner = Scope(scope.module, parent=scope)
@@ -257,6 +256,7 @@ class Executor(State):
         truth = self._truth(scope, test, guard)
         self.is_deciding = was_deciding
         if truth is not None and not (guard and self.source is None):
+            self.is_turned_away |= guard == "around" and truth is not otherwise and self.holder is not None
             return truth
         self.undecided += 1
         return otherwise
@@ -370,6 +370,7 @@ class Executor(State):
         values = [known(value) for value in values]
         values += [known(one) for value in values if isinstance(value, Table) for one in value.values()]
         found = next((one for one in values if isinstance(one, list) and self.holds_messages(one)), None)
+        self.hands_on |= found is not None
         if found is not None and found is not self.history:
             self.handed[node.site] = self.paid(found[:])
         return found

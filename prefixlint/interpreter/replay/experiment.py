@@ -36,6 +36,8 @@ class Outcome(Struct, frozen=True):
     """The fault is there only if the caller keeps what the function leaves, or only if it does not."""
     asks_callers: bool = False
     """The code changes a history and does not itself add a turn, so it may be called only now and then."""
+    is_turned_away: bool = False
+    """The conversation was there, and a condition kept it from the place."""
     executed: Set[ir.Stmt] = frozenset()
 
 
@@ -101,6 +103,7 @@ def _outcome(world: World, definition: Definition, route: Route) -> Outcome:
             found = _on_source(outside, route, loop, source)
         if found.fault is not None:
             return found
+        outcome = found if found.is_turned_away and not outcome.is_replayed else outcome
         if found.is_replayed:
             outcome = found
             if route.place.is_window:
@@ -121,6 +124,8 @@ def _sources(outside: Outside, route: Route) -> Iterator[tuple[ir.For | ir.While
 
 def _on_source(outside: Outside, route: Route, loop: ir.For | ir.While | None, source: Path) -> Outcome:
     replay = Replay(outside, route, loop, source).play()
+    if loop is not None and not replay.hands_on:
+        return _NOT_REPLAYED  # It only builds a list.
     fault = verdicts.fault_in(replay)
     if fault is None and replay.wants_blocks and not route.place.is_window:
         replay = Replay(outside, route, loop, source, in_blocks=True).play()
@@ -129,7 +134,11 @@ def _on_source(outside: Outside, route: Route, loop: ir.For | ir.While | None, s
     is_window = route.place.is_window
     is_kept = loop is None and (replay.gives_back or not is_window)
     outcome = Outcome(
-        is_replayed, fault, asks_callers=is_kept and not replay.adds_turns, executed=replay.executed
+        is_replayed,
+        fault,
+        asks_callers=is_kept and not replay.adds_turns,
+        is_turned_away=replay.is_turned_away and not replay.reached,
+        executed=replay.executed,
     )
     if not (replay.is_handed_in and replay.gives_back and is_replayed) or (is_window and fault is not None):
         return outcome

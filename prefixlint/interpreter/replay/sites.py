@@ -159,11 +159,12 @@ def _is_cut(node: ir.Node, around: tuple[ir.Node, ...]) -> bool:
         case ir.Subscript(index=ir.Slice()):
             return True
         case ir.Call(function=ir.Attribute(name="pop" | "remove"), arguments=(position,)):
-            return _is_position(position)
+            return _is_position(position) and any(map(_limits_a_size, around))
         case ir.Call():
             name = last_name(node.function)
             is_bounded = name == "deque" and (len(node.arguments) > 1 or "maxlen" in dict(node.keywords))
-            return is_bounded or name in ("popleft", "trim_messages", "islice")
+            is_popped = name == "popleft" and any(map(_limits_a_size, around))
+            return is_bounded or is_popped or name in ("trim_messages", "islice")
     return False
 
 
@@ -175,6 +176,15 @@ def _tests_a_size(node: ir.Node) -> bool:
     tests = [node.test] if isinstance(node, ir.While | ir.Conditional) else []
     tests += [test for test, _ in node.arms] if isinstance(node, ir.If) else []
     return any(is_inequality(inner) for test in tests for inner in walk(test))
+
+
+def _limits_a_size(node: ir.Node) -> bool:
+    """Without such a test or loop, a removal takes the next item from a queue."""
+    if isinstance(node, ir.For):
+        return dotted(node.iterable) == "range"
+    tests = [node.test] if isinstance(node, ir.While) else [test for test, _ in getattr(node, "arms", ())]
+    is_asked = any(isinstance(inner, ir.Call) for test in tests for inner in walk(test))
+    return _tests_a_size(node) or (isinstance(node, ir.While) and is_asked)
 
 
 def _is_reversal(node: ir.Node) -> bool:

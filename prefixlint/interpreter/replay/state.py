@@ -72,6 +72,10 @@ class State:
         """It lies behind the answer of a call that is not read."""
         self.has_reshaped = False
         """The place has dropped some of the conversation, or has been reached as an edit."""
+        self.is_turned_away = False
+        """A condition around the place was decided against it."""
+        self.hands_on = False
+        """A list of the conversation's messages was given to a call."""
         self.limits: set[type] = set()
         """The kinds of number that decide what the place keeps."""
         self.is_deciding = False

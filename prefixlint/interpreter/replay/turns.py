@@ -67,7 +67,7 @@ class Replay(Executor):
     def is_handed_in(self) -> bool:
         """Whether it is up to other code what becomes of the history after a turn."""
         source = self.source or ()
-        return source[-1:] == ("()",) or (source[0] in self._arguments and source[0] != "self")
+        return "()" in source or (source[0] in self._arguments and source[0] != "self")
 
     def _prepare(self) -> None:
         """The variables that outlast a turn: those of the functions around, and those ahead of the loop."""
@@ -114,6 +114,12 @@ class Replay(Executor):
             self._prepare()
             self._run_once()
         paths = list(dict.fromkeys(reversed(self.lists))) if self.reached else []
+        # A member of one of them is a message, or its blocks.
+        paths = [
+            path
+            for path in paths
+            if not any(type(key) is int and path[:end] in paths for end, key in enumerate(path))
+        ]
         home = self.place.home
         return [path for path in paths if not home or f".{home}." in f".{spelling(path)}."][:_SOURCES]
 

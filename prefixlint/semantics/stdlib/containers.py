@@ -54,7 +54,7 @@ def _list(m: Machine, arguments: Arguments) -> Value:
 @models("itertools.islice")
 def _trimmed(m: Machine, arguments: Arguments) -> Value | None:
     given = arguments.get(0, "messages")
-    window = given and history.window_at(m, arguments.site, arguments.frame)
+    window = history.window_at(m, arguments.site, arguments.frame)
     if given is None or window is None:
         return None
     items = sequences.members(m, given, arguments.frame, arguments.site)
