@@ -139,10 +139,10 @@ def _paths(finding: Finding) -> set[str]:
 
 
 def _staying(findings: list[Finding], before: Survey, after: Survey) -> list[Finding]:
-    """A clock that has become a date is still a note, and counts as gone."""
+    """A value that has become a date, or stands behind the last marker, may be a note and counts as gone."""
     matches = after.against(before.uses_of(before.findings)).matches
-    dates = after.uses_of(list(filter(_is_a_date, after.findings)))
-    left = {old for old, new in matches if new not in dates or old.severity == "note"}
+    mended = after.uses_of(list(filter(_is_mended, after.findings)))
+    left = {old for old, new in matches if new not in mended or old.severity == "note"}
     return [
         finding
         for finding in findings
@@ -163,15 +163,15 @@ def _is_only_lost(finding: Finding, before: Survey, after: Survey) -> bool:
         return False
 
     def harmless(survey: Survey) -> int:
-        dates = [each.rule for each in survey.report.findings if _is_a_date(each)]
-        return [*dates, *(each.rule for each in survey.report.dismissed)].count(finding.rule)
+        mended = [each.rule for each in survey.report.findings if _is_mended(each)]
+        return [*mended, *(each.rule for each in survey.report.dismissed)].count(finding.rule)
 
     return harmless(after) <= harmless(before)
 
 
-def _is_a_date(finding: Finding) -> bool:
+def _is_mended(finding: Finding) -> bool:
     """Any other note may be the same fault, which the edit has only made harder to see."""
-    return finding.reason is Reason.SLOW
+    return finding.reason in (Reason.SLOW, Reason.PAST_THE_MARKER)
 
 
 def _is_marked_in_vain(finding: Finding, after: Survey) -> bool:

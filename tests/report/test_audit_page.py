@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from prefixlint.cost.traffic import usd_per_1k_requests, usd_per_month
 from prefixlint.model.lifetime import CADENCES
-from prefixlint.model.report import Report, Skipped, Traffic
+from prefixlint.model.report import Pool, Report, Skipped, Traffic
 from prefixlint.report import render
 from prefixlint.report.totals import total_cost
 from prefixlint.report.wording import usd
@@ -94,15 +94,15 @@ def test_the_script_and_the_package_round_alike(visit):
 
 def test_changing_the_traffic_updates_the_figures(visit):
     page = visit(REPORT)
-    assert headline(page) == "at least $8.36 for 1,000 requests to 1 prompt"
+    assert headline(page) == "$11.36 for 1,000 requests to 1 prompt"
     page.fill("[name=requests_per_day]", "2000")
     page.fill("[name=history_tokens]", "3000")
     month = usd(total_cost(with_traffic(REPORT, Traffic(2000, 5, 3000))).usd_per_month)
-    assert headline(page) == f"at least {month} a month"
+    assert headline(page) == f"{month} a month"
     assert page.locator(".amount b").all_inner_texts() == [month] * 3
     assert page.inner_text(".price").endswith(f"({month} a month)")
     page.click("text=Reset")
-    assert headline(page) == "at least $8.36 for 1,000 requests to 1 prompt"
+    assert headline(page) == "$11.36 for 1,000 requests to 1 prompt"
 
 
 def test_a_prompt_keeps_its_own_traffic_until_that_field_is_changed(visit):
@@ -115,7 +115,8 @@ def test_a_prompt_keeps_its_own_traffic_until_that_field_is_changed(visit):
     own = replace(report, prompts=(replace(report.prompts[1], traffic=Traffic(9e4, 2)),))
     assert page.inner_text("#total") == usd(total_cost(own).usd_per_month)
     page.fill("#prompt-0 .rate", "90000")
-    assert page.inner_text("#total") == usd(total_cost(with_traffic(report, Traffic(9e4, 2))).usd_per_month)
+    both = (replace(each, traffic=Traffic(9e4, 2), pool=Pool(each.id)) for each in report.prompts)
+    assert page.inner_text("#total") == usd(total_cost(replace(report, prompts=tuple(both))).usd_per_month)
 
 
 def test_an_impossible_value_is_refused(visit):
@@ -135,7 +136,7 @@ def test_the_reason_for_a_zero_goes_once_there_is_a_price(visit):
     assert (shown(page, ".reason"), shown(page, "#fixes")) == (0, 1)
 
 
-@pytest.mark.parametrize(("size", "fixes", "note"), [(1, 1, "all"), (4, 3, "92%"), (40, 5, "23%")])
+@pytest.mark.parametrize(("size", "fixes", "note"), [(1, 1, "all"), (4, 3, "92%"), (40, 5, "22%")])
 def test_the_page_opens_with_the_few_costliest_fixes(visit, size, fixes, note):
     page = visit(large_report(size))
     amounts = [float(each[1:]) for each in page.locator("#fix-list b").all_inner_texts()]
@@ -146,20 +147,34 @@ def test_the_page_opens_with_the_few_costliest_fixes(visit, size, fixes, note):
 def test_a_fix_is_worth_its_losses_in_every_prompt(visit):
     page = visit(replace(REPORT, prompts=(CHAT, replace(CHAT, id="other"))))
     assert page.inner_text("#fix-list .amount").split("\n") == [
-        "$16.71",
+        "$22.71",
         "per 1,000 requests to each of 2 prompts",
     ]
 
 
-def test_a_loss_of_history_alone_waits_for_its_length(visit):
+def test_a_loss_of_history_alone_is_priced_by_a_stated_length(visit):
     loss = replace(LOSS, tokens=0)
     page = visit(
         Report((replace(CLOCK, cost=replace(COST, loss=loss)),), (replace(CHAT, losses=(loss,)),), 1)
     )
-    assert headline(page) == "$0.00 in what was seen"
-    assert page.inner_text(".finding .amount small") == "until history is given"
-    page.fill("[name=history_tokens]", "2000")
     assert page.inner_text("#total") == "$3.00"
+    assert "assumed to have 2,000 tokens" in page.inner_text("#total-note")
+    page.fill("[name=history_tokens]", "4000")
+    assert page.inner_text("#total") == "$6.00"
+
+
+def test_routes_and_prompts_share_the_requests_of_a_day(visit):
+    routes = replace(CHAT, losses=(LOSS, replace(LOSS, route=1, tokens=9000)))
+    own = replace(CHAT, id="batch", pool=Pool("batch/**"), traffic=Traffic(500))
+
+    def report(rate):
+        shared = (replace(each, traffic=Traffic(rate)) for each in (routes, replace(CHAT, id="other")))
+        return replace(REPORT, prompts=(*shared, own), traffic=Traffic(rate))
+
+    page = visit(report(2000))
+    assert headline(page) == f"up to {usd(total_cost(report(2000)).usd_per_month)} a month"
+    page.fill("[name=requests_per_day]", "9000")
+    assert page.inner_text("#total") == usd(total_cost(report(9000)).usd_per_month)
 
 
 def test_a_bar_is_drawn_to_token_scale(visit):
@@ -251,7 +266,7 @@ def test_users_text_stays_text(visit):
 
 def test_the_page_reads_without_its_script(visit):
     page = visit(replace(REPORT, skipped=(Skipped("old.py", "bad syntax"),)), java_script_enabled=False)
-    assert "at least $8.36 for 1,000 requests" in page.inner_text("#cost")
+    assert "$11.36 for 1,000 requests" in page.inner_text("#cost")
     assert CLOCK.message in page.text_content("#findings")
     assert COST.assumptions[0] in page.inner_text("#assumptions")
     assert "Skipped old.py: bad syntax" in page.inner_text("#unseen")

@@ -48,14 +48,14 @@ def test_json_has_the_public_keys():
     assert has(finding, message=CLOCK.message, help=CLOCK.help)
     assert has(finding["locations"][0], role="placed", path="app/context.py", line=93, column=1, cell=None)
     assert has(finding["locations"][1], role="made", line=77, column=11, label="made here")
-    assert has(finding["cost"], model="gpt-4.1", model_assumed=False, tokens_lost=5570, at_least=True)
-    assert has(finding["cost"], usd_per_1k_requests=8.355, usd_per_month=None)
+    assert has(finding["cost"], model="gpt-4.1", model_assumed=False, tokens_lost=5570, at_least=False)
+    assert has(finding["cost"], usd_per_1k_requests=11.355, usd_per_month=None)
     assert finding["cost"]["assumptions"] == ["every request falls in a new minute"]
     assert has(prompt, path="app/llm.py", line=153, model="gpt-4.1", complete=False)
     assert has(prompt, stable_prefix_tokens=72, minimum_tokens=1024)
     assert has(document["summary"], files=212, prompts=1, skipped=[{"path": "old.py", "reason": "syntax"}])
     assert has(document["summary"], errors=1, warnings=0, notes_hidden=2, prompts_partly_seen=1)
-    assert has(document["summary"]["total"], usd_per_1k_requests=8.355, at_least=True)
+    assert has(document["summary"]["total"], usd_per_1k_requests=11.355, at_least=False)
 
 
 def test_json_has_the_comparison():
@@ -154,7 +154,7 @@ def test_github_escapes_its_separators():
 def test_gitlab():
     (issue,) = parsed(REPORT, "gitlab")
     assert has(issue, check_name="clock-in-prefix", severity="major", fingerprint="clock")
-    assert issue["description"] == f"{CLOCK.message}; at least $8.36 per 1,000 requests; {CLOCK.help}"
+    assert issue["description"] == f"{CLOCK.message}; $11.36 per 1,000 requests; {CLOCK.help}"
     assert issue["location"] == {"path": "app/context.py", "lines": {"begin": 93, "end": 93}}
     assert parsed(Report((), (), 0), "gitlab") == []
 

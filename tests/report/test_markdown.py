@@ -46,7 +46,7 @@ def test_a_finding_has_its_source_price_and_advice():
     output = render(REPORT, "markdown")
     assert "### Error: `clock-in-prefix` at `app/context.py:93`" in output
     assert "93 | {now} ({tz})" in next(token.content for token in tokens(REPORT) if token.type == "fence")
-    assert "- **cost:** at least \\$8.36 per 1,000 requests" in output
+    assert "- **cost:** \\$11.36 per 1,000 requests" in output
     assert "- every request falls in a new minute" in output
 
 

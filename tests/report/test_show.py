@@ -44,9 +44,9 @@ def test_a_marker_that_closes_the_prefix_is_drawn_inside_it():
     assert [line[:8] for line in drawn[5:7]] == ["--------", "========"]
 
 
-def test_optional_stable_text_is_said_to_be_left_out_of_the_figure():
+def test_optional_stable_text_names_the_path_of_the_figure():
     drawn = rows(replace(SEGMENTS[0], optional=True), stable_prefix_tokens=0)
-    assert "prefix ends: 0 tokens on the shortest path through the code" in drawn[5]
+    assert "prefix ends: 0 tokens on the typical path" in drawn[5]
 
 
 def test_an_unknown_model_has_no_minimum():

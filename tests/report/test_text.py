@@ -4,6 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from prefixlint.errors import UserError
+from prefixlint.model.decision import Reason
 from prefixlint.model.report import Cost, Location, Report, Skipped
 from prefixlint.model.site import Site
 from prefixlint.report import render
@@ -36,22 +37,22 @@ def test_a_finding_in_full():
         "   = via: app/context.py:40",
         "   = strands: app/guide.md:1",
         "   = sent: app/llm.py:153",
+        "   = facts: certain gain of 5,570 tokens and the history; traced; sent repeatedly",
         "   = prefix: 72 tokens stable, 5,642 after the fix; gpt-4.1 caches from 1,024",
-        "   = cost: at least $8.36 per 1,000 requests on gpt-4.1,"
-        " and $1.50 more for each 1,000 tokens of history [1]",
+        "   = cost: $11.36 per 1,000 requests on gpt-4.1, at $1.50 for each 1,000 tokens of history [1]",
         "   = help: move it to the newest user message, or keep only the date",
         "",
         "Assumptions:",
         "  [1] every request falls in a new minute",
         "",
         "1 error, 2 notes hidden (--notes). 1 prompt in 212 files, 1 only partly seen.",
-        "Avoidable cost: at least $8.36 for 1,000 requests to 1 prompt.",
+        "Avoidable cost: $11.36 for 1,000 requests to 1 prompt.",
     ]
 
 
 def test_concise_is_one_line_a_finding():
     assert render(REPORT, "concise").splitlines()[:2] == [
-        f"app/context.py:93:1: error[clock-in-prefix] {CLOCK.message} [at least $8.36 per 1,000 requests]",
+        f"app/context.py:93:1: error[clock-in-prefix] {CLOCK.message} [$11.36 per 1,000 requests]",
         "1 error, 2 notes hidden (--notes). 1 prompt in 212 files, 1 only partly seen.",
     ]
 
@@ -133,8 +134,8 @@ def test_many_places_are_drawn_then_listed_then_counted():
         (Cost("m", False, 0, False, None, reason="the API rejects it"), "not priced; the API rejects it"),
         (Cost("m", False, 9, False, 2.0, 600.0), "$2.00 per 1,000 requests ($600.00 a month) on m"),
         (
-            Cost("m", False, 0, True, 0.0, None, 1.5),
-            "$1.50 per 1,000 requests for each 1,000 tokens of history on m",
+            Cost("m", False, 0, False, 3.0, None, 1.5),
+            "$3.00 per 1,000 requests on m, at $1.50 for each 1,000 tokens of history",
         ),
     ],
 )
@@ -148,9 +149,9 @@ def test_an_unknown_model_is_named_as_unknown():
     assert "= cost: not priced on acme-1 (unknown model); no price is known\n" in text(report)
 
 
-def test_confidence_is_shown_only_when_it_is_not_high():
-    assert "= confidence: medium\n" in text(report_with(confidence="medium"))
-    assert "confidence" not in text(REPORT)
+def test_a_note_says_why_it_is_one():
+    assert f"= only a note: {Reason.SLOW.value}\n" in text(report_with(severity="note", reason=Reason.SLOW))
+    assert "only a note" not in text(REPORT)
 
 
 @pytest.mark.parametrize(
