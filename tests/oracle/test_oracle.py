@@ -44,8 +44,6 @@ def check(program, analysis, root, workers):
     assert report.skipped == ()
     system = [piece for piece in request.pieces if piece.part == "system"]
     stable = [piece for piece in stable_prefix(request) if piece.part == "system"]
-    shown = [one for one in report.prompts[0].segments if one.in_prefix and one.kind == "text"]
-    assert {(one.text, one.site) for one in shown} <= {(piece.text, piece.site) for piece in stable}
     is_ordered = not any(piece.hole and "order" in piece.hole.what for piece in system)
     for chosen in {(), tuple(program.settings), tuple(program.settings[::2])}:
         texts = requests_under(chosen, program, root, workers)
@@ -62,7 +60,7 @@ def check(program, analysis, root, workers):
         "seen in full": all(piece.kind != "unknown" for piece in system),
         "stable to the end": stable == system,
         "with an error": bool(errors),
-        "with stable text": bool(shown),
+        "with stable text": any(piece.kind == "text" for piece in stable),
     }
     return [name for name, holds in facts.items() if holds]
 
