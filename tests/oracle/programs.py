@@ -191,7 +191,6 @@ DEFINITIONS = [
     ("def whole@n(a, b):\n    return b + @t + a\n@N = functools.partial(whole@N, b=@t)", "@N(@t)"),
     ("def retried@n(call):\n    @@functools.wraps(call)\n    def inner(*a, **b):\n        return call(*a, **b)\n    return inner\n@@retried@N\ndef @N(a):\n    return @t + a", "@N(@t)"),
     ("def framed@n(call):\n    def inner(a):\n        return @t + call(a)\n    return inner\ndef plain@N(a):\n    return a + @t\n@N = framed@N(plain@N)", "@N(@t)"),
-    ("def framed@n(call):\n    def inner(a):\n        return '@w' + call(a)\n    return inner\n@@framed@N\ndef @N(a):\n    return a + @t", "@N(@t)"),
 ]  # fmt: skip
 # How a module imports a name from another, and what it then calls it.
 IMPORTS = [

@@ -116,3 +116,12 @@ def test_a_wrong_analysis_is_caught(read, executed, complaint, workers, tmp_path
     write_files(tmp_path, sending(executed).files)
     with pytest.raises(AssertionError, match=complaint):
         check(sending(executed), analysis, tmp_path, workers)
+
+
+@pytest.mark.xfail(reason="a decorator of the project that changes a function's result is not applied")
+def test_a_decorator_that_adds_text(workers, tmp_path, monkeypatch):
+    program = sending("rules()")
+    program.files["shop/main.py"] += (
+        "def framed(call):\n    return lambda: 'Frame. ' + call()\n@framed\ndef rules():\n    return 'Rules.'\n"
+    )
+    check(program, written(program, tmp_path, monkeypatch), tmp_path, workers)

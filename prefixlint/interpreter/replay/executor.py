@@ -78,7 +78,7 @@ class Executor(State):
 
     def _text(self, scope: Scope, expr: ir.Text) -> Any:
         values = (self.evaluate(scope, one.value if isinstance(one, ir.Slot) else one) for one in expr.parts)
-        return self.paid("".join(map(self.as_text, values)))
+        return self.joined("", values)
 
     def _attribute(self, scope: Scope, expr: ir.Attribute) -> Any:
         return operations.attribute(self, self.evaluate(scope, expr.value), expr.name)
@@ -139,8 +139,6 @@ class Executor(State):
 
     def _members(self, value: Any, loop: ir.Node) -> list[Any]:
         members = self.as_list(value)
-        if isinstance(members, set | frozenset):
-            members = sorted(members, key=self.as_text)
         members = list(members) if isinstance(members, list | tuple | Table) else []
         # A loop around the place under test runs once, if it is over something else that is not seen.
         is_unseen = self.source is None or (type(value) is Unseen and value.value is not self.history)
@@ -169,7 +167,7 @@ class Executor(State):
         if self.place.node in expr.clauses:
             self._arrive(self.place.node)
             self.cut(self.place.node, self.history[:], values)
-        return set(values) if expr.kind == "set" else values
+        return set(map(operations.key_of, values)) if expr.kind == "set" else values
 
     def _operation(self, scope: Scope, expr: ir.Operation) -> Any:
         value = self.evaluate(scope, expr.operands[0])

@@ -9,7 +9,7 @@ from typing import Any
 from prefixlint.interpreter.replay import operations
 from prefixlint.interpreter.replay.conversation import ROLE_WORDS, is_said
 from prefixlint.interpreter.replay.state import State
-from prefixlint.interpreter.replay.values import UNSET, Library, Size, Table, Unseen, known
+from prefixlint.interpreter.replay.values import NESTING, UNSET, Library, Size, Table, Unseen, known
 from prefixlint.source import ir
 from prefixlint.source.syntax import snake
 
@@ -78,11 +78,11 @@ def function(
         case "typing.cast":
             return given[1]
         case "dict":
-            return _changed(s, first if isinstance(first, Table) else Table(first or ()), named)
+            return _changed(s, first if isinstance(first, Table) else Table(), named)
         case "dataclasses.replace" if isinstance(first, Table):
             return _changed(s, first, named)
         case "copy.copy" | "copy.deepcopy":
-            return _copy(s, given[0], is_deep=name == "copy.deepcopy")
+            return _copy(s, given[0], levels=NESTING if name == "copy.deepcopy" else 0)
         case "collections.deque":
             return _queue(s, given, named, node)
         case _ if name.startswith("langchain") and name.endswith(".trim_messages"):
@@ -100,8 +100,7 @@ def _iterated(
         case "list" | "iter" | "tuple":
             return members()
         case "set" | "frozenset":
-            # Only whether it has a member is used: the order of a set would differ between runs.
-            return set(members())
+            return set(map(operations.key_of, members()))
         case "reversed":
             return members()[::-1]
         case "sorted":
@@ -118,8 +117,7 @@ def _iterated(
             if len(given) == 1 and type(known(given[0])) is Unseen:
                 return [0]
             span = range(*(int(s.as_number(one)) for one in given))
-            s.spend(len(span) // 4)
-            return list(span)
+            return list(s.paid(span))
         case "next":
             return members()[0] if members() else given[1]
         case "map":
@@ -160,19 +158,17 @@ def _changed(s: State, table: Table, changes: dict[str, Any]) -> Table:
     return copy
 
 
-def _copy(s: State, value: Any, *, is_deep: bool) -> Any:
+def _copy(s: State, value: Any, levels: int) -> Any:
     value = known(value)
     s.spend(1)
     if isinstance(value, list):
-        return [_copy(s, one, is_deep=True) for one in value] if is_deep else s.paid(value[:])
-    if isinstance(value, Table):
-        copy = value.duplicate()
-        if is_deep:
-            copy.update(
-                {key: _copy(s, one, is_deep=True) for key, one in value.items() if type(one) is not str}
-            )
-        return copy
-    return value
+        return [_copy(s, one, levels - 1) for one in value] if levels else s.paid(value[:])
+    if not isinstance(value, Table):
+        return value
+    copy = value.duplicate()
+    if levels:
+        copy.update({key: _copy(s, one, levels - 1) for key, one in value.items() if type(one) is not str})
+    return copy
 
 
 def _queue(s: State, given: list[Any], named: dict[str, Any], node: ir.Node) -> list[Any]:
@@ -220,15 +216,13 @@ def method(s: State, owner: Any, name: str, given: list[Any], named: dict[str, A
     if isinstance(owner, Table):
         return _of_table(s, owner, name, given, named)
     if isinstance(owner, set) and name in _SET_METHODS:
-        return getattr(owner, name)(*map(known, given))
+        return getattr(owner, name)(*map(operations.key_of, given))
     if isinstance(owner, set) and name == "update":
-        return owner.update(s.paid(s.as_list(given[0])))
+        return owner.update(map(operations.key_of, s.paid(s.as_list(given[0]))))
     if not isinstance(owner, str):
         return UNSET
     if name == "join":
-        texts = [s.as_text(one) for one in s.as_list(given[0])]
-        s.spend((sum(map(len, texts)) + len(owner) * len(texts)) // 2_000)
-        return owner.join(texts)
+        return s.joined(owner, s.as_list(given[0]))
     if name in _TEXT_METHODS:
         return s.paid(getattr(s.paid(owner), name)(*map(known, given)))
     if name in ("format", "replace"):
@@ -248,7 +242,7 @@ def _of_list(s: State, members: list[Any], name: str, given: list[Any], node: ir
         case "pop" | "popleft" | "remove":
             before = members[:]
             position = (
-                members.index(known(given[0])) if name == "remove" else known(given[0]) if given else -1
+                _position(s, members, given[0]) if name == "remove" else known(given[0]) if given else -1
             )
             taken = members.pop(0 if name == "popleft" else position)
             s.cut(node, before, members)
@@ -259,13 +253,17 @@ def _of_list(s: State, members: list[Any], name: str, given: list[Any], node: ir
             members.clear()
         case "copy":
             return s.paid(members[:])
-        case "index" | "count":
-            return getattr(s.paid(members), name)(known(given[0]))
+        case "index":
+            return _position(s, members, given[0])
         case "sort":
             pass
         case _:
             return UNSET
     return None
+
+
+def _position(s: State, members: list[Any], wanted: Any) -> int:
+    return [bool(operations.equals(known(wanted), known(one))) for one in s.paid(members)].index(True)
 
 
 def _of_table(s: State, table: Table, name: str, given: list[Any], named: dict[str, Any]) -> Any:
@@ -279,7 +277,7 @@ def _of_table(s: State, table: Table, name: str, given: list[Any], named: dict[s
         case "setdefault":
             return table.setdefault(key, default)
         case "update":
-            table.update(*map(known, given), **named)
+            table.update(*(one for one in map(known, given) if isinstance(one, Table)), **named)
             table.stamp = s.stamp()
             return None
         case "items" | "keys" | "values":

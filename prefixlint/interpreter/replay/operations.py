@@ -102,11 +102,11 @@ def compare(s: State, symbol: str, left: Any, right: Any) -> bool | None:
         s.note_limits(operands)
         return bool(_ORDER[symbol](*operands))
     is_member = symbol in ("in", "not in")
-    answer = _contains(s, right, left) if is_member else _equals(left, right, is_identity="is" in symbol)
+    answer = _contains(s, right, left) if is_member else equals(left, right)
     return None if answer is None else answer is (symbol in ("==", "is", "in"))
 
 
-def _equals(left: Any, right: Any, *, is_identity: bool = False) -> bool | None:
+def equals(left: Any, right: Any) -> bool | None:
     for one, other in ((left, right), (right, left)):
         # A role may be kept in any field, and may be a member of an enum.
         message = one.message if type(one) is Unseen else None
@@ -115,7 +115,11 @@ def _equals(left: Any, right: Any, *, is_identity: bool = False) -> bool | None:
             return ROLE_WORDS[role] == named
     if type(left) is Unseen or type(right) is Unseen:
         return True if left is right else None
-    return left is right if is_identity and isinstance(left, list | Table) else bool(left == right)
+    if not isinstance(left, list | tuple | Table) or not left:
+        return bool(left == right)
+    # Python's own comparison of structures that share their parts can take for ever.
+    number = getattr(left, "number", None)
+    return left is right or (number is not None and number == getattr(right, "number", None))
 
 
 def _role_named(value: Any) -> str | None:
@@ -134,11 +138,11 @@ def _contains(s: State, container: Any, member: Any) -> bool | None:
         found = isinstance(member, str) and member in s.paid(container)
         return found or (None if is_said(container) or container == "unseen" else False)
     if isinstance(container, Table | set) and type(member) is not Unseen:
-        return member in container
-    if isinstance(member, Table | int):
+        return key_of(member) in container
+    if isinstance(member, int):
         return member in s.paid(container)
     s.spend(len(container))
-    answers = {_equals(member, known(one)) for one in container}
+    answers = {equals(member, known(one)) for one in container}
     return True in answers or (None if None in answers else False)
 
 
@@ -156,7 +160,7 @@ def attribute(s: State, owner: Any, name: str) -> Any:
 def key_of(key: Any) -> Any:
     """All keys that are not seen are taken for one, such as the id of this conversation."""
     key = known(key)
-    return key if isinstance(key, str | int | tuple) else "[]"
+    return key if isinstance(key, str | int) or key is None else "[]"
 
 
 def item(s: State, owner: Any, key: Any) -> Any:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 from msgspec import Struct
 
+from prefixlint.interpreter.limits import PARTS, TEXT_LENGTH
 from prefixlint.interpreter.replay import conversation
 from prefixlint.interpreter.replay.outside import Outside
 from prefixlint.interpreter.replay.sites import Place
@@ -92,13 +93,22 @@ class State:
         if self.steps > STEPS:
             raise TooLongError
 
+    def afford(self, characters: int) -> None:
+        """For text that is about to be made."""
+        self.spend(STEPS if characters > TEXT_LENGTH else characters // _CHARACTERS_PER_STEP)
+
     def paid(self, value: Any) -> Any:
         """A value is paid for by its length, so that no loop can fill the memory."""
         if isinstance(value, str):
-            self.spend(len(value) // _CHARACTERS_PER_STEP)
-        elif isinstance(value, list | tuple | dict | set):
-            self.spend(len(value) // 16)
+            self.afford(len(value))
+        elif isinstance(value, list | tuple | dict | set | range):
+            self.spend(STEPS if len(value) > PARTS else len(value) // 16)
         return value
+
+    def joined(self, separator: str, values: Iterable[Any]) -> str:
+        texts = [self.as_text(one) for one in values]
+        self.afford(sum(map(len, texts)) + len(separator) * len(texts))
+        return separator.join(texts)
 
     def stamp(self) -> Stamp:
         return Stamp(self.steps, self.site, self.outer)
@@ -129,7 +139,8 @@ class State:
             if conversation.is_said(value):
                 self.wants_blocks = True
                 return []
-            return value
+            # The order of a set would differ between runs.
+            return sorted(value, key=str) if isinstance(value, set | frozenset) else value
         if self.source is None and value.path:
             self.lists.append(value.path)
         if value.value is not UNSET:
@@ -163,15 +174,14 @@ class State:
         if value is None or isinstance(value, str | int | float):
             return str(value)
         said = [one for one in parts(value, self.spend, is_written=True) if conversation.is_said(one)]
-        self.spend(sum(map(len, said)) // _CHARACTERS_PER_STEP)
-        return " ".join(said) or "unseen"
+        return self.joined(" ", said) or "unseen"
 
     def truth(self, value: Any) -> bool | None:
         value = known(value)
         return None if type(value) is Unseen else bool(value)
 
     def cut(self, node: ir.Node, before: Any, after: Any) -> None:
-        if node in self.cuts and node is self.place.node and isinstance(node, ir.Call):
+        if node in self.cuts and isinstance(node, ir.Call):
             before = self.cuts[node][0]  # A loop pops one message at a time.
         self.has_reshaped |= (
             node is self.place.node and len(after) < len(before) and self.holds_messages(before)

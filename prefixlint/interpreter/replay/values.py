@@ -17,7 +17,7 @@ Path = tuple[Hashable, ...]
 
 UNSET: Any = object()
 
-_NESTING = 6
+NESTING = 6
 """Levels of a message that are searched for text. A structure can hold itself."""
 
 
@@ -117,7 +117,7 @@ def parts(value: Any, spend: Callable[[int], None], *, is_written: bool = False)
             inner = value.given if value.value is UNSET else (value.value,)
             if is_written and value.message is None and _is_reply(value):
                 inner = ()
-        if inner and depth < _NESTING:
+        if inner and depth < NESTING:
             spend(1 + len(inner) // 4)
             pending += [(one, depth + 1) for one in reversed(inner)]
 
