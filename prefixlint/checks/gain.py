@@ -284,6 +284,7 @@ class _Scale:
             at_least=gain.tokens == gain.least != gain.most and not self._is_under_minimum,
             assumptions=list(self._assumptions()),
             obstacles=list(self._obstacles()),
+            prompt_tokens=pricing.own_tokens(self.fixed),
         )
 
     @property

@@ -17,7 +17,11 @@ def known_tokens(pieces: Sequence[Piece]) -> int:
 def is_likely_long(pieces: Sequence[Piece], index: int) -> bool:
     """Whether an unread piece is a section of a prompt, and not a few words that complete a sentence."""
     piece = pieces[index]
-    if piece.likely_length or piece.kind not in ("unknown", "fixed"):
+    if (
+        piece.likely_length
+        or (piece.repeated and piece.part not in JSON_PARTS)
+        or piece.kind not in ("unknown", "fixed")
+    ):
         return False
     if piece.kind == "unknown" and piece.part not in SHARED_PARTS:
         return False  # In a message, what is unknown is as likely the question.

@@ -9,6 +9,9 @@ from prefixlint.model.lifetime import EACH_TURN, Cadence
 from prefixlint.model.reading import newest_message
 from prefixlint.model.request import INPUT_RULE, SHARED_PARTS, Anchor, Hole, Piece, Request
 
+_NOTICE = 500
+"""Characters. A shorter system message that is seen alone is as often a notice in mid-conversation."""
+
 
 def changes_each_turn(hole: Hole) -> bool:
     return hole.lifetime.cadence in EACH_TURN
@@ -101,7 +104,9 @@ class Placement:
     def may_lose_history(self) -> bool:
         """An order differs when another worker serves the next turn, or a conversation is resumed."""
         is_order = self.hole.rule == "unstable-order" and self.hole.evidence is Evidence.TRACED
-        return self.loses_history or (is_order and self.sees_history)
+        written = sum(len(piece.text) for piece in self.pieces if piece.kind == "text") if is_order else 0
+        opens_a_chat = self.sees_history or (self.is_start_only and written > _NOTICE)
+        return self.loses_history or (is_order and opens_a_chat)
 
     def shared(self, *, history: bool) -> list[Piece]:
         """The start of the request that the next one could repeat, with the value in it."""

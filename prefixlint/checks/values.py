@@ -11,7 +11,6 @@ from prefixlint.checks.trail import dismissed, marks_for
 from prefixlint.checks.verdict import Verdict
 from prefixlint.cost.estimate import Pricing
 from prefixlint.model.decision import Dismissal, Reason
-from prefixlint.model.facts import Evidence
 from prefixlint.model.lifetime import CADENCES
 from prefixlint.model.report import SEVERITIES
 from prefixlint.model.request import JSON_PARTS, Hole, Piece, Request
@@ -94,8 +93,8 @@ def _stands_in_text(request: Request, piece: Piece) -> bool:
 
 def _changes(place: Placement) -> str:
     hole = place.hole
-    if hole.rule in ORDER_RULES and place.cadence == "process" and hole.evidence is Evidence.INFERRED:
-        return "can differ between processes or machines"
+    if hole.rule in ORDER_RULES and place.cadence == "process":
+        return "can differ between processes"
     return wording.CHANGES[place.cadence]
 
 

@@ -44,15 +44,19 @@ class Pricing:
         rules: CacheRules,
         origin: str,
         traffic: Traffic,
-        find_prices: Callable[[], Prices | None],
+        find_prices: Callable[..., Prices | None],
         *,
         is_guessed: bool = False,
+        doubts: Callable[[], Sequence[str]] = tuple,
     ) -> None:
-        """`origin` says why the model is assumed, and is empty if it is not."""
+        """`origin` says why the model is assumed, and is empty if it is not.
+
+        `find_prices` may be given `prompt_tokens`. `doubts` gives what a reader should know of the prices.
+        """
         self.rules, self.origin, self.traffic = rules, origin, traffic
         self.is_guessed = is_guessed
         """Nothing near the request names the model."""
-        self._find_prices = find_prices
+        self._find_prices, self._doubts = find_prices, doubts
 
     @cached_property
     def prices(self) -> Prices | None:
@@ -98,12 +102,16 @@ class Pricing:
         at_least: bool = False,
         assumptions: Sequence[str] = (),
         obstacles: Sequence[str] = (),
+        prompt_tokens: int = 0,
     ) -> Cost:
         """`tokens` could be read from the cache. Now they cost the write price, or else the input price.
 
-        `at_least` says that more tokens may be lost, and no fewer.
+        `at_least` says that more tokens may be lost, and no fewer. `prompt_tokens` is all the fixed text,
+        where that is more than `tokens`: it chooses the price tier.
         """
-        traffic, prices = self.traffic, self.prices
+        traffic = self.traffic
+        whole = max(prompt_tokens, tokens) + history * history_tokens(traffic)
+        prices = self._find_prices(prompt_tokens=whole)
         lacks_history = history and traffic.history_tokens is None
         lost = tokens + ((traffic.history_tokens or 0) if history else 0)
         notes = [*self._about_model(), *assumptions, *self._about_traffic(cadence)]
@@ -132,7 +140,7 @@ class Pricing:
         paid = prices.write if is_written else prices.input
         loss = Loss(cadence, tokens, history, float(paid - prices.read) / _MILLION, self.rules.ttl_seconds)
         rates = f"{_dollars(paid)} in place of {_dollars(prices.read)} for a million tokens"
-        return self._priced(replace(cost, assumptions=(*notes, rates)), loss)
+        return self._priced(replace(cost, assumptions=(*notes, rates, *self._doubts())), loss)
 
     def measured(self, cost: Cost, changed_share: float | None, more_tokens: int) -> Cost:
         """The same cost with what a log shows: how often the value changes, and text the source lacks."""

@@ -35,6 +35,7 @@ class ModelChooser:
             config.traffic,
             partial(tariff.at, ttl_seconds=ttl),
             is_guessed=is_guessed,
+            doubts=tariff.doubts,
         )
 
     def _tariff(self, rules: CacheRules, request: Request, config: Config) -> Tariff:
