@@ -122,6 +122,7 @@ def test_a_wrong_analysis_is_caught(read, executed, complaint, workers, tmp_path
 def test_a_decorator_that_adds_text(workers, tmp_path, monkeypatch):
     program = sending("rules()")
     program.files["shop/main.py"] += (
-        "def framed(call):\n    return lambda: 'Frame. ' + call()\n@framed\ndef rules():\n    return 'Rules.'\n"
+        "def framed(call):\n    return lambda: 'Frame. ' + call()\n"
+        "@framed\ndef rules():\n    return 'Rules.'\n"
     )
     check(program, written(program, tmp_path, monkeypatch), tmp_path, workers)

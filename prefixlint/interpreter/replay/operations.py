@@ -95,7 +95,7 @@ def compare(s: State, symbol: str, left: Any, right: Any) -> bool | None:
             sizes = [side for side in (left, right) if type(side) is not Unseen]
             if not any(isinstance(side, Size) for side in sizes):
                 return None
-        is_open = type(left) is Unseen and not left.given and not isinstance(right, Size)
+        is_open = type(left) is Unseen and not left.given and type(right) is not Size
         if is_open and right not in (0, len(s.history)) and s.outside.setting(left) is UNSET:
             return None  # Such as a count of tokens that is kept elsewhere, against its limit.
         operands = numbers(s, [left, right])

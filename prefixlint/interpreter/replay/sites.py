@@ -202,6 +202,8 @@ def _counts_from_the_end(node: ir.Node) -> bool:
             ir.Slice(upper=ir.Constant(value=int(bound))) | ir.Subscript(index=ir.Constant(value=int(bound)))
         ):
             return bound < -1
+        case ir.Slice(lower=ir.Constant(value=int(bound))):
+            return bound < -1
         case ir.Unary(operator="-") | ir.Operation(operator="-"):
             return True
     return _is_reversal(node)

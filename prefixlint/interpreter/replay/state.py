@@ -183,7 +183,7 @@ class State:
     def cut(self, node: ir.Node, before: Any, after: Any) -> None:
         if node in self.cuts and isinstance(node, ir.Call):
             before = self.cuts[node][0]  # A loop pops one message at a time.
-        self.has_reshaped |= (
-            node is self.place.node and len(after) < len(before) and self.holds_messages(before)
-        )
+        if node is self.place.node and len(after) < len(before):
+            # A list of positions is worked out from the conversation too.
+            self.has_reshaped |= type(before[0]) is int or self.holds_messages(before)
         self.cuts[node] = self.paid(before), self.paid(after[:])

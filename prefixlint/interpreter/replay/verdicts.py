@@ -67,7 +67,7 @@ def _window(replay: Replay) -> Fault | None:
     stored, *outlets = _series(replay)
     is_stored = _change(stored) is Change.SLIDES
     # The tail of a history may be cut off only to be put back behind the rest.
-    wholes = [turns for turns in outlets if len(turns[-1]) > size + _ALIGNMENT and turns != stored]
+    wholes = [turns for turns in outlets if len(turns[-1]) > size + _ALIGNMENT]
     is_put_back = bool(wholes) and not any(_change(turns) is Change.SLIDES for turns in outlets)
     if size < FEWEST_MESSAGES or is_explained or (is_put_back and not is_stored):
         return None
