@@ -180,7 +180,7 @@ class _Scale:
             rules = replace(rules, interval=1, minimum=None if is_waived else rules.minimum)
         elif not self._is_under_minimum:
             # The model's own count is an estimate, so a text that may reach the minimum is taken to.
-            rules = replace(rules, minimum=min(self._pricing.minimum, self._reach))
+            rules = replace(rules, minimum=rules.minimum and min(rules.minimum, self._reach))
         else:
             rules = replace(rules, minimum=self._pricing.minimum)
         # One token stands for a history, whose length is priced apart.

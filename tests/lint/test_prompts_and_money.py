@@ -1,0 +1,111 @@
+"""A prompt is one row however it is sent, and a day's requests are charged once."""
+
+import json
+
+import pytest
+
+from tests.cli.workspace import BROKEN, HEADER, THREE_FILES, asker
+
+BUILDER = HEADER + 'def build():\n    return f"It is {datetime.now()}. {POLICY}"\n'
+
+
+def route(model):
+    body = asker(system="build()").replace("gpt-4.1", model)
+    return f"from openai import OpenAI\nfrom prompt import build\n{body}"
+
+
+def month(report):
+    return report["summary"]["total"]["usd_per_month"]
+
+
+def test_three_routes_are_one_row_and_cost_the_dearest(workspace):
+    workspace.write({"prompt.py": BUILDER, "a.py": route("gpt-5.4")})
+    alone = workspace.report("--requests-per-day", "2000")
+    workspace.write({"b.py": route("gpt-5.4"), "c.py": route("gpt-5.4-mini")})
+    report = workspace.report("--requests-per-day", "2000")
+    (prompt,) = report["prompts"]
+    assert [site["path"] for site in prompt["sent"]] == ["a.py", "b.py", "c.py"]
+    assert prompt["models"] == ["gpt-5.4", "gpt-5.4-mini"]
+    assert month(report) == month(alone) == report["findings"][0]["cost"]["usd_per_month"] > 0
+
+
+@pytest.mark.parametrize(
+    "systems",
+    [('"You bill. " + POLICY', '"You ship. " + POLICY'), ("SHORT", "SHORT")],
+    ids=["a shared section", "a shared sentence"],
+)
+def test_prompts_that_only_share_some_text_stay_apart(workspace, systems):
+    functions = (asker(name, system) for name, system in zip("ab", systems, strict=True))
+    workspace.write({"app.py": HEADER + 'SHORT = "Be kind."\n' + "".join(functions)})
+    assert len(workspace.report()["prompts"]) == 2
+
+
+def test_a_size_is_the_typical_path_with_a_range(workspace):
+    system = '"Be kind. " + (POLICY if settings.policy else "")'
+    workspace.write({"app.py": f"import settings\n{HEADER}{asker(system=system)}"})
+    (prompt,) = workspace.report()["prompts"]
+    least, most = prompt["tokens_range"]
+    assert least < 10 < 2_800 < prompt["tokens"] == most == prompt["stable_prefix_tokens"]
+    assert prompt["tool_tokens"] == 0
+
+
+@pytest.mark.parametrize(("name", "rows"), [("clock", 1), ("prompt", 1), ("chat", 1), ("maths", 0)])
+def test_show_lists_a_prompt_for_each_file_that_has_a_part_in_it(workspace, name, rows):
+    workspace.write(THREE_FILES)
+    shown = workspace.run("show", f"app/{name}.py", "--format", "json")
+    assert len(json.loads(shown.stdout)["prompts"]) == rows
+
+
+def test_prompts_share_the_traffic_unless_an_override_gives_them_their_own(workspace):
+    workspace.write({"a.py": BROKEN, ".prefixlint.yaml": "requests-per-day: 2000"})
+    one = month(workspace.report())
+    workspace.write({"b.py": BROKEN})
+    assert month(workspace.report()) == one
+    assert " up to $" in workspace.run("check").stdout
+    override = "\noverrides: [{paths: [b.py], requests-per-day: 2000}]"
+    workspace.write({".prefixlint.yaml": "requests-per-day: 2000" + override})
+    assert month(workspace.report()) == pytest.approx(2 * one)
+    assert month(workspace.report("--requests-per-day", "2000")) == one
+
+
+def test_a_finding_has_its_facts_and_a_note_its_reason(workspace):
+    workspace.write({"a.py": BROKEN, "b.py": BROKEN.replace("now()", "now().date()")})
+    clock, date = workspace.report("--notes")["findings"]
+    assert (clock["facts"]["evidence"], clock["facts"]["use"], clock["reason"]) == (
+        "traced",
+        "repeated",
+        None,
+    )
+    assert clock["facts"]["gain"]["tokens"] == clock["cost"]["tokens_lost"]
+    assert date["reason"]["name"] == "slow"
+
+
+def test_a_clock_above_an_older_one_does_not_take_its_fingerprint(workspace):
+    old = 'old = f"Then {datetime.now()}. "\n'
+    workspace.write({"app.py": HEADER + asker(system="old + POLICY", before=old)})
+    (before,) = workspace.report()["findings"]
+    both = f'new = f"Now {{datetime.now()}}. "\n{old}'
+    workspace.write({"app.py": HEADER + asker(system="new + old + POLICY", before=both)})
+    added = min(workspace.report()["findings"], key=lambda each: each["locations"][0]["line"])
+    assert added["fingerprint"] != before["fingerprint"]
+
+
+@pytest.mark.parametrize(("is_legacy", "left"), [(True, 0), (False, 1)])
+def test_a_baseline_of_the_first_version_accepts_a_line_that_is_now_graded_higher(workspace, is_legacy, left):
+    workspace.write({"app.py": BROKEN})
+    workspace.run("check", "--write-baseline", "old.json")
+    baseline = json.loads((workspace.root / "old.json").read_text())
+    ((use,),) = (record["uses"] for record in baseline["findings"].values())
+    use["severity"] = "note"
+    if is_legacy:
+        del use["legacy"]
+    workspace.write({"old.json": json.dumps(baseline)})
+    assert len(workspace.findings("--baseline", "old.json")) == left
+
+
+def test_no_text_is_moved_for_a_gain_that_the_cache_model_does_not_show(workspace):
+    source = HEADER + asker(system='f"{POLICY}\\nRun {uuid.uuid4()}.\\nAnswer in JSON, and be brief."')
+    workspace.write({"app.py": source})
+    report = workspace.report("--notes", "--fix", "--unsafe-fixes")
+    assert [each["reason"]["name"] for each in report["findings"]] == ["small-gain"]
+    assert (workspace.root / "app.py").read_text() == source
