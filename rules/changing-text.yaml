@@ -1,13 +1,13 @@
-summary: With `--usage`, text that differs between logged requests, ahead of stable content
+summary: State or other text that changes during a conversation, ahead of stable content
 severity: error
 why: |
-  Text from a service, a store or a function that is passed in cannot be judged from the source. A log of request
-  bodies shows whether it changes. Each time it does, everything behind it is paid for in full.
+  A to-do list, the last result or a count of tokens in the system prompt differs from turn to turn. Each time it
+  does, everything behind it is paid for in full, the history included.
 advice: move it to the newest user message, or refresh it less often
 limits: |
-  It is reported only with `--usage`, and only where no other rule fits: a time is `clock-in-prefix`, an id
-  `request-id-in-prefix`, and so on. A single change, or one in under 5% of the requests, is taken for an edit.
-  The examples need a log in which the stock differs from call to call.
+  From source, it is state that the sending loop, a tool or a reply writes. Text from a store or a service needs
+  `--usage`: there a single change, or one in under 5% of the requests, is taken for an edit. A time or an id has a
+  rule of its own. The examples need a log in which the stock differs from call to call.
 bad: |
   from openai import OpenAI
 

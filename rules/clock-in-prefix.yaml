@@ -8,8 +8,7 @@ why: |
 advice: move it to the newest user message, or keep only the date
 limits: |
   A date or an hour rebuilds the cache rarely, and is a note. A time read once, at import or in a constructor,
-  changes for each process or conversation, and is a warning. In a short prompt with no history in sight, it
-  is mostly a note.
+  changes for each process or conversation, and is a warning.
 bad: |
   from datetime import datetime
 

@@ -8,8 +8,8 @@ why: |
 advice: sort it before it enters the prompt
 limits: |
   An order that holds for the life of a process is a warning. A length or a membership test takes nothing from
-  the order, and is not reported. A set that arrives from afar, and only under a condition, is a note. So is a
-  listing that does not go straight into the prompt, since one machine mostly lists a folder in the same order.
+  the order, and is not reported. One machine mostly lists a folder in the same order, so a listing costs most
+  where many machines serve the traffic.
 bad: |
   from openai import OpenAI
 

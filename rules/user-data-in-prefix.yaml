@@ -5,7 +5,7 @@ why: |
   shared instructions again, where they could have been read from an entry that all traffic keeps warm.
 advice: move it behind the text that all users share
 limits: |
-  These values are known by their names, and confidence is at most medium. Where a hit ends only at a
+  The value lasts a conversation, so only the text that users share is lost. Where a hit ends only at a
   breakpoint, the shared text also needs a breakpoint of its own.
 bad: |
   from openai import OpenAI

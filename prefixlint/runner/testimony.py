@@ -6,11 +6,12 @@ from msgspec.structs import replace
 
 from prefixlint.checks import wording
 from prefixlint.checks.conversation import check_history
+from prefixlint.checks.gain import WORTHWHILE
 from prefixlint.checks.inputs import check_input
 from prefixlint.checks.values import check_values
 from prefixlint.checks.verdict import Verdict
 from prefixlint.cost.estimate import Pricing
-from prefixlint.model.decision import Grade, Reason
+from prefixlint.model.decision import Facts, Grade, Reason
 from prefixlint.model.facts import Evidence, Reuse
 from prefixlint.model.report import LogEvidence
 from prefixlint.model.request import SHARED_PARTS, Request
@@ -79,7 +80,8 @@ class Testimony:
         compared = self._sightings.compared if slots else 0
         changed = sighting.changed if sighting else 0
         is_measured = log_only or compared >= MIN_MEASURED
-        unseen = self._unseen_tokens(verdict, slots[0]) if slots else 0
+        # Text that only the log shows is lost only to a value that the log shows to change.
+        unseen = self._unseen_tokens(verdict, slots[0]) if slots and changed else 0
         cost = self.pricing.measured(verdict.cost, changed / compared if is_measured else None, unseen)
         notes = [*self._notes]
         if cost.loss and is_measured:
@@ -108,8 +110,10 @@ class Testimony:
             # The log shows that the prompt is sent again and again, and that the fault is there.
             is_usual = never_read or changed >= EVERY_SHARE * compared or not log_only
             is_priced = bool(cost.usd_per_1k_requests)
-            facts = replace(facts, value=Evidence.TRACED, link=Evidence.TRACED, use=Reuse.REPEATED)
-            facts = replace(facts, confirmed=is_usual and is_priced)
+            gain = replace(facts.gain, tokens=facts.gain.tokens + unseen)
+            if gain.reason is Reason.SMALL_GAIN and gain.tokens >= WORTHWHILE:
+                gain = replace(gain, grade=Grade.LIKELY, reason=None)
+            facts = Facts(gain, Evidence.TRACED, Evidence.TRACED, Reuse.REPEATED, is_usual and is_priced)
         return replace(
             verdict,
             facts=facts,
