@@ -50,6 +50,10 @@ class Sdks:
                 for ending in call.url_endings
             }
         )
+        copies = [copy for library in libraries for row in library.objects for copy in row.copies]
+        self._first_arguments = {
+            name: copy.positional[0] for copy in copies if copy.positional for name in copy.methods
+        }
         self._headers = {call.header: call for _, call in self.calls if call.header}
         self._messages = {
             _short(name): kind for library in libraries for kind in library.messages for name in kind.names
@@ -119,6 +123,20 @@ class Sdks:
             for header, call in self._headers.items()
             if header in source and path.endswith(tuple(one[one.rfind("/") :] for one in call.url_endings))
         ]
+
+    def named_in(self, text: str) -> list[ModelCall]:
+        """The calls whose URL or header a module's text holds."""
+        endings = [ending for ending in self._url_endings if ending in text]
+        return [
+            call
+            for _, call in self.calls
+            if (call.header and call.header in text)
+            or any(one.endswith(tuple(endings)) for one in call.url_endings)
+        ]
+
+    def first_argument(self, method: str) -> str | None:
+        """The name of the first argument of a method that configures a model, as `bind_tools` does."""
+        return self._first_arguments.get(method)
 
     def for_keys(self, keys: Set[object]) -> ModelCall | None:
         """The request that a dict with these keys is the body of. The row that asks for most comes first."""

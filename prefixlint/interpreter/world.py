@@ -3,27 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from functools import cache
 from pathlib import Path
 
-from prefixlint.catalog.libraries import load_libraries
 from prefixlint.catalog.providers import load_providers
-from prefixlint.catalog.rules import load_rules
-from prefixlint.catalog.sdks import Sdks
-from prefixlint.index.frameworks import Frameworks
+from prefixlint.index.catalog import catalog_for
+from prefixlint.index.queries import index_of
 from prefixlint.interpreter.classes import ClassInfo
 from prefixlint.interpreter.extensions import Hooks, Semantics
 from prefixlint.interpreter.routines import Routine
-from prefixlint.interpreter.sources import Sources
 from prefixlint.source import ir
 from prefixlint.source.module import Definition
 from prefixlint.source.project import Project
-
-
-@cache
-def _catalog(extensions: tuple[Path, ...]) -> tuple[Sources, Sdks, Frameworks]:
-    libraries = load_libraries(extensions)
-    return Sources(load_rules(extensions)), Sdks(libraries), Frameworks(libraries)
 
 
 class World:
@@ -33,7 +23,8 @@ class World:
         self, project: Project, extensions: tuple[Path, ...], semantics: Semantics, hooks: Hooks
     ) -> None:
         self.project, self.semantics, self.hooks = project, semantics, hooks
-        self.sources, self.sdks, self.frameworks = _catalog(extensions)
+        self.sources, self.sdks, self.frameworks = catalog_for(extensions)
+        self.index = index_of(project, extensions)
         self.providers = load_providers(extensions)
         self.templates: dict[Hashable, tuple[ir.Stmt, ...] | None] = {}
         self._routines: dict[Definition | ir.Function, Routine] = {}

@@ -256,6 +256,10 @@ class Module:
             yield definition
             pending += reversed(definition.members)
 
+    def check_depth(self) -> None:
+        """Refuse a file that would crash a parser."""
+        check_depth(self._mask, 0, len(self._mask))
+
     def verify_outline(self) -> None:
         """Report what shows without a parser, such as a string or bracket that is never closed."""
         deque(self.walk(), maxlen=0)
@@ -267,7 +271,7 @@ class Module:
         if not self.definitions:
             return
         try:
-            check_depth(self._mask, 0, len(self._mask))
+            self.check_depth()
         except Refused as refusal:
             self._refuse(refusal)
             return

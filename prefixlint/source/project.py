@@ -59,6 +59,8 @@ class Project:
         self._mentions: dict[str, list[str]] = {}
         self.known_sources: dict[Question, list[str]] = {}
         """For a search, the only sources that have a part in its answer, where the cache can tell."""
+        self.answerers: dict[str, Callable[..., object]] = {}
+        """What answers the kinds of question that a higher layer notes in the journal."""
         self._found: dict[Question, list[Any]] = {}
 
     @property

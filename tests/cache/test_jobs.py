@@ -77,12 +77,12 @@ def test_a_prompt_that_the_machine_fails_is_named_and_tried_again(workspace, mon
 def test_the_workers_end_with_the_run_in_silence(workspace, tmp_path, is_ctrl_c):
     workspace.write(FILES)
     prelude = f"""
-import os, signal, time, prefixlint.evaluate.roots
+import os, signal, time, prefixlint.requests.roots
 signal.signal(signal.SIGINT, signal.default_int_handler)
 def rebuild(*_):
     open({str(tmp_path)!r} + f"/{{os.getpid()}}.pid", "w").close()
     time.sleep(90)
-prefixlint.evaluate.roots.rebuild = rebuild
+prefixlint.requests.roots.rebuild = rebuild
 """
     process = start("-j2", prelude=prelude)
     while len(list(tmp_path.glob("*.pid"))) < 2 and process.poll() is None:

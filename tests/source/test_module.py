@@ -121,7 +121,7 @@ def test_libcst_is_imported_only_for_real_code(tmp_path):
     (tmp_path / "m.py").write_text("import os\nTEXT = 'a'\nx = f()\n")
     script = """
 import pathlib, sys
-from prefixlint.program.project import Project
+from prefixlint.source.project import Project
 for definition in Project(pathlib.Path(sys.argv[1])).module("m.py").definitions:
     print(len(definition.code()), "libcst" in sys.modules)
 """

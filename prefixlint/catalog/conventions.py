@@ -1,0 +1,35 @@
+"""Names that mean the same across libraries, from `rules/python/`."""
+
+from functools import cache
+from typing import Literal
+
+from prefixlint.catalog.loading import Facts, read_folder
+
+Role = Literal["system", "user", "assistant", "tool"]
+
+
+class Conventions(Facts, frozen=True):
+    """The file's comments say what each list holds."""
+
+    source: str
+    checked: str
+    roles: dict[Role, frozenset[str]]
+    content: frozenset[str]
+    message_classes: frozenset[str]
+    markers: tuple[str, ...]
+    keeps_members: frozenset[str]
+    keeps_text: frozenset[str]
+    reads_files: frozenset[str]
+    handlers: frozenset[str]
+    tools: frozenset[str]
+    plain_decorators: frozenset[str]
+    arguments: dict[Literal["system", "messages", "tools"], frozenset[str]]
+
+    def role(self, word: str) -> Role | None:
+        word = word.lower()
+        return next((role for role, words in self.roles.items() if word in words), None)
+
+
+@cache
+def load_conventions() -> Conventions:
+    return next(content for _, content in read_folder("python", Conventions, ()))

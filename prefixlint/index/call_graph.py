@@ -1,0 +1,404 @@
+"""Which functions a call may reach, and which calls may reach a function.
+
+Where the class of a receiver is not known, each method of that name that fits the arguments is a candidate.
+A function that is stored or handed on is followed to the calls of whatever holds it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from prefixlint.index.facts import Attr, Call, Entry, Group, Item, Nested, Parameter, Table, Term, Write
+from prefixlint.index.objects import Inference, Instance
+from prefixlint.index.scopes import Scope
+from prefixlint.index.symbols import Variable, definitions_of
+
+_OF_BUILTINS = frozenset(name for kind in (str, list, dict, set) for name in dir(kind))
+"""A call of such a method on an unknown object is nearly always on a string or a container."""
+
+_UNRELATED_CANDIDATES = 4
+"""A method name that more families of classes have, such as `run`, says nothing about what is called."""
+
+
+class Target(NamedTuple):
+    scope: Scope
+    """A function, or a class that is constructed."""
+    is_candidate: bool = False
+
+
+class Caller(NamedTuple):
+    scope: Scope
+    call: Call
+    skipped: int = 0
+    """Leading arguments that are not the function's, as in `to_thread(function, a, b)`."""
+    is_candidate: bool = False
+
+    @property
+    def arguments(self) -> Sequence[Entry]:
+        return self.call.arguments[self.skipped :]
+
+
+Holds = Callable[[Scope, Term], bool]
+"""Whether a term is the value that is being followed."""
+
+
+class CallGraph:
+    def __init__(self, inference: Inference) -> None:
+        self.inference, self.symbols, self.files = inference, inference.symbols, inference.symbols.files
+        self.targets = cache(self._targets)
+        self.callers = cache(self._callers)
+        self.methods_named = cache(lambda name: list(self.files.methods_named(name)))
+        self.writers = cache(self._writers)
+        self._uses = cache(self._uses_of)
+
+    def _targets(self, scope: Scope, call: Call) -> list[Target]:
+        callee, found = call.callee, self.inference.of(scope, call.callee)
+        targets = [Target(one) for one in found if isinstance(one, Scope)]
+        for instance in (one for one in found if isinstance(one, Instance)):
+            methods = self.inference.member(instance, "__call__")
+            targets += [Target(one) for one in methods if isinstance(one, Scope)]
+        if (
+            isinstance(callee, Attr)
+            and not callee.is_key
+            and self._may_be_any_object(scope, callee, bool(found))
+        ):
+            known = {target.scope for target in targets}
+            fitting = (
+                one
+                for one in self.methods_named(callee.name)
+                if one not in known and fits(one, call.arguments)
+            )
+            targets += [Target(one, True) for one in fitting]
+        return targets
+
+    def likely_targets(self, scope: Scope, call: Call) -> list[Target]:
+        """Without the candidates, if there is nothing else and they are a crowd of unrelated classes."""
+        targets = self.targets(scope, call)
+        families = {self.symbols.lineage(one.scope.owner)[-1] for one in targets if one.scope.owner}
+        is_a_crowd = len(families) > _UNRELATED_CANDIDATES and all(one.is_candidate for one in targets)
+        return [] if is_a_crowd else targets
+
+    def _may_be_any_object(self, scope: Scope, method: Attr, is_found: bool) -> bool:
+        if method.name in _OF_BUILTINS:
+            return False
+        receivers = self.inference.of(scope, method.base)
+        if any(isinstance(one, Instance) and self.symbols.is_protocol(one.cls) for one in receivers):
+            return True
+        # An object that lacks the method may be a proxy, or a member of the container that it stands for.
+        return (
+            not is_found
+            and not any(isinstance(one, str) and self.inference.is_described(one) for one in receivers)
+            and not self._is_own(scope, method)
+        )
+
+    def _is_own(self, scope: Scope, method: Attr) -> bool:
+        base = method.base
+        if isinstance(base, int):
+            return scope.calls[base].callee == "super"
+        return isinstance(base, str) and scope.home_of(base).receiver == base
+
+    def library_names(self, scope: Scope, call: Call) -> list[str]:
+        return [one for one in self.inference.of(scope, call.callee) if isinstance(one, str)]
+
+    def constructor(self, cls: Scope) -> Scope | None:
+        definers = self.symbols.definers(cls, "__init__", exact=True)
+        return next(
+            (one for definer in definers for one in definitions_of(Variable(definer, "__init__"))), None
+        )
+
+    def _callers(self, function: Scope) -> list[Caller]:
+        """For a class, the calls that construct it or a subclass with no constructor of its own."""
+        if function.kind == "class":
+            own = self.constructor(function)
+            heirs = [one for one in self.symbols.subclasses(function) if self.constructor(one) is own]
+            found = [caller for one in (function, *heirs) for caller in self._uses(one)[0]]
+            return list(dict.fromkeys((*found, *self._own_constructions(function))))
+        if function.name == "__init__" and function.owner:
+            return [*self.callers(function.owner), *self._super_calls(function, function.owner)]
+        if function.name == "__call__" and function.owner:
+            made = [(one.scope, one.scope.calls.index(one.call)) for one in self.callers(function.owner)]
+            return [caller for scope, call in made for caller in self.calls_of([scope], _is(scope, call))[0]]
+        return self._uses(function)[0]
+
+    def _writers(self, cls: Scope, name: str) -> list[tuple[Scope, Write]]:
+        """The writes to a field. One on an object of unknown class counts if no other class has that field."""
+        found, unknown, is_shared = [], [], False
+        for scope, write in self.symbols.writes_of_field(name):
+            assert write.field is not None
+            owners = self.inference.of(scope, write.field.base)
+            classes = [getattr(one, "cls", one) for one in owners if isinstance(one, Instance | Scope)]
+            if not owners:
+                unknown.append((scope, write))
+            elif any(one.kind == "class" and self.symbols.are_related(cls, one) for one in classes):
+                found.append((scope, write))
+            else:
+                is_shared = True
+        if unknown and not is_shared:
+            declaring = (one for one in self.files.using(name) if one.kind == "class" and name in one.bound)
+            is_shared = not all(self.symbols.are_related(cls, one) for one in declaring)
+        return found if is_shared else found + unknown
+
+    def has_field(self, cls: Scope, name: str) -> bool:
+        own = (self.inference.own_class(*one) for one in self.symbols.writes_of_field(name))
+        return bool(self.symbols.definers(cls, name, exact=False)) or any(
+            one in self.symbols.lineage(cls) for one in own
+        )
+
+    def field_arguments(self, instance: Instance, name: str) -> Iterator[tuple[Caller, Entry]]:
+        """What the calls of a generated constructor, as of a dataclass, give for a field."""
+        cls = instance.cls
+        order = list(
+            dict.fromkeys(
+                one.name
+                for base in reversed(self.symbols.lineage(cls))
+                for one in base.unit.writes
+                if one.types
+            )
+        )
+        if name not in order:
+            return
+        is_generated = self.constructor(cls) is None
+        for caller in self.callers(cls):
+            for position, entry in enumerate(caller.arguments):
+                if entry.name in (name, "**") or (
+                    is_generated and not entry.name and order[position : position + 1] == [name]
+                ):
+                    yield caller, entry
+
+    def escapes(self, function: Scope) -> bool:
+        """Whether code that is not read is handed the function, and may call it any number of times."""
+        return self._uses(function)[1]
+
+    def _own_constructions(self, cls: Scope) -> Iterator[Caller]:
+        for owner in self.symbols.lineage(cls):
+            methods = (one for name in owner.writes for one in definitions_of(Variable(owner, name)))
+            for method in (one for one in methods if "classmethod" in one.decorators):
+                yield from (Caller(method, call) for call in method.calls if call.callee == method.receiver)
+
+    def _super_calls(self, function: Scope, cls: Scope) -> Iterator[Caller]:
+        for heir in self.symbols.subclasses(cls):
+            for own in definitions_of(Variable(heir, "__init__")):
+                calls = (
+                    call
+                    for call in own.calls
+                    if isinstance(call.callee, Attr) and call.callee.name == "__init__"
+                )
+                yield from (
+                    Caller(own, call) for call in calls if Target(function) in self.targets(own, call)
+                )
+
+    def _uses_of(self, function: Scope) -> tuple[list[Caller], bool]:
+        name, parent = function.name, function.parent
+        if parent is None:
+            return [], False
+        if name == "<lambda>":
+            return self.calls_of(
+                [parent],
+                lambda scope, term: isinstance(term, Nested) and scope.file.scope(term.unit) is function,
+            )
+        scopes = [parent, *function.file.using(name)] if parent.kind == "function" else self.files.using(name)
+
+        def holds(scope: Scope, term: Term) -> bool:
+            if isinstance(term, Attr):
+                return term.name == name and not term.is_key and function in self.inference.of(scope, term)
+            symbol = self.symbols.lookup(scope, term) if isinstance(term, str) else None
+            return symbol == Variable(parent, name)
+
+        callers, escapes = ([], False) if function.is_property else self.calls_of(scopes, holds, function)
+        direct = {caller.call for caller in callers}
+        for scope in scopes if function.owner else ():
+            for call in scope.calls:
+                if (
+                    call not in direct
+                    and isinstance(call.callee, Attr)
+                    and call.callee.name == name
+                    and Target(function, True) in self.targets(scope, call)
+                ):
+                    callers.append(Caller(scope, call, 0, True))
+        return callers, escapes
+
+    def calls_of(
+        self, scopes: Sequence[Scope], holds: Holds, function: Scope | None = None
+    ) -> tuple[list[Caller], bool]:
+        """The calls of a value that these scopes mention, and whether it is handed to code that is not read."""
+        search = _Holders(self, function)
+        search.follow(scopes, holds)
+        callers = list(search.callers.values())
+        # A wrapper serves many functions, and the calls of what it returns have been found by themselves.
+        return [one for one in callers if one.call not in search.relays] or callers, search.escapes
+
+
+class _Holders:
+    """Follows a function forwards, through variables, fields, tables, results and arguments."""
+
+    def __init__(self, graph: CallGraph, function: Scope | None) -> None:
+        self._graph, self._function = graph, function
+        self.callers: dict[Call, Caller] = {}
+        self.relays: set[Call] = set()
+        """Those that only hand on the `*args` and `**kwargs` of a wrapper."""
+        self.escapes = False
+        self._seen: set[object] = set()
+
+    def follow(self, scopes: Sequence[Scope], holds: Holds, *, is_direct: bool = True) -> None:
+        for scope in dict.fromkeys(scopes):
+            self._follow_in(scope, holds, is_direct)
+
+    def _follow_in(self, scope: Scope, holds: Holds, is_direct: bool) -> None:
+        wrapped: set[int] = set()
+
+        def gives(term: Term) -> bool:
+            kind = type(term)
+            if kind is int:
+                return term in wrapped or holds(scope, term)
+            if holds(scope, term):
+                return True
+            if isinstance(term, Group):
+                return term.kind != "sum" and any(map(gives, term.parts))
+            if isinstance(term, Table):
+                return any(gives(entry.value) for entry in term.entries)
+            return (isinstance(term, Item) or (isinstance(term, Attr) and term.is_key)) and gives(term.base)
+
+        for number, call in enumerate(scope.calls):
+            callee = call.callee
+            if gives(callee):
+                self._add(Caller(scope, call), is_direct and holds(scope, callee))
+            elif (
+                isinstance(callee, Attr) and callee.name in ("get", "values", "items") and gives(callee.base)
+            ):
+                wrapped.add(number)
+            for position, argument in enumerate(call.arguments):
+                if gives(argument.value) and self._hand_over(scope, call, position):
+                    wrapped.add(number)
+        for write in scope.unit.writes:
+            if write.start != write.end and gives(write.value):
+                if write.field is not None or scope.kind == "class":
+                    self._field(write.field.name if write.field else write.name)
+                elif isinstance(symbol := self._graph.symbols.lookup(scope, write.name), Variable):
+                    self._variable(symbol)
+        if any(gives(result.value) for result in scope.unit.results):
+            self._result(scope)
+
+    def _add(self, caller: Caller, is_direct: bool) -> None:
+        function = self._function
+        if (
+            is_direct
+            or function is None
+            or function.kind == "class"
+            or fits(function, caller.arguments, partly=bool(caller.skipped))
+        ):
+            self.callers.setdefault(caller.call, caller)
+            given = caller.arguments
+            if not is_direct and given and all(one.name in ("*", "**") and _is_gathered(caller.scope, one.value) for one in given):
+                self.relays.add(caller.call)
+
+    def _hand_over(self, scope: Scope, call: Call, position: int) -> bool:
+        """Follows the value into a call. True if the call's result may be the value, or a wrapper of it."""
+        graph, argument = self._graph, call.arguments[position]
+        targets = [one.scope for one in graph.targets(scope, call) if not one.is_candidate]
+        is_class = self._function is not None and self._function.kind == "class"
+        if is_class and not targets:
+            return False  # It is a type to test against, or to register.
+        for target in targets:
+            function = graph.constructor(target) if target.kind == "class" else target
+            if function is None:
+                self._field(argument.name)
+            elif parameter := receiving(function, call.arguments, position):
+                self._variable(Variable(function, parameter.name))
+        relays = not targets or any(
+            one.kind in ("args", "kwargs") for target in targets for one in target.unit.parameters
+        )
+        if relays and not argument.name and position + 1 < len(call.arguments):
+            self._add(Caller(scope, call, position + 1), False)
+        names = graph.library_names(scope, call)
+        self.escapes |= not targets and not any(
+            name.startswith(("builtins.", "asyncio.", "functools.", "typing.")) for name in names
+        )
+        return not is_class and not any(target.kind == "class" for target in targets)
+
+    def _is_new(self, holder: object) -> bool:
+        is_new = holder not in self._seen
+        self._seen.add(holder)
+        return is_new
+
+    def _variable(self, variable: Variable) -> None:
+        if not self._is_new(variable):
+            return
+        graph, (home, name) = self._graph, variable
+        scopes = graph.files.using(name) if home.kind == "module" else home.file.using(name)
+
+        def holds(scope: Scope, term: Term) -> bool:
+            return term == name and graph.symbols.lookup(scope, name) == variable
+
+        self.follow([home, *scopes], holds, is_direct=False)
+
+    def _field(self, name: str) -> None:
+        if name and self._is_new(name):
+            self.follow(
+                self._graph.files.using(name),
+                lambda _, term: isinstance(term, Attr) and term.name == name and not term.is_key,
+                is_direct=False,
+            )
+
+    def _result(self, function: Scope) -> None:
+        """Only calls that name the function are sought, since a search for all its callers may be under way."""
+        if not self._is_new(function):
+            return
+        graph, name = self._graph, function.name
+        if function.is_property:
+            self._field(name)
+
+        def holds(scope: Scope, term: Term) -> bool:
+            call = scope.calls[term] if type(term) is int else None
+            is_named = call is not None and getattr(call.callee, "name", call.callee) == name
+            return is_named and any(one.scope is function for one in graph.targets(scope, call))
+
+        self.follow(graph.files.using(name), holds, is_direct=False)
+
+
+def _is_gathered(scope: Scope, term: Term) -> bool:
+    parameter = scope.home_of(term).parameters.get(term) if isinstance(term, str) else None
+    return parameter is not None and parameter.kind in ("args", "kwargs")
+
+
+def _is(home: Scope, call: int) -> Holds:
+    return lambda scope, term: scope is home and type(term) is int and term == call
+
+
+def open_parameters(function: Scope) -> list[Parameter]:
+    """Without the one that takes a method's object."""
+    return function.unit.parameters[1 if function.receiver else 0 :]
+
+
+def receiving(function: Scope, arguments: Sequence[Entry], position: int) -> Parameter | None:
+    """The parameter that takes one argument of a call."""
+    parameters, name = open_parameters(function), arguments[position].name
+    if name not in ("", "*"):
+        named = (one for one in parameters if one.name == name or one.kind == "kwargs")
+        return next(named, None)
+    positional = [one for one in parameters if one.kind in ("positional", "args")]
+    is_rest = bool(positional) and positional[-1].kind == "args"
+    return positional[min(position, len(positional) - 1)] if position < len(positional) or is_rest else None
+
+
+def given_for(function: Scope, name: str, arguments: Sequence[Entry]) -> Iterator[Entry]:
+    """The arguments that may supply a parameter. They are `*` and `**` ones where none is written for it."""
+    found = [
+        one
+        for position, one in enumerate(arguments)
+        if (taker := receiving(function, arguments, position)) and taker.name == name
+    ]
+    is_open = function.parameters[name].kind in ("positional", "keyword")
+    return iter(found or [one for one in arguments if is_open and one.name in ("*", "**")])
+
+
+def fits(function: Scope, arguments: Sequence[Entry], *, partly: bool = False) -> bool:
+    """Whether a call with these arguments could run the function. With `partly`, more may be added later."""
+    takers = [
+        receiving(function, arguments, at) for at, one in enumerate(arguments) if one.name not in ("*", "**")
+    ]
+    if partly:
+        return any(takers) and all(taker or one.name for taker, one in zip(takers, arguments, strict=False))
+    required = (one for one in open_parameters(function) if one.is_required)
+    return all(takers) and (len(takers) < len(arguments) or all(one in takers for one in required))

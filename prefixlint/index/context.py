@@ -1,0 +1,137 @@
+"""How often code runs, from the loops and handlers that lead to it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from prefixlint.catalog.conventions import load_conventions
+from prefixlint.index.call_graph import CallGraph
+from prefixlint.index.facts import Attr, Call
+from prefixlint.index.scopes import CONSTRUCTORS, Scope
+from prefixlint.index.sends import Send
+from prefixlint.model.facts import Reuse
+from prefixlint.model.lifetime import Scope as Kept
+
+
+class Context:
+    def __init__(self, graph: CallGraph, sends: Sequence[Send]) -> None:
+        self._graph, self._sends, self._words = graph, sends, load_conventions()
+
+    @cached_property
+    def sending(self) -> set[Scope]:
+        """The scopes in whose course a request is sent."""
+        found = {send.scope for send in self._sends if not send.is_declaration}
+        return {above for above in self._above(*found) if above.name not in CONSTRUCTORS}
+
+    def _above(self, *scopes: Scope) -> Iterator[Scope]:
+        """The scopes, and all that call them at any remove."""
+        order, seen = list(scopes), set(scopes)
+        for scope in order:
+            yield scope
+            fresh = [
+                one for one in dict.fromkeys(place[0] for place in self._calls_of(scope)) if one not in seen
+            ]
+            seen.update(fresh)
+            order += fresh
+
+    def _calls_of(self, scope: Scope) -> list[tuple[Scope, int]]:
+        if scope.kind != "function":
+            return []
+        if scope.is_property:
+            return [(user, user.unit.start) for user in self._graph.files.using(scope.name)]
+        is_made = scope.name in CONSTRUCTORS[1:] and scope.owner
+        callers = self._graph.callers(scope.owner if is_made and scope.owner else scope)
+        return [(one.scope, one.call.start) for one in callers if not one.is_candidate or self._graph.likely_targets(one.scope, one.call)]
+
+    def is_handler(self, scope: Scope) -> bool:
+        """Whether a decorator hands it to a server, a bot or a queue."""
+        return not self._words.handlers.isdisjoint(scope.decorators)
+
+    def is_tool(self, scope: Scope) -> bool:
+        return not self._words.tools.isdisjoint(scope.decorators)
+
+    def runs_in_a_turn(self, scope: Scope) -> bool:
+        """Whether it can run between two requests, and not only while an object is being made."""
+        order, seen = [scope], {scope}
+        for one in order:
+            if one in self.sending or self.is_tool(one):
+                return True
+            if one.name not in CONSTRUCTORS:
+                fresh = [above for above, _ in self._calls_of(one) if above not in seen]
+                seen.update(fresh)
+                order += fresh
+        return False
+
+    def is_in_a_sending_loop(self, scope: Scope, offset: int) -> bool:
+        loops = (one for one in scope.unit.loops if one.start <= offset < one.end and not one.ends_on_success)
+        calls = [call for loop in loops for call in scope.calls if loop.start <= call.start < loop.end]
+        return any(self.sends(call) for call in calls)
+
+    def sends(self, call: Call) -> bool:
+        """Whether a request is sent in the course of a call."""
+        return call in self._sending_calls
+
+    @cached_property
+    def _sending_calls(self) -> set[Call]:
+        own = (
+            one.call
+            for scope in self.sending
+            if scope.kind == "function"
+            for one in self._graph.callers(scope)
+        )
+        return {*own, *(send.call for send in self._sends if not send.is_declaration)}
+
+    def reuse(self, scope: Scope, offset: int) -> Reuse:
+        if scope.is_in_loop(offset):
+            return Reuse.REPEATED
+        ends, calls = set(), 0
+        for one in self._above(scope):
+            places = self._calls_of(one)
+            is_handed_on = one.kind == "function" and not one.is_property and self._graph.escapes(one)
+            if (
+                self.is_handler(one)
+                or self.is_tool(one)
+                or is_handed_on
+                or any(above.is_in_loop(at) for above, at in places)
+            ):
+                return Reuse.REPEATED
+            calls += max(len(places) - 1, 0)
+            if not places:
+                ends.add(self._end(one))
+        found = min(ends, default=Reuse.UNKNOWN)
+        # What runs at the top of a script is mostly run again by hand, and two calls can share a cache.
+        return Reuse.UNKNOWN if found is Reuse.ONCE and (calls or scope.kind == "module") else found
+
+    def _end(self, scope: Scope) -> Reuse:
+        """For a scope that nothing is seen to call."""
+        if scope.kind != "function":
+            return Reuse.ONCE
+        is_private = scope.name.startswith("_") and not scope.name.endswith("__")
+        is_inherited = scope.owner is not None and bool(self._graph.symbols.bases(scope.owner))
+        is_mentioned = any(user is not scope.parent for user in self._graph.files.using(scope.name))
+        is_quoted = f'{scope.name}"' in scope.file.module.text or f"{scope.name}'" in scope.file.module.text
+        is_dead = is_private and not (is_inherited or is_mentioned or is_quoted or scope.unit.decorators)
+        return Reuse.NEVER if is_dead else Reuse.UNKNOWN
+
+    def lifetime(self, cls: Scope) -> Kept:
+        """For how long an object of a class lives, by where it is constructed."""
+        constructor = self._graph.constructor(cls)
+        places = [one for one in self._graph.callers(constructor or cls) if not _is_super(one.call.callee)]
+        if places and all(
+            one.scope.kind != "function" and not one.scope.is_in_loop(one.call.start) for one in places
+        ):
+            return Kept.PROCESS
+        is_passing = all(
+            self.is_handler(one.scope)
+            and one.scope in self.sending
+            and not any(
+                write.keys and write.start <= one.call.start < write.end for write in one.scope.unit.writes
+            )
+            for one in places
+        )
+        return Kept.RUN if places and is_passing else Kept.CONVERSATION
+
+
+def _is_super(callee: object) -> bool:
+    return isinstance(callee, Attr) and callee.name == "__init__"

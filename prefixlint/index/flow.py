@@ -1,0 +1,386 @@
+"""Walking the flow graph backwards, from a use of a value to wherever it may come from.
+
+The graph is never built whole. A node is a variable, field, call or result, with what is wanted of it: for
+`options["system"]` that is the key `system` of `options`. A walk that enters a function through a call leaves it
+through the arguments of that call alone, so a shared helper does not join its callers' values.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from typing import Literal, NamedTuple
+
+from prefixlint.catalog.conventions import load_conventions
+from prefixlint.index.call_graph import Caller, CallGraph, given_for, open_parameters, receiving
+from prefixlint.index.facts import Attr, Call, Entry, Group, Item, Nested, Table, Term, Text, Word, Write
+from prefixlint.index.objects import Instance
+from prefixlint.index.scopes import Scope
+from prefixlint.index.symbols import Variable
+from prefixlint.source.module import Module
+
+CALLED = "()"
+"""In a path: the result of calling the value."""
+
+_LONGEST_PATH = 3
+"""What lies under more keys than this is part of a record, and no longer of a prompt."""
+
+_MOST_PATHS = 6
+"""A function or variable of which more different parts are wanted is a general one, which joins all that uses it."""
+
+
+Sort = Literal["messages", "late", "content", "system", "section", "tools", "question", "any"]
+
+
+class Demand(NamedTuple):
+    sort: Sort
+    path: tuple[str, ...] = ()
+
+    def inside(self, *keys: str) -> Demand:
+        return Demand(self.sort, (*keys, *self.path))
+
+    def after(self, count: int = 1) -> Demand:
+        return Demand(self.sort, self.path[count:])
+
+    @property
+    def unpositioned(self) -> Demand:
+        """Without a position in a tuple, for a value that is not seen to be one."""
+        return self.after() if self.path and self.path[0].isdigit() else self
+
+
+class Node(NamedTuple):
+    kind: Literal["start", "variable", "field", "call", "result", "effect"]
+    scope: Scope
+    subject: str | Call | Instance | int
+    demand: Demand
+    context: Node | None = None
+    """The result or effect for which the function was entered."""
+
+
+class Cursor(NamedTuple):
+    """Where a term stands, and the node for which it is read."""
+
+    node: Node
+    scope: Scope
+    context: Node | None
+
+
+class Walk:
+    """Subclasses note what they meet by overriding the public methods."""
+
+    def __init__(self, graph: CallGraph) -> None:
+        self.graph, self.symbols, self.inference = graph, graph.symbols, graph.inference
+        self.edges: dict[Node, list[Node]] = {}
+        self._paths: dict[object, set[tuple[str, ...]]] = defaultdict(set)
+        self._pending: deque[Node] = deque()
+        self._waiting: dict[Node, list[tuple[Cursor, Caller]]] = defaultdict(list)
+        self._summaries: dict[Node, dict[tuple[str, Demand], None]] = defaultdict(dict)
+
+    def start(self, scope: Scope, subject: int = 0) -> Cursor:
+        node = Node("start", scope, subject, Demand("any"))
+        self.edges.setdefault(node, [])
+        return Cursor(node, scope, None)
+
+    def run(self, most: int | None = None) -> bool:
+        """False if it stopped at `most` nodes."""
+        while self._pending and (most is None or len(self.edges) - len(self._pending) < most):
+            node = self._pending.popleft()
+            at = Cursor(node, node.scope, node if node.kind in ("result", "effect") else node.context)
+            subject = node.subject
+            if isinstance(subject, Call):
+                self.call(at, subject, node.demand)
+            elif isinstance(subject, Instance):
+                self.field(at, subject, node.demand.path[0], node.demand.after())
+            elif node.kind == "result":
+                for result in node.scope.unit.results:
+                    self.entry(at, result, node.demand)
+            else:
+                self.variable(at, str(subject), node.demand)
+        return not self._pending
+
+    def link(self, at: Cursor, node: Node) -> None:
+        if node not in self.edges:
+            if path := node.demand.path:
+                subject = node.kind, node.scope, path[0] if node.kind == "field" else node.subject
+                wanted = self._paths[subject]
+                if len(path) > _LONGEST_PATH or (path not in wanted and len(wanted) >= _MOST_PATHS * (1 + (len(path) == 1))):
+                    self.outside(at, None, node.demand)
+                    return
+                wanted.add(path)
+            self.edges[node] = []
+            self._pending.append(node)
+        self.edges[at.node].append(node)
+
+    # What a subclass may want to note
+
+    def entry(self, at: Cursor, entry: Entry | Write, demand: Demand) -> None:
+        self.visit(at, entry.value, demand)
+
+    def text(self, at: Cursor, text: Text | Word, demand: Demand) -> None:
+        self.visit_all(at, getattr(text, "slots", ()), Demand(demand.sort))
+
+    def defined(self, at: Cursor, definition: Scope, demand: Demand) -> None:
+        """The value is this function or class, or an object of this class."""
+
+    def outside(self, at: Cursor, name: str | None, demand: Demand) -> None:
+        """The value is this name of a library, or comes from no place that is seen."""
+
+    def passed(self, at: Cursor, caller: Caller, entry: Entry, demand: Demand) -> None:
+        """A caller supplies the value."""
+        self.entry(at, entry, demand)
+
+    def changed(self, at: Cursor, write: Write, keys: Sequence[str], demand: Demand) -> None:
+        """A write changes the value, or the part of it under these keys."""
+        self.entry(at, write, Demand(demand.sort) if keys else demand)
+
+    def unread(self, at: Cursor, call: Call, demand: Demand) -> None:
+        """Code that is not read passes on what it is given."""
+        key = demand.path[:1]
+        named = [one for one in call.arguments if (one.name,) == key]
+        if at.scope.spelt(call.callee).rpartition(".")[2] not in load_conventions().keeps_members and not named:
+            demand = Demand(demand.sort)
+        for one in named or call.arguments:
+            self.entry(at, one, demand.after() if named else demand)
+        if isinstance(call.callee, Attr):
+            self.visit(at, call.callee.base, demand)
+
+    def constructed(self, at: Cursor, call: Call, cls: Scope, demand: Demand) -> None:
+        """An object is wanted as a whole."""
+        for one in call.arguments:
+            self.entry(at, one, demand)
+
+    # Terms
+
+    def visit_all(self, at: Cursor, terms: Iterable[Term], demand: Demand) -> None:
+        for term in terms:
+            self.visit(at, term, demand)
+
+    def visit(self, at: Cursor, term: Term, demand: Demand) -> None:
+        match term:
+            case str():
+                self._symbol(at, self.symbols.lookup(at.scope, term), demand)
+            case int():
+                self.link(at, Node("call", at.scope, at.scope.calls[term], demand, at.context))
+            case Word() | Text():
+                self.text(at, term, demand)
+            case Attr():
+                self._attribute(at, term, demand)
+            case Item():
+                self.visit(at, term.base, demand)
+            case Group(kind="tuple") if demand != demand.unpositioned:
+                self.visit_all(at, term.parts[int(demand.path[0]) :][:1], demand.after())
+            case Group():
+                self.visit_all(at, term.parts, demand)
+            case Table():
+                self.pick(at, term.entries, demand.unpositioned)
+            case Nested(unit=number) if number:
+                self._definition(at, at.scope.file.scope(term.unit), demand)
+
+    def pick(self, at: Cursor, entries: Iterable[Entry], demand: Demand) -> None:
+        """What is wanted of a dict, or of the keywords of a call."""
+        for one in entries:
+            if one.name == "**" or not demand.path or demand.path[0] == CALLED:
+                self.entry(at, one, demand)
+            elif one.name == demand.path[0]:
+                self.entry(at, one, demand.after())
+            elif not one.name:
+                self.entry(at, one, demand)
+
+    def _symbol(self, at: Cursor, symbol: Variable | Module | str | None, demand: Demand) -> None:
+        if isinstance(symbol, Variable):
+            is_inside = at.context is not None and _encloses(at.context.scope, symbol.scope)
+            self.link(
+                at, Node("variable", symbol.scope, symbol.name, demand, at.context if is_inside else None)
+            )
+        elif not isinstance(symbol, Module):
+            self.outside(at, symbol, demand)
+
+    def _definition(self, at: Cursor, definition: Scope, demand: Demand) -> None:
+        is_called = demand.path[:1] == (CALLED,)
+        if definition.kind == "function" and (is_called or definition.is_property):
+            self.link(at, Node("result", definition, "", demand.after(is_called)))
+        elif definition.kind == "class" and (wanted := demand.after(is_called)).path:
+            self.link_field(at, Instance(definition, True), wanted)
+        else:
+            self.defined(at, definition, demand)
+
+    def link_field(self, at: Cursor, instance: Instance, demand: Demand) -> None:
+        """The first key of the path is the field."""
+        self.link(at, Node("field", instance.cls, instance, demand))
+
+    def _attribute(self, at: Cursor, term: Attr, demand: Demand) -> None:
+        is_known = False
+        for base in () if term.is_key else self.inference.of(at.scope, term.base):
+            if isinstance(base, Module):
+                self._symbol(at, self.symbols.member(base, term.name), demand)
+            elif isinstance(base, Instance):
+                self.link_field(at, base, demand.inside(term.name))
+            elif isinstance(base, Scope) and base.kind == "class":
+                self.link_field(at, Instance(base, term.base != "cls"), demand.inside(term.name))
+            else:
+                continue
+            is_known = True
+        if not is_known:
+            self.visit(at, term.base, demand.inside(term.name))
+
+    # Nodes
+
+    def variable(self, at: Cursor, name: str, demand: Demand) -> None:
+        scope = at.scope
+        if name == scope.receiver and scope.owner and demand.path:
+            self.link_field(at, Instance(scope.owner, False), demand)
+            return
+        if name in scope.parameters and at.node.kind != "effect":
+            self.parameter(at, name, demand)
+        if name == scope.receiver:
+            return
+        for writer, write in self.symbols.writes_of(Variable(scope, name)):
+            self._apply(_within(at, writer), write, write.keys, demand)
+        for write in _through_aliases(scope).get(name, ()):
+            self._apply(at, write, write.keys, demand)
+        for call, position in _handed_to(scope).get(name, ()):
+            for target in self.graph.targets(scope, call):
+                taker = receiving(target.scope, call.arguments, position)
+                if taker and not target.is_candidate and _changes(target.scope, taker.name):
+                    self._enter(at, Caller(scope, call), Node("effect", target.scope, taker.name, demand))
+
+    def _apply(self, at: Cursor, write: Write, keys: Sequence[str], demand: Demand) -> None:
+        shared = min(len(keys), len(demand.path))
+        if tuple(keys[:shared]) != demand.path[:shared]:
+            return
+        if shared == len(keys) and write.kind in ("set", "member"):
+            self.entry(at, write, demand.after(shared))
+        else:
+            self.changed(at, write, keys[shared:], demand.after(shared))
+
+    def parameter(self, at: Cursor, name: str, demand: Demand) -> None:
+        function, context = at.scope, at.context
+        if function.parent:
+            self.visit(Cursor(at.node, function.parent, None), function.parameters[name].default, demand)
+        if context is None or context.scope is not function:
+            callers = self.graph.callers(function)
+            for caller in callers:
+                self._supply(Cursor(at.node, caller.scope, None), caller, function, name, demand)
+            if not callers:
+                self.outside(at, None, demand)
+        elif (name, demand) not in self._summaries[context]:
+            self._summaries[context][name, demand] = None
+            for waiting, caller in self._waiting[context]:
+                self._supply(waiting, caller, function, name, demand)
+
+    def _supply(self, at: Cursor, caller: Caller, function: Scope, name: str, demand: Demand) -> None:
+        if name == function.receiver:
+            self.visit(at, getattr(caller.call.callee, "base", None), demand)
+            return
+        kind, entries = function.parameters[name].kind, list(given_for(function, name, caller.arguments))
+        is_gathered = kind == "kwargs"
+        if kind == "args" and demand != demand.unpositioned and not any(one.name for one in entries):
+            entries, demand = entries[int(demand.path[0]) :][:1], demand.after()
+        for entry in entries:
+            wanted = demand.inside(name) if entry.name == "**" and not is_gathered else demand
+            if entry.name == "*" and kind == "positional":
+                position = open_parameters(function).index(function.parameters[name])
+                wanted = demand.inside(str(position - caller.arguments.index(entry)))
+            if is_gathered and entry.name != "**" and demand.path:
+                if entry.name != demand.path[0]:
+                    continue
+                wanted = demand.after()
+            self.passed(at, caller, entry, wanted)
+
+    def _enter(self, at: Cursor, caller: Caller, entered: Node) -> None:
+        self.link(at, entered)
+        self._waiting[entered].append((at, caller))
+        for name, demand in list(self._summaries[entered]):
+            self._supply(at, caller, entered.scope, name, demand)
+
+    def call(self, at: Cursor, call: Call, demand: Demand) -> None:
+        scope, targets = at.scope, self.graph.likely_targets(at.scope, call)
+        for target, _ in targets:
+            if target.kind == "function":
+                self._enter(at, Caller(scope, call), Node("result", target, "", demand))
+            elif demand.unpositioned.path:
+                self.link_field(at, Instance(target, True), demand.unpositioned)
+            else:
+                self.defined(at, target, demand)
+                self.constructed(at, call, target, demand.unpositioned)
+        if all(one.is_candidate for one in targets):
+            if not self.graph.library_names(scope, call) and not isinstance(call.callee, Attr):
+                self.visit(at, call.callee, demand.inside(CALLED))
+            for one in call.arguments:
+                if one.name in ("default", "default_factory"):
+                    self.entry(at, one, demand if one.name == "default" else demand.inside(CALLED))
+            self.unread(at, call, demand.unpositioned)
+
+    def field(self, at: Cursor, instance: Instance, name: str, demand: Demand) -> None:
+        for definer in self.symbols.definers(instance.cls, name, exact=instance.is_exact):
+            self.link(at, Node("variable", definer, name, demand))
+        for scope, write in self.graph.writers(instance.cls, name):
+            self._apply(Cursor(at.node, scope, None), write, write.inner, demand)
+        for scope in self.symbols.files.using(name):
+            if (
+                scope.owner
+                and (writes := _through_aliases(scope).get(f".{name}"))
+                and self.symbols.are_related(scope.owner, instance.cls)
+            ):
+                for write in writes:
+                    self._apply(Cursor(at.node, scope, None), write, write.keys, demand)
+        for caller, entry in self.graph.field_arguments(instance, name):
+            wanted = demand.inside(name) if entry.name == "**" else demand
+            self.passed(Cursor(at.node, caller.scope, None), caller, entry, wanted)
+
+
+def _within(at: Cursor, scope: Scope) -> Cursor:
+    return at if scope is at.scope else Cursor(at.node, scope, at.context)
+
+
+def _encloses(outer: Scope, scope: Scope | None) -> bool:
+    while scope is not None and scope is not outer:
+        scope = scope.parent
+    return scope is outer
+
+
+def _origins(scope: Scope, term: Term) -> Iterator[str]:
+    """The variables, and fields as `.name`, of which a term may be a member."""
+    if isinstance(term, str):
+        yield term
+    elif isinstance(term, Item) or (isinstance(term, Attr) and term.is_key and term.name.isdigit()):
+        yield from _origins(scope, term.base)
+    elif isinstance(term, Attr) and not term.is_key:
+        yield f".{term.name}"
+    elif isinstance(term, int) and scope.calls[term].callee in (
+        "enumerate",
+        "reversed",
+        "zip",
+        "next",
+        "list",
+    ):
+        yield from (name for one in scope.calls[term].arguments for name in _origins(scope, one.value))
+
+
+@cache
+def _through_aliases(scope: Scope) -> dict[str, list[Write]]:
+    """In `for one in items: one["k"] = v`, the write to `one` changes `items`."""
+    found = defaultdict(list)
+    for name, writes in scope.writes.items():
+        if changes := [write for write in writes if write.keys or write.kind in ("put", "drop")]:
+            sources = (write.value for write in writes if write not in changes)
+            for origin in dict.fromkeys(one for source in sources for one in _origins(scope, source)):
+                found[origin] += changes if origin != name else ()
+    return found
+
+
+@cache
+def _handed_to(scope: Scope) -> dict[str, list[tuple[Call, int]]]:
+    """For each variable, the calls that are given it or a member of it, and may change it."""
+    found = defaultdict(list)
+    for call in (one for one in scope.calls if one.is_statement):
+        for position, argument in enumerate(call.arguments):
+            for origin in _origins(scope, argument.value):
+                found[origin].append((call, position))
+    return found
+
+
+def _changes(function: Scope, name: str) -> bool:
+    is_changed = any(one.keys or one.kind != "set" for one in function.writes.get(name, ()))
+    return is_changed or name in _through_aliases(function) or name in _handed_to(function)

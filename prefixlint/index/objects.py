@@ -1,0 +1,207 @@
+"""Which function, class, object or module a term may be.
+
+A container stands for its members. Callers are not asked, so an argument with no annotation is unknown, which
+is the empty answer.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import NamedTuple
+
+from prefixlint.catalog.sdks import Sdks
+from prefixlint.index.facts import Attr, Call, Group, Item, Nested, Table, Term, Text, Word, Write
+from prefixlint.index.scopes import Scope
+from prefixlint.index.symbols import Symbol, Symbols, Variable
+from prefixlint.source.module import Module
+
+TEXT = "builtins.str"
+
+_HAND_BACK = ("builtins.", "typing.", "copy.", "functools.", "asyncio.", "dataclasses.", "collections.")
+"""Packages whose functions mostly return an argument, or members of one."""
+
+_OWN_MEMBERS = frozenset({"get", "pop", "values", "items", "copy", "model_copy", "setdefault"})
+
+
+class Instance(NamedTuple):
+    cls: Scope
+    is_exact: bool
+    """It is not of a subclass."""
+
+
+Object = Scope | Instance | Module | str
+"""A `str` is a dotted name from outside, which ends in `()` for an object of a class that no rule describes."""
+
+Objects = tuple[Object, ...]
+
+
+class Inference:
+    def __init__(self, symbols: Symbols, sdks: Sdks) -> None:
+        self.symbols, self._sdks = symbols, sdks
+        self._settled: dict[Hashable, Objects] = {}
+        self._outermost: dict[Hashable, Objects] = {}
+        self._provisional: dict[Hashable, Objects] = {}
+        self._open: list[Hashable] = []
+        self._cuts = 0
+
+    def _memo(self, key: Hashable, compute: Callable[[], Iterable[Object]]) -> Objects:
+        """An answer that met a cycle depends on where the cycle was entered, so it serves only that query."""
+        if (known := self._settled.get(key)) is not None:
+            return known
+        if not self._open and key in self._outermost:
+            return self._outermost[key]
+        if key in self._provisional:
+            self._cuts += key != self._open[-1]
+            return self._provisional[key]
+        cuts, self._provisional[key] = self._cuts, ()
+        self._open.append(key)
+        try:
+            found = self._provisional[key] = tuple(dict.fromkeys(compute()))
+        finally:
+            self._open.pop()
+            if not self._open:
+                self._provisional.clear()
+        if cuts == self._cuts:
+            self._settled[key] = found
+        elif not self._open:
+            self._outermost[key] = found
+        return found
+
+    def is_described(self, name: str) -> bool:
+        return self._sdks.knows(name)
+
+    def of(self, scope: Scope, term: Term) -> Objects:
+        match term:
+            case str():
+                return self.of_symbol(self.symbols.lookup(scope, term))
+            case int():
+                return self._memo(scope.calls[term], lambda: self._result(scope, scope.calls[term]))
+            case Attr(is_key=False):
+                return self._memo(term, lambda: self._attribute(scope, term))
+            case Attr() | Item():
+                return tuple(
+                    one for one in self.of(scope, term.base) if not isinstance(one, str) or one != TEXT
+                )
+            case Word() | Text():
+                return (TEXT,)
+            case Nested():
+                return (scope.file.scope(term.unit),)
+            case Group():
+                return self._of_all(scope, term.parts)
+            case Table():
+                return self._of_all(scope, (entry.value for entry in term.entries))
+        return ()
+
+    def _of_all(self, scope: Scope, terms: Iterable[Term]) -> Objects:
+        return tuple(dict.fromkeys(one for term in terms for one in self.of(scope, term)))
+
+    def of_symbol(self, symbol: Symbol) -> Objects:
+        if isinstance(symbol, Variable):
+            return self._memo(symbol, lambda: self._variable(symbol))
+        return () if symbol is None else (symbol,)
+
+    def _variable(self, variable: Variable) -> Iterator[Object]:
+        scope, name = variable
+        if name == scope.receiver and scope.owner:
+            yield scope.owner if "classmethod" in scope.decorators else Instance(scope.owner, False)
+            return
+        if (parameter := scope.parameters.get(name)) and scope.parent:
+            yield from self._declared(scope.parent, parameter.types) or self.of(
+                scope.parent, parameter.default
+            )
+        for writer, write in self.symbols.writes_of(variable):
+            if write.field is None:
+                yield from self._written(writer, write)
+
+    def _written(self, scope: Scope, write: Write) -> Objects:
+        return self._declared(scope, write.types) or self.of(scope, write.value)
+
+    def _declared(self, scope: Scope, types: Iterable[str]) -> Objects:
+        found: list[Object] = []
+        for name in types:
+            meant = self.symbols.dotted(scope, name.removeprefix("type:"))
+            if isinstance(meant, Scope) and meant.kind == "class":
+                found.append(meant if name.startswith("type:") else Instance(meant, False))
+            elif isinstance(meant, str) and (self._sdks.knows(meant) or (meant == TEXT and types == [name])):
+                found.append(meant)
+        return tuple(found)
+
+    def _attribute(self, scope: Scope, term: Attr) -> Iterator[Object]:
+        for base in self.of(scope, term.base):
+            if isinstance(base, Module):
+                yield from self.of_symbol(self.symbols.member(base, term.name))
+            elif isinstance(base, str):
+                if "()" not in base[:-2]:
+                    yield base if term.name in self._sdks.transparent else f"{base}.{term.name}"
+            elif isinstance(base, Instance):
+                yield from self.member(base, term.name)
+            elif base.kind == "class":
+                yield from self.member(Instance(base, term.base != "cls"), term.name)
+
+    def member(self, instance: Instance, name: str) -> Objects:
+        return self._memo((instance, name), lambda: self._member(instance, name))
+
+    def _member(self, instance: Instance, name: str) -> Iterator[Object]:
+        cls, symbols = instance.cls, self.symbols
+        is_method = False
+        for definer in symbols.definers(cls, name, exact=instance.is_exact):
+            for one in self.of_symbol(Variable(definer, name)):
+                is_function = isinstance(one, Scope) and one.owner is not None
+                is_method |= is_function and not (isinstance(one, Scope) and one.is_property)
+                yield from self._returned(one) if isinstance(one, Scope) and one.is_property else (one,)
+        if is_method:
+            return
+        for scope, write in symbols.writes_of_field(name):
+            own = self.own_class(scope, write)
+            if own is not None and symbols.are_related(cls, own):
+                yield from self._written(scope, write)
+
+    def own_class(self, scope: Scope, write: Write) -> Scope | None:
+        """For a method's write to a field of its own object, the method's class."""
+        if write.field is None or not isinstance(name := write.field.base, str):
+            return None
+        home = scope.home_of(name)
+        return home.owner if home.receiver == name else None
+
+    def _result(self, scope: Scope, call: Call) -> Iterator[Object]:
+        callee = call.callee
+        if callee == "super":
+            method = scope if scope.owner else scope.parent
+            bases = self.symbols.bases(method.owner) if method and method.owner else ()
+            yield from (Instance(base, True) if isinstance(base, Scope) else base for base in bases)
+            return
+        targets = self.of(scope, callee)
+        if (
+            isinstance(callee, Attr)
+            and callee.name in _OWN_MEMBERS
+            and not any(isinstance(one, Scope) for one in targets)
+        ):
+            yield from self.of(scope, Item(callee.base, None, "member", 0, 0))
+            return
+        for one in targets:
+            if isinstance(one, Scope):
+                yield from (Instance(one, callee != "cls"),) if one.kind == "class" else self._returned(one)
+            elif isinstance(one, str):
+                yield from self._from_library(scope, call, one)
+
+    def _from_library(self, scope: Scope, call: Call, name: str) -> Objects:
+        if name.startswith(TEXT):
+            return (TEXT,)
+        if name.startswith(_HAND_BACK):
+            given = [one.value for one in call.arguments if one.name in ("", "default_factory", "default")]
+            found = self._of_all(scope, given[-1:] if name == "typing.cast" else given[:1])
+            is_factory = name == "dataclasses.field"
+            return tuple(
+                Instance(one, True) if is_factory and isinstance(one, Scope) and one.kind == "class" else one
+                for one in found
+            )
+        if self._sdks.knows(name):
+            return (name,)
+        return (f"{name}()",) if name.rpartition(".")[2][:1].isupper() and "()" not in name else ()
+
+    def _returned(self, function: Scope) -> Objects:
+        def compute() -> Objects:
+            declared = self._declared(function.parent or function, function.unit.types)
+            return declared or self._of_all(function, (one.value for one in function.unit.results))
+
+        return self._memo(("returns", function), compute)

@@ -1,0 +1,108 @@
+"""The places at which the interpreter should start, because a part of a request is made there."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+from prefixlint.index.context import Context
+from prefixlint.index.facts import Entry
+from prefixlint.index.flow import Node, Sort
+from prefixlint.index.objects import Instance
+from prefixlint.index.routes import MESSAGES, SYSTEM, Routes
+from prefixlint.index.scopes import Scope
+from prefixlint.model.site import Site
+
+Role = Literal["send", "hand-off", "system", "tools", "reshaping"]
+
+
+class Origin(Struct, frozen=True):
+    role: Role
+    site: Site
+    """A call for a send or a hand-off, and otherwise the expression to read."""
+    arguments: tuple[tuple[Sort, Site], ...] = ()
+
+
+def origins(routes: Routes, context: Context, is_state: Callable[[Instance, str], bool]) -> Iterator[Origin]:
+    for send in routes.sends:
+        yield Origin(
+            "send",
+            send.scope.site(send.call.start, send.call.end),
+            _parts(send.scope, [(entry, demand.sort) for entry, demand in send.arguments if not demand.path]),
+        )
+    for caller, given in routes.hand_offs.items():
+        scope, parts = (
+            caller.scope,
+            [
+                (entry, demand.sort)
+                for entry, demand in given
+                if demand.sort in ("system", "messages", "tools")
+            ],
+        )
+        sorts = {sort for _, sort in parts}
+        is_request = "system" in sorts or ("messages" in sorts and context.sends(caller.call))
+        if (
+            is_request
+            and caller.call not in routes.replies
+            and not all(_is_relayed(scope, entry) for entry, _ in parts)
+        ):
+            yield Origin("hand-off", scope.site(caller.call.start, caller.call.end), _parts(scope, parts))
+    for scope, role in _changing(routes, is_state):
+        sorts_of_role = SYSTEM if role == "system" else ("tools",)
+        exits = (
+            mark
+            for mark in routes.marks[scope]
+            if mark.is_exit and mark.demand.sort in sorts_of_role and not mark.demand.path
+        )
+        yield from (Origin(role, scope.site(mark.start, mark.end)) for mark in exits)
+    yield from (Origin("reshaping", scope.site(start, end)) for scope, start, end in routes.reshapings)
+
+
+def _parts(scope: Scope, given: list[tuple[Entry, Sort]]) -> tuple[tuple[Sort, Site], ...]:
+    """One sort for each argument. What is read both as messages and as a system text holds messages."""
+    sorts = {entry: sort for entry, sort in sorted(given, key=lambda pair: pair[1] in MESSAGES)}
+    return tuple(
+        (sort, scope.site(entry.start, entry.end))
+        for entry, sort in sorted(sorts.items(), key=lambda pair: pair[0].start)
+    )
+
+
+def _is_relayed(scope: Scope, entry: Entry) -> bool:
+    """Whether an argument is a parameter that is handed on as it came."""
+    name = entry.value
+    home = scope.home_of(name) if isinstance(name, str) else scope
+    return name is None or (isinstance(name, str) and name in home.parameters and name not in home.writes)
+
+
+def _changing(routes: Routes, is_state: Callable[[Instance, str], bool]) -> Iterator[tuple[Scope, Role]]:
+    """For each changing value, the first functions on its way that put it among words or in a list of tools.
+
+    Reading each of them apart keeps a long way, or a crowd of callers, from hiding the value.
+    """
+    users: dict[Node, list[Node]] = defaultdict(list)
+    for node, others in routes.edges.items():
+        for other in others:
+            users[other].append(node)
+    fields = (
+        node for node in routes.edges if isinstance(node.subject, Instance) and node.demand.sort in SYSTEM
+    )
+    stateful = [
+        node
+        for node in fields
+        if isinstance(node.subject, Instance) and is_state(node.subject, node.demand.path[0])
+    ]
+    pending = list(dict.fromkeys((*routes.changes, *stateful)))
+    seen, found = set(pending), dict[tuple[Scope, Role], None]()
+    for node in pending:
+        if node.demand.sort == "tools" and node.kind != "field":
+            found[node.scope, "tools"] = None
+        elif node.scope in routes.worded and node.kind != "field":
+            found[node.scope, "system"] = None
+        elif node.demand.sort in SYSTEM:
+            fresh = [user for user in dict.fromkeys(users[node]) if user not in seen]
+            seen.update(fresh)
+            pending += fresh
+    return iter(found)

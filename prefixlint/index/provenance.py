@@ -1,0 +1,118 @@
+"""What a value can carry: written text, a changing value, or what a model has said."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from prefixlint.catalog.conventions import load_conventions
+from prefixlint.catalog.sdks import Sdks
+from prefixlint.index.context import Context
+from prefixlint.index.facts import Call, Item, Term, Text, Word, Write
+from prefixlint.index.flow import Cursor, Demand, Walk
+from prefixlint.index.routes import Routes
+from prefixlint.index.scopes import CONSTRUCTORS, Scope
+from prefixlint.index.sources import Sources
+
+_MOST_NODES = 150
+"""A value with more sources than this is a general one. What is nearest to it has been seen by then."""
+
+
+class Provenance(Struct, frozen=True):
+    length: int = 0
+    """Characters: the most text that one function or constant adds to it."""
+    reads_a_file: bool = False
+    is_drawn: bool = False
+    """A clock, a random value or another source of `rules/` flows into it."""
+    is_counted: bool = False
+    """A number that goes up between two requests does."""
+    is_replied: bool = False
+    """A model's reply does, or what a model passes to a tool."""
+    is_object: bool = False
+    """It may be a function, class or object of the project."""
+    is_open: bool = False
+    """Not all that flows into it is seen."""
+
+    @property
+    def changes(self) -> bool:
+        return self.is_drawn or self.is_counted or self.is_replied
+
+
+class Carried(Walk):
+    def __init__(self, routes: Routes, context: Context, sdks: Sdks, sources: Sources) -> None:
+        super().__init__(routes.graph)
+        self._routes, self._context, self._sdks, self._sources = routes, context, sdks, sources
+        self._lengths: Counter[object] = Counter()
+        self._found: set[str] = set()
+        self.definitions: dict[Scope, None] = {}
+
+    def result(self, most: int = _MOST_NODES) -> Provenance:
+        if not self.run(most):
+            self._found.add("is_open")
+        return Provenance(max(self._lengths.values(), default=0), **dict.fromkeys(self._found, True))
+
+    def text(self, at: Cursor, text: Text | Word, demand: Demand) -> None:
+        self._lengths[at.scope if at.scope.kind == "function" else at.node] += (
+            text.length if isinstance(text, Text) else len(text.text)
+        )
+        super().text(at, text, demand)
+
+    def visit(self, at: Cursor, term: Term, demand: Demand) -> None:
+        super().visit(at, term, demand)
+        if isinstance(term, Item):
+            self.visit(at, term.key, Demand("any"))
+
+    def defined(self, at: Cursor, definition: Scope, demand: Demand) -> None:
+        self._found.add("is_object")
+        self.definitions[definition] = None
+
+    def constructed(self, at: Cursor, call: Call, cls: Scope, demand: Demand) -> None:
+        """What an object was given is carried by its fields, and only if they are asked for."""
+
+    def outside(self, at: Cursor, name: str | None, demand: Demand) -> None:
+        if name is None or not self._sdks.is_pure(name):
+            self._found.add("is_open")
+
+    def parameter(self, at: Cursor, name: str, demand: Demand) -> None:
+        function = at.scope
+        if at.context is None and name != function.receiver and self._is_called_by_a_model(function):
+            self._found.add("is_replied")
+        else:
+            super().parameter(at, name, demand)
+
+    def _is_called_by_a_model(self, function: Scope) -> bool:
+        if self._context.is_tool(function) or function in self._routes.tools:
+            return True
+        is_of_a_tool = function.owner in self._routes.tools and function.name not in CONSTRUCTORS
+        return is_of_a_tool and all(one.is_candidate for one in self.graph.callers(function))
+
+    def changed(self, at: Cursor, write: Write, keys: Sequence[str], demand: Demand) -> None:
+        scope, context = at.scope, self._context
+        if write.kind == "count" and not keys:
+            is_stored = write.field is not None or write.name in scope.unit.outer_names
+            if (
+                context.runs_in_a_turn(scope)
+                if is_stored
+                else context.is_in_a_sending_loop(scope, write.start)
+            ):
+                self._found.add("is_counted")
+        super().changed(at, write, keys, demand)
+
+    def call(self, at: Cursor, call: Call, demand: Demand) -> None:
+        if call in self._routes.replies:
+            self._found.add("is_replied")
+        else:
+            super().call(at, call, demand)
+
+    def unread(self, at: Cursor, call: Call, demand: Demand) -> None:
+        last = at.scope.spelt(call.callee).rpartition(".")[2]
+        if self._sources.of_call(self.graph.library_names(at.scope, call), last) or call.callee == "set":
+            self._found.add("is_drawn")
+        elif last in load_conventions().reads_files:
+            self._found.add("reads_a_file")
+        else:
+            if isinstance(call.callee, str):
+                self.visit(at, call.callee, Demand("any"))
+            super().unread(at, call, demand)

@@ -1,0 +1,415 @@
+"""The questions that the rest of the analysis asks of the index.
+
+Questions and answers are sites and plain values. Each question is noted in the project's journal, so that a
+cached result is used again only while the index still gives the answers that it rests on.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from functools import cached_property, wraps
+from inspect import signature
+from pathlib import Path
+from typing import Any, Concatenate, ParamSpec, TypeVar, get_type_hints
+
+from msgspec import Struct, convert, json
+
+from prefixlint.catalog.conventions import load_conventions
+from prefixlint.index.call_graph import Caller, CallGraph
+from prefixlint.index.catalog import catalog_for
+from prefixlint.index.context import Context
+from prefixlint.index.facts import Call, Entry, FileFacts, Table, Write
+from prefixlint.index.flow import Cursor, Demand
+from prefixlint.index.objects import Inference, Instance
+from prefixlint.index.origins import Origin, origins
+from prefixlint.index.provenance import Carried, Provenance
+from prefixlint.index.reader import read_file, read_term
+from prefixlint.index.routes import MESSAGES, Mark, Routes
+from prefixlint.index.scopes import CONSTRUCTORS, Files, Scope
+from prefixlint.index.sends import SendFinder
+from prefixlint.index.symbols import Symbols
+from prefixlint.model.facts import Reuse
+from prefixlint.model.lifetime import Scope as Kept
+from prefixlint.model.site import Site
+from prefixlint.source.project import Project
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+KIND = "index"
+
+_MOST_TOOL_NODES = 3_000
+"""Enough for a registry of some hundreds of tools."""
+
+
+class Reach(Struct, frozen=True):
+    sends: tuple[Site, ...]
+    """Empty where the route ends at a system message that no call is seen to send."""
+    is_messages: bool
+    """It goes there as whole messages, and not only as text or tools."""
+
+
+class CallSite(Struct, frozen=True):
+    site: Site
+    skipped: int
+    """Leading arguments that are not for the function."""
+    is_candidate: bool
+
+
+class State(Struct, frozen=True):
+    """A write to a field that runs between two requests, with a value that differs each time."""
+
+    site: Site
+    is_counted: bool
+
+
+def _question(ask: Callable[Concatenate[Index, P], T]) -> Callable[Concatenate[Index, P], T]:
+    @wraps(ask)
+    def asked(index: Index, /, *arguments: P.args, **_: P.kwargs) -> T:
+        key = (ask.__name__, *arguments)
+        if key not in index.answers:
+            # What the index reads for itself is covered by its answer.
+            with index.project.journal.page():
+                index.answers[key] = (
+                    (KIND, ask.__name__, json.encode(arguments).decode()),
+                    ask(index, *arguments, **_),
+                )
+        question, answer = index.answers[key]
+        index.project.journal.asked.add(question)
+        return answer  # type: ignore[no-any-return]
+
+    return asked
+
+
+def index_of(
+    project: Project, extensions: tuple[Path, ...], facts: Callable[[], Mapping[str, FileFacts]] | None = None
+) -> Index:
+    """The one index of a project. Without `facts`, it reads the files itself."""
+    if not isinstance(index := project.answerers.get(KIND), Index):
+        index = project.answerers[KIND] = Index(project, extensions, facts)
+    return index
+
+
+class Index:
+    def __init__(
+        self,
+        project: Project,
+        extensions: tuple[Path, ...],
+        facts: Callable[[], Mapping[str, FileFacts]] | None,
+    ) -> None:
+        self.project, self._extensions, self._facts = project, extensions, facts
+        self.answers: dict[tuple[object, ...], tuple[tuple[str, ...], Any]] = {}
+
+    def __call__(self, name: str, packed: str) -> object:
+        """The present answer to a question from the journal."""
+        ask = getattr(self, name)
+        types = get_type_hints(ask)
+        pairs = zip(json.decode(packed), signature(ask).parameters, strict=False)
+        return ask(*(convert(value, types[parameter]) for value, parameter in pairs))
+
+    @cached_property
+    def _graph(self) -> CallGraph:
+        modules = filter(None, map(self.project.module, self.project.sources))
+        facts = self._facts() if self._facts else {module.path: read_file(module) for module in modules}
+        return CallGraph(Inference(Symbols(Files(self.project, facts)), catalog_for(self._extensions).sdks))
+
+    @cached_property
+    def _routes(self) -> Routes:
+        sources, sdks, frameworks = catalog_for(self._extensions)
+        return Routes(self._graph, sdks, sources, SendFinder(self._graph, sdks, frameworks).find())
+
+    @cached_property
+    def _context(self) -> Context:
+        return Context(self._graph, self._routes.sends)
+
+    # From sites to facts
+
+    def _locate(self, site: Site) -> tuple[Scope, int, int] | None:
+        file = self._graph.files.by_path.get(site.path)
+        if file is None:
+            return None
+        offset = file.module.source.offset
+        start = offset(site.line, site.column, site.cell)
+        return file.scope_at(start), start, offset(site.end_line, site.end_column, site.cell)
+
+    def _scope(self, site: Site) -> Scope | None:
+        found = self._locate(site)
+        return found and found[0]
+
+    def _call(self, site: Site) -> tuple[Scope, Call] | None:
+        scope, start, end = self._locate(site) or (None, 0, 0)
+        inside = (call for call in (scope.calls if scope else ()) if start <= call.start and call.end <= end)
+        call = max(inside, key=lambda call: call.end - call.start, default=None)
+        return (scope, call) if scope and call else None
+
+    def _walk(self, scope: Scope) -> tuple[Carried, Cursor]:
+        sources, sdks, _ = catalog_for(self._extensions)
+        walk = Carried(self._routes, self._context, sdks, sources)
+        return walk, walk.start(scope)
+
+    def _walk_from(self, site: Site) -> Carried | None:
+        """Ready to run from the expression at a site, which may be a slot with its braces."""
+        if (found := self._locate(site)) is None:
+            return None
+        scope, start, end = found
+        walk, at = self._walk(scope)
+        walk.visit(at, read_term(scope, start, end), Demand("any"))
+        return walk
+
+    def _marks(self, site: Site) -> list[Mark]:
+        """Those of the innermost argument, written value or result that holds a site."""
+        if (found := self._locate(site)) is None:
+            return []
+        scope, start, end = found
+        marks = self._routes.marks.get(scope, [])
+        unit = scope.unit
+        entries: list[Entry | Write] = [
+            *unit.writes,
+            *unit.results,
+            *(one for call in unit.calls for one in call.arguments),
+        ]
+        around = (one for one in entries if one.start <= start and end <= one.end) if marks else ()
+        first, last = min(
+            ((one.start, one.end) for one in around), key=lambda span: span[1] - span[0], default=(start, end)
+        )
+        return [
+            mark
+            for mark in marks
+            if (mark.start, mark.end) == (first, last) or start <= mark.start <= mark.end <= end
+        ]
+
+    @staticmethod
+    def _site(scope: Scope) -> Site:
+        return scope.site(scope.unit.start, scope.unit.end)
+
+    @staticmethod
+    def _call_sites(callers: list[Caller]) -> tuple[CallSite, ...]:
+        sites = {
+            CallSite(one.scope.site(one.call.start, one.call.end), one.skipped, one.is_candidate)
+            for one in callers
+        }
+        return tuple(sorted(sites, key=lambda one: (one.is_candidate, one.site, one.skipped)))
+
+    # The call graph
+
+    @_question
+    def callers(self, definition: Site) -> tuple[CallSite, ...]:
+        """Of the function, or the constructions of the class, whose keyword is at this site."""
+        scope = self._scope(definition)
+        return self._call_sites(self._graph.callers(scope)) if scope else ()
+
+    @_question
+    def callees(self, call: Site) -> tuple[tuple[Site, bool], ...]:
+        """The definitions that a call may run, each with whether it is only a candidate."""
+        found = self._call(call)
+        return (
+            tuple((self._site(one.scope), one.is_candidate) for one in self._graph.likely_targets(*found))
+            if found
+            else ()
+        )
+
+    @_question
+    def subclasses(self, cls: Site) -> tuple[Site, ...]:
+        scope = self._scope(cls)
+        return tuple(map(self._site, self._graph.symbols.subclasses(scope))) if scope else ()
+
+    @_question
+    def outer_writers(self, cls: Site, field: str) -> tuple[Site, ...]:
+        """The values that code outside a class gives to a field of its objects."""
+        scope, graph = self._scope(cls), self._graph
+        writes = (
+            one
+            for one in (graph.writers(scope, field) if scope else ())
+            if not graph.inference.own_class(*one)
+        )
+        return tuple(
+            writer.site(one.start, one.end) for writer, one in writes if one.kind == "set" and not one.inner
+        )
+
+    # What reaches a send
+
+    @cached_property
+    def _origins(self) -> dict[str, tuple[Origin, ...]]:
+        found = defaultdict(list)
+        for origin in dict.fromkeys(
+            origins(self._routes, self._context, lambda *field: bool(self._state(*field)))
+        ):
+            found[origin.site.path].append(origin)
+        return {
+            path: tuple(sorted(found[path], key=lambda one: (one.site, one.role))) for path in sorted(found)
+        }
+
+    @_question
+    def all_origins(self) -> tuple[Site, ...]:
+        return tuple(one.site for found in self._origins.values() for one in found)
+
+    @_question
+    def origins(self, definition: Site) -> tuple[Origin, ...]:
+        return tuple(one for one in self._origins.get(definition.path, ()) if definition.holds(one.site))
+
+    @_question
+    def reach(self, site: Site) -> Reach | None:
+        """Where the expression at a site goes, or for a definition, where anything in it goes."""
+        scope, marks = self._scope(site), self._marks(site)
+        if (
+            scope
+            and scope.kind == "function"
+            and self._site(scope).line == site.line
+            and self._site(scope).column == site.column
+        ):
+            marks = self._routes.marks.get(scope, [])
+        if not marks:
+            return None
+        sends = self._routes.sends_of(mark.node for mark in marks)
+        sites = tuple(send.scope.site(send.call.start, send.call.end) for send in sends)
+        return Reach(sites, any(mark.demand.sort in MESSAGES for mark in marks))
+
+    @cached_property
+    def _on_routes(self) -> tuple[dict[Scope, dict[str, set[Demand]]], dict[str, set[Demand]]]:
+        variables: dict[Scope, dict[str, set[Demand]]] = defaultdict(lambda: defaultdict(set))
+        fields: dict[str, set[Demand]] = defaultdict(set)
+        for node in self._routes.edges:
+            if node.kind in ("variable", "effect"):
+                variables[node.scope][str(node.subject)].add(node.demand)
+            elif node.kind == "field" and node.demand.sort != "question":
+                fields[node.demand.path[0]].add(node.demand.after())
+        return variables, fields
+
+    @_question
+    def material(self, function: Site) -> tuple[str, ...]:
+        """The variables of a function, and the fields as `self.name`, that hold a part of some request."""
+        scope, (variables, fields) = self._scope(function), self._on_routes
+        if scope is None:
+            return ()
+        own = (
+            name
+            for name, demands in variables.get(scope, {}).items()
+            if any(one.sort != "question" for one in demands)
+        )
+        written = (write.field.name for write in scope.unit.writes if write.field)
+        return tuple(sorted({*own, *(f"self.{name}" for name in written if name in fields)}))
+
+    @_question
+    def field_sorts(self, field: str) -> tuple[str, ...]:
+        """As what the fields of this name go into requests."""
+        return tuple(sorted({one.sort for one in self._on_routes[1].get(field, ())}))
+
+    @_question
+    def sorts(self, parameter: Site, name: str) -> tuple[str, ...]:
+        """As what a variable goes into requests. A sort ends in `.` where only a part of it does."""
+        scope = self._scope(parameter)
+        demands = self._on_routes[0].get(scope.home_of(name), {}).get(name, ()) if scope else ()
+        return tuple(sorted({one.sort + "." * bool(one.path) for one in demands}))
+
+    @_question
+    def marker_sites(self, send: Site) -> tuple[Site, ...]:
+        """Where a cache marker is written by code on the way to a send."""
+        found = self._call(send)
+        bits = sum(
+            1 << number for number, one in enumerate(self._routes.sends) if found and one.call is found[1]
+        )
+        return tuple(site for site, mask in self._markers if mask & bits)
+
+    @cached_property
+    def _markers(self) -> list[tuple[Site, int]]:
+        masks: dict[Scope, int] = defaultdict(int)
+        for node, mask in self._routes.masks.items():
+            masks[node.scope] |= mask
+        found = []
+        for key in load_conventions().markers:
+            for scope in self._graph.files.using(key):
+                tables = [term.entries for term in scope.terms() if isinstance(term, Table)]
+                given = (
+                    one for entries in (*tables, *(call.arguments for call in scope.calls)) for one in entries
+                )
+                places: list[Entry | Write | Call] = [one for one in given if one.name == key]
+                places += [one for one in scope.unit.writes if key in one.keys and one.kind == "set"]
+                places += [one for one in scope.calls if scope.spelt(one.callee).endswith(key)]
+                near = (
+                    [scope, *(one.scope for one in self._graph.callers(scope))]
+                    if scope.kind == "function"
+                    else [one for one in masks if one.file is scope.file]
+                )
+                mask = 0
+                for one in near:
+                    mask |= masks.get(one, 0)
+                found += [(scope.site(one.start, one.end), mask) for one in places]
+        return sorted(set(found))
+
+    # What a value carries
+
+    @_question
+    def carried(self, site: Site) -> Provenance:
+        walk = self._walk_from(site)
+        return walk.result() if walk else Provenance(is_open=True)
+
+    @_question
+    def carried_by_parameter(self, function: Site, name: str) -> Provenance:
+        scope = self._scope(function)
+        if scope is None or name not in scope.parameters:
+            return Provenance(is_open=True)
+        walk, at = self._walk(scope)
+        walk.parameter(at, name, Demand("any"))
+        return walk.result()
+
+    @_question
+    def carried_by_field(self, cls: Site, name: str) -> Provenance:
+        if (scope := self._scope(cls)) is None:
+            return Provenance(is_open=True)
+        walk, at = self._walk(scope)
+        walk.link_field(at, Instance(scope, False), Demand("any", (name,)))
+        return walk.result()
+
+    @_question
+    def definitions_at(self, site: Site) -> tuple[Site, ...]:
+        """The functions and classes that the expression at a site may be, hold, or hold objects of."""
+        if (walk := self._walk_from(site)) is None:
+            return ()
+        walk.result(_MOST_TOOL_NODES)
+        return tuple(sorted(map(self._site, walk.definitions)))
+
+    @_question
+    def state(self, cls: Site, field: str) -> State | None:
+        scope = self._scope(cls)
+        return self._state(Instance(scope, False), field) if scope else None
+
+    def _state(self, instance: Instance, field: str) -> State | None:
+        for scope, write in self._graph.writers(instance.cls, field):
+            if scope.name in CONSTRUCTORS or scope.kind != "function" or write.kind == "drop":
+                continue
+            walk, at = self._walk(scope)
+            walk.changed(at, write, (), Demand("any"))
+            found = walk.result()
+            if found.is_counted or found.is_replied:
+                return State(scope.site(write.start, write.end), found.is_counted and not found.is_replied)
+        return None
+
+    # How often code runs
+
+    @_question
+    def reuse(self, site: Site) -> Reuse:
+        found = self._locate(site)
+        return self._context.reuse(found[0], found[1]) if found else Reuse.UNKNOWN
+
+    @_question
+    def lifetime(self, cls: Site) -> Kept:
+        scope = self._scope(cls)
+        return self._context.lifetime(scope) if scope else Kept.CONVERSATION
+
+    @_question
+    def sending_calls(self, definition: Site) -> tuple[Site, ...]:
+        """The calls in a definition in whose course a request is sent."""
+        scopes = (one for one in self._context.sending if one.file.module.path == definition.path)
+        sites = (
+            scope.site(call.start, call.end)
+            for scope in scopes
+            for call in scope.calls
+            if self._context.sends(call)
+        )
+        return tuple(sorted(filter(definition.holds, sites)))
+
+    @_question
+    def is_reply(self, call: Site) -> bool:
+        found = self._call(call)
+        return found is not None and found[1] in self._routes.replies

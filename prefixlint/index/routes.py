@@ -1,0 +1,343 @@
+"""What can reach each send: one walk backwards from all of them.
+
+The walk knows what sort of thing it follows. From a list of messages it goes on to the text of those with the
+system role, and to the question in a user's. It leaves the other messages' text alone, since in an agent that
+is the output of the whole program.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from prefixlint.catalog.conventions import Role, load_conventions
+from prefixlint.catalog.sdks import Sdks
+from prefixlint.index.call_graph import Caller, CallGraph
+from prefixlint.index.facts import Attr, Call, Entry, Group, Item, Table, Term, Text, Word, Write
+from prefixlint.index.flow import CALLED, Cursor, Demand, Node, Sort, Walk
+from prefixlint.index.objects import Instance
+from prefixlint.index.scopes import CONSTRUCTORS, Scope
+from prefixlint.index.sends import Send
+from prefixlint.index.sources import Sources
+from prefixlint.source.syntax import snake
+
+MESSAGES: tuple[Sort, ...] = ("messages", "late")
+"""`late` messages are added behind those that a stored list holds already."""
+SYSTEM: tuple[Sort, ...] = ("system", "section")
+"""A whole system text, and what is put into one."""
+
+_OF_TEXT = frozenset(dir(str))
+_SETS = ("set", "frozenset")
+
+
+class Mark(NamedTuple):
+    """An argument, a written value, an entry or a result that is on a route."""
+
+    start: int
+    end: int
+    demand: Demand
+    node: Node
+    is_exit: bool
+    """Here the value leaves its function, or becomes the text of a message."""
+
+
+class Routes(Walk):
+    def __init__(self, graph: CallGraph, sdks: Sdks, sources: Sources, sends: Sequence[Send]) -> None:
+        super().__init__(graph)
+        self._sdks, self._sources, self._words = sdks, sources, load_conventions()
+        self._is_a_message_class = cache(self._has_a_role)
+        self.sends = sends
+        self.replies = {send.call for send in sends if not send.is_declaration}
+        self.marks: dict[Scope, list[Mark]] = defaultdict(list)
+        self.hand_offs: dict[Caller, list[tuple[Entry, Demand]]] = defaultdict(list)
+        """The calls that hand a part of a request to the project's own code, on the way to a send."""
+        self.reshapings: dict[tuple[Scope, int, int], None] = {}
+        """Where a list of messages is cut, or one of them is edited."""
+        self.changes: list[Node] = []
+        """Where a changing value or an unstable order enters a system text or the tools."""
+        self.worded: set[Scope] = set()
+        """The scopes that put values among the words of a system text."""
+        self.tools: dict[Scope, None] = {}
+        for number, send in enumerate(sends):
+            at = self.start(send.scope, number + 1)
+            for entry, demand in send.arguments:
+                self.entry(at, entry, demand)
+            for demand in send.receiver:
+                self.visit(at, getattr(send.call.callee, "base", None), demand)
+        self.run()
+        self._start_at_system_messages()
+        self.run()
+        self.masks = self._masks()
+        """For each node, the sends that it reaches, as bits."""
+
+    def _start_at_system_messages(self) -> None:
+        """A missing edge must not hide what is plainly meant for a model."""
+        files = self.symbols.files
+        classes = (
+            name for file in files.by_path.values() for name in file.facts.uses if name.startswith("System")
+        )
+        for name in (
+            "role",
+            *sorted(self._words.arguments["system"] - {"system"}),
+            *sorted(set(filter(self._role_of_class, classes))),
+        ):
+            for scope in files.using(name):
+                at = self.start(scope)
+                for term in scope.terms():
+                    if isinstance(term, Table) and self._role(scope, term.entries) == "system":
+                        self.visit(at, term, Demand("messages"))
+                for call in scope.calls:
+                    if self._role_of_call(scope, call) == "system":
+                        self.link(at, Node("call", scope, call, Demand("messages")))
+                    elif name != "role" and not self.graph.targets(scope, call):
+                        self.pick(
+                            at, (one for one in call.arguments if one.name == name), Demand("system", (name,))
+                        )
+
+    def _masks(self) -> dict[Node, int]:
+        masks = {node: 1 << node.subject >> 1 for node in self.edges if isinstance(node.subject, int)}
+        pending = dict.fromkeys(masks)
+        while pending:
+            batch, pending = pending, {}
+            for node in batch:
+                mask = masks[node]
+                for other in self.edges[node]:
+                    known = masks.get(other, 0)
+                    if known | mask != known:
+                        masks[other] = known | mask
+                        pending[other] = None
+        return masks
+
+    def sends_of(self, nodes: Iterator[Node]) -> list[Send]:
+        mask = 0
+        for node in nodes:
+            mask |= self.masks.get(node, 0)
+        return [send for number, send in enumerate(self.sends) if mask >> number & 1]
+
+    # Messages
+
+    def _role_of_class(self, name: str) -> Role | None:
+        """As in `SystemMessage`, `UserPromptPart` and `Message.system`."""
+        return _role_in(snake(name))
+
+    def _role(self, scope: Scope, entries: Sequence[Entry]) -> Role | None:
+        value = next((one.value for one in entries if one.name == "role"), None)
+        if isinstance(value, Attr) and value.name == "value":
+            value = value.base
+        if isinstance(value, Group):
+            words = [self._words.role(part.text) for part in value.parts if isinstance(part, Word)]
+            return words[0] if len(words) == len(value.parts) and len(set(words)) == 1 else None
+        if isinstance(value, Attr) and not value.is_key:
+            return self._words.role(value.name)  # A member of an enum.
+        return self._words.role(value.text) if isinstance(value, Word) else None
+
+    def _role_of_call(self, scope: Scope, call: Call) -> Role | None:
+        if role := self._role(scope, call.arguments):
+            return role
+        targets = [one.scope for one in self.graph.targets(scope, call)]
+        if any(one.kind == "function" for one in targets):
+            return None
+        names = [*self.graph.library_names(scope, call)]
+        names += [name for cls in targets for name in (cls.name, *self.symbols.library_bases(cls))]
+        described = (kind.role for name in names if (kind := self._sdks.message_type(name)) and kind.role)
+        named = (
+            self._role_of_class(".".join(name.split(".")[-count:])) for name in names for count in (1, 2)
+        )
+        first = call.arguments[0].value if targets and len(call.arguments) > 1 else None
+        spoken = self._words.role(first.text) if isinstance(first, Word) else None
+        return next(filter(None, (*map(self._words.role, described), *named, spoken)), None)
+
+    def _message(self, at: Cursor, role: Role | None, entries: Sequence[Entry], demand: Demand) -> None:
+        sorts: dict[Role | None, Sort] = {"user": "question", None: "content"}
+        sort = sorts.get(role, "system" if role == "system" and demand.sort == "messages" else None)
+        for one in entries:
+            if one.name == "**":
+                self.entry(at, one, Demand(demand.sort))
+            elif sort and (one.name in self._words.content or not one.name):
+                self.entry(at, one, Demand(sort))
+
+    def _is_message(self, entries: Sequence[Entry], demand: Demand) -> bool:
+        return demand.sort in MESSAGES and not demand.path and any(one.name == "role" for one in entries)
+
+    # The walk
+
+    def entry(self, at: Cursor, entry: Entry | Write, demand: Demand) -> None:
+        node = at.node
+        is_exit = (
+            node.kind not in ("variable", "call")
+            or node.scope is not at.scope
+            or (node.demand.sort in MESSAGES) is not (demand.sort in MESSAGES)
+        )
+        self.marks[at.scope].append(Mark(entry.start, entry.end, demand, node, is_exit))
+        self.visit(at, entry.value, demand)
+
+    def visit(self, at: Cursor, term: Term, demand: Demand) -> None:
+        sort, is_whole = demand.sort, not demand.path
+        match term:
+            case Table() if self._is_message(term.entries, demand):
+                self._message(at, self._role(at.scope, term.entries), term.entries, demand)
+            case Group(kind="tuple", parts=[Word() as first, content]) if sort in MESSAGES and is_whole:
+                if role := self._words.role(first.text):
+                    self.visit(at, content, Demand("system" if role == "system" else "question"))
+            case Table() if sort in MESSAGES and is_whole and any(one.name == "type" for one in term.entries):
+                self.pick(at, term.entries, Demand("content"))  # A block, or the call of a tool.
+            case Attr() if sort not in ("tools", "question") and self._is_of_a_message(at.scope, term, demand):
+                self.visit(at, term.base, Demand(sort if sort in MESSAGES else "messages"))
+            case Group(kind="sum") if sort in SYSTEM:
+                if any(isinstance(part, Text | Word) for part in term.parts):
+                    self.worded.add(at.scope)
+                self.visit_all(at, term.parts, Demand("section", demand.path))
+            case Group(kind="set") if sort in (*SYSTEM, "tools"):
+                self.changes.append(at.node)
+                self.visit_all(at, term.parts, demand)
+            case Item():
+                if term.kind == "slice" and sort in MESSAGES:
+                    self.reshapings[at.scope, term.start, term.end] = None
+                self.visit(at, term.base, demand)
+                if sort == "tools":
+                    self.visit(at, term.key, Demand(sort))  # The order of the keys is that of the tools.
+            case _:
+                super().visit(at, term, demand)
+
+    def _is_of_a_message(self, scope: Scope, term: Attr, demand: Demand) -> bool:
+        """Whether it reads a field of a message, as a converter does."""
+        classes = [one.cls for one in self.inference.of(scope, term.base) if isinstance(one, Instance)]
+        if not classes:
+            return term.name in self._words.content and not demand.path
+        return CALLED not in demand.path and any(map(self._is_a_message_class, classes))
+
+    def _has_a_role(self, cls: Scope) -> bool:
+        has_text = any(self.graph.has_field(cls, name) for name in sorted(self._words.content))
+        return has_text and bool(self._role_of_class(cls.name) or self.graph.has_field(cls, "role"))
+
+    def text(self, at: Cursor, text: Text | Word, demand: Demand) -> None:
+        slots = text.slots if isinstance(text, Text) else []
+        if demand.sort in SYSTEM:
+            if slots and isinstance(text, Text) and text.length > len(slots) * 2:
+                self.worded.add(at.scope)
+            self.visit_all(at, slots, Demand("section"))
+        elif demand.sort == "tools" or (len(slots) == 1 and demand.sort != "content"):
+            self.visit_all(at, slots, Demand("tools" if demand.sort == "tools" else "question"))
+
+    def defined(self, at: Cursor, definition: Scope, demand: Demand) -> None:
+        if demand.sort == "tools":
+            self.tools[definition] = None
+        elif definition.kind == "function" and demand.sort == "system" and not demand.path:
+            # A framework calls what it is given in place of a text.
+            self.link(at, Node("result", definition, "", demand))
+
+    def passed(self, at: Cursor, caller: Caller, entry: Entry, demand: Demand) -> None:
+        if demand.sort == "system" and isinstance(caller.call.callee, Item):
+            demand = Demand("content")  # One of several makers of messages, which the role picks.
+        elif demand.sort == "content":
+            words = (
+                one.value.text for one in caller.arguments if isinstance(one.value, Word) and one is not entry
+            )
+            role = self._role(at.scope, caller.arguments) or next(
+                filter(None, map(self._words.role, words)), None
+            )
+            if role is not None:
+                self._message(at, role, [Entry("", entry.value, entry.start, entry.end)], Demand("messages"))
+                return
+        if at.node.kind != "call" and at.context is None and not demand.path:
+            self.hand_offs[caller].append((entry, demand))
+        self.entry(at, entry, demand)
+
+    def changed(self, at: Cursor, write: Write, keys: Sequence[str], demand: Demand) -> None:
+        if demand.sort not in MESSAGES or demand.path:
+            is_added = demand.sort == "system" and write.kind in ("grow", "put")
+            super().changed(at, write, keys, Demand("section", demand.path) if is_added else demand)
+            return
+        scope, is_edit = at.scope, not self._words.content.isdisjoint(keys)
+        is_bounded = any(loop.breaks and loop.start <= write.start < loop.end for loop in scope.unit.loops)
+        if is_edit or write.kind == "drop" or (write.kind == "put" and is_bounded):
+            self.reshapings[scope, write.start, write.end] = None
+        is_late = write.kind in ("put", "grow") and write.field is not None and not self._opens(scope, write)
+        self.entry(at, write, Demand("content" if is_edit else "late" if is_late else demand.sort))
+
+    def _opens(self, scope: Scope, write: Write) -> bool:
+        """Whether a function that adds to a stored list is the one that makes it."""
+        same = (one for one in scope.writes[write.name] if one.keys == write.keys and one.kind == "set" and isinstance(one.value, Group))
+        return scope.name in CONSTRUCTORS or any(same) or write.is_at_start
+
+    def field(self, at: Cursor, instance: Instance, name: str, demand: Demand) -> None:
+        if demand.sort not in ("question", "content"):
+            super().field(at, instance, name, demand)
+
+    def call(self, at: Cursor, call: Call, demand: Demand) -> None:
+        if call in self.replies:
+            return
+        if demand.sort in MESSAGES and not demand.unpositioned.path:
+            role = self._role_of_call(at.scope, call)
+            targets = self.graph.targets(at.scope, call)
+            is_made = not any(one.scope.kind == "function" for one in targets)
+            if is_made and (role or self._is_message(call.arguments, demand.unpositioned)):
+                self._message(at, role, call.arguments, demand)
+                return
+        super().call(at, call, demand)
+
+    def constructed(self, at: Cursor, call: Call, cls: Scope, demand: Demand) -> None:
+        if demand.sort == "tools":
+            self.pick(at, (one for one in call.arguments if self.graph.constructor(cls) is None), demand)
+        else:
+            super().constructed(at, call, cls, demand)
+        for method in ("__str__",) if demand.sort in SYSTEM else ("__iter__",):
+            if self.symbols.definers(cls, method, exact=True):
+                self.link_field(at, Instance(cls, True), demand.inside(method, CALLED))
+
+    def unread(self, at: Cursor, call: Call, demand: Demand) -> None:
+        """Only what a call is known to keep is followed, since an argument is as often a key or an option."""
+        names, sort = self.graph.library_names(at.scope, call), demand.sort
+        last = at.scope.spelt(call.callee).rpartition(".")[2]
+        is_source = call.callee == "len" or self._sources.of_call(names, last) is not None
+        if sort in (*SYSTEM, "tools") and (is_source or call.callee in _SETS):
+            self.changes.append(at.node)
+        if sort in MESSAGES and any(one.name in ("maxlen", "max_tokens") for one in call.arguments):
+            self.reshapings[at.scope, call.start, call.end] = None
+        if is_source:
+            return
+        receiver, is_described = getattr(call.callee, "base", None), any(map(self._sdks.knows, names))
+        if last in self._words.keeps_members or any(name in self._sdks.wrappers for name in names):
+            is_lookup = receiver is not None and not names
+            self.visit(at, receiver, demand)
+            for one in call.arguments[1:] if is_lookup else call.arguments:
+                if not one.name or one.name == "update":
+                    self.entry(at, one, demand)
+        elif demand.path:
+            if self._sdks.first_argument(last) == demand.path[0] and call.arguments:
+                self.entry(at, call.arguments[0], demand.after())
+            self.pick(at, (one for one in call.arguments if one.name), demand)
+            if is_described or self._sdks.first_argument(last):
+                self.visit(at, receiver, demand)
+        elif last in _OF_TEXT or last in self._words.keeps_text:
+            self._formatted(at, call, last, demand)
+        elif sort in (*MESSAGES, "tools") and (is_described or not names):
+            # A converter, or a framework's own class.
+            self.visit(at, receiver if is_described or not call.arguments else None, demand)
+            for one in call.arguments if is_described else call.arguments[:1]:
+                self.entry(at, one, demand)
+
+    def _formatted(self, at: Cursor, call: Call, method: str, demand: Demand) -> None:
+        """A call that makes a text from its receiver and its arguments."""
+        receiver, given = getattr(call.callee, "base", None), call.arguments
+        is_filled = method in ("format", "render") or len(given) > 1 or any(one.name for one in given)
+        inner = demand
+        if demand.sort in SYSTEM and (is_filled or method == "join"):
+            inner = Demand("section")
+            self.worded.update((at.scope,) if is_filled else ())
+        elif is_filled:
+            given = given if demand.sort in (*MESSAGES, "tools") else []
+        self.visit(at, receiver, demand)
+        for one in given:
+            self.entry(at, one, inner)
+
+
+@cache
+def _role_in(name: str) -> Role | None:
+    conventions, words = load_conventions(), name.split("_")
+    if conventions.message_classes.isdisjoint(words):
+        return None
+    role = next(filter(None, map(conventions.role, (words[0], words[-1]))), None)
+    return None if words[0] == "model" else role

@@ -1,0 +1,153 @@
+"""The units of all files, unpacked on demand, and the tables that find them by name."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+from prefixlint.cache.packing import unpack
+from prefixlint.index.facts import Attr, FileFacts, Group, Import, Parameter, Table, Term, Unit, Write
+from prefixlint.model.site import Site
+from prefixlint.source.module import Module
+from prefixlint.source.project import Project
+
+CONSTRUCTORS = ("__init__", "__post_init__", "model_post_init")
+
+
+class Scope:
+    """A unit in its file. There is one for each, so scopes are compared by identity."""
+
+    def __init__(self, file: File, number: int) -> None:
+        self.file = file
+        self.unit: Unit = unpack(file.facts.units[number], Unit)  # type: ignore[arg-type]
+        self.kind, self.name, self.calls = self.unit.kind, self.unit.name, self.unit.calls
+        self.parent = file.scope(self.unit.parent) if number else None
+        self.parameters: dict[str, Parameter] = {one.name: one for one in self.unit.parameters}
+
+    def __repr__(self) -> str:
+        return f"<{self.file.module.path} {self.name}>"
+
+    @cached_property
+    def writes(self) -> dict[str, list[Write]]:
+        """By the variable that each one binds or changes."""
+        found = defaultdict(list)
+        for write in self.unit.writes:
+            found[write.name].append(write)
+        return dict(found)
+
+    @cached_property
+    def bound(self) -> frozenset[str]:
+        """The names that it binds itself."""
+        written = (one.name for one in self.unit.writes if not one.keys and one.kind in ("set", "member"))
+        return frozenset((*written, *self.parameters, *self.unit.imports)).difference(self.unit.outer_names)
+
+    @cached_property
+    def decorators(self) -> list[str]:
+        """The last part of each one's name."""
+        assert self.parent or not self.unit.decorators
+        return [self.parent.spelt(one).rpartition(".")[2] for one in self.unit.decorators if self.parent]
+
+    @property
+    def owner(self) -> Scope | None:
+        """The class of a method."""
+        return (
+            self.parent if self.kind == "function" and self.parent and self.parent.kind == "class" else None
+        )
+
+    @cached_property
+    def receiver(self) -> str:
+        """What a method calls its object or class."""
+        has_one = self.owner is not None and "staticmethod" not in self.decorators
+        return next(iter(self.parameters), "") if has_one else ""
+
+    @property
+    def is_property(self) -> bool:
+        return any(name.endswith("property") for name in self.decorators)
+
+    def home_of(self, name: str) -> Scope:
+        """The scope whose variable a name is. The module's, if no function binds it."""
+        scope = self
+        while scope.parent is not None and (
+            name not in scope.bound or (scope.kind == "class" and scope is not self)
+        ):
+            scope = scope.parent
+        return scope
+
+    def spelt(self, term: Term) -> str:
+        """The chain of names in a term, without its calls."""
+        parts: list[str] = []
+        while not isinstance(term, str):
+            if isinstance(term, int):
+                term = self.calls[term].callee
+            elif isinstance(term, Attr):
+                parts.append(term.name)
+                term = term.base
+            else:
+                term = getattr(term, "base", "")
+        return ".".join(filter(None, (term, *reversed(parts))))
+
+    @property
+    def qualified_name(self) -> str:
+        outer = self.parent.qualified_name if self.parent else ""
+        return f"{outer}.{self.name}" if outer else self.name
+
+    def terms(self) -> Iterator[Term]:
+        """Every term that is written, passed or returned here, with those inside it."""
+        unit = self.unit
+        pending = [one.value for call in unit.calls for one in call.arguments]
+        pending += [one.value for group in (unit.writes, unit.results) for one in group]
+        while pending:
+            yield (term := pending.pop())
+            if isinstance(term, Group):
+                pending += term.parts
+            elif isinstance(term, Table):
+                pending += (entry.value for entry in term.entries)
+
+    def is_in_loop(self, offset: int) -> bool:
+        """One that runs again after a pass has succeeded."""
+        return any(loop.start <= offset < loop.end and not loop.ends_on_success for loop in self.unit.loops)
+
+    def site(self, start: int, end: int) -> Site:
+        return self.file.module.source.site(start, end)
+
+
+class File:
+    def __init__(self, module: Module, facts: FileFacts) -> None:
+        self.module, self.facts = module, facts
+        self._scopes: dict[int, Scope] = {}
+
+    def scope(self, number: int = 0) -> Scope:
+        if number not in self._scopes:
+            self._scopes[number] = Scope(self, number)
+        return self._scopes[number]
+
+    def scope_at(self, offset: int) -> Scope:
+        """The innermost. A definition starts at its keyword."""
+        inside = (number for number, (start, end) in enumerate(self.facts.spans) if start <= offset < end)
+        return self.scope(max(inside, default=0))
+
+    def using(self, name: str) -> list[Scope]:
+        return [self.scope(number) for number in dict.fromkeys(self.facts.uses.get(name, ()))]
+
+
+class Files:
+    def __init__(self, project: Project, facts: Mapping[str, FileFacts]) -> None:
+        self.project = project
+        modules = filter(None, map(project.module, facts))
+        self.by_path = {module.path: File(module, facts[module.path]) for module in modules}
+        self._using: dict[str, list[Scope]] = {}
+
+    def using(self, name: str) -> list[Scope]:
+        """The scopes that mention a global, an attribute or a key."""
+        if name not in self._using:
+            files = (file for file in self.by_path.values() if name in file.facts.uses)
+            self._using[name] = [scope for file in files for scope in file.using(name)]
+        return self._using[name]
+
+    def methods_named(self, name: str) -> Iterator[Scope]:
+        for file in self.by_path.values():
+            yield from map(file.scope, file.facts.defines.get(name, ()))
+
+    def imported(self, source: Import, importer: Scope) -> Module | None:
+        return self.project.find_module(source.module, importer.file.module, source.level)

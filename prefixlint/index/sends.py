@@ -1,0 +1,190 @@
+"""The calls that send a request to a model, and which of their arguments hold which part of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from prefixlint.catalog.layouts import Layout, ModelCall
+from prefixlint.catalog.libraries import Library, Object, Run
+from prefixlint.catalog.sdks import Sdks
+from prefixlint.index.call_graph import Caller, CallGraph
+from prefixlint.index.facts import Attr, Call, Entry, Term
+from prefixlint.index.flow import Demand, Sort
+from prefixlint.index.frameworks import Frameworks, is_imported, split_name
+from prefixlint.index.scopes import Scope
+
+_PAYLOADS = ("json", "data", "content", "body", "payload", "json_body")
+
+
+class Send(NamedTuple):
+    scope: Scope
+    call: Call
+    arguments: list[tuple[Entry, Demand]]
+    receiver: list[Demand] = []  # noqa: RUF012
+    """What is wanted of the object whose method is called."""
+    is_declaration: bool = False
+    """It makes an agent, which sends later."""
+
+
+class SendFinder:
+    def __init__(self, graph: CallGraph, sdks: Sdks, frameworks: Frameworks) -> None:
+        self._graph, self._sdks, self._frameworks = graph, sdks, frameworks
+        self._runs: dict[str, list[tuple[Library, Object, Run]]] = {}
+        for library in sdks.libraries:
+            for row in library.objects:
+                for run in row.runs:
+                    for method in run.methods:
+                        self._runs.setdefault(method, []).append((library, row, run))
+        self._is_used: dict[tuple[tuple[str, ...], Scope | None], bool] = {}
+
+    def find(self) -> list[Send]:
+        sdks, files = self._sdks, self._graph.files
+        rows = [row for library in sdks.libraries for row in library.objects]
+        dotted = [name for row in rows if row.system for name in row.names]
+        dotted += [name for row in rows for run in row.runs for name in run.functions]
+        names = {
+            *sdks.by_last_name,
+            *self._runs,
+            *sdks.http_methods,
+            *(one.rpartition(".")[2] for one in dotted),
+        }
+        scopes = dict.fromkeys(scope for name in sorted(names) for scope in files.using(name))
+        found: dict[Call, Send] = {}
+        for scope in scopes:
+            aliases = {
+                name
+                for one in (scope, scope.file.scope())
+                for name, source in one.unit.imports.items()
+                if source.member in names
+            }
+            for call in scope.calls:
+                last = getattr(call.callee, "name", call.callee)
+                if (
+                    isinstance(last, str)
+                    and (last in names or last in aliases)
+                    and (send := self._send(scope, call))
+                ):
+                    found[call] = send
+        for send in self._through_references():
+            found.setdefault(send.call, send)
+        return sorted(found.values(), key=lambda send: (send.scope.file.module.path, send.call.start))
+
+    def _send(self, scope: Scope, call: Call) -> Send | None:
+        targets = self._graph.targets(scope, call)
+        own = [
+            f"{one.scope.file.module.name}.{one.scope.qualified_name}"
+            for one in targets
+            if not one.is_candidate
+        ]
+        names, frameworks = self._graph.library_names(scope, call), self._frameworks
+        keywords = {one.name for one in call.arguments}
+        if "**" in keywords:
+            keywords |= {"model", "messages", "input"}
+        rows: list[ModelCall | None] = [self._sdks.matching(name, True, keywords) for name in names]
+        rows += [frameworks.own_calls.find(name, in_project=True) for name in own]
+        rows += [] if own else [self._sdks.matching(scope.spelt(call.callee), False, keywords)]
+        if row := next(filter(None, rows), None):
+            return Send(scope, call, list(_arguments(row, call.arguments, row.positional, row.body)))
+        for name in (*names, *own):
+            made = frameworks.constructors.find(name, in_project=name in own)
+            if isinstance(made, Object) and made.system:
+                return Send(scope, call, list(_arguments(made, call.arguments, made.positional)), [], True)
+            if run := frameworks.runners.find(name, in_project=name in own):
+                given = _named(call.arguments, run.positional)
+                return Send(
+                    scope, call, [(one, Demand("messages")) for name, one in given if name == "input"]
+                )
+        return None if own else self._run(scope, call, names, bool(targets)) or self._http(scope, call)
+
+    def _run(self, scope: Scope, call: Call, names: Sequence[str], has_candidates: bool) -> Send | None:
+        """A method that runs an agent, a model or a chain."""
+        method = call.callee.name if isinstance(call.callee, Attr) else ""
+        keywords = {f"run.{one.name}" for one in call.arguments}
+        arguments: dict[tuple[Entry, Demand], None] = {}
+        receiver: dict[Demand, None] = {}
+        for library, row, run in self._runs.get(method, ()):
+            paths = list(_paths(row))
+            is_own = any(name.startswith(tuple(f"{one}." for one in library.packages)) for name in names)
+            is_telling = library.pipes is not None or any(path in keywords for _, path in paths)
+            may_be = not names and self._uses(
+                library, None if is_telling and not has_candidates else scope.file.scope()
+            )
+            if is_own or (may_be and (is_telling or not has_candidates)):
+                arguments |= dict.fromkeys(_arguments(row, call.arguments, run.positional, prefix="run."))
+                receiver |= {
+                    Demand(sort, _keys(path)): None for sort, path in paths if not path.startswith("run.")
+                }
+                receiver |= {Demand("messages"): None} if library.pipes else {}
+        return Send(scope, call, list(arguments), list(receiver)) if receiver and call.arguments else None
+
+    def _uses(self, library: Library, module: Scope | None) -> bool:
+        """Whether a module imports the library, or with None, whether any does."""
+        if (key := (library.packages, module)) not in self._is_used:
+            files = [module.file] if module else self._graph.files.by_path.values()
+            self._is_used[key] = any(is_imported(library, file.module.text) for file in files)
+        return self._is_used[key]
+
+    def _http(self, scope: Scope, call: Call) -> Send | None:
+        payloads = [one for one in call.arguments if one.name in _PAYLOADS]
+        if not payloads or getattr(call.callee, "name", call.callee) not in self._sdks.http_methods:
+            return None
+        rows = self._sdks.named_in(scope.file.module.text)
+        demands = dict.fromkeys(Demand(sort, _keys(path)) for row in rows for sort, path in _paths(row))
+        return Send(scope, call, [(one, demand) for one in payloads for demand in demands]) if rows else None
+
+    def _through_references(self) -> Iterator[Send]:
+        """As in `retry(client.chat.completions.create, **options)`."""
+        for _, row in self._sdks.calls:
+            for ending in (name for name in row.methods if "." in name and split_name(name)[1][:1].islower()):
+                *_, owner, last = ending.split(".")
+                scopes = [
+                    scope for scope in self._graph.files.using(owner) if scope in scope.file.using(last)
+                ]
+
+                def holds(scope: Scope, term: Term, last: str = last, ending: str = ending) -> bool:
+                    return (
+                        isinstance(term, Attr)
+                        and term.name == last
+                        and f".{scope.spelt(term)}".endswith(f".{ending}")
+                    )
+
+                callers: list[Caller] = self._graph.calls_of(scopes, holds)[0]
+                for caller in callers:
+                    if arguments := list(_arguments(row, caller.arguments, row.positional, row.body)):
+                        yield Send(caller.scope, caller.call, arguments)
+
+
+def _paths(layout: Layout) -> Iterator[tuple[Sort, str]]:
+    groups: dict[Sort, Iterable[object]] = {
+        "tools": layout.tools,
+        "system": layout.system,
+        "messages": layout.messages,
+    }
+    for sort, parts in groups.items():
+        paths = (part if isinstance(part, str) else getattr(part, "path", "") for part in parts)
+        yield from ((sort, path) for path in paths if path)
+
+
+def _keys(path: str) -> tuple[str, ...]:
+    return tuple(key for key in path.split(".") if key != "*")
+
+
+def _named(arguments: Sequence[Entry], positional: Sequence[str]) -> list[tuple[str, Entry]]:
+    return [(one.name or "".join(positional[at : at + 1]), one) for at, one in enumerate(arguments)]
+
+
+def _arguments(
+    layout: Layout,
+    arguments: Sequence[Entry],
+    positional: Sequence[str],
+    body: Sequence[str] = (),
+    prefix: str = "",
+) -> Iterator[tuple[Entry, Demand]]:
+    for sort, path in _paths(layout):
+        if path.startswith("run.") is not bool(prefix):
+            continue
+        first, *rest = _keys(".".join((*body, path.removeprefix(prefix))))
+        for name, entry in _named(arguments, positional):
+            if name in (first, "**"):
+                yield entry, Demand(sort, tuple(rest) if name == first else (first, *rest))
