@@ -48,6 +48,7 @@ sources:
     changes: process
     calls: [builtins.frozenset, builtins.set]
   - what: the order of a directory listing
+    mostly-stable: true
     kind: order
     changes: process
     calls:
@@ -66,6 +67,7 @@ sources:
     calls: [asyncio.as_completed, concurrent.futures.as_completed]
     methods: [imap_unordered]
   - what: the order of an MCP server's tools
+    mostly-stable: true
     kind: order
     changes: process
     methods: [list_tools]

@@ -25,6 +25,8 @@ class Source(Facts, frozen=True):
     """Programs whose output is the value, when a subprocess runs them."""
     names: tuple[str, ...] = ()
     """Snake-case endings of the name of a variable, key or slot whose value is not seen."""
+    mostly_stable: bool = False
+    """On one machine it keeps its value until something is edited, so a change is likely and not sure."""
     kind: Literal["value", "order"] = "value"
     """`order` is a collection whose members are fixed and whose order is not."""
 

@@ -63,6 +63,16 @@ class Context:
                 order += fresh
         return False
 
+    def runs_each_turn(self, scope: Scope) -> bool:
+        """Whether it sends, or a function that sends calls it, other than ahead of a loop that sends."""
+        if scope.name in CONSTRUCTORS:
+            return False
+        places = [(above, offset) for above, offset in self._calls_of(scope) if above in self.sending]
+        return any(self.is_in_a_sending_loop(above, offset) or not self._has_a_sending_loop(above) for above, offset in places) or (scope in self.sending and not self._has_a_sending_loop(scope))
+
+    def _has_a_sending_loop(self, scope: Scope) -> bool:
+        return any(self.sends(call) and scope.is_in_loop(call.start) for call in scope.calls)
+
     def is_in_a_sending_loop(self, scope: Scope, offset: int) -> bool:
         loops = (one for one in scope.unit.loops if one.start <= offset < one.end and not one.ends_on_success)
         calls = [call for loop in loops for call in scope.calls if loop.start <= call.start < loop.end]

@@ -16,6 +16,9 @@ from prefixlint.index.routes import MESSAGES, SYSTEM, Routes
 from prefixlint.index.scopes import Scope
 from prefixlint.model.site import Site
 
+_OWN_PROMPT = 400
+"""Characters. A caller that passes less as the user's text is asking a question, not bringing a prompt."""
+
 Role = Literal["send", "hand-off", "system", "tools", "reshaping"]
 
 
@@ -42,6 +45,10 @@ def origins(routes: Routes, context: Context, is_state: Callable[[Instance, str]
                 if demand.sort in ("system", "messages", "tools")
             ],
         )
+        if context.sends(caller.call):
+            texts = [entry for entry, demand in given if demand.sort == "question" and not _is_relayed(scope, entry)]
+            has_more = any(sort == "system" for _, sort in parts)
+            parts += [(entry, "messages") for entry in texts if has_more or length_of(scope, entry) >= _OWN_PROMPT]
         sorts = {sort for _, sort in parts}
         is_request = "system" in sorts or ("messages" in sorts and context.sends(caller.call))
         if (
@@ -63,7 +70,7 @@ def origins(routes: Routes, context: Context, is_state: Callable[[Instance, str]
 
 def _parts(scope: Scope, given: list[tuple[Entry, Sort]]) -> tuple[tuple[Sort, Site], ...]:
     """One sort for each argument. What is read both as messages and as a system text holds messages."""
-    sorts = {entry: sort for entry, sort in sorted(given, key=lambda pair: pair[1] in MESSAGES)}
+    sorts = dict(sorted(given, key=lambda pair: pair[1] in MESSAGES))
     return tuple(
         (sort, scope.site(entry.start, entry.end))
         for entry, sort in sorted(sorts.items(), key=lambda pair: pair[0].start)
@@ -82,10 +89,6 @@ def _changing(routes: Routes, is_state: Callable[[Instance, str], bool]) -> Iter
 
     Reading each of them apart keeps a long way, or a crowd of callers, from hiding the value.
     """
-    users: dict[Node, list[Node]] = defaultdict(list)
-    for node, others in routes.edges.items():
-        for other in others:
-            users[other].append(node)
     fields = (
         node for node in routes.edges if isinstance(node.subject, Instance) and node.demand.sort in SYSTEM
     )
@@ -102,7 +105,7 @@ def _changing(routes: Routes, is_state: Callable[[Instance, str], bool]) -> Iter
         elif node.scope in routes.worded and node.kind != "field":
             found[node.scope, "system"] = None
         elif node.demand.sort in SYSTEM:
-            fresh = [user for user in dict.fromkeys(users[node]) if user not in seen]
+            fresh = [user for user in routes.users[node] if user not in seen]
             seen.update(fresh)
             pending += fresh
     return iter(found)

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from prefixlint.index.facts import Attr
+from prefixlint.index.objects import Instance
 from prefixlint.catalog.conventions import load_conventions
 from prefixlint.catalog.sdks import Sdks
 from prefixlint.index.context import Context
@@ -116,3 +118,52 @@ class Carried(Walk):
             if isinstance(call.callee, str):
                 self.visit(at, call.callee, Demand("any"))
             super().unread(at, call, demand)
+
+
+def is_asked(routes: Routes, scope: Scope, call: Call) -> bool:
+    """Whether a call is handed the newest user message."""
+    walk = _Asked(routes)
+    at = walk.start(scope)
+    for argument in call.arguments:
+        walk.entry(at, argument, Demand("any"))
+    walk.run(_MOST_NODES // 3)
+    return walk.is_found
+
+
+class _Asked(Walk):
+    """Follows a text through variables, arguments and the methods of `str`, which keep what it says."""
+
+    def __init__(self, routes: Routes) -> None:
+        super().__init__(routes.graph)
+        self._routes = routes
+        self.is_found = False
+
+    def visit(self, at: Cursor, term: Term, demand: Demand) -> None:
+        if isinstance(term, Item) and term.kind == "last" and self._routes.holds_messages(at.scope, term.base):
+            self.is_found = True
+        elif isinstance(term, Attr) and term.name in load_conventions().content:
+            self.visit(at, term.base, demand)
+        else:
+            super().visit(at, term, demand)
+
+    def variable(self, at: Cursor, name: str, demand: Demand) -> None:
+        scope = at.scope
+        writes = scope.writes.get(name, ())
+        is_a_question = Demand("question", demand.path) in self._routes.variables.get(scope, {}).get(name, ())
+        # A text that is put together here holds the question, and is followed to it.
+        is_given = name in scope.parameters or not all(isinstance(one.value, Text | Word) for one in writes)
+        is_a_turn = any(one.kind == "member" and self._routes.holds_messages(scope, _reversed(scope, one.value)) for one in writes)
+        self.is_found |= (is_a_question and is_given and scope.kind == "function") or is_a_turn
+        super().variable(at, name, demand)
+
+    def field(self, at: Cursor, instance: Instance, name: str, demand: Demand) -> None:
+        """A stored value lasts longer than one question."""
+
+    def constructed(self, at: Cursor, call: Call, cls: Scope, demand: Demand) -> None:
+        self.pick(at, call.arguments, demand)
+
+
+def _reversed(scope: Scope, term: Term) -> Term:
+    """What a loop goes through from its end, as it does to find the newest user message."""
+    call = scope.calls[term] if isinstance(term, int) else None
+    return call.arguments[0].value if call and call.callee == "reversed" and call.arguments else None

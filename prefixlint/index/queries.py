@@ -23,7 +23,7 @@ from prefixlint.index.facts import Call, Entry, FileFacts, Table, Write
 from prefixlint.index.flow import Cursor, Demand
 from prefixlint.index.objects import Inference, Instance
 from prefixlint.index.origins import Origin, origins
-from prefixlint.index.provenance import Carried, Provenance
+from prefixlint.index.provenance import Carried, Provenance, is_asked
 from prefixlint.index.reader import read_file, read_term
 from prefixlint.index.routes import MESSAGES, Mark, Routes
 from prefixlint.index.scopes import CONSTRUCTORS, Files, Scope
@@ -82,23 +82,16 @@ def _question(ask: Callable[Concatenate[Index, P], T]) -> Callable[Concatenate[I
     return asked
 
 
-def index_of(
-    project: Project, extensions: tuple[Path, ...], facts: Callable[[], Mapping[str, FileFacts]] | None = None
-) -> Index:
-    """The one index of a project. Without `facts`, it reads the files itself."""
-    if not isinstance(index := project.answerers.get(KIND), Index):
-        index = project.answerers[KIND] = Index(project, extensions, facts)
+def index_of(project: Project, extensions: tuple[Path, ...]) -> Index:
+    """The one index of a project."""
+    if not isinstance(index := project.index, Index):
+        index = project.index = project.answerers[KIND] = Index(project, extensions)
     return index
 
 
 class Index:
-    def __init__(
-        self,
-        project: Project,
-        extensions: tuple[Path, ...],
-        facts: Callable[[], Mapping[str, FileFacts]] | None,
-    ) -> None:
-        self.project, self._extensions, self._facts = project, extensions, facts
+    def __init__(self, project: Project, extensions: tuple[Path, ...]) -> None:
+        self.project, self._extensions = project, extensions
         self.answers: dict[tuple[object, ...], tuple[tuple[str, ...], Any]] = {}
 
     def __call__(self, name: str, packed: str) -> object:
@@ -111,7 +104,7 @@ class Index:
     @cached_property
     def _graph(self) -> CallGraph:
         modules = filter(None, map(self.project.module, self.project.sources))
-        facts = self._facts() if self._facts else {module.path: read_file(module) for module in modules}
+        facts = self.project.facts() if self.project.facts else {module.path: read_file(module) for module in modules}
         return CallGraph(Inference(Symbols(Files(self.project, facts)), catalog_for(self._extensions).sdks))
 
     @cached_property
@@ -233,7 +226,7 @@ class Index:
     def _origins(self) -> dict[str, tuple[Origin, ...]]:
         found = defaultdict(list)
         for origin in dict.fromkeys(
-            origins(self._routes, self._context, lambda *field: bool(self._state(*field)))
+            origins(self._routes, self._context, lambda *field: bool(self._state(*field)), self._length_of)
         ):
             found[origin.site.path].append(origin)
         return {
@@ -265,21 +258,10 @@ class Index:
         sites = tuple(send.scope.site(send.call.start, send.call.end) for send in sends)
         return Reach(sites, any(mark.demand.sort in MESSAGES for mark in marks))
 
-    @cached_property
-    def _on_routes(self) -> tuple[dict[Scope, dict[str, set[Demand]]], dict[str, set[Demand]]]:
-        variables: dict[Scope, dict[str, set[Demand]]] = defaultdict(lambda: defaultdict(set))
-        fields: dict[str, set[Demand]] = defaultdict(set)
-        for node in self._routes.edges:
-            if node.kind in ("variable", "effect"):
-                variables[node.scope][str(node.subject)].add(node.demand)
-            elif node.kind == "field" and node.demand.sort != "question":
-                fields[node.demand.path[0]].add(node.demand.after())
-        return variables, fields
-
     @_question
     def material(self, function: Site) -> tuple[str, ...]:
         """The variables of a function, and the fields as `self.name`, that hold a part of some request."""
-        scope, (variables, fields) = self._scope(function), self._on_routes
+        scope, variables, fields = self._scope(function), self._routes.variables, self._routes.fields
         if scope is None:
             return ()
         own = (
@@ -293,26 +275,26 @@ class Index:
     @_question
     def field_sorts(self, field: str) -> tuple[str, ...]:
         """As what the fields of this name go into requests."""
-        return tuple(sorted({one.sort for one in self._on_routes[1].get(field, ())}))
+        return tuple(sorted({one.sort for one in self._routes.fields.get(field, ())}))
 
     @_question
     def sorts(self, parameter: Site, name: str) -> tuple[str, ...]:
         """As what a variable goes into requests. A sort ends in `.` where only a part of it does."""
         scope = self._scope(parameter)
-        demands = self._on_routes[0].get(scope.home_of(name), {}).get(name, ()) if scope else ()
+        demands = self._routes.variables.get(scope.home_of(name), {}).get(name, ()) if scope else ()
         return tuple(sorted({one.sort + "." * bool(one.path) for one in demands}))
 
     @_question
-    def marker_sites(self, send: Site) -> tuple[Site, ...]:
-        """Where a cache marker is written by code on the way to a send."""
+    def marker_sites(self, send: Site) -> tuple[tuple[str, Site], ...]:
+        """The key and place of each cache marker that is written by code on the way to a send."""
         found = self._call(send)
         bits = sum(
             1 << number for number, one in enumerate(self._routes.sends) if found and one.call is found[1]
         )
-        return tuple(site for site, mask in self._markers if mask & bits)
+        return tuple((key, site) for key, site, mask in self._markers if mask & bits)
 
     @cached_property
-    def _markers(self) -> list[tuple[Site, int]]:
+    def _markers(self) -> list[tuple[str, Site, int]]:
         masks: dict[Scope, int] = defaultdict(int)
         for node, mask in self._routes.masks.items():
             masks[node.scope] |= mask
@@ -334,7 +316,7 @@ class Index:
                 mask = 0
                 for one in near:
                     mask |= masks.get(one, 0)
-                found += [(scope.site(one.start, one.end), mask) for one in places]
+                found += [(key, scope.site(one.start, one.end), mask) for one in places]
         return sorted(set(found))
 
     # What a value carries
@@ -362,6 +344,44 @@ class Index:
         return walk.result()
 
     @_question
+    def carried_by_writer(self, function: Site, field: str) -> Provenance:
+        """What one function writes to a field."""
+        if (scope := self._scope(function)) is None:
+            return Provenance(is_open=True)
+        walk, at = self._walk(scope)
+        walk.visit_all(at, (one.value for one in scope.unit.writes if field in one.keys), Demand("any"))
+        return walk.result()
+
+    @_question
+    def is_given(self, cls: Site, field: str) -> bool:
+        """Whether some call of a generated constructor supplies a field."""
+        scope = self._scope(cls)
+        return scope is not None and any(self._graph.field_arguments(Instance(scope, False), field))
+
+    @_question
+    def shapes_messages(self, function: Site, field: str) -> bool:
+        """Whether a function cuts a stored list of messages, or may put a system message in it."""
+        if (scope := self._scope(function)) is None:
+            return False
+        writes = [one for one in scope.unit.writes if field in one.keys]
+        if any(one is scope for one, *_ in self._routes.reshapings):
+            return True
+        marks = [mark for mark in self._routes.marks.get(scope, ()) if any(mark.start == one.start for one in writes)]
+        return any(mark.demand.sort in ("messages", "content") for mark in marks) and self._routes.leads_to_a_system_text(scope)
+
+    @_question
+    def is_asked(self, call: Site) -> bool:
+        """Whether the question is among the arguments of a call."""
+        found = self._call(call)
+        return found is not None and is_asked(self._routes, *found)
+
+    @_question
+    def counts_turns(self, call: Site) -> bool:
+        """Whether a call of `len` is handed the messages of a conversation."""
+        scope, found = self._call(call) or (None, None)
+        return bool(scope and found and found.arguments and self._routes.holds_messages(scope, found.arguments[0].value))
+
+    @_question
     def definitions_at(self, site: Site) -> tuple[Site, ...]:
         """The functions and classes that the expression at a site may be, hold, or hold objects of."""
         if (walk := self._walk_from(site)) is None:
@@ -373,6 +393,11 @@ class Index:
     def state(self, cls: Site, field: str) -> State | None:
         scope = self._scope(cls)
         return self._state(Instance(scope, False), field) if scope else None
+
+    def _length_of(self, scope: Scope, entry: Entry) -> int:
+        walk, at = self._walk(scope)
+        walk.entry(at, entry, Demand("any"))
+        return walk.result().length
 
     def _state(self, instance: Instance, field: str) -> State | None:
         for scope, write in self._graph.writers(instance.cls, field):
@@ -393,6 +418,16 @@ class Index:
         return self._context.reuse(found[0], found[1]) if found else Reuse.UNKNOWN
 
     @_question
+    def is_handler(self, function: Site) -> bool:
+        scope = self._scope(function)
+        return scope is not None and self._context.is_handler(scope)
+
+    @_question
+    def runs_each_turn(self, site: Site) -> bool:
+        scope = self._scope(site)
+        return scope is not None and self._context.runs_each_turn(scope)
+
+    @_question
     def lifetime(self, cls: Site) -> Kept:
         scope = self._scope(cls)
         return self._context.lifetime(scope) if scope else Kept.CONVERSATION
@@ -409,7 +444,3 @@ class Index:
         )
         return tuple(sorted(filter(definition.holds, sites)))
 
-    @_question
-    def is_reply(self, call: Site) -> bool:
-        found = self._call(call)
-        return found is not None and found[1] in self._routes.replies

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from prefixlint.catalog.conventions import Role, load_conventions
@@ -19,7 +19,7 @@ from prefixlint.index.facts import Attr, Call, Entry, Group, Item, Table, Term, 
 from prefixlint.index.flow import CALLED, Cursor, Demand, Node, Sort, Walk
 from prefixlint.index.objects import Instance
 from prefixlint.index.scopes import CONSTRUCTORS, Scope
-from prefixlint.index.sends import Send
+from prefixlint.index.sends import PIPED, Send
 from prefixlint.index.sources import Sources
 from prefixlint.source.syntax import snake
 
@@ -71,6 +71,13 @@ class Routes(Walk):
         self.run()
         self.masks = self._masks()
         """For each node, the sends that it reaches, as bits."""
+        self.variables: dict[Scope, dict[str, set[Demand]]] = defaultdict(lambda: defaultdict(set))
+        self.fields: dict[str, set[Demand]] = defaultdict(set)
+        for node in self.edges:
+            if node.kind in ("variable", "effect"):
+                self.variables[node.scope][str(node.subject)].add(node.demand)
+            elif node.kind == "field" and node.demand.sort not in ("question", "content"):
+                self.fields[node.demand.path[0]].add(node.demand.after())
 
     def _start_at_system_messages(self) -> None:
         """A missing edge must not hide what is plainly meant for a model."""
@@ -115,6 +122,43 @@ class Routes(Walk):
         for node in nodes:
             mask |= self.masks.get(node, 0)
         return [send for number, send in enumerate(self.sends) if mask >> number & 1]
+
+    def holds_messages(self, scope: Scope, term: Term) -> bool:
+        """Whether a variable, or a part of one, is a list that is sent as messages."""
+        path: tuple[str, ...] = ()
+        while isinstance(term, Attr | Group):
+            if isinstance(term, Attr):
+                if not term.is_key and Demand("messages", path) in self.fields.get(term.name, ()):
+                    return True
+                path, term = (term.name, *path), term.base
+            else:
+                term = term.parts[0] if term.kind == "either" and term.parts else None
+        wanted = self.variables.get(scope.home_of(term), {}).get(term, ()) if isinstance(term, str) else ()
+        return any(Demand(sort, path) in wanted for sort in MESSAGES)
+
+    def leads_to_a_system_text(self, scope: Scope) -> bool:
+        return scope in self._opening
+
+    @cached_property
+    def _opening(self) -> set[Scope]:
+        """The scopes through which a system message passes on its way to a list."""
+        order = list(dict.fromkeys(mark.node for marks in self.marks.values() for mark in marks if mark.demand.sort == "system"))
+        seen = set(order)
+        for node in order:
+            fresh = [user for user in self.users[node] if user not in seen and node.kind != "field"]
+            seen.update(fresh)
+            order += fresh
+        direct = (scope for scope, marks in self.marks.items() if any(mark.demand.sort in ("system", "content") for mark in marks))
+        return {*direct, *(node.scope for node in order)}
+
+    @cached_property
+    def users(self) -> dict[Node, list[Node]]:
+        """The edges, turned round."""
+        found: dict[Node, list[Node]] = defaultdict(list)
+        for node, others in self.edges.items():
+            for other in dict.fromkeys(others):
+                found[other].append(node)
+        return found
 
     # Messages
 
@@ -185,6 +229,8 @@ class Routes(Walk):
                 self.pick(at, term.entries, Demand("content"))  # A block, or the call of a tool.
             case Attr() if sort not in ("tools", "question") and self._is_of_a_message(at.scope, term, demand):
                 self.visit(at, term.base, Demand(sort if sort in MESSAGES else "messages"))
+            case Group(kind="sum") if demand.path == (PIPED,):
+                self.visit_all(at, term.parts[:1], Demand(sort))
             case Group(kind="sum") if sort in SYSTEM:
                 if any(isinstance(part, Text | Word) for part in term.parts):
                     self.worded.add(at.scope)

@@ -14,6 +14,9 @@ from prefixlint.index.flow import Demand, Sort
 from prefixlint.index.frameworks import Frameworks, is_imported, split_name
 from prefixlint.index.scopes import Scope
 
+PIPED = "|"
+"""In a path: the first step of a chain, which is its prompt."""
+
 _PAYLOADS = ("json", "data", "content", "body", "payload", "json_body")
 
 
@@ -115,7 +118,7 @@ class SendFinder:
                 receiver |= {
                     Demand(sort, _keys(path)): None for sort, path in paths if not path.startswith("run.")
                 }
-                receiver |= {Demand("messages"): None} if library.pipes else {}
+                receiver |= {Demand("messages", (PIPED,)): None} if library.pipes else {}
         return Send(scope, call, list(arguments), list(receiver)) if receiver and call.arguments else None
 
     def _uses(self, library: Library, module: Scope | None) -> bool:

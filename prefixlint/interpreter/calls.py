@@ -9,7 +9,7 @@ from prefixlint.interpreter import (
     effects,
     expressions,
     functions,
-    interest,
+    provenance,
     limits,
     objects,
     opaque,
@@ -42,7 +42,7 @@ from prefixlint.source.syntax import MUTATORS, last_name
 def evaluate_call(m: Machine, frame: Frame, node: ir.Call) -> Value:
     watch = frame.watch
     if watch is None or node not in watch.hot:
-        return _by_name_if_remote(m, frame, node) or call(
+        return provenance.reply(m, frame, node) or _by_index_if_remote(m, frame, node) or call(
             m, expressions.evaluate(m, frame, node.function), _arguments(m, frame, node)
         )
     callee, arguments = expressions.delay(m, frame, node.function), _arguments(m, frame, node)
@@ -53,18 +53,17 @@ def evaluate_call(m: Machine, frame: Frame, node: ir.Call) -> Value:
     return result
 
 
-def _by_name_if_remote(m: Machine, frame: Frame, node: ir.Call) -> Value | None:
-    """Finding an object's origin can take a tour of the program, which a method's name often saves."""
+def _by_index_if_remote(m: Machine, frame: Frame, node: ir.Call) -> Value | None:
+    """Finding an object's origin can take a tour of the program, which the call graph often saves."""
     method = node.function
-    if m.probing or not isinstance(method, ir.Attribute) or "_" not in method.name.strip("_"):
-        return None
-    if not isinstance(method.value, ir.Name | ir.Attribute):
+    if m.probing or not isinstance(method, ir.Attribute) or not isinstance(method.value, ir.Name | ir.Attribute):
         return None
     receiver = expressions.delay(m, frame, method.value)
     if m.attempt(limits.RECEIVER_EXPRESSIONS, lambda: list(m.options(receiver))) is not None:
         return None
-    arguments = _arguments(m, frame, node)
-    return m.world.semantics.instead_of_call(arguments) or opaque.by_method_name(m, method.name, arguments)
+    if frame.rendering is not None or relevance.root_key(method.value) in m.world.material(frame):
+        return None
+    return opaque.by_index(m, _arguments(m, frame, node)) if m.world.index.callees(node.site) else None
 
 
 def run_for_effect(m: Machine, frame: Frame, node: ir.Call) -> None:
@@ -96,9 +95,9 @@ def run_for_effect(m: Machine, frame: Frame, node: ir.Call) -> None:
 
 def _affect(m: Machine, callee: Value, arguments: Arguments, node: ir.Call) -> Value:
     if isinstance(callee, Function):
-        seeds = effects.changed_by(callee, arguments, node)
+        seeds = effects.changed_by(m, callee, arguments, node)
         enter = partial(functions.enter, m, callee, arguments, seeds, wants_result=False)
-        if functions.is_constructor(callee.routine) or interest.is_prompt_material(callee.routine.name):
+        if functions.is_constructor(callee.routine) or (callee.routine.definition and m.world.index.reach(callee.routine.definition.site)):
             return m.sharing(enter) if seeds else NONE
         return m.within(limits.STEPS_PER_EFFECT, enter) if seeds else NONE
     if isinstance(callee, Native) and callee.call:
@@ -122,7 +121,7 @@ def run_for_both(m: Machine, frame: Frame, node: ir.Call) -> Value:
         callee = m.probe(lambda: m.force(expressions.evaluate(m, frame, function)))
         if isinstance(callee, Function) and callee.routine.may_change_objects:
             arguments = _arguments(m, frame, node)
-            seeds = effects.changed_by(callee, arguments, node) - {relevance.EVERY_FIELD}
+            seeds = effects.changed_by(m, callee, arguments, node) - {relevance.EVERY_FIELD}
             if seeds & callee.routine.changed:
                 return functions.enter(m, callee, arguments, seeds)
     return expressions.delay(m, frame, node)
@@ -170,7 +169,7 @@ def _arguments(m: Machine, frame: Frame, node: ir.Call) -> Arguments:
 
 
 def call(m: Machine, callee: Value, arguments: Arguments) -> Value:
-    result = m.world.semantics.instead_of_call(arguments) or m.each(
+    result = m.each(
         callee, lambda one: _call_one(m, one, arguments)
     )
     return m.world.semantics.after_call(m, arguments, result)

@@ -70,26 +70,10 @@ class ClassInfo:
         return any(base.endswith(endings) for base in self.library_bases)
 
     @cached_property
-    def _children(self) -> list[ClassInfo]:
-        candidates = (
-            self.world.class_info(found) for found in self.world.project.subclasses_naming(self.name)
-        )
-        return [info for info in candidates if self in info._bases]
-
-    @cached_property
     def subclasses(self) -> list[ClassInfo]:
-        found = [self]
-        for info in found:
-            found.extend(child for child in info._children if child not in found)
-        return found[1:]
-
-    @cached_property
-    def holders(self) -> list[str]:
-        """The arguments and fields that hold the class itself, so that users can swap it."""
-        annotation = rf"ype\[[\"']?{self.name}\b"  # A search that starts with fixed text is far quicker.
-        holding = self.world.project.definitions_matching(self.name, re.compile(annotation))
-        holder = re.compile(rf"\b(\w+): (?:\w+\[)?[Tt]{annotation}")
-        return sorted({name for definition in holding for name in holder.findall(definition.text)})
+        world = self.world
+        found = map(world.project.definition_at, () if self.inline else world.index.subclasses(self.definition.site))
+        return [world.class_info(one) for one in found if one and one.kind == "class"]
 
     def own(self, name: str) -> Routine | Field | ClassInfo | None:
         if name not in self._members:

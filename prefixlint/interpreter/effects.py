@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from prefixlint.interpreter import functions, interest, relevance
+from prefixlint.interpreter.machine import Machine
+from prefixlint.interpreter.provenance import WHOLE_PARTS
+from prefixlint.interpreter import functions, relevance
 from prefixlint.interpreter.classes import ClassInfo
 from prefixlint.interpreter.routines import Routine
 from prefixlint.interpreter.values import Arguments, Function, Instance
@@ -12,12 +14,12 @@ _OWN_CALL_DEPTH = 2
 """Levels of calls on `self` that are searched for the fields that a method changes."""
 
 
-def changed_by(function: Function, arguments: Arguments, call: ir.Call) -> frozenset[str]:
+def changed_by(m: Machine, function: Function, arguments: Arguments, call: ir.Call) -> frozenset[str]:
     """The parameters, fields and outer names that a call may change and that its caller goes on to read."""
     routine, caller = function.routine, arguments.frame.slice
     if caller is None or not (routine.may_change_objects or functions.is_constructor(routine)):
         return frozenset(() if caller else (relevance.EVERY_FIELD,))
-    seeds = _changed_fields(function, call, caller, arguments.frame.level)
+    seeds = _changed_fields(m, function, call, caller, arguments.frame.level)
 
     def matters(expr: ir.Expr) -> bool:
         is_place = isinstance(expr, ir.Name | ir.Attribute | ir.Subscript)
@@ -42,7 +44,7 @@ def _changes_or_relays(routine: Routine, name: str) -> bool:
     return bool(routine.changed) and any(f"{lead}{name}" in routine.code for lead in (" in ", "(", "= "))
 
 
-def _changed_fields(function: Function, call: ir.Call, caller: relevance.Slice, level: int) -> set[str]:
+def _changed_fields(m: Machine, function: Function, call: ir.Call, caller: relevance.Slice, level: int) -> set[str]:
     receiver = function.receiver
     if not isinstance(receiver, Instance) or not isinstance(call.function, ir.Attribute):
         return set()
@@ -57,7 +59,7 @@ def _changed_fields(function: Function, call: ir.Call, caller: relevance.Slice, 
     # The fields of an object that was not seen being made already hold what any method may leave in them.
     is_whole = receiver.arguments is not None
     wanted = (
-        name for name in changed if is_whole or name in caller.live or interest.is_prompt_material(name)
+        name for name in changed if is_whole or name in caller.live or any(sort in WHOLE_PARTS for sort in m.world.index.field_sorts(name[5:]))
     )
     return {name for name in wanted if caller.is_live(name)}
 

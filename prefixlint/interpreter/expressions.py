@@ -40,7 +40,7 @@ from prefixlint.source.syntax import dotted
 
 def evaluate(m: Machine, frame: Frame, expr: ir.Expr) -> Value:
     """The result may still be lazy."""
-    m.count_expression(frame.level)
+    m.count_expression()
     value = _EVALUATORS[type(expr)](m, frame, expr)
     watch = frame.watch
     if watch is not None and expr in watch.watched and type(expr) is not ir.Call and not watch.rehearsing:

@@ -7,11 +7,12 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from prefixlint.source.syntax import constant_text, dotted
 from prefixlint.interpreter import (
     callers,
     declared,
     expressions,
-    interest,
+    provenance,
     limits,
     merging,
     objects,
@@ -56,21 +57,21 @@ def enter(
     if routine.line_count > limits.PROBED_LINES:
         m.refuse_probe()
     if routine in caller.stack:
-        return Unknown("the result of a recursive call", arguments.site, name=routine.name)
-    if m.is_spent(caller.level) or len(caller.stack) >= limits.CALL_DEPTH:
-        return m.out_of_budget(arguments.site)
+        return Unknown("the result of a recursive call", arguments.site, "computed", routine.name, inputs=(Unknown("recursion", arguments.site), *arguments.positional[:1]))
+    if m.exhausted or len(caller.stack) >= limits.CALL_DEPTH:
+        return provenance.passed_on(m, arguments) or m.out_of_budget(arguments.site)
     node = routine.node
     if node is None or routine.is_abstract:
         return Unknown("the result of a function whose body is not seen", arguments.site, name=routine.name)
-    if caller.level and node.returns and not interest.is_prompt_material(routine.name):
+    if caller.level and node.returns and wants_result:
         # Among the callers, the class of an object is all that is needed of it.
         made = declared.project_class(m, node.returns, function.closure)
-        if made is not None and wants_result and not interest.is_prompt_material(made.name):
+        if made is not None and m.world.index.reach(node.site) is None:
             return objects.unseen_instance(m, made, "")
     frame = _new_frame(m, function, caller)
     frame.variables = bind(m, function, node, arguments)
     frame.wants_result = wants_result
-    frame.slice = relevance.slice_of(node.body, seeds, frozenset(), wants_result)
+    frame.slice = relevance.slice_of(node.body, seeds, frozenset(), wants_result, m.world.material(frame))
     result = _run(m, frame, node)
     if frame.yielded is not None:
         return frame.yielded
@@ -168,13 +169,13 @@ def unknown_parameter(parameter: ir.Parameter) -> Unknown:
     return Unknown("an argument whose callers are not seen", parameter.site, "parameter", parameter.name)
 
 
-def function_of(m: Machine, definition: Definition) -> Function:
+def function_of(m: Machine, definition: Definition, name: str = "self") -> Function:
     """A function as its unseen callers have it. A method is bound to an object not seen being made."""
     routine, closure = m.world.routine(definition), Frame(definition.module)
     if definition.owner is None:
         return Function(routine, closure)
     owner = m.world.class_info(definition.owner)
-    receiver: Value | None = objects.unseen_instance(m, owner, "self")
+    receiver: Value | None = objects.unseen_instance(m, owner, name)
     if "staticmethod" in routine.decorators:
         receiver = None
     elif "classmethod" in routine.decorators:
@@ -197,13 +198,13 @@ def run_uncalled(
     frame = _new_frame(m, function, outer)
     if node is None:
         return frame, MISSING
-    if routine.name in CONSTRUCTORS or "cached_property" in routine.decorators or _is_a_factory(function):
-        frame.kept = frame.kept or Scope.CONVERSATION
+    if function.owner and (routine.name in CONSTRUCTORS or "cached_property" in routine.decorators or _is_a_factory(function)):
+        frame.kept = frame.kept or m.world.index.lifetime(function.owner.definition.site)
     frame.variables = (preset or {}) | callers.parameters(m, function, node, frame)
     frame.watch, frame.wants_result = watch, wants_result
     if watch is not None and watch.sending_loops & watch.hot and not routine.inline:
         frame.kept = frame.kept or (Scope.RUN if watch.answers_one_turn else Scope.CONVERSATION)
-    frame.slice = relevance.slice_of(node.body, seeds, watch.hot if watch else frozenset(), wants_result)
+    frame.slice = relevance.slice_of(node.body, seeds, watch.hot if watch else frozenset(), wants_result, m.world.material(frame))
     result = _run(m, frame, node)
     if watch is not None:
         watch.finished(m, frame, frame.yielded or result)
@@ -214,7 +215,9 @@ def run_uncalled(
 def _is_a_factory(function: Function) -> bool:
     """A constructor cannot await, so a class that must has a static method in its place."""
     routine = function.routine
-    return routine.name == "create" and bool(routine.decorators & {"staticmethod", "classmethod"})
+    returns = dotted(routine.node.returns) or constant_text(routine.node.returns) if routine.node and routine.node.returns else None
+    makes_one = returns in ("Self", function.owner and function.owner.name) or " cls(" in routine.code
+    return makes_one and bool(routine.decorators & {"staticmethod", "classmethod"})
 
 
 def run_closures(m: Machine, frame: Frame, outer: Frame) -> None:

@@ -21,11 +21,9 @@ LAST_STEP = 150_000
 STEPS_PER_CALLER = 8_000
 """The share of one caller's argument, so that a costly caller cannot starve the others."""
 
-STEPS_AMONG_CALLERS = 6_000
-"""The share of everything above the direct callers. What is built up there has anchors of its own."""
 
 STEPS_PER_SLOT = 1_500
-"""The share of one value in the system text whose name does not say that it is prompt material."""
+"""The share of one value in the system text in which the index sees no text."""
 
 STEPS_PER_INPUT = 600
 """Likewise in a user message, where such a value is nearly always the input."""
@@ -54,26 +52,22 @@ FORKED_PIECES = 2_000
 CALL_DEPTH = 12
 """Real faults lie a median of seven calls from their anchor."""
 
-CALLER_LEVELS = 4
-"""How far an argument is followed upwards."""
 
 CALLERS = 40
 """Callers of the function that holds the anchor. One helper often sends all of a project's prompts."""
 
-CALLER_LINES = 1_000
-"""Lines of callers that are read once one is found. It is halved at each level up."""
 
-NEAR_CALLER_LINES = 100
-"""Lines of callers that are read for an argument whose name does not say that it is prompt material."""
 
-DISTANT_CALLERS = 8
-"""Callers of any other function. A value with more sources than this is a general one."""
+
+FEW_CALLERS = 2
+"""With more, an object of a declared class is read from the class and not from each caller."""
+
+SETTING_LEVELS = 4
+"""How far upwards an argument is followed that carries no text and nothing that changes, such as a flag."""
 
 OVERRIDES = 8
 """Subclasses tried for one method."""
 
-WRITERS = 6
-"""Functions tried for one field or global."""
 
 CHOICE_ARMS = 16
 """Entries of a dict or list that an unknown key may select."""

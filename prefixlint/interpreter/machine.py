@@ -57,9 +57,7 @@ class Machine:
         self.run: Lazy | None = None
         self.steps = 0
         self.step_limit = limits.STEPS_PER_ROOT
-        self.upward_steps = limits.STEPS_AMONG_CALLERS
-        """What is left for code that is run only because it supplies an argument or a field."""
-        self.evaluated = self._counted = 0
+        self.evaluated = 0
         self.deadline = sys.maxsize
         self.probing = False
         self.visited: dict[Definition, None] = {}
@@ -81,10 +79,6 @@ class Machine:
     def out_of_budget(self, site: Site) -> Unknown:
         return Unknown(BEYOND_BUDGET, site)
 
-    def is_spent(self, level: int) -> bool:
-        """For code this many callers up."""
-        return self.exhausted or (level > 0 and self.upward_steps < 0)
-
     def visit(self, definition: Definition) -> None:
         """Charge for reading a definition, whether or not another anchor has had it parsed."""
         if definition not in self.visited:
@@ -100,7 +94,7 @@ class Machine:
             self.step_limit = outer
 
     def with_own_share(self, steps: int, compute: Callable[[], T]) -> T:
-        """A long agent loop can spend the whole budget before its prompt, which is put off, is read."""
+        """Run `compute` with `steps` available, retrying values that ran out."""
         outer = self.step_limit
         self.step_limit = max(outer, min(self.steps + steps, limits.LAST_READING))
         while self._starved and not self.exhausted:
@@ -198,10 +192,8 @@ class Machine:
         finally:
             self.taken, self.deadline = taken, deadline
 
-    def count_expression(self, level: int) -> None:
+    def count_expression(self) -> None:
         self.steps += 1
-        self.upward_steps -= (self.steps - self._counted) * (level > 0)
-        self._counted = self.steps
         self.evaluated += 1
         if self.evaluated > self.deadline:
             raise TooCostlyError

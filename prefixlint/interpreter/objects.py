@@ -76,14 +76,10 @@ def _attribute(m: Machine, value: Value, name: str, site: Site, frame: Frame) ->
             return Native(partial(sequences.method, m, value, name))
         case Const(value=None):
             return MISSING
-        case Const() | Concat() | Placed() | Volatile() | FilePath():
+        case Const() | Concat() | Placed() | Volatile() | FilePath() | Function():
             return m.world.semantics.attribute(m, value, name, site)
         case Native() if value.attribute is not None:
             return value.attribute(name, site)
-        case Function() if name in ("__doc__", "__name__"):
-            node = value.routine.node
-            docstring = Const(node.docstring.value, node.docstring.site) if node and node.docstring else NONE
-            return Const(value.routine.name, site) if name == "__name__" else docstring
     return Unknown("an attribute that is not modelled", site, name=name)
 
 
@@ -101,8 +97,6 @@ def _member(m: Machine, instance: Instance, name: str, site: Site, frame: Frame)
     if not methods:
         return _inherited(m, instance, name, site) or stored.field(m, instance, name, site)
     concrete = [method for method in methods if not method[1].is_abstract] or methods[:1]
-    if len(concrete) > limits.OVERRIDES:
-        return _bound(m, instance, *methods[0], site, frame) if found else m.out_of_budget(site)
     options = [
         m.later(partial(_bound, m, _as_subclass(m, instance, info), info, routine, site, frame))
         for info, routine in concrete
@@ -135,7 +129,7 @@ def _bound(
 def _inherited(m: Machine, instance: Instance, name: str, site: Site) -> Value | None:
     """The methods that pydantic models and named tuples have."""
     if name in _SCHEMAS:
-        return Unknown("a generated schema", site, "setting", name)
+        return m.world.semantics.attribute(m, Class(instance.cls), name, site)
     if name in _COPIES:
         return Native(partial(changed_copy, m, instance))
     if name == "model_dump_json":
@@ -173,8 +167,8 @@ def _of_class(m: Machine, cls: Class, name: str, site: Site, frame: Frame) -> Va
         return Const(cls.info.name, site)
     if name == "__doc__" and cls.info.node and cls.info.node.docstring:
         return Const(cls.info.node.docstring.value, cls.info.node.docstring.site)
-    if name in _SCHEMAS:
-        return Unknown("a generated schema", site, "setting", name)
+    if name in _SCHEMAS or name == "__subclasses__":
+        return m.world.semantics.attribute(m, cls, name, site)
     if bases := cls.info.library_bases:
         return opaque.attribute(m, library(bases[0], site), name, site)
     return Unknown("not found", site, name=name)
@@ -254,8 +248,8 @@ def construct(m: Machine, info: ClassInfo, arguments: Arguments) -> Value:
 
 def unseen_instance(m: Machine, info: ClassInfo, name: str) -> Instance:
     def make() -> Value:
-        maker = Frame(info.definition.module, kept=Scope.CONVERSATION, level=1)
         site = info.definition.site
+        maker = Frame(info.definition.module, kept=m.world.index.lifetime(site), level=1)
         return Instance(site, Entries(), 0, None, cls=info, arguments=None, maker=maker, store={}, name=name)
 
     instance = m.force(m.once((info, "instance", name), make))

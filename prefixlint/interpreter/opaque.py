@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from msgspec.structs import replace
 
+from functools import partial
+from prefixlint.interpreter import functions
+from prefixlint.interpreter.values import Class
 from prefixlint.interpreter import calls, limits, merging, objects
 from prefixlint.interpreter.classes import ClassInfo
 from prefixlint.interpreter.machine import Machine
@@ -17,7 +20,6 @@ from prefixlint.interpreter.values import (
 from prefixlint.model.request import BEYOND_BUDGET
 from prefixlint.model.site import Site
 
-_BUILTIN_METHODS = frozenset(name for kind in (str, list, dict, set) for name in dir(kind))
 
 
 def attribute(m: Machine, value: Unknown, name: str, site: Site) -> Value:
@@ -33,22 +35,26 @@ def result_of(callee: Unknown, arguments: Arguments) -> Unknown:
     return Unknown(reason, arguments.site, "derived", callee.name, callee.is_library, callee, arguments)
 
 
-def only_class_with(m: Machine, name: str) -> ClassInfo | None:
-    """The one class of the project, with its subclasses, that has a method of this name."""
-    if name in _BUILTIN_METHODS or "_" not in name.strip("_"):
-        return None
-    m.refuse_probe()
-    found = m.project.methods_named(name)
-    if not 0 < len(found) <= limits.OVERRIDES:
-        return None
-    owners = [m.world.class_info(method.owner) for method in found if method.owner]
-    return next((info for info in owners if all(info in other.lineage for other in owners)), None)
 
 
-def by_method_name(m: Machine, name: str, arguments: Arguments) -> Value | None:
-    """Call a method on an object of unknown class."""
-    root = only_class_with(m, name)
-    if root is None:
+
+
+def by_index(m: Machine, arguments: Arguments) -> Value | None:
+    """Call what the index says that a call reaches, where its callee is not known here."""
+    if arguments.node is None or arguments.frame.rendering is not None:
         return None
-    doubtful = replace(arguments, frame=replace(arguments.frame, doubtful=True))
-    return calls.call_method(m, objects.unseen_instance(m, root, ""), name, doubtful)
+    options: list[Value] = []
+    for site, is_candidate in m.world.index.callees(arguments.site):
+        definition = m.project.definition_at(site)
+        if definition is None or definition.site.line != site.line:
+            continue  # A nested function needs its closure.
+        m.refuse_probe()
+        if definition.kind == "class":
+            callee: Value = Class(m.world.class_info(definition))
+        elif not m.world.routine(definition).is_abstract:
+            callee = functions.function_of(m, definition, "")
+        else:
+            continue
+        given = replace(arguments, frame=replace(arguments.frame, doubtful=True)) if is_candidate else arguments
+        options.append(m.later(partial(calls.call, m, callee, given)))
+    return m.one_of(options, arguments.site, Unknown("the class of the object", arguments.site, "setting")) if options else None

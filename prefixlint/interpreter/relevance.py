@@ -13,7 +13,6 @@ from functools import cache
 from msgspec import Struct
 
 from prefixlint.interpreter.guards import present_when
-from prefixlint.interpreter.interest import is_prompt_material
 from prefixlint.source import ir
 from prefixlint.source.syntax import MUTATORS, blocks, children, dotted, is_inequality, statements, walk
 
@@ -48,14 +47,16 @@ class Slice(Struct):
     """The names of the objects that the function makes itself, or is run for."""
 
     is_long: bool
-    """In a long function, a call on `self` is taken to read only the fields named as prompt material."""
+    """In a long function, a call on `self` is taken to read only the fields in `material`."""
+    material: Set[str]
+    """The keys that the index sees go into a request."""
     tested: Set[str]
     """The variables that conditions read."""
     runs: Set[ir.Node] = frozenset()
 
     def is_changeable(self, key: str) -> bool:
         """Whether a call that is handed this is worth following to see if it changes it."""
-        return self.is_live(key) and (key in self.made_here or key == EVERY_FIELD or is_prompt_material(key))
+        return self.is_live(key) and (key in self.made_here or key == EVERY_FIELD or key in self.material)
 
     def is_live(self, key: str) -> bool:
         if key == EVERY_FIELD:
@@ -65,7 +66,7 @@ class Slice(Struct):
         return (
             key.startswith("self.")
             and EVERY_FIELD in self.live
-            and (not self.is_long or is_prompt_material(key))
+            and (not self.is_long or key in self.material)
         )
 
 
@@ -201,9 +202,9 @@ def _makes_an_object(statement: ir.Stmt) -> bool:
     )
 
 
-def slice_of(body: tuple[ir.Stmt, ...], seeds: Set[str], hot: Set[ir.Node], wants_result: bool) -> Slice:
+def slice_of(body: tuple[ir.Stmt, ...], seeds: Set[str], hot: Set[ir.Node], wants_result: bool, material: frozenset[str]) -> Slice:
     own = frozenset(statement for statement in _flat(body)[0] if statement in hot) if hot else frozenset()
-    return _slice(body, frozenset(seeds), own, wants_result)
+    return _slice(body, frozenset(seeds), own, wants_result, material)
 
 
 @cache
@@ -221,7 +222,7 @@ def _flat(body: tuple[ir.Stmt, ...]) -> tuple[list[ir.Stmt], dict[ir.Stmt, ir.St
 
 @cache
 def _slice(
-    body: tuple[ir.Stmt, ...], seeds: frozenset[str], hot: frozenset[ir.Stmt], wants_result: bool
+    body: tuple[ir.Stmt, ...], seeds: frozenset[str], hot: frozenset[ir.Stmt], wants_result: bool, material: frozenset[str]
 ) -> Slice:
     flat, parents, made, tested = _flat(body)
     live, relevant = set(seeds), set[ir.Stmt]()
@@ -232,7 +233,7 @@ def _slice(
         if not name.startswith("self") and (name in assigned or name in changed_names(body))
     }
     result = Slice(
-        live, seeds | made, len(flat) > _LONG_FUNCTION and EVERY_FIELD not in seeds, assigned_tests
+        live, seeds | made, len(flat) > _LONG_FUNCTION and EVERY_FIELD not in seeds, material, assigned_tests
     )
 
     def keep(statement: ir.Stmt | None) -> None:

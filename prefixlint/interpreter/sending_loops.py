@@ -31,6 +31,9 @@ from prefixlint.source import ir
 from prefixlint.source.syntax import dotted
 
 
+ITEM = "the item of the loop that sends"
+
+
 def run(m: Machine, frame: Frame, loop: ir.For | ir.While, one_pass: Callable[[], bool]) -> bool:
     """A later pass sends what the earlier ones added, so the loop is run once to learn that, then again."""
     watch = frame.watch
@@ -57,8 +60,8 @@ def member(m: Machine, frame: Frame, loop: ir.For, iterable: Value) -> Value:
         return _counter(frame, loop.target.site)
     members = list(leaves(sequences.members(m, iterable, frame, loop.iterable.site)))
     if 0 < len(members) <= limits.CHOICE_ARMS:
-        return m.one_of(members, loop.site, Unknown("a loop variable", loop.target.site, "loop"))
-    return Unknown("a loop variable", loop.target.site, "loop", dotted(loop.target))
+        return m.one_of(members, loop.site, Unknown(ITEM, loop.target.site, "loop"))
+    return Unknown(ITEM, loop.target.site, "loop", dotted(loop.target))
 
 
 def _counter(frame: Frame, site: Site) -> Value:

@@ -24,7 +24,7 @@ LIFETIMES: dict[Cadence, Lifetime] = {
 
 def make_hole(found: Found, site: Site, frame: Frame, *, by_name: bool = False) -> Hole:
     rule, source = found
-    return new_hole(rule, source.what, source.changes, site, frame, doubtful=by_name)
+    return new_hole(rule, source.what, source.changes, site, frame, doubtful=by_name or source.mostly_stable)
 
 
 def new_hole(

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from itertools import takewhile
 from prefixlint.interpreter import (
     callers,
     calls,
@@ -19,7 +20,7 @@ from prefixlint.interpreter import (
     expressions,
     functions,
     history,
-    interest,
+    provenance,
     limits,
     merging,
     objects,
@@ -46,6 +47,7 @@ from prefixlint.interpreter.values import (
     Tuple,
     Unknown,
     Value,
+    Volatile,
     derived,
     library,
 )
@@ -63,9 +65,6 @@ _FIELD_MAKERS = frozenset({"field", "Field", "PrivateAttr", "ib", "attrib"})
 # On an object that was not seen being made, these record when it was, and are data like its other fields.
 _RECORD_FIELDS = re.compile(r"(?:^|_)(?:at|id|uuid|timestamp|created|updated|modified)$|^last_")
 
-_SHAPES_A_HISTORY = re.compile(
-    r"\[\s*(?:-|len\().*:|:\s*-|pop\([01]\)|popleft|maxlen|[\"']system[\"']|System"
-)
 
 _SETTINGS_CLASS = ("Setting", "Settings", "Config", "Configuration", "Options")
 
@@ -86,23 +85,27 @@ def _field(m: Machine, instance: Instance, name: str, site: Site) -> Value:
         m.refuse_probe()
     if m.exhausted:
         return m.out_of_budget(site)
-    if is_unseen and interest.is_deployment_detail(name) and not _is_class_constant(instance.cls, name):
-        return Unknown("a setting", site, "setting", name)
-    writers = [(info, method) for info in instance.cls.lineage for method in info.writers_of(name)]
+    cls, label = instance.cls, f"{instance.name or 'self'}.{name}"
+    outlives_the_request = is_unseen or instance.maker.kept is not Scope.SHARED
+    state = provenance.state(m, cls, name) if outlives_the_request else None
+    if isinstance(state, Volatile):
+        return state
+    writers = [(info, method) for info in cls.lineage for method in info.writers_of(name)]
     value = _declared(m, instance, name, site)
-    if any(_constructs(instance.cls, method) for _, method in writers):
+    if any(_constructs(cls, method) for _, method in writers):
         value = _constructed(m, instance, name, value)
-    others = [(info, method) for info, method in writers if not _constructs(instance.cls, method)]
-    if is_unseen and value is MISSING and not others:
-        heirs = instance.cls.subclasses[: limits.OVERRIDES]
-        others = [(info, method) for info in heirs for method in info.writers_of(name)]
-    telling = [(info, method) for info, method in others if _is_worth_running(method, name, is_unseen)]
-    if others and not telling:
-        value = _with_writers(m, value, [], f"self.{name}", site)
-    elif telling and (is_unseen or instance.maker.kept is not Scope.SHARED or value is MISSING):
-        runs = [partial(_run_method, m, instance, name, info, method) for info, method in telling]
-        label = f"{instance.name or 'self'}.{name}"
-        value = _with_writers(m, value, [] if m.is_spent(1) else runs, label, site)
+    others = [(info, method) for info, method in writers if not _constructs(cls, method)]
+    if is_unseen:
+        others += [(info, method) for info in cls.subclasses for method in info.writers_of(name)]
+    if outlives_the_request or value is MISSING:
+        runs: list[Writer] = [
+            partial(_run_method, m, instance, name, info, method)
+            for info, method in others
+            if _is_worth_running(m, method, name, is_state=state is not None)
+        ]
+        runs += _outer_writers(m, cls, name) if is_unseen and state is None else []
+        if runs or others or state:
+            value = _with_writers(m, value, runs, state if isinstance(state, Unknown) else _earlier(label, site))
     value = merging.or_else(m, value, lambda: _not_set(m, instance, name, site))
     found = instance.cls.lookup(name)
     if found and isinstance(found[1], tuple) and found[1][0].annotation is not None:
@@ -110,17 +113,38 @@ def _field(m: Machine, instance: Instance, name: str, site: Site) -> Value:
     return value
 
 
-def _is_worth_running(writer: Routine, name: str, is_unseen: bool) -> bool:
-    # What a history holds is not read, so only the writers that may cut it or open it matter.
-    if history.HISTORY_NAME.search(name) and not _SHAPES_A_HISTORY.search(writer.text):
-        return False
-    is_minor = is_unseen and not interest.is_prompt_material(name)
-    return not is_minor or writer.line_count <= limits.NEAR_CALLER_LINES // 2
 
 
-def _is_class_constant(cls: ClassInfo, name: str) -> bool:
-    """A path that is built from `__file__` leads to the project's own files."""
-    return any(re.search(rf"{name}\b.*(?:__file__|resources)", info.definition.text) for info in cls.lineage)
+
+
+def _earlier(name: str, site: Site) -> Unknown:
+    return Unknown("kept from earlier calls", site, name=name)
+
+
+def _is_worth_running(m: Machine, writer: Routine, name: str, *, is_state: bool) -> bool:
+    index, site = m.world.index, (writer.inline or writer.definition or m).site
+    sorts = index.field_sorts(name)
+    if "messages" in sorts or "late" in sorts:
+        # What a history holds is not read, so only the writers that may cut it or open it matter.
+        return index.shapes_messages(site, name)
+    carried = index.carried_by_writer(site, name)
+    if is_state:
+        return provenance.has_instructions(carried)
+    return provenance.is_prompt_material(carried) or any(sort in provenance.WHOLE_PARTS for sort in sorts)
+
+
+def _outer_writers(m: Machine, cls: ClassInfo, name: str) -> list[Writer]:
+    """Code outside the class that sets the field, as in `agent.prompt = text`."""
+    index = m.world.index
+    sites = () if cls.inline or not index.field_sorts(name) else index.outer_writers(cls.definition.site, name)
+    return [lambda _, site=site: callers.value_at(m, site) for site in sites]  # type: ignore[misc]
+
+
+def _in_subclasses(m: Machine, instance: Instance, name: str, default: Value, site: Site) -> Value:
+    heirs = ((info, member) for info in instance.cls.subclasses if isinstance(member := info.own(name), tuple))
+    options: list[Value] = [m.later(partial(_default, m, instance, info, member, name)) for info, member in heirs if member[0].value]
+    options = [default, *options] if default is not MISSING or not options else options
+    return m.one_of(options, site, Unknown("the class of the object", site, "setting"))
 
 
 def _constructs(cls: ClassInfo, method: Routine) -> bool:
@@ -151,7 +175,9 @@ def _declared(m: Machine, instance: Instance, name: str, site: Site) -> Value:
     found = instance.cls.lookup(name)
     own_constructor = instance.cls.lookup("__init__") is not None
     if found is None:
-        if own_constructor or instance.arguments is None:
+        if instance.arguments is None:
+            return _in_subclasses(m, instance, name, MISSING, site)
+        if own_constructor:
             return MISSING
         return instance.arguments.keywords.get(name, MISSING)
     owner, member = found
@@ -169,15 +195,16 @@ def _declared(m: Machine, instance: Instance, name: str, site: Site) -> Value:
 
     if instance.arguments is not None:
         return pick(instance.arguments) if is_generated or name in instance.arguments.keywords else default
-    if not is_generated:
-        return _in_subclasses(m, instance, name, default, site)
     literal = m.force(default) if _is_literal(member[0].value) else None
+    default = _in_subclasses(m, instance, name, default, site)
+    if not is_generated:
+        return default
     if _RECORD_FIELDS.search(name) or (isinstance(literal, Const) and isinstance(literal.value, bool)):
         return _unknown_field(instance, name, site)
-    target = callers.constructor_target(instance.cls, name)
-    is_small = default is MISSING and len(instance.cls.field_order) <= limits.OVERRIDES
-    level = 1 if interest.is_prompt_material(name) else limits.CALLER_LEVELS - 1
-    given = callers.from_callers(m, replace(target, keyword="") if is_small else target, level, pick)
+    index, where = m.world.index, instance.cls.definition.site
+    is_material = bool(index.field_sorts(name)) or provenance.is_prompt_material(index.carried_by_field(where, name))
+    is_given = is_material and index.is_given(where, name)
+    given = callers.from_callers(m, where, 1, pick, instance.maker.kept) if is_given else None
     options = [value for value in (default, given) if value is not None and value is not MISSING]
     if given is None or default is not MISSING:
         options.append(_unknown_field(instance, name, site))
@@ -190,13 +217,6 @@ def _is_literal(expr: ir.Expr | None) -> bool:
     return isinstance(expr, ir.Constant)
 
 
-def _in_subclasses(m: Machine, instance: Instance, name: str, default: Value, site: Site) -> Value:
-    heirs = [info for info in instance.cls.subclasses if isinstance(info.own(name), tuple)]
-    if len(heirs) > limits.OVERRIDES:
-        return Unknown("set by many subclasses", site, "setting", name)
-    options = [objects.class_attribute(m, info, name, site, instance.maker) for info in heirs]
-    options = [default, *options] if default is not MISSING or not options else options
-    return m.one_of(options, site, Unknown("the class of the object", site, "setting"))
 
 
 def _default(m: Machine, instance: Instance, owner: ClassInfo, member: Field, name: str) -> Value:
@@ -235,7 +255,8 @@ def _run_method(
 ) -> Value:
     m.write(instance, Entries({name: old}))
     function = Function(method, Frame(owner.definition.module), owner, instance)
-    outer = Frame(None, kept=Scope.CONVERSATION, level=limits.CALLER_LEVELS - 2)
+    is_each_turn = method.definition is not None and m.world.index.runs_each_turn(method.definition.site)
+    outer = Frame(None, kept=Scope.SHARED if is_each_turn else Scope.CONVERSATION, level=1)
     functions.run_uncalled(m, function, outer, {f"self.{name}"}, None)
     return m.entries(instance).known.get(name, old)
 
@@ -247,7 +268,7 @@ def global_with_writers(m: Machine, module: Module, name: str, initial: Value) -
 
     def run(writer: Definition, old: Value) -> Value:
         function = functions.function_of(m, writer)
-        outer = Frame(None, kept=Scope.PROCESS, level=limits.CALLER_LEVELS - 2)
+        outer = Frame(None, kept=Scope.PROCESS, level=1)
         frame, _ = functions.run_uncalled(m, function, outer, {name}, None, preset={name: old})
         return frame.variables.get(name, old)
 
@@ -255,7 +276,7 @@ def global_with_writers(m: Machine, module: Module, name: str, initial: Value) -
     if not isinstance(value, Const | List | Dict) and not any("global " in found.text for found in writers):
         return value
     m.refuse_probe()
-    return _with_writers(m, value, [partial(run, writer) for writer in writers], name, writers[0].site)
+    return _with_writers(m, value, [partial(run, writer) for writer in writers], _earlier(name, writers[0].site))
 
 
 def _writers_of_global(world: World, module: Module, name: str) -> list[Definition]:
@@ -278,18 +299,17 @@ def _shadows(name: str, text: str) -> bool:
     return re.search(rf"^[ \t]*(?:{assigned}|{parameter})", text, re.M) is not None
 
 
-def _with_writers(m: Machine, initial: Value, writers: Sequence[Writer], name: str, site: Site) -> Value:
-    earlier = Unknown("kept from earlier calls", site, name=name)
+def _with_writers(m: Machine, initial: Value, writers: Sequence[Writer], earlier: Unknown) -> Value:
+    site = earlier.site
     fork = Fork("variant", site, earlier)
-    extra = [m.out_of_budget(site)] if len(writers) > limits.WRITERS else []
 
     def combine(first: Value) -> Value:
         if isinstance(first, List | Dict):
-            return _grown(m, first, writers[: limits.WRITERS], earlier, fork)
+            return _grown(m, first, writers, earlier, fork)
         old = earlier if isinstance(first, Const) and isinstance(first.value, int | float) else first
-        written = [m.later(partial(writer, old)) for writer in writers[: limits.WRITERS]]
-        arms = (*([] if first is MISSING else [first]), *written, *extra)
-        return m.one_of(arms if written else (*arms, earlier), site, earlier)
+        written = [m.later(partial(writer, old)) for writer in writers]
+        arms = (*([] if first is MISSING else [first]), *written)
+        return m.one_of(arms if written and not earlier.inputs else (*arms, earlier), site, earlier)
 
     return combine(MISSING) if initial is MISSING else m.each(initial, combine)
 
@@ -318,11 +338,11 @@ def _grown(m: Machine, first: List | Dict, writers: Sequence[Writer], earlier: U
         return cell
 
     def options_of(value: Value) -> list[Value]:
-        return m.within(limits.STEPS_PER_INPUT, lambda: list(m.options(value)))
+        return m.sharing(lambda: list(m.options(value)))
 
     added: list[Item] = []
     anew: list[Value] = []
-    for writer in writers:
+    for writer in takewhile(lambda _: not m.exhausted, writers):
         for option in options_of(m.later(partial(writer, holding(start)))):
             now = m.read(option) if type(option) is type(first) and isinstance(option, List | Dict) else None
             items = now.pairs if isinstance(now, Entries) else now

@@ -83,7 +83,7 @@ class Volatile(Value):
 
 
 Origin = Literal[
-    "library", "setting", "parameter", "input", "loop", "derived", "computed", "either", "opaque"
+    "library", "setting", "parameter", "input", "question", "loop", "derived", "computed", "either", "opaque"
 ]
 
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
+from prefixlint.model.site import Site
 from prefixlint.interpreter.values import Arguments, Function, Value
 from prefixlint.source import ir
 from prefixlint.source.syntax import children, dotted, last_name, snake, walk
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
     from prefixlint.interpreter.frame import Frame
     from prefixlint.interpreter.machine import Machine
 
-_RETRY = re.compile(r"retr(?:y|ies)|attempt|tries|backoff|fallback")
 _WAITS_FOR_A_USER = re.compile(r"input$|^(?:prompt|prompt_async|ask|readline|listen|recv|receive\w*)$")
 COUNTERS = ("range", "count", "itertools.count")
 
@@ -33,6 +33,7 @@ class Watch:
         self.seeds: set[str] = set()
         """Names that matter beyond what the watched nodes read."""
         self.wants_result = False
+        self._lines: list[int] = []
         self.rehearsing = False
         """Set during the pass that only learns what a loop adds."""
 
@@ -61,8 +62,15 @@ class Watch:
         for node in body:
             self._mark(node, ())
 
+    def mark_towards(self, body: Iterable[ir.Node], sites: Sequence[Site]) -> None:
+        """Like `mark`, where all that is wanted lies at these sites."""
+        self._lines = [site.end_line for site in sites]
+        self.mark(body)
+
     def _mark(self, node: ir.Node, loops: tuple[ir.Node, ...]) -> bool:
-        kind = type(node)
+        kind, site = type(node), node.site
+        if self._lines and not any(site.line <= line <= site.end_line for line in self._lines):
+            return False
         is_hot = self.wants(node)
         if is_hot:
             self.watched.add(node)
@@ -91,15 +99,19 @@ def _takes_steps(loop: ir.Node) -> bool:
     return not any(map(_WAITS_FOR_A_USER.search, calls))
 
 
+
+
 def _retries(loop: ir.For | ir.While) -> bool:
-    """A loop that sends the same request again until it succeeds."""
-    header = (loop.target, loop.iterable) if isinstance(loop, ir.For) else (loop.test,)
-    names = (
-        dotted(node) for expr in header for node in walk(expr) if isinstance(node, ir.Name | ir.Attribute)
-    )
-    if any(_RETRY.search(snake(name)) for name in names):
-        return True
-    attempts = [statement for statement in loop.body if isinstance(statement, ir.Try)]
-    return len(attempts) == 1 and isinstance(
-        attempts[0].body[-1] if attempts[0].body else None, ir.Return | ir.Jump
-    )
+    """A loop whose first pass that does not fail is its last."""
+    return _always_leaves(loop.body)
+
+
+def _always_leaves(body: tuple[ir.Stmt, ...]) -> bool:
+    for statement in body:
+        if isinstance(statement, ir.Return) or (isinstance(statement, ir.Jump) and statement.kind != "continue"):
+            return True
+        if isinstance(statement, ir.Try | ir.With) and _always_leaves(statement.body):
+            return True
+        if isinstance(statement, ir.If) and any(getattr(inner, "kind", "") == "continue" for inner in statement.arms[0][1]):
+            return False
+    return False

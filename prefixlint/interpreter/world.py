@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Hashable
 from pathlib import Path
 
+from prefixlint.interpreter.frame import Frame
+from prefixlint.model.site import Site
 from prefixlint.catalog.providers import load_providers
 from prefixlint.index.catalog import catalog_for
 from prefixlint.index.queries import index_of
@@ -27,8 +29,25 @@ class World:
         self.index = index_of(project, extensions)
         self.providers = load_providers(extensions)
         self.templates: dict[Hashable, tuple[ir.Stmt, ...] | None] = {}
+        self._material: dict[Site, frozenset[str]] = {}
+        self._sending: dict[Definition, set[tuple[int, int]]] = {}
         self._routines: dict[Definition | ir.Function, Routine] = {}
         self._classes: dict[Definition | ir.Class, ClassInfo] = {}
+
+    def material(self, frame: Frame) -> frozenset[str]:
+        """The variables of a running function, and the fields that it writes, that hold a part of a request."""
+        if frame.definition is None:
+            return frozenset()
+        site = ((frame.function and frame.function.routine.inline) or frame.definition).site
+        if site not in self._material:
+            self._material[site] = frozenset(self.index.material(site))
+        return self._material[site]
+
+    def sends(self, definition: Definition, call: ir.Call) -> bool:
+        """Whether a request is sent in the course of a call."""
+        if definition not in self._sending:
+            self._sending[definition] = {(one.end_line, one.end_column) for one in self.index.sending_calls(definition.site)}
+        return (call.site.end_line, call.site.end_column) in self._sending[definition]
 
     def routine(self, definition: Definition | None, inline: ir.Function | None = None) -> Routine:
         key = inline or definition

@@ -27,6 +27,9 @@ JSON_PARTS = ("tools", "schema")
 SHARED_PARTS = (*JSON_PARTS, "system")
 """What opens a request, and can be the same in every conversation."""
 
+STATE_RULE = "changing-text"
+"""The rule of a hole that changes as a conversation goes on."""
+
 INPUT_RULE = "input-before-instructions"
 """The rule of a hole that is the very thing which a call is made to process."""
 

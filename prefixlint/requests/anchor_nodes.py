@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from prefixlint.index.origins import Origin
 from prefixlint.interpreter import functions, relevance
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.watching import Watch
@@ -46,6 +47,9 @@ class AnchorFinder(Watch):
             for node in walk(statement)
         )
         self.seeds |= self.carriers
+        self._world = m.world
+        self.origins: dict[ir.Node, Origin] = {}
+        self._unmet = [one for one in m.world.index.origins(definition.site) if one.role != "reshaping"]
         self.mark(body)
 
     def _role_of_result(self, definition: Definition) -> str | None:
@@ -112,14 +116,31 @@ class AnchorFinder(Watch):
         return any(f".{dotted(expr)}".endswith(self.spellings) for expr in (node.function, *handed))
 
     def sends(self, node: ir.Node) -> bool:
-        if self._is_model_call(node) or own_clients.is_call(node):
-            return True
         assert isinstance(node, ir.Call)
+        if self._is_model_call(node) or own_clients.is_call(node) or self._world.sends(self.definition, node):
+            return True
         is_quiet = last_name(node.function) in MUTATORS or dotted(node).startswith(_SENDS_NOTHING)
         given = (*node.arguments, *(value for _, value in node.keywords))
         return not is_quiet and any(self._carries(value) or dotted(value) in self.texts for value in given)
 
     def wants(self, node: ir.Node) -> bool:
+        is_wanted = self._has_a_role(node)
+        for origin in [one for one in self._unmet if one.site.holds(node.site) and isinstance(node, ir.Expr)]:
+            self._unmet.remove(origin)
+            self._take(origin, node)
+        return is_wanted or node in self.roles
+
+    def _take(self, origin: Origin, node: ir.Node) -> None:
+        """Give a role to the outermost node at one of the index's origins."""
+        if not origin.arguments:
+            if origin.role in ("system", "tools"):
+                self.roles.setdefault(node, f"part of the {origin.role}")
+        elif isinstance(node, ir.Call):
+            self.origins[node] = origin
+            if self.roles.get(node) != "call":
+                self.roles[node] = "hand-off"
+
+    def _has_a_role(self, node: ir.Node) -> bool:
         if node in self._records:
             return False
         self._records.update(shapes.parts_of_a_record(node))

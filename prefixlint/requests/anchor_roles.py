@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
+from prefixlint.interpreter import text
 from prefixlint.interpreter import limits, sequences
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.values import Arguments, Entries, Function, Item, List, Tuple, Value
@@ -37,6 +38,11 @@ def _write_tool_text(w: Writer, value: Value) -> None:
 def _write_tool_list(w: Writer, value: Value) -> None:
     w.start_message("tools")
     w.m.within(limits.STEPS_PER_LOOP, lambda: tool_lists.write_tools(w, value))
+
+
+def _write_tools_or_text(w: Writer, value: Value) -> None:
+    is_text = any(map(text.is_text, w.m.options(value)))
+    (_write_tool_text if is_text else _write_tool_list)(w, value)
 
 
 def _write_window(w: Writer, value: Value) -> None:
@@ -82,6 +88,8 @@ READINGS: dict[str, tuple[Anchor, Callable[[Writer, Value], None]]] = {
     "history": (Anchor.PART, _write_window),
     "key": (Anchor.PART, cache_keys.write_key),
     "instructions": (Anchor.NAME, partial(_write_result, "system")),
+    "part of the system": (Anchor.NAME, partial(_write_result, "system")),
+    "part of the tools": (Anchor.NAME, _write_tools_or_text),
     "template": (Anchor.NAME, _write_template),
     "prompt": (Anchor.NAME, partial(_write_result, "user")),
 }

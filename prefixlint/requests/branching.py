@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from msgspec.structs import replace
 
+from prefixlint.model.request import STATE_RULE
 from prefixlint.interpreter import conditions, limits
 from prefixlint.interpreter.sources import LIFETIMES
 from prefixlint.interpreter.values import NONE, Branch, Cell, Choice, Fork, Items, Repeat, Value
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 Arm = TypeVar("Arm")
 
-_DRAWN_ANEW = ("random-in-prefix", "request-id-in-prefix")
+_DRAWN_ANEW = ("random-in-prefix", "request-id-in-prefix", STATE_RULE)
 """Rules whose value, in a condition, can choose other tools for each request."""
 
 
@@ -123,7 +124,7 @@ def _note_condition(w: Writer, fork: Fork, number: int, matters: bool) -> None:
     changing = [hole for hole in verdict.holes if hole.rule in _DRAWN_ANEW and "address" not in hole.what]
     # `options or None` asks whether a dict is empty, whatever it holds.
     if (
-        verdict.is_question
+        (verdict.is_question or verdict.is_state)
         and fork.kind == "condition"
         and not isinstance(w.m.force(fork.test or NONE), Cell)
     ):
@@ -132,6 +133,7 @@ def _note_condition(w: Writer, fork: Fork, number: int, matters: bool) -> None:
         hole = replace(changing[0], rule="changing-tools", what="the choice of tools", confidence="medium")
         w.add("hole", "a condition", fork.site, hole)
     w.add("fork", str(number), fork.site)
+    w.pieces[-1] = replace(w.pieces[-1], varies=bool(changing))
     w.is_stable &= fork.kind == "caller"
 
 

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from prefixlint.model.request import BEYOND_BUDGET, STATE_RULE, Hole
+from prefixlint.interpreter.sources import LIFETIMES
 from prefixlint.interpreter.values import Unknown
 from prefixlint.model.request import INPUT_RULE, JSON_PARTS, SHARED_PARTS
 from prefixlint.requests.judging import Verdict, as_input
@@ -25,11 +27,32 @@ def write_unknown(w: Writer, value: Unknown) -> None:
     if value.cause is not None and (value.cause.rule != dumps.RULE or (is_dumped and is_outside)):
         w.add_hole(value.cause)
     for hole in verdict.holes:
-        w.add_hole(hole)
-    if verdict.is_fixed:
+        # In a user message, what an earlier step has produced is the input of this one.
+        is_input = hole.rule == STATE_RULE and w.part == "user"
+        w.add_hole(replace(hole, rule=INPUT_RULE, what="the input") if is_input and hole.what == "the model's reply" else hole)
+    if verdict.is_fixed or (not verdict.holes and _is_shared_by_the_loop(w, value, verdict)):
         w.add("fixed", f"{w.label()}: {value.reason}".lstrip(": "))
-    elif verdict.holes or not _add_guess(w, value, verdict):
+    elif verdict.holes or not (_add_question(w, verdict) or _add_guess(w, value, verdict)):
         w.add("unknown", f"{w.label() or value.name}: {value.reason}".lstrip(": "))
+    if w.part == "system" and w.pieces[-1].kind in ("unknown", "fixed") and value.reason == BEYOND_BUDGET:
+        w.pieces[-1] = replace(w.pieces[-1], likely_length=w.carried().length)
+
+
+def _add_question(w: Writer, verdict: Verdict) -> bool:
+    """What is seen to be the newest user message, or the item of the loop that sends, differs in each request."""
+    if verdict.asked is None or w.part in JSON_PARTS:
+        return False
+    if verdict.asked.origin == "loop":
+        w.item_site = verdict.asked.site
+    hole = Hole(INPUT_RULE, "the input", LIFETIMES["request"], verdict.asked.site)
+    w.add("hole", w.label() or hole.what, None, hole)
+    return True
+
+
+def _is_shared_by_the_loop(w: Writer, value: Unknown, verdict: Verdict) -> bool:
+    """Whether it was made ahead of the loop whose item stands earlier in the request."""
+    item = w.item_site
+    return item is not None and verdict.asked is None and value.site.path == item.path and value.site < item
 
 
 def _add_guess(w: Writer, value: Unknown, verdict: Verdict) -> bool:

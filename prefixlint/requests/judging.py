@@ -8,6 +8,11 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from prefixlint.interpreter import provenance
+from prefixlint.interpreter.sending_loops import ITEM
+from prefixlint.interpreter.sources import new_hole
+from prefixlint.interpreter.values import Arguments
+from prefixlint.model.request import BEYOND_BUDGET, STATE_RULE
 from prefixlint.interpreter import limits
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.sources import LIFETIMES
@@ -56,6 +61,9 @@ _READ_AT_RUN_TIME = (
     "flask.session",
     "quart.request",
 )
+_KEYS_AND_ORDERS = ("random-in-prefix", "request-id-in-prefix", "unstable-order", "unsorted-dump", "sliding-history")
+"""An id that is handed to a call names what it should find, and an order may be sorted there."""
+_OF_TEXT = frozenset(dir(str))
 _INHERITED = ("retrieval-in-prefix",)
 """Rules whose name for a collection holds for its members and for text made from it."""
 
@@ -66,14 +74,18 @@ class Verdict(Struct, frozen=True):
     is_input: bool = False
     """It comes from an argument, a handler or a loop variable."""
     is_question: bool = False
-    """It is named as what the user has just said."""
+    """It is, or is named as, what the user has just said."""
+    is_state: bool = False
+    """It is read from a framework's state, which also holds what is set once for a whole run."""
+    asked: Unknown | None = None
+    """The question, or the item of the loop that sends, where it is seen to be made from one."""
 
     def __add__(self, other: Verdict) -> Verdict:
         holes = self.holes + tuple(
             hole for hole in other.holes[: limits.CHOICE_ARMS] if hole not in self.holes
         )
         is_fixed, is_input = self.is_fixed and other.is_fixed, self.is_input or other.is_input
-        return Verdict(holes, is_fixed, is_input, self.is_question or other.is_question)
+        return Verdict(holes, is_fixed, is_input, self.is_question or other.is_question, self.is_state or other.is_state, self.asked or other.asked)
 
 
 FIXED = Verdict()
@@ -144,6 +156,8 @@ class Judge:
             return FIXED
         if value.is_library and f"{value.name}.".startswith(self.m.world.sdks.per_request):
             return OPEN
+        if value.is_library and self.m.world.frameworks.is_state(value.name):
+            return Verdict(is_fixed=False, is_state=True)
         if value.is_library and value.name.startswith(_READ_AT_RUN_TIME):
             return Verdict(is_fixed=False, is_input=True)
         if value.origin == "library":
@@ -152,12 +166,30 @@ class Judge:
             return self._all(value.inputs)
         if value.origin == "computed":
             verdict = self._all(value.inputs)
-            return replace(verdict, holes=()) if value.name == "len" else _doubted(verdict)
+            return self._length(value, verdict) if value.name == "len" else _doubted(verdict)
+        if value.origin == "question" or value.reason == ITEM:
+            return Verdict((), False, True, value.origin == "question", asked=value)
         if value.origin != "derived":
             is_typed = value.origin == "input" and not value.name
             is_question = is_typed or _is_named_as_question(value, is_input=value.origin == "input")
             return Verdict((), False, value.origin != "opaque", is_question)
         return self._derived(value)
+
+    def _length(self, value: Unknown, counted: Verdict) -> Verdict:
+        """The number of members changes with the state, and not with their order or their text."""
+        if not counted.is_fixed and self.m.world.index.counts_turns(value.site):
+            return Verdict((provenance.counter("the number of turns", value.site).hole,), False)
+        holes = tuple(hole for hole in counted.holes if hole.rule == STATE_RULE)
+        return _doubted(replace(counted, holes=holes, asked=None))
+
+    def _lookup(self, value: Unknown, arguments: Arguments) -> Verdict:
+        """A call that is not read passes on what it is given, and what it looks up lasts as long as its key."""
+        given = self.quick_verdict(Tuple(arguments.values(), value.site))
+        holes = tuple(hole for hole in given.holes if hole.rule not in _KEYS_AND_ORDERS)
+        is_asked = given.asked is not None or (not given.is_fixed and arguments.node is not None and arguments.frame.rendering is None and self.m.world.index.is_asked(value.site))
+        if is_asked and not holes and value.reason != BEYOND_BUDGET:
+            holes = (new_hole("retrieval-in-prefix", "the retrieved text", "request", value.site, arguments.frame),)
+        return _doubted(Verdict(holes, given.is_fixed))
 
     def _derived(self, value: Unknown) -> Verdict:
         """A part of another value, or the result of calling one."""
@@ -173,10 +205,10 @@ class Judge:
             is_date = "date" in name and "time" not in name
             return _doubted(base) + (replace(given, holes=()) if is_date else given)
         if value.is_library and not self.m.world.sdks.knows(value.name) and not _LOOKS_UP.search(snake(name)):
-            return OPEN + _doubted(self.quick_verdict(Tuple(value.arguments.positional[:1], value.site)))
-        if value.is_library or not base.is_fixed:
-            return OPEN + _doubted(base)
-        return self._condition(Tuple(value.arguments.values(), value.site))
+            return OPEN + _doubted(replace(base, asked=None)) + self._lookup(value, value.arguments)
+        found = self._lookup(value, value.arguments)
+        is_formatted = name in _OF_TEXT
+        return found + _doubted(base if is_formatted else replace(base, asked=None)) + (OPEN if value.is_library else FIXED)
 
     def by_name(self, value: Unknown, labels: Sequence[str], outer: Sequence[str], site: Site) -> Hole | None:
         """`labels` are what the source calls the value; `outer` are its names for the text around it."""

@@ -8,7 +8,9 @@ from msgspec.structs import replace
 
 from prefixlint.interpreter import history, limits, text
 from prefixlint.interpreter.frame import Frame
-from prefixlint.interpreter.interest import is_prompt_material, may_be_a_time
+from prefixlint.interpreter import provenance
+from prefixlint.index.provenance import Provenance
+from prefixlint.model.request import SHARED_PARTS
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import (
     Branch,
@@ -61,6 +63,8 @@ class Writer:
         self.trail: tuple[Placed, ...] = ()
         self.is_stable = True
         """Nothing so far ends the prefix, so it is worth finding out whether a condition does."""
+        self.item_site: Site | None = None
+        """Where the loop that sends takes the item that has been written."""
         self._is_late = False
         self._visited = self._length = self._depth = 0
 
@@ -181,16 +185,15 @@ class Writer:
 
     def _write_placed(self, placed: Placed) -> None:
         start = len(self.pieces)
-        has_a_share = not self._is_late or may_be_a_time(placed.label)
-        if self.m.exhausted and self.part == "system" and placed.label and has_a_share:
+        m, is_shared = self.m, self.part in SHARED_PARTS
+        if m.exhausted and is_shared and placed.label and (not self._is_late or self.carried(placed.site).changes):
             self._write_late(placed.value)
-        elif not placed.label or (is_prompt_material(placed.label) and not placed.among_words):
+        elif not placed.label or (is_shared and not placed.among_words):
             self.write(placed.value)
-        elif is_prompt_material(placed.label):
-            self.m.sharing(lambda: self.write(placed.value))
+        elif is_shared or provenance.has_instructions(self.carried(placed.site)):
+            m.sharing(lambda: self.write(placed.value))
         else:
-            steps = limits.STEPS_PER_INPUT if self.part == "user" else limits.STEPS_PER_SLOT
-            self.m.within(steps, lambda: self.write(placed.value))
+            m.within(limits.STEPS_PER_INPUT, lambda: self.write(placed.value))
         written = self.pieces[start:]
         if len(written) > 1 and all(piece.kind in ("fixed", "unknown", "fork") for piece in written):
             # Nothing was learnt from the paths to it, so it stands as one piece.
@@ -202,6 +205,11 @@ class Writer:
             self.pieces[start:] = [
                 replace(worst, kind=kind, text=words, path=self.path, repeated=self.repeated)
             ]
+
+    def carried(self, site: Site | None = None) -> Provenance:
+        """What the index sees flow into the value at a site, or into the one that is being written."""
+        site = site or next((placed.site for placed in self.trail if placed.site.path), None)
+        return self.m.world.index.carried(site) if site and site.path else Provenance(is_open=True)
 
     def _write_late(self, value: Value) -> None:
         """What changes is mostly added last, and is cheap to read."""

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from prefixlint.requests import hand_offs
 from prefixlint.interpreter import functions, limits, objects
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine, RunawayError
@@ -34,7 +35,7 @@ _REMINDER = re.compile(r"\s*<system[-_]reminder>")
 _RECORD = re.compile(r'\{\s*"(?:type|event|timestamp)":')
 
 
-_PARTS_OF_A_PROMPT = ("tools", "tool list", "history")
+_PARTS_OF_A_PROMPT = ("tools", "tool list", "history", "part of the system", "part of the tools")
 
 _SHORTEST_UNNAMED_PROMPT = 200
 """Characters. Less text than this under a weak anchor is more often a label or a question to a person."""
@@ -55,16 +56,25 @@ def rebuild(world: World, root: Root) -> list[Request]:
         except RunawayError:
             rest = Piece("unknown", "system", 1, 1, m.out_of_budget(root.site).reason, root.site)
             watch.requests.append(Request(root.site, Anchor.CALL, (rest,), may_be_marked=True))
-    return [_linked(one) for one in watch.requests + rewriting.requests_in(world, root)]
+    return [_linked(world, one) for one in watch.requests + rewriting.requests_in(world, root)]
 
 
-def _linked(request: Request) -> Request:
-    if request.anchor is Anchor.CALL:
-        request = replace(request, sent=(request.site,), link=Evidence.TRACED)
-    elif request.anchor >= Anchor.PART:
+def _linked(world: World, request: Request) -> Request:
+    """With the calls that can send it, how that is known, and whether it is sent again."""
+    index, site = world.index, request.site
+    if request.anchor is Anchor.CALL or request.sent:
+        request = replace(request, sent=request.sent or (site,), link=Evidence.TRACED)
+    elif (reach := index.reach(site)) and reach.sends:
+        request = replace(request, sent=reach.sends, link=Evidence.INFERRED)
+    elif reach or request.anchor >= Anchor.PART:
         request = replace(request, link=Evidence.INFERRED)
-    has_history = any(piece.kind == "history" for piece in request.pieces)
-    return replace(request, reuse=Reuse.REPEATED) if has_history else request
+    reuse = index.reuse(request.caller or site)
+    if reuse is not Reuse.NEVER and any(piece.kind == "history" for piece in request.pieces):
+        reuse = Reuse.REPEATED
+    elif reuse is not Reuse.NEVER and request.anchor < Anchor.MESSAGES and request.sent:
+        # A text that is built once is sent as often as the calls that it is kept for.
+        reuse = min(reuse, *map(index.reuse, request.sent))
+    return replace(request, reuse=reuse)
 
 
 class _AnchorWatch(AnchorFinder):
@@ -82,9 +92,13 @@ class _AnchorWatch(AnchorFinder):
         if self.roles[node] == "own call":
             self.requests += own_clients.requests_of(m, arguments)
             return
+        if self.roles[node] == "hand-off":
+            self.requests += hand_offs.requests_of(m, self.origins[node], node, arguments)
+            return
         if self.roles[node] != "call":
             self._pending.append((self.roles[node], node, result))
             return
+        given = arguments
         if not f".{dotted(node)}".endswith(self.spellings):
             # The model's method is handed to a helper that calls it with the remaining arguments.
             position = RUNS_ITS_ARGUMENT.get(last_name(node.function), 0)
@@ -97,6 +111,8 @@ class _AnchorWatch(AnchorFinder):
         if found is None and arguments.node and f".{dotted(arguments.node)}".endswith(self.of_frameworks):
             found = runs.requests_of(m, callee, arguments)
             self.requests = runs.without_earlier_links(self.requests, node.site) if found else self.requests
+        if found is None and node in self.origins:
+            found = hand_offs.requests_of(m, self.origins[node], node, given)
         self.requests += found or ()
 
     def finished(self, m: Machine, frame: Frame, result: Value) -> None:

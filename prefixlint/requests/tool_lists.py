@@ -47,11 +47,10 @@ def write_tools(w: Writer, value: Value) -> None:
 
 def _apart(m: Machine, steps: int, write: Callable[[], None]) -> None:
     """Write on a budget of its own, which is not taken from what follows."""
-    start, upward = m.steps, m.upward_steps
+    start = m.steps
     steps = min(steps, max(LAST_TOOL_STEP - start, m.step_limit - start, 0))
     m.with_own_share(steps, partial(m.within, steps, write))
     m.step_limit = max(m.step_limit, min(m.step_limit + m.steps - start, limits.LAST_READING))
-    m.upward_steps = upward
 
 
 def _write_list(w: Writer, value: Value) -> None:

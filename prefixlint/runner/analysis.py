@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
+from prefixlint.index.facts import FileFacts
 from prefixlint.cache.folder import Folder
 from prefixlint.cache.memory import Memory, opened
 from prefixlint.cache.packing import digest
@@ -27,6 +28,7 @@ from prefixlint.source.project import Project
 from prefixlint.source.source import Source
 
 if TYPE_CHECKING:
+    from prefixlint.index.queries import Index
     from prefixlint.interpreter.world import World
     from prefixlint.runner.logs import Logs
 
@@ -65,6 +67,7 @@ def analyse(
     memory = Memory(cache) if cache else None
     with opened(memory):
         analysis = _Analysis(project, config, Tasks(project, memory, jobs))
+        analysis.read()
         scans = analysis.scan()
         anchored = [path for path, scan in scans.items() if scan.roots]
         analysis.verify(named, (project.sources, reported, anchored))
@@ -73,9 +76,35 @@ def analyse(
     return replace(report, files=len(project.sources), skipped=tuple(project.skipped))
 
 
+def _read(module: Module) -> FileFacts:
+    from prefixlint.index.reader import read_file
+
+    return read_file(module)
+
+
 class _Analysis:
     def __init__(self, project: Project, config: Config, tasks: Tasks) -> None:
         self.project, self.config, self.tasks = project, config, tasks
+
+    def read(self) -> None:
+        """Gather the index's facts of each file. They are linked when the first question is asked."""
+        modules = filter(None, map(self.project.module, self.project.sources))
+        work = {module.path: partial(_read, module) for module in modules}
+        results = self.tasks.run("read", work, FileFacts, share=_SCANS_PER_JOB)
+        self._name_the_lost(results)
+        self.project.facts = lambda: {path: result.value() for path, result in results.items() if result}
+        self.project.answerers["index"] = lambda *question: self._index()(*question)
+        self.tasks.check_answers(derived=True)
+
+    def _index(self) -> "Index":
+        from prefixlint.index.queries import index_of
+
+        return index_of(self.project, self.config.extend_rules)
+
+    def _origins(self) -> list[tuple[str, int, int]]:
+        """The path, offset and line of each definition in which the index sees a part of a request made."""
+        found = filter(None, map(self.project.definition_at, self._index().all_origins()))
+        return [(one.module.path, one.span.start, one.site.line) for one in dict.fromkeys(found) if one.kind != "class"]
 
     def scan(self) -> dict[str, _Scan]:
         modules = filter(None, map(self.project.module, self.project.sources))
@@ -95,10 +124,12 @@ class _Analysis:
     def rebuild(self, scans: dict[str, _Scan], progress: Progress) -> list[Result[list[Request]]]:
         listing = self.tasks.run("listing", {"": self._prompt_files}, list[str])[""]
         assert listing
+        origins = self.tasks.run("origins", {"": self._origins}, list[tuple[str, int, int]])[""]
+        assert origins
+        places = {*origins.value(), *((path, *root) for path, scan in scans.items() for root in scan.roots)}
         roots: dict[str, tuple[str, int | None, str]] = {
             f"{path}:{offset}": (path, offset, f"the prompt at line {line} could not be analysed")
-            for path, scan in scans.items()
-            for offset, line in scan.roots
+            for path, offset, line in sorted(places)
         }
         roots |= {f"{path}:": (path, None, "the prompt could not be analysed") for path in listing.value()}
         work = {name: partial(self._rebuild, *root) for name, root in roots.items()}
@@ -142,7 +173,7 @@ class _Analysis:
 
     def _prepare(self) -> None:
         import_module("prefixlint.requests.roots")
-        self._world()
+        self._world().index.all_origins()
 
     def _scan_nothing(self) -> None:
         """Any scan makes the imports and the project-wide searches that every worker needs."""

@@ -65,17 +65,24 @@ class Tasks:
         data = memory.folder.read(_FILE) if memory else None
         self._table: _Table = unpack(data, _Table) if data else _Table()
         before, self._table.digests = self._table.digests, answers.digests(project) if memory else {}
-        changed = {path for path, _ in before.items() ^ self._table.digests.items()}
+        self._changed = {path for path, _ in before.items() ^ self._table.digests.items()}
         self._numbers: dict[Question, int] = {}
         self._stale: set[int] = set()
+        self._is_altered = bool(self._changed)
+        self.check_answers(derived=False)
+
+    def check_answers(self, *, derived: bool) -> None:
+        """Drop the results that rest on an answer which has changed. The index can answer once it is read."""
         for number, (question, known) in enumerate(self._table.questions):
-            if answers.still_holds(project, question, known, changed):
+            if answers.is_derived(question) is not derived:
+                continue
+            if answers.still_holds(self._project, question, known, self._changed):
                 self._numbers[question] = number
-                answers.make_known(project, question, known)
+                answers.make_known(self._project, question, known)
             else:
                 self._stale.add(number)
         self._drop_stale()
-        self._is_altered = bool(changed or self._stale)
+        self._is_altered |= bool(self._stale)
 
     def run(
         self,

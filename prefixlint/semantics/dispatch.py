@@ -4,12 +4,32 @@ from __future__ import annotations
 
 from functools import partial
 
-from prefixlint.interpreter import text
+from prefixlint.interpreter import enums, text
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
-from prefixlint.interpreter.values import Arguments, FilePath, Native, Unknown, Value, Volatile
+from prefixlint.interpreter.values import (
+    Arguments,
+    Class,
+    Const,
+    FilePath,
+    Function,
+    Native,
+    Unknown,
+    Value,
+    Volatile,
+)
 from prefixlint.model.site import Site
-from prefixlint.semantics import clocks, dumps, formatting, paths, searches, strings, templates, unread
+from prefixlint.semantics import (
+    clocks,
+    dumps,
+    formatting,
+    introspection,
+    paths,
+    searches,
+    strings,
+    templates,
+    unread,
+)
 from prefixlint.source import ir
 
 item = clocks.item
@@ -18,7 +38,6 @@ arithmetic = clocks.arithmetic
 model_as_json = dumps.model_as_json
 call = unread.call
 affect = unread.affect
-instead_of_call = searches.result_of
 
 
 def attribute(m: Machine, value: Value, name: str, site: Site) -> Value:
@@ -26,6 +45,10 @@ def attribute(m: Machine, value: Value, name: str, site: Site) -> Value:
         return clocks.attribute(m, value, name, site)
     if isinstance(value, FilePath):
         return paths.attribute(m, value, name, site)
+    if isinstance(value, Function | Class):
+        return introspection.attribute(m, value, name, site)
+    if isinstance(value, Const) and name != "value" and (own := enums.attribute(m, value, name, site)):
+        return own
     # An enum member is taken for its value.
     return value if name == "value" else Native(partial(strings.method, m, value, name))
 

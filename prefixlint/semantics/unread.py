@@ -7,9 +7,10 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from prefixlint.interpreter import provenance
 from prefixlint.interpreter import conditions, dicts, sequences, text
 from prefixlint.interpreter.machine import Machine
-from prefixlint.interpreter.opaque import by_method_name, result_of
+from prefixlint.interpreter.opaque import by_index, result_of
 from prefixlint.interpreter.sources import Found, make_hole
 from prefixlint.interpreter.values import (
     MISSING,
@@ -30,9 +31,6 @@ from prefixlint.interpreter.values import (
 from prefixlint.semantics import clocks, formatting, jinja_api, stdlib, substitution, templates
 from prefixlint.source.syntax import MUTATORS
 
-_FILLS_A_TEMPLATE = frozenset(
-    {"format", "format_map", "render", "render_async", "substitute", "safe_substitute", "compile"}
-)
 
 
 _KEEPS_TEXT = frozenset({"strip", "lstrip", "rstrip", "decode", "encode", "lower", "upper", "title"})
@@ -48,17 +46,14 @@ def call(m: Machine, callee: Unknown, arguments: Arguments) -> Value:
     if isinstance(receiver, Unknown) and callee.arguments is None:
         if (result := m.world.hooks.filled(m, callee, arguments)) is not None:
             return result
-        if (found := m.world.sources.methods.get(name)) and not _is_own_listing(m, found, callee):
+        if (found := m.world.sources.methods.get(name)) and not (found[1].kind == "order" and m.world.index.callees(arguments.site)):
             return from_source(m, found, callee, arguments)
         if (result := _method(m, receiver, name, arguments)) is not None:
             return result
-    return result_of(callee, arguments)
+    own = None if callee.is_library else by_index(m, arguments)
+    return own or provenance.passed_on(m, arguments) or result_of(callee, arguments)
 
 
-def _is_own_listing(m: Machine, found: Found, callee: Unknown) -> bool:
-    """A project that defines a method of this name mostly lists a table of its own, in a fixed order."""
-    name = callee.name.rpartition(".")[2]
-    return found[1].kind == "order" and not callee.is_library and bool(m.project.methods_named(name))
 
 
 def _library_call(m: Machine, callee: Unknown, arguments: Arguments) -> Value | None:
@@ -121,7 +116,7 @@ def _is_repeatable(m: Machine, rule: str, callee: Unknown, arguments: Arguments)
 
 
 def _method(m: Machine, receiver: Unknown, name: str, arguments: Arguments) -> Value | None:
-    site, frame, given = arguments.site, arguments.frame, arguments.positional
+    site, given = arguments.site, arguments.positional
     if receiver.is_library and _is_uncalled(receiver):
         return None
     if isinstance(receiver.shadow, Dict) and name in dicts.METHODS:
@@ -145,16 +140,11 @@ def _method(m: Machine, receiver: Unknown, name: str, arguments: Arguments) -> V
             return m.new_list(pairs if name == "items" else members, site)
         case "join" if given and not receiver.is_library:
             return text.join(m, receiver, given[0], arguments)
-        case "replace" if len(given) >= 2:
-            slot = text.place(m, given[1], site, frame)
-            return Unknown(receiver.reason, site, "computed", receiver.name, inputs=(receiver, slot))
         case "strftime" if given and (moment := clocks.by_name(m, receiver, site)):
             return clocks.formatted(m, moment, given[0], site)
         case _ if name in _KEEPS_TEXT:
             return receiver
-        case _ if name in _FILLS_A_TEMPLATE and arguments.values():
-            return formatting.unseen(m, receiver, arguments)
-    return None if receiver.is_library else by_method_name(m, name, arguments)
+    return None
 
 
 def _is_fresh_id(value: Value) -> bool:

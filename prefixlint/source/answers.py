@@ -67,6 +67,8 @@ def digests(project: Project) -> dict[str, bytes]:
 
 def answer(project: Project, question: Question) -> Answer:
     kind, *arguments = question
+    if kind in project.answerers:
+        return {"": digest(project.answerers[kind](*arguments))}
     if kind in _OF_THE_PROJECT:
         return {"": digest(_OF_THE_PROJECT[kind](project, *arguments))}
     paths = project.mentioning(arguments[0]) if kind in _SEARCHES else arguments[:1]
@@ -77,10 +79,17 @@ def answer(project: Project, question: Question) -> Answer:
 def still_holds(project: Project, question: Question, known: Answer, changed: Set[str]) -> bool:
     """`changed` are the sources that were edited, added or removed since `known` was the answer."""
     kind = question[0]
+    if kind in project.answerers:
+        return not changed or known == answer(project, question)
     if kind in _OF_THE_PROJECT:
         return (kind == "import" and not changed) or known == answer(project, question)
     paths = changed if kind in _SEARCHES else changed & {question[1]}
     return all(known.get(path) == _part(project.module(path), question) for path in paths)
+
+
+def is_derived(question: Question) -> bool:
+    """Whether a higher layer answers it, from the sources alone."""
+    return not any(question[0] in kinds for kinds in (_OF_THE_PROJECT, _OF_ONE_MODULE, _SEARCHES))
 
 
 def make_known(project: Project, question: Question, known: Answer) -> None:

@@ -61,6 +61,9 @@ class Project:
         """For a search, the only sources that have a part in its answer, where the cache can tell."""
         self.answerers: dict[str, Callable[..., object]] = {}
         """What answers the kinds of question that a higher layer notes in the journal."""
+        self.facts: Callable[[], Any] | None = None
+        """Gives the index what has been read of each file already."""
+        self.index: Any = None
         self._found: dict[Question, list[Any]] = {}
 
     @property
@@ -178,6 +181,10 @@ class Project:
             return module.source.lines(site)
         text = self.read_text(site.path)
         return [] if text is None else text.split("\n")[site.line - 1 : site.end_line]
+
+    def definition_at(self, site: Site) -> Definition | None:
+        module = self.module(site.path)
+        return module and module.definition_at(module.source.offset(site.line, site.column, site.cell))
 
     def symbol_at(self, site: Site) -> str:
         module = self.module(site.path)

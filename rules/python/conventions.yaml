@@ -12,7 +12,7 @@ content: [content, contents, parts, text, blocks]
 message-classes: [message, msg, part, param]
 # Keys that put a cache marker on what holds them.
 markers: [cache_control, cachePoint, prompt_cache_breakpoint, cache_control_injection_points, CachePoint,
-          create_cache_point]
+          create_cache_point, cacheControl, cache-control, cache_point, promptCacheBreakpoint]
 # Functions and methods that give back what they are handed, or its members.
 keeps-members: [asdict, cast, chain, copy, deepcopy, deque, dict, enumerate, filter, from_iterable, frozenset, gather,
                 get, items, iter, keys, list, map, model_copy, model_dump, next, pop, reversed, set, sorted, tuple,

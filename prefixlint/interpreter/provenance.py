@@ -1,0 +1,83 @@
+"""Values that are not interpreted, with the lifetime that the index gives them by where they come from."""
+
+from __future__ import annotations
+
+from prefixlint.interpreter.values import List
+from prefixlint.index.provenance import Provenance
+from prefixlint.interpreter.classes import ClassInfo
+from prefixlint.interpreter.frame import Frame
+from prefixlint.interpreter.machine import Machine
+from prefixlint.interpreter.sources import new_hole
+from prefixlint.interpreter.values import Arguments, Function, Unknown, Value, Volatile
+from prefixlint.model.request import STATE_RULE
+from prefixlint.model.site import Site
+from prefixlint.source import ir
+
+WHOLE_PARTS = ("messages", "late", "system", "tools")
+"""The sorts of the index that are a part of a request by themselves."""
+
+_A_SENTENCE = 60
+_A_PARAGRAPH = 300
+"""Characters. Code that handles a reply has shorter texts of its own, such as error messages."""
+
+
+def is_prompt_material(carried: Provenance) -> bool:
+    """Whether interpreting a value could show text, or something that changes."""
+    return carried.length >= _A_SENTENCE or carried.reads_a_file or carried.is_drawn or carried.is_object
+
+
+def has_instructions(carried: Provenance) -> bool:
+    return carried.length >= _A_PARAGRAPH or carried.reads_a_file
+
+
+def changing(what: str, site: Site, name: str = "", frame: Frame | None = None) -> Unknown:
+    """An unseen value that differs from turn to turn, or as often as the code of `frame` runs."""
+    hole = new_hole(STATE_RULE, what, "request", site, frame or Frame(None))
+    return Unknown("changes during a conversation", site, "computed", name, inputs=(Volatile(hole),))
+
+
+def counter(what: str, site: Site) -> Volatile:
+    return Volatile(new_hole(STATE_RULE, what, "request", site, Frame(None)))
+
+
+def state(m: Machine, cls: ClassInfo, name: str) -> Value | None:
+    """A field that is written between two requests with a count, a reply or the result of a tool."""
+    index = m.world.index
+    found = None if cls.inline else index.state(cls.definition.site, name)
+    if found is None or any(sort in WHOLE_PARTS for sort in index.field_sorts(name)):
+        return None
+    return counter("a running count", found.site) if found.is_counted else changing("the state", found.site, f"self.{name}")
+
+
+def parameter(m: Machine, function: Function, node: ir.Function, parameter: ir.Parameter) -> Unknown:
+    """An argument, for as far as its callers are not read."""
+    index, site, name = m.world.index, parameter.site, parameter.name
+    if function.routine.name == "__init__":
+        return Unknown("an argument whose callers are not seen", site, "opaque", name)
+    if "question" in index.sorts(node.site, name):
+        return Unknown("the question", site, "question", name)
+    if index.is_handler(node.site):
+        return Unknown("an argument of a request handler", site, "input", name)
+    return Unknown("an argument whose callers are not seen", site, "parameter", name)
+
+
+def reply(m: Machine, frame: Frame, call: ir.Call) -> Value | None:
+    """The result of a call that asks a model, unless it also brings instructions of its own."""
+    index, definition = m.world.index, frame.definition
+    if definition is None or frame.rendering is not None or not m.world.sends(definition, call):
+        return None
+    carried = index.carried(call.site)
+    if not carried.is_replied or has_instructions(carried):
+        return None
+    return changing("the model's reply", call.site, frame=frame)
+
+
+def passed_on(m: Machine, arguments: Arguments) -> Value | None:
+    """For a call that is not read and whose result is sent as messages, the list that it is handed."""
+    given = arguments.get(0, "messages")
+    if given is None or arguments.node is None or arguments.frame.rendering is not None or not m.world.material(arguments.frame):
+        return None
+    reach = m.world.index.reach(arguments.site)
+    if reach is None or not reach.is_messages:
+        return None
+    return given if any(isinstance(option, List) for option in m.options(given)) else None

@@ -1,0 +1,47 @@
+"""Calls that hand the parts of a request to the project's own client.
+
+The index says which argument becomes which part. So the request is read where it is put together, however many
+wrappers, converters and providers lie between there and the call to the model.
+"""
+
+from __future__ import annotations
+
+from prefixlint.catalog.layouts import Layout
+from prefixlint.index.origins import Origin
+from prefixlint.interpreter import sequences
+from prefixlint.interpreter.machine import Machine
+from prefixlint.interpreter.values import MISSING, Arguments, List, Value, leaves
+from prefixlint.model.request import Anchor, Request
+from prefixlint.requests import sending
+from prefixlint.requests.fields import fields_of, role_of
+from prefixlint.requests.frameworks.made import table
+from prefixlint.requests.pieces import Writer
+from prefixlint.source import ir
+
+
+def requests_of(m: Machine, origin: Origin, call: ir.Call, arguments: Arguments) -> list[Request]:
+    w = Writer(m, arguments.site, arguments.frame)
+    written = [*zip(call.arguments, arguments.positional, strict=False)]
+    written += [(expr, arguments.keywords[name]) for name, expr in call.keywords if name in arguments.keywords]
+    given = [(sort, value) for sort, site in origin.arguments for expr, value in written if site.holds(expr.site)]
+    if sum(sort == "messages" for sort, _ in given) > 1:
+        given.sort(key=lambda part: _rank(w, part[1]))
+    known = {f"part{number}": value for number, (_, value) in enumerate(given)}
+
+    def paths(wanted: str) -> tuple[str, ...]:
+        return tuple(name for name, (sort, _) in zip(known, given, strict=True) if sort == wanted)
+
+    layout = Layout(model=(), tools=paths("tools"), system=paths("system"), messages=paths("messages"))
+    anchor = Anchor.MESSAGES if layout.messages else Anchor.PART
+    found = sending.rebuild(w, layout, table(m, known, arguments.site, ()), anchor=anchor)
+    return [one for one in found if any(piece.hole or piece.kind == "text" for piece in one.pieces)]
+
+
+def _rank(w: Writer, value: Value) -> int:
+    """System messages are sent first, and a text, which is the question, last."""
+    lists = [one for one in w.m.options(value) if isinstance(one, List)]
+    firsts = (next(leaves(sequences.members(w.m, one, w.frame, w.site)), MISSING) for one in lists)
+    messages = [one for first in firsts for one in w.m.options(first)]
+    if any((fields := fields_of(w, one)) and role_of(w.m, one, fields) == "system" for one in messages):
+        return 0
+    return 1 if lists else 2
