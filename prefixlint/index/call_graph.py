@@ -96,7 +96,7 @@ class CallGraph:
     def _is_own(self, scope: Scope, method: Attr) -> bool:
         base = method.base
         if isinstance(base, int):
-            return scope.calls[base].callee == "super"
+            return bool(scope.calls[base].callee == "super")
         return isinstance(base, str) and scope.home_of(base).receiver == base
 
     def library_names(self, scope: Scope, call: Call) -> list[str]:
@@ -128,7 +128,11 @@ class CallGraph:
         for scope, write in self.symbols.writes_of_field(name):
             assert write.field is not None
             owners = self.inference.of(scope, write.field.base)
-            classes = [getattr(one, "cls", one) for one in owners if isinstance(one, Instance | Scope)]
+            classes = [
+                one.cls if isinstance(one, Instance) else one
+                for one in owners
+                if isinstance(one, Instance | Scope)
+            ]
             if not owners:
                 unknown.append((scope, write))
             elif any(one.kind == "class" and self.symbols.are_related(cls, one) for one in classes):
@@ -290,7 +294,11 @@ class _Holders:
         ):
             self.callers.setdefault(caller.call, caller)
             given = caller.arguments
-            if not is_direct and given and all(one.name in ("*", "**") and _is_gathered(caller.scope, one.value) for one in given):
+            if (
+                not is_direct
+                and given
+                and all(one.name in ("*", "**") and _is_gathered(caller.scope, one.value) for one in given)
+            ):
                 self.relays.add(caller.call)
 
     def _hand_over(self, scope: Scope, call: Call, position: int) -> bool:

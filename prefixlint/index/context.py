@@ -42,7 +42,11 @@ class Context:
             return [(user, user.unit.start) for user in self._graph.files.using(scope.name)]
         is_made = scope.name in CONSTRUCTORS[1:] and scope.owner
         callers = self._graph.callers(scope.owner if is_made and scope.owner else scope)
-        return [(one.scope, one.call.start) for one in callers if not one.is_candidate or self._graph.likely_targets(one.scope, one.call)]
+        return [
+            (one.scope, one.call.start)
+            for one in callers
+            if not one.is_candidate or self._graph.likely_targets(one.scope, one.call)
+        ]
 
     def is_handler(self, scope: Scope) -> bool:
         """Whether a decorator hands it to a server, a bot or a queue."""
@@ -68,7 +72,10 @@ class Context:
         if scope.name in CONSTRUCTORS:
             return False
         places = [(above, offset) for above, offset in self._calls_of(scope) if above in self.sending]
-        return any(self.is_in_a_sending_loop(above, offset) or not self._has_a_sending_loop(above) for above, offset in places) or (scope in self.sending and not self._has_a_sending_loop(scope))
+        return any(
+            self.is_in_a_sending_loop(above, offset) or not self._has_a_sending_loop(above)
+            for above, offset in places
+        ) or (scope in self.sending and not self._has_a_sending_loop(scope))
 
     def _has_a_sending_loop(self, scope: Scope) -> bool:
         return any(self.sends(call) and scope.is_in_loop(call.start) for call in scope.calls)

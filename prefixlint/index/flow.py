@@ -104,7 +104,9 @@ class Walk:
             if path := node.demand.path:
                 subject = node.kind, node.scope, path[0] if node.kind == "field" else node.subject
                 wanted = self._paths[subject]
-                if len(path) > _LONGEST_PATH or (path not in wanted and len(wanted) >= _MOST_PATHS * (1 + (len(path) == 1))):
+                if len(path) > _LONGEST_PATH or (
+                    path not in wanted and len(wanted) >= _MOST_PATHS * (1 + (len(path) == 1))
+                ):
                     self.outside(at, None, node.demand)
                     return
                 wanted.add(path)
@@ -138,7 +140,10 @@ class Walk:
         """Code that is not read passes on what it is given."""
         key = demand.path[:1]
         named = [one for one in call.arguments if (one.name,) == key]
-        if at.scope.spelt(call.callee).rpartition(".")[2] not in load_conventions().keeps_members and not named:
+        if (
+            at.scope.spelt(call.callee).rpartition(".")[2] not in load_conventions().keeps_members
+            and not named
+        ):
             demand = Demand(demand.sort)
         for one in named or call.arguments:
             self.entry(at, one, demand.after() if named else demand)
@@ -361,7 +366,7 @@ def _origins(scope: Scope, term: Term) -> Iterator[str]:
 @cache
 def _through_aliases(scope: Scope) -> dict[str, list[Write]]:
     """In `for one in items: one["k"] = v`, the write to `one` changes `items`."""
-    found = defaultdict(list)
+    found: dict[str, list[Write]] = defaultdict(list)
     for name, writes in scope.writes.items():
         if changes := [write for write in writes if write.keys or write.kind in ("put", "drop")]:
             sources = (write.value for write in writes if write not in changes)

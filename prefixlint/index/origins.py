@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal
 
 from msgspec import Struct
 
 from prefixlint.index.context import Context
 from prefixlint.index.facts import Entry
-from prefixlint.index.flow import Node, Sort
+from prefixlint.index.flow import Sort
 from prefixlint.index.objects import Instance
 from prefixlint.index.routes import MESSAGES, SYSTEM, Routes
 from prefixlint.index.scopes import Scope
@@ -29,7 +28,12 @@ class Origin(Struct, frozen=True):
     arguments: tuple[tuple[Sort, Site], ...] = ()
 
 
-def origins(routes: Routes, context: Context, is_state: Callable[[Instance, str], bool]) -> Iterator[Origin]:
+def origins(
+    routes: Routes,
+    context: Context,
+    is_state: Callable[[Instance, str], bool],
+    length_of: Callable[[Scope, Entry], int],
+) -> Iterator[Origin]:
     for send in routes.sends:
         yield Origin(
             "send",
@@ -46,9 +50,15 @@ def origins(routes: Routes, context: Context, is_state: Callable[[Instance, str]
             ],
         )
         if context.sends(caller.call):
-            texts = [entry for entry, demand in given if demand.sort == "question" and not _is_relayed(scope, entry)]
+            texts = [
+                entry
+                for entry, demand in given
+                if demand.sort == "question" and not _is_relayed(scope, entry)
+            ]
             has_more = any(sort == "system" for _, sort in parts)
-            parts += [(entry, "messages") for entry in texts if has_more or length_of(scope, entry) >= _OWN_PROMPT]
+            parts += [
+                (entry, "messages") for entry in texts if has_more or length_of(scope, entry) >= _OWN_PROMPT
+            ]
         sorts = {sort for _, sort in parts}
         is_request = "system" in sorts or ("messages" in sorts and context.sends(caller.call))
         if (
@@ -68,7 +78,7 @@ def origins(routes: Routes, context: Context, is_state: Callable[[Instance, str]
     yield from (Origin("reshaping", scope.site(start, end)) for scope, start, end in routes.reshapings)
 
 
-def _parts(scope: Scope, given: list[tuple[Entry, Sort]]) -> tuple[tuple[Sort, Site], ...]:
+def _parts(scope: Scope, given: Sequence[tuple[Entry, Sort]]) -> tuple[tuple[Sort, Site], ...]:
     """One sort for each argument. What is read both as messages and as a system text holds messages."""
     sorts = dict(sorted(given, key=lambda pair: pair[1] in MESSAGES))
     return tuple(

@@ -7,13 +7,12 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from prefixlint.index.facts import Attr
-from prefixlint.index.objects import Instance
 from prefixlint.catalog.conventions import load_conventions
 from prefixlint.catalog.sdks import Sdks
 from prefixlint.index.context import Context
-from prefixlint.index.facts import Call, Item, Term, Text, Word, Write
+from prefixlint.index.facts import Attr, Call, Item, Term, Text, Word, Write
 from prefixlint.index.flow import Cursor, Demand, Walk
+from prefixlint.index.objects import Instance
 from prefixlint.index.routes import Routes
 from prefixlint.index.scopes import CONSTRUCTORS, Scope
 from prefixlint.index.sources import Sources
@@ -139,7 +138,11 @@ class _Asked(Walk):
         self.is_found = False
 
     def visit(self, at: Cursor, term: Term, demand: Demand) -> None:
-        if isinstance(term, Item) and term.kind == "last" and self._routes.holds_messages(at.scope, term.base):
+        if (
+            isinstance(term, Item)
+            and term.kind == "last"
+            and self._routes.holds_messages(at.scope, term.base)
+        ):
             self.is_found = True
         elif isinstance(term, Attr) and term.name in load_conventions().content:
             self.visit(at, term.base, demand)
@@ -152,7 +155,10 @@ class _Asked(Walk):
         is_a_question = Demand("question", demand.path) in self._routes.variables.get(scope, {}).get(name, ())
         # A text that is put together here holds the question, and is followed to it.
         is_given = name in scope.parameters or not all(isinstance(one.value, Text | Word) for one in writes)
-        is_a_turn = any(one.kind == "member" and self._routes.holds_messages(scope, _reversed(scope, one.value)) for one in writes)
+        is_a_turn = any(
+            one.kind == "member" and self._routes.holds_messages(scope, _reversed(scope, one.value))
+            for one in writes
+        )
         self.is_found |= (is_a_question and is_given and scope.kind == "function") or is_a_turn
         super().variable(at, name, demand)
 

@@ -7,7 +7,7 @@ cached result is used again only while the index still gives the answers that it
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cached_property, wraps
 from inspect import signature
 from pathlib import Path
@@ -19,7 +19,7 @@ from prefixlint.catalog.conventions import load_conventions
 from prefixlint.index.call_graph import Caller, CallGraph
 from prefixlint.index.catalog import catalog_for
 from prefixlint.index.context import Context
-from prefixlint.index.facts import Call, Entry, FileFacts, Table, Write
+from prefixlint.index.facts import Call, Entry, Table, Write
 from prefixlint.index.flow import Cursor, Demand
 from prefixlint.index.objects import Inference, Instance
 from prefixlint.index.origins import Origin, origins
@@ -104,7 +104,11 @@ class Index:
     @cached_property
     def _graph(self) -> CallGraph:
         modules = filter(None, map(self.project.module, self.project.sources))
-        facts = self.project.facts() if self.project.facts else {module.path: read_file(module) for module in modules}
+        facts = (
+            self.project.facts()
+            if self.project.facts
+            else {module.path: read_file(module) for module in modules}
+        )
         return CallGraph(Inference(Symbols(Files(self.project, facts)), catalog_for(self._extensions).sdks))
 
     @cached_property
@@ -366,8 +370,14 @@ class Index:
         writes = [one for one in scope.unit.writes if field in one.keys]
         if any(one is scope for one, *_ in self._routes.reshapings):
             return True
-        marks = [mark for mark in self._routes.marks.get(scope, ()) if any(mark.start == one.start for one in writes)]
-        return any(mark.demand.sort in ("messages", "content") for mark in marks) and self._routes.leads_to_a_system_text(scope)
+        marks = [
+            mark
+            for mark in self._routes.marks.get(scope, ())
+            if any(mark.start == one.start for one in writes)
+        ]
+        return any(
+            mark.demand.sort in ("messages", "content") for mark in marks
+        ) and self._routes.leads_to_a_system_text(scope)
 
     @_question
     def is_asked(self, call: Site) -> bool:
@@ -379,7 +389,12 @@ class Index:
     def counts_turns(self, call: Site) -> bool:
         """Whether a call of `len` is handed the messages of a conversation."""
         scope, found = self._call(call) or (None, None)
-        return bool(scope and found and found.arguments and self._routes.holds_messages(scope, found.arguments[0].value))
+        return bool(
+            scope
+            and found
+            and found.arguments
+            and self._routes.holds_messages(scope, found.arguments[0].value)
+        )
 
     @_question
     def definitions_at(self, site: Site) -> tuple[Site, ...]:
@@ -443,4 +458,3 @@ class Index:
             if self._context.sends(call)
         )
         return tuple(sorted(filter(definition.holds, sites)))
-

@@ -142,13 +142,21 @@ class Routes(Walk):
     @cached_property
     def _opening(self) -> set[Scope]:
         """The scopes through which a system message passes on its way to a list."""
-        order = list(dict.fromkeys(mark.node for marks in self.marks.values() for mark in marks if mark.demand.sort == "system"))
+        order = list(
+            dict.fromkeys(
+                mark.node for marks in self.marks.values() for mark in marks if mark.demand.sort == "system"
+            )
+        )
         seen = set(order)
         for node in order:
             fresh = [user for user in self.users[node] if user not in seen and node.kind != "field"]
             seen.update(fresh)
             order += fresh
-        direct = (scope for scope, marks in self.marks.items() if any(mark.demand.sort in ("system", "content") for mark in marks))
+        direct = (
+            scope
+            for scope, marks in self.marks.items()
+            if any(mark.demand.sort in ("system", "content") for mark in marks)
+        )
         return {*direct, *(node.scope for node in order)}
 
     @cached_property
@@ -227,7 +235,9 @@ class Routes(Walk):
                     self.visit(at, content, Demand("system" if role == "system" else "question"))
             case Table() if sort in MESSAGES and is_whole and any(one.name == "type" for one in term.entries):
                 self.pick(at, term.entries, Demand("content"))  # A block, or the call of a tool.
-            case Attr() if sort not in ("tools", "question") and self._is_of_a_message(at.scope, term, demand):
+            case Attr() if sort not in ("tools", "question") and self._is_of_a_message(
+                at.scope, term, demand
+            ):
                 self.visit(at, term.base, Demand(sort if sort in MESSAGES else "messages"))
             case Group(kind="sum") if demand.path == (PIPED,):
                 self.visit_all(at, term.parts[:1], Demand(sort))
@@ -305,7 +315,11 @@ class Routes(Walk):
 
     def _opens(self, scope: Scope, write: Write) -> bool:
         """Whether a function that adds to a stored list is the one that makes it."""
-        same = (one for one in scope.writes[write.name] if one.keys == write.keys and one.kind == "set" and isinstance(one.value, Group))
+        same = (
+            one
+            for one in scope.writes[write.name]
+            if one.keys == write.keys and one.kind == "set" and isinstance(one.value, Group)
+        )
         return scope.name in CONSTRUCTORS or any(same) or write.is_at_start
 
     def field(self, at: Cursor, instance: Instance, name: str, demand: Demand) -> None:

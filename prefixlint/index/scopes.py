@@ -20,7 +20,7 @@ class Scope:
 
     def __init__(self, file: File, number: int) -> None:
         self.file = file
-        self.unit: Unit = unpack(file.facts.units[number], Unit)  # type: ignore[arg-type]
+        self.unit: Unit = unpack(file.facts.units[number], Unit)
         self.kind, self.name, self.calls = self.unit.kind, self.unit.name, self.unit.calls
         self.parent = file.scope(self.unit.parent) if number else None
         self.parameters: dict[str, Parameter] = {one.name: one for one in self.unit.parameters}

@@ -14,7 +14,18 @@ from prefixlint.interpreter import declared, functions, limits, merging, provena
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import (
-    Arguments, Cell, Choice, Const, Entries, Fork, Function, Instance, Lazy, Native, Unknown, Value,
+    Arguments,
+    Cell,
+    Choice,
+    Const,
+    Entries,
+    Fork,
+    Function,
+    Instance,
+    Lazy,
+    Native,
+    Unknown,
+    Value,
 )
 from prefixlint.interpreter.watching import Watch
 from prefixlint.model.lifetime import Scope
@@ -45,7 +56,9 @@ def parameters(m: Machine, function: Function, node: ir.Function, frame: Frame) 
     return bound
 
 
-def _parameter(m: Machine, function: Function, node: ir.Function, parameter: ir.Parameter, frame: Frame) -> Value:
+def _parameter(
+    m: Machine, function: Function, node: ir.Function, parameter: ir.Parameter, frame: Frame
+) -> Value:
     m.refuse_probe()
     if (described := m.world.hooks.parameter(m, function, parameter)) is not None:
         return described
@@ -58,7 +71,9 @@ def _parameter(m: Machine, function: Function, node: ir.Function, parameter: ir.
     def pick(arguments: Arguments) -> Value:
         return functions.bind(m, function, node, arguments)[parameter.name]
 
-    if _is_worth_following(m, node, parameter, frame) and (value := from_callers(m, node.site, frame.level, pick, kept)):
+    if _is_worth_following(m, node, parameter, frame) and (
+        value := from_callers(m, node.site, frame.level, pick, kept)
+    ):
         return value
     if parameter.kind == "kwargs":
         return m.new_dict(Entries(bases=(unknown,)), parameter.site)
@@ -80,18 +95,28 @@ def _is_worth_following(m: Machine, node: ir.Function, parameter: ir.Parameter, 
     sorts = index.sorts(node.site, parameter.name)
     if parameter.annotation and declared.project_class(m, parameter.annotation, frame):
         # The fields of a declared class are read from the class, which is far cheaper.
-        return any(sort.rstrip(".") in provenance.WHOLE_PARTS for sort in sorts) or (frame.level == 0 and count <= limits.FEW_CALLERS)
+        return any(sort.rstrip(".") in provenance.WHOLE_PARTS for sort in sorts) or (
+            frame.level == 0 and count <= limits.FEW_CALLERS
+        )
     carried = index.carried_by_parameter(node.site, parameter.name)
-    if provenance.is_prompt_material(carried) or any(sort.rstrip(".") in provenance.WHOLE_PARTS for sort in sorts):
+    if provenance.is_prompt_material(carried) or any(
+        sort.rstrip(".") in provenance.WHOLE_PARTS for sort in sorts
+    ):
         return True
-    return "question" not in sorts and (frame.level == 0 or (count <= limits.FEW_CALLERS * 4 and frame.level < limits.SETTING_LEVELS))
+    return "question" not in sorts and (
+        frame.level == 0 or (count <= limits.FEW_CALLERS * 4 and frame.level < limits.SETTING_LEVELS)
+    )
 
 
-def from_callers(m: Machine, callee: Site, level: int, pick: Callable[[Arguments], Value], kept: Scope | None = None) -> Value | None:
+def from_callers(
+    m: Machine, callee: Site, level: int, pick: Callable[[Arguments], Value], kept: Scope | None = None
+) -> Value | None:
     """What each caller passes, or None where no caller is seen. A constructor's arguments are `kept`."""
     if m.exhausted:
         return None
-    found = m.force(m.once(("callers", callee), lambda: _find(m, callee, m.world.index.callers(callee), level, kept)))
+    found = m.force(
+        m.once(("callers", callee), lambda: _find(m, callee, m.world.index.callers(callee), level, kept))
+    )
     if not isinstance(found, Callers) or not found.calls:
         return None
     if len(found.calls) == 1:
@@ -116,8 +141,13 @@ def _find(m: Machine, callee: Site, sites: Sequence[CallSite], level: int, kept:
             is_cut_short = True
             break
         watch = _CallWatch(own, sends=kept is None)
-        outer = Frame(None, kept=kept or Scope.SHARED, level=level + 1, doubtful=all(one.is_candidate for one in own))
-        m.within(limits.STEPS_PER_CALLER, partial(m.force, m.later(partial(_run_caller, m, definition, outer, watch))))
+        outer = Frame(
+            None, kept=kept or Scope.SHARED, level=level + 1, doubtful=all(one.is_candidate for one in own)
+        )
+        m.within(
+            limits.STEPS_PER_CALLER,
+            partial(m.force, m.later(partial(_run_caller, m, definition, outer, watch))),
+        )
         calls.extend(watch.calls)
     if is_cut_short:
         calls.append(Arguments(callee, Frame(None), rest=(m.out_of_budget(callee),)))

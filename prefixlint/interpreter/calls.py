@@ -9,10 +9,10 @@ from prefixlint.interpreter import (
     effects,
     expressions,
     functions,
-    provenance,
     limits,
     objects,
     opaque,
+    provenance,
     relevance,
     sequences,
 )
@@ -42,8 +42,10 @@ from prefixlint.source.syntax import MUTATORS, last_name
 def evaluate_call(m: Machine, frame: Frame, node: ir.Call) -> Value:
     watch = frame.watch
     if watch is None or node not in watch.hot:
-        return provenance.reply(m, frame, node) or _by_index_if_remote(m, frame, node) or call(
-            m, expressions.evaluate(m, frame, node.function), _arguments(m, frame, node)
+        return (
+            provenance.reply(m, frame, node)
+            or _by_index_if_remote(m, frame, node)
+            or call(m, expressions.evaluate(m, frame, node.function), _arguments(m, frame, node))
         )
     callee, arguments = expressions.delay(m, frame, node.function), _arguments(m, frame, node)
     result = m.later(lambda: call(m, callee, arguments))
@@ -56,7 +58,11 @@ def evaluate_call(m: Machine, frame: Frame, node: ir.Call) -> Value:
 def _by_index_if_remote(m: Machine, frame: Frame, node: ir.Call) -> Value | None:
     """Finding an object's origin can take a tour of the program, which the call graph often saves."""
     method = node.function
-    if m.probing or not isinstance(method, ir.Attribute) or not isinstance(method.value, ir.Name | ir.Attribute):
+    if (
+        m.probing
+        or not isinstance(method, ir.Attribute)
+        or not isinstance(method.value, ir.Name | ir.Attribute)
+    ):
         return None
     receiver = expressions.delay(m, frame, method.value)
     if m.attempt(limits.RECEIVER_EXPRESSIONS, lambda: list(m.options(receiver))) is not None:
@@ -97,7 +103,9 @@ def _affect(m: Machine, callee: Value, arguments: Arguments, node: ir.Call) -> V
     if isinstance(callee, Function):
         seeds = effects.changed_by(m, callee, arguments, node)
         enter = partial(functions.enter, m, callee, arguments, seeds, wants_result=False)
-        if functions.is_constructor(callee.routine) or (callee.routine.definition and m.world.index.reach(callee.routine.definition.site)):
+        if functions.is_constructor(callee.routine) or (
+            callee.routine.definition and m.world.index.reach(callee.routine.definition.site)
+        ):
             return m.sharing(enter) if seeds else NONE
         return m.within(limits.STEPS_PER_EFFECT, enter) if seeds else NONE
     if isinstance(callee, Native) and callee.call:
@@ -169,9 +177,7 @@ def _arguments(m: Machine, frame: Frame, node: ir.Call) -> Arguments:
 
 
 def call(m: Machine, callee: Value, arguments: Arguments) -> Value:
-    result = m.each(
-        callee, lambda one: _call_one(m, one, arguments)
-    )
+    result = m.each(callee, lambda one: _call_one(m, one, arguments))
     return m.world.semantics.after_call(m, arguments, result)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -72,7 +71,9 @@ class ClassInfo:
     @cached_property
     def subclasses(self) -> list[ClassInfo]:
         world = self.world
-        found = map(world.project.definition_at, () if self.inline else world.index.subclasses(self.definition.site))
+        found = map(
+            world.project.definition_at, () if self.inline else world.index.subclasses(self.definition.site)
+        )
         return [world.class_info(one) for one in found if one and one.kind == "class"]
 
     def own(self, name: str) -> Routine | Field | ClassInfo | None:

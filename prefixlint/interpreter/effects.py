@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from prefixlint.interpreter.machine import Machine
-from prefixlint.interpreter.provenance import WHOLE_PARTS
 from prefixlint.interpreter import functions, relevance
 from prefixlint.interpreter.classes import ClassInfo
+from prefixlint.interpreter.machine import Machine
+from prefixlint.interpreter.provenance import WHOLE_PARTS
 from prefixlint.interpreter.routines import Routine
 from prefixlint.interpreter.values import Arguments, Function, Instance
 from prefixlint.source import ir
@@ -44,7 +44,9 @@ def _changes_or_relays(routine: Routine, name: str) -> bool:
     return bool(routine.changed) and any(f"{lead}{name}" in routine.code for lead in (" in ", "(", "= "))
 
 
-def _changed_fields(m: Machine, function: Function, call: ir.Call, caller: relevance.Slice, level: int) -> set[str]:
+def _changed_fields(
+    m: Machine, function: Function, call: ir.Call, caller: relevance.Slice, level: int
+) -> set[str]:
     receiver = function.receiver
     if not isinstance(receiver, Instance) or not isinstance(call.function, ir.Attribute):
         return set()
@@ -59,7 +61,11 @@ def _changed_fields(m: Machine, function: Function, call: ir.Call, caller: relev
     # The fields of an object that was not seen being made already hold what any method may leave in them.
     is_whole = receiver.arguments is not None
     wanted = (
-        name for name in changed if is_whole or name in caller.live or any(sort in WHOLE_PARTS for sort in m.world.index.field_sorts(name[5:]))
+        name
+        for name in changed
+        if is_whole
+        or name in caller.live
+        or any(sort in WHOLE_PARTS for sort in m.world.index.field_sorts(name[5:]))
     )
     return {name for name in wanted if caller.is_live(name)}
 

@@ -24,7 +24,7 @@ def _known(m: Machine, values: Sequence[Value], frame: Frame, depth: int) -> lis
     found: list[Any] = []
     for value in values:
         if depth > 1:
-            m.count_expression(frame.level)
+            m.count_expression()
         value = m.force(value)
         if isinstance(value, List | Tuple):
             is_set, items = (

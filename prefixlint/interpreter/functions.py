@@ -7,16 +7,15 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from prefixlint.source.syntax import constant_text, dotted
 from prefixlint.interpreter import (
     callers,
     declared,
     expressions,
-    provenance,
     limits,
     merging,
     objects,
     operators,
+    provenance,
     relevance,
     statements,
 )
@@ -41,6 +40,7 @@ from prefixlint.model.lifetime import Scope
 from prefixlint.model.site import Site
 from prefixlint.source import ir
 from prefixlint.source.module import Definition
+from prefixlint.source.syntax import constant_text, dotted
 
 CONSTRUCTORS = ("__init__", "__post_init__", "model_post_init")
 
@@ -57,7 +57,13 @@ def enter(
     if routine.line_count > limits.PROBED_LINES:
         m.refuse_probe()
     if routine in caller.stack:
-        return Unknown("the result of a recursive call", arguments.site, "computed", routine.name, inputs=(Unknown("recursion", arguments.site), *arguments.positional[:1]))
+        return Unknown(
+            "the result of a recursive call",
+            arguments.site,
+            "computed",
+            routine.name,
+            inputs=(Unknown("recursion", arguments.site), *arguments.positional[:1]),
+        )
     if m.exhausted or len(caller.stack) >= limits.CALL_DEPTH:
         return provenance.passed_on(m, arguments) or m.out_of_budget(arguments.site)
     node = routine.node
@@ -198,13 +204,17 @@ def run_uncalled(
     frame = _new_frame(m, function, outer)
     if node is None:
         return frame, MISSING
-    if function.owner and (routine.name in CONSTRUCTORS or "cached_property" in routine.decorators or _is_a_factory(function)):
+    if function.owner and (
+        routine.name in CONSTRUCTORS or "cached_property" in routine.decorators or _is_a_factory(function)
+    ):
         frame.kept = frame.kept or m.world.index.lifetime(function.owner.definition.site)
     frame.variables = (preset or {}) | callers.parameters(m, function, node, frame)
     frame.watch, frame.wants_result = watch, wants_result
     if watch is not None and watch.sending_loops & watch.hot and not routine.inline:
         frame.kept = frame.kept or (Scope.RUN if watch.answers_one_turn else Scope.CONVERSATION)
-    frame.slice = relevance.slice_of(node.body, seeds, watch.hot if watch else frozenset(), wants_result, m.world.material(frame))
+    frame.slice = relevance.slice_of(
+        node.body, seeds, watch.hot if watch else frozenset(), wants_result, m.world.material(frame)
+    )
     result = _run(m, frame, node)
     if watch is not None:
         watch.finished(m, frame, frame.yielded or result)
@@ -215,7 +225,11 @@ def run_uncalled(
 def _is_a_factory(function: Function) -> bool:
     """A constructor cannot await, so a class that must has a static method in its place."""
     routine = function.routine
-    returns = dotted(routine.node.returns) or constant_text(routine.node.returns) if routine.node and routine.node.returns else None
+    returns = (
+        dotted(routine.node.returns) or constant_text(routine.node.returns)
+        if routine.node and routine.node.returns
+        else None
+    )
     makes_one = returns in ("Self", function.owner and function.owner.name) or " cls(" in routine.code
     return makes_one and bool(routine.decorators & {"staticmethod", "classmethod"})
 

@@ -57,8 +57,6 @@ CALLERS = 40
 """Callers of the function that holds the anchor. One helper often sends all of a project's prompts."""
 
 
-
-
 FEW_CALLERS = 2
 """With more, an object of a declared class is read from the class and not from each caller."""
 

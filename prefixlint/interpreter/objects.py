@@ -11,7 +11,6 @@ from prefixlint.interpreter import (
     expressions,
     folding,
     functions,
-    limits,
     merging,
     names,
     opaque,

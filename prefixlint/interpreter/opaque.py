@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from msgspec.structs import replace
 
-from functools import partial
-from prefixlint.interpreter import functions
-from prefixlint.interpreter.values import Class
-from prefixlint.interpreter import calls, limits, merging, objects
-from prefixlint.interpreter.classes import ClassInfo
+from prefixlint.interpreter import calls, functions, merging
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import (
     Arguments,
+    Class,
     Dict,
     Unknown,
     Value,
@@ -19,7 +18,6 @@ from prefixlint.interpreter.values import (
 )
 from prefixlint.model.request import BEYOND_BUDGET
 from prefixlint.model.site import Site
-
 
 
 def attribute(m: Machine, value: Unknown, name: str, site: Site) -> Value:
@@ -33,10 +31,6 @@ def attribute(m: Machine, value: Unknown, name: str, site: Site) -> Value:
 def result_of(callee: Unknown, arguments: Arguments) -> Unknown:
     reason = callee.reason if callee.reason == BEYOND_BUDGET else "the result of a call that is not followed"
     return Unknown(reason, arguments.site, "derived", callee.name, callee.is_library, callee, arguments)
-
-
-
-
 
 
 def by_index(m: Machine, arguments: Arguments) -> Value | None:
@@ -55,6 +49,12 @@ def by_index(m: Machine, arguments: Arguments) -> Value | None:
             callee = functions.function_of(m, definition, "")
         else:
             continue
-        given = replace(arguments, frame=replace(arguments.frame, doubtful=True)) if is_candidate else arguments
+        given = (
+            replace(arguments, frame=replace(arguments.frame, doubtful=True)) if is_candidate else arguments
+        )
         options.append(m.later(partial(calls.call, m, callee, given)))
-    return m.one_of(options, arguments.site, Unknown("the class of the object", arguments.site, "setting")) if options else None
+    return (
+        m.one_of(options, arguments.site, Unknown("the class of the object", arguments.site, "setting"))
+        if options
+        else None
+    )

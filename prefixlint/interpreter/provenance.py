@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from prefixlint.interpreter.values import List
 from prefixlint.index.provenance import Provenance
 from prefixlint.interpreter.classes import ClassInfo
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.sources import new_hole
-from prefixlint.interpreter.values import Arguments, Function, Unknown, Value, Volatile
+from prefixlint.interpreter.values import Arguments, Function, List, Unknown, Value, Volatile
 from prefixlint.model.request import STATE_RULE
 from prefixlint.model.site import Site
 from prefixlint.source import ir
@@ -46,7 +45,11 @@ def state(m: Machine, cls: ClassInfo, name: str) -> Value | None:
     found = None if cls.inline else index.state(cls.definition.site, name)
     if found is None or any(sort in WHOLE_PARTS for sort in index.field_sorts(name)):
         return None
-    return counter("a running count", found.site) if found.is_counted else changing("the state", found.site, f"self.{name}")
+    return (
+        counter("a running count", found.site)
+        if found.is_counted
+        else changing("the state", found.site, f"self.{name}")
+    )
 
 
 def parameter(m: Machine, function: Function, node: ir.Function, parameter: ir.Parameter) -> Unknown:
@@ -75,7 +78,12 @@ def reply(m: Machine, frame: Frame, call: ir.Call) -> Value | None:
 def passed_on(m: Machine, arguments: Arguments) -> Value | None:
     """For a call that is not read and whose result is sent as messages, the list that it is handed."""
     given = arguments.get(0, "messages")
-    if given is None or arguments.node is None or arguments.frame.rendering is not None or not m.world.material(arguments.frame):
+    if (
+        given is None
+        or arguments.node is None
+        or arguments.frame.rendering is not None
+        or not m.world.material(arguments.frame)
+    ):
         return None
     reach = m.world.index.reach(arguments.site)
     if reach is None or not reach.is_messages:

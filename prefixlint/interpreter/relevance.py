@@ -202,7 +202,13 @@ def _makes_an_object(statement: ir.Stmt) -> bool:
     )
 
 
-def slice_of(body: tuple[ir.Stmt, ...], seeds: Set[str], hot: Set[ir.Node], wants_result: bool, material: frozenset[str]) -> Slice:
+def slice_of(
+    body: tuple[ir.Stmt, ...],
+    seeds: Set[str],
+    hot: Set[ir.Node],
+    wants_result: bool,
+    material: frozenset[str],
+) -> Slice:
     own = frozenset(statement for statement in _flat(body)[0] if statement in hot) if hot else frozenset()
     return _slice(body, frozenset(seeds), own, wants_result, material)
 
@@ -222,7 +228,11 @@ def _flat(body: tuple[ir.Stmt, ...]) -> tuple[list[ir.Stmt], dict[ir.Stmt, ir.St
 
 @cache
 def _slice(
-    body: tuple[ir.Stmt, ...], seeds: frozenset[str], hot: frozenset[ir.Stmt], wants_result: bool, material: frozenset[str]
+    body: tuple[ir.Stmt, ...],
+    seeds: frozenset[str],
+    hot: frozenset[ir.Stmt],
+    wants_result: bool,
+    material: frozenset[str],
 ) -> Slice:
     flat, parents, made, tested = _flat(body)
     live, relevant = set(seeds), set[ir.Stmt]()

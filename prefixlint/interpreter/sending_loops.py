@@ -30,7 +30,6 @@ from prefixlint.model.site import Site
 from prefixlint.source import ir
 from prefixlint.source.syntax import dotted
 
-
 ITEM = "the item of the loop that sends"
 
 

@@ -30,7 +30,9 @@ Block = tuple[ir.Stmt, ...]
 
 def run_for(m: Machine, frame: Frame, body: Block, seeds: Set[str]) -> bool:
     """Run a block for the sake of these names, and of whatever the frame watches."""
-    frame.slice = relevance.slice_of(body, seeds, frame.watch.hot if frame.watch else frozenset(), False, m.world.material(frame))
+    frame.slice = relevance.slice_of(
+        body, seeds, frame.watch.hot if frame.watch else frozenset(), False, m.world.material(frame)
+    )
     return run_block(m, frame, body)
 
 

@@ -8,23 +8,21 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from itertools import takewhile
 from prefixlint.interpreter import (
     callers,
     calls,
     declared,
     expressions,
     functions,
-    history,
-    provenance,
-    limits,
     merging,
     objects,
     opaque,
+    provenance,
 )
 from prefixlint.interpreter.classes import ClassInfo, Field
 from prefixlint.interpreter.frame import Frame
@@ -105,16 +103,14 @@ def _field(m: Machine, instance: Instance, name: str, site: Site) -> Value:
         ]
         runs += _outer_writers(m, cls, name) if is_unseen and state is None else []
         if runs or others or state:
-            value = _with_writers(m, value, runs, state if isinstance(state, Unknown) else _earlier(label, site))
+            value = _with_writers(
+                m, value, runs, state if isinstance(state, Unknown) else _earlier(label, site)
+            )
     value = merging.or_else(m, value, lambda: _not_set(m, instance, name, site))
     found = instance.cls.lookup(name)
     if found and isinstance(found[1], tuple) and found[1][0].annotation is not None:
         return declared.refine(m, value, found[1][0].annotation, objects.class_frame(found[0], found[1]))
     return value
-
-
-
-
 
 
 def _earlier(name: str, site: Site) -> Unknown:
@@ -136,13 +132,21 @@ def _is_worth_running(m: Machine, writer: Routine, name: str, *, is_state: bool)
 def _outer_writers(m: Machine, cls: ClassInfo, name: str) -> list[Writer]:
     """Code outside the class that sets the field, as in `agent.prompt = text`."""
     index = m.world.index
-    sites = () if cls.inline or not index.field_sorts(name) else index.outer_writers(cls.definition.site, name)
+    sites = (
+        () if cls.inline or not index.field_sorts(name) else index.outer_writers(cls.definition.site, name)
+    )
     return [lambda _, site=site: callers.value_at(m, site) for site in sites]  # type: ignore[misc]
 
 
 def _in_subclasses(m: Machine, instance: Instance, name: str, default: Value, site: Site) -> Value:
-    heirs = ((info, member) for info in instance.cls.subclasses if isinstance(member := info.own(name), tuple))
-    options: list[Value] = [m.later(partial(_default, m, instance, info, member, name)) for info, member in heirs if member[0].value]
+    heirs = (
+        (info, member) for info in instance.cls.subclasses if isinstance(member := info.own(name), tuple)
+    )
+    options: list[Value] = [
+        m.later(partial(_default, m, instance, info, member, name))
+        for info, member in heirs
+        if member[0].value
+    ]
     options = [default, *options] if default is not MISSING or not options else options
     return m.one_of(options, site, Unknown("the class of the object", site, "setting"))
 
@@ -183,7 +187,9 @@ def _declared(m: Machine, instance: Instance, name: str, site: Site) -> Value:
     owner, member = found
     if not isinstance(member, tuple):
         return objects.class_attribute(m, owner, name, site, instance.maker)
-    default = m.later(partial(_default, m, instance, owner, member, name)) if member[0].value else MISSING
+    default: Value = (
+        m.later(partial(_default, m, instance, owner, member, name)) if member[0].value else MISSING
+    )
     is_generated = member[0].annotation is not None and not own_constructor
 
     def pick(arguments: Arguments) -> Value:
@@ -202,7 +208,9 @@ def _declared(m: Machine, instance: Instance, name: str, site: Site) -> Value:
     if _RECORD_FIELDS.search(name) or (isinstance(literal, Const) and isinstance(literal.value, bool)):
         return _unknown_field(instance, name, site)
     index, where = m.world.index, instance.cls.definition.site
-    is_material = bool(index.field_sorts(name)) or provenance.is_prompt_material(index.carried_by_field(where, name))
+    is_material = bool(index.field_sorts(name)) or provenance.is_prompt_material(
+        index.carried_by_field(where, name)
+    )
     is_given = is_material and index.is_given(where, name)
     given = callers.from_callers(m, where, 1, pick, instance.maker.kept) if is_given else None
     options = [value for value in (default, given) if value is not None and value is not MISSING]
@@ -215,8 +223,6 @@ def _is_literal(expr: ir.Expr | None) -> bool:
     if isinstance(expr, ir.Call) and last_name(expr.function) in _FIELD_MAKERS:
         return all(name != "default_factory" for name, _ in expr.keywords)
     return isinstance(expr, ir.Constant)
-
-
 
 
 def _default(m: Machine, instance: Instance, owner: ClassInfo, member: Field, name: str) -> Value:
@@ -276,7 +282,9 @@ def global_with_writers(m: Machine, module: Module, name: str, initial: Value) -
     if not isinstance(value, Const | List | Dict) and not any("global " in found.text for found in writers):
         return value
     m.refuse_probe()
-    return _with_writers(m, value, [partial(run, writer) for writer in writers], _earlier(name, writers[0].site))
+    return _with_writers(
+        m, value, [partial(run, writer) for writer in writers], _earlier(name, writers[0].site)
+    )
 
 
 def _writers_of_global(world: World, module: Module, name: str) -> list[Definition]:

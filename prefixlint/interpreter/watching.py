@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
-from prefixlint.model.site import Site
 from prefixlint.interpreter.values import Arguments, Function, Value
+from prefixlint.model.site import Site
 from prefixlint.source import ir
-from prefixlint.source.syntax import children, dotted, last_name, snake, walk
+from prefixlint.source.syntax import children, dotted, last_name, walk
 
 if TYPE_CHECKING:
     from prefixlint.interpreter.frame import Frame
@@ -99,8 +99,6 @@ def _takes_steps(loop: ir.Node) -> bool:
     return not any(map(_WAITS_FOR_A_USER.search, calls))
 
 
-
-
 def _retries(loop: ir.For | ir.While) -> bool:
     """A loop whose first pass that does not fail is its last."""
     return _always_leaves(loop.body)
@@ -108,10 +106,14 @@ def _retries(loop: ir.For | ir.While) -> bool:
 
 def _always_leaves(body: tuple[ir.Stmt, ...]) -> bool:
     for statement in body:
-        if isinstance(statement, ir.Return) or (isinstance(statement, ir.Jump) and statement.kind != "continue"):
+        if isinstance(statement, ir.Return) or (
+            isinstance(statement, ir.Jump) and statement.kind != "continue"
+        ):
             return True
         if isinstance(statement, ir.Try | ir.With) and _always_leaves(statement.body):
             return True
-        if isinstance(statement, ir.If) and any(getattr(inner, "kind", "") == "continue" for inner in statement.arms[0][1]):
+        if isinstance(statement, ir.If) and any(
+            getattr(inner, "kind", "") == "continue" for inner in statement.arms[0][1]
+        ):
             return False
     return False

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Hashable
 from pathlib import Path
 
-from prefixlint.interpreter.frame import Frame
-from prefixlint.model.site import Site
 from prefixlint.catalog.providers import load_providers
 from prefixlint.index.catalog import catalog_for
 from prefixlint.index.queries import index_of
 from prefixlint.interpreter.classes import ClassInfo
 from prefixlint.interpreter.extensions import Hooks, Semantics
+from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.routines import Routine
+from prefixlint.model.site import Site
 from prefixlint.source import ir
 from prefixlint.source.module import Definition
 from prefixlint.source.project import Project
@@ -46,7 +46,9 @@ class World:
     def sends(self, definition: Definition, call: ir.Call) -> bool:
         """Whether a request is sent in the course of a call."""
         if definition not in self._sending:
-            self._sending[definition] = {(one.end_line, one.end_column) for one in self.index.sending_calls(definition.site)}
+            self._sending[definition] = {
+                (one.end_line, one.end_column) for one in self.index.sending_calls(definition.site)
+            }
         return (call.site.end_line, call.site.end_column) in self._sending[definition]
 
     def routine(self, definition: Definition | None, inline: ir.Function | None = None) -> Routine:

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from prefixlint.interpreter import text
-from prefixlint.interpreter import limits, sequences
+from prefixlint.interpreter import limits, sequences, text
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.values import Arguments, Entries, Function, Item, List, Tuple, Value
 from prefixlint.model.request import Anchor, Part

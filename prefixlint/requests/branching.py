@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, TypeVar
 
 from msgspec.structs import replace
 
-from prefixlint.model.request import STATE_RULE
 from prefixlint.interpreter import conditions, limits
 from prefixlint.interpreter.sources import LIFETIMES
 from prefixlint.interpreter.values import NONE, Branch, Cell, Choice, Fork, Items, Repeat, Value
-from prefixlint.model.request import BEYOND_BUDGET, JSON_PARTS, Hole, Kind, Piece
+from prefixlint.model.request import BEYOND_BUDGET, JSON_PARTS, STATE_RULE, Hole, Kind, Piece
 from prefixlint.requests.judging import OPEN
 
 if TYPE_CHECKING:

@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from prefixlint.model.request import BEYOND_BUDGET, STATE_RULE, Hole
 from prefixlint.interpreter.sources import LIFETIMES
 from prefixlint.interpreter.values import Unknown
-from prefixlint.model.request import INPUT_RULE, JSON_PARTS, SHARED_PARTS
+from prefixlint.model.request import BEYOND_BUDGET, INPUT_RULE, JSON_PARTS, SHARED_PARTS, STATE_RULE, Hole
 from prefixlint.requests.judging import Verdict, as_input
 from prefixlint.semantics import dumps
 
@@ -29,7 +28,11 @@ def write_unknown(w: Writer, value: Unknown) -> None:
     for hole in verdict.holes:
         # In a user message, what an earlier step has produced is the input of this one.
         is_input = hole.rule == STATE_RULE and w.part == "user"
-        w.add_hole(replace(hole, rule=INPUT_RULE, what="the input") if is_input and hole.what == "the model's reply" else hole)
+        w.add_hole(
+            replace(hole, rule=INPUT_RULE, what="the input")
+            if is_input and hole.what == "the model's reply"
+            else hole
+        )
     if verdict.is_fixed or (not verdict.holes and _is_shared_by_the_loop(w, value, verdict)):
         w.add("fixed", f"{w.label()}: {value.reason}".lstrip(": "))
     elif verdict.holes or not (_add_question(w, verdict) or _add_guess(w, value, verdict)):

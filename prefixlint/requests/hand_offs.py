@@ -22,8 +22,12 @@ from prefixlint.source import ir
 def requests_of(m: Machine, origin: Origin, call: ir.Call, arguments: Arguments) -> list[Request]:
     w = Writer(m, arguments.site, arguments.frame)
     written = [*zip(call.arguments, arguments.positional, strict=False)]
-    written += [(expr, arguments.keywords[name]) for name, expr in call.keywords if name in arguments.keywords]
-    given = [(sort, value) for sort, site in origin.arguments for expr, value in written if site.holds(expr.site)]
+    written += [
+        (expr, arguments.keywords[name]) for name, expr in call.keywords if name in arguments.keywords
+    ]
+    given = [
+        (sort, value) for sort, site in origin.arguments for expr, value in written if site.holds(expr.site)
+    ]
     if sum(sort == "messages" for sort, _ in given) > 1:
         given.sort(key=lambda part: _rank(w, part[1]))
     known = {f"part{number}": value for number, (_, value) in enumerate(given)}

@@ -8,15 +8,12 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from prefixlint.interpreter import provenance
-from prefixlint.interpreter.sending_loops import ITEM
-from prefixlint.interpreter.sources import new_hole
-from prefixlint.interpreter.values import Arguments
-from prefixlint.model.request import BEYOND_BUDGET, STATE_RULE
-from prefixlint.interpreter import limits
+from prefixlint.interpreter import limits, provenance
 from prefixlint.interpreter.machine import Machine
-from prefixlint.interpreter.sources import LIFETIMES
+from prefixlint.interpreter.sending_loops import ITEM
+from prefixlint.interpreter.sources import LIFETIMES, new_hole
 from prefixlint.interpreter.values import (
+    Arguments,
     Branch,
     Cell,
     Choice,
@@ -34,7 +31,7 @@ from prefixlint.interpreter.values import (
 )
 from prefixlint.model.lifetime import Lifetime, Scope
 from prefixlint.model.report import Confidence
-from prefixlint.model.request import INPUT_RULE, Hole
+from prefixlint.model.request import BEYOND_BUDGET, INPUT_RULE, STATE_RULE, Hole
 from prefixlint.model.site import Site
 from prefixlint.source.syntax import snake
 
@@ -61,7 +58,13 @@ _READ_AT_RUN_TIME = (
     "flask.session",
     "quart.request",
 )
-_KEYS_AND_ORDERS = ("random-in-prefix", "request-id-in-prefix", "unstable-order", "unsorted-dump", "sliding-history")
+_KEYS_AND_ORDERS = (
+    "random-in-prefix",
+    "request-id-in-prefix",
+    "unstable-order",
+    "unsorted-dump",
+    "sliding-history",
+)
 """An id that is handed to a call names what it should find, and an order may be sorted there."""
 _OF_TEXT = frozenset(dir(str))
 _INHERITED = ("retrieval-in-prefix",)
@@ -85,7 +88,14 @@ class Verdict(Struct, frozen=True):
             hole for hole in other.holes[: limits.CHOICE_ARMS] if hole not in self.holes
         )
         is_fixed, is_input = self.is_fixed and other.is_fixed, self.is_input or other.is_input
-        return Verdict(holes, is_fixed, is_input, self.is_question or other.is_question, self.is_state or other.is_state, self.asked or other.asked)
+        return Verdict(
+            holes,
+            is_fixed,
+            is_input,
+            self.is_question or other.is_question,
+            self.is_state or other.is_state,
+            self.asked or other.asked,
+        )
 
 
 FIXED = Verdict()
@@ -186,9 +196,16 @@ class Judge:
         """A call that is not read passes on what it is given, and what it looks up lasts as long as its key."""
         given = self.quick_verdict(Tuple(arguments.values(), value.site))
         holes = tuple(hole for hole in given.holes if hole.rule not in _KEYS_AND_ORDERS)
-        is_asked = given.asked is not None or (not given.is_fixed and arguments.node is not None and arguments.frame.rendering is None and self.m.world.index.is_asked(value.site))
+        is_asked = given.asked is not None or (
+            not given.is_fixed
+            and arguments.node is not None
+            and arguments.frame.rendering is None
+            and self.m.world.index.is_asked(value.site)
+        )
         if is_asked and not holes and value.reason != BEYOND_BUDGET:
-            holes = (new_hole("retrieval-in-prefix", "the retrieved text", "request", value.site, arguments.frame),)
+            holes = (
+                new_hole("retrieval-in-prefix", "the retrieved text", "request", value.site, arguments.frame),
+            )
         return _doubted(Verdict(holes, given.is_fixed))
 
     def _derived(self, value: Unknown) -> Verdict:
@@ -208,7 +225,11 @@ class Judge:
             return OPEN + _doubted(replace(base, asked=None)) + self._lookup(value, value.arguments)
         found = self._lookup(value, value.arguments)
         is_formatted = name in _OF_TEXT
-        return found + _doubted(base if is_formatted else replace(base, asked=None)) + (OPEN if value.is_library else FIXED)
+        return (
+            found
+            + _doubted(base if is_formatted else replace(base, asked=None))
+            + (OPEN if value.is_library else FIXED)
+        )
 
     def by_name(self, value: Unknown, labels: Sequence[str], outer: Sequence[str], site: Site) -> Hole | None:
         """`labels` are what the source calls the value; `outer` are its names for the text around it."""

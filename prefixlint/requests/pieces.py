@@ -6,11 +6,9 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from prefixlint.interpreter import history, limits, text
-from prefixlint.interpreter.frame import Frame
-from prefixlint.interpreter import provenance
 from prefixlint.index.provenance import Provenance
-from prefixlint.model.request import SHARED_PARTS
+from prefixlint.interpreter import history, limits, provenance, text
+from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import (
     Branch,
@@ -32,7 +30,7 @@ from prefixlint.interpreter.values import (
     Value,
     Volatile,
 )
-from prefixlint.model.request import BEYOND_BUDGET, Hole, Kind, Part, Path, Piece
+from prefixlint.model.request import BEYOND_BUDGET, SHARED_PARTS, Hole, Kind, Part, Path, Piece
 from prefixlint.model.site import Site
 from prefixlint.requests import branching, guessing
 from prefixlint.requests.judging import Judge
@@ -186,7 +184,12 @@ class Writer:
     def _write_placed(self, placed: Placed) -> None:
         start = len(self.pieces)
         m, is_shared = self.m, self.part in SHARED_PARTS
-        if m.exhausted and is_shared and placed.label and (not self._is_late or self.carried(placed.site).changes):
+        if (
+            m.exhausted
+            and is_shared
+            and placed.label
+            and (not self._is_late or self.carried(placed.site).changes)
+        ):
             self._write_late(placed.value)
         elif not placed.label or (is_shared and not placed.among_words):
             self.write(placed.value)

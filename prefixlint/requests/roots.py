@@ -8,7 +8,6 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from prefixlint.requests import hand_offs
 from prefixlint.interpreter import functions, limits, objects
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine, RunawayError
@@ -17,7 +16,7 @@ from prefixlint.interpreter.world import World
 from prefixlint.model.facts import Evidence, Reuse
 from prefixlint.model.request import Anchor, Piece, Request
 from prefixlint.model.site import Site
-from prefixlint.requests import own_clients, prompt_files, rewriting, sending, shapes, splitting
+from prefixlint.requests import hand_offs, own_clients, prompt_files, rewriting, sending, shapes, splitting
 from prefixlint.requests.anchor_nodes import AnchorFinder
 from prefixlint.requests.anchor_roles import READINGS
 from prefixlint.requests.anchors import Root

@@ -14,11 +14,11 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
-from prefixlint.index.facts import FileFacts
 from prefixlint.cache.folder import Folder
 from prefixlint.cache.memory import Memory, opened
 from prefixlint.cache.packing import digest
 from prefixlint.config import Config
+from prefixlint.index.facts import FileFacts
 from prefixlint.model.report import Report
 from prefixlint.model.request import Request
 from prefixlint.runner.tasks import Result, Tasks
@@ -104,7 +104,11 @@ class _Analysis:
     def _origins(self) -> list[tuple[str, int, int]]:
         """The path, offset and line of each definition in which the index sees a part of a request made."""
         found = filter(None, map(self.project.definition_at, self._index().all_origins()))
-        return [(one.module.path, one.span.start, one.site.line) for one in dict.fromkeys(found) if one.kind != "class"]
+        return [
+            (one.module.path, one.span.start, one.site.line)
+            for one in dict.fromkeys(found)
+            if one.kind != "class"
+        ]
 
     def scan(self) -> dict[str, _Scan]:
         modules = filter(None, map(self.project.module, self.project.sources))

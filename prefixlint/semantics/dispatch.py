@@ -25,7 +25,6 @@ from prefixlint.semantics import (
     formatting,
     introspection,
     paths,
-    searches,
     strings,
     templates,
     unread,

@@ -7,11 +7,11 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from prefixlint.interpreter import provenance
-from prefixlint.interpreter import conditions, dicts, sequences, text
+from prefixlint.index.sources import Found
+from prefixlint.interpreter import conditions, dicts, provenance, sequences, text
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.opaque import by_index, result_of
-from prefixlint.interpreter.sources import Found, make_hole
+from prefixlint.interpreter.sources import make_hole
 from prefixlint.interpreter.values import (
     MISSING,
     NONE,
@@ -28,10 +28,8 @@ from prefixlint.interpreter.values import (
     derived,
     map_items,
 )
-from prefixlint.semantics import clocks, formatting, jinja_api, stdlib, substitution, templates
+from prefixlint.semantics import clocks, jinja_api, stdlib, substitution, templates
 from prefixlint.source.syntax import MUTATORS
-
-
 
 _KEEPS_TEXT = frozenset({"strip", "lstrip", "rstrip", "decode", "encode", "lower", "upper", "title"})
 
@@ -46,14 +44,14 @@ def call(m: Machine, callee: Unknown, arguments: Arguments) -> Value:
     if isinstance(receiver, Unknown) and callee.arguments is None:
         if (result := m.world.hooks.filled(m, callee, arguments)) is not None:
             return result
-        if (found := m.world.sources.methods.get(name)) and not (found[1].kind == "order" and m.world.index.callees(arguments.site)):
+        if (found := m.world.sources.methods.get(name)) and not (
+            found[1].kind == "order" and m.world.index.callees(arguments.site)
+        ):
             return from_source(m, found, callee, arguments)
         if (result := _method(m, receiver, name, arguments)) is not None:
             return result
     own = None if callee.is_library else by_index(m, arguments)
     return own or provenance.passed_on(m, arguments) or result_of(callee, arguments)
-
-
 
 
 def _library_call(m: Machine, callee: Unknown, arguments: Arguments) -> Value | None:

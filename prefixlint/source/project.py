@@ -184,7 +184,9 @@ class Project:
 
     def definition_at(self, site: Site) -> Definition | None:
         module = self.module(site.path)
-        return module and module.definition_at(module.source.offset(site.line, site.column, site.cell))
+        return (
+            module.definition_at(module.source.offset(site.line, site.column, site.cell)) if module else None
+        )
 
     def symbol_at(self, site: Site) -> str:
         module = self.module(site.path)
