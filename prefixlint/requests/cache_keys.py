@@ -23,7 +23,6 @@ from prefixlint.interpreter.values import (
 from prefixlint.model.request import Hole
 from prefixlint.requests.pieces import Writer
 from prefixlint.source import ir
-from prefixlint.source.syntax import snake
 
 KEYWORDS = ("prompt_cache_key", "cache_salt")
 
@@ -88,5 +87,5 @@ def _is_whole_history(item: Item) -> bool:
     if not isinstance(item, Repeat) or not isinstance(item.source, Unknown):
         return False
     name = item.source.name
-    is_named = history.HISTORY_NAME.search(snake(name)) is not None and not name.endswith(".0")
+    is_named = history.names_a_history(name) and not name.endswith(".0")
     return item.source.annotation != "head" and (item.grows_here or is_named)

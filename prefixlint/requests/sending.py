@@ -24,6 +24,7 @@ from prefixlint.requests import (
     splitting,
     tool_lists,
     unsaved,
+    unseen_markers,
 )
 from prefixlint.requests.frameworks import models, options
 from prefixlint.requests.frameworks.made import Made, named, table
@@ -33,10 +34,6 @@ from prefixlint.semantics.draft import Draft
 from prefixlint.source import ir
 from prefixlint.source.syntax import dotted
 
-_MARKER_WORDS = re.compile(
-    r"cache_control(?:[\"']|\w*\(| ?=)|cachePoint|cache_breakpoint"
-    r"|(?:add|apply|(?<![a-z]_)with)_(?:prompt_)?cach|PromptCaching"
-)
 _PAYLOADS = ("json", "data", "content", "body", "payload", "json_body")
 
 _SHORTEST_KEYED_PROMPT = 4_096
@@ -167,8 +164,9 @@ def rebuild(
         or injected is None
         or anchor is not Anchor.CALL
         or any(_adds_markers(w, one, given, is_object=owner is not None) for one, given in holders)
-        or _marks_somewhere(m, pieces)
+        or unseen_markers.may_add_markers(w, layout, pieces)
     )
+    misspelt = unseen_markers.misspelt(w, layout, pieces) if anchor is Anchor.CALL else ()
     request = Request(
         w.site,
         anchor,
@@ -183,7 +181,7 @@ def rebuild(
         marker_option=layout.marker_option,
         service_tier=models.service_tier(w, layout, root),
         unknown_host=models.unknown_host(w, holders),
-        misuses=tuple(misuses.conflicts(w, layout, root)),
+        misuses=(*misuses.conflicts(w, layout, root), *misspelt),
         changing_settings=tuple(settings.changing_settings(w, layout, root)),
     )
     default = layout.default_model if model is MISSING and not _is_open(w, root) else ""
@@ -309,12 +307,3 @@ def _aside(w: Writer, write: Callable[[], object]) -> tuple[Piece, ...]:
     w.start_message("tools")
     w.ignoring_conditions(write)
     return tuple(w.pieces)
-
-
-def _marks_somewhere(m: Machine, pieces: tuple[Piece, ...]) -> bool:
-    """Whether code on the way deals in markers, where the request holds messages that are not seen."""
-    seen = len({piece.site for piece in pieces if piece.marker})
-    if all(piece.kind not in ("history", "unknown") or piece.part == "user" for piece in pieces):
-        return not seen and any(_MARKER_WORDS.search(definition.text) for definition in m.visited)
-    modules = {definition.module for definition in m.visited}
-    return sum(len(_MARKER_WORDS.findall(module.text)) for module in modules) > seen

@@ -1,8 +1,10 @@
 source: openai-agents 0.30.0
 checked: "2026-12-31"
 packages: [agents]
+state: [agents.RunContextWrapper.usage]
 objects:
   - names: [agents.Agent]
+    context: {name: agents.RunContextWrapper, holds: context, path: run.context}
     positional: [name]
     copies: [{methods: [clone]}]
     runs:

@@ -3,9 +3,11 @@ checked: "2026-12-31"
 packages: [pydantic_ai]
 templates:
   - {names: [pydantic_ai.TemplateStr], positional: [source], text: source, syntax: handlebars}
+state: [pydantic_ai.RunContext.usage, pydantic_ai.RunContext.messages, pydantic_ai.RunContext.run_step]
 objects:
   - &agent
     names: [pydantic_ai.Agent]
+    context: {name: pydantic_ai.RunContext, holds: deps, path: run.deps}
     positional: [model]
     runs: [{methods: [run, run_sync, run_stream, run_stream_sync, run_stream_events, iter], positional: [user_prompt]}]
     model: [run.model, model]

@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from tests.projects.analysis import report_on, write_files
 
-RULES = " ".join(f"Rule {number} says to answer each question about shelf {number} politely." for number in range(115))
+RULES = " ".join(
+    f"Rule {number} says to answer each question about shelf {number} politely." for number in range(115)
+)
 
 _FILE = re.compile(r"^`([^`\n]+)`\n```\w+\n(.*?)^```", re.MULTILINE | re.DOTALL)
 _MARK = re.compile(r"  # <- (\S+)$")
@@ -23,7 +25,11 @@ def read_projects():
         files, marks = {}, {}
         for path, text in _FILE.findall(section):
             lines = text.replace("@RULES@", RULES).split("\n")
-            marks |= {(path, at): found[1].split("|") for at, line in enumerate(lines, 1) if (found := _MARK.search(line))}
+            marks |= {
+                (path, at): found[1].split("|")
+                for at, line in enumerate(lines, 1)
+                if (found := _MARK.search(line))
+            }
             files[path] = "\n".join(_MARK.sub("", line) for line in lines)
         yield Small(section.partition("\n")[0], files, marks)
 
