@@ -14,10 +14,10 @@ from prefixlint.model.request import Path, Piece, Request
 LONG_SECTION = 400
 """Characters. A condition on less is not worked out only for the sake of the size."""
 
-STEPS_FOR_CONDITIONS = 4_000
+STEPS_FOR_CONDITIONS = 8_000
 """For all the conditions on long sections in one request."""
 
-EXPRESSIONS_PER_CONDITION = 600
+EXPRESSIONS_PER_CONDITION = 1_000
 
 
 def default_arms(m: Machine, forks: Mapping[Fork, int], request: Request) -> Path:

@@ -15,6 +15,7 @@ from prefixlint.interpreter.values import (
     MISSING,
     Branch,
     Dict,
+    Fork,
     Items,
     List,
     Repeat,
@@ -25,7 +26,8 @@ from prefixlint.interpreter.values import (
     written_at,
 )
 from prefixlint.model.request import Piece
-from prefixlint.requests import branching, defaults, markers
+from prefixlint.model.site import Site
+from prefixlint.requests import branching, defaults, markers, tool_candidates
 from prefixlint.requests.fields import fields_of
 from prefixlint.requests.pieces import Writer
 from prefixlint.semantics import dumps, json_schemas, tools
@@ -36,13 +38,32 @@ STEPS_PER_TOOL_LIST = 8_000
 STEPS_PER_TOOL = 4_000
 """For one tool, on top of that. Most take a tenth, but a loop over its parameters gets only a quarter."""
 
+USUAL_TOOLS = 20
+"""Of more candidates, a deployment is taken to enable this many. OpenAI's guide advises no more at a time."""
+
 LAST_TOOL_STEP = limits.LAST_READING // 2
 """From this step on a tool gets no share of its own, so that the system text is sure to get one."""
 
 
 def write_tools(w: Writer, value: Value) -> None:
-    write = partial(w.at, written_at(value), "", partial(w.each, value, partial(_write_list, w)))
+    start, unseen = len(w.pieces), list[Site]()
+    write = partial(w.at, written_at(value), "", partial(w.each, value, partial(_write_list, w, unseen)))
     _apart(w.m, STEPS_PER_TOOL_LIST, write)
+    if unseen:
+        sources = dict.fromkeys(site for site in (written_at(value), *unseen) if site.path)
+        _write_candidates(w, tool_candidates.candidates(w.m, sources, w.pieces[start:]), start)
+
+
+def _write_candidates(w: Writer, found: Sequence[Value], start: int) -> None:
+    """They follow the list's own members, ahead of any marker on those. Each may or may not be sent."""
+    end, repeated, frame = len(w.pieces), w.repeated, w.frame
+    w.repeated, w.frame = True, replace(frame, doubtful=True)
+    rest = tuple(found[USUAL_TOOLS : limits.UNROLLED_ITEMS])
+    enabled = Fork("variant", w.site, Unknown("whether all tools are enabled", w.site, "setting"))
+    _write_members(w, [], (*found[:USUAL_TOOLS], *([Branch(enabled, ((), rest))] if rest else ())), start)
+    w.repeated, w.frame = repeated, frame
+    place = next((index for index in range(start, end) if w.pieces[index].kind == "breakpoint"), end)
+    w.pieces[place:] = [*w.pieces[end:], *w.pieces[place:end]]
 
 
 def _apart(m: Machine, steps: int, write: Callable[[], None]) -> None:
@@ -53,7 +74,7 @@ def _apart(m: Machine, steps: int, write: Callable[[], None]) -> None:
     m.step_limit = max(m.step_limit, min(m.step_limit + m.steps - start, limits.LAST_READING))
 
 
-def _write_list(w: Writer, value: Value) -> None:
+def _write_list(w: Writer, unseen: list[Site], value: Value) -> None:
     if isinstance(value, Unknown) and value.is_library and value.arguments is None:
         return  # The SDKs' own markers for an argument that is not given.
     if isinstance(value, Volatile):
@@ -62,26 +83,51 @@ def _write_list(w: Writer, value: Value) -> None:
         _write_tool(w, value)
     elif items := sequences.members(w.m, value, w.frame, w.site):
         w.add("text", "[")
-        _write_members(w, items, len(w.pieces))
+        first = len(w.pieces)
+        _write_members(w, unseen, items, first)
+        w.pieces[first:] = _each_once(w.pieces[first:])
         w.add("text", "]")
 
 
-def _write_members(w: Writer, items: Items, first: int) -> None:
+def _write_members(w: Writer, unseen: list[Site], items: Items, first: int) -> None:
+    """`unseen` collects where the members come from that could not be read."""
+
     def write_run(run: Items) -> None:
         start = len(w.pieces)
-        _write_members(w, run, first)
+        _write_members(w, unseen, run, first)
         if w.repeated:
             w.pieces[start:] = _each_candidate(w, w.pieces[start:])
 
     for item in items:
         if isinstance(item, Branch):
-            branching.write_fork(w, item.fork, item.arms, lambda arm: _write_members(w, arm, first))
+            branching.write_fork(w, item.fork, item.arms, lambda arm: _write_members(w, unseen, arm, first))
         elif isinstance(item, Repeat):
+            start = len(w.pieces)
             branching.write_repeat(w, item, write_run)
+            if isinstance(item.source, Unknown) and any(map(_is_unread, w.pieces[start:])):
+                unseen.extend(filter(None, (item.site, item.source.site)))
         elif isinstance(item, Value):
+            w.block += 1
             if w.has_written_since(first):
                 w.add("text", ", ")
             _apart(w.m, STEPS_PER_TOOL, partial(w.each, item, partial(_write_tool, w)))
+
+
+def _each_once(pieces: Sequence[Piece]) -> list[Piece]:
+    """A registry is seen both as it was and as its writers fill it, and holds each tool only once."""
+    kept: list[Piece] = []
+    seen: dict[tuple[str, ...], Piece] = {}
+    for _, group in groupby(pieces, key=lambda piece: piece.block):
+        tool = list(group)
+        texts = [piece for piece in tool if piece.kind == "text" and piece.text != ", "]
+        first = seen.setdefault(tuple(piece.text for piece in texts), texts[0]) if texts else None
+        is_copy = first and first is not texts[0] and texts[0].repeated and {*first.path} <= {*texts[0].path}
+        kept += [piece for piece in tool if not is_copy or piece.kind in ("hole", "breakpoint")]
+    return kept
+
+
+def _is_unread(piece: Piece) -> bool:
+    return piece.kind in ("unknown", "fixed") and piece.repeated
 
 
 def _each_candidate(w: Writer, pieces: list[Piece]) -> list[Piece]:
@@ -103,8 +149,9 @@ def _each_candidate(w: Writer, pieces: list[Piece]) -> list[Piece]:
     alike = {number for number in lengths if w.arm_counts[number] == count}
     shared: list[Piece] = []
     for arm in range(count):
+        w.block += 1
         shared += (
-            replace(piece, path=tuple(step for step in piece.path if step[0] not in alike))
+            replace(piece, block=w.block, path=tuple(step for step in piece.path if step[0] not in alike))
             for piece in pieces
             if all(taken == arm for number, taken in piece.path if number in alike)
             if piece.kind != "fork" or piece.text not in map(str, alike)
@@ -113,7 +160,6 @@ def _each_candidate(w: Writer, pieces: list[Piece]) -> list[Piece]:
 
 
 def _write_tool(w: Writer, tool: Value) -> None:
-    w.block += 1
     declared = tools.declaration(w.m, tool, w.site, w.frame)
     w.each(declared, partial(write_schema, w))
     if declared is not tool and isinstance(tool, Unknown) and (fields := fields_of(w, tool)):

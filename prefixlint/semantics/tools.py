@@ -78,6 +78,15 @@ def describes_itself(info: ClassInfo) -> bool:
     return bool(found[0] and (found[1] or found[2])) and any(one.methods for one in info.lineage)
 
 
+def is_base_of_tools(info: ClassInfo) -> bool:
+    """Whether a class declares a description and a name or parameters, if only for subclasses to fill in."""
+    name, description, parameters, _ = (
+        any(info.lookup(one) or info.lookup(f"get_{one}") for one in spellings)
+        for spellings in _spellings().values()
+    )
+    return description and (name or parameters)
+
+
 def parts_of(m: Machine, tool: Value, frame: Frame) -> Parts:
     match tool:
         case Function():

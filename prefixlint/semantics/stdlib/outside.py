@@ -10,7 +10,17 @@ from prefixlint.interpreter import expressions, limits, sequences, text
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.sources import make_hole
-from prefixlint.interpreter.values import Arguments, FilePath, List, Tuple, Unknown, Value, Volatile, leaves
+from prefixlint.interpreter.values import (
+    NONE,
+    Arguments,
+    FilePath,
+    List,
+    Tuple,
+    Unknown,
+    Value,
+    Volatile,
+    leaves,
+)
 from prefixlint.semantics import clocks, paths, templates
 from prefixlint.semantics.draft import Draft
 from prefixlint.semantics.stdlib.registry import models
@@ -42,6 +52,8 @@ def _load(m: Machine, arguments: Arguments) -> Value:
 def _front_matter(m: Machine, source: Value, arguments: Arguments) -> Value | None:
     """The YAML or JSON that was cut out of a Markdown file."""
     content = text.literal(m, source)
+    if content == "":
+        return NONE  # That is YAML's answer. JSON raises, and a handler then mostly gives nothing either.
     path = Draft(m, source).locate(0, len(content)).path if content else ""
     if content is None or not path.endswith(".md") or len(content) > limits.DATA_FILE_LENGTH:
         return None

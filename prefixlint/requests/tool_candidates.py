@@ -1,0 +1,58 @@
+"""The project's tools that can be in a list whose members the interpreter does not see."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from prefixlint.interpreter import functions
+from prefixlint.interpreter.classes import ClassInfo
+from prefixlint.interpreter.machine import Machine
+from prefixlint.interpreter.values import Class, Value
+from prefixlint.model.request import Piece
+from prefixlint.model.site import Site
+from prefixlint.semantics import tools
+from prefixlint.source.module import Definition
+
+
+def candidates(m: Machine, sources: Iterable[Site], written: Sequence[Piece]) -> list[Value]:
+    """The classes and functions that flow into any of the `sources`, less those that are written already.
+
+    Tools that are discovered or imported by name flow nowhere. The subclasses of their base stand for them.
+    """
+    sites = dict.fromkeys(site for source in sources for site in m.world.index.definitions_at(source))
+    found = [one for site in sites if (one := _definition_at(m, site)) and one.site.line == site.line]
+    classes = [m.world.class_info(one) for one in found if one.kind == "class"]
+    concrete = [info for info in classes if tools.describes_itself(info)]
+    documented = [one for one in found if _is_documented_function(m, one)]
+    if not concrete and not documented:
+        bases = (info for info in (*classes, *_converting(m, written)) if tools.is_base_of_tools(info))
+        heirs = dict.fromkeys(heir for info in bases for heir in info.subclasses)
+        concrete = list(filter(tools.describes_itself, heirs))
+    texts = [piece.site for piece in written if piece.kind == "text"]
+
+    def is_new(definition: Definition) -> bool:
+        return not any(map(definition.site.holds, texts))
+
+    return [
+        *(Class(info) for info in concrete if is_new(info.definition)),
+        *(functions.function_of(m, one) for one in documented if is_new(one)),
+    ]
+
+
+def _definition_at(m: Machine, site: Site) -> Definition | None:
+    module = m.project.module(site.path) if site.path else None
+    return module and module.definition_at(module.source.offset(site.line, site.column, site.cell))
+
+
+def _is_documented_function(m: Machine, definition: Definition) -> bool:
+    node = (
+        m.world.routine(definition).node if definition.kind == "function" and not definition.owner else None
+    )
+    return node is not None and node.docstring is not None
+
+
+def _converting(m: Machine, written: Sequence[Piece]) -> Iterator[ClassInfo]:
+    """The classes whose methods wrote the unseen parts."""
+    for site in dict.fromkeys(piece.site for piece in written if piece.kind == "unknown"):
+        if (definition := _definition_at(m, site)) and definition.owner:
+            yield m.world.class_info(definition.owner)
