@@ -20,7 +20,7 @@ def candidates(m: Machine, sources: Iterable[Site], written: Sequence[Piece]) ->
     Tools that are discovered or imported by name flow nowhere. The subclasses of their base stand for them.
     """
     sites = dict.fromkeys(site for source in sources for site in m.world.index.definitions_at(source))
-    found = [one for site in sites if (one := _definition_at(m, site)) and one.site.line == site.line]
+    found = [one for site in sites if (one := m.project.definition_at(site)) and one.site.line == site.line]
     classes = [m.world.class_info(one) for one in found if one.kind == "class"]
     concrete = [info for info in classes if tools.describes_itself(info)]
     documented = [one for one in found if _is_documented_function(m, one)]
@@ -39,11 +39,6 @@ def candidates(m: Machine, sources: Iterable[Site], written: Sequence[Piece]) ->
     ]
 
 
-def _definition_at(m: Machine, site: Site) -> Definition | None:
-    module = m.project.module(site.path) if site.path else None
-    return module and module.definition_at(module.source.offset(site.line, site.column, site.cell))
-
-
 def _is_documented_function(m: Machine, definition: Definition) -> bool:
     node = (
         m.world.routine(definition).node if definition.kind == "function" and not definition.owner else None
@@ -54,5 +49,5 @@ def _is_documented_function(m: Machine, definition: Definition) -> bool:
 def _converting(m: Machine, written: Sequence[Piece]) -> Iterator[ClassInfo]:
     """The classes whose methods wrote the unseen parts."""
     for site in dict.fromkeys(piece.site for piece in written if piece.kind == "unknown"):
-        if (definition := _definition_at(m, site)) and definition.owner:
+        if (definition := m.project.definition_at(site)) and definition.owner:
             yield m.world.class_info(definition.owner)

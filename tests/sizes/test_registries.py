@@ -1,0 +1,68 @@
+"""Each tool of a registry is counted, and counted once, however the registry is filled."""
+
+import pytest
+
+from tests.projects.analysis import report_on, write_files
+
+JOBS = [f"job{number}" for number in range(12)]
+
+SENDS = """
+def answer():
+    OpenAI().responses.create(model="gpt-4.1", instructions="Help.", tools={tools}, input=input())
+"""
+
+BASE = """
+class Tool:
+    name: str
+    description: str
+    def spec(self):
+        return {"name": self.name, "description": self.description, "parameters": {}}
+"""
+
+CLASSES = BASE + "".join(
+    f'class {job.title()}(Tool):\n    name = "{job}"\n    description = "Does {job}."\n' for job in JOBS
+)
+FUNCTIONS = "".join(f'@tool\ndef {job}(path: str):\n    """Does {job}."""\n' for job in JOBS)
+
+REGISTRIES = {
+    "a decorator that keeps functions": (
+        "TOOLS = {}\ndef tool(function):\n    TOOLS[function.__name__] = function\n    return function\n"
+        + FUNCTIONS,
+        '[{"name": name, "description": one.__doc__} for name, one in TOOLS.items()]',
+    ),
+    "a decorator that keeps schemas": (
+        "TOOLS = []\ndef tool(function):\n"
+        '    TOOLS.append({"name": function.__name__, "description": function.__doc__})\n'
+        "    return function\n" + FUNCTIONS,
+        "TOOLS",
+    ),
+    "calls of register": (
+        CLASSES
+        + "class Registry:\n    def __init__(self):\n        self.tools = {}\n"
+        + "    def register(self, tool: Tool):\n        self.tools[tool.name] = tool\n"
+        + "REGISTRY = Registry()\ndef set_up():\n"
+        + "".join(f"    REGISTRY.register({job.title()}())\n" for job in JOBS),
+        "[one.spec() for one in REGISTRY.tools.values()]",
+    ),
+    "a table of classes": (
+        CLASSES + "TABLE = {" + ", ".join(f'"{job}": {job.title()}' for job in JOBS) + "}\n",
+        '[TABLE[name]().spec() for name in os.environ["TOOLS"].split()]',
+    ),
+    "subclasses that register themselves": (
+        CLASSES.replace(
+            "    def spec", "    def __init_subclass__(cls):\n        KINDS.append(cls)\n    def spec"
+        )
+        + "KINDS: list[type[Tool]] = []\n",
+        "[kind().spec() for kind in KINDS]",
+    ),
+}
+
+
+@pytest.mark.parametrize(("source", "tools"), REGISTRIES.values(), ids=REGISTRIES)
+def test_each_tool_is_counted_once(source, tools, tmp_path):
+    write_files(
+        tmp_path, {"app.py": "import os\nfrom openai import OpenAI\n" + source + SENDS.format(tools=tools)}
+    )
+    (prompt,) = report_on(tmp_path).prompts
+    sent = "".join(segment.text for segment in prompt.segments if segment.part == "tools")
+    assert [sent.count(f"Does {job}.") for job in JOBS] == [1] * len(JOBS), sent
