@@ -276,16 +276,18 @@ class _Scale:
             return pricing.free(
                 f"the stable text has {length}, and {pricing.rules.model} caches from {pricing.minimum:,}"
             )
-        return pricing.cost(
+        others = self._other_values()
+        cost = pricing.cost(
             place.cadence,
             gain.tokens,
             history=gain.history,
             is_written=not self._lacks_marker,
-            at_least=gain.tokens == gain.least != gain.most and not self._is_under_minimum,
+            at_least=gain.tokens == gain.least != gain.most and not (self._is_under_minimum or others),
             assumptions=list(self._assumptions()),
             obstacles=list(self._obstacles()),
             prompt_tokens=pricing.own_tokens(self.fixed),
         )
+        return replace(cost, other_values=others)
 
     @property
     def _lacks_marker(self) -> bool:
@@ -308,13 +310,12 @@ class _Scale:
         elif self._needs_marker and place.loses_history and not self._request.may_be_marked:
             last = max(at for at, piece in enumerate(place.pieces) if piece.kind in ("history", "breakpoint"))
             if place.pieces[last].kind == "history":
-                yield "the history has no cache breakpoint"
+                yield f"the history has no cache breakpoint, which {model} needs"
         if self._is_under_minimum and pricing.rules.minimum and self.fixed and place.piece.kind != "history":
             seen = wording.tokens(pricing.own_tokens(self.fixed))
             yield f"about {seen} of fixed text are seen, under {model}'s minimum of {pricing.minimum:,}"
+
+    def _other_values(self) -> tuple[str, ...]:
         holes = (piece.hole for piece in self._shared if piece.hole and not is_input(piece))
-        others = {
-            hole.what: None for hole in holes if hole.made != place.hole.made and hole.lifetime.ends_prefix
-        }
-        if others:
-            yield f"the same prefix also changes with {wording.listed(list(others))}"
+        others = (hole for hole in holes if hole.made != self.place.hole.made and hole.lifetime.ends_prefix)
+        return tuple(dict.fromkeys(hole.what for hole in others))

@@ -1,7 +1,5 @@
 """Phrases that several rules use."""
 
-from collections.abc import Sequence
-
 from prefixlint.model.caching import CacheRules
 from prefixlint.model.lifetime import Cadence
 from prefixlint.model.request import Part
@@ -30,11 +28,6 @@ PARTLY_SEEN = "the prompt is only partly seen, and is assumed to reach the minim
 
 def tokens(count: int) -> str:
     return f"{count:,} token{'' if count == 1 else 's'}"
-
-
-def listed(phrases: Sequence[str]) -> str:
-    *first, last = phrases
-    return f"{', '.join(first)} and {last}" if first else last
 
 
 def fixed_text_first(rules: CacheRules) -> str:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from prefixlint.catalog.rules import Rule
 from prefixlint.checks.evidence import confidence_of
@@ -93,6 +94,13 @@ def _trail(peers: Sequence[Occurrence]) -> list[Mark]:
     return list(marks.values())
 
 
+def _obstacles(peers: Sequence[Occurrence]) -> tuple[str, ...]:
+    """Those on each model that the value is sent to, from the route that speaks for that model."""
+    costs = {one.verdict.cost.model: one.verdict.cost for one in reversed(peers)}
+    models = dict.fromkeys(one.verdict.cost.model for one in peers)
+    return tuple(obstacle for model in models for obstacle in costs[model].obstacles)
+
+
 def finding_of(
     group: Sequence[Occurrence], fingerprint: str, rules: Mapping[str, Rule], project: Project
 ) -> Finding:
@@ -113,7 +121,7 @@ def finding_of(
         first.message,
         advice,
         locations,
-        first.cost,
+        replace(first.cost, obstacles=_obstacles(peers)),
         first.prefix,
         prompts,
         fingerprint,

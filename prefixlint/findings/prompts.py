@@ -90,27 +90,12 @@ def _segment(piece: Piece, in_prefix: bool) -> Segment:
     return Segment(kind, piece.part, words, tokens, piece.site, cadence, is_optional, in_prefix)
 
 
-def disjoint_losses(verdicts: Sequence[tuple[str, Verdict]]) -> tuple[Loss, ...]:
-    """Charge each lost token to one finding: the one that loses it most often, and of those the first."""
+def losses_of(verdicts: Sequence[tuple[str, Verdict]]) -> tuple[Loss, ...]:
+    """In the order in which they are charged: first those that miss most often, and of those the earliest."""
     priced = [
-        (fingerprint, verdict, verdict.cost.loss) for fingerprint, verdict in verdicts if verdict.cost.loss
+        (verdict.severity == "note", replace(verdict.cost.loss, fingerprint=fingerprint, start=verdict.start))
+        for fingerprint, verdict in verdicts
+        if verdict.cost.loss
     ]
-    priced.sort(key=lambda row: (row[1].severity == "note", -CADENCES.index(row[2].cadence), row[1].start))
-    losses: list[Loss] = []
-    charged: list[range] = []
-    for fingerprint, verdict, loss in priced:
-        spans = [range(verdict.start, verdict.start + loss.tokens)]
-        for taken in charged:
-            spans = [part for span in spans for part in _without(span, taken) if part]
-        charged += spans
-        history = loss.history and not any(earlier.history for earlier in losses)
-        if history or any(spans):
-            losses.append(
-                replace(loss, tokens=sum(map(len, spans)), history=history, fingerprint=fingerprint)
-            )
-    return tuple(losses)
-
-
-def _without(span: range, taken: range) -> tuple[range, range]:
-    """What lies before and what lies behind. Either may be empty."""
-    return range(span.start, min(span.stop, taken.start)), range(max(span.start, taken.stop), span.stop)
+    priced.sort(key=lambda row: (row[0], -CADENCES.index(row[1].cadence), row[1].start))
+    return tuple(loss for _, loss in priced)

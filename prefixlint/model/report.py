@@ -54,6 +54,8 @@ class Loss(Struct, frozen=True):
     """Of the requests that come in time, those in which a usage log shows the value to change."""
     route: int = 0
     """A request takes one route, so only the losses of one route are added up."""
+    start: int = 0
+    """Where the lost tokens start in the prompt."""
 
 
 class Cost(Struct, frozen=True):
@@ -71,7 +73,9 @@ class Cost(Struct, frozen=True):
     loss: Loss | None = None
     """The terms of the figure, so that it can be worked out again for other traffic."""
     obstacles: tuple[str, ...] = ()
-    """What else must change before the fix saves this much."""
+    """What else must change before the fix saves this much, on the models that it is sent to."""
+    other_values: tuple[str, ...] = ()
+    """What else changes in the same prefix, and must be mended too."""
 
 
 class PrefixGain(Struct, frozen=True):
@@ -194,7 +198,7 @@ class Prompt(Struct, frozen=True):
     segments: tuple[Segment, ...]
     traffic: Traffic = Traffic()
     losses: tuple[Loss, ...] = ()
-    """Those of one route do not overlap, so their sum counts no token twice."""
+    """They can overlap, and are in the order in which a total charges them."""
     token_ratio: float = 1.0
     """The model's own tokens for each o200k_base token, which puts the minimum on the segments' scale."""
     caller: Site | None = None

@@ -10,6 +10,7 @@ from prefixlint.model.report import SEVERITIES, Comparison, Cost, Finding, Promp
 from prefixlint.model.site import Site
 from prefixlint.report.escaping import json_text
 from prefixlint.report.totals import total_cost
+from prefixlint.report.wording import obstacles
 
 SCHEMA = 1
 Fields = dict[str, object]
@@ -66,7 +67,7 @@ def cost_fields(cost: Cost) -> Fields:
             "usd_per_1k_history_tokens": cost.usd_per_1k_history_tokens,
             "reason": cost.reason or None,
             "assumptions": cost.assumptions,
-            "obstacles": cost.obstacles,
+            "obstacles": obstacles(cost),
         }
     )
 

@@ -1,6 +1,6 @@
 """What all of a report's findings cost together.
 
-Two findings can strand the same tokens, so it is summed from the losses of prompts, which do not overlap.
+Two findings can strand the same tokens, so it is summed from the losses of prompts, less their overlap.
 A request takes one route to one prompt, so a day's requests are charged once: to the dearest of both.
 """
 
@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from prefixlint.cost.overlap import disjoint
 from prefixlint.cost.traffic import dearest_route, usd_of_route, usd_per_month
 from prefixlint.model.report import Loss, Pool, Prompt, Report
 
@@ -31,7 +32,7 @@ def charged_losses(report: Report) -> Iterator[tuple[Prompt, list[Loss]]]:
     """Each prompt with the losses of reported findings: a suppressed or hidden finding is not charged."""
     reported = {finding.fingerprint for finding in report.findings}
     for prompt in report.prompts:
-        yield prompt, [loss for loss in prompt.losses if loss.fingerprint in reported]
+        yield prompt, disjoint(loss for loss in prompt.losses if loss.fingerprint in reported)
 
 
 def total_cost(report: Report) -> Total:

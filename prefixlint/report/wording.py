@@ -143,6 +143,11 @@ def evidence_phrase(finding: Finding) -> str:
     return "; ".join(filter(None, (seen and f"{standing(finding) or 'not confirmed'}: {seen}", price)))
 
 
+def obstacles(cost: Cost) -> list[str]:
+    others = f"the same prefix also changes with {', '.join(cost.other_values)}"
+    return [*cost.obstacles, *[others] * bool(cost.other_values)]
+
+
 def facts_phrase(finding: Finding) -> str:
     """The three facts that decided the severity."""
     if (facts := finding.facts) is None:
@@ -177,7 +182,7 @@ def explanation(finding: Finding, unknown: frozenset[str]) -> list[tuple[str, st
         ("only a note", finding.reason.value if finding.reason else ""),
         ("prefix", prefix_phrase(finding)),
         ("cost", cost_phrase(finding.cost, unknown)),
-        ("also in the way", "; ".join(finding.cost.obstacles)),
+        ("also in the way", "; ".join(obstacles(finding.cost))),
         ("log", evidence_phrase(finding)),
         ("help", finding.help),
     )

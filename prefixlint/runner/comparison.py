@@ -3,6 +3,7 @@
 import tempfile
 from pathlib import Path
 
+from prefixlint.cost.overlap import disjoint
 from prefixlint.cost.traffic import dearest_route, usd_of_route
 from prefixlint.findings.edits import Pair, edit_notes, pair_prompts
 from prefixlint.findings.identity import fingerprinted, renamed
@@ -78,4 +79,4 @@ def _has_figures(change: PromptChange) -> bool:
 
 
 def _avoidable(prompt: Prompt) -> float:
-    return usd_of_route(dearest_route(prompt.losses, prompt.traffic), prompt.traffic)
+    return usd_of_route(dearest_route(disjoint(prompt.losses), prompt.traffic), prompt.traffic)

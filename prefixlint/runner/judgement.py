@@ -20,7 +20,7 @@ from prefixlint.cost.estimate import Pricing
 from prefixlint.findings.alternatives import families
 from prefixlint.findings.coverage import strongest
 from prefixlint.findings.grouping import Occurrence, finding_of, grouped
-from prefixlint.findings.prompts import describe, disjoint_losses, merged
+from prefixlint.findings.prompts import describe, losses_of, merged
 from prefixlint.model.decision import Dismissal
 from prefixlint.model.report import Pool, Prompt, Report, Traffic
 from prefixlint.model.request import Request
@@ -49,7 +49,7 @@ def judge(
     """
     requests = strongest(rebuilt)
     chooser = ModelChooser(load_providers(config.extend_rules), config, stated)
-    join = logs and logs.join(requests, chooser, project, config)
+    join = logs.join(requests, chooser, project, config) if logs else None
     priced = join.priced if join else [(request, chooser.pricing(request)) for request in requests]
     judged = [_Judged(request, pricing, setting) for request, pricing in priced]
     verdicts = [list(one.results.verdicts) for one in judged]
@@ -75,7 +75,7 @@ def judge(
         one = judged[index]
         return replace(
             one.prompt(row.name, project.symbol_at(one.request.site)),
-            losses=disjoint_losses(charged[index]),
+            losses=losses_of(charged[index]),
             pool=Pool(row.pool),
             logged_requests=join.requests_of(one.request) if join else None,
         )

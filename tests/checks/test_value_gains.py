@@ -165,8 +165,9 @@ def test_what_else_stands_in_the_way_is_named_and_leaves_no_lower_bound():
         *values, piece("text", "system", text(200)), piece("unknown", "system"), TURNS, ASKED
     )
     clock, _ = found(request, pricing_of("claude-haiku-4-5", "anthropic", requests_per_day=10_000))
-    marker, minimum, other = clock.cost.obstacles
-    assert "breakpoint" in marker and "minimum of 4,096" in minimum and "a uuid" in other
+    marker, minimum = clock.cost.obstacles
+    assert "breakpoint" in marker and "minimum of 4,096" in minimum
+    assert clock.cost.other_values == ("a uuid",)
     assert not clock.cost.at_least
 
 

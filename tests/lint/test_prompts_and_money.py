@@ -109,3 +109,19 @@ def test_no_text_is_moved_for_a_gain_that_the_cache_model_does_not_show(workspac
     report = workspace.report("--notes", "--fix", "--unsafe-fixes")
     assert [each["reason"]["name"] for each in report["findings"]] == ["small-gain"]
     assert (workspace.root / "app.py").read_text() == source
+
+
+def test_a_finding_that_is_left_out_takes_nothing_from_the_total(workspace):
+    workspace.write({"app.py": HEADER + asker(system='f"{uuid.uuid4()} {datetime.now():%H:%M}. {POLICY}"')})
+    both, clock = workspace.report(), workspace.report("--select", "clock-in-prefix")
+    for report in both, clock:
+        dearest = report["findings"][0]["cost"]["usd_per_1k_requests"]
+        assert report["summary"]["total"]["usd_per_1k_requests"] == pytest.approx(dearest)
+
+
+def test_what_stands_in_the_way_on_another_route_is_named(workspace):
+    workspace.write({"prompt.py": BUILDER.replace("400", "900"), "a.py": route("gpt-5.4")})
+    claude = route("claude-haiku-4-5").replace("from openai import OpenAI", "import litellm")
+    workspace.write({"b.py": claude.replace("OpenAI().chat.completions.create", "litellm.completion")})
+    (clock,) = workspace.report("--select", "clock-in-prefix")["findings"]
+    assert any("claude-haiku-4-5" in each for each in clock["cost"]["obstacles"])
