@@ -33,6 +33,9 @@ STATE_RULE = "changing-text"
 INPUT_RULE = "input-before-instructions"
 """The rule of a hole that is the very thing which a call is made to process."""
 
+SWAPPED_SYSTEM = "the new system text"
+"""What a `rewritten-history` hole is, where the system text of a running conversation is replaced once."""
+
 
 class Hole(Struct, frozen=True):
     """A value that changes."""

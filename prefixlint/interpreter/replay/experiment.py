@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Set
 
 from msgspec import Struct
@@ -19,7 +18,6 @@ from prefixlint.interpreter.replay.verdicts import Fault
 from prefixlint.interpreter.world import World
 from prefixlint.source import ir
 from prefixlint.source.module import Definition
-from prefixlint.source.syntax import last_name
 
 _CALLER_LEVELS = 2
 """How far up the replay starts, to see how often the code runs and what becomes of its result."""
@@ -75,17 +73,13 @@ def _with_callers(world: World, definition: Definition, route: Route, levels: in
 
 
 def _calls(world: World, definition: Definition, route: Route) -> Iterator[tuple[Definition, Route]]:
-    """By name. A call that is wrongly taken for one can only leave the fault as it is."""
-    function, name = route.start.function, definition.name
-    if function is None or function is not route.start.around[0] or name.startswith("__"):
+    function = route.start.function
+    if function is None or function is not route.start.around[0] or definition.name.startswith("__"):
         return
-    pattern = re.compile(rf"{name}(?<!\w{name})(?<!def {name})[(,)]")
-    holders = [one for one in world.project.definitions_matching(name, pattern) if not one.is_import]
-    if len(holders) > _CALLS:
-        return
-    for caller in holders:
-        for node, around in nodes_in(caller) if caller is not definition else ():
-            if isinstance(node, ir.Call) and last_name(node.function) == name:
+    for call in world.index.callers(definition.site):
+        caller = world.project.definition_at(call.site)
+        for node, around in nodes_in(caller) if caller and caller is not definition else ():
+            if isinstance(node, ir.Call) and node.site == call.site and caller is not None:
                 start = Place(Kind.CALL, node, around)
                 yield caller, Route(route.place, start, (*route.calls, (route.start, node, definition)))
 

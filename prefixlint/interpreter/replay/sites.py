@@ -56,9 +56,18 @@ class Place(Struct, frozen=True, eq=False):
     @property
     def takes_suffix(self) -> bool:
         """Whether it is read as `x[-n:]`, and is not assigned to or deleted."""
-        parent = self.around[-1]
-        is_target = isinstance(parent, ir.Delete) or self.node in getattr(parent, "targets", ())
-        return is_suffix(self.node) and not is_target
+        return is_suffix(self.node) and self.gives_a_list
+
+    @property
+    def gives_a_list(self) -> bool:
+        """Whether the result of the cut is the node's own value."""
+        if isinstance(self.node, ir.Call):
+            return self.is_window and last_name(self.node.function) not in ("pop", "popleft", "remove")
+        return (
+            self.is_window
+            and isinstance(self.node, ir.Subscript)
+            and not _is_target(self.node, self.around[-1])
+        )
 
     @property
     def is_in_handler(self) -> bool:
@@ -147,7 +156,7 @@ def is_suffix(node: ir.Node) -> bool:
 def _is_cut(node: ir.Node, around: tuple[ir.Node, ...]) -> bool:
     parent = around[-1] if around else None
     match node:
-        case ir.Subscript() if isinstance(parent, ir.Delete) or node in getattr(parent, "targets", ()):
+        case ir.Subscript() if _is_target(node, parent):
             return isinstance(node.index, ir.Slice) or (
                 isinstance(parent, ir.Delete) and _is_position(node.index)
             )
@@ -166,6 +175,10 @@ def _is_cut(node: ir.Node, around: tuple[ir.Node, ...]) -> bool:
             is_popped = name == "popleft" and any(map(_limits_a_size, around))
             return is_bounded or is_popped or name in ("trim_messages", "islice")
     return False
+
+
+def _is_target(node: ir.Node, parent: ir.Node | None) -> bool:
+    return isinstance(parent, ir.Delete) or node in getattr(parent, "targets", ())
 
 
 def _is_position(index: ir.Expr) -> bool:

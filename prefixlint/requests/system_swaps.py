@@ -1,0 +1,80 @@
+"""A system text that is replaced between two requests of one conversation.
+
+    thread.send(page)
+    thread.system = JUDGE
+    thread.send("Now decide.")
+
+The second request shares nothing with the first, although it repeats all of its history.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from prefixlint.interpreter.replay.conversation import Change
+from prefixlint.interpreter.replay.sites import nodes_in
+from prefixlint.interpreter.sources import LIFETIMES
+from prefixlint.interpreter.world import World
+from prefixlint.model.request import SWAPPED_SYSTEM, Hole
+from prefixlint.source import ir
+from prefixlint.source.module import Definition
+from prefixlint.source.syntax import dotted, last_name, walk
+
+_ADVICE = "keep the system text, and give the new instructions in a message at the end"
+
+
+def swaps_in(world: World, definition: Definition) -> Iterator[Hole]:
+    sending = set(world.index.sending_calls(definition.site))
+    if len(sending) < 2:
+        return
+    nodes = list(nodes_in(definition))
+    for position, (node, around) in enumerate(nodes):
+        match node:
+            case ir.Assign(targets=(ir.Attribute(value=owner, name=field),)) if _is_system(world, field):
+                name = dotted(owner)
+                # The two sends must lie on one path with the assignment.
+                uses = [
+                    (index, other)
+                    for index, (other, outer) in enumerate(nodes)
+                    if _mentions(other, name) and not _is_other_arm(outer, other, (*around, node))
+                ]
+                sends = [index for index, other in uses if other.site in sending]
+                before = max((index for index in sends if index < position), default=None)
+                after = min((index for index in sends if index > position), default=None)
+                if before is None or after is None:
+                    continue
+                between = (other for other, _ in nodes[before:after] if other is not node)
+                if not any(_starts_anew(world, other, name) for other in between):
+                    rule = Change.REWRITES.value
+                    yield Hole(
+                        rule, SWAPPED_SYSTEM, LIFETIMES["request"], node.site, "medium", advice=_ADVICE
+                    )
+
+
+def _is_system(world: World, field: str) -> bool:
+    return "system" in world.index.field_sorts(field)
+
+
+def _mentions(node: ir.Node, name: str) -> bool:
+    parts = walk(node) if isinstance(node, ir.Call) else ()
+    return any(isinstance(one, ir.Name | ir.Attribute) and dotted(one) == name for one in parts)
+
+
+def _is_other_arm(around: tuple[ir.Node, ...], node: ir.Node, way: tuple[ir.Node, ...]) -> bool:
+    own = (*around, node)
+    for outer, inner, other in zip(own, own[1:], way[1:], strict=False):
+        if inner is not other:
+            arms = (*(block for _, block in outer.arms), outer.otherwise) if isinstance(outer, ir.If) else ()
+            return any(inner in block and other not in block for block in arms)
+    return False
+
+
+def _starts_anew(world: World, node: ir.Node, name: str) -> bool:
+    """Whether the object or its history may be replaced, so that the next request opens another conversation."""
+    if isinstance(node, ir.Assign):
+        targets = [target for target in node.targets if f"{dotted(target)}.".startswith(f"{name}.")]
+        return any(dotted(one) == name or world.index.field_sorts(last_name(one)) for one in targets)
+    # A method that is given nothing cannot add a turn, and may well empty the history.
+    call = node.value if isinstance(node, ir.Evaluate) else None
+    is_bare = isinstance(call, ir.Call) and not call.arguments and not call.keywords
+    return call is not None and is_bare and dotted(call).startswith(f"{name}.")
