@@ -2,35 +2,70 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterator
+
 from msgspec.structs import replace
 
 from prefixlint.index.queries import Reach
 from prefixlint.interpreter import history
 from prefixlint.interpreter.replay import sites
-from prefixlint.interpreter.replay.conversation import Change
+from prefixlint.interpreter.replay.conversation import MARKER_KEYS, Change
 from prefixlint.interpreter.world import World
 from prefixlint.model.facts import Evidence
 from prefixlint.model.request import Anchor, Hole, Misuse, Piece, Request
 from prefixlint.requests import system_swaps
-from prefixlint.source.module import Definition
+from prefixlint.source.module import Definition, Module
+
+_RESHAPES = re.compile(
+    r"\[\w*: *-|\[-(?:[2-9]|\d\d)|len\([\w.]+\) *-|reversed\(|\.insert\(|maxlen|trim_messages\(|- *len\("
+)
+_LOOPS = re.compile(r"\bfor \w")
+
+
+def definitions_in(world: World, module: Module) -> Iterator[Definition]:
+    """Functions that may edit a history through a loop's variable, which the index does not follow."""
+    marks = any(key in module.text for key in MARKER_KEYS)
+    offsets = (match.start() for one in (_RESHAPES, *[_LOOPS] * marks) for match in one.finditer(module.mask))
+    for definition in dict.fromkeys(map(module.definition_at, offsets)):
+        is_function = definition is not None and definition.kind == "function"
+        if definition and is_function and (_reach_of(world, definition) or _edits_by_name(definition)):
+            yield definition
+
+
+def _as_messages(reach: Reach | None) -> Reach | None:
+    return reach if reach is not None and reach.is_messages else None
+
+
+def _reach_of(world: World, definition: Definition) -> Reach | None:
+    """Its own, or for a helper that changes a list in place, that of a function that calls it."""
+    index = world.index
+    if own := _as_messages(index.reach(definition.site)):
+        return own
+    is_in_place = "content" in definition.text and not re.search(r"\breturn [\w\[]", definition.text)
+    calls = index.callers(definition.site) if is_in_place else ()
+    callers = filter(None, (world.project.definition_at(call.site) for call in calls))
+    return next(filter(None, (_as_messages(index.reach(caller.site)) for caller in callers)), None)
+
+
+def _edits_by_name(definition: Definition) -> bool:
+    """An edit of old messages counts in a library that never sends them too."""
+    return "content" in definition.text and history.names_a_history(definition.masked_header)
 
 
 def requests_in(world: World, definition: Definition) -> list[Request]:
     """A fragment for each fault that the test of a history finds in a definition."""
-    index, whole = world.index, world.index.reach(definition.site)
-    is_sent = whole is not None and whole.is_messages
-    # An edit of old messages has no other use, so it counts in a library that never sends them too.
-    if not is_sent and not history.names_a_history(definition.masked_header):
-        return []
+    index, whole = world.index, _reach_of(world, definition)
 
     def reach_of(place: sites.Place) -> Reach | None:
         """A removal or a loop has no value of its own that could be followed."""
-        reach = index.reach(place.node.site) if place.gives_a_list else whole
-        return reach if reach is not None and reach.is_messages else None
+        return _as_messages(index.reach(place.node.site if place.gives_a_list else definition.site))
 
-    places = (place for place in sites.places_in(definition) if not place.is_window or reach_of(place))
-    found = [(hole, reach_of(place)) for hole, place in history.faults_at(world, definition, places).items()]
-    found += [(hole, whole) for hole in system_swaps.swaps_in(world, definition)]
+    found = [(hole, index.reach(definition.site)) for hole in system_swaps.swaps_in(world, definition)]
+    if whole or _edits_by_name(definition):
+        places = (place for place in sites.places_in(definition) if not place.is_window or reach_of(place))
+        faults = history.faults_at(world, definition, places)
+        found += [(hole, reach_of(place) or whole) for hole, place in faults.items()]
     return [_fragment(world, definition, hole, reach) for hole, reach in found]
 
 

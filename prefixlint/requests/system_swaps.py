@@ -70,7 +70,7 @@ def _is_other_arm(around: tuple[ir.Node, ...], node: ir.Node, way: tuple[ir.Node
 
 
 def _starts_anew(world: World, node: ir.Node, name: str) -> bool:
-    """Whether the object or its history may be replaced, so that the next request opens another conversation."""
+    """Whether the object or its history may be replaced, which opens another conversation."""
     if isinstance(node, ir.Assign):
         targets = [target for target in node.targets if f"{dotted(target)}.".startswith(f"{name}.")]
         return any(dotted(one) == name or world.index.field_sorts(last_name(one)) for one in targets)

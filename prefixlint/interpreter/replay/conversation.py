@@ -15,6 +15,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from prefixlint.catalog.conventions import load_conventions
 from prefixlint.interpreter.replay.values import Stamp, Table, Unseen, known, parts
 
 ORDINARY_LENGTH = 141
@@ -24,19 +25,9 @@ FEWEST_MESSAGES = 3
 """The last one or two messages are the newest turn, and not a history."""
 
 MARKER_KEYS = frozenset({"cache_control", "cachePoint"})
+"""The markers of which a request may have only four."""
 
-ROLE_WORDS = {
-    "system": "system",
-    "developer": "system",
-    "user": "user",
-    "human": "user",
-    "assistant": "assistant",
-    "ai": "assistant",
-    "model": "assistant",
-    "tool": "tool",
-    "function": "tool",
-}
-"""The roles, as the SDKs spell them."""
+ROLE_WORDS = {word: role for role, words in load_conventions().roles.items() for word in words}
 
 _ROLES = ("user", "assistant", "tool", "assistant")
 _TYPES = {"user": "human", "assistant": "ai", "tool": "tool"}

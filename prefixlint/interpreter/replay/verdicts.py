@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from prefixlint.interpreter.replay import conversation
 from prefixlint.interpreter.replay.conversation import FEWEST_MESSAGES, Change, Entry
-from prefixlint.interpreter.replay.sites import Kind
+from prefixlint.interpreter.replay.sites import Kind, places_in
 from prefixlint.interpreter.replay.turns import TURNS, Replay
 from prefixlint.interpreter.replay.values import ContextSize, Guess, GuessedSize, Size
 from prefixlint.model.site import Site
@@ -63,7 +63,8 @@ def _window(replay: Replay) -> Fault | None:
     if place.kind is Kind.SELECTION:
         is_explained = any(len(replay.kept_by(node)[-1]) <= size + _ALIGNMENT for node in others)
     else:
-        is_explained = dropped <= _ALIGNMENT and any(_dropped(replay, node) > dropped for node in others)
+        wider = (node for node in others if len(replay.kept_by(node)[-1]) >= size - _ALIGNMENT)
+        is_explained = dropped <= _ALIGNMENT and any(_dropped(replay, node) > dropped for node in wider)
     stored, *outlets = _series(replay)
     is_stored = _change(stored) is Change.SLIDES
     # The tail of a history may be cut off only to be put back behind the rest.
@@ -102,9 +103,16 @@ def _markers(replay: Replay) -> Fault | None:
     for turns in _series(replay):
         counts = [sum(entry.markers for entry in turn) for turn in turns]
         stamps = [entry.stamp for entry in turns[-1] if entry.markers and entry.stamp]
-        if counts[-1] > max(counts[0], _MOST_MARKERS) and stamps and not replay.outside.is_stretched:
+        if counts[-1] > max(counts[0], _MOST_MARKERS) and stamps and _is_an_edit(replay, stamps[-1].outer):
             return Fault(Change.PILES_UP, stamps[-1].outer, reads_roles=True)
     return None
+
+
+def _is_an_edit(replay: Replay, statement: Site) -> bool:
+    """Markers that a helper piles up are reported there, and not at the call of the helper."""
+    calls = replay.route.calls
+    places = places_in(calls[0][2] if calls else replay.outside.definition)
+    return any(place.kind is Kind.EDIT and place.statement.site == statement for place in places)
 
 
 def _edit(replay: Replay) -> Fault | None:
