@@ -77,16 +77,18 @@ def _missing(marking: Marking) -> Verdict | Dismissal | None:
     marks = (
         Mark("sent", request.site, "sent here" if marking.markers else "sent here with no cache breakpoint"),
         *([Mark("placed", first.site, "the fixed text ends here")] if first and is_placed else []),
+        *(Mark("via", misuse.site, misuse.problem) for misuse in request.misuses),
         *(Mark("via", marking.pieces[at].site, "the last breakpoint") for at in marking.markers[-1:]),
         *_mark_on_text(
             "stranded", marking.pieces[:end] if opening else [], "this text is not read from the cache"
         ),
     )
+    ignored = [misuse.problem for misuse in request.misuses if not misuse.is_rejected]
     wanted = {"opening": opening is not None, "conversation": turns is not None}
     return Verdict(
         MISSING,
         facts_of(request, saving.gain, _evidence(marking, is_about_turns=turns is not None)),
-        _what_is_missing(marking, opening, turns),
+        "; ".join([_what_is_missing(marking, opening, turns), *ignored[:1]]),
         marks,
         saving.cost,
         _whole_file(request.site),
@@ -190,7 +192,9 @@ def _behind_the_input(marking: Marking) -> Verdict | None:
     if first is None or marking.markers[0] < marking.opening or len(pieces) != len(marking.taken):
         return None
     marker = pieces[marking.markers[0]]
-    is_question = is_input(first) or (first.kind in ("hole", "unknown") and first.part == "user")
+    is_question = (
+        is_input(first) or first.kind == "unknown" or (first.kind == "hole" and first.part == "user")
+    )
     # A marker on a document that later blocks ask about is read by the next question on that document.
     later = (piece for piece in pieces[marking.markers[0] :] if piece.kind in ("hole", "unknown"))
     is_last = all(piece.hole and piece.text == first.text for piece in later)

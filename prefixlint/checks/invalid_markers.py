@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from prefixlint.catalog.provider_schema import seconds_to_ttl
+from prefixlint.checks.breakpoints import MISSING, check_markers
 from prefixlint.checks.evidence import facts_of
 from prefixlint.checks.marking import markers_of
 from prefixlint.checks.verdict import Mark, Verdict
 from prefixlint.cost.estimate import Pricing
 from prefixlint.model.caching import CacheRules
-from prefixlint.model.decision import Gain, Grade, Reason
+from prefixlint.model.decision import Dismissal, Gain, Grade, Reason
 from prefixlint.model.facts import Evidence
 from prefixlint.model.markers import UNKNOWN_TTL
 from prefixlint.model.reading import reading
@@ -17,7 +18,7 @@ from prefixlint.model.request import Anchor, Misuse, Piece, Request
 RULE = "invalid-breakpoints"
 
 
-def check_invalid(request: Request, pricing: Pricing) -> Iterator[Verdict]:
+def check_invalid(request: Request, pricing: Pricing) -> Iterator[Verdict | Dismissal]:
     markers = markers_of(request.pieces)
     for misuse in request.misuses:
         # Code that serves several APIs picks one of their markers, under a condition that was not decided.
@@ -39,11 +40,14 @@ def _rejected(
     return Verdict(RULE, facts, message, tuple(marks), cost, marks[0].site, advice)
 
 
-def _misused(request: Request, pricing: Pricing, misuse: Misuse) -> Verdict:
+def _misused(request: Request, pricing: Pricing, misuse: Misuse) -> Verdict | Dismissal:
     if misuse.is_rejected:
         marks = [Mark("made", misuse.site, "this fails the request")]
         message = f"{misuse.problem}, so the request is rejected"
         return _rejected(request, pricing, message, marks, misuse.advice, is_sure=not misuse.path)
+    found = (each for each in check_markers(request, pricing) if isinstance(each, Verdict))
+    if any(each.rule == MISSING and each.severity != "note" for each in found):
+        return Dismissal(RULE, Reason.REPORTED_ELSEWHERE, (misuse.site,))
     is_needed = pricing.rules.honours_markers and not markers_of(request.pieces)
     return Verdict(
         RULE,

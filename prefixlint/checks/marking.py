@@ -72,7 +72,15 @@ class Marking:
                 piece.kind in ("unknown", "fork") and is_left_out
             ):
                 return at
-        return newest_message(self.pieces)
+        newest = newest_message(self.pieces)
+        # Where the messages are all written out, what a call is made to process must be in the system text.
+        unread = [
+            at for at, piece in enumerate(self.pieces) if piece.kind == "unknown" and piece.part == "system"
+        ]
+        is_written_out = newest < len(self.pieces) and all(
+            piece.kind != "fixed" for piece in self.pieces[newest:]
+        )
+        return unread[-1] if unread and is_written_out else newest
 
     @property
     def first_change(self) -> Piece | None:

@@ -56,8 +56,8 @@ def _is_used_once(w: Writer, site: Site) -> bool:
     holder = project.definition_at(site)
     if holder is None or holder is project.definition_at(w.site):
         return True
-    callers = w.m.world.index.callers(holder.site)
-    if callers:
-        return len(callers) == 1
-    # Its own definition is one mention.
-    return len(re.findall(rf"\b{re.escape(holder.name)}\b", holder.module.text)) <= 2
+    if holder.name:
+        return len(w.m.world.index.callers(holder.site)) <= 1
+    # A constant is named where it is defined, and at each use.
+    name = re.split(r"\W", holder.text.lstrip(), maxsplit=1)[0]
+    return len(re.findall(rf"\b{name}\b", holder.module.text)) <= 2
