@@ -50,6 +50,8 @@ def call(m: Machine, callee: Unknown, arguments: Arguments) -> Value:
             return from_source(m, found, callee, arguments)
         if (result := _method(m, receiver, name, arguments)) is not None:
             return result
+    if callee.is_library and m.world.frameworks.constructors.find(callee.name):
+        return result_of(callee, arguments)  # A template holds the messages that it is given.
     own = None if callee.is_library else by_index(m, arguments)
     return own or provenance.passed_on(m, arguments) or result_of(callee, arguments)
 

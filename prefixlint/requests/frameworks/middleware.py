@@ -28,7 +28,6 @@ from prefixlint.interpreter.values import (
     Const,
     Dict,
     Entries,
-    Fork,
     Function,
     Instance,
     List,
@@ -79,8 +78,17 @@ def sent_by_override(w: Writer, row: Middleware, request: Unknown, arguments: Ar
             if fork.kind == "condition" and fork.node is not None:
                 pair: list[Value] = [derived(request, TOOLS, request.site)] * 2
                 pair[min(arm, 1)] = fields[TOOLS]
-                fields[TOOLS] = Choice(Fork("condition", fork.site, fork.test, node=fork.node), tuple(pair))
+                fields[TOOLS] = _at_the_new_list(w.m, Choice(fork, tuple(pair)), MISSING)
     return made.table(w.m, fields, w.site)
+
+
+def _at_the_new_list(m: Machine, tools: Value, old: Value) -> Value:
+    """A choice of tools, located where the hook makes its own list."""
+    if not isinstance(tools, Choice):
+        return tools
+    lists = (one for arm in tools.arms if arm is not old for one in m.options(arm) if isinstance(one, List))
+    site = next((one.site for one in lists if one is not m.force(old)), tools.fork.site)
+    return Choice(replace(tools.fork, site=site), tools.arms)
 
 
 def _request(w: Writer, row: Middleware, fields: Mapping[str, Value]) -> Unknown:
@@ -205,7 +213,8 @@ def _through(w: Writer, row: Middleware, hook: Function, fields: Fields) -> Fiel
                 return Concat((fields[name], one))
             return known.get(name, fields[name])
 
-        return m.each(sent, of)
+        value = m.each(sent, of)
+        return _at_the_new_list(m, value, fields[name]) if name == TOOLS else value
 
     # Most hooks leave most fields alone, and running one for nothing would multiply the paths.
     source = hook.owner.definition.module.text if hook.owner else hook.routine.text

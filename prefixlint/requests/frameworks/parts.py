@@ -38,6 +38,9 @@ class PartWriter:
             part = Part(path=spelt) if isinstance(spelt, str) else spelt
             applies = True if part.decorator else self._applies(part, self.root)
             if applies is False:
+                if part.path and part.unless:
+                    # It is not sent as it stands, so no weaker anchor should read it either.
+                    self.w.m.written.update(self.w.m.options(options.at(self.w, self.root, part.path)))
                 continue
             values = list(self._values(part, calls))
             is_given |= bool(values)
