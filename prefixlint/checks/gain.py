@@ -147,6 +147,11 @@ class _Scale:
         return self._pricing.is_surely_short(self.fixed)
 
     @property
+    def _seems_under_minimum(self) -> bool:
+        """By the model's usual count of tokens, where `_is_under_minimum` holds by any."""
+        return self._pricing.own_tokens(self.fixed) < self._pricing.minimum
+
+    @property
     def _is_too_short(self) -> bool:
         return self._is_under_minimum and not self.is_partly_seen
 
@@ -176,7 +181,7 @@ class _Scale:
         """The fixed text that is seen. What is not seen is taken to make up the minimum, and no more."""
         rules = self._rules
         if self.is_partly_seen:
-            is_waived = self._is_under_minimum or self._is_open or any(map(is_unseen, self.place.before))
+            is_waived = self._seems_under_minimum or self._is_open or any(map(is_unseen, self.place.before))
             rules = replace(rules, interval=1, minimum=None if is_waived else rules.minimum)
         elif not self._is_under_minimum:
             # The model's own count is an estimate, so a text that may reach the minimum is taken to.
@@ -282,7 +287,7 @@ class _Scale:
             gain.tokens,
             history=gain.history,
             is_written=not self._lacks_marker,
-            at_least=gain.tokens == gain.least != gain.most and not (self._is_under_minimum or others),
+            at_least=gain.tokens == gain.least != gain.most and not (self._seems_under_minimum or others),
             assumptions=list(self._assumptions()),
             obstacles=list(self._obstacles()),
             prompt_tokens=pricing.own_tokens(self.fixed),
@@ -295,7 +300,7 @@ class _Scale:
         return self._needs_marker and is_unmarked and not self._request.may_be_marked
 
     def _assumptions(self) -> Iterator[str]:
-        if self.is_partly_seen and self._is_under_minimum:
+        if self.is_partly_seen and self._seems_under_minimum:
             yield wording.PARTLY_SEEN
         if self._needs_marker and not self._markers and not self._lacks_marker:
             yield "code that was not read is assumed to mark the prompt for caching"
@@ -311,7 +316,12 @@ class _Scale:
             last = max(at for at, piece in enumerate(place.pieces) if piece.kind in ("history", "breakpoint"))
             if place.pieces[last].kind == "history":
                 yield f"the history has no cache breakpoint, which {model} needs"
-        if self._is_under_minimum and pricing.rules.minimum and self.fixed and place.piece.kind != "history":
+        if (
+            self._seems_under_minimum
+            and pricing.rules.minimum
+            and self.fixed
+            and place.piece.kind != "history"
+        ):
             seen = wording.tokens(pricing.own_tokens(self.fixed))
             yield f"about {seen} of fixed text are seen, under {model}'s minimum of {pricing.minimum:,}"
 

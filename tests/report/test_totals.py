@@ -35,7 +35,7 @@ def test_history_of_unknown_length_is_priced_at_a_usual_one():
 def test_the_total_is_a_lower_bound_only_if_each_part_is():
     alone = Report((BOUND,), (prompt(PLAIN_LOSS, requests_per_day=100_000),), 1)
     assert total_cost(alone).at_least
-    other = replace(PLAIN_LOSS, fingerprint="other")
+    other = replace(PLAIN_LOSS, fingerprint="other", start=1000)
     both = (prompt(PLAIN_LOSS, other, requests_per_day=100_000),)
     assert not total_cost(Report((BOUND, replace(CLOCK, fingerprint="other")), both, 1)).at_least
 
