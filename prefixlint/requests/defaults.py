@@ -2,28 +2,23 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from functools import partial
 
 from prefixlint.interpreter import conditions
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import MISSING, Choice, Fork, Lazy, Unknown, Value
-from prefixlint.model.request import Path, Piece, Request
+from prefixlint.model.request import JSON_PARTS, Path, Piece, Request
+from prefixlint.model.site import Site
+from prefixlint.source.walk import SOURCE_SUFFIXES
 
-LONG_SECTION = 400
-"""Characters. A condition on less is not worked out only for the sake of the size."""
-
-STEPS_FOR_CONDITIONS = 8_000
-"""For all the conditions on long sections in one request."""
-
-EXPRESSIONS_PER_CONDITION = 1_000
+_CATALOGUE = 3
+"""So many files under one test are a collection to choose from."""
 
 
 def default_arms(m: Machine, forks: Mapping[Fork, int], request: Request) -> Path:
-    """For the numbered forks that defaults decide."""
-    look = partial(_work_out_tests, m, forks, request.pieces)
-    m.with_own_share(STEPS_FOR_CONDITIONS, partial(m.within, STEPS_FOR_CONDITIONS, look))
+    """For the numbered forks that defaults decide. Only tests that are worked out already are looked at."""
     arms: dict[Fork, int | None] = {}
 
     def arm_of(fork: Fork, count: int) -> int | None:
@@ -48,17 +43,32 @@ def default_arms(m: Machine, forks: Mapping[Fork, int], request: Request) -> Pat
         return None if value is MISSING else value
 
     found = ((number, arm_of(fork, request.forks[number])) for fork, number in forks.items())
-    return tuple((number, arm) for number, arm in found if arm is not None)
+    decided = {number: arm for number, arm in found if arm is not None}
+    undecided = {fork: number for fork, number in forks.items() if number not in decided}
+    return tuple((decided | _files_left_out(undecided, request.pieces)).items())
 
 
-def _work_out_tests(m: Machine, forks: Mapping[Fork, int], pieces: Sequence[Piece]) -> None:
-    """Behind the stable prefix a condition gets only a glance while the request is written."""
-    lengths: Counter[int] = Counter()
+def _files_left_out(forks: Mapping[Fork, int], pieces: Sequence[Piece]) -> dict[int, int]:
+    """A test that picks among many files, such as skills, is taken to pick one, of middle size.
+
+    The result gives the arm without the file for each of the other files' forks.
+    """
+    lengths: Counter[tuple[int, int]] = Counter()
     for piece in pieces:
-        lengths.update({number: len(piece.text) for number, _ in piece.path if piece.kind == "text"})
-    for fork, number in sorted(forks.items(), key=lambda pair: -lengths[pair[1]]):
-        if fork.kind == "condition" and fork.test and lengths[number] >= LONG_SECTION and not m.exhausted:
-            m.attempt(EXPRESSIONS_PER_CONDITION, partial(conditions.truth, m, fork.test))
+        if piece.kind == "text" and piece.part not in JSON_PARTS and _is_whole_file(piece):
+            lengths.update(dict.fromkeys(piece.path, len(piece.text)))
+    by_test: dict[Site, list[tuple[int, int, int]]] = defaultdict(list)
+    for fork, number in forks.items():
+        first, second = lengths[number, 0], lengths[number, 1]
+        if fork.kind == "condition" and bool(first) != bool(second):
+            by_test[fork.site].append((first + second, number, int(bool(first))))
+    groups = (sorted(group) for group in by_test.values() if len(group) >= _CATALOGUE)
+    return {one[1]: one[2] for group in groups for one in group if one is not group[len(group) // 2]}
+
+
+def _is_whole_file(piece: Piece) -> bool:
+    """Or the body of one. A line that is quoted from each file is an index of them."""
+    return not piece.site.path.endswith(SOURCE_SUFFIXES) and piece.text.count("\n") > 1
 
 
 def offers_default(fork: Fork) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from prefixlint.interpreter import functions
@@ -14,16 +15,24 @@ from prefixlint.semantics import tools
 from prefixlint.source.module import Definition
 
 
-def candidates(m: Machine, sources: Iterable[Site], written: Sequence[Piece]) -> list[Value]:
+def candidates(m: Machine, sources: Sequence[Site], written: Sequence[Piece]) -> list[Value]:
     """The classes and functions that flow into any of the `sources`, less those that are written already.
 
     Tools that are discovered or imported by name flow nowhere. The subclasses of their base stand for them.
     """
     sites = dict.fromkeys(site for source in sources for site in m.world.index.definitions_at(source))
     found = [one for site in sites if (one := m.project.definition_at(site)) and one.site.line == site.line]
+    decorated = list(
+        _registered_by_decorators(m, (*sources, *(one.site for one in written if one.kind == "unknown")))
+    )
+    found = list(dict.fromkeys((*found, *decorated)))
     classes = [m.world.class_info(one) for one in found if one.kind == "class"]
     concrete = [info for info in classes if tools.describes_itself(info)]
-    documented = [one for one in found if _is_documented_function(m, one)]
+    documented = [
+        one
+        for one in found
+        if _is_documented_function(m, one) or (one in decorated and one.kind == "function")
+    ]
     if not concrete and not documented:
         bases = (info for info in (*classes, *_converting(m, written)) if tools.is_base_of_tools(info))
         heirs = dict.fromkeys(heir for info in bases for heir in info.subclasses)
@@ -37,6 +46,19 @@ def candidates(m: Machine, sources: Iterable[Site], written: Sequence[Piece]) ->
         *(Class(info) for info in concrete if is_new(info.definition)),
         *(functions.function_of(m, one) for one in documented if is_new(one)),
     ]
+
+
+def _registered_by_decorators(m: Machine, sites: Iterable[Site]) -> Iterator[Definition]:
+    """What is decorated with a function at one of the sites, or with a method of the same class."""
+    holders = dict.fromkeys(filter(None, map(m.project.definition_at, dict.fromkeys(sites))))
+    routines = [m.world.routine(one) for one in holders if one.kind == "function"]
+    routines += [method for one in holders if one.owner for method in m.world.class_info(one.owner).methods]
+    for name in dict.fromkeys(routine.name for routine in routines if routine.changed):
+        # The index holds calls, and a decorator is applied without one.
+        use = re.compile(rf"@(?:\w+\.)*{name}\b")
+        yield from (
+            one for one in m.project.definitions_matching(name, use) if use.search(one.masked_decorators)
+        )
 
 
 def _is_documented_function(m: Machine, definition: Definition) -> bool:

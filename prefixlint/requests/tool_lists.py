@@ -50,7 +50,7 @@ def write_tools(w: Writer, value: Value) -> None:
     write = partial(w.at, written_at(value), "", partial(w.each, value, partial(_write_list, w, unseen)))
     _apart(w.m, STEPS_PER_TOOL_LIST, write)
     if unseen:
-        sources = dict.fromkeys(site for site in (written_at(value), *unseen) if site.path)
+        sources = [site for site in dict.fromkeys((written_at(value), *unseen)) if site.path]
         _write_candidates(w, tool_candidates.candidates(w.m, sources, w.pieces[start:]), start)
 
 

@@ -36,6 +36,13 @@ REGISTRIES = {
         "    return function\n" + FUNCTIONS,
         "TOOLS",
     ),
+    "a decorator that is a method": (
+        "class Box:\n    def __init__(self):\n        self.specs = []\n    def tool(self, function):\n"
+        '        self.specs.append({"name": function.__name__, "description": function.__doc__})\n'
+        "        return function\n    def listed(self):\n        return list(self.specs)\nBOX = Box()\n"
+        + FUNCTIONS.replace("@tool", "@BOX.tool"),
+        "BOX.listed()",
+    ),
     "calls of register": (
         CLASSES
         + "class Registry:\n    def __init__(self):\n        self.tools = {}\n"

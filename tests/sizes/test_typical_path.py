@@ -11,6 +11,7 @@ from tests.projects.analysis import write_files
 
 SOURCE = """
 import os
+from pathlib import Path
 from openai import OpenAI
 def answer(user, {parameters}):
     OpenAI().responses.create(model="gpt-4.1", instructions={text})
@@ -54,3 +55,10 @@ def test_a_default_decides_a_long_section_behind_an_unknown(tmp_path):
 def test_a_loop_over_an_argument_is_taken_to_run(tmp_path):
     text = '"Help." + "".join(" Obey." for rule in user)'
     assert typical_text(tmp_path, text) == "Help. Obey."
+
+
+def test_a_test_that_picks_among_files_picks_one_of_middle_size(tmp_path):
+    write_files(tmp_path, {f"skills/{name}.md": f"{name}\n" * 3 for name in ("a", "bbb", "cc")})
+    files = 'sorted(Path("skills").iterdir())'
+    text = f'"".join(one.read_text() for one in {files} if user.has(one.stem))'
+    assert typical_text(tmp_path, text) == "cc\n" * 3
