@@ -59,6 +59,8 @@ def requests_in(world: World, definition: Definition) -> list[Request]:
 
     def reach_of(place: sites.Place) -> Reach | None:
         """A removal or a loop has no value of its own that could be followed."""
+        if place.is_in_text:
+            return None
         return _as_messages(index.reach(place.node.site if place.gives_a_list else definition.site))
 
     found = [(hole, index.reach(definition.site)) for hole in system_swaps.swaps_in(world, definition)]

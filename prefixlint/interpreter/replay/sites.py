@@ -10,6 +10,7 @@ from itertools import pairwise
 from msgspec import Struct
 from msgspec.structs import replace
 
+from prefixlint.catalog.conventions import load_conventions
 from prefixlint.interpreter.replay.conversation import FEWEST_MESSAGES, MARKER_KEYS
 from prefixlint.model.site import Site
 from prefixlint.source import ir
@@ -68,6 +69,19 @@ class Place(Struct, frozen=True, eq=False):
             and isinstance(self.node, ir.Subscript)
             and not _is_target(self.node, self.around[-1])
         )
+
+    @property
+    def is_in_text(self) -> bool:
+        """Whether it stands within the content of one message."""
+        content = load_conventions().content - {"contents"}
+        for outer, inner in pairwise((*self.around, self.node)):
+            pairs = [(constant_text(key), one) for key, one in getattr(outer, "entries", ())]
+            is_content = any(
+                key in content and one is inner for key, one in (*pairs, *getattr(outer, "keywords", ()))
+            )
+            if is_content or isinstance(outer, ir.Text):
+                return True
+        return False
 
     @property
     def is_in_handler(self) -> bool:
