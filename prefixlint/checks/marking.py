@@ -18,7 +18,7 @@ from prefixlint.cost.estimate import USUAL_MINIMUM, Pricing
 from prefixlint.cost.traffic import history_tokens
 from prefixlint.model.caching import Setting
 from prefixlint.model.decision import Gain, Grade
-from prefixlint.model.facts import Evidence
+from prefixlint.model.facts import Evidence, Reuse
 from prefixlint.model.reading import newest_message, reading, typical
 from prefixlint.model.report import Cost
 from prefixlint.model.request import SHARED_PARTS, Path, Piece, Request
@@ -80,7 +80,8 @@ class Marking:
         is_written_out = newest < len(self.pieces) and all(
             piece.kind != "fixed" for piece in self.pieces[newest:]
         )
-        return unread[-1] if unread and is_written_out else newest
+        is_marked_often = bool(self.markers) and self.request.reuse is Reuse.REPEATED
+        return unread[-1] if unread and is_written_out and is_marked_often else newest
 
     @property
     def first_change(self) -> Piece | None:

@@ -48,7 +48,9 @@ def move_breakpoint(code: Code, finding: Finding) -> Iterator[Fix]:
     removal = layout.remove(code, member) if isinstance(member, layout.Member) else None
     if removal is None or not is_written_out or code.home(holder) is not code.home(sent[0]):
         return
-    for edits in _opening_markings(code, sent[0], finding, wanted, code.text(marker)):
+    source = code.text(marker)
+    ahead = () if wanted.splits else _Marking(code, wanted.key, source).block_ahead_of(holder)
+    for edits in (*ahead, *_opening_markings(code, sent[0], finding, wanted, source)):
         yield Fix((removal, *edits))
 
 
