@@ -102,6 +102,7 @@ sources:
       - idempotency_key
       - invocation_id
       - req_id
+      - query_id
       - request_id
       - request_id_ctx
       - request_id_var

@@ -50,6 +50,7 @@ class CallGraph:
         self.targets = cache(self._targets)
         self.callers = cache(self._callers)
         self.methods_named = cache(lambda name: list(self.files.methods_named(name)))
+        self.only_class_with = cache(self._only_class_with)
         self.writers = cache(self._writers)
         self._uses = cache(self._uses_of)
 
@@ -144,6 +145,15 @@ class CallGraph:
             is_shared = not all(self.symbols.are_related(cls, one) for one in declaring)
         return found if is_shared else found + unknown
 
+    def _only_class_with(self, field: str) -> Scope | None:
+        """The one class of the project, with its subclasses, that has a field of this name."""
+        declaring = (one for one in self.files.using(field) if one.kind == "class" and field in one.bound)
+        own = (self.inference.own_class(*one) for one in self.symbols.writes_of_field(field))
+        classes = list(dict.fromkeys((*declaring, *filter(None, own))))
+        return next(
+            (one for one in classes if all(one in self.symbols.lineage(other) for other in classes)), None
+        )
+
     def has_field(self, cls: Scope, name: str) -> bool:
         own = (self.inference.own_class(*one) for one in self.symbols.writes_of_field(name))
         return bool(self.symbols.definers(cls, name, exact=False)) or any(
@@ -229,6 +239,8 @@ class CallGraph:
         """The calls of a value that these scopes mention, and whether it is handed to code that is not read."""
         search = _Holders(self, function)
         search.follow(scopes, holds)
+        if function is not None and function.kind == "class":
+            search.follow_declared(scopes, f"type:{function.name}")
         callers = list(search.callers.values())
         # A wrapper serves many functions, and the calls of what it returns have been found by themselves.
         return [one for one in callers if one.call not in search.relays] or callers, search.escapes
@@ -248,6 +260,14 @@ class _Holders:
     def follow(self, scopes: Sequence[Scope], holds: Holds, *, is_direct: bool = True) -> None:
         for scope in dict.fromkeys(scopes):
             self._follow_in(scope, holds, is_direct)
+
+    def follow_declared(self, scopes: Sequence[Scope], annotation: str) -> None:
+        """The parameters and fields that are declared to hold a class."""
+        for scope in scopes:
+            for parameter in (one for one in scope.unit.parameters if annotation in one.types):
+                self._variable(Variable(scope, parameter.name))
+            for write in (one for one in scope.unit.writes if annotation in one.types):
+                self._field(write.field.name if write.field else write.name)
 
     def _follow_in(self, scope: Scope, holds: Holds, is_direct: bool) -> None:
         wrapped: set[int] = set()

@@ -72,7 +72,10 @@ def origins(
         exits = (
             mark
             for mark in routes.marks[scope]
-            if mark.is_exit and mark.demand.sort in sorts_of_role and not mark.demand.path
+            if mark.is_exit
+            and routes.masks.get(mark.node)
+            and mark.demand.sort in sorts_of_role
+            and not mark.demand.path
         )
         yield from (Origin(role, scope.site(mark.start, mark.end)) for mark in exits)
     yield from (Origin("reshaping", scope.site(start, end)) for scope, start, end in routes.reshapings)

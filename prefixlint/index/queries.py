@@ -19,7 +19,7 @@ from prefixlint.catalog.conventions import load_conventions
 from prefixlint.index.call_graph import Caller, CallGraph
 from prefixlint.index.catalog import catalog_for
 from prefixlint.index.context import Context
-from prefixlint.index.facts import Call, Entry, Table, Write
+from prefixlint.index.facts import Attr, Call, Entry, Table, Write
 from prefixlint.index.flow import Cursor, Demand
 from prefixlint.index.objects import Inference, Instance
 from prefixlint.index.origins import Origin, origins
@@ -48,6 +48,8 @@ class Reach(Struct, frozen=True):
     """Empty where the route ends at a system message that no call is seen to send."""
     is_messages: bool
     """It goes there as whole messages, and not only as text or tools."""
+    is_question: bool
+    """It goes there only as the text of a user's message."""
 
 
 class CallSite(Struct, frozen=True):
@@ -260,7 +262,11 @@ class Index:
             return None
         sends = self._routes.sends_of(mark.node for mark in marks)
         sites = tuple(send.scope.site(send.call.start, send.call.end) for send in sends)
-        return Reach(sites, any(mark.demand.sort in MESSAGES for mark in marks))
+        return Reach(
+            sites,
+            any(mark.demand.sort in MESSAGES for mark in marks),
+            all(mark.demand.sort == "question" for mark in marks),
+        )
 
     @_question
     def material(self, function: Site) -> tuple[str, ...]:
@@ -414,10 +420,46 @@ class Index:
         walk.entry(at, entry, Demand("any"))
         return walk.result().length
 
+    @_question
+    def state_at(self, attribute: Site) -> State | None:
+        """For a field that is read from an object which the interpreter does not know."""
+        scope, start, end = self._locate(attribute) or (None, 0, 0)
+        term = read_term(scope, start, end) if scope else None
+        cls = self._graph.only_class_with(term.name) if isinstance(term, Attr) and not term.is_key else None
+        if (
+            cls is None
+            or not isinstance(term, Attr)
+            or any(one.sort in MESSAGES for one in self._routes.fields.get(term.name, ()))
+        ):
+            return None
+        return self._state(Instance(cls, False), term.name)
+
+    def _swaps_the_system_text(self, scope: Scope, write: Write) -> bool:
+        """Whether an object that has sent a request is given another system text, and then sends again."""
+        if (
+            write.kind != "set"
+            or write.field is None
+            or Demand("system") not in self._routes.fields.get(write.field.name, ())
+        ):
+            return False
+        owner = scope.spelt(write.field.base)
+        sent = [
+            call.start
+            for call in scope.calls
+            if self._context.sends(call)
+            and any(
+                scope.spelt(one).partition(".")[0] == owner
+                for one in (call.callee, *(given.value for given in call.arguments))
+            )
+        ]
+        return bool(sent) and min(sent) < write.start < max(sent)
+
     def _state(self, instance: Instance, field: str) -> State | None:
         for scope, write in self._graph.writers(instance.cls, field):
             if scope.name in CONSTRUCTORS or scope.kind != "function" or write.kind == "drop":
                 continue
+            if self._swaps_the_system_text(scope, write):
+                return State(scope.site(write.start, write.end), False)
             walk, at = self._walk(scope)
             walk.changed(at, write, (), Demand("any"))
             found = walk.result()

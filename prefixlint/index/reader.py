@@ -158,6 +158,8 @@ class _Reader:
         def read() -> None:
             self._words.update(name.rpartition(".")[2] for name in unit.types if unit.kind == "class")
             self._block(node.body)
+            typed = (name for group in (unit.parameters, unit.writes) for one in group for name in one.types)
+            self._words.update(name[5:].rpartition(".")[2] for name in typed if name.startswith("type:"))
 
         nested = self._open(unit, read)
         self._unit.writes.append(Write("set", unit.name, [], None, [], nested, unit.start, unit.start))

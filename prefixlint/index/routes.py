@@ -93,7 +93,7 @@ class Routes(Walk):
             for scope in files.using(name):
                 at = self.start(scope)
                 for term in scope.terms():
-                    if isinstance(term, Table) and self._role(scope, term.entries) == "system":
+                    if isinstance(term, Table) and self._role(scope, term.entries) in ("system", "user"):
                         self.visit(at, term, Demand("messages"))
                 for call in scope.calls:
                     if self._role_of_call(scope, call) == "system":
@@ -245,6 +245,14 @@ class Routes(Walk):
                 if any(isinstance(part, Text | Word) for part in term.parts):
                     self.worded.add(at.scope)
                 self.visit_all(at, term.parts, Demand("section", demand.path))
+            case Attr(is_key=False) if (
+                sort in (*MESSAGES, "system", "tools")
+                and is_whole
+                and not self.inference.of(at.scope, term.base)
+            ):
+                if cls := self.graph.only_class_with(term.name):
+                    self.link_field(at, Instance(cls, False), demand.inside(term.name))
+                super().visit(at, term, demand)
             case Group(kind="set") if sort in (*SYSTEM, "tools"):
                 self.changes.append(at.node)
                 self.visit_all(at, term.parts, demand)

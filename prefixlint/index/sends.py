@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from prefixlint.catalog.layouts import Layout, ModelCall
-from prefixlint.catalog.libraries import Library, Object, Run
+from prefixlint.catalog.libraries import Library, Object, Run, Template
 from prefixlint.catalog.sdks import Sdks
 from prefixlint.index.call_graph import Caller, CallGraph
-from prefixlint.index.facts import Attr, Call, Entry, Term
+from prefixlint.index.facts import Attr, Call, Entry, Group, Term
 from prefixlint.index.flow import Demand, Sort
 from prefixlint.index.frameworks import Frameworks, is_imported, split_name
 from prefixlint.index.scopes import Scope
@@ -33,7 +33,7 @@ class Send(NamedTuple):
 class SendFinder:
     def __init__(self, graph: CallGraph, sdks: Sdks, frameworks: Frameworks) -> None:
         self._graph, self._sdks, self._frameworks = graph, sdks, frameworks
-        self._runs: dict[str, list[tuple[Library, Object, Run]]] = {}
+        self._runs: dict[str, list[tuple[Library, Object, Run, Template]]] = {}
         for library in sdks.libraries:
             for row in library.objects:
                 for run in row.runs:
@@ -106,6 +106,8 @@ class SendFinder:
         keywords = {f"run.{one.name}" for one in call.arguments}
         arguments: dict[tuple[Entry, Demand], None] = {}
         receiver: dict[Demand, None] = {}
+        makers = (self._frameworks.constructors.find(name.rpartition(".")[0]) for name in names)
+        is_template = all(isinstance(one, Template) for one in makers) and not _is_a_chain(scope, call)
         for library, row, run in self._runs.get(method, ()):
             paths = list(_paths(row))
             is_own = any(name.startswith(tuple(f"{one}." for one in library.packages)) for name in names)
@@ -113,7 +115,7 @@ class SendFinder:
             may_be = not names and self._uses(
                 library, None if is_telling and not has_candidates else scope.file.scope()
             )
-            if is_own or (may_be and (is_telling or not has_candidates)):
+            if (is_own and not is_template) or (may_be and (is_telling or not has_candidates)):
                 arguments |= dict.fromkeys(_arguments(row, call.arguments, run.positional, prefix="run."))
                 receiver |= {
                     Demand(sort, _keys(path)): None for sort, path in paths if not path.startswith("run.")
@@ -156,6 +158,16 @@ class SendFinder:
                 for caller in callers:
                     if arguments := list(_arguments(row, caller.arguments, row.positional, row.body)):
                         yield Send(caller.scope, caller.call, arguments)
+
+
+def _is_a_chain(scope: Scope, call: Call) -> bool:
+    receiver = getattr(call.callee, "base", None)
+    terms = (
+        [one.value for one in scope.home_of(receiver).writes.get(receiver, ())]
+        if isinstance(receiver, str)
+        else [receiver]
+    )
+    return any(isinstance(term, Group | Attr) for term in terms)
 
 
 def _paths(layout: Layout) -> Iterator[tuple[Sort, str]]:

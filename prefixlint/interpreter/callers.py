@@ -8,12 +8,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import starmap, zip_longest
 
 from prefixlint.index.queries import CallSite
 from prefixlint.interpreter import declared, functions, limits, merging, provenance
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import (
+    ITEM,
     Arguments,
     Cell,
     Choice,
@@ -181,13 +183,22 @@ class _CallWatch(Watch):
         if site.is_candidate and isinstance(m.probe(partial(m.force, callee)), Native):
             return
 
-        def as_now(value: Value) -> Value:
+        def as_now(value: Value, expr: ir.Expr | None) -> Value:
             # The caller may go on to change what it has passed.
-            return m.later(lambda: _copied(m, value))
+            item = expr if self._sends and isinstance(expr, ir.Name) and expr.id in self.items else None
+            return m.later(lambda: _as_item(m, value, item) if item else _copied(m, value))
 
-        positional = tuple(map(as_now, arguments.positional[site.skipped :]))
-        keywords = {name: as_now(value) for name, value in arguments.keywords.items()}
+        written = dict(node.keywords)
+        given = zip_longest(arguments.positional, node.arguments[: len(arguments.positional)])
+        positional = tuple(starmap(as_now, given))[site.skipped :]
+        keywords = {name: as_now(value, written.get(name)) for name, value in arguments.keywords.items()}
         self.calls.append(Arguments(node.site, arguments.frame, positional, keywords, arguments.rest, node))
+
+
+def _as_item(m: Machine, value: Value, name: ir.Name) -> Value:
+    return m.each(
+        value, lambda one: Unknown(ITEM, name.site, "loop", name.id) if isinstance(one, Unknown) else one
+    )
 
 
 def _copied(m: Machine, value: Value) -> Value:

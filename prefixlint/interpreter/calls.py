@@ -48,7 +48,7 @@ def evaluate_call(m: Machine, frame: Frame, node: ir.Call) -> Value:
             or call(m, expressions.evaluate(m, frame, node.function), _arguments(m, frame, node))
         )
     callee, arguments = expressions.delay(m, frame, node.function), _arguments(m, frame, node)
-    result = m.later(lambda: call(m, callee, arguments))
+    result = m.later(lambda: provenance.reply(m, arguments.frame, node) or call(m, callee, arguments))
     result.expr = node
     if node in watch.watched and not watch.rehearsing:
         watch.saw_call(m, node, callee, arguments, result)

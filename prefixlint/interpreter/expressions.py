@@ -78,7 +78,11 @@ def _then(m: Machine, frame: Frame, expr: ir.Expr, finish: Callable[[], Value]) 
 
 
 def _text(m: Machine, frame: Frame, expr: ir.Text) -> Value:
-    among_words = text.has_words(str(part.value) for part in expr.parts if isinstance(part, ir.Constant))
+    written = [str(part.value) for part in expr.parts if isinstance(part, ir.Constant)]
+    # Values on lines of their own are sections of a text.
+    among_words = text.has_words(written) or (
+        len(expr.parts) - len(written) > 1 and any("\n" in one for one in written)
+    )
     parts: list[Item] = []
     for part in expr.parts:
         if isinstance(part, ir.Constant):

@@ -230,7 +230,9 @@ def _is_a_factory(function: Function) -> bool:
         if routine.node and routine.node.returns
         else None
     )
-    makes_one = returns in ("Self", function.owner and function.owner.name) or " cls(" in routine.code
+    makes_one = returns in ("Self", function.owner and function.owner.name) or any(
+        f" {name}(" in routine.code for name in ("cls", function.owner and function.owner.name)
+    )
     return makes_one and bool(routine.decorators & {"staticmethod", "classmethod"})
 
 

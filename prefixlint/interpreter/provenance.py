@@ -43,8 +43,9 @@ def state(m: Machine, cls: ClassInfo, name: str) -> Value | None:
     """A field that is written between two requests with a count, a reply or the result of a tool."""
     index = m.world.index
     found = None if cls.inline else index.state(cls.definition.site, name)
-    if found is None or any(sort in WHOLE_PARTS for sort in index.field_sorts(name)):
-        return None
+    sorts = index.field_sorts(name) if found else ()
+    if found is None or "messages" in sorts or "late" in sorts:
+        return None  # A history changes too, and is tested apart.
     return (
         counter("a running count", found.site)
         if found.is_counted

@@ -15,6 +15,7 @@ from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.sources import new_hole
 from prefixlint.interpreter.values import (
+    ITEM,
     Concat,
     Const,
     Lazy,
@@ -29,8 +30,6 @@ from prefixlint.model.lifetime import Scope
 from prefixlint.model.site import Site
 from prefixlint.source import ir
 from prefixlint.source.syntax import dotted
-
-ITEM = "the item of the loop that sends"
 
 
 def run(m: Machine, frame: Frame, loop: ir.For | ir.While, one_pass: Callable[[], bool]) -> bool:
@@ -58,7 +57,7 @@ def member(m: Machine, frame: Frame, loop: ir.For, iterable: Value) -> Value:
     if isinstance(loop.iterable, ir.Call) and dotted(loop.iterable) in COUNTERS:
         return _counter(frame, loop.target.site)
     members = list(leaves(sequences.members(m, iterable, frame, loop.iterable.site)))
-    if 0 < len(members) <= limits.CHOICE_ARMS:
+    if 0 < len(members) <= limits.CHOICE_ARMS and not all(isinstance(one, Unknown) for one in members):
         return m.one_of(members, loop.site, Unknown(ITEM, loop.target.site, "loop"))
     return Unknown(ITEM, loop.target.site, "loop", dotted(loop.target))
 

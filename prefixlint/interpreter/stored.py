@@ -86,7 +86,7 @@ def _field(m: Machine, instance: Instance, name: str, site: Site) -> Value:
     cls, label = instance.cls, f"{instance.name or 'self'}.{name}"
     outlives_the_request = is_unseen or instance.maker.kept is not Scope.SHARED
     state = provenance.state(m, cls, name) if outlives_the_request else None
-    if isinstance(state, Volatile):
+    if state and (isinstance(state, Volatile) or not _may_instruct(m, cls, name)):
         return state
     writers = [(info, method) for info in cls.lineage for method in info.writers_of(name)]
     value = _declared(m, instance, name, site)
@@ -101,7 +101,7 @@ def _field(m: Machine, instance: Instance, name: str, site: Site) -> Value:
             for info, method in others
             if _is_worth_running(m, method, name, is_state=state is not None)
         ]
-        runs += _outer_writers(m, cls, name) if is_unseen and state is None else []
+        runs += _outer_writers(m, cls, name) if is_unseen else []
         if runs or others or state:
             value = _with_writers(
                 m, value, runs, state if isinstance(state, Unknown) else _earlier(label, site)
@@ -111,6 +111,10 @@ def _field(m: Machine, instance: Instance, name: str, site: Site) -> Value:
     if found and isinstance(found[1], tuple) and found[1][0].annotation is not None:
         return declared.refine(m, value, found[1][0].annotation, objects.class_frame(found[0], found[1]))
     return value
+
+
+def _may_instruct(m: Machine, cls: ClassInfo, name: str) -> bool:
+    return provenance.has_instructions(m.world.index.carried_by_field(cls.definition.site, name))
 
 
 def _earlier(name: str, site: Site) -> Unknown:

@@ -351,3 +351,7 @@ def calls_behind(callee: Value | None) -> Iterator[Unknown]:
         if callee.arguments is not None:
             yield callee
         callee = callee.base
+
+
+ITEM = "the item of the loop that sends"
+"""The reason of that unknown."""

@@ -28,6 +28,8 @@ class Watch:
         self.watched: set[ir.Node] = set()
         self.sending_loops: set[ir.Node] = set()
         """Loops that send a request on each pass. What is made before them lasts through all passes."""
+        self.items: set[str] = set()
+        """The variables of the comprehensions that hold something watched."""
         self.closures: dict[ir.Function, Function | None] = {}
         """Nested functions with watched nodes: None once they have been run."""
         self.seeds: set[str] = set()
@@ -88,6 +90,8 @@ class Watch:
                 is_hot |= self._mark(child, () if kind is ir.Function else loops)
         if is_hot:
             self.hot.add(node)
+            if isinstance(node, ir.Comprehension):
+                self.items.update(dotted(clause.target) for clause in node.clauses)
         return is_hot
 
 

@@ -58,7 +58,7 @@ def write_fork(
             # The condition belongs to the message that its arms start in.
             place = w.part, w.message, w.block
             w.part, w.message, w.block = written[0].part, written[0].message, written[0].block
-            _note_condition(w, fork, number, was_stable)
+            _note_condition(w, fork, number, was_stable, arms)
             w.part, w.message, w.block = place
         w.pieces += written
 
@@ -114,7 +114,7 @@ def _is_settled(w: Writer, fork: Fork, written: Sequence[Piece]) -> bool:
     return found[1] is not None or _callers_behind(found[0]) is not None
 
 
-def _note_condition(w: Writer, fork: Fork, number: int, matters: bool) -> None:
+def _note_condition(w: Writer, fork: Fork, number: int, matters: bool, arms: Sequence[object]) -> None:
     """Text that depends on a condition is only as stable as the condition."""
     judge = w.judge.verdict if matters else w.judge.quick_verdict
     verdict = w.m.attempt(limits.CONDITION_EXPRESSIONS, lambda: judge(fork.test)) or OPEN
@@ -129,7 +129,11 @@ def _note_condition(w: Writer, fork: Fork, number: int, matters: bool) -> None:
     ):
         changing.append(Hole("", "", LIFETIMES["request"], fork.site))
     if changing and w.part in JSON_PARTS:
-        hole = replace(changing[0], rule="changing-tools", what="the choice of tools", confidence="medium")
+        lists = (w.m.force(arm) for arm in arms if isinstance(arm, Value))
+        via = tuple(one.site for one in lists if isinstance(one, Cell))
+        hole = replace(
+            changing[0], rule="changing-tools", what="the choice of tools", confidence="medium", via=via
+        )
         w.add("hole", "a condition", fork.site, hole)
     w.add("fork", str(number), fork.site)
     w.pieces[-1] = replace(w.pieces[-1], varies=bool(changing))

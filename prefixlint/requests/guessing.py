@@ -25,6 +25,13 @@ def write_unknown(w: Writer, value: Unknown) -> None:
     )
     if value.cause is not None and (value.cause.rule != dumps.RULE or (is_dumped and is_outside)):
         w.add_hole(value.cause)
+    looked_up = all(hole.rule == "retrieval-in-prefix" for hole in verdict.holes)
+    if (
+        looked_up
+        and (verdict.holes or verdict.asked not in (None, value))
+        and _add_guess(w, value, verdict, unless=(INPUT_RULE, "retrieval-in-prefix"))
+    ):
+        return  # It is made from the question, and its name says which kind of value it is.
     for hole in verdict.holes:
         # In a user message, what an earlier step has produced is the input of this one.
         is_input = hole.rule == STATE_RULE and w.part == "user"
@@ -35,19 +42,25 @@ def write_unknown(w: Writer, value: Unknown) -> None:
         )
     if verdict.is_fixed or (not verdict.holes and _is_shared_by_the_loop(w, value, verdict)):
         w.add("fixed", f"{w.label()}: {value.reason}".lstrip(": "))
-    elif verdict.holes or not (_add_question(w, verdict) or _add_guess(w, value, verdict)):
+    elif verdict.holes or not (_add_question(w, value, verdict) or _add_guess(w, value, verdict)):
         w.add("unknown", f"{w.label() or value.name}: {value.reason}".lstrip(": "))
     if w.part == "system" and w.pieces[-1].kind in ("unknown", "fixed") and value.reason == BEYOND_BUDGET:
         w.pieces[-1] = replace(w.pieces[-1], likely_length=w.carried().length)
 
 
-def _add_question(w: Writer, verdict: Verdict) -> bool:
+def _add_question(w: Writer, value: Unknown, verdict: Verdict) -> bool:
     """What is seen to be the newest user message, or the item of the loop that sends, differs in each request."""
     if verdict.asked is None or w.part in JSON_PARTS:
         return False
     if verdict.asked.origin == "loop":
         w.item_site = verdict.asked.site
-    hole = Hole(INPUT_RULE, "the input", LIFETIMES["request"], verdict.asked.site)
+    hole = Hole(
+        INPUT_RULE,
+        "the input",
+        LIFETIMES["request"],
+        verdict.asked.site,
+        "high" if verdict.asked is value else "medium",
+    )
     w.add("hole", w.label() or hole.what, None, hole)
     return True
 
@@ -58,7 +71,7 @@ def _is_shared_by_the_loop(w: Writer, value: Unknown, verdict: Verdict) -> bool:
     return item is not None and verdict.asked is None and value.site.path == item.path and value.site < item
 
 
-def _add_guess(w: Writer, value: Unknown, verdict: Verdict) -> bool:
+def _add_guess(w: Writer, value: Unknown, verdict: Verdict, unless: tuple[str, ...] = ()) -> bool:
     """Judge an unseen value by its name or its origin."""
     if w.part in JSON_PARTS:
         return False
@@ -73,6 +86,8 @@ def _add_guess(w: Writer, value: Unknown, verdict: Verdict) -> bool:
     if hole is None or (w.repeated and hole.rule not in ("retrieval-in-prefix", INPUT_RULE)):
         is_list = w.repeated and any(own) and w.frame.module is not None
         hole = as_input(value, verdict, own, site, is_list=is_list, is_user=w.part == "user")
+    if hole is not None and hole.rule in unless:
+        return False
     if hole is not None and hole.rule == INPUT_RULE and w.part == "system" and _is_any_text(own, value):
         return False
     if hole is not None:

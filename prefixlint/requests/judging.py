@@ -10,9 +10,9 @@ from msgspec.structs import replace
 
 from prefixlint.interpreter import limits, provenance
 from prefixlint.interpreter.machine import Machine
-from prefixlint.interpreter.sending_loops import ITEM
 from prefixlint.interpreter.sources import LIFETIMES, new_hole
 from prefixlint.interpreter.values import (
+    ITEM,
     Arguments,
     Branch,
     Cell,
@@ -202,10 +202,11 @@ class Judge:
             and arguments.frame.rendering is None
             and self.m.world.index.is_asked(value.site)
         )
-        if is_asked and not holes and value.reason != BEYOND_BUDGET:
+        if (is_asked or given.is_question) and not holes and value.reason != BEYOND_BUDGET:
             holes = (
                 new_hole("retrieval-in-prefix", "the retrieved text", "request", value.site, arguments.frame),
             )
+            holes = (replace(holes[0], guessed=not is_asked),)
         return _doubted(Verdict(holes, given.is_fixed))
 
     def _derived(self, value: Unknown) -> Verdict:
@@ -213,6 +214,8 @@ class Judge:
         base = self.verdict(value.base)
         keys = self._condition(Tuple(value.inputs, value.site))
         if value.arguments is None:
+            if not base.holes and not base.is_fixed and (state := self.m.world.index.state_at(value.site)):
+                return self.verdict(provenance.changing("the state", state.site))
             is_question = base.is_input and _is_named_as_question(value, is_input=True)
             return _doubted(base) + keys + Verdict(is_question=is_question)
         name = value.name.rpartition(".")[2]

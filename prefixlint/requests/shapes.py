@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from prefixlint.interpreter.history import HISTORY_NAME
+from prefixlint.interpreter import history
 from prefixlint.requests.cache_keys import KEYWORDS as CACHE_KEYS
 from prefixlint.requests.fields import ROLE_CLASS
 from prefixlint.source import ir
@@ -60,7 +60,7 @@ def names_instructions(name: str) -> bool:
 
 
 def names_messages(name: str) -> bool:
-    return HISTORY_NAME.search(snake(name)) is not None
+    return history.names_a_history(name)
 
 
 def builder_role(name: str) -> str | None:
