@@ -6,19 +6,27 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from prefixlint.interpreter import conditions
+from prefixlint.interpreter import conditions, limits
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import MISSING, Choice, Fork, Lazy, Unknown, Value
 from prefixlint.model.request import JSON_PARTS, Path, Piece, Request
 from prefixlint.model.site import Site
 from prefixlint.source.walk import SOURCE_SUFFIXES
 
+LONG_SECTION = 400
+"""Characters. A condition on less is not worked out only for the sake of the size."""
+
+STEPS_FOR_CONDITIONS = 2_000
+"""For all the conditions on long sections in one request."""
+
 _CATALOGUE = 3
 """So many files under one test are a collection to choose from."""
 
 
 def default_arms(m: Machine, forks: Mapping[Fork, int], request: Request) -> Path:
-    """For the numbered forks that defaults decide. Only tests that are worked out already are looked at."""
+    """For the numbered forks that defaults decide."""
+    look = partial(_work_out_tests, m, forks, request.pieces)
+    m.with_own_share(STEPS_FOR_CONDITIONS, partial(m.within, STEPS_FOR_CONDITIONS, look))
     arms: dict[Fork, int | None] = {}
 
     def arm_of(fork: Fork, count: int) -> int | None:
@@ -46,6 +54,16 @@ def default_arms(m: Machine, forks: Mapping[Fork, int], request: Request) -> Pat
     decided = {number: arm for number, arm in found if arm is not None}
     undecided = {fork: number for fork, number in forks.items() if number not in decided}
     return tuple((decided | _files_left_out(undecided, request.pieces)).items())
+
+
+def _work_out_tests(m: Machine, forks: Mapping[Fork, int], pieces: Sequence[Piece]) -> None:
+    """Behind the stable prefix a condition gets only a glance while the request is written."""
+    lengths: Counter[int] = Counter()
+    for piece in pieces:
+        lengths.update({number: len(piece.text) for number, _ in piece.path if piece.kind == "text"})
+    for fork, number in sorted(forks.items(), key=lambda pair: -lengths[pair[1]]):
+        if fork.kind == "condition" and fork.test and lengths[number] >= LONG_SECTION and not m.exhausted:
+            m.attempt(limits.CONDITION_EXPRESSIONS, partial(conditions.truth, m, fork.test))
 
 
 def _files_left_out(forks: Mapping[Fork, int], pieces: Sequence[Piece]) -> dict[int, int]:
