@@ -9,6 +9,7 @@ from __future__ import annotations
 import itertools
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -23,6 +24,7 @@ from prefixlint.interpreter.values import (
     Dumped,
     Item,
     Items,
+    Lazy,
     Placed,
     Repeat,
     Value,
@@ -36,6 +38,9 @@ _SEARCHED_LINES = 200
 
 _PARTS_PAST_THE_BUDGET = 1000
 """Once the budget is spent, a text of ordinary size is still edited whole."""
+
+_EXPRESSIONS_PER_SLOT = 500
+"""A slot that takes more is left to be worked out, and edited, when the prompt is written."""
 
 Edit = tuple[int, int, Items]
 
@@ -59,7 +64,11 @@ class Draft:
 
     def _add(self, item: Item, around: tuple[Placed, ...]) -> None:
         self._visited += 1
-        item = self._m.force(item) if isinstance(item, Value) else item
+        if isinstance(item, Lazy) and item.result is None and any(one.among_words for one in around):
+            # One slot that is slow to work out must not use up the budget before the text around it is read.
+            item = self._m.attempt(_EXPRESSIONS_PER_SLOT, partial(self._m.force, item)) or item
+        elif isinstance(item, Value):
+            item = self._m.force(item)
         most = _PARTS_PAST_THE_BUDGET if self._m.exhausted else limits.PARTS
         if self._visited > most or self._length > limits.TEXT_LENGTH:
             if not self._is_cut:
@@ -92,6 +101,8 @@ class Draft:
         def edited(items: Items) -> Items:
             return (later(lambda: inside(Concat(items))),) if items else ()
 
+        if isinstance(item, Lazy):
+            return later(partial(inside, item))
         if isinstance(item, Branch):
             return Branch(item.fork, tuple(map(edited, item.arms)))
         if isinstance(item, Repeat):

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from prefixlint.catalog.libraries import Middleware, Object
 from prefixlint.index.frameworks import split_name
-from prefixlint.interpreter import calls, limits, merging, objects, sequences, text
+from prefixlint.interpreter import calls, merging, objects, sequences, text
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.routines import Routine
@@ -48,6 +48,14 @@ from prefixlint.requests.pieces import Writer
 
 SYSTEM, TOOLS, MESSAGES = "system_prompt", "tools", "messages"
 _SYSTEM_MESSAGE = "system_message"
+
+_CHANGES = {
+    SYSTEM: (f"{SYSTEM}=", f".{SYSTEM} =", f"{_SYSTEM_MESSAGE}=", f".{_SYSTEM_MESSAGE} ="),
+    MESSAGES: (f"{MESSAGES}=", f".{MESSAGES} ="),
+    # Each call of `override` is read on its own too. Here each would double the tools that are written out.
+    TOOLS: (f".{TOOLS} =",),
+}
+"""How the source of a hook that changes a field is spelt."""
 
 Fields = dict[str, Value]
 
@@ -152,7 +160,9 @@ def applied(w: Writer, agent: Made) -> Made:
     m, row = w.m, agent.row
     if not isinstance(row, Object) or row.middleware not in agent.known:
         return agent
-    listed = list(options.members(w, agent.known[row.middleware]))
+    # A list that is built on several paths holds each of its members once for each path.
+    members = options.members(w, agent.known[row.middleware])
+    listed = list({one.site if isinstance(one, Instance) else one: one for one in members}.values())
     turns = Unknown("earlier turns", agent.site, name=MESSAGES, annotation="list")
     start: Fields = {
         SYSTEM: agent.known.get(SYSTEM, EMPTY),
@@ -167,9 +177,6 @@ def applied(w: Writer, agent: Made) -> Made:
         for hook in _hooks(w, listed, (*hooks.wraps, *hooks.instructs)):
             fields = _through(w, hooks, hook, fields)
     changed = {name: value for name, value in fields.items() if value is not start[name]}
-    if SYSTEM in changed:
-        # It is worked out now, since the tools are written first and a long list would leave no budget.
-        m.with_own_share(limits.STEPS_PER_ROOT, partial(Writer(m, w.site, w.frame).write, changed[SYSTEM]))
     return replace(agent, known=agent.known | changed)
 
 
@@ -218,10 +225,7 @@ def _through(w: Writer, row: Middleware, hook: Function, fields: Fields) -> Fiel
 
     # Most hooks leave most fields alone, and running one for nothing would multiply the paths.
     source = hook.owner.definition.module.text if hook.owner else hook.routine.text
-    words = {SYSTEM: (SYSTEM, _SYSTEM_MESSAGE), TOOLS: (TOOLS,), MESSAGES: (MESSAGES,)}
-    touched = [
-        name for name in fields if any(f"{word}=" in source or f".{word} =" in source for word in words[name])
-    ]
+    touched = [name for name, spellings in _CHANGES.items() if any(one in source for one in spellings)]
     return fields | {name: m.later(partial(field, name)) for name in touched}
 
 
