@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from statistics import median_high
 
-from prefixlint.model.request import SHARED_PARTS, Path, Piece, Request
+from prefixlint.model.request import BEYOND_BUDGET, SHARED_PARTS, Path, Piece, Request
 
 _FALLBACK_RATIO = 5
 
@@ -29,11 +29,27 @@ def typical(request: Request, through: Path = ()) -> list[Piece]:
     """
     chosen = dict(request.defaults) | dict(through)
     pieces = _along(chosen, request.pieces)
-    for fork, arms in _weights(request, pieces).items():
-        # What is tiny beside the fullest arm is a fallback, and no alternative.
-        real = [weight for weight in arms if weight * _FALLBACK_RATIO >= max(arms)]
-        chosen.setdefault(fork, arms.index(median_high(real)))
-    return _along(chosen, pieces)
+    places = {
+        (depth, fork) for path in {piece.path for piece in pieces} for depth, (fork, _) in enumerate(path)
+    }
+    depths = {fork: depth for depth, fork in sorted(places, reverse=True) if fork not in chosen}
+    # The inner forks come first, so that an arm weighs what it sends and not all that it could.
+    for depth in sorted({*depths.values()}, reverse=True):
+        cut = {fork for piece in pieces if piece.text.endswith(BEYOND_BUDGET) for fork, _ in piece.path}
+        weights = _weights(request, pieces)
+        level = {
+            fork: _usual_arm(arms, is_cut=fork in cut)
+            for fork, arms in weights.items()
+            if depths.get(fork) == depth
+        }
+        pieces = _along(level, pieces)
+    return pieces
+
+
+def _usual_arm(weights: list[int], *, is_cut: bool) -> int:
+    """Where the budget cut arms short, the fullest is the best guide. A tiny arm is a fallback."""
+    real = [weight for weight in weights if weight * _FALLBACK_RATIO >= max(weights)]
+    return weights.index(max(real) if is_cut else median_high(real))
 
 
 def _weights(request: Request, pieces: Sequence[Piece]) -> dict[int, list[int]]:

@@ -40,8 +40,17 @@ def typical_text(root, text, parameters=""):
         ('"Help." + (" Show each step." if verbose else "")', "verbose=True", "Help. Show each step."),
         ('"Log every step." if os.getenv("MODE", "live") == "debug" else "Help."', "", "Help."),
         ('{1: "a" * 10, 2: "b" * 30, 3: "c" * 20, 4: "?"}[user.level]', "", "c" * 20),
+        ('("a" * 9 if user.is_new else "b" * 8) if user.is_away else "c" * 12', "", "c" * 12),
     ],
-    ids=["optional section", "fallback", "off by default", "on by default", "setting", "alternatives"],
+    ids=[
+        "optional section",
+        "fallback",
+        "off by default",
+        "on by default",
+        "setting",
+        "alternatives",
+        "nested",
+    ],
 )
 def test_the_typical_text(tmp_path, text, parameters, expected):
     assert typical_text(tmp_path, text, parameters) == expected
