@@ -26,8 +26,7 @@ def reason_for_note(facts: Facts) -> Reason | None:
         return None
     if facts.use is Reuse.NEVER:
         return Reason.NEVER_SENT
-    if facts.evidence is not Evidence.NAME:
-        return None
-    if facts.use is Reuse.ONCE:
+    if facts.use is Reuse.ONCE and facts.evidence is Evidence.NAME:
         return Reason.SENT_ONCE
-    return Reason.NAME_AND_UNSEEN_GAIN if gain.rests_on_unseen and not is_traced else None
+    is_weak = facts.value is Evidence.NAME or (not is_traced and facts.link is not Evidence.TRACED)
+    return Reason.WEAK_AND_UNSEEN_GAIN if is_weak and gain.rests_on_unseen else None

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
+from msgspec.structs import replace
+
 from prefixlint.checks import wording
 from prefixlint.checks.evidence import facts_of
 from prefixlint.checks.gain import PUNCTUATION, WORTHWHILE, Outcome, weigh
@@ -11,9 +13,10 @@ from prefixlint.checks.trail import dismissed, marks_for
 from prefixlint.checks.verdict import Verdict
 from prefixlint.cost.estimate import Pricing
 from prefixlint.model.decision import Dismissal, Reason
+from prefixlint.model.facts import Evidence
 from prefixlint.model.lifetime import CADENCES
 from prefixlint.model.report import SEVERITIES
-from prefixlint.model.request import JSON_PARTS, Hole, Piece, Request
+from prefixlint.model.request import JSON_PARTS, Anchor, Hole, Piece, Request
 
 ORDER_RULES = ("unstable-order", "unsorted-dump")
 
@@ -58,9 +61,13 @@ def _judge(request: Request, piece: Piece, hole: Hole, pricing: Pricing) -> Verd
     outcome = _out_of_scope(request, piece, hole) or weigh(request, piece, hole, pricing)
     if isinstance(outcome, Reason):
         return dismissed(piece, hole, outcome)
+    gain, evidence = outcome.gain, hole.evidence
+    if request.anchor <= Anchor.NAME and piece.part in JSON_PARTS and not _orders_the_list(outcome.place):
+        # A record that is only named like a tool has many fields besides the schema that is sent.
+        gain, evidence = replace(gain, rests_on_unseen=True), max(evidence, Evidence.INFERRED)
     return Verdict(
         rule,
-        facts_of(request, outcome.gain, hole.evidence),
+        facts_of(request, gain, evidence),
         f"{hole.what} {_changes(outcome.place)}, {_harm(outcome)}",
         marks_for(outcome.place),
         outcome.cost,
@@ -70,6 +77,10 @@ def _judge(request: Request, piece: Piece, hole: Hole, pricing: Pricing) -> Verd
         outcome.start,
         hole.what if hole.guessed and hole.rule != "unsorted-dump" else "",
     )
+
+
+def _orders_the_list(place: Placement) -> bool:
+    return place.hole.rule in ORDER_RULES and not any(other.kind == "text" for other in place.before[1:])
 
 
 def _out_of_scope(request: Request, piece: Piece, hole: Hole) -> Reason | None:

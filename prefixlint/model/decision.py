@@ -33,7 +33,7 @@ class Reason(Enum):
     MAY_BE_ONE_QUESTION = "the messages are only passed on, and may be one question and no conversation"
     MAY_BE_LONGER = "other callers, or text that is not seen, may put more ahead of the breakpoint"
     MODEL_NOT_SEEN = "it depends on the model, which the call does not name or the catalog does not know"
-    NAME_AND_UNSEEN_GAIN = "it rests on a name, and the text that it would cost is not seen"
+    WEAK_AND_UNSEEN_GAIN = "the value was not traced to a call, and the text that it would cost is not seen"
     SENT_ONCE = "the code that sends it is seen to run only once"
     NEVER_SENT = "nothing in the project leads to the code that sends it"
     NOT_IN_SOURCE = "the source lacks this text, so the log may be older than the code"
