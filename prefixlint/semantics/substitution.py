@@ -57,7 +57,7 @@ def fill_slots(m: Machine, callee: Unknown, arguments: Arguments) -> Value | Non
     if source is None or new is None or subject is None:
         return None
     spelt = text.literal(m, source) or ""
-    flags = _flags(m, compiled.get(1, "flags") if compiled else arguments.get(4, "flags"))
+    flags = flags_of(m, compiled.get(1, "flags") if compiled else arguments.get(4, "flags"))
     pattern = None if flags is None else patterns.plain(spelt, flags)
     is_function = isinstance(m.force(new), Function)
     slots = next((one for opening, one in _SLOTS.items() if opening in spelt.replace("{{", r"\{\{")), None)
@@ -92,10 +92,10 @@ def fill_slots(m: Machine, callee: Unknown, arguments: Arguments) -> Value | Non
     return m.each(subject, edit)
 
 
-def _flags(m: Machine, given: Value | None) -> int | None:
+def flags_of(m: Machine, given: Value | None) -> int | None:
     value = m.force(given or Const(0))
     if isinstance(value, Unknown) and value.name == "|":
-        each = [_flags(m, one) for one in value.inputs]
+        each = [flags_of(m, one) for one in value.inputs]
         return None if None in each else sum(set(filter(None, each)))
     if isinstance(value, Unknown):
         return _FLAGS.get(value.name)

@@ -39,7 +39,7 @@ def _match_compiled(m: Machine, arguments: Arguments, *, is_anchored: bool) -> V
 def _first_match(
     m: Machine, source: Value, flags: Value | None, subject: Value, site: Site, is_anchored: bool
 ) -> Value | None:
-    spelt, options = text.literal(m, source), substitution._flags(m, flags)
+    spelt, options = text.literal(m, source), substitution.flags_of(m, flags)
     pattern = None if spelt is None or options is None else patterns.plain(spelt, options)
     if pattern is None or all(text.literal(m, one) is None for one in m.options(subject)):
         return None
