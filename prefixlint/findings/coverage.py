@@ -77,6 +77,8 @@ class _Kept:
         """The request without the values that a stronger one speaks for. None if it has nothing to add."""
         if request.anchor is Anchor.CALL:
             return request if self._is_new_call(request) else None
+        if request.misuses and request.is_fragment:
+            return request
         if request.anchor is Anchor.FILE and _is_loaded(request, self._texts[request.site.path]):
             return None
         if not request.pieces and _origins_of_key(request) <= self._sent_keys:

@@ -134,7 +134,7 @@ class CallGraph:
                 for one in owners
                 if isinstance(one, Instance | Scope)
             ]
-            if not owners:
+            if not any(isinstance(one, Instance | Scope) for one in owners):
                 unknown.append((scope, write))
             elif any(one.kind == "class" and self.symbols.are_related(cls, one) for one in classes):
                 found.append((scope, write))

@@ -25,7 +25,7 @@ from prefixlint.index.objects import Inference, Instance
 from prefixlint.index.origins import Origin, origins
 from prefixlint.index.provenance import Carried, Provenance, is_asked
 from prefixlint.index.reader import read_file, read_term
-from prefixlint.index.routes import MESSAGES, Mark, Routes
+from prefixlint.index.routes import MESSAGES, SYSTEM, Mark, Routes
 from prefixlint.index.scopes import CONSTRUCTORS, Files, Scope
 from prefixlint.index.sends import SendFinder
 from prefixlint.index.symbols import Symbols
@@ -48,8 +48,8 @@ class Reach(Struct, frozen=True):
     """Empty where the route ends at a system message that no call is seen to send."""
     is_messages: bool
     """It goes there as whole messages, and not only as text or tools."""
-    is_question: bool
-    """It goes there only as the text of a user's message."""
+    is_system: bool
+    """It goes there as system text, or as messages, which may hold one."""
 
 
 class CallSite(Struct, frozen=True):
@@ -265,7 +265,7 @@ class Index:
         return Reach(
             sites,
             any(mark.demand.sort in MESSAGES for mark in marks),
-            all(mark.demand.sort == "question" for mark in marks),
+            any(mark.demand.sort in (*SYSTEM, "messages") for mark in marks),
         )
 
     @_question

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 
 from prefixlint.interpreter.world import World
-from prefixlint.requests import shapes, tool_shapes
+from prefixlint.requests import rewriting, shapes, tool_shapes
 from prefixlint.source.module import Definition, Module
 
 Root = Definition | str
@@ -85,15 +85,13 @@ _TOOL_SHAPES = [
 _BUILDER = re.compile(r"def (\w*(?:prompt|system|instruction|tool|function_|_messages|_history)\w*)\(")
 _PLAIN_BUILDER = re.compile(rf"def (?:{shapes.BUILDS}|\w*(?:definitions|schemas))\(")
 _GIVES_A_RESULT = re.compile(r"\b(?:return|yield) (?!None|self\.\w+\n)")
-_EDITS_OLD_MESSAGES = re.compile(r"\[\s*\w*:\s*-|len\([\w.]+\)\s*-| in reversed\(")
 _TESTS_THE_ROLE = re.compile(r"== [\"']system[\"']")
 _TAKES_THE_FIRST = re.compile(r"messages\[0\](?:\)|\.copy\(\))?\n")
 _ASSIGNS_CONTENT = re.compile(r"content(?:[\"']\]|(?<=\.content)) \+?= ")
-_EDITS_CONTENT = re.compile(r"content(?:[\"']\]\s*|\s+)=(?!=)|content[\"']\s*:|content=")
 
 
 def definitions_in(world: World, module: Module) -> list[Definition]:
-    found = {*_holding_a_shape(world, module), *_editing_old_messages(module)}
+    found = {*_holding_a_shape(world, module), *rewriting.definitions_in(world, module)}
     found.update(_editing_the_system_message(module))
     return sorted(found, key=lambda definition: definition.span.start)
 
@@ -112,17 +110,6 @@ def _editing_the_system_message(module: Module) -> Iterator[Definition]:
         definition = module.definition_at(match.start())
         if definition and definition.kind == "function" and _ASSIGNS_CONTENT.search(definition.text):
             yield definition
-
-
-def _editing_old_messages(module: Module) -> Iterator[Definition]:
-    if "content" not in module.text:
-        return
-    for match in _EDITS_OLD_MESSAGES.finditer(module.text):
-        definition = module.definition_at(match.start())
-        if definition and definition.kind == "function" and _EDITS_CONTENT.search(definition.text):
-            signature = definition.text.partition(":\n")[0]
-            if shapes.names_messages(signature):
-                yield definition
 
 
 def _offsets(world: World, module: Module) -> Iterator[int]:

@@ -19,7 +19,11 @@ if TYPE_CHECKING:
 def write_unknown(w: Writer, value: Unknown) -> None:
     verdict = w.judge.verdict(value)
     is_shared = w.part in SHARED_PARTS
-    is_dumped = is_shared and not any("schema" in placed.label.lower() for placed in w.trail)
+    is_dumped = (
+        is_shared
+        and verdict.asked is None
+        and not any("schema" in placed.label.lower() for placed in w.trail)
+    )
     is_outside = not verdict.is_fixed or any(
         getattr(one, "origin", "") == "parameter" for one in value.inputs
     )
