@@ -204,7 +204,15 @@ def pair_up(old: Sequence[Use], new: Sequence[Use]) -> dict[int, int]:
     for n, use in enumerate(new):
         if n not in pairs and (same := [o for o in legacy[use.placed] if _is_seen_anew(use, old[o])]):
             pairs[n] = same[0]
+    # An entry that is left over stands for the same value, which is now seen to be placed further on.
+    for o in sorted(set(range(len(old))) - set(pairs.values())):
+        pairs |= {n: o for n, use in enumerate(new) if n not in pairs and _is_placed_anew(use, old[o])}
     return pairs
+
+
+def _is_placed_anew(new: Use, old: Use) -> bool:
+    is_same_value = (new.rule, new.made, new.code) == (old.rule, old.made, old.code)
+    return old.is_legacy and is_same_value and new.placed != old.placed
 
 
 def _is_seen_anew(new: Use, old: Use) -> bool:
@@ -233,4 +241,5 @@ def _distance(a: Use, b: Use) -> tuple[int, bool]:
 
 def is_worse(new: Use, old: Use) -> bool:
     """A date that was a note is no excuse for the clock that it has become."""
-    return SEVERITIES.index(new.severity) < SEVERITIES.index(old.severity) and not _is_seen_anew(new, old)
+    is_regraded = _is_seen_anew(new, old) or _is_placed_anew(new, old)
+    return SEVERITIES.index(new.severity) < SEVERITIES.index(old.severity) and not is_regraded
