@@ -55,7 +55,7 @@ def _registered_by_decorators(m: Machine, sites: Iterable[Site]) -> Iterator[Def
     routines += [method for one in holders if one.owner for method in m.world.class_info(one.owner).methods]
     for name in dict.fromkeys(routine.name for routine in routines if routine.changed):
         # The index holds calls, and a decorator is applied without one.
-        use = re.compile(rf"@(?:\w+\.)*{name}\b")
+        use = re.compile(rf"@(?:\w+\.)*{name}(?![\w.])")
         yield from (
             one for one in m.project.definitions_matching(name, use) if use.search(one.masked_decorators)
         )

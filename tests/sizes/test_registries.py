@@ -73,3 +73,23 @@ def test_each_tool_is_counted_once(source, tools, tmp_path):
     (prompt,) = report_on(tmp_path).prompts
     sent = "".join(segment.text for segment in prompt.segments if segment.part == "tools")
     assert [sent.count(f"Does {job}.") for job in JOBS] == [1] * len(JOBS), sent
+
+
+def test_the_setter_of_a_property_is_no_tool(tmp_path):
+    source = """
+from openai import OpenAI
+class Agent:
+    @property
+    def task(self):
+        return self._task
+    @task.setter
+    def task(self, words):
+        \"\"\"Set the task.\"\"\"
+        self._task = words
+    def answer(self, given):
+        tools = [{"name": one.name} for one in given]
+        OpenAI().responses.create(model="gpt-4.1", instructions="Help.", tools=tools)
+"""
+    write_files(tmp_path, {"app.py": source})
+    (prompt,) = report_on(tmp_path).prompts
+    assert "Set the task." not in "".join(segment.text for segment in prompt.segments)
