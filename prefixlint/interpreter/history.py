@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Set
 from weakref import WeakKeyDictionary
 
@@ -24,7 +23,6 @@ from prefixlint.source.module import Definition
 from prefixlint.source.syntax import dotted, snake, walk
 
 RULE = Change.SLIDES.value
-HISTORY_NAME = re.compile(r"histor|messages|msgs|conversation|turns|dialog|transcript|chat_?log")
 
 _WHAT = {
     Change.SLIDES: "the start of the history",
@@ -103,20 +101,17 @@ def _test(world: World, definition: Definition, place: sites.Place) -> _Result:
 
     outcome = experiment.test(world, definition, place)
     fault = outcome.fault
+    names = (one for one in walk(place.subject) if isinstance(one, ir.Name | ir.Attribute | ir.Subscript))
+    is_named = any(names_a_history(dotted(one)) for one in names)
     if fault is None:
-        if outcome.is_replayed or not place.takes_suffix:
+        is_seldom = place.is_occasional or outcome.is_turned_away
+        if outcome.is_replayed or not place.takes_suffix or (is_seldom and not is_named):
             return _Result(None, outcome.executed)
-        return _Result(
-            _hole(
-                Change.SLIDES,
-                place.site,
-                "low" if place.is_occasional or outcome.is_turned_away else "medium",
-            )
-        )
-    names = (
-        dotted(one) for one in walk(place.subject) if isinstance(one, ir.Name | ir.Attribute | ir.Subscript)
-    )
-    is_sure = (fault.reads_roles or any(map(names_a_history, names))) and not fault.is_inferred
+        return _Result(_hole(Change.SLIDES, place.site, "low" if is_seldom else "medium"))
+    is_conversation = fault.reads_roles or is_named
+    if not (is_conversation or fault.stays_a_list):
+        return _Result(None)
+    is_sure = is_conversation and not fault.is_inferred
     confidence: Confidence = "low" if fault.is_seldom else "high" if is_sure else "medium"
     return _Result(_hole(fault.change, fault.site, confidence, fault.messages), outcome.executed)
 

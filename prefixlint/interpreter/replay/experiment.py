@@ -35,7 +35,7 @@ class Outcome(Struct, frozen=True):
     asks_callers: bool = False
     """The code changes a history and does not itself add a turn, so it may be called only now and then."""
     is_turned_away: bool = False
-    """The conversation was there, and a condition kept it from the place."""
+    """The conversation was there, and a condition or a limit kept it from being cut."""
     executed: Set[ir.Stmt] = frozenset()
 
 
@@ -94,7 +94,8 @@ def _outcome(world: World, definition: Definition, route: Route) -> Outcome:
         found = _on_source(outside, route, loop, source)
         if not found.is_replayed and outside.could_stretch and route.place.has_own_limit:
             outside.is_stretched = True
-            found = _on_source(outside, route, loop, source)
+            stretched = _on_source(outside, route, loop, source)
+            found = stretched if stretched.is_replayed else found
         if found.fault is not None:
             return found
         outcome = found if found.is_turned_away and not outcome.is_replayed else outcome
@@ -131,7 +132,7 @@ def _on_source(outside: Outside, route: Route, loop: ir.For | ir.While | None, s
         is_replayed,
         fault,
         asks_callers=is_kept and not replay.adds_turns,
-        is_turned_away=replay.is_turned_away and not replay.reached,
+        is_turned_away=replay.is_turned_away,
         executed=replay.executed,
     )
     if not (replay.is_handed_in and replay.gives_back and is_replayed) or (is_window and fault is not None):

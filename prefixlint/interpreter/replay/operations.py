@@ -179,6 +179,7 @@ def item(s: State, owner: Any, key: Any) -> Any:
 
 def set_member(s: State, owner: Any, key: Any, value: Any) -> None:
     owner = known(owner)
+    s.leaves_a_list |= isinstance(value, list) and s.holds_messages(value)
     if type(owner) is Unseen:
         is_reloaded = type(known(value)) is Unseen and not s.holds_messages(value)
         if not (is_reloaded and (*owner.path, key) == s.source):

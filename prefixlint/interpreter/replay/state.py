@@ -74,9 +74,11 @@ class State:
         self.has_reshaped = False
         """The place has dropped some of the conversation, or has been reached as an edit."""
         self.is_turned_away = False
-        """A condition around the place was decided against it."""
+        """A condition around the place was decided against it, or its limit was not reached."""
         self.hands_on = False
         """A list of the conversation's messages was given to a call."""
+        self.leaves_a_list = False
+        """Such a list was returned, or put in a field."""
         self.limits: set[type] = set()
         """The kinds of number that decide what the place keeps."""
         self.is_deciding = False
@@ -183,7 +185,9 @@ class State:
     def cut(self, node: ir.Node, before: Any, after: Any) -> None:
         if node in self.cuts and isinstance(node, ir.Call):
             before = self.cuts[node][0]  # A loop pops one message at a time.
-        if node is self.place.node and len(after) < len(before):
+        if node is self.place.node and len(after) == len(before):
+            self.is_turned_away |= self.holds_messages(before)
+        elif node is self.place.node:
             # A list of positions is worked out from the conversation too.
             self.has_reshaped |= type(before[0]) is int or self.holds_messages(before)
         self.cuts[node] = self.paid(before), self.paid(after[:])

@@ -176,6 +176,7 @@ class Replay(Executor):
         outlets: dict[Site | None, list[Entry]] = {site: read(one) for site, one in self.handed.items()}
         if returned is not None:
             outlets[None] = read(returned)
+        self.leaves_a_list |= isinstance(returned, list)
         self._store(returned)
         stored = read(self.history)
         self.gives_back |= len(stored) != self._length or any(one.stamp for one in stored)

@@ -32,6 +32,8 @@ class Fault(Struct, frozen=True):
     """It rests on a budget that is not seen."""
     reads_roles: bool = False
     """The code treats the members as messages."""
+    stays_a_list: bool = True
+    """What is kept is handed on or stored as a list. The end of a text or a path is cut in the same way."""
 
 
 def fault_in(replay: Replay) -> Fault | None:
@@ -80,6 +82,7 @@ def _window(replay: Replay) -> Fault | None:
         is_seldom or _is_summarised(replay, kept[-1]),
         GuessedSize in replay.limits,
         replay.reads_roles,
+        is_stored or place.is_queue or replay.hands_on or replay.leaves_a_list,
     )
 
 
