@@ -239,7 +239,8 @@ class _Scale:
         if self.is_past_the_marker or not self.place.is_in_opening or is_input(self.place.piece):
             return self.behind < CLOSING_REMARK
         has_text_behind = self.behind >= PUNCTUATION or any(map(is_unseen, self.place.after))
-        if self.place.cadence in ("day", "hour") and self.place.is_start_only:
+        opens_a_chat = self.place.is_start_only or self.place.sees_history
+        if self.place.cadence in ("day", "hour") and opens_a_chat:
             return False
         is_slow = self.place.cadence not in EACH_TURN
         return not has_text_behind and (is_slow or not self._is_too_short) and self.freed < WORTHWHILE
