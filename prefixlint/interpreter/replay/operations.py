@@ -63,6 +63,8 @@ def like(result: Any, operands: list[Any]) -> Any:
 def binary(s: State, symbol: str, left: Any, right: Any) -> Any:
     sides = [known(left), known(right)]
     if symbol == "+" and any(isinstance(side, list | tuple) for side in sides):
+        if any(isinstance(side, str) for side in sides):
+            return Unseen()  # What was taken for a list is text.
         return s.paid([*s.as_list(left), *s.as_list(right)])
     if any(isinstance(side, str) for side in sides):
         return s.paid(s.as_text(left) + s.as_text(right)) if symbol in "+%" else Unseen()
