@@ -50,7 +50,6 @@ def parse_arguments() -> Namespace:
         metavar=",".join(Measure),
         help="default: all",
     )
-    add("--quick", action="store_true", help="for faults, check only the files that they are in")
     add("--prefixlint", type=_executable, default=PREFIXLINT, metavar="PATH", help="default: this Python's")
     add(
         "--peers", type=Path, nargs="?", const=CACHE / "peers", metavar="VENV", help="score other linters too"
@@ -187,7 +186,7 @@ def main() -> int:
     else:
         commands = install_peers(options.peers) if options.peers else None
         peers = tuple(commands / name for name in PEERS) if commands else ()
-        settings = Settings(options.prefixlint, options.measure, options.timeout, options.quick, peers)
+        settings = Settings(options.prefixlint, options.measure, options.timeout, peers)
         scores = score_all(cases, trees, settings, options.jobs)
         if not scores:
             sys.exit("none of the chosen measures applies to the chosen cases")

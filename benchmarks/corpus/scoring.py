@@ -47,7 +47,6 @@ class Settings:
     prefixlint: str
     measures: frozenset[Measure]
     timeout: float
-    quick: bool = False
     peers: tuple[Path, ...] = ()
     audit: bool = False
     """Check every tree, even one that has no known fault."""
@@ -128,7 +127,7 @@ def score_tree(cases: Sequence[Case], trees: Trees, settings: Settings) -> Score
 
 def _is_audited(case: Case, settings: Settings) -> bool:
     # A study application with no known fault is still checked, for its findings and its CPU time.
-    for_the_record = case.part is Part.STUDY and case.prompt is not None and not settings.quick
+    for_the_record = case.part is Part.STUDY and case.prompt is not None
     return Measure.FAULTS in settings.measures and (bool(case.places) or for_the_record or settings.audit)
 
 
@@ -163,8 +162,7 @@ class _Scorer:
         self._unedited = cache(partial(self._check, Measure.PLANTS))
 
     def faults(self, results: list[Result], places: Sequence[Place]) -> None:
-        files = sorted({path for place in places for path, _ in place.at})
-        self._score.findings = self._check(Measure.FAULTS, files if self._settings.quick else ["."])
+        self._score.findings = self._check(Measure.FAULTS, ["."])
         for result, place in zip(results, places, strict=True):
             result.hit = measures.is_reported(place, self._score.findings)
             result.detail = ", ".join(place.rules)
