@@ -340,4 +340,4 @@ def _is_from(expr: ir.Expr, home: str) -> bool:
 
 def _is_behind_something(value: ir.Operation | ir.Display, home: str) -> bool:
     members = value.operands if isinstance(value, ir.Operation) else value.items
-    return any(_is_from(member, home) for member in members[1:])
+    return not any(_is_from(one, home) for one in members[:1]) and any(_is_from(one, home) for one in members)

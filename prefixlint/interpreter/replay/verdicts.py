@@ -130,6 +130,8 @@ def _edit(replay: Replay) -> Fault | None:
         is_own = stamp is not None and not found[-1].is_drop
         if replay.place.is_window and (is_own or not _dropped(replay, replay.place.node)):
             continue
+        if replay.place.is_window and Guess in replay.limits:
+            continue  # Positions that are not seen may be anywhere, and say nothing of a message's age.
         site = stamp.site if stamp is not None and is_own else replay.place.site
         return Fault(
             Change.REWRITES, site, 0, _is_seldom(replay, is_stored=index == 0), False, replay.reads_roles
