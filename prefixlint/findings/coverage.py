@@ -31,10 +31,10 @@ def _telling(request: Request) -> list[Piece]:
     ]
 
 
-def _rank(request: Request) -> tuple[int, int, int, Site]:
+def _rank(request: Request) -> tuple[int, int, int, int, Site]:
     """Of two readings of one template, the one that has seen more of its slots filled comes first."""
     guesses = sum(piece.hole.guessed if piece.hole else piece.kind == "unknown" for piece in request.pieces)
-    return -request.anchor, -len(request.pieces), guesses, request.site
+    return -request.anchor, request.link, -len(request.pieces), guesses, request.site
 
 
 def strongest(requests: Iterable[Request]) -> list[Request]:

@@ -111,6 +111,8 @@ class Write(_Fact):
     types: list[str] = []
     is_at_start: bool = False
     """It inserts into a list, or replaces one of its members."""
+    is_of_the_last: bool = False
+    """It changes the last member of a list."""
 
 
 class Parameter(_Fact):

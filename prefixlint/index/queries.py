@@ -284,8 +284,8 @@ class Index:
 
     @_question
     def field_sorts(self, field: str) -> tuple[str, ...]:
-        """As what the fields of this name go into requests."""
-        return tuple(sorted({one.sort for one in self._routes.fields.get(field, ())}))
+        """As what the fields of this name go into requests, spelt as by `sorts`."""
+        return tuple(sorted({one.sort + "." * bool(one.path) for one in self._routes.fields.get(field, ())}))
 
     @_question
     def sorts(self, parameter: Site, name: str) -> tuple[str, ...]:
@@ -373,17 +373,19 @@ class Index:
         """Whether a function cuts a stored list of messages, or may put a system message in it."""
         if (scope := self._scope(function)) is None:
             return False
-        writes = [one for one in scope.unit.writes if field in one.keys]
-        if any(one is scope for one, *_ in self._routes.reshapings):
+        writes = [one for one in scope.unit.writes if field in one.keys and getattr(one.value, "parts", True)]
+        is_newest = any(one.is_of_the_last for one in writes)
+        cuts = [start for one, start, _ in self._routes.reshapings if one is scope]
+        if any(one.start <= start < one.end and one.keys[-1] == field for one in writes for start in cuts):
             return True
         marks = [
             mark
             for mark in self._routes.marks.get(scope, ())
             if any(mark.start == one.start for one in writes)
         ]
-        return any(
-            mark.demand.sort in ("messages", "content") for mark in marks
-        ) and self._routes.leads_to_a_system_text(scope)
+        sorts = {mark.demand.sort for mark in marks}
+        is_edit = "content" in sorts and not is_newest
+        return is_edit or ("messages" in sorts and self._routes.leads_to_a_system_text(scope))
 
     @_question
     def is_asked(self, call: Site) -> bool:

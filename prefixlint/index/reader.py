@@ -218,17 +218,18 @@ class _Reader:
         if isinstance(holder, Item) and kind == "set":
             kind, is_at_start = "put", True
         keys: list[str] = []
-        field, inner = None, list[str]()
+        field, inner, is_of_the_last = None, list[str](), False
         while isinstance(holder, Attr | Item):
             if isinstance(holder, Attr):
                 if field is None and not holder.is_key:
                     field, inner = holder, keys
                 keys = [holder.name, *keys]
+            is_of_the_last |= isinstance(holder, Item) and holder.kind == "last"
             holder = holder.base
         name = holder if isinstance(holder, str) else ""
         self._unit.writes.append(
             Write(
-                kind, name, keys, field, inner, value.value, value.start, value.end, list(types), is_at_start
+                kind, name, keys, field, inner, value.value, value.start, value.end, list(types), is_at_start, is_of_the_last
             )
         )
 

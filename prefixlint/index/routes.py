@@ -155,7 +155,7 @@ class Routes(Walk):
         direct = (
             scope
             for scope, marks in self.marks.items()
-            if any(mark.demand.sort in ("system", "content") for mark in marks)
+            if any(mark.demand.sort == "system" for mark in marks)
         )
         return {*direct, *(node.scope for node in order)}
 
@@ -316,7 +316,7 @@ class Routes(Walk):
             return
         scope, is_edit = at.scope, not self._words.content.isdisjoint(keys)
         is_bounded = any(loop.breaks and loop.start <= write.start < loop.end for loop in scope.unit.loops)
-        if is_edit or write.kind == "drop" or (write.kind == "put" and is_bounded):
+        if (is_edit and not write.is_of_the_last) or write.kind == "drop" or (write.kind == "put" and is_bounded):
             self.reshapings[scope, write.start, write.end] = None
         is_late = write.kind in ("put", "grow") and write.field is not None and not self._opens(scope, write)
         self.entry(at, write, Demand("content" if is_edit else "late" if is_late else demand.sort))

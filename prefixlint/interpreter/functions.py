@@ -212,9 +212,11 @@ def run_uncalled(
     frame.watch, frame.wants_result = watch, wants_result
     if watch is not None and watch.sending_loops & watch.hot and not routine.inline:
         frame.kept = frame.kept or (Scope.RUN if watch.answers_one_turn else Scope.CONVERSATION)
-    frame.slice = relevance.slice_of(
-        node.body, seeds, watch.hot if watch else frozenset(), wants_result, m.world.material(frame)
-    )
+    material = m.world.material(frame)
+    if routine.name in CONSTRUCTORS and watch is None:
+        # The other fields are worked out when they are read.
+        material = frozenset(name for name in material if not name.startswith("self."))
+    frame.slice = relevance.slice_of(node.body, seeds, watch.hot if watch else frozenset(), wants_result, material)
     result = _run(m, frame, node)
     if watch is not None:
         watch.finished(m, frame, frame.yielded or result)

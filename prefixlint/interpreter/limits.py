@@ -46,6 +46,10 @@ RECEIVER_EXPRESSIONS = 120
 PROBED_EXPRESSIONS = 80
 """For deciding any other condition. Most stay open however long they are looked at."""
 
+SHORT_VALUE = 40
+PIECES_OF_A_SHORT_VALUE = 8
+"""A choice among more texts than this, each of fewer characters than that, is a word such as a language."""
+
 FORKED_PIECES = 2_000
 """Beyond this many pieces in a request, a fork adds one arm and no more."""
 

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from prefixlint.interpreter import limits
 from prefixlint.interpreter import (
     callers,
     calls,
@@ -72,15 +73,22 @@ Writer = Callable[[Value], Value]
 
 def field(m: Machine, instance: Instance, name: str, site: Site) -> Value:
     if name not in instance.fields:
-        compute = partial(_field, m, instance, name, site)
+        compute = partial(_budgeted_field, m, instance, name, site)
         instance.fields[name] = Lazy(compute, instance.store, {}, instance.run, instance.born)
     return instance.fields[name]
 
 
+def _budgeted_field(m: Machine, instance: Instance, name: str, site: Site) -> Value:
+    compute = partial(_field, m, instance, name, site)
+    if instance.arguments is not None:
+        return compute()
+    m.refuse_probe()
+    is_long = any(sort in ("system", "tools") for sort in m.world.index.field_sorts(name)) or _may_instruct(m, instance.cls, name)
+    return m.sharing(compute) if is_long else m.within(limits.STEPS_PER_SLOT, compute)
+
+
 def _field(m: Machine, instance: Instance, name: str, site: Site) -> Value:
     is_unseen = instance.arguments is None
-    if is_unseen:
-        m.refuse_probe()
     if m.exhausted:
         return m.out_of_budget(site)
     cls, label = instance.cls, f"{instance.name or 'self'}.{name}"
@@ -137,9 +145,14 @@ def _outer_writers(m: Machine, cls: ClassInfo, name: str) -> list[Writer]:
     """Code outside the class that sets the field, as in `agent.prompt = text`."""
     index = m.world.index
     sites = (
-        () if cls.inline or not index.field_sorts(name) else index.outer_writers(cls.definition.site, name)
+        () if cls.inline or {"system", "section", "tools", "messages"}.isdisjoint(index.field_sorts(name)) else index.outer_writers(cls.definition.site, name)
     )
-    return [lambda _, site=site: callers.value_at(m, site) for site in sites]  # type: ignore[misc]
+    telling = (site for site in sites if provenance.is_prompt_material(index.carried(site)))
+    return [partial(_written_at, m, site) for site in telling]
+
+
+def _written_at(m: Machine, site: Site, old: Value) -> Value:
+    return callers.value_at(m, site)
 
 
 def _in_subclasses(m: Machine, instance: Instance, name: str, default: Value, site: Site) -> Value:

@@ -6,6 +6,8 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from functools import partial
+from prefixlint.interpreter.values import written_at
 from prefixlint.index.provenance import Provenance
 from prefixlint.interpreter import history, limits, provenance, text
 from prefixlint.interpreter.frame import Frame
@@ -182,32 +184,36 @@ class Writer:
                 self.write(text.as_text(self.m, item, self._placement(), self.frame))
 
     def _write_placed(self, placed: Placed) -> None:
-        start = len(self.pieces)
-        m, is_shared = self.m, self.part in SHARED_PARTS
-        if (
-            m.exhausted
-            and is_shared
-            and placed.label
-            and (not self._is_late or self.carried(placed.site).changes)
-        ):
+        """Each slot gets steps by what the index sees in it, so a long one cannot hide those behind it."""
+        m, start, write = self.m, len(self.pieces), partial(self.write, placed.value)
+        if not placed.label or isinstance(placed.value, Concat):
+            write()
+            return
+        carried = self.carried(written_at(placed.given or placed.value, placed.site))
+        is_long = provenance.has_instructions(carried) or carried.length == 0 and carried.is_open and not placed.among_words
+        if m.exhausted and self.part in SHARED_PARTS and (carried.changes or not self._is_late):
             self._write_late(placed.value)
-        elif not placed.label or (is_shared and not placed.among_words):
-            self.write(placed.value)
-        elif is_shared or provenance.has_instructions(self.carried(placed.site)):
-            m.sharing(lambda: self.write(placed.value))
+        elif is_long or (carried.is_drawn and self.part in SHARED_PARTS):
+            m.sharing(write) if placed.among_words else write()
         else:
-            m.within(limits.STEPS_PER_INPUT, lambda: self.write(placed.value))
+            m.within(limits.STEPS_PER_SLOT if self.part in SHARED_PARTS else limits.STEPS_PER_INPUT, write)
+        self._simplify(start)
+
+    def _simplify(self, start: int) -> None:
+        """Where the paths to a value show no text to speak of, and nothing that changes, it is one piece."""
         written = self.pieces[start:]
-        if len(written) > 1 and all(piece.kind in ("fixed", "unknown", "fork") for piece in written):
-            # Nothing was learnt from the paths to it, so it stands as one piece.
-            unknowns = (piece for piece in written if piece.kind == "unknown")
-            worst = max(unknowns, key=lambda piece: piece.text.endswith(BEYOND_BUDGET), default=None)
-            worst = worst or max(written, key=lambda piece: piece.kind == "fork")
-            kind: Kind = "fixed" if worst.kind == "fixed" else "unknown"
-            words = "depends on a condition" if worst.kind == "fork" else worst.text
-            self.pieces[start:] = [
-                replace(worst, kind=kind, text=words, path=self.path, repeated=self.repeated)
-            ]
+        if len(written) < 2 or any(piece.hole or piece.varies or piece.kind in ("history", "breakpoint") for piece in written):
+            return
+        lengths = [len(piece.text) for piece in written if piece.kind == "text"]
+        is_a_tangle = len(written) > limits.PIECES_OF_A_SHORT_VALUE and max(lengths, default=0) < limits.SHORT_VALUE and all(piece.path != self.path for piece in written[1:])
+        if lengths and not is_a_tangle:
+            return
+        unknowns = (piece for piece in written if piece.kind == "unknown")
+        worst = max(unknowns, key=lambda piece: piece.text.endswith(BEYOND_BUDGET), default=None)
+        worst = worst or max(written, key=lambda piece: (piece.kind == "fork", piece.kind == "fixed"))
+        kind: Kind = "unknown" if worst.kind in ("unknown", "fork") else "fixed"
+        words = worst.text if worst.kind == kind else "depends on a condition"
+        self.pieces[start:] = [replace(worst, kind=kind, text=words, path=self.path, repeated=self.repeated)]
 
     def carried(self, site: Site | None = None) -> Provenance:
         """What the index sees flow into the value at a site, or into the one that is being written."""
