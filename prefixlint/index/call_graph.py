@@ -7,7 +7,7 @@ A function that is stored or handed on is followed to the calls of whatever hold
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from prefixlint.index.facts import Attr, Call, Entry, Group, Item, Nested, Parameter, Table, Term, Write
@@ -20,6 +20,10 @@ _OF_BUILTINS = frozenset(name for kind in (str, list, dict, set) for name in dir
 
 _UNRELATED_CANDIDATES = 4
 """A method name that more families of classes have, such as `run`, says nothing about what is called."""
+
+
+_CALL_AT_ONCE = ("builtins.", "asyncio.", "functools.", "typing.")
+_DATA = frozenset({"str", "int", "float", "bool", "bytes", "Path", "Optional", "list", "List"})
 
 
 class Target(NamedTuple):
@@ -44,6 +48,10 @@ Holds = Callable[[Scope, Term], bool]
 """Whether a term is the value that is being followed."""
 
 
+Holder = Variable | Scope | str
+"""A variable, the result of a function, or the fields of one name."""
+
+
 class CallGraph:
     def __init__(self, inference: Inference) -> None:
         self.inference, self.symbols, self.files = inference, inference.symbols, inference.symbols.files
@@ -52,6 +60,7 @@ class CallGraph:
         self.methods_named = cache(lambda name: list(self.files.methods_named(name)))
         self.only_class_with = cache(self._only_class_with)
         self.writers = cache(self._writers)
+        self._uses_of_holder = cache(self._holder)
         self._uses = cache(self._uses_of)
 
     def _targets(self, scope: Scope, call: Call) -> list[Target]:
@@ -233,64 +242,73 @@ class CallGraph:
                     callers.append(Caller(scope, call, 0, True))
         return callers, escapes
 
-    def calls_of(
-        self, scopes: Sequence[Scope], holds: Holds, function: Scope | None = None
-    ) -> tuple[list[Caller], bool]:
+    def calls_of(self, scopes: Sequence[Scope], holds: Holds, function: Scope | None = None) -> tuple[list[Caller], bool]:
         """The calls of a value that these scopes mention, and whether it is handed to code that is not read."""
-        search = _Holders(self, function)
-        search.follow(scopes, holds)
-        if function is not None and function.kind == "class":
-            search.follow_declared(scopes, f"type:{function.name}")
-        callers = list(search.callers.values())
+        is_class = function is not None and function.kind == "class"
+        first = _Uses(self, scopes, holds, is_class)
+        holders = list(first.holders)
+        if function is not None and is_class:
+            holders += _declared_holders(scopes, f"type:{function.name}")
+        found, seen, escapes = list(first.indirect), set(holders), first.escapes
+        for holder in holders:
+            uses = self._uses_of_holder(holder, is_class)
+            found += (*uses.direct, *uses.indirect)
+            escapes |= uses.escapes
+            holders += (one for one in uses.holders if one not in seen)
+            seen.update(uses.holders)
+        if function is not None and not is_class:
+            found = [one for one in found if fits(function, one.arguments, partly=bool(one.skipped))]
         # A wrapper serves many functions, and the calls of what it returns have been found by themselves.
-        return [one for one in callers if one.call not in search.relays] or callers, search.escapes
+        callers = [*first.direct, *(one for one in found if not _only_relays(one))] or found
+        return list({one.call: one for one in reversed(callers)}.values())[::-1], escapes
+
+    def _holder(self, holder: Holder, is_class: bool) -> _Uses:
+        if isinstance(holder, str):
+            scopes = self.files.using(holder)
+            return _Uses(self, scopes, lambda _, term: isinstance(term, Attr) and term.name == holder and not term.is_key, is_class)
+        if isinstance(holder, Scope):
+            return _Uses(self, self.files.using(holder.name), partial(self._is_result_of, holder), is_class)
+        home, name = holder
+        scopes = self.files.using(name) if home.kind == "module" else home.file.using(name)
+        return _Uses(self, [home, *scopes], lambda scope, term: term == name and self.symbols.lookup(scope, name) == holder, is_class)
+
+    def _is_result_of(self, function: Scope, scope: Scope, term: Term) -> bool:
+        if type(term) is not int or getattr((call := scope.calls[term]).callee, "name", call.callee) != function.name:
+            return False
+        return any(one.scope is function for one in self.likely_targets(scope, call))
 
 
-class _Holders:
-    """Follows a function forwards, through variables, fields, tables, results and arguments."""
+class _Uses:
+    """What some scopes do with a function: call it, or put it in another holder."""
 
-    def __init__(self, graph: CallGraph, function: Scope | None) -> None:
-        self._graph, self._function = graph, function
-        self.callers: dict[Call, Caller] = {}
-        self.relays: set[Call] = set()
-        """Those that only hand on the `*args` and `**kwargs` of a wrapper."""
+    def __init__(self, graph: CallGraph, scopes: Sequence[Scope], holds: Holds, is_class: bool) -> None:
+        self._graph, self._holds, self._is_class = graph, holds, is_class
+        self.direct: list[Caller] = []
+        self.indirect: list[Caller] = []
+        self.holders: dict[Holder, None] = {}
         self.escapes = False
-        self._seen: set[object] = set()
-
-    def follow(self, scopes: Sequence[Scope], holds: Holds, *, is_direct: bool = True) -> None:
         for scope in dict.fromkeys(scopes):
-            self._follow_in(scope, holds, is_direct)
+            self._read(scope)
 
-    def follow_declared(self, scopes: Sequence[Scope], annotation: str) -> None:
-        """The parameters and fields that are declared to hold a class."""
-        for scope in scopes:
-            for parameter in (one for one in scope.unit.parameters if annotation in one.types):
-                self._variable(Variable(scope, parameter.name))
-            for write in (one for one in scope.unit.writes if annotation in one.types):
-                self._field(write.field.name if write.field else write.name)
-
-    def _follow_in(self, scope: Scope, holds: Holds, is_direct: bool) -> None:
-        wrapped: set[int] = set()
+    def _read(self, scope: Scope) -> None:
+        holds, wrapped = self._holds, set[int]()
 
         def gives(term: Term) -> bool:
-            kind = type(term)
-            if kind is int:
-                return term in wrapped or holds(scope, term)
-            if holds(scope, term):
-                return True
+            if term is None or holds(scope, term):
+                return term is not None
             if isinstance(term, Group):
                 return term.kind != "sum" and any(map(gives, term.parts))
             if isinstance(term, Table):
                 return any(gives(entry.value) for entry in term.entries)
-            return (isinstance(term, Item) or (isinstance(term, Attr) and term.is_key)) and gives(term.base)
+            if isinstance(term, Item) or (isinstance(term, Attr) and term.is_key):
+                return gives(term.base)
+            return type(term) is int and term in wrapped
 
         for number, call in enumerate(scope.calls):
             callee = call.callee
             if gives(callee):
-                self._add(Caller(scope, call), is_direct and holds(scope, callee))
-            elif (
-                isinstance(callee, Attr) and callee.name in ("get", "values", "items") and gives(callee.base)
-            ):
+                (self.direct if holds(scope, callee) else self.indirect).append(Caller(scope, call))
+            elif isinstance(callee, Attr) and callee.name in ("get", "values", "items") and gives(callee.base):
                 wrapped.add(number)
             for position, argument in enumerate(call.arguments):
                 if gives(argument.value) and self._hand_over(scope, call, position):
@@ -298,91 +316,56 @@ class _Holders:
         for write in scope.unit.writes:
             if write.start != write.end and gives(write.value):
                 if write.field is not None or scope.kind == "class":
-                    self._field(write.field.name if write.field else write.name)
+                    self.holders[write.field.name if write.field else write.name] = None
                 elif isinstance(symbol := self._graph.symbols.lookup(scope, write.name), Variable):
-                    self._variable(symbol)
+                    self.holders[symbol] = None
         if any(gives(result.value) for result in scope.unit.results):
-            self._result(scope)
-
-    def _add(self, caller: Caller, is_direct: bool) -> None:
-        function = self._function
-        if (
-            is_direct
-            or function is None
-            or function.kind == "class"
-            or fits(function, caller.arguments, partly=bool(caller.skipped))
-        ):
-            self.callers.setdefault(caller.call, caller)
-            given = caller.arguments
-            if (
-                not is_direct
-                and given
-                and all(one.name in ("*", "**") and _is_gathered(caller.scope, one.value) for one in given)
-            ):
-                self.relays.add(caller.call)
+            self.holders[scope.name if scope.is_property else scope] = None
 
     def _hand_over(self, scope: Scope, call: Call, position: int) -> bool:
         """Follows the value into a call. True if the call's result may be the value, or a wrapper of it."""
         graph, argument = self._graph, call.arguments[position]
         targets = [one.scope for one in graph.targets(scope, call) if not one.is_candidate]
-        is_class = self._function is not None and self._function.kind == "class"
-        if is_class and not targets:
+        if self._is_class and not targets:
             return False  # It is a type to test against, or to register.
         for target in targets:
             function = graph.constructor(target) if target.kind == "class" else target
-            if function is None:
-                self._field(argument.name)
-            elif parameter := receiving(function, call.arguments, position):
-                self._variable(Variable(function, parameter.name))
-        relays = not targets or any(
-            one.kind in ("args", "kwargs") for target in targets for one in target.unit.parameters
-        )
+            if function is None and argument.name:
+                self.holders[argument.name] = None
+            elif function and (parameter := receiving(function, call.arguments, position)) and _may_hold(parameter):
+                self.holders[Variable(function, parameter.name)] = None
+        relays = not targets or any(one.kind in ("args", "kwargs") for target in targets for one in target.unit.parameters)
         if relays and not argument.name and position + 1 < len(call.arguments):
-            self._add(Caller(scope, call, position + 1), False)
+            self.indirect.append(Caller(scope, call, position + 1))
         names = graph.library_names(scope, call)
-        self.escapes |= not targets and not any(
-            name.startswith(("builtins.", "asyncio.", "functools.", "typing.")) for name in names
-        )
-        return not is_class and not any(target.kind == "class" for target in targets)
+        self.escapes |= not targets and not any(name.startswith(_CALL_AT_ONCE) for name in names)
+        if targets:
+            return any(map(_returns_a_function, targets))
+        # As `partial(function)`, `cast(Any, function)` and `retry(times=3)(function)` do.
+        return isinstance(call.callee, int) or any(name.startswith(("functools.", "typing.")) for name in names)
 
-    def _is_new(self, holder: object) -> bool:
-        is_new = holder not in self._seen
-        self._seen.add(holder)
-        return is_new
 
-    def _variable(self, variable: Variable) -> None:
-        if not self._is_new(variable):
-            return
-        graph, (home, name) = self._graph, variable
-        scopes = graph.files.using(name) if home.kind == "module" else home.file.using(name)
+def _may_hold(parameter: Parameter) -> bool:
+    """Whether its annotation leaves room for a function or a class."""
+    return parameter.kind != "args" and (not parameter.types or not _DATA.issuperset(parameter.types))
 
-        def holds(scope: Scope, term: Term) -> bool:
-            return term == name and graph.symbols.lookup(scope, name) == variable
 
-        self.follow([home, *scopes], holds, is_direct=False)
+def _returns_a_function(function: Scope) -> bool:
+    results = (one.value for one in function.unit.results)
+    return any(isinstance(one, Nested) or (isinstance(one, str) and any(definitions_of(Variable(function, one)))) for one in results)
 
-    def _field(self, name: str) -> None:
-        if name and self._is_new(name):
-            self.follow(
-                self._graph.files.using(name),
-                lambda _, term: isinstance(term, Attr) and term.name == name and not term.is_key,
-                is_direct=False,
-            )
 
-    def _result(self, function: Scope) -> None:
-        """Only calls that name the function are sought, since a search for all its callers may be under way."""
-        if not self._is_new(function):
-            return
-        graph, name = self._graph, function.name
-        if function.is_property:
-            self._field(name)
+def _declared_holders(scopes: Sequence[Scope], annotation: str) -> Iterator[Holder]:
+    """The parameters and fields that are declared to hold a class."""
+    for scope in scopes:
+        yield from (Variable(scope, one.name) for one in scope.unit.parameters if annotation in one.types)
+        yield from (one.field.name if one.field else one.name for one in scope.unit.writes if annotation in one.types)
 
-        def holds(scope: Scope, term: Term) -> bool:
-            call = scope.calls[term] if type(term) is int else None
-            is_named = call is not None and getattr(call.callee, "name", call.callee) == name
-            return is_named and any(one.scope is function for one in graph.targets(scope, call))
 
-        self.follow(graph.files.using(name), holds, is_direct=False)
+def _only_relays(caller: Caller) -> bool:
+    """Whether it hands on nothing but the `*args` and `**kwargs` of a wrapper."""
+    given = caller.arguments
+    return bool(given) and all(one.name in ("*", "**") and _is_gathered(caller.scope, one.value) for one in given)
 
 
 def _is_gathered(scope: Scope, term: Term) -> bool:

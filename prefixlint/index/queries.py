@@ -359,7 +359,7 @@ class Index:
         if (scope := self._scope(function)) is None:
             return Provenance(is_open=True)
         walk, at = self._walk(scope)
-        walk.visit_all(at, (one.value for one in scope.unit.writes if field in one.keys), Demand("any"))
+        walk.visit_all(at, (one.value for one in scope.unit.writes if field in (one.name, *one.keys)), Demand("any"))
         return walk.result()
 
     @_question

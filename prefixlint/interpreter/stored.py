@@ -299,9 +299,9 @@ def global_with_writers(m: Machine, module: Module, name: str, initial: Value) -
     if not isinstance(value, Const | List | Dict) and not any("global " in found.text for found in writers):
         return value
     m.refuse_probe()
-    return _with_writers(
-        m, value, [partial(run, writer) for writer in writers], _earlier(name, writers[0].site)
-    )
+    index, earlier = m.world.index, _earlier(name, writers[0].site)
+    telling = (one for one in writers if index.sorts(one.site, name) or provenance.is_prompt_material(index.carried_by_writer(one.site, name)))
+    return _with_writers(m, value, [partial(run, writer) for writer in telling], earlier)
 
 
 def _writers_of_global(world: World, module: Module, name: str) -> list[Definition]:

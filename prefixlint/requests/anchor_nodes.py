@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from prefixlint.interpreter import provenance
 from prefixlint.index.origins import Origin
 from prefixlint.interpreter import functions, relevance
 from prefixlint.interpreter.machine import Machine
@@ -22,7 +23,7 @@ _GIVES_NAMES = re.compile(r"->[\s\"']*(?:[\w.]+\[)+str\]")
 class AnchorFinder(Watch):
     def __init__(self, m: Machine, definition: Definition) -> None:
         super().__init__()
-        self.definition = definition
+        self.definition, self._world = definition, m.world
         self._sdks, module = m.world.sdks, definition.module
         self.of_frameworks = tuple(f".{name}" for name in m.world.frameworks.spellings(m.project, module))
         self.spellings = (*(f".{name}" for name in self._sdks.spellings(module.text)), *self.of_frameworks)
@@ -47,7 +48,9 @@ class AnchorFinder(Watch):
             for node in walk(statement)
         )
         self.seeds |= self.carriers
-        self._world = m.world
+        sends = (one.site for one in m.world.index.origins(definition.site) if one.role == "send")
+        self._send_ends = {(site.end_line, site.end_column) for site in sends}
+        self._names_a_url = bool(self._sdks.named_in(module.text))
         self.origins: dict[ir.Node, Origin] = {}
         self._unmet = [one for one in m.world.index.origins(definition.site) if one.role != "reshaping"]
         self.mark(body)
@@ -84,7 +87,12 @@ class AnchorFinder(Watch):
         return self._mentions_models and shapes.names_messages(self.definition.text)
 
     def _is_message(self, node: ir.Node) -> bool:
-        return shapes.is_opening_message(node) or shapes.is_written_user_message(node, self._local_names)
+        if shapes.is_opening_message(node):
+            return True
+        if not shapes.is_written_user_message(node, self._local_names):
+            return False
+        # A message with no instructions of its own is a turn, and is read with the request that it is in.
+        return provenance.has_instructions(self._world.index.carried(node.site))
 
     def _carries(self, node: ir.Node, carriers: set[str] | None = None) -> bool:
         """Whether an expression is a message of interest, or a list made from one."""
@@ -112,8 +120,20 @@ class AnchorFinder(Watch):
     def _is_model_call(self, node: ir.Node) -> bool:
         if not isinstance(node, ir.Call) or not self.spellings:
             return False
+        if not self._may_send(node):
+            return False
         handed = [argument for argument in node.arguments[:2] if isinstance(argument, ir.Attribute | ir.Name)]
         return any(f".{dotted(expr)}".endswith(self.spellings) for expr in (node.function, *handed))
+
+    def _may_send(self, call: ir.Call) -> bool:
+        """Whether the index takes a call for a send, or leaves room for it to be a framework's."""
+        end = call.site.end_line, call.site.end_column
+        if end in self._send_ends:
+            return True
+        spelt = f".{dotted(call)}"
+        if not spelt.endswith(self.of_frameworks):
+            return self._names_a_url and spelt.endswith(self.spellings)
+        return True
 
     def sends(self, node: ir.Node) -> bool:
         assert isinstance(node, ir.Call)
