@@ -55,8 +55,18 @@ def window_at(m: Machine, site: Site, frame: Frame) -> Hole | None:
     definition = frame.definition
     places = sites.places_in(definition) if definition and frame.rendering is None else ()
     place = next((one for one in places if one.node.site == site and one.is_window), None)
-    hole = _tested(m.world, definition, place).hole if definition and place else None
+    if definition is None or place is None or not _is_on_a_route(m, definition, place):
+        return None
+    hole = _tested(m.world, definition, place).hole
     return hole if hole and is_window(hole) else None
+
+
+def _is_on_a_route(m: Machine, definition: Definition, place: sites.Place) -> bool:
+    """A replay is too costly for every list that the interpreter meets."""
+    index, site = m.world.index, place.node.site
+    if definition.site == m.site or index.reach(site) is not None:
+        return True
+    return any(one.role == "reshaping" for one in index.origins(definition.site))
 
 
 def window_of_slice(m: Machine, expr: ir.Subscript, frame: Frame) -> Hole | None:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from prefixlint.interpreter.replay import verdicts
 from prefixlint.interpreter.replay.conversation import Change
-from prefixlint.interpreter.replay.outside import Outside
+from prefixlint.interpreter.replay.outside import Allowance, Outside
 from prefixlint.interpreter.replay.sites import Kind, Place, nodes_in
 from prefixlint.interpreter.replay.state import Route
 from prefixlint.interpreter.replay.turns import Replay, conversation_loop, spelling
@@ -18,6 +18,12 @@ from prefixlint.interpreter.replay.verdicts import Fault
 from prefixlint.interpreter.world import World
 from prefixlint.source import ir
 from prefixlint.source.module import Definition
+
+_STEPS = 120_000
+"""For all the replays of one place: enough for a loop over every message on each turn."""
+
+_SUFFIX_STEPS = 20_000
+"""For `x[-n:]`, which is still taken for a window when they run out."""
 
 _CALLER_LEVELS = 2
 """How far up the replay starts, to see how often the code runs and what becomes of its result."""
@@ -43,11 +49,17 @@ _NOT_REPLAYED = Outcome(is_replayed=False)
 
 
 def test(world: World, definition: Definition, place: Place) -> Outcome:
-    return _with_callers(world, definition, Route(place, place), _CALLER_LEVELS)
+    allowance = Allowance(_SUFFIX_STEPS if place.takes_suffix else _STEPS)
+    outcome = _with_callers(world, definition, Route(place, place), _CALLER_LEVELS, allowance)
+    # A cut under a test of the size may leave room to grow, so that alone is no window.
+    is_open = allowance.steps < 0 and place.is_under_a_size_test
+    return replace(outcome, is_turned_away=outcome.is_turned_away or is_open)
 
 
-def _with_callers(world: World, definition: Definition, route: Route, levels: int) -> Outcome:
-    own = _outcome(world, definition, route)
+def _with_callers(
+    world: World, definition: Definition, route: Route, levels: int, allowance: Allowance
+) -> Outcome:
+    own = _outcome(world, definition, route, allowance)
     fault = own.fault
     if fault is None or fault.is_seldom:
         return own
@@ -61,7 +73,7 @@ def _with_callers(world: World, definition: Definition, route: Route, levels: in
         if longer.start.is_occasional:
             found = Outcome(True, replace(fault, is_seldom=True))
         else:
-            found = _with_callers(world, caller, longer, levels - 1)
+            found = _with_callers(world, caller, longer, levels - 1, allowance)
         is_every_turn = found.fault is not None and not found.fault.is_seldom
         if is_every_turn or not (found.is_replayed or own.depends_on_caller):
             return own
@@ -84,10 +96,10 @@ def _calls(world: World, definition: Definition, route: Route) -> Iterator[tuple
                 yield caller, Route(route.place, start, (*route.calls, (route.start, node, definition)))
 
 
-def _outcome(world: World, definition: Definition, route: Route) -> Outcome:
+def _outcome(world: World, definition: Definition, route: Route, allowance: Allowance) -> Outcome:
     if route.start.is_in_handler:
         return _NOT_REPLAYED
-    outside, outcome = Outside(world, definition), _NOT_REPLAYED
+    outside, outcome = Outside(world, definition, allowance), _NOT_REPLAYED
     for loop, source in _sources(outside, route):
         outside.is_stretched = outside.could_stretch = False
         outside.guesses.clear()

@@ -6,6 +6,8 @@ from collections.abc import Callable, Hashable
 from functools import partial
 from typing import Any
 
+from msgspec import Struct
+
 from prefixlint.interpreter import callers, calls, dicts, folding, functions, names, objects
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine, RunawayError
@@ -50,10 +52,17 @@ _SHRINK = 25
 """Brings a limit of 150 to 3,500 messages, or of a whole context, within reach of the model conversation."""
 
 
+class Allowance(Struct):
+    """The steps that are left for all the replays of one place."""
+
+    steps: int
+
+
 class Outside:
     """It has a machine of its own, so that a test takes nothing from the budget of a request."""
 
-    def __init__(self, world: World, definition: Definition) -> None:
+    def __init__(self, world: World, definition: Definition, allowance: Allowance) -> None:
+        self.allowance = allowance
         self.m, self.definition = Machine(world, definition.site), definition
         self.frame = Frame(definition.module, definition)
         self.function = functions.function_of(self.m, definition) if definition.kind == "function" else None

@@ -84,6 +84,10 @@ class Place(Struct, frozen=True, eq=False):
         return False
 
     @property
+    def is_under_a_size_test(self) -> bool:
+        return any(map(_tests_a_size, self.around))
+
+    @property
     def is_in_handler(self) -> bool:
         steps = pairwise((*self.around, self.node))
         return any(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Hashable, Iterable
 from typing import Any
 
@@ -26,9 +27,6 @@ from prefixlint.model.site import Site
 from prefixlint.source import ir
 from prefixlint.source.module import Definition
 
-STEPS = 400_000
-"""For all the turns of one replay. Ordinary code takes a tenth of this."""
-
 CHARACTERS_PER_TOKEN = 4
 _CHARACTERS_PER_STEP = 2_000
 
@@ -51,6 +49,7 @@ class State:
         steps = (route.start, *(step for step, _, _ in route.calls))
         self.way = frozenset(node for step in steps for node in (*step.around, step.node))
         """A condition that cannot be decided goes towards these nodes."""
+        self.allowance = outside.allowance
         self.steps = self.depth = self.undecided = 0
         self.site = self.outer = place.site
         self.history: list[Any] = []
@@ -92,19 +91,20 @@ class State:
 
     def spend(self, steps: int) -> None:
         self.steps += steps
-        if self.steps > STEPS:
+        self.allowance.steps -= steps
+        if self.allowance.steps < 0:
             raise TooLongError
 
     def afford(self, characters: int) -> None:
         """For text that is about to be made."""
-        self.spend(STEPS if characters > TEXT_LENGTH else characters // _CHARACTERS_PER_STEP)
+        self.spend(sys.maxsize if characters > TEXT_LENGTH else characters // _CHARACTERS_PER_STEP)
 
     def paid(self, value: Any) -> Any:
         """A value is paid for by its length, so that no loop can fill the memory."""
         if isinstance(value, str):
             self.afford(len(value))
         elif isinstance(value, list | tuple | dict | set | range):
-            self.spend(STEPS if len(value) > PARTS else len(value) // 16)
+            self.spend(sys.maxsize if len(value) > PARTS else len(value) // 16)
         return value
 
     def joined(self, separator: str, values: Iterable[Any]) -> str:

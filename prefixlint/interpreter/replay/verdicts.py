@@ -123,6 +123,8 @@ def _edit(replay: Replay) -> Fault | None:
         if _change(turns) is not Change.REWRITES:
             continue
         found = conversation.differences(turns)
+        if not any(entry.texts for entry in turns[-1]):
+            continue  # All of the conversation is in one text, so it was no list of messages.
         # An edit in one place differs from turn to turn only if the code runs on each turn.
         if found[-1].position - found[0].position < len(found) - 1 and not replay.adds_turns:
             continue
