@@ -85,7 +85,10 @@ class Executor(State):
 
     def _bounds(self, scope: Scope, index: ir.Slice) -> slice:
         bounds = (index.lower, index.upper, index.step)
-        values = [self.as_number(self.evaluate(scope, bound)) if bound else None for bound in bounds]
+        values = [known(self.evaluate(scope, bound)) if bound else None for bound in bounds]
+        if type(values[0]) is Unseen:
+            values[0] = 0  # A start that is kept elsewhere is a position, and no limit.
+        values = [self.as_number(value) for value in values]
         if index is getattr(self.place.node, "index", None):
             self.limits.update(map(type, values))
         start, stop, step = (None if value is None else int(value) for value in values)
