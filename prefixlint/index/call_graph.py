@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
-from prefixlint.index.facts import Attr, Call, Entry, Group, Item, Nested, Parameter, Table, Term, Write
+from prefixlint.index.facts import Attr, Call, Entry, Group, Item, Nested, Parameter, Table, Term, Word, Write
 from prefixlint.index.objects import Inference, Instance
 from prefixlint.index.scopes import Scope
 from prefixlint.index.symbols import Variable, definitions_of
@@ -224,6 +224,11 @@ class CallGraph:
         scopes = [parent, *function.file.using(name)] if parent.kind == "function" else self.files.using(name)
 
         def holds(scope: Scope, term: Term) -> bool:
+            if isinstance(term, Word):
+                # The name of a method, for `getattr`.
+                return term.text == name and bool(
+                    scope.owner and function.owner and self.symbols.are_related(scope.owner, function.owner)
+                )
             if isinstance(term, Attr):
                 return term.name == name and not term.is_key and function in self.inference.of(scope, term)
             symbol = self.symbols.lookup(scope, term) if isinstance(term, str) else None
@@ -242,7 +247,9 @@ class CallGraph:
                     callers.append(Caller(scope, call, 0, True))
         return callers, escapes
 
-    def calls_of(self, scopes: Sequence[Scope], holds: Holds, function: Scope | None = None) -> tuple[list[Caller], bool]:
+    def calls_of(
+        self, scopes: Sequence[Scope], holds: Holds, function: Scope | None = None
+    ) -> tuple[list[Caller], bool]:
         """The calls of a value that these scopes mention, and whether it is handed to code that is not read."""
         is_class = function is not None and function.kind == "class"
         first = _Uses(self, scopes, holds, is_class)
@@ -265,15 +272,28 @@ class CallGraph:
     def _holder(self, holder: Holder, is_class: bool) -> _Uses:
         if isinstance(holder, str):
             scopes = self.files.using(holder)
-            return _Uses(self, scopes, lambda _, term: isinstance(term, Attr) and term.name == holder and not term.is_key, is_class)
+            return _Uses(
+                self,
+                scopes,
+                lambda _, term: isinstance(term, Attr) and term.name == holder and not term.is_key,
+                is_class,
+            )
         if isinstance(holder, Scope):
             return _Uses(self, self.files.using(holder.name), partial(self._is_result_of, holder), is_class)
         home, name = holder
         scopes = self.files.using(name) if home.kind == "module" else home.file.using(name)
-        return _Uses(self, [home, *scopes], lambda scope, term: term == name and self.symbols.lookup(scope, name) == holder, is_class)
+        return _Uses(
+            self,
+            [home, *scopes],
+            lambda scope, term: term == name and self.symbols.lookup(scope, name) == holder,
+            is_class,
+        )
 
     def _is_result_of(self, function: Scope, scope: Scope, term: Term) -> bool:
-        if type(term) is not int or getattr((call := scope.calls[term]).callee, "name", call.callee) != function.name:
+        if (
+            type(term) is not int
+            or getattr((call := scope.calls[term]).callee, "name", call.callee) != function.name
+        ):
             return False
         return any(one.scope is function for one in self.likely_targets(scope, call))
 
@@ -308,8 +328,13 @@ class _Uses:
             callee = call.callee
             if gives(callee):
                 (self.direct if holds(scope, callee) else self.indirect).append(Caller(scope, call))
-            elif isinstance(callee, Attr) and callee.name in ("get", "values", "items") and gives(callee.base):
+            elif (
+                isinstance(callee, Attr) and callee.name in ("get", "values", "items") and gives(callee.base)
+            ):
                 wrapped.add(number)
+            elif callee == "getattr" and any(gives(one.value) for one in call.arguments[1:2]):
+                wrapped.add(number)
+                continue
             for position, argument in enumerate(call.arguments):
                 if gives(argument.value) and self._hand_over(scope, call, position):
                     wrapped.add(number)
@@ -332,9 +357,15 @@ class _Uses:
             function = graph.constructor(target) if target.kind == "class" else target
             if function is None and argument.name:
                 self.holders[argument.name] = None
-            elif function and (parameter := receiving(function, call.arguments, position)) and _may_hold(parameter):
+            elif (
+                function
+                and (parameter := receiving(function, call.arguments, position))
+                and _may_hold(parameter)
+            ):
                 self.holders[Variable(function, parameter.name)] = None
-        relays = not targets or any(one.kind in ("args", "kwargs") for target in targets for one in target.unit.parameters)
+        relays = not targets or any(
+            one.kind in ("args", "kwargs") for target in targets for one in target.unit.parameters
+        )
         if relays and not argument.name and position + 1 < len(call.arguments):
             self.indirect.append(Caller(scope, call, position + 1))
         names = graph.library_names(scope, call)
@@ -342,7 +373,9 @@ class _Uses:
         if targets:
             return any(map(_returns_a_function, targets))
         # As `partial(function)`, `cast(Any, function)` and `retry(times=3)(function)` do.
-        return isinstance(call.callee, int) or any(name.startswith(("functools.", "typing.")) for name in names)
+        return isinstance(call.callee, int) or any(
+            name.startswith(("functools.", "typing.")) for name in names
+        )
 
 
 def _may_hold(parameter: Parameter) -> bool:
@@ -352,20 +385,27 @@ def _may_hold(parameter: Parameter) -> bool:
 
 def _returns_a_function(function: Scope) -> bool:
     results = (one.value for one in function.unit.results)
-    return any(isinstance(one, Nested) or (isinstance(one, str) and any(definitions_of(Variable(function, one)))) for one in results)
+    return any(
+        isinstance(one, Nested) or (isinstance(one, str) and any(definitions_of(Variable(function, one))))
+        for one in results
+    )
 
 
 def _declared_holders(scopes: Sequence[Scope], annotation: str) -> Iterator[Holder]:
     """The parameters and fields that are declared to hold a class."""
     for scope in scopes:
         yield from (Variable(scope, one.name) for one in scope.unit.parameters if annotation in one.types)
-        yield from (one.field.name if one.field else one.name for one in scope.unit.writes if annotation in one.types)
+        yield from (
+            one.field.name if one.field else one.name for one in scope.unit.writes if annotation in one.types
+        )
 
 
 def _only_relays(caller: Caller) -> bool:
     """Whether it hands on nothing but the `*args` and `**kwargs` of a wrapper."""
     given = caller.arguments
-    return bool(given) and all(one.name in ("*", "**") and _is_gathered(caller.scope, one.value) for one in given)
+    return bool(given) and all(
+        one.name in ("*", "**") and _is_gathered(caller.scope, one.value) for one in given
+    )
 
 
 def _is_gathered(scope: Scope, term: Term) -> bool:

@@ -111,8 +111,11 @@ class Walk:
                     return
                 wanted.add(path)
             self.edges[node] = []
-            self._pending.append(node)
+            self.schedule(node)
         self.edges[at.node].append(node)
+
+    def schedule(self, node: Node) -> None:
+        self._pending.append(node)
 
     # What a subclass may want to note
 

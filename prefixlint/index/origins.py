@@ -40,6 +40,7 @@ def origins(
             send.scope.site(send.call.start, send.call.end),
             _parts(send.scope, [(entry, demand.sort) for entry, demand in send.arguments if not demand.path]),
         )
+        yield from (Origin("send", site) for site in send.sites[:-1])
     for caller, given in routes.hand_offs.items():
         scope, parts = (
             caller.scope,
@@ -53,7 +54,7 @@ def origins(
             texts = [
                 entry
                 for entry, demand in given
-                if demand.sort == "question" and not _is_relayed(scope, entry)
+                if demand.sort in ("question", "content") and not _is_relayed(scope, entry)
             ]
             has_more = any(sort == "system" for _, sort in parts)
             parts += [

@@ -261,7 +261,7 @@ class Index:
         if not marks:
             return None
         sends = self._routes.sends_of(mark.node for mark in marks)
-        sites = tuple(send.scope.site(send.call.start, send.call.end) for send in sends)
+        sites = tuple(dict.fromkeys(site for send in sends for site in send.sites))
         return Reach(
             sites,
             any(mark.demand.sort in MESSAGES for mark in marks),
@@ -359,7 +359,9 @@ class Index:
         if (scope := self._scope(function)) is None:
             return Provenance(is_open=True)
         walk, at = self._walk(scope)
-        walk.visit_all(at, (one.value for one in scope.unit.writes if field in (one.name, *one.keys)), Demand("any"))
+        walk.visit_all(
+            at, (one.value for one in scope.unit.writes if field in (one.name, *one.keys)), Demand("any")
+        )
         return walk.result()
 
     @_question
@@ -436,32 +438,10 @@ class Index:
             return None
         return self._state(Instance(cls, False), term.name)
 
-    def _swaps_the_system_text(self, scope: Scope, write: Write) -> bool:
-        """Whether an object that has sent a request is given another system text, and then sends again."""
-        if (
-            write.kind != "set"
-            or write.field is None
-            or Demand("system") not in self._routes.fields.get(write.field.name, ())
-        ):
-            return False
-        owner = scope.spelt(write.field.base)
-        sent = [
-            call.start
-            for call in scope.calls
-            if self._context.sends(call)
-            and any(
-                scope.spelt(one).partition(".")[0] == owner
-                for one in (call.callee, *(given.value for given in call.arguments))
-            )
-        ]
-        return bool(sent) and min(sent) < write.start < max(sent)
-
     def _state(self, instance: Instance, field: str) -> State | None:
         for scope, write in self._graph.writers(instance.cls, field):
             if scope.name in CONSTRUCTORS or scope.kind != "function" or write.kind == "drop":
                 continue
-            if self._swaps_the_system_text(scope, write):
-                return State(scope.site(write.start, write.end), False)
             walk, at = self._walk(scope)
             walk.changed(at, write, (), Demand("any"))
             found = walk.result()

@@ -229,7 +229,17 @@ class _Reader:
         name = holder if isinstance(holder, str) else ""
         self._unit.writes.append(
             Write(
-                kind, name, keys, field, inner, value.value, value.start, value.end, list(types), is_at_start, is_of_the_last
+                kind,
+                name,
+                keys,
+                field,
+                inner,
+                value.value,
+                value.start,
+                value.end,
+                list(types),
+                is_at_start,
+                is_of_the_last,
             )
         )
 
@@ -343,6 +353,9 @@ class _Reader:
         ]
         given += [self._entry(one.arg or "**", one.value) for one in node.keywords]
         self._words.update(one.arg for one in node.keywords if one.arg)
+        self._words.update(
+            one.value.text for one in given if isinstance(one.value, Word) and one.value.text.isidentifier()
+        )
         span, values = self._span(node), [one.value for one in given]
         match callee, values:
             case Attr(name="get"), [Word() as key, *defaults]:

@@ -7,7 +7,7 @@ is the output of the whole program.
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -59,6 +59,9 @@ class Routes(Walk):
         """Where a changing value or an unstable order enters a system text or the tools."""
         self.worded: set[Scope] = set()
         """The scopes that put values among the words of a system text."""
+        self._sections: deque[Node] = deque()
+        self.variables: dict[Scope, dict[str, set[Demand]]] = defaultdict(lambda: defaultdict(set))
+        self.fields: dict[str, set[Demand]] = defaultdict(set)
         self.tools: dict[Scope, None] = {}
         for number, send in enumerate(sends):
             at = self.start(send.scope, number + 1)
@@ -69,15 +72,11 @@ class Routes(Walk):
         self.run()
         self._start_at_system_messages()
         self.run()
+        while self._sections:
+            super().schedule(self._sections.popleft())
+            self.run()
         self.masks = self._masks()
         """For each node, the sends that it reaches, as bits."""
-        self.variables: dict[Scope, dict[str, set[Demand]]] = defaultdict(lambda: defaultdict(set))
-        self.fields: dict[str, set[Demand]] = defaultdict(set)
-        for node in self.edges:
-            if node.kind in ("variable", "effect"):
-                self.variables[node.scope][str(node.subject)].add(node.demand)
-            elif node.kind == "field" and node.demand.sort not in ("question", "content"):
-                self.fields[node.demand.path[0]].add(node.demand.after())
 
     def _start_at_system_messages(self) -> None:
         """A missing edge must not hide what is plainly meant for a model."""
@@ -215,6 +214,20 @@ class Routes(Walk):
 
     # The walk
 
+    def schedule(self, node: Node) -> None:
+        if node.kind in ("variable", "effect"):
+            self.variables[node.scope][str(node.subject)].add(node.demand)
+        elif node.kind == "field" and node.demand.sort not in ("question", "content"):
+            self.fields[node.demand.path[0]].add(node.demand.after())
+        # Sections come last, when it is known which variables hold the question and the messages.
+        self._sections.append(node) if node.demand.sort == "section" else super().schedule(node)
+
+    def parameter(self, at: Cursor, name: str, demand: Demand) -> None:
+        """Where the question comes from is the whole program, and no part of the system text's own making."""
+        is_asked = Demand("question") in self.variables[at.scope][name]
+        if not (demand.sort == "section" and is_asked and at.context is None):
+            super().parameter(at, name, demand)
+
     def entry(self, at: Cursor, entry: Entry | Write, demand: Demand) -> None:
         node = at.node
         is_exit = (
@@ -238,17 +251,16 @@ class Routes(Walk):
             case Attr() if sort not in ("tools", "question") and self._is_of_a_message(
                 at.scope, term, demand
             ):
-                self.visit(at, term.base, Demand(sort if sort in MESSAGES else "messages"))
+                if sort != "section":
+                    self.visit(at, term.base, Demand(sort if sort in MESSAGES else "messages"))
             case Group(kind="sum") if demand.path == (PIPED,):
                 self.visit_all(at, term.parts[:1], Demand(sort))
             case Group(kind="sum") if sort in SYSTEM:
                 if any(isinstance(part, Text | Word) for part in term.parts):
                     self.worded.add(at.scope)
                 self.visit_all(at, term.parts, Demand("section", demand.path))
-            case Attr(is_key=False) if (
-                sort in (*MESSAGES, "system", "tools")
-                and is_whole
-                and not self.inference.of(at.scope, term.base)
+            case Attr(is_key=False) if sort in (*MESSAGES, "system", "tools") and not self.inference.of(
+                at.scope, term.base
             ):
                 if cls := self.graph.only_class_with(term.name):
                     self.link_field(at, Instance(cls, False), demand.inside(term.name))
@@ -268,6 +280,8 @@ class Routes(Walk):
     def _is_of_a_message(self, scope: Scope, term: Attr, demand: Demand) -> bool:
         """Whether it reads a field of a message, as a converter does."""
         classes = [one.cls for one in self.inference.of(scope, term.base) if isinstance(one, Instance)]
+        if not classes and demand.sort == "section":
+            return self.holds_messages(scope, term.base)
         if not classes:
             return term.name in self._words.content and not demand.path
         return CALLED not in demand.path and any(map(self._is_a_message_class, classes))
@@ -316,7 +330,11 @@ class Routes(Walk):
             return
         scope, is_edit = at.scope, not self._words.content.isdisjoint(keys)
         is_bounded = any(loop.breaks and loop.start <= write.start < loop.end for loop in scope.unit.loops)
-        if (is_edit and not write.is_of_the_last) or write.kind == "drop" or (write.kind == "put" and is_bounded):
+        if (
+            (is_edit and not write.is_of_the_last)
+            or write.kind == "drop"
+            or (write.kind == "put" and is_bounded)
+        ):
             self.reshapings[scope, write.start, write.end] = None
         is_late = write.kind in ("put", "grow") and write.field is not None and not self._opens(scope, write)
         self.entry(at, write, Demand("content" if is_edit else "late" if is_late else demand.sort))
@@ -331,7 +349,7 @@ class Routes(Walk):
         return scope.name in CONSTRUCTORS or any(same) or write.is_at_start
 
     def field(self, at: Cursor, instance: Instance, name: str, demand: Demand) -> None:
-        if demand.sort not in ("question", "content"):
+        if demand.sort != "question":
             super().field(at, instance, name, demand)
 
     def call(self, at: Cursor, call: Call, demand: Demand) -> None:

@@ -13,6 +13,7 @@ from prefixlint.index.facts import Attr, Call, Entry, Group, Term
 from prefixlint.index.flow import Demand, Sort
 from prefixlint.index.frameworks import Frameworks, is_imported, split_name
 from prefixlint.index.scopes import Scope
+from prefixlint.model.site import Site
 
 PIPED = "|"
 """In a path: the first step of a chain, which is its prompt."""
@@ -28,6 +29,12 @@ class Send(NamedTuple):
     """What is wanted of the object whose method is called."""
     is_declaration: bool = False
     """It makes an agent, which sends later."""
+    named_at: tuple[tuple[Scope, Call], ...] = ()
+    """Where the SDK's method is handed to the function that calls it."""
+
+    @property
+    def sites(self) -> list[Site]:
+        return [scope.site(call.start, call.end) for scope, call in (*self.named_at, (self.scope, self.call))]
 
 
 class SendFinder:
@@ -111,7 +118,9 @@ class SendFinder:
         for library, row, run in self._runs.get(method, ()):
             paths = list(_paths(row))
             is_own = any(name.startswith(tuple(f"{one}." for one in library.packages)) for name in names)
-            is_telling = library.pipes is not None or any(path in keywords for _, path in paths)
+            is_telling = library.pipes is not None
+            is_named = any(path in keywords for _, path in paths)
+            is_own |= is_named and self._uses(library, None)
             may_be = not names and self._uses(
                 library, None if is_telling and not has_candidates else scope.file.scope()
             )
@@ -155,9 +164,20 @@ class SendFinder:
                     )
 
                 callers: list[Caller] = self._graph.calls_of(scopes, holds)[0]
+                handing = tuple(
+                    (scope, call)
+                    for scope in scopes
+                    for call in scope.calls
+                    if any(holds(scope, one.value) for one in call.arguments)
+                )
                 for caller in callers:
                     if arguments := list(_arguments(row, caller.arguments, row.positional, row.body)):
-                        yield Send(caller.scope, caller.call, arguments)
+                        near = tuple(
+                            one
+                            for one in handing
+                            if one[0].file is caller.scope.file and one[1] is not caller.call
+                        )
+                        yield Send(caller.scope, caller.call, arguments, named_at=near)
 
 
 def _is_a_chain(scope: Scope, call: Call) -> bool:

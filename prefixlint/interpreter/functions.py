@@ -216,7 +216,9 @@ def run_uncalled(
     if routine.name in CONSTRUCTORS and watch is None:
         # The other fields are worked out when they are read.
         material = frozenset(name for name in material if not name.startswith("self."))
-    frame.slice = relevance.slice_of(node.body, seeds, watch.hot if watch else frozenset(), wants_result, material)
+    frame.slice = relevance.slice_of(
+        node.body, seeds, watch.hot if watch else frozenset(), wants_result, material
+    )
     result = _run(m, frame, node)
     if watch is not None:
         watch.finished(m, frame, frame.yielded or result)

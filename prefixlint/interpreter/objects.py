@@ -92,6 +92,22 @@ def _member(m: Machine, instance: Instance, name: str, site: Site, frame: Frame)
     if instance.arguments is None and (found is None or isinstance(found[1], Routine)):
         # The object may be of any subclass.
         routines += [(info, member) for info in instance.cls.subclasses if (member := info.own(name))]
+    if instance.arguments is None and found is not None and isinstance(found[1], tuple):
+        # A subclass may work out what its base declares as a field.
+        heirs = ((info, info.own(name)) for info in instance.cls.subclasses)
+        computed_by = [
+            (info, member) for info, member in heirs if isinstance(member, Routine) and member.is_property
+        ]
+        if computed_by:
+            arms = (
+                m.later(partial(_bound, m, _as_subclass(m, instance, info), info, one, site, frame))
+                for info, one in computed_by
+            )
+            return m.one_of(
+                [stored.field(m, instance, name, site), *arms],
+                site,
+                Unknown("the class of the object", site, "setting"),
+            )
     methods = [(info, member) for info, member in routines if isinstance(member, Routine)]
     if not methods:
         return _inherited(m, instance, name, site) or stored.field(m, instance, name, site)

@@ -243,7 +243,11 @@ def _slice(
         if not name.startswith("self") and (name in assigned or name in changed_names(body))
     }
     result = Slice(
-        live, seeds | made, (len(flat) > _LONG_FUNCTION or bool(material and hot)) and EVERY_FIELD not in seeds, material, assigned_tests
+        live,
+        seeds | made,
+        (len(flat) > _LONG_FUNCTION or bool(material and hot)) and EVERY_FIELD not in seeds,
+        material,
+        assigned_tests,
     )
 
     def keep(statement: ir.Stmt | None) -> None:

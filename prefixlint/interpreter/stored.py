@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from prefixlint.interpreter import limits
 from prefixlint.interpreter import (
     callers,
     calls,
     declared,
     expressions,
     functions,
+    limits,
     merging,
     objects,
     opaque,
@@ -83,7 +83,9 @@ def _budgeted_field(m: Machine, instance: Instance, name: str, site: Site) -> Va
     if instance.arguments is not None:
         return compute()
     m.refuse_probe()
-    is_long = any(sort in ("system", "tools") for sort in m.world.index.field_sorts(name)) or _may_instruct(m, instance.cls, name)
+    is_long = any(sort in ("system", "tools") for sort in m.world.index.field_sorts(name)) or _may_instruct(
+        m, instance.cls, name
+    )
     return m.sharing(compute) if is_long else m.within(limits.STEPS_PER_SLOT, compute)
 
 
@@ -145,7 +147,9 @@ def _outer_writers(m: Machine, cls: ClassInfo, name: str) -> list[Writer]:
     """Code outside the class that sets the field, as in `agent.prompt = text`."""
     index = m.world.index
     sites = (
-        () if cls.inline or {"system", "section", "tools", "messages"}.isdisjoint(index.field_sorts(name)) else index.outer_writers(cls.definition.site, name)
+        ()
+        if cls.inline or {"system", "section", "tools", "messages"}.isdisjoint(index.field_sorts(name))
+        else index.outer_writers(cls.definition.site, name)
     )
     telling = (site for site in sites if provenance.is_prompt_material(index.carried(site)))
     return [partial(_written_at, m, site) for site in telling]
@@ -300,7 +304,12 @@ def global_with_writers(m: Machine, module: Module, name: str, initial: Value) -
         return value
     m.refuse_probe()
     index, earlier = m.world.index, _earlier(name, writers[0].site)
-    telling = (one for one in writers if index.sorts(one.site, name) or provenance.is_prompt_material(index.carried_by_writer(one.site, name)))
+    telling = (
+        one
+        for one in writers
+        if index.sorts(one.site, name)
+        or provenance.is_prompt_material(index.carried_by_writer(one.site, name))
+    )
     return _with_writers(m, value, [partial(run, writer) for writer in telling], earlier)
 
 

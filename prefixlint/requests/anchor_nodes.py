@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import re
 
-from prefixlint.interpreter import provenance
 from prefixlint.index.origins import Origin
-from prefixlint.interpreter import functions, relevance
+from prefixlint.interpreter import functions, provenance, relevance
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.watching import Watch
 from prefixlint.requests import own_clients, shapes, tool_shapes

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 from msgspec.structs import replace
 
-from functools import partial
-from prefixlint.interpreter.values import written_at
 from prefixlint.index.provenance import Provenance
 from prefixlint.interpreter import history, limits, provenance, text
 from prefixlint.interpreter.frame import Frame
@@ -31,6 +30,7 @@ from prefixlint.interpreter.values import (
     Unknown,
     Value,
     Volatile,
+    written_at,
 )
 from prefixlint.model.request import BEYOND_BUDGET, SHARED_PARTS, Hole, Kind, Part, Path, Piece
 from prefixlint.model.site import Site
@@ -190,7 +190,12 @@ class Writer:
             write()
             return
         carried = self.carried(written_at(placed.given or placed.value, placed.site))
-        is_long = provenance.has_instructions(carried) or carried.length == 0 and carried.is_open and not placed.among_words
+        is_long = (
+            provenance.has_instructions(carried)
+            or carried.length == 0
+            and carried.is_open
+            and not placed.among_words
+        )
         if m.exhausted and self.part in SHARED_PARTS and (carried.changes or not self._is_late):
             self._write_late(placed.value)
         elif is_long or (carried.is_drawn and self.part in SHARED_PARTS):
@@ -202,10 +207,16 @@ class Writer:
     def _simplify(self, start: int) -> None:
         """Where the paths to a value show no text to speak of, and nothing that changes, it is one piece."""
         written = self.pieces[start:]
-        if len(written) < 2 or any(piece.hole or piece.varies or piece.kind in ("history", "breakpoint") for piece in written):
+        if len(written) < 2 or any(
+            piece.hole or piece.varies or piece.kind in ("history", "breakpoint") for piece in written
+        ):
             return
         lengths = [len(piece.text) for piece in written if piece.kind == "text"]
-        is_a_tangle = len(written) > limits.PIECES_OF_A_SHORT_VALUE and max(lengths, default=0) < limits.SHORT_VALUE and all(piece.path != self.path for piece in written[1:])
+        is_a_tangle = (
+            len(written) > limits.PIECES_OF_A_SHORT_VALUE
+            and max(lengths, default=0) < limits.SHORT_VALUE
+            and all(piece.path != self.path for piece in written[1:])
+        )
         if lengths and not is_a_tangle:
             return
         unknowns = (piece for piece in written if piece.kind == "unknown")
