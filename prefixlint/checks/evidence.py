@@ -3,7 +3,7 @@
 from prefixlint.model.decision import Facts, Gain
 from prefixlint.model.facts import Evidence, Reuse
 from prefixlint.model.report import Confidence
-from prefixlint.model.request import SHARED_PARTS, Anchor, Request
+from prefixlint.model.request import SHARED_PARTS, Request
 
 _CONFIDENCE: dict[Evidence, Confidence] = {
     Evidence.TRACED: "high",
@@ -13,9 +13,7 @@ _CONFIDENCE: dict[Evidence, Confidence] = {
 
 
 def facts_of(request: Request, gain: Gain, value: Evidence = Evidence.TRACED) -> Facts:
-    # The index may see a text reach a call, but where it stands there is then still a guess from its name.
-    link = Evidence.NAME if request.anchor <= Anchor.NAME else request.link
-    return Facts(gain, value, link, _use_of(request))
+    return Facts(gain, value, request.link, _use_of(request))
 
 
 def confidence_of(facts: Facts) -> Confidence:

@@ -9,7 +9,7 @@ from collections.abc import Hashable, Iterable
 
 from msgspec.structs import replace
 
-from prefixlint.model.request import BEYOND_BUDGET, Anchor, Piece, Request
+from prefixlint.model.request import Anchor, Piece, Request
 from prefixlint.model.site import Site
 
 _WORD = re.compile(r"\w")
@@ -69,7 +69,7 @@ class _Kept:
                 self._texts[piece.site.path].append(piece)
         if request.pieces:
             self._sent_keys |= _origins_of_key(request)
-        if _is_cut_short(request):
+        if request.is_cut_short:
             self._cut_short.add(number)
         self.requests.append(request)
 
@@ -95,7 +95,7 @@ class _Kept:
         if rest and not covering:
             return _muted(request, judged)
         is_unheard = request.anchor is Anchor.FILE and any(not self._holders[key] for key in holes)
-        sees_further = covering <= self._cut_short and not _is_cut_short(request)
+        sees_further = covering <= self._cut_short and not request.is_cut_short
         if is_unheard or (holes - judged and sees_further):
             return replace(_muted(request, judged), is_fragment=True)
         return None
@@ -113,10 +113,6 @@ class _Kept:
 
 def _origins_of_key(request: Request) -> set[Site]:
     return {piece.hole.made for piece in request.cache_key if piece.hole}
-
-
-def _is_cut_short(request: Request) -> bool:
-    return any(piece.kind == "unknown" and piece.text.endswith(BEYOND_BUDGET) for piece in request.pieces)
 
 
 def _is_loaded(request: Request, pieces: list[Piece]) -> bool:

@@ -457,6 +457,21 @@ class Index:
         return self._context.reuse(found[0], found[1]) if found else Reuse.UNKNOWN
 
     @_question
+    def hands_off(self, call: Site) -> bool:
+        """Whether a call sends, or gives a part of a request to code that does."""
+        found = self._call(call)
+        return found is not None and found[1] in self._handing_calls
+
+    @cached_property
+    def _handing_calls(self) -> set[Call]:
+        return self._routes.replies | {caller.call for caller in self._routes.hand_offs}
+
+    @_question
+    def is_handed_off(self, function: Site) -> bool:
+        """Whether a function sends, so that the calls which give it a request are origins of their own."""
+        return self._scope(function) in self._context.sending
+
+    @_question
     def is_handler(self, function: Site) -> bool:
         scope = self._scope(function)
         return scope is not None and self._context.is_handler(scope)

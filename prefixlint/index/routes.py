@@ -281,7 +281,7 @@ class Routes(Walk):
         """Whether it reads a field of a message, as a converter does."""
         classes = [one.cls for one in self.inference.of(scope, term.base) if isinstance(one, Instance)]
         if not classes and demand.sort == "section":
-            return self.holds_messages(scope, term.base)
+            return term.name == "content" or self.holds_messages(scope, term.base)
         if not classes:
             return term.name in self._words.content and not demand.path
         return CALLED not in demand.path and any(map(self._is_a_message_class, classes))

@@ -95,6 +95,12 @@ def _is_worth_following(m: Machine, node: ir.Function, parameter: ir.Parameter, 
     if not count:
         return False
     sorts = index.sorts(node.site, parameter.name)
+    if (
+        m.steps >= m.last_climb
+        and any(sort in provenance.WHOLE_PARTS for sort in sorts)
+        and index.is_handed_off(node.site)
+    ):
+        return False
     if parameter.annotation and declared.project_class(m, parameter.annotation, frame):
         # The fields of a declared class are read from the class, which is far cheaper.
         return any(sort.rstrip(".") in provenance.WHOLE_PARTS for sort in sorts) or (

@@ -12,8 +12,11 @@ STEPS_PER_READING = 6_000
 STEPS_PER_LATE_SLOT = 500
 """What a value in the system text may still spend when the text ahead of it has taken the rest."""
 
-LAST_READING = 60_000
+LAST_READING = 40_000
 """From this step on, a root's remaining requests get no share of their own."""
+
+LAST_CLIMB = 5_000
+"""From this step on, a call to a model leaves what its callers hand it to their own roots."""
 
 LAST_STEP = 150_000
 """Once its budget is spent, an anchor only finishes what it has begun. At this step it is stopped."""

@@ -58,7 +58,8 @@ def parameter(m: Machine, function: Function, node: ir.Function, parameter: ir.P
     index, site, name = m.world.index, parameter.site, parameter.name
     if function.routine.name == "__init__":
         return Unknown("an argument whose callers are not seen", site, "opaque", name)
-    if "question" in index.sorts(node.site, name):
+    sorts = index.sorts(node.site, name)
+    if "question" in sorts and "system" not in sorts:
         return Unknown("the question", site, "question", name)
     if index.is_handler(node.site):
         return Unknown("an argument of a request handler", site, "input", name)
@@ -70,8 +71,10 @@ def reply(m: Machine, frame: Frame, call: ir.Call) -> Value | None:
     index, definition = m.world.index, frame.definition
     if definition is None or frame.rendering is not None or not m.world.sends(definition, call):
         return None
+    if not index.hands_off(call.site):
+        return None  # It asks a model on the side, and may well return a prompt.
     carried = index.carried(call.site)
-    if not carried.is_replied or has_instructions(carried):
+    if not (carried.is_replied or carried.is_object) or has_instructions(carried):
         return None
     return changing("the model's reply", call.site, frame=frame)
 

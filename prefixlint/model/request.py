@@ -195,3 +195,7 @@ class Request(Struct, frozen=True):
     """`batch`, `flex` or `priority`, where the call is charged at such rates."""
     unknown_host: str = ""
     """The host of a base URL that is spelt out, and belongs to no known platform."""
+
+    @property
+    def is_cut_short(self) -> bool:
+        return any(piece.kind == "unknown" and piece.text.endswith(BEYOND_BUDGET) for piece in self.pieces)

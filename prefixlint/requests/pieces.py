@@ -190,13 +190,9 @@ class Writer:
             write()
             return
         carried = self.carried(written_at(placed.given or placed.value, placed.site))
-        is_long = (
-            provenance.has_instructions(carried)
-            or carried.length == 0
-            and carried.is_open
-            and not placed.among_words
-        )
-        if m.exhausted and self.part in SHARED_PARTS and (carried.changes or not self._is_late):
+        is_out_of_sight = carried.is_open and not carried.length and not placed.among_words
+        is_long = provenance.has_instructions(carried) or is_out_of_sight
+        if m.exhausted and self.part in SHARED_PARTS and (carried.changes or (is_long and not self._is_late)):
             self._write_late(placed.value)
         elif is_long or (carried.is_drawn and self.part in SHARED_PARTS):
             m.sharing(write) if placed.among_words else write()

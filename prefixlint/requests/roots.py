@@ -49,6 +49,10 @@ def rebuild(world: World, root: Root) -> list[Request]:
         return prompt_files.requests_in(world, root)
     m = Machine(world, root.site)
     watch = _AnchorWatch(m, root)
+    # Only a call to a model gains by reading its callers too: it adds the model and the markers to their text.
+    m.last_climb = (
+        limits.LAST_CLIMB if "call" in watch.roles.values() or "body" in watch.roles.values() else 0
+    )
     if (watch.hot or watch.wants_result) and not watch.holds_only_notices():
         try:
             functions.run_definition(m, root, Frame(None), watch)
@@ -63,10 +67,13 @@ def _linked(world: World, request: Request) -> Request:
     index, site = world.index, request.site
     if request.anchor is Anchor.CALL or request.sent:
         request = replace(request, sent=request.sent or (site,), link=Evidence.TRACED)
-    elif (reach := index.reach(site)) and reach.sends:
-        request = replace(request, sent=reach.sends, link=Evidence.INFERRED)
-    elif reach or request.anchor >= Anchor.PART:
-        request = replace(request, link=Evidence.INFERRED)
+    else:
+        reach = index.reach(site)
+        # That a text reaches a call does not say that it stands where its name suggests.
+        opens = next((piece.part for piece in request.pieces), "") == "system"
+        is_placed = request.anchor >= Anchor.PART or (reach is not None and (reach.is_system or not opens))
+        link = Evidence.INFERRED if is_placed else Evidence.NAME
+        request = replace(request, sent=reach.sends if reach else (), link=link)
     reuse = index.reuse(request.caller or site)
     if reuse is not Reuse.NEVER and any(piece.kind == "history" for piece in request.pieces):
         reuse = Reuse.REPEATED

@@ -43,6 +43,9 @@ _FAR_REACHING_ROOTS_PER_JOB = 2
 _LARGE_PROJECT_SOURCES = 200
 """In a project with this many, a root has callers and writers to follow, and takes far longer."""
 
+_A_SENTENCE = 40
+"""Characters."""
+
 Progress = Callable[[int, int], None] | None
 
 
@@ -130,21 +133,58 @@ class _Analysis:
         assert listing
         origins = self.tasks.run("origins", {"": self._origins}, list[tuple[str, int, int]])[""]
         assert origins
-        places = {*origins.value(), *((path, *root) for path, scan in scans.items() for root in scan.roots)}
-        roots: dict[str, tuple[str, int | None, str]] = {
-            f"{path}:{offset}": (path, offset, f"the prompt at line {line} could not be analysed")
-            for path, offset, line in sorted(places)
+        first = self._rebuild_all(
+            {(path, offset): line for path, offset, line in origins.value()}, len(scans), progress
+        )
+        # What is only named or shaped like a prompt is read if no request that the index led to holds its text.
+        inputs = None if any(one.packed is None for one in first) else digest(*(one.packed for one in first))
+        read = self.tasks.run(
+            "read whole", {"": partial(self._read_whole, first)}, list[tuple[str, int]], inputs=inputs
+        )[""]
+        assert read
+        known = {*read.value(), *((path, offset) for path, offset, _ in origins.value())}
+        rest: dict[tuple[str, int | None], int] = {
+            (path, offset): line
+            for path, scan in scans.items()
+            for offset, line in scan.roots
+            if (path, offset) not in known
         }
-        roots |= {f"{path}:": (path, None, "the prompt could not be analysed") for path in listing.value()}
-        work = {name: partial(self._rebuild, *root) for name, root in roots.items()}
-        share = _FAR_REACHING_ROOTS_PER_JOB if len(scans) >= _LARGE_PROJECT_SOURCES else _ROOTS_PER_JOB
+        rest |= {(path, None): 0 for path in listing.value()}
+        return first + self._rebuild_all(rest, len(scans), progress)
+
+    def _rebuild_all(
+        self, roots: Mapping[tuple[str, int | None], int], sources: int, progress: Progress
+    ) -> list[Result[list[Request]]]:
+        """`roots` gives the line of each definition by its path and offset. A prompt file has no offset."""
+        failures = {
+            root: f"the prompt{f' at line {line}' if line else ''} could not be analysed"
+            for root, line in roots.items()
+        }
+        work = {
+            f"{path}:{offset}": partial(self._rebuild, path, offset, failure)
+            for (path, offset), failure in failures.items()
+        }
+        share = _FAR_REACHING_ROOTS_PER_JOB if sources >= _LARGE_PROJECT_SOURCES else _ROOTS_PER_JOB
         results = self.tasks.run(
             "rebuild", work, list[Request], share=share, prepare=self._prepare, progress=progress
         )
-        for name, (path, _, failure) in roots.items():
-            if results[name] is None:
+        for ((path, _), failure), result in zip(failures.items(), results.values(), strict=True):
+            if result is None:
                 self.project.skip(path, f"{failure} (its process crashed)")
         return [result for result in results.values() if result]
+
+    def _read_whole(self, rebuilt: list[Result[list[Request]]]) -> list[tuple[str, int]]:
+        """The path and offset of each definition whose text is in a request that was read to its end."""
+        requests = (request for result in rebuilt for request in result.value())
+        whole = (one for one in requests if not one.is_fragment and not one.is_cut_short)
+        sites = {
+            piece.site
+            for one in whole
+            for piece in one.pieces
+            if piece.kind == "text" and len(piece.text) >= _A_SENTENCE
+        }
+        found = filter(None, map(self.project.definition_at, sorted(sites)))
+        return sorted({(one.module.path, one.span.start) for one in found})
 
     def judge(
         self, rebuilt: list[Result[list[Request]]], scans: dict[str, _Scan], logs: "Logs | None"
