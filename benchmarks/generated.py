@@ -35,7 +35,7 @@ def build_{name}(options):
 def answer_{name}(options, history, question):
     system = {{"role": "system", "content": build_{name}(options)}}
     messages = [system, *history, {{"role": "user", "content": question}}]
-    return OpenAI().chat.completions.create(model="gpt-4.1", messages=messages)
+    return OpenAI().chat.completions.create(model="gpt-5.4", messages=messages)
 """
 
 

@@ -80,7 +80,7 @@ def mixed(call: Call) -> dict[str, Any]:
         },
         {
             "id": f"chatcmpl-{call.id}",
-            "model": "gpt-4.1-2025-04-14",
+            "model": "gpt-5.4-2026-03-05",
             "usage": {
                 "prompt_tokens": prompt,
                 "completion_tokens": call.output,
@@ -121,7 +121,7 @@ def flat(call: Call) -> dict[str, Any]:
         "cached_tokens": call.read,
         "completion_tokens": call.output,
     }
-    return {"id": f"chatcmpl-{call.id}", "timestamp": call.iso, "model": "gpt-4.1", "usage": usage}
+    return {"id": f"chatcmpl-{call.id}", "timestamp": call.iso, "model": "gpt-5.4", "usage": usage}
 
 
 def bodies(call: Call) -> dict[str, Any]:

@@ -16,7 +16,7 @@ bad: |
 
   def answer(question, shop):
       return OpenAI().chat.completions.create(
-          model="gpt-4.1",
+          model="gpt-5.4",
           messages=[
               {"role": "system", "content": f"In stock: {shop.stock()}\n{POLICY}"},
               {"role": "user", "content": question},
@@ -30,7 +30,7 @@ good: |
 
   def answer(question, shop):
       return OpenAI().chat.completions.create(
-          model="gpt-4.1",
+          model="gpt-5.4",
           messages=[
               {"role": "system", "content": POLICY},
               {"role": "user", "content": f"In stock: {shop.stock()}\n{question}"},

@@ -19,7 +19,7 @@ bad: |
 
   def answer(question):
       return OpenAI().chat.completions.create(
-          model="gpt-4.1",
+          model="gpt-5.4",
           messages=[
               {"role": "system", "content": f"It is {datetime.now()}.\n{POLICY}"},
               {"role": "user", "content": question},
@@ -35,7 +35,7 @@ good: |
 
   def answer(question):
       return OpenAI().chat.completions.create(
-          model="gpt-4.1",
+          model="gpt-5.4",
           messages=[
               {"role": "system", "content": POLICY},
               {"role": "user", "content": f"It is {datetime.now()}.\n{question}"},

@@ -15,7 +15,7 @@ bad: |
 
 
   def grade(transcript):
-      return OpenAI().responses.create(model="gpt-4.1", input=f"{transcript}\n\n{RUBRIC}")
+      return OpenAI().responses.create(model="gpt-5.4", input=f"{transcript}\n\n{RUBRIC}")
 good: |
   from openai import OpenAI
 
@@ -23,7 +23,7 @@ good: |
 
 
   def grade(transcript):
-      return OpenAI().responses.create(model="gpt-4.1", input=f"{RUBRIC}\n\n{transcript}")
+      return OpenAI().responses.create(model="gpt-5.4", input=f"{RUBRIC}\n\n{transcript}")
 sources:
   - what: the input
     names:

@@ -13,11 +13,11 @@ bad: |
 
 
   def answer_chat(question):
-      return OpenAI().responses.create(model="gpt-4.1", instructions=f"Be brief.\n{POLICY}", input=question)
+      return OpenAI().responses.create(model="gpt-5.4", instructions=f"Be brief.\n{POLICY}", input=question)
 
 
   def answer_email(question):
-      return OpenAI().responses.create(model="gpt-4.1", instructions=f"Be brief!\n{POLICY}", input=question)
+      return OpenAI().responses.create(model="gpt-5.4", instructions=f"Be brief!\n{POLICY}", input=question)
 good: |
   from openai import OpenAI
 
@@ -26,8 +26,8 @@ good: |
 
 
   def answer_chat(question):
-      return OpenAI().responses.create(model="gpt-4.1", instructions=INSTRUCTIONS, input=question)
+      return OpenAI().responses.create(model="gpt-5.4", instructions=INSTRUCTIONS, input=question)
 
 
   def answer_email(question):
-      return OpenAI().responses.create(model="gpt-4.1", instructions=INSTRUCTIONS, input=question)
+      return OpenAI().responses.create(model="gpt-5.4", instructions=INSTRUCTIONS, input=question)

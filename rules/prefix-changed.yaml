@@ -14,7 +14,7 @@ bad: |
 
 
   def answer(question):
-      return OpenAI().responses.create(model="gpt-4.1", instructions=f"Be kind.\n{POLICY}", input=question)
+      return OpenAI().responses.create(model="gpt-5.4", instructions=f"Be kind.\n{POLICY}", input=question)
 good: |
   from openai import OpenAI
 
@@ -22,4 +22,4 @@ good: |
 
 
   def answer(question):
-      return OpenAI().responses.create(model="gpt-4.1", instructions=f"Be brief.\n{POLICY}", input=question)
+      return OpenAI().responses.create(model="gpt-5.4", instructions=f"Be brief.\n{POLICY}", input=question)

@@ -17,7 +17,7 @@ bad: |
 
   def answer(question):
       return OpenAI().chat.completions.create(
-          model="gpt-4.1",
+          model="gpt-5.4",
           messages=[
               {"role": "system", "content": f"Case {uuid.uuid4()}.\n{POLICY}"},
               {"role": "user", "content": question},
@@ -33,7 +33,7 @@ good: |
 
   def answer(question):
       return OpenAI().chat.completions.create(
-          model="gpt-4.1",
+          model="gpt-5.4",
           messages=[
               {"role": "system", "content": POLICY},
               {"role": "user", "content": f"Case {uuid.uuid4()}.\n{question}"},

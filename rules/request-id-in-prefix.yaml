@@ -17,7 +17,7 @@ bad: |
   def answer(question):
       span = trace.get_current_span().get_span_context()
       return OpenAI().chat.completions.create(
-          model="gpt-4.1",
+          model="gpt-5.4",
           messages=[
               {"role": "system", "content": f"Trace {span.trace_id}.\n{POLICY}"},
               {"role": "user", "content": question},
@@ -33,7 +33,7 @@ good: |
   def answer(question):
       span = trace.get_current_span().get_span_context()
       return OpenAI().chat.completions.create(
-          model="gpt-4.1",
+          model="gpt-5.4",
           messages=[
               {"role": "system", "content": POLICY},
               {"role": "user", "content": question},

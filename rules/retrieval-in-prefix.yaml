@@ -16,7 +16,7 @@ bad: |
   def answer(store, question):
       passages = "\n".join(hit.page_content for hit in store.similarity_search(question))
       return OpenAI().chat.completions.create(
-          model="gpt-4.1",
+          model="gpt-5.4",
           messages=[
               {"role": "system", "content": f"{passages}\n{POLICY}"},
               {"role": "user", "content": question},
@@ -31,7 +31,7 @@ good: |
   def answer(store, question):
       passages = "\n".join(hit.page_content for hit in store.similarity_search(question))
       return OpenAI().chat.completions.create(
-          model="gpt-4.1",
+          model="gpt-5.4",
           messages=[
               {"role": "system", "content": POLICY},
               {"role": "user", "content": f"{passages}\n{question}"},

@@ -21,7 +21,7 @@ bad: |
   def answer(question):
       links = json.dumps({plan: f"/plans/{plan}" for plan in PLANS})
       return OpenAI().chat.completions.create(
-          model="gpt-4.1",
+          model="gpt-5.4",
           messages=[
               {"role": "system", "content": f"Links: {links}\n{POLICY}"},
               {"role": "user", "content": question},
@@ -39,7 +39,7 @@ good: |
   def answer(question):
       links = json.dumps({plan: f"/plans/{plan}" for plan in PLANS}, sort_keys=True)
       return OpenAI().chat.completions.create(
-          model="gpt-4.1",
+          model="gpt-5.4",
           messages=[
               {"role": "system", "content": f"Links: {links}\n{POLICY}"},
               {"role": "user", "content": question},

@@ -20,7 +20,7 @@ bad: |
   def answer(question):
       languages = ", ".join(LANGUAGES)
       return OpenAI().chat.completions.create(
-          model="gpt-4.1",
+          model="gpt-5.4",
           messages=[
               {"role": "system", "content": f"You speak {languages}.\n{POLICY}"},
               {"role": "user", "content": question},
@@ -36,7 +36,7 @@ good: |
   def answer(question):
       languages = ", ".join(sorted(LANGUAGES))
       return OpenAI().chat.completions.create(
-          model="gpt-4.1",
+          model="gpt-5.4",
           messages=[
               {"role": "system", "content": f"You speak {languages}.\n{POLICY}"},
               {"role": "user", "content": question},

@@ -12,7 +12,7 @@ bad: |
 
 
   def answer(question):
-      return OpenAI().responses.create(model="gpt-4.1", instructions=POLICY, input=question)
+      return OpenAI().responses.create(model="gpt-5.4", instructions=POLICY, input=question)
 good: |
   from openai import OpenAI
 
@@ -20,4 +20,4 @@ good: |
 
 
   def answer(question):
-      return OpenAI().responses.create(model="gpt-4.1", instructions=POLICY, input=question)
+      return OpenAI().responses.create(model="gpt-5.4", instructions=POLICY, input=question)

@@ -15,7 +15,7 @@ bad: |
 
   def answer(user, question):
       return OpenAI().chat.completions.create(
-          model="gpt-4.1",
+          model="gpt-5.4",
           messages=[
               {"role": "system", "content": f"You are helping {user.name}.\n{POLICY}"},
               {"role": "user", "content": question},
@@ -29,7 +29,7 @@ good: |
 
   def answer(user, question):
       return OpenAI().chat.completions.create(
-          model="gpt-4.1",
+          model="gpt-5.4",
           messages=[
               {"role": "system", "content": POLICY},
               {"role": "user", "content": f"I am {user.name}.\n{question}"},

@@ -20,7 +20,7 @@ POLICY = "Refunds take five working days. " * 400
 def answer(question):
     system = f"It is {datetime.now()}.\n{POLICY}"
     messages = [{"role": "system", "content": system}, {"role": "user", "content": question}]
-    return OpenAI().chat.completions.create(model="gpt-4.1", messages=messages)
+    return OpenAI().chat.completions.create(model="gpt-5.4", messages=messages)
 PYTHON
 
 check_install() {
