@@ -44,11 +44,12 @@ Position = Callable[[int, int], int]
 
 
 def read_file(module: Module) -> FileFacts:
-    """A file that is refused, or cannot be parsed, has no facts."""
+    """A file that is refused, or cannot be parsed, is reported and has no facts."""
     try:
         tree, position = _parsed(module)
         return _Reader(position).file(tree, len(module.text))
     except (Refused, RecursionError, MemoryError):
+        module.verify()
         return _Reader(lambda line, column: 0).file(ast.Module([], []), 0)
 
 
@@ -74,6 +75,7 @@ def _parsed(module: Module) -> tuple[ast.Module, Position]:
     except (SyntaxError, ValueError):
         from prefixlint.index.newer_syntax import tree_of
 
+        module.verify()
         return tree_of(module), lambda line, offset: offset
     if text.isascii():
         return tree, lambda line, column: starts[line - 1] + column

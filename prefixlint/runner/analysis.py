@@ -5,7 +5,7 @@ there is work for them.
 """
 
 import os
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from functools import partial
 from importlib import import_module
@@ -32,12 +32,8 @@ if TYPE_CHECKING:
     from prefixlint.interpreter.world import World
     from prefixlint.runner.logs import Logs
 
-VERIFIED_CHARACTERS = 2_000_000
-"""So much code, about 50,000 lines, is checked for syntax errors in half a second."""
-
 # A process pays for itself with about a quarter of a second's work.
 _SCANS_PER_JOB = 100
-_VERIFICATIONS_PER_JOB = 40
 _ROOTS_PER_JOB = 12
 _FAR_REACHING_ROOTS_PER_JOB = 2
 _LARGE_PROJECT_SOURCES = 200
@@ -63,17 +59,12 @@ def analyse(
     logs: "Logs | None" = None,
     jobs: int | None = 1,
     cache: Folder | None = None,
-    named: Collection[str] = (),
-    reported: Collection[str] = (),
 ) -> Report:
-    """The `named` sources are checked for syntax errors in full, and the `reported` ones if they are few."""
     memory = Memory(cache) if cache else None
     with opened(memory):
         analysis = _Analysis(project, config, Tasks(project, memory, jobs))
         analysis.read()
         scans = analysis.scan()
-        anchored = [path for path, scan in scans.items() if scan.roots]
-        analysis.verify(named, (project.sources, reported, anchored))
         report = analysis.judge(analysis.rebuild(scans, progress), scans, logs)
         analysis.tasks.save()
     return replace(report, files=len(project.sources), skipped=tuple(project.skipped))
@@ -119,14 +110,6 @@ class _Analysis:
         results = self.tasks.run("scan", work, _Scan, share=_SCANS_PER_JOB, prepare=self._scan_nothing)
         self._name_the_lost(results)
         return {path: result.value() for path, result in results.items() if result}
-
-    def verify(self, named: Collection[str], groups: Iterable[Collection[str]]) -> None:
-        """The analysis parses only what prompts need, and would pass over a syntax error elsewhere."""
-        sizes = {path: len(each.text) for path in self.project.sources if (each := self.project.module(path))}
-        small = (each for each in groups if sum(sizes.get(path, 0) for path in each) <= VERIFIED_CHARACTERS)
-        chosen = set(named).union(*small)
-        work = {path: partial(self.project.verify, path) for path in sizes if path in chosen}
-        self._name_the_lost(self.tasks.run("verify", work, None, share=_VERIFICATIONS_PER_JOB))
 
     def rebuild(self, scans: dict[str, _Scan], progress: Progress) -> list[Result[list[Request]]]:
         listing = self.tasks.run("listing", {"": self._prompt_files}, list[str])[""]

@@ -34,8 +34,6 @@ def analyse_deep(project: Project, target: Target, progress: Progress) -> Report
             logs=target.logs,
             jobs=target.jobs,
             cache=cache,
-            named=target.paths,
-            reported=list(filter(target.covers, project.sources)),
         )
 
     return run_deep(work)

@@ -83,11 +83,6 @@ class Project:
             self._module(path)
         return [Skipped(path, reason) for path, reason in sorted(self.journal.reasons.items())]
 
-    def verify(self, path: str) -> None:
-        """Check the syntax of a whole file, so that an error is reported even where nothing is asked for."""
-        if module := self.module(path):
-            module.verify()
-
     def module(self, path: str) -> Module | None:
         self._note("module", path)
         return self._module(path)

@@ -129,13 +129,11 @@ def test_a_run_with_nothing_changed_imports_nothing_heavy_and_writes_nothing(war
     assert (status, heavy & set(modules.split()), files()) == (0, set(), before)
 
 
-def test_a_syntax_error_is_reported_for_as_long_as_it_is_there(warm, monkeypatch):
-    # As in a large project, only the prompts that need the function come upon the error.
-    monkeypatch.setattr(analysis, "VERIFIED_CHARACTERS", 0)
-    warm.write({"app/clock.py": "def stamp():\n    return = 1\n"})
-    without_first = FILES["app/chat.py"].replace("It is {stamp()}", "It is noon")
-    for chat, skipped in ((FILES["app/chat.py"], 1), (without_first, 1), (without_first, 1), ("", 0)):
-        warm.write({"app/chat.py": chat})
+def test_a_syntax_error_is_reported_for_as_long_as_it_is_there(warm):
+    wrong = "def stamp():\n    return = 1\n"
+    edits = [{"app/clock.py": wrong}, {}, {"app/chat.py": ""}, {"app/clock.py": FILES["app/clock.py"]}]
+    for edit, skipped in zip(edits, (1, 1, 1, 0), strict=True):
+        warm.write(edit)
         assert len(checked(warm)["summary"]["skipped"]) == skipped
 
 

@@ -57,7 +57,7 @@ def test_a_prompt_that_the_machine_fails_is_named_and_tried_again(workspace, mon
     rebuild = roots.rebuild
 
     def failing(world, root):
-        if getattr(root, "name", "") != "relay_rules":
+        if getattr(root, "name", "") not in ("relay_rules", "go"):  # The caller is a root too.
             return rebuild(world, root)
         if failure == "crash":
             os.kill(os.getpid(), signal.SIGKILL)

@@ -107,7 +107,7 @@ def test_notebook(tmp_path):
     ]
     project = project_of(tmp_path, {"n.ipynb": notebook(*cells)})
     module = project.module("n.ipynb")
-    project.verify("n.ipynb")
+    project.module("n.ipynb").verify()
     assert project.skipped == []
     assert module.binding("text")[0].code()[0].value.operands[0].value == "\n!important\n"
     site = module.binding("reply")[0].code()[0].site
