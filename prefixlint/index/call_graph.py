@@ -254,6 +254,7 @@ class CallGraph:
         is_class = function is not None and function.kind == "class"
         first = _Uses(self, scopes, holds, is_class)
         holders = list(first.holders)
+        holders += self._decorating(function) if function else ()
         if function is not None and is_class:
             holders += _declared_holders(scopes, f"type:{function.name}")
         found, seen, escapes = list(first.indirect), set(holders), first.escapes
@@ -268,6 +269,13 @@ class CallGraph:
         # A wrapper serves many functions, and the calls of what it returns have been found by themselves.
         callers = [*first.direct, *(one for one in found if not _only_relays(one))] or found
         return list({one.call: one for one in reversed(callers)}.values())[::-1], escapes
+
+    def _decorating(self, function: Scope) -> Iterator[Variable]:
+        """The parameters through which the project's own decorators receive a definition."""
+        for term in function.unit.decorators:
+            for one in self.inference.of(function.parent or function, term):
+                if isinstance(one, Scope) and one.kind == "function":
+                    yield from (Variable(one, first.name) for first in open_parameters(one)[:1])
 
     def _holder(self, holder: Holder, is_class: bool) -> _Uses:
         if isinstance(holder, str):

@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import NamedTuple
 
 from prefixlint.catalog.sdks import Sdks
-from prefixlint.index.facts import Attr, Call, Group, Item, Nested, Table, Term, Text, Word, Write
+from prefixlint.index.facts import Attr, Call, Group, Import, Item, Nested, Table, Term, Text, Word, Write
 from prefixlint.index.scopes import Scope
 from prefixlint.index.symbols import Symbol, Symbols, Variable
 from prefixlint.source.module import Module
@@ -187,6 +187,9 @@ class Inference:
     def _from_library(self, scope: Scope, call: Call, name: str) -> Objects:
         if name.startswith(TEXT):
             return (TEXT,)
+        if name == "importlib.import_module" and call.arguments and isinstance(call.arguments[0].value, Word):
+            module = self.symbols.files.imported(Import(call.arguments[0].value.text, None, 0), scope)
+            return (module or call.arguments[0].value.text,)
         if name.startswith(_HAND_BACK):
             given = [one.value for one in call.arguments if one.name in ("", "default_factory", "default")]
             found = self._of_all(scope, given[-1:] if name == "typing.cast" else given[:1])
