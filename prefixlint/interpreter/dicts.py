@@ -106,8 +106,8 @@ def _any_value(m: Machine, entries: Entries, key: Value, default: Value, site: S
             value for value in (*stored, *options) if isinstance(m.probe(partial(m.force, value)), Cell)
         ]
         options.append(Unknown("looked up by a key that is not known", site))
-    if 0 < len(options) <= limits.CHOICE_ARMS:
-        return m.one_of(options, site, Unknown("a key that is not known", site, "derived", base=key))
+    if selectable := m.selectable(options, site):
+        return m.one_of(selectable, site, Unknown("a key that is not known", site, "derived", base=key))
     return Unknown("looked up by a key that is not known", site)
 
 
@@ -136,7 +136,7 @@ def _present(m: Machine, value: Value, key: Const, depth: int = 0) -> Items:
         value = m.force(value)
     m.steps += 1
     if isinstance(value, Choice) and not conditions.is_certain(value):
-        if depth > limits.OVERRIDES or m.exhausted:
+        if depth > limits.NESTED_CHOICES or m.exhausted:
             return (Repeat((Tuple((key, value), key.site),), source=m.out_of_budget(key.site)),)
         return (Branch(value.fork, tuple(_present(m, arm, key, depth + 1) for arm in value.arms)),)
     return () if value is MISSING else (Tuple((key, value), key.site),)

@@ -60,19 +60,14 @@ CALL_DEPTH = 12
 """Real faults lie a median of seven calls from their anchor."""
 
 
-CALLERS = 40
-"""Callers of the function that holds the anchor. One helper often sends all of a project's prompts."""
-
-
 FEW_CALLERS = 2
 """With more, an object of a declared class is read from the class and not from each caller."""
 
 SETTING_LEVELS = 4
 """How far upwards an argument is followed that carries no text and nothing that changes, such as a flag."""
 
-OVERRIDES = 8
-"""Subclasses tried for one method."""
-
+NESTED_CHOICES = 8
+"""Conditions within conditions that are told apart for whether a dict has a key."""
 
 CHOICE_ARMS = 16
 """Entries of a dict or list that an unknown key may select."""

@@ -294,6 +294,17 @@ class Machine:
                 elif value is not MISSING:
                     yield value
 
+    def selectable(self, entries: Sequence[Value], site: Site) -> Sequence[Value]:
+        """Of too many entries to try, those that change stand beside one unknown for the rest."""
+        if len(entries) <= limits.CHOICE_ARMS:
+            return entries
+        changing = [
+            one
+            for one in entries
+            if isinstance(one, Lazy) and one.expr and self.world.index.carried(one.expr.site).is_drawn
+        ]
+        return changing and [*changing[: limits.CHOICE_ARMS], Unknown("another entry of a large table", site)]
+
     def one_of(self, values: Sequence[Value], site: Site, test: Value | None = None) -> Value:
         return merging.choice(Fork("variant", site, test), values)
 

@@ -213,8 +213,7 @@ def at(m: Machine, items: Items, index: int | None, site: Site, key: Value) -> V
         ):
             return Volatile(replace(item.cause, confidence="medium"))
         items = (item,) if index in (0, -1) else items
-    options = list(leaves(items))
-    if 0 < len(options) <= limits.CHOICE_ARMS:
+    if options := m.selectable(list(leaves(items)), site):
         return m.one_of(
             options, site, key if index is None else Unknown("a position that is not known", site)
         )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from prefixlint.interpreter import expressions, functions, limits
+from prefixlint.interpreter import expressions, functions
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import Function, Value
@@ -22,7 +22,7 @@ def decorated_by(m: Machine, owner: Made, method: str) -> Iterator[tuple[Functio
     pattern = re.compile(rf"@[\w.]+\.{method}\b")
     maker = owner.call.frame.snapshot()
     maker.watch = None
-    for definition in m.project.definitions_matching(method, pattern)[: limits.CALLERS]:
+    for definition in m.project.definitions_matching(method, pattern):
         if definition is maker.definition:
             # Beside the constructor, the variable may not be bound yet, so it is known by its name.
             body = list(statements(functions.body_of(definition)))
