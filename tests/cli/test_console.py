@@ -54,7 +54,7 @@ def test_a_redirection_keeps_the_status_and_the_log(workspace, ending):
 
 ENDLESS = """
 import signal
-import prefixlint.lint.analysis
+import prefixlint.runner.analysis
 from prefixlint.cli import main
 
 def analyse(*_, **__):
@@ -63,7 +63,7 @@ def analyse(*_, **__):
         pass
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
-prefixlint.lint.analysis.analyse = analyse
+prefixlint.runner.analysis.analyse = analyse
 main()
 """
 
