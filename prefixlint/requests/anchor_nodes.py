@@ -129,10 +129,8 @@ class AnchorFinder(Watch):
         end = call.site.end_line, call.site.end_column
         if end in self._send_ends:
             return True
-        spelt = f".{dotted(call)}"
-        if not spelt.endswith(self.of_frameworks):
-            return self._names_a_url and spelt.endswith(self.spellings)
-        return True
+        spellings = self.spellings if self._names_a_url else self.of_frameworks
+        return any(f".{dotted(expr)}".endswith(spellings) for expr in (call, *call.arguments[:2]))
 
     def sends(self, node: ir.Node) -> bool:
         assert isinstance(node, ir.Call)
@@ -145,8 +143,9 @@ class AnchorFinder(Watch):
     def wants(self, node: ir.Node) -> bool:
         is_wanted = self._has_a_role(node)
         for origin in [one for one in self._unmet if one.site.holds(node.site) and isinstance(node, ir.Expr)]:
-            self._unmet.remove(origin)
-            self._take(origin, node)
+            if isinstance(node, ir.Call) or not origin.arguments:
+                self._unmet.remove(origin)
+                self._take(origin, node)
         return is_wanted or node in self.roles
 
     def _take(self, origin: Origin, node: ir.Node) -> None:

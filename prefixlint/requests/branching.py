@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from prefixlint.interpreter import conditions, limits
 from prefixlint.interpreter.sources import LIFETIMES
 from prefixlint.interpreter.values import NONE, Branch, Cell, Choice, Fork, Items, Repeat, Value
-from prefixlint.model.request import BEYOND_BUDGET, JSON_PARTS, STATE_RULE, Hole, Kind, Piece
+from prefixlint.model.request import BEYOND_BUDGET, JSON_PARTS, SHARED_PARTS, STATE_RULE, Hole, Kind, Piece
 from prefixlint.requests.judging import OPEN
 
 if TYPE_CHECKING:
@@ -57,7 +57,8 @@ def write_fork(
         if w.notes_conditions:
             # The condition belongs to the message that its arms start in.
             place = w.part, w.message, w.block
-            w.part, w.message, w.block = written[0].part, written[0].message, written[0].block
+            first = next((piece for piece in written if piece.part in SHARED_PARTS), written[0])
+            w.part, w.message, w.block = first.part, first.message, first.block
             _note_condition(w, fork, number, was_stable, arms)
             w.part, w.message, w.block = place
         w.pieces += written

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -194,7 +195,8 @@ class Judge:
 
     def _lookup(self, value: Unknown, arguments: Arguments) -> Verdict:
         """A call that is not read passes on what it is given, and what it looks up lasts as long as its key."""
-        given = self.quick_verdict(Tuple(arguments.values(), value.site))
+        look = partial(self.verdict, Tuple(arguments.values(), value.site))
+        given = self.m.attempt(limits.CONDITION_EXPRESSIONS, look) or OPEN
         holes = tuple(hole for hole in given.holes if hole.rule not in _KEYS_AND_ORDERS)
         is_asked = given.asked is not None or (
             not given.is_fixed
