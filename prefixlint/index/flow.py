@@ -8,9 +8,8 @@ through the arguments of that call alone, so a shared helper does not join its c
 from __future__ import annotations
 
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Literal, NamedTuple, TypeVar
 
 from prefixlint.catalog.conventions import load_conventions
 from prefixlint.index.call_graph import Caller, CallGraph, given_for, open_parameters, receiving
@@ -19,6 +18,8 @@ from prefixlint.index.objects import Instance
 from prefixlint.index.scopes import Scope
 from prefixlint.index.symbols import Variable
 from prefixlint.source.module import Module
+
+T = TypeVar("T")
 
 CALLED = "()"
 """In a path: the result of calling the value."""
@@ -366,7 +367,14 @@ def _origins(scope: Scope, term: Term) -> Iterator[str]:
         yield from (name for one in scope.calls[term].arguments for name in _origins(scope, one.value))
 
 
-@cache
+def _kept(find: Callable[[Scope], T]) -> Callable[[Scope], T]:
+    """Like `cache`, but the result is freed with the scope."""
+    return lambda scope: (
+        scope.derived[find] if find in scope.derived else scope.derived.setdefault(find, find(scope))
+    )  # type: ignore[no-any-return]
+
+
+@_kept
 def _through_aliases(scope: Scope) -> dict[str, list[Write]]:
     """In `for one in items: one["k"] = v`, the write to `one` changes `items`."""
     found: dict[str, list[Write]] = defaultdict(list)
@@ -378,7 +386,7 @@ def _through_aliases(scope: Scope) -> dict[str, list[Write]]:
     return found
 
 
-@cache
+@_kept
 def _handed_to(scope: Scope) -> dict[str, list[tuple[Call, int]]]:
     """For each variable, the calls that are given it or a member of it, and may change it."""
     found = defaultdict(list)

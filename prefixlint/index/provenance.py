@@ -17,7 +17,7 @@ from prefixlint.index.routes import Routes
 from prefixlint.index.scopes import CONSTRUCTORS, Scope
 from prefixlint.index.sources import Sources
 
-_MOST_NODES = 150
+_MOST_NODES = 90
 """A value with more sources than this is a general one. What is nearest to it has been seen by then."""
 
 
@@ -125,7 +125,7 @@ def is_asked(routes: Routes, scope: Scope, call: Call) -> bool:
     at = walk.start(scope)
     for argument in call.arguments:
         walk.entry(at, argument, Demand("any"))
-    walk.run(_MOST_NODES // 3)
+    walk.run(_MOST_NODES // 2)
     return walk.is_found
 
 

@@ -50,6 +50,8 @@ class Reach(Struct, frozen=True):
     """It goes there as whole messages, and not only as text or tools."""
     is_system: bool
     """It goes there as system text, or as messages, which may hold one."""
+    takes_tools: bool
+    """One of the sends is given tools."""
 
 
 class CallSite(Struct, frozen=True):
@@ -266,6 +268,7 @@ class Index:
             sites,
             any(mark.demand.sort in MESSAGES for mark in marks),
             any(mark.demand.sort in (*SYSTEM, "messages") for mark in marks),
+            any(demand.sort == "tools" and not demand.path for send in sends for _, demand in send.arguments),
         )
 
     @_question

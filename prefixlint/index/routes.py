@@ -412,6 +412,12 @@ class Routes(Walk):
         inner = demand
         if demand.sort in SYSTEM and (is_filled or method == "join"):
             inner = Demand("section")
+            # A mapping is often offered to several templates, each of which takes what it needs.
+            given = [
+                one
+                for one in given
+                if one.name != "**" and (one.name or method in ("format", "join", "replace", "sub"))
+            ]
             self.worded.update((at.scope,) if is_filled else ())
         elif is_filled:
             given = given if demand.sort in (*MESSAGES, "tools") else []

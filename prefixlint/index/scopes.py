@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from typing import Any
 
 from prefixlint.cache.packing import unpack
 from prefixlint.index.facts import Attr, FileFacts, Group, Import, Parameter, Table, Term, Unit, Write
@@ -23,6 +24,7 @@ class Scope:
         self.unit: Unit = unpack(file.facts.units[number], Unit)
         self.kind, self.name, self.calls = self.unit.kind, self.unit.name, self.unit.calls
         self.parent = file.scope(self.unit.parent) if number else None
+        self.derived: dict[object, Any] = {}
         self.parameters: dict[str, Parameter] = {one.name: one for one in self.unit.parameters}
 
     def __repr__(self) -> str:

@@ -111,9 +111,7 @@ def _is_worth_following(m: Machine, node: ir.Function, parameter: ir.Parameter, 
         sort.rstrip(".") in provenance.WHOLE_PARTS for sort in sorts
     ):
         return True
-    return "question" not in sorts and (
-        frame.level == 0 or (count <= limits.FEW_CALLERS * 4 and frame.level < limits.SETTING_LEVELS)
-    )
+    return "question" not in sorts and count <= limits.SETTING_CALLERS and frame.level < limits.SETTING_LEVELS
 
 
 def from_callers(

@@ -31,6 +31,9 @@ STEPS_PER_SLOT = 1_500
 STEPS_PER_INPUT = 600
 """Likewise in a user message, where such a value is nearly always the input."""
 
+EXPRESSIONS_PER_VALUE = 150
+"""For a slot or field in which the index sees no long text and no source. Beyond them its provenance stands in."""
+
 STEPS_PER_LOOP = 3_000
 """The share of one loop. Its remaining passes are run as one."""
 
@@ -63,8 +66,9 @@ CALL_DEPTH = 12
 FEW_CALLERS = 2
 """With more, an object of a declared class is read from the class and not from each caller."""
 
-SETTING_LEVELS = 4
-"""How far upwards an argument is followed that carries no text and nothing that changes, such as a flag."""
+SETTING_CALLERS = 12
+SETTING_LEVELS = 3
+"""Through how many callers, and how far upwards, an argument is followed that carries no text and nothing that changes, such as a flag."""
 
 NESTED_CHOICES = 8
 """Conditions within conditions that are told apart for whether a dict has a key."""

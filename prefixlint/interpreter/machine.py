@@ -141,8 +141,9 @@ class Machine:
     def _compute(self, lazy: Lazy) -> Value:
         if lazy.active:
             return Unknown("defined in terms of itself", self.site)
-        if self.probing and lazy.costly:
+        if (self.probing and lazy.costly) or self.deadline - self.evaluated < lazy.least_cost:
             raise TooCostlyError
+        start = self.evaluated
         outer = self.store, self.taken, self.run
         self.store, self.taken, self.run = lazy.store, lazy.taken, lazy
         lazy.active = True
@@ -156,6 +157,7 @@ class Machine:
             return result
         except TooCostlyError:
             lazy.costly |= self.probing
+            lazy.least_cost = max(lazy.least_cost, self.evaluated - start)
             raise
         finally:
             lazy.active = False

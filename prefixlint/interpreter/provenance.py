@@ -7,7 +7,7 @@ from prefixlint.interpreter.classes import ClassInfo
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.sources import new_hole
-from prefixlint.interpreter.values import Arguments, Function, List, Unknown, Value, Volatile
+from prefixlint.interpreter.values import Arguments, Function, List, Origin, Placed, Unknown, Value, Volatile
 from prefixlint.model.request import STATE_RULE
 from prefixlint.model.site import Site
 from prefixlint.source import ir
@@ -93,3 +93,11 @@ def passed_on(m: Machine, arguments: Arguments) -> Value | None:
     if reach is None or not reach.is_messages:
         return None
     return given if any(isinstance(option, List) for option in m.options(given)) else None
+
+
+def in_place_of(placed: Placed, carried: Provenance) -> Unknown:
+    """A short value in a text, which it would take long to work out."""
+    if carried.is_counted or carried.is_replied:
+        return changing("the state", placed.site, placed.label)
+    origin: Origin = "parameter" if carried.is_open or carried.is_drawn else "setting"
+    return Unknown("a short value that is not followed", placed.site, origin, placed.label)

@@ -86,7 +86,13 @@ def _budgeted_field(m: Machine, instance: Instance, name: str, site: Site) -> Va
     is_long = any(sort in ("system", "tools") for sort in m.world.index.field_sorts(name)) or _may_instruct(
         m, instance.cls, name
     )
-    return m.sharing(compute) if is_long else m.within(limits.STEPS_PER_SLOT, compute)
+    if is_long:
+        return m.sharing(compute)
+    if m.world.index.field_sorts(name) or provenance.is_prompt_material(
+        m.world.index.carried_by_field(instance.cls.definition.site, name)
+    ):
+        return m.within(limits.STEPS_PER_SLOT, compute)
+    return m.attempt(limits.EXPRESSIONS_PER_VALUE, compute) or _unknown_field(instance, name, site)
 
 
 def _field(m: Machine, instance: Instance, name: str, site: Site) -> Value:

@@ -260,6 +260,8 @@ class Lazy(Value):
     active: bool = False
     costly: bool = False
     """A probe has already given up on it."""
+    least_cost: int = 0
+    """The expressions after which an attempt has given up on it."""
 
 
 class Arguments(Struct, eq=False):

@@ -37,6 +37,9 @@ from prefixlint.model.site import Site
 from prefixlint.requests import branching, guessing
 from prefixlint.requests.judging import Judge
 
+_RECENT = 200
+"""Pieces among which a history is sought, since it is only to save work."""
+
 ROLES: dict[str, Part] = {
     **dict.fromkeys(("system", "developer"), "system"),
     **dict.fromkeys(("user", "human"), "user"),
@@ -192,13 +195,22 @@ class Writer:
         carried = self.carried(written_at(placed.given or placed.value, placed.site))
         is_out_of_sight = carried.is_open and not carried.length and not placed.among_words
         is_long = provenance.has_instructions(carried) or is_out_of_sight
+        if self.part not in SHARED_PARTS and self._is_past_the_history():
+            is_long = False  # Its length changes nothing there.
         if m.exhausted and self.part in SHARED_PARTS and (carried.changes or (is_long and not self._is_late)):
             self._write_late(placed.value)
-        elif is_long or (carried.is_drawn and self.part in SHARED_PARTS):
+        elif is_long or (carried.is_drawn and (self.part in SHARED_PARTS or not self._is_past_the_history())):
             m.sharing(write) if placed.among_words else write()
-        else:
+        elif m.attempt(limits.EXPRESSIONS_PER_VALUE, lambda: list(m.options(placed.value))) is not None:
             m.within(limits.STEPS_PER_SLOT if self.part in SHARED_PARTS else limits.STEPS_PER_INPUT, write)
+        else:
+            self.write(provenance.in_place_of(placed, carried))
         self._simplify(start)
+
+    def _is_past_the_history(self) -> bool:
+        arms = dict(self.path)
+        histories = (piece for piece in reversed(self.pieces[-_RECENT:]) if piece.is_earlier_turns)
+        return any(all(arms.get(fork) == arm for fork, arm in piece.path) for piece in histories)
 
     def _simplify(self, start: int) -> None:
         """Where the paths to a value show no text to speak of, and nothing that changes, it is one piece."""

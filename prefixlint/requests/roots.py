@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Set
 from functools import partial
 from pathlib import Path
 
@@ -59,10 +60,13 @@ def rebuild(world: World, root: Root) -> list[Request]:
         except RunawayError:
             rest = Piece("unknown", "system", 1, 1, m.out_of_budget(root.site).reason, root.site)
             watch.requests.append(Request(root.site, Anchor.CALL, (rest,), may_be_marked=True))
-    return [_linked(world, one) for one in watch.requests + rewriting.requests_in(world, root)]
+    return [
+        _linked(world, one, {node.site for node in watch.origins})
+        for one in watch.requests + rewriting.requests_in(world, root)
+    ]
 
 
-def _linked(world: World, request: Request) -> Request:
+def _linked(world: World, request: Request, handed: Set[Site]) -> Request:
     """With the calls that can send it, how that is known, and whether it is sent again."""
     index, site = world.index, request.site
     if request.anchor is Anchor.CALL or request.sent:
@@ -74,6 +78,9 @@ def _linked(world: World, request: Request) -> Request:
         is_placed = request.anchor >= Anchor.PART or (reach is not None and (reach.is_system or not opens))
         link = Evidence.INFERRED if is_placed else Evidence.NAME
         request = replace(request, sent=reach.sends if reach else (), link=link)
+        if reach and reach.takes_tools and opens and request.anchor is Anchor.MESSAGES and site not in handed:
+            tools = Piece("fixed", "tools", 0, 0, "tools that may be added on the way", site)
+            request = replace(request, pieces=(tools, *request.pieces))
     reuse = index.reuse(request.caller or site)
     if reuse is not Reuse.NEVER and any(piece.kind == "history" for piece in request.pieces):
         reuse = Reuse.REPEATED
