@@ -153,6 +153,7 @@ class _Asked(Walk):
         scope = at.scope
         writes = scope.writes.get(name, ())
         is_a_question = Demand("question", demand.path) in self._routes.variables.get(scope, {}).get(name, ())
+        is_a_question |= not demand.path and self._is_the_whole_input(scope, name)
         # A text that is put together here holds the question, and is followed to it.
         is_given = name in scope.parameters or not all(isinstance(one.value, Text | Word) for one in writes)
         is_a_turn = any(
@@ -161,6 +162,14 @@ class _Asked(Walk):
         )
         self.is_found |= (is_a_question and is_given and scope.kind == "function") or is_a_turn
         super().variable(at, name, demand)
+
+    def _is_the_whole_input(self, scope: Scope, name: str) -> bool:
+        """As in `input=question`. An argument called `messages` takes only a list, in every SDK."""
+        given = (one for send in self._routes.sends if send.scope is scope for one in send.arguments)
+        return all(one.kind == "set" for one in scope.writes.get(name, ())) and any(
+            entry.value == name and entry.name != "messages" and demand == Demand("messages")
+            for entry, demand in given
+        )
 
     def field(self, at: Cursor, instance: Instance, name: str, demand: Demand) -> None:
         """A stored value lasts longer than one question."""
