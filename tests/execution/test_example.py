@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from tests.oracle.claims import shared_start
 from tests.projects.analysis import report_on
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
+PROVIDERS = ("OpenAIProvider", "AnthropicProvider")
 TIMES = ("2031-05-17T09:00:00", "2032-11-03T16:45:00")
 
 
@@ -48,9 +50,14 @@ def sent():
 
 @pytest.fixture(scope="module")
 def prompts(tmp_path_factory):
-    root = tmp_path_factory.mktemp("example")
-    shutil.copytree(EXAMPLES / "support_bot", root / "support_bot")
-    return report_on(root).prompts
+    """Providers are routes of one prompt, of which a report draws one. So each is read without the other."""
+    found = []
+    for other in PROVIDERS:
+        root = tmp_path_factory.mktemp("example")
+        path = shutil.copytree(EXAMPLES / "support_bot", root / "support_bot") / "providers.py"
+        path.write_text(re.sub(rf"^class {other}\b.*\n(?:(?: .*)?\n)*", "", path.read_text(), flags=re.M))
+        found += report_on(root).prompts
+    return found
 
 
 def in_cache_order(body):
@@ -60,7 +67,7 @@ def in_cache_order(body):
     return "".join([tools, *blocks, *(message["content"] for message in body["messages"])])
 
 
-@pytest.mark.parametrize("provider", ["OpenAIProvider", "AnthropicProvider"])
+@pytest.mark.parametrize("provider", PROVIDERS)
 @pytest.mark.parametrize("caller", ["Chat.answer", "triage", "decide_return", "summarise"])
 def test_the_predicted_prefix_is_the_shared_one(provider, caller, sent, prompts):
     first, second = (in_cache_order(run[provider][caller]) for run in sent)
