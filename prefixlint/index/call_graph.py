@@ -56,6 +56,7 @@ class CallGraph:
     def __init__(self, inference: Inference) -> None:
         self.inference, self.symbols, self.files = inference, inference.symbols, inference.symbols.files
         self.targets = cache(self._targets)
+        self.likely_targets = cache(self._likely_targets)
         self.callers = cache(self._callers)
         self.methods_named = cache(lambda name: list(self.files.methods_named(name)))
         self.only_class_with = cache(self._only_class_with)
@@ -83,7 +84,7 @@ class CallGraph:
             targets += [Target(one, True) for one in fitting]
         return targets
 
-    def likely_targets(self, scope: Scope, call: Call) -> list[Target]:
+    def _likely_targets(self, scope: Scope, call: Call) -> list[Target]:
         """Without the candidates, if there is nothing else and they are a crowd of unrelated classes."""
         targets = self.targets(scope, call)
         families = {self.symbols.lineage(one.scope.owner)[-1] for one in targets if one.scope.owner}

@@ -28,6 +28,9 @@ MESSAGES: tuple[Sort, ...] = ("messages", "late")
 SYSTEM: tuple[Sort, ...] = ("system", "section")
 """A whole system text, and what is put into one."""
 
+_MOST_SECTIONS = 4_000
+"""The nearest come first. Real prompts are made of some hundreds, and beyond these lie the sources of data."""
+
 _OF_TEXT = frozenset(dir(str))
 _SETS = ("set", "frozenset")
 
@@ -72,7 +75,8 @@ class Routes(Walk):
         self.run()
         self._start_at_system_messages()
         self.run()
-        while self._sections:
+        last = len(self.edges) + _MOST_SECTIONS
+        while self._sections and len(self.edges) < last:
             super().schedule(self._sections.popleft())
             self.run()
         self.masks = self._masks()
@@ -229,6 +233,8 @@ class Routes(Walk):
             super().parameter(at, name, demand)
 
     def entry(self, at: Cursor, entry: Entry | Write, demand: Demand) -> None:
+        if demand.sort == "section" and demand.unpositioned.path and getattr(entry, "kind", "") == "member":
+            return  # The fields of a list's records are data, which may come from anywhere.
         node = at.node
         is_exit = (
             node.kind not in ("variable", "call")

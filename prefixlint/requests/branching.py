@@ -12,6 +12,7 @@ from prefixlint.interpreter import conditions, limits
 from prefixlint.interpreter.sources import LIFETIMES
 from prefixlint.interpreter.values import NONE, Branch, Cell, Choice, Fork, Items, Repeat, Value
 from prefixlint.model.request import BEYOND_BUDGET, JSON_PARTS, SHARED_PARTS, STATE_RULE, Hole, Kind, Piece
+from prefixlint.requests import guessing
 from prefixlint.requests.judging import OPEN
 
 if TYPE_CHECKING:
@@ -156,6 +157,8 @@ def write_repeat(w: Writer, loop: Repeat, write: Callable[[Items], None]) -> Non
     written = w.pieces[first:]
     if not written or (loop.source is not None and all(piece.kind == "text" for piece in written)):
         del w.pieces[start:first]
+    if written and loop.cause is None and w.part == "system" and not any(piece.hole for piece in written):
+        w.pieces[start:start] = guessing.pieces_for_members(w, loop.source)
     if written and loop.cause is None and was_stable:
         verdict = w.m.attempt(limits.CONDITION_EXPRESSIONS, lambda: w.judge.verdict(loop.source))
         is_fixed = (verdict or OPEN).is_fixed

@@ -7,8 +7,16 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from prefixlint.interpreter.sources import LIFETIMES
-from prefixlint.interpreter.values import Unknown
-from prefixlint.model.request import BEYOND_BUDGET, INPUT_RULE, JSON_PARTS, SHARED_PARTS, STATE_RULE, Hole
+from prefixlint.interpreter.values import Unknown, Value
+from prefixlint.model.request import (
+    BEYOND_BUDGET,
+    INPUT_RULE,
+    JSON_PARTS,
+    SHARED_PARTS,
+    STATE_RULE,
+    Hole,
+    Piece,
+)
 from prefixlint.requests.judging import Verdict, as_input
 from prefixlint.semantics import dumps
 
@@ -50,6 +58,19 @@ def write_unknown(w: Writer, value: Unknown) -> None:
         w.add("unknown", f"{w.label() or value.name}: {value.reason}".lstrip(": "))
     if w.part == "system" and w.pieces[-1].kind in ("unknown", "fixed") and value.reason == BEYOND_BUDGET:
         w.pieces[-1] = replace(w.pieces[-1], likely_length=w.carried().length)
+
+
+def pieces_for_members(w: Writer, source: Value | None) -> list[Piece]:
+    """The holes of a list whose members are known only by their class, which says nothing of where it is from."""
+    if not isinstance(source, Unknown):
+        return []
+    start, verdict = len(w.pieces), w.judge.quick_verdict(source)
+    holes = [hole for hole in verdict.holes if hole.rule in ("retrieval-in-prefix", STATE_RULE)]
+    named = None if holes or verdict.is_fixed else w.judge.by_name(source, (), (), source.site)
+    for hole in holes or ([named] if named and named.rule == "retrieval-in-prefix" else []):
+        w.add_hole(hole)
+    added, w.pieces[start:] = w.pieces[start:], []
+    return added
 
 
 def _add_question(w: Writer, value: Unknown, verdict: Verdict) -> bool:

@@ -297,7 +297,12 @@ def is_first_message_content(target: ir.Expr, aliases: set[str]) -> bool:
     """`aliases` are the variables that hold the first message."""
     match target:
         case ir.Subscript(value=first) | ir.Attribute(value=first) if last_name(target) == "content":
-            return is_first_message(first) or (isinstance(first, ir.Name) and first.id in aliases)
+            is_at_zero = isinstance(first, ir.Subscript) and getattr(first.index, "value", None) == 0
+            return (
+                (is_at_zero and isinstance(target, ir.Subscript))
+                or is_first_message(first)
+                or (isinstance(first, ir.Name) and first.id in aliases)
+            )
     return False
 
 
