@@ -235,10 +235,29 @@ class CallGraph:
             symbol = self.symbols.lookup(scope, term) if isinstance(term, str) else None
             return symbol == Variable(parent, name)
 
-        callers, escapes = ([], False) if function.is_property else self.calls_of(scopes, holds, function)
+        if function.is_property:
+            return [], False
+        # Most scopes only call it, and need no search for where it is put.
+        plain = [
+            one
+            for one in scopes
+            if function.kind == "function" and name in one.calls_by_name and name not in one.values
+        ]
+        rest = (
+            scopes
+            if not plain
+            else [one for one in scopes if name not in one.calls_by_name or name in one.values]
+        )
+        callers, escapes = self.calls_of(rest, holds, function)
+        callers += [
+            Caller(one, call)
+            for one in dict.fromkeys(plain)
+            for call in one.calls_by_name[name]
+            if holds(one, call.callee)
+        ]
         direct = {caller.call for caller in callers}
         for scope in scopes if function.owner else ():
-            for call in scope.calls:
+            for call in scope.calls_by_name.get(name, ()):
                 if (
                     call not in direct
                     and isinstance(call.callee, Attr)

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from prefixlint.cache.packing import unpack
-from prefixlint.index.facts import Attr, FileFacts, Group, Import, Parameter, Table, Term, Unit, Write
+from prefixlint.index.facts import Attr, FileFacts, Group, Import, Parameter, Table, Term, Unit, Word, Write
 from prefixlint.model.site import Site
 from prefixlint.source.module import Module
 from prefixlint.source.project import Project
@@ -105,6 +105,23 @@ class Scope:
                 pending += term.parts
             elif isinstance(term, Table):
                 pending += (entry.value for entry in term.entries)
+
+    @cached_property
+    def calls_by_name(self) -> dict[object, list[Call]]:
+        """By the last name of the callee."""
+        found = defaultdict(list)
+        for call in self.calls:
+            found[getattr(call.callee, "name", call.callee)].append(call)
+        return dict(found)
+
+    @cached_property
+    def values(self) -> frozenset[object]:
+        """The last names, and the words, of all that is written, passed or returned here."""
+        return frozenset(
+            getattr(term, "name", None) or getattr(term, "text", term)
+            for term in self.terms()
+            if isinstance(term, str | Attr | Word)
+        )
 
     def is_in_loop(self, offset: int) -> bool:
         """One that runs again after a pass has succeeded."""
