@@ -2,27 +2,33 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Set
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
 from msgspec import Struct
 
-from prefixlint.catalog.history import history_words
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
-from prefixlint.interpreter.replay import sites
+from prefixlint.interpreter.replay import screening, sites
 from prefixlint.interpreter.replay.conversation import Change
+from prefixlint.interpreter.replay.screening import names_a_history as names_a_history
 from prefixlint.interpreter.sources import LIFETIMES
 from prefixlint.interpreter.values import Items, Repeat, Unknown
 from prefixlint.interpreter.world import World
-from prefixlint.model.report import Confidence
+from prefixlint.model.report import Confidence, Skipped
 from prefixlint.model.request import Hole
 from prefixlint.model.site import Site
 from prefixlint.source import ir
+from prefixlint.source.journal import Question
 from prefixlint.source.module import Definition
-from prefixlint.source.syntax import dotted, snake, walk
+from prefixlint.source.project import Project
+from prefixlint.source.syntax import dotted, walk
 
 RULE = Change.SLIDES.value
+
+_TRIES = 2
+"""Replays for the edits in one loop: one for each arm of a condition that cannot be decided."""
 
 _WHAT = {
     Change.SLIDES: "the start of the history",
@@ -33,21 +39,22 @@ _WHAT = {
 
 class _Result(Struct, frozen=True):
     hole: Hole | None
-    executed: Set[ir.Node] = frozenset()
+    executed: Set[Site] = frozenset()
     """The statements that the replay ran."""
 
 
-_TESTED: WeakKeyDictionary[World, dict[ir.Node, _Result]] = WeakKeyDictionary()
-_BUSY: set[World] = set()
+_TESTED: WeakKeyDictionary[
+    Project, dict[tuple[Site, sites.Kind], tuple[_Result, set[Question], set[Skipped]]]
+]
+_TESTED = WeakKeyDictionary()
+"""Each result with its page of the journal, which every root that uses the result takes over."""
+
+_REPLAYING: WeakSet[World] = WeakSet()
 """A replay asks the interpreter for its limits, and that starts no other replay."""
 
 
 def is_window(hole: Hole) -> bool:
     return hole.rule == RULE
-
-
-def names_a_history(name: str) -> bool:
-    return any(f"_{word}_" in f"_{snake(name)}_" for word in history_words())
 
 
 def window_at(m: Machine, site: Site, frame: Frame) -> Hole | None:
@@ -82,27 +89,34 @@ def window_of_slice(m: Machine, expr: ir.Subscript, frame: Frame) -> Hole | None
 def faults_at(world: World, definition: Definition, places: Iterable[sites.Place]) -> dict[Hole, sites.Place]:
     """A replay sees every edit that it makes, so an edit that one has made needs none of its own."""
     found: dict[Hole, sites.Place] = {}
-    executed: set[ir.Node] = set()
+    executed: set[Site] = set()
+    tries: Counter[ir.Node] = Counter()
     for place in places:
-        if place.is_window or place.home or place.statement not in executed:
+        loop = next((one for one in place.around if isinstance(one, ir.For | ir.While)), place.node)
+        if place.is_window or place.home or (place.statement.site not in executed and tries[loop] < _TRIES):
             result = _tested(world, definition, place)
-            executed |= set() if place.is_window else result.executed
+            if not place.is_window:
+                executed |= result.executed
+                tries[loop] += bool(result.executed)
             if result.hole is not None:
                 found.setdefault(result.hole, place)
     return found
 
 
 def _tested(world: World, definition: Definition, place: sites.Place) -> _Result:
-    if world in _BUSY:
+    if world in _REPLAYING:
         return _Result(None)
-    memo = _TESTED.setdefault(world, {})
-    if place.node not in memo:
-        _BUSY.add(world)
-        try:
-            memo[place.node] = _test(world, definition, place)
-        finally:
-            _BUSY.discard(world)
-    return memo[place.node]
+    memo, journal = _TESTED.setdefault(world.project, {}), world.project.journal
+    key = place.node.site, place.kind
+    if key not in memo:
+        own = world.fresh()
+        _REPLAYING.add(own)
+        with journal.page() as (asked, skipped):
+            may_move = screening.may_move(own, definition, place)
+            memo[key] = _test(own, definition, place) if may_move else _Result(None), asked, skipped
+    result, asked, skipped = memo[key]
+    journal.copy_in(asked, skipped)
+    return result
 
 
 def _test(world: World, definition: Definition, place: sites.Place) -> _Result:
@@ -119,8 +133,9 @@ def _test(world: World, definition: Definition, place: sites.Place) -> _Result:
             return _Result(None, outcome.executed)
         return _Result(_hole(Change.SLIDES, place.site, "low" if is_seldom else "medium"))
     is_conversation = fault.reads_roles or is_named
-    if not (is_conversation or fault.stays_a_list):
-        return _Result(None)
+    is_anywhere = fault.is_guessed and place.gives_a_list and not place.has_own_limit
+    if not is_conversation and (is_anywhere or not fault.stays_a_list):
+        return _Result(None, outcome.executed)
     is_sure = is_conversation and not fault.is_inferred
     confidence: Confidence = "low" if fault.is_seldom else "high" if is_sure else "medium"
     return _Result(_hole(fault.change, fault.site, confidence, fault.messages), outcome.executed)

@@ -25,6 +25,7 @@ class World:
         self, project: Project, extensions: tuple[Path, ...], semantics: Semantics, hooks: Hooks
     ) -> None:
         self.project, self.semantics, self.hooks = project, semantics, hooks
+        self._extensions = extensions
         self.sources, self.sdks, self.frameworks = catalog_for(extensions)
         self.index = index_of(project, extensions)
         self.providers = load_providers(extensions)
@@ -33,6 +34,10 @@ class World:
         self._sending: dict[Definition, set[tuple[int, int]]] = {}
         self._routines: dict[Definition | ir.Function, Routine] = {}
         self._classes: dict[Definition | ir.Class, ClassInfo] = {}
+
+    def fresh(self) -> World:
+        """For work whose result is kept across roots, together with all that it reads."""
+        return World(self.project, self._extensions, self.semantics, self.hooks)
 
     def material(self, frame: Frame) -> frozenset[str]:
         """The variables of a running function, and the fields that it writes, that hold a part of a request."""

@@ -20,6 +20,7 @@ from prefixlint.source.module import Definition, Module
 _RESHAPES = re.compile(
     r"\[\w*: *-|\[-(?:[2-9]|\d\d)|len\([\w.]+\) *-|reversed\(|\.insert\(|maxlen|trim_messages\(|- *len\("
 )
+_RETURNS = re.compile(r"\breturn [\w\[]")
 _LOOPS = re.compile(r"\bfor \w")
 
 
@@ -37,12 +38,22 @@ def _as_messages(reach: Reach | None) -> Reach | None:
     return reach if reach is not None and reach.is_messages else None
 
 
+def _stands_for_a_prompt(world: World, definition: Definition, reach: Reach) -> bool:
+    """A framework's `prompt` may be a function that returns all the messages, and the index sees a text."""
+    names = filter(history.names_a_history, world.index.material(definition.site)) if reach.sends else ()
+    return any("system" in world.index.sorts(definition.site, name) for name in names)
+
+
 def _reach_of(world: World, definition: Definition) -> Reach | None:
     """Its own, or for a helper that changes a list in place, that of a function that calls it."""
     index = world.index
-    if own := _as_messages(index.reach(definition.site)):
+    own = index.reach(definition.site)
+    if own and (own.is_messages or _stands_for_a_prompt(world, definition, own)):
         return own
-    is_in_place = "content" in definition.text and not re.search(r"\breturn [\w\[]", definition.text)
+    is_edited = any(
+        "content." in index.sorts(definition.site, name) for name in index.material(definition.site)
+    )
+    is_in_place = is_edited or ("content" in definition.text and not _RETURNS.search(definition.text))
     calls = index.callers(definition.site) if is_in_place else ()
     callers = filter(None, (world.project.definition_at(call.site) for call in calls))
     return next(filter(None, (_as_messages(index.reach(caller.site)) for caller in callers)), None)
@@ -61,6 +72,8 @@ def requests_in(world: World, definition: Definition) -> list[Request]:
         """A removal or a loop has no value of its own that could be followed."""
         if place.is_in_text:
             return None
+        if whole and not whole.is_messages:
+            return whole
         return _as_messages(index.reach(place.node.site if place.gives_a_list else definition.site))
 
     found = [(hole, index.reach(definition.site)) for hole in system_swaps.swaps_in(world, definition)]

@@ -9,6 +9,7 @@ The second request shares nothing with the first, although it repeats all of its
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from prefixlint.interpreter.replay.conversation import Change
@@ -20,25 +21,28 @@ from prefixlint.source import ir
 from prefixlint.source.module import Definition
 from prefixlint.source.syntax import dotted, last_name, walk
 
+_SETS_A_FIELD = re.compile(r"\.(\w+) *=(?!=)")
 _ADVICE = "keep the system text, and give the new instructions in a message at the end"
 
 
 def swaps_in(world: World, definition: Definition) -> Iterator[Hole]:
-    sending = set(world.index.sending_calls(definition.site))
-    if len(sending) < 2:
+    if not any(_is_system(world, field) for field in _SETS_A_FIELD.findall(definition.text)):
         return
-    nodes = list(nodes_in(definition))
+    sending = set(world.index.sending_calls(definition.site))
+    nodes = nodes_in(definition)
     for position, (node, around) in enumerate(nodes):
         match node:
             case ir.Assign(targets=(ir.Attribute(value=owner, name=field),)) if _is_system(world, field):
                 name = dotted(owner)
                 # The two sends must lie on one path with the assignment.
                 uses = [
-                    (index, other)
+                    (index, other, outer[-1])
                     for index, (other, outer) in enumerate(nodes)
                     if _mentions(other, name) and not _is_other_arm(outer, other, (*around, node))
                 ]
-                sends = [index for index, other in uses if other.site in sending]
+                sends = [index for index, other, _ in uses if other.site in sending]
+                if not sending:
+                    sends = _unseen_sends(world, name, uses, position)
                 before = max((index for index in sends if index < position), default=None)
                 after = min((index for index in sends if index > position), default=None)
                 if before is None or after is None:
@@ -49,6 +53,20 @@ def swaps_in(world: World, definition: Definition) -> Iterator[Hole]:
                     yield Hole(
                         rule, SWAPPED_SYSTEM, LIFETIMES["request"], node.site, "medium", advice=_ADVICE
                     )
+
+
+def _unseen_sends(world: World, name: str, uses: list[tuple[int, ir.Node, ir.Node]], swap: int) -> list[int]:
+    """Where a callback sends: the object is handed to code that builds requests, and later read again."""
+
+    def is_handed_on(call: ir.Node) -> bool:
+        is_given = isinstance(call, ir.Call) and name in map(dotted, call.arguments)
+        return is_given and any(world.index.reach(callee) for callee, _ in world.index.callees(call.site))
+
+    return [
+        index
+        for index, call, parent in uses
+        if is_handed_on(call) or (index > swap and not isinstance(parent, ir.Evaluate))
+    ]
 
 
 def _is_system(world: World, field: str) -> bool:

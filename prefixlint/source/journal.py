@@ -20,6 +20,11 @@ class Journal:
         self.reasons[path] = min(reason, self.reasons.get(path, reason))
         self._skipped.add(Skipped(path, reason))
 
+    def copy_in(self, asked: set[Question], skipped: set[Skipped]) -> None:
+        """Put an earlier page on the open one, when the result that it led to is used again."""
+        self.asked |= asked
+        self._skipped |= skipped
+
     @contextmanager
     def page(self) -> Iterator[tuple[set[Question], set[Skipped]]]:
         """What is asked and skipped inside the block. It is kept off any page that is already open."""

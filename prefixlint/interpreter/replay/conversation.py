@@ -21,6 +21,12 @@ from prefixlint.interpreter.replay.values import Stamp, Table, Unseen, known, pa
 ORDINARY_LENGTH = 141
 """Messages, about 57,000 tokens. A limit that this does not reach is a safety net."""
 
+SHORT_LENGTH = 17
+"""Messages with which a replay begins. It starts again with more when it meets a limit that needs them."""
+
+MESSAGE_TOKENS = 400
+"""On average."""
+
 FEWEST_MESSAGES = 3
 """The last one or two messages are the newest turn, and not a history."""
 

@@ -15,7 +15,17 @@ from prefixlint.interpreter.replay import library, operations
 from prefixlint.interpreter.replay.conversation import ORDINARY_LENGTH
 from prefixlint.interpreter.replay.sites import Kind
 from prefixlint.interpreter.replay.state import State
-from prefixlint.interpreter.replay.values import UNSET, Closure, Library, Scope, Size, Table, Unseen, known
+from prefixlint.interpreter.replay.values import (
+    UNSET,
+    Closure,
+    Guess,
+    Library,
+    Scope,
+    Size,
+    Table,
+    Unseen,
+    known,
+)
 from prefixlint.source import ir
 from prefixlint.source.syntax import is_inequality, last_name
 
@@ -83,13 +93,16 @@ class Executor(State):
     def _attribute(self, scope: Scope, expr: ir.Attribute) -> Any:
         return operations.attribute(self, self.evaluate(scope, expr.value), expr.name)
 
-    def _bounds(self, scope: Scope, index: ir.Slice) -> slice:
+    def _bounds(self, scope: Scope, index: ir.Slice, *, in_text: bool = False) -> slice:
         bounds = (index.lower, index.upper, index.step)
         values = [known(self.evaluate(scope, bound)) if bound else None for bound in bounds]
         if type(values[0]) is Unseen:
             values[0] = 0  # A start that is kept elsewhere is a position, and no limit.
         values = [self.as_number(value) for value in values]
-        if index is getattr(self.place.node, "index", None):
+        is_tested = index is getattr(self.place.node, "index", None)
+        if is_tested or not in_text:
+            self.make_room([*values, Size()] if in_text else values)
+        if is_tested:
             self.limits.update(map(type, values))
         start, stop, step = (None if value is None else int(value) for value in values)
         return slice(start, stop, step)
@@ -107,7 +120,7 @@ class Executor(State):
             whole = self.as_list(owner)
         if self.source is None:
             return whole[:]
-        part = whole[self._bounds(scope, expr.index)]
+        part = whole[self._bounds(scope, expr.index, in_text=isinstance(whole, str))]
         if isinstance(whole, list):
             self.cut(expr, whole[:], part)
         elif expr is self.place.node:
@@ -191,7 +204,7 @@ class Executor(State):
     def _limit_or(self, value: Unseen, fallback: Any) -> Any:
         """`limit or 20` is 20, unless a caller is seen to pass another number."""
         is_number = type(known(fallback)) is int
-        if value.path in self.outside.defaults or is_number:
+        if self.source is not None and (value.path in self.outside.defaults or is_number):
             setting = self.outside.setting(value)
             return fallback if setting is UNSET or not setting else setting
         return value
@@ -228,6 +241,8 @@ class Executor(State):
                     truth = (
                         None if self.source is None else operations.compare(self, test.operator, left, right)
                     )
+                if type(left) is Guess and getattr(test.left, "operator", "") == "%":
+                    truth = None  # A counter, whose value on this turn is not known.
                 if truth is None and guard and _counts(test) and getattr(left, "message", None) is None:
                     self.awaits_event |= guard == "around"
                     self.awaits_answer = True
@@ -238,7 +253,7 @@ class Executor(State):
         if value.message is not None:
             # A flag that the model's messages lack, such as `pinned`, is not set.
             return False if guard != "around" and _is_lookup(test) else None
-        if guard and (value.given or "()" in value.path or isinstance(test, ir.Call)):
+        if guard and (value.given or "()" in value.path or (value.path and isinstance(test, ir.Call))):
             self.awaits_answer = True
             self.awaits_event |= guard == "ahead" and any(known(one) is self.history for one in value.given)
         return None
@@ -249,7 +264,7 @@ class Executor(State):
         is_setting = type(value) is Unseen and not value.given and self.source is not None
         if not is_setting or not (guard == "around" or (guard and value.path in self.outside.guesses)):
             return value
-        setting = self.outside.setting(value)
+        setting = self.outside.switch(value)
         return value if setting is UNSET else setting
 
     def _decide(self, scope: Scope, test: ir.Expr, *, otherwise: bool, guard: Guard | None = None) -> bool:
@@ -402,7 +417,7 @@ class Executor(State):
         for statement in block:
             self.spend(1)
             self.site = statement.site
-            self.executed.add(statement)
+            self.executed.add(statement.site)
             if self._on_the_way:
                 self.outer = statement.site
             jump: Jump = None
@@ -528,7 +543,11 @@ class Executor(State):
                 yield None
 
         is_over_messages = self.place.node is loop and self.holds_messages(members)
-        return self._loop(scope, loop, passes(), members if is_over_messages else self.history)
+        grown, is_behind = self.grown, bool(self.reached)
+        jump = self._loop(scope, loop, passes(), members if is_over_messages else self.history)
+        if is_behind and self.grown is not grown:
+            self.digested.append(members)
+        return jump
 
     def _while(self, scope: Scope, loop: ir.While) -> Jump:
         is_guard = loop in self.place.around[-3:] and self.place.kind is Kind.CUT

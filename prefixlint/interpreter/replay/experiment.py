@@ -3,23 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Set
+from contextlib import suppress
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from prefixlint.interpreter.replay import verdicts
-from prefixlint.interpreter.replay.conversation import Change
+from prefixlint.interpreter.replay.conversation import SHORT_LENGTH, Change
 from prefixlint.interpreter.replay.outside import Allowance, Outside
 from prefixlint.interpreter.replay.sites import Kind, Place, nodes_in
 from prefixlint.interpreter.replay.state import Route
 from prefixlint.interpreter.replay.turns import Replay, conversation_loop, spelling
-from prefixlint.interpreter.replay.values import Path
+from prefixlint.interpreter.replay.values import Path, TooShortError
 from prefixlint.interpreter.replay.verdicts import Fault
 from prefixlint.interpreter.world import World
+from prefixlint.model.site import Site
 from prefixlint.source import ir
 from prefixlint.source.module import Definition
 
-_STEPS = 120_000
+_STEPS = 60_000
 """For all the replays of one place: enough for a loop over every message on each turn."""
 
 _SUFFIX_STEPS = 20_000
@@ -42,7 +44,7 @@ class Outcome(Struct, frozen=True):
     """The code changes a history and does not itself add a turn, so it may be called only now and then."""
     is_turned_away: bool = False
     """The conversation was there, and a condition or a limit kept it from being cut."""
-    executed: Set[ir.Stmt] = frozenset()
+    executed: Set[Site] = frozenset()
 
 
 _NOT_REPLAYED = Outcome(is_replayed=False)
@@ -104,14 +106,17 @@ def _outcome(world: World, definition: Definition, route: Route, allowance: Allo
         outside.is_stretched = outside.could_stretch = False
         outside.guesses.clear()
         found = _on_source(outside, route, loop, source)
+        if found.fault is not None and outside.has_switches and not outside.reads_switches:
+            outside.reads_switches = True
+            found = _on_source(outside, route, loop, source)
         if not found.is_replayed and outside.could_stretch and route.place.has_own_limit:
-            outside.is_stretched = True
+            outside.is_stretched, outside.length = True, SHORT_LENGTH
             stretched = _on_source(outside, route, loop, source)
             found = stretched if stretched.is_replayed else found
         if found.fault is not None:
             return found
         outcome = found if found.is_turned_away and not outcome.is_replayed else outcome
-        if found.is_replayed:
+        if found.is_replayed or (allowance.steps < 0 and not outcome.is_replayed):
             outcome = found
             if route.place.is_window:
                 break
@@ -129,13 +134,21 @@ def _sources(outside: Outside, route: Route) -> Iterator[tuple[ir.For | ir.While
     yield from ((None, path) for path in sources or ([("<none>",)] if route.place.is_queue else []))
 
 
+def _played(
+    outside: Outside, route: Route, loop: ir.For | ir.While | None, source: Path, **how: bool
+) -> Replay:
+    while True:
+        with suppress(TooShortError):
+            return Replay(outside, route, loop, source, **how).play()
+
+
 def _on_source(outside: Outside, route: Route, loop: ir.For | ir.While | None, source: Path) -> Outcome:
-    replay = Replay(outside, route, loop, source).play()
+    replay = _played(outside, route, loop, source)
     if loop is not None and not replay.hands_on:
         return _NOT_REPLAYED  # It only builds a list.
     fault = verdicts.fault_in(replay)
     if fault is None and replay.wants_blocks and not route.place.is_window:
-        replay = Replay(outside, route, loop, source, in_blocks=True).play()
+        replay = _played(outside, route, loop, source, in_blocks=True)
         fault = verdicts.fault_in(replay)
     is_replayed = replay.has_reshaped and not replay.is_cut_short
     is_window = route.place.is_window
@@ -149,8 +162,6 @@ def _on_source(outside: Outside, route: Route, loop: ir.For | ir.While | None, s
     )
     if not (replay.is_handed_in and replay.gives_back and is_replayed) or (is_window and fault is not None):
         return outcome
-    other = verdicts.fault_in(
-        Replay(outside, route, loop, source, in_blocks=replay.in_blocks, keeps=False).play()
-    )
+    other = verdicts.fault_in(_played(outside, route, loop, source, in_blocks=replay.in_blocks, keeps=False))
     differs = (fault is None) is not (other is None) and (replay.has_slack or not is_window)
     return replace(outcome, fault=other or fault, depends_on_caller=differs)

@@ -57,6 +57,7 @@ def function(
         case "min" | "max" | "sum" if "key" not in named:
             is_listed = len(given) == 1 or name == "sum"
             values = operations.numbers(s, list(s.as_list(given[0])) if is_listed else given)
+            s.make_room(values if name != "sum" else [])
             if not values and "default" in named:
                 return named["default"]
             return operations.like(
@@ -126,7 +127,9 @@ def _iterated(
             tests = (one if given[0] is None else apply(given[0], one) for one in members(1))
             return [one for one, test in zip(members(1), tests, strict=True) if s.truth(test) is not False]
         case "itertools.islice":
-            kept = members()[slice(*map(s.as_number, given[1:]))]
+            bounds = [s.as_number(one) for one in given[1:]]
+            s.make_room(bounds)
+            kept = members()[slice(*bounds)]
             s.cut(node, members(), kept)
             return kept
     return UNSET
@@ -176,6 +179,7 @@ def _queue(s: State, given: list[Any], named: dict[str, Any], node: ir.Node) -> 
     length = s.as_number(given[1] if len(given) > 1 else named.get("maxlen"))
     if not length:
         return members
+    s.make_room([length])
     s.limits.add(type(length))
     # A queue that starts empty is filled by other code.
     before = members if s.holds_messages(members) else s.history
@@ -188,6 +192,7 @@ def _trimmed(s: State, messages: Any, named: dict[str, Any], node: ir.Node, appl
     members, counter = list(s.as_list(messages)), known(named.get("token_counter"))
     counts_messages = counter == Library("builtins.len")
     left = s.as_number(named["max_tokens"], is_budget=not counts_messages)
+    s.make_room([left] if counts_messages else [left, Size()])
     keeps_last = known(named.get("strategy")) != "first"
     s.limits |= {type(left), int if counts_messages else Size}
     kept = []

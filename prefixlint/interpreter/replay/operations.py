@@ -78,13 +78,15 @@ def binary(s: State, symbol: str, left: Any, right: Any) -> Any:
     if all(type(side) is Unseen and not side.given for side in sides):
         if symbol == "+" and s.source is None:
             s.lists += [side.path for side in sides if side.path]
-        if symbol == "+" or any(s.outside.setting(side) is UNSET for side in sides):
+        if symbol == "+" or s.source is None or any(s.outside.setting(side) is UNSET for side in sides):
             return Unseen((*sides[0].path, symbol, *sides[1].path))
     if symbol == "%" and type(sides[0]) is Unseen:
         return Unseen()  # A counter, whose value on this turn is not known.
     if not all(isinstance(side, int | float | Unseen) for side in sides):
         return Unseen()
     operands = numbers(s, sides)
+    if symbol != "+" or Size not in map(type, operands):
+        s.make_room(operands)
     return like(_ARITHMETIC[symbol](*operands), operands)
 
 
@@ -101,8 +103,11 @@ def compare(s: State, symbol: str, left: Any, right: Any) -> bool | None:
         if is_open and right not in (0, len(s.history)) and s.outside.setting(left) is UNSET:
             return None  # Such as a count of tokens that is kept elsewhere, against its limit.
         operands = numbers(s, [left, right])
+        s.make_room(operands)
         s.note_limits(operands)
         return bool(_ORDER[symbol](*operands))
+    if isinstance(left, int) and isinstance(right, int):
+        s.make_room([left, right])
     is_member = symbol in ("in", "not in")
     answer = _contains(s, right, left) if is_member else equals(left, right)
     return None if answer is None else answer is (symbol in ("==", "is", "in"))

@@ -11,7 +11,12 @@ from msgspec import Struct
 from prefixlint.interpreter import callers, calls, dicts, folding, functions, names, objects
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine, RunawayError
-from prefixlint.interpreter.replay.conversation import FEWEST_MESSAGES, ORDINARY_LENGTH
+from prefixlint.interpreter.replay.conversation import (
+    FEWEST_MESSAGES,
+    MESSAGE_TOKENS,
+    ORDINARY_LENGTH,
+    SHORT_LENGTH,
+)
 from prefixlint.interpreter.replay.values import (
     UNSET,
     Closure,
@@ -22,6 +27,7 @@ from prefixlint.interpreter.replay.values import (
     Path,
     Scope,
     Size,
+    TooShortError,
     Unseen,
 )
 from prefixlint.interpreter.values import (
@@ -48,6 +54,9 @@ _COUNTS = (30, 16, 8)
 _BUDGETS = (24_000, 12_000, 6_000)
 """Likewise in tokens or characters."""
 
+_LARGEST_BUDGET = 4 * MESSAGE_TOKENS * ORDINARY_LENGTH
+"""The characters in an ordinary conversation."""
+
 _SHRINK = 25
 """Brings a limit of 150 to 3,500 messages, or of a whole context, within reach of the model conversation."""
 
@@ -66,9 +75,13 @@ class Outside:
         self.m, self.definition = Machine(world, definition.site), definition
         self.frame = Frame(definition.module, definition)
         self.function = functions.function_of(self.m, definition) if definition.kind == "function" else None
+        self.length = SHORT_LENGTH
+        """Of the model conversation on its first turn."""
+        self.stated: set[float] = set()
+        """The numbers that are written, set or guessed, unlike those that come from the conversation."""
         self.is_stretched = False
         """Limits that are off or out of reach are made to apply."""
-        self.could_stretch = False
+        self.could_stretch = self.has_switches = self.reads_switches = False
         self.guesses: dict[Path, int] = {}
         self.defaults: dict[Path, Any] = {}
         self._options: dict[Path, list[Value]] = {}
@@ -180,11 +193,33 @@ class Outside:
         self.could_stretch = True
         return UNSET if self.is_stretched else seen[0]
 
+    def switch(self, value: Unseen) -> Any:
+        """A setting in a guard can only turn a fault off, so it is looked for once there is one."""
+        if self.reads_switches or value.path in self.guesses or value.path in self.defaults:
+            return self.setting(value)
+        self.has_switches |= value.abstract is not None
+        return UNSET
+
     def within_reach(self, number: float) -> float:
-        if number <= ORDINARY_LENGTH:
-            return number
-        self.could_stretch = True
-        return number // _SHRINK if self.is_stretched else number
+        if number > ORDINARY_LENGTH:
+            self.could_stretch = True
+            number = number // _SHRINK if self.is_stretched else number
+        self.stated.add(number)
+        return number
+
+    def make_room(self, numbers: list[Any]) -> None:
+        """Lengthen the conversation so that it passes the limits among numbers that are used together."""
+        if Size in map(type, numbers):
+            budgets = (abs(one) for one in numbers if isinstance(one, int | float) and type(one) is not Size)
+            wanted = [3 * one // (2 * MESSAGE_TOKENS) for one in budgets if one <= _LARGEST_BUDGET]
+        else:
+            counts = (abs(one) for one in numbers if isinstance(one, int) and abs(one) in self.stated)
+            # A count may be one of questions or of tool results, and every fourth message is one.
+            wanted = [4 * one for one in counts if one <= ORDINARY_LENGTH]
+        length = min(int(max(wanted, default=0)) // 4 * 4 + 9, ORDINARY_LENGTH)
+        if length > self.length:
+            self.length = length
+            raise TooShortError
 
     def guess(self, value: Unseen, *, is_budget: bool) -> int:
         """A plausible number for a limit that is not seen."""
@@ -193,4 +228,5 @@ class Outside:
             index = min(earlier, len(_COUNTS) - 1)
             kind = ContextSize if not value.path or {"()", "[]"} & set(value.path) else GuessedSize
             self.guesses[value.path] = kind(_BUDGETS[index]) if is_budget else Guess(_COUNTS[index])
+            self.stated.add(self.guesses[value.path])
         return self.guesses[value.path]

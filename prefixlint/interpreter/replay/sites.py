@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from enum import Enum, auto
 from functools import lru_cache
 from itertools import pairwise
@@ -18,6 +17,7 @@ from prefixlint.source.module import Definition
 from prefixlint.source.syntax import children, constant_text, dotted, is_inequality, last_name, walk
 
 GROWS = frozenset({"append", "appendleft", "extend", "insert"})
+_LEAVES = (ir.Constant, ir.Name)
 
 
 class Kind(Enum):
@@ -132,31 +132,28 @@ class Place(Struct, frozen=True, eq=False):
         return next((node for node in reversed(self.around) if isinstance(node, ir.Function)), None)
 
 
-def nodes_in(definition: Definition) -> Iterator[tuple[ir.Node, tuple[ir.Node, ...]]]:
-    """Each node in source order, with the nodes around it."""
+@lru_cache(maxsize=32)
+def nodes_in(definition: Definition) -> list[tuple[ir.Node, tuple[ir.Node, ...]]]:
+    """Each node but names and constants, in source order, with the nodes around it."""
+    found = []
     pending: list[tuple[ir.Node, tuple[ir.Node, ...]]] = [(node, ()) for node in reversed(definition.code())]
     while pending:
         node, around = pending.pop()
-        yield node, around
-        if not isinstance(node, ir.Constant | ir.Name):
-            inner = (*around, node)
-            pending += [(child, inner) for child in reversed(children(node))]
+        found.append((node, around))
+        inner = (*around, node)
+        pending += [(one, inner) for one in reversed(children(node)) if type(one) not in _LEAVES]
+    return found
 
 
 @lru_cache(maxsize=256)
 def places_in(definition: Definition) -> tuple[Place, ...]:
-    nodes = list(nodes_in(definition))
-    may_mark = any(key in definition.module.text for key in MARKER_KEYS)
-    edits_matter = may_mark or any(_counts_from_the_end(node) for node, _ in nodes)
     found = []
-    for node, around in nodes:
+    for node, around in nodes_in(definition):
         if _is_cut(node, around):
             found.append(Place(Kind.CUT, node, around))
         elif _is_selection(node):
             found.append(Place(Kind.SELECTION, node, around))
-        elif (
-            _is_insertion(node) or _is_stored_back(node, around) or (edits_matter and _is_edit(node, around))
-        ):
+        elif _is_insertion(node) or _is_stored_back(node, around) or _is_edit(node, around):
             found.append(Place(Kind.EDIT, node, around))
     return tuple(found)
 
@@ -227,7 +224,7 @@ def _is_reversal(node: ir.Node) -> bool:
     return False
 
 
-def _counts_from_the_end(node: ir.Node) -> bool:
+def counts_from_the_end(node: ir.Node) -> bool:
     match node:
         case (
             ir.Slice(upper=ir.Constant(value=int(bound))) | ir.Subscript(index=ir.Constant(value=int(bound)))
@@ -235,6 +232,8 @@ def _counts_from_the_end(node: ir.Node) -> bool:
             return bound < -1
         case ir.Slice(lower=ir.Constant(value=int(bound))):
             return bound < -1
+        case ir.Operation(operator="*"):
+            return any(type(one := getattr(side, "value", 0)) is int and one < 0 for side in node.operands)
         case ir.Unary(operator="-") | ir.Operation(operator="-"):
             return True
     return _is_reversal(node)
@@ -243,7 +242,7 @@ def _counts_from_the_end(node: ir.Node) -> bool:
 def _is_selection(node: ir.Node) -> bool:
     if isinstance(node, ir.Clause):
         is_counted = isinstance(node.iterable, ir.Call) and dotted(node.iterable) in ("range", "enumerate")
-        return is_counted and any(is_inequality(one) or _counts_from_the_end(one) for one in walk(node))
+        return is_counted and any(is_inequality(one) or counts_from_the_end(one) for one in walk(node))
     if not isinstance(node, ir.For | ir.While):
         return False
     inner = list(walk(node))
@@ -259,7 +258,7 @@ def _is_selection(node: ir.Node) -> bool:
         "range",
         "enumerate",
     )
-    return collects and is_counted and any(is_inequality(one) or _counts_from_the_end(one) for one in inner)
+    return collects and is_counted and any(is_inequality(one) or counts_from_the_end(one) for one in inner)
 
 
 def _is_insertion(node: ir.Node) -> bool:
@@ -274,19 +273,26 @@ def _is_insertion(node: ir.Node) -> bool:
     return False
 
 
+def is_fixed_insertion(node: ir.Node) -> bool:
+    """`self.messages.insert(0, ...)`, which moves all that is stored each time that it runs."""
+    return isinstance(node, ir.Call) and _is_insertion(node) and isinstance(node.arguments[0], ir.Constant)
+
+
 def _is_edit(node: ir.Node, around: tuple[ir.Node, ...]) -> bool:
+    if not isinstance(node, ir.Assign | ir.Augment | ir.DictDisplay | ir.Call):
+        return False
     loops = [outer for outer in around if isinstance(outer, ir.For | ir.While | ir.Comprehension)]
     match node:
         case ir.Assign(targets=(target,)) | ir.Augment(target=target) if not isinstance(target, ir.Name):
             is_member = isinstance(target, ir.Subscript) and not isinstance(target.index, ir.Constant)
-            return last_name(target) in ("content", "text", "output", *MARKER_KEYS) or (
-                is_member and bool(loops)
-            )
+            owner = dotted(getattr(target, "value", target))
+            is_field = any(owner in _members_of(loop) for loop in loops)
+            is_text = last_name(target) in ("content", "text", "output", *MARKER_KEYS)
+            return is_text or is_field or (is_member and bool(loops))
         case ir.DictDisplay() if loops:
             return any(constant_text(key) in ("content", *MARKER_KEYS) for key, _ in node.entries)
         case ir.Call() if loops and isinstance(loop := loops[-1], ir.For | ir.Comprehension):
-            targets = [loop.target] if isinstance(loop, ir.For) else [one.target for one in loop.clauses]
-            members = {one.id for target in targets for one in walk(target) if isinstance(one, ir.Name)}
+            members = _members_of(loop)
             handed = (one for argument in node.arguments for one in walk(argument))
             is_handed = any(isinstance(one, ir.Name) and one.id in members for one in handed)
             is_used = isinstance(around[-1], ir.Evaluate | ir.Conditional) or any(map(_tests_a_size, around))
@@ -295,6 +301,11 @@ def _is_edit(node: ir.Node, around: tuple[ir.Node, ...]) -> bool:
             is_rebuilt = "content" in dict(node.keywords) and any(map(_tests_a_size, around))
             return is_rebuilt or is_update or (is_helper and is_handed and is_used)
     return False
+
+
+def _members_of(loop: ir.For | ir.While | ir.Comprehension) -> set[str]:
+    targets = [one.target for one in getattr(loop, "clauses", (loop,)) if not isinstance(one, ir.While)]
+    return {one.id for target in targets for one in walk(target) if isinstance(one, ir.Name)}
 
 
 def _home_of(node: ir.Node) -> tuple[str, ir.Expr | None]:

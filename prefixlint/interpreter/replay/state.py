@@ -65,6 +65,8 @@ class State:
         """On this turn, what each call that is not read was given of the conversation."""
         self.saved: list[Any] | None = None
         """On this turn, a list that was handed back to the object that the history came from."""
+        self.digested: list[list[Any]] = []
+        """On this turn, the lists that a loop behind the place has gone through to collect something."""
         self.grown: list[Any] | str | None = None
         self.awaits_event = False
         """The place lies behind a counter, a size that is kept elsewhere or a reply."""
@@ -82,8 +84,12 @@ class State:
         """The kinds of number that decide what the place keeps."""
         self.is_deciding = False
         """A guard of the place is being evaluated, or a loop that may work out where it cuts."""
-        self.executed: set[ir.Stmt] = set()
+        self.executed: set[Site] = set()
         self.reads_roles = self.wants_blocks = False
+
+    def make_room(self, numbers: list[Any]) -> None:
+        if self.source is not None:
+            self.outside.make_room(numbers)
 
     def note_limits(self, numbers: list[Any]) -> None:
         if self.is_deciding:
@@ -161,6 +167,8 @@ class State:
             return value
         if value.given and self.holds_messages(value.given):
             return self.tokens(value.given)
+        if self.source is None:
+            return 1  # The search for the history decides no condition and makes no cut.
         number = self.outside.setting(value)
         if number is not UNSET:
             value.value = number

@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import Struct
 
 from prefixlint.interpreter.replay import conversation
-from prefixlint.interpreter.replay.conversation import FEWEST_MESSAGES, ORDINARY_LENGTH, Entry
+from prefixlint.interpreter.replay.conversation import FEWEST_MESSAGES, Entry
 from prefixlint.interpreter.replay.executor import RESULT, ArrivedError, Executor
 from prefixlint.interpreter.replay.outside import Outside
 from prefixlint.interpreter.replay.sites import GROWS, Place
@@ -21,6 +21,9 @@ from prefixlint.source.syntax import dotted, last_name, statements, walk
 
 TURNS = 7
 """Turns that are compared. One more comes first, in which a stored history is cut to its usual size."""
+
+FEWEST_TURNS = TURNS // 2 + 1
+"""If each of so many differs from the one before, the others cannot change the verdict."""
 
 _QUIET_TURNS = 3
 """If nothing differs between so many, nothing differs on most turns."""
@@ -127,8 +130,8 @@ class Replay(Executor):
         with suppress(TooLongError):
             self._prepare()
             for index in range(TURNS + 1):
-                self._grow(ORDINARY_LENGTH + 2 * index)
-                self.cuts, self.handed, self.saved = {}, {}, None
+                self._grow(self.outside.length + 2 * index)
+                self.cuts, self.handed, self.saved, self.digested = {}, {}, None, []
                 self.reached.clear()
                 result = self._run_once()
                 turn = self._observe(result)
@@ -137,6 +140,8 @@ class Replay(Executor):
                     self.turns.append(turn)
                 is_in_vain = index == 1 and not self.has_reshaped
                 if is_in_vain or (len(self.turns) == _QUIET_TURNS and self._is_quiet()):
+                    break
+                if len(self.turns) == FEWEST_TURNS and self._differs_each_turn():
                     break
             self.is_cut_short = False
         return self
@@ -224,11 +229,20 @@ class Replay(Executor):
             # A cut on every second turn may have been made only once so far.
             kept = self.kept_by(self.place.node)
             return not conversation.differences(kept) and len(kept) != 1
-        series = [[turn.stored for turn in self.turns], *map(self.outlet, self.turns[-1].outlets)]
+        series = self.series()
         has_markers = any(entry.markers for turns in series for turn in turns for entry in turn)
         return not has_markers and not any(map(conversation.differences, series))
 
-    def outlet(self, site: Site | None) -> list[list[Entry]]:
+    def _differs_each_turn(self) -> bool:
+        series = [self.kept_by(self.place.node)] if self.place.is_window else self.series()
+        return any(len(conversation.differences(turns)) == len(self.turns) - 1 for turns in series)
+
+    def series(self) -> list[list[list[Entry]]]:
+        """Turn by turn: the stored history, and then each list that is handed on."""
+        outlets = dict.fromkeys(site for turn in self.turns for site in turn.outlets)
+        return [[turn.stored for turn in self.turns], *map(self._outlet, outlets)]
+
+    def _outlet(self, site: Site | None) -> list[list[Entry]]:
         return [turn.outlets[site] for turn in self.turns if site in turn.outlets]
 
     def kept_by(self, node: ir.Node) -> list[list[Entry]]:

@@ -25,6 +25,10 @@ class TooLongError(Exception):
     """Ends a replay that has used up its steps."""
 
 
+class TooShortError(Exception):
+    """Ends a replay whose conversation does not reach a limit. `Outside.length` is then one that does."""
+
+
 class Size(int):
     """A number of characters or tokens. What it is compared with is a budget, and not a count of messages."""
 

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from msgspec import Struct
 
 from prefixlint.interpreter.replay import conversation
 from prefixlint.interpreter.replay.conversation import FEWEST_MESSAGES, Change, Entry
 from prefixlint.interpreter.replay.sites import Kind, places_in
-from prefixlint.interpreter.replay.turns import TURNS, Replay
+from prefixlint.interpreter.replay.turns import FEWEST_TURNS, TURNS, Replay
 from prefixlint.interpreter.replay.values import ContextSize, Guess, GuessedSize, Size
 from prefixlint.model.site import Site
 from prefixlint.source import ir
@@ -34,21 +32,18 @@ class Fault(Struct, frozen=True):
     """The code treats the members as messages."""
     stays_a_list: bool = True
     """What is kept is handed on or stored as a list. The end of a text or a path is cut in the same way."""
+    is_guessed: bool = False
+    """It rests on a count or a position that is not seen."""
 
 
 def fault_in(replay: Replay) -> Fault | None:
-    if len(replay.turns) < TURNS:
+    if len(replay.turns) < FEWEST_TURNS:
         return None
     return (_window(replay) if replay.place.is_window else None) or _markers(replay) or _edit(replay)
 
 
 def _change(turns: list[list[Entry]]) -> Change | None:
     return conversation.change_in(turns, TURNS)
-
-
-def _series(replay: Replay) -> Iterator[list[list[Entry]]]:
-    yield [turn.stored for turn in replay.turns]
-    yield from map(replay.outlet, dict.fromkeys(site for turn in replay.turns for site in turn.outlets))
 
 
 def _dropped(replay: Replay, node: ir.Node) -> int:
@@ -67,7 +62,7 @@ def _window(replay: Replay) -> Fault | None:
     else:
         wider = (node for node in others if len(replay.kept_by(node)[-1]) >= size - _ALIGNMENT)
         is_explained = dropped <= _ALIGNMENT and any(_dropped(replay, node) > dropped for node in wider)
-    stored, *outlets = _series(replay)
+    stored, *outlets = replay.series()
     is_stored = _change(stored) is Change.SLIDES
     # The tail of a history may be cut off only to be put back behind the rest.
     wholes = [turns for turns in outlets if len(turns[-1]) > size + _ALIGNMENT]
@@ -83,16 +78,18 @@ def _window(replay: Replay) -> Fault | None:
         GuessedSize in replay.limits,
         replay.reads_roles,
         is_stored or place.is_queue or replay.hands_on or replay.leaves_a_list,
+        Guess in replay.limits,
     )
 
 
 def _is_summarised(replay: Replay, kept: list[Entry]) -> bool:
-    """Whether what is dropped goes to a call of its own. Compaction is too dear to be done on each turn."""
+    """Whether what is dropped goes to a call or a text of its own. Compaction is too dear for each turn."""
     start = min((entry.number for entry in kept[len(kept) // 2 :] if entry.number is not None), default=0)
     held = {entry.number for entry in kept}
-    for site, entries in replay.turns[-1].outlets.items():
+    handed = (entries for site, entries in replay.turns[-1].outlets.items() if site is not None)
+    for entries in (*handed, *(conversation.entries(one, lambda _: None) for one in replay.digested)):
         numbers = {entry.number for entry in entries if entry.number is not None}
-        if site is not None and numbers - held and max(numbers) < start:
+        if numbers - held and max(numbers) < start:
             return True
     return False
 
@@ -103,7 +100,7 @@ def _is_seldom(replay: Replay, *, is_stored: bool) -> bool:
 
 
 def _markers(replay: Replay) -> Fault | None:
-    for turns in _series(replay):
+    for turns in replay.series():
         counts = [sum(entry.markers for entry in turn) for turn in turns]
         stamps = [entry.stamp for entry in turns[-1] if entry.markers and entry.stamp]
         if counts[-1] > max(counts[0], _MOST_MARKERS) and stamps and _is_an_edit(replay, stamps[-1].outer):
@@ -119,7 +116,7 @@ def _is_an_edit(replay: Replay, statement: Site) -> bool:
 
 
 def _edit(replay: Replay) -> Fault | None:
-    for index, turns in enumerate(_series(replay)):
+    for index, turns in enumerate(replay.series()):
         if _change(turns) is not Change.REWRITES:
             continue
         found = conversation.differences(turns)
