@@ -97,6 +97,7 @@ class Index:
     def __init__(self, project: Project, extensions: tuple[Path, ...]) -> None:
         self.project, self._extensions = project, extensions
         self.answers: dict[tuple[object, ...], tuple[tuple[str, ...], Any]] = {}
+        self._carried: dict[tuple[Scope, bytes], Provenance] = {}
 
     def __call__(self, name: str, packed: str) -> object:
         """The present answer to a question from the journal."""
@@ -336,8 +337,16 @@ class Index:
 
     @_question
     def carried(self, site: Site) -> Provenance:
-        walk = self._walk_from(site)
-        return walk.result() if walk else Provenance(is_open=True)
+        if (found := self._locate(site)) is None:
+            return Provenance(is_open=True)
+        # Every mention of a variable carries the same, and a long function has many.
+        scope, term = found[0], read_term(*found)
+        # Like terms in a scope carry the same, and a long function has many.
+        if (key := (scope, json.encode(term))) not in self._carried:
+            walk, at = self._walk(scope)
+            walk.visit(at, term, Demand("any"))
+            self._carried[key] = walk.result()
+        return self._carried[key]
 
     @_question
     def carried_by_parameter(self, function: Site, name: str) -> Provenance:
