@@ -54,6 +54,7 @@ class _Kept:
         self._sent_keys: set[Site] = set()
         """Where the cache keys are made whose requests are seen."""
         self._cut_short: set[int] = set()
+        self._placed: dict[tuple[str, Site], set[int]] = defaultdict(set)
         self._late: set[Hashable] = set()
         """What is seen to come after a history, which is the right place however little else is seen."""
 
@@ -71,6 +72,9 @@ class _Kept:
             self._sent_keys |= _origins_of_key(request)
         if request.is_cut_short:
             self._cut_short.add(number)
+        elif request.anchor is Anchor.CALL:
+            for hole in filter(None, (piece.hole for piece in request.pieces)):
+                self._placed[hole.rule, hole.made].add(number)
         self.requests.append(request)
 
     def remainder(self, request: Request) -> Request | None:
@@ -82,6 +86,8 @@ class _Kept:
         if request.anchor is Anchor.FILE and _is_loaded(request, self._texts[request.site.path]):
             return None
         if not request.pieces and _origins_of_key(request) <= self._sent_keys:
+            return None
+        if self._is_part_of_a_call(request):
             return None
         holes = {_key(piece) for piece in request.pieces if piece.hole}
         keys = {_key(piece) for piece in _telling(request)} or holes
@@ -99,6 +105,13 @@ class _Kept:
         if is_unheard or (holes - judged and sees_further):
             return replace(_muted(request, judged), is_fragment=True)
         return None
+
+    def _is_part_of_a_call(self, request: Request) -> bool:
+        """Whether one whole request holds all its text and values, wherever a caller then places them."""
+        values = [self._placed[one.hole.rule, one.hole.made] for one in request.pieces if one.hole]
+        texts = [one for one in request.pieces if one.kind in ("text", "breakpoint")]
+        rest = (self._holders[_key(one)] for one in (*texts, *request.cache_key))
+        return bool(values and set.intersection(*values, *rest))
 
     def _is_new_call(self, request: Request) -> bool:
         pieces = ((piece.kind, piece.text, piece.site, piece.hole) for piece in request.pieces)
