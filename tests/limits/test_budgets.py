@@ -1,4 +1,4 @@
-"""Each constant in evaluate/limits.py is reached by a project that is sized from its value.
+"""Each constant in interpreter/limits.py is reached by a project that is sized from its value.
 
 It is that constant which is reached, since the project reads differently once it alone is raised.
 """
@@ -16,6 +16,8 @@ from tests.projects.analysis import report_on, write_files
 WORD = "def word():\n    return 'a '\n"
 CALL = "openai.responses.create(model='gpt-4.1', instructions='Start. '"
 SENDER = f"import openai\ndef send0(prompt):\n    {CALL} + prompt, input='Hello')\n"
+BOX = "class Box:\n    def __init__(self, text):\n        self.text = text\n    def own_text(self):\n        return self.text\n"
+SENTENCE = "Refunds take five working days, and are paid to the card that was used. "
 
 
 def each(pattern, count):
@@ -39,26 +41,24 @@ PROJECTS = {
     "STEPS_PER_ROOT": lambda n: WORD + sending(f"prompt = {words(n // 4)}", "prompt"),
     "STEPS_PER_SLOT": lambda n: WORD + sending(f"thing = {words(n // 4)}", "thing"),
     "STEPS_PER_INPUT": lambda n: f"import openai\n{WORD}def answer():\n    thing = {words(n // 4)}\n    {CALL}, input=f'Read {{thing}}')\n",
-    "STEPS_PER_CALLER": lambda n: f"import openai\n{WORD}def answer():\n    {CALL}, input='Hello', tools=[{{'prompt': {words(n // 4)}}}])\n",
-    "STEPS_AMONG_CALLERS": lambda n: f"{SENDER}{WORD}def send1(prompt):\n    send0(prompt)\ndef top():\n    send1({words(n)})\n",
+    "STEPS_PER_CALLER": lambda n: f"{SENDER}{WORD}def top():\n    send0(['{SENTENCE}', 'b'][len({words(n // 2)}) % 2])\ndef other():\n    send0('{SENTENCE}')\n",
     "STEPS_PER_LOOP": lambda n: sending("parts = []\nfor n in range(16):\n" + each("    parts.append('a')\n", n // 32), "''.join(parts)"),
     "STEPS_PER_EFFECT": lambda n: "def one(out):\n    out.append('a')\ndef fill(out):\n" + each("    one(out)\n", n // 4) + sending("out = []\nfill(out)\nprompt = ''.join(out)", "prompt"),
     "PATHS_PER_OPERATION": lambda n: sending(each("if question.f{n}:\n    text = 'a{n}'\nel", n + 2) + "se:\n    text = 'b'", "text.upper()"),
     "CONDITION_EXPRESSIONS": lambda n: "ONE = 1\n" + sending(f"prompt = {condition(n + 1)}", "prompt"),
-    "RECEIVER_EXPRESSIONS": lambda n: "ONE = 1\nclass C:\n    def own_text(self):\n        return 'a'\nclass D(C):\n    def own_text(self):\n        return 'b'\n" + sending(f"maker = {{1: D()}}[{' * '.join(['ONE'] * (n + 1))}]", "maker.own_text()"),
+    "RECEIVER_EXPRESSIONS": lambda n: "ONE = 1\n" + BOX + sending(f"box = {{1: Box('a'), 2: Box('b')}}[{' * '.join(['ONE'] * (n + 1))}]", "box.own_text()"),
     "PROBED_EXPRESSIONS": lambda n: "ONE = 1\n" + after_an_unknown(condition(n + 1)),
     "PROBED_LINES": lambda n: "def is_on():\n" + each("    a = {n}\n", n) + "    return True\n" + after_an_unknown("'yes' if is_on() else 'no'"),
     "FORKED_PIECES": lambda n: sending(f"prompt = ''.join(['a '] * {n + 1}) + ('b' if question.flag else 'c')", "prompt"),
     "CALL_DEPTH": lambda n: each("def f{n}():\n    return f{next}()\n", n) + f"def f{n}():\n    return 'a'\n" + sending("", "f0()"),
-    "CALLER_LEVELS": lambda n: SENDER + each("def send{next}(prompt):\n    send{n}(prompt)\n", n) + f"def top():\n    send{n}('a')\n",
-    "CALLERS": lambda n: SENDER + each("def top{n}():\n    send0('a{n}')\n", n + 1),
-    "CALLER_LINES": lambda n: SENDER + "def top():\n    send0('a')\ndef long():\n" + "    pass\n" * n + "    send0('b')\n",
-    "NEAR_CALLER_LINES": lambda n: SENDER + "def send1(thing):\n    send0(thing)\ndef long():\n" + "    pass\n" * n + "    send1('b')\n",
-    "DISTANT_CALLERS": lambda n: SENDER + "def send1(prompt):\n    send0(prompt)\n" + each("def top{n}():\n    send1('a{n}')\n", n + 1),
-    "REQUESTS_PER_ANCHOR": lambda n: SENDER + each("def top{n}():\n    send0('a{n}')\n", n + 1),
-    "OWN_PROMPT_LENGTH": lambda n: f"import openai\ndef send(prompt):\n    {CALL}, input=[{{'role': 'user', 'content': prompt}}])\n" + each(f"def top{{n}}():\n    send('{{n}}' + 'a' * {n})\n", 2),
-    "OVERRIDES": lambda n: f"import openai\nclass Base:\n    def answer(self):\n        {CALL} + self.text(), input='Hello')\n" + each("class C{n}(Base):\n    def text(self):\n        return 'a{n}'\n", n + 1),
-    "WRITERS": lambda n: "PROMPT = 'a'\n" + each("def set{n}():\n    global PROMPT\n    PROMPT = 'a{n}'\n", n + 1) + sending("", "PROMPT"),
+    "REQUESTS_PER_ANCHOR": lambda n: SENDER + each(f"def top{{n}}():\n    send0('{SENTENCE}{{n}}')\n", n + 1),
+    "OWN_PROMPT_LENGTH": lambda n: f"import openai\ndef send(prompt):\n    {CALL}, input=[{{'role': 'user', 'content': prompt}}])\n" + each(f"def top{{n}}():\n    send('{{n}}{'a' * n}')\n", 2),
+    "LAST_CLIMB": lambda n: f"import openai\n{WORD}def send(messages):\n    {CALL} + {words(n // 4)}, input=messages)\ndef top():\n    send([{{'role': 'user', 'content': '{SENTENCE}'}}])\n",
+    "FEW_CALLERS": lambda n: f"import openai\n{BOX}def send(box: Box):\n    {CALL} + box.text, input='Hello')\n" + each(f"def top{{n}}():\n    send(Box('{SENTENCE}{{n}}'))\n", n + 1) + f"Box('{SENTENCE}')\n",
+    "SETTING_LEVELS": lambda n: f"import openai\ndef send0(flag):\n    {CALL} + ('{SENTENCE}' if flag else 'b'), input='Hello')\n" + each("def send{next}(flag):\n    send{n}(flag)\n", n) + f"def top():\n    send{n}(True)\n",
+    "SHORT_VALUE": lambda n: sending(f"thing = [{each(repr('{n}' + 'a' * n) + ', ', limits.PIECES_OF_A_SHORT_VALUE + 1)}][question.key]", "f'In {thing}.'"),
+    "PIECES_OF_A_SHORT_VALUE": lambda n: sending(f"thing = [{each(repr('a{n}') + ', ', n + 1)}][question.key]", "f'In {thing}.'"),
+    "NESTED_CHOICES": lambda n: sending("table = {}\n" + each("if question.f{n}:\n    table['a'] = 'a{n}'\n", n + 3), "''.join(table)"),
     "CHOICE_ARMS": lambda n: sending("", "{" + each("{n}: 'a{n}', ", n + 1) + "}[question.key]"),
     "EDITED_PATHS": lambda n: sending("parts = []\n" + each("if question.f{n}:\n    parts.append('a{n}')\n", n.bit_length()), f"''.join(parts[:{n}])"),
     "UNROLLED_ITEMS": lambda n: sending("", f"''.join(one.upper() for one in ['a'] * {n + 1})"),
@@ -93,14 +93,16 @@ def test_the_limit_is_reached_and_what_was_built_is_kept(name, tmp_path, monkeyp
     files = PROJECTS[name](value)
     write_files(tmp_path, files if isinstance(files, dict) else {"app.py": files})
     for other in (*PROJECTS, "LAST_STEP"):
-        if other != name and other.startswith(("STEPS_", "CALLERS", "LAST_STEP")):
+        if other != name and other.startswith(("STEPS_", "LAST_")):
             monkeypatch.setattr(limits, other, getattr(limits, other) * 100)
     monkeypatch.setattr(limits, "LAST_READING", 0)
     limited = rebuilt(tmp_path, monkeypatch)
     monkeypatch.setattr(limits, name, value * 20)
     assert limited != rebuilt(tmp_path, monkeypatch)
     assert limited
-    assert all(("text", "Start. ") in request for request in limited)
+    # Past LAST_CLIMB, what the caller brings is a request of its own.
+    others = [request for request in limited if ("text", "Start. ") not in request]
+    assert others == ([[("text", SENTENCE)]] if name == "LAST_CLIMB" else [])
 
 
 STAMP = "import time\ndef stamp():\n    return time.time()\n"
@@ -120,13 +122,14 @@ def test_a_clock_is_read_after_the_budget_is_spent(name, withdrawn, tmp_path, mo
             monkeypatch.setattr(limits, share, -1_000)
     if withdrawn == "LAST_READING":
         monkeypatch.setattr(limits, withdrawn, 0)
-    rules = [finding.rule for finding in report_on(tmp_path).findings]
-    assert ("clock-in-prefix" in rules) == (withdrawn == "nothing")
+    sent = [request for request in rebuilt(tmp_path, monkeypatch) if ("text", "Start. ") in request]
+    assert [("hole", "stamp") in request for request in sent] == [withdrawn == "nothing"]
 
 
 def test_an_anchor_past_the_last_step_is_stopped_and_says_so(tmp_path, monkeypatch):
     """A project of that many steps takes long to parse, so the limit is lowered instead."""
     write_files(tmp_path, {"app.py": WORD + sending(f"prompt = {words(500)}", "prompt"), "other.py": FAULTY})
+    monkeypatch.setattr(limits, "STEPS_PER_SLOT", limits.STEPS_PER_ROOT)
     assert all(prompt.complete for prompt in report_on(tmp_path).prompts if prompt.site.path == "app.py")
     monkeypatch.setattr(limits, "LAST_STEP", 400)
     report = report_on(tmp_path)
@@ -145,12 +148,12 @@ def test_a_dump_of_a_dump_does_not_double_without_end(start, dumps, is_whole, tm
     assert sum(len(text) for _, text in request) < 2_000
 
 
-@pytest.mark.parametrize(("helper", "is_followed"), [("set_system_message", True), ("update", False)])
-def test_a_long_caller_is_read_for_what_it_adds_to_the_system_message(helper, is_followed, tmp_path):
+@pytest.mark.parametrize("helper", ["set_system_message", "update"])
+def test_a_long_caller_is_read_for_what_it_adds_to_the_system_message(helper, tmp_path):
     edit = f"def {helper}(content, messages):\n    messages[0]['content'] = f'Sources: {{content}}'\n"
-    padding = "    pass\n" * limits.NEAR_CALLER_LINES
-    caller = (
-        f"def handle(store, messages, question):\n{padding}    {helper}(store.retrieve(question), messages)\n"
-    )
-    write_files(tmp_path, {"app.py": edit + caller})
-    assert ("retrieval-in-prefix" in [one.rule for one in report_on(tmp_path).findings]) == is_followed
+    caller = "def handle(store, messages, question):\n" + "    pass\n" * 500
+    caller += f"    {helper}(store.retrieve(question), messages)\n"
+    asked = "[*messages, {'role': 'user', 'content': question}]"
+    caller += f"    openai.chat.completions.create(model='gpt-5.4', messages={asked})\n"
+    write_files(tmp_path, {"app.py": f"import openai\n{edit}{caller}"})
+    assert "retrieval-in-prefix" in [one.rule for one in report_on(tmp_path).findings]
