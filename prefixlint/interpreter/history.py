@@ -41,6 +41,7 @@ class _Result(Struct, frozen=True):
     hole: Hole | None
     executed: Set[Site] = frozenset()
     """The statements that the replay ran."""
+    is_cut_short: bool = False
 
 
 _TESTED: WeakKeyDictionary[
@@ -73,6 +74,12 @@ def _is_on_a_route(m: Machine, definition: Definition, place: sites.Place) -> bo
     index, site = m.world.index, place.node.site
     if definition.site == m.site or index.reach(site) is not None:
         return True
+    if (
+        isinstance(place.node, ir.Subscript)
+        and place.takes_suffix
+        and names_a_history(dotted(place.node.value))
+    ):
+        return True
     return any(one.role == "reshaping" for one in index.origins(definition.site))
 
 
@@ -92,7 +99,7 @@ def faults_at(world: World, definition: Definition, places: Iterable[sites.Place
     executed: set[Site] = set()
     tries: Counter[ir.Node] = Counter()
     for place in places:
-        loop = next((one for one in place.around if isinstance(one, ir.For | ir.While)), place.node)
+        loop = place.loop or place.node
         if place.is_window or place.home or (place.statement.site not in executed and tries[loop] < _TRIES):
             result = _tested(world, definition, place)
             if not place.is_window:
@@ -112,11 +119,21 @@ def _tested(world: World, definition: Definition, place: sites.Place) -> _Result
         own = world.fresh()
         _REPLAYING.add(own)
         with journal.page() as (asked, skipped):
-            may_move = screening.may_move(own, definition, place)
+            may_move = screening.may_move(own, definition, place) and not _is_in_vain(
+                world, definition, place
+            )
             memo[key] = _test(own, definition, place) if may_move else _Result(None), asked, skipped
     result, asked, skipped = memo[key]
     journal.copy_in(asked, skipped)
     return result
+
+
+def _is_in_vain(world: World, definition: Definition, place: sites.Place) -> bool:
+    """Whether the loop around a place has used up the steps of its first cut."""
+    loop = place.loop
+    first = next((one for one in sites.places_in(definition) if one.is_window and one.loop is loop), place)
+    is_later = loop is not None and first.node is not place.node and not place.takes_suffix
+    return is_later and not first.takes_suffix and _tested(world, definition, first).is_cut_short
 
 
 def _test(world: World, definition: Definition, place: sites.Place) -> _Result:
@@ -128,9 +145,10 @@ def _test(world: World, definition: Definition, place: sites.Place) -> _Result:
     names = (one for one in walk(place.subject) if isinstance(one, ir.Name | ir.Attribute | ir.Subscript))
     is_named = any(names_a_history(dotted(one)) for one in names)
     if fault is None:
-        is_seldom = place.is_occasional or outcome.is_turned_away
+        is_open = outcome.is_cut_short and not is_named and any(type(one) is ir.If for one in place.around)
+        is_seldom = place.is_occasional or outcome.is_turned_away or is_open
         if outcome.is_replayed or not place.takes_suffix or (is_seldom and not is_named):
-            return _Result(None, outcome.executed)
+            return _Result(None, outcome.executed, outcome.is_cut_short)
         return _Result(_hole(Change.SLIDES, place.site, "low" if is_seldom else "medium"))
     is_conversation = fault.reads_roles or is_named
     is_anywhere = fault.is_guessed and place.gives_a_list and not place.has_own_limit

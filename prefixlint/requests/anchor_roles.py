@@ -47,7 +47,7 @@ def _write_tools_or_text(w: Writer, value: Value) -> None:
 def _write_window(w: Writer, value: Value) -> None:
     """Of a list that has no message written out in it, only where it starts can be at fault."""
     items = w.m.within(limits.STEPS_PER_CALLER // 2, lambda: sequences.members(w.m, value, w.frame, w.site))
-    if window := messages.window_in(items):
+    if (window := messages.window_in(items)) and window.confidence != "low":
         messages.write_history(w, window.made, window)
 
 

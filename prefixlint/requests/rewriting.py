@@ -61,7 +61,9 @@ def _reach_of(world: World, definition: Definition) -> Reach | None:
 
 def _edits_by_name(definition: Definition) -> bool:
     """An edit of old messages counts in a library that never sends them too."""
-    return "content" in definition.text and history.names_a_history(definition.masked_header)
+    return "content" in definition.text and history.names_a_history(
+        definition.masked_header.partition("(")[2]
+    )
 
 
 def requests_in(world: World, definition: Definition) -> list[Request]:

@@ -45,6 +45,8 @@ class Outcome(Struct, frozen=True):
     is_turned_away: bool = False
     """The conversation was there, and a condition or a limit kept it from being cut."""
     executed: Set[Site] = frozenset()
+    is_cut_short: bool = False
+    """The steps ran out."""
 
 
 _NOT_REPLAYED = Outcome(is_replayed=False)
@@ -55,7 +57,9 @@ def test(world: World, definition: Definition, place: Place) -> Outcome:
     outcome = _with_callers(world, definition, Route(place, place), _CALLER_LEVELS, allowance)
     # A cut under a test of the size may leave room to grow, so that alone is no window.
     is_open = allowance.steps < 0 and place.is_under_a_size_test
-    return replace(outcome, is_turned_away=outcome.is_turned_away or is_open)
+    return replace(
+        outcome, is_turned_away=outcome.is_turned_away or is_open, is_cut_short=allowance.steps < 0
+    )
 
 
 def _with_callers(

@@ -45,8 +45,11 @@ from prefixlint.interpreter.world import World
 from prefixlint.source import ir
 from prefixlint.source.module import Definition, Module
 
-_EXPRESSIONS = 600
+_EXPRESSIONS = 300
 """For finding one limit, or the function behind one name."""
+
+_NEARBY = 20
+"""Once those of a place are used up. It is enough for a constant or a helper."""
 
 _COUNTS = (30, 16, 8)
 """Messages, for limits that are not seen. They differ, since a threshold and what is kept below it do."""
@@ -65,6 +68,8 @@ class Allowance(Struct):
     """The steps that are left for all the replays of one place."""
 
     steps: int
+    expressions: int = 2 * _EXPRESSIONS
+    """Of the lazy interpreter."""
 
 
 class Outside:
@@ -95,10 +100,13 @@ class Outside:
         return self._options[value.path]
 
     def _attempt(self, compute: Callable[[], Any]) -> Any:
+        m, allowance, before = self.m, self.allowance, self.m.evaluated
         try:
-            return self.m.attempt(_EXPRESSIONS, compute)
+            return m.attempt(min(_EXPRESSIONS, max(allowance.expressions, _NEARBY)), compute)
         except RunawayError:
             return None
+        finally:
+            allowance.expressions -= m.evaluated - before
 
     def global_(self, module: Module, name: str) -> Any:
         frame = Frame(module)

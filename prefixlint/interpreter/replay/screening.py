@@ -146,7 +146,7 @@ def _controls(around: Around) -> Iterator[ir.Node]:
 @lru_cache(maxsize=32)
 def _writes(definition: Definition) -> dict[str, list[tuple[ir.Node, ir.Node, Around]]]:
     """For each variable: the node that writes it, the value, and the nodes around."""
-    found = defaultdict(list)
+    found: dict[str, list[tuple[ir.Node, ir.Node, Around]]] = defaultdict(list)
     for node, around in sites.nodes_in(definition):
         targets: Iterable[ir.Node] = ()
         value: ir.Node = node
@@ -174,7 +174,7 @@ def _behind(
 
     The variable `but` is not followed.
     """
-    loop = next((one for one in place.around if isinstance(one, ir.For | ir.While)), None)
+    loop = place.loop
     found: set[ir.Node] = set()
     writes, names, pending = _writes(definition), {but}, list(starts)
     while pending:

@@ -128,6 +128,11 @@ class Place(Struct, frozen=True, eq=False):
         return self.node.iterable if isinstance(self.node, ir.For | ir.Clause) else self.node
 
     @property
+    def loop(self) -> ir.For | ir.While | None:
+        """The outermost one that holds it."""
+        return next((node for node in self.around if isinstance(node, ir.For | ir.While)), None)
+
+    @property
     def function(self) -> ir.Function | None:
         return next((node for node in reversed(self.around) if isinstance(node, ir.Function)), None)
 
@@ -161,10 +166,12 @@ def places_in(definition: Definition) -> tuple[Place, ...]:
 def is_suffix(node: ir.Node) -> bool:
     """`x[-n:]`, for more than the newest turn."""
     match node:
-        case ir.Subscript(index=ir.Slice(lower=ir.Constant(value=int(start)), upper=None, step=None)):
-            return start <= -FEWEST_MESSAGES
+        case ir.Subscript(index=ir.Slice(lower=ir.Constant(value=int(count)), upper=None, step=None)):
+            return count <= -FEWEST_MESSAGES
         case ir.Subscript(index=ir.Slice(lower=ir.Unary(operator="-"), upper=None, step=None)):
             return True
+        case ir.Subscript(index=ir.Slice(lower=ir.Operation(operator="*") as start, upper=None, step=None)):
+            return counts_from_the_end(start)
     return False
 
 
@@ -233,10 +240,16 @@ def counts_from_the_end(node: ir.Node) -> bool:
         case ir.Slice(lower=ir.Constant(value=int(bound))):
             return bound < -1
         case ir.Operation(operator="*"):
-            return any(type(one := getattr(side, "value", 0)) is int and one < 0 for side in node.operands)
+            return any(map(_is_negative, node.operands))
         case ir.Unary(operator="-") | ir.Operation(operator="-"):
             return True
     return _is_reversal(node)
+
+
+def _is_negative(expr: ir.Expr) -> bool:
+    if isinstance(expr, ir.Constant):
+        return isinstance(expr.value, int) and expr.value < 0
+    return isinstance(expr, ir.Unary) and expr.operator == "-"
 
 
 def _is_selection(node: ir.Node) -> bool:
@@ -304,7 +317,8 @@ def _is_edit(node: ir.Node, around: tuple[ir.Node, ...]) -> bool:
 
 
 def _members_of(loop: ir.For | ir.While | ir.Comprehension) -> set[str]:
-    targets = [one.target for one in getattr(loop, "clauses", (loop,)) if not isinstance(one, ir.While)]
+    heads = loop.clauses if isinstance(loop, ir.Comprehension) else (loop,)
+    targets = [one.target for one in heads if isinstance(one, ir.For | ir.Clause)]
     return {one.id for target in targets for one in walk(target) if isinstance(one, ir.Name)}
 
 

@@ -39,7 +39,7 @@ class Fault(Struct, frozen=True):
 def fault_in(replay: Replay) -> Fault | None:
     if len(replay.turns) < FEWEST_TURNS:
         return None
-    return (_window(replay) if replay.place.is_window else None) or _markers(replay) or _edit(replay)
+    return (_window(replay) if replay.place.is_window else _markers(replay)) or _edit(replay)
 
 
 def _change(turns: list[list[Entry]]) -> Change | None:
@@ -67,7 +67,9 @@ def _window(replay: Replay) -> Fault | None:
     # The tail of a history may be cut off only to be put back behind the rest.
     wholes = [turns for turns in outlets if len(turns[-1]) > size + _ALIGNMENT]
     is_put_back = bool(wholes) and not any(_change(turns) is Change.SLIDES for turns in outlets)
-    if size < FEWEST_MESSAGES or is_explained or (is_put_back and not is_stored):
+    # A slice from the last question on holds the newest turn, and no history.
+    is_newest = size < FEWEST_MESSAGES or (size <= _ALIGNMENT and not place.has_own_limit)
+    if is_newest or is_explained or (is_put_back and not is_stored):
         return None
     is_seldom = ContextSize in replay.limits or _is_seldom(replay, is_stored=is_stored)
     return Fault(
