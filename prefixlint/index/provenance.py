@@ -119,18 +119,16 @@ class Carried(Walk):
             super().unread(at, call, demand)
 
 
-def is_asked(routes: Routes, scope: Scope, call: Call) -> bool:
-    """Whether a call is handed the newest user message."""
+def is_asked(routes: Routes, scope: Scope, term: Term) -> bool:
+    """Whether a term is made from the newest user message, or looked up by it."""
     walk = _Asked(routes)
-    at = walk.start(scope)
-    for argument in call.arguments:
-        walk.entry(at, argument, Demand("any"))
-    walk.run(_MOST_NODES // 2)
+    walk.visit(walk.start(scope), term, Demand("any"))
+    walk.run(_MOST_NODES)
     return walk.is_found
 
 
 class _Asked(Walk):
-    """Follows a text through variables, arguments and the methods of `str`, which keep what it says."""
+    """Follows a value through variables and arguments. A call's result depends on what the call is given."""
 
     def __init__(self, routes: Routes) -> None:
         super().__init__(routes.graph)
@@ -174,8 +172,9 @@ class _Asked(Walk):
     def field(self, at: Cursor, instance: Instance, name: str, demand: Demand) -> None:
         """A stored value lasts longer than one question."""
 
-    def constructed(self, at: Cursor, call: Call, cls: Scope, demand: Demand) -> None:
-        self.pick(at, call.arguments, demand)
+    def call(self, at: Cursor, call: Call, demand: Demand) -> None:
+        if call.callee != "len":
+            self.unread(at, call, demand.unpositioned)
 
 
 def _reversed(scope: Scope, term: Term) -> Term:

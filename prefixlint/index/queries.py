@@ -402,10 +402,10 @@ class Index:
         return is_edit or ("messages" in sorts and self._routes.leads_to_a_system_text(scope))
 
     @_question
-    def is_asked(self, call: Site) -> bool:
-        """Whether the question is among the arguments of a call."""
-        found = self._call(call)
-        return found is not None and is_asked(self._routes, *found)
+    def is_asked(self, site: Site) -> bool:
+        """Whether the expression at a site is made from the question, or looked up by it."""
+        scope, start, end = self._locate(site) or (None, 0, 0)
+        return scope is not None and is_asked(self._routes, scope, read_term(scope, start, end))
 
     @_question
     def counts_turns(self, call: Site) -> bool:

@@ -8,7 +8,19 @@ from functools import cached_property
 from typing import Any
 
 from prefixlint.cache.packing import unpack
-from prefixlint.index.facts import Attr, FileFacts, Group, Import, Parameter, Table, Term, Unit, Word, Write
+from prefixlint.index.facts import (
+    Attr,
+    Call,
+    FileFacts,
+    Group,
+    Import,
+    Parameter,
+    Table,
+    Term,
+    Unit,
+    Word,
+    Write,
+)
 from prefixlint.model.site import Site
 from prefixlint.source.module import Module
 from prefixlint.source.project import Project

@@ -16,7 +16,7 @@ WHOLE_PARTS = ("messages", "late", "system", "tools")
 """The sorts of the index that are a part of a request by themselves."""
 
 _A_SENTENCE = 60
-_A_PARAGRAPH = 300
+A_PARAGRAPH = 300
 """Characters. Code that handles a reply has shorter texts of its own, such as error messages."""
 
 
@@ -26,7 +26,7 @@ def is_prompt_material(carried: Provenance) -> bool:
 
 
 def has_instructions(carried: Provenance) -> bool:
-    return carried.length >= _A_PARAGRAPH or carried.reads_a_file
+    return carried.length >= A_PARAGRAPH or carried.reads_a_file
 
 
 def changing(what: str, site: Site, name: str = "", frame: Frame | None = None) -> Unknown:

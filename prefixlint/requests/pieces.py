@@ -11,6 +11,7 @@ from prefixlint.index.provenance import Provenance
 from prefixlint.interpreter import history, limits, provenance, text
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
+from prefixlint.interpreter.sources import new_hole
 from prefixlint.interpreter.values import (
     Branch,
     Choice,
@@ -192,7 +193,8 @@ class Writer:
         if not placed.label or isinstance(placed.value, Concat):
             write()
             return
-        carried = self.carried(written_at(placed.given or placed.value, placed.site))
+        site = written_at(placed.given or placed.value, placed.site)
+        carried = self.carried(site)
         is_out_of_sight = carried.is_open and not carried.length and not placed.among_words
         is_long = provenance.has_instructions(carried) or is_out_of_sight
         if self.part not in SHARED_PARTS and self._is_past_the_history():
@@ -205,7 +207,25 @@ class Writer:
             m.within(limits.STEPS_PER_SLOT if self.part in SHARED_PARTS else limits.STEPS_PER_INPUT, write)
         else:
             self.write(provenance.in_place_of(placed, carried))
+        if self.part == "system" and self._is_unseen_since(start) and m.world.index.is_asked(site):
+            hole = new_hole(
+                "retrieval-in-prefix", "the retrieved text", "request", site, self.frame, doubtful=True
+            )
+            self.add_hole(hole)
+            self.pieces.insert(start, self.pieces.pop())
         self._simplify(start)
+
+    def _is_unseen_since(self, start: int) -> bool:
+        written = self.pieces[start:]
+        has_instructions = (
+            sum(len(piece.text) for piece in written if piece.kind == "text" and not piece.repeated)
+            >= provenance.A_PARAGRAPH
+        )
+        return (
+            not has_instructions
+            and any(piece.kind == "unknown" for piece in written)
+            and not any(piece.hole for piece in written)
+        )
 
     def _is_past_the_history(self) -> bool:
         arms = dict(self.path)
