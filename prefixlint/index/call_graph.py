@@ -237,24 +237,20 @@ class CallGraph:
 
         if function.is_property:
             return [], False
-        # Most scopes only call it, and need no search for where it is put.
-        plain = [
-            one
+        # Most scopes only call a method, and need no search for where it is put.
+        plain = {
+            one: None
             for one in scopes
-            if function.kind == "function" and name in one.calls_by_name and name not in one.values
+            if function.kind == "function"
+            and name in one.calls_by_name
+            and name not in one.values
+            and not one.file.aliases(name)
+        }
+        callers, escapes = self.calls_of([one for one in scopes if one not in plain], holds, function)
+        named = [
+            Caller(one, call) for one in plain for call in one.calls_by_name[name] if holds(one, call.callee)
         ]
-        rest = (
-            scopes
-            if not plain
-            else [one for one in scopes if name not in one.calls_by_name or name in one.values]
-        )
-        callers, escapes = self.calls_of(rest, holds, function)
-        callers += [
-            Caller(one, call)
-            for one in dict.fromkeys(plain)
-            for call in one.calls_by_name[name]
-            if holds(one, call.callee)
-        ]
+        callers = [*named, *(one for one in callers if not (named and _only_relays(one)))]
         direct = {caller.call for caller in callers}
         for scope in scopes if function.owner else ():
             for call in scope.calls_by_name.get(name, ()):

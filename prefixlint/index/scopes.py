@@ -158,6 +158,16 @@ class File:
         inside = (number for number, (start, end) in enumerate(self.facts.spans) if start <= offset < end)
         return self.scope(max(inside, default=0))
 
+    def aliases(self, name: str) -> bool:
+        """Whether it imports a name as another."""
+        return name in self._aliased
+
+    @cached_property
+    def _aliased(self) -> set[str | None]:
+        return {
+            source.member for alias, source in self.scope().unit.imports.items() if alias != source.member
+        }
+
     def using(self, name: str) -> list[Scope]:
         return [self.scope(number) for number in dict.fromkeys(self.facts.uses.get(name, ()))]
 
