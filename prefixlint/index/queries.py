@@ -8,12 +8,13 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable
-from functools import cached_property, wraps
+from functools import cache, cached_property, wraps
 from inspect import signature
 from pathlib import Path
+from types import GenericAlias
 from typing import Any, Concatenate, ParamSpec, TypeVar, get_type_hints
 
-from msgspec import Struct, convert, json
+from msgspec import Struct, json
 
 from prefixlint.catalog.conventions import load_conventions
 from prefixlint.index.call_graph import Caller, CallGraph
@@ -86,6 +87,15 @@ def _question(ask: Callable[Concatenate[Index, P], T]) -> Callable[Concatenate[I
     return asked
 
 
+@cache
+def _decoder(question: str) -> json.Decoder[tuple[object, ...]]:
+    ask = getattr(Index, question)
+    hints = get_type_hints(ask)
+    return json.Decoder(
+        GenericAlias(tuple, tuple(hints[name] for name in list(signature(ask).parameters)[1:]))
+    )
+
+
 def index_of(project: Project, extensions: tuple[Path, ...]) -> Index:
     """The one index of a project."""
     if not isinstance(index := project.index, Index):
@@ -101,10 +111,7 @@ class Index:
 
     def __call__(self, name: str, packed: str) -> object:
         """The present answer to a question from the journal."""
-        ask = getattr(self, name)
-        types = get_type_hints(ask)
-        pairs = zip(json.decode(packed), signature(ask).parameters, strict=False)
-        return ask(*(convert(value, types[parameter]) for value, parameter in pairs))
+        return getattr(self, name)(*_decoder(name).decode(packed))
 
     @cached_property
     def _graph(self) -> CallGraph:
