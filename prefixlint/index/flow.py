@@ -24,7 +24,7 @@ T = TypeVar("T")
 CALLED = "()"
 """In a path: the result of calling the value."""
 
-_LONGEST_PATH = 3
+LONGEST_PATH = 3
 """What lies under more keys than this is part of a record, and no longer of a prompt."""
 
 _MOST_PATHS = 6
@@ -105,7 +105,7 @@ class Walk:
             if path := node.demand.path:
                 subject = node.kind, node.scope, path[0] if node.kind == "field" else node.subject
                 wanted = self._paths[subject]
-                if len(path) > _LONGEST_PATH or (
+                if len(path) > LONGEST_PATH or (
                     path not in wanted and len(wanted) >= _MOST_PATHS * (1 + (len(path) == 1))
                 ):
                     self.outside(at, None, node.demand)

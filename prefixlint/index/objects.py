@@ -20,6 +20,9 @@ TEXT = "builtins.str"
 _HAND_BACK = ("builtins.", "typing.", "copy.", "functools.", "asyncio.", "dataclasses.", "collections.")
 """Packages whose functions mostly return an argument, or members of one."""
 
+_DEEPEST = 400
+"""Questions that wait on one another. A longer chain is unknown, and does not overflow the stack."""
+
 _OWN_MEMBERS = frozenset({"get", "pop", "values", "items", "copy", "model_copy", "setdefault"})
 
 
@@ -53,6 +56,9 @@ class Inference:
         if key in self._provisional:
             self._cuts += key != self._open[-1]
             return self._provisional[key]
+        if len(self._open) >= _DEEPEST:
+            self._cuts += 1
+            return ()
         cuts, self._provisional[key] = self._cuts, ()
         self._open.append(key)
         try:

@@ -16,7 +16,7 @@ from prefixlint.catalog.conventions import Role, load_conventions
 from prefixlint.catalog.sdks import Sdks
 from prefixlint.index.call_graph import Caller, CallGraph
 from prefixlint.index.facts import Attr, Call, Entry, Group, Item, Table, Term, Text, Word, Write
-from prefixlint.index.flow import CALLED, Cursor, Demand, Node, Sort, Walk
+from prefixlint.index.flow import CALLED, LONGEST_PATH, Cursor, Demand, Node, Sort, Walk
 from prefixlint.index.objects import Instance
 from prefixlint.index.scopes import CONSTRUCTORS, Scope
 from prefixlint.index.sends import PIPED, Send
@@ -129,7 +129,7 @@ class Routes(Walk):
     def holds_messages(self, scope: Scope, term: Term) -> bool:
         """Whether a variable, or a part of one, is a list that is sent as messages."""
         path: tuple[str, ...] = ()
-        while isinstance(term, Attr | Group):
+        while isinstance(term, Attr | Group) and len(path) <= LONGEST_PATH:
             if isinstance(term, Attr):
                 if not term.is_key and Demand("messages", path) in self.fields.get(term.name, ()):
                     return True

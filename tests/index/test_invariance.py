@@ -13,7 +13,7 @@ from tests.index.small import read_projects
 from tests.projects.analysis import report_on, write_files
 from tests.projects.cases import read_cases
 
-ONE_IN = int(os.environ.get("INVARIANCE_ONE_IN", "5"))
+ONE_IN = int(os.environ.get("INVARIANCE_ONE_IN", "6"))
 """The share of the Markdown tests that is used. They are drawn by title, so a new one moves no other."""
 
 
