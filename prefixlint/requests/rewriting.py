@@ -74,7 +74,7 @@ def requests_in(world: World, definition: Definition) -> list[Request]:
         """A removal or a loop has no value of its own that could be followed."""
         if place.is_in_text:
             return None
-        if whole and not whole.is_messages:
+        if whole and (place.is_converted or not whole.is_messages):
             return whole
         return _as_messages(index.reach(place.node.site if place.gives_a_list else definition.site))
 

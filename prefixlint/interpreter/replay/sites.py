@@ -84,6 +84,19 @@ class Place(Struct, frozen=True, eq=False):
         return False
 
     @property
+    def is_converted(self) -> bool:
+        """Whether a loop over it makes a message of each member, with a role that the member decides."""
+        loop = self.around[-1] if self.around else None
+        if not isinstance(loop, ir.For) or loop.iterable is not self.node:
+            return False
+        for node in walk(loop):
+            pairs = [(constant_text(key), one) for key, one in getattr(node, "entries", ())]
+            role = dict([*pairs, *getattr(node, "keywords", ())]).get("role")
+            if role is not None and not isinstance(role, ir.Constant):
+                return True
+        return False
+
+    @property
     def is_under_a_size_test(self) -> bool:
         return any(map(_tests_a_size, self.around))
 
