@@ -49,7 +49,12 @@ def judge(
     """
     requests = strongest(rebuilt)
     chooser = ModelChooser(load_providers(config.extend_rules), config, stated)
-    join = logs.join(requests, chooser, project, config) if logs else None
+    join = None
+    if logs:
+        # A run with no log should not pay for importing the log readers.
+        from prefixlint.runner import joining
+
+        join = joining.Join(logs, requests, chooser, project, config)
     priced = join.priced if join else [(request, chooser.pricing(request)) for request in requests]
     judged = [_Judged(request, pricing, setting) for request, pricing in priced]
     verdicts = [list(one.results.verdicts) for one in judged]

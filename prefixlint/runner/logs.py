@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -10,12 +10,7 @@ from msgspec import Struct
 from prefixlint.usage.options import UsageOptions
 
 if TYPE_CHECKING:
-    from prefixlint.config import Config
-    from prefixlint.model.request import Request
     from prefixlint.model.usage import Observed
-    from prefixlint.runner.joining import Join
-    from prefixlint.runner.models import ModelChooser
-    from prefixlint.source.project import Project
 
 
 class Logs(Struct, frozen=True):
@@ -25,10 +20,3 @@ class Logs(Struct, frozen=True):
     names_rate: bool
     """Whether the command line gives the model, and the requests a day. The config's yield to a log."""
     tell_skipped: Callable[[Observed], None]
-
-    def join(
-        self, requests: Sequence[Request], chooser: ModelChooser, project: Project, config: Config
-    ) -> Join:
-        from prefixlint.runner.joining import Join
-
-        return Join(self, requests, chooser, project, config)
