@@ -56,17 +56,32 @@ def swaps_in(world: World, definition: Definition) -> Iterator[Hole]:
 
 
 def _unseen_sends(world: World, name: str, uses: list[tuple[int, ir.Node, ir.Node]], swap: int) -> list[int]:
-    """Where a callback sends: the object is handed to code that builds requests, and later read again."""
+    """Where a callback sends: the object is handed to a loop that asks it for requests, then asked again."""
 
     def is_handed_on(call: ir.Node) -> bool:
-        is_given = isinstance(call, ir.Call) and name in map(dotted, call.arguments)
-        return is_given and any(world.index.reach(callee) for callee, _ in world.index.callees(call.site))
+        if not isinstance(call, ir.Call) or name not in (given := list(map(dotted, call.arguments))):
+            return False
+        callees = (world.project.definition_at(site) for site, _ in world.index.callees(call.site))
+        return any(_asks_in_a_loop(one, given.index(name)) for one in callees if one)
 
     return [
         index
         for index, call, parent in uses
         if is_handed_on(call) or (index > swap and not isinstance(parent, ir.Evaluate))
     ]
+
+
+def _asks_in_a_loop(definition: Definition, position: int) -> bool:
+    """Whether a loop uses the result of a method of the argument at a position."""
+    names = [one.name for code in definition.code() for one in getattr(code, "parameters", ())]
+    own = [name for name in names if name not in ("self", "cls")][position : position + 1]
+    for node, around in nodes_in(definition):
+        match node:
+            case ir.Call(function=ir.Attribute(value=ir.Name(id=name))) if name in own:
+                is_used = not isinstance(around[-1], ir.Evaluate)
+                if is_used and any(isinstance(one, ir.For | ir.While) for one in around):
+                    return True
+    return False
 
 
 def _is_system(world: World, field: str) -> bool:
