@@ -9,8 +9,10 @@ from typing import Any
 from msgspec import Struct
 
 from prefixlint.interpreter.replay import conversation
+from prefixlint.interpreter.replay.calls import RESULT
 from prefixlint.interpreter.replay.conversation import FEWEST_MESSAGES, Entry
-from prefixlint.interpreter.replay.executor import RESULT, ArrivedError, Executor
+from prefixlint.interpreter.replay.executor import Executor
+from prefixlint.interpreter.replay.expressions import ArrivedError
 from prefixlint.interpreter.replay.outside import Outside
 from prefixlint.interpreter.replay.sites import GROWS, Place
 from prefixlint.interpreter.replay.state import Route
