@@ -71,21 +71,25 @@ def _write_dumped(w: Writer, dump: Dumped) -> None:
         case Lazy(expr=ir.Subscript(index=ir.Constant(value=0))):
             return
     for value in w.m.options(dump.source):
-        if isinstance(value, List | Unknown) and _grows(sequences.members(w.m, value, w.frame, w.site)):
+        if isinstance(value, List | Unknown) and _grows(w, sequences.members(w.m, value, w.frame, w.site)):
             what = "a hash of the whole conversation"
             w.add_hole(Hole("unstable-cache-key", what, LIFETIMES["request"], dump.site))
             return
 
 
-def _grows(items: Items) -> bool:
+def _grows(w: Writer, items: Items) -> bool:
     return any(
-        any(map(_grows, item.arms)) if isinstance(item, Branch) else _is_whole_history(item) for item in items
+        any(_grows(w, arm) for arm in item.arms) if isinstance(item, Branch) else _is_whole_history(w, item)
+        for item in items
     )
 
 
-def _is_whole_history(item: Item) -> bool:
+def _is_whole_history(w: Writer, item: Item) -> bool:
     if not isinstance(item, Repeat) or not isinstance(item.source, Unknown):
         return False
     name = item.source.name
     is_named = history.names_a_history(name) and not name.endswith(".0")
-    return item.source.annotation != "head" and (item.grows_here or is_named)
+    is_sent = item.source.origin == "parameter" and "messages" in w.m.world.index.sorts(
+        item.source.site, name
+    )
+    return item.source.annotation != "head" and (item.grows_here or is_sent or is_named)
