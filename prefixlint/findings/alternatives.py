@@ -6,12 +6,17 @@ that share a section, but each have words of their own, stay apart.
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
+from functools import cache
 
+from prefixlint.findings.sizes import size_of
 from prefixlint.model.request import JSON_PARTS, Anchor, Piece, Request
 from prefixlint.model.site import Site
 
 _DISTINCTIVE = 200
 """Characters. A shorter text, such as a helper's default, is shared by prompts that are unrelated."""
+
+_SHORTEST_HOST = 50
+"""Tokens. A shorter text that reaches a call with tools is a notice, and not the agent's instructions."""
 
 
 class _MainText:
@@ -31,10 +36,14 @@ class _MainText:
         self.is_partial = request.anchor < Anchor.MESSAGES or any(
             piece.kind == "unknown" and piece.part == "system" for piece in pieces
         )
+        self.texts = [piece for piece in pieces if piece.kind == "text"]
+        self.is_template = request.anchor <= Anchor.NAME and len(request.pieces) == len(self.texts) == 1
         sender = request.caller or request.site
         self.function = sender.path, symbol_at(sender) or sender.line
 
     def is_route_of(self, other: "_MainText") -> bool:
+        if self.is_template and self._is_filled_in(other):
+            return True
         shared = sum(length for key, length in self.lengths.items() if key in other.lengths)
         if shared * 2 < min(self.length, other.length):
             return False
@@ -42,6 +51,11 @@ class _MainText:
             return self.function == other.function and self.lengths.keys() == other.lengths.keys()
         within, around = self.always <= other.lengths.keys(), other.always <= self.lengths.keys()
         return (within and (around or self.is_partial)) or (around and other.is_partial)
+
+    def _is_filled_in(self, other: "_MainText") -> bool:
+        """Filling the slots cuts a template's one text into several."""
+        inside = (len(piece.text) for piece in other.texts if self.texts[0].site.holds(piece.site))
+        return 2 * sum(inside) >= self.length >= _DISTINCTIVE
 
 
 def families(requests: Sequence[Request], symbol_at: Callable[[Site], str]) -> list[list[int]]:
@@ -57,13 +71,51 @@ def families(requests: Sequence[Request], symbol_at: Callable[[Site], str]) -> l
     for index in sorted(range(len(requests)), key=rank):
         text = texts[index]
         signs = [text.function, *text.lengths]
-        candidates = sorted({leader for sign in signs for leader in leaders[sign]})
+        files = {piece.site.path for piece in text.texts}
+        sought = [*signs, *(files if text.is_template else ())]
+        candidates = sorted({leader for sign in sought for leader in leaders[sign]})
         leader = next((each for each in candidates if text.is_route_of(texts[each])), index)
         members.setdefault(leader, []).append(index)
         if leader == index:
-            for sign in signs:
+            for sign in (*signs, *files):
                 leaders[sign].append(index)
+    _join_tools_to_texts(members, requests)
     return sorted(members.values())
+
+
+def _join_tools_to_texts(members: dict[int, list[int]], requests: Sequence[Request]) -> None:
+    """A call that shows tools and no instructions is a route of the longest text known to reach it."""
+    bare = [leader for leader, routes in members.items() if all(_has_only_tools(requests[i]) for i in routes)]
+    hosts: dict[Site, list[int]] = defaultdict(list)
+    for leader, routes in members.items() if bare else ():
+        if leader not in bare and any(_may_have_more_tools(requests[index]) for index in routes):
+            for site in dict.fromkeys(site for index in routes for site in requests[index].sent):
+                hosts[site].append(leader)
+
+    @cache
+    def length(leader: int) -> int:
+        return max(size.tokens - size.tools for size in (size_of(requests[i]) for i in members[leader]))
+
+    for leader in bare:
+        found = [host for index in members[leader] for site in requests[index].sent for host in hosts[site]]
+        host = max(found, key=length, default=None)
+        if host is not None and length(host) >= _SHORTEST_HOST:
+            members[host] += members.pop(leader)
+
+
+def _has_only_tools(request: Request) -> bool:
+    rest = [piece for piece in request.pieces if piece.part not in JSON_PARTS]
+    system = [piece for piece in rest if piece.part == "system"]
+    return (
+        any(piece.part == "tools" and piece.kind == "text" for piece in request.pieces)
+        and _written(system or rest) < _DISTINCTIVE
+        and any(piece.kind in ("unknown", "history") for piece in system or rest)
+    )
+
+
+def _may_have_more_tools(request: Request) -> bool:
+    unread = (piece for piece in request.pieces if piece.kind in ("unknown", "fixed"))
+    return request.anchor < Anchor.CALL or any(piece.part == "tools" for piece in unread)
 
 
 def _instructions(request: Request) -> list[Piece]:

@@ -1,6 +1,6 @@
 """Describing a prompt for the report: its segments, its sizes, its routes, and what it loses in all."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
@@ -12,8 +12,11 @@ from prefixlint.findings.sizes import size_of, stable_prefix, stable_start
 from prefixlint.model.lifetime import CADENCES
 from prefixlint.model.reading import newest_message, reading, typical
 from prefixlint.model.report import Loss, Prompt, Route, Segment
-from prefixlint.model.request import Path, Piece, Request
+from prefixlint.model.request import JSON_PARTS, Path, Piece, Request
 from prefixlint.tokens import count_tokens
+
+_FAR_MORE = 1.25
+"""Routes that see the same text differ by less than this, through their optional sections."""
 
 
 def _path_of_worst_hole(request: Request) -> Path:
@@ -60,8 +63,8 @@ def _files_of(request: Request) -> tuple[str, ...]:
 
 
 def merged(routes: Sequence[Prompt]) -> Prompt:
-    """The first route speaks for the prompt. The others widen its range, and are never added to it."""
-    first = routes[0]
+    """The first route speaks for the prompt. The others widen its range, and fill in what it does not see."""
+    first = _completed(routes[0], routes)
     # A view of a prompt without its call lacks the tools and more, so its size says nothing.
     sizes = [each.size for each in routes if bool(each.sent) == bool(first.sent)]
     bounds = [size.most for size in sizes if size.most is not None]
@@ -70,7 +73,7 @@ def merged(routes: Sequence[Prompt]) -> Prompt:
         size=replace(
             first.size,
             least=min(size.least for size in sizes),
-            most=max(bounds) if len(bounds) == len(sizes) else None,
+            most=max(*bounds, first.size.tokens) if len(bounds) == len(sizes) else None,
         ),
         losses=tuple(
             replace(loss, route=number) for number, each in enumerate(routes) for loss in each.losses
@@ -79,6 +82,41 @@ def merged(routes: Sequence[Prompt]) -> Prompt:
         routes=tuple(dict.fromkeys(route for each in routes for route in each.routes)),
         files=tuple(sorted({path for each in routes for path in each.files})),
     )
+
+
+def _completed(first: Prompt, routes: Sequence[Prompt]) -> Prompt:
+    """With the tools, and with the text, of whichever route sees far more of them."""
+    if first.size.most is not None:
+        return first
+
+    def best(tokens: Callable[[Prompt], int]) -> Prompt:
+        fullest = max(routes, key=tokens)
+        return fullest if tokens(fullest) > _FAR_MORE * tokens(first) else first
+
+    tools, text = best(lambda each: each.size.tools), best(_text_tokens)
+    if tools is text is first:
+        return first
+    # What a route without the tools takes for its stable prefix stands behind them.
+    start = tools if tools.size.tools else text
+    return replace(
+        first,
+        segments=(
+            *(each for each in tools.segments if each.part in JSON_PARTS),
+            *(
+                replace(each, in_prefix=each.in_prefix and start is text)
+                for each in text.segments
+                if each.part not in JSON_PARTS
+            ),
+        ),
+        complete=False,
+        stable_prefix_tokens=start.stable_prefix_tokens,
+        least_stable_tokens=start.least_stable_tokens,
+        size=replace(first.size, tokens=tools.size.tools + _text_tokens(text), tools=tools.size.tools),
+    )
+
+
+def _text_tokens(prompt: Prompt) -> int:
+    return prompt.size.tokens - prompt.size.tools
 
 
 def _segment(piece: Piece, in_prefix: bool) -> Segment:

@@ -5,14 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from prefixlint.interpreter import functions
+from prefixlint.interpreter import expressions, functions
 from prefixlint.interpreter.classes import ClassInfo
+from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import Class, Value
 from prefixlint.model.request import Piece
 from prefixlint.model.site import Site
 from prefixlint.semantics import tools
+from prefixlint.source import ir
 from prefixlint.source.module import Definition
+from prefixlint.source.syntax import walk
 
 
 def candidates(m: Machine, sources: Sequence[Site], written: Sequence[Piece]) -> list[Value]:
@@ -34,7 +37,8 @@ def candidates(m: Machine, sources: Sequence[Site], written: Sequence[Piece]) ->
         if _is_documented_function(m, one) or (one in decorated and one.kind == "function")
     ]
     if not concrete and not documented:
-        bases = (info for info in (*classes, *_converting(m, written)) if tools.is_base_of_tools(info))
+        named = (*classes, *_converting(m, written), *_declared(m, sources))
+        bases = filter(tools.is_base_of_tools, named)
         heirs = dict.fromkeys(heir for info in bases for heir in info.subclasses)
         concrete = list(filter(tools.describes_itself, heirs))
     texts = [piece.site for piece in written if piece.kind == "text"]
@@ -66,6 +70,16 @@ def _is_documented_function(m: Machine, definition: Definition) -> bool:
         m.world.routine(definition).node if definition.kind == "function" and not definition.owner else None
     )
     return node is not None and node.docstring is not None
+
+
+def _declared(m: Machine, sources: Sequence[Site]) -> Iterator[ClassInfo]:
+    """The classes in the return types of the functions that hold the sources, as in `list[type[Tool]]`."""
+    for definition in dict.fromkeys(filter(None, map(m.project.definition_at, sources))):
+        node = m.world.routine(definition).node if definition.kind == "function" else None
+        for name in walk(node.returns) if node and node.returns else ():
+            if isinstance(name, ir.Name):
+                value = m.force(expressions.delay(m, Frame(definition.module), name))
+                yield from [value.info] if isinstance(value, Class) else []
 
 
 def _converting(m: Machine, written: Sequence[Piece]) -> Iterator[ClassInfo]:

@@ -3,7 +3,13 @@
 import json
 
 import pytest
+from msgspec.structs import replace
 
+from prefixlint.findings.alternatives import families
+from prefixlint.findings.prompts import merged
+from prefixlint.model.report import Prompt, Size
+from prefixlint.model.request import Anchor, Piece, Request
+from prefixlint.model.site import Site
 from tests.cli.workspace import BROKEN, HEADER, THREE_FILES, asker
 
 BUILDER = HEADER + 'def build():\n    return f"It is {datetime.now()}. {POLICY}"\n'
@@ -125,3 +131,49 @@ def test_what_stands_in_the_way_on_another_route_is_named(workspace):
     workspace.write({"b.py": claude.replace("OpenAI().chat.completions.create", "litellm.completion")})
     (clock,) = workspace.report("--select", "clock-in-prefix")["findings"]
     assert any("claude-haiku-4-5" in each for each in clock["cost"]["obstacles"])
+
+
+def test_a_call_that_sees_only_tools_is_a_route_of_the_longest_text_that_reaches_it():
+    call, long, short = (Site("app.py", line, 0, line, 9) for line in (1, 2, 3))
+    tools = Piece("text", "tools", 0, 0, "Finds an order. " * 50, call)
+    requests = [
+        Request(call, Anchor.CALL, (tools, Piece("history", "history", 1, 1, "", call)), sent=(call,)),
+        *(
+            Request(
+                site, Anchor.PART, (Piece("text", "system", 0, 0, "Be kind. " * count, site),), sent=(call,)
+            )
+            for site, count in ((long, 400), (short, 40))
+        ),
+    ]
+    assert families(requests, lambda site: "") == [[1, 0], [2]]
+    unrelated = [requests[0], *(replace(one, sent=()) for one in requests[1:])]
+    assert families(unrelated, lambda site: "") == [[0], [1], [2]]
+
+
+@pytest.mark.parametrize(("most", "size"), [(None, (2_300, 300)), (100, (100, 0))])
+def test_a_route_that_is_partly_seen_is_filled_in_from_the_others(most, size):
+    def seen(size):
+        site = Site("app.py", 1, 0, 1, 9)
+        return Prompt("one", site, "", "gpt-4.1", False, True, False, 0, None, (), size=size)
+
+    prompt = merged([seen(Size(100, 0, most)), seen(Size(2_000)), seen(Size(310, tools=300))])
+    assert (prompt.size.tokens, prompt.size.tools) == size
+
+
+def test_a_template_is_no_prompt_beside_the_one_that_fills_it(workspace):
+    loader = 'from pathlib import Path\ndef load_prompt():\n    return Path("rules.md").read_text()\n'
+    sender = asker(system="load_prompt().format(shop=SHOP)")
+    rules = "You sort the mail of a shop. " * 20 + "{shop}" + " Be kind to all." * 20
+    workspace.write({"app.py": f'{HEADER}SHOP = "Acme"\n{loader}{sender}', "rules.md": rules})
+    assert len(workspace.report()["prompts"]) == 1
+
+
+def test_a_copy_of_an_agent_does_not_hide_what_the_original_holds(workspace):
+    jobs = [f"job{number}" for number in range(30)]
+    source = "from langchain.agents import create_agent\n" + "".join(
+        f'def {job}(path: str):\n    """Does {job}."""\n' for job in jobs
+    )
+    made = f'create_agent("openai:gpt-4.1", [{", ".join(jobs)}], system_prompt=POLICY)'
+    workspace.write({"app.py": f"{HEADER}{source}def make(config):\n    return {made}.with_config(config)\n"})
+    (prompt,) = workspace.report()["prompts"]
+    assert prompt["tokens"] - 2_800 >= prompt["tool_tokens"] > 30 * 20

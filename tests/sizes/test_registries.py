@@ -55,6 +55,12 @@ REGISTRIES = {
         CLASSES + "TABLE = {" + ", ".join(f'"{job}": {job.title()}' for job in JOBS) + "}\n",
         '[TABLE[name]().spec() for name in os.environ["TOOLS"].split()]',
     ),
+    "classes that are discovered, and known by a return type": (
+        CLASSES
+        + "def discovered() -> dict[str, type[Tool]]:\n    return plugins.scan()\n"
+        + "def listed() -> list[type[Tool]]:\n    return [one for one in discovered().values()]\n",
+        '[{"name": one.name, "description": one.description} for one in listed()]',
+    ),
     "subclasses that register themselves": (
         CLASSES.replace(
             "    def spec", "    def __init_subclass__(cls):\n        KINDS.append(cls)\n    def spec"

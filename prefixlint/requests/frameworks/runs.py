@@ -99,7 +99,15 @@ def _called(w: Writer, callee: Value, arguments: Arguments) -> list[Request]:
         targets = (made.made_from(m, one) for one in m.options(options.at(w, given, run.target)))
         return [request for one in targets if one for request in _run(w, one, given)]
     one = made.made_from(m, result)
-    return _on_its_own(w, one) if one else []
+    return _on_its_own(w, one) if one and not _is_plain_copy(m, one, callee) else []
+
+
+def _is_plain_copy(m: Machine, one: Made, method: Value) -> bool:
+    """As in `create_agent(...).with_config(config)`. The original has been read, with the steps to do it."""
+    original = made.made_from(m, method.base) if isinstance(method, Unknown) and method.base else None
+    if original is None or not isinstance(one.row, Object):
+        return False
+    return one.rest == original.rest and all(original.known.get(key) is one.known[key] for key in one.known)
 
 
 def _given(m: Machine, run: Run, arguments: Arguments) -> Value:
