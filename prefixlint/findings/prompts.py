@@ -1,6 +1,6 @@
 """Describing a prompt for the report: its segments, its sizes, its routes, and what it loses in all."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
@@ -8,14 +8,14 @@ from prefixlint.checks.lengths import known_tokens
 from prefixlint.checks.placement import is_input
 from prefixlint.checks.verdict import Verdict
 from prefixlint.cost.estimate import Pricing, tokens_in
-from prefixlint.findings.sizes import size_of, stable_prefix, stable_start
+from prefixlint.findings.sizes import size_of, stable_prefix, stable_start, written_length
 from prefixlint.model.lifetime import CADENCES
 from prefixlint.model.reading import newest_message, reading, typical
 from prefixlint.model.report import Loss, Prompt, Route, Segment
 from prefixlint.model.request import JSON_PARTS, Path, Piece, Request
 from prefixlint.tokens import count_tokens
 
-_FAR_MORE = 1.25
+_FAR_MORE = 1.5
 """Routes that see the same text differ by less than this, through their optional sections."""
 
 
@@ -52,6 +52,7 @@ def describe(request: Request, pricing: Pricing, name: str, symbol: str) -> Prom
         sent=request.sent,
         routes=(Route(request.site, request.caller, rules.model, bool(pricing.origin), rules.known),),
         files=_files_of(request),
+        written=written_length(request),
     )
 
 
@@ -89,11 +90,11 @@ def _completed(first: Prompt, routes: Sequence[Prompt]) -> Prompt:
     if first.size.most is not None:
         return first
 
-    def best(tokens: Callable[[Prompt], int]) -> Prompt:
-        fullest = max(routes, key=tokens)
-        return fullest if tokens(fullest) > _FAR_MORE * tokens(first) else first
-
-    tools, text = best(lambda each: each.size.tools), best(_text_tokens)
+    # A route with the same text may only have taken other paths for typical, which makes it no better.
+    with_tools = (each for each in routes if each.size.tools > _FAR_MORE * first.size.tools)
+    with_text = (each for each in routes if each.written > _FAR_MORE * first.written)
+    tools = max((first, *with_tools), key=lambda each: each.size.tools)
+    text = max((first, *with_text), key=_text_tokens)
     if tools is text is first:
         return first
     # What a route without the tools takes for its stable prefix stands behind them.

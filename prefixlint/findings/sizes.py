@@ -27,6 +27,12 @@ def size_of(request: Request) -> Size:
     )
 
 
+def written_length(request: Request) -> int:
+    """The characters of its instructions on all paths, each text counted once."""
+    texts = (one for one in _counted(request.pieces) if one.kind == "text" and one.part not in JSON_PARTS)
+    return sum(len(text) for _, text in {(one.site, one.text) for one in texts})
+
+
 def _counted(pieces: Sequence[Piece]) -> list[Piece]:
     """The tools and the system text. With no system text, the fixed text of the first message stands in."""
     opening = [piece for piece in pieces if piece.part in SHARED_PARTS]

@@ -214,6 +214,8 @@ class Prompt(Struct, frozen=True):
     files: tuple[str, ...] = ()
     """Those that hold, pass on or send any of its text."""
     pool: Pool = Pool()
+    written: int = 0
+    """Characters of instructions that its route sees, on all paths together."""
 
 
 class Skipped(Struct, frozen=True, order=True):

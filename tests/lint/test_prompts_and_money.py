@@ -154,7 +154,8 @@ def test_a_call_that_sees_only_tools_is_a_route_of_the_longest_text_that_reaches
 def test_a_route_that_is_partly_seen_is_filled_in_from_the_others(most, size):
     def seen(size):
         site = Site("app.py", 1, 0, 1, 9)
-        return Prompt("one", site, "", "gpt-4.1", False, True, False, 0, None, (), size=size)
+        prompt = Prompt("one", site, "", "gpt-4.1", False, True, False, 0, None, (), size=size)
+        return replace(prompt, written=4 * (size.tokens - size.tools))
 
     prompt = merged([seen(Size(100, 0, most)), seen(Size(2_000)), seen(Size(310, tools=300))])
     assert (prompt.size.tokens, prompt.size.tools) == size
