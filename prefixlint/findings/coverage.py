@@ -55,6 +55,8 @@ class _Kept:
         """Where the cache keys are made whose requests are seen."""
         self._cut_short: set[int] = set()
         self._placed: dict[tuple[str, Site], set[int]] = defaultdict(set)
+        self._is_whole_at: dict[Site, bool] = {}
+        """For each call, whether all the system text of all its requests is seen."""
         self._late: set[Hashable] = set()
         """What is seen to come after a history, which is the right place however little else is seen."""
 
@@ -70,6 +72,8 @@ class _Kept:
                 self._texts[piece.site.path].append(piece)
         if request.pieces:
             self._sent_keys |= _origins_of_key(request)
+        for call in request.sent if request.anchor is Anchor.CALL else ():
+            self._is_whole_at[call] = self._is_whole_at.get(call, True) and _is_whole(request)
         if request.is_cut_short:
             self._cut_short.add(number)
         elif request.anchor is Anchor.CALL:
@@ -87,7 +91,7 @@ class _Kept:
             return None
         if not request.pieces and _origins_of_key(request) <= self._sent_keys:
             return None
-        if self._is_part_of_a_call(request):
+        if self._is_part_of_a_call(request) or self._is_refuted(request):
             return None
         holes = {_key(piece) for piece in request.pieces if piece.hole}
         keys = {_key(piece) for piece in _telling(request)} or holes
@@ -113,6 +117,16 @@ class _Kept:
         rest = (self._holders[_key(one)] for one in (*texts, *request.cache_key))
         return bool(values and set.intersection(*values, *rest))
 
+    def _is_refuted(self, request: Request) -> bool:
+        """The index ignores conditions and order, so it may lead a text to calls that are seen to lack it."""
+        values = [piece for piece in request.pieces if piece.hole] or request.pieces
+        return (
+            bool(request.sent and request.pieces)
+            and all(self._is_whole_at.get(call) for call in request.sent)
+            and all(piece.part == "system" for piece in request.pieces)
+            and not any(self._holders[_key(piece)] for piece in values)
+        )
+
     def _is_new_call(self, request: Request) -> bool:
         pieces = ((piece.kind, piece.text, piece.site, piece.hole) for piece in request.pieces)
         signature = (request.site, request.model, *pieces, request.cache_key)
@@ -122,6 +136,14 @@ class _Kept:
 
     def _stronger(self, key: Hashable, request: Request) -> set[int]:
         return {number for number in self._holders[key] if self.requests[number].anchor > request.anchor}
+
+
+def _is_whole(request: Request) -> bool:
+    shared = (piece for piece in request.pieces if piece.part != "user")
+    return not request.is_cut_short and all(
+        piece.hole.confidence == "high" if piece.hole else piece.kind in ("text", "fork", "breakpoint")
+        for piece in shared
+    )
 
 
 def _origins_of_key(request: Request) -> set[Site]:

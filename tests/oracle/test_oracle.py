@@ -10,6 +10,7 @@ import pytest
 from hypothesis import HealthCheck, given, note, seed, settings
 
 from prefixlint.findings.sizes import stable_prefix
+from prefixlint.model.request import Anchor
 from tests.oracle.claims import agrees, analysed, shared_start
 from tests.oracle.programs import Program, programs, with_imports
 from tests.oracle.running import COUNT, SEED, run
@@ -40,7 +41,8 @@ def changes_the_text(site, program, root, worker):
 
 def check(program, analysis, root, workers):
     """What the program shows, in words that are counted."""
-    report, (request,) = analysis
+    report, requests = analysis
+    (request,) = (one for one in requests if one.anchor is Anchor.CALL)
     assert report.skipped == ()
     system = [piece for piece in request.pieces if piece.part == "system"]
     stable = [piece for piece in stable_prefix(request) if piece.part == "system"]
