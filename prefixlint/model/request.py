@@ -174,6 +174,10 @@ class Request(Struct, frozen=True):
     """Too little to count as a prompt, unless something is found in it."""
     caller: Site | None = None
     """The call that tells this request from others with the same site."""
+    built: tuple[Site, ...] = ()
+    """Other places at which its text was read, with less around it."""
+    also_sent: tuple[Site, ...] = ()
+    """Other calls that its main text reaches from those places."""
     needs_marker: bool = False
     """An option turns off the provider's own breakpoint."""
     takes_markers: bool = True
