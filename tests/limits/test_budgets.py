@@ -56,6 +56,8 @@ PROJECTS = {
     "LAST_CLIMB": lambda n: f"import openai\n{WORD}def send(messages):\n    {CALL} + {words(n // 4)}, input=messages)\ndef top():\n    send([{{'role': 'user', 'content': '{SENTENCE}'}}])\n",
     "FEW_CALLERS": lambda n: f"import openai\n{BOX}def send(box: Box):\n    {CALL} + box.text, input='Hello')\n" + each(f"def top{{n}}():\n    send(Box('{SENTENCE}{{n}}'))\n", n + 1) + f"Box('{SENTENCE}')\n",
     "SETTING_LEVELS": lambda n: f"import openai\ndef send0(flag):\n    {CALL} + ('{SENTENCE}' if flag else 'b'), input='Hello')\n" + each("def send{next}(flag):\n    send{n}(flag)\n", n) + f"def top():\n    send{n}(True)\n",
+    "SETTING_CALLERS": lambda n: f"import openai\ndef send(flag):\n    {CALL} + ('{SENTENCE}' if flag else 'b'), input='Hello')\n" + each("def top{n}():\n    send(True)\n", n + 1),
+    "EXPRESSIONS_PER_VALUE": lambda n: "ONE = 1\n" + sending(f"thing = {' + '.join(['ONE'] * (n + 1))}", "f'In {thing}.'"),
     "SHORT_VALUE": lambda n: sending(f"thing = [{each(repr('{n}' + 'a' * n) + ', ', limits.PIECES_OF_A_SHORT_VALUE + 1)}][question.key]", "f'In {thing}.'"),
     "PIECES_OF_A_SHORT_VALUE": lambda n: sending(f"thing = [{each(repr('a{n}') + ', ', n + 1)}][question.key]", "f'In {thing}.'"),
     "NESTED_CHOICES": lambda n: sending("table = {}\n" + each("if question.f{n}:\n    table['a'] = 'a{n}'\n", n + 3), "''.join(table)"),
