@@ -199,6 +199,8 @@ class Request(Struct, frozen=True):
     """`batch`, `flex` or `priority`, where the call is charged at such rates."""
     unknown_host: str = ""
     """The host of a base URL that is spelt out, and belongs to no known platform."""
+    calls_lack_markers: bool = False
+    """It is seen without its calls, and each of those is seen to place no marker."""
 
     @property
     def is_cut_short(self) -> bool:

@@ -91,5 +91,6 @@ def _is_always_given(w: Writer, value: Value) -> bool:
     value = w.m.force(value)
     if isinstance(value, Unknown):
         # A parameter may be None, but what a library's call returned is there.
-        return value.is_library and value.origin == "derived"
+        base = value.base if value.origin == "derived" else None
+        return isinstance(base, Unknown) and (value.is_library or w.m.world.index.hands_off(base.site))
     return value is not MISSING and not isinstance(value, Choice) and conditions.truth(w.m, value) is True

@@ -21,6 +21,7 @@ from prefixlint.findings.alternatives import families
 from prefixlint.findings.coverage import strongest
 from prefixlint.findings.grouping import Occurrence, finding_of, grouped
 from prefixlint.findings.prompts import describe, losses_of, merged
+from prefixlint.findings.unmarked import with_what_calls_lack
 from prefixlint.model.decision import Dismissal
 from prefixlint.model.report import Pool, Prompt, Report, Traffic
 from prefixlint.model.request import Request
@@ -47,7 +48,7 @@ def judge(
 
     `setting` is a digest of what decides a request's pricing besides its model. With None nothing is kept.
     """
-    requests = strongest(rebuilt)
+    requests = with_what_calls_lack(strongest(rebuilt))
     chooser = ModelChooser(load_providers(config.extend_rules), config, stated)
     join = None
     if logs:

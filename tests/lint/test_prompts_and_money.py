@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from prefixlint.findings.alternatives import families
 from prefixlint.findings.prompts import merged
+from prefixlint.findings.unmarked import with_what_calls_lack
 from prefixlint.model.report import Prompt, Size
 from prefixlint.model.request import Anchor, Piece, Request
 from prefixlint.model.site import Site
@@ -178,3 +179,11 @@ def test_a_copy_of_an_agent_does_not_hide_what_the_original_holds(workspace):
     workspace.write({"app.py": f"{HEADER}{source}def make(config):\n    return {made}.with_config(config)\n"})
     (prompt,) = workspace.report()["prompts"]
     assert prompt["tokens"] - 2_800 >= prompt["tool_tokens"] > 30 * 20
+
+
+@pytest.mark.parametrize("is_open", [False, True])
+def test_a_view_without_its_call_learns_whether_the_call_places_markers(is_open):
+    here, there = Site("app.py", 1, 0, 1, 9), Site("app.py", 2, 0, 2, 9)
+    view = Request(here, Anchor.MESSAGES, (), sent=(there,), may_be_marked=True)
+    call = Request(there, Anchor.CALL, (), sent=(there,), may_be_marked=is_open)
+    assert with_what_calls_lack([view, call])[0].calls_lack_markers is not is_open

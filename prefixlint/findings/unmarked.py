@@ -1,0 +1,23 @@
+"""What the calls that send a request say about the markers of a view that stops short of them."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from prefixlint.model.request import Anchor, Request
+
+
+def with_what_calls_lack(requests: Sequence[Request]) -> list[Request]:
+    calls = [one for one in requests if one.anchor is Anchor.CALL]
+    marked = {site for one in calls if _may_have_markers(one) for site in one.sent}
+    unmarked = {site for one in calls for site in one.sent} - marked
+    return [
+        replace(one, calls_lack_markers=True)
+        if one.may_be_marked and one.sent and unmarked.issuperset(one.sent)
+        else one
+        for one in requests
+    ]
+
+
+def _may_have_markers(request: Request) -> bool:
+    return request.may_be_marked or any(piece.kind == "breakpoint" for piece in request.pieces)
