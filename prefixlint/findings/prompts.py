@@ -49,7 +49,7 @@ def describe(request: Request, pricing: Pricing, name: str, symbol: str) -> Prom
         caller=request.caller,
         least_stable_tokens=tokens_in(least),
         size=size_of(request),
-        sent=request.sent,
+        sent=tuple(dict.fromkeys((*request.sent, *request.also_sent))),
         routes=(Route(request.site, request.caller, rules.model, bool(pricing.origin), rules.known),),
         files=_files_of(request),
         written=written_length(request),
@@ -57,7 +57,7 @@ def describe(request: Request, pricing: Pricing, name: str, symbol: str) -> Prom
 
 
 def _files_of(request: Request) -> tuple[str, ...]:
-    sites = [request.site, request.caller or request.site, *request.sent]
+    sites = [request.site, request.caller or request.site, *request.sent, *request.built]
     for piece in request.pieces:
         sites += (piece.site, *piece.via, *((piece.hole.made, *piece.hole.via) if piece.hole else ()))
     return tuple(sorted({site.path for site in sites}))
