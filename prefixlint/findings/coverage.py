@@ -42,6 +42,8 @@ def strongest(requests: Iterable[Request]) -> list[Request]:
     for request in sorted(dict.fromkeys(requests), key=_rank):
         if remainder := kept.remainder(request):
             kept.add(remainder)
+        else:
+            kept.note(request)
     return sorted(kept.requests, key=lambda request: (request.site, request.caller or request.site))
 
 
@@ -80,6 +82,25 @@ class _Kept:
             for hole in filter(None, (piece.hole for piece in request.pieces)):
                 self._placed[hole.rule, hole.made].add(number)
         self.requests.append(request)
+
+    def note(self, dropped: Request) -> None:
+        """The requests that speak for a dropped one are also built where it is, and sent where it is."""
+        texts = [piece for piece in _telling(dropped) if piece.kind == "text"]
+        if not texts or dropped.is_fragment or dropped.anchor is Anchor.CALL:
+            return
+        length = sum(len(piece.text) for piece in texts)
+        longest = max(texts, key=lambda piece: len(piece.text))
+        for number in self._holders[_key(longest)]:
+            one = self.requests[number]
+            own = sum(
+                len(piece.text) for piece in one.pieces if (piece.kind, piece.part) == ("text", "system")
+            )
+            sent = dropped.sent if 0 < own <= 2 * length else ()
+            self.requests[number] = replace(
+                one,
+                built=tuple(sorted({*one.built, dropped.site})),
+                also_sent=tuple(sorted({*one.also_sent, *sent})),
+            )
 
     def remainder(self, request: Request) -> Request | None:
         """The request without the values that a stronger one speaks for. None if it has nothing to add."""

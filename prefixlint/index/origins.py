@@ -26,6 +26,8 @@ class Origin(Struct, frozen=True):
     site: Site
     """A call for a send or a hand-off, and otherwise the expression to read."""
     arguments: tuple[tuple[Sort, Site], ...] = ()
+    adds_tools: bool = False
+    """The call brings tools that its function was not handed."""
 
 
 def origins(
@@ -67,7 +69,9 @@ def origins(
             and caller.call not in routes.replies
             and not all(_is_relayed(scope, entry) for entry, _ in parts)
         ):
-            yield Origin("hand-off", scope.site(caller.call.start, caller.call.end), _parts(scope, parts))
+            adds_tools = any(sort == "tools" and not _is_relayed(scope, entry) for entry, sort in parts)
+            site = scope.site(caller.call.start, caller.call.end)
+            yield Origin("hand-off", site, _parts(scope, parts), adds_tools)
     for scope, role in _changing(routes, is_state):
         sorts_of_role = SYSTEM if role == "system" else ("tools",)
         exits = (

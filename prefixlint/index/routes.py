@@ -259,6 +259,9 @@ class Routes(Walk):
             ):
                 if sort != "section":
                     self.visit(at, term.base, Demand(sort if sort in MESSAGES else "messages"))
+            case Attr(name="description") if sort == "tools" and is_whole:
+                self.visit(at, term.base, demand)  # A converter reads this of each tool.
+                super().visit(at, term, demand)
             case Group(kind="sum") if demand.path == (PIPED,):
                 self.visit_all(at, term.parts[:1], Demand(sort))
             case Group(kind="sum") if sort in SYSTEM:

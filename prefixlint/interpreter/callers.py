@@ -91,14 +91,17 @@ def _parameter(
 def _is_worth_following(m: Machine, node: ir.Function, parameter: ir.Parameter, frame: Frame) -> bool:
     """Whether the callers can tell more than the index has: a text, a changing value, an object or a setting."""
     index = m.world.index
-    count = len(index.callers(node.site))
+    calls = index.callers(node.site)
+    count = len(calls)
     if not count:
         return False
     sorts = index.sorts(node.site, parameter.name)
     if (
         m.steps >= m.last_climb
         and any(sort in provenance.WHOLE_PARTS for sort in sorts)
+        and not _makes_an_object(frame)
         and index.is_handed_off(node.site)
+        and any(index.hands_off(one.site) for one in calls)
     ):
         return False
     if parameter.annotation and declared.project_class(m, parameter.annotation, frame):
@@ -112,6 +115,12 @@ def _is_worth_following(m: Machine, node: ir.Function, parameter: ir.Parameter, 
     ):
         return True
     return "question" not in sorts and count <= limits.SETTING_CALLERS and frame.level < limits.SETTING_LEVELS
+
+
+def _makes_an_object(frame: Frame) -> bool:
+    """What is given to a constructor is sent by later calls, so only their roots can join it to the rest."""
+    is_constructor = frame.function is not None and functions.is_constructor(frame.function.routine)
+    return is_constructor or (frame.level > 0 and frame.kept is not Scope.SHARED)
 
 
 def from_callers(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from prefixlint.interpreter import functions, relevance
 from prefixlint.interpreter.classes import ClassInfo
+from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.provenance import WHOLE_PARTS
 from prefixlint.interpreter.routines import Routine
@@ -19,7 +20,7 @@ def changed_by(m: Machine, function: Function, arguments: Arguments, call: ir.Ca
     routine, caller = function.routine, arguments.frame.slice
     if caller is None or not (routine.may_change_objects or functions.is_constructor(routine)):
         return frozenset(() if caller else (relevance.EVERY_FIELD,))
-    seeds = _changed_fields(m, function, call, caller, arguments.frame.level)
+    seeds = _changed_fields(m, function, call, caller, arguments.frame)
 
     def matters(expr: ir.Expr) -> bool:
         is_place = isinstance(expr, ir.Name | ir.Attribute | ir.Subscript)
@@ -45,7 +46,7 @@ def _changes_or_relays(routine: Routine, name: str) -> bool:
 
 
 def _changed_fields(
-    m: Machine, function: Function, call: ir.Call, caller: relevance.Slice, level: int
+    m: Machine, function: Function, call: ir.Call, caller: relevance.Slice, frame: Frame
 ) -> set[str]:
     receiver = function.receiver
     if not isinstance(receiver, Instance) or not isinstance(call.function, ir.Attribute):
@@ -55,7 +56,7 @@ def _changed_fields(
         return {relevance.EVERY_FIELD} if caller.is_changeable(key) else set()
     if functions.is_constructor(function.routine):
         return {name for name in caller.live if name.startswith("self")}
-    if receiver.arguments is None and level:
+    if receiver.arguments is None and frame.level and not any(map(functions.is_constructor, frame.stack)):
         return set()
     changed = _fields_changed_in(function.routine, receiver.cls, _OWN_CALL_DEPTH)
     # The fields of an object that was not seen being made already hold what any method may leave in them.

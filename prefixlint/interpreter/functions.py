@@ -77,7 +77,10 @@ def enter(
     frame = _new_frame(m, function, caller)
     frame.variables = bind(m, function, node, arguments)
     frame.wants_result = wants_result
-    frame.slice = relevance.slice_of(node.body, seeds, frozenset(), wants_result, m.world.material(frame))
+    material = m.world.material(frame)
+    if seeds and is_constructor(routine):
+        material = _without_fields(material)
+    frame.slice = relevance.slice_of(node.body, seeds, frozenset(), wants_result, material)
     result = _run(m, frame, node)
     if frame.yielded is not None:
         return frame.yielded
@@ -87,6 +90,11 @@ def enter(
     if node.returns is not None and wants_result:
         return declared.refine_now(m, result, node.returns, frame)
     return result
+
+
+def _without_fields(material: frozenset[str]) -> frozenset[str]:
+    """A constructor is run for one field. The others are worked out when they are read."""
+    return frozenset(name for name in material if not name.startswith("self."))
 
 
 def _last_line(node: ir.Function) -> Site:
@@ -214,8 +222,7 @@ def run_uncalled(
         frame.kept = frame.kept or (Scope.RUN if watch.answers_one_turn else Scope.CONVERSATION)
     material = m.world.material(frame)
     if routine.name in CONSTRUCTORS and watch is None:
-        # The other fields are worked out when they are read.
-        material = frozenset(name for name in material if not name.startswith("self."))
+        material = _without_fields(material)
     frame.slice = relevance.slice_of(
         node.body, seeds, watch.hot if watch else frozenset(), wants_result, material
     )

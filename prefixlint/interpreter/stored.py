@@ -43,6 +43,7 @@ from prefixlint.interpreter.values import (
     Lazy,
     List,
     Repeat,
+    Spread,
     Tuple,
     Unknown,
     Value,
@@ -351,7 +352,10 @@ def _with_writers(m: Machine, initial: Value, writers: Sequence[Writer], earlier
         arms = (*([] if first is MISSING else [first]), *written)
         return m.one_of(arms if written and not earlier.inputs else (*arms, earlier), site, earlier)
 
-    return combine(MISSING) if initial is MISSING else m.each(initial, combine)
+    # Objects are replaced and not built upon, so each writer is run once however many there may be at first.
+    if initial is MISSING or all(isinstance(one, Instance) for one in m.options(initial)):
+        return combine(initial)
+    return m.each(initial, combine)
 
 
 def _with_changed_keys(before: Entries, after: Entries, fork: Fork) -> Entries:
@@ -393,4 +397,18 @@ def _grown(m: Machine, first: List | Dict, writers: Sequence[Writer], earlier: U
             elif not isinstance(option, Const):
                 anew.append(option)
     grown = holding((*start, Repeat(tuple(added), source=earlier)) if added else start)
+    opened = [one for one in anew if isinstance(one, List) and _opens(m.items(one))]
+    if opened and not content and not added:
+        # An empty list that waits for a method to fill it is not what is sent.
+        arms = [holding((*m.items(one), *start)) if one in opened else one for one in anew]
+        return m.one_of(arms, fork.site, earlier)
     return m.one_of([grown, *anew], fork.site, earlier)
+
+
+def _opens(items: tuple[Item, ...]) -> bool:
+    """Whether a writer's list starts with a member of its own, and keeps none of the earlier ones."""
+    return (
+        bool(items)
+        and isinstance(items[0], Value)
+        and not any(isinstance(one, Repeat | Spread) for one in items)
+    )

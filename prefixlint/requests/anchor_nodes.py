@@ -52,6 +52,7 @@ class AnchorFinder(Watch):
         self._names_a_url = bool(self._sdks.named_in(module.text))
         self.origins: dict[ir.Node, Origin] = {}
         self._unmet = [one for one in m.world.index.origins(definition.site) if one.role != "reshaping"]
+        self.adds_tools = any(one.adds_tools for one in self._unmet)
         self.mark(body)
 
     def _role_of_result(self, definition: Definition) -> str | None:

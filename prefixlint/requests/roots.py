@@ -50,10 +50,7 @@ def rebuild(world: World, root: Root) -> list[Request]:
         return prompt_files.requests_in(world, root)
     m = Machine(world, root.site)
     watch = _AnchorWatch(m, root)
-    # Only a call to a model gains by reading its callers too: it adds the model and the markers to their text.
-    m.last_climb = (
-        limits.LAST_CLIMB if "call" in watch.roles.values() or "body" in watch.roles.values() else 0
-    )
+    m.last_climb = _last_climb(watch)
     if (watch.hot or watch.wants_result) and not watch.holds_only_notices():
         try:
             functions.run_definition(m, root, Frame(None), watch)
@@ -64,6 +61,13 @@ def rebuild(world: World, root: Root) -> list[Request]:
         _linked(world, one, {node.site for node in watch.origins})
         for one in watch.requests + rewriting.requests_in(world, root)
     ]
+
+
+def _last_climb(watch: AnchorFinder) -> int:
+    """A root gains by reading its callers only where it adds to their text: the tools, or a model and markers."""
+    if watch.adds_tools:
+        return limits.LAST_READING
+    return 0 if {"call", "body"}.isdisjoint(watch.roles.values()) else limits.LAST_CLIMB
 
 
 def _linked(world: World, request: Request, handed: Set[Site]) -> Request:
