@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from prefixlint.interpreter import (
+    decorators,
     dicts,
     effects,
     expressions,
@@ -184,7 +185,11 @@ def call(m: Machine, callee: Value, arguments: Arguments) -> Value:
 def _call_one(m: Machine, callee: Value, arguments: Arguments) -> Value:
     match callee:
         case Function():
-            return m.world.hooks.own_source(m, callee, arguments) or functions.enter(m, callee, arguments)
+            return (
+                m.world.hooks.own_source(m, callee, arguments)
+                or decorators.call_through(m, callee, arguments)
+                or functions.enter(m, callee, arguments)
+            )
         case Class():
             return objects.construct(m, callee.info, arguments)
         case Native() if callee.call is not None:

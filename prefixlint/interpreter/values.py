@@ -222,6 +222,8 @@ class Function(Value):
     receiver: Value | None = None
     defined: Frame | None = None
     """For a nested function with defaults, the closure as it was when they were made."""
+    is_bare: bool = False
+    """It is the function as its decorators are handed it."""
 
 
 class Class(Value):

@@ -120,7 +120,6 @@ def test_a_wrong_analysis_is_caught(read, executed, complaint, workers, tmp_path
         check(sending(executed), analysis, tmp_path, workers)
 
 
-@pytest.mark.xfail(reason="a decorator of the project that changes a function's result is not applied")
 def test_a_decorator_that_adds_text(workers, tmp_path, monkeypatch):
     program = sending("rules()")
     program.files["shop/main.py"] += (
