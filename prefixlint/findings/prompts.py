@@ -92,7 +92,9 @@ def _completed(first: Prompt, routes: Sequence[Prompt]) -> Prompt:
 
     # A route with the same text may only have taken other paths for typical, which makes it no better.
     with_tools = (each for each in routes if each.size.tools > _FAR_MORE * first.size.tools)
-    with_text = (each for each in routes if each.written > _FAR_MORE * first.written)
+    with_text = (
+        each for each in routes if each.written > _FAR_MORE * first.written or not _text_tokens(first)
+    )
     tools = max((first, *with_tools), key=lambda each: each.size.tools)
     text = max((first, *with_text), key=_text_tokens)
     if tools is text is first:

@@ -38,7 +38,8 @@ def _counted(pieces: Sequence[Piece]) -> list[Piece]:
     opening = [piece for piece in pieces if piece.part in SHARED_PARTS]
     if any(piece.part == "system" for piece in opening):
         return opening
-    first = next((piece.message for piece in pieces if piece.part == "user"), None)
+    # A fork bears the number of its first arm's message, whichever arm is taken.
+    first = next((piece.message for piece in pieces if piece.part == "user" and piece.kind != "fork"), None)
     return opening + [
         piece for piece in pieces if (piece.part, piece.message) == ("user", first) and piece.kind != "hole"
     ]

@@ -187,3 +187,11 @@ def test_a_view_without_its_call_learns_whether_the_call_places_markers(is_open)
     view = Request(here, Anchor.MESSAGES, (), sent=(there,), may_be_marked=True)
     call = Request(there, Anchor.CALL, (), sent=(there,), may_be_marked=is_open)
     assert with_what_calls_lack([view, call])[0].calls_lack_markers is not is_open
+
+
+def test_a_first_message_that_is_chosen_has_the_size_of_its_usual_arm(workspace):
+    messages = '[{"role": "user", "content": "Hello."} if brief() else {"role": "user", "content": POLICY}]'
+    call = f'OpenAI().chat.completions.create(model="gpt-4.1", messages={messages})'
+    workspace.write({"app.py": f"from moods import brief\n{HEADER}def answer():\n    return {call}\n"})
+    (prompt,) = workspace.report()["prompts"]
+    assert prompt["tokens"] >= 2_800
