@@ -40,7 +40,7 @@ def candidates(m: Machine, sources: Sequence[Site], written: Sequence[Piece]) ->
         named = (*classes, *_converting(m, written), *_declared(m, sources))
         bases = filter(tools.is_base_of_tools, named)
         heirs = dict.fromkeys(heir for info in bases for heir in info.subclasses)
-        concrete = list(filter(tools.describes_itself, heirs))
+        concrete = list(filter(tools.describes_itself, heirs or _taking(m, classes)))
     texts = [piece.site for piece in written if piece.kind == "text"]
 
     def is_new(definition: Definition) -> bool:
@@ -70,6 +70,18 @@ def _is_documented_function(m: Machine, definition: Definition) -> bool:
         m.world.routine(definition).node if definition.kind == "function" and not definition.owner else None
     )
     return node is not None and node.docstring is not None
+
+
+def _taking(m: Machine, schemas: Sequence[ClassInfo]) -> list[ClassInfo]:
+    """The classes beside them that are declared over these schemas, as in `class Search(Tool[Arguments])`."""
+    homes = {(info.name, info.definition.module.path) for info in schemas if info.field_order}
+    found = (
+        one
+        for name in sorted({name for name, _ in homes})
+        for one in m.project.definitions_matching(name, re.compile(rf"class \w+\(\s*[\w.]+\[\s*{name}\b"))
+        if one.kind == "class" and (name, one.module.path) in homes
+    )
+    return list(map(m.world.class_info, dict.fromkeys(found)))
 
 
 def _declared(m: Machine, sources: Sequence[Site]) -> Iterator[ClassInfo]:

@@ -99,3 +99,27 @@ class Agent:
     write_files(tmp_path, {"app.py": source})
     (prompt,) = report_on(tmp_path).prompts
     assert "Set the task." not in "".join(segment.text for segment in prompt.segments)
+
+
+def test_a_schema_that_flows_to_the_tools_stands_for_the_tool_declared_over_it(tmp_path):
+    source = """
+from openai import OpenAI
+from pydantic import BaseModel
+class Tool:
+    def run(self): ...
+class Wanted(BaseModel):
+    path: str
+class Unused(BaseModel):
+    path: str
+class Read(Tool[Wanted]):
+    name = "read"
+    description = "Reads a file."
+class Wipe(Tool[Unused]):
+    name = "wipe"
+    description = "Wipes a disk."
+"""
+    write_files(tmp_path, {"app.py": source + SENDS.format(tools="[*plugins.with_schemas([Wanted])]")})
+    (prompt,) = report_on(tmp_path).prompts
+    sent = "".join(segment.text for segment in prompt.segments)
+    assert "Reads a file." in sent
+    assert "Wipes a disk." not in sent
