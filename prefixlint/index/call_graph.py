@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
+from prefixlint.source.syntax import RUNS_ITS_ARGUMENT
 from prefixlint.index.facts import Attr, Call, Entry, Group, Item, Nested, Parameter, Table, Term, Word, Write
 from prefixlint.index.objects import Inference, Instance
 from prefixlint.index.scopes import Scope
@@ -281,7 +282,7 @@ class CallGraph:
             holders += (one for one in uses.holders if one not in seen)
             seen.update(uses.holders)
         if function is not None and not is_class:
-            found = [one for one in found if fits(function, one.arguments, partly=bool(one.skipped))]
+            found = [one for one in found if fits(function, one.arguments, partly=bool(one.skipped and one.arguments))]
         # A wrapper serves many functions, and the calls of what it returns have been found by themselves.
         callers = [*first.direct, *(one for one in found if not _only_relays(one))] or found
         return list({one.call: one for one in reversed(callers)}.values())[::-1], escapes
@@ -390,7 +391,8 @@ class _Uses:
         relays = not targets or any(
             one.kind in ("args", "kwargs") for target in targets for one in target.unit.parameters
         )
-        if relays and not argument.name and position + 1 < len(call.arguments):
+        is_run = RUNS_ITS_ARGUMENT.get(scope.spelt(call.callee).rpartition(".")[2]) == position
+        if relays and not argument.name and (is_run or position + 1 < len(call.arguments)):
             self.indirect.append(Caller(scope, call, position + 1))
         names = graph.library_names(scope, call)
         self.escapes |= not targets and not any(name.startswith(_CALL_AT_ONCE) for name in names)

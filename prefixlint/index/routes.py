@@ -43,7 +43,7 @@ class Mark(NamedTuple):
     demand: Demand
     node: Node
     is_exit: bool
-    """Here the value leaves its function, or becomes the text of a message."""
+    """Here the value leaves its function, is put in a record, or becomes the text of a message."""
 
 
 class Routes(Walk):
@@ -239,6 +239,7 @@ class Routes(Walk):
         is_exit = (
             node.kind not in ("variable", "call")
             or node.scope is not at.scope
+            or (node.kind == "variable" and bool(node.demand.path) and not demand.path)
             or (node.demand.sort in MESSAGES) is not (demand.sort in MESSAGES)
         )
         self.marks[at.scope].append(Mark(entry.start, entry.end, demand, node, is_exit))
