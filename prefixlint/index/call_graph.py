@@ -10,11 +10,11 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
-from prefixlint.source.syntax import RUNS_ITS_ARGUMENT
 from prefixlint.index.facts import Attr, Call, Entry, Group, Item, Nested, Parameter, Table, Term, Word, Write
 from prefixlint.index.objects import Inference, Instance
 from prefixlint.index.scopes import Scope
 from prefixlint.index.symbols import Variable, definitions_of
+from prefixlint.source.syntax import RUNS_ITS_ARGUMENT
 
 _OF_BUILTINS = frozenset(name for kind in (str, list, dict, set) for name in dir(kind))
 """A call of such a method on an unknown object is nearly always on a string or a container."""
@@ -24,6 +24,7 @@ _UNRELATED_CANDIDATES = 4
 
 
 _CALL_AT_ONCE = ("builtins.", "asyncio.", "functools.", "typing.")
+_INSPECT = ("isinstance", "issubclass", "hasattr", "getattr", "setattr", "print")
 _DATA = frozenset({"str", "int", "float", "bool", "bytes", "Path", "Optional", "list", "List"})
 
 
@@ -282,7 +283,11 @@ class CallGraph:
             holders += (one for one in uses.holders if one not in seen)
             seen.update(uses.holders)
         if function is not None and not is_class:
-            found = [one for one in found if fits(function, one.arguments, partly=bool(one.skipped and one.arguments))]
+            found = [
+                one
+                for one in found
+                if fits(function, one.arguments, partly=bool(one.skipped and one.arguments))
+            ]
         # A wrapper serves many functions, and the calls of what it returns have been found by themselves.
         callers = [*first.direct, *(one for one in found if not _only_relays(one))] or found
         return list({one.call: one for one in reversed(callers)}.values())[::-1], escapes
@@ -392,6 +397,7 @@ class _Uses:
             one.kind in ("args", "kwargs") for target in targets for one in target.unit.parameters
         )
         is_run = RUNS_ITS_ARGUMENT.get(scope.spelt(call.callee).rpartition(".")[2]) == position
+        relays &= call.callee not in _INSPECT
         if relays and not argument.name and (is_run or position + 1 < len(call.arguments)):
             self.indirect.append(Caller(scope, call, position + 1))
         names = graph.library_names(scope, call)

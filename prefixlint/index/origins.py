@@ -64,6 +64,9 @@ def origins(
             ]
         sorts = {sort for _, sort in parts}
         is_request = "system" in sorts or ("messages" in sorts and context.sends(caller.call))
+        if is_request and sorts == {"messages"} and not routes.is_sent_at_once(caller):
+            # Most calls that store messages add a turn, which is read with the request that it is in.
+            is_request = any(length_of(scope, entry) >= _OWN_PROMPT for entry, _ in parts)
         if (
             is_request
             and caller.call not in routes.replies

@@ -31,6 +31,9 @@ SYSTEM: tuple[Sort, ...] = ("system", "section")
 _MOST_SECTIONS = 4_000
 """The nearest come first. Real prompts are made of some hundreds, and beyond these lie the sources of data."""
 
+_MOST_TOOL_NODES = 4_000
+"""Likewise. A tool's description and schema lie near the list, and its options lead on to the whole program."""
+
 _OF_TEXT = frozenset(dir(str))
 _SETS = ("set", "frozenset")
 
@@ -62,7 +65,8 @@ class Routes(Walk):
         """Where a changing value or an unstable order enters a system text or the tools."""
         self.worded: set[Scope] = set()
         """The scopes that put values among the words of a system text."""
-        self._sections: deque[Node] = deque()
+        self._put_off: dict[Sort, deque[Node]] = {"tools": deque(), "section": deque()}
+        self._takers: dict[Caller, list[Node]] = defaultdict(list)
         self.variables: dict[Scope, dict[str, set[Demand]]] = defaultdict(lambda: defaultdict(set))
         self.fields: dict[str, set[Demand]] = defaultdict(set)
         self.tools: dict[Scope, None] = {}
@@ -75,10 +79,11 @@ class Routes(Walk):
         self.run()
         self._start_at_system_messages()
         self.run()
-        last = len(self.edges) + _MOST_SECTIONS
-        while self._sections and len(self.edges) < last:
-            super().schedule(self._sections.popleft())
-            self.run()
+        for nodes, most in zip(self._put_off.values(), (_MOST_TOOL_NODES, _MOST_SECTIONS), strict=True):
+            last = len(self.edges) + most
+            while nodes and len(self.edges) < last:
+                super().schedule(nodes.popleft())
+                self.run()
         self.masks = self._masks()
         """For each node, the sends that it reaches, as bits."""
 
@@ -138,6 +143,20 @@ class Routes(Walk):
                 term = term.parts[0] if term.kind == "either" and term.parts else None
         wanted = self.variables.get(scope.home_of(term), {}).get(term, ()) if isinstance(term, str) else ()
         return any(Demand(sort, path) in wanted for sort in MESSAGES)
+
+    def is_sent_at_once(self, hand_off: Caller) -> bool:
+        """Whether something that a call hands over gets to a send without being stored on the way."""
+        return not self._unstored.isdisjoint(self._takers[hand_off])
+
+    @cached_property
+    def _unstored(self) -> set[Node]:
+        order = [node for node in self.edges if node.kind == "start" and node.subject]
+        seen = set(order)
+        for node in order:
+            fresh = [one for one in self.edges[node] if one not in seen and one.kind != "field"]
+            seen.update(fresh)
+            order += dict.fromkeys(fresh)
+        return seen
 
     def leads_to_a_system_text(self, scope: Scope) -> bool:
         return scope in self._opening
@@ -224,7 +243,8 @@ class Routes(Walk):
         elif node.kind == "field" and node.demand.sort not in ("question", "content"):
             self.fields[node.demand.path[0]].add(node.demand.after())
         # Sections come last, when it is known which variables hold the question and the messages.
-        self._sections.append(node) if node.demand.sort == "section" else super().schedule(node)
+        queue = self._put_off.get(node.demand.sort)
+        super().schedule(node) if queue is None else queue.append(node)
 
     def parameter(self, at: Cursor, name: str, demand: Demand) -> None:
         """Where the question comes from is the whole program, and no part of the system text's own making."""
@@ -282,7 +302,7 @@ class Routes(Walk):
                 if term.kind == "slice" and sort in MESSAGES:
                     self.reshapings[at.scope, term.start, term.end] = None
                 self.visit(at, term.base, demand)
-                if sort == "tools":
+                if sort == "tools" and is_whole:
                     self.visit(at, term.key, Demand(sort))  # The order of the keys is that of the tools.
             case _:
                 super().visit(at, term, demand)
@@ -306,6 +326,8 @@ class Routes(Walk):
             if slots and isinstance(text, Text) and text.length > len(slots) * 2:
                 self.worded.add(at.scope)
             self.visit_all(at, slots, Demand("section"))
+        elif demand.sort == "tools" and demand.unpositioned.path:
+            return  # A text has no parts.
         elif demand.sort == "tools" or (len(slots) == 1 and demand.sort != "content"):
             self.visit_all(at, slots, Demand("tools" if demand.sort == "tools" else "question"))
 
@@ -331,6 +353,7 @@ class Routes(Walk):
                 return
         if at.node.kind != "call" and at.context is None and not demand.path:
             self.hand_offs[caller].append((entry, demand))
+            self._takers[caller].append(at.node)
         self.entry(at, entry, demand)
 
     def changed(self, at: Cursor, write: Write, keys: Sequence[str], demand: Demand) -> None:
