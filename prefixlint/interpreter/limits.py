@@ -59,6 +59,10 @@ PIECES_OF_A_SHORT_VALUE = 8
 FORKED_PIECES = 2_000
 """Beyond this many pieces in a request, a fork adds one arm and no more."""
 
+FEW_VARIANTS = 6
+PIECES_OF_VARIANTS = 200
+"""Of more variants than that, those after this many pieces are left out, so that the first are read to their end."""
+
 CALL_DEPTH = 12
 """Real faults lie a median of seven calls from their anchor."""
 

@@ -74,11 +74,15 @@ def _write_arms(
         w.arm_counts.append(len(arms))
     m, number, start, was_stable = w.m, w.forks[fork], len(w.pieces), w.is_stable
     path, taken, stays_stable = w.path, m.taken, was_stable
+    is_a_crowd = fork.kind == "variant" and len(arms) > limits.FEW_VARIANTS and w.part not in JSON_PARTS
     for index, arm in enumerate(arms):
         w.path, m.taken = (*path, (number, index)), {**taken, fork: index}
         w.is_stable = was_stable
         has_an_arm = len(w.pieces) > start
-        if has_an_arm and len(w.pieces) > limits.FORKED_PIECES and fork.kind != "caller":
+        if is_a_crowd and len(w.pieces) - start > limits.PIECES_OF_VARIANTS:
+            w.read_arms.setdefault(fork, index)
+        is_left_out = index >= w.read_arms.get(fork, len(arms))
+        if is_left_out or (has_an_arm and len(w.pieces) > limits.FORKED_PIECES and fork.kind != "caller"):
             w.add("unknown", BEYOND_BUDGET)
         else:
             write(arm)

@@ -56,6 +56,8 @@ class Writer:
         self.pieces: list[Piece] = []
         self.forks: dict[Fork, int] = {}
         self.arm_counts: list[int] = []
+        self.read_arms: dict[Fork, int] = {}
+        """For a fork among many long variants, how many of them are read."""
         self.part: Part = "system"
         self.message = self.block = 0
         self.may_be_marked = False
