@@ -23,7 +23,14 @@ class Conventions(Facts, frozen=True):
     handlers: frozenset[str]
     tools: frozenset[str]
     plain_decorators: frozenset[str]
-    arguments: dict[Literal["system", "messages", "tools"], frozenset[str]]
+    arguments: dict[Literal["system", "messages", "tools", "question"], frozenset[str]]
+    looks_up: frozenset[str]
+    searches: frozenset[str]
+    finds_no_text: frozenset[str]
+    settings: frozenset[str]
+    questions: frozenset[str]
+    said: frozenset[str]
+    steers: frozenset[str]
 
     def role(self, word: str) -> Role | None:
         word = word.lower()

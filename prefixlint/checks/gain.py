@@ -298,7 +298,8 @@ class _Scale:
     @property
     def _lacks_marker(self) -> bool:
         is_unmarked = not self._markers or self.is_past_the_marker
-        return self._needs_marker and is_unmarked and not self._request.may_be_marked
+        is_open = self._request.may_be_marked and not self._request.calls_lack_markers
+        return self._needs_marker and is_unmarked and not is_open
 
     def _assumptions(self) -> Iterator[str]:
         if self.is_partly_seen and self._seems_under_minimum:

@@ -23,7 +23,8 @@ def check_input(request: Request, pricing: Pricing) -> Iterator[Verdict | Dismis
         if isinstance(outcome, Reason):
             yield dismissed(piece, hole, outcome)
         else:
-            found.append((outcome, facts_of(request, outcome.gain, hole.evidence)))
+            # A value is known as the input only as well as the way on which it is sent.
+            found.append((outcome, facts_of(request, outcome.gain, max(hole.evidence, request.link))))
     if not found:
         return
     plainest = min(map(_rank, found))

@@ -75,12 +75,20 @@ class Placement:
         grows = [self.pieces[at].grows_here for at in self._histories]
         return self.piece.kind != "history" and not self.is_in_opening and bool(grows) and all(grows)
 
+    @property
+    def _opens_the_chat(self) -> bool:
+        """It is the input in a first user message, and no newer question is seen behind the history."""
+        is_traced = max(self.request.link, self.hole.evidence) is Evidence.TRACED
+        if is_traced or not is_input(self.piece) or self.piece.part != "user" or not self._histories:
+            return False
+        return all(piece.part == "history" for piece in self.pieces[self._histories[0] :])
+
     @cached_property
     def cadence(self) -> Cadence:
         """How often the text at this place changes."""
         # What is only named like an input, and stands ahead of a chat, is what the chat is about.
         is_topic = is_input(self.piece) and self.hole.guessed and bool(self._histories)
-        lasts = changes_each_turn(self.hole) and (self._is_stored or is_topic)
+        lasts = changes_each_turn(self.hole) and (self._is_stored or is_topic or self._opens_the_chat)
         return "conversation" if lasts else self.hole.lifetime.cadence
 
     @cached_property

@@ -65,6 +65,13 @@ def _judge(request: Request, piece: Piece, hole: Hole, pricing: Pricing) -> Verd
     if request.anchor <= Anchor.NAME and piece.part in JSON_PARTS and not _orders_the_list(outcome.place):
         # A record that is only named like a tool has many fields besides the schema that is sent.
         gain, evidence = replace(gain, rests_on_unseen=True), max(evidence, Evidence.INFERRED)
+    is_placed = piece.part == "system" and max(evidence, request.link) is Evidence.INFERRED
+    if hole.rule == "retrieval-in-prefix" and is_placed and gain.history:
+        # No search is ever read, so this is the best evidence. It costs the history at any length.
+        gain = replace(gain, rests_on_unseen=False)
+    if hole.guessed and hole.rule in ORDER_RULES and request.link is not Evidence.TRACED:
+        # Neither the order is seen to differ, nor the text to be sent.
+        gain = replace(gain, rests_on_unseen=True)
     return Verdict(
         rule,
         facts_of(request, gain, evidence),

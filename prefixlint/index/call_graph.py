@@ -81,7 +81,7 @@ class CallGraph:
             fitting = (
                 one
                 for one in self.methods_named(callee.name)
-                if one not in known and fits(one, call.arguments)
+                if one not in known and one is not scope and fits(one, call.arguments)
             )
             targets += [Target(one, True) for one in fitting]
         return targets

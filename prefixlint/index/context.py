@@ -7,7 +7,7 @@ from functools import cached_property
 
 from prefixlint.catalog.conventions import load_conventions
 from prefixlint.index.call_graph import CallGraph
-from prefixlint.index.facts import Attr, Call
+from prefixlint.index.facts import Attr, Call, Write
 from prefixlint.index.scopes import CONSTRUCTORS, Scope
 from prefixlint.index.sends import Send
 from prefixlint.model.facts import Reuse
@@ -67,17 +67,46 @@ class Context:
                 order += fresh
         return False
 
+    def constructs(self, scope: Scope, write: Write) -> bool:
+        """Whether a write belongs to the making of its object: in a constructor, or just after one."""
+        if scope.name in CONSTRUCTORS or scope.kind != "function":
+            return True
+        given = [one.value for one in scope.writes.get(write.name, ()) if not one.keys]
+        calls = [scope.calls[one] for one in given if isinstance(one, int)]
+        return (
+            write.name not in scope.parameters
+            and len(calls) == len(given) == 1
+            and any(one.scope.kind == "class" for one in self._graph.targets(scope, calls[0]))
+            and not scope.is_in_loop(write.start)
+        )
+
+    def runs_between(self, scope: Scope, sends: Sequence[Send]) -> bool:
+        """Whether a model or a framework calls it, or it runs along with these sends, and not just ahead."""
+        senders = set(self._above(*(send.scope for send in sends))) if sends else self.sending - {scope}
+        order, seen = [scope], {scope}
+        for one in order:
+            if one in senders or self.is_tool(one) or (not one.is_property and self._graph.escapes(one)):
+                return True
+            for above, offset in () if one.name in CONSTRUCTORS else self._calls_of(one):
+                is_ahead = self.has_a_sending_loop(above) and not above.is_in_loop(offset)
+                if above not in seen and above.kind == "function" and not (is_ahead and above in senders):
+                    seen.add(above)
+                    order.append(above)
+                elif above.kind != "function" and self.is_in_a_sending_loop(above, offset):
+                    return True
+        return False
+
     def runs_each_turn(self, scope: Scope) -> bool:
         """Whether it sends, or a function that sends calls it, other than ahead of a loop that sends."""
         if scope.name in CONSTRUCTORS:
             return False
         places = [(above, offset) for above, offset in self._calls_of(scope) if above in self.sending]
         return any(
-            self.is_in_a_sending_loop(above, offset) or not self._has_a_sending_loop(above)
+            self.is_in_a_sending_loop(above, offset) or not self.has_a_sending_loop(above)
             for above, offset in places
-        ) or (scope in self.sending and not self._has_a_sending_loop(scope))
+        ) or (scope in self.sending and not self.has_a_sending_loop(scope))
 
-    def _has_a_sending_loop(self, scope: Scope) -> bool:
+    def has_a_sending_loop(self, scope: Scope) -> bool:
         return any(self.sends(call) and scope.is_in_loop(call.start) for call in scope.calls)
 
     def is_in_a_sending_loop(self, scope: Scope, offset: int) -> bool:

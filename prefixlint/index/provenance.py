@@ -11,11 +11,12 @@ from prefixlint.catalog.conventions import load_conventions
 from prefixlint.catalog.sdks import Sdks
 from prefixlint.index.context import Context
 from prefixlint.index.facts import Attr, Call, Item, Term, Text, Word, Write
-from prefixlint.index.flow import Cursor, Demand, Walk
+from prefixlint.index.flow import Cursor, Demand, Node, Walk
 from prefixlint.index.objects import Instance
-from prefixlint.index.routes import Routes
+from prefixlint.index.routes import MESSAGES, Routes
 from prefixlint.index.scopes import CONSTRUCTORS, Scope
 from prefixlint.index.sources import Sources
+from prefixlint.source.syntax import snake
 
 _MOST_NODES = 90
 """A value with more sources than this is a general one. What is nearest to it has been seen by then."""
@@ -119,21 +120,35 @@ class Carried(Walk):
             super().unread(at, call, demand)
 
 
-def is_asked(routes: Routes, scope: Scope, term: Term) -> bool:
-    """Whether a term is made from the newest user message, or looked up by it."""
-    walk = _Asked(routes)
+def lookup_by_question(
+    routes: Routes, context: Context, scope: Scope, term: Term
+) -> tuple[Scope, Call] | None:
+    """The call that is handed the newest user message, if a term is made from its result."""
+    walk = _Asked(routes, context)
     walk.visit(walk.start(scope), term, Demand("any"))
     walk.run(_MOST_NODES)
-    return walk.is_found
+    node, words, user_of = walk.found, load_conventions(), dict[Node, Node]()
+    for user, others in walk.edges.items() if node else ():
+        for other in others:
+            user_of.setdefault(other, user)
+    while node is not None:
+        if isinstance(call := node.subject, Call):
+            name = node.scope.spelt(call.callee).rpartition(".")[2]
+            if not words.finds_no_text.isdisjoint(snake(name).split("_")):
+                return None
+            if not (hasattr(str, name) or name in words.keeps_text or name in words.keeps_members):
+                return node.scope, call
+        node = user_of.pop(node, None)
+    return None
 
 
 class _Asked(Walk):
     """Follows a value through variables and arguments. A call's result depends on what the call is given."""
 
-    def __init__(self, routes: Routes) -> None:
+    def __init__(self, routes: Routes, context: Context) -> None:
         super().__init__(routes.graph)
-        self._routes = routes
-        self.is_found = False
+        self._routes, self._context = routes, context
+        self.found: Node | None = None
 
     def visit(self, at: Cursor, term: Term, demand: Demand) -> None:
         if (
@@ -141,7 +156,7 @@ class _Asked(Walk):
             and term.kind == "last"
             and self._routes.holds_messages(at.scope, term.base)
         ):
-            self.is_found = True
+            self.found = self.found or at.node
         elif isinstance(term, Attr) and term.name in load_conventions().content:
             self.visit(at, term.base, demand)
         else:
@@ -149,17 +164,29 @@ class _Asked(Walk):
 
     def variable(self, at: Cursor, name: str, demand: Demand) -> None:
         scope = at.scope
+        if name == scope.receiver:
+            return  # An object lasts longer than one question, whatever it was made from.
         writes = scope.writes.get(name, ())
         is_a_question = Demand("question", demand.path) in self._routes.variables.get(scope, {}).get(name, ())
         is_a_question |= not demand.path and self._is_the_whole_input(scope, name)
         # A text that is put together here holds the question, and is followed to it.
         is_given = name in scope.parameters or not all(isinstance(one.value, Text | Word) for one in writes)
+        if name not in scope.parameters and self._context.has_a_sending_loop(scope):
+            is_given &= any(scope.is_in_loop(one.start) for one in writes)  # Otherwise it is set up once.
         is_a_turn = any(
             one.kind == "member" and self._routes.holds_messages(scope, _reversed(scope, one.value))
             for one in writes
         )
-        self.is_found |= (is_a_question and is_given and scope.kind == "function") or is_a_turn
+        if (is_a_question and is_given and self._makes_a_request(scope)) or is_a_turn:
+            self.found = self.found or at.node
         super().variable(at, name, demand)
+
+    def _makes_a_request(self, scope: Scope) -> bool:
+        """Elsewhere, what goes into a user's message is only an ingredient, which may never change."""
+        marks = self._routes.marks.get(scope, ())
+        return scope.kind == "function" and (
+            scope in self._context.sending or any(mark.demand.sort in MESSAGES for mark in marks)
+        )
 
     def _is_the_whole_input(self, scope: Scope, name: str) -> bool:
         """As in `input=question`. An argument called `messages` takes only a list, in every SDK."""

@@ -23,11 +23,12 @@ from prefixlint.index.context import Context
 from prefixlint.index.facts import Attr, Call, Entry, Table, Write
 from prefixlint.index.flow import Cursor, Demand
 from prefixlint.index.objects import Inference, Instance
+from prefixlint.index.openings import is_single_turn
 from prefixlint.index.origins import Origin, origins
-from prefixlint.index.provenance import Carried, Provenance, is_asked
+from prefixlint.index.provenance import Carried, Provenance, lookup_by_question
 from prefixlint.index.reader import read_file, read_term
 from prefixlint.index.routes import MESSAGES, SYSTEM, Mark, Routes
-from prefixlint.index.scopes import CONSTRUCTORS, Files, Scope
+from prefixlint.index.scopes import Files, Scope
 from prefixlint.index.sends import SendFinder
 from prefixlint.index.symbols import Symbols
 from prefixlint.model.facts import Reuse
@@ -53,6 +54,8 @@ class Reach(Struct, frozen=True):
     """It goes there as system text, or as messages, which may hold one."""
     takes_tools: bool
     """One of the sends is given tools."""
+    is_single_turn: bool = False
+    """It is system text, and is only sent with one question and no history."""
 
 
 class CallSite(Struct, frozen=True):
@@ -277,6 +280,8 @@ class Index:
             any(mark.demand.sort in MESSAGES for mark in marks),
             any(mark.demand.sort in (*SYSTEM, "messages") for mark in marks),
             any(demand.sort == "tools" and not demand.path for send in sends for _, demand in send.arguments),
+            all(mark.demand.sort in SYSTEM for mark in marks)
+            and is_single_turn(self._routes, self._context, (mark.node for mark in marks)),
         )
 
     @_question
@@ -409,10 +414,11 @@ class Index:
         return is_edit or ("messages" in sorts and self._routes.leads_to_a_system_text(scope))
 
     @_question
-    def is_asked(self, site: Site) -> bool:
-        """Whether the expression at a site is made from the question, or looked up by it."""
+    def lookup_by_question(self, site: Site) -> Site | None:
+        """The call that is handed the question, if the expression at a site is made from its result."""
         scope, start, end = self._locate(site) or (None, 0, 0)
-        return scope is not None and is_asked(self._routes, scope, read_term(scope, start, end))
+        found = scope and lookup_by_question(self._routes, self._context, scope, read_term(scope, start, end))
+        return found[0].site(found[1].start, found[1].end) if found else None
 
     @_question
     def counts_turns(self, call: Site) -> bool:
@@ -459,14 +465,18 @@ class Index:
 
     def _state(self, instance: Instance, field: str) -> State | None:
         for scope, write in self._graph.writers(instance.cls, field):
-            if scope.name in CONSTRUCTORS or scope.kind != "function" or write.kind == "drop":
+            if write.kind == "drop" or self._context.constructs(scope, write):
                 continue
             walk, at = self._walk(scope)
             walk.changed(at, write, (), Demand("any"))
             found = walk.result()
-            if found.is_counted or found.is_replied:
+            if found.is_counted or (found.is_replied and self._is_between_requests(scope, field)):
                 return State(scope.site(write.start, write.end), found.is_counted and not found.is_replied)
         return None
+
+    def _is_between_requests(self, scope: Scope, field: str) -> bool:
+        nodes = (one for one in self._routes.edges if one.kind == "field" and one.demand.path[0] == field)
+        return self._context.runs_between(scope, self._routes.sends_of(nodes))
 
     # How often code runs
 

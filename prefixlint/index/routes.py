@@ -386,7 +386,7 @@ class Routes(Walk):
             super().field(at, instance, name, demand)
 
     def call(self, at: Cursor, call: Call, demand: Demand) -> None:
-        if call in self.replies:
+        if call in self.replies or _reads_a_memo(at.scope, call):
             return
         if demand.sort in MESSAGES and not demand.unpositioned.path:
             role = self._role_of_call(at.scope, call)
@@ -457,6 +457,16 @@ class Routes(Walk):
         self.visit(at, receiver, demand)
         for one in given:
             self.entry(at, one, inner)
+
+
+def _reads_a_memo(scope: Scope, call: Call) -> bool:
+    """A function that also fills the store it reads makes the value itself, whatever other keys hold."""
+    store, _, method = scope.spelt(call.callee).rpartition(".")
+    return (
+        method == "get"
+        and bool(store and call.arguments)
+        and any(scope.spelt(one.callee) == f"{store}.set" for one in scope.calls)
+    )
 
 
 @cache

@@ -47,11 +47,12 @@ def write_unknown(w: Writer, value: Unknown) -> None:
     for hole in verdict.holes:
         # In a user message, what an earlier step has produced is the input of this one.
         is_input = hole.rule == STATE_RULE and w.part == "user"
-        w.add_hole(
-            replace(hole, rule=INPUT_RULE, what="the input")
-            if is_input and hole.what == "the model's reply"
-            else hole
-        )
+        if is_input and hole.what == "the model's reply":
+            w.add_hole(replace(hole, rule=INPUT_RULE, what="the input"))
+        elif w.part == "tools" and hole.rule == "retrieval-in-prefix" and not w.label():
+            w.add_hole(replace(hole, what="the choice of tools"), hole.made)
+        else:
+            w.add_hole(hole)
     if verdict.is_fixed or (not verdict.holes and _is_shared_by_the_loop(w, value, verdict)):
         w.add("fixed", f"{w.label()}: {value.reason}".lstrip(": "))
     elif verdict.holes or not (_add_question(w, value, verdict) or _add_guess(w, value, verdict)):
@@ -61,7 +62,7 @@ def write_unknown(w: Writer, value: Unknown) -> None:
 
 
 def pieces_for_members(w: Writer, source: Value | None) -> list[Piece]:
-    """The holes of a list whose members are known only by their class, which says nothing of where it is from."""
+    """The holes of a list whose members are known only by their class, and not by where they are from."""
     if not isinstance(source, Unknown):
         return []
     start, verdict = len(w.pieces), w.judge.quick_verdict(source)
@@ -74,7 +75,7 @@ def pieces_for_members(w: Writer, source: Value | None) -> list[Piece]:
 
 
 def _add_question(w: Writer, value: Unknown, verdict: Verdict) -> bool:
-    """What is seen to be the newest user message, or the item of the loop that sends, differs in each request."""
+    """What is seen to be the newest user message, or the item of the loop that sends, differs each time."""
     if verdict.asked is None or w.part in JSON_PARTS:
         return False
     if verdict.asked.origin == "loop":

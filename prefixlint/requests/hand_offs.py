@@ -8,15 +8,16 @@ from __future__ import annotations
 
 from prefixlint.catalog.layouts import Layout
 from prefixlint.index.origins import Origin
-from prefixlint.interpreter import sequences
+from prefixlint.interpreter import history, sequences, text
 from prefixlint.interpreter.machine import Machine
-from prefixlint.interpreter.values import MISSING, Arguments, List, Value, leaves
+from prefixlint.interpreter.values import MISSING, Arguments, Lazy, List, Unknown, Value, leaves
 from prefixlint.model.request import Anchor, Request
-from prefixlint.requests import sending
+from prefixlint.requests import messages, sending
 from prefixlint.requests.fields import fields_of, role_of
 from prefixlint.requests.frameworks.made import table
 from prefixlint.requests.pieces import Writer
 from prefixlint.source import ir
+from prefixlint.source.syntax import dotted
 
 
 def requests_of(m: Machine, origin: Origin, call: ir.Call, arguments: Arguments) -> list[Request]:
@@ -29,6 +30,8 @@ def requests_of(m: Machine, origin: Origin, call: ir.Call, arguments: Arguments)
         (sort, value) for sort, site in origin.arguments for expr, value in written if site.holds(expr.site)
     ]
     if sum(sort == "messages" for sort, _ in given) > 1:
+        known_parts = [part for part in given if part[0] != "messages" or not _is_attached(w, part[1])]
+        given = known_parts if any(sort == "messages" for sort, _ in known_parts) else given
         given.sort(key=lambda part: _rank(w, part[1]))
     known = {f"part{number}": value for number, (_, value) in enumerate(given)}
 
@@ -41,11 +44,27 @@ def requests_of(m: Machine, origin: Origin, call: ir.Call, arguments: Arguments)
     return [one for one in found if any(piece.hole or piece.kind == "text" for piece in one.pieces)]
 
 
+def _is_history(value: Value) -> bool:
+    return isinstance(value, Unknown) and history.names_a_history(value.name)
+
+
+def _is_attached(w: Writer, value: Value) -> bool:
+    """Images, files and memories become messages too. Their place is not seen, and they are no history."""
+    return not any(
+        _is_history(one)
+        or messages.holds_messages(w, one)
+        or text.is_text(one)
+        or messages.is_named_as_text(one)
+        or (isinstance(one, Unknown) and one.origin == "question" and one.annotation != "list")
+        for one in w.m.options(value)
+    ) and not history.names_a_history(dotted(value.expr) if isinstance(value, Lazy) and value.expr else "")
+
+
 def _rank(w: Writer, value: Value) -> int:
     """System messages are sent first, and a text, which is the question, last."""
     lists = [one for one in w.m.options(value) if isinstance(one, List)]
     firsts = (next(leaves(sequences.members(w.m, one, w.frame, w.site)), MISSING) for one in lists)
-    messages = [one for first in firsts for one in w.m.options(first)]
-    if any((fields := fields_of(w, one)) and role_of(w.m, one, fields) == "system" for one in messages):
+    opening = [one for first in firsts for one in w.m.options(first)]
+    if any((fields := fields_of(w, one)) and role_of(w.m, one, fields) == "system" for one in opening):
         return 0
-    return 1 if lists else 2
+    return 1 if lists or any(map(_is_history, w.m.options(value))) else 2

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from prefixlint.catalog.conventions import load_conventions
 from prefixlint.interpreter import limits, provenance
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.sources import LIFETIMES, new_hole
@@ -35,22 +35,6 @@ from prefixlint.model.report import Confidence
 from prefixlint.model.request import BEYOND_BUDGET, INPUT_RULE, STATE_RULE, Hole
 from prefixlint.model.site import Site
 from prefixlint.source.syntax import snake
-
-_SETTINGS = re.compile(
-    r"(?:^|\.)_?(?:\w+_)?(?:settings?|config|cfg|conf|environ|env|get_config|get_settings)(?:\.|$)"
-)
-_CONSTANT = re.compile(r"(?:^|\.)_?[A-Z][A-Z0-9_]{2,}$")
-_LOOKS_UP = re.compile(
-    r"(?:^|_)(?:get|load|fetch|find|read|query|search|lookup|select|invoke|run|call|create)"
-)
-_QUESTION = re.compile(r"(?:^|_)(?:question|query|utterance|user_(?:input|message|text))$")
-_SAID = re.compile(r"(?:^|[._])(?:message|msg|text|prompt|question|query)$")
-_STEERS = re.compile(
-    r"(?:^|_)(?:language|lang|locale|style|tone|persona|role|mission|goal|instructions?|rules?|guidelines?|guidance"
-    r"|system|name|format|schema|examples?|tools?|toolsets?|skills?|labels|categories|criteria|standards?|mode|type"
-    r"|base|functions|tags|template|prefix|suffix|section|max|min|limit|num|count|agents?|model)(?:_|$)"
-)
-"""Names of what steers many calls alike."""
 
 _READ_AT_RUN_TIME = (
     "sys.stdin",
@@ -194,21 +178,24 @@ class Judge:
         return _doubted(replace(counted, holes=holes, asked=None))
 
     def _lookup(self, value: Unknown, arguments: Arguments) -> Verdict:
-        """A call that is not read passes on what it is given, and what it looks up lasts as long as its key."""
+        """A call that is not read passes on what it is given. What it looks up lasts as long as its key."""
         look = partial(self.verdict, Tuple(arguments.values(), value.site))
         given = self.m.attempt(limits.CONDITION_EXPRESSIONS, look) or OPEN
-        holes = tuple(hole for hole in given.holes if hole.rule not in _KEYS_AND_ORDERS)
-        is_asked = given.asked is not None or (
-            not given.is_fixed
-            and arguments.node is not None
-            and arguments.frame.rendering is None
-            and self.m.world.index.is_asked(value.site)
-        )
-        if (is_asked or given.is_question) and not holes and value.reason != BEYOND_BUDGET:
-            holes = (
-                new_hole("retrieval-in-prefix", "the retrieved text", "request", value.site, arguments.frame),
+        words, name = load_conventions(), value.name.rpartition(".")[2]
+        is_foreign = value.reason != BEYOND_BUDGET
+        # A time that is handed to a lookup is a bound or a signature, and is not in the answer.
+        spent = (*_KEYS_AND_ORDERS, *["clock-in-prefix"] * (is_foreign and _has_word(name, words.looks_up)))
+        holes = tuple(hole for hole in given.holes if hole.rule not in spent)
+        if holes or not is_foreign or _has_word(name, words.finds_no_text):
+            return _doubted(Verdict(holes, given.is_fixed))
+        made = value.site if given.asked is not None else None
+        if not (made or given.is_fixed) and arguments.node is not None and arguments.frame.rendering is None:
+            made = self.m.world.index.lookup_by_question(value.site)
+        if made or given.is_question:
+            hole = new_hole(
+                "retrieval-in-prefix", "the retrieved text", "request", made or value.site, arguments.frame
             )
-            holes = (replace(holes[0], guessed=not is_asked),)
+            holes = (replace(hole, guessed=not made and not _has_word(name, words.searches)),)
         return _doubted(Verdict(holes, given.is_fixed))
 
     def _derived(self, value: Unknown) -> Verdict:
@@ -226,7 +213,11 @@ class Judge:
             # A function that formats a time may well keep only its date.
             is_date = "date" in name and "time" not in name
             return _doubted(base) + (replace(given, holes=()) if is_date else given)
-        if value.is_library and not self.m.world.sdks.knows(value.name) and not _LOOKS_UP.search(snake(name)):
+        if (
+            value.is_library
+            and not self.m.world.sdks.knows(value.name)
+            and not _has_word(name, load_conventions().looks_up)
+        ):
             return OPEN + _doubted(replace(base, asked=None)) + self._lookup(value, value.arguments)
         found = self._lookup(value, value.arguments)
         is_formatted = name in _OF_TEXT
@@ -257,10 +248,10 @@ def as_input(
     value: Unknown, verdict: Verdict, labels: Sequence[str], site: Site, *, is_list: bool, is_user: bool
 ) -> Hole | None:
     """In a user message, an argument or a list of records is what the call is made to process."""
-    if any(_STEERS.search(snake(name)) for name in (*labels, value.name)):
+    if any(_has_word(name, load_conventions().steers) for name in (*labels, value.name)):
         return None
     names = (*labels, *_names_behind(value))
-    if not verdict.is_input and any(_SETTINGS.search(name.lower()) for name in names):
+    if not verdict.is_input and any(map(_names_settings, names)):
         return None
     if value.origin != "input" and not (is_user and (verdict.is_input or is_list)):
         return None
@@ -272,8 +263,21 @@ def _is_named_as_setting(value: Unknown) -> bool:
     # LangGraph hands each run's own values over as `config["configurable"]`.
     if "configurable" in value.name or value.is_library:
         return False
-    is_constant = value.origin != "parameter" and _CONSTANT.search(value.name)
-    return bool(is_constant or _SETTINGS.search(value.name.lower()))
+    last = value.name.rpartition(".")[2].removeprefix("_")
+    is_constant = value.origin != "parameter" and last.isupper() and last.isidentifier() and len(last) > 2
+    return is_constant or _names_settings(value.name)
+
+
+def _names_settings(name: str) -> bool:
+    return any(part.rpartition("_")[2] in load_conventions().settings for part in name.lower().split("."))
+
+
+def _has_word(name: str, words: Set[str]) -> bool:
+    return not words.isdisjoint(snake(name).split("_"))
+
+
+def _ends_in(name: str, endings: Set[str]) -> bool:
+    return any(f"_{snake(name)}".endswith(f"_{ending}") for ending in endings)
 
 
 def _is_named_as_question(value: Unknown, *, is_input: bool) -> bool:
@@ -281,7 +285,9 @@ def _is_named_as_question(value: Unknown, *, is_input: bool) -> bool:
     name = snake(value.name)
     if name.rpartition(".")[2].startswith("on_") or name.endswith("read_text"):
         return False  # A callback, or a file.
-    return bool(_QUESTION.search(name) or (is_input and _SAID.search(name) and not _STEERS.search(name)))
+    words = load_conventions()
+    is_said = is_input and _ends_in(name, words.said) and not _has_word(name, words.steers)
+    return is_said or _ends_in(name, words.questions)
 
 
 def _doubted(verdict: Verdict) -> Verdict:

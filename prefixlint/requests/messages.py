@@ -45,7 +45,7 @@ def write_messages(w: Writer, value: Value) -> None:
 
     def write(one: Value) -> None:
         is_list = isinstance(one, List) or (isinstance(one, Tuple) and _pair(w, one) is None)
-        if is_list or (isinstance(one, Unknown) and not fields_of(w, one) and not _is_text(one)):
+        if is_list or (isinstance(one, Unknown) and not fields_of(w, one) and not is_named_as_text(one)):
             _write_run(w, sequences.members(w.m, one, w.frame, w.site))
         else:
             write_message(w, one)
@@ -53,7 +53,7 @@ def write_messages(w: Writer, value: Value) -> None:
     w.each(value, write)
 
 
-def _is_text(value: Value) -> bool:
+def is_named_as_text(value: Value) -> bool:
     """Whether an unseen value is named as text, and not as a list of messages."""
     if not isinstance(value, Unknown):
         return False
@@ -135,7 +135,7 @@ def write_message(w: Writer, value: Value) -> None:
         w.start_message(role)
         if role != "tool":
             _write_fields(w, value, fields)
-    elif text.is_text(value) or isinstance(value, Volatile) or _is_text(value):
+    elif text.is_text(value) or isinstance(value, Volatile) or is_named_as_text(value):
         w.start_message("user")
         write_content(w, value)
     elif fields is not None and _is_bare_content(fields):

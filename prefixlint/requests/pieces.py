@@ -209,9 +209,10 @@ class Writer:
             m.within(limits.STEPS_PER_SLOT if self.part in SHARED_PARTS else limits.STEPS_PER_INPUT, write)
         else:
             self.write(provenance.in_place_of(placed, carried))
-        if self.part == "system" and self._is_unseen_since(start) and m.world.index.is_asked(site):
+        is_unseen = self.part == "system" and self._is_unseen_since(start)
+        if is_unseen and (lookup := m.world.index.lookup_by_question(site)):
             hole = new_hole(
-                "retrieval-in-prefix", "the retrieved text", "request", site, self.frame, doubtful=True
+                "retrieval-in-prefix", "the retrieved text", "request", lookup, self.frame, doubtful=True
             )
             self.add_hole(hole)
             self.pieces.insert(start, self.pieces.pop())

@@ -85,6 +85,9 @@ def _linked(world: World, request: Request, handed: Set[Site]) -> Request:
         if reach and reach.takes_tools and opens and request.anchor is Anchor.MESSAGES and site not in handed:
             tools = Piece("fixed", "tools", 0, 0, "tools that may be added on the way", site)
             request = replace(request, pieces=(tools, *request.pieces))
+        if reach and reach.is_single_turn and all(piece.part == "system" for piece in request.pieces):
+            question = Piece("unknown", "user", -1, -1, "the question", site)
+            request = replace(request, pieces=(*request.pieces, question))
     reuse = index.reuse(request.caller or site)
     if reuse is not Reuse.NEVER and any(piece.kind == "history" for piece in request.pieces):
         reuse = Reuse.REPEATED

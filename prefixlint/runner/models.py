@@ -91,9 +91,9 @@ class ModelChooser:
             return alone.maker == request.maker
         if alone.maker in (request.platform, *host.serves) or alone.platform == request.platform:
             return True
-        # Other servers copy some APIs, and most hosts run some open models.
+        # Other servers copy some APIs, and most hosts run some open models, whose ids may look closed.
         is_listed = providers.lookup(name, request.platform).name is not None
-        return not is_closed and (is_stated or is_listed)
+        return (is_listed and not alone.name) or (not is_closed and (is_stated or is_listed))
 
     def _fits(self, name: str, request: Request) -> bool:
         """Whether a model that is named elsewhere is a fair guess for this request."""

@@ -36,3 +36,23 @@ arguments:
   system: [system, system_prompt, system_message, system_instruction]
   messages: [messages, chat_history, message_history]
   tools: [tools]
+  question: [user_prompt]
+# The lists below are a last resort for code that is not read. Each matches whole words of a name.
+# Calls that fetch something by a key or a query. They do not give back what they are handed.
+looks-up: [aget, ainvoke, call, create, execute, fetch, find, get, invoke, load, lookup, post, query, read, request, run,
+           search, select]
+# Calls that give the texts which best fit a question.
+searches: [aretrieve, asearch, recall, retrieve, search]
+# Calls that make an object or pass a judgement, so that their result is no retrieved text.
+finds-no-text: [check, classify, client, count, detect, factory, has, instance, is, make, new, should, validate]
+# Objects that hold what is set once for a deployment.
+settings: [cfg, conf, config, env, environ, setting, settings]
+# Endings of names for what the user has just said.
+questions: [query, question, user_input, user_message, user_text, utterance]
+# Likewise, for an argument of a request handler.
+said: [message, msg, prompt, query, question, text]
+# What steers many calls alike.
+steers: [agent, agents, base, categories, count, criteria, example, examples, format, functions, goal, guidance,
+         guideline, guidelines, instruction, instructions, labels, lang, language, limit, locale, max, min, mission, mode,
+         model, name, num, persona, prefix, role, rule, rules, schema, section, skill, skills, standard, standards, style,
+         suffix, system, tags, template, tone, tool, tools, toolset, toolsets, type]

@@ -93,7 +93,8 @@ def found(report):
 @pytest.mark.parametrize(("imports", "call", "model"), SENT)
 def test_clock_ahead_of_the_text_is_an_error(tmp_path, imports, call, model):
     report = analysed(tmp_path, imports, call, system='f"{datetime.now()} {LONG}"')
-    assert found(report) == [("clock-in-prefix", "error", 5)]
+    is_sent_out_of_sight = imports in ("import json", "import queue")
+    assert found(report) == [("clock-in-prefix", "warning" if is_sent_out_of_sight else "error", 5)]
     assert model in report.findings[0].cost.model
     assert not report.findings[0].cost.model_assumed
 
