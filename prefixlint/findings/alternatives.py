@@ -9,6 +9,7 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import cache
 
 from prefixlint.findings.sizes import size_of
+from prefixlint.model.facts import Evidence
 from prefixlint.model.request import JSON_PARTS, Anchor, Piece, Request
 from prefixlint.model.site import Site
 
@@ -111,6 +112,14 @@ def _has_only_tools(request: Request) -> bool:
         and _written(system or rest) < _DISTINCTIVE
         and any(piece.kind in ("unknown", "history") for piece in system or rest)
     )
+
+
+def is_scrap(request: Request) -> bool:
+    """A few words or some tools, without instructions, that are only inferred to go to a model."""
+    rest = [piece for piece in request.pieces if piece.part not in JSON_PARTS]
+    has_instructions = _written(rest) >= _DISTINCTIVE or any(piece.part == "system" for piece in rest)
+    has_many_tools = request.anchor is Anchor.MESSAGES and _written(request.pieces) >= _DISTINCTIVE
+    return request.link is Evidence.INFERRED and not has_instructions and not has_many_tools
 
 
 def _may_have_more_tools(request: Request) -> bool:

@@ -116,11 +116,11 @@ def _write_members(w: Writer, unseen: list[Site], items: Items, first: int) -> N
 def _each_once(pieces: Sequence[Piece]) -> list[Piece]:
     """A registry is seen both as it was and as its writers fill it, and holds each tool only once."""
     kept: list[Piece] = []
-    seen: dict[tuple[str, ...], Piece] = {}
+    seen: dict[str, Piece] = {}
     for _, group in groupby(pieces, key=lambda piece: piece.block):
         tool = list(group)
         texts = [piece for piece in tool if piece.kind == "text" and piece.text != ", "]
-        first = seen.setdefault(tuple(piece.text for piece in texts), texts[0]) if texts else None
+        first = seen.setdefault("".join(piece.text for piece in texts), texts[0]) if texts else None
         is_copy = first and first is not texts[0] and texts[0].repeated and {*first.path} <= {*texts[0].path}
         kept += [piece for piece in tool if not is_copy or piece.kind in ("hole", "breakpoint")]
     return kept

@@ -17,7 +17,7 @@ from prefixlint.checks.duplicates import check_duplicates
 from prefixlint.checks.verdict import Verdict
 from prefixlint.config import Config
 from prefixlint.cost.estimate import Pricing
-from prefixlint.findings.alternatives import families
+from prefixlint.findings.alternatives import families, is_scrap
 from prefixlint.findings.coverage import strongest
 from prefixlint.findings.grouping import Occurrence, finding_of, grouped
 from prefixlint.findings.prompts import describe, losses_of, merged
@@ -113,6 +113,8 @@ def _rows(
     counts: Counter[str] = Counter()
     rows = []
     for family in families([judged[index].request for index in listed], project.symbol_at):
+        if all(not is_faulty[listed[each]] and is_scrap(judged[listed[each]].request) for each in family):
+            continue
         parts: dict[tuple[str | int, Traffic], list[int]] = defaultdict(list)
         for index in (listed[member] for member in family):
             request = judged[index].request

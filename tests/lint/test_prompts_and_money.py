@@ -5,9 +5,10 @@ import json
 import pytest
 from msgspec.structs import replace
 
-from prefixlint.findings.alternatives import families
+from prefixlint.findings.alternatives import families, is_scrap
 from prefixlint.findings.prompts import merged
 from prefixlint.findings.unmarked import with_what_calls_lack
+from prefixlint.model.facts import Evidence
 from prefixlint.model.report import Prompt, Size
 from prefixlint.model.request import Anchor, Piece, Request
 from prefixlint.model.site import Site
@@ -195,3 +196,19 @@ def test_a_first_message_that_is_chosen_has_the_size_of_its_usual_arm(workspace)
     workspace.write({"app.py": f"from moods import brief\n{HEADER}def answer():\n    return {call}\n"})
     (prompt,) = workspace.report()["prompts"]
     assert prompt["tokens"] >= 2_800
+
+
+@pytest.mark.parametrize(
+    ("part", "link", "scrap"),
+    [
+        ("user", Evidence.INFERRED, True),
+        ("system", Evidence.INFERRED, False),
+        ("user", Evidence.TRACED, False),
+    ],
+)
+def test_a_few_words_that_may_reach_a_call_are_no_prompt(part, link, scrap):
+    site = Site("app.py", 1, 0, 1, 9)
+    assert (
+        is_scrap(Request(site, Anchor.MESSAGES, (Piece("text", part, 0, 0, "Go on.", site),), link=link))
+        is scrap
+    )
