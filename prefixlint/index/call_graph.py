@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
+from itertools import islice
 from typing import NamedTuple
 
 from prefixlint.index.facts import Attr, Call, Entry, Group, Item, Nested, Parameter, Table, Term, Word, Write
@@ -22,6 +23,9 @@ _OF_BUILTINS = frozenset(name for kind in (str, list, dict, set) for name in dir
 _UNRELATED_CANDIDATES = 4
 """A method name that more families of classes have, such as `run`, says nothing about what is called."""
 
+_MOST_HOLDERS = 100
+"""Variables, fields and results through which one function is followed, the nearest first. Fields are matched by
+name, so a function that gets into a common one, such as `content`, would seem to be held by the whole project."""
 
 _CALL_AT_ONCE = ("builtins.", "asyncio.", "functools.", "typing.")
 _INSPECT = ("isinstance", "issubclass", "hasattr", "getattr", "setattr", "print")
@@ -224,7 +228,7 @@ class CallGraph:
                 [parent],
                 lambda scope, term: isinstance(term, Nested) and scope.file.scope(term.unit) is function,
             )
-        scopes = [parent, *function.file.using(name)] if parent.kind == "function" else self.files.using(name)
+        scopes = [parent, *parent.inner_using(name)] if parent.kind == "function" else self.files.using(name)
 
         def holds(scope: Scope, term: Term) -> bool:
             if isinstance(term, Word):
@@ -276,12 +280,13 @@ class CallGraph:
         if function is not None and is_class:
             holders += _declared_holders(scopes, f"type:{function.name}")
         found, seen, escapes = list(first.indirect), set(holders), first.escapes
-        for holder in holders:
+        for holder in islice(holders, _MOST_HOLDERS):
             uses = self._uses_of_holder(holder, is_class)
             found += (*uses.direct, *uses.indirect)
             escapes |= uses.escapes
             holders += (one for one in uses.holders if one not in seen)
             seen.update(uses.holders)
+        escapes |= len(holders) > _MOST_HOLDERS
         if function is not None and not is_class:
             found = [
                 one
@@ -311,7 +316,7 @@ class CallGraph:
         if isinstance(holder, Scope):
             return _Uses(self, self.files.using(holder.name), partial(self._is_result_of, holder), is_class)
         home, name = holder
-        scopes = self.files.using(name) if home.kind == "module" else home.file.using(name)
+        scopes = self.files.using(name) if home.kind == "module" else home.inner_using(name)
         return _Uses(
             self,
             [home, *scopes],

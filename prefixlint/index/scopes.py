@@ -32,7 +32,7 @@ class Scope:
     """A unit in its file. There is one for each, so scopes are compared by identity."""
 
     def __init__(self, file: File, number: int) -> None:
-        self.file = file
+        self.file, self.number = file, number
         self.unit: Unit = unpack(file.facts.units[number], Unit)
         self.kind, self.name, self.calls = self.unit.kind, self.unit.name, self.unit.calls
         self.parent = file.scope(self.unit.parent) if number else None
@@ -134,6 +134,13 @@ class Scope:
             for term in self.terms()
             if isinstance(term, str | Attr | Word)
         )
+
+    def inner_using(self, name: str) -> list[Scope]:
+        """The scopes that are written inside this one and mention a name."""
+        spans = self.file.facts.spans
+        start, end = spans[self.number]
+        inside = (one for one in self.file.facts.uses.get(name, ()) if start <= spans[one][0] < end)
+        return [self.file.scope(one) for one in dict.fromkeys(inside)]
 
     def is_in_loop(self, offset: int) -> bool:
         """One that runs again after a pass has succeeded."""
