@@ -80,21 +80,19 @@ class Context:
             and not scope.is_in_loop(write.start)
         )
 
-    def runs_between(self, scope: Scope, offset: int, sends: Sequence[Send]) -> bool:
+    def runs_between(self, scope: Scope, sends: Sequence[Send]) -> bool:
         """Whether a model or a framework calls it, or it runs along with these sends, and not just ahead."""
-        if not sends and self.is_in_a_sending_loop(scope, offset):
-            return True
         senders = set(self._above(*(send.scope for send in sends))) if sends else self.sending - {scope}
         order, seen = [scope], {scope}
         for one in order:
             if one in senders or self.is_tool(one) or (not one.is_property and self._graph.escapes(one)):
                 return True
-            for above, at in () if one.name in CONSTRUCTORS else self._calls_of(one):
-                is_ahead = self.has_a_sending_loop(above) and not above.is_in_loop(at)
+            for above, offset in () if one.name in CONSTRUCTORS else self._calls_of(one):
+                is_ahead = self.has_a_sending_loop(above) and not above.is_in_loop(offset)
                 if above not in seen and above.kind == "function" and not (is_ahead and above in senders):
                     seen.add(above)
                     order.append(above)
-                elif above.kind != "function" and self.is_in_a_sending_loop(above, at):
+                elif above.kind != "function" and self.is_in_a_sending_loop(above, offset):
                     return True
         return False
 
