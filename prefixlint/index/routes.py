@@ -436,7 +436,8 @@ class Routes(Walk):
             # A converter, or a framework's own class.
             self.visit(at, receiver if is_described or not call.arguments else None, demand)
             for one in call.arguments if is_described else call.arguments[:1]:
-                self.entry(at, one, demand)
+                if not (sort == "tools" and one.name in ("*", "**") and not is_described):
+                    self.entry(at, one, demand)  # What is spread into a tool's class is its dependencies.
 
     def _formatted(self, at: Cursor, call: Call, method: str, demand: Demand) -> None:
         """A call that makes a text from its receiver and its arguments."""
