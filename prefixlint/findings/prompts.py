@@ -18,6 +18,9 @@ from prefixlint.tokens import count_tokens
 _FAR_MORE = 1.5
 """Routes that see the same text differ by less than this, through their optional sections."""
 
+_A_GLIMPSE = 3
+"""A route that sees this many times fewer tools than another has not read its list."""
+
 
 def _path_of_worst_hole(request: Request) -> Path:
     holes = ((piece.hole, piece.path) for piece in request.pieces if piece.hole and not is_input(piece))
@@ -95,7 +98,12 @@ def _completed(first: Prompt, routes: Sequence[Prompt]) -> Prompt:
     with_text = (
         each for each in routes if each.written > _FAR_MORE * first.written or not _text_tokens(first)
     )
-    tools = max((first, *with_tools), key=lambda each: each.size.tools)
+    least = max(each.size.tools for each in routes) / _A_GLIMPSE
+    # Tools that are seen beside this text are surer than those of a call that any prompt may reach.
+    tools = max(
+        (first, *with_tools),
+        key=lambda each: (each.size.tools > least and _text_tokens(each) > 0, each.size.tools),
+    )
     text = max((first, *with_text), key=_text_tokens)
     if tools is text is first:
         return first

@@ -15,7 +15,7 @@ _SHORT_VALUES = ("clock-in-prefix", "random-in-prefix", "request-id-in-prefix")
 
 
 def size_of(request: Request) -> Size:
-    usual = _counted(typical(request))
+    usual = _counted(_without_reminders(typical(request)))
     least, most = (_counted(reading(request, longest=longest)) for longest in (False, True))
     is_open = request.anchor < Anchor.MESSAGES or any(map(_has_no_bound, _counted(request.pieces)))
     tokens = known_tokens(usual)
@@ -25,6 +25,19 @@ def size_of(request: Request) -> Size:
         None if is_open else max(known_tokens(most), tokens),
         known_tokens([piece for piece in usual if piece.part in JSON_PARTS]),
     )
+
+
+def _without_reminders(pieces: Sequence[Piece]) -> list[Piece]:
+    """System messages behind the conversation belong to a turn, if others have opened the request."""
+    late = (
+        at for at, piece in enumerate(pieces) if piece.part in ("user", "history") and piece.kind != "fork"
+    )
+    end = next(late, len(pieces))
+    ahead, behind = (
+        sum(len(piece.text) for piece in side if (piece.part, piece.kind) == ("system", "text"))
+        for side in (pieces[:end], pieces[end:])
+    )
+    return list(pieces[:end] if behind < 2 * ahead else pieces)
 
 
 def written_length(request: Request) -> int:

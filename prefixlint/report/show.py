@@ -34,7 +34,8 @@ def render_prompts(report: Report, *, colour: bool = False, as_json: bool = Fals
         ]
         return json_text({"schema": SCHEMA, "prompts": prompts})
     ink = Ink(colour)
-    lines = [line for prompt in report.prompts for line in (*_prompt(prompt, ink), "")]
+    largest_first = sorted(report.prompts, key=lambda prompt: -prompt.size.tokens)
+    lines = [line for prompt in largest_first for line in (*_prompt(prompt, ink), "")]
     if report.prompts:
         lines.append(ink("dim", "? only on some paths, or repeated   + and fixed values that were not read"))
     return log_text([*lines, ink("bold", coverage(report))])

@@ -212,3 +212,11 @@ def test_a_few_words_that_may_reach_a_call_are_no_prompt(part, link, scrap):
         is_scrap(Request(site, Anchor.MESSAGES, (Piece("text", part, 0, 0, "Go on.", site),), link=link))
         is scrap
     )
+
+
+def test_a_system_message_behind_the_history_is_no_part_of_the_size(workspace):
+    system = '{"role": "system", "content": POLICY}'
+    call = f'OpenAI().chat.completions.create(model="gpt-4.1", messages=[{system}, *history, {system}])'
+    workspace.write({"app.py": f"{HEADER}def answer(history):\n    return {call}\n"})
+    (prompt,) = workspace.report()["prompts"]
+    assert 2_800 <= prompt["tokens"] < 2_900
