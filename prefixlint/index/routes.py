@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from prefixlint.catalog.conventions import Role, load_conventions
 from prefixlint.catalog.sdks import Sdks
@@ -28,11 +28,11 @@ MESSAGES: tuple[Sort, ...] = ("messages", "late")
 SYSTEM: tuple[Sort, ...] = ("system", "section")
 """A whole system text, and what is put into one."""
 
-_MOST_SECTIONS = 4_000
-"""The nearest come first. Real prompts are made of some hundreds, and beyond these lie the sources of data."""
+Stage = Literal["lists", "records", "tools", "section"]
 
-_MOST_TOOL_NODES = 4_000
-"""Likewise. A tool's description and schema lie near the list, and its options lead on to the whole program."""
+_MOST_NODES: dict[Stage, int] = {"lists": 15_000, "records": 4_000, "tools": 4_000, "section": 4_000}
+"""For each stage of the walk, which takes the nearest first. Real prompts are made of some hundreds. Beyond these
+lie a program's storage of past conversations, the options of its tools and the sources of its data."""
 
 _OF_TEXT = frozenset(dir(str))
 _SETS = ("set", "frozenset")
@@ -65,7 +65,7 @@ class Routes(Walk):
         """Where a changing value or an unstable order enters a system text or the tools."""
         self.worded: set[Scope] = set()
         """The scopes that put values among the words of a system text."""
-        self._put_off: dict[Sort, deque[Node]] = {"tools": deque(), "section": deque()}
+        self._put_off: dict[Stage, deque[Node]] = {"records": deque(), "tools": deque(), "section": deque()}
         self._takers: dict[Caller, list[Node]] = defaultdict(list)
         self.variables: dict[Scope, dict[str, set[Demand]]] = defaultdict(lambda: defaultdict(set))
         self.fields: dict[str, set[Demand]] = defaultdict(set)
@@ -76,16 +76,20 @@ class Routes(Walk):
                 self.entry(at, entry, demand)
             for demand in send.receiver:
                 self.visit(at, getattr(send.call.callee, "base", None), demand)
-        self.run()
+        self._run_nearest(deque(), _MOST_NODES["lists"])
         self._start_at_system_messages()
-        self.run()
-        for nodes, most in zip(self._put_off.values(), (_MOST_TOOL_NODES, _MOST_SECTIONS), strict=True):
-            last = len(self.edges) + most
-            while nodes and len(self.edges) < last:
-                super().schedule(nodes.popleft())
-                self.run()
+        self._run_nearest(deque(), _MOST_NODES["lists"])
+        for stage, nodes in self._put_off.items():
+            self._run_nearest(nodes, _MOST_NODES[stage])
         self.masks = self._masks()
         """For each node, the sends that it reaches, as bits."""
+
+    def _run_nearest(self, put_off: deque[Node], most: int) -> None:
+        last = len(self.edges) + most
+        while self.run(last) and put_off and len(self.edges) < last:
+            self._pending += put_off
+            put_off.clear()
+        self._pending.clear()
 
     def _start_at_system_messages(self) -> None:
         """A missing edge must not hide what is plainly meant for a model."""
@@ -243,8 +247,13 @@ class Routes(Walk):
         elif node.kind == "field" and node.demand.sort not in ("question", "content"):
             self.fields[node.demand.path[0]].add(node.demand.after())
         # Sections come last, when it is known which variables hold the question and the messages.
-        queue = self._put_off.get(node.demand.sort)
-        super().schedule(node) if queue is None else queue.append(node)
+        sort = node.demand.sort
+        if sort == "tools" or sort == "section":
+            self._put_off[sort].append(node)
+        elif sort != "system" and len(node.demand.path) > 1:
+            self._put_off["records"].append(node)
+        else:
+            super().schedule(node)
 
     def parameter(self, at: Cursor, name: str, demand: Demand) -> None:
         """Where the question comes from is the whole program, and no part of the system text's own making."""

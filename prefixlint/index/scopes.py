@@ -189,9 +189,17 @@ class Files:
     def using(self, name: str) -> list[Scope]:
         """The scopes that mention a global, an attribute or a key."""
         if name not in self._using:
-            files = (file for file in self.by_path.values() if name in file.facts.uses)
+            files = self._mentioning.get(name, ())
             self._using[name] = [scope for file in files for scope in file.using(name)]
         return self._using[name]
+
+    @cached_property
+    def _mentioning(self) -> dict[str, list[File]]:
+        found = defaultdict(list)
+        for file in self.by_path.values():
+            for name in file.facts.uses:
+                found[name].append(file)
+        return found
 
     def methods_named(self, name: str) -> Iterator[Scope]:
         for file in self.by_path.values():
