@@ -167,13 +167,13 @@ class File:
 
     def aliases(self, name: str) -> bool:
         """Whether it imports a name as another."""
-        return name in self._aliased
+        return name in self.renamed.values()
 
     @cached_property
-    def _aliased(self) -> set[str | None]:
-        return {
-            source.member for alias, source in self.scope().unit.imports.items() if alias != source.member
-        }
+    def renamed(self) -> dict[str, str | None]:
+        """For each `from a import b as c`, `b` by `c`."""
+        imports = self.scope().unit.imports.items()
+        return {alias: source.member for alias, source in imports if alias != source.member}
 
     def using(self, name: str) -> list[Scope]:
         return [self.scope(number) for number in dict.fromkeys(self.facts.uses.get(name, ()))]
