@@ -10,7 +10,7 @@ from msgspec import Struct
 from prefixlint.catalog.conventions import load_conventions
 from prefixlint.catalog.sdks import Sdks
 from prefixlint.index.context import Context
-from prefixlint.index.facts import Attr, Call, Item, Term, Text, Word, Write
+from prefixlint.index.facts import Attr, Call, Group, Item, Term, Text, Word, Write
 from prefixlint.index.flow import Cursor, Demand, Node, Walk
 from prefixlint.index.objects import Instance
 from prefixlint.index.routes import MESSAGES, Routes
@@ -65,6 +65,8 @@ class Carried(Walk):
         super().visit(at, term, demand)
         if isinstance(term, Item):
             self.visit(at, term.key, Demand("any"))
+        elif isinstance(term, Group) and term.kind == "set":
+            self._found.add("is_drawn")
 
     def defined(self, at: Cursor, definition: Scope, demand: Demand) -> None:
         self._found.add("is_object")
