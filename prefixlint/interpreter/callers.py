@@ -118,7 +118,7 @@ def _is_worth_following(m: Machine, node: ir.Function, parameter: ir.Parameter, 
 
 
 def _makes_an_object(frame: Frame) -> bool:
-    """What is given to a constructor is sent by later calls, so only their roots can join it to the rest."""
+    """What a constructor is given is sent by later calls, whose roots join it to the rest."""
     is_constructor = frame.function is not None and functions.is_constructor(frame.function.routine)
     return is_constructor or (frame.level > 0 and frame.kept is not Scope.SHARED)
 

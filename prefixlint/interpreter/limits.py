@@ -61,7 +61,7 @@ FORKED_PIECES = 2_000
 
 FEW_VARIANTS = 6
 PIECES_OF_VARIANTS = 200
-"""Of more variants than that, those after this many pieces are left out, so that the first are read to their end."""
+"""Of more variants, those after this many pieces are left out, so that the first are read whole."""
 
 CALL_DEPTH = 12
 """Real faults lie a median of seven calls from their anchor."""

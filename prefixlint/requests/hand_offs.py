@@ -8,9 +8,19 @@ from __future__ import annotations
 
 from prefixlint.catalog.layouts import Layout
 from prefixlint.index.origins import Origin
-from prefixlint.interpreter import history, sequences, text
+from prefixlint.interpreter import history, limits, sequences, text
 from prefixlint.interpreter.machine import Machine
-from prefixlint.interpreter.values import MISSING, Arguments, Lazy, List, Unknown, Value, leaves
+from prefixlint.interpreter.values import (
+    MISSING,
+    Arguments,
+    Function,
+    Instance,
+    Lazy,
+    List,
+    Unknown,
+    Value,
+    leaves,
+)
 from prefixlint.model.request import Anchor, Request
 from prefixlint.requests import messages, sending
 from prefixlint.requests.fields import fields_of, role_of
@@ -20,7 +30,9 @@ from prefixlint.source import ir
 from prefixlint.source.syntax import dotted
 
 
-def requests_of(m: Machine, origin: Origin, call: ir.Call, arguments: Arguments) -> list[Request]:
+def requests_of(
+    m: Machine, origin: Origin, call: ir.Call, callee: Value, arguments: Arguments
+) -> list[Request]:
     w = Writer(m, arguments.site, arguments.frame)
     written = [*zip(call.arguments, arguments.positional, strict=False)]
     written += [
@@ -38,10 +50,21 @@ def requests_of(m: Machine, origin: Origin, call: ir.Call, arguments: Arguments)
     def paths(wanted: str) -> tuple[str, ...]:
         return tuple(name for name, (sort, _) in zip(known, given, strict=True) if sort == wanted)
 
-    layout = Layout(model=(), tools=paths("tools"), system=paths("system"), messages=paths("messages"))
+    layout = Layout(
+        model=("model",), tools=paths("tools"), system=paths("system"), messages=paths("messages")
+    )
     anchor = Anchor.MESSAGES if layout.messages else Anchor.PART
-    found = sending.rebuild(w, layout, table(m, known, arguments.site, ()), anchor=anchor)
+    model = arguments.keywords.get("model") or m.later(lambda: _model_of_client(m, callee))
+    found = sending.rebuild(w, layout, table(m, known | {"model": model}, arguments.site, ()), anchor=anchor)
     return [one for one in found if any(piece.hole or piece.kind == "text" for piece in one.pieces)]
+
+
+def _model_of_client(m: Machine, method: Value) -> Value:
+    """What the object that is called was given as its `model`, where it is seen being made."""
+    methods = m.within(limits.STEPS_PER_SLOT, lambda: list(m.options(method)))
+    clients = (one.receiver for one in methods if isinstance(one, Function))
+    made = (one.arguments for one in clients if isinstance(one, Instance) and one.arguments)
+    return next((one.keywords["model"] for one in made if "model" in one.keywords), MISSING)
 
 
 def _is_history(value: Value) -> bool:

@@ -64,7 +64,7 @@ def rebuild(world: World, root: Root) -> list[Request]:
 
 
 def _last_climb(watch: AnchorFinder) -> int:
-    """A root gains by reading its callers only where it adds to their text: the tools, or a model and markers."""
+    """A root gains by reading its callers only where it adds tools, a model or markers to their text."""
     if watch.adds_tools:
         return limits.LAST_READING
     return 0 if {"call", "body"}.isdisjoint(watch.roles.values()) else limits.LAST_CLIMB
@@ -113,7 +113,7 @@ class _AnchorWatch(AnchorFinder):
             self.requests += own_clients.requests_of(m, arguments)
             return
         if self.roles[node] == "hand-off":
-            self.requests += hand_offs.requests_of(m, self.origins[node], node, arguments)
+            self.requests += hand_offs.requests_of(m, self.origins[node], node, callee, arguments)
             return
         if self.roles[node] != "call":
             self._pending.append((self.roles[node], node, result))
@@ -132,7 +132,7 @@ class _AnchorWatch(AnchorFinder):
             found = runs.requests_of(m, callee, arguments)
             self.requests = runs.without_earlier_links(self.requests, node.site) if found else self.requests
         if found is None and node in self.origins:
-            found = hand_offs.requests_of(m, self.origins[node], node, given)
+            found = hand_offs.requests_of(m, self.origins[node], node, callee, given)
         self.requests += found or ()
 
     def finished(self, m: Machine, frame: Frame, result: Value) -> None:
