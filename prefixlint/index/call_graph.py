@@ -238,7 +238,9 @@ class CallGraph:
                 )
             if isinstance(term, Attr):
                 return term.name == name and not term.is_key and function in self.inference.of(scope, term)
-            if type(term) is not str or not (term == name or term in scope.file.renamed or scope.unit.imports):
+            if type(term) is not str or not (
+                term == name or term in scope.file.renamed or scope.unit.imports
+            ):
                 return False
             return self.symbols.lookup(scope, term) == Variable(parent, name)
 

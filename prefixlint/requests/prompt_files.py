@@ -1,4 +1,4 @@
-"""Prompt files read on their own. Nothing is known of their slots but the names."""
+"""Prompt files read on their own. Their slots are known by their names, or by the one dict that has them all."""
 
 from __future__ import annotations
 
@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
-from prefixlint.interpreter.values import Entries
+from prefixlint.interpreter.values import Dict, Entries
 from prefixlint.interpreter.world import World
 from prefixlint.model.request import Anchor, Piece, Request
-from prefixlint.requests import messages
+from prefixlint.requests import messages, slot_tables
 from prefixlint.requests.pieces import ROLES, Writer
 from prefixlint.semantics import templates
 from prefixlint.templates import PromptFile, TemplateError, read_prompt_file
@@ -32,7 +32,7 @@ def requests_in(world: World, path: str) -> list[Request]:
         return []
     if len(prompts) > _MOST_PROMPTS:
         return []
-    return [_without_examples(_request(world, prompt), world) for prompt in prompts]
+    return [_without_examples(_filled(world, prompt), world) for prompt in prompts]
 
 
 def _without_examples(request: Request, world: World) -> Request:
@@ -45,10 +45,17 @@ def _without_examples(request: Request, world: World) -> Request:
     return replace(request, pieces=tuple(map(as_meant, request.pieces)))
 
 
-def _request(world: World, prompt: PromptFile) -> Request:
-    m, frame = Machine(world, prompt.site), Frame(None)
+def _filled(world: World, prompt: PromptFile) -> Request:
+    m = Machine(world, prompt.site)
+    blank = _request(m, prompt, m.new_dict(Entries(), prompt.site))
+    labels = (piece.text.partition(":")[0] for piece in blank.pieces if piece.kind in ("unknown", "hole"))
+    table = slot_tables.table_for(m, set(filter(str.isidentifier, labels)))
+    return blank if table is None else _request(m, prompt, table)
+
+
+def _request(m: Machine, prompt: PromptFile, context: Dict) -> Request:
+    frame = Frame(None)
     w = Writer(m, prompt.site, frame)
-    context = m.new_dict(Entries(), prompt.site)
     for message in prompt.messages:
         if message.role == "history":
             messages.write_history(w, prompt.site)

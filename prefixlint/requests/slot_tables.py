@@ -1,0 +1,59 @@
+"""The values of a prompt file's slots, where a setting names the file and so no code is seen to load it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Set
+from functools import partial
+
+from prefixlint.interpreter import functions, limits
+from prefixlint.interpreter.frame import Frame
+from prefixlint.interpreter.machine import Machine
+from prefixlint.interpreter.values import Arguments, Dict, Value
+from prefixlint.interpreter.watching import Watch
+from prefixlint.source import ir
+from prefixlint.source.syntax import constant_text
+
+_FEWEST_SLOTS = 3
+"""Fewer names than this are shared by dicts that have nothing to do with the prompt."""
+
+
+def table_for(m: Machine, slots: Set[str]) -> Dict | None:
+    """The project's only dict that is written with an entry for each of the slots."""
+    if len(slots) < _FEWEST_SLOTS:
+        return None
+    rarest = max(sorted(slots), key=len)
+    entries = {slot: re.compile(rf"""{slot}(?<=["']{slot})["']\s*:""") for slot in slots}
+    makers = [
+        one
+        for one in m.project.definitions_matching(rarest, entries[rarest])
+        if one.kind == "function" and all(entry.search(one.text) for entry in entries.values())
+    ]
+    if len(makers) != 1:
+        return None
+    watch = _Tables(slots)
+    watch.mark(functions.body_of(makers[0]))
+    if watch.hot:
+        m.within(limits.STEPS_PER_LOOP, partial(functions.run_definition, m, makers[0], Frame(None), watch))
+    return next((table for table in map(m.force, watch.found) if isinstance(table, Dict)), None)
+
+
+class _Tables(Watch):
+    def __init__(self, slots: Set[str]) -> None:
+        super().__init__()
+        self._slots = slots
+        self.found: list[Value] = []
+
+    def wants(self, node: ir.Node) -> bool:
+        return isinstance(node, ir.DictDisplay) and self._slots <= {
+            constant_text(key) for key, _ in node.entries
+        }
+
+    def sends(self, node: ir.Node) -> bool:
+        return False
+
+    def saw(self, m: Machine, frame: Frame, node: ir.Node, value: Value) -> None:
+        self.found.append(value)
+
+    def saw_call(self, m: Machine, node: ir.Call, callee: Value, arguments: Arguments, result: Value) -> None:
+        """A dict display is no call."""
