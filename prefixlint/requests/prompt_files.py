@@ -1,4 +1,4 @@
-"""Prompt files read on their own. Their slots are known by their names, or by the one dict that has them all."""
+"""Prompt files read on their own. Their slots are known by their names, or by a dict that has them all."""
 
 from __future__ import annotations
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Set
 from functools import partial
+from os.path import commonprefix
 
 from prefixlint.interpreter import functions, limits
 from prefixlint.interpreter.frame import Frame
@@ -19,7 +20,7 @@ _FEWEST_SLOTS = 3
 
 
 def table_for(m: Machine, slots: Set[str]) -> Dict | None:
-    """The project's only dict that is written with an entry for each of the slots."""
+    """Of the dicts that are written with an entry for each of the slots, the nearest to the file."""
     if len(slots) < _FEWEST_SLOTS:
         return None
     rarest = max(sorted(slots), key=len)
@@ -29,12 +30,14 @@ def table_for(m: Machine, slots: Set[str]) -> Dict | None:
         for one in m.project.definitions_matching(rarest, entries[rarest])
         if one.kind == "function" and all(entry.search(one.text) for entry in entries.values())
     ]
-    if len(makers) != 1:
+    if not makers:
         return None
+    folders = m.site.path.split("/")
+    maker = max(makers, key=lambda one: len(commonprefix([folders, one.module.path.split("/")])))
     watch = _Tables(slots)
-    watch.mark(functions.body_of(makers[0]))
+    watch.mark(functions.body_of(maker))
     if watch.hot:
-        m.within(limits.STEPS_PER_LOOP, partial(functions.run_definition, m, makers[0], Frame(None), watch))
+        m.within(limits.STEPS_PER_LOOP, partial(functions.run_definition, m, maker, Frame(None), watch))
     return next((table for table in map(m.force, watch.found) if isinstance(table, Dict)), None)
 
 
