@@ -41,6 +41,8 @@ def platform_of(w: Writer, holders: Iterable[tuple[Layout, Value]], default: str
         for url in filter(text.is_text, urls):
             if platform := providers.platform_for_url(Draft(m, url).text):
                 # One `base_url` setting serves all of a project's adapters. Its default is for one.
+                if len(urls) > 1 and default == "anthropic":
+                    return default
                 is_borrowed = (
                     len(urls) > 1 and default == "openai" and providers.platforms[platform].unmarked_endpoints
                 )
