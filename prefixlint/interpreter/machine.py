@@ -292,6 +292,7 @@ class Machine:
             if value not in seen:
                 seen.add(value)
                 if isinstance(value, Choice):
+                    self.count_expression()  # Arms are made on demand, and can double at each level.
                     pending.extend(reversed(value.arms))
                 elif value is not MISSING:
                     yield value
