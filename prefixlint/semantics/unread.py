@@ -41,6 +41,9 @@ def call(m: Machine, callee: Unknown, arguments: Arguments) -> Value:
     if callee.is_library and (result := _library_call(m, callee, arguments)) is not None:
         return result
     name, receiver = callee.name.rpartition(".")[2], callee.base
+    first = next(iter(callee.inputs), None) if callee.origin == "either" else None
+    if isinstance(first, Unknown) and name in m.world.sources.methods:
+        return call(m, first, arguments)  # Its receiver is unknown on each of several paths.
     if isinstance(receiver, Unknown) and callee.arguments is None:
         if (result := m.world.hooks.filled(m, callee, arguments)) is not None:
             return result
