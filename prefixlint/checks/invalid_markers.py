@@ -48,7 +48,9 @@ def _misused(request: Request, pricing: Pricing, misuse: Misuse) -> Verdict | Di
     found = (each for each in check_markers(request, pricing) if isinstance(each, Verdict))
     if any(each.rule == MISSING and each.severity != "note" for each in found):
         return Dismissal(RULE, Reason.REPORTED_ELSEWHERE, (misuse.site,))
-    is_needed = pricing.rules.honours_markers and not markers_of(request.pieces)
+    # Where the model is only assumed, a marker shows that the code is also meant for one that takes it.
+    may_be_honoured = pricing.rules.honours_markers or bool(pricing.origin)
+    is_needed = may_be_honoured and not markers_of(request.pieces)
     return Verdict(
         RULE,
         facts_of(

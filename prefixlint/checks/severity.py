@@ -28,8 +28,5 @@ def reason_for_note(facts: Facts) -> Reason | None:
         return Reason.NEVER_SENT
     if facts.use is Reuse.ONCE and facts.evidence is Evidence.NAME:
         return Reason.SENT_ONCE
-    # A history grows past any minimum, so it is a safer guess than the length of a text that is not seen.
-    is_weak = not is_traced and (
-        facts.value is Evidence.NAME or facts.link is not Evidence.TRACED or not gain.history
-    )
+    is_weak = facts.value is Evidence.NAME or (not is_traced and facts.link is not Evidence.TRACED)
     return Reason.WEAK_AND_UNSEEN_GAIN if is_weak and gain.rests_on_unseen else None

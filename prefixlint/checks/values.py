@@ -12,11 +12,11 @@ from prefixlint.checks.placement import Placement, is_input
 from prefixlint.checks.trail import dismissed, marks_for
 from prefixlint.checks.verdict import Verdict
 from prefixlint.cost.estimate import Pricing
-from prefixlint.model.decision import Dismissal, Reason
+from prefixlint.model.decision import Dismissal, Gain, Grade, Reason
 from prefixlint.model.facts import Evidence
 from prefixlint.model.lifetime import CADENCES
 from prefixlint.model.report import SEVERITIES
-from prefixlint.model.request import JSON_PARTS, Anchor, Hole, Piece, Request
+from prefixlint.model.request import JSON_PARTS, STATE_RULE, Anchor, Hole, Piece, Request
 
 ORDER_RULES = ("unstable-order", "unsorted-dump")
 
@@ -65,10 +65,8 @@ def _judge(request: Request, piece: Piece, hole: Hole, pricing: Pricing) -> Verd
     if request.anchor <= Anchor.NAME and piece.part in JSON_PARTS and not _orders_the_list(outcome.place):
         # A record that is only named like a tool has many fields besides the schema that is sent.
         gain, evidence = replace(gain, rests_on_unseen=True), max(evidence, Evidence.INFERRED)
-    is_placed = piece.part == "system" and max(evidence, request.link) is Evidence.INFERRED
-    if hole.rule == "retrieval-in-prefix" and is_placed and gain.history:
-        # No search is ever read, so this is the best evidence. It costs the history at any length.
-        gain = replace(gain, rests_on_unseen=False)
+    if hole.rule in ("retrieval-in-prefix", STATE_RULE) and evidence is Evidence.INFERRED:
+        gain = _of_a_lookup(gain, hole, piece, request)
     if hole.guessed and hole.rule in ORDER_RULES and request.link is not Evidence.TRACED:
         # Neither the order is seen to differ, nor the text to be sent.
         gain = replace(gain, rests_on_unseen=True)
@@ -84,6 +82,15 @@ def _judge(request: Request, piece: Piece, hole: Hole, pricing: Pricing) -> Verd
         outcome.start,
         hole.what if hole.guessed and hole.rule != "unsorted-dump" else "",
     )
+
+
+def _of_a_lookup(gain: Gain, hole: Hole, piece: Piece, request: Request) -> Gain:
+    """What is looked up or stored is never traced. It counts where a history or seen text is at stake."""
+    if gain.rests_on_unseen and not gain.history:
+        return replace(gain, grade=Grade.SLIGHT, reason=Reason.WEAK_AND_UNSEEN_GAIN)
+    is_placed = piece.part == "system" and request.link is not Evidence.NAME
+    # A history grows past any minimum, whatever the length of the text that is not seen.
+    return replace(gain, rests_on_unseen=False) if is_placed and hole.rule != STATE_RULE else gain
 
 
 def _orders_the_list(place: Placement) -> bool:

@@ -129,10 +129,16 @@ def lookup_by_question(
     walk = _Asked(routes, context)
     walk.visit(walk.start(scope), term, Demand("any"))
     walk.run(_MOST_NODES)
-    node, words, user_of = walk.found, load_conventions(), dict[Node, Node]()
-    for user, others in walk.edges.items() if node else ():
+    user_of: dict[Node, Node] = {}
+    for user, others in walk.edges.items() if walk.found else ():
         for other in others:
             user_of.setdefault(other, user)
+    return next(filter(None, (_first_lookup(node, user_of) for node in walk.found)), None)
+
+
+def _first_lookup(question: Node, user_of: dict[Node, Node]) -> tuple[Scope, Call] | None:
+    node: Node | None = question
+    words = load_conventions()
     while node is not None:
         if isinstance(call := node.subject, Call):
             name = node.scope.spelt(call.callee).rpartition(".")[2]
@@ -150,7 +156,7 @@ class _Asked(Walk):
     def __init__(self, routes: Routes, context: Context) -> None:
         super().__init__(routes.graph)
         self._routes, self._context = routes, context
-        self.found: Node | None = None
+        self.found: list[Node] = []
 
     def visit(self, at: Cursor, term: Term, demand: Demand) -> None:
         if (
@@ -158,8 +164,10 @@ class _Asked(Walk):
             and term.kind == "last"
             and self._routes.holds_messages(at.scope, term.base)
         ):
-            self.found = self.found or at.node
-        elif isinstance(term, Attr) and term.name in load_conventions().content:
+            self.found.append(at.node)
+        elif isinstance(term, Attr) and (
+            term.name in load_conventions().content or _is_of_a_member(at.scope, term)
+        ):
             self.visit(at, term.base, demand)
         else:
             super().visit(at, term, demand)
@@ -180,7 +188,7 @@ class _Asked(Walk):
             for one in writes
         )
         if (is_a_question and is_given and self._makes_a_request(scope)) or is_a_turn:
-            self.found = self.found or at.node
+            self.found.append(at.node)
         super().variable(at, name, demand)
 
     def _makes_a_request(self, scope: Scope) -> bool:
@@ -204,6 +212,11 @@ class _Asked(Walk):
     def call(self, at: Cursor, call: Call, demand: Demand) -> None:
         if call.callee != "len":
             self.unread(at, call, demand.unpositioned)
+
+
+def _is_of_a_member(scope: Scope, term: Attr) -> bool:
+    """A record in a list may be stored, while the choice of the records depends on the question."""
+    return isinstance(term.base, str) and any(one.kind == "member" for one in scope.writes.get(term.base, ()))
 
 
 def _reversed(scope: Scope, term: Term) -> Term:

@@ -139,7 +139,16 @@ class AnchorFinder(Watch):
             return True
         is_quiet = last_name(node.function) in MUTATORS or dotted(node).startswith(_SENDS_NOTHING)
         given = (*node.arguments, *(value for _, value in node.keywords))
-        return not is_quiet and any(self._carries(value) or dotted(value) in self.texts for value in given)
+        is_handed = not is_quiet and any(
+            self._carries(value) or dotted(value) in self.texts for value in given
+        )
+        return is_handed and not self._is_a_helper(node)
+
+    def _is_a_helper(self, call: ir.Call) -> bool:
+        """Whether it runs the project's own code, while the request is seen to be sent by other code."""
+        index = self._world.index
+        reach = index.reach(self.definition.site)
+        return bool(reach and reach.sends) and any(not is_guess for _, is_guess in index.callees(call.site))
 
     def wants(self, node: ir.Node) -> bool:
         is_wanted = self._has_a_role(node)

@@ -17,11 +17,15 @@ from prefixlint.model.request import (
     Hole,
     Piece,
 )
-from prefixlint.requests.judging import Verdict, as_input
+from prefixlint.requests.judging import Verdict, as_input, steers
 from prefixlint.semantics import dumps
 
 if TYPE_CHECKING:
     from prefixlint.requests.pieces import Writer
+
+
+_ARGUMENT = ": an argument"
+"""How the reason of an unknown starts that a caller hands in."""
 
 
 def write_unknown(w: Writer, value: Unknown) -> None:
@@ -126,3 +130,30 @@ def _add_guess(w: Writer, value: Unknown, verdict: Verdict, unless: tuple[str, .
 def _is_any_text(labels: list[str], value: Unknown) -> bool:
     """In the system text, a name that only says `text` does not say that it is the input."""
     return any(name.lower().endswith("text") for name in (*labels, value.name))
+
+
+def with_repeated_inputs(pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
+    """A slot of the system text is the input if the question holds it too, or holds nothing unseen."""
+    if any(piece.is_earlier_turns for piece in pieces):
+        return pieces
+    asked = {_label(one) for one in pieces if one.part == "user" and one.kind in ("unknown", "hole")}
+    question = [one for one in pieces if one.part not in SHARED_PARTS and one.kind != "breakpoint"]
+    if question and all(one.kind == "text" for one in question):
+        asked = {_label(one) for one in pieces if one.kind == "unknown" and _ARGUMENT in one.text}
+    inputs = {label for label in asked if label and not steers(label)}
+
+    def judged(piece: Piece) -> Piece:
+        if (piece.part, piece.kind) != ("system", "unknown") or piece.repeated or _label(piece) not in inputs:
+            return piece
+        hole = Hole(INPUT_RULE, "the input", LIFETIMES["request"], piece.site, "medium", guessed=True)
+        return replace(piece, kind="hole", text=_label(piece), hole=hole)
+
+    found = tuple(map(judged, pieces))
+    # The order of its keys is of no account in a value that differs anyway.
+    sites = {new.site for new, old in zip(found, pieces, strict=True) if new is not old}
+    return tuple(one for one in found if not (one.hole and one.hole.rule == dumps.RULE and one.site in sites))
+
+
+def _label(piece: Piece) -> str:
+    label, colon, _ = piece.text.partition(": ")
+    return label if (colon or piece.hole) and label.replace(".", "_").isidentifier() else ""

@@ -248,7 +248,7 @@ def as_input(
     value: Unknown, verdict: Verdict, labels: Sequence[str], site: Site, *, is_list: bool, is_user: bool
 ) -> Hole | None:
     """In a user message, an argument or a list of records is what the call is made to process."""
-    if any(_has_word(name, load_conventions().steers) for name in (*labels, value.name)):
+    if any(map(steers, (*labels, value.name))):
         return None
     names = (*labels, *_names_behind(value))
     if not verdict.is_input and any(map(_names_settings, names)):
@@ -266,6 +266,10 @@ def _is_named_as_setting(value: Unknown) -> bool:
     last = value.name.rpartition(".")[2].removeprefix("_")
     is_constant = value.origin != "parameter" and last.isupper() and last.isidentifier() and len(last) > 2
     return is_constant or _names_settings(value.name)
+
+
+def steers(name: str) -> bool:
+    return _has_word(name, load_conventions().steers)
 
 
 def _names_settings(name: str) -> bool:
@@ -286,7 +290,7 @@ def _is_named_as_question(value: Unknown, *, is_input: bool) -> bool:
     if name.rpartition(".")[2].startswith("on_") or name.endswith("read_text"):
         return False  # A callback, or a file.
     words = load_conventions()
-    is_said = is_input and _ends_in(name, words.said) and not _has_word(name, words.steers)
+    is_said = is_input and _ends_in(name, words.said) and not steers(name)
     return is_said or _ends_in(name, words.questions)
 
 

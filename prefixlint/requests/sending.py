@@ -16,6 +16,7 @@ from prefixlint.model.lifetime import Lifetime, Scope
 from prefixlint.model.request import SHARED_PARTS, Anchor, Marker, Path, Piece, Request
 from prefixlint.requests import (
     cache_keys,
+    guessing,
     injection_points,
     markers,
     messages,
@@ -149,7 +150,7 @@ def rebuild(
 ) -> list[Request]:
     m, parts = w.m, PartWriter(w, layout, root, owner)
     is_open = m.with_own_share(limits.STEPS_PER_READING, partial(_write_prompt, parts))
-    pieces = _completed(parts)
+    pieces = guessing.with_repeated_inputs(_completed(parts))
     points = options.at(w, root, layout.injection_points) if layout.injection_points else MISSING
     injected = injection_points.with_injected(w, points, pieces)
     pieces = injected or pieces
