@@ -24,8 +24,8 @@ _UNRELATED_CANDIDATES = 4
 """A method name that more families of classes have, such as `run`, says nothing about what is called."""
 
 _MOST_HOLDERS = 100
-"""Variables, fields and results through which one function is followed, the nearest first. Fields are matched by
-name, so a function that gets into a common one, such as `content`, would seem to be held by the whole project."""
+"""Variables, fields and results through which one function is followed, the nearest first. Fields are
+matched by name, so a function in a common one, such as `content`, would seem to be held everywhere."""
 
 _CALL_AT_ONCE = ("builtins.", "asyncio.", "functools.", "typing.")
 _INSPECT = ("isinstance", "issubclass", "hasattr", "getattr", "setattr", "print")
@@ -140,7 +140,7 @@ class CallGraph:
         return self._uses(function)[0]
 
     def _writers(self, cls: Scope, name: str) -> list[tuple[Scope, Write]]:
-        """The writes to a field. One on an object of unknown class counts if no other class has that field."""
+        """The writes to a field. One on an unknown object counts if no other class has that field."""
         found, unknown, is_shared = [], [], False
         for scope, write in self.symbols.writes_of_field(name):
             assert write.field is not None
@@ -275,7 +275,7 @@ class CallGraph:
     def calls_of(
         self, scopes: Sequence[Scope], holds: Holds, function: Scope | None = None
     ) -> tuple[list[Caller], bool]:
-        """The calls of a value that these scopes mention, and whether it is handed to code that is not read."""
+        """The calls of a value that these scopes mention, and whether it is handed to unread code."""
         is_class = function is not None and function.kind == "class"
         first = _Uses(self, scopes, holds, is_class)
         holders = list(first.holders)

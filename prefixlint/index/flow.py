@@ -1,8 +1,8 @@
 """Walking the flow graph backwards, from a use of a value to wherever it may come from.
 
 The graph is never built whole. A node is a variable, field, call or result, with what is wanted of it: for
-`options["system"]` that is the key `system` of `options`. A walk that enters a function through a call leaves it
-through the arguments of that call alone, so a shared helper does not join its callers' values.
+`options["system"]` that is the key `system` of `options`. A walk that enters a function through a call
+leaves it through that call's arguments alone, so a shared helper does not join its callers' values.
 """
 
 from __future__ import annotations
@@ -28,7 +28,7 @@ LONGEST_PATH = 3
 """What lies under more keys than this is part of a record, and no longer of a prompt."""
 
 _MOST_PATHS = 6
-"""A function or variable of which more different parts are wanted is a general one, which joins all that uses it."""
+"""A function or variable of which more parts are wanted is a general one, which joins all that uses it."""
 
 
 Sort = Literal["messages", "late", "content", "system", "section", "tools", "question", "any"]
@@ -371,7 +371,7 @@ def _kept(find: Callable[[Scope], T]) -> Callable[[Scope], T]:
     """Like `cache`, but the result is freed with the scope."""
     return lambda scope: (
         scope.derived[find] if find in scope.derived else scope.derived.setdefault(find, find(scope))
-    )  # type: ignore[no-any-return]
+    )
 
 
 @_kept

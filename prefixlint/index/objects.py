@@ -33,7 +33,7 @@ class Instance(NamedTuple):
 
 
 Object = Scope | Instance | Module | str
-"""A `str` is a dotted name from outside, which ends in `()` for an object of a class that no rule describes."""
+"""A `str` is a dotted name from outside. It ends in `()` for an object of a class that no rule describes."""
 
 Objects = tuple[Object, ...]
 

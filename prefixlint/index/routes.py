@@ -31,7 +31,7 @@ SYSTEM: tuple[Sort, ...] = ("system", "section")
 Stage = Literal["lists", "records", "tools", "section"]
 
 _MOST_NODES: dict[Stage, int] = {"lists": 15_000, "records": 4_000, "tools": 4_000, "section": 4_000}
-"""For each stage of the walk, which takes the nearest first. Real prompts are made of some hundreds. Beyond these
+"""For each stage of the walk, the nearest first. Real prompts are made of some hundreds. Beyond these
 lie a program's storage of past conversations, the options of its tools and the sources of its data."""
 
 _OF_TEXT = frozenset(dir(str))

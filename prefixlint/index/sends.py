@@ -40,7 +40,7 @@ class Send(NamedTuple):
 class SendFinder:
     def __init__(self, graph: CallGraph, sdks: Sdks, frameworks: Frameworks) -> None:
         self._graph, self._sdks, self._frameworks = graph, sdks, frameworks
-        self._runs: dict[str, list[tuple[Library, Object, Run, Template]]] = {}
+        self._runs: dict[str, list[tuple[Library, Object, Run]]] = {}
         for library in sdks.libraries:
             for row in library.objects:
                 for run in row.runs:

@@ -1,6 +1,6 @@
 """Following a parameter up to the calls that supply it.
 
-The index names the calls, and each caller is evaluated up to its call. The parameter is then a Choice over them.
+The index names the calls, and each caller is evaluated up to its call. The parameter is a Choice over them.
 All parameters of one function share that fork, so one caller's clock never meets another's text.
 """
 
@@ -89,7 +89,7 @@ def _parameter(
 
 
 def _is_worth_following(m: Machine, node: ir.Function, parameter: ir.Parameter, frame: Frame) -> bool:
-    """Whether the callers can tell more than the index has: a text, a changing value, an object or a setting."""
+    """Whether the callers can tell more than the index: a text, a changing value, an object or a setting."""
     index = m.world.index
     calls = index.callers(node.site)
     count = len(calls)
@@ -144,7 +144,7 @@ def from_callers(
 
 
 def _find(m: Machine, callee: Site, sites: Sequence[CallSite], level: int, kept: Scope | None) -> Callers:
-    """Callers for which the budget has no room are one unknown arm. What changes in them has a root of its own."""
+    """Callers beyond the budget are one unknown arm. What changes in them has a root of its own."""
     holders: dict[Definition, list[CallSite]] = {}
     for one in sites:
         if definition := m.project.definition_at(one.site):

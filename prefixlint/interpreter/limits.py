@@ -32,7 +32,7 @@ STEPS_PER_INPUT = 600
 """Likewise in a user message, where such a value is nearly always the input."""
 
 EXPRESSIONS_PER_VALUE = 150
-"""For a slot or field in which the index sees no long text and no source. Beyond them its provenance stands in."""
+"""For a slot or field in which the index sees no long text or source. Then its provenance stands in."""
 
 STEPS_PER_LOOP = 3_000
 """The share of one loop. Its remaining passes are run as one."""
@@ -72,7 +72,7 @@ FEW_CALLERS = 2
 
 SETTING_CALLERS = 12
 SETTING_LEVELS = 3
-"""Through how many callers, and how far upwards, an argument is followed that carries no text and nothing that changes, such as a flag."""
+"""Through how many callers, and how far up, an argument such as a flag is followed."""
 
 NESTED_CHOICES = 8
 """Conditions within conditions that are told apart for whether a dict has a key."""

@@ -61,7 +61,7 @@ class Machine:
         self.deadline = sys.maxsize
         self.probing = False
         self.last_climb = sys.maxsize
-        """The step from which the parts of a request are no longer sought in the callers of what sends them."""
+        """The step from which a request's parts are no longer sought in the callers of what sends them."""
         self.visited: dict[Definition, None] = {}
         self.written: set[Value] = set()
         """The messages and texts that are in a request already, which a weaker anchor need not read."""

@@ -40,7 +40,7 @@ class World:
         return World(self.project, self._extensions, self.semantics, self.hooks)
 
     def material(self, frame: Frame) -> frozenset[str]:
-        """The variables of a running function, and the fields that it writes, that hold a part of a request."""
+        """A running function's variables, and the fields that it writes, that hold a part of a request."""
         if frame.definition is None:
             return frozenset()
         site = ((frame.function and frame.function.routine.inline) or frame.definition).site

@@ -58,8 +58,8 @@ def write_fork(
         if w.notes_conditions:
             # The condition belongs to the message that its arms start in.
             place = w.part, w.message, w.block
-            first = next((piece for piece in written if piece.part in SHARED_PARTS), written[0])
-            w.part, w.message, w.block = first.part, first.message, first.block
+            start = next((piece for piece in written if piece.part in SHARED_PARTS), written[0])
+            w.part, w.message, w.block = start.part, start.message, start.block
             _note_condition(w, fork, number, was_stable, arms)
             w.part, w.message, w.block = place
         w.pieces += written

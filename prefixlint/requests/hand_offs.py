@@ -1,7 +1,7 @@
 """Calls that hand the parts of a request to the project's own client.
 
-The index says which argument becomes which part. So the request is read where it is put together, however many
-wrappers, converters and providers lie between there and the call to the model.
+The index says which argument becomes which part. So the request is read where it is put together, however
+many wrappers, converters and providers lie between there and the call to the model.
 """
 
 from __future__ import annotations

@@ -119,7 +119,7 @@ class _Analysis:
         first = self._rebuild_all(
             {(path, offset): line for path, offset, line in origins.value()}, len(scans), progress
         )
-        # What is only named or shaped like a prompt is read if no request that the index led to holds its text.
+        # What is only named or shaped like a prompt is read if none of those requests holds its text.
         inputs = None if any(one.packed is None for one in first) else digest(*(one.packed for one in first))
         read = self.tasks.run(
             "read whole", {"": partial(self._read_whole, first)}, list[tuple[str, int]], inputs=inputs

@@ -28,6 +28,11 @@ def words(count):
     return f"''.join([{each('word(), ', count)}])"
 
 
+def variants(count, pieces):
+    texts = each(f"{{n}}: ''.join(['{SENTENCE}{{n}}'] * {pieces}), ", count)
+    return sending("", "{" + texts + "}[question.key]")
+
+
 def condition(expressions):
     return f"'yes' if {' + '.join(['ONE'] * expressions)} else 'no'"
 
@@ -50,6 +55,8 @@ PROJECTS = {
     "PROBED_EXPRESSIONS": lambda n: "ONE = 1\n" + after_an_unknown(condition(n + 1)),
     "PROBED_LINES": lambda n: "def is_on():\n" + each("    a = {n}\n", n) + "    return True\n" + after_an_unknown("'yes' if is_on() else 'no'"),
     "FORKED_PIECES": lambda n: sending(f"prompt = ''.join(['a '] * {n + 1}) + ('b' if question.flag else 'c')", "prompt"),
+    "FEW_VARIANTS": lambda n: variants(n + 1, limits.PIECES_OF_VARIANTS),
+    "PIECES_OF_VARIANTS": lambda n: variants(limits.FEW_VARIANTS + 1, n // 4),
     "CALL_DEPTH": lambda n: each("def f{n}():\n    return f{next}()\n", n) + f"def f{n}():\n    return 'a'\n" + sending("", "f0()"),
     "REQUESTS_PER_ANCHOR": lambda n: SENDER + each(f"def top{{n}}():\n    send0('{SENTENCE}{{n}}')\n", n + 1),
     "OWN_PROMPT_LENGTH": lambda n: f"import openai\ndef send(prompt):\n    {CALL}, input=[{{'role': 'user', 'content': prompt}}])\n" + each(f"def top{{n}}():\n    send('{{n}}{'a' * n}')\n", 2),
