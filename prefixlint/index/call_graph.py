@@ -67,6 +67,7 @@ class CallGraph:
         self.methods_named = cache(lambda name: list(self.files.methods_named(name)))
         self.only_class_with = cache(self._only_class_with)
         self.writers = cache(self._writers)
+        self.field_arguments = cache(lambda instance, name: list(self._field_arguments(instance, name)))
         self._uses_of_holder = cache(self._holder)
         self._uses = cache(self._uses_of)
 
@@ -176,7 +177,7 @@ class CallGraph:
             one in self.symbols.lineage(cls) for one in own
         )
 
-    def field_arguments(self, instance: Instance, name: str) -> Iterator[tuple[Caller, Entry]]:
+    def _field_arguments(self, instance: Instance, name: str) -> Iterator[tuple[Caller, Entry]]:
         """What the calls of a generated constructor, as of a dataclass, give for a field."""
         cls = instance.cls
         order = list(

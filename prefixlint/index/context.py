@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from prefixlint.catalog.conventions import load_conventions
 from prefixlint.index.call_graph import CallGraph
@@ -17,12 +18,20 @@ from prefixlint.model.lifetime import Scope as Kept
 class Context:
     def __init__(self, graph: CallGraph, sends: Sequence[Send]) -> None:
         self._graph, self._sends, self._words = graph, sends, load_conventions()
+        self._calls_of = cache(self._places_that_call)
 
     @cached_property
     def sending(self) -> set[Scope]:
         """The scopes in whose course a request is sent."""
         found = {send.scope for send in self._sends if not send.is_declaration}
         return {above for above in self._above(*found) if above.name not in CONSTRUCTORS}
+
+    @cached_property
+    def sending_by_path(self) -> dict[str, list[Scope]]:
+        found = defaultdict(list)
+        for scope in self.sending:
+            found[scope.file.module.path].append(scope)
+        return found
 
     def _above(self, *scopes: Scope) -> Iterator[Scope]:
         """The scopes, and all that call them at any remove."""
@@ -35,7 +44,7 @@ class Context:
             seen.update(fresh)
             order += fresh
 
-    def _calls_of(self, scope: Scope) -> list[tuple[Scope, int]]:
+    def _places_that_call(self, scope: Scope) -> list[tuple[Scope, int]]:
         if scope.kind != "function":
             return []
         if scope.is_property:

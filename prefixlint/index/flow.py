@@ -15,7 +15,7 @@ from prefixlint.catalog.conventions import load_conventions
 from prefixlint.index.call_graph import Caller, CallGraph, given_for, open_parameters, receiving
 from prefixlint.index.facts import Attr, Call, Entry, Group, Item, Nested, Table, Term, Text, Word, Write
 from prefixlint.index.objects import Instance
-from prefixlint.index.scopes import Scope
+from prefixlint.index.scopes import Files, Scope
 from prefixlint.index.symbols import Variable
 from prefixlint.source.module import Module
 
@@ -326,12 +326,8 @@ class Walk:
             self.link(at, Node("variable", definer, name, demand))
         for scope, write in self.graph.writers(instance.cls, name):
             self._apply(Cursor(at.node, scope, None), write, write.inner, demand)
-        for scope in self.symbols.files.using(name):
-            if (
-                scope.owner
-                and (writes := _through_aliases(scope).get(f".{name}"))
-                and self.symbols.are_related(scope.owner, instance.cls)
-            ):
+        for scope, writes in _field_aliases(self.symbols.files, name):
+            if scope.owner and self.symbols.are_related(scope.owner, instance.cls):
                 for write in writes:
                     self._apply(Cursor(at.node, scope, None), write, write.keys, demand)
         for caller, entry in self.graph.field_arguments(instance, name):
@@ -384,6 +380,14 @@ def _through_aliases(scope: Scope) -> dict[str, list[Write]]:
             for origin in dict.fromkeys(one for source in sources for one in _origins(scope, source)):
                 found[origin] += changes if origin != name else ()
     return found
+
+
+def _field_aliases(files: Files, name: str) -> list[tuple[Scope, list[Write]]]:
+    """The methods that change a field of this name through another name for it, or for one of its members."""
+    if name not in files.aliased_writes:
+        found = ((one, _through_aliases(one).get(f".{name}")) for one in files.using(name) if one.owner)
+        files.aliased_writes[name] = [(scope, writes) for scope, writes in found if writes]
+    return files.aliased_writes[name]
 
 
 @_kept

@@ -475,7 +475,7 @@ class Index:
         return None
 
     def _is_between_requests(self, scope: Scope, field: str) -> bool:
-        nodes = (one for one in self._routes.edges if one.kind == "field" and one.demand.path[0] == field)
+        nodes = iter(self._routes.field_nodes.get(field, ()))
         return self._context.runs_between(scope, self._routes.sends_of(nodes))
 
     # How often code runs
@@ -518,7 +518,7 @@ class Index:
     @_question
     def sending_calls(self, definition: Site) -> tuple[Site, ...]:
         """The calls in a definition in whose course a request is sent."""
-        scopes = (one for one in self._context.sending if one.file.module.path == definition.path)
+        scopes = self._context.sending_by_path.get(definition.path, ())
         sites = (
             scope.site(call.start, call.end)
             for scope in scopes

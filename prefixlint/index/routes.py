@@ -69,6 +69,7 @@ class Routes(Walk):
         self._takers: dict[Caller, list[Node]] = defaultdict(list)
         self.variables: dict[Scope, dict[str, set[Demand]]] = defaultdict(lambda: defaultdict(set))
         self.fields: dict[str, set[Demand]] = defaultdict(set)
+        self.field_nodes: dict[str, list[Node]] = defaultdict(list)
         self.tools: dict[Scope, None] = {}
         for number, send in enumerate(sends):
             at = self.start(send.scope, number + 1)
@@ -246,6 +247,8 @@ class Routes(Walk):
             self.variables[node.scope][str(node.subject)].add(node.demand)
         elif node.kind == "field" and node.demand.sort not in ("question", "content"):
             self.fields[node.demand.path[0]].add(node.demand.after())
+        if node.kind == "field":
+            self.field_nodes[node.demand.path[0]].append(node)
         # Sections come last, when it is known which variables hold the question and the messages.
         sort = node.demand.sort
         if sort == "tools" or sort == "section":

@@ -36,6 +36,9 @@ class Scope:
         self.unit: Unit = unpack(file.facts.units[number], Unit)
         self.kind, self.name, self.calls = self.unit.kind, self.unit.name, self.unit.calls
         self.parent = file.scope(self.unit.parent) if number else None
+        is_method = self.kind == "function" and self.parent is not None and self.parent.kind == "class"
+        self.owner: Scope | None = self.parent if is_method else None
+        """The class of a method."""
         self.derived: dict[object, Any] = {}
         self.parameters: dict[str, Parameter] = {one.name: one for one in self.unit.parameters}
 
@@ -61,13 +64,6 @@ class Scope:
         """The last part of each one's name."""
         assert self.parent or not self.unit.decorators
         return [self.parent.spelt(one).rpartition(".")[2] for one in self.unit.decorators if self.parent]
-
-    @property
-    def owner(self) -> Scope | None:
-        """The class of a method."""
-        return (
-            self.parent if self.kind == "function" and self.parent and self.parent.kind == "class" else None
-        )
 
     @cached_property
     def receiver(self) -> str:
@@ -184,6 +180,7 @@ class Files:
         self.project = project
         modules = filter(None, map(project.module, facts))
         self.by_path = {module.path: File(module, facts[module.path]) for module in modules}
+        self.aliased_writes: dict[str, list[tuple[Scope, list[Write]]]] = {}
         self._using: dict[str, list[Scope]] = {}
 
     def using(self, name: str) -> list[Scope]:
