@@ -29,6 +29,7 @@ from prefixlint.index.provenance import Carried, Provenance, lookup_by_question
 from prefixlint.index.reader import read_file, read_term
 from prefixlint.index.routes import MESSAGES, SYSTEM, Mark, Routes
 from prefixlint.index.scopes import Files, Scope
+from prefixlint.index.searches import Searched
 from prefixlint.index.sends import SendFinder
 from prefixlint.index.symbols import Symbols
 from prefixlint.model.facts import Reuse
@@ -438,6 +439,18 @@ class Index:
             return ()
         walk.result(_MOST_TOOL_NODES)
         return tuple(sorted(map(self._site, walk.definitions)))
+
+    @_question
+    def search_behind(self, site: Site) -> Site | None:
+        """A search whose results the expression at a site is made from."""
+        scope, start, end = self._locate(site) or (None, 0, 0)
+        if scope is None:
+            return None
+        sources, sdks, _ = catalog_for(self._extensions)
+        walk = Searched(self._routes, self._context, sdks, sources)
+        walk.visit(walk.start(scope), read_term(scope, start, end), Demand("any"))
+        walk.result(_MOST_TOOL_NODES // 3)
+        return walk.search and walk.search[0].site(walk.search[1].start, walk.search[1].end)
 
     @_question
     def state(self, cls: Site, field: str) -> State | None:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from prefixlint.interpreter import limits, sequences, text
 from prefixlint.interpreter.machine import Machine
+from prefixlint.interpreter.sources import new_hole
 from prefixlint.interpreter.values import (
     MISSING,
     Branch,
@@ -25,7 +26,7 @@ from prefixlint.interpreter.values import (
     Volatile,
     written_at,
 )
-from prefixlint.model.request import Piece
+from prefixlint.model.request import BEYOND_BUDGET, Piece
 from prefixlint.model.site import Site
 from prefixlint.requests import branching, defaults, markers, tool_candidates
 from prefixlint.requests.fields import fields_of
@@ -44,6 +45,9 @@ USUAL_TOOLS = 20
 LAST_TOOL_STEP = limits.LAST_READING // 2
 """From this step on a tool gets no share of its own, so that the system text is sure to get one."""
 
+_SOURCES_SEARCHED = 3
+"""The list itself, and the nearest of those that it is made from."""
+
 
 def write_tools(w: Writer, value: Value) -> None:
     start, unseen = len(w.pieces), list[Site]()
@@ -52,6 +56,18 @@ def write_tools(w: Writer, value: Value) -> None:
     if unseen:
         sources = [site for site in dict.fromkeys((written_at(value), *unseen)) if site.path]
         _write_candidates(w, tool_candidates.candidates(w.m, sources, w.pieces[start:]), start)
+        _note_search(w, sources, start)
+
+
+def _note_search(w: Writer, sources: Sequence[Site], start: int) -> None:
+    """Where the way to the members was too long to follow, the index may still see a search choose them."""
+    written = w.pieces[start:]
+    if any(piece.hole for piece in written) or not any(one.text.endswith(BEYOND_BUDGET) for one in written):
+        return
+    if search := next(filter(None, map(w.m.world.index.search_behind, sources[:_SOURCES_SEARCHED])), None):
+        hole = new_hole("changing-tools", "the choice of tools", "request", search, w.frame, doubtful=True)
+        w.add_hole(hole, sources[0])
+        w.pieces.insert(start, w.pieces.pop())
 
 
 def _write_candidates(w: Writer, found: Sequence[Value], start: int) -> None:

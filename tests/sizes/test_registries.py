@@ -123,3 +123,20 @@ class Wipe(Tool[Unused]):
     sent = "".join(segment.text for segment in prompt.segments)
     assert "Reads a file." in sent
     assert "Wipes a disk." not in sent
+
+
+@pytest.mark.parametrize(("given", "rules"), [("query=question", ["changing-tools"]), ("limit=count", [])])
+def test_a_search_chooses_the_tools_of_a_list_that_was_not_read_to_its_end(given, rules, tmp_path):
+    passed = "(store, question, count)"
+    steps = "".join(f"def pick{n}{passed}:\n    return pick{n + 1}{passed}\n" for n in range(20))
+    source = f"""
+from openai import OpenAI
+{steps}
+def pick20{passed}:
+    return [one.value for one in store.search(("tools",), {given})]
+def answer{passed}:
+    tools = pick0{passed}
+    OpenAI().responses.create(model="gpt-4.1", instructions="Help. " * 2000, tools=tools, input="Go.")
+"""
+    write_files(tmp_path, {"app.py": source})
+    assert [finding.rule for finding in report_on(tmp_path).findings] == rules
