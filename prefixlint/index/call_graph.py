@@ -11,6 +11,7 @@ from functools import cache, partial
 from itertools import islice
 from typing import NamedTuple
 
+from prefixlint.index.arguments import fits, open_parameters, receiving
 from prefixlint.index.facts import Attr, Call, Entry, Group, Item, Nested, Parameter, Table, Term, Word, Write
 from prefixlint.index.objects import Inference, Instance
 from prefixlint.index.scopes import Scope
@@ -456,41 +457,3 @@ def _is_gathered(scope: Scope, term: Term) -> bool:
 
 def _is(home: Scope, call: int) -> Holds:
     return lambda scope, term: scope is home and type(term) is int and term == call
-
-
-def open_parameters(function: Scope) -> list[Parameter]:
-    """Without the one that takes a method's object."""
-    return function.unit.parameters[1 if function.receiver else 0 :]
-
-
-def receiving(function: Scope, arguments: Sequence[Entry], position: int) -> Parameter | None:
-    """The parameter that takes one argument of a call."""
-    parameters, name = open_parameters(function), arguments[position].name
-    if name not in ("", "*"):
-        named = (one for one in parameters if one.name == name or one.kind == "kwargs")
-        return next(named, None)
-    positional = [one for one in parameters if one.kind in ("positional", "args")]
-    is_rest = bool(positional) and positional[-1].kind == "args"
-    return positional[min(position, len(positional) - 1)] if position < len(positional) or is_rest else None
-
-
-def given_for(function: Scope, name: str, arguments: Sequence[Entry]) -> Iterator[Entry]:
-    """The arguments that may supply a parameter. They are `*` and `**` ones where none is written for it."""
-    found = [
-        one
-        for position, one in enumerate(arguments)
-        if (taker := receiving(function, arguments, position)) and taker.name == name
-    ]
-    is_open = function.parameters[name].kind in ("positional", "keyword")
-    return iter(found or [one for one in arguments if is_open and one.name in ("*", "**")])
-
-
-def fits(function: Scope, arguments: Sequence[Entry], *, partly: bool = False) -> bool:
-    """Whether a call with these arguments could run the function. With `partly`, more may be added later."""
-    takers = [
-        receiving(function, arguments, at) for at, one in enumerate(arguments) if one.name not in ("*", "**")
-    ]
-    if partly:
-        return any(takers) and all(taker or one.name for taker, one in zip(takers, arguments, strict=False))
-    required = (one for one in open_parameters(function) if one.is_required)
-    return all(takers) and (len(takers) < len(arguments) or all(one in takers for one in required))

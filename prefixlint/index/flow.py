@@ -12,7 +12,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple, TypeVar
 
 from prefixlint.catalog.conventions import load_conventions
-from prefixlint.index.call_graph import Caller, CallGraph, given_for, open_parameters, receiving
+from prefixlint.index.arguments import given_for, open_parameters, receiving
+from prefixlint.index.call_graph import Caller, CallGraph
 from prefixlint.index.facts import Attr, Call, Entry, Group, Item, Nested, Table, Term, Text, Word, Write
 from prefixlint.index.objects import Instance
 from prefixlint.index.scopes import Files, Scope

@@ -1,0 +1,46 @@
+"""Matching the arguments of a call to the parameters of a function."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from prefixlint.index.facts import Entry, Parameter
+from prefixlint.index.scopes import Scope
+
+
+def open_parameters(function: Scope) -> list[Parameter]:
+    """Without the one that takes a method's object."""
+    return function.unit.parameters[1 if function.receiver else 0 :]
+
+
+def receiving(function: Scope, arguments: Sequence[Entry], position: int) -> Parameter | None:
+    """The parameter that takes one argument of a call."""
+    parameters, name = open_parameters(function), arguments[position].name
+    if name not in ("", "*"):
+        named = (one for one in parameters if one.name == name or one.kind == "kwargs")
+        return next(named, None)
+    positional = [one for one in parameters if one.kind in ("positional", "args")]
+    is_rest = bool(positional) and positional[-1].kind == "args"
+    return positional[min(position, len(positional) - 1)] if position < len(positional) or is_rest else None
+
+
+def given_for(function: Scope, name: str, arguments: Sequence[Entry]) -> Iterator[Entry]:
+    """The arguments that may supply a parameter. They are `*` and `**` ones where none is written for it."""
+    found = [
+        one
+        for position, one in enumerate(arguments)
+        if (taker := receiving(function, arguments, position)) and taker.name == name
+    ]
+    is_open = function.parameters[name].kind in ("positional", "keyword")
+    return iter(found or [one for one in arguments if is_open and one.name in ("*", "**")])
+
+
+def fits(function: Scope, arguments: Sequence[Entry], *, partly: bool = False) -> bool:
+    """Whether a call with these arguments could run the function. With `partly`, more may be added later."""
+    takers = [
+        receiving(function, arguments, at) for at, one in enumerate(arguments) if one.name not in ("*", "**")
+    ]
+    if partly:
+        return any(takers) and all(taker or one.name for taker, one in zip(takers, arguments, strict=False))
+    required = (one for one in open_parameters(function) if one.is_required)
+    return all(takers) and (len(takers) < len(arguments) or all(one in takers for one in required))

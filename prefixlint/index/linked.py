@@ -1,0 +1,103 @@
+"""The facts of all files, linked on first use, and the way from a site to the facts about it."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from pathlib import Path
+
+from prefixlint.index.call_graph import CallGraph
+from prefixlint.index.catalog import catalog_for
+from prefixlint.index.context import Context
+from prefixlint.index.facts import Call, Entry, Write
+from prefixlint.index.flow import Cursor, Demand
+from prefixlint.index.objects import Inference
+from prefixlint.index.provenance import Carried
+from prefixlint.index.reader import read_file, read_term
+from prefixlint.index.routes import Mark, Routes
+from prefixlint.index.scopes import Files, Scope
+from prefixlint.index.sends import SendFinder
+from prefixlint.index.symbols import Symbols
+from prefixlint.model.site import Site
+from prefixlint.source.project import Project
+
+
+class Linked:
+    def __init__(self, project: Project, extensions: tuple[Path, ...]) -> None:
+        self.project, self._extensions = project, extensions
+
+    @cached_property
+    def _graph(self) -> CallGraph:
+        modules = filter(None, map(self.project.module, self.project.sources))
+        facts = (
+            self.project.facts()
+            if self.project.facts
+            else {module.path: read_file(module) for module in modules}
+        )
+        return CallGraph(Inference(Symbols(Files(self.project, facts)), catalog_for(self._extensions).sdks))
+
+    @cached_property
+    def _routes(self) -> Routes:
+        sources, sdks, frameworks = catalog_for(self._extensions)
+        return Routes(self._graph, sdks, sources, SendFinder(self._graph, sdks, frameworks).find())
+
+    @cached_property
+    def _context(self) -> Context:
+        return Context(self._graph, self._routes.sends)
+
+    def _locate(self, site: Site) -> tuple[Scope, int, int] | None:
+        file = self._graph.files.by_path.get(site.path)
+        if file is None:
+            return None
+        offset = file.module.source.offset
+        start = offset(site.line, site.column, site.cell)
+        return file.scope_at(start), start, offset(site.end_line, site.end_column, site.cell)
+
+    def _scope(self, site: Site) -> Scope | None:
+        found = self._locate(site)
+        return found and found[0]
+
+    def _call(self, site: Site) -> tuple[Scope, Call] | None:
+        scope, start, end = self._locate(site) or (None, 0, 0)
+        inside = (call for call in (scope.calls if scope else ()) if start <= call.start and call.end <= end)
+        call = max(inside, key=lambda call: call.end - call.start, default=None)
+        return (scope, call) if scope and call else None
+
+    def _walk(self, scope: Scope) -> tuple[Carried, Cursor]:
+        sources, sdks, _ = catalog_for(self._extensions)
+        walk = Carried(self._routes, self._context, sdks, sources)
+        return walk, walk.start(scope)
+
+    def _walk_from(self, site: Site) -> Carried | None:
+        """Ready to run from the expression at a site, which may be a slot with its braces."""
+        if (found := self._locate(site)) is None:
+            return None
+        scope, start, end = found
+        walk, at = self._walk(scope)
+        walk.visit(at, read_term(scope, start, end), Demand("any"))
+        return walk
+
+    def _marks(self, site: Site) -> list[Mark]:
+        """Those of the innermost argument, written value or result that holds a site."""
+        if (found := self._locate(site)) is None:
+            return []
+        scope, start, end = found
+        marks = self._routes.marks.get(scope, [])
+        unit = scope.unit
+        entries: list[Entry | Write] = [
+            *unit.writes,
+            *unit.results,
+            *(one for call in unit.calls for one in call.arguments),
+        ]
+        around = (one for one in entries if one.start <= start and end <= one.end) if marks else ()
+        first, last = min(
+            ((one.start, one.end) for one in around), key=lambda span: span[1] - span[0], default=(start, end)
+        )
+        return [
+            mark
+            for mark in marks
+            if (mark.start, mark.end) == (first, last) or start <= mark.start <= mark.end <= end
+        ]
+
+    @staticmethod
+    def _site(scope: Scope) -> Site:
+        return scope.site(scope.unit.start, scope.unit.end)
