@@ -18,6 +18,7 @@ from msgspec import Struct, json
 
 from prefixlint.catalog.conventions import load_conventions
 from prefixlint.index.call_graph import Caller
+from prefixlint.index.catalog import catalog_for
 from prefixlint.index.facts import Attr, Call, Entry, Table, Write
 from prefixlint.index.flow import Demand
 from prefixlint.index.linked import Linked
