@@ -17,6 +17,7 @@ from prefixlint.cost.estimate import USUAL_MINIMUM, Pricing
 from prefixlint.cost.traffic import USUAL_HISTORY_TOKENS
 from prefixlint.model.caching import CacheRules
 from prefixlint.model.decision import Gain, Grade, Reason
+from prefixlint.model.facts import Evidence
 from prefixlint.model.lifetime import EACH_TURN
 from prefixlint.model.reading import reading, typical
 from prefixlint.model.report import Cost, PrefixGain
@@ -133,6 +134,12 @@ class _Scale:
         """Other text may be sent around what is seen."""
         return self._request.anchor <= Anchor.PART and self.place.piece.part in SHARED_PARTS
 
+    @property
+    def _is_in_a_section(self) -> bool:
+        """A traced value stands amid a text that is only one section, so more of the system text follows."""
+        is_traced = self.place.hole.evidence is Evidence.TRACED and not is_input(self.place.piece)
+        return self._request.anchor <= Anchor.NAME and is_traced and self.behind >= PUNCTUATION
+
     @cached_property
     def has_unseen_text(self) -> bool:
         unseen = (piece for piece in self._shared if is_unseen(piece) and piece.kind != "history")
@@ -165,7 +172,7 @@ class _Scale:
             histories = sum(piece.kind == "history" for piece in pieces[start:end])
             return own(known_tokens(pieces[start:end])) + sections * unseen + histories * history // turns
 
-        if unseen and place.is_start_only and pieces[-1].part in JSON_PARTS:
+        if unseen and place.is_start_only and (pieces[-1].part in JSON_PARTS or self._is_in_a_section):
             pieces = [*pieces, Piece("unknown", "system", -1, -1, "", place.piece.site)]
         if history and not place.sees_history:
             pieces = [*pieces, Piece("history", "history", -2, -2, "", place.piece.site)]

@@ -67,6 +67,9 @@ def _judge(request: Request, piece: Piece, hole: Hole, pricing: Pricing) -> Verd
         gain, evidence = replace(gain, rests_on_unseen=True), max(evidence, Evidence.INFERRED)
     if hole.rule in ("retrieval-in-prefix", STATE_RULE) and evidence is Evidence.INFERRED:
         gain = _of_a_lookup(gain, hole, piece, request)
+    is_placed = piece.part == "system" and request.link is not Evidence.NAME and bool(request.sent)
+    if hole.rule == "unstable-order" and evidence is Evidence.INFERRED and is_placed:
+        gain = replace(gain, rests_on_unseen=False)  # The order of a listing is never better known.
     if hole.guessed and hole.rule in ORDER_RULES and request.link is not Evidence.TRACED:
         # Neither the order is seen to differ, nor the text to be sent.
         gain = replace(gain, rests_on_unseen=True)

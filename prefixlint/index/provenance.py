@@ -133,21 +133,39 @@ def lookup_by_question(
     for user, others in walk.edges.items() if walk.found else ():
         for other in others:
             user_of.setdefault(other, user)
-    return next(filter(None, (_first_lookup(node, user_of) for node in walk.found)), None)
+    return next(filter(None, (_first_lookup(routes, context, node, user_of) for node in walk.found)), None)
 
 
-def _first_lookup(question: Node, user_of: dict[Node, Node]) -> tuple[Scope, Call] | None:
+def _first_lookup(
+    routes: Routes, context: Context, question: Node, user_of: dict[Node, Node]
+) -> tuple[Scope, Call] | None:
     node: Node | None = question
-    words = load_conventions()
     while node is not None:
         if isinstance(call := node.subject, Call):
-            name = node.scope.spelt(call.callee).rpartition(".")[2]
-            if not words.finds_no_text.isdisjoint(snake(name).split("_")):
+            if _has_word(node.scope, call, load_conventions().finds_no_text):
                 return None
-            if not (hasattr(str, name) or name in words.keeps_text or name in words.keeps_members):
+            if _may_look_up(routes, context, node.scope, call):
                 return node.scope, call
         node = user_of.pop(node, None)
     return None
+
+
+def _may_look_up(routes: Routes, context: Context, scope: Scope, call: Call) -> bool:
+    """Otherwise the call only formats or wraps what it is handed."""
+    words, name = load_conventions(), scope.spelt(call.callee).rpartition(".")[2]
+    if hasattr(str, name) or name in words.keeps_text or name in words.keeps_members or name[:1].isupper():
+        return False
+    own = [one.scope for one in routes.graph.targets(scope, call) if not one.is_candidate]
+    return (
+        not own
+        or context.sends(call)
+        or _has_word(scope, call, words.looks_up | words.searches)
+        or any(_has_word(one, inner, words.searches) for one in own for inner in one.calls)
+    )
+
+
+def _has_word(scope: Scope, call: Call, words: frozenset[str]) -> bool:
+    return not words.isdisjoint(snake(scope.spelt(call.callee).rpartition(".")[2]).split("_"))
 
 
 class _Asked(Walk):
@@ -176,6 +194,8 @@ class _Asked(Walk):
         scope = at.scope
         if name == scope.receiver:
             return  # An object lasts longer than one question, whatever it was made from.
+        if name in scope.parameters and scope.parameters[name].types in (["Path"], ["pathlib.Path"]):
+            return  # A question is a text.
         writes = scope.writes.get(name, ())
         is_a_question = Demand("question", demand.path) in self._routes.variables.get(scope, {}).get(name, ())
         is_a_question |= not demand.path and self._is_the_whole_input(scope, name)

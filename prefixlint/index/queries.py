@@ -401,11 +401,13 @@ class Index(Linked):
             walk, at = self._walk(scope)
             walk.changed(at, write, (), Demand("any"))
             found = walk.result()
-            if found.is_counted or (found.is_replied and self._is_between_requests(scope, field)):
+            if found.is_counted or (found.is_replied and self._is_between_requests(scope, write, field)):
                 return State(scope.site(write.start, write.end), found.is_counted and not found.is_replied)
         return None
 
-    def _is_between_requests(self, scope: Scope, field: str) -> bool:
+    def _is_between_requests(self, scope: Scope, write: Write, field: str) -> bool:
+        if self._context.is_in_a_sending_loop(scope, write.start):
+            return True
         nodes = iter(self._routes.field_nodes.get(field, ()))
         return self._context.runs_between(scope, self._routes.sends_of(nodes))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from prefixlint.catalog.conventions import load_conventions
 from prefixlint.index.provenance import Provenance
 from prefixlint.interpreter.classes import ClassInfo
 from prefixlint.interpreter.frame import Frame
@@ -11,6 +12,7 @@ from prefixlint.interpreter.values import Arguments, Function, List, Origin, Pla
 from prefixlint.model.request import STATE_RULE
 from prefixlint.model.site import Site
 from prefixlint.source import ir
+from prefixlint.source.syntax import last_name, snake
 
 WHOLE_PARTS = ("messages", "late", "system", "tools")
 """The sorts of the index that are a part of a request by themselves."""
@@ -76,6 +78,10 @@ def reply(m: Machine, frame: Frame, call: ir.Call) -> Value | None:
     carried = index.carried(call.site)
     if not (carried.is_replied or carried.is_object) or has_instructions(carried):
         return None
+    if not load_conventions().searches.isdisjoint(snake(last_name(call.function)).split("_")):
+        # A search asks a model too, to rewrite its query or to rank what it finds.
+        hole = new_hole("retrieval-in-prefix", "the retrieved text", "request", call.site, frame)
+        return Unknown("the result of a search", call.site, "computed", inputs=(Volatile(hole),))
     return changing("the model's reply", call.site, frame=frame)
 
 

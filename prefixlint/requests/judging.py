@@ -186,7 +186,8 @@ class Judge:
         # A time that is handed to a lookup is a bound or a signature, and is not in the answer.
         spent = (*_KEYS_AND_ORDERS, *["clock-in-prefix"] * (is_foreign and _has_word(name, words.looks_up)))
         holes = tuple(hole for hole in given.holes if hole.rule not in spent)
-        if holes or not is_foreign or _has_word(name, words.finds_no_text):
+        is_a_wrapper = name[:1].isupper() and _has_word(name, words.message_classes)
+        if holes or not is_foreign or is_a_wrapper or _has_word(name, words.finds_no_text):
             return _doubted(Verdict(holes, given.is_fixed))
         made = value.site if given.asked is not None else None
         if not (made or given.is_fixed) and arguments.node is not None and arguments.frame.rendering is None:
