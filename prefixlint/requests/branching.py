@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -14,9 +14,7 @@ from prefixlint.interpreter.values import NONE, Branch, Cell, Choice, Fork, Item
 from prefixlint.model.request import BEYOND_BUDGET, JSON_PARTS, SHARED_PARTS, STATE_RULE, Hole, Kind, Piece
 from prefixlint.requests import guessing
 from prefixlint.requests.judging import OPEN
-
-if TYPE_CHECKING:
-    from prefixlint.requests.pieces import Writer
+from prefixlint.requests.piece_list import PieceList
 
 Arm = TypeVar("Arm")
 
@@ -25,7 +23,7 @@ _DRAWN_ANEW = ("random-in-prefix", "request-id-in-prefix", STATE_RULE)
 
 
 def write_fork(
-    w: Writer, fork: Fork, arms: Sequence[Arm], write: Callable[[Arm], None], *, matters: bool = False
+    w: PieceList, fork: Fork, arms: Sequence[Arm], write: Callable[[Arm], None], *, matters: bool = False
 ) -> None:
     """A condition is looked into where it could end the stable prefix, or keep a value from being sent."""
     m, was_stable = w.m, w.is_stable
@@ -66,7 +64,7 @@ def write_fork(
 
 
 def _write_arms(
-    w: Writer, fork: Fork, arms: Sequence[Arm], write: Callable[[Arm], None]
+    w: PieceList, fork: Fork, arms: Sequence[Arm], write: Callable[[Arm], None]
 ) -> tuple[int, list[Piece]]:
     """The fork's number, and the pieces of all its arms, which are not added yet."""
     if fork not in w.forks:
@@ -109,7 +107,7 @@ def _is_same_on_each_arm(pieces: Sequence[Piece], depth: int, arms: int) -> bool
     )
 
 
-def _is_settled(w: Writer, fork: Fork, written: Sequence[Piece]) -> bool:
+def _is_settled(w: PieceList, fork: Fork, written: Sequence[Piece]) -> bool:
     """Whether a closer look at a condition that guards a changing value would tell when it holds."""
     m, test = w.m, fork.test
     if test is None or not any(piece.hole and not piece.hole.guessed for piece in written):
@@ -120,7 +118,7 @@ def _is_settled(w: Writer, fork: Fork, written: Sequence[Piece]) -> bool:
     return found[1] is not None or _callers_behind(found[0]) is not None
 
 
-def _note_condition(w: Writer, fork: Fork, number: int, matters: bool, arms: Sequence[object]) -> None:
+def _note_condition(w: PieceList, fork: Fork, number: int, matters: bool, arms: Sequence[object]) -> None:
     """Text that depends on a condition is only as stable as the condition."""
     judge = w.judge.verdict if matters else w.judge.quick_verdict
     verdict = w.m.attempt(limits.CONDITION_EXPRESSIONS, lambda: judge(fork.test)) or OPEN
@@ -146,7 +144,7 @@ def _note_condition(w: Writer, fork: Fork, number: int, matters: bool, arms: Seq
     w.is_stable &= fork.kind == "caller"
 
 
-def write_repeat(w: Writer, loop: Repeat, write: Callable[[Items], None]) -> None:
+def write_repeat(w: PieceList, loop: Repeat, write: Callable[[Items], None]) -> None:
     start, was_stable, repeated = len(w.pieces), w.is_stable, w.repeated
     # The members of a set or a shuffled list are all there. Only their order is open.
     w.repeated = repeated or loop.source is not None
@@ -171,7 +169,7 @@ def write_repeat(w: Writer, loop: Repeat, write: Callable[[Items], None]) -> Non
         w.is_stable &= is_fixed
 
 
-def each_member(w: Writer, items: Items, write: Callable[[Value], None]) -> None:
+def each_member(w: PieceList, items: Items, write: Callable[[Value], None]) -> None:
     for item in items:
         if isinstance(item, Branch):
             write_fork(w, item.fork, item.arms, lambda arm: each_member(w, arm, write))

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from msgspec.structs import replace
 
 from prefixlint.interpreter.sources import LIFETIMES
@@ -18,17 +16,14 @@ from prefixlint.model.request import (
     Piece,
 )
 from prefixlint.requests.judging import Verdict, as_input, steers
+from prefixlint.requests.piece_list import PieceList
 from prefixlint.semantics import dumps
-
-if TYPE_CHECKING:
-    from prefixlint.requests.pieces import Writer
-
 
 _ARGUMENT = ": an argument"
 """How the reason of an unknown starts that a caller hands in."""
 
 
-def write_unknown(w: Writer, value: Unknown) -> None:
+def write_unknown(w: PieceList, value: Unknown) -> None:
     verdict = w.judge.verdict(value)
     is_shared = w.part in SHARED_PARTS
     is_dumped = (
@@ -65,7 +60,7 @@ def write_unknown(w: Writer, value: Unknown) -> None:
         w.pieces[-1] = replace(w.pieces[-1], likely_length=w.carried().length)
 
 
-def pieces_for_members(w: Writer, source: Value | None) -> list[Piece]:
+def pieces_for_members(w: PieceList, source: Value | None) -> list[Piece]:
     """The holes of a list whose members are known only by their class, and not by where they are from."""
     if not isinstance(source, Unknown):
         return []
@@ -78,7 +73,7 @@ def pieces_for_members(w: Writer, source: Value | None) -> list[Piece]:
     return added
 
 
-def _add_question(w: Writer, value: Unknown, verdict: Verdict) -> bool:
+def _add_question(w: PieceList, value: Unknown, verdict: Verdict) -> bool:
     """What is seen to be the newest user message, or the item of the loop that sends, differs each time."""
     if verdict.asked is None or w.part in JSON_PARTS:
         return False
@@ -95,13 +90,13 @@ def _add_question(w: Writer, value: Unknown, verdict: Verdict) -> bool:
     return True
 
 
-def _is_shared_by_the_loop(w: Writer, value: Unknown, verdict: Verdict) -> bool:
+def _is_shared_by_the_loop(w: PieceList, value: Unknown, verdict: Verdict) -> bool:
     """Whether it was made ahead of the loop whose item stands earlier in the request."""
     item = w.item_site
     return item is not None and verdict.asked is None and value.site.path == item.path and value.site < item
 
 
-def _add_guess(w: Writer, value: Unknown, verdict: Verdict, unless: tuple[str, ...] = ()) -> bool:
+def _add_guess(w: PieceList, value: Unknown, verdict: Verdict, unless: tuple[str, ...] = ()) -> bool:
     """Judge an unseen value by its name or its origin."""
     if w.part in JSON_PARTS:
         return False

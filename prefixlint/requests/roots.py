@@ -17,11 +17,20 @@ from prefixlint.interpreter.world import World
 from prefixlint.model.facts import Evidence, Reuse
 from prefixlint.model.request import Anchor, Piece, Request
 from prefixlint.model.site import Site
-from prefixlint.requests import hand_offs, own_clients, prompt_files, rewriting, sending, shapes, splitting
+from prefixlint.requests import (
+    framework_runs,
+    hand_offs,
+    own_clients,
+    prompt_files,
+    rewriting,
+    sending,
+    shapes,
+    splitting,
+)
 from prefixlint.requests.anchor_nodes import AnchorFinder
 from prefixlint.requests.anchor_roles import READINGS
 from prefixlint.requests.anchors import Root
-from prefixlint.requests.frameworks import hooks, runs
+from prefixlint.requests.frameworks import hooks
 from prefixlint.requests.pieces import Writer
 from prefixlint.semantics import dispatch
 from prefixlint.source import ir
@@ -129,8 +138,10 @@ class _AnchorWatch(AnchorFinder):
             arguments = replace(arguments, positional=arguments.positional[position + 1 :], node=handed)
         found = sending.requests_of(m, callee, arguments)
         if found is None and arguments.node and f".{dotted(arguments.node)}".endswith(self.of_frameworks):
-            found = runs.requests_of(m, callee, arguments)
-            self.requests = runs.without_earlier_links(self.requests, node.site) if found else self.requests
+            found = framework_runs.requests_of(m, callee, arguments)
+            self.requests = (
+                framework_runs.without_earlier_links(self.requests, node.site) if found else self.requests
+            )
         if found is None and node in self.origins:
             found = hand_offs.requests_of(m, self.origins[node], node, callee, given)
         self.requests += found or ()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Set
 from functools import partial
-from os.path import commonprefix
+from posixpath import commonpath
 
 from prefixlint.interpreter import functions, limits
 from prefixlint.interpreter.frame import Frame
@@ -32,8 +32,7 @@ def table_for(m: Machine, slots: Set[str]) -> Dict | None:
     ]
     if not makers:
         return None
-    folders = m.site.path.split("/")
-    maker = max(makers, key=lambda one: len(commonprefix([folders, one.module.path.split("/")])))
+    maker = max(makers, key=lambda one: len(commonpath([m.site.path, one.module.path])))
     watch = _Tables(slots)
     watch.mark(functions.body_of(maker))
     if watch.hot:

@@ -1,0 +1,146 @@
+"""The pieces of a request so far, and the message, path and trail of places at which the next is added."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from prefixlint.index.provenance import Provenance
+from prefixlint.interpreter import history, limits
+from prefixlint.interpreter.frame import Frame
+from prefixlint.interpreter.machine import Machine
+from prefixlint.interpreter.values import (
+    Const,
+    Fork,
+    Placed,
+)
+from prefixlint.model.request import BEYOND_BUDGET, Hole, Kind, Part, Path, Piece
+from prefixlint.model.site import Site
+from prefixlint.requests.judging import Judge
+
+
+class PieceList:
+    def __init__(self, m: Machine, site: Site, frame: Frame) -> None:
+        self.m, self.site, self.frame = m, site, frame
+        self.judge = Judge(m)
+        self.pieces: list[Piece] = []
+        self.forks: dict[Fork, int] = {}
+        self.arm_counts: list[int] = []
+        self.read_arms: dict[Fork, int] = {}
+        """For a fork among many long variants, how many of them are read."""
+        self.part: Part = "system"
+        self.message = self.block = 0
+        self.may_be_marked = False
+        self.notes_conditions = True
+        self.path: Path = ()
+        self.repeated = False
+        self.outside_list = 0
+        """How much of the trail lies outside the outermost list of unknown length. 0 outside any."""
+        self.trail: tuple[Placed, ...] = ()
+        self.is_stable = True
+        """Nothing so far ends the prefix, so it is worth finding out whether a condition does."""
+        self.item_site: Site | None = None
+        """Where the loop that sends takes the item that has been written."""
+        self._is_late = False
+        self._visited = self._length = self._depth = 0
+
+    def start_message(self, part: Part) -> None:
+        self.part = part
+        self.message += 1
+        self.block += 1
+
+    def add(
+        self,
+        kind: Kind,
+        words: str,
+        site: Site | None = None,
+        hole: Hole | None = None,
+        *,
+        grows_here: bool = False,
+    ) -> None:
+        places = [placed.site for placed in self.trail]
+        if site is None:
+            site = self._placement(hole)
+        via = tuple(dict.fromkeys(place for place in places if place != site and place.path)) if hole else ()
+        piece = Piece(
+            kind,
+            self.part,
+            self.message,
+            self.block,
+            words,
+            site,
+            self.path,
+            self.repeated,
+            hole,
+            via,
+            grows_here,
+        )
+        self.pieces.append(piece)
+        if kind in ("unknown", "history") or (hole and hole.lifetime.ends_prefix):
+            self.is_stable = False
+
+    def follows_history(self, grows_here: bool) -> bool:
+        """Whether the last piece is such a history, on every path to here."""
+        last = self.pieces[-1] if self.pieces else None
+        if last is None or last.kind != "history" or last.grows_here != grows_here:
+            return False
+        return self.path[: len(last.path)] == last.path
+
+    def _placement(self, hole: Hole | None = None) -> Site:
+        """Where the value first stands among words: in the function that makes it, if it does there."""
+        trail = [placed for placed in self.trail if placed.site.path]
+        places = [placed.site for placed in trail if placed.among_words]
+        if hole is not None and len(places) > 1 and places[0].path.endswith(".py"):
+            symbol_at, made = self.m.project.symbol_at, hole.made
+            places.sort(key=lambda site: site.path != made.path or symbol_at(site) != symbol_at(made))
+        return places[0] if places else trail[0].site if trail else self.site
+
+    def at(self, site: Site, label: str, write: Callable[[], None]) -> None:
+        """Write something that the source hands over at this place, under this name."""
+        self._inside(Placed(Const(None), site, label), write)
+
+    def _inside(self, placed: Placed, write: Callable[[], None]) -> None:
+        trail, self.trail = self.trail, (placed, *self.trail[: limits.CALL_DEPTH * 2])
+        self.nested(write)
+        self.trail = trail
+
+    def nested(self, write: Callable[[], None]) -> None:
+        self._depth += 1
+        if self._depth > limits.NESTING:
+            self.add("unknown", BEYOND_BUDGET)
+        else:
+            write()
+        self._depth -= 1
+
+    def is_full(self) -> bool:
+        self._visited += 1
+        self.m.steps += self._visited % 2
+        if self._visited <= limits.PARTS * 4 and self._length <= limits.TEXT_LENGTH:
+            return False
+        if not self.pieces or self.pieces[-1].text != BEYOND_BUDGET:
+            self.add("unknown", BEYOND_BUDGET)
+        return True
+
+    def carried(self, site: Site | None = None) -> Provenance:
+        """What the index sees flow into the value at a site, or into the one that is being written."""
+        site = site or next((placed.site for placed in self.trail if placed.site.path), None)
+        return self.m.world.index.carried(site) if site and site.path else Provenance(is_open=True)
+
+    def add_hole(self, hole: Hole, site: Site | None = None) -> None:
+        if history.is_window(hole) and hole.confidence != "high":
+            return
+        self.add("hole", self.label() or hole.what, site, hole)
+
+    def label(self) -> str:
+        return next((placed.label for placed in self.trail[:2] if placed.label), "")
+
+    def has_written_since(self, start: int) -> bool:
+        """On the present path."""
+        arms = dict(self.path)
+        return any(
+            all(arms.get(fork, arm) == arm for fork, arm in piece.path) for piece in self.pieces[start:]
+        )
+
+    def ignoring_conditions(self, write: Callable[[], object]) -> None:
+        notes, self.notes_conditions = self.notes_conditions, False
+        write()
+        self.notes_conditions = notes
