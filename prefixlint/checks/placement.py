@@ -77,9 +77,10 @@ class Placement:
 
     @property
     def _opens_the_chat(self) -> bool:
-        """It is the input in a first user message, and no newer question is seen behind the history."""
+        """It is in a first user message with the input, and no newer question is seen behind the history."""
         is_traced = max(self.request.link, self.hole.evidence) is Evidence.TRACED
-        if is_traced or not is_input(self.piece) or self.piece.part != "user" or not self._histories:
+        has_input = any(is_input(one) for one in self.pieces if one.message == self.piece.message)
+        if is_traced or not has_input or self.piece.part != "user" or not self._histories:
             return False
         return all(piece.part == "history" for piece in self.pieces[self._histories[0] :])
 
