@@ -73,6 +73,8 @@ def _judge(request: Request, piece: Piece, hole: Hole, pricing: Pricing) -> Verd
     if hole.guessed and hole.rule in ORDER_RULES and request.link is not Evidence.TRACED:
         # Neither the order is seen to differ, nor the text to be sent.
         gain = replace(gain, rests_on_unseen=True)
+    if gain.grade is Grade.LIKELY and _is_bare(request):
+        gain = replace(gain, grade=Grade.SLIGHT, reason=Reason.WEAK_AND_UNSEEN_GAIN)
     return Verdict(
         rule,
         facts_of(request, gain, evidence),
@@ -85,6 +87,13 @@ def _judge(request: Request, piece: Piece, hole: Hole, pricing: Pricing) -> Verd
         outcome.start,
         hole.what if hole.guessed and hole.rule != "unsorted-dump" else "",
     )
+
+
+def _is_bare(request: Request) -> bool:
+    """Whether only the index takes it for system text: it has no words, and no message is seen around it."""
+    has_words = any(piece.kind == "text" and any(map(str.isalpha, piece.text)) for piece in request.pieces)
+    is_alone = request.anchor <= Anchor.NAME and all(piece.part == "system" for piece in request.pieces)
+    return request.link is Evidence.INFERRED and is_alone and not has_words
 
 
 def _of_a_lookup(gain: Gain, hole: Hole, piece: Piece, request: Request) -> Gain:

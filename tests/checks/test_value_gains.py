@@ -180,3 +180,10 @@ def test_unseen_text_makes_a_lower_bound_only_with_known_traffic(traffic, is_bou
     )
     (verdict,) = found(request_of(*system, ASKED), pricing_of(**traffic))
     assert verdict.cost.at_least == is_bound
+
+
+@pytest.mark.parametrize(("words", "severity"), [("It is now ", "warning"), (": ", "note")])
+def test_a_fragment_that_only_the_index_leads_to_a_call_needs_words(words, severity):
+    pieces = (piece("text", "system", words), piece("hole", "system", "now", CLOCK))
+    request = Request(SITE, Anchor.NAME, pieces, link=Evidence.INFERRED, reuse=Reuse.REPEATED)
+    assert [verdict.severity for verdict in found(request)] == [severity]
