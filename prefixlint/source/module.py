@@ -38,7 +38,6 @@ from prefixlint.source.outline import (
 from prefixlint.source.source import Refused, Source
 from prefixlint.source.weight import check_depth
 
-_IMPORT = re.compile(r"\s*(?:from|import|__all__)\b")
 _WORD_BYTES = bytes(
     byte if byte > 127 or chr(byte).isalnum() or byte == ord("_") else 32 for byte in range(256)
 )
@@ -75,11 +74,6 @@ class Definition:
     @property
     def text(self) -> str:
         return self._source.text[self.span.start : self.span.end]
-
-    @property
-    def is_import(self) -> bool:
-        """Or a list of exports. Either names things without using them."""
-        return _IMPORT.match(self.text) is not None
 
     @cached_property
     def site(self) -> Site:
