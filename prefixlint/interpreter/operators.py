@@ -21,6 +21,7 @@ from prefixlint.interpreter import (
     sets,
     text,
 )
+from prefixlint.interpreter.arithmetic import ARITHMETIC
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import (
@@ -51,15 +52,7 @@ from prefixlint.model.request import Hole
 from prefixlint.model.site import Site
 from prefixlint.source import ir
 
-_ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": operator.truediv,
-    "//": operator.floordiv,
-    "%": operator.mod,
-    "**": operator.pow,
-}
+_ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {**ARITHMETIC, "**": operator.pow}
 _LARGEST_EXPONENT = 64
 _CHARACTERS_PER_STEP = 1000
 """A repeated text is paid for by its length, so that a loop cannot fill the memory with long ones."""

@@ -6,6 +6,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+from prefixlint.interpreter.arithmetic import ARITHMETIC
 from prefixlint.interpreter.folding import LARGEST_NUMBER
 from prefixlint.interpreter.replay.conversation import ORDINARY_LENGTH, ROLE_WORDS, is_said
 from prefixlint.interpreter.replay.state import State
@@ -21,14 +22,6 @@ from prefixlint.interpreter.replay.values import (
     known,
 )
 
-_ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": operator.truediv,
-    "//": operator.floordiv,
-    "%": operator.mod,
-}
 _ORDER: dict[str, Callable[[Any, Any], Any]] = {
     "<": operator.lt,
     "<=": operator.le,
@@ -87,7 +80,7 @@ def binary(s: State, symbol: str, left: Any, right: Any) -> Any:
     operands = numbers(s, sides)
     if symbol != "+" or Size not in map(type, operands):
         s.make_room(operands)
-    return like(_ARITHMETIC[symbol](*operands), operands)
+    return like(ARITHMETIC[symbol](*operands), operands)
 
 
 def compare(s: State, symbol: str, left: Any, right: Any) -> bool | None:
