@@ -28,6 +28,8 @@ def presented(reports: Sequence[tuple[Path, Report]]) -> Report:
         findings=tuple(sorted(whole.findings, key=_rank)),
         prompts=tuple(sorted(whole.prompts, key=lambda prompt: (prompt.site, prompt.id))),
         skipped=tuple(sorted(set(whole.skipped))),
+        hidden_notes=tuple(sorted(whole.hidden_notes, key=_rank)),
+        unread_calls=tuple(sorted(set(whole.unread_calls))),
         comparison=comparison,
     )
 
@@ -59,7 +61,7 @@ def _merged(a: Report, b: Report) -> Report:
             prompts=comparison.prompts + b.comparison.prompts,
         )
     counts = ("files", "notes_hidden", "suppressed", "baselined", "baseline_stale", "fixed")
-    sums = (*counts, "fixable", "fixable_unsafely", "changes", "dismissed")
+    sums = (*counts, "fixable", "fixable_unsafely", "changes", "dismissed", "hidden_notes", "unread_calls")
     return replace(
         a,
         findings=a.findings + findings,
@@ -85,7 +87,9 @@ class _Mover:
         return replace(
             report,
             findings=tuple(map(self._finding, report.findings)),
+            hidden_notes=tuple(map(self._finding, report.hidden_notes)),
             prompts=tuple(map(self._prompt, report.prompts)),
+            unread_calls=tuple(replace(call, site=self._site(call.site)) for call in report.unread_calls),
             skipped=tuple(replace(file, path=self._path(file.path)) for file in report.skipped),
             changes=tuple(replace(file, path=self._path(file.path)) for file in report.changes),
             comparison=comparison,

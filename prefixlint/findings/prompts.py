@@ -1,6 +1,7 @@
 """Describing a prompt for the report: its segments, its sizes, its routes, and what it loses in all."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
@@ -9,10 +10,12 @@ from prefixlint.checks.placement import is_input
 from prefixlint.checks.verdict import Verdict
 from prefixlint.cost.estimate import Pricing, tokens_in
 from prefixlint.findings.sizes import size_of, stable_prefix, stable_start, written_length
+from prefixlint.model.caching import CacheRules
 from prefixlint.model.lifetime import CADENCES
 from prefixlint.model.reading import newest_message, reading, typical
-from prefixlint.model.report import Loss, Prompt, Route, Segment
+from prefixlint.model.report import Loss, MarkerState, ModelCall, Prompt, Route, Segment
 from prefixlint.model.request import JSON_PARTS, Path, Piece, Request
+from prefixlint.model.site import Site
 from prefixlint.tokens import count_tokens
 
 _FAR_MORE = 1.5
@@ -34,29 +37,55 @@ def describe(request: Request, pricing: Pricing, name: str, symbol: str) -> Prom
     stable, always = ({*map(id, pieces)} for pieces in (stable_start(shown), stable_prefix(request)))
     least = [piece for piece in reading(request, longest=False) if id(piece) in always and not piece.repeated]
     opening = shown[: newest_message(shown)] or shown
-    is_seen = not any(piece.kind in ("unknown", "fixed") for piece in opening)
+    gaps = {id(piece) for piece in opening if piece.kind in ("unknown", "fixed")}
+    usual = typical(request)
+    prefix = stable_start(usual)
     rules = pricing.rules
+    is_assumed = bool(pricing.origin)
+    markers = _marker_state(request, rules)
     return Prompt(
         name,
         request.site,
         symbol,
         rules.model,
-        bool(pricing.origin),
+        is_assumed,
         rules.known,
-        complete=is_seen and any(piece.kind == "text" for piece in shown),
-        stable_prefix_tokens=known_tokens(stable_start(typical(request))),
+        complete=not gaps and any(piece.kind == "text" for piece in shown),
+        stable_prefix_tokens=known_tokens(prefix),
         minimum_tokens=rules.minimum,
-        segments=tuple(_segment(piece, id(piece) in stable) for piece in shown if piece.kind != "fork"),
+        segments=tuple(
+            _segment(piece, id(piece) in stable, id(piece) in gaps) for piece in shown if piece.kind != "fork"
+        ),
         traffic=pricing.traffic,
         token_ratio=rules.ratio.typical,
         caller=request.caller,
         least_stable_tokens=tokens_in(least),
         size=size_of(request),
         sent=tuple(dict.fromkeys((*request.sent, *request.also_sent))),
-        routes=(Route(request.site, request.caller, rules.model, bool(pricing.origin), rules.known),),
+        routes=(Route(request.site, request.caller, rules.model, is_assumed, rules.known, markers),),
         files=_files_of(request),
         written=written_length(request),
+        prefix_may_be_longer=len(prefix) < len(usual) and usual[len(prefix)].kind == "unknown",
     )
+
+
+def _marker_state(request: Request, rules: CacheRules) -> MarkerState:
+    if not (rules.caches and rules.discounted):
+        return "no-cache"
+    if any(piece.kind == "breakpoint" for piece in request.pieces):
+        return "marked" if rules.honours_markers else "ignored"
+    if not rules.needs_marker:
+        return "automatic"
+    return "unknown" if request.may_be_marked and not request.calls_lack_markers else "missing"
+
+
+def unread(calls: Iterable[ModelCall], prompts: Sequence[Prompt]) -> tuple[ModelCall, ...]:
+    """The calls that send none of the prompts."""
+    read: dict[str, set[Site]] = defaultdict(set)
+    for prompt in prompts:
+        for site in (*prompt.sent, *(route.site for route in prompt.routes)):
+            read[site.path].add(site)
+    return tuple(call for call in calls if not any(map(call.site.holds, read[call.site.path])))
 
 
 def _files_of(request: Request) -> tuple[str, ...]:
@@ -122,6 +151,7 @@ def _completed(first: Prompt, routes: Sequence[Prompt]) -> Prompt:
         complete=False,
         stable_prefix_tokens=start.stable_prefix_tokens,
         least_stable_tokens=start.least_stable_tokens,
+        prefix_may_be_longer=start.prefix_may_be_longer,
         size=replace(first.size, tokens=tools.size.tools + _text_tokens(text), tools=tools.size.tools),
     )
 
@@ -130,13 +160,13 @@ def _text_tokens(prompt: Prompt) -> int:
     return prompt.size.tokens - prompt.size.tools
 
 
-def _segment(piece: Piece, in_prefix: bool) -> Segment:
+def _segment(piece: Piece, in_prefix: bool, is_gap: bool) -> Segment:
     is_optional = bool(piece.path) or piece.repeated
     kind = "hole" if piece.kind in ("fixed", "fork") else piece.kind
     words = piece.hole.what if piece.hole and piece.kind == "hole" else piece.text
     tokens = count_tokens(piece.text) if piece.kind == "text" else 0
     cadence = piece.hole.lifetime.cadence if piece.hole else "never"
-    return Segment(kind, piece.part, words, tokens, piece.site, cadence, is_optional, in_prefix)
+    return Segment(kind, piece.part, words, tokens, piece.site, cadence, is_optional, in_prefix, is_gap)
 
 
 def losses_of(verdicts: Sequence[tuple[str, Verdict]]) -> tuple[Loss, ...]:

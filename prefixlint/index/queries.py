@@ -22,6 +22,7 @@ from prefixlint.index.catalog import catalog_for
 from prefixlint.index.facts import Attr, Call, Entry, Table, Write
 from prefixlint.index.flow import Demand
 from prefixlint.index.linked import Linked
+from prefixlint.index.lookalikes import model_calls
 from prefixlint.index.objects import Instance
 from prefixlint.index.openings import is_single_turn
 from prefixlint.index.origins import Origin, origins
@@ -32,6 +33,7 @@ from prefixlint.index.scopes import Scope
 from prefixlint.index.searches import Searched
 from prefixlint.model.facts import Reuse
 from prefixlint.model.lifetime import Scope as Kept
+from prefixlint.model.report import ModelCall
 from prefixlint.model.site import Site
 from prefixlint.source.project import Project
 
@@ -171,6 +173,10 @@ class Index(Linked):
         return {
             path: tuple(sorted(found[path], key=lambda one: (one.site, one.role))) for path in sorted(found)
         }
+
+    @_question
+    def model_calls(self) -> tuple[ModelCall, ...]:
+        return model_calls(self._routes, catalog_for(self._extensions).sdks)
 
     @_question
     def all_origins(self) -> tuple[Site, ...]:

@@ -13,6 +13,10 @@ from prefixlint.model.site import Site
 Severity = Literal["error", "warning", "note"]
 Role = Literal["made", "placed", "via", "stranded", "sent"]
 
+MarkerState = Literal["automatic", "marked", "missing", "unknown", "ignored", "no-cache"]
+"""The model needs no cache marker; has one; lacks one; needs one, which unread code may add; ignores the one
+that it is given; or has no cache at all."""
+
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 
 
@@ -148,6 +152,8 @@ class Segment(Struct, frozen=True):
     """Present only on some paths through the code, or repeated an unknown number of times."""
     in_prefix: bool = False
     """Part of the stable prefix."""
+    is_gap: bool = False
+    """It was not read and stands ahead of the newest message, so the prompt is only partly seen."""
 
 
 class Size(Struct, frozen=True):
@@ -179,6 +185,7 @@ class Route(Struct, frozen=True):
     model: str
     model_assumed: bool
     model_known: bool
+    markers: MarkerState = "automatic"
 
 
 class Prompt(Struct, frozen=True):
@@ -216,11 +223,23 @@ class Prompt(Struct, frozen=True):
     pool: Pool = Pool()
     written: int = 0
     """Characters of instructions that its route sees, on all paths together."""
+    prefix_may_be_longer: bool = False
+    """The stable prefix ends at something that was not read, and not at a change."""
 
 
 class Skipped(Struct, frozen=True, order=True):
     path: str
     reason: str
+
+
+class ModelCall(Struct, frozen=True, order=True):
+    """A call that sends a request, or looks as if it might."""
+
+    site: Site
+    spelling: str
+    """The names of what is called, such as `client.chat`."""
+    arguments: tuple[str, ...] = ()
+    """Those by which it looks like a call to a model. Empty if the catalog describes it."""
 
 
 class PromptChange(Struct, frozen=True):
@@ -284,3 +303,7 @@ class Report(Struct, frozen=True):
     usage: LogSummary | None = None
     dismissed: tuple[Dismissal, ...] = ()
     """What the rules looked at and do not report, each with its reason."""
+    unread_calls: tuple[ModelCall, ...] = ()
+    """Those for which no prompt was rebuilt."""
+    hidden_notes: tuple[Finding, ...] = ()
+    """The findings that `notes_hidden` counts, for a format that can reveal them."""

@@ -43,6 +43,7 @@ _A_SENTENCE = 40
 """Characters."""
 
 Progress = Callable[[int, int], None] | None
+Inspect = Callable[[list[Request]], None] | None
 
 
 class _Scan(Struct, array_like=True):
@@ -59,13 +60,18 @@ def analyse(
     logs: "Logs | None" = None,
     jobs: int | None = 1,
     cache: Folder | None = None,
+    inspect: Inspect = None,
 ) -> Report:
+    """`inspect` is shown every rebuilt request while the cache is open, so it can ask the index cheaply."""
     memory = Memory(cache) if cache else None
     with opened(memory):
         analysis = _Analysis(project, config, Tasks(project, memory, jobs))
         analysis.read()
         scans = analysis.scan()
-        report = analysis.judge(analysis.rebuild(scans, progress), scans, logs)
+        rebuilt = analysis.rebuild(scans, progress)
+        report = analysis.judge(rebuilt, scans, logs)
+        if inspect:
+            inspect([request for result in rebuilt for request in result.value()])
         analysis.tasks.save()
     return replace(report, files=len(project.sources), skipped=tuple(project.skipped))
 
@@ -178,10 +184,12 @@ class _Analysis:
         setting = None if logs or None in packed else digest(today, self.config)
 
         def work() -> Report:
+            from prefixlint.findings.prompts import unread
             from prefixlint.runner.judgement import judge
 
             requests = [request for result in rebuilt for request in result.value()]
-            return judge(requests, stated, self.project, self.config, logs, setting)
+            report = judge(requests, stated, self.project, self.config, logs, setting)
+            return replace(report, unread_calls=unread(self._index().model_calls(), report.prompts))
 
         inputs = setting and digest(setting, stated, *packed)
         result = self.tasks.run("judge", {"": work}, Report, inputs=inputs)[""]

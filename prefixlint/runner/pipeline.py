@@ -81,6 +81,9 @@ def _lint(target: Target, options: Options, progress: Progress, tell: Callable[[
         stale = [use for use in sorting.gone if _covers_use(target, use)]
 
     shown = visible(findings)
+    hidden = (
+        [] if options.notes else [f for f in findings if f.severity == "note" and target.covers_finding(f)]
+    )
     safe, at_all = count_fixable(shown) if options.count_fixable else (0, 0)
     needed = {id for finding in shown for id in finding.prompts}
     report = narrowed(survey.report, target, survey.project, keep=needed)
@@ -88,7 +91,8 @@ def _lint(target: Target, options: Options, progress: Progress, tell: Callable[[
         report,
         prompts=_charged_only_for(shown, report.prompts),
         findings=tuple(shown),
-        notes_hidden=sum(map(target.covers_finding, findings)) - len(shown),
+        notes_hidden=len(hidden),
+        hidden_notes=tuple(hidden),
         suppressed=len(visible(survey.silencer.suppressed)),
         baselined=len(visible(baselined)),
         baseline_stale=len({use.fingerprint for use in stale}),
@@ -116,6 +120,7 @@ def narrowed(report: Report, target: Target, project: Project, *, keep: set[str]
     return replace(
         report,
         prompts=tuple(each for each in report.prompts if each.id in keep or target.covers_prompt(each)),
+        unread_calls=tuple(call for call in report.unread_calls if target.covers(call.site.path)),
         files=max(report.files - outside, 0),
         skipped=tuple(file for file in report.skipped if target.covers(file.path)),
     )

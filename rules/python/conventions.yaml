@@ -37,6 +37,12 @@ arguments:
   messages: [messages, chat_history, message_history]
   tools: [tools]
   question: [user_prompt]
+# A call outside the project is listed as a possible call to a model if a word of its name is in `sends`, and it is
+# handed messages or a system text, or else one of `model-arguments` with one of `model-inputs`.
+sends: [achat, acomplete, acompletion, acreate, agenerate, ainvoke, arun, ask, astream, call, chat, complete, completion,
+        converse, create, generate, infer, inference, invoke, post, predict, query, request, respond, run, send, stream]
+model-arguments: [model, model_id, model_name, max_tokens, max_new_tokens, temperature]
+model-inputs: [contents, instructions, prompt, system]
 # The lists below are a last resort for code that is not read. Each matches whole words of a name.
 # Calls that fetch something by a key or a query. They do not give back what they are handed.
 looks-up: [aget, ainvoke, call, create, execute, fetch, find, get, invoke, load, lookup, post, query, read, request, run,
