@@ -8,6 +8,7 @@ from prefixlint.model.decision import Dismissal, Facts, Reason
 from prefixlint.model.facts import Confidence as Confidence
 from prefixlint.model.lifetime import Cadence
 from prefixlint.model.markers import MarkerEdit
+from prefixlint.model.remedy import Remedy
 from prefixlint.model.site import Site
 
 Severity = Literal["error", "warning", "note"]
@@ -134,6 +135,8 @@ class Finding(Struct, frozen=True):
     """Why it is only a note."""
     marker_edit: MarkerEdit | None = None
     """The edit to the markers that gains something in every request that it joins."""
+    remedy: Remedy | None = None
+    """None where the rule gives advice only, or the output format shows no fixes."""
 
 
 class Segment(Struct, frozen=True):

@@ -6,6 +6,7 @@ from enum import Enum
 from msgspec.structs import asdict
 
 from prefixlint.model.decision import Facts
+from prefixlint.model.remedy import Remedy
 from prefixlint.model.report import SEVERITIES, Comparison, Cost, Finding, Prompt, Report
 from prefixlint.model.site import Site
 from prefixlint.report.escaping import json_text
@@ -118,6 +119,19 @@ def _finding(finding: Finding) -> Fields:
         "evidence": evidence_fields(finding),
         "facts": _facts(finding.facts) if finding.facts else None,
         "reason": finding.reason and {"name": _name(finding.reason), "text": finding.reason.value},
+        "edits": [
+            site_fields(each.site) | {"text": each.text} for each in (finding.remedy or Remedy()).edits
+        ],
+        "fix": remedy_fields(finding.remedy) if finding.remedy else None,
+    }
+
+
+def remedy_fields(remedy: Remedy) -> Fields:
+    return {
+        "safe": remedy.safe,
+        "summary": remedy.summary or None,
+        "reason": remedy.reason or None,
+        "move_to": site_fields(remedy.move_to) if remedy.move_to else None,
     }
 
 
