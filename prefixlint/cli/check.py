@@ -119,6 +119,8 @@ def command(
     for message in written:
         warn(message, level="baseline")
     warn_of_skipped(report.skipped)
+    for notice in report.notices:
+        warn(notice)
     colour = output is None and wants_colour()
     if options.diff:
         emit_diff(report, output)

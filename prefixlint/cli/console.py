@@ -47,6 +47,14 @@ def emit(text: str, *, for_console: bool, output: Path | None = None) -> None:
         return
     if not for_console and isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    if isinstance(getattr(sys.stdout, "buffer", None), io.RawIOBase):
+        # Under PYTHONUNBUFFERED, Python drops the rest of a write that the system takes only in part.
+        encoding = sys.stdout.encoding
+        with open(
+            sys.stdout.fileno(), "w", encoding=encoding, errors="backslashreplace", closefd=False
+        ) as file:
+            file.write(text)
+        return
     sys.stdout.write(text)
     sys.stdout.flush()
 

@@ -306,6 +306,8 @@ class Report(Struct, frozen=True):
     usage: LogSummary | None = None
     dismissed: tuple[Dismissal, ...] = ()
     """What the rules looked at and do not report, each with its reason."""
+    notices: tuple[str, ...] = ()
+    """Sentences on settings and code that the run passed over, such as an entry that matches nothing."""
     unread_calls: tuple[ModelCall, ...] = ()
     """Those for which no prompt was rebuilt."""
     hidden_notes: tuple[Finding, ...] = ()

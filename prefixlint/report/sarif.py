@@ -4,16 +4,18 @@ from urllib.parse import quote
 
 from prefixlint import __version__
 from prefixlint.catalog.rules import Rule, load_rules
+from prefixlint.model.remedy import Remedy
 from prefixlint.model.report import Finding, Location, Report, Skipped
 from prefixlint.model.site import Site
 from prefixlint.report.annotation import in_file, located, message_lines
 from prefixlint.report.escaping import json_text, visible
-from prefixlint.report.json import Fields, cost_fields, evidence_fields
+from prefixlint.report.json import Fields, cost_fields, evidence_fields, remedy_fields
 from prefixlint.report.trail import in_flow_order
 from prefixlint.report.wording import label, unknown_models
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
-_FINGERPRINT_KEY = "prefixlint/v1"
+_FINGERPRINT_KEYS = ("prefixlint/v1", "primaryLocationLineHash")
+"""GitHub reads only the second, and without it opens a new alert whenever the line is edited."""
 
 
 def render(report: Report) -> str:
@@ -63,14 +65,28 @@ def _result(finding: Finding, rule_index: int, unknown: frozenset[str]) -> Field
         "message": _message("\n".join(message_lines(finding, unknown))),
         "locations": [_location(first)],
         "relatedLocations": [{"id": number, **_location(each)} for number, each in enumerate(others, 1)],
-        "partialFingerprints": {_FINGERPRINT_KEY: finding.fingerprint},
+        "partialFingerprints": dict.fromkeys(_FINGERPRINT_KEYS, finding.fingerprint),
         "properties": {"confidence": finding.confidence, "cost": cost_fields(finding.cost)}
-        | ({"evidence": evidence_fields(finding)} if finding.evidence else {}),
+        | ({"evidence": evidence_fields(finding)} if finding.evidence else {})
+        | ({"fix": remedy_fields(finding.remedy)} if finding.remedy else {}),
     }
+    if finding.remedy and finding.remedy.edits:
+        result["fixes"] = [_fix(finding.remedy)]
     if len(steps := _flow(finding)) > 1:
         thread = {"locations": [{"location": _location(step)} for step in steps]}
         result["codeFlows"] = [{"threadFlows": [thread]}]
     return result
+
+
+def _fix(remedy: Remedy) -> Fields:
+    replacements: dict[str, list[Fields]] = {}
+    for edit in remedy.edits:
+        replacement: Fields = {"deletedRegion": _region(edit.site), "insertedContent": {"text": edit.text}}
+        replacements.setdefault(edit.site.path, []).append(replacement)
+    changes = [
+        {"artifactLocation": _artifact(path), "replacements": each} for path, each in replacements.items()
+    ]
+    return {"description": _message(remedy.phrase), "artifactChanges": changes}
 
 
 def _flow(finding: Finding) -> list[Location]:

@@ -20,7 +20,9 @@ from prefixlint.source.project import Project
 Progress = Callable[[int, int], None] | None
 
 
-def analyse_deep(project: Project, target: Target, progress: Progress) -> Report:
+def analyse_deep(
+    project: Project, target: Target, progress: Progress, inspect: analysis.Inspect = None
+) -> Report:
     def work() -> Report:
         cache = None
         if target.uses_cache:
@@ -34,6 +36,7 @@ def analyse_deep(project: Project, target: Target, progress: Progress) -> Report
             logs=target.logs,
             jobs=target.jobs,
             cache=cache,
+            inspect=inspect,
         )
 
     return run_deep(work)
@@ -50,8 +53,10 @@ class Sorting(Struct, frozen=True):
 
 
 class Survey:
-    def __init__(self, project: Project, target: Target, progress: Progress) -> None:
-        report = analyse_deep(project, target, progress)
+    def __init__(
+        self, project: Project, target: Target, progress: Progress, inspect: analysis.Inspect = None
+    ) -> None:
+        report = analyse_deep(project, target, progress, inspect)
         self.project = project
         self.silencer = Silencer(project, target.config)
         everything = fingerprinted(report.findings, project)

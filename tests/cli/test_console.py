@@ -114,3 +114,19 @@ def test_only_a_long_run_shows_progress(monkeypatch, capsys, terminal, seconds, 
         progress(1, 2)
         progress(2, 2)
     assert capsys.readouterr() == ("", expected)
+
+
+@posix_only
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_a_report_that_is_cut_short_is_an_error(workspace, tmp_path, unbuffered):
+    import resource
+
+    def limit():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1_000, 1_000))
+
+    environment = os.environ | {"PYTHONUNBUFFERED": unbuffered, "PYTHONDONTWRITEBYTECODE": "1"}
+    command = [*COMMAND, "check", "--no-cache", "--format", "sarif"]
+    with open(tmp_path / "out", "w") as file:
+        done = subprocess.run(command, stdout=file, stderr=subprocess.PIPE, env=environment, preexec_fn=limit)
+    assert (done.returncode, done.stderr) == (2, b"error: File too large\n")

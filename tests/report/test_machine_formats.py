@@ -90,7 +90,11 @@ def test_sarif_has_help_fingerprint_and_related_locations():
     rule = run["tool"]["driver"]["rules"][result["ruleIndex"]]
     assert rule["id"] == result["ruleId"] == "clock-in-prefix"
     assert load_rules()["clock-in-prefix"].bad in rule["help"]["markdown"]
-    assert has(result, level="error", partialFingerprints={"prefixlint/v1": "clock"})
+    assert has(
+        result,
+        level="error",
+        partialFingerprints={"prefixlint/v1": "clock", "primaryLocationLineHash": "clock"},
+    )
     assert [start_line(each) for each in result["locations"] + result["relatedLocations"]] == [
         93,
         77,
