@@ -10,13 +10,11 @@ from prefixlint.checks.placement import is_input
 from prefixlint.checks.verdict import Verdict
 from prefixlint.cost.estimate import Pricing, tokens_in
 from prefixlint.findings.sizes import size_of, stable_prefix, stable_start, written_length
-from prefixlint.model.caching import CacheRules
 from prefixlint.model.lifetime import CADENCES
 from prefixlint.model.reading import newest_message, reading, typical
-from prefixlint.model.report import Loss, MarkerState, ModelCall, Prompt, Route, Segment
+from prefixlint.model.report import Loss, MarkerState, ModelCall, Prompt, Route, Segment, Size
 from prefixlint.model.request import JSON_PARTS, Path, Piece, Request
 from prefixlint.model.site import Site
-from prefixlint.tokens import count_tokens
 
 _FAR_MORE = 1.5
 """Routes that see the same text differ by less than this, through their optional sections."""
@@ -39,10 +37,11 @@ def describe(request: Request, pricing: Pricing, name: str, symbol: str) -> Prom
     opening = shown[: newest_message(shown)] or shown
     gaps = {id(piece) for piece in opening if piece.kind in ("unknown", "fixed")}
     usual = typical(request)
-    prefix = stable_start(usual)
     rules = pricing.rules
+    sent = tuple(dict.fromkeys((*request.sent, *request.also_sent)))
+    size = size_of(request)
     is_assumed = bool(pricing.origin)
-    markers = _marker_state(request, rules)
+    markers = _marker_state(request, pricing, size)
     return Prompt(
         name,
         request.site,
@@ -50,8 +49,9 @@ def describe(request: Request, pricing: Pricing, name: str, symbol: str) -> Prom
         rules.model,
         is_assumed,
         rules.known,
-        complete=not gaps and any(piece.kind == "text" for piece in shown),
-        stable_prefix_tokens=known_tokens(prefix),
+        # Without its call, anything may be sent around a text.
+        complete=not gaps and bool(sent) and any(piece.kind == "text" for piece in shown),
+        stable_prefix_tokens=known_tokens(stable_start(usual)),
         minimum_tokens=rules.minimum,
         segments=tuple(
             _segment(piece, id(piece) in stable, id(piece) in gaps) for piece in shown if piece.kind != "fork"
@@ -60,20 +60,24 @@ def describe(request: Request, pricing: Pricing, name: str, symbol: str) -> Prom
         token_ratio=rules.ratio.typical,
         caller=request.caller,
         least_stable_tokens=tokens_in(least),
-        size=size_of(request),
-        sent=tuple(dict.fromkeys((*request.sent, *request.also_sent))),
+        size=size,
+        sent=sent,
         routes=(Route(request.site, request.caller, rules.model, is_assumed, rules.known, markers),),
         files=_files_of(request),
         written=written_length(request),
-        prefix_may_be_longer=len(prefix) < len(usual) and usual[len(prefix)].kind == "unknown",
+        most_stable_tokens=known_tokens(stable_start(usual, past_unknowns=True)),
     )
 
 
-def _marker_state(request: Request, rules: CacheRules) -> MarkerState:
+def _marker_state(request: Request, pricing: Pricing, size: Size) -> MarkerState:
+    rules = pricing.rules
     if not (rules.caches and rules.discounted):
         return "no-cache"
     if any(piece.kind == "breakpoint" for piece in request.pieces):
         return "marked" if rules.honours_markers else "ignored"
+    has_history = any(piece.kind == "history" for piece in request.pieces)
+    if size.most is not None and not has_history and pricing.is_surely_short(size.most):
+        return "too-short"
     if not rules.needs_marker:
         return "automatic"
     return "unknown" if request.may_be_marked and not request.calls_lack_markers else "missing"
@@ -151,7 +155,7 @@ def _completed(first: Prompt, routes: Sequence[Prompt]) -> Prompt:
         complete=False,
         stable_prefix_tokens=start.stable_prefix_tokens,
         least_stable_tokens=start.least_stable_tokens,
-        prefix_may_be_longer=start.prefix_may_be_longer,
+        most_stable_tokens=start.most_stable_tokens,
         size=replace(first.size, tokens=tools.size.tools + _text_tokens(text), tools=tools.size.tools),
     )
 
@@ -164,7 +168,7 @@ def _segment(piece: Piece, in_prefix: bool, is_gap: bool) -> Segment:
     is_optional = bool(piece.path) or piece.repeated
     kind = "hole" if piece.kind in ("fixed", "fork") else piece.kind
     words = piece.hole.what if piece.hole and piece.kind == "hole" else piece.text
-    tokens = count_tokens(piece.text) if piece.kind == "text" else 0
+    tokens = known_tokens([piece])
     cadence = piece.hole.lifetime.cadence if piece.hole else "never"
     return Segment(kind, piece.part, words, tokens, piece.site, cadence, is_optional, in_prefix, is_gap)
 

@@ -70,12 +70,13 @@ def _is_stable(piece: Piece) -> bool:
     return piece.kind in ("text", "fixed", "breakpoint")
 
 
-def stable_start(pieces: Sequence[Piece]) -> list[Piece]:
+def stable_start(pieces: Sequence[Piece], *, past_unknowns: bool = False) -> list[Piece]:
     """Of one path, what comes before the first piece that is unknown or changes faster than hourly.
 
     A condition that is not seen to vary between requests is taken to be fixed for a deployment.
     """
-    return list(takewhile(lambda one: _is_stable(one) or (one.kind == "fork" and not one.varies), pieces))
+    passed = ("fork", "unknown") if past_unknowns else ("fork",)
+    return list(takewhile(lambda one: _is_stable(one) or (one.kind in passed and not one.varies), pieces))
 
 
 def stable_prefix(request: Request) -> list[Piece]:

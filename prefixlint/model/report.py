@@ -14,9 +14,9 @@ from prefixlint.model.site import Site
 Severity = Literal["error", "warning", "note"]
 Role = Literal["made", "placed", "via", "stranded", "sent"]
 
-MarkerState = Literal["automatic", "marked", "missing", "unknown", "ignored", "no-cache"]
+MarkerState = Literal["automatic", "marked", "missing", "unknown", "ignored", "no-cache", "too-short"]
 """The model needs no cache marker; has one; lacks one; needs one, which unread code may add; ignores the one
-that it is given; or has no cache at all."""
+that it is given; has no cache at all; or would not cache so short a prompt."""
 
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 
@@ -148,7 +148,7 @@ class Segment(Struct, frozen=True):
     text: str
     """The text itself. For the other kinds, a few words on what stands there, or a breakpoint's TTL."""
     tokens: int
-    """In o200k_base. Zero for all but text."""
+    """In o200k_base. For an unread piece, its likely length. Zero for the other kinds."""
     site: Site | None
     cadence: Cadence = "never"
     optional: bool = False
@@ -226,8 +226,9 @@ class Prompt(Struct, frozen=True):
     pool: Pool = Pool()
     written: int = 0
     """Characters of instructions that its route sees, on all paths together."""
-    prefix_may_be_longer: bool = False
-    """The stable prefix ends at something that was not read, and not at a change."""
+    caller_symbol: str = ""
+    most_stable_tokens: int = 0
+    """The stable prefix on the typical path, if nothing that is unseen changes."""
 
 
 class Skipped(Struct, frozen=True, order=True):

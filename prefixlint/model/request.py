@@ -37,6 +37,12 @@ SWAPPED_SYSTEM = "the new system text"
 """What a `rewritten-history` hole is, where the system text of a running conversation is replaced once."""
 
 
+def name_and_reason(words: str) -> tuple[str, str]:
+    """The two parts of an unread piece's words, as in `row.body: not followed`. Some are only a reason."""
+    name, _, reason = words.partition(": ")
+    return name, reason or name
+
+
 class Hole(Struct, frozen=True):
     """A value that changes."""
 

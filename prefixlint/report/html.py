@@ -13,30 +13,27 @@ from msgspec import to_builtins
 
 from prefixlint import __version__
 from prefixlint.catalog.rules import load_rules
-from prefixlint.cost.traffic import USUAL_HISTORY_TOKENS, dearest_route, usd_of_route
-from prefixlint.model.report import SEVERITIES, Finding, Loss, Prompt, Report
-from prefixlint.report import summary, wording
+from prefixlint.cost.traffic import USUAL_HISTORY_TOKENS
+from prefixlint.model.report import SEVERITIES, Finding, Report
+from prefixlint.report import inventory, summary, wording
 from prefixlint.report.bar import TITLE_COLUMNS, bar
 from prefixlint.report.escaping import json_text, visible
 from prefixlint.report.excerpt import excerpt
 from prefixlint.report.pages import environment_for
 from prefixlint.report.pieces import abbreviated, lifetime, size
-from prefixlint.report.totals import charged_losses, total_cost
+from prefixlint.report.totals import total_cost
 from prefixlint.report.trail import in_flow_order
 
 _PAGE = Path(__file__).with_name("page")
 
 
 def render(report: Report) -> str:
-    findings = report.findings
+    findings = (*report.findings, *report.hidden_notes)
     findings_in: dict[str, list[tuple[int, Finding]]] = defaultdict(list)
-    for index, finding in enumerate(findings):
+    for index, finding in enumerate(report.findings):
         for prompt_id in finding.prompts:
             findings_in[prompt_id].append((index, finding))
-    charged = sorted(
-        charged_losses(report),
-        key=lambda pair: (-_usd(*pair), not findings_in[pair[0].id], -pair[0].stable_prefix_tokens),
-    )
+    rows = inventory.rows(report)
     script = "".join(_asset(name) for name in ("money.js", "figures.js", "lists.js"))
     return (
         _environment()
@@ -44,10 +41,13 @@ def render(report: Report) -> str:
         .render(
             report=report,
             total=total_cost(report),
+            costless=_costless_headline(report),
             findings=findings,
             findings_in=findings_in,
-            prompts={prompt.id: (index, prompt) for index, (prompt, _) in enumerate(charged)},
-            bars=[bar(prompt, [finding for _, finding in findings_in[prompt.id]]) for prompt, _ in charged],
+            rows=rows,
+            sights=Counter(map(inventory.sight, report.prompts)),
+            prompts={row.prompt.id: (index, row.prompt) for index, row in enumerate(rows)},
+            bars=[bar(row.prompt, row.findings) for row in rows],
             rule_counts=sorted(Counter(finding.rule for finding in findings).items()),
             severity_counts=Counter(finding.severity for finding in findings),
             unknown=wording.unknown_models(report),
@@ -55,19 +55,26 @@ def render(report: Report) -> str:
             style=Markup(_asset("audit.css")),
             script=Markup(script),
             script_hash=Markup(b64encode(sha256(script.encode()).digest()).decode()),
-            terms=Markup(_terms(findings, charged)),
+            terms=Markup(_terms(findings, rows)),
         )
     )
 
 
-def _usd(prompt: Prompt, losses: list[Loss]) -> float:
-    return usd_of_route(dearest_route(losses, prompt.traffic), prompt.traffic)
+def _costless_headline(report: Report) -> tuple[str, str]:
+    """What stands in place of a total of zero. It is a figure only where nothing could be hiding a cost."""
+    if report.findings:
+        return "Not priced", "the findings below say why"
+    if report.comparison or report.baselined or report.suppressed:
+        return "Nothing new", "accepted and earlier findings are not counted"
+    if not inventory.is_all_seen(report):
+        return "Not known", "no break was found, but not everything was seen"
+    return wording.usd(0), "every prompt was seen whole"
 
 
-def _terms(findings: Sequence[Finding], charged: list[tuple[Prompt, list[Loss]]]) -> str:
+def _terms(findings: Sequence[Finding], rows: list[inventory.Row]) -> str:
     """What the script needs to work out every figure again. Findings and prompts are named by position."""
     finding_at = {finding.fingerprint: index for index, finding in enumerate(findings)}
-    prompt_at = {prompt.id: index for index, (prompt, _) in enumerate(charged)}
+    prompt_at = {row.prompt.id: index for index, row in enumerate(rows)}
     terms = {
         "findings": [
             {
@@ -80,13 +87,15 @@ def _terms(findings: Sequence[Finding], charged: list[tuple[Prompt, list[Loss]]]
         ],
         "prompts": [
             {
-                "traffic": to_builtins(prompt.traffic),
-                "pool": f"{prompt.pool.project}\n{prompt.pool.part}",
-                "has_own_rate": bool(prompt.pool.part),
-                "routes": len(prompt.routes),
-                "losses": [to_builtins(loss) | {"finding": finding_at[loss.fingerprint]} for loss in losses],
+                "traffic": to_builtins(row.prompt.traffic),
+                "pool": f"{row.prompt.pool.project}\n{row.prompt.pool.part}",
+                "has_own_rate": bool(row.prompt.pool.part),
+                "routes": len(row.prompt.routes),
+                "losses": [
+                    to_builtins(loss) | {"finding": finding_at[loss.fingerprint]} for loss in row.losses
+                ],
             }
-            for prompt, losses in charged
+            for row in rows
         ],
     }
     return json_text(terms, indent=None).replace("<", r"\u003c")
@@ -111,6 +120,7 @@ def _environment() -> Environment:
         "usd": wording.usd,
     }
     environment.globals |= {
+        "inventory": inventory,
         "severities": SEVERITIES,
         "summary": summary,
         "usual_history": USUAL_HISTORY_TOKENS,

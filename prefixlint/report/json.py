@@ -7,9 +7,11 @@ from msgspec.structs import asdict
 
 from prefixlint.model.decision import Facts
 from prefixlint.model.remedy import Remedy
-from prefixlint.model.report import SEVERITIES, Comparison, Cost, Finding, Prompt, Report
+from prefixlint.model.report import SEVERITIES, Comparison, Cost, Finding, ModelCall, Prompt, Report, Segment
+from prefixlint.model.request import name_and_reason
 from prefixlint.model.site import Site
 from prefixlint.report.escaping import json_text
+from prefixlint.report.inventory import gaps, marker_states, stable_shares, why_unread
 from prefixlint.report.totals import total_cost
 from prefixlint.report.wording import obstacles
 
@@ -23,7 +25,8 @@ def render(report: Report) -> str:
             "schema": SCHEMA,
             "findings": [_finding(finding) for finding in report.findings],
             "prompts": [prompt_fields(prompt) for prompt in report.prompts],
-            "summary": _summary(report),
+            "unread_calls": list(map(call_fields, report.unread_calls)),
+            "summary": summary_fields(report),
             "comparison": _comparison(report, report.comparison) if report.comparison else None,
         }
     )
@@ -34,6 +37,7 @@ def site_fields(site: Site) -> Fields:
 
 
 def prompt_fields(prompt: Prompt) -> Fields:
+    shares = stable_shares(prompt)
     return {
         "id": prompt.id,
         **site_fields(prompt.site),
@@ -51,9 +55,23 @@ def prompt_fields(prompt: Prompt) -> Fields:
         "tool_tokens": prompt.size.tools,
         "sent": [site_fields(site) for site in prompt.sent],
         "models": list(dict.fromkeys(route.model for route in prompt.routes)),
+        "stable_share": shares and round(shares[0], 3),
+        "stable_share_range": shares and [round(share, 3) for share in shares],
+        "markers": marker_states(prompt),
+        "unseen": [_gap(each) for each in gaps(prompt)],
         "traffic": _rounded(asdict(prompt.traffic)),
         "logged_requests": prompt.logged_requests and round(prompt.logged_requests, 2),
     }
+
+
+def _gap(segment: Segment) -> Fields:
+    name, reason = name_and_reason(segment.text)
+    site = segment.site and site_fields(segment.site)
+    return {"name": name, "reason": reason, "part": segment.part, "site": site}
+
+
+def call_fields(call: ModelCall) -> Fields:
+    return site_fields(call.site) | {"call": call.spelling, "reason": why_unread(call)}
 
 
 def cost_fields(cost: Cost) -> Fields:
@@ -135,7 +153,7 @@ def remedy_fields(remedy: Remedy) -> Fields:
     }
 
 
-def _summary(report: Report) -> Fields:
+def summary_fields(report: Report) -> Fields:
     severities = Counter(finding.severity for finding in report.findings)
     return {
         "files": report.files,

@@ -16,7 +16,7 @@ from prefixlint.tokens import count_tokens
 
 class Piece(Segment, frozen=True):
     unread: int = 0
-    """Fixed values within the text that were not read. They stand in braces, and add no tokens."""
+    """Values within the text that were not read. They stand in braces, and add no tokens."""
 
 
 def merged(segments: Sequence[Segment]) -> list[Piece]:
@@ -38,13 +38,19 @@ def _is_unread(segment: Segment) -> bool:
     return segment.kind == "hole" and segment.cadence == "never"
 
 
+def _is_folded(segment: Segment) -> bool:
+    """Whether it is shown within the text around it. A list of tools can have a gap in every tool."""
+    is_in_tools = segment.kind == "unknown" and segment.part in JSON_PARTS
+    return (_is_unread(segment) or is_in_tools) and not segment.tokens
+
+
 def _continues(leader: Segment, segment: Segment) -> bool:
     if (leader.part, leader.in_prefix) != (segment.part, segment.in_prefix):
         return False
     if leader.kind != "text":
         return leader.kind == "history" and leader == segment
     if segment.kind != "text":
-        return _is_unread(segment) and not leader.text.isspace()
+        return _is_folded(segment) and not leader.text.isspace()
     if leader.optional != segment.optional:
         return False
     # A separator belongs with its neighbour, and a schema is one text however many files it is built from.
@@ -62,15 +68,17 @@ def _piece(run: Sequence[Segment]) -> Piece:
     texts = ["".join(each.text for each in group) for kind, group in stretches if kind == "text"]
     return replace(
         piece,
-        text="".join(f"{{{each.text}}}" if _is_unread(each) else each.text for each in run),
+        text="".join(f"{{{each.text}}}" if _is_folded(each) else each.text for each in run),
         tokens=sum(map(count_tokens, texts)),
-        unread=sum(map(_is_unread, run)),
+        unread=sum(map(_is_folded, run)),
     )
 
 
 def size(piece: Piece) -> str:
-    """The tokens of a text, with `+` if it holds more that was not read."""
-    return f"{piece.tokens:,}{'+' if piece.unread else ''}" if piece.kind == "text" else "-"
+    """Its tokens, with `+` if it holds more that was not read, or `~` if only its length is known."""
+    if piece.kind != "text":
+        return f"~{piece.tokens:,}" if piece.tokens else "-"
+    return f"{piece.tokens:,}{'+' if piece.unread else ''}"
 
 
 def prefix_end(pieces: Sequence[Segment]) -> int:

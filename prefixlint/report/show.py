@@ -27,17 +27,17 @@ _PART_COLUMNS = len("assistant")
 
 
 def render_prompts(report: Report, *, colour: bool = False, as_json: bool = False) -> str:
+    largest_first = sorted(report.prompts, key=lambda prompt: -prompt.size.tokens)
     if as_json:
         prompts = [
             prompt_fields(prompt) | {"segments": [_segment_fields(each) for each in prompt.segments]}
-            for prompt in report.prompts
+            for prompt in largest_first
         ]
         return json_text({"schema": SCHEMA, "prompts": prompts})
     ink = Ink(colour)
-    largest_first = sorted(report.prompts, key=lambda prompt: -prompt.size.tokens)
     lines = [line for prompt in largest_first for line in (*_prompt(prompt, ink), "")]
     if report.prompts:
-        lines.append(ink("dim", "? only on some paths, or repeated   + and fixed values that were not read"))
+        lines.append(ink("dim", "? only on some paths, or repeated   + and values that were not read"))
     return log_text([*lines, ink("bold", coverage(report))])
 
 
@@ -59,7 +59,7 @@ def _prompt(prompt: Prompt, ink: Ink) -> Iterator[str]:
     caller = f", {visible(called_from(prompt))}" if prompt.caller else ""
     yield ink("bold", visible(place(prompt.site))) + symbol + caller
     pieces = merged(prompt.segments)
-    tokens = count(sum(piece.tokens for piece in pieces), "token")
+    tokens = count(sum(piece.tokens for piece in pieces if piece.kind == "text"), "token")
     seen = "fully seen" if prompt.complete else "only partly seen"
     yield f"  {tokens} of text, {seen}; {visible(model_and_minimum(prompt))}"
     if (own := prompt.size).tokens:

@@ -18,7 +18,8 @@ def summary(report: Report) -> list[str]:
     return [line for line in lines if line]
 
 
-def outcome(report: Report) -> str:
+def outcome(report: Report, *, hint: bool = True) -> str:
+    """`hint` names the option that shows notes."""
     severities = Counter(finding.severity for finding in report.findings)
     new = "new " if report.comparison else ""
     parts = [count(severities[severity], new + severity) for severity in SEVERITIES if severities[severity]]
@@ -28,7 +29,7 @@ def outcome(report: Report) -> str:
     stale = count(report.baseline_stale, "stale baseline entry", "stale baseline entries")
     left_out = (
         (report.fixed, f"{report.fixed:,} fixed"),
-        (report.notes_hidden, f"{count(report.notes_hidden, 'note')} hidden (--notes)"),
+        (report.notes_hidden, f"{count(report.notes_hidden, 'note')} hidden{' (--notes)' * hint}"),
         (report.suppressed, f"{report.suppressed:,} suppressed"),
         (report.baselined, f"{report.baselined:,} in the baseline"),
         (report.baseline_stale, stale),
@@ -53,6 +54,8 @@ def coverage(report: Report) -> str:
         seen += f", {partly:,} only partly seen." if partly else "."
     else:
         seen = f"No prompts found in {files}, so no prompt was checked."
+    if report.unread_calls:
+        seen += f" {count(len(report.unread_calls), 'call')} not understood."
     return f"{seen} {count(len(report.skipped), 'file')} skipped." if report.skipped else seen
 
 

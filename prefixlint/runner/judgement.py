@@ -82,6 +82,7 @@ def judge(
         return replace(
             one.prompt(row.name, project.symbol_at(one.request.site)),
             losses=losses_of(charged[index]),
+            caller_symbol=project.symbol_at(one.request.caller) if one.request.caller else "",
             pool=Pool(row.pool),
             logged_requests=join.requests_of(one.request) if join else None,
         )

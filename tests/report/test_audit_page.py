@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from prefixlint.cost.traffic import usd_per_1k_requests, usd_per_month
 from prefixlint.model.lifetime import CADENCES
-from prefixlint.model.report import Pool, Report, Skipped, Traffic
+from prefixlint.model.report import ModelCall, Pool, Report, Size, Skipped, Traffic
 from prefixlint.report import render
 from prefixlint.report.totals import total_cost
 from prefixlint.report.wording import usd
@@ -99,7 +99,7 @@ def test_changing_the_traffic_updates_the_figures(visit):
     page.fill("[name=history_tokens]", "3000")
     month = usd(total_cost(with_traffic(REPORT, Traffic(2000, 5, 3000))).usd_per_month)
     assert headline(page) == f"{month} a month"
-    assert page.locator(".amount b").all_inner_texts() == [month] * 3
+    assert page.locator(".amount b").all_inner_texts() == [month] * 4
     assert page.inner_text(".price").endswith(f"({month} a month)")
     page.click("text=Reset")
     assert headline(page) == "$11.36 for 1,000 requests to 1 prompt"
@@ -259,7 +259,13 @@ def test_users_text_stays_text(visit):
     text = "</script><!--\"'><u id=added>{{ 1 }}&amp;"
     page = visit(report_full_of(text))
     assert page.locator("u, [id=added]").count() == 0
-    for selector in ("#fix-list .message", ".finding .message", ".trail mark", "#unseen code"):
+    for selector in (
+        "#fix-list .message",
+        ".finding .message",
+        ".trail mark",
+        "#unseen li:last-child code",
+        ".row .name a",
+    ):
         assert page.inner_text(selector) == text
     assert page.get_attribute(".bar .stable", "title").endswith(text)
 
@@ -274,4 +280,48 @@ def test_the_page_reads_without_its_script(visit):
 
 def test_no_prompt_is_not_shown_as_no_cost(visit):
     assert headline(visit(Report((), (), 3))) == "No prompts found"
-    assert headline(visit(replace(REPORT, findings=()))) == "$0.00 in what was seen"
+
+
+@pytest.mark.parametrize(
+    ("changes", "start"),
+    [
+        ({}, "$0.00 every prompt was seen"),
+        ({"prompts": (CHAT,)}, "Not known"),
+        ({"unread_calls": (ModelCall(CHAT.site, "acme.chat", ("messages",)),)}, "Not known"),
+        ({"skipped": (Skipped("old.py", "bad syntax"),)}, "Not known"),
+        ({"baselined": 2}, "Nothing new"),
+    ],
+)
+def test_zero_is_shown_only_where_everything_was_seen(visit, changes, start):
+    report = replace(Report((), (replace(CHAT, complete=True),), 1), **changes)
+    page = visit(report)
+    assert headline(page).startswith(start)
+    assert page.inner_text("main").count("$0.00") == (not changes)
+    assert ("$0.00" in visit(report, java_script_enabled=False).inner_text("main")) == (not changes)
+
+
+def test_a_finding_in_unseen_text_is_not_priced_at_zero(visit):
+    loss = replace(LOSS, tokens=0, history=False)
+    cost = replace(COST, usd_per_1k_requests=0.0, loss=loss, rests_on_unseen=True)
+    page = visit(Report((replace(CLOCK, cost=cost),), (replace(CHAT, losses=(loss,)),), 1))
+    assert "$0.00" not in page.inner_text("main")
+    assert page.inner_text(".price") == "not known"
+
+
+def test_the_table_lists_the_largest_first_and_keeps_a_small_broken_prompt_in_sight(visit):
+    clean = [replace(CHAT, id=f"p{n}", symbol=f"p{n}", size=Size(100 * n), losses=()) for n in range(1, 21)]
+    page = visit(replace(REPORT, prompts=(replace(CHAT, size=Size(5)), *clean)))
+    names = page.locator(".row:visible .name a").all_inner_texts()
+    assert names == ["p20", "p19", "p18", "p17", "p16", "p15", "Agent.reply"]
+    assert page.inner_text(".row:last-child .amount b") == "$11.36"
+    page.click("#inventory .more")
+    assert shown(page, ".row") == 14
+
+
+def test_notes_can_be_revealed_and_do_not_join_the_total(visit):
+    note = replace(CLOCK, severity="note", fingerprint="note", message="slight")
+    page = visit(replace(REPORT, hidden_notes=(note,)))
+    before = headline(page)
+    assert shown(page, ".finding") == 1
+    page.check("[name=notes]")
+    assert (shown(page, ".finding"), headline(page)) == (2, before)

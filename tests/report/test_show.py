@@ -29,7 +29,7 @@ def test_a_prompt_is_drawn_in_order():
         "history - grows <earlier turns>",
         "user -? unknown <question> app/llm.py:140",
         "",
-        "? only on some paths, or repeated + and fixed values that were not read",
+        "? only on some paths, or repeated + and values that were not read",
         "1 prompt in 212 files, 1 only partly seen.",
     ]
 

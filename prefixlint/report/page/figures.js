@@ -10,6 +10,7 @@ const byId = (id) => document.getElementById(id);
 const terms = JSON.parse(byId("terms").textContent);
 const findingRows = [...document.querySelectorAll(".finding")];
 const promptCards = [...document.querySelectorAll(".prompt")];
+const promptRows = [...document.querySelectorAll("#inventory .row")];
 const trafficForm = byId("traffic");
 // Only the fields that the reader has changed replace a prompt's own traffic.
 let edits = {};
@@ -94,10 +95,10 @@ function showTotal(total, losing, isShared) {
   }
   if (isShared) notes.push("The month is less unless all requests go to the dearest prompt.");
   if (total.assumesHistory) notes.push(`Lost history is assumed to have ${count(USUAL_HISTORY_TOKENS, "token")}.`);
-  else if (!losing.length && findingRows.length) notes.push("Each finding says why it adds nothing.");
   byId("bound").textContent = isShared ? "up to" : total.atLeast ? "at least" : "";
-  byId("total").textContent = usd(total.month ?? total.per1k);
-  byId("unit").textContent = total.month !== null ? "a month" : losing.length ? per1k : "in what was seen";
+  const [figure, unit] = [byId("total"), byId("unit")];
+  figure.textContent = losing.length ? usd(total.month ?? total.per1k) : figure.dataset.costless;
+  unit.textContent = !losing.length ? unit.dataset.costless : total.month === null ? per1k : "a month";
   byId("total-note").textContent = notes.join(" ");
 }
 
@@ -149,7 +150,11 @@ function reprice() {
         sum.add(loss, traffic, terms.findings[loss.finding].at_least && routes <= 1);
       }
     }
-    if (losses.length) amount.showIn(promptCards[index]);
+    for (const place of [promptCards[index], promptRows[index]]) {
+      amount.showIn(place);
+      // A zero would speak for the unseen parts of the prompt too.
+      place.querySelector(".amount").hidden = !amount.per1k;
+    }
     if (amount.per1k) losing.push(amount);
     isShared ||= amount.month > 0 && sharers.get(traffic.pool) > 1;
   });

@@ -4,6 +4,7 @@
 // Short enough to scroll past, so that the sections below a long list are still found.
 const FINDINGS_PAGE = 20;
 const PROMPTS_PAGE = 10;
+const TABLE_PAGE = 6;
 
 class PagedList {
   constructor(section, rows, page) {
@@ -20,6 +21,13 @@ class PagedList {
     this.show(this.page);
   }
 
+  // Keeps up to `most` more rows on the first page, in their places.
+  pin(accepts, most) {
+    const first = new Set([...this.rows.slice(0, this.page), ...this.rows.filter(accepts).slice(0, most)]);
+    this.matching = [...first, ...this.rows.filter((row) => !first.has(row))];
+    this.show(first.size);
+  }
+
   show(limit) {
     this.limit = limit;
     const positions = new Map(this.matching.map((row, position) => [row, position]));
@@ -31,7 +39,7 @@ class PagedList {
     if (!this.button) return;
     const rest = this.matching.length - limit;
     this.button.hidden = rest <= 0;
-    this.button.textContent = `Show ${WHOLE.format(Math.min(rest, limit))} more of ${WHOLE.format(rest)}`;
+    this.button.textContent = `Show ${WHOLE.format(Math.min(rest, limit))} more${rest > limit ? ` of ${WHOLE.format(rest)}` : ""}`;
   }
 
   reveal(row) {
@@ -42,16 +50,18 @@ class PagedList {
 
 const findingList = new PagedList(byId("findings"), findingRows, FINDINGS_PAGE);
 const promptList = new PagedList(byId("prompts"), promptCards, PROMPTS_PAGE);
+const promptTable = promptRows.length ? new PagedList(byId("inventory"), promptRows, TABLE_PAGE) : null;
 const filterForm = byId("filters");
 const findingPaths = findingRows.map((row) =>
   [...row.querySelectorAll(".path")].map((place) => place.textContent.toLowerCase()),
 );
 
 function applyFilters() {
-  const { rule, severity, path } = Object.fromEntries(new FormData(filterForm));
+  const { rule, severity, path, notes } = Object.fromEntries(new FormData(filterForm));
   const wanted = path.trim().toLowerCase();
   findingList.filter(
     (row, index) =>
+      (notes || severity === "note" || !("quiet" in row.dataset)) &&
       (!rule || row.dataset.rule === rule) &&
       (!severity || row.dataset.severity === severity) &&
       findingPaths[index].some((place) => place.includes(wanted)),
@@ -78,6 +88,8 @@ function revealTarget(hash) {
 
 document.documentElement.classList.add("live");
 promptList.show(PROMPTS_PAGE);
+// A small prompt with a finding matters more than a large one with none.
+promptTable?.pin((row) => row.querySelector("a[href^='#finding']"), TABLE_PAGE);
 if (filterForm) {
   filterForm.addEventListener("input", applyFilters);
   applyFilters();

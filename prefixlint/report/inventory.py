@@ -1,0 +1,122 @@
+"""The table of prompts, which `prefixlint prompts` prints and the HTML audit opens with."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from typing import Literal
+
+from msgspec import Struct
+
+from prefixlint.cost.traffic import dearest_route, usd_of_route
+from prefixlint.model.report import SEVERITIES, Finding, Loss, MarkerState, ModelCall, Prompt, Report, Segment
+from prefixlint.model.request import JSON_PARTS, name_and_reason
+from prefixlint.report.totals import charged_losses
+from prefixlint.report.wording import count, some
+
+Sight = Literal["whole", "part", "none"]
+
+_GAPS_NAMED = 2
+
+_MARKERS: dict[MarkerState, str] = {
+    "missing": "missing",
+    "ignored": "ignored",
+    "unknown": "not seen",
+    "marked": "set",
+    "no-cache": "no cache",
+    "automatic": "not needed",
+    "too-short": "too short",
+}
+"""The most pressing first."""
+
+
+class Row(Struct, frozen=True):
+    prompt: Prompt
+    findings: list[Finding]
+    losses: list[Loss]
+    """Those that a total charges to this prompt."""
+
+    @property
+    def usd_per_1k_requests(self) -> float:
+        return usd_of_route(dearest_route(self.losses, self.prompt.traffic), self.prompt.traffic)
+
+    @property
+    def size(self) -> str:
+        size = self.prompt.size
+        return f"{size.tokens:,}{'+' * (size.most is None)}" if size.tokens else "?"
+
+    @property
+    def stable(self) -> str:
+        if (shares := stable_shares(self.prompt)) is None:
+            return "?"
+        # Rounded down, so that only a prompt that is stable to its end reads 100%.
+        return "-".join(dict.fromkeys(str(int(share * 100)) for share in shares)) + "%"
+
+    @property
+    def other_models(self) -> list[str]:
+        models = dict.fromkeys(route.model for route in self.prompt.routes)
+        return [model for model in models if model != self.prompt.model]
+
+    @property
+    def markers(self) -> str:
+        """The state that most needs a look, among those of its routes."""
+        states = marker_states(self.prompt) or ["automatic"]
+        worst = min(states, key=list(_MARKERS).index)
+        return _MARKERS[worst] + " on a route" * (len(states) > 1)
+
+    @property
+    def problems(self) -> str:
+        found = Counter(finding.severity for finding in self.findings)
+        return ", ".join(count(found[each], each) for each in SEVERITIES if found[each])
+
+    @property
+    def unseen(self) -> str:
+        prompt = self.prompt
+        names = [
+            "part of the tools" if each.part in JSON_PARTS else name_and_reason(each.text)[0]
+            for each in gaps(prompt)
+        ]
+        if not names and (sight(prompt) == "none" or (prompt.sent and not prompt.complete)):
+            names = ["its text" if sight(prompt) == "none" else "some of its text"]
+        return some(list(dict.fromkeys(["its call"] * (not prompt.sent) + names)), _GAPS_NAMED)
+
+
+def rows(report: Report) -> list[Row]:
+    """The largest first."""
+    findings: dict[str, list[Finding]] = defaultdict(list)
+    for finding in report.findings:
+        for id in finding.prompts:
+            findings[id].append(finding)
+    found = (Row(prompt, findings[prompt.id], losses) for prompt, losses in charged_losses(report))
+    return sorted(found, key=lambda row: (-row.prompt.size.tokens, -row.usd_per_1k_requests))
+
+
+def stable_shares(prompt: Prompt) -> tuple[float, float] | None:
+    """Of the tokens that its size counts: up to the first unseen piece, and up to the first change."""
+    least, whole = prompt.stable_prefix_tokens, prompt.size.tokens
+    most = max(least, prompt.most_stable_tokens)
+    return (min(least / whole, 1), min(most / whole, 1)) if whole else None
+
+
+def marker_states(prompt: Prompt) -> list[MarkerState]:
+    return list(dict.fromkeys(route.markers for route in prompt.routes))
+
+
+def gaps(prompt: Prompt) -> Iterable[Segment]:
+    return {(each.part, each.text): each for each in prompt.segments if each.is_gap}.values()
+
+
+def sight(prompt: Prompt) -> Sight:
+    if prompt.complete:
+        return "whole"
+    return "part" if any(each.kind == "text" and each.text.strip() for each in prompt.segments) else "none"
+
+
+def is_all_seen(report: Report) -> bool:
+    """Whether silence means that nothing is wrong."""
+    is_whole = all(prompt.complete for prompt in report.prompts)
+    return is_whole and bool(report.prompts) and not (report.unread_calls or report.skipped)
+
+
+def why_unread(call: ModelCall) -> str:
+    if not call.arguments:
+        return "no prompt was found for it"
+    return f"it is handed {', '.join(f'`{each}`' for each in call.arguments)}, but is not a known client"

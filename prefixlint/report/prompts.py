@@ -1,0 +1,66 @@
+"""What `prefixlint prompts` prints: a row for each prompt, then the calls that were not understood."""
+
+from collections.abc import Iterator
+
+from prefixlint.model.report import Report
+from prefixlint.report.columns import aligned
+from prefixlint.report.escaping import json_text, log_text
+from prefixlint.report.inventory import Row, rows, why_unread
+from prefixlint.report.json import SCHEMA, call_fields, prompt_fields, summary_fields
+from prefixlint.report.pieces import abbreviated
+from prefixlint.report.summary import summary
+from prefixlint.report.terminal import Ink
+from prefixlint.report.wording import place
+
+_MODEL_COLUMNS = 26
+_HEADINGS = ("tokens", "stable", "markers", "model", "findings", "prompt", "not seen")
+_LEGEND = (
+    "+ and text that is not seen   ? not seen, or assumed   20-90% depends on what is not seen   (+2) models"
+)
+
+
+def render_inventory(report: Report, *, colour: bool = False, as_json: bool = False) -> str:
+    table = rows(report)
+    if as_json:
+        prompts = [
+            prompt_fields(row.prompt)
+            | {
+                "findings": [finding.fingerprint for finding in row.findings],
+                "usd_per_1k_requests": round(row.usd_per_1k_requests, 6) if row.losses else None,
+            }
+            for row in table
+        ]
+        calls = list(map(call_fields, report.unread_calls))
+        return json_text(
+            {"schema": SCHEMA, "prompts": prompts, "unread_calls": calls, "summary": summary_fields(report)}
+        )
+    ink = Ink(colour)
+    lines = [*_table(table, ink), *_calls(report, ink)]
+    return log_text([*lines, *(ink("bold", line) for line in summary(report))])
+
+
+def _table(table: list[Row], ink: Ink) -> Iterator[str]:
+    if table:
+        heading, *lines = aligned([_HEADINGS, *map(_cells, table)], right=(0, 1))
+        yield ink("dim", heading)
+        for row, line in zip(table, lines, strict=True):
+            yield ink(row.findings[0].severity, line) if row.findings else line
+        yield from ("", ink("dim", _LEGEND), "")
+
+
+def _cells(row: Row) -> tuple[str, ...]:
+    prompt = row.prompt
+    model = abbreviated(prompt.model, _MODEL_COLUMNS) + "?" * prompt.model_assumed
+    if row.other_models:
+        model += f" (+{len(row.other_models)})"
+    where = f"{place(prompt.caller or prompt.site)} {prompt.caller_symbol or prompt.symbol}".rstrip()
+    return row.size, row.stable, row.markers, model, row.problems or "-", where, row.unseen or "-"
+
+
+def _calls(report: Report, ink: Ink) -> Iterator[str]:
+    if calls := report.unread_calls:
+        yield ink("bold", "Calls that were not understood:")
+        yield from aligned([("", place(call.site), call.spelling, why_unread(call)) for call in calls])
+        if any(call.arguments for call in calls):
+            yield ink("dim", "  `extend-rules` describes a client of your own.")
+        yield ""
