@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from prefixlint.findings.identity import digest, with_fingerprint
+from prefixlint.model.remedy import Remedy
 from prefixlint.model.report import SEVERITIES, Finding, Prompt, Report
 from prefixlint.model.site import Site
 
@@ -112,7 +113,12 @@ class _Mover:
             with_fingerprint(replace(finding, occurrences=()), self._fingerprint(finding.fingerprint)),
             locations=tuple(replace(at, site=self._site(at.site)) for at in finding.locations),
             prompts=tuple(map(self._id, finding.prompts)),
+            remedy=finding.remedy and self._remedy(finding.remedy),
         )
+
+    def _remedy(self, remedy: Remedy) -> Remedy:
+        edits = tuple(replace(edit, site=self._site(edit.site)) for edit in remedy.edits)
+        return replace(remedy, edits=edits, move_to=remedy.move_to and self._site(remedy.move_to))
 
     def _prompt(self, prompt: Prompt) -> Prompt:
         return replace(

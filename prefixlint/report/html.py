@@ -78,7 +78,7 @@ def _terms(findings: Sequence[Finding], rows: list[inventory.Row]) -> str:
     terms = {
         "findings": [
             {
-                "loss": to_builtins(finding.cost.loss),
+                "loss": None if wording.is_unseen(finding.cost) else to_builtins(finding.cost.loss),
                 "at_least": finding.cost.at_least,
                 "was_free": not finding.cost.usd_per_1k_requests,
                 "prompt": next((prompt_at[each] for each in finding.prompts if each in prompt_at), None),

@@ -39,10 +39,9 @@ def outcome(report: Report, *, hint: bool = True) -> str:
 
 
 def fixable_sentence(report: Report) -> str:
-    """It gives upper bounds, since an edit is worked out only when it is asked for."""
-    parts = [f"up to {report.fixable:,} with --fix"] if report.fixable else []
+    parts = [f"{report.fixable:,} with --fix"] if report.fixable else []
     if report.fixable_unsafely > report.fixable:
-        parts.append(f"up to {report.fixable_unsafely:,} with --fix --unsafe-fixes")
+        parts.append(f"{report.fixable_unsafely:,} with --fix --unsafe-fixes")
     return f"Fixable: {', '.join(parts)} (--diff previews)." if parts else ""
 
 

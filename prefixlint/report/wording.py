@@ -97,10 +97,17 @@ def prefix_phrase(finding: Finding) -> str:
     return phrase if gain.minimum is None else f"{phrase}; {finding.cost.model} caches from {gain.minimum:,}"
 
 
+def is_unseen(cost: Cost) -> bool:
+    """Whether its figure is zero only because none of the text that it loses was seen."""
+    return cost.loss is not None and not (cost.loss.tokens or cost.loss.history or cost.reason)
+
+
 def price_phrase(cost: Cost) -> str:
     """The price in brief. Empty where there is none."""
     if cost.usd_per_1k_requests is None:
         return ""
+    if is_unseen(cost):
+        return "cost not known"
     at_least = "at least " if cost.at_least and cost.usd_per_1k_requests else ""
     month = f" ({usd(cost.usd_per_month)} a month)" if cost.usd_per_month else ""
     return f"{at_least}{usd(cost.usd_per_1k_requests)} per 1,000 requests{month}"
@@ -108,6 +115,8 @@ def price_phrase(cost: Cost) -> str:
 
 def cost_phrase(cost: Cost, unknown: frozenset[str]) -> str:
     """The price with its model, or the reason why there is none."""
+    if is_unseen(cost):
+        return "not known, since the text that it costs is not seen; `texts` can supply it"
     phrase = price_phrase(cost) or "not priced"
     if cost.model and (cost.usd_per_1k_requests is not None or cost.model in unknown):
         phrase += f" on {model_name(cost.model, assumed=cost.model_assumed, known=cost.model not in unknown)}"
@@ -185,6 +194,7 @@ def explanation(finding: Finding, unknown: frozenset[str]) -> list[tuple[str, st
         ("also in the way", "; ".join(obstacles(finding.cost))),
         ("log", evidence_phrase(finding)),
         ("help", finding.help),
+        ("fix", finding.remedy.phrase if finding.remedy else ""),
     )
     return [(name, text) for name, text in lines if text]
 

@@ -302,10 +302,10 @@ def test_zero_is_shown_only_where_everything_was_seen(visit, changes, start):
 
 def test_a_finding_in_unseen_text_is_not_priced_at_zero(visit):
     loss = replace(LOSS, tokens=0, history=False)
-    cost = replace(COST, usd_per_1k_requests=0.0, loss=loss, rests_on_unseen=True)
+    cost = replace(COST, usd_per_1k_requests=0.0, loss=loss)
     page = visit(Report((replace(CLOCK, cost=cost),), (replace(CHAT, losses=(loss,)),), 1))
     assert "$0.00" not in page.inner_text("main")
-    assert page.inner_text(".price") == "not known"
+    assert page.inner_text(".price").startswith("not known")
 
 
 def test_the_table_lists_the_largest_first_and_keeps_a_small_broken_prompt_in_sight(visit):
