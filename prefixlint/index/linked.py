@@ -13,6 +13,7 @@ from prefixlint.index.flow import Cursor, Demand
 from prefixlint.index.objects import Inference
 from prefixlint.index.provenance import Carried
 from prefixlint.index.reader import read_file, read_term
+from prefixlint.index.references import References
 from prefixlint.index.routes import Mark, Routes
 from prefixlint.index.scopes import Files, Scope
 from prefixlint.index.sends import SendFinder
@@ -34,6 +35,10 @@ class Linked:
             else {module.path: read_file(module) for module in modules}
         )
         return CallGraph(Inference(Symbols(Files(self.project, facts)), catalog_for(self._extensions).sdks))
+
+    @cached_property
+    def references(self) -> References:
+        return References(self._graph)
 
     @cached_property
     def _routes(self) -> Routes:

@@ -1,0 +1,63 @@
+"""What the names and calls at a place in the source refer to, for code that edits it.
+
+Places are a path and an offset. Nothing here is noted in the journal, so no cached result may rest on it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import reduce
+
+from prefixlint.index.call_graph import Caller, CallGraph, Target
+from prefixlint.index.facts import Attr, Term
+from prefixlint.index.objects import Instance
+from prefixlint.index.scopes import Scope
+from prefixlint.index.symbols import Symbol, Variable
+from prefixlint.source.module import Module
+
+
+class References:
+    def __init__(self, graph: CallGraph) -> None:
+        self._graph, self.symbols = graph, graph.symbols
+
+    def scope_at(self, path: str, offset: int) -> Scope | None:
+        file = self._graph.files.by_path.get(path)
+        return file.scope_at(offset) if file else None
+
+    def symbol(self, scope: Scope, names: Sequence[str]) -> Symbol:
+        """What `a.b.c` means, where all but the last part are modules."""
+        found = self.symbols.lookup(scope, names[0])
+        for name in names[1:]:
+            if isinstance(found, Module):
+                found = self.symbols.member(found, name)
+            else:
+                found = f"{found}.{name}" if isinstance(found, str) else None
+        return found
+
+    def classes(self, scope: Scope, names: Sequence[str]) -> list[Scope]:
+        """The project's classes that `a.b.c` may be, or be an object of. Empty where that is unknown."""
+        first: Term = names[0]
+        found = self._graph.inference.of(scope, reduce(Attr, names[1:], first))
+        owners = (one.cls if isinstance(one, Instance) else one for one in found)
+        return [one for one in owners if isinstance(one, Scope) and one.kind == "class"]
+
+    def callees(self, scope: Scope, start: int, end: int) -> list[Target]:
+        """Of the call between two offsets. A class stands as its constructor, if it has written one."""
+        calls = (call for call in scope.calls if call.end == end and call.start <= start)
+        return [
+            one._replace(scope=self._graph.constructor(one.scope) or one.scope)
+            if one.scope.kind == "class"
+            else one
+            for call in calls
+            for one in self._graph.targets(scope, call)
+        ]
+
+    def callers(self, function: Scope) -> list[Caller] | None:
+        """None if code that is not read is handed the function, and may call it too."""
+        return None if self._graph.escapes(function) else self._graph.callers(function)
+
+    def has_method(self, name: str) -> bool:
+        return bool(self._graph.methods_named(name))
+
+    def is_global(self, symbol: Symbol) -> bool:
+        return not isinstance(symbol, Variable) or symbol.scope.kind == "module"
