@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct
@@ -49,6 +49,19 @@ class Override(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab", 
     ignore: tuple[str, ...] = ()
 
 
+class Text(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    """Text that the source does not hold, or its length."""
+
+    at: _Name
+    """A path from the root, and perhaps `::` and a definition in it."""
+    value: _Name
+    """The name that `show` prints for the unknown."""
+    file: _Name | None = None
+    """Once the config is loaded, this starts from the root and `text` holds its content."""
+    text: str | None = None
+    tokens: Annotated[int, Meta(ge=1, le=10**7)] | None = None
+
+
 class Config(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab", kw_only=True):
     model: _Name | None = None
     requests_per_day: _Rate | None = None
@@ -62,7 +75,9 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab", kw
     exclude: tuple[_Name, ...] = ()
     extend_rules: tuple[Path, ...] = ()
     baseline: Path | None = None
+    fail_on: Literal["error", "warning", "note", "never"] = "warning"
     overrides: tuple[Override, ...] = ()
+    texts: tuple[Text, ...] = ()
 
     @property
     def traffic(self) -> Traffic:
@@ -131,7 +146,7 @@ def find_root(path: Path) -> Path:
             return folder
         if os.path.lexists(folder / ".git"):
             # The whole repository, so that a helper in one package is seen from the others.
-            if folder == start or not _git_ignores(folder, start):
+            if folder == start or not git_ignores(folder, start):
                 return folder
             break
         if packaged is None and any(os.path.isfile(folder / name) for name in _PROJECT_FILES):
@@ -153,10 +168,10 @@ def _is_unpacked_release(folder: Path) -> bool:
     return os.path.isfile(folder / "PKG-INFO") or any(folder.glob("*.dist-info"))
 
 
-def _git_ignores(top: Path, folder: Path) -> bool:
+def git_ignores(top: Path, path: Path) -> bool:
     import subprocess
 
-    command = ["git", "check-ignore", "--quiet", "--no-index", "--", f"./{folder.relative_to(top)}"]
+    command = ["git", "check-ignore", "--quiet", "--no-index", "--", f"./{path.relative_to(top)}"]
     environment = {key: value for key, value in os.environ.items() if key not in ("GIT_DIR", "GIT_WORK_TREE")}
     try:
         return subprocess.run(command, cwd=top, env=environment, capture_output=True).returncode == 0
@@ -202,9 +217,27 @@ def load_config(root: Path, explicit: Path | None = None) -> Config:
     if settings is None:
         raise UserError(f"{_shown(path)}: no [tool.prefixlint] table")
     try:
-        return _validated(settings, Path(os.path.abspath(path)).parent)
+        folder = Path(os.path.abspath(path)).parent
+        config = _validated(settings, folder)
+        texts = (_loaded(text, f"texts[{at}]", folder, root) for at, text in enumerate(config.texts))
+        return replace(config, texts=tuple(texts))
     except UserError as error:
         raise UserError(f"{_shown(path)}: {error}") from error
+
+
+def _loaded(entry: Text, key: str, folder: Path, root: Path) -> Text:
+    if sum(each is not None for each in (entry.file, entry.text, entry.tokens)) != 1:
+        raise UserError(f"{key}: expected one of `file`, `text` and `tokens`")
+    if entry.file is None:
+        return entry
+    path = Path(os.path.realpath(folder / entry.file.replace("\0", "")))
+    # Reports quote the text, so a project's config must not reach a file that is not the project's.
+    inside = Path(os.path.relpath(path, os.path.realpath(root)))
+    if not {"..", ".git"}.isdisjoint(part.lower() for part in inside.parts):
+        raise UserError(f"{key}.file: {entry.file} is not a file of the project")
+    if not path.is_file():
+        raise UserError(f"{key}.file: no file {_shown(path)}")
+    return replace(entry, file=inside.as_posix(), text=_read_utf8(path))
 
 
 def _read(path: Path) -> str:
@@ -214,10 +247,15 @@ def _read(path: Path) -> str:
         raise UserError(f"cannot read {_shown(path)}: {error.strerror}") from error
 
 
-def _settings_in(path: Path) -> object:
+def _read_utf8(path: Path) -> str:
     text = _read(path)
     if re.search(r"[\0\udc80-\udcff]", text):
         raise UserError(f"{_shown(path)}: not UTF-8 text; save it as UTF-8")
+    return text
+
+
+def _settings_in(path: Path) -> object:
+    text = _read_utf8(path)
     try:
         return _parse_toml(text, path) if path.suffix.lower() == ".toml" else _parse_yaml(text, path)
     except UserError as error:
@@ -299,8 +337,11 @@ def _explained(problem: str) -> str:
     problem, _, place = problem.partition(" - at `")
     place = place.rstrip("`").removeprefix("$.")
     if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
-        keys = [field.encode_name for field in fields(Override if place else Config)]
+        section = Text if place.startswith("texts") else Override if place else Config
+        keys = [field.encode_name for field in fields(section)]
         problem = unknown_name("key", unknown[1], keys)
+    elif place == "fail-on":
+        problem = "expected error, warning, note or never"
     else:
         problem = re.sub(r"`(\w+)(?: \| null)?`", lambda m: _TYPE_WORDS.get(m[1], m[0]), problem)
         problem = problem.replace("Object missing required field", "missing key")

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from prefixlint.cost.estimate import tokens_in
 from prefixlint.model.request import JSON_PARTS, SHARED_PARTS, Piece
 
-_CHARACTERS_PER_TOKEN = 4
+CHARACTERS_PER_TOKEN = 4
 _SENTENCE_ENDS = tuple("\n.!?>\u3002\uff01\uff1f")
 
 
 def known_tokens(pieces: Sequence[Piece]) -> int:
     """The text that was read, and the written text that the index sees flow into the rest. In o200k_base."""
-    return tokens_in(pieces) + sum(piece.likely_length for piece in pieces) // _CHARACTERS_PER_TOKEN
+    return tokens_in(pieces) + sum(piece.likely_length for piece in pieces) // CHARACTERS_PER_TOKEN
 
 
 def is_likely_long(pieces: Sequence[Piece], index: int) -> bool:

@@ -7,9 +7,10 @@ from typing import Any
 import click
 from msgspec.structs import replace
 
-from prefixlint.cli.console import emit, progress_meter, wants_colour, warn, warn_of_skipped
+from prefixlint.cli.console import emit, progress_meter, wants_colour, warn
 from prefixlint.cli.fixes import emit_diff, name_fixed_files, refuse_fix_conflicts
 from prefixlint.cli.logs import with_logs
+from prefixlint.cli.omissions import warn_of_omissions
 from prefixlint.cli.options import (
     PATH,
     config_option,
@@ -53,8 +54,7 @@ def _rate(_: click.Context, option: click.Parameter, value: float | None) -> flo
 @click.option(
     "--fail-on",
     type=click.Choice([*SEVERITIES, "never"]),
-    default="warning",
-    help="The lowest severity that gives exit status 1. Default: warning.",
+    help="The lowest severity that gives exit status 1. Default: `fail-on` in the config, or warning.",
 )
 @model_option
 @click.option("--requests-per-day", type=float, callback=_rate, metavar="N", help="Gives monthly costs.")
@@ -63,6 +63,7 @@ def _rate(_: click.Context, option: click.Parameter, value: float | None) -> flo
 @click.option("--strict", is_flag=True, help="Exit with status 2 if a file is skipped.")
 @click.option("--base", metavar="REF", help="Report only what is new since the merge base with REF.")
 @click.option("--baseline", type=PATH, metavar="FILE", help="Report only what is not accepted in FILE.")
+@click.option("--no-baseline", is_flag=True, help="Report what the configured baseline accepts too.")
 @click.option("--write-baseline", type=PATH, metavar="FILE", help="Accept today's findings in FILE.")
 @click.option(
     "--prune-baseline", is_flag=True, help="Remove stale entries from the baseline; accept nothing."
@@ -87,7 +88,8 @@ def command(
     paths: tuple[Path, ...],
     format_: str,
     output: Path | None,
-    fail_on: str,
+    fail_on: str | None,
+    no_baseline: bool,
     config: Path | None,
     force_exclude: bool,
     strict: bool,
@@ -100,8 +102,6 @@ def command(
     Paths (default: .) choose what is reported. The project around them is always analysed.
     """
     settings = {name: given.pop(name) for name in ("model", "requests_per_day", "select", "ignore")}
-    # A run must not fail on notes that it does not show.
-    given["notes"] |= fail_on == "note"
     reading = {name: given.pop(name) for name in ("usage", "input_includes_cache", "date_order")}
     options = Options(**given, count_fixable=format_ == "text" and not given["diff"])
     # /dev/stdout can lead to a log file, which an atomic write would replace.
@@ -112,15 +112,21 @@ def command(
         replace(target, config=target.config.with_options(**settings), uses_cache=not no_cache, jobs=jobs)
         for target in find_targets(paths, explicit_config=config, force_exclude=force_exclude)
     ]
+    if no_baseline:
+        if options.baseline or options.write_baseline or options.prune_baseline:
+            raise UserError("--no-baseline cannot be used with another option for baselines")
+        targets = [replace(target, config=replace(target.config, baseline=None)) for target in targets]
+    # Of several projects, the strictest decides.
+    fail_on = fail_on or max((target.config.fail_on for target in targets), key=("never", *SEVERITIES).index)
+    # A run must not fail on notes that it does not show.
+    options = replace(options, notes=options.notes or fail_on == "note")
     targets = with_logs(targets, options, output, settings, **reading)
     written: list[str] = []
     with progress_meter() as progress:
         report = lint(targets, options, progress=progress, tell=written.append)
     for message in written:
         warn(message, level="baseline")
-    warn_of_skipped(report.skipped)
-    for notice in report.notices:
-        warn(notice)
+    warn_of_omissions(report)
     colour = output is None and wants_colour()
     if options.diff:
         emit_diff(report, output)

@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
-from prefixlint.cli.console import emit, progress_meter, wants_colour, warn, warn_of_skipped
+from prefixlint.cli.console import emit, progress_meter, wants_colour, warn
+from prefixlint.cli.omissions import warn_of_omissions
 from prefixlint.cli.options import (
     PATH,
     config_option,
@@ -51,6 +52,6 @@ def command(
     ]
     with progress_meter() as progress:
         report = lint(targets, Options(), progress=progress, tell=warn)
-    warn_of_skipped(report.skipped)
+    warn_of_omissions(report)
     as_json = format_ == "json"
     emit(render_inventory(report, colour=wants_colour(), as_json=as_json), for_console=not as_json)

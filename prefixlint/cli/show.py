@@ -7,7 +7,8 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
-from prefixlint.cli.console import emit, progress_meter, wants_colour, warn_of_skipped
+from prefixlint.cli.console import emit, progress_meter, wants_colour
+from prefixlint.cli.omissions import warn_of_omissions
 from prefixlint.cli.options import (
     config_option,
     jobs_option,
@@ -43,7 +44,7 @@ def command(
     )
     with progress_meter() as progress:
         report = prompts_in(target, line, progress)
-    warn_of_skipped(report.skipped)
+    warn_of_omissions(report)
     as_json = format_ == "json"
     emit(render_prompts(report, colour=wants_colour(), as_json=as_json), for_console=not as_json)
 

@@ -62,7 +62,16 @@ def _merged(a: Report, b: Report) -> Report:
             prompts=comparison.prompts + b.comparison.prompts,
         )
     counts = ("files", "notes_hidden", "suppressed", "baselined", "baseline_stale", "fixed")
-    sums = (*counts, "fixable", "fixable_unsafely", "changes", "dismissed", "hidden_notes", "unread_calls")
+    sums = (
+        *counts,
+        "fixable",
+        "fixable_unsafely",
+        "changes",
+        "dismissed",
+        "hidden_notes",
+        "unread_calls",
+        "notices",
+    )
     return replace(
         a,
         findings=a.findings + findings,

@@ -59,6 +59,8 @@ class Hole(Struct, frozen=True):
     """What to do, where a library makes the value and the rule's own advice does not fit."""
     window: int = 0
     """The messages that a window on the history holds, where their number is seen."""
+    slot: str = ""
+    """The name under which it is handed to a template that is not seen."""
 
     @property
     def evidence(self) -> Evidence:

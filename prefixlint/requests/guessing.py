@@ -5,7 +5,7 @@ from __future__ import annotations
 from msgspec.structs import replace
 
 from prefixlint.interpreter.sources import LIFETIMES
-from prefixlint.interpreter.values import Unknown, Value
+from prefixlint.interpreter.values import Placed, Unknown, Value
 from prefixlint.model.request import (
     BEYOND_BUDGET,
     INPUT_RULE,
@@ -51,13 +51,19 @@ def write_unknown(w: PieceList, value: Unknown) -> None:
         elif w.part == "tools" and hole.rule == "retrieval-in-prefix" and not w.label():
             w.add_hole(replace(hole, what="the choice of tools"), hole.made)
         else:
-            w.add_hole(hole)
+            w.add_hole(replace(hole, slot=_slot_of(w, value, hole)))
     if verdict.is_fixed or (not verdict.holes and _is_shared_by_the_loop(w, value, verdict)):
         w.add("fixed", f"{w.label()}: {value.reason}".lstrip(": "))
     elif verdict.holes or not (_add_question(w, value, verdict) or _add_guess(w, value, verdict)):
         w.add("unknown", f"{w.label() or value.name}: {value.reason}".lstrip(": "))
     if w.part == "system" and w.pieces[-1].kind in ("unknown", "fixed") and value.reason == BEYOND_BUDGET:
         w.pieces[-1] = replace(w.pieces[-1], likely_length=w.carried().length)
+
+
+def _slot_of(w: PieceList, template: Unknown, hole: Hole) -> str:
+    slots = (one for one in template.inputs if isinstance(one, Placed) and template.origin == "computed")
+    named = (one.label for one in slots if any(own.made == hole.made for own in w.judge.verdict(one).holes))
+    return next(named, hole.slot)
 
 
 def pieces_for_members(w: PieceList, source: Value | None) -> list[Piece]:

@@ -21,6 +21,7 @@ from prefixlint.findings.alternatives import families, is_scrap
 from prefixlint.findings.coverage import strongest
 from prefixlint.findings.grouping import Occurrence, finding_of, grouped
 from prefixlint.findings.prompts import describe, losses_of, merged
+from prefixlint.findings.texts import with_texts
 from prefixlint.findings.unmarked import with_what_calls_lack
 from prefixlint.model.decision import Dismissal
 from prefixlint.model.report import Pool, Prompt, Report, Traffic
@@ -48,7 +49,7 @@ def judge(
 
     `setting` is a digest of what decides a request's pricing besides its model. With None nothing is kept.
     """
-    requests = with_what_calls_lack(strongest(rebuilt))
+    requests, notices = with_texts(with_what_calls_lack(strongest(rebuilt)), config.texts, project)
     chooser = ModelChooser(load_providers(config.extend_rules), config, stated)
     join = None
     if logs:
@@ -92,6 +93,7 @@ def judge(
         tuple(merged([route(row, index) for index in row.routes]) for row in rows),
         0,
         traffic=config.traffic,
+        notices=tuple(notices),
         usage=join.summary if join else None,
         dismissed=tuple(dict.fromkeys(each for one in judged for each in one.results.dismissed)),
     )

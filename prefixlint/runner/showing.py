@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from prefixlint.errors import UserError
 from prefixlint.findings.presentation import presented
+from prefixlint.findings.secrets import masked_prompt
 from prefixlint.model.report import Prompt, Report
 from prefixlint.model.site import Site
 from prefixlint.runner.pipeline import narrowed
@@ -20,7 +21,8 @@ def prompts_in(target: Target, line: int | None, progress: Progress) -> Report:
     report = narrowed(analyse_deep(project, target, progress), target, project, keep=set())
     if line is not None and target.named and report.prompts:
         report = replace(report, prompts=_at_line(report.prompts, project, target.named[-1], line))
-    return presented([(target.root, replace(report, findings=()))])
+    prompts = tuple(map(masked_prompt, report.prompts))
+    return presented([(target.root, replace(report, findings=(), prompts=prompts))])
 
 
 def _at_line(prompts: Sequence[Prompt], project: Project, path: str, line: int) -> tuple[Prompt, ...]:

@@ -39,7 +39,7 @@ def as_text(w: Writer, template: Value, values: Mapping[str, Value]) -> Value:
         site = written_at(value, w.site)
         holes = w.judge.verdict(text.place(w.m, value, site, w.frame)).holes
         slots += [
-            Placed(Volatile(replace(hole, confidence="medium")), site, name, True)
+            Placed(Volatile(replace(hole, confidence="medium", slot=name)), site, name, True)
             for hole in holes
             if hole.rule in _NO_PART_OF_A_QUESTION
         ]

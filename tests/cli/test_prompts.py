@@ -1,0 +1,75 @@
+import json
+
+import pytest
+
+from tests.cli.workspace import BROKEN, HEADER, asker
+
+CLAUDE = """\
+import anthropic
+def ask(question):
+    system = [{"type": "text", "text": "Be brief. " * %d%s}]
+    messages = [{"role": "user", "content": question}]
+    anthropic.Anthropic().messages.create(model="claude-sonnet-4-6", system=system, messages=messages)
+"""
+
+
+def listed(workspace, *arguments):
+    result = workspace.run("prompts", "--format", "json", *arguments)
+    assert result.exit_code == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def test_the_largest_comes_first_with_what_is_wrong_and_unseen(workspace):
+    stored = asker("stored", 'f"Be kind. {db.rules()} Be brief."')
+    workspace.write({"a.py": HEADER + "import db\n" + stored, "b.py": BROKEN})
+    rows = [" ".join(line.split()) for line in workspace.run("prompts").stdout.splitlines()]
+    assert rows[1].endswith("0% not needed gpt-4.1 1 error b.py:8 answer -")
+    assert rows[2] == "7+ 57-100% not needed gpt-4.1 - a.py:9 stored db.rules"
+    large, small = listed(workspace)["prompts"]
+    assert large["usd_per_1k_requests"] > 0 and small["usd_per_1k_requests"] is None
+    assert [gap["name"] for gap in small["unseen"]] == ["db.rules"]
+    shown = json.loads(workspace.run("show", "--format", "json").stdout)["prompts"]
+    assert [prompt["path"] for prompt in shown] == ["b.py", "a.py"]
+
+
+@pytest.mark.parametrize(
+    ("times", "marker", "state"),
+    [(900, "", "missing"), (900, ', "cache_control": {"type": "ephemeral"}', "marked"), (3, "", "too-short")],
+)
+def test_the_state_of_the_markers(workspace, times, marker, state):
+    workspace.write({"app.py": CLAUDE % (times, marker)})
+    assert listed(workspace)["prompts"][0]["markers"] == [state]
+
+
+def test_a_baseline_hides_nothing_from_the_inventory(workspace):
+    workspace.write({"app.py": BROKEN})
+    workspace.run("init")
+    assert len(listed(workspace)["prompts"][0]["findings"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("call", "is_listed"),
+    [
+        ("acme.Client().chat(messages=turns)", True),
+        ("acme.generate_text(model='m', prompt=turns)", True),
+        ("acme.complete(**{'messages': turns})", True),
+        ("requests.post(URL, data=json.dumps({'model': 'm', 'prompt': turns}))", True),
+        ("acme.token_counter(model='m', messages=turns)", False),
+        ("acme.ask(prompt='Continue?')", False),
+        ("send(messages=turns)", False),
+    ],
+)
+def test_calls_that_look_like_model_calls_are_listed(workspace, call, is_listed):
+    source = f"import acme, json, requests\ndef send(messages): print(messages)\ndef go(turns):\n    {call}\n"
+    workspace.write({"app.py": source, "known.py": BROKEN})
+    assert [(each["path"], each["line"]) for each in listed(workspace)["unread_calls"]] == [
+        ("app.py", 4)
+    ] * is_listed
+    assert ("1 call not understood" in workspace.run("check").stdout) is is_listed
+    assert listed(workspace, "known.py")["unread_calls"] == []
+
+
+def test_show_quotes_no_secret(workspace):
+    key = "sk-proj-" + "aB3xK9mQ7" * 4
+    workspace.write({"app.py": HEADER + asker(system=f'"Use {key}"')})
+    assert key[-12:] not in workspace.run("show").stdout + workspace.run("show", "--format", "json").stdout
