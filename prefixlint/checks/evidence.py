@@ -13,14 +13,14 @@ _CONFIDENCE: dict[Evidence, Confidence] = {
 
 
 def facts_of(request: Request, gain: Gain, value: Evidence = Evidence.TRACED) -> Facts:
-    return Facts(gain, value, request.link, _use_of(request))
+    return Facts(gain, value, request.link, use_of(request))
 
 
 def confidence_of(facts: Facts) -> Confidence:
     return "high" if facts.confirmed else _CONFIDENCE[facts.evidence]
 
 
-def _use_of(request: Request) -> Reuse:
+def use_of(request: Request) -> Reuse:
     """Where its callers are not seen, code that sends whatever it is asked is there to be reused."""
     takes_a_question = any(
         piece.part not in SHARED_PARTS and piece.kind in ("hole", "unknown", "history")

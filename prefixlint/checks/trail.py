@@ -1,10 +1,9 @@
 """The places that a verdict on a changing value shows: where it is made and placed, and what it costs."""
 
-from prefixlint.checks import wording
 from prefixlint.checks.placement import Placement
 from prefixlint.checks.verdict import Mark
 from prefixlint.model.decision import Dismissal, Reason
-from prefixlint.model.request import Hole, Piece
+from prefixlint.model.request import PART_NAMES, Hole, Piece
 
 _VIA_SHOWN = 8
 """Places on a value's way that are all shown. Beyond them, only the first in each further file is."""
@@ -16,7 +15,7 @@ def marks_for(place: Placement, made_label: str = "") -> tuple[Mark, ...]:
     first_in_file = {site.path: site for site in reversed(via)}
     shown = [site for index, site in enumerate(via) if index < _VIA_SHOWN or first_in_file[site.path] is site]
     return (
-        Mark("placed", piece.site, f"placed in {wording.PARTS[piece.part]} here"),
+        Mark("placed", piece.site, f"placed in {PART_NAMES[piece.part]} here"),
         Mark("made", hole.made, made_label or ("judged by its name" if hole.guessed else "made here")),
         *(Mark("via", site, "passes through here") for site in shown),
         *_stranded_marks(place.after),

@@ -16,7 +16,7 @@ from prefixlint.model.decision import Dismissal, Gain, Grade, Reason
 from prefixlint.model.facts import Evidence
 from prefixlint.model.lifetime import CADENCES
 from prefixlint.model.report import SEVERITIES
-from prefixlint.model.request import JSON_PARTS, STATE_RULE, Anchor, Hole, Piece, Request
+from prefixlint.model.request import JSON_PARTS, PART_NAMES, STATE_RULE, Anchor, Hole, Piece, Request
 
 ORDER_RULES = ("unstable-order", "unsorted-dump")
 
@@ -137,7 +137,7 @@ def _changes(place: Placement) -> str:
 
 def _harm(outcome: Outcome) -> str:
     place, gain = outcome.place, outcome.gain
-    part = wording.PARTS[place.piece.part]
+    part = PART_NAMES[place.piece.part]
     if gain.reason is Reason.TOO_SHORT:
         return "in a prompt that is too short to cache yet"
     if place.piece.part in JSON_PARTS and place.is_start_only:

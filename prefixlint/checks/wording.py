@@ -2,7 +2,6 @@
 
 from prefixlint.model.caching import CacheRules
 from prefixlint.model.lifetime import Cadence
-from prefixlint.model.request import Part
 
 CHANGES: dict[Cadence, str] = {
     "never": "never changes",
@@ -13,15 +12,6 @@ CHANGES: dict[Cadence, str] = {
     "conversation": "differs in each conversation",
     "minute": "changes every minute",
     "request": "changes with every request",
-}
-PARTS: dict[Part, str] = {
-    "tools": "the tools",
-    "schema": "the output schema",
-    "system": "the system prompt",
-    "history": "the history",
-    "user": "a user message",
-    "assistant": "an assistant message",
-    "tool": "a tool result",
 }
 PARTLY_SEEN = "the prompt is only partly seen, and is assumed to reach the minimum"
 

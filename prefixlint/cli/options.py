@@ -1,8 +1,12 @@
 """Options that several commands share."""
 
+import os
+import re
 from pathlib import Path
 
 import click
+
+from prefixlint.errors import UserError
 
 # Whoever opens a path reports what is wrong with it.
 PATH = click.Path(path_type=Path, readable=False)
@@ -26,3 +30,13 @@ date_order_option = click.option(
 text_or_json_option = click.option(
     "--format", "format_", type=click.Choice(["text", "json"]), default="text", help="Default: text."
 )
+
+
+def split_place(place: str) -> tuple[Path, int | None, int]:
+    """A path, line and notebook cell. A column is allowed, so that a place can be pasted from a finding."""
+    match = re.fullmatch(r"(.+?)(?::cell ([0-9]{1,9}))?:([0-9]{1,9})(?::[0-9]+)?:?", place)
+    if match is None or os.path.lexists(place):
+        return Path(place), None, 0
+    if os.path.isdir(match[1]):
+        raise UserError(f"{match[1]} is a folder, so it has no line {match[3]}")
+    return Path(match[1]), int(match[3]), int(match[2] or 0)

@@ -1,7 +1,5 @@
 """`prefixlint show`."""
 
-import os
-import re
 from pathlib import Path
 
 import click
@@ -14,9 +12,9 @@ from prefixlint.cli.options import (
     jobs_option,
     model_option,
     no_cache_option,
+    split_place,
     text_or_json_option,
 )
-from prefixlint.errors import UserError
 from prefixlint.report.show import render_prompts
 from prefixlint.runner.showing import prompts_in
 from prefixlint.runner.targets import find_targets
@@ -37,7 +35,7 @@ def command(
 
     With LINE, only the prompts with a piece on that line or, if none has, in the definition around it.
     """
-    path, line = _split(place)
+    path, line, _ = split_place(place)
     (target,) = find_targets([path], explicit_config=config)
     target = replace(
         target, config=target.config.with_options(model=model), uses_cache=not no_cache, jobs=jobs
@@ -47,13 +45,3 @@ def command(
     warn_of_omissions(report)
     as_json = format_ == "json"
     emit(render_prompts(report, colour=wants_colour(), as_json=as_json), for_console=not as_json)
-
-
-def _split(place: str) -> tuple[Path, int | None]:
-    """A column is allowed, so that a place can be pasted from a finding."""
-    match = re.fullmatch(r"(.+?):([0-9]{1,9})(?::[0-9]+)?:?", place)
-    if match is None or os.path.lexists(place):
-        return Path(place), None
-    if os.path.isdir(match[1]):
-        raise UserError(f"{match[1]} is a folder, so it has no line {match[2]}")
-    return Path(match[1]), int(match[2])

@@ -84,8 +84,8 @@ def _merged(a: Report, b: Report) -> Report:
 
 class _Mover:
     def __init__(self, root: Path, *, qualify: bool) -> None:
-        self._path = cache(lambda path: _from_here(root / path))
-        self._project = _from_here(root) if qualify else ""
+        self._path = cache(lambda path: from_here(root / path))
+        self._project = from_here(root) if qualify else ""
         """Ids and fingerprints are unique only within a project."""
 
     def report(self, report: Report) -> Report:
@@ -151,7 +151,7 @@ class _Mover:
         )
 
 
-def _from_here(path: Path) -> str:
+def from_here(path: Path) -> str:
     try:
         return Path(os.path.relpath(path)).as_posix()
     except ValueError:  # On Windows, another drive has no relative path.

@@ -31,6 +31,7 @@ from prefixlint.index.reader import read_term
 from prefixlint.index.routes import MESSAGES, SYSTEM
 from prefixlint.index.scopes import Scope
 from prefixlint.index.searches import Searched
+from prefixlint.index.trails import Hop, hops_from
 from prefixlint.model.facts import Reuse
 from prefixlint.model.lifetime import Scope as Kept
 from prefixlint.model.report import ModelCall
@@ -209,6 +210,11 @@ class Index(Linked):
             all(mark.demand.sort in SYSTEM for mark in marks)
             and is_single_turn(self._routes, self._context, (mark.node for mark in marks)),
         )
+
+    def trail(self, line: Site) -> list[Hop]:
+        """Where the values of a line go. Only `why` asks, and its answer is not kept."""
+        _, start, end = self._locate(line) or (None, 0, 0)
+        return hops_from(self._routes, line.path, start, end) if start < end else []
 
     @_question
     def material(self, function: Site) -> tuple[str, ...]:

@@ -23,6 +23,15 @@ BEYOND_BUDGET = "beyond the analysis budget"
 Part = Literal["tools", "schema", "system", "history", "user", "assistant", "tool"]
 Kind = Literal["text", "fixed", "hole", "unknown", "fork", "history", "breakpoint"]
 
+PART_NAMES: dict[Part, str] = {
+    "tools": "the tools",
+    "schema": "the output schema",
+    "system": "the system prompt",
+    "history": "the history",
+    "user": "a user message",
+    "assistant": "an assistant message",
+    "tool": "a tool result",
+}
 JSON_PARTS = ("tools", "schema")
 SHARED_PARTS = (*JSON_PARTS, "system")
 """What opens a request, and can be the same in every conversation."""

@@ -23,7 +23,7 @@ def render(report: Report) -> str:
     return json_text(
         {
             "schema": SCHEMA,
-            "findings": [_finding(finding) for finding in report.findings],
+            "findings": [finding_fields(finding) for finding in report.findings],
             "prompts": [prompt_fields(prompt) for prompt in report.prompts],
             "unread_calls": list(map(call_fields, report.unread_calls)),
             "summary": summary_fields(report),
@@ -101,7 +101,7 @@ def _rounded(fields: Fields) -> Fields:
     return {key: round(value, 6) if isinstance(value, float) else value for key, value in fields.items()}
 
 
-def _name(member: Enum) -> str:
+def enum_name(member: Enum) -> str:
     return member.name.lower().replace("_", "-")
 
 
@@ -109,17 +109,17 @@ def _facts(facts: Facts) -> Fields:
     gain = facts.gain
     return {
         "gain": {
-            "grade": _name(gain.grade),
+            "grade": enum_name(gain.grade),
             "tokens": gain.tokens,
             "range": [gain.least, gain.most],
             "history": gain.history,
         },
-        "evidence": _name(facts.evidence),
-        "use": _name(facts.use),
+        "evidence": enum_name(facts.evidence),
+        "use": enum_name(facts.use),
     }
 
 
-def _finding(finding: Finding) -> Fields:
+def finding_fields(finding: Finding) -> Fields:
     return {
         "rule": finding.rule,
         "severity": finding.severity,
@@ -136,7 +136,7 @@ def _finding(finding: Finding) -> Fields:
         "prompts": finding.prompts,
         "evidence": evidence_fields(finding),
         "facts": _facts(finding.facts) if finding.facts else None,
-        "reason": finding.reason and {"name": _name(finding.reason), "text": finding.reason.value},
+        "reason": finding.reason and {"name": enum_name(finding.reason), "text": finding.reason.value},
         "edits": [
             site_fields(each.site) | {"text": each.text} for each in (finding.remedy or Remedy()).edits
         ],
@@ -178,7 +178,7 @@ def _comparison(report: Report, comparison: Comparison) -> Fields:
         "commit": comparison.commit,
         "new": len(report.findings),
         "unchanged": comparison.unchanged,
-        "fixed": [_finding(finding) for finding in comparison.fixed],
+        "fixed": [finding_fields(finding) for finding in comparison.fixed],
         "prompts": [
             site_fields(change.site)
             | _rounded({key: value for key, value in asdict(change).items() if key != "site"})

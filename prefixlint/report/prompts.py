@@ -35,17 +35,16 @@ def render_inventory(report: Report, *, colour: bool = False, as_json: bool = Fa
             {"schema": SCHEMA, "prompts": prompts, "unread_calls": calls, "summary": summary_fields(report)}
         )
     ink = Ink(colour)
-    lines = [*_table(table, ink), *_calls(report, ink)]
+    lines = [*table_lines(table, ink), *("", ink("dim", _LEGEND), "") * bool(table), *_calls(report, ink)]
     return log_text([*lines, *(ink("bold", line) for line in summary(report))])
 
 
-def _table(table: list[Row], ink: Ink) -> Iterator[str]:
+def table_lines(table: list[Row], ink: Ink) -> Iterator[str]:
     if table:
         heading, *lines = aligned([_HEADINGS, *map(_cells, table)], right=(0, 1))
         yield ink("dim", heading)
         for row, line in zip(table, lines, strict=True):
             yield ink(row.findings[0].severity, line) if row.findings else line
-        yield from ("", ink("dim", _LEGEND), "")
 
 
 def _cells(row: Row) -> tuple[str, ...]:

@@ -21,12 +21,12 @@ CHANGES: dict[Cadence, str] = {
 }
 
 
-_EVIDENCE = {
+EVIDENCE = {
     Evidence.TRACED: "traced",
     Evidence.INFERRED: "partly inferred",
     Evidence.NAME: "known by a name",
 }
-_USE = {
+USE = {
     Reuse.REPEATED: "sent repeatedly",
     Reuse.UNKNOWN: "not known how often it is sent",
     Reuse.ONCE: "sent once in a process",
@@ -161,7 +161,7 @@ def facts_phrase(finding: Finding) -> str:
     """The three facts that decided the severity."""
     if (facts := finding.facts) is None:
         return ""
-    return "; ".join((_gain_phrase(facts.gain), _EVIDENCE[facts.evidence], _USE[facts.use]))
+    return "; ".join((_gain_phrase(facts.gain), EVIDENCE[facts.evidence], USE[facts.use]))
 
 
 def _gain_phrase(gain: Gain) -> str:

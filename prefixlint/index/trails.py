@@ -1,0 +1,231 @@
+"""Following the values of one line forwards, to explain where they end up.
+
+The analysis itself only walks backwards from each send, so it cannot say what became of a value that it
+never met. This walk is coarser: whatever a call is handed is taken to be in its result.
+No finding rests on it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from prefixlint.index.arguments import receiving
+from prefixlint.index.facts import Attr, Call, Entry, Group, Item, Table, Term, Text, Write
+from prefixlint.index.objects import Instance
+from prefixlint.index.routes import Routes
+from prefixlint.index.scopes import Scope
+from prefixlint.index.symbols import Variable
+from prefixlint.model.site import Site
+
+_MOST_HOPS = 400
+"""A value that has spread further has met the program's general code, and would reach all of it."""
+
+Outcome = Literal["goes on", "sent", "lost", "ends"]
+"""`lost` is into code that is not read. A value that `ends` is seen to go no further."""
+
+
+class Hop(NamedTuple):
+    site: Site
+    name: str
+    """By which the value is mentioned there. Empty on the line itself."""
+    words: str
+    outcome: Outcome
+    previous: Hop | None
+
+
+class _Use(NamedTuple):
+    """A write, a result, an argument or a method's receiver that holds the value."""
+
+    scope: Scope
+    holder: Entry | Write | Call
+    call: Call | None
+    """Of an argument."""
+    name: str
+    is_entered: bool = False
+    """The walk came in through a call, so a result goes back to that call alone."""
+
+
+def hops_from(routes: Routes, path: str, start: int, end: int) -> list[Hop]:
+    """The nearest first. `start` and `end` are the offsets of the line's code."""
+    file = routes.graph.files.by_path.get(path)
+    if file is None:
+        return []
+    walk = _Walk(routes)
+    pending: list[tuple[_Use, Hop | None]] = [
+        (use, None) for use in _on_the_line(file.scope_at(end - 1), start, end)
+    ]
+    seen = {use.holder for use, _ in pending}
+    hops: list[Hop] = []
+    for use, previous in pending:
+        words, outcome, onward = walk.step(use)
+        if len(pending) >= _MOST_HOPS and outcome == "goes on":
+            words, outcome, onward = f"{words}, and is spread too widely to follow", "lost", []
+        hops.append(Hop(use.scope.site(use.holder.start, use.holder.end), use.name, words, outcome, previous))
+        fresh = [one for one in onward if one.holder not in seen]
+        seen.update(one.holder for one in fresh)
+        pending += ((one, hops[-1]) for one in fresh)
+    return hops
+
+
+def _uses_in(scope: Scope) -> Iterator[_Use]:
+    for holder in (*scope.unit.writes, *scope.unit.results):
+        yield _Use(scope, holder, None, "")
+    stored = {(write.start, write.end) for write in scope.unit.writes if write.kind == "put"}
+    for call in scope.calls:
+        # `list.append(value)` is a write too, and that says more.
+        yield from (
+            _Use(scope, one, call, "") for one in call.arguments if (one.start, one.end) not in stored
+        )
+        if isinstance(call.callee, Attr) and not call.is_statement:
+            yield _Use(scope, call, None, "")
+
+
+def _on_the_line(scope: Scope, start: int, end: int) -> list[_Use]:
+    """The outermost uses that start on the line, or else the innermost around it. For `def`, the results."""
+    uses = sorted(_uses_in(scope), key=lambda use: use.holder.start - use.holder.end)
+    own: list[_Use] = []
+    for use in (one for one in uses if start <= one.holder.start < end):
+        if not any(one.holder.start <= use.holder.start < one.holder.end for one in own):
+            own.append(use)
+    if not own and scope.kind == "function" and start <= scope.unit.start < end:
+        return [use for use in uses if use.holder in scope.unit.results]
+    return own or [use for use in uses if use.holder.start <= start < use.holder.end][-1:]
+
+
+def _mentions(term: Term) -> Iterator[Term]:
+    yield term
+    match term:
+        case Attr():
+            yield from _mentions(term.base)
+        case Item():
+            yield from (*_mentions(term.base), *_mentions(term.key))
+        case Group(parts=parts) | Text(slots=parts):
+            yield from (inner for part in parts for inner in _mentions(part))
+        case Table():
+            yield from (inner for entry in term.entries for inner in _mentions(entry.value))
+
+
+def _terms_in(scope: Scope) -> Iterator[tuple[_Use, Term]]:
+    for use in _uses_in(scope):
+        holder = use.holder
+        value = getattr(holder.callee, "base", None) if isinstance(holder, Call) else holder.value
+        yield from ((use, term) for term in _mentions(value))
+
+
+_Move = tuple[str, Outcome, list[_Use]]
+
+
+class _Walk:
+    def __init__(self, routes: Routes) -> None:
+        self._graph, self._sends = routes.graph, {send.call: send for send in routes.sends}
+
+    def step(self, use: _Use) -> _Move:
+        """What happens to the value at a use, and the uses that it comes to next."""
+        scope, holder = use.scope, use.holder
+        if isinstance(holder, Write):
+            return self._written(use, holder)
+        if isinstance(holder, Call):
+            if holder in self._sends:
+                return f"is sent by `{scope.spelt(holder.callee)}`", "sent", []
+            onward = self._takers(scope, holder, use.is_entered)
+            return f"goes through `{scope.spelt(holder.callee)}`", "goes on" if onward else "ends", onward
+        return self._handed(use, holder, use.call) if use.call else self._returned(use)
+
+    def _written(self, use: _Use, write: Write) -> _Move:
+        scope = use.scope
+        onward = self._readers(scope, write.name, use.is_entered) if write.name != scope.receiver else []
+        name = scope.spelt(write.field) if write.field else write.name
+        if write.field:
+            onward += self._field_readers(scope, write, write.field.name)
+        if onward:
+            return f"is kept in `{name}`", "goes on", onward
+        is_local = not write.keys and scope.home_of(write.name).kind == "function"
+        return f"is kept in `{name}`, which nothing is seen to pass on", "ends" if is_local else "lost", []
+
+    def _returned(self, use: _Use) -> _Move:
+        scope, graph = use.scope, self._graph
+        words = f"is returned by `{scope.qualified_name}`"
+        if use.is_entered:
+            return words, "goes on", []
+        onward = [one for caller in graph.callers(scope) for one in self._takers(caller.scope, caller.call)]
+        if scope.is_property:
+            onward += self._field_readers(scope, None, scope.name)
+        if onward:
+            return words, "goes on", onward
+        if graph.callers(scope):
+            return f"{words}, whose callers do not pass it on", "ends", []
+        return f"{words}, which nothing in the project is seen to call", "lost", []
+
+    def _handed(self, use: _Use, argument: Entry, call: Call) -> _Move:
+        scope, name = use.scope, use.scope.spelt(call.callee)
+        if send := self._sends.get(call):
+            if any(entry is argument for entry, _ in send.arguments):
+                return f"is sent by `{name}`", "sent", []
+            return f"is an option of `{name}`, and no part of the prompt", "ends", []
+        onward = self._takers(scope, call, use.is_entered)
+        targets = self._graph.likely_targets(scope, call)
+        for target in targets:
+            function = self._graph.constructor(target.scope) if target.scope.kind == "class" else target.scope
+            if function and (
+                parameter := receiving(function, call.arguments, call.arguments.index(argument))
+            ):
+                onward += self._readers(function, parameter.name, is_entered=True)
+        if onward:
+            return f"is handed to `{name}`", "goes on", onward
+        if targets:
+            return f"is handed to `{name}`, which does not pass it on", "ends", []
+        return f"is handed to `{name}`, which is not read and is not a known call to a model", "lost", []
+
+    def _takers(self, scope: Scope, call: Call, is_entered: bool = False) -> list[_Use]:
+        """The uses of a call's result."""
+        number, name = scope.calls.index(call), scope.spelt(call.callee).rpartition(".")[2]
+        found = (use for use, term in _terms_in(scope) if type(term) is int and term == number)
+        return [use._replace(name=name, is_entered=is_entered) for use in found]
+
+    def _readers(self, scope: Scope, name: str, is_entered: bool) -> list[_Use]:
+        symbols, home = self._graph.symbols, scope.home_of(name)
+        if home.kind == "class":
+            return self._field_readers(scope, None, name)
+        is_global = home.kind == "module"
+        others = symbols.files.using(name) if is_global else home.inner_using(name)
+
+        def is_it(reader: Scope, term: Term) -> bool:
+            if term == name:
+                return symbols.lookup(reader, name) == Variable(home, name)
+            is_named = is_global and isinstance(term, Attr) and term.name == name
+            return is_named and home.file.module in self._graph.inference.of(
+                reader, getattr(term, "base", None)
+            )
+
+        return [
+            use._replace(name=name, is_entered=is_entered and reader is scope)
+            for reader in dict.fromkeys((home, *others))
+            for use, term in _terms_in(reader)
+            if is_it(reader, term)
+        ]
+
+    def _field_readers(self, writer: Scope, write: Write | None, name: str) -> list[_Use]:
+        """With no write, the field is a property or an attribute of the class."""
+        graph = self._graph
+        cls = writer if writer.kind == "class" else writer.owner
+
+        def is_it(reader: Scope, term: Term) -> bool:
+            if not (isinstance(term, Attr) and term.name == name):
+                return False
+            objects = graph.inference.of(reader, term.base)
+            classes = [one.cls if isinstance(one, Instance) else one for one in objects]
+            return any(
+                (writer, write) in graph.writers(one, name)
+                if write
+                else cls and graph.symbols.are_related(one, cls)
+                for one in classes
+                if isinstance(one, Scope) and one.kind == "class"
+            )
+
+        return [
+            use._replace(name=name)
+            for reader in graph.files.using(name)
+            for use, term in _terms_in(reader)
+            if is_it(reader, term)
+        ]
