@@ -1,11 +1,14 @@
 """What usage logs show. Prompt text is held in `Block` and `Difference.excerpts` alone."""
 
 from decimal import Decimal
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
 _ZERO = Decimal(0)
+
+Wait = Literal["first token", "whole reply"]
+"""What a latency is measured to."""
 
 DifferenceKind = Literal[
     "time",
@@ -79,6 +82,12 @@ class Totals(Struct, frozen=True):
     usd_in_tasks: Decimal = _ZERO
     tasks: int = 0
     priced_tasks: int = 0
+    estimated_requests: int = 0
+    """Their counts were worked out from their bodies."""
+    summed_requests: int = 0
+    """They are in rows that sum several."""
+    uncounted_rows: int = 0
+    """Sums that do not say of how many requests. Each is taken as one, so `requests` is a lower bound."""
 
     @property
     def prompt_tokens(self) -> int:
@@ -111,7 +120,7 @@ class Totals(Struct, frozen=True):
     @property
     def usd_per_request(self) -> Decimal | None:
         priced = self.requests - self.unpriced_requests
-        return self.usd / priced if priced and self.usd is not None else None
+        return self.usd / priced if priced and self.usd is not None and not self.uncounted_rows else None
 
     @property
     def usd_per_task(self) -> Decimal | None:
@@ -122,6 +131,27 @@ class Task(Struct, frozen=True):
     id: str
     requests: int
     usd: float
+
+
+class LoggedRequest(Struct):
+    """A record's request body, with its parts as they were logged."""
+
+    model: str
+    platform: str | None
+    """A platform's name, or a host."""
+    tools: Any
+    schema: Any
+    system: Any
+    messages: Any
+    request: dict[str, Any] | None
+    """The whole body, where the record holds it as one object."""
+    stack: list[Any] | None
+    task: str
+    time: float
+    place: LogLine
+    has_counts: bool
+    canned: bool
+    """No provider answered it, so its time says nothing of real traffic."""
 
 
 class Block(NamedTuple):
@@ -209,6 +239,27 @@ class Diagnosis(Struct, frozen=True):
     message: str
     evidence: str
     next_step: str
+    usd: float | None = None
+    """What it cost over the log, where that can be told."""
+
+
+class Latency(Struct, frozen=True):
+    """One model's requests that read from the cache, against those that read nothing. Medians, in seconds."""
+
+    model: str
+    measure: Wait
+    hits: int
+    misses: int
+    hit_seconds: float | None
+    miss_seconds: float | None
+
+
+class Measure(Struct, frozen=True):
+    """One figure of a log, to be compared with another log's."""
+
+    value: float | None
+    error: float = 0.0
+    """Its standard error."""
 
 
 class UsageReport(Struct, frozen=True):
@@ -227,3 +278,32 @@ class UsageReport(Struct, frozen=True):
     lines_without_usage: int
     vs: str | None = None
     """The second set of prices, in words."""
+    latencies: tuple[Latency, ...] = ()
+    group_by: str | None = None
+    groups: tuple[tuple[str | None, Totals], ...] = ()
+    """The costliest first. None stands for the records that lack the field."""
+    span: tuple[float, float] | None = None
+    """The times of the first and the last request."""
+    measures: dict[str, Measure] | None = None
+    """By name, for a log that is compared."""
+
+
+Outcome = Literal["better", "worse", "same", "unclear", "unknown"]
+
+
+class Change(Struct, frozen=True):
+    name: str
+    before: float | None
+    after: float | None
+    outcome: Outcome
+
+
+class Comparison(Struct, frozen=True):
+    """Two logs, from before and after a change."""
+
+    logs: tuple[str, str]
+    before: UsageReport
+    after: UsageReport
+    changes: tuple[Change, ...]
+    verdict: Outcome | Literal["mixed"]
+    notes: tuple[str, ...]

@@ -47,7 +47,13 @@ class Account:
         self.thresholds_in = cache(self._thresholds_in)
         self.slot_seconds = _HALF_HOUR if any(tariff and tariff.hourly for tariff in tariffs) else DAY_SECONDS
         self.minimum = (rules.known and rules.minimum) or 0
+        self.is_single = series.is_request and not series.nature.sums
+        """Each row is one request."""
+        self.is_canned = series.nature.is_canned
         self.times = array("d")
+        """Of its single requests, if they were real traffic."""
+        self.sum_times = array("d")
+        """Of its sums that say how many requests they hold."""
 
     def _thresholds_in(self, slot: float) -> list[int]:
         """The prompt lengths above which either set of prices changes, in one slot of time."""
@@ -76,10 +82,8 @@ def open_accounts(
         name = series.model or options.model or options.default_model or ""
         rules = providers.rules_for(options.model or name, options.platform)
         # A gateway's `provider` field may name a host that the catalog does not list the model for.
-        if (
-            not (options.model or options.platform)
-            and (hosted := providers.rules_for(name, series.platform)).known
-        ):
+        platform = series.platform and (providers.platform_for_url(series.platform) or series.platform)
+        if not (options.model or options.platform) and (hosted := providers.rules_for(name, platform)).known:
             rules = hosted
         ratio = providers.token_ratio(rules.model, options.vs_model) if options.vs_model else 1
         accounts.append(Account(series, name, includes_cache(series), rules, tariffs(rules), ratio))

@@ -9,7 +9,7 @@ from decimal import Decimal
 from heapq import heappush, heappushpop
 from itertools import groupby
 from math import ceil
-from operator import itemgetter
+from operator import add, itemgetter
 from typing import Any, TypeVar
 
 from msgspec.structs import astuple, replace
@@ -19,7 +19,10 @@ from prefixlint.model.usage import Task, Totals
 from prefixlint.usage.accounts import Account, Card, card_for
 from prefixlint.usage.conversations import Conversations
 from prefixlint.usage.ledger import Row
+from prefixlint.usage.options import UsageOptions
 from prefixlint.usage.privacy import shown_id
+from prefixlint.usage.samples import Samples
+from prefixlint.usage.times import UNDATED
 
 K = TypeVar("K", bound=Hashable)
 
@@ -29,7 +32,18 @@ COSTLIEST_TASKS = 10
 class Bucket:
     """The requests of one series that share a day and prices."""
 
-    __slots__ = ("account", "card", "day", "in_tasks", "rates", "small", "small_tokens", "sums", "vs_card")
+    __slots__ = (
+        "account",
+        "alike",
+        "card",
+        "day",
+        "in_tasks",
+        "rates",
+        "small",
+        "small_tokens",
+        "sums",
+        "vs_card",
+    )
 
     def __init__(self, account: Account, time: float, prompt_tokens: int) -> None:
         when = datetime.fromtimestamp(time, UTC) if time else None
@@ -39,6 +53,8 @@ class Bucket:
         self.vs_card = card_for(
             account.vs_tariff, account.series, when, ceil(prompt_tokens * account.vs_ratio)
         )
+        self.alike = self
+        """The first bucket of its account that has the same prices."""
         self.sums = [0] * 7
         """Requests with no task id; their input, reads, writes, 1-hour writes, 12-hour writes and output."""
         self.in_tasks = [0] * 7
@@ -55,9 +71,10 @@ class Bucket:
     def counts(self) -> list[int]:
         return [alone + in_task for alone, in_task in zip(self.sums, self.in_tasks, strict=True)]
 
-    def totals(self) -> Totals:
+    def totals(self, alone: list[int], in_tasks: list[int]) -> Totals:
+        """Of some of its requests, or of all."""
         series = self.account.series
-        calls, input, read, write, _, _, output = counts = self.counts
+        calls, input, read, write, _, _, output = counts = list(map(add, alone, in_tasks))
         requests = calls if series.is_request else 0
         bill = _bill(self.card, counts)
         compared = self.card is not None and self.vs_card is not None
@@ -83,7 +100,10 @@ class Bucket:
             * Decimal(f"{self.account.vs_ratio:.4f}"),
             usd_vs_base=bill.total * compared,
             vs_requests=requests * compared,
-            usd_in_tasks=_bill(self.card if self.in_tasks[0] else None, self.in_tasks).total,
+            usd_in_tasks=_bill(self.card if in_tasks[0] else None, in_tasks).total,
+            estimated_requests=requests * series.estimated,
+            summed_requests=requests * bool(series.nature.sums),
+            uncounted_rows=requests * (series.nature.sums == "uncounted"),
         )
 
 
@@ -101,26 +121,54 @@ def _bill(card: Card | None, counts: list[int]) -> Bill:
 class Books:
     """The sums of a log, to be grouped in any way."""
 
-    def __init__(self, accounts: list[Account], rows: Iterable[Row]) -> None:
+    def __init__(self, accounts: list[Account], rows: Iterable[Row], options: UsageOptions) -> None:
         self.accounts = accounts
+        self.samples = Samples(options.is_compared)
+        self._is_grouped = options.group_by is not None
+        self._group_sums: dict[tuple[int, Bucket, bool], list[int]] = defaultdict(lambda: [0] * 7)
+        """By group, prices, and whether the requests are in tasks."""
+        self._group_tasks: Counter[tuple[int, bool]] = Counter()
+        self._alike: dict[tuple[Account, Card | None, Card | None], Bucket] = {}
         self.conversations = {account.name: Conversations() for account in accounts}
         self._task_buckets: Counter[frozenset[Bucket]] = Counter()
         self._costliest: list[tuple[float, str, int]] = []
         self.buckets_of: dict[Account, dict[tuple[float, int], Bucket]] = {each: {} for each in accounts}
         self._post(rows)
         self.buckets = [bucket for each in self.buckets_of.values() for bucket in each.values()]
-        self._totals = {bucket: astuple(bucket.totals()) for bucket in self.buckets}
+        self._totals = {
+            bucket: astuple(bucket.totals(bucket.sums, bucket.in_tasks)) for bucket in self.buckets
+        }
+
+    def _open(self, account: Account, time: float, prompt_tokens: int) -> Bucket:
+        bucket = Bucket(account, time, prompt_tokens)
+        bucket.alike = self._alike.setdefault((account, bucket.card, bucket.vs_card), bucket)
+        return bucket
 
     def _post(self, rows: Iterable[Row]) -> None:
         """The loop over every request, so it is written for speed."""
-        accounts = self.accounts
+        accounts, samples = self.accounts, self.samples
         account = accounts[0]
         buckets = list(self.buckets_of.values())
+        is_detailed = self._is_grouped or samples.is_compared
         for task, task_rows in groupby(rows, itemgetter(0)):
             touched: set[Bucket] = set()
+            groups: dict[int, bool] = {}
             usd, requests, current = 0.0, 0, -1
             prompts, times = array("q"), array("d")
-            for _, model, time, _, number, input, read, write, write_1h, write_12h, output in task_rows:
+            for (
+                _,
+                model,
+                time,
+                _,
+                number,
+                input,
+                read,
+                write,
+                write_1h,
+                write_12h,
+                output,
+                extras,
+            ) in task_rows:
                 if model != current:
                     if prompts:
                         self.conversations[account.name].add(task, prompts, times)
@@ -132,20 +180,29 @@ class Books:
                     prompt, input = input, input - read - write
                 else:
                     prompt = input + read + write
+                calls, length = 1, prompt
+                if not account.is_single and (nature := account.series.nature).sums:
+                    calls = extras[0] if extras else 1
+                    length = max(prompt // calls * (nature.sums == "counted"), nature.least_prompt)
+                    requests += calls
+                    if nature.sums == "counted":
+                        account.sum_times.append(time)
                 slot = time // account.slot_seconds
-                key = (slot, bisect_left(account.thresholds_in(slot), prompt))
+                key = (slot, bisect_left(account.thresholds_in(slot), length))
                 try:
                     bucket = buckets[number][key]
                 except KeyError:
-                    bucket = buckets[number][key] = Bucket(account, time, prompt)
+                    bucket = buckets[number][key] = self._open(account, time, length)
+                if task or is_detailed:
+                    a, b, c, d, e, f = bucket.rates
+                    cost = input * a + read * b + write * c + write_1h * d + write_12h * e + output * f
                 if task:
                     sums = bucket.in_tasks
                     touched.add(bucket)
-                    a, b, c, d, e, f = bucket.rates
-                    usd += input * a + read * b + write * c + write_1h * d + write_12h * e + output * f
+                    usd += cost
                 else:
                     sums = bucket.sums
-                sums[0] += 1
+                sums[0] += calls
                 sums[1] += input
                 sums[2] += read
                 sums[6] += output
@@ -153,19 +210,51 @@ class Books:
                     sums[3] += write
                     sums[4] += write_1h
                     sums[5] += write_12h
-                if account.series.is_request:
+                if account.is_single:
                     prompts.append(prompt)
-                    times.append(time)
-                    account.times.append(time)
+                    if account.is_canned:
+                        times.append(UNDATED)
+                    else:
+                        times.append(time)
+                        account.times.append(time)
                     if prompt < account.minimum and prompt == input:
                         bucket.small += 1
                         bucket.small_tokens += prompt * account.series.reported
+                    if extras and extras[1] and account.series.timing:
+                        samples.add_latency(account, extras[1], prompt, read, output)
+                if not is_detailed:
+                    continue
+                if samples.is_compared:
+                    samples.add(account, calls, prompt, read, cost if bucket.card else None)
+                if self._is_grouped:
+                    group = extras[2] if extras else 0
+                    groups[group] = groups.get(group, False) or bucket.card is not None
+                    sums = self._group_sums[group, bucket.alike, bool(task)]
+                    sums[:] = map(add, sums, (calls, input, read, write, write_1h, write_12h, output))
             if prompts:
                 self.conversations[account.name].add(task, prompts, times)
             if task:
                 self._task_buckets[frozenset(touched)] += 1
+                if groups:
+                    self._group_tasks.update(groups.items())
                 keep = heappush if len(self._costliest) < COSTLIEST_TASKS else heappushpop
                 keep(self._costliest, (usd, task, requests + len(prompts)))
+
+    def by_group(self) -> dict[int, Totals]:
+        """By the number of the value of the field that the user groups by."""
+        grouped, nothing, tasks = defaultdict(list), [0] * 7, self._group_tasks
+        for (group, bucket, in_tasks), sums in self._group_sums.items():
+            grouped[group].append(astuple(bucket.totals(*((nothing, sums) if in_tasks else (sums, nothing)))))
+        return {
+            group: replace(
+                _added(rows),
+                tasks=tasks[group, True] + tasks[group, False],
+                priced_tasks=tasks[group, True],
+                requests_under_minimum=0,
+                tokens_under_minimum=0,
+            )
+            for group, rows in grouped.items()
+        }
 
     @property
     def costliest_tasks(self) -> tuple[Task, ...]:

@@ -1,8 +1,7 @@
 """Why a hit rate is low or a bill is high, each with its evidence and the next step."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
-from math import sqrt
+from collections.abc import Iterator
 from statistics import median
 
 from prefixlint.catalog.provider_schema import seconds_to_ttl, ttl_to_seconds
@@ -18,10 +17,6 @@ MIN_REQUESTS = 3
 NOTABLE_SHARE = 0.25
 # With a hit rate this high, long gaps are doing no harm.
 HEALTHY_HIT_RATE = 0.8
-# A day has fallen if it is this far below the week before it, and further than chance takes its few requests.
-FALL = 0.2
-FALL_DEVIATIONS = 3
-_DAYS_BEFORE = 7
 # Output dominates from this share of the bill.
 OUTPUT_SHARE = 0.5
 # A rarer difference is a release or a change of date. It is listed with its prompt and not diagnosed.
@@ -66,7 +61,6 @@ def diagnose_model(
     name: str,
     stream: Stream,
     conversations: Conversations,
-    days: Sequence[tuple[str, Totals]],
     providers: Providers,
 ) -> Iterator[Diagnosis]:
     found = (
@@ -74,7 +68,6 @@ def diagnose_model(
         _unread_writes(stream),
         _under_minimum(stream),
         _long_gaps(stream, conversations, providers),
-        _fall(days),
         _growth(conversations),
         _output(stream.totals),
     )
@@ -166,28 +159,6 @@ def _long_gaps(stream: Stream, conversations: Conversations, providers: Provider
 
 def _duration(seconds: float) -> str:
     return f"{seconds / 60:.0f}m" if seconds < 7_200 else f"{seconds / 3_600:.0f}h"
-
-
-def _fall(days: Sequence[tuple[str, Totals]]) -> _Found:
-    """Of the days that are well below the week before them, the one with the steepest step down."""
-    days = [(day, totals) for day, totals in days if totals.reported_requests >= MIN_REQUESTS]
-    rates = [totals.hit_rate or 0.0 for _, totals in days]
-    usual = {i: median(rates[max(i - _DAYS_BEFORE, 0) : i]) for i in range(1, len(days))}
-    noise = {i: sqrt(usual[i] * (1 - usual[i]) / days[i][1].reported_requests) for i in usual}
-    fallen = [i for i in usual if usual[i] - rates[i] >= max(FALL, FALL_DEVIATIONS * noise[i])]
-    if not fallen:
-        return None
-    index = max(fallen, key=lambda i: rates[i - 1] - rates[i])
-    day, before = days[index][0], usual[index]
-    back = next((days[i][0] for i in range(index + 1, len(days)) if before - rates[i] < FALL / 2), None)
-    ending = f" It was back on {back}." if back else " It has not recovered." * (index + 1 < len(days))
-    return (
-        "hit-rate-fell",
-        f"the hit rate fell on {day}",
-        f"It was {before:.0%} in the days before, and {rates[index]:.0%} over that day's "
-        f"{days[index][1].reported_requests:,} requests.{ending}",
-        "See what was released that day: `prefixlint check --base REF` compares the prompts with a commit.",
-    )
 
 
 def _growth(conversations: Conversations) -> _Found:

@@ -5,12 +5,15 @@ from itertools import chain
 from operator import itemgetter
 from typing import NamedTuple
 
-from prefixlint.usage.vocabulary import Dialect, Vocabulary, fold
+from prefixlint.model.usage import Wait
+from prefixlint.usage.vocabulary import ENCLOSING, Dialect, Vocabulary, fold
 
 ABSENT = -1
 """The index of a field that a record lacks. Its list of values ends in None."""
 
 _SCALARS = (str, int, float)
+_FLAGS = (*_SCALARS, bool)
+_UNCOUNTED = Dialect(name="uncounted", includes_cache="never", input=())
 
 
 class Field(NamedTuple):
@@ -24,6 +27,43 @@ _Level = dict[str, Field]
 """The fields behind one chain of wrappers, by name."""
 
 
+class Marks(NamedTuple):
+    """The positions of the fields which show that a record is not one plain call to a model."""
+
+    requests: int
+    turns: int
+    run: int
+    period: int
+    context_window: int
+    is_batch: int
+    replayed: int
+    gateway_hit: int
+    gateway: int
+    cost: int
+    error: int
+    status: int
+    canned: int
+    running_total: int
+
+
+class Span(NamedTuple):
+    """The positions of the fields that place a record in a trace."""
+
+    operation: int
+    trace: int
+    id: int
+    parent: int
+
+
+class Timing(NamedTuple):
+    """What a log's latencies measure."""
+
+    measure: Wait
+    unit: float | None
+    """In seconds. None where the name of the field does not say."""
+    key: str
+
+
 class Layout:
     """The positions of the fields, for all records of one shape."""
 
@@ -33,6 +73,7 @@ class Layout:
         self.dialect = dialect
         self.is_open = dialect.includes_cache in ("by-spec", "unknown")
         """Whether the log's own figures decide what its input count means."""
+        self.cache_is_apart = dialect.includes_cache == "never"
         self._levels = levels
         own = levels[prefix]
         self._find_counts(own)
@@ -41,7 +82,8 @@ class Layout:
         names = vocabulary.names
         # Only an object that holds the usage can give its id: any other is a user's or a tool call's.
         holders = sorted((each for each in levels if prefix.startswith(each)), key=len, reverse=True)
-        nearest = [*holders, *sorted(levels.keys() - holders)]
+        nearest = [*holders, *sorted(levels.keys() - holders, key=lambda each: (ENCLOSING in each, each))]
+        beside = [each for each in nearest if ENCLOSING not in each]
         self.context = itemgetter(
             self._nearest(nearest, names.model, (str,)),
             self._nearest(nearest, names.platform, (str,)),
@@ -52,13 +94,52 @@ class Layout:
             self._nearest(holders, names.message_id, _SCALARS),
         )
         """The model, platform, service tier, speed, time, task id and message id."""
-        self.other_id = self._preferred(nearest, names.other_id)
+        self.other_id = self._preferred(beside, names.other_id)
         self.date = self._preferred(nearest, names.date)
         self.times = sorted({self._preferred(nearest, [name]) for name in names.time} - {ABSENT})
         self.kinds = sorted({self._nearest([each], names.kind, (str,)) for each in holders} - {ABSENT})
         tiers = {tier for tier, name in (dialect.tiers or {}).items() if fold(name) in own}
         self.tier = "batch" if self._preferred([""], names.batch) != ABSENT else min(tiers, default=None)
-        self.body = self._find_body(vocabulary)
+        self.by_day = self.times == [self.date]
+        """It has a date and no time, as a table of daily sums does."""
+        self.is_recorded = self._preferred([""], names.recorder) != ABSENT
+        """It was written by `prefixlint record`, and so holds the provider's own usage object."""
+        self.body, self.request = self._find_body(vocabulary)
+        self.stack = self._nearest([""], names.stack, (list,))
+        self.parts = self._nearest(holders, names.parts, (list, dict))
+        self.group = self._nearest(nearest, vocabulary.group, (*_FLAGS, list))
+        self.miss_reason = self._nearest(beside, names.miss_reason, (str,))
+        self.missed_tokens = self._nearest(beside, names.missed_tokens, (int,))
+        marks = Marks(
+            requests=self._preferred(holders, names.requests),
+            turns=self._preferred(holders, names.turns),
+            run=self._preferred(holders, names.run),
+            period=self._preferred(nearest, names.period),
+            context_window=self._nearest(holders, names.context_window, (str,)),
+            is_batch=self._nearest(holders, names.is_batch, (str, bool)),
+            replayed=self._preferred(holders, names.replayed),
+            gateway_hit=self._nearest(beside, names.gateway_hit, _FLAGS),
+            gateway=self._preferred(beside, names.gateway),
+            cost=self._preferred(beside, names.cost),
+            error=self._nearest(beside, names.error, (*_FLAGS, dict)),
+            status=self._preferred(beside, names.status),
+            canned=self._nearest([""], names.canned, (bool,)),
+            running_total=_position(_first(own, dialect.running_total)),
+        )
+        self.marks = marks
+        # A status matters only where there are no tokens, and nearly every reply has one.
+        self.is_marked = set(marks._replace(error=ABSENT, status=ABSENT)) != {ABSENT}
+        span = Span(
+            self._nearest(beside, (*names.operation, *map(fold, dialect.operation)), (str,)),
+            self._preferred(beside, names.trace_id),
+            self._preferred(["", "context"] if "context" in levels else [""], names.span_id),
+            self._preferred(beside, names.parent_id),
+        )
+        self.span = span if set(span._replace(id=ABSENT)) != {ABSENT} else None
+        self.timing, self.wait, self.start = self._find_timing(beside, vocabulary)
+        """`wait` is the position of a latency or, where `start` is present, of a time after that."""
+        self.has_extras = bool(self.timing) or self.group != ABSENT
+        self.is_plain = not (self.is_marked or self.span) and {self.parts, self.miss_reason} == {ABSENT}
         self.series: dict[tuple[object, ...], tuple[int, int]] = {}
         """The reader's memo."""
 
@@ -77,6 +158,8 @@ class Layout:
         """Input, reads, writes, 1-hour writes, 12-hour writes and output."""
         self.reported = main[1] is not None
         self.has_input = main[0] is not None
+        self.has_output = main[5] is not None
+        self.has_counts = dialect is not _UNCOUNTED
         named = {fold(name) for name in dialect.spellings()}
         added = [
             _every(own, names, named)
@@ -95,23 +178,49 @@ class Layout:
         return _position(next(filter(None, found), None))
 
     def _preferred(self, prefixes: Sequence[str], names: Sequence[str]) -> int:
-        found = (self._nearest(prefixes, [name], _SCALARS) for name in names)
+        """The best name that the record has, and only then the best of what encloses it."""
+        own = [prefix for prefix in prefixes if ENCLOSING not in prefix]
+        found = (self._nearest(among, [name], _SCALARS) for among in (own, prefixes) for name in names)
         return next((position for position in found if position != ABSENT), ABSENT)
 
-    def _find_body(self, vocabulary: Vocabulary) -> "itemgetter[tuple[int, ...]] | None":
-        """The tools, schema, system text and messages. A response may echo all but the last."""
+    def _find_body(self, vocabulary: Vocabulary) -> "tuple[itemgetter[tuple[int, ...]] | None, int]":
+        """The tools, schema, system text and messages, and the object that holds them.
+
+        A response may echo all but the messages.
+        """
         names = vocabulary.names
         for name in names.messages:
             for prefix, level in sorted(self._levels.items()):
                 messages = _first(level, [name], (list, str))
-                if messages and messages.position not in self.count_names and "usage" not in prefix:
+                if not messages or messages.position in self.count_names:
+                    continue
+                if "usage" not in prefix and ENCLOSING not in prefix:
                     others = (_first(level, each) for each in (names.tools, names.schema, names.system))
-                    return itemgetter(*map(_position, others), messages.position)
-        return None
+                    whole = _first(self._levels[""], [prefix], (dict,))
+                    return itemgetter(*map(_position, others), messages.position), _position(whole)
+        return None, ABSENT
+
+    def _find_timing(self, prefixes: Sequence[str], vocabulary: Vocabulary) -> tuple[Timing | None, int, int]:
+        """The time to the first token if there is one, since a whole reply's depends mostly on its length."""
+        names = vocabulary.names
+        start = self._preferred(prefixes, names.start)
+        moments: dict[Wait, Sequence[str]] = {"first token": names.first_token_at, "whole reply": names.end}
+        for wanted, later in moments.items():
+            for level in map(self._levels.__getitem__, prefixes):
+                for name in sorted(level.keys() & vocabulary.waits.keys()):
+                    measure, unit = vocabulary.waits[name]
+                    if measure == wanted and level[name].type in _SCALARS:
+                        return Timing(measure, unit, level[name].key), level[name].position, ABSENT
+            if ABSENT not in (start, end := self._preferred(prefixes, later)):
+                return Timing(wanted, 1.0, ""), end, start
+        return None, ABSENT, ABSENT
 
 
 def find_layout(fields: Sequence[Field], vocabulary: Vocabulary) -> Layout | None:
-    """Of several sets of counts in one record, the one with cache fields is read, and then the innermost."""
+    """Of several sets of counts in one record, the one with cache fields is read, and then the innermost.
+
+    A record with no counts has a layout only if it holds a request body.
+    """
     levels: dict[str, _Level] = {"": {}}
     for field in fields:
         for prefix, name in vocabulary.splits(field.path):
@@ -119,9 +228,12 @@ def find_layout(fields: Sequence[Field], vocabulary: Vocabulary) -> Layout | Non
     fitting = [
         Layout(dialect, prefix, levels, vocabulary)
         for prefix, level in sorted(levels.items(), key=lambda item: -len(item[0]))
-        if (dialect := _dialect_of(level, vocabulary))
+        if ENCLOSING not in prefix and (dialect := _dialect_of(level, vocabulary))
     ]
-    return max(fitting, key=lambda layout: (layout.has_input, layout.reported), default=None)
+    if fitting:
+        return max(fitting, key=lambda layout: (layout.has_input, layout.reported, layout.has_output))
+    uncounted = Layout(_UNCOUNTED, "", levels, vocabulary)
+    return uncounted if uncounted.body else None
 
 
 def _dialect_of(level: _Level, vocabulary: Vocabulary) -> Dialect | None:

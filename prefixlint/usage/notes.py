@@ -6,8 +6,18 @@ from collections.abc import Iterator
 from prefixlint.model.usage import Totals
 from prefixlint.usage.accounts import SPECIAL_TIERS, Account
 from prefixlint.usage.billing import Books
+from prefixlint.usage.groups import MAX_GROUPS, OTHERS
 from prefixlint.usage.options import UsageOptions
 from prefixlint.usage.reader import LogReader
+
+# A log with more unknown fields than this has its own dialect, and the first few show that.
+_SHOWN_FIELDS = 3
+_PASSED_OVER = {
+    "parent": ("parent span", "whose tokens are counted in the calls beneath"),
+    "replay": ("response", "that a gateway replayed from its own cache"),
+    "failed": ("request", "that failed"),
+    "undated": ("record", "with no time, which --since and --until cannot place"),
+}
 
 
 def notes_on(
@@ -21,6 +31,7 @@ def notes_on(
             f"{_of(silent, totals)} no cache fields: priced as ordinary input, and left out of the hit rate."
             f"{bound} Gemini and Groq omit the field on a miss; --missing-cache-is-zero counts it so."
         )
+    yield from _doubtful_counts(reader, books, totals)
     yield from reader.inclusion.notes()
     if totals.unpriced_requests:
         yield f"{_of(totals.unpriced_requests, totals)} no price and no part in a cost; see --price."
@@ -44,21 +55,71 @@ def notes_on(
     )
     for doubt in dict.fromkeys(doubt for tariff in tariffs for doubt in tariff.doubts()):
         yield f"{doubt[0].upper()}{doubt[1:]}."
+    yield from books.samples.assumed_units()
+    yield from _left_out(reader)
     if reader.prompts.ungrouped:
         yield f"{_of(reader.prompts.ungrouped, totals)} a body that went uncompared: too many prompts."
 
 
+def _doubtful_counts(reader: LogReader, books: Books, totals: Totals) -> Iterator[str]:
+    for name, place in list(reader.checksums.unread.items())[:_SHOWN_FIELDS]:
+        yield f"`{name}` at {place} was not read. If it counts cached tokens, name it in `extend-rules`."
+    if totals.estimated_requests:
+        yield (
+            f"{_of(totals.estimated_requests, totals)} no token counts: they were worked out from the bodies "
+            "with the cache model, and the output is left out."
+        )
+    series = ((bucket.account.series, bucket.counts[0]) for bucket in books.buckets)
+    if silent := sum(
+        n for each, n in series if each.is_request and not (each.counts_output or each.estimated)
+    ):
+        yield f"{_of(silent, totals)} no count of output tokens, so the cost leaves their output out."
+    if first := reader.checksums.first_unexplained:
+        place, total, parts = first
+        yield (
+            f"The counts of {_some(reader.checksums.unexplained, 'record')} do not add up to the total, "
+            f"and are billed as they stand. At {place} the total is {total:,} and the parts make {parts:,}."
+        )
+    if rows := totals.uncounted_rows:
+        yield (
+            f"The number of requests is not given for {_some(rows, 'summed row')}, so the cost for each "
+            "request is unknown."
+        )
+
+
+def _left_out(reader: LogReader) -> Iterator[str]:
+    for kind, (noun, why) in _PASSED_OVER.items():
+        if number := reader.passed_over[kind]:
+            yield f"Not billed: {_some(number, noun)} {why}."
+    if reader.has_more == {True}:
+        yield "The export's last page says `has_more`: the pages after it are not in these figures."
+    if reader.groups.is_full:
+        yield f"--group-by tells {MAX_GROUPS:,} values apart; those that first came later are under {OTHERS}."
+
+
+def _some(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def _doubtful_prices(books: Books, totals: Totals) -> Iterator[str]:
-    uncounted = 0
+    uncounted = summed = 0
     plain: Counter[str] = Counter()
     for bucket in books.buckets:
         series, tariff = bucket.account.series, bucket.account.tariff
         if bucket.card is None or not series.is_request:
             continue
-        if series.reported and not series.counts_writes and _pays_for_writes(bucket.account):
+        if series.nature.sums and not series.nature.least_prompt and (tariff.thresholds() or tariff.hourly):
+            summed += 1
+        if (
+            series.reported
+            and not (series.counts_writes or series.estimated)
+            and _pays_for_writes(bucket.account)
+        ):
             uncounted += bucket.counts[0]
         if series.tier in SPECIAL_TIERS and tariff.at(service_tier=series.tier) == tariff.at():
             plain[series.tier] += bucket.counts[0]
+    if summed:
+        yield "A summed row does not show which of its requests paid more for a long prompt or a peak hour."
     if uncounted:
         yield f"{_of(uncounted, totals)} no count of cache writes, which cost extra: the bill may be higher."
     for tier, number in sorted(plain.items()):

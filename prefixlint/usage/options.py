@@ -24,3 +24,9 @@ class UsageOptions(Struct, frozen=True, kw_only=True):
     missing_cache_is_zero: bool = False
     date_order: DateOrder | None = None
     extend_rules: tuple[Path, ...] = ()
+    since: float | None = None
+    until: float | None = None
+    """Seconds since the epoch. A record at `since` is read, and one at `until` is not."""
+    group_by: str | None = None
+    is_compared: bool = False
+    """The log is one side of `--vs`, which needs the spread of its figures."""

@@ -5,13 +5,13 @@ records that share a shape then cost a few lookups each.
 """
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from operator import itemgetter
 from typing import Any
 
 from prefixlint.usage.counts import MAX_COUNT, NO_VALUE
 from prefixlint.usage.layouts import Field, Layout, find_layout
-from prefixlint.usage.vocabulary import Vocabulary, fold
+from prefixlint.usage.vocabulary import ENCLOSING, Vocabulary, fold
 
 # Logs have a handful of shapes, unless data is used as keys. Then what was learnt is dropped at this size.
 MAX_SHAPES = 5_000
@@ -44,7 +44,7 @@ class Shapes:
         self._learnt = 0
 
     def read(self, record: dict[str, Any]) -> tuple[Layout | None, list[Any]]:
-        """The record's layout, or None if it has no token counts, and the values that the layout indexes."""
+        """The record's layout, or None if it has neither counts nor a body, and the values it indexes."""
         objects: list[_Object] = []
         values: list[Any] = []
         self._walk(record, "", self._roots, objects, values)
@@ -86,7 +86,8 @@ class Shapes:
             if kind is not dict:
                 if not inner or kind is int or (kind is str and inner[0] != "{"):
                     continue
-                inner = _as_object(inner)
+                is_stream = kind is list and inner_path.endswith(self._vocabulary.names.streams)
+                inner = _merged(inner) if is_stream else _as_object(inner)
             if inner:
                 self._walk(inner, inner_path, inner_known, objects, values)
 
@@ -108,14 +109,38 @@ class Shapes:
             self._layouts.clear()
             self._learnt = 0
 
-    def members(self, record: object) -> Iterator[Any]:
-        """The records in a list, or in a page of results."""
-        if isinstance(record, list):
-            yield from record
-        elif isinstance(record, dict):
-            for key, value in record.items():
-                if isinstance(value, list) and fold(key) in self._vocabulary.names.collections:
-                    yield from value
+    def members(self, record: object) -> list[Any]:
+        """The records in a list or a page of results. Each is given the page's fields, such as its day."""
+        if not isinstance(record, dict):
+            return record if isinstance(record, list) else []
+        collections = self._vocabulary.names.collections
+        lists = [key for key, value in record.items() if type(value) is list and fold(key) in collections]
+        if not lists:
+            return []
+        page = {key: value for key, value in record.items() if key not in lists}
+        return [within(page, member) for key in lists for member in record[key]]
+
+
+def within(outer: dict[str, Any], record: Any) -> Any:
+    return {**record, ENCLOSING: outer} if type(record) is dict else record
+
+
+def _merged(events: list[Any]) -> dict[str, Any]:
+    """The events of a streamed reply as one object. Counts are cumulative, so the last of each is kept."""
+    reply: dict[str, Any] = {}
+    for event in events:
+        if type(event) is dict:
+            _update(reply, event.get("message") if event.get("type") == "message_start" else event)
+    reply.pop("type", None)
+    return reply
+
+
+def _update(whole: dict[str, Any], part: Any) -> None:
+    for key, value in part.items() if type(part) is dict else ():
+        if type(value) is dict and type(whole.get(key)) is dict:
+            _update(whole[key], value)
+        elif value is not None:
+            whole[key] = value
 
 
 def _as_object(value: Any) -> dict[str, Any] | None:

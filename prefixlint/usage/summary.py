@@ -12,6 +12,9 @@ from prefixlint.model.usage import Observed, UsageReport
 from prefixlint.usage.accounts import open_accounts
 from prefixlint.usage.billing import Books
 from prefixlint.usage.diagnoses import diagnose_model, diagnose_prompt
+from prefixlint.usage.falls import diagnose_fall
+from prefixlint.usage.groups import group_totals
+from prefixlint.usage.latency import diagnose_latency, latencies_of
 from prefixlint.usage.notes import notes_on
 from prefixlint.usage.options import UsageOptions
 from prefixlint.usage.prompts import PromptTracker
@@ -37,7 +40,8 @@ def summarise(
     ledger = reader.ledger
     # The ledger's index is freed before the price lists are loaded.
     rows = ledger.drain()
-    books = Books(open_accounts(ledger.series, reader.inclusion.includes_cache, options, providers), rows)
+    series = ledger.settled_series(options.missing_cache_is_zero)
+    books = Books(open_accounts(series, reader.inclusion.includes_cache, options, providers), rows, options)
 
     totals = books.by(lambda _: None)[None]
     days = books.by(lambda bucket: bucket.day)
@@ -60,7 +64,13 @@ def summarise(
         for each in diagnose_prompt(number, prompt, providers)
     ]
     for name in by_cost:
-        diagnoses += diagnose_model(name, streams[name], books.conversations[name], dated[name], providers)
+        diagnoses += diagnose_model(name, streams[name], books.conversations[name], providers)
+        diagnoses += diagnose_fall(name, dated[name])
+        diagnoses += diagnose_latency(name, books.samples)
+    diagnoses = reader.reasons.ahead_of(
+        diagnoses, books.accounts, {name: streams[name].totals for name in by_cost}
+    )
+    spans = [stream.span for stream in streams.values() if stream.span]
 
     return UsageReport(
         totals=totals,
@@ -81,6 +91,11 @@ def summarise(
         duplicates=ledger.duplicates,
         lines_without_usage=reader.without_usage,
         vs=_describe_vs(options),
+        latencies=tuple(each for name in by_cost for each in latencies_of(name, books.samples)),
+        group_by=options.group_by,
+        groups=tuple(group_totals(options.group_by, books, reader.groups)) if options.group_by else (),
+        span=(min(spans)[0], max(end for _, end in spans)) if spans else None,
+        measures=books.samples.measures() if options.is_compared else None,
     )
 
 

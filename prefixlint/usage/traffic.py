@@ -25,12 +25,13 @@ class Stream:
 
     def __init__(self, accounts: Sequence[Account], totals: Totals, books: Books) -> None:
         self.totals = totals
-        self.rules = max(accounts, key=lambda account: len(account.times)).rules
+        self.rules = max(accounts, key=lambda account: _requests_of(account, books)).rules
         if not self.rules.known:
             # An assumed minimum is no ground for calling a miss unavoidable.
             self.rules = replace(self.rules, minimum=None)
         times = sorted(filter(None, chain.from_iterable(account.times for account in accounts)))
-        self.span = (times[0], times[-1]) if times else None
+        ends = [*times[:1], *times[-1:], *filter(None, chain.from_iterable(a.sum_times for a in accounts))]
+        self.span = (min(ends), max(ends)) if ends else None
         gaps = gaps_between(times)
         del times
         self.gaps = array("d", sorted(gaps))
@@ -63,13 +64,19 @@ class Stream:
             model=self.rules.model,
             platform=self.rules.platform if self.rules.known else None,
             totals=totals,
-            requests_per_day=totals.requests / days if days and self.span else None,
+            requests_per_day=totals.requests / days
+            if days and self.span and not totals.uncounted_rows
+            else None,
             ttl_seconds=self.ttl_seconds,
             within_ttl_share=warm,
             turns_per_conversation=None,
             history_tokens=None,
             avoidable_usd=avoidable,
         )
+
+
+def _requests_of(account: Account, books: Books) -> int:
+    return sum(bucket.counts[0] for bucket in books.buckets_of[account].values())
 
 
 def model_streams(books: Books) -> dict[str, Stream]:

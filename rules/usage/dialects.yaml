@@ -22,6 +22,16 @@ dialects:
     write-1h: [prompt_tokens_details.cache_creation_token_details.ephemeral_1h_input_tokens]
     write-12h: [prompt_tokens_details.cache_creation_token_details.ephemeral_12h_input_tokens]
     output: [completion_tokens]
+    total: [total_tokens]
+
+  - name: helicone
+    source: Unconfirmed. Its cached tokens can exceed its prompt tokens.
+    includes-cache: never
+    input: [prompt_tokens]
+    evidence: [prompt_cache_read_tokens, prompt_cache_write_tokens]
+    read: [prompt_cache_read_tokens]
+    write: [prompt_cache_write_tokens]
+    output: [completion_tokens]
 
   - name: flat
     source: The names of openai-chat with no nesting, as Kimi and people's own logs write them.
@@ -46,6 +56,107 @@ dialects:
       - cache_write
       - write_tokens
     output: [completion_tokens, output_tokens]
+    total: [total_tokens]
+
+  - name: litellm-spend
+    source: litellm 1.115.1. The proxy's spend logs keep the details apart from the counts.
+    checked: "2027-01-02"
+    includes-cache: always
+    input: [prompt_tokens]
+    read:
+      - metadata.additional_usage_values.prompt_tokens_details.cached_tokens
+      - metadata.additional_usage_values.cache_read_input_tokens
+    write:
+      - metadata.additional_usage_values.prompt_tokens_details.cache_write_tokens
+      - metadata.additional_usage_values.cache_creation_input_tokens
+    write-1h:
+      - metadata.additional_usage_values.prompt_tokens_details.cache_creation_token_details.ephemeral_1h_input_tokens
+    output: [completion_tokens]
+    total: [total_tokens]
+
+  - name: openrouter-generation
+    source: OpenRouter's OpenAPI file. `tokens_cached`, of its CSV export, is unconfirmed.
+    checked: "2027-01-02"
+    includes-cache: always
+    platform: openrouter
+    input: [native_tokens_prompt, tokens_prompt]
+    read: [native_tokens_cached, tokens_cached]
+    output: [native_tokens_completion, tokens_completion]
+
+  - name: openai-report
+    source: openai 3.77.0, the organization's usage API. That the console's CSV has the same names is unconfirmed.
+    checked: "2027-01-02"
+    includes-cache: always
+    input: [input_tokens]
+    evidence: [num_model_requests, input_uncached_tokens]
+    read: [input_cached_tokens]
+    write: [input_cache_write_tokens]
+    write-short: [input_cache_write_30m_tokens]
+    write-12h: [input_cache_write_12h_tokens]
+    output: [output_tokens]
+
+  - name: anthropic-console
+    source: The CSV of the Claude Console's usage page. Unconfirmed.
+    includes-cache: never
+    input: [usage_input_tokens_no_cache]
+    read: [usage_input_tokens_cache_read]
+    write: [usage_input_tokens_cache_write]
+    write-short: [usage_input_tokens_cache_write_5m]
+    write-1h: [usage_input_tokens_cache_write_1h]
+    output: [usage_output_tokens]
+
+  - name: codex-rollout
+    source: The counts are those of the openai-codex SDK's types. Their place in a rollout file is unconfirmed.
+    checked: "2027-01-02"
+    includes-cache: always
+    input: [info.last_token_usage.input_tokens]
+    read: [info.last_token_usage.cached_input_tokens]
+    write: [info.last_token_usage.cache_write_input_tokens]
+    output: [info.last_token_usage.output_tokens]
+    running-total: [info.total_token_usage.total_tokens]
+
+  - name: codex
+    source: The openai-codex SDK's types.
+    checked: "2027-01-02"
+    includes-cache: by-spec
+    input: [input_tokens]
+    evidence: [reasoning_output_tokens]
+    read: [cached_input_tokens]
+    write: [cache_write_input_tokens]
+    output: [output_tokens]
+    total: [total_tokens]
+
+  - name: pydantic-ai
+    source: pydantic-ai 2.85.0
+    checked: "2027-01-02"
+    includes-cache: by-spec
+    input: [input_tokens]
+    evidence: [cache_write_1h_tokens, cache_audio_read_tokens]
+    read: [cache_read_tokens]
+    write: [cache_write_tokens]
+    write-1h: [cache_write_1h_tokens]
+    output: [output_tokens]
+    total: [total_tokens]
+
+  - name: ollama
+    source: Ollama's API reference.
+    checked: "2027-01-02"
+    includes-cache: by-spec
+    platform: ollama
+    input: [prompt_eval_count]
+    read: [prompt_eval_cached_count]
+    output: [eval_count]
+
+  - name: bedrock-log
+    source: Bedrock's invocation logs and stream metrics. The cache counts are as litellm 1.115.1 reads them.
+    checked: "2027-01-02"
+    includes-cache: never
+    platform: bedrock
+    input: [input.input_token_count, input_token_count]
+    evidence: [input.input_token_count, invocation_latency]
+    read: [input.cache_read_input_token_count, cache_read_input_token_count]
+    write: [input.cache_write_input_token_count, cache_write_input_token_count]
+    output: [output.output_token_count, output_token_count]
 
   - name: openai-responses
     source: openai 3.76.1
@@ -58,6 +169,7 @@ dialects:
     write-short: [input_tokens_details.cache_write_tokens_details.ttl_30m_tokens]
     write-12h: [input_tokens_details.cache_write_tokens_details.ttl_12h_tokens]
     output: [output_tokens]
+    total: [total_tokens]
 
   - name: langchain
     source: langchain-core 1.9.8, langchain-anthropic 1.9.3, langchain-openai 1.8.11
@@ -76,6 +188,7 @@ dialects:
     write-short: [input_token_details.ephemeral_5m_input_tokens]
     write-1h: [input_token_details.ephemeral_1h_input_tokens]
     output: [output_tokens]
+    total: [total_tokens]
     tiers:
       priority: input_token_details.priority_cache_read
       flex: input_token_details.flex_cache_read
@@ -91,6 +204,7 @@ dialects:
     write-short: [cache_creation.ephemeral_5m_input_tokens, cache_details.5m]
     write-1h: [cache_creation.ephemeral_1h_input_tokens, cache_details.1h]
     output: [output_tokens]
+    total: [total_tokens]
     steps: [iterations]
 
   - name: gemini
@@ -102,6 +216,8 @@ dialects:
     read: [cached_content_token_count]
     output: [candidates_token_count]
     more-output: [thoughts_token_count]
+    total: [total_token_count]
+    omits-zero: true
 
   - name: gemini-interactions
     source: google-genai 3.12.0
@@ -113,21 +229,29 @@ dialects:
     read: [total_cached_tokens]
     output: [total_output_tokens]
     more-output: [total_thought_tokens]
+    total: [total_tokens]
 
   - name: telemetry
-    source: The OpenTelemetry GenAI conventions. The other spellings are unconfirmed.
+    source: The OpenTelemetry GenAI conventions, and pydantic-ai 2.85.0 for `details`. The other spellings are unconfirmed.
     checked: "2026-12-31"
     includes-cache: by-spec
     input: [gen_ai.usage.input_tokens, gen_ai.usage.prompt_tokens, llm.token_count.prompt]
     read:
       - gen_ai.usage.cache_read.input_tokens
       - gen_ai.usage.input_tokens.cached
+      - gen_ai.usage.details.cache_read_tokens
+      - gen_ai.usage.details.cache_read_input_tokens
+      - gen_ai.usage.details.cached_content_tokens
       - llm.token_count.prompt_details.cache_read
     write:
       - gen_ai.usage.cache_write.input_tokens
       - gen_ai.usage.cache_creation.input_tokens
+      - gen_ai.usage.details.cache_write_tokens
+      - gen_ai.usage.details.cache_creation_input_tokens
       - llm.token_count.prompt_details.cache_write
+    write-1h: [gen_ai.usage.details.cache_write_1h_tokens]
     output: [gen_ai.usage.output_tokens, gen_ai.usage.completion_tokens, llm.token_count.completion]
+    total: [gen_ai.usage.total_tokens, llm.token_count.total]
 
   - name: langfuse
     source: langfuse 5.4.0. Its buckets are disjoint, and their names are free-form.
@@ -155,6 +279,10 @@ dialects:
     write-1h: [usage_details.input_ephemeral_1h_input_tokens, usage_details.input_cache_creation_1h]
     output: [usage_details.output]
     more-output: [usage_details.output_*]
+    # LiteLLM's callback leaves the writes in `input`, which only the total shows.
+    total: [usage_details.total]
+    total-is-exact: true
+    operation: [type]
 
   - name: stated
     source: A log that says its input is the uncached part, as Anthropic's usage report does.
@@ -166,6 +294,7 @@ dialects:
     write-short: [cache_creation.ephemeral_5m_input_tokens]
     write-1h: [cache_creation.ephemeral_1h_input_tokens]
     output: [output_tokens, completion_tokens]
+    total: [total_tokens]
 
   - name: unstated
     source: "`input_tokens` leaves the cache out for Anthropic and includes it for OpenAI, and nothing here says which."
