@@ -126,8 +126,11 @@ class _Walk:
         if isinstance(holder, Write):
             return self._written(use, holder)
         if isinstance(holder, Call):
-            if holder in self._sends:
-                return f"is sent by `{scope.spelt(holder.callee)}`", "sent", []
+            if send := self._sends.get(holder):
+                name = scope.spelt(holder.callee)
+                if send.receiver:
+                    return f"is sent by `{name}`", "sent", []
+                return f"sets up the client of `{name}`, and is no part of the prompt", "ends", []
             onward = self._takers(scope, holder, use.is_entered)
             return f"goes through `{scope.spelt(holder.callee)}`", "goes on" if onward else "ends", onward
         return self._handed(use, holder, use.call) if use.call else self._returned(use)
@@ -161,7 +164,8 @@ class _Walk:
         scope, name = use.scope, use.scope.spelt(call.callee)
         if send := self._sends.get(call):
             if any(entry is argument for entry, _ in send.arguments):
-                return f"is sent by `{name}`", "sent", []
+                verb = "is among the arguments of" if argument.name == "**" else "is sent by"
+                return f"{verb} `{name}`", "sent", []
             return f"is an option of `{name}`, and no part of the prompt", "ends", []
         onward = self._takers(scope, call, use.is_entered)
         targets = self._graph.likely_targets(scope, call)

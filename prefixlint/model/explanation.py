@@ -14,8 +14,8 @@ from prefixlint.model.site import Site
 Standing = Literal["reported", "hidden", "baselined", "suppressed", "not-selected"]
 
 Reaches = Literal["yes", "sends", "unread", "inferred", "not-seen", "not-analysed"]
-"""It is a piece of a request; is a call that sends; leads into a piece that was not read; leads to a call by
-the index alone; is not seen to lead to one; or is in a file that was not analysed."""
+"""It is a piece of a request; is a call that sends; leads into a piece that was not read; leads into a
+request by a coarser trail; is not seen to lead to one; or is in a file that was not analysed."""
 
 
 class Step(Struct, frozen=True):

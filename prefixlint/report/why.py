@@ -25,8 +25,8 @@ _SOURCE_COLUMNS, _QUOTE_COLUMNS = 110, 50
 _ANSWERS: dict[Reaches, str] = {
     "yes": "It reaches a request.",
     "sends": "It sends a request.",
-    "unread": "It leads into a part of a request that was not read, so a change here may go unreported.",
-    "inferred": "It leads to a request, but is no piece of its own there.",
+    "unread": "It may lead into a part of a request that was not read, so a change here can go unreported.",
+    "inferred": "It is no piece of a request itself, but may lead into one.",
     "not-seen": "It is not seen to reach a request.",
     "not-analysed": "It was not analysed.",
 }

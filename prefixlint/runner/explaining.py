@@ -177,7 +177,7 @@ class _Line:
 
     def reaches(self, *, sends: bool, is_read: bool) -> Reaches:
         if any(piece.kind not in ("unknown", "fixed") for _, piece in self.matches):
-            return "yes"
+            return "inferred" if self.trail else "yes"
         if self.matches or sends:
             return "unread" if self.matches else "sends"
         return "inferred" if self._is_sent else "not-seen" if is_read else "not-analysed"

@@ -99,6 +99,16 @@ def test_a_value_that_reaches_no_request_says_where_it_went(workspace, line, tra
     assert (answer["reaches"], lines(answer["trail"]), lines(answer["lost"])) == ("not-seen", trail, lost)
 
 
+def test_the_settings_of_a_call_are_no_part_of_its_prompt(workspace):
+    source = HEADER + asker(system="POLICY", before="client = OpenAI(timeout=3)\nheat = 0.5\n")
+    workspace.write(
+        {"app.py": source.replace("OpenAI().chat", "client.chat").replace("model=", "top_p=heat, model=")}
+    )
+    for line in (6, 7):
+        answer = why(workspace, f"app.py:{line}")
+        assert answer["reaches"] == "not-seen" and "no part of the prompt" in answer["trail"][-1]["text"]
+
+
 @pytest.mark.parametrize(("path", "words"), [("tests/test_app.py", "is a test"), ("old.py", "skipped")])
 def test_a_file_that_was_not_analysed(workspace, path, words):
     workspace.write({"tests/test_app.py": BROKEN, "old.py": b"\0", ".prefixlint.yaml": ""})
