@@ -9,6 +9,7 @@ from msgspec import Struct
 from prefixlint.cost.traffic import dearest_route, usd_of_route
 from prefixlint.model.report import SEVERITIES, Finding, Loss, MarkerState, ModelCall, Prompt, Report, Segment
 from prefixlint.model.request import JSON_PARTS, name_and_reason
+from prefixlint.model.site import Site
 from prefixlint.report.totals import charged_losses
 from prefixlint.report.wording import count, some
 
@@ -33,10 +34,17 @@ class Row(Struct, frozen=True):
     findings: list[Finding]
     losses: list[Loss]
     """Those that a total charges to this prompt."""
+    site: Site
+    """The call that sends it or hands it on. Where prompts share that, the place of its longest text."""
+    symbol: str
 
     @property
     def usd_per_1k_requests(self) -> float:
         return usd_of_route(dearest_route(self.losses, self.prompt.traffic), self.prompt.traffic)
+
+    @property
+    def title(self) -> str:
+        return self.symbol or self.site.path.rpartition("/")[2]
 
     @property
     def size(self) -> str:
@@ -85,7 +93,17 @@ def rows(report: Report) -> list[Row]:
     for finding in report.findings:
         for id in finding.prompts:
             findings[id].append(finding)
-    found = (Row(prompt, findings[prompt.id], losses) for prompt, losses in charged_losses(report))
+    sharers = Counter(prompt.caller or prompt.site for prompt in report.prompts)
+
+    def named(prompt: Prompt) -> tuple[Site, str]:
+        call = prompt.caller or prompt.site
+        texts = (each for each in prompt.segments if each.kind == "text" and each.part not in JSON_PARTS)
+        longest = max(texts, key=lambda each: each.tokens, default=None)
+        if sharers[call] > 1 and longest and longest.site:
+            return longest.site, ""
+        return call, prompt.caller_symbol if prompt.caller else prompt.symbol
+
+    found = (Row(each, findings[each.id], losses, *named(each)) for each, losses in charged_losses(report))
     return sorted(found, key=lambda row: (-row.prompt.size.tokens, -row.usd_per_1k_requests))
 
 

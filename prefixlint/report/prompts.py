@@ -52,7 +52,7 @@ def _cells(row: Row) -> tuple[str, ...]:
     model = abbreviated(prompt.model, _MODEL_COLUMNS) + "?" * prompt.model_assumed
     if row.other_models:
         model += f" (+{len(row.other_models)})"
-    where = f"{place(prompt.caller or prompt.site)} {prompt.caller_symbol or prompt.symbol}".rstrip()
+    where = f"{place(row.site)} {row.symbol}".rstrip()
     return row.size, row.stable, row.markers, model, row.problems or "-", where, row.unseen or "-"
 
 

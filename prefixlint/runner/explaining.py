@@ -127,7 +127,7 @@ class _Line:
 
     def inspect(self, rebuilt: list[Request]) -> None:
         requests, _ = with_texts(strongest(rebuilt), self._config.texts, self._project)
-        requests.sort(key=lambda one: (one.is_fragment, -one.anchor, one.link))
+        requests.sort(key=lambda one: (one.is_fragment, -one.anchor, -_tools_seen(one), one.link))
         pieces = [(request, piece) for request in requests for piece in (*request.pieces, *request.cache_key)]
         self.matches = _distinct([match for match in pieces if self._has_a_part_in(match[1])])
         is_a_call = any(self.starts(site) for one in requests for site in (*one.sent, one.caller or one.site))
@@ -192,6 +192,10 @@ class _Line:
             or (at.role == "made" and at.site in sources)
             for at in finding.locations
         )
+
+
+def _tools_seen(request: Request) -> int:
+    return sum(len(piece.text) for piece in request.pieces if (piece.part, piece.kind) == ("tools", "text"))
 
 
 def _refuse_missing_line(project: Project, site: Site) -> None:

@@ -1,8 +1,12 @@
 import json
 
 import pytest
+from msgspec.structs import replace
 
+from prefixlint.model.report import Report
+from prefixlint.report.inventory import rows
 from tests.cli.workspace import BROKEN, HEADER, asker
+from tests.report.samples import CHAT, SEGMENTS, site
 
 CLAUDE = """\
 import anthropic
@@ -22,9 +26,9 @@ def listed(workspace, *arguments):
 def test_the_largest_comes_first_with_what_is_wrong_and_unseen(workspace):
     stored = asker("stored", 'f"Be kind. {db.rules()} Be brief."')
     workspace.write({"a.py": HEADER + "import db\n" + stored, "b.py": BROKEN})
-    rows = [" ".join(line.split()) for line in workspace.run("prompts").stdout.splitlines()]
-    assert rows[1].endswith("0% not needed gpt-4.1 1 error b.py:8 answer -")
-    assert rows[2] == "7+ 57-100% not needed gpt-4.1 - a.py:9 stored db.rules"
+    lines = [" ".join(line.split()) for line in workspace.run("prompts").stdout.splitlines()]
+    assert lines[1].endswith("0% not needed gpt-4.1 1 error b.py:8 answer -")
+    assert lines[2] == "7+ 57-100% not needed gpt-4.1 - a.py:9 stored db.rules"
     large, small = listed(workspace)["prompts"]
     assert large["usd_per_1k_requests"] > 0 and small["usd_per_1k_requests"] is None
     assert [gap["name"] for gap in small["unseen"]] == ["db.rules"]
@@ -39,6 +43,12 @@ def test_the_largest_comes_first_with_what_is_wrong_and_unseen(workspace):
 def test_the_state_of_the_markers(workspace, times, marker, state):
     workspace.write({"app.py": CLAUDE % (times, marker)})
     assert listed(workspace)["prompts"][0]["markers"] == [state]
+
+
+def test_prompts_that_share_a_call_are_named_by_their_text():
+    from_one_call = replace(CHAT, id="other", segments=(replace(SEGMENTS[0], site=site(7, "b.md")),))
+    names = [(row.site.path, row.title) for row in rows(Report((), (CHAT, from_one_call), 1))]
+    assert names == [("app/guide.md", "guide.md"), ("b.md", "b.md")]
 
 
 def test_a_baseline_hides_nothing_from_the_inventory(workspace):

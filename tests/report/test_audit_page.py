@@ -144,6 +144,15 @@ def test_the_page_opens_with_the_few_costliest_fixes(visit, size, fixes, note):
     assert f"for {note} of" in page.inner_text("#fixes-note")
 
 
+def test_a_finding_that_loses_the_same_tokens_is_among_the_fixes(visit):
+    loss = replace(LOSS, fingerprint="second")
+    second = replace(CLOCK, fingerprint="second", cost=replace(COST, loss=loss))
+    page = visit(Report((CLOCK, second), (replace(CHAT, losses=(LOSS, loss)),), 1))
+    assert page.inner_text("#total") == "$11.36"
+    assert page.locator("#fix-list b").all_inner_texts() == ["$11.36"] * 2
+    assert "need fixing too" in page.inner_text("#fixes-note")
+
+
 def test_a_fix_is_worth_its_losses_in_every_prompt(visit):
     page = visit(replace(REPORT, prompts=(CHAT, replace(CHAT, id="other"))))
     assert page.inner_text("#fix-list .amount").split("\n") == [

@@ -82,6 +82,7 @@ function showFinding(finding, row, traffic) {
   row.querySelector(".price").textContent = price;
   // The reason for a price of zero no longer holds once the reader's traffic gives it one.
   row.querySelector(".reason")?.toggleAttribute("hidden", finding.was_free && amount.per1k > 0);
+  return amount;
 }
 
 function showTotal(total, losing, isShared) {
@@ -102,9 +103,12 @@ function showTotal(total, losing, isShared) {
   byId("total-note").textContent = notes.join(" ");
 }
 
-function showFixes(total, charges) {
+// `charges` has what the total charges to each finding, and `prices` what each would cost alone.
+function showFixes(total, charges, prices) {
   const size = (amount) => (total.month === null ? amount.per1k : (amount.month ?? 0));
-  const ranked = [...charges].filter(([, amount]) => size(amount) > 0).sort((a, b) => size(b[1]) - size(a[1]));
+  const dearestFirst = (amounts) =>
+    [...amounts].filter(([, amount]) => size(amount) > 0).sort((a, b) => size(b[1]) - size(a[1]));
+  const ranked = dearestFirst(charges);
   // Findings in prompts that share their traffic add up to more than the total, so shares are of their sum.
   const whole = ranked.reduce((sum, [, amount]) => sum + size(amount), 0);
   const items = [];
@@ -115,11 +119,17 @@ function showFixes(total, charges) {
     covered += share;
     items.push(fixItem(findingRows[index], amount, share));
   }
+  const percent = items.length === ranked.length ? "all" : `${Math.min(99, Math.round(covered * 100))}%`;
+  // The total charges a token to one finding, but it stays lost until every finding that loses it is fixed.
+  const isBehind = ([index]) => !ranked.some(([other]) => other === index) && findingRows[index].dataset.severity !== "note";
+  const behind = items.length ? dearestFirst(prices).filter(isBehind).slice(0, MAX_FIXES - items.length) : [];
+  const [one, many] = behind.length ? ["The first", "The first"] : ["This finding", "These"];
+  const subject = items.length === 1 ? `${one} accounts` : `${many} ${items.length} findings account`;
+  const rest = behind.length ? " The others lose the same tokens, or those of another route, so they need fixing too." : "";
+  items.push(...behind.map(([index, amount]) => fixItem(findingRows[index], amount, Math.min(size(amount) / whole, 1))));
   byId("fixes").hidden = !items.length;
   byId("fix-list").replaceChildren(...items);
-  const subject = items.length === 1 ? "This finding accounts" : `These ${items.length} findings account`;
-  const percent = items.length === ranked.length ? "all" : `${Math.min(99, Math.round(covered * 100))}%`;
-  byId("fixes-note").textContent = `${subject} for ${percent} of the avoidable cost.`;
+  byId("fixes-note").textContent = `${subject} for ${percent} of the avoidable cost.${rest}`;
 }
 
 function fixItem(row, amount, share) {
@@ -158,11 +168,13 @@ function reprice() {
     if (amount.per1k) losing.push(amount);
     isShared ||= amount.month > 0 && sharers.get(traffic.pool) > 1;
   });
+  const prices = new Map();
   terms.findings.forEach((finding, index) => {
-    if (finding.loss && finding.prompt !== null) showFinding(finding, findingRows[index], traffics[finding.prompt]);
+    if (!finding.loss || finding.prompt === null) return;
+    prices.set(index, showFinding(finding, findingRows[index], traffics[finding.prompt]));
   });
   showTotal(total, losing, isShared);
-  showFixes(total, charges);
+  showFixes(total, charges, prices);
 }
 
 function showProblem() {
