@@ -30,7 +30,7 @@ _PAGE = Path(__file__).with_name("page")
 def render(report: Report) -> str:
     findings = (*report.findings, *report.hidden_notes)
     findings_in: dict[str, list[tuple[int, Finding]]] = defaultdict(list)
-    for index, finding in enumerate(report.findings):
+    for index, finding in enumerate(findings):
         for prompt_id in finding.prompts:
             findings_in[prompt_id].append((index, finding))
     rows = inventory.rows(report)

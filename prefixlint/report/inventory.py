@@ -32,6 +32,7 @@ _MARKERS: dict[MarkerState, str] = {
 class Row(Struct, frozen=True):
     prompt: Prompt
     findings: list[Finding]
+    hidden_notes: list[Finding]
     losses: list[Loss]
     """Those that a total charges to this prompt."""
     site: Site
@@ -72,7 +73,7 @@ class Row(Struct, frozen=True):
 
     @property
     def problems(self) -> str:
-        found = Counter(finding.severity for finding in self.findings)
+        found = Counter(finding.severity for finding in (*self.findings, *self.hidden_notes))
         return ", ".join(count(found[each], each) for each in SEVERITIES if found[each])
 
     @property
@@ -89,10 +90,7 @@ class Row(Struct, frozen=True):
 
 def rows(report: Report) -> list[Row]:
     """The largest first."""
-    findings: dict[str, list[Finding]] = defaultdict(list)
-    for finding in report.findings:
-        for id in finding.prompts:
-            findings[id].append(finding)
+    findings, notes = _by_prompt(report.findings), _by_prompt(report.hidden_notes)
     sharers = Counter(prompt.caller or prompt.site for prompt in report.prompts)
 
     def named(prompt: Prompt) -> tuple[Site, str]:
@@ -103,8 +101,19 @@ def rows(report: Report) -> list[Row]:
             return longest.site, ""
         return call, prompt.caller_symbol if prompt.caller else prompt.symbol
 
-    found = (Row(each, findings[each.id], losses, *named(each)) for each, losses in charged_losses(report))
+    found = (
+        Row(each, findings[each.id], notes[each.id], losses, *named(each))
+        for each, losses in charged_losses(report)
+    )
     return sorted(found, key=lambda row: (-row.prompt.size.tokens, -row.usd_per_1k_requests))
+
+
+def _by_prompt(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
+    found = defaultdict(list)
+    for finding in findings:
+        for id in finding.prompts:
+            found[id].append(finding)
+    return found
 
 
 def stable_shares(prompt: Prompt) -> tuple[float, float] | None:

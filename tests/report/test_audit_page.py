@@ -14,7 +14,7 @@ from prefixlint.model.report import ModelCall, Pool, Report, Size, Skipped, Traf
 from prefixlint.report import render
 from prefixlint.report.totals import total_cost
 from prefixlint.report.wording import usd
-from tests.report.samples import CHAT, CLOCK, COST, LOSS, REPORT, large_report, report_full_of
+from tests.report.samples import CHAT, CLOCK, COST, LOSS, REPORT, large_report, report_full_of, site
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 
@@ -318,7 +318,10 @@ def test_a_finding_in_unseen_text_is_not_priced_at_zero(visit):
 
 
 def test_the_table_lists_the_largest_first_and_keeps_a_small_broken_prompt_in_sight(visit):
-    clean = [replace(CHAT, id=f"p{n}", symbol=f"p{n}", size=Size(100 * n), losses=()) for n in range(1, 21)]
+    clean = [
+        replace(CHAT, id=f"p{n}", site=site(n), symbol=f"p{n}", size=Size(100 * n), losses=())
+        for n in range(1, 21)
+    ]
     page = visit(replace(REPORT, prompts=(replace(CHAT, size=Size(5)), *clean)))
     names = page.locator(".row:visible .name a").all_inner_texts()
     assert names == ["p20", "p19", "p18", "p17", "p16", "p15", "Agent.reply"]
@@ -332,5 +335,6 @@ def test_notes_can_be_revealed_and_do_not_join_the_total(visit):
     page = visit(replace(REPORT, hidden_notes=(note,)))
     before = headline(page)
     assert shown(page, ".finding") == 1
+    assert "1 error, 1 note" in page.inner_text(".row")
     page.check("[name=notes]")
     assert (shown(page, ".finding"), headline(page)) == (2, before)

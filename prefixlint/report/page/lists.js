@@ -77,6 +77,7 @@ function revealTarget(hash) {
   if (findingRows.includes(row)) {
     if (row.hidden) {
       filterForm.reset();
+      if ("quiet" in row.dataset) filterForm.elements.notes.checked = true;
       applyFilters();
     }
     row.open = true;
@@ -89,7 +90,7 @@ function revealTarget(hash) {
 document.documentElement.classList.add("live");
 promptList.show(PROMPTS_PAGE);
 // A small prompt with a finding matters more than a large one with none.
-promptTable?.pin((row) => row.querySelector("a[href^='#finding']"), TABLE_PAGE);
+promptTable?.pin((row) => row.querySelector("a.error, a.warning"), TABLE_PAGE);
 if (filterForm) {
   filterForm.addEventListener("input", applyFilters);
   applyFilters();
