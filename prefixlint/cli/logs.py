@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from prefixlint.config import find_root, load_config
 from prefixlint.errors import UserError
 from prefixlint.runner.logs import Logs
 from prefixlint.runner.pipeline import Options
@@ -56,3 +57,15 @@ def with_logs(
     reading = UsageOptions(input_includes_cache=input_includes_cache, date_order=date_order)
     logs = Logs(usage, reading, bool(settings["model"]), bool(settings["requests_per_day"]), tell_skipped)
     return [replace(targets[0], logs=logs)]
+
+
+def describe_recording(log: Path) -> str:
+    """The closing summary of `record`, for a log with at least one request that did not fail."""
+    from prefixlint.report.escaping import visible
+    from prefixlint.usage.recap import recap
+
+    settings = load_config(find_root(Path.cwd()), None)
+    options = UsageOptions(
+        default_model=settings.model, prices=settings.prices, extend_rules=settings.extend_rules
+    )
+    return "".join(f"{visible(line)}\n" for line in recap(log, options))

@@ -142,16 +142,12 @@ class Pricing:
         rates = f"{_dollars(paid)} in place of {_dollars(prices.read)} for a million tokens"
         return self._priced(replace(cost, assumptions=(*notes, rates, *self._doubts())), loss)
 
-    def measured(self, cost: Cost, changed_share: float | None, more_tokens: int) -> Cost:
-        """The same cost with what a log shows: how often the value changes, and text the source lacks."""
+    def measured(self, cost: Cost, changed_share: float) -> Cost:
+        """The same cost with the share of requests in which a log shows the value to change."""
         if cost.loss is None:
             return cost
-        loss = replace(cost.loss, tokens=cost.loss.tokens + more_tokens, changed_share=changed_share)
-        replaced = self._about_misses(loss.cadence) if changed_share is not None else []
-        notes = tuple(note for note in cost.assumptions if note not in replaced)
-        return self._priced(
-            replace(cost, tokens_lost=cost.tokens_lost + more_tokens, assumptions=notes), loss
-        )
+        notes = tuple(note for note in cost.assumptions if note not in self._about_misses(cost.loss.cadence))
+        return self._priced(replace(cost, assumptions=notes), replace(cost.loss, changed_share=changed_share))
 
     def _priced(self, cost: Cost, loss: Loss) -> Cost:
         traffic = self.traffic

@@ -61,4 +61,5 @@ def summed(evidence: Iterable[tuple[object, LogEvidence | None]]) -> LogEvidence
         changed=sum(part.changed for part in parts),
         example=max(parts, key=lambda part: part.changed).example,
         never_read=any(part.never_read for part in parts),
+        refuted=all(part.refuted for part in parts),
     )

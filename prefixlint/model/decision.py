@@ -37,6 +37,9 @@ class Reason(Enum):
     SENT_ONCE = "the code that sends it is seen to run only once"
     NEVER_SENT = "nothing in the project leads to the code that sends it"
     NOT_IN_SOURCE = "the source lacks this text, so the log may be older than the code"
+    # A log refutes it.
+    UNCHANGED_IN_LOG = "it did not change between logged requests that would have shown it"
+    READ_IN_LOG = "the logged requests are marked well, and read from the cache"
     # It is no fault of its own.
     NEVER_CHANGES = "it never changes"
     REPORTED_ELSEWHERE = "another finding stands for it"

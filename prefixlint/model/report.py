@@ -110,6 +110,8 @@ class LogEvidence(Struct, frozen=True):
     """The file and line of one that changed."""
     never_read: bool = False
     """It is about the markers or the length of a prompt, and no request read from the cache."""
+    refuted: bool = False
+    """The log shows that it does no harm, so it is only a note."""
 
 
 class Finding(Struct, frozen=True):

@@ -23,6 +23,7 @@ DifferenceKind = Literal[
     "inserted-message",
     "edited-message",
     "text",
+    "setting",
 ]
 
 RULES_OF: dict[DifferenceKind, tuple[str, ...]] = {
@@ -166,6 +167,7 @@ class Difference(Struct, frozen=True):
 
     kind: DifferenceKind
     part: str
+    """For a `setting`, its path in the body."""
     block: int
     """An index into the request's blocks in cache order, from 0."""
     offset: int
@@ -221,6 +223,10 @@ class ObservedPrompt(Struct, frozen=True):
     """False where the cache model would read none of that text, however it were laid out."""
     unread_tokens: int = 0
     """Over the whole log, the text ahead of any difference that a warm cache could have read, and did not."""
+    shared_tokens: int = 0
+    """The opening that a request has in common with the one before, on average."""
+    stack: tuple[str, ...] = ()
+    """The application's `path:line` on the stack of its first request, the innermost first."""
 
 
 class Observed(Struct, frozen=True):

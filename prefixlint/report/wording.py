@@ -126,8 +126,10 @@ def cost_phrase(cost: Cost, unknown: frozenset[str]) -> str:
 
 
 def standing(finding: Finding) -> str:
-    """What a usage log makes of a finding, in a word or two. Empty where it does not confirm it."""
+    """What a usage log makes of a finding, in a word or two. Empty where it leaves it open."""
     evidence = finding.evidence
+    if evidence and evidence.refuted:
+        return "refuted"
     if evidence is None or not (evidence.confirmed or evidence.log_only):
         return ""
     return "found in the log" if evidence.log_only else "confirmed"

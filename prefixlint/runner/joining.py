@@ -1,13 +1,15 @@
 """`check --usage`: judging rebuilt requests by what logs show, in place of assumptions.
 
-It stands between the rebuilding and the rules. What is rebuilt never depends on a log.
+A log gives each request its model and traffic, and amends the verdicts. What is rebuilt never depends on it.
 """
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
 from prefixlint.catalog.providers import load_providers
+from prefixlint.checks import CHECKS
 from prefixlint.checks.verdict import Verdict
 from prefixlint.config import Config
 from prefixlint.cost.estimate import Pricing
@@ -29,13 +31,13 @@ class Join:
         self._logs, self._chooser = logs, chooser
         self._providers = load_providers(config.extend_rules)
         options = replace(logs.options, extend_rules=config.extend_rules)
-        attribution = attribute(logs.paths, options, requests)
+        attribution = attribute(logs.paths, options, requests, project)
         logs.tell_skipped(attribution.observed)
         self.summary = attribution.summary
         self._testimonies: dict[int, Testimony] = {}
         """By the identity of the request: one that goes to two models is judged once for each."""
         self.priced: list[tuple[Request, Pricing]] = []
-        for index, request in enumerate(requests):
+        for index, request in enumerate(attribution.requests):
             shares = attribution.shares.get(index, [])
             if not shares:
                 self.priced.append((request, chooser.pricing(request)))
@@ -43,15 +45,25 @@ class Join:
                 pricing, notes = self._pricing(
                     request, share, share.requests / sum(s.requests for s in shares)
                 )
-                testimony = Testimony(request, pricing, share, notes, project)
-                self._testimonies[id(testimony.request)] = testimony
-                self.priced.append((testimony.request, pricing))
+                own = replace(request)
+                self._testimonies[id(own)] = Testimony(own, pricing, share, notes, project)
+                self.priced.append((own, pricing))
 
-    def amended(self, verdict: Verdict, request: Request) -> Verdict:
+    def amended(self, verdicts: Sequence[Verdict], request: Request) -> list[Verdict]:
+        """The verdicts on one of the requests in `priced`, with what the log confirms, refutes or adds."""
         if testimony := self._testimonies.get(id(request)):
-            return testimony.amended(verdict)
-        cost = verdict.cost
-        return replace(verdict, cost=replace(cost, assumptions=(*cost.assumptions, _ABSENT)))
+            return testimony.amended(verdicts, partial(self._without_log, request))
+        return [
+            replace(each, cost=replace(each.cost, assumptions=(*each.cost.assumptions, _ABSENT)))
+            for each in verdicts
+        ]
+
+    def _without_log(self, request: Request, verdict: Verdict) -> Verdict | None:
+        pricing = self._chooser.pricing(request)
+        results = (each for check in CHECKS for each in check(request, pricing) if isinstance(each, Verdict))
+        return next(
+            (each for each in results if (each.rule, each.cause) == (verdict.rule, verdict.cause)), None
+        )
 
     def requests_of(self, request: Request) -> float:
         """The logged requests that are taken for one of those in `priced`."""
@@ -92,10 +104,12 @@ class Join:
 def _notes(share: Share, taken: Sequence[str]) -> Iterator[str]:
     if taken:
         yield f"from the usage log: {', '.join(taken)}"
+    if share.traffic.totals.estimated_requests:
+        yield "the log has no token counts, so the cache model worked them out from the bodies"
     if (warm := share.traffic.within_ttl_share) is not None and warm < 1:
         yield f"{warm:.0%} of the logged requests come before the cache expires"
     if share.senders > 1:
         lack = "has no request bodies to" if share.basis == "model" else "cannot"
         yield f"the log {lack} tell {share.senders:,} prompts apart, so they share its requests equally"
-    elif share.basis != "text":
+    elif not share.is_sure:
         yield "no other prompt could have sent the logged requests, so they are taken for this one's"

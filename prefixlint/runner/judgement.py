@@ -62,13 +62,18 @@ def judge(
     verdicts = [list(one.results.verdicts) for one in judged]
     for index, verdict in check_duplicates(priced):
         verdicts[index].append(verdict)
-    rows = _rows(judged, [bool(each) for each in verdicts], project, config, join)
+    if join:
+        verdicts = [join.amended(own, one.request) for own, one in zip(verdicts, judged, strict=True)]
+    is_wanted = [
+        bool(own or (join and join.requests_of(one.request)))
+        for own, one in zip(verdicts, judged, strict=True)
+    ]
+    rows = _rows(judged, is_wanted, project, config, join)
     sharers = Counter(row.pool for row in rows)
     occurrences = []
     for row in rows:
         for index in row.routes:
             for verdict in verdicts[index]:
-                verdict = join.amended(verdict, judged[index].request) if join else verdict
                 verdict = _with_shared_traffic(verdict) if sharers[row.pool] > 1 else verdict
                 occurrences.append(Occurrence(verdict, judged[index].request, row.name, index))
     rules, findings = load_rules(config.extend_rules), []
@@ -109,14 +114,17 @@ class _Row(Struct, frozen=True):
 
 
 def _rows(
-    judged: list["_Judged"], is_faulty: list[bool], project: Project, config: Config, join: "Join | None"
+    judged: list["_Judged"], is_wanted: list[bool], project: Project, config: Config, join: "Join | None"
 ) -> list[_Row]:
-    """Routes that have traffic of their own, by an override or a log, are rows of their own."""
-    listed = [index for index, one in enumerate(judged) if is_faulty[index] or not one.request.is_fragment]
+    """Routes that have traffic of their own, by an override or a log, are rows of their own.
+
+    A fragment is listed only if it `is_wanted`: it has a fault, or logged requests.
+    """
+    listed = [index for index, one in enumerate(judged) if is_wanted[index] or not one.request.is_fragment]
     counts: Counter[str] = Counter()
     rows = []
     for family in families([judged[index].request for index in listed], project.symbol_at):
-        if all(not is_faulty[listed[each]] and is_scrap(judged[listed[each]].request) for each in family):
+        if all(not is_wanted[listed[each]] and is_scrap(judged[listed[each]].request) for each in family):
             continue
         parts: dict[tuple[str | int, Traffic], list[int]] = defaultdict(list)
         for index in (listed[member] for member in family):

@@ -1,34 +1,41 @@
-"""What a usage log says about one rebuilt request, and how that changes the verdicts on it."""
+"""What a usage log says about one rebuilt request, and how that changes the verdicts on it.
 
-from collections.abc import Sequence
+Where the log shows a value to change, the rules judge a replica of a logged request in place of the rebuilt
+one. So the sizes, the message and the severity are those of what was sent.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 
 from msgspec.structs import replace
 
 from prefixlint.checks import wording
+from prefixlint.checks.breakpoints import MISSING, WASTED, check_markers, check_minimum
 from prefixlint.checks.conversation import check_history
-from prefixlint.checks.gain import WORTHWHILE
 from prefixlint.checks.inputs import check_input
+from prefixlint.checks.settings import RULE as SETTINGS
+from prefixlint.checks.settings import check_settings
 from prefixlint.checks.values import check_values
-from prefixlint.checks.verdict import Verdict
+from prefixlint.checks.verdict import Mark, Verdict
 from prefixlint.cost.estimate import Pricing
-from prefixlint.model.decision import Facts, Grade, Reason
+from prefixlint.model.caching import Setting
+from prefixlint.model.decision import Dismissal, Grade, Reason
 from prefixlint.model.facts import Evidence, Reuse
+from prefixlint.model.lifetime import Lifetime, Period
 from prefixlint.model.report import LogEvidence
-from prefixlint.model.request import SHARED_PARTS, Request
-from prefixlint.model.site import Site
-from prefixlint.runner.discoveries import EVERY_SHARE, Discovery, discoveries, revised
+from prefixlint.model.request import INPUT_RULE, ChangingSetting, Hole, Piece, Request
+from prefixlint.runner.changing_values import EVERY_SHARE, FEW, MANY, hole_for, is_explained, is_refuted
+from prefixlint.runner.replicas import Replicator, shows_markers
 from prefixlint.source.project import Project
 from prefixlint.usage.attribution import Share
+from prefixlint.usage.bodies import changed_settings
+from prefixlint.usage.completion import completed, is_blank
+from prefixlint.usage.pairs import Pair
+from prefixlint.usage.prompt_groups import characters
 from prefixlint.usage.sightings import Sighting, Sightings
 
-MIN_MEASURED = 10
-"""Compared requests. A few test calls within one minute do not show how often a known value changes."""
-MIN_UNREAD = 3
-"""Requests with no read that confirm a finding about markers. The first of a prompt never reads."""
-
-_ABOUT_MARKERS = ("missing-breakpoint", "wasted-breakpoint", "below-minimum")
-_UNEXPLAINED = ("replaced", "added")
-"""Changes at a place where the source has only fixed text."""
+_ABOUT_MARKERS = (MISSING, WASTED, "below-minimum")
+_CACHE_KEY = "unstable-cache-key"
 _NOT_IN_SOURCE = (
     "the source has only fixed text here, so find what changes it on the way to the provider; "
     "or the log is older than this code"
@@ -40,115 +47,236 @@ class Testimony:
         self, request: Request, pricing: Pricing, share: Share, notes: Sequence[str], project: Project
     ) -> None:
         """`notes` say what the pricing took from the log."""
-        self.pricing, self.share, self._notes = pricing, share, notes
-        self._pieces = request.pieces
-        self._sightings = Sightings(request, share.pairs, share.traffic.ttl_seconds)
-        found = list(discoveries(request, self._sightings, project, is_sure=share.basis == "text"))
-        # A change that stands in the right place, as a question does, stays out of the request.
-        trial = revised(request, found)
-        checks = (check_values, check_input, check_history) if found else ()
-        results = (each for check in checks for each in check(trial, pricing))
-        faults = {(each.rule, each.cause) for each in results if isinstance(each, Verdict)}
-        self._found = {
-            (each.hole.rule, each.hole.made): each
-            for each in found
-            if (each.hole.rule, each.hole.made) in faults
-        }
-        self.request = revised(request, list(self._found.values()))
+        self.share, self._pricing, self._notes = share, pricing, notes
+        self._call = share.call or next(iter(request.sent), request.site)
+        sections: list[Request] = []
+        if share.pairs:
+            body = share.pairs[0].after
+            request, *sections = (completed(each, body, self._call) for each in (request, *share.sections))
+        self._request = request
+        self._sightings = seen = Sightings(request, sections, share.pairs, share.traffic.ttl_seconds)
+        holes = ((each.slot, hole_for(each, seen, project, is_sure=share.is_sure)) for each in seen.every)
+        self._holes = {slot: hole for slot, hole in holes if hole}
 
-    def amended(self, verdict: Verdict) -> Verdict:
-        if discovery := self._found.get((verdict.rule, verdict.cause)):
-            verdict, sighting = _reworded(verdict, discovery), discovery.sighting
-            return self._with_evidence(verdict, [sighting.change.piece], sighting, log_only=True)
-        slots = self._slots(verdict.cause) if verdict.rule not in _ABOUT_MARKERS else []
-        seen = [each for each in self._sightings.changes if each.change.piece in slots]
-        most = max(seen, key=lambda each: each.changed, default=None)
-        if most is None and self._sightings.in_doubt.intersection(slots):
-            slots = []
-        return self._with_evidence(verdict, slots, most, log_only=False)
+    def amended(
+        self, verdicts: Sequence[Verdict], unlogged: Callable[[Verdict], Verdict | None]
+    ) -> list[Verdict]:
+        """The source's verdicts as the log leaves them, and then those that only the log shows.
 
-    def _slots(self, made: Site) -> list[int]:
-        """The pieces at which a value was compared."""
-        holes = ((index, piece.hole) for index, piece in enumerate(self._pieces))
+        `unlogged` gives the same verdict in a run without a log.
+        """
+        about_markers = [each for each in verdicts if each.rule in _ABOUT_MARKERS]
+        about_settings = [each for each in verdicts if each.rule in (SETTINGS, _CACHE_KEY)]
+        about_values = [each for each in verdicts if each not in about_markers and each not in about_settings]
         return [
-            index for index, hole in holes if hole and hole.made == made and index in self._sightings.found
+            *self._on_values(about_values, unlogged),
+            *self._on_settings(about_settings),
+            *self._on_markers(about_markers),
         ]
 
-    def _with_evidence(
-        self, verdict: Verdict, slots: Sequence[int], sighting: Sighting | None, *, log_only: bool
-    ) -> Verdict:
-        compared = self._sightings.compared if slots else 0
-        changed = sighting.changed if sighting else 0
-        is_measured = log_only or compared >= MIN_MEASURED
-        # Text that only the log shows is lost only to a value that the log shows to change.
-        unseen = self._unseen_tokens(verdict, slots[0]) if slots and changed else 0
-        cost = self.pricing.measured(verdict.cost, changed / compared if is_measured else None, unseen)
-        notes = [*self._notes]
-        if cost.loss and is_measured:
+    @cached_property
+    def _replicator(self) -> Replicator:
+        return Replicator(self._request, self._sightings, self._holes, self._pricing.rules, self._call)
+
+    def _replica(self, pair: Pair) -> Request:
+        seen = self._sightings
+        return self._replicator.replica(pair, assumes_history=bool(seen.turns) or len(seen.pairs) < MANY)
+
+    def _on_values(
+        self, verdicts: list[Verdict], unlogged: Callable[[Verdict], Verdict | None]
+    ) -> Iterator[Verdict]:
+        sightings = sorted(self._sightings.every, key=lambda each: -each.changed)
+        judged = [(each, self._judge(each)) for each in sightings if each.slot in self._holes]
+        told: set[object] = set()
+        for verdict in verdicts:
+            own = [row for row in judged if _is_about(verdict, row[0].slot[0])]
+            told.add((verdict.rule, verdict.cause) if verdict.rule != INPUT_RULE or not own else INPUT_RULE)
+            if own:
+                sighting, found = min(own, key=lambda row: isinstance(row[1], Reason))
+                yield self._corrected(verdict, found, sighting.changed, sighting.first)
+            else:
+                yield self._unconfirmed(verdict, unlogged)
+        for sighting, found in judged:
+            if isinstance(found, Verdict) and told.isdisjoint({found.rule, (found.rule, found.cause)}):
+                told.add((found.rule, found.cause) if found.rule != INPUT_RULE else INPUT_RULE)
+                yield self._discovered(found, sighting)
+
+    def _judge(self, sighting: Sighting) -> Verdict | Reason:
+        hole, replica = self._holes[sighting.slot], self._replica(sighting.pair)
+        reason = Reason.NOTHING_BEHIND
+        for check in (check_values, check_input, check_history):
+            for found in check(replica, self._pricing):
+                if isinstance(found, Verdict):
+                    if found.cause == hole.made or found.rule == hole.rule == "changing-tools":
+                        return found
+                elif hole.made in found.sites:
+                    reason = found.reason
+        return reason
+
+    def _corrected(self, verdict: Verdict, found: Verdict | Reason, changed: int, first: Pair) -> Verdict:
+        """For something that the source reports and that did change. `found` is the word on the replica."""
+        evidence = self._evidence(len(self._sightings.pairs), changed, first)
+        if found is Reason.REPORTED_ELSEWHERE:
+            return self._with(verdict, evidence)
+        if isinstance(found, Reason):
+            return self._refuted(verdict, found, evidence)
+        verdict = _measured(verdict, found)
+        return self._with(verdict, replace(evidence, confirmed=found.facts.gain.grade is not Grade.SLIGHT))
+
+    def _discovered(self, verdict: Verdict, sighting: Sighting) -> Verdict:
+        (piece, _), source = sighting.slot, sighting.change.source
+        compared = len(self._sightings.pairs)
+        hole = self._holes[sighting.slot]
+        is_usual = sighting.changed >= EVERY_SHARE * compared or is_explained(piece)
+        marks = tuple(mark for mark in verdict.marks if mark.role != "stranded" or mark.site != self._call)
+        if not is_explained(piece):
+            # The rules speak of a value that is made somewhere, and a log shows only where it arrives.
+            label = (
+                "the requests that are sent here differ" if is_blank(piece) else "logged requests differ here"
+            )
+            marks = (Mark("placed", marks[0].site, label), *(m for m in marks[1:] if m.role != "made"))
+        verdict = replace(verdict, marks=marks)
+        if not is_usual and hole.lifetime.cadence == "request":
+            message = verdict.message.replace(wording.CHANGES["request"], "changes between some requests")
+            verdict = _graded(replace(verdict, message=message), Grade.LIKELY)
+        if source == "added":
+            # Text that the source lacks is also what a log from before a fix shows, so it must fail no run.
+            verdict = _graded(verdict, Grade.SLIGHT, Reason.NOT_IN_SOURCE)
+        is_traced = source in ("value", "condition")
+        verdict = verdict if is_traced else replace(verdict, help=_NOT_IN_SOURCE)
+        evidence = replace(
+            self._evidence(compared, sighting.changed, sighting.first),
+            log_only=True,
+            confirmed=is_traced and verdict.facts.gain.grade is not Grade.SLIGHT,
+        )
+        return self._with(verdict, evidence, is_error=is_usual and hole.confidence == "high")
+
+    def _unconfirmed(self, verdict: Verdict, unlogged: Callable[[Verdict], Verdict | None]) -> Verdict:
+        seen = self._sightings
+        pieces = [piece for piece in seen.covered if _is_about(verdict, piece)]
+        if not pieces or seen.in_doubt.intersection(pieces) or (hole := pieces[0].hole) is None:
+            return self._with(verdict, self._evidence())
+        pairs = seen.covered[pieces[0]]
+        if rare := next((each for each in seen.every if each.slot[0] in pieces), None):
+            return self._with(verdict, self._evidence(len(pairs), rare.changed, rare.first))
+        if is_refuted(hole, pairs):
+            return self._refuted(verdict, Reason.UNCHANGED_IN_LOG, self._evidence(len(pairs)))
+        before = unlogged(verdict)
+        if before and (before.cost.usd_per_1k_requests or 0) < (verdict.cost.usd_per_1k_requests or 0):
+            # A log in which it never changed is no ground for a higher price or severity.
+            if len(pairs) < MANY:
+                return replace(before, evidence=replace(self._evidence(len(pairs)), usd=0.0))
+            verdict = replace(verdict, facts=before.facts)
+        return self._with(verdict, self._evidence(len(pairs)))
+
+    def _on_settings(self, verdicts: list[Verdict]) -> Iterator[Verdict]:
+        seen = self._sightings
+        changes: dict[Setting, list[tuple[Pair, str]]] = {}
+        for pair in seen.pairs:
+            for name, path in changed_settings(pair.before, pair.after).items():
+                # Separate conversations may differ in any setting. With no turns, a key is all they share.
+                if pair.continues or (name == "cache_key" and not seen.turns):
+                    changes.setdefault(name, []).append((pair, path))
+        known = {setting.site: setting for setting in self._request.changing_settings}
+        for verdict in verdicts:
+            setting = known.get(verdict.cause) if verdict.rule == SETTINGS else None
+            if not (rows := changes.pop(setting.name if setting else "cache_key", None)):
+                yield self._with(verdict, self._evidence())
+            elif setting:
+                found = self._judge_setting(replace(setting, path=()), rows[-1][0])
+                yield self._corrected(verdict, found, len(rows), rows[0][0])
+            else:
+                yield self._corrected(verdict, verdict, len(rows), rows[0][0])
+        for name, rows in changes.items():
+            hole = Hole(SETTINGS, "a setting", Lifetime(Period.REQUEST), self._call)
+            found = self._judge_setting(ChangingSetting(name, rows[0][1], self._call, hole), rows[-1][0])
+            if isinstance(found, Verdict) and len(rows) > 1 and seen.turns and self.share.is_sure:
+                marks = (Mark("placed", self._call, "the requests that are sent here differ"),)
+                evidence = replace(self._evidence(len(seen.pairs), len(rows), rows[0][0]), log_only=True)
+                yield self._with(replace(found, marks=marks), replace(evidence, confirmed=True))
+
+    def _judge_setting(self, setting: ChangingSetting, pair: Pair) -> Verdict | Reason:
+        (found,) = check_settings(replace(self._replica(pair), changing_settings=(setting,)), self._pricing)
+        return found.reason if isinstance(found, Dismissal) else found
+
+    def _on_markers(self, verdicts: list[Verdict]) -> Iterator[Verdict]:
+        totals, seen = self.share.traffic.totals, self._sightings
+        # The first request of a prompt never reads.
+        never_read = totals.reported_requests >= FEW and not totals.read_tokens and self.share.is_sure
+        evidence = replace(self._evidence(), never_read=never_read)
+        found: dict[str, Verdict] = {}
+        pairs = [pair for pair in seen.pairs if pair.continues] or seen.pairs
+        pair = max(pairs, key=lambda each: characters(each.after.blocks), default=None)
+        is_shown = pair is not None and shows_markers(pair) and self.share.is_sure
+        if pair and is_shown:
+            replica = self._replica(pair)
+            results = (*check_markers(replica, self._pricing), *check_minimum(replica, self._pricing))
+            found = {each.rule: each for each in results if isinstance(each, Verdict)}
+        for verdict in verdicts:
+            is_tried = bool(seen.turns) or not verdict.facts.gain.history
+            if again := found.pop(verdict.rule, None):
+                is_real = again.facts.gain.grade is not Grade.SLIGHT and (is_tried or never_read)
+                yield self._with(_measured(verdict, again), replace(evidence, confirmed=is_real))
+            elif is_shown and is_tried and totals.read_tokens and not found:
+                yield self._refuted(verdict, Reason.READ_IN_LOG, evidence)
+            else:
+                yield self._with(verdict, replace(evidence, confirmed=never_read and not is_shown))
+        for verdict in found.values() if not verdicts and totals.requests >= FEW else ():
+            if verdict.facts.gain.grade is not Grade.SLIGHT and (
+                seen.turns or not verdict.facts.gain.history
+            ):
+                marks = tuple(
+                    mark for mark in verdict.marks if mark.role == "sent" or mark.site != self._call
+                )
+                verdict = replace(verdict, marks=marks or verdict.marks[:1], marker_edit=None)
+                yield self._with(verdict, replace(evidence, confirmed=True, log_only=True))
+
+    def _evidence(self, compared: int = 0, changed: int = 0, first: Pair | None = None) -> LogEvidence:
+        example = str(first.place) if first else ""
+        return LogEvidence(self.share.requests, None, compared=compared, changed=changed, example=example)
+
+    def _refuted(self, verdict: Verdict, reason: Reason, evidence: LogEvidence) -> Verdict:
+        verdict = replace(_graded(verdict, Grade.SLIGHT, reason), cost=self._pricing.free(reason.value))
+        return self._with(verdict, replace(evidence, refuted=True))
+
+    def _with(self, verdict: Verdict, evidence: LogEvidence, *, is_error: bool = True) -> Verdict:
+        """Priced over the log. What it confirms is an error; without `is_error` the rules decide."""
+        cost, notes, facts = verdict.cost, [*self._notes], verdict.facts
+        if cost.loss and evidence.compared and (evidence.log_only or evidence.compared >= MANY):
+            cost = self._pricing.measured(cost, evidence.changed / evidence.compared)
             notes.append("the share of requests that miss is as measured in the log")
-        if cost.loss and unseen:
-            notes.append("text that is not in the source is counted as it stands in the log")
-        totals, per_1k = self.share.traffic.totals, cost.usd_per_1k_requests
-        never_read = (
-            verdict.rule in _ABOUT_MARKERS
-            and totals.reported_requests >= MIN_UNREAD
-            and not totals.read_tokens
-            and self.share.basis == "text"
-        )
-        evidence = LogEvidence(
-            requests=self.share.requests,
-            usd=None if per_1k is None else per_1k * self.share.requests / 1000,
-            confirmed=never_read or (sighting is not None and sighting.change.source not in _UNEXPLAINED),
-            log_only=log_only,
-            compared=compared,
-            changed=changed,
-            example=str(sighting.place) if sighting else "",
-            never_read=never_read,
-        )
-        facts = verdict.facts
-        if evidence.confirmed and self.share.basis == "text":
-            # The log shows that the prompt is sent again and again, and that the fault is there.
-            is_usual = never_read or changed >= EVERY_SHARE * compared or not log_only
-            is_priced = bool(cost.usd_per_1k_requests)
-            gain = replace(facts.gain, tokens=facts.gain.tokens + unseen)
-            if gain.reason is Reason.SMALL_GAIN and gain.tokens >= WORTHWHILE:
+        per_1k = cost.usd_per_1k_requests
+        if per_1k is not None:
+            is_free = evidence.compared and not evidence.changed
+            evidence = replace(evidence, usd=0.0 if is_free else per_1k * evidence.requests / 1000)
+        if evidence.confirmed:
+            gain = facts.gain
+            if gain.grade is Grade.SLIGHT:
                 gain = replace(gain, grade=Grade.LIKELY, reason=None)
-            facts = Facts(gain, Evidence.TRACED, Evidence.TRACED, Reuse.REPEATED, is_usual and is_priced)
-        return replace(
-            verdict,
-            facts=facts,
-            cost=replace(cost, assumptions=(*cost.assumptions, *notes)),
-            evidence=evidence,
-        )
-
-    def _unseen_tokens(self, verdict: Verdict, slot: int) -> int:
-        """Stable text that only the log shows, and that is lost with the rest."""
-        rules, pieces = self.pricing.rules, self._pieces
-        marks = [i for i, piece in enumerate(pieces) if piece.kind == "breakpoint" and rules.honours_markers]
-        first = slot if rules.boundary == "interval" else max((i for i in marks if i < slot), default=-1)
-        last = marks[-1] if marks else len(pieces)
-        if pieces[slot].part not in SHARED_PARTS:
-            return 0
-        counts = self._sightings.unseen_tokens.items()
-        return self.pricing.own_tokens(sum(tokens for piece, tokens in counts if first <= piece < last))
+            # A fault in requests that come too far apart to share a cache costs nothing as things are.
+            is_error = is_error and self.share.traffic.within_ttl_share != 0
+            facts = replace(facts, gain=gain, link=Evidence.TRACED, use=Reuse.REPEATED, confirmed=is_error)
+        cost = replace(cost, assumptions=(*cost.assumptions, *notes))
+        return replace(verdict, facts=facts, cost=cost, evidence=evidence)
 
 
-def _reworded(verdict: Verdict, discovery: Discovery) -> Verdict:
-    """The rules speak of a value that is made somewhere, and a log shows only where it arrives."""
-    first, *others = verdict.marks
-    marks = (
-        replace(first, role="placed", label="logged requests differ here"),
-        *(m for m in others if m.role != "made"),
+def _is_about(verdict: Verdict, piece: Piece) -> bool:
+    return piece.hole is not None and piece.hole.made == verdict.cause and is_explained(piece)
+
+
+def _measured(verdict: Verdict, found: Verdict) -> Verdict:
+    """The source knows the places and the fix, and the replica the sizes."""
+    if found is verdict:
+        return verdict
+    assumptions = (*found.cost.assumptions, "the sizes are those of a logged request")
+    return replace(
+        verdict,
+        facts=found.facts,
+        message=found.message,
+        cost=replace(found.cost, assumptions=assumptions),
+        prefix=found.prefix,
+        start=found.start,
     )
-    verdict = replace(verdict, marks=marks, subject="")
-    if not discovery.is_constant:
-        message = verdict.message.replace(wording.CHANGES["request"], "changes between some requests")
-        verdict = _graded(replace(verdict, message=message), Grade.LIKELY)
-    source = discovery.sighting.change.source
-    if source == "added":
-        # Text that the source lacks is also what a log from before a fix shows, so it must fail no run.
-        verdict = _graded(verdict, Grade.SLIGHT, Reason.NOT_IN_SOURCE)
-    return replace(verdict, help=_NOT_IN_SOURCE) if source in _UNEXPLAINED else verdict
 
 
 def _graded(verdict: Verdict, at_most: Grade, reason: Reason | None = None) -> Verdict:

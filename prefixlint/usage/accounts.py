@@ -62,6 +62,16 @@ class Account:
         return sorted({*self.tariff.thresholds(when), *(int(length / self.vs_ratio) for length in others)})
 
 
+def rules_of(model: str, platform: str | None, options: UsageOptions, providers: Providers) -> CacheRules:
+    """For a record's model, and its platform or host."""
+    name = options.model or model or options.default_model or ""
+    # A gateway's `provider` field may name a host that the catalog does not list the model for.
+    platform = platform and (providers.platform_for_url(platform) or platform)
+    if not (options.model or options.platform) and (hosted := providers.rules_for(name, platform)).known:
+        return hosted
+    return providers.rules_for(name, options.platform)
+
+
 def open_accounts(
     every: Iterable[Series],
     includes_cache: Callable[[Series], bool],
@@ -80,11 +90,7 @@ def open_accounts(
     accounts = []
     for series in every:
         name = series.model or options.model or options.default_model or ""
-        rules = providers.rules_for(options.model or name, options.platform)
-        # A gateway's `provider` field may name a host that the catalog does not list the model for.
-        platform = series.platform and (providers.platform_for_url(series.platform) or series.platform)
-        if not (options.model or options.platform) and (hosted := providers.rules_for(name, platform)).known:
-            rules = hosted
+        rules = rules_of(series.model, series.platform, options, providers)
         ratio = providers.token_ratio(rules.model, options.vs_model) if options.vs_model else 1
         accounts.append(Account(series, name, includes_cache(series), rules, tariffs(rules), ratio))
     return accounts

@@ -9,6 +9,7 @@ import re
 from bisect import bisect_left, insort
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import Literal, NamedTuple
 
 from prefixlint.model.request import JSON_PARTS, SHARED_PARTS, Piece, Request
@@ -44,12 +45,29 @@ class Overlay(NamedTuple):
     text: str
     pins: dict[Line, int]
     """Where each line that was found starts."""
+    starts: dict[int, int]
+    """Where each block of the body starts, by its index."""
+
+    def spot(self, start: int, end: int) -> "Spot":
+        """A stretch of the text, as far as it lies in the block in which it starts."""
+        block, offset = max(((b, at) for b, at in self.starts.items() if at <= start), default=(-1, 0))
+        return Spot(block, start - offset, end - offset)
+
+
+class Spot(NamedTuple):
+    """Characters of one block of a body. `end` may lie beyond the block's."""
+
+    block: int
+    start: int
+    end: int
 
 
 class Alignment(NamedTuple):
     zones: dict[Zone, Overlay]
     sent: frozenset[int]
     """The pieces on the arms that the body does not rule out."""
+    texts: list[str]
+    """Of each block, with the escapes of JSON undone."""
 
 
 def is_open(piece: Piece) -> bool:
@@ -101,17 +119,18 @@ class Pattern:
         for zone, indices in self.zones.items():
             own = [index for index in indices if index in sent]
             count = len({self.pieces[index].block for index in own if self.pieces[index].kind != "fork"})
+            chosen: Sequence[int]
             if zone == "opening":
-                chosen = texts[head : head + count]
+                chosen = range(head, min(head + count, len(blocks)))
             elif zone == "closing":
-                chosen = texts[max(len(texts) - count, head) :]
+                chosen = range(max(len(blocks) - count, head), len(blocks))
             else:
-                chosen = [
-                    text for text, block in zip(texts[:head], blocks, strict=False) if block.part == zone
-                ]
-            text = "\n".join(chosen)
-            zones[zone] = Overlay(text, self._pinned([line for i in own for line in self.lines[i]], text))
-        return Alignment(zones, sent)
+                chosen = [index for index in range(head) if blocks[index].part == zone]
+            text = "\n".join(texts[index] for index in chosen)
+            starts = accumulate((len(texts[index]) + 1 for index in chosen), initial=0)
+            pins = self._pinned([line for i in own for line in self.lines[i]], text)
+            zones[zone] = Overlay(text, pins, dict(zip(chosen, starts, strict=False)))
+        return Alignment(zones, sent, texts)
 
     def _sent(self, body: str) -> frozenset[int]:
         """At each fork, the arms with the most text that is there, less the text that is not."""

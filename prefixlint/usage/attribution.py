@@ -2,26 +2,23 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from functools import cache
-from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from prefixlint.catalog.providers import Providers, fold, load_providers
+from prefixlint.catalog.providers import load_providers
 from prefixlint.model.report import LogSummary
 from prefixlint.model.request import Request
-from prefixlint.model.usage import Block, Observed, ObservedTraffic
+from prefixlint.model.site import Site
+from prefixlint.model.usage import Observed, ObservedTraffic
+from prefixlint.source.project import Project
 from prefixlint.usage.options import UsageOptions
-from prefixlint.usage.pairs import Pair, PairTracker, Senders
-from prefixlint.usage.recognition import MIN_KNOWN, Recogniser
+from prefixlint.usage.pairs import Pair, PairTracker
+from prefixlint.usage.senders import Basis, Identifier
 from prefixlint.usage.summary import observe
 
 MINOR_SHARE = 0.05
 """A model with less of a prompt's requests than this is counted with the busiest."""
-
-# How well a logged model fits a call.
-_NAMED, _UNSAID, _SAME_PLATFORM, _COMPATIBLE, _FOREIGN = range(5)
 
 
 class Share(Struct, frozen=True):
@@ -30,23 +27,34 @@ class Share(Struct, frozen=True):
     traffic: ObservedTraffic
     """Of the whole stream that it is part of, which shares one cache."""
     requests: float
-    basis: Literal["text", "elimination", "model"]
-    """Known by its text; left over when other prompts had theirs; or with no body at all."""
+    basis: Basis
     senders: int
     """How many prompts the stream is divided among."""
     pairs: Sequence[Pair] = ()
+    call: Site | None = None
+    """The innermost line of the project on their stack."""
+    sections: Sequence[Request] = ()
+    """Other rebuilt texts that their bodies hold."""
+
+    @property
+    def is_sure(self) -> bool:
+        return self.basis in ("stack", "text")
 
 
 class Attribution(Struct, frozen=True):
+    requests: list[Request]
+    """The rebuilt ones, and a blank one for each recorded call that none of them answers for."""
     shares: dict[int, list[Share]]
     """By the index of the request, the largest first."""
     summary: LogSummary
     observed: Observed
 
 
-def attribute(logs: Sequence[str], options: UsageOptions, requests: Sequence[Request]) -> Attribution:
-    fitter = _Fitter(load_providers(options.extend_rules), requests)
-    tracker = PairTracker(fitter.senders)
+def attribute(
+    logs: Sequence[str], options: UsageOptions, rebuilt: Sequence[Request], project: Project
+) -> Attribution:
+    identifier = Identifier(load_providers(options.extend_rules), rebuilt, project)
+    tracker, requests = PairTracker(options, identifier.senders), identifier.requests
     observed = observe(logs, options, tracker)
     shares: dict[int, list[Share]] = defaultdict(list)
     with_bodies: Counter[str] = Counter()
@@ -55,7 +63,9 @@ def attribute(logs: Sequence[str], options: UsageOptions, requests: Sequence[Req
     for prompt in observed.prompts:
         senders, traffic = tracker.senders[prompt.number], prompt.traffic
         with_bodies[traffic.model] += traffic.requests
-        is_sure = bool(senders.requests) and (senders.by_text or len(senders.requests) == 1)
+        # Of several prompts that show no text of their own, none may be blamed for a difference.
+        has_text = any(piece.kind == "text" for index in senders.requests for piece in requests[index].pieces)
+        is_sure = len(senders.requests) == 1 or (has_text and senders.basis != "elimination")
         matched += traffic.requests * is_sure
         shared += traffic.requests * (bool(senders.requests) and not is_sure)
         for index in senders.requests:
@@ -63,9 +73,11 @@ def attribute(logs: Sequence[str], options: UsageOptions, requests: Sequence[Req
                 Share(
                     traffic,
                     traffic.requests / len(senders.requests),
-                    "text" if senders.by_text else "elimination",
+                    senders.basis,
                     len(senders.requests),
                     tracker.pairs(prompt.number) if is_sure else (),
+                    identifier.calls.get(senders),
+                    [requests[other] for other in identifier.sections[senders]],
                 )
             )
 
@@ -80,14 +92,18 @@ def attribute(logs: Sequence[str], options: UsageOptions, requests: Sequence[Req
             shared += round(sum(share.requests for share in sampled) * (scale - 1))
             for index in known:
                 shares[index] = [_scaled(share, traffic, scale) for share in shares[index]]
-        elif rest > 0 and (indices := [i for i in fitter.by_model(traffic.model, models) if i not in known]):
+        elif rest > 0 and (
+            indices := [i for i in identifier.by_model(traffic.model, models) if i not in known]
+        ):
             count = sum(not requests[index].is_fragment for index in indices) or 1
             shared += rest
             for index in indices:
                 shares[index].append(Share(traffic, rest / count, "model", count))
 
     summary = LogSummary(sum(traffic.requests for traffic in observed.models), matched, shared)
-    return Attribution({index: _without_minor(own) for index, own in shares.items()}, summary, observed)
+    return Attribution(
+        requests, {index: _without_minor(own) for index, own in shares.items()}, summary, observed
+    )
 
 
 def _scaled(share: Share, whole: ObservedTraffic, scale: float) -> Share:
@@ -103,55 +119,3 @@ def _without_minor(shares: list[Share]) -> list[Share]:
     least = MINOR_SHARE * sum(share.requests for share in shares)
     minor = sum(share.requests for share in others if share.requests < least)
     return [replace(busiest, requests=busiest.requests + minor), *(s for s in others if s.requests >= least)]
-
-
-class _Fitter:
-    def __init__(self, providers: Providers, requests: Sequence[Request]) -> None:
-        self._providers, self._requests = providers, requests
-        self._recogniser = Recogniser(requests)
-        self._fit = cache(self._work_out_fit)
-
-    def senders(self, model: str, blocks: Sequence[Block]) -> Senders:
-        scores = self._recogniser.scores(blocks)
-        by_text = any(score >= MIN_KNOWN for score in scores.values())
-        ranks = {
-            index: (-self._requests[index].anchor, fit, -score)
-            for index, score in scores.items()
-            if (fit := self._fit(model, index)) < _FOREIGN or by_text
-        }
-        best = min(ranks.values(), default=None)
-        return Senders(tuple(index for index, rank in ranks.items() if rank == best), by_text)
-
-    def by_model(self, model: str, logged: Sequence[str]) -> list[int]:
-        """The requests that name the model or none. Failing that, those whose own model was never sent."""
-        fits = {index: self._fit(model, index) for index in range(len(self._requests))}
-        if _NAMED in fits.values():
-            return [index for index, fit in fits.items() if fit <= _UNSAID]
-        free = [index for index in fits if all(self._fit(other, index) != _NAMED for other in logged)]
-        for limit in (_SAME_PLATFORM, _COMPATIBLE):
-            if found := [index for index in free if fits[index] <= limit]:
-                return found
-        return []
-
-    def _work_out_fit(self, model: str, index: int) -> int:
-        request, providers = self._requests[index], self._providers
-        if not model:
-            return _UNSAID
-        if request.model and self._name(request.model) == self._name(model):
-            return _NAMED
-        logged = providers.lookup(model)
-        platform = providers.platforms.get(request.platform or "")
-        if (
-            platform is None
-            or logged.name is None
-            or {logged.platform, logged.maker} & {request.platform, *platform.serves}
-        ):
-            return _SAME_PLATFORM if request.model else _UNSAID
-        # Others serve a well-known API too, but a call that names a model does not get a rival's closed one.
-        is_rival = bool(request.model) and providers.platforms[logged.maker].closed_models
-        return _COMPATIBLE if platform.compatible_servers and not is_rival else _FOREIGN
-
-    def _name(self, model: str) -> str:
-        """The same for a model and its dated release."""
-        found = self._providers.lookup(model)
-        return fold(found.name or found.bare_id)

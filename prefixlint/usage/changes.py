@@ -11,14 +11,17 @@ from itertools import compress, count
 from operator import ne
 from typing import Literal, NamedTuple
 
-from prefixlint.model.request import JSON_PARTS, SHARED_PARTS
+from prefixlint.model.request import JSON_PARTS
 from prefixlint.model.usage import RULES_OF, Block, DifferenceKind
-from prefixlint.usage.alignment import Alignment, Line, Pattern, Zone, is_open
+from prefixlint.usage.alignment import Alignment, Line, Pattern, Spot, Zone, is_open
 from prefixlint.usage.differences import classify, head_length, shared_end, shared_start
 from prefixlint.usage.pairs import Pair
 
 KEPT_HISTORY = 0.75
 """A history that is cut to less than this share was compacted in one large step, which is the advice."""
+
+_NEAR = 80
+"""Characters of a value that may be the same by chance, as the date ahead of a time is."""
 
 _ORDERS = ("key-order", "item-order", "tool-order")
 _WORD = re.compile(r"\w+")
@@ -37,9 +40,10 @@ class Change(NamedTuple):
     source: Source
     beside: tuple[int, ...] = ()
     """Other pieces of the same stretch, which may have changed too."""
-    same_ahead: int = 0
-    same_behind: int = 0
-    """How many characters of the stretch stayed the same, ahead of the difference and behind it."""
+    spot: Spot = Spot(-1, 0, 0)
+    """What differs, in the newer body. A change of the history has none."""
+    is_pinned: bool = False
+    """Text of the source was found right beside it."""
 
 
 class Stretch(NamedTuple):
@@ -57,10 +61,11 @@ class Comparer:
         self.aligned = lru_cache(_REMEMBERED_BODIES)(pattern.over)
 
     def changes(self, pair: Pair) -> Iterator[Change]:
-        old, new = self.aligned(pair.before), self.aligned(pair.after)
+        old, new = self.aligned(pair.before.blocks), self.aligned(pair.after.blocks)
         for zone in self._pattern.zones:
             if zone == "tools" and (kind := _tool_list_change(pair)):
-                yield self._of_tool_list(kind, old, new)
+                start = shared_start(old.zones[zone].text, new.zones[zone].text)
+                yield self._of_tool_list(kind, old, new)._replace(spot=new.zones[zone].spot(start, start))
             elif old.zones[zone].text != new.zones[zone].text:
                 yield from self._in_zone(zone, old, new)
         if pair.continues and (kind := _history_change(pair)):
@@ -70,27 +75,11 @@ class Comparer:
 
     def covered(self, pair: Pair) -> Iterator[int]:
         """The pieces that the newer body has a place for. A logger may leave a part out."""
-        new = self.aligned(pair.after)
+        new = self.aligned(pair.after.blocks)
         for zone, indices in self._pattern.zones.items():
             yield from new.sent.intersection(indices) if new.zones[zone].text else ()
         if pair.continues:
             yield from (index for index in new.sent if self._pieces[index].kind == "history")
-
-    def unseen(self, pair: Pair) -> Iterator[tuple[int, str]]:
-        """The tools and system text that both bodies have and the source does not spell out.
-
-        Each comes with the last piece of its stretch.
-        """
-        old, new = self.aligned(pair.before), self.aligned(pair.after)
-        for zone in self._pattern.zones.keys() & set(SHARED_PARTS):
-            for stretch in _stretches(zone, old, new):
-                inside = [index for index in self._between(zone, stretch) if index in new.sent]
-                if opened := [index for index in inside if is_open(self._pieces[index])]:
-                    before, after = old.zones[zone].text[stretch.old], new.zones[zone].text[stretch.new]
-                    if any(self._pieces[index].kind in ("unknown", "fixed") for index in opened):
-                        start = shared_start(before, after)
-                        yield opened[0] - 1 if before != after else opened[-1], after[:start]
-                        yield opened[-1], after[len(after) - shared_end(before, after, start) :]
 
     def _in_zone(self, zone: Zone, old: Alignment, new: Alignment) -> Iterator[Change]:
         old_text, new_text = old.zones[zone].text, new.zones[zone].text
@@ -112,7 +101,9 @@ class Comparer:
             blocks = [[Block("system", ahead + text + behind)] for text in (before, after)]
             kind = classify(blocks[0], blocks[1], 0, len(ahead) + start, end + len(behind))
             change = self._blame(zone, stretch, kind, (old, new), after[:start])
-            yield change._replace(same_ahead=start, same_behind=end)
+            spot = new.zones[zone].spot(stretch.new.start + start, stretch.new.stop - end)
+            is_pinned = (stretch.first and start < _NEAR) or (stretch.last and end < _NEAR)
+            yield change._replace(spot=spot, is_pinned=bool(is_pinned))
 
     def _between(self, zone: Zone, stretch: Stretch) -> list[int]:
         """The pieces of a stretch, and those that hold its pins."""
@@ -239,7 +230,10 @@ def _first_difference(before: Sequence[Block], after: Sequence[Block]) -> tuple[
 
 def _tool_list_change(pair: Pair) -> DifferenceKind | None:
     """A change in which tools are sent, or in their order, and not inside one of them."""
-    old, new = ([block for block in blocks if block.part == "tools"] for blocks in (pair.before, pair.after))
+    old, new = (
+        [block for block in blocks if block.part == "tools"]
+        for blocks in (pair.before.blocks, pair.after.blocks)
+    )
     if old != new and sorted(old) == sorted(new):
         return "tool-order"
     return "tools" if Counter(map(_tool_name, old)) != Counter(map(_tool_name, new)) else None
@@ -251,7 +245,7 @@ def _tool_name(tool: Block) -> str:
 
 
 def _history_change(pair: Pair) -> DifferenceKind | None:
-    old, new = (blocks[head_length(blocks) :] for blocks in (pair.before, pair.after))
+    old, new = (blocks[head_length(blocks) :] for blocks in (pair.before.blocks, pair.after.blocks))
     found = _first_difference(old, new)
     if found is None or len(new) < len(old) * KEPT_HISTORY:
         return None

@@ -40,6 +40,7 @@ DIFFERENCES: dict[DifferenceKind, tuple[str, str]] = {
     "inserted-message": ("an inserted message", _APPEND_ONLY),
     "edited-message": ("an edited message", _APPEND_ONLY),
     "text": ("the text", _MOVE_IT),
+    "setting": ("a setting", "Keep it the same through a conversation: each change resets the cache."),
 }
 """What differs, and what to do about it."""
 
@@ -187,6 +188,8 @@ def _output(totals: Totals) -> _Found:
 
 
 def where(difference: Difference) -> str:
+    if difference.kind == "setting":
+        return f"`{difference.part}`"
     part = {"tools": "the tools", "schema": "the output schema", "system": "the system text"}.get(
         difference.part, f"a message from the {difference.part}"
     )
@@ -204,13 +207,13 @@ def diagnose_prompt(number: int, prompt: ObservedPrompt, providers: Providers) -
                 f"requests of prompt {number} first differ in {DIFFERENCES[difference.kind][0]}",
                 f"{difference.count:,} of {prompt.compared:,} differ from the request before, in "
                 f"{where(difference)}. Compare {difference.previous_place} with {difference.place}.",
-                _step_for(difference, prompt, rules),
+                step_for(difference, prompt, rules),
             )
     for found in filter(None, (_unread_prefix(number, prompt, rules), _short_prefix(number, prompt, rules))):
         yield Diagnosis(found[0], model, *found[1:])
 
 
-def _step_for(difference: Difference, prompt: ObservedPrompt, rules: CacheRules) -> str:
+def step_for(difference: Difference, prompt: ObservedPrompt, rules: CacheRules) -> str:
     step = DIFFERENCES[difference.kind][1]
     if difference.kind == "tools" and rules.tool_restriction:
         step += f" To offer fewer, use {rules.tool_restriction}."

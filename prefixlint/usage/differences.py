@@ -49,6 +49,12 @@ def shared_end(a: str, b: str, start: int) -> int:
     return bisect_left(range(rest), True, key=lambda i: not b.endswith(a[-i - 1 :]))
 
 
+def is_one_value_apart(a: str, b: str) -> bool:
+    """Whether the texts first differ in a value or an order, and not in their wording."""
+    start = shared_start(a, b)
+    return a != b and _classify_text(a, b, start, shared_end(a, b, start)) is not None
+
+
 def head_length(blocks: Sequence[Block]) -> int:
     """How many blocks stand before the conversation."""
     return next((i for i, block in enumerate(blocks) if block.part not in SHARED_PARTS), len(blocks))

@@ -4,13 +4,18 @@ Likeness alone would take prompts that share a long text for one, and their open
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from hashlib import blake2b
 from heapq import heappop, heappush
 from typing import NamedTuple
 
-from prefixlint.model.usage import Block, LogLine
-from prefixlint.usage.prompts import PromptGroup, PromptTracker, Tracked
+from prefixlint.model.usage import Block, LoggedRequest, LogLine
+from prefixlint.usage.bodies import Body
+from prefixlint.usage.options import UsageOptions
+from prefixlint.usage.prompt_groups import PromptGroup, Tracked
+from prefixlint.usage.prompts import PromptTracker
+from prefixlint.usage.senders import Senders
+from prefixlint.usage.stacks import Stack
 
 SAMPLED_PAIRS = 100
 """For each prompt. A share that is measured on as many is within ten points, 19 times in 20."""
@@ -22,29 +27,33 @@ class Pair(NamedTuple):
     """A request, and the earlier one whose cache entry it could have read."""
 
     place: LogLine
-    before: tuple[Block, ...]
-    after: tuple[Block, ...]
+    before: Body
+    after: Body
     continues: bool
     """They are turns of one conversation."""
-    seconds: float
-    """Between the two. Zero where the log has no times."""
+    times: tuple[float, float]
+    """Zero where the log has none."""
+    is_recorded: bool
+    """The bodies are as they were sent. Other loggers may leave out markers and settings."""
+    is_canned: bool
+    """No model answered."""
 
-
-class Senders(NamedTuple):
-    requests: tuple[int, ...]
-    """Indices. There are several where nothing in a body tells them apart."""
-    by_text: bool
+    @property
+    def seconds(self) -> float:
+        return abs(self.times[1] - self.times[0]) if all(self.times) else 0.0
 
 
 class _Kept(NamedTuple):
-    lot: tuple[bytes, int]
+    lot: tuple[float, int]
     size: int
     pair: Pair
 
 
 class PairTracker(PromptTracker):
-    def __init__(self, identify: Callable[[str, Sequence[Block]], Senders]) -> None:
-        super().__init__()
+    def __init__(
+        self, options: UsageOptions, identify: Callable[[str, Sequence[Block], Stack], Senders]
+    ) -> None:
+        super().__init__(options)
         self.senders: dict[int, Senders] = {}
         """By the number of the group."""
         self._identify = identify
@@ -55,23 +64,30 @@ class PairTracker(PromptTracker):
     def pairs(self, number: int) -> list[Pair]:
         return sorted((kept.pair for kept in self._samples[number]), key=lambda pair: pair.place)
 
-    def group_of(self, model: str, blocks: tuple[Block, ...], head: int, place: LogLine) -> PromptGroup:
-        key = model, self._identify(model, blocks)
+    def glance(self, logged: LoggedRequest, stack: Stack) -> Hashable:
+        """Without a stack, prompts with one system text are told apart only by their messages."""
+        return super().glance(logged, stack) if stack else None
+
+    def group_of(
+        self, logged: LoggedRequest, blocks: tuple[Block, ...], head: int, stack: Stack
+    ) -> PromptGroup:
+        key = logged.model, self._identify(logged.model, blocks, stack)
         if key not in self._named:
-            self._named[key] = PromptGroup(len(self.groups), "", place)
+            self._named[key] = PromptGroup(len(self.groups), "", logged.place, stack)
             self.senders[len(self.groups)] = key[1]
             self.groups.append(self._named[key])
         return self._named[key]
 
-    def compare(self, group: PromptGroup, before: Tracked, after: Tracked, continues: bool) -> None:
-        if continues:
-            group.count_history(after)
+    def compare(
+        self, group: PromptGroup, before: Tracked, after: Tracked, continues: bool, logged: LoggedRequest
+    ) -> None:
         if not self.senders[group.number].requests:
             return
         # Lots drawn by a hash are repeatable and, unlike every nth pair, cannot keep step with the traffic.
-        lot = blake2b(b"%d" % group.compared, digest_size=8).digest(), group.compared
-        seconds = abs(after.time - before.time) if before.time and after.time else 0.0
-        pair = Pair(after.place, before.blocks, after.blocks, continues, seconds)
+        draw = int.from_bytes(blake2b(b"%d" % group.compared, digest_size=4).digest()) / 2**32
+        lot = draw ** (1 / max(before.weight, after.weight)), group.compared
+        times = before.time, after.time
+        pair = Pair(after.place, before.body, after.body, continues, times, bool(group.stack), logged.canned)
         sample = self._samples[group.number]
         heappush(sample, _Kept(lot, before.memory + after.memory, pair))
         self._size += before.memory + after.memory

@@ -7,7 +7,6 @@ from typing import Any
 
 from prefixlint.errors import UserError
 from prefixlint.model.usage import LoggedRequest, LogLine, SkippedLine
-from prefixlint.usage.bodies import flatten
 from prefixlint.usage.checksums import Checksums
 from prefixlint.usage.counts import LONGEST_NO_VALUE, MAX_COUNT, NO_VALUE, BrokenRecord, read_count
 from prefixlint.usage.groups import GroupNames
@@ -46,7 +45,7 @@ class LogReader:
     def __init__(self, options: UsageOptions, prompts: PromptTracker | None = None) -> None:
         self.vocabulary = load_vocabulary(options.extend_rules, options.group_by)
         self.ledger = Ledger()
-        self.prompts = prompts or PromptTracker()
+        self.prompts = prompts or PromptTracker(options)
         self.inclusion = InclusionEvidence(options.input_includes_cache)
         self.checksums = Checksums(self.vocabulary, options.input_includes_cache)
         self.reasons = MissReasons(self.vocabulary)
@@ -356,9 +355,7 @@ class LogReader:
             *(values[layout.request], values[layout.stack], task, time, LogLine(self._path, line)),
             *(layout.has_counts, series.nature.is_canned),
         )
-        blocks = flatten(tools, schema, system, messages) if layout.has_counts else ()
-        prompt = self.prompts.add(series.model, blocks, task, time, logged.place) if blocks else None
-        counts = None
+        prompt, counts = self.prompts.take(logged)
         if counts:
             series = series._replace(estimated=True, reported=True, counts_writes=bool(counts[2]))
             return self.ledger.number(series._replace(prompt=prompt))[1], counts

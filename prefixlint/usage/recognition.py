@@ -56,21 +56,23 @@ class Recogniser:
         self._found_in = lru_cache(_REMEMBERED_BLOCKS)(self._search)
         self._judged = lru_cache(_REMEMBERED_BLOCKS)(self._judge)
 
-    def scores(self, blocks: Sequence[Block]) -> dict[int, int]:
-        """The requests that fit about best, by index, with the characters of their text that the body has.
+    def scores(self, blocks: Sequence[Block], on_stack: frozenset[int]) -> dict[int, int]:
+        """The requests that the body does not rule out, with the characters of their text that it has.
 
-        Under MIN_KNOWN, they are calls of which so little is seen that they fit what no other prompt does.
+        Under MIN_KNOWN, they are on the stack, or are calls that show too little to be ruled out.
         """
         found = frozenset().union(*map(self._found_in, blocks))
         system = sum(len(block.text) for block in blocks if block.part == "system")
-        return self._judged(found, -(-system // SLACK))
+        return self._judged(found, -(-system // SLACK), on_stack)
 
-    def _judge(self, found: frozenset[tuple[str, int]], system_steps: int) -> dict[int, int]:
+    def _judge(
+        self, found: frozenset[tuple[str, int]], system_steps: int, on_stack: frozenset[int]
+    ) -> dict[int, int]:
         counts = Counter(text for _, text in found)
         present = {text for text, count in counts.items() if count >= self._probe_counts[text] * _PRESENT}
 
         scores = {}
-        for index in self._calls | {index for text in present for index in self._holders[text]}:
+        for index in self._calls | on_stack | {index for text in present for index in self._holders[text]}:
             profile = self._profiles[index]
             missing = [profile.texts[text] for text in profile.certain - present]
             there = (
@@ -78,13 +80,11 @@ class Recogniser:
             )
             score = sum(there) - sum(missing)
             has_room = profile.longest_system is None or (system_steps - 2) * SLACK < profile.longest_system
-            is_known = score >= MIN_KNOWN and max(missing, default=0) < ESSENTIAL
+            is_whole = max(missing, default=0) < ESSENTIAL
             is_possible = index in self._calls and not missing and profile.has_system <= bool(system_steps)
-            if has_room and (is_known or is_possible):
+            if is_whole and (index in on_stack or (has_room and (score >= MIN_KNOWN or is_possible))):
                 scores[index] = score
-        best = max(scores.values(), default=0)
-        least = max(best - ESSENTIAL, MIN_KNOWN) if best >= MIN_KNOWN else 0
-        return {index: score for index, score in sorted(scores.items()) if score >= least}
+        return scores
 
     def _search(self, block: Block) -> frozenset[tuple[str, int]]:
         words = _WORD.findall(unescaped(block.text) if block.part in JSON_PARTS else block.text)

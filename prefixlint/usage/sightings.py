@@ -1,68 +1,85 @@
 """How often each piece of a request was seen to change, over a sample of its logged requests."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from prefixlint.model.request import Request
-from prefixlint.model.usage import LogLine
-from prefixlint.tokens import count_tokens
+from prefixlint.model.request import Piece, Request
 from prefixlint.usage.alignment import Pattern
 from prefixlint.usage.changes import Change, Comparer
+from prefixlint.usage.completion import is_blank
 from prefixlint.usage.pairs import Pair
+from prefixlint.usage.prompt_groups import characters
 
 NEAR_SECONDS = 3_600
 """Where no two requests came within the TTL, those this close still show what changes faster than hourly."""
 
+Slot = tuple[Piece, int]
+"""A piece and, where that is text, an offset into it."""
+
 
 class Sighting(NamedTuple):
+    slot: Slot
     change: Change
-    """The first of the commonest kind."""
+    pair: Pair
+    """One of middle length with the commonest kind of change, which is `change`."""
     changed: int
-    place: LogLine
-    within_conversations: bool
-    """Whether it changed from one turn to the next, or may have, since no turns were compared."""
+    first: Pair
+    between_turns: int
+    """How many of the changes came from one turn of a conversation to the next."""
 
 
 class Sightings:
     """Only requests that came in time to read the cache count: the others miss whatever they hold."""
 
-    def __init__(self, request: Request, pairs: Sequence[Pair], ttl_seconds: int) -> None:
-        pairs = [pair for pair in pairs if pair.seconds <= ttl_seconds] or [
+    def __init__(
+        self, request: Request, sections: Sequence[Request], pairs: Sequence[Pair], ttl_seconds: int
+    ) -> None:
+        """`sections` are other rebuilt texts in the same bodies, which may show what the request does not."""
+        self.pairs = [pair for pair in pairs if pair.seconds <= ttl_seconds] or [
             pair for pair in pairs if pair.seconds <= NEAR_SECONDS
         ]
-        comparer = Comparer(Pattern(request))
-        seen: dict[tuple[int, int], list[tuple[Change, Pair]]] = defaultdict(list)
-        self.compared = len(pairs)
-        self.in_doubt: set[int] = set()
+        self.turns = sum(pair.continues for pair in self.pairs)
+        self.comparer = Comparer(Pattern(request))
+        self.in_doubt: set[Piece] = set()
         """Pieces that stand beside one that changed, with no text between them."""
-        self.found: set[int] = set()
-        """Pieces in a part of the request that the bodies have."""
-        for pair in pairs:
-            changes = {(change.piece, change.offset): change for change in comparer.changes(pair)}
-            for key, change in changes.items():
-                seen[key].append((change, pair))
-                self.in_doubt.update(change.beside)
-            self.found.update(comparer.covered(pair))
-        has_turns = any(pair.continues for pair in pairs)
-        self.changes = [_summed(seen[key], has_turns) for key in sorted(seen)]
-        # The pair with the most changes takes the least changing text for stable.
-        busiest = Counter(id(pair) for rows in seen.values() for _, pair in rows)
-        telling = max(pairs, key=lambda pair: busiest[id(pair)], default=None)
-        self.unseen_tokens: Counter[int] = Counter()
-        """Stable text that only the log shows, by the last piece ahead of its end."""
-        for piece, text in comparer.unseen(telling) if telling else ():
-            self.unseen_tokens[piece] += count_tokens(text)
+        self.covered: dict[Piece, list[Pair]] = defaultdict(list)
+        """The pairs whose newer body has a place for a piece."""
+        self.changes_in: dict[Pair, dict[Slot, Change]] = {}
+        self._pieces = request.pieces
+        self._sections = [(each.pieces, Comparer(Pattern(each))) for each in sections]
+        seen: dict[Slot, list[tuple[Change, Pair]]] = defaultdict(list)
+        for pair in self.pairs:
+            self.changes_in[pair] = dict(reversed(list(self._changes(pair))))
+            for slot, change in self.changes_in[pair].items():
+                seen[slot].append((change, pair))
+            for piece in {self._pieces[index] for index in self.comparer.covered(pair)}:
+                self.covered[piece].append(pair)
+        self.every = sorted(map(_summed, seen, seen.values()), key=lambda each: each.change.spot)
+
+    def _changes(self, pair: Pair) -> Iterator[tuple[Slot, Change]]:
+        for change in self.comparer.changes(pair):
+            piece = self._pieces[change.piece]
+            inner = list(self._in_sections(pair, change)) if piece.kind in ("unknown", "fixed") else []
+            yield from inner
+            if all(each.spot.start > change.spot.start for _, each in inner):
+                self.in_doubt.update(self._pieces[index] for index in change.beside)
+                yield (piece, change.offset), change
+
+    def _in_sections(self, pair: Pair, outer: Change) -> Iterator[tuple[Slot, Change]]:
+        """The changes within text that the request does not spell out, and that a section has a slot for."""
+        block, start, end = outer.spot
+        for pieces, comparer in self._sections:
+            for change in comparer.changes(pair):
+                piece, spot = pieces[change.piece], change.spot
+                is_inside = spot.block == block and start <= spot.start <= end
+                if is_inside and change.is_pinned and change.source == "value" and not is_blank(piece):
+                    yield (piece, 0), change
 
 
-def _summed(rows: Sequence[tuple[Change, Pair]], has_turns: bool) -> Sighting:
+def _summed(slot: Slot, rows: Sequence[tuple[Change, Pair]]) -> Sighting:
     ((kind, _),) = Counter(change.kind for change, _ in rows).most_common(1)
-    first = next(change for change, _ in rows if change.kind == kind)
-    # Two values can start or end alike by chance, and many do not.
-    change = first._replace(
-        same_ahead=min(each.same_ahead for each, _ in rows),
-        same_behind=min(each.same_behind for each, _ in rows),
-    )
-    return Sighting(
-        change, len(rows), rows[0][1].place, not has_turns or any(pair.continues for _, pair in rows)
-    )
+    turns = [row for row in rows if row[1].continues]
+    alike = [row for row in turns if row[0].kind == kind] or [row for row in rows if row[0].kind == kind]
+    change, pair = sorted(alike, key=lambda row: characters(row[1].after.blocks))[len(alike) // 2]
+    return Sighting(slot, change, pair, len(rows), rows[0][1], len(turns))

@@ -14,7 +14,8 @@ from prefixlint.model.usage import ObservedPrompt, ObservedTraffic, Totals
 from prefixlint.usage.accounts import LONG_TTLS, Account
 from prefixlint.usage.billing import Books
 from prefixlint.usage.conversations import Conversations, gaps_between
-from prefixlint.usage.prompts import PromptGroup
+from prefixlint.usage.prompt_groups import PromptGroup
+from prefixlint.usage.stacks import own_frames
 
 # A rate is not drawn from a log that spans less than this: three test calls are not a day's traffic.
 MIN_SPAN_SECONDS = 600
@@ -133,11 +134,12 @@ def observe_prompts(books: Books, groups: Sequence[PromptGroup], days: float | N
 
 def _observe_prompt(group: PromptGroup, stream: Stream, days: float | None) -> ObservedPrompt:
     totals, characters = stream.totals, max(group.characters, 1)
-    tokens_per_character = totals.prompt_tokens / characters
+    tokens_per_character = totals.prompt_tokens / characters / group.scale
     rules = replace(stream.rules, ttl_seconds=stream.ttl_seconds)
     traffic = replace(
-        stream.observe(days, group.repeated.readable_tokens(rules, tokens_per_character)),
-        turns_per_conversation=group.requests / (totals.tasks or group.requests - group.continued),
+        stream.observe(days, group.repeated.readable_tokens(rules, tokens_per_character) * group.scale),
+        turns_per_conversation=group.requests
+        / (totals.tasks or max(group.requests - group.continued * group.scale, 1)),
         history_tokens=round(group.history_characters / characters * totals.prompt_tokens / group.requests),
     )
     return ObservedPrompt(
@@ -146,7 +148,11 @@ def _observe_prompt(group: PromptGroup, stream: Stream, days: float | None) -> O
         group.compared,
         group.ranked_differences(),
         group.number,
-        repeated_tokens=round(group.repeated.characters * tokens_per_character / max(group.compared, 1)),
+        repeated_tokens=round(group.repeated.mean * tokens_per_character),
         is_cacheable=group.repeated.is_cacheable(rules, tokens_per_character),
-        unread_tokens=round(stream.unread(group.shared.readable_tokens(rules, tokens_per_character))),
+        unread_tokens=round(
+            stream.unread(group.shared.readable_tokens(rules, tokens_per_character) * group.scale)
+        ),
+        shared_tokens=round(group.shared.mean * tokens_per_character),
+        stack=tuple(f"{frame.path}:{frame.line}" for frame in own_frames(group.stack)),
     )

@@ -317,7 +317,7 @@ def test_a_missing_marker_is_confirmed_by_no_reads(workspace, read, confirmed):
 
 
 @pytest.mark.parametrize(
-    ("limit", "value", "compared"), [("SAMPLED_PAIRS", 20, 20), ("MAX_PAIRED", 100_000, 6)]
+    ("limit", "value", "compared"), [("SAMPLED_PAIRS", 20, 20), ("MAX_PAIRED", 100_000, 5)]
 )
 def test_a_long_log_is_sampled(workspace, monkeypatch, limit, value, compared):
     monkeypatch.setattr(pairs, limit, value)

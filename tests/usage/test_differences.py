@@ -6,8 +6,10 @@ from uuid import UUID
 import pytest
 
 from prefixlint.model.usage import Block
-from prefixlint.usage import prompts
-from prefixlint.usage.pairs import PairTracker, Senders
+from prefixlint.usage import prompts, recent
+from prefixlint.usage.options import UsageOptions
+from prefixlint.usage.pairs import PairTracker
+from prefixlint.usage.senders import Senders
 from prefixlint.usage.summary import observe
 from tests.usage.logs import CLAUDE, DAY, RULES, at, chat, claude, lines, report
 
@@ -214,13 +216,13 @@ BODIES = {
 def test_every_body_flattens_to_cache_order(name, observed):
     bodies = []
 
-    def identify(model, blocks):
+    def identify(model, blocks, stack):
         bodies.append(blocks)
-        return Senders((), False)
+        return Senders((), "text")
 
     request, usage = BODIES[name], {"usage": chat()["usage"]}
     for record in ({"request": request}, {"request_body": json.dumps(request)}, request):
-        observed([record | usage], PairTracker(identify))
+        observed([record | usage], PairTracker(UsageOptions(), identify))
     assert bodies == [EXPECTED] * 3
 
 
@@ -258,7 +260,7 @@ def test_turns_and_history_come_from_the_bodies_when_there_is_no_task_id(observe
 
 
 def test_memory_for_bodies_is_bounded(observed, monkeypatch):
-    monkeypatch.setattr(prompts, "MAX_REMEMBERED", 1)
+    monkeypatch.setattr(recent, "MAX_REMEMBERED", 1)
     # With only the last request remembered, the earlier one with the same time is not found.
     (prompt,) = observed(log_of(body(f"It is 12:0{n % 2}. {RULES}") for n in range(5))).prompts
     assert prompt.differences[0].count == 4

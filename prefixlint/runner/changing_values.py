@@ -1,0 +1,127 @@
+"""What a log shows to change, as holes for the usual rules to judge."""
+
+from msgspec.structs import replace
+
+from prefixlint.findings.suppression import CHANGING_TEXT
+from prefixlint.model.facts import Confidence
+from prefixlint.model.lifetime import EACH_TURN, Lifetime, Period, Scope
+from prefixlint.model.request import INPUT_RULE, STATE_RULE, Hole, Piece
+from prefixlint.model.site import Site
+from prefixlint.model.usage import RULES_OF, DifferenceKind
+from prefixlint.source.project import Project
+from prefixlint.usage.changes import Change
+from prefixlint.usage.pairs import Pair
+from prefixlint.usage.sightings import Sighting, Sightings
+
+RARE_SHARE = 0.05
+"""A change in fewer of the requests than this is an edit or a deployment, and so is a single one."""
+EVERY_SHARE = 0.9
+"""From here a value is said to change with every request. Retries repeat a few."""
+FEW, MANY = 3, 10
+"""Requests that should have shown a change. A few refute a guess, and it takes many to refute the code."""
+
+_WHAT: dict[DifferenceKind, str] = {
+    "time": "a time",
+    "id": "an id",
+    "number": "a number",
+    "key-order": "the order of keys",
+    "item-order": "the order of items",
+    "tool-order": "the order of the tools",
+    "white-space": "white space",
+    "tools": "the choice of tools",
+}
+# These are made by the code of one call, and so they stay the same through a conversation.
+_OF_ONE_USER: tuple[DifferenceKind, ...] = ("id", "number", "text")
+_CLOCK = "clock-in-prefix"
+_ALWAYS_NEW = (_CLOCK, "random-in-prefix", "request-id-in-prefix")
+
+
+def is_explained(piece: Piece) -> bool:
+    """A value that is called a date can still hold the time of day. One that is seen to be a date cannot."""
+    return piece.hole is not None and (piece.hole.lifetime.ends_prefix or not piece.hole.guessed)
+
+
+def hole_for(sighting: Sighting, sightings: Sightings, project: Project, *, is_sure: bool) -> Hole | None:
+    """None for a change that is no habit of the code. `is_sure` is whether the bodies are known to be its."""
+    (piece, _), change = sighting.slot, sighting.change
+    share = sighting.changed / len(sightings.pairs)
+    if piece.hole and is_explained(piece):
+        is_chance = share < RARE_SHARE and piece.hole.confidence != "high"
+        return None if is_chance else _corrected(piece.hole, sighting, sightings)
+    is_repeated = sighting.changed > 1 or (share == 1 and change.kind in ("time", "id"))
+    is_lasting = bool(sightings.turns) and not sighting.between_turns
+    # Tools that hold for a whole conversation are a choice, and no fault.
+    if share < RARE_SHARE or not is_repeated or (change.kind == "tools" and is_lasting):
+        return None
+    is_optional = change.source == "condition" and change.kind == "text"
+    confidence: Confidence = "high" if is_sure and change.source in ("value", "condition") else "medium"
+    return Hole(
+        _rule(change.kind, piece, is_lasting),
+        "optional text" if is_optional else _WHAT.get(change.kind, "the text"),
+        Lifetime(Period.REQUEST, Scope.CONVERSATION if is_lasting else Scope.SHARED),
+        _site(piece, change, project),
+        confidence,
+    )
+
+
+def _corrected(hole: Hole, sighting: Sighting, sightings: Sightings) -> Hole:
+    """The source's hole, now known to change, and with the log's lifetime where the turns show another."""
+    lifetime, turns = hole.lifetime, sightings.turns
+    if lifetime.ends_prefix and turns >= FEW:
+        if lifetime.cadence not in EACH_TURN and sighting.between_turns >= EVERY_SHARE * turns:
+            lifetime = Lifetime(Period.REQUEST)
+        elif lifetime.cadence == "request" and not sighting.between_turns and hole.rule != _CLOCK:
+            lifetime = Lifetime(Period.REQUEST, Scope.CONVERSATION)
+    return replace(hole, lifetime=lifetime, guessed=False, confidence="high")
+
+
+def is_refuted(hole: Hole, unchanged: list[Pair]) -> bool:
+    """Whether it would have changed between these requests, if the source had been read rightly.
+
+    No log refutes what differs between users or processes, since a test has one of each. Nor does it refute a
+    condition that is seen in the code, which the run may not have met.
+    """
+    is_traced = hole.confidence == "high" and not hole.guessed
+    if (is_traced and hole.rule not in _ALWAYS_NEW) or hole.rule.endswith("-history"):
+        return False
+    needed = MANY if is_traced or hole.lifetime.cadence not in EACH_TURN or hole.rule == STATE_RULE else FEW
+    return sum(_would_show(hole, pair) for pair in unchanged) >= needed
+
+
+def _would_show(hole: Hole, pair: Pair) -> bool:
+    cadence = hole.lifetime.cadence
+    if hole.rule == _CLOCK:
+        tick = 60 if cadence == "minute" or hole.guessed else 1
+        has_ticked = all(pair.times) and len({time // tick for time in pair.times}) > 1
+        return has_ticked and cadence in EACH_TURN
+    if pair.before.blocks == pair.after.blocks:
+        return False  # A retry.
+    if hole.rule == STATE_RULE:
+        return pair.continues and not pair.is_canned  # A canned reply calls no tool, and so changes no state.
+    return cadence == "request" or (cadence == "conversation" and not pair.continues)
+
+
+def _rule(kind: DifferenceKind, piece: Piece, is_lasting: bool) -> str:
+    if piece.part == "user" and kind not in RULES_OF:
+        return INPUT_RULE
+    if kind in _OF_ONE_USER and is_lasting:
+        return "user-data-in-prefix"
+    return RULES_OF.get(kind, (CHANGING_TEXT,))[0]
+
+
+def _site(piece: Piece, change: Change, project: Project) -> Site:
+    """A long text is narrowed to the line that differs."""
+    site = piece.site
+    if change.source not in ("replaced", "added") or site.line == site.end_line:
+        return site
+    lines = project.source_lines(site)
+    words = piece.text[change.offset :].partition("\n")[0].strip()
+    # Escapes and folded lines shift a text against its source.
+    expected = piece.text.count("\n", 0, change.offset)
+    rows = [row for row, line in enumerate(lines) if words and words in line]
+    if not rows:
+        return site
+    row = min(rows, key=lambda row: abs(row - expected))
+    column = lines[row].index(words) + 1
+    line = site.line + row
+    return replace(site, line=line, column=column, end_line=line, end_column=column + len(words))
