@@ -17,6 +17,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import fields, replace
 
 from prefixlint.errors import UserError
+from prefixlint.git import run_git
 from prefixlint.model.report import Traffic
 
 if TYPE_CHECKING:
@@ -169,14 +170,8 @@ def _is_unpacked_release(folder: Path) -> bool:
 
 
 def git_ignores(top: Path, path: Path) -> bool:
-    import subprocess
-
-    command = ["git", "check-ignore", "--quiet", "--no-index", "--", f"./{path.relative_to(top)}"]
-    environment = {key: value for key, value in os.environ.items() if key not in ("GIT_DIR", "GIT_WORK_TREE")}
-    try:
-        return subprocess.run(command, cwd=top, env=environment, capture_output=True).returncode == 0
-    except OSError:
-        return False
+    """What git tracks, or a folder in which it tracks a file, is not ignored, whatever the patterns say."""
+    return run_git(top, "check-ignore", "--quiet", "--", f"./{path.relative_to(top)}").returncode == 0
 
 
 def _import_root(start: Path, *, is_file: bool) -> Path:

@@ -26,10 +26,10 @@ def read_folder(folder: str, schema: type[T], extensions: Sequence[Path]) -> Ite
         raise UserError(f"this installation is incomplete: no rules in {BUILT_IN / folder}")
     for root in (BUILT_IN, *extensions):
         for path in sorted((root / folder).glob("*.y*ml")):
-            yield path.stem, _read(path, schema)
+            yield path.stem, read_file(path, schema)
 
 
-def _read(path: Path, schema: type[T]) -> T:
+def read_file(path: Path, schema: type[T]) -> T:
     # The cache is void once any file of rules changes, so the path is enough of a key.
     return remembered("catalog", (path, schema), schema, lambda: _validated(path, schema))
 

@@ -60,7 +60,7 @@ def _rate(_: click.Context, option: click.Parameter, value: float | None) -> flo
 @click.option("--requests-per-day", type=float, callback=_rate, metavar="N", help="Gives monthly costs.")
 @config_option
 @click.option("--force-exclude", is_flag=True, help="Leave out excluded files even when they are named.")
-@click.option("--strict", is_flag=True, help="Exit with status 2 if a file is skipped.")
+@click.option("--strict", is_flag=True, help="Exit with status 2 if any file is skipped.")
 @click.option("--base", metavar="REF", help="Report only what is new since the merge base with REF.")
 @click.option("--baseline", type=PATH, metavar="FILE", help="Report only what is not accepted in FILE.")
 @click.option("--no-baseline", is_flag=True, help="Report what the configured baseline accepts too.")
@@ -136,6 +136,9 @@ def command(
     if strict and report.skipped:
         raise UserError(f"--strict allows no skipped files, and this run skipped {len(report.skipped):,}")
     fails = bool(report.changes) and fail_on != "never" if options.diff else _fails(report, fail_on)
+    if not fails and fail_on != "never" and (unread := [file.path for file in report.skipped if file.fails]):
+        more = f" and {len(unread) - 1:,} more" if unread[1:] else ""
+        raise UserError(f"{unread[0]}{more} may hold a prompt, and could not be checked; see the warnings")
     ctx.exit(EXIT_FINDINGS if fails else 0)
 
 

@@ -11,6 +11,8 @@ from msgspec.structs import asdict
 from prefixlint.errors import UserError
 from prefixlint.files import write_atomically
 from prefixlint.findings.identity import Use
+from prefixlint.findings.secrets import masked
+from prefixlint.model.lifetime import Cadence
 from prefixlint.model.report import Severity
 
 VERSION = 1
@@ -24,6 +26,9 @@ class _Entry(Struct, omit_defaults=True):
     severity: Severity
     line: str
     prompt: str
+    words: str = ""
+    tokens: int | None = None
+    cadence: Cadence | None = None
     log_only: bool = False
     is_legacy: bool = field(default=True, name="legacy")
     """0.1.0 wrote no such key."""
@@ -63,7 +68,7 @@ def read_baseline(path: Path) -> list[Use]:
             f"{path} is damaged or is not a baseline ({cause}); repair it, or delete it and write a new one"
         ) from error
     return [
-        Use(rule=record.rule, fingerprint=fingerprint, **asdict(entry))
+        Use(rule=record.rule, fingerprint=fingerprint, **asdict(entry) | {"code": masked(entry.code)})
         for fingerprint, record in records.items()
         for entry in record.uses
     ]

@@ -6,21 +6,30 @@ are not.
 """
 
 import hashlib
+import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from zlib import crc32
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from prefixlint.cost.traffic import USUAL_HISTORY_TOKENS
 from prefixlint.findings.occurrences import occurrences, origin
+from prefixlint.findings.secrets import masked
 from prefixlint.findings.sources import excerpt
+from prefixlint.model.decision import Gain
+from prefixlint.model.lifetime import CADENCES, Cadence
 from prefixlint.model.report import SEVERITIES, Finding, Prompt, Segment, Severity
 from prefixlint.model.request import JSON_PARTS
 from prefixlint.source.project import Project
 
 CODE_CHARACTERS = 100
 """Enough to tell two values in a function apart. A whole call would change with every edit."""
+
+SAMPLED_WORDS = 16
+"""Those with the lowest hashes are taken, so that two texts pick the same of the words that they share."""
 
 _COMMENT_OR_STRING = re.compile(r"""("{3}|'{3}|["'])(?:\\.|(?!\1).)*\1|#[^\n]*""", re.DOTALL)
 
@@ -41,6 +50,11 @@ class Use(Struct, frozen=True, order=True):
     """A digest of the line that places the value."""
     prompt: str
     """A digest of the prompt's fixed text. Empty where none is seen."""
+    words: str = ""
+    """A sample of the hashes of the prompt's words, by which it is still known after an edit."""
+    tokens: int | None = None
+    """What the value keeps out of the cache, with a history at its usual length."""
+    cadence: Cadence | None = None
     log_only: bool = False
     """It was found with a usage log, and a run without one cannot see it."""
     is_legacy: bool = False
@@ -72,7 +86,7 @@ def _code(finding: Finding, project: Project) -> str:
     made = origin(finding)
     code = excerpt(project, made.site)
     # The origin of an unused suppression is a comment.
-    return unformatted(code.lstrip("#"))
+    return unformatted(masked(code.lstrip("#")))
 
 
 def fingerprinted(findings: Sequence[Finding], project: Project) -> list[Finding]:
@@ -134,6 +148,8 @@ class Uses:
 
     def __init__(self, prompts: Sequence[Prompt], project: Project) -> None:
         self._project = project
+        self._prompts = {prompt.id: prompt for prompt in prompts}
+        self._samples: dict[str, str] = {}
         self._texts = {prompt.id: text_digest(prompt) for prompt in prompts}
         self._certain = {prompt.id: _certain_digest(prompt) for prompt in prompts}
         self._places = {prompt.id: place_of(prompt.site.path, prompt.symbol) for prompt in prompts}
@@ -170,8 +186,32 @@ class Uses:
             severity=min((each.severity for each in group), key=SEVERITIES.index),
             line=digest(unformatted(placed.source.lstrip("# \t"))),
             prompt=text or max((self._texts[id] for id in ids), default=""),
+            words=self._sample(min(ids)) if ids else "",
+            tokens=max((_tokens_lost(each.facts.gain) for each in group if each.facts), default=None),
+            cadence=max(
+                (each.cost.loss.cadence for each in group if each.cost.loss), key=CADENCES.index, default=None
+            ),
             log_only=bool(first.evidence and first.evidence.log_only),
         )
+
+    def _sample(self, id: str) -> str:
+        if id not in self._samples:
+            text = " ".join(piece.text for piece in self._prompts[id].segments if piece.kind == "text")
+            hashes = {crc32(word.encode(errors="replace")) % 0x10000 for word in {*text.split()}}
+            self._samples[id] = "".join(f"{each:04x}" for each in sorted(hashes)[:SAMPLED_WORDS])
+        return self._samples[id]
+
+    def is_gone(self, place: str) -> bool:
+        """Whether the project no longer has the file, or the file no longer has the definition."""
+        path, _, symbol = place.rpartition("::")
+        if (module := self._project.module(path)) is None:
+            return not os.path.lexists(self._project.root / path)
+        names = filter(str.isidentifier, symbol.split("."))
+        return not all(re.search(rf"\b(?:def|class)\s+{name}\b", module.text) for name in names)
+
+
+def _tokens_lost(gain: Gain) -> int:
+    return gain.tokens + gain.history * USUAL_HISTORY_TOKENS
 
 
 def renamed(use: Use, renames: Mapping[str, str]) -> Use:
@@ -180,66 +220,3 @@ def renamed(use: Use, renames: Mapping[str, str]) -> Use:
         return renames.get(path, path) + place[len(path) :]
 
     return replace(use, made=moved(use.made), placed=moved(use.placed), sent=moved(use.sent))
-
-
-def pair_up(old: Sequence[Use], new: Sequence[Use]) -> dict[int, int]:
-    """For each new use that is an old one, the old one's index. An old use mostly excuses only one."""
-    # Nearly all are unchanged, and pairing those first keeps the search below small.
-    unchanged = {use: index for index, use in enumerate(old)}
-    pairs = {index: unchanged.pop(use) for index, use in enumerate(new) if use in unchanged}
-    taken = set(pairs.values())
-    by_sign = defaultdict(list)
-    for index in set(range(len(old))) - taken:
-        for sign in _signs(old[index]):
-            by_sign[sign].append(index)
-    changed = set(range(len(new))) - pairs.keys()
-    candidates = {(n, o) for n in changed for sign in _signs(new[n]) for o in by_sign.get(sign, ())}
-    for n, o in sorted(candidates, key=lambda pair: (_distance(new[pair[0]], old[pair[1]]), pair)):
-        if n not in pairs and o not in taken:
-            pairs[n] = o
-            taken.add(o)
-    legacy = defaultdict(list)
-    for o, use in enumerate(old):
-        legacy[use.placed].append(o)
-    for n, use in enumerate(new):
-        if n not in pairs and (same := [o for o in legacy[use.placed] if _is_seen_anew(use, old[o])]):
-            pairs[n] = same[0]
-    # An entry that is left over stands for the same value, which is now seen to be placed further on.
-    for o in sorted(set(range(len(old))) - set(pairs.values())):
-        pairs |= {n: o for n, use in enumerate(new) if n not in pairs and _is_placed_anew(use, old[o])}
-    return pairs
-
-
-def _is_placed_anew(new: Use, old: Use) -> bool:
-    is_same_value = (new.rule, new.made, new.code) == (old.rule, old.made, old.code)
-    return old.is_legacy and is_same_value and new.placed != old.placed
-
-
-def _is_seen_anew(new: Use, old: Use) -> bool:
-    """Whether a use is an unedited line that 0.1.0 reported, now traced further or into other prompts."""
-    is_same_line = old.is_legacy and (new.placed, new.line) == (old.placed, old.line)
-    return is_same_line and (new.code == old.code or (old.severity != "note" and new.made != old.made))
-
-
-def _signs(use: Use) -> Iterator[tuple[str, ...]]:
-    """Two uses can be the same if one thing ties their values and one thing ties their prompts."""
-    symbol = use.placed.rpartition("::")[2]
-    prompts = (
-        ("placed", use.placed),
-        ("text", use.prompt),
-        ("sent", use.sent),
-        ("line", symbol and symbol + use.line),
-    )
-    for value in (("code", use.code), ("made", use.made)):
-        yield from ((use.rule, *value, *prompt) for prompt in prompts if prompt[1])
-
-
-def _distance(a: Use, b: Use) -> tuple[int, bool]:
-    fields = ("code", "made", "placed", "sent", "line", "prompt", "severity")
-    return sum(getattr(a, field) != getattr(b, field) for field in fields), a.fingerprint != b.fingerprint
-
-
-def is_worse(new: Use, old: Use) -> bool:
-    """A date that was a note is no excuse for the clock that it has become."""
-    is_regraded = _is_seen_anew(new, old) or _is_placed_anew(new, old)
-    return SEVERITIES.index(new.severity) < SEVERITIES.index(old.severity) and not is_regraded

@@ -16,6 +16,11 @@ def excerpt(project: Project, site: Site) -> str:
     return "\n".join(lines)
 
 
+def lines_of(project: Project, path: str) -> list[str]:
+    module = project.module(path)
+    return (module.text if module else project.text_or_reason(path)[0] or "").split("\n")
+
+
 def cells_holding(project: Project, path: str, word: str) -> list[tuple[int, str]]:
     """The number and text of each cell of a file that holds the word. Any file but a notebook is cell 0."""
     module = project.module(path)

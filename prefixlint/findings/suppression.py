@@ -16,6 +16,8 @@ from prefixlint.source.project import Project
 UNUSED = "unused-suppression"
 PREFIX_CHANGED = "prefix-changed"
 CHANGING_TEXT = "changing-text"
+_OF_A_COMPARISON = (PREFIX_CHANGED, "prefix-shortened")
+"""Rules that report an edit once, so that a comment for them silences nothing in any later run."""
 
 
 def _awaits_a_log(ignore: Ignore, rule: str | None, unseen: Sequence[Segment]) -> bool:
@@ -61,7 +63,7 @@ class Silencer:
         silenced = [
             at
             for at in occurrence.locations
-            if (at is first or at.role in ("made", "placed")) and self._silences(occurrence.rule, at.site)
+            if (at is first or at.role in ("made", "placed")) and self.silences(occurrence.rule, at.site)
         ]
         if not silenced:
             return occurrence
@@ -114,7 +116,7 @@ class Silencer:
         idle = [
             rule
             for rule in ignore.rules
-            if (ignore, rule) not in self._used and rule not in (UNUSED, PREFIX_CHANGED)
+            if (ignore, rule) not in self._used and rule not in (UNUSED, *_OF_A_COMPARISON)
         ]
         if not idle:
             return None
@@ -127,7 +129,7 @@ class Silencer:
         advice = remove if len(idle) == len(ignore.rules) else f"remove {names} from the comment"
         return f"this comment silences no finding of {names}", advice
 
-    def _silences(self, rule: str, site: Site) -> bool:
+    def silences(self, rule: str, site: Site) -> bool:
         covering = [ignore for ignore in self._ignores_in(site.path) if ignore.covers(rule, site)]
         if rule == UNUSED:
             # A comment with no brackets would excuse itself, and one on its own line covers only the next.

@@ -93,7 +93,7 @@ TEXT_LENGTH = 4_000_000
 """Characters in one string: about the largest context window."""
 
 DATA_FILE_LENGTH = 300_000
-"""Characters of JSON, YAML or TOML that are parsed. A larger file is a table, and counts as fixed text."""
+"""Characters of JSON, YAML or TOML that are parsed. A larger file with no slots counts as fixed text."""
 
 PARTS = 20_000
 """Parts of one string or list, and pieces of one request."""

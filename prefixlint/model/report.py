@@ -233,9 +233,19 @@ class Prompt(Struct, frozen=True):
     """The stable prefix on the typical path, if nothing that is unseen changes."""
 
 
+CRASHED = "(its process crashed)"
+"""How the reason ends for a file whose worker was lost."""
+
+
 class Skipped(Struct, frozen=True, order=True):
     path: str
     reason: str
+    fails: bool = False
+    """It may hide a finding that the run should report, so the run does not pass."""
+
+    @property
+    def is_crash(self) -> bool:
+        return self.reason.endswith(CRASHED)
 
 
 class ModelCall(Struct, frozen=True, order=True):

@@ -30,9 +30,11 @@ def render(report: Report) -> str:
         "rules": [_descriptor(name, rules[name]) for name in names],
     }
     notifications = [_notification(skipped) for skipped in report.skipped]
+    notifications += [{"level": "warning", "message": _message(visible(each))} for each in report.notices]
+    is_whole = not any(each.fails for each in report.skipped)
     run = {
         "tool": {"driver": driver},
-        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],
+        "invocations": [{"executionSuccessful": is_whole, "toolExecutionNotifications": notifications}],
         "columnKind": "unicodeCodePoints",
         "results": [_result(each, names.index(each.rule), unknown) | state for each in report.findings],
     }

@@ -19,7 +19,7 @@ from prefixlint.cache.memory import Memory, opened
 from prefixlint.cache.packing import digest
 from prefixlint.config import Config
 from prefixlint.index.facts import FileFacts
-from prefixlint.model.report import Report
+from prefixlint.model.report import CRASHED, Report
 from prefixlint.model.request import Request
 from prefixlint.runner.tasks import Result, Tasks
 from prefixlint.source.answers import PASSING
@@ -159,7 +159,7 @@ class _Analysis:
         )
         for ((path, _), failure), result in zip(failures.items(), results.values(), strict=True):
             if result is None:
-                self.project.skip(path, f"{failure} (its process crashed)")
+                self.project.skip(path, f"{failure} {CRASHED}")
         return [result for result in results.values() if result]
 
     def _read_whole(self, rebuilt: list[Result[list[Request]]]) -> list[tuple[str, int]]:
@@ -198,7 +198,7 @@ class _Analysis:
 
     def _name_the_lost(self, results: Mapping[str, object]) -> None:
         for path in (path for path, result in results.items() if result is None):
-            self.project.skip(path, "could not be analysed (its process crashed)")
+            self.project.skip(path, f"could not be analysed {CRASHED}")
 
     def _world(self) -> "World":
         """A new one for each task, since what a world remembers would hide that task's questions."""

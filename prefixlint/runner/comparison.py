@@ -1,45 +1,99 @@
-"""`--base`: the same analysis of the merge base, with today's settings, and what differs."""
+"""The same analysis of an earlier commit, with today's settings, and what differs."""
 
-import tempfile
-from pathlib import Path
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+
+from msgspec.structs import replace
 
 from prefixlint.cost.overlap import disjoint
 from prefixlint.cost.traffic import dearest_route, usd_of_route
+from prefixlint.errors import UserError
 from prefixlint.findings.edits import Pair, edit_notes, pair_prompts
 from prefixlint.findings.identity import fingerprinted, renamed
-from prefixlint.model.report import Comparison, Finding, Prompt, PromptChange
+from prefixlint.model.report import Comparison, Finding, Prompt, PromptChange, Skipped
 from prefixlint.runner import git
+from prefixlint.runner.revision import Revision
+from prefixlint.runner.stack import run_deep
 from prefixlint.runner.survey import Progress, Survey
 from prefixlint.runner.targets import Target
+
+
+class _Earlier:
+    """The survey of a project in which some changes are undone."""
+
+    def __init__(
+        self, revision: Revision, undone: set[str], now: Survey, target: Target, progress: Progress
+    ) -> None:
+        self._config, self._renames = target.config, revision.renames
+        past = replace(target, is_past=True)
+        self.survey = Survey(revision.project(undone), past, progress) if undone else now
+        self.uses = [renamed(use, self._renames) for use in self.survey.uses_of(self.survey.findings)]
+
+    def new_in(self, now: Survey) -> list[Finding]:
+        new = now.against(self.uses).new
+        if now.requests == self.survey.requests:
+            return new
+        from prefixlint.runner.shortening import shortened
+
+        found = run_deep(lambda: shortened(self.survey, now, new, self._renames, self._config))
+        return new + [kept for each in found if (kept := now.silencer.filter(each))]
+
+
+def turned_on(findings: Sequence[Finding], now: Survey, target: Target, progress: Progress) -> list[Finding]:
+    """Of findings elsewhere, those that the uncommitted edits to the named files bring about.
+
+    A flag or a model's name lies on no finding's trail, so the project is analysed without those edits.
+    """
+    # For a push, pre-commit names the files that differ from this commit.
+    commit = git.commit_of(target.root, os.environ.get("PRE_COMMIT_FROM_REF") or "HEAD")
+    with suppress(UserError):
+        if commit:
+            revision = Revision(target, commit, now.project)
+            if undone := revision.changed & target.paths:
+                return now.against(_Earlier(revision, undone, now, target, progress).uses, among=findings).new
+    return []
 
 
 class Base:
     """A project at the merge base."""
 
-    def __init__(self, target: Target, ref: str, progress: Progress) -> None:
-        self._target, self._ref = target, ref
-        self._commit = git.merge_base(target.root, ref)
-        self._renames = git.renames_since(target.root, self._commit)
-        with tempfile.TemporaryDirectory(prefix="prefixlint-", ignore_cleanup_errors=True) as folder:
-            copy = Path(folder).resolve()
-            git.export_tree(target.root, self._commit, copy)
-            survey = Survey(target.project(copy), target, progress)
-            self._uses = [renamed(use, self._renames) for use in survey.uses_of(survey.findings)]
-        self._findings, self._prompts = survey.findings, survey.report.prompts
+    def __init__(self, target: Target, ref: str, commit: str, now: Survey, progress: Progress) -> None:
+        self._target, self._ref, self._commit, self._progress = target, ref, commit, progress
+        self._revision = Revision(target, commit, now.project)
+        self._renames = self._revision.renames
+        self._earlier = _Earlier(self._revision, self._revision.changed, now, target, progress)
+
+    @property
+    def skipped(self) -> tuple[Skipped, ...]:
+        return self._earlier.survey.report.skipped
+
+    def has_changed(self, file: Skipped) -> bool:
+        """Whether a file that is skipped now is the change's doing."""
+        return file.path in self._revision.changed or file not in self.skipped
+
+    def turned_on(self, findings: Sequence[Finding], now: Survey) -> list[Finding]:
+        """Of new findings outside the target's paths, those that the changes inside them bring about."""
+        undone = set(filter(self._target.covers, self._revision.changed))
+        if undone == self._revision.changed:
+            return list(findings)
+        new = _Earlier(self._revision, undone, now, self._target, self._progress).new_in(now)
+        caused = {each.fingerprint for each in new}
+        return [each for each in findings if each.fingerprint in caused]
 
     def compare(self, now: Survey, *, notes: bool) -> tuple[list[Finding], Comparison]:
         """The new findings of the whole project, and the comparison within the target's paths."""
-        target = self._target
-        sorting = now.against(self._uses)
-        pairs = pair_prompts(self._prompts, now.report.prompts, self._renames)
+        target, before, uses = self._target, self._earlier.survey, self._earlier.uses
+        sorting = now.against(uses)
+        pairs = pair_prompts(before.report.prompts, now.report.prompts, self._renames)
         edits = fingerprinted(edit_notes(pairs, now.project, target.config), now.project)
-        new = sorting.new + [kept for note in edits if (kept := now.silencer.filter(note))]
+        new = self._earlier.new_in(now) + [kept for note in edits if (kept := now.silencer.filter(note))]
 
         gone = set(sorting.gone)
-        remaining = {use.fingerprint for use in self._uses if use not in gone}
+        remaining = {use.fingerprint for use in uses if use not in gone}
         fixed = [
             finding
-            for finding in self._findings
+            for finding in before.findings
             if finding.fingerprint not in remaining
             and (notes or finding.severity != "note")
             and any(target.covers(self._renames.get(at.site.path, at.site.path)) for at in finding.locations)

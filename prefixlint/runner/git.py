@@ -1,53 +1,49 @@
-"""Reading the merge base with git's plumbing, which writes to neither the working tree nor the index.
-
-`git archive` would not do: `export-ignore` drops files from it and `export-subst` rewrites them.
-"""
+"""What `--base` asks of git: the merge base, and the files of a commit and of the index."""
 
 import os
-import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from prefixlint.errors import UserError
+from prefixlint.git import records, run_git
 
-BATCH_BYTES = 64 * 1024 * 1024
-"""Files are read from git in batches of about this size, and a larger one is no source or prompt."""
-
-_SYMLINK, _SUBMODULE = b"120000", b"160000"
-# A hook inherits these, set for the top of the working tree and the commit in progress.
-_HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
+LINK, SUBMODULE = "120000", "160000"
 _FULL_HISTORY = "`git fetch --unshallow` (GitHub: `fetch-depth: 0` on checkout; GitLab: `GIT_DEPTH: 0`)"
+_PARTIAL_CLONE = "--base: this partial clone lacks the base's files; clone without --filter"
 
 
-def _run(folder: Path, *arguments: str, stdin: bytes = b"") -> "subprocess.CompletedProcess[bytes]":
-    environment = {key: value for key, value in os.environ.items() if key not in _HOOK_VARIABLES}
-    environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "LC_ALL": "C"}
-    command = ["git", "-c", "core.fsmonitor=false", *arguments]
-    try:
-        return subprocess.run(command, cwd=folder, env=environment, input=stdin, capture_output=True)
-    except OSError as error:
-        raise UserError(f"--base needs git, which cannot be run: {error.strerror}") from error
+class Entry(NamedTuple):
+    """A file, link or submodule as git stores it."""
+
+    repository: Path
+    mode: str
+    id: str
 
 
 def _output(folder: Path, *arguments: str, stdin: bytes = b"") -> bytes:
-    done = _run(folder, *arguments, stdin=stdin)
+    done = run_git(folder, *arguments, stdin=stdin)
     if done.returncode:
         said = done.stderr.decode(errors="replace").strip().replace("fatal: ", "")
         if "not a git repository" in said:
             raise UserError(f"--base needs a git repository, and {folder} is not in one")
         if "promisor" in said or "lazy fetch" in said:
-            raise UserError("--base: this partial clone lacks the base's files; clone without --filter")
+            raise UserError(_PARTIAL_CLONE)
         raise UserError(f"--base: git {arguments[0]} failed: {said}")
     return done.stdout
 
 
+def commit_of(root: Path, ref: str) -> str | None:
+    found = run_git(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
+    commit = found.stdout.decode().strip()
+    return commit if found.returncode == 0 and commit.isalnum() else None
+
+
 def merge_base(root: Path, ref: str) -> str:
     shallow = _output(root, "rev-parse", "--is-shallow-repository").strip() == b"true"
-    found = _run(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
-    commit = found.stdout.decode().strip()
-    if found.returncode or not commit.isalnum():
+    if (commit := commit_of(root, ref)) is None:
         raise UserError(f"--base: no commit `{ref}` in this repository; {_how_to_get(root, ref, shallow)}")
-    base = _run(root, "merge-base", commit, "HEAD")
+    base = run_git(root, "merge-base", commit, "HEAD")
     if base.returncode and shallow:
         raise UserError(f"--base: this shallow clone lacks the merge base with `{ref}`; run {_FULL_HISTORY}")
     if base.returncode:
@@ -56,7 +52,7 @@ def merge_base(root: Path, ref: str) -> str:
 
 
 def _how_to_get(root: Path, ref: str, shallow: bool) -> str:
-    if _run(root, "rev-parse", "--verify", "--quiet", f"refs/remotes/origin/{ref}").returncode == 0:
+    if commit_of(root, f"refs/remotes/origin/{ref}"):
         return f"did you mean `origin/{ref}`?"
     branch = ref.removeprefix("origin/")
     fetch = f"`git fetch origin {branch}:refs/remotes/origin/{branch}`"
@@ -68,58 +64,52 @@ def _how_to_get(root: Path, ref: str, shallow: bool) -> str:
 def renames_since(root: Path, commit: str) -> dict[str, str]:
     """Old path to new path, from `root`, for the files that git tracks."""
     arguments = ("diff-index", "-z", "--name-status", "--find-renames", "--diff-filter=R", "--relative")
-    fields = [os.fsdecode(field) for field in _output(root, *arguments, commit, "--").split(b"\0")]
+    fields = records(_output(root, *arguments, commit, "--"))
     return dict(zip(fields[1::3], fields[2::3], strict=True))
 
 
-def export_tree(root: Path, commit: str, target: Path) -> None:
-    """Write what `root` held at the commit into an empty folder."""
-    links = []
-    files = []
-    for entry in _output(root, "ls-tree", "-r", "-z", "--long", commit).split(b"\0")[:-1]:
-        header, _, raw_name = entry.partition(b"\t")
-        mode, _, blob, size = header.split()
-        name = os.fsdecode(raw_name)
-        path = target / name
-        # A crafted tree can hold names that a checkout would refuse.
-        if {"..", ".git"} & set(Path(name.lower()).parts) or not path.is_relative_to(target):
-            continue
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if mode == _SUBMODULE:
-            if os.path.lexists(root / name / ".git"):
-                _export_submodule(root / name, blob.decode(), path)
-        elif not size.isdigit():
-            raise UserError(f"--base: this clone lacks {name} at the merge base; clone without --filter")
-        elif int(size) <= BATCH_BYTES:
-            files.append((path, blob, int(size), mode))
-    for (path, _, _, mode), content in zip(files, _contents(root, [f[1:3] for f in files]), strict=True):
-        if mode == _SYMLINK and os.name != "nt":
-            links.append((path, os.fsdecode(content)))
-        else:
-            path.write_bytes(content)
-    # Last, so that nothing is written through one.
-    for path, destination in links:
-        if not os.path.lexists(path):
-            path.symlink_to(destination)
+def top_of(folder: Path) -> Path:
+    return Path(os.fsdecode(_output(folder, "rev-parse", "--show-toplevel").removesuffix(b"\n")))
 
 
-def _export_submodule(folder: Path, commit: str, target: Path) -> None:
-    if _run(folder, "cat-file", "-e", commit).returncode:
-        raise UserError(f"--base: the submodule {folder} lacks commit {commit[:10]}; run `git fetch` in it")
-    export_tree(folder, commit, target)
+def committed(folder: Path, commit: str) -> dict[str, Entry]:
+    """What a folder held at a commit, by path. A submodule that is checked out adds its files."""
+    entries = {}
+    for record in records(_output(folder, "ls-tree", "-r", "-z", commit)):
+        header, _, path = record.partition("\t")
+        mode, _, id = header.split()
+        entries[path] = Entry(folder, mode, id)
+        if _is_checked_out(folder, path, mode):
+            if commit_of(folder / path, id) is None:
+                raise UserError(f"--base: the submodule {folder / path} lacks commit {id[:10]}; fetch it")
+            entries |= {f"{path}/{name}": each for name, each in committed(folder / path, id).items()}
+    return entries
 
 
-def _contents(root: Path, blobs: list[tuple[bytes, int]]) -> Iterator[bytes]:
-    start = total = 0
-    for end, (_, size) in enumerate(blobs, 1):
-        total += size
-        if total < BATCH_BYTES and end < len(blobs):
-            continue
-        batch = blobs[start:end]
-        data = _output(root, "cat-file", "--batch", stdin=b"".join(blob + b"\n" for blob, _ in batch))
-        offset = 0
-        for _, length in batch:
-            offset = data.index(b"\n", offset) + 1
-            yield data[offset : offset + length]
-            offset += length + 1
-        start, total = end, 0
+def tracked(folder: Path) -> dict[str, str | None]:
+    """The object id of each path in the index, or None where the working tree differs from it."""
+    ids: dict[str, str | None] = {}
+    for record in records(_output(folder, "ls-files", "-z", "--stage")):
+        header, _, path = record.partition("\t")
+        mode, ids[path], _ = header.split()
+        if _is_checked_out(folder, path, mode):
+            ids |= {f"{path}/{name}": id for name, id in tracked(folder / path).items()}
+    return ids | dict.fromkeys(records(_output(folder, "ls-files", "-z", "--modified")))
+
+
+def _is_checked_out(folder: Path, path: str, mode: str) -> bool:
+    return mode == SUBMODULE and os.path.lexists(folder / path / ".git")
+
+
+def contents(entries: Sequence[Entry]) -> Iterator[tuple[Entry, bytes]]:
+    for repository in {entry.repository for entry in entries}:
+        own = [entry for entry in entries if entry.repository == repository]
+        ids = "".join(f"{entry.id}\n" for entry in own)
+        data, offset = _output(repository, "cat-file", "--batch", stdin=ids.encode()), 0
+        for entry in own:
+            start = data.index(b"\n", offset) + 1
+            size = data[offset:start].split()[-1]
+            if not size.isdigit():
+                raise UserError(_PARTIAL_CLONE)
+            offset = start + int(size) + 1
+            yield entry, data[start : offset - 1]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,10 +12,14 @@ from prefixlint.findings.baseline import read_baseline, read_if_present, write_b
 from prefixlint.findings.identity import Use, path_of
 from prefixlint.findings.presentation import presented
 from prefixlint.fixes import count_fixable
-from prefixlint.model.report import FileChange, Finding, Prompt, Report
+from prefixlint.model.report import FileChange, Finding, Prompt, Report, Skipped
+from prefixlint.runner.omissions import may_hold_a_prompt, notices
 from prefixlint.runner.survey import Progress, Survey
 from prefixlint.runner.targets import Target
 from prefixlint.source.project import Project
+
+if TYPE_CHECKING:
+    from prefixlint.runner.comparison import Base
 
 
 class Options(Struct, frozen=True, kw_only=True):
@@ -49,11 +54,8 @@ def _lint(target: Target, options: Options, progress: Progress, tell: Callable[[
     if options.prune_baseline and baseline is None:
         raise UserError("--prune-baseline needs --baseline, or `baseline` in the config")
     accepted = (read_if_present if options.write_baseline else read_baseline)(baseline) if baseline else []
-    base = None
-    if options.base is not None:
-        from prefixlint.runner.comparison import Base
-
-        base = Base(target, options.base, progress)
+    target = replace(target, keeps_requests=options.base is not None)
+    survey, base = _surveyed(target, options.base, progress)
 
     def visible(findings: list[Finding]) -> list[Finding]:
         return [f for f in findings if target.covers_finding(f) and (options.notes or f.severity != "note")]
@@ -62,7 +64,6 @@ def _lint(target: Target, options: Options, progress: Progress, tell: Callable[[
         findings = base.compare(survey, notes=options.notes)[0] if base else survey.findings
         return visible(survey.against(accepted, among=findings).new if baseline else findings)
 
-    survey = Survey(target.project(), target, progress)
     fixed, changes = 0, list[FileChange]()
     if (options.fix or options.diff) and survey.findings:
         from prefixlint.runner.fixing import Fixing
@@ -81,6 +82,10 @@ def _lint(target: Target, options: Options, progress: Progress, tell: Callable[[
         stale = [use for use in sorting.gone if _covers_use(target, use)]
 
     shown = visible(findings)
+    elsewhere = [
+        f for f in findings if not target.covers_finding(f) and (options.notes or f.severity != "note")
+    ]
+    shown += _turned_on(elsewhere, survey, base, target, progress)
     hidden = (
         [] if options.notes else [f for f in findings if f.severity == "note" and target.covers_finding(f)]
     )
@@ -91,6 +96,8 @@ def _lint(target: Target, options: Options, progress: Progress, tell: Callable[[
         report,
         prompts=_charged_only_for(shown, report.prompts),
         findings=tuple(shown),
+        skipped=_skipped(survey, base, target),
+        notices=(*report.notices, *notices(survey.project, target)),
         notes_hidden=len(hidden),
         hidden_notes=tuple(hidden),
         suppressed=len(visible(survey.silencer.suppressed)),
@@ -103,6 +110,40 @@ def _lint(target: Target, options: Options, progress: Progress, tell: Callable[[
         fixable=0 if options.fix else safe,
         fixable_unsafely=0 if options.fix and options.unsafe_fixes else at_all,
     )
+
+
+def _surveyed(target: Target, ref: str | None, progress: Progress) -> tuple[Survey, "Base | None"]:
+    if ref is None:
+        return Survey(target.project(), target, progress), None
+    from prefixlint.runner.comparison import Base
+    from prefixlint.runner.git import merge_base
+
+    commit = merge_base(target.root, ref)
+    # The working tree comes first, so that the base can draw on what it leaves in the cache.
+    survey = Survey(target.project(), target, progress)
+    return survey, Base(target, ref, commit, survey, progress)
+
+
+def _turned_on(
+    findings: list[Finding], survey: Survey, base: "Base | None", target: Target, progress: Progress
+) -> list[Finding]:
+    """Of findings with no location in the target's paths, those that an edit in them brings about."""
+    if not findings:
+        return []
+    from prefixlint.runner.comparison import turned_on
+
+    return base.turned_on(findings, survey) if base else turned_on(findings, survey, target, progress)
+
+
+def _skipped(survey: Survey, base: "Base | None", target: Target) -> tuple[Skipped, ...]:
+    """A lost worker may have held any prompt, so it fails the run whatever the paths and the change."""
+    crashes = {file for file in (*survey.report.skipped, *(base.skipped if base else ())) if file.is_crash}
+    files = (file for file in survey.report.skipped if target.covers(file.path) and not file.is_crash)
+
+    def fails(file: Skipped) -> bool:
+        return (not base or base.has_changed(file)) and may_hold_a_prompt(file.path, survey.project, target)
+
+    return tuple(replace(file, fails=file.is_crash or fails(file)) for file in (*crashes, *files))
 
 
 def _charged_only_for(findings: list[Finding], prompts: Sequence[Prompt]) -> tuple[Prompt, ...]:

@@ -7,17 +7,32 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from prefixlint.cache.folder import Folder
-from prefixlint.findings.identity import Use, Uses, fingerprinted, is_worse, pair_up
+from prefixlint.findings.identity import Use, Uses, fingerprinted
+from prefixlint.findings.matching import is_worse, loses_more, pair_up
 from prefixlint.findings.occurrences import keeping, occurrences
 from prefixlint.findings.suppression import Silencer
 from prefixlint.model.report import Finding, Prompt, Report
+from prefixlint.model.request import Request
 from prefixlint.runner import analysis
 from prefixlint.runner.edition import edition
 from prefixlint.runner.stack import run_deep
 from prefixlint.runner.targets import Target
+from prefixlint.runner.tasks import TASKS_FILE
 from prefixlint.source.project import Project
 
 Progress = Callable[[int, int], None] | None
+
+
+class _PastFolder(Folder):
+    """The cache, with a table of tasks of its own. One table would be redone twice in every comparison."""
+
+    _OWN = f"{TASKS_FILE}-base"
+
+    def read(self, name: str) -> memoryview | None:
+        return (name == TASKS_FILE and super().read(self._OWN)) or super().read(name)
+
+    def write(self, files: dict[str, bytes]) -> None:
+        super().write({self._OWN if name == TASKS_FILE else name: data for name, data in files.items()})
 
 
 def analyse_deep(
@@ -26,9 +41,10 @@ def analyse_deep(
     def work() -> Report:
         cache = None
         if target.uses_cache:
-            # What is kept is checked against the content, so a copy or a trial of a fix can draw on it too.
-            is_original = project.root == target.root and not project.overlay
-            cache = Folder(target.root, edition(target.config.extend_rules), is_writable=is_original)
+            # What is kept is checked against the content, so a trial of a fix can draw on it too.
+            folder = _PastFolder if target.is_past else Folder
+            is_kept = target.is_past or not project.overlay
+            cache = folder(target.root, edition(target.config.extend_rules), is_writable=is_kept)
         return analysis.analyse(
             project,
             target.config,
@@ -56,7 +72,11 @@ class Survey:
     def __init__(
         self, project: Project, target: Target, progress: Progress, inspect: analysis.Inspect = None
     ) -> None:
-        report = analyse_deep(project, target, progress, inspect)
+        self.requests: list[Request] = []
+        """Empty unless the target keeps them."""
+        report = analyse_deep(
+            project, target, progress, self.requests.extend if target.keeps_requests else inspect
+        )
         self.project = project
         self.silencer = Silencer(project, target.config)
         everything = fingerprinted(report.findings, project)
@@ -80,14 +100,22 @@ class Survey:
         """With `among`, only those findings are sorted into new and old."""
         current = [pair for finding in self.findings for pair in self.uses.of(finding)]
         uses = [use for use, _ in current]
-        pairs = pair_up(known, uses)
+        pairs = pair_up(known, uses, self.uses.is_gone)
         accepted = {
             each for n, o in pairs.items() if not is_worse(uses[n], known[o]) for each in current[n][1]
+        }
+        cheaper = {
+            each: known[o].tokens
+            for n, o in pairs.items()
+            if loses_more(uses[n], known[o])
+            for each in current[n][1]
         }
         new, old = [], []
         for finding in self.findings if among is None else among:
             if fresh := [each for each in occurrences(finding) if each not in accepted]:
-                new.append(keeping(finding, fresh))
+                was = f"; before, it lost {cheaper[fresh[0]]:,}" if fresh[0] in cheaper else ""
+                kept = keeping(finding, fresh)
+                new.append(replace(kept, message=kept.message + was))
             else:
                 old.append(finding)
 
@@ -95,7 +123,7 @@ class Survey:
         matched, reported = set(pairs.values()), set(uses)
         left = [use for index, use in enumerate(known) if index not in matched]
         silenced = [use for use in self.uses_of(self.report.findings) if use not in reported] if left else []
-        matched = set(pair_up(left, silenced).values())
+        matched = set(pair_up(left, silenced, self.uses.is_gone).values())
         unread = tuple(f"{file.path}::" for file in self.report.skipped)
         gone = [
             use

@@ -12,6 +12,7 @@ from prefixlint.errors import UserError
 from prefixlint.model.report import Finding, Prompt
 from prefixlint.runner.logs import Logs
 from prefixlint.source.project import Project
+from prefixlint.source.walk import would_list
 
 WHOLE = "."
 
@@ -27,6 +28,12 @@ class Target(Struct, frozen=True):
     jobs: int | None = 1
     """None for as many processes as pay."""
     logs: Logs | None = None
+    config_file: Path | None = None
+    """The one that the command line names."""
+    keeps_requests: bool = False
+    """Surveys hold the rebuilt requests, for a comparison."""
+    is_past: bool = False
+    """An earlier revision is analysed, whose results the cache keeps beside those of the working tree."""
 
     def covers(self, path: str) -> bool:
         if WHOLE in self.paths or path in self.paths:
@@ -39,11 +46,21 @@ class Target(Struct, frozen=True):
     def covers_prompt(self, prompt: Prompt) -> bool:
         return any(map(self.covers, prompt.files))
 
-    def project(self, copy: Path | None = None, *, overlay: Mapping[str, bytes] | None = None) -> Project:
-        """The project, or a copy of it in another folder, with the same files left out."""
-        root = copy or self.root
-        named = tuple(root / path for path in self.named if os.path.exists(root / path))
-        return Project(root, exclude=(*self._strangers(), *self.config.exclude), named=named, overlay=overlay)
+    def project(self, *, overlay: Mapping[str, bytes] | None = None) -> Project:
+        named = tuple(self.root / path for path in self.named)
+        return Project(self.root, exclude=self._exclude(), named=named, overlay=overlay)
+
+    def among_its_files(self, removed: Iterable[str]) -> set[str]:
+        """Those of some removed files that were part of the project."""
+        paths = set(removed)
+        # A named folder that a walk leaves out is walked on its own.
+        probes = {f"{folder}/_": f"{folder}/" for folder in self.named}
+        walked = set(would_list(self.root, self._exclude(), [*paths, *probes]))
+        forced = tuple(folder for probe, folder in probes.items() if probe not in walked)
+        return {path for path in paths if path in walked or path.startswith(forced)}
+
+    def _exclude(self) -> tuple[str, ...]:
+        return (*self._strangers(), *self.config.exclude)
 
     def _strangers(self) -> tuple[str, ...]:
         """A script in a home folder does not make every other folder there part of its project."""
@@ -92,9 +109,11 @@ def _target(root: Path, paths: list[Path], explicit_config: Path | None, force_e
         named = [n for n in named if not matches(config.exclude, f"{n}/" if (root / n).is_dir() else n)]
     # A change to the settings can alter any finding, so a hook that is given them reports on everything.
     settings = [explicit_config or config_file(root), config.baseline, *config.extend_rules]
+    settings += [root / text.file for text in config.texts if text.file]
     whole = _any_within(paths, filter(None, settings))
     reported = frozenset([WHOLE] if whole else named)
-    return Target(root, config, reported, () if force_exclude else tuple(n for n in named if n != WHOLE))
+    forced = () if force_exclude else tuple(name for name in named if name != WHOLE)
+    return Target(root, config, reported, forced, config_file=explicit_config and explicit_config.resolve())
 
 
 def _any_within(paths: list[Path], places: Iterable[Path]) -> bool:

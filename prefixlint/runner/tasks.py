@@ -21,7 +21,7 @@ from prefixlint.source.project import Project
 
 T = TypeVar("T")
 
-_FILE = "tasks"
+TASKS_FILE = "tasks"
 
 
 class Result(Struct, Generic[T]):
@@ -62,7 +62,7 @@ class Tasks:
     def __init__(self, project: Project, memory: Memory | None, jobs: int | None) -> None:
         self._project, self._memory, self._jobs = project, memory, jobs
         self._records = memory is not None and memory.folder.is_writable
-        data = memory.folder.read(_FILE) if memory else None
+        data = memory.folder.read(TASKS_FILE) if memory else None
         self._table: _Table = unpack(data, _Table) if data else _Table()
         before, self._table.digests = self._table.digests, answers.digests(project) if memory else {}
         self._changed = {path for path, _ in before.items() ^ self._table.digests.items()}
@@ -130,7 +130,7 @@ class Tasks:
     def save(self) -> None:
         if self._memory and self._records:
             table = pack(self._compacted()) if self._is_altered else None
-            self._memory.folder.write(self._memory.altered_files() | ({_FILE: table} if table else {}))
+            self._memory.folder.write(self._memory.altered_files() | ({TASKS_FILE: table} if table else {}))
 
     def _do(self, task: Callable[[], object], may_be_kept: bool) -> _Done:
         with self._project.journal.page() as (asked, skipped):

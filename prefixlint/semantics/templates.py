@@ -79,6 +79,9 @@ FILLS: dict[str, formats.Dialect] = {
 }
 """The methods that fill templates, with the dialect that each usually reads."""
 
+_SLOT = re.compile(r"\{\{? *\w[\w.]*(?:[:!|][^{}\n\"]*)? *\}|%\(\w+\)s")
+"""In a data file, a sign that one of its texts is a template."""
+
 
 class Syntax(Struct, frozen=True):
     dialect: formats.Dialect = "jinja"
@@ -407,13 +410,15 @@ def parsed_data(m: Machine, source: Value, arguments: Arguments) -> Value:
         )
     m.refuse_probe()
     path, content = source.site.path, str(source.value)
-    if len(content) > limits.DATA_FILE_LENGTH:
+    if len(content) > limits.DATA_FILE_LENGTH and not _SLOT.search(content):
         return Unknown("a large data file", site, "setting")
     if path not in m.world.templates:
         try:
             m.world.templates[path] = (ir.Return(source.site, formats.parse_data(path, content)),)
-        except formats.TemplateError:
+        except formats.TemplateError as error:
             m.world.templates[path] = None
+            if _SLOT.search(content):
+                m.project.skip(path, str(error))
     body = m.world.templates[path]
     if body is None or not isinstance(body[0], ir.Return) or body[0].value is None:
         return Unknown("a data file that cannot be parsed", site, "setting")

@@ -17,7 +17,8 @@ class Journal:
 
     def skip(self, path: str, reason: str) -> None:
         # Of several reasons keep the same one, in whatever order they turn up.
-        self.reasons[path] = min(reason, self.reasons.get(path, reason))
+        reasons = (reason, self.reasons.get(path, reason))
+        self.reasons[path] = min(reasons, key=lambda each: (not Skipped(path, each).is_crash, each))
         self._skipped.add(Skipped(path, reason))
 
     def copy_in(self, asked: set[Question], skipped: set[Skipped]) -> None:

@@ -11,6 +11,7 @@ import posixpath
 import re
 import stat
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -19,6 +20,7 @@ from prefixlint.cache import folder
 from prefixlint.cache.memory import remembered
 from prefixlint.model.report import Skipped
 from prefixlint.model.site import Site
+from prefixlint.source.encodings import decoded_as_stated
 from prefixlint.source.imports import Layout
 from prefixlint.source.journal import Journal, Question
 from prefixlint.source.limits import MAX_NOTEBOOK_BYTES, MAX_SOURCE_BYTES, MAX_TEXT_BYTES
@@ -41,14 +43,20 @@ class Project:
         root: Path,
         exclude: Sequence[str] = (),
         named: Sequence[Path] = (),
-        overlay: Mapping[str, bytes] | None = None,
+        overlay: Mapping[str, bytes | None] | None = None,
+        files: list[str] | None = None,
     ) -> None:
-        """`named` paths are included even if ignored or excluded. `overlay` replaces files' content."""
+        """`named` paths are included even if ignored or excluded, and `files` stand in for the whole walk.
+
+        `overlay` replaces files' content, or with None takes them away.
+        """
         self.root = Path(os.path.realpath(root))
         self.journal = Journal()
         self.skip = self.journal.skip
         self.overlay = overlay or {}
-        files = list_files(self.root, exclude, named, self.skip)
+        files, self.imported_tests = (
+            list_files(self.root, exclude, named, self.skip) if files is None else (files, [])
+        )
         self._sources = [path for path in files if path.endswith(SOURCE_SUFFIXES)]
         self._data_files = [path for path in files if not path.endswith(SOURCE_SUFFIXES)]
         self._source_set = frozenset(self._sources)
@@ -151,12 +159,11 @@ class Project:
         if path not in self._texts:
             self._texts[path] = None, ""
             real = self._inside(path)
-            if real and (path in self.overlay or os.path.isfile(real)):
+            laid = real and self._overlaid(path, real)
+            if real and (self.overlay[laid] is not None if laid else os.path.isfile(real)):
                 try:
-                    text = self._read(posixpath.normpath(path), MAX_TEXT_BYTES).decode("utf-8-sig")
+                    text = self._decoded(path, self._read(posixpath.normpath(path), MAX_TEXT_BYTES))
                     self._texts[path] = text.replace("\r\n", "\n").replace("\r", "\n"), ""
-                except UnicodeError:
-                    self._texts[path] = None, "not UTF-8 text"
                 except Refused as refusal:
                     self._texts[path] = None, refusal.reason
         return self._texts[path]
@@ -281,12 +288,32 @@ class Project:
         is_plain = path in self._source_set and not os.path.islink(real)
         return real if is_plain else os.path.realpath(real)
 
+    def _overlaid(self, path: str, real: str) -> str | None:
+        """The name under which the overlay has a file, which may be that of a link's target."""
+        if not self.overlay:
+            return None
+        names = (posixpath.normpath(path), real[len(os.path.join(self.root, "")) :].replace(os.sep, "/"))
+        return next((name for name in names if name in self.overlay), None)
+
+    def _decoded(self, path: str, data: bytes) -> str:
+        with suppress(UnicodeError):
+            # UTF-16 without a byte-order mark passes for UTF-8.
+            if b"\0" not in data[:2]:
+                return data.decode("utf-8-sig")
+        with self.journal.page():
+            text = decoded_as_stated(path, data, map(self._text_of, self._sources))
+        if text is None:
+            raise Refused("not UTF-8 text")
+        return text
+
     def _read(self, path: str, limit: int) -> bytes:
-        if path in self.overlay:
-            return self.overlay[path]
         real = self._inside(path)
         if real is None:
             raise Refused("a link that leads out of the project")
+        if laid := self._overlaid(path, real):
+            if len(data := self.overlay[laid] or b"") > limit:
+                raise Refused(f"larger than {limit // 1_000_000} MB")
+            return data
         try:
             status = os.stat(real)
             if not stat.S_ISREG(status.st_mode):

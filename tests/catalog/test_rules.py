@@ -142,7 +142,7 @@ NEEDS_A_LOG = "changing-text"  # Its examples are run in tests/joining/.
 def test_bad_example_gives_its_rule_and_good_example_nothing(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     options = []
-    if name == "prefix-changed":
+    if name in ("prefix-changed", "prefix-shortened"):
         Path("app.py").write_text(RULES[name].good)
         git = [
             "git",

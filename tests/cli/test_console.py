@@ -125,7 +125,11 @@ def test_a_report_that_is_cut_short_is_an_error(workspace, tmp_path, unbuffered)
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (1_000, 1_000))
 
-    environment = os.environ | {"PYTHONUNBUFFERED": unbuffered, "PYTHONDONTWRITEBYTECODE": "1"}
+    environment = os.environ | {
+        "PYTHONUNBUFFERED": unbuffered,
+        "PYTHONDONTWRITEBYTECODE": "1",
+        "PREFIXLINT_DEBUG": "",
+    }
     command = [*COMMAND, "check", "--no-cache", "--format", "sarif"]
     with open(tmp_path / "out", "w") as file:
         done = subprocess.run(command, stdout=file, stderr=subprocess.PIPE, env=environment, preexec_fn=limit)

@@ -63,7 +63,7 @@ class Workspace:
 
     def report(self, *arguments):
         result = self.run("check", "--format", "json", *arguments)
-        assert result.exit_code in (0, 1), result.stderr
+        assert result.exit_code in (0, 1) or "may hold a prompt" in result.stderr, result.stderr
         return json.loads(result.stdout)
 
     def findings(self, *arguments):

@@ -1,6 +1,7 @@
 import pytest
 
-from prefixlint.runner import git
+from prefixlint.runner.revision import Revision
+from prefixlint.runner.targets import find_targets
 from tests.cli.workspace import BROKEN, CLEAN, HEADER, RANDOM, THREE_FILES, asker
 
 
@@ -65,23 +66,20 @@ def test_a_project_that_the_base_lacks_is_all_new(workspace):
     assert workspace.findings("--base", "main", "bot") == [("clock-in-prefix", "bot/app.py", 6)]
 
 
-def test_the_exported_tree_is_exact(workspace, tmp_path, monkeypatch):
-    monkeypatch.setattr(git, "BATCH_BYTES", 60)
-    files = {
-        ".gitattributes": b"a.py export-ignore\nb.py export-subst\n",
-        "a.py": b"a = 1\r\n" * 8,
-        "b.py": b"b = '$Format:%H$'",
-        "d \xe9/empty.txt": b"",
-    }
-    (workspace.root / "link.txt").symlink_to("b.py")
-    workspace.commit(files | {"large.bin": b"x" * 61})
-    workspace.write({"a.py": "changed"})
-    git.export_tree(workspace.root, "HEAD", tmp_path / "copy")
-    copied = {
-        path.relative_to(tmp_path / "copy").as_posix(): data
-        for path, (data, _) in snapshot(tmp_path / "copy").items()
-    }
-    assert copied == files | {"link.txt": files["b.py"]}
+def test_the_base_is_read_as_it_was_committed(workspace):
+    files = {".gitattributes": "b.txt export-subst\n", "b.txt": "$Format:%H$", "d \xe9/gone.py": "a = 1\r\n"}
+    (workspace.root / "link.txt").symlink_to("b.txt")
+    workspace.commit(files | {"same.py": "", "tests/test_gone.py": ""})
+    workspace.write({"b.txt": "changed", "added.txt": "new", "added.py": ""})
+    workspace.git("rm", "d \xe9/gone.py", "tests/test_gone.py")
+    (target,) = find_targets([])
+    revision = Revision(target, "HEAD", target.project())
+    project = revision.project(revision.changed)
+    assert project.sources == ["d \xe9/gone.py", "same.py"]
+    assert project.module("d \xe9/gone.py").text == "a = 1\n"
+    assert [project.read_text(name) for name in ("b.txt", "link.txt", "added.txt")] == ["$Format:%H$"] * 2 + [
+        None
+    ]
 
 
 def test_a_finding_in_a_submodule_is_old(workspace, tmp_path):

@@ -69,7 +69,8 @@ def test_pruning_removes_what_is_fixed_and_accepts_nothing(adopted):
 )
 def test_a_partial_run_loses_no_entry(adopted, action, files, arguments):
     adopted.write(files)
-    assert adopted.run("check", *action, *arguments).exit_code == 0
+    is_unreadable = "broken" in files.get("a.py", "")
+    assert adopted.run("check", *action, *arguments).exit_code == (2 if is_unreadable else 0)
     assert accepted(adopted) == BOTH
 
 

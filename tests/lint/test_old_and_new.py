@@ -15,6 +15,9 @@ def other(question):
     return OpenAI().responses.create(model="gpt-5", instructions=build(), tools=tools, input=question)
 """
 OTHER = 'f"Translate at {datetime.now()}. {POLICY}"'
+LATE = 'f"{POLICY} It is {datetime.now()}. {POLICY[:4000]}"'
+EARLY = 'f"It is {datetime.now()}. {POLICY} {POLICY[:4000]}"'
+UNRELATED = BROKEN.replace("Refunds take five working days", "Contracts need two signatures each")
 
 
 def app(*parts):
@@ -57,6 +60,10 @@ OLD = {
         app(EITHER, asker(system='f"It is {stamp(question.utc)}. {POLICY}"')),
         app(asker(system='f"It is {datetime.now()}. {POLICY}"')),
     ),
+    "renamed file and edited line": (app(asker()), {"bot.py": BROKEN.replace("It is", "Now:")}),
+    "renamed function and edited line": (app(asker()), app(asker("reply").replace("It is", "Now:"))),
+    "a little more text behind it": (app(asker()), {"app.py": BROKEN.replace("400", "500")}),
+    "moved further back": (app(asker(system=EARLY)), app(asker(system=LATE))),
     "another caller": (app(asker()), app(asker(), 'def greet():\n    return answer("Hello")\n')),
 }
 NEW = {
@@ -82,6 +89,14 @@ NEW = {
         app(asker(system="POLICY"), asker("other", OTHER)),
         10,
     ),
+    "moved ahead of far more text": (app(asker(system=LATE)), app(asker(system=EARLY)), 6),
+    "far more text behind it": (app(asker()), {"app.py": BROKEN.replace("400", "900")}, 6),
+    "fixed in one file and added to its namesake in another": (
+        {"old.py": BROKEN, "app.py": CLEAN.replace("five", "ten")},
+        {"old.py": CLEAN, "app.py": BROKEN.replace("five", "ten")},
+        6,
+    ),
+    "one file removed, and another prompt added": ({"old.py": BROKEN}, {"app.py": UNRELATED}, 6),
     "an ignore comment is removed": (
         {"app.py": BROKEN + "# prefixlint: ignore-file[clock-in-prefix]\n"},
         app(asker()),

@@ -1,0 +1,226 @@
+"""The rule that compares a request with its earlier self: what has come to stand ahead of a cacheable prefix.
+
+It asks for no evidence that a value changes, only that it is not known to be fixed. Such a piece is *open*.
+An open piece is old if the earlier request had it, under any name, in much the same place.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import takewhile
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from prefixlint.checks import wording
+from prefixlint.checks.evidence import facts_of
+from prefixlint.checks.gain import WORTHWHILE, Outcome, lacks_cache, weigh
+from prefixlint.checks.lengths import known_tokens
+from prefixlint.checks.placement import changes_each_turn
+from prefixlint.checks.trail import marks_for
+from prefixlint.checks.verdict import Mark, Verdict
+from prefixlint.cost.estimate import Pricing
+from prefixlint.model.decision import Gain, Grade, Reason
+from prefixlint.model.facts import Evidence, Reuse
+from prefixlint.model.lifetime import Lifetime, Period
+from prefixlint.model.reading import typical
+from prefixlint.model.report import PrefixGain
+from prefixlint.model.request import BEYOND_BUDGET, SHARED_PARTS, Hole, Piece, Request
+from prefixlint.model.site import Site
+
+RULE = "prefix-shortened"
+
+_FAR = 4 * WORTHWHILE
+"""Characters of fixed text that a piece must pass to count as moved."""
+_ASSUMED = "it differs in every request"
+
+
+class Version(NamedTuple):
+    """A request, and the source of its revision."""
+
+    request: Request
+    code_at: Callable[[Site], str]
+
+
+class _Open(NamedTuple):
+    piece: Piece
+    name: Hashable
+    ahead: int
+    behind: int
+    """Characters of fixed text. A history counts as a long text."""
+
+    def stands_like(self, old: "_Open") -> bool:
+        """Editing the text on one side of a piece moves nothing past it."""
+        return self.ahead > old.ahead - _FAR or self.behind < old.behind + _FAR
+
+
+def check_shortening(
+    old: Version, new: Version, pricing: Pricing, is_edited: Callable[[Site], bool]
+) -> Iterator[Verdict]:
+    """A verdict for each piece that would shorten the prefix by itself, in the order of the request."""
+    request = new.request
+    if request.reuse is Reuse.NEVER or lacks_cache(request, pricing):
+        return
+    kept, added = _old_and_new(_open_pieces(old), _open_pieces(new))
+    # Where the budget ran out, an edit anywhere can change how much is seen.
+    is_rough = request.is_cut_short or old.request.is_cut_short
+    for each in added:
+        piece = each.piece
+        trail = (piece.site, *piece.via, *((piece.hole.made, *piece.hole.via) if piece.hole else ()))
+        if (is_rough and not any(map(is_edited, trail))) or _chooses_no_shared_text(request, piece):
+            continue
+        earlier = [one.piece for one in kept if _always_precedes(request, one.piece, piece)]
+        if verdict := _judge(old.request, request, piece, earlier, pricing):
+            yield verdict
+
+
+def _is_open(piece: Piece) -> bool:
+    if piece.kind == "hole":
+        return piece.hole is not None and piece.hole.lifetime.ends_prefix
+    return piece.kind in ("unknown", "fork")
+
+
+def _open_pieces(version: Version) -> list[_Open]:
+    pieces = version.request.pieces
+    lengths = [
+        len(one.text) if one.kind == "text" else 2 * _FAR * (one.kind == "history") + one.likely_length
+        for one in pieces
+    ]
+    found, ahead, total = [], 0, sum(lengths)
+    for piece, length in zip(pieces, lengths, strict=True):
+        if _is_open(piece):
+            name = (piece.kind, "" if piece.kind == "fork" else piece.text, version.code_at(piece.site))
+            found.append(_Open(piece, name, ahead, total - ahead - length))
+        ahead += length
+    return found
+
+
+def _old_and_new(before: list[_Open], now: list[_Open]) -> tuple[list[_Open], list[_Open]]:
+    """A piece can be repeated on several paths, so one that is renamed excuses all that bear one new name."""
+    earlier: dict[Hashable, list[_Open]] = defaultdict(list)
+    for each in before:
+        earlier[each.name].append(each)
+    names = {each.name for each in now}
+    vanished = [name for name in earlier if name not in names]
+    kept: list[_Open] = []
+    added: list[_Open] = []
+    for each in now:
+        if each.name not in earlier:
+            former = next((name for name in vanished if _may_be_renamed(earlier[name][0], each)), None)
+            if former is not None:
+                vanished.remove(former)
+                earlier[each.name] = earlier[former]
+        (kept if any(map(each.stands_like, earlier.get(each.name, ()))) else added).append(each)
+    return kept, added
+
+
+def _may_be_renamed(old: _Open, new: _Open) -> bool:
+    """A value that is now seen to change is not the one of which nothing was known."""
+    is_newly_traced = new.piece.hole is not None and not new.piece.hole.guessed and old.piece.hole is None
+    return new.stands_like(old) and not is_newly_traced
+
+
+def _chooses_no_shared_text(request: Request, piece: Piece) -> bool:
+    """Whether it is a condition whose arms all open the request alike, and differ only further on."""
+    if piece.kind != "fork" or not piece.text.isdigit() or piece.part not in SHARED_PARTS:
+        return False
+    fork = int(piece.text)
+    openings: list[list[str]] = [[] for _ in range(request.forks[fork])]
+    for other in request.pieces:
+        if other.part in SHARED_PARTS and (arm := dict(other.path).get(fork)) is not None:
+            openings[arm].append(other.text)
+    return len({"".join(each) for each in openings}) == 1
+
+
+def _always_precedes(request: Request, other: Piece, piece: Piece) -> bool:
+    first = next(one for one in request.pieces if one is other or one is piece)
+    return first is other and {*other.path} <= {*piece.path}
+
+
+def _judge(
+    old: Request, request: Request, piece: Piece, earlier: list[Piece], pricing: Pricing
+) -> Verdict | None:
+    """`earlier` are the open pieces that were ahead of it already."""
+    hole = piece.hole or Hole(RULE, _spelt(piece), Lifetime(Period.REQUEST), piece.site, "medium")
+    if any(one.hole and changes_each_turn(one.hole) for one in earlier):
+        return None
+    ahead = _stable_start(list(takewhile(lambda one: one is not piece, typical(request, piece.path))))
+    before, after = known_tokens(_stable_start(typical(old))), known_tokens(ahead)
+    falls = before - after >= WORTHWHILE and not pricing.is_surely_short(before)
+    falls = falls and not any(one.kind != "fork" for one in earlier)
+    outcome = weigh(request, piece, hole, pricing)
+    if isinstance(outcome, Outcome) and outcome.gain.grade is not Grade.SLIGHT:
+        if not (falls or _was_cacheable(old, outcome, earlier, pricing)):
+            return None
+        gain, cost, prefix = outcome.gain, outcome.cost, outcome.prefix
+        marks = marks_for(outcome.place)
+    elif (
+        falls
+        and piece.kind == "unknown"
+        and piece.part in SHARED_PARTS
+        and not _has_text_behind(request, piece)
+    ):
+        # The text itself has become a value that is not seen, so nothing is left to weigh.
+        gain = Gain(Grade.LIKELY, pricing.own_tokens(before - after))
+        cost, prefix = pricing.cost("request", gain.tokens), PrefixGain(after, before, pricing.rules.minimum)
+        marks = (Mark("placed", piece.site, f"placed in {wording.PARTS[piece.part]} here"),)
+    else:
+        return None
+    if piece.hole is None:
+        marks = tuple(mark for mark in marks if mark.role != "made")
+        cost = replace(cost, at_least=False, assumptions=(*cost.assumptions, _ASSUMED))
+    if falls:
+        message = f"the stable prefix falls from {before:,} to {wording.tokens(after)} here"
+        message += f": {hole.what} is not known to be fixed"
+    else:
+        message = f"{hole.what} is not known to be fixed, and now stands ahead of {_stranded(outcome)}"
+    gain = replace(gain, grade=Grade.LIKELY, rests_on_unseen=False)
+    facts = facts_of(request, gain, Evidence.INFERRED)
+    return Verdict(RULE, facts, message, marks, cost, hole.made, prefix=prefix)
+
+
+def _has_text_behind(request: Request, piece: Piece) -> bool:
+    pieces = [one for one in typical(request, piece.path) if one.part in SHARED_PARTS]
+    return known_tokens(list(takewhile(lambda one: one is not piece, reversed(pieces)))) >= WORTHWHILE
+
+
+def _stable_start(pieces: Sequence[Piece]) -> list[Piece]:
+    """As in a prompt's own figure, a condition that is not seen to vary is fixed for a deployment."""
+
+    def is_stable(piece: Piece) -> bool:
+        return not piece.varies if piece.kind == "fork" else piece.kind != "history" and not _is_open(piece)
+
+    return list(takewhile(is_stable, pieces))
+
+
+def _was_cacheable(old: Request, outcome: Outcome, earlier: list[Piece], pricing: Pricing) -> bool:
+    """Whether something is lost although the stable prefix that is seen does not fall.
+
+    What lasts for a conversation leaves its history cacheable, and so may a value that is not seen.
+    """
+    place = outcome.place
+    if place.request.link is Evidence.NAME and outcome.gain.rests_on_unseen:
+        return False
+    if outcome.gain.history:
+        return any(one.kind == "history" for one in old.pieces) or not place.sees_history
+    is_ended = any(
+        one.hole or (place.piece.hole is None and one.part == place.piece.part and one.kind != "fork")
+        for one in earlier
+    )
+    was_long = not pricing.is_surely_short(known_tokens(typical(old)))
+    is_partly_seen = any(one.kind in ("unknown", "fixed") and one.part in SHARED_PARTS for one in old.pieces)
+    return not is_ended and (was_long or is_partly_seen)
+
+
+def _spelt(piece: Piece) -> str:
+    if piece.kind == "fork":
+        return "this condition" if piece.text.isdigit() else "this list"
+    name, colon, _ = piece.text.partition(": ")
+    return f"`{name}`" if colon and name != BEYOND_BUDGET else "this value"
+
+
+def _stranded(outcome: Outcome | Reason) -> str:
+    assert isinstance(outcome, Outcome)
+    if outcome.behind >= WORTHWHILE:
+        rest = "and the history" if outcome.gain.history else "that could be cached"
+        return f"{wording.tokens(outcome.behind)} {rest}"
+    return "the conversation history" if outcome.gain.history else "text that could be cached"

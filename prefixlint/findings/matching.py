@@ -1,0 +1,95 @@
+"""Which of today's uses are ones that a baseline or the merge base had, and whether they have got worse."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+
+from prefixlint.findings.identity import SAMPLED_WORDS, Use, path_of
+from prefixlint.model.lifetime import EACH_TURN
+from prefixlint.model.report import SEVERITIES
+
+MUCH_DEARER = 2
+"""Prompts grow by ordinary edits. A loss must grow this many times to be another matter."""
+_NOTICEABLE = 500
+"""Tokens. A loss that grows by less is no matter, however small it was."""
+_ALIKE = 0.6
+"""The share of their words that an edited prompt has in common with its earlier self, and two others lack."""
+
+
+def pair_up(old: Sequence[Use], new: Sequence[Use], is_gone: Callable[[str], bool]) -> dict[int, int]:
+    """For each new use that is an old one, the old one's index. An old use mostly excuses only one."""
+    # Nearly all are unchanged, and pairing those first keeps the search below small.
+    unchanged = {use: index for index, use in enumerate(old)}
+    pairs = {index: unchanged.pop(use) for index, use in enumerate(new) if use in unchanged}
+    taken = set(pairs.values())
+    by_sign = defaultdict(list)
+    for index in set(range(len(old))) - taken:
+        for sign in _signs(old[index]):
+            by_sign[sign].append(index)
+    changed = set(range(len(new))) - pairs.keys()
+    candidates = {(n, o) for n in changed for sign in _signs(new[n]) for o in by_sign.get(sign, ())}
+    homeless = [o for o in set(range(len(old))) - taken if changed and is_gone(old[o].placed)]
+    candidates |= {(n, o) for o in homeless for n in changed if _may_be_renamed(new[n], old[o])}
+    for n, o in sorted(candidates, key=lambda pair: (_distance(new[pair[0]], old[pair[1]]), pair)):
+        if n not in pairs and o not in taken:
+            pairs[n] = o
+            taken.add(o)
+    legacy = defaultdict(list)
+    for o, use in enumerate(old):
+        legacy[use.placed].append(o)
+    for n, use in enumerate(new):
+        if n not in pairs and (same := [o for o in legacy[use.placed] if _is_seen_anew(use, old[o])]):
+            pairs[n] = same[0]
+    # An entry that is left over stands for the same value, which is now seen to be placed further on.
+    for o in sorted(set(range(len(old))) - set(pairs.values())):
+        pairs |= {n: o for n, use in enumerate(new) if n not in pairs and _is_placed_anew(use, old[o])}
+    return pairs
+
+
+def _is_placed_anew(new: Use, old: Use) -> bool:
+    is_same_value = (new.rule, new.made, new.code) == (old.rule, old.made, old.code)
+    return old.is_legacy and is_same_value and new.placed != old.placed
+
+
+def _is_seen_anew(new: Use, old: Use) -> bool:
+    """Whether a use is an unedited line that 0.1.0 reported, now traced further or into other prompts."""
+    is_same_line = old.is_legacy and (new.placed, new.line) == (old.placed, old.line)
+    return is_same_line and (new.code == old.code or (old.severity != "note" and new.made != old.made))
+
+
+def _signs(use: Use) -> Iterator[tuple[str, ...]]:
+    """Two uses can be the same if one thing ties their values and one thing ties their prompts."""
+    prompts = (("placed", use.placed), ("text", use.prompt), ("sent", use.sent))
+    for value in (("code", use.code), ("made", use.made)):
+        yield from ((use.rule, *value, *prompt) for prompt in prompts if prompt[1])
+
+
+def _may_be_renamed(new: Use, old: Use) -> bool:
+    """Whether a use is the one whose file or function has gone, though its prompt was edited too."""
+    if (new.rule, new.code) != (old.rule, old.code):
+        return False
+    if new.words and old.words:
+        a, b = ({use.words[at : at + 4] for at in range(0, len(use.words), 4)} for use in (new, old))
+        sample = sorted(a | b)[:SAMPLED_WORDS]
+        return len(a.intersection(b, sample)) >= _ALIKE * len(sample)
+    symbol = old.placed.rpartition("::")[2]
+    return path_of(new.placed) == path_of(old.placed) or new.placed.endswith(f"::{symbol}")
+
+
+def _distance(a: Use, b: Use) -> tuple[int, int, bool]:
+    fields = ("code", "made", "placed", "sent", "line", "prompt", "severity")
+    differing = sum(getattr(a, field) != getattr(b, field) for field in fields)
+    return differing, abs((a.tokens or 0) - (b.tokens or a.tokens or 0)), a.fingerprint != b.fingerprint
+
+
+def loses_more(new: Use, old: Use) -> bool:
+    if new.tokens is None or old.tokens is None:
+        return False
+    return new.tokens >= max(MUCH_DEARER * old.tokens, old.tokens + _NOTICEABLE)
+
+
+def is_worse(new: Use, old: Use) -> bool:
+    """A date is no excuse for the clock that it has become, nor a cheap fault for a dear one."""
+    is_regraded = _is_seen_anew(new, old) or _is_placed_anew(new, old)
+    is_graver = SEVERITIES.index(new.severity) < SEVERITIES.index(old.severity) and not is_regraded
+    is_faster = new.cadence in EACH_TURN and old.cadence not in (None, *EACH_TURN)
+    return is_graver or is_faster or loses_more(new, old)

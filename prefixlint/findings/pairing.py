@@ -1,0 +1,56 @@
+"""Which request of an earlier revision each edited request comes from."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
+
+from prefixlint.model.request import Request
+
+Place = Callable[[Request], Hashable]
+"""Where a request is sent and from where, in terms that hold across revisions."""
+
+
+def edited_requests(
+    old: Sequence[Request], new: Sequence[Request], old_place: Place, new_place: Place
+) -> list[tuple[Request, Request]]:
+    """Each request whose pieces differ, with its earlier self. One that is new or only moved is left out."""
+    places = {id(each): old_place(each) for each in old} | {id(each): new_place(each) for each in new}
+    remaining = {places[id(each)] for each in new}
+    signs: tuple[Place, ...] = (lambda each: (places[id(each)], _shape(each)), _shape)
+    for sign in signs:
+        same = Counter(map(sign, old)) & Counter(map(sign, new))
+        old, new = _without(old, same.copy(), sign), _without(new, same, sign)
+    words = {id(each): _words(each) for each in (*old, *new)}
+    candidates = []
+    for o, before in enumerate(old):
+        for n, after in enumerate(new):
+            a, b = words[id(before)], words[id(after)]
+            likeness = len(a & b) / max(len(a | b), 1)
+            is_in_place = places[id(before)] == places[id(after)]
+            # While a request's own place remains, one like it elsewhere is a copy.
+            if is_in_place or (likeness >= 0.5 and places[id(before)] not in remaining):
+                candidates.append((not is_in_place, -likeness, before.model != after.model, o, n))
+    pairs: dict[int, int] = {}
+    taken = set()
+    for *_, o, n in sorted(candidates):
+        if n not in pairs and o not in taken:
+            pairs[n] = o
+            taken.add(o)
+    return [(old[o], new[n]) for n, o in sorted(pairs.items())]
+
+
+def _shape(request: Request) -> Hashable:
+    return tuple((one.kind, one.part, one.text, one.hole and one.hole.lifetime) for one in request.pieces)
+
+
+def _words(request: Request) -> set[str]:
+    return {word for piece in request.pieces if piece.kind == "text" for word in piece.text.split()}
+
+
+def _without(requests: Sequence[Request], counts: Counter[Hashable], sign: Place) -> list[Request]:
+    rest = []
+    for request in requests:
+        key = sign(request)
+        counts[key] -= 1
+        if counts[key] < 0:
+            rest.append(request)
+    return rest
