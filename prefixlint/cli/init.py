@@ -59,6 +59,7 @@ def _accept_findings(target: Target, baseline: Path) -> tuple[Report, str]:
     if not is_new:
         read_baseline(baseline)
     options = Options(write_baseline=baseline) if is_new else Options(baseline=baseline)
+    options = replace(options, notes=target.config.fail_on == "note")
     with progress_meter() as progress:
         report = lint([target], options, progress=progress, tell=lambda _: None)
     if not is_new:

@@ -115,7 +115,14 @@ def _has_only_tools(request: Request) -> bool:
 
 
 def is_scrap(request: Request) -> bool:
-    """A few words or some tools, without instructions, that are only inferred to go to a model."""
+    """A few words or some tools, without instructions, that are only inferred to go to a model.
+
+    So is a single word that no call sends, such as the value of a flag with `system` in its name.
+    """
+    if not request.sent and all(piece.kind == "text" for piece in request.pieces):
+        text = "".join(piece.text for piece in request.pieces).strip()
+        if text.isascii() and text.isidentifier():
+            return True
     rest = [piece for piece in request.pieces if piece.part not in JSON_PARTS]
     has_instructions = _written(rest) >= _DISTINCTIVE or any(piece.part == "system" for piece in rest)
     has_many_tools = request.anchor is Anchor.MESSAGES and _written(request.pieces) >= _DISTINCTIVE

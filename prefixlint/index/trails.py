@@ -69,8 +69,8 @@ def hops_from(routes: Routes, path: str, start: int, end: int) -> list[Hop]:
 
 
 def _uses_in(scope: Scope) -> Iterator[_Use]:
-    for holder in (*scope.unit.writes, *scope.unit.results):
-        yield _Use(scope, holder, None, "")
+    yield from (_Use(scope, write, None, "") for write in scope.unit.writes)
+    yield from (_Use(scope, result, None, "") for result in scope.unit.results)
     stored = {(write.start, write.end) for write in scope.unit.writes if write.kind == "put"}
     for call in scope.calls:
         # `list.append(value)` is a write too, and that says more.

@@ -42,6 +42,7 @@ def render(report: Report) -> str:
             report=report,
             total=total_cost(report),
             costless=_costless_headline(report),
+            only_new=_shows_only_new(report),
             findings=findings,
             findings_in=findings_in,
             rows=rows,
@@ -60,11 +61,15 @@ def render(report: Report) -> str:
     )
 
 
+def _shows_only_new(report: Report) -> bool:
+    return bool(report.comparison or report.baselined or report.suppressed)
+
+
 def _costless_headline(report: Report) -> tuple[str, str]:
     """What stands in place of a total of zero. It is a figure only where nothing could be hiding a cost."""
     if report.findings:
         return "Not priced", "the findings below say why"
-    if report.comparison or report.baselined or report.suppressed:
+    if _shows_only_new(report):
         return "Nothing new", "accepted and earlier findings are not counted"
     if not inventory.is_all_seen(report):
         return "Not known", "no break was found, but not everything was seen"

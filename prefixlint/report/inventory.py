@@ -69,7 +69,8 @@ class Row(Struct, frozen=True):
         """The state that most needs a look, among those of its routes."""
         states = marker_states(self.prompt) or ["automatic"]
         worst = min(states, key=list(_MARKERS).index)
-        return _MARKERS[worst] + " on a route" * (len(states) > 1)
+        is_partial = len(states) > 1 and worst not in ("marked", "automatic")
+        return _MARKERS[worst] + " on a route" * is_partial
 
     @property
     def problems(self) -> str:

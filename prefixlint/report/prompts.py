@@ -14,9 +14,6 @@ from prefixlint.report.wording import place
 
 _MODEL_COLUMNS = 26
 _HEADINGS = ("tokens", "stable", "markers", "model", "findings", "prompt", "not seen")
-_LEGEND = (
-    "+ and text that is not seen   ? not seen, or assumed   20-90% depends on what is not seen   (+2) models"
-)
 
 
 def render_inventory(report: Report, *, colour: bool = False, as_json: bool = False) -> str:
@@ -35,7 +32,7 @@ def render_inventory(report: Report, *, colour: bool = False, as_json: bool = Fa
             {"schema": SCHEMA, "prompts": prompts, "unread_calls": calls, "summary": summary_fields(report)}
         )
     ink = Ink(colour)
-    lines = [*table_lines(table, ink), *("", ink("dim", _LEGEND), "") * bool(table), *_calls(report, ink)]
+    lines = [*table_lines(table, ink), *_legend(table, ink), *_calls(report, ink)]
     return log_text([*lines, *(ink("bold", line) for line in summary(report))])
 
 
@@ -45,6 +42,17 @@ def table_lines(table: list[Row], ink: Ink) -> Iterator[str]:
         yield ink("dim", heading)
         for row, line in zip(table, lines, strict=True):
             yield ink(row.findings[0].severity, line) if row.findings else line
+
+
+def _legend(table: list[Row], ink: Ink) -> list[str]:
+    signs = {
+        "+ and text that is not seen": any("+" in row.size for row in table),
+        "? not seen, or assumed": any(row.size == "?" or row.prompt.model_assumed for row in table),
+        "a range depends on what is not seen": any("-" in row.stable for row in table),
+        "(+N) other models": any(row.other_models for row in table),
+    }
+    used = "   ".join(sign for sign, is_used in signs.items() if is_used)
+    return ["", ink("dim", used), ""] if used else [""] * bool(table)
 
 
 def _cells(row: Row) -> tuple[str, ...]:

@@ -234,7 +234,7 @@ def _appearance(request: Request, piece: Piece, report: Report) -> Appearance:
         hole.what if hole else piece.text,
         hole.lifetime.cadence if hole else "never" if piece.kind in ("text", "fixed") else None,
         piece.site,
-        hole and hole.made,
+        hole.made if hole else None,
         "cache key" if is_key else piece.part,
         known_tokens(pieces[:at]),
         known_tokens(behind),

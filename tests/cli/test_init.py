@@ -6,7 +6,7 @@ import yaml
 from pre_commit.clientlib import load_config
 
 from prefixlint.runner import adoption
-from tests.cli.workspace import BROKEN, CLEAN, RANDOM
+from tests.cli.workspace import BROKEN, CLEAN, DATED, RANDOM
 
 HOOKS = ".pre-commit-config.yaml"
 BASELINE = ".prefixlint-baseline.json"
@@ -43,6 +43,12 @@ def test_a_second_run_changes_nothing_and_accepts_nothing_new(workspace):
     before = contents(workspace)
     assert "1 finding not in it" in init(workspace)
     assert contents(workspace) == before
+
+
+def test_notes_are_accepted_where_they_would_fail_the_check(workspace):
+    workspace.write({"app.py": DATED, ".prefixlint.yaml": "fail-on: note"})
+    init(workspace)
+    assert workspace.run("check").exit_code == 0
 
 
 def test_a_clean_project_outside_git_gets_only_a_config(workspace):

@@ -51,6 +51,12 @@ def test_prompts_that_share_a_call_are_named_by_their_text():
     assert names == [("app/guide.md", "guide.md"), ("b.md", "b.md")]
 
 
+def test_a_flag_that_is_named_like_a_prompt_is_none(workspace):
+    source = "class Model:\n    def set_up(self):\n        self.examples_as_sys_msg = False\n"
+    workspace.write({"app.py": source + '        self.system_prompt = "You sell shoes."\n'})
+    assert [prompt["line"] for prompt in listed(workspace)["prompts"]] == [4]
+
+
 def test_a_baseline_hides_nothing_from_the_inventory(workspace):
     workspace.write({"app.py": BROKEN})
     workspace.run("init")
