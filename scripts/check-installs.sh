@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs prefixlint outside the checkout, from a wheel built from the sdist and from the git URL of the last
-# commit. Each install must find and price a clock, which takes the rules and the vocabulary.
+# commit. Each install must find and price a clock, which takes the rules and the vocabulary, and must record a
+# program in another environment, which takes the files that are injected.
 # Usage: scripts/check-installs.sh [PYTHON], where PYTHON has the `build` package.
 set -euo pipefail
 python=${1:-python3}
@@ -23,6 +24,19 @@ def answer(question):
     return OpenAI().chat.completions.create(model="gpt-5.4", messages=messages)
 PYTHON
 
+# Its only peer is a socket of its own that never answers, so the reply can only be a canned one.
+cat >"$scratch/ask.py" <<'PYTHON'
+import json
+import socket
+from urllib.request import urlopen
+
+with socket.create_server(("127.0.0.1", 0)) as server:
+    url = f"http://127.0.0.1:{server.getsockname()[1]}/v1/chat/completions"
+    body = {"model": "gpt-5.4", "messages": [{"role": "user", "content": "Where is my parcel?"}]}
+    assert json.load(urlopen(url, json.dumps(body).encode(), timeout=5))["choices"]
+PYTHON
+"$python" -m venv --without-pip "$scratch/bare"
+
 check_install() {
     local name=$1 requirement=$2 status=0
     "$python" -m venv "$scratch/$name"
@@ -40,6 +54,9 @@ assert (finding["rule"], finding["locations"][0]["line"]) == ("clock-in-prefix",
 assert finding["cost"]["usd_per_1k_requests"] > 0, finding
 print(f"The {name} install reports the clock.")
 PYTHON
+    (cd "$scratch" && "$name/bin/prefixlint" record --offline --output "$name.jsonl" -- bare/bin/python ask.py)
+    grep -q "Where is my parcel" "$scratch/$name.jsonl"
+    echo "The $name install records a request."
 }
 
 # With neither --sdist nor --wheel, build makes the wheel from the sdist.

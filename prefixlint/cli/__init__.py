@@ -13,7 +13,7 @@ from prefixlint import __version__
 from prefixlint.cli.console import tolerate_any_text, warn
 from prefixlint.errors import UserError
 
-COMMANDS = ("check", "prompts", "show", "why", "init", "rule", "models", "cost", "usage")
+COMMANDS = ("check", "prompts", "show", "why", "init", "rule", "models", "cost", "record", "usage")
 
 EXIT_UNUSABLE = 2
 # What a shell reports for a program that SIGINT or SIGPIPE ended.

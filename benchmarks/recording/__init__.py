@@ -1,0 +1,1 @@
+"""Measurements of `prefixlint record`. See docs/confirming.md."""

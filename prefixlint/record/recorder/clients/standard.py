@@ -1,0 +1,116 @@
+"""`http.client`, and so `urllib.request`; and `ssl`, for the clients that are not known."""
+
+from __future__ import annotations
+
+import io
+
+from ..journal import REFUSED, Contained, note
+from ..wrapping import around
+from . import Sending, held_back, sending, watched
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from ..replies import Wire
+
+
+def patch(client: Any) -> None:
+    @around(client.HTTPConnection, "request")
+    def request(original: Any, connection: Any, method: str, url: str, *args: Any, **kwargs: Any) -> Any:
+        def parts() -> Any:
+            given = {**dict(zip(("body", "headers"), args)), **kwargs}
+            host, port = (
+                connection._tunnel_host or connection.host,
+                connection._tunnel_port or connection.port,
+            )
+            return method, host, port, url, given.get("headers"), given.get("body")
+
+        connection._prefixlint_answer = held_back(parts)
+        if connection._prefixlint_answer:
+            return None
+        call = connection._prefixlint_call = watched(parts)
+        if call is None:
+            return original(connection, method, url, *args, **kwargs)
+        with Sending(call):
+            return original(connection, method, url, *args, **kwargs)
+
+    @around(client.HTTPConnection, "getresponse")
+    def getresponse(original: Any, connection: Any, *args: Any, **kwargs: Any) -> Any:
+        if answer := vars(connection).pop("_prefixlint_answer", None):
+            response = client.HTTPResponse(_Socket(answer.on_the_wire()))
+            response.begin()
+            return response
+        call = vars(connection).pop("_prefixlint_call", None)
+        if call is None:
+            return original(connection, *args, **kwargs)
+        with Sending(call):
+            return original(connection, *args, **kwargs)
+
+    @around(client.HTTPResponse, "begin")
+    def begin(original: Any, response: Any) -> Any:
+        call = sending.get()
+        # Under httpx, whose transport this may be, the reply is tapped there.
+        if call and call.is_read_from_socket:
+            with Contained("reading a reply"):
+                from ..replies import Wire
+
+                response.fp = _Tap(response.fp, Wire(call.reply()))
+        return original(response)
+
+
+def patch_tls(ssl: Any) -> None:
+    """Under --offline, no client of any kind completes a handshake with a provider."""
+
+    def wrap(original: Any, *args: Any, **kwargs: Any) -> Any:
+        from ..endpoints import is_provider
+
+        host = kwargs.get("server_hostname") or next((each for each in args if isinstance(each, str)), "")
+        host = host.decode() if isinstance(host, bytes) else host
+        if is_provider(host, None):
+            note(REFUSED, host)
+            raise ConnectionRefusedError(f"prefixlint record --offline allows no connection to {host}")
+        return original(*args, **kwargs)
+
+    around(ssl.SSLContext, "wrap_socket")(wrap)
+    around(ssl.SSLContext, "wrap_bio")(wrap)
+
+
+class _Socket:
+    def __init__(self, data: bytes) -> None:
+        self._data = data
+
+    def makefile(self, mode: str) -> io.BufferedReader:
+        return io.BufferedReader(io.BytesIO(self._data))
+
+
+class _Tap:
+    """A socket's file, whose bytes also go to the recorder as they are read."""
+
+    def __init__(self, file: Any, wire: Wire) -> None:
+        self._file, self._wire = file, wire
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._file, name)
+
+    def _passing(self, data: bytes) -> bytes:
+        self._wire.feed(data)
+        return data
+
+    def read(self, *size: int) -> bytes:
+        return self._passing(self._file.read(*size))
+
+    def read1(self, *size: int) -> bytes:
+        return self._passing(self._file.read1(*size))
+
+    def readline(self, *size: int) -> bytes:
+        return self._passing(self._file.readline(*size))
+
+    def readinto(self, buffer: Any) -> int:
+        count: int = self._file.readinto(buffer)
+        self._wire.feed(bytes(memoryview(buffer)[:count]))
+        return count
+
+    def close(self) -> None:
+        self._wire.finish()
+        self._file.close()

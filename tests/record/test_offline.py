@@ -1,0 +1,171 @@
+"""--offline. The mock server stands for the provider, and must see nothing."""
+
+import sys
+
+import pytest
+
+from prefixlint.record.recorder.output import output
+from prefixlint.record.recorder.schemas import instance
+from tests.record.running import ASK, run, run_source
+from tests.record.server import Server
+
+
+def test_a_request_that_cannot_be_read_or_answered_is_held_back_too(record, server):
+    recording = record(
+        """
+        import gzip, urllib3
+        body = json.dumps({"model": "m", "messages": []}).encode()
+        def post(path, body, **headers):
+            headers = {"Content-Type": "application/json", **headers}
+            print(urllib3.request("POST", URL + path, body=body, headers=headers).status, end=" ")
+        post("/v1/chat/completions", b"{broken")
+        post("/v1/chat/completions", iter([body]))
+        post("/v1/messages", gzip.compress(body), **{"Content-Encoding": "gzip"})
+        post("/v1/messages", b"\\x01", **{"Content-Encoding": "new"})
+        post("/v1/messages", body[:-1])
+        post("/our/gateway", body)
+        post("/our/gateway", iter([body]))
+        post("/v1/audio/transcriptions", b"RIFF")
+        post("/v1/chat/completions", json.dumps({"model": "m", "tools": 7}).encode())
+        print(urllib3.request("GET", URL + "/v1/realtime", headers={"Upgrade": "websocket"}).status)
+        """,
+        "--offline",
+    )
+    assert server.seen == []
+    assert recording.stdout.split() == ["200"] * 3 + ["400"] * 7
+    assert "no canned reply for 7 requests to 127.0.0.1" in recording.stderr
+
+
+def test_a_fault_in_the_recorder_stops_the_request(record, server):
+    source = "import _prefixlint_recorder.endpoints as broken; broken.by_path = None; ask()"
+    recording = record(source, "--offline")
+    assert (recording.status, server.seen) == (1, [])
+
+
+def test_a_client_that_cannot_be_patched_cannot_be_imported(record, tmp_path):
+    (tmp_path / "httpx.py").write_text("")
+    assert "cannot hold back the requests of this httpx" in record("import httpx", "--offline").stderr
+    recording = record("import httpx")
+    assert recording.status == 0 and "the recorder failed 1 time in patching httpx" in recording.stderr
+
+
+def test_other_requests_are_sent_and_through_the_programs_own_proxy(record, server):
+    with Server() as proxy:
+        source = """
+            urlopen(Request(URL + "/v1/messages", b'{"to": "+100", "text": "Your parcel is here"}')).read()
+            ask()
+            """
+        recording = record(source, "--offline", http_proxy=proxy.url)
+    assert [path for path, _, _ in proxy.seen] == [f"{server.url}/v1/messages"]
+    assert recording.questions == ["Hi"]
+
+
+def test_nothing_goes_to_a_providers_host_whatever_the_client(record, server, tmp_path):
+    (tmp_path / ".prefixlint.yaml").write_text("extend-rules: [own]\n")
+    (tmp_path / "own/providers").mkdir(parents=True)
+    (tmp_path / "own/providers/vllm.yaml").write_text("hosts: [localhost]\n")
+    recording = record(
+        """
+        import socket, ssl, urllib3
+        print(urllib3.request("POST", URL.replace("127.0.0.1", "localhost") + "/v9/new", body="x").status)
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).wrap_socket(socket.socket(), server_hostname="localhost")
+        """,
+        "--offline",
+    )
+    assert (recording.stdout, server.seen) == ("400\n", [])
+    assert "allows no connection to localhost" in recording.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a second loopback address")
+def test_a_process_that_the_recorder_cannot_enter_is_kept_from_other_hosts(tmp_path):
+    (tmp_path / "child.py").write_text(ASK + "ask()")
+    source = """
+        import subprocess
+        subprocess.run([sys.executable, "-I", "child.py"], env={"MOCK_URL": URL})
+        os.system(f"{sys.executable} -I child.py")
+        """
+    with Server("127.0.0.2") as server:
+        recording = run_source(server, tmp_path, source, "--offline")
+    assert server.seen == []
+    assert "refused 2 connections from code that cannot be recorded" in recording.stderr
+
+
+@pytest.mark.parametrize(
+    "start", [[sys.executable, "-W", "error", "-uI"], ["env", "PYTHONPATH=.", sys.executable]]
+)
+def test_a_command_that_keeps_the_recorder_out_is_not_run(server, tmp_path, start):
+    recording = run(server, tmp_path, *start, "-c", ASK + "ask()", options=["--offline"])
+    assert (recording.status, server.seen) == (2, [])
+
+
+@pytest.mark.parametrize("caught", ["Exception", "BaseException"])
+def test_the_cap_ends_a_loop_that_would_never_stop(record, caught):
+    source = f"""
+        print("started")
+        while True:
+            try:
+                ask()
+            except {caught}:
+                pass
+        """
+    recording = record(source, "--offline", "--max-requests", "5")
+    assert (recording.status, len(recording.records), recording.stdout) == (124, 5, "started\n")
+    assert "ended the command after 5 requests" in recording.stderr
+
+
+def test_the_cap_counts_all_processes_and_ends_the_one_that_restarts_them(server, tmp_path):
+    (tmp_path / "app.py").write_text(ASK + "ask(); ask()")
+    loop = f"while :; do {sys.executable} app.py || sleep 1; done"
+    recording = run(server, tmp_path, "sh", "-c", loop, options=["--offline", "--max-requests", "3"])
+    assert (recording.status, len(recording.records)) == (124, 3)
+
+
+def test_a_tests_own_mock_and_application_still_answer(record):
+    recording = record(
+        """
+        import httpx
+        def application(environ, start):
+            ask("from the application")
+            start("200 OK", [])
+            return [b"own"]
+        mock = httpx.MockTransport(lambda request: httpx.Response(200, json={"usage": {"prompt_tokens": 9}}))
+        for transport in (httpx.WSGITransport(application), mock):
+            body = {"model": "m", "messages": [{"role": "user", "content": "from the test"}]}
+            print(httpx.Client(transport=transport).post(URL + "/v1/chat/completions", json=body).text)
+        """,
+        "--offline",
+    )
+    assert recording.stdout == 'own\n{"usage":{"prompt_tokens":9}}\n'
+    assert recording.questions == ["from the application", "from the test"]
+    assert all(each["canned"] and "usage" not in each for each in recording.records)
+
+
+@pytest.mark.parametrize(
+    ("names", "choice", "called"),
+    [
+        (["delete_file"], "auto", None),
+        (["delete_file", "send_mail"], "required", None),
+        (["delete_file", "final_result"], "required", "final_result"),
+        (["delete_file", "judge"], {"type": "function", "function": {"name": "judge"}}, "judge"),
+    ],
+)
+def test_a_tool_is_called_only_if_the_request_leaves_no_choice(names, choice, called):
+    tools = [{"type": "function", "function": {"name": name}} for name in names]
+    assert output({"tools": tools, "tool_choice": choice}, 1).tool == called
+
+
+def test_a_canned_value_fits_its_schema():
+    from jsonschema import validate
+
+    fields = {
+        "tags": {"type": "array", "minItems": 2, "items": {"enum": ["a", "b"]}},
+        "score": {"type": "integer", "exclusiveMinimum": 3},
+        "share": {"type": "number", "exclusiveMinimum": 0, "exclusiveMaximum": 1},
+        "debt": {"type": "number", "maximum": -2.5},
+        "name": {"type": "string", "minLength": 9},
+        "next": {"anyOf": [{"$ref": "#"}, {"type": "null"}]},
+        "place": {"$ref": "#/$defs/place"},
+    }
+    schema = {"properties": fields, "required": list(fields), "$defs": {"place": {"type": "boolean"}}}
+    validate(instance(schema), schema)
+    assert instance({"$ref": "#"}) is None
