@@ -141,7 +141,7 @@ def sight(prompt: Prompt) -> Sight:
 def is_all_seen(report: Report) -> bool:
     """Whether silence means that nothing is wrong."""
     is_whole = all(prompt.complete for prompt in report.prompts)
-    return is_whole and bool(report.prompts) and not (report.unread_calls or report.skipped)
+    return is_whole and bool(report.prompts) and not (report.unread_calls or report.skipped or report.notices)
 
 
 def why_unread(call: ModelCall) -> str:

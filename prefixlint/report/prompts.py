@@ -46,7 +46,7 @@ def table_lines(table: list[Row], ink: Ink) -> Iterator[str]:
 
 def _legend(table: list[Row], ink: Ink) -> list[str]:
     signs = {
-        "+ and text that is not seen": any("+" in row.size for row in table),
+        "+ and values of unknown length": any("+" in row.size for row in table),
         "? not seen, or assumed": any(row.size == "?" or row.prompt.model_assumed for row in table),
         "a range depends on what is not seen": any("-" in row.stable for row in table),
         "(+N) other models": any(row.other_models for row in table),

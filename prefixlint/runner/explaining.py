@@ -211,7 +211,9 @@ def _distinct(matches: list[_Match]) -> list[_Match]:
     found: dict[object, _Match] = {}
     for request, piece in matches:
         key = (piece.site, piece.kind, piece.hole and piece.hole.made) if piece.kind != "text" else None
-        found.setdefault((key, piece.part), (request, piece))
+        first, own = found.setdefault((key, piece.part), (request, piece))
+        if request.caller and request.caller == first.caller:
+            found[key, piece.part] = replace(first, sent=tuple(dict.fromkeys(first.sent + request.sent))), own
     return sorted(found.values(), key=lambda match: match[1].hole is None)
 
 
