@@ -99,7 +99,8 @@ class CacheFacts(Facts, frozen=True):
     storage: Decimal | None = None
     """Dollars to keep a million tokens in an explicit cache object for an hour."""
     peak_hours: bool | None = None
-    """Its prices have, at some time, depended on the hour."""
+    """Its prices depend on the hour."""
+    peak_at_weekends: bool | None = None
     prices: tuple[PriceTier, ...] | None = None
     """They take the place of the platform's price list."""
 

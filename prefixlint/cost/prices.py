@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from functools import cached_property
 from typing import Any, TypeVar, cast
@@ -25,6 +25,7 @@ STANDARD_TIME = time(12, tzinfo=UTC)
 _SLOT_SECONDS = 1800
 _DAY_SECONDS = 86_400
 _HOUR_SECONDS = 3600
+_SATURDAY = 5
 _ONE = Decimal(1)
 # OpenRouter writes `4.6` where Anthropic writes `4-6`.
 _DASHED_VERSION = re.compile(r"(?<=\d)-(?=\d\b)")
@@ -108,7 +109,9 @@ class Tariff:
     def varies_today(self) -> bool:
         """Whether it has peak hours at present."""
         today = datetime.now(UTC).date()
-        return self.hourly and any(self.at(datetime.combine(today, time(h))) != self.at() for h in range(24))
+        weekday = today + timedelta(days=2 * (today.weekday() >= _SATURDAY))
+        hours = (datetime.combine(weekday, time(hour)) for hour in range(24))
+        return self.hourly and len({self.at(hour) for hour in hours}) > 1
 
     def at(
         self,
@@ -129,8 +132,12 @@ class Tariff:
         tier = bisect_left(self.thresholds(moment), prompt_tokens) if prompt_tokens else 0
 
         def find() -> Prices | None:
-            listed = self._listed(moment, prompt_tokens, service_tier)
             facts = self._model.facts(moment.date())
+            has_peak = facts.peak_hours and (
+                moment.weekday() < _SATURDAY or facts.peak_at_weekends is not False
+            )
+            priced_at = moment if has_peak else datetime.combine(moment.date(), STANDARD_TIME)
+            listed = self._listed(priced_at, prompt_tokens, service_tier)
             return complete_prices(listed, self._override, facts, ttl_seconds, marked)
 
         return self._kept((slot, tier, ttl_seconds, marked, service_tier), Prices | None, find)

@@ -2,15 +2,15 @@
 
 import gzip
 import io
-import json
 import os
 import re
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, TextIO, cast
 
 import msgspec
 
@@ -21,10 +21,13 @@ from prefixlint.usage.vocabulary import Vocabulary
 STANDARD_INPUT = "-"
 # A header is looked for this far down. Titles and notes above one take a few lines.
 HEAD_LINES = 50
+# A page of results that is longer than this is streamed, and a shorter one is read as one record.
+HEAD_CHARACTERS = 4_000_000
 
 _LOG_NAME = re.compile(r"\.(jsonl?|ndjson|csv|tsv|log)([.-][\d-]+)?(\.gz)?$", re.IGNORECASE)
 _GZIP_MAGIC = b"\x1f"
-_BETWEEN_VALUES = re.compile(r"[\s,\[\]\ufeff]*")
+_CHUNK = 1 << 15
+_LIST_OF_OBJECTS = re.compile(r'\{[^{\[]*"(?:data|results|items|resourceSpans)"\s*:\s*\[\s*\{')
 # How this command's own CSV and JSON begin. Their rows are sums of records that are counted already.
 _OWN_REPORT = re.compile(r'day,model,requests,input_tokens,write_tokens,|\{\s+"schema": \d+,\s+"totals"')
 _LINE_OF_JSON = re.compile(r'\{\s*"')
@@ -66,48 +69,82 @@ class Source:
         self._path = path
         self._vocabulary = vocabulary
         self._skip = skip
+        self._is_cut = False
         self.decimal_comma = False
         """Whether it is a table from a spreadsheet that writes 1.000,5."""
 
     def __iter__(self) -> Records:
         try:
             with _open(self._path) as file:
-                yield from self._records(self._lines(file))
+                raw = gzip.GzipFile(fileobj=file) if file.peek(1).startswith(_GZIP_MAGIC) else file
+                yield from self._records(io.TextIOWrapper(raw, encoding="utf-8-sig", errors="replace"))
         except OSError as error:
             raise UserError(f"cannot read {self._path}: {error.strerror}") from error
+        except MemoryError:
+            raise UserError(
+                f"{self._path}: one record does not fit in memory; save it as JSON Lines"
+            ) from None
 
-    def _lines(self, file: io.BufferedReader) -> Iterator[str]:
-        raw = gzip.GzipFile(fileobj=file) if file.peek(1).startswith(_GZIP_MAGIC) else file
+    def _whole(self, parts: Iterable[str]) -> Iterator[str]:
+        """The parts of the text, for as far as it can be unpacked."""
         try:
-            yield from io.TextIOWrapper(raw, encoding="utf-8-sig", errors="replace")
+            if not self._is_cut:
+                yield from parts
         except (EOFError, zlib.error, gzip.BadGzipFile):
+            self._is_cut = True
             self._skip(0, "the gzip data is cut short or damaged, so the rest of the file is lost")
 
-    def _records(self, lines: Iterator[str]) -> Records:
-        head = list(islice(lines, HEAD_LINES))
+    def _records(self, text: TextIO) -> Records:
+        # An array can be one line of any length, so nothing is read by whole lines until the format is known.
+        head, room = [], HEAD_CHARACTERS
+        while room and (line := next(self._whole(iter(partial(text.readline, room), "")), "")):
+            head.append(line)
+            room -= len(line)
+            if len(head) == HEAD_LINES:
+                break
         filled = [line.strip() for line in head if line.strip()]
-        everything = chain(head, lines)
+        chunks = self._whole(iter(partial(text.read, _CHUNK), ""))
         if filled and "\0" in filled[0][:8]:
             self._skip(0, "not UTF-8 text; save it as UTF-8 JSON Lines, JSON or CSV")
         elif _OWN_REPORT.match("".join(head[:3])):
             self._skip(0, "a report of prefixlint usage, not a log")
-        elif _is_document(head, filled):
-            return _read_document("".join(everything), self._skip)
+        elif _is_document(head, filled) and (records := self._document(head, chunks, is_line=not room)):
+            return records
         elif not filled or filled[0].startswith("{"):
-            return _read_lines(everything, self._skip)
+            return _read_lines(self._lines(head, text), self._skip)
         elif header := find_header(head, self._vocabulary):
             self.decimal_comma = header.delimiter == ";"
-            return read_table(everything, header, self._vocabulary, self._skip)
+            return read_table(self._lines(head, text), header, self._vocabulary, self._skip)
         elif (start := next((i for i, line in enumerate(head) if line.rstrip() in ("[", "{")), 0)) > 0:
             for number, line in enumerate(head[:start], 1):
                 if line.strip():
                     self._skip(number, "not JSON")
-            return _read_document("\n" * start + "".join(islice(everything, start, None)), self._skip)
+            return self._document(["\n" * start, *head[start:]], chunks, is_line=False) or iter(())
         elif any(map(_LINE_OF_JSON.search, filled)):
-            return _read_lines(everything, self._skip)
+            return _read_lines(self._lines(head, text), self._skip)
         else:
             self._skip(0, "neither JSON, nor a table with a column such as prompt_tokens or input_tokens")
         return iter(())
+
+    def _lines(self, head: list[str], text: TextIO) -> Iterator[str]:
+        rest = self._whole(text)
+        if head and not head[-1].endswith("\n"):
+            head[-1] += next(rest, "")
+        return chain(head, rest)
+
+    def _document(self, head: list[str], chunks: Iterator[str], *, is_line: bool) -> Records | None:
+        """None for a first line that is merely very long, which `is_line` allows for."""
+        from prefixlint.usage.arrays import Document, open_list
+
+        opening = "".join(head)
+        if opening.lstrip().startswith("["):
+            return iter(Document(chain([opening], chunks), self._skip, is_array=True))
+        opening += "".join(islice(chunks, (HEAD_CHARACTERS - len(opening)) // _CHUNK))
+        is_long = len(opening) > HEAD_CHARACTERS - _CHUNK
+        key = open_list(opening, self._vocabulary) if is_long else None
+        if key is None and is_line and len(head) == 1:
+            return None
+        return iter(Document(chain([opening], chunks), self._skip, is_array=False, key=key))
 
 
 def _open(path: str) -> io.BufferedReader:
@@ -140,28 +177,16 @@ def _read_lines(lines: Iterable[str], skip: Skip) -> Records:
 
 
 def _read_odd_line(line: str, number: int, skip: Skip) -> Records:
-    """Python's decoder takes the NaN and half emoji that loggers write. A logger's prefix is passed over."""
+    """For the NaN and half emoji that loggers write. A logger's prefix is passed over."""
+    from prefixlint.usage.arrays import leading_values
+
     start = line.find("{")
     if start < 0 or '"' in line[:start]:
         return skip(number, "not JSON")
-    for _, record in _read_document(line[start:], lambda _, reason: skip(number, reason)):
+    records, rest = leading_values(line[start:])
+    for record in records:
         yield number, record
-
-
-def _read_document(text: str, skip: Skip) -> Records:
-    """The objects of an array, or of several in a row. After a broken one, the next at its depth is read."""
-    decode = json.JSONDecoder().raw_decode
-    line, counted, start = 1, 0, 0
-    while (start := cast(re.Match[str], _BETWEEN_VALUES.match(text, start)).end()) < len(text):
-        line += text.count("\n", counted, start)
-        counted = start
-        try:
-            record, start = decode(text, start)
-        except (ValueError, RecursionError):
-            indent = re.match(r"[ \t]*", text[text.rfind("\n", 0, start) + 1 : start])
-            start = text.find(f"\n{indent[0] if indent else ''}{{", start)
-            skip(line, "broken JSON")
-            if start < 0:
-                return
-        else:
-            yield line, record
+    if rest:
+        # A line can hold a whole page of records.
+        is_page = _LIST_OF_OBJECTS.match(rest)
+        skip(number, "broken JSON" + ", so every record on this line is lost" * bool(is_page))

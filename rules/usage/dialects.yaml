@@ -139,7 +139,7 @@ dialects:
     total: [total_tokens]
 
   - name: ollama
-    source: Ollama's API reference.
+    source: ollama 0.6.5 and Ollama's API reference, neither of which confirms the cached count.
     checked: "2027-01-02"
     includes-cache: by-spec
     platform: ollama
