@@ -16,7 +16,7 @@ from prefixlint.config import PRICE_KEYS, find_root, load_config
 from prefixlint.errors import UserError
 
 if TYPE_CHECKING:
-    from prefixlint.model.usage import Observed, UsageReport
+    from prefixlint.model.usage import Comparison, Observed, UsageReport
     from prefixlint.usage.options import DateOrder
 
 FORMATS = ("text", "json", "csv", "html")
@@ -26,6 +26,10 @@ SHOWN_SKIPPED = 20
 
 @click.command(short_help="Hit rate, bill and diagnosis from usage logs.")
 @click.argument("logs", nargs=-1, metavar="LOG...")
+@click.option("--vs", metavar="LOG", help="A log from after a change: say whether it is better or worse.")
+@click.option("--since", metavar="TIME", help="Read from this date or time, or from an age such as 7d.")
+@click.option("--until", metavar="TIME", help="Read up to this time, or to the end of this date.")
+@click.option("--group-by", metavar="FIELD", help="Add totals for each value of a field, such as team.")
 @click.option("--model", metavar="NAME", help="Price every record as this model.")
 @click.option("--platform", metavar="NAME", help="Where the models ran, such as bedrock or vertex.")
 @click.option("--price", type=values.PRICES, help="Own prices a million tokens: input, write, read, output.")
@@ -43,6 +47,10 @@ SHOWN_SKIPPED = 20
 @config_option
 def command(
     logs: tuple[str, ...],
+    vs: str | None,
+    since: str | None,
+    until: str | None,
+    group_by: str | None,
     model: str | None,
     platform: str | None,
     price: dict[str, Decimal] | None,
@@ -62,8 +70,9 @@ def command(
     A LOG is a file or folder of JSON Lines, JSON or CSV, plain or gzipped, or - for standard input.
     """
     from prefixlint.usage.options import UsageOptions
-    from prefixlint.usage.sources import STANDARD_INPUT
+    from prefixlint.usage.sources import STANDARD_INPUT, find_logs
     from prefixlint.usage.summary import summarise
+    from prefixlint.usage.times import read_period
 
     if not logs and sys.stdin.isatty():
         raise UserError("name a log file or folder, or pipe a log to standard input")
@@ -72,7 +81,12 @@ def command(
         raise UserError(f"`{key}` is a price for `cost` only; `usage` takes {', '.join(PRICE_KEYS)}")
     output = None if output == Path("-") else output
     if output is not None:
-        protect_logs(logs, output)
+        protect_logs([*logs, vs] if vs else logs, output)
+    if vs is not None and not set(find_logs(logs)).isdisjoint(find_logs([vs])):
+        raise UserError(f"--vs: {vs} is among the logs from before; give two logs that share no file")
+    start, end = read_period(since, until, date_order)
+    if group_by is not None and not any(map(str.isalnum, group_by)):
+        raise UserError("--group-by needs the name of a field, such as team or metadata.feature")
     settings = load_config(find_root(Path.cwd()), config)
     # As in `cost`, a list with its own input price stands alone.
     prices = price if price and "input" in price else {**(settings.prices or {}), **(price or {})}
@@ -87,18 +101,30 @@ def command(
         missing_cache_is_zero=missing_cache_is_zero,
         date_order=date_order,
         extend_rules=settings.extend_rules,
+        since=start,
+        until=end,
+        group_by=group_by,
+        is_compared=vs is not None,
     )
-    report = summarise(logs, options)
+    report, comparison = summarise(logs, options), None
     warn_of_skipped_lines(report.observed)
+    if vs is not None:
+        from prefixlint.usage.comparison import compare
+
+        other = summarise([vs], options)
+        warn_of_skipped_lines(other.observed)
+        comparison = compare((", ".join(logs), vs), report, other)
+        report = comparison.after
 
     ending = output.suffix[1:].lower() if output else ""
     format_ = format_ or (ending if ending in FORMATS else "text")
-    text = _render(report, format_, colour=output is None and wants_colour(), show_text=show_text)
+    text = _render(report, comparison, format_, colour=output is None and wants_colour(), show_text=show_text)
     emit(text, for_console=format_ == "text", output=output)
     if format_ == "csv":
+        from prefixlint.report.usage_comparison import notes
         from prefixlint.report.usage_figures import remarks
 
-        for remark in remarks(report):
+        for remark in notes(comparison) if comparison else remarks(report):
             warn(remark, level="note")
     if min_hit_rate is not None:
         _require_hit_rate(report, min_hit_rate)
@@ -121,17 +147,23 @@ def protect_logs(logs: Sequence[str], output: Path) -> None:
                 raise UserError(f"--output would overwrite the log {log}")
 
 
-def _render(report: "UsageReport", format_: str, *, colour: bool, show_text: bool) -> str:
+def _render(
+    report: "UsageReport", comparison: "Comparison | None", format_: str, *, colour: bool, show_text: bool
+) -> str:
     from prefixlint.report import usage_data, usage_text
 
     if format_ == "html":
         from prefixlint.report import usage_html
 
-        return usage_html.render(report, show_text=show_text)
+        return usage_html.render(report, show_text=show_text, comparison=comparison)
+    if format_ == "csv":
+        return usage_data.comparison_csv(comparison) if comparison else usage_data.render_csv(report)
+    if format_ == "json" and comparison:
+        return usage_data.comparison_json(comparison, show_text=show_text)
     if format_ == "json":
         return usage_data.render_json(report, show_text=show_text)
-    if format_ == "csv":
-        return usage_data.render_csv(report)
+    if comparison:
+        return usage_text.render_comparison(comparison, colour=colour, show_text=show_text)
     return usage_text.render(report, colour=colour, show_text=show_text)
 
 

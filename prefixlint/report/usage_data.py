@@ -7,9 +7,10 @@ from decimal import Decimal
 from msgspec.structs import asdict
 
 from prefixlint.cost.bill import saving
-from prefixlint.model.usage import Difference, LogLine, ObservedPrompt, Totals, UsageReport
+from prefixlint.model.usage import Comparison, Difference, LogLine, ObservedPrompt, Totals, UsageReport
 from prefixlint.report.escaping import json_text, visible
 from prefixlint.report.usage_figures import bill_parts
+from prefixlint.usage.samples import USD_PER_REQUEST
 
 SCHEMA = 1
 
@@ -38,6 +39,8 @@ def _figures(totals: Totals, vs: bool) -> dict[str, _Figure]:
         "usd_per_task": totals.usd_per_task,
         "requests_without_cache_fields": totals.requests_without_cache_fields,
         "unpriced_requests": totals.unpriced_requests,
+        "estimated_requests": totals.estimated_requests,
+        "rows_without_request_count": totals.uncounted_rows,
     }
     if vs:
         figures["usd_vs"] = totals.usd_vs if totals.vs_requests else None
@@ -49,6 +52,37 @@ def _plain(figures: dict[str, _Figure]) -> dict[str, object]:
 
 
 def render_json(report: UsageReport, *, show_text: bool = False) -> str:
+    return json_text(_document(report, show_text))
+
+
+def comparison_json(comparison: Comparison, *, show_text: bool = False) -> str:
+    sides = zip(("before", "after"), comparison.logs, (comparison.before, comparison.after), strict=True)
+    return json_text(
+        {
+            "schema": SCHEMA,
+            "verdict": comparison.verdict,
+            "changes": {
+                _key(each.name): {"before": each.before, "after": each.after, "verdict": each.outcome}
+                for each in comparison.changes
+            },
+            "notes": comparison.notes,
+            **{side: {"log": log, **_document(report, show_text)} for side, log, report in sides},
+        }
+    )
+
+
+def comparison_csv(comparison: Comparison) -> str:
+    rows = (
+        [_key(c.name), _number_cell(c.before), _number_cell(c.after), c.outcome] for c in comparison.changes
+    )
+    return _csv([["figure", "before", "after", "verdict"], *rows])
+
+
+def _key(name: str) -> str:
+    return "usd_per_request" if name == USD_PER_REQUEST else name.replace(" ", "_")
+
+
+def _document(report: UsageReport, show_text: bool) -> dict[str, object]:
     totals, observed, vs = report.totals, report.observed, report.vs is not None
     document: dict[str, object] = {
         "schema": SCHEMA,
@@ -59,6 +93,7 @@ def render_json(report: UsageReport, *, show_text: bool = False) -> str:
         "costliest_tasks": [asdict(task) for task in report.costliest_tasks],
         "prompts": [_prompt(number, each, show_text) for number, each in enumerate(observed.prompts, 1)],
         "diagnoses": [asdict(each) | {"model": each.model or None} for each in report.diagnoses],
+        "latency": [asdict(each) | {"model": each.model or None} for each in report.latencies],
         "notes": report.notes,
         "duplicates": report.duplicates,
         "records_without_usage": report.lines_without_usage,
@@ -72,7 +107,10 @@ def render_json(report: UsageReport, *, show_text: bool = False) -> str:
             "saving_over_first": saving(totals.usd_vs_base, totals.usd_vs),
         }
         document["vs"] = {"prices": report.vs, **_plain(comparison)}
-    return json_text(document)
+    if report.group_by:
+        document["group_by"] = report.group_by
+        document["groups"] = [{"group": name, **_plain(_figures(each, vs))} for name, each in report.groups]
+    return document
 
 
 def _place(place: LogLine) -> dict[str, object]:
@@ -107,13 +145,18 @@ def _difference(difference: Difference, show_text: bool) -> dict[str, object]:
 
 
 def render_csv(report: UsageReport) -> str:
-    """One row for each day and model, with no row of totals, so that columns can be summed."""
+    """One row for each group, or else each day and model. It has no totals, so that columns can be summed."""
     vs = report.vs is not None
+    keys, rows = ["day", "model"], [([day or "", model], each) for day, model, each in report.days_by_model]
+    if report.group_by:
+        keys, rows = ["group"], [([name or ""], each) for name, each in report.groups]
+    cells = ([*map(_text_cell, key), *map(_number_cell, _figures(each, vs).values())] for key, each in rows)
+    return _csv([[*keys, *_figures(report.totals, vs)], *cells])
+
+
+def _csv(rows: list[list[str]]) -> str:
     text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["day", "model", *_figures(report.totals, vs)])
-    for day, model, totals in report.days_by_model:
-        writer.writerow([day, _text_cell(model), *map(_number_cell, _figures(totals, vs).values())])
+    csv.writer(text, lineterminator="\n").writerows(rows)
     return text.getvalue()
 
 

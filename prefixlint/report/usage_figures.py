@@ -11,6 +11,9 @@ from prefixlint.usage.diagnoses import DIFFERENCES, where
 UNKNOWN = "-"
 UNDATED = "undated"
 UNNAMED = "(no model)"
+NO_GROUP = "(none)"
+# A table shows this many groups, the costliest first. JSON and CSV have them all.
+SHOWN_GROUPS = 50
 # A table shows this many prompts, the busiest first. JSON has them all.
 SHOWN_PROMPTS = 20
 
@@ -30,10 +33,22 @@ def money(amount: Decimal | float | None) -> str:
     return "-" * (amount < 0) + (f"${size:.4f}" if 0.01 <= size < 1 else usd(size))
 
 
+def wait(seconds: float | None) -> str:
+    return (
+        UNKNOWN if seconds is None else f"{seconds * 1000:,.0f} ms" if seconds < 10 else f"{seconds:,.1f} s"
+    )
+
+
 def _write_to_read(totals: Totals) -> str:
     if totals.write_to_read is None:
         return "no reads" if totals.write_tokens else UNKNOWN
     return f"{totals.write_to_read:,.2f}"
+
+
+def _requests(totals: Totals) -> str:
+    if totals.uncounted_rows == totals.requests:
+        return UNKNOWN
+    return f"{totals.requests:,}" + "+" * bool(totals.uncounted_rows)
 
 
 def _cost(totals: Totals) -> str:
@@ -42,7 +57,7 @@ def _cost(totals: Totals) -> str:
 
 def totals_table(title: str, rows: Sequence[tuple[str, Totals]], report: UsageReport) -> Table:
     columns: dict[str, Callable[[Totals], str]] = {
-        "requests": lambda t: f"{t.requests:,}",
+        "requests": _requests,
         "input": lambda t: f"{t.input_tokens:,}",
         "write": lambda t: f"{t.write_tokens:,}" if t.reported_requests or t.write_tokens else UNKNOWN,
         "read": lambda t: f"{t.read_tokens:,}" if t.reported_requests else UNKNOWN,
@@ -70,6 +85,19 @@ def days_table(report: UsageReport) -> Table:
 def models_table(report: UsageReport) -> Table:
     rows = [(name or UNNAMED, totals) for name, totals in report.models]
     return totals_table("model", [*rows, ("total", report.totals)], report)
+
+
+def groups_table(report: UsageReport) -> Table:
+    rows = [(name or NO_GROUP, totals) for name, totals in report.groups[:SHOWN_GROUPS]]
+    return totals_table(report.group_by or "", rows, report)
+
+
+def latency_table(report: UsageReport) -> Table:
+    rows = [["model", "median time to", "hits", "on a hit", "misses", "on a miss"]]
+    for each in report.latencies:
+        figures = (f"{each.hits:,}", wait(each.hit_seconds), f"{each.misses:,}", wait(each.miss_seconds))
+        rows.append([each.model or UNNAMED, each.measure, *figures])
+    return rows
 
 
 def tasks_table(report: UsageReport) -> Table:
@@ -103,7 +131,10 @@ def extent(report: UsageReport) -> str:
     days = [day for day, _ in report.days if day]
     when = "" if not days else f" on {days[0]}" if len(days) == 1 else f" from {days[0]} to {days[-1]}"
     tasks = f" in {count(report.totals.tasks, 'task')}" if report.totals.tasks else ""
-    return f"{count(report.totals.requests, 'request')}{tasks}{when}"
+    sums = report.totals.uncounted_rows
+    counted = report.totals.requests - sums
+    sizes = [count(number, noun) for number, noun in ((counted, "request"), (sums, "summed row")) if number]
+    return f"{' and '.join(sizes)}{tasks}{when}"
 
 
 def bill_parts(totals: Totals) -> dict[str, Decimal]:
@@ -153,4 +184,8 @@ def remarks(report: UsageReport) -> list[str]:
         if number
     ]
     lists = (("Unpriced", unpriced), ("Not counted", passed))
-    return [*report.notes, *(f"{title}: {', '.join(items)}." for title, items in lists if items)]
+    hidden = len(report.groups) - SHOWN_GROUPS
+    more = [f"The table leaves out the {count(hidden, 'cheapest group')}; JSON and CSV have all."] * (
+        hidden > 0
+    )
+    return [*report.notes, *more, *(f"{title}: {', '.join(items)}." for title, items in lists if items)]

@@ -2,7 +2,8 @@
 
 from collections.abc import Container, Iterator
 
-from prefixlint.model.usage import UsageReport
+from prefixlint.model.usage import Comparison, UsageReport
+from prefixlint.report import usage_comparison as compared
 from prefixlint.report import usage_figures as figures
 from prefixlint.report.columns import aligned
 from prefixlint.report.escaping import log_text, visible
@@ -18,8 +19,25 @@ def render(report: UsageReport, *, colour: bool = False, show_text: bool = False
     if any(day for day, _ in report.days):
         lines += _table(days, numbers, ink)
     lines += _table(models, numbers, ink)
+    lines += _table(figures.groups_table(report), numbers, ink)
+    lines += _table(figures.latency_table(report), range(2, 6), ink)
     lines += _table(figures.tasks_table(report), numbers, ink)
     lines += _table(figures.prompts_table(report), (3, 4, 5), ink)
+    return log_text([*lines, *_findings(report, figures.remarks(report), ink, show_text)])
+
+
+def render_comparison(comparison: Comparison, *, colour: bool = False, show_text: bool = False) -> str:
+    ink = Ink(colour)
+    lines = [ink("bold", compared.headline(comparison)), *map(visible, compared.sides(comparison))]
+    lines += _table(compared.changes_table(comparison), (1, 2, 3), ink)
+    lines += _table(compared.groups_table(comparison)[: figures.SHOWN_GROUPS + 1], range(1, 5), ink)
+    if comparison.after.diagnoses:
+        lines += ["", "The log from after still shows:"]
+    return log_text([*lines, *_findings(comparison.after, compared.notes(comparison), ink, show_text)])
+
+
+def _findings(report: UsageReport, remarks: list[str], ink: Ink, show_text: bool) -> list[str]:
+    lines = []
     for diagnosis in report.diagnoses:
         model = f"{diagnosis.model}: " if diagnosis.model else ""
         lines += [
@@ -30,9 +48,9 @@ def render(report: UsageReport, *, colour: bool = False, show_text: bool = False
         ]
     for heading, before, after in figures.excerpts(report) if show_text else ():
         lines += ["", ink("bold", heading), f"  - {visible(before)}", f"  + {visible(after)}"]
-    if remarks := figures.remarks(report):
+    if remarks:
         lines += ["", *(f"{ink('note', 'note')}: {visible(remark)}" for remark in remarks)]
-    return log_text(lines)
+    return lines
 
 
 def _headline(report: UsageReport) -> Iterator[str]:

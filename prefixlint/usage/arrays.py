@@ -150,7 +150,7 @@ class Document:
         values, rest = leading_values(whole)
         for value in values:
             yield line, value
-        if not whole.strip() or (not piece and not rest and whole.rstrip()[-1:] == ","):
+        if self._reopening and not (piece or rest) and whole.rstrip()[-1:] in ("", ","):
             self._skip(max(self._line, 1), "the file is cut short, so the rest is lost")
         elif rest:
             line += whole.lstrip().count("\n", 0, len(whole.lstrip()) - len(rest))

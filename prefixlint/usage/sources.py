@@ -29,7 +29,10 @@ _GZIP_MAGIC = b"\x1f"
 _CHUNK = 1 << 15
 _LIST_OF_OBJECTS = re.compile(r'\{[^{\[]*"(?:data|results|items|resourceSpans)"\s*:\s*\[\s*\{')
 # How this command's own CSV and JSON begin. Their rows are sums of records that are counted already.
-_OWN_REPORT = re.compile(r'day,model,requests,input_tokens,write_tokens,|\{\s+"schema": \d+,\s+"totals"')
+_OWN_REPORT = re.compile(
+    r"(day,model|group),requests,input_tokens,write_tokens,|figure,before,after,"
+    r'|\{\s+"schema": \d+,\s+"(totals|verdict)"'
+)
 _LINE_OF_JSON = re.compile(r'\{\s*"')
 
 Skip = Callable[[int, str], None]
@@ -104,11 +107,12 @@ class Source:
                 break
         filled = [line.strip() for line in head if line.strip()]
         chunks = self._whole(iter(partial(text.read, _CHUNK), ""))
+        is_line = not room and len(filled) == 1 and filled[0].startswith("{")
         if filled and "\0" in filled[0][:8]:
             self._skip(0, "not UTF-8 text; save it as UTF-8 JSON Lines, JSON or CSV")
         elif _OWN_REPORT.match("".join(head[:3])):
             self._skip(0, "a report of prefixlint usage, not a log")
-        elif _is_document(head, filled) and (records := self._document(head, chunks, is_line=not room)):
+        elif (is_line or _is_document(head, filled)) and (records := self._document(head, chunks, is_line)):
             return records
         elif not filled or filled[0].startswith("{"):
             return _read_lines(self._lines(head, text), self._skip)
@@ -132,8 +136,8 @@ class Source:
             head[-1] += next(rest, "")
         return chain(head, rest)
 
-    def _document(self, head: list[str], chunks: Iterator[str], *, is_line: bool) -> Records | None:
-        """None for a first line that is merely very long, which `is_line` allows for."""
+    def _document(self, head: list[str], chunks: Iterator[str], is_line: bool) -> Records | None:
+        """`is_line` says that one line fills the head. Unless that is a page, the answer is None."""
         from prefixlint.usage.arrays import Document, open_list
 
         opening = "".join(head)
@@ -142,7 +146,7 @@ class Source:
         opening += "".join(islice(chunks, (HEAD_CHARACTERS - len(opening)) // _CHUNK))
         is_long = len(opening) > HEAD_CHARACTERS - _CHUNK
         key = open_list(opening, self._vocabulary) if is_long else None
-        if key is None and is_line and len(head) == 1:
+        if key is None and is_line:
             return None
         return iter(Document(chain([opening], chunks), self._skip, is_array=False, key=key))
 

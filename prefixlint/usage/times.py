@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from math import inf
 from typing import Any
 
+from prefixlint.errors import UserError
 from prefixlint.usage.options import DateOrder
 
 UNDATED = 0.0
@@ -17,6 +18,8 @@ _SERIAL_OF_EPOCH = 25_569
 _EPOCH = datetime(1970, 1, 1)
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
+_AGE = re.compile(r"(\d{1,5}) ?([mhdw])")
+_AGE_SECONDS = {"m": 60, "h": 3_600, "d": 86_400, "w": 7 * 86_400}
 _CLOCK = re.compile(
     r"(?:^|,?\s+(?:at\s+)?|T)(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*(?:([ap])\.?m\.?)?"
     r"\s*(?:Z|UTC|GMT)?\s*(?:([+-])(\d\d?):?(\d\d)?)?(?:\s*UTC)?$",
@@ -85,6 +88,34 @@ class TimeReader:
                 raise AmbiguousDate(text)
             self.order = "mdy" if second > len(_MONTHS) else "dmy"
         return (last, first, second) if self.order == "mdy" else (last, second, first)
+
+
+def read_period(
+    since: str | None, until: str | None, order: DateOrder | None
+) -> tuple[float | None, float | None]:
+    """`--since` and `--until`. A date with no time of day is included whole."""
+    start, end = _option_time("--since", since, order), _option_time("--until", until, order)
+    if end and until and end % _AGE_SECONDS["d"] == 0 and not re.search(r":|\dT\d|^\d{9}", until):
+        end += _AGE_SECONDS["d"]
+    if start and end and start >= end:
+        raise UserError(f"--since {since} is not before --until {until}")
+    return start, end
+
+
+def _option_time(option: str, text: str | None, order: DateOrder | None) -> float | None:
+    if text is None:
+        return None
+    if age := _AGE.fullmatch(text.strip().lower()):
+        return datetime.now(UTC).timestamp() - int(age[1]) * _AGE_SECONDS[age[2]]
+    try:
+        return TimeReader(order).read(text.strip())
+    except AmbiguousDate:
+        raise UserError(
+            f"{option}: {text} may have the day or the month first; write it as YYYY-MM-DD"
+        ) from None
+    except ValueError:
+        expected = "a date such as 2026-10-01, a time such as 2026-10-01T14:30, or an age such as 7d"
+        raise UserError(f"{option}: expected {expected}, got `{text}`") from None
 
 
 def latency_in(values: list[Any], wait: int, start: int, times: TimeReader) -> float:

@@ -98,6 +98,15 @@ def test_peak_hours_count_only_when_a_time_is_given():
     assert priced("deepseek-chat", datetime(2025, 6, 1, 16, 30)).startswith("0.135 ")
 
 
+def test_deepseeks_peak_hours_spare_weekends_and_the_days_before_them():
+    friday, saturday, july = (datetime(2026, *day, 8) for day in ((11, 6), (11, 7), (7, 8)))
+    assert [priced("deepseek-v4-pro", day).split()[0] for day in (friday, saturday, july)] == [
+        "1.32",
+        "0.66",
+        "0.435",
+    ]
+
+
 @pytest.mark.parametrize(
     ("model", "override", "ttl", "expected"),
     [

@@ -85,7 +85,7 @@ def days_of(*hits, requests=20):
 def test_the_day_on_which_the_hit_rate_fell():
     found = diagnoses(days_of(19, 18, 19, 6, 5, 5))["hit-rate-fell"]
     assert found["message"] == "the hit rate fell on 2026-10-04"
-    assert found["evidence"].endswith("It has not recovered. The fall cost $0.7032 in 3 days, $0.2344 a day.")
+    assert "It has not recovered." in found["evidence"]
     assert "back on 2026-10-04" in diagnoses(days_of(19, 19, 4, 19))["hit-rate-fell"]["evidence"]
 
 

@@ -63,6 +63,20 @@ def bedrock():
     return {"modelId": "global.anthropic.claude-sonnet-4-6", "stopReason": "end_turn", "usage": usage | cache}
 
 
+def bedrock_stream():
+    events = [
+        {"type": "message_start", "message": claude(100, 200, 700, 1)},
+        {"type": "content_block_delta", "delta": {"text": "Done."}},
+        {"type": "message_delta", "usage": {"output_tokens": 50}},
+    ]
+    return {"input": {"inputTokenCount": 100}, "output": {"outputBodyJson": events}}
+
+
+def pydantic_ai():
+    cache = {"cache_read_tokens": 700, "cache_write_tokens": 200, "cache_write_1h_tokens": 50}
+    return {"input_tokens": 1000, "output_tokens": 50, **cache}
+
+
 def litellm():
     details = {"cache_write_tokens": 200, "cache_creation_tokens": 200, "cache_creation_token_details": SPLIT}
     return chat(1000, 700, details=details, cache_read_input_tokens=700, cache_creation_input_tokens=200)
@@ -138,6 +152,46 @@ RECORDS = {
         },
         WITH_WRITES,
     ),
+    "pydantic-ai": ({"usage": pydantic_ai()}, WITH_WRITES),
+    "pydantic-ai's span": (
+        span(read="details.cache_read_input_tokens", write="details.cache_write_tokens"),
+        WITH_WRITES,
+    ),
+    "ollama": ({"prompt_eval_count": 1000, "prompt_eval_cached_count": 700, "eval_count": 50}, READS_ONLY),
+    "openrouter generation": (
+        {
+            "data": {"tokens_prompt": 950, "tokens_completion": 45}
+            | {"native_tokens_prompt": 1000, "native_tokens_cached": 700, "native_tokens_completion": 50}
+        },
+        READS_ONLY,
+    ),
+    "helicone": (
+        {"prompt_tokens": 100, "completion_tokens": 50, "total_tokens": 150}
+        | {"prompt_cache_read_tokens": 700, "prompt_cache_write_tokens": 200},
+        WITH_WRITES,
+    ),
+    "litellm spend log": (
+        {"prompt_tokens": 1000, "completion_tokens": 50}
+        | {"metadata": {"additional_usage_values": {"cache_read_input_tokens": 700}}},
+        READS_ONLY,
+    ),
+    "claude console": (
+        {"usage_input_tokens_no_cache": 100, "usage_input_tokens_cache_read": 700, "usage_output_tokens": 50}
+        | {"usage_input_tokens_cache_write_5m": 150, "usage_input_tokens_cache_write_1h": 50},
+        WITH_WRITES,
+    ),
+    "bedrock log": (
+        {
+            "input": {
+                "inputTokenCount": 100,
+                "cacheReadInputTokenCount": 700,
+                "cacheWriteInputTokenCount": 200,
+            },
+            "output": {"outputTokenCount": 50},
+        },
+        WITH_WRITES,
+    ),
+    "bedrock log of a stream": (bedrock_stream(), WITH_WRITES),
     "langfuse": (
         {
             "usage": {"input": 1000, "output": 50, "unit": "TOKENS"},
@@ -167,6 +221,9 @@ def test_dialects_mix_in_one_log():
     assert tokens(records) == tuple(map(sum, zip(*expected, strict=True)))
 
 
+NESTED = ("otlp", "bedrock log of a stream")
+
+
 def flattened(record, path=""):
     for key, value in record.items():
         if isinstance(value, dict):
@@ -184,7 +241,7 @@ def table(rows):
 
 
 def test_dialects_mix_in_one_table_of_flattened_columns():
-    records, expected = zip(*(RECORDS[name] for name in RECORDS if name != "otlp"), strict=True)
+    records, expected = zip(*(RECORDS[name] for name in RECORDS if name not in NESTED), strict=True)
     rows = [dict(flattened(record)) for record in records]
     assert tokens(table(rows)) == tuple(map(sum, zip(*expected, strict=True)))
 
@@ -194,7 +251,9 @@ def test_a_cell_can_hold_the_usage_as_json():
     assert tokens(table(rows)) == WITH_WRITES
 
 
-@pytest.mark.parametrize("name", ["anthropic", "bedrock", "litellm", "langchain split"])
+@pytest.mark.parametrize(
+    "name", ["anthropic", "bedrock", "litellm", "langchain split", "pydantic-ai", "claude console"]
+)
 def test_one_hour_writes_cost_double(name):
     usd = report([RECORDS[name][0]], "--model", CLAUDE)["totals"]["usd_write"]
     assert usd == pytest.approx((150 * 3.75 + 50 * 6) / 1e6)
