@@ -1,6 +1,6 @@
 """Time `prefixlint usage` on a large log against a bare `json.loads` loop, and measure its peak memory.
 
-    python benchmarks/usage_log.py [--records 1000000] [--log mixed flat csv bodies]
+    python benchmarks/usage_log.py [--records 1000000] [--log mixed flat csv array bodies recorded uncounted]
 
 Each side is a process of its own, start-up included, and is measured in CPU time. The exit status is 1 if
 the totals are wrong or a target is missed.
@@ -60,7 +60,7 @@ def calls(count: int) -> Iterator[Call]:
 
 
 def mixed(call: Call) -> dict[str, Any]:
-    """What the lines in docs/usage.md write, without the request, for four APIs."""
+    """The replies of four APIs, with a time and a task id."""
     prompt = call.fresh + call.read
     responses: list[dict[str, Any]] = [
         {
@@ -134,12 +134,44 @@ def bodies(call: Call) -> dict[str, Any]:
     return mixed(call) | {"request": {"messages": messages}}
 
 
+def recorded(call: Call) -> dict[str, Any]:
+    """What `prefixlint record` writes."""
+    record = bodies(call)
+    reply = record["response"]
+    model = reply.get("model") or reply["modelVersion"]
+    frames = (("llm.py", 45, "Client.send"), ("chat.py", 15, "Chat.answer"), ("main.py", 9, "<module>"))
+    return {
+        "recorder": 1,
+        "timestamp": call.iso,
+        "model": model,
+        "status": 200,
+        "id": call.id,
+        "usage": reply.get("usage") or reply["usageMetadata"],
+        "ttft_ms": 200 + (call.fresh + 4000 * (not call.read)) / 10,
+        "stack": [
+            {"file": f"/srv/app/{file}", "line": line, "function": name} for file, line, name in frames
+        ],
+        "request": {"model": model, **record["request"]},
+    }
+
+
+def uncounted(call: Call) -> dict[str, Any]:
+    """What `prefixlint record --offline` writes."""
+    return {key: value for key, value in recorded(call).items() if key not in ("id", "usage", "ttft_ms")} | {
+        "canned": True
+    }
+
+
 LOGS: dict[str, Callable[[Call], dict[str, Any]]] = {
     "mixed": mixed,
     "flat": flat,
     "csv": flat,
+    "array": mixed,
     "bodies": bodies,
+    "recorded": recorded,
+    "uncounted": uncounted,
 }
+WITH_BODIES = ("bodies", "recorded", "uncounted")
 
 
 def write_log(kind: str, count: int, folder: Path) -> tuple[Path, Path, int]:
@@ -156,7 +188,11 @@ def write_log(kind: str, count: int, folder: Path) -> tuple[Path, Path, int]:
                 writer.writerow(
                     [record["id"], record["timestamp"], record["model"], *record["usage"].values()]
                 )
-    return table if kind == "csv" else lines, lines, read
+    if kind == "array":
+        with lines.open() as file, (folder / "log.json").open("w") as array:
+            array.writelines(f"{',' if index else '['}{line.rstrip()}" for index, line in enumerate(file))
+            array.write("]")
+    return {"csv": table, "array": folder / "log.json"}.get(kind, lines), lines, read
 
 
 def measure(*arguments: str | Path) -> tuple[float, float, bytes]:
@@ -179,21 +215,21 @@ def main() -> int:
     parser.add_argument("--log", nargs="+", choices=LOGS, default=list(LOGS))
     options = parser.parse_args()
     missed = False
-    print(f"{'log':8}{'records':>10}{'file MB':>9}{'loads s':>9}{'usage s':>9}{'ratio':>7}{'peak MB':>9}")
+    print(f"{'log':10}{'records':>10}{'file MB':>9}{'loads s':>9}{'usage s':>9}{'ratio':>7}{'peak MB':>9}")
     for kind in options.log:
-        count = options.records // BODY_SHARE if kind == "bodies" else options.records
+        count = options.records // BODY_SHARE if kind in WITH_BODIES else options.records
         with tempfile.TemporaryDirectory() as folder:
             log, lines, read = write_log(kind, count, Path(folder))
             size = log.stat().st_size / 1e6
             bare, _, _ = measure("-c", BARE_LOOP, lines)
             seconds, peak, output = measure("-m", "prefixlint", "usage", log, "--format", "json")
         totals = json.loads(output)["totals"]
-        if (totals["requests"], totals["read_tokens"]) != (count, read):
+        if totals["requests"] != count or (totals["read_tokens"] != read and kind != "uncounted"):
             sys.exit(f"{kind}: the totals are wrong")
         over = seconds > MAX_RATIO * bare or peak > MAX_MEGABYTES
         missed |= over
         figures = f"{count:>10,}{size:>9.0f}{bare:>9.2f}{seconds:>9.2f}{seconds / bare:>7.1f}{peak:>9.0f}"
-        print(f"{kind:8}{figures}{'  over target' * over}", flush=True)
+        print(f"{kind:10}{figures}{'  over target' * over}", flush=True)
     return int(missed)
 
 

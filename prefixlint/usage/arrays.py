@@ -20,8 +20,8 @@ from prefixlint.usage.vocabulary import Vocabulary, fold
 # A record that is still open after this many bytes lacks a bracket, and is swallowing those that follow.
 MAX_RECORD_BYTES = 48_000_000
 
-_PIECE_START = re.compile(rb"(?:\n[ \t]*|[,\[] ?)\{")
-_OPENING = re.compile(rb'(?:(\n[ \t]*)|[,\[] ?)\{\s*("[^"]{0,80}")?')
+_PIECE_START = re.compile(rb"[\n,\[][ \t]*+\{")
+_OPENING = re.compile(rb'(?:(\n[ \t]*)|[,\[][ \t]*)\{\s*("[^"]{0,80}")?')
 _BETWEEN_VALUES = re.compile(r"[\s,\[\]\ufeff]*")
 _ERRORS = (ijson.JSONError, ValueError, OverflowError)
 
