@@ -55,6 +55,13 @@ def is_caught(before: Sequence[Finding], after: Sequence[Finding], edited: set[L
     )
 
 
+def fails_the_gate(plant: Plant, report: dict[str, Any]) -> bool:
+    """True if `check --base` reports anything new. A skipped file counts against a twin, and for no plant."""
+    return bool(errors_and_warnings(report)) or (
+        not plant.breaks and report["summary"].get("incomplete", False)
+    )
+
+
 def sent_sizes(main: MainPrompt, prompts: Sequence[Prompt]) -> list[int]:
     """The tokens of each prompt that is sent from the main prompt's call, or from any if it names none."""
     return [

@@ -12,7 +12,7 @@ from benchmarks.corpus.cases import Part
 from benchmarks.corpus.scoring import Measure, Result, Row, Score
 
 _SOURCE_LINE_CHARACTERS = 160
-_BAD_IF_HIT = (Row.HARMLESS, Row.TWINS)
+_BAD_IF_HIT = (Row.HARMLESS, Row.TWINS, Row.GATE_TWINS)
 
 
 def print_progress(score: Score, done: int, total: int) -> None:

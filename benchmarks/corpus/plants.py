@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks.corpus.cases import Edit, Plant
+from benchmarks.corpus.trees import git
 from benchmarks.linters import Line
 
 _WITHOUT_CACHE = shutil.ignore_patterns(".prefixlint_cache")
@@ -20,7 +21,22 @@ def linked_copy(tree: Path) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(dir=tree.parents[1], prefix=".copy-") as scratch:
         copy = Path(scratch, "tree")
         shutil.copytree(tree, copy, symlinks=True, ignore=_WITHOUT_CACHE, copy_function=_link_or_copy)
+        # As in the repository that it comes from, a file is tracked even if it is ignored.
+        git(copy, "-c", "core.compression=0", "add", "--all", "--force")
         yield copy
+
+
+@contextmanager
+def committed(copy: Path) -> Iterator[None]:
+    """Make the unedited tree HEAD for the length of the block. The other measures run with no history."""
+    identity = ("-c", "user.name=Corpus", "-c", "user.email=corpus@example.invalid")
+    tree = git(copy, "write-tree").decode().strip()
+    commit = git(copy, *identity, "commit-tree", "--no-gpg-sign", "-m", "Unedited", tree).decode().strip()
+    git(copy, "update-ref", "HEAD", commit)
+    try:
+        yield
+    finally:
+        git(copy, "update-ref", "-d", "HEAD")
 
 
 @contextmanager

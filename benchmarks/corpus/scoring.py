@@ -11,7 +11,7 @@ from typing import Any
 from benchmarks.corpus import measures
 from benchmarks.corpus.cases import Case, MainPrompt, Part, Place, PlaceKind, Plant
 from benchmarks.corpus.measures import Finding
-from benchmarks.corpus.plants import linked_copy, planted
+from benchmarks.corpus.plants import committed, linked_copy, planted
 from benchmarks.corpus.trees import Trees
 from benchmarks.linters import json_report, measure, run_peer
 
@@ -19,6 +19,7 @@ from benchmarks.linters import json_report, measure, run_peer
 class Measure(StrEnum):
     FAULTS = "faults"
     PLANTS = "plants"
+    GATE = "gate"
     JOINED = "joined"
     SIZES = "sizes"
 
@@ -31,6 +32,8 @@ class Row(StrEnum):
     HARMLESS = "Harmless places flagged"
     PLANTS = "Plants caught"
     TWINS = "Twins flagged"
+    GATE_PLANTS = "Plants that fail --base"
+    GATE_TWINS = "Twins that fail --base"
     JOINED = "Main prompts joined"
     SIZES = f"Sizes within a factor of {measures.SIZE_FACTOR}"
 
@@ -109,8 +112,13 @@ def score_tree(cases: Sequence[Case], trees: Trees, settings: Settings) -> Score
             result = Result(Row.JOINED if case.is_app else Row.SIZES, case.id)
             steps.append(([result], partial(_Scorer.prompt, main=main)))
         for plant in _plants(case, settings):
-            result = Result(Row.PLANTS if plant.breaks else Row.TWINS, plant.id)
-            steps.append(([result], partial(_Scorer.plant, plant=plant)))
+            # One after the other, so that the second finds the planted tree's analysis in the cache.
+            if Measure.PLANTS in settings.measures:
+                result = Result(Row.PLANTS if plant.breaks else Row.TWINS, plant.id)
+                steps.append(([result], partial(_Scorer.plant, plant=plant)))
+            if Measure.GATE in settings.measures:
+                result = Result(Row.GATE_PLANTS if plant.breaks else Row.GATE_TWINS, plant.id)
+                steps.append(([result], partial(_Scorer.gate, plant=plant)))
     score.results = [result for results, _ in steps for result in results]
 
     with _recording_failure(score, score.results):
@@ -132,7 +140,7 @@ def _is_audited(case: Case, settings: Settings) -> bool:
 
 
 def _plants(case: Case, settings: Settings) -> tuple[Plant, ...]:
-    return case.plants if Measure.PLANTS in settings.measures else ()
+    return case.plants if settings.measures & {Measure.PLANTS, Measure.GATE} else ()
 
 
 def _prompt(case: Case, settings: Settings) -> MainPrompt | None:
@@ -194,6 +202,15 @@ class _Scorer:
         before = measures.of_its_rules(plant, self._unedited(plant.paths)) if after else []
         result.hit = measures.is_caught(before, after, edited)
         result.detail = ", ".join(plant.rules)
+
+    def gate(self, results: list[Result], plant: Plant) -> None:
+        """The base is analysed for an application's first plant, and comes from the cache for the rest."""
+        (result,) = results
+        with committed(self._folder), planted(self._folder, plant):
+            report = self._run(Measure.GATE, ("check", "--base", "HEAD"), plant.id)
+        result.findings = measures.errors_and_warnings(report)
+        result.hit = measures.fails_the_gate(plant, report)
+        result.detail = ", ".join(sorted({finding["rule"] for finding in result.findings}))
 
     def _check(self, kind: Measure, paths: Sequence[str], plant: str | None = None) -> list[Finding]:
         return measures.errors_and_warnings(self._run(kind, ("check", *paths), plant))

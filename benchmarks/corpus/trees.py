@@ -43,7 +43,7 @@ class Trees:
                     _write_commit(self._clone(case.source.repo), case.source.sha, draft)
                 else:
                     unpack_wheel(case.source, draft)
-                _git(draft, "init", "--quiet", "--template=")
+                git(draft, "init", "--quiet", "--template=")
                 _publish(draft, tree)
         if not link.exists():
             link.parent.mkdir(parents=True, exist_ok=True)
@@ -64,9 +64,9 @@ class Trees:
         home.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=home) as scratch:
             draft = Path(scratch, "repo")
-            _git(home, "init", "--quiet", "--bare", str(draft))
+            git(home, "init", "--quiet", "--bare", str(draft))
             refs = (f"{sha}:refs/corpus/{sha}" for sha in shas)
-            _git(draft, "--git-dir=.", "fetch", "--quiet", "--depth=1", f"{self.remote}/{repo}", *refs)
+            git(draft, "--git-dir=.", "fetch", "--quiet", "--depth=1", f"{self.remote}/{repo}", *refs)
             _publish(draft, home / "repo")
         return home / "repo"
 
@@ -100,7 +100,7 @@ def _write_commit(clone: Path, sha: str, tree: Path) -> None:
 
 def _blobs(clone: Path, sha: str) -> Iterator[tuple[bytes, PurePosixPath, bytes]]:
     """The mode, path and content of each file. Unlike `git archive`, this skips blobs that a clone lacks."""
-    listing = _git(clone, "--git-dir=.", "ls-tree", "-r", "-z", sha)
+    listing = git(clone, "--git-dir=.", "ls-tree", "-r", "-z", sha)
     with subprocess.Popen(
         ["git", "--git-dir=.", "cat-file", "--batch"],
         cwd=clone,
@@ -108,23 +108,23 @@ def _blobs(clone: Path, sha: str) -> Iterator[tuple[bytes, PurePosixPath, bytes]
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
-    ) as git:
-        assert git.stdin and git.stdout
+    ) as reader:
+        assert reader.stdin and reader.stdout
         for entry in listing.split(b"\0")[:-1]:
             facts, _, name = entry.partition(b"\t")
             mode, kind, blob = facts.split()
             if kind != b"blob":
                 continue
-            git.stdin.write(blob + b"\n")
-            git.stdin.flush()
-            header = git.stdout.readline().split()
+            reader.stdin.write(blob + b"\n")
+            reader.stdin.flush()
+            header = reader.stdout.readline().split()
             if not header:
                 raise DownloadFailed(f"git cat-file stopped at {os.fsdecode(name)} in {clone}")
             if header[-1] != b"missing":
-                yield mode, PurePosixPath(os.fsdecode(name)), git.stdout.read(int(header[-1]) + 1)[:-1]
+                yield mode, PurePosixPath(os.fsdecode(name)), reader.stdout.read(int(header[-1]) + 1)[:-1]
 
 
-def _git(folder: Path, *arguments: str) -> bytes:
+def git(folder: Path, *arguments: str) -> bytes:
     done = subprocess.run(
         ["git", *arguments], cwd=folder, env=os.environ | _GIT_ENVIRONMENT, capture_output=True
     )

@@ -113,15 +113,17 @@ def test_a_run_that_is_killed_while_it_writes(warm, monkeypatch):
     assert not draft.exists()
 
 
-def test_the_base_and_a_trial_of_a_fix_leave_no_mark(workspace, rebuilt):
+def test_the_base_is_kept_apart_and_a_trial_of_a_fix_leaves_no_mark(workspace, rebuilt):
     workspace.commit(FILES)
     workspace.write({"app/clock.py": CLOCK_STAMP})
     outcome(workspace)
-    before = contents(cache_of(workspace))
     rebuilt.clear()
+    outcome(workspace, "--base", "main")
+    outcome(workspace)
     outcome(workspace, "--base", "main")
     assert rebuilt == ["answer", "answer_again"]
     assert faults(checked(workspace, "--base", "main"))
+    before = contents(cache_of(workspace))
     diffs = [
         workspace.run("check", "--diff", "--unsafe-fixes", *more).stdout for more in ([], ["--no-cache"])
     ]
