@@ -12,5 +12,5 @@
     (?xi)
       \.(py|ipynb)$
     | \.(j2|jinja2?|njk|mustache|hbs|handlebars|tmpl|tpl|template|prompt|prompty|txt|md|mdx|rst|xml|html)$
-    | \.(ya?ml|toml|json)$
+    | \.(ya?ml|toml|jsonc?|ini|cfg|conf|env)$
     | prompt

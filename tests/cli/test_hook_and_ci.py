@@ -48,6 +48,8 @@ def test_the_files_that_fire_the_hook():
         "t/a.j2",
         "a.md",
         "a.txt",
+        "settings.ini",
+        ".env",
         "prompts/system",
         "pyproject.toml",
         ".prefixlint.yaml",
@@ -122,11 +124,15 @@ def test_no_input_of_the_action_is_read_as_code(pull_request, tmp_path):
     assert not any("${{" in step.get("run", "") for step in steps)
 
 
-def test_the_gitlab_recipe(pull_request):
+@pytest.mark.parametrize(
+    ("variables", "status"), [({"CI_MERGE_REQUEST_DIFF_BASE_SHA": "origin/main"}, 1), ({}, 0)]
+)
+def test_the_gitlab_recipe_reports_in_full_on_both_branches(pull_request, variables, status):
     page = (CHECKOUT / "docs/pull-requests.md").read_text()
     job = yaml.safe_load(re.search(r"```yaml\n(prefixlint:.*?)```", page, re.DOTALL)[1])["prefixlint"]
+    assert {"if": "$CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH"} in job["rules"]
     script = "\n".join(line for line in job["script"] if line.startswith("prefixlint"))
-    environment = os.environ | {"PATH": PATH, "CI_MERGE_REQUEST_DIFF_BASE_SHA": "origin/main"}
-    assert subprocess.run(["bash", "-ec", script], env=environment, capture_output=True).returncode == 1
+    environment = os.environ | {"PATH": PATH} | variables
+    assert subprocess.run(["bash", "-ec", script], env=environment, capture_output=True).returncode == status
     issues = json.loads(Path(job["artifacts"]["reports"]["codequality"]).read_text())
-    assert [each["check_name"] for each in issues if each["severity"] != "info"] == ["clock-in-prefix"]
+    assert sorted(each["check_name"] for each in issues) == ["clock-in-prefix", "random-in-prefix"]
