@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import Path
 
 import click
@@ -11,7 +12,7 @@ from msgspec.structs import replace
 from prefixlint.cli.console import emit, printable, progress_meter
 from prefixlint.cli.omissions import warn_of_omissions
 from prefixlint.cli.options import PATH, jobs_option, no_cache_option
-from prefixlint.config import YAML_NAMES, config_file, git_ignores
+from prefixlint.config import YAML_NAMES, config_file, git_ignores, is_shared_folder
 from prefixlint.errors import UserError
 from prefixlint.files import write_atomically
 from prefixlint.findings.baseline import read_baseline
@@ -38,8 +39,7 @@ def command(path: Path, no_cache: bool, jobs: int | None) -> None:
     """
     (target,) = find_targets([path])
     target = replace(target, paths=frozenset("."), named=(), uses_cache=not no_cache, jobs=jobs)
-    top = next((one for one in (target.root, *target.root.parents) if os.path.lexists(one / ".git")), None)
-    top = None if top and top != target.root and git_ignores(top, target.root) else top
+    top = _repository_of(target.root)
     # Whatever can be wrong with these files fails before anything is written.
     hooks = _hook_config(top / _PRE_COMMIT) if top else ""
     baseline = target.config.baseline or target.root / _BASELINE
@@ -52,6 +52,13 @@ def command(path: Path, no_cache: bool, jobs: int | None) -> None:
     said += _add_hook(top, target.root, hooks) if top else ["No hook: this is not a git repository."]
     said.append("`prefixlint prompts` lists the prompts, and how much of each was seen.")
     emit("\n".join(map(printable, said)), for_console=True)
+
+
+def _repository_of(root: Path) -> Path | None:
+    """Not one that ignores the project, nor a home folder that is kept in git."""
+    folders = (root, *takewhile(lambda folder: not is_shared_folder(folder), root.parents))
+    top = next((folder for folder in folders if os.path.lexists(folder / ".git")), None)
+    return None if top and top != root and git_ignores(top, root) else top
 
 
 def _accept_findings(target: Target, baseline: Path) -> tuple[Report, str]:

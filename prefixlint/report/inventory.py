@@ -135,7 +135,8 @@ def gaps(prompt: Prompt) -> Iterable[Segment]:
 def sight(prompt: Prompt) -> Sight:
     if prompt.complete:
         return "whole"
-    return "part" if any(each.kind == "text" and each.text.strip() for each in prompt.segments) else "none"
+    has_text = any(each.kind == "text" and each.text.strip() for each in prompt.segments)
+    return "part" if has_text or prompt.size.tokens else "none"
 
 
 def is_all_seen(report: Report) -> bool:

@@ -26,7 +26,7 @@ _ANSWERS: dict[Reaches, str] = {
     "yes": "It reaches a request.",
     "sends": "It sends a request.",
     "unread": "It may lead into a part of a request that was not read, so a change here can go unreported.",
-    "inferred": "It is no piece of a request itself, but may lead into one.",
+    "inferred": "It may lead into a request.",
     "not-seen": "It is not seen to reach a request.",
     "not-analysed": "It was not analysed.",
 }

@@ -158,6 +158,8 @@ class _Line:
         self.use, self.may_change = index.reuse(hops[0].site), index.carried(hops[0].site).changes
         for hop in hops:
             self.matches = _distinct([match for match in unwritten if self._joins(hop, match[1])])
+            if hop.outcome == "sent" and not self.matches:
+                self.matches = _distinct(_named_on_the_way(hop, unwritten))
             if self.matches or hop.outcome == "sent":
                 self.trail, self._is_sent = _way_to(hop), True
                 return
@@ -217,13 +219,25 @@ def _distinct(matches: list[_Match]) -> list[_Match]:
     return sorted(found.values(), key=lambda match: match[1].hole is None)
 
 
-def _way_to(hop: Hop) -> list[Step]:
-    def backwards(at: Hop | None) -> Iterator[Step]:
-        while at:
-            yield Step(at.site, at.words)
-            at = at.previous
+def _backwards(hop: Hop | None) -> Iterator[Hop]:
+    while hop:
+        yield hop
+        hop = hop.previous
 
-    return list(backwards(hop))[::-1]
+
+def _way_to(hop: Hop) -> list[Step]:
+    return [Step(one.site, one.words) for one in _backwards(hop)][::-1]
+
+
+def _named_on_the_way(send: Hop, unwritten: Sequence[_Match]) -> list[_Match]:
+    """A template's slot is written far from the value that fills it, but usually has its name."""
+    names = {one.name for one in _backwards(send)}
+    return [
+        (request, piece)
+        for request, piece in unwritten
+        if name_and_reason(piece.text)[0] in names
+        and any(site.holds(send.site) or send.site.holds(site) for site in request.sent)
+    ]
 
 
 def _appearance(request: Request, piece: Piece, report: Report) -> Appearance:

@@ -84,6 +84,13 @@ def test_a_damaged_file_stops_it_before_anything_is_written(workspace, name):
     assert contents(workspace) == before
 
 
+def test_a_home_folder_that_is_kept_in_git_gets_no_hook(workspace, monkeypatch):
+    monkeypatch.setenv("HOME", str(workspace.root))
+    workspace.commit({"chat/app.py": CLEAN})
+    assert "No hook" in init(workspace, "chat")
+    assert contents(workspace) == {}
+
+
 def test_the_hook_of_a_package_is_kept_to_that_package(workspace):
     workspace.commit({"chat/app.py": CLEAN, "chat/.prefixlint.yaml": "model: gpt-5.4\n"})
     init(workspace, "chat")

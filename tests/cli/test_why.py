@@ -99,6 +99,21 @@ def test_a_value_that_reaches_no_request_says_where_it_went(workspace, line, tra
     assert (answer["reaches"], lines(answer["trail"]), lines(answer["lost"])) == ("not-seen", trail, lost)
 
 
+def test_a_value_is_tied_to_the_slot_that_it_fills(workspace):
+    source = """\
+from langchain_core.prompts import ChatPromptTemplate
+from langchain_openai import ChatOpenAI
+def node(state):
+    region = state["where"]
+    prompt = ChatPromptTemplate.from_messages([("system", "You serve {region}. Be brief."), ("user", "Hi")])
+    chain = prompt.partial(region=region) | ChatOpenAI(model="gpt-5.4")
+    return chain.invoke({})
+"""
+    workspace.write({"app.py": source})
+    (piece,) = why(workspace, "app.py:4")["pieces"]
+    assert (piece["part"], piece["placed"]["line"]) == ("system", 5)
+
+
 def test_the_settings_of_a_call_are_no_part_of_its_prompt(workspace):
     source = HEADER + asker(system="POLICY", before="client = OpenAI(timeout=3)\nheat = 0.5\n")
     workspace.write(
