@@ -36,8 +36,8 @@ def diagnose_fall(model: str, days: Sequence[tuple[str, Totals]]) -> Iterator[Di
     usd = None if totals.usd is None else sum(_excess(each, before) for _, each in days[start:end])
     if usd and usd > 0:
         length = (date.fromisoformat(days[end - 1][0]) - date.fromisoformat(day)).days + 1
-        daily = f" in {length} days, {_dollars(usd / length)} a day" * (length > 1)
-        evidence += f" The fall cost {_dollars(usd)}{daily}."
+        daily = f" in {length} days, {dollars(usd / length)} a day" * (length > 1)
+        evidence += f" The fall cost {dollars(usd)}{daily}."
     yield Diagnosis(
         "hit-rate-fell",
         model,
@@ -60,5 +60,5 @@ def _excess(totals: Totals, usual_rate: float) -> float:
     return float(totals.usd_over_reads) * lost / paid_for if paid_for else 0.0
 
 
-def _dollars(usd: float) -> str:
+def dollars(usd: float) -> str:
     return f"${usd:,.2f}" if usd >= 1 else f"${usd:.4f}"

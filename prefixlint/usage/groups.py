@@ -1,6 +1,7 @@
 """`--group-by`: the totals for each value of a field, such as a team or a feature."""
 
 from typing import TYPE_CHECKING
+from unicodedata import normalize
 
 from prefixlint.errors import UserError
 from prefixlint.model.usage import Totals
@@ -27,14 +28,16 @@ class GroupNames:
 
     def number(self, value: object) -> int:
         text = (", ".join(map(str, value)) if isinstance(value, list) else str(value)).strip()
-        if (number := self._numbers.get(hash(text))) is not None:
+        # People type one team's name in several ways.
+        key = hash(normalize("NFKC", text).casefold().rstrip("."))
+        if (number := self._numbers.get(key)) is not None:
             return number
         if not has_value(text):
             return 0
         if len(self._numbers) == MAX_GROUPS:
             self.is_full = True
             return 1
-        self._numbers[hash(text)] = len(self.labels)
+        self._numbers[key] = len(self.labels)
         self.labels.append(without_keys(text)[:_LONGEST_LABEL].encode(errors="backslashreplace").decode())
         return len(self.labels) - 1
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from prefixlint.model.usage import Diagnosis, LogLine, Totals
+from prefixlint.usage.falls import dollars
 from prefixlint.usage.privacy import shown_id
 from prefixlint.usage.vocabulary import MissReason, Vocabulary
 
@@ -78,6 +79,7 @@ class MissReasons:
                 usd = round(
                     float(totals.usd_over_reads) * tokens / (totals.reported_tokens - totals.read_tokens), 10
                 )
+                evidence += f" Reading them would have saved {dollars(usd)}." * (usd > 0)
         return Diagnosis(
             "provider-miss-reason", model, f"the provider says that {why.cause}", evidence, why.step, usd
         )

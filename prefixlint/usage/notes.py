@@ -56,6 +56,8 @@ def notes_on(
     for doubt in dict.fromkeys(doubt for tariff in tariffs for doubt in tariff.doubts()):
         yield f"{doubt[0].upper()}{doubt[1:]}."
     yield from books.samples.assumed_units()
+    if reader.unreadable_wait:
+        yield f"The latency at {reader.unreadable_wait} cannot be read, and any like it is left out."
     yield from _left_out(reader)
     if reader.prompts.ungrouped:
         yield f"{_of(reader.prompts.ungrouped, totals)} a body that went uncompared: too many prompts."

@@ -1,5 +1,6 @@
 """From records to the ledger. `_take` runs once for each record of a log, so it is written for speed."""
 
+from collections import Counter
 from collections.abc import Sequence
 from math import inf
 from pathlib import Path
@@ -20,8 +21,9 @@ from prefixlint.usage.prompts import PromptTracker
 from prefixlint.usage.shapes import Shapes, within
 from prefixlint.usage.sources import STANDARD_INPUT, Source, find_logs
 from prefixlint.usage.spans import Spans
-from prefixlint.usage.times import UNDATED, AmbiguousDate, TimeReader, latency_in
+from prefixlint.usage.times import UNDATED, AmbiguousDate, TimeReader
 from prefixlint.usage.vocabulary import load_vocabulary
+from prefixlint.usage.waits import read_wait
 
 # More skipped lines than this are counted and not named, so that a file of rubbish cannot fill the memory.
 MAX_SKIPPED = 1_000
@@ -58,6 +60,7 @@ class LogReader:
         self.has_more: set[bool] = set()
         """What the pages of an API's results say about further pages."""
         self.unreadable_time: LogLine | None = None
+        self.unreadable_wait: LogLine | None = None
         self._options = options
         has_period = options.since is not None or options.until is not None
         self._period = (options.since or -inf, options.until or inf) if has_period else None
@@ -103,6 +106,7 @@ class LogReader:
         self._has_messages = False
         self._heading: dict[str, Any] = {}
         self._running_total: object = None
+        self._equal_sums: Counter[int] = Counter()
         before = self._seen()
         for line, record in self._source:
             self._accept(within(self._heading, record) if self._heading else record, line)
@@ -219,6 +223,9 @@ class LogReader:
                     return
                 stated, requests = nature_of(layout.marks, values, kind, self._source.decimal_comma)
                 nature = stated if stated.sums else stated._replace(sums=nature.sums)
+                if nature.sums and not (input or read or write or output):
+                    self.without_usage += 1
+                    return
             if (
                 layout.span
                 and str(values[layout.span.operation]).lower() in self.vocabulary.parent_operations
@@ -244,6 +251,11 @@ class LogReader:
             key = hash((message_id, model, input, read, write)) >> 4
         elif (other_id := message_id or values[layout.other_id]) and str(other_id).lower() not in NO_VALUE:
             key = hash((str(other_id), model, time, input, read, write, output)) >> 4
+        elif nature.sums and time:
+            # Exports of overlapping periods share rows. Within one file, equal rows are different users'.
+            same = hash((model, tier, time, requests, input, read, write, output))
+            self._equal_sums[same] += 1
+            key = hash((same, self._equal_sums[same])) >> 4
         else:
             key = None if layout.span is None else hash((self._arrivals, line)) >> 4
         ledger = self.ledger
@@ -281,7 +293,11 @@ class LogReader:
 
         extras = None
         if layout.has_extras or requests != 1:
-            latency = latency_in(values, layout.wait, layout.start, self._times) if layout.timing else 0.0
+            latency = (
+                read_wait(layout, values, self._times, self._source.decimal_comma) if layout.timing else 0.0
+            )
+            if latency is None:
+                latency, self.unreadable_wait = 0.0, self.unreadable_wait or LogLine(self._path, line)
             group = self.groups.number(values[layout.group]) if layout.group != ABSENT else 0
             extras = (requests, latency, group)
         self._arrivals += 1

@@ -2,8 +2,6 @@
 
 import re
 from datetime import UTC, datetime, timedelta
-from math import inf
-from typing import Any
 
 from prefixlint.errors import UserError
 from prefixlint.usage.options import DateOrder
@@ -116,23 +114,6 @@ def _option_time(option: str, text: str | None, order: DateOrder | None) -> floa
     except ValueError:
         expected = "a date such as 2026-10-01, a time such as 2026-10-01T14:30, or an age such as 7d"
         raise UserError(f"{option}: expected {expected}, got `{text}`") from None
-
-
-def latency_in(values: list[Any], wait: int, start: int, times: TimeReader) -> float:
-    """The latency at one position or, given a start, the seconds between two times. 0 for none."""
-    try:
-        if values[start] is not None:
-            latency = times.read(values[wait]) - times.read(values[start])
-        else:
-            latency = float(_as_decimal(values[wait]) if type(values[wait]) is str else values[wait])
-    except (ValueError, OverflowError, AmbiguousDate):
-        return 0.0
-    return latency if 0 < latency < inf else 0.0
-
-
-def _as_decimal(text: str) -> str:
-    """A comma before three digits groups thousands, unless the number starts with 0."""
-    return text.replace(",", "" if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?", text.strip()) else ".")
 
 
 def _time_of_day(clock: re.Match[str]) -> timedelta:

@@ -195,6 +195,14 @@ def test_a_hit_is_a_whole_number_of_intervals_and_reaches_the_minimum(model, sha
     assert use(model, prompt(Block("rules", shared, "user", ends="text"), QUESTION)).read == read
 
 
+@pytest.mark.parametrize(("document", "question"), [(322_698, 9), (323_383, 5)])
+def test_gemini_reads_a_document_to_its_last_token(document, question):
+    """The counts in the two caching quickstarts of Google's Gemini cookbook, which use a cache object."""
+    request = prompt(Block("transcript", document, "user"), Block(None, question, "user"))
+    read, written, full = counts("gemini-2.5-flash", request)
+    assert (read, written + full) == (document, question)
+
+
 def test_a_marker_is_ignored_by_a_model_that_takes_none():
     assert use(GPT_5, prompt(marked(RULES), QUESTION)) == use(GPT_5, prompt(RULES, QUESTION))
 

@@ -59,6 +59,21 @@ def test_a_batch_row_costs_half():
     assert [totals(openai_page(row | {"batch": batch}))["usd"] for batch in (False, True)] == [2, 1]
 
 
+def test_a_row_with_nothing_in_it_is_no_request():
+    row = {"model": "gpt-4.1", "num_model_requests": 50, "input_tokens": 1_000_000}
+    assert (
+        totals(openai_page(row, row | {"num_model_requests": 0, "input_tokens": 0}))["usd_per_request"]
+        == 0.04
+    )
+
+
+def test_exports_that_overlap_count_each_day_once(tmp_path):
+    header, first, second = "date,requests,prompt_tokens\n", "2026-10-01,5,900\n", "2026-10-02,7,900\n"
+    (tmp_path / "a.csv").write_text(header + first * 2)
+    (tmp_path / "b.csv").write_text(header + first * 2 + second)
+    assert totals("", tmp_path)["requests"] == 17
+
+
 def test_a_missing_page_is_said():
     row = {"model": "gpt-4.1", "num_model_requests": 50, "input_tokens": 1_000_000}
     assert "has_more" in notes(openai_page(row, has_more=True))

@@ -85,6 +85,11 @@ def test_groups_are_in_every_format_as_text():
     assert [row["group"] for row in csv.DictReader(io.StringIO(table))] == ["'=billing", "search", ""]
 
 
+def test_one_name_typed_in_several_ways_is_one_group():
+    log = [chat() | {"team": name} for name in ("Café", "cafe\u0301", " CAFÉ. ")]
+    assert [each["group"] for each in report(log, "--group-by", "team")["groups"]] == ["Café"]
+
+
 def test_a_key_is_withheld_from_a_groups_name():
     assert "A1b2" not in run([chat() | {"api_key": "sk-" + "A1b2" * 9}], "--group-by", "api_key").stdout
 
@@ -135,6 +140,14 @@ def test_hits_against_misses(field, scale, measure):
     assert (found["measure"], found["hits"], found["misses"]) == (measure, 10, 10)
     assert (found["hit_seconds"], found["miss_seconds"]) == pytest.approx((0.25, 0.75))
     assert "hits-not-faster" not in named(log)
+
+
+@pytest.mark.parametrize("cell", ["1250.5", "1,250.5", "1.250,5", "1 250,50", "1250.5 ms", "1.2505s"])
+def test_a_latency_as_a_spreadsheet_writes_it(cell):
+    table = f'prompt_tokens,cached_tokens,ttft_ms\n900,0,"{cell}"\n900,0,slow\n900,0,N/A\n'
+    found = report(table)
+    assert (found["latency"][0]["misses"], found["latency"][0]["miss_seconds"]) == (1, pytest.approx(1.2505))
+    assert "The latency at <stdin>:3 cannot be read" in found["notes"][-1]
 
 
 def test_a_latency_is_worked_out_from_two_times():
