@@ -35,6 +35,8 @@ from prefixlint.usage.prompt_groups import characters
 from prefixlint.usage.sightings import Sighting, Sightings
 
 _ABOUT_MARKERS = (MISSING, WASTED, "below-minimum")
+_ONE_FOR_ALL = (INPUT_RULE, "changing-tools")
+"""Rules that give a request one verdict, however many of its values are at fault."""
 _CACHE_KEY = "unstable-cache-key"
 _NOT_IN_SOURCE = (
     "the source has only fixed text here, so find what changes it on the way to the provider; "
@@ -87,27 +89,27 @@ class Testimony:
     ) -> Iterator[Verdict]:
         sightings = sorted(self._sightings.every, key=lambda each: -each.changed)
         judged = [(each, self._judge(each)) for each in sightings if each.slot in self._holes]
-        told: set[object] = set()
+        told = set()
         for verdict in verdicts:
-            own = [row for row in judged if _is_about(verdict, row[0].slot[0])]
-            told.add((verdict.rule, verdict.cause) if verdict.rule != INPUT_RULE or not own else INPUT_RULE)
-            if own:
+            if own := [row for row in judged if _is_about(verdict, row[0].slot[0])]:
+                told.add(_identity(verdict))
                 sighting, found = min(own, key=lambda row: isinstance(row[1], Reason))
                 yield self._corrected(verdict, found, sighting.changed, sighting.first)
             else:
                 yield self._unconfirmed(verdict, unlogged)
         for sighting, found in judged:
-            if isinstance(found, Verdict) and told.isdisjoint({found.rule, (found.rule, found.cause)}):
-                told.add((found.rule, found.cause) if found.rule != INPUT_RULE else INPUT_RULE)
+            made = self._holes[sighting.slot].made
+            if isinstance(found, Verdict) and found.cause == made and _identity(found) not in told:
+                told.add(_identity(found))
                 yield self._discovered(found, sighting)
 
     def _judge(self, sighting: Sighting) -> Verdict | Reason:
         hole, replica = self._holes[sighting.slot], self._replica(sighting.pair)
-        reason = Reason.NOTHING_BEHIND
+        reason = Reason.REPORTED_ELSEWHERE
         for check in (check_values, check_input, check_history):
             for found in check(replica, self._pricing):
                 if isinstance(found, Verdict):
-                    if found.cause == hole.made or found.rule == hole.rule == "changing-tools":
+                    if found.cause == hole.made or (found.rule == hole.rule and hole.rule in _ONE_FOR_ALL):
                         return found
                 elif hole.made in found.sites:
                     reason = found.reason
@@ -120,8 +122,12 @@ class Testimony:
             return self._with(verdict, evidence)
         if isinstance(found, Reason):
             return self._refuted(verdict, found, evidence)
-        verdict = _measured(verdict, found)
-        return self._with(verdict, replace(evidence, confirmed=found.facts.gain.grade is not Grade.SLIGHT))
+        measured, gain = _measured(verdict, found), found.facts.gain
+        if gain.grade is not Grade.SLIGHT:
+            return self._with(measured, replace(evidence, confirmed=True))
+        if gain.reason is verdict.facts.gain.reason:
+            return self._with(replace(measured, facts=replace(verdict.facts, gain=gain)), evidence)
+        return self._with(_as_note(measured), replace(evidence, refuted=verdict.severity != "note"))
 
     def _discovered(self, verdict: Verdict, sighting: Sighting) -> Verdict:
         (piece, _), source = sighting.slot, sighting.change.source
@@ -142,6 +148,8 @@ class Testimony:
         if source == "added":
             # Text that the source lacks is also what a log from before a fix shows, so it must fail no run.
             verdict = _graded(verdict, Grade.SLIGHT, Reason.NOT_IN_SOURCE)
+        if sighting.change.kind not in ("time", "id"):
+            verdict = _as_note(verdict)
         is_traced = source in ("value", "condition")
         verdict = verdict if is_traced else replace(verdict, help=_NOT_IN_SOURCE)
         evidence = replace(
@@ -258,6 +266,16 @@ class Testimony:
             facts = replace(facts, gain=gain, link=Evidence.TRACED, use=Reuse.REPEATED, confirmed=is_error)
         cost = replace(cost, assumptions=(*cost.assumptions, *notes))
         return replace(verdict, facts=facts, cost=cost, evidence=evidence)
+
+
+def _identity(verdict: Verdict) -> tuple[object, ...]:
+    return (verdict.rule,) if verdict.rule in _ONE_FOR_ALL else (verdict.rule, verdict.cause)
+
+
+def _as_note(verdict: Verdict) -> Verdict:
+    """For a slight gain. A prompt that is too short is otherwise a warning, for those who try the linter."""
+    is_too_short = verdict.facts.gain.reason is Reason.TOO_SHORT
+    return _graded(verdict, Grade.SLIGHT, Reason.SMALL_GAIN) if is_too_short else verdict
 
 
 def _is_about(verdict: Verdict, piece: Piece) -> bool:

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
-from prefixlint.model.request import JSON_PARTS, SHARED_PARTS, Piece, Request
+from prefixlint.model.request import JSON_PARTS, SHARED_PARTS, Path, Piece, Request
 from prefixlint.model.usage import Block
 from prefixlint.usage.differences import head_length
 
@@ -99,12 +99,15 @@ class Pattern:
                     self._telling[line.text][1].update(() if piece.repeated else piece.path[-1:])
         self.zones: dict[Zone, list[int]] = defaultdict(list)
         history = [index for index, piece in enumerate(self.pieces) if piece.part == "history"]
-        in_head = True
+        messages: dict[Path, Piece] = {}
         for index, piece in enumerate(self.pieces):
-            in_head &= piece.part in SHARED_PARTS or piece.kind in ("fork", "breakpoint")
+            if piece.part not in SHARED_PARTS and piece.kind not in ("fork", "breakpoint"):
+                messages.setdefault(piece.path, piece)
+            # Each arm of a fork may have a system text and messages of its own.
+            in_head = piece.part == "system" and not any(map(piece.meets, messages.values()))
             if piece.kind == "breakpoint":
                 continue
-            if piece.part == "tools" or piece.part == "schema" or (piece.part == "system" and in_head):
+            if piece.part == "tools" or piece.part == "schema" or in_head:
                 self.zones[piece.part].append(index)
             elif not history or index < history[0]:
                 self.zones["opening"].append(index)
