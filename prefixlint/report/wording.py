@@ -151,7 +151,8 @@ def evidence_phrase(finding: Finding) -> str:
     at_least = "at least " if finding.cost.at_least and evidence.usd else ""
     price = logged if evidence.usd is None else f"{at_least}{usd(evidence.usd)} over {logged}"
     seen = _observation(evidence)
-    return "; ".join(filter(None, (seen and f"{standing(finding) or 'not confirmed'}: {seen}", price)))
+    verdict = f"{standing(finding) or 'not confirmed'}: {seen}" if seen else standing(finding)
+    return "; ".join(filter(None, (verdict, price)))
 
 
 def obstacles(cost: Cost) -> list[str]:

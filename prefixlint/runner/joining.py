@@ -58,6 +58,10 @@ class Join:
             for each in verdicts
         ]
 
+    def as_logged(self, request: Request) -> Request:
+        testimony = self._testimonies.get(id(request))
+        return testimony.with_changes(request) if testimony else request
+
     def _without_log(self, request: Request, verdict: Verdict) -> Verdict | None:
         pricing = self._chooser.pricing(request)
         results = (each for check in CHECKS for each in check(request, pricing) if isinstance(each, Verdict))

@@ -85,8 +85,9 @@ def judge(
 
     def route(row: _Row, index: int) -> Prompt:
         one = judged[index]
+        shown = _Judged(join.as_logged(one.request), one.pricing, setting) if join else one
         return replace(
-            one.prompt(row.name, project.symbol_at(one.request.site)),
+            shown.prompt(row.name, project.symbol_at(one.request.site)),
             losses=losses_of(charged[index]),
             caller_symbol=project.symbol_at(one.request.caller) if one.request.caller else "",
             pool=Pool(row.pool),

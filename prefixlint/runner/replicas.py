@@ -10,9 +10,10 @@ from typing import NamedTuple, cast
 
 from msgspec.structs import replace
 
+from prefixlint.checks.placement import changes_each_turn, is_input
 from prefixlint.model.caching import CacheRules
 from prefixlint.model.facts import Evidence, Reuse
-from prefixlint.model.request import Anchor, Hole, Part, Piece, Request
+from prefixlint.model.request import SHARED_PARTS, Anchor, Hole, Part, Piece, Request
 from prefixlint.model.site import Site
 from prefixlint.usage.alignment import Alignment
 from prefixlint.usage.bodies import LoggedMarker, without_attachments
@@ -136,6 +137,18 @@ class Replicator:
                 if start <= at - zone.starts[place.block] < end
             ]
             yield replace(place, text=text, site=max(found, key=lambda p: len(p.text), default=place).site)
+
+
+def mended(replica: Request) -> tuple[Request, tuple[str, ...]]:
+    """Without the values that spoil every turn, so that a marker can be judged alone; and what those are."""
+    pieces, values = [], []
+    for piece in replica.pieces:
+        is_ahead = piece.part in (*SHARED_PARTS, "history") and not is_input(piece)
+        if piece.hole and is_ahead and changes_each_turn(piece.hole):
+            values.append(piece.hole.what)
+            piece = replace(piece, kind="history" if piece.kind == "history" else "text", text="", hole=None)
+        pieces.append(piece)
+    return replace(replica, pieces=tuple(pieces)), tuple(dict.fromkeys(values))
 
 
 def shows_markers(pair: Pair) -> bool:

@@ -25,7 +25,7 @@ from prefixlint.model.lifetime import Lifetime, Period
 from prefixlint.model.report import LogEvidence
 from prefixlint.model.request import INPUT_RULE, ChangingSetting, Hole, Piece, Request
 from prefixlint.runner.changing_values import EVERY_SHARE, FEW, MANY, hole_for, is_explained, is_refuted
-from prefixlint.runner.replicas import Replicator, shows_markers
+from prefixlint.runner.replicas import Replicator, mended, shows_markers
 from prefixlint.source.project import Project
 from prefixlint.usage.attribution import Share
 from prefixlint.usage.bodies import changed_settings
@@ -50,7 +50,7 @@ class Testimony:
     ) -> None:
         """`notes` say what the pricing took from the log."""
         self.share, self._pricing, self._notes = share, pricing, notes
-        self._call = share.call or next(iter(request.sent), request.site)
+        self._call = (*share.stack, *request.sent, request.site)[0]
         sections: list[Request] = []
         if share.pairs:
             body = share.pairs[0].after
@@ -75,6 +75,15 @@ class Testimony:
             *self._on_settings(about_settings),
             *self._on_markers(about_markers),
         ]
+
+    def with_changes(self, request: Request) -> Request:
+        """The rebuilt request with a hole for each unseen piece that the log shows to change, for display."""
+
+        def shown(piece: Piece) -> Piece:
+            hole = self._holes.get((piece, 0)) if piece.kind in ("unknown", "fixed") else None
+            return replace(piece, kind="hole", hole=hole) if hole else piece
+
+        return replace(request, pieces=tuple(map(shown, request.pieces)))
 
     @cached_property
     def _replicator(self) -> Replicator:
@@ -141,6 +150,8 @@ class Testimony:
                 "the requests that are sent here differ" if is_blank(piece) else "logged requests differ here"
             )
             marks = (Mark("placed", marks[0].site, label), *(m for m in marks[1:] if m.role != "made"))
+        if is_blank(piece):
+            marks += tuple(Mark("via", site, "called from here") for site in self.share.stack[1:])
         verdict = replace(verdict, marks=marks)
         if not is_usual and hole.lifetime.cadence == "request":
             message = verdict.message.replace(wording.CHANGES["request"], "changes between some requests")
@@ -217,9 +228,11 @@ class Testimony:
         pair = max(pairs, key=lambda each: characters(each.after.blocks), default=None)
         is_shown = pair is not None and shows_markers(pair) and self.share.is_sure
         if pair and is_shown:
-            replica = self._replica(pair)
+            replica, values = mended(self._replica(pair))
             results = (*check_markers(replica, self._pricing), *check_minimum(replica, self._pricing))
-            found = {each.rule: each for each in results if isinstance(each, Verdict)}
+            for each in results:
+                if isinstance(each, Verdict):
+                    found[each.rule] = replace(each, cost=replace(each.cost, other_values=values))
         for verdict in verdicts:
             is_tried = bool(seen.turns) or not verdict.facts.gain.history
             if again := found.pop(verdict.rule, None):

@@ -31,8 +31,8 @@ class Share(Struct, frozen=True):
     senders: int
     """How many prompts the stream is divided among."""
     pairs: Sequence[Pair] = ()
-    call: Site | None = None
-    """The innermost line of the project on their stack."""
+    stack: tuple[Site, ...] = ()
+    """The project's lines on the stack of the first of them, the innermost first."""
     sections: Sequence[Request] = ()
     """Other rebuilt texts that their bodies hold."""
 
@@ -76,7 +76,7 @@ def attribute(
                     senders.basis,
                     len(senders.requests),
                     tracker.pairs(prompt.number) if is_sure else (),
-                    identifier.calls.get(senders),
+                    identifier.stacks.get(senders, ()),
                     [requests[other] for other in identifier.sections[senders]],
                 )
             )

@@ -4,7 +4,7 @@ Likeness alone would take prompts that share a long text for one, and their open
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from hashlib import blake2b
 from heapq import heappop, heappush
 from typing import NamedTuple
@@ -63,10 +63,6 @@ class PairTracker(PromptTracker):
 
     def pairs(self, number: int) -> list[Pair]:
         return sorted((kept.pair for kept in self._samples[number]), key=lambda pair: pair.place)
-
-    def glance(self, logged: LoggedRequest, stack: Stack) -> Hashable:
-        """Without a stack, prompts with one system text are told apart only by their messages."""
-        return super().glance(logged, stack) if stack else None
 
     def group_of(
         self, logged: LoggedRequest, blocks: tuple[Block, ...], head: int, stack: Stack

@@ -4,6 +4,7 @@ That is the previous turn of its conversation, or else a recent request with the
 or else the prompt's last request. So conversations that interleave in a log are not mistaken for breaks.
 """
 
+from collections import defaultdict, deque
 from collections.abc import Hashable
 from functools import cache, partial
 
@@ -50,18 +51,20 @@ class PromptTracker:
         )
         self._candidates: dict[str, list[PromptGroup]] = {}
         self._by_opening: dict[int, PromptGroup] = {}
-        self._by_glance: dict[Hashable, PromptGroup] = {}
+        self._by_glance: dict[Hashable, PromptGroup | None] = {}
+        """None where requests of several prompts look alike at a glance."""
+        self._estimates: dict[PromptGroup, deque[Counts]] = defaultdict(partial(deque, maxlen=SAMPLED))
         self._recent: Recent[Tracked] = Recent()
         self._estimator = Estimator()
 
     def take(self, logged: LoggedRequest) -> tuple[int | None, Counts | None]:
         """The number of the request's prompt, and its token counts if it has none of its own."""
         stack = read_stack(logged.stack)
-        glance = self.glance(logged, stack)
+        glance = _glance(logged, stack)
         group = self._by_glance.get(glance)
-        if group and logged.has_counts and _weight(group.requests) is None:
+        if group and _weight(group.requests) is None and (logged.has_counts or self._estimates[group]):
             group.requests += 1
-            return group.number, None
+            return group.number, None if logged.has_counts else self._like_the_sample(group)
         body = read_body(logged)
         if not body.blocks:
             return None, None
@@ -70,22 +73,25 @@ class PromptTracker:
         if (group := self.group_of(logged, body.blocks, head, stack)) is None:
             self.ungrouped += 1
             return None, counts
-        if glance and group.requests >= ALL_COMPARED:
-            if len(self._by_glance) >= _MAX_GLANCES:
-                self._by_glance.clear()
-            self._by_glance[glance] = group
-        if (weight := _weight(group.requests)) is not None:
+        if glance and (glance in self._by_glance or len(self._by_glance) < _MAX_GLANCES):
+            self._by_glance[glance] = group if self._by_glance.get(glance, group) is group else None
+        weight = _weight(group.requests)
+        if weight is not None:
             request = Tracked(body, head, characters(body.blocks), logged.time, logged.place, weight)
             self._track(request, group, logged)
+        if counts and weight:
+            self._estimates[group].append(counts)
+        elif counts and self._estimates[group]:
+            # The cache model has not been shown the requests whose entries this one could read.
+            counts = self._like_the_sample(group)
         group.requests += 1
         return group.number, counts
 
-    def glance(self, logged: LoggedRequest, stack: Stack) -> Hashable:
-        """What is enough to know a busy prompt again, without reading the whole body. None if nothing is."""
-        if not (text := system_text(logged)):
-            return None
-        middle = len(text) // 2
-        return logged.model, stack, len(text), text[middle : middle + _GLANCE]
+    def _like_the_sample(self, group: PromptGroup) -> Counts:
+        """The counts of each of the prompt's latest sampled requests in turn."""
+        sample = self._estimates[group]
+        sample.rotate(-1)
+        return sample[-1]
 
     def _estimate(self, logged: LoggedRequest, body: Body) -> Counts:
         rules = self.rules_of(logged.model, logged.platform)
@@ -177,6 +183,14 @@ class PromptTracker:
             return previous, True
         alike = find(same_head)
         return alike if alike and abs(request.time - alike.time) <= _WARM_SECONDS else find(prompt), False
+
+
+def _glance(logged: LoggedRequest, stack: Stack) -> Hashable:
+    """What may be enough to know a busy prompt again, without reading the whole body."""
+    if not (text := system_text(logged)):
+        return (logged.model, stack) if stack else None
+    middle = len(text) // 2
+    return logged.model, stack, len(text), text[middle : middle + _GLANCE]
 
 
 def _weight(earlier: int) -> float | None:

@@ -28,7 +28,10 @@ def recap(log: Path, options: UsageOptions) -> Iterator[str]:
 
 def _sender(prompt: ObservedPrompt) -> str:
     here = Path.cwd().as_posix() + "/"
-    places = [place.removeprefix(here) for place in prompt.stack[:2]]
+    places = [place.removeprefix(here) for place in prompt.stack]
+    # The call itself is often in a wrapper that all prompts share.
+    elsewhere = [place for place in places if place.rpartition(":")[0] != places[0].rpartition(":")[0]]
+    places[1:] = (elsewhere or places[1:])[:1]
     return ", called from ".join(places) or f"{os.path.basename(prompt.place.path)}:{prompt.place.line}"
 
 
@@ -49,9 +52,13 @@ def _rows(number: int, prompt: ObservedPrompt, options: UsageOptions) -> Iterato
         yield "first difference", f"{DIFFERENCES[first.kind][0]}, in {where(first)}; {share}"
     else:
         yield "first difference", "none ahead of the newest message"
-    diagnosis = next(diagnose_prompt(number, prompt, load_providers(options.extend_rules)), None)
-    if diagnosis:
-        yield "next step", diagnosis.next_step
+    providers = load_providers(options.extend_rules)
+    steps = [each.next_step for each in diagnose_prompt(number, prompt, providers)][:1]
+    rules = providers.rules_for(prompt.traffic.model, prompt.traffic.platform)
+    if rules.needs_marker and prompt.is_cacheable and not (totals.read_tokens or totals.write_tokens):
+        steps = [*steps * bool(frequent), "Add a cache marker: this model caches nothing without one."]
+    if steps:
+        yield "next step", " ".join(steps)
     elif not prompt.is_cacheable:
         yield "next step", "None: the text that these requests share is too short for this model to cache."
     elif totals.read_tokens:

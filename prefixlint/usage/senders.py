@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from enum import IntEnum
 from functools import cache, lru_cache
 from itertools import takewhile
@@ -15,7 +15,7 @@ from prefixlint.model.usage import Block
 from prefixlint.source.project import Project
 from prefixlint.usage.completion import blank_request
 from prefixlint.usage.recognition import ESSENTIAL, MIN_KNOWN, Recogniser
-from prefixlint.usage.stacks import Frame, Stack
+from prefixlint.usage.stacks import Frame, Stack, route_of
 
 Basis = Literal["stack", "text", "elimination", "model"]
 """Its call is on the stack; its text is known; no other prompt could have sent it; it has no body."""
@@ -47,8 +47,8 @@ _UNTIED = (_Tie.NONE,) * 3
 class _Ties(NamedTuple):
     ranks: dict[int, tuple[_Tie, ...]]
     """Of each request that is on the stack: the ties of its caller, of its own site, and of its calls."""
-    call: Site | None
-    """The innermost line of the project on the stack."""
+    lines: tuple[Site, ...]
+    """The project's lines on the stack, the innermost first."""
 
 
 class Identifier:
@@ -57,7 +57,7 @@ class Identifier:
         """It grows by a blank request for each recorded call that no rebuilt request answers for."""
         self.sections: dict[Senders, dict[int, None]] = defaultdict(dict)
         """The other requests whose text the bodies hold. Each was rebuilt as a part, apart from the whole."""
-        self.calls: dict[Senders, Site] = {}
+        self.stacks: dict[Senders, tuple[Site, ...]] = {}
         self._providers, self._project, self._rebuilt = providers, project, requests
         self._recogniser = Recogniser(requests)
         self._blanks: dict[object, int] = {}
@@ -71,9 +71,9 @@ class Identifier:
     def senders(self, model: str, blocks: Sequence[Block], stack: Stack) -> Senders:
         ties = self._ties(stack)
         scores = self._recogniser.scores(blocks, frozenset(ties.ranks))
-        senders = self._by_stack(model, blocks, scores, ties) or self._by_text(model, scores)
-        if ties.call:
-            self.calls.setdefault(senders, ties.call)
+        senders = self._by_stack(model, blocks, scores, stack) or self._by_text(model, scores)
+        if ties.lines:
+            self.stacks.setdefault(senders, ties.lines)
         sections = self.sections[senders]
         for index in sorted(scores, key=lambda index: -scores[index]):
             is_section = scores[index] >= MIN_KNOWN and self.requests[index].anchor < Anchor.CALL
@@ -82,9 +82,10 @@ class Identifier:
         return senders
 
     def _by_stack(
-        self, model: str, blocks: Sequence[Block], scores: dict[int, int], ties: _Ties
+        self, model: str, blocks: Sequence[Block], scores: dict[int, int], stack: Stack
     ) -> Senders | None:
-        if ties.call is None:
+        ties = self._ties(stack)
+        if not ties.lines:
             return None
         tied = {index: score for index, score in scores.items() if index in ties.ranks}
         # The index misses some routes, so a text that makes up most of the instructions counts as sent here.
@@ -106,7 +107,7 @@ class Identifier:
             return Senders(_best(ranks), "stack")
         if any(score >= MIN_KNOWN and self.requests[i].anchor is Anchor.CALL for i, score in scores.items()):
             return None  # The call has moved since, or the stack ends short of it, as it does at a queue.
-        return Senders((self._blank(ties.call, ties.ranks),), "stack")
+        return Senders((self._blank(ties.lines[0], route_of(stack)),), "stack")
 
     def _by_text(self, model: str, scores: dict[int, int]) -> Senders:
         is_known = any(score >= MIN_KNOWN for score in scores.values())
@@ -117,9 +118,9 @@ class Identifier:
         }
         return Senders(_best(ranks), "text" if is_known else "elimination")
 
-    def _blank(self, call: Site, neighbours: Iterable[int]) -> int:
-        """The routes to one call are kept apart where the source tells them apart."""
-        key = call, *neighbours
+    def _blank(self, call: Site, route: Hashable) -> int:
+        """Each route to one call is taken for a prompt of its own."""
+        key = call, route
         if key not in self._blanks:
             self._blanks[key] = len(self.requests)
             self.requests.append(blank_request(call))
@@ -141,7 +142,7 @@ class Identifier:
             if own or calls or caller:
                 # One whose caller is not on the stack ranks below one that any caller may reach.
                 ranks[index] = (own if caller is None else caller, own, calls)
-        return _Ties(ranks, next(filter(None, map(self._line_of, frames)), None))
+        return _Ties(ranks, tuple(dict.fromkeys(filter(None, map(self._line_of, frames)))))
 
     def _file_of(self, frame: Frame) -> str | None:
         """The project's file whose path ends most like the frame's, since a log may be made elsewhere."""

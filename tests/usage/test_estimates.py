@@ -117,6 +117,14 @@ def test_a_long_log_is_sampled_to_the_same_figures(monkeypatch):
     assert sampled["avoidable_usd"] == pytest.approx(whole["avoidable_usd"], rel=0.02)
 
 
+def test_a_long_log_without_counts_takes_them_from_its_sample(monkeypatch):
+    log = offline(body(RULES, *talk(f"c{n // 3:03}", 3)[n % 3]) for n in range(240))
+    whole = tokens(log)
+    for name, value in {"ALL_COMPARED": 12, "PERIOD": 60, "WARM_UP": 3, "SAMPLED": 6}.items():
+        monkeypatch.setattr(prompts, name, value)
+    assert tokens(log) == pytest.approx(whole, rel=0.02)
+
+
 def test_the_stack_tells_apart_prompts_that_share_a_long_text():
     def sent(function, test, systems):
         return recorded(asked(systems), frame(3, "send"), frame(9, function), frame(20, test))
