@@ -25,6 +25,7 @@ class Conventions(Facts, frozen=True):
     plain_decorators: frozenset[str]
     arguments: dict[Literal["system", "messages", "tools", "question"], frozenset[str]]
     sends: frozenset[str]
+    asks: frozenset[str]
     model_arguments: frozenset[str]
     model_inputs: frozenset[str]
     looks_up: frozenset[str]

@@ -1,40 +1,23 @@
 """`prefixlint prompts`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 from msgspec.structs import replace
 
 from prefixlint.cli.console import emit, progress_meter, wants_colour, warn
 from prefixlint.cli.omissions import warn_of_omissions
-from prefixlint.cli.options import (
-    PATH,
-    config_option,
-    jobs_option,
-    model_option,
-    no_cache_option,
-    text_or_json_option,
-)
+from prefixlint.cli.options import PATH
+from prefixlint.cli.viewing import targets_for, view_options
 from prefixlint.report.prompts import render_inventory
 from prefixlint.runner.pipeline import Options, lint
-from prefixlint.runner.targets import find_targets
 
 
 @click.command(short_help="List the prompts, largest first.")
 @click.argument("paths", nargs=-1, type=PATH, metavar="[PATH]...")
-@text_or_json_option
-@model_option
-@config_option
-@no_cache_option
-@jobs_option
-def command(
-    paths: tuple[Path, ...],
-    format_: str,
-    model: str | None,
-    config: Path | None,
-    no_cache: bool,
-    jobs: int | None,
-) -> None:
+@view_options
+def command(paths: tuple[Path, ...], format_: str, **options: Any) -> None:
     """List each prompt that has a piece in PATH (default: .), largest first: its size, the share of it
     that is stable, its cache markers, its model, its findings, and what was not seen.
 
@@ -42,13 +25,7 @@ def command(
     are counted.
     """
     targets = [
-        replace(
-            target,
-            config=replace(target.config.with_options(model=model), baseline=None),
-            uses_cache=not no_cache,
-            jobs=jobs,
-        )
-        for target in find_targets(paths, explicit_config=config)
+        replace(one, config=replace(one.config, baseline=None)) for one in targets_for(paths, **options)
     ]
     with progress_meter() as progress:
         report = lint(targets, Options(), progress=progress, tell=warn)

@@ -30,7 +30,11 @@ def _lookalikes(routes: Routes, sdks: Sdks) -> Iterator[ModelCall]:
     words, graph = load_conventions(), routes.graph
     alone = words.arguments["messages"] | (words.arguments["system"] - {"system"})
     known = {send.call for send in routes.sends}
-    scopes = (scope for name in sorted(alone | words.model_arguments) for scope in graph.files.using(name))
+    scopes = (
+        scope
+        for name in sorted(alone | words.model_arguments | words.asks)
+        for scope in graph.files.using(name)
+    )
     for scope in dict.fromkeys(scopes):
         # A call that only shapes messages on their way to a send is understood.
         on_a_route = {mark.node.subject for mark in routes.marks.get(scope, ())}
@@ -40,6 +44,8 @@ def _lookalikes(routes: Routes, sdks: Sdks) -> Iterator[ModelCall]:
             if call in known or call in on_a_route or words.sends.isdisjoint(action):
                 continue
             names = _argument_names(scope, call, with_body=not sdks.http_methods.isdisjoint(action))
+            if not words.asks.isdisjoint(action):
+                names |= {scope.spelt(one.value).rpartition(".")[2] for one in call.arguments if not one.name}
             has_model = not words.model_arguments.isdisjoint(names)
             telling = names & (alone | words.model_inputs if has_model else alone)
             if telling and not graph.targets(scope, call):

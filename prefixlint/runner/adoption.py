@@ -26,7 +26,7 @@ _HOOK = r"""- repo: local
         (?xi)
           \.(py|ipynb)$
         | \.(j2|jinja2?|njk|mustache|hbs|handlebars|tmpl|tpl|template|prompt|prompty|txt|md|mdx|rst|xml|html)$
-        | \.(ya?ml|toml|json)$
+        | \.(ya?ml|toml|jsonc?|ini|cfg|conf|env)$
         | prompt
 """
 _TABLE = re.compile(r"""^[ \t]*\[\s*tool\s*\.\s*(["']?)prefixlint\1\s*\].*\n""", re.MULTILINE)

@@ -41,6 +41,8 @@ arguments:
 # handed messages or a system text, or else one of `model-arguments` with one of `model-inputs`.
 sends: [achat, acomplete, acompletion, acreate, agenerate, ainvoke, arun, ask, astream, call, chat, complete, completion,
         converse, create, generate, infer, inference, invoke, post, predict, query, request, respond, run, send, stream]
+# For these, the name of a positional argument counts too.
+asks: [achat, acomplete, agenerate, chat, complete, converse, generate]
 model-arguments: [model, model_id, model_name, max_tokens, max_new_tokens, temperature]
 model-inputs: [contents, instructions, prompt, system]
 # The lists below are a last resort for code that is not read. Each matches whole words of a name.

@@ -70,6 +70,8 @@ def test_a_baseline_hides_nothing_from_the_inventory(workspace):
         ("acme.generate_text(model='m', prompt=turns)", True),
         ("acme.complete(**{'messages': turns})", True),
         ("requests.post(URL, data=json.dumps({'model': 'm', 'prompt': turns}))", True),
+        ("acme.chat(turns.messages)", True),
+        ("acme.socket.send(turns.messages)", False),
         ("acme.token_counter(model='m', messages=turns)", False),
         ("acme.ask(prompt='Continue?')", False),
         ("send(messages=turns)", False),
@@ -83,6 +85,14 @@ def test_calls_that_look_like_model_calls_are_listed(workspace, call, is_listed)
     ] * is_listed
     assert ("1 call not understood" in workspace.run("check").stdout) is is_listed
     assert listed(workspace, "known.py")["unread_calls"] == []
+
+
+def test_a_client_is_not_taken_for_the_wrapper_that_shares_its_methods_name(workspace):
+    source = "import acme\nclass Model:\n    def __init__(self): self.client = acme.Client()\n"
+    workspace.write(
+        {"app.py": source + "    def chat(self, messages): return self.client.chat(messages=messages)"}
+    )
+    assert [each["call"] for each in listed(workspace)["unread_calls"]] == ["self.client.chat"]
 
 
 def test_show_quotes_no_secret(workspace):
