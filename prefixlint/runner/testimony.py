@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from prefixlint.checks import wording
 from prefixlint.checks.breakpoints import MISSING, WASTED, check_markers, check_minimum
 from prefixlint.checks.conversation import check_history
+from prefixlint.checks.gain import WORTHWHILE
 from prefixlint.checks.inputs import check_input
 from prefixlint.checks.settings import RULE as SETTINGS
 from prefixlint.checks.settings import check_settings
@@ -243,9 +244,7 @@ class Testimony:
             else:
                 yield self._with(verdict, replace(evidence, confirmed=never_read and not is_shown))
         for verdict in found.values() if not verdicts and totals.requests >= FEW else ():
-            if verdict.facts.gain.grade is not Grade.SLIGHT and (
-                seen.turns or not verdict.facts.gain.history
-            ):
+            if verdict.facts.gain.grade is not Grade.SLIGHT and verdict.cost.tokens_lost >= WORTHWHILE:
                 marks = tuple(
                     mark for mark in verdict.marks if mark.role == "sent" or mark.site != self._call
                 )
