@@ -15,7 +15,7 @@ from contextlib import closing
 from pathlib import Path
 
 from tests.record.running import PREFIXLINT, run
-from tests.record.server import Server
+from tests.record.server import USAGE, Server
 
 PROGRAMS = Path(__file__).with_name("programs")
 REQUESTS = 4
@@ -37,7 +37,7 @@ def faults(python: str, program: Path, folder: Path, is_offline: bool) -> list[s
             server, folder, python, program.name, options=["--offline"] * is_offline, **NO_TELEMETRY
         )
     if recording.status:
-        return [recording.stderr]
+        return [recording.stderr[-1000:]]
     records = recording.records
     command = [*PREFIXLINT, "check", "--usage", "log.jsonl", "--format", "json", "--jobs", "1"]
     findings = json.loads(subprocess.run(command, cwd=folder, capture_output=True).stdout)["findings"]
@@ -55,6 +55,9 @@ def faults(python: str, program: Path, folder: Path, is_offline: bool) -> list[s
 
 
 def main(python: str) -> int:
+    # A provider would read nothing of these prompts, and a log that says otherwise refutes the finding.
+    USAGE["chat"]["prompt_tokens_details"]["cached_tokens"] = 0
+    USAGE["responses"]["input_tokens_details"]["cached_tokens"] = 0
     failed = False
     for program in sorted(PROGRAMS.glob("on_*.py")):
         for is_offline in (True, False):

@@ -13,8 +13,19 @@ PAUSE = 0.03
 """Before the first token of a stream, and again after it."""
 
 USAGE = {
-    "chat": {"prompt_tokens": 2100, "completion_tokens": 7, "prompt_tokens_details": {"cached_tokens": 1920}},
-    "responses": {"input_tokens": 2100, "output_tokens": 7, "input_tokens_details": {"cached_tokens": 1920}},
+    "chat": {
+        "prompt_tokens": 2100,
+        "completion_tokens": 7,
+        "total_tokens": 2107,
+        "prompt_tokens_details": {"cached_tokens": 1920},
+    },
+    "responses": {
+        "input_tokens": 2100,
+        "output_tokens": 7,
+        "total_tokens": 2107,
+        "input_tokens_details": {"cached_tokens": 1920, "cache_write_tokens": 0},
+        "output_tokens_details": {"reasoning_tokens": 0},
+    },
     "messages": {"input_tokens": 180, "output_tokens": 7, "cache_read_input_tokens": 1920},
     "gemini": {"promptTokenCount": 2100, "candidatesTokenCount": 7, "cachedContentTokenCount": 1920},
     "converse": {"inputTokens": 180, "outputTokens": 7, "totalTokens": 2107, "cacheReadInputTokens": 1920},
@@ -26,20 +37,33 @@ OPENAI_MISS = {"type": "cache_miss", "reason": "input_changed", "cache_missed_to
 def chat():
     """The whole reply; then a stream's events before the first token, with it, and after it."""
     head = {"id": "chatcmpl-1", "model": "gpt-5.4-2026-03-05"}
-    whole = {**head, "choices": [{"index": 0, "message": {"content": "Hello"}}], "usage": USAGE["chat"]}
+    whole = {
+        **head,
+        "choices": [{"index": 0, "message": {"role": "assistant", "content": "Hello"}}],
+        "usage": USAGE["chat"],
+    }
     opening = {
         **head,
         "choices": [{"index": 0, "delta": {"role": "assistant", "content": ""}}],
         "usage": None,
     }
-    token = {**head, "choices": [{"index": 0, "delta": {"content": "Hello"}}], "usage": None}
+    token = {
+        **head,
+        "choices": [{"index": 0, "delta": {"content": "Hello"}, "finish_reason": "stop"}],
+        "usage": None,
+    }
     return whole, [opening], [token], [{**head, "choices": [], "usage": USAGE["chat"]}, "[DONE]"]
 
 
 def responses():
-    output = [{"type": "message", "content": [{"type": "output_text", "text": "Hello"}]}]
+    text = {"type": "output_text", "text": "Hello", "annotations": []}
+    output = [
+        {"type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": [text]}
+    ]
     whole = {
         "id": "resp_1",
+        "created_at": 1,
+        "model": "gpt-5.4",
         "output": output,
         "usage": USAGE["responses"],
         "prompt_cache_diagnostics": OPENAI_MISS,

@@ -49,7 +49,10 @@ def current() -> Stack:
         if _is_shown(frame.f_code.co_filename):
             stack.append((frame.f_code, frame.f_lineno))
         frame = None if frame is outermost else frame.f_back
-    return (stack + origin)[:MOST_FRAMES]
+    stack += origin
+    # The application is at either end, and frameworks in between.
+    del stack[MOST_FRAMES // 2 : -MOST_FRAMES // 2]
+    return stack
 
 
 def describe(stack: Stack) -> list[dict[str, object]]:
