@@ -6,6 +6,7 @@
 """
 
 import json
+import os
 import shutil
 import socket
 import subprocess
@@ -57,7 +58,10 @@ def serving(program: str, model: str) -> Iterator[SimpleNamespace]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     options = f"--host 127.0.0.1 --port {port} --threads 1 --threads-batch 1 --parallel 1 --ctx-size 4096"
-    with subprocess.Popen([program, "--model", model, *options.split()], stderr=subprocess.DEVNULL) as process:
+    command = [program, "--model", model, *options.split()]
+    # The BLAS library has threads of its own.
+    variables = {**os.environ, "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+    with subprocess.Popen(command, env=variables, stderr=subprocess.DEVNULL) as process:
         try:
             url, deadline = f"http://127.0.0.1:{port}", time.monotonic() + START_SECONDS
             while not _is_ready(url):

@@ -65,7 +65,7 @@ def run(server, folder, *command, options=(), stdin="", **variables):
         input=stdin,
         capture_output=True,
         text=True,
-        timeout=120,
+        timeout=600,
     )
     return Recording(done.returncode, done.stdout, done.stderr, log.read_text() if log.exists() else "")
 

@@ -8,6 +8,7 @@ import threading
 import time
 import zlib
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from uuid import uuid4
 
 PAUSE = 0.03
 """Before the first token of a stream, and again after it."""
@@ -36,7 +37,7 @@ OPENAI_MISS = {"type": "cache_miss", "reason": "input_changed", "cache_missed_to
 
 def chat():
     """The whole reply; then a stream's events before the first token, with it, and after it."""
-    head = {"id": "chatcmpl-1", "model": "gpt-5.4-2026-03-05"}
+    head = {"id": f"chatcmpl-{uuid4().hex}", "model": "gpt-5.4-2026-03-05"}
     whole = {
         **head,
         "choices": [{"index": 0, "message": {"role": "assistant", "content": "Hello"}}],
@@ -61,7 +62,7 @@ def responses():
         {"type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": [text]}
     ]
     whole = {
-        "id": "resp_1",
+        "id": f"resp_{uuid4().hex}",
         "created_at": 1,
         "model": "gpt-5.4",
         "output": output,
@@ -70,14 +71,14 @@ def responses():
     }
     return (
         whole,
-        [{"type": "response.created", "response": {"id": "resp_1", "usage": None, "error": None}}],
+        [{"type": "response.created", "response": {"id": whole["id"], "usage": None, "error": None}}],
         [{"type": "response.output_text.delta", "delta": "Hello"}],
         [{"type": "response.completed", "response": whole}],
     )
 
 
 def messages():
-    head = {"id": "msg_1", "type": "message", "role": "assistant", "diagnostics": CLAUDE_MISS}
+    head = {"id": f"msg_{uuid4().hex}", "type": "message", "role": "assistant", "diagnostics": CLAUDE_MISS}
     start = {**head, "content": [], "usage": {**USAGE["messages"], "output_tokens": 1}}
     return (
         {**head, "content": [{"type": "text", "text": "Hello"}], "usage": USAGE["messages"]},
