@@ -3,9 +3,7 @@
 A replica holds text from the log. It is made for one verdict, and never gets into a report or the cache.
 """
 
-import re
 from collections.abc import Iterator, Mapping
-from itertools import groupby
 from typing import NamedTuple, cast
 
 from msgspec.structs import replace
@@ -22,11 +20,6 @@ from prefixlint.usage.completion import is_blank
 from prefixlint.usage.differences import head_length
 from prefixlint.usage.pairs import Pair
 from prefixlint.usage.sightings import Sightings, Slot
-
-LONG_STRETCH = 200
-"""Characters. So much unchanged text between two differences is fixed text, and no part of one value."""
-
-_SENTENCE = re.compile(r"(?<=[\n.。])")
 
 
 class _Cut(NamedTuple):
@@ -74,7 +67,7 @@ class Replicator:
                 place = replace(place, message=message)
             if at not in turns:
                 own = [cut for cut in cuts if cut.change.spot.block == at]
-                pieces += self._cut_up(place, aligned, own, pair)
+                pieces += self._cut_up(place, aligned, own)
                 if at in markers:
                     pieces.append(self._breakpoint(pieces, place, markers[at]))
                 message += at in body.ends
@@ -108,7 +101,7 @@ class Replicator:
         site = self._marks[min(number, len(self._marks) - 1)] if self._marks else self._call
         return Piece("breakpoint", place.part, place.message, place.block, marker.ttl, site)
 
-    def _cut_up(self, place: Piece, aligned: Alignment, cuts: list[_Cut], pair: Pair) -> Iterator[Piece]:
+    def _cut_up(self, place: Piece, aligned: Alignment, cuts: list[_Cut]) -> Iterator[Piece]:
         """One block as text, with a hole or an unknown wherever it differed from the request before."""
         text, done = aligned.texts[place.block], 0
         for change, piece, hole in cuts:
@@ -121,9 +114,6 @@ class Replicator:
                 yield replace(place, kind="unknown", site=piece.site)
             inner = [cut.change.spot.start for cut in cuts if start < cut.change.spot.start <= end]
             done = max(done, min([end, *inner]))
-            if piece.kind in ("unknown", "fixed") and not change.kind.endswith("order"):
-                earlier = self._sightings.comparer.aligned(pair.before.blocks).texts
-                yield from (replace(place, text=each) for each in _unchanged(text[start:done], earlier))
         yield from self._text(place, aligned, done, len(text))
 
     def _text(self, place: Piece, aligned: Alignment, start: int, end: int) -> Iterator[Piece]:
@@ -166,12 +156,3 @@ def _earlier_turns(pair: Pair, aligned: Alignment, cuts: list[_Cut]) -> range:
         opening = [cut.change.spot.block for cut in cuts if cut.change.spot.block in opening]
     start = max(opening, default=head_length(blocks) - 1) + 1
     return range(start, max(min(closing, default=len(blocks)), start))
-
-
-def _unchanged(stretch: str, earlier: list[str]) -> Iterator[str]:
-    """Text that the source does not show may hold several values, with fixed text between them."""
-    if len(stretch) >= LONG_STRETCH:
-        known = {sentence for text in earlier for sentence in _SENTENCE.split(text)}
-        for is_known, run in groupby(_SENTENCE.split(stretch), known.__contains__):
-            if is_known and len(text := "".join(run)) >= LONG_STRETCH:
-                yield text

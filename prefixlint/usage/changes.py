@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 from prefixlint.model.request import JSON_PARTS
 from prefixlint.model.usage import RULES_OF, Block, DifferenceKind
 from prefixlint.usage.alignment import Alignment, Line, Pattern, Spot, Zone, is_open
-from prefixlint.usage.differences import classify, head_length, shared_end, shared_start
+from prefixlint.usage.differences import classify, differing_runs, head_length, shared_end, shared_start
 from prefixlint.usage.pairs import Pair
 
 KEPT_HISTORY = 0.75
@@ -93,16 +93,34 @@ class Comparer:
                 slice(first.old.start, last.old.stop),
                 slice(first.new.start, last.new.stop),
             )
-            before, after = old_text[stretch.old], new_text[stretch.new]
-            start = shared_start(before, after)
-            end = shared_end(before, after, start)
+            yield from self._in_stretch(zone, stretch, (old, new), may_split=length == 1)
+
+    def _in_stretch(
+        self, zone: Zone, stretch: Stretch, both: tuple[Alignment, Alignment], *, may_split: bool
+    ) -> Iterator[Change]:
+        old, new = (each.zones[zone] for each in both)
+        before, after = old.text[stretch.old], new.text[stretch.new]
+
+        def kind_of(was: slice, now: slice) -> DifferenceKind:
             # The text around a value helps to tell what it is: `id: `, or the rest of a date.
-            ahead, behind = new_text[: stretch.new.start], new_text[stretch.new.stop :]
-            blocks = [[Block("system", ahead + text + behind)] for text in (before, after)]
-            kind = classify(blocks[0], blocks[1], 0, len(ahead) + start, end + len(behind))
-            change = self._blame(zone, stretch, kind, (old, new), after[:start])
-            spot = new.zones[zone].spot(stretch.new.start + start, stretch.new.stop - end)
-            is_pinned = (stretch.first and start < _NEAR) or (stretch.last and end < _NEAR)
+            ahead, behind = (
+                new.text[: stretch.new.start + now.start],
+                new.text[stretch.new.start + now.stop :],
+            )
+            blocks = [[Block("system", ahead + text + behind)] for text in (before[was], after[now])]
+            return classify(blocks[0], blocks[1], 0, len(ahead), len(behind))
+
+        runs = differing_runs(before, after, 0)
+        # Text that the source does not show may hold several values, with fixed text between them.
+        is_unseen = any(self._pieces[i].kind in ("unknown", "fixed") for i in self._between(zone, stretch))
+        if runs and may_split and is_unseen and kind_of(*runs[0]) not in _ORDERS:
+            runs = differing_runs(before, after)
+        for was, now in runs:
+            change = self._blame(zone, stretch, kind_of(was, now), both, after[: now.start])
+            is_pinned = (stretch.first and now.start < _NEAR) or (
+                stretch.last and len(after) - now.stop < _NEAR
+            )
+            spot = new.spot(stretch.new.start + now.start, stretch.new.start + now.stop)
             yield change._replace(spot=spot, is_pinned=bool(is_pinned))
 
     def _between(self, zone: Zone, stretch: Stretch) -> list[int]:

@@ -11,6 +11,10 @@ from prefixlint.model.usage import Block, DifferenceKind
 # A value is looked for this far on each side of the difference. A long date with its time fits.
 _VALUE_REACH = 48
 
+LONG_STRETCH = 200
+"""Characters. So much unchanged text between two differences is fixed text, and no part of one value."""
+_SPLITS = 4
+
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\.?"
 _VALUES: tuple[tuple[DifferenceKind, re.Pattern[str]], ...] = (
     ("id", re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")),
@@ -47,6 +51,24 @@ def shared_end(a: str, b: str, start: int) -> int:
         same = max(rest - _VALUE_REACH, 0)
         return same + shared_start(a[start : len(a) - same][::-1], b[start : len(b) - same][::-1])
     return bisect_left(range(rest), True, key=lambda i: not b.endswith(a[-i - 1 :]))
+
+
+def differing_runs(old: str, new: str, depth: int = _SPLITS) -> list[tuple[slice, slice]]:
+    """Where two texts differ, as slices of each. Long text that both have keeps two differences apart."""
+    start = shared_start(old, new)
+    end = shared_end(old, new, start)
+    old_end, new_end = len(old) - end, len(new) - end
+    room = new_end - start - LONG_STRETCH
+    for at in (start + room * eighths // 8 for eighths in (4, 2, 6, 1, 7) if depth and room > 0):
+        probe = new[at : at + LONG_STRETCH]
+        # Text that repeats is looked for near its own place first.
+        found = old.find(probe, max(at - LONG_STRETCH, start), old_end)
+        if found >= 0 or (found := old.find(probe, start, old_end)) >= 0:
+            behind = differing_runs(old[found:], new[at:], depth - 1)
+            return differing_runs(old[:found], new[:at], depth - 1) + [
+                (slice(a.start + found, a.stop + found), slice(b.start + at, b.stop + at)) for a, b in behind
+            ]
+    return [(slice(start, old_end), slice(start, new_end))] * (old != new)
 
 
 def is_one_value_apart(a: str, b: str) -> bool:

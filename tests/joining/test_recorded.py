@@ -122,6 +122,21 @@ def test_a_clock_in_a_hosted_template_is_an_error_once_a_log_shows_it(workspace,
     assert workspace.run("check", "--usage", "log.jsonl").exit_code == 1
 
 
+@pytest.mark.parametrize(
+    "template", ["It is {now}. {rules} For {name}.", "For {name}. {rules} It is {now}. {rules}"]
+)
+def test_it_is_found_beside_another_variable_of_the_template(workspace, template):
+    source = LANGFUSE.replace("compile(", "compile(user_name=user_name, ").replace(
+        "(question)", "(question, user_name)"
+    )
+    systems = (
+        template.format(now=f"12:0{n}", rules=RULES, name=name) for n, name in enumerate(["Al", "Bo", "Cy"])
+    )
+    report = joined(workspace, source, recorded(asked(systems), frame(9)))
+    (clock,) = (each for each in report["findings"] if each["rule"] == "clock-in-prefix")
+    assert clock["severity"] == "error" and clock["cost"]["tokens_lost"] > LENGTH - 150
+
+
 def test_a_clock_that_the_hosted_template_puts_last_is_no_error(workspace):
     log = recorded(asked(f"{RULES} It is 12:0{n}." for n in range(4)), frame(9))
     assert {severity for _, severity, _ in places(joined(workspace, LANGFUSE, log))} <= {"note"}
@@ -171,6 +186,14 @@ def test_a_value_that_never_changed_gets_no_dearer(workspace, turns):
     after = only(joined(workspace, source, log))
     assert after["cost"]["usd_per_1k_requests"] <= before["cost"]["usd_per_1k_requests"]
     assert (after["severity"], after["evidence"]["usd"]) == (before["severity"], 0)
+
+
+def test_a_log_that_shows_the_prompt_to_be_too_short_leaves_a_note(workspace):
+    source = program('system = f"It is {datetime.now()}. Be kind to people.\\n\\n{shop.policies()}"')
+    log = recorded(asked(f"It is 12:0{n}. Be kind to people.\n\nNo refunds." for n in range(4)), frame(CALL))
+    finding = only(joined(workspace, source, log))
+    assert (finding["severity"], finding["evidence"]["refuted"]) == ("note", True)
+    assert finding["cost"]["usd_per_1k_requests"] == 0
 
 
 CLAUDE_CALL = HEADER + (
