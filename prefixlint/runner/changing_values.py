@@ -48,7 +48,9 @@ def hole_for(sighting: Sighting, sightings: Sightings, project: Project, *, is_s
     if piece.hole and is_explained(piece):
         is_chance = share < RARE_SHARE and piece.hole.confidence != "high"
         return None if is_chance else _corrected(piece.hole, sighting, sightings)
-    is_repeated = sighting.changed > 1 or (share == 1 and change.kind in ("time", "id"))
+    # No release comes between two requests of one recording.
+    is_habit = change.kind in ("time", "id") or sighting.pair.is_recorded
+    is_repeated = sighting.changed > 1 or (share == 1 and is_habit)
     is_lasting = bool(sightings.turns) and not sighting.between_turns
     # Tools that hold for a whole conversation are a choice, and no fault.
     if share < RARE_SHARE or not is_repeated or (change.kind == "tools" and is_lasting):

@@ -104,10 +104,10 @@ class Pattern:
             if piece.part not in SHARED_PARTS and piece.kind not in ("fork", "breakpoint"):
                 messages.setdefault(piece.path, piece)
             # Each arm of a fork may have a system text and messages of its own.
-            in_head = piece.part == "system" and not any(map(piece.meets, messages.values()))
+            in_head = not any(map(piece.meets, messages.values()))
             if piece.kind == "breakpoint":
                 continue
-            if piece.part == "tools" or piece.part == "schema" or in_head:
+            if piece.part == "tools" or piece.part == "schema" or (piece.part == "system" and in_head):
                 self.zones[piece.part].append(index)
             elif not history or index < history[0]:
                 self.zones["opening"].append(index)

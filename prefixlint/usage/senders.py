@@ -135,7 +135,7 @@ class Identifier:
                 return _Tie.NONE
             return _Tie.LINE if any(site.line <= f.line <= site.end_line for f in own) else _Tie.FUNCTION
 
-        ranks = {}
+        ranks: dict[int, tuple[_Tie, ...]] = {}
         for index, request in enumerate(self._rebuilt if frames else ()):
             calls = max(map(tie, (*request.sent, *request.also_sent, *request.built)), default=_Tie.NONE)
             own, caller = tie(request.site), tie(request.caller) if request.caller else None

@@ -59,6 +59,11 @@ def test_the_stack_picks_among_calls_whose_text_is_not_in_the_source(workspace, 
     assert any("cache model" in each for each in only(report)["cost"]["assumptions"])
 
 
+def test_two_recorded_requests_are_enough(workspace):
+    log = recorded(asked(f"{tree} is sold out. {RULES}" for tree in ("Ash", "Elm")), frame(CALL))
+    assert places(joined(workspace, TWO_UNSEEN, log)) == [("changing-text", "error", FIRST_LINE)]
+
+
 def test_a_stack_from_another_program_ties_nothing(workspace):
     report = joined(workspace, TWO_UNSEEN, recorded(CLOCKED, frame(CALL, "main", "worker.py")))
     assert (places(report), report["summary"]["usage"]["matched"]) == ([], 0)
