@@ -141,7 +141,9 @@ def _judge(
 ) -> Verdict | None:
     """`earlier` are the open pieces that were ahead of it already."""
     hole = piece.hole or Hole(RULE, _spelt(piece), Lifetime(Period.REQUEST), piece.site, "medium")
-    if any(one.hole and changes_each_turn(one.hole) for one in earlier):
+    if any(
+        one.hole and one.hole.evidence is Evidence.TRACED and changes_each_turn(one.hole) for one in earlier
+    ):
         return None
     ahead = _stable_start(list(takewhile(lambda one: one is not piece, typical(request, piece.path))))
     before, after = known_tokens(_stable_start(typical(old))), known_tokens(ahead)
@@ -195,7 +197,7 @@ def _stable_start(pieces: Sequence[Piece]) -> list[Piece]:
 def _was_cacheable(old: Request, outcome: Outcome, earlier: list[Piece], pricing: Pricing) -> bool:
     """Whether something is lost although the stable prefix that is seen does not fall.
 
-    What lasts for a conversation leaves its history cacheable, and so may a value that is not seen.
+    What lasts for a conversation leaves its history cacheable, and so may a value that is not traced.
     """
     place = outcome.place
     if place.request.link is Evidence.NAME and outcome.gain.rests_on_unseen:

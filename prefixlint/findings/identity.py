@@ -22,7 +22,7 @@ from prefixlint.findings.sources import excerpt
 from prefixlint.model.decision import Gain
 from prefixlint.model.lifetime import CADENCES, Cadence
 from prefixlint.model.report import SEVERITIES, Finding, Prompt, Segment, Severity
-from prefixlint.model.request import JSON_PARTS
+from prefixlint.model.request import BEYOND_BUDGET, JSON_PARTS
 from prefixlint.source.project import Project
 
 CODE_CHARACTERS = 100
@@ -200,6 +200,13 @@ class Uses:
             hashes = {crc32(word.encode(errors="replace")) % 0x10000 for word in {*text.split()}}
             self._samples[id] = "".join(f"{each:04x}" for each in sorted(hashes)[:SAMPLED_WORDS])
         return self._samples[id]
+
+    def is_cut_short(self, finding: Finding) -> bool:
+        """Whether the analysis ran out of steps in the system text of one of its prompts."""
+        pieces = (
+            piece for id in finding.prompts if id in self._prompts for piece in self._prompts[id].segments
+        )
+        return any(piece.part == "system" and piece.text.endswith(BEYOND_BUDGET) for piece in pieces)
 
     def is_gone(self, place: str) -> bool:
         """Whether the project no longer has the file, or the file no longer has the definition."""

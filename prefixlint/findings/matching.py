@@ -81,6 +81,12 @@ def _distance(a: Use, b: Use) -> tuple[int, int, bool]:
     return differing, abs((a.tokens or 0) - (b.tokens or a.tokens or 0)), a.fingerprint != b.fingerprint
 
 
+def has_a_peer(new: Use, known: Sequence[Use]) -> bool:
+    """Whether the same value was known to be placed in the same function, and to be no less of a fault."""
+    same = (old for old in known if (old.fingerprint, old.placed) == (new.fingerprint, new.placed))
+    return any(not is_worse(new, old) for old in same)
+
+
 def loses_more(new: Use, old: Use) -> bool:
     if new.tokens is None or old.tokens is None:
         return False

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from prefixlint.cache.folder import Folder
 from prefixlint.findings.identity import Use, Uses, fingerprinted
-from prefixlint.findings.matching import is_worse, loses_more, pair_up
+from prefixlint.findings.matching import has_a_peer, is_worse, loses_more, pair_up
 from prefixlint.findings.occurrences import keeping, occurrences
 from prefixlint.findings.suppression import Silencer
 from prefixlint.model.report import Finding, Prompt, Report
@@ -104,6 +104,13 @@ class Survey:
         accepted = {
             each for n, o in pairs.items() if not is_worse(uses[n], known[o]) for each in current[n][1]
         }
+        # Where the analysis is cut short, any edit can change which placements of an old value are seen.
+        accepted.update(
+            each
+            for use, group in current
+            if group[0] not in accepted and self.uses.is_cut_short(group[0]) and has_a_peer(use, known)
+            for each in group
+        )
         cheaper = {
             each: known[o].tokens
             for n, o in pairs.items()
