@@ -7,7 +7,7 @@ why: |
 advice: move it to the newest user message, or say in an ignore comment why it is fixed
 limits: |
   It compares two revisions, so it needs `--base`. It reports a new value or condition, one that has moved ahead of fixed
-  text, and fixed text that has become such a value. It is silent where another rule reports the same value. Of the
+  text, and fixed text that has become such a value. It is silent where another rule reports the change to that prompt. Of the
   examples, the one that is not reported is the base revision, and the other is an edit to it.
 bad: |
   from openai import OpenAI

@@ -150,7 +150,7 @@ def _judge(
     falls = before - after >= WORTHWHILE and not pricing.is_surely_short(before)
     falls = falls and not any(one.kind != "fork" for one in earlier)
     outcome = weigh(request, piece, hole, pricing)
-    if isinstance(outcome, Outcome) and outcome.gain.grade is not Grade.SLIGHT:
+    if isinstance(outcome, Outcome) and _matters(outcome):
         if not (falls or _was_cacheable(old, outcome, earlier, pricing)):
             return None
         gain, cost, prefix = outcome.gain, outcome.cost, outcome.prefix
@@ -175,9 +175,19 @@ def _judge(
         message += f": {hole.what} is not known to be fixed"
     else:
         message = f"{hole.what} is not known to be fixed, and now stands ahead of {_stranded(outcome)}"
-    gain = replace(gain, grade=Grade.LIKELY, rests_on_unseen=False)
+    gain = replace(gain, grade=Grade.LIKELY, rests_on_unseen=False, reason=None)
     facts = facts_of(request, gain, Evidence.INFERRED)
     return Verdict(RULE, facts, message, marks, cost, hole.made, prefix=prefix)
+
+
+def _matters(outcome: Outcome) -> bool:
+    """A gain that is small only because the analysis stopped short behind a changing value is not small."""
+    place = outcome.place
+    unread = (one for one in place.after if one.part in SHARED_PARTS and one.text.endswith(BEYOND_BUDGET))
+    is_cut_short = place.piece.hole is not None and any(one.site != place.piece.site for one in unread)
+    return outcome.gain.grade is not Grade.SLIGHT or (
+        outcome.gain.reason is Reason.SMALL_GAIN and is_cut_short
+    )
 
 
 def _has_text_behind(request: Request, piece: Piece) -> bool:

@@ -39,15 +39,21 @@ def pair_up(old: Sequence[Use], new: Sequence[Use], is_gone: Callable[[str], boo
     for n, use in enumerate(new):
         if n not in pairs and (same := [o for o in legacy[use.placed] if _is_seen_anew(use, old[o])]):
             pairs[n] = same[0]
-    # An entry that is left over stands for the same value, which is now seen to be placed further on.
+    # An entry that is left over stands for the same value, of which more is seen now.
     for o in sorted(set(range(len(old))) - set(pairs.values())):
         pairs |= {n: o for n, use in enumerate(new) if n not in pairs and _is_placed_anew(use, old[o])}
     return pairs
 
 
 def _is_placed_anew(new: Use, old: Use) -> bool:
-    is_same_value = (new.rule, new.made, new.code) == (old.rule, old.made, old.code)
-    return old.is_legacy and is_same_value and new.placed != old.placed
+    """Whether a value that 0.1.0 reported is now seen further on, or on its line under another rule."""
+    is_further_on = (new.rule, new.made, new.code) == (
+        old.rule,
+        old.made,
+        old.code,
+    ) and new.placed != old.placed
+    is_renamed = new.rule != old.rule and (new.placed, new.line) == (old.placed, old.line)
+    return old.is_legacy and (is_further_on or is_renamed)
 
 
 def _is_seen_anew(new: Use, old: Use) -> bool:

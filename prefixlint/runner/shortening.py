@@ -1,7 +1,8 @@
 """The `prefix-shortened` findings between two surveys of one project."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from functools import cache, partial
+from difflib import SequenceMatcher
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -15,64 +16,87 @@ from prefixlint.findings.grouping import Occurrence, finding_of, grouped
 from prefixlint.findings.identity import fingerprinted, unformatted
 from prefixlint.findings.pairing import edited_requests
 from prefixlint.findings.sources import excerpt, lines_of
-from prefixlint.model.report import Finding
-from prefixlint.model.request import Request
+from prefixlint.model.decision import Reason
+from prefixlint.model.report import Finding, Route
+from prefixlint.model.request import Anchor, Request
 from prefixlint.model.site import Site
 from prefixlint.runner.models import ModelChooser
 from prefixlint.runner.survey import Survey
 from prefixlint.source.project import Project
+
+_FOR_LACK_OF_SIGHT = (Reason.SMALL_GAIN, Reason.WEAK_AND_UNSEEN_GAIN)
+"""Reasons for a note that a fuller view of the prompt can overturn."""
 
 
 def shortened(
     before: Survey, now: Survey, new: Sequence[Finding], renames: Mapping[str, str], config: Config
 ) -> list[Finding]:
     """`new` are the change's other findings. Comments and the selection of rules are still to be applied."""
-    former = {after: path for path, after in renames.items()}
-
-    @cache
-    def old_lines(path: str) -> frozenset[str]:
-        return frozenset(line.strip() for line in lines_of(before.project, former.get(path, path)))
-
-    def is_edited(site: Site) -> bool:
-        return any(line.strip() not in old_lines(site.path) for line in now.project.source_lines(site))
-
     requests = strongest(now.requests)
-    pairs = edited_requests(
-        strongest(before.requests),
-        requests,
-        partial(_place, before.project, renames),
-        partial(_place, now.project, {}),
-    )
-    routes = {
-        (way.site, way.caller): (prompt.id, way) for prompt in now.report.prompts for way in prompt.routes
-    }
-    chooser = ModelChooser(load_providers(config.extend_rules), config, {})
-    reported = _sites_of([each for each in new if each.severity != "note"])
-    waived = _sites_of([*now.silencer.suppressed, *_of_ignored_rules(now, config)])
-    # A request that a stronger one speaks for has those values blanked, and the stronger one judges them.
-    holes = {piece.site for request in requests for piece in request.pieces if piece.hole}
+    places = partial(_place, before.project, renames), partial(_place, now.project, {})
+    routes = {(way.site, way.caller): (each.id, way) for each in now.report.prompts for way in each.routes}
+    failing = [each for each in new if each.severity != "note"]
+    reported, faulty = _sites_of(failing), {id for each in failing for id in each.prompts}
+    judge = _Judge(before, now, requests, renames, config)
     occurrences = []
-    for number, (old, request) in enumerate(pairs):
-        if (request.site, request.caller) not in routes:
-            continue
-        prompt, way = routes[request.site, request.caller]
-        assumed = (
-            request
-            if request.model
-            else replace(request, model=way.model, model_is_default=way.model_assumed)
-        )
-        blanked = holes - {piece.site for piece in request.pieces if piece.hole}
-        versions = Version(old, partial(_code, before.project)), Version(request, partial(_code, now.project))
-        verdicts = check_shortening(*versions, chooser.pricing(assumed), is_edited)
-        verdicts = (each for each in verdicts if not _is_at(each, waived | blanked))
-        first = next(
-            (each for each in verdicts if not now.silencer.silences(each.rule, each.marks[0].site)), None
-        )
-        if first and not _is_at(first, reported):
-            occurrences.append(Occurrence(first, request, prompt, number))
+    for number, (old, request) in enumerate(edited_requests(strongest(before.requests), requests, *places)):
+        prompt, way = routes.get((request.site, request.caller), ("", None))
+        verdict = judge.first_verdict(old, request, way) if way and prompt not in faulty else None
+        if verdict and not _is_at(verdict, reported):
+            occurrences.append(Occurrence(verdict, request, prompt, number))
     rules = load_rules(config.extend_rules)
     found = [finding_of(group, "", rules, now.project) for group in grouped(occurrences, now.project)]
     return fingerprinted(found, now.project)
+
+
+class _Judge:
+    def __init__(
+        self, before: Survey, now: Survey, requests: list[Request], renames: Mapping[str, str], config: Config
+    ) -> None:
+        self._before, self._now = before, now
+        self._former = {after: path for path, after in renames.items()}
+        self._edited: dict[str, set[int]] = {}
+        self._chooser = ModelChooser(load_providers(config.extend_rules), config, {})
+        findings = now.report.findings
+        ignored = [one for one in findings if one.rule in config.for_path(one.locations[0].site.path).ignore]
+        self._waived = _sites_of([*now.silencer.suppressed, *ignored])
+        in_doubt = _sites_of([one for one in findings if one.reason in _FOR_LACK_OF_SIGHT])
+        self._judged = {piece.site for one in requests for piece in one.pieces if piece.hole} - in_doubt
+        """Where some request sees what a value is, and another that does not has nothing to add."""
+
+    def first_verdict(self, old: Request, request: Request, route: Route) -> Verdict | None:
+        """The route has the model that the prompt was judged by."""
+        assumed = replace(request, model=route.model, model_is_default=route.model_assumed)
+        pricing = self._chooser.pricing(request if request.model else assumed)
+        versions = (
+            Version(old, partial(_code, self._before.project)),
+            Version(request, partial(_code, self._now.project)),
+        )
+        own = {piece.site for piece in request.pieces if piece.hole}
+        for verdict in check_shortening(*versions, pricing, self._is_edited):
+            site = verdict.marks[0].site
+            # A wrapper's own line holds other callers' values too, and they say nothing of this one.
+            is_same_value = request.anchor < Anchor.CALL or self._is_edited(site)
+            is_judged = site in self._judged and site not in own and is_same_value
+            if not (
+                is_judged or _is_at(verdict, self._waived) or self._now.silencer.silences(verdict.rule, site)
+            ):
+                return verdict
+        return None
+
+    def _is_edited(self, site: Site) -> bool:
+        path = site.path
+        if path not in self._edited:
+            old, new = (
+                lines_of(self._before.project, self._former.get(path, path)),
+                lines_of(self._now.project, path),
+            )
+            matcher = SequenceMatcher(None, [line.strip() for line in old], [line.strip() for line in new])
+            changes = (change for change in matcher.get_opcodes() if change[0] != "equal")
+            self._edited[path] = {index + 1 for *_, start, end in changes for index in range(start, end)}
+        # A notebook's lines count within a cell, so there any edit may be the one.
+        lines = self._edited[path]
+        return bool(lines) if site.cell else not lines.isdisjoint(range(site.line, site.end_line + 1))
 
 
 def _place(project: Project, renames: Mapping[str, str], request: Request) -> Hashable:
@@ -82,11 +106,6 @@ def _place(project: Project, renames: Mapping[str, str], request: Request) -> Ha
 
 def _code(project: Project, site: Site) -> str:
     return unformatted(excerpt(project, site))
-
-
-def _of_ignored_rules(survey: Survey, config: Config) -> list[Finding]:
-    findings = survey.report.findings
-    return [each for each in findings if each.rule in config.for_path(each.locations[0].site.path).ignore]
 
 
 def _sites_of(findings: Sequence[Finding]) -> set[Site]:

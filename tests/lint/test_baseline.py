@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from tests.cli.workspace import BROKEN, CLEAN, RANDOM
+from tests.projects.cases import read_cases
 
 VERSION_1 = Path(__file__).with_name("baseline-version-1.json")
 
@@ -95,3 +96,24 @@ def test_a_damaged_file_is_refused_and_left_whole(workspace, option, content, me
 def test_a_missing_baseline_says_how_to_make_one(workspace):
     assert "--write-baseline" in workspace.error("check", "--baseline", "old.json")
     assert "needs --baseline" in workspace.error("check", "--prune-baseline")
+
+
+@pytest.fixture
+def upgraded(workspace):
+    project = Path(__file__).with_name("adopted-with-0.1.0.md")
+    (case,) = read_cases(project.read_text())
+    workspace.write(case.files | {"old.json": project.with_suffix(".json").read_bytes()})
+    return workspace
+
+
+def test_a_file_from_the_first_release_accepts_what_is_now_named_or_traced_otherwise(upgraded):
+    old_rules = {rule for rule, _ in accepted(upgraded)}
+    assert "changing-text" in {rule for rule, *_ in upgraded.findings()} - old_rules
+    report = upgraded.report("--baseline", "old.json")
+    assert (report["findings"], report["summary"]["baseline_stale"]) == ([], 0)
+
+
+def test_a_file_from_the_first_release_accepts_no_new_value(upgraded):
+    code = (upgraded.root / "named.py").read_text()
+    upgraded.write({"named.py": code.replace("Legal. ", "Legal {random.random()}. ") + "import random\n"})
+    assert [rule for rule, *_ in upgraded.findings("--baseline", "old.json")] == ["random-in-prefix"]
