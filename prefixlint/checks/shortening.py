@@ -24,7 +24,7 @@ from prefixlint.model.facts import Evidence, Reuse
 from prefixlint.model.lifetime import Lifetime, Period
 from prefixlint.model.reading import typical
 from prefixlint.model.report import PrefixGain
-from prefixlint.model.request import BEYOND_BUDGET, SHARED_PARTS, Hole, Piece, Request
+from prefixlint.model.request import BEYOND_BUDGET, PART_NAMES, SHARED_PARTS, Hole, Piece, Request
 from prefixlint.model.site import Site
 
 RULE = "prefix-shortened"
@@ -164,7 +164,7 @@ def _judge(
         # The text itself has become a value that is not seen, so nothing is left to weigh.
         gain = Gain(Grade.LIKELY, pricing.own_tokens(before - after))
         cost, prefix = pricing.cost("request", gain.tokens), PrefixGain(after, before, pricing.rules.minimum)
-        marks = (Mark("placed", piece.site, f"placed in {wording.PARTS[piece.part]} here"),)
+        marks = (Mark("placed", piece.site, f"placed in {PART_NAMES[piece.part]} here"),)
     else:
         return None
     if piece.hole is None:
