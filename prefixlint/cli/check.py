@@ -29,6 +29,7 @@ from prefixlint.runner.targets import find_targets
 
 EXIT_FINDINGS = 1
 _FOR_CONSOLES = ("text", "concise")
+_WITH_REMEDIES = ("text", "json", "sarif")
 
 
 def _rule_names(_: click.Context, option: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
@@ -103,7 +104,7 @@ def command(
     """
     settings = {name: given.pop(name) for name in ("model", "requests_per_day", "select", "ignore")}
     reading = {name: given.pop(name) for name in ("usage", "input_includes_cache", "date_order")}
-    options = Options(**given, count_fixable=format_ == "text" and not given["diff"])
+    options = Options(**given, shows_remedies=format_ in _WITH_REMEDIES)
     # /dev/stdout can lead to a log file, which an atomic write would replace.
     output = None if output in (Path("-"), Path("/dev/stdout")) else output
     _refuse_conflicts(options, output)

@@ -7,7 +7,7 @@ from prefixlint.cli.console import emit, printable, warn
 from prefixlint.errors import UserError
 from prefixlint.files import write_atomically
 from prefixlint.model.report import Report
-from prefixlint.report.wording import count
+from prefixlint.report.wording import count, place
 from prefixlint.runner.pipeline import Options
 
 
@@ -41,5 +41,9 @@ def emit_diff(report: Report, output: Path | None) -> None:
     else:
         sys.stdout.buffer.write(patch)
         sys.stdout.flush()
+    for finding in report.findings:
+        if finding.remedy and not finding.remedy.edits:
+            where = place(finding.locations[0].site)
+            warn(f"{where}: {finding.rule}: {finding.remedy.reason}", level="no fix")
     would = f"{count(report.fixed, 'finding')} in {count(len(report.changes), 'file')}"
     warn(f"would fix {would}; {count(len(report.findings), 'finding')} would remain", level="diff")

@@ -1,49 +1,110 @@
-"""How one string takes part in a longer text, and how to take it out."""
+"""How one string takes part in a longer text, where that text goes, and how to take the string out."""
 
 import re
 
 import libcst as cst
+from msgspec.structs import replace
 
-from prefixlint.fixes import layout, names
+from prefixlint.fixes import layout, variables
+from prefixlint.fixes.cargo import Way
 from prefixlint.fixes.code import Code, Span
-from prefixlint.fixes.edits import Edit
+from prefixlint.fixes.edits import Edit, Refusal
+from prefixlint.fixes.syntax import (
+    always_precedes,
+    block_of,
+    is_logged,
+    is_sum,
+    is_tested,
+    last_name,
+    spelling,
+)
+
+MAX_WAYS = 200
+"""Expressions that one text is followed through. A text with more readers is not one prompt's."""
 
 _KEEPS_TEXT = ("strip", "lstrip", "rstrip")
+_DEDENTS = ("textwrap.dedent", "inspect.cleandoc")
 
 
-def _operands(code: Code, node: cst.CSTNode) -> list[cst.CSTNode]:
-    if isinstance(node, cst.ConcatenatedString) or _is_sum(node):
-        assert isinstance(node, cst.ConcatenatedString | cst.BinaryOperation)
-        return [*_operands(code, node.left), *_operands(code, node.right)]
+def operands(node: cst.CSTNode) -> list[cst.CSTNode]:
+    if isinstance(node, cst.ConcatenatedString) or (isinstance(node, cst.BinaryOperation) and is_sum(node)):
+        return [*operands(node.left), *operands(node.right)]
     return [node]
 
 
-def _is_sum(node: cst.CSTNode | None) -> bool:
-    return isinstance(node, cst.BinaryOperation) and isinstance(node.operator, cst.Add)
-
-
 def concatenation(code: Code, node: cst.CSTNode) -> cst.CSTNode:
-    while (parent := code.parent(node)) and (isinstance(parent, cst.ConcatenatedString) or _is_sum(parent)):
+    while (parent := code.parent(node)) and (isinstance(parent, cst.ConcatenatedString) or is_sum(parent)):
         node = parent
     return node
 
 
-def whole_text(code: Code, node: cst.CSTNode) -> cst.CSTNode:
-    """The largest expression that only adds to the text or trims it."""
-    node = concatenation(code, node)
-    called, taker = code.method_called_on(node), code.call_taking(node)
+def ways(code: Code, text: cst.CSTNode) -> list[tuple[Way, Way]]:
+    """For each place at which a text is handed over: the last at which it grew, and that place itself."""
+    start = Way(text, entered=text)
+    pending, found = [(start, start)], []
+    for count, (grown, way) in enumerate(pending):
+        if count > MAX_WAYS:
+            raise Refusal("too much code reads its text")
+        if is_logged(code, way.node) or is_tested(code, way.node) or _is_measured(code, way.node):
+            continue
+        if longer := _longer(code, way.node):
+            pending.append((replace(way, node=longer),) * 2)
+        elif same := _trimmed(code, way.node):
+            pending.append((grown, replace(way, node=same)))
+        elif (later := _handed_on(code, way)) is not None:
+            pending += [(grown, each) for each in later]
+        else:
+            found.append((grown, way))
+    return found
+
+
+def _is_measured(code: Code, node: cst.CSTNode) -> bool:
+    call = code.call_taking(node)
+    return call is not None and spelling(call.func) == "len"
+
+
+def _trimmed(code: Code, node: cst.CSTNode) -> cst.CSTNode | None:
+    called, taker, parent = code.method_called_on(node), code.call_taking(node), code.parent(node)
     if called and called[0] in _KEEPS_TEXT:
-        return whole_text(code, called[1])
-    if taker and names.dotted(code, taker.func) in ("textwrap.dedent", "inspect.cleandoc"):
-        return whole_text(code, taker)
-    outer = _joiner(code, node) or _last_read(code, node)
-    return whole_text(code, outer) if outer else node
+        return called[1]
+    if isinstance(parent, cst.Await):
+        return parent
+    return taker if taker and variables.dotted(code, taker.func) in _DEDENTS else None
 
 
-def _is_local(code: Code, node: cst.CSTNode) -> bool:
-    own = names.scope(code, node)
-    is_here = all(names.scope(code, each) is own for each in names.occurrences(code, node))
-    return isinstance(node, cst.Name) and isinstance(own, cst.FunctionDef) and is_here
+def _longer(code: Code, node: cst.CSTNode) -> cst.CSTNode | None:
+    """The expression that adds more text to this one."""
+    if (whole := concatenation(code, node)) is not node:
+        return whole
+    slot = code.parent(node)
+    if isinstance(slot, cst.FormattedStringExpression) and not (slot.conversion or slot.format_spec):
+        return code.parent(slot)
+    return _joiner(code, node) or _last_read(code, node)
+
+
+def _handed_on(code: Code, way: Way) -> list[Way] | None:
+    node = way.node
+    if variable := variables.assigned_to(code, node):
+        own = variables.scope(code, node)
+        return [
+            replace(way, node=each)
+            if variables.scope(code, each) is own
+            else Way(each, way.calls, True, each)
+            for each in variables.reads(code, variable)
+        ]
+    function = code.enclosing(node, cst.FunctionDef)
+    if function is None or not isinstance(code.parent(node), cst.Return):
+        return None
+    calls = variables.callers(code, function)
+    is_certain = len(variables.results(code, function)) == 1 and always_precedes(
+        code, way.entered or node, node
+    )
+    if not calls or not is_certain or not all(variables.callees(code, call) == [function] for call in calls):
+        return None
+    is_cached = any(
+        "cache" in last_name(getattr(n.decorator, "func", n.decorator)) for n in function.decorators
+    )
+    return [Way(call, (*way.calls, (function, call)), way.is_kept or is_cached, call) for call in calls]
 
 
 def _joiner(code: Code, part: cst.CSTNode) -> cst.Call | None:
@@ -53,65 +114,70 @@ def _joiner(code: Code, part: cst.CSTNode) -> cst.Call | None:
         case cst.Call(func=cst.Attribute(value=variable, attr=cst.Name(value="append"))):
             parts = variable
         case cst.List():
-            parts = names.assigned_to(code, parts) or parts
+            parts = variables.assigned_to(code, parts) or parts
         case _:
             return None
     uses = (
-        [parts] if isinstance(parts, cst.List) else names.reads(code, parts) if _is_local(code, parts) else []
+        [parts]
+        if isinstance(parts, cst.List)
+        else variables.reads(code, parts) * variables.is_local(code, parts)
     )
     readers = [each for each in uses if (code.method_called_on(each) or ("",))[0] not in ("append", "extend")]
     call = code.call_taking(readers[0]) if len(readers) == 1 else None
-    return call if call and names.spelling(call.func) == ".join" else None
+    return call if call and spelling(call.func) == ".join" else None
 
 
 def _last_read(code: Code, part: cst.CSTNode) -> cst.CSTNode | None:
     """The one read of a variable that is built up with `+=`."""
     match code.parent(part):
         case cst.AugAssign(target=variable) | cst.Assign(targets=[cst.AssignTarget(target=variable)]):
-            bound, uses = names.binders(code, variable), names.reads(code, variable)
+            bound = variables.binders(code, variable)
+            uses = [each for each in variables.reads(code, variable) if not is_logged(code, each)]
             steps = [each for each in bound if isinstance(each, cst.AugAssign)]
-            if steps and len(bound) == len(steps) + 1 and len(uses) == 1 and _is_local(code, variable):
+            if (
+                steps
+                and len(bound) == len(steps) + 1
+                and len(uses) == 1
+                and variables.is_local(code, variable)
+            ):
                 return uses[0] if all(code.span(each)[1] < code.span(uses[0])[0] for each in bound) else None
     return None
 
 
-def _line_dropped(code: Code, string: cst.FormattedString) -> Edit | None:
-    """Removes `text += string` or `parts.append(string)`, where that is all that its line holds."""
-    line = code.enclosing(string, cst.SimpleStatementLine)
-    block = code.parent(line)
-    if line is None or not isinstance(block, cst.IndentedBlock) or len(block.body) == 1:
-        return None
-    text, (start, end) = code.home(string).text, code.span(string)
-    before = re.search(r"(?m)^[ \t]*\w+(?: *\+= *|\.append\()\Z", text[:start])
-    after = re.compile(r"\)?[ \t]*\n").match(text, end)
-    return code.edit(string, (before.start(), after.end()), "") if before and after else None
+def _line_dropped(code: Code, string: cst.CSTNode) -> Edit | None:
+    """Removes `text += string` or `parts.append(string)`."""
+    parent, call = code.parent(string), code.call_taking(string)
+    if call and last_name(call.func) == "append" and isinstance(code.parent(call), cst.Expr):
+        parent = code.parent(call)
+    is_step = isinstance(parent, cst.AugAssign | cst.Expr) and block_of(code, parent)
+    return layout.remove_statement(code, parent) if parent and is_step else None
 
 
-def stands_alone(code: Code, string: cst.FormattedString, span: Span, length: int) -> bool:
-    """A sentence that touches an end of its string must not run on in the next one."""
-    operands = _operands(code, concatenation(code, string))
-    index = operands.index(string)
+def stands_alone(code: Code, string: cst.CSTNode, span: Span, length: int) -> bool:
+    """A passage that touches an end of its string must not run on in the next one."""
+    every = operands(concatenation(code, string))
+    index = every.index(string)
     ends = re.compile(r"""(?:\\n|\n|[.!?] )["']+\Z""")
     starts = re.compile(r"""\w*["']+(?:\\n|\n)""")
-    previous = operands[index - 1] if span[0] == 0 and index else None
+    previous = every[index - 1] if span[0] == 0 and index else None
     if isinstance(previous, cst.BaseString) and not ends.search(code.text(previous)):
         return False
     is_open = span[1] == length and not re.search(r"""[.!?]["']+\Z""", code.text(string))
-    return not (is_open and operands[index + 1 :] and not starts.match(code.text(operands[index + 1])))
+    return not (is_open and every[index + 1 :] and not starts.match(code.text(every[index + 1])))
 
 
-def dropped(code: Code, string: cst.FormattedString) -> Edit | None:
+def dropped(code: Code, string: cst.CSTNode) -> Edit | None:
     """Removes a string of which nothing is left from a list or a concatenation."""
     parent = code.parent(string)
     if isinstance(parent, cst.Element):
         return layout.remove(code, parent)
-    operands = _operands(code, concatenation(code, string))
-    index, (start, end) = operands.index(string), code.outer_span(string)
-    if len(operands) == 1:
+    every = operands(concatenation(code, string))
+    index, (start, end) = every.index(string), code.outer_span(string)
+    if len(every) == 1:
         return _line_dropped(code, string)
-    if index + 1 < len(operands):
-        gap = (end, code.outer_span(operands[index + 1])[0])
+    if index + 1 < len(every):
+        gap = (end, code.outer_span(every[index + 1])[0])
     else:
-        gap = (code.outer_span(operands[index - 1])[1], start)
+        gap = (code.outer_span(every[index - 1])[1], start)
     is_plain = re.fullmatch(r"[\s+\\]*", code.home(string).text[slice(*gap)])
     return code.edit(string, (min(start, gap[0]), max(end, gap[1])), "") if is_plain else None

@@ -1,18 +1,24 @@
 """Adding or moving a cache breakpoint, and putting lifetimes in the order that the API accepts."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
 import libcst as cst
+from msgspec.structs import replace
 
-from prefixlint.fixes import layout, names
+from prefixlint.fixes import layout, variables
 from prefixlint.fixes.code import Code, sites
-from prefixlint.fixes.edits import Edit, Fix
+from prefixlint.fixes.edits import Edit, Fix, Refusal
 from prefixlint.fixes.kinds import kind_of
 from prefixlint.fixes.splitting import split_at
+from prefixlint.fixes.syntax import is_dotted_name, key_of, literal, spelling
 from prefixlint.model.caching import MarkerKey
+from prefixlint.model.lifetime import EACH_TURN
 from prefixlint.model.markers import MarkerEdit
 from prefixlint.model.report import Finding
+from prefixlint.model.request import SHARED_PARTS
+from prefixlint.model.site import Site
 
 _MARKERS: dict[MarkerKey, str] = {
     "cache_control": '{"type": "ephemeral"}',
@@ -21,59 +27,84 @@ _MARKERS: dict[MarkerKey, str] = {
 }
 _ANTHROPIC = re.compile(r".*\bmessages\.(?:with_\w+\.)?(?:create|stream|parse|tool_runner)")
 _CONVERSE = re.compile(r".*\.converse(?:_stream)?")
+_NOT_KNOWN_TO_PAY = "the model or server is not known to take the marker, or something ahead of it changes"
 
 
 def add_breakpoint(code: Code, finding: Finding) -> Iterator[Fix]:
-    call, wanted = code.at(finding.locations[0].site), finding.marker_edit
-    if wanted is None or not isinstance(call, cst.Call):
-        return
+    """One finding stands for all the calls of a file. Each gets what the routes through it lack."""
+    calls: dict[Site, list[Finding]] = defaultdict(list)
+    for each in finding.occurrences or (finding,):
+        calls[each.locations[0].site].append(each)
+    choices = [_additions(code, site, routes) for site, routes in calls.items()]
+    for number in range(max(map(len, choices))):
+        edits = (edit for each in choices for edit in each[min(number, len(each) - 1)])
+        yield Fix(tuple(dict.fromkeys(edits)), "add a cache breakpoint")
+
+
+def _additions(code: Code, site: Site, routes: list[Finding]) -> list[tuple[Edit, ...]]:
+    call, every = code.at(site), [each.marker_edit for each in routes if each.marker_edit]
+    if len(every) < len(routes) or len({each.key for each in every}) != 1:
+        raise Refusal(_NOT_KNOWN_TO_PAY)
+    if not isinstance(call, cst.Call):
+        raise Refusal("the call is made by a library, or in a notebook")
+    wanted = next((each for each in every if each.opening), every[0])
+    wanted = replace(wanted, conversation=next((n.conversation for n in every if n.conversation), None))
     marker = layout.quoted_like(code, call, _MARKERS[wanted.key])
     last = _conversation_marking(code, call, wanted, marker)
     if wanted.conversation and not last:
-        return
+        raise Refusal("the newest message is not written in the call, and a stored one would keep its marker")
+    if not wanted.opening:
+        return [last]
     if wanted.ttl:
         marker = marker[:-1] + layout.quoted_like(code, call, f', "ttl": "{wanted.ttl}"}}')
-    for edits in _opening_markings(code, call, finding, wanted, marker) if wanted.opening else [()]:
-        yield Fix((*edits, *last))
+    route = next(each for each in routes if each.marker_edit and each.marker_edit.opening)
+    found = [(*edits, *last) for edits in _opening_markings(code, call, route, wanted, marker)]
+    if not found:
+        raise Refusal(
+            "the fixed text is not written at the call as a block, or as a string that can be split"
+        )
+    return found
 
 
 def move_breakpoint(code: Code, finding: Finding) -> Iterator[Fix]:
     holder, wanted = _marker_at(code, code.at(sites(finding, "made")[0])), finding.marker_edit
     sent = [code.at(site) for site in sites(finding, "sent")]
     if wanted is None or holder is None or len(sent) != 1 or not isinstance(sent[0], cst.Call):
-        return
+        raise Refusal(_NOT_KNOWN_TO_PAY if wanted is None else "the marker is not written at one call")
     marker, block = holder.value, code.parent(holder)
-    member = code.parent(block) if names.key_of(holder) == "cachePoint" else holder
-    is_written_out = isinstance(marker, cst.Dict) or names.scope(code, holder) is names.scope(code, sent[0])
+    member = code.parent(block) if key_of(holder) == "cachePoint" else holder
+    is_written_out = isinstance(marker, cst.Dict) or variables.scope(code, holder) is variables.scope(
+        code, sent[0]
+    )
     removal = layout.remove(code, member) if isinstance(member, layout.Member) else None
     if removal is None or not is_written_out or code.home(holder) is not code.home(sent[0]):
-        return
+        raise Refusal("the marker is placed by other code than the call")
     source = code.text(marker)
     ahead = () if wanted.splits else _Marking(code, wanted.key, source).block_ahead_of(holder)
     for edits in (*ahead, *_opening_markings(code, sent[0], finding, wanted, source)):
-        yield Fix((removal, *edits))
+        yield Fix((removal, *edits), "move the breakpoint to the end of the fixed text")
 
 
 def order_lifetimes(code: Code, finding: Finding) -> Iterator[Fix]:
     later = sites(finding, "placed")
     short = _marker_at(code, code.at(finding.locations[0].site))
     long = _marker_at(code, code.at(later[0])) if later else None
-    ttl = long and names.entry(code, names.value_of(code, long.value), "ttl")
-    if short is None or long is None or names.literal(ttl) is None:
-        return
+    ttl = long and variables.entry(code, variables.value_of(code, long.value), "ttl")
+    if short is None or long is None or literal(ttl) is None:
+        raise Refusal("only you can choose which marker or option to drop")
     # The finding names the first short one. Those between the two would be rejected next.
     between = [
         node
         for node in code.home(short).parents
         if isinstance(node, cst.Arg | cst.DictElement)
-        and names.key_of(node) in _MARKERS
+        and key_of(node) in _MARKERS
         and code.home(long) is code.home(short)
         and code.span(short) < code.span(node) < code.span(long)
     ]
     for markers in dict.fromkeys([(short,), (short, *between)]):
-        edits = [_lengthened(code, each.value, f'"{names.literal(ttl)}"') for each in markers]
+        edits = [_lengthened(code, each.value, f'"{literal(ttl)}"') for each in markers]
         if all(edits):
-            yield Fix(tuple(filter(None, edits)))
+            yield Fix(tuple(filter(None, edits)), "give the earlier breakpoints the longer TTL")
 
 
 def _lengthened(code: Code, marker: cst.BaseExpression, ttl: str) -> Edit | None:
@@ -83,16 +114,16 @@ def _lengthened(code: Code, marker: cst.BaseExpression, ttl: str) -> Edit | None
         return code.replace(marker, f"{{**{marker.value}, {key}: {ttl}}}")
     if not isinstance(marker, cst.Dict) or not marker.elements:
         return None
-    old = next((each.value for each in marker.elements if names.key_of(each) == "ttl"), None)
+    old = next((each.value for each in marker.elements if key_of(each) == "ttl"), None)
     if old is None:
         return layout.add_last(code, marker, f"{key}: {ttl}")
-    return code.replace(old, ttl) if names.literal(old) else None
+    return code.replace(old, ttl) if literal(old) else None
 
 
 def _marker_at(code: Code, node: cst.CSTNode | None) -> cst.Arg | cst.DictElement | None:
     around = (*layout.members(node), node, *code.ancestors(node)) if node else ()
     entries = (each for each in around if isinstance(each, cst.Arg | cst.DictElement))
-    return next((each for each in entries if names.key_of(each) in _MARKERS), None)
+    return next((each for each in entries if key_of(each) in _MARKERS), None)
 
 
 def _opening_markings(
@@ -105,26 +136,38 @@ def _opening_markings(
             yield from marks.block_ahead_of(value)
         elif edits := split_at(code, call, value, key, marker):
             yield edits
-    method = names.spelling(call.func)
+    shared = (n for prompt in code.prompts_of(finding) for n in prompt.segments if n.part in SHARED_PARTS)
+    if any(each.cadence in EACH_TURN for each in shared):
+        return  # A marker behind a changing value only adds the price of a write.
+    method = spelling(call.func)
     if _CONVERSE.fullmatch(method) or _ANTHROPIC.fullmatch(method):
-        yield from marks.content(names.entry(code, call, "system"))
-        tools = names.entry(code, call, "tools")
-        yield from marks.blocks(_blocks(tools and _own_value(code, tools))[-1:])
-    elif messages := names.entry(code, call, "messages"):
-        for message in _blocks(names.value_of(code, messages))[:1]:
-            if names.literal(names.entry(code, message, "role")) in ("system", "developer"):
-                yield from marks.content(names.entry(code, message, "content"))
+        yield from marks.content(variables.entry(code, call, "system"))
+        tools = variables.entry(code, call, "tools")
+        last = [
+            _own_value(code, each.value) for each in layout.members(tools and _own_value(code, tools))[-1:]
+        ]
+        yield from marks.blocks(
+            [each for each in last if isinstance(each, cst.Dict) and each.elements] * (key != "cachePoint")
+        )
+    elif messages := variables.entry(code, call, "messages"):
+        for message in _blocks(variables.value_of(code, messages))[:1]:
+            if literal(variables.entry(code, message, "role")) in ("system", "developer"):
+                yield from marks.content(variables.entry(code, message, "content"))
 
 
 def _conversation_marking(code: Code, call: cst.Call, wanted: MarkerEdit, marker: str) -> tuple[Edit, ...]:
-    messages = names.entry(code, call, "messages")
-    if wanted.conversation == "request" and messages and not any(each.star for each in call.args):
+    messages = variables.entry(code, call, "messages")
+    # Given twice, also through `**`, the argument would raise.
+    may_be_given = any(each.star for each in call.args) and re.search(
+        rf"""\[["']{wanted.key}["']\] *=""", code.home(call).text
+    )
+    if wanted.conversation == "request" and call.args and not may_be_given:
         return (layout.add_last(code, call, f"{wanted.key}={marker}"),)
     # Only a message that is written inside the call is not stored, with its marker, for the next turn.
     is_inline = isinstance(messages, cst.List) and call in code.ancestors(messages)
     last = layout.members(messages)[-1].value if is_inline and layout.members(messages) else None
     if wanted.conversation and isinstance(last, cst.Dict):
-        content = names.entry(code, last, "content")
+        content = variables.entry(code, last, "content")
         return next(_Marking(code, wanted.key, marker).content(content), ())
     return ()
 
@@ -143,21 +186,25 @@ class _Marking:
             return
         code, kind = self._code, kind_of(self._code, content)
         # The API rejects a marker on an empty block, though it accepts an empty `system`.
-        if kind.shape == "str" and not kind.may_be_empty and self._key != "cachePoint":
-            before = layout.quoted_like(code, content, '[{"type": "text", "text": ')
-            yield code.wrap(content, before, f", {self._entry(content)}}}]")
-        else:
+        before = layout.quoted_like(code, content, '[{"type": "text", "text": ')
+        after, name = f", {self._entry(content)}}}]", spelling(content)
+        if self._key == "cachePoint" or kind.shape == "collection":
             yield from self.blocks(_blocks(_own_value(code, content)))
+        elif kind.shape == "str" and not kind.may_be_empty:
+            yield code.wrap(content, before, after)
+        elif is_dotted_name(content):
+            test = name if kind.shape == "str" else f"{name} and isinstance({name}, str)"
+            yield code.wrap(content, before, f"{after} if {test} else {name}")
 
     def block_ahead_of(self, value: cst.CSTNode) -> Iterator[tuple[Edit, ...]]:
         block = self._code.enclosing(value, cst.Dict)
-        if block is not None and names.entry(self._code, block, "role") is None:
+        if block is not None and variables.entry(self._code, block, "role") is None:
             yield from self.blocks(_blocks(self._code.parent(self._code.parent(block)), before=block)[-1:])
 
     def blocks(self, blocks: list[cst.Dict]) -> Iterator[tuple[Edit, ...]]:
         code = self._code
         for block in reversed(blocks):
-            if names.entry(code, block, self._key) is not None:
+            if variables.entry(code, block, self._key) is not None:
                 continue
             holder = code.parent(code.parent(block))
             if self._key != "cachePoint":
@@ -170,8 +217,8 @@ class _Marking:
 
 def _own_value(code: Code, node: cst.CSTNode) -> cst.CSTNode:
     """A list that another request reads too must not gain a marker, which could be that request's fifth."""
-    is_shared = len(names.reads(code, node)) > 1
-    return node if is_shared else names.value_of(code, node)
+    is_shared = len(variables.reads(code, node)) > 1
+    return node if is_shared else variables.value_of(code, node)
 
 
 def _blocks(blocks: cst.CSTNode | None, before: cst.CSTNode | None = None) -> list[cst.Dict]:

@@ -1,22 +1,35 @@
-"""The syntax of the files that fixes look at, with each node's parent and exact place."""
+"""The syntax of the code that fixes look at, with each node's parent and exact place.
+
+A definition is parsed when it is first needed, so a fix costs no more in a long file than in a short one.
+A top-level statement, or one directly in a class, has no parent.
+"""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import fields
 from functools import cache, cached_property
 from itertools import accumulate
-from typing import TypeVar
+from pathlib import Path
+from typing import Any, TypeVar
 
 import libcst as cst
 from libcst.metadata import CodeRange, MetadataWrapper, PositionProvider
 
+from prefixlint.catalog.providers import load_providers
 from prefixlint.fixes.edits import Edit
-from prefixlint.model.report import Finding, Role
+from prefixlint.index.queries import index_of
+from prefixlint.index.references import References
+from prefixlint.model.caching import CacheRules
+from prefixlint.model.report import Finding, Prompt, Report, Role
 from prefixlint.model.site import Site
+from prefixlint.source.module import Definition
+from prefixlint.source.outline import indentation
 from prefixlint.source.project import Project
+from prefixlint.source.source import Refused
+from prefixlint.source.weight import check_depth, check_size
 
 N = TypeVar("N", bound=cst.CSTNode)
+T = TypeVar("T")
 Span = tuple[int, int]
 
 _LAYOUT = re.compile(r"whitespace|lines|^(?:[lr]par|[lr]brace|[lr]bracket|comma|dot|header|footer)$")
@@ -48,70 +61,92 @@ def sites(finding: Finding, *roles: Role) -> list[Site]:
     return list(dict.fromkeys(at.site for at in finding.locations if at.role in roles))
 
 
-class File:
-    def __init__(self, path: str, text: str) -> None:
-        self.path, self.text = path, text
-        # LibCST drops form feeds, which would shift every later column.
-        self._parsed = re.sub(r"(?m)^\f", "\n", text).replace("\f", " ")
-        self.module = cst.parse_module(self._parsed)
-        self.parents = dict(walk(self.module))
-        self.names: defaultdict[str, list[cst.Name]] = defaultdict(list)
-        for node in self.parents:
-            if isinstance(node, cst.Name):
-                self.names[node.value].append(node)
+class Tree:
+    """One parsed definition. `text` is that of its whole file, and spans are offsets into it."""
 
-    @cached_property
-    def spans(self) -> dict[cst.CSTNode, Span]:
-        """Without a node's own parentheses."""
-        starts = [0, 0, *accumulate(len(line) + 1 for line in self._parsed.split("\n"))]
-        ranges = MetadataWrapper(self.module, unsafe_skip_copy=True).resolve(PositionProvider)
-        return {
+    def __init__(self, definition: Definition) -> None:
+        module, start = definition.module, definition.span.start
+        self.path, self.text = module.path, module.text
+        indent = indentation(module.mask, start)
+        opening = f"if 1:\n{indent if indent.isspace() else ' '}" if definition.owner else ""
+        # LibCST drops form feeds, which would shift every later column.
+        parsed = opening + re.sub(r"(?m)^\f", "\n", definition.text).replace("\f", " ") + "\n"
+        root = cst.parse_module(parsed)
+        first = root.body[0]
+        top = first.body.body if opening and isinstance(first, cst.If) else root.body
+        self.parents: dict[cst.CSTNode, cst.CSTNode | None] = {}
+        """Parents come before their children."""
+        for statement in top:
+            self.parents |= {statement: None, **dict(walk(statement))}
+        lines = (len(line) + 1 for line in parsed.split("\n"))
+        starts = [0, *accumulate(lines, initial=start - len(opening))]
+        ranges = MetadataWrapper(root, unsafe_skip_copy=True).resolve(PositionProvider)
+        self.spans: dict[cst.CSTNode, Span] = {
             node: (starts[at.start.line] + at.start.column, starts[at.end.line] + at.end.column)
             for node, at in ranges.items()
             if isinstance(at, CodeRange) and at.end.line < len(starts)
         }
+        """Without a node's own parentheses."""
+        self.names = {self.spans[node][0]: node for node in self.parents if isinstance(node, cst.Name)}
+        quotes = [node.quote for node in self.parents if isinstance(node, cst.SimpleString)]
+        self.quote = "'" if quotes.count("'") > quotes.count('"') else '"'
 
-    @cached_property
+    @property
     def is_exact(self) -> bool:
         """LibCST counts positions in the code that it prints, which is not always the code that it read."""
-        spans = self.spans
-        return all(self.text[slice(*spans[n])] == name for name, nodes in self.names.items() for n in nodes)
+        return all(self.text.startswith(name.value, at) for at, name in self.names.items())
 
 
 class Code:
-    def __init__(self, project: Project, findings: Sequence[Finding]) -> None:
-        self.project = project
-        self.findings = findings
-        """All that are being fixed."""
-        self._files: dict[str, File | None] = {}
-        self._homes: dict[cst.CSTNode, File] = {}
+    """A project, with what one analysis found in it."""
 
-    def file(self, path: str) -> File | None:
-        """None for anything but a Python file that is read in full."""
-        if path not in self._files:
-            self._files[path] = file = self._parse(path)
-            if file:
-                self._homes |= dict.fromkeys((file.module, *file.parents), file)
-        return self._files[path]
+    def __init__(self, project: Project, report: Report, extensions: tuple[Path, ...]) -> None:
+        self.project, self.report = project, report
+        self._extensions = extensions
+        self._prompts = {prompt.id: prompt for prompt in report.prompts}
+        self._homes: dict[cst.CSTNode, Tree] = {}
+        self._kept: dict[Hashable, Any] = {}
 
-    def _parse(self, path: str) -> File | None:
+    @cached_property
+    def index(self) -> References:
+        return index_of(self.project, self._extensions).references
+
+    def cache_rules(self, model: str) -> CacheRules:
+        return load_providers(self._extensions).rules_for(model)
+
+    def kept(self, key: Hashable, compute: Callable[[], T]) -> T:
+        if key not in self._kept:
+            self._kept[key] = compute()
+        return self._kept[key]  # type: ignore[no-any-return]
+
+    def prompts_of(self, finding: Finding) -> list[Prompt]:
+        return [self._prompts[id] for id in finding.prompts if id in self._prompts]
+
+    def tree(self, path: str, offset: int) -> Tree | None:
+        """None outside Python code, in the header of a class, and in code that cannot be parsed."""
         module = self.project.module(path) if path.endswith(".py") else None
-        if module is None:
+        definition = module.definition_at(offset) if module else None
+        if definition is None or definition.kind == "class":
             return None
-        # This refuses what is large or deep enough to crash the parser.
-        module.verify()
-        if any(skipped.path == path for skipped in self.project.skipped):
-            return None
-        try:
-            return File(path, module.text)
-        except (cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError):
-            return None
+        return self.kept(definition, lambda: self._parse(definition))
 
-    def home(self, node: cst.CSTNode) -> File:
+    def _parse(self, definition: Definition) -> Tree | None:
+        place = (definition.module.mask, definition.span.start, definition.span.end)
+        try:
+            # These refuse what is large or deep enough to crash the parser.
+            check_size(*place)
+            check_depth(*place)
+            tree = Tree(definition)
+        except (Refused, cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError):
+            return None
+        self._homes |= dict.fromkeys(tree.parents, tree)
+        return tree if tree.is_exact else None
+
+    def home(self, node: cst.CSTNode) -> Tree:
         return self._homes[node]
 
     def parent(self, node: cst.CSTNode | None) -> cst.CSTNode | None:
-        return node and self._homes[node].parents.get(node)
+        return node and self._homes[node].parents[node]
 
     def ancestors(self, node: cst.CSTNode) -> Iterator[cst.CSTNode]:
         while parent := self.parent(node):
@@ -128,13 +163,11 @@ class Code:
         return call if is_plain and isinstance(call, cst.Call) else None
 
     def method_called_on(self, node: cst.CSTNode) -> tuple[str, cst.Call] | None:
-        match (attribute := self.parent(node)), (call := self.parent(attribute)):
-            case cst.Attribute(value=value, attr=name), cst.Call(func=func) if (
-                value is node and func is attribute
-            ):
-                assert isinstance(call, cst.Call)
-                return name.value, call
-        return None
+        attribute = self.parent(node)
+        call = self.parent(attribute)
+        if not (isinstance(attribute, cst.Attribute) and isinstance(call, cst.Call)):
+            return None
+        return (attribute.attr.value, call) if attribute.value is node and call.func is attribute else None
 
     def span(self, node: cst.CSTNode) -> Span:
         return self.home(node).spans[node]
@@ -149,30 +182,39 @@ class Code:
     def text(self, node: cst.CSTNode) -> str:
         return self.home(node).text[slice(*self.outer_span(node))]
 
-    def offsets(self, site: Site) -> Span:
-        module = self.project.module(site.path)
-        if module:
-            offset = module.source.offset
-            return offset(site.line, site.column), offset(site.end_line, site.end_column)
-        lines = (self.project.read_text(site.path) or "").split("\n")
-        start, end = (sum(len(line) + 1 for line in lines[: n - 1]) for n in (site.line, site.end_line))
-        return start + site.column - 1, end + site.end_column - 1
+    def where(self, node: cst.CSTNode) -> str:
+        """`path:line`, for a message."""
+        tree = self.home(node)
+        return f"{tree.path}:{tree.text.count(chr(10), 0, self.span(node)[0]) + 1}"
 
-    def at(self, site: Site) -> cst.CSTNode | None:
-        """The innermost node that holds the site."""
-        file = self.file(site.path)
-        if file is None or not file.is_exact:
-            return None
-        start, end = self.offsets(site)
-        found = None
-        # Parents come before their children.
-        for node in file.parents:
-            first, last = file.spans.get(node, (0, 0))
+    def text_of(self, path: str) -> str:
+        module = self.project.module(path)
+        return module.text if module else self.project.read_text(path) or ""
+
+    def line_starts(self, path: str) -> list[int]:
+        def find() -> list[int]:
+            return [0, *(found.end() for found in re.finditer("\n", self.text_of(path)))]
+
+        return self.kept(("lines", path), find)
+
+    def offsets(self, site: Site) -> Span:
+        starts = self.line_starts(site.path)
+        first, last = (starts[min(line, len(starts)) - 1] for line in (site.line, site.end_line))
+        return first + site.column - 1, last + site.end_column - 1
+
+    def between(self, path: str, start: int, end: int) -> cst.CSTNode | None:
+        """The innermost node that holds both offsets."""
+        tree, found = self.tree(path, start), None
+        for node in tree.parents if tree else ():
+            first, last = self.home(node).spans.get(node, (0, 0))
             if first <= start and end <= last:
                 found = node
         return found
 
-    def overlaps(self, node: cst.CSTNode, places: list[Site]) -> bool:
+    def at(self, site: Site) -> cst.CSTNode | None:
+        return self.between(site.path, *self.offsets(site)) if site.path.endswith(".py") else None
+
+    def overlaps(self, node: cst.CSTNode, places: Sequence[Site]) -> bool:
         path = self.home(node).path
         spans = [self.offsets(site) for site in places if site.path == path]
         return any(start < self.span(node)[1] and self.span(node)[0] < end for start, end in spans)

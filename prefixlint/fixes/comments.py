@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from prefixlint.fixes.code import Code
-from prefixlint.fixes.edits import Edit, Fix
+from prefixlint.fixes.edits import Edit, Fix, Refusal
 from prefixlint.model.report import Finding
 
 _IDLE = re.compile(r"this comment silences (?:nothing|no finding of (?P<rules>.+))")
@@ -15,15 +15,18 @@ _REASON = re.compile(r"[^\n]*?(?=(?<=\s)#[ \t]*[a-z]+(?::|$)|$)", re.MULTILINE)
 def remove_suppression(code: Code, finding: Finding) -> Iterator[Fix]:
     site, idle = finding.locations[0].site, _IDLE.fullmatch(finding.message)
     module = code.project.module(site.path)
-    # A misspelt rule needs correcting, and the finding behind a comment may be in a file that was skipped.
-    if idle is None or module is None or not site.path.endswith(".py") or code.project.skipped:
-        return
+    if idle is None or module is None or not site.path.endswith(".py"):
+        raise Refusal("only a well-formed comment in a Python file is removed")
+    if code.report.skipped:
+        raise Refusal("the finding that it silences may be in a file that was skipped")
     text, (start, end) = module.text, code.offsets(site)
     listed = re.compile(r"\[([^\]]*)\]").search(text, start, end)
     if listed and idle["rules"]:
         unused = idle["rules"].split(", ")
         if kept := [rule for rule in re.findall(r"[\w-]+", listed[1]) if rule not in unused]:
-            yield Fix((Edit(site.path, *listed.span(1), ", ".join(kept)),))
+            yield Fix(
+                (Edit(site.path, *listed.span(1), ", ".join(kept)),), "remove the idle rules from the comment"
+            )
             return
     reason = _REASON.match(text, end)
     assert reason
@@ -31,4 +34,4 @@ def remove_suppression(code: Code, finding: Finding) -> Iterator[Fix]:
     if text[end : end + 1] != "#":
         start = line + len(text[line:start].rstrip(" \t"))
         end = min(end + (start == line), len(text))
-    yield Fix((Edit(site.path, start, end, ""),))
+    yield Fix((Edit(site.path, start, end, ""),), "remove the comment")

@@ -5,14 +5,15 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from prefixlint.fixes import names
+from prefixlint.fixes import variables
 from prefixlint.fixes.code import Code, sites
-from prefixlint.fixes.edits import Edit, Fix
+from prefixlint.fixes.edits import Edit, Fix, Refusal
+from prefixlint.fixes.moving import FILLERS
+from prefixlint.fixes.syntax import is_sum, key_of, spelling
 from prefixlint.model.report import Finding
 
 _MOMENTS = re.compile(r"(?:datetime\.datetime|arrow|pendulum|django\.utils\.timezone)\.(?:now|utcnow|today)")
 _STILL_A_MOMENT = ("astimezone", "replace")
-_FILLERS = ("format", "format_map", "render", "safe_substitute", "substitute")
 _TIME = r"%[-_0^#]?[HIklMSfpPTXRr][时時点分秒시분초]?"
 _TIME_OF_DAY = re.compile(
     rf"(?P<lead>,? at |,? - |,? |T|_|-)?{_TIME}(?:[:.,h -]?{_TIME})*(?:Z\b|%z)?(?P<tail>(?: on |,? ))?"
@@ -32,13 +33,14 @@ def cut_to_date(code: Code, finding: Finding) -> Iterator[Fix]:
     trail = _Trail(code, finding)
     edits: list[Edit] = []
     for node in map(code.at, sites(finding, "made")):
-        name = names.dotted(code, node.func) if isinstance(node, cst.Call) else ""
+        name = variables.dotted(code, node.func) if isinstance(node, cst.Call) else ""
         if node and _MOMENTS.fullmatch(name):
             edits += trail.cut_moment(node)
         elif isinstance(node, cst.Call) and name == "time.strftime":
             edits += trail.cut_format(node)
-    if edits:
-        yield Fix(tuple(dict.fromkeys(edits)))
+    if not edits:
+        raise Refusal("the time is not printed whole with its date, or other code reads the same text")
+    yield Fix(tuple(dict.fromkeys(edits)), "keep only the date")
 
 
 class _Trail:
@@ -73,7 +75,7 @@ class _Trail:
                     return [code.append(node, ".date()")]
                 case [cst.FormattedStringText() as spec] if cut := date_format(spec.value):
                     return [code.replace(spec, cut)]
-        elif taker and names.spelling(taker.func) == "str" and self._is_private(taker):
+        elif taker and spelling(taker.func) == "str" and self._is_private(taker):
             return [code.append(node, ".date()")]
         return [code.append(node, ".date()")] if self._fills_a_slot(node, bare=True) else []
 
@@ -98,26 +100,11 @@ class _Trail:
     def _next(self, node: cst.CSTNode) -> list[cst.CSTNode] | None:
         """The reads of the local variable, or the calls of the function, that hand the value on."""
         code = self.code
-        if variable := names.assigned_to(code, node):
-            word = names.spelling(variable).rpartition(".")[2]
-            is_local = isinstance(variable, cst.Name) and isinstance(
-                names.scope(code, variable), cst.FunctionDef
-            )
-            is_private = is_local or not names.is_written_elsewhere(code, node, word, rf"\b{word}\b")
-            return names.reads(code, variable) if is_private else None
+        if variable := variables.assigned_to(code, node):
+            return variables.reads(code, variable)
         function = code.enclosing(node, cst.FunctionDef)
-        if not isinstance(code.parent(node), cst.Return) or function is None:
-            return None
-        uses: list[cst.CSTNode] = []
-        for path in code.project.mentioning(function.name.value):
-            if (file := code.file(path)) is None or not file.is_exact:
-                return None
-            for name in file.names.get(function.name.value, ()):
-                if not names.binder(code, name):
-                    reference = name if names.is_variable(code, name) else code.parent(name)
-                    call = code.parent(reference)
-                    uses.append(call if isinstance(call, cst.Call) else name)
-        return uses
+        calls = function and isinstance(code.parent(node), cst.Return) and variables.callers(code, function)
+        return [*calls] if calls else None
 
     def _is_private(self, node: cst.CSTNode, seen: frozenset[cst.CSTNode] = frozenset()) -> bool:
         """Whether only the prompt reads this text."""
@@ -126,22 +113,24 @@ class _Trail:
         return self._is_in_prompt(node) or self._fills_a_slot(node)
 
     def _is_in_prompt(self, node: cst.CSTNode) -> bool:
-        code = self.code
-        slot = code.enclosing(node, cst.FormattedStringExpression)
-        if slot:
-            return not slot.equal and code.overlaps(slot, self.stops)
-        is_handed_on = isinstance(code.parent(node), cst.Return | cst.Assign | cst.AnnAssign)
-        return not is_handed_on and code.overlaps(node, self.placed)
+        """Whether the text is printed there as it is. A part of it, such as `text[11:19]`, could be lost."""
+        code, parent = self.code, self.code.parent(node)
+        if isinstance(parent, cst.FormattedStringExpression):
+            return not parent.equal and code.overlaps(parent, self.stops)
+        is_whole = is_sum(parent) or key_of(parent) in ("content", "text")
+        is_listed = isinstance(parent, cst.Element) and isinstance(code.parent(parent), cst.List)
+        return (is_whole or is_listed) and code.overlaps(node, self.placed)
 
     def _fills_a_slot(self, node: cst.CSTNode, *, bare: bool = False) -> bool:
         """With `bare`, the slot must print the value as it is."""
-        call, key = self.code.call_taking(node), names.key_of(self.code.parent(node))
+        call, key = self.code.call_taking(node), key_of(self.code.parent(node))
         if key is None and (template := self._template_of(node)):
             is_plain = not re.search(r"\{\d*[:.!\[]|%[^s]", self.code.text(template))
-            return self.code.overlaps(template, self.placed) and (is_plain or not bare)
-        if call is None or key is None or names.spelling(call.func).rpartition(".")[2] not in _FILLERS:
+            return self.code.overlaps(template, self.placed) and is_plain
+        if call is None or key is None or spelling(call.func).rpartition(".")[2] not in FILLERS:
             return False
-        return bool(re.search(rf"[{{$]\s*{key}" + (r"\s*\}" if bare else r"\b"), self.slots))
+        slots = re.findall(rf"[{{$]\s*{key}\b\s*(.?)", self.slots)
+        return bool(slots) and all(after == "}" or not (bare or after in "[.|:") for after in slots)
 
     def _template_of(self, node: cst.CSTNode) -> cst.CSTNode | None:
         """The string that takes the node by its position."""
@@ -149,7 +138,7 @@ class _Trail:
         values = code.parent(code.parent(node))
         match code.call_taking(node) or code.parent(values if isinstance(values, cst.Tuple) else node):
             case cst.Call(func=cst.Attribute(value=template, attr=cst.Name(value="format"))):
-                return names.value_of(code, template)
+                return variables.value_of(code, template)
             case cst.BinaryOperation(left=template, operator=cst.Modulo()):
-                return names.value_of(code, template)
+                return variables.value_of(code, template)
         return None

@@ -25,7 +25,15 @@ class Edit(Struct, frozen=True, order=True):
 
 class Fix(Struct, frozen=True):
     edits: tuple[Edit, ...]
+    summary: str
+    """What the edits do, as an order: `sort the set`."""
     safe: bool = False
+    doubt: str = ""
+    """Why a kind of fix that can be safe is not so here."""
+
+
+class Refusal(Exception):
+    """Why a fixer makes no edit, or no further one. The message follows "since"."""
 
 
 class Document:

@@ -48,15 +48,25 @@ class Changes(Struct, frozen=True):
             write_atomically(project.root / path, data)
 
 
-def is_editable(project: Project, path: str) -> bool:
-    """A writable file of the project's own: not ignored, excluded, a notebook, or reached through a link."""
+def why_not_editable(project: Project, path: str) -> str:
+    """Empty for a writable file of the project's own."""
     file = project.root / path
-    is_listed = path in project.sources or path in project.data_files
-    if not is_listed or path.endswith(".ipynb") or os.path.realpath(file) != str(file):
-        return False
+    if path.endswith(".ipynb"):
+        return "notebooks are not edited"
+    if path not in project.sources and path not in project.data_files:
+        return f"{path} is ignored or excluded"
+    if os.path.realpath(file) != str(file):
+        return f"{path} is reached through a link"
     # Replacing a file needs only the folder's permission, and would go past a read-only flag.
-    is_writable = all(os.access(each, os.W_OK) for each in (file, file.parent))
-    return is_writable and bool(file.stat().st_mode & stat.S_IWUSR)
+    if not (
+        all(os.access(each, os.W_OK) for each in (file, file.parent)) and file.stat().st_mode & stat.S_IWUSR
+    ):
+        return f"{path} is read-only"
+    try:
+        Document(path, project.overlay.get(path) or _read(project, path))
+    except ValueError:
+        return f"{path} is not UTF-8, or would not be written back byte for byte"
+    return ""
 
 
 def _read(project: Project, path: str) -> bytes:

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from prefixlint.fixes import names
+from prefixlint.fixes import variables
 from prefixlint.fixes.code import Code, sites
 from prefixlint.fixes.edits import Edit, Fix
-from prefixlint.fixes.kinds import either, kind_of
+from prefixlint.fixes.kinds import Kind, either, kind_of
+from prefixlint.fixes.ordering import Passes
+from prefixlint.fixes.syntax import key_of, literal
 from prefixlint.model.report import Finding
 from prefixlint.templates.dialects import guess_dialect
 
@@ -52,25 +54,40 @@ def sort_in_template(code: Code, finding: Finding) -> Iterator[Fix]:
                 for found in passes
                 if found["name"] == name
             )
-            yield Fix(tuple(edits), kind.member in ("str", "path"))
+            if kind.member in ("str", "path"):
+                doubt = _doubt(code, kind, values, name, live, sum(each["name"] == name for each in passes))
+                yield Fix(tuple(edits), "sort it in the template", not doubt, doubt)
+
+
+def _doubt(code: Code, kind: Kind, values: list[cst.CSTNode], name: str, template: str, sorted_: int) -> str:
+    if kind.is_declared:
+        return "only an annotation says that it is a set of strings"
+    others = Passes(code, list(kind.origins))
+    is_alone = len(values) == 1 and not (others.iterated or others.printed or set(others.blocked) - {*values})
+    tags = " ".join(re.findall(r"(?s)\{[{%].*?[%}]\}", template))
+    tests = len(re.findall(rf"\bif\s+(?:not\s+)?{name}\s*[-+]?%", tags))
+    is_whole = len(re.findall(rf"\b{name}\b", tags)) == sorted_ + tests
+    is_closed = not re.search(r"\b(?:include|extends|import)\b", tags)
+    return "" if is_alone and is_whole and is_closed else "other code may depend on the same order"
 
 
 def _passed_as(code: Code, name: str) -> list[cst.CSTNode]:
     """Every value that the project gives this name in a call or a dict, since any may reach the template."""
     values: list[cst.CSTNode] = []
+    passed = re.compile(rf"""[(,]\s*(?P<keyword>{name})\s*=|(?P<key>["']{name}["'])\s*:""")
     for path in code.project.mentioning(name):
-        module = code.project.module(path)
-        is_passed = module and re.search(rf"""[(,]\s*{name}\s*=|["']{name}["']\s*:""", module.text)
-        file = code.file(path) if is_passed else None
-        for node in file.parents if file else ():
-            if isinstance(node, cst.Arg | cst.DictElement) and names.key_of(node) == name:
-                values.append(node.value)
+        for found in passed.finditer(code.text_of(path)):
+            holder = code.parent(code.between(path, *found.span(found.lastgroup or 0)))
+            if isinstance(holder, cst.Arg | cst.DictElement) and key_of(holder) == name:
+                values.append(holder.value)
     return values
 
 
 def _differ_in_more_than_case(code: Code, value: cst.CSTNode) -> bool:
-    written = names.value_of(code, value)
-    if not isinstance(written, cst.Set) or any(code.method_called_on(n) for n in names.reads(code, value)):
+    written = variables.value_of(code, value)
+    if not isinstance(written, cst.Set) or any(
+        code.method_called_on(n) for n in variables.reads(code, value)
+    ):
         return False
-    members = [names.literal(each.value) for each in written.elements]
+    members = [literal(each.value) for each in written.elements]
     return len({member.lower() for member in members if member is not None}) == len(members)

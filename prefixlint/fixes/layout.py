@@ -1,4 +1,4 @@
-"""Adding and removing a member of a call, list or dict in the layout that it already has."""
+"""Adding and removing a member, a statement or an import, in the layout that the code already has."""
 
 import re
 from collections.abc import Sequence
@@ -30,9 +30,12 @@ def _indent(text: str, start: int) -> str | None:
 
 
 def quoted_like(code: Code, node: cst.CSTNode, source: str) -> str:
-    """`source`, written with double quotes, in the quotes that the file prefers."""
-    strings = [each.quote for each in code.home(node).parents if isinstance(each, cst.SimpleString)]
-    return source.replace('"', "'") if strings.count("'") > strings.count('"') else source
+    """`source`, written with double quotes, in the quotes that the code around the node prefers."""
+    return source.replace('"', code.home(node).quote)
+
+
+def text_block(code: Code, near: cst.CSTNode, kind: str | None, text: str) -> str:
+    return quoted_like(code, near, f'{{"type": "{kind}", "text": ' if kind else '{"text": ') + text + "}"
 
 
 def add_last(code: Code, holder: cst.CSTNode, source: str) -> Edit:
@@ -46,12 +49,13 @@ def add_last(code: Code, holder: cst.CSTNode, source: str) -> Edit:
     return code.edit(holder, rest.span(), f"{kept}\n{indent}{source}{rest['comma']}")
 
 
-def remove(code: Code, member: Member) -> Edit | None:
+def remove(code: Code, member: Member, *, may_empty: bool = False) -> Edit | None:
     """None where a comment would go with it, or nothing would be left."""
     siblings = list(members(code.parent(member)))
     text, (start, end) = code.home(member).text, _extent(code, member)
     if len(siblings) < 2:
-        return None
+        rest_of_call = re.compile(r"\s*,?\s*(?=\))").match(text, end) if may_empty else None
+        return rest_of_call and code.edit(member, (start, rest_of_call.end()), "")
     indent, rest = _indent(text, start), _REST_OF_LINE.match(text, end)
     if indent is not None and rest and (rest["comma"] or member is siblings[-1]):
         span = (start, rest.start("comment")) if rest["comment"] else (start - len(indent), rest.end() + 1)
@@ -61,3 +65,34 @@ def remove(code: Code, member: Member) -> Edit | None:
     else:
         gap = (end, _extent(code, siblings[siblings.index(member) + 1])[0])
     return None if "#" in text[slice(*gap)] else code.edit(member, (min(start, gap[0]), max(end, gap[1])), "")
+
+
+def remove_statement(code: Code, statement: cst.CSTNode) -> Edit | None:
+    """None unless it has its lines to itself, and its block has more."""
+    line = code.parent(statement)
+    block = code.parent(line)
+    text, (start, end) = code.home(statement).text, code.span(statement)
+    indent, rest = _indent(text, start), re.compile(r"[ \t]*\n").match(text, end)
+    is_needed = isinstance(block, cst.IndentedBlock) and len(block.body) == 1
+    if indent is None or rest is None or is_needed or not isinstance(line, cst.SimpleStatementLine):
+        return None
+    return code.edit(statement, (start - len(indent), rest.end()), "")
+
+
+def add_import(code: Code, near: cst.CSTNode, statement: str) -> Edit:
+    """Ahead of the file's first statement, or behind its `from __future__`."""
+    module = code.project.module(code.home(near).path)
+    assert module
+    first = next(each for each in module.definitions if not each.text.startswith("from __future__"))
+    start = first.span.start
+    return code.edit(near, (start, start), f"{statement}\n")
+
+
+def remove_import(code: Code, name: cst.Name) -> Edit | None:
+    """Removes the top-level statement that imports just this name. A package may export it, and keeps it."""
+    tree = code.home(name)
+    pattern = rf"(?m)^(?:from [\w.]+ )?import (?:[\w.]+ as )?{name.value}\n"
+    module = code.project.module(tree.path)
+    found = re.search(pattern, tree.text) if module and not module.is_package else None
+    is_code = found and module and module.mask[slice(*found.span())] == found[0]
+    return code.edit(name, found.span(), "") if found and is_code else None

@@ -1,85 +1,279 @@
-"""Finding, beside a system text, the newest user message of the same request."""
+"""Finding, from a system text, the newest user message of the same request, and adding to it."""
 
 import libcst as cst
+from msgspec import Struct
 
-from prefixlint.fixes import layout, names
+from prefixlint.fixes import layout, variables
+from prefixlint.fixes.cargo import Cargo
 from prefixlint.fixes.code import Code
-from prefixlint.fixes.kinds import kind_of
+from prefixlint.fixes.edits import Edit, Refusal
+from prefixlint.fixes.kinds import is_text, kind_of
+from prefixlint.fixes.syntax import (
+    block_of,
+    is_logged,
+    is_sum,
+    is_tested,
+    key_of,
+    last_name,
+    literal,
+    spelling,
+)
+from prefixlint.fixes.wordings import body_of
 
 _TEXT_KEYS = ("content", "text")
-_SYSTEM_KEYS = ("system", "instructions")
+_SYSTEM_KEYS = ("system", "instructions", "system_prompt", "system_message")
+_MESSAGE_CLASSES = {"SystemMessage": "system", "HumanMessage": "user", "AIMessage": "assistant"}
+_GROWS = ("append", "extend", "insert")
 
 
-def holder_of(code: Code, node: cst.CSTNode) -> cst.CSTNode | None:
-    """The argument, dict entry or list element that is the only place to which a value goes."""
-    variable = names.assigned_to(code, node)
-    if isinstance(variable, cst.Name) and isinstance(names.scope(code, variable), cst.FunctionDef):
-        uses = names.reads(code, variable)
-        return code.parent(uses[0]) if len(uses) == 1 else None
-    return code.parent(node)
+class Ending(Struct, frozen=True):
+    """How the messages of one request end. At least one of the two is known."""
+
+    text: cst.CSTNode | None
+    """The content of the newest user message."""
+    messages: cst.CSTNode | None
+    """The whole list, as it is handed over."""
 
 
-def newest_user_text(code: Code, system: cst.CSTNode) -> cst.BaseExpression | None:
-    holder = holder_of(code, system)
-    # Out of a block, if it is in one, and then out of a message.
-    while holder and names.key_of(holder) in _TEXT_KEYS:
-        owner = code.parent(holder)
-        assert owner
-        element = holder_of(code, owner)
-        sequence = code.parent(element)
-        if not isinstance(sequence, cst.List):
-            return None
-        if names.literal(names.entry(code, owner, "role")) in ("system", "developer"):
-            return _last_user_text(code, sequence)
-        holder = holder_of(code, sequence)
-    if names.key_of(holder) not in _SYSTEM_KEYS:
+def role_of(code: Code, message: cst.CSTNode | None) -> str | None:
+    role = literal(variables.entry(code, message, "role"))
+    role = role or (_MESSAGE_CLASSES.get(last_name(message.func)) if isinstance(message, cst.Call) else None)
+    return "system" if role == "developer" else role
+
+
+def _content(code: Code, message: cst.CSTNode | None) -> cst.CSTNode | None:
+    is_class = isinstance(message, cst.Call) and last_name(message.func) in _MESSAGE_CLASSES
+    first = next((each.value for each in layout.members(message) if is_class and not key_of(each)), None)
+    return variables.entry(code, message, "content") or first
+
+
+def _only_use(code: Code, node: cst.CSTNode) -> cst.CSTNode:
+    """The one read of the local variable to which a value goes, or else the value."""
+    variable = variables.assigned_to(code, node)
+    uses = _readers(code, variable) if variable and variables.is_local(code, variable) else []
+    return uses[0] if len(uses) == 1 else node
+
+
+def _readers(code: Code, variable: cst.CSTNode) -> list[cst.CSTNode]:
+    """Without those that only add to a list, test it or log it."""
+    found = variables.reads(code, variable)
+    found = [each for each in found if (code.method_called_on(each) or ("",))[0] not in _GROWS]
+    return [each for each in found if not (is_logged(code, each) or is_tested(code, each))]
+
+
+def ending_for(code: Code, text: cst.CSTNode, roles: tuple[str, ...] = ("system",)) -> Ending | None:
+    """For a text that is handed over as a message of one of these roles, or as the system text."""
+    holder = code.parent(text)
+    owner = code.parent(holder)
+    if owner is None or not isinstance(holder, cst.Arg | cst.DictElement):
         return None
-    request = code.parent(holder)
-    messages = names.entry(code, request, "messages") or names.entry(code, request, "input")
-    if messages and kind_of(code, messages).shape == "str":
-        return messages
-    return messages and _last_user_text(code, names.value_of(code, messages))
+    if role_of(code, owner) in roles and _content(code, owner) is text:
+        return _in_list(code, _only_use(code, owner))
+    if key_of(holder) in _TEXT_KEYS and not role_of(code, owner):
+        blocks = code.parent(code.parent(_only_use(code, owner)))
+        return ending_for(code, _only_use(code, blocks), roles) if isinstance(blocks, cst.List) else None
+    if key_of(holder) in _SYSTEM_KEYS and "system" in roles:
+        messages, given = (variables.entry(code, owner, key) for key in ("messages", "input"))
+        if given and kind_of(code, given).shape != "collection":
+            return Ending(given, None) if is_text(code, given) else None
+        if messages := messages or given:
+            return Ending(_last_user_text(code, messages), messages)
+    return _through_wrapper(code, text, roles)
 
 
-def _last_user_text(code: Code, messages: cst.CSTNode) -> cst.BaseExpression | None:
-    if isinstance(messages, cst.BinaryOperation) and isinstance(messages.operator, cst.Add):
-        return _last_user_text(code, messages.right)
-    whole = messages
-    while isinstance(outer := code.parent(whole), cst.BinaryOperation) and isinstance(
-        outer.operator, cst.Add
+def _in_list(code: Code, message: cst.CSTNode) -> Ending | None:
+    call, whole = code.call_taking(message), code.parent(code.parent(message))
+    variable: cst.CSTNode | None
+    if call and isinstance(call.func, cst.Attribute) and call.func.attr.value in _GROWS:
+        variable = call.func.value
+    elif isinstance(whole, cst.List):
+        while is_sum(outer := code.parent(whole)):
+            whole = outer
+        assert whole
+        variable = variables.assigned_to(code, whole)
+        if variable is None:
+            is_bound = isinstance(code.parent(whole), cst.Assign | cst.AnnAssign | cst.AugAssign)
+            return None if is_bound else _ending(code, whole)
+    else:
+        return None
+    readers = _readers(code, variable) if variables.is_local(code, variable) else []
+    return _ending(code, readers[0]) if len(readers) == 1 else None
+
+
+def _ending(code: Code, messages: cst.CSTNode) -> Ending | None:
+    """A list that is returned or stored may still grow, so only one that goes into a call is added to."""
+    text = _last_user_text(code, messages)
+    is_handed_over = code.call_taking(messages) or key_of(code.parent(messages)) == "messages"
+    return Ending(text, messages if text or is_handed_over else None) if text or is_handed_over else None
+
+
+def _last_user_text(code: Code, messages: cst.CSTNode) -> cst.CSTNode | None:
+    last = last_message(code, messages)
+    return _content(code, last) if role_of(code, last) == "user" else None
+
+
+def last_message(code: Code, messages: cst.CSTNode) -> cst.CSTNode | None:
+    """Where it is written in the same function, and is the last one on every path."""
+    if isinstance(messages, cst.BinaryOperation) and is_sum(messages):
+        return last_message(code, messages.right)
+    if isinstance(messages, cst.List):
+        last = messages.elements[-1] if messages.elements else None
+        return _written(code, last.value) if isinstance(last, cst.Element) else None
+    value = variables.value_of(code, messages)
+    if value is messages or not variables.is_local(code, messages):
+        return None
+    calls = [called[1] for each in variables.reads(code, messages) if (called := code.method_called_on(each))]
+    calls = [each for each in calls if code.span(each) < code.span(messages)]
+    if not calls:
+        return last_message(code, value)
+    final = max(calls, key=code.span)
+    is_append = spelling(final.func).endswith(".append") and len(final.args) == 1
+    is_certain = block_of(code, final) in (None, *code.ancestors(messages))
+    return _written(code, final.args[0].value) if is_append and is_certain else None
+
+
+def _written(code: Code, message: cst.CSTNode) -> cst.CSTNode:
+    is_private = variables.is_local(code, message) and len(variables.reads(code, message)) == 1
+    return variables.value_of(code, message) if is_private else message
+
+
+def _through_wrapper(code: Code, text: cst.CSTNode, roles: tuple[str, ...]) -> Ending | None:
+    """For `ask(system, question)`, the argument that the project's own function makes the user message of."""
+    call, parameters = code.call_taking(text), variables.parameters_for(code, text)
+    function = code.enclosing(parameters[0], cst.FunctionDef) if len(parameters) == 1 else None
+    readers = _readers(code, parameters[0]) if function else []
+    if call is None or function is None or len(readers) != 1 or function in code.ancestors(call):
+        return None
+    # A cycle of wrappers finds this answer, and ends.
+    key = ("wrapper", readers[0], roles)
+    is_open = code.kept(key, lambda: [False])
+    if is_open[0]:
+        return None
+    is_open[0] = True
+    inner = ending_for(code, readers[0], roles)
+    is_open[0] = False
+    given = variables.arguments(code, call, function) or {}
+
+    def argument(node: cst.CSTNode | None) -> cst.CSTNode | None:
+        is_parameter = isinstance(node, cst.Name) and [type(n) for n in variables.binders(code, node)] == [
+            cst.Param
+        ]
+        return given.get(spelling(node)) if is_parameter else None
+
+    if inner is None:
+        return None
+    if question := argument(inner.text):
+        return Ending(question, None)
+    written = variables.value_of(code, inner.messages) if inner.messages else None
+    if isinstance(written, cst.List) and isinstance(
+        written.elements[-1:] and written.elements[-1], cst.StarredElement
     ):
-        whole = outer
-    tail = whole.right if isinstance(whole, cst.BinaryOperation) else whole
-    if not isinstance(tail, cst.List):
+        written = written.elements[-1].value
+    messages = argument(written.right if isinstance(written, cst.BinaryOperation) else written)
+    return Ending(_last_user_text(code, messages), messages) if messages else None
+
+
+def sole_role(code: Code, ending: Ending) -> cst.CSTNode | None:
+    """The written role of a request's only message."""
+    written = written_list(code, ending.messages) if ending.messages else None
+    if not isinstance(written, cst.List) or len(written.elements) != 1 or is_sum(code.parent(written)):
         return None
-    last: cst.CSTNode | None = tail.elements[-1].value if tail.elements else None
-    if variable := names.assigned_to(code, whole):
-        calls = [called[1] for each in names.reads(code, variable) if (called := code.method_called_on(each))]
-        if calls:
-            final = max(calls, key=code.span)
-            is_append = names.spelling(final.func).endswith(".append") and len(layout.members(final)) == 1
-            is_certain = _block(code, final) is _block(code, whole)
-            last = final.args[0].value if is_append and is_certain else None
-    is_user = isinstance(last, cst.Dict) and names.literal(names.entry(code, last, "role")) == "user"
-    return names.entry(code, last, "content") if is_user else None
+    return variables.entry(code, written.elements[0].value, "role")
 
 
-def _block(code: Code, node: cst.CSTNode) -> cst.CSTNode | None:
-    return next((each for each in code.ancestors(node) if isinstance(each, cst.BaseSuite)), None)
+def added_to(code: Code, text: cst.CSTNode, cargo: Cargo) -> Edit:
+    """Puts passages at the end of an expression that is known to be text."""
+    last = text
+    while isinstance(last, cst.ConcatenatedString | cst.BinaryOperation) and not last.lpar:
+        if isinstance(last, cst.BinaryOperation) and not is_sum(last):
+            break
+        last = last.right
+    if isinstance(last, cst.FormattedString) and "r" not in last.prefix:
+        source, (start, end) = code.home(last).text, body_of(code, last)
+        indent = None
+        if "\n" in source[start:end] and len(last.quote) == 3:
+            end = start + len(source[start:end].rstrip())
+            line = source[source.rfind("\n", 0, end) + 1 : end]
+            indent = line[: len(line) - len(line.lstrip())] if "\n" in source[start:end] else ""
+        if (inside := cargo.source(last.quote, "\n\n", indent)) is not None and source[end - 1] != "\\":
+            return code.edit(last, (end, end), inside)
+    if isinstance(text, cst.Name):
+        return code.replace(text, cargo.literal("\n\n", f"{{{text.value}}}"))
+    added = f" + {cargo.literal(chr(10) * 2)}"
+    is_operand = isinstance(code.parent(text), cst.Attribute | cst.Subscript | cst.ConcatenatedString)
+    if is_operand or code.enclosing(text, cst.FormattedStringExpression):
+        raise Refusal("the end of its text is inside another expression")
+    if isinstance(text, cst.IfExp | cst.BooleanOperation | cst.NamedExpr) and not text.lpar:
+        return code.replace(text, f"({code.text(text)}){added}")
+    return code.append(text, added)
 
 
-def _statement(code: Code, node: cst.CSTNode) -> cst.CSTNode | None:
-    return next((each for each in code.ancestors(node) if isinstance(each, cst.BaseSmallStatement)), None)
+def added_to_user_message(code: Code, ending: Ending, cargo: Cargo) -> tuple[Edit, ...]:
+    """A content that may be a list of blocks is never treated as text."""
+    text = ending.text
+    if text and is_text(code, text):
+        return (added_to(code, text, cargo),)
+    if isinstance(text, cst.List) and (
+        blocks := [n.value for n in text.elements if isinstance(n, cst.Element)]
+    ):
+        kinds = [
+            literal(variables.entry(code, each, "type"))
+            for each in blocks
+            if variables.entry(code, each, "text")
+        ]
+        if kinds:
+            return (layout.add_last(code, text, layout.text_block(code, text, kinds[0], cargo.literal())),)
+    if ending.messages:
+        return new_message(code, ending.messages, cargo)
+    if not isinstance(text, cst.Name):
+        raise Refusal("the user's message is not seen to be text")
+    name, block = text.value, layout.text_block(code, text, "text", cargo.literal())
+    as_text = cargo.literal("\n\n", f"{{{name}}}")
+    return (code.replace(text, f"{as_text} if isinstance({name}, str) else [*{name}, {block}]"),)
 
 
-def always_precedes(code: Code, source: cst.CSTNode, target: cst.CSTNode) -> bool:
-    """Whether `target` runs only together with `source`, and sees the same variables."""
-    if names.scope(code, source) is not names.scope(code, target):
-        return False
-    if _block(code, source) not in (None, *code.ancestors(target)):
-        return False
-    if _statement(code, source) is not _statement(code, target) and code.span(target) < code.span(source):
-        return False
-    shared = set(code.ancestors(target))
-    conditions = (cst.IfExp, cst.BooleanOperation)
-    return not any(isinstance(each, conditions) and each not in shared for each in code.ancestors(source))
+def behind_a_marker(code: Code, ending: Ending, cargo: Cargo) -> tuple[Edit, ...]:
+    """The next turn repeats the question without the passages, so its cache entry must end ahead of them."""
+    text = ending.text
+    message = code.parent(code.parent(text))
+    if text is None or not is_text(code, text) or role_of(code, message) != "user" or message is None:
+        raise Refusal("behind the newest message's breakpoint, it would keep the history from being read")
+    call = code.call_taking(message)
+    loop = code.enclosing(message, cst.While) or code.enclosing(message, cst.For)
+    history = call.func.value if call and isinstance(call.func, cst.Attribute) else None
+    if history and loop and loop not in code.ancestors(variables.value_of(code, history)):
+        return (added_to(code, text, cargo),)  # It is stored as it is sent.
+    start = layout.quoted_like(code, text, '[{"type": "text", "text": ')
+    marker = layout.quoted_like(code, text, ', "cache_control": {"type": "ephemeral"}}, ')
+    return code.wrap(text, start, f"{marker}{layout.text_block(code, text, 'text', cargo.literal())}]")
+
+
+def new_message(code: Code, messages: cst.CSTNode, cargo: Cargo) -> tuple[Edit, ...]:
+    """A user message of their own for the passages, which is sent last and is not stored."""
+    last = last_message(code, messages)
+    if role_of(code, last) == "assistant":
+        raise Refusal("the request ends with the start of the answer")
+    request = code.parent(code.parent(messages))
+    is_converse = isinstance(request, cst.Call) and last_name(request.func).startswith("converse")
+    if is_converse:
+        raise Refusal("Converse takes no two user messages in a row")
+    if isinstance(last, cst.Call) and last_name(last.func) in _MESSAGE_CLASSES:
+        message = (
+            f"{code.text(last.func)}(content={cargo.literal()})" if role_of(code, last) == "user" else ""
+        )
+    else:
+        message = ""
+    message = (
+        message or layout.quoted_like(code, messages, '{"role": "user", "content": ') + cargo.literal() + "}"
+    )
+    written = written_list(code, messages)
+    if isinstance(written, cst.List) and written.elements:
+        return (layout.add_last(code, written, message),)
+    is_atom = isinstance(messages, cst.Name | cst.Attribute | cst.Call | cst.Subscript)
+    return code.wrap(messages, "[*" if is_atom else "[*(", f"{'' if is_atom else ')'}, {message}]")
+
+
+def written_list(code: Code, messages: cst.CSTNode) -> cst.CSTNode:
+    """The display that ends a list of messages, if nothing else reads or changes that list."""
+    written = _written(code, messages)
+    return written.right if isinstance(written, cst.BinaryOperation) and is_sum(written) else written

@@ -1,223 +1,172 @@
-"""Sorting a set or a directory listing where it is iterated.
+"""Sorting a set or a directory listing where it is iterated, so that a set stays a set for all other code.
 
-The collection itself keeps its type, so code that uses it as a set or calls `next` on it is not affected.
-Only an expression that is unordered for every caller is sorted: a helper that also takes lists is left alone.
+Two passes over one set agree in their order, and programs rely on that: a header and its rows, a numbered
+menu and the choice from it. So every pass in the project is sorted alike, and the fix is safe only if each
+other use is seen not to depend on the order.
 """
 
-import re
 from collections.abc import Iterator
 
 import libcst as cst
 
-from prefixlint.fixes import names
-from prefixlint.fixes.code import Code, sites
-from prefixlint.fixes.edits import Edit, Fix
-from prefixlint.fixes.kinds import Kind, kind_of, parameter_for
+from prefixlint.fixes import flows, passes, variables
+from prefixlint.fixes.code import Code, sites, within
+from prefixlint.fixes.edits import Edit, Fix, Refusal
+from prefixlint.fixes.kinds import Kind, either, kind_of
+from prefixlint.fixes.syntax import is_logged
 from prefixlint.model.report import Finding
 
-_UNORDERED = ("set", "listing")
-_ITERATES_ARGUMENT = {"list": 0, "tuple": 0, "enumerate": 0, "map": 1, "filter": 1, "dict.fromkeys": 0}
+UNORDERED = ("set", "listing")
 _RETURN_LISTS = ("os.listdir", "glob.glob")
-_BY_NAME = ", key=lambda entry: entry.name"
+_BY_NAME, _BY_TEXT = ", key=lambda entry: entry.name", ", key=str"
 
 
 def sort_members(code: Code, finding: Finding) -> Iterator[Fix]:
-    made, trail = sites(finding, "made"), sites(finding, "made", "placed", "via")
-    near: list[cst.CSTNode] = []
-    far: list[cst.CSTNode] = []
-    for path in dict.fromkeys(at.site.path for at in finding.locations if at.role != "stranded"):
-        file = code.file(path)
-        for node in file.parents if file and file.is_exact else ():
-            if not isinstance(node, cst.BaseExpression) or not _shows_order(code, node):
+    origins = origins_of(code, finding)
+    if not origins:
+        raise Refusal("the value is not seen to be a set or a directory listing")
+    trail = sites(finding, "made", "placed", "via")
+    found = Passes(code, origins)
+    doubts, iterated = found.doubts, found.iterated
+    for printed in found.printed:
+        doubts.append(f"it is printed whole at {code.where(printed)}, and its braces become brackets")
+    iterated = [*iterated, *found.printed]
+    if not iterated and not found.lists:
+        raise Refusal(doubts[0] if doubts else "it is not iterated in Python code")
+    if blocked := next((each for each in found.blocked if code.overlaps(each, trail)), None):
+        raise Refusal(found.blocked[blocked])
+    edits = [edit for each in found.lists for edit in _wrapped(code, each, "")]
+    if iterated:
+        edits += _sorting(code, iterated, doubts)
+    summary = "sort the listing" if kind_of(code, origins[0]).shape == "listing" else "sort the set"
+    yield Fix(tuple(edits), summary, not doubts, doubts[0] if doubts else "")
+
+
+def origins_of(code: Code, finding: Finding) -> list[cst.CSTNode]:
+    """The expressions that make the unordered value of a finding."""
+    for role in ("made", "via", "placed"):
+        for node in filter(None, map(code.at, sites(finding, role))):
+            declared = code.enclosing(node, cst.Param) or code.parent(code.enclosing(node, cst.Annotation))
+            node = getattr(declared, "name", None) or getattr(declared, "target", node)
+            for each in within(node, cst.BaseExpression):
+                if passes.is_value(code, each) and (kind := kind_of(code, each)).shape in UNORDERED:
+                    return _in_order(code, kind.origins)
+    return []
+
+
+def _in_order(code: Code, nodes: frozenset[cst.CSTNode]) -> list[cst.CSTNode]:
+    return sorted(nodes, key=lambda node: (code.home(node).path, code.span(node)))
+
+
+class Passes:
+    """All that the project does with some sets or listings, and with those that share their order."""
+
+    def __init__(self, code: Code, origins: list[cst.CSTNode]) -> None:
+        self._code = code
+        self.lists: list[cst.CSTNode] = []
+        """Calls that return a new list, which is sorted once, where it is made."""
+        self.iterated: list[cst.CSTNode] = []
+        self.printed: list[cst.CSTNode] = []
+        self.blocked: dict[cst.CSTNode, str] = {}
+        """Uses that may depend on the order and cannot be sorted, each with the reason."""
+        self.doubts: list[str] = []
+        self._origins = list(origins)
+        seen: set[cst.CSTNode] = set()
+        for origin in self._origins:
+            self._add_origins(passes.twins(code, origin))
+            if isinstance(origin, cst.Call) and variables.dotted(code, origin.func) in _RETURN_LISTS:
+                self.lists += [] if passes.ignores_order(code, origin) else [origin]
                 continue
-            kind = kind_of(code, node)
-            if kind.shape not in _UNORDERED:
-                continue
-            function = code.enclosing(node, cst.FunctionDef)
-            is_near = function is None or code.overlaps(function, trail)
-            is_declared_here = (
-                function and is_near and any(code.enclosing(o, cst.Param) for o in kind.origins)
-            )
-            if is_declared_here or any(code.overlaps(origin, made) for origin in kind.origins):
-                (near if is_near else far).append(node)
-    # Uses on the finding's own trail come first, so that a log line elsewhere is not edited for nothing.
-    on_trail = [node for node in near if code.overlaps(node, trail)]
-    groups = dict.fromkeys(tuple(group) for group in (on_trail, near, near + far) if group)
-    for safe in (True, False):
-        for group in groups:
-            if edits := _sorting(code, group, safe):
-                yield Fix(edits, safe)
+            uses = self._uses(origin)
+            for use in (each for each in uses if each not in seen):
+                self._note(use, is_only_use=len(uses) == 1)
+            seen.update(uses)
+        self.doubts += self.blocked.values()
+
+    def _add_origins(self, nodes: list[cst.CSTNode]) -> None:
+        self._origins += [each for each in nodes if each not in self._origins]
+
+    def _uses(self, origin: cst.CSTNode) -> list[cst.CSTNode]:
+        code = self._code
+
+        def stops(node: cst.CSTNode) -> bool:
+            # `sorted` around an argument leaves the helper as it is for its other callers.
+            return bool(passes.in_helper(code, node)) and not self._obstacle(node)
+
+        is_variable = isinstance(origin, cst.Name | cst.Attribute)
+        starts = variables.reads(code, origin) if is_variable else [origin]
+        return list(dict.fromkeys(use for start in starts for use in flows.uses(code, start, stops)))
+
+    def _obstacle(self, node: cst.CSTNode) -> str:
+        """Why `sorted` cannot stand around a use."""
+        code, kind = self._code, kind_of(self._code, node)
+        slot = code.enclosing(node, cst.FormattedStringExpression)
+        if kind.shape not in UNORDERED:
+            return "can also be a value whose order is meant"
+        if kind.may_be_none and not passes.iterates(code, node):
+            return "can be None"
+        if not variables.is_builtin(code, node, "sorted"):
+            return "is in code that redefines `sorted`"
+        if slot and slot.equal:
+            return "is in a slot that prints its own source"
+        return "is read later, when it may have changed" if passes.is_deferred(code, node) else ""
+
+    def _note(self, use: cst.CSTNode, *, is_only_use: bool) -> None:
+        code = self._code
+        if copy := passes.copy_of(code, use):
+            self._add_origins([copy])
+            return
+        is_printed = passes.is_printed(code, use)
+        if passes.ignores_order(code, use) or is_logged(code, use):
+            return
+        kind = kind_of(code, use)
+        if not (is_printed or passes.iterates(code, use) or passes.in_helper(code, use)):
+            obstacle = "is used in a way that may depend on its order"
+        elif kind.shape == "listing" and (is_printed or not is_only_use):
+            obstacle = "is an iterator that other code reads too"
+        else:
+            obstacle = self._obstacle(use)
+        if obstacle:
+            self.blocked[use] = f"the value at {code.where(use)} {obstacle}"
+            return
+        (self.printed if is_printed else self.iterated).append(use)
+        self._add_origins(_in_order(code, kind.origins))
+        for origin in (each for each in kind.origins if isinstance(each, cst.Call)):
+            self._add_origins(_in_order(code, passes.copied_by(code, origin).origins))
+        if any(isinstance(each, cst.Name | cst.Attribute) for each in kind.origins) or (
+            kind.is_declared and not all(map(passes.makes_a_set, kind.origins))
+        ):
+            self.doubts.append(f"only an annotation says that the value at {code.where(use)} is a set")
 
 
-def _iterates(code: Code, node: cst.CSTNode) -> bool:
-    """Whether all that is done with the value here is to go through it, in order."""
-    match parent := code.parent(node):
-        case cst.For() | cst.CompFor():
-            owner = code.parent(parent)
-            is_reduced = isinstance(owner, cst.SetComp) or _is_reduced(code, owner)
-            return parent.iter is node and not parent.asynchronous and not is_reduced
-        case cst.StarredElement():
-            return not isinstance(code.parent(parent), cst.Set) and not names.binder(code, node)
-    call = code.call_taking(node)
-    if call is None or _is_reduced(code, call):
-        return False
-    position = _ITERATES_ARGUMENT.get(names.dotted(code, call.func).removeprefix("builtins."))
-    if position is not None:
-        return position < len(call.args) and call.args[position].value is node
-    return _is_joined(code, node)
-
-
-def _is_reduced(code: Code, node: cst.CSTNode | None) -> bool:
-    call = code.call_taking(node) if node else None
-    return call is not None and names.spelling(call.func) in ("all", "any", "len", "set", "sorted", "sum")
-
-
-def _is_joined(code: Code, node: cst.CSTNode) -> bool:
-    """`str.join` raises on any other member, so it proves that all are strings."""
-    match code.call_taking(node):
-        case cst.Call(func=cst.Attribute(value=separator, attr=cst.Name(value="join")), args=[_]):
-            return kind_of(code, separator).shape == "str"
-    return False
-
-
-def _is_printed(code: Code, node: cst.CSTNode) -> bool:
-    match parent := code.parent(node):
-        case cst.FormattedStringExpression():
-            return parent.format_spec is None
-    call = code.call_taking(node)
-    return call is not None and (
-        names.spelling(call.func) in ("str", "repr") or names.spelling(call.func).endswith(".format")
-    )
-
-
-def _inside_helper(code: Code, node: cst.CSTNode) -> list[cst.CSTNode]:
-    """Where a function iterates this argument, if it does nothing with it that a list would not allow."""
-    if not isinstance(node, cst.Name | cst.Attribute | cst.Set | cst.SetComp | cst.Call):
-        return []
-    parameter = parameter_for(code, node)
-    if parameter is None or len(names.binders(code, parameter)) > 1:
-        return []
-    uses = [use for each in names.reads(code, parameter) for use in _through_field(code, each)]
-    iterating = [each for each in uses if _iterates(code, each)]
-    others = [each for each in uses if each not in iterating and not _is_reduced(code, each)]
-    is_tested = all(isinstance(code.parent(each), cst.If | cst.UnaryOperation) for each in others)
-    return iterating if is_tested and kind_of(code, parameter).shape not in _UNORDERED else []
-
-
-def _through_field(code: Code, node: cst.CSTNode) -> list[cst.CSTNode]:
-    """The reads of the field in which a value is stored, if no other file has them. Otherwise the node."""
-    field = names.assigned_to(code, node)
-    if not isinstance(field, cst.Attribute):
-        return [node]
-    word = field.attr.value
-    return (
-        [node] if names.is_written_elsewhere(code, field, word, rf"\.{word}\b") else names.reads(code, field)
-    )
-
-
-def _is_fresh_list(code: Code, node: cst.CSTNode) -> bool:
-    return isinstance(node, cst.Call) and names.dotted(code, node.func) in _RETURN_LISTS
-
-
-def _shows_order(code: Code, node: cst.CSTNode) -> bool:
-    if _is_fresh_list(code, node):
-        return not _is_reduced(code, node)
-    if not isinstance(
-        code.parent(node),
-        cst.For | cst.CompFor | cst.StarredElement | cst.Arg | cst.FormattedStringExpression,
-    ):
-        return False
-    return _iterates(code, node) or _is_printed(code, node) or bool(_inside_helper(code, node))
-
-
-def _sorting(code: Code, nodes: tuple[cst.CSTNode, ...], safe: bool) -> tuple[Edit, ...]:
-    edits: dict[Edit, None] = {}
-    for node in nodes:
-        kind = kind_of(code, node)
-        if any(origin is not node and origin in nodes and kind.shape == "listing" for origin in kind.origins):
-            continue
-        # Two passes over one set agree, as for a header and its row, so they are sorted alike or not at all.
-        function = code.enclosing(node, cst.FunctionDef)
-        passes = [each for each in names.reads(code, node) if _shows_order(code, each)] or [node]
-        twins = [each for each in passes if code.enclosing(each, cst.FunctionDef) is function]
-        found = _sorted(code, twins, kind, safe, is_only_pass=len(passes) == 1)
-        if found is None:
-            return ()
-        edits |= dict.fromkeys(found)
-    return tuple(edits)
-
-
-def _sorted(
-    code: Code, twins: list[cst.CSTNode], kind: Kind, safe: bool, *, is_only_pass: bool
-) -> list[Edit] | None:
-    first = twins[0]
-    slots = (code.enclosing(each, cst.FormattedStringExpression) for each in twins)
-    # `{x=}` prints its own source.
-    if not names.is_builtin(code, first, "sorted") or any(slot and slot.equal for slot in slots):
-        return None
-    is_lazy = kind.shape == "listing" and not all(_is_fresh_list(code, each) for each in kind.origins)
-    if is_lazy and (
-        len(names.reads(code, first)) > 1 or _is_printed(code, first) or _is_deferred(code, first)
-    ):
-        return None
-    if safe and (
-        _is_order_relied_on(code, first)
-        or (kind.shape == "set" and any(_is_printed(code, each) for each in twins))
-    ):
-        return None
-    passes = [inner for each in twins for inner in _inside_helper(code, each) or [each]]
-    if kind.member in ("str", "path") or any(_is_joined(code, each) for each in passes):
+def _sorting(code: Code, uses: list[cst.CSTNode], doubts: list[str]) -> list[Edit]:
+    """The edits, all with one key. Adds to `doubts` where the key is not proved to fit."""
+    kind: Kind = either([kind_of(code, each) for each in uses])
+    loops = [inner for each in uses for inner in passes.in_helper(code, each) or [each]]
+    is_comparable = kind.member in ("str", "path") and not kind.is_declared
+    if is_comparable or all(passes.is_joined(code, each) for each in loops):
         key = ""
     elif kind.member == "entry":
         key = _BY_NAME
-    elif is_only_pass and kind.shape == "set" and (lines := _joined_lines(code, first)):
+    elif len(uses) == 1 and kind.shape == "set" and (lines := passes.joined_lines(code, uses[0])):
         return list(_wrapped(code, lines, ""))
-    elif kind.shape == "listing" or any(_is_printed(code, n) or _prints_members(code, n) for n in passes):
-        # Members of mixed types cannot be compared, but their text can.
-        key = ", key=str"
-    elif safe:
-        return None
+    elif not all(variables.is_builtin(code, each, "str") for each in uses):
+        raise Refusal("its members may not be comparable")
     else:
-        key = ""
-    if "str" in key and not names.is_builtin(code, first, "str"):
-        return None
-    return [edit for each in twins for edit in _wrapped(code, each, key)]
-
-
-def _is_deferred(code: Code, node: cst.CSTNode) -> bool:
-    """A generator that is kept for later reads the folder later, and raises there if it is missing."""
-    parent = code.parent(node)
-    outer = code.parent(parent)
-    is_lazy = isinstance(outer, cst.GeneratorExp) or (
-        isinstance(outer, cst.Call) and names.spelling(outer.func) in ("enumerate", "filter", "map")
-    )
-    return is_lazy and outer is not None and not _iterates(code, outer)
-
-
-def _is_order_relied_on(code: Code, node: cst.CSTNode) -> bool:
-    """`zip` pairs the members with something in the order that they have now."""
-    calls = filter(None, map(code.call_taking, names.reads(code, node)))
-    return any(re.search(r"zip|iter$", names.spelling(call.func)) for call in calls)
-
-
-def _joined_lines(code: Code, node: cst.CSTNode) -> cst.CSTNode | None:
-    """A comprehension over nothing but this collection, whose results are joined."""
-    match clause := code.parent(node), (lines := code.parent(clause)):
-        case cst.CompFor(inner_for_in=None), cst.GeneratorExp() | cst.ListComp():
-            return lines if lines and _is_joined(code, lines) else None
-    return None
-
-
-def _prints_members(code: Code, node: cst.CSTNode) -> bool:
-    match code.parent(node):
-        case cst.For(target=cst.Name() as member) | cst.CompFor(target=cst.Name() as member):
-            return any(_is_printed(code, each) for each in names.reads(code, member))
-    call = code.call_taking(node)
-    return call is not None and [names.spelling(n) for n in (call.func, call.args[0].value)] == ["map", "str"]
+        # Members of mixed types cannot be compared, but their text can.
+        key = _BY_TEXT
+        has_text = kind.member in ("str", "path", "scalar") or kind.shape == "listing"
+        if not has_text and not any(passes.prints_members(code, each) for each in loops):
+            if any(passes.reads_fields_of_members(code, each) for each in loops):
+                raise Refusal("its members are objects, and only you know the key to sort them by")
+            doubts.append("its members are not known, and may not print the same in every process")
+    return [edit for each in uses for edit in _wrapped(code, each, key)]
 
 
 def _wrapped(code: Code, node: cst.CSTNode, key: str) -> tuple[Edit, ...]:
+    if not variables.is_builtin(code, node, "sorted"):
+        raise Refusal(f"the code at {code.where(node)} redefines `sorted`")
     call = code.call_taking(node)
-    if call and names.dotted(code, call.func) == "builtins.list":
+    if call and variables.dotted(code, call.func) == "builtins.list":
         return code.replace(call.func, "sorted"), *([code.append(node, key)] if key else [])
     return code.wrap(node, "sorted(", f"{key})")

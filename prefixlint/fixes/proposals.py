@@ -1,6 +1,10 @@
-"""The edits that may remove a finding. None is trusted until the project is analysed again with it."""
+"""The edits that may remove a finding, or the reason why there are none."""
 
 from collections.abc import Callable, Iterator
+from itertools import pairwise
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from prefixlint.fixes import (
     FIXERS,
@@ -13,9 +17,12 @@ from prefixlint.fixes import (
     moving,
     ordering,
     walks,
+    windows,
 )
 from prefixlint.fixes.code import Code
-from prefixlint.fixes.edits import Fix
+from prefixlint.fixes.edits import Fix, Refusal
+from prefixlint.fixes.files import why_not_editable
+from prefixlint.model.decision import Grade
 from prefixlint.model.report import Finding
 
 Fixer = Callable[[Code, Finding], Iterator[Fix]]
@@ -28,6 +35,7 @@ _BY_NAME: dict[str, Fixer] = {
     "move to user message": moving.move_to_user_message,
     "move behind": moving.move_behind,
     "cut to date": dates.cut_to_date,
+    "cut in steps": windows.cut_in_steps,
     "add breakpoint": breakpoints.add_breakpoint,
     "move breakpoint": breakpoints.move_breakpoint,
     "order lifetimes": breakpoints.order_lifetimes,
@@ -35,12 +43,43 @@ _BY_NAME: dict[str, Fixer] = {
 }
 
 
-def proposals(code: Code, finding: Finding, *, unsafe: bool) -> list[Fix]:
+class Offer(Struct, frozen=True):
+    fixes: tuple[Fix, ...] = ()
     """The best first, and each set of edits once."""
-    fixers = [_BY_NAME[name] for name in FIXERS.get(finding.rule, ()) if unsafe or name in SAFE_FIXERS]
-    found = sorted((fix for fixer in fixers for fix in fixer(code, finding)), key=lambda fix: not fix.safe)
-    distinct: dict[object, Fix] = {}
-    for fix in found:
-        if unsafe or fix.safe:
-            distinct.setdefault(fix.edits, fix)
-    return list(distinct.values())
+    refusal: str = ""
+    """What stopped the first fixer that gave up."""
+
+
+def offer_for(code: Code, finding: Finding, *, unsafe: bool = True) -> Offer:
+    if finding.evidence and finding.evidence.log_only:
+        return Offer(refusal="only the log shows it, so no edit could be checked")
+    if all(at.site.cell for at in finding.locations):
+        return Offer(refusal="notebooks are not edited")
+    is_slight = finding.severity == "note" and finding.facts and finding.facts.gain.grade is Grade.SLIGHT
+    fixes: dict[object, Fix] = {}
+    refusals = []
+    for name in (each for each in FIXERS.get(finding.rule, ()) if unsafe or each in SAFE_FIXERS):
+        try:
+            for fix in _BY_NAME[name](code, finding):
+                fix = replace(
+                    fix, edits=tuple(sorted(dict.fromkeys(fix.edits), key=lambda e: (e.path, e.start, e.end)))
+                )
+                if is_slight and not fix.safe:
+                    refusals.append("the gain is too small for a change to what the model reads")
+                elif obstacle := _obstacle(code, fix):
+                    refusals.append(obstacle)
+                elif unsafe or fix.safe:
+                    fixes.setdefault(fix.edits, fix)
+        except Refusal as refusal:
+            refusals.append(str(refusal))
+    best_first = sorted(fixes.values(), key=lambda fix: not fix.safe)
+    return Offer(
+        tuple(best_first), next(iter(refusals), "the code is not in a form that an edit is known for")
+    )
+
+
+def _obstacle(code: Code, fix: Fix) -> str:
+    if any(a.path == b.path and b.start < a.end for a, b in pairwise(fix.edits)):
+        return "the edits that it needs overlap"
+    paths = dict.fromkeys(edit.path for edit in fix.edits)
+    return next(filter(None, (why_not_editable(code.project, path) for path in paths)), "")

@@ -4,9 +4,10 @@ import re
 
 import libcst as cst
 
-from prefixlint.fixes import layout, names
+from prefixlint.fixes import layout, variables
 from prefixlint.fixes.code import Code
 from prefixlint.fixes.edits import Edit
+from prefixlint.fixes.syntax import is_sum, key_of, literal, spelling
 from prefixlint.model.caching import MarkerKey
 
 _LAST_LINE = re.compile(r"(?s)(?:.*(?:\n|(?<!\\)\\n))?(?P<line>.*)")
@@ -16,9 +17,9 @@ def split_at(code: Code, call: cst.Call, value: cst.CSTNode, key: MarkerKey, mar
     """The edits that start a new block at `value`. Empty unless the text goes straight into the call."""
     text = _whole_text(code, value)
     holder = text and _holder(code, text)
-    if text is None or holder is None or names.scope(code, holder) is not names.scope(code, call):
+    if text is None or holder is None or variables.scope(code, holder) is not variables.scope(code, call):
         return ()
-    is_responses = ".responses." in names.spelling(call.func)
+    is_responses = ".responses." in spelling(call.func)
     start = (
         '{"text": '
         if key == "cachePoint"
@@ -33,7 +34,7 @@ def split_at(code: Code, call: cst.Call, value: cst.CSTNode, key: MarkerKey, mar
     cut = _cut(code, text, value, quoted(f"{end}, {start}"), may_be_empty=key == "prompt_cache_breakpoint")
     if cut is None or text.lpar:
         return ()
-    name = names.key_of(holder)
+    name = key_of(holder)
     if name == "text":
         return (cut,) if _ends_a_plain_block(code, holder, text, key) else ()
     if name in ("content", "system") and key != "cachePoint":
@@ -47,7 +48,7 @@ def _whole_text(code: Code, value: cst.CSTNode) -> cst.BaseExpression | None:
     """The f-string or the sum of texts that the value stands in."""
     text = None
     for node in code.ancestors(value):
-        if isinstance(node, cst.FormattedString) or _is_sum(node):
+        if isinstance(node, cst.FormattedString) or is_sum(node):
             assert isinstance(node, cst.BaseExpression)
             text = node
         elif text is not None or isinstance(node, cst.BaseStatement | cst.Dict | cst.List):
@@ -55,14 +56,10 @@ def _whole_text(code: Code, value: cst.CSTNode) -> cst.BaseExpression | None:
     return text
 
 
-def _is_sum(node: cst.CSTNode | None) -> bool:
-    return isinstance(node, cst.BinaryOperation) and isinstance(node.operator, cst.Add)
-
-
 def _holder(code: Code, text: cst.CSTNode) -> cst.CSTNode | None:
     """The argument or dict entry that takes the text, directly or from a variable with no other use."""
-    if variable := names.assigned_to(code, text):
-        reads = names.reads(code, variable)
+    if variable := variables.assigned_to(code, text):
+        reads = variables.reads(code, variable)
         if len(reads) != 1 or not isinstance(code.parent(text), cst.Assign):
             return None
         text = reads[0]
@@ -72,7 +69,7 @@ def _holder(code: Code, text: cst.CSTNode) -> cst.CSTNode | None:
 
 def _ends_a_plain_block(code: Code, holder: cst.CSTNode, text: cst.CSTNode, key: MarkerKey) -> bool:
     block = code.parent(holder)
-    keys = [names.key_of(member) for member in layout.members(block)]
+    keys = [key_of(member) for member in layout.members(block)]
     is_listed = isinstance(code.parent(code.parent(block)), cst.List)
     is_plain = keys in (["text"], ["type", "text"], ["type", "text", key])
     return code.parent(text) is holder and is_listed and is_plain
@@ -84,14 +81,14 @@ def _cut(
     """The cut goes ahead of the value's own line, so that a label such as `Question:` stays with it."""
     around = (value, *code.ancestors(value))
     around = around[: around.index(text) + 1]
-    if any(_is_sum(node) and getattr(node, "lpar", ()) for node in around):
+    if any(is_sum(node) and getattr(node, "lpar", ()) for node in around):
         return None
     string = next((node for node in reversed(around) if isinstance(node, cst.FormattedString)), None)
     if string is None or string.lpar:
         operands = _operands(text)
         index = next(index for index, operand in enumerate(operands) if operand in around)
-        index -= index > 1 and bool((names.literal(operands[index - 1]) or "").strip())
-        has_words = any((names.literal(operand) or "").strip() for operand in operands[index:])
+        index -= index > 1 and bool((literal(operands[index - 1]) or "").strip())
+        has_words = any((literal(operand) or "").strip() for operand in operands[index:])
         if not index or not (has_words or may_be_empty):
             return None
         gap = code.outer_span(operands[index - 1])[1], code.outer_span(operands[index])[0]
@@ -112,6 +109,6 @@ def _cut(
 
 
 def _operands(node: cst.BaseExpression) -> list[cst.BaseExpression]:
-    if isinstance(node, cst.BinaryOperation) and _is_sum(node) and not node.lpar:
+    if isinstance(node, cst.BinaryOperation) and is_sum(node) and not node.lpar:
         return [*_operands(node.left), node.right]
     return [node]

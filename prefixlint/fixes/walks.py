@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from prefixlint.fixes import names
+from prefixlint.fixes import passes, variables
 from prefixlint.fixes.code import Code, sites
-from prefixlint.fixes.edits import Edit, Fix
+from prefixlint.fixes.edits import Edit, Fix, Refusal
+from prefixlint.fixes.syntax import key_of
 from prefixlint.model.report import Finding
 
 _FOLDERS = "dirnames"
@@ -15,16 +16,19 @@ _FOLDERS = "dirnames"
 
 def sort_walk(code: Code, finding: Finding) -> Iterator[Fix]:
     calls = [node for node in map(code.at, sites(finding, "made")) if isinstance(node, cst.Call)]
-    edits = [
-        edit for call in calls if names.dotted(code, call.func) == "os.walk" for edit in _in_place(code, call)
-    ]
-    if edits:
-        yield Fix(tuple(edits), safe=True)
+    calls = [call for call in calls if variables.dotted(code, call.func) == "os.walk"]
+    twins = [twin for call in calls for twin in passes.twins(code, call) if isinstance(twin, cst.Call)]
+    edits = [_in_place(code, call) for call in (*calls, *twins)]
+    if calls and not all(edits[: len(calls)]):
+        raise Refusal("only a plain loop over a walk from the top can be put in order")
+    if calls:
+        doubt = "" if all(edits) else "the same walk is made in another place, which cannot be sorted alike"
+        yield Fix(tuple(edit for group in edits for edit in group), "sort the walk", not doubt, doubt)
 
 
 def _in_place(code: Code, call: cst.Call) -> list[Edit]:
     # From the bottom up, the folders are visited before the loop can sort them.
-    if any(names.key_of(each) not in ("followlinks", "onerror") for each in call.args[1:]):
+    if any(key_of(each) not in ("followlinks", "onerror") for each in call.args[1:]):
         return []
     match code.parent(call):
         case cst.For(
@@ -38,7 +42,7 @@ def _in_place(code: Code, call: cst.Call) -> list[Edit]:
             return []
     edits, lists = [], [folders.value, *([files.value] if files.value != "_" else [])]
     if folders.value == "_":
-        if names.reads(code, folders) or _FOLDERS in code.home(call).names:
+        if variables.reads(code, folders) or _FOLDERS in code.home(call).text:
             return []
         edits, lists[0] = [code.replace(folders, _FOLDERS)], _FOLDERS
     text = code.home(call).text

@@ -311,7 +311,7 @@ class Report(Struct, frozen=True):
     """Findings that `--fix` removed in this run."""
     comparison: Comparison | None = None
     fixable: int = 0
-    """At most this many findings have a safe fix. Counted only for the text report."""
+    """The findings whose remedy has safe edits."""
     fixable_unsafely: int = 0
     """Likewise for any fix, safe or not."""
     changes: tuple[FileChange, ...] = ()

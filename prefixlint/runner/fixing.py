@@ -4,21 +4,23 @@ All the fixes of a round are tried in one analysis. A finding that stays names i
 finding, which could come from any of them, makes the batch be halved.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from itertools import takewhile
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from prefixlint.checks.values import ORDER_RULES
 from prefixlint.errors import UserError
-from prefixlint.fixes.code import Code
 from prefixlint.fixes.edits import Edit, Fix
-from prefixlint.fixes.files import Changes, is_editable
-from prefixlint.fixes.proposals import proposals
-from prefixlint.model.decision import Grade, Reason
+from prefixlint.fixes.files import Changes
+from prefixlint.fixes.gains import has_gained
+from prefixlint.model.decision import Reason
 from prefixlint.model.lifetime import EACH_TURN
-from prefixlint.model.report import FileChange, Finding
+from prefixlint.model.report import FileChange, Finding, Report
 from prefixlint.model.request import SHARED_PARTS
+from prefixlint.runner.remedies import offers
 from prefixlint.runner.stack import run_deep
 from prefixlint.runner.survey import Progress, Survey
 from prefixlint.runner.targets import Target
@@ -29,6 +31,8 @@ MAX_ROUNDS = 200
 _UNCOVERED = "missing-breakpoint"
 """Reported only once the prefix is stable, so the fix that makes it stable must add the marker too."""
 _ABOUT_MARKERS = (_UNCOVERED, "wasted-breakpoint")
+_STAYS = "the finding is still there after the edit"
+_NO_GAIN = "the cache model shows no gain from the edit"
 
 Reported = Callable[[Survey], list[Finding]]
 Batch = list[tuple[Finding, Fix]]
@@ -39,55 +43,62 @@ class State(Struct, frozen=True):
 
     survey: Survey
     changes: Changes = Changes()
+    made: tuple[tuple[Finding, Report, Fix], ...] = ()
+    """Each fix so far, with its finding and the report that held it."""
 
 
-def fixes_for(survey: Survey, findings: Sequence[Finding], *, unsafe: bool) -> list[list[Fix]]:
-    project = survey.project
-
-    def work() -> list[list[Fix]]:
-        code = Code(project, findings)
-        offered = (proposals(code, finding, unsafe=unsafe) for finding in findings)
-        return [
-            [fix for fix in fixes if all(is_editable(project, edit.path) for edit in fix.edits)]
-            for fixes in offered
-        ]
-
-    return run_deep(work)
+class Outcome(NamedTuple):
+    survey: Survey
+    """What is found after the fixes."""
+    fixed: int
+    changes: list[FileChange]
+    failures: dict[Fix, str]
+    """The fixes that were tried and not kept, each with the reason."""
 
 
 class Fixing:
     def __init__(self, target: Target, reported: Reported, progress: Progress, *, unsafe: bool) -> None:
         self._target, self._reported, self._progress, self._unsafe = target, reported, progress, unsafe
+        self._failures: dict[Fix, str] = {}
+        self._in_vain: set[tuple[str, tuple[str, ...]]] = set()
+        """The fixes that gained nothing in the end, by what stays the same while other edits shift them."""
 
-    def run(self, survey: Survey, *, write: bool) -> tuple[Survey, int, list[FileChange]]:
-        """What is found after the fixes, how many findings they removed, and the files that they change."""
+    def run(self, survey: Survey, *, write: bool) -> Outcome:
         state = self._settled(survey)
+        # Two values in one prefix gain only together, so the gain is judged once all edits are made.
+        while in_vain := [each for each in state.made if not has_gained(*each[:2], state.survey.report)]:
+            self._in_vain |= {_essence(fix) for _, _, fix in in_vain}
+            state = self._settled(survey)
         old, new = state.changes.old, state.changes.new
         findings = self._reported(survey) if new else []
-        fixed = len(findings) - len(_staying(findings, survey, state.survey))
+        fixed = len(findings) - len(_staying(findings, survey, state.survey, wholly=False))
         if write:
             state.changes.write(survey.project)
-        return state.survey, fixed, [FileChange(path, old[path], new[path]) for path in sorted(new)]
+        changes = [FileChange(path, old[path], new[path]) for path in sorted(new)]
+        return Outcome(state.survey, fixed, changes, self._failures)
 
     def _settled(self, survey: Survey) -> State:
-        state, offers = State(survey), self._offers(survey)
+        state, offered = State(survey), self._offers(survey, self._reported(survey))
         rejected: dict[Fix, Finding] = {}
         limit = None
         for _ in range(MAX_ROUNDS):
-            batch = _batch(offers, rejected)[:limit]
+            batch = _batch(offered, rejected)[:limit]
             if not batch:
                 return state
-            trial = self._tried(state, batch)
-            staying = _staying([each for each, _ in batch], state.survey, trial.survey) if trial else []
+            tried = self._tried(state, batch)
+            findings = [each for each, _ in batch]
+            staying = _staying(findings, state.survey, tried.survey, wholly=True) if tried else []
             failed = [(finding, fix) for finding, fix in batch if finding in staying]
-            trial = None if failed or trial is None else self._harmless(state, trial)
+            trial = None if failed or tried is None else self._harmless(state, tried)
             if trial:
-                state, offers = trial, self._offers(trial.survey)
+                state, offered = trial, self._offers(trial.survey, self._reported(trial.survey))
                 # What failed beside the edits may work now, and must not be left for a second run.
                 edited = {edit.path for _, fix in batch for edit in fix.edits}
                 rejected = {fix: of for fix, of in rejected.items() if edited.isdisjoint(_paths(of))}
             elif failed or len(batch) == 1:
                 rejected |= {fix: finding for finding, fix in failed or batch}
+                reason = _STAYS if failed else _harm(state.survey, tried)
+                self._failures |= {fix: reason for _, fix in failed or batch}
                 limit = None
             else:
                 limit = len(batch) // 2
@@ -95,42 +106,62 @@ class Fixing:
             f"the fixes did not settle in {MAX_ROUNDS} rounds, so none was made; name fewer paths"
         )
 
-    def _offers(self, survey: Survey) -> list[tuple[Finding, list[Fix]]]:
-        findings = self._reported(survey)
-        offers = zip(findings, fixes_for(survey, findings, unsafe=self._unsafe), strict=True)
-        return [(each, [fix for fix in fixes if fix.safe or _gains(each)]) for each, fixes in offers]
+    def _offers(self, survey: Survey, findings: list[Finding]) -> list[tuple[Finding, list[Fix]]]:
+        _, found = offers(survey, self._target, findings, unsafe=self._unsafe)
+        in_vain = {fix for offer in found for fix in offer.fixes if _essence(fix) in self._in_vain}
+        self._failures |= dict.fromkeys(in_vain, _NO_GAIN)
+        return [
+            (finding, [fix for fix in offer.fixes if fix not in in_vain])
+            for finding, offer in zip(findings, found, strict=True)
+        ]
 
     def _tried(self, state: State, batch: Batch) -> State | None:
         """None if a file no longer parses."""
-        edits = [edit for _, fix in batch for edit in fix.edits]
+        edits = list(dict.fromkeys(edit for _, fix in batch for edit in fix.edits))
         changes = run_deep(lambda: state.changes.with_edits(state.survey.project, edits))
         if changes is None:
             return None
         survey = Survey(self._target.project(overlay=changes.new), self._target, self._progress)
         unread, was_unread = ({file.path for file in s.report.skipped} for s in (survey, state.survey))
-        return State(survey, changes) if unread <= was_unread else None
+        made = (*state.made, *((finding, state.survey.report, fix) for finding, fix in batch))
+        return State(survey, changes, made) if unread <= was_unread else None
 
     def _harmless(self, before: State, trial: State) -> State | None:
         """The trial, if it has no new error or warning."""
         new = _new_findings(before.survey, trial.survey)
         if new and self._unsafe and all(finding.rule == _UNCOVERED for finding in new):
-            batch = _batch(list(zip(new, fixes_for(trial.survey, new, unsafe=True), strict=True)), {})
+            batch = _batch(self._offers(trial.survey, new), {})
             marked = self._tried(trial, batch) if len(batch) == len(new) else None
-            if marked is None or _staying(new, trial.survey, marked.survey):
+            if marked is None or _staying(new, trial.survey, marked.survey, wholly=False):
                 return None
             trial, new = marked, _new_findings(before.survey, marked.survey)
         return None if new else trial
 
 
-def _batch(offers: Sequence[tuple[Finding, list[Fix]]], rejected: dict[Fix, Finding]) -> Batch:
+def _essence(fix: Fix) -> tuple[str, tuple[str, ...]]:
+    return fix.summary, tuple(f"{edit.path} {edit.end - edit.start} {edit.text}" for edit in fix.edits)
+
+
+def _harm(before: Survey, trial: State | None) -> str:
+    new = _new_findings(before, trial.survey) if trial else []
+    return (
+        f"the edit would bring a new finding: {new[0].message}" if new else "the edited file would not parse"
+    )
+
+
+def _batch(offered: Sequence[tuple[Finding, list[Fix]]], rejected: dict[Fix, Finding]) -> Batch:
     """Each finding's best fix. One that meets another's edits waits for the next round."""
     batch: Batch = []
-    taken: list[Edit] = []
-    for finding, fixes in offers:
+    chosen: set[Fix] = set()
+    taken: dict[str, list[Edit]] = defaultdict(list)
+    for finding, fixes in offered:
         fix = next((fix for fix in fixes if fix not in rejected), None)
-        if fix and not any(edit.touches(other) for edit in fix.edits for other in taken):
+        # One fix can serve several findings, as where it moves all the values of a text.
+        if fix and (fix in chosen or not any(a.touches(b) for a in fix.edits for b in taken[a.path])):
             batch.append((finding, fix))
-            taken += fix.edits
+            chosen.add(fix)
+            for edit in fix.edits:
+                taken[edit.path].append(edit)
     return batch
 
 
@@ -138,23 +169,21 @@ def _paths(finding: Finding) -> set[str]:
     return {at.site.path for at in finding.locations}
 
 
-def _staying(findings: list[Finding], before: Survey, after: Survey) -> list[Finding]:
-    """A value that has become a date, or stands behind the last marker, may be a note and counts as gone."""
+def _staying(findings: list[Finding], before: Survey, after: Survey, *, wholly: bool) -> list[Finding]:
+    """Those that are left in some of their prompts, or with `wholly`, in all of them.
+
+    A value that has become a date, or stands behind the last marker, may be a note and counts as gone.
+    """
     matches = after.against(before.uses_of(before.findings)).matches
     mended = after.uses_of(list(filter(_is_mended, after.findings)))
     left = {old for old, new in matches if new not in mended or old.severity == "note"}
     return [
         finding
         for finding in findings
-        if not left.isdisjoint(before.uses_of([finding]))
+        if (all if wholly else any)(use in left for use in before.uses_of([finding]))
         or _is_marked_in_vain(finding, after)
         or _is_only_lost(finding, before, after)
     ]
-
-
-def _gains(finding: Finding) -> bool:
-    """Whether the cache model shows a gain that is worth a change to what the model reads."""
-    return finding.severity != "note" or finding.facts is None or finding.facts.gain.grade is not Grade.SLIGHT
 
 
 def _is_only_lost(finding: Finding, before: Survey, after: Survey) -> bool:

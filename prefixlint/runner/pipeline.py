@@ -11,7 +11,8 @@ from prefixlint.errors import UserError
 from prefixlint.findings.baseline import read_baseline, read_if_present, write_baseline
 from prefixlint.findings.identity import Use, path_of
 from prefixlint.findings.presentation import presented
-from prefixlint.fixes import count_fixable
+from prefixlint.fixes import FIXERS
+from prefixlint.fixes.edits import Fix
 from prefixlint.model.report import FileChange, Finding, Prompt, Report, Skipped
 from prefixlint.runner.omissions import may_hold_a_prompt, notices
 from prefixlint.runner.survey import Progress, Survey
@@ -33,7 +34,8 @@ class Options(Struct, frozen=True, kw_only=True):
     unsafe_fixes: bool = False
     diff: bool = False
     """Work out the fixes, and write nothing."""
-    count_fixable: bool = False
+    shows_remedies: bool = False
+    """The output has room for each finding's edits, or for why it has none."""
 
 
 def lint(
@@ -64,12 +66,12 @@ def _lint(target: Target, options: Options, progress: Progress, tell: Callable[[
         findings = base.compare(survey, notes=options.notes)[0] if base else survey.findings
         return visible(survey.against(accepted, among=findings).new if baseline else findings)
 
-    fixed, changes = 0, list[FileChange]()
+    fixed, changes, failures = 0, list[FileChange](), dict[Fix, str]()
     if (options.fix or options.diff) and survey.findings:
         from prefixlint.runner.fixing import Fixing
 
         fixing = Fixing(target, reported, progress, unsafe=options.unsafe_fixes)
-        survey, fixed, changes = fixing.run(survey, write=not options.diff)
+        survey, fixed, changes, failures = fixing.run(survey, write=not options.diff)
 
     findings, comparison = base.compare(survey, notes=options.notes) if base else (survey.findings, None)
     baselined: list[Finding] = []
@@ -89,7 +91,11 @@ def _lint(target: Target, options: Options, progress: Progress, tell: Callable[[
     hidden = (
         [] if options.notes else [f for f in findings if f.severity == "note" and target.covers_finding(f)]
     )
-    safe, at_all = count_fixable(shown) if options.count_fixable else (0, 0)
+    if options.shows_remedies and any(finding.rule in FIXERS for finding in shown):
+        from prefixlint.runner.remedies import with_remedies
+
+        shown = with_remedies(survey, target, shown, failures)
+    fixable = [finding.remedy for finding in shown if finding.remedy and finding.remedy.edits]
     needed = {id for finding in shown for id in finding.prompts}
     report = narrowed(survey.report, target, survey.project, keep=needed)
     return replace(
@@ -106,9 +112,8 @@ def _lint(target: Target, options: Options, progress: Progress, tell: Callable[[
         comparison=comparison,
         fixed=fixed,
         changes=tuple(changes),
-        # What is left after `--fix` has been tried already.
-        fixable=0 if options.fix else safe,
-        fixable_unsafely=0 if options.fix and options.unsafe_fixes else at_all,
+        fixable=sum(remedy.safe for remedy in fixable),
+        fixable_unsafely=len(fixable),
     )
 
 

@@ -29,7 +29,7 @@ def function(body, top="", signature="question"):
     return f"{HEADER}{textwrap.dedent(top)}\ndef answer({signature}):\n{body}\n"
 
 
-def chat(body, *, top="", user="question", history=False, signature="question, history=()"):
+def chat(body, *, top="", user="question", history=False, signature="question: str, history=()"):
     """`body` sets `system`."""
     earlier = "*history, " if history else ""
     call = (
@@ -45,21 +45,29 @@ def listing(body, top=""):
     return chat(f'{textwrap.dedent(body).strip()}\nsystem = f"Known: {{text}}\\n{{POLICY}}"', top=top)
 
 
-def claude(arguments, body="", *, top="", signature="question, history=()"):
+def claude(arguments, body="", *, top="", signature="question: str, history=()"):
     arguments = textwrap.indent(textwrap.dedent(arguments).strip("\n"), "    ")
     call = f'Anthropic().messages.create(\n    model="claude-sonnet-4-6", max_tokens=9,\n{arguments}\n)'
     return function(f"{textwrap.dedent(body).strip()}\n{call}", top, signature)
 
 
 def check_fix(workspace, files, *options):
-    """There is a finding; the run makes just the marked changes; and a second run makes none."""
+    """A plain run offers an edit just if there is one; the run makes the marked changes; none is left."""
     files = files if isinstance(files, dict) else {"app.py": files}
     workspace.write({name: before(case) for name, case in files.items()})
     expected = {name: after(case) for name, case in files.items()}
     is_changed = any(expected[name] != before(case) for name, case in files.items())
-    for is_first in (True, False) if is_changed else (True,):
-        report = workspace.report(*options)
-        assert {name: (workspace.root / name).read_bytes().decode() for name in files} == expected
-        assert bool(report["summary"]["fixed"]) == (is_first and is_changed)
-    assert is_changed or report["findings"], "the case has nothing to fix"
+
+    def offers(report):
+        assert all(f["edits"] or f["fix"]["reason"] for f in report["findings"] if f["fix"])
+        return [f for f in report["findings"] if f["edits"] and (f["fix"]["safe"] or UNSAFE[1] in options)]
+
+    plain = workspace.report(*(each for each in options if each not in UNSAFE))
+    assert plain["findings"], "the case has nothing to fix"
+    report = workspace.report(*options) if offers(plain) else plain
+    for name in files:
+        actual = (workspace.root / name).read_bytes().decode()
+        assert actual == expected[name], f"{actual}\n{[f['fix'] for f in report['findings']]}"
+    assert bool(offers(plain)) == bool(report["summary"]["fixed"]) == is_changed, report["findings"][0]["fix"]
+    assert not offers(report)
     return report

@@ -7,8 +7,10 @@ import subprocess
 
 import pytest
 
+from prefixlint.fixes import code
 from prefixlint.fixes.edits import Edit, Fix
-from prefixlint.runner import fixing
+from prefixlint.fixes.proposals import Offer
+from prefixlint.runner import fixing, remedies
 from tests.fixes.programs import ORDER, UNSAFE, after, before, chat, check_fix, listing
 
 SET = listing('text = " ".join(⟦sorted(⟧TAGS⟦)⟧)')
@@ -27,7 +29,7 @@ def test_fix_reports_what_is_left_and_exits_by_it(workspace):
     result = workspace.run("check", "--fix")
     assert (result.exit_code, result.stderr) == (1, "fixed: app.py\n")
     assert "1 error, 1 fixed" in result.stdout
-    assert "Fixable: up to 1 with --fix --unsafe-fixes" in result.stdout
+    assert "Fixable: 1 with --fix --unsafe-fixes" in result.stdout
     assert workspace.run("check", *UNSAFE).exit_code == 0
 
 
@@ -35,7 +37,7 @@ def test_unsafe_fixes_alone_writes_nothing(workspace):
     workspace.write({"app.py": before(SET), "clock.py": CLOCK})
     result = workspace.run("check", "--unsafe-fixes")
     assert result.exit_code == 1
-    assert "Fixable: up to 1 with --fix, up to 2 with --fix --unsafe-fixes" in result.stdout
+    assert "Fixable: 1 with --fix, 2 with --fix --unsafe-fixes" in result.stdout
     assert (read(workspace), read(workspace, "clock.py")) == (before(SET), CLOCK)
 
 
@@ -155,7 +157,7 @@ def analyses(monkeypatch):
     return seen
 
 
-@pytest.mark.parametrize("step", ["fixes_for", "Survey"])
+@pytest.mark.parametrize("step", ["offers", "Survey"])
 def test_a_file_that_is_saved_meanwhile_stops_every_write(workspace, monkeypatch, step):
     workspace.write({"app.py": before(SET), "two.py": before(SET)})
     real = getattr(fixing, step)
@@ -179,15 +181,15 @@ def test_many_fixes_take_one_analysis(workspace, analyses):
     "wrong", ["((", "TAGS ", "[str(uuid.uuid4())]"], ids=["syntax", "useless", "harmful"]
 )
 def test_a_bad_edit_is_found_and_the_others_are_kept(workspace, monkeypatch, analyses, wrong):
-    real = fixing.proposals
+    real = remedies.offer_for
 
-    def proposals(code, finding, **options):
+    def offer_for(code, finding, **options):
         if finding.locations[0].site.path != "m5.py":
             return real(code, finding, **options)
         start = before(SET).rindex("TAGS")
-        return [Fix((Edit("m5.py", start, start + 4, wrong),), safe=True)]
+        return Offer((Fix((Edit("m5.py", start, start + 4, wrong),), "spoil it", safe=True),))
 
-    monkeypatch.setattr(fixing, "proposals", proposals)
+    monkeypatch.setattr(remedies, "offer_for", offer_for)
     workspace.write({f"m{n}.py": before(SET) for n in range(8)})
     assert workspace.report("--fix")["summary"]["fixed"] == 7
     assert [n for n in range(8) if read(workspace, f"m{n}.py") != after(SET)] == [5]
@@ -200,3 +202,68 @@ def test_fixes_that_do_not_settle_are_not_written(workspace, monkeypatch):
     workspace.write({"app.py": before(SET)})
     assert "did not settle" in workspace.error("check", "--fix")
     assert read(workspace) == before(SET)
+
+
+def test_the_owner_and_the_hard_links_stay(workspace):
+    workspace.write({"app.py": before(SET), "two.py": before(SET)})
+    os.link("app.py", "link.txt")
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        os.chown("two.py", 1234, 1234)
+    owner = os.stat("two.py")[4:6]
+    workspace.run("check", "--fix")
+    assert (read(workspace, "link.txt"), read(workspace, "two.py")) == (after(SET), after(SET))
+    assert os.stat("two.py")[4:6] == owner
+
+
+def test_only_the_definitions_that_a_fix_needs_are_parsed(workspace, monkeypatch):
+    others = "".join(f"def show{n}(text):\n    return ', '.join(text)\n" for n in range(50))
+    parsed, tree = [], code.Tree
+    monkeypatch.setattr(code, "Tree", lambda definition: parsed.append(definition.name) or tree(definition))
+    check_fix(workspace, SET + others, "--fix")
+    assert set(parsed) == {"", "answer"}
+
+
+def test_a_finding_with_no_edit_is_not_counted_and_says_why(workspace):
+    workspace.write({"app.py": chat('system = f"# Run {uuid.uuid4()}\\n{POLICY}"')})
+    text = workspace.run("check").stdout
+    assert "Fixable" not in text
+    assert "fix: none, since it is woven into the instructions" in text
+    assert "no fix: app.py:10" in workspace.run("check", "--diff", *UNSAFE).stderr
+    (finding,) = workspace.report()["findings"]
+    assert (finding["edits"], finding["fix"]["move_to"]["line"]) == ([], 11)
+
+
+def applied(text, edits):
+    """Each edit is a start, an end and a text, and each place a line and a column."""
+    starts = [0, *(n + 1 for n, letter in enumerate(text) if letter == "\n")]
+    for start, end, new in reversed(edits):
+        first, last = (starts[line - 1] + column - 1 for line, column in (start, end))
+        text = text[:first] + new + text[last:]
+    return text
+
+
+@pytest.mark.parametrize("source", [before(SET), CLOCK], ids=["safe", "unsafe"])
+def test_the_edits_in_json_and_sarif_are_those_of_fix(workspace, source):
+    source = source.replace("system =", "é = '🐈'; system =")
+    workspace.write({"pyproject.toml": "", "src/app.py": source})
+    os.chdir("src")
+    (finding,) = workspace.report()["findings"]
+    (result,) = json.loads(workspace.run("check", "--format", "sarif").stdout)["runs"][0]["results"]
+    (change,) = result["fixes"][0]["artifactChanges"]
+    workspace.run("check", *UNSAFE)
+    edits = [
+        ((e["line"], e["column"]), (e["end_line"], e["end_column"]), e["text"]) for e in finding["edits"]
+    ]
+    regions = [(each["deletedRegion"], each["insertedContent"]["text"]) for each in change["replacements"]]
+    assert edits == [
+        ((r["startLine"], r["startColumn"]), (r["endLine"], r["endColumn"]), t) for r, t in regions
+    ]
+    assert {change["artifactLocation"]["uri"], *(each["path"] for each in finding["edits"])} == {"app.py"}
+    assert applied(source, edits) == read(workspace, "src/app.py") != source
+
+
+def test_an_edit_that_would_quote_a_secret_is_not_shown(workspace):
+    key = "sk-proj-" + "a1B2c3D4e5" * 4
+    workspace.write({"app.py": chat(f'system = f"Sign {{time.time()}} with {key}. {{POLICY}}"')})
+    assert key not in workspace.run("check", "--format", "json").stdout
+    assert "secret" in workspace.report()["findings"][0]["fix"]["reason"]

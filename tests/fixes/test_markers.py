@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.fixes.programs import UNSAFE, before, chat, check_fix, claude, function
+from tests.fixes.programs import UNSAFE, chat, check_fix, claude, function
 
 MARK = '"cache_control": {"type": "ephemeral"}'
 HOUR = '"cache_control": {"type": "ephemeral", "ttl": "1h"}'
@@ -76,8 +76,16 @@ FIXED = {
         f'{PARTS}f"{{POLICY}}\\n⟦"{SPLIT}f"⟧Question: {{question}}"⟦}}]⟧'
     ),
     "a sum is split": gpt(f"{PARTS}POLICY« + »⟦{SPLIT}⟧question⟦}}]⟧"),
-    "the input is moved, and the message split": gpt(
-        f'{PARTS}f"«Question: {{question}}\\n\\n»{{POLICY}}⟦\\n\\n"{SPLIT}f"Question: {{question}}⟧"⟦}}]⟧'
+    "the fixed text becomes the system message": gpt(
+        'f"«Question: {question}\\n\\n»{POLICY}"⟦}, {"role": "user", "content": f"Question: {question}"⟧'
+    ).replace('"user"', '«"user"»⟦"system"⟧', 1),
+    "a system text that may be empty": claude(
+        f'system=⟦[{{"type": "text", "text": ⟧text⟦, {MARK}}}] if text else text⟧,\n{ASK}',
+        'text = POLICY if question else ""',
+    ),
+    "a chat whose arguments are gathered": claude(
+        f"**options,⟦\n{ON_THE_CALL}⟧",
+        'options = {"system": "Be kind.", "messages": [*history, {"role": "user", "content": question}]}',
     ),
     "the input of a response is split": function(
         'return OpenAI().responses.create(model="gpt-6.1-sol", input='
@@ -123,7 +131,6 @@ LEFT_ALONE = {
 
 @pytest.mark.parametrize("case", FIXED.values(), ids=FIXED)
 def test_a_breakpoint_is_added_or_moved(workspace, case):
-    check_fix(workspace, before(case), "--fix")
     assert not check_fix(workspace, case, *UNSAFE)["findings"]
 
 

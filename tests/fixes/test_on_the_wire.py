@@ -62,7 +62,7 @@ def fixed(workspace, source, *options):
     "source",
     [
         chat('system = f"Run {uuid.uuid4()}. {POLICY}"', history=True),
-        chat('system = f"Run {uuid.uuid4()}. {POLICY}"', signature="question: object"),
+        chat('run = uuid.uuid4()\nsystem = f"Run {run}. {POLICY}"\nrun = None'),
         chat('system = f"It is {datetime.now()}, so {POLICY}"', history=True),
     ],
     ids=["into the user message", "behind the text", "cut to the date"],
@@ -106,3 +106,12 @@ def test_processes_with_different_hash_seeds_send_one_prefix(workspace, pytestco
     broken, mended = zip(*runs, strict=True)
     assert shared_text(broken) < 100
     assert shared_text(mended) > POLICY_LENGTH
+
+
+def test_a_question_with_an_image_stays_a_list_of_blocks(workspace):
+    blocks = [{"type": "text", "text": "Why?"}, {"type": "image_url", "image_url": {"url": "a.png"}}]
+    source = chat('system = f"Run {uuid.uuid4()}. {POLICY}"', signature="question")
+    requests = bodies(fixed(workspace, source, *UNSAFE), [blocks, blocks])
+    assert shared_text(requests) > POLICY_LENGTH
+    assert requests[0]["messages"][1]["content"] == blocks
+    assert requests[0]["messages"][2]["content"].startswith("Run ")

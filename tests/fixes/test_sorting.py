@@ -40,8 +40,32 @@ SAFE = {
     "a helper that takes lists too": listing(
         'text = bullets(⟦sorted(⟧TAGS⟦)⟧) + bullets(["second", "first"])', HELPER
     ),
-    "a log line elsewhere": listing(
-        'text = " ".join(⟦sorted(⟧TAGS⟦)⟧)', 'def log():\n    print(" ".join(TAGS))'
+    "a log line elsewhere": listing('text = " ".join(⟦sorted(⟧TAGS⟦)⟧)', 'def log():\n    print(f"{TAGS}")'),
+    "a menu and the choice from it": listing(
+        'text = "".join(f"{n}. {t}" for n, t in enumerate(⟦sorted(⟧TAGS⟦)⟧))',
+        "def chosen(n):\n    return «list»⟦sorted⟧(TAGS)[n]",
+    ),
+    "a pass over a copy": listing(
+        'text = " ".join(⟦sorted(⟧TAGS⟦)⟧)',
+        "def row():\n    own = TAGS.copy()\n    return [*⟦sorted(⟧own⟦)⟧]",
+    ),
+    "the same listing twice": listing(
+        'text = " ".join(⟦sorted(⟧os.listdir("d")⟦)⟧)',
+        'def nth(n):\n    return ⟦sorted(⟧os.listdir("d")⟦)⟧[n]',
+    ),
+    "members of an enum": listing(
+        'text = ""\nfor each in ⟦sorted(⟧ON⟦, key=str)⟧:\n    text += each.value',
+        'import enum\nclass Skill(enum.Enum):\n    A = "a"\n    B = "b"\nON = {Skill.A, Skill.B}',
+    ),
+    "an argument that may be None": listing(
+        "text = lines(tags_for(question))",
+        'def tags_for(q):\n    if q:\n        return {"a", "b"}\n'
+        'def lines(items):\n    if not items:\n        return ""\n    return " ".join(⟦sorted(⟧items⟦)⟧)',
+    ),
+    "a field that is changed later": listing(
+        "text = Menu(TAGS).text()",
+        MENU.replace("(self.tags)", "(⟦sorted(⟧self.tags⟦)⟧)")
+        + "    def add(self):\n        self.tags.add('x')",
     ),
     "dict filled from a set": listing("text = json.dumps({tag: 1 for tag in ⟦sorted(⟧TAGS⟦)⟧})"),
     "listdir": listing('files = ⟦sorted(⟧os.listdir(".")⟦)⟧\ntext = " ".join(files)'),
@@ -66,11 +90,9 @@ SAFE = {
         'text = ""\nfor top, «_»⟦dirnames⟧, files in os.walk("."):\n'
         '    ⟦dirnames.sort()\n    files.sort()\n    ⟧text += " ".join(files)'
     ),
-    "handed to a constructor": listing("text = Menu(⟦sorted(⟧TAGS⟦)⟧).text()", MENU),
     "a class attribute": listing(
         'text = " ".join(⟦sorted(⟧Plan.NAMES⟦)⟧)', 'class Plan:\n    NAMES = {"a", "b"}'
     ),
-    "annotated": chat('system = " ".join(⟦sorted(⟧tags⟦)⟧) + POLICY', signature="question, tags: set[str]"),
     "sorted is shadowed in another function": listing(
         'text = " ".join(⟦sorted(⟧TAGS⟦)⟧)', "def other(sorted):\n    return sorted"
     ),
@@ -85,16 +107,17 @@ LEFT_ALONE = {
         'text = ""\nfor top, folders, files in os.walk(".", topdown=False):\n    text += " ".join(files)'
     ),
     "read later": listing('found = (p.name for p in Path("x").iterdir())\ntext = " ".join(found)'),
-    "a field that is used as a set": listing(
-        "text = Menu(TAGS).text()", MENU + "    def add(self, tag):\n        self.tags.add(tag)"
-    ),
+    "a field that also holds lists": listing('text = Menu(TAGS).text() + Menu(["b", "a"]).text()', MENU),
     "prints its source": listing("""text = f"{' '.join(TAGS)=}\""""),
-    "paired by zip": listing('text = " ".join(TAGS)\nstore(zip(TAGS, text.split()))'),
+    "objects with no key": listing('text = ""\nfor tool in set(load()):\n    text += tool.name'),
 }
 
 UNSAFE_ONLY = {
+    "annotated": chat('system = " ".join(⟦sorted(⟧tags⟦)⟧) + POLICY', signature="question, tags: set[str]"),
+    "paired by zip": listing('text = " ".join(⟦sorted(⟧TAGS⟦)⟧)\nstore(zip(TAGS, text.split()))'),
+    "handed to code that is not read": listing('text = " ".join(⟦sorted(⟧TAGS⟦)⟧)\nstore(TAGS)'),
     "braces become brackets": listing('text = f"{⟦sorted(⟧TAGS⟦)⟧}"'),
-    "members may not compare": listing("text = json.dumps(«list»⟦sorted⟧(set(load())))"),
+    "members may not compare": listing("text = json.dumps(«list»⟦sorted⟧(set(load())⟦, key=str⟧))"),
 }
 
 
@@ -129,6 +152,15 @@ def test_a_set_is_followed_through_its_module(workspace):
     app = listing("text = json.dumps(«list»⟦sorted⟧(lib.NAMES))", "from . import lib")
     files = {"p/__init__.py": "", "p/lib.py": 'NAMES = {"a", "b"}\n', "p/app.py": app}
     check_fix(workspace, files, "--fix")
+
+
+def test_a_pass_in_another_file_is_sorted_alike(workspace):
+    files = {
+        "lib.py": 'NAMES = {"a", "b"}\n',
+        "app.py": listing('text = ",".join(⟦sorted(⟧NAMES⟦)⟧)', "from lib import NAMES"),
+        "rows.py": "from lib import NAMES as K\ndef row(r):\n    return [r[k] for k in ⟦sorted(⟧K⟦)⟧]\n",
+    }
+    check_fix(workspace, files, "--fix", *ORDER)
 
 
 @pytest.mark.parametrize("step", ["folders.sort()", "files.sort()"])

@@ -1,0 +1,204 @@
+"""What one use of a set or listing does with its order."""
+
+import re
+
+import libcst as cst
+
+from prefixlint.fixes import variables
+from prefixlint.fixes.code import Code, within
+from prefixlint.fixes.kinds import NOTHING, SET_METHODS, SET_OPERATORS, Kind, kind_of
+from prefixlint.fixes.syntax import binder, is_tested, is_variable, last_name, spelling
+
+_ITERATES_ARGUMENT = {"list": 0, "tuple": 0, "enumerate": 0, "map": 1, "filter": 1, "dict.fromkeys": 0}
+_LAZY = ("enumerate", "filter", "map")
+_REDUCES = ("all", "any", "bool", "frozenset", "isinstance", "len", "max", "min", "set", "sorted", "sum")
+_TAKES_SETS = (
+    *SET_METHODS,
+    "isdisjoint",
+    "issubset",
+    "issuperset",
+    "difference_update",
+    "intersection_update",
+)
+_CHANGES_SETS = ("add", "clear", "discard", "remove", "update", "symmetric_difference_update")
+
+
+def _builtin(code: Code, call: cst.Call | None) -> str:
+    name = variables.dotted(code, call.func) if call else ""
+    return name.removeprefix("builtins.") if name.startswith("builtins.") else ""
+
+
+def is_value(code: Code, node: cst.CSTNode) -> bool:
+    return not isinstance(node, cst.Name) or is_variable(code, node)
+
+
+def makes_a_set(node: cst.CSTNode) -> bool:
+    """By its own syntax, and not by the annotation of what it calls."""
+    return not isinstance(node, cst.Call) or last_name(node.func) in ("set", "frozenset", *SET_METHODS)
+
+
+def ignores_order(code: Code, node: cst.CSTNode) -> bool:
+    parent, call = code.parent(node), code.call_taking(node)
+    if called := code.method_called_on(node):
+        return called[0] in (*_TAKES_SETS, *_CHANGES_SETS)
+    if call and last_name(call.func) == "update" and isinstance(call.func, cst.Attribute):
+        return kind_of(code, call.func.value).shape == "set"
+    if call:
+        # With a key, members that tie keep the order that they came in.
+        is_reduced = _builtin(code, call) in _REDUCES and not variables.entry(code, call, "key")
+        is_counted = _builtin(code, call) in ("list", "tuple") and ignores_order(code, call)
+        return is_reduced or is_counted or last_name(call.func) in _TAKES_SETS
+    match parent:
+        case cst.CompFor():
+            owner = code.enclosing(parent, cst.BaseComp)
+            return isinstance(owner, cst.SetComp) or bool(
+                owner and _builtin(code, code.call_taking(owner)) in _REDUCES
+            )
+        case cst.StarredElement():
+            return isinstance(code.parent(parent), cst.Set)
+        case cst.BinaryOperation():
+            return isinstance(parent.operator, SET_OPERATORS)
+        case cst.AugAssign():
+            return parent.target is node or not isinstance(parent.operator, cst.AddAssign)
+    return is_tested(code, node)
+
+
+def copy_of(code: Code, node: cst.CSTNode) -> cst.Call | None:
+    """A copy of a set nearly always has the order of the original."""
+    called, call = code.method_called_on(node), code.call_taking(node)
+    if called and called[0] == "copy":
+        return called[1]
+    return call if _builtin(code, call) in ("set", "frozenset") else None
+
+
+def copied_by(code: Code, call: cst.Call) -> Kind:
+    """The set of which a call makes a copy, if it does."""
+    given = [each.value for each in call.args] + (
+        [call.func.value] if isinstance(call.func, cst.Attribute) else []
+    )
+    return next((kind_of(code, each) for each in given if copy_of(code, each) is call), NOTHING)
+
+
+def twins(code: Code, origin: cst.CSTNode) -> list[cst.CSTNode]:
+    """The same expression in other places, which gives the same order: `os.listdir(DOCS)`, `A | B`."""
+    if isinstance(origin, cst.Name | cst.Attribute) or (spelt := code.text(origin)) in (
+        "set()",
+        "frozenset()",
+    ):
+        return []
+    own = code.home(origin).path
+    names = [each for each in within(origin, cst.Name) if is_variable(code, each)]
+    symbols = [variables.symbol(code, each) for each in names]
+    # Another file has the same value only through a variable of the project that both import.
+    shared = [
+        name.value
+        for name, it in zip(names, symbols, strict=True)
+        if isinstance(it, tuple) and code.index.is_global(it)
+    ]
+    found = []
+    for path in code.project.mentioning(shared[0]) if shared else [own]:
+        for place in re.finditer(re.escape(spelt), code.text_of(path)):
+            node = code.between(path, *place.span())
+            node = next((n for n in (node, code.parent(node)) if type(n) is type(origin)), None)
+            if node is None or node is origin or code.text(node) != spelt:
+                continue
+            meant = [
+                variables.symbol(code, each) for each in within(node, cst.Name) if is_variable(code, each)
+            ]
+            found += [node] if path == own or meant == symbols else []
+    return found
+
+
+def iterates(code: Code, node: cst.CSTNode) -> bool:
+    """Whether all that is done with the value here is to go through it, in order."""
+    if ignores_order(code, node):
+        return False
+    match parent := code.parent(node):
+        case cst.For() | cst.CompFor():
+            return parent.iter is node and not parent.asynchronous
+        case cst.StarredElement():
+            return not binder(code, node)
+        case cst.AugAssign():
+            return kind_of(code, parent.target).shape == "collection"
+    call = code.call_taking(node)
+    if call and isinstance(call.func, cst.Attribute) and call.func.attr.value == "extend":
+        return kind_of(code, call.func.value).shape == "collection"
+    position = _ITERATES_ARGUMENT.get(_builtin(code, call))
+    if call and position is not None:
+        return position < len(call.args) and call.args[position].value is node
+    return is_joined(code, node)
+
+
+def is_deferred(code: Code, node: cst.CSTNode) -> bool:
+    """Whether the pass is a generator that is kept for later, while `sorted` would read the members now."""
+    call, outer = code.call_taking(node), code.parent(code.parent(node))
+    lazy = call if _builtin(code, call) in _LAZY else outer if isinstance(outer, cst.GeneratorExp) else None
+    if lazy is None:
+        return False
+    is_consumed = iterates(code, lazy) or _builtin(code, code.call_taking(lazy)) in ("dict", "next")
+    return not is_consumed or is_deferred(code, lazy)
+
+
+def is_joined(code: Code, node: cst.CSTNode) -> bool:
+    """`str.join` raises on any other member, so it proves that all are strings."""
+    match code.call_taking(node):
+        case cst.Call(func=cst.Attribute(value=separator, attr=cst.Name(value="join")), args=[_]):
+            return kind_of(code, separator).shape == "str"
+    return False
+
+
+def is_printed(code: Code, node: cst.CSTNode) -> bool:
+    match parent := code.parent(node):
+        case cst.FormattedStringExpression():
+            return parent.format_spec is None
+    call = code.call_taking(node)
+    return call is not None and (
+        _builtin(code, call) in ("str", "repr") or spelling(call.func).endswith(".format")
+    )
+
+
+def in_helper(code: Code, argument: cst.CSTNode) -> list[cst.CSTNode]:
+    """Where a function iterates its argument, if it does nothing else with it but count and test it."""
+    parameters = variables.parameters_for(code, argument)
+    function = code.enclosing(parameters[0], cst.FunctionDef) if len(parameters) == 1 else None
+    if function is None or len(variables.binders(code, parameters[0])) != 1:
+        return []
+    uses = variables.reads(code, parameters[0])
+    loops = [each for each in uses if iterates(code, each) and not is_deferred(code, each)]
+    counted = [each for each in uses if _builtin(code, code.call_taking(each)) == "len"]
+    tested = [each for each in uses if isinstance(code.parent(each), cst.If | cst.UnaryOperation)]
+    # A copy is the same only if nothing can change the original before the function has read it.
+    calls = [each for each in within(function, cst.Call) if variables.callees(code, each)]
+    is_at_once = not (function.asynchronous or within(function, cst.Yield) or calls)
+    has_no_effect = not any(
+        last_name(each.func) in (*_CHANGES_SETS, "pop") for each in within(function, cst.Call)
+    )
+    is_plain = is_at_once and has_no_effect and variables.is_local(code, parameters[0])
+    return loops if is_plain and len(uses) == len({*loops, *counted, *tested}) else []
+
+
+def joined_lines(code: Code, node: cst.CSTNode) -> cst.CSTNode | None:
+    """A comprehension over nothing but this collection, whose results are joined."""
+    match clause := code.parent(node), (lines := code.parent(clause)):
+        case cst.CompFor(inner_for_in=None), cst.GeneratorExp() | cst.ListComp():
+            return lines if lines and is_joined(code, lines) else None
+    return None
+
+
+def _members(code: Code, node: cst.CSTNode) -> list[cst.CSTNode]:
+    """The reads of the variable of a loop over the node."""
+    match code.parent(node):
+        case cst.For(target=cst.Name() as member) | cst.CompFor(target=cst.Name() as member):
+            return variables.reads(code, member)
+    return []
+
+
+def prints_members(code: Code, node: cst.CSTNode) -> bool:
+    call = code.call_taking(node)
+    is_mapped = call is not None and [spelling(n) for n in (call.func, call.args[0].value)] == ["map", "str"]
+    return is_mapped or any(is_printed(code, each) for each in (node, *_members(code, node)))
+
+
+def reads_fields_of_members(code: Code, node: cst.CSTNode) -> bool:
+    members = _members(code, node)
+    return any(isinstance(code.parent(n), cst.Attribute) and not code.method_called_on(n) for n in members)

@@ -1,0 +1,260 @@
+"""From a node to the other nodes that the index says it is tied to: bindings, reads, callers and callees."""
+
+import re
+from collections.abc import Callable, Iterator
+
+import libcst as cst
+
+from prefixlint.fixes.code import Code, within
+from prefixlint.fixes.syntax import binder, is_dotted_name, is_variable, key_of, spelling
+from prefixlint.index.arguments import open_parameters
+from prefixlint.index.scopes import Scope
+from prefixlint.index.symbols import Symbol, Variable
+
+MAX_MENTIONS = 200
+"""Of one variable or field in the project. Each must be parsed, so a commoner one counts as unknown."""
+
+_TRANSPARENT_DECORATORS = frozenset({"cache", "lru_cache", "staticmethod", "classmethod"})
+
+Mention = tuple[str, int]
+
+
+def scope(code: Code, node: cst.CSTNode) -> Scope:
+    """The function, class or module in which a node is evaluated."""
+    found = code.index.scope_at(code.home(node).path, code.span(node)[0])
+    assert found
+    inner, first = node, code.parent(node)
+    for outer in code.ancestors(node):
+        if isinstance(outer, cst.FunctionDef | cst.Lambda | cst.ClassDef):
+            is_parameter = isinstance(first, cst.Param) and first.name is node
+            is_in_header = not (inner is outer.body or is_parameter or isinstance(inner, cst.Decorator))
+            return found.parent if is_in_header and found.parent else found
+        inner = outer
+    return found
+
+
+def symbol(code: Code, node: cst.CSTNode) -> Symbol:
+    """What a name means, or an attribute of a module."""
+    return code.index.symbol(scope(code, node), spelling(node).split(".")) if is_dotted_name(node) else None
+
+
+def dotted(code: Code, node: cst.CSTNode) -> str:
+    """The full name of something that is built in, or comes from outside the project. Otherwise empty."""
+    found = symbol(code, node)
+    return found if isinstance(found, str) else ""
+
+
+def is_builtin(code: Code, node: cst.CSTNode, name: str) -> bool:
+    """Whether `name`, written beside the node, would be the builtin."""
+    return code.index.symbol(scope(code, node), [name]) == f"builtins.{name}"
+
+
+def is_local(code: Code, node: cst.CSTNode) -> bool:
+    """Whether it is a variable that only its own function or module body mentions."""
+    own, every = scope(code, node), occurrences(code, node)
+    return isinstance(node, cst.Name) and bool(every) and all(scope(code, each) is own for each in every)
+
+
+def occurrences(code: Code, node: cst.CSTNode) -> list[cst.CSTNode]:
+    """Where the project reads or binds the same variable or field. Empty unless all of them are known."""
+    if isinstance(node, cst.Name) and (own := comprehension_of(code, node)):
+        same = (each for each in within(own, cst.Name) if each.value == node.value)
+        return [each for each in same if is_variable(code, each) and comprehension_of(code, each) is own]
+    found = symbol(code, node)
+    if isinstance(found, Variable) and found.scope.kind != "class":
+        return code.kept(found, lambda: _of_variable(code, found))
+    name = spelling(node).rpartition(".")[2]
+    owners = (found.scope,) if isinstance(found, Variable) else tuple(classes_of_owner(code, node))
+    return code.kept((owners, name), lambda: _of_field(code, owners, name)) if owners else []
+
+
+def comprehension_of(code: Code, name: cst.Name) -> cst.CSTNode | None:
+    """The one whose own variable this is. The index counts those among the variables of the function."""
+    path = [name, *code.ancestors(name)]
+    for outer in path:
+        clause = outer.for_in if isinstance(outer, cst.BaseComp) and outer.for_in.iter not in path else None
+        while clause:
+            if any(each.value == name.value for each in within(clause.target, cst.Name)):
+                return outer
+            clause = clause.inner_for_in
+    return None
+
+
+def classes_of_owner(code: Code, node: cst.CSTNode) -> list[Scope]:
+    """For `x.field`, the classes that `x` is known to have."""
+    if not (isinstance(node, cst.Attribute) and is_dotted_name(node)):
+        return []
+    return code.index.classes(scope(code, node), spelling(node.value).split("."))
+
+
+def mentions(code: Code, word: str, inside: Scope | None = None) -> Iterator[Mention]:
+    """Where the word stands in code, and not in a string or comment. Nothing is parsed."""
+    pattern = re.compile(rf"(?<!\w){re.escape(word)}(?!\w)")
+    for path in [inside.file.module.path] if inside else code.project.mentioning(word):
+        if module := code.project.module(path):
+            span = (inside.unit.start, inside.unit.end) if inside else (0, len(module.mask))
+            yield from ((path, found.start()) for found in pattern.finditer(module.mask, *span))
+
+
+def _references(
+    code: Code, places: list[Mention], is_same: Callable[[cst.CSTNode], bool]
+) -> list[cst.CSTNode]:
+    """The names and attributes at those places that pass the test. Empty if one cannot be looked at."""
+    found: list[cst.CSTNode] = []
+    for path, offset in places if len(places) <= MAX_MENTIONS else ():
+        tree = code.tree(path, offset)
+        if tree is None:
+            return []
+        name = tree.names.get(offset)
+        parent = code.parent(name)
+        if isinstance(parent, cst.Attribute) and parent.attr is name:
+            found += [parent] * is_same(parent)
+        elif name and is_variable(code, name) and not comprehension_of(code, name):
+            found += [name] * is_same(name)
+    return found
+
+
+def _qualifier(code: Code, place: Mention) -> tuple[Scope | None, list[str] | None]:
+    """The scope of a mention, and the names ahead of it in `a.b.word`. None where they are not all names."""
+    path, offset = place
+    module = code.project.module(path)
+    assert module
+    before = module.mask[module.mask.rfind("\n", 0, offset) + 1 : offset]
+    ahead = re.split(r"[^\w.]", before)[-1].split(".")[:-1]
+    return code.index.scope_at(path, offset), None if "" in ahead else ahead
+
+
+def _of_variable(code: Code, variable: Variable) -> list[cst.CSTNode]:
+    home, name = variable
+
+    def may_be_it(place: Mention, word: str) -> bool:
+        at, ahead = _qualifier(code, place)
+        # In the header of a definition, a name belongs to the scope around it.
+        scopes = filter(None, (at, at and at.parent))
+        return ahead is not None and any(code.index.symbol(s, [*ahead, word]) == variable for s in scopes)
+
+    words, places = [name], list[Mention]()
+    for word in words:
+        for place in mentions(code, word, None if home.kind == "module" else home):
+            module = code.project.module(place[0])
+            alias = module and re.compile(r"\w+\s+as\s+(\w+)").match(module.mask, place[1])
+            words += [alias[1]] if alias and alias[1] not in words else []
+            places += [place] * may_be_it(place, word)
+    return _references(code, places, lambda node: symbol(code, node) == variable)
+
+
+def _of_field(code: Code, owners: tuple[Scope, ...], name: str) -> list[cst.CSTNode]:
+    """An attribute of this name counts unless its object is known to be of another class."""
+    if code.project.sources_matching(name, re.compile(rf"""attr\w*\([^()]*["']{re.escape(name)}["']""")):
+        return []
+
+    def is_related(classes: list[Scope]) -> bool:
+        return not classes or any(code.index.symbols.are_related(a, b) for a in owners for b in classes)
+
+    def may_be_it(place: Mention) -> bool:
+        at, ahead = _qualifier(code, place)
+        if at is None or ahead is None:
+            return True
+        return is_related(code.index.classes(at, ahead)) if ahead else at.kind == "class" and is_related([at])
+
+    places = list(filter(may_be_it, mentions(code, name)))
+    return _references(code, places, lambda node: True)
+
+
+def binders(code: Code, node: cst.CSTNode) -> list[cst.CSTNode]:
+    return [bound for each in occurrences(code, node) if (bound := binder(code, each))]
+
+
+def reads(code: Code, node: cst.CSTNode) -> list[cst.CSTNode]:
+    return [each for each in occurrences(code, node) if not binder(code, each)]
+
+
+def assigned_to(code: Code, node: cst.CSTNode) -> cst.CSTNode | None:
+    """The variable whose only value is this node."""
+    match code.parent(node):
+        case cst.Assign(targets=[cst.AssignTarget(target=target)]) | cst.AnnAssign(target=target):
+            return target if target is not node and len(binders(code, target)) == 1 else None
+    return None
+
+
+def value_of(code: Code, node: cst.CSTNode) -> cst.CSTNode:
+    """The one value of a variable, or else the node itself."""
+    match binders(code, node):
+        case [cst.Assign(value=value) | cst.AnnAssign(value=cst.BaseExpression() as value)]:
+            return value
+    return node
+
+
+def entry(code: Code, holder: cst.CSTNode | None, key: str) -> cst.BaseExpression | None:
+    """A keyword argument of a call or a value of a dict, also through `**` of a dict that is written out."""
+    members = holder.args if isinstance(holder, cst.Call) else getattr(holder, "elements", ())
+    for member in reversed(members):
+        if key_of(member) == key:
+            return member.value
+        if isinstance(member, cst.StarredDictElement) or getattr(member, "star", "") == "**":
+            written = value_of(code, member.value)
+            is_changed = f'{spelling(member.value)}["{key}"]' in code.home(member).text.replace("'", '"')
+            if written is not holder and not is_changed and (found := entry(code, written, key)):
+                return found
+    return None
+
+
+def _definition(code: Code, function: Scope) -> cst.FunctionDef | None:
+    """None for a class or lambda, and where a decorator may change what goes in or comes out."""
+    if function.kind != "function" or not _TRANSPARENT_DECORATORS.issuperset(function.decorators):
+        return None
+    node = code.between(function.file.module.path, function.unit.start, function.unit.start + 1)
+    return node if isinstance(node, cst.FunctionDef) else None
+
+
+def callees(code: Code, call: cst.Call) -> list[cst.FunctionDef]:
+    """All the functions that a call may run. Empty unless each is a plain function of the project."""
+    targets = code.index.callees(scope(code, call), *code.span(call))
+    found = [None if each.is_candidate else _definition(code, each.scope) for each in targets]
+    is_rebound = isinstance(call.func, cst.Name) and any(
+        not isinstance(each, cst.FunctionDef) for each in binders(code, call.func)
+    )
+    return list(filter(None, found)) if all(found) and not is_rebound else []
+
+
+def callers(code: Code, function: cst.FunctionDef) -> list[cst.Call] | None:
+    """All the calls in the project that may run a function. None if there may be others."""
+    own = scope(code, function)
+    found = code.index.callers(own) if _definition(code, own) else None
+    if found is None or len(found) > MAX_MENTIONS or any(each.skipped for each in found):
+        return None
+    nodes = (code.between(each.scope.file.module.path, each.call.start, each.call.end) for each in found)
+    calls = [node for node in nodes if isinstance(node, cst.Call)]
+    return calls if len(calls) == len(found) else None
+
+
+def arguments(code: Code, call: cst.Call, function: cst.FunctionDef) -> dict[str, cst.BaseExpression] | None:
+    """What a call gives for each named parameter. None where `*` or `**` hides that."""
+    own = scope(code, function)
+    # `Class.method(obj, ...)` passes the object itself.
+    is_unbound = isinstance(call.func, cst.Attribute) and spelling(call.func.value) == getattr(
+        own.owner, "name", 0
+    )
+    if any(each.star for each in call.args) or (is_unbound and own.receiver and not own.decorators):
+        return None
+    positional = (each.name for each in open_parameters(own) if each.kind == "positional")
+    given = dict(zip(positional, (each.value for each in call.args if not each.keyword), strict=False))
+    return given | {each.keyword.value: each.value for each in call.args if each.keyword}
+
+
+def parameters_for(code: Code, argument: cst.CSTNode) -> list[cst.Name]:
+    """The parameter that receives an argument, in each function that the call may run. Empty if unknown."""
+    call = code.call_taking(argument)
+    functions = callees(code, call) if call else []
+    found = [
+        each.name
+        for function in functions
+        for each in (*function.params.posonly_params, *function.params.params, *function.params.kwonly_params)
+        if call and (arguments(code, call, function) or {}).get(each.name.value) is argument
+    ]
+    return found if len(found) == len(functions) else []
+
+
+def results(code: Code, function: cst.FunctionDef) -> list[cst.Return]:
+    own = scope(code, function)
+    return [each for each in within(function, cst.Return) if scope(code, each) is own]

@@ -1,0 +1,75 @@
+"""The edits that a report shows with its findings. They are worked out from the source, and not tried."""
+
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+
+from msgspec.structs import replace
+
+from prefixlint.findings.secrets import masked
+from prefixlint.fixes import FIXERS, is_moved
+from prefixlint.fixes.code import Code
+from prefixlint.fixes.edits import Edit, Fix
+from prefixlint.fixes.gains import value_ahead
+from prefixlint.fixes.proposals import Offer, offer_for
+from prefixlint.model.remedy import Remedy, Replacement
+from prefixlint.model.report import Finding
+from prefixlint.model.site import Site
+from prefixlint.runner.stack import run_deep
+from prefixlint.runner.survey import Survey
+from prefixlint.runner.targets import Target
+
+
+def offers(
+    survey: Survey, target: Target, findings: Sequence[Finding], *, unsafe: bool = True
+) -> tuple[Code, list[Offer]]:
+    code = Code(survey.project, survey.report, target.config.extend_rules)
+    return code, run_deep(lambda: [offer_for(code, finding, unsafe=unsafe) for finding in findings])
+
+
+def with_remedies(
+    survey: Survey, target: Target, findings: Sequence[Finding], failures: Mapping[Fix, str]
+) -> list[Finding]:
+    """`failures` has the fixes that this run has tried, and why each was not kept."""
+    code, found = offers(survey, target, findings)
+    mended = {
+        at.site for each, offer in zip(findings, found, strict=True) if offer.fixes for at in each.locations
+    }
+    return [
+        replace(each, remedy=_remedy(code, each, offer, failures, mended)) if each.rule in FIXERS else each
+        for each, offer in zip(findings, found, strict=True)
+    ]
+
+
+def _remedy(
+    code: Code, finding: Finding, offer: Offer, failures: Mapping[Fix, str], mended: set[Site]
+) -> Remedy:
+    fix = next((each for each in offer.fixes if each not in failures), None)
+    move_to = _destination(code, finding) if is_moved(finding.rule) else None
+    if fix is None:
+        return Remedy(reason=failures[offer.fixes[0]] if offer.fixes else offer.refusal, move_to=move_to)
+    ahead = [each.site for each in value_ahead(finding, code.report)] if is_moved(finding.rule) else []
+    faults = {at.site for each in code.report.findings for at in each.locations if at.role == "placed"}
+    if ahead and all(site in faults and site not in mended for site in ahead) and (first := ahead[0]):
+        return Remedy(reason=f"the value at {first.path}:{first.line} must be moved first", move_to=move_to)
+    if any(masked(edit.text) != edit.text for edit in fix.edits):
+        return Remedy(
+            reason="the edit would quote a secret; --diff --unsafe-fixes prints it", move_to=move_to
+        )
+    edits = tuple(Replacement(_site(code, edit), edit.text) for edit in fix.edits)
+    return Remedy(edits, fix.summary, fix.safe, fix.doubt, move_to)
+
+
+def _destination(code: Code, finding: Finding) -> Site | None:
+    """The question in the newest user message, or else the call that sends the value."""
+    segments = (each for prompt in code.prompts_of(finding)[:1] for each in reversed(prompt.segments))
+    last = next((each for each in segments if each.kind not in ("breakpoint", "text")), None)
+    placed = {at.site for at in finding.locations if at.role == "placed"}
+    if last and last.part == "user" and last.site and last.site not in placed:
+        return last.site
+    return next((at.site for at in finding.locations if at.role == "sent"), None)
+
+
+def _site(code: Code, edit: Edit) -> Site:
+    starts = code.line_starts(edit.path)
+    first, last = (bisect_right(starts, offset) for offset in (edit.start, edit.end))
+    return Site(edit.path, first, edit.start - starts[first - 1] + 1, last, edit.end - starts[last - 1] + 1)
