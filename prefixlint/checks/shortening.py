@@ -24,7 +24,7 @@ from prefixlint.model.facts import Evidence, Reuse
 from prefixlint.model.lifetime import Lifetime, Period
 from prefixlint.model.reading import typical
 from prefixlint.model.report import PrefixGain
-from prefixlint.model.request import BEYOND_BUDGET, PART_NAMES, SHARED_PARTS, Hole, Piece, Request
+from prefixlint.model.request import BEYOND_BUDGET, PART_NAMES, SHARED_PARTS, Anchor, Hole, Piece, Request
 from prefixlint.model.site import Site
 
 RULE = "prefix-shortened"
@@ -63,10 +63,14 @@ def check_shortening(
     kept, added = _old_and_new(_open_pieces(old), _open_pieces(new))
     # Where the budget ran out, an edit anywhere can change how much is seen.
     is_rough = request.is_cut_short or old.request.is_cut_short
+    parts = {piece.part for piece in old.request.pieces}
     for each in added:
         piece = each.piece
         trail = (piece.site, *piece.via, *((piece.hole.made, *piece.hole.via) if piece.hole else ()))
-        if (is_rough and not any(map(is_edited, trail))) or _chooses_no_shared_text(request, piece):
+        may_be_only_seen_now = is_rough or (piece.part not in parts and old.request.anchor < Anchor.CALL)
+        if (may_be_only_seen_now and not any(map(is_edited, trail))) or _chooses_no_shared_text(
+            request, piece
+        ):
             continue
         earlier = [one.piece for one in kept if _always_precedes(request, one.piece, piece)]
         if verdict := _judge(old.request, request, piece, earlier, pricing):

@@ -17,7 +17,7 @@ from prefixlint.findings.identity import fingerprinted, unformatted
 from prefixlint.findings.pairing import edited_requests
 from prefixlint.findings.sources import excerpt, lines_of
 from prefixlint.model.decision import Reason
-from prefixlint.model.report import Finding, Route
+from prefixlint.model.report import Finding, Prompt
 from prefixlint.model.request import Anchor, Request
 from prefixlint.model.site import Site
 from prefixlint.runner.models import ModelChooser
@@ -32,21 +32,40 @@ def shortened(
     before: Survey, now: Survey, new: Sequence[Finding], renames: Mapping[str, str], config: Config
 ) -> list[Finding]:
     """`new` are the change's other findings. Comments and the selection of rules are still to be applied."""
-    requests = strongest(now.requests)
+    requests = _compared(now.requests)
     places = partial(_place, before.project, renames), partial(_place, now.project, {})
-    routes = {(way.site, way.caller): (each.id, way) for each in now.report.prompts for way in each.routes}
     failing = [each for each in new if each.severity != "note"]
     reported, faulty = _sites_of(failing), {id for each in failing for id in each.prompts}
     judge = _Judge(before, now, requests, renames, config)
     occurrences = []
-    for number, (old, request) in enumerate(edited_requests(strongest(before.requests), requests, *places)):
-        prompt, way = routes.get((request.site, request.caller), ("", None))
-        verdict = judge.first_verdict(old, request, way) if way and prompt not in faulty else None
+    for number, (old, request) in enumerate(edited_requests(_compared(before.requests), requests, *places)):
+        prompt = _prompt_of(request, now.report.prompts)
+        if prompt is None or prompt.id in faulty:
+            continue
+        verdict = judge.first_verdict(old, request, prompt)
         if verdict and not _is_at(verdict, reported):
-            occurrences.append(Occurrence(verdict, request, prompt, number))
+            occurrences.append(Occurrence(verdict, request, prompt.id, number))
     rules = load_rules(config.extend_rules)
     found = [finding_of(group, "", rules, now.project) for group in grouped(occurrences, now.project)]
     return fingerprinted(found, now.project)
+
+
+def _compared(requests: list[Request]) -> list[Request]:
+    """A view of all the messages may show a value that the call's own view lacks, so those are all kept."""
+    kept = strongest(requests)
+    seen = {(each.site, each.caller) for each in kept}
+    views = (one for one in requests if one.anchor is Anchor.MESSAGES and (one.site, one.caller) not in seen)
+    return [*kept, *dict.fromkeys(views)]
+
+
+def _prompt_of(request: Request, prompts: Sequence[Prompt]) -> Prompt | None:
+    """The one that it is a route of, or else the one with most of its text."""
+    for prompt in prompts:
+        if any((way.site, way.caller) == (request.site, request.caller) for way in prompt.routes):
+            return prompt
+    sites = {piece.site for piece in request.pieces if piece.kind == "text"}
+    shared = [sum(each.tokens for each in prompt.segments if each.site in sites) for prompt in prompts]
+    return prompts[shared.index(max(shared))] if any(shared) else None
 
 
 class _Judge:
@@ -64,9 +83,8 @@ class _Judge:
         self._judged = {piece.site for one in requests for piece in one.pieces if piece.hole} - in_doubt
         """Where some request sees what a value is, and another that does not has nothing to add."""
 
-    def first_verdict(self, old: Request, request: Request, route: Route) -> Verdict | None:
-        """The route has the model that the prompt was judged by."""
-        assumed = replace(request, model=route.model, model_is_default=route.model_assumed)
+    def first_verdict(self, old: Request, request: Request, prompt: Prompt) -> Verdict | None:
+        assumed = replace(request, model=prompt.model, model_is_default=prompt.model_assumed)
         pricing = self._chooser.pricing(request if request.model else assumed)
         versions = (
             Version(old, partial(_code, self._before.project)),
