@@ -4,9 +4,8 @@ The model compares two requests. A provider's cache holds all recent ones, so ea
 those that opened as it does, and reads the most that any of them left.
 """
 
-from collections.abc import Hashable, Iterator
 from itertools import compress, count
-from operator import ne
+from operator import itemgetter, ne
 from typing import cast
 
 from msgspec import Struct
@@ -19,9 +18,10 @@ from prefixlint.model.request import Part
 from prefixlint.tokens import count_tokens
 from prefixlint.usage.bodies import Body, LoggedMarker, without_attachments
 from prefixlint.usage.differences import shared_start
+from prefixlint.usage.prompt_groups import characters
 from prefixlint.usage.recent import Recent
 
-MAX_COUNTED = 2_000_000
+MAX_COUNTED = 1_000_000
 """Characters of distinct text that are tokenised. The rest is taken to have as many tokens for its length."""
 
 # Openings are looked up in steps of this many characters.
@@ -47,19 +47,16 @@ class Estimator:
         if ttl := _seconds(body.ttl, rules):
             rules = replace(rules, ttl_seconds=ttl)
         sent = _Sent(body, self._prompt(body, rules), time)
-        openings = list(_openings(sent, rules))
+        keys, reaches = _openings(sent, rules)
         best: CacheUse | None = None
-        tried: set[_Sent | None] = {None}
-        for key, reach in reversed(openings):
-            if best and best.read >= reach:
-                break
-            if (earlier := self._recent.find(key)) not in tried and earlier:
-                tried.add(earlier)
+        # Each earlier request once, with the most that it can share: the longest start comes last.
+        candidates = dict(zip(map(self._recent.find, keys), reaches, strict=True))
+        for earlier, reach in sorted(candidates.items(), key=itemgetter(1), reverse=True):
+            if earlier and not (best and best.read >= reach):
                 gap = abs(time - earlier.time) if time and earlier.time else 0
                 use = cache_use(*_cut_at_difference(earlier, sent), rules, gap_seconds=gap)
                 best = use if best is None or use.read > best.read else best
-        size = sum(len(block.text) for block in body.blocks) + _OVERHEAD * (len(openings) + len(body.blocks))
-        self._recent.add(sent, [key for key, _ in openings], size)
+        self._recent.add(sent, keys, characters(body.blocks) + _OVERHEAD * (len(keys) + len(body.blocks)))
         return best or cache_use(None, sent.prompt, rules)
 
     def _prompt(self, body: Body, rules: CacheRules) -> Prompt:
@@ -69,7 +66,7 @@ class Estimator:
                 round(self._count(block.text) * rules.ratio.typical),
                 cast(Part, block.part),
                 "message" if index in body.ends else "block",
-                _ttl_of(body.markers.get(index), rules),
+                _ttl_of(body.markers[index], rules) if index in body.markers else None,
             )
             for index, block in enumerate(body.blocks)
         )
@@ -100,21 +97,25 @@ def _ttl_of(marker: LoggedMarker | None, rules: CacheRules) -> int | None:
     return _seconds(marker.ttl, rules) if marker and rules.treatment(marker.key) == "honoured" else None
 
 
-def _openings(sent: _Sent, rules: CacheRules) -> Iterator[tuple[Hashable, float]]:
-    """A key for each start of the request, with the most tokens that one which departs there can share.
+def _openings(sent: _Sent, rules: CacheRules) -> tuple[list[int], list[int]]:
+    """A key for each start of the request, and the most tokens that one which departs there can share.
 
     The latest request with the same start may have had other settings, or no marker there. So the end of a
-    block has a second key, which tells those apart.
+    block then has a second key, which tells those apart.
     """
     key = hash((rules.model, rules.platform))
     settings, tokens = tuple(sent.prompt.settings.items()), 0
+    keys, reaches = [], []
     for (part, text), block in zip(sent.body.blocks, sent.prompt.blocks, strict=True):
         for start in range(0, len(text), _STEP):
-            yield key, tokens + block.tokens * min((start + _STEP) / len(text), 1)
+            keys.append(key)
+            reaches.append(tokens + block.tokens * min(start + _STEP, len(text)) // len(text))
             key = hash((key, part, text[start : start + _STEP]))
         tokens += block.tokens
-        yield hash((key, settings, block.marker)), tokens
-    yield key, tokens
+        if settings or block.marker is not None:
+            keys.append(hash((key, settings, block.marker)))
+            reaches.append(tokens)
+    return [*keys, key], [*reaches, tokens]
 
 
 def _cut_at_difference(earlier: _Sent, later: _Sent) -> tuple[Prompt, Prompt]:

@@ -373,8 +373,10 @@ class LogReader:
         )
         prompt, counts = self.prompts.take(logged)
         if counts:
-            series = series._replace(estimated=True, reported=True, counts_writes=bool(counts[2]))
-            return self.ledger.number(series._replace(prompt=prompt))[1], counts
+            if (key := (number, prompt, bool(counts[2]))) not in layout.series:
+                series = series._replace(estimated=True, reported=True, counts_writes=key[2], prompt=prompt)
+                layout.series[key] = self.ledger.number(series)
+            return layout.series[key][1], counts
         return self.ledger.with_prompt(number, prompt), None
 
     def _has_model(self, series: Series) -> bool:
