@@ -119,7 +119,10 @@ def _why_nothing(outcome: "Outcome") -> str:
             " a container, `sudo`, `python -I`, or a script that sets its own"
         )
     if outcome.status:
-        return f"the command ended with status {outcome.status} before it sent a request to a model"
+        return (
+            f"the command ended with status {outcome.status} before it sent a request to a model."
+            " If its SDK asks for an API key, any text will do with --offline"
+        )
     return (
         "the command sent no request to a model over HTTP. It may mock its SDK, answer from a cache, call a"
         " server that was already running, or use gRPC or a WebSocket"

@@ -39,6 +39,7 @@ def record(command: Sequence[str], log: Path, offline: Offline | None) -> Outcom
         counter.touch()
         settings = {
             environment.LOG: os.path.abspath(log),
+            environment.FOLDER: os.getcwd(),
             environment.NOTES: str(notes),
             environment.FACTS: encoded_facts(offline.hosts if offline else ()),
         }

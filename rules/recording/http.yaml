@@ -14,6 +14,7 @@ endpoints:
   - {api: gemini, path: '/(?P<model>[^/:]+):(stream)?[gG]enerateContent$'}
   - {api: converse, platform: bedrock, path: '/model/(?P<model>.+)/converse(-stream)?$'}
   - {api: invoke, platform: bedrock, path: '/model/(?P<model>.+)/invoke(-with-response-stream)?$'}
+  - {api: ollama, path: '/api/(chat|generate)$', common: true}
   - {api: interactions, path: '/v1\w*/(.+/)?interactions$', common: true}
   # These send text to a model, but read no cache.
   - {api: embeddings, path: '/(v1|deployments/[^/]+)/embeddings$'}

@@ -1,10 +1,13 @@
 """The command runs as it would without prefixlint, and all its threads and processes are recorded."""
 
+import fcntl
 import json
+import os
 import signal
 import stat
 import subprocess
 import sys
+import termios
 
 import pytest
 
@@ -40,6 +43,36 @@ def test_a_signal_reaches_the_command_and_the_summary_still_follows(server, tmp_
         process.send_signal(sent)
         assert process.wait(60) == status
         assert b"Recorded 1 request" in process.stderr.read()
+
+
+def test_ctrl_c_at_a_terminal_reaches_the_command_once(server, tmp_path):
+    source = (
+        "import signal, time; signal.signal(2, lambda *_: print('interrupted'))\n"
+        "signal.pthread_sigmask(signal.SIG_BLOCK, [2]); print(flush=True); signal.sigwait([2])\n"
+        "signal.pthread_sigmask(signal.SIG_UNBLOCK, [2]); time.sleep(0.5); print('ended')"
+    )
+    keyboard, terminal = os.openpty()
+    with subprocess.Popen(
+        [*PREFIXLINT, "record", sys.executable, "-c", source],
+        cwd=tmp_path,
+        env=environment(server, tmp_path),
+        stdin=terminal,
+        stdout=subprocess.PIPE,
+        start_new_session=True,
+        preexec_fn=lambda: (fcntl.ioctl(0, termios.TIOCSCTTY), signal.signal(signal.SIGINT, signal.SIG_DFL)),
+    ) as process:
+        process.stdout.readline()
+        os.write(keyboard, b"\x03")
+        assert (process.stdout.read(), process.wait()) == (b"ended\n", 0)
+    os.close(keyboard)
+    os.close(terminal)
+
+
+def test_pytest_is_recorded(server, tmp_path):
+    (tmp_path / "test_app.py").write_text(ASK + "def test_it():\n    ask()")
+    recording = run(server, tmp_path, sys.executable, "-m", "pytest", "-W", "error", options=["--offline"])
+    assert (recording.status, server.seen) == (0, [])
+    assert [frame["function"] for frame in recording.records[0]["stack"]][:2] == ["ask", "test_it"]
 
 
 def test_each_run_gets_a_private_log_that_git_ignores(server, tmp_path):
@@ -209,6 +242,7 @@ def test_no_credential_reaches_the_log(record):
         url = URL.replace("//", "//me:SECRET@") + "/SECRET/v1/chat/completions?key=SECRET"
         headers = {{"x-api-key": {KEY!r}, "Cookie": "SECRET"}}
         requests.post(url, json={body!r}, headers=headers)
+        ask("", tools=[{{"type": "mcp_server", "url": "https://mcp.example/SECRET"}}])
         requests.post(url, data={json.dumps({"messages": body["messages"]}).replace("/", chr(92) + "/")!r})
         """
     )
@@ -217,4 +251,4 @@ def test_no_credential_reaches_the_log(record):
     clean = (
         "See postgres://[redacted]@db/x and https://files.example/a.png?v=2&X-Amz-Signature=[redacted] now"
     )
-    assert recording.questions == [clean, clean]
+    assert recording.questions == [clean, "", clean]

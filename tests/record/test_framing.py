@@ -37,3 +37,13 @@ def test_an_event_that_only_announces_the_reply_is_not_its_first_token():
         reply.feed(b"".join(map(server.server_sent, api()[1])))
         reply.finish()
         assert "ttft_ms" not in written[0]
+
+
+def test_ollamas_lines_of_json():
+    written = []
+    reply = Reply(written.append, 0)
+    reply.begin(200, {"content-type": "application/x-ndjson"})
+    reply.feed(b'{"message": {"content": "Hi"}, "done": false}\n')
+    reply.feed(b'{"done": true, "prompt_eval_count": 26, "eval_count": 2, "total_duration": 9}')
+    reply.finish()
+    assert written[0]["usage"] == {"prompt_eval_count": 26, "eval_count": 2} and "ttft_ms" in written[0]

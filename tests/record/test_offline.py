@@ -68,11 +68,15 @@ def test_nothing_goes_to_a_providers_host_whatever_the_client(record, server, tm
         """
         import socket, ssl, urllib3
         print(urllib3.request("POST", URL.replace("127.0.0.1", "localhost") + "/v9/new", body="x").status)
+        try:
+            socket.create_connection(("localhost", URL.rpartition(":")[2]))
+        except ConnectionRefusedError:
+            print("refused")
         ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).wrap_socket(socket.socket(), server_hostname="localhost")
         """,
         "--offline",
     )
-    assert (recording.stdout, server.seen) == ("400\n", [])
+    assert (recording.stdout, server.seen) == ("400\nrefused\n", [])
     assert "allows no connection to localhost" in recording.stderr
 
 
@@ -169,3 +173,13 @@ def test_a_canned_value_fits_its_schema():
     schema = {"properties": fields, "required": list(fields), "$defs": {"place": {"type": "boolean"}}}
     validate(instance(schema), schema)
     assert instance({"$ref": "#"}) is None
+
+
+def test_ollama_gets_a_reply_in_its_own_form(record, server):
+    source = """
+        print(json.loads(ask(path="/api/chat", stream=True))["message"]["content"])
+        schema = {"properties": {"n": {"const": 1}}}
+        print(json.loads(ask(path="/api/chat", format=schema))["message"]["content"])
+        """
+    recording = record(source, "--offline")
+    assert (recording.stdout, server.seen) == ('This is canned reply 1 from prefixlint.\n{"n": 1}\n', [])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import json
 import re
 from collections.abc import Mapping
@@ -14,38 +15,45 @@ REDACTED = "[redacted]"
 SHORTEST_KEY = 16
 """A shorter header value is a dummy, such as "test", and may well be a word of the prompt."""
 
+_REDACTED = REDACTED.encode()
 _ENDINGS = tuple(FACTS["credential-endings"])
 _SERVER_FIELDS = frozenset(FACTS["server-fields"])
+_SERVER_TYPE = "mcp_server"
+"""Gemini gives this as the type of a tool, where others have a field."""
 # These run on JSON text, in which some encoders write `/` as `\/` and `&` as `\u0026`.
-_URL = re.compile(r':(?://|\\/\\/)(?:[^\s"\\<>]+|\\/|\\u0026)+')
-_USERINFO = re.compile(r"^(:\\?/\\?/)[^/?#]*@")
-_PARAMETER = re.compile(r"((?:[?&;#]|\\u0026)([\w.-]+)=)(?:[^&#\\]|\\/)+")
+_URL = re.compile(rb':(?://|\\/\\/)(?:[^\s"\\<>]+|\\/|\\u0026)+')
+_USERINFO = re.compile(rb"^(:\\?/\\?/)[^/?#]*@")
+_PARAMETER = re.compile(rb"((?:[?&;#]|\\u0026)([\w.-]+)=)(?:[^&#\\]|\\/)+")
 _PATH = re.compile(r"(://[^/?#]*)[/?#].+", re.DOTALL)
 
 
 class Body:
     def __init__(self, data: bytes) -> None:
-        self._text = data.decode("utf-8-sig")
+        self._data = data.removeprefix(codecs.BOM_UTF8)
         self._names: set[str] = set()
-        self.fields: dict[str, Any] = json.loads(self._text, object_hook=self._note_names)
+        self.fields: dict[str, Any] = json.loads(self._data.decode(), object_hook=self._note_names)
 
     def _note_names(self, fields: dict[str, Any]) -> dict[str, Any]:
         self._names.update(fields)
+        if fields.get("type") == _SERVER_TYPE:
+            self._names.add(_SERVER_TYPE)
         return fields
 
-    def redacted(self, headers: Mapping[str, str]) -> str:
+    def redacted(self, headers: Mapping[str, str]) -> bytes:
         """One line of JSON. Most bodies are passed on as they came, since encoding is the dearest step."""
-        text = self._text
+        data = self._data
         if any(name in _SERVER_FIELDS or _is_credential_field(name) for name in self._names):
             cleaned = _without_credentials(self.fields)
             if cleaned != self.fields:
-                text = json.dumps(cleaned, separators=(",", ":"))
+                data = json.dumps(cleaned, separators=(",", ":")).encode()
         for name in FACTS["credential-headers"]:
             key = headers.get(name, "").rpartition(" ")[2]
             if len(key) >= SHORTEST_KEY:
-                text = text.replace(json.dumps(key)[1:-1], REDACTED)
+                data = data.replace(json.dumps(key)[1:-1].encode(), _REDACTED)
+        if any(_clean_url(url) != url for url in set(_URL.findall(data))):
+            data = _URL.sub(lambda url: _clean_url(url[0]), data)
         # A line break in JSON can only be white space between values.
-        return _URL.sub(_clean_url, text).replace("\n", " ").replace("\r", " ")
+        return data.replace(b"\n", b" ").replace(b"\r", b" ")
 
 
 def read_body(data: bytes) -> Body | None:
@@ -59,6 +67,7 @@ def read_body(data: bytes) -> Body | None:
 
 def _without_credentials(value: Any, is_server: bool = False) -> Any:
     if isinstance(value, dict):
+        is_server = is_server or value.get("type") == _SERVER_TYPE
         return {name: _field(name, each, is_server) for name, each in value.items()}
     if isinstance(value, list):
         return [_without_credentials(each, is_server) for each in value]
@@ -78,14 +87,14 @@ def _are_schemas(value: Any) -> bool:
     return isinstance(value, dict) and all(isinstance(each, (dict, bool)) for each in value.values())
 
 
-def _clean_url(url: re.Match[str]) -> str:
-    return _PARAMETER.sub(_clean_parameter, _USERINFO.sub(rf"\1{REDACTED}@", url[0]))
+def _clean_url(url: bytes) -> bytes:
+    return _PARAMETER.sub(_clean_parameter, _USERINFO.sub(rb"\1%s@" % _REDACTED, url))
 
 
-def _clean_parameter(parameter: re.Match[str]) -> str:
-    name = _folded(parameter[2])
+def _clean_parameter(parameter: re.Match[bytes]) -> bytes:
+    name = _folded(parameter[2].decode())
     is_credential = name in FACTS["credential-parameters"] or name.endswith(_ENDINGS)
-    return parameter[1] + REDACTED if is_credential else parameter[0]
+    return parameter[1] + _REDACTED if is_credential else parameter[0]
 
 
 @lru_cache(maxsize=4096)

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 from . import endpoints, stacks
 from .bodies import Body, read_body
 from .endpoints import Endpoint
-from .environment import LOG, SETTINGS
+from .environment import FOLDER, LOG, SETTINGS
 from .framing import decompressor
 from .journal import Contained, append
 from .replies import Reply
@@ -95,16 +95,15 @@ class Call:
                 "stream": self.streams,
                 **outcome,
                 "pid": os.getpid(),
-                "cwd": os.getcwd(),
+                "cwd": SETTINGS[FOLDER],
                 "stack": stacks.describe(self._stack),
             }
             if self.endpoint.platform == "bedrock":
                 # The reply's name lacks the region, on which the price depends.
                 record["model"] = self.endpoint.model
             line = json.dumps({k: v for k, v in record.items() if v is not None}, separators=(",", ":"))
-            if self._body:
-                line = f'{line[:-1]},"request":{self._body.redacted(self._request.headers)}}}'
-            append(SETTINGS[LOG], f"{line}\n".encode())
+            body = [b',"request":', self._body.redacted(self._request.headers)] if self._body else []
+            append(SETTINGS[LOG], b"".join([line[:-1].encode(), *body, b"}\n"]))
 
 
 def recognise(request: Request) -> Call | None:

@@ -10,7 +10,7 @@ from http import HTTPStatus
 from typing import Any, NamedTuple
 
 from .endpoints import Endpoint
-from .framing import AWS_EVENTS, SERVER_SENT_EVENTS, aws_event
+from .framing import AWS_EVENTS, JSON_LINES, SERVER_SENT_EVENTS, aws_event
 from .output import Output, output
 
 Json = dict[str, Any]
@@ -53,6 +53,8 @@ def answer(endpoint: Endpoint, request: Json, streams: bool, number: int) -> Ans
     whole, events = _APIS[endpoint.api](output(request, number), model, f"canned{number:016}")
     if not streams:
         return Answer(_encode(whole))
+    if endpoint.api == "ollama":
+        return Answer(_encode(whole) + b"\n", JSON_LINES)
     if endpoint.platform == "bedrock":
         if endpoint.api != "converse":
             events = [("chunk", {"bytes": base64.b64encode(_encode(each)).decode()}) for _, each in events]
@@ -204,6 +206,18 @@ def _converse(said: Output, model: str, key: str) -> Forms:
     return {"output": {"message": {"role": "assistant", "content": [block]}}, **stop, **counts}, events
 
 
+def _ollama(said: Output, model: str, key: str) -> Forms:
+    """Its chat has the text in `message`, and its completion in `response`. A stream can be this one line."""
+    message = {"role": "assistant", "content": said.text}
+    return {
+        "model": model,
+        "message": message,
+        "response": said.text,
+        "done": True,
+        "done_reason": "stop",
+    }, []
+
+
 def _embeddings(request: Json, model: str) -> Json:
     texts = request.get("input")
     # A list of numbers is one text, given as tokens.
@@ -241,5 +255,6 @@ _APIS = {
     "messages": _messages,
     "gemini": _gemini,
     "converse": _converse,
+    "ollama": _ollama,
 }
 _UNCACHED = {"embeddings": _embeddings, "gemini-embeddings": _gemini_embeddings, "token-count": _token_count}

@@ -10,6 +10,8 @@ if TYPE_CHECKING:
 
 PREFIX = "PREFIXLINT_RECORD_"
 LOG = PREFIX + "LOG"
+FOLDER = PREFIX + "FOLDER"
+"""Where the command was started."""
 FACTS = PREFIX + "FACTS"
 """`rules/recording/` as JSON."""
 NOTES = PREFIX + "NOTES"

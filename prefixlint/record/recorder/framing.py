@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 
 AWS_EVENTS = "application/vnd.amazon.eventstream"
 SERVER_SENT_EVENTS = "text/event-stream"
-_JSON_LINES = ("application/x-ndjson", "application/jsonl")
+JSON_LINES = "application/x-ndjson"
 # The standard library has none for these. A client asks for an encoding only if it has imported a decoder.
 _DECODERS = {
     "br": [("brotli", "Decompressor", "process"), ("brotlicffi", "Decompressor", "process")],
@@ -70,7 +70,7 @@ class Documents:
         self._type = content_type.partition(";")[0].strip().lower()
         self._buffer = bytearray()
         self._data_lines: list[bytes] = []
-        self.is_stream = self._type in (AWS_EVENTS, SERVER_SENT_EVENTS, *_JSON_LINES)
+        self.is_stream = self._type in (AWS_EVENTS, SERVER_SENT_EVENTS, JSON_LINES)
 
     def feed(self, data: bytes) -> Iterator[bytes]:
         self._buffer += data
@@ -80,7 +80,7 @@ class Documents:
             *lines, self._buffer = self._buffer.split(b"\n")
             for line in map(bytes, lines):
                 yield from (
-                    [line] if self._type in _JSON_LINES else self._server_sent_event(line.rstrip(b"\r"))
+                    [line] if self._type == JSON_LINES else self._server_sent_event(line.rstrip(b"\r"))
                 )
 
     def end(self) -> Iterator[bytes]:

@@ -44,7 +44,12 @@ def output(request: dict[str, Any], number: int) -> Output:
         return Output(json.dumps(instance(_first(tool, *_TOOL_SCHEMAS)) or {}), tool["name"])
     if schema := _first(request, *_SCHEMAS):
         return Output(json.dumps(instance(json.loads(schema) if isinstance(schema, str) else schema)))
-    kind = _first(request, *(f"{each}.type" for each in _FORMATS), "generationConfig.responseMimeType")
+    # Ollama's `format` is a schema, or the word "json".
+    if isinstance(request.get("format"), dict):
+        return Output(json.dumps(instance(request["format"])))
+    kind = _first(
+        request, "format", *(f"{each}.type" for each in _FORMATS), "generationConfig.responseMimeType"
+    )
     # Replies differ, as real ones do, or a window that slides over them would look stable.
     return Output("{}" if "json" in str(kind) else f"This is canned reply {number} from prefixlint.")
 

@@ -23,7 +23,6 @@ _KEPT = {
 }
 # Stream events hold the reply's fields under these.
 _ENVELOPES = ("message", "response", "interaction", "x_groq")
-_OLLAMA_COUNTS = ("prompt_eval_count", "eval_count")
 _HAS_NEWS = re.compile(rb'"usage(?:Metadata)?": ?\{|diagnostics"|"error"|eval_count"')
 
 _unfinished: WeakSet[Reply] = WeakSet()
@@ -103,7 +102,9 @@ class Reply:
         if part.get("error"):
             self._fields["error"] = True
         usage = part.get("usage") or part.get("usageMetadata")
-        usage = usage or {name: part[name] for name in _OLLAMA_COUNTS if name in part}
+        if not usage and part.get("done"):
+            # Ollama's counts stand among its other fields.
+            usage = {name: count for name, count in part.items() if name.endswith("_count")}
         if usage and isinstance(usage, dict):
             # Anthropic's last event has null for the counts that only its first one gives.
             known = {name: count for name, count in usage.items() if count is not None}

@@ -38,7 +38,7 @@ def instance(schema: Any, root: Any = None, depth: int = 0) -> Any:
     # Gemini writes types in capitals.
     kind = (kind[0] if isinstance(kind, list) else kind).lower()
     if kind == "object":
-        fields = schema.get("properties", {})
+        fields: dict[str, Any] = schema.get("properties", {})
         return {
             name: instance(fields.get(name, {}), root, depth + 1) for name in schema.get("required", fields)
         }

@@ -1,4 +1,4 @@
-"""`http.client`, and so `urllib.request`; and `ssl`, for the clients that are not known."""
+"""`http.client`, and so `urllib.request`; and `socket` and `ssl`, for the clients that are not known."""
 
 from __future__ import annotations
 
@@ -59,21 +59,32 @@ def patch(client: Any) -> None:
         return original(response)
 
 
+def patch_lookups(socket: Any) -> None:
+    @around(socket, "getaddrinfo")
+    def getaddrinfo(original: Any, host: Any, port: Any, *args: Any, **kwargs: Any) -> Any:
+        _refuse_provider(host, port)
+        return original(host, port, *args, **kwargs)
+
+
 def patch_tls(ssl: Any) -> None:
-    """Under --offline, no client of any kind completes a handshake with a provider."""
+    """Behind a proxy, or on uvloop, a client looks up no name through `socket`."""
 
     def wrap(original: Any, *args: Any, **kwargs: Any) -> Any:
-        from ..endpoints import is_provider
-
-        host = kwargs.get("server_hostname") or next((each for each in args if isinstance(each, str)), "")
-        host = host.decode() if isinstance(host, bytes) else host
-        if is_provider(host, None):
-            note(REFUSED, host)
-            raise ConnectionRefusedError(f"prefixlint record --offline allows no connection to {host}")
+        _refuse_provider(kwargs.get("server_hostname") or next((a for a in args if isinstance(a, str)), None))
         return original(*args, **kwargs)
 
     around(ssl.SSLContext, "wrap_socket")(wrap)
     around(ssl.SSLContext, "wrap_bio")(wrap)
+
+
+def _refuse_provider(host: str | bytes | None, port: int | None = None) -> None:
+    """Under --offline, no client of any kind connects to a provider."""
+    from ..endpoints import is_provider
+
+    name = host.decode("latin-1") if isinstance(host, bytes) else host
+    if name and is_provider(name, port):
+        note(REFUSED, name)
+        raise ConnectionRefusedError(f"prefixlint record --offline allows no connection to {name}")
 
 
 class _Socket:
