@@ -13,9 +13,11 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
+from benchmarks.corpus.plants import committed
+from benchmarks.corpus.trees import git
 from benchmarks.downloads import Release, add_folder_options, fetch_tree, install_peers
 from benchmarks.generated import write_project
-from benchmarks.linters import RunFailed, Usage, measure, run_peer, run_prefixlint
+from benchmarks.linters import PREFIXLINT, RunFailed, Usage, json_report, measure, run_peer, run_prefixlint
 
 CREWAI = Release("crewai", "1.15.56")
 GPTME = Release("gptme", "0.35.1")
@@ -27,6 +29,7 @@ IMPORTS = "import libcst, tiktoken, click, yaml"
 COLD_SPEEDUP = 4
 COLD_PEAK_MB = 1000
 HOOK_RATIO = 4
+BASE_RATIO = 2
 UNCHANGED_RATIO = 3
 GROWTH = 10
 GROWTH_RATIO = 12
@@ -65,16 +68,45 @@ def cold(releases: tuple[Release, ...], options: Namespace, _: Path) -> Verdict:
     )
 
 
+def _edit_a_prompt(file: Path) -> None:
+    """Every request that holds its text must then be rebuilt."""
+    text = file.read_text()
+    if EDITED_TEXT not in text:
+        raise RunFailed(f"{file.name} does not hold the text that is to be edited")
+    file.write_text(text.replace(EDITED_TEXT, f"{EDITED_TEXT} Mind that."))
+
+
+def base(options: Namespace, scratch: Path) -> Verdict:
+    tree = shutil.copytree(fetch_tree(CREWAI, options.trees), scratch / "tree", copy_function=shutil.copyfile)
+    git(tree, "init", "--quiet")
+    git(tree, "add", "--all")
+
+    def check(*arguments: str) -> Usage:
+        _edit_a_prompt(tree / EDITED_FILE)
+        run = measure([PREFIXLINT, "check", "--format", "json", *arguments], tree)
+        json_report("prefixlint", run)
+        return run.usage
+
+    sides = {
+        "--base": partial(check, "--base", "HEAD"),
+        "the hook": partial(check, "--force-exclude", EDITED_FILE),
+    }
+    with committed(tree):
+        sides["--base"]()  # Fills the cache.
+        own, hook = side_by_side(sides, options.runs)
+    return Verdict(
+        f"{own.wall / hook.wall:.1f} times the hook ({own.cpu / hook.cpu:.1f} in CPU time); "
+        f"target at most {BASE_RATIO}",
+        own.wall / hook.wall <= BASE_RATIO,
+    )
+
+
 def warm(edited: str | None, target: int, options: Namespace, scratch: Path) -> Verdict:
     tree = shutil.copytree(fetch_tree(CREWAI, options.trees), scratch / "tree", copy_function=shutil.copyfile)
 
     def check() -> Usage:
         if edited:
-            # The text of a prompt changes, so every request that holds it must be rebuilt.
-            text = (tree / edited).read_text()
-            if EDITED_TEXT not in text:
-                raise RunFailed(f"{edited} does not hold the text that is to be edited")
-            (tree / edited).write_text(text.replace(EDITED_TEXT, f"{EDITED_TEXT} Mind that."))
+            _edit_a_prompt(tree / edited)
         return run_prefixlint(tree, edited or ".", cold=False)[1]
 
     def imports() -> Usage:
@@ -119,6 +151,7 @@ ROWS: dict[str, Callable[[Namespace, Path], Verdict]] = {
     "cold-crewai-gptme": partial(cold, (CREWAI, GPTME)),
     "cold-agno": partial(cold, (AGNO,)),
     "hook": partial(warm, EDITED_FILE, HOOK_RATIO),
+    "base": base,
     "unchanged": partial(warm, None, UNCHANGED_RATIO),
     # Large enough that start-up time cannot hide quadratic growth.
     "scale-code": partial(scale, "modules", 100),

@@ -43,6 +43,7 @@ class Version(NamedTuple):
 
 class _Open(NamedTuple):
     piece: Piece
+    number: int
     name: Hashable
     ahead: int
     behind: int
@@ -67,12 +68,14 @@ def check_shortening(
     for each in added:
         piece = each.piece
         trail = (piece.site, *piece.via, *((piece.hole.made, *piece.hole.via) if piece.hole else ()))
-        may_be_only_seen_now = is_rough or (piece.part not in parts and old.request.anchor < Anchor.CALL)
-        if (may_be_only_seen_now and not any(map(is_edited, trail))) or _chooses_no_shared_text(
-            request, piece
-        ):
+        is_newly_seen = is_rough or (piece.part not in parts and old.request.anchor < Anchor.CALL)
+        if is_newly_seen and not any(map(is_edited, trail)):
             continue
-        earlier = [one.piece for one in kept if _always_precedes(request, one.piece, piece)]
+        if _chooses_no_shared_text(request, piece):
+            continue
+        earlier = [
+            one.piece for one in kept if one.number < each.number and {*one.piece.path} <= {*piece.path}
+        ]
         if verdict := _judge(old.request, request, piece, earlier, pricing):
             yield verdict
 
@@ -93,7 +96,7 @@ def _open_pieces(version: Version) -> list[_Open]:
     for piece, length in zip(pieces, lengths, strict=True):
         if _is_open(piece):
             name = (piece.kind, "" if piece.kind == "fork" else piece.text, version.code_at(piece.site))
-            found.append(_Open(piece, name, ahead, total - ahead - length))
+            found.append(_Open(piece, len(found), name, ahead, total - ahead - length))
         ahead += length
     return found
 
@@ -135,15 +138,10 @@ def _chooses_no_shared_text(request: Request, piece: Piece) -> bool:
     return len({"".join(each) for each in openings}) == 1
 
 
-def _always_precedes(request: Request, other: Piece, piece: Piece) -> bool:
-    first = next(one for one in request.pieces if one is other or one is piece)
-    return first is other and {*other.path} <= {*piece.path}
-
-
 def _judge(
     old: Request, request: Request, piece: Piece, earlier: list[Piece], pricing: Pricing
 ) -> Verdict | None:
-    """`earlier` are the open pieces that were ahead of it already."""
+    """`earlier` are the open pieces that were ahead of it already, on every path to it."""
     hole = piece.hole or Hole(RULE, _spelt(piece), Lifetime(Period.REQUEST), piece.site, "medium")
     if any(
         one.hole and one.hole.evidence is Evidence.TRACED and changes_each_turn(one.hole) for one in earlier
@@ -189,9 +187,8 @@ def _matters(outcome: Outcome) -> bool:
     place = outcome.place
     unread = (one for one in place.after if one.part in SHARED_PARTS and one.text.endswith(BEYOND_BUDGET))
     is_cut_short = place.piece.hole is not None and any(one.site != place.piece.site for one in unread)
-    return outcome.gain.grade is not Grade.SLIGHT or (
-        outcome.gain.reason is Reason.SMALL_GAIN and is_cut_short
-    )
+    gain = outcome.gain
+    return gain.grade is not Grade.SLIGHT or (gain.reason is Reason.SMALL_GAIN and is_cut_short)
 
 
 def _has_text_behind(request: Request, piece: Piece) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 from msgspec import Struct, field
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from prefixlint.errors import UserError
 from prefixlint.files import write_atomically
@@ -68,7 +68,7 @@ def read_baseline(path: Path) -> list[Use]:
             f"{path} is damaged or is not a baseline ({cause}); repair it, or delete it and write a new one"
         ) from error
     return [
-        Use(rule=record.rule, fingerprint=fingerprint, **asdict(entry) | {"code": masked(entry.code)})
+        Use(rule=record.rule, fingerprint=fingerprint, **asdict(replace(entry, code=masked(entry.code))))
         for fingerprint, record in records.items()
         for entry in record.uses
     ]

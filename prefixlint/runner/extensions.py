@@ -86,7 +86,7 @@ def _of_entry(project: Project, entry: ModelCall | Object, names: Sequence[str])
         | (parameters if by_position <= len(entry.positional) else set())
     )
     is_method = any(name in entry.methods for name in names)
-    if not calls or ("**" in keywords and not parameters) or getattr(entry, "body", ()):
+    if not calls or ("**" in keywords and not parameters) or (isinstance(entry, ModelCall) and entry.body):
         return
     for is_needed, parts in (
         (not is_method or bool(parameters), (*entry.system, *entry.messages)),

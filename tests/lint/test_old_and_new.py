@@ -1,8 +1,10 @@
 """`--base` and a baseline must agree on which findings a change brings."""
 
+import re
+
 import pytest
 
-from prefixlint.findings.identity import CODE_CHARACTERS, unformatted
+from prefixlint.findings.identity import CODE_CHARACTERS, Uses, unformatted
 from tests.cli.workspace import BROKEN, CLEAN, DATED, HEADER, THREE_FILES, asker
 
 STAMP = "def stamp():\n    return datetime.now()\n"
@@ -90,6 +92,11 @@ NEW = {
         10,
     ),
     "moved ahead of far more text": (app(asker(system=LATE)), app(asker(system=EARLY)), 6),
+    "made for each request, and no longer once": (
+        app("START = datetime.now()\n", asker(system='f"It is {START}. {POLICY}"')),
+        app(asker()),
+        6,
+    ),
     "far more text behind it": (app(asker()), {"app.py": BROKEN.replace("400", "900")}, 6),
     "fixed in one file and added to its namesake in another": (
         {"old.py": BROKEN, "app.py": CLEAN.replace("five", "ten")},
@@ -156,3 +163,22 @@ def test_identical_findings_have_different_fingerprints(workspace):
 )
 def test_formatting_is_removed_from_code(code, expected):
     assert unformatted(code) == expected
+
+
+def test_a_finding_that_got_dearer_says_what_it_lost_before(workspace):
+    workspace.commit(app(asker()))
+    workspace.write({"app.py": BROKEN.replace("400", "900")})
+    (finding,) = workspace.report("--base", "main")["findings"]
+    assert re.search(r"ahead of 6,3\d\d tokens .*; before, it lost 2,\d{3}$", finding["message"])
+
+
+@pytest.mark.parametrize("is_cut_short", [True, False])
+def test_where_the_analysis_is_cut_short_another_placement_of_an_old_value_is_old(
+    workspace, monkeypatch, is_cut_short
+):
+    monkeypatch.setattr(Uses, "is_cut_short", lambda *_: is_cut_short)
+    before = 'now = datetime.now()\ntext = f"It is {now}. "\n'
+    once, twice = (
+        app(asker(system=f"{start}text + POLICY", before=before)) for start in ("", 'f"{now} " + ')
+    )
+    assert len(findings_after(workspace, "--baseline", once, twice)) == (0 if is_cut_short else 1)

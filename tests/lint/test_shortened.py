@@ -69,6 +69,15 @@ HARMLESS = {
     ),
     "too short to cache": (app('"Be kind."'), app('f"{desk.zork} Be kind."')),
     "a model with no cache": (app("POLICY", model="gpt-4"), app("desk.zork + POLICY", model="gpt-4")),
+    "a condition that chooses only the question": (
+        FIXED,
+        {
+            "app.py": FIXED["app.py"].replace(
+                "messages=messages",
+                'messages=[messages[0], {"role": "user", "content": "Hi"}] if desk.zork else messages',
+            )
+        },
+    ),
     "a new prompt": (FIXED, FIXED | {"new.py": AHEAD["app.py"]}),
     "text is only removed": (app("POLICY * 2"), FIXED),
     "a comment says why": (FIXED, app("desk.zork + POLICY  # prefixlint: ignore[prefix-shortened] set once")),
