@@ -113,8 +113,10 @@ def _why_not_missing(marking: Marking) -> Reason | None:
     if request.may_be_marked:
         return Reason.MAY_BE_MARKED
     is_claude = "anthropic" in (request.platform, request.maker)
-    # A project's default model may be meant for another of its adapters, unless its name says the route.
-    is_borrowed = key_for(request, rules) not in request.marker_keys[:1] and "/" not in rules.model
+    # A project's default model may be meant for another adapter, unless this call takes its route.
+    is_borrowed = key_for(request, rules) not in request.marker_keys[:1] and (
+        "/" not in rules.model or request.platform != rules.platform or not request.platform
+    )
     is_named = not pricing.origin or (
         request.model is not None and (request.converts_markers or not is_borrowed)
     )

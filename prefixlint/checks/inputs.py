@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from prefixlint.checks import wording
 from prefixlint.checks.evidence import facts_of
 from prefixlint.checks.gain import CLOSING_REMARK, Outcome, weigh
@@ -11,6 +13,7 @@ from prefixlint.checks.trail import dismissed, marks_for
 from prefixlint.checks.verdict import Mark, Verdict
 from prefixlint.cost.estimate import Pricing
 from prefixlint.model.decision import Dismissal, Facts, Reason
+from prefixlint.model.facts import Evidence
 from prefixlint.model.request import INPUT_RULE, Hole, Piece, Request
 from prefixlint.model.site import Site
 
@@ -24,7 +27,9 @@ def check_input(request: Request, pricing: Pricing) -> Iterator[Verdict | Dismis
             yield dismissed(piece, hole, outcome)
         else:
             # A value is known as the input only as well as the way on which it is sent.
-            found.append((outcome, facts_of(request, outcome.gain, max(hole.evidence, request.link))))
+            is_only_named = hole.evidence is Evidence.NAME and request.link is Evidence.NAME
+            gain = replace(outcome.gain, rests_on_unseen=True) if is_only_named else outcome.gain
+            found.append((outcome, facts_of(request, gain, max(hole.evidence, request.link))))
     if not found:
         return
     plainest = min(map(_rank, found))

@@ -162,12 +162,33 @@ class Context:
         """For a scope that nothing is seen to call."""
         if scope.kind != "function":
             return Reuse.ONCE
-        is_private = scope.name.startswith("_") and not scope.name.endswith("__")
+        return Reuse.NEVER if scope.name.startswith("_") and self._is_unnamed(scope) else Reuse.UNKNOWN
+
+    def is_unused(self, scope: Scope) -> bool:
+        is_apart = bool(self.sending) and scope.kind == "function" and scope not in self.sending
+        return is_apart and self._is_unnamed(scope) and all(send.scope is not scope for send in self._sends)
+
+    def _is_unnamed(self, scope: Scope) -> bool:
+        """Whether no code, base class or decorator can lead to a function."""
         is_inherited = scope.owner is not None and bool(self._graph.symbols.bases(scope.owner))
         is_mentioned = any(user is not scope.parent for user in self._graph.files.using(scope.name))
         is_quoted = f'{scope.name}"' in scope.file.module.text or f"{scope.name}'" in scope.file.module.text
-        is_dead = is_private and not (is_inherited or is_mentioned or is_quoted or scope.unit.decorators)
-        return Reuse.NEVER if is_dead else Reuse.UNKNOWN
+        is_special = scope.name.endswith("__")
+        return not (is_inherited or is_mentioned or is_quoted or is_special or scope.unit.decorators)
+
+    def made_for(self, scope: Scope) -> Kept:
+        order, seen, found = [scope], {scope}, list[Kept]()
+        for one in order:
+            if one.name in CONSTRUCTORS and one.owner:
+                found.append(self.lifetime(one.owner))
+                continue
+            places = self._calls_of(one)
+            if not places or one in self.sending or one.is_property or self._graph.escapes(one):
+                return Kept.SHARED
+            fresh = [above for above in dict.fromkeys(above for above, _ in places) if above not in seen]
+            seen.update(fresh)
+            order += fresh
+        return max(found, default=Kept.SHARED)
 
     def lifetime(self, cls: Scope) -> Kept:
         """For how long an object of a class lives, by where it is constructed."""

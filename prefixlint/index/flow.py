@@ -32,7 +32,7 @@ _MOST_PATHS = 6
 """A function or variable of which more parts are wanted is a general one, which joins all that uses it."""
 
 
-Sort = Literal["messages", "late", "content", "system", "section", "tools", "question", "any"]
+Sort = Literal["messages", "late", "content", "system", "section", "tools", "description", "question", "any"]
 
 
 class Demand(NamedTuple):

@@ -67,9 +67,9 @@ class Linked:
         call = max(inside, key=lambda call: call.end - call.start, default=None)
         return (scope, call) if scope and call else None
 
-    def _walk(self, scope: Scope) -> tuple[Carried, Cursor]:
+    def _walk(self, scope: Scope, kind: type[Carried] = Carried) -> tuple[Carried, Cursor]:
         sources, sdks, _ = catalog_for(self._extensions)
-        walk = Carried(self._routes, self._context, sdks, sources)
+        walk = kind(self._routes, self._context, sdks, sources)
         return walk, walk.start(scope)
 
     def _walk_from(self, site: Site) -> Carried | None:

@@ -11,7 +11,7 @@ from prefixlint.index.context import Context
 from prefixlint.index.facts import Entry
 from prefixlint.index.flow import Sort
 from prefixlint.index.objects import Instance
-from prefixlint.index.routes import MESSAGES, SYSTEM, Routes
+from prefixlint.index.routes import MESSAGES, SYSTEM, TOOLS, Routes
 from prefixlint.index.scopes import Scope
 from prefixlint.model.site import Site
 
@@ -76,7 +76,7 @@ def origins(
             site = scope.site(caller.call.start, caller.call.end)
             yield Origin("hand-off", site, _parts(scope, parts), adds_tools)
     for scope, role in _changing(routes, is_state):
-        sorts_of_role = SYSTEM if role == "system" else ("tools",)
+        sorts_of_role = SYSTEM if role == "system" else TOOLS
         exits = (
             mark
             for mark in routes.marks[scope]
@@ -121,7 +121,7 @@ def _changing(routes: Routes, is_state: Callable[[Instance, str], bool]) -> Iter
     pending = list(dict.fromkeys((*routes.changes, *stateful)))
     seen, found = set(pending), dict[tuple[Scope, Role], None]()
     for node in pending:
-        if node.demand.sort == "tools" and node.kind != "field":
+        if node.demand.sort in TOOLS and node.kind != "field":
             found[node.scope, "tools"] = None
         elif node.scope in routes.worded and node.kind != "field":
             found[node.scope, "system"] = None

@@ -9,8 +9,9 @@ from msgspec import Struct
 
 from prefixlint.catalog.conventions import load_conventions
 from prefixlint.catalog.sdks import Sdks
+from prefixlint.index.call_graph import Caller, CallGraph
 from prefixlint.index.context import Context
-from prefixlint.index.facts import Attr, Call, Group, Item, Term, Text, Word, Write
+from prefixlint.index.facts import Attr, Call, Entry, Group, Item, Term, Text, Word, Write
 from prefixlint.index.flow import Cursor, Demand, Node, Walk
 from prefixlint.index.objects import Instance
 from prefixlint.index.routes import MESSAGES, Routes
@@ -31,7 +32,7 @@ class Provenance(Struct, frozen=True):
     is_counted: bool = False
     """A number that goes up between two requests does."""
     is_replied: bool = False
-    """A model's reply does, or what a model passes to a tool."""
+    """A model's reply does, or what a model passes to a tool. `Composed` tells whether either is sure."""
     is_object: bool = False
     """It may be a function, class or object of the project."""
     is_open: bool = False
@@ -122,6 +123,45 @@ class Carried(Walk):
             super().unread(at, call, demand)
 
 
+class Composed(Carried):
+    """What a value is sure to be made of.
+
+    It leaves out the keys of lookups, candidate callers, and the arguments of calls that may not keep them.
+    In an agent nearly every value depends on a reply in one of those ways, and few change with it.
+    """
+
+    def visit(self, at: Cursor, term: Term, demand: Demand) -> None:
+        Walk.visit(self, at, term, demand)
+
+    def passed(self, at: Cursor, caller: Caller, entry: Entry, demand: Demand) -> None:
+        if not caller.is_candidate:
+            super().passed(at, caller, entry, demand)
+
+    def constructed(self, at: Cursor, call: Call, cls: Scope, demand: Demand) -> None:
+        Walk.constructed(self, at, call, cls, demand)
+
+    def link_field(self, at: Cursor, instance: Instance, demand: Demand) -> None:
+        """A record's field joins all that is ever stored in it, so it counts only in code that sends."""
+        owner = at.scope.owner or at.scope
+        is_own = owner.kind == "class" and self.symbols.are_related(owner, instance.cls)
+        if is_own or at.node.kind == "start" or at.scope in self._context.sending:
+            super().link_field(at, instance, demand)
+
+    def unread(self, at: Cursor, call: Call, demand: Demand) -> None:
+        words, last = load_conventions(), at.scope.spelt(call.callee).rpartition(".")[2]
+        receiver = getattr(call.callee, "base", None)
+        is_lookup = last in words.keeps_members and receiver is not None
+        if (
+            last in words.keeps_members
+            or last in words.keeps_text
+            or last in words.parses
+            or hasattr(str, last)
+        ):
+            self.visit(at, receiver, demand if is_lookup else Demand("any"))
+            for one in call.arguments[is_lookup:]:
+                self.entry(at, one, demand if last in words.keeps_members else Demand("any"))
+
+
 def lookup_by_question(
     routes: Routes, context: Context, scope: Scope, term: Term
 ) -> tuple[Scope, Call] | None:
@@ -133,35 +173,52 @@ def lookup_by_question(
     for user, others in walk.edges.items() if walk.found else ():
         for other in others:
             user_of.setdefault(other, user)
-    return next(filter(None, (_first_lookup(routes, context, node, user_of) for node in walk.found)), None)
+    return next(filter(None, (_first_lookup(routes, node, user_of) for node in walk.found)), None)
 
 
-def _first_lookup(
-    routes: Routes, context: Context, question: Node, user_of: dict[Node, Node]
-) -> tuple[Scope, Call] | None:
+def _first_lookup(routes: Routes, question: Node, user_of: dict[Node, Node]) -> tuple[Scope, Call] | None:
     node: Node | None = question
     while node is not None:
         if isinstance(call := node.subject, Call):
             if _has_word(node.scope, call, load_conventions().finds_no_text):
                 return None
-            if _may_look_up(routes, context, node.scope, call):
+            if _is_a_search(routes.graph, node.scope, call):
                 return node.scope, call
         node = user_of.pop(node, None)
     return None
 
 
-def _may_look_up(routes: Routes, context: Context, scope: Scope, call: Call) -> bool:
-    """Otherwise the call only formats or wraps what it is handed."""
-    words, name = load_conventions(), scope.spelt(call.callee).rpartition(".")[2]
-    if hasattr(str, name) or name in words.keeps_text or name in words.keeps_members or name[:1].isupper():
-        return False
-    own = [one.scope for one in routes.graph.targets(scope, call) if not one.is_candidate]
-    return (
-        not own
-        or context.sends(call)
-        or _has_word(scope, call, words.looks_up | words.searches)
-        or any(_has_word(one, inner, words.searches) for one in own for inner in one.calls)
-    )
+def _is_a_search(graph: CallGraph, scope: Scope, call: Call) -> bool:
+    """By its own name, or that of a call whose result it gives back.
+
+    The walk to the question ignores conditions and order, so that alone does not make a call a search.
+    """
+    walk = _Searching(graph)
+    walk.call(walk.start(scope), call, Demand("any"))
+    walk.run(_MOST_NODES)
+    return walk.is_found
+
+
+class _Searching(Walk):
+    """Goes down into the functions that make a value, and never up to their callers."""
+
+    is_found = False
+
+    def call(self, at: Cursor, call: Call, demand: Demand) -> None:
+        words = load_conventions()
+        is_named = _has_word(at.scope, call, words.searches | words.finds_by_meaning)
+        is_of_a_pattern = any(
+            name.startswith(("re.", "regex.")) for name in self.graph.library_names(at.scope, call)
+        )
+        self.is_found |= is_named and not is_of_a_pattern and bool(call.arguments)
+        if at.context is not None or self.graph.targets(at.scope, call):
+            super().call(at, call, Demand("any"))
+
+    def parameter(self, at: Cursor, name: str, demand: Demand) -> None:
+        pass
+
+    def field(self, at: Cursor, instance: Instance, name: str, demand: Demand) -> None:
+        pass
 
 
 def _has_word(scope: Scope, call: Call, words: frozenset[str]) -> bool:

@@ -26,7 +26,7 @@ from prefixlint.index.lookalikes import model_calls
 from prefixlint.index.objects import Instance
 from prefixlint.index.openings import is_single_turn
 from prefixlint.index.origins import Origin, origins
-from prefixlint.index.provenance import Provenance, lookup_by_question
+from prefixlint.index.provenance import Composed, Provenance, lookup_by_question
 from prefixlint.index.reader import read_term
 from prefixlint.index.routes import MESSAGES, SYSTEM
 from prefixlint.index.scopes import Scope
@@ -72,6 +72,8 @@ class State(Struct, frozen=True):
 
     site: Site
     is_counted: bool
+    key: str
+    """The entry of the field that is written, if it is one alone."""
 
 
 def _question(ask: Callable[Concatenate[Index, P], T]) -> Callable[Concatenate[Index, P], T]:
@@ -184,6 +186,10 @@ class Index(Linked):
         return tuple(one.site for found in self._origins.values() for one in found)
 
     @_question
+    def has_sends(self) -> bool:
+        return bool(self._routes.sends)
+
+    @_question
     def origins(self, definition: Site) -> tuple[Origin, ...]:
         return tuple(one for one in self._origins.get(definition.path, ()) if definition.holds(one.site))
 
@@ -290,6 +296,15 @@ class Index(Linked):
             walk.visit(at, term, Demand("any"))
             self._carried[key] = walk.result()
         return self._carried[key]
+
+    @_question
+    def composed(self, site: Site) -> Provenance:
+        """Like `carried`, by sure steps alone."""
+        if (found := self._locate(site)) is None:
+            return Provenance(is_open=True)
+        walk, at = self._walk(found[0], Composed)
+        walk.visit(at, read_term(*found), Demand("any"))
+        return walk.result()
 
     @_question
     def carried_by_parameter(self, function: Site, name: str) -> Provenance:
@@ -410,11 +425,15 @@ class Index(Linked):
         for scope, write in self._graph.writers(instance.cls, field):
             if write.kind == "drop" or self._context.constructs(scope, write):
                 continue
-            walk, at = self._walk(scope)
+            walk, at = self._walk(scope, Composed)
             walk.changed(at, write, (), Demand("any"))
             found = walk.result()
             if found.is_counted or (found.is_replied and self._is_between_requests(scope, write, field)):
-                return State(scope.site(write.start, write.end), found.is_counted and not found.is_replied)
+                return State(
+                    scope.site(write.start, write.end),
+                    found.is_counted and not found.is_replied,
+                    next(iter(write.inner), ""),
+                )
         return None
 
     def _is_between_requests(self, scope: Scope, write: Write, field: str) -> bool:
@@ -454,6 +473,18 @@ class Index(Linked):
     def runs_each_turn(self, site: Site) -> bool:
         scope = self._scope(site)
         return scope is not None and self._context.runs_each_turn(scope)
+
+    @_question
+    def made_for(self, function: Site) -> Kept:
+        """For how long what a function makes is kept, if it is seen to run only while something is set up."""
+        scope = self._scope(function)
+        return self._context.made_for(scope) if scope else Kept.SHARED
+
+    @_question
+    def is_unused(self, function: Site) -> bool:
+        """Whether nothing names a function, in a project whose requests are seen to be made without it."""
+        scope = self._scope(function)
+        return scope is not None and self._context.is_unused(scope)
 
     @_question
     def lifetime(self, cls: Site) -> Kept:

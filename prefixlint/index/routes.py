@@ -2,7 +2,8 @@
 
 The walk knows what sort of thing it follows. From a list of messages it goes on to the text of those with the
 system role, and to the question in a user's. It leaves the other messages' text alone, since in an agent that
-is the output of the whole program.
+is the output of the whole program. For the same reason, what is put into a text is followed only through
+the code that makes the text, and not into the records and unknown callers that its data comes from.
 """
 
 from __future__ import annotations
@@ -27,6 +28,10 @@ MESSAGES: tuple[Sort, ...] = ("messages", "late")
 """`late` messages are added behind those that a stored list holds already."""
 SYSTEM: tuple[Sort, ...] = ("system", "section")
 """A whole system text, and what is put into one."""
+INSERTED: tuple[Sort, ...] = ("section", "description")
+"""What is put into a system text, or into the text of a tool."""
+TOOLS: tuple[Sort, ...] = ("tools", "description")
+_OF_TURNS: tuple[Sort, ...] = (*MESSAGES, "content", "question")
 
 Stage = Literal["lists", "records", "tools", "section"]
 
@@ -251,8 +256,8 @@ class Routes(Walk):
             self.field_nodes[node.demand.path[0]].append(node)
         # Sections come last, when it is known which variables hold the question and the messages.
         sort = node.demand.sort
-        if sort == "tools" or sort == "section":
-            self._put_off[sort].append(node)
+        if sort == "tools" or sort in INSERTED:
+            self._put_off["tools" if sort == "tools" else "section"].append(node)
         elif sort != "system" and len(node.demand.path) > 1:
             self._put_off["records"].append(node)
         else:
@@ -261,11 +266,11 @@ class Routes(Walk):
     def parameter(self, at: Cursor, name: str, demand: Demand) -> None:
         """Where the question comes from is the whole program, and no part of the system text's own making."""
         is_asked = Demand("question") in self.variables[at.scope][name]
-        if not (demand.sort == "section" and is_asked and at.context is None):
+        if not (demand.sort in INSERTED and is_asked and at.context is None):
             super().parameter(at, name, demand)
 
     def entry(self, at: Cursor, entry: Entry | Write, demand: Demand) -> None:
-        if demand.sort == "section" and demand.unpositioned.path and getattr(entry, "kind", "") == "member":
+        if demand.sort in INSERTED and demand.unpositioned.path and getattr(entry, "kind", "") == "member":
             return  # The fields of a list's records are data, which may come from anywhere.
         node = at.node
         is_exit = (
@@ -287,9 +292,7 @@ class Routes(Walk):
                     self.visit(at, content, Demand("system" if role == "system" else "question"))
             case Table() if sort in MESSAGES and is_whole and any(one.name == "type" for one in term.entries):
                 self.pick(at, term.entries, Demand("content"))  # A block, or the call of a tool.
-            case Attr() if sort not in ("tools", "question") and self._is_of_a_message(
-                at.scope, term, demand
-            ):
+            case Attr() if sort not in (*TOOLS, "question") and self._is_of_a_message(at.scope, term, demand):
                 if sort != "section":
                     self.visit(at, term.base, Demand(sort if sort in MESSAGES else "messages"))
             case Attr(name="description") if sort == "tools" and is_whole:
@@ -307,7 +310,7 @@ class Routes(Walk):
                 if cls := self.graph.only_class_with(term.name):
                     self.link_field(at, Instance(cls, False), demand.inside(term.name))
                 super().visit(at, term, demand)
-            case Group(kind="set") if sort in (*SYSTEM, "tools"):
+            case Group(kind="set") if sort in (*SYSTEM, *TOOLS):
                 self.changes.append(at.node)
                 self.visit_all(at, term.parts, demand)
             case Item():
@@ -338,10 +341,10 @@ class Routes(Walk):
             if slots and isinstance(text, Text) and text.length > len(slots) * 2:
                 self.worded.add(at.scope)
             self.visit_all(at, slots, Demand("section"))
-        elif demand.sort == "tools" and demand.unpositioned.path:
-            return  # A text has no parts.
-        elif demand.sort == "tools" or (len(slots) == 1 and demand.sort != "content"):
-            self.visit_all(at, slots, Demand("tools" if demand.sort == "tools" else "question"))
+        elif demand.sort in TOOLS:
+            self.visit_all(at, () if demand.unpositioned.path else slots, Demand("description"))
+        elif len(slots) == 1 and demand.sort != "content":
+            self.visit_all(at, slots, Demand("question"))
 
     def defined(self, at: Cursor, definition: Scope, demand: Demand) -> None:
         if demand.sort == "tools":
@@ -351,6 +354,8 @@ class Routes(Walk):
             self.link(at, Node("result", definition, "", demand))
 
     def passed(self, at: Cursor, caller: Caller, entry: Entry, demand: Demand) -> None:
+        if demand.sort in INSERTED and caller.is_candidate:
+            return
         if demand.sort == "system" and isinstance(caller.call.callee, Item):
             demand = Demand("content")  # One of several makers of messages, which the role picks.
         elif demand.sort == "content":
@@ -393,8 +398,21 @@ class Routes(Walk):
         )
         return scope.name in CONSTRUCTORS or any(same) or write.is_at_start
 
+    def link_field(self, at: Cursor, instance: Instance, demand: Demand) -> None:
+        """Of another object, a text takes only what its class defines. The rest is data."""
+        own = next((one for one in _outwards(at.scope) if one.kind == "class"), None)
+        if demand.sort not in INSERTED or (own and self.symbols.are_related(own, instance.cls)):
+            super().link_field(at, instance, demand)
+            return
+        name = demand.path[0]
+        self.fields[name].add(demand.after())
+        for definer in self.symbols.definers(instance.cls, name, exact=instance.is_exact):
+            self.link(at, Node("variable", definer, name, demand.after()))
+
     def field(self, at: Cursor, instance: Instance, name: str, demand: Demand) -> None:
-        if demand.sort != "question":
+        others = (one for one in self.field_nodes[name] if one.scope is instance.cls)
+        is_said = demand.sort in INSERTED and any(one.demand.sort in _OF_TURNS for one in others)
+        if demand.sort not in ("question", "content") and not is_said:
             super().field(at, instance, name, demand)
 
     def call(self, at: Cursor, call: Call, demand: Demand) -> None:
@@ -423,7 +441,7 @@ class Routes(Walk):
         names, sort = self.graph.library_names(at.scope, call), demand.sort
         last = at.scope.spelt(call.callee).rpartition(".")[2]
         is_source = call.callee == "len" or self._sources.of_call(names, last) is not None
-        if sort in (*SYSTEM, "tools") and (is_source or call.callee in _SETS):
+        if sort in (*SYSTEM, *TOOLS) and (is_source or call.callee in _SETS):
             self.changes.append(at.node)
         if sort in MESSAGES and any(one.name in ("maxlen", "max_tokens") for one in call.arguments):
             self.reshapings[at.scope, call.start, call.end] = None
@@ -448,8 +466,8 @@ class Routes(Walk):
             # A converter, or a framework's own class.
             self.visit(at, receiver if is_described or not call.arguments else None, demand)
             for one in call.arguments if is_described else call.arguments[:1]:
-                if not (sort == "tools" and one.name in ("*", "**") and not is_described):
-                    self.entry(at, one, demand)  # What is spread into a tool's class is its dependencies.
+                if is_described or sort != "tools" or one.name in ("", "tools"):
+                    self.entry(at, one, demand)  # The keywords of a tool's class are its dependencies.
 
     def _formatted(self, at: Cursor, call: Call, method: str, demand: Demand) -> None:
         """A call that makes a text from its receiver and its arguments."""
@@ -465,11 +483,19 @@ class Routes(Walk):
                 if one.name != "**" and (one.name or method in ("format", "join", "replace", "sub"))
             ]
             self.worded.update((at.scope,) if is_filled else ())
-        elif is_filled:
-            given = given if demand.sort in (*MESSAGES, "tools") else []
+        elif is_filled and demand.sort in TOOLS:
+            inner = Demand("description")
+        elif is_filled and demand.sort not in MESSAGES:
+            given = []
         self.visit(at, receiver, demand)
         for one in given:
             self.entry(at, one, inner)
+
+
+def _outwards(scope: Scope | None) -> Iterator[Scope]:
+    while scope is not None:
+        yield scope
+        scope = scope.parent
 
 
 def _reads_a_memo(scope: Scope, call: Call) -> bool:

@@ -8,7 +8,17 @@ from prefixlint.interpreter.classes import ClassInfo
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.sources import new_hole
-from prefixlint.interpreter.values import Arguments, Function, List, Origin, Placed, Unknown, Value, Volatile
+from prefixlint.interpreter.values import (
+    Arguments,
+    Entries,
+    Function,
+    List,
+    Origin,
+    Placed,
+    Unknown,
+    Value,
+    Volatile,
+)
 from prefixlint.model.request import STATE_RULE
 from prefixlint.model.site import Site
 from prefixlint.source import ir
@@ -48,11 +58,15 @@ def state(m: Machine, cls: ClassInfo, name: str) -> Value | None:
     sorts = index.field_sorts(name) if found else ()
     if found is None or "messages" in sorts or "late" in sorts:
         return None  # A history changes too, and is tested apart.
-    return (
+    value = (
         counter("a running count", found.site)
         if found.is_counted
         else changing("the state", found.site, f"self.{name}")
     )
+    if not found.key:
+        return value
+    rest = Unknown("kept from earlier calls", found.site, name=f"self.{name}")
+    return m.new_dict(Entries({found.key: value}, bases=(rest,)), found.site)
 
 
 def parameter(m: Machine, function: Function, node: ir.Function, parameter: ir.Parameter) -> Unknown:
@@ -82,6 +96,8 @@ def reply(m: Machine, frame: Frame, call: ir.Call) -> Value | None:
         # A search asks a model too, to rewrite its query or to rank what it finds.
         hole = new_hole("retrieval-in-prefix", "the retrieved text", "request", call.site, frame)
         return Unknown("the result of a search", call.site, "computed", inputs=(Volatile(hole),))
+    if not index.composed(call.site).is_replied:
+        return Unknown("the result of a call that asks a model", call.site)
     return changing("the model's reply", call.site, frame=frame)
 
 
@@ -101,9 +117,11 @@ def passed_on(m: Machine, arguments: Arguments) -> Value | None:
     return given if any(isinstance(option, List) for option in m.options(given)) else None
 
 
-def in_place_of(placed: Placed, carried: Provenance) -> Unknown:
+def in_place_of(m: Machine, placed: Placed, site: Site) -> Unknown:
     """A short value in a text, which it would take long to work out."""
-    if carried.is_counted or carried.is_replied:
+    carried = m.world.index.carried(site)
+    sure = m.world.index.composed(site) if carried.changes else carried
+    if sure.is_counted or sure.is_replied:
         return changing("the state", placed.site, placed.label)
-    origin: Origin = "parameter" if carried.is_open or carried.is_drawn else "setting"
+    origin: Origin = "parameter" if carried.is_open or carried.changes else "setting"
     return Unknown("a short value that is not followed", placed.site, origin, placed.label)

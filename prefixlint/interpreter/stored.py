@@ -155,7 +155,8 @@ def _outer_writers(m: Machine, cls: ClassInfo, name: str) -> list[Writer]:
     index = m.world.index
     sites = (
         ()
-        if cls.inline or {"system", "section", "tools", "messages"}.isdisjoint(index.field_sorts(name))
+        if cls.inline
+        or {"system", "section", "tools", "description", "messages"}.isdisjoint(index.field_sorts(name))
         else index.outer_writers(cls.definition.site, name)
     )
     telling = (site for site in sites if provenance.is_prompt_material(index.carried(site)))

@@ -15,11 +15,10 @@ from prefixlint.model.request import BEYOND_BUDGET, JSON_PARTS, SHARED_PARTS, ST
 from prefixlint.requests import guessing
 from prefixlint.requests.judging import OPEN
 from prefixlint.requests.piece_list import PieceList
+from prefixlint.source import ir
+from prefixlint.source.syntax import dotted, walk
 
 Arm = TypeVar("Arm")
-
-_DRAWN_ANEW = ("random-in-prefix", "request-id-in-prefix", STATE_RULE)
-"""Rules whose value, in a condition, can choose other tools for each request."""
 
 
 def write_fork(
@@ -124,11 +123,12 @@ def _note_condition(w: PieceList, fork: Fork, number: int, matters: bool, arms: 
     verdict = w.m.attempt(limits.CONDITION_EXPRESSIONS, lambda: judge(fork.test)) or OPEN
     if verdict.is_fixed:
         return
-    changing = [hole for hole in verdict.holes if hole.rule in _DRAWN_ANEW and "address" not in hole.what]
+    changing = [] if _asks_for_a_kind(fork.node) else list(filter(_can_decide, verdict.holes))
     # `options or None` asks whether a dict is empty, whatever it holds.
     if (
         (verdict.is_question or verdict.is_state)
         and fork.kind == "condition"
+        and not _asks_for_a_kind(fork.node)
         and not isinstance(w.m.force(fork.test or NONE), Cell)
     ):
         changing.append(Hole("", "", LIFETIMES["request"], fork.site))
@@ -142,6 +142,18 @@ def _note_condition(w: PieceList, fork: Fork, number: int, matters: bool, arms: 
     w.add("fork", str(number), fork.site)
     w.pieces[-1] = replace(w.pieces[-1], varies=bool(changing))
     w.is_stable &= fork.kind == "caller"
+
+
+def _can_decide(hole: Hole) -> bool:
+    """Whether a test of it can come out differently. An id is only looked up, or tested for being set."""
+    return hole.rule == STATE_RULE or hole.what in ("a random value", "a step counter", "the current step")
+
+
+def _asks_for_a_kind(test: ir.Expr | None) -> bool:
+    """A value keeps its class, however often it changes."""
+    return test is not None and any(
+        isinstance(one, ir.Call) and dotted(one) == "isinstance" for one in walk(test)
+    )
 
 
 def write_repeat(w: PieceList, loop: Repeat, write: Callable[[Items], None]) -> None:

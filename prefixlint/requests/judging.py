@@ -173,7 +173,7 @@ class Judge:
     def _length(self, value: Unknown, counted: Verdict) -> Verdict:
         """The number of members changes with the state, and not with their order or their text."""
         if not counted.is_fixed and self.m.world.index.counts_turns(value.site):
-            return Verdict((provenance.counter("the number of turns", value.site).hole,), False)
+            return _doubted(Verdict((provenance.counter("the number of turns", value.site).hole,), False))
         holes = tuple(hole for hole in counted.holes if hole.rule == STATE_RULE)
         return _doubted(replace(counted, holes=holes, asked=None))
 
@@ -204,7 +204,12 @@ class Judge:
         base = self.verdict(value.base)
         keys = self._condition(Tuple(value.inputs, value.site))
         if value.arguments is None:
-            if not base.holes and not base.is_fixed and (state := self.m.world.index.state_at(value.site)):
+            if (
+                not base.holes
+                and not base.is_fixed
+                and (state := self.m.world.index.state_at(value.site))
+                and not state.key
+            ):
                 return self.verdict(provenance.changing("the state", state.site))
             is_question = base.is_input and _is_named_as_question(value, is_input=True)
             return _doubted(base) + keys + Verdict(is_question=is_question)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 from prefixlint.index.provenance import Provenance
-from prefixlint.interpreter import history, limits
+from prefixlint.interpreter import conditions, history, limits
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import (
@@ -128,7 +129,22 @@ class PieceList:
     def add_hole(self, hole: Hole, site: Site | None = None) -> None:
         if history.is_window(hole) and hole.confidence != "high":
             return
+        if self.part == "system" and self._is_ruled_out():
+            return
         self.add("hole", self.label() or hole.what, site, hole)
+
+    def _is_ruled_out(self) -> bool:
+        """Whether the choices made further in contradict a condition that was open when its arm was entered.
+
+        A converter tests the role of each message. Which message it is shows only where its text is read.
+        """
+        m = self.m
+        for fork, arm in m.taken.items():
+            if fork.kind == "condition" and fork.test is not None:
+                truth = m.attempt(limits.CONDITION_EXPRESSIONS, partial(conditions.truth, m, fork.test))
+                if truth is bool(arm):
+                    return True
+        return False
 
     def label(self) -> str:
         return next((placed.label for placed in self.trail[:2] if placed.label), "")

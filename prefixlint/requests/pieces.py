@@ -102,7 +102,7 @@ class Writer(PieceList):
         elif m.attempt(limits.EXPRESSIONS_PER_VALUE, lambda: list(m.options(placed.value))) is not None:
             m.within(limits.STEPS_PER_SLOT if self.part in SHARED_PARTS else limits.STEPS_PER_INPUT, write)
         else:
-            self.write(provenance.in_place_of(placed, carried))
+            self.write(provenance.in_place_of(m, placed, site))
         is_unseen = self.part == "system" and self._is_unseen_since(start)
         if is_unseen and (lookup := m.world.index.lookup_by_question(site)):
             hole = new_hole(

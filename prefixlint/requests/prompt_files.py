@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from pathlib import PurePosixPath
 
 from msgspec.structs import replace
 
@@ -10,14 +11,18 @@ from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import Dict, Entries
 from prefixlint.interpreter.world import World
+from prefixlint.model.facts import Reuse
 from prefixlint.model.request import Anchor, Piece, Request
 from prefixlint.requests import messages, slot_tables
 from prefixlint.requests.pieces import ROLES, Writer
 from prefixlint.semantics import templates
+from prefixlint.source.project import Project
 from prefixlint.templates import PromptFile, TemplateError, read_prompt_file
 from prefixlint.templates.prompt_names import addresses_a_model
 
 _IN_AN_F_STRING = re.compile(r"""(?<![\w\\])f(?:"+[^"]*|'+[^']*)$""")
+
+_SETTINGS = (".yaml", ".yml", ".toml", ".json")
 
 _MOST_PROMPTS = 200
 """A file that no code loads, with more prompts than this, is a data set."""
@@ -32,7 +37,24 @@ def requests_in(world: World, path: str) -> list[Request]:
         return []
     if len(prompts) > _MOST_PROMPTS:
         return []
-    return [_without_examples(_filled(world, prompt), world) for prompt in prompts]
+    requests = [_without_examples(_filled(world, prompt), world) for prompt in prompts]
+    has_values = any(piece.hole for one in requests for piece in one.pieces)
+    if has_values and world.index.has_sends() and not _is_named(world.project, path):
+        return [replace(one, reuse=Reuse.NEVER) for one in requests]
+    return requests
+
+
+def _is_named(project: Project, path: str) -> bool:
+    """Whether code, or a template or settings file beside or above it, has the file's name."""
+    file = PurePosixPath(path)
+    stem = file.name.partition(".")[0]
+    name = re.compile(rf"(?<![\w-]){re.escape(stem)}(?![\w-])")
+    near = (
+        one for one in map(PurePosixPath, project.data_files) if one.parent in file.parents and one != file
+    )
+    texts = (project.text_or_reason(str(one))[0] for one in near if one.suffix in (file.suffix, *_SETTINGS))
+    word = max(re.findall(r"\w+", stem), key=len, default=stem)
+    return bool(project.sources_matching(word, name)) or any(name.search(text or "") for text in texts)
 
 
 def _without_examples(request: Request, world: World) -> Request:

@@ -62,7 +62,7 @@ def rebuild(world: World, root: Root) -> list[Request]:
     m.last_climb = _last_climb(watch)
     if (watch.hot or watch.wants_result) and not watch.holds_only_notices():
         try:
-            functions.run_definition(m, root, Frame(None), watch)
+            functions.run_definition(m, root, Frame(None, kept=world.index.made_for(root.site)), watch)
         except RunawayError:
             rest = Piece("unknown", "system", 1, 1, m.out_of_budget(root.site).reason, root.site)
             watch.requests.append(Request(root.site, Anchor.CALL, (rest,), may_be_marked=True))
@@ -82,9 +82,9 @@ def _last_climb(watch: AnchorFinder) -> int:
 def _linked(world: World, request: Request, handed: Set[Site]) -> Request:
     """With the calls that can send it, how that is known, and whether it is sent again."""
     index, site = world.index, request.site
-    if request.anchor is Anchor.CALL or request.sent:
+    if request.anchor is Anchor.CALL or (request.sent and request.link is Evidence.NAME):
         request = replace(request, sent=request.sent or (site,), link=Evidence.TRACED)
-    else:
+    elif not request.sent:
         reach = index.reach(site)
         # That a text reaches a call does not say that it stands where its name suggests.
         opens = next((piece.part for piece in request.pieces), "") == "system"
@@ -97,7 +97,8 @@ def _linked(world: World, request: Request, handed: Set[Site]) -> Request:
         if reach and reach.is_single_turn and all(piece.part == "system" for piece in request.pieces):
             question = Piece("unknown", "user", -1, -1, "the question", site)
             request = replace(request, pieces=(*request.pieces, question))
-    reuse = index.reuse(request.caller or site)
+    is_unused = not request.caller and site not in handed and index.is_unused(site)
+    reuse = Reuse.NEVER if is_unused else index.reuse(request.caller or site)
     if reuse is not Reuse.NEVER and any(piece.kind == "history" for piece in request.pieces):
         reuse = Reuse.REPEATED
     elif reuse is not Reuse.NEVER and request.anchor < Anchor.MESSAGES and request.sent:

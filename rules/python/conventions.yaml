@@ -21,6 +21,8 @@ keeps-members: [asdict, cast, chain, copy, deepcopy, deque, dict, enumerate, fil
 keeps-text: [aformat, cleandoc, compile, dedent, dump, dumps, fill, format_messages, from_messages, from_string,
              from_template, getvalue, indent, partial, render, render_async, safe_dump, safe_substitute, shorten,
              str, sub, substitute, to_string, Template]
+# Functions that give what they are handed as another kind of value.
+parses: [abs, float, int, literal_eval, loads, max, min, model_validate, model_validate_json, repr, round, sum]
 # Functions that give what a file holds.
 reads-files: [get_template, load, open, read, read_text, safe_load]
 # Decorators of functions that run for each request or message.
@@ -51,6 +53,8 @@ looks-up: [aget, ainvoke, call, create, execute, fetch, find, get, invoke, load,
            search, select]
 # Calls that give the texts which best fit a question.
 searches: [aretrieve, asearch, recall, retrieve, search]
+# Other words in the names of such calls.
+finds-by-meaning: [aquery, memories, query, rag, relevant, research, retrieval, retriever, similar, similarity]
 # Calls that make an object or pass a judgement, so that their result is no retrieved text.
 finds-no-text: [check, classify, client, count, detect, factory, has, instance, is, make, new, should, validate]
 # Objects that hold what is set once for a deployment.

@@ -71,7 +71,10 @@ def _window(replay: Replay) -> Fault | None:
     is_newest = size < FEWEST_MESSAGES or (size <= _ALIGNMENT and not place.has_own_limit)
     if is_newest or is_explained or (is_put_back and not is_stored):
         return None
-    is_seldom = ContextSize in replay.limits or _is_seldom(replay, is_stored=is_stored)
+    # A cut by a share, or by a fixed count, lets the list grow. Its caller decides when it is due.
+    sizes = [len(turn) for turn in kept[-TURNS:]]
+    is_unbounded = replay.loop is None and sizes == sorted(sizes) and sizes[-1] > sizes[0] + _ALIGNMENT
+    is_seldom = is_unbounded or ContextSize in replay.limits or _is_seldom(replay, is_stored=is_stored)
     return Fault(
         Change.SLIDES,
         place.site,
