@@ -132,6 +132,8 @@ def _changes(place: Placement) -> str:
     hole = place.hole
     if hole.rule in ORDER_RULES and place.cadence == "process":
         return "can differ between processes"
+    if hole.rule in (STATE_RULE, "changing-tools") and place.cadence == "request" and hole.evidence:
+        return "can change between turns"
     return wording.CHANGES[place.cadence]
 
 
@@ -142,14 +144,19 @@ def _harm(outcome: Outcome) -> str:
         return "in a prompt that is too short to cache yet"
     if place.piece.part in JSON_PARTS and place.is_start_only:
         return f"in {part}"
+    history = "the history" if place.sees_history else "any history"
     if outcome.behind >= PUNCTUATION:
         amount = wording.tokens(outcome.behind)
         if outcome.behind < WORTHWHILE and not gain.history and gain.most is None:
             return f"ahead of {amount} in a prompt that is only partly seen"
-        return f"ahead of {amount} {'and the history' if gain.history else 'that could be cached'}"
+        return f"ahead of {amount} {f'and {history}' if gain.history else 'that could be cached'}"
     if gain.tokens >= WORTHWHILE:
         return f"in a block of {wording.tokens(outcome.prefix.after_fix)} that is cached only as a whole"
-    return "ahead of the conversation history" if gain.history else f"in {part}"
+    if gain.history:
+        return (
+            "ahead of the conversation history" if place.sees_history else f"in {part}, ahead of any history"
+        )
+    return f"in {part}"
 
 
 def _help(outcome: Outcome, pricing: Pricing) -> str:

@@ -428,10 +428,11 @@ class Index(Linked):
             walk, at = self._walk(scope, Composed)
             walk.changed(at, write, (), Demand("any"))
             found = walk.result()
-            if found.is_counted or (found.is_replied and self._is_between_requests(scope, write, field)):
+            is_counted = found.is_counted and write.kind != "put" and not isinstance(write.value, Table | int)
+            if is_counted or (found.is_replied and self._is_between_requests(scope, write, field)):
                 return State(
                     scope.site(write.start, write.end),
-                    found.is_counted and not found.is_replied,
+                    is_counted and not found.is_replied,
                     next(iter(write.inner), ""),
                 )
         return None
@@ -463,6 +464,13 @@ class Index(Linked):
     def is_handed_off(self, function: Site) -> bool:
         """Whether a function sends, so that the calls which give it a request are origins of their own."""
         return self._scope(function) in self._context.sending
+
+    @_question
+    def is_an_adapter(self, function: Site) -> bool:
+        """Whether a method is one of several that its calls may reach, as each provider's own is."""
+        scope, graph = self._scope(function), self._graph
+        callers = graph.callers(scope) if scope and scope.owner else ()
+        return any(len(graph.targets(one.scope, one.call)) > 1 for one in callers)
 
     @_question
     def is_handler(self, function: Site) -> bool:

@@ -266,7 +266,9 @@ class Routes(Walk):
     def parameter(self, at: Cursor, name: str, demand: Demand) -> None:
         """Where the question comes from is the whole program, and no part of the system text's own making."""
         is_asked = Demand("question") in self.variables[at.scope][name]
-        if not (demand.sort in INSERTED and is_asked and at.context is None):
+        if demand == Demand("messages") and _is_a_text(at.scope.parameters[name].types):
+            self.link(at, Node("variable", at.scope, name, Demand("question"), at.context))
+        elif not (demand.sort in INSERTED and is_asked and at.context is None):
             super().parameter(at, name, demand)
 
     def entry(self, at: Cursor, entry: Entry | Write, demand: Demand) -> None:
@@ -418,6 +420,8 @@ class Routes(Walk):
     def call(self, at: Cursor, call: Call, demand: Demand) -> None:
         if call in self.replies or _reads_a_memo(at.scope, call):
             return
+        if demand.sort in INSERTED and self._role_of_call(at.scope, call) not in (None, "system"):
+            return
         if demand.sort in MESSAGES and not demand.unpositioned.path:
             role = self._role_of_call(at.scope, call)
             targets = self.graph.targets(at.scope, call)
@@ -425,6 +429,8 @@ class Routes(Walk):
             if is_made and (role or self._is_message(call.arguments, demand.unpositioned)):
                 self._message(at, role, call.arguments, demand)
                 return
+            if targets and _converts_its_receiver(call):
+                self.visit(at, getattr(call.callee, "base", None), demand)
         super().call(at, call, demand)
 
     def constructed(self, at: Cursor, call: Call, cls: Scope, demand: Demand) -> None:
@@ -464,10 +470,13 @@ class Routes(Walk):
             self._formatted(at, call, last, demand)
         elif sort in (*MESSAGES, "tools") and (is_described or not names):
             # A converter, or a framework's own class.
-            self.visit(at, receiver if is_described or not call.arguments else None, demand)
+            is_converted = not call.arguments and receiver != at.scope.receiver
+            self.visit(at, receiver if is_described or is_converted else None, demand)
+            # What a class from a registry is handed are the dependencies of its tool.
+            is_a_class = isinstance(call.callee, str) and call.callee in at.scope.writes
             for one in call.arguments if is_described else call.arguments[:1]:
-                if is_described or sort != "tools" or one.name in ("", "tools"):
-                    self.entry(at, one, demand)  # The keywords of a tool's class are its dependencies.
+                if is_described or sort != "tools" or (one.name in ("", "tools") and not is_a_class):
+                    self.entry(at, one, demand)
 
     def _formatted(self, at: Cursor, call: Call, method: str, demand: Demand) -> None:
         """A call that makes a text from its receiver and its arguments."""
@@ -490,6 +499,16 @@ class Routes(Walk):
         self.visit(at, receiver, demand)
         for one in given:
             self.entry(at, one, inner)
+
+
+def _is_a_text(types: Sequence[str]) -> bool:
+    return "str" in types and {"str", "None", "Optional"}.issuperset(types)
+
+
+def _converts_its_receiver(call: Call) -> bool:
+    """As `turn.to_message()` does, so that the list of turns is the history."""
+    callee = call.callee
+    return isinstance(callee, Attr) and callee.base != "self" and callee.name.startswith(("to_", "as_"))
 
 
 def _outwards(scope: Scope | None) -> Iterator[Scope]:

@@ -97,7 +97,7 @@ def _is_worth_following(m: Machine, node: ir.Function, parameter: ir.Parameter, 
         return False
     sorts = index.sorts(node.site, parameter.name)
     if (
-        m.steps >= m.last_climb
+        (m.steps >= m.last_climb or (m.last_climb == limits.LAST_CLIMB and index.is_an_adapter(node.site)))
         and any(sort in provenance.WHOLE_PARTS for sort in sorts)
         and not _makes_an_object(frame)
         and index.is_handed_off(node.site)
@@ -155,7 +155,9 @@ def _find(m: Machine, callee: Site, sites: Sequence[CallSite], level: int, kept:
         if calls and m.steps > last_step:
             is_cut_short = True
             break
-        watch = _CallWatch(own, sends=kept is None)
+        index = m.world.index
+        may_send = bool(index.sending_calls(definition.site)) or not index.has_sends()
+        watch = _CallWatch(own, sends=kept is None and may_send)
         outer = Frame(
             None, kept=kept or Scope.SHARED, level=level + 1, doubtful=all(one.is_candidate for one in own)
         )

@@ -17,6 +17,7 @@ from prefixlint.interpreter import (
     operators,
     provenance,
     relevance,
+    run_once,
     statements,
 )
 from prefixlint.interpreter.frame import Frame
@@ -125,6 +126,7 @@ def _run(m: Machine, frame: Frame, node: ir.Function) -> Value:
     if node.is_generator:
         frame.yielded = m.new_list((), node.site)
     start = m.store
+    frame.kept = frame.kept or run_once.by_early_return(node)
     if statements.run_block(m, frame, node.body):
         frame.returns.append(statements.here(m, frame))
     if not frame.returns:

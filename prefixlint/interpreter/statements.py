@@ -17,13 +17,14 @@ from prefixlint.interpreter import (
     merging,
     names,
     relevance,
+    run_once,
 )
 from prefixlint.interpreter.frame import Exit, Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import MISSING, NONE, Class, Dict, Fork, List, Unknown, Value, computed
 from prefixlint.model.lifetime import Scope
 from prefixlint.source import ir
-from prefixlint.source.syntax import dotted, statements, walk
+from prefixlint.source.syntax import dotted, statements
 
 Block = tuple[ir.Stmt, ...]
 
@@ -151,29 +152,10 @@ def _if(m: Machine, frame: Frame, statement: ir.If, first: int = 0) -> bool:
 def _run_arm(m: Machine, frame: Frame, test: ir.Expr, body: Block) -> bool:
     kept = frame.kept
     if kept is Scope.SHARED:
-        frame.kept = _initialises(frame, test, body)
+        frame.kept = run_once.by_test(frame, test, body)
     goes_on = run_block(m, frame, body)
     frame.kept = kept
     return goes_on
-
-
-def _initialises(frame: Frame, test: ir.Expr, body: Block) -> Scope:
-    """`if self.text is None: self.text = ...` runs once, and so does `if not seen: seen.append(...)`."""
-    match test:
-        case ir.Compare(operator="is", left=subject) | ir.Unary(operator="not", operand=subject):
-            pass
-        case ir.Compare(operator="not in", right=subject):
-            pass
-        case _:
-            return Scope.SHARED
-    keys = {relevance.root_key(node) for node in walk(subject) if isinstance(node, ir.Name | ir.Attribute)}
-    for statement in body:
-        for key in sorted(keys & relevance.written(statement)):
-            if key.startswith("self.") or key in relevance.summary(statement).mutates:
-                return Scope.CONVERSATION
-            if key in frame.outer_names:
-                return Scope.PROCESS
-    return Scope.SHARED
 
 
 def _evaluate(m: Machine, frame: Frame, statement: ir.Evaluate) -> bool:

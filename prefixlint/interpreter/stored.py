@@ -277,6 +277,10 @@ def _constructed(m: Machine, instance: Instance, name: str, declared_value: Valu
             continue
         function = Function(found[1], Frame(found[0].definition.module), found[0], instance)
         maker = replace(instance.maker, stack=())
+        if maker.level and "late" in m.world.index.field_sorts(name):
+            maker.kept = (
+                maker.kept or Scope.CONVERSATION
+            )  # It lives for as long as the history that it holds.
         if instance.arguments is None:
             functions.run_uncalled(m, function, maker, seeds, None)
         else:

@@ -150,10 +150,12 @@ def _can_decide(hole: Hole) -> bool:
 
 
 def _asks_for_a_kind(test: ir.Expr | None) -> bool:
-    """A value keeps its class, however often it changes."""
-    return test is not None and any(
-        isinstance(one, ir.Call) and dotted(one) == "isinstance" for one in walk(test)
-    )
+    """A value keeps its class, and stays set, however often it changes."""
+    match test:
+        case ir.Compare(operator="is" | "is not", right=ir.Constant(value=None)):
+            return True
+    calls = (one for one in (walk(test) if test else ()) if isinstance(one, ir.Call))
+    return any(dotted(one) == "isinstance" for one in calls)
 
 
 def write_repeat(w: PieceList, loop: Repeat, write: Callable[[Items], None]) -> None:

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from prefixlint.catalog.conventions import load_conventions
-from prefixlint.interpreter import limits, provenance
+from prefixlint.interpreter import history, limits, provenance
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.sources import LIFETIMES, new_hole
 from prefixlint.interpreter.values import (
@@ -22,6 +22,7 @@ from prefixlint.interpreter.values import (
     Entries,
     Instance,
     Item,
+    List,
     Placed,
     Repeat,
     Spread,
@@ -172,7 +173,9 @@ class Judge:
 
     def _length(self, value: Unknown, counted: Verdict) -> Verdict:
         """The number of members changes with the state, and not with their order or their text."""
-        if not counted.is_fixed and self.m.world.index.counts_turns(value.site):
+        # What is sent as messages may also be one text, whose length is no count of turns.
+        lists = (one for given in value.inputs for one in self.m.options(given) if _may_be_turns(one))
+        if not counted.is_fixed and any(lists) and self.m.world.index.counts_turns(value.site):
             return _doubted(Verdict((provenance.counter("the number of turns", value.site).hole,), False))
         holes = tuple(hole for hole in counted.holes if hole.rule == STATE_RULE)
         return _doubted(replace(counted, holes=holes, asked=None))
@@ -189,15 +192,24 @@ class Judge:
         is_a_wrapper = name[:1].isupper() and _has_word(name, words.message_classes)
         if holes or not is_foreign or is_a_wrapper or _has_word(name, words.finds_no_text):
             return _doubted(Verdict(holes, given.is_fixed))
-        made = value.site if given.asked is not None else None
+        is_a_search = _has_word(name, words.searches | words.finds_by_meaning)
+        made = (
+            value.site
+            if given.asked is not None and (is_a_search or self._is_asked_here(given.asked))
+            else None
+        )
         if not (made or given.is_fixed) and arguments.node is not None and arguments.frame.rendering is None:
             made = self.m.world.index.lookup_by_question(value.site)
-        if made or given.is_question:
+        if made or (given.is_question and (is_a_search or given.asked is None)):
             hole = new_hole(
                 "retrieval-in-prefix", "the retrieved text", "request", made or value.site, arguments.frame
             )
-            holes = (replace(hole, guessed=not made and not _has_word(name, words.searches)),)
+            holes = (replace(hole, guessed=not made and not is_a_search),)
         return _doubted(Verdict(holes, given.is_fixed))
+
+    def _is_asked_here(self, asked: Unknown) -> bool:
+        """An argument of another function may be the question of one request, and a setting of this."""
+        return asked.origin != "question" or self.m.site.holds(asked.site)
 
     def _derived(self, value: Unknown) -> Verdict:
         """A part of another value, or the result of calling one."""
@@ -263,6 +275,12 @@ def as_input(
         return None
     confidence: Confidence = "medium" if value.origin == "input" or (is_list and verdict.is_input) else "low"
     return Hole(INPUT_RULE, "the input", LIFETIMES["request"], site, confidence, guessed=True)
+
+
+def _may_be_turns(value: Value) -> bool:
+    if not isinstance(value, Unknown):
+        return isinstance(value, List)
+    return value.annotation == "list" or value.shadow is not None or history.names_a_history(value.name)
 
 
 def _is_named_as_setting(value: Unknown) -> bool:

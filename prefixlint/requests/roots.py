@@ -196,7 +196,11 @@ class _AnchorWatch(AnchorFinder):
         return is_named or any(piece.kind == "breakpoint" for piece in pieces) or shapes.is_addressed(texts)
 
     def _add(self, m: Machine, frame: Frame, site: Site, role: str, value: Value) -> None:
-        if role == "instructions" and (reach := m.world.index.reach(site)) and not reach.is_system:
+        if (
+            role in ("instructions", "system")
+            and (reach := m.world.index.reach(site))
+            and not reach.is_system
+        ):
             role = "prompt"
         w, (anchor, write) = Writer(m, site, frame), READINGS[role]
         m.with_own_share(limits.STEPS_PER_READING, partial(write, w, value))

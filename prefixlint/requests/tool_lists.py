@@ -26,7 +26,7 @@ from prefixlint.interpreter.values import (
     Volatile,
     written_at,
 )
-from prefixlint.model.request import BEYOND_BUDGET, Piece
+from prefixlint.model.request import BEYOND_BUDGET, STATE_RULE, Piece
 from prefixlint.model.site import Site
 from prefixlint.requests import branching, defaults, markers, tool_candidates
 from prefixlint.requests.fields import fields_of
@@ -44,6 +44,8 @@ USUAL_TOOLS = 20
 
 LAST_TOOL_STEP = limits.LAST_READING // 2
 """From this step on a tool gets no share of its own, so that the system text is sure to get one."""
+
+_CHOOSE_TOOLS = ("retrieval-in-prefix", STATE_RULE)
 
 _SOURCES_SEARCHED = 3
 """The list itself, and the nearest of those that it is made from."""
@@ -94,7 +96,8 @@ def _write_list(w: Writer, unseen: list[Site], value: Value) -> None:
     if isinstance(value, Unknown) and value.is_library and value.arguments is None:
         return  # The SDKs' own markers for an argument that is not given.
     if isinstance(value, Volatile):
-        w.write(value)
+        # A time or an id is no list of tools, so the way that led here was wrong.
+        w.write(value) if value.hole.rule in _CHOOSE_TOOLS else w.add("unknown", "tools that are not seen")
     elif not isinstance(value, List | Tuple | Unknown):
         _write_tool(w, value)
     elif items := sequences.members(w.m, value, w.frame, w.site):
