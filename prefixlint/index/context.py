@@ -171,7 +171,11 @@ class Context:
     def _is_unnamed(self, scope: Scope) -> bool:
         """Whether no code, base class or decorator can lead to a function."""
         is_inherited = scope.owner is not None and bool(self._graph.symbols.bases(scope.owner))
-        is_mentioned = any(user is not scope.parent for user in self._graph.files.using(scope.name))
+        # The scope that defines it lists its name too.
+        is_mentioned = any(
+            user is not scope.parent or scope.name in user.values or scope.name in user.calls_by_name
+            for user in self._graph.files.using(scope.name)
+        )
         is_quoted = f'{scope.name}"' in scope.file.module.text or f"{scope.name}'" in scope.file.module.text
         is_special = scope.name.endswith("__")
         return not (is_inherited or is_mentioned or is_quoted or is_special or scope.unit.decorators)

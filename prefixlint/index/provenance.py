@@ -33,6 +33,8 @@ class Provenance(Struct, frozen=True):
     """A number that goes up between two requests does."""
     is_replied: bool = False
     """A model's reply does, or what a model passes to a tool. `Composed` tells whether either is sure."""
+    is_stored: bool = False
+    """Some of it is read from a field."""
     is_object: bool = False
     """It may be a function, class or object of the project."""
     is_open: bool = False
@@ -147,6 +149,10 @@ class Composed(Carried):
         if is_own or at.node.kind == "start" or at.scope in self._context.sending:
             super().link_field(at, instance, demand)
 
+    def field(self, at: Cursor, instance: Instance, name: str, demand: Demand) -> None:
+        self._found.add("is_stored")
+        super().field(at, instance, name, demand)
+
     def unread(self, at: Cursor, call: Call, demand: Demand) -> None:
         words, last = load_conventions(), at.scope.spelt(call.callee).rpartition(".")[2]
         receiver = getattr(call.callee, "base", None)
@@ -178,14 +184,23 @@ def lookup_by_question(
 
 def _first_lookup(routes: Routes, question: Node, user_of: dict[Node, Node]) -> tuple[Scope, Call] | None:
     node: Node | None = question
+    user_of_question = question if question.kind == "call" else user_of.get(question)
     while node is not None:
         if isinstance(call := node.subject, Call):
             if _has_word(node.scope, call, load_conventions().finds_no_text):
                 return None
-            if _is_a_search(routes.graph, node.scope, call):
+            is_keyed = node is user_of_question and _is_of_a_store(routes.graph, node.scope, call)
+            if is_keyed or _is_a_search(routes.graph, node.scope, call):
                 return node.scope, call
         node = user_of.pop(node, None)
     return None
+
+
+def _is_of_a_store(graph: CallGraph, scope: Scope, call: Call) -> bool:
+    """Whether it is a method of an object that is not known, and none that a text or a container has."""
+    name, words = getattr(call.callee, "name", ""), load_conventions()
+    is_plain = hasattr(str, name) or name in words.keeps_text or name in words.keeps_members
+    return bool(name) and not (is_plain or graph.targets(scope, call) or graph.library_names(scope, call))
 
 
 def _is_a_search(graph: CallGraph, scope: Scope, call: Call) -> bool:

@@ -122,6 +122,10 @@ def in_place_of(m: Machine, placed: Placed, site: Site) -> Unknown:
     carried = m.world.index.carried(site)
     sure = m.world.index.composed(site) if carried.changes else carried
     if sure.is_counted or sure.is_replied:
-        return changing("the state", placed.site, placed.label)
+        return changing(
+            "the state" if sure.is_counted or sure.is_stored else "the model's reply",
+            placed.site,
+            placed.label,
+        )
     origin: Origin = "parameter" if carried.is_open or carried.changes else "setting"
     return Unknown("a short value that is not followed", placed.site, origin, placed.label)

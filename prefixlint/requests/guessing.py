@@ -46,7 +46,7 @@ def write_unknown(w: PieceList, value: Unknown) -> None:
     for hole in verdict.holes:
         # In a user message, what an earlier step has produced is the input of this one.
         is_input = hole.rule == STATE_RULE and w.part == "user"
-        if is_input and hole.what in ("the model's reply", "the state"):
+        if is_input and hole.what == "the model's reply":
             w.add_hole(replace(hole, rule=INPUT_RULE, what="the input"))
         elif w.part == "tools" and hole.rule == "retrieval-in-prefix" and not w.label():
             w.add_hole(replace(hole, what="the choice of tools"), hole.made)

@@ -174,8 +174,12 @@ class Judge:
     def _length(self, value: Unknown, counted: Verdict) -> Verdict:
         """The number of members changes with the state, and not with their order or their text."""
         # What is sent as messages may also be one text, whose length is no count of turns.
-        lists = (one for given in value.inputs for one in self.m.options(given) if _may_be_turns(one))
-        if not counted.is_fixed and any(lists) and self.m.world.index.counts_turns(value.site):
+        items = (item for given in value.inputs if isinstance(given, List) for item in self.m.items(given))
+        if (
+            not counted.is_fixed
+            and any(map(_may_be_turns, items))
+            and self.m.world.index.counts_turns(value.site)
+        ):
             return _doubted(Verdict((provenance.counter("the number of turns", value.site).hole,), False))
         holes = tuple(hole for hole in counted.holes if hole.rule == STATE_RULE)
         return _doubted(replace(counted, holes=holes, asked=None))
@@ -193,11 +197,8 @@ class Judge:
         if holes or not is_foreign or is_a_wrapper or _has_word(name, words.finds_no_text):
             return _doubted(Verdict(holes, given.is_fixed))
         is_a_search = _has_word(name, words.searches | words.finds_by_meaning)
-        made = (
-            value.site
-            if given.asked is not None and (is_a_search or self._is_asked_here(given.asked))
-            else None
-        )
+        is_keyed = given.asked is not None and (is_a_search or self._is_a_key(given.asked, value, arguments))
+        made = value.site if is_keyed else None
         if not (made or given.is_fixed) and arguments.node is not None and arguments.frame.rendering is None:
             made = self.m.world.index.lookup_by_question(value.site)
         if made or (given.is_question and (is_a_search or given.asked is None)):
@@ -207,9 +208,13 @@ class Judge:
             holes = (replace(hole, guessed=not made and not is_a_search),)
         return _doubted(Verdict(holes, given.is_fixed))
 
-    def _is_asked_here(self, asked: Unknown) -> bool:
+    def _is_a_key(self, asked: Unknown, call: Unknown, arguments: Arguments) -> bool:
         """An argument of another function may be the question of one request, and a setting of this."""
-        return asked.origin != "question" or self.m.site.holds(asked.site)
+        if asked.origin != "question" or self.m.site.holds(asked.site):
+            return True
+        return (
+            not call.is_library and call.base is not None and asked in map(self.m.force, arguments.values())
+        )
 
     def _derived(self, value: Unknown) -> Verdict:
         """A part of another value, or the result of calling one."""
@@ -277,10 +282,12 @@ def as_input(
     return Hole(INPUT_RULE, "the input", LIFETIMES["request"], site, confidence, guessed=True)
 
 
-def _may_be_turns(value: Value) -> bool:
-    if not isinstance(value, Unknown):
-        return isinstance(value, List)
-    return value.annotation == "list" or value.shadow is not None or history.names_a_history(value.name)
+def _may_be_turns(item: Item) -> bool:
+    """For a member of what is counted, or a run of members."""
+    source = item.source if isinstance(item, Repeat) else None
+    if not isinstance(source, Unknown):
+        return True
+    return source.annotation == "list" or history.names_a_history(source.name)
 
 
 def _is_named_as_setting(value: Unknown) -> bool:

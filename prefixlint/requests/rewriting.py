@@ -93,7 +93,7 @@ def _fragment(world: World, definition: Definition, hole: Hole, reach: Reach | N
         Anchor.PART,
         (turns,),
         sent=reach.sends if reach else (),
-        link=Evidence.INFERRED,
+        link=Evidence.TRACED if reach and any(map(definition.site.holds, reach.sends)) else Evidence.INFERRED,
         reuse=world.index.reuse(definition.site),
         may_be_marked=True,
         is_fragment=True,
@@ -103,4 +103,6 @@ def _fragment(world: World, definition: Definition, hole: Hole, reach: Reach | N
     problem = "each turn adds a breakpoint to the history, and the API accepts four"
     advice = "mark only the newest messages, and take the marker off older ones"
     misuse = Misuse(hole.made, problem, advice, is_rejected=True)
-    return replace(request, pieces=(replace(turns, hole=None),), misuses=(misuse,))
+    # A marker is written for nothing but a request.
+    link = Evidence.TRACED if request.sent else request.link
+    return replace(request, pieces=(replace(turns, hole=None),), misuses=(misuse,), link=link)

@@ -196,12 +196,9 @@ class _AnchorWatch(AnchorFinder):
         return is_named or any(piece.kind == "breakpoint" for piece in pieces) or shapes.is_addressed(texts)
 
     def _add(self, m: Machine, frame: Frame, site: Site, role: str, value: Value) -> None:
-        if (
-            role in ("instructions", "system")
-            and (reach := m.world.index.reach(site))
-            and not reach.is_system
-        ):
-            role = "prompt"
+        reach = m.world.index.reach(site) if role in ("instructions", "system") else None
+        if reach and not reach.is_system and (role == "instructions" or reach.is_messages):
+            role = "prompt"  # Its name says system text, and its route says another message.
         w, (anchor, write) = Writer(m, site, frame), READINGS[role]
         m.with_own_share(limits.STEPS_PER_READING, partial(write, w, value))
         m.written.add(m.force(value))
