@@ -53,7 +53,7 @@ def _judge_history(request: Request, piece: Piece, hole: Hole, pricing: Pricing)
     if hole.confidence == "low":
         gain = replace(gain, grade=Grade.SLIGHT, reason=Reason.RARELY_FULL)
     facts = facts_of(request, gain, hole.evidence)
-    if is_bare and hole.rule == "sliding-history":
+    if is_bare and (hole.rule == "sliding-history" or hole.guessed):
         # Lists of messages are also cut to be stored or shown, so only its name makes this one a history.
         facts = replace(facts, value=Evidence.NAME, gain=replace(gain, rests_on_unseen=True))
     message, label, condition = _MESSAGES.get(hole.what) or _MESSAGES[hole.rule]

@@ -62,7 +62,8 @@ def _judge(request: Request, piece: Piece, hole: Hole, pricing: Pricing) -> Verd
     if isinstance(outcome, Reason):
         return dismissed(piece, hole, outcome)
     gain, evidence = outcome.gain, hole.evidence
-    if request.anchor <= Anchor.NAME and piece.part in JSON_PARTS and not _orders_the_list(outcome.place):
+    is_named = request.anchor <= Anchor.NAME or request.link is Evidence.NAME
+    if is_named and piece.part in JSON_PARTS and not _orders_the_list(outcome.place):
         # A record that is only named like a tool has many fields besides the schema that is sent.
         gain, evidence = replace(gain, rests_on_unseen=True), max(evidence, Evidence.INFERRED)
     if hole.rule in ("retrieval-in-prefix", STATE_RULE) and evidence is Evidence.INFERRED:

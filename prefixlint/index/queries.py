@@ -103,6 +103,10 @@ def _decoder(question: str) -> json.Decoder[tuple[object, ...]]:
     )
 
 
+def _is_of_a_record(demand: Demand) -> bool:
+    return len(demand.unpositioned.path) > 1
+
+
 def index_of(project: Project, extensions: tuple[Path, ...]) -> Index:
     """The one index of a project."""
     if not isinstance(index := project.index, Index):
@@ -210,7 +214,7 @@ class Index(Linked):
         sites = tuple(dict.fromkeys(site for send in sends for site in send.sites))
         return Reach(
             sites,
-            any(mark.demand.sort in MESSAGES for mark in marks),
+            any(mark.demand.sort in MESSAGES and not _is_of_a_record(mark.demand) for mark in marks),
             any(mark.demand.sort in (*SYSTEM, "messages") for mark in marks),
             any(demand.sort == "tools" and not demand.path for send in sends for _, demand in send.arguments),
             all(mark.demand.sort in SYSTEM for mark in marks)

@@ -316,7 +316,7 @@ class Routes(Walk):
                 self.changes.append(at.node)
                 self.visit_all(at, term.parts, demand)
             case Item():
-                if term.kind == "slice" and sort in MESSAGES:
+                if term.kind == "slice" and sort in MESSAGES and not demand.unpositioned.path:
                     self.reshapings[at.scope, term.start, term.end] = None
                 self.visit(at, term.base, demand)
                 if sort == "tools" and is_whole:
@@ -381,6 +381,8 @@ class Routes(Walk):
             super().changed(at, write, keys, Demand("section", demand.path) if is_added else demand)
             return
         scope, is_edit = at.scope, not self._words.content.isdisjoint(keys)
+        if keys and write.kind == "set" and not is_edit:
+            return  # Another field of one message.
         is_bounded = any(loop.breaks and loop.start <= write.start < loop.end for loop in scope.unit.loops)
         if (
             (is_edit and not write.is_of_the_last)

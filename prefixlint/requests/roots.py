@@ -15,7 +15,7 @@ from prefixlint.interpreter.machine import Machine, RunawayError
 from prefixlint.interpreter.values import MISSING, Arguments, Instance, Lazy, Value
 from prefixlint.interpreter.world import World
 from prefixlint.model.facts import Evidence, Reuse
-from prefixlint.model.request import Anchor, Piece, Request
+from prefixlint.model.request import JSON_PARTS, Anchor, Piece, Request
 from prefixlint.model.site import Site
 from prefixlint.requests import (
     framework_runs,
@@ -89,7 +89,10 @@ def _linked(world: World, request: Request, handed: Set[Site]) -> Request:
         # That a text reaches a call does not say that it stands where its name suggests.
         opens = next((piece.part for piece in request.pieces), "") == "system"
         is_placed = request.anchor >= Anchor.PART or (reach is not None and (reach.is_system or not opens))
-        link = Evidence.INFERRED if is_placed else Evidence.NAME
+        is_stray = (
+            reach is None and index.has_sends() and all(one.part in JSON_PARTS for one in request.pieces)
+        )
+        link = Evidence.INFERRED if is_placed and not is_stray else Evidence.NAME
         request = replace(request, sent=reach.sends if reach else (), link=link)
         if reach and reach.takes_tools and opens and request.anchor is Anchor.MESSAGES and site not in handed:
             tools = Piece("fixed", "tools", 0, 0, "tools that may be added on the way", site)

@@ -164,8 +164,12 @@ def _on_source(outside: Outside, route: Route, loop: ir.For | ir.While | None, s
         is_turned_away=replay.is_turned_away,
         executed=replay.executed,
     )
-    if not (replay.is_handed_in and replay.gives_back and is_replayed) or (is_window and fault is not None):
+    is_sure = is_window and fault is not None and route.place.has_own_limit
+    if not (replay.is_handed_in and replay.gives_back and is_replayed) or is_sure:
         return outcome
     other = verdicts.fault_in(_played(outside, route, loop, source, in_blocks=replay.in_blocks, keeps=False))
+    if is_window and fault is not None:
+        # Only a list that is never stored shows whether the cut holds it to a size.
+        return replace(outcome, fault=other) if other and other.is_seldom else outcome
     differs = (fault is None) is not (other is None) and (replay.has_slack or not is_window)
     return replace(outcome, fault=other or fault, depends_on_caller=differs)
