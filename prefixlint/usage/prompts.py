@@ -25,13 +25,12 @@ MAX_PROMPTS = 2_000
 MAX_CANDIDATES = 64
 
 ALL_COMPARED = 2_000
-"""Requests of one prompt. Comparing is most of the work of reading a log, so the rest are sampled:"""
-PERIOD = 10_000
-"""of each so many,"""
+"""Requests of one prompt. Comparing is most of the work of reading a log, so the rest are sampled."""
+PERIOD = 32_000
+"""There is one sample in each stretch of a prompt's requests. Stretches double in length, up to this."""
 WARM_UP = 400
-"""this many are only remembered, so that those behind them find the earlier turns of their conversations,"""
+"""Requests ahead of a sample that are only remembered, so that it finds the earlier turns of its chats."""
 SAMPLED = 500
-"""and then this many are compared."""
 
 # An earlier request with the same opening is taken to be in the cache for this long.
 _WARM_SECONDS = 3_600
@@ -197,9 +196,9 @@ def _weight(earlier: int) -> float | None:
     """How many requests of a prompt the next one stands for. None if it need not even be remembered."""
     if earlier < ALL_COMPARED:
         return 1
-    # The first of them comes soon, or a log that is only a little longer would end unseen.
-    place = (earlier - ALL_COMPARED + PERIOD // 2) % PERIOD
-    return 0 if place < WARM_UP else PERIOD / SAMPLED if place < WARM_UP + SAMPLED else None
+    stretch = min(ALL_COMPARED << (earlier // ALL_COMPARED).bit_length() - 1, PERIOD)
+    place = (earlier + stretch // 2) % stretch
+    return 0 if place < WARM_UP else stretch / SAMPLED if place < WARM_UP + SAMPLED else None
 
 
 def _opening(blocks: tuple[Block, ...], head: int) -> str:

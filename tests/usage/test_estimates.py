@@ -110,17 +110,17 @@ def test_a_long_log_is_sampled_to_the_same_figures(monkeypatch):
     bodies = [body(f"It is 12:{n % 60:02}. {RULES}", *talk(f"c{n // 3:03}", 3)[n % 3]) for n in range(240)]
     log = [at(n, chat(2000), request=each) for n, each in enumerate(bodies)]
     (whole,) = report(log)["prompts"]
-    for name, value in {"ALL_COMPARED": 12, "PERIOD": 60, "WARM_UP": 3, "SAMPLED": 6}.items():
+    for name, value in {"ALL_COMPARED": 24, "PERIOD": 48, "WARM_UP": 3, "SAMPLED": 6}.items():
         monkeypatch.setattr(prompts, name, value)
     (sampled,) = report(log)["prompts"]
-    assert (sampled["requests"], sampled["compared"], whole["compared"]) == (240, 35, 239)
+    assert (sampled["requests"], sampled["compared"], whole["compared"]) == (240, 53, 239)
     assert sampled["avoidable_usd"] == pytest.approx(whole["avoidable_usd"], rel=0.02)
 
 
 def test_a_long_log_without_counts_takes_them_from_its_sample(monkeypatch):
     log = offline(body(RULES, *talk(f"c{n // 3:03}", 3)[n % 3]) for n in range(240))
     whole = tokens(log)
-    for name, value in {"ALL_COMPARED": 12, "PERIOD": 60, "WARM_UP": 3, "SAMPLED": 6}.items():
+    for name, value in {"ALL_COMPARED": 24, "PERIOD": 48, "WARM_UP": 3, "SAMPLED": 6}.items():
         monkeypatch.setattr(prompts, name, value)
     assert tokens(log) == pytest.approx(whole, rel=0.02)
 
