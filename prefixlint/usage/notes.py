@@ -7,8 +7,8 @@ from prefixlint.model.usage import Totals
 from prefixlint.usage.accounts import SPECIAL_TIERS, Account
 from prefixlint.usage.billing import Books
 from prefixlint.usage.groups import MAX_GROUPS, OTHERS
+from prefixlint.usage.log import Log
 from prefixlint.usage.options import UsageOptions
-from prefixlint.usage.reader import LogReader
 
 # A log with more unknown fields than this has its own dialect, and the first few show that.
 _SHOWN_FIELDS = 3
@@ -21,7 +21,7 @@ _PASSED_OVER = {
 
 
 def notes_on(
-    reader: LogReader, books: Books, totals: Totals, undated: Totals | None, options: UsageOptions
+    log: Log, books: Books, totals: Totals, undated: Totals | None, options: UsageOptions
 ) -> Iterator[str]:
     if silent := totals.requests_without_cache_fields:
         bound = ""
@@ -31,8 +31,8 @@ def notes_on(
             f"{_of(silent, totals)} no cache fields: priced as ordinary input, and left out of the hit rate."
             f"{bound} Gemini and Groq omit the field on a miss; --missing-cache-is-zero counts it so."
         )
-    yield from _doubtful_counts(reader, books, totals)
-    yield from reader.inclusion.notes()
+    yield from _doubtful_counts(log, books, totals)
+    yield from log.inclusion.notes()
     if totals.unpriced_requests:
         yield f"{_of(totals.unpriced_requests, totals)} no price and no part in a cost; see --price."
     unlisted = any(bucket.card and bucket.account.tariff.source is None for bucket in books.buckets)
@@ -40,9 +40,7 @@ def notes_on(
         yield "Output is left out of the costs, for want of a price; add output=N to --price."
     yield from _doubtful_prices(books, totals)
     if undated and undated.requests:
-        unreadable = (
-            f" The time at {reader.unreadable_time} cannot be read." if reader.unreadable_time else ""
-        )
+        unreadable = f" The time at {log.unreadable_time} cannot be read." if log.unreadable_time else ""
         yield f"{_of(undated.requests, totals)} no time: listed as undated, at today's prices.{unreadable}"
     if options.vs_model:
         ratios = {account.name: account.vs_ratio for account in books.accounts if account.vs_ratio != 1}
@@ -56,15 +54,15 @@ def notes_on(
     for doubt in dict.fromkeys(doubt for tariff in tariffs for doubt in tariff.doubts()):
         yield f"{doubt[0].upper()}{doubt[1:]}."
     yield from books.samples.assumed_units()
-    if reader.unreadable_wait:
-        yield f"The latency at {reader.unreadable_wait} cannot be read, and any like it is left out."
-    yield from _left_out(reader)
-    if reader.prompts.ungrouped:
-        yield f"{_of(reader.prompts.ungrouped, totals)} a body that went uncompared: too many prompts."
+    if log.unreadable_wait:
+        yield f"The latency at {log.unreadable_wait} cannot be read, and any like it is left out."
+    yield from _left_out(log)
+    if log.prompts.ungrouped:
+        yield f"{_of(log.prompts.ungrouped, totals)} a body that went uncompared: too many prompts."
 
 
-def _doubtful_counts(reader: LogReader, books: Books, totals: Totals) -> Iterator[str]:
-    for name, place in list(reader.checksums.unread.items())[:_SHOWN_FIELDS]:
+def _doubtful_counts(log: Log, books: Books, totals: Totals) -> Iterator[str]:
+    for name, place in list(log.checksums.unread.items())[:_SHOWN_FIELDS]:
         yield f"`{name}` at {place} was not read. If it counts cached tokens, name it in `extend-rules`."
     if totals.estimated_requests:
         yield (
@@ -76,10 +74,10 @@ def _doubtful_counts(reader: LogReader, books: Books, totals: Totals) -> Iterato
         n for each, n in series if each.is_request and not (each.counts_output or each.estimated)
     ):
         yield f"{_of(silent, totals)} no count of output tokens, so the cost leaves their output out."
-    if first := reader.checksums.first_unexplained:
+    if first := log.checksums.first_unexplained:
         place, total, parts = first
         yield (
-            f"The counts of {_some(reader.checksums.unexplained, 'record')} do not add up to the total, "
+            f"The counts of {_some(log.checksums.unexplained, 'record')} do not add up to the total, "
             f"and are billed as they stand. At {place} the total is {total:,} and the parts make {parts:,}."
         )
     if rows := totals.uncounted_rows:
@@ -89,13 +87,13 @@ def _doubtful_counts(reader: LogReader, books: Books, totals: Totals) -> Iterato
         )
 
 
-def _left_out(reader: LogReader) -> Iterator[str]:
+def _left_out(log: Log) -> Iterator[str]:
     for kind, (noun, why) in _PASSED_OVER.items():
-        if number := reader.passed_over[kind]:
+        if number := log.passed_over[kind]:
             yield f"Not billed: {_some(number, noun)} {why}."
-    if reader.has_more == {True}:
+    if log.has_more == {True}:
         yield "The export's last page says `has_more`: the pages after it are not in these figures."
-    if reader.groups.is_full:
+    if log.groups.is_full:
         yield f"--group-by tells {MAX_GROUPS:,} values apart; those that first came later are under {OTHERS}."
 
 

@@ -18,7 +18,7 @@ from prefixlint.usage.latency import diagnose_latency, latencies_of
 from prefixlint.usage.notes import notes_on
 from prefixlint.usage.options import UsageOptions
 from prefixlint.usage.prompts import PromptTracker
-from prefixlint.usage.reader import LogReader
+from prefixlint.usage.reader import read_logs
 from prefixlint.usage.traffic import days_covered, model_streams, observe_model, observe_prompts
 
 
@@ -35,13 +35,12 @@ def summarise(
     """`logs` are files, folders, or `-` for standard input."""
     providers = load_providers(options.extend_rules)
     _check_names(options, providers)
-    reader = LogReader(options, tracker)
-    reader.read(logs)
-    ledger = reader.ledger
+    log = read_logs(logs, options, tracker)
+    ledger = log.ledger
     # The ledger's index is freed before the price lists are loaded.
     rows = ledger.drain()
     series = ledger.settled_series(options.missing_cache_is_zero)
-    books = Books(open_accounts(series, reader.inclusion.includes_cache, options, providers), rows, options)
+    books = Books(open_accounts(series, log.inclusion.includes_cache, options, providers), rows, options)
 
     totals = books.by(lambda _: None)[None]
     days = books.by(lambda bucket: bucket.day)
@@ -52,7 +51,7 @@ def summarise(
     streams = model_streams(books)
     by_cost = sorted(streams, key=lambda name: -(streams[name].totals.usd or 0))
     covered = days_covered(list(streams.values()))
-    prompts = observe_prompts(books, reader.prompts.groups, covered)
+    prompts = observe_prompts(books, log.prompts.groups, covered)
 
     dated = defaultdict(list)
     for day, name, day_totals in days_by_model:
@@ -67,7 +66,7 @@ def summarise(
         diagnoses += diagnose_model(name, streams[name], books.conversations[name], providers)
         diagnoses += diagnose_fall(name, dated[name])
         diagnoses += diagnose_latency(name, books.samples)
-    diagnoses = reader.reasons.ahead_of(
+    diagnoses = log.reasons.ahead_of(
         diagnoses, books.accounts, {name: streams[name].totals for name in by_cost}
     )
     spans = [stream.span for stream in streams.values() if stream.span]
@@ -84,16 +83,16 @@ def summarise(
                 observe_model(each, books.conversations[name], covered) for name, each in streams.items()
             ),
             prompts=tuple(prompts),
-            skipped=tuple(sorted(reader.skipped)),
-            skipped_count=reader.skipped_count,
+            skipped=tuple(sorted(log.skipped)),
+            skipped_count=log.skipped_count,
         ),
-        notes=tuple(notes_on(reader, books, totals, days.get(None), options)),
+        notes=tuple(notes_on(log, books, totals, days.get(None), options)),
         duplicates=ledger.duplicates,
-        lines_without_usage=reader.without_usage,
+        lines_without_usage=log.without_usage,
         vs=_describe_vs(options),
         latencies=tuple(each for name in by_cost for each in latencies_of(name, books.samples)),
         group_by=options.group_by,
-        groups=tuple(group_totals(options.group_by, books, reader.groups)) if options.group_by else (),
+        groups=tuple(group_totals(options.group_by, books, log.groups)) if options.group_by else (),
         span=(min(spans)[0], max(end for _, end in spans)) if spans else None,
         measures=books.samples.measures() if options.is_compared else None,
     )

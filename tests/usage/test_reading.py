@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from prefixlint.usage import reader, shapes, sources, tables
+from prefixlint.usage.log import MAX_SKIPPED
 from tests.usage.logs import DAY, NOON, chat, error, lines, report, run, tokens
 
 HEADER = "timestamp,model,prompt_tokens,cached_tokens,completion_tokens\n"
@@ -203,9 +204,9 @@ def test_the_order_of_files_does_not_matter(tmp_path):
 
 
 def test_skipped_lines_beyond_the_limits_are_counted():
-    log = LINES + "oops\n" * (reader.MAX_SKIPPED + 5)
+    log = LINES + "oops\n" * (MAX_SKIPPED + 5)
     found = report(log)
-    assert (len(found["skipped"]), found["skipped_count"]) == (reader.MAX_SKIPPED, reader.MAX_SKIPPED + 5)
+    assert (len(found["skipped"]), found["skipped_count"]) == (MAX_SKIPPED, MAX_SKIPPED + 5)
     assert "skipped 985 more" in run(log).stderr
 
 
