@@ -104,7 +104,8 @@ class CallReader:
         if type(message_id) is str and len(message_id) >= UNIQUE_ID_LENGTH:
             key = hash(message_id) >> 4
         elif type(message_id) is str and not message_id.isdecimal() and message_id.lower() not in NO_VALUE:
-            key = hash((message_id, model, input, read, write)) >> 4
+            # Mock servers give every reply one id, and each line that `record` wrote is a request of its own.
+            key = hash((message_id, model, input, read, write, layout.is_recorded and time)) >> 4
         elif (other_id := message_id or values[layout.other_id]) and str(other_id).lower() not in NO_VALUE:
             key = hash((str(other_id), model, time, input, read, write, output)) >> 4
         elif nature.sums and time:

@@ -124,7 +124,8 @@ class Ledger:
         series = self.series[kept[4]]
         self.duplicates += series.is_request
         model, number = self.number(series._replace(prompt=self.series[first[4]].prompt))
-        task, time = (min(first[i], row[i]) or max(first[i], row[i]) for i in (0, 2))
+        task = min(first[0], row[0]) or max(first[0], row[0])
+        time = min(first[2], row[2]) or max(first[2], row[2])
         self.by_id[key] = pack((task, model, time, first[3], number, *kept[5:]))
 
     def drain(self) -> Iterator[Row]:

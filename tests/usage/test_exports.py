@@ -277,6 +277,11 @@ def test_a_recorded_log_is_read_without_its_failures():
     )
 
 
+def test_recorded_replies_that_share_a_mock_id_all_count():
+    log = [recorded(chat(), id="chatcmpl-1", timestamp=NOON + n / 1000) for n in range(3)]
+    assert totals(log + log)["requests"] == 3
+
+
 def test_a_request_on_a_line_of_its_own_is_not_a_second_call():
     request = {"model": "gpt-4.1", "messages": [{"role": "user", "content": "Hello"}]}
     assert totals([request, chat(), request, chat()])["requests"] == 2
