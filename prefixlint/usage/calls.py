@@ -79,7 +79,7 @@ class CallReader:
             time = self._times.read(stamp) if stamp else UNDATED
         except ValueError:
             time = self._other_time(stamp, layout, values, line)
-        if kind == "turn.completed":
+        if kind == "turn.completed" or layout.dialect.sums:
             nature = UNCOUNTED_SUM
         is_parent = False
         if not layout.is_plain:
@@ -136,6 +136,10 @@ class CallReader:
                 input, output = self._log.checksums.reconcile(
                     layout, record, model or "", counts, total, place
                 )
+        if not total and layout.reasoning != ABSENT:
+            # With no total to go by, reasoning is outside the output only if it cannot be inside.
+            reasoning = _count_or_none(values[layout.reasoning]) or 0
+            output += reasoning * (reasoning > output)
         if cached and (cached > input or layout.is_open):
             self._log.inclusion.weigh(
                 ledger.series[number], input, cached, total and total - output, self._path, line
@@ -243,8 +247,10 @@ class CallReader:
         )
         prompt, counts = self._log.prompts.take(logged)
         if counts:
-            series = series._replace(estimated=True, reported=True, counts_writes=bool(counts[2]))
-            return self._ledger.number(series._replace(prompt=prompt))[1], counts
+            if (key := (number, prompt, bool(counts[2]))) not in layout.series:
+                series = series._replace(estimated=True, reported=True, counts_writes=key[2], prompt=prompt)
+                layout.series[key] = self._ledger.number(series)
+            return layout.series[key][1], counts
         return self._ledger.with_prompt(number, prompt), None
 
     def _has_model(self, series: Series) -> bool:
@@ -318,8 +324,8 @@ def _task_name(task: object) -> str:
     return "" if name.lower() in NO_VALUE else name
 
 
-def _count_or_none(total: object) -> int | None:
+def _count_or_none(count: object) -> int | None:
     try:
-        return int(total) if type(total) is str and total.isdecimal() else read_count(total, "total")
+        return int(count) if type(count) is str and count.isdecimal() else read_count(count, "")
     except (BrokenRecord, ValueError):
         return None

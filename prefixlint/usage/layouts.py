@@ -78,6 +78,7 @@ class Layout:
         own = levels[prefix]
         self._find_counts(own)
         self.total = _position(_first(own, dialect.total))
+        self.reasoning = _position(_first(own, dialect.reasoning))
         self.steps = _position(_first(own, dialect.steps, (list,)))
         names = vocabulary.names
         # Only an object that holds the usage can give its id: any other is a user's or a tool call's.

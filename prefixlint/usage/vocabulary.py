@@ -47,6 +47,10 @@ class Dialect(Facts, frozen=True):
     more_input: Spellings = ()
     """Counts that are billed as input and are not part of it. All are added."""
     more_output: Spellings = ()
+    reasoning: Spellings = ()
+    """Part of the output for most providers, and apart from it for some."""
+    sums: bool = False
+    """Every row sums some requests."""
     omits_zero: bool = False
     """A count of zero is left out of the reply."""
     total: Spellings = ()

@@ -22,6 +22,7 @@ dialects:
     write-1h: [prompt_tokens_details.cache_creation_token_details.ephemeral_1h_input_tokens]
     write-12h: [prompt_tokens_details.cache_creation_token_details.ephemeral_12h_input_tokens]
     output: [completion_tokens]
+    reasoning: &reasoning [completion_tokens_details.reasoning_tokens, reasoning_tokens]
     total: [total_tokens]
 
   - name: helicone
@@ -45,6 +46,7 @@ dialects:
       - cached_input_tokens
       - input_cached_tokens
       - cached_prompt_tokens
+      - cached_prompt_text_tokens
       - cache_hit_tokens
       - cache_read
       - read_tokens
@@ -56,6 +58,7 @@ dialects:
       - cache_write
       - write_tokens
     output: [completion_tokens, output_tokens]
+    reasoning: *reasoning
     total: [total_tokens]
 
   - name: litellm-spend
@@ -104,6 +107,17 @@ dialects:
     write-short: [usage_input_tokens_cache_write_5m]
     write-1h: [usage_input_tokens_cache_write_1h]
     output: [usage_output_tokens]
+
+  - name: claude-code-report
+    source: Anthropic's reference for the Claude Code usage report.
+    checked: "2027-01-02"
+    includes-cache: never
+    sums: true
+    input: [tokens.input]
+    evidence: [estimated_cost.amount]
+    read: [tokens.cache_read]
+    write: [tokens.cache_creation]
+    output: [tokens.output]
 
   - name: codex-rollout
     source: The counts are those of the openai-codex SDK's types. Their place in a rollout file is unconfirmed.
@@ -198,9 +212,10 @@ dialects:
     checked: "2026-12-31"
     includes-cache: never
     input: [input_tokens]
-    evidence: [cache_read_input_tokens, cache_creation_input_tokens, cache_write_input_tokens]
-    read: [cache_read_input_tokens]
-    write: [cache_creation_input_tokens, cache_write_input_tokens]
+    evidence:
+      [cache_read_input_tokens, cache_creation_input_tokens, cache_write_input_tokens, cache_read_input_token_count]
+    read: [cache_read_input_tokens, cache_read_input_token_count]
+    write: [cache_creation_input_tokens, cache_write_input_tokens, cache_write_input_token_count]
     write-short: [cache_creation.ephemeral_5m_input_tokens, cache_details.5m]
     write-1h: [cache_creation.ephemeral_1h_input_tokens, cache_details.1h]
     output: [output_tokens]

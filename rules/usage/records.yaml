@@ -11,7 +11,7 @@ names:
   # Lists of records, in a page of an API's results or an OTLP export.
   collections: [
     data, records, results, items, logs, requests, responses, events, observations, rows, entries, calls, usage,
-    resource_spans, scope_spans, spans, runs,
+    resource_spans, scope_spans, spans, runs, model_breakdown,
   ]
   # Wrappers that hold a streamed reply as the list of its events.
   streams: [output_body_json, response_body, chunks]

@@ -87,6 +87,13 @@ def test_a_sum_pays_the_long_context_price_only_if_it_says_so(window, usd):
     assert totals(anthropic_page(context_window=window))["usd"] == usd
 
 
+def test_the_claude_code_report_is_sums_by_model():
+    counts = {"input": 1_000_000, "output": 0, "cache_read": 1_000_000, "cache_creation": 0}
+    part = {"model": TIERED, "tokens": counts, "estimated_cost": {"amount": 330, "currency": "USD"}}
+    (day,) = report([{"data": [{"date": "2026-01-15T00:00:00Z", "model_breakdown": [part]}]}])["days"]
+    assert (day["day"], day["usd"], day["usd_per_request"]) == ("2026-01-15", 3.3, None)
+
+
 def test_a_sum_with_no_count_has_no_cost_for_each_request():
     found = totals(anthropic_page())
     assert (found["usd_per_request"], found["rows_without_request_count"]) == (None, 1)
@@ -201,6 +208,7 @@ def test_a_failed_call_is_no_request():
             total_tokens=1350,
             completion_tokens_details={"reasoning_tokens": 300},
         ),
+        {"prompt_tokens": 1000, "completion_tokens": 50, "reasoning_tokens": 300},
         chat(1000, None, 50, model="gemini-2.5-flash", total_tokens=1350),
         chat(1000, 0, 350, model="o3", completion_tokens_details={"reasoning_tokens": 300}),
     ],
