@@ -26,6 +26,7 @@ _UNCOUNTED_STEPS = ("compaction", "advisor_message")
 _EVENT_KINDS = frozenset({"message_start", "message_delta", "assistant", "result", "turn.completed"})
 # No model with price tiers takes a longer prompt, so a larger count is a sum. It is all ones in binary.
 _LONGEST_PROMPT = 2**21 - 1
+_HOUR = 3_600
 
 
 class CallReader:
@@ -80,6 +81,8 @@ class CallReader:
         except ValueError:
             time = self._other_time(stamp, layout, values, line)
         if kind == "turn.completed" or layout.dialect.sums:
+            nature = UNCOUNTED_SUM
+        elif layout.start != ABSENT and not time % _HOUR and self._spans_whole_hours(layout, values):
             nature = UNCOUNTED_SUM
         is_parent = False
         if not layout.is_plain:
@@ -211,6 +214,11 @@ class CallReader:
         if layout.span and str(values[layout.span.operation]).lower() in log.vocabulary.parent_operations:
             return nature._replace(sums=nature.sums or "uncounted"), requests, True
         return nature, requests, False
+
+    def _spans_whole_hours(self, layout: Layout, values: list[Any]) -> bool:
+        """As the bucket of a report does, and no single call."""
+        length = read_wait(layout, values, self._times, decimal_comma=False)
+        return bool(length and not length % _HOUR)
 
     def _extras(self, layout: Layout, values: list[Any], requests: int, line: int) -> Extras:
         log = self._log

@@ -56,7 +56,7 @@ class _FileReader:
             layout = None
             if type(record) is dict:
                 layout, values = self._shapes.read(record)
-                if layout is not None and layout.has_counts:
+                if layout is not None and (layout.has_counts or layout.is_recorded):
                     return self._take(layout, values, line, record)
             elif type(record) is not list:
                 raise BrokenRecord("not a JSON object")

@@ -91,7 +91,9 @@ class Samples:
         return timing.unit or self._units[timing]
 
     def assumed_units(self) -> Iterator[str]:
-        timings = {key[0].series.timing for key in self._latencies}
+        timings = {
+            key[0].series.timing for key in self._latencies if key[0].series.reported or self.is_compared
+        }
         for timing in sorted(each for each in timings if each and each.unit is None):
             yield f"`{timing.key}` names no unit, and by its size is read as {_UNITS[self._unit(timing)]}."
 

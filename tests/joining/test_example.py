@@ -1,4 +1,4 @@
-"""examples/ through the real SDKs on a mock transport, logged with the lines of the manual."""
+"""examples/ through the real SDKs on a mock transport, logged as an application might log itself."""
 
 import importlib
 import json
@@ -11,16 +11,29 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import anthropic
+import httpx2
 import openai
 import pytest
 
 from prefixlint.report import FORMATS
 from tests.usage.logs import NOON, chat, claude
-from tests.usage.test_manual import client_of, logger
 
 EXAMPLE = Path(__file__).parents[2] / "examples/support_bot"
 SECRET = "Zanzibar"
 KEY = "sk-" + "a1B2" * 8
+
+
+def client_of(sdk, answers):
+    transport = httpx2.MockTransport(lambda _: httpx2.Response(200, json=next(answers)))
+    return sdk(api_key="test", http_client=httpx2.Client(transport=transport))
+
+
+def logged(clock, create, **request):
+    response = create(**request)
+    record = {"timestamp": clock.time(), "request": request, "response": response.to_dict(mode="json")}
+    with open("calls.jsonl", "a", encoding="utf-8") as log:
+        log.write(json.dumps(record, default=repr) + "\n")
+    return response
 
 
 def completion():
@@ -41,15 +54,13 @@ class Bot:
         )
         clock = SimpleNamespace(now=lambda _: datetime.fromtimestamp(self.now, UTC), time=lambda: self.now)
         monkeypatch.setattr(modules.builder, "datetime", clock)
-        logged = logger()["logged"]
-        logged.__globals__["time"] = clock
         if sdk == "openai":
             client = client_of(openai.OpenAI, (completion() for _ in count()))
             calls, self.provider = client.chat.completions, modules.providers.OpenAIProvider(client)
         else:
             client = client_of(anthropic.Anthropic, (claude(40, 1900) for _ in count()))
             calls, self.provider = client.messages, modules.providers.AnthropicProvider(client)
-        calls.create = partial(logged, calls.create)
+        calls.create = partial(logged, clock, calls.create)
 
     def talk(self, fetch_notice, *, seconds, conversations=4, turns=3):
         talk = self.modules.chat.Chat(self.provider, self.modules.builder.PromptBuilder(fetch_notice))

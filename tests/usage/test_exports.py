@@ -122,6 +122,11 @@ def test_one_impossible_prompt_shows_that_a_table_by_day_holds_sums():
     assert totals(table)["usd"] == 30
 
 
+def test_a_row_that_spans_whole_hours_is_a_sum():
+    row = {"model": TIERED, "prompt_tokens": 1_000_000, "start_time": "2026-01-15T10:00:00Z"}
+    assert [totals([row | {"end_time": f"2026-01-15T{end}Z"}])["usd"] for end in ("11:00", "10:01")] == [3, 6]
+
+
 def test_a_sums_own_requests_are_priced_one_by_one():
     entries = [{"input_tokens": n, "input_tokens_details": {"cached_tokens": 0}} for n in (300_000, 20_000)]
     usage = entries[0] | {"requests": 2, "input_tokens": 320_000, "request_usage_entries": entries}
