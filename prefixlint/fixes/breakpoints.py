@@ -27,6 +27,10 @@ _MARKERS: dict[MarkerKey, str] = {
 }
 _ANTHROPIC = re.compile(r".*\bmessages\.(?:with_\w+\.)?(?:create|stream|parse|tool_runner)")
 _CONVERSE = re.compile(r".*\.converse(?:_stream)?")
+_TAKES_CACHE_CONTROL = (0, 83)
+"""The first release of `anthropic` with the argument, by its `MessageCreateParams`. Older ones raise."""
+_PIN = re.compile(r"""(?<![\w-])anthropic(?:\[[\w,]+\])?(?: *== *|"\nversion = ")(\d+)\.(\d+)""")
+_PIN_FILES = ("pyproject.toml", "requirements.txt", "uv.lock", "poetry.lock", "pdm.lock")
 _NOT_KNOWN_TO_PAY = "the model or server is not known to take the marker, or something ahead of it changes"
 
 
@@ -59,11 +63,11 @@ def _additions(code: Code, site: Site, routes: list[Finding]) -> list[tuple[Edit
         marker = marker[:-1] + layout.quoted_like(code, call, f', "ttl": "{wanted.ttl}"}}')
     route = next(each for each in routes if each.marker_edit and each.marker_edit.opening)
     found = [(*edits, *last) for edits in _opening_markings(code, call, route, wanted, marker)]
-    if not found:
+    if not found and not last:
         raise Refusal(
             "the fixed text is not written at the call as a block, or as a string that can be split"
         )
-    return found
+    return found or [last]
 
 
 def move_breakpoint(code: Code, finding: Finding) -> Iterator[Fix]:
@@ -162,7 +166,11 @@ def _conversation_marking(code: Code, call: cst.Call, wanted: MarkerEdit, marker
         rf"""\[["']{wanted.key}["']\] *=""", code.home(call).text
     )
     if wanted.conversation == "request" and call.args and not may_be_given:
-        return (layout.add_last(code, call, f"{wanted.key}={marker}"),)
+        if not (_ANTHROPIC.fullmatch(spelling(call.func)) and _pins_an_older_sdk(code)):
+            return (layout.add_last(code, call, f"{wanted.key}={marker}"),)
+        if "extra_body" not in code.home(call).text:
+            key = layout.quoted_like(code, call, f'"{wanted.key}"')
+            return (layout.add_last(code, call, f"extra_body={{{key}: {marker}}}"),)
     # Only a message that is written inside the call is not stored, with its marker, for the next turn.
     is_inline = isinstance(messages, cst.List) and call in code.ancestors(messages)
     last = layout.members(messages)[-1].value if is_inline and layout.members(messages) else None
@@ -170,6 +178,11 @@ def _conversation_marking(code: Code, call: cst.Call, wanted: MarkerEdit, marker
         content = variables.entry(code, last, "content")
         return next(_Marking(code, wanted.key, marker).content(content), ())
     return ()
+
+
+def _pins_an_older_sdk(code: Code) -> bool:
+    pins = (_PIN.findall(code.project.text_or_reason(name)[0] or "") for name in _PIN_FILES)
+    return any((int(major), int(minor)) < _TAKES_CACHE_CONTROL for found in pins for major, minor in found)
 
 
 class _Marking:

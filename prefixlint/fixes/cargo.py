@@ -142,11 +142,10 @@ class Cargo:
         first, last = code.span(name)[0], code.span(self._target)[1]
         for each in variables.occurrences(code, name) if variables.scope(code, name) is self._home else ():
             parent, called = code.parent(each), code.method_called_on(each)
-            is_changed = binder(code, each) or (
-                isinstance(parent, cst.Subscript | cst.Attribute) and binder(code, parent)
-            )
-            is_changed = is_changed or (called and isinstance(code.parent(called[1]), cst.Expr))
-            if is_changed and first < code.span(each)[0] < last and variables.scope(code, each) is self._home:
+            is_set = isinstance(parent, cst.Subscript | cst.Attribute) and binder(code, parent)
+            is_mutated = called and isinstance(code.parent(called[1]), cst.Expr) and name.value != "self"
+            is_between = first < code.span(each)[0] < last and variables.scope(code, each) is self._home
+            if is_between and (binder(code, each) or is_set or is_mutated):
                 raise Refusal(f"`{name.value}` changes before the user's message is made")
 
     def _replacement(self, name: cst.Name, meant: Variable) -> cst.CSTNode | None:
@@ -156,6 +155,7 @@ class Cargo:
             ((c, f) for f, c in self._way.calls if variables.scope(code, f) is meant.scope), (None, None)
         )
         bound = variables.binders(code, name)
+        value: cst.CSTNode | None
         if call and function and len(bound) == 1 and isinstance(bound[0], cst.Param):
             if name.value == meant.scope.receiver:
                 value = call.func.value if isinstance(call.func, cst.Attribute) else None

@@ -48,7 +48,7 @@ class Changes(Struct, frozen=True):
             write_atomically(project.root / path, data)
 
 
-def why_not_editable(project: Project, path: str) -> str:
+def why_not_editable(project: Project, path: str, *, writes: bool) -> str:
     """Empty for a writable file of the project's own."""
     file = project.root / path
     if path.endswith(".ipynb"):
@@ -58,9 +58,8 @@ def why_not_editable(project: Project, path: str) -> str:
     if os.path.realpath(file) != str(file):
         return f"{path} is reached through a link"
     # Replacing a file needs only the folder's permission, and would go past a read-only flag.
-    if not (
-        all(os.access(each, os.W_OK) for each in (file, file.parent)) and file.stat().st_mode & stat.S_IWUSR
-    ):
+    is_writable = all(os.access(each, os.W_OK) for each in (file, file.parent))
+    if writes and not (is_writable and file.stat().st_mode & stat.S_IWUSR):
         return f"{path} is read-only"
     try:
         Document(path, project.overlay.get(path) or _read(project, path))

@@ -47,7 +47,7 @@ def onward(code: Code, node: cst.CSTNode) -> list[cst.CSTNode] | None:
             return _readers(code, [name])
         case cst.Return():
             function = code.enclosing(parent, cst.FunctionDef)
-            calls = function and variables.callers(code, function)
+            calls = variables.callers(code, function) if function else None
             return None if calls is None else [*calls]
         case cst.Arg():
             parameters = variables.parameters_for(code, node)

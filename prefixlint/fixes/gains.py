@@ -1,6 +1,6 @@
 """Whether the edits have let a request share more with the next one, by the prompts before and after."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from prefixlint.checks.gain import WORTHWHILE
 from prefixlint.fixes import is_moved
@@ -15,26 +15,26 @@ def has_gained(finding: Finding, before: Report, after: Report) -> bool:
     wanted = max(min(WORTHWHILE, finding.facts.gain.tokens) // 2, 1)
     later = {prompt.id: prompt for prompt in after.prompts}
     gains = []
-    for prompt, at in _showing(finding, before):
+    for prompt, at in _showing(finding, before.prompts):
         cadence = prompt.segments[at].cadence
         old, new = _shared(prompt, cadence), _shared(later[prompt.id], cadence) if prompt.id in later else []
         gains.append(_tokens(new) - _tokens(old) >= wanted or _boundaries(new) > _boundaries(old))
     return any(gains) or not gains
 
 
-def value_ahead(finding: Finding, report: Report) -> list[Segment]:
+def value_ahead(finding: Finding, prompts: Sequence[Prompt]) -> list[Segment]:
     """For each prompt, the first value that ends the prefix just as often. Empty if one prompt has none."""
     found = [
         (prompt.segments[at], _shared(prompt, prompt.segments[at].cadence)[-1])
-        for prompt, at in _showing(finding, report)
+        for prompt, at in _showing(finding, prompts)
     ]
     return [] if any(own is first for own, first in found) else [first for _, first in found]
 
 
-def _showing(finding: Finding, report: Report) -> Iterator[tuple[Prompt, int]]:
+def _showing(finding: Finding, prompts: Sequence[Prompt]) -> Iterator[tuple[Prompt, int]]:
     """A prompt is drawn along one path, which may lack the value. These have it, at these places."""
     placed = {at.site for at in finding.locations if at.role == "placed"}
-    for prompt in (each for each in report.prompts if each.id in finding.prompts):
+    for prompt in (each for each in prompts if each.id in finding.prompts):
         own = (n for n, each in enumerate(prompt.segments) if each.kind == "hole" and each.site in placed)
         if (at := next(own, None)) is not None:
             yield prompt, at

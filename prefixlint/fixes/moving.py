@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
 import libcst as cst
 
@@ -12,7 +13,7 @@ from prefixlint.fixes.code import Code, sites, within
 from prefixlint.fixes.edits import Edit, Fix, Refusal
 from prefixlint.fixes.passages import MAX_SECTION, Passage, can_be_moved, closing_cue, passages_around, weight
 from prefixlint.fixes.syntax import key_of, last_name
-from prefixlint.fixes.wordings import CHANGING, CONTROL, UNSEEN, Wording, body_of, wordings_of
+from prefixlint.fixes.wordings import CHANGING, CONTROL, FIXED, UNSEEN, Wording, body_of, wordings_of
 from prefixlint.model.report import Finding, Prompt
 
 FILLERS = ("format", "format_map", "render", "safe_substitute", "substitute")
@@ -188,7 +189,7 @@ def _delivered(
     edits = _removal(code, wording, passages, stays_formatted=False)
     for parts, way in _routes(code, finding, wording, passages, edits, is_out=True):
         ending = messages.ending_for(code, way.node, roles)
-        target = ending and (ending.text or ending.messages)
+        target = (ending.text or ending.messages) if ending else None
         if ending is None or target is None:
             raise Refusal(
                 f"its text goes to {code.where(way.node)}, where no user message is written beside it"
@@ -218,13 +219,13 @@ def _reordered(code: Code, finding: Finding, wording: Wording, own: list[int], m
         at for at in wording.slots if view[at] == CHANGING or (view[at] in movable and can_be_moved(view, at))
     ]
 
-    def text_behind(at: int) -> int:
-        unseen = 0 if UNSEEN in movable else view.count(UNSEEN, at)
-        others = passages_around(view, [n for n in slots if n >= at and can_be_moved(view, n)]) or []
-        rest = weight(view[at:]) - sum(weight(view[max(each.span[0], at) : each.span[1]]) for each in others)
-        return rest + (unseen + is_continued) * MAX_SECTION
-
-    ahead = [at for at in slots if text_behind(at) >= MAX_SECTION // 2]
+    staying = list(view if UNSEEN in movable else view.replace(UNSEEN, FIXED))
+    for start, end in (
+        each.span for each in passages_around(view, [n for n in slots if can_be_moved(view, n)]) or ()
+    ):
+        staying[start:end] = " " * (end - start)
+    behind = list(accumulate(map(weight, reversed(staying)), initial=is_continued * MAX_SECTION))[::-1]
+    ahead = [at for at in slots if behind[at] >= MAX_SECTION // 2]
     if not set(own) & set(ahead):
         return _in_own_block(code, finding, wording, own)
     if finding.facts and finding.facts.gain.history and any(map(_is_in_system, code.prompts_of(finding))):
@@ -259,7 +260,9 @@ def _endings(code: Code, wording: Wording) -> list[cst.CSTNode]:
     last = [assembly.operands(each)[-1] for each in grown]
     # Text with its own instructions is put in order by itself, if the longer text is made in other code.
     is_far = any(variables.scope(code, each) is not variables.scope(code, string) for each in grown)
-    return [string] if is_far and weight(wording.view) > MAX_SECTION * 4 else list(dict.fromkeys(last))
+    return (
+        [string] if is_far and sum(map(weight, wording.view)) > MAX_SECTION * 4 else list(dict.fromkeys(last))
+    )
 
 
 def _within(code: Code, wording: Wording, passages: Sequence[Passage], place: int | None) -> list[Edit]:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import libcst as cst
 
 from prefixlint.fixes import flows, passes, variables
-from prefixlint.fixes.code import Code, sites, within
+from prefixlint.fixes.code import Code, sites, walk
 from prefixlint.fixes.edits import Edit, Fix, Refusal
 from prefixlint.fixes.kinds import Kind, either, kind_of
 from prefixlint.fixes.syntax import is_logged
@@ -25,21 +25,25 @@ def sort_members(code: Code, finding: Finding) -> Iterator[Fix]:
     origins = origins_of(code, finding)
     if not origins:
         raise Refusal("the value is not seen to be a set or a directory listing")
+    every = frozenset(twin for origin in origins for twin in passes.twins(code, origin))
+    found = code.kept(every, lambda: Passes(code, _in_order(code, every)))
     trail = sites(finding, "made", "placed", "via")
-    found = Passes(code, origins)
-    doubts, iterated = found.doubts, found.iterated
-    for printed in found.printed:
-        doubts.append(f"it is printed whole at {code.where(printed)}, and its braces become brackets")
-    iterated = [*iterated, *found.printed]
-    if not iterated and not found.lists:
-        raise Refusal(doubts[0] if doubts else "it is not iterated in Python code")
     if blocked := next((each for each in found.blocked if code.overlaps(each, trail)), None):
         raise Refusal(found.blocked[blocked])
+    yield code.kept(found, lambda: _fix(code, found, kind_of(code, origins[0])))
+
+
+def _fix(code: Code, found: "Passes", kind: Kind) -> Fix:
+    printed = (
+        f"it is printed whole at {code.where(each)}, and its braces become brackets" for each in found.printed
+    )
+    doubts, uses = [*found.doubts, *printed], [*found.iterated, *found.printed]
+    if not uses and not found.lists:
+        raise Refusal(doubts[0] if doubts else "it is not iterated in Python code")
     edits = [edit for each in found.lists for edit in _wrapped(code, each, "")]
-    if iterated:
-        edits += _sorting(code, iterated, doubts)
-    summary = "sort the listing" if kind_of(code, origins[0]).shape == "listing" else "sort the set"
-    yield Fix(tuple(edits), summary, not doubts, doubts[0] if doubts else "")
+    edits += _sorting(code, uses, doubts) if uses else []
+    summary = "sort the listing" if kind.shape == "listing" else "sort the set"
+    return Fix(tuple(edits), summary, not doubts, doubts[0] if doubts else "")
 
 
 def origins_of(code: Code, finding: Finding) -> list[cst.CSTNode]:
@@ -48,7 +52,7 @@ def origins_of(code: Code, finding: Finding) -> list[cst.CSTNode]:
         for node in filter(None, map(code.at, sites(finding, role))):
             declared = code.enclosing(node, cst.Param) or code.parent(code.enclosing(node, cst.Annotation))
             node = getattr(declared, "name", None) or getattr(declared, "target", node)
-            for each in within(node, cst.BaseExpression):
+            for each in (node, *(inner for inner, _ in walk(node))):
                 if passes.is_value(code, each) and (kind := kind_of(code, each)).shape in UNORDERED:
                     return _in_order(code, kind.origins)
     return []
@@ -70,7 +74,7 @@ class Passes:
         self.blocked: dict[cst.CSTNode, str] = {}
         """Uses that may depend on the order and cannot be sorted, each with the reason."""
         self.doubts: list[str] = []
-        self._origins = list(origins)
+        self._origins, self._known = list(origins), set(origins)
         seen: set[cst.CSTNode] = set()
         for origin in self._origins:
             self._add_origins(passes.twins(code, origin))
@@ -84,7 +88,8 @@ class Passes:
         self.doubts += self.blocked.values()
 
     def _add_origins(self, nodes: list[cst.CSTNode]) -> None:
-        self._origins += [each for each in nodes if each not in self._origins]
+        self._origins += [each for each in nodes if each not in self._known]
+        self._known.update(nodes)
 
     def _uses(self, origin: cst.CSTNode) -> list[cst.CSTNode]:
         code = self._code

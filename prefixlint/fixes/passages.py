@@ -5,18 +5,24 @@ All places are in the view of a `Wording`.
 """
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from msgspec import Struct
 
 from prefixlint.fixes.code import Span
-from prefixlint.fixes.wordings import CHANGING, CONTROL, FIXED, MARKS, SHORT, UNSEEN
+from prefixlint.fixes.wordings import CONTROL, FIXED, MARKS
 
 MAX_SENTENCE = 160
 """Characters around a slot. More is an instruction that mentions the value, not a label for it."""
 MAX_SECTION = 600
 """Likewise for a tagged block, or a paragraph that only holds values."""
 
+_VIEWS_KEPT = 16
+"""The slots of one text are asked about one after another."""
+
+_COLONS = (":", "\uff1a")
 _BREAK = re.compile(rf"\n|(?<=[.!?])(?<!\b\w\.\w\.) +(?=[A-Z#{MARKS}]|\Z)")
 _BLANK = r"(?:[ \t]*\n)"
 _GAP = re.compile(rf"\n{_BLANK}+")
@@ -24,10 +30,12 @@ _TAG = re.compile(r"<(?P<closes>/?)(?P<name>[A-Za-z][\w -]*?)(?: \w+=[^<>\n]*)?>
 _LABEL = re.compile(r"(?m)^[ \t]*(?:(?P<heading>#+ .+)|[^\n.!?]+[:\uff1a](?:\*\*)?)[ \t]*\n\s*\Z")
 _NOT_PROSE = re.compile(r"""[<>{}|\\]|^(?:[-*] |\d+[.)] |["'])|[,:;]$|^[a-z]+ [^:=]*$|^#.*$""")
 _WORD = re.compile(r"[^\W\d_]{2,}")
-_POINTS_BACK = re.compile(r"[^.!?\n]*\b(?:above|preceding|aforementioned)\b[^.!?\n]*", re.IGNORECASE)
+_POINTS_BACK = re.compile(r"\b(?:above|preceding|aforementioned)\b(?! all\b)", re.IGNORECASE)
+_NAMES_WHAT_IS_ABOVE = re.compile(rf"(?=(\w*)\W+{_POINTS_BACK.pattern}\W*(\w*))\b", re.IGNORECASE)
 _POINTS_AHEAD = re.compile(r"\bbelow\b|\bfollowing\b(?![^\n]*[:\uff1a])", re.IGNORECASE)
-_STOP_WORDS = frozenset(
+_COMMON_WORDS = frozenset(
     {"the", "and", "for", "you", "your", "this", "that", "with", "from", "are", "is", "of", "to", "in"}
+    | {"info", "information", "text", "data", "content"}
 )
 
 
@@ -58,6 +66,7 @@ def can_be_moved(view: str, at: int) -> bool:
     return _span_around(view, at) is not None
 
 
+@lru_cache(_VIEWS_KEPT * 100)
 def _span_around(view: str, at: int) -> Span | None:
     blocks = list(_tagged_blocks(view, at))
     if blocks:
@@ -68,6 +77,8 @@ def _span_around(view: str, at: int) -> Span | None:
         found = list(filter(None, (_sentence(view, at), _section(view, at))))
     for start, end in found:
         text = view[start:end]
+        if _is_announced(view, start, end):
+            continue
         if (
             len(text) <= MAX_SECTION
             and CONTROL not in text
@@ -77,19 +88,46 @@ def _span_around(view: str, at: int) -> Span | None:
     return None
 
 
+def _is_announced(view: str, start: int, end: int) -> bool:
+    """Whether a line that ends in a colon would be left with nothing behind it."""
+    before = view[max(start - MAX_SENTENCE, 0) : start].rstrip()
+    is_last = _paragraph(view, end - 1)[1] <= end or view[start] == "<"
+    return before.endswith(_COLONS) and is_last
+
+
 def _tagged_blocks(view: str, at: int) -> Iterator[Span]:
     """Those that hold the place, the outermost first."""
+    return (span for span in reversed(_all_tagged_blocks(view)) if span[0] < at < span[1])
+
+
+@lru_cache(_VIEWS_KEPT)
+def _all_tagged_blocks(view: str) -> list[Span]:
     opened: list[re.Match[str]] = []
     found = []
     for tag in _TAG.finditer(view):
-        names = [each["name"] for each in opened]
         if not tag["closes"]:
             opened.append(tag)
-        elif tag["name"] in names:
-            depth = len(names) - 1 - names[::-1].index(tag["name"])
-            found += [(opened[depth].start(), tag.end())] * (opened[depth].start() < at < tag.start())
+            continue
+        depth = next((n for n in reversed(range(len(opened))) if opened[n]["name"] == tag["name"]), None)
+        if depth is not None:
+            found.append((opened[depth].start(), tag.end()))
             del opened[depth:]
-    return reversed(found)
+    return found
+
+
+@lru_cache(_VIEWS_KEPT)
+def _separators(view: str, pattern: re.Pattern[str], skips_fenced: bool) -> list[Span]:
+    spans = (found.span() for found in pattern.finditer(view))
+    return [span for span in spans if not (skips_fenced and view.count("```", 0, span[0]) % 2)]
+
+
+def _between(view: str, at: int, pattern: re.Pattern[str], *, fenced: bool = False) -> Span:
+    """From the separator ahead of a place to the one behind it."""
+    spans = _separators(view, pattern, fenced)
+    index = bisect_right(spans, at, key=lambda span: span[1])
+    return _trimmed(
+        view, spans[index - 1][1] if index else 0, spans[index][0] if index < len(spans) else len(view)
+    )
 
 
 def _has_own_lines(view: str, span: Span) -> bool:
@@ -119,9 +157,7 @@ def _with_label(view: str, span: Span) -> Span:
 
 
 def _sentence(view: str, at: int) -> Span | None:
-    breaks = [found.span() for found in _BREAK.finditer(view)]
-    start = max((end for _, end in breaks if end <= at), default=0)
-    start, end = _trimmed(view, start, min((first for first, _ in breaks if first > at), default=len(view)))
+    start, end = _between(view, at, _BREAK)
     words = re.sub(rf"[{MARKS}]", "x", view[start:end])
     line = view.rfind("\n", 0, start)
     is_wrapped = re.search(
@@ -142,11 +178,7 @@ def _sentence(view: str, at: int) -> Span | None:
 
 
 def _paragraph(view: str, at: int, *, fenced: bool = False) -> Span:
-    gaps = [
-        gap.span() for gap in _GAP.finditer(view) if not (fenced and view.count("```", 0, gap.start()) % 2)
-    ]
-    start = max((end for _, end in gaps if end <= at), default=0)
-    return _trimmed(view, start, min((first for first, _ in gaps if first > at), default=len(view)))
+    return _between(view, at, _GAP, fenced=fenced)
 
 
 def _section(view: str, at: int) -> Span | None:
@@ -164,7 +196,7 @@ def _section(view: str, at: int) -> Span | None:
         is_announced = not _WORD.search(view, *whole) and _POINTS_AHEAD.search(
             before[before.rfind("\n") + 1 :]
         )
-        if not (is_orphan or is_announced or lines[-1].endswith((":", "\uff1a"))):
+        if not (is_orphan or is_announced or lines[-1].endswith(_COLONS)):
             return whole
     labelled = _with_label(view, line)
     is_closed = not re.compile(r"\n[ \t]*[^\w\s#\x01-\x05]").match(view, line[1])
@@ -172,24 +204,17 @@ def _section(view: str, at: int) -> Span | None:
 
 
 def _with_comments(view: str, span: Span) -> Span | None:
-    """With the paragraph behind it, if that points back at it. None if text further on does."""
+    """With the paragraphs behind it that point back at it. None if they are too long, or far away."""
     start, end = span
-    gap = re.compile(r"\s*").match(view, end)
-    assert gap
-    if gap.end() < len(view) and view[gap.end()] not in MARKS:
-        last = _paragraph(view, gap.end())[1]
-        if _POINTS_BACK.search(view, gap.end(), last):
-            is_movable = last - start <= MAX_SECTION and not re.search(f"[{FIXED}{CONTROL}]", view[end:last])
-            if not is_movable:
-                return None
-            end = last
-    own = {word.lower() for word in _WORD.findall(view, start, span[1])} - _STOP_WORDS
-    for found in re.finditer(
-        r"(?i)(\w+)\W+(?:above|preceding)\b\W*(\w*)|(?:above|preceding)\W+(\w+)", view[end:]
-    ):
-        if own & {word.lower() for word in found.groups("")}:
-            return None
-    return start, end
+    following = re.compile(f"[^{MARKS}]{{0,{MAX_SECTION}}}").match(view, end)
+    for pointer in _POINTS_BACK.finditer(view, end, following.end() if following else end):
+        end = _paragraph(view, pointer.start())[1]
+    if re.search(f"[{MARKS}]", view[span[1] : end]):
+        return None
+    # Further on, other things lie between, and only a word of its own label can mean this passage.
+    own = {word.lower() for word in _WORD.findall(view, *span)} - _COMMON_WORDS
+    named = (word.lower() for found in _NAMES_WHAT_IS_ABOVE.finditer(view, end) for word in found.groups(""))
+    return (start, end) if own.isdisjoint(named) else None
 
 
 def _with_spacing(view: str, start: int, end: int) -> Span:
@@ -206,9 +231,9 @@ def _with_spacing(view: str, start: int, end: int) -> Span:
     return len(before), end + (lines.end() if lines else 0)
 
 
-def weight(view: str) -> int:
-    """Characters of fixed text. A slot with instructions in it counts as more than any passage."""
-    return len(re.sub(f"[\\s{CHANGING}{UNSEEN}{SHORT}{CONTROL}]", "", view)) + view.count(FIXED) * MAX_SECTION
+def weight(letter: str) -> int:
+    """In characters of fixed text. A slot with instructions in it counts as much as a whole section."""
+    return MAX_SECTION if letter == FIXED else int(not letter.isspace() and letter not in MARKS)
 
 
 def closing_cue(view: str) -> int | None:
@@ -216,5 +241,5 @@ def closing_cue(view: str) -> int | None:
     end = len(view.rstrip())
     start = _paragraph(view, max(end - 1, 0))[0]
     text = view[start:end]
-    is_cue = text.endswith((":", "\uff1a")) or text.count("```") % 2
-    return start if start and is_cue and weight(text) <= MAX_SENTENCE else None
+    is_cue = text.endswith(_COLONS) or text.count("```") % 2
+    return start if start and is_cue and sum(map(weight, text)) <= MAX_SENTENCE else None

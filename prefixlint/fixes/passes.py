@@ -8,6 +8,7 @@ from prefixlint.fixes import variables
 from prefixlint.fixes.code import Code, within
 from prefixlint.fixes.kinds import NOTHING, SET_METHODS, SET_OPERATORS, Kind, kind_of
 from prefixlint.fixes.syntax import binder, is_tested, is_variable, last_name, spelling
+from prefixlint.index.symbols import Symbol, Variable
 
 _ITERATES_ARGUMENT = {"list": 0, "tuple": 0, "enumerate": 0, "map": 1, "filter": 1, "dict.fromkeys": 0}
 _LAZY = ("enumerate", "filter", "map")
@@ -29,7 +30,7 @@ def _builtin(code: Code, call: cst.Call | None) -> str:
 
 
 def is_value(code: Code, node: cst.CSTNode) -> bool:
-    return not isinstance(node, cst.Name) or is_variable(code, node)
+    return is_variable(code, node) if isinstance(node, cst.Name) else isinstance(node, cst.BaseExpression)
 
 
 def makes_a_set(node: cst.CSTNode) -> bool:
@@ -46,11 +47,13 @@ def ignores_order(code: Code, node: cst.CSTNode) -> bool:
     if call:
         # With a key, members that tie keep the order that they came in.
         is_reduced = _builtin(code, call) in _REDUCES and not variables.entry(code, call, "key")
-        is_counted = _builtin(code, call) in ("list", "tuple") and ignores_order(code, call)
+        is_counted = (
+            _builtin(code, call) in ("list", "tuple") and _builtin(code, code.call_taking(call)) == "len"
+        )
         return is_reduced or is_counted or last_name(call.func) in _TAKES_SETS
     match parent:
         case cst.CompFor():
-            owner = code.enclosing(parent, cst.BaseComp)
+            owner = next(each for each in code.ancestors(parent) if isinstance(each, cst.BaseComp))
             return isinstance(owner, cst.SetComp) or bool(
                 owner and _builtin(code, code.call_taking(owner)) in _REDUCES
             )
@@ -80,33 +83,32 @@ def copied_by(code: Code, call: cst.Call) -> Kind:
 
 
 def twins(code: Code, origin: cst.CSTNode) -> list[cst.CSTNode]:
-    """The same expression in other places, which gives the same order: `os.listdir(DOCS)`, `A | B`."""
-    if isinstance(origin, cst.Name | cst.Attribute) or (spelt := code.text(origin)) in (
-        "set()",
-        "frozenset()",
-    ):
-        return []
-    own = code.home(origin).path
-    names = [each for each in within(origin, cst.Name) if is_variable(code, each)]
-    symbols = [variables.symbol(code, each) for each in names]
+    """Each place that has the same expression, and so the same order: `os.listdir(DOCS)`, `A | B`."""
+    if isinstance(origin, cst.Name | cst.Attribute) or code.text(origin) in ("set()", "frozenset()"):
+        return [origin]
+    own, spelt, meant = code.home(origin).path, code.text(origin), _symbols(code, origin)
+    found = _written_as(code, own, spelt)
     # Another file has the same value only through a variable of the project that both import.
-    shared = [
-        name.value
-        for name, it in zip(names, symbols, strict=True)
-        if isinstance(it, tuple) and code.index.is_global(it)
-    ]
-    found = []
-    for path in code.project.mentioning(shared[0]) if shared else [own]:
-        for place in re.finditer(re.escape(spelt), code.text_of(path)):
-            node = code.between(path, *place.span())
-            node = next((n for n in (node, code.parent(node)) if type(n) is type(origin)), None)
-            if node is None or node is origin or code.text(node) != spelt:
-                continue
-            meant = [
-                variables.symbol(code, each) for each in within(node, cst.Name) if is_variable(code, each)
-            ]
-            found += [node] if path == own or meant == symbols else []
-    return found
+    shared = next(
+        (each.name for each in meant if isinstance(each, Variable) and code.index.is_global(each)), None
+    )
+    others = (path for path in code.project.mentioning(shared) if path != own) if shared else ()
+    elsewhere = [n for path in others for n in _written_as(code, path, spelt) if _symbols(code, n) == meant]
+    return [*found, *elsewhere] if origin in found else [origin, *found, *elsewhere]
+
+
+def _symbols(code: Code, node: cst.CSTNode) -> list[Symbol]:
+    return [variables.symbol(code, each) for each in within(node, cst.Name) if is_variable(code, each)]
+
+
+def _written_as(code: Code, path: str, spelt: str) -> list[cst.CSTNode]:
+    def find() -> list[cst.CSTNode]:
+        nodes = (
+            code.between(path, *each.span()) for each in re.finditer(re.escape(spelt), code.text_of(path))
+        )
+        return [each for each in nodes if isinstance(each, cst.BaseExpression) and code.text(each) == spelt]
+
+    return code.kept((path, spelt), find)
 
 
 def iterates(code: Code, node: cst.CSTNode) -> bool:

@@ -1,5 +1,6 @@
 """The edits that may remove a finding, or the reason why there are none."""
 
+import os
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 
@@ -50,7 +51,8 @@ class Offer(Struct, frozen=True):
     """What stopped the first fixer that gave up."""
 
 
-def offer_for(code: Code, finding: Finding, *, unsafe: bool = True) -> Offer:
+def offer_for(code: Code, finding: Finding, *, unsafe: bool, writes: bool) -> Offer:
+    """Without `writes` the edits are only for a patch, which may touch a read-only file."""
     if finding.evidence and finding.evidence.log_only:
         return Offer(refusal="only the log shows it, so no edit could be checked")
     if all(at.site.cell for at in finding.locations):
@@ -66,20 +68,25 @@ def offer_for(code: Code, finding: Finding, *, unsafe: bool = True) -> Offer:
                 )
                 if is_slight and not fix.safe:
                     refusals.append("the gain is too small for a change to what the model reads")
-                elif obstacle := _obstacle(code, fix):
+                elif obstacle := _obstacle(code, fix, writes):
                     refusals.append(obstacle)
                 elif unsafe or fix.safe:
                     fixes.setdefault(fix.edits, fix)
         except Refusal as refusal:
             refusals.append(str(refusal))
+        except Exception as error:
+            # Every report works out its fixes, and must not be lost to a fault in one.
+            if os.environ.get("PREFIXLINT_DEBUG"):
+                raise
+            refusals.append(f"prefixlint failed to work one out ({type(error).__name__})")
     best_first = sorted(fixes.values(), key=lambda fix: not fix.safe)
     return Offer(
         tuple(best_first), next(iter(refusals), "the code is not in a form that an edit is known for")
     )
 
 
-def _obstacle(code: Code, fix: Fix) -> str:
+def _obstacle(code: Code, fix: Fix, writes: bool) -> str:
     if any(a.path == b.path and b.start < a.end for a, b in pairwise(fix.edits)):
         return "the edits that it needs overlap"
     paths = dict.fromkeys(edit.path for edit in fix.edits)
-    return next(filter(None, (why_not_editable(code.project, path) for path in paths)), "")
+    return next(filter(None, (why_not_editable(code.project, path, writes=writes) for path in paths)), "")

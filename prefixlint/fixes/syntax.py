@@ -5,6 +5,7 @@ import libcst as cst
 from prefixlint.fixes.code import Code
 
 _UNPACKING = (cst.Element, cst.StarredElement, cst.Tuple, cst.List)
+_DECLARATIONS = (cst.Import, cst.ImportFrom, cst.Global, cst.Nonlocal)
 _LOG_LEVELS = ("debug", "info", "warning", "error", "exception", "critical", "trace")
 _IN_A_MESSAGE = (cst.FormattedStringExpression, cst.FormattedString, cst.ConcatenatedString, cst.Subscript)
 
@@ -65,10 +66,7 @@ def is_variable(code: Code, name: cst.Name) -> bool:
             return False
         case cst.Arg():
             return parent.keyword is not name
-    return not isinstance(code.enclosing(name, cst.BaseSmallStatement), _DECLARATIONS)
-
-
-_DECLARATIONS = (cst.Import, cst.ImportFrom, cst.Global, cst.Nonlocal)
+    return not any(isinstance(each, _DECLARATIONS) for each in code.ancestors(name))
 
 
 def is_tested(code: Code, node: cst.CSTNode) -> bool:
@@ -103,7 +101,7 @@ def always_precedes(code: Code, source: cst.CSTNode, target: cst.CSTNode) -> boo
     shared = set(code.ancestors(target))
     if block_of(code, source) not in (None, *shared):
         return False
-    statement = code.enclosing(source, cst.BaseSmallStatement)
+    statement = next((n for n in code.ancestors(source) if isinstance(n, cst.BaseSmallStatement)), None)
     if statement not in shared and code.span(target) < code.span(source):
         return False
     conditions = (cst.IfExp, cst.BooleanOperation, cst.BaseComp)

@@ -17,7 +17,12 @@ _FOLDERS = "dirnames"
 def sort_walk(code: Code, finding: Finding) -> Iterator[Fix]:
     calls = [node for node in map(code.at, sites(finding, "made")) if isinstance(node, cst.Call)]
     calls = [call for call in calls if variables.dotted(code, call.func) == "os.walk"]
-    twins = [twin for call in calls for twin in passes.twins(code, call) if isinstance(twin, cst.Call)]
+    twins = [
+        twin
+        for call in calls
+        for twin in passes.twins(code, call)
+        if isinstance(twin, cst.Call) and twin not in calls
+    ]
     edits = [_in_place(code, call) for call in (*calls, *twins)]
     if calls and not all(edits[: len(calls)]):
         raise Refusal("only a plain loop over a walk from the top can be put in order")

@@ -34,13 +34,10 @@ def _in_steps(code: Code, cut: cst.Subscript) -> Edit | None:
     history, most, value = code.text(cut.value), code.text(size), variables.value_of(code, size)
     if isinstance(value, cst.Integer) and value.evaluated_value < _SMALLEST_WINDOW:
         raise Refusal("the window is too small to be cut in steps")
-    step = size.evaluated_value // 4 * 2 if isinstance(size, cst.Integer) else None
+    step = str(size.evaluated_value // 4 * 2) if isinstance(size, cst.Integer) else f"max({most} // 4 * 2, 1)"
     if _is_stored_when_full(code, cut, history):
-        return code.replace(start, f"-{step}" if step else f"-max({most} // 4 * 2, 1)")
-    if step:
-        return code.replace(start, f"max(len({history}) - {int(most, 0) - step + 1}, 0) // {step} * {step}")
-    excess = f"len({history}) - {most}"
-    return code.replace(start, f"max({excess} + -({excess}) % max({most} // 4 * 2, 1), 0)")
+        return code.replace(start, f"-{step}")
+    return code.replace(start, f"({most} - len({history})) % {step} - {most}")
 
 
 def _is_stored_when_full(code: Code, cut: cst.Subscript, history: str) -> bool:

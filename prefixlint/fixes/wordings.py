@@ -4,6 +4,8 @@ In its `view`, each escape is one character, and so is each slot: a mark that sa
 """
 
 import re
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import libcst as cst
@@ -84,11 +86,19 @@ class Wording:
 
     def slots_at(self, code: Code, places: Sequence[Site]) -> list[int]:
         """Those that hold one of the sites."""
-        spans = [code.offsets(site) for site in places if site.path == self.path]
+        return self._holding(sorted(code.offsets(site) for site in places if site.path == self.path))
+
+    def _holding(self, spans: list[Span]) -> list[int]:
+        """The spans are in order."""
         return [
             at
-            for at, slot in self.slots.items()
-            if slot.mark != CONTROL and any(slot.span[0] <= a and b <= slot.span[1] for a, b in spans)
+            for at, (first, last) in (
+                (n, slot.span) for n, slot in self.slots.items() if slot.mark != CONTROL
+            )
+            if any(
+                end <= last
+                for _, end in spans[bisect_left(spans, (first, 0)) : bisect_left(spans, (last, 0))]
+            )
         ]
 
     def weigh(self, code: Code, finding: Finding) -> None:
@@ -98,8 +108,8 @@ class Wording:
             marks |= self._aligned(prompt.segments)
             unseen = [each.site for each in prompt.segments if each.site and each.kind == "unknown"]
             marks |= dict.fromkeys(self.slots_at(code, unseen), UNSEEN)
-        changing = sites(finding, "placed", "via") + code.kept("changing", lambda: _changing_sites(code))
-        marks |= dict.fromkeys(self.slots_at(code, changing), CHANGING)
+        changing = self._holding(code.kept("changing", lambda: _changing_spans(code))[self.path])
+        marks |= dict.fromkeys((*changing, *self.slots_at(code, sites(finding, "placed", "via"))), CHANGING)
         for at, mark in marks.items():
             if self.slots[at].mark != CONTROL:
                 self._letters[at] = mark
@@ -113,7 +123,7 @@ class Wording:
         position = rebuilt.find(runs[0][-_ANCHOR:])
         if position < 0 or longest[:_ANCHOR] not in rebuilt:
             return {}
-        marks, waiting = {}, list[int]()
+        marks, waiting = dict[int, str](), list[int]()
         position += len(runs[0][-_ANCHOR:])
         for at, run in zip(self.slots, runs[1:], strict=True):
             waiting.append(at)
@@ -142,13 +152,17 @@ def _mark_of(content: str) -> str:
     return CHANGING if CHANGING in content else UNSEEN if UNSEEN in content else SHORT
 
 
-def _changing_sites(code: Code) -> list[Site]:
+def _changing_spans(code: Code) -> defaultdict[str, list[Span]]:
+    """By file, where any value that ends a prefix is put into a text."""
     findings = (each for each in code.report.findings if each.rule not in ORDER_RULES and each.prefix)
     faults = (each for each in findings if not each.cost.loss or each.cost.loss.cadence not in _LASTING)
     holes = (each for prompt in code.report.prompts for each in prompt.segments if each.kind == "hole")
     found = [site for each in faults for site in sites(each, "placed", "via")]
     found += [each.site for each in holes if each.site and each.cadence not in _LASTING]
-    return list(dict.fromkeys(found))
+    spans = defaultdict[str, list[Span]](list)
+    for site in sorted(each for each in set(found) if not each.cell):
+        spans[site.path].append(code.offsets(site))
+    return spans
 
 
 def wordings_of(code: Code, finding: Finding) -> Iterator[tuple[Wording, list[int]]]:

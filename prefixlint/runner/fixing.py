@@ -1,7 +1,7 @@
 """`--fix`: trying edits in memory, and keeping those that a new analysis confirms.
 
 All the fixes of a round are tried in one analysis. A finding that stays names its own failed fix; only a new
-finding, which could come from any of them, makes the batch be halved.
+finding that could come from several of them makes the batch be halved.
 """
 
 from collections import defaultdict
@@ -13,13 +13,13 @@ from msgspec import Struct
 
 from prefixlint.checks.values import ORDER_RULES
 from prefixlint.errors import UserError
-from prefixlint.fixes.edits import Edit, Fix
+from prefixlint.fixes.edits import Edit, Essence, Fix
 from prefixlint.fixes.files import Changes
 from prefixlint.fixes.gains import has_gained
 from prefixlint.model.decision import Reason
 from prefixlint.model.lifetime import EACH_TURN
 from prefixlint.model.report import FileChange, Finding, Report
-from prefixlint.model.request import SHARED_PARTS
+from prefixlint.model.request import INPUT_RULE, SHARED_PARTS
 from prefixlint.runner.remedies import offers
 from prefixlint.runner.stack import run_deep
 from prefixlint.runner.survey import Progress, Survey
@@ -28,9 +28,10 @@ from prefixlint.runner.targets import Target
 MAX_ROUNDS = 200
 """A guard against fixes that undo each other. Real projects need a handful."""
 
-_UNCOVERED = "missing-breakpoint"
-"""Reported only once the prefix is stable, so the fix that makes it stable must add the marker too."""
-_ABOUT_MARKERS = (_UNCOVERED, "wasted-breakpoint")
+_MISSING = "missing-breakpoint"
+_ABOUT_MARKERS = (_MISSING, "wasted-breakpoint")
+_UNCOVERED = (_MISSING, INPUT_RULE)
+"""Reported only once what comes ahead is stable, so the fix that makes it so must mend these too."""
 _STAYS = "the finding is still there after the edit"
 _NO_GAIN = "the cache model shows no gain from the edit"
 
@@ -52,53 +53,52 @@ class Outcome(NamedTuple):
     """What is found after the fixes."""
     fixed: int
     changes: list[FileChange]
-    failures: dict[Fix, str]
+    failures: dict[Essence, str]
     """The fixes that were tried and not kept, each with the reason."""
 
 
 class Fixing:
-    def __init__(self, target: Target, reported: Reported, progress: Progress, *, unsafe: bool) -> None:
-        self._target, self._reported, self._progress, self._unsafe = target, reported, progress, unsafe
-        self._failures: dict[Fix, str] = {}
-        self._in_vain: set[tuple[str, tuple[str, ...]]] = set()
-        """The fixes that gained nothing in the end, by what stays the same while other edits shift them."""
+    def __init__(
+        self, target: Target, reported: Reported, progress: Progress, *, unsafe: bool, write: bool
+    ) -> None:
+        self._target, self._reported, self._progress = target, reported, progress
+        self._unsafe, self._write = unsafe, write
+        self._failures: dict[Essence, str] = {}
+        self._in_vain: set[Essence] = set()
 
-    def run(self, survey: Survey, *, write: bool) -> Outcome:
+    def run(self, survey: Survey) -> Outcome:
         state = self._settled(survey)
         # Two values in one prefix gain only together, so the gain is judged once all edits are made.
-        while in_vain := [each for each in state.made if not has_gained(*each[:2], state.survey.report)]:
-            self._in_vain |= {_essence(fix) for _, _, fix in in_vain}
+        while in_vain := _without_gain(state):
+            self._in_vain |= in_vain
+            self._failures |= dict.fromkeys(in_vain, _NO_GAIN)
             state = self._settled(survey)
         old, new = state.changes.old, state.changes.new
         findings = self._reported(survey) if new else []
         fixed = len(findings) - len(_staying(findings, survey, state.survey, wholly=False))
-        if write:
+        if self._write:
             state.changes.write(survey.project)
         changes = [FileChange(path, old[path], new[path]) for path in sorted(new)]
         return Outcome(state.survey, fixed, changes, self._failures)
 
     def _settled(self, survey: Survey) -> State:
         state, offered = State(survey), self._offers(survey, self._reported(survey))
-        rejected: dict[Fix, Finding] = {}
+        rejected: dict[Essence, Finding] = {}
         limit = None
         for _ in range(MAX_ROUNDS):
             batch = _batch(offered, rejected)[:limit]
             if not batch:
                 return state
-            tried = self._tried(state, batch)
-            findings = [each for each, _ in batch]
-            staying = _staying(findings, state.survey, tried.survey, wholly=True) if tried else []
-            failed = [(finding, fix) for finding, fix in batch if finding in staying]
-            trial = None if failed or tried is None else self._harmless(state, tried)
+            trial, failed = self._judged(state, batch)
             if trial:
                 state, offered = trial, self._offers(trial.survey, self._reported(trial.survey))
-                # What failed beside the edits may work now, and must not be left for a second run.
-                edited = {edit.path for _, fix in batch for edit in fix.edits}
-                rejected = {fix: of for fix, of in rejected.items() if edited.isdisjoint(_paths(of))}
-            elif failed or len(batch) == 1:
-                rejected |= {fix: finding for finding, fix in failed or batch}
-                reason = _STAYS if failed else _harm(state.survey, tried)
-                self._failures |= {fix: reason for _, fix in failed or batch}
+                # What failed in the same prompts may work now, and must not be left for a second run.
+                edited = {id for finding, _ in batch for id in finding.prompts}
+                rejected = {fix: of for fix, of in rejected.items() if edited.isdisjoint(of.prompts)}
+                limit = None
+            elif failed:
+                rejected |= {fix.essence: finding for finding, fix in batch if fix in failed}
+                self._failures |= {fix.essence: reason for fix, reason in failed.items()}
                 limit = None
             else:
                 limit = len(batch) // 2
@@ -106,12 +106,31 @@ class Fixing:
             f"the fixes did not settle in {MAX_ROUNDS} rounds, so none was made; name fewer paths"
         )
 
+    def _judged(self, state: State, batch: Batch) -> tuple[State | None, dict[Fix, str]]:
+        """The state after a batch if all of it is good. Otherwise the fixes that are known to be at fault."""
+        fixes = {fix for _, fix in batch}
+        trial = self._tried(state, batch)
+        if trial is None:
+            return None, dict.fromkeys(fixes if len(fixes) == 1 else (), "the edited file would not parse")
+        staying = _staying([each for each, _ in batch], state.survey, trial.survey, wholly=True)
+        useful = {fix for finding, fix in batch if finding not in staying}
+        failed = dict.fromkeys(fixes - useful, _STAYS)
+        new = _new_findings(state.survey, trial.survey)
+        if not failed and new and self._unsafe and all(finding.rule in _UNCOVERED for finding in new):
+            further = _batch(self._offers(trial.survey, new), {})
+            marked = self._tried(trial, further) if len(further) == len(new) else None
+            if marked and not _staying(new, trial.survey, marked.survey, wholly=False):
+                trial, new = marked, _new_findings(state.survey, marked.survey)
+        for harm in (each for each in new if not failed or each.rule not in _UNCOVERED):
+            suspects = {fix for finding, fix in batch if not set(finding.prompts).isdisjoint(harm.prompts)}
+            if len(suspects := suspects or fixes) == 1:
+                failed[suspects.pop()] = f"the edit would bring a new finding: {harm.message}"
+        return None if failed or new else trial, failed
+
     def _offers(self, survey: Survey, findings: list[Finding]) -> list[tuple[Finding, list[Fix]]]:
-        _, found = offers(survey, self._target, findings, unsafe=self._unsafe)
-        in_vain = {fix for offer in found for fix in offer.fixes if _essence(fix) in self._in_vain}
-        self._failures |= dict.fromkeys(in_vain, _NO_GAIN)
+        _, found = offers(survey, self._target, findings, unsafe=self._unsafe, writes=self._write)
         return [
-            (finding, [fix for fix in offer.fixes if fix not in in_vain])
+            (finding, [fix for fix in offer.fixes if fix.essence not in self._in_vain])
             for finding, offer in zip(findings, found, strict=True)
         ]
 
@@ -126,36 +145,19 @@ class Fixing:
         made = (*state.made, *((finding, state.survey.report, fix) for finding, fix in batch))
         return State(survey, changes, made) if unread <= was_unread else None
 
-    def _harmless(self, before: State, trial: State) -> State | None:
-        """The trial, if it has no new error or warning."""
-        new = _new_findings(before.survey, trial.survey)
-        if new and self._unsafe and all(finding.rule == _UNCOVERED for finding in new):
-            batch = _batch(self._offers(trial.survey, new), {})
-            marked = self._tried(trial, batch) if len(batch) == len(new) else None
-            if marked is None or _staying(new, trial.survey, marked.survey, wholly=False):
-                return None
-            trial, new = marked, _new_findings(before.survey, marked.survey)
-        return None if new else trial
+
+def _without_gain(state: State) -> set[Essence]:
+    gaining = {fix for finding, report, fix in state.made if has_gained(finding, report, state.survey.report)}
+    return {fix.essence for _, _, fix in state.made if fix not in gaining}
 
 
-def _essence(fix: Fix) -> tuple[str, tuple[str, ...]]:
-    return fix.summary, tuple(f"{edit.path} {edit.end - edit.start} {edit.text}" for edit in fix.edits)
-
-
-def _harm(before: Survey, trial: State | None) -> str:
-    new = _new_findings(before, trial.survey) if trial else []
-    return (
-        f"the edit would bring a new finding: {new[0].message}" if new else "the edited file would not parse"
-    )
-
-
-def _batch(offered: Sequence[tuple[Finding, list[Fix]]], rejected: dict[Fix, Finding]) -> Batch:
+def _batch(offered: Sequence[tuple[Finding, list[Fix]]], rejected: dict[Essence, Finding]) -> Batch:
     """Each finding's best fix. One that meets another's edits waits for the next round."""
     batch: Batch = []
     chosen: set[Fix] = set()
     taken: dict[str, list[Edit]] = defaultdict(list)
     for finding, fixes in offered:
-        fix = next((fix for fix in fixes if fix not in rejected), None)
+        fix = next((fix for fix in fixes if fix.essence not in rejected), None)
         # One fix can serve several findings, as where it moves all the values of a text.
         if fix and (fix in chosen or not any(a.touches(b) for a in fix.edits for b in taken[a.path])):
             batch.append((finding, fix))
@@ -163,10 +165,6 @@ def _batch(offered: Sequence[tuple[Finding, list[Fix]]], rejected: dict[Fix, Fin
             for edit in fix.edits:
                 taken[edit.path].append(edit)
     return batch
-
-
-def _paths(finding: Finding) -> set[str]:
-    return {at.site.path for at in finding.locations}
 
 
 def _staying(findings: list[Finding], before: Survey, after: Survey, *, wholly: bool) -> list[Finding]:
@@ -177,6 +175,11 @@ def _staying(findings: list[Finding], before: Survey, after: Survey, *, wholly: 
     matches = after.against(before.uses_of(before.findings)).matches
     mended = after.uses_of(list(filter(_is_mended, after.findings)))
     left = {old for old, new in matches if new not in mended or old.severity == "note"}
+    if wholly:
+        # A history that is marked now is a gain, though the same finding goes on to ask for the opening.
+        marked = set(before.uses_of(list(filter(_lacks_history, before.findings))))
+        unmarked = after.uses_of(list(filter(_lacks_history, after.findings)))
+        left -= marked - {old for old, new in matches if new in unmarked}
     return [
         finding
         for finding in findings
@@ -184,6 +187,10 @@ def _staying(findings: list[Finding], before: Survey, after: Survey, *, wholly: 
         or _is_marked_in_vain(finding, after)
         or _is_only_lost(finding, before, after)
     ]
+
+
+def _lacks_history(finding: Finding) -> bool:
+    return finding.rule == _MISSING and finding.facts is not None and finding.facts.gain.history
 
 
 def _is_only_lost(finding: Finding, before: Survey, after: Survey) -> bool:

@@ -12,7 +12,7 @@ from prefixlint.findings.baseline import read_baseline, read_if_present, write_b
 from prefixlint.findings.identity import Use, path_of
 from prefixlint.findings.presentation import presented
 from prefixlint.fixes import FIXERS
-from prefixlint.fixes.edits import Fix
+from prefixlint.fixes.edits import Essence
 from prefixlint.model.report import FileChange, Finding, Prompt, Report, Skipped
 from prefixlint.runner.omissions import may_hold_a_prompt, notices
 from prefixlint.runner.survey import Progress, Survey
@@ -66,12 +66,12 @@ def _lint(target: Target, options: Options, progress: Progress, tell: Callable[[
         findings = base.compare(survey, notes=options.notes)[0] if base else survey.findings
         return visible(survey.against(accepted, among=findings).new if baseline else findings)
 
-    fixed, changes, failures = 0, list[FileChange](), dict[Fix, str]()
+    fixed, changes, failures = 0, list[FileChange](), dict[Essence, str]()
     if (options.fix or options.diff) and survey.findings:
         from prefixlint.runner.fixing import Fixing
 
-        fixing = Fixing(target, reported, progress, unsafe=options.unsafe_fixes)
-        survey, fixed, changes, failures = fixing.run(survey, write=not options.diff)
+        fixing = Fixing(target, reported, progress, unsafe=options.unsafe_fixes, write=not options.diff)
+        survey, fixed, changes, failures = fixing.run(survey)
 
     findings, comparison = base.compare(survey, notes=options.notes) if base else (survey.findings, None)
     baselined: list[Finding] = []
@@ -94,7 +94,7 @@ def _lint(target: Target, options: Options, progress: Progress, tell: Callable[[
     if options.shows_remedies and any(finding.rule in FIXERS for finding in shown):
         from prefixlint.runner.remedies import with_remedies
 
-        shown = with_remedies(survey, target, shown, failures)
+        shown = with_remedies(survey, target, shown, failures, writes=not options.diff)
     fixable = [finding.remedy for finding in shown if finding.remedy and finding.remedy.edits]
     needed = {id for finding in shown for id in finding.prompts}
     report = narrowed(survey.report, target, survey.project, keep=needed)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from prefixlint.findings.secrets import masked
 from prefixlint.fixes import FIXERS, is_moved
 from prefixlint.fixes.code import Code
-from prefixlint.fixes.edits import Edit, Fix
+from prefixlint.fixes.edits import Edit, Essence
 from prefixlint.fixes.gains import value_ahead
 from prefixlint.fixes.proposals import Offer, offer_for
 from prefixlint.model.remedy import Remedy, Replacement
@@ -20,36 +20,51 @@ from prefixlint.runner.targets import Target
 
 
 def offers(
-    survey: Survey, target: Target, findings: Sequence[Finding], *, unsafe: bool = True
+    survey: Survey, target: Target, findings: Sequence[Finding], *, unsafe: bool, writes: bool
 ) -> tuple[Code, list[Offer]]:
     code = Code(survey.project, survey.report, target.config.extend_rules)
-    return code, run_deep(lambda: [offer_for(code, finding, unsafe=unsafe) for finding in findings])
+    return code, run_deep(
+        lambda: [offer_for(code, finding, unsafe=unsafe, writes=writes) for finding in findings]
+    )
 
 
 def with_remedies(
-    survey: Survey, target: Target, findings: Sequence[Finding], failures: Mapping[Fix, str]
+    survey: Survey,
+    target: Target,
+    findings: Sequence[Finding],
+    failures: Mapping[Essence, str],
+    *,
+    writes: bool,
 ) -> list[Finding]:
     """`failures` has the fixes that this run has tried, and why each was not kept."""
-    code, found = offers(survey, target, findings)
-    mended = {
-        at.site for each, offer in zip(findings, found, strict=True) if offer.fixes for at in each.locations
+    code, found = offers(survey, target, findings, unsafe=True, writes=writes)
+    stuck = {
+        at.site
+        for each, offer in zip(findings, found, strict=True)
+        for at in each.locations
+        if at.role == "placed" and not offer.fixes and is_moved(each.rule)
     }
     return [
-        replace(each, remedy=_remedy(code, each, offer, failures, mended)) if each.rule in FIXERS else each
+        replace(each, remedy=_remedy(code, each, offer, failures, stuck)) if each.rule in FIXERS else each
         for each, offer in zip(findings, found, strict=True)
     ]
 
 
 def _remedy(
-    code: Code, finding: Finding, offer: Offer, failures: Mapping[Fix, str], mended: set[Site]
+    code: Code, finding: Finding, offer: Offer, failures: Mapping[Essence, str], stuck: set[Site]
 ) -> Remedy:
-    fix = next((each for each in offer.fixes if each not in failures), None)
+    fix = next((each for each in offer.fixes if each.essence not in failures), None)
     move_to = _destination(code, finding) if is_moved(finding.rule) else None
     if fix is None:
-        return Remedy(reason=failures[offer.fixes[0]] if offer.fixes else offer.refusal, move_to=move_to)
-    ahead = [each.site for each in value_ahead(finding, code.report)] if is_moved(finding.rule) else []
-    faults = {at.site for each in code.report.findings for at in each.locations if at.role == "placed"}
-    if ahead and all(site in faults and site not in mended for site in ahead) and (first := ahead[0]):
+        return Remedy(
+            reason=failures[offer.fixes[0].essence] if offer.fixes else offer.refusal, move_to=move_to
+        )
+    ahead = (
+        [each.site for each in value_ahead(finding, code.prompts_of(finding))]
+        if is_moved(finding.rule)
+        else []
+    )
+    if ahead and all(site in stuck for site in ahead) and (first := ahead[0]):
         return Remedy(reason=f"the value at {first.path}:{first.line} must be moved first", move_to=move_to)
     if any(masked(edit.text) != edit.text for edit in fix.edits):
         return Remedy(

@@ -131,8 +131,9 @@ def test_a_notebook_is_left_alone(workspace):
 def test_a_read_only_file_is_left_alone(workspace):
     workspace.write({"app.py": before(SET)})
     (workspace.root / "app.py").chmod(0o444)
-    assert workspace.run("check", "--fix").exit_code == 1
+    assert "app.py is read-only" in workspace.run("check", "--fix").stdout
     assert read(workspace) == before(SET)
+    assert "sorted(TAGS)" in workspace.run("check", "--diff").stdout
 
 
 def test_a_link_out_of_the_project_is_not_written_through(workspace):

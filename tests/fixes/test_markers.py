@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.fixes.programs import UNSAFE, chat, check_fix, claude, function
+from tests.fixes.programs import UNSAFE, after, before, chat, check_fix, claude, function
 
 MARK = '"cache_control": {"type": "ephemeral"}'
 HOUR = '"cache_control": {"type": "ephemeral", "ttl": "1h"}'
@@ -162,3 +162,28 @@ def test_an_unused_comment_is_removed_unless_it_is_misspelt(workspace, case):
 
 def test_a_comment_stays_while_a_file_is_unread(workspace):
     check_fix(workspace, {"app.py": f"x = 1  {IGNORE}\n", "broken.py": "def (:\n"}, *UNSAFE)
+
+
+@pytest.mark.parametrize(
+    ("name", "pin", "added"),
+    [
+        ("requirements.txt", "anthropic==0.76.0", 'extra_body={"cache_control": {"type": "ephemeral"}},'),
+        (
+            "uv.lock",
+            'name = "anthropic"\nversion = "0.82.0"',
+            'extra_body={"cache_control": {"type": "ephemeral"}},',
+        ),
+        ("requirements.txt", "anthropic==0.100.0\nlangchain-anthropic==0.3.1", ON_THE_CALL),
+    ],
+)
+def test_the_marker_is_written_as_the_pinned_sdk_takes_it(workspace, name, pin, added):
+    workspace.write({name: pin})
+    check_fix(workspace, claude(f'system="Be kind.",\n{CHAT}⟦\n{added}⟧'), *UNSAFE)
+
+
+def test_the_history_is_marked_even_where_the_opening_cannot_be(workspace):
+    source = claude(f'system=POLICY if history else "",\n{CHAT}⟦\n{ON_THE_CALL}⟧')
+    workspace.write({"app.py": before(source)})
+    (left,) = workspace.report(*UNSAFE)["findings"]
+    assert (workspace.root / "app.py").read_text() == after(source)
+    assert (left["edits"], left["facts"]["gain"]["history"]) == ([], False)

@@ -165,6 +165,9 @@ LEFT_ALONE = {
         history=True,
         top='def build():\n    run = uuid.uuid4()\n    store(run)\n    return f"Run {run}. {POLICY}"',
     ),
+    "a step of a list announces it": chat(
+        'system = f"1. Work on this run:\\n<run>\\n{uuid.uuid4()}\\n</run>\\n\\n{POLICY}"'
+    ),
     "text that points back at it": chat(
         'system = f"Run: {uuid.uuid4()}\\n\\n{POLICY}\\n\\nQuote the run above."'
     ),
