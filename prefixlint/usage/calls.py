@@ -80,9 +80,8 @@ class CallReader:
             time = self._times.read(stamp) if stamp else UNDATED
         except ValueError:
             time = self._other_time(stamp, layout, values, line)
-        if kind == "turn.completed" or layout.dialect.sums:
-            nature = UNCOUNTED_SUM
-        elif layout.start != ABSENT and not time % _HOUR and self._spans_whole_hours(layout, values):
+        is_bucket = layout.start != ABSENT and not time % _HOUR and self._spans_whole_hours(layout, values)
+        if is_bucket or kind == "turn.completed" or layout.dialect.sums:
             nature = UNCOUNTED_SUM
         is_parent = False
         if not layout.is_plain:
