@@ -106,7 +106,7 @@ def test_the_clock_is_confirmed_and_a_steady_notice_is_no_finding(bot, workspace
     unsent = [f for f in report["findings"] if f["rule"] in ("request-id-in-prefix", "unstable-order")]
     assert [f["evidence"] for f in unsent] == [None, None]
     (prompt,) = (prompt for prompt in report["prompts"] if prompt["logged_requests"])
-    assert prompt["caller"]["path"] == "support_bot/chat.py"
+    assert "support_bot/chat.py::Chat.answer" in prompt["id"]
     assert prompt["traffic"]["requests_per_day"] == pytest.approx(86_400 / 70)
     assert prompt["traffic"]["turns_per_conversation"] == 3
 
