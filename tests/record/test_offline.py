@@ -148,7 +148,7 @@ def test_a_tests_own_mock_and_application_still_answer(record):
     ("names", "choice", "called"),
     [
         (["delete_file"], "auto", None),
-        (["delete_file", "send_mail"], "required", None),
+        (["delete_output", "finalize_payment"], "required", None),
         (["delete_file", "final_result"], "required", "final_result"),
         (["delete_file", "judge"], {"type": "function", "function": {"name": "judge"}}, "judge"),
     ],

@@ -28,9 +28,8 @@ _TOOL_SCHEMAS = (
     "parameters_json_schema",
 )
 _CHOSEN_TOOLS = ("tool_choice.function.name", "tool_choice.name", "toolConfig.toolChoice.tool.name")
-_ENDS_THE_RUN = re.compile(
-    r"^(final|finish|done|terminate|respond|answer)|^[a-z]*_?(output|result)$", re.IGNORECASE
-)
+# What frameworks call the tool that takes an agent's answer. Whole names, or `finalize_payment` would be one.
+_ENDS_THE_RUN = re.compile(r"final_(result(_\w+)?|answer|output)|structured_output|finish|done|terminate")
 
 
 class Output(NamedTuple):
@@ -69,7 +68,9 @@ def _required_tool(request: dict[str, Any]) -> dict[str, Any] | None:
         return None
     if allowed := _first(request, "toolConfig.functionCallingConfig.allowedFunctionNames"):
         tools = [tool for tool in tools if tool["name"] in allowed]
-    return tools[0] if len(tools) == 1 else next((t for t in tools if _ENDS_THE_RUN.search(t["name"])), None)
+    return (
+        tools[0] if len(tools) == 1 else next((t for t in tools if _ENDS_THE_RUN.fullmatch(t["name"])), None)
+    )
 
 
 def _first(fields: dict[str, Any], *paths: str) -> Any:
