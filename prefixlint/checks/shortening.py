@@ -213,6 +213,9 @@ def _was_cacheable(old: Request, outcome: Outcome, earlier: list[Piece], pricing
     place = outcome.place
     if place.request.link is Evidence.NAME and outcome.gain.rests_on_unseen:
         return False
+    is_a_switch = place.piece.kind == "fork" and not place.piece.varies
+    if is_a_switch and any(one.kind != "fork" and one.part == place.piece.part for one in earlier):
+        return False  # Most likely it depends on the value that stands ahead of it already.
     if outcome.gain.history:
         return any(one.kind == "history" for one in old.pieces) or not place.sees_history
     is_ended = any(

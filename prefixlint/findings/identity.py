@@ -18,7 +18,7 @@ from msgspec.structs import replace
 from prefixlint.cost.traffic import USUAL_HISTORY_TOKENS
 from prefixlint.findings.occurrences import occurrences, origin
 from prefixlint.findings.secrets import masked
-from prefixlint.findings.sources import excerpt
+from prefixlint.findings.sources import excerpt, lines_of
 from prefixlint.model.decision import Gain
 from prefixlint.model.lifetime import CADENCES, Cadence
 from prefixlint.model.report import SEVERITIES, Finding, Prompt, Segment, Severity
@@ -184,7 +184,7 @@ class Uses:
             placed=place_of(placed.site.path, placed.symbol),
             sent=min((place for place in places if len(self._texts_at[place]) == 1), default=""),
             severity=min((each.severity for each in group), key=SEVERITIES.index),
-            line=digest(unformatted(placed.source.lstrip("# \t"))),
+            line=_line_digest(placed.source),
             prompt=text or max((self._texts[id] for id in ids), default=""),
             words=self._sample(min(ids)) if ids else "",
             tokens=max((_tokens_lost(each.facts.gain) for each in group if each.facts), default=None),
@@ -208,6 +208,11 @@ class Uses:
         )
         return any(piece.part == "system" and piece.text.endswith(BEYOND_BUDGET) for piece in pieces)
 
+    def is_only_regraded(self, new: Use, old: Use) -> bool:
+        """Whether 0.1.0 accepted this very value, on a line that is still there."""
+        is_same = old.is_legacy and (new.made, new.code) == (old.made, old.code)
+        return is_same and old.line in map(_line_digest, lines_of(self._project, path_of(old.placed)))
+
     def is_gone(self, place: str) -> bool:
         """Whether the project no longer has the file, or the file no longer has the definition."""
         path, _, symbol = place.rpartition("::")
@@ -215,6 +220,10 @@ class Uses:
             return not os.path.lexists(self._project.root / path)
         names = filter(str.isidentifier, symbol.split("."))
         return not all(re.search(rf"\b(?:def|class)\s+{name}\b", module.text) for name in names)
+
+
+def _line_digest(line: str) -> str:
+    return digest(unformatted(line.lstrip("# \t")))
 
 
 def _tokens_lost(gain: Gain) -> int:

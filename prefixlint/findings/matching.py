@@ -1,5 +1,6 @@
 """Which of today's uses are ones that a baseline or the merge base had, and whether they have got worse."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
@@ -59,7 +60,9 @@ def _is_placed_anew(new: Use, old: Use) -> bool:
 def _is_seen_anew(new: Use, old: Use) -> bool:
     """Whether a use is an unedited line that 0.1.0 reported, now traced further or into other prompts."""
     is_same_line = old.is_legacy and (new.placed, new.line) == (old.placed, old.line)
-    return is_same_line and (new.code == old.code or (old.severity != "note" and new.made != old.made))
+    # A note on a date is no excuse for a clock, but a slot that was known only by its name was any value.
+    was_any_value = old.severity != "note" or bool(re.fullmatch(r"\{+[\w.]+\}+", old.code))
+    return is_same_line and (new.code == old.code or (was_any_value and new.made != old.made))
 
 
 def _signs(use: Use) -> Iterator[tuple[str, ...]]:

@@ -102,7 +102,10 @@ class Survey:
         uses = [use for use, _ in current]
         pairs = pair_up(known, uses, self.uses.is_gone)
         accepted = {
-            each for n, o in pairs.items() if not is_worse(uses[n], known[o]) for each in current[n][1]
+            each
+            for n, o in pairs.items()
+            if not is_worse(uses[n], known[o]) or self.uses.is_only_regraded(uses[n], known[o])
+            for each in current[n][1]
         }
         # Where the analysis is cut short, any edit can change which placements of an old value are seen.
         accepted.update(

@@ -9,7 +9,11 @@ from pathlib import Path, PurePosixPath
 from prefixlint.source.limits import MAX_SOURCE_BYTES
 
 _IMPORT = re.compile(r"^[ \t]*(?:from +(\.*)([\w.]*) +)?import +(\([^)]*|(?:.*\\\n)*.*)", re.MULTILINE)
-_LINE_OF_AN_IMPORT = re.compile(r"[ \t]*(?:from |import |[\w, ]*$)")
+_TEST_WORD = re.compile(r"test(?<![a-zA-Z0-9]test)s?(?![a-zA-Z0-9])")
+# The line of an import, or one in its brackets.
+_LINE_OF_AN_IMPORT = re.compile(
+    r"[ \t]*(?:from [\w.]+ import |import |(?:\w+(?: as \w+)?, *)*\w+(?: as \w+)?[,)]? *(?:#.*)?$)", re.M
+)
 _USES_A_TEST_RUNNER = re.compile(r"^(?:(?:from|import) +(?:pytest|unittest)\b|(?:async )?def test_)", re.M)
 
 
@@ -21,15 +25,15 @@ def imported_by(root: Path, importer: str, left_out: Set[str]) -> Iterator[str]:
     """The modules that a source imports from among the files and folders in `left_out`."""
     text = raw_text(root, importer)
     # Nearly every source fails this, which is far quicker than reading its imports.
-    starts = ((text.rfind("\n", 0, each.start()) + 1, each.start()) for each in re.finditer("test", text))
-    if not any(_LINE_OF_AN_IMPORT.match(text, *span) for span in starts):
+    starts = (text.rfind("\n", 0, word.start()) + 1 for word in _TEST_WORD.finditer(text))
+    if not (_TEST_WORD.search(importer) or any(_LINE_OF_AN_IMPORT.match(text, start) for start in starts)):
         return
     folders = [str(folder) for folder in PurePosixPath(importer).parents]
     for dots, package, members in _IMPORT.findall(text):
         bases = folders[len(dots) - 1 : len(dots)] if dots else [*folders, "src"]
         for member in re.findall(r"(?:^|[(,])[\s\\]*([\w.*]+)", re.sub(r"#.*", "", members)):
             parts = [part for part in f"{package}.{member}".split(".") if part]
-            for base in bases:
+            for base in (base for base in bases if _TEST_WORD.search("/".join((base, *parts)))):
                 stems = (posixpath.join(base, *parts[:end]) for end in range(len(parts) + 1))
                 for stem in map(posixpath.normpath, stems):
                     for path in (f"{stem}.py", f"{stem}/__init__.py"):

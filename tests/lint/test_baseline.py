@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.workspace import BROKEN, CLEAN, RANDOM
+from prefixlint.findings.identity import digest, unformatted
+from tests.cli.workspace import BROKEN, CLEAN, HEADER, RANDOM, asker
 from tests.projects.cases import read_cases
 
 VERSION_1 = Path(__file__).with_name("baseline-version-1.json")
@@ -117,3 +118,17 @@ def test_a_file_from_the_first_release_accepts_no_new_value(upgraded):
     code = (upgraded.root / "named.py").read_text()
     upgraded.write({"named.py": code.replace("Legal. ", "Legal {random.random()}. ") + "import random\n"})
     assert [rule for rule, *_ in upgraded.findings("--baseline", "old.json")] == ["random-in-prefix"]
+
+
+@pytest.mark.parametrize(
+    ("edit", "expected"), [("stamp = now", []), ("stamp = str(now)", ["clock-in-prefix"])]
+)
+def test_a_note_of_the_first_release_holds_while_its_line_is_unedited(workspace, edit, expected):
+    """That release could take another line for the one that places the value."""
+    line = "stamp = now"
+    code = HEADER + asker(system='f"{stamp} {POLICY}"', before=f"now = datetime.now()\n{edit}\n")
+    entry = (
+        VERSION_1.read_text().replace("error", "note").replace("abd52fc7a99796a1", digest(unformatted(line)))
+    )
+    workspace.write({"app.py": code, "old.json": entry})
+    assert [rule for rule, *_ in workspace.findings("--baseline", "old.json")] == expected

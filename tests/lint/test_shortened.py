@@ -63,6 +63,10 @@ HARMLESS = {
     "text is added behind an old value": (AHEAD, app('f"Note: {desk.zork}. {POLICY} {POLICY}"')),
     "text is removed ahead of an old value": (app('f"{POLICY} Note: {desk.zork}. {POLICY}"'), AHEAD),
     "behind an old value": (AHEAD, app('f"Note: {desk.zork}, {desk.grue}. {POLICY}"')),
+    "a condition behind an old value": (
+        app('f"Note: {desk.zork}. {POLICY}"', history=CHAT),
+        app('f"Note: {desk.zork}. {POLICY}" + ("Be brief." if desk.zork else "")', history=CHAT),
+    ),
     "behind a clock": (
         app('f"{datetime.now()} {POLICY}"', history=CHAT),
         app('f"{datetime.now()} {desk.zork} {POLICY}"', history=CHAT),
