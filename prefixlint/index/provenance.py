@@ -190,7 +190,7 @@ def _first_lookup(routes: Routes, question: Node, user_of: dict[Node, Node]) -> 
             if _has_word(node.scope, call, load_conventions().finds_no_text):
                 return None
             is_keyed = node is user_of_question and _is_of_a_store(routes.graph, node.scope, call)
-            if is_keyed or _is_a_search(routes.graph, node.scope, call):
+            if is_keyed or is_a_search(routes.graph, node.scope, call):
                 return node.scope, call
         node = user_of.pop(node, None)
     return None
@@ -203,7 +203,7 @@ def _is_of_a_store(graph: CallGraph, scope: Scope, call: Call) -> bool:
     return bool(name) and not (is_plain or graph.targets(scope, call) or graph.library_names(scope, call))
 
 
-def _is_a_search(graph: CallGraph, scope: Scope, call: Call) -> bool:
+def is_a_search(graph: CallGraph, scope: Scope, call: Call) -> bool:
     """By its own name, or that of a call whose result it gives back.
 
     The walk to the question ignores conditions and order, so that alone does not make a call a search.

@@ -26,7 +26,7 @@ from prefixlint.index.lookalikes import model_calls
 from prefixlint.index.objects import Instance
 from prefixlint.index.openings import is_single_turn
 from prefixlint.index.origins import Origin, origins
-from prefixlint.index.provenance import Composed, Provenance, lookup_by_question
+from prefixlint.index.provenance import Composed, Provenance, is_a_search, lookup_by_question
 from prefixlint.index.reader import read_term
 from prefixlint.index.routes import MESSAGES, SYSTEM
 from prefixlint.index.scopes import Scope
@@ -369,6 +369,11 @@ class Index(Linked):
         scope, start, end = self._locate(site) or (None, 0, 0)
         found = scope and lookup_by_question(self._routes, self._context, scope, read_term(scope, start, end))
         return found[0].site(found[1].start, found[1].end) if found else None
+
+    @_question
+    def is_a_search(self, call: Site) -> bool:
+        found = self._call(call)
+        return found is not None and is_a_search(self._graph, *found)
 
     @_question
     def counts_turns(self, call: Site) -> bool:

@@ -381,7 +381,7 @@ class Routes(Walk):
             super().changed(at, write, keys, Demand("section", demand.path) if is_added else demand)
             return
         scope, is_edit = at.scope, not self._words.content.isdisjoint(keys)
-        if keys and write.kind == "set" and not is_edit:
+        if keys and not (is_edit or keys[-1].isdigit()):
             return  # Another field of one message.
         is_bounded = any(loop.breaks and loop.start <= write.start < loop.end for loop in scope.unit.loops)
         if (

@@ -97,7 +97,8 @@ def _is_worth_following(m: Machine, node: ir.Function, parameter: ir.Parameter, 
         return False
     sorts = index.sorts(node.site, parameter.name)
     if (
-        (m.steps >= m.last_climb or (m.last_climb == limits.LAST_CLIMB and index.is_an_adapter(node.site)))
+        m.steps
+        >= (min(m.last_climb, m.last_adapter_climb) if index.is_an_adapter(node.site) else m.last_climb)
         and any(sort in provenance.WHOLE_PARTS for sort in sorts)
         and not _makes_an_object(frame)
         and index.is_handed_off(node.site)

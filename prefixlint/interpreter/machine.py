@@ -62,6 +62,8 @@ class Machine:
         self.probing = False
         self.last_climb = sys.maxsize
         """The step from which a request's parts are no longer sought in the callers of what sends them."""
+        self.last_adapter_climb = sys.maxsize
+        """Likewise for the method of one provider among several, which would each read every prompt again."""
         self.visited: dict[Definition, None] = {}
         self.written: set[Value] = set()
         """The messages and texts that are in a request already, which a weaker anchor need not read."""

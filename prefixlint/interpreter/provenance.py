@@ -92,11 +92,13 @@ def reply(m: Machine, frame: Frame, call: ir.Call) -> Value | None:
     carried = index.carried(call.site)
     if not (carried.is_replied or carried.is_object) or has_instructions(carried):
         return None
-    if not load_conventions().searches.isdisjoint(snake(last_name(call.function)).split("_")):
+    is_replied = index.composed(call.site).is_replied
+    is_named = not load_conventions().searches.isdisjoint(snake(last_name(call.function)).split("_"))
+    if is_named or (not is_replied and index.is_a_search(call.site)):
         # A search asks a model too, to rewrite its query or to rank what it finds.
         hole = new_hole("retrieval-in-prefix", "the retrieved text", "request", call.site, frame)
         return Unknown("the result of a search", call.site, "computed", inputs=(Volatile(hole),))
-    if not index.composed(call.site).is_replied:
+    if not is_replied:
         return Unknown("the result of a call that asks a model", call.site)
     return changing("the model's reply", call.site, frame=frame)
 

@@ -87,7 +87,7 @@ def requests_in(world: World, definition: Definition) -> list[Request]:
 
 
 def _fragment(world: World, definition: Definition, hole: Hole, reach: Reach | None) -> Request:
-    if reach is None and hole.rule != Change.PILES_UP.value and world.index.has_sends():
+    if not (reach and reach.sends) and hole.rule != Change.PILES_UP.value and world.index.has_sends():
         hole = replace(hole, guessed=True)  # Lists of messages are also edited to be stored or shown.
     turns = Piece("history", "history", 1, 1, "earlier turns", hole.made, hole=hole)
     request = Request(

@@ -131,6 +131,9 @@ def of_written_body(w: Writer, body: Value) -> list[Request]:
 
 
 def _of_body(w: Writer, call: ModelCall, root: Value, platform: str | None) -> list[Request]:
+    needs_markers = next(iter(call.marker_places), "") in ("cache_control", "cachePoint")
+    is_marked = needs_markers or bool(w.m.world.index.marker_sites(w.site))
+    w.m.last_adapter_climb = limits.LAST_CLIMB if is_marked else limits.LAST_ADAPTER_CLIMB
     for path in call.body:
         root = options.at(w, root, path)
     w.m.written.update(w.m.options(root))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 from msgspec import Struct
 
 from prefixlint.interpreter.replay import conversation
@@ -73,7 +75,7 @@ def _window(replay: Replay) -> Fault | None:
         return None
     # A cut by a share, or by a fixed count, lets the list grow. Its caller decides when it is due.
     sizes = [len(turn) for turn in kept[-TURNS:]]
-    is_unbounded = replay.loop is None and sizes == sorted(sizes) and sizes[-1] > sizes[0] + _ALIGNMENT
+    is_unbounded = replay.loop is None and all(less < more for less, more in pairwise(sizes))
     is_seldom = is_unbounded or ContextSize in replay.limits or _is_seldom(replay, is_stored=is_stored)
     return Fault(
         Change.SLIDES,
