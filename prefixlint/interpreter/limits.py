@@ -19,7 +19,7 @@ LAST_CLIMB = 5_000
 """From this step on, a call to a model leaves what its callers hand it to their own roots."""
 
 LAST_ADAPTER_CLIMB = 400
-"""Likewise in one provider's adapter among several, unless it matters where the text stands to its markers."""
+"""Likewise in one provider's adapter among several, unless it matters where its markers stand."""
 
 LAST_STEP = 150_000
 """Once its budget is spent, an anchor only finishes what it has begun. At this step it is stopped."""
