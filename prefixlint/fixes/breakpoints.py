@@ -53,6 +53,8 @@ def _additions(code: Code, site: Site, routes: list[Finding]) -> list[tuple[Edit
         raise Refusal("the call is made by a library, or in a notebook")
     wanted = next((each for each in every if each.opening), every[0])
     wanted = replace(wanted, conversation=next((n.conversation for n in every if n.conversation), None))
+    if wanted.conversation and any(_opening_changes(code, each) for each in routes):
+        raise Refusal("the system text or the tools change with each turn, which must be mended first")
     marker = layout.quoted_like(code, call, _MARKERS[wanted.key])
     last = _conversation_marking(code, call, wanted, marker)
     if wanted.conversation and not last:
@@ -130,6 +132,12 @@ def _marker_at(code: Code, node: cst.CSTNode | None) -> cst.Arg | cst.DictElemen
     return next((each for each in entries if key_of(each) in _MARKERS), None)
 
 
+def _opening_changes(code: Code, finding: Finding) -> bool:
+    """A marker behind a value that changes with each turn only adds the price of a write."""
+    segments = (each for prompt in code.prompts_of(finding) for each in prompt.segments)
+    return any(each.part in SHARED_PARTS and each.cadence in EACH_TURN for each in segments)
+
+
 def _opening_markings(
     code: Code, call: cst.Call, finding: Finding, wanted: MarkerEdit, marker: str
 ) -> Iterator[tuple[Edit, ...]]:
@@ -140,9 +148,8 @@ def _opening_markings(
             yield from marks.block_ahead_of(value)
         elif edits := split_at(code, call, value, key, marker):
             yield edits
-    shared = (n for prompt in code.prompts_of(finding) for n in prompt.segments if n.part in SHARED_PARTS)
-    if any(each.cadence in EACH_TURN for each in shared):
-        return  # A marker behind a changing value only adds the price of a write.
+    if _opening_changes(code, finding):
+        return
     method = spelling(call.func)
     if _CONVERSE.fullmatch(method) or _ANTHROPIC.fullmatch(method):
         yield from marks.content(variables.entry(code, call, "system"))

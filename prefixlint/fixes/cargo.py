@@ -15,7 +15,15 @@ from prefixlint.fixes import layout, variables
 from prefixlint.fixes.code import Code, within
 from prefixlint.fixes.edits import Edit, Refusal
 from prefixlint.fixes.passages import Passage
-from prefixlint.fixes.syntax import always_precedes, binder, is_dotted_name, is_variable, spelling
+from prefixlint.fixes.syntax import (
+    always_precedes,
+    binder,
+    block_of,
+    is_dotted_name,
+    is_variable,
+    spelling,
+    statement_of,
+)
 from prefixlint.fixes.wordings import Wording
 from prefixlint.index.symbols import Variable
 
@@ -93,7 +101,12 @@ class Cargo:
         self.edits: list[Edit] = []
         """Imports that it needs, and assignments and imports that nothing needs any more."""
         entered = way.entered or way.node
-        if not always_precedes(code, entered, target):
+        # The question is often added to the history just before the call that has the system text.
+        is_just_before = block_of(code, entered) is block_of(code, target) and always_precedes(
+            code, target, entered
+        )
+        is_plain = always_precedes(code, entered, statement_of(code, entered))
+        if not (always_precedes(code, entered, target) or (is_just_before and is_plain)):
             raise Refusal("it is put into the prompt only on some paths")
         loops = (each for each in code.ancestors(target) if isinstance(each, cst.For | cst.While))
         self._is_later = way.is_kept or any(each not in code.ancestors(entered) for each in loops)
@@ -139,7 +152,7 @@ class Cargo:
 
     def _check_unchanged(self, name: cst.Name) -> None:
         code = self._code
-        first, last = code.span(name)[0], code.span(self._target)[1]
+        first, last = sorted((code.span(name)[0], code.span(self._target)[1]))
         for each in variables.occurrences(code, name) if variables.scope(code, name) is self._home else ():
             parent, called = code.parent(each), code.method_called_on(each)
             is_set = isinstance(parent, cst.Subscript | cst.Attribute) and binder(code, parent)

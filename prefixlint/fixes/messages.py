@@ -90,13 +90,16 @@ def _in_list(code: Code, message: cst.CSTNode) -> Ending | None:
         while is_sum(outer := code.parent(whole)):
             whole = outer
         assert whole
-        variable = variables.assigned_to(code, whole)
-        if variable is None:
-            is_bound = isinstance(code.parent(whole), cst.Assign | cst.AnnAssign | cst.AugAssign)
-            return None if is_bound else _ending(code, whole)
+        match statement := code.parent(whole):
+            case cst.Assign(targets=[cst.AssignTarget(target=variable)]):
+                pass
+            case cst.AnnAssign(target=variable) | cst.AugAssign(target=variable):
+                pass
+            case _:
+                return None if isinstance(statement, cst.Assign) else _ending(code, whole)
     else:
         return None
-    readers = _readers(code, variable) if variables.is_local(code, variable) else []
+    readers = _readers(code, variable) if _first_value(code, variable) else []
     return _ending(code, readers[0]) if len(readers) == 1 else None
 
 
@@ -119,17 +122,30 @@ def last_message(code: Code, messages: cst.CSTNode) -> cst.CSTNode | None:
     if isinstance(messages, cst.List):
         last = messages.elements[-1] if messages.elements else None
         return _written(code, last.value) if isinstance(last, cst.Element) else None
-    value = variables.value_of(code, messages)
-    if value is messages or not variables.is_local(code, messages):
+    value = _first_value(code, messages)
+    if value is None:
         return None
-    calls = [called[1] for each in variables.reads(code, messages) if (called := code.method_called_on(each))]
-    calls = [each for each in calls if code.span(each) < code.span(messages)]
-    if not calls:
+    calls = (called[1] for each in variables.reads(code, messages) if (called := code.method_called_on(each)))
+    sums = (each for each in variables.binders(code, messages) if isinstance(each, cst.AugAssign))
+    steps = [each for each in (*calls, *sums) if code.span(each) < code.span(messages)]
+    if not steps:
         return last_message(code, value)
-    final = max(calls, key=code.span)
+    final = max(steps, key=code.span)
+    if block_of(code, final) not in (None, *code.ancestors(messages)):
+        return None
+    if isinstance(final, cst.AugAssign):
+        return last_message(code, final.value) if isinstance(final.value, cst.List) else None
     is_append = spelling(final.func).endswith(".append") and len(final.args) == 1
-    is_certain = block_of(code, final) in (None, *code.ancestors(messages))
-    return _written(code, final.args[0].value) if is_append and is_certain else None
+    return _written(code, final.args[0].value) if is_append else None
+
+
+def _first_value(code: Code, variable: cst.CSTNode) -> cst.CSTNode | None:
+    """Of a local list that is assigned once, and then only added to."""
+    bound = variables.binders(code, variable) if variables.is_local(code, variable) else []
+    match [each for each in bound if not isinstance(each, cst.AugAssign)]:
+        case [cst.Assign(value=value) | cst.AnnAssign(value=cst.BaseExpression() as value)]:
+            return value
+    return None
 
 
 def _written(code: Code, message: cst.CSTNode) -> cst.CSTNode:
@@ -241,7 +257,7 @@ def behind_a_marker(code: Code, ending: Ending, cargo: Cargo) -> tuple[Edit, ...
     call = code.call_taking(message)
     loop = code.enclosing(message, cst.While) or code.enclosing(message, cst.For)
     history = call.func.value if call and isinstance(call.func, cst.Attribute) else None
-    if history and loop and loop not in code.ancestors(variables.value_of(code, history)):
+    if history and loop and loop not in code.ancestors(_first_value(code, history) or history):
         return (added_to(code, text, cargo),)  # It is stored as it is sent.
     start = layout.quoted_like(code, text, '[{"type": "text", "text": ')
     marker = layout.quoted_like(code, text, ', "cache_control": {"type": "ephemeral"}}, ')
@@ -269,6 +285,8 @@ def new_message(code: Code, messages: cst.CSTNode, cargo: Cargo) -> tuple[Edit, 
     written = written_list(code, messages)
     if isinstance(written, cst.List) and written.elements:
         return (layout.add_last(code, written, message),)
+    if is_sum(messages):
+        return (code.append(messages, f" + [{message}]"),)
     is_atom = isinstance(messages, cst.Name | cst.Attribute | cst.Call | cst.Subscript)
     return code.wrap(messages, "[*" if is_atom else "[*(", f"{'' if is_atom else ')'}, {message}]")
 

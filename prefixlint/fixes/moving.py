@@ -53,11 +53,18 @@ def move_behind(code: Code, finding: Finding) -> Iterator[Fix]:
     # Values that were not read are moved too where that frees written text, and else are taken to be fixed.
     for movable in (CHANGING + UNSEEN, CHANGING):
         edits: list[Edit] = []
-        for wording, own in found:
+        done = set[cst.CSTNode | None]()
+        for wording, own in reversed(found):
+            # Once a function's whole text is in order, the parts that it is built from can stay.
+            function = wording.string and code.enclosing(wording.string, cst.FunctionDef)
             try:
-                edits += _reordered(code, finding, wording, own, movable)
+                more = [] if function in done else _reordered(code, finding, wording, own, movable)
             except Refusal as error:
-                refusal = error
+                refusal, more = error, []
+            edits += more
+            done |= (
+                {function} if function and more and wording.slots_at(code, sites(finding, "via")) else set()
+            )
         if edits:
             yield Fix(tuple(edits), "put the fixed text first")
     raise refusal

@@ -200,7 +200,9 @@ def _section(view: str, at: int) -> Span | None:
             return whole
     labelled = _with_label(view, line)
     is_closed = not re.compile(r"\n[ \t]*[^\w\s#\x01-\x05]").match(view, line[1])
-    return labelled if is_bare and labelled != line and is_closed else None
+    # A slot ahead of another slot or a heading is a section that other code writes.
+    is_section = 0 < start == line[0] and re.compile(f"\n[ \t]*[#{MARKS}]").match(view, line[1])
+    return labelled if is_bare and is_closed and (labelled != line or is_section) else None
 
 
 def _with_comments(view: str, span: Span) -> Span | None:

@@ -96,13 +96,17 @@ def block_of(code: Code, node: cst.CSTNode) -> cst.CSTNode | None:
     return next((each for each in code.ancestors(node) if isinstance(each, cst.BaseSuite)), None)
 
 
+def statement_of(code: Code, node: cst.CSTNode) -> cst.CSTNode:
+    kinds = (cst.BaseSmallStatement, cst.BaseStatement)
+    return next((each for each in code.ancestors(node) if isinstance(each, kinds)), node)
+
+
 def always_precedes(code: Code, source: cst.CSTNode, target: cst.CSTNode) -> bool:
     """For two nodes of one scope, whether `target` is evaluated only after or together with `source`."""
     shared = set(code.ancestors(target))
     if block_of(code, source) not in (None, *shared):
         return False
-    statement = next((n for n in code.ancestors(source) if isinstance(n, cst.BaseSmallStatement)), None)
-    if statement not in shared and code.span(target) < code.span(source):
+    if statement_of(code, source) not in (target, *shared) and code.span(target) < code.span(source):
         return False
     conditions = (cst.IfExp, cst.BooleanOperation, cst.BaseComp)
     return not any(isinstance(each, conditions) and each not in shared for each in code.ancestors(source))

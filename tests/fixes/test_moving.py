@@ -147,6 +147,36 @@ MOVED = {
         return OpenAI().responses.create(model="gpt-4.1", input=prompt)
         """
     ),
+    "into a list that grows by sums": function(
+        f"""
+        messages = [{{"role": "system", "content": f"«{ID} »{{POLICY}}"}}]
+        messages += history
+        messages += [{{"role": "user", "content": {asked(ID)}}}]
+        return OpenAI().chat.completions.create(model="gpt-4.1", messages=messages)
+        """,
+        signature="question: str, history",
+    ),
+    "into the question that a loop stores": function(
+        f"""
+        history = []
+        while True:
+            question = input()
+            history.append({{"role": "user", "content": {asked(ID)}}})
+            reply = Anthropic().messages.create(
+                model="claude-sonnet-4-6", max_tokens=9, cache_control={{"type": "ephemeral"}},
+                system=[{{"type": "text", "text": f"«{ID} »{{POLICY}}", {MARKED}}}], messages=history,
+            )
+            history.append({{"role": "assistant", "content": reply.content}})
+        """,
+        signature="",
+    ),
+    "a section that is written apart": function(
+        """
+        about = f"This is run {uuid.uuid4()}, so mind\\nthat."
+        prompt = f"Hi.\\n\\n«{about}\\n»# Rules\\n{POLICY}⟦\\n\\n{about}⟧"
+        return OpenAI().responses.create(model="gpt-4.1", input=prompt)
+        """
+    ),
     "out of a string that is filled in later": chat(
         "system = TEXT.format(«run=uuid.uuid4(), »policy=POLICY)",
         top='TEXT = "«Run: {run}\\n»{policy}"',
