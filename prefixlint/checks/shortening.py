@@ -92,7 +92,8 @@ def _open_pieces(version: Version) -> list[_Open]:
         len(one.text) if one.kind == "text" else 2 * _FAR * (one.kind == "history") + one.likely_length
         for one in pieces
     ]
-    found, ahead, total = [], 0, sum(lengths)
+    found: list[_Open] = []
+    ahead, total = 0, sum(lengths)
     for piece, length in zip(pieces, lengths, strict=True):
         if _is_open(piece):
             name = (piece.kind, "" if piece.kind == "fork" else piece.text, version.code_at(piece.site))
