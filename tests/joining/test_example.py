@@ -103,10 +103,9 @@ def test_the_clock_is_confirmed_and_a_steady_notice_is_no_finding(bot, workspace
     assert (evidence["changed"], evidence["compared"], evidence["example"]) == (11, 11, "calls.jsonl:2")
     assert (cost["model"], cost["model_assumed"]) == (bot.provider.model, False)
     assert evidence["usd"] == pytest.approx(cost["usd_per_1k_requests"] * 12 / 1000, abs=1e-6)
-    unsent = [f for f in report["findings"] if f["rule"] in ("request-id-in-prefix", "unstable-order")]
-    assert [f["evidence"] for f in unsent] == [None, None]
+    assert [f["evidence"] for f in report["findings"][1:]] == [None, None]
     (prompt,) = (prompt for prompt in report["prompts"] if prompt["logged_requests"])
-    assert "support_bot/chat.py::Chat.answer" in prompt["id"]
+    assert prompt["caller"]["path"] == "support_bot/chat.py"
     assert prompt["traffic"]["requests_per_day"] == pytest.approx(86_400 / 70)
     assert prompt["traffic"]["turns_per_conversation"] == 3
 
@@ -138,8 +137,8 @@ def test_prompts_that_share_the_policies_each_get_their_own_traffic(bot, workspa
     assert counts == {"triage": 12, "summarise": 24, "decide_return": 12}
     assert report["summary"]["usage"] == {"requests": 48, "matched": 48, "shared": 0}
     found = {finding["rule"]: finding for finding in report["findings"]}
-    # What the log confirms comes ahead of a dearer finding in a prompt that was never sent.
-    assert list(found)[:2] == ["request-id-in-prefix", "clock-in-prefix"]
+    # The warning that the log confirms comes ahead of the error in a prompt that was never sent.
+    assert list(found) == ["request-id-in-prefix", "clock-in-prefix", "unstable-order"]
     assert found["request-id-in-prefix"]["confidence"] == "high"
     order = found["unstable-order"]["evidence"]
     assert (order["confirmed"], order["compared"], order["usd"]) == (False, 11, 0)
