@@ -86,7 +86,8 @@ def move_breakpoint(code: Code, finding: Finding) -> Iterator[Fix]:
     if removal is None or not is_written_out or code.home(holder) is not code.home(sent[0]):
         raise Refusal("the marker is placed by other code than the call")
     source = code.text(marker)
-    ahead = () if wanted.splits else _Marking(code, wanted.key, source).block_ahead_of(holder)
+    is_item = wanted.key == "cachePoint"
+    ahead = () if wanted.splits or is_item else _Marking(code, wanted.key, source).block_ahead_of(holder)
     for edits in (*ahead, *_opening_markings(code, sent[0], finding, wanted, source)):
         yield Fix((removal, *edits), "move the breakpoint to the end of the fixed text")
 

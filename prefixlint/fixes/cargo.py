@@ -168,7 +168,6 @@ class Cargo:
             ((c, f) for f, c in self._way.calls if variables.scope(code, f) is meant.scope), (None, None)
         )
         bound = variables.binders(code, name)
-        value: cst.CSTNode | None
         if call and function and len(bound) == 1 and isinstance(bound[0], cst.Param):
             if name.value == meant.scope.receiver:
                 value = call.func.value if isinstance(call.func, cst.Attribute) else None
@@ -183,13 +182,13 @@ class Cargo:
                 return value
         elif name.value == meant.scope.receiver == self._home.receiver == "self" and self._way.is_kept:
             return None
-        elif len(bound) == 1 and (value := variables.value_of(code, name)) is not name:
+        elif len(bound) == 1 and (written := variables.value_of(code, name)) is not name:
             is_only_read = len(variables.reads(code, name)) == 1
             removal = layout.remove_statement(code, bound[0]) if is_only_read else None
-            if (removal or self._is_clock) and always_precedes(code, value, name):
+            if (removal or self._is_clock) and always_precedes(code, written, name):
                 self.edits += [removal] if removal else []
-                self._nodes += [value] if removal else []
-                return value
+                self._nodes += [written] if removal else []
+                return written
         raise Refusal(f"`{name.value}` is not at hand where the user's message is made")
 
     def _global(self, name: cst.Name) -> str:

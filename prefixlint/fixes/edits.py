@@ -23,7 +23,7 @@ class Edit(Struct, frozen=True, order=True):
         return self.path == other.path and self.start <= other.end and other.start <= self.end
 
 
-Essence = tuple[tuple[str, int, str], ...]
+Essence = tuple[tuple[str, ...], ...]
 
 
 class Fix(Struct, frozen=True):
@@ -33,11 +33,8 @@ class Fix(Struct, frozen=True):
     safe: bool = False
     doubt: str = ""
     """Why a kind of fix that can be safe is not so here."""
-
-    @property
-    def essence(self) -> Essence:
-        """What stays the same of it while other edits shift its places."""
-        return tuple((edit.path, edit.end - edit.start, edit.text) for edit in self.edits)
+    essence: Essence = ()
+    """Tells it from other fixes, and stays the same while edits elsewhere shift its offsets."""
 
 
 class Refusal(Exception):

@@ -127,7 +127,8 @@ def last_message(code: Code, messages: cst.CSTNode) -> cst.CSTNode | None:
         return None
     calls = (called[1] for each in variables.reads(code, messages) if (called := code.method_called_on(each)))
     sums = (each for each in variables.binders(code, messages) if isinstance(each, cst.AugAssign))
-    steps = [each for each in (*calls, *sums) if code.span(each) < code.span(messages)]
+    steps: list[cst.Call | cst.AugAssign] = [*calls, *sums]
+    steps = [each for each in steps if code.span(each) < code.span(messages)]
     if not steps:
         return last_message(code, value)
     final = max(steps, key=code.span)

@@ -17,11 +17,12 @@ from prefixlint.fixes import (
     jinja,
     moving,
     ordering,
+    reordering,
     walks,
     windows,
 )
 from prefixlint.fixes.code import Code
-from prefixlint.fixes.edits import Fix, Refusal
+from prefixlint.fixes.edits import Edit, Fix, Refusal
 from prefixlint.fixes.files import why_not_editable
 from prefixlint.model.decision import Grade
 from prefixlint.model.report import Finding
@@ -34,7 +35,7 @@ _BY_NAME: dict[str, Fixer] = {
     "sort in template": jinja.sort_in_template,
     "sort keys": dumps.sort_keys,
     "move to user message": moving.move_to_user_message,
-    "move behind": moving.move_behind,
+    "move behind": reordering.move_behind,
     "cut to date": dates.cut_to_date,
     "cut in steps": windows.cut_in_steps,
     "add breakpoint": breakpoints.add_breakpoint,
@@ -63,9 +64,10 @@ def offer_for(code: Code, finding: Finding, *, unsafe: bool, writes: bool) -> Of
     for name in (each for each in FIXERS.get(finding.rule, ()) if unsafe or each in SAFE_FIXERS):
         try:
             for fix in _BY_NAME[name](code, finding):
-                fix = replace(
-                    fix, edits=tuple(sorted(dict.fromkeys(fix.edits), key=lambda e: (e.path, e.start, e.end)))
+                edits = tuple(
+                    sorted(dict.fromkeys(fix.edits), key=lambda each: (each.path, each.start, each.end))
                 )
+                fix = replace(fix, edits=edits, essence=tuple(_described(code, each) for each in edits))
                 if is_slight and not fix.safe:
                     refusals.append("the gain is too small for a change to what the model reads")
                 elif obstacle := _obstacle(code, fix, writes):
@@ -83,6 +85,14 @@ def offer_for(code: Code, finding: Finding, *, unsafe: bool, writes: bool) -> Of
     return Offer(
         tuple(best_first), next(iter(refusals), "the code is not in a form that an edit is known for")
     )
+
+
+def _described(code: Code, edit: Edit) -> tuple[str, ...]:
+    """By its definition, its line up to its end, and its new text."""
+    text, module = code.text_of(edit.path), code.project.module(edit.path)
+    definition = module.definition_at(edit.start) if module else None
+    old = text[text.rfind("\n", 0, edit.start) + 1 : edit.end]
+    return edit.path, definition.qualified_name if definition else "", old, edit.text
 
 
 def _obstacle(code: Code, fix: Fix, writes: bool) -> str:

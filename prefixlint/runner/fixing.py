@@ -185,7 +185,7 @@ def _staying(findings: list[Finding], before: Survey, after: Survey, *, wholly: 
         for finding in findings
         if (all if wholly else any)(use in left for use in before.uses_of([finding]))
         or _is_marked_in_vain(finding, after)
-        or _is_only_lost(finding, before, after)
+        or (wholly and _is_only_lost(finding, before, after))
     ]
 
 

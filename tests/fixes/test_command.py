@@ -188,7 +188,7 @@ def test_a_bad_edit_is_found_and_the_others_are_kept(workspace, monkeypatch, ana
         if finding.locations[0].site.path != "m5.py":
             return real(code, finding, **options)
         start = before(SET).rindex("TAGS")
-        return Offer((Fix((Edit("m5.py", start, start + 4, wrong),), "spoil it", safe=True),))
+        return Offer((Fix((Edit("m5.py", start, start + 4, wrong),), "spoil it", True, essence=((wrong,),)),))
 
     monkeypatch.setattr(remedies, "offer_for", offer_for)
     workspace.write({f"m{n}.py": before(SET) for n in range(8)})

@@ -170,6 +170,12 @@ MOVED = {
         """,
         signature="",
     ),
+    "the input comes last": function(
+        f"""
+        prompt = f"«Q: {{question}}\\n\\n»Hi.\\n\\n«{ID}\\n\\n»{{POLICY}}⟦\\n\\n{ID}\\n\\nQ: {{question}}⟧"
+        return OpenAI().responses.create(model="gpt-4.1", input=prompt)
+        """
+    ),
     "a section that is written apart": function(
         """
         about = f"This is run {uuid.uuid4()}, so mind\\nthat."
