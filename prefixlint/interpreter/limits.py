@@ -21,7 +21,7 @@ LAST_CLIMB = 5_000
 LAST_ADAPTER_CLIMB = 400
 """Likewise in one provider's adapter among several, unless it matters where its markers stand."""
 
-LAST_STEP = 150_000
+LAST_STEP = 80_000
 """Once its budget is spent, an anchor only finishes what it has begun. At this step it is stopped."""
 
 STEPS_PER_CALLER = 8_000
