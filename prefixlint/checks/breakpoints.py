@@ -16,7 +16,6 @@ from prefixlint.cost.estimate import Pricing, tokens_in
 from prefixlint.model.decision import Dismissal, Gain, Grade, Reason
 from prefixlint.model.facts import Evidence, Reuse
 from prefixlint.model.markers import key_for
-from prefixlint.model.reading import reading
 from prefixlint.model.report import Role
 from prefixlint.model.request import SHARED_PARTS, Anchor, Piece, Request
 from prefixlint.model.site import Site
@@ -168,7 +167,7 @@ def _what_is_missing(marking: Marking, opening: Saving | None, turns: Saving | N
 
 
 def _uncached_endpoint(request: Request, pricing: Pricing) -> Iterator[Verdict]:
-    pieces = reading(request, longest=True)
+    pieces = request.longest_path()
     tokens, markers = known_tokens(pieces), markers_of(pieces)
     if request.anchor is not Anchor.CALL or (pricing.is_surely_short(tokens) and not markers):
         return
@@ -275,9 +274,9 @@ def check_minimum(request: Request, pricing: Pricing) -> Iterator[Verdict]:
         return
     marker = markers[-1]
     # Of two prompts behind one marker the shorter may fall short. Merely optional text counts in full.
-    pieces = reading(request, marker.path, longest=True)
+    pieces = request.longest_path(marker.path)
     if not pricing.is_surely_short(tokens_in(pieces[: pieces.index(marker)])):
-        pieces = reading(request, marker.path, longest=False, skips_empty_arms=True)
+        pieces = request.shortest_path(marker.path, skips_empty_arms=True)
     marked = pieces[: pieces.index(marker)]
     tokens = tokens_in(marked)
     is_seen = all(piece.kind in ("text", "breakpoint", "fork") and not piece.repeated for piece in marked)

@@ -3,6 +3,7 @@
 Each value is judged as if the prompt's other faults were mended too, and those are named as obstacles.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
@@ -11,7 +12,7 @@ from msgspec.structs import replace
 
 from prefixlint.checks import wording
 from prefixlint.checks.layouts import Layout, layout_of
-from prefixlint.checks.lengths import is_likely_long, known_tokens
+from prefixlint.checks.lengths import known_tokens, likely_sections
 from prefixlint.checks.placement import Placement, is_input, is_unseen
 from prefixlint.cost.estimate import USUAL_MINIMUM, Pricing
 from prefixlint.cost.traffic import USUAL_HISTORY_TOKENS
@@ -19,7 +20,6 @@ from prefixlint.model.caching import CacheRules
 from prefixlint.model.decision import Gain, Grade, Reason
 from prefixlint.model.facts import Evidence
 from prefixlint.model.lifetime import EACH_TURN
-from prefixlint.model.reading import reading, typical
 from prefixlint.model.report import Cost, PrefixGain
 from prefixlint.model.request import JSON_PARTS, SHARED_PARTS, Anchor, Hole, Path, Piece, Request
 
@@ -52,20 +52,17 @@ class Outcome(Struct, frozen=True):
 def weigh(request: Request, piece: Piece, hole: Hole, pricing: Pricing) -> Outcome | Reason:
     """The gain on the typical path through a piece, or the reason why the value is in a right place."""
     through = _with_history(request, piece)
-    place = Placement(request, typical(request, through), piece, hole)
+    place = Placement(request, request.typical_path(through), piece, hole)
     if reason := place.right_place:
         return reason
-    usual = shortest = longest = _Scale(place, pricing)
-    if request.forks:
-        longest = _Scale(Placement(request, reading(request, through, longest=True), piece, hole), pricing)
+    usual = _Estimate(place, pricing)
+    longest = usual.on(request.longest_path(through))
     # Text that only a setting or a caller adds is there to be used, though no gain is certain from it.
     only_optional = not usual.is_worthwhile and longest.is_worthwhile and not longest.place.right_place
     usual = longest if only_optional else usual
     if usual.frees_nothing:
         return Reason.PAST_THE_MARKER if usual.is_past_the_marker else place.harmless_because
-    if request.forks:
-        shortest = _Scale(Placement(request, reading(request, through, longest=False), piece, hole), pricing)
-    paths = usual, shortest, longest
+    paths = usual, usual.on(request.shortest_path(through)), longest
     gain = usual.graded()
     gain = replace(
         gain,
@@ -107,7 +104,12 @@ def _freed(layout: Layout, rules: CacheRules) -> int:
     return max(mended.use(rules, mended=True).read - layout.use(rules, mended=False).read, 0)
 
 
-class _Scale:
+def _count(indices: Sequence[int], start: int, end: int) -> int:
+    """How many of the sorted indices lie from `start` up to `end`."""
+    return bisect_left(indices, end) - bisect_left(indices, start)
+
+
+class _Estimate:
     """Asks the cache model about one placement: with the text that is seen, and with what is likely there."""
 
     def __init__(self, place: Placement, pricing: Pricing) -> None:
@@ -120,14 +122,28 @@ class _Scale:
         self.is_past_the_marker = self._needs_marker and place.index > max(self._markers, default=place.index)
         is_unmarked = self._needs_marker and (not self._markers or self.is_past_the_marker)
         self._rules = _hit_anywhere(rules) if is_unmarked or not rules.caches else rules
+        self._lengths: dict[tuple[int, int], int] = {}
+
+    def on(self, pieces: list[Piece]) -> "_Estimate":
+        """The same value on another path through the request."""
+        place = self.place
+        if pieces == place.pieces:
+            return self
+        return _Estimate(Placement(place.request, pieces, place.piece, place.hole), self._pricing)
+
+    def _tokens(self, start: int, end: int) -> int:
+        """Of the pieces from one index to another. Every layout of a path has the same stretches."""
+        if (start, end) not in self._lengths:
+            self._lengths[start, end] = known_tokens(self.place.pieces[start:end])
+        return self._lengths[start, end]
 
     @cached_property
     def behind(self) -> int:
-        return known_tokens(self.place.after)
+        return self._tokens(self.place.index + 1, len(self._shared))
 
     @cached_property
     def fixed(self) -> int:
-        return known_tokens(self.place.before) + self.behind
+        return self._tokens(0, self.place.index) + self.behind
 
     @cached_property
     def _is_open(self) -> bool:
@@ -165,17 +181,19 @@ class _Scale:
     def _layout(self, pieces: Sequence[Piece], *, history: int, unseen: int = 0) -> Layout:
         """`history` and `unseen` are the lengths to assume for earlier turns and for each unread section."""
         place, own = self.place, self._pricing.own_tokens
-        turns = max(sum(piece.kind == "history" for piece in pieces), 1)
-
-        def size(start: int, end: int) -> int:
-            sections = sum(is_likely_long(pieces, at) for at in range(start, end)) if unseen else 0
-            histories = sum(piece.kind == "history" for piece in pieces[start:end])
-            return own(known_tokens(pieces[start:end])) + sections * unseen + histories * history // turns
-
+        written = len(pieces)
         if unseen and place.is_start_only and (pieces[-1].part in JSON_PARTS or self._is_in_a_section):
             pieces = [*pieces, Piece("unknown", "system", -1, -1, "", place.piece.site)]
         if history and not place.sees_history:
             pieces = [*pieces, Piece("history", "history", -2, -2, "", place.piece.site)]
+        histories = [at for at, piece in enumerate(pieces) if piece.kind == "history"]
+        turns = max(bisect_left(histories, written), 1)
+        sections = likely_sections(pieces) if unseen else []
+
+        def size(start: int, end: int) -> int:
+            assumed = _count(sections, start, end) * unseen + _count(histories, start, end) * history // turns
+            return own(self._tokens(start, min(end, written))) + assumed
+
         rest = place.pieces[len(pieces) :]
         ends_message = not rest or rest[0].message != pieces[-1].message
         layout = layout_of(pieces, place.index, size, ends_message=ends_message)

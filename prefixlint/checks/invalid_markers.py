@@ -12,7 +12,6 @@ from prefixlint.model.caching import CacheRules
 from prefixlint.model.decision import Dismissal, Gain, Grade, Reason
 from prefixlint.model.facts import Evidence
 from prefixlint.model.markers import UNKNOWN_TTL
-from prefixlint.model.reading import reading
 from prefixlint.model.request import Anchor, Misuse, Piece, Request
 
 RULE = "invalid-breakpoints"
@@ -100,7 +99,7 @@ def _refusal(piece: Piece, rules: CacheRules) -> tuple[str, str, str] | None:
 
 
 def _too_many(request: Request, pricing: Pricing) -> Iterator[Verdict]:
-    most, markers = pricing.rules.max_markers, markers_of(reading(request, longest=True))
+    most, markers = pricing.rules.max_markers, markers_of(request.longest_path())
     # Markers under conditions are usually counted by those conditions.
     if most is None or len(markers) <= most or sum(not marker.path for marker in markers) < most:
         return
@@ -144,7 +143,7 @@ def _misordered(request: Request, pricing: Pricing, markers: Sequence[Piece]) ->
 
 def _two_lifetimes(request: Request, pricing: Pricing) -> Iterator[Verdict]:
     """A marker on the request lands on the last block, and must agree with one that is there already."""
-    pieces = reading(request, longest=True)
+    pieces = request.longest_path()
     if len(pieces) < 2 or pricing.rules.top_level_marker != "honoured":
         return
     block, top = pieces[-2:]

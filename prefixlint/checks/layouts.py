@@ -1,6 +1,7 @@
 """Two consecutive requests for the cache model: as they are now, and with one value mended."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -51,7 +52,8 @@ def layout_of(
         last = Block(start, 0, part, "block" if goes_on else "message", USUAL_TTL if is_marked else None)
         if start <= index < end:
             # The value's own length is not known, so it takes the place of one token beside it.
-            ahead, total = size(start, index), max(size(start, index) + size(index, end), 1)
+            ahead = size(start, index)
+            total = max(ahead + size(index, end), 1)
             ahead = min(ahead, total - 1)
             blocks.append(Block(("ahead", start), ahead, part, "text"))
             changing = len(blocks)
@@ -66,9 +68,8 @@ def layout_of(
 def _stretches(pieces: Sequence[Piece]) -> Iterator[tuple[int, int]]:
     """The pieces, cut where a hit could end: behind each message, marker and history."""
     start = 0
-    for at in range(1, len(pieces)):
-        last, piece = pieces[at - 1], pieces[at]
-        is_another = (last.part, last.message) != (piece.part, piece.message) and piece.kind != "breakpoint"
+    for at, (last, piece) in enumerate(pairwise(pieces), 1):
+        is_another = (last.message != piece.message or last.part != piece.part) and piece.kind != "breakpoint"
         if is_another or last.kind in ("breakpoint", "history") or piece.kind == "history":
             yield start, at
             start = at

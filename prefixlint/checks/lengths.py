@@ -14,6 +14,12 @@ def known_tokens(pieces: Sequence[Piece]) -> int:
     return tokens_in(pieces) + sum(piece.likely_length for piece in pieces) // CHARACTERS_PER_TOKEN
 
 
+def likely_sections(pieces: Sequence[Piece]) -> list[int]:
+    """The indices of the unread pieces that are likely to be long."""
+    unread = (index for index, piece in enumerate(pieces) if piece.kind in ("unknown", "fixed"))
+    return [index for index in unread if is_likely_long(pieces, index)]
+
+
 def is_likely_long(pieces: Sequence[Piece], index: int) -> bool:
     """Whether an unread piece is a section of a prompt, and not a few words that complete a sentence."""
     piece = pieces[index]

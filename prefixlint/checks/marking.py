@@ -19,9 +19,8 @@ from prefixlint.cost.traffic import history_tokens
 from prefixlint.model.caching import Setting
 from prefixlint.model.decision import Gain, Grade
 from prefixlint.model.facts import Evidence, Reuse
-from prefixlint.model.reading import newest_message, reading, typical
 from prefixlint.model.report import Cost
-from prefixlint.model.request import SHARED_PARTS, Path, Piece, Request
+from prefixlint.model.request import SHARED_PARTS, Path, Piece, Request, newest_message
 
 
 class Saving(Struct, frozen=True):
@@ -51,7 +50,7 @@ class Marking:
         self.request, self.pricing = request, pricing
         # The fullest path has the markers and the history, where those are optional.
         is_fullest = any(piece.kind in ("breakpoint", "history") for piece in request.pieces)
-        self.taken = reading(request, through, longest=True) if is_fullest else typical(request, through)
+        self.taken = request.longest_path(through) if is_fullest else request.typical_path(through)
         taken = set(map(id, self.taken))
         # A marker on another path counts too, since its condition is mostly a switch for caching.
         self.pieces = [piece for piece in request.pieces if id(piece) in taken or piece.kind == "breakpoint"]

@@ -6,8 +6,7 @@ from functools import cached_property
 from prefixlint.model.decision import Reason
 from prefixlint.model.facts import Evidence
 from prefixlint.model.lifetime import EACH_TURN, Cadence
-from prefixlint.model.reading import newest_message
-from prefixlint.model.request import INPUT_RULE, SHARED_PARTS, Anchor, Hole, Piece, Request
+from prefixlint.model.request import INPUT_RULE, SHARED_PARTS, Anchor, Hole, Piece, Request, newest_message
 
 _NOTICE = 500
 """Characters. A shorter system message that is seen alone is as often a notice in mid-conversation."""

@@ -22,7 +22,6 @@ from prefixlint.cost.estimate import Pricing
 from prefixlint.model.decision import Gain, Grade, Reason
 from prefixlint.model.facts import Evidence, Reuse
 from prefixlint.model.lifetime import Lifetime, Period
-from prefixlint.model.reading import typical
 from prefixlint.model.report import PrefixGain
 from prefixlint.model.request import BEYOND_BUDGET, PART_NAMES, SHARED_PARTS, Anchor, Hole, Piece, Request
 from prefixlint.model.site import Site
@@ -148,8 +147,8 @@ def _judge(
         one.hole and one.hole.evidence is Evidence.TRACED and changes_each_turn(one.hole) for one in earlier
     ):
         return None
-    ahead = _stable_start(list(takewhile(lambda one: one is not piece, typical(request, piece.path))))
-    before, after = known_tokens(_stable_start(typical(old))), known_tokens(ahead)
+    ahead = _stable_start(list(takewhile(lambda one: one is not piece, request.typical_path(piece.path))))
+    before, after = known_tokens(_stable_start(old.typical_path())), known_tokens(ahead)
     falls = before - after >= WORTHWHILE and not pricing.is_surely_short(before)
     falls = falls and not any(one.kind != "fork" for one in earlier)
     outcome = weigh(request, piece, hole, pricing)
@@ -193,7 +192,7 @@ def _matters(outcome: Outcome) -> bool:
 
 
 def _has_text_behind(request: Request, piece: Piece) -> bool:
-    pieces = [one for one in typical(request, piece.path) if one.part in SHARED_PARTS]
+    pieces = [one for one in request.typical_path(piece.path) if one.part in SHARED_PARTS]
     return known_tokens(list(takewhile(lambda one: one is not piece, reversed(pieces)))) >= WORTHWHILE
 
 
@@ -223,7 +222,7 @@ def _was_cacheable(old: Request, outcome: Outcome, earlier: list[Piece], pricing
         one.hole or (place.piece.hole is None and one.part == place.piece.part and one.kind != "fork")
         for one in earlier
     )
-    was_long = not pricing.is_surely_short(known_tokens(typical(old)))
+    was_long = not pricing.is_surely_short(known_tokens(old.typical_path()))
     is_partly_seen = any(one.kind in ("unknown", "fixed") and one.part in SHARED_PARTS for one in old.pieces)
     return not is_ended and (was_long or is_partly_seen)
 

@@ -11,9 +11,8 @@ from prefixlint.checks.verdict import Verdict
 from prefixlint.cost.estimate import Pricing, tokens_in
 from prefixlint.findings.sizes import size_of, stable_prefix, stable_start, written_length
 from prefixlint.model.lifetime import CADENCES
-from prefixlint.model.reading import newest_message, reading, typical
 from prefixlint.model.report import Loss, MarkerState, ModelCall, Prompt, Route, Segment, Size
-from prefixlint.model.request import JSON_PARTS, Path, Piece, Request
+from prefixlint.model.request import JSON_PARTS, Path, Piece, Request, newest_message
 from prefixlint.model.site import Site
 
 _FAR_MORE = 1.5
@@ -31,12 +30,12 @@ def _path_of_worst_hole(request: Request) -> Path:
 
 def describe(request: Request, pricing: Pricing, name: str, symbol: str) -> Prompt:
     """A prompt with one route."""
-    shown = reading(request, _path_of_worst_hole(request), longest=True)
+    shown = request.longest_path(_path_of_worst_hole(request))
     stable, always = ({*map(id, pieces)} for pieces in (stable_start(shown), stable_prefix(request)))
-    least = [piece for piece in reading(request, longest=False) if id(piece) in always and not piece.repeated]
+    least = [piece for piece in request.shortest_path() if id(piece) in always and not piece.repeated]
     opening = shown[: newest_message(shown)] or shown
     gaps = {id(piece) for piece in opening if piece.kind in ("unknown", "fixed")}
-    usual = typical(request)
+    usual = request.typical_path()
     rules = pricing.rules
     sent = tuple(dict.fromkeys((*request.sent, *request.also_sent)))
     size = size_of(request)

@@ -6,7 +6,6 @@ from itertools import takewhile
 from prefixlint.checks.lengths import known_tokens
 from prefixlint.checks.placement import certain
 from prefixlint.cost.estimate import tokens_in
-from prefixlint.model.reading import reading, typical
 from prefixlint.model.report import Size
 from prefixlint.model.request import JSON_PARTS, SHARED_PARTS, Anchor, Piece, Request
 
@@ -15,8 +14,8 @@ _SHORT_VALUES = ("clock-in-prefix", "random-in-prefix", "request-id-in-prefix")
 
 
 def size_of(request: Request) -> Size:
-    usual = _counted(_without_reminders(typical(request)))
-    least, most = (_counted(reading(request, longest=longest)) for longest in (False, True))
+    usual = _counted(_without_reminders(request.typical_path()))
+    least, most = _counted(request.shortest_path()), _counted(request.longest_path())
     is_open = request.anchor < Anchor.MESSAGES or any(map(_has_no_bound, _counted(request.pieces)))
     tokens = known_tokens(usual)
     return Size(

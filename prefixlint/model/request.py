@@ -4,18 +4,19 @@ The pieces of every path through the code stand in one list. Each says which arm
 a rule can tell whether two pieces are ever sent together.
 """
 
+from collections.abc import Sequence
 from enum import IntEnum
+from functools import cached_property
 from typing import Literal
 
 from msgspec import Struct
 
 from prefixlint.model.caching import MarkerKey, Setting
 from prefixlint.model.facts import Confidence, Evidence, Reuse
+from prefixlint.model.forks import Choice, ForkTable
+from prefixlint.model.forks import Path as Path
 from prefixlint.model.lifetime import Lifetime
 from prefixlint.model.site import Site
-
-Path = tuple[tuple[int, int], ...]
-"""Pairs of a fork's number and the arm taken."""
 
 BEYOND_BUDGET = "beyond the analysis budget"
 """The reason of an unknown that a longer look might have resolved."""
@@ -41,6 +42,9 @@ STATE_RULE = "changing-text"
 
 INPUT_RULE = "input-before-instructions"
 """The rule of a hole that is the very thing which a call is made to process."""
+
+_WEIGHTS = {"history": 10_000, "breakpoint": 1_000, "fork": 0}
+"""History and breakpoints count for much, since an arm that lacks them hides what the others lose."""
 
 SWAPPED_SYSTEM = "the new system text"
 """What a `rewritten-history` hole is, where the system text of a running conversation is replaced once."""
@@ -167,7 +171,7 @@ class Misuse(Struct, frozen=True):
     path: Path = ()
 
 
-class Request(Struct, frozen=True):
+class Request(Struct, frozen=True, dict=True):
     site: Site
     anchor: Anchor
     pieces: tuple[Piece, ...]
@@ -222,3 +226,51 @@ class Request(Struct, frozen=True):
     @property
     def is_cut_short(self) -> bool:
         return any(piece.kind == "unknown" and piece.text.endswith(BEYOND_BUDGET) for piece in self.pieces)
+
+    def typical_path(self, through: Path = ()) -> list[Piece]:
+        """The pieces that are usually sent when the arms of `through` are taken.
+
+        Defaults are taken. Of two arms the fuller is taken, so an optional section is there and the short
+        text that stands in for it is not. Of more alternatives, one of middle size is taken.
+        """
+        return self._along(self.defaults + through, "typical")
+
+    def longest_path(self, through: Path = ()) -> list[Piece]:
+        """The pieces that are sent if every fork outside `through` takes its fullest arm."""
+        return self._along(through, "longest")
+
+    def shortest_path(self, through: Path = (), *, skips_empty_arms: bool = False) -> list[Piece]:
+        """The pieces that are sent if every fork outside `through` takes its emptiest arm."""
+        return self._along(through, "shortest with text" if skips_empty_arms else "shortest")
+
+    def _along(self, through: Path, choice: Choice) -> list[Piece]:
+        return list(map(self.pieces.__getitem__, self._fork_table.along(through, choice)))
+
+    @cached_property
+    def _fork_table(self) -> ForkTable:
+        pieces = self.pieces
+        cut_short = {index for index, piece in enumerate(pieces) if piece.text.endswith(BEYOND_BUDGET)}
+        return ForkTable(self.forks, [piece.path for piece in pieces], list(map(_weight, pieces)), cut_short)
+
+
+def _weight(piece: Piece) -> int:
+    """How much a piece adds to the arm that it lies on, in characters."""
+    if piece.kind == "text":
+        return len(piece.text)
+    return _WEIGHTS.get(piece.kind, piece.likely_length or 1)
+
+
+def newest_message(pieces: Sequence[Piece]) -> int:
+    """The index at which the newest turn starts. All ahead of it could be the same in the next request."""
+    start = len(pieces)
+    opening = next((i for i, piece in enumerate(pieces) if piece.part in ("user", "history")), len(pieces))
+    for index in reversed(range(len(pieces))):
+        piece = pieces[index]
+        if piece.is_earlier_turns:
+            break
+        if piece.part in SHARED_PARTS and index < opening:
+            break
+        if start < len(pieces) and pieces[start].part == "user" and piece.part == "assistant":
+            break
+        start = index
+    return start

@@ -9,6 +9,7 @@ from __future__ import annotations
 import ast
 import re
 import warnings
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import repeat
@@ -40,7 +41,9 @@ def stated_in_text(text: str, is_model: Callable[[str], bool]) -> Stated:
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return []
     found: dict[tuple[int, int, str], bool] = {}
-    for node in ast.walk(tree):
+    names_an_id = re.compile("|".join(map(re.escape, sorted(ids)))).search
+    naming = [number for number, line in enumerate(text.split("\n"), 1) if names_an_id(line)]
+    for node in _nodes_on(naming, tree):
         for value, is_default in (
             *zip(_defaults(node), repeat(True)),
             *zip(_choices(node, ids), repeat(False)),
@@ -49,6 +52,20 @@ def stated_in_text(text: str, is_model: Callable[[str], bool]) -> Stated:
                 key = value.lineno, value.col_offset, value.value
                 found[key] = is_default or found.get(key, False)
     return [(name, is_default) for (_, _, name), is_default in sorted(found.items())]
+
+
+def _nodes_on(lines: list[int], tree: ast.AST) -> Iterator[ast.AST]:
+    """The nodes of a tree, less the statements that touch none of the sorted lines."""
+    pending = [tree]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.stmt):
+            # A definition's own position leaves out its decorators.
+            first = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
+            if bisect_left(lines, first) == bisect_right(lines, node.end_lineno or first):
+                continue
+        yield node
+        pending += ast.iter_child_nodes(node)
 
 
 def _defaults(node: ast.AST) -> Iterator[ast.expr | None]:

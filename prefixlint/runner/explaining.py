@@ -22,7 +22,6 @@ from prefixlint.index.trails import Hop
 from prefixlint.model.decision import Reason
 from prefixlint.model.explanation import Appearance, Explanation, Reaches, Standing, Step
 from prefixlint.model.facts import Evidence, Reuse
-from prefixlint.model.reading import typical
 from prefixlint.model.report import Finding, Prompt, Report
 from prefixlint.model.request import Piece, Request, name_and_reason
 from prefixlint.model.site import Site
@@ -242,7 +241,7 @@ def _named_on_the_way(send: Hop, unwritten: Sequence[_Match]) -> list[_Match]:
 
 def _appearance(request: Request, piece: Piece, report: Report) -> Appearance:
     hole, is_key = piece.hole, not any(one is piece for one in request.pieces)
-    pieces = [piece] if is_key else typical(request, piece.path)
+    pieces = [piece] if is_key else request.typical_path(piece.path)
     at = next(number for number, one in enumerate(pieces) if one is piece)
     behind = pieces[at + 1 :]
     return Appearance(

@@ -2,7 +2,6 @@
 
 import pytest
 
-from prefixlint.model.reading import typical
 from prefixlint.requests.anchors import definitions_in
 from prefixlint.requests.roots import new_world, rebuild
 from prefixlint.runner.stack import run_deep
@@ -24,7 +23,7 @@ def typical_text(root, text, parameters=""):
     world = new_world(project)
     (definition,) = definitions_in(world, project.module("app.py"))
     (request,) = run_deep(lambda: rebuild(world, definition))
-    return "".join(piece.text for piece in typical(request) if piece.kind == "text")
+    return "".join(piece.text for piece in request.typical_path() if piece.kind == "text")
 
 
 @pytest.mark.parametrize(
