@@ -4,21 +4,22 @@ Building tiktoken's encoder takes longer than a small run spends on everything e
 are counted here, by the same rules and with the same result, and the encoder is built once it pays.
 """
 
-import gzip
 import re
-from binascii import a2b_base64, b2a_base64
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 from unicodedata import category
 
+import msgspec
+
 from prefixlint.cache.memory import remembered
 
 if TYPE_CHECKING:
     from tiktoken import Encoding
 
-VOCABULARY = Path(__file__).parent / "data" / "o200k_base.tiktoken.gz"
+VOCABULARY = Path(__file__).parent / "data" / "o200k_base.msgpack"
+"""The tokens as a MessagePack list in order of rank, which loads faster than tiktoken's base64 text."""
 
 # Beyond this much text in one process, building the encoder costs less than doing without it.
 SMALL_JOB_BYTES = 300_000
@@ -61,19 +62,16 @@ def _count(text: str) -> int:
 
 
 @cache
-def _ranks() -> dict[bytes, bytes]:
-    """Each token in base64 and its rank in digits, as in the file: few of them are ever needed decoded."""
-    fields = iter(gzip.decompress(VOCABULARY.read_bytes()).split())
-    return dict(zip(fields, fields, strict=True))
+def _ranks() -> dict[bytes, int]:
+    tokens = msgspec.msgpack.decode(VOCABULARY.read_bytes())
+    return dict(zip(tokens, range(len(tokens)), strict=True))
 
 
 @cache
 def encoder() -> "Encoding":
     from tiktoken import Encoding
 
-    ranks = dict(zip(map(a2b_base64, _ranks()), map(int, _ranks().values()), strict=True))
-    _ranks.cache_clear()
-    return Encoding("o200k_base", pat_str=_PIECES, mergeable_ranks=ranks, special_tokens={})
+    return Encoding("o200k_base", pat_str=_PIECES, mergeable_ranks=_ranks(), special_tokens={})
 
 
 def _chunks(text: str) -> Iterator[str]:
@@ -101,20 +99,15 @@ def count_without_encoder(text: str) -> int | None:
 @cache
 def _count_piece(piece: str) -> int:
     """Join the neighbours that make the lowest-ranked token, until no two make one."""
-    ranks = _ranks()
-
-    def rank(data: bytes) -> int:
-        return int(ranks.get(b2a_base64(data, newline=False), _NO_TOKEN))
-
-    data = piece.encode()
-    if rank(data) != _NO_TOKEN:
+    ranks, data = _ranks(), piece.encode()
+    if data in ranks:
         return 1
     parts = [data[i : i + 1] for i in range(len(data))]
-    pairs = [rank(data[i : i + 2]) for i in range(len(data) - 1)]
+    pairs = [ranks.get(data[i : i + 2], _NO_TOKEN) for i in range(len(data) - 1)]
     while (best := min(pairs, default=_NO_TOKEN)) != _NO_TOKEN:
         i = pairs.index(best)
         parts[i] += parts.pop(i + 1)
         del pairs[i]
         for j in range(max(i - 1, 0), min(i + 1, len(pairs))):
-            pairs[j] = rank(parts[j] + parts[j + 1])
+            pairs[j] = ranks.get(parts[j] + parts[j + 1], _NO_TOKEN)
     return len(parts)

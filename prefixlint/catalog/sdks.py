@@ -43,6 +43,11 @@ class Sdks:
                 if "." in name or (call.evidence and name != "completion")
             }
         )
+        self._call_names = [
+            ({package.rpartition(".")[2] for package in library.packages}, names)
+            for library in libraries
+            if (names := _call_names(library))
+        ]
         self._url_endings = sorted(
             {
                 ending.lstrip("/") if ending.count("/") > 1 else ending
@@ -97,14 +102,12 @@ class Sdks:
         # No name holds a space, so each stretch between spaces need be searched only once.
         tokens = " ".join(set(text.split()))
         found = {ending for ending in self._distinctive if ending in tokens}
-        for library in self.libraries:
-            if any(package.rpartition(".")[2] in tokens for package in library.packages):
-                names = {name.rpartition(".")[2] for call in library.calls for name in call.functions}
-                methods = (name for call in library.calls for name in call.methods)
-                # A method of a named class is called on an object, so only its own name is written.
-                names |= {name.rpartition(".")[2] for name in methods if "." not in name or name[0].isupper()}
-                found |= {name for name in names if name in tokens}
-                found |= aliases(names, text)
+        imported: set[str] = set()
+        for packages, names in self._call_names:
+            if any(package in tokens for package in packages):
+                imported |= names
+        if written := {name for name in imported if name in tokens}:
+            found |= written | aliases(written, text)
         if any(word in tokens for word in (*self._url_endings, *self._headers)):
             found |= self.http_methods | set(_OWN_HTTP.findall(tokens))
         return found | {
@@ -153,6 +156,16 @@ def aliases(names: set[str], text: str) -> set[str]:
         for found in near
         if re.split(r"\W", text[text.rfind("\n", 0, found.start()) + 1 : found.start()])[-1] in names
     }
+
+
+def _call_names(library: Library) -> set[str]:
+    """The last part of the name of each function and method of a library that calls a model."""
+    functions = (name for call in library.calls for name in call.functions)
+    # A method of a named class is called on an object, so only its own name is written.
+    methods = (
+        name for call in library.calls for name in call.methods if "." not in name or name[0].isupper()
+    )
+    return {name.rpartition(".")[2] for name in (*functions, *methods)}
 
 
 def _short(name: str) -> str:

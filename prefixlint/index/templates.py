@@ -20,9 +20,10 @@ from prefixlint.source import ir
 from prefixlint.source.module import Definition
 from prefixlint.source.project import Project
 from prefixlint.source.syntax import children, constant_text, last_name
-from prefixlint.templates import TemplateError, could_be_prompt_file, parse_data
-from prefixlint.templates.data import DATA_SUFFIXES
+from prefixlint.templates.data import DATA_SUFFIXES, parse_data
 from prefixlint.templates.document import fields, items
+from prefixlint.templates.prompt_names import could_be_prompt_file
+from prefixlint.templates.source import TemplateError
 
 SHORTEST_TEMPLATE = 100
 """Characters. A shorter string with slots is more often a label, a URL or a line of a log."""

@@ -17,8 +17,10 @@ from prefixlint.requests import messages, slot_tables
 from prefixlint.requests.pieces import ROLES, Writer
 from prefixlint.semantics import templates
 from prefixlint.source.project import Project
-from prefixlint.templates import PromptFile, TemplateError, read_prompt_file
+from prefixlint.templates.messages import PromptFile
+from prefixlint.templates.prompt_files import read_prompt_file
 from prefixlint.templates.prompt_names import addresses_a_model
+from prefixlint.templates.source import TemplateError
 
 _IN_AN_F_STRING = re.compile(r"""(?<![\w\\])f(?:"+[^"]*|'+[^']*)$""")
 

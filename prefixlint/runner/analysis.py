@@ -224,7 +224,7 @@ class _Analysis:
         return _Scan(roots, stated_in(world, module.path))
 
     def _prompt_files(self) -> list[str]:
-        from prefixlint.templates import could_be_prompt_file
+        from prefixlint.templates.prompt_names import could_be_prompt_file
 
         return list(filter(could_be_prompt_file, self.project.data_files))
 

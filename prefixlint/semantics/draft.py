@@ -7,9 +7,10 @@ String operations work on that, and the result is cut back into parts that keep 
 from __future__ import annotations
 
 import itertools
+import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import cached_property, partial
 
 from msgspec.structs import replace
 
@@ -58,9 +59,11 @@ class Draft:
         self._add(value, ())
         m.steps += self._visited // 4
         self.text = "".join(self._chunks)
-        self._breaks = [-1]
-        while (found := self.text.find("\n", self._breaks[-1] + 1)) >= 0:
-            self._breaks.append(found)
+
+    @cached_property
+    def _breaks(self) -> list[int]:
+        """The offset of each line break, after -1 for the start of the text."""
+        return [-1, *(found.start() for found in re.finditer("\n", self.text))]
 
     def _add(self, item: Item, around: tuple[Placed, ...]) -> None:
         self._visited += 1

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import posixpath
+from collections.abc import Iterator
 from fnmatch import fnmatchcase
-from itertools import groupby
+from itertools import chain, groupby
 
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import FilePath
@@ -16,12 +17,12 @@ def folder_of(m: Machine, path: FilePath) -> str | None:
     beside = posixpath.normpath(posixpath.join(posixpath.dirname(path.site.path), normal))
     # The working directory alone is the user's, and not the project's.
     candidates = [normal] if path.anchored else [] if normal == "." else [normal, beside]
-    return next((one for one in candidates if one == "." or files_under(m, one)), None)
+    return next((one for one in candidates if one == "." or any(_files_under(m, one))), None)
 
 
-def files_under(m: Machine, folder: str) -> list[str]:
+def _files_under(m: Machine, folder: str) -> Iterator[str]:
     start = "" if folder == "." else f"{folder}/"
-    return [path for path in (*m.project.data_files, *m.project.sources) if path.startswith(start)]
+    return (path for path in chain(m.project.data_files, m.project.sources) if path.startswith(start))
 
 
 def matching(m: Machine, folder: str, pattern: str) -> list[str]:
@@ -30,8 +31,8 @@ def matching(m: Machine, folder: str, pattern: str) -> list[str]:
     runs = groupby(pattern.split("/"))
     steps = [one for step, run in runs for one in ([step] if step == "**" else run)]
     found = set[str]()
-    for path in files_under(m, folder):
-        names = posixpath.relpath(path, folder).split("/")
+    for path in _files_under(m, folder):
+        names = path.removeprefix(f"{folder}/").split("/")
         for depth in range(1, len(names) + 1):
             if _fits(names[:depth], steps):
                 found.add(posixpath.normpath(posixpath.join(folder, *names[:depth])))

@@ -33,8 +33,7 @@ from prefixlint.interpreter.values import (
 from prefixlint.model.site import Site
 from prefixlint.semantics import listings
 from prefixlint.semantics.draft import STAND_IN, Draft, unwrapped
-from prefixlint.templates import could_be_prompt_file
-from prefixlint.templates.prompt_names import path_names_a_prompt
+from prefixlint.templates.prompt_names import could_be_prompt_file, path_names_a_prompt
 
 _UNCHANGED = frozenset({"resolve", "absolute", "expanduser", "as_posix", "__fspath__", "open", "__enter__"})
 _READS = frozenset({"read_text", "read_bytes", "read"})
@@ -220,8 +219,8 @@ def find(m: Machine, path: FilePath) -> str | None:
     found = m.project.files_ending(normal.removeprefix("../").removeprefix("../"))
     found = [one for one in found if "/" in normal or could_be_prompt_file(one) or _is_spelt_whole(one, path)]
     shared = [len(posixpath.commonprefix([one, path.site.path])) for one in found]
-    nearest = [one for one, length in zip(found, shared, strict=True) if length == max(shared)]
-    return nearest[0] if len(nearest) == 1 else None
+    longest = max(shared, default=0)
+    return found[shared.index(longest)] if shared.count(longest) == 1 else None
 
 
 def _is_spelt_whole(found: str, path: FilePath) -> bool:

@@ -12,7 +12,6 @@ from functools import partial
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from prefixlint import templates as formats
 from prefixlint.index import templates as index
 from prefixlint.interpreter import (
     calls,
@@ -53,9 +52,10 @@ from prefixlint.semantics import formatting, paths, template_search
 from prefixlint.semantics.draft import STAND_IN, Draft, Edit, rewrite
 from prefixlint.source import ir
 from prefixlint.source.syntax import last_name, snake
-from prefixlint.templates.data import DATA_SUFFIXES, INI_SUFFIXES
-
-Body = tuple[ir.Stmt, ...]
+from prefixlint.templates.data import DATA_SUFFIXES, INI_SUFFIXES, parse_data
+from prefixlint.templates.dialects import Dialect, guess_dialect, lower_template
+from prefixlint.templates.output import Body
+from prefixlint.templates.source import TemplateError
 
 DELIMITERS = ("{{", "}}", "{%", "%}", "{#", "#}")
 
@@ -72,7 +72,7 @@ _KEY = re.compile(r"(?:\w+://)?(?:\./)?([\w./-]{3,200})")
 _SAME_NAME = 4
 """Files with one name are translations or versions of one prompt, and have the same slots."""
 
-FILLS: dict[str, formats.Dialect] = {
+FILLS: dict[str, Dialect] = {
     **dict.fromkeys(("format", "format_map"), "f-string"),
     **dict.fromkeys(("render", "render_async", "compile"), "jinja"),
     **dict.fromkeys(("substitute", "safe_substitute"), "dollar"),
@@ -84,7 +84,7 @@ _SLOT = re.compile(r"\{\{? *\w[\w.]*(?:[:!|][^{}\n\"]*)? *\}|%\(\w+\)s")
 
 
 class Syntax(Struct, frozen=True):
-    dialect: formats.Dialect = "jinja"
+    dialect: Dialect = "jinja"
     trim_blocks: bool = False
     lstrip_blocks: bool = False
     keep_trailing_newline: bool = False
@@ -211,7 +211,7 @@ def fill(m: Machine, template: Value, method: str, arguments: Arguments) -> Valu
     """One of `FILLS`, on a template whose class is not known."""
     tables = [one for one in arguments.positional[:1] if isinstance(m.force(one), Dict | Instance)]
     context = context_of(m, replace(arguments, positional=()), *tables)
-    guessed = formats.guess_dialect("", Draft(m, template).text) if text.is_text(template) else None
+    guessed = guess_dialect("", Draft(m, template).text) if text.is_text(template) else None
     return render(m, template, Rendering(context, Syntax(guessed or FILLS[method])), arguments)
 
 
@@ -249,7 +249,7 @@ def _lowered(m: Machine, draft: Draft, syntax: Syntax) -> Body | None:
     if key not in m.world.templates:
         numbers = itertools.count(ord(STAND_IN) + 1)
         try:
-            m.world.templates[key] = formats.lower_template(
+            m.world.templates[key] = lower_template(
                 re.sub(STAND_IN, lambda _: chr(min(next(numbers), sys.maxunicode)), draft.text),
                 syntax.dialect,
                 draft.locate,
@@ -257,7 +257,7 @@ def _lowered(m: Machine, draft: Draft, syntax: Syntax) -> Body | None:
                 lstrip_blocks=syntax.lstrip_blocks,
                 keep_trailing_newline=syntax.keep_trailing_newline,
             )
-        except formats.TemplateError:
+        except TemplateError:
             m.world.templates[key] = None
     return m.world.templates[key]
 
@@ -386,7 +386,7 @@ def _is_seen(m: Machine, value: Value) -> bool:
 
 def _loaded(m: Machine, found: index.Template, others: list[Value], arguments: Arguments) -> Value:
     template = template_search.text_of(m, found)
-    dialect = formats.guess_dialect(found.node.site.path, found.text)
+    dialect = guess_dialect(found.node.site.path, found.text)
     if dialect is None:
         return template
     tables = [other for other in others if isinstance(m.force(other), Dict)]
@@ -414,8 +414,8 @@ def parsed_data(m: Machine, source: Value, arguments: Arguments) -> Value:
         return Unknown("a large data file", site, "setting")
     if path not in m.world.templates:
         try:
-            m.world.templates[path] = (ir.Return(source.site, formats.parse_data(path, content)),)
-        except formats.TemplateError as error:
+            m.world.templates[path] = (ir.Return(source.site, parse_data(path, content)),)
+        except TemplateError as error:
             m.world.templates[path] = None
             if _SLOT.search(content):
                 m.project.skip(path, str(error))

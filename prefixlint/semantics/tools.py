@@ -7,7 +7,7 @@ Frameworks differ in the wrapping and agree on the content, so each such tool be
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from functools import partial
+from functools import cache, partial
 
 from msgspec.structs import replace
 
@@ -74,15 +74,14 @@ def as_json(m: Machine, value: Value) -> Value:
 
 def describes_itself(info: ClassInfo) -> bool:
     """Whether a class is a tool. One with only fields is the schema of a tool's arguments."""
-    found = [_member_for(info, spellings) for spellings in _spellings().values()]
-    return bool(found[0] and (found[1] or found[2])) and any(one.methods for one in info.lineage)
+    name, description, parameters = (_member_for(info, _spellings()[role]) for role in _SENT)
+    return bool(name and (description or parameters)) and any(one.methods for one in info.lineage)
 
 
 def is_base_of_tools(info: ClassInfo) -> bool:
     """Whether a class declares a description and a name or parameters, if only for subclasses to fill in."""
-    name, description, parameters, _ = (
-        any(info.lookup(one) or info.lookup(f"get_{one}") for one in spellings)
-        for spellings in _spellings().values()
+    name, description, parameters = (
+        any(info.lookup(one) or info.lookup(f"get_{one}") for one in _spellings()[role]) for role in _SENT
     )
     return description and (name or parameters)
 
@@ -102,6 +101,7 @@ def parts_of(m: Machine, tool: Value, frame: Frame) -> Parts:
     return {}
 
 
+@cache
 def _spellings() -> dict[str, tuple[str, ...]]:
     known = tool_spellings()
     return {role: getattr(known, role) for role in (*_SENT, "function")}

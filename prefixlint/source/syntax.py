@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import cache
-from typing import TypeGuard
+from typing import Any, TypeGuard
+
+from msgspec.structs import astuple
 
 from prefixlint.source import ir
 
@@ -30,6 +32,8 @@ MUTATORS = frozenset(
     }
 )
 
+# Looking a type up here is quicker than `isinstance`, which goes through msgspec's metaclass.
+_NODE_TYPES = frozenset(ir.Node.__subclasses__())
 _WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[^A-Za-z0-9]+")
 
 
@@ -40,14 +44,16 @@ def snake(name: str) -> str:
 
 
 def children(node: ir.Node) -> list[ir.Node]:
-    found: list[ir.Node] = []
-    pending = [getattr(node, name) for name in node.__struct_fields__[:0:-1]]
-    while pending:
-        value = pending.pop()
-        if type(value) is tuple:
-            pending.extend(reversed(value))
-        elif isinstance(value, ir.Node):
+    """The nodes directly inside a node, in the order of its fields."""
+    return _nodes_in(astuple(node), [])
+
+
+def _nodes_in(fields: tuple[Any, ...], found: list[ir.Node]) -> list[ir.Node]:
+    for value in fields:
+        if type(value) in _NODE_TYPES:
             found.append(value)
+        elif type(value) is tuple:
+            _nodes_in(value, found)
     return found
 
 
@@ -57,7 +63,7 @@ def walk(node: ir.Node) -> Iterator[ir.Node]:
         node = pending.pop()
         yield node
         if type(node) is not ir.Constant and type(node) is not ir.Name:
-            pending.extend(reversed(children(node)))
+            pending += children(node)[::-1]
 
 
 def blocks(statement: ir.Stmt) -> tuple[tuple[ir.Stmt, ...], ...]:

@@ -4,7 +4,6 @@ import re
 from typing import Literal
 
 from prefixlint.source import ir
-from prefixlint.templates.handlebars import lower_handlebars
 from prefixlint.templates.slots import BRACES, DOLLAR, DOUBLE_BRACES, F_STRING, lower_kernel, lower_slots
 from prefixlint.templates.source import Locate
 
@@ -63,6 +62,8 @@ def lower_template(
 
         return lower_jinja(text, locate, markers, (trim_blocks, lstrip_blocks, keep_trailing_newline))
     if dialect == "handlebars":
+        from prefixlint.templates.handlebars import lower_handlebars
+
         return lower_handlebars(text, locate, markers)
     if dialect == "semantic-kernel":
         return lower_kernel(text, locate, markers or MESSAGE_TAGS)

@@ -6,7 +6,8 @@ import operator
 from collections import ChainMap
 
 from prefixlint.source import ir
-from prefixlint.templates import file_locator, lower_template
+from prefixlint.templates.dialects import lower_template
+from prefixlint.templates.source import file_locator
 
 OPERATORS = {
     "+": operator.add,

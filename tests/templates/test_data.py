@@ -5,10 +5,9 @@ import pytest
 import yaml
 
 from prefixlint.source import ir
-from prefixlint.templates import Lines, TemplateError, parse_data
-from prefixlint.templates.data import MAX_DATA_CHARACTERS
+from prefixlint.templates.data import MAX_DATA_CHARACTERS, parse_data
 from prefixlint.templates.data_yaml import MAX_NUMBER_CHARACTERS
-from prefixlint.templates.source import MAX_NESTING
+from prefixlint.templates.source import MAX_NESTING, Lines, TemplateError
 from tests.templates.interpreter import Interpreter, walk
 
 YAML = """\

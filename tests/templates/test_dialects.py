@@ -1,9 +1,9 @@
 import pytest
 
 from prefixlint.source import ir
-from prefixlint.templates import TemplateError, file_locator, guess_dialect, lower_template
+from prefixlint.templates.dialects import guess_dialect, lower_template
 from prefixlint.templates.slots import MAX_KERNEL_CODE
-from prefixlint.templates.source import MAX_NESTING
+from prefixlint.templates.source import MAX_NESTING, TemplateError, file_locator
 from tests.templates.interpreter import lower, render, walk
 
 CONTEXT = {

@@ -4,9 +4,8 @@ import jinja2
 import pytest
 
 from prefixlint.source import ir
-from prefixlint.templates import TemplateError
 from prefixlint.templates.jinja_filters import MAX_INDENT
-from prefixlint.templates.source import MAX_NESTING
+from prefixlint.templates.source import MAX_NESTING, TemplateError
 from tests.templates.interpreter import lower, render, walk
 
 CONTEXT = {

@@ -3,8 +3,10 @@ import json
 import pytest
 
 from prefixlint.source import ir
-from prefixlint.templates import TemplateError, could_be_prompt_file, read_prompt_file
 from prefixlint.templates.messages import MAX_MESSAGES
+from prefixlint.templates.prompt_files import read_prompt_file
+from prefixlint.templates.prompt_names import could_be_prompt_file
+from prefixlint.templates.source import TemplateError
 from tests.templates.interpreter import lower, render, walk
 
 

@@ -1,8 +1,9 @@
-import gzip
+import base64
 import hashlib
 import subprocess
 import sys
 
+import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -16,7 +17,9 @@ def by_encoder(text):
 
 
 def test_the_vocabulary_is_the_one_that_tiktoken_pins():
-    digest = hashlib.sha256(gzip.decompress(tokens.VOCABULARY.read_bytes())).hexdigest()
+    vocabulary = msgspec.msgpack.decode(tokens.VOCABULARY.read_bytes())
+    original = b"".join(b"%s %d\n" % (base64.b64encode(token), rank) for rank, token in enumerate(vocabulary))
+    digest = hashlib.sha256(original).hexdigest()
     assert digest == "446a9538cb6c348e3516120d7c08b09f57c36495e2acfffe59a5bf8b0cfb1a2d"
 
 

@@ -24,7 +24,8 @@ from prefixlint.interpreter.values import (
 from prefixlint.semantics import clocks, paths, templates
 from prefixlint.semantics.draft import Draft
 from prefixlint.semantics.stdlib.registry import models
-from prefixlint.templates import TemplateError, parse_data
+from prefixlint.templates.data import parse_data
+from prefixlint.templates.source import TemplateError
 
 
 @models("input", needs=0)
