@@ -112,7 +112,9 @@ def merged(routes: Sequence[Prompt]) -> Prompt:
             most=max(*bounds, first.size.tokens) if len(bounds) == len(sizes) else None,
         ),
         losses=tuple(
-            replace(loss, route=number) for number, each in enumerate(routes) for loss in each.losses
+            replace(loss, route=number, model=each.model)
+            for number, each in enumerate(routes)
+            for loss in each.losses
         ),
         sent=tuple(sorted({site for each in routes for site in each.sent})),
         routes=tuple(dict.fromkeys(route for each in routes for route in each.routes)),

@@ -61,6 +61,8 @@ class Loss(Struct, frozen=True):
     """A request takes one route, so only the losses of one route are added up."""
     start: int = 0
     """Where the lost tokens start in the prompt."""
+    model: str = ""
+    """The model of its route."""
 
 
 class Cost(Struct, frozen=True):

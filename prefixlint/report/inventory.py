@@ -7,7 +7,17 @@ from typing import Literal
 from msgspec import Struct
 
 from prefixlint.cost.traffic import dearest_route, usd_of_route
-from prefixlint.model.report import SEVERITIES, Finding, Loss, MarkerState, ModelCall, Prompt, Report, Segment
+from prefixlint.model.report import (
+    SEVERITIES,
+    Finding,
+    Loss,
+    MarkerState,
+    ModelCall,
+    Prompt,
+    Report,
+    Route,
+    Segment,
+)
 from prefixlint.model.request import JSON_PARTS, name_and_reason
 from prefixlint.model.site import Site
 from prefixlint.report.totals import charged_losses
@@ -60,9 +70,16 @@ class Row(Struct, frozen=True):
         return "-".join(dict.fromkeys(str(int(share * 100)) for share in shares)) + "%"
 
     @property
+    def route(self) -> Route | Prompt:
+        """Whose model is shown: that of the route which the row is priced by, or else the prompt's own."""
+        priced = {loss.model for loss in dearest_route(self.losses, self.prompt.traffic)}
+        routes: tuple[Route | Prompt, ...] = self.prompt.routes
+        return next((route for route in routes if route.model in priced), self.prompt)
+
+    @property
     def other_models(self) -> list[str]:
         models = dict.fromkeys(route.model for route in self.prompt.routes)
-        return [model for model in models if model != self.prompt.model]
+        return [model for model in models if model != self.route.model]
 
     @property
     def markers(self) -> str:

@@ -47,7 +47,7 @@ def table_lines(table: list[Row], ink: Ink) -> Iterator[str]:
 def _legend(table: list[Row], ink: Ink) -> list[str]:
     signs = {
         "+ and values of unknown length": any("+" in row.size for row in table),
-        "? not seen, or assumed": any(row.size == "?" or row.prompt.model_assumed for row in table),
+        "? not seen, or assumed": any(row.size == "?" or row.route.model_assumed for row in table),
         "a range depends on what is not seen": any("-" in row.stable for row in table),
         "(+N) other models": any(row.other_models for row in table),
     }
@@ -56,8 +56,7 @@ def _legend(table: list[Row], ink: Ink) -> list[str]:
 
 
 def _cells(row: Row) -> tuple[str, ...]:
-    prompt = row.prompt
-    model = abbreviated(prompt.model, _MODEL_COLUMNS) + "?" * prompt.model_assumed
+    model = abbreviated(row.route.model, _MODEL_COLUMNS) + "?" * row.route.model_assumed
     if row.other_models:
         model += f" (+{len(row.other_models)})"
     where = f"{place(row.site)} {row.symbol}".rstrip()

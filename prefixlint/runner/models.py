@@ -73,6 +73,10 @@ class ModelChooser:
         alone = providers.lookup(name)
         maker = providers.platforms[alone.maker]
         is_closed = maker.closed_models and providers.has_family(name) and alone.platform_known
+        is_keyed = bool(request.cache_key) and not request.converts_markers and request.platform is None
+        if is_keyed and not is_stated and providers.rules_for(name).needs_marker:
+            # Such a model has no use for a cache key, so this adapter was written for another.
+            return False
         # OpenAI's API is the one that gateways offer for every maker's models.
         is_openai_api = request.platform == "openai" or (
             request.platform is None and bool(request.marker_keys) and not request.converts_markers

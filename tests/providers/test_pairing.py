@@ -6,8 +6,11 @@ from prefixlint.catalog.providers import load_providers
 from prefixlint.config import Config
 from prefixlint.model.request import Anchor, Request
 from prefixlint.model.site import Site
+from prefixlint.report.inventory import rows
 from prefixlint.requests.stated_models import project_defaults, stated_in_text
+from prefixlint.runner.analysis import analyse
 from prefixlint.runner.models import ModelChooser
+from prefixlint.source.project import Project
 
 SITE = Site("adapter.py", 1, 1, 1, 2)
 CLAUDE, GPT, GEMINI = "claude-opus-4-8", "gpt-6-sol", "gemini-3.8-flash"
@@ -111,3 +114,33 @@ def test_one_default_outweighs_several_mentions_and_a_registry():
 def test_a_model_with_no_discount_is_believed_at_the_call_and_never_guessed():
     assert pricing("openai", ["gpt-4"]).rules.model == "gpt-5.4"
     assert pricing("openai", model="gpt-4", model_is_default=True).rules.model == "gpt-4"
+
+
+ADAPTERS = """
+import os, uuid
+import anthropic, openai
+
+MODEL = os.getenv("MODEL", "anthropic/claude-opus-4-8")
+RULES = "%s"
+
+
+def ask_claude(question):
+    system = [{"type": "text", "text": RULES, "cache_control": {"type": "ephemeral"}}]
+    messages = [{"role": "user", "content": question}]
+    return anthropic.Anthropic().messages.create(model=MODEL, system=system, messages=messages)
+
+
+def ask_gateway(question):
+    client = openai.OpenAI(base_url=os.environ["URL"])
+    key = str(uuid.uuid4())
+    return client.responses.create(model=MODEL, instructions=RULES, input=question, prompt_cache_key=key)
+""" % ("Answer briefly, and cite the handbook. " * 400)
+
+
+def test_an_adapters_cache_key_is_priced_and_shown_with_a_model_that_takes_one(tmp_path):
+    (tmp_path / "adapters.py").write_text(ADAPTERS)
+    report = analyse(Project(tmp_path), Config())
+    (finding,), (row,) = report.findings, rows(report)
+    assert (finding.rule, finding.cost.model) == ("unstable-cache-key", "gpt-5.4")
+    assert "claude" in row.prompt.model
+    assert (row.route.model, row.other_models) == ("gpt-5.4", [row.prompt.model])
