@@ -210,7 +210,7 @@ def is_a_search(graph: CallGraph, scope: Scope, call: Call) -> bool:
     """
     walk = _Searching(graph)
     walk.call(walk.start(scope), call, Demand("any"))
-    walk.run(_MOST_NODES)
+    walk.run(_MOST_NODES * 4)
     return walk.is_found
 
 

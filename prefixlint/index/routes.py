@@ -263,12 +263,16 @@ class Routes(Walk):
         else:
             super().schedule(node)
 
+    def variable(self, at: Cursor, name: str, demand: Demand) -> None:
+        if demand.sort in MESSAGES and not demand.path and _is_a_text(at.scope, name):
+            self.link(at, Node("variable", at.scope, name, Demand("question"), at.context))
+        else:
+            super().variable(at, name, demand)
+
     def parameter(self, at: Cursor, name: str, demand: Demand) -> None:
         """Where the question comes from is the whole program, and no part of the system text's own making."""
         is_asked = Demand("question") in self.variables[at.scope][name]
-        if demand == Demand("messages") and _is_a_text(at.scope.parameters[name].types):
-            self.link(at, Node("variable", at.scope, name, Demand("question"), at.context))
-        elif not (demand.sort in INSERTED and is_asked and at.context is None):
+        if not (demand.sort in INSERTED and is_asked and at.context is None):
             super().parameter(at, name, demand)
 
     def entry(self, at: Cursor, entry: Entry | Write, demand: Demand) -> None:
@@ -416,6 +420,8 @@ class Routes(Walk):
     def field(self, at: Cursor, instance: Instance, name: str, demand: Demand) -> None:
         others = (one for one in self.field_nodes[name] if one.scope is instance.cls)
         is_said = demand.sort in INSERTED and any(one.demand.sort in _OF_TURNS for one in others)
+        definers = self.symbols.definers(instance.cls, name, exact=instance.is_exact)
+        is_said |= demand.sort in MESSAGES and any(_is_a_text(one, name) for one in definers)
         if demand.sort not in ("question", "content") and not is_said:
             super().field(at, instance, name, demand)
 
@@ -503,8 +509,11 @@ class Routes(Walk):
             self.entry(at, one, inner)
 
 
-def _is_a_text(types: Sequence[str]) -> bool:
-    return "str" in types and {"str", "None", "Optional"}.issuperset(types)
+def _is_a_text(scope: Scope, name: str) -> bool:
+    """Whether a variable is declared to be a string. Where messages are expected, that is a question."""
+    declared = (scope.parameters.get(name), *scope.writes.get(name, ()))
+    types = {kind for one in declared if one for kind in one.types}
+    return "str" in types and types <= {"str", "None", "Optional"}
 
 
 def _converts_its_receiver(call: Call) -> bool:

@@ -90,9 +90,12 @@ def reply(m: Machine, frame: Frame, call: ir.Call) -> Value | None:
     if not index.hands_off(call.site):
         return None  # It asks a model on the side, and may well return a prompt.
     carried = index.carried(call.site)
-    if not (carried.is_replied or carried.is_object) or has_instructions(carried):
+    if not (carried.is_replied or carried.is_object):
         return None
-    is_replied = index.composed(call.site).is_replied
+    composed = index.composed(call.site)
+    is_replied = composed.is_replied
+    if has_instructions(composed if is_replied else carried):
+        return None
     is_named = not load_conventions().searches.isdisjoint(snake(last_name(call.function)).split("_"))
     if is_named or (not is_replied and index.is_a_search(call.site)):
         # A search asks a model too, to rewrite its query or to rank what it finds.

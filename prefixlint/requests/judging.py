@@ -201,7 +201,7 @@ class Judge:
         made = value.site if is_keyed else None
         if not (made or given.is_fixed) and arguments.node is not None and arguments.frame.rendering is None:
             made = self.m.world.index.lookup_by_question(value.site)
-        if made or (given.is_question and (is_a_search or given.asked is None)):
+        if made or (given.is_question and (is_a_search or not _has_word(name, words.sends))):
             hole = new_hole(
                 "retrieval-in-prefix", "the retrieved text", "request", made or value.site, arguments.frame
             )
@@ -210,7 +210,7 @@ class Judge:
 
     def _is_a_key(self, asked: Unknown, call: Unknown, arguments: Arguments) -> bool:
         """An argument of another function may be the question of one request, and a setting of this."""
-        if asked.origin != "question" or self.m.site.holds(asked.site):
+        if self.m.site.holds(asked.site):
             return True
         return (
             not call.is_library and call.base is not None and asked in map(self.m.force, arguments.values())
