@@ -221,7 +221,8 @@ class _Searching(Walk):
 
     def call(self, at: Cursor, call: Call, demand: Demand) -> None:
         words = load_conventions()
-        is_named = _has_word(at.scope, call, words.searches | words.finds_by_meaning)
+        is_a_class = at.scope.spelt(call.callee).rpartition(".")[2][:1].isupper()
+        is_named = not is_a_class and _has_word(at.scope, call, words.searches | words.finds_by_meaning)
         is_of_a_pattern = any(
             name.startswith(("re.", "regex.")) for name in self.graph.library_names(at.scope, call)
         )
@@ -230,10 +231,11 @@ class _Searching(Walk):
             super().call(at, call, Demand("any"))
 
     def parameter(self, at: Cursor, name: str, demand: Demand) -> None:
-        pass
+        if at.context is not None and at.context.scope is at.scope:
+            super().parameter(at, name, demand)
 
     def field(self, at: Cursor, instance: Instance, name: str, demand: Demand) -> None:
-        pass
+        """A stored value was not found for this question."""
 
 
 def _has_word(scope: Scope, call: Call, words: frozenset[str]) -> bool:

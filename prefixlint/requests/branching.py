@@ -16,7 +16,7 @@ from prefixlint.requests import guessing
 from prefixlint.requests.judging import OPEN
 from prefixlint.requests.piece_list import PieceList
 from prefixlint.source import ir
-from prefixlint.source.syntax import dotted, walk
+from prefixlint.source.syntax import dotted
 
 Arm = TypeVar("Arm")
 
@@ -154,8 +154,15 @@ def _asks_for_a_kind(test: ir.Expr | None) -> bool:
     match test:
         case ir.Compare(operator="is" | "is not", right=ir.Constant(value=None)):
             return True
-    calls = (one for one in (walk(test) if test else ()) if isinstance(one, ir.Call))
-    return any(dotted(one) == "isinstance" for one in calls)
+        case ir.Compare(left=ir.Call(arguments=(ir.Attribute(name="tools") | ir.Name(id="tools"),))):
+            return True  # It counts the tools, and chooses none.
+        case ir.Operation(operator="and" | "or"):
+            return any(dotted(one) == "isinstance" for one in test.operands) or _asks_for_a_kind(
+                test.operands[-1]
+            )
+        case ir.Unary(operator="not"):
+            return _asks_for_a_kind(test.operand)
+    return isinstance(test, ir.Call) and dotted(test) == "isinstance"
 
 
 def write_repeat(w: PieceList, loop: Repeat, write: Callable[[Items], None]) -> None:

@@ -19,6 +19,7 @@ from prefixlint.interpreter.values import (
     Cell,
     Choice,
     Concat,
+    Const,
     Entries,
     Instance,
     Item,
@@ -209,12 +210,13 @@ class Judge:
         return _doubted(Verdict(holes, given.is_fixed))
 
     def _is_a_key(self, asked: Unknown, call: Unknown, arguments: Arguments) -> bool:
-        """An argument of another function may be the question of one request, and a setting of this."""
-        if self.m.site.holds(asked.site):
-            return True
-        return (
-            not call.is_library and call.base is not None and asked in map(self.m.force, arguments.values())
-        )
+        """Whether a call that is no known search is handed the question itself, and may look it up.
+
+        An argument of another function may be the question of one request, and a setting of this one.
+        """
+        is_near = self.m.site.holds(asked.site) or (not call.is_library and call.base is not None)
+        given = (one for argument in arguments.values() for one in self.m.options(argument))
+        return is_near and any(_holds_plainly(one, asked) for one in given)
 
     def _derived(self, value: Unknown) -> Verdict:
         """A part of another value, or the result of calling one."""
@@ -280,6 +282,15 @@ def as_input(
         return None
     confidence: Confidence = "medium" if value.origin == "input" or (is_list and verdict.is_input) else "low"
     return Hole(INPUT_RULE, "the input", LIFETIMES["request"], site, confidence, guessed=True)
+
+
+def _holds_plainly(value: Value, asked: Unknown) -> bool:
+    """Whether a value is the question, a field of it or a text with it, and no result of another call."""
+    while isinstance(value, Unknown) and value is not asked and value.base is not None:
+        if value.arguments is not None and value.name.rpartition(".")[2] not in _OF_TEXT:
+            return False
+        value = value.base
+    return value is asked or not isinstance(value, Unknown | Const)
 
 
 def _may_be_turns(item: Item) -> bool:
