@@ -67,7 +67,7 @@ def rebuild(world: World, root: Root) -> list[Request]:
             rest = Piece("unknown", "system", 1, 1, m.out_of_budget(root.site).reason, root.site)
             watch.requests.append(Request(root.site, Anchor.CALL, (rest,), may_be_marked=True))
     return [
-        _linked(world, one, {node.site for node in watch.origins})
+        _linked(world, one, root.site, {node.site for node in watch.origins})
         for one in watch.requests + rewriting.requests_in(world, root)
     ]
 
@@ -79,7 +79,7 @@ def _last_climb(watch: AnchorFinder) -> int:
     return 0 if {"call", "body"}.isdisjoint(watch.roles.values()) else limits.LAST_CLIMB
 
 
-def _linked(world: World, request: Request, handed: Set[Site]) -> Request:
+def _linked(world: World, request: Request, root: Site, handed: Set[Site]) -> Request:
     """With the calls that can send it, how that is known, and whether it is sent again."""
     index, site = world.index, request.site
     if request.anchor is Anchor.CALL or (request.sent and request.link is Evidence.NAME):
@@ -100,7 +100,8 @@ def _linked(world: World, request: Request, handed: Set[Site]) -> Request:
         if reach and reach.is_single_turn and all(piece.part == "system" for piece in request.pieces):
             question = Piece("unknown", "user", -1, -1, "the question", site)
             request = replace(request, pieces=(*request.pieces, question))
-    is_unused = not request.caller and site not in handed and index.is_unused(site)
+    # Only what a function gives back or stores needs a caller. It may send the rest by an unknown client.
+    is_unused = request.anchor < Anchor.MESSAGES and site == root and index.is_unused(site)
     reuse = Reuse.NEVER if is_unused else index.reuse(request.caller or site)
     if reuse is not Reuse.NEVER and any(piece.kind == "history" for piece in request.pieces):
         reuse = Reuse.REPEATED
