@@ -23,7 +23,6 @@ class Conventions(Facts, frozen=True):
     reads_files: frozenset[str]
     handlers: frozenset[str]
     tools: frozenset[str]
-    plain_decorators: frozenset[str]
     arguments: dict[Literal["system", "messages", "tools", "question"], frozenset[str]]
     sends: frozenset[str]
     asks: frozenset[str]

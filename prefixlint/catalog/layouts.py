@@ -15,7 +15,9 @@ from prefixlint.model.caching import MarkerKey, Setting
 from prefixlint.model.lifetime import Cadence
 from prefixlint.model.request import MarkerPlace
 
-Syntax = Literal["jinja", "handlebars", "semantic-kernel", "braces", "f-string", "double-braces", "dollar"]
+Dialect = Literal["jinja", "handlebars", "semantic-kernel", "braces", "f-string", "double-braces", "dollar"]
+"""`f-string` is `braces` with doubled braces as escapes and with format specs, as LangChain's files have.
+`double-braces` has `{{x}}` and nothing else."""
 
 
 class Condition(Facts, frozen=True):
@@ -69,7 +71,7 @@ class Part(Facts, frozen=True):
     only: Literal["text", "functions"] | None = None
     called: Literal["request", "conversation"] = "request"
     """How often a function that stands here is called for its text."""
-    syntax: tuple[Syntax, ...] = ()
+    syntax: tuple[Dialect, ...] = ()
     """Text that stands here is a template."""
     fills_results: bool = False
     """So is the text that a function returns."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import field
 from msgspec.structs import replace
 
-from prefixlint.catalog.layouts import Client, Conditions, Injection, Layout, ModelCall, Plugin, Syntax
+from prefixlint.catalog.layouts import Client, Conditions, Dialect, Injection, Layout, ModelCall, Plugin
 from prefixlint.catalog.loading import BUILT_IN, Facts, read_folder
 
 
@@ -89,10 +89,10 @@ class Template(Facts, frozen=True):
     """The path to the name of the slot whose messages it stands for."""
     growing: tuple[str, ...] = ()
     """Placeholders for the steps of the current turn, and not for earlier turns."""
-    syntax: Syntax = "braces"
+    syntax: Dialect = "braces"
     syntax_option: str = ""
     """The path to an argument that names another syntax."""
-    syntaxes: dict[str, Syntax] = field(default_factory=dict)
+    syntaxes: dict[str, Dialect] = field(default_factory=dict)
     """What the values of that argument mean."""
     fills_objects: bool = False
     """Message objects in its list are templates too, like tuples and dicts."""
@@ -213,8 +213,6 @@ class Library(Facts, frozen=True):
     """For an HTTP client, the methods that send a request."""
     built_in_tools: tuple[str, ...] = ()
     """Patterns for the `type` of a tool whose schema the server puts in the prompt. `?` is any character."""
-    tool_results: tuple[str, ...] = ()
-    """Words of which one stands in any code that sends a tool's result back."""
 
 
 @cache

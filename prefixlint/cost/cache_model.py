@@ -84,11 +84,11 @@ def cache_use(
     """What `current` does when it is sent `gap_seconds` after `previous`, or to an empty cache."""
     if not rules.caches:
         return CacheUse(full=current.tokens)
-    layout = _Layout(current, rules)
-    read = 0 if previous is None else _hit(_Layout(previous, rules), layout, gap_seconds)
-    writes = _writes(layout.entries(), read)
+    points = _Breakpoints(current, rules)
+    read = 0 if previous is None else _hit(_Breakpoints(previous, rules), points, gap_seconds)
+    writes = _writes(points.entries(), read)
     written = sum(tokens for _, tokens in writes)
-    return CacheUse(read, writes, current.tokens - read - written, bool(layout.markers))
+    return CacheUse(read, writes, current.tokens - read - written, bool(points.markers))
 
 
 def best_use(shared: int, rules: CacheRules, gap_seconds: float = 0) -> CacheUse:
@@ -147,7 +147,7 @@ def bill_of(
     return sum((bill_for(rates(ttl) or usual, write=tokens) for ttl, tokens in use.writes), bill)
 
 
-class _Layout:
+class _Breakpoints:
     """Where one request stores entries and looks for them. A place is the index of the block before it."""
 
     def __init__(self, prompt: Prompt, rules: CacheRules) -> None:
@@ -225,7 +225,7 @@ def _last(places: Sequence[int], count: int | None) -> Sequence[int]:
     return places[-count:] if count else places
 
 
-def _hit(previous: _Layout, current: _Layout, gap_seconds: float) -> int:
+def _hit(previous: _Breakpoints, current: _Breakpoints, gap_seconds: float) -> int:
     """The tokens that the later request reads from the earlier one's entries."""
     shared = _shared_tokens(previous.prompt, current.prompt, current.rules)
     # An entry has expired by the time that a request comes exactly one TTL later.

@@ -7,6 +7,7 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
+from prefixlint.cost.bill import MILLION
 from prefixlint.cost.traffic import history_tokens, miss_share, usd_per_1k_requests, usd_per_month
 from prefixlint.model.caching import CacheRules, Prices
 from prefixlint.model.lifetime import EACH_TURN, Cadence
@@ -16,8 +17,6 @@ from prefixlint.tokens import count_tokens
 
 USUAL_MINIMUM = 1024
 """Taken where a model's own minimum is not known."""
-
-_MILLION = 1_000_000
 
 
 def tokens_in(pieces: Sequence[Piece]) -> int:
@@ -138,7 +137,7 @@ class Pricing:
                 reason=f"no price is known for {self.rules.model}; set `model` or `prices` in the config",
             )
         paid = prices.write if is_written else prices.input
-        loss = Loss(cadence, tokens, history, float(paid - prices.read) / _MILLION, self.rules.ttl_seconds)
+        loss = Loss(cadence, tokens, history, float(paid - prices.read) / MILLION, self.rules.ttl_seconds)
         rates = f"{_dollars(paid)} in place of {_dollars(prices.read)} for a million tokens"
         return self._priced(replace(cost, assumptions=(*notes, rates, *self._doubts())), loss)
 

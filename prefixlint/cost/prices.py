@@ -12,6 +12,7 @@ from prefixlint.cache.memory import remembered
 from prefixlint.catalog.provider_schema import CacheFacts, PriceTier, ttl_to_seconds
 from prefixlint.catalog.providers import DEFAULT_TTL, Model, Providers
 from prefixlint.cost.price_lists import Listing, find_listing, price_list_date
+from prefixlint.cost.traffic import DAY_SECONDS
 from prefixlint.model.caching import CacheRules, Prices
 
 T = TypeVar("T")
@@ -23,7 +24,6 @@ FRESH_DAYS = 90
 STANDARD_TIME = time(12, tzinfo=UTC)
 # Peak hours start and end on the half hour, so one price holds for this long.
 _SLOT_SECONDS = 1800
-_DAY_SECONDS = 86_400
 _HOUR_SECONDS = 3600
 _SATURDAY = 5
 _ONE = Decimal(1)
@@ -128,7 +128,7 @@ class Tariff:
         `service_tier` is `batch`, `flex` or `priority`.
         """
         moment, service_tier = _in_utc(when), service_tier or self._service_tier
-        slot = moment.timestamp() // (_SLOT_SECONDS if self.hourly else _DAY_SECONDS)
+        slot = moment.timestamp() // (_SLOT_SECONDS if self.hourly else DAY_SECONDS)
         tier = bisect_left(self.thresholds(moment), prompt_tokens) if prompt_tokens else 0
 
         def find() -> Prices | None:

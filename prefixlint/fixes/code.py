@@ -22,11 +22,11 @@ from prefixlint.index.references import References
 from prefixlint.model.caching import CacheRules
 from prefixlint.model.report import Finding, Prompt, Report, Role
 from prefixlint.model.site import Site
+from prefixlint.source.complexity import check_depth, check_size
 from prefixlint.source.module import Definition
 from prefixlint.source.outline import indentation
 from prefixlint.source.project import Project
 from prefixlint.source.source import Refused
-from prefixlint.source.weight import check_depth, check_size
 
 N = TypeVar("N", bound=cst.CSTNode)
 T = TypeVar("T")

@@ -7,6 +7,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from prefixlint.catalog.formats import time_names
 from prefixlint.interpreter import text
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import Arguments, Const, Native, Unknown, Value, Volatile, computed
@@ -29,24 +30,6 @@ _TOKENS = (
     (Period.MINUTE, re.compile(r":mm?|LT|LLL")),
     (Period.HOUR, re.compile(r"\b(?:HH?|hh?)\b")),
     (Period.DAY, re.compile("")),
-)
-_UNITS = {
-    **dict.fromkeys(
-        ("year", "years", "month", "months", "week", "day", "days", "date", "quarter"), Period.DAY
-    ),
-    **dict.fromkeys(
-        ("weekday", "isoweekday", "isocalendar", "toordinal", "day_name", "month_name"), Period.DAY
-    ),
-    **dict.fromkeys(
-        ("tm_year", "tm_mon", "tm_mday", "tm_wday", "tm_yday", "day_of_week", "normalize"), Period.DAY
-    ),
-    **dict.fromkeys(("to_date_string", "to_formatted_date_string", "D"), Period.DAY),
-    **dict.fromkeys(("hour", "hours", "tm_hour", "h", "H"), Period.HOUR),
-    **dict.fromkeys(("minute", "minutes", "tm_min", "min"), Period.MINUTE),
-}
-_STILL_A_DATE = ("date", "normalize")
-_ZONE = frozenset(
-    {"tzinfo", "tzname", "utcoffset", "dst", "tm_zone", "tm_gmtoff", "tm_isdst", "timezone_name"}
 )
 _ISO_FORMAT = re.compile(r"%Y-%m-%d(?:$|[ T]%H(?:$|:%M))")
 _ISO_LENGTHS = ((11, Period.DAY), (14, Period.HOUR), (17, Period.MINUTE))
@@ -133,12 +116,10 @@ def as_text(m: Machine, value: Volatile, spec: Value | None, site: Site) -> Valu
 def attribute(m: Machine, value: Volatile, name: str, site: Site) -> Value:
     if value.hole.rule != RULE:
         return Volatile(value.hole, "text" if name == "hex" else value.form)
-    if name in _ZONE:
+    if name in time_names().zone:
         return Unknown("the time zone", site, "setting")
-    if name in _UNITS:
-        return Volatile(
-            coarsened(value, _UNITS[name]).hole, value.form if name in _STILL_A_DATE else "opaque"
-        )
+    if (period := time_names().period(name)) is not None:
+        return Volatile(coarsened(value, period).hole, value.form if name in time_names().dates else "opaque")
     if name in ("time", "timetz", "second", "microsecond"):
         return Volatile(value.hole)
     if name in ("strftime", "format", "isoformat", "replace", "floor", "start_of", "split", "partition"):
@@ -169,7 +150,7 @@ def _method(m: Machine, value: Volatile, name: str, arguments: Arguments) -> Val
     if name in ("split", "partition"):
         return Volatile(value.hole, "iso parts") if value.form == "iso" and spelt in ("T", " ", "") else value
     kept = without_fraction(value) if spelt == "seconds" else value
-    result = coarsened(kept, _UNITS.get(spelt, Period.REQUEST))
+    result = coarsened(kept, time_names().period(spelt) or Period.REQUEST)
     return (
         Volatile(result.hole, "iso" if value.form == "moment" else "text") if name == "isoformat" else result
     )

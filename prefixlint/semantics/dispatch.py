@@ -26,7 +26,7 @@ from prefixlint.semantics import (
     introspection,
     paths,
     strings,
-    templates,
+    template_loaders,
     unread,
 )
 from prefixlint.source import ir
@@ -76,4 +76,4 @@ def as_text(
 
 
 def after_call(m: Machine, arguments: Arguments, result: Value) -> Value:
-    return templates.named_by(m, arguments, result) or result
+    return template_loaders.template_named_in(m, arguments, result) or result

@@ -29,6 +29,7 @@ from prefixlint.interpreter.values import (
 )
 from prefixlint.model.site import Site
 from prefixlint.semantics.draft import STAND_IN, Draft, Edit, rewrite, seen_texts, unwrapped
+from prefixlint.semantics.template_search import any_of
 from prefixlint.source import ir
 from prefixlint.source.syntax import last_name, walk
 
@@ -230,7 +231,7 @@ def with_one_unseen(m: Machine, template: Value) -> Value:
         return template
     seen = [one for one in options if not isinstance(one, Unknown)]
     named = max(missed, key=lambda one: (not one.is_library, one.name.count(".")))
-    return m.one_of([*seen, named], named.site, Unknown("the choice of a template", named.site, "setting"))
+    return any_of(m, [*seen, named], named.site)
 
 
 def unseen(m: Machine, template: Value, arguments: Arguments, placed: Set[str] = frozenset()) -> Value:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -27,10 +26,17 @@ from prefixlint.interpreter.values import (
     leaves,
 )
 from prefixlint.model.site import Site
-from prefixlint.semantics import paths, settings_files, templates
+from prefixlint.semantics import paths, templates
+from prefixlint.semantics.registry import models
 
-if TYPE_CHECKING:
-    from prefixlint.semantics.stdlib.registry import Model
+ENVIRONMENTS = (
+    "jinja2.Environment",
+    "jinja2.environment.Environment",
+    "jinja2.nativetypes.NativeEnvironment",
+    "jinja2.sandbox.SandboxedEnvironment",
+    "jinja2.sandbox.ImmutableSandboxedEnvironment",
+)
+TEMPLATES = ("jinja2.Template", "jinja2.environment.Template")
 
 
 class Environment:
@@ -141,40 +147,25 @@ def _from_function(m: Machine, function: Value, given: Arguments, name: Value) -
     )
 
 
+@models(*ENVIRONMENTS, needs=0)
 def environment(m: Machine, arguments: Arguments) -> Value:
     return Native(attribute=Environment(m, arguments).attribute)
 
 
+@models(*TEMPLATES, needs=0)
 def template(m: Machine, arguments: Arguments) -> Value:
     return Environment(m, arguments).template(arguments.get(0, "source") or NONE)
 
 
+@models("flask.render_template_string", needs=0)
 def _flask_string(m: Machine, arguments: Arguments) -> Value:
     source = template(m, arguments.only(arguments.get(0, "source") or NONE))
     return calls.call_method(m, source, "render", replace(arguments, positional=()))
 
 
+@models("chevron.render", "pystache.render", needs=0)
 def _mustache(m: Machine, arguments: Arguments) -> Value:
     data = arguments.get(1, "data")
     context = templates.context_of(m, arguments.only(*([data] if data else [])))
     rendering = templates.Rendering(context, templates.Syntax("handlebars"))
     return templates.render(m, arguments.get(0, "template") or NONE, rendering, arguments)
-
-
-ENVIRONMENTS = (
-    "jinja2.Environment",
-    "jinja2.environment.Environment",
-    "jinja2.nativetypes.NativeEnvironment",
-    "jinja2.sandbox.SandboxedEnvironment",
-    "jinja2.sandbox.ImmutableSandboxedEnvironment",
-)
-TEMPLATES = ("jinja2.Template", "jinja2.environment.Template")
-
-MODELS: dict[str, Model] = {
-    **dict.fromkeys(ENVIRONMENTS, environment),
-    **dict.fromkeys(TEMPLATES, template),
-    "flask.render_template_string": _flask_string,
-    "chevron.render": _mustache,
-    "pystache.render": _mustache,
-    **settings_files.MODELS,
-}

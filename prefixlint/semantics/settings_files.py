@@ -12,7 +12,6 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import partial
-from typing import TYPE_CHECKING
 
 from prefixlint.interpreter import (
     conditions,
@@ -46,12 +45,10 @@ from prefixlint.interpreter.values import (
     map_items,
 )
 from prefixlint.model.site import Site
-from prefixlint.semantics import paths, templates
+from prefixlint.semantics import data_files, paths
 from prefixlint.semantics.draft import Draft, Edit, rewrite
+from prefixlint.semantics.registry import models
 from prefixlint.source import ir
-
-if TYPE_CHECKING:
-    from prefixlint.semantics.stdlib.registry import Model
 
 Layers = Callable[[str], Sequence[Value]]
 """The tables that may hold a key. A later one overrides an earlier one."""
@@ -60,7 +57,7 @@ _REFERENCE = re.compile(r"(?<!\\)\$\{([A-Za-z_][\w.]*+)\}")
 _WHOLE = frozenset({"as_dict", "to_dict", "toDict"})
 
 
-class Table(Native):
+class Settings(Native):
     """Settings that are read by attribute, by item or by a dotted key, in any case."""
 
     layers: Layers | None = None
@@ -72,9 +69,9 @@ class _Reader:
         self.top: Layers | None = None
         self._depth = 0
 
-    def table(self, layers: Layers, name: str = "settings") -> Table:
+    def table(self, layers: Layers, name: str = "settings") -> Settings:
         self.top = self.top or layers
-        return Table(attribute=partial(self._attribute, layers, name), layers=layers)
+        return Settings(attribute=partial(self._attribute, layers, name), layers=layers)
 
     def _attribute(self, layers: Layers, table: str, name: str, site: Site) -> Value:
         if name in ("get", "__getitem__"):
@@ -183,12 +180,13 @@ def _files(m: Machine, given: Value | None, arguments: Arguments, folder: str = 
 
 def _parsed(m: Machine, files: Sequence[str], arguments: Arguments, key: str) -> list[Value]:
     def parse(path: str) -> Value:
-        return templates.parsed_data(m, FilePath(path, arguments.site, True), arguments)
+        return data_files.parsed_data(m, FilePath(path, arguments.site, True), arguments)
 
     holding = (path for path in files if key.lower() in (m.project.read_text(path) or "").lower())
     return [m.once(("settings", path), partial(parse, path)) for path in holding]
 
 
+@models("dynaconf.Dynaconf", "dynaconf.LazySettings", needs=0)
 def _dynaconf(m: Machine, arguments: Arguments) -> Value:
     options = {name.lower().removesuffix("_for_dynaconf"): one for name, one in arguments.keywords.items()}
     root = paths.as_path(m, options.get("root_path", MISSING), arguments.site)
@@ -219,27 +217,32 @@ def _layers_of(m: Machine, values: Sequence[Value], key: str) -> list[Value]:
     return [
         layer
         for one in options
-        for layer in (one.layers(key) if isinstance(one, Table) and one.layers else [one])
+        for layer in (one.layers(key) if isinstance(one, Settings) and one.layers else [one])
     ]
 
 
+@models("omegaconf.OmegaConf.create", "omegaconf.OmegaConf.merge", interpolates=True)
+@models("box.Box", "munch.munchify", "easydict.EasyDict", "addict.Dict")
 def _merged(m: Machine, arguments: Arguments, *, interpolates: bool = False) -> Value | None:
     """An object that gives the keys of some mappings as attributes."""
     given = arguments.positional
-    if not any(isinstance(one, Dict | Table) for value in given for one in m.options(value)):
+    if not any(isinstance(one, Dict | Settings) for value in given for one in m.options(value)):
         return None
     return _Reader(m, arguments, interpolates=interpolates).table(partial(_layers_of, m, given))
 
 
+@models("omegaconf.OmegaConf.load", needs=0, interpolates=True)
+@models("box.Box.from_yaml", "box.Box.from_toml", "box.Box.from_json", needs=0)
 def _from_file(m: Machine, arguments: Arguments, *, interpolates: bool = False) -> Value | None:
     files = _files(m, arguments.get(0, "filename") or arguments.get(None, "file_"), arguments)
     reader = _Reader(m, arguments, interpolates=interpolates)
     return reader.table(partial(_parsed, m, files, arguments)) if files else None
 
 
+@models("omegaconf.OmegaConf.to_container", needs=0)
 def _to_container(m: Machine, arguments: Arguments) -> Value | None:
     table = m.force(arguments.get(0, "cfg") or MISSING)
-    return table if isinstance(table, Table) else None
+    return table if isinstance(table, Settings) else None
 
 
 def hydra_settings(m: Machine, arguments: Arguments) -> Value | None:
@@ -249,7 +252,7 @@ def hydra_settings(m: Machine, arguments: Arguments) -> Value | None:
 
     def read(name: str) -> Value:
         path = posixpath.join(folder, f"{name.removesuffix('.yaml')}.yaml")
-        return templates.parsed_data(m, FilePath(path, arguments.site, True), arguments)
+        return data_files.parsed_data(m, FilePath(path, arguments.site, True), arguments)
 
     main = read(text.literal(m, arguments.get(1, "config_name") or NONE) or "")
     if not isinstance(main, Dict):
@@ -263,6 +266,7 @@ def hydra_settings(m: Machine, arguments: Arguments) -> Value | None:
     return _Reader(m, arguments, interpolates=True).table(lambda _: [*layers, main])
 
 
+@models("configparser.ConfigParser", "configparser.RawConfigParser", needs=0)
 def _config_parser(m: Machine, arguments: Arguments) -> Value:
     read = m.new_list((), arguments.site)
     reader = _Reader(m, arguments)
@@ -288,6 +292,7 @@ def _config_parser(m: Machine, arguments: Arguments) -> Value:
     return Native(attribute=attribute)
 
 
+@models("pydantic.BaseModel.model_validate", "pydantic.BaseModel.parse_obj", needs=0)
 def _validated(m: Machine, arguments: Arguments) -> Value | None:
     """`Model.model_validate(data)`. An inherited method does not say which class it was called on."""
     function = arguments.node.function if arguments.node else None
@@ -315,23 +320,3 @@ def nested_model(m: Machine, instance: Instance, name: str) -> Value | None:
     cls = declared.project_class(m, found[1][0].annotation, objects.class_frame(found[0], found[1]))
     data = m.probe(partial(m.force, given.keywords[name])) if cls else None
     return _model(m, cls, data, given) if cls and isinstance(data, Dict) else None
-
-
-def _data(m: Machine, arguments: Arguments) -> Value | None:
-    source = arguments.get(0)
-    return source and m.each(source, lambda one: templates.parsed_data(m, one, arguments))
-
-
-MODELS: dict[str, Model] = {
-    **dict.fromkeys(("dynaconf.Dynaconf", "dynaconf.LazySettings"), _dynaconf),
-    "omegaconf.OmegaConf.load": partial(_from_file, interpolates=True),
-    "omegaconf.OmegaConf.create": partial(_merged, interpolates=True),
-    "omegaconf.OmegaConf.merge": partial(_merged, interpolates=True),
-    "omegaconf.OmegaConf.to_container": _to_container,
-    **dict.fromkeys(("box.Box.from_yaml", "box.Box.from_toml", "box.Box.from_json"), _from_file),
-    **dict.fromkeys(("box.Box", "munch.munchify", "easydict.EasyDict", "addict.Dict"), _merged),
-    **dict.fromkeys(("configparser.ConfigParser", "configparser.RawConfigParser"), _config_parser),
-    **dict.fromkeys(("pydantic.BaseModel.model_validate", "pydantic.BaseModel.parse_obj"), _validated),
-    **dict.fromkeys(("tomli.load", "tomli.loads", "toml.loads", "tomlkit.load", "tomlkit.parse"), _data),
-    **dict.fromkeys(("yaml.full_load", "ruamel.yaml.YAML.load", "json5.load", "orjson.loads"), _data),
-}

@@ -1,7 +1,7 @@
 """`re.sub` as a way to fill the slots of a template.
 
-`patterns` says which patterns are run. Any other that looks for braces or a dollar sign is taken to match the
-usual slots, with the slot's name as its group.
+`safe_regex` decides which patterns are run. Any other that looks for braces or a dollar sign is assumed to
+match the usual slots, with the name of the slot as its group.
 """
 
 from __future__ import annotations
@@ -28,7 +28,7 @@ from prefixlint.interpreter.values import (
     written_at,
 )
 from prefixlint.model.site import Site
-from prefixlint.semantics import formatting, patterns, template_search
+from prefixlint.semantics import formatting, safe_regex, template_search
 from prefixlint.semantics.draft import Draft, Edit, rewrite
 
 NAMES = ("re.sub", "re.compile.sub")
@@ -58,7 +58,7 @@ def fill_slots(m: Machine, callee: Unknown, arguments: Arguments) -> Value | Non
         return None
     spelt = text.literal(m, source) or ""
     flags = flags_of(m, compiled.get(1, "flags") if compiled else arguments.get(4, "flags"))
-    pattern = None if flags is None else patterns.plain(spelt, flags)
+    pattern = None if flags is None else safe_regex.compile_safe(spelt, flags)
     is_function = isinstance(m.force(new), Function)
     slots = next((one for opening, one in _SLOTS.items() if opening in spelt.replace("{{", r"\{\{")), None)
     is_constant = not is_function and text.literal(m, new) is not None
@@ -112,7 +112,7 @@ def _somewhere(
     m: Machine,
     subject: Value,
     filling: Placed,
-    pattern: patterns.Plain | None,
+    pattern: safe_regex.SafePattern | None,
     edit: Callable[[Value], Value],
     call: Arguments,
 ) -> Value:

@@ -44,7 +44,7 @@ _STEPS_PER_SEARCH = 100
 _BOUND_IN_JINJA = re.compile(r"\b(?:for|set)\s+(\w+)(?:\s*,\s*(\w+))?")
 
 
-class Slots(Struct, frozen=True):
+class SlotSyntax(Struct, frozen=True):
     """How slots are written. The pattern's one group is the name, with any attributes."""
 
     pattern: re.Pattern[str]
@@ -57,16 +57,16 @@ class Slots(Struct, frozen=True):
         return found if self.is_strict else {path for path in found if _root(path) not in local}
 
 
-BRACES = Slots(re.compile(r"\{\{|\{([A-Za-z_][\w.]*+)[}!:\[]"), is_strict=True)
-DOLLAR = Slots(re.compile(r"\$\{?+([A-Za-z_]\w*+)"))
+BRACES = SlotSyntax(re.compile(r"\{\{|\{([A-Za-z_][\w.]*+)[}!:\[]"), is_strict=True)
+DOLLAR = SlotSyntax(re.compile(r"\$\{?+([A-Za-z_]\w*+)"))
 
 
 @cache
-def opening_with(delimiter: str) -> Slots:
-    return Slots(re.compile(rf"{re.escape(delimiter)}[-+$]?+\s*+([A-Za-z_][\w.]*+)"))
+def opening_with(delimiter: str) -> SlotSyntax:
+    return SlotSyntax(re.compile(rf"{re.escape(delimiter)}[-+$]?+\s*+([A-Za-z_][\w.]*+)"))
 
 
-class Found(Struct, frozen=True):
+class Candidates(Struct, frozen=True):
     texts: tuple[Value, ...] = ()
     names: frozenset[str] = frozenset()
     """The given names for which one of them has a slot."""
@@ -80,11 +80,13 @@ class _Fit(Struct, frozen=True):
     shared_keys: int
 
 
-def search(m: Machine, unseen: Value, names: Iterable[str], slots: Slots, *, is_open: bool = False) -> Found:
+def search(
+    m: Machine, unseen: Value, names: Iterable[str], slots: SlotSyntax, *, is_open: bool = False
+) -> Candidates:
     """The templates that `unseen` may be, if it is filled with `names`, and with others too if `is_open`."""
     given = list(names)
     if not given or not isinstance(unseen, Unknown):
-        return Found()
+        return Candidates()
     m.refuse_probe()
     m.steps += _STEPS_PER_SEARCH
     asked = tuple(unseen.name.lower().split("."))
@@ -100,17 +102,17 @@ def search(m: Machine, unseen: Value, names: Iterable[str], slots: Slots, *, is_
     if most:
         return _best(m, [fit for fit in fits if fit.shared_keys == most], is_certain=True)
     if unseen.is_library:
-        return Found()
+        return Candidates()
     # `format` is seldom handed many values that its text has no use for.
     fewest = len(given) / 2 if slots.is_strict and not is_open else 0
     return _best(m, [fit for fit in fits if len(fit.paths) >= fewest and _may_be(m, asked, fit.template)])
 
 
-def holding(m: Machine, unseen: Unknown, placeholder: str) -> Found:
+def holding(m: Machine, unseen: Unknown, placeholder: str) -> Candidates:
     """The templates that `unseen` may be, if the code replaces this placeholder in it."""
     name = re.fullmatch(r"[^\w\s]+ ?_*([A-Za-z]\w*?)_* ?[^\w\s]*|__([A-Za-z]\w*?)__", placeholder)
     if name is None or unseen.is_library:
-        return Found()
+        return Candidates()
     m.refuse_probe()
     m.steps += _STEPS_PER_SEARCH
     asked = tuple(unseen.name.lower().split("."))
@@ -142,7 +144,7 @@ def _may_be(m: Machine, asked: tuple[str, ...], template: index.Template) -> boo
     return not {"system", "user"} <= roles and not index.is_filled_in_sight(m.project, template)
 
 
-def _best(m: Machine, fits: list[_Fit], *, is_certain: bool = False) -> Found:
+def _best(m: Machine, fits: list[_Fit], *, is_certain: bool = False) -> Candidates:
     """Those that use the most values, and for each value that they leave out, the best that uses it."""
     fits.sort(key=lambda fit: (-len(fit.paths), -len(fit.template.text)))
     best = [fit for fit in fits if fit.paths == fits[0].paths][:_EQUAL_FITS]
@@ -155,14 +157,14 @@ def _best(m: Machine, fits: list[_Fit], *, is_certain: bool = False) -> Found:
             texts.append(Concat((text_of(m, fit.template), rest)))
             best.append(fit)
     sites = tuple(fit.template.node.site for fit in best)
-    return Found(tuple(texts), frozenset(map(_root, placed)), is_certain, sites)
+    return Candidates(tuple(texts), frozenset(map(_root, placed)), is_certain, sites)
 
 
 def text_of(m: Machine, template: index.Template) -> Value:
     return expressions.evaluate(m, Frame(None), template.node)
 
 
-def filled(m: Machine, found: Found, fill: Callable[[Value], Value], call: Arguments) -> Value:
+def filled(m: Machine, found: Candidates, fill: Callable[[Value], Value], call: Arguments) -> Value:
     """One result for each call, however many unseen values its template can be."""
     result = any_of(m, [m.later(partial(fill, one)) for one in found.texts], call.site)
     first = result if found.is_certain else weakened(m, result)

@@ -12,7 +12,7 @@ from functools import partial
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from prefixlint.index import templates as index
+from prefixlint.catalog.layouts import Dialect
 from prefixlint.interpreter import (
     calls,
     dicts,
@@ -31,11 +31,9 @@ from prefixlint.interpreter.values import (
     MISSING,
     NONE,
     Arguments,
-    Choice,
     Concat,
     Const,
     Dict,
-    Dumped,
     Entries,
     FilePath,
     Instance,
@@ -51,10 +49,9 @@ from prefixlint.model.site import Site
 from prefixlint.semantics import formatting, paths, template_search
 from prefixlint.semantics.draft import STAND_IN, Draft, Edit, rewrite
 from prefixlint.source import ir
-from prefixlint.source.syntax import last_name, snake
-from prefixlint.templates.data import DATA_SUFFIXES, INI_SUFFIXES, parse_data
-from prefixlint.templates.dialects import Dialect, guess_dialect, lower_template
-from prefixlint.templates.output import Body
+from prefixlint.source.ir import Body
+from prefixlint.source.syntax import last_name
+from prefixlint.templates.dialects import guess_dialect, lower_template
 from prefixlint.templates.source import TemplateError
 
 DELIMITERS = ("{{", "}}", "{%", "%}", "{#", "#}")
@@ -67,10 +64,7 @@ _STEPS_PER_INCLUDE = 40
 
 _BUILTINS = frozenset({"range", "dict", "len", "list"})
 _DUMPS = frozenset({"asdict", "vars", "model_dump", "dict", "_asdict"})
-_KEY = re.compile(r"(?:\w+://)?(?:\./)?([\w./-]{3,200})")
 
-_SAME_NAME = 4
-"""Files with one name are translations or versions of one prompt, and have the same slots."""
 
 FILLS: dict[str, Dialect] = {
     **dict.fromkeys(("format", "format_map"), "f-string"),
@@ -78,9 +72,6 @@ FILLS: dict[str, Dialect] = {
     **dict.fromkeys(("substitute", "safe_substitute"), "dollar"),
 }
 """The methods that fill templates, with the dialect that each usually reads."""
-
-_SLOT = re.compile(r"\{\{? *\w[\w.]*(?:[:!|][^{}\n\"]*)? *\}|%\(\w+\)s")
-"""In a data file, a sign that one of its texts is a template."""
 
 
 class Syntax(Struct, frozen=True):
@@ -355,71 +346,3 @@ def load(m: Machine, name: Value, rendering: Rendering, site: Site) -> Value:
     places = [*(FilePath(posixpath.join(one.path, spelt), site, one.anchored) for one in folders), beside]
     path = next((path for path in places if paths.find(m, path)), FilePath(spelt, site, False))
     return paths.read(m, path, site)
-
-
-def named_by(m: Machine, arguments: Arguments, result: Value) -> Value | None:
-    """For a loader whose result is not seen: the template that one argument names, filled by the rest."""
-    node = arguments.node
-    if node is None or not isinstance(result, Unknown | Instance | Choice):
-        return None
-    if m.world.frameworks.loaders.isdisjoint(snake(last_name(node.function)).split("_")):
-        return None
-    for value in arguments.values()[:3]:
-        written = m.probe(partial(text.literal, m, value))
-        key = _KEY.fullmatch(written or "")
-        found = index.filed_under(m.project, key[1]) if key else []
-        if found and not any(_is_seen(m, one) for one in m.options(result)):
-            others = [other for other in arguments.values() if other is not value]
-            filled = [m.later(partial(_loaded, m, one, others, arguments)) for one in found[:_SAME_NAME]]
-            return m.force(template_search.any_of(m, [*filled], arguments.site))
-    return None
-
-
-def _is_seen(m: Machine, value: Value) -> bool:
-    """A subclass of `str` is made by `__new__`, which the interpreter does not run."""
-    if isinstance(value, Instance):
-        return value.arguments is not None and not value.cls.extends("builtins.str")
-    if isinstance(value, Unknown):
-        return value.is_library and m.world.frameworks.constructors.find(value.name) is not None
-    return not (isinstance(value, Const) and not value.value)
-
-
-def _loaded(m: Machine, found: index.Template, others: list[Value], arguments: Arguments) -> Value:
-    template = template_search.text_of(m, found)
-    dialect = guess_dialect(found.node.site.path, found.text)
-    if dialect is None:
-        return template
-    tables = [other for other in others if isinstance(m.force(other), Dict)]
-    context = context_of(m, replace(arguments, positional=()), *tables)
-    entries = m.entries(context)
-    # An argument that fills no slot, such as a language, only helps to pick the template.
-    if not entries.bases and not any(str(name) in found.text for name in entries.known):
-        return template
-    return render(m, template, Rendering(context, Syntax(dialect), is_partial=True), arguments)
-
-
-def parsed_data(m: Machine, source: Value, arguments: Arguments) -> Value:
-    """`json.load`, `yaml.safe_load` and the like."""
-    site = arguments.site
-    source = paths.read(m, source, site) if isinstance(source, FilePath) else source
-    if isinstance(source, Concat) and source.parts and isinstance(source.parts[0], Dumped):
-        return source.parts[0].source
-    if not isinstance(source, Const) or not source.site.path.endswith((*DATA_SUFFIXES, *INI_SUFFIXES)):
-        return Unknown(
-            "parsed from text that is not seen", site, "derived", getattr(source, "name", ""), base=source
-        )
-    m.refuse_probe()
-    path, content = source.site.path, str(source.value)
-    if len(content) > limits.DATA_FILE_LENGTH and not _SLOT.search(content):
-        return Unknown("a large data file", site, "setting")
-    if path not in m.world.templates:
-        try:
-            m.world.templates[path] = (ir.Return(source.site, parse_data(path, content)),)
-        except TemplateError as error:
-            m.world.templates[path] = None
-            if _SLOT.search(content):
-                m.project.skip(path, str(error))
-    body = m.world.templates[path]
-    if body is None or not isinstance(body[0], ir.Return) or body[0].value is None:
-        return Unknown("a data file that cannot be parsed", site, "setting")
-    return expressions.evaluate(m, Frame(arguments.frame.module), body[0].value)

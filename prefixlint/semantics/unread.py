@@ -28,12 +28,19 @@ from prefixlint.interpreter.values import (
     derived,
     map_items,
 )
-from prefixlint.semantics import clocks, jinja_api, stdlib, substitution, templates
+from prefixlint.semantics import (  # noqa: F401 - Importing a module registers its models.
+    clocks,
+    data_files,
+    jinja_api,
+    settings_files,
+    stdlib,
+    substitution,
+    templates,
+)
+from prefixlint.semantics.registry import MODELS
 from prefixlint.source.syntax import MUTATORS
 
 _KEEPS_TEXT = frozenset({"strip", "lstrip", "rstrip", "decode", "encode", "lower", "upper", "title"})
-
-
 _LIST_MUTATORS = MUTATORS - {"update", "setdefault", "add", "write", "writelines", "discard", "clear"}
 
 
@@ -65,7 +72,7 @@ def _library_call(m: Machine, callee: Unknown, arguments: Arguments) -> Value | 
         return templates.intrinsic(m, name, arguments)
     if name in substitution.NAMES and (filled := substitution.fill_slots(m, callee, arguments)):
         return filled
-    model = stdlib.MODELS.get(name) or jinja_api.MODELS.get(name)
+    model = MODELS.get(name)
     if model is not None and callee.arguments is None:
         return model(m, arguments)
     if name in m.world.sdks.getters and (key := text.literal(m, arguments.get(0) or MISSING)):

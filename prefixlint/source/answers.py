@@ -40,7 +40,6 @@ _SEARCHES: dict[str, Callable[..., bytes | None]] = {
     "matching": lambda module, word, text, flags: _of(module.matching(re.compile(text, int(flags)))),
     "holding": lambda module, word, text, flags: b"" if re.search(text, module.text, int(flags)) else None,
     "subclass names": lambda module, word: _of_names(module.classes_naming(word)),
-    "subclasses": lambda module, word: _of(module.classes_naming(word)),
 }
 
 
@@ -62,7 +61,7 @@ _OF_THE_PROJECT: dict[str, Callable[..., object]] = {
 def digests(project: Project) -> dict[str, bytes]:
     """Of each source, and of the name by which the root can be imported."""
     found = {path: module.digest if (module := project.module(path)) else b"" for path in project.sources}
-    return found | {"/": digest(project.layout.root_name)}
+    return found | {"/": digest(project.resolver.root_name)}
 
 
 def answer(project: Project, question: Question) -> Answer:

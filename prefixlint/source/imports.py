@@ -17,7 +17,7 @@ _SOURCE_FOLDERS = ("src", "lib")
 _RELATIVE_IMPORT = re.compile(r"^[ \t]*from +\.", re.MULTILINE)
 
 
-class Layout:
+class ImportResolver:
     """A location is the path of a module's file, or of a namespace package's folder."""
 
     def __init__(

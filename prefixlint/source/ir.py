@@ -294,3 +294,4 @@ Stmt = (
     | Return
     | Jump
 )
+Body = tuple[Stmt, ...]

@@ -21,6 +21,7 @@ from prefixlint.cache.packing import digest
 from prefixlint.model.site import Site
 from prefixlint.source import ir
 from prefixlint.source.bindings import bound_names
+from prefixlint.source.complexity import check_depth
 from prefixlint.source.journal import Journal
 from prefixlint.source.limits import MAX_CLASS_NESTING
 from prefixlint.source.literals import plain_string, trivial_statement
@@ -36,7 +37,7 @@ from prefixlint.source.outline import (
     split_module,
 )
 from prefixlint.source.source import Refused, Source
-from prefixlint.source.weight import check_depth
+from prefixlint.source.syntax import statements
 
 _WORD_BYTES = bytes(
     byte if byte > 127 or chr(byte).isalnum() or byte == ord("_") else 32 for byte in range(256)
@@ -211,7 +212,8 @@ class Module:
 
     @property
     def star_imports(self) -> list[ir.Import]:
-        return [node for definition in self.binding("*") for node in _star_imports(definition.code())]
+        code = (node for definition in self.binding("*") for node in statements(definition.code()))
+        return [node for node in code if isinstance(node, ir.Import) and node.binds == "*"]
 
     def matching(self, pattern: re.Pattern[str]) -> list[Definition]:
         """The innermost definition where each match starts."""
@@ -321,8 +323,8 @@ class Module:
     def _parsed_definitions(self, owner: Definition | None, code: Sequence[ir.Stmt]) -> list[Definition]:
         definitions: list[Definition] = []
         for site, group in groupby(code, key=lambda statement: statement.site):
-            statements = tuple(group)
-            first = statements[0]
+            line = tuple(group)
+            first = line[0]
             start = self._source.offset(site.line, site.column, site.cell)
             end = self._source.offset(site.end_line, site.end_column, site.cell)
             span = Span("statement", "", start, start, end)
@@ -332,7 +334,7 @@ class Module:
                     name = self._source.offset(decorator.site.line, decorator.site.column, site.cell)
                     span = span._replace(start=self._mask.rindex("@", 0, name))
             definition = Definition(self, owner, len(definitions), span)
-            definition._code = statements
+            definition._code = line
             if isinstance(first, ir.Class):
                 definition._code = (replace(first, body=()),)
                 definition._members = self._parsed_definitions(definition, first.body)
@@ -362,18 +364,3 @@ def _index_bindings(definitions: list[Definition]) -> dict[str, list[Definition]
         for name in {span.name} if span.name else bound_names(definition.module._mask[span.start : span.end]):
             index.setdefault(name, []).append(definition)
     return index
-
-
-def _star_imports(code: Sequence[ir.Stmt]) -> Iterator[ir.Import]:
-    for statement in code:
-        match statement:
-            case ir.Import(binds="*"):
-                yield statement
-            case ir.If():
-                for block in (*(body for _, body in statement.arms), statement.otherwise):
-                    yield from _star_imports(block)
-            case ir.Try():
-                for block in (statement.body, *statement.handlers, statement.final):
-                    yield from _star_imports(block)
-            case ir.With():
-                yield from _star_imports(statement.body)

@@ -10,12 +10,12 @@ from typing import Any, TypeVar
 import libcst as cst
 
 from prefixlint.source import ir
+from prefixlint.source.complexity import check_depth, check_size
 from prefixlint.source.mask import header_end
 from prefixlint.source.outline import Span, indentation
 from prefixlint.source.repair import repaired
 from prefixlint.source.source import Refused, Source
-from prefixlint.source.statements import Block, Lowering
-from prefixlint.source.weight import check_depth, check_size
+from prefixlint.source.statements import Lowering
 
 T = TypeVar("T")
 
@@ -26,8 +26,8 @@ _DEEP_STACK_BYTES = 128 * 1024 * 1024
 """Several times what LibCST needs at the limits. Only the pages that are touched cost memory."""
 
 
-def lower_statements(source: Source, mask: str, start: int, end: int, *, indented: bool) -> Block:
-    def lower() -> Block:
+def lower_statements(source: Source, mask: str, start: int, end: int, *, indented: bool) -> ir.Body:
+    def lower() -> ir.Body:
         return Lowering(source, mask, start).block(_parse(source, mask, start, end, indented))
 
     return _guarded(lower, mask, start, end)

@@ -9,32 +9,29 @@ from __future__ import annotations
 import os
 import posixpath
 import re
-import stat
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
-from prefixlint.cache import folder
 from prefixlint.cache.memory import remembered
 from prefixlint.model.report import Skipped
 from prefixlint.model.site import Site
 from prefixlint.source.encodings import decoded_as_stated
-from prefixlint.source.imports import Layout
+from prefixlint.source.files import FileReader
+from prefixlint.source.imports import ImportResolver
 from prefixlint.source.journal import Journal, Question
 from prefixlint.source.limits import MAX_NOTEBOOK_BYTES, MAX_SOURCE_BYTES, MAX_TEXT_BYTES
 from prefixlint.source.module import Definition, Module
 from prefixlint.source.notebook import notebook_source
 from prefixlint.source.source import Refused, Source, python_source
-from prefixlint.source.walk import SOURCE_SUFFIXES, VERSION_CONTROL, list_files
+from prefixlint.source.walk import SOURCE_SUFFIXES, list_files
 
 T = TypeVar("T")
 
 _UNINDEXED_WORDS = 12
 """Indexing every word of every source takes as long as searching for this many."""
-_CLOSED_FOLDERS = VERSION_CONTROL | {folder.NAME}
-"""Version control holds credentials, and the cache must not change a result."""
 
 
 class Project:
@@ -63,7 +60,7 @@ class Project:
         self._modules: dict[str, Module | None] = {}
         self._imports: dict[tuple[str, str, int], Module | None] = {}
         self._texts: dict[str, tuple[str | None, str]] = {}
-        self._real_folders: dict[str, str] = {}
+        self._files = FileReader(self.root, self.overlay, self._source_set)
         self._mentions: dict[str, list[str]] = {}
         self.known_sources: dict[Question, list[str]] = {}
         """For a search, the only sources that have a part in its answer, where the cache can tell."""
@@ -104,9 +101,9 @@ class Project:
         key = (dotted, importer, level)
         if key not in self._imports:
             with self.journal.page():
-                location = self.layout.locate(*key)
+                location = self.resolver.locate(*key)
             if location is not None and location not in self._source_set and location not in self._modules:
-                name = self.layout.name_of(location)
+                name = self.resolver.name_of(location)
                 self._modules[location] = Module(Source(location, ""), name, True, self.journal)
             self._imports[key] = None if location is None else self._module(location)
         return self._imports[key]
@@ -128,10 +125,6 @@ class Project:
     def methods_named(self, name: str) -> list[Definition]:
         matching = self.definitions_matching(name, _declaration(name))
         return [each for each in matching if each.owner and (each.kind, each.name) == ("function", name)]
-
-    def subclasses_naming(self, base_name: str) -> list[Definition]:
-        """The classes whose header lists the name."""
-        return self._search(("subclasses", base_name), lambda module: module.classes_naming(base_name))
 
     # The next two hand out no definitions, so what rests on them outlasts most edits to the files they name.
 
@@ -158,11 +151,9 @@ class Project:
         self._note("read", path)
         if path not in self._texts:
             self._texts[path] = None, ""
-            real = self._inside(path)
-            laid = real and self._overlaid(path, real)
-            if real and (self.overlay[laid] is not None if laid else os.path.isfile(real)):
+            if self._files.is_file(path):
                 try:
-                    text = self._decoded(path, self._read(posixpath.normpath(path), MAX_TEXT_BYTES))
+                    text = self._decoded(path, self._files.read(posixpath.normpath(path), MAX_TEXT_BYTES))
                     self._texts[path] = text.replace("\r\n", "\n").replace("\r", "\n"), ""
                 except Refused as refusal:
                     self._texts[path] = None, refusal.reason
@@ -204,8 +195,8 @@ class Project:
         return remembered("symbols", (module.digest, offset), str, find)
 
     @cached_property
-    def layout(self) -> Layout:
-        return Layout(self.root, self._sources, self._text_of, self.mentioning)
+    def resolver(self) -> ImportResolver:
+        return ImportResolver(self.root, self._sources, self._text_of, self.mentioning)
 
     @cached_property
     def _words_by_source(self) -> list[tuple[str, frozenset[str]]]:
@@ -256,44 +247,17 @@ class Project:
     def _load(self, path: str) -> Module | None:
         try:
             if path.endswith(".ipynb"):
-                source, problems = notebook_source(path, self._read(path, MAX_NOTEBOOK_BYTES))
+                source, problems = notebook_source(path, self._files.read(path, MAX_NOTEBOOK_BYTES))
                 for problem in problems:
                     self.skip(path, problem)
             else:
-                source = python_source(path, self._read(path, MAX_SOURCE_BYTES))
+                source = python_source(path, self._files.read(path, MAX_SOURCE_BYTES))
         except Refused as refusal:
             self.skip(path, refusal.reason)
             return None
         return Module(
-            source, self.layout.name_of(path), posixpath.basename(path) == "__init__.py", self.journal
+            source, self.resolver.name_of(path), posixpath.basename(path) == "__init__.py", self.journal
         )
-
-    def _inside(self, path: str) -> str | None:
-        """The real path, if it is in the project."""
-        try:
-            real = self._real_path(path)
-        except (ValueError, OSError, RecursionError):
-            return None
-        root = os.path.join(self.root, "")
-        if os.path.isabs(path) or not os.path.join(real, "").startswith(root):
-            return None
-        return real if _CLOSED_FOLDERS.isdisjoint(real[len(root) :].lower().split(os.sep)) else None
-
-    def _real_path(self, path: str) -> str:
-        """Each folder is resolved once."""
-        parent, name = os.path.split(os.path.join(self.root, path))
-        if parent not in self._real_folders:
-            self._real_folders[parent] = os.path.realpath(parent)
-        real = os.path.join(self._real_folders[parent], name)
-        is_plain = path in self._source_set and not os.path.islink(real)
-        return real if is_plain else os.path.realpath(real)
-
-    def _overlaid(self, path: str, real: str) -> str | None:
-        """The name under which the overlay has a file, which may be that of a link's target."""
-        if not self.overlay:
-            return None
-        names = (posixpath.normpath(path), real[len(os.path.join(self.root, "")) :].replace(os.sep, "/"))
-        return next((name for name in names if name in self.overlay), None)
 
     def _decoded(self, path: str, data: bytes) -> str:
         with suppress(UnicodeError):
@@ -305,25 +269,6 @@ class Project:
         if text is None:
             raise Refused("not UTF-8 text")
         return text
-
-    def _read(self, path: str, limit: int) -> bytes:
-        real = self._inside(path)
-        if real is None:
-            raise Refused("a link that leads out of the project")
-        if laid := self._overlaid(path, real):
-            if len(data := self.overlay[laid] or b"") > limit:
-                raise Refused(f"larger than {limit // 1_000_000} MB")
-            return data
-        try:
-            status = os.stat(real)
-            if not stat.S_ISREG(status.st_mode):
-                raise Refused("not a regular file")
-            if status.st_size > limit:
-                raise Refused(f"larger than {limit // 1_000_000} MB")
-            with open(real, "rb") as file:
-                return file.read()
-        except OSError as error:
-            raise Refused(f"cannot be read: {error.strerror}") from error
 
 
 @cache

@@ -18,7 +18,7 @@ _PARENTHESISED_TARGET = re.compile(r"(?:^|;)[ \t]*(\(+) *[\w.]+ *(\)+) *:(?!=)",
 _BROKEN_ASYNC_FOR = re.compile(r"\basync( *\n\s*)for\b")
 _INDENTATION = re.compile(r"[ \t\f]*")
 
-Edit = tuple[int, int, str]
+_Splice = tuple[int, int, str]
 
 
 def repaired(text: str, mask: str) -> str:
@@ -34,9 +34,9 @@ def repaired(text: str, mask: str) -> str:
     return "".join(pieces) + text[position:]
 
 
-def _lone_backslashes(text: str, mask: str) -> list[Edit]:
+def _lone_backslashes(text: str, mask: str) -> list[_Splice]:
     """Python takes the indentation from the backslash's line, or from the next line if that has none."""
-    edits: list[Edit] = []
+    edits: list[_Splice] = []
     for found in LONE_BACKSLASH.finditer(text):
         if mask[found.end() - 1] != " ":
             continue
@@ -48,7 +48,7 @@ def _lone_backslashes(text: str, mask: str) -> list[Edit]:
     return edits
 
 
-def _joined_strings(mask: str) -> list[Edit]:
+def _joined_strings(mask: str) -> list[_Splice]:
     runs: list[list[tuple[int, int]]] = []
     start = strings = brackets = 0
     for found in _STRING_EDGE.finditer(mask):
@@ -63,7 +63,7 @@ def _joined_strings(mask: str) -> list[Edit]:
             if gap.strip() or ("\n" in gap and not brackets):
                 runs.append([])
             runs[-1].append((start, found.end()))
-    edits: list[Edit] = []
+    edits: list[_Splice] = []
     for run in runs:
         if len(run) > 1:
             spacer = " " if mask[run[0][0] - 1 : run[0][0]].isalpha() else ""

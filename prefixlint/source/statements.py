@@ -10,15 +10,14 @@ import libcst as cst
 
 from prefixlint.source import ir
 from prefixlint.source.expressions import OPERATORS, ExpressionLowering
+from prefixlint.source.ir import Body
 from prefixlint.source.literals import imports
 from prefixlint.source.mask import bracket_end, header_end
 from prefixlint.source.outline import first_code
 
-Block = tuple[ir.Stmt, ...]
-
 
 class Lowering(ExpressionLowering):
-    def block(self, node: Any) -> Block:
+    def block(self, node: Any) -> Body:
         """The statements of a module, an indented block or a line."""
         lowered: list[ir.Stmt] = []
         for statement in node.body:
@@ -44,11 +43,11 @@ class Lowering(ExpressionLowering):
         if node.type_parameters:
             self.position = bracket_end(self.mask, self.position)
 
-    def _suite(self, node: cst.BaseSuite) -> Block:
+    def _suite(self, node: cst.BaseSuite) -> Body:
         self.take(":")
         return self.block(node)
 
-    def _clause(self, keyword: str, node: cst.Else | cst.Finally | None) -> Block:
+    def _clause(self, keyword: str, node: cst.Else | cst.Finally | None) -> Body:
         if node is None:
             return ()
         self.take(keyword)
@@ -64,7 +63,7 @@ class Lowering(ExpressionLowering):
         value = ExpressionLowering(self.source, self.mask, self.position).expression(first.value)
         return value if isinstance(value, ir.Constant) else None
 
-    def _function(self, node: cst.FunctionDef) -> Block:
+    def _function(self, node: cst.FunctionDef) -> Body:
         decorators = self._decorators(node)
         start = self.take_keyword("def", node.asynchronous)
         self._declared_name(node)
@@ -79,24 +78,24 @@ class Lowering(ExpressionLowering):
         site, name = self.since(start), node.name.value
         return (ir.Function(site, name, parameters, body, decorators, returns, is_generator, docstring),)
 
-    def _class(self, node: cst.ClassDef) -> Block:
+    def _class(self, node: cst.ClassDef) -> Body:
         start, decorators, bases = self.class_header(node)
         docstring = self._docstring(node.body)
         body = self.block(node.body)
         return (ir.Class(self.since(start), node.name.value, bases, body, decorators, docstring),)
 
-    def _evaluate(self, node: cst.Expr) -> Block:
+    def _evaluate(self, node: cst.Expr) -> Body:
         value, start = self.located(node.value)
         if isinstance(value, ir.Constant | ir.Opaque):
             return ()
         return (ir.Evaluate(self.since(start), value),)
 
-    def _assign(self, node: cst.Assign) -> Block:
+    def _assign(self, node: cst.Assign) -> Body:
         targets = [self.located(each.target) for each in node.targets]
         value = self.expression(node.value)
         return (ir.Assign(self.since(targets[0][1]), tuple(target for target, _ in targets), value),)
 
-    def _annotated(self, node: cst.AnnAssign) -> Block:
+    def _annotated(self, node: cst.AnnAssign) -> Body:
         # Found in the text, because the parentheses of `(x): int` are hidden from LibCST.
         start = first_code(self.mask, self.position, len(self.mask))
         if self.mask[start] == ";":
@@ -106,7 +105,7 @@ class Lowering(ExpressionLowering):
         annotation, value = self.annotation(node.annotation), self.optional(node.value)
         return (ir.Assign(self.since(start), (target,), value, annotation),)
 
-    def _alias(self, node: cst.TypeAlias) -> Block:
+    def _alias(self, node: cst.TypeAlias) -> Body:
         start = self.take("type")
         name = node.name.value
         offset = self.mask.index(name, self.position)
@@ -115,24 +114,24 @@ class Lowering(ExpressionLowering):
         value = self.expression(node.value)
         return (ir.Assign(self.since(start), (target,), value),)
 
-    def _augment(self, node: cst.AugAssign) -> Block:
+    def _augment(self, node: cst.AugAssign) -> Body:
         target, start = self.located(node.target)
         operator = OPERATORS[type(node.operator).__name__.removesuffix("Assign")]
         value = self.after("=", node.value)
         return (ir.Augment(self.since(start), target, operator, value),)
 
-    def _delete(self, node: cst.Del) -> Block:
+    def _delete(self, node: cst.Del) -> Body:
         start = self.take("del")
         target = self.expression(node.target)
         targets = target.items if isinstance(target, ir.Display) else (target,)
         return tuple(ir.Delete(self.since(start), each) for each in targets)
 
-    def _import(self, node: cst.Import | cst.ImportFrom) -> Block:
+    def _import(self, node: cst.Import | cst.ImportFrom) -> Body:
         start = self.take("import" if isinstance(node, cst.Import) else "from")
         nodes, self.position = imports(self.source, self.mask, start)
         return tuple(nodes)
 
-    def _global(self, node: cst.Global | cst.Nonlocal) -> Block:
+    def _global(self, node: cst.Global | cst.Nonlocal) -> Body:
         is_nonlocal = isinstance(node, cst.Nonlocal)
         start = self.take("nonlocal" if is_nonlocal else "global")
         names = tuple(item.name.value for item in node.names)
@@ -140,34 +139,34 @@ class Lowering(ExpressionLowering):
             self.take(name)
         return (ir.Global(self.since(start), names, is_nonlocal),)
 
-    def _return(self, node: cst.Return) -> Block:
+    def _return(self, node: cst.Return) -> Body:
         start = self.take("return")
         value = self.optional(node.value)
         return (ir.Return(self.since(start), value),)
 
-    def _raise(self, node: cst.Raise) -> Block:
+    def _raise(self, node: cst.Raise) -> Body:
         start = self.take("raise")
         self.optional(node.exc)
         if node.cause:
             self.after("from", node.cause.item)
         return (ir.Jump(self.since(start), "raise"),)
 
-    def _break(self, _: cst.Break) -> Block:
+    def _break(self, _: cst.Break) -> Body:
         return (ir.Jump(self.since(self.take("break")), "break"),)
 
-    def _continue(self, _: cst.Continue) -> Block:
+    def _continue(self, _: cst.Continue) -> Body:
         return (ir.Jump(self.since(self.take("continue")), "continue"),)
 
-    def _pass(self, _: cst.Pass) -> Block:
+    def _pass(self, _: cst.Pass) -> Body:
         self.take("pass")
         return ()
 
-    def _assert(self, node: cst.Assert) -> Block:
+    def _assert(self, node: cst.Assert) -> Body:
         self.after("assert", node.test)
         self.optional(node.msg)
         return ()
 
-    def _if(self, node: cst.If | cst.Else | None) -> Block:
+    def _if(self, node: cst.If | cst.Else | None) -> Body:
         start = self.mask.index("if", self.position)
         arms = []
         while isinstance(node, cst.If):
@@ -176,19 +175,19 @@ class Lowering(ExpressionLowering):
         otherwise = self._clause("else", node)
         return (ir.If(self.since(start), tuple(arms), otherwise),)
 
-    def _for(self, node: cst.For) -> Block:
+    def _for(self, node: cst.For) -> Body:
         start = self.take_keyword("for", node.asynchronous)
         target, iterable = self.expression(node.target), self.after("in", node.iter)
         body, otherwise = self._suite(node.body), self._clause("else", node.orelse)
         return (ir.For(self.since(start), target, iterable, body, otherwise),)
 
-    def _while(self, node: cst.While) -> Block:
+    def _while(self, node: cst.While) -> Body:
         start = self.take("while")
         test = self.expression(node.test)
         body, otherwise = self._suite(node.body), self._clause("else", node.orelse)
         return (ir.While(self.since(start), test, body, otherwise),)
 
-    def _with(self, node: cst.With) -> Block:
+    def _with(self, node: cst.With) -> Body:
         start = self.take_keyword("with", node.asynchronous)
         if isinstance(node.lpar, cst.LeftParen):
             self.take("(")
@@ -199,7 +198,7 @@ class Lowering(ExpressionLowering):
         body = self._suite(node.body)
         return (ir.With(self.since(start), tuple(items), body),)
 
-    def _try(self, node: cst.Try | cst.TryStar) -> Block:
+    def _try(self, node: cst.Try | cst.TryStar) -> Body:
         start = self.take("try")
         body = self._suite(node.body)
         handlers = tuple([self._handler(each) for each in node.handlers])
@@ -207,7 +206,7 @@ class Lowering(ExpressionLowering):
         final = self._clause("finally", node.finalbody)
         return (ir.Try(self.since(start), body, handlers, final),)
 
-    def _handler(self, node: cst.ExceptHandler | cst.ExceptStarHandler) -> Block:
+    def _handler(self, node: cst.ExceptHandler | cst.ExceptStarHandler) -> Body:
         self.take("except")
         self.optional(node.type)
         if not node.name:
@@ -216,16 +215,16 @@ class Lowering(ExpressionLowering):
         caught = ir.Assign(name.site, (name,), ir.Opaque(name.site, "a caught exception"))
         return (caught, *self._suite(node.body))
 
-    def _match(self, node: cst.Match) -> Block:
+    def _match(self, node: cst.Match) -> Body:
         start = self.take("match")
         subject = self.expression(node.subject)
-        before: Block = ()
+        before: Body = ()
         if not isinstance(subject, ir.Name):
             # The subject runs once, however many cases read it.
             value, subject = subject, ir.Name(subject.site, "<subject>")
             before = (ir.Assign(value.site, (subject,), value),)
-        arms: list[tuple[ir.Expr, Block]] = []
-        otherwise: Block = ()
+        arms: list[tuple[ir.Expr, Body]] = []
+        otherwise: Body = ()
         for case in node.cases:
             self.take("case")
             test, captures = self._case(case, subject)
@@ -238,7 +237,7 @@ class Lowering(ExpressionLowering):
             return before + otherwise
         return (*before, ir.If(self.since(start), tuple(arms), otherwise))
 
-    def _case(self, case: cst.MatchCase, subject: ir.Expr) -> tuple[ir.Expr | None, Block]:
+    def _case(self, case: cst.MatchCase, subject: ir.Expr) -> tuple[ir.Expr | None, Body]:
         """The test, or None for a case that always matches, and the assignments of its captures."""
         colon = header_end(self.mask, self.position, len(self.mask)) - 1
         start = first_code(self.mask, self.position, colon)

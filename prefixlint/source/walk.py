@@ -6,14 +6,13 @@ import os
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from prefixlint.git import records, run_git
 from prefixlint.source import lookalikes
-from prefixlint.source.limits import MAX_IGNORE_WILDCARDS, MAX_TEXT_BYTES
+from prefixlint.source.ignores import IgnorePatterns, ignores_above, ignores_in, is_ignored
 
 SOURCE_SUFFIXES = (".py", ".ipynb")
 VERSION_CONTROL = frozenset({".git", ".hg", ".svn", ".bzr", ".jj"})
@@ -29,35 +28,7 @@ _TEST_FOLDERS = frozenset({"test", "tests"})
 _TEST_FILE = re.compile(r"test_.*\.py|.*_test\.py|conftest\.py")
 
 
-class _Patterns:
-    """The patterns of one ignore file, which are relative to its folder."""
-
-    def __init__(self, folder: str, lines: Iterable[str]) -> None:
-        from pathspec import GitIgnoreSpec
-
-        self._folder_length = len(os.path.join(folder, ""))
-        self._rules: list[tuple[re.Pattern[str], bool, bool]] = []
-        for line in lines:
-            if len(re.findall(r"\*+", line)) > MAX_IGNORE_WILDCARDS:
-                continue
-            folders_only = line.rstrip().endswith("/")
-            # Git also passes over a pattern that it cannot read.
-            with suppress(ValueError, re.error):
-                for each in GitIgnoreSpec.from_lines([line.rstrip()[:-1] if folders_only else line]).patterns:
-                    if regex := getattr(each, "regex", None):
-                        self._rules.append((regex, folders_only, bool(each.include)))
-
-    def verdict(self, path: str, is_folder: bool) -> bool | None:
-        """Whether the last pattern that matches ignores the path. None if none matches."""
-        relative = path[self._folder_length :].replace(os.sep, "/")
-        for regex, folders_only, ignores in reversed(self._rules):
-            # pathspec also matches through a parent folder, and marks that with a group. Git does not.
-            if (is_folder or not folders_only) and (found := regex.search(relative)) and not found.lastindex:
-                return ignores
-        return None
-
-
-class Listing(NamedTuple):
+class FileList(NamedTuple):
     files: list[str]
     imported_tests: list[tuple[str, str]]
     """Each test that is left out although a listed source imports it, with that source."""
@@ -65,7 +36,7 @@ class Listing(NamedTuple):
 
 def list_files(
     root: Path, exclude: Sequence[str], named: Sequence[Path], skip: Callable[[str, str], None]
-) -> Listing:
+) -> FileList:
     """`root` has no links in it. A named path is listed whatever the rules say about that path itself."""
     walk = _Walk(root, exclude, skip)
     walk.folder(root)
@@ -80,18 +51,18 @@ def list_files(
         elif real.exists():
             walk.add(str(real))
     files = walk.finish()
-    return Listing(files, sorted((test, by) for test, by in imported_tests.items() if test not in files))
+    return FileList(files, sorted((test, by) for test, by in imported_tests.items() if test not in files))
 
 
 def would_list(root: Path, exclude: Sequence[str], paths: Iterable[str]) -> Iterator[str]:
     """Of tracked paths that are not on the disk, those that a walk would list if they were."""
-    patterns = [_Patterns(str(root), exclude)] if exclude else []
+    patterns = [IgnorePatterns(str(root), exclude)] if exclude else []
     for path in paths:
         steps = [(root / path, False), *((root / folder, True) for folder in Path(path).parents[:-1])]
         if not any(
             _is_foreign(at.name, is_folder)
             or _is_test(at.name, is_folder)
-            or _ignored(patterns, str(at), is_folder)
+            or is_ignored(patterns, str(at), is_folder)
             for at, is_folder in steps
         ):
             yield path
@@ -134,7 +105,7 @@ class _Walk:
     def __init__(self, root: Path, exclude: Sequence[str], skip: Callable[[str, str], None]) -> None:
         self._root = root
         self._root_length = len(os.path.join(root, ""))
-        self._excluded = [_Patterns(str(root), exclude)] if exclude else []
+        self._excluded = [IgnorePatterns(str(root), exclude)] if exclude else []
         self._skip = skip
         self._files: set[str] = set()
         self._links: set[str] = set()
@@ -146,9 +117,9 @@ class _Walk:
         if str(top) in self._visited:
             return
         with_tests = not _TEST_FOLDERS.isdisjoint(top.relative_to(self._root).parts)
-        pending = [(str(top), _ignores_above(top), _Tracked(str(top)), False)]
+        pending = [(str(top), ignores_above(top), _Tracked(str(top)), False)]
         while pending:
-            folder, ignores, tracked, is_ignored = pending.pop()
+            folder, ignores, tracked, in_ignored_folder = pending.pop()
             try:
                 with os.scandir(folder) as listing:
                     entries = {entry.name: entry for entry in listing}
@@ -164,17 +135,17 @@ class _Walk:
                 if is_output and folder not in tracked:
                     self._builds.append(folder)
             if ".git" in entries:
-                ignores, tracked, is_ignored = _ignores_in(Path(folder)), _Tracked(folder), False
+                ignores, tracked, in_ignored_folder = ignores_in(Path(folder)), _Tracked(folder), False
             elif ".gitignore" in entries:
-                ignores = _ignores_in(Path(folder)) + ignores
-            if not is_ignored:
+                ignores = ignores_in(Path(folder)) + ignores
+            if not in_ignored_folder:
                 self._visited.add(folder)
             for name, entry in entries.items():
                 is_folder = entry.is_dir(follow_symlinks=False)
-                if _is_foreign(name, is_folder) or _ignored(self._excluded, entry.path, is_folder):
+                if _is_foreign(name, is_folder) or is_ignored(self._excluded, entry.path, is_folder):
                     continue
                 # As in git, the patterns do not apply to what is tracked.
-                matches = is_ignored or _ignored(ignores, entry.path, is_folder)
+                matches = in_ignored_folder or is_ignored(ignores, entry.path, is_folder)
                 if matches and entry.path not in tracked:
                     continue
                 if not with_tests and _is_test(name, is_folder):
@@ -204,7 +175,7 @@ class _Walk:
         while pending:
             importer = pending.pop()
             for path in lookalikes.imported_by(self._root, importer, self._tests):
-                if path in self._files or _ignored(self._excluded, str(self._root / path), False):
+                if path in self._files or is_ignored(self._excluded, str(self._root / path), False):
                     continue
                 if lookalikes.is_a_real_test(self._root, path):
                     real[path] = importer
@@ -235,32 +206,3 @@ class _Walk:
 
     def _relative(self, path: str) -> str:
         return path[self._root_length :].replace(os.sep, "/").encode(errors="replace").decode()
-
-
-def _ignored(ignores: list[_Patterns], path: str, is_folder: bool) -> bool:
-    for patterns in ignores:
-        if (verdict := patterns.verdict(path, is_folder)) is not None:
-            return verdict
-    return False
-
-
-def _ignores_in(folder: Path) -> list[_Patterns]:
-    ignores = []
-    for path in (folder / ".gitignore", folder / ".git/info/exclude"):
-        try:
-            if path.is_file() and not path.is_symlink() and path.stat().st_size <= MAX_TEXT_BYTES:
-                ignores.append(_Patterns(str(folder), path.read_text("utf-8-sig", "replace").split("\n")))
-        except OSError:
-            continue  # As in git, an unreadable ignore file ignores nothing.
-    return ignores
-
-
-def _ignores_above(top: Path) -> list[_Patterns]:
-    """The enclosing repository's ignore files, nearest first, or none if they ignore `top` itself."""
-    ignores: list[_Patterns] = []
-    repository = next((each for each in (top, *top.parents) if os.path.exists(each / ".git")), top)
-    for folder in reversed([top, *top.parents][: len(top.parts) - len(repository.parts)]):
-        ignores = _ignores_in(folder.parent) + ignores
-        if _ignored(ignores, str(folder), True):
-            return []
-    return ignores

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 from prefixlint.source import ir
 from prefixlint.templates.data import parse_lines
-from prefixlint.templates.data_formats import (
+from prefixlint.templates.dialects import guess_dialect
+from prefixlint.templates.document import Document, at, fields, items, model_in, string
+from prefixlint.templates.framework_formats import (
     crew_messages,
     kernel_messages,
     langchain_messages,
     promptfoo_prompts,
 )
-from prefixlint.templates.dialects import guess_dialect
-from prefixlint.templates.document import Document, at, fields, items, model_in, string
 from prefixlint.templates.messages import PromptFile, PromptMessage
 from prefixlint.templates.prompt_names import (
     addresses_a_model,

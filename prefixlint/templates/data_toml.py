@@ -6,7 +6,7 @@ import tomllib
 from prefixlint.source import ir
 from prefixlint.templates.source import Lines, TemplateError, check_nesting
 
-Path = tuple[str | int, ...]
+KeyPath = tuple[str | int, ...]
 
 _TOKEN = re.compile(
     r'''(?:\s++|\#[^\n]*+)*+(
@@ -26,7 +26,7 @@ def parse_toml(lines: Lines) -> ir.Expr:
     except ValueError as error:
         raise TemplateError(str(error)) from error
 
-    def lower(value: object, path: Path, around: tuple[int, int]) -> ir.Expr:
+    def lower(value: object, path: KeyPath, around: tuple[int, int]) -> ir.Expr:
         span = scan.values.get(path) or scan.keys.get(path, around)
         site = lines.locate(*span)
         if isinstance(value, dict):
@@ -46,9 +46,9 @@ class _Scan:
     """Accepts more than TOML does, and leaves the complaints to `tomllib`."""
 
     def __init__(self, text: str) -> None:
-        self.keys: dict[Path, tuple[int, int]] = {}
-        self.values: dict[Path, tuple[int, int]] = {}
-        self._last_index: dict[Path, int] = {}
+        self.keys: dict[KeyPath, tuple[int, int]] = {}
+        self.values: dict[KeyPath, tuple[int, int]] = {}
+        self._last_index: dict[KeyPath, int] = {}
         self._tokens = _TOKEN.finditer(text)
         self._token = next(self._tokens)
 
@@ -62,7 +62,7 @@ class _Scan:
         return self._token[1] not in ("", "'", '"', *closers)
 
     def document(self) -> None:
-        table: Path = ()
+        table: KeyPath = ()
         while self._before():
             if self._token[1] != "[":
                 self._pair(table)
@@ -75,7 +75,7 @@ class _Scan:
                 self._last_index[table] = self._last_index.get(table, -1) + 1
                 table = (*table, self._last_index[table])
 
-    def _key(self, path: Path, closer: str) -> Path:
+    def _key(self, path: KeyPath, closer: str) -> KeyPath:
         while self._before(closer):
             token = self._take()
             quoted = token[1][0] in "'\""
@@ -90,12 +90,12 @@ class _Scan:
         self._take()
         return path
 
-    def _pair(self, table: Path) -> None:
+    def _pair(self, table: KeyPath) -> None:
         path = self._key(table, "=")
         if len(path) > len(table):
             self._value(path)
 
-    def _value(self, path: Path) -> None:
+    def _value(self, path: KeyPath) -> None:
         check_nesting(len(path))
         first = last = self._take()
         if closer := {"[": "]", "{": "}"}.get(first[1]):

@@ -1,15 +1,11 @@
 """Chooses the reader for a template."""
 
 import re
-from typing import Literal
 
+from prefixlint.catalog.layouts import Dialect
 from prefixlint.source import ir
 from prefixlint.templates.slots import BRACES, DOLLAR, DOUBLE_BRACES, F_STRING, lower_kernel, lower_slots
 from prefixlint.templates.source import Locate
-
-Dialect = Literal["jinja", "handlebars", "semantic-kernel", "braces", "f-string", "double-braces", "dollar"]
-"""`f-string` is `braces` with doubled braces as escapes and with format specs, as LangChain's files have.
-`double-braces` has `{{x}}` and nothing else."""
 
 MESSAGE_TAGS = re.compile(
     r"""<message\s++role\s*+=\s*+["'](?P<role>\w++)["'][^<>]*+>|</message>|</?chat_history>"""

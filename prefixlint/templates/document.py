@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from prefixlint.catalog.layouts import Dialect
 from prefixlint.source import ir
-from prefixlint.templates.dialects import Dialect, lower_template
+from prefixlint.source.ir import Body
+from prefixlint.templates.dialects import lower_template
 from prefixlint.templates.messages import HISTORY, ROLES, PromptMessage, lower_guessed
-from prefixlint.templates.output import Body, canonical_role, write
+from prefixlint.templates.output import canonical_role, write
 from prefixlint.templates.source import Lines, Locate
 
 

@@ -10,8 +10,9 @@ from dataclasses import dataclass, field
 
 from prefixlint.model.site import Site
 from prefixlint.source import ir
-from prefixlint.templates.handlebars_tags import Piece, split_tags
-from prefixlint.templates.output import Body, assign, call, switch_role, write, write_fixed, write_slot
+from prefixlint.source.ir import Body
+from prefixlint.templates.handlebars_tags import Token, split_tags
+from prefixlint.templates.output import assign, call, switch_role, write, write_fixed, write_slot
 from prefixlint.templates.slots import attributes_of
 from prefixlint.templates.source import Locate, TemplateError, check_nesting
 
@@ -54,8 +55,8 @@ def _error(site: Site, reason: str) -> TemplateError:
     return TemplateError(f"line {site.line}: {reason}")
 
 
-def _is_else(piece: Piece) -> bool:
-    return piece.kind == "else" or (piece.kind == "^" and not piece.code)
+def _is_else(token: Token) -> bool:
+    return token.kind == "else" or (token.kind == "^" and not token.code)
 
 
 class _Lowering:
@@ -63,28 +64,28 @@ class _Lowering:
         self._text = text
         self._locate = locate
         self._markers = markers
-        self._pieces = split_tags(text, locate)
+        self._tokens = split_tags(text, locate)
         self._scopes: list[_Scope] = []
 
-    def until_closed(self, depth: int) -> tuple[Body, Piece | None]:
+    def until_closed(self, depth: int) -> tuple[Body, Token | None]:
         """The statements up to an `else` or a closing tag, and that tag."""
         check_nesting(depth)
         body: list[ir.Stmt] = []
-        for piece in self._pieces:
-            if piece.kind == "text":
-                body += write_fixed(self._text, piece.start, piece.end, self._locate, self._markers)
-            elif piece.kind == "/" or _is_else(piece):
-                return tuple(body), piece
-            elif piece.kind in ("slot", ">"):
-                body += self._inline(piece)
+        for token in self._tokens:
+            if token.kind == "text":
+                body += write_fixed(self._text, token.start, token.end, self._locate, self._markers)
+            elif token.kind == "/" or _is_else(token):
+                return tuple(body), token
+            elif token.kind in ("slot", ">"):
+                body += self._inline(token)
             else:
-                body += self._block(piece, depth + 1)
+                body += self._block(token, depth + 1)
         return tuple(body), None
 
-    def _inline(self, piece: Piece) -> Iterator[ir.Stmt]:
-        site = self._locate(piece.start, piece.end)
-        words = self._parse(piece.code, site)
-        if piece.kind == ">":
+    def _inline(self, token: Token) -> Iterator[ir.Stmt]:
+        site = self._locate(token.start, token.end)
+        words = self._parse(token.code, site)
+        if token.kind == ">":
             yield from _partial(words, site)
         elif words.name == "role" and words.arguments:
             yield switch_role(site, words.arguments[0])
@@ -93,11 +94,11 @@ class _Lowering:
         elif not (words.name == "section" and words.arguments):
             yield write_slot(site, _value(words, site))
 
-    def _block(self, piece: Piece, depth: int, opened_as: str | None = None) -> Body:
-        site = self._locate(piece.start, piece.end)
-        words = self._parse(piece.code, site)
+    def _block(self, token: Token, depth: int, opened_as: str | None = None) -> Body:
+        site = self._locate(token.start, token.end)
+        words = self._parse(token.code, site)
         opened_as = opened_as or words.name
-        is_section = piece.kind != "^" and not (words.arguments or words.keywords)
+        is_section = token.kind != "^" and not (words.arguments or words.keywords)
         scope = _Scope(f"<item {depth}>", words.binds, hides_names=not is_section)
         outer = self._scopes
         if is_section or words.name in ("each", "with"):
@@ -112,11 +113,11 @@ class _Lowering:
                 otherwise, end = self.until_closed(depth)
             if not end or end.kind != "/" or end.code != opened_as:
                 raise _error(site, f"the block {opened_as!r} is not closed")
-        if piece.kind == "#>":
+        if token.kind == "#>":
             return tuple(_partial(words, site))
-        if piece.kind == "#*":
+        if token.kind == "#*":
             return ()
-        if piece.kind == "^":
+        if token.kind == "^":
             body, otherwise = otherwise, body
         return _block_statements(words, scope, body, otherwise, site)
 

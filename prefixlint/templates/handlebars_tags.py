@@ -20,7 +20,7 @@ _SPACE = re.compile(r"\s*")
 
 
 @dataclass(frozen=True)
-class Piece:
+class Token:
     kind: str
     """`text`, `slot`, `else`, or the sign that opens the tag."""
     start: int
@@ -28,18 +28,18 @@ class Piece:
     code: str = ""
 
 
-def split_tags(text: str, locate: Locate) -> Iterator[Piece]:
+def split_tags(text: str, locate: Locate) -> Iterator[Token]:
     done = cursor = 0
     while (start := text.find("{{", cursor)) >= 0:
         if text.endswith("\\", done, start):
-            yield Piece("text", done, start - 1)
+            yield Token("text", done, start - 1)
             escaped = not text.endswith("\\\\", done, start)
             done = start
             if escaped:
                 cursor = start + 2
                 continue
         if (raw := _RAW_BLOCK.match(text, start)) and (end := text.find("{{{{/", raw.end())) >= 0:
-            yield from (Piece("text", done, start), Piece("text", raw.end(), end))
+            yield from (Token("text", done, start), Token("text", raw.end(), end))
             done = cursor = min(end + len(raw[1]) + len("{{{{/}}}}"), len(text))
             continue
         tag = _TAG.match(text, start)
@@ -47,11 +47,11 @@ def split_tags(text: str, locate: Locate) -> Iterator[Piece]:
             raise TemplateError(f"line {locate(start, start).line}: a tag is malformed or not closed")
         kind = "!" if tag["comment"] else (tag["kind"] or "&").strip().replace("&", "slot")
         before, after = _trimmed(text, done, tag, may_stand_alone=kind != "slot")
-        yield Piece("text", done, before)
+        yield Token("text", done, before)
         if kind != "!":
-            yield Piece(kind, start, tag.end(), (tag["unescaped"] or tag["code"] or "").strip())
+            yield Token(kind, start, tag.end(), (tag["unescaped"] or tag["code"] or "").strip())
         done = cursor = after
-    yield Piece("text", done, len(text))
+    yield Token("text", done, len(text))
 
 
 def _trimmed(text: str, done: int, tag: re.Match[str], *, may_stand_alone: bool) -> tuple[int, int]:

@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from prefixlint.model.site import Site
 from prefixlint.source import ir
+from prefixlint.source.ir import Body
 from prefixlint.templates.jinja_expressions import Expressions
 from prefixlint.templates.jinja_parser import SpanParser, Tag
 from prefixlint.templates.output import (
-    Body,
     assign,
     call,
     joined,

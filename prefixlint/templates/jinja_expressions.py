@@ -7,7 +7,7 @@ from jinja2 import nodes
 
 from prefixlint.model.site import Site
 from prefixlint.source import ir
-from prefixlint.templates.jinja_filters import COMPARISONS, Use, lower_filter, lower_test
+from prefixlint.templates.jinja_filters import COMPARISONS, FilterCall, lower_filter, lower_test
 from prefixlint.templates.jinja_parser import Span
 from prefixlint.templates.source import Locate, check_nesting
 
@@ -85,7 +85,7 @@ class Expressions:
             case nodes.Filter() | nodes.Test():
                 value = optional(node.node) or subject or ir.Constant(site, "")
                 keywords = {str(keyword.key): part(keyword.value) for keyword in node.kwargs}
-                use = Use(site, node.name, value, parts(node.args), keywords)
+                use = FilterCall(site, node.name, value, parts(node.args), keywords)
                 return lower_filter(use) if isinstance(node, nodes.Filter) else lower_test(use)
             case nodes.Call():
                 function = part(node.node)

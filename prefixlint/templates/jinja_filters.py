@@ -69,7 +69,7 @@ _TYPE_TESTS = {"string": "builtins.str", "mapping": "builtins.dict"}
 
 
 @dataclass(frozen=True)
-class Use:
+class FilterCall:
     """One application of a filter or a test."""
 
     site: Site
@@ -98,11 +98,11 @@ class Use:
         clause = ir.Clause(self.site, self.item, self.value, conditions)
         return ir.Comprehension(self.site, "list", None, value, (clause,))
 
-    def on_each(self, value: ir.Expr, arguments: Sequence[ir.Expr]) -> "Use":
+    def on_each(self, value: ir.Expr, arguments: Sequence[ir.Expr]) -> "FilterCall":
         """The filter or test that `arguments` name, for `map` and `select`."""
         name, *rest = arguments
         known = isinstance(name, ir.Constant) and name.value != "map"
-        return Use(
+        return FilterCall(
             self.site,
             str(name.value) if isinstance(name, ir.Constant) and known else "computed",
             value,
@@ -114,7 +114,7 @@ class Use:
         return call(self.site, f"template.{kind}.{self.name}", self.value, *self.arguments, **self.keywords)
 
 
-def lower_test(use: Use) -> ir.Expr:
+def lower_test(use: FilterCall) -> ir.Expr:
     if use.name in ("defined", "undefined"):
         # A missing variable or macro argument is empty text here, and a missing attribute is None.
         missing = ir.Display(use.site, "tuple", (ir.Constant(use.site, ""), ir.Constant(use.site, None)))
@@ -129,7 +129,7 @@ def lower_test(use: Use) -> ir.Expr:
     return use.unknown("test")
 
 
-def lower_filter(use: Use) -> ir.Expr:
+def lower_filter(use: FilterCall) -> ir.Expr:
     if use.name in _UNCHANGED:
         return use.value
     if use.name in _FUNCTIONS and not use.keywords:
@@ -141,7 +141,7 @@ def lower_filter(use: Use) -> ir.Expr:
     return _FILTERS[use.name](use) if use.name in _FILTERS else use.unknown("filter")
 
 
-def _date(use: Use) -> ir.Expr:
+def _date(use: FilterCall) -> ir.Expr:
     pattern = use.argument(0, "format")
     if not isinstance(pattern, ir.Constant) or "%" in str(pattern.value):
         return method(use.site, use.value, "strftime", pattern)
@@ -154,7 +154,7 @@ def _is_set(option: ir.Expr) -> bool:
     return not isinstance(option, ir.Constant) or option.value not in (None, False)
 
 
-def _sort(use: Use) -> ir.Expr:
+def _sort(use: FilterCall) -> ir.Expr:
     options: dict[str, ir.Expr] = {}
     if _is_set(attribute := use.argument(2, "attribute")):
         parameter = ir.Parameter(use.site, use.item.id, "positional")
@@ -165,13 +165,13 @@ def _sort(use: Use) -> ir.Expr:
     return call(use.site, "builtins.sorted", use.value, **options)
 
 
-def _join(use: Use) -> ir.Expr:
+def _join(use: FilterCall) -> ir.Expr:
     attribute = use.argument(1, "attribute")
     items = use.each(use.field(attribute)) if _is_set(attribute) else use.value
     return method(use.site, use.argument(0, "d", ""), "join", items)
 
 
-def _json(use: Use) -> ir.Expr:
+def _json(use: FilterCall) -> ir.Expr:
     # Jinja's `tojson` sorts keys. Nunjucks's `dump` does not.
     options: dict[str, ir.Expr] = {"sort_keys": ir.Constant(use.site, use.name == "tojson")}
     if _is_set(indent := use.argument(0, "indent")):
@@ -179,7 +179,7 @@ def _json(use: Use) -> ir.Expr:
     return call(use.site, "json.dumps", use.value, **options)
 
 
-def _indent(use: Use) -> ir.Expr:
+def _indent(use: FilterCall) -> ir.Expr:
     width = use.argument(0, "width", 4)
     if not (isinstance(width, ir.Constant) and isinstance(width.value, int) and width.value <= MAX_INDENT):
         return use.unknown("filter")
@@ -192,13 +192,13 @@ def _indent(use: Use) -> ir.Expr:
     )
 
 
-def _map(use: Use) -> ir.Expr:
+def _map(use: FilterCall) -> ir.Expr:
     if use.arguments:
         return use.each(lower_filter(use.on_each(use.item, use.arguments)))
     return use.each(use.field(use.argument(0, "attribute")))
 
 
-def _select(use: Use) -> ir.Expr:
+def _select(use: FilterCall) -> ir.Expr:
     by_attribute = use.name.endswith("attr")
     subject = use.field(use.argument(0, "attribute")) if by_attribute else use.item
     test = use.arguments[by_attribute:]
@@ -206,23 +206,23 @@ def _select(use: Use) -> ir.Expr:
     return use.each(use.item, ir.Unary(use.site, "not", condition) if "reject" in use.name else condition)
 
 
-def _default(use: Use) -> ir.Expr:
+def _default(use: FilterCall) -> ir.Expr:
     return ir.Operation(use.site, "or", (use.value, use.argument(0, "default_value", "")))
 
 
-def _end(use: Use) -> ir.Expr:
+def _end(use: FilterCall) -> ir.Expr:
     index = ir.Constant(use.site, 0 if use.name == "first" else -1)
     return ir.Subscript(use.site, call(use.site, "builtins.list", use.value), index)
 
 
-def _format(use: Use) -> ir.Expr:
+def _format(use: FilterCall) -> ir.Expr:
     if use.keywords:
         entries = tuple((ir.Constant(use.site, name), value) for name, value in use.keywords.items())
         return ir.Operation(use.site, "%", (use.value, ir.DictDisplay(use.site, entries)))
     return ir.Operation(use.site, "%", (use.value, ir.Display(use.site, "tuple", tuple(use.arguments))))
 
 
-_FILTERS: dict[str, Callable[[Use], ir.Expr]] = {
+_FILTERS: dict[str, Callable[[FilterCall], ir.Expr]] = {
     "attr": lambda use: call(use.site, "builtins.getattr", use.value, use.argument(0, "name")),
     "dictsort": lambda use: call(use.site, "builtins.sorted", method(use.site, use.value, "items")),
     "format": _format,

@@ -8,8 +8,9 @@ from msgspec.structs import replace
 
 from prefixlint.model.site import Site
 from prefixlint.source import ir
+from prefixlint.source.ir import Body
 from prefixlint.templates.dialects import guess_dialect, lower_template
-from prefixlint.templates.output import ROLE_SWITCH, Body, write
+from prefixlint.templates.output import ROLE_SWITCH, write
 from prefixlint.templates.source import Locate, TemplateError
 
 ROLES = ("system", "user", "assistant", "history")

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 
 from prefixlint.model.site import Site
 from prefixlint.source import ir
+from prefixlint.source.ir import Body
 from prefixlint.templates.source import Locate
-
-Body = tuple[ir.Stmt, ...]
 
 ROLE_SWITCH = "template.role"
 _ROLE_SYNONYMS = {"developer": "system", "human": "user", "model": "assistant", "ai": "assistant"}

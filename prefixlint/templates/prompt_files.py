@@ -6,12 +6,13 @@ matter: in any other file it is sent with the rest, and may hold slots.
 
 import re
 
+from prefixlint.catalog.layouts import Dialect
 from prefixlint.source import ir
 from prefixlint.templates.data import DATA_SUFFIXES, parse_lines
-from prefixlint.templates.data_formats import Messages, kernel_template
 from prefixlint.templates.data_prompts import data_prompts
-from prefixlint.templates.dialects import Dialect, guess_dialect, lower_template
+from prefixlint.templates.dialects import guess_dialect, lower_template
 from prefixlint.templates.document import at, fields, items, model_in, string
+from prefixlint.templates.framework_formats import Messages, kernel_template
 from prefixlint.templates.messages import PromptFile, lower_guessed, split_messages
 from prefixlint.templates.prompt_names import (
     addresses_a_model,

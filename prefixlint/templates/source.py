@@ -37,27 +37,22 @@ def as_loaded(text: str) -> str:
 class Lines:
     """Converts between offsets in a file and its lines and columns."""
 
-    def __init__(self, path: str, text: str, first_line: int = 1) -> None:
+    def __init__(self, path: str, text: str) -> None:
         self.path = path
         self.text = text
-        self._first_line = first_line
         self._starts = [0, *(match.end() for match in _LINE_BREAK.finditer(text))]
 
     def locate(self, start: int, end: int) -> Site:
         first = bisect_right(self._starts, start) - 1
         last = bisect_right(self._starts, end) - 1
         return Site(
-            self.path,
-            first + self._first_line,
-            start - self._starts[first] + 1,
-            last + self._first_line,
-            end - self._starts[last] + 1,
+            self.path, first + 1, start - self._starts[first] + 1, last + 1, end - self._starts[last] + 1
         )
 
     def span(self, site: Site) -> tuple[int, int]:
         return (
-            self._starts[site.line - self._first_line] + site.column - 1,
-            self._starts[site.end_line - self._first_line] + site.end_column - 1,
+            self._starts[site.line - 1] + site.column - 1,
+            self._starts[site.end_line - 1] + site.end_column - 1,
         )
 
     def inside(self, site: Site, value: str) -> Locate:
@@ -88,10 +83,6 @@ class Lines:
             return self.locate(begins, min(written_at(end - 1) + 1, last) if end > start else begins)
 
         return locate
-
-
-def file_locator(path: str, text: str, first_line: int = 1) -> Locate:
-    return Lines(path, text, first_line).locate
 
 
 def shifted(locate: Locate, by: int) -> Locate:

@@ -15,7 +15,6 @@ clients:
 transparent: [with_raw_response, with_streaming_response, with_options, copy]
 wrappers: [anthropic.beta_tool, anthropic.beta_async_tool]
 built-in-tools: ["*_20??????"]
-tool-results: [tool_result, tool_use_id]
 calls:
   # These endings cover the `beta` tree too. Text-message and chat services have a `messages.create` of their own,
   # but none takes `messages`.

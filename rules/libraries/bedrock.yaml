@@ -2,7 +2,6 @@ source: botocore 1.45.11
 checked: "2026-12-31"
 # One constructor makes the client of every AWS service, so the calls name the platform.
 packages: [boto3, botocore, aioboto3, aiobotocore]
-tool-results: [toolResult]
 calls:
   - methods: [converse, converse_stream]
     evidence: [modelId]

@@ -7,7 +7,6 @@ packages: [langchain, langchain_core, langchain_anthropic, langchain_aws, langch
 wrappers: [langchain_core.runnables.RunnableLambda, langchain_core.runnables.RunnableParallel,
            langchain_core.runnables.RunnableWithMessageHistory,
            langchain_core.runnables.history.RunnableWithMessageHistory]
-tool-results: [ToolMessage]
 pipes:
   runs: [invoke, ainvoke, stream, astream, astream_events]
   copies: [with_config, with_retry, with_fallbacks, with_types]

@@ -15,7 +15,6 @@ clients:
 transparent: [with_raw_response, with_streaming_response, with_options, copy]
 # Many providers speak these shapes, so the calls name no platform. `extra_body` merges into the request, and is
 # how other servers are given their own keys and markers.
-tool-results: [tool_call_id, function_call_output]
 calls:
   - methods: [chat.completions.create, chat.completions.parse, chat.completions.stream]
     evidence: [messages]

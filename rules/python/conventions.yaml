@@ -30,9 +30,6 @@ handlers: [get, post, put, patch, route, api_route, websocket, task, shared_task
            message, message_handler, entrypoint]
 # Decorators of functions that a model calls.
 tools: [tool, tool_plain, function_tool, kernel_function, ai_function]
-# Decorators that change how a function is called, and hand it to no one.
-plain-decorators: [abstractmethod, asynccontextmanager, cache, cached_property, classmethod, contextmanager,
-                   lru_cache, overload, override, property, setter, staticmethod, wraps]
 # Keywords by which a function that is not read is handed each part of a request.
 arguments:
   system: [system, system_prompt, system_message, system_instruction]

@@ -7,7 +7,7 @@ from collections import ChainMap
 
 from prefixlint.source import ir
 from prefixlint.templates.dialects import lower_template
-from prefixlint.templates.source import file_locator
+from prefixlint.templates.source import Lines
 
 OPERATORS = {
     "+": operator.add,
@@ -28,7 +28,7 @@ OPERATORS = {
 
 
 def lower(text, dialect="jinja", path="t", **options):
-    return lower_template(text, dialect, file_locator(path, text), **options)
+    return lower_template(text, dialect, Lines(path, text).locate, **options)
 
 
 def render(body, context=None, files=None):

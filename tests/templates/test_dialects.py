@@ -3,7 +3,7 @@ import pytest
 from prefixlint.source import ir
 from prefixlint.templates.dialects import guess_dialect, lower_template
 from prefixlint.templates.slots import MAX_KERNEL_CODE
-from prefixlint.templates.source import MAX_NESTING, TemplateError, file_locator
+from prefixlint.templates.source import MAX_NESTING, Lines, TemplateError
 from tests.templates.interpreter import lower, render, walk
 
 CONTEXT = {
@@ -76,9 +76,9 @@ def test_partial_is_included_with_its_arguments():
 )
 def test_slot_site_covers_its_braces(dialect, slot):
     text = f"one\r\n二 {slot} x"
-    body = lower_template(text, dialect, file_locator("t", text, first_line=10))
+    body = lower_template(text, dialect, Lines("t", text).locate)
     (site,) = (node.site for node in walk(body) if isinstance(node, ir.Slot))
-    assert (site.line, site.column, site.end_column) == (11, 3, 3 + len(slot))
+    assert (site.line, site.column, site.end_column) == (2, 3, 3 + len(slot))
 
 
 @pytest.mark.parametrize(

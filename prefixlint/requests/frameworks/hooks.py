@@ -22,7 +22,7 @@ from prefixlint.interpreter.values import (
 from prefixlint.model.site import Site
 from prefixlint.requests.frameworks import callbacks, chains, middleware, slots, subclasses
 from prefixlint.requests.pieces import Writer
-from prefixlint.semantics import settings_files, templates, unread, unseen_templates
+from prefixlint.semantics import data_files, settings_files, unread, unseen_templates
 from prefixlint.source.syntax import dotted
 
 piped = chains.piped
@@ -79,7 +79,7 @@ def _from_decorator(m: Machine, instance: Instance, name: str, site: Site) -> Va
             own = objects.class_attribute(m, cls, name, site, instance.maker) if cls.own(name) else MISSING
             folder = posixpath.dirname(cls.definition.module.path)
             path = posixpath.join(folder, text.literal(m, own) or row.files[name])
-            return templates.parsed_data(m, FilePath(path, site, True), arguments)
+            return data_files.parsed_data(m, FilePath(path, site, True), arguments)
         if name in row.lists:
             methods = (method.name for method in cls.methods if row.lists[name] in method.decorators)
             call = partial(calls.call_method, m, instance, arguments=arguments)

@@ -27,7 +27,7 @@ from prefixlint.interpreter.values import (
     calls_behind,
 )
 from prefixlint.model.site import Site
-from prefixlint.semantics import paths, templates
+from prefixlint.semantics import data_files, paths
 from prefixlint.source.module import Definition
 
 
@@ -141,7 +141,7 @@ def _completed(m: Machine, made: Made) -> Made:
     row = made.row
     sources = [made.known.get(name, MISSING) for name in row.inherits] if isinstance(row, Object) else []
     if made.call and (path := paths.as_path(m, made.known.get(row.document, MISSING), made.site)):
-        sources.append(templates.parsed_data(m, path, made.call))
+        sources.append(data_files.parsed_data(m, path, made.call))
     while sources:
         source = next(m.options(sources.pop(0)), MISSING)
         if isinstance(source, Dict):

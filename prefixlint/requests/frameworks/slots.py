@@ -9,7 +9,7 @@ from functools import partial
 from msgspec import Struct
 from msgspec.structs import replace
 
-from prefixlint.catalog.layouts import Injection, Plugin, Syntax
+from prefixlint.catalog.layouts import Dialect, Injection, Plugin
 from prefixlint.catalog.libraries import Template
 from prefixlint.interpreter import calls, dicts, limits, sequences, text
 from prefixlint.interpreter.frame import Frame
@@ -52,7 +52,7 @@ _SLOT = re.compile(r"(?<!\{)\{(?:\{ )?([A-Za-z_]\w*+)(?!\}\})")
 class Filling(Struct):
     w: Writer
     context: Dict
-    syntax: tuple[Syntax, ...]
+    syntax: tuple[Dialect, ...]
     fills_objects: bool = True
     growing: tuple[str, ...] = ()
     whole: Value | None = None

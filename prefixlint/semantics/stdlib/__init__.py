@@ -1,9 +1,8 @@
-"""The builtins and standard-library functions that take part in building text.
+"""Models of the builtins and standard-library functions that take part in building text.
 
-Each module adds its functions to MODELS when it is imported.
+Importing this package registers them all.
 """
 
-from prefixlint.semantics.stdlib import containers, matching, outside, reflection, scalars, writing
-from prefixlint.semantics.stdlib.registry import MODELS
+from prefixlint.semantics.stdlib import containers, matching, reflection, scalars, stringify, system
 
-__all__ = ["MODELS", "containers", "matching", "outside", "reflection", "scalars", "writing"]
+__all__ = ["containers", "matching", "reflection", "scalars", "stringify", "system"]

@@ -24,7 +24,7 @@ from prefixlint.interpreter.values import (
     map_items,
     plain,
 )
-from prefixlint.semantics.stdlib.registry import models
+from prefixlint.semantics.registry import models
 
 _LONGEST_RANGE = 16
 """A longer `range` is not spelt out."""

@@ -9,9 +9,9 @@ from prefixlint.interpreter import expressions, text
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import NONE, Arguments, Const, Native, Tuple, Unknown, Value, computed
 from prefixlint.model.site import Site
-from prefixlint.semantics import patterns, substitution
+from prefixlint.semantics import safe_regex, substitution
 from prefixlint.semantics.draft import Draft
-from prefixlint.semantics.stdlib.registry import models
+from prefixlint.semantics.registry import models
 from prefixlint.source import ir
 
 
@@ -40,7 +40,7 @@ def _first_match(
     m: Machine, source: Value, flags: Value | None, subject: Value, site: Site, is_anchored: bool
 ) -> Value | None:
     spelt, options = text.literal(m, source), substitution.flags_of(m, flags)
-    pattern = None if spelt is None or options is None else patterns.plain(spelt, options)
+    pattern = None if spelt is None or options is None else safe_regex.compile_safe(spelt, options)
     if pattern is None or all(text.literal(m, one) is None for one in m.options(subject)):
         return None
 

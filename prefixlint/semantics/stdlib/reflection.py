@@ -34,7 +34,7 @@ from prefixlint.interpreter.values import (
 )
 from prefixlint.model.site import Site
 from prefixlint.semantics import introspection, strings
-from prefixlint.semantics.stdlib.registry import models
+from prefixlint.semantics.registry import models
 from prefixlint.source import ir
 
 

@@ -19,7 +19,7 @@ from prefixlint.interpreter.values import (
 )
 from prefixlint.model.lifetime import Period
 from prefixlint.semantics import clocks
-from prefixlint.semantics.stdlib.registry import models
+from prefixlint.semantics.registry import models
 
 
 @models("int", function=int)

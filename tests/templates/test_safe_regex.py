@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from prefixlint.semantics.patterns import plain
+from prefixlint.semantics.safe_regex import compile_safe
 
 TEXT = "a <m>\none</m> {{ at }} {name} <m>two</m> [x1]"
 
@@ -15,15 +15,15 @@ TEXT = "a <m>\none</m> {{ at }} {name} <m>two</m> [x1]"
 def test_a_plain_pattern_matches_as_python_does(pattern):
     expected = [(one.span(), one.groups()) for one in re.finditer(pattern, TEXT)]
     assert expected
-    assert [(one.span(), one.groups()) for one in plain(pattern, 0).matches(TEXT)] == expected
+    assert [(one.span(), one.groups()) for one in compile_safe(pattern, 0).matches(TEXT)] == expected
 
 
 @pytest.mark.parametrize(
     "pattern", [r"a(a+)+b", r"a(a|a)b", r"a(a){1,30}b", r".*x", r"a\s*\nb", r"a(", "a" * 301, r"a(b)\1"]
 )
 def test_any_other_pattern_is_not_run(pattern):
-    assert plain(pattern, 0) is None
+    assert compile_safe(pattern, 0) is None
 
 
 def test_a_wildcard_is_not_run_from_very_many_places():
-    assert plain("a.*b", 0).matches("a" * 10_000) is None
+    assert compile_safe("a.*b", 0).matches("a" * 10_000) is None

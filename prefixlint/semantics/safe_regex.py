@@ -27,7 +27,7 @@ _WILDCARDS = (".", "[^", r"[\s\S")
 _FLAGS = re.compile(r"\(\?[ims]+\)")
 
 
-class Plain(Struct, frozen=True):
+class SafePattern(Struct, frozen=True):
     start: str
     """The fixed text that each match starts with."""
     pattern: re.Pattern[str]
@@ -41,7 +41,7 @@ class Plain(Struct, frozen=True):
 
 
 @lru_cache(maxsize=256)
-def plain(source: str, flags: int) -> Plain | None:
+def compile_safe(source: str, flags: int) -> SafePattern | None:
     """None for a pattern of any other kind, or a broken one."""
     if len(source) > _LONGEST_PATTERN:
         return None
@@ -52,7 +52,7 @@ def plain(source: str, flags: int) -> Plain | None:
         return None
 
 
-def _rewritten(source: str, flags: int) -> Plain | None:
+def _rewritten(source: str, flags: int) -> SafePattern | None:
     """Every repeat but the wildcard is bounded, and made to keep what it takes."""
     inline = _FLAGS.match(source)
     parts, start, is_opening, has_wildcard = [inline[0] if inline else ""], "", True, False
@@ -78,7 +78,7 @@ def _rewritten(source: str, flags: int) -> Plain | None:
                 return None
             repeat, kept = f"{bounds or repeat}+", atom
         parts.append(atom + repeat)
-    return Plain(start, re.compile("".join(parts), flags), has_wildcard) if start else None
+    return SafePattern(start, re.compile("".join(parts), flags), has_wildcard) if start else None
 
 
 def _character(atom: str) -> str:

@@ -6,32 +6,25 @@ Read from the source of crewai 1.15.56, langchain-core 1.9.8 and semantic-kernel
 import re
 from collections.abc import Iterator
 
+from prefixlint.catalog.formats import prompt_formats
+from prefixlint.catalog.layouts import Dialect
 from prefixlint.source import ir
+from prefixlint.source.ir import Body
 from prefixlint.templates.data_json import parse_json
-from prefixlint.templates.dialects import MESSAGE_TAGS, Dialect, lower_template
+from prefixlint.templates.dialects import MESSAGE_TAGS, lower_template
 from prefixlint.templates.document import Document, at, fields, items, string
 from prefixlint.templates.messages import HISTORY, PromptFile, PromptMessage, split_messages, switches_role
-from prefixlint.templates.output import Body, assign, call, joined, write, write_slot
+from prefixlint.templates.output import assign, call, joined, write, write_slot
 from prefixlint.templates.source import Lines, Locate, TemplateError
 
 Messages = tuple[PromptMessage, ...]
 
-# Each key with the text that crewAI puts before it, in the order in which they are sent.
-_CREW_LAYOUTS = {
-    "system": {"role": "You are ", "backstory": ". ", "goal": "\nYour personal goal is: "},
-    "user": {
-        "description": "\nCurrent Task: ",
-        "expected_output": "\n\nThis is the expected criteria for your final answer: ",
-    },
-}
-_FORMAT_NAMES: dict[str, Dialect] = {"jinja2": "jinja", "mustache": "handlebars", "handlebars": "handlebars"}
-_LANGCHAIN_ROLES = {"System": "system", "Human": "user", "AI": "assistant"}
 _PROMPTFOO_PROVIDER = re.compile(r"^\w+:(?:(?:chat|completion|messages|responses):)?")
 
 
 def crew_messages(document: Document, node: ir.Expr) -> Messages:
     own = fields(node)
-    for role, layout in _CREW_LAYOUTS.items():
+    for role, layout in prompt_formats().crew_layouts.items():
         if all(string(own.get(key)) for key in layout):
             body: Body = ()
             for key, lead in layout.items():
@@ -47,8 +40,12 @@ def kernel_messages(document: Document, node: ir.Expr) -> Messages:
     is_kernel = "execution_settings" in own or {"template_format", "name"} <= own.keys()
     if not (template and string(template) and is_kernel):
         return ()
-    dialect = _FORMAT_NAMES.get(string(own.get("template_format")), "semantic-kernel")
+    dialect = _dialect_of(node, "semantic-kernel")
     return kernel_template(string(template), dialect, document.locator(template))
+
+
+def _dialect_of(node: ir.Expr | None, default: Dialect) -> Dialect:
+    return prompt_formats().template_formats.get(string(at(node, "template_format")), default)
 
 
 def kernel_template(text: str, dialect: Dialect, locate: Locate) -> Messages:
@@ -84,7 +81,7 @@ def langchain_messages(document: Document, node: ir.Expr) -> Messages:
 def _langchain_template(document: Document, node: ir.Expr | None, key: str) -> Body:
     if (path := at(node, f"{key}_path")) and string(path):
         return (write(call(path.site, "template.include", path)),)
-    return document.lower(at(node, key), _FORMAT_NAMES.get(string(at(node, "template_format")), "f-string"))
+    return document.lower(at(node, key), _dialect_of(node, "f-string"))
 
 
 def _few_shot(document: Document, node: ir.Expr) -> Iterator[ir.Stmt]:
@@ -107,7 +104,7 @@ def _serialised(document: Document, node: ir.Expr) -> Iterator[PromptMessage]:
     """The form that `dumpd` writes."""
     kind = "".join(map(string, items(at(node, "id"))[-1:]))
     arguments = at(node, "kwargs")
-    role = _LANGCHAIN_ROLES.get(kind.partition("Message")[0])
+    role = prompt_formats().langchain_roles.get(kind.partition("Message")[0])
     if kind == "ChatPromptTemplate":
         for message in items(at(arguments, "messages")):
             yield from _serialised(document, message)

@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
+from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import Arguments, Value
 
-if TYPE_CHECKING:
-    from prefixlint.interpreter.machine import Machine
-
-Model = Callable[["Machine", Arguments], Value | None]
+_Model = Callable[[Machine, Arguments], Value | None]
 """None leaves the call opaque."""
 
 F = TypeVar("F", bound=Callable[..., Value | None])
 
-MODELS: dict[str, Model] = {}
+MODELS: dict[str, _Model] = {}
 
 
 def models(*names: str, needs: int = 1, **options: object) -> Callable[[F], F]:

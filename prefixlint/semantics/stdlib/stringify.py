@@ -10,7 +10,7 @@ from prefixlint.interpreter import sequences, text
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import NONE, Arguments, Const, List, Tuple, Value
 from prefixlint.semantics import dumps, formatting, strings
-from prefixlint.semantics.stdlib.registry import models
+from prefixlint.semantics.registry import models
 from prefixlint.source import ir
 from prefixlint.source.syntax import dotted, walk
 

@@ -6,12 +6,10 @@ import glob
 
 from msgspec.structs import replace
 
-from prefixlint.interpreter import expressions, limits, sequences, text
-from prefixlint.interpreter.frame import Frame
+from prefixlint.interpreter import sequences, text
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.sources import make_hole
 from prefixlint.interpreter.values import (
-    NONE,
     Arguments,
     FilePath,
     List,
@@ -21,11 +19,8 @@ from prefixlint.interpreter.values import (
     Volatile,
     leaves,
 )
-from prefixlint.semantics import clocks, paths, templates
-from prefixlint.semantics.draft import Draft
-from prefixlint.semantics.stdlib.registry import models
-from prefixlint.templates.data import parse_data
-from prefixlint.templates.source import TemplateError
+from prefixlint.semantics import clocks, paths
+from prefixlint.semantics.registry import models
 
 
 @models("input", needs=0)
@@ -38,30 +33,6 @@ def _environment(m: Machine, arguments: Arguments) -> Value:
     setting = Unknown("an environment variable", arguments.site, "setting")
     default = arguments.get(1, "default")
     return m.one_of([default, setting], arguments.site, setting) if default else setting
-
-
-@models(
-    "json.load", "json.loads", "yaml.safe_load", "yaml.load", "tomllib.load", "tomllib.loads", "toml.load"
-)
-def _load(m: Machine, arguments: Arguments) -> Value:
-    def parse(source: Value) -> Value:
-        return _front_matter(m, source, arguments) or templates.parsed_data(m, source, arguments)
-
-    return m.each(arguments.positional[0], parse)
-
-
-def _front_matter(m: Machine, source: Value, arguments: Arguments) -> Value | None:
-    """The YAML or JSON that was cut out of a Markdown file."""
-    content = text.literal(m, source)
-    if content == "":
-        return NONE  # That is YAML's answer. JSON raises, and a handler then mostly gives nothing either.
-    path = Draft(m, source).locate(0, len(content)).path if content else ""
-    if content is None or not path.endswith(".md") or len(content) > limits.DATA_FILE_LENGTH:
-        return None
-    try:
-        return expressions.evaluate(m, Frame(arguments.frame.module), parse_data(path, content))
-    except TemplateError:
-        return None
 
 
 @models("pathlib.Path", "pathlib.PurePath", "os.path.join", "anyio.Path")
