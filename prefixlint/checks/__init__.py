@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from prefixlint.checks import breakpoints, conversation, inputs, invalid_markers, settings, values
+from prefixlint.checks import breakpoints, conversation, inputs, invalid_markers, minimum, settings, values
 from prefixlint.checks.verdict import Verdict
 from prefixlint.cost.estimate import Pricing
 from prefixlint.model.decision import Dismissal
@@ -16,5 +16,5 @@ CHECKS: tuple[Callable[[Request, Pricing], Iterator[Verdict | Dismissal]], ...] 
     settings.check_settings,
     invalid_markers.check_invalid,
     breakpoints.check_markers,
-    breakpoints.check_minimum,
+    minimum.check_minimum,
 )

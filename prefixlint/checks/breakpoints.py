@@ -1,6 +1,6 @@
-"""The rules about where cache markers stand: missing, wasted, or behind too little text."""
+"""The rules about a cache marker that is missing, or stands where no later request can read it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
@@ -11,19 +11,16 @@ from prefixlint.checks.lengths import known_tokens
 from prefixlint.checks.marker_advice import advice_for, edit_for
 from prefixlint.checks.marking import Marking, Saving, markers_of
 from prefixlint.checks.placement import is_input, is_unseen
+from prefixlint.checks.trail import mark_on_text
 from prefixlint.checks.verdict import Mark, Verdict
-from prefixlint.cost.estimate import Pricing, tokens_in
+from prefixlint.cost.estimate import Pricing
 from prefixlint.model.decision import Dismissal, Gain, Grade, Reason
 from prefixlint.model.facts import Evidence, Reuse
 from prefixlint.model.markers import key_for
-from prefixlint.model.report import Role
-from prefixlint.model.request import SHARED_PARTS, Anchor, Piece, Request
+from prefixlint.model.request import SHARED_PARTS, Anchor, Request
 from prefixlint.model.site import Site
 
 MISSING, WASTED = "missing-breakpoint", "wasted-breakpoint"
-
-_SMALLEST_MINIMUM = 512
-"""Of the models that take markers. Below it, a prefix is too short whichever of them is used."""
 
 
 def check_markers(request: Request, pricing: Pricing) -> Iterator[Verdict | Dismissal]:
@@ -78,7 +75,7 @@ def _missing(marking: Marking) -> Verdict | Dismissal | None:
         *([Mark("placed", first.site, "the fixed text ends here")] if first and is_placed else []),
         *(Mark("via", misuse.site, misuse.problem) for misuse in request.misuses),
         *(Mark("via", marking.pieces[at].site, "the last breakpoint") for at in marking.markers[-1:]),
-        *_mark_on_text(
+        *mark_on_text(
             "stranded", marking.pieces[:end] if opening else [], "this text is not read from the cache"
         ),
     )
@@ -260,68 +257,3 @@ def _slight(saving: Saving, reason: Reason) -> Saving:
 def _whole_file(site: Site) -> Site:
     """The calls of one file are twins, and are mended together."""
     return replace(site, line=0, column=0, end_line=0, end_column=0)
-
-
-def _mark_on_text(role: Role, pieces: Sequence[Piece], label: str) -> list[Mark]:
-    """A mark on the longest text, if there is any."""
-    texts = [piece for piece in pieces if piece.kind == "text"]
-    return [Mark(role, max(texts, key=lambda piece: len(piece.text)).site, label)] if texts else []
-
-
-def check_minimum(request: Request, pricing: Pricing) -> Iterator[Verdict]:
-    rules, markers = pricing.rules, markers_of(request.pieces)
-    if not markers or request.anchor < Anchor.MESSAGES or rules.minimum is None or not rules.honours_markers:
-        return
-    marker = markers[-1]
-    # Of two prompts behind one marker the shorter may fall short. Merely optional text counts in full.
-    pieces = request.longest_path(marker.path)
-    if not pricing.is_surely_short(tokens_in(pieces[: pieces.index(marker)])):
-        pieces = request.shortest_path(marker.path, skips_empty_arms=True)
-    marked = pieces[: pieces.index(marker)]
-    tokens = tokens_in(marked)
-    is_seen = all(piece.kind in ("text", "breakpoint", "fork") and not piece.repeated for piece in marked)
-    if not is_seen or not tokens or not pricing.is_surely_short(tokens):
-        return
-    if pricing.is_guessed and tokens * rules.ratio.high >= _SMALLEST_MINIMUM:
-        return
-    own = pricing.own_tokens(tokens)
-    marks = (
-        Mark("made", marker.site, "this breakpoint caches nothing"),
-        *_mark_on_text("placed", marked, "the marked text"),
-    )
-    message = (
-        f"the marked prefix has about {wording.tokens(own)}, and {rules.model} caches from {rules.minimum:,}"
-    )
-    cost = pricing.cost(
-        "request", own, is_written=False, assumptions=["the same text is priced as if it could be cached"]
-    )
-    is_sure = not pricing.origin and "minimum" not in rules.unconfirmed
-    # A marker in code with other callers is for their prompts, and one in a chat may be joined by more.
-    has_history = any(piece.kind == "history" for piece in pieces)
-    ahead = request.pieces[: request.pieces.index(marker)]
-    may_be_longer = any(is_unseen(piece) and piece.meets(marker) for piece in ahead)
-    is_shared = request.caller or may_be_longer or (has_history and request.may_be_marked)
-    gain = (
-        Gain(Grade.SLIGHT, own, reason=Reason.MAY_BE_LONGER)
-        if is_shared
-        else Gain(Grade.LIKELY, own, own, own)
-    )
-    facts = facts_of(request, gain, Evidence.TRACED if is_sure else Evidence.INFERRED)
-    yield Verdict("below-minimum", facts, message, marks, cost, marker.site, _advice_on_growing(own, pricing))
-
-
-def _advice_on_growing(own_tokens: int, pricing: Pricing) -> str:
-    """Weighs reading the minimum from the cache against paying in full for what there is now."""
-    prices = pricing.prices
-    if prices is None or not prices.input:
-        return ""
-    if own_tokens * prices.input > pricing.minimum * prices.read:
-        return (
-            "remove the breakpoint if calls are rare; under steady traffic, "
-            f"growing it to {pricing.minimum:,} tokens with examples or rules that help the model "
-            "would cost less than now"
-        )
-    return (
-        "growing it to the minimum would cost more than it saves; "
-        "remove the breakpoint, or choose a model with a lower minimum"
-    )

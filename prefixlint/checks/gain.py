@@ -11,9 +11,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from prefixlint.checks import wording
-from prefixlint.checks.layouts import Layout, layout_of
 from prefixlint.checks.lengths import known_tokens, likely_sections
 from prefixlint.checks.placement import Placement, is_input, is_unseen
+from prefixlint.checks.request_pairs import RequestPair, pair_of
 from prefixlint.cost.estimate import USUAL_MINIMUM, Pricing
 from prefixlint.cost.traffic import USUAL_HISTORY_TOKENS
 from prefixlint.model.caching import CacheRules
@@ -99,9 +99,9 @@ def _hit_anywhere(rules: CacheRules) -> CacheRules:
     )
 
 
-def _freed(layout: Layout, rules: CacheRules) -> int:
-    mended = layout if rules.boundary == "interval" else layout.with_marker_at_end()
-    return max(mended.use(rules, mended=True).read - layout.use(rules, mended=False).read, 0)
+def _freed(pair: RequestPair, rules: CacheRules) -> int:
+    mended = pair if rules.boundary == "interval" else pair.with_marker_at_end()
+    return max(mended.use(rules, mended=True).read - pair.use(rules, mended=False).read, 0)
 
 
 def _count(indices: Sequence[int], start: int, end: int) -> int:
@@ -178,7 +178,7 @@ class _Estimate:
     def _is_too_short(self) -> bool:
         return self._is_under_minimum and not self.is_partly_seen
 
-    def _layout(self, pieces: Sequence[Piece], *, history: int, unseen: int = 0) -> Layout:
+    def _pair(self, pieces: Sequence[Piece], *, history: int, unseen: int = 0) -> RequestPair:
         """`history` and `unseen` are the lengths to assume for earlier turns and for each unread section."""
         place, own = self.place, self._pricing.own_tokens
         written = len(pieces)
@@ -196,13 +196,13 @@ class _Estimate:
 
         rest = place.pieces[len(pieces) :]
         ends_message = not rest or rest[0].message != pieces[-1].message
-        layout = layout_of(pieces, place.index, size, ends_message=ends_message)
+        pair = pair_of(pieces, place.index, size, ends_message=ends_message)
         # A marker further on, or one that unread code adds, is taken to be where it does most good.
         is_marked_later = max(self._markers, default=-1) >= len(pieces) or self._request.may_be_marked
-        return layout.with_marker_at_end() if is_marked_later and self._needs_marker else layout
+        return pair.with_marker_at_end() if is_marked_later and self._needs_marker else pair
 
     @cached_property
-    def _seen(self) -> tuple[Layout, CacheRules]:
+    def _seen(self) -> tuple[RequestPair, CacheRules]:
         """The fixed text that is seen. What is not seen is taken to make up the minimum, and no more."""
         rules = self._rules
         if self.is_partly_seen:
@@ -214,7 +214,7 @@ class _Estimate:
         else:
             rules = replace(rules, minimum=self._pricing.minimum)
         # One token stands for a history, whose length is priced apart.
-        return self._layout(self._shared, history=int(self.place.loses_history)), rules
+        return self._pair(self._shared, history=int(self.place.loses_history)), rules
 
     @property
     def _reach(self) -> int:
@@ -223,15 +223,15 @@ class _Estimate:
     @cached_property
     def freed(self) -> int:
         """Fixed text, in the model's own tokens."""
-        layout, rules = self._seen
-        has_stand_in = any(block.part == "history" and block.tokens for block in layout.blocks)
-        freed = _freed(layout, rules) - has_stand_in
+        pair, rules = self._seen
+        has_stand_in = any(block.part == "history" and block.tokens for block in pair.blocks)
+        freed = _freed(pair, rules) - has_stand_in
         return freed if freed > 1 else 0
 
     @property
     def read_now(self) -> int:
-        layout, rules = self._seen
-        return layout.use(rules, mended=False).read
+        pair, rules = self._seen
+        return pair.use(rules, mended=False).read
 
     def _worth(self, *, with_unseen: bool) -> int:
         """All that a fix frees, history included."""
@@ -240,12 +240,12 @@ class _Estimate:
         long = max(pricing.minimum, USUAL_MINIMUM)
         history = place.hole.window * MESSAGE_TOKENS or max(USUAL_HISTORY_TOKENS, long)
         pieces = place.shared(history=has_history)
-        layout = self._layout(pieces, history=history * has_history, unseen=long * with_unseen)
+        pair = self._pair(pieces, history=history * has_history, unseen=long * with_unseen)
         # Losing the text ahead of the value too depends on the provider, so that must be known.
         is_block_known = bool(self._markers) or not pricing.is_guessed
         rules = self._rules if is_block_known and not is_input(place.piece) else _hit_anywhere(self._rules)
         minimum = pricing.minimum if self._is_under_minimum else min(pricing.minimum, self._reach)
-        return _freed(layout, replace(rules, minimum=None if self._is_open else minimum))
+        return _freed(pair, replace(rules, minimum=None if self._is_open else minimum))
 
     @cached_property
     def _likely(self) -> int:

@@ -10,8 +10,8 @@ from msgspec.structs import asdict, replace
 
 from prefixlint.errors import UserError
 from prefixlint.files import write_atomically
-from prefixlint.findings.identity import Use
 from prefixlint.findings.secrets import masked
+from prefixlint.findings.uses import Use
 from prefixlint.model.lifetime import Cadence
 from prefixlint.model.report import Severity
 

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
-from prefixlint.findings.identity import SAMPLED_WORDS, Use, path_of
+from prefixlint.findings.uses import SAMPLED_WORDS, Use, path_of
 from prefixlint.model.lifetime import EACH_TURN
 from prefixlint.model.report import SEVERITIES
 

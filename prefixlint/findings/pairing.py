@@ -1,12 +1,46 @@
 """Which request of an earlier revision each edited request comes from."""
 
-from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Mapping, Sequence
 
+from prefixlint.findings.uses import text_digest
+from prefixlint.model.report import Prompt
 from prefixlint.model.request import Request
+
+Pair = tuple[Prompt | None, Prompt | None]
+"""A prompt before and after. None for a side that lacks it."""
 
 Place = Callable[[Request], Hashable]
 """Where a request is sent and from where, in terms that hold across revisions."""
+
+
+def pair_prompts(old: Sequence[Prompt], new: Sequence[Prompt], renames: Mapping[str, str]) -> list[Pair]:
+    """Each prompt before and after, by the surest sign that two share. None for a side that lacks it."""
+    texts = {id(prompt): text_digest(prompt) for prompt in (*old, *new)}
+    signs: tuple[Callable[[Prompt, str], Hashable], ...] = (
+        lambda prompt, path: (prompt.id, texts[id(prompt)]),
+        lambda prompt, path: (path, prompt.symbol, texts[id(prompt)]),
+        lambda prompt, path: prompt.id,
+        lambda prompt, path: texts[id(prompt)],
+        lambda prompt, path: (path, prompt.symbol),
+        lambda prompt, path: prompt.symbol and (prompt.symbol, _ending(prompt)),
+    )
+    pairs: list[Pair] = []
+    for sign in signs:
+        waiting = defaultdict(list)
+        for prompt in reversed(old):
+            waiting[sign(prompt, renames.get(prompt.site.path, prompt.site.path))].append(prompt)
+        for prompt in new:
+            if (key := sign(prompt, prompt.site.path)) and waiting[key]:
+                pairs.append((waiting[key].pop(), prompt))
+        paired = {id(prompt) for pair in pairs for prompt in pair}
+        old = [prompt for prompt in old if id(prompt) not in paired]
+        new = [prompt for prompt in new if id(prompt) not in paired]
+    return [*pairs, *((prompt, None) for prompt in old), *((None, prompt) for prompt in new)]
+
+
+def _ending(prompt: Prompt) -> str:
+    return next((piece.text for piece in reversed(prompt.segments) if piece.kind == "text"), "")
 
 
 def edited_requests(

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from prefixlint.findings.identity import digest, with_fingerprint
+from prefixlint.findings.fingerprints import digest, with_fingerprint
 from prefixlint.model.remedy import Remedy
 from prefixlint.model.report import SEVERITIES, Finding, Prompt, Report
 from prefixlint.model.site import Site

@@ -8,14 +8,14 @@ from prefixlint.catalog.rules import load_rules
 from prefixlint.config import Config, unknown_name
 from prefixlint.findings.comments import MARKER, Ignore, find_ignores
 from prefixlint.findings.occurrences import keeping, occurrences, placements
-from prefixlint.findings.sources import cells_holding
+from prefixlint.findings.source_text import cells_holding
 from prefixlint.model.report import Cost, Finding, Location, Report, Segment
+from prefixlint.model.request import STATE_RULE
 from prefixlint.model.site import Site
 from prefixlint.source.project import Project
 
 UNUSED = "unused-suppression"
 PREFIX_CHANGED = "prefix-changed"
-CHANGING_TEXT = "changing-text"
 _OF_A_COMPARISON = (PREFIX_CHANGED, "prefix-shortened")
 """Rules that report an edit once, so that a comment for them silences nothing in any later run."""
 
@@ -87,7 +87,7 @@ class Silencer:
         for ignore in self._ignores_in(path):
             here = [piece for piece in unseen if piece.site and piece.site.path == path]
             for rule in ignore.rules or (None,):
-                if CHANGING_TEXT in (ignore.rules or ()) or _awaits_a_log(ignore, rule, here):
+                if STATE_RULE in (ignore.rules or ()) or _awaits_a_log(ignore, rule, here):
                     self._used.add((ignore, rule))
             config = self._config.for_path(path)
             if problem := self._problem(ignore, config):

@@ -24,7 +24,7 @@ from prefixlint.requests import (
     settings,
     splitting,
     tool_lists,
-    unsaved,
+    unsaved_messages,
     unseen_markers,
 )
 from prefixlint.requests.frameworks import models, options
@@ -203,7 +203,9 @@ def _completed(parts: PartWriter) -> tuple[Piece, ...]:
         pieces = tuple(_placed_where_made(w, piece) for piece in pieces)
     last = layout.messages[-1] if layout.messages else None
     return (
-        unsaved.with_unsaved(w, options.at(w, parts.root, last), pieces) if isinstance(last, str) else pieces
+        unsaved_messages.with_unsaved(w, options.at(w, parts.root, last), pieces)
+        if isinstance(last, str)
+        else pieces
     )
 
 

@@ -2,7 +2,6 @@
 
 from msgspec.structs import replace
 
-from prefixlint.findings.suppression import CHANGING_TEXT
 from prefixlint.model.facts import Confidence
 from prefixlint.model.lifetime import EACH_TURN, Lifetime, Period, Scope
 from prefixlint.model.request import INPUT_RULE, STATE_RULE, Hole, Piece
@@ -108,7 +107,7 @@ def _rule(kind: DifferenceKind, piece: Piece, is_lasting: bool) -> str:
         return INPUT_RULE
     if kind in _OF_ONE_USER and is_lasting:
         return "user-data-in-prefix"
-    return RULES_OF.get(kind, (CHANGING_TEXT,))[0]
+    return RULES_OF.get(kind, (STATE_RULE,))[0]
 
 
 def _site(piece: Piece, change: Change, project: Project) -> Site:

@@ -9,8 +9,10 @@ from msgspec.structs import replace
 from prefixlint.cost.overlap import disjoint
 from prefixlint.cost.traffic import dearest_route, usd_of_route
 from prefixlint.errors import UserError
-from prefixlint.findings.edits import Pair, edit_notes, pair_prompts
-from prefixlint.findings.identity import fingerprinted, renamed
+from prefixlint.findings.fingerprints import fingerprinted
+from prefixlint.findings.pairing import Pair, pair_prompts
+from prefixlint.findings.prefix_changes import edit_notes
+from prefixlint.findings.uses import renamed
 from prefixlint.model.report import Comparison, Finding, Prompt, PromptChange, Skipped
 from prefixlint.runner import git
 from prefixlint.runner.revision import Revision

@@ -15,8 +15,8 @@ from prefixlint.findings.coverage import strongest
 from prefixlint.findings.presentation import from_here, presented
 from prefixlint.findings.secrets import masked, masked_finding
 from prefixlint.findings.sizes import stable_start
-from prefixlint.findings.sources import excerpt
-from prefixlint.findings.texts import with_texts
+from prefixlint.findings.source_text import excerpt
+from prefixlint.findings.supplied_texts import with_texts
 from prefixlint.index.queries import index_of
 from prefixlint.index.trails import Hop
 from prefixlint.model.decision import Reason

@@ -17,12 +17,12 @@ from prefixlint.checks.duplicates import check_duplicates
 from prefixlint.checks.verdict import Verdict
 from prefixlint.config import Config
 from prefixlint.cost.estimate import Pricing
-from prefixlint.findings.alternatives import families, is_scrap
 from prefixlint.findings.coverage import strongest
 from prefixlint.findings.grouping import Occurrence, finding_of, grouped
+from prefixlint.findings.prompt_groups import group_by_prompt, is_scrap
 from prefixlint.findings.prompts import describe, losses_of, merged
-from prefixlint.findings.texts import with_texts
-from prefixlint.findings.unmarked import with_what_calls_lack
+from prefixlint.findings.supplied_texts import with_texts
+from prefixlint.findings.unmarked_calls import with_unmarked_calls_noted
 from prefixlint.model.decision import Dismissal
 from prefixlint.model.report import Pool, Prompt, Report, Traffic
 from prefixlint.model.request import Request
@@ -49,7 +49,7 @@ def judge(
 
     `setting` is a digest of what decides a request's pricing besides its model. With None nothing is kept.
     """
-    requests, notices = with_texts(with_what_calls_lack(strongest(rebuilt)), config.texts, project)
+    requests, notices = with_texts(with_unmarked_calls_noted(strongest(rebuilt)), config.texts, project)
     chooser = ModelChooser(load_providers(config.extend_rules), config, stated)
     join = None
     if logs:
@@ -124,7 +124,7 @@ def _rows(
     listed = [index for index, one in enumerate(judged) if is_wanted[index] or not one.request.is_fragment]
     counts: Counter[str] = Counter()
     rows = []
-    for family in families([judged[index].request for index in listed], project.symbol_at):
+    for family in group_by_prompt([judged[index].request for index in listed], project.symbol_at):
         if all(not is_wanted[listed[each]] and is_scrap(judged[listed[each]].request) for each in family):
             continue
         parts: dict[tuple[str | int, Traffic], list[int]] = defaultdict(list)

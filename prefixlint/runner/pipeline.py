@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from prefixlint.errors import UserError
 from prefixlint.findings.baseline import read_baseline, read_if_present, write_baseline
-from prefixlint.findings.identity import Use, path_of
 from prefixlint.findings.presentation import presented
+from prefixlint.findings.uses import Use, path_of
 from prefixlint.fixes import FIXERS
 from prefixlint.fixes.edits import Essence
 from prefixlint.model.report import FileChange, Finding, Prompt, Report, Skipped

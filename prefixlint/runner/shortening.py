@@ -12,10 +12,10 @@ from prefixlint.checks.shortening import Version, check_shortening
 from prefixlint.checks.verdict import Verdict
 from prefixlint.config import Config
 from prefixlint.findings.coverage import strongest
+from prefixlint.findings.fingerprints import fingerprinted, unformatted
 from prefixlint.findings.grouping import Occurrence, finding_of, grouped
-from prefixlint.findings.identity import fingerprinted, unformatted
 from prefixlint.findings.pairing import edited_requests
-from prefixlint.findings.sources import excerpt, lines_of
+from prefixlint.findings.source_text import excerpt, lines_of
 from prefixlint.model.decision import Reason
 from prefixlint.model.report import Finding, Prompt
 from prefixlint.model.request import Anchor, Request

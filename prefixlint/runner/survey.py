@@ -7,10 +7,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from prefixlint.cache.folder import Folder
-from prefixlint.findings.identity import Use, Uses, fingerprinted
+from prefixlint.findings.fingerprints import fingerprinted
 from prefixlint.findings.matching import has_a_peer, is_worse, loses_more, pair_up
 from prefixlint.findings.occurrences import keeping, occurrences
 from prefixlint.findings.suppression import Silencer
+from prefixlint.findings.uses import Use, Uses
 from prefixlint.model.report import Finding, Prompt, Report
 from prefixlint.model.request import Request
 from prefixlint.runner import analysis

@@ -10,10 +10,11 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from prefixlint.checks import wording
-from prefixlint.checks.breakpoints import MISSING, WASTED, check_markers, check_minimum
+from prefixlint.checks.breakpoints import MISSING, WASTED, check_markers
 from prefixlint.checks.conversation import check_history
 from prefixlint.checks.gain import WORTHWHILE
 from prefixlint.checks.inputs import check_input
+from prefixlint.checks.minimum import check_minimum
 from prefixlint.checks.settings import RULE as SETTINGS
 from prefixlint.checks.settings import check_settings
 from prefixlint.checks.values import check_values

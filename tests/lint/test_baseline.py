@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from prefixlint.findings.identity import digest, unformatted
+from prefixlint.findings.fingerprints import digest, unformatted
 from tests.cli.workspace import BROKEN, CLEAN, HEADER, RANDOM, asker
 from tests.projects.cases import read_cases
 

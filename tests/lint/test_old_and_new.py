@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from prefixlint.findings.identity import CODE_CHARACTERS, Uses, unformatted
+from prefixlint.findings.fingerprints import CODE_CHARACTERS, unformatted
+from prefixlint.findings.uses import Uses
 from tests.cli.workspace import BROKEN, CLEAN, DATED, HEADER, THREE_FILES, asker
 
 STAMP = "def stamp():\n    return datetime.now()\n"

@@ -5,9 +5,9 @@ import json
 import pytest
 from msgspec.structs import replace
 
-from prefixlint.findings.alternatives import families, is_scrap
+from prefixlint.findings.prompt_groups import group_by_prompt, is_scrap
 from prefixlint.findings.prompts import merged
-from prefixlint.findings.unmarked import with_what_calls_lack
+from prefixlint.findings.unmarked_calls import with_unmarked_calls_noted
 from prefixlint.model.facts import Evidence
 from prefixlint.model.report import Prompt, Size
 from prefixlint.model.request import Anchor, Piece, Request
@@ -147,9 +147,9 @@ def test_a_call_that_sees_only_tools_is_a_route_of_the_longest_text_that_reaches
             for site, count in ((long, 400), (short, 40))
         ),
     ]
-    assert families(requests, lambda site: "") == [[1, 0], [2]]
+    assert group_by_prompt(requests, lambda site: "") == [[1, 0], [2]]
     unrelated = [requests[0], *(replace(one, sent=()) for one in requests[1:])]
-    assert families(unrelated, lambda site: "") == [[0], [1], [2]]
+    assert group_by_prompt(unrelated, lambda site: "") == [[0], [1], [2]]
 
 
 @pytest.mark.parametrize(("most", "size"), [(None, (2_300, 300)), (100, (100, 0))])
@@ -187,7 +187,7 @@ def test_a_view_without_its_call_learns_whether_the_call_places_markers(is_open)
     here, there = Site("app.py", 1, 0, 1, 9), Site("app.py", 2, 0, 2, 9)
     view = Request(here, Anchor.MESSAGES, (), sent=(there,), may_be_marked=True)
     call = Request(there, Anchor.CALL, (), sent=(there,), may_be_marked=is_open)
-    assert with_what_calls_lack([view, call])[0].calls_lack_markers is not is_open
+    assert with_unmarked_calls_noted([view, call])[0].calls_lack_markers is not is_open
 
 
 def test_a_first_message_that_is_chosen_has_the_size_of_its_usual_arm(workspace):

@@ -14,7 +14,7 @@ _NEW_TURN = Block(None, 1, "user")
 """What the next request adds. It is paid for in both layouts, so its length makes no difference."""
 
 
-class Layout(Struct, frozen=True):
+class RequestPair(Struct, frozen=True):
     """The start of a request, which the next one would repeat but for one value."""
 
     blocks: tuple[Block, ...]
@@ -25,7 +25,7 @@ class Layout(Struct, frozen=True):
     def tokens(self) -> int:
         return sum(block.tokens for block in self.blocks)
 
-    def with_marker_at_end(self) -> "Layout":
+    def with_marker_at_end(self) -> "RequestPair":
         return replace(self, blocks=(*self.blocks[:-1], replace(self.blocks[-1], marker=USUAL_TTL)))
 
     def use(self, rules: CacheRules, *, mended: bool) -> CacheUse:
@@ -39,9 +39,9 @@ class Layout(Struct, frozen=True):
         return cache_use(previous, current, rules)
 
 
-def layout_of(
+def pair_of(
     pieces: Sequence[Piece], index: int, size: Callable[[int, int], int], *, ends_message: bool
-) -> Layout:
+) -> RequestPair:
     """`size` gives the tokens from one index of the pieces to another. The value is the piece at `index`."""
     blocks: list[Block] = []
     changing = 0
@@ -62,7 +62,7 @@ def layout_of(
             blocks[-1] = replace(blocks[-1], marker=USUAL_TTL)
         else:
             blocks.append(replace(last, tokens=size(start, end)))
-    return Layout(tuple(blocks), changing)
+    return RequestPair(tuple(blocks), changing)
 
 
 def _stretches(pieces: Sequence[Piece]) -> Iterator[tuple[int, int]]:

@@ -59,7 +59,7 @@ class _MainText:
         return 2 * sum(inside) >= self.length >= _DISTINCTIVE
 
 
-def families(requests: Sequence[Request], symbol_at: Callable[[Site], str]) -> list[list[int]]:
+def group_by_prompt(requests: Sequence[Request], symbol_at: Callable[[Site], str]) -> list[list[int]]:
     """The indices of each prompt's requests, with the one that is best seen first."""
     texts = [_MainText(request, symbol_at) for request in requests]
 

@@ -5,10 +5,9 @@ one prompt. So an old value that enters another prompt is new, and two findings 
 are not.
 """
 
-import hashlib
 import os
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from zlib import crc32
 
@@ -16,22 +15,17 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from prefixlint.cost.traffic import USUAL_HISTORY_TOKENS
+from prefixlint.findings.fingerprints import code_of, digest, unformatted
 from prefixlint.findings.occurrences import occurrences, origin
-from prefixlint.findings.secrets import masked
-from prefixlint.findings.sources import excerpt, lines_of
+from prefixlint.findings.source_text import lines_of
 from prefixlint.model.decision import Gain
 from prefixlint.model.lifetime import CADENCES, Cadence
 from prefixlint.model.report import SEVERITIES, Finding, Prompt, Segment, Severity
 from prefixlint.model.request import BEYOND_BUDGET, JSON_PARTS
 from prefixlint.source.project import Project
 
-CODE_CHARACTERS = 100
-"""Enough to tell two values in a function apart. A whole call would change with every edit."""
-
 SAMPLED_WORDS = 16
 """Those with the lowest hashes are taken, so that two texts pick the same of the words that they share."""
-
-_COMMENT_OR_STRING = re.compile(r"""("{3}|'{3}|["'])(?:\\.|(?!\1).)*\1|#[^\n]*""", re.DOTALL)
 
 
 class Use(Struct, frozen=True, order=True):
@@ -61,67 +55,12 @@ class Use(Struct, frozen=True, order=True):
     """It was written by 0.1.0, which saw less of each prompt and graded findings by other rules."""
 
 
-def digest(*parts: object) -> str:
-    return hashlib.sha256("\0".join(map(str, parts)).encode(errors="backslashreplace")).hexdigest()[:16]
-
-
 def place_of(path: str, symbol: str) -> str:
     return f"{path}::{symbol}"
 
 
 def path_of(place: str) -> str:
     return place.rpartition("::")[0]
-
-
-def unformatted(code: str) -> str:
-    """The same for any choice of quotes, wrapping, trailing commas and comments."""
-    code = _COMMENT_OR_STRING.sub(lambda match: match[0] if match[1] else "", code)
-    code = re.sub(r"""\\?['"]""", '"', code.replace("\\\n", " ")).replace('"""', '"')
-    code = re.sub(r" ?([^\w ]) ?", r"\1", " ".join(code.split()))
-    code = re.sub(r",(?=[)\]}])", "", code)
-    return re.sub(r'"[fFrR]{0,2}"(?![,)\]}.])', "", code)[:CODE_CHARACTERS]
-
-
-def _code(finding: Finding, project: Project) -> str:
-    made = origin(finding)
-    code = excerpt(project, made.site)
-    # The origin of an unused suppression is a comment.
-    return unformatted(masked(code.lstrip("#")))
-
-
-def fingerprinted(findings: Sequence[Finding], project: Project) -> list[Finding]:
-    """In the order given. Equal values of one function are told apart by their lines, then from the top."""
-    seen: Counter[str] = Counter()
-    result = list(findings)
-    made = map(origin, findings)
-    keys = [
-        digest(each.rule, at.site.path, at.symbol, _code(each, project))
-        for each, at in zip(findings, made, strict=True)
-    ]
-    twins = Counter(keys)
-
-    def position(index: int) -> tuple[object, ...]:
-        finding = findings[index]
-        return origin(finding).site, [at.site for at in finding.locations], finding.prompts, finding.message
-
-    for index in sorted(range(len(findings)), key=position):
-        finding, key = findings[index], keys[index]
-        if twins[key] > 1:
-            # Numbered alone, a value that is added above an older one would take over its fingerprint.
-            key = digest(key, unformatted(origin(finding).source.strip()))
-        result[index] = with_fingerprint(finding, digest(key, seen[key]))
-        seen[key] += 1
-    return result
-
-
-def with_fingerprint(finding: Finding, fingerprint: str) -> Finding:
-    loss = finding.cost.loss and replace(finding.cost.loss, fingerprint=fingerprint)
-    return replace(
-        finding,
-        fingerprint=fingerprint,
-        cost=replace(finding.cost, loss=loss),
-        occurrences=tuple(with_fingerprint(each, fingerprint) for each in finding.occurrences),
-    )
 
 
 def text_digest(prompt: Prompt) -> str:
@@ -179,7 +118,7 @@ class Uses:
         return Use(
             rule=first.rule,
             made=place_of(made.site.path, made.symbol),
-            code=_code(first, self._project),
+            code=code_of(first, self._project),
             fingerprint=first.fingerprint,
             placed=place_of(placed.site.path, placed.symbol),
             sent=min((place for place in places if len(self._texts_at[place]) == 1), default=""),

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from prefixlint.model.request import Anchor, Request
 
 
-def with_what_calls_lack(requests: Sequence[Request]) -> list[Request]:
+def with_unmarked_calls_noted(requests: Sequence[Request]) -> list[Request]:
     calls = [one for one in requests if one.anchor is Anchor.CALL]
     marked = {site for one in calls if _may_have_markers(one) for site in one.sent}
     unmarked = {site for one in calls for site in one.sent} - marked

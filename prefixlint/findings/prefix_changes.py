@@ -1,12 +1,12 @@
 """Pairing the prompts of two revisions, and the `prefix-changed` notes on edits to their stable prefixes."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Sequence
 
 from prefixlint.catalog.providers import load_providers
 from prefixlint.catalog.rules import load_rules
 from prefixlint.config import Config
-from prefixlint.findings.identity import text_digest
+from prefixlint.findings.pairing import Pair
 from prefixlint.findings.suppression import PREFIX_CHANGED
 from prefixlint.model.caching import CacheRules
 from prefixlint.model.decision import Reason
@@ -14,37 +14,6 @@ from prefixlint.model.report import Cost, Finding, Location, Prompt, Segment
 from prefixlint.model.site import Site
 from prefixlint.source.project import Project
 from prefixlint.tokens import count_tokens
-
-Pair = tuple[Prompt | None, Prompt | None]
-
-
-def pair_prompts(old: Sequence[Prompt], new: Sequence[Prompt], renames: Mapping[str, str]) -> list[Pair]:
-    """Each prompt before and after, by the surest sign that two share. None for a side that lacks it."""
-    texts = {id(prompt): text_digest(prompt) for prompt in (*old, *new)}
-    signs: tuple[Callable[[Prompt, str], Hashable], ...] = (
-        lambda prompt, path: (prompt.id, texts[id(prompt)]),
-        lambda prompt, path: (path, prompt.symbol, texts[id(prompt)]),
-        lambda prompt, path: prompt.id,
-        lambda prompt, path: texts[id(prompt)],
-        lambda prompt, path: (path, prompt.symbol),
-        lambda prompt, path: prompt.symbol and (prompt.symbol, _ending(prompt)),
-    )
-    pairs: list[Pair] = []
-    for sign in signs:
-        waiting = defaultdict(list)
-        for prompt in reversed(old):
-            waiting[sign(prompt, renames.get(prompt.site.path, prompt.site.path))].append(prompt)
-        for prompt in new:
-            if (key := sign(prompt, prompt.site.path)) and waiting[key]:
-                pairs.append((waiting[key].pop(), prompt))
-        paired = {id(prompt) for pair in pairs for prompt in pair}
-        old = [prompt for prompt in old if id(prompt) not in paired]
-        new = [prompt for prompt in new if id(prompt) not in paired]
-    return [*pairs, *((prompt, None) for prompt in old), *((None, prompt) for prompt in new)]
-
-
-def _ending(prompt: Prompt) -> str:
-    return next((piece.text for piece in reversed(prompt.segments) if piece.kind == "text"), "")
 
 
 def _prefix(prompt: Prompt) -> list[Segment]:
