@@ -92,9 +92,10 @@ def _judge(request: Request, piece: Piece, hole: Hole, pricing: Pricing) -> Verd
 
 def _is_bare(request: Request) -> bool:
     """Whether only the index takes it for system text: it has no words, and no message is seen around it."""
-    has_words = any(piece.kind == "text" and any(map(str.isalpha, piece.text)) for piece in request.pieces)
+    texts = (piece.text for piece in request.pieces if piece.kind == "text")
+    has_words = any(any(map(str.isalpha, text)) and (" " in text or not text.isascii()) for text in texts)
     is_alone = request.anchor <= Anchor.NAME and all(piece.part == "system" for piece in request.pieces)
-    return request.link is Evidence.INFERRED and is_alone and not has_words
+    return request.link is not Evidence.TRACED and is_alone and not has_words
 
 
 def _of_a_lookup(gain: Gain, hole: Hole, piece: Piece, request: Request) -> Gain:

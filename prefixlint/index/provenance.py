@@ -128,30 +128,41 @@ class Carried(Walk):
 class Composed(Carried):
     """What a value is sure to be made of.
 
-    It leaves out the keys of lookups, candidate callers, and the arguments of calls that may not keep them.
-    In an agent nearly every value depends on a reply in one of those ways, and few change with it.
+    It leaves out the keys of lookups, other stored values, and the arguments of calls that may not keep
+    them. Of callers it reads those that send or that a model calls. In an agent nearly every value depends
+    on a reply in some other way, and few change with it.
     """
 
     def visit(self, at: Cursor, term: Term, demand: Demand) -> None:
-        Walk.visit(self, at, term, demand)
+        if isinstance(term, Attr) and self._is_of_a_local(at.scope, term):
+            self.visit(at, term.base, Demand("any"))  # A part of a reply is as new as the reply.
+        else:
+            Walk.visit(self, at, term, demand)
+
+    def _is_of_a_local(self, scope: Scope, term: Attr) -> bool:
+        base = term.base
+        while isinstance(base, Attr | Item):
+            base = base.base
+        return isinstance(base, int) or (base in scope.writes and base not in scope.parameters)
+
+    def parameter(self, at: Cursor, name: str, demand: Demand) -> None:
+        if at.context is not None or at.scope not in self._context.sending:
+            super().parameter(at, name, demand)
 
     def passed(self, at: Cursor, caller: Caller, entry: Entry, demand: Demand) -> None:
-        if not caller.is_candidate:
+        is_in_a_turn = caller.scope in self._context.sending or self._is_called_by_a_model(caller.scope)
+        if not caller.is_candidate and (is_in_a_turn or at.node.kind == "call"):
             super().passed(at, caller, entry, demand)
 
     def constructed(self, at: Cursor, call: Call, cls: Scope, demand: Demand) -> None:
         Walk.constructed(self, at, call, cls, demand)
 
-    def link_field(self, at: Cursor, instance: Instance, demand: Demand) -> None:
-        """A record's field joins all that is ever stored in it, so it counts only in code that sends."""
-        owner = at.scope.owner or at.scope
-        is_own = owner.kind == "class" and self.symbols.are_related(owner, instance.cls)
-        if is_own or at.node.kind == "start" or at.scope in self._context.sending:
-            super().link_field(at, instance, demand)
-
     def field(self, at: Cursor, instance: Instance, name: str, demand: Demand) -> None:
+        """A stored value is followed only if it is a counter."""
         self._found.add("is_stored")
-        super().field(at, instance, name, demand)
+        for scope, write in self.graph.writers(instance.cls, name):
+            if write.kind == "count" and not write.inner:
+                self.changed(Cursor(at.node, scope, None), write, (), demand)
 
     def unread(self, at: Cursor, call: Call, demand: Demand) -> None:
         words, last = load_conventions(), at.scope.spelt(call.callee).rpartition(".")[2]

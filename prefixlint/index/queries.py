@@ -19,7 +19,7 @@ from msgspec import Struct, json
 from prefixlint.catalog.conventions import load_conventions
 from prefixlint.index.call_graph import Caller
 from prefixlint.index.catalog import catalog_for
-from prefixlint.index.facts import Attr, Call, Entry, Table, Write
+from prefixlint.index.facts import Attr, Call, Entry, Group, Table, Term, Write
 from prefixlint.index.flow import Demand
 from prefixlint.index.linked import Linked
 from prefixlint.index.lookalikes import model_calls
@@ -101,6 +101,13 @@ def _decoder(question: str) -> json.Decoder[tuple[object, ...]]:
     return json.Decoder(
         GenericAlias(tuple, tuple(hints[name] for name in list(signature(ask).parameters)[1:]))
     )
+
+
+def _is_arithmetic(term: Term) -> bool:
+    """Whether a term is a variable, a field or a sum of such. A list or an object only holds its count."""
+    if isinstance(term, Group):
+        return term.kind == "sum" and all(map(_is_arithmetic, term.parts))
+    return not isinstance(term, Table | int)
 
 
 def _is_of_a_record(demand: Demand) -> bool:
@@ -437,7 +444,7 @@ class Index(Linked):
             walk, at = self._walk(scope, Composed)
             walk.changed(at, write, (), Demand("any"))
             found = walk.result()
-            is_counted = found.is_counted and write.kind != "put" and not isinstance(write.value, Table | int)
+            is_counted = found.is_counted and write.kind != "put" and _is_arithmetic(write.value)
             if is_counted or (found.is_replied and self._is_between_requests(scope, write, field)):
                 return State(
                     scope.site(write.start, write.end),

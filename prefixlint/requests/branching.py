@@ -125,8 +125,10 @@ def _note_condition(w: PieceList, fork: Fork, number: int, matters: bool, arms: 
         return
     changing = [] if _asks_for_a_kind(fork.node) else list(filter(_can_decide, verdict.holes))
     # `options or None` asks whether a dict is empty, whatever it holds.
+    # Further up, what the index takes for the question is as often a setting or a list of messages.
+    is_asked = verdict.is_question and (verdict.asked is None or w.m.site.holds(verdict.asked.site))
     if (
-        (verdict.is_question or verdict.is_state)
+        (is_asked or verdict.is_state)
         and fork.kind == "condition"
         and not _asks_for_a_kind(fork.node)
         and not isinstance(w.m.force(fork.test or NONE), Cell)

@@ -41,6 +41,7 @@ class PieceList:
         """Nothing so far ends the prefix, so it is worth finding out whether a condition does."""
         self.item_site: Site | None = None
         """Where the loop that sends takes the item that has been written."""
+        self._open_slots: set[Placed] = set()
         self._is_late = False
         self._visited = self._length = self._depth = 0
 

@@ -60,8 +60,15 @@ class Writer(PieceList):
                     self.add("text", words, item.site if item.site.path else None)
             case Concat():
                 self.write_all(item.parts)
+            case Placed() if item in self._open_slots:
+                # As in `task.text = f"{task.text} More."`, where the field is a choice among its writers.
+                self.add("unknown", "defined in terms of itself")
             case Placed():
-                self._inside(item, lambda: self._write_placed(item))
+                self._open_slots.add(item)
+                try:
+                    self._inside(item, lambda: self._write_placed(item))
+                finally:
+                    self._open_slots.discard(item)
             case Choice():
                 branching.write_fork(self, item.fork, item.arms, self.write)
             case Branch():
