@@ -1,12 +1,13 @@
-"""Matching the project's own regular expressions, where that is sure to be quick.
+"""Runs the project's own regular expressions, but only those that cannot backtrack for long.
 
-A pattern is the project's, and could take for ever. So only a plain kind is run: it starts with fixed text,
-has no alternatives and no repeated groups, and has at most one wildcard that may backtrack.
+A safe pattern starts with fixed text, has no alternatives and no repeated groups, and has at most one
+wildcard that may backtrack.
 """
 
 from __future__ import annotations
 
 import re
+import string
 import warnings
 from functools import lru_cache
 
@@ -34,7 +35,7 @@ class SafePattern(Struct, frozen=True):
     has_wildcard: bool
 
     def matches(self, text: str) -> list[re.Match[str]] | None:
-        """None where the search could be slow."""
+        """All matches in the text, or None if the search could be slow."""
         if self.has_wildcard and text.lower().count(self.start.lower()) * len(text) > _MOST_WORK:
             return None
         return list(self.pattern.finditer(text))
@@ -42,7 +43,7 @@ class SafePattern(Struct, frozen=True):
 
 @lru_cache(maxsize=256)
 def compile_safe(source: str, flags: int) -> SafePattern | None:
-    """None for a pattern of any other kind, or a broken one."""
+    """The compiled pattern, or None if it is invalid or not safe."""
     if len(source) > _LONGEST_PATTERN:
         return None
     try:
@@ -53,32 +54,48 @@ def compile_safe(source: str, flags: int) -> SafePattern | None:
 
 
 def _rewritten(source: str, flags: int) -> SafePattern | None:
-    """Every repeat but the wildcard is bounded, and made to keep what it takes."""
+    """The pattern with every repeat but one wildcard made bounded and possessive. None if it is not safe."""
     inline = _FLAGS.match(source)
     parts, start, is_opening, has_wildcard = [inline[0] if inline else ""], "", True, False
-    position, kept = len(parts[0]), ""
+    position, ends_lazily = len(parts[0]), False
+    possessive: list[str] = []  # The repeats since the last atom that must match.
     while position < len(source):
         token = _TOKEN.match(source, position)
         if token is None or (token[0] == "{" and parts[-1] == ")"):
             return None
         position, atom, repeat = token.end(), token["atom"], token["repeat"] or ""
         if not atom:
+            ends_lazily &= token[0] not in ("$", r"\Z")
             parts.append(token[0])
             continue
         character = _character(atom)
-        if kept and character and re.fullmatch(kept, character, flags):
-            return None  # The repeat ahead would have to give this character back.
+        is_required = not repeat.startswith(("*", "?", "{0", "{,"))
+        is_wildcard = repeat[:1] in ("*", "+") and atom.startswith(_WILDCARDS)
+        if (character or (is_required and not is_wildcard)) and _overlaps(atom, possessive, flags):
+            return None  # An earlier repeat might have to give a character back.
+        if is_required:
+            possessive, ends_lazily = [], False
         is_opening &= bool(character) and not repeat
-        start, kept = start + character * is_opening, ""
-        if repeat[:1] in ("*", "+") and atom.startswith(_WILDCARDS) and not has_wildcard:
-            has_wildcard = True
+        start += character * is_opening
+        if is_wildcard and not has_wildcard:
+            has_wildcard, possessive = True, []
         elif repeat:
             bounds = {"*": f"{{0,{_LONGEST_RUN}}}", "+": f"{{1,{_LONGEST_RUN}}}", "?": "?"}.get(repeat[0])
             if bounds is None and not re.fullmatch(r"\{\d{0,2},?\d{1,2}\}", repeat):
                 return None
-            repeat, kept = f"{bounds or repeat}+", atom
+            ends_lazily |= repeat[1:] == "?"
+            repeat = f"{bounds or repeat}+"
+            possessive.append(atom)
         parts.append(atom + repeat)
-    return SafePattern(start, re.compile("".join(parts), flags), has_wildcard) if start else None
+    if not start or ends_lazily:
+        return None
+    return SafePattern(start, re.compile("".join(parts), flags), has_wildcard)
+
+
+def _overlaps(atom: str, others: list[str], flags: int) -> bool:
+    """Whether one character can match both the atom and one of the others."""
+    samples = string.printable + _character(atom)
+    return any(re.search(f"(?={other}){atom}", samples, flags) for other in others)
 
 
 def _character(atom: str) -> str:

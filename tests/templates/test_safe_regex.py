@@ -25,5 +25,10 @@ def test_any_other_pattern_is_not_run(pattern):
     assert compile_safe(pattern, 0) is None
 
 
+@pytest.mark.parametrize("pattern", [r"a\w*\s*x", r"a[ax]*[ax]", r"a\w+?"])
+def test_a_pattern_whose_repeat_must_give_text_back_is_not_run(pattern):
+    assert compile_safe(pattern, 0) is None
+
+
 def test_a_wildcard_is_not_run_from_very_many_places():
     assert compile_safe("a.*b", 0).matches("a" * 10_000) is None
