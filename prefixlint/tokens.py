@@ -48,7 +48,7 @@ _bytes_counted = 0
 
 @lru_cache(maxsize=_MEMOISED_TEXTS)
 def count_tokens(text: str) -> int:
-    """Special tokens count as ordinary text."""
+    """The number of o200k_base tokens in a text. Special tokens count as ordinary text."""
     return remembered("tokens", (text,), int, lambda: _count(text)) if text else 0
 
 
@@ -84,7 +84,7 @@ def _chunks(text: str) -> Iterator[str]:
 
 
 def count_without_encoder(text: str) -> int | None:
-    """None for a text that only the encoder counts exactly, or in linear time."""
+    """The token count, or None for a text that needs tiktoken to be counted exactly or in linear time."""
     import regex  # type: ignore[import-untyped]
 
     # Two regex engines can disagree on the newest characters, and a surrogate has no UTF-8.
@@ -98,7 +98,7 @@ def count_without_encoder(text: str) -> int | None:
 
 @cache
 def _count_piece(piece: str) -> int:
-    """Join the neighbours that make the lowest-ranked token, until no two make one."""
+    """Byte-pair encoding: merge the two neighbours that make the lowest-ranked token, while any do."""
     ranks, data = _ranks(), piece.encode()
     if data in ranks:
         return 1

@@ -21,7 +21,7 @@ Dialect = Literal["jinja", "handlebars", "semantic-kernel", "braces", "f-string"
 
 
 class Condition(Facts, frozen=True):
-    """A bare path stands for a condition with no other key: the argument is given, and is not false."""
+    """A test on a call's arguments. A bare path in the YAML means that it is given and not false."""
 
     path: str = ""
     one_of: tuple[str, ...] = ()
@@ -59,7 +59,7 @@ class Injection(Facts, frozen=True):
 
 
 class Part(Facts, frozen=True):
-    """One stretch of a request. A bare path stands for a part with no other key."""
+    """One part of a request. A bare path in the YAML is short for a part with only that `path`."""
 
     path: str = ""
     decorator: str = ""
@@ -74,16 +74,16 @@ class Part(Facts, frozen=True):
     syntax: tuple[Dialect, ...] = ()
     """Text that stands here is a template."""
     fills_results: bool = False
-    """So is the text that a function returns."""
+    """Text that a function here returns is a template too."""
     text: str = ""
     """Words that the library writes ahead of the value."""
     built_in: bool = False
-    """Fixed text of the library's own, or on the server, that is not read."""
+    """The library or the server adds fixed text here, which is not known."""
     injects: Injection | None = None
     history: bool = False
     """Earlier turns: those at `path` if it is given."""
     continues: bool = False
-    """Among messages, it is more text for the last one."""
+    """In a list of messages, this part is appended to the previous message."""
     breakpoint: bool = False
     when: Conditions = ()
     unless: Conditions = ()
@@ -115,7 +115,7 @@ class RoutingKey(Facts, frozen=True):
 
 
 class Layout(Facts, frozen=True):
-    """A request, in the order in which it is sent."""
+    """Which arguments make up a request, in the order in which they are sent."""
 
     platform: str | None = None
     """A file name in `rules/providers/`."""
@@ -133,7 +133,7 @@ class Layout(Facts, frozen=True):
     messages: Parts = ()
     """A list of messages, or the text of one user message."""
     variables: tuple[str, ...] = ()
-    """Paths to the mappings that fill slots. The last that has a name counts."""
+    """Paths to the mappings that fill slots. A later mapping overrides an earlier one."""
     plugins: tuple[Plugin, ...] = ()
     cache_key: Parts = ()
     routing_key: RoutingKey | None = None
@@ -175,12 +175,14 @@ class Client(Facts, frozen=True):
 
 
 class ModelCall(Layout, frozen=True):
+    """A call that sends a request to a model, and how to recognise it."""
+
     functions: tuple[str, ...] = ()
     """Full dotted names of functions or constructors."""
     methods: tuple[str, ...] = ()
     """Endings of a dotted name, on anything that comes from one of the library's `packages`."""
     evidence: tuple[str, ...] = ()
-    """Keywords that make `methods` count on a receiver of unknown origin too, and that a body must have."""
+    """Keywords that identify `methods` on a receiver of unknown origin. An HTTP body needs them too."""
     positional: tuple[str, ...] = ()
     """Names for the positional arguments."""
     url_endings: tuple[str, ...] = ()

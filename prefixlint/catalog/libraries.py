@@ -30,7 +30,7 @@ class Run(Facts, frozen=True):
 
 
 class Context(Facts, frozen=True):
-    """The object that a library hands first to a function which gives text."""
+    """The first argument that a library passes to a function which returns prompt text."""
 
     name: str
     """The dotted name of its class."""
@@ -41,7 +41,7 @@ class Context(Facts, frozen=True):
 
 
 class Object(Layout, frozen=True):
-    """An agent, a chat model, or what is handed to one. With `system`, it is a prompt even if never run."""
+    """An agent, a chat model, or an object passed to one. With `system`, it is a prompt even if never run."""
 
     names: tuple[str, ...] = ()
     """Dotted names of constructors. A subclass in the project counts too."""
@@ -59,7 +59,7 @@ class Object(Layout, frozen=True):
     runs: tuple[Run, ...] = ()
     context: Context | None = None
     stands_in: bool = False
-    """An unseen receiver is taken to be one, where a method in `runs` is handed the library's messages."""
+    """Assume that an unknown receiver is this object if one of `runs` is passed the library's messages."""
     middleware: str = ""
     """The path to the list of the library's `middleware` that each request passes through."""
     signature: str = ""
@@ -108,7 +108,7 @@ class Template(Facts, frozen=True):
     fills: tuple[str, ...] = ()
     """Methods that take the slots' values, as keywords or as a mapping, and give the result."""
     result_key: str = ""
-    """They give a dict with the result under this key."""
+    """The methods in `fills` return a dict that has the result under this key."""
 
 
 class Pipes(Facts, frozen=True):

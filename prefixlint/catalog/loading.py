@@ -30,6 +30,7 @@ def read_folder(folder: str, schema: type[T], extensions: Sequence[Path]) -> Ite
 
 
 def read_file(path: Path, schema: type[T]) -> T:
+    """The validated content of one YAML file. Raises `UserError` if it does not fit the schema."""
     # The cache is void once any file of rules changes, so the path is enough of a key.
     return remembered("catalog", (path, schema), schema, lambda: _validated(path, schema))
 

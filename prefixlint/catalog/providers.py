@@ -69,7 +69,7 @@ class Model(Struct, frozen=True):
         return self.name is not None and fold(self.bare_id).startswith(_stem(self.name))
 
     def origins(self, day: datetime.date | None = None) -> dict[str, Cited]:
-        """For each fact, the statement that holds on that day: by default, today."""
+        """For each fact, the statement in force on `day`, which defaults to today."""
         day = day or datetime.datetime.now(datetime.UTC).date()
         return {
             fact: cited
@@ -165,6 +165,7 @@ class Providers:
         )
 
     def lookup(self, model: str, platform: str | None = None) -> Model:
+        """What the catalog knows of a model id. `platform` is the one that the calling code suggests."""
         if (model, platform) not in self._models:
             self._models[model, platform] = self._resolve(model, platform)
         return self._models[model, platform]
@@ -226,7 +227,7 @@ class Providers:
         return named, bare_id, first is not None and named is None
 
     def _home(self, bare_id: str, preferred: str | None) -> str:
-        """The platform of a model that the code does not place, or sends through a compatible SDK."""
+        """Guess the platform of a model for which the code names none, or names only a compatible SDK."""
         if preferred and self._find(bare_id, (preferred,)):
             return preferred
         maker = next((p for p, file in self.platforms.items() if _matches(fold(bare_id), file.family)), None)
@@ -244,10 +245,12 @@ class Providers:
         return self._find(bare_id, (platform, *self.platforms[platform].serves)) is not None
 
     def _find(self, bare_id: str, platforms: tuple[str, ...]) -> str | None:
+        """The catalog's name for an id on one of the platforms, trying it without each release suffix too."""
         found = (self._names[platform].get(key) for key in _releases(bare_id) for platform in platforms)
         return next(filter(None, found), None)
 
     def _about(self, key: str, bare_id: str, platform: str) -> list[Cited]:
+        """The statements of a platform that apply to a model."""
         return [
             cited
             for cited in self._statements[platform]
@@ -256,7 +259,7 @@ class Providers:
         ]
 
     def rules_for(self, model: str, platform: str | None = None) -> CacheRules:
-        """Never fails: an unknown model gets the defaults of its family or platform, all unconfirmed."""
+        """A model's cache rules. An unknown model gets its family's or platform's, all marked unconfirmed."""
         if (model, platform) not in self._rules:
             self._rules[model, platform] = self._build_rules(model, self.lookup(model, platform))
         return self._rules[model, platform]

@@ -65,6 +65,7 @@ class Sdks:
         }
 
     def knows(self, name: str) -> bool:
+        """Whether a dotted name is in the package of a listed library."""
         return f"{name}.".startswith(self.packages)
 
     def is_pure(self, name: str) -> bool:
@@ -77,7 +78,7 @@ class Sdks:
         return self._messages.get(_short(name))
 
     def matching(self, name: str, is_library: bool, keywords: set[str]) -> ModelCall | None:
-        """The call that a dotted name stands for. Off a known library, its keywords must vouch for it."""
+        """The model call with this dotted name. On an unknown receiver, `keywords` must hold its evidence."""
         rows = self.by_last_name.get(name.rpartition(".")[2], ())
         for library, call in rows:
             is_own = is_library and f"{name}.".startswith(
@@ -89,11 +90,11 @@ class Sdks:
         return next((call for call in vouched if _ends_with(name, call.methods)), None)
 
     def patterns_for(self, text: str) -> list[re.Pattern[str]]:
-        """What a call to a model looks like in a module with this text."""
+        """Patterns that find the possible calls to a model in a module with this text."""
         return [re.compile(rf"{re.escape(name)}\s*[(,]") for name in self.spellings(text)]
 
     def spellings(self, text: str) -> set[str]:
-        """The endings by which a module with this text may call a model."""
+        """The endings of the dotted names by which a module with this text may call a model."""
         if text not in self._spellings:
             self._spellings[text] = self._find_spellings(text)
         return set(self._spellings[text])
@@ -118,7 +119,7 @@ class Sdks:
         }
 
     def for_url(self, url: str, source: str) -> list[ModelCall]:
-        """`source` is the text of the module that sends to it."""
+        """The model calls that an HTTP request to this URL can be. `source` is the sending module's text."""
         path = url.partition("?")[0].rstrip("/")
         found = [call for _, call in self.calls if call.url_endings and path.endswith(call.url_endings)]
         return found or [
@@ -142,13 +143,13 @@ class Sdks:
         return self._first_arguments.get(method)
 
     def for_keys(self, keys: Set[object]) -> ModelCall | None:
-        """The request that a dict with these keys is the body of. The row that asks for most comes first."""
+        """The model call whose body is a dict with these keys. Of several, the one that requires the most."""
         fitting = (call for call in self._bodies if all(key in keys for key in call.keys))
         return max(fitting, key=lambda call: len(call.keys), default=None)
 
 
 def aliases(names: set[str], text: str) -> set[str]:
-    """What the text imports any of the names as."""
+    """The aliases that `import ... as ...` gives to any of the names in the text."""
     endings = tuple(names)
     near = (found for found in _ALIAS.finditer(text) if text.endswith(endings, 0, found.start()))
     return {
@@ -169,7 +170,7 @@ def _call_names(library: Library) -> set[str]:
 
 
 def _short(name: str) -> str:
-    """A class is the same from whichever module of its package it is imported."""
+    """The top package and last name, so that a class matches whichever module it is imported from."""
     return f"{name.partition('.')[0]}.{name.rpartition('.')[2]}"
 
 

@@ -38,7 +38,7 @@ def bill_for(
     read: int | Decimal = 0,
     output: int | Decimal = 0,
 ) -> Bill:
-    """The counts are disjoint: `input` is uncached input only. For writes at two TTLs, add two bills."""
+    """The bill for disjoint token counts: `input` is uncached only. For two write TTLs, add two bills."""
     return Bill(
         input=input * prices.input / MILLION,
         write=write * prices.write / MILLION,
@@ -49,5 +49,5 @@ def bill_for(
 
 
 def saving(before: Decimal, after: Decimal) -> Decimal | None:
-    """As a share of the whole bill. Negative when the bill grows, and None when there was none."""
+    """The saving as a share of `before`. Negative if the bill grows, and None if `before` is zero."""
     return (before - after) / before if before else None

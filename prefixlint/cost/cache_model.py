@@ -81,7 +81,7 @@ class CacheUse(Struct, frozen=True):
 def cache_use(
     previous: Prompt | None, current: Prompt, rules: CacheRules, *, gap_seconds: float = 0
 ) -> CacheUse:
-    """What `current` does when it is sent `gap_seconds` after `previous`, or to an empty cache."""
+    """The tokens that `current` reads and writes, `gap_seconds` after `previous` or on an empty cache."""
     if not rules.caches:
         return CacheUse(full=current.tokens)
     points = _Breakpoints(current, rules)
@@ -92,13 +92,13 @@ def cache_use(
 
 
 def best_use(shared: int, rules: CacheRules, gap_seconds: float = 0) -> CacheUse:
-    """What becomes of `shared` tokens that open two requests, with a marker at their end if that helps."""
+    """The cache use of a prefix of `shared` tokens that is sent again, marked if the model needs that."""
     prompt = Prompt((Block("shared", shared, "system", marker=helpful_marker(rules)),))
     return cache_use(prompt, prompt, rules, gap_seconds=gap_seconds)
 
 
 def helpful_marker(rules: CacheRules) -> int | None:
-    """The marker for the end of a prefix: none where a hit can end there without one."""
+    """The marker to put at the end of a prefix. None for a model that can hit there without one."""
     return None if rules.boundary == "interval" else USUAL_TTL
 
 
@@ -148,7 +148,7 @@ def bill_of(
 
 
 class _Breakpoints:
-    """Where one request stores entries and looks for them. A place is the index of the block before it."""
+    """Where one request writes and looks up cache entries. A place is the index of the block before it."""
 
     def __init__(self, prompt: Prompt, rules: CacheRules) -> None:
         self.prompt, self.rules = prompt, rules
@@ -185,7 +185,7 @@ class _Breakpoints:
         return {length: ttl for length, ttl in lengths.items() if self.is_long_enough(length)}
 
     def lookups(self) -> set[int]:
-        """The lengths of the prefixes that it looks for, where a hit cannot end just anywhere."""
+        """The prefix lengths that the request looks up, on a model whose hits end only at certain places."""
         places = set(self.markers)
         reach = self.rules.look_back
         if self.boundary == "breakpoint":
@@ -240,7 +240,7 @@ def _hit(previous: _Breakpoints, current: _Breakpoints, gap_seconds: float) -> i
 
 
 def _shared_tokens(previous: Prompt, current: Prompt, rules: CacheRules) -> int:
-    """The length of the opening that both have, and that no changed setting resets."""
+    """The length of the common prefix, up to the first section that a changed setting invalidates."""
     reset = [
         _SECTION_ORDER.index(section)
         for setting, section in (("model", "tools"), *rules.resets)
@@ -260,7 +260,7 @@ def _shared_tokens(previous: Prompt, current: Prompt, rules: CacheRules) -> int:
 
 
 def _writes(entries: Mapping[int, int], read: int) -> tuple[tuple[int, int], ...]:
-    """Each token behind the hit is written once, for the longest TTL of the entries that hold it."""
+    """The tokens written for each TTL. A token after the hit is written once, at its longest TTL."""
     writes = []
     start = read
     for ttl in sorted(set(entries.values()), reverse=True):

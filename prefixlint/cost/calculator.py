@@ -46,17 +46,17 @@ class Workload(Struct, frozen=True, kw_only=True):
 
 
 class Offer(Struct, frozen=True, kw_only=True):
-    """A model, or a bare price list."""
+    """The cache rules and prices of a model, or prices alone."""
 
     model: str | None
     prices: Callable[[int, int], Prices]
-    """By prompt length and TTL."""
+    """Gives the prices for a prompt length and a TTL."""
     rules: CacheRules
     ttl_seconds: int
     ttls: tuple[int, ...]
-    """All that it offers. Empty for a cache object, which is paid for by the hour."""
+    """The TTLs to choose from. Empty for a cache object, which is paid for by the hour."""
     storage: Decimal = Decimal(0)
-    """For a million tokens for an hour."""
+    """The price of storing a million tokens for an hour."""
     assumptions: tuple[str, ...] = ()
 
     @property
@@ -73,6 +73,8 @@ class TtlChoice(Struct, frozen=True):
 
 
 class Quote(Struct, frozen=True):
+    """What a workload costs under an offer."""
+
     work: Workload
     offer: Offer
     prices: Prices
@@ -147,7 +149,7 @@ def _bill(work: Workload, offer: Offer, ttl_seconds: int) -> tuple[Bill, Decimal
 
 
 def _hit_and_miss(work: Workload, rules: CacheRules, turn: int) -> tuple[CacheUse, CacheUse]:
-    """One turn, counted from 0, when the previous request's entry is alive, and when it is not."""
+    """The cache use of one turn, counted from 0, if the previous entry is alive and if it has expired."""
     marker = helpful_marker(rules)
     prefix = Block("prefix", work.prefix, "system", marker=marker)
     question = Block(None, work.input, "user", marker=marker)

@@ -20,7 +20,7 @@ USUAL_MINIMUM = 1024
 
 
 def tokens_in(pieces: Sequence[Piece]) -> int:
-    """The text that is known, in o200k_base. Neighbouring pieces are counted as one text."""
+    """The o200k_base tokens of the pieces' known text. Adjacent pieces are counted as one text."""
     runs = groupby(pieces, key=lambda piece: (piece.kind in ("text", "fork"), piece.block))
     return sum(
         count_tokens("".join(piece.text for piece in run if piece.kind == "text"))
@@ -30,7 +30,7 @@ def tokens_in(pieces: Sequence[Piece]) -> int:
 
 
 def _dollars(price: Decimal) -> str:
-    """Cents always, and every further place that the price has."""
+    """A price with at least two decimals, and any further ones that it has."""
     dollars, _, fraction = f"{price.normalize():,f}".partition(".")
     return f"${dollars}.{fraction:0<2}"
 
@@ -48,9 +48,9 @@ class Pricing:
         is_guessed: bool = False,
         doubts: Callable[[], Sequence[str]] = tuple,
     ) -> None:
-        """`origin` says why the model is assumed, and is empty if it is not.
+        """`origin` says why the model is assumed, and is empty if the code names it.
 
-        `find_prices` may be given `prompt_tokens`. `doubts` gives what a reader should know of the prices.
+        `find_prices` takes an optional `prompt_tokens`. `doubts` returns caveats about the prices.
         """
         self.rules, self.origin, self.traffic = rules, origin, traffic
         self.is_guessed = is_guessed
@@ -72,12 +72,12 @@ class Pricing:
         return tokens * self.rules.ratio.high < self.minimum
 
     def readable(self, tokens: int) -> int:
-        """How much of a fully seen prefix of this length a hit covers, in the model's own tokens."""
+        """The model's tokens that a hit reads from a wholly known prefix of `tokens` o200k_base tokens."""
         own = self.own_tokens(tokens)
         return 0 if self.is_surely_short(tokens) else own - own % self.rules.interval
 
     def free(self, reason: str, *, priced: bool = True) -> Cost:
-        """A finding that costs nothing as things are, or whose cost cannot be told."""
+        """A cost of zero or, if not `priced`, an unknown cost, with the reason."""
         usd = 0.0 if priced else None
         month = usd_per_month(0.0, self.traffic) if priced else None
         return Cost(
@@ -103,10 +103,10 @@ class Pricing:
         obstacles: Sequence[str] = (),
         prompt_tokens: int = 0,
     ) -> Cost:
-        """`tokens` could be read from the cache. Now they cost the write price, or else the input price.
+        """The cost of paying the write or input price for `tokens` that could be read from the cache.
 
-        `at_least` says that more tokens may be lost, and no fewer. `prompt_tokens` is all the fixed text,
-        where that is more than `tokens`: it chooses the price tier.
+        `at_least` says that the count is a lower bound. `prompt_tokens` is the length of all the fixed text,
+        which chooses the price tier.
         """
         traffic = self.traffic
         whole = max(prompt_tokens, tokens) + history * history_tokens(traffic)
@@ -142,7 +142,7 @@ class Pricing:
         return self._priced(replace(cost, assumptions=(*notes, rates, *self._doubts())), loss)
 
     def measured(self, cost: Cost, changed_share: float) -> Cost:
-        """The same cost with the share of requests in which a log shows the value to change."""
+        """The cost, repriced with the share of requests in which a log shows that the value changed."""
         if cost.loss is None:
             return cost
         notes = tuple(note for note in cost.assumptions if note not in self._about_misses(cost.loss.cadence))

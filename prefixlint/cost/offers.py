@@ -1,4 +1,4 @@
-"""From a model's name and the user's own prices to what the calculator needs."""
+"""Builds the calculator's `Offer` from a model's name and the prices that the user gives."""
 
 from collections.abc import Mapping
 from decimal import Decimal
@@ -43,9 +43,10 @@ def make_offer(
     option: str,
     is_rival: bool = False,
 ) -> Offer:
-    """`given` is for a million tokens, and `option` names it in messages.
+    """The offer for a model or for bare prices. Raises `UserError` if a price or the TTL is unavailable.
 
-    A rival, which is only compared with the user's model, need not offer the same TTL or charge for storage.
+    `given` holds the user's prices for a million tokens, and `option` is the flag that sets them. A rival is
+    a model shown only for comparison, so it need not offer the same TTL or charge for storage.
     """
     rules = providers.rules_for(model) if model else None
     facts = providers.lookup(model).facts() if model else CacheFacts()

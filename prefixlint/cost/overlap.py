@@ -1,4 +1,4 @@
-"""Two findings can strand the same tokens. A total charges each token to only one of them."""
+"""Two findings can lose the same tokens. A total charges each token to only one of them."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -9,7 +9,7 @@ from prefixlint.model.report import Loss
 
 
 def disjoint(losses: Iterable[Loss]) -> list[Loss]:
-    """Each loss, less what earlier ones on its route have been charged with."""
+    """The losses, each reduced by the tokens that earlier losses on the same route cover."""
     kept: list[Loss] = []
     charged: dict[int, list[range]] = defaultdict(list)
     for loss in losses:
@@ -24,5 +24,5 @@ def disjoint(losses: Iterable[Loss]) -> list[Loss]:
 
 
 def _without(span: range, taken: range) -> tuple[range, range]:
-    """What lies before and what lies behind. Either may be empty."""
+    """The parts of `span` before and after `taken`. Either may be empty."""
     return range(span.start, min(span.stop, taken.start)), range(max(span.start, taken.stop), span.stop)

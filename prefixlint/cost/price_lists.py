@@ -45,7 +45,7 @@ class Listing:
         self._thresholds: dict[tuple[_Rates, _Rates], tuple[int, ...]] = {}
 
     def prices(self, when: datetime, prompt_tokens: int, service_tier: str | None) -> dict[str, Decimal]:
-        """Only the prices that it lists: `calc_price` charges a missing one at the next more general."""
+        """The prices that the entry itself lists. `calc_price` fills a missing one with a general rate."""
         tokens = max(prompt_tokens, 1)
         plain, output = _rates(self, when, tokens, service_tier)
         read, write, write_1h = (
@@ -127,6 +127,7 @@ def find_listing(provider: str, spellings: Sequence[str], *, exact: bool) -> Lis
 
 @cache
 def _entry_id(provider: str, spelling: str) -> str | None:
+    """The id of the entry that a spelling matches in the provider's own list, or None."""
     try:
         found = _ask(provider, spelling, {})
     except LookupError:
@@ -143,7 +144,7 @@ def price_list_version() -> str:
 
 @cache
 def price_list_date() -> date | None:
-    """The prices are no newer than this. They carry no date, so a later version goes by its installation."""
+    """The latest date that the prices can have: for an untested version, the day it was installed."""
     import genai_prices
 
     if genai_prices.__version__ == TESTED_VERSION:

@@ -45,7 +45,7 @@ class Tariff:
         service_tier: str | None = None,
         unknown_host: str = "",
     ) -> None:
-        """`service_tier` holds wherever `at` is given none."""
+        """`service_tier` is the default for `at`."""
         self._rules, self._providers = rules, providers
         self._model = providers.lookup(rules.model, rules.platform)
         self._override = dict(override or {})
@@ -61,7 +61,7 @@ class Tariff:
             return None
         return _find_source(self._rules, self._model, self._providers)
 
-    def _kept(self, question: tuple[object, ...], schema: Any, answer: Callable[[], T]) -> T:
+    def _memoised(self, question: tuple[object, ...], schema: Any, answer: Callable[[], T]) -> T:
         if question not in self._memo:
             rules = self._rules
             key = (rules.model, rules.platform, rules.known, self._override, *question)
@@ -77,13 +77,13 @@ class Tariff:
                 return self.source.thresholds(datetime.combine(day, STANDARD_TIME))
             return tuple(tier.above for tier in (self.source or ())[1:])
 
-        return self._kept(("thresholds", day), tuple[int, ...], find)
+        return self._memoised(("thresholds", day), tuple[int, ...], find)
 
     def doubts(self, today: date | None = None) -> tuple[str, ...]:
-        """What a reader should know before quoting the built-in prices, each as a clause."""
+        """Caveats about the built-in prices, such as their age, each as a clause."""
         day = today or _in_utc(None).date()
         question = ("doubts", day, self._unknown_host)
-        return self._kept(question, tuple[str, ...], lambda: tuple(self._doubts(day)))
+        return self._memoised(question, tuple[str, ...], lambda: tuple(self._doubts(day)))
 
     def _doubts(self, today: date) -> Iterator[str]:
         if self.source is None or "input" in self._override:
@@ -107,7 +107,7 @@ class Tariff:
 
     @property
     def varies_today(self) -> bool:
-        """Whether it has peak hours at present."""
+        """Whether the prices currently differ between peak and off-peak hours."""
         today = datetime.now(UTC).date()
         weekday = today + timedelta(days=2 * (today.weekday() >= _SATURDAY))
         hours = (datetime.combine(weekday, time(hour)) for hour in range(24))
@@ -122,7 +122,7 @@ class Tariff:
         marked: bool = False,
         service_tier: str | None = None,
     ) -> Prices | None:
-        """None for an unpriced model. A time with no zone is in UTC.
+        """The prices in force at a time, or None for an unpriced model. A time with no zone is in UTC.
 
         `prompt_tokens` includes cached tokens, `marked` says that the request has a cache marker, and
         `service_tier` is `batch`, `flex` or `priority`.
@@ -140,7 +140,7 @@ class Tariff:
             listed = self._listed(priced_at, prompt_tokens, service_tier)
             return complete_prices(listed, self._override, facts, ttl_seconds, marked)
 
-        return self._kept((slot, tier, ttl_seconds, marked, service_tier), Prices | None, find)
+        return self._memoised((slot, tier, ttl_seconds, marked, service_tier), Prices | None, find)
 
     def _listed(self, when: datetime, prompt_tokens: int, service_tier: str | None) -> dict[str, Decimal]:
         if self.source is None:
@@ -162,7 +162,7 @@ def _in_utc(when: datetime | None) -> datetime:
 def _find_source(
     rules: CacheRules, model: Model, providers: Providers
 ) -> Listing | tuple[PriceTier, ...] | None:
-    """A host's own prices come first. Where it lists none, it is taken to charge what the maker does."""
+    """The price list entry or the catalog's tiers for a model: the host's if it has any, else the maker's."""
     if model.name and not rules.known:
         # A known model behind an unknown provider's prefix.
         return None

@@ -77,7 +77,7 @@ def sheet_for(
 
 
 def sheets_of(providers: Providers, platform: str, *, served: bool = False) -> list[Sheet]:
-    """At the built-in prices. Without `served`, a host has only the models that cache and that it names."""
+    """The sheets of a platform's models. `served` adds those of other makers, and those with no cache."""
     models = providers.models_of(platform, served=served)
     if not served:
         models = [model for model in models if providers.rules_for(model, platform).caches]
@@ -87,7 +87,7 @@ def sheets_of(providers: Providers, platform: str, *, served: bool = False) -> l
 
 
 def _is_sold(providers: Providers, model: str, platform: str) -> bool:
-    """A host serves only some of a maker's models: those that its own facts or its price list mention."""
+    """Whether the platform makes the model, or mentions it in its own facts or its price list."""
     found = providers.lookup(model, platform)
     if found.maker == platform or any(cited.platform == platform for cited in found.statements):
         return True

@@ -65,7 +65,7 @@ def usd_per_month(usd_per_1k: float, traffic: Traffic) -> float | None:
 
 
 def dearest_route(losses: Sequence[Loss], traffic: Traffic) -> list[Loss]:
-    """The losses of the one route of a prompt that loses most."""
+    """The losses on the route of a prompt that costs most."""
     routes: dict[int, list[Loss]] = defaultdict(list)
     for loss in losses:
         routes[loss.route].append(loss)
@@ -73,5 +73,5 @@ def dearest_route(losses: Sequence[Loss], traffic: Traffic) -> list[Loss]:
 
 
 def usd_of_route(losses: Sequence[Loss], traffic: Traffic) -> float:
-    """For 1,000 requests."""
+    """The summed cost of the losses for 1,000 requests."""
     return sum((usd_per_1k_requests(loss, traffic) for loss in losses), 0.0)

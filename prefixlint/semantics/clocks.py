@@ -1,4 +1,8 @@
-"""What is kept of a clock. Other volatile values stay volatile whatever is done to them."""
+"""Tracks how often a value that is derived from a clock changes.
+
+`now()` changes with every request, `now().strftime("%H")` every hour, and `now().date()` every day. Other
+volatile values keep their lifetime whatever is done to them.
+"""
 
 from __future__ import annotations
 
@@ -44,7 +48,7 @@ _TAKES_A_TIME = {
 
 
 def read(m: Machine, name: str, hole: Hole, arguments: Arguments) -> Value:
-    """The result of a call that reads the clock, unless it is given a time of its own."""
+    """The result of a call that reads the clock, or of formatting the time that it is given instead."""
     is_seconds = name.startswith(("time.", "timeit.")) and name not in _TAKES_A_TIME
     clock: Value = Volatile(hole, "seconds" if is_seconds else "moment")
     position = _TAKES_A_TIME.get(name, 0 if name.endswith(("localtime", "formatdate", "http_date")) else None)
@@ -58,7 +62,7 @@ def read(m: Machine, name: str, hole: Hole, arguments: Arguments) -> Value:
 
 
 def by_name(m: Machine, value: Unknown, site: Site) -> Volatile | None:
-    """An unseen value that is named as the present. Its format says how often it changes, not its name."""
+    """A clock for an unknown value with a name such as `now`, so that its format decides its period."""
     found = m.world.sources.named(value.name)
     if found is None or found[0] != RULE:
         return None
@@ -69,6 +73,7 @@ def by_name(m: Machine, value: Unknown, site: Site) -> Volatile | None:
 
 
 def coarsened(value: Volatile, period: Period, site: Site | None = None) -> Volatile:
+    """The value, changing at most once per `period`. `site` is added to the steps that it passed."""
     hole = value.hole
     if period < hole.lifetime.period:
         hole = replace(
@@ -78,17 +83,20 @@ def coarsened(value: Volatile, period: Period, site: Site | None = None) -> Vola
 
 
 def without_fraction(value: Volatile) -> Volatile:
+    """The value once its fraction is dropped, as by `int(time.time() / 3600)`."""
     return value if value.whole is None else coarsened(value, value.whole)
 
 
 def period_of(pattern: str) -> Period:
-    """Of a `strftime` format."""
+    """How often the output of a `strftime` format changes."""
     return next(
         (period for period, found in _STRFTIME if found.search(pattern.replace("%%", ""))), Period.NEVER
     )
 
 
 def formatted(m: Machine, value: Volatile, pattern: Value, site: Site) -> Value:
+    """The result of formatting a time with a `strftime` or arrow-style pattern."""
+
     def apply(one: Value) -> Value:
         spelt = text.literal(m, one)
         if spelt is None:
@@ -165,6 +173,7 @@ def item(m: Machine, value: Volatile, key: Value) -> Value:
 
 
 def sliced(value: Volatile, start: int | None, stop: int | None) -> Value:
+    """A slice of an ISO timestamp, whose period depends on where it ends: `[:10]` is the date."""
     if value.hole.rule != RULE or value.form != "iso":
         return value
     periods = (period for length, period in _ISO_LENGTHS if stop is not None and 0 <= stop <= length)
@@ -172,6 +181,7 @@ def sliced(value: Volatile, start: int | None, stop: int | None) -> Value:
 
 
 def arithmetic(symbol: str, left: Value, right: Value) -> Volatile:
+    """The result of an operator on a volatile value. Dividing seconds by 60 or more coarsens them."""
     sides = (side for side in (left, right) if isinstance(side, Volatile))
     value = max(sides, key=lambda side: CADENCES.index(side.hole.lifetime.cadence))
     if (

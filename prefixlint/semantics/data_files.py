@@ -33,7 +33,7 @@ _SLOT = re.compile(r"\{\{? *\w[\w.]*(?:[:!|][^{}\n\"]*)? *\}|%\(\w+\)s")
 
 
 def parsed_data(m: Machine, source: Value, arguments: Arguments) -> Value:
-    """`json.load`, `yaml.safe_load` and the like."""
+    """The value that parsing a file or text gives. It is known only for the project's own data files."""
     site = arguments.site
     source = paths.read(m, source, site) if isinstance(source, FilePath) else source
     if isinstance(source, Concat) and source.parts and isinstance(source.parts[0], Dumped):
@@ -71,7 +71,7 @@ def _load(m: Machine, arguments: Arguments) -> Value:
 
 
 def _front_matter(m: Machine, source: Value, arguments: Arguments) -> Value | None:
-    """The YAML or JSON that was cut out of a Markdown file."""
+    """The parsed front matter, if `source` was cut from a Markdown file. Otherwise None."""
     content = text.literal(m, source)
     if content == "":
         return NONE  # That is YAML's answer. JSON raises, and a handler then mostly gives nothing either.

@@ -1,4 +1,4 @@
-"""The interpreter's way into this package. The module as a whole is an `extensions.Semantics`."""
+"""The entry points by which the interpreter calls this package. It implements `extensions.Semantics`."""
 
 from __future__ import annotations
 

@@ -48,7 +48,7 @@ Edit = tuple[int, int, Items]
 
 class Draft:
     def __init__(self, m: Machine, value: Value, inside: Callable[[Value], Value] | None = None) -> None:
-        """`inside` is applied to the text within each branch and repeat."""
+        """`inside`, if given, is applied lazily to the text within each branch and repeat."""
         self._m, self._inside = m, inside
         self._starts: list[int] = []
         self._items: list[Item] = []
@@ -115,6 +115,7 @@ class Draft:
         return item
 
     def between(self, start: int, end: int) -> Items:
+        """The parts that make up `text[start:end]`."""
         parts: list[Item] = []
         for index in range(max(bisect_right(self._starts, start) - 1, 0), len(self._items)):
             first, item, chunk = self._starts[index], self._items[index], self._chunks[index]
@@ -129,6 +130,7 @@ class Draft:
         return tuple(parts)
 
     def edited(self, edits: Iterable[Edit]) -> Concat:
+        """The text with each range replaced by new parts. The edits must be in order and not overlap."""
         parts: list[Item] = []
         done = 0
         for start, end, new in edits:
@@ -154,7 +156,7 @@ class Draft:
         return replace(item.site, line=line, column=column, end_line=end_line, end_column=end_column)
 
     def locate(self, start: int, end: int) -> Site:
-        """Where a stretch of the text is written."""
+        """The site in the source of `text[start:end]`."""
         if not self._items:
             return self._m.site
         index = max(bisect_right(self._starts, start) - 1, 0)
@@ -187,7 +189,7 @@ def rewrite(m: Machine, value: Value, edits: Callable[[Draft], Iterable[Edit]]) 
 
 
 def unwrapped(m: Machine, value: Value) -> Value:
-    """The one value that a text consists of, if it does."""
+    """The value without the `Placed` and one-part `Concat` wrappers around it."""
     while True:
         value = m.force(value)
         if isinstance(value, Placed):

@@ -52,7 +52,7 @@ from prefixlint.source.syntax import snake
 RULE = "unsorted-dump"
 
 _ESCAPED_OVER_AND_OVER = "\\" * 255
-"""What eight dumps make of a quote. Each doubles it, so a text that holds its dump would fill memory."""
+"""A quote after eight nested dumps. Each dump doubles the backslashes, so dumping stops at this many."""
 
 # Schemas and models keep their order, lists have no keys, and replayed arguments must not be sorted.
 _ORDER_IS_FIXED = re.compile(
@@ -90,10 +90,11 @@ def unseen_as_str(m: Machine, value: Unknown, site: Site, frame: Frame) -> Value
     if value.shadow is not None and (isinstance(value.shadow, List) or value.annotation == "dict"):
         return as_str(m, value.shadow, site, frame)
     is_dumped = value.annotation == "dict" and frame.rendering is None
-    return _from_outside(value, Style(site, frame, is_json=False)) if is_dumped else value
+    return _with_unknown_order(value, Style(site, frame, is_json=False)) if is_dumped else value
 
 
-def _from_outside(value: Unknown, style: Style, label: str = "") -> Value:
+def _with_unknown_order(value: Unknown, style: Style, label: str = "") -> Value:
+    """An unknown value, with a guessed `unsorted-dump` hole if it may be a dict of unstable order."""
     name = snake(value.name)
     is_list = value.annotation == "list" or (name.endswith("s") and value.annotation != "dict")
     if style.sorts_keys or is_list or any(map(_ORDER_IS_FIXED.search, (name, snake(label)))):
@@ -105,6 +106,8 @@ def _from_outside(value: Unknown, style: Style, label: str = "") -> Value:
 
 
 def json_style(m: Machine, arguments: Arguments, *, sorts_by_default: bool = False) -> Style:
+    """The style that the keywords of a `json.dumps` call ask for."""
+
     def option(name: str, default: object) -> object:
         known = text.constant(m, arguments.keywords[name]) if name in arguments.keywords else None
         return known.value if known else default
@@ -178,13 +181,15 @@ def dump(m: Machine, value: Value, style: Style, depth: int) -> Items:
                 return (Const("set()", value.site),)
             is_single = brackets == "()" and len(items) == 1 and not style.is_json
             edges = "[]" if style.is_json else ("(", ",)") if is_single else brackets
-            return _run(items, edges, lambda item: dump(m, item, style, depth + 1), style, depth, value.site)
+            return _bracketed(
+                items, edges, lambda item: dump(m, item, style, depth + 1), style, depth, value.site
+            )
         case Instance() | Function():
             return _object(m, value, style, depth)
         case Class():
             return (Unknown("a class", style.site, "setting"),)
         case Unknown() if depth == 0 and style.is_json:
-            value = _from_outside(value, style, style.label)
+            value = _with_unknown_order(value, style, style.label)
     if value is MISSING:
         return ()
     label = expressions.label_of(source) if source else ""
@@ -193,7 +198,7 @@ def dump(m: Machine, value: Value, style: Style, depth: int) -> Items:
 
 
 def _edited_parts(value: Unknown) -> dict[Hashable, Value]:
-    """The items of an unseen mapping inside which the code has changed something."""
+    """The items of an unknown mapping that the code has changed, at any depth."""
     children = (value.children or {}).items()
     return {key: child for key, child in children if key and (child.shadow or _edited_parts(child))}
 
@@ -243,27 +248,30 @@ def _mapping(m: Machine, table: Value, style: Style, depth: int) -> Items:
         )
         return (*dump(m, name, style, depth + 1), Const(style.colon, table.site), content)
 
-    return _run(_blaming_the_dump(items, style), "{}", entry, style, depth, table.site)
+    return _bracketed(_as_unsorted_dump(items, style), "{}", entry, style, depth, table.site)
 
 
-def _blaming_the_dump(items: Items, style: Style) -> Items:
+def _as_unsorted_dump(items: Items, style: Style) -> Items:
+    """The items, with each `unstable-order` hole reported as `unsorted-dump` at this call."""
+
     def blamed(item: Item) -> Item:
         if isinstance(item, Branch):
-            return Branch(item.fork, tuple(_blaming_the_dump(arm, style) for arm in item.arms))
+            return Branch(item.fork, tuple(_as_unsorted_dump(arm, style) for arm in item.arms))
         if not isinstance(item, Repeat):
             return item
         cause = item.cause
         if cause is not None and cause.rule == "unstable-order":
             cause = replace(cause, rule=RULE, what="the order of the keys", via=(*cause.via, style.site))
             item = replace(item, site=None)
-        return replace(item, items=_blaming_the_dump(item.items, style), cause=cause)
+        return replace(item, items=_as_unsorted_dump(item.items, style), cause=cause)
 
     return tuple(map(blamed, items))
 
 
-def _run(
+def _bracketed(
     items: Items, edges: str | tuple[str, str], convert: text.Convert, style: Style, depth: int, site: Site
 ) -> Items:
+    """The items converted, separated by commas, indented and enclosed in brackets."""
     inner, outer = (
         "" if style.indent is None else "\n" + style.indent * level for level in (depth + 1, depth)
     )

@@ -58,7 +58,7 @@ def _slot(
     conversion: str | None = None,
     spec: Value | None = None,
 ) -> Placed:
-    """The slot is where the value is placed. The argument that fills it is a step on its way."""
+    """A filled slot at `site`, which also records the site of the argument that fills it."""
     source = value.expr if isinstance(value, Lazy) else None
     label = expressions.label_of(source) if source else ""
     filling = text.place(
@@ -81,6 +81,7 @@ def _given(m: Machine, value: Value, name: str, site: Site) -> Value:
 
 
 def braces(m: Machine, template: Value, arguments: Arguments, mapping: Value | None) -> Value:
+    """`template.format(...)`, or `template.format_map(mapping)`."""
     frame = arguments.frame
 
     def edits(draft: Draft) -> Iterator[Edit]:
@@ -121,6 +122,8 @@ def _step(m: Machine, value: Value, attribute: str, key: str, site: Site, frame:
 
 
 def percent(m: Machine, template: Value, operand: Value, expr: ir.Operation, frame: Frame) -> Value:
+    """`template % operand`."""
+
     def fill(given: Value) -> Value:
         values = plain(sequences.contents(m, given, frame)) if isinstance(given, Tuple) else [operand]
         arguments = Arguments(expr.site, frame, tuple(values or ()))
@@ -203,6 +206,7 @@ def dollar_template(m: Machine, template: Value, delimiter: str = "$") -> Value:
 
 
 def _may_hold(m: Machine, name: str, mapping: Value | None, arguments: Arguments) -> bool:
+    """Whether the arguments of `safe_substitute` may have a value for this slot."""
     if name in arguments.keywords or arguments.rest:
         return True
     table = m.force(mapping) if mapping else None
@@ -213,7 +217,7 @@ def _may_hold(m: Machine, name: str, mapping: Value | None, arguments: Arguments
 
 
 def unknown_slots(m: Machine, template: Value) -> Value:
-    """`text.replace(old, new)` where `old` is not known, as in a loop over keys: any slot may be filled."""
+    """The template with an unknown in every slot, for a `replace` whose placeholder is not known."""
 
     def edits(draft: Draft) -> Iterator[Edit]:
         for found in _ANY_SLOT.finditer(draft.text):
@@ -224,7 +228,7 @@ def unknown_slots(m: Machine, template: Value) -> Value:
 
 
 def with_one_unseen(m: Machine, template: Value) -> Value:
-    """A template that is missed on many paths, as one that is missed on one. Each would be searched for."""
+    """The template with all its unknown alternatives merged into one, so that it is searched for once."""
     options = list(m.options(template))
     missed = [one for one in options if isinstance(one, Unknown)]
     if len(missed) < 2:
@@ -235,7 +239,7 @@ def with_one_unseen(m: Machine, template: Value) -> Value:
 
 
 def unseen(m: Machine, template: Value, arguments: Arguments, placed: Set[str] = frozenset()) -> Value:
-    """A template that is not seen is filled with these values, less those that are `placed` elsewhere."""
+    """The result of filling an unknown template: it depends on each argument that is not in `placed`."""
     values = spelt_out(m, arguments)
     slots = tuple(
         text.place(m, value, arguments.site, arguments.frame, label=name)
@@ -246,7 +250,7 @@ def unseen(m: Machine, template: Value, arguments: Arguments, placed: Set[str] =
 
 
 def spelt_out(m: Machine, arguments: Arguments) -> dict[str, Value]:
-    """The values that are given for this template alone. A shared context holds values for others too."""
+    """The arguments meant for this template alone, by name. Those from a shared context are left out."""
     node = arguments.node
     if node is None:
         return {}
@@ -263,7 +267,7 @@ def spelt_out(m: Machine, arguments: Arguments) -> dict[str, Value]:
 
 
 def _is_own(mapping: ir.Expr, frame: Frame) -> bool:
-    """Whether it is written in the call, or is made by this function and handed to nothing else."""
+    """Whether a mapping is a literal in the call, or a local variable that is passed to no other call."""
     function = frame.function.routine.node if frame.function else None
     if not isinstance(mapping, ir.Name) or function is None:
         return isinstance(mapping, ir.DictDisplay)
@@ -275,14 +279,14 @@ def _is_own(mapping: ir.Expr, frame: Frame) -> bool:
 
 
 def somewhere_in(template: Unknown, filling: Placed) -> Unknown:
-    """Text that is not seen, with a value at some place in it."""
+    """An unknown text that contains `filling` at an unknown position."""
     return Unknown(template.reason, filling.site, "computed", template.name, inputs=(template, filling))
 
 
 def also_in_unseen_parts(
     m: Machine, template: Value, result: Value, has_slot: Callable[[str], bool], filling: Placed
 ) -> Value:
-    """Where the seen text lacks the slot that code fills, the first unseen part is taken to have it."""
+    """`result`, unless no known text has the slot: then `filling` goes into the first unknown part."""
     if any(map(has_slot, seen_texts(m, template))):
         return result
     draft = Draft(m, template)

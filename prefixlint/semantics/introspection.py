@@ -78,7 +78,7 @@ def _assigned(m: Machine, function: Function) -> dict[Hashable, Value]:
 
 
 def _decorated(m: Machine, function: Function, node: ir.Function) -> Value:
-    """What the project's own decorators make of a function. The interpreter otherwise passes over them."""
+    """The result of applying a function's decorators, which the interpreter otherwise skips."""
     frame = tools.defining_frame(function)
     result: Value = replace(function)  # A copy, so that what a decorator sets on it outlasts this run.
     m.expanding.add(function.routine)
@@ -99,7 +99,7 @@ def type_hints(m: Machine, function: Function, site: Site) -> Value:
 
 
 def signature(m: Machine, function: Function, site: Site) -> Value:
-    """What `inspect.signature` gives, as far as its `parameters`."""
+    """The result of `inspect.signature`. Only its `parameters` are modelled."""
     frame = tools.defining_frame(function)
     parameters = {one.name: _parameter(m, one, frame) for one in tools.own_parameters(function)}
     return _record({"parameters": json_schemas.new_table(m, parameters, site)})

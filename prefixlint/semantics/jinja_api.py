@@ -84,7 +84,7 @@ class Environment:
                 yield option
 
     def _loaders(self, value: Value, depth: int = 0) -> Iterator[tuple[str, Value, Arguments]]:
-        """The class of each loader, with its first argument and all of them."""
+        """For each loader: its class name, its first argument and all its arguments."""
         for loader in self.m.options(value):
             if not (isinstance(loader, Unknown) and (given := loader.arguments) and given.values()):
                 continue
@@ -140,7 +140,7 @@ class Environment:
 
 
 def _from_function(m: Machine, function: Value, given: Arguments, name: Value) -> Value:
-    """It returns the text, or a tuple that starts with the text."""
+    """The template text from a `FunctionLoader`, whose function may return it first in a tuple."""
     return m.each(
         calls.call(m, function, given.only(name)),
         lambda one: next(leaves(one.items), NONE) if isinstance(one, Tuple) else one,

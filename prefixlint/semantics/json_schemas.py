@@ -54,7 +54,7 @@ class Property(Struct, frozen=True):
 
 
 def of_class(m: Machine, info: ClassInfo) -> Value:
-    """What `model_json_schema()` gives. Each caller gets a copy, which it may edit."""
+    """The result of `model_json_schema()`, as a copy that the caller may edit."""
 
     def build() -> Value:
         builder = _Builder(m, info.definition.site)
@@ -65,7 +65,7 @@ def of_class(m: Machine, info: ClassInfo) -> Value:
 
 
 def of_parameters(m: Machine, parameters: Iterable[Property], site: Site) -> Value:
-    """Without titles, which most frameworks take out of a function's schema."""
+    """The schema of a function's parameters. It has no titles, since most frameworks remove them."""
     builder = _Builder(m, site)
     return builder.whole(builder.holding(parameters, has_titles=False))
 
@@ -171,7 +171,7 @@ class _Builder:
         return schema
 
     def _named(self, name: ir.Expr, frame: Frame) -> Schema:
-        """A class of the project, or an alias of a type."""
+        """The schema for a name: a `$ref` to a class of the project, or what a type alias stands for."""
         if not isinstance(name, ir.Name | ir.Attribute) or frame.module is None:
             return {}
         alias = _alias(name, frame)
@@ -210,7 +210,7 @@ class _Builder:
         return {"enum": choices, "type": kind}
 
     def _options(self, call: ir.Call, frame: Frame, schema: Schema) -> Schema:
-        """What the arguments of `Field(...)` add."""
+        """The schema keys that the arguments of `Field(...)` add."""
         given = dict(call.keywords) | ({"default": call.arguments[0]} if call.arguments else {})
         is_array = "items" in schema
         keys = _FIELD_OPTIONS | {name: pair[is_array] for name, pair in _LENGTH_OPTIONS.items()}
@@ -227,7 +227,7 @@ class _Builder:
         return options
 
     def _is_reference(self, schema: Schema) -> bool:
-        """To a class, or to a class or None. Pydantic gives such a field no title."""
+        """Whether the schema is a class, or an optional class. Pydantic gives such a field no title."""
         if "anyOf" not in schema:
             return "$ref" in schema
         options = sequences.members(self.m, schema["anyOf"], Frame(None), self.site)
@@ -258,7 +258,7 @@ def _alias(name: ir.Expr, frame: Frame) -> ir.Expr | None:
 
 
 def _unquoted(quoted: str, site: Site) -> ir.Expr:
-    """A forward reference. Of `list[Node] | None`, the container and its member are enough for a size."""
+    """An approximation of a quoted annotation from its first and last names, which is enough for a size."""
     names = [ir.Name(site, word) for word in re.findall(r"\w+", quoted) if word not in ("None", "Optional")]
     if not names:
         return ir.Constant(site, None)

@@ -40,6 +40,7 @@ _READS = frozenset({"read_text", "read_bytes", "read"})
 
 
 def as_path(m: Machine, value: Value, site: Site) -> FilePath | None:
+    """The path that a value spells. If it starts with unknown text, the known folders and name at its end."""
     value = m.force(value)
     if isinstance(value, FilePath):
         return value
@@ -57,7 +58,7 @@ def as_path(m: Machine, value: Value, site: Site) -> FilePath | None:
 
 
 def joined(m: Machine, parts: tuple[Value, ...], site: Site) -> Value:
-    """Where the start is not known, the known end may still name one file of the project."""
+    """`os.path.join(*parts)`. An unknown start is dropped, since the rest may still identify one file."""
 
     def extend(start: Value, rest: tuple[Value, ...]) -> Value:
         if not rest:
@@ -69,7 +70,7 @@ def joined(m: Machine, parts: tuple[Value, ...], site: Site) -> Value:
 
 
 def _each_spelling(m: Machine, value: Value, apply: Callable[[Value], Value]) -> Value:
-    """Apply an operation to each text that a value can be, as `f"{name}.md"` is one for each name."""
+    """Apply an operation to each text that a value can be: `f"{name}.md"` has one for each `name`."""
 
     def spelt(one: Value) -> Value:
         draft = Draft(m, one) if text.is_text(one) else None
@@ -89,7 +90,7 @@ def _paths_for(m: Machine, value: Value, site: Site, otherwise: Callable[[Value]
 
 
 def _any_prompt_file(m: Machine, folder: FilePath | None, name: Value, site: Site) -> Value | None:
-    """A name that is partly unknown, in a folder of prompts, is that of any file there which fits it."""
+    """A choice of the prompt files in a folder that match a partly unknown name. None if there are none."""
     draft = Draft(m, name)
     slots = [unwrapped(m, one) for one in leaves(draft.between(0, len(draft.text)))]
     if any(isinstance(slot, Volatile) for slot in slots):
@@ -162,7 +163,7 @@ def attribute(m: Machine, path: FilePath, name: str, site: Site) -> Value:
 
 
 def is_there(m: Machine, path: FilePath, question: str, site: Site) -> Value:
-    """`exists`, `is_file` or `is_dir`. What the project lacks, a deployment may still have."""
+    """The result of `exists`, `is_file` or `is_dir`. A missing path is unknown: a deployment may have it."""
     kind = "is_file" if find(m, path) else "is_dir" if listings.folder_of(m, path) else None
     return Const(question in ("exists", kind)) if kind else Unknown("whether a file exists", site, "setting")
 
@@ -180,7 +181,7 @@ def listing(
     *,
     gives_names: bool = False,
 ) -> Value:
-    """What a pattern finds in a folder, in the order of the file system. Files of the project are known."""
+    """The files that a glob pattern finds in a folder, with a hole for the order of the file system."""
     site = arguments.site
     hole = make_hole(m.world.sources.calls["os.listdir"], site, arguments.frame)
     found = listings.folder_of(m, folder) if folder else None
@@ -209,7 +210,7 @@ def _with_suffix(m: Machine, path: FilePath, arguments: Arguments) -> Value:
 
 
 def find(m: Machine, path: FilePath) -> str | None:
-    """The file of the project that a path means."""
+    """The project file that a path refers to. None if there is none, or several are equally near."""
     normal = posixpath.normpath(path.path)
     if path.anchored:
         return normal if m.project.read_text(normal) is not None else None
@@ -224,6 +225,7 @@ def find(m: Machine, path: FilePath) -> str | None:
 
 
 def _is_spelt_whole(found: str, path: FilePath) -> bool:
+    """Whether a bare file name can mean this file: it is in the root or beside the code, and no README."""
     is_beside = posixpath.dirname(found) in ("", posixpath.dirname(path.site.path))
     return is_beside and not posixpath.basename(found).upper().startswith(("README", "AGENTS", "CLAUDE"))
 
@@ -237,7 +239,7 @@ def read(m: Machine, path: FilePath, site: Site) -> Value:
 
 
 def lines(m: Machine, path: FilePath, site: Site) -> Items:
-    """What iterating over an open file gives. A long one stands as one run."""
+    """The items from iterating over an open file. A long file gives one repeat of its whole text."""
     content = read(m, path, site)
     if not isinstance(content, Const) or str(content.value).count("\n") >= limits.UNROLLED_ITEMS:
         return (Repeat((content,)),)
@@ -250,7 +252,7 @@ def whole_file(path: str, content: str) -> Site:
 
 
 def opened(m: Machine, value: Value, site: Site) -> Value:
-    """An open file is held as its path."""
+    """The result of `open(value)`. An open file is represented by its path."""
 
     def unseen(one: Value) -> Value:
         return derived(one, "", site) if isinstance(one, Unknown) else computed(site, one)

@@ -1,4 +1,4 @@
-"""The table of library functions that the evaluator models."""
+"""The table of library functions that are modelled, by dotted name."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import Arguments, Value
 
 _Model = Callable[[Machine, Arguments], Value | None]
-"""None leaves the call opaque."""
+"""Returns the result of a call, or None to leave it unknown."""
 
 F = TypeVar("F", bound=Callable[..., Value | None])
 
@@ -17,7 +17,10 @@ MODELS: dict[str, _Model] = {}
 
 
 def models(*names: str, needs: int = 1, **options: object) -> Callable[[F], F]:
-    """With fewer positional arguments than `needs` the call stays opaque. `options` go to the model."""
+    """Register the decorated function as the model of `names`. A name without a dot is a builtin.
+
+    A call with fewer than `needs` positional arguments is left unknown. `options` are passed to the model.
+    """
 
     def register(model: F) -> F:
         for name in names:

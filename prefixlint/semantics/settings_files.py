@@ -154,6 +154,7 @@ def _unset(table: str, key: str, site: Site) -> Value:
 
 
 def _under(m: Machine, layer: Value, key: str) -> Iterator[Value]:
+    """The values that a mapping has for a key, ignoring case."""
     for table in m.options(layer):
         known = m.entries(table).known if isinstance(table, Dict) else {}
         yield from (value for name, value in known.items() if str(name).lower() == key.lower())
@@ -179,6 +180,8 @@ def _files(m: Machine, given: Value | None, arguments: Arguments, folder: str = 
 
 
 def _parsed(m: Machine, files: Sequence[str], arguments: Arguments, key: str) -> list[Value]:
+    """The content of each file whose text mentions the key."""
+
     def parse(path: str) -> Value:
         return data_files.parsed_data(m, FilePath(path, arguments.site, True), arguments)
 
@@ -246,7 +249,7 @@ def _to_container(m: Machine, arguments: Arguments) -> Value | None:
 
 
 def hydra_settings(m: Machine, arguments: Arguments) -> Value | None:
-    """What `@hydra.main` hands over: the named file, above the groups that its `defaults` choose."""
+    """The settings that `@hydra.main` passes: the named file, over the groups that its `defaults` select."""
     folder = text.literal(m, arguments.get(0, "config_path") or NONE) or ""
     folder = posixpath.normpath(posixpath.join(posixpath.dirname(arguments.site.path), folder))
 
@@ -294,7 +297,7 @@ def _config_parser(m: Machine, arguments: Arguments) -> Value:
 
 @models("pydantic.BaseModel.model_validate", "pydantic.BaseModel.parse_obj", needs=0)
 def _validated(m: Machine, arguments: Arguments) -> Value | None:
-    """`Model.model_validate(data)`. An inherited method does not say which class it was called on."""
+    """`Model.model_validate(data)`. The class is read from the call, since the method is inherited."""
     function = arguments.node.function if arguments.node else None
     data = m.force(arguments.get(0, "obj") or MISSING)
     if not isinstance(function, ir.Attribute) or not isinstance(data, Dict):
@@ -310,7 +313,7 @@ def _model(m: Machine, cls: ClassInfo, data: Dict, arguments: Arguments) -> Valu
 
 
 def nested_model(m: Machine, instance: Instance, name: str) -> Value | None:
-    """The object that pydantic makes of a dict which is given for a field that is declared to be a model."""
+    """The model that pydantic builds from a dict that is passed for a field of a model type, or None."""
     given = instance.arguments
     if given is None or name not in given.keywords or not instance.cls.extends("BaseModel", "BaseSettings"):
         return None

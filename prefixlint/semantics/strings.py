@@ -39,7 +39,7 @@ _FOLDED = frozenset(
 _QUESTIONS = frozenset({"startswith", "endswith", "find", "rfind", "count", "index", "isdigit"})
 _PLACEHOLDER = re.compile(r"(?:[^\w\s]+ ?|__)[\w.-]+ ?[^\w\s]*")
 _LEADING_PARTS = limits.UNROLLED_ITEMS // 2
-"""A loop over the parts must still reach the rest."""
+"""The most parts that a split yields singly, so that an unrolled loop still reaches the remainder."""
 
 
 def method(m: Machine, value: Value, name: str, arguments: Arguments) -> Value:
@@ -73,7 +73,7 @@ def method(m: Machine, value: Value, name: str, arguments: Arguments) -> Value:
 
 
 def _split(m: Machine, value: Value, name: str, arguments: Arguments) -> Items:
-    """A hole may hold separators of its own, so only the parts ahead of the first are told apart."""
+    """The parts of a split text. From the first hole on it is one repeat, as a hole may hold separators."""
     separator = (
         text.literal(m, arguments.positional[0])
         if len(arguments.values()) == 1 == len(arguments.positional)
@@ -92,6 +92,7 @@ def _split(m: Machine, value: Value, name: str, arguments: Arguments) -> Items:
 
 
 def _folded(m: Machine, whole: str, name: str, arguments: Arguments, value: Value) -> Value | None:
+    """The result of running a `str` method on known text. None if an argument is unknown or too large."""
     options: list[object] = []
     for argument in arguments.positional:
         argument = m.force(argument)
@@ -165,7 +166,7 @@ def _strip(m: Machine, value: Value, name: str, characters: str | None) -> Value
 
 
 def _space_at_the_edge(draft: Draft, first: int, last: int, step: int) -> Iterator[tuple[int, int]]:
-    """The runs of space that only optional parts keep from one end of the text."""
+    """The runs of whitespace that lie at one end of the text whenever its optional parts are absent."""
     run_start = first
     for offset in range(first, last, step):
         if not draft.text[offset].isspace():

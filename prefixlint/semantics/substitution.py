@@ -49,7 +49,7 @@ Finder = Callable[[str], list[re.Match[str]]]
 
 
 def fill_slots(m: Machine, callee: Unknown, arguments: Arguments) -> Value | None:
-    """None where the arguments are not seen."""
+    """The result of `re.sub` or `pattern.sub`. None if an argument is missing."""
     compiled = next((made.arguments for made in calls_behind(callee) if made.arguments), None)
     skipped = 0 if compiled else 1
     source = (compiled or arguments).get(0, "pattern")
@@ -93,6 +93,7 @@ def fill_slots(m: Machine, callee: Unknown, arguments: Arguments) -> Value | Non
 
 
 def flags_of(m: Machine, given: Value | None) -> int | None:
+    """The value of a `flags` argument, or None if it is not known."""
     value = m.force(given or Const(0))
     if isinstance(value, Unknown) and value.name == "|":
         each = [flags_of(m, one) for one in value.inputs]
@@ -116,7 +117,7 @@ def _somewhere(
     edit: Callable[[Value], Value],
     call: Arguments,
 ) -> Value:
-    """The place of the new text is not known, unless a template of the project has a match."""
+    """`re.sub` on unknown text: applied to a project template that matches, else at an unknown position."""
     if not isinstance(subject, Unknown):
         return Concat((computed(filling.site, filling), subject))
     found = template_search.holding(m, subject, pattern.start) if pattern else None

@@ -29,11 +29,11 @@ _KEY = re.compile(r"(?:\w+://)?(?:\./)?([\w./-]{3,200})")
 
 
 _SAME_NAME = 4
-"""Files with one name are translations or versions of one prompt, and have the same slots."""
+"""The most files of one name to read. They are translations or versions, and have the same slots."""
 
 
 def template_named_in(m: Machine, arguments: Arguments, result: Value) -> Value | None:
-    """For a loader whose result is not seen: the template that one argument names, filled by the rest."""
+    """The template that one argument of a loader names, filled from the others. None if there is none."""
     node = arguments.node
     if node is None or not isinstance(result, Unknown | Instance | Choice):
         return None
@@ -51,7 +51,7 @@ def template_named_in(m: Machine, arguments: Arguments, result: Value) -> Value 
 
 
 def _is_seen(m: Machine, value: Value) -> bool:
-    """A subclass of `str` is made by `__new__`, which the interpreter does not run."""
+    """Whether a loader's result is usable as it is. A `str` subclass is not, since `__new__` is not run."""
     if isinstance(value, Instance):
         return value.arguments is not None and not value.cls.extends("builtins.str")
     if isinstance(value, Unknown):

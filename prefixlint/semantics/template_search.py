@@ -1,7 +1,7 @@
-"""Choosing among the project's templates, where code fills one that the interpreter did not reach.
+"""Searches the project for the template that some code fills, when the interpreter could not trace it.
 
-A template that is filed under the name by which the code asks for it, and has its slots, is taken for
-certain. One that only has the slots is a guess, so what is placed in it rests on weaker evidence.
+A template that has the right slots, and is stored under the key that the code uses, is certain. One that only
+has the slots is a guess, so the values placed in it get lower confidence.
 """
 
 from __future__ import annotations
@@ -67,6 +67,8 @@ def opening_with(delimiter: str) -> SlotSyntax:
 
 
 class Candidates(Struct, frozen=True):
+    """The templates that an unknown one may be."""
+
     texts: tuple[Value, ...] = ()
     names: frozenset[str] = frozenset()
     """The given names for which one of them has a slot."""
@@ -130,7 +132,7 @@ def _root(path: str) -> str:
 
 
 def _shared_keys(asked: tuple[str, ...], template: index.Template) -> int:
-    """`settings.review.system` shares two with the key `system` of the table `review`."""
+    """How many trailing keys match: two for `settings.review.system` and `system` in the table `review`."""
     if template.definition is not None and template.definition.kind == "function":
         return 0
     pairs = zip(reversed(asked), reversed(template.keys), strict=False)
@@ -140,12 +142,13 @@ def _shared_keys(asked: tuple[str, ...], template: index.Template) -> int:
 
 
 def _may_be(m: Machine, asked: tuple[str, ...], template: index.Template) -> bool:
+    """False if the names suggest different roles, or if other code is seen to fill the template."""
     roles = {role_in_name(keys[-1]) for keys in (asked, template.keys) if keys}
     return not {"system", "user"} <= roles and not index.is_filled_in_sight(m.project, template)
 
 
 def _best(m: Machine, fits: list[_Fit], *, is_certain: bool = False) -> Candidates:
-    """Those that use the most values, and for each value that they leave out, the best that uses it."""
+    """The templates that use the most values and, for each value that those omit, the best that uses it."""
     fits.sort(key=lambda fit: (-len(fit.paths), -len(fit.template.text)))
     best = [fit for fit in fits if fit.paths == fits[0].paths][:_EQUAL_FITS]
     texts = [text_of(m, fit.template) for fit in best]
@@ -165,7 +168,7 @@ def text_of(m: Machine, template: index.Template) -> Value:
 
 
 def filled(m: Machine, found: Candidates, fill: Callable[[Value], Value], call: Arguments) -> Value:
-    """One result for each call, however many unseen values its template can be."""
+    """A choice of the candidates, each filled. It is computed once for each call."""
     result = any_of(m, [m.later(partial(fill, one)) for one in found.texts], call.site)
     first = result if found.is_certain else weakened(m, result)
     return m.force(m.once((call, found.sites, found.is_certain), lambda: first))
@@ -176,7 +179,7 @@ def any_of(m: Machine, templates: list[Value], site: Site) -> Value:
 
 
 def weakened(m: Machine, value: Value) -> Value:
-    """The same text, with weaker evidence that its changing values are in it."""
+    """The same text, with the confidence of its holes lowered to medium."""
 
     def of_item(item: Item) -> Item:
         if isinstance(item, Branch):

@@ -1,4 +1,4 @@
-"""Running templates that `prefixlint.templates` has lowered, and reading data files."""
+"""Renders templates on abstract values, by running the code that `prefixlint.templates` lowers them to."""
 
 from __future__ import annotations
 
@@ -115,6 +115,7 @@ class Rendering(Struct, eq=False):
 
 
 def context_of(m: Machine, arguments: Arguments, *defaults: Value) -> Dict:
+    """The variables of a `render(...)` call: the `defaults`, overridden by its arguments."""
     context = m.new_dict(Entries(), arguments.site)
     for values in defaults:
         dicts.update(m, context, values, arguments.frame)
@@ -125,7 +126,7 @@ def context_of(m: Machine, arguments: Arguments, *defaults: Value) -> Dict:
 
 
 def _by_field(m: Machine, mapping: Value, arguments: Arguments) -> Value:
-    """The dump of an object that was not seen being made is one unknown, but a template reads its fields."""
+    """For `asdict(x)` and the like, where `x` has unknown arguments, a dict of its fields. Else `mapping`."""
     call = getattr(mapping, "expr", None)
     if not isinstance(call, ir.Call) or last_name(call.function) not in _DUMPS:
         return mapping
@@ -173,7 +174,7 @@ def _render(
 
 
 def _unseen(m: Machine, template: Value, rendering: Rendering, arguments: Arguments) -> Value:
-    """The project's templates that it may be. A value for which they have no slot is still somewhere."""
+    """Render the project templates that an unknown one may be. Values with no slot there stay as inputs."""
     syntax, entries = rendering.syntax, m.entries(rendering.context)
     slots = {"f-string": template_search.BRACES, "braces": template_search.BRACES}.get(syntax.dialect) or (
         template_search.DOLLAR
@@ -199,7 +200,7 @@ def _unseen(m: Machine, template: Value, rendering: Rendering, arguments: Argume
 
 
 def fill(m: Machine, template: Value, method: str, arguments: Arguments) -> Value:
-    """One of `FILLS`, on a template whose class is not known."""
+    """The result of calling a method in `FILLS` on a template whose class is not known."""
     tables = [one for one in arguments.positional[:1] if isinstance(m.force(one), Dict | Instance)]
     context = context_of(m, replace(arguments, positional=()), *tables)
     guessed = guess_dialect("", Draft(m, template).text) if text.is_text(template) else None
@@ -207,6 +208,7 @@ def fill(m: Machine, template: Value, method: str, arguments: Arguments) -> Valu
 
 
 def _in_usual_delimiters(delimiters: tuple[str, ...], draft: Draft) -> Iterator[Edit]:
+    """Edits that turn custom Jinja delimiters into the default ones, and escape literal default ones."""
     usual = dict(
         zip(
             delimiters[::2],
@@ -232,6 +234,7 @@ def _in_usual_delimiters(delimiters: tuple[str, ...], draft: Draft) -> Iterator[
 
 
 def _lowered(m: Machine, draft: Draft, syntax: Syntax) -> Body | None:
+    """The lowered template, or None if its syntax is wrong."""
     m.refuse_probe()
     m.steps += min(draft.text.count("\n"), limits.STEPS_PER_CALLER // 8)
     if syntax.delimiters != DELIMITERS:
@@ -267,7 +270,7 @@ def run(
 
 
 def intrinsic(m: Machine, name: str, arguments: Arguments) -> Value | None:
-    """The calls that stand for a template's own statements."""
+    """Run a `template.*` call, to which an include, import, block, role or custom filter is lowered."""
     frame, site = arguments.frame, arguments.site
     rendering, given = frame.rendering, arguments.positional
     if not isinstance(rendering, Rendering):
@@ -329,7 +332,7 @@ def _import(m: Machine, name: Value, rendering: Rendering, arguments: Arguments)
 
 
 def _identity(template: Const) -> str:
-    """One Python file can hold many templates."""
+    """A key for detecting recursive includes: the path, with the position if it is a Python file."""
     site = template.site
     return f"{site.path}:{site.line}:{site.column}" if site.path.endswith(".py") else site.path
 

@@ -57,7 +57,7 @@ def declaration(m: Machine, tool: Value, site: Site, frame: Frame) -> Value:
 
 
 def as_json(m: Machine, value: Value) -> Value:
-    """A value inside a tool or a response format, where SDKs take classes, functions and their own types."""
+    """The JSON form of a class, function or SDK record inside a tool or a response format."""
     match value:
         case Class():
             return json_schemas.of_class(m, value.info)
@@ -73,7 +73,7 @@ def as_json(m: Machine, value: Value) -> Value:
 
 
 def describes_itself(info: ClassInfo) -> bool:
-    """Whether a class is a tool. One with only fields is the schema of a tool's arguments."""
+    """Whether a class is a tool: it has methods, a name, and a description or parameters."""
     name, description, parameters = (_member_for(info, _spellings()[role]) for role in _SENT)
     return bool(name and (description or parameters)) and any(one.methods for one in info.lineage)
 
@@ -87,6 +87,7 @@ def is_base_of_tools(info: ClassInfo) -> bool:
 
 
 def parts_of(m: Machine, tool: Value, frame: Frame) -> Parts:
+    """The name, description and parameters of a tool, as far as they are known."""
     match tool:
         case Function():
             return _of_function(m, tool)
@@ -108,6 +109,7 @@ def _spellings() -> dict[str, tuple[str, ...]]:
 
 
 def role_of(attribute: str) -> str | None:
+    """Which part of a tool an attribute or keyword of this name holds, or None."""
     return next((role for role, spellings in _spellings().items() if attribute in spellings), None)
 
 
@@ -127,6 +129,7 @@ def _edited(m: Machine, edits: Dict) -> Parts:
 
 
 def _completed(m: Machine, parts: Parts, frame: Frame) -> Parts:
+    """The parts, with the missing ones taken from the tool's function."""
     runs = m.force(parts["function"]) if "function" in parts and not parts.keys() >= {*_SENT} else None
     return (parts_of(m, runs, frame) if isinstance(runs, Function | Class) else {}) | parts
 
@@ -139,6 +142,7 @@ def _named_after(m: Machine, info: ClassInfo) -> Parts:
 
 
 def _home(tool: Value, otherwise: Site) -> Site:
+    """The site where a tool is defined."""
     if isinstance(tool, Function) and tool.routine.node:
         return tool.routine.node.site
     info = tool.cls if isinstance(tool, Instance) else tool.info if isinstance(tool, Class) else None
@@ -149,7 +153,7 @@ def _home(tool: Value, otherwise: Site) -> Site:
 
 
 def defining_frame(function: Function) -> Frame:
-    """Where decorators and annotations are evaluated: once, when the function is defined."""
+    """The frame in which a function's decorators and annotations are evaluated, once, at its definition."""
     frame = (function.defined or function.closure).snapshot()
     frame.watch = None
     if function.routine.inline is None:
@@ -158,7 +162,7 @@ def defining_frame(function: Function) -> Frame:
 
 
 def own_parameters(function: Function) -> tuple[ir.Parameter, ...]:
-    """Without the receiver of a bound method."""
+    """A function's parameters, without `self` if it is a bound method."""
     node = function.routine.node
     return node.parameters[function.receiver is not None :] if node else ()
 
@@ -198,7 +202,7 @@ def _is_injected(parameter: ir.Parameter) -> bool:
 
 
 def _given(m: Machine, arguments: Arguments) -> Parts:
-    """The arguments of a decorator or constructor. Those without a keyword are told apart by their type."""
+    """The parts in the arguments of a decorator or constructor. Positional ones are told apart by type."""
     parts: Parts = {}
     for value in map(m.force, arguments.positional):
         if text.is_text(value):
@@ -212,7 +216,7 @@ def _given(m: Machine, arguments: Arguments) -> Parts:
 
 
 def _of_unread(m: Machine, tool: Unknown, frame: Frame) -> Parts:
-    """What a library makes of a function or a class, as in `Tool(search)` or `tool("find")(search)`."""
+    """The parts of a tool that a library wraps, as in `Tool(search)` or `tool("find")(search)`."""
     parts: Parts = {}
     for call in calls_behind(tool) if tool.is_library else ():
         assert call.arguments is not None
@@ -228,7 +232,7 @@ def _of_unread(m: Machine, tool: Unknown, frame: Frame) -> Parts:
 
 
 def _function_behind(value: Value | None) -> Function | None:
-    """The decorated function of which this is an attribute that is not seen, as in `search.to_schema()`."""
+    """The function at the base of an unknown attribute chain, such as `search` in `search.to_schema()`."""
     while isinstance(value, Unknown):
         value = value.base
     return value if isinstance(value, Function) else None
@@ -238,7 +242,7 @@ def _function_behind(value: Value | None) -> Function | None:
 
 
 def _converter(info: ClassInfo) -> Routine | None:
-    """A method without arguments that writes the object out as a tool, whatever it is called."""
+    """The class's method that takes no arguments and builds a tool's dict, found by that dict's keys."""
     for method in (method for one in info.lineage for method in one.methods if "description" in method.text):
         node = method.node
         if node and len(node.parameters) == 1 and not method.is_property and not role_of(_bare(method.name)):
@@ -258,7 +262,7 @@ def _bare(name: str) -> str:
 
 
 def _member_for(info: ClassInfo, spellings: tuple[str, ...]) -> str | None:
-    """The attribute or getter that a class gives a value."""
+    """The first of the spellings, or its `get_` form, to which the class gives a value."""
     for name in (name for spelling in spellings for name in (spelling, f"get_{spelling}")):
         found = info.lookup(name)
         member = found[1] if found else None
@@ -295,7 +299,7 @@ def _of_object(m: Machine, tool: Instance, frame: Frame) -> Parts:
 
 
 def _handed_to_the_base(m: Machine, tool: Instance) -> Parts:
-    """The keywords of `super().__init__(name=..., description=...)`, which a library's class keeps."""
+    """The parts that `super().__init__(name=..., description=...)` passes to a library's base class."""
     constructor = tool.cls.own("__init__")
     if (
         not isinstance(constructor, Routine)
@@ -318,7 +322,7 @@ def _handed_to_the_base(m: Machine, tool: Instance) -> Parts:
 
 
 def _type_argument(m: Machine, info: ClassInfo) -> Parts:
-    """The model in `class Search(Tool[SearchArguments])`."""
+    """The parameters from the type argument in `class Search(Tool[SearchArguments])`."""
     for base in info.node.bases if info.node else ():
         if isinstance(base, ir.Subscript):
             first = (

@@ -87,6 +87,7 @@ def _library_call(m: Machine, callee: Unknown, arguments: Arguments) -> Value | 
 
 
 def _is_uncalled(value: Value | None) -> bool:
+    """Whether the value is a plain dotted name, such as `os.path`, with no call in it."""
     while isinstance(value, Unknown):
         if value.arguments is not None:
             return False
@@ -95,6 +96,7 @@ def _is_uncalled(value: Value | None) -> bool:
 
 
 def from_source(m: Machine, found: Found, callee: Unknown, arguments: Arguments) -> Value:
+    """The result of a call that a rule lists as a source of changing values or of unstable order."""
     (rule, source), frame = found, arguments.frame
     hole, opaque = make_hole(found, arguments.site, frame), result_of(callee, arguments)
     if rule == clocks.RULE:
@@ -113,7 +115,7 @@ def from_source(m: Machine, found: Found, callee: Unknown, arguments: Arguments)
 
 
 def _is_repeatable(m: Machine, rule: str, callee: Unknown, arguments: Arguments) -> bool:
-    """A seeded generator, a hash of a number, or a search for fixed words gives the same result each time."""
+    """True for a seeded generator, a hash of a number or a search for fixed words, whose results repeat."""
     module = arguments.frame.module
     if callee.name.startswith(("random.", "numpy.random.")) and "SystemRandom" not in callee.name:
         return module is not None and re.search(r"\bseed\(\s*[^\s)]", module.text) is not None
@@ -162,7 +164,7 @@ def _is_fresh_id(value: Value) -> bool:
 
 
 def affect(m: Machine, callee: Unknown, arguments: Arguments) -> Value:
-    """A call that is made only for its effect."""
+    """Apply the side effects of a call whose result is not used."""
     name, receiver = callee.name.rpartition(".")[2], callee.base
     if callee.is_library and _is_uncalled(callee):
         found = m.world.sources.calls.get(callee.name)

@@ -9,7 +9,7 @@ from prefixlint.semantics import formatting, strings, template_search, templates
 
 
 def method(m: Machine, receiver: Unknown, name: str, arguments: Arguments) -> Value | None:
-    """None if it is no such method."""
+    """The result of `format`, `render`, `replace` and the like on an unknown value, or None."""
     if receiver.is_library and next(calls_behind(receiver), None) is None:
         return None
     if name == "replace" and len(arguments.positional) >= 2:

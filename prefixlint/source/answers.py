@@ -1,8 +1,8 @@
-"""Whether a project still answers a question as it did.
+"""Checks whether a cached result is still valid, by repeating the queries that it depended on.
 
-Work that reads a project only through `Project` and `Module` gives the same result for as long as each of its
-questions has the same answer. An answer that hands out a definition covers all that can be reached from it
-without another question.
+Every query to a `Project` or `Module` is recorded as a question, and the digest of its result is the answer.
+Work that reads the project only through them gives the same result while all its answers are unchanged. The
+digest of a definition covers everything that can be reached from it without another query.
 """
 
 import os
@@ -15,31 +15,31 @@ from prefixlint.source.module import Definition, Module
 from prefixlint.source.project import Project
 
 Answer = dict[str, bytes]
-"""A digest for each source that has a part in it. The empty path stands for the project as a whole."""
+"""Digests by the path of each source that contributes. The empty path stands for the whole project."""
 
 PASSING: Question = ("passing",)
-"""Noted by work whose result came from the state of the machine. Its answer is never the same again."""
+"""Recorded by work whose result depends on the state of the machine. It makes the result uncacheable."""
 
 
-def _of(definitions: Iterable[Definition]) -> bytes | None:
+def _digest_of(definitions: Iterable[Definition]) -> bytes | None:
     parts = [part for each in definitions for part in (each.digest, each.qualified_name, each.index)]
     return digest(*parts) if parts else None
 
 
-def _of_names(definitions: list[Definition]) -> bytes | None:
+def _digest_of_names(definitions: list[Definition]) -> bytes | None:
     return digest(*(each.name for each in definitions)) if definitions else None
 
 
 _OF_ONE_MODULE: dict[str, Callable[..., bytes | None]] = {
     "module": lambda module: digest(module.name),
     "text": lambda module: module.digest,
-    "binding": lambda module, name: _of(module.binding(name)),
+    "binding": lambda module, name: _digest_of(module.binding(name)),
 }
 _SEARCHES: dict[str, Callable[..., bytes | None]] = {
     "mentioning": lambda module, word: b"",
-    "matching": lambda module, word, text, flags: _of(module.matching(re.compile(text, int(flags)))),
+    "matching": lambda module, word, text, flags: _digest_of(module.matching(re.compile(text, int(flags)))),
     "holding": lambda module, word, text, flags: b"" if re.search(text, module.text, int(flags)) else None,
-    "subclass names": lambda module, word: _of_names(module.classes_naming(word)),
+    "subclass names": lambda module, word: _digest_of_names(module.classes_naming(word)),
 }
 
 
@@ -59,7 +59,7 @@ _OF_THE_PROJECT: dict[str, Callable[..., object]] = {
 
 
 def digests(project: Project) -> dict[str, bytes]:
-    """Of each source, and of the name by which the root can be imported."""
+    """The digest of each source by its path and, under `/`, that of the root's import name."""
     found = {path: module.digest if (module := project.module(path)) else b"" for path in project.sources}
     return found | {"/": digest(project.resolver.root_name)}
 
@@ -76,7 +76,7 @@ def answer(project: Project, question: Question) -> Answer:
 
 
 def still_holds(project: Project, question: Question, known: Answer, changed: Set[str]) -> bool:
-    """`changed` are the sources that were edited, added or removed since `known` was the answer."""
+    """True if `known` is still the answer, after the sources in `changed` were edited, added or removed."""
     kind = question[0]
     if kind in project.answerers:
         return not changed or known == answer(project, question)
@@ -87,17 +87,18 @@ def still_holds(project: Project, question: Question, known: Answer, changed: Se
 
 
 def is_derived(question: Question) -> bool:
-    """Whether a higher layer answers it, from the sources alone."""
+    """True if the question is answered by a higher layer, through `Project.answerers`."""
     return not any(question[0] in kinds for kinds in (_OF_THE_PROJECT, _OF_ONE_MODULE, _SEARCHES))
 
 
 def make_known(project: Project, question: Question, known: Answer) -> None:
-    """Spare a search the sources that are not in an answer that still holds."""
+    """Limit a search to the sources in its cached answer, which the caller has found to hold."""
     if question[0] in _SEARCHES:
         project.known_sources[question] = sorted(known)
 
 
 def _part(module: Module | None, question: Question) -> bytes | None:
+    """The digest of what one module contributes to an answer. None if it contributes nothing."""
     kind, subject, *rest = question
     if module is None:
         return None

@@ -1,4 +1,4 @@
-"""The names that a statement may bind or mutate, read from its mask. It errs towards too many."""
+"""Finds the names that a statement may bind or mutate, without parsing it. It errs towards too many."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ _MUTATED_ARGUMENT = re.compile(rf"\b(?:shuffle|setattr)\(\s*({NAME})")
 
 
 def bound_names(statement: str) -> set[str]:
-    """`*` stands for a star import."""
+    """The names that a masked statement may bind or mutate. `*` stands for a star import."""
     if simple := _SIMPLE_ASSIGNMENT.fullmatch(statement):
         return {simple[1]}
     names = set(_WALRUS.findall(statement)) if ":=" in statement else set()

@@ -1,4 +1,4 @@
-"""Refuses code that would crash or stall a parser, judging it from the mask."""
+"""Refuses code that is large or deep enough to crash or stall a parser. It looks only at the mask."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ class _Level:
 
 
 def _is_plainly_shallow(mask: str, start: int, end: int) -> bool:
-    """Nearly all code is, and this looks at it by lines, not by tokens."""
+    """A quick test, line by line, that passes nearly all code and spares it the count by tokens."""
     if mask.count("elif", start, end) > _SHALLOW_BLOCKS or _DEEP_INDENTATION.search(mask, start, end):
         return False
     line, position, depth = start, start, 0
@@ -59,7 +59,7 @@ def _is_plainly_shallow(mask: str, start: int, end: int) -> bool:
 
 
 def check_depth(mask: str, start: int, end: int) -> bool:
-    """Returns whether the tree may be deep enough to need a large stack."""
+    """Raise `Refused` if the code nests too deeply. Returns True if parsing it may need a large stack."""
     if end - start <= MAX_NESTING or _is_plainly_shallow(mask, start, end):
         return False
     outer: list[_Level] = []

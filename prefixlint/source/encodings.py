@@ -16,10 +16,10 @@ _STATED = re.compile(
 
 
 def decoded_as_stated(path: str, data: bytes, sources: Iterable[str]) -> str | None:
-    """The text of a file that is not UTF-8. None if the sources state no encoding that fits, or several.
+    """Decode a file that is not UTF-8 with the encoding that the project's sources name for it.
 
-    The encoding that is written nearest to the file's name wins. A name that is put together at run time is
-    nowhere, and then all the encodings that fit must give the same text.
+    The encoding that is written nearest to the file's name wins. If no source spells the name, every encoding
+    that can decode the file must give the same text. Returns None if none fits, or if they disagree.
     """
     stem = re.compile(rf"\b{re.escape(posixpath.basename(path).partition('.')[0])}[.\"']")
     readings: dict[float, set[str]] = defaultdict(set)

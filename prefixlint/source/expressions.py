@@ -55,6 +55,7 @@ class ExpressionLowering:
         return start
 
     def since(self, start: int) -> Site:
+        """The site from `start` to the cursor."""
         return self.source.site(start, self.position)
 
     def expression(self, node: cst.CSTNode) -> ir.Expr:
@@ -64,7 +65,7 @@ class ExpressionLowering:
         return None if node is None else self.located(node)[0]
 
     def located(self, node: Any) -> Lowered:
-        """The start includes the node's own parentheses, while its site leaves them out, as in `ast`."""
+        """The lowered node and its start. The start includes the node's parentheses; its site does not."""
         lower = _LOWERINGS[type(node).__name__]
         if not node.lpar:
             return lower(self, node)
@@ -158,7 +159,7 @@ class ExpressionLowering:
         return ir.Text(self.since(start), tuple(parts)), start
 
     def _stretches(self, nodes: Sequence[Any], prefix: str, closer_width: int) -> list[ir.Constant | ir.Slot]:
-        """The inside of an f-string or of a format spec, up to and past what closes it."""
+        """The text and slots inside an f-string or a format spec. Moves past the closing quote or brace."""
         parts: list[ir.Constant | ir.Slot] = []
         slots = (node for node in nodes if hasattr(node, "expression"))
         while True:
@@ -310,6 +311,7 @@ class ExpressionLowering:
         return start
 
     def after(self, keyword: str, node: cst.CSTNode) -> ir.Expr:
+        """Move past `keyword`, and lower the expression that follows it."""
         self.take(keyword)
         return self.located(node)[0]
 

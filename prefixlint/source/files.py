@@ -11,7 +11,7 @@ from prefixlint.source.source import Refused
 from prefixlint.source.walk import VERSION_CONTROL
 
 _CLOSED_FOLDERS = VERSION_CONTROL | {folder.NAME}
-"""Version control holds credentials, and the cache must not change a result."""
+"""Never read: version control holds credentials, and the cache must not change a result."""
 
 
 class FileReader:
@@ -27,6 +27,7 @@ class FileReader:
         return self._overlay[laid] is not None if laid else os.path.isfile(real)
 
     def read(self, path: str, limit: int) -> bytes:
+        """The bytes of a file of at most `limit` bytes. Raises `Refused` if it cannot be used."""
         real = self._inside(path)
         if real is None:
             raise Refused("a link that leads out of the project")
@@ -46,7 +47,7 @@ class FileReader:
             raise Refused(f"cannot be read: {error.strerror}") from error
 
     def _inside(self, path: str) -> str | None:
-        """The real path, if it is in the project."""
+        """The real path of a file. None if it lies outside the root or in a closed folder."""
         try:
             real = self._real_path(path)
         except (ValueError, OSError, RecursionError):
@@ -57,7 +58,7 @@ class FileReader:
         return real if _CLOSED_FOLDERS.isdisjoint(real[len(root) :].lower().split(os.sep)) else None
 
     def _real_path(self, path: str) -> str:
-        """Each folder is resolved once."""
+        """`os.path.realpath`, with each folder resolved only once."""
         parent, name = os.path.split(os.path.join(self._root, path))
         if parent not in self._real_folders:
             self._real_folders[parent] = os.path.realpath(parent)
@@ -66,7 +67,7 @@ class FileReader:
         return real if is_plain else os.path.realpath(real)
 
     def _overlaid(self, path: str, real: str) -> str | None:
-        """The name under which the overlay has a file, which may be that of a link's target."""
+        """The file's key in the overlay, which for a link may be the path of its target. None if absent."""
         if not self._overlay:
             return None
         names = (posixpath.normpath(path), real[len(os.path.join(self._root, "")) :].replace(os.sep, "/"))

@@ -38,6 +38,7 @@ class IgnorePatterns:
 
 
 def is_ignored(ignores: list[IgnorePatterns], path: str, is_folder: bool) -> bool:
+    """Whether a path is ignored. The first set of patterns that has a match decides."""
     for patterns in ignores:
         if (verdict := patterns.ignores(path, is_folder)) is not None:
             return verdict

@@ -18,7 +18,7 @@ _RELATIVE_IMPORT = re.compile(r"^[ \t]*from +\.", re.MULTILINE)
 
 
 class ImportResolver:
-    """A location is the path of a module's file, or of a namespace package's folder."""
+    """Maps imports to locations. A location is a module's file, or a namespace package's folder."""
 
     def __init__(
         self,
@@ -43,6 +43,7 @@ class ImportResolver:
                 break
 
     def name_of(self, location: str) -> str:
+        """The dotted name by which the module at a location is imported."""
         parts = re.sub(r"\.(?:py|ipynb)$", "", location).split("/")
         packages = [folder for folder in _folders_above(location) if self._is_package(folder)]
         if "" in packages:
@@ -54,6 +55,7 @@ class ImportResolver:
         return ".".join(parts[:-1] if parts[-1] == "__init__" else parts)
 
     def locate(self, dotted: str, importer: str, level: int) -> str | None:
+        """The location that an import in the file `importer` refers to. None if it is not in the project."""
         parts = dotted.split(".") if dotted else []
         if level:
             # A namespace package is its own folder.
@@ -105,7 +107,7 @@ class ImportResolver:
                 yield base
 
     def _may_be_on_path(self, base: str, name: str, importer: str, holds_importer: bool) -> bool:
-        """Inside a package, only for scripts that nothing imports as part of it."""
+        """Whether `base` can be on `sys.path`. A folder in a package can only be so for its own scripts."""
         # An `__init__.py` left in the root does not turn every folder below it into a package.
         in_package = any(self._is_package(folder) for folder in _folders_above(base) if folder)
         if not in_package and not self._is_package(base):
@@ -128,7 +130,7 @@ class ImportResolver:
         return self._imported[folder]
 
     def _uses(self, folder: str, parts: list[str], importer: str) -> bool:
-        """Whether the import reaches for something that the folder really holds."""
+        """Whether the importer takes a module from this package that the folder really contains."""
         children = parts[1:2]
         if not children:
             name = re.escape(parts[0])
@@ -139,7 +141,7 @@ class ImportResolver:
 
 
 def _folders_above(path: str) -> Iterator[str]:
-    """Nearest first. The root is the empty string."""
+    """The folders that contain a path, nearest first. The root is the empty string."""
     while path:
         path = posixpath.dirname(path)
         yield path
@@ -150,5 +152,5 @@ def _is_source_folder(folder: str) -> bool:
 
 
 def _imports(text: str, name: str) -> bool:
-    """A module that imports its own name wraps the library of that name."""
+    """Whether the text imports `name`. A module that imports its own name wraps the library of that name."""
     return re.search(rf"(?m)^[ \t]*(?:from|import) +{re.escape(name)}\b", text) is not None

@@ -1,4 +1,4 @@
-"""What is asked of a project, and what is found unusable in it."""
+"""Records the queries made of a project, for the cache, and the files that had to be skipped."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from prefixlint.model.report import Skipped
 
 Question = tuple[str, ...]
-"""A kind that `answers` knows, and its arguments."""
+"""A query: its kind, which `answers` defines, and then its arguments."""
 
 
 class Journal:
@@ -22,13 +22,13 @@ class Journal:
         self._skipped.add(Skipped(path, reason))
 
     def copy_in(self, asked: set[Question], skipped: set[Skipped]) -> None:
-        """Put an earlier page on the open one, when the result that it led to is used again."""
+        """Add what an earlier `page` recorded, when the result of that work is reused."""
         self.asked |= asked
         self._skipped |= skipped
 
     @contextmanager
     def page(self) -> Iterator[tuple[set[Question], set[Skipped]]]:
-        """What is asked and skipped inside the block. It is kept off any page that is already open."""
+        """Record the queries and skips inside the block separately from those of the enclosing block."""
         outer = self.asked, self._skipped
         self.asked, self._skipped = set(), set()
         try:

@@ -1,4 +1,4 @@
-"""What is refused by name instead of being read. Each limit is well above what real projects have."""
+"""The sizes beyond which a file is skipped and reported. Each is well above what real projects have."""
 
 MAX_SOURCE_BYTES = 5_000_000
 """A Python file, or the code of a notebook. Larger ones are generated data."""

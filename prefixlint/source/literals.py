@@ -86,7 +86,7 @@ def imports(source: Source, mask: str, start: int) -> tuple[list[ir.Stmt], int]:
 
 
 def trivial_statement(source: Source, mask: str, start: int, end: int) -> tuple[ir.Stmt, ...] | None:
-    """A plain import or `CONSTANT = "text"`. These are most of what is asked for, and need no parser."""
+    """Lower a plain import or `CONSTANT = "text"` without the parser. None for any other statement."""
     if _PLAIN_IMPORT.fullmatch(mask, start, end):
         return tuple(imports(source, mask, start)[0])
     if found := _STRING_ASSIGNMENT.fullmatch(mask, start, end):

@@ -18,6 +18,7 @@ _USES_A_TEST_RUNNER = re.compile(r"^(?:(?:from|import) +(?:pytest|unittest)\b|(?
 
 
 def is_a_real_test(root: Path, path: str) -> bool:
+    """Whether the file imports a test runner or defines a test function."""
     return bool(_USES_A_TEST_RUNNER.search(raw_text(root, path)))
 
 
@@ -43,7 +44,7 @@ def imported_by(root: Path, importer: str, left_out: Set[str]) -> Iterator[str]:
 
 
 def raw_text(root: Path, path: str) -> str:
-    """What can be made of a file's bytes. Empty for a link, and for a file that cannot be opened."""
+    """A file's text, with undecodable bytes replaced. Empty for a link or a file that cannot be opened."""
     name = os.path.join(root, path)
     try:
         if not os.path.isfile(name) or os.path.islink(name):

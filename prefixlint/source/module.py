@@ -1,6 +1,6 @@
 """A module as a list of definitions, each parsed only when its code is asked for.
 
-Each public way into a module notes a question in the journal, so that the cache knows what a result rests on.
+Public methods record their query in the journal, so that the cache knows what a result depends on.
 """
 
 from __future__ import annotations
@@ -99,7 +99,7 @@ class Definition:
 
     @cached_property
     def digest(self) -> bytes:
-        """Of the outermost definition, since a member leads to its class and so to the other members."""
+        """The digest of the outermost enclosing definition, since a member gives access to its class."""
         return self.owner.digest if self.owner else digest(self.module.name, self.index, self.site, self.text)
 
     @property
@@ -118,12 +118,13 @@ class Definition:
         return self._members
 
     def binding(self, name: str) -> list[Definition]:
+        """The members of this class that may bind or mutate a name."""
         if self._bindings is None:
             self._bindings = _index_bindings(self.members)
         return self._bindings.get(name, [])
 
     def code(self) -> tuple[ir.Stmt, ...]:
-        """A class comes with an empty body. Code that cannot be parsed is reported, and is empty."""
+        """The lowered statements, without a class's body. Empty, and reported, if parsing fails."""
         if self._code is None:
             span = self.span
             trivial = trivial_statement(self._source, self.module._mask, span.start, span.end)
@@ -176,7 +177,7 @@ class Module:
 
     @property
     def mask(self) -> str:
-        """A file whose strings cannot be told from its code has no definitions, and is searched as it is."""
+        """The masked text, or the raw text of a file that could not be split into definitions."""
         self._note_all_read()
         return self._mask if self._definitions else self._source.text
 
@@ -191,7 +192,7 @@ class Module:
 
     @cached_property
     def words(self) -> frozenset[str]:
-        """For the project's searches, which note their own questions."""
+        """The distinct words of the text. It records no query, since the searches that use it do."""
         text = self._source.text
         words = frozenset(text.encode().translate(_WORD_BYTES).decode().split())
         if text.isascii():
@@ -200,13 +201,14 @@ class Module:
         return words.union(re.findall(r"\w+", " ".join([word for word in words if not word.isascii()])))
 
     def parse_whole(self) -> list[Definition]:
-        """The definitions according to the parser, for a layout that the splitter cannot judge."""
+        """The definitions according to LibCST, for a file whose layout `outline` cannot split."""
         from prefixlint.source import parsing
 
         code = parsing.lower_statements(self._source, self._mask, 0, len(self._mask), indented=False)
         return self._parsed_definitions(None, code)
 
     def binding(self, name: str) -> list[Definition]:
+        """The top-level definitions that may bind or mutate a name."""
         self._journal.asked.add(("binding", self.path, name))
         return self._bindings.get(name, [])
 
@@ -257,7 +259,7 @@ class Module:
         check_depth(self._mask, 0, len(self._mask))
 
     def verify_outline(self) -> None:
-        """Report what shows without a parser, such as a string or bracket that is never closed."""
+        """Report the errors that need no parser, such as a string or bracket that is never closed."""
         deque(self.walk(), maxlen=0)
         for refusal in self._outline_faults:
             self._refuse(refusal)
@@ -292,7 +294,7 @@ class Module:
         self._journal.skip(self.path, self._source.explain(refusal))
 
     def _refuse_outline(self, refusal: Refused) -> None:
-        """It is a fault of the file, and no part of the work that happened to come upon it first."""
+        """Report the file as skipped, without tying that to the cached task that happened to find it."""
         self._outline_faults.append(refusal)
         with self._journal.page():
             self._refuse(refusal)

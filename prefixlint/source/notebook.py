@@ -40,7 +40,7 @@ class _Notebook(msgspec.Struct):
 
 
 def notebook_source(path: str, data: bytes) -> tuple[Source, list[str]]:
-    """The source, and why any cell was left out of it. Cells are numbered from 1, Markdown included."""
+    """The code, and the reason for each cell that was left out. Cells count from 1, Markdown included."""
     try:
         notebook = msgspec.json.decode(data.decode("utf-8-sig"), type=_Notebook)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:

@@ -37,7 +37,7 @@ class Span(NamedTuple):
 
 
 class Irregular(Exception):
-    """A layout that only a parser can judge."""
+    """The module's indentation is too unusual to split it without a parser."""
 
 
 def split_module(text: str, mask: str) -> list[Span]:

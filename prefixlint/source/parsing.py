@@ -47,6 +47,7 @@ def lower_class_header(
 
 
 def _guarded(lower: Callable[[], T], mask: str, start: int, end: int) -> T:
+    """Run `lower` within the size limits, on a larger stack if needed. Failures are raised as `Refused`."""
     check_size(mask, start, end)
     try:
         if not check_depth(mask, start, end):
@@ -72,7 +73,7 @@ def _on_fresh_stack(lower: Callable[[], T]) -> T:
 
 
 def _parse(source: Source, mask: str, start: int, end: int, indented: bool, body: str = "") -> Any:
-    """The module or block that holds the statements."""
+    """Parse a stretch of the file. Returns the LibCST module or, for indented code, the block."""
     opening = ""
     if indented:
         indent = indentation(mask, start)

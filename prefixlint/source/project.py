@@ -1,7 +1,7 @@
 """The files of one project, searched as text and parsed only on demand.
 
-Every path is relative to the root, with `/`. Nothing outside the root is ever read.
-Each public method notes its question in the journal, even when it knows the answer already.
+Every path is relative to the root, with `/`. Each public method records its query in the journal, even when
+the result is memoised.
 """
 
 from __future__ import annotations
@@ -63,11 +63,11 @@ class Project:
         self._files = FileReader(self.root, self.overlay, self._source_set)
         self._mentions: dict[str, list[str]] = {}
         self.known_sources: dict[Question, list[str]] = {}
-        """For a search, the only sources that have a part in its answer, where the cache can tell."""
+        """For each search whose cached answer still holds, the only sources that need be read."""
         self.answerers: dict[str, Callable[..., object]] = {}
-        """What answers the kinds of question that a higher layer notes in the journal."""
+        """By kind, the functions that answer the questions which higher layers record in the journal."""
         self.facts: Callable[[], Any] | None = None
-        """Gives the index what has been read of each file already."""
+        """Returns the facts already read from each file, from which the index is built."""
         self.index: Any = None
         self._found: dict[Question, list[Any]] = {}
 
@@ -97,6 +97,7 @@ class Project:
         return self.imported(dotted, importer.path, level)
 
     def imported(self, dotted: str, importer: str, level: int) -> Module | None:
+        """Like `find_module`, with the importer given by its path."""
         self._note("import", dotted, importer, str(level))
         key = (dotted, importer, level)
         if key not in self._imports:
@@ -126,10 +127,10 @@ class Project:
         matching = self.definitions_matching(name, _declaration(name))
         return [each for each in matching if each.owner and (each.kind, each.name) == ("function", name)]
 
-    # The next two hand out no definitions, so what rests on them outlasts most edits to the files they name.
+    # The next two return no definitions, so cached results that use them survive most edits to those files.
 
     def sources_matching(self, word: str, pattern: re.Pattern[str]) -> list[str]:
-        """Those that mention the word and hold a match."""
+        """The paths of the sources that mention the word and match the pattern."""
         question = ("holding", word, pattern.pattern, str(pattern.flags))
         return self._search(question, lambda module: [module.path] if pattern.search(module.text) else [])
 
@@ -148,6 +149,7 @@ class Project:
         return text
 
     def text_or_reason(self, path: str) -> tuple[str | None, str]:
+        """A file's text, or None and why it is unusable. A missing file has an empty reason."""
         self._note("read", path)
         if path not in self._texts:
             self._texts[path] = None, ""
@@ -182,6 +184,7 @@ class Project:
         )
 
     def symbol_at(self, site: Site) -> str:
+        """The qualified name of the innermost definition at a site, or an empty string."""
         module = self.module(site.path)
         if module is None:
             return ""
@@ -216,7 +219,7 @@ class Project:
         if path not in self._modules:
             if path not in self._source_set:
                 return None
-            # Every run loads every source, so a refusal is no part of the work that asks first.
+            # Every run loads every source, so a skipped one is not tied to the task that asks first.
             with self.journal.page():
                 self._modules[path] = self._load(path)
         return self._modules[path]

@@ -22,6 +22,7 @@ _Splice = tuple[int, int, str]
 
 
 def repaired(text: str, mask: str) -> str:
+    """The text, with each construct that LibCST wrongly rejects rewritten."""
     edits = _joined_strings(mask) + _lone_backslashes(text, mask)
     for found in _PARENTHESISED_TARGET.finditer(mask):
         if len(found[1]) == len(found[2]):

@@ -34,7 +34,7 @@ class Source:
 
     @property
     def notebook_layout(self) -> object:
-        """All that there is to know besides the text."""
+        """A notebook's cells and original text, for its digest. Empty for a Python file."""
         return self._cells and (self._cells, self._written)
 
     @cached_property
@@ -66,6 +66,7 @@ class Source:
         return self._written_lines[before + site.line - 1 : before + site.end_line]
 
     def explain(self, refusal: Refused) -> str:
+        """The reason for a refusal, with its line and any cell."""
         if refusal.offset is None:
             return refusal.reason
         offset = min(refusal.offset, max(len(self.text) - 1, 0))

@@ -25,7 +25,7 @@ class Lowering(ExpressionLowering):
         return tuple(lowered)
 
     def class_header(self, node: cst.ClassDef) -> tuple[int, tuple[ir.Expr, ...], tuple[ir.Expr, ...]]:
-        """Where the keyword is, the decorators and the bases."""
+        """The offset of the `class` keyword, the decorators and the bases."""
         decorators = self._decorators(node)
         start = self.take("class")
         self._declared_name(node)
@@ -54,7 +54,7 @@ class Lowering(ExpressionLowering):
         return self._suite(node.body)
 
     def _docstring(self, suite: Any) -> ir.Constant | None:
-        """Read ahead from the start of a body, leaving the cursor where it is."""
+        """The docstring of the body that follows the cursor, which does not move."""
         first = suite.body[0]
         if isinstance(first, cst.SimpleStatementLine):
             first = first.body[0]

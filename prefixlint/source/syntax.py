@@ -58,6 +58,7 @@ def _nodes_in(fields: tuple[Any, ...], found: list[ir.Node]) -> list[ir.Node]:
 
 
 def walk(node: ir.Node) -> Iterator[ir.Node]:
+    """A node and all the nodes inside it, parents first."""
     pending = [node]
     while pending:
         node = pending.pop()
@@ -112,6 +113,7 @@ def dotted(expr: ir.Expr) -> str:
 
 
 def last_name(expr: ir.Expr) -> str:
+    """The final name of `a.b` or `a["b"]`, or an empty string."""
     match expr:
         case ir.Name():
             return expr.id

@@ -37,7 +37,7 @@ class FileList(NamedTuple):
 def list_files(
     root: Path, exclude: Sequence[str], named: Sequence[Path], skip: Callable[[str, str], None]
 ) -> FileList:
-    """`root` has no links in it. A named path is listed whatever the rules say about that path itself."""
+    """The files to analyse under `root`, which must be a real path. A `named` path is never ignored."""
     walk = _Walk(root, exclude, skip)
     walk.folder(root)
     walk.drop_build_copies()
@@ -55,7 +55,7 @@ def list_files(
 
 
 def would_list(root: Path, exclude: Sequence[str], paths: Iterable[str]) -> Iterator[str]:
-    """Of tracked paths that are not on the disk, those that a walk would list if they were."""
+    """The paths that `list_files` would include if they were on the disk."""
     patterns = [IgnorePatterns(str(root), exclude)] if exclude else []
     for path in paths:
         steps = [(root / path, False), *((root / folder, True) for folder in Path(path).parents[:-1])]
@@ -96,7 +96,7 @@ class _Tracked:
 
 
 def _is_worktree(folder: str) -> bool:
-    """A submodule has a `.git` file too, but shares its objects with no other checkout."""
+    """Whether a folder with a `.git` entry is a linked worktree, rather than a submodule or a clone."""
     folders = run_git(Path(folder), "rev-parse", "--git-dir", "--git-common-dir").stdout.splitlines()
     return len(set(folders)) > 1
 
@@ -158,7 +158,7 @@ class _Walk:
                     self.add(entry.path)
 
     def drop_build_copies(self) -> None:
-        """Leave out each untracked output folder in which most sources have a namesake outside."""
+        """Leave out each untracked build folder in which most sources share a name with one outside it."""
         starts = tuple(f"{self._relative(folder)}/" for folder in self._builds)
         originals = {posixpath.basename(path) for path in self._files if not path.startswith(starts)}
         for folder, start in zip(self._builds, starts, strict=True):
@@ -169,7 +169,7 @@ class _Walk:
                 self._visited = {each for each in self._visited if not Path(each).is_relative_to(folder)}
 
     def add_imported_lookalikes(self) -> dict[str, str]:
-        """List what is only named like a test. Returns the real tests that are imported, and by what."""
+        """Add imported modules that are only named like tests. Maps imported real tests to an importer."""
         real: dict[str, str] = {}
         pending = sorted(path for path in self._files if path.endswith(".py")) if self._tests else []
         while pending:
@@ -192,6 +192,7 @@ class _Walk:
             self._skip(relative, "its name is not valid UTF-8")
 
     def finish(self) -> list[str]:
+        """Add the links that are safe to read, and return all the files in order."""
         for link in sorted(self._links):
             target = os.path.realpath(link)
             inside = Path(target).is_relative_to(self._root)

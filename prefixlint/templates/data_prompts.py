@@ -64,7 +64,7 @@ def data_prompts(lines: Lines) -> list[PromptFile]:
 def _search(
     document: Document, node: ir.Expr, keys: tuple[str, ...], model: str | None, is_named: bool
 ) -> Iterator[PromptFile]:
-    """`is_named` says that the path, or a key above `node`, names a prompt."""
+    """The prompts at or below `node`. `is_named` says that the path, or a key above it, names a prompt."""
     name = ".".join(keys)
     model = model_in(node) or model
     for read in (langchain_messages, kernel_messages, crew_messages):
@@ -122,6 +122,6 @@ def _keyed_prompts(
 
 
 def _subject(key: str) -> tuple[str, ...]:
-    """What `judge_system_prompt` and `judge_user_message` have in common."""
+    """A key without its generic words, so that `judge_system_prompt` pairs with `judge_user_message`."""
     generic = r"(?i)system|sys|developer|user|human|prompt|message|msg|template|instructions?"
     return tuple(re.findall(r"[^\W_]+", re.sub(generic, " ", key)))

@@ -43,7 +43,7 @@ def parse_toml(lines: Lines) -> ir.Expr:
 
 
 class _Scan:
-    """Accepts more than TOML does, and leaves the complaints to `tomllib`."""
+    """Finds the span of each key and value. It is lenient, and leaves errors to `tomllib`."""
 
     def __init__(self, text: str) -> None:
         self.keys: dict[KeyPath, tuple[int, int]] = {}

@@ -45,7 +45,7 @@ def model_in(node: ir.Expr | None) -> str | None:
 class Document:
     lines: Lines
     outer: Locate | None = None
-    """For data that is itself a string in a file, where its text is."""
+    """For data that is embedded in a string of another file, locates the text of that string."""
 
     def locator(self, node: ir.Expr) -> Locate:
         inner = self.lines.inside(node.site, string(node))
@@ -54,7 +54,7 @@ class Document:
         return lambda start, end: outer(*self.lines.span(inner(start, end)))
 
     def lower(self, node: ir.Expr | None, dialect: Dialect | None) -> Body:
-        """A string, or a list of strings or of content blocks. With no dialect, it is guessed."""
+        """Lower a string, or a list of strings or content blocks. If `dialect` is None, it is guessed."""
         return tuple(self._lowered(node, dialect))
 
     def _lowered(self, node: ir.Expr | None, dialect: Dialect | None) -> Iterator[ir.Stmt]:

@@ -101,7 +101,7 @@ def _few_shot(document: Document, node: ir.Expr) -> Iterator[ir.Stmt]:
 
 
 def _serialised(document: Document, node: ir.Expr) -> Iterator[PromptMessage]:
-    """The form that `dumpd` writes."""
+    """The messages of a LangChain object as `dumpd` serialises it."""
     kind = "".join(map(string, items(at(node, "id"))[-1:]))
     arguments = at(node, "kwargs")
     role = prompt_formats().langchain_roles.get(kind.partition("Message")[0])

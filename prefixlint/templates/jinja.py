@@ -83,7 +83,7 @@ class _Lowering:
         return self._locate(*self._parser.spans[id(node)])
 
     def _child(self, body: list[nodes.Node]) -> Iterator[ir.Stmt]:
-        """What follows `extends`: it defines things and writes nothing."""
+        """Lower the statements after `extends`, which define blocks and variables but write nothing."""
         for node in body:
             if isinstance(node, nodes.Block):
                 yield ir.Evaluate(self._site(node), self._block(node, "template.override"))

@@ -31,7 +31,7 @@ class Expressions:
     def lower(
         self, node: nodes.Node, around: Site, depth: int = 0, subject: ir.Expr | None = None
     ) -> ir.Expr:
-        """`subject` is the text of a block, for the filter that has no value of its own."""
+        """Lower an expression. `subject` is the block's text, where a filter is applied to a block."""
         check_nesting(depth)
         site = self.site(node, around)
 

@@ -46,7 +46,7 @@ def _environment(trim_blocks: bool, lstrip_blocks: bool, keep_trailing_newline: 
 
 
 class SpanParser(Parser):
-    """`text` must have only `\\n` for line breaks, since the lexer would rewrite the others."""
+    """A parser that records each node's span. `text` may have only `\\n` line breaks, or offsets shift."""
 
     def __init__(self, text: str, whitespace: tuple[bool, bool, bool]) -> None:
         super().__init__(_environment(*whitespace), "")

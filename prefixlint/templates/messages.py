@@ -45,7 +45,7 @@ HISTORY = PromptMessage("history", ())
 
 
 def lower_guessed(text: str, locate: Locate) -> Body:
-    """For text whose loader is unknown. If the guess does not parse, its plain `{{x}}` slots still count."""
+    """Lower a template of unknown dialect. If the guess fails to parse, only `{{x}}` slots are read."""
     try:
         # The braces of an f-string, and the variables of a shell script, in a code example are no slots.
         dialect = guess_dialect("", _EXAMPLE.sub("", text)) or "double-braces"

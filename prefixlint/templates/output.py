@@ -47,7 +47,7 @@ def write_slot(site: Site, value: ir.Expr) -> ir.Stmt:
 
 
 def switch_role(site: Site, role: str | ir.Expr) -> ir.Stmt:
-    """A role that is computed belongs to a replayed message, so it counts as history."""
+    """A statement that starts a message. A computed role means a replayed one, so it counts as history."""
     if not isinstance(role, str):
         role = role.value if isinstance(role, ir.Constant) and isinstance(role.value, str) else "history"
     return write(call(site, ROLE_SWITCH, ir.Constant(site, canonical_role(role))))

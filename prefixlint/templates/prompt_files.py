@@ -81,13 +81,13 @@ def _prompty(text: str, locate: Locate, settings: ir.Expr | None) -> Messages:
 
 
 def _is_plain_text(lines: Lines) -> bool:
-    """Projects give the suffix `.prompt` to text that they fill with `str.format` too."""
+    """Whether a `.prompt` file is in neither standard format, as when it is filled with `str.format`."""
     is_standard = _FRONT_MATTER_OPENS.match(lines.text) or _LITELLM_ROLES.search(lines.text)
     return not is_standard and guess_dialect("", lines.text) not in ("jinja", "handlebars")
 
 
 def _dotprompt(text: str, locate: Locate) -> Messages:
-    """Dotprompt and LiteLLM share a suffix, and differ in their syntax."""
+    """The messages of a `.prompt` file, which may be in LiteLLM's syntax or in Dotprompt's."""
     is_litellm = _LITELLM_ROLES.search(text) or _JINJA_ONLY.search(text)
     if is_litellm and guess_dialect("", text) != "handlebars":
         return split_messages(

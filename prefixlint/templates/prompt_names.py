@@ -103,7 +103,7 @@ def could_be_prompt_file(path: str) -> bool:
 
 
 def _is_a_translation(path: str) -> bool:
-    """`locales/en/prompts.json` holds the labels of a page. `prompts/locales/en.json` holds prompts."""
+    """Whether a file holds UI text, as `locales/en/prompts.json` does and `prompts/locales/en.json` not."""
     is_data = path.lower().endswith(DATA_SUFFIXES)
     if not is_data and path_names_a_prompt(path):
         return False
@@ -130,7 +130,7 @@ def is_web_page(text: str) -> bool:
 
 
 def role_in_name(name: str) -> str | None:
-    """The role word must stand where it names the message: `system_prompt`, not `file_system_report`."""
+    """The role that a name suggests: `system` for `system_prompt`, but None for `file_system_report`."""
     words = [word for word in words_of(name) if word != "v"]
     for word, following in zip(words, [*words[1:], "prompt"], strict=False):
         if following.removesuffix("s") in ("prompt", "message", "msg", "template", "instruction"):

@@ -1,4 +1,4 @@
-"""Where a template's text came from, and how reading it fails."""
+"""Maps offsets in a template or data file to sites, and defines the error for one that cannot be read."""
 
 import re
 from bisect import bisect_right
@@ -86,5 +86,5 @@ class Lines:
 
 
 def shifted(locate: Locate, by: int) -> Locate:
-    """For the part of a text that starts at offset `by`."""
+    """A locator for the part of a text that starts at offset `by`."""
     return lambda start, end: locate(start + by, end + by)

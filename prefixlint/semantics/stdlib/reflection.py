@@ -1,4 +1,4 @@
-"""Asking about objects, copying them, and calling functions on another's behalf."""
+"""Models of introspection, copying, and functions such as `partial` that call another function."""
 
 from __future__ import annotations
 

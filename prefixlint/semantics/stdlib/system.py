@@ -1,4 +1,4 @@
-"""What comes from outside the program: files, the environment, commands and the user."""
+"""Models of functions that read files, the environment, the output of commands and the user's input."""
 
 from __future__ import annotations
 
