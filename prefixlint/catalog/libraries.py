@@ -211,6 +211,12 @@ class Library(Facts, frozen=True):
     """Functions that return such a value for the key that is their first argument."""
     http: tuple[str, ...] = ()
     """For an HTTP client, the methods that send a request."""
+    url_options: tuple[str, ...] = ()
+    """The arguments that give a client the URL of its server."""
+    platform_options: dict[str, str] = field(default_factory=dict)
+    """The arguments that, when true, send a client's requests to another platform, with that platform."""
+    omitted: tuple[str, ...] = ()
+    """The constants that stand for an argument that is not given."""
     built_in_tools: tuple[str, ...] = ()
     """Patterns for the `type` of a tool whose schema the server puts in the prompt. `?` is any character."""
 

@@ -28,6 +28,9 @@ class Sdks:
         self.per_request = tuple(f"{name}." for library in libraries for name in library.per_request)
         self.getters = frozenset(name for library in libraries for name in library.getters)
         self.http_methods = frozenset(name for library in libraries for name in library.http)
+        self.url_options = tuple(dict.fromkeys(name for library in libraries for name in library.url_options))
+        self.platform_options = dict(row for library in libraries for row in library.platform_options.items())
+        self.omitted = tuple(f".{name}" for library in libraries for name in library.omitted)
         self._built_in_tools = [pattern for library in libraries for pattern in library.built_in_tools]
         self.by_last_name: dict[str, list[tuple[Library, ModelCall]]] = {}
         for row in self.calls:

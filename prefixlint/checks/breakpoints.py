@@ -36,17 +36,12 @@ def check_markers(request: Request, pricing: Pricing) -> Iterator[Verdict | Dism
             yield found
 
 
-def _needs_markers(marking: Marking) -> bool:
-    rules = marking.pricing.rules
-    return rules.needs_marker or (rules.markers_only and bool(marking.markers))
-
-
 def _missing(marking: Marking) -> Verdict | Dismissal | None:
     request = marking.request
     if request.anchor is not Anchor.CALL:
         return None
     opening = marking.saving(marking.opening) if _may_mark_the_opening(marking) else None
-    may_grow = _needs_markers(marking) and marking.repeats_history
+    may_grow = marking.needs_markers and marking.repeats_history
     is_unmarked = may_grow and max(marking.markers, default=-1) < marking.histories[0]
     turns = marking.saving(marking.stored) if is_unmarked else None
     if opening and not marking.is_conversation:
@@ -87,7 +82,7 @@ def _missing(marking: Marking) -> Verdict | Dismissal | None:
         "; ".join([_what_is_missing(marking, opening, turns), *ignored[:1]]),
         marks,
         saving.cost,
-        _whole_file(request.site),
+        _cause_for_file(request.site),
         advice_for(marking, **wanted),
         start=saving.start,
         marker_edit=edit_for(marking, **wanted),
@@ -98,10 +93,10 @@ def _may_mark_the_opening(marking: Marking) -> bool:
     """False where another rule speaks for the value that ends it, or a marker serves a narrower audience."""
     first = marking.first_change
     is_other_fault = first is not None and first.hole and first.part in SHARED_PARTS and not is_input(first)
-    if is_other_fault and first and first.kind == "hole" and (marking.markers or not _needs_markers(marking)):
+    if is_other_fault and first and first.kind == "hole" and (marking.markers or not marking.needs_markers):
         return False
     is_marked_later = any(at > marking.opening for at in marking.markers)
-    return not is_marked_later or marking.is_conversation or not _needs_markers(marking)
+    return not is_marked_later or marking.is_conversation or not marking.needs_markers
 
 
 def _why_not_missing(marking: Marking) -> Reason | None:
@@ -129,7 +124,7 @@ def _evidence(marking: Marking, *, is_about_turns: bool) -> Evidence:
         "needs_marker" not in pricing.rules.unconfirmed
         and not (pricing.origin and marking.request.platform != pricing.rules.platform)
         and not (is_about_turns and (marking.obstacles or not marking.is_conversation))
-        and (_needs_markers(marking) or is_change_traced)
+        and (marking.needs_markers or is_change_traced)
     )
     return Evidence.TRACED if is_sure else Evidence.INFERRED
 
@@ -141,7 +136,7 @@ def _what_is_missing(marking: Marking, opening: Saving | None, turns: Saving | N
     seen = known_tokens(marking.pieces[: marking.opening])
     is_counted = opening is not None and not opening.gain.rests_on_unseen
     prefix = f"a stable prefix of {wording.tokens(seen)}" if is_counted else "the stable prefix"
-    if not _needs_markers(marking):
+    if not marking.needs_markers:
         return (
             f"{model} caches only up to a breakpoint or the end of a message, "
             f"and {prefix} ends inside a message that changes"
@@ -177,7 +172,7 @@ def _uncached_endpoint(request: Request, pricing: Pricing) -> Iterator[Verdict]:
             *(Mark("via", one.site, "this does nothing") for one in markers),
         ),
         pricing.free("no edit to the prompt saves anything at this endpoint", priced=False),
-        _whole_file(request.site),
+        _cause_for_file(request.site),
         "call the provider's own API, and mark the last stable block there",
     )
 
@@ -185,7 +180,7 @@ def _uncached_endpoint(request: Request, pricing: Pricing) -> Iterator[Verdict]:
 def _behind_the_input(marking: Marking) -> Verdict | None:
     """Every marker comes behind what differs in each call, and no history follows that could read it."""
     request, pieces, first = marking.request, marking.pieces, marking.first_change
-    if not _needs_markers(marking) or not marking.markers or any(piece.part == "history" for piece in pieces):
+    if not marking.needs_markers or not marking.markers or any(piece.part == "history" for piece in pieces):
         return None
     if first is None or marking.markers[0] < marking.opening or len(pieces) != len(marking.taken):
         return None
@@ -226,7 +221,7 @@ def _behind_the_input(marking: Marking) -> Verdict | None:
 def _on_an_unsaved_message(marking: Marking) -> Verdict | None:
     """The history's only marker is on a message that the next turn does not repeat."""
     request, stored = marking.request, marking.stored
-    if not _needs_markers(marking) or request.may_be_marked or not marking.repeats_history:
+    if not marking.needs_markers or request.may_be_marked or not marking.repeats_history:
         return None
     behind = [at for at in marking.markers if at > marking.histories[0]]
     saving = marking.saving(stored) if behind and behind[0] >= stored else None
@@ -254,6 +249,6 @@ def _slight(saving: Saving, reason: Reason) -> Saving:
     return replace(saving, gain=replace(saving.gain, grade=Grade.SLIGHT, reason=reason))
 
 
-def _whole_file(site: Site) -> Site:
+def _cause_for_file(site: Site) -> Site:
     """The calls of one file are twins, and are mended together."""
     return replace(site, line=0, column=0, end_line=0, end_column=0)

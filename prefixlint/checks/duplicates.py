@@ -10,7 +10,7 @@ from prefixlint.checks.verdict import Mark, Verdict
 from prefixlint.cost.estimate import Pricing
 from prefixlint.model.decision import Gain, Grade, Reason
 from prefixlint.model.facts import Evidence
-from prefixlint.model.request import Piece, Request
+from prefixlint.model.request import Piece, Request, text_of
 from prefixlint.model.site import Site
 from prefixlint.tokens import count_tokens
 
@@ -29,7 +29,7 @@ def check_duplicates(prompts: Sequence[tuple[Request, Pricing]]) -> Iterator[tup
     firsts: dict[tuple[str, ...], tuple[str, list[str], list[Piece]]] = {}
     for index, (request, pricing) in enumerate(prompts):
         pieces = list(takewhile(_is_opening_text, request.longest_path()))
-        text = "".join(piece.text for piece in pieces)
+        text = text_of(pieces)
         if len(text) < _SHORTEST:
             continue
         words = re.findall(r"\w+", text.lower())

@@ -117,11 +117,11 @@ class _Estimate:
         rules = pricing.rules
         markers = [at for at, piece in enumerate(place.pieces) if piece.kind == "breakpoint"]
         self._markers = markers if rules.honours_markers else []
-        self._needs_marker = rules.needs_marker or (rules.markers_only and bool(self._markers))
+        self._needs_marker = rules.hits_only_at_markers(has_markers=bool(self._markers))
         self._shared = place.shared(history=place.loses_history)
         self.is_past_the_marker = self._needs_marker and place.index > max(self._markers, default=place.index)
-        is_unmarked = self._needs_marker and (not self._markers or self.is_past_the_marker)
-        self._rules = _hit_anywhere(rules) if is_unmarked or not rules.caches else rules
+        self._is_unmarked = self._needs_marker and (not self._markers or self.is_past_the_marker)
+        self._rules = _hit_anywhere(rules) if self._is_unmarked or not rules.caches else rules
         self._lengths: dict[tuple[int, int], int] = {}
 
     def on(self, pieces: list[Piece]) -> "_Estimate":
@@ -146,7 +146,7 @@ class _Estimate:
         return self._tokens(0, self.place.index) + self.behind
 
     @cached_property
-    def _is_open(self) -> bool:
+    def _is_excerpt(self) -> bool:
         """Other text may be sent around what is seen."""
         return self._request.anchor <= Anchor.PART and self.place.piece.part in SHARED_PARTS
 
@@ -159,7 +159,7 @@ class _Estimate:
     @cached_property
     def has_unseen_text(self) -> bool:
         unseen = (piece for piece in self._shared if is_unseen(piece) and piece.kind != "history")
-        return self._is_open or any(piece.part != "user" or piece.kind != "unknown" for piece in unseen)
+        return self._is_excerpt or any(piece.part != "user" or piece.kind != "unknown" for piece in unseen)
 
     @property
     def is_partly_seen(self) -> bool:
@@ -206,18 +206,20 @@ class _Estimate:
         """The fixed text that is seen. What is not seen is taken to make up the minimum, and no more."""
         rules = self._rules
         if self.is_partly_seen:
-            is_waived = self._seems_under_minimum or self._is_open or any(map(is_unseen, self.place.before))
+            is_waived = (
+                self._seems_under_minimum or self._is_excerpt or any(map(is_unseen, self.place.before))
+            )
             rules = replace(rules, interval=1, minimum=None if is_waived else rules.minimum)
         elif not self._is_under_minimum:
             # The model's own count is an estimate, so a text that may reach the minimum is taken to.
-            rules = replace(rules, minimum=rules.minimum and min(rules.minimum, self._reach))
+            rules = replace(rules, minimum=rules.minimum and min(rules.minimum, self._fewest_own_tokens))
         else:
             rules = replace(rules, minimum=self._pricing.minimum)
         # One token stands for a history, whose length is priced apart.
         return self._pair(self._shared, history=int(self.place.loses_history)), rules
 
     @property
-    def _reach(self) -> int:
+    def _fewest_own_tokens(self) -> int:
         return int(self.fixed * self._pricing.rules.ratio.low)
 
     @cached_property
@@ -233,7 +235,7 @@ class _Estimate:
         pair, rules = self._seen
         return pair.use(rules, mended=False).read
 
-    def _worth(self, *, with_unseen: bool) -> int:
+    def _all_freed(self, *, with_unseen: bool) -> int:
         """All that a fix frees, history included."""
         place, pricing = self.place, self._pricing
         has_history = place.may_lose_history and (with_unseen or place.sees_history)
@@ -244,16 +246,16 @@ class _Estimate:
         # Losing the text ahead of the value too depends on the provider, so that must be known.
         is_block_known = bool(self._markers) or not pricing.is_guessed
         rules = self._rules if is_block_known and not is_input(place.piece) else _hit_anywhere(self._rules)
-        minimum = pricing.minimum if self._is_under_minimum else min(pricing.minimum, self._reach)
-        return _freed(pair, replace(rules, minimum=None if self._is_open else minimum))
+        minimum = pricing.minimum if self._is_under_minimum else min(pricing.minimum, self._fewest_own_tokens)
+        return _freed(pair, replace(rules, minimum=None if self._is_excerpt else minimum))
 
     @cached_property
-    def _likely(self) -> int:
-        return self._worth(with_unseen=True)
+    def _likely_freed(self) -> int:
+        return self._all_freed(with_unseen=True)
 
     @property
     def is_worthwhile(self) -> bool:
-        return self._likely >= WORTHWHILE
+        return self._likely_freed >= WORTHWHILE
 
     @property
     def frees_nothing(self) -> bool:
@@ -274,7 +276,7 @@ class _Estimate:
         if reason := self._reason_for_little():
             return Gain(Grade.SLIGHT, reason=reason)
         place = self.place
-        is_seen = self._worth(with_unseen=False) >= WORTHWHILE
+        is_seen = self._all_freed(with_unseen=False) >= WORTHWHILE
         only_the_block = self.behind < WORTHWHILE and not place.loses_history
         is_certain = (
             is_seen
@@ -322,9 +324,8 @@ class _Estimate:
 
     @property
     def _lacks_marker(self) -> bool:
-        is_unmarked = not self._markers or self.is_past_the_marker
         is_open = self._request.may_be_marked and not self._request.calls_lack_markers
-        return self._needs_marker and is_unmarked and not is_open
+        return self._is_unmarked and not is_open
 
     def _assumptions(self) -> Iterator[str]:
         if self.is_partly_seen and self._seems_under_minimum:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from prefixlint.cost.estimate import tokens_in
-from prefixlint.model.request import JSON_PARTS, SHARED_PARTS, Piece
+from prefixlint.model.request import JSON_PARTS, Piece
 
 CHARACTERS_PER_TOKEN = 4
 _SENTENCE_ENDS = tuple("\n.!?>\u3002\uff01\uff1f")
@@ -23,16 +23,12 @@ def likely_sections(pieces: Sequence[Piece]) -> list[int]:
 def is_likely_long(pieces: Sequence[Piece], index: int) -> bool:
     """Whether an unread piece is a section of a prompt, and not a few words that complete a sentence."""
     piece = pieces[index]
-    if (
-        piece.likely_length
-        or (piece.repeated and piece.part not in JSON_PARTS)
-        or piece.kind not in ("unknown", "fixed")
-    ):
+    if piece.likely_length or piece.kind not in ("unknown", "fixed"):
         return False
-    if piece.kind == "unknown" and piece.part not in SHARED_PARTS:
-        return False  # In a message, what is unknown is as likely the question.
     if piece.part in JSON_PARTS:
         return True
+    if piece.repeated or (piece.kind == "unknown" and piece.part != "system"):
+        return False  # In a message, what is unknown is as likely the question.
     ahead = _neighbour(piece, pieces[max(index - 2, 0) : index][::-1]).rstrip(" \t")
     behind = _neighbour(piece, pieces[index + 1 : index + 3]).lstrip(" \t")
     return not ahead or ahead.endswith(_SENTENCE_ENDS) or not behind.strip() or behind.startswith("\n\n")

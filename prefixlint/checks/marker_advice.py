@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from prefixlint.checks.marking import Marking
+from prefixlint.checks.marking import Marking, markers_of
 from prefixlint.model.markers import MarkerEdit, how_to_mark, key_for
 
 
@@ -82,4 +82,4 @@ def _later_ttl(marking: Marking) -> str:
 
 def _has_room(marking: Marking, more: int) -> bool:
     most = marking.pricing.rules.max_markers
-    return most is None or sum(piece.kind == "breakpoint" for piece in marking.taken) + more <= most
+    return most is None or len(markers_of(marking.taken)) + more <= most

@@ -4,7 +4,7 @@ A request has two places that deserve a marker: the end of its opening, which al
 and the end of what its own next turn repeats.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from msgspec import Struct
@@ -20,7 +20,7 @@ from prefixlint.model.caching import Setting
 from prefixlint.model.decision import Gain, Grade
 from prefixlint.model.facts import Evidence, Reuse
 from prefixlint.model.report import Cost
-from prefixlint.model.request import SHARED_PARTS, Path, Piece, Request, newest_message
+from prefixlint.model.request import SHARED_PARTS, Path, Piece, Request, has_kind, newest_message
 
 
 class Saving(Struct, frozen=True):
@@ -39,7 +39,7 @@ class _Lengths(Struct, frozen=True):
     """For each section that could not be read."""
 
 
-def markers_of(pieces: tuple[Piece, ...] | list[Piece]) -> list[Piece]:
+def markers_of(pieces: Iterable[Piece]) -> list[Piece]:
     return [piece for piece in pieces if piece.kind == "breakpoint"]
 
 
@@ -56,6 +56,7 @@ class Marking:
         self.pieces = [piece for piece in request.pieces if id(piece) in taken or piece.kind == "breakpoint"]
         self.markers = [at for at, piece in enumerate(self.pieces) if piece.kind == "breakpoint"]
         self.histories = [at for at, piece in enumerate(self.pieces) if piece.kind == "history"]
+        self.needs_markers = pricing.rules.hits_only_at_markers(has_markers=bool(self.markers))
 
     @cached_property
     def opening(self) -> int:
@@ -127,7 +128,7 @@ class Marking:
         blocking = (
             piece for piece in self.obstacles if piece.hole and piece.hole.evidence is Evidence.TRACED
         )
-        has_window = any(piece.kind == "history" for piece in self.obstacles)
+        has_window = has_kind(self.obstacles, "history")
         return bool(self.histories) and not has_window and not any(blocking)
 
     def saving(self, place: int, setting: Setting | None = None) -> Saving | None:

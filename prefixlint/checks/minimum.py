@@ -11,7 +11,7 @@ from prefixlint.checks.verdict import Mark, Verdict
 from prefixlint.cost.estimate import Pricing, tokens_in
 from prefixlint.model.decision import Gain, Grade, Reason
 from prefixlint.model.facts import Evidence
-from prefixlint.model.request import Anchor, Request
+from prefixlint.model.request import Anchor, Request, has_kind
 
 _SMALLEST_MINIMUM = 512
 """Of the models that take markers. Below it, a prefix is too short whichever of them is used."""
@@ -46,7 +46,7 @@ def check_minimum(request: Request, pricing: Pricing) -> Iterator[Verdict]:
     )
     is_sure = not pricing.origin and "minimum" not in rules.unconfirmed
     # A marker in code with other callers is for their prompts, and one in a chat may be joined by more.
-    has_history = any(piece.kind == "history" for piece in pieces)
+    has_history = has_kind(pieces, "history")
     ahead = request.pieces[: request.pieces.index(marker)]
     may_be_longer = any(is_unseen(piece) and piece.meets(marker) for piece in ahead)
     is_shared = request.caller or may_be_longer or (has_history and request.may_be_marked)

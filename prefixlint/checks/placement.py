@@ -6,7 +6,16 @@ from functools import cached_property
 from prefixlint.model.decision import Reason
 from prefixlint.model.facts import Evidence
 from prefixlint.model.lifetime import EACH_TURN, Cadence
-from prefixlint.model.request import INPUT_RULE, SHARED_PARTS, Anchor, Hole, Piece, Request, newest_message
+from prefixlint.model.request import (
+    INPUT_RULE,
+    SHARED_PARTS,
+    Anchor,
+    Hole,
+    Piece,
+    Request,
+    newest_message,
+    text_length,
+)
 
 _NOTICE = 500
 """Characters. A shorter system message that is seen alone is as often a notice in mid-conversation."""
@@ -112,7 +121,7 @@ class Placement:
     def may_lose_history(self) -> bool:
         """An order differs when another worker serves the next turn, or a conversation is resumed."""
         is_order = self.hole.rule == "unstable-order" and self.hole.evidence is Evidence.TRACED
-        written = sum(len(piece.text) for piece in self.pieces if piece.kind == "text") if is_order else 0
+        written = text_length(self.pieces) if is_order else 0
         opens_a_chat = self.sees_history or (self.is_start_only and written > _NOTICE)
         return self.loses_history or (is_order and opens_a_chat)
 

@@ -21,10 +21,6 @@ class RequestPair(Struct, frozen=True):
     changing: int
     """The index of the block that stands for the value."""
 
-    @property
-    def tokens(self) -> int:
-        return sum(block.tokens for block in self.blocks)
-
     def with_marker_at_end(self) -> "RequestPair":
         return replace(self, blocks=(*self.blocks[:-1], replace(self.blocks[-1], marker=USUAL_TTL)))
 

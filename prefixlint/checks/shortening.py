@@ -5,7 +5,7 @@ An open piece is old if the earlier request had it, under any name, in much the 
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from prefixlint.checks.evidence import facts_of
 from prefixlint.checks.gain import WORTHWHILE, Outcome, lacks_cache, weigh
 from prefixlint.checks.lengths import known_tokens
 from prefixlint.checks.placement import changes_each_turn
+from prefixlint.checks.stable_prefix import stable_start
 from prefixlint.checks.trail import marks_for
 from prefixlint.checks.verdict import Mark, Verdict
 from prefixlint.cost.estimate import Pricing
@@ -23,7 +24,16 @@ from prefixlint.model.decision import Gain, Grade, Reason
 from prefixlint.model.facts import Evidence, Reuse
 from prefixlint.model.lifetime import Lifetime, Period
 from prefixlint.model.report import PrefixGain
-from prefixlint.model.request import BEYOND_BUDGET, PART_NAMES, SHARED_PARTS, Anchor, Hole, Piece, Request
+from prefixlint.model.request import (
+    BEYOND_BUDGET,
+    PART_NAMES,
+    SHARED_PARTS,
+    Anchor,
+    Hole,
+    Piece,
+    Request,
+    has_kind,
+)
 from prefixlint.model.site import Site
 
 RULE = "prefix-shortened"
@@ -142,13 +152,13 @@ def _judge(
     old: Request, request: Request, piece: Piece, earlier: list[Piece], pricing: Pricing
 ) -> Verdict | None:
     """`earlier` are the open pieces that were ahead of it already, on every path to it."""
-    hole = piece.hole or Hole(RULE, _spelt(piece), Lifetime(Period.REQUEST), piece.site, "medium")
+    hole = piece.hole or Hole(RULE, _name_of(piece), Lifetime(Period.REQUEST), piece.site, "medium")
     if any(
         one.hole and one.hole.evidence is Evidence.TRACED and changes_each_turn(one.hole) for one in earlier
     ):
         return None
-    ahead = _stable_start(list(takewhile(lambda one: one is not piece, request.typical_path(piece.path))))
-    before, after = known_tokens(_stable_start(old.typical_path())), known_tokens(ahead)
+    ahead = stable_start(list(takewhile(lambda one: one is not piece, request.typical_path(piece.path))))
+    before, after = known_tokens(stable_start(old.typical_path())), known_tokens(ahead)
     falls = before - after >= WORTHWHILE and not pricing.is_surely_short(before)
     falls = falls and not any(one.kind != "fork" for one in earlier)
     outcome = weigh(request, piece, hole, pricing)
@@ -157,6 +167,7 @@ def _judge(
             return None
         gain, cost, prefix = outcome.gain, outcome.cost, outcome.prefix
         marks = marks_for(outcome.place)
+        message = f"{hole.what} is not known to be fixed, and now stands ahead of {_stranded(outcome)}"
     elif (
         falls
         and piece.kind == "unknown"
@@ -175,8 +186,6 @@ def _judge(
     if falls:
         message = f"the stable prefix falls from {before:,} to {wording.tokens(after)} here"
         message += f": {hole.what} is not known to be fixed"
-    else:
-        message = f"{hole.what} is not known to be fixed, and now stands ahead of {_stranded(outcome)}"
     gain = replace(gain, grade=Grade.LIKELY, rests_on_unseen=False, reason=None)
     facts = facts_of(request, gain, Evidence.INFERRED)
     return Verdict(RULE, facts, message, marks, cost, hole.made, prefix=prefix)
@@ -196,15 +205,6 @@ def _has_text_behind(request: Request, piece: Piece) -> bool:
     return known_tokens(list(takewhile(lambda one: one is not piece, reversed(pieces)))) >= WORTHWHILE
 
 
-def _stable_start(pieces: Sequence[Piece]) -> list[Piece]:
-    """As in a prompt's own figure, a condition that is not seen to vary is fixed for a deployment."""
-
-    def is_stable(piece: Piece) -> bool:
-        return not piece.varies if piece.kind == "fork" else piece.kind != "history" and not _is_open(piece)
-
-    return list(takewhile(is_stable, pieces))
-
-
 def _was_cacheable(old: Request, outcome: Outcome, earlier: list[Piece], pricing: Pricing) -> bool:
     """Whether something is lost although the stable prefix that is seen does not fall.
 
@@ -217,7 +217,7 @@ def _was_cacheable(old: Request, outcome: Outcome, earlier: list[Piece], pricing
     if is_a_switch and any(one.kind != "fork" and one.part == place.piece.part for one in earlier):
         return False  # Most likely it depends on the value that stands ahead of it already.
     if outcome.gain.history:
-        return any(one.kind == "history" for one in old.pieces) or not place.sees_history
+        return has_kind(old.pieces, "history") or not place.sees_history
     is_ended = any(
         one.hole or (place.piece.hole is None and one.part == place.piece.part and one.kind != "fork")
         for one in earlier
@@ -227,15 +227,14 @@ def _was_cacheable(old: Request, outcome: Outcome, earlier: list[Piece], pricing
     return not is_ended and (was_long or is_partly_seen)
 
 
-def _spelt(piece: Piece) -> str:
+def _name_of(piece: Piece) -> str:
     if piece.kind == "fork":
         return "this condition" if piece.text.isdigit() else "this list"
     name, colon, _ = piece.text.partition(": ")
     return f"`{name}`" if colon and name != BEYOND_BUDGET else "this value"
 
 
-def _stranded(outcome: Outcome | Reason) -> str:
-    assert isinstance(outcome, Outcome)
+def _stranded(outcome: Outcome) -> str:
     if outcome.behind >= WORTHWHILE:
         rest = "and the history" if outcome.gain.history else "that could be cached"
         return f"{wording.tokens(outcome.behind)} {rest}"

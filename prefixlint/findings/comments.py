@@ -24,7 +24,7 @@ _CLOSER = re.compile(r"#\}|\}\}|-->")
 _DATA_SUFFIXES = (".yaml", ".yml", ".toml")
 _NOT_CODE = {tokenize.NL, tokenize.INDENT, tokenize.DEDENT, tokenize.ENDMARKER}
 
-Lines = tuple[int, int]
+LineRange = tuple[int, int]
 """The first and the last."""
 
 
@@ -32,7 +32,7 @@ class Ignore(Struct, frozen=True):
     site: Site
     rules: tuple[str, ...] | None
     """None, for a comment with no brackets, stands for every rule."""
-    lines: Lines | None
+    lines: LineRange | None
     """None for the whole file."""
 
     def covers(self, rule: str, site: Site) -> bool:
@@ -58,7 +58,7 @@ def find_ignores(path: str, text: str, cell: int = 0) -> list[Ignore]:
     return ignores
 
 
-def _in_template(text: str, hash_comments: bool) -> Iterator[tuple[re.Match[str], int, int, Lines]]:
+def _in_template(text: str, hash_comments: bool) -> Iterator[tuple[re.Match[str], int, int, LineRange]]:
     lines = text.split("\n")
     for number, line in enumerate(lines, 1):
         for match in (_IN_DATA if hash_comments else _IN_TEMPLATE).finditer(line):
@@ -81,7 +81,7 @@ def _end_of_value(lines: list[str], first: int) -> int:
     return last
 
 
-def _in_python(text: str) -> Iterator[tuple[re.Match[str], int, int, Lines]]:
+def _in_python(text: str) -> Iterator[tuple[re.Match[str], int, int, LineRange]]:
     comments, spans = _comments_and_spans(text)
     on_own_line = {token.start[0] for token in comments if not token.line[: token.start[1]].strip()}
     for token in comments:
@@ -94,7 +94,7 @@ def _in_python(text: str) -> Iterator[tuple[re.Match[str], int, int, Lines]]:
             yield match, line, token.start[1], (min(ends), max(ends))
 
 
-def _comments_and_spans(text: str) -> tuple[list[tokenize.TokenInfo], set[Lines]]:
+def _comments_and_spans(text: str) -> tuple[list[tokenize.TokenInfo], set[LineRange]]:
     """The comments, and the lines of each statement, bracket and string that takes more than one."""
     comments, spans = [], set()
     opened: list[int] = []

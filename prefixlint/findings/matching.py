@@ -22,14 +22,14 @@ def pair_up(old: Sequence[Use], new: Sequence[Use], is_gone: Callable[[str], boo
     unchanged = {use: index for index, use in enumerate(old)}
     pairs = {index: unchanged.pop(use) for index, use in enumerate(new) if use in unchanged}
     taken = set(pairs.values())
-    by_sign = defaultdict(list)
+    by_key = defaultdict(list)
     for index in set(range(len(old))) - taken:
-        for sign in _signs(old[index]):
-            by_sign[sign].append(index)
+        for key in _match_keys(old[index]):
+            by_key[key].append(index)
     changed = set(range(len(new))) - pairs.keys()
-    candidates = {(n, o) for n in changed for sign in _signs(new[n]) for o in by_sign.get(sign, ())}
-    homeless = [o for o in set(range(len(old))) - taken if changed and is_gone(old[o].placed)]
-    candidates |= {(n, o) for o in homeless for n in changed if _may_be_renamed(new[n], old[o])}
+    candidates = {(n, o) for n in changed for key in _match_keys(new[n]) for o in by_key.get(key, ())}
+    orphaned = [o for o in set(range(len(old))) - taken if changed and is_gone(old[o].placed)]
+    candidates |= {(n, o) for o in orphaned for n in changed if _may_be_renamed(new[n], old[o])}
     for n, o in sorted(candidates, key=lambda pair: (_distance(new[pair[0]], old[pair[1]]), pair)):
         if n not in pairs and o not in taken:
             pairs[n] = o
@@ -48,11 +48,8 @@ def pair_up(old: Sequence[Use], new: Sequence[Use], is_gone: Callable[[str], boo
 
 def _is_placed_anew(new: Use, old: Use) -> bool:
     """Whether a value that 0.1.0 reported is now seen further on, or on its line under another rule."""
-    is_further_on = (new.rule, new.made, new.code) == (
-        old.rule,
-        old.made,
-        old.code,
-    ) and new.placed != old.placed
+    is_same_value = (new.rule, new.made, new.code) == (old.rule, old.made, old.code)
+    is_further_on = is_same_value and new.placed != old.placed
     is_renamed = new.rule != old.rule and (new.placed, new.line) == (old.placed, old.line)
     return old.is_legacy and (is_further_on or is_renamed)
 
@@ -65,7 +62,7 @@ def _is_seen_anew(new: Use, old: Use) -> bool:
     return is_same_line and (new.code == old.code or (was_any_value and new.made != old.made))
 
 
-def _signs(use: Use) -> Iterator[tuple[str, ...]]:
+def _match_keys(use: Use) -> Iterator[tuple[str, ...]]:
     """Two uses can be the same if one thing ties their values and one thing ties their prompts."""
     prompts = (("placed", use.placed), ("text", use.prompt), ("sent", use.sent))
     for value in (("code", use.code), ("made", use.made)):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from prefixlint.catalog.providers import load_providers
 from prefixlint.catalog.rules import load_rules
+from prefixlint.checks import wording
 from prefixlint.config import Config
 from prefixlint.findings.pairing import Pair
 from prefixlint.findings.suppression import PREFIX_CHANGED
@@ -20,7 +21,7 @@ def _prefix(prompt: Prompt) -> list[Segment]:
     return [piece for piece in prompt.segments if piece.in_prefix and piece.kind != "breakpoint"]
 
 
-def _spelt(piece: Segment) -> str:
+def _as_compared(piece: Segment) -> str:
     # What a hole is called is not sent, so renaming a variable is no edit.
     return piece.text if piece.kind == "text" else "\0"
 
@@ -28,15 +29,15 @@ def _spelt(piece: Segment) -> str:
 def _first_edit(old: Prompt, new: Prompt) -> tuple[Segment, int] | None:
     """The piece of the new prefix, and the offset in it, at which the two part."""
     pieces = _prefix(new)
-    before, after = "".join(map(_spelt, _prefix(old))), "".join(map(_spelt, pieces))
+    before, after = "".join(map(_as_compared, _prefix(old))), "".join(map(_as_compared, pieces))
     # A prefix that a new hole only cuts short has a finding of its own.
     if before.startswith(after):
         return None
     offset = next((at for at, (a, b) in enumerate(zip(before, after, strict=False)) if a != b), len(before))
     for piece in pieces:
-        if offset < len(_spelt(piece)):
+        if offset < len(_as_compared(piece)):
             return piece, offset
-        offset -= len(_spelt(piece))
+        offset -= len(_as_compared(piece))
     return None
 
 
@@ -92,7 +93,7 @@ def _note(site: Site, prompts: list[tuple[int, Prompt]], project: Project, confi
     prompts = sorted(prompts, key=lambda pair: (-pair[0], pair[1].id))
     tokens, prompt = prompts[0]
     at_least = not prompt.complete
-    amount = f"{'at least ' if at_least else ''}{tokens:,} token{'' if tokens == 1 else 's'}"
+    amount = "at least " * at_least + wording.tokens(tokens)
     sent = dict.fromkeys(
         Location("sent", each.site, "sent here", project.source_line(each.site), each.symbol)
         for _, each in prompts

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, reduce
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -12,13 +12,17 @@ from prefixlint.model.remedy import Remedy
 from prefixlint.model.report import SEVERITIES, Finding, Prompt, Report
 from prefixlint.model.site import Site
 
+_ADDED_UP = (
+    *("files", "notes_hidden", "suppressed", "baselined", "baseline_stale", "fixed", "fixable"),
+    *("fixable_unsafely", "changes", "dismissed", "hidden_notes", "unread_calls", "notices", "skipped"),
+)
+"""The fields of a report that are summed, or joined, over projects."""
+
 
 def presented(reports: Sequence[tuple[Path, Report]]) -> Report:
     """`reports` has each project's root and its report."""
-    parts = [_Mover(root, qualify=len(reports) > 1).report(report) for root, report in reports]
-    whole = parts[0]
-    for part in parts[1:]:
-        whole = _merged(whole, part)
+    parts = [_Relocator(root, qualify=len(reports) > 1).report(report) for root, report in reports]
+    whole = reduce(_merged, parts)
     comparison = whole.comparison and replace(
         whole.comparison,
         fixed=tuple(sorted(whole.comparison.fixed, key=_rank)),
@@ -61,28 +65,16 @@ def _merged(a: Report, b: Report) -> Report:
             unchanged=comparison.unchanged + b.comparison.unchanged,
             prompts=comparison.prompts + b.comparison.prompts,
         )
-    counts = ("files", "notes_hidden", "suppressed", "baselined", "baseline_stale", "fixed")
-    sums = (
-        *counts,
-        "fixable",
-        "fixable_unsafely",
-        "changes",
-        "dismissed",
-        "hidden_notes",
-        "unread_calls",
-        "notices",
-    )
     return replace(
         a,
         findings=a.findings + findings,
         prompts=a.prompts + prompts,
-        skipped=a.skipped + b.skipped,
         comparison=comparison,
-        **{name: getattr(a, name) + getattr(b, name) for name in sums},
+        **{name: getattr(a, name) + getattr(b, name) for name in _ADDED_UP},
     )
 
 
-class _Mover:
+class _Relocator:
     def __init__(self, root: Path, *, qualify: bool) -> None:
         self._path = cache(lambda path: from_here(root / path))
         self._project = from_here(root) if qualify else ""

@@ -10,7 +10,7 @@ from functools import cache
 
 from prefixlint.findings.sizes import size_of
 from prefixlint.model.facts import Evidence
-from prefixlint.model.request import JSON_PARTS, Anchor, Piece, Request
+from prefixlint.model.request import JSON_PARTS, Anchor, Piece, Request, text_length, text_of
 from prefixlint.model.site import Site
 
 _DISTINCTIVE = 200
@@ -26,13 +26,18 @@ class _MainText:
     def __init__(self, request: Request, symbol_at: Callable[[Site], str]) -> None:
         pieces = _instructions(request)
         self.lengths = {
-            _key(piece): len(piece.text) * (piece.kind == "text") for piece in pieces if _tells(piece)
+            _key(piece): len(piece.text) * (piece.kind == "text")
+            for piece in pieces
+            if _is_distinctive(piece)
         }
         self.length = sum(self.lengths.values())
         self.always = {
             _key(piece)
             for piece in pieces
-            if _tells(piece) and not piece.path and not piece.repeated and not _is_adapters(piece, request)
+            if _is_distinctive(piece)
+            and not piece.path
+            and not piece.repeated
+            and not _is_added_by_adapter(piece, request)
         }
         self.is_partial = request.anchor < Anchor.MESSAGES or any(
             piece.kind == "unknown" and piece.part == "system" for piece in pieces
@@ -109,7 +114,7 @@ def _has_only_tools(request: Request) -> bool:
     system = [piece for piece in rest if piece.part == "system"]
     return (
         any(piece.part == "tools" and piece.kind == "text" for piece in request.pieces)
-        and _written(system or rest) < _DISTINCTIVE
+        and text_length(system or rest) < _DISTINCTIVE
         and any(piece.kind in ("unknown", "history") for piece in system or rest)
     )
 
@@ -120,12 +125,12 @@ def is_scrap(request: Request) -> bool:
     So is a single word that no call sends, such as the value of a flag with `system` in its name.
     """
     if not request.sent and all(piece.kind == "text" for piece in request.pieces):
-        text = "".join(piece.text for piece in request.pieces).strip()
+        text = text_of(request.pieces).strip()
         if text.isascii() and text.isidentifier():
             return True
     rest = [piece for piece in request.pieces if piece.part not in JSON_PARTS]
-    has_instructions = _written(rest) >= _DISTINCTIVE or any(piece.part == "system" for piece in rest)
-    has_many_tools = request.anchor is Anchor.MESSAGES and _written(request.pieces) >= _DISTINCTIVE
+    has_instructions = text_length(rest) >= _DISTINCTIVE or any(piece.part == "system" for piece in rest)
+    has_many_tools = request.anchor is Anchor.MESSAGES and text_length(request.pieces) >= _DISTINCTIVE
     return request.link is Evidence.INFERRED and not has_instructions and not has_many_tools
 
 
@@ -138,17 +143,13 @@ def _instructions(request: Request) -> list[Piece]:
     """The system text; the messages too where much of the writing is there; failing both, the tools."""
     system = [piece for piece in request.pieces if piece.part == "system"]
     messages = [piece for piece in request.pieces if piece.part not in ("system", *JSON_PARTS)]
-    is_in_messages = 2 * _written(messages) > _written(system)
-    if is_in_messages or _written(system):
+    is_in_messages = 2 * text_length(messages) > text_length(system)
+    if is_in_messages or text_length(system):
         return system + messages * is_in_messages
     return list(request.pieces)
 
 
-def _written(pieces: Sequence[Piece]) -> int:
-    return sum(len(piece.text) for piece in pieces if piece.kind == "text")
-
-
-def _tells(piece: Piece) -> bool:
+def _is_distinctive(piece: Piece) -> bool:
     return piece.kind == "hole" or (piece.kind == "text" and any(map(str.isalnum, piece.text)))
 
 
@@ -156,6 +157,6 @@ def _key(piece: Piece) -> Hashable:
     return piece.site, piece.text
 
 
-def _is_adapters(piece: Piece, request: Request) -> bool:
+def _is_added_by_adapter(piece: Piece, request: Request) -> bool:
     """Whether one provider's code adds it to whatever prompt a caller hands over."""
     return request.caller is not None and request.caller.path != piece.site.path == request.site.path

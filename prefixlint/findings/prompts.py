@@ -7,12 +7,13 @@ from msgspec.structs import replace
 
 from prefixlint.checks.lengths import known_tokens
 from prefixlint.checks.placement import is_input
+from prefixlint.checks.stable_prefix import stable_prefix, stable_start
 from prefixlint.checks.verdict import Verdict
 from prefixlint.cost.estimate import Pricing, tokens_in
-from prefixlint.findings.sizes import size_of, stable_prefix, stable_start, written_length
+from prefixlint.findings.sizes import size_of, written_length
 from prefixlint.model.lifetime import CADENCES
 from prefixlint.model.report import Loss, MarkerState, ModelCall, Prompt, Route, Segment, Size
-from prefixlint.model.request import JSON_PARTS, Path, Piece, Request, newest_message
+from prefixlint.model.request import JSON_PARTS, Path, Piece, Request, has_kind, newest_message
 from prefixlint.model.site import Site
 
 _FAR_MORE = 1.5
@@ -49,7 +50,7 @@ def describe(request: Request, pricing: Pricing, name: str, symbol: str) -> Prom
         is_assumed,
         rules.known,
         # Without its call, anything may be sent around a text.
-        complete=not gaps and bool(sent) and any(piece.kind == "text" for piece in shown),
+        complete=not gaps and bool(sent) and has_kind(shown, "text"),
         stable_prefix_tokens=known_tokens(stable_start(usual)),
         minimum_tokens=rules.minimum,
         segments=tuple(
@@ -72,9 +73,9 @@ def _marker_state(request: Request, pricing: Pricing, size: Size) -> MarkerState
     rules = pricing.rules
     if not (rules.caches and rules.discounted):
         return "no-cache"
-    if any(piece.kind == "breakpoint" for piece in request.pieces):
+    if has_kind(request.pieces, "breakpoint"):
         return "marked" if rules.honours_markers else "ignored"
-    has_history = any(piece.kind == "history" for piece in request.pieces)
+    has_history = has_kind(request.pieces, "history")
     if size.most is not None and not has_history and pricing.is_surely_short(size.most):
         return "too-short"
     if not rules.needs_marker:

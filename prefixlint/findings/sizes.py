@@ -1,13 +1,12 @@
 """How long a request's prompt is, and how much of its start stays the same."""
 
 from collections.abc import Sequence
-from itertools import takewhile
 
 from prefixlint.checks.lengths import known_tokens
-from prefixlint.checks.placement import certain
+from prefixlint.checks.placement import certain, is_unseen
 from prefixlint.cost.estimate import tokens_in
 from prefixlint.model.report import Size
-from prefixlint.model.request import JSON_PARTS, SHARED_PARTS, Anchor, Piece, Request
+from prefixlint.model.request import JSON_PARTS, SHARED_PARTS, Anchor, Piece, Request, text_length
 
 _SHORT_VALUES = ("clock-in-prefix", "random-in-prefix", "request-id-in-prefix")
 """Rules whose values are a few tokens long. Any other may hold pages."""
@@ -33,7 +32,7 @@ def _without_reminders(pieces: Sequence[Piece]) -> list[Piece]:
     )
     end = next(late, len(pieces))
     ahead, behind = (
-        sum(len(piece.text) for piece in side if (piece.part, piece.kind) == ("system", "text"))
+        text_length(piece for piece in side if piece.part == "system")
         for side in (pieces[:end], pieces[end:])
     )
     return list(pieces[:end] if behind < 2 * ahead else pieces)
@@ -60,24 +59,4 @@ def _counted(pieces: Sequence[Piece]) -> list[Piece]:
 def _has_no_bound(piece: Piece) -> bool:
     if piece.hole:
         return piece.hole.rule not in _SHORT_VALUES
-    return piece.repeated or piece.kind in ("unknown", "fixed", "history")
-
-
-def _is_stable(piece: Piece) -> bool:
-    if piece.kind == "hole":
-        return piece.hole is not None and not piece.hole.lifetime.ends_prefix
-    return piece.kind in ("text", "fixed", "breakpoint")
-
-
-def stable_start(pieces: Sequence[Piece], *, past_unknowns: bool = False) -> list[Piece]:
-    """Of one path, what comes before the first piece that is unknown or changes faster than hourly.
-
-    A condition that is not seen to vary between requests is taken to be fixed for a deployment.
-    """
-    passed = ("fork", "unknown") if past_unknowns else ("fork",)
-    return list(takewhile(lambda one: _is_stable(one) or (one.kind in passed and not one.varies), pieces))
-
-
-def stable_prefix(request: Request) -> list[Piece]:
-    """The start that is stable on every path, whatever each condition turns out to depend on."""
-    return list(takewhile(_is_stable, request.pieces))
+    return is_unseen(piece)

@@ -78,8 +78,11 @@ class Silencer:
         read = {piece.site.path for prompt in report.prompts for piece in prompt.segments if piece.site}
         paths = (read | set(self._project.sources)) - {file.path for file in report.skipped}
         pieces = (piece for prompt in report.prompts for piece in prompt.segments)
-        unseen = [p for p in pieces if p.kind in ("unknown", "history") and p.cadence == "never"]
-        unseen = [piece for piece in unseen if piece.part != "user"]
+        unseen = [
+            piece
+            for piece in pieces
+            if piece.kind in ("unknown", "history") and piece.cadence == "never" and piece.part != "user"
+        ]
         found = [finding for path in sorted(paths) for finding in self._unused_in(path, unseen)]
         return [finding for finding in found if self.filter(finding)]
 

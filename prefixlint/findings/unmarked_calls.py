@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from prefixlint.model.request import Anchor, Request
+from prefixlint.model.request import Anchor, Request, has_kind
 
 
 def with_unmarked_calls_noted(requests: Sequence[Request]) -> list[Request]:
@@ -20,4 +20,4 @@ def with_unmarked_calls_noted(requests: Sequence[Request]) -> list[Request]:
 
 
 def _may_have_markers(request: Request) -> bool:
-    return request.may_be_marked or any(piece.kind == "breakpoint" for piece in request.pieces)
+    return request.may_be_marked or has_kind(request.pieces, "breakpoint")

@@ -90,6 +90,10 @@ class CacheRules(Struct, frozen=True):
     unconfirmed: frozenset[str] = frozenset()
     """The names of the fields above that rest on no statement by the provider."""
 
+    def hits_only_at_markers(self, *, has_markers: bool) -> bool:
+        """Whether a request, with or without markers, is cached nowhere but at a marker."""
+        return self.needs_marker or (self.markers_only and has_markers)
+
     def treatment(self, key: MarkerKey) -> Treatment:
         """What becomes of a marker with this key on a content block."""
         if key in self.rejected_markers:

@@ -12,7 +12,7 @@ from typing import Literal
 Path = tuple[tuple[int, int], ...]
 """Pairs of a fork's number and the arm taken."""
 
-Choice = Literal["typical", "longest", "shortest", "shortest with text"]
+Preference = Literal["typical", "longest", "shortest", "shortest with text"]
 """Which arm is taken at a fork that the given path leaves open."""
 
 _FALLBACK_RATIO = 5
@@ -27,7 +27,7 @@ class ForkTable:
         self._weights, self._cut_short = weights, cut_short
         self._arms: dict[int, list[set[int]]] = {}
         self._forks_at_depth: dict[int, dict[int, set[int]]] = defaultdict(lambda: defaultdict(set))
-        self._answers: dict[tuple[Path, Choice], list[int]] = {}
+        self._answers: dict[tuple[Path, Preference], list[int]] = {}
         by_path: dict[Path, list[int]] = defaultdict(list)
         for index, path in enumerate(paths):
             by_path[path].append(index)
@@ -38,15 +38,15 @@ class ForkTable:
                 self._arms[fork][arm].update(indices)
                 self._forks_at_depth[depth][fork].update(indices)
 
-    def along(self, through: Path, choice: Choice) -> list[int]:
+    def along(self, through: Path, preference: Preference) -> list[int]:
         """The indices, in order, of the pieces that are sent when the arms of `through` are taken."""
-        if (through, choice) not in self._answers:
+        if (through, preference) not in self._answers:
             given, sent = dict(through), set(range(len(self._weights)))
             self._take(given, sent)
-            for forks in self._rounds(sent, given, choice):
-                self._take({fork: self._arm(fork, sent, choice) for fork in forks}, sent)
-            self._answers[through, choice] = sorted(sent)
-        return self._answers[through, choice]
+            for forks in self._rounds(sent, given, preference):
+                self._take({fork: self._arm(fork, sent, preference) for fork in forks}, sent)
+            self._answers[through, preference] = sorted(sent)
+        return self._answers[through, preference]
 
     def _take(self, arms: Mapping[int, int], sent: set[int]) -> None:
         """Remove from `sent` the pieces on the other arms of these forks."""
@@ -55,7 +55,9 @@ class ForkTable:
                 if arm != taken:
                     sent -= indices
 
-    def _rounds(self, sent: set[int], given: Mapping[int, int], choice: Choice) -> list[Iterable[int]]:
+    def _rounds(
+        self, sent: set[int], given: Mapping[int, int], preference: Preference
+    ) -> list[Iterable[int]]:
         """The open forks that have pieces in `sent`, in groups that are decided together."""
         rounds: list[Iterable[int]] = []
         seen = set(given)
@@ -64,17 +66,17 @@ class ForkTable:
             seen.update(found)
             rounds.append(found)
         # With the inner forks decided first, an arm weighs what it sends and not all that it could.
-        return rounds[::-1] if choice == "typical" else [seen - given.keys()]
+        return rounds[::-1] if preference == "typical" else [seen - given.keys()]
 
-    def _arm(self, fork: int, sent: set[int], choice: Choice) -> int:
+    def _arm(self, fork: int, sent: set[int], preference: Preference) -> int:
         arms = [indices & sent for indices in self._arms[fork]]
         weights = [sum(map(self._weights.__getitem__, indices)) for indices in arms]
         heaviest = max(weights)
-        if choice == "shortest":
+        if preference == "shortest":
             return weights.index(min(weights))
-        if choice == "shortest with text":
+        if preference == "shortest with text":
             return weights.index(min(filter(None, weights), default=0))
         # Where the budget cut arms short, the fullest is the best guide.
-        if choice == "longest" or not all(map(self._cut_short.isdisjoint, arms)):
+        if preference == "longest" or not all(map(self._cut_short.isdisjoint, arms)):
             return weights.index(heaviest)
         return weights.index(median_high(each for each in weights if each * _FALLBACK_RATIO >= heaviest))

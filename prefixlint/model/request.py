@@ -4,7 +4,7 @@ The pieces of every path through the code stand in one list. Each says which arm
 a rule can tell whether two pieces are ever sent together.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from functools import cached_property
 from typing import Literal
@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from prefixlint.model.caching import MarkerKey, Setting
 from prefixlint.model.facts import Confidence, Evidence, Reuse
-from prefixlint.model.forks import Choice, ForkTable
+from prefixlint.model.forks import ForkTable, Preference
 from prefixlint.model.forks import Path as Path
 from prefixlint.model.lifetime import Lifetime
 from prefixlint.model.site import Site
@@ -243,8 +243,8 @@ class Request(Struct, frozen=True, dict=True):
         """The pieces that are sent if every fork outside `through` takes its emptiest arm."""
         return self._along(through, "shortest with text" if skips_empty_arms else "shortest")
 
-    def _along(self, through: Path, choice: Choice) -> list[Piece]:
-        return list(map(self.pieces.__getitem__, self._fork_table.along(through, choice)))
+    def _along(self, through: Path, preference: Preference) -> list[Piece]:
+        return list(map(self.pieces.__getitem__, self._fork_table.along(through, preference)))
 
     @cached_property
     def _fork_table(self) -> ForkTable:
@@ -258,6 +258,20 @@ def _weight(piece: Piece) -> int:
     if piece.kind == "text":
         return len(piece.text)
     return _WEIGHTS.get(piece.kind, piece.likely_length or 1)
+
+
+def text_of(pieces: Iterable[Piece]) -> str:
+    """The literal text among the pieces, joined."""
+    return "".join(piece.text for piece in pieces if piece.kind == "text")
+
+
+def text_length(pieces: Iterable[Piece]) -> int:
+    """The characters of literal text among the pieces."""
+    return sum(len(piece.text) for piece in pieces if piece.kind == "text")
+
+
+def has_kind(pieces: Iterable[Piece], kind: Kind) -> bool:
+    return any(piece.kind == kind for piece in pieces)
 
 
 def newest_message(pieces: Sequence[Piece]) -> int:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from prefixlint.index.origins import Origin
-from prefixlint.interpreter import functions, provenance, relevance
+from prefixlint.interpreter import functions, history, provenance, relevance
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.watching import Watch
 from prefixlint.requests import own_clients, shapes, tool_shapes
@@ -47,11 +47,12 @@ class AnchorFinder(Watch):
             for node in walk(statement)
         )
         self.seeds |= self.carriers
-        sends = (one.site for one in m.world.index.origins(definition.site) if one.role == "send")
+        origins = m.world.index.origins(definition.site)
+        sends = (one.site for one in origins if one.role == "send")
         self._send_ends = {(site.end_line, site.end_column) for site in sends}
         self._names_a_url = bool(self._sdks.named_in(module.text))
         self.origins: dict[ir.Node, Origin] = {}
-        self._unmet = [one for one in m.world.index.origins(definition.site) if one.role != "reshaping"]
+        self._unmet = [one for one in origins if one.role != "reshaping"]
         self.adds_tools = any(one.adds_tools for one in self._unmet)
         self.mark(body)
 
@@ -77,14 +78,14 @@ class AnchorFinder(Watch):
         texts = (str(node.value) for node in nodes if isinstance(node, ir.Constant))
         return (
             all(map(shapes.is_opening_message, self.roles))
-            and not any(map(shapes.names_messages, self.carriers))
+            and not any(map(history.names_a_history, self.carriers))
             and not any(shapes.names_an_opening(name) for name in names)
             and not any(map(shapes.is_addressed, texts))
         )
 
     @property
     def _mentions_messages(self) -> bool:
-        return self._mentions_models and shapes.names_messages(self.definition.text)
+        return self._mentions_models and history.names_a_history(self.definition.text)
 
     def _is_message(self, node: ir.Node) -> bool:
         if shapes.is_opening_message(node):
@@ -118,9 +119,7 @@ class AnchorFinder(Watch):
         return carriers - {""}
 
     def _is_model_call(self, node: ir.Node) -> bool:
-        if not isinstance(node, ir.Call) or not self.spellings:
-            return False
-        if not self._may_send(node):
+        if not isinstance(node, ir.Call) or not self.spellings or not self._may_send(node):
             return False
         handed = [argument for argument in node.arguments[:2] if isinstance(argument, ir.Attribute | ir.Name)]
         return any(f".{dotted(expr)}".endswith(self.spellings) for expr in (node.function, *handed))
@@ -174,22 +173,8 @@ class AnchorFinder(Watch):
         self._records.update(shapes.parts_of_a_record(node))
         for edit in shapes.edits_of_the_system_message(node) if isinstance(node, ir.If) else ():
             self.roles[edit] = "system"
-        if (
-            isinstance(node, ir.Call)
-            and (handed := shapes.handed_messages(node))
-            and not self._carries(handed)
-        ):
-            self.roles.setdefault(handed, "history")
-        if (
-            isinstance(node, ir.Call)
-            and (added := shapes.added_system_text(node))
-            and shapes.is_computed(added)
-        ):
-            self.roles.setdefault(added, "instructions")
-        if shapes.fills_a_prompt(node):
-            is_system = isinstance(node, ir.Call) and "SYSTEM_PROMPT" in dotted(node)
-            self.roles.setdefault(node, "instructions" if is_system else "prompt")
-        self.puts_first |= shapes.is_put_first(node)
+        if isinstance(node, ir.Call):
+            self._note_call(node)
         for value in shapes.cache_key_values(node):
             self.roles[value] = "key"
         if self._mentions_tools:
@@ -217,6 +202,16 @@ class AnchorFinder(Watch):
         elif isinstance(node, ir.Assign | ir.Augment) and node.value is not None:
             self._note_assignment(node, node.targets[0] if isinstance(node, ir.Assign) else node.target)
         return node in self.roles
+
+    def _note_call(self, call: ir.Call) -> None:
+        """Give roles to what a call is handed or fills in, where its name suggests a prompt."""
+        if (handed := shapes.handed_messages(call)) and not self._carries(handed):
+            self.roles.setdefault(handed, "history")
+        if (added := shapes.added_system_text(call)) and shapes.is_computed(added):
+            self.roles.setdefault(added, "instructions")
+        if shapes.fills_a_prompt(call):
+            self.roles.setdefault(call, "instructions" if "SYSTEM_PROMPT" in dotted(call) else "prompt")
+        self.puts_first |= shapes.is_put_first(call)
 
     def _may_be_another_call(self, call: ir.Call) -> bool:
         """A framework's method is known only on a receiver that is seen to come from the framework."""

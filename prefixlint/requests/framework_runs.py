@@ -22,7 +22,7 @@ from prefixlint.interpreter.values import (
     Unknown,
     Value,
 )
-from prefixlint.model.request import Anchor, Request
+from prefixlint.model.request import Anchor, Request, text_length
 from prefixlint.model.site import Site
 from prefixlint.requests import sending
 from prefixlint.requests.fields import fields_of, role_of
@@ -215,7 +215,7 @@ def _messages(w: Writer, value: Value, anchor: Anchor) -> list[Request]:
     found = []
     for request in sending.rebuild(Writer(w.m, w.site, w.frame), _ONLY_MESSAGES, root, anchor=anchor):
         texts = [piece for piece in request.pieces if piece.kind == "text"]
-        is_slight = sum(len(piece.text) for piece in texts) < _SHORTEST_TEMPLATE
+        is_slight = text_length(texts) < _SHORTEST_TEMPLATE
         if texts or any(piece.hole for piece in request.pieces):
             found.append(
                 replace(request, is_fragment=is_slight and all(one.part != "system" for one in texts))

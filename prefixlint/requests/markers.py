@@ -45,7 +45,7 @@ def write_marker(w: Writer, value: Value, marker: Marker) -> None:
     def write(one: Value) -> None:
         fields = fields_of(w, one)
         if fields is None and (isinstance(one, Unknown) or not conditions.truth(w.m, one)):
-            w.may_be_marked |= isinstance(one, Unknown) and not _is_omitted(one)
+            w.may_be_marked |= isinstance(one, Unknown) and not _is_omitted(w, one)
             return
         site = written_at(value, getattr(one, "site", w.site))
         _write_ttl(w, fields("ttl") if fields else MISSING, site, marker)
@@ -54,9 +54,9 @@ def write_marker(w: Writer, value: Value, marker: Marker) -> None:
     w.ignoring_conditions(partial(w.each, value, write))
 
 
-def _is_omitted(value: Unknown) -> bool:
+def _is_omitted(w: Writer, value: Unknown) -> bool:
     """Whether it is an SDK's constant for an argument that is not given."""
-    return value.is_library and value.name.endswith((".NOT_GIVEN", ".omit"))
+    return value.is_library and value.name.endswith(w.m.world.sdks.omitted)
 
 
 def _write_ttl(w: Writer, ttl: Value, site: Site, marker: Marker) -> None:

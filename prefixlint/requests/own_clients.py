@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from prefixlint.catalog.layouts import Layout
+from prefixlint.interpreter import history
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import Arguments
 from prefixlint.model.request import Anchor, Request
@@ -28,7 +29,7 @@ def is_call(node: ir.Node) -> bool:
         return False
     given = [keywords[name] for name in keywords if name in (*_SYSTEM, "messages")]
     has_messages = "messages" in keywords or any(
-        shapes.names_messages(last_name(one)) for one in node.arguments[:1] if _is_a_list(one)
+        history.names_a_history(last_name(one)) for one in node.arguments[:1] if _is_a_list(one)
     )
     return has_messages and all(map(shapes.is_computed, given))
 

@@ -9,11 +9,7 @@ from prefixlint.index.provenance import Provenance
 from prefixlint.interpreter import conditions, history, limits
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
-from prefixlint.interpreter.values import (
-    Const,
-    Fork,
-    Placed,
-)
+from prefixlint.interpreter.values import Const, Fork, Placed
 from prefixlint.model.request import BEYOND_BUDGET, Hole, Kind, Part, Path, Piece
 from prefixlint.model.site import Site
 from prefixlint.requests.judging import Judge

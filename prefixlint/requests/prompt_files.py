@@ -12,7 +12,7 @@ from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import Dict, Entries
 from prefixlint.interpreter.world import World
 from prefixlint.model.facts import Reuse
-from prefixlint.model.request import Anchor, Piece, Request
+from prefixlint.model.request import Anchor, Piece, Request, text_of
 from prefixlint.requests import messages, slot_tables
 from prefixlint.requests.pieces import ROLES, Writer
 from prefixlint.semantics import templates
@@ -101,4 +101,4 @@ def _request(m: Machine, prompt: PromptFile, context: Dict) -> Request:
 def _stands_alone(prompt: PromptFile, pieces: list[Piece]) -> bool:
     """A folder of prompts also holds sections, tool descriptions and notes, which only code can assemble."""
     has_role = any(message.role for message in prompt.messages)
-    return has_role or addresses_a_model("".join(piece.text for piece in pieces if piece.kind == "text"))
+    return has_role or addresses_a_model(text_of(pieces))

@@ -13,7 +13,7 @@ from prefixlint.interpreter import limits, text
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import MISSING, Arguments, Concat, Dict, Unknown, Value, calls_behind
 from prefixlint.model.lifetime import Lifetime, Scope
-from prefixlint.model.request import SHARED_PARTS, Anchor, Marker, Path, Piece, Request
+from prefixlint.model.request import SHARED_PARTS, Anchor, Marker, Path, Piece, Request, text_length
 from prefixlint.requests import (
     cache_keys,
     guessing,
@@ -126,8 +126,7 @@ def of_written_body(w: Writer, body: Value) -> list[Request]:
     call = w.m.world.sdks.for_keys(set(known))
     # A call in sight has sent it already.
     is_sent = table in w.m.written or any(value in w.m.written for value in known.values())
-    call = None if is_sent else call
-    return rebuild(w, call, table, anchor=Anchor.MESSAGES) if call else []
+    return rebuild(w, call, table, anchor=Anchor.MESSAGES) if call and not is_sent else []
 
 
 def _of_body(w: Writer, call: ModelCall, root: Value, platform: str | None) -> list[Request]:
@@ -160,8 +159,8 @@ def rebuild(
     model, holders = models.model_of(w, layout, root)
     platform = models.platform_of(w, holders) if owner else platform
     parts.makes = partial(_is_worth_a_key, m, pieces, model, platform)
-    key = _aside(w, partial(_write_key, parts, model, platform))
-    names = _aside(w, lambda: m.within(limits.STEPS_PER_SLOT, lambda: w.write(model)))
+    key = _written_apart(w, partial(_write_key, parts, model, platform))
+    names = _written_apart(w, lambda: m.within(limits.STEPS_PER_SLOT, lambda: w.write(model)))
     may_be_marked = (
         w.may_be_marked
         or is_open
@@ -188,7 +187,7 @@ def rebuild(
         misuses=(*misuses.conflicts(w, layout, root), *misspelt),
         changing_settings=tuple(settings.changing_settings(w, layout, root)),
     )
-    default = layout.default_model if model is MISSING and not _is_open(w, root) else ""
+    default = layout.default_model if model is MISSING and not _has_unseen_arguments(w, root) else ""
     requests = (_for_its_caller(w, one, default) for one in splitting.split(w, request, names))
     # A body that is sent out of sight may be translated on the way.
     api = layout if anchor is Anchor.CALL else Layout()
@@ -228,7 +227,12 @@ def _for_its_caller(w: Writer, request: Request, default_model: str) -> Request:
 def _write_key(parts: PartWriter, model: Value, platform: str | None) -> None:
     w, routing = parts.w, parts.layout.routing_key
     is_given = parts.write(parts.layout.cache_key, cache_keys.write_key, calls=True)
-    if is_given or routing is None or platform not in routing.platforms or _is_open(w, parts.root):
+    if (
+        is_given
+        or routing is None
+        or platform not in routing.platforms
+        or _has_unseen_arguments(w, parts.root)
+    ):
         return
     name = text.literal(w.m, model)
     rules = w.m.world.providers.rules_for(name, platform) if name else None
@@ -236,7 +240,7 @@ def _write_key(parts: PartWriter, model: Value, platform: str | None) -> None:
         parts.write((routing.path,), cache_keys.write_key)
 
 
-def _is_open(w: Writer, root: Value) -> bool:
+def _has_unseen_arguments(w: Writer, root: Value) -> bool:
     """Whether some of the arguments are not seen."""
     bodies = (body for body in w.m.options(root) if not isinstance(body, Concat))
     return any(not isinstance(body, Dict) or w.m.entries(body).bases for body in bodies)
@@ -245,7 +249,7 @@ def _is_open(w: Writer, root: Value) -> bool:
 def _write_prompt(parts: PartWriter) -> bool:
     """Whether the messages are among arguments that are not seen."""
     w, layout, root = parts.w, parts.layout, parts.root
-    is_open = _is_open(w, root)
+    is_open = _has_unseen_arguments(w, root)
     w.start_message("tools")
     parts.write(layout.tools, tool_lists.write_tools)
     w.start_message("schema")
@@ -298,7 +302,7 @@ def _is_worth_a_key(
 ) -> bool:
     name = text.literal(m, model)
     platform = m.world.providers.rules_for(name, platform).platform if name else platform
-    length = sum(len(piece.text) for piece in pieces if piece.kind == "text")
+    length = text_length(pieces)
     return length >= _SHORTEST_KEYED_PROMPT and (key.platform is None or platform in (None, key.platform))
 
 
@@ -307,7 +311,7 @@ def _adds_markers(w: Writer, layout: Layout, root: Value, *, is_object: bool) ->
     return layout.may_be_marked or layout.stored or is_asked
 
 
-def _aside(w: Writer, write: Callable[[], object]) -> tuple[Piece, ...]:
+def _written_apart(w: Writer, write: Callable[[], object]) -> tuple[Piece, ...]:
     """Write something that is no part of the prompt, with the same forks."""
     w.pieces = []
     w.start_message("tools")

@@ -59,10 +59,6 @@ def names_instructions(name: str) -> bool:
     return _INSTRUCTIONS.search(snake(name)) is not None
 
 
-def names_messages(name: str) -> bool:
-    return history.names_a_history(name)
-
-
 def builder_role(name: str) -> str | None:
     """What a function of this name gives: `instructions`, a whole `prompt`, a `tool list` or a `history`."""
     words = snake(name)
@@ -165,7 +161,8 @@ def handed_messages(call: ir.Call) -> ir.Expr | None:
     given = dict(call.keywords).get("messages") or next(iter(call.arguments), None)
     return (
         given
-        if given and any(names_messages(last_name(node)) for node in walk(given) if isinstance(node, ir.Expr))
+        if given
+        and any(history.names_a_history(last_name(node)) for node in walk(given) if isinstance(node, ir.Expr))
         else None
     )
 
@@ -194,12 +191,10 @@ def _assigned(statement: ir.Stmt) -> str:
 
 
 def is_put_first(node: ir.Node) -> bool:
-    is_insert = isinstance(node, ir.Call) and last_name(node.function) == "insert"
-    return (
-        is_insert
-        and isinstance(node, ir.Call)
-        and getattr(next(iter(node.arguments), None), "value", None) == 0
-    )
+    match node:
+        case ir.Call(arguments=(ir.Constant(value=0), *_)):
+            return last_name(node.function) == "insert"
+    return False
 
 
 def is_for_people(name: str) -> bool:
@@ -285,7 +280,7 @@ def is_first_message(expr: ir.Expr | None) -> bool:
     """`messages[0]` or a copy of it, which is by custom the system message."""
     match expr:
         case ir.Subscript(index=ir.Constant(value=0)):
-            return names_messages(dotted(expr))
+            return history.names_a_history(dotted(expr))
         case ir.Call(function=ir.Attribute(name="copy", value=inner), arguments=()):
             return is_first_message(inner)
         case ir.Call(arguments=(inner,)) if last_name(expr.function) in ("dict", "copy", "deepcopy"):

@@ -54,7 +54,7 @@ _SOURCES_SEARCHED = 3
 def write_tools(w: Writer, value: Value) -> None:
     start, unseen = len(w.pieces), list[Site]()
     write = partial(w.at, written_at(value), "", partial(w.each, value, partial(_write_list, w, unseen)))
-    _apart(w.m, STEPS_PER_TOOL_LIST, write)
+    _on_own_budget(w.m, STEPS_PER_TOOL_LIST, write)
     if unseen:
         sources = [site for site in dict.fromkeys((written_at(value), *unseen)) if site.path]
         _write_candidates(w, tool_candidates.candidates(w.m, sources, w.pieces[start:]), start)
@@ -84,7 +84,7 @@ def _write_candidates(w: Writer, found: Sequence[Value], start: int) -> None:
     w.pieces[place:] = [*w.pieces[end:], *w.pieces[place:end]]
 
 
-def _apart(m: Machine, steps: int, write: Callable[[], None]) -> None:
+def _on_own_budget(m: Machine, steps: int, write: Callable[[], None]) -> None:
     """Write on a budget of its own, which is not taken from what follows."""
     start = m.steps
     steps = min(steps, max(LAST_TOOL_STEP - start, m.step_limit - start, 0))
@@ -104,7 +104,7 @@ def _write_list(w: Writer, unseen: list[Site], value: Value) -> None:
         w.add("text", "[")
         first = len(w.pieces)
         _write_members(w, unseen, items, first)
-        w.pieces[first:] = _each_once(w.pieces[first:])
+        w.pieces[first:] = _without_repeats(w.pieces[first:])
         w.add("text", "]")
 
 
@@ -129,10 +129,10 @@ def _write_members(w: Writer, unseen: list[Site], items: Items, first: int) -> N
             w.block += 1
             if w.has_written_since(first):
                 w.add("text", ", ")
-            _apart(w.m, STEPS_PER_TOOL, partial(w.each, item, partial(_write_tool, w)))
+            _on_own_budget(w.m, STEPS_PER_TOOL, partial(w.each, item, partial(_write_tool, w)))
 
 
-def _each_once(pieces: Sequence[Piece]) -> list[Piece]:
+def _without_repeats(pieces: Sequence[Piece]) -> list[Piece]:
     """A registry is seen both as it was and as its writers fill it, and holds each tool only once."""
     kept: list[Piece] = []
     seen: dict[str, Piece] = {}

@@ -9,12 +9,12 @@ from msgspec.structs import replace
 from prefixlint.checks.evidence import use_of
 from prefixlint.checks.lengths import known_tokens
 from prefixlint.checks.placement import Placement
+from prefixlint.checks.stable_prefix import stable_start
 from prefixlint.errors import UserError
 from prefixlint.findings.baseline import read_baseline
 from prefixlint.findings.coverage import strongest
 from prefixlint.findings.presentation import from_here, presented
 from prefixlint.findings.secrets import masked, masked_finding
-from prefixlint.findings.sizes import stable_start
 from prefixlint.findings.source_text import excerpt
 from prefixlint.findings.supplied_texts import with_texts
 from prefixlint.index.queries import index_of

@@ -1,6 +1,8 @@
 source: anthropic 2.25.0
 checked: "2026-12-31"
 packages: [anthropic]
+url-options: [base_url]
+omitted: [NOT_GIVEN, omit]
 clients:
   # The AWS, Google Cloud and Foundry clients extend `Anthropic`, and speak its API through a cloud's gateway.
   - names: [anthropic.Anthropic, anthropic.AsyncAnthropic, anthropic.Client, anthropic.AsyncClient,

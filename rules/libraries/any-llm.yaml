@@ -1,6 +1,7 @@
 source: any-llm-sdk 1.40.2
 checked: "2026-12-31"
 packages: [any_llm]
+url-options: [api_base]
 clients:
   - names: [any_llm.AnyLLM.create]
     positional: [provider, api_key, api_base]

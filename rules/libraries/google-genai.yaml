@@ -1,6 +1,7 @@
 source: google-genai 3.12.0
 checked: "2026-12-31"
 packages: [google.genai]
+platform-options: {enterprise: vertex, vertexai: vertex}
 clients:
   - names: [google.genai.Client, google.genai.client.Client]
     platform: gemini

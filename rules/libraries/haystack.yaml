@@ -1,6 +1,7 @@
 source: haystack-ai 3.4.1
 checked: "2026-12-31"
 packages: [haystack]
+url-options: [api_base_url]
 templates:
   - names: [haystack.components.builders.ChatPromptBuilder, haystack.components.builders.PromptBuilder]
     positional: [template]

@@ -4,6 +4,7 @@ checked: "2026-12-31"
 packages: [langchain, langchain_core, langchain_anthropic, langchain_aws, langchain_openai,
            langchain_google_genai, langchain_google_vertexai, langchain_groq, langchain_mistralai, langchain_ollama,
            langchain_deepseek, langgraph, langchain_classic, deepagents]
+url-options: [base_url, openai_api_base]
 wrappers: [langchain_core.runnables.RunnableLambda, langchain_core.runnables.RunnableParallel,
            langchain_core.runnables.RunnableWithMessageHistory,
            langchain_core.runnables.history.RunnableWithMessageHistory]

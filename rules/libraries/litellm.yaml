@@ -2,6 +2,7 @@ source: litellm 1.115.1
 checked: "2026-12-31"
 # The model's name gives the platform, as in `bedrock/...`.
 packages: [litellm]
+url-options: [base_url, api_base]
 clients:
   - names: [litellm.Router, litellm.router.Router]
 calls:

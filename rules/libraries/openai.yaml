@@ -2,6 +2,8 @@ source: openai 3.76.1 and 0.28.1, langfuse 5.4.0
 checked: "2026-12-31"
 # langfuse.openai exports this SDK's own names, with tracing patched in.
 packages: [openai, langfuse.openai]
+url-options: [base_url, api_base]
+omitted: [NOT_GIVEN, omit]
 clients:
   - names: [openai.OpenAI, openai.AsyncOpenAI, openai.Client, openai.AsyncClient, langfuse.openai.OpenAI,
             langfuse.openai.AsyncOpenAI, langfuse.openai.openai.OpenAI, langfuse.openai.openai.AsyncOpenAI]

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, given, note, seed, settings
 
-from prefixlint.findings.sizes import stable_prefix
+from prefixlint.checks.stable_prefix import stable_prefix
 from prefixlint.model.request import Anchor
 from tests.oracle.claims import agrees, analysed, shared_start
 from tests.oracle.programs import Program, programs, with_imports

@@ -57,7 +57,7 @@ _CHANGES = {
 }
 """How the source of a hook that changes a field is spelt."""
 
-Fields = dict[str, Value]
+_RequestFields = dict[str, Value]
 
 
 def row_of(m: Machine, value: Value | None) -> Middleware | None:
@@ -107,7 +107,7 @@ def _request(w: Writer, row: Middleware, fields: Mapping[str, Value]) -> Unknown
     return replace(request, shadow=w.m.new_dict(entries, w.site))
 
 
-def _fields(w: Writer, row: Middleware, request: Unknown) -> Fields:
+def _fields(w: Writer, row: Middleware, request: Unknown) -> _RequestFields:
     """What has been laid over it, by `override` or by assignment."""
     known = w.m.entries(request.shadow).known if isinstance(request.shadow, Dict) else {}
     fields = {name: value for name, value in known.items() if isinstance(name, str)}
@@ -164,7 +164,7 @@ def applied(w: Writer, agent: Made) -> Made:
     members = options.members(w, agent.known[row.middleware])
     listed = list({one.site if isinstance(one, Instance) else one: one for one in members}.values())
     turns = Unknown("earlier turns", agent.site, name=MESSAGES, annotation="list")
-    start: Fields = {
+    start: _RequestFields = {
         SYSTEM: agent.known.get(SYSTEM, EMPTY),
         TOOLS: agent.known.get(TOOLS, m.new_list((), agent.site)),
         MESSAGES: m.new_list((Repeat((derived(turns, "", agent.site),), source=turns),), agent.site),
@@ -196,7 +196,7 @@ def _call(w: Writer, hook: Function, *given: Value) -> Value:
     return calls.call(w.m, hook, Arguments(site, Frame(w.frame.module, level=w.frame.level), given))
 
 
-def _through(w: Writer, row: Middleware, hook: Function, fields: Fields) -> Fields:
+def _through(w: Writer, row: Middleware, hook: Function, fields: _RequestFields) -> _RequestFields:
     m = w.m
 
     def request() -> Unknown:

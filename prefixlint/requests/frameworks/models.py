@@ -14,9 +14,6 @@ from prefixlint.requests.frameworks import made, options
 from prefixlint.requests.pieces import Writer
 from prefixlint.semantics.draft import Draft
 
-_URL_KEYWORDS = ("base_url", "api_base", "api_base_url", "openai_api_base")
-_VERTEX_KEYWORDS = ("enterprise", "vertexai")
-
 
 def model_of(w: Writer, layout: Layout, root: Value) -> tuple[Value, list[tuple[Layout, Value]]]:
     """The model's name, and the objects on the way to it with their arguments, the innermost first."""
@@ -34,10 +31,10 @@ def model_of(w: Writer, layout: Layout, root: Value) -> tuple[Value, list[tuple[
 
 def platform_of(w: Writer, holders: Iterable[tuple[Layout, Value]], default: str | None = None) -> str | None:
     """`default` is the platform of the client's class, which a URL or an option overrides."""
-    m, providers = w.m, w.m.world.providers
+    m, providers, sdks = w.m, w.m.world.providers, w.m.world.sdks
     for layout, root in holders:
         default = default or layout.platform
-        urls = [url for name in _URL_KEYWORDS for url in m.options(options.at(w, root, name))]
+        urls = [url for name in sdks.url_options for url in m.options(options.at(w, root, name))]
         for url in filter(text.is_text, urls):
             if platform := providers.platform_for_url(Draft(m, url).text):
                 # One `base_url` setting serves all of a project's adapters. Its default is for one.
@@ -52,8 +49,9 @@ def platform_of(w: Writer, holders: Iterable[tuple[Layout, Value]], default: str
             for platform, facts in providers.platforms.items():
                 if name == platform or name in facts.prefixes:
                     return platform
-        if any(conditions.truth(m, options.at(w, root, name)) for name in _VERTEX_KEYWORDS):
-            return "vertex"
+        for name, platform in sdks.platform_options.items():
+            if conditions.truth(m, options.at(w, root, name)):
+                return platform
         if default == "openai" and any(conditions.truth(m, url) is not False for url in urls):
             # Many servers speak this API. Only the model's name says which this is.
             return None
@@ -63,7 +61,8 @@ def platform_of(w: Writer, holders: Iterable[tuple[Layout, Value]], default: str
 def unknown_host(w: Writer, holders: Iterable[tuple[Layout, Value]]) -> str:
     """The host of a base URL that is spelt out, where it belongs to no known platform."""
     for _, root in holders:
-        for url in filter(None, (text.literal(w.m, options.at(w, root, name)) for name in _URL_KEYWORDS)):
+        given = (options.at(w, root, name) for name in w.m.world.sdks.url_options)
+        for url in filter(None, (text.literal(w.m, value) for value in given)):
             with suppress(ValueError):
                 return "" if w.m.world.providers.platform_for_url(url) else urlsplit(url).hostname or ""
     return ""
