@@ -24,7 +24,7 @@ MISSING, WASTED = "missing-breakpoint", "wasted-breakpoint"
 
 
 def check_markers(request: Request, pricing: Pricing) -> Iterator[Verdict | Dismissal]:
-    """One verdict at most, since moving a wasted marker also supplies the missing one."""
+    """The verdict on a wasted marker, or else on a missing one. Moving the first supplies the second."""
     rules = pricing.rules
     if request.anchor < Anchor.MESSAGES:
         return
@@ -37,6 +37,7 @@ def check_markers(request: Request, pricing: Pricing) -> Iterator[Verdict | Dism
 
 
 def _missing(marking: Marking) -> Verdict | Dismissal | None:
+    """The verdict if a marker behind the shared opening, or behind the history, would save enough."""
     request = marking.request
     if request.anchor is not Anchor.CALL:
         return None
@@ -90,7 +91,11 @@ def _missing(marking: Marking) -> Verdict | Dismissal | None:
 
 
 def _may_mark_the_opening(marking: Marking) -> bool:
-    """False where another rule speaks for the value that ends it, or a marker serves a narrower audience."""
+    """Whether to consider a marker at the end of the text that all conversations share.
+
+    Not if a value rule reports the value that ends that text, or if a later marker already serves a prompt
+    that is no conversation.
+    """
     first = marking.first_change
     is_other_fault = first is not None and first.hole and first.part in SHARED_PARTS and not is_input(first)
     if is_other_fault and first and first.kind == "hole" and (marking.markers or not marking.needs_markers):
@@ -100,6 +105,7 @@ def _may_mark_the_opening(marking: Marking) -> bool:
 
 
 def _why_not_missing(marking: Marking) -> Reason | None:
+    """Why a missing marker cannot be reported: unread code may add one, or the model is too uncertain."""
     request, pricing, rules = marking.request, marking.pricing, marking.pricing.rules
     if request.may_be_marked:
         return Reason.MAY_BE_MARKED
@@ -117,6 +123,7 @@ def _why_not_missing(marking: Marking) -> Reason | None:
 
 
 def _evidence(marking: Marking, *, is_about_turns: bool) -> Evidence:
+    """`TRACED` if the model's need for a marker and the end of the shared text are both seen."""
     pricing, first = marking.pricing, marking.first_change
     # Where the provider marks the ends of messages, all rests on the text changing ahead of that end.
     is_change_traced = first is not None and first.hole is not None and first.hole.evidence is Evidence.TRACED
@@ -130,6 +137,7 @@ def _evidence(marking: Marking, *, is_about_turns: bool) -> Evidence:
 
 
 def _what_is_missing(marking: Marking, opening: Saving | None, turns: Saving | None) -> str:
+    """The message of a `missing-breakpoint` verdict."""
     rules = marking.pricing.rules
     # A name with no row is as often a placeholder, or the model of another client.
     model = rules.model if rules.known else "this API"
@@ -159,6 +167,7 @@ def _what_is_missing(marking: Marking, opening: Saving | None, turns: Saving | N
 
 
 def _uncached_endpoint(request: Request, pricing: Pricing) -> Iterator[Verdict]:
+    """The verdict on a call to a provider's copy of OpenAI's API, where nothing is cached."""
     pieces = request.longest_path()
     tokens, markers = known_tokens(pieces), markers_of(pieces)
     if request.anchor is not Anchor.CALL or (pricing.is_surely_short(tokens) and not markers):
@@ -178,7 +187,7 @@ def _uncached_endpoint(request: Request, pricing: Pricing) -> Iterator[Verdict]:
 
 
 def _behind_the_input(marking: Marking) -> Verdict | None:
-    """Every marker comes behind what differs in each call, and no history follows that could read it."""
+    """The verdict if every marker stands behind the call's input, and no history follows to read it."""
     request, pieces, first = marking.request, marking.pieces, marking.first_change
     if not marking.needs_markers or not marking.markers or any(piece.part == "history" for piece in pieces):
         return None
@@ -219,7 +228,7 @@ def _behind_the_input(marking: Marking) -> Verdict | None:
 
 
 def _on_an_unsaved_message(marking: Marking) -> Verdict | None:
-    """The history's only marker is on a message that the next turn does not repeat."""
+    """The verdict if the history's only marker is on a message that the next turn does not repeat."""
     request, stored = marking.request, marking.stored
     if not marking.needs_markers or request.may_be_marked or not marking.repeats_history:
         return None
@@ -250,5 +259,5 @@ def _slight(saving: Saving, reason: Reason) -> Saving:
 
 
 def _cause_for_file(site: Site) -> Site:
-    """The calls of one file are twins, and are mended together."""
+    """A site that stands for the whole file, so that the verdicts on all its calls become one finding."""
     return replace(site, line=0, column=0, end_line=0, end_column=0)

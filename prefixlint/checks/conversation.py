@@ -33,7 +33,7 @@ _MESSAGES = {
         "this happens once in a conversation",
     ),
 }
-"""For each rule: the message, the label of the line to edit, and when the loss begins."""
+"""By a hole's `what` or rule: the message, the label of the line to edit, and when the loss begins."""
 
 
 def check_history(request: Request, pricing: Pricing) -> Iterator[Verdict | Dismissal]:

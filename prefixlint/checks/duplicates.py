@@ -1,4 +1,4 @@
-"""Two long prompts that would share a cache, but for a slip near their start."""
+"""The rule about two long prompts that would share a cache, but for a few words near their start."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -64,7 +64,7 @@ def _shared_length(first: Sequence[str], second: Sequence[str]) -> int:
 
 
 def _words_apart(first: list[str], second: list[str]) -> int:
-    """The length of what lies between their shared start and their shared end."""
+    """The number of words between the start and the end that two texts have in common."""
     same = _shared_length(first, second) + _shared_length(first[::-1], second[::-1])
     return max(len(first), len(second)) - same
 

@@ -1,4 +1,4 @@
-"""What mending one changing value gains: the cache model's account of this layout against the mended one.
+"""What a fix for one changing value gains: the cache model is run with the value, and then without it.
 
 Each value is judged as if the prompt's other faults were mended too, and those are named as obstacles.
 """
@@ -37,7 +37,7 @@ MESSAGE_TOKENS = 200
 
 
 class Outcome(Struct, frozen=True):
-    """Token counts are in o200k_base unless they say otherwise."""
+    """The gain and cost of one value. Token counts are in o200k_base unless they say otherwise."""
 
     place: Placement
     gain: Gain
@@ -46,7 +46,7 @@ class Outcome(Struct, frozen=True):
     start: int
     """What is read now, in the model's own tokens."""
     behind: int
-    """The fixed text behind the value."""
+    """The tokens of fixed text that the value keeps out of the cache."""
 
 
 def weigh(request: Request, piece: Piece, hole: Hole, pricing: Pricing) -> Outcome | Reason:
@@ -80,26 +80,27 @@ def weigh(request: Request, piece: Piece, hole: Hole, pricing: Pricing) -> Outco
 
 
 def _with_history(request: Request, piece: Piece) -> Path:
-    """The path through a piece on a later turn, though the history may be empty by default."""
+    """The arms that lead to a piece and to a history beside it, which may be absent by default."""
     histories = (other for other in request.pieces if other.kind == "history" and other.meets(piece))
     return next((tuple(dict(piece.path + other.path).items()) for other in histories), piece.path)
 
 
 def lacks_cache(request: Request, pricing: Pricing) -> bool:
-    """Whether no edit to the prompt can save anything. A model that is only a guess proves nothing."""
+    """Whether the model or the request rules out any saving. A model that is only guessed does not."""
     rules = pricing.rules
     is_plain = not pricing.is_guessed and not (rules.caches and rules.discounted)
     return is_plain or not request.writes_cache or (rules.needs_marker and not request.takes_markers)
 
 
 def _hit_anywhere(rules: CacheRules) -> CacheRules:
-    """The rules under which only what stands behind a value is lost, as with ideally placed markers."""
+    """A copy of the rules in which a hit can end at any token, as if markers were ideally placed."""
     return replace(
         rules, boundary="interval", interval=1, needs_marker=False, honours_markers=False, caches=True
     )
 
 
 def _freed(pair: RequestPair, rules: CacheRules) -> int:
+    """How many more tokens the second request reads from the cache once the value is mended."""
     mended = pair if rules.boundary == "interval" else pair.with_marker_at_end()
     return max(mended.use(rules, mended=True).read - pair.use(rules, mended=False).read, 0)
 
@@ -110,7 +111,7 @@ def _count(indices: Sequence[int], start: int, end: int) -> int:
 
 
 class _Estimate:
-    """Asks the cache model about one placement: with the text that is seen, and with what is likely there."""
+    """The cache model's figures for one value on one path: for the text that is seen, and that is likely."""
 
     def __init__(self, place: Placement, pricing: Pricing) -> None:
         self.place, self._pricing, self._request = place, pricing, place.request
@@ -143,16 +144,17 @@ class _Estimate:
 
     @cached_property
     def fixed(self) -> int:
+        """The tokens of fixed text on both sides of the value."""
         return self._tokens(0, self.place.index) + self.behind
 
     @cached_property
     def _is_excerpt(self) -> bool:
-        """Other text may be sent around what is seen."""
+        """Whether only a part of the tools or system text is seen, so that more may be sent around it."""
         return self._request.anchor <= Anchor.PART and self.place.piece.part in SHARED_PARTS
 
     @property
     def _is_in_a_section(self) -> bool:
-        """A traced value stands amid a text that is only one section, so more of the system text follows."""
+        """Whether a traced value has text behind it in what is only one section of a system prompt."""
         is_traced = self.place.hole.evidence is Evidence.TRACED and not is_input(self.place.piece)
         return self._request.anchor <= Anchor.NAME and is_traced and self.behind >= PUNCTUATION
 
@@ -171,7 +173,7 @@ class _Estimate:
 
     @property
     def _seems_under_minimum(self) -> bool:
-        """By the model's usual count of tokens, where `_is_under_minimum` holds by any."""
+        """Whether the fixed text is too short by the model's usual count. `_is_under_minimum` is by any."""
         return self._pricing.own_tokens(self.fixed) < self._pricing.minimum
 
     @property
@@ -179,7 +181,10 @@ class _Estimate:
         return self._is_under_minimum and not self.is_partly_seen
 
     def _pair(self, pieces: Sequence[Piece], *, history: int, unseen: int = 0) -> RequestPair:
-        """`history` and `unseen` are the lengths to assume for earlier turns and for each unread section."""
+        """The two requests for the cache model, made from the start of the path.
+
+        `history` and `unseen` are the tokens to assume for earlier turns and for each unread section.
+        """
         place, own = self.place, self._pricing.own_tokens
         written = len(pieces)
         if unseen and place.is_start_only and (pieces[-1].part in JSON_PARTS or self._is_in_a_section):
@@ -203,7 +208,7 @@ class _Estimate:
 
     @cached_property
     def _seen(self) -> tuple[RequestPair, CacheRules]:
-        """The fixed text that is seen. What is not seen is taken to make up the minimum, and no more."""
+        """The requests with only the text that is seen, and rules that let the rest make up the minimum."""
         rules = self._rules
         if self.is_partly_seen:
             is_waived = (
@@ -224,7 +229,7 @@ class _Estimate:
 
     @cached_property
     def freed(self) -> int:
-        """Fixed text, in the model's own tokens."""
+        """The fixed text that a fix lets the next request read, in the model's own tokens."""
         pair, rules = self._seen
         has_stand_in = any(block.part == "history" and block.tokens for block in pair.blocks)
         freed = _freed(pair, rules) - has_stand_in
@@ -236,7 +241,7 @@ class _Estimate:
         return pair.use(rules, mended=False).read
 
     def _all_freed(self, *, with_unseen: bool) -> int:
-        """All that a fix frees, history included."""
+        """The tokens that a fix frees, with the history, and with unread sections if `with_unseen`."""
         place, pricing = self.place, self._pricing
         has_history = place.may_lose_history and (with_unseen or place.sees_history)
         long = max(pricing.minimum, USUAL_MINIMUM)
@@ -259,6 +264,7 @@ class _Estimate:
 
     @property
     def frees_nothing(self) -> bool:
+        """Whether the gain is too small even for a note."""
         if self.is_worthwhile:
             return self.is_past_the_marker and not self.place.may_lose_history and self.behind < WORTHWHILE
         if self.place.piece.kind == "history":
@@ -273,6 +279,7 @@ class _Estimate:
         return not has_text_behind and (is_slow or not self._is_too_short) and self.freed < WORTHWHILE
 
     def graded(self) -> Gain:
+        """A gain with its grade and reason, and no counts yet."""
         if reason := self._reason_for_little():
             return Gain(Grade.SLIGHT, reason=reason)
         place = self.place
@@ -288,6 +295,7 @@ class _Estimate:
         return Gain(Grade.CERTAIN if is_certain else Grade.LIKELY, rests_on_unseen=not is_seen)
 
     def _reason_for_little(self) -> Reason | None:
+        """Why the gain is slight. None if it is worth a warning."""
         place = self.place
         if place.cadence in ("day", "hour"):
             return Reason.SLOW
@@ -324,6 +332,7 @@ class _Estimate:
 
     @property
     def _lacks_marker(self) -> bool:
+        """Whether the model needs a marker behind the value, and no code can be adding one."""
         is_open = self._request.may_be_marked and not self._request.calls_lack_markers
         return self._is_unmarked and not is_open
 
@@ -336,6 +345,7 @@ class _Estimate:
             yield "only the start of the request is seen, and a history is assumed to follow"
 
     def _obstacles(self) -> Iterator[str]:
+        """Phrases for what else must change before a fix saves anything."""
         place, pricing = self.place, self._pricing
         model = pricing.rules.model
         if self._lacks_marker:
@@ -354,6 +364,7 @@ class _Estimate:
             yield f"about {seen} of fixed text are seen, under {model}'s minimum of {pricing.minimum:,}"
 
     def _other_values(self) -> tuple[str, ...]:
+        """The names of the other changing values in the same prefix."""
         holes = (piece.hole for piece in self._shared if piece.hole and not is_input(piece))
         others = (hole for hole in holes if hole.made != self.place.hole.made and hole.lifetime.ends_prefix)
         return tuple(dict.fromkeys(hole.what for hole in others))

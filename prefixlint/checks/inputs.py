@@ -59,7 +59,7 @@ def check_input(request: Request, pricing: Pricing) -> Iterator[Verdict | Dismis
 
 
 def _inputs(request: Request) -> list[tuple[Piece, Hole]]:
-    """The best known use at each place."""
+    """The pieces that are the call's input. Of several at one site, the one with the best evidence."""
     inputs: dict[Site, tuple[Piece, Hole]] = {}
     for piece in filter(is_input, request.pieces):
         known = inputs.get(piece.site)
@@ -69,7 +69,7 @@ def _inputs(request: Request) -> list[tuple[Piece, Hole]]:
 
 
 def _doubt(hole: Hole) -> tuple[int, bool]:
-    """A bare argument may be a setting, so it is named only where nothing is more plainly the input."""
+    """A sort key, lowest for what is most surely the input. A bare argument may be only a setting."""
     return hole.evidence, hole.confidence == "low"
 
 
@@ -79,6 +79,7 @@ def _rank(found: tuple[Outcome, Facts]) -> tuple[bool, int, bool]:
 
 
 def _stranded(outcome: Outcome) -> str:
+    """A phrase for what the input keeps out of the cache."""
     text = f"{wording.tokens(outcome.behind)} of fixed instructions"
     if outcome.gain.history:
         return f"{text} and the history" if outcome.behind >= CLOSING_REMARK else "the conversation history"

@@ -81,7 +81,7 @@ def _refused_by_the_model(request: Request, pricing: Pricing, markers: Sequence[
 
 
 def _refusal(piece: Piece, rules: CacheRules) -> tuple[str, str, str] | None:
-    """The fact that a marker goes against, what is wrong with it, and what to do."""
+    """If the model rejects a marker: the field of `rules` that says so, what is wrong, and the advice."""
     marker = piece.marker
     if marker is None:
         return None
@@ -119,6 +119,7 @@ def _too_many(request: Request, pricing: Pricing) -> Iterator[Verdict]:
 
 
 def _misordered(request: Request, pricing: Pricing, markers: Sequence[Piece]) -> Iterator[Verdict]:
+    """The verdict on the first short-lived marker that comes ahead of a long-lived one."""
     for index, short in enumerate(markers):
         # A lifetime that differs from path to path follows a setting, as the other markers' do.
         is_set = any(other.block == short.block and other.path != short.path for other in markers)
@@ -142,7 +143,7 @@ def _misordered(request: Request, pricing: Pricing, markers: Sequence[Piece]) ->
 
 
 def _two_lifetimes(request: Request, pricing: Pricing) -> Iterator[Verdict]:
-    """A marker on the request lands on the last block, and must agree with one that is there already."""
+    """The verdict if a marker on the request and one on its last block name different TTLs."""
     pieces = request.longest_path()
     if len(pieces) < 2 or pricing.rules.top_level_marker != "honoured":
         return

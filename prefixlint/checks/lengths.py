@@ -10,7 +10,7 @@ _SENTENCE_ENDS = tuple("\n.!?>\u3002\uff01\uff1f")
 
 
 def known_tokens(pieces: Sequence[Piece]) -> int:
-    """The text that was read, and the written text that the index sees flow into the rest. In o200k_base."""
+    """The o200k_base tokens of the literal text, plus the likely length of the pieces that were not read."""
     return tokens_in(pieces) + sum(piece.likely_length for piece in pieces) // CHARACTERS_PER_TOKEN
 
 
@@ -35,6 +35,6 @@ def is_likely_long(pieces: Sequence[Piece], index: int) -> bool:
 
 
 def _neighbour(piece: Piece, others: Sequence[Piece]) -> str:
-    """The text that touches a piece in its message."""
+    """The text of the first of `others` that is no fork, if that is literal text in the same message."""
     other = next((other for other in others if other.kind != "fork"), None)
     return other.text if other and other.kind == "text" and other.message == piece.message else ""

@@ -7,7 +7,7 @@ from prefixlint.model.markers import MarkerEdit, how_to_mark, key_for
 
 
 def advice_for(marking: Marking, *, opening: bool, conversation: bool, moves: bool = False) -> str:
-    """With `moves`, a marker that the request has now goes away."""
+    """A sentence on which markers to add, and how. With `moves`, they replace one that the request has."""
     request, rules = marking.request, marking.pricing.rules
     how = how_to_mark(request, rules)
     if request.marker_option:
@@ -38,7 +38,7 @@ def advice_for(marking: Marking, *, opening: bool, conversation: bool, moves: bo
 def edit_for(
     marking: Marking, *, opening: bool, conversation: bool, moves: bool = False
 ) -> MarkerEdit | None:
-    """None unless both the model and the server that runs it are known to accept the marker."""
+    """The markers for `--fix` to add. None unless the model and its server are known to accept them."""
     request, pricing, rules = marking.request, marking.pricing, marking.pricing.rules
     key = key_for(request, rules)
     is_placed = rules.platform_known and (request.platform is not None or request.converts_markers)
@@ -75,7 +75,7 @@ def _on_the_request(marking: Marking) -> bool:
 
 
 def _later_ttl(marking: Marking) -> str:
-    """The long TTL that a marker on the opening must have, because a later marker does."""
+    """`1h` if a marker on the opening must have that TTL because a later marker does, or else empty."""
     later = (marking.pieces[at].text for at in marking.markers if at > marking.opening)
     return "1h" if marking.pricing.rules.longer_ttl_first and "1h" in later else ""
 

@@ -44,7 +44,7 @@ def markers_of(pieces: Iterable[Piece]) -> list[Piece]:
 
 
 class Marking:
-    """One path through a request. A place is the gap ahead of the piece with that index."""
+    """The markers and histories on one path through a request. A place is an index into `pieces`."""
 
     def __init__(self, request: Request, pricing: Pricing, through: Path = ()) -> None:
         self.request, self.pricing = request, pricing
@@ -60,7 +60,7 @@ class Marking:
 
     @cached_property
     def opening(self) -> int:
-        """The end of what all conversations share."""
+        """The index at which the text that all conversations share ends."""
         for at, piece in enumerate(self.pieces):
             if piece.part == "history" or piece.kind == "history":
                 return at
@@ -85,6 +85,7 @@ class Marking:
 
     @property
     def first_change(self) -> Piece | None:
+        """The first piece behind the opening."""
         return next(iter(self.pieces[self.opening :]), None)
 
     @property
@@ -96,7 +97,7 @@ class Marking:
 
     @property
     def is_conversation(self) -> bool:
-        """Messages that are only passed on may be one question. These are seen, or very likely, to grow."""
+        """Whether the history is seen, or very likely, to grow. A list passed on may be one question."""
         if not self.histories:
             return False
         has_tools = any(piece.part == "tools" for piece in self.pieces)
@@ -105,7 +106,7 @@ class Marking:
 
     @cached_property
     def stored(self) -> int:
-        """The end of what the next turn sends again."""
+        """The index at which the pieces that the next turn sends again end."""
         return next((at for at, piece in enumerate(self.pieces) if piece.never_stored), len(self.pieces))
 
     @cached_property
@@ -124,7 +125,7 @@ class Marking:
 
     @property
     def repeats_history(self) -> bool:
-        """Whether the next turn may read the history. Only a traced value proves that it cannot."""
+        """Whether the next turn may read the history from the cache: no window or traced value stops it."""
         blocking = (
             piece for piece in self.obstacles if piece.hole and piece.hole.evidence is Evidence.TRACED
         )
@@ -132,9 +133,9 @@ class Marking:
         return bool(self.histories) and not has_window and not any(blocking)
 
     def saving(self, place: int, setting: Setting | None = None) -> Saving | None:
-        """Of a marker at `place`, up to which the next request is the same. None if it is not worth having.
+        """What a marker at `place` saves if requests are the same up to there. None if it is too little.
 
-        With a `setting`, it is the saving of keeping that the same, with the markers as they are.
+        With a `setting`, it is the saving of keeping that setting the same, with the markers as they are.
         """
         pricing, ratio = self.pricing, self.pricing.rules.ratio
         long = max(pricing.minimum, USUAL_MINIMUM)
@@ -169,7 +170,7 @@ class Marking:
     def _uses(
         self, place: int, setting: Setting | None, lengths: _Lengths, minimum: int | None
     ) -> tuple[CacheUse, CacheUse]:
-        """What the next request does as things are, and once they are mended."""
+        """The next request's use of the cache now, and with the marker added or the setting kept."""
         rules = replace(self.pricing.rules, minimum=minimum)
         same, other = (
             list(self._blocks(0, place, lengths)),

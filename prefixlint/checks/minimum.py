@@ -18,6 +18,7 @@ _SMALLEST_MINIMUM = 512
 
 
 def check_minimum(request: Request, pricing: Pricing) -> Iterator[Verdict]:
+    """The verdict if all the text ahead of the last marker is seen, and is below the model's minimum."""
     rules, markers = pricing.rules, markers_of(request.pieces)
     if not markers or request.anchor < Anchor.MESSAGES or rules.minimum is None or not rules.honours_markers:
         return
@@ -60,7 +61,7 @@ def check_minimum(request: Request, pricing: Pricing) -> Iterator[Verdict]:
 
 
 def _advice_on_growing(own_tokens: int, pricing: Pricing) -> str:
-    """Weighs reading the minimum from the cache against paying in full for what there is now."""
+    """Whether to pad the prefix, by the price of reading the minimum against paying for it as it is."""
     prices = pricing.prices
     if prices is None or not prices.input:
         return ""

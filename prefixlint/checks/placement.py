@@ -34,6 +34,7 @@ def is_unseen(piece: Piece) -> bool:
 
 
 def certain(pieces: Sequence[Piece]) -> list[Piece]:
+    """The pieces that are surely sent, unlike those of a loop, which may run no times."""
     return [piece for piece in pieces if not piece.repeated]
 
 
@@ -54,7 +55,7 @@ class Placement:
 
     @property
     def right_place(self) -> Reason | None:
-        """Why it can do no harm here, whatever comes behind it."""
+        """Why the value can do no harm at this place, whatever comes behind it. None if it may."""
         if self.hole.lifetime.cadence == "never":
             return Reason.NEVER_CHANGES
         if self.piece.kind == "history":
@@ -68,7 +69,7 @@ class Placement:
 
     @property
     def harmless_because(self) -> Reason:
-        """What to say when nothing turns out to be lost."""
+        """The reason to give when the cache model finds that nothing is lost."""
         if self._is_stored:
             return Reason.STORED_ONCE
         return Reason.NEWEST_MESSAGE if self.index >= self._newest else Reason.NOTHING_BEHIND
@@ -79,13 +80,13 @@ class Placement:
 
     @property
     def _is_stored(self) -> bool:
-        """It is in a message that a loop builds once, and then only adds steps behind."""
+        """Whether the value is in a message that a loop builds once, and then only adds steps behind."""
         grows = [self.pieces[at].grows_here for at in self._histories]
         return self.piece.kind != "history" and not self.is_in_opening and bool(grows) and all(grows)
 
     @property
     def _opens_the_chat(self) -> bool:
-        """It is in a first user message with the input, and no newer question is seen behind the history."""
+        """Whether the value is in a first user message with the input, and only history follows."""
         is_traced = max(self.request.link, self.hole.evidence) is Evidence.TRACED
         has_input = any(is_input(one) for one in self.pieces if one.message == self.piece.message)
         if is_traced or not has_input or self.piece.part != "user" or not self._histories:
@@ -102,7 +103,7 @@ class Placement:
 
     @cached_property
     def is_start_only(self) -> bool:
-        """The rest of the request is out of sight, and is likely to hold more text and a history."""
+        """Whether only tools and system text are seen, so that more text and a history likely follow."""
         return self.request.anchor is not Anchor.MESSAGES and all(
             piece.part in SHARED_PARTS and piece.kind != "breakpoint" for piece in self.pieces
         )
@@ -113,20 +114,20 @@ class Placement:
 
     @property
     def loses_history(self) -> bool:
-        """Whether it differs between two turns of one conversation, ahead of what those turns share."""
+        """Whether the value changes between turns, and stands ahead of a history that is seen or assumed."""
         has_history = self.sees_history or (self.is_start_only and not is_input(self.piece))
         return has_history and self.cadence in EACH_TURN
 
     @property
     def may_lose_history(self) -> bool:
-        """An order differs when another worker serves the next turn, or a conversation is resumed."""
+        """Like `loses_history`, but also for an unstable order, which differs from worker to worker."""
         is_order = self.hole.rule == "unstable-order" and self.hole.evidence is Evidence.TRACED
         written = text_length(self.pieces) if is_order else 0
         opens_a_chat = self.sees_history or (self.is_start_only and written > _NOTICE)
         return self.loses_history or (is_order and opens_a_chat)
 
     def shared(self, *, history: bool) -> list[Piece]:
-        """The start of the request that the next one could repeat, with the value in it."""
+        """The pieces that the next request could repeat if the value were fixed."""
         pieces = self.pieces
         if history and self._histories:
             return pieces[: self._histories[-1] + 1]
@@ -149,5 +150,5 @@ class Placement:
 
     @cached_property
     def after(self) -> list[Piece]:
-        """What it keeps out of the cache."""
+        """The pieces that the value keeps out of the cache."""
         return self.shared(history=self.loses_history)[self.index + 1 :]

@@ -15,7 +15,7 @@ _NEW_TURN = Block(None, 1, "user")
 
 
 class RequestPair(Struct, frozen=True):
-    """The start of a request, which the next one would repeat but for one value."""
+    """The start of a request, which the next request repeats except for one value."""
 
     blocks: tuple[Block, ...]
     changing: int
@@ -38,7 +38,10 @@ class RequestPair(Struct, frozen=True):
 def pair_of(
     pieces: Sequence[Piece], index: int, size: Callable[[int, int], int], *, ends_message: bool
 ) -> RequestPair:
-    """`size` gives the tokens from one index of the pieces to another. The value is the piece at `index`."""
+    """The pieces as blocks for the cache model. The changing value is the piece at `index`.
+
+    `size` gives the tokens from one index of the pieces to another.
+    """
     blocks: list[Block] = []
     changing = 0
     for start, end in _stretches(pieces):
@@ -62,7 +65,7 @@ def pair_of(
 
 
 def _stretches(pieces: Sequence[Piece]) -> Iterator[tuple[int, int]]:
-    """The pieces, cut where a hit could end: behind each message, marker and history."""
+    """The start and end of each run of pieces at whose end a hit could end: a message, marker or history."""
     start = 0
     for at, (last, piece) in enumerate(pairwise(pieces), 1):
         is_another = (last.message != piece.message or last.part != piece.part) and piece.kind != "breakpoint"

@@ -51,15 +51,17 @@ class Version(NamedTuple):
 
 
 class _Open(NamedTuple):
+    """A piece that is not known to be fixed, with the characters of fixed text on each side of it."""
+
     piece: Piece
     number: int
     name: Hashable
     ahead: int
     behind: int
-    """Characters of fixed text. A history counts as a long text."""
+    """A history counts as a long text."""
 
     def stands_like(self, old: "_Open") -> bool:
-        """Editing the text on one side of a piece moves nothing past it."""
+        """Whether it has not moved past a long text since `old`. An edit on one side of it is no move."""
         return self.ahead > old.ahead - _FAR or self.behind < old.behind + _FAR
 
 
@@ -112,7 +114,10 @@ def _open_pieces(version: Version) -> list[_Open]:
 
 
 def _old_and_new(before: list[_Open], now: list[_Open]) -> tuple[list[_Open], list[_Open]]:
-    """A piece can be repeated on several paths, so one that is renamed excuses all that bear one new name."""
+    """The open pieces of `now`, divided into those that `before` had and those that are new.
+
+    A piece can be repeated on several paths, so one that is renamed accounts for all with the new name.
+    """
     earlier: dict[Hashable, list[_Open]] = defaultdict(list)
     for each in before:
         earlier[each.name].append(each)
@@ -131,7 +136,7 @@ def _old_and_new(before: list[_Open], now: list[_Open]) -> tuple[list[_Open], li
 
 
 def _may_be_renamed(old: _Open, new: _Open) -> bool:
-    """A value that is now seen to change is not the one of which nothing was known."""
+    """Whether `new` may be `old` under another name. Not if only `new` is traced to a source."""
     is_newly_traced = new.piece.hole is not None and not new.piece.hole.guessed and old.piece.hole is None
     return new.stands_like(old) and not is_newly_traced
 
@@ -151,7 +156,10 @@ def _chooses_no_shared_text(request: Request, piece: Piece) -> bool:
 def _judge(
     old: Request, request: Request, piece: Piece, earlier: list[Piece], pricing: Pricing
 ) -> Verdict | None:
-    """`earlier` are the open pieces that were ahead of it already, on every path to it."""
+    """The verdict if a new open piece shortens the stable prefix.
+
+    `earlier` are the open pieces that were ahead of it already, on every path to it.
+    """
     hole = piece.hole or Hole(RULE, _name_of(piece), Lifetime(Period.REQUEST), piece.site, "medium")
     if any(
         one.hole and one.hole.evidence is Evidence.TRACED and changes_each_turn(one.hole) for one in earlier
@@ -192,7 +200,7 @@ def _judge(
 
 
 def _matters(outcome: Outcome) -> bool:
-    """A gain that is small only because the analysis stopped short behind a changing value is not small."""
+    """Whether the gain is more than slight, or is slight only because the analysis ran out of steps."""
     place = outcome.place
     unread = (one for one in place.after if one.part in SHARED_PARTS and one.text.endswith(BEYOND_BUDGET))
     is_cut_short = place.piece.hole is not None and any(one.site != place.piece.site for one in unread)

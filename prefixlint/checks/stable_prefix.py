@@ -13,7 +13,7 @@ def _is_stable(piece: Piece) -> bool:
 
 
 def stable_start(pieces: Sequence[Piece], *, past_unknowns: bool = False) -> list[Piece]:
-    """Of one path, what comes before the first piece that is unknown or changes faster than hourly.
+    """The pieces of one path that come before the first that is unknown or changes faster than hourly.
 
     A condition that is not seen to vary between requests is taken to be fixed for a deployment.
     """

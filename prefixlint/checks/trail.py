@@ -13,6 +13,7 @@ _VIA_SHOWN = 8
 
 
 def marks_for(place: Placement, made_label: str = "") -> tuple[Mark, ...]:
+    """Where a value is placed, made and passed on, and the text that it keeps out of the cache."""
     piece, hole = place.piece, place.hole
     via = [site for site in dict.fromkeys((*hole.via, *piece.via)) if site not in (piece.site, hole.made)]
     first_in_file = {site.path: site for site in reversed(via)}

@@ -10,6 +10,8 @@ from prefixlint.model.site import Site
 
 
 class Mark(Struct, frozen=True):
+    """A labelled place in the source. It becomes a `Location` of the finding."""
+
     role: Role
     site: Site
     label: str

@@ -75,7 +75,10 @@ def read_baseline(path: Path) -> list[Use]:
 
 
 def read_if_present(path: Path) -> list[Use]:
-    """What a write would replace. Any other kind of file is an error, so that a slip overwrites nothing."""
+    """The uses in the baseline that a write would replace. Empty for a missing or empty file.
+
+    A file that is no baseline is an error, so that a mistyped path overwrites nothing.
+    """
     return read_baseline(path) if os.path.isfile(path) and os.path.getsize(path) else []
 
 

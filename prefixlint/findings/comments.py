@@ -25,7 +25,7 @@ _DATA_SUFFIXES = (".yaml", ".yml", ".toml")
 _NOT_CODE = {tokenize.NL, tokenize.INDENT, tokenize.DEDENT, tokenize.ENDMARKER}
 
 LineRange = tuple[int, int]
-"""The first and the last."""
+"""The first and the last line."""
 
 
 class Ignore(Struct, frozen=True):
@@ -44,7 +44,7 @@ class Ignore(Struct, frozen=True):
 
 
 def find_ignores(path: str, text: str, cell: int = 0) -> list[Ignore]:
-    """`text` has `\\n` line ends."""
+    """The ignore comments in a file or notebook cell, whose `text` has plain line feeds."""
     found = (
         _in_python(text)
         if path.endswith(SOURCE_SUFFIXES)
@@ -69,7 +69,10 @@ def _in_template(text: str, hash_comments: bool) -> Iterator[tuple[re.Match[str]
 
 
 def _end_of_value(lines: list[str], first: int) -> int:
-    """A YAML block scalar or a long TOML string can hold no comment, so one on its key covers all of it."""
+    """The last line of the YAML or TOML value whose key is on line `first`.
+
+    A block scalar or a long string can hold no comment, so a comment on its key covers all of it.
+    """
     head = lines[first - 1] if first <= len(lines) else ""
     if quotes := re.search(r"=\s*(\"{3}|'{3})(?!.*\1)", head):
         return next((n for n in range(first + 1, len(lines) + 1) if quotes[1] in lines[n - 1]), first)

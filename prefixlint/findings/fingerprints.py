@@ -24,7 +24,7 @@ def digest(*parts: object) -> str:
 
 
 def unformatted(code: str) -> str:
-    """The same for any choice of quotes, wrapping, trailing commas and comments."""
+    """The start of some code, made the same for any quotes, wrapping, trailing commas and comments."""
     code = _COMMENT_OR_STRING.sub(lambda match: match[0] if match[1] else "", code)
     code = re.sub(r"""\\?['"]""", '"', code.replace("\\\n", " ")).replace('"""', '"')
     code = re.sub(r" ?([^\w ]) ?", r"\1", " ".join(code.split()))
@@ -33,6 +33,7 @@ def unformatted(code: str) -> str:
 
 
 def code_of(finding: Finding, project: Project) -> str:
+    """The expression that makes a finding's value, unformatted and with its secrets masked."""
     made = origin(finding)
     code = excerpt(project, made.site)
     # The origin of an unused suppression is a comment.
@@ -40,7 +41,10 @@ def code_of(finding: Finding, project: Project) -> str:
 
 
 def fingerprinted(findings: Sequence[Finding], project: Project) -> list[Finding]:
-    """In the order given. Equal values of one function are told apart by their lines, then from the top."""
+    """The findings, in the same order, with their fingerprints.
+
+    Equal values in one function are told apart by the text of their lines, and then by their order.
+    """
     seen: Counter[str] = Counter()
     result = list(findings)
     made = map(origin, findings)

@@ -33,7 +33,7 @@ class Occurrence(Struct, frozen=True):
 
 
 def grouped(occurrences: Sequence[Occurrence], project: Project) -> list[list[Occurrence]]:
-    """Each group is one finding, with the occurrence that speaks for it first."""
+    """The occurrences of each finding, with the gravest, which gives its message and cost, first."""
     seen = {(one.verdict.rule, one.verdict.marks[0].site) for one in occurrences if not one.verdict.subject}
     groups: dict[Hashable, list[Occurrence]] = defaultdict(list)
     keys: dict[Hashable, Hashable] = {}
@@ -51,7 +51,7 @@ def grouped(occurrences: Sequence[Occurrence], project: Project) -> list[list[Oc
 
 
 def _place_of_the_fix(verdict: Verdict, project: Project) -> tuple[Hashable, ...]:
-    """The slots of one line are mended together, and the cuts of one function are one window."""
+    """A key that is equal for verdicts that one edit mends: on one line, or on one function's window."""
     placed = verdict.marks[0].site
     if verdict.rule == "unstable-cache-key" and verdict.help:
         return (verdict.help,)  # A library draws the key in one place, however many runs are started.
@@ -60,7 +60,7 @@ def _place_of_the_fix(verdict: Verdict, project: Project) -> tuple[Hashable, ...
 
 
 def _key_of_guess(one: Occurrence, project: Project) -> Hashable:
-    """A value that is known only by its name is the same value wherever one function uses that name."""
+    """A key for a value that is known only by its name: equal wherever one function uses that name."""
     verdict, placed = one.verdict, one.verdict.marks[0].site
     outside_functions = one.request.site if one.request.anchor is Anchor.FILE else placed.line
     return verdict.rule, placed.path, project.symbol_at(placed) or outside_functions, verdict.subject
@@ -81,7 +81,7 @@ def _rank(one: Occurrence) -> tuple[object, ...]:
 
 
 def _trail(peers: Sequence[Occurrence]) -> list[Mark]:
-    """That of the first occurrence. The others add their main places, and the files that it lacks."""
+    """The marks of the first occurrence, then the others' main places and one for each further file."""
     marks: dict[Hashable, Mark] = {}
     for one in peers:
         own = [*one.verdict.marks, Mark("sent", one.request.site, _SENT_LABELS[one.request.anchor])]
@@ -95,7 +95,7 @@ def _trail(peers: Sequence[Occurrence]) -> list[Mark]:
 
 
 def _obstacles(peers: Sequence[Occurrence]) -> tuple[str, ...]:
-    """Those on each model that the value is sent to, from the route that speaks for that model."""
+    """What else must change before the fix saves, from the first occurrence on each model."""
     costs = {one.verdict.cost.model: one.verdict.cost for one in reversed(peers)}
     models = dict.fromkeys(one.verdict.cost.model for one in peers)
     return tuple(obstacle for model in models for obstacle in costs[model].obstacles)

@@ -17,7 +17,7 @@ _ALIKE = 0.6
 
 
 def pair_up(old: Sequence[Use], new: Sequence[Use], is_gone: Callable[[str], bool]) -> dict[int, int]:
-    """For each new use that is an old one, the old one's index. An old use mostly excuses only one."""
+    """The index of the old use for each new one that matches one. Mostly an old use matches only once."""
     # Nearly all are unchanged, and pairing those first keeps the search below small.
     unchanged = {use: index for index, use in enumerate(old)}
     pairs = {index: unchanged.pop(use) for index, use in enumerate(new) if use in unchanged}
@@ -63,7 +63,7 @@ def _is_seen_anew(new: Use, old: Use) -> bool:
 
 
 def _match_keys(use: Use) -> Iterator[tuple[str, ...]]:
-    """Two uses can be the same if one thing ties their values and one thing ties their prompts."""
+    """Keys that each join a fact about the value to one about its prompt. Uses that share one may match."""
     prompts = (("placed", use.placed), ("text", use.prompt), ("sent", use.sent))
     for value in (("code", use.code), ("made", use.made)):
         yield from ((use.rule, *value, *prompt) for prompt in prompts if prompt[1])
@@ -82,13 +82,14 @@ def _may_be_renamed(new: Use, old: Use) -> bool:
 
 
 def _distance(a: Use, b: Use) -> tuple[int, int, bool]:
+    """A sort key that is lowest for the two uses that are most alike."""
     fields = ("code", "made", "placed", "sent", "line", "prompt", "severity")
     differing = sum(getattr(a, field) != getattr(b, field) for field in fields)
     return differing, abs((a.tokens or 0) - (b.tokens or a.tokens or 0)), a.fingerprint != b.fingerprint
 
 
 def has_a_peer(new: Use, known: Sequence[Use]) -> bool:
-    """Whether the same value was known to be placed in the same function, and to be no less of a fault."""
+    """Whether a known use has the same fingerprint and function, and this one is no worse than it."""
     same = (old for old in known if (old.fingerprint, old.placed) == (new.fingerprint, new.placed))
     return any(not is_worse(new, old) for old in same)
 
@@ -100,7 +101,7 @@ def loses_more(new: Use, old: Use) -> bool:
 
 
 def is_worse(new: Use, old: Use) -> bool:
-    """A date is no excuse for the clock that it has become, nor a cheap fault for a dear one."""
+    """Whether a use has a graver severity, changes faster or loses much more than the old one."""
     is_regraded = _is_seen_anew(new, old) or _is_placed_anew(new, old)
     is_graver = SEVERITIES.index(new.severity) < SEVERITIES.index(old.severity) and not is_regraded
     is_faster = new.cadence in EACH_TURN and old.cadence not in (None, *EACH_TURN)

@@ -12,12 +12,15 @@ def occurrences(finding: Finding) -> tuple[Finding, ...]:
 
 
 def placements(finding: Finding) -> list[Location]:
-    """A finding that places nothing, such as a missing breakpoint, has the line to edit instead."""
+    """The `placed` locations, or the line to edit for a finding that has none, as a missing marker."""
     return [at for at in finding.locations if at.role == "placed"] or [finding.locations[0]]
 
 
 def origin(finding: Finding) -> Location:
-    """Of several, the first in the source: their order in the finding changes with their costs."""
+    """The `made` location that comes first in the source, or else the line to edit.
+
+    Their order in the finding is no guide, since it changes with their costs.
+    """
     made = [at for at in finding.locations if at.role == "made"]
     return min(made, key=lambda at: at.site, default=finding.locations[0])
 
@@ -43,7 +46,7 @@ def keeping(finding: Finding, kept: Sequence[Finding]) -> Finding:
 
 
 def summed(evidence: Iterable[tuple[object, LogEvidence | None]]) -> LogEvidence | None:
-    """Each comes with its prompt. A value that enters one prompt twice is charged where it costs most."""
+    """The total of the evidence, which is given with its prompts. Only the costliest for a prompt counts."""
     rows = sorted(
         ((prompt, each) for prompt, each in evidence if each),
         key=lambda row: (row[1].usd or 0, row[1].changed),

@@ -1,4 +1,4 @@
-"""Which request of an earlier revision each edited request comes from."""
+"""Which prompt or request of an earlier revision each of today's comes from."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
@@ -15,7 +15,7 @@ Place = Callable[[Request], Hashable]
 
 
 def pair_prompts(old: Sequence[Prompt], new: Sequence[Prompt], renames: Mapping[str, str]) -> list[Pair]:
-    """Each prompt before and after, by the surest sign that two share. None for a side that lacks it."""
+    """Each prompt before and after. Ids, texts and places are tried in turn, the surest match first."""
     texts = {id(prompt): text_digest(prompt) for prompt in (*old, *new)}
     signs: tuple[Callable[[Prompt, str], Hashable], ...] = (
         lambda prompt, path: (prompt.id, texts[id(prompt)]),
@@ -81,6 +81,7 @@ def _words(request: Request) -> set[str]:
 
 
 def _without(requests: Sequence[Request], counts: Counter[Hashable], sign: Place) -> list[Request]:
+    """The requests that remain when `counts[key]` of those with each key are taken out."""
     rest = []
     for request in requests:
         key = sign(request)

@@ -1,4 +1,4 @@
-"""Pairing the prompts of two revisions, and the `prefix-changed` notes on edits to their stable prefixes."""
+"""The `prefix-changed` notes, on edits to the stable prefix of a prompt between two revisions."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ def _as_compared(piece: Segment) -> str:
 
 
 def _first_edit(old: Prompt, new: Prompt) -> tuple[Segment, int] | None:
-    """The piece of the new prefix, and the offset in it, at which the two part."""
+    """The piece of the new prefix, and the offset in it, at which it first differs from the old one."""
     pieces = _prefix(new)
     before, after = "".join(map(_as_compared, _prefix(old))), "".join(map(_as_compared, pieces))
     # A prefix that a new hole only cuts short has a finding of its own.
@@ -61,7 +61,7 @@ def _was_cached(prompt: Prompt, rules: CacheRules) -> bool:
 
 
 def _tokens_to_write(prompt: Prompt, edited: Segment, offset: int, rules: CacheRules) -> int:
-    """From the last place ahead of the edit at which a hit can end."""
+    """The stable tokens behind the last place ahead of the edit at which a hit can end."""
     index = next(index for index, piece in enumerate(prompt.segments) if piece is edited)
     ahead = prompt.segments[:index]
     if rules.boundary == "interval":

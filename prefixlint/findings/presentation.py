@@ -20,7 +20,7 @@ _ADDED_UP = (
 
 
 def presented(reports: Sequence[tuple[Path, Report]]) -> Report:
-    """`reports` has each project's root and its report."""
+    """One sorted report, from each project's root and its report."""
     parts = [_Relocator(root, qualify=len(reports) > 1).report(report) for root, report in reports]
     whole = reduce(_merged, parts)
     comparison = whole.comparison and replace(
@@ -75,6 +75,8 @@ def _merged(a: Report, b: Report) -> Report:
 
 
 class _Relocator:
+    """Rewrites a project's paths to start from the working directory, and qualifies its ids if asked."""
+
     def __init__(self, root: Path, *, qualify: bool) -> None:
         self._path = cache(lambda path: from_here(root / path))
         self._project = from_here(root) if qualify else ""
@@ -144,6 +146,7 @@ class _Relocator:
 
 
 def from_here(path: Path) -> str:
+    """The path from the working directory, with `/`."""
     try:
         return Path(os.path.relpath(path)).as_posix()
     except ValueError:  # On Windows, another drive has no relative path.

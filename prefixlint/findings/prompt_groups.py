@@ -48,6 +48,7 @@ class _MainText:
         self.function = sender.path, symbol_at(sender) or sender.line
 
     def is_route_of(self, other: "_MainText") -> bool:
+        """Whether this request sends the same prompt as `other`."""
         if self.is_template and self._is_filled_in(other):
             return True
         shared = sum(length for key, length in self.lengths.items() if key in other.lengths)
@@ -59,13 +60,13 @@ class _MainText:
         return (within and (around or self.is_partial)) or (around and other.is_partial)
 
     def _is_filled_in(self, other: "_MainText") -> bool:
-        """Filling the slots cuts a template's one text into several."""
+        """Whether `other` holds most of this template's text, cut into pieces by its filled slots."""
         inside = (len(piece.text) for piece in other.texts if self.texts[0].site.holds(piece.site))
         return 2 * sum(inside) >= self.length >= _DISTINCTIVE
 
 
 def group_by_prompt(requests: Sequence[Request], symbol_at: Callable[[Site], str]) -> list[list[int]]:
-    """The indices of each prompt's requests, with the one that is best seen first."""
+    """For each prompt, the indices of the requests that send it, with the best seen first."""
     texts = [_MainText(request, symbol_at) for request in requests]
 
     def rank(index: int) -> tuple[object, ...]:
@@ -90,7 +91,7 @@ def group_by_prompt(requests: Sequence[Request], symbol_at: Callable[[Site], str
 
 
 def _join_tools_to_texts(members: dict[int, list[int]], requests: Sequence[Request]) -> None:
-    """A call that shows tools and no instructions is a route of the longest text known to reach it."""
+    """Move each group that has tools and no instructions into the longest prompt sent by its call."""
     bare = [leader for leader, routes in members.items() if all(_has_only_tools(requests[i]) for i in routes)]
     hosts: dict[Site, list[int]] = defaultdict(list)
     for leader, routes in members.items() if bare else ():
@@ -120,9 +121,10 @@ def _has_only_tools(request: Request) -> bool:
 
 
 def is_scrap(request: Request) -> bool:
-    """A few words or some tools, without instructions, that are only inferred to go to a model.
+    """Whether a request is too little to list as a prompt.
 
-    So is a single word that no call sends, such as the value of a flag with `system` in its name.
+    That is a few words or tools that are only inferred to go to a model, or a single word that no call sends,
+    such as the value of a flag with `system` in its name.
     """
     if not request.sent and all(piece.kind == "text" for piece in request.pieces):
         text = text_of(request.pieces).strip()
@@ -140,7 +142,10 @@ def _may_have_more_tools(request: Request) -> bool:
 
 
 def _instructions(request: Request) -> list[Piece]:
-    """The system text; the messages too where much of the writing is there; failing both, the tools."""
+    """The pieces that identify a prompt: its system text, and its messages too if those are long.
+
+    With no literal text in either, it is all the pieces, so that the tools identify it.
+    """
     system = [piece for piece in request.pieces if piece.part == "system"]
     messages = [piece for piece in request.pieces if piece.part not in ("system", *JSON_PARTS)]
     is_in_messages = 2 * text_length(messages) > text_length(system)

@@ -20,7 +20,7 @@ _FAR_MORE = 1.5
 """Routes that see the same text differ by less than this, through their optional sections."""
 
 _A_GLIMPSE = 3
-"""A route that sees this many times fewer tools than another has not read its list."""
+"""A route that sees this many times fewer tokens of tools than another has not read its whole list."""
 
 
 def _path_of_worst_hole(request: Request) -> Path:
@@ -30,7 +30,7 @@ def _path_of_worst_hole(request: Request) -> Path:
 
 
 def describe(request: Request, pricing: Pricing, name: str, symbol: str) -> Prompt:
-    """A prompt with one route."""
+    """The report's entry for one request, as a prompt with one route."""
     shown = request.longest_path(_path_of_worst_hole(request))
     stable, always = ({*map(id, pieces)} for pieces in (stable_start(shown), stable_prefix(request)))
     least = [piece for piece in request.shortest_path() if id(piece) in always and not piece.repeated]
@@ -100,7 +100,7 @@ def _files_of(request: Request) -> tuple[str, ...]:
 
 
 def merged(routes: Sequence[Prompt]) -> Prompt:
-    """The first route speaks for the prompt. The others widen its range, and fill in what it does not see."""
+    """One prompt from its routes. It is the first, with the others' sizes, losses and files added."""
     first = _completed(routes[0], routes)
     # A view of a prompt without its call lacks the tools and more, so its size says nothing.
     sizes = [each.size for each in routes if bool(each.sent) == bool(first.sent)]
@@ -124,7 +124,7 @@ def merged(routes: Sequence[Prompt]) -> Prompt:
 
 
 def _completed(first: Prompt, routes: Sequence[Prompt]) -> Prompt:
-    """With the tools, and with the text, of whichever route sees far more of them."""
+    """A partly seen prompt, with the tools and the text of whichever route sees far more of them."""
     if first.size.most is not None:
         return first
 
@@ -176,7 +176,10 @@ def _segment(piece: Piece, in_prefix: bool, is_gap: bool) -> Segment:
 
 
 def losses_of(verdicts: Sequence[tuple[str, Verdict]]) -> tuple[Loss, ...]:
-    """In the order in which they are charged: first those that miss most often, and of those the earliest."""
+    """The losses of verdicts, which are given with their fingerprints, in the order of charging.
+
+    Notes come last. Ahead of them, those that miss most often come first, and of those the earliest.
+    """
     priced = [
         (verdict.severity == "note", replace(verdict.cost.loss, fingerprint=fingerprint, start=verdict.start))
         for fingerprint, verdict in verdicts

@@ -63,7 +63,7 @@ def _is_random(run: str) -> bool:
 
 
 def _is_secret(match: re.Match[str], is_quoted: bool) -> bool:
-    """Whether the value of a telling name is no slot, sentence, variable or name of a field."""
+    """Whether the value of a name such as `api_key` is no slot, sentence, variable or name of a field."""
     name, value = match["name"].lower(), match["secret"]
     if re.fullmatch(r"\$?\{.*\}|\$\w+|[\s,]*", value):
         return False
@@ -88,7 +88,10 @@ def masked_finding(finding: Finding) -> Finding:
 
 
 def masked_prompt(prompt: Prompt) -> Prompt:
-    """A name and its value can lie in two segments, as in `f"Password: {PASSWORD}"`."""
+    """The prompt with its secrets starred out.
+
+    Its text is searched whole, since a name and its value can lie in two segments.
+    """
     whole = masked("".join(each.text if each.kind == "text" else "\n" for each in prompt.segments))
     start, segments = 0, []
     for each in prompt.segments:

@@ -1,4 +1,4 @@
-"""How long a request's prompt is, and how much of its start stays the same."""
+"""How long a request's prompt is."""
 
 from collections.abc import Sequence
 
@@ -26,7 +26,10 @@ def size_of(request: Request) -> Size:
 
 
 def _without_reminders(pieces: Sequence[Piece]) -> list[Piece]:
-    """System messages behind the conversation belong to a turn, if others have opened the request."""
+    """The pieces ahead of the conversation, or all of them if most of the system text comes later.
+
+    A system message behind the conversation belongs to a turn, and not to the prompt.
+    """
     late = (
         at for at, piece in enumerate(pieces) if piece.part in ("user", "history") and piece.kind != "fork"
     )
@@ -39,7 +42,7 @@ def _without_reminders(pieces: Sequence[Piece]) -> list[Piece]:
 
 
 def written_length(request: Request) -> int:
-    """The characters of its instructions on all paths, each text counted once."""
+    """The characters of a request's instructions on all paths, each text counted once."""
     texts = (one for one in _counted(request.pieces) if one.kind == "text" and one.part not in JSON_PARTS)
     return sum(len(text) for _, text in {(one.site, one.text) for one in texts})
 

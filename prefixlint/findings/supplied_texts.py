@@ -26,7 +26,7 @@ _NAMES_OFFERED = 8
 def with_texts(
     requests: Sequence[Request], texts: Sequence[Text], project: Project
 ) -> tuple[list[Request], list[str]]:
-    """The requests, and a sentence for each entry that matches nothing."""
+    """The requests with the supplied texts put in, and a notice for each entry that matches nothing."""
     found, notices = list(requests), []
     for entry in texts:
         names: set[str] = set()
@@ -52,7 +52,7 @@ def _name(piece: Piece) -> str:
 
 
 def _is_named(name: str, value: str) -> bool:
-    """`row.body` is also the text of `row.body.format`."""
+    """Whether a dotted name is `value` or starts with it, as `row.body.format` does with `row.body`."""
     return f"{name}.".startswith(f"{value}.")
 
 
@@ -65,6 +65,7 @@ def _is_gap_at(entry: Text, request: Request, piece: Piece, project: Project) ->
 
 
 def _filled(request: Request, at: int, entry: Text, project: Project) -> Request:
+    """The request with the entry's text, or its length, in place of the unread piece at `at`."""
     pieces, gap = request.pieces, request.pieces[at]
     if entry.text is None:
         words = f"{_name(gap)}: only its length is given"

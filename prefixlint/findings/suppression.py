@@ -33,7 +33,7 @@ def _awaits_a_log(ignore: Ignore, rule: str | None, unseen: Sequence[Segment]) -
 
 
 class Silencer:
-    """Judges findings one by one, and remembers which comments it needed."""
+    """Filters findings by ignore comments and selected rules, and remembers which comments were used."""
 
     def __init__(self, project: Project, config: Config) -> None:
         self._project = project
@@ -44,7 +44,7 @@ class Silencer:
         """Silenced by comments. Those of a rule that is not selected are not among them."""
 
     def filter(self, finding: Finding) -> Finding | None:
-        """What is left of a finding, if anything."""
+        """The finding without its silenced occurrences. None if none is left."""
         # Comments come first, so that one counts as used even where its rule is off.
         left = [(each, self._unsilenced(each)) for each in occurrences(finding)]
         selected = [
@@ -59,6 +59,7 @@ class Silencer:
         return None
 
     def _unsilenced(self, occurrence: Finding) -> Finding | None:
+        """The occurrence without the placements that comments silence. None if they silence all of it."""
         first, placed = occurrence.locations[0], placements(occurrence)
         silenced = [
             at
@@ -73,7 +74,7 @@ class Silencer:
         return replace(occurrence, locations=tuple(sorted(rest, key=lambda at: at.role != "placed")))
 
     def unused(self, report: Report) -> list[Finding]:
-        """Call it after every finding has been filtered."""
+        """A finding for each comment that silenced nothing. Call it after every finding has been filtered."""
         # A text file that no prompt reads is no template, so what looks like a comment in it may be prose.
         read = {piece.site.path for prompt in report.prompts for piece in prompt.segments if piece.site}
         paths = (read | set(self._project.sources)) - {file.path for file in report.skipped}
@@ -108,6 +109,7 @@ class Silencer:
                 )
 
     def _problem(self, ignore: Ignore, config: Config) -> tuple[str, str] | None:
+        """The message and the advice for a comment that silences nothing. None if it may be needed."""
         remove = "remove the comment, or move it to where the value is made or placed"
         if ignore.rules is None:
             # With some rules off, it cannot be known that the comment is not there for one of them.

@@ -1,4 +1,4 @@
-"""What the calls that send a request say about the markers of a view that stops short of them."""
+"""Noting, on a request that was rebuilt without its calls, that none of those calls places a marker."""
 
 from collections.abc import Sequence
 

@@ -1,8 +1,7 @@
-"""Recognising a finding again after the code has moved. Nothing here depends on a line number.
+"""The uses of a finding's value, by which a baseline or `--base` knows it again without line numbers.
 
-A fingerprint names a finding. Whether it is *old* is decided for each use of its value, one placement in
-one prompt. So an old value that enters another prompt is new, and two findings that a refactoring merges
-are not.
+A use is one placement in one prompt, and each is old or new on its own. So an old value that enters another
+prompt is new, and two findings that a refactoring merges are not.
 """
 
 import os
@@ -64,12 +63,15 @@ def path_of(place: str) -> str:
 
 
 def text_digest(prompt: Prompt) -> str:
-    """What a prompt is known by when its place has changed. Empty where no text is seen."""
+    """A digest of a prompt's fixed text, by which it is known after it has moved. Empty if none is seen."""
     return _certain_digest(prompt) or _digest_of(prompt.segments)
 
 
 def _certain_digest(prompt: Prompt) -> str:
-    """The same from every caller and provider, which differ in their questions and in how much is seen."""
+    """A digest of the system text that is always sent, or else of the longest text in the messages.
+
+    It is the same from every caller and provider, which differ in their questions and in how much is seen.
+    """
     certain = [piece for piece in prompt.segments if piece.kind == "text" and not piece.optional]
     if any(piece.part == "system" for piece in prompt.segments):
         return _digest_of([piece for piece in certain if piece.part == "system"])
@@ -170,6 +172,8 @@ def _tokens_lost(gain: Gain) -> int:
 
 
 def renamed(use: Use, renames: Mapping[str, str]) -> Use:
+    """The use with its paths changed from old to new, for files that were renamed."""
+
     def moved(place: str) -> str:
         path = path_of(place)
         return renames.get(path, path) + place[len(path) :]

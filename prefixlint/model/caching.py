@@ -13,7 +13,7 @@ Treatment = Literal["honoured", "ignored", "rejected"]
 """What a provider does with a marker. `rejected` fails the whole request."""
 
 Section = Literal["tools", "system", "messages"]
-"""The thirds of a request, in order. What resets one also resets those behind it."""
+"""The three sections of a request, in order. What resets one also resets those behind it."""
 
 Setting = Literal[
     "model",
@@ -102,7 +102,7 @@ class CacheRules(Struct, frozen=True):
 
 
 class Prices(Struct, frozen=True):
-    """For a million tokens."""
+    """US dollars for a million tokens."""
 
     input: Decimal
     write: Decimal

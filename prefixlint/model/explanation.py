@@ -12,10 +12,14 @@ from prefixlint.model.request import Kind, Part
 from prefixlint.model.site import Site
 
 Standing = Literal["reported", "hidden", "baselined", "suppressed", "not-selected"]
+"""Whether a finding is reported, or else what keeps it out of the report."""
 
 Reaches = Literal["yes", "sends", "unread", "inferred", "not-seen", "not-analysed"]
-"""It is a piece of a request; is a call that sends; leads into a piece that was not read; leads into a
-request by a coarser trail; is not seen to lead to one; or is in a file that was not analysed."""
+"""How a line relates to a request.
+
+In order: it is a piece of one; is a call that sends one; leads into a piece that was not read; leads into one
+by the index alone; is not seen to lead to one; or is in a file that was not analysed.
+"""
 
 
 class Step(Struct, frozen=True):
@@ -57,7 +61,7 @@ class Explanation(Struct, frozen=True, kw_only=True):
     report: Report
     """With only the findings about the line, and the prompts and unread calls that are sent there."""
     standings: tuple[Standing, ...] = ()
-    """Of each of those findings."""
+    """One for each finding of `report`."""
     appearances: tuple[Appearance, ...] = ()
     trail: tuple[Step, ...] = ()
     """From the line towards a request, where it is not a piece of one itself."""

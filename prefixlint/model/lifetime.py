@@ -53,7 +53,7 @@ class Lifetime(Struct, frozen=True, array_like=True, gc=False):
 
     @property
     def cadence(self) -> Cadence:
-        """What must change for the text to change."""
+        """How often the text changes, with the period and the scope taken together."""
         # Every process or conversation that starts on one day makes the same date.
         if self.scope is Scope.SHARED or self.period in (Period.DAY, Period.HOUR):
             return _BY_PERIOD[self.period]
@@ -61,5 +61,5 @@ class Lifetime(Struct, frozen=True, array_like=True, gc=False):
 
     @property
     def ends_prefix(self) -> bool:
-        """Whether it changes faster than hourly."""
+        """Whether it changes more often than hourly, so that the stable prefix ends at it."""
         return self.cadence not in ("never", "day", "hour")

@@ -18,7 +18,7 @@ _SYNTAX: dict[MarkerKey, str] = {
 
 
 def key_for(request: Request, rules: CacheRules | None) -> MarkerKey | None:
-    """The key that both the API and the model read. With no model, the API's if it has only one."""
+    """The marker key that both the API and the model accept. With no `rules`, the API's own if it has one."""
     keys = request.marker_keys
     if rules is None:
         return keys[0] if len(keys) == 1 or (keys and request.converts_markers) else None
@@ -26,7 +26,7 @@ def key_for(request: Request, rules: CacheRules | None) -> MarkerKey | None:
 
 
 def how_to_mark(request: Request, rules: CacheRules | None) -> str:
-    """A phrase to follow "use". Empty where no marker is known to work."""
+    """The marker syntax for this request, as a phrase to follow "use". Empty if none is known to work."""
     key = key_for(request, rules)
     return request.marker_option or (_SYNTAX[key] if key else "")
 

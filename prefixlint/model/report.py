@@ -196,7 +196,7 @@ class Route(Struct, frozen=True):
 
 
 class Prompt(Struct, frozen=True):
-    """The site, model and segments are those of the route that is best seen."""
+    """A prompt with all the routes that send it. The site, model and segments are the best-seen route's."""
 
     id: str
     """Unique in a report, and free of line numbers."""
@@ -229,7 +229,7 @@ class Prompt(Struct, frozen=True):
     """Those that hold, pass on or send any of its text."""
     pool: Pool = Pool()
     written: int = 0
-    """Characters of instructions that its route sees, on all paths together."""
+    """The characters of literal instructions on all paths together, each text counted once."""
     caller_symbol: str = ""
     most_stable_tokens: int = 0
     """The stable prefix on the typical path, if nothing that is unseen changes."""
@@ -315,7 +315,7 @@ class Report(Struct, frozen=True):
     fixable: int = 0
     """The findings whose remedy has safe edits."""
     fixable_unsafely: int = 0
-    """Likewise for any fix, safe or not."""
+    """The findings whose remedy has edits, safe or not."""
     changes: tuple[FileChange, ...] = ()
     """What `--fix` wrote, or what `--diff` would write."""
     usage: LogSummary | None = None

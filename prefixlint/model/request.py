@@ -19,7 +19,7 @@ from prefixlint.model.lifetime import Lifetime
 from prefixlint.model.site import Site
 
 BEYOND_BUDGET = "beyond the analysis budget"
-"""The reason of an unknown that a longer look might have resolved."""
+"""How the text of an unknown piece ends where the analysis ran out of steps."""
 
 Part = Literal["tools", "schema", "system", "history", "user", "assistant", "tool"]
 Kind = Literal["text", "fixed", "hole", "unknown", "fork", "history", "breakpoint"]
@@ -47,11 +47,11 @@ _WEIGHTS = {"history": 10_000, "breakpoint": 1_000, "fork": 0}
 """History and breakpoints count for much, since an arm that lacks them hides what the others lose."""
 
 SWAPPED_SYSTEM = "the new system text"
-"""What a `rewritten-history` hole is, where the system text of a running conversation is replaced once."""
+"""The `what` of a `rewritten-history` hole where a running conversation's system text is replaced once."""
 
 
 def name_and_reason(words: str) -> tuple[str, str]:
-    """The two parts of an unread piece's words, as in `row.body: not followed`. Some are only a reason."""
+    """The name and reason in an unread piece's text, as in `row.body: not followed`. One may be both."""
     name, _, reason = words.partition(": ")
     return name, reason or name
 
@@ -94,6 +94,8 @@ class Marker(Struct, frozen=True):
 
 
 class Piece(Struct, frozen=True):
+    """One stretch of a request: literal text, a value that changes, something unread, or a cache marker."""
+
     kind: Kind
     """`fixed` is text that does not change but could not be read. `fork` is a condition that may change."""
     part: Part
@@ -125,11 +127,11 @@ class Piece(Struct, frozen=True):
 
     @property
     def is_earlier_turns(self) -> bool:
-        """History that is handed in, and not the steps that the sending loop adds."""
+        """Whether it is a history that is handed in, as opposed to the steps that the sending loop adds."""
         return self.kind == "history" and not self.grows_here
 
     def meets(self, other: "Piece") -> bool:
-        """Whether one request can hold both."""
+        """Whether the two pieces can be sent together, since no fork has them on different arms."""
         if not self.path or not other.path:
             return True
         arms = dict(self.path)
@@ -137,15 +139,18 @@ class Piece(Struct, frozen=True):
 
 
 class Anchor(IntEnum):
-    """What says that this is a request. A stronger anchor sees more of it."""
+    """The kind of code from which a request was rebuilt. A higher one shows more of the request."""
 
     FILE = 0
     """A prompt file that no code is seen to load."""
     NAME = 1
+    """A value or function that is only named like a prompt."""
     PART = 2
     """A system text, one message or a tool schema, without what is sent around it."""
     MESSAGES = 3
+    """A list of messages, without the call that sends it."""
     CALL = 4
+    """A call to a model."""
 
 
 class ChangingSetting(Struct, frozen=True):
@@ -221,7 +226,7 @@ class Request(Struct, frozen=True, dict=True):
     unknown_host: str = ""
     """The host of a base URL that is spelt out, and belongs to no known platform."""
     calls_lack_markers: bool = False
-    """It is seen without its calls, and each of those is seen to place no marker."""
+    """It was rebuilt without its calls, and none of the calls that can send it places a marker."""
 
     @property
     def is_cut_short(self) -> bool:
@@ -275,7 +280,7 @@ def has_kind(pieces: Iterable[Piece], kind: Kind) -> bool:
 
 
 def newest_message(pieces: Sequence[Piece]) -> int:
-    """The index at which the newest turn starts. All ahead of it could be the same in the next request."""
+    """The index of the first piece of the newest turn. What is ahead of it could be sent again unchanged."""
     start = len(pieces)
     opening = next((i for i, piece in enumerate(pieces) if piece.part in ("user", "history")), len(pieces))
     for index in reversed(range(len(pieces))):

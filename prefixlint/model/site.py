@@ -16,6 +16,7 @@ class Site(Struct, frozen=True, order=True, array_like=True, gc=False):
     """In a notebook, the cell's number from 1, and lines count within it. Elsewhere 0."""
 
     def holds(self, other: "Site") -> bool:
+        """Whether `other` lies within this stretch."""
         starts_inside = (self.line, self.column) <= (other.line, other.column)
         ends_inside = (other.end_line, other.end_column) <= (self.end_line, self.end_column)
         return starts_inside and ends_inside and (self.path, self.cell) == (other.path, other.cell)

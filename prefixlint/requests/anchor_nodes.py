@@ -20,6 +20,8 @@ _GIVES_NAMES = re.compile(r"->[\s\"']*(?:[\w.]+\[)+str\]")
 
 
 class AnchorFinder(Watch):
+    """Marks the nodes of one definition whose values the interpreter is to hand over, each with a role."""
+
     def __init__(self, m: Machine, definition: Definition) -> None:
         super().__init__()
         self.definition, self._world = definition, m.world
@@ -57,6 +59,7 @@ class AnchorFinder(Watch):
         self.mark(body)
 
     def _role_of_result(self, definition: Definition) -> str | None:
+        """The role of what a function returns, by its name. None if the name suggests no prompt."""
         if definition.kind != "function":
             return None
         if shapes.builds_the_system_text(definition):
@@ -88,6 +91,7 @@ class AnchorFinder(Watch):
         return self._mentions_models and history.names_a_history(self.definition.text)
 
     def _is_message(self, node: ir.Node) -> bool:
+        """Whether a node writes out a system message, or a user message with instructions of its own."""
         if shapes.is_opening_message(node):
             return True
         if not shapes.is_written_user_message(node, self._local_names):
@@ -108,6 +112,7 @@ class AnchorFinder(Watch):
         return is_list and any(self._carries(child, carriers) for child in children(node))
 
     def _find_carriers(self, body: tuple[ir.Stmt, ...]) -> set[str]:
+        """The variables and fields that are given such a message, or a list made from one."""
         carriers: set[str] = set()
         for statement in statements(body):
             own = relevance.summary(statement)
@@ -144,7 +149,7 @@ class AnchorFinder(Watch):
         return is_handed and not self._is_a_helper(node)
 
     def _is_a_helper(self, call: ir.Call) -> bool:
-        """Whether it runs the project's own code, while the request is seen to be sent by other code."""
+        """Whether a call runs the project's own code, while other code is seen to send the request."""
         index = self._world.index
         reach = index.reach(self.definition.site)
         return bool(reach and reach.sends) and any(not is_guess for _, is_guess in index.callees(call.site))
@@ -214,7 +219,10 @@ class AnchorFinder(Watch):
         self.puts_first |= shapes.is_put_first(call)
 
     def _may_be_another_call(self, call: ir.Call) -> bool:
-        """A framework's method is known only on a receiver that is seen to come from the framework."""
+        """Whether a call that is spelt like a model's may be something else, so its keywords need roles.
+
+        A framework's method is known only on a receiver that is seen to come from the framework.
+        """
         is_named = any(name in ("system_prompt", "system_message") for name, _ in call.keywords)
         return is_named or f".{dotted(call)}".endswith(self.of_frameworks)
 

@@ -45,14 +45,14 @@ def _write_tools_or_text(w: Writer, value: Value) -> None:
 
 
 def _write_window(w: Writer, value: Value) -> None:
-    """Of a list that has no message written out in it, only where it starts can be at fault."""
+    """Write a history if it is cut to a window, the only fault of a list whose messages are not seen."""
     items = w.m.within(limits.STEPS_PER_CALLER // 2, lambda: sequences.members(w.m, value, w.frame, w.site))
     if (window := messages.window_in(items)) and window.confidence != "low":
         messages.write_history(w, window.made, window)
 
 
 def _write_result(part: Part, w: Writer, value: Value) -> None:
-    """A builder may return text, blocks, a message, a list of messages, or a system text and a user text."""
+    """Write text, blocks, a message, a list of messages, or a pair of a system text and a user text."""
 
     def write(one: Value) -> None:
         if isinstance(one, List) and one.kind == "set":

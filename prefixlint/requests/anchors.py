@@ -91,6 +91,7 @@ _ASSIGNS_CONTENT = re.compile(r"content(?:[\"']\]|(?<=\.content)) \+?= ")
 
 
 def definitions_in(world: World, module: Module) -> list[Definition]:
+    """The definitions of a module that may hold a prompt or reshape a history, in source order."""
     found = {*_holding_a_shape(world, module), *rewriting.definitions_in(world, module)}
     found.update(_editing_the_system_message(module))
     return sorted(found, key=lambda definition: definition.span.start)
@@ -113,6 +114,7 @@ def _editing_the_system_message(module: Module) -> Iterator[Definition]:
 
 
 def _offsets(world: World, module: Module) -> Iterator[int]:
+    """Where the module's text matches a pattern for a message, a tool, a model call or a builder."""
     text = module.text
     patterns = [pattern for word, pattern in _SHAPES if word in text]
     patterns += _TOOL_SHAPES if "Tool" in text or "tool" in text else []

@@ -28,6 +28,7 @@ KEYWORDS = ("prompt_cache_key", "cache_salt")
 
 
 def write_key(w: Writer, key: Value) -> None:
+    """Add a hole for each changing value that goes into a cache key."""
     w.at(written_at(key, w.site), "", lambda: w.each(key, lambda one: _write(w, one, set())))
 
 
@@ -66,7 +67,7 @@ def _guess_request_id(w: Writer, value: Unknown) -> None:
 
 
 def _write_dumped(w: Writer, dump: Dumped) -> None:
-    """A key made from the whole conversation changes as that grows. One made from its start does not."""
+    """Add a hole if the key hashes the whole conversation, which grows. One of its start is stable."""
     match dump.source:
         case Lazy(expr=ir.Subscript(index=ir.Constant(value=0))):
             return

@@ -24,7 +24,7 @@ _CATALOGUE = 3
 
 
 def default_arms(m: Machine, forks: Mapping[Fork, int], request: Request) -> Path:
-    """For the numbered forks that defaults decide."""
+    """The arm that is taken by default at each fork where that can be told."""
     look = partial(_work_out_tests, m, forks, request.pieces)
     m.with_own_share(STEPS_FOR_CONDITIONS, partial(m.within, STEPS_FOR_CONDITIONS, look))
     arms: dict[Fork, int | None] = {}
@@ -57,7 +57,10 @@ def default_arms(m: Machine, forks: Mapping[Fork, int], request: Request) -> Pat
 
 
 def _work_out_tests(m: Machine, forks: Mapping[Fork, int], pieces: Sequence[Piece]) -> None:
-    """Behind the stable prefix a condition gets only a glance while the request is written."""
+    """Evaluate the conditions on long sections, the longest first.
+
+    Those behind the stable prefix were not evaluated while the request was written.
+    """
     lengths: Counter[int] = Counter()
     for piece in pieces:
         lengths.update({number: len(piece.text) for number, _ in piece.path if piece.kind == "text"})
@@ -67,10 +70,7 @@ def _work_out_tests(m: Machine, forks: Mapping[Fork, int], pieces: Sequence[Piec
 
 
 def _files_left_out(forks: Mapping[Fork, int], pieces: Sequence[Piece]) -> dict[int, int]:
-    """A test that picks among many files, such as skills, is taken to pick one, of middle size.
-
-    The result gives the arm without the file for each of the other files' forks.
-    """
+    """Arms that leave out all but one file of middle size, where one test picks among many files."""
     lengths: Counter[tuple[int, int]] = Counter()
     for piece in pieces:
         if piece.kind == "text" and piece.part not in JSON_PARTS and _is_whole_file(piece):
@@ -85,7 +85,7 @@ def _files_left_out(forks: Mapping[Fork, int], pieces: Sequence[Piece]) -> dict[
 
 
 def _is_whole_file(piece: Piece) -> bool:
-    """Or the body of one. A line that is quoted from each file is an index of them."""
+    """Whether a piece is several lines of a data file. One line from each file is an index of them."""
     return not piece.site.path.endswith(SOURCE_SUFFIXES) and piece.text.count("\n") > 1
 
 

@@ -21,6 +21,7 @@ Fields = Callable[[str], Value]
 
 
 def fields_of(w: Writer, value: Value) -> Fields | None:
+    """A reader of a value's fields. None if it is no dict, object or message of a library."""
     m = w.m
     if isinstance(value, Dict) or (isinstance(value, Unknown) and isinstance(value.shadow, Dict)):
         table = dicts.as_dict(m, value)
@@ -70,6 +71,7 @@ def _role_by_name(name: str) -> str | None:
 
 
 def role_of(m: Machine, value: Value, fields: Fields) -> Part | None:
+    """The part of a request that a message is, by its `role` or its class. None if neither says."""
     roles = set()
     for role in m.options(fields("role")):
         # A member of a library's enum is known by its name.

@@ -64,7 +64,10 @@ def requests_of(m: Machine, callee: Value, arguments: Arguments) -> list[Request
 
 
 def without_earlier_links(requests: list[Request], site: Site) -> list[Request]:
-    """In `Template(...).partial(...)`, the last call knows all that the first does."""
+    """The requests, less those from an earlier call in the chain of methods that ends at `site`.
+
+    In `Template(...).partial(...)`, the last call knows all that the first does.
+    """
     start = (site.path, site.cell, site.line, site.column)
     return [
         one
@@ -103,7 +106,10 @@ def _called(w: Writer, callee: Value, arguments: Arguments) -> list[Request]:
 
 
 def _is_plain_copy(m: Machine, one: Made, method: Value) -> bool:
-    """As in `create_agent(...).with_config(config)`. The original has been read, with the steps to do it."""
+    """Whether a method gives a copy with the same arguments, as `agent.with_config(config)` does.
+
+    The original has been read already.
+    """
     original = made.made_from(m, method.base) if isinstance(method, Unknown) and method.base else None
     if original is None or not isinstance(one.row, Object):
         return False
@@ -129,7 +135,7 @@ def _method(w: Writer, receiver: Value, method: str, arguments: Arguments) -> li
 
 
 def _stand_in(w: Writer, receiver: Value, method: str, arguments: Arguments) -> Made | None:
-    """A model from a factory that is not seen, known by the messages that it is handed."""
+    """A model object for an unseen receiver, if it is handed the messages of a known library."""
     if not isinstance(receiver, Unknown) or not arguments.values():
         return None
     for library, row in w.m.world.frameworks.stand_ins:
@@ -193,7 +199,7 @@ def _inherits(m: Machine, heir: Made, other: Made) -> bool:
 
 
 def _on_its_own(w: Writer, one: Made) -> list[Request]:
-    """What is known of the requests of an object from how it is made."""
+    """The requests of an object as its constructor shows them, without a call that runs it."""
     m, row = w.m, one.row
     if isinstance(row, Template):
         return _messages(w, slots.result_of(w, one, MISSING), Anchor.MESSAGES)

@@ -17,7 +17,7 @@ from prefixlint.requests.pieces import Writer
 
 
 def with_injected(w: Writer, points: Value, pieces: tuple[Piece, ...]) -> tuple[Piece, ...] | None:
-    """None if there are points, and it is not seen where they all land."""
+    """The pieces with a marker added at each point. None if it is not seen where they all land."""
     points = w.m.force(points)
     if points is MISSING:
         return pieces

@@ -41,7 +41,7 @@ def holds_messages(w: Writer, value: Value) -> bool:
 
 
 def write_messages(w: Writer, value: Value) -> None:
-    """A list of messages, one message, or the text of a user message."""
+    """Write a list of messages, one message, or the text of a user message."""
 
     def write(one: Value) -> None:
         is_list = isinstance(one, List) or (isinstance(one, Tuple) and _pair(w, one) is None)
@@ -104,6 +104,7 @@ def _site_of(loop: Repeat) -> Site | None:
 
 
 def window_in(items: Items) -> Hole | None:
+    """The hole of the first window on a history among the items, however deep."""
     for item in items:
         if isinstance(item, Repeat) and item.cause is not None and history.is_window(item.cause):
             return item.cause
@@ -114,7 +115,7 @@ def window_in(items: Items) -> Hole | None:
 
 
 def _pair(w: Writer, value: Value) -> tuple[str, Value] | None:
-    """A `(role, content)` tuple."""
+    """The role and the content, if the value is a `(role, content)` tuple."""
     parts = plain(value.items) if isinstance(value, Tuple) else None
     role = text.literal(w.m, parts[0]) if parts and len(parts) == 2 else None
     return (role, parts[1]) if parts and role and (role in ROLES or role == "placeholder") else None
@@ -162,7 +163,7 @@ def _write_fields(w: Writer, value: Value, fields: Fields) -> None:
 
 
 def write_content(w: Writer, content: Value) -> None:
-    """Text, or a list of blocks."""
+    """Write the content of a message: text, or a list of blocks."""
     w.m.written.add(content)
     source = getattr(content, "expr", None)
     label = expressions.label_of(source) if source else ""

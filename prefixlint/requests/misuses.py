@@ -30,6 +30,7 @@ _PLACES: dict[MarkerPlace, str] = {
 
 
 def without_idle_markers(request: Request, layout: Layout, providers: Providers) -> Request:
+    """The request with each marker that its API does not take moved from `pieces` to `misuses`."""
     is_stated = request.model and request.platform and not request.model_is_default
     rules = providers.rules_for(request.model, request.platform) if request.model and is_stated else None
     kept, misuses = [], list(request.misuses)
@@ -75,7 +76,10 @@ def _is_foreign(rules: CacheRules, request: Request, layout: Layout) -> bool:
 
 
 def conflicts(w: Writer, layout: Layout, root: Value) -> Iterator[Misuse]:
-    """Only arguments that are given on every path count: optional ones are mostly alternatives."""
+    """A misuse for each pair of arguments that the API rejects together.
+
+    Only arguments that are given on every path count, since optional ones are mostly alternatives.
+    """
     for conflict in layout.conflicts:
         if not _is_always_given(w, options.at(w, root, conflict.path)):
             continue

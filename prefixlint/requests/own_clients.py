@@ -21,7 +21,7 @@ _ASKS = re.compile(rf"{shapes.ASKS}$")
 
 
 def is_call(node: ir.Node) -> bool:
-    """As `self.llm.complete(history, system=text)` is."""
+    """Whether a node hands messages and a system text to a client, as in `llm.chat(turns, system=text)`."""
     if not isinstance(node, ir.Call) or not isinstance(node.function, ir.Attribute):
         return False
     keywords = dict(node.keywords)

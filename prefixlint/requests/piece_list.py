@@ -77,14 +77,17 @@ class PieceList:
             self.is_stable = False
 
     def follows_history(self, grows_here: bool) -> bool:
-        """Whether the last piece is such a history, on every path to here."""
+        """Whether the last piece is a history with the same `grows_here`, on every path to here."""
         last = self.pieces[-1] if self.pieces else None
         if last is None or last.kind != "history" or last.grows_here != grows_here:
             return False
         return self.path[: len(last.path)] == last.path
 
     def _placement(self, hole: Hole | None = None) -> Site:
-        """Where the value first stands among words: in the function that makes it, if it does there."""
+        """The site for the next piece: where its value is first put among words.
+
+        A place in the function that makes the value is preferred.
+        """
         trail = [placed for placed in self.trail if placed.site.path]
         places = [placed.site for placed in trail if placed.among_words]
         if hole is not None and len(places) > 1 and places[0].path.endswith(".py"):
@@ -110,6 +113,7 @@ class PieceList:
         self._depth -= 1
 
     def is_full(self) -> bool:
+        """Count a visit, and tell whether the request is too long to go on. If so, a piece says that."""
         self._visited += 1
         self.m.steps += self._visited % 2
         if self._visited <= limits.PARTS * 4 and self._length <= limits.TEXT_LENGTH:
@@ -147,13 +151,14 @@ class PieceList:
         return next((placed.label for placed in self.trail[:2] if placed.label), "")
 
     def has_written_since(self, start: int) -> bool:
-        """On the present path."""
+        """Whether a piece from index `start` on can be sent together with what is written next."""
         arms = dict(self.path)
         return any(
             all(arms.get(fork, arm) == arm for fork, arm in piece.path) for piece in self.pieces[start:]
         )
 
     def ignoring_conditions(self, write: Callable[[], object]) -> None:
+        """Run `write` without adding pieces for the conditions that it meets."""
         notes, self.notes_conditions = self.notes_conditions, False
         write()
         self.notes_conditions = notes

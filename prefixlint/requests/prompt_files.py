@@ -60,7 +60,7 @@ def _is_named(project: Project, path: str) -> bool:
 
 
 def _without_examples(request: Request, world: World) -> Request:
-    """A prompt about programming shows f-strings, whose braces nothing fills in."""
+    """The request without the holes that stand in an f-string which the prompt quotes as an example."""
 
     def as_meant(piece: Piece) -> Piece:
         before = world.project.source_line(piece.site)[: piece.site.column] if piece.hole else ""
@@ -99,6 +99,9 @@ def _request(m: Machine, prompt: PromptFile, context: Dict) -> Request:
 
 
 def _stands_alone(prompt: PromptFile, pieces: list[Piece]) -> bool:
-    """A folder of prompts also holds sections, tool descriptions and notes, which only code can assemble."""
+    """Whether a file has a role or addresses a model, and so is a whole prompt.
+
+    A folder of prompts also holds sections, tool descriptions and notes, which only code can assemble.
+    """
     has_role = any(message.role for message in prompt.messages)
     return has_role or addresses_a_model(text_of(pieces))

@@ -48,7 +48,7 @@ def registered(m: Machine, made: Arguments, method: str) -> Value:
 
 
 def _holder(made: Arguments) -> tuple[Frame, Sequence[ir.Stmt], str]:
-    """The variable that holds the agent, with the code that follows its assignment and the frame for that."""
+    """The frame and the statements that follow an agent's assignment, and the name of its variable."""
     frame, definition = made.frame, made.frame.definition
     if definition is None or made.node is None:
         return frame, (), ""
@@ -137,7 +137,7 @@ class _Follower:
         )
 
     def _callees(self, frame: Frame, call: ir.Call) -> Iterator[Function]:
-        """Out of a table, under a key that is not known, it can be any entry."""
+        """The functions that a call may run. From a table under an unknown key, it is every entry."""
         m = self.m
         callee = expressions.delay(m, frame, call.function)
         options, written = list(m.options(callee)), getattr(callee, "expr", None)

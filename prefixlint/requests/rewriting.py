@@ -39,13 +39,16 @@ def _as_messages(reach: Reach | None) -> Reach | None:
 
 
 def _stands_for_a_prompt(world: World, definition: Definition, reach: Reach) -> bool:
-    """A framework's `prompt` may be a function that returns all the messages, and the index sees a text."""
+    """Whether a function makes system text from a history, as a framework's `prompt` function may.
+
+    Such a function can return all the messages, though the index sees a text.
+    """
     names = filter(history.names_a_history, world.index.material(definition.site)) if reach.sends else ()
     return any("system" in world.index.sorts(definition.site, name) for name in names)
 
 
 def _reach_of(world: World, definition: Definition) -> Reach | None:
-    """Its own, or for a helper that changes a list in place, that of a function that calls it."""
+    """Where a function's messages are sent. For one that edits a list in place, where a caller's are."""
     index = world.index
     own = index.reach(definition.site)
     if own and (own.is_messages or _stands_for_a_prompt(world, definition, own)):
@@ -60,7 +63,10 @@ def _reach_of(world: World, definition: Definition) -> Reach | None:
 
 
 def _edits_by_name(definition: Definition) -> bool:
-    """An edit of old messages counts in a library that never sends them too."""
+    """Whether a function names `content` and takes a history, by its parameters' names.
+
+    Such an edit counts even in a library that sends nothing itself.
+    """
     return "content" in definition.text and history.names_a_history(
         definition.masked_header.partition("(")[2]
     )
@@ -71,7 +77,7 @@ def requests_in(world: World, definition: Definition) -> list[Request]:
     index, whole = world.index, _reach_of(world, definition)
 
     def reach_of(place: sites.Place) -> Reach | None:
-        """A removal or a loop has no value of its own that could be followed."""
+        """Where the list at a place is sent. For a removal or a loop, where the function's result is."""
         if place.is_in_text:
             return None
         if whole and (place.is_converted or not whole.is_messages):

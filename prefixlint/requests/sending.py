@@ -42,7 +42,7 @@ _SHORTEST_KEYED_PROMPT = 4_096
 
 
 def requests_of(m: Machine, callee: Value, arguments: Arguments) -> list[Request] | None:
-    """None if the call is not to a model."""
+    """The requests that a call sends, one for each caller with its own text. None if it is not to a model."""
     sdks, w = m.world.sdks, Writer(m, arguments.site, arguments.frame)
     receivers = [option for option in m.options(callee) if isinstance(option, Unknown)]
     keywords = {*arguments.keywords}
@@ -118,7 +118,7 @@ def _is_named_as_a_body(value: Value) -> bool:
 
 
 def of_written_body(w: Writer, body: Value) -> list[Request]:
-    """A request that is written as a dict, and sent out of sight."""
+    """The requests of a body that is written as a dict, and sent out of sight."""
     table = w.m.force(body)
     if not isinstance(table, Dict):
         return []
@@ -150,6 +150,7 @@ def rebuild(
     anchor: Anchor = Anchor.CALL,
     platform: str | None = None,
 ) -> list[Request]:
+    """The requests that the arguments in `root` make, where `layout` says what each argument is."""
     m, parts = w.m, PartWriter(w, layout, root, owner)
     is_open = m.with_own_share(limits.STEPS_PER_READING, partial(_write_prompt, parts))
     pieces = guessing.with_repeated_inputs(_completed(parts))
@@ -209,7 +210,7 @@ def _completed(parts: PartWriter) -> tuple[Piece, ...]:
 
 
 def _for_its_caller(w: Writer, request: Request, default_model: str) -> Request:
-    """Without the settings that only other callers pass, and with the model that the library would pick."""
+    """The request without other callers' settings, and with the library's default model if given."""
     own = {
         number: fork.callers.index(request.caller)
         for fork, number in w.forks.items()
@@ -247,7 +248,7 @@ def _has_unseen_arguments(w: Writer, root: Value) -> bool:
 
 
 def _write_prompt(parts: PartWriter) -> bool:
-    """Whether the messages are among arguments that are not seen."""
+    """Write the tools, schema, system text and messages. True if unseen arguments may hold messages."""
     w, layout, root = parts.w, parts.layout, parts.root
     is_open = _has_unseen_arguments(w, root)
     w.start_message("tools")
@@ -270,7 +271,7 @@ def _write_prompt(parts: PartWriter) -> bool:
 
 
 def _write_system(w: Writer, value: Value) -> None:
-    """A framework takes messages as well as text for what opens a request."""
+    """Write what opens a request, for which a framework takes messages as well as text."""
     if any(messages.holds_messages(w, one) for one in w.m.options(value)):
         messages.write_messages(w, value)
     else:
@@ -278,19 +279,20 @@ def _write_system(w: Writer, value: Value) -> None:
 
 
 def _write_schema(w: Writer, value: Value) -> None:
-    """A bare `{"type": "json_object"}` is a switch, and adds no schema."""
+    """Write an output schema. A bare `{"type": "json_object"}` is a switch, and adds none."""
     is_switch = isinstance(value, Dict) and set(w.m.entries(value).known) == {"type"}
     if not is_switch and not (isinstance(value, Unknown) and value.is_library and value.arguments is None):
         tool_lists.write_schema(w, value)
 
 
 def _placed_where_made(w: Writer, piece: Piece) -> Piece:
-    """A value that an object's function returns bare is edited there, and not at the run."""
+    """The piece, moved to where its value is made if its site is only the call that runs an agent."""
     is_bare = piece.site == w.site and piece.part in SHARED_PARTS
     return replace(piece, site=piece.hole.made) if piece.hole and is_bare and piece.hole.made.path else piece
 
 
 def _kept_by_the_server(piece: Piece) -> Piece:
+    """The piece with its value kept for a conversation, since a server stores the prompt."""
     if piece.hole is None or piece.hole.lifetime.scope not in (Scope.SHARED, Scope.RUN):
         return piece
     lifetime = Lifetime(piece.hole.lifetime.period, Scope.CONVERSATION)
@@ -300,6 +302,7 @@ def _kept_by_the_server(piece: Piece) -> Piece:
 def _is_worth_a_key(
     m: Machine, pieces: tuple[Piece, ...], model: Value, platform: str | None, key: Injection
 ) -> bool:
+    """Whether the cache key that a library adds matters: the prompt is long, and on the key's platform."""
     name = text.literal(m, model)
     platform = m.world.providers.rules_for(name, platform).platform if name else platform
     length = text_length(pieces)
@@ -312,7 +315,7 @@ def _adds_markers(w: Writer, layout: Layout, root: Value, *, is_object: bool) ->
 
 
 def _written_apart(w: Writer, write: Callable[[], object]) -> tuple[Piece, ...]:
-    """Write something that is no part of the prompt, with the same forks."""
+    """The pieces of something that is no part of the prompt. They share the prompt's forks."""
     w.pieces = []
     w.start_message("tools")
     w.ignoring_conditions(write)

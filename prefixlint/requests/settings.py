@@ -20,7 +20,7 @@ RULE = "changing-settings"
 
 
 def changing_settings(w: Writer, layout: Layout, root: Value) -> Iterator[ChangingSetting]:
-    """It overwrites the writer's pieces, and keeps its forks."""
+    """The settings whose values change between turns. It overwrites the writer's pieces."""
     for name, paths in layout.settings.items():
         for path in paths:
             value = options.at(w, root, path)

@@ -74,7 +74,7 @@ def builder_role(name: str) -> str | None:
 
 
 def builds_the_system_text(function: Definition) -> bool:
-    """The name of its class or module says what a plain `build` gives."""
+    """Whether a function is a plain `build` in a class or module named for the system prompt."""
     holder = function.owner.name if function.owner else function.module.name
     return (
         re.fullmatch(BUILDS, function.name) is not None
@@ -126,12 +126,12 @@ def _message_role(node: ir.Node) -> tuple[str, ir.Expr | None] | None:
 
 
 def takes_instructions(call: ir.Call, keyword: str) -> bool:
-    """Outside an agent's constructor, one `instruction` is more often the task than the system text."""
+    """Whether a keyword holds system text. Outside an agent, one `instruction` is mostly the task."""
     return names_instructions(keyword) and (keyword != "instruction" or "agent" in dotted(call).lower())
 
 
 def fills_a_prompt(node: ir.Node) -> bool:
-    """`SOME_PROMPT.format(...)`."""
+    """Whether a node is a call such as `SOME_PROMPT.format(...)`."""
     if not isinstance(node, ir.Call) or not isinstance(node.function, ir.Attribute):
         return False
     template = last_name(node.function.value)
@@ -139,7 +139,7 @@ def fills_a_prompt(node: ir.Node) -> bool:
 
 
 def is_long_prompt(name: str, value: ir.Expr | None) -> bool:
-    """`prompt = f"..."`."""
+    """Whether an assignment is `prompt = f"..."`, with a slot and a long text."""
     parts = value.parts if isinstance(value, ir.Text) and snake(name).endswith("prompt") else ()
     length = sum(len(str(part.value)) for part in parts if isinstance(part, ir.Constant))
     return length >= _LONG_PROMPT and any(isinstance(part, ir.Slot) for part in parts)
@@ -191,6 +191,7 @@ def _assigned(statement: ir.Stmt) -> str:
 
 
 def is_put_first(node: ir.Node) -> bool:
+    """Whether a node is a call such as `messages.insert(0, ...)`."""
     match node:
         case ir.Call(arguments=(ir.Constant(value=0), *_)):
             return last_name(node.function) == "insert"
@@ -206,11 +207,12 @@ def names_an_opening(name: str) -> bool:
 
 
 def is_addressed(text: str) -> bool:
+    """Whether a text addresses a model, as "You are a ..." does."""
     return _OPENING_WORDS.search(text) is not None
 
 
 def reads_as_instructions(node: ir.Node) -> bool:
-    """An f-string that opens the way system prompts do."""
+    """Whether a node is an f-string that opens the way system prompts do."""
     if not isinstance(node, ir.Text) or all(isinstance(part, ir.Constant) for part in node.parts):
         return False
     return _OPENING_WORDS.match(str(getattr(node.parts[0], "value", ""))) is not None
@@ -224,7 +226,7 @@ def is_opening_message(node: ir.Node) -> bool:
 
 
 def is_written_user_message(node: ir.Node, local_names: set[str]) -> bool:
-    """A user message whose text is put together here, and not only passed on."""
+    """Whether a node is a user message whose text is put together here, and not passed on."""
     found = _message_role(node)
     if found is None or found[0] not in ("user", "human"):
         return False
@@ -247,7 +249,7 @@ def keys_of_body(node: ir.DictDisplay) -> set[str | None]:
 
 
 def parts_of_a_record(node: ir.Node) -> list[ir.Node]:
-    """What is inside an event, or a list that is written only to be dumped. A request's body is a dict."""
+    """The nodes of messages that are only emitted as an event or dumped as a list, and so not sent."""
     match node:
         case ir.Call() if _ANNOUNCES.search(last_name(node.function)):
             return [inner for one in node.arguments if is_opening_message(one) for inner in walk(one)]
@@ -277,7 +279,7 @@ def cache_key_values(node: ir.Node) -> list[ir.Expr]:
 
 
 def is_first_message(expr: ir.Expr | None) -> bool:
-    """`messages[0]` or a copy of it, which is by custom the system message."""
+    """Whether an expression is `messages[0]` or a copy of it, which is by custom the system message."""
     match expr:
         case ir.Subscript(index=ir.Constant(value=0)):
             return history.names_a_history(dotted(expr))
@@ -289,7 +291,7 @@ def is_first_message(expr: ir.Expr | None) -> bool:
 
 
 def is_first_message_content(target: ir.Expr, aliases: set[str]) -> bool:
-    """`aliases` are the variables that hold the first message."""
+    """Whether a target is the content of the first message, which the variables in `aliases` hold."""
     match target:
         case ir.Subscript(value=first) | ir.Attribute(value=first) if last_name(target) == "content":
             is_at_zero = isinstance(first, ir.Subscript) and getattr(first.index, "value", None) == 0
@@ -302,6 +304,6 @@ def is_first_message_content(target: ir.Expr, aliases: set[str]) -> bool:
 
 
 def reads_the_clock_itself(name: str, value: ir.Expr | None) -> bool:
-    """`SOME_PROMPT = "It is {{ now() }}"`, which is a Jinja template whatever code renders it."""
+    """Whether an assignment is a Jinja template with a clock, as in `PROMPT = "It is {{ now() }}"`."""
     parts = value.parts if isinstance(value, ir.Text) else (value,)
     return "PROMPT" in name and any(JINJA_CLOCK.search(constant_text(part) or "") for part in parts)

@@ -20,7 +20,7 @@ _FEWEST_SLOTS = 3
 
 
 def table_for(m: Machine, slots: Set[str]) -> Dict | None:
-    """Of the dicts that are written with an entry for each of the slots, the nearest to the file."""
+    """The dict that is written with an entry for each slot. Of several, the nearest to the file."""
     if len(slots) < _FEWEST_SLOTS:
         return None
     rarest = max(sorted(slots), key=len)

@@ -27,6 +27,7 @@ class _Variant(Struct, frozen=True):
 
 
 def split(w: Writer, request: Request, models: tuple[Piece, ...] = ()) -> list[Request]:
+    """A request for each caller that supplies its own text or model. `models` spell the model's name."""
     callers = {number: fork for fork, number in w.forks.items() if fork.kind == "caller"}
     done: list[_Variant] = []
     pending = [_Variant(request.pieces, models, request.cache_key)]
@@ -53,7 +54,10 @@ def split(w: Writer, request: Request, models: tuple[Piece, ...] = ()) -> list[R
 
 
 def _with_runs_as_turns(pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
-    """A loop that is handed earlier turns runs once for each turn, and so does the code before it."""
+    """The pieces, where a value that lasts for one run and stands ahead of a history is per turn.
+
+    A loop that is handed earlier turns runs once for each turn, and so does the code before it.
+    """
     turns = [(index, piece) for index, piece in enumerate(pieces) if piece.is_earlier_turns]
 
     def as_seen(index: int, piece: Piece) -> Piece:
@@ -70,7 +74,7 @@ def _with_runs_as_turns(pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
 
 
 def _supplying(variant: _Variant, callers: dict[int, Fork]) -> Iterator[int]:
-    """The forks over callers that matter: not those that only supply the newest message."""
+    """The numbers of the forks over callers that supply more than the newest message."""
     last = variant.pieces[-1].message if variant.pieces else 0
     lengths: Counter[int] = Counter()
     for piece in (*variant.pieces, *variant.models):

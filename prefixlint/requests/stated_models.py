@@ -31,7 +31,10 @@ def stated_in(world: World, path: str) -> Stated:
 
 
 def stated_in_text(text: str, is_model: Callable[[str], bool]) -> Stated:
-    """Empty for syntax that the running Python cannot read. Most files name no model, and are not parsed."""
+    """The models that Python source names. Empty for syntax that the running Python cannot read.
+
+    Most files name no model, and are not parsed.
+    """
     ids = set(filter(is_model, set(_QUOTED_ID.findall(text))))
     if not ids:
         return []
@@ -98,7 +101,10 @@ def _choices(node: ast.AST, ids: set[str]) -> Iterator[ast.expr | None]:
 
 
 def project_defaults(stated: dict[str, Stated]) -> list[str]:
-    """The likeliest first. Each file shares one vote among its defaults, and a weaker one among the rest."""
+    """The models that a project names, the likeliest default first.
+
+    Each file shares one vote among its defaults, and a weaker one among the rest.
+    """
     votes: defaultdict[str, float] = defaultdict(float)
     for _, names in sorted(stated.items()):
         for is_default, vote in ((True, 1), (False, _WEAK_VOTE)):

@@ -26,6 +26,7 @@ _ADVICE = "keep the system text, and give the new instructions in a message at t
 
 
 def swaps_in(world: World, definition: Definition) -> Iterator[Hole]:
+    """A hole for each assignment to an object's system text that lies between two of its sends."""
     if not any(_is_system(world, field) for field in _SETS_A_FIELD.findall(definition.text)):
         return
     sending = set(world.index.sending_calls(definition.site))
@@ -56,7 +57,10 @@ def swaps_in(world: World, definition: Definition) -> Iterator[Hole]:
 
 
 def _unseen_sends(world: World, name: str, uses: list[tuple[int, ir.Node, ir.Node]], swap: int) -> list[int]:
-    """Where a callback sends: the object is handed to a loop that asks it for requests, then asked again."""
+    """The indices of the uses that are taken for sends, where a callback does the sending.
+
+    They hand the object to a loop that asks it for requests, or use a result of it behind the swap.
+    """
 
     def is_handed_on(call: ir.Node) -> bool:
         if not isinstance(call, ir.Call) or name not in (given := list(map(dotted, call.arguments))):
@@ -94,6 +98,7 @@ def _mentions(node: ir.Node, name: str) -> bool:
 
 
 def _is_other_arm(around: tuple[ir.Node, ...], node: ir.Node, way: tuple[ir.Node, ...]) -> bool:
+    """Whether a node and the end of `way` lie in different arms of one `if`."""
     own = (*around, node)
     for outer, inner, other in zip(own, own[1:], way[1:], strict=False):
         if inner is not other:

@@ -73,7 +73,7 @@ def _is_documented_function(m: Machine, definition: Definition) -> bool:
 
 
 def _taking(m: Machine, schemas: Sequence[ClassInfo]) -> list[ClassInfo]:
-    """The classes beside them that are declared over these schemas, as in `class Search(Tool[Arguments])`."""
+    """The classes that are generic over a schema in their file, as `class Search(Tool[Arguments])` is."""
     homes = {(info.name, info.definition.module.path) for info in schemas if info.field_order}
     found = (
         one

@@ -62,7 +62,7 @@ def write_tools(w: Writer, value: Value) -> None:
 
 
 def _note_search(w: Writer, sources: Sequence[Site], start: int) -> None:
-    """Where the way to the members was too long to follow, the index may still see a search choose them."""
+    """Add a hole if the list was cut short by the budget, and the index sees a search choose its tools."""
     written = w.pieces[start:]
     if any(piece.hole for piece in written) or not any(one.text.endswith(BEYOND_BUDGET) for one in written):
         return
@@ -73,7 +73,7 @@ def _note_search(w: Writer, sources: Sequence[Site], start: int) -> None:
 
 
 def _write_candidates(w: Writer, found: Sequence[Value], start: int) -> None:
-    """They follow the list's own members, ahead of any marker on those. Each may or may not be sent."""
+    """Write tools that may or may not be sent, behind the list's own members and ahead of a marker."""
     end, repeated, frame = len(w.pieces), w.repeated, w.frame
     w.repeated, w.frame = True, replace(frame, doubtful=True)
     rest = tuple(found[USUAL_TOOLS : limits.UNROLLED_ITEMS])
@@ -109,7 +109,7 @@ def _write_list(w: Writer, unseen: list[Site], value: Value) -> None:
 
 
 def _write_members(w: Writer, unseen: list[Site], items: Items, first: int) -> None:
-    """`unseen` collects where the members come from that could not be read."""
+    """Write the tools of a list, and add to `unseen` the sources of those that cannot be read."""
 
     def write_run(run: Items) -> None:
         start = len(w.pieces)
@@ -133,7 +133,10 @@ def _write_members(w: Writer, unseen: list[Site], items: Items, first: int) -> N
 
 
 def _without_repeats(pieces: Sequence[Piece]) -> list[Piece]:
-    """A registry is seen both as it was and as its writers fill it, and holds each tool only once."""
+    """The pieces without the second copy of any tool.
+
+    A registry is seen both as it was and as its writers fill it, but holds each tool only once.
+    """
     kept: list[Piece] = []
     seen: dict[str, Piece] = {}
     for _, group in groupby(pieces, key=lambda piece: piece.block):
@@ -150,7 +153,7 @@ def _is_unread(piece: Piece) -> bool:
 
 
 def _each_candidate(w: Writer, pieces: list[Piece]) -> list[Piece]:
-    """A run whose member is one of several tools, by its caller, key or class, holds all of them."""
+    """The pieces of a loop's body, written once for each tool that its member can be."""
     around = dict(w.path)
     choices = {
         number

@@ -17,12 +17,12 @@ _TOOLS = re.compile(r"(?:self\.)?_?(?:all_)?tools")
 
 
 def is_a_tool(owner: Definition | None) -> bool:
-    """By the name of the class, or of a base."""
+    """Whether a class, or one of its bases, has `Tool` in its name."""
     return owner is not None and "Tool" in owner.masked_header
 
 
 def lists_its_tools(method: Definition) -> bool:
-    """In a class for tools, the name need not say whose schemas they are."""
+    """Whether a method of a class for tools is named for their definitions or schemas."""
     return method.name.endswith(("definitions", "schemas")) and is_a_tool(method.owner)
 
 

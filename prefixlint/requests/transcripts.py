@@ -16,7 +16,7 @@ _ROLE_FIELD = re.compile(r"\.role\b")
 
 
 def with_transcripts(pieces: list[Piece]) -> list[Piece]:
-    """With one `history` piece in place of each repeated stretch that is a transcript."""
+    """The pieces, with one `history` piece in place of each repeated stretch that is a transcript."""
     result: list[Piece] = []
     for is_repeated, group in groupby(pieces, lambda piece: piece.repeated):
         run = list(group)

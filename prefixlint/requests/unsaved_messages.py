@@ -15,7 +15,7 @@ from prefixlint.requests.pieces import Writer
 
 
 def with_unsaved(w: Writer, sent: Value, pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
-    """`sent` is the list of messages that the pieces end with."""
+    """The pieces, with `never_stored` set from the first such message on. `sent` is the list sent."""
     start = max((at + 1 for at, piece in enumerate(pieces) if piece.grows_here), default=len(pieces))
     numbers = sorted({piece.message for piece in pieces[start:] if piece.part != "history"})
     if not numbers:
@@ -28,7 +28,7 @@ def with_unsaved(w: Writer, sent: Value, pieces: tuple[Piece, ...]) -> tuple[Pie
 
 
 def _saved(w: Writer, sent: Value) -> list[bool]:
-    """For each message behind the growing history. Empty unless the same ones are sent on every path."""
+    """Whether the loop stores each message behind its history. Empty unless every path sends the same."""
     sent = w.m.force(sent)
     items = sequences.members(w.m, sent, w.frame, w.site) if isinstance(sent, List) else ()
     loops = [at for at, item in enumerate(items) if isinstance(item, Repeat) and item.grows_here]

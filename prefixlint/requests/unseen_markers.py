@@ -24,7 +24,7 @@ def may_add_markers(w: Writer, layout: Layout, pieces: tuple[Piece, ...]) -> boo
 
 
 def misspelt(w: Writer, layout: Layout, pieces: tuple[Piece, ...]) -> tuple[Misuse, ...]:
-    """Keys in another naming style, where nothing on the way writes one that works."""
+    """A misuse for each marker key in another naming style, if nothing on the way writes one that works."""
     written = w.m.world.index.marker_sites(w.site) if layout.marker_places else ()
     if any(_is_read(layout, key) for key, _ in written) or any(piece.marker for piece in pieces):
         return ()
@@ -51,7 +51,7 @@ def _is_among(site: Site, others: list[Site]) -> bool:
 
 
 def _is_used_once(w: Writer, site: Site) -> bool:
-    """A helper or a constant that marks the system text may also mark a message, out of sight."""
+    """Whether the helper or constant that holds a marker has one use, and so marks nothing unseen."""
     project = w.m.project
     holder = project.definition_at(site)
     if holder is None or holder is project.definition_at(w.site):

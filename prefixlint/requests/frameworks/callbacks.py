@@ -19,7 +19,7 @@ from prefixlint.source.syntax import dotted
 
 
 def argument(m: Machine, function: Function, parameter: ir.Parameter) -> Value | None:
-    """None unless a described library calls the function."""
+    """The value that a library passes for a parameter. None unless a described library calls the function."""
     node = function.routine.node
     parameters = list(node.parameters[function.receiver is not None :]) if node else []
     if node is None or parameter not in parameters:

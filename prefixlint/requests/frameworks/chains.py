@@ -24,7 +24,10 @@ _CHAIN = "a chain of a framework's steps"
 
 
 def piped(m: Machine, left: Value, right: Value, site: Site) -> Value | None:
-    """`left | right`, where one of them comes from a library that makes chains so."""
+    """The chain that `left
+
+    right` makes. None unless one side comes from a library that makes chains so.
+    """
     for side in (left, *m.options(right)):
         if isinstance(side, Unknown) and side.is_library and m.world.frameworks.pipes(side.name):
             name = f"{side.name.partition('.')[0]}.chain"
@@ -56,7 +59,7 @@ def _steps(w: Writer, value: Value, depth: int = 0) -> Iterator[Value]:
 
 
 def sent_by(w: Writer, pipes: Pipes, chain: Value, value: Value) -> Iterator[tuple[Made | None, Value]]:
-    """Each model in a chain, with its input. None is a step behind a template that is not seen."""
+    """Each model in a chain, with its input. The model is None for an unseen step behind a template."""
     is_prompt = False
     for step in _steps(w, chain):
         one = made.made_from(w.m, step)

@@ -71,6 +71,7 @@ def _key_read(node: ir.Node) -> str | None:
 
 
 def _value(m: Machine, reader: Function, state: Unknown, key: str) -> Value:
+    """What a reader may find under a key of the state: any of the values that steps write there."""
     m.refuse_probe()
     earlier = derived(state, key, state.site)
     written = [one for value in _written(m, reader, key) for one in m.options(value)]

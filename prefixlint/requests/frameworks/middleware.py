@@ -68,7 +68,7 @@ def row_of(m: Machine, value: Value | None) -> Middleware | None:
 
 
 def overridden(w: Writer, row: Middleware, request: Unknown, arguments: Arguments) -> Unknown:
-    """`request.override(...)`."""
+    """The copy of a request that `request.override(...)` returns."""
     fields = _fields(w, row, request) | arguments.keywords
     if _SYSTEM_MESSAGE in arguments.keywords:
         fields[SYSTEM] = w.m.later(partial(_content, w, row, arguments.keywords[_SYSTEM_MESSAGE]))
@@ -108,7 +108,7 @@ def _request(w: Writer, row: Middleware, fields: Mapping[str, Value]) -> Unknown
 
 
 def _fields(w: Writer, row: Middleware, request: Unknown) -> _RequestFields:
-    """What has been laid over it, by `override` or by assignment."""
+    """The fields that have been set on a request, by `override` or by assignment."""
     known = w.m.entries(request.shadow).known if isinstance(request.shadow, Dict) else {}
     fields = {name: value for name, value in known.items() if isinstance(name, str)}
     message = fields.pop(_SYSTEM_MESSAGE, None)
@@ -197,6 +197,7 @@ def _call(w: Writer, hook: Function, *given: Value) -> Value:
 
 
 def _through(w: Writer, row: Middleware, hook: Function, fields: _RequestFields) -> _RequestFields:
+    """The fields of a request once one hook has handled it."""
     m = w.m
 
     def request() -> Unknown:

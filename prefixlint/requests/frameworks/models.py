@@ -30,7 +30,7 @@ def model_of(w: Writer, layout: Layout, root: Value) -> tuple[Value, list[tuple[
 
 
 def platform_of(w: Writer, holders: Iterable[tuple[Layout, Value]], default: str | None = None) -> str | None:
-    """`default` is the platform of the client's class, which a URL or an option overrides."""
+    """The platform that a URL or an option names, or else `default`, that of the client's class."""
     m, providers, sdks = w.m, w.m.world.providers, w.m.world.sdks
     for layout, root in holders:
         default = default or layout.platform

@@ -75,7 +75,7 @@ def is_one_of(value: Value, names: tuple[str, ...]) -> bool:
 
 
 def word(m: Machine, value: Value) -> str | None:
-    """A text, or the name of a member of a library's enum."""
+    """A value's text, or the name of a member of a library's enum, in lower case."""
     if isinstance(value, Unknown) and value.is_library and value.arguments is None:
         return value.name.rpartition(".")[2].lower()
     spelt = str(value.value) if isinstance(value, Const) else text.literal(m, value)
@@ -83,7 +83,10 @@ def word(m: Machine, value: Value) -> str | None:
 
 
 def met(w: Writer, root: Value, tests: Conditions, *, if_unseen: bool = False) -> bool | None:
-    """None where one of them may be met. With `if_unseen`, that includes an option among unseen arguments."""
+    """Whether any of the conditions holds for the arguments in `root`. None if one may.
+
+    With `if_unseen`, an option may also be among arguments that are not seen.
+    """
     unseen = _unseen(w) if if_unseen else MISSING
     answers = {_met(w, root, Condition(path=one) if isinstance(one, str) else one, unseen) for one in tests}
     return True if True in answers else None if None in answers else False

@@ -32,7 +32,10 @@ class PartWriter:
         return slots.context_of(self.w, mappings, self.layout.plugins)
 
     def write(self, parts: Parts, write: Callable[[Writer, Value], None], *, calls: bool = False) -> bool:
-        """Whether any argument was given. With `calls`, a function stands for what it returns."""
+        """Write each part that applies, and tell whether any argument was given.
+
+        With `calls`, a function stands for what it returns.
+        """
         is_given = False
         for spelt in parts:
             part = Part(path=spelt) if isinstance(spelt, str) else spelt
@@ -144,6 +147,7 @@ class PartWriter:
         messages.write_history(self.w, site, window)
 
     def _write_own(self, part: Part, *, is_sure: bool) -> None:
+        """Write the text, marker or changing value that the library itself adds for a part."""
         w = self.w
         if part.built_in:
             w.add("fixed", "text that the library or the server adds", self.site)

@@ -62,7 +62,7 @@ def _written(w: Writer, signature: _Signature) -> Value:
 
 
 def _each(w: Writer, value: Value, then: Callable[[_Signature], Value], depth: int) -> Value:
-    """`then` is applied to each signature that the value can be."""
+    """The result of `then` for each signature that the value can be."""
 
     def read(one: Value) -> Value:
         if isinstance(one, Class):
@@ -84,7 +84,7 @@ def _each(w: Writer, value: Value, then: Callable[[_Signature], Value], depth: i
 
 
 def _receiver(w: Writer, result: Unknown, given: Arguments) -> Value | None:
-    """A method that a class inherits does not say which class it was called on."""
+    """The signature on which a method was called, which an inherited method does not record."""
     if made := next(calls_behind(result.base), None):
         return made
     function = given.node.function if given.node else None
@@ -105,7 +105,7 @@ def _of_class(w: Writer, cls: Class) -> _Signature:
 
 
 def _named_in(w: Writer, spelt: Value) -> tuple[_Field, ...]:
-    """`question, context -> answer`."""
+    """The fields of a signature that is written as text, such as `question, context -> answer`."""
     sides = (text.literal(w.m, spelt) or "").partition("->")[::2]
     names = (
         (part.partition(":")[0].strip(), bool(n)) for n, side in enumerate(sides) for part in side.split(",")
