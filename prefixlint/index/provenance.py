@@ -233,7 +233,8 @@ class _Searching(Walk):
     def call(self, at: Cursor, call: Call, demand: Demand) -> None:
         words = load_conventions()
         is_a_class = at.scope.spelt(call.callee).rpartition(".")[2][:1].isupper()
-        is_named = not is_a_class and _has_word(at.scope, call, words.searches | words.finds_by_meaning)
+        telling = words.searches | words.finds_by_meaning if at.context is None else words.searches
+        is_named = not is_a_class and _has_word(at.scope, call, telling)
         is_of_a_pattern = any(
             name.startswith(("re.", "regex.")) for name in self.graph.library_names(at.scope, call)
         )

@@ -28,6 +28,7 @@ from prefixlint.interpreter.values import (
     Lazy,
     Placed,
     Repeat,
+    Unknown,
     Value,
 )
 from prefixlint.model.site import Site
@@ -80,6 +81,8 @@ class Draft:
         elif isinstance(item, Concat):
             for part in item.parts:
                 self._add(part, around)
+        elif isinstance(item, Placed) and item in around:
+            self._push(Unknown("defined in terms of itself", item.site), STAND_IN)
         elif isinstance(item, Placed):
             self._add(item.value, (item, *around))
         elif isinstance(item, Const) and isinstance(item.value, str):
