@@ -88,6 +88,7 @@ def test_an_unknown_host_makes_the_provider_unknown():
         ("brain = os.environ.get('BRAIN', ID)", True),
         ("BRAIN = ID", True),
         ("def ask(brain=ID): ...", True),
+        ("@option(default=ID)\ndef main(): ...", True),
         ("ask(chosen or ID)", True),
         ("ask(options.get('brain', ID))", True),
         ("ask(brain=ID)", False),

@@ -32,6 +32,8 @@ from prefixlint.source.module import Definition
 
 
 class Made(Struct, eq=False):
+    """An object of a class that `rules/libraries/` describes, with the arguments that it was made with."""
+
     row: Row
     site: Site
     known: dict[str, Value]
@@ -63,6 +65,7 @@ def row_of_class(m: Machine, info: ClassInfo) -> Row | None:
 
 
 def made_from(m: Machine, value: Value) -> Made | None:
+    """The described object that a value is. None if it is not one."""
     if isinstance(value, Instance):
         return _of_subclass(m, value)
     return _of_library(m, value) if isinstance(value, Unknown) else None
@@ -105,7 +108,7 @@ def _by_name(entries: Entries) -> dict[str, Value]:
 
 
 def _of_subclass(m: Machine, instance: Instance) -> Made | None:
-    """Its arguments are its fields: those of the class body, and what its constructor hands on or sets."""
+    """The described object for an instance of the project's subclass, with its fields for arguments."""
     given, cls = instance.arguments, instance.cls
     row = row_of_class(m, cls) if given else None
     if row is None or given is None:
@@ -121,7 +124,7 @@ def _of_subclass(m: Machine, instance: Instance) -> Made | None:
 
 
 def fields_after_init(m: Machine, instance: Instance) -> dict[str, Value]:
-    """What its own constructor sets, or hands on to a base class by keyword."""
+    """The fields that an instance's own constructor sets, or hands on to a base class by keyword."""
     found, given = instance.cls.lookup("__init__"), instance.arguments
 
     def initialised() -> Value:
@@ -137,7 +140,7 @@ def fields_after_init(m: Machine, instance: Instance) -> dict[str, Value]:
 
 
 def _completed(m: Machine, made: Made) -> Made:
-    """With the arguments that come from a file, a mapping or another object."""
+    """The object with the arguments added that it takes from a file, a mapping or another object."""
     row = made.row
     sources = [made.known.get(name, MISSING) for name in row.inherits] if isinstance(row, Object) else []
     if made.call and (path := paths.as_path(m, made.known.get(row.document, MISSING), made.site)):

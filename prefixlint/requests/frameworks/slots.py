@@ -151,7 +151,7 @@ def _filled(how: Filling, value: Value) -> Value:
 
 
 def _member(how: Filling, item: Value) -> Value | Spread:
-    """A placeholder or a nested template stands for several messages."""
+    """A list's member with its slots filled. A placeholder or a nested template gives several messages."""
     result = how.w.m.force(filled(how, item))
     return Spread(result) if isinstance(result, List) else result
 
@@ -217,7 +217,7 @@ def _source(w: Writer, template: Made) -> Value:
 
 
 def _slot_names(w: Writer, source: Value, depth: int = 0) -> Iterator[str]:
-    """Those of the text that is seen, in a template's text or list of messages."""
+    """The names of the slots that are seen in a template's text or list of messages."""
     m = w.m
     for one in options.members(w, source) if depth < limits.CALL_DEPTH else ():
         inner = made.made_from(m, one)
@@ -234,7 +234,7 @@ def _slot_names(w: Writer, source: Value, depth: int = 0) -> Iterator[str]:
 
 
 def _as_mapping(w: Writer, source: Value, partials: Dict, given: Value) -> Value:
-    """A template with one slot left takes that slot's value as it is."""
+    """The given value as a dict for the template's one unfilled slot, if it has one and it is no dict."""
     m = w.m
 
     def wrapped(value: Value) -> Value:
