@@ -19,7 +19,7 @@ def assign(m: Machine, frame: Frame, target: ir.Expr, value: Value) -> None:
             _unpack(m, frame, target, value)
         case ir.Attribute():
             owner = expressions.evaluate(m, frame, target.value)
-            m.each(owner, lambda one: objects.set_attribute(m, one, target.name, value))
+            m.each(owner, lambda one: objects.assign_attribute(m, one, target, value, frame))
         case ir.Subscript():
             owner = expressions.evaluate(m, frame, target.value)
             m.each(owner, lambda one: _set_item(m, frame, one, target, value))

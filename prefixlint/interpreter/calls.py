@@ -117,23 +117,50 @@ def _affect(m: Machine, callee: Value, arguments: Arguments, node: ir.Call) -> V
 def run_for_both(m: Machine, frame: Frame, node: ir.Call) -> Value:
     """A call whose result is kept. It is put off, unless it is seen to change a list or dict handed to it."""
     function = node.function
-    if frame.watch is not None and node in frame.watch.hot:
+    if frame.is_on_the_way(node):
         return expressions.delay(m, frame, node)
     if isinstance(function, ir.Attribute) and function.name in MUTATORS:
-        key = relevance.root_key(function.value)
-        if _holds_a_cell(m, frame, key) or function.name == "setdefault":
-            return expressions.evaluate(m, frame, node)
+        is_now = _holds_a_cell(m, frame, relevance.root_key(function.value)) or function.name == "setdefault"
+        return (expressions.evaluate if is_now else expressions.delay)(m, frame, node)
+    if (callee := _changing_callee(m, frame, node)) is None:
         return expressions.delay(m, frame, node)
+    arguments = _arguments(m, frame, node)
+    seeds = effects.changed_by(m, callee, arguments, node) - {relevance.EVERY_FIELD}
+    if seeds & callee.routine.changed:
+        return functions.enter(m, callee, arguments, seeds)
+    result = expressions.delay(m, frame, node)
+    if seeds & effects.changed_parameters(m, callee):
+        # A function that passes a list on is often long, so its result stays lazy.
+        enter = partial(functions.enter, m, callee, arguments, seeds, wants_result=False)
+        m.within(limits.STEPS_PER_EFFECT, enter)
+    return result
+
+
+def changes_a_container(m: Machine, frame: Frame, node: ir.Call) -> bool:
+    """Whether a call is seen to change a list or dict that is read later."""
+    function = node.function
+    if frame.is_on_the_way(node):
+        return False
+    if isinstance(function, ir.Attribute) and function.name in MUTATORS:
+        key = relevance.root_key(function.value)
+        return _is_live(frame, key) and _holds_a_cell(m, frame, key)
+    return _changing_callee(m, frame, node) is not None
+
+
+def _changing_callee(m: Machine, frame: Frame, node: ir.Call) -> Function | None:
+    """The function that a call hands a live list or dict to, if its text suggests that it changes one."""
     values = (*node.arguments, *(value for _, value in node.keywords))
     names = [value.id for value in values if isinstance(value, ir.Name) and value.id != "self"]
-    if any(_is_live(frame, name) and _holds_a_cell(m, frame, name) for name in names):
-        callee = m.probe(lambda: m.force(expressions.evaluate(m, frame, function)))
-        if isinstance(callee, Function) and callee.routine.may_change_objects:
-            arguments = _arguments(m, frame, node)
-            seeds = effects.changed_by(m, callee, arguments, node) - {relevance.EVERY_FIELD}
-            if seeds & callee.routine.changed:
-                return functions.enter(m, callee, arguments, seeds)
-    return expressions.delay(m, frame, node)
+    is_material = frame.slice is not None and any(map(frame.slice.is_changeable, names))
+    if not any(_is_live(frame, name) and _holds_a_cell(m, frame, name) for name in names) and not (
+        is_material and effects.changes_arguments(m, frame, node)
+    ):
+        return None
+    callee = m.probe(lambda: m.force(expressions.evaluate(m, frame, node.function)))
+    if not isinstance(callee, Function):
+        return None
+    is_closure = callee.routine.inline is not None and bool(callee.routine.changed)
+    return callee if is_closure or effects.changed_parameters(m, callee) else None
 
 
 def _holds_a_cell(m: Machine, frame: Frame, name: str) -> bool:

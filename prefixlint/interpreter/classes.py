@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,7 @@ Field = tuple[ir.Assign, Definition]
 """A statement of a class body, and the definition that holds it."""
 
 _NO_BEHAVIOUR = ("abc.", "typing.Generic", "typing.Protocol", "typing_extensions.Protocol")
+_SETTER = re.compile(r"@(\w+)\.setter")
 
 
 class ClassInfo:
@@ -113,6 +115,18 @@ class ClassInfo:
             nodes = [node for node in self.inline.body if isinstance(node, ir.Function)]
             return [self.world.routine(self.definition, node) for node in nodes]
         return [self.world.routine(member) for member in self.definition.members if member.kind == "function"]
+
+    def setter(self, name: str) -> tuple[ClassInfo, Routine] | None:
+        """The method that an assignment to a property runs, and the class that defines it."""
+        for info in self.lineage:
+            if name in info._settable:
+                found = (one for one in info.methods if one.name == name and "setter" in one.decorators)
+                return next(((info, one) for one in found), None)
+        return None
+
+    @cached_property
+    def _settable(self) -> frozenset[str]:
+        return frozenset(_SETTER.findall(self.definition.text))
 
     def writers_of(self, field: str) -> list[Routine]:
         """The class's own methods that assign or change a field."""

@@ -173,7 +173,7 @@ def _has_members(m: Machine, items: Items) -> bool | None:
 
 def _as_tested(m: Machine, value: Value) -> Value:
     """A test is judged when the prompt is written, and by then a list or dict may have changed."""
-    lazy = m.later(lambda: m.each(value, lambda one: m.copy(one) if isinstance(one, List | Dict) else one))
+    lazy = m.frozen(value)
     lazy.expr = value.expr if isinstance(value, Lazy) else None
     return lazy
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from functools import partial
+from collections.abc import Hashable
+from functools import cache, partial
 
 from msgspec.structs import replace
 
+from prefixlint.catalog.conventions import load_conventions
 from prefixlint.interpreter import calls, conditions, limits, merging, objects, operators, sequences, text
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
@@ -19,6 +21,7 @@ from prefixlint.interpreter.values import (
     Const,
     Dict,
     Entries,
+    Fork,
     Function,
     Instance,
     Item,
@@ -157,18 +160,40 @@ def update(m: Machine, cell: Cell, other: Value, frame: Frame) -> None:
                 else value
                 for key, value in new.known.items()
             }
+            known = _overlaid(entries.known, new.bases) | known
             order = entries.order or new.order
+            m.write(cell, Entries(known, entries.pairs + new.pairs, entries.bases + new.bases, order))
+        elif isinstance(source, Unknown):
             m.write(
                 cell,
-                Entries(entries.known | known, entries.pairs + new.pairs, entries.bases + new.bases, order),
+                replace(entries, known=_overlaid(entries.known, (source,)), bases=(*entries.bases, source)),
             )
-        elif isinstance(source, Unknown):
-            m.write(cell, replace(entries, bases=(*entries.bases, source)))
         else:
             _add_pairs(m, cell, sequences.members(m, source, frame, cell.site), frame)
         return NONE
 
     m.each(other, merge)
+
+
+def _overlaid(known: dict[Hashable, Value], bases: tuple[Value, ...]) -> dict[Hashable, Value]:
+    """The entries of a dict once unseen mappings are merged over it: each may have been replaced.
+
+    A request or a message is read as it is written, since the options passed on to it add to its parts.
+    """
+    unseen = next((base for base in reversed(bases) if isinstance(base, Unknown)), None)
+    if unseen is None or not _request_keys().isdisjoint(known):
+        return known
+    fork = partial(Fork, "variant", unseen.site)
+    others = {key: derived(unseen, str(key), unseen.site) for key in known}
+    return {key: Choice(fork(others[key]), (value, others[key])) for key, value in known.items()}
+
+
+@cache
+def _request_keys() -> frozenset[str]:
+    words = load_conventions()
+    return words.content.union(
+        ("role",), words.markers, words.model_arguments, words.model_inputs, *words.arguments.values()
+    )
 
 
 def _add_pairs(m: Machine, cell: Cell, items: Items, frame: Frame) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from prefixlint.index import imports
 from prefixlint.interpreter import functions, relevance
 from prefixlint.interpreter.classes import ClassInfo
 from prefixlint.interpreter.frame import Frame
@@ -10,6 +11,11 @@ from prefixlint.interpreter.provenance import WHOLE_PARTS
 from prefixlint.interpreter.routines import Routine
 from prefixlint.interpreter.values import Arguments, Function, Instance
 from prefixlint.source import ir
+from prefixlint.source.module import Definition
+from prefixlint.source.syntax import dotted
+
+_RELAY_DEPTH = 2
+"""Levels of helpers that are searched for a change to what a function passes on."""
 
 _OWN_CALL_DEPTH = 2
 """Levels of calls on `self` that are searched for the fields that a method changes."""
@@ -18,8 +24,11 @@ _OWN_CALL_DEPTH = 2
 def changed_by(m: Machine, function: Function, arguments: Arguments, call: ir.Call) -> frozenset[str]:
     """The parameters, fields and outer names that a call may change and that its caller goes on to read."""
     routine, caller = function.routine, arguments.frame.slice
-    if caller is None or not (routine.may_change_objects or functions.is_constructor(routine)):
-        return frozenset(() if caller else (relevance.EVERY_FIELD,))
+    if caller is None:
+        return frozenset((relevance.EVERY_FIELD,))
+    changed = changed_parameters(m, function)
+    if not (changed or routine.may_change_objects or functions.is_constructor(routine)):
+        return frozenset()
     seeds = _changed_fields(m, function, call, caller, arguments.frame)
 
     def matters(expr: ir.Expr) -> bool:
@@ -32,14 +41,47 @@ def changed_by(m: Machine, function: Function, arguments: Arguments, call: ir.Ca
         first = 0 if function.receiver is None else 1
         parameters = [parameter.name for parameter in routine.node.parameters[first:]]
         names |= {parameters[index] for index in positions if index < len(parameters)}
-    seeds |= {name for name in names if _changes_or_relays(routine, name)}
+    seeds |= {name for name in names if name in changed or _may_change(routine, name)}
     return frozenset(seeds | caller.live if routine.inline else seeds)
 
 
-def _changes_or_relays(routine: Routine, name: str) -> bool:
+def changed_parameters(m: Machine, function: Function) -> frozenset[str]:
+    """The parameters whose objects a function changes, itself or through helpers. Nothing is parsed."""
+    return _changed_parameters(m, function.routine, function.owner, _RELAY_DEPTH)
+
+
+def changes_arguments(m: Machine, frame: Frame, call: ir.Call) -> bool:
+    """Whether a call in a running function names a helper that changes one of its arguments."""
+    caller = frame.function
+    helper = caller and _helper(m, caller.routine, caller.owner, dotted(call.function))
+    return bool(caller and helper and _changed_parameters(m, helper, caller.owner, _RELAY_DEPTH) - {"self"})
+
+
+def _changed_parameters(m: Machine, routine: Routine, owner: ClassInfo | None, depth: int) -> frozenset[str]:
+    found = {name for name in routine.parameters if name in routine.changed or f"{name} += [" in routine.code}
+    for callee, arguments in routine.relays if depth else ():
+        if (helper := _helper(m, routine, owner, callee)) is None:
+            continue
+        is_method = callee.startswith("self.")
+        changed = _changed_parameters(m, helper, owner if is_method else None, depth - 1)
+        order = [name for name in helper.parameters if name not in ("self", "cls")] if changed else []
+        for position, name in enumerate(order):
+            if name in changed:
+                found.update(arguments[key] for key in (position, name) if key in arguments)
+    return frozenset(found)
+
+
+def _helper(m: Machine, caller: Routine, owner: ClassInfo | None, name: str) -> Routine | None:
+    """The function of the project that `name` or `self.name` means in another."""
+    if name.startswith("self."):
+        found = owner.lookup(name[5:]) if owner else None
+        return found[1] if found and isinstance(found[1], Routine) else None
+    target = imports.resolve(m.project, caller.definition.module, name) if caller.definition else None
+    return m.world.routine(target) if isinstance(target, Definition) and target.kind == "function" else None
+
+
+def _may_change(routine: Routine, name: str) -> bool:
     if name in routine.changed or any(name in given for _, given in routine.effect_calls):
-        return True
-    if f"{name} += [" in routine.code:
         return True
     # A loop variable or an alias may be what is changed.
     return bool(routine.changed) and any(f"{lead}{name}" in routine.code for lead in (" in ", "(", "= "))

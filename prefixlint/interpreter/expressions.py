@@ -12,6 +12,7 @@ from prefixlint.interpreter import (
     guards,
     loops,
     names,
+    nested_effects,
     objects,
     operators,
     sequences,
@@ -41,6 +42,8 @@ from prefixlint.source.syntax import dotted
 def evaluate(m: Machine, frame: Frame, expr: ir.Expr) -> Value:
     """The result may still be lazy."""
     m.count_expression()
+    if frame.pinned and expr in frame.pinned:
+        return frame.pinned[expr]
     value = _EVALUATORS[type(expr)](m, frame, expr)
     watch = frame.watch
     if watch is not None and expr in watch.watched and type(expr) is not ir.Call and not watch.rehearsing:
@@ -54,7 +57,7 @@ def delay(m: Machine, frame: Frame, expr: ir.Expr) -> Value:
         return evaluate(m, frame, expr)
     if type(expr) is ir.Constant:
         return Const(expr.value, expr.site)
-    if type(expr) is ir.Name:
+    if type(expr) is ir.Name and expr not in frame.pinned:
         # A variable of an outer function is read now too, since it may be bound again before it is needed.
         value = names.variable(frame, expr.id)
         if value is not MISSING:
@@ -68,13 +71,9 @@ def delay(m: Machine, frame: Frame, expr: ir.Expr) -> Value:
     return lazy
 
 
-def _is_hot(frame: Frame, expr: ir.Expr) -> bool:
-    return frame.watch is not None and expr in frame.watch.hot
-
-
 def _then(m: Machine, frame: Frame, expr: ir.Expr, finish: Callable[[], Value]) -> Value:
     """An expression that is evaluated only to reach a watched node inside it need not be finished yet."""
-    return m.later(finish) if _is_hot(frame, expr) else finish()
+    return m.later(finish) if frame.is_on_the_way(expr) else finish()
 
 
 def _text(m: Machine, frame: Frame, expr: ir.Text) -> Value:
@@ -172,6 +171,7 @@ def _comprehension(m: Machine, frame: Frame, expr: ir.Comprehension) -> Value:
         if clauses:
             clause = clauses[0]
             return loops.run_clause(m, inner, clause, lambda: run(clauses[1:]))
+        nested_effects.run_in(m, inner, expr.value)
         value = delay(m, inner, expr.value)
         if expr.key is not None:
             value = Tuple((delay(m, inner, expr.key), value), expr.site)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from prefixlint.interpreter.relevance import Slice
     from prefixlint.interpreter.routines import Routine
     from prefixlint.interpreter.watching import Watch
+    from prefixlint.source import ir
     from prefixlint.source.module import Definition, Module
 
 
@@ -57,6 +58,12 @@ class Frame(Struct, eq=False):
     outer_names: dict[str, bool] = {}
     """Names declared `nonlocal` (True) or `global` (False)."""
     rendering: TemplateScope | None = None
+    pinned: dict[ir.Node, Value] = {}
+    """The parts of the running statement that `nested_effects` has evaluated already."""
+
+    def is_on_the_way(self, node: ir.Node) -> bool:
+        """Whether a node is watched, or holds one that is."""
+        return self.watch is not None and node in self.watch.hot
 
     def bind(self, name: str, value: Value) -> None:
         self.variables = {**self.variables, name: value}

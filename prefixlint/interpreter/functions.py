@@ -16,7 +16,6 @@ from prefixlint.interpreter import (
     objects,
     operators,
     provenance,
-    relevance,
     run_once,
     statements,
 )
@@ -81,7 +80,7 @@ def enter(
     material = m.world.material(frame)
     if seeds and is_constructor(routine):
         material = _without_fields(material)
-    frame.slice = relevance.slice_of(node.body, seeds, frozenset(), wants_result, material)
+    statements.select(m, frame, node.body, seeds, material, wants_result=wants_result)
     result = _run(m, frame, node)
     if frame.yielded is not None:
         return frame.yielded
@@ -225,9 +224,7 @@ def run_uncalled(
     material = m.world.material(frame)
     if routine.name in CONSTRUCTORS and watch is None:
         material = _without_fields(material)
-    frame.slice = relevance.slice_of(
-        node.body, seeds, watch.hot if watch else frozenset(), wants_result, material
-    )
+    statements.select(m, frame, node.body, seeds, material, wants_result=wants_result)
     result = _run(m, frame, node)
     if watch is not None:
         watch.finished(m, frame, frame.yielded or result)

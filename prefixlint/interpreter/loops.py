@@ -14,6 +14,7 @@ from prefixlint.interpreter import (
     history,
     limits,
     merging,
+    nested_effects,
     roles,
     sending_loops,
     sequences,
@@ -120,7 +121,12 @@ def run_while_loop(m: Machine, frame: Frame, loop: ir.While) -> bool:
     sending_loops.forget_counters(frame, loop, sending=False)
     fork, path = conditions.fork_on(m, frame, loop.test), frame.path
     frame.path = (*path, (fork, 0))
-    repeat(m, frame, Repeat((), source=fork.test), lambda: _run_body(m, frame, loop.body), loop.site)
+
+    def one_pass() -> bool:
+        nested_effects.run_in(m, frame, loop.test)
+        return _run_body(m, frame, loop.body)
+
+    repeat(m, frame, Repeat((), source=fork.test), one_pass, loop.site)
     frame.path = path
     return True
 
@@ -131,6 +137,7 @@ def run_clause(m: Machine, frame: Frame, clause: ir.Clause, body: Callable[[], b
     def filtered(tests: tuple[ir.Expr, ...]) -> bool:
         if not tests:
             return body()
+        nested_effects.run_in(m, frame, tests[0])
         for node in walk(tests[0]):
             if isinstance(node, ir.Walrus):
                 frame.bind(node.name, expressions.delay(m, frame, node.value))

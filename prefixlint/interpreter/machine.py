@@ -222,6 +222,12 @@ class Machine:
         self.steps += 1
         return replace(cell, initial=self.read(cell), born=self.steps, run=self.run, settled=())
 
+    def frozen(self, value: Value) -> Lazy:
+        """The value as it is now: later changes to a list or dict do not show in the result."""
+        return self.later(
+            lambda: self.each(value, lambda one: self.copy(one) if isinstance(one, List | Dict) else one)
+        )
+
     def read(self, cell: Cell, store: dict[Cell, Content] | None = None) -> Content:
         content = (self.store if store is None else store).get(cell)
         if content is not None:

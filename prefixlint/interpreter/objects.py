@@ -14,6 +14,7 @@ from prefixlint.interpreter import (
     merging,
     names,
     opaque,
+    relevance,
     sequences,
     stored,
 )
@@ -46,6 +47,7 @@ from prefixlint.interpreter.values import (
 )
 from prefixlint.model.lifetime import Scope
 from prefixlint.model.site import Site
+from prefixlint.source import ir
 
 _COPIES = frozenset({"model_copy", "copy", "_replace"})
 _DUMPS = frozenset({"model_dump", "dict", "_asdict"})
@@ -230,6 +232,18 @@ def _keep_keywords(m: Machine, receiver: Value, arguments: Arguments) -> Value:
     """The constructor of a base class that is not seen is taken to store what it is given."""
     for name, value in arguments.keywords.items():
         set_attribute(m, receiver, name, value)
+    return NONE
+
+
+def assign_attribute(m: Machine, owner: Value, target: ir.Attribute, value: Value, frame: Frame) -> Value:
+    """`owner.name = value`, which runs the setter if the name is a property."""
+    found = owner.cls.setter(target.name) if isinstance(owner, Instance) and not m.exhausted else None
+    if found is None:
+        return set_attribute(m, owner, target.name, value)
+    info, routine = found
+    setter = Function(routine, Frame(info.definition.module), info, owner)
+    seeds = frozenset({relevance.EVERY_FIELD})
+    functions.enter(m, setter, Arguments(target.site, frame.snapshot(), (value,)), seeds, wants_result=False)
     return NONE
 
 

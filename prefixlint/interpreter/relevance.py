@@ -7,7 +7,8 @@ statements, so it keeps too much and never too little.
 
 from __future__ import annotations
 
-from collections.abc import Set
+import builtins
+from collections.abc import Callable, Sequence, Set
 from functools import cache
 
 from msgspec import Struct
@@ -24,6 +25,8 @@ _LONG_FUNCTION = 40
 
 _QUIET = ("log", "_log", "self.log", "self._log", "console", "warnings", "isinstance", "len")
 
+_CONTAINER_MAKERS = frozenset({"list", "dict", "set", "sorted", "copy", "deepcopy", "split", "splitlines"})
+
 
 class Summary(Struct):
     """Of one statement, without the blocks inside it."""
@@ -38,11 +41,18 @@ class Summary(Struct):
     walruses: list[ir.Walrus]
     effects: list[ir.Call]
     """Calls inside an expression that may change a variable."""
+    nested: list[ir.Call]
+    """Those of the calls that `nested_effects` must make, since they are not the statement's own value."""
+    handed: set[str]
+    """The variables that are passed whole to what may be a function of the project."""
+    holds: set[str]
+    """The variables that it puts into a list or dict."""
     yields: bool = False
 
 
 class Slice(Struct):
     live: Set[str]
+    seeds: Set[str]
     made_here: Set[str]
     """The names of the objects that the function makes itself, or is run for."""
 
@@ -53,6 +63,8 @@ class Slice(Struct):
     tested: Set[str]
     """The variables that conditions read."""
     runs: Set[ir.Node] = frozenset()
+    skipped_calls: Sequence[tuple[ir.Stmt, ir.Call]] = ()
+    """The calls that are passed over though they are handed a live part of a request."""
 
     def is_changeable(self, key: str) -> bool:
         """Whether a call that is handed this is worth following to see if it changes it."""
@@ -90,13 +102,15 @@ def root_key(expr: ir.Expr) -> str:
 
 @cache
 def summary(statement: ir.Stmt) -> Summary:
-    result = Summary(set(), set(), set(), set(), set(), [], [])
+    result = Summary(set(), set(), set(), set(), set(), [], [], [], set(), set())
     expressions: list[ir.Node] = []
     targets: list[ir.Expr] = []
     match statement:
         case ir.Assign(value=value) if value is not None:
             targets, expressions = [*statement.targets], [value]
             result.aliases.add(root_key(value))
+            if isinstance(value, ir.Name) and not isinstance(targets[0], ir.Name):
+                result.holds.add(value.id)
         case ir.Augment():
             targets, expressions = [statement.target], [statement.target, statement.value]
         case ir.Delete():
@@ -129,6 +143,11 @@ def summary(statement: ir.Stmt) -> Summary:
             result.mutates.add(root_key(target))
             expressions.append(target)
     _scan(expressions, result)
+    if result.nested:
+        # A test is run by its own statement, when its turn comes.
+        is_test = isinstance(statement, ir.If | ir.While)
+        own = None if isinstance(statement, ir.Augment) else getattr(statement, "value", None)
+        result.nested = [] if is_test else [call for call in result.nested if call is not own]
     if isinstance(statement, ir.Evaluate) and isinstance(call := statement.value, ir.Call):
         if dotted(call).startswith(_QUIET):
             result.passes.clear()
@@ -137,6 +156,14 @@ def summary(statement: ir.Stmt) -> Summary:
             result.passes.discard(EVERY_FIELD)
             result.passes.add(root_key(function.value if isinstance(function, ir.Attribute) else function))
     return result
+
+
+@cache
+def effects_in(expr: ir.Expr) -> list[ir.Call]:
+    """The calls in an expression that may change a variable."""
+    result = Summary(set(), set(), set(), set(), set(), [], [], [], set(), set())
+    _scan([expr], result)
+    return result.nested
 
 
 def _scan(pending: list[ir.Node], result: Summary) -> None:
@@ -152,8 +179,19 @@ def _scan(pending: list[ir.Node], result: Summary) -> None:
                 result.reads.add(f"self.{node.name}")
                 continue
             case ir.Comprehension() | ir.Function():
-                result.reads.update(name.id for name in walk(node) if isinstance(name, ir.Name))
+                for inner in walk(node):
+                    if isinstance(inner, ir.Name):
+                        result.reads.add(inner.id)
+                    elif type(node) is ir.Comprehension and isinstance(inner, ir.Call) and _mutated_by(inner):
+                        result.mutates.add(_mutated_by(inner))
+                        result.nested.append(inner)
                 continue
+            case ir.Display():
+                result.holds.update(item.id for item in node.items if isinstance(item, ir.Name))
+            case ir.DictDisplay():
+                result.holds.update(
+                    item.id for key, item in node.entries if key and isinstance(item, ir.Name)
+                )
             case ir.Walrus():
                 result.walruses.append(node)
                 result.assigns.add(node.name)
@@ -164,6 +202,14 @@ def _scan(pending: list[ir.Node], result: Summary) -> None:
         pending.extend(children(node))
 
 
+def _mutated_by(call: ir.Call) -> str:
+    """The key of what a call such as `parts.append(...)` changes. Empty for any other call."""
+    function = call.function
+    return (
+        root_key(function.value) if isinstance(function, ir.Attribute) and function.name in MUTATORS else ""
+    )
+
+
 def _scan_call(call: ir.Call, result: Summary) -> None:
     function = call.function
     if isinstance(function, ir.Attribute):
@@ -172,6 +218,8 @@ def _scan_call(call: ir.Call, result: Summary) -> None:
         elif function.name in MUTATORS:
             result.mutates.add(root_key(function.value))
             result.effects.append(call)
+            result.nested.append(call)
+            result.holds.update(value.id for value in call.arguments if isinstance(value, ir.Name))
             return
     arguments = (*call.arguments, *(value for _, value in call.keywords))
     passed = {
@@ -180,6 +228,16 @@ def _scan_call(call: ir.Call, result: Summary) -> None:
     if passed:
         result.passes |= passed
         result.effects.append(call)
+        names = [value.id for value in arguments if isinstance(value, ir.Name)]
+        if names and _may_be_a_helper(function):
+            result.handed.update(names)
+            result.nested.append(call)
+
+
+def _may_be_a_helper(function: ir.Expr) -> bool:
+    if isinstance(function, ir.Attribute):
+        return isinstance(function.value, ir.Name) and function.value.id == "self"
+    return isinstance(function, ir.Name) and not hasattr(builtins, function.id)
 
 
 @cache
@@ -194,9 +252,7 @@ def _makes_an_object(statement: ir.Stmt) -> bool:
     value = statement.value if isinstance(statement, ir.Assign) else statement
     if isinstance(value, ir.Call):
         names = dotted(value).split(".")
-        return names[-1] in ("list", "dict", "set", "copy", "deepcopy") or any(
-            name[:1].isupper() for name in names
-        )
+        return names[-1] in _CONTAINER_MAKERS or any(name[:1].isupper() for name in names)
     return isinstance(
         value, ir.Display | ir.DictDisplay | ir.Comprehension | ir.Function | ir.Name | ir.Operation
     )
@@ -208,9 +264,12 @@ def slice_of(
     hot: Set[ir.Node],
     wants_result: bool,
     material: frozenset[str],
+    changes_arguments: Callable[[ir.Call], bool],
 ) -> Slice:
     own = frozenset(statement for statement in _flat(body)[0] if statement in hot) if hot else frozenset()
-    return _slice(body, frozenset(seeds), own, wants_result, material)
+    part = _slice(body, frozenset(seeds), own, wants_result, material, frozenset())
+    changing = frozenset(statement for statement, call in part.skipped_calls if changes_arguments(call))
+    return _slice(body, frozenset(seeds), own, wants_result, material, changing) if changing else part
 
 
 @cache
@@ -233,10 +292,12 @@ def _slice(
     hot: frozenset[ir.Stmt],
     wants_result: bool,
     material: frozenset[str],
+    changing: frozenset[ir.Stmt],
 ) -> Slice:
     flat, parents, made, tested = _flat(body)
     live, relevant = set(seeds), set[ir.Stmt]()
     assigned = {name for node in flat for name in summary(node).assigns}
+    mutated = {name for node in flat for name in summary(node).mutates}
     assigned_tests = {
         name
         for name in tested
@@ -244,6 +305,7 @@ def _slice(
     }
     result = Slice(
         live,
+        seeds,
         seeds | made,
         (len(flat) > _LONG_FUNCTION or bool(material and hot)) and EVERY_FIELD not in seeds,
         material,
@@ -254,7 +316,12 @@ def _slice(
         while statement is not None and statement not in relevant:
             relevant.add(statement)
             own = summary(statement)
-            if own.walruses or not isinstance(statement, ir.If | ir.While):
+            if (
+                own.walruses
+                or own.handed & made
+                or statement in changing
+                or not isinstance(statement, ir.If | ir.While)
+            ):
                 live.update(own.reads, assigned if "locals" in own.reads else ())
             statement = parents.get(statement)
 
@@ -266,19 +333,35 @@ def _slice(
             # What is changed through an alias is changed in the original.
             if (own.assigns & changed_names(body)) and any(map(result.is_live, own.aliases)):
                 live.update(own.assigns)
+            # A helper may give back the list that it is handed.
+            if own.handed and own.assigns & mutated and not live.isdisjoint(own.handed & made):
+                live.update(own.assigns)
+            # A list may also be changed through a list or dict that holds it.
+            if own.holds and not live.isdisjoint(own.holds & made):
+                live.update((own.assigns | own.mutates) & _changed_inside(body))
             if statement not in relevant and (
                 statement in hot
+                or statement in changing
                 or (wants_result and (own.yields or type(statement) is ir.Return))
                 or not live.isdisjoint(own.assigns)
                 or any(map(result.is_live, own.mutates))
                 or (type(statement) is ir.Evaluate and any(map(result.is_changeable, own.passes)))
                 # A call whose result is kept may change a list or dict that was made here.
                 or (type(statement) is ir.Assign and not live.isdisjoint(own.passes & made))
+                or (own.handed and not live.isdisjoint(own.handed & result.made_here))
             ):
                 keep(statement)
     result.runs = relevant | {
         node for node in flat if _runs_anyway(node, tested, bool(hot) and not wants_result)
     }
+    wanted = material & live
+    result.skipped_calls = [
+        (node, call)
+        for node in flat
+        if node not in relevant and not wanted.isdisjoint(summary(node).handed)
+        for call in summary(node).effects
+        if _may_be_a_helper(call.function)
+    ]
     return result
 
 
@@ -288,6 +371,23 @@ def changed_names(body: tuple[ir.Stmt, ...]) -> frozenset[str]:
     calls = (summary(node).passes for node in statements(body) if type(node) is ir.Evaluate)
     grown = (summary(node).assigns for node in statements(body) if type(node) is ir.Augment)
     return frozenset().union(*(own.mutates for own in effects), *calls, *grown)
+
+
+@cache
+def _changed_inside(body: tuple[ir.Stmt, ...]) -> frozenset[str]:
+    """The variables whose members may be changed, as by `table["k"].append(...)` or in a loop over them."""
+    found: set[str] = set()
+    for statement in statements(body):
+        own = summary(statement)
+        if own.assigns & changed_names(body):
+            found |= own.aliases
+        places = (
+            *(call.function for call in own.effects if _mutated_by(call)),
+            *getattr(statement, "targets", ()),
+        )
+        owners = (place.value for place in places if isinstance(place, ir.Attribute | ir.Subscript))
+        found.update(root_key(owner) for owner in owners if not isinstance(owner, ir.Name))
+    return frozenset(found)
 
 
 def _runs_anyway(statement: ir.Stmt, tested: set[str], is_watched: bool) -> bool:

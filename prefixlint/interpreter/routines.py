@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import builtins
 import re
 from functools import cache, cached_property
 
 from prefixlint.source import ir
+from prefixlint.source.mask import bracket_end
 from prefixlint.source.module import Definition
 from prefixlint.source.syntax import MUTATORS, dotted
 
@@ -17,6 +19,10 @@ _USE = re.compile(
     r"|(?:del |shuffle\()(\w++)((?:\.\w++)?+)"
 )
 _STATEMENT_CALL = re.compile(r"\n[ \t]++(?:await )?+(?!log|print)((?:super\(\))?+[\w.]++)\(([^()]*+)")
+_CALL = re.compile(r"(?<![\w.])(?<!def )((?:self\.)?+\w++)\(([^()]++)")
+_ARGUMENT = re.compile(r"\s*+(?:(\w++)\s*+=\s*+)?+(\w++)\s*+")
+_BRACKETED = re.compile(r"\[[^\[\]]*+\]|\{[^{}]*+\}|\([^()]*+\)")
+_BUILTINS = frozenset(dir(builtins))
 
 
 class Routine:
@@ -83,6 +89,26 @@ class Routine:
         return _changed_in(self.code)
 
     @cached_property
+    def parameters(self) -> list[str]:
+        if self.inline:
+            return [parameter.name for parameter in self.inline.parameters]
+        header = _HEADER.search(self.code)
+        start = self.code.find("(", header.end()) if header else -1
+        listed = self.code[start + 1 : bracket_end(self.code, start) - 1] if start >= 0 else ""
+        return [found[0] for one in _split(listed) if (found := re.search(r"\w+", one))]
+
+    @cached_property
+    def relays(self) -> list[tuple[str, dict[int | str, str]]]:
+        """The calls that are handed its parameters: the callee, and the parameters by position or keyword."""
+        own, found = set(self.parameters) - {"self"}, []
+        for callee, listed in _CALL.findall(self.code) if own and not self.inline else ():
+            if callee not in _BUILTINS and any(name in listed for name in own):
+                plain = enumerate(map(_ARGUMENT.fullmatch, _split(listed)))
+                if given := {one[1] or position: one[2] for position, one in plain if one and one[2] in own}:
+                    found.append((callee, given))
+        return found
+
+    @cached_property
     def effect_calls(self) -> list[tuple[str, str]]:
         """The calls that open a line, each with the start of its arguments."""
         return _STATEMENT_CALL.findall(self.code)
@@ -96,6 +122,14 @@ class Routine:
     @property
     def may_change_objects(self) -> bool:
         return bool(self.inline or self.changed or self.effect_calls or "+=" in self.code)
+
+
+def _split(listed: str) -> list[str]:
+    """The members of a list of arguments or parameters, without what stands in their brackets."""
+    count = 1
+    while count:
+        listed, count = _BRACKETED.subn("?", listed)
+    return listed.split(",")
 
 
 @cache

@@ -176,9 +176,7 @@ def as_list(m: Machine, value: Value) -> List | None:
 
 def spread(m: Machine, value: Value) -> Spread:
     """The members that a value has now. It may change later, or be spread into itself."""
-    return Spread(
-        m.later(lambda: m.each(value, lambda one: m.copy(one) if isinstance(one, List | Dict) else one))
-    )
+    return Spread(m.frozen(value))
 
 
 def append(m: Machine, cell: List, item: Item) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence, Set
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from prefixlint.interpreter import (
@@ -11,11 +11,14 @@ from prefixlint.interpreter import (
     calls,
     conditions,
     declared,
+    effects,
+    exceptions,
     expressions,
     guards,
     loops,
     merging,
     names,
+    nested_effects,
     relevance,
     run_once,
 )
@@ -31,10 +34,17 @@ Block = tuple[ir.Stmt, ...]
 
 def run_for(m: Machine, frame: Frame, body: Block, seeds: Set[str]) -> bool:
     """Run a block for the sake of these names, and of whatever the frame watches."""
-    frame.slice = relevance.slice_of(
-        body, seeds, frame.watch.hot if frame.watch else frozenset(), False, m.world.material(frame)
-    )
+    select(m, frame, body, seeds, m.world.material(frame), wants_result=False)
     return run_block(m, frame, body)
+
+
+def select(
+    m: Machine, frame: Frame, body: Block, seeds: Set[str], material: frozenset[str], *, wants_result: bool
+) -> None:
+    """Choose the statements that the frame will run."""
+    hot = frame.watch.hot if frame.watch else frozenset()
+    changes = partial(effects.changes_arguments, m, frame)
+    frame.slice = relevance.slice_of(body, seeds, hot, wants_result, material, changes)
 
 
 def run_block(m: Machine, frame: Frame, body: Block) -> bool:
@@ -43,7 +53,10 @@ def run_block(m: Machine, frame: Frame, body: Block) -> bool:
             _pass_over(frame, statement)
             continue
         m.steps += 1
-        for walrus in reversed(relevance.summary(statement).walruses):
+        own = relevance.summary(statement)
+        if own.nested:
+            nested_effects.run(m, frame, statement, own.nested)
+        for walrus in reversed(own.walruses):
             frame.bind(walrus.name, expressions.delay(m, frame, walrus.value))
         if not _RUNNERS[type(statement)](m, frame, statement):
             return False
@@ -138,6 +151,7 @@ def _other(step: tuple[Fork, int]) -> tuple[Fork, int]:
 def _if(m: Machine, frame: Frame, statement: ir.If, first: int = 0) -> bool:
     for index in range(first, len(statement.arms)):
         test, body = statement.arms[index]
+        nested_effects.run_in(m, frame, test)
         decided = conditions.decide(m, frame, test)
         if decided:
             return _run_arm(m, frame, test, body)
@@ -210,7 +224,17 @@ def _return(m: Machine, frame: Frame, statement: ir.Return) -> bool:
     value: Value = NONE
     if expr is not None and frame.wants_result and frame.watch is None:
         # A chain of calls on a builder must share one store, so the result is not put off.
-        value = expressions.evaluate(m, frame, expr)
+        is_relay = (
+            frame.slice is not None
+            and isinstance(expr, ir.Call)
+            and not frame.slice.seeds.isdisjoint(relevance.summary(statement).handed)
+            and calls.changes_a_container(m, frame, expr)
+        )
+        value = (
+            value_with_effects(m, frame, statement, expr)
+            if is_relay
+            else expressions.evaluate(m, frame, expr)
+        )
     elif expr is not None:
         value = value_with_effects(m, frame, statement, expr)
     frame.returns.append(here(m, frame, value))
@@ -229,30 +253,6 @@ def _with(m: Machine, frame: Frame, statement: ir.With) -> bool:
         if target is not None:
             assignment.assign(m, frame, target, value)
     return run_block(m, frame, statement.body)
-
-
-def _try(m: Machine, frame: Frame, statement: ir.Try) -> bool:
-    """Requests are rebuilt as they are when nothing fails. A handler runs only for what is watched in it."""
-    before, earlier = here(m, frame), len(frame.returns)
-    goes_on = run_block(m, frame, statement.body)
-    if not goes_on and len(frame.returns) == earlier and statement.handlers and not frame.jumps:
-        resume(m, frame, before)
-        goes_on = run_block(m, frame, statement.handlers[0])
-    else:
-        after, returns = here(m, frame), len(frame.returns)
-        for handler in statement.handlers if frame.watch else ():
-            if frame.watch and any(inner in frame.watch.hot for inner in handler):
-                run_block(m, frame, handler)
-                resume(m, frame, after)
-                del frame.returns[returns:]
-    if goes_on or not statement.final or len(frame.returns) == earlier:
-        return goes_on and run_block(m, frame, statement.final)
-    # The body has returned, and the last way out of it stands for all.
-    leaving = frame.returns[-1]
-    resume(m, frame, leaving)
-    if run_block(m, frame, statement.final):
-        leaving.store = m.store
-    return False
 
 
 def _import(m: Machine, frame: Frame, statement: ir.Import) -> bool:
@@ -293,7 +293,7 @@ _RUNNERS: dict[type, Callable[[Machine, Frame, Any], bool]] = {
     ir.For: lambda m, frame, statement: loops.run_for_loop(m, frame, statement),
     ir.While: lambda m, frame, statement: loops.run_while_loop(m, frame, statement),
     ir.With: _with,
-    ir.Try: _try,
+    ir.Try: lambda m, frame, statement: exceptions.run_try(m, frame, statement),
     ir.Return: _return,
     ir.Jump: _jump,
     ir.Import: _import,

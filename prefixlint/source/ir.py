@@ -245,6 +245,8 @@ class Try(Node, frozen=True):
     handlers: tuple[tuple[Stmt, ...], ...]
     """`except E as name` starts with an assignment of an Opaque to the name."""
     final: tuple[Stmt, ...] = ()
+    catches: tuple[tuple[str, ...], ...] = ()
+    """For each handler, the last names of its classes. A bare `except` has none."""
 
 
 class Return(Node, frozen=True):

@@ -14,6 +14,7 @@ from prefixlint.source.ir import Body
 from prefixlint.source.literals import imports
 from prefixlint.source.mask import bracket_end, header_end
 from prefixlint.source.outline import first_code
+from prefixlint.source.syntax import last_name
 
 
 class Lowering(ExpressionLowering):
@@ -201,19 +202,21 @@ class Lowering(ExpressionLowering):
     def _try(self, node: cst.Try | cst.TryStar) -> Body:
         start = self.take("try")
         body = self._suite(node.body)
-        handlers = tuple([self._handler(each) for each in node.handlers])
+        handlers = [self._handler(each) for each in node.handlers]
         body += self._clause("else", node.orelse)
         final = self._clause("finally", node.finalbody)
-        return (ir.Try(self.since(start), body, handlers, final),)
+        blocks, catches = tuple(block for _, block in handlers), tuple(names for names, _ in handlers)
+        return (ir.Try(self.since(start), body, blocks, final, catches),)
 
-    def _handler(self, node: cst.ExceptHandler | cst.ExceptStarHandler) -> Body:
+    def _handler(self, node: cst.ExceptHandler | cst.ExceptStarHandler) -> tuple[tuple[str, ...], Body]:
         self.take("except")
-        self.optional(node.type)
+        kind = self.optional(node.type)
+        names = tuple(map(last_name, kind.items if isinstance(kind, ir.Display) else filter(None, [kind])))
         if not node.name:
-            return self._suite(node.body)
+            return names, self._suite(node.body)
         name = self.after("as", node.name.name)
         caught = ir.Assign(name.site, (name,), ir.Opaque(name.site, "a caught exception"))
-        return (caught, *self._suite(node.body))
+        return names, (caught, *self._suite(node.body))
 
     def _match(self, node: cst.Match) -> Body:
         start = self.take("match")

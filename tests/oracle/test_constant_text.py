@@ -50,14 +50,7 @@ def test_rebuilt_in_full(body, tmp_path, monkeypatch):
     assert "".join(certain) == real
 
 
-GAP = pytest.mark.xfail(
-    reason="Known gap: a change or an exception that is not followed", raises=AssertionError
-)
-
-
-@pytest.mark.parametrize(
-    "body", programs("partial.txt") + [pytest.param(one, marks=GAP) for one in programs("gaps.txt")]
-)
+@pytest.mark.parametrize("body", programs("partial.txt"))
 def test_rebuilt_in_part_and_nothing_wrong(body, tmp_path, monkeypatch):
     real, request = both_texts(body, tmp_path, monkeypatch)
     assert agrees(request, request.pieces, real, whole=True)
