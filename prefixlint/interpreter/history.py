@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary, WeakSet
 
 from msgspec import Struct
 
+from prefixlint.interpreter import roles
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.replay import screening, sites
@@ -42,6 +43,8 @@ class _Result(Struct, frozen=True):
     executed: Set[Site] = frozenset()
     """The statements that the replay ran."""
     is_cut_short: bool = False
+    if_messages: Hole | None = None
+    """The hole that there is if the list is a conversation, which the replayed code does not show."""
 
 
 _TESTED: WeakKeyDictionary[
@@ -58,14 +61,21 @@ def is_window(hole: Hole) -> bool:
     return hole.rule == RULE
 
 
-def window_at(m: Machine, site: Site, frame: Frame) -> Hole | None:
-    """For the slice, removal, queue or loop at a site, if it moves the start of a history on most turns."""
+def window_at(m: Machine, site: Site, frame: Frame, items: Items = ()) -> Hole | None:
+    """The hole for the slice, removal, queue or loop at a site, if it moves a history's start on most turns.
+
+    `items` are the members of the list that is cut, where they are seen.
+    """
     definition = frame.definition
     places = sites.places_in(definition) if definition and frame.rendering is None else ()
     place = next((one for one in places if one.node.site == site and one.is_window), None)
-    if definition is None or place is None or not _is_on_a_route(m, definition, place):
+    if definition is None or place is None:
         return None
-    hole = _tested(m.world, definition, place).hole
+    is_conversation = place.takes_suffix and roles.holds_turns(m, items)
+    if not is_conversation and not _is_on_a_route(m, definition, place):
+        return None
+    result = _tested(m.world, definition, place)
+    hole = (is_conversation and result.if_messages) or result.hole
     return hole if hole and is_window(hole) else None
 
 
@@ -83,10 +93,10 @@ def _is_on_a_route(m: Machine, definition: Definition, place: sites.Place) -> bo
     return any(one.role == "reshaping" for one in index.origins(definition.site))
 
 
-def window_of_slice(m: Machine, expr: ir.Subscript, frame: Frame) -> Hole | None:
+def window_of_slice(m: Machine, expr: ir.Subscript, frame: Frame, items: Items = ()) -> Hole | None:
     """A template is not replayed, so there a suffix is taken for a window."""
     if frame.rendering is None:
-        return window_at(m, expr.site, frame)
+        return window_at(m, expr.site, frame, items)
     is_named = names_a_history(dotted(expr.value))
     return (
         _hole(Change.SLIDES, expr.site, "high" if is_named else "medium") if sites.is_suffix(expr) else None
@@ -150,13 +160,15 @@ def _test(world: World, definition: Definition, place: sites.Place) -> _Result:
         if outcome.is_replayed or not place.takes_suffix or (is_seldom and not is_named):
             return _Result(None, outcome.executed, outcome.is_cut_short)
         return _Result(_hole(Change.SLIDES, place.site, "low" if is_seldom else "medium"))
-    is_conversation = fault.reads_roles or is_named
+    sure: Confidence = "low" if fault.is_seldom else "medium" if fault.is_inferred else "high"
+    of_messages = _hole(fault.change, fault.site, sure, fault.messages)
+    if fault.reads_roles or is_named:
+        return _Result(of_messages, outcome.executed)
     is_anywhere = fault.is_guessed and place.gives_a_list and not place.has_own_limit
-    if not is_conversation and (is_anywhere or not fault.stays_a_list):
-        return _Result(None, outcome.executed)
-    is_sure = is_conversation and not fault.is_inferred
-    confidence: Confidence = "low" if fault.is_seldom else "high" if is_sure else "medium"
-    return _Result(_hole(fault.change, fault.site, confidence, fault.messages), outcome.executed)
+    if is_anywhere or not fault.stays_a_list:
+        return _Result(None, outcome.executed, if_messages=of_messages)
+    of_any_list = _hole(fault.change, fault.site, "low" if fault.is_seldom else "medium", fault.messages)
+    return _Result(of_any_list, outcome.executed, if_messages=of_messages)
 
 
 def _hole(change: Change, site: Site, confidence: Confidence, messages: int = 0) -> Hole:

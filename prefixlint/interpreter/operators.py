@@ -237,7 +237,7 @@ def sliced(m: Machine, value: Value, index: ir.Slice, expr: ir.Subscript, frame:
             return replace(part, cause=window or (None if name else one.cause), element=one.element)
         items = sequences.members(m, one, frame, expr.site)
         is_known = is_exact and plain(items) is not None
-        window = None if is_known else history.window_of_slice(m, expr, frame)
+        window = None if is_known else history.window_of_slice(m, expr, frame, items)
         if step == -1 and index.lower is None and index.upper is None:
             items = sequences.backwards(items)
         elif window is not None:

@@ -25,6 +25,15 @@ def note_turns(m: Machine, items: Items) -> None:
                 member.annotation = _TURN
 
 
+def holds_turns(m: Machine, items: Items) -> bool:
+    """Whether a list grows by dicts that have a role."""
+    members = leaves(tuple(item for item in items if isinstance(item, Repeat)))
+    forced = map(m.force, members)
+    return bool(
+        m.probe(lambda: any(isinstance(one, Dict) and "role" in m.entries(one).known for one in forced))
+    )
+
+
 def _is_system_message(m: Machine, value: Value) -> bool:
     if isinstance(value, Dict):
         return names_the_system(m, m.entries(value).known.get("role", MISSING))
