@@ -113,6 +113,8 @@ def _add_guess(w: PieceList, value: Unknown, verdict: Verdict, unless: tuple[str
     labels = [placed.label for placed in trail]
     own, outer = labels[: slot + 1], labels[slot + 1 :]
     hole = w.judge.by_name(value, own, outer, site)
+    if hole is not None and hole.rule == INPUT_RULE and any(map(steers, own)):
+        return False
     # Inside a list, an id or a time belongs to a record and not to the request.
     if hole is None or (w.repeated and hole.rule not in ("retrieval-in-prefix", INPUT_RULE)):
         is_list = w.repeated and any(own) and w.frame.module is not None
