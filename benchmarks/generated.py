@@ -37,9 +37,19 @@ def answer_{name}(options, history, question):
     messages = [system, *history, {{"role": "user", "content": question}}]
     return OpenAI().chat.completions.create(model="gpt-5.4", messages=messages)
 """
+_CALLER = """\
+from app.desk0 import answer_desk0
 
 
-def write_project(folder: Path, *, modules: int = 1, prompt_lines: int = 100, branches: int = 5) -> None:
+def ask(options, history):
+    return answer_desk0(options, history, input())
+"""
+
+
+def write_project(
+    folder: Path, *, modules: int = 1, prompt_lines: int = 100, branches: int = 5, callers: int = 0
+) -> None:
+    """Each module has one prompt and one finding. The callers all ask the first."""
     generator = random.Random(0)
 
     def sentence() -> str:
@@ -53,3 +63,5 @@ def write_project(folder: Path, *, modules: int = 1, prompt_lines: int = 100, br
         (package / f"{name}.md").write_text("\n".join(sentence() for _ in range(prompt_lines)))
         appends = (f"    if options.rule{n}:\n        parts.append({sentence()!r})" for n in range(branches))
         (package / f"{name}.py").write_text(_MODULE.format(name=name, branches="\n".join(appends)))
+    for index in range(callers):
+        (package / f"caller{index}.py").write_text(_CALLER)

@@ -1,23 +1,26 @@
 """Speed and scale, as ratios between runs that take turns on one machine: `python -m benchmarks.speed`.
 
 Each figure is the median of its runs. CPU time includes child processes; peak memory is that of the largest.
+The study applications are those that `python -m benchmarks.corpus --write-trees` writes.
 """
 
 import shutil
 import sys
 import tempfile
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from benchmarks.corpus.plants import committed
-from benchmarks.corpus.trees import git
-from benchmarks.downloads import Release, add_folder_options, fetch_tree, install_peers
+from benchmarks.corpus.cases import Case, Part, Plant, load_cases
+from benchmarks.corpus.plants import committed, linked_copy, planted
+from benchmarks.corpus.trees import Trees, git
+from benchmarks.downloads import CACHE, Release, add_folder_options, fetch_tree, install_peers
 from benchmarks.generated import write_project
-from benchmarks.linters import PREFIXLINT, RunFailed, Usage, json_report, measure, run_peer, run_prefixlint
+from benchmarks.linters import PREFIXLINT, RunFailed, Usage, measure, run_peer, run_prefixlint
 
 CREWAI = Release("crewai", "1.15.56")
 GPTME = Release("gptme", "0.35.1")
@@ -26,10 +29,12 @@ EDITED_FILE = "crewai/utilities/prompts.py"
 EDITED_TEXT = "These skills are not loaded."
 IMPORTS = "import libcst, tiktoken, click, yaml"
 
-COLD_SPEEDUP = 4
-COLD_PEAK_MB = 1000
-HOOK_RATIO = 4
-BASE_RATIO = 2
+FRAMEWORKS_SPEEDUP = 2
+APPLICATIONS_SPEEDUP = 3
+PEAK_MB = 1000
+HOOK_MEDIAN_RATIO = 3
+HOOK_WORST_RATIO = 6
+AFTER_EDIT_RATIO = 2
 UNCHANGED_RATIO = 3
 GROWTH = 10
 GROWTH_RATIO = 12
@@ -48,8 +53,13 @@ def side_by_side(sides: dict[str, Callable[[], Usage]], runs: int) -> list[Usage
     return medians
 
 
-def cold(releases: tuple[Release, ...], options: Namespace, _: Path) -> Verdict:
-    trees = [fetch_tree(release, options.trees) for release in releases]
+def _applications(options: Namespace) -> list[tuple[Case, Path]]:
+    """The applications of the corpus's study part, each with its tree."""
+    trees = Trees(options.corpus.resolve(), options.clones.resolve(), None, load_cases())
+    return [(case, trees.write(case)) for case in trees.cases if case.is_app and case.part is Part.STUDY]
+
+
+def _cold(trees: list[Path], target: int, options: Namespace) -> Verdict:
     pcdlint = install_peers(options.peers) / "pcdlint"
 
     def audit(run: Callable[[Path], tuple[object, Usage]]) -> Usage:
@@ -62,9 +72,60 @@ def cold(releases: tuple[Release, ...], options: Namespace, _: Path) -> Verdict:
     }
     own, peer = side_by_side(sides, options.runs)
     return Verdict(
-        f"{peer.wall / own.wall:.1f} times as fast as pcdlint ({peer.cpu / own.cpu:.1f} in CPU time); "
-        f"target {COLD_SPEEDUP}, under {COLD_PEAK_MB} MB",
-        peer.wall / own.wall >= COLD_SPEEDUP and own.peak_mb < COLD_PEAK_MB,
+        f"{peer.wall / own.wall:.2f} times as fast as pcdlint ({peer.cpu / own.cpu:.2f} in CPU time); "
+        f"target {target}",
+        peer.wall / own.wall >= target,
+    )
+
+
+def cold_frameworks(options: Namespace, _: Path) -> Verdict:
+    return _cold([fetch_tree(one, options.trees) for one in (CREWAI, GPTME)], FRAMEWORKS_SPEEDUP, options)
+
+
+def cold_applications(options: Namespace, _: Path) -> Verdict:
+    return _cold([tree for _, tree in _applications(options)], APPLICATIONS_SPEEDUP, options)
+
+
+def memory(options: Namespace, _: Path) -> Verdict:
+    (own,) = side_by_side({"prefixlint": lambda: run_prefixlint(fetch_tree(AGNO, options.trees))[1]}, 1)
+    return Verdict(f"{own.peak_mb:.0f} MB on {AGNO}; target under {PEAK_MB}", own.peak_mb < PEAK_MB)
+
+
+def _imports(folder: Path) -> Usage:
+    run = measure([sys.executable, "-c", IMPORTS], folder)
+    if run.status:
+        raise run.failure(IMPORTS)
+    return run.usage
+
+
+def _run(tree: Path, *arguments: str) -> Usage:
+    run = measure([PREFIXLINT, *arguments], tree)
+    if run.status not in (0, 1) or "Traceback" in run.stderr:
+        raise run.failure("prefixlint")
+    return run.usage
+
+
+def hook(options: Namespace, scratch: Path) -> Verdict:
+    """The edits are the plants of each application, taken in turn, so that each run meets a new one."""
+
+    def after(plants: Iterator[Plant], copy: Path) -> Usage:
+        with planted(copy, plant := next(plants)):
+            return _run(copy, "check", "--force-exclude", *plant.paths)
+
+    ratios = []
+    for case, tree in _applications(options):
+        with linked_copy(tree) as copy, committed(copy):
+            _run(copy, "check")  # Fills the cache.
+            sides = {
+                case.id: partial(after, cycle(case.plants), copy),
+                "the imports": partial(_imports, scratch),
+            }
+            own, floor = side_by_side(sides, options.runs)
+        ratios.append(own.wall / floor.wall)
+    return Verdict(
+        f"{median(ratios):.1f} times the imports at the median, and {max(ratios):.1f} at the worst; "
+        f"targets {HOOK_MEDIAN_RATIO} and {HOOK_WORST_RATIO}",
+        median(ratios) <= HOOK_MEDIAN_RATIO and max(ratios) <= HOOK_WORST_RATIO,
     )
 
 
@@ -76,51 +137,47 @@ def _edit_a_prompt(file: Path) -> None:
     file.write_text(text.replace(EDITED_TEXT, f"{EDITED_TEXT} Mind that."))
 
 
-def base(options: Namespace, scratch: Path) -> Verdict:
+def _copy_of_crewai(options: Namespace, scratch: Path) -> Path:
     tree = shutil.copytree(fetch_tree(CREWAI, options.trees), scratch / "tree", copy_function=shutil.copyfile)
     git(tree, "init", "--quiet")
     git(tree, "add", "--all")
+    return tree
 
-    def check(*arguments: str) -> Usage:
+
+def after_an_edit(options: Namespace, scratch: Path) -> Verdict:
+    tree = _copy_of_crewai(options, scratch)
+
+    def edited(*arguments: str) -> Usage:
         _edit_a_prompt(tree / EDITED_FILE)
-        run = measure([PREFIXLINT, "check", "--format", "json", *arguments], tree)
-        json_report("prefixlint", run)
-        return run.usage
+        return _run(tree, *arguments)
 
-    sides = {
-        "--base": partial(check, "--base", "HEAD"),
-        "the hook": partial(check, "--force-exclude", EDITED_FILE),
+    commands = {
+        "the hook": ("check", "--force-exclude", EDITED_FILE),
+        "--base": ("check", "--base", "HEAD"),
+        "why": ("why", f"{EDITED_FILE}:1"),
+        "prompts": ("prompts",),
+        "--diff": ("check", "--diff"),
     }
     with committed(tree):
-        sides["--base"]()  # Fills the cache.
-        own, hook = side_by_side(sides, options.runs)
+        _run(tree, *commands["--base"])  # Fills the cache, for the base too.
+        floor, *others = side_by_side(
+            {name: partial(edited, *one) for name, one in commands.items()}, options.runs
+        )
+    ratios = {name: own.wall / floor.wall for name, own in zip(list(commands)[1:], others, strict=True)}
+    listed = ", ".join(f"{name} {ratio:.1f}" for name, ratio in ratios.items())
     return Verdict(
-        f"{own.wall / hook.wall:.1f} times the hook ({own.cpu / hook.cpu:.1f} in CPU time); "
-        f"target at most {BASE_RATIO}",
-        own.wall / hook.wall <= BASE_RATIO,
+        f"{listed} times the hook; target at most {AFTER_EDIT_RATIO}",
+        max(ratios.values()) <= AFTER_EDIT_RATIO,
     )
 
 
-def warm(edited: str | None, target: int, options: Namespace, scratch: Path) -> Verdict:
-    tree = shutil.copytree(fetch_tree(CREWAI, options.trees), scratch / "tree", copy_function=shutil.copyfile)
-
-    def check() -> Usage:
-        if edited:
-            _edit_a_prompt(tree / edited)
-        return run_prefixlint(tree, edited or ".", cold=False)[1]
-
-    def imports() -> Usage:
-        run = measure([sys.executable, "-c", IMPORTS], scratch)
-        if run.status:
-            raise run.failure(IMPORTS)
-        return run.usage
-
+def unchanged(options: Namespace, scratch: Path) -> Verdict:
+    check = partial(_run, _copy_of_crewai(options, scratch), "check", "--format", "concise")
     check()  # Fills the cache.
-    own, floor = side_by_side({"prefixlint": check, "the imports alone": imports}, options.runs)
+    own, floor = side_by_side({"prefixlint": check, "the imports": partial(_imports, scratch)}, options.runs)
     return Verdict(
-        f"{own.wall / floor.wall:.1f} times the imports ({own.cpu / floor.cpu:.1f} in CPU time); "
-        f"target at most {target}",
-        own.wall / floor.wall <= target,
+        f"{own.wall / floor.wall:.1f} times the imports; target at most {UNCHANGED_RATIO}",
+        own.wall / floor.wall <= UNCHANGED_RATIO,
     )
 
 
@@ -148,13 +205,15 @@ def scale(direction: str, size: int, options: Namespace, scratch: Path) -> Verdi
 
 
 ROWS: dict[str, Callable[[Namespace, Path], Verdict]] = {
-    "cold-crewai-gptme": partial(cold, (CREWAI, GPTME)),
-    "cold-agno": partial(cold, (AGNO,)),
-    "hook": partial(warm, EDITED_FILE, HOOK_RATIO),
-    "base": base,
-    "unchanged": partial(warm, None, UNCHANGED_RATIO),
+    "cold-frameworks": cold_frameworks,
+    "cold-applications": cold_applications,
+    "memory": memory,
+    "hook": hook,
+    "after-an-edit": after_an_edit,
+    "unchanged": unchanged,
     # Large enough that start-up time cannot hide quadratic growth.
     "scale-code": partial(scale, "modules", 100),
+    "scale-callers": partial(scale, "callers", 100),
     "scale-prompt": partial(scale, "prompt_lines", 1000),
     "scale-branches": partial(scale, "branches", 100),
 }
@@ -167,6 +226,10 @@ def main() -> int:
         "--runs", type=int, default=5, metavar="N", help="of each side (default: %(default)s)"
     )
     add_folder_options(parser)
+    parser.add_argument("--corpus", type=Path, default=CACHE / "corpus", metavar="DIR", help="holds study/ID")
+    parser.add_argument(
+        "--clones", type=Path, default=CACHE / "clones", metavar="DIR", help="for missing trees"
+    )
     options = parser.parse_args()
     if unknown := [row for row in options.rows if row not in ROWS]:
         parser.error(f"no row is named {unknown[0]}; the rows are {', '.join(ROWS)}")

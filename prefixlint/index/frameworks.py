@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import Generic, TypeVar
 
 from prefixlint.catalog.layouts import ModelCall
@@ -66,6 +67,7 @@ class Frameworks:
         self._state = tuple(f"{_wherever_exported(name)}." for name in self.state)
         self._pipes = [(_prefixes(library), library.pipes) for library in libraries if library.pipes]
         self._bases = [_bases(library) for library in self._libraries]
+        self._anywhere = [tuple(_spelt_anywhere(library)) for library in self._libraries]
         self._spellings: dict[tuple[Module, tuple[frozenset[str], ...]], frozenset[str]] = {}
 
     def is_state(self, name: str) -> bool:
@@ -86,18 +88,26 @@ class Frameworks:
         # In a framework's own source its names lead to code, which is followed like any other.
         own = tuple(_is_the_project(library, module) for library in self._libraries)
         if (module, heirs) not in self._spellings:
-            rows = zip(self._libraries, heirs, own, strict=True)
-            names = (name for one, its, is_own in rows if not is_own for name in _spellings(one, its, text))
+            rows = zip(self._libraries, self._anywhere, heirs, own, strict=True)
+            names = (
+                name
+                for one, anywhere, its, is_own in rows
+                if not is_own
+                for name in (*anywhere, *_spellings(one, its, text))
+            )
             self._spellings[module, heirs] = frozenset(
                 name for name in names if name.partition(".")[0] in text
             )
         return self._spellings[module, heirs]
 
     def patterns_for(self, project: Project, module: Module) -> list[re.Pattern[str]]:
-        names = (
-            re.escape(name.replace("super.", "super().")) for name in sorted(self.spellings(project, module))
-        )
-        return [re.compile(rf"{name}(?<!\w{name})[(,\[]") for name in names]
+        return [_use_of(name) for name in sorted(self.spellings(project, module))]
+
+
+@cache
+def _use_of(spelling: str) -> re.Pattern[str]:
+    name = re.escape(spelling.replace("super.", "super()."))
+    return re.compile(rf"{name}(?<!\w{name})[(,\[]")
 
 
 def _wherever_exported(name: str) -> str:
@@ -148,10 +158,16 @@ def is_imported(library: Library, text: str) -> bool:
     return any(package in text and re.search(_import_of(package), text) for package in library.packages)
 
 
-def _spellings(library: Library, heirs: frozenset[str], text: str) -> Iterator[str]:
-    runs = [run for row in library.objects for run in row.runs]
-    yield from (name for run in runs if run.anywhere for name in run.methods)
+def _spelt_anywhere(library: Library) -> Iterator[str]:
+    """The methods whose names tell of a library even in a module that does not import it."""
+    yield from (name for row in library.objects for run in row.runs if run.anywhere for name in run.methods)
     yield from (name for row in library.objects if row.system for name in row.methods)
+
+
+def _spellings(library: Library, heirs: frozenset[str], text: str) -> Iterator[str]:
+    if not (heirs or library.in_project or is_imported(library, text)):
+        return
+    runs = [run for row in library.objects for run in row.runs]
     own = [name for call in library.calls if library.in_project for name in call.functions]
     prompts = [row for row in _rows(library) if isinstance(row, Template) or row.system]
     names = {split_name(name)[1] for row in prompts for name in row.names} | heirs

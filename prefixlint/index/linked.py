@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from prefixlint.index.call_graph import CallGraph
@@ -10,13 +10,14 @@ from prefixlint.index.catalog import catalog_for
 from prefixlint.index.context import Context
 from prefixlint.index.facts import Call, Entry, Write
 from prefixlint.index.flow import Cursor, Demand
-from prefixlint.index.objects import Inference
-from prefixlint.index.provenance import Carried
+from prefixlint.index.objects import Inference, Instance
+from prefixlint.index.provenance import Carried, Composed
 from prefixlint.index.reader import read_file, read_term
 from prefixlint.index.references import References
 from prefixlint.index.routes import Mark, Routes
 from prefixlint.index.scopes import Files, Scope
 from prefixlint.index.sends import SendFinder
+from prefixlint.index.state import State, state_of
 from prefixlint.index.symbols import Symbols
 from prefixlint.model.site import Site
 from prefixlint.source.project import Project
@@ -71,6 +72,9 @@ class Linked:
         sources, sdks, _ = catalog_for(self._extensions)
         walk = kind(self._routes, self._context, sdks, sources)
         return walk, walk.start(scope)
+
+    def _state(self, instance: Instance, field: str) -> State | None:
+        return state_of(self._routes, self._context, partial(self._walk, kind=Composed), instance, field)
 
     def _walk_from(self, site: Site) -> Carried | None:
         """Ready to run from the expression at a site, which may be a slot with its braces."""

@@ -16,21 +16,22 @@ from typing import Any, Concatenate, ParamSpec, TypeVar, get_type_hints
 
 from msgspec import Struct, json
 
-from prefixlint.catalog.conventions import load_conventions
 from prefixlint.index.call_graph import Caller
 from prefixlint.index.catalog import catalog_for
-from prefixlint.index.facts import Attr, Call, Entry, Group, Table, Term, Write
+from prefixlint.index.facts import Attr, Call, Entry
 from prefixlint.index.flow import Demand
 from prefixlint.index.linked import Linked
 from prefixlint.index.lookalikes import model_calls
+from prefixlint.index.markers import written_markers
 from prefixlint.index.objects import Instance
 from prefixlint.index.openings import is_single_turn
 from prefixlint.index.origins import Origin, origins
-from prefixlint.index.provenance import Composed, Provenance, is_a_search, lookup_by_question
+from prefixlint.index.provenance import Composed, Provenance
 from prefixlint.index.reader import read_term
 from prefixlint.index.routes import MESSAGES, SYSTEM
 from prefixlint.index.scopes import Scope
-from prefixlint.index.searches import Searched
+from prefixlint.index.searches import Searched, is_a_search, lookup_by_question
+from prefixlint.index.state import State
 from prefixlint.index.trails import Hop, hops_from
 from prefixlint.model.facts import Reuse
 from prefixlint.model.lifetime import Scope as Kept
@@ -67,15 +68,6 @@ class CallSite(Struct, frozen=True):
     is_candidate: bool
 
 
-class State(Struct, frozen=True):
-    """A write to a field that runs between two requests, with a value that differs each time."""
-
-    site: Site
-    is_counted: bool
-    key: str
-    """The entry of the field that is written, if it is one alone."""
-
-
 def _question(ask: Callable[Concatenate[Index, P], T]) -> Callable[Concatenate[Index, P], T]:
     @wraps(ask)
     def asked(index: Index, /, *arguments: P.args, **_: P.kwargs) -> T:
@@ -101,13 +93,6 @@ def _decoder(question: str) -> json.Decoder[tuple[object, ...]]:
     return json.Decoder(
         GenericAlias(tuple, tuple(hints[name] for name in list(signature(ask).parameters)[1:]))
     )
-
-
-def _is_arithmetic(term: Term) -> bool:
-    """Whether a term is a variable, a field or a sum of such. A list or an object only holds its count."""
-    if isinstance(term, Group):
-        return term.kind == "sum" and all(map(_is_arithmetic, term.parts))
-    return not isinstance(term, Table | int)
 
 
 def _is_of_a_record(demand: Demand) -> bool:
@@ -270,29 +255,7 @@ class Index(Linked):
 
     @cached_property
     def _markers(self) -> list[tuple[str, Site, int]]:
-        masks: dict[Scope, int] = defaultdict(int)
-        for node, mask in self._routes.masks.items():
-            masks[node.scope] |= mask
-        found = []
-        for key in load_conventions().markers:
-            for scope in self._graph.files.using(key):
-                tables = [term.entries for term in scope.terms() if isinstance(term, Table)]
-                given = (
-                    one for entries in (*tables, *(call.arguments for call in scope.calls)) for one in entries
-                )
-                places: list[Entry | Write | Call] = [one for one in given if one.name == key]
-                places += [one for one in scope.unit.writes if key in one.keys and one.kind == "set"]
-                places += [one for one in scope.calls if scope.spelt(one.callee).endswith(key)]
-                near = (
-                    [scope, *(one.scope for one in self._graph.callers(scope))]
-                    if scope.kind == "function"
-                    else [one for one in masks if one.file is scope.file]
-                )
-                mask = 0
-                for one in near:
-                    mask |= masks.get(one, 0)
-                found += [(key, scope.site(one.start, one.end), mask) for one in places]
-        return sorted(set(found))
+        return written_markers(self._routes)
 
     # What a value carries
 
@@ -436,28 +399,6 @@ class Index(Linked):
         ):
             return None
         return self._state(Instance(cls, False), term.name)
-
-    def _state(self, instance: Instance, field: str) -> State | None:
-        for scope, write in self._graph.writers(instance.cls, field):
-            if write.kind == "drop" or self._context.constructs(scope, write):
-                continue
-            walk, at = self._walk(scope, Composed)
-            walk.changed(at, write, (), Demand("any"))
-            found = walk.result()
-            is_counted = found.is_counted and write.kind != "put" and _is_arithmetic(write.value)
-            if is_counted or (found.is_replied and self._is_between_requests(scope, write, field)):
-                return State(
-                    scope.site(write.start, write.end),
-                    is_counted and not found.is_replied,
-                    next(iter(write.inner), ""),
-                )
-        return None
-
-    def _is_between_requests(self, scope: Scope, write: Write, field: str) -> bool:
-        if self._context.is_in_a_sending_loop(scope, write.start):
-            return True
-        nodes = iter(self._routes.field_nodes.get(field, ()))
-        return self._context.runs_between(scope, self._routes.sends_of(nodes))
 
     # How often code runs
 

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from prefixlint.catalog.conventions import Role, load_conventions
@@ -19,10 +19,10 @@ from prefixlint.index.call_graph import Caller, CallGraph
 from prefixlint.index.facts import Attr, Call, Entry, Group, Item, Table, Term, Text, Word, Write
 from prefixlint.index.flow import CALLED, LONGEST_PATH, Cursor, Demand, Node, Sort, Walk
 from prefixlint.index.objects import Instance
+from prefixlint.index.roles import Roles
 from prefixlint.index.scopes import CONSTRUCTORS, Scope
 from prefixlint.index.sends import PIPED, Send
 from prefixlint.index.sources import Sources
-from prefixlint.source.syntax import snake
 
 MESSAGES: tuple[Sort, ...] = ("messages", "late")
 """`late` messages are added behind those that a stored list holds already."""
@@ -58,7 +58,7 @@ class Routes(Walk):
     def __init__(self, graph: CallGraph, sdks: Sdks, sources: Sources, sends: Sequence[Send]) -> None:
         super().__init__(graph)
         self._sdks, self._sources, self._words = sdks, sources, load_conventions()
-        self._is_a_message_class = cache(self._has_a_role)
+        self._roles = Roles(graph, sdks)
         self.sends = sends
         self.replies = {send.call for send in sends if not send.is_declaration}
         self.marks: dict[Scope, list[Mark]] = defaultdict(list)
@@ -106,15 +106,15 @@ class Routes(Walk):
         for name in (
             "role",
             *sorted(self._words.arguments["system"] - {"system"}),
-            *sorted(set(filter(self._role_of_class, classes))),
+            *sorted(set(filter(self._roles.of_class, classes))),
         ):
             for scope in files.using(name):
                 at = self.start(scope)
                 for term in scope.terms():
-                    if isinstance(term, Table) and self._role(scope, term.entries) in ("system", "user"):
+                    if isinstance(term, Table) and self._roles.of_entries(term.entries) in ("system", "user"):
                         self.visit(at, term, Demand("messages"))
                 for call in scope.calls:
-                    if self._role_of_call(scope, call) == "system":
+                    if self._roles.of_call(scope, call) == "system":
                         self.link(at, Node("call", scope, call, Demand("messages")))
                     elif name != "role" and not self.graph.targets(scope, call):
                         self.pick(
@@ -202,37 +202,6 @@ class Routes(Walk):
 
     # Messages
 
-    def _role_of_class(self, name: str) -> Role | None:
-        """As in `SystemMessage`, `UserPromptPart` and `Message.system`."""
-        return _role_in(snake(name))
-
-    def _role(self, scope: Scope, entries: Sequence[Entry]) -> Role | None:
-        value = next((one.value for one in entries if one.name == "role"), None)
-        if isinstance(value, Attr) and value.name == "value":
-            value = value.base
-        if isinstance(value, Group):
-            words = [self._words.role(part.text) for part in value.parts if isinstance(part, Word)]
-            return words[0] if len(words) == len(value.parts) and len(set(words)) == 1 else None
-        if isinstance(value, Attr) and not value.is_key:
-            return self._words.role(value.name)  # A member of an enum.
-        return self._words.role(value.text) if isinstance(value, Word) else None
-
-    def _role_of_call(self, scope: Scope, call: Call) -> Role | None:
-        if role := self._role(scope, call.arguments):
-            return role
-        targets = [one.scope for one in self.graph.targets(scope, call)]
-        if any(one.kind == "function" for one in targets):
-            return None
-        names = [*self.graph.library_names(scope, call)]
-        names += [name for cls in targets for name in (cls.name, *self.symbols.library_bases(cls))]
-        described = (kind.role for name in names if (kind := self._sdks.message_type(name)) and kind.role)
-        named = (
-            self._role_of_class(".".join(name.split(".")[-count:])) for name in names for count in (1, 2)
-        )
-        first = call.arguments[0].value if targets and len(call.arguments) > 1 else None
-        spoken = self._words.role(first.text) if isinstance(first, Word) else None
-        return next(filter(None, (*map(self._words.role, described), *named, spoken)), None)
-
     def _message(self, at: Cursor, role: Role | None, entries: Sequence[Entry], demand: Demand) -> None:
         sorts: dict[Role | None, Sort] = {"user": "question", None: "content"}
         sort = sorts.get(role, "system" if role == "system" and demand.sort == "messages" else None)
@@ -292,7 +261,7 @@ class Routes(Walk):
         sort, is_whole = demand.sort, not demand.path
         match term:
             case Table() if self._is_message(term.entries, demand):
-                self._message(at, self._role(at.scope, term.entries), term.entries, demand)
+                self._message(at, self._roles.of_entries(term.entries), term.entries, demand)
             case Group(kind="tuple", parts=[Word() as first, content]) if sort in MESSAGES and is_whole:
                 if role := self._words.role(first.text):
                     self.visit(at, content, Demand("system" if role == "system" else "question"))
@@ -335,11 +304,7 @@ class Routes(Walk):
             return term.name == "content" or self.holds_messages(scope, term.base)
         if not classes:
             return term.name in self._words.content and not demand.path
-        return CALLED not in demand.path and any(map(self._is_a_message_class, classes))
-
-    def _has_a_role(self, cls: Scope) -> bool:
-        has_text = any(self.graph.has_field(cls, name) for name in sorted(self._words.content))
-        return has_text and bool(self._role_of_class(cls.name) or self.graph.has_field(cls, "role"))
+        return CALLED not in demand.path and any(map(self._roles.is_a_message_class, classes))
 
     def text(self, at: Cursor, text: Text | Word, demand: Demand) -> None:
         slots = text.slots if isinstance(text, Text) else []
@@ -368,7 +333,7 @@ class Routes(Walk):
             words = (
                 one.value.text for one in caller.arguments if isinstance(one.value, Word) and one is not entry
             )
-            role = self._role(at.scope, caller.arguments) or next(
+            role = self._roles.of_entries(caller.arguments) or next(
                 filter(None, map(self._words.role, words)), None
             )
             if role is not None:
@@ -428,10 +393,10 @@ class Routes(Walk):
     def call(self, at: Cursor, call: Call, demand: Demand) -> None:
         if call in self.replies or _reads_a_memo(at.scope, call):
             return
-        if demand.sort in INSERTED and self._role_of_call(at.scope, call) not in (None, "system"):
+        if demand.sort in INSERTED and self._roles.of_call(at.scope, call) not in (None, "system"):
             return
         if demand.sort in MESSAGES and not demand.unpositioned.path:
-            role = self._role_of_call(at.scope, call)
+            role = self._roles.of_call(at.scope, call)
             targets = self.graph.targets(at.scope, call)
             is_made = not any(one.scope.kind == "function" for one in targets)
             if is_made and (role or self._is_message(call.arguments, demand.unpositioned)):
@@ -536,12 +501,3 @@ def _reads_a_memo(scope: Scope, call: Call) -> bool:
         and bool(store and call.arguments)
         and any(scope.spelt(one.callee) == f"{store}.set" for one in scope.calls)
     )
-
-
-@cache
-def _role_in(name: str) -> Role | None:
-    conventions, words = load_conventions(), name.split("_")
-    if conventions.message_classes.isdisjoint(words):
-        return None
-    role = next(filter(None, map(conventions.role, (words[0], words[-1]))), None)
-    return None if words[0] == "model" else role

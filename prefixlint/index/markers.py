@@ -1,0 +1,36 @@
+"""The cache markers that a project writes, and the sends that each may be meant for."""
+
+from collections import defaultdict
+
+from prefixlint.catalog.conventions import load_conventions
+from prefixlint.index.facts import Call, Entry, Table, Write
+from prefixlint.index.routes import Routes
+from prefixlint.index.scopes import Scope
+from prefixlint.model.site import Site
+
+
+def written_markers(routes: Routes) -> list[tuple[str, Site, int]]:
+    """The key and place of each, with a bit for every send that its function or a caller is on the way to."""
+    masks: dict[Scope, int] = defaultdict(int)
+    for node, mask in routes.masks.items():
+        masks[node.scope] |= mask
+    found = []
+    for key in load_conventions().markers:
+        for scope in routes.graph.files.using(key):
+            tables = [term.entries for term in scope.terms() if isinstance(term, Table)]
+            given = (
+                one for entries in (*tables, *(call.arguments for call in scope.calls)) for one in entries
+            )
+            places: list[Entry | Write | Call] = [one for one in given if one.name == key]
+            places += [one for one in scope.unit.writes if key in one.keys and one.kind == "set"]
+            places += [one for one in scope.calls if scope.spelt(one.callee).endswith(key)]
+            near = (
+                [scope, *(one.scope for one in routes.graph.callers(scope))]
+                if scope.kind == "function"
+                else [one for one in masks if one.file is scope.file]
+            )
+            mask = 0
+            for one in near:
+                mask |= masks.get(one, 0)
+            found += [(key, scope.site(one.start, one.end), mask) for one in places]
+    return sorted(set(found))

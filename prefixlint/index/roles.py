@@ -1,0 +1,63 @@
+"""Telling the role of a message from the dict or the call that makes it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache
+
+from prefixlint.catalog.conventions import Role, load_conventions
+from prefixlint.catalog.sdks import Sdks
+from prefixlint.index.call_graph import CallGraph
+from prefixlint.index.facts import Attr, Call, Entry, Group, Word
+from prefixlint.index.scopes import Scope
+from prefixlint.source.syntax import snake
+
+
+class Roles:
+    def __init__(self, graph: CallGraph, sdks: Sdks) -> None:
+        self._graph, self._sdks, self._words = graph, sdks, load_conventions()
+        self.is_a_message_class = cache(self._has_a_role)
+
+    def of_class(self, name: str) -> Role | None:
+        """As in `SystemMessage`, `UserPromptPart` and `Message.system`."""
+        return _role_in(snake(name))
+
+    def of_entries(self, entries: Sequence[Entry]) -> Role | None:
+        """From the `role` among the entries of a dict or the arguments of a call."""
+        value = next((one.value for one in entries if one.name == "role"), None)
+        if isinstance(value, Attr) and value.name == "value":
+            value = value.base
+        if isinstance(value, Group):
+            words = [self._words.role(part.text) for part in value.parts if isinstance(part, Word)]
+            return words[0] if len(words) == len(value.parts) and len(set(words)) == 1 else None
+        if isinstance(value, Attr) and not value.is_key:
+            return self._words.role(value.name)  # A member of an enum.
+        return self._words.role(value.text) if isinstance(value, Word) else None
+
+    def of_call(self, scope: Scope, call: Call) -> Role | None:
+        """Of the message that a call constructs. None for a function of the project, which is followed."""
+        if role := self.of_entries(call.arguments):
+            return role
+        targets = [one.scope for one in self._graph.targets(scope, call)]
+        if any(one.kind == "function" for one in targets):
+            return None
+        names = [*self._graph.library_names(scope, call)]
+        names += [name for cls in targets for name in (cls.name, *self._graph.symbols.library_bases(cls))]
+        described = (kind.role for name in names if (kind := self._sdks.message_type(name)) and kind.role)
+        named = (self.of_class(".".join(name.split(".")[-count:])) for name in names for count in (1, 2))
+        first = call.arguments[0].value if targets and len(call.arguments) > 1 else None
+        spoken = self._words.role(first.text) if isinstance(first, Word) else None
+        return next(filter(None, (*map(self._words.role, described), *named, spoken)), None)
+
+    def _has_a_role(self, cls: Scope) -> bool:
+        has_text = any(self._graph.has_field(cls, name) for name in sorted(self._words.content))
+        return has_text and bool(self.of_class(cls.name) or self._graph.has_field(cls, "role"))
+
+
+@cache
+def _role_in(name: str) -> Role | None:
+    conventions, words = load_conventions(), name.split("_")
+    if conventions.message_classes.isdisjoint(words):
+        return None
+    role = next(filter(None, map(conventions.role, (words[0], words[-1]))), None)
+    return None if words[0] == "model" else role
