@@ -38,6 +38,7 @@ from prefixlint.model.lifetime import Scope as Kept
 from prefixlint.model.report import ModelCall
 from prefixlint.model.site import Site
 from prefixlint.source.project import Project
+from prefixlint.source.syntax import MUTATORS
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -158,6 +159,20 @@ class Index(Linked):
         )
         return tuple(
             writer.site(one.start, one.end) for writer, one in writes if one.kind == "set" and not one.inner
+        )
+
+    @_question
+    def global_writers(self, path: str, name: str) -> tuple[Site, ...]:
+        """The functions of a file that bind one of its globals anew, or change the object in it."""
+        file = self._graph.files.by_path.get(path)
+        users = (
+            one for one in (file.using(name) if file else ()) if one.parent and not one.home_of(name).parent
+        )
+        changes = {f"{name}.{method}" for method in MUTATORS}
+        return tuple(
+            self._site(one)
+            for one in sorted(users, key=lambda one: one.unit.start)
+            if name in one.writes or any(one.spelt(call.callee) in changes for call in one.calls)
         )
 
     # What reaches a send
