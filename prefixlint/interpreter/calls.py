@@ -57,7 +57,7 @@ def evaluate_call(m: Machine, frame: Frame, node: ir.Call) -> Value:
 
 
 def _by_index_if_remote(m: Machine, frame: Frame, node: ir.Call) -> Value | None:
-    """Finding an object's origin can take a tour of the program, which the call graph often saves."""
+    """The result of a method call by the index's call graph, if finding its receiver would be costly."""
     method = node.function
     if (
         m.probing
@@ -164,7 +164,7 @@ def _changing_callee(m: Machine, frame: Frame, node: ir.Call) -> Function | None
 
 
 def _holds_a_cell(m: Machine, frame: Frame, name: str) -> bool:
-    """On some path."""
+    """True if a variable holds a list, dict or object on some path."""
     value, part = frame.variables.get(name), frame.slice
     if isinstance(value, Lazy | Choice) and part and name in part.made_here and part.is_live(name):
         return bool(m.probe(lambda: any(isinstance(option, Cell) for option in m.options(value))))

@@ -134,20 +134,14 @@ class ClassInfo:
         return [method for method in self.methods if key in method.text and key in method.changed]
 
     @cached_property
+    def assignments(self) -> list[ir.Assign]:
+        """The assignments and bare annotations of the class's own body."""
+        own = (node for one in self.definition.members if one.kind == "statement" for node in one.code())
+        return [node for node in (self.inline.body if self.inline else own) if isinstance(node, ir.Assign)]
+
+    @cached_property
     def field_order(self) -> list[str]:
         """The positional parameters of a generated constructor."""
-        names: dict[str, None] = {}
-        for info in reversed(self.lineage):
-            if info.inline:
-                nodes = list(info.inline.body)
-            else:
-                members = [member for member in info.definition.members if member.kind == "statement"]
-                nodes = [node for member in members for node in member.code()]
-            for node in nodes:
-                if (
-                    isinstance(node, ir.Assign)
-                    and node.annotation
-                    and "ClassVar" not in dotted(node.annotation)
-                ):
-                    names[dotted(node.targets[0])] = None
-        return list(names)
+        nodes = (node for info in reversed(self.lineage) for node in info.assignments)
+        fields = (node for node in nodes if node.annotation and "ClassVar" not in dotted(node.annotation))
+        return list(dict.fromkeys(dotted(node.targets[0]) for node in fields))

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from prefixlint.interpreter import expressions, folding, guards, roles, sequences, text
+from prefixlint.interpreter.arithmetic import ORDER
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import (
@@ -38,16 +39,13 @@ T = TypeVar("T")
 _RELATIONS: dict[str, Callable[[Any, Any], bool]] = {
     "==": operator.eq,
     "is": lambda left, right: type(left) is type(right) and left == right,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
+    **ORDER,
 }
 _NEGATED = {"!=": "==", "is not": "is", "not in": "in"}
 
 
 def decide(m: Machine, frame: Frame, test: ir.Expr) -> bool | None:
-    """None unless every run takes the same arm."""
+    """The truth of a test if it is the same on every run and cheap to find, and otherwise None."""
     if isinstance(test, ir.Operation) and test.operator in ("and", "or"):
         settles, result = test.operator == "or", True
         for operand in test.operands:
@@ -101,7 +99,7 @@ def _filling(m: Machine, frame: Frame, test: ir.Expr) -> Fork | None:
 
 
 def _flag(frame: Frame, test: ir.Expr) -> Value | None:
-    """The variable that is tested, if it is as true at one time as at another."""
+    """The value of a test that is a bare variable, unless it is a list or dict, whose truth can change."""
     value = frame.variables.get(test.id) if isinstance(test, ir.Name) else None
     if not isinstance(test, ir.Name) or not isinstance(value, Lazy | Unknown | Choice):
         return None
@@ -172,7 +170,7 @@ def _has_members(m: Machine, items: Items) -> bool | None:
 
 
 def _as_tested(m: Machine, value: Value) -> Value:
-    """A test is judged when the prompt is written, and by then a list or dict may have changed."""
+    """A snapshot of a tested value, which is judged later, when a list or dict may have changed."""
     lazy = m.frozen(value)
     lazy.expr = value.expr if isinstance(value, Lazy) else None
     return lazy

@@ -36,7 +36,7 @@ class _Type(Struct, frozen=True):
 
 @cache
 def _read(annotation: ir.Expr) -> _Type:
-    """The first alternative that is not None."""
+    """The type that an annotation names. Of a union, the first member that is not None."""
     match annotation:
         case ir.Constant(value=str(quoted)):
             words = [word for word in re.findall(r"[\w.]+", quoted) if word not in (*_WRAPPERS, "None")]

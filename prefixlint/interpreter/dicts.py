@@ -43,7 +43,7 @@ METHODS = frozenset({"get", "items", "keys", "values", "update", "setdefault", "
 
 
 def as_dict(m: Machine, value: Value) -> Dict | None:
-    """The cell to change. For an unknown value or a function, one that lies over it."""
+    """The dict that takes changes to a value. An unknown value or a function is given a stand-in."""
     if isinstance(value, Unknown) and value.shadow is None:
         value.shadow = Dict(value.site, Entries(bases=(replace(value),)), 0, m.run)
     if isinstance(value, Function):
@@ -115,7 +115,7 @@ def _any_value(m: Machine, entries: Entries, key: Value, default: Value, site: S
 
 
 def view(m: Machine, cell: Cell, kind: str, frame: Frame, site: Site) -> Items:
-    """The `keys`, `values` or `items`."""
+    """The members of `keys()`, `values()` or `items()`, as `kind` says."""
     entries = m.entries(cell)
     pairs: list[Item] = []
     for key, value in entries.known.items():

@@ -26,11 +26,7 @@ def members(m: Machine, info: ClassInfo) -> Iterator[Value]:
 
 
 def _names(info: ClassInfo) -> list[str]:
-    if info.inline:
-        nodes = list(info.inline.body)
-    else:
-        nodes = [node for one in info.definition.members if one.kind == "statement" for node in one.code()]
-    names = (dotted(node.targets[0]) for node in nodes if isinstance(node, ir.Assign) and node.value)
+    names = (dotted(node.targets[0]) for node in info.assignments if node.value)
     return [name for name in names if not name.startswith("_")]
 
 

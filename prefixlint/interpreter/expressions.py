@@ -40,7 +40,7 @@ from prefixlint.source.syntax import dotted
 
 
 def evaluate(m: Machine, frame: Frame, expr: ir.Expr) -> Value:
-    """The result may still be lazy."""
+    """The value of an expression, which may still be lazy."""
     m.count_expression()
     if frame.pinned and expr in frame.pinned:
         return frame.pinned[expr]
@@ -72,7 +72,7 @@ def delay(m: Machine, frame: Frame, expr: ir.Expr) -> Value:
 
 
 def _then(m: Machine, frame: Frame, expr: ir.Expr, finish: Callable[[], Value]) -> Value:
-    """An expression that is evaluated only to reach a watched node inside it need not be finished yet."""
+    """Call `finish`, lazily if the expression is evaluated only to reach a watched node inside it."""
     return m.later(finish) if frame.is_on_the_way(expr) else finish()
 
 

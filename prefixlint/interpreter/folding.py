@@ -16,7 +16,7 @@ LARGEST_NUMBER = 2**63
 
 
 def known(m: Machine, values: Sequence[Value], frame: Frame) -> list[Any] | None:
-    """None unless each is a constant, or a list, tuple or set of them, and that is cheap to see."""
+    """The values as Python objects, or None unless each is cheaply seen to be made of constants."""
     return m.probe(lambda: _known(m, values, frame, 0))
 
 
@@ -51,7 +51,7 @@ def _known(m: Machine, values: Sequence[Value], frame: Frame, depth: int) -> lis
 
 
 def result_of(function: Callable[..., object], operands: Sequence[Any], site: Site) -> Const | None:
-    """None if the call fails, or gives something other than a constant."""
+    """The result of a Python function as a constant, or None if it fails or gives anything else."""
     try:
         result = function(*operands)
     except (ArithmeticError, TypeError, ValueError):

@@ -7,6 +7,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from prefixlint.index.scopes import CONSTRUCTORS
 from prefixlint.interpreter import (
     callers,
     declared,
@@ -41,8 +42,6 @@ from prefixlint.model.site import Site
 from prefixlint.source import ir
 from prefixlint.source.module import Definition
 from prefixlint.source.syntax import constant_text, dotted
-
-CONSTRUCTORS = ("__init__", "__post_init__", "model_post_init")
 
 
 def enter(
@@ -93,7 +92,7 @@ def enter(
 
 
 def _without_fields(material: frozenset[str]) -> frozenset[str]:
-    """A constructor is run for one field. The others are worked out when they are read."""
+    """Drop the `self.` keys, since a constructor is run for one field and the rest are found when read."""
     return frozenset(name for name in material if not name.startswith("self."))
 
 
@@ -185,7 +184,7 @@ def unknown_parameter(parameter: ir.Parameter) -> Unknown:
 
 
 def function_of(m: Machine, definition: Definition, name: str = "self") -> Function:
-    """A function as its unseen callers have it. A method is bound to an object not seen being made."""
+    """The function of a definition. A method is bound to an object whose construction is not seen."""
     routine, closure = m.world.routine(definition), Frame(definition.module)
     if definition.owner is None:
         return Function(routine, closure)
@@ -233,7 +232,7 @@ def run_uncalled(
 
 
 def _is_a_factory(function: Function) -> bool:
-    """A constructor cannot await, so a class that must has a static method in its place."""
+    """True for a static or class method that makes an object of its own class, as an async `create` does."""
     routine = function.routine
     returns = (
         dotted(routine.node.returns) or constant_text(routine.node.returns)

@@ -54,7 +54,7 @@ _TESTED = WeakKeyDictionary()
 """Each result with its page of the journal, which every root that uses the result takes over."""
 
 _REPLAYING: WeakSet[World] = WeakSet()
-"""A replay asks the interpreter for its limits, and that starts no other replay."""
+"""The worlds of running replays. What a replay asks of the interpreter must start no other replay."""
 
 
 def is_window(hole: Hole) -> bool:
@@ -80,7 +80,7 @@ def window_at(m: Machine, site: Site, frame: Frame, items: Items = ()) -> Hole |
 
 
 def _is_on_a_route(m: Machine, definition: Definition, place: sites.Place) -> bool:
-    """A replay is too costly for every list that the interpreter meets."""
+    """True if a cut may reach a request. A replay is too costly for every list that is met."""
     index, site = m.world.index, place.node.site
     if definition.site == m.site or index.reach(site) is not None:
         return True
@@ -94,7 +94,7 @@ def _is_on_a_route(m: Machine, definition: Definition, place: sites.Place) -> bo
 
 
 def window_of_slice(m: Machine, expr: ir.Subscript, frame: Frame, items: Items = ()) -> Hole | None:
-    """A template is not replayed, so there a suffix is taken for a window."""
+    """Like `window_at`. In a template, which is not replayed, any suffix is taken for a window."""
     if frame.rendering is None:
         return window_at(m, expr.site, frame, items)
     is_named = names_a_history(dotted(expr.value))
@@ -104,7 +104,7 @@ def window_of_slice(m: Machine, expr: ir.Subscript, frame: Frame, items: Items =
 
 
 def faults_at(world: World, definition: Definition, places: Iterable[sites.Place]) -> dict[Hole, sites.Place]:
-    """A replay sees every edit that it makes, so an edit that one has made needs none of its own."""
+    """The faults at these places. An edit that an earlier replay has run gets no replay of its own."""
     found: dict[Hole, sites.Place] = {}
     executed: set[Site] = set()
     tries: Counter[ir.Node] = Counter()
@@ -139,7 +139,7 @@ def _tested(world: World, definition: Definition, place: sites.Place) -> _Result
 
 
 def _is_in_vain(world: World, definition: Definition, place: sites.Place) -> bool:
-    """Whether the loop around a place has used up the steps of its first cut."""
+    """True if the replay of an earlier cut in the same loop ran out of steps, as this one would."""
     loop = place.loop
     first = next((one for one in sites.places_in(definition) if one.is_window and one.loop is loop), place)
     is_later = loop is not None and first.node is not place.node and not place.takes_suffix

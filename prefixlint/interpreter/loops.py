@@ -76,7 +76,7 @@ def run_for_loop(m: Machine, frame: Frame, loop: ir.For) -> bool:
 
 
 def _sorts_its_walk(loop: ir.For) -> bool:
-    """A walk follows the order in which the loop leaves its list of folders."""
+    """True for a loop over `os.walk` that sorts its folders in place, and its files if it reads them."""
     match loop:
         case ir.For(
             target=ir.Display(items=(_, ir.Name(id=folders), ir.Name(id=files))),

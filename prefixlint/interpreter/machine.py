@@ -1,4 +1,4 @@
-"""The state of the evaluation of one anchor: the store, lazy values, forks and the budget.
+"""The state of the evaluation of one root: lazy values and forks, on top of the heap and the budget.
 
 Nothing is computed until a prompt needs it. An assignment or an argument becomes a Lazy that holds the store
 as it was. So most of the functions that a program calls are never parsed. The price is that a call made only
@@ -9,21 +9,18 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from typing import TYPE_CHECKING, Literal, TypeVar
-
-from msgspec.structs import replace
+from typing import TYPE_CHECKING, TypeVar
 
 from prefixlint.interpreter import limits, merging
+from prefixlint.interpreter.budget import RunawayError, TooCostlyError
+from prefixlint.interpreter.heap import Heap, descends
 from prefixlint.interpreter.values import (
     MISSING,
     Cell,
     Choice,
     Const,
-    Content,
     Dict,
-    Entries,
     Fork,
-    Items,
     Lazy,
     List,
     Unknown,
@@ -34,68 +31,32 @@ from prefixlint.model.site import Site
 
 if TYPE_CHECKING:
     from prefixlint.interpreter.world import World
-    from prefixlint.source.module import Definition
 
 T = TypeVar("T")
 
 
-class TooCostlyError(Exception):
-    """Ends an attempt."""
-
-
-class RunawayError(Exception):
-    """Ends the work on an anchor that goes on long after its budget is spent."""
-
-
-class Machine:
+class Machine(Heap):
     def __init__(self, world: World, site: Site) -> None:
+        super().__init__()
         self.world = world
         self.project = world.project
         self.site = site
-        self.store: dict[Cell, Content] = {}
         self.taken: dict[Fork, int] = {}
-        self.run: Lazy | None = None
-        self.steps = 0
-        self.step_limit = limits.STEPS_PER_ROOT
-        self.evaluated = 0
-        self.deadline = sys.maxsize
-        self.probing = False
+        """The arm of each fork that the present path has taken."""
         self.last_climb = sys.maxsize
         """The step from which a request's parts are no longer sought in the callers of what sends them."""
         self.last_adapter_climb = sys.maxsize
         """Likewise for the method of one provider among several, which would each read every prompt again."""
-        self.visited: dict[Definition, None] = {}
         self.written: set[Value] = set()
-        """The messages and texts that are in a request already, which a weaker anchor need not read."""
+        """The messages and texts that are in a request already, so that a weaker anchor skips them."""
         self.flags: dict[Value, Fork] = {}
         """The fork on each variable that is tested, so that two tests of it go the same way."""
         self.expanding: set[Hashable] = set()
         self.asked: set[Value] = set()
-        """With `expanding`, what is being looked into now. A value can hold itself."""
+        """This and `expanding` hold the values that are being examined, to stop at one that holds itself."""
         self._starved: list[Lazy] = []
         """Values that were asked for when no budget was left, and may be tried again."""
         self._memo: dict[Hashable, Value] = {}
-
-    @property
-    def exhausted(self) -> bool:
-        return self.steps > self.step_limit
-
-    def out_of_budget(self, site: Site) -> Unknown:
-        return Unknown(BEYOND_BUDGET, site)
-
-    def visit(self, definition: Definition) -> None:
-        """Charge for reading a definition, whether or not another anchor has had it parsed."""
-        if definition not in self.visited:
-            self.visited[definition] = None
-            self.steps += min(definition.line_count, limits.STEPS_PER_CALLER // 8)
-
-    def within(self, steps: int, compute: Callable[[], T]) -> T:
-        outer = self.step_limit
-        self.step_limit = min(outer, self.steps + steps)
-        try:
-            return compute()
-        finally:
-            self.step_limit = outer
 
     def with_own_share(self, steps: int, compute: Callable[[], T]) -> T:
         """Run `compute` with `steps` available, retrying values that ran out."""
@@ -108,10 +69,6 @@ class Machine:
         finally:
             self.step_limit = outer
 
-    def sharing(self, compute: Callable[[], T]) -> T:
-        """Work that may be long, done so that half of the budget is left for what comes after it."""
-        return self.within((self.step_limit - self.steps) // 2, compute)
-
     # Lazy values
 
     def later(self, compute: Callable[[], Value]) -> Lazy:
@@ -121,7 +78,7 @@ class Machine:
         return Lazy(compute, self.store, self.taken, self.run, self.steps)
 
     def once(self, key: Hashable, compute: Callable[[], Value]) -> Value:
-        """A value that exists before the request starts, such as a global. It is the same on every path."""
+        """The one lazy value for `key`, shared by all paths, for what predates the request: a global."""
         if key not in self._memo:
             self._memo[key] = Lazy(compute, {}, {}, None, 0)
         return self._memo[key]
@@ -166,20 +123,26 @@ class Machine:
             self.store, self.taken, self.run = outer
 
     def _settle(self, lazy: Lazy, result: Value) -> Value:
-        """Keep what the work did to its own objects. What it did to others shows only in its result."""
+        """Keep a lazy value's changes to its own cells. Any other changed cell is returned as a copy."""
         changed = [cell for cell, content in self.store.items() if lazy.store.get(cell) is not content]
         for cell in changed:
-            if _descends(cell.run, lazy):
+            if descends(cell.run, lazy):
                 cell.settled += ((lazy, self.store[cell]),)
-        return self._detach(result, {cell for cell in changed if not _descends(cell.run, lazy)})
+        return self._detach(result, {cell for cell in changed if not descends(cell.run, lazy)})
 
     def _detach(self, value: Value, foreign: set[Cell]) -> Value:
         if isinstance(value, Choice) and foreign:
             return Choice(value.fork, tuple(self._detach(arm, foreign) for arm in value.arms))
         return self.copy(value) if isinstance(value, Cell) and value in foreign else value
 
+    def frozen(self, value: Value) -> Lazy:
+        """The value as it is now: later changes to a list or dict do not show in the result."""
+        return self.later(
+            lambda: self.each(value, lambda one: self.copy(one) if isinstance(one, List | Dict) else one)
+        )
+
     def probe(self, compute: Callable[[], T]) -> T | None:
-        """The result, if it can be had without reading callers, writers or long functions."""
+        """The result of `compute`, or None if it needs callers, writers, a long function or many steps."""
         probing, self.probing = self.probing, True
         try:
             return self.attempt(limits.PROBED_EXPRESSIONS, compute)
@@ -187,7 +150,7 @@ class Machine:
             self.probing = probing
 
     def attempt(self, expressions: int, compute: Callable[[], T]) -> T | None:
-        """The result, if it takes no more than this. Work that is given up is left for whoever needs it."""
+        """The result of `compute`, or None if it needs more `expressions`. Unfinished values stay lazy."""
         store, taken, deadline = self.store, self.taken, self.deadline
         self.deadline = min(deadline, self.evaluated + expressions)
         try:
@@ -197,64 +160,6 @@ class Machine:
             return None
         finally:
             self.taken, self.deadline = taken, deadline
-
-    def count_expression(self) -> None:
-        self.steps += 1
-        self.evaluated += 1
-        if self.evaluated > self.deadline:
-            raise TooCostlyError
-
-    def refuse_probe(self) -> None:
-        if self.probing:
-            raise TooCostlyError
-
-    # The store
-
-    def new_list(self, items: Items, site: Site, kind: Literal["list", "set", "buffer"] = "list") -> List:
-        self.steps += 1
-        return List(site, items, self.steps, self.run, kind=kind)
-
-    def new_dict(self, entries: Entries, site: Site) -> Dict:
-        self.steps += 1
-        return Dict(site, entries, self.steps, self.run)
-
-    def copy(self, cell: Cell) -> Cell:
-        self.steps += 1
-        return replace(cell, initial=self.read(cell), born=self.steps, run=self.run, settled=())
-
-    def frozen(self, value: Value) -> Lazy:
-        """The value as it is now: later changes to a list or dict do not show in the result."""
-        return self.later(
-            lambda: self.each(value, lambda one: self.copy(one) if isinstance(one, List | Dict) else one)
-        )
-
-    def read(self, cell: Cell, store: dict[Cell, Content] | None = None) -> Content:
-        content = (self.store if store is None else store).get(cell)
-        if content is not None:
-            return content
-        for run, settled in reversed(cell.settled):
-            # Work that was put off inside a run must not see how that run ended.
-            if not _descends(self.run, run):
-                return settled
-        return cell.initial
-
-    def items(self, cell: Cell) -> Items:
-        content = self.read(cell)
-        return content if isinstance(content, tuple) else ()
-
-    def entries(self, cell: Cell) -> Entries:
-        content = self.read(cell)
-        return content if isinstance(content, Entries) else Entries()
-
-    def write(self, cell: Cell, content: Content) -> None:
-        self.store = {**self.store, cell: content}
-
-    def born_after(self, cell: Cell, step: int) -> bool:
-        """By the order of the program, in which put-off work is done where it is written."""
-        born, run = cell.born, cell.run
-        while born and run is not None and not _descends(self.run, run):
-            born, run = run.born, run.parent
-        return born > step
 
     # Forks
 
@@ -306,7 +211,7 @@ class Machine:
                     yield value
 
     def selectable(self, entries: Sequence[Value], site: Site) -> Sequence[Value]:
-        """Of too many entries to try, those that change stand beside one unknown for the rest."""
+        """The entries that an unknown key may pick. Of a large table: those that change, and one unknown."""
         if len(entries) <= limits.CHOICE_ARMS:
             return entries
         changing = [
@@ -321,7 +226,7 @@ class Machine:
 
 
 def _is_unread(value: Value) -> bool:
-    """A list or an object is never made again, since it may have been changed since."""
+    """True if the budget cut a value short and it holds no list or object, so it can be computed again."""
     arms = value.arms if type(value) is Choice else (value,)
     is_cut = any(type(arm) is Unknown and arm.reason == BEYOND_BUDGET for arm in arms)
     return is_cut and all(type(arm) in (Unknown, Const) for arm in arms)
@@ -329,9 +234,3 @@ def _is_unread(value: Value) -> bool:
 
 def _says_nothing(value: Value) -> bool:
     return type(value) is Unknown and not (value.is_library or value.shadow or value.cause or value.element)
-
-
-def _descends(run: Lazy | None, ancestor: Lazy) -> bool:
-    while run is not None and run is not ancestor:
-        run = run.parent
-    return run is ancestor

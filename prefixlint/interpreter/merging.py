@@ -87,7 +87,7 @@ def merge_values(m: Machine, arms: Sequence[Value], join: Join) -> Value:
 
 
 def _grown_from_open_text(m: Machine, arms: Sequence[Value], join: Join) -> Concat | None:
-    """Where a loop or some arms add to a text that is not seen, or is one of several."""
+    """The joined text, if the arms add to one text that is unknown or a choice. Otherwise None."""
     core = next((arm for arm in arms if not isinstance(arm, Concat)), None)
     if not isinstance(core, Unknown | Choice):
         return None

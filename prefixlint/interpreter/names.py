@@ -9,7 +9,7 @@ import builtins
 import re
 
 from prefixlint.index import imports
-from prefixlint.interpreter import merging, objects, statements, stored
+from prefixlint.interpreter import merging, objects, statements, writers
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import (
@@ -91,7 +91,7 @@ def global_value(m: Machine, module: Module, name: str, site: Site, before: int 
     initial = m.once((module, name, len(bindings)), lambda: _run_bindings(m, module, name, bindings))
     if before is not None or bindings[-1].name == name:
         return initial
-    return m.once((module, name), lambda: stored.global_with_writers(m, module, name, initial))
+    return m.once((module, name), lambda: writers.global_with_writers(m, module, name, initial))
 
 
 def _run_bindings(m: Machine, module: Module, name: str, bindings: list[Definition]) -> Value:

@@ -8,7 +8,9 @@ from msgspec.structs import replace
 
 from prefixlint.interpreter import (
     dicts,
+    enums,
     expressions,
+    fields,
     folding,
     functions,
     merging,
@@ -16,7 +18,6 @@ from prefixlint.interpreter import (
     opaque,
     relevance,
     sequences,
-    stored,
 )
 from prefixlint.interpreter.classes import ClassInfo, Field
 from prefixlint.interpreter.frame import Frame
@@ -94,30 +95,27 @@ def _member(m: Machine, instance: Instance, name: str, site: Site, frame: Frame)
     if instance.arguments is None and (found is None or isinstance(found[1], Routine)):
         # The object may be of any subclass.
         routines += [(info, member) for info in instance.cls.subclasses if (member := info.own(name))]
+    methods = [(info, member) for info, member in routines if isinstance(member, Routine)]
+    options: list[Value] = []
     if instance.arguments is None and found is not None and isinstance(found[1], tuple):
-        # A subclass may work out what its base declares as a field.
+        # A subclass may make a property of what its base declares as a field.
         heirs = ((info, info.own(name)) for info in instance.cls.subclasses)
-        computed_by = [
+        methods = [
             (info, member) for info, member in heirs if isinstance(member, Routine) and member.is_property
         ]
-        if computed_by:
-            arms = (
-                m.later(partial(_bound, m, _as_subclass(m, instance, info), info, one, site, frame))
-                for info, one in computed_by
-            )
-            return m.one_of(
-                [stored.field(m, instance, name, site), *arms],
-                site,
-                Unknown("the class of the object", site, "setting"),
-            )
-    methods = [(info, member) for info, member in routines if isinstance(member, Routine)]
+        options = [fields.field(m, instance, name, site)] if methods else []
     if not methods:
-        return _inherited(m, instance, name, site) or stored.field(m, instance, name, site)
+        return _inherited(m, instance, name, site) or fields.field(m, instance, name, site)
     concrete = [method for method in methods if not method[1].is_abstract] or methods[:1]
-    options = [
+    options += [
         m.later(partial(_bound, m, _as_subclass(m, instance, info), info, routine, site, frame))
         for info, routine in concrete
     ]
+    return by_class(m, options, site)
+
+
+def by_class(m: Machine, options: list[Value], site: Site) -> Value:
+    """A choice that the class of an object decides, which is taken to be fixed for a deployment."""
     return m.one_of(options, site, Unknown("the class of the object", site, "setting"))
 
 
@@ -168,9 +166,9 @@ def as_dict(m: Machine, instance: Instance, arguments: Arguments) -> Value:
         return computed(
             arguments.site, Unknown("a model's fields", instance.site, name=instance.name), name="schema"
         )
-    fields = chosen_fields(m, instance.cls.field_order or list(instance.arguments.keywords), arguments)
+    kept = chosen_fields(m, instance.cls.field_order or list(instance.arguments.keywords), arguments)
     read = partial(attribute, m, instance, site=arguments.site, frame=arguments.frame)
-    return m.new_dict(Entries({name: m.later(partial(read, name)) for name in fields}), arguments.site)
+    return m.new_dict(Entries({name: m.later(partial(read, name)) for name in kept}), arguments.site)
 
 
 def _of_class(m: Machine, cls: Class, name: str, site: Site, frame: Frame) -> Value:
@@ -257,7 +255,7 @@ def set_attribute(m: Machine, owner: Value, name: str, value: Value) -> Value:
 def construct(m: Machine, info: ClassInfo, arguments: Arguments) -> Value:
     if info.extends("TypedDict"):
         return dicts.from_arguments(m, arguments)
-    if info.extends("Enum") and arguments.positional:
+    if enums.is_enum(info) and arguments.positional:
         return arguments.positional[0]
     is_named_as_settings = info.name.endswith(("Settings", "Config"))
     if is_named_as_settings and not arguments.values() and info.extends("BaseSettings"):
@@ -286,11 +284,11 @@ def unseen_instance(m: Machine, info: ClassInfo, name: str) -> Instance:
     return instance
 
 
-def chosen_fields(m: Machine, fields: list[str], arguments: Arguments) -> list[str]:
-    """Those that pydantic's `include` and `exclude` leave."""
+def chosen_fields(m: Machine, declared: list[str], arguments: Arguments) -> list[str]:
+    """The names of the fields that pydantic's `include` and `exclude` leave."""
     for option, is_kept in (("include", True), ("exclude", False)):
         given = arguments.keywords.get(option)
         known = folding.known(m, (given,), arguments.frame) if given else None
         if known and isinstance(known[0], frozenset | list | tuple):
-            fields = [name for name in fields if (name in known[0]) is is_kept]
-    return fields
+            declared = [name for name in declared if (name in known[0]) is is_kept]
+    return declared

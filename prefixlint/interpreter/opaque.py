@@ -6,7 +6,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from prefixlint.interpreter import calls, functions, merging
+from prefixlint.interpreter import calls, functions, merging, objects
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import (
     Arguments,
@@ -53,8 +53,4 @@ def by_index(m: Machine, arguments: Arguments) -> Value | None:
             replace(arguments, frame=replace(arguments.frame, doubtful=True)) if is_candidate else arguments
         )
         options.append(m.later(partial(calls.call, m, callee, given)))
-    return (
-        m.one_of(options, arguments.site, Unknown("the class of the object", arguments.site, "setting"))
-        if options
-        else None
-    )
+    return objects.by_class(m, options, arguments.site) if options else None

@@ -12,13 +12,14 @@ from msgspec.structs import replace
 
 from prefixlint.interpreter import history, limits, merging, sequences
 from prefixlint.interpreter.values import Branch, Item, Items, Repeat, Unknown, Value
+from prefixlint.model.request import BEYOND_BUDGET
 from prefixlint.model.site import Site
 
 Edit = Callable[[Items], Items]
 
 
 def replaced(items: Items, index: int, new: Items, site: Site) -> Items | None:
-    """With `new` in place of one member."""
+    """The items with `new` in place of the member at `index`."""
     if index < 0:
         return _turned(replaced(sequences.backwards(items), -1 - index, new, site))
     return _edited(items, index + 1, lambda run: (*run[:index], *new, *run[index + 1 :]), site)
@@ -63,7 +64,7 @@ def _has_unknown_length(item: Item) -> bool:
 
 
 def _edited(items: Items, count: int, edit: Edit, site: Site) -> Items | None:
-    """`edit` is given runs whose first `count` members are certain, or which are all that there is."""
+    """Apply `edit` on each path through the first `count` members, and join the results."""
     reach, paths = _reach(items, count), 0
     if any(map(_has_unknown_length, items[:reach])):
         return None
@@ -85,6 +86,6 @@ def _edited(items: Items, count: int, edit: Edit, site: Site) -> Items | None:
 
     head = exact(items[:reach], {})
     if paths > limits.EDITED_PATHS:
-        rest = Unknown("beyond the analysis budget", site)
+        rest = Unknown(BEYOND_BUDGET, site)
         head = (Repeat((rest,), source=rest),)
     return (*head, *items[reach:])

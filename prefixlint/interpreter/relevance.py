@@ -21,7 +21,7 @@ EVERY_FIELD = "self"
 """The key of `self` as a whole. One field has the key `self.name`."""
 
 _LONG_FUNCTION = 40
-"""Statements."""
+"""Statements. In a longer function, a call on `self` does not make every field live."""
 
 _QUIET = ("log", "_log", "self.log", "self._log", "console", "warnings", "isinstance", "len")
 
@@ -29,28 +29,30 @@ _CONTAINER_MAKERS = frozenset({"list", "dict", "set", "sorted", "copy", "deepcop
 
 
 class Summary(Struct):
-    """Of one statement, without the blocks inside it."""
+    """What one statement reads and changes, without the blocks inside it."""
 
-    reads: set[str]
-    assigns: set[str]
-    mutates: set[str]
-    passes: set[str]
+    reads: set[str] = set()
+    assigns: set[str] = set()
+    mutates: set[str] = set()
+    passes: set[str] = set()
     """Handed to a call, which may change it."""
-    aliases: set[str]
+    aliases: set[str] = set()
     """What the names that it assigns may be a part of."""
-    walruses: list[ir.Walrus]
-    effects: list[ir.Call]
+    walruses: list[ir.Walrus] = []
+    effects: list[ir.Call] = []
     """Calls inside an expression that may change a variable."""
-    nested: list[ir.Call]
+    nested: list[ir.Call] = []
     """Those of the calls that `nested_effects` must make, since they are not the statement's own value."""
-    handed: set[str]
+    handed: set[str] = set()
     """The variables that are passed whole to what may be a function of the project."""
-    holds: set[str]
+    holds: set[str] = set()
     """The variables that it puts into a list or dict."""
     yields: bool = False
 
 
 class Slice(Struct):
+    """The statements of a function that are run for the sake of `seeds`, and the keys that they read."""
+
     live: Set[str]
     seeds: Set[str]
     made_here: Set[str]
@@ -102,7 +104,7 @@ def root_key(expr: ir.Expr) -> str:
 
 @cache
 def summary(statement: ir.Stmt) -> Summary:
-    result = Summary(set(), set(), set(), set(), set(), [], [], [], set(), set())
+    result = Summary()
     expressions: list[ir.Node] = []
     targets: list[ir.Expr] = []
     match statement:
@@ -161,7 +163,7 @@ def summary(statement: ir.Stmt) -> Summary:
 @cache
 def effects_in(expr: ir.Expr) -> list[ir.Call]:
     """The calls in an expression that may change a variable."""
-    result = Summary(set(), set(), set(), set(), set(), [], [], [], set(), set())
+    result = Summary()
     _scan([expr], result)
     return result.nested
 
@@ -391,7 +393,7 @@ def _changed_inside(body: tuple[ir.Stmt, ...]) -> frozenset[str]:
 
 
 def _runs_anyway(statement: ir.Stmt, tested: set[str], is_watched: bool) -> bool:
-    """A statement that nothing asked for may still bind what a condition reads, or end the path."""
+    """True for a statement outside the slice that binds what a condition reads, or that may end the path."""
     if isinstance(statement, ir.Assign):
         is_simple = all(isinstance(target, ir.Name) for target in statement.targets)
         return is_simple and not tested.isdisjoint(summary(statement).assigns)

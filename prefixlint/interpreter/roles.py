@@ -16,7 +16,7 @@ _TURN = "turn"
 
 
 def note_turns(m: Machine, items: Items) -> None:
-    """For a list that a loop is about to go through."""
+    """Mark the unseen members of a list as turns, if the list opens with a system message."""
     runs = [item for item in items[1:] if isinstance(item, Repeat)]
     first = items[0] if runs else None
     if isinstance(first, Value) and m.probe(lambda: _is_system_message(m, m.force(first))):

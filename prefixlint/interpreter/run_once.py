@@ -15,7 +15,7 @@ Block = tuple[ir.Stmt, ...]
 
 
 def by_test(frame: Frame, test: ir.Expr, body: Block) -> Scope:
-    """`if self.text is None: self.text = ...` runs once, and so does `if not seen: seen.append(...)`."""
+    """How long a block's values last, if it runs only once: `if self.text is None: self.text = ...`."""
     match test:
         case ir.Compare(operator="is", left=subject) | ir.Unary(operator="not", operand=subject):
             pass
@@ -35,7 +35,7 @@ def by_test(frame: Frame, test: ir.Expr, body: Block) -> Scope:
 
 @cache
 def by_early_return(function: ir.Function) -> Scope:
-    """`if self.ready: return`, in a function that goes on to set `self.ready` and never clears it."""
+    """How long a function's values last, if it opens with `if self.ready: return` and then sets that flag."""
     flags = {
         name
         for test, block in _arms(function.body)
@@ -56,7 +56,7 @@ def by_early_return(function: ir.Function) -> Scope:
 
 
 def _arms(body: Block) -> Iterator[tuple[ir.Expr, Block]]:
-    """Of the conditions that every run of a block meets."""
+    """The test and first block of each `if` that every run of a block meets."""
     for statement in body:
         if isinstance(statement, ir.If):
             yield statement.arms[0]

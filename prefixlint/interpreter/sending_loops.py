@@ -33,7 +33,7 @@ from prefixlint.source.syntax import dotted
 
 
 def run(m: Machine, frame: Frame, loop: ir.For | ir.While, one_pass: Callable[[], bool]) -> bool:
-    """A later pass sends what the earlier ones added, so the loop is run once to learn that, then again."""
+    """Run a loop that sends twice: once to learn what a pass adds, then as a later pass that sends it."""
     watch = frame.watch
     assert watch is not None
     kept, frame.kept = frame.kept, Scope.SHARED
@@ -69,7 +69,7 @@ def _counter(frame: Frame, site: Site) -> Value:
 
 
 def forget_counters(frame: Frame, loop: ir.For | ir.While, *, sending: bool) -> None:
-    """One pass stands for all, so a number or flag that the loop changes cannot keep its first value."""
+    """Make unknown each number or flag that a loop changes, since one pass stands for all."""
     for name in relevance.written(loop):
         value = frame.variables.get(name)
         if isinstance(value, Lazy) and not sending and _counts(loop, name):

@@ -167,7 +167,7 @@ def backwards(items: Items) -> Items:
 
 
 def as_list(m: Machine, value: Value) -> List | None:
-    """The cell to change. For an unknown value, one that starts with its unknown members."""
+    """The list that takes changes to a value. An unknown value is given a stand-in."""
     if isinstance(value, Unknown) and value.shadow is None:
         value.shadow = List(value.site, unseen_members(m, value), 0, m.run)
     cell = value.shadow if isinstance(value, Unknown) else value
@@ -175,7 +175,7 @@ def as_list(m: Machine, value: Value) -> List | None:
 
 
 def spread(m: Machine, value: Value) -> Spread:
-    """The members that a value has now. It may change later, or be spread into itself."""
+    """A snapshot of a value's members, since the value may change later or be spread into itself."""
     return Spread(m.frozen(value))
 
 

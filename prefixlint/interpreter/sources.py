@@ -19,8 +19,6 @@ LIFETIMES: dict[Cadence, Lifetime] = {
     "conversation": Lifetime(Period.NEVER, Scope.CONVERSATION),
 }
 
-# These turn the name of a value into that of a limit, a flag or a template for it.
-
 
 def make_hole(found: Found, site: Site, frame: Frame, *, by_name: bool = False) -> Hole:
     rule, source = found

@@ -64,7 +64,7 @@ def run_block(m: Machine, frame: Frame, body: Block) -> bool:
 
 
 def _pass_over(frame: Frame, statement: ir.Stmt) -> None:
-    """What it would have changed must not keep its old value, or fall back on a global of the same name."""
+    """Skip a statement, and make unknown each tested variable that it would have changed."""
     assert frame.slice is not None
     tested, variables = frame.slice.tested, frame.variables
     binds = isinstance(statement, ir.Assign | ir.If | ir.For | ir.With | ir.Try)
@@ -76,7 +76,7 @@ def _pass_over(frame: Frame, statement: ir.Stmt) -> None:
 
 @cache
 def _handed_over(statement: ir.Stmt) -> frozenset[str]:
-    """What a statement gives to calls that are made for their effect."""
+    """The keys that a statement, with its blocks, passes to calls whose result is dropped."""
     calls = (inner for inner in statements((statement,)) if isinstance(inner, ir.Evaluate))
     return frozenset(key for inner in calls for key in relevance.summary(inner).passes)
 

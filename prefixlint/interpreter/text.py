@@ -164,7 +164,7 @@ def separated(items: Items, gap: Items, convert: Convert) -> Items:
 
 
 def _after_the_first(items: Items, gap: Items, convert: Convert) -> Items:
-    """Where any item may be the first that is there, the separator ahead of it may be absent."""
+    """Like `separated`, where no item is sure to be there, so each separator is optional too."""
 
     def following(value: Value) -> Items:
         return (*((Branch(Fork("variant", NOWHERE), (gap, ())),) if gap else ()), *convert(value))

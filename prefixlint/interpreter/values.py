@@ -1,4 +1,4 @@
-"""What the evaluator computes with.
+"""What the interpreter computes with.
 
 Values are compared by identity. Text and sequences are both runs of items, in which a Branch or a Repeat
 stands for what depends on the path taken or on a loop.
@@ -64,7 +64,7 @@ class Placed(Value):
     among_words: bool = False
     """The text around it has words, so this is a place in a prompt and not a step in formatting."""
     given: Value | None = None
-    """What `value` is the plain text of, by which a text is seen to grow from an earlier one."""
+    """The value before it was turned into text. It shows that one text was built from another."""
 
 
 class Dumped(Value):
@@ -105,14 +105,14 @@ class Unknown(Value):
     """Set on the result of a call."""
     inputs: tuple[Value, ...] = ()
     annotation: str = ""
-    """The builtin type that the source declares for it."""
+    """The builtin type that is declared for it, or else "turn" (see `roles`) or "head" (a slice `[:n]`)."""
     cause: Hole | None = None
     """Why the order or the start of its members changes."""
     element: ClassInfo | None = None
     """The class that the source declares for its members."""
     children: dict[str, Unknown] | None = None
     shadow: Cell | None = None
-    """What the code has since added to it."""
+    """A list or dict that stands in for it once the code has changed it, and holds those changes."""
 
 
 class Fork(Struct, eq=False):
@@ -186,7 +186,9 @@ class Cell(Value):
     initial: Content
     born: int
     run: Lazy | None
+    """`born` is the step at which it was made, and `run` the lazy value that was being computed."""
     settled: tuple[tuple[Lazy, Content], ...] = ()
+    """The content that each lazy value which made it left in it."""
 
 
 class List(Cell):
@@ -223,7 +225,7 @@ class Function(Value):
     defined: Frame | None = None
     """For a nested function with defaults, the closure as it was when they were made."""
     is_bare: bool = False
-    """It is the function as its decorators are handed it."""
+    """It is called without its decorators, as from inside one of them."""
 
 
 class Class(Value):
@@ -243,7 +245,7 @@ class FilePath(Value):
 
 
 class Native(Value):
-    """A callable or object that the evaluator models itself."""
+    """A callable or object that the interpreter models itself."""
 
     call: Callable[[Arguments], Value] | None = None
     attribute: Callable[[str, Site], Value] | None = None
@@ -321,12 +323,12 @@ def map_items(items: Items, convert: Callable[[Value], Items]) -> Items:
 
 
 def written_at(value: Value, otherwise: Site = NOWHERE) -> Site:
-    """Where the expression stands that a value was put off from."""
+    """The site of the expression behind a lazy value."""
     return value.expr.site if isinstance(value, Lazy) and value.expr else otherwise
 
 
 def plain(items: Items) -> list[Value] | None:
-    """The values, if their number and order are certain."""
+    """The items as a list of values, or None if any is a Branch, a Repeat or a Spread."""
     values = [item for item in items if isinstance(item, Value)]
     return values if len(values) == len(items) else None
 
@@ -358,4 +360,4 @@ def calls_behind(callee: Value | None) -> Iterator[Unknown]:
 
 
 ITEM = "the item of the loop that sends"
-"""The reason of that unknown."""
+"""The `reason` of the unknown that stands for the loop variable of a loop that sends a request."""

@@ -79,7 +79,7 @@ class Watch:
         if loops and kind is ir.Call and self.sends(node):
             self.sending_loops.update(loops)
             is_hot = True
-        if isinstance(node, ir.For | ir.While) and not _retries(node):
+        if isinstance(node, ir.For | ir.While) and not _always_leaves(node.body):
             header = node.iterable if isinstance(node, ir.For) else node.test
             is_hot |= self._mark(header, loops)
             loops, inner = (*loops, node), [*node.body, *node.otherwise]
@@ -103,12 +103,8 @@ def _takes_steps(loop: ir.Node) -> bool:
     return not any(map(_WAITS_FOR_A_USER.search, calls))
 
 
-def _retries(loop: ir.For | ir.While) -> bool:
-    """A loop whose first pass that does not fail is its last."""
-    return _always_leaves(loop.body)
-
-
 def _always_leaves(body: tuple[ir.Stmt, ...]) -> bool:
+    """True for the body of a loop that only retries: its first pass that does not fail is its last."""
     for statement in body:
         if isinstance(statement, ir.Return) or (
             isinstance(statement, ir.Jump) and statement.kind != "continue"

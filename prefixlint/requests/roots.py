@@ -10,8 +10,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from prefixlint.interpreter import functions, limits, objects
+from prefixlint.interpreter.budget import RunawayError
 from prefixlint.interpreter.frame import Frame
-from prefixlint.interpreter.machine import Machine, RunawayError
+from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import MISSING, Arguments, Instance, Lazy, Value
 from prefixlint.interpreter.world import World
 from prefixlint.model.facts import Evidence, Reuse

@@ -25,7 +25,7 @@ SHORT_LENGTH = 17
 """Messages with which a replay begins. It starts again with more when it meets a limit that needs them."""
 
 MESSAGE_TOKENS = 400
-"""On average."""
+"""The average size of a message in the model conversation."""
 
 FEWEST_MESSAGES = 3
 """The last one or two messages are the newest turn, and not a history."""
@@ -92,7 +92,7 @@ class Entry(Struct, frozen=True):
 
 
 def entries(value: Any, spend: Callable[[int], None]) -> list[Entry]:
-    """A list that was collected from the newest message backwards is turned round."""
+    """The messages in a list or a transcript, oldest first even if they were collected backwards."""
     found = _entries(known(value), spend)
     numbers = [entry.number for entry in found if entry.number is not None]
     if numbers and numbers[0] > numbers[-1]:
@@ -142,7 +142,7 @@ class Difference(Struct, frozen=True):
 
 
 def difference(before: Sequence[Entry], after: Sequence[Entry]) -> Difference | None:
-    """None if all but the newest turn of `before` opens `after`."""
+    """Where `after` departs from `before`, or None if it keeps all of it but the newest turn."""
     pairs = enumerate(zip(before, after, strict=False))
     position = next((index for index, (old, new) in pairs if not old.is_same(new)), None)
     newest = max((entry.number or 0 for entry in before), default=0)

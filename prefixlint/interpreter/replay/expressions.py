@@ -245,7 +245,7 @@ class Evaluator(State, ABC):
         return None
 
     def _tested(self, scope: Scope, expr: ir.Expr, guard: Guard | None) -> Any:
-        """Only for a guard of the place under test is it worth looking for the value of a setting."""
+        """The value of an operand of a test. A setting is looked up only in a guard of the tested place."""
         value = known(self.evaluate(scope, expr))
         is_setting = type(value) is Unseen and not value.given and self.source is not None
         if not is_setting or not (guard == "around" or (guard and value.path in self.outside.guesses)):

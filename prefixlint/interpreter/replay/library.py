@@ -38,7 +38,7 @@ _ROUNDING: dict[str, Callable[[Any], Any]] = {
 def function(
     s: State, name: str, given: list[Any], named: dict[str, Any], node: ir.Node, apply: Apply
 ) -> Any:
-    """UNSET for a function that is not known."""
+    """The result of a builtin or library function, or UNSET if it is not modelled."""
     name = name.removeprefix("builtins.")
     first = known(given[0]) if given else None
     match name:
@@ -207,7 +207,7 @@ def _trimmed(s: State, messages: Any, named: dict[str, Any], node: ir.Node, appl
 
 
 def method(s: State, owner: Any, name: str, given: list[Any], named: dict[str, Any], node: ir.Node) -> Any:
-    """UNSET for a method that is not known."""
+    """The result of a method of a list, dict, set or string, or UNSET if it is not modelled."""
     if type(known(owner)) is Unseen:
         if name in ("get", "setdefault") and given:
             return operations.item(s, owner, operations.key_of(given[0]))

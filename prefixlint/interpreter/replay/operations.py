@@ -6,7 +6,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from prefixlint.interpreter.arithmetic import ARITHMETIC
+from prefixlint.interpreter.arithmetic import ARITHMETIC, ORDER
 from prefixlint.interpreter.folding import LARGEST_NUMBER
 from prefixlint.interpreter.replay.conversation import ORDINARY_LENGTH, ROLE_WORDS, is_said
 from prefixlint.interpreter.replay.state import State
@@ -22,12 +22,6 @@ from prefixlint.interpreter.replay.values import (
     known,
 )
 
-_ORDER: dict[str, Callable[[Any, Any], Any]] = {
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
 _OF_SETS: dict[str, Callable[[Any, Any], Any]] = {"|": operator.or_, "&": operator.and_, "-": operator.sub}
 
 
@@ -42,7 +36,7 @@ def numbers(s: State, values: list[Any]) -> list[Any]:
 
 
 def like(result: Any, operands: list[Any]) -> Any:
-    """What is worked out from a size is a size."""
+    """The result of arithmetic, with the kind of its operands: what comes from a Size is a Size."""
     if not isinstance(result, int | float) or abs(result) > LARGEST_NUMBER:
         return Unseen()
     if abs(result) < 1:
@@ -85,7 +79,7 @@ def binary(s: State, symbol: str, left: Any, right: Any) -> Any:
 
 def compare(s: State, symbol: str, left: Any, right: Any) -> bool | None:
     left, right = known(left), known(right)
-    if symbol in _ORDER:
+    if symbol in ORDER:
         if all(type(side) is Unseen and not s.holds_messages(side.given) for side in (left, right)):
             return None
         if any(type(side) is Unseen and side.message is not None for side in (left, right)):
@@ -98,7 +92,7 @@ def compare(s: State, symbol: str, left: Any, right: Any) -> bool | None:
         operands = numbers(s, [left, right])
         s.make_room(operands)
         s.note_limits(operands)
-        return bool(_ORDER[symbol](*operands))
+        return bool(ORDER[symbol](*operands))
     if isinstance(left, int) and isinstance(right, int):
         s.make_room([left, right])
     is_member = symbol in ("in", "not in")
@@ -158,7 +152,7 @@ def attribute(s: State, owner: Any, name: str) -> Any:
 
 
 def key_of(key: Any) -> Any:
-    """All keys that are not seen are taken for one, such as the id of this conversation."""
+    """A hashable key. All unseen keys are taken for the same one, such as this conversation's id."""
     key = known(key)
     return key if isinstance(key, str | int) or key is None else "[]"
 

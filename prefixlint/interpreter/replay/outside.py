@@ -9,8 +9,9 @@ from typing import Any
 from msgspec import Struct
 
 from prefixlint.interpreter import callers, calls, dicts, folding, functions, names, objects
+from prefixlint.interpreter.budget import RunawayError
 from prefixlint.interpreter.frame import Frame
-from prefixlint.interpreter.machine import Machine, RunawayError
+from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.replay.conversation import (
     FEWEST_MESSAGES,
     MESSAGE_TOKENS,
@@ -49,7 +50,7 @@ _EXPRESSIONS = 300
 """For finding one limit, or the function behind one name."""
 
 _NEARBY = 20
-"""Once those of a place are used up. It is enough for a constant or a helper."""
+"""Expressions for one question once a place's allowance is used up: enough for a constant or a helper."""
 
 _COUNTS = (30, 16, 8)
 """Messages, for limits that are not seen. They differ, since a threshold and what is kept below it do."""
@@ -73,7 +74,7 @@ class Allowance(Struct):
 
 
 class Outside:
-    """It has a machine of its own, so that a test takes nothing from the budget of a request."""
+    """Answers a replay's questions with a `Machine` of its own, so that no request's budget is spent."""
 
     def __init__(self, world: World, definition: Definition, allowance: Allowance) -> None:
         self.allowance = allowance
@@ -121,7 +122,7 @@ class Outside:
         )
 
     def parameter(self, parameter: ir.Parameter, *, is_own: bool) -> Unseen:
-        """As the callers pass it, if it is the definition's own and not that of a function inside it."""
+        """The value of a parameter. Callers are read for the definition's own, not a nested function's."""
         if isinstance(parameter.default, ir.Constant):
             self.defaults[parameter.name,] = parameter.default.value
         function = self.function
@@ -202,7 +203,7 @@ class Outside:
         return UNSET if self.is_stretched else seen[0]
 
     def switch(self, value: Unseen) -> Any:
-        """A setting in a guard can only turn a fault off, so it is looked for once there is one."""
+        """Like `setting`, for a guard. That can only turn a fault off, so it is UNSET until there is one."""
         if self.reads_switches or value.path in self.guesses or value.path in self.defaults:
             return self.setting(value)
         self.has_switches |= value.abstract is not None

@@ -39,7 +39,7 @@ class Place(Struct, frozen=True, eq=False):
 
     @property
     def site(self) -> Site:
-        """For a loop, its keyword."""
+        """Where it is reported. For a loop, that is its keyword."""
         site = self.node.site
         if not isinstance(self.node, ir.For | ir.While):
             return site
@@ -120,13 +120,13 @@ class Place(Struct, frozen=True, eq=False):
 
     @property
     def has_own_limit(self) -> bool:
-        """Unlike an edit, or a slice from a position that other code has worked out."""
+        """True for a window that sets its own size, unlike a slice from a position found elsewhere."""
         is_slice = isinstance(self.node, ir.Subscript) and not isinstance(self.around[-1], ir.Delete)
         return self.is_window and (not is_slice or is_suffix(self.node))
 
     @property
     def home(self) -> str:
-        """For a list that is stored, where it is put."""
+        """The dotted name under which a list is stored back, or an empty string."""
         return _home_of(self.node)[0] if _is_stored_back(self.node, self.around) else ""
 
     @property
@@ -142,7 +142,7 @@ class Place(Struct, frozen=True, eq=False):
 
     @property
     def loop(self) -> ir.For | ir.While | None:
-        """The outermost one that holds it."""
+        """The outermost loop that holds it."""
         return next((node for node in self.around if isinstance(node, ir.For | ir.While)), None)
 
     @property
@@ -177,7 +177,7 @@ def places_in(definition: Definition) -> tuple[Place, ...]:
 
 
 def is_suffix(node: ir.Node) -> bool:
-    """`x[-n:]`, for more than the newest turn."""
+    """True for `x[-n:]`, where `n` is more than the newest turn."""
     match node:
         case ir.Subscript(index=ir.Slice(lower=ir.Constant(value=int(count)), upper=None, step=None)):
             return count <= -FEWEST_MESSAGES
@@ -227,7 +227,7 @@ def _tests_a_size(node: ir.Node) -> bool:
 
 
 def _limits_a_size(node: ir.Node) -> bool:
-    """Without such a test or loop, a removal takes the next item from a queue."""
+    """True for a test or loop that bounds a size. Outside one, a removal only reads a queue."""
     if isinstance(node, ir.For):
         return dotted(node.iterable) == "range"
     tests = [node.test] if isinstance(node, ir.While) else [test for test, _ in getattr(node, "arms", ())]

@@ -102,11 +102,11 @@ class State:
             raise TooLongError
 
     def afford(self, characters: int) -> None:
-        """For text that is about to be made."""
+        """Spend the steps for a text of this length, before it is made."""
         self.spend(sys.maxsize if characters > TEXT_LENGTH else characters // _CHARACTERS_PER_STEP)
 
     def paid(self, value: Any) -> Any:
-        """A value is paid for by its length, so that no loop can fill the memory."""
+        """Spend steps by the length of a value, so that no loop can fill the memory, and return it."""
         if isinstance(value, str):
             self.afford(len(value))
         elif isinstance(value, list | tuple | dict | set | range):
@@ -137,12 +137,12 @@ class State:
         return owner.children[key]
 
     def field(self, message: Table, key: Hashable) -> Any:
-        """A field that the model does not have is taken for another name of the text."""
+        """A field of a message. One that the model conversation lacks is taken to hold the text."""
         self.reads_roles |= key == "role"
         return message[key] if key in message else Unseen(given=(message.get("content"),), message=message)
 
     def as_list(self, value: Any) -> Any:
-        """Something that Python can iterate over."""
+        """The value as something that Python can iterate over. An unseen one becomes a list for good."""
         if type(value) is not Unseen:
             if conversation.is_said(value):
                 self.wants_blocks = True

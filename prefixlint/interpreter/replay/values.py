@@ -38,7 +38,7 @@ class Guess(int):
 
 
 class GuessedSize(Size):
-    """Likewise for a budget."""
+    """A plausible number for a budget of tokens or characters that is not seen."""
 
 
 class ContextSize(GuessedSize):

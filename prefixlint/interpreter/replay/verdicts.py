@@ -116,7 +116,7 @@ def _markers(replay: Replay) -> Fault | None:
 
 
 def _is_an_edit(replay: Replay, statement: Site) -> bool:
-    """Markers that a helper piles up are reported there, and not at the call of the helper."""
+    """True if a statement is itself an edit, so that markers are reported in a helper and not at its call."""
     calls = replay.route.calls
     places = places_in(calls[0][2] if calls else replay.outside.definition)
     return any(place.kind is Kind.EDIT and place.statement.site == statement for place in places)

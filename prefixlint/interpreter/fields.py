@@ -1,18 +1,16 @@
-"""Values that outlive a request: the fields of objects, and globals that functions change.
+"""The fields of objects.
 
-Such a value is what its constructor left in it, or what any other writer may have left since.
+A field holds what its constructor left in it, or what any other writer may have left since.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import takewhile
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from prefixlint.index.scopes import CONSTRUCTORS
 from prefixlint.interpreter import (
     callers,
     calls,
@@ -32,33 +30,21 @@ from prefixlint.interpreter.routines import Routine
 from prefixlint.interpreter.values import (
     MISSING,
     Arguments,
-    Choice,
     Const,
-    Dict,
     Entries,
-    Fork,
     Function,
     Instance,
-    Item,
     Lazy,
-    List,
-    Repeat,
-    Spread,
-    Tuple,
     Unknown,
     Value,
     Volatile,
-    derived,
     library,
 )
+from prefixlint.interpreter.writers import Writer, from_earlier_calls, with_writers
 from prefixlint.model.lifetime import Scope
 from prefixlint.model.site import Site
 from prefixlint.source import ir
-from prefixlint.source.module import Definition, Module
-from prefixlint.source.syntax import MUTATORS, last_name
-
-if TYPE_CHECKING:
-    from prefixlint.interpreter.world import World
+from prefixlint.source.syntax import last_name
 
 _FIELD_MAKERS = frozenset({"field", "Field", "PrivateAttr", "ib", "attrib"})
 
@@ -67,9 +53,6 @@ _RECORD_FIELDS = re.compile(r"(?:^|_)(?:at|id|uuid|timestamp|created|updated|mod
 
 
 _SETTINGS_CLASS = ("Setting", "Settings", "Config", "Configuration", "Options")
-
-Writer = Callable[[Value], Value]
-"""Runs one writer on the value as it was, and gives the value as it is left."""
 
 
 def field(m: Machine, instance: Instance, name: str, site: Site) -> Value:
@@ -120,8 +103,8 @@ def _field(m: Machine, instance: Instance, name: str, site: Site) -> Value:
         ]
         runs += _outer_writers(m, cls, name) if is_unseen else []
         if runs or others or state:
-            value = _with_writers(
-                m, value, runs, state if isinstance(state, Unknown) else _earlier(label, site)
+            value = with_writers(
+                m, value, runs, state if isinstance(state, Unknown) else from_earlier_calls(label, site)
             )
     value = merging.or_else(m, value, lambda: _not_set(m, instance, name, site))
     found = instance.cls.lookup(name)
@@ -132,10 +115,6 @@ def _field(m: Machine, instance: Instance, name: str, site: Site) -> Value:
 
 def _may_instruct(m: Machine, cls: ClassInfo, name: str) -> bool:
     return provenance.has_instructions(m.world.index.carried_by_field(cls.definition.site, name))
-
-
-def _earlier(name: str, site: Site) -> Unknown:
-    return Unknown("kept from earlier calls", site, name=name)
 
 
 def _is_worth_running(m: Machine, writer: Routine, name: str, *, is_state: bool) -> bool:
@@ -168,6 +147,7 @@ def _written_at(m: Machine, site: Site, old: Value) -> Value:
 
 
 def _in_subclasses(m: Machine, instance: Instance, name: str, default: Value, site: Site) -> Value:
+    """A choice of `default` and the values that subclasses declare for a field."""
     heirs = (
         (info, member) for info in instance.cls.subclasses if isinstance(member := info.own(name), tuple)
     )
@@ -177,12 +157,12 @@ def _in_subclasses(m: Machine, instance: Instance, name: str, default: Value, si
         if member[0].value
     ]
     options = [default, *options] if default is not MISSING or not options else options
-    return m.one_of(options, site, Unknown("the class of the object", site, "setting"))
+    return objects.by_class(m, options, site)
 
 
 def _constructs(cls: ClassInfo, method: Routine) -> bool:
     """Whether it is a constructor, or a method that one calls for its effect."""
-    constructors = (info.own(name) for info in cls.lineage for name in functions.CONSTRUCTORS)
+    constructors = (info.own(name) for info in cls.lineage for name in CONSTRUCTORS)
     return any(
         isinstance(one, Routine) and (one is method or method.name in one.own_calls) for one in constructors
     )
@@ -271,7 +251,7 @@ def _default(m: Machine, instance: Instance, owner: ClassInfo, member: Field, na
 def _constructed(m: Machine, instance: Instance, name: str, declared_value: Value) -> Value:
     m.write(instance, Entries({name: declared_value}))
     seeds = frozenset({f"self.{name}"})
-    for constructor in functions.CONSTRUCTORS:
+    for constructor in CONSTRUCTORS:
         found = instance.cls.lookup(constructor)
         if found is None or not isinstance(found[1], Routine):
             continue
@@ -298,122 +278,3 @@ def _run_method(
     outer = Frame(None, kept=Scope.SHARED if is_each_turn else Scope.CONVERSATION, level=1)
     functions.run_uncalled(m, function, outer, {f"self.{name}"}, None)
     return m.entries(instance).known.get(name, old)
-
-
-def global_with_writers(m: Machine, module: Module, name: str, initial: Value) -> Value:
-    writers = _writers_of_global(m.world, module, name)
-    if not writers:
-        return initial
-
-    def run(writer: Definition, old: Value) -> Value:
-        function = functions.function_of(m, writer)
-        outer = Frame(None, kept=Scope.PROCESS, level=1)
-        frame, _ = functions.run_uncalled(m, function, outer, {name}, None, preset={name: old})
-        return frame.variables.get(name, old)
-
-    value = m.force(initial)
-    if not isinstance(value, Const | List | Dict) and not any("global " in found.text for found in writers):
-        return value
-    m.refuse_probe()
-    index, earlier = m.world.index, _earlier(name, writers[0].site)
-    telling = (
-        one
-        for one in writers
-        if index.sorts(one.site, name)
-        or provenance.is_prompt_material(index.carried_by_writer(one.site, name))
-    )
-    return _with_writers(m, value, [partial(run, writer) for writer in telling], earlier)
-
-
-def _writers_of_global(world: World, module: Module, name: str) -> list[Definition]:
-    # Fixed text first makes the search quick, and most globals are never changed.
-    use = re.compile(
-        rf"{name}(?:(?<=global {name})|(?<=, {name})(?=[,\n])|\[|\.(?:{'|'.join(sorted(MUTATORS))})\()"
-    )
-    holders = (module.definition_at(found.start()) for found in use.finditer(module.mask))
-    return [
-        holder
-        for holder in dict.fromkeys(holders)
-        if holder is not None and holder.kind == "function"
-        if re.search(rf"global [^\n]*\b{name}\b", holder.text)
-        or (name in world.routine(holder).changed and not _shadows(name, holder.text))
-    ]
-
-
-def _shadows(name: str, text: str) -> bool:
-    assigned, parameter = rf"{name}[ \t]*(?::[^=\n]+)?=(?!=)", rf"(?:async )?def [^)]*\b{name}\b"
-    return re.search(rf"^[ \t]*(?:{assigned}|{parameter})", text, re.M) is not None
-
-
-def _with_writers(m: Machine, initial: Value, writers: Sequence[Writer], earlier: Unknown) -> Value:
-    site = earlier.site
-    fork = Fork("variant", site, earlier)
-
-    def combine(first: Value) -> Value:
-        if isinstance(first, List | Dict):
-            return _grown(m, first, writers, earlier, fork)
-        old = earlier if isinstance(first, Const) and isinstance(first.value, int | float) else first
-        written = [m.later(partial(writer, old)) for writer in writers]
-        arms = (*([] if first is MISSING else [first]), *written)
-        return m.one_of(arms if written and not earlier.inputs else (*arms, earlier), site, earlier)
-
-    # Objects are replaced and not built upon, so each writer is run once however many there may be at first.
-    if initial is MISSING or all(isinstance(one, Instance) for one in m.options(initial)):
-        return combine(initial)
-    return m.each(initial, combine)
-
-
-def _with_changed_keys(before: Entries, after: Entries, fork: Fork) -> Entries:
-    changed = {
-        key: Choice(fork, (before.known.get(key, MISSING), value))
-        for key, value in after.known.items()
-        if before.known.get(key) is not value
-    }
-    return replace(before, known=before.known | changed)
-
-
-def _grown(m: Machine, first: List | Dict, writers: Sequence[Writer], earlier: Unknown, fork: Fork) -> Value:
-    """A list or dict with what each writer adds to it, and beside it what any of them makes of it anew."""
-    member = derived(earlier, "", earlier.site)
-    content, site = m.read(first), first.site
-    if isinstance(content, Entries):
-        start: tuple[Item, ...] = (*content.pairs, Repeat((Tuple((member, member), site),), source=earlier))
-    else:
-        start = (*content, Repeat((member,), source=earlier))
-
-    def holding(items: tuple[Item, ...]) -> Value:
-        cell = m.copy(first)
-        cell.initial = replace(content, pairs=items) if isinstance(content, Entries) else items
-        return cell
-
-    def options_of(value: Value) -> list[Value]:
-        return m.sharing(lambda: list(m.options(value)))
-
-    added: list[Item] = []
-    anew: list[Value] = []
-    for writer in takewhile(lambda _: not m.exhausted, writers):
-        for option in options_of(m.later(partial(writer, holding(start)))):
-            now = m.read(option) if type(option) is type(first) and isinstance(option, List | Dict) else None
-            items = now.pairs if isinstance(now, Entries) else now
-            if isinstance(now, Entries) and isinstance(content, Entries):
-                content = _with_changed_keys(content, now, fork)
-            if items is not None and items[: len(start)] == start:
-                added.extend(items[len(start) :])
-            elif not isinstance(option, Const):
-                anew.append(option)
-    grown = holding((*start, Repeat(tuple(added), source=earlier)) if added else start)
-    opened = [one for one in anew if isinstance(one, List) and _opens(m.items(one))]
-    if opened and not content and not added:
-        # An empty list that waits for a method to fill it is not what is sent.
-        arms = [holding((*m.items(one), *start)) if one in opened else one for one in anew]
-        return m.one_of(arms, fork.site, earlier)
-    return m.one_of([grown, *anew], fork.site, earlier)
-
-
-def _opens(items: tuple[Item, ...]) -> bool:
-    """Whether a writer's list starts with a member of its own, and keeps none of the earlier ones."""
-    return (
-        bool(items)
-        and isinstance(items[0], Value)
-        and not any(isinstance(one, Repeat | Spread) for one in items)
-    )
