@@ -145,7 +145,9 @@ def _present(m: Machine, value: Value, key: Const, depth: int = 0) -> Items:
     return () if value is MISSING else (Tuple((key, value), key.site),)
 
 
-def update(m: Machine, cell: Cell, other: Value, frame: Frame) -> None:
+def update(m: Machine, cell: Cell, other: Value, frame: Frame, *, only_adds: bool = False) -> None:
+    """Merge a mapping or pairs into a cell. With `only_adds`, an unseen mapping replaces no known entry."""
+
     def merge(source: Value) -> Value:
         entries = m.entries(cell)
         if isinstance(source, Unknown):
@@ -160,13 +162,17 @@ def update(m: Machine, cell: Cell, other: Value, frame: Frame) -> None:
                 else value
                 for key, value in new.known.items()
             }
-            known = _overlaid(entries.known, new.bases) | known
+            known = _overlaid(entries.known, () if only_adds else new.bases) | known
             order = entries.order or new.order
             m.write(cell, Entries(known, entries.pairs + new.pairs, entries.bases + new.bases, order))
         elif isinstance(source, Unknown):
             m.write(
                 cell,
-                replace(entries, known=_overlaid(entries.known, (source,)), bases=(*entries.bases, source)),
+                replace(
+                    entries,
+                    known=_overlaid(entries.known, () if only_adds else (source,)),
+                    bases=(*entries.bases, source),
+                ),
             )
         else:
             _add_pairs(m, cell, sequences.members(m, source, frame, cell.site), frame)

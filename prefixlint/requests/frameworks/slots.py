@@ -90,7 +90,8 @@ def context_of(w: Writer, mappings: Iterable[Value], plugins: tuple[Plugin, ...]
         if isinstance(mapping, Unknown) and (one := made.made_from(m, mapping)):
             mapping = one.as_dict(m)
         if isinstance(mapping, Dict | Unknown):
-            dicts.update(m, context, mapping, w.frame)
+            # A slot is filled ahead of time because the input of a run lacks it.
+            dicts.update(m, context, mapping, w.frame, only_adds=True)
         return mapping
 
     def result(value: Value) -> Value:
