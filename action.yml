@@ -14,8 +14,10 @@ inputs:
       branch, and `none` reports everything. It needs a checkout with fetch-depth 0.
     default: ""
   fail-on:
-    description: The lowest severity that fails the step, one of error, warning, note and never.
-    default: warning
+    description: >-
+      The lowest severity that fails the step, one of error, warning, note and never. The default is
+      `fail-on` in the config, or warning.
+    default: ""
   config:
     description: A TOML or YAML file to read the settings from, in place of the project's own.
     default: ""

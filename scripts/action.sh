@@ -22,4 +22,4 @@ prefixlint check --fail-on never --format markdown "${arguments[@]}" >>"$GITHUB_
 if [ -n "${INPUT_SARIF_FILE:-}" ]; then
     prefixlint check --fail-on never --format sarif "--output=$INPUT_SARIF_FILE" "${arguments[@]}"
 fi
-prefixlint check "--fail-on=${INPUT_FAIL_ON:-warning}" --format github "${arguments[@]}"
+prefixlint check ${INPUT_FAIL_ON:+"--fail-on=$INPUT_FAIL_ON"} --format github "${arguments[@]}"

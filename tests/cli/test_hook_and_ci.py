@@ -117,6 +117,12 @@ def test_the_action_annotates_only_what_is_new(pull_request, tmp_path):
     assert json.loads(Path("out.sarif").read_text())["runs"][0]["results"][0]["ruleId"] == "clock-in-prefix"
 
 
+@pytest.mark.parametrize(("inputs", "status"), [({}, 0), ({"fail-on": "error"}, 1)])
+def test_the_action_fails_as_the_config_says_unless_it_is_told(pull_request, tmp_path, inputs, status):
+    pull_request.write({".prefixlint.yaml": "fail-on: never\n"})
+    assert run_action(tmp_path, **inputs).returncode == status
+
+
 def test_no_input_of_the_action_is_read_as_code(pull_request, tmp_path):
     done = run_action(tmp_path, paths="$(echo old.py)", base="none")
     assert (done.returncode, done.stderr) == (2, "error: no such file or folder: $(echo old.py)\n")
