@@ -2,6 +2,19 @@
 # Names are compared without case, dots, spaces or underscores, so one spelling covers camel and snake case,
 # nested objects and CSV headers. Of several names for one count, the first that has a value is read.
 dialects:
+  # OpenAI's names and a queue time. A miss has no `prompt_tokens_details`.
+  - name: groq
+    source: groq 1.7.0
+    checked: "2027-01-02"
+    includes-cache: always
+    input: [prompt_tokens]
+    evidence: [queue_time]
+    read: [prompt_tokens_details.cached_tokens]
+    output: [completion_tokens]
+    reasoning: [completion_tokens_details.reasoning_tokens]
+    total: [total_tokens]
+    omits-zero: true
+
   - name: openai-chat
     source: openai 3.76.1 and litellm 1.115.1. DeepSeek's and Qwen's names are as LiteLLM reads them.
     checked: "2026-12-31"

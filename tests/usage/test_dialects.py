@@ -374,3 +374,8 @@ def test_more_cached_than_prompt_tokens_is_refused_with_the_way_out():
     log = [{"prompt_tokens": 10, "cached_tokens": 700}]
     assert "--input-excludes-cache" in error(log)
     assert tokens(log, "--input-excludes-cache") == (10, 0, 700, 0)
+
+
+def test_groq_leaves_out_the_details_of_a_miss():
+    log = [chat(1000, read, model="openai/gpt-oss-120b", queue_time=0.02) for read in (800, None)]
+    assert report(log)["totals"]["hit_rate"] == 0.4
