@@ -1,9 +1,11 @@
 """Writes rules.md from rules/*.yaml: `python docs/generate_rules.py`."""
 
 from collections.abc import Iterator
+from difflib import SequenceMatcher
 from pathlib import Path
+from textwrap import dedent
 
-from prefixlint.catalog.rules import Rule, Source, load_rules
+from prefixlint.catalog.rules import Rule, load_rules
 
 PAGE = Path(__file__).with_name("rules.md")
 INTRODUCTION = """\
@@ -11,51 +13,38 @@ INTRODUCTION = """\
 
 # Rules
 
-`prefixlint rule NAME` explains one rule. The severity given is the highest that a rule reports.
+Each rule is shown with its highest [severity](output.md#severity), and a change from code that is reported to code
+that is not. `prefixlint rule NAME` prints both programs whole.
 
-A rule about a value lists its sources:
-
-- *Calls* are matched after imports are resolved. Whatever is derived from one changes as it does.
-- *Methods* are matched on any object whose class is not in the project.
-- *Commands* are programs that a subprocess runs.
-- *Names* apply only to a value whose origin is not seen. They match the end of its dotted name in snake case,
-  so `request.user.name` is a `user_name`."""
+A rule about a value lists its sources in its file, and [you can add more](libraries.md#your-own-wrappers-and-sources).
+`calls` match after imports are resolved, `methods` on any object whose class is not in the project, and `commands`
+in a subprocess. `names` apply only where a value's origin is not seen, and match the end of its dotted name, so
+`request.user.name` is a `user_name`."""
 
 
 def render_page() -> str:
     rules = sorted(load_rules().items())
-    index = ["| Rule | Severity | Reports |", "|---|---|---|"]
-    index += [f"| [`{name}`](#{name}) | {rule.severity} | {rule.summary} |" for name, rule in rules]
-    blocks = [INTRODUCTION, "\n".join(index)]
-    blocks += [block.strip() for name, rule in rules for block in _section(name, rule)]
-    return "\n\n".join(blocks) + "\n"
+    blocks = [block.strip() for name, rule in rules for block in _section(name, rule)]
+    return "\n\n".join([INTRODUCTION, *blocks]) + "\n"
 
 
 def _section(name: str, rule: Rule) -> Iterator[str]:
+    sources = f" ([sources](../rules/{name}.yaml))" if rule.sources else ""
     yield f"## {name}"
-    yield f"{rule.summary}."
+    yield f"**{rule.severity.capitalize()}:** {rule.summary}{sources}."
     yield rule.why
     yield f"**Advice:** {rule.advice}."
-    yield f"Reported:\n\n```python\n{rule.bad}```"
-    yield f"Not reported:\n\n```python\n{rule.good}```"
+    yield "```diff\n" + "\n ...\n".join(_hunks(rule.bad.splitlines(), rule.good.splitlines())) + "\n```"
     yield rule.limits
-    if rule.sources:
-        yield "<details><summary>Sources</summary>"
-        yield "\n".join(
-            ["| Value | Changes with each | Found by |", "|---|---|---|", *map(_row, rule.sources)]
-        )
-        yield "</details>"
 
 
-def _row(source: Source) -> str:
-    kinds = {
-        "Calls": source.calls,
-        "Methods": source.methods,
-        "Commands": source.commands,
-        "Names": source.names,
-    }
-    lists = [f"{kind}: {', '.join(f'`{name}`' for name in names)}" for kind, names in kinds.items() if names]
-    return f"| {source.what} | {source.changes} | {'<br>'.join(lists)} |"
+def _hunks(bad: list[str], good: list[str]) -> Iterator[str]:
+    """Each run of lines that differ, without the indentation that they share."""
+    for tag, start, end, new_start, new_end in SequenceMatcher(None, bad, good).get_opcodes():
+        signs = "-" * (end - start) + "+" * (new_end - new_start)
+        text = dedent("\n".join(bad[start:end] + good[new_start:new_end]))
+        if tag != "equal" and text.strip():
+            yield "\n".join(sign + line for sign, line in zip(signs, text.split("\n"), strict=True) if line)
 
 
 if __name__ == "__main__":

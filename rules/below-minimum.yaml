@@ -1,13 +1,12 @@
 summary: A marked prefix that is shorter than the model's minimum
 severity: warning
 why: |
-  Each model caches only from a minimum length. Below it the provider ignores the marker without an error, so the
-  code looks as if it caches and never does. Minimums differ between models of one family, and a change of model
-  can switch caching off.
+  Below the minimum, the provider ignores the marker without an error. Minimums differ within a family, so a change of
+  model can switch caching off.
 advice: move more of the fixed text ahead of the marker, or remove the marker
 limits: |
-  It needs a prefix that is fully seen, and short even by the highest estimate of the model's own tokens. A longer
-  prompt pays only when it is already near the minimum; the finding says whether it would.
+  It needs a prefix that is fully seen, and short by the highest estimate of its tokens. The finding says whether a
+  longer prompt would pay.
 bad: |
   from anthropic import Anthropic
 

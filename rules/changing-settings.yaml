@@ -1,13 +1,11 @@
 summary: A request setting that changes within a conversation and resets the cache
 severity: warning
 why: |
-  Some settings are written into the prompt by the provider, so a request with another value shares less with the one
-  before. On Claude, a change of thinking, effort or `tool_choice` loses the messages, and a change of speed the system
-  text too. On OpenAI, a change of reasoning effort, verbosity, `parallel_tool_calls` or service tier loses everything.
+  On Claude, a change of thinking, effort or `tool_choice` loses the messages, and a change of speed the system text
+  too. On OpenAI, a change of reasoning effort, verbosity, `parallel_tool_calls` or service tier loses everything.
 advice: choose the value once for each conversation
 limits: |
-  A value that comes from the configuration, or that a caller passes for reasons that are not seen, is not reported.
-  The price assumes a change on every turn.
+  A value from the configuration or an unseen caller is not reported. The price assumes a change on every turn.
 bad: |
   from openai import OpenAI
 

@@ -1,13 +1,12 @@
 summary: State or other text that changes during a conversation, ahead of stable content
 severity: error
 why: |
-  A to-do list, the last result or a count of tokens in the system prompt differs from turn to turn. Each time it
-  does, everything behind it is paid for in full, the history included.
+  Each time a to-do list or a last result in the system prompt changes, everything behind it is paid for in full, the
+  history included.
 advice: move it to the newest user message, or refresh it less often
 limits: |
-  From source, it is state that the sending loop, a tool or a reply writes. Text from a store or a service needs
-  `--usage`: there a single change, or one in under 5% of the requests, is taken for an edit. A time or an id has a
-  rule of its own. The examples need a log in which the stock differs from call to call.
+  From source, it is state that a turn is seen to write. Text from a store or a service, as in the example, needs
+  `--usage`, where a change in under 5% of the requests is taken for an edit.
 bad: |
   from openai import OpenAI
 

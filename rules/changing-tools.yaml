@@ -1,10 +1,8 @@
 summary: Tools or an output schema chosen anew for each turn
 severity: warning
 why: |
-  Tool definitions come first in a request. Adding, dropping or reordering one loses the system text and the whole
-  history, which usually costs more than the unused definitions would at the cache read price. OpenAI
-  narrows the choice with `allowed_tools` in `tool_choice`. On Claude a changed `tool_choice` loses the messages, so
-  tools that only some turns need are sent with `defer_loading`.
+  Tools come first in a request, so changing one loses the system text and the whole history. To offer fewer, use
+  `allowed_tools` in OpenAI's `tool_choice`, or `defer_loading` on Claude.
 advice: send the same tools on every turn
 limits: |
   Tools that are chosen once, by configuration or for a whole conversation, are not reported.

@@ -1,14 +1,11 @@
 summary: A time ahead of stable content
 severity: error
 why: |
-  A provider reuses a prefix only while it is identical, so everything behind a clock is paid for in full
-  each time the clock ticks. That includes the conversation history, even when the clock is the last thing
-  in the system text. Where a hit can end only at a breakpoint or a message end, the text ahead of the clock
-  in the same block is lost too.
+  Everything behind a clock, the history included, is paid for in full each time it ticks. Where a hit ends only at a
+  marker or a message end, the text ahead of it in the same block is lost too.
 advice: move it to the newest user message, or keep only the date
 limits: |
-  A date or an hour rebuilds the cache rarely, and is a note. A time read once, at import or in a constructor,
-  changes for each process or conversation, and is a warning.
+  A date or an hour is a note. A time read once, at import or in a constructor, is a warning.
 bad: |
   from datetime import datetime
 

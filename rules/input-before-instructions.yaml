@@ -1,13 +1,12 @@
 summary: The input of one call ahead of long fixed text or of the history
 severity: error
 why: |
-  A template that opens with the document or the question, and gives its rules afterwards, shares no prefix
-  between calls. With the rules first, they are paid for once and then read from the cache.
+  A template that opens with the document or the question, and gives its rules afterwards, shares no prefix between
+  calls.
 advice: put the fixed instructions first and the input last
 limits: |
-  It is a note unless the reordered prefix would reach the model's minimum and free 500 tokens. Order can change a
-  model's answers, above all with long documents, so check the quality after the move. Many questions about one
-  document are better served with the document first, and the question ahead of it is reported.
+  It is a note unless the new order would reach the model's minimum and free 500 tokens. Order can change answers, so
+  check their quality. For many questions about one document, the document belongs first.
 bad: |
   from openai import OpenAI
 

@@ -7,8 +7,8 @@ why: |
   offer, a marker on a model with no cache, and system text or tools beside a Gemini `cached_content`.
 advice: use the API's own marker, at most four times, and put those with the longer TTL first
 limits: |
-  The finding has no price: a rejected request is not billed, and what an ignored marker fails to save is reported by
-  the other rules. What depends on the model is reported only where the call names it.
+  It has no price, since a rejected request is not billed. What depends on the model is reported only where the call
+  names it.
 bad: |
   from anthropic import Anthropic
 

@@ -1,11 +1,10 @@
 summary: Two long prompts that would share a cache but for spacing, punctuation or an early word
 severity: note
 why: |
-  Copies of one prompt drift apart. A single early difference gives each copy an entry of its own, which is written
-  separately and kept warm by only part of the traffic.
+  One early difference gives each copy of a prompt its own entry, kept warm by only part of the traffic.
 advice: build both prompts from one shared text, and put what differs behind it
 limits: |
-  Caches are separate for each model. Two busy prompts keep their own entries warm, and gain little from sharing one.
+  Caches are separate for each model, and two busy prompts gain little from sharing one.
 bad: |
   from openai import OpenAI
 

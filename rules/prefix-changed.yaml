@@ -1,12 +1,11 @@
 summary: With `--base`, an edit to a cacheable prefix
 severity: note
 why: |
-  After an edit, the tokens behind it must be written to the cache again, once for each entry that was warm. That is
-  small for one shared prompt, and larger when many long conversations are under way.
+  The tokens behind an edit are written again, once for each warm entry. That adds up when many long conversations are
+  under way.
 advice: expect the cache to be rebuilt once, and release edits to one prompt together
 limits: |
-  It compares two revisions, so it needs `--base`. Of the examples, the one that is not reported is the base
-  revision, and the other is an edit to it.
+  It needs `--base`. The example that is not reported is the base revision.
 bad: |
   from openai import OpenAI
 

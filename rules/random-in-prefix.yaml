@@ -1,12 +1,11 @@
 summary: A uuid, random value, nonce, temporary path, object address or shuffle ahead of stable content
 severity: error
 why: |
-  No two requests share a random value, so nothing behind it is ever read from the cache. Where the provider
-  charges for cache writes, each request also pays to store text that no later request can use.
+  Nothing behind a random value is ever read from the cache, though each request may pay to write it.
 advice: move it to the newest user message, or leave it out of the prompt
 limits: |
-  A value drawn once, at import or in a constructor, changes for each process or conversation, and is a warning.
-  A generator object such as `random.Random(7)` may be seeded, so its values are not reported.
+  A value drawn once, at import or in a constructor, is a warning. A generator such as `random.Random(7)` may be
+  seeded, and is not reported.
 bad: |
   import uuid
 

@@ -1,12 +1,10 @@
 summary: A trace, request or message id, a step counter or a token budget ahead of stable content
 severity: error
 why: |
-  An id that names one request, or a counter that moves with each step of an agent, differs on every call.
-  The instructions and history behind it are never read from the cache. The model seldom needs an id at all.
+  It differs on every call, so nothing behind it is read from the cache. The model seldom needs an id at all.
 advice: move it to the newest user message, or send it as request metadata
 limits: |
-  A value that is known only by its name, such as a parameter called `trace_id`, is a warning. Limits such as
-  `max_iterations` are fixed, and are not reported.
+  A value known only by its name is a warning. Fixed limits such as `max_iterations` are not reported.
 bad: |
   from openai import OpenAI
   from opentelemetry import trace

@@ -1,12 +1,11 @@
 summary: Search results for this query ahead of fixed text or history
 severity: error
 why: |
-  Retrieved passages differ for each question. In the system text they come ahead of the whole conversation, so
-  every turn pays again for all the turns before it, and for any instructions that follow them.
+  Passages differ for each question. In the system text, they make every turn pay again for all the turns before it.
 advice: move the results to the newest user message
 limits: |
-  Retrieval is known by the names of methods and variables. A method with a name as common as `search` or `query`
-  is not taken for it: add your own store's with `extend-rules`.
+  A lookup is retrieval when it is a search, or is handed the question itself. Add your own store's methods with
+  `extend-rules`.
 bad: |
   from openai import OpenAI
 

@@ -1,14 +1,12 @@
 summary: A dump of a dict whose key order is not fixed
 severity: warning
 why: |
-  `json.dumps`, `str` and an f-string write a dict in the order in which its keys were added. When the dict
-  comes from a store or a response, or was filled in an unstable order, equal data can give different text,
-  and everything behind it misses the cache.
+  A dict is written in the order in which its keys were added. If it comes from a store, or was filled in an unstable
+  order, equal data can give different text.
 advice: dump it with sorted keys, as `json.dumps(..., sort_keys=True)` does
 limits: |
-  A dump of a literal, a model, a schema or a fixed file is stable, and is not reported. Sorted keys do not order
-  a list inside the dict. Leave the arguments of replayed tool calls as the model wrote them: sorting those
-  changes history that was already sent.
+  A dump of a literal, a model or a fixed file is not reported. Sorted keys do not order a list. Leave the arguments
+  of replayed tool calls as the model wrote them.
 bad: |
   import json
 

@@ -1,9 +1,8 @@
 summary: A `prompt_cache_key` or cache salt that changes with each request
 severity: error
 why: |
-  Requests with different keys are routed to different caches, or kept apart outright. A fresh uuid, or a hash of
-  the whole growing conversation, gives each request an empty cache however stable its text is. Before GPT-5.6,
-  `user` stands in for a key that is not given.
+  Requests with different keys reach different caches, so a fresh uuid or a hash of the growing conversation gives
+  each an empty one. Before GPT-5.6, `user` stands in for a missing key.
 advice: use one key for all requests that share a prefix, such as the prompt's name or the conversation's id
 limits: |
   A key for each user or conversation is a usual choice, and is not reported.

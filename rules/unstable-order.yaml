@@ -1,15 +1,11 @@
 summary: A set, directory listing, completion order or MCP tool list ahead of stable content
 severity: error
 why: |
-  The members are the same each time, but their order is not. A set of strings is ordered by a hash that Python
-  salts for each process, and a directory is listed in whatever order the file system keeps. Each worker then
-  has a cache of its own, which a restart or a deployment throws away. Results gathered as they complete can
-  come in another order on every request.
+  A set of strings is ordered anew in each process, and a listing by each file system, so each worker has a cache of
+  its own. Results gathered as they complete can differ on every request.
 advice: sort it before it enters the prompt
 limits: |
-  An order that holds for the life of a process is a warning. A length or a membership test takes nothing from
-  the order, and is not reported. One machine mostly lists a folder in the same order, so a listing costs most
-  where many machines serve the traffic.
+  An order that holds for the life of a process is a warning. A length or a membership test is not reported.
 bad: |
   from openai import OpenAI
 

@@ -1,8 +1,8 @@
 summary: A user or conversation id, a profile or a memory ahead of text that all users share
 severity: warning
 why: |
-  Text behind one user's details is cached for that user alone. Every new user or conversation pays for the
-  shared instructions again, where they could have been read from an entry that all traffic keeps warm.
+  Text behind one user's details is cached for that user alone, so every new user or conversation pays for the shared
+  instructions again.
 advice: move it behind the text that all users share
 limits: |
   The value lasts a conversation, so only the text that users share is lost. Where a hit ends only at a

@@ -1,14 +1,12 @@
 summary: Markers only where the content changes, so that writes are paid for and never read
 severity: warning
 why: |
-  An entry is stored only at a marker, and is read only by a request that is identical up to that marker. Behind a
-  fresh question, or on a reminder that is sent once and never stored, every call pays the write premium and none
-  reads: that costs more than no caching. A request-level `cache_control` marks the last block, so it has this effect
-  on one-turn calls.
+  Behind a fresh question, or on a reminder that is never stored, a marker makes every call pay the write premium, and
+  none reads. A request-level `cache_control` marks the last block, so it does this on one-turn calls.
 advice: move the marker to the last block that stays the same between requests
 limits: |
-  A marker on the newest message of a growing conversation is right, because the next turn repeats that message. So
-  is one on a document that a later block asks about.
+  A marker on the newest message of a growing conversation is right, as is one on a document that a later block asks
+  about.
 bad: |
   from anthropic import Anthropic
 

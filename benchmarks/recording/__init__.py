@@ -1,1 +1,1 @@
-"""Measurements of `prefixlint record`. See docs/confirming.md."""
+"""Measurements of `prefixlint record`. See docs/recording.md and docs/performance.md."""

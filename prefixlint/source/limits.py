@@ -28,4 +28,4 @@ MAX_CHAIN = 3_000
 """Operators, calls or `elif` arms in one chain. CPython stops near here too; LibCST crashes near 10,000."""
 
 MAX_IGNORE_WILDCARDS = 8
-"""Runs of `*` in one ignore pattern. Matching takes time exponential in their number."""
+"""Runs of `*` in one ignore pattern. One with more is passed over, since matching takes exponential time."""

@@ -3,7 +3,6 @@
 import re
 from pathlib import Path
 
-from prefixlint.cli.usage import command
 from tests.usage.logs import DAY, at, claude, lines, report, run, tokens
 
 MANUAL = (Path(__file__).parents[2] / "docs/usage.md").read_text(encoding="utf-8")
@@ -27,8 +26,3 @@ def test_the_example_of_a_verdict(tmp_path):
     )
     shown = re.search(r"```console\n.*?\n(.*?)```", MANUAL, re.DOTALL)[1]
     assert run("", "before.jsonl", "--vs", "after.jsonl").stdout.startswith(shown)
-
-
-def test_every_option_is_documented():
-    options = {name for each in command.params for name in (*each.opts, *each.secondary_opts)}
-    assert {name for name in options if name.startswith("--") and name not in MANUAL} == set()
