@@ -32,8 +32,6 @@ class Provenance(Struct, frozen=True):
     """A number that goes up between two requests does."""
     is_replied: bool = False
     """A model's reply does, or what a model passes to a tool. `Composed` tells whether either is sure."""
-    is_stored: bool = False
-    """Some of it is read from a field."""
     is_object: bool = False
     """It may be a function, class or object of the project."""
     is_open: bool = False
@@ -133,7 +131,7 @@ class Composed(Carried):
     """
 
     def visit(self, at: Cursor, term: Term, demand: Demand) -> None:
-        if isinstance(term, Attr) and self._is_of_a_local(at.scope, term):
+        if isinstance(term, Attr) and not term.is_key and self._is_of_a_local(at.scope, term):
             self.visit(at, term.base, Demand("any"))  # A part of a reply is as new as the reply.
         else:
             Walk.visit(self, at, term, demand)
@@ -158,7 +156,6 @@ class Composed(Carried):
 
     def field(self, at: Cursor, instance: Instance, name: str, demand: Demand) -> None:
         """A stored value is followed only if it is a counter."""
-        self._found.add("is_stored")
         for scope, write in self.graph.writers(instance.cls, name):
             if write.kind == "count" and not write.inner:
                 self.changed(Cursor(at.node, scope, None), write, (), demand)

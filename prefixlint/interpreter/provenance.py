@@ -125,12 +125,7 @@ def passed_on(m: Machine, arguments: Arguments) -> Value | None:
 def in_place_of(m: Machine, placed: Placed, site: Site) -> Unknown:
     """A short value in a text, which it would take long to work out."""
     carried = m.world.index.carried(site)
-    sure = m.world.index.composed(site) if carried.changes else carried
-    if sure.is_counted or sure.is_replied:
-        return changing(
-            "the state" if sure.is_counted or sure.is_stored else "the model's reply",
-            placed.site,
-            placed.label,
-        )
+    if carried.is_counted and m.world.index.composed(site).is_counted:
+        return changing("the state", placed.site, placed.label)
     origin: Origin = "parameter" if carried.is_open or carried.changes else "setting"
     return Unknown("a short value that is not followed", placed.site, origin, placed.label)

@@ -51,7 +51,7 @@ looks-up: [aget, ainvoke, call, create, execute, fetch, find, get, invoke, load,
 # Calls that give the texts which best fit a question.
 searches: [aretrieve, asearch, recall, retrieve, search]
 # Other words in the names of such calls.
-finds-by-meaning: [aquery, memories, query, rag, relevant, research, retrieval, retriever, similar, similarity]
+finds-by-meaning: [aquery, memories, query, rag, relevant, retrieval, retriever, similar, similarity]
 # Calls that make an object or pass a judgement, so that their result is no retrieved text.
 finds-no-text: [check, classify, client, count, detect, factory, has, instance, is, make, new, should, validate]
 # Objects that hold what is set once for a deployment.
