@@ -18,7 +18,7 @@ LAST_READING = 40_000
 LAST_CLIMB = 5_000
 """From this step on, a call to a model leaves what its callers hand it to their own roots."""
 
-LAST_ADAPTER_CLIMB = 400
+LAST_ADAPTER_CLIMB = 800
 """Likewise in one provider's adapter among several, unless it matters where its markers stand."""
 
 LAST_STEP = 80_000

@@ -61,6 +61,7 @@ PROJECTS = {
     "REQUESTS_PER_ANCHOR": lambda n: SENDER + each(f"def top{{n}}():\n    send0('{SENTENCE}{{n}}')\n", n + 1),
     "OWN_PROMPT_LENGTH": lambda n: f"import openai\ndef send(prompt):\n    {CALL}, input=[{{'role': 'user', 'content': prompt}}])\n" + each(f"def top{{n}}():\n    send('{{n}}{'a' * n}')\n", 2),
     "LAST_CLIMB": lambda n: f"import openai\n{WORD}def send(messages):\n    {CALL} + {words(n // 4)}, input=messages)\ndef top():\n    send([{{'role': 'user', 'content': '{SENTENCE * 8}'}}])\n",
+    "LAST_ADAPTER_CLIMB": lambda n: f"import openai\n{WORD}class Remote:\n    def ask(self, messages):\n        {CALL} + {words(n // 4)}, input=messages)\nclass Local:\n    def ask(self, messages):\n        print(messages)\ndef top(provider):\n    provider.ask([{{'role': 'user', 'content': '{SENTENCE * 8}'}}])\n",
     "FEW_CALLERS": lambda n: f"import openai\n{BOX}def send(box: Box):\n    {CALL} + box.text, input='Hello')\n" + each(f"def top{{n}}():\n    send(Box('{SENTENCE}{{n}}'))\n", n + 1) + f"Box('{SENTENCE}')\n",
     "SETTING_LEVELS": lambda n: f"import openai\ndef send0(flag):\n    {CALL} + ('{SENTENCE}' if flag else 'b'), input='Hello')\n" + each("def send{next}(flag):\n    send{n}(flag)\n", n) + f"def top():\n    send{n}(True)\n",
     "SETTING_CALLERS": lambda n: f"import openai\ndef send(flag):\n    {CALL} + ('{SENTENCE}' if flag else 'b'), input='Hello')\n" + each("def top{n}():\n    send(True)\n", n + 1),
@@ -109,9 +110,9 @@ def test_the_limit_is_reached_and_what_was_built_is_kept(name, tmp_path, monkeyp
     monkeypatch.setattr(limits, name, value * 20)
     assert limited != rebuilt(tmp_path, monkeypatch)
     assert limited
-    # Past LAST_CLIMB, what the caller brings is a request of its own.
+    # Past the last climb, what the caller brings is a request of its own.
     others = [request for request in limited if ("text", "Start. ") not in request]
-    assert others == ([[("text", SENTENCE * 8)]] if name == "LAST_CLIMB" else [])
+    assert others == ([[("text", SENTENCE * 8)]] if name.endswith("_CLIMB") else [])
 
 
 STAMP = "import time\ndef stamp():\n    return time.time()\n"
