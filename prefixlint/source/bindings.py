@@ -18,7 +18,7 @@ _HEADER = re.compile(r"(?:async\s+)?(if|elif|else|for|while|with|try|except|fina
 _LOOP_TARGET = re.compile(r"\bfor\b(.*?)\bin\b", re.DOTALL)
 _AS_TARGET = re.compile(rf"\bas\b\s*([(\[][^:]*|{NAME})")
 _WALRUS = re.compile(rf"(?<!\w)({NAME})\s*:=")
-_IMPORTED = re.compile(r"(?:from\b.*?\b)?import\b(.*)", re.DOTALL)
+_IMPORTED = re.compile(r"(?:lazy\s+)?(?:from\b.*?\b)?import\b(.*)", re.DOTALL)
 _ALIAS = re.compile(rf"({NAME})(?:[^,]*?\sas\s+({NAME}))?[^,]*")
 _DECLARED = re.compile(rf"(?:del\b|type\s+(?={NAME}))(.*)", re.DOTALL)
 _ANNOTATED = re.compile(rf"\(?({NAME})\)?\s*:(?!=)")

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import libcst as cst
+from msgspec.structs import replace
 
 from prefixlint.source import ir
 from prefixlint.source.expressions import OPERATORS, ExpressionLowering
@@ -131,6 +132,13 @@ class Lowering(ExpressionLowering):
         start = self.take("import" if isinstance(node, cst.Import) else "from")
         nodes, self.position = imports(self.source, self.mask, start)
         return tuple(nodes)
+
+    def _lazy_import(self, _: cst.CSTNode) -> Body:
+        start = self.take("lazy")
+        nodes, self.position = imports(
+            self.source, self.mask, first_code(self.mask, self.position, len(self.mask))
+        )
+        return tuple(replace(node, site=self.since(start)) for node in nodes)
 
     def _global(self, node: cst.Global | cst.Nonlocal) -> Body:
         is_nonlocal = isinstance(node, cst.Nonlocal)
@@ -296,6 +304,8 @@ _LOWERINGS: dict[str, Callable[[Lowering, Any], Sequence[ir.Stmt]]] = {
     "Del": Lowering._delete,
     "Import": Lowering._import,
     "ImportFrom": Lowering._import,
+    "LazyImport": Lowering._lazy_import,
+    "LazyImportFrom": Lowering._lazy_import,
     "Global": Lowering._global,
     "Nonlocal": Lowering._global,
     "Return": Lowering._return,

@@ -1,6 +1,7 @@
 import inspect
 import pkgutil
 import re
+import typing
 from functools import reduce
 
 import pytest
@@ -102,7 +103,9 @@ def test_sdk_call_on_an_unknown_receiver_has_one_row(dotted, keywords, system):
 def test_classes_exist_in_the_sdk(name):
     library = LIBRARIES[name]
     names = [dotted for row in (*library.clients, *library.messages) for dotted in row.names]
-    assert all(callable(pkgutil.resolve_name(dotted)) for dotted in names if dotted.startswith(name))
+    found = [pkgutil.resolve_name(dotted) for dotted in names if dotted.startswith(name)]
+    # From Python 3.14 on, a union of classes cannot be called.
+    assert all(callable(one) or typing.get_args(one) for one in found)
 
 
 @pytest.mark.parametrize("name", INSTALLED)

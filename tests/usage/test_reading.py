@@ -97,8 +97,6 @@ def skipped(log):
         ('{"prompt_tokens": 99999999999999999999999}', "prompt_tokens is too large for a token count"),
         ('{"prompt_tokens": "12.000"}', "prompt_tokens is 12.000, which may be 12 or 12000"),
         ('{"completion_tokens": 5}', "it has an output count and no input count"),
-        # Deeper than the JSON parser of any supported Python goes.
-        ('{"data":' * 50_000 + "1" + "}" * 50_000, "broken JSON"),
     ],
     ids=lambda value: value[:40],
 )
@@ -107,6 +105,13 @@ def test_a_bad_line_is_skipped_and_named(line, reason):
     assert skipped(log) == {3: reason}
     assert tokens(log) == tokens(LINES)
     assert run(log).stderr == f"warning: skipped <stdin>:3: {reason}\n"
+
+
+def test_a_line_that_is_nested_without_end_is_skipped():
+    log = LINES.replace("\n", "\n\n" + '{"data":' * 50_000 + "1" + "}" * 50_000 + "\n", 1)
+    # Whether the JSON parser gives up first depends on the version of Python.
+    assert skipped(log) in ({3: "broken JSON"}, {3: "nested too deeply"})
+    assert tokens(log) == tokens(LINES)
 
 
 @pytest.mark.parametrize("first", ['{"usage": {', 'ens": 5}, "model": "gpt-4.1"}', "["])
