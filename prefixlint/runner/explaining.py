@@ -180,7 +180,7 @@ class _Line:
         if any(piece.kind not in ("unknown", "fixed") for _, piece in self.matches):
             return "inferred" if self.trail else "yes"
         if self.matches or sends:
-            return "unread" if self.matches else "sends"
+            return "sends" if sends else "unread"
         return "inferred" if self._is_sent else "not-seen" if is_read else "not-analysed"
 
     def sends(self, prompt: Prompt) -> bool:

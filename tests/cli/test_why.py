@@ -74,6 +74,12 @@ def test_text_in_a_file_and_the_call_that_sends_it(workspace):
     assert why(workspace, "app.py:8")["sends"] == ["app.py::answer"]
 
 
+def test_a_call_with_an_unread_argument_is_said_to_send(workspace):
+    call = 'openai.chat.completions.create(model="gpt-5.4", messages=[{"role": "system", "content": rules}])'
+    workspace.write({"app.py": f"import openai\ndef ask(rules):\n    {call}\n"})
+    assert why(workspace, "app.py:3")["reaches"] == "sends"
+
+
 def test_a_line_between_a_value_and_its_prompt_is_tied_to_both(workspace):
     before = "now = datetime.now()\nshown = now\nstamp = shown\n"
     workspace.write({"app.py": HEADER + asker(system='f"{stamp} {db.rules()} {POLICY}"', before=before)})
