@@ -11,7 +11,7 @@ from prefixlint.index.objects import Instance
 from prefixlint.index.provenance import MOST_NODES, Carried
 from prefixlint.index.routes import MESSAGES, Routes
 from prefixlint.index.scopes import Scope
-from prefixlint.source.syntax import snake
+from prefixlint.source.syntax import has_word
 
 
 class Searched(Carried):
@@ -104,7 +104,7 @@ class _Searching(Walk):
 
 
 def _has_word(scope: Scope, call: Call, words: frozenset[str]) -> bool:
-    return not words.isdisjoint(snake(scope.spelt(call.callee).rpartition(".")[2]).split("_"))
+    return has_word(scope.spelt(call.callee).rpartition(".")[2], words)
 
 
 class _Asked(Walk):

@@ -22,7 +22,7 @@ from prefixlint.interpreter.values import (
 from prefixlint.model.request import STATE_RULE
 from prefixlint.model.site import Site
 from prefixlint.source import ir
-from prefixlint.source.syntax import last_name, snake
+from prefixlint.source.syntax import has_word, last_name
 
 WHOLE_PARTS = ("messages", "late", "system", "tools")
 """The sorts of the index that are a part of a request by themselves."""
@@ -96,7 +96,7 @@ def reply(m: Machine, frame: Frame, call: ir.Call) -> Value | None:
     is_replied = composed.is_replied
     if has_instructions(composed if is_replied else carried):
         return None
-    is_named = not load_conventions().searches.isdisjoint(snake(last_name(call.function)).split("_"))
+    is_named = has_word(last_name(call.function), load_conventions().searches)
     if is_named or (not is_replied and index.is_a_search(call.site)):
         # A search asks a model too, to rewrite its query or to rank what it finds.
         hole = new_hole("retrieval-in-prefix", "the retrieved text", "request", call.site, frame)

@@ -123,14 +123,15 @@ def _note_condition(w: PieceList, fork: Fork, number: int, matters: bool, arms: 
     verdict = w.m.attempt(limits.CONDITION_EXPRESSIONS, lambda: judge(fork.test)) or OPEN
     if verdict.is_fixed:
         return
-    changing = [] if _asks_for_a_kind(fork.node) else list(filter(_can_decide, verdict.holes))
+    is_of_a_kind = _asks_for_a_kind(fork.node)
+    changing = [] if is_of_a_kind else list(filter(_can_decide, verdict.holes))
     # `options or None` asks whether a dict is empty, whatever it holds.
     # Further up, what the index takes for the question is as often a setting or a list of messages.
     is_asked = verdict.is_question and (verdict.asked is None or w.m.site.holds(verdict.asked.site))
     if (
         (is_asked or verdict.is_state)
         and fork.kind == "condition"
-        and not _asks_for_a_kind(fork.node)
+        and not is_of_a_kind
         and not isinstance(w.m.force(fork.test or NONE), Cell)
     ):
         changing.append(Hole("", "", LIFETIMES["request"], fork.site))

@@ -36,7 +36,7 @@ from prefixlint.model.lifetime import Lifetime, Scope
 from prefixlint.model.report import Confidence
 from prefixlint.model.request import BEYOND_BUDGET, INPUT_RULE, STATE_RULE, Hole
 from prefixlint.model.site import Site
-from prefixlint.source.syntax import snake
+from prefixlint.source.syntax import has_word, snake
 
 _READ_AT_RUN_TIME = (
     "sys.stdin",
@@ -192,17 +192,17 @@ class Judge:
         words, name = load_conventions(), value.name.rpartition(".")[2]
         is_foreign = value.reason != BEYOND_BUDGET
         # A time that is handed to a lookup is a bound or a signature, and is not in the answer.
-        spent = (*_KEYS_AND_ORDERS, *["clock-in-prefix"] * (is_foreign and _has_word(name, words.looks_up)))
+        spent = (*_KEYS_AND_ORDERS, *["clock-in-prefix"] * (is_foreign and has_word(name, words.looks_up)))
         holes = tuple(hole for hole in given.holes if hole.rule not in spent)
-        is_a_wrapper = name[:1].isupper() and _has_word(name, words.message_classes)
-        if holes or not is_foreign or is_a_wrapper or _has_word(name, words.finds_no_text):
+        is_a_wrapper = name[:1].isupper() and has_word(name, words.message_classes)
+        if holes or not is_foreign or is_a_wrapper or has_word(name, words.finds_no_text):
             return _doubted(Verdict(holes, given.is_fixed))
-        is_a_search = _has_word(name, words.searches | words.finds_by_meaning)
+        is_a_search = has_word(name, words.searches | words.finds_by_meaning)
         is_keyed = given.asked is not None and (is_a_search or self._is_a_key(given.asked, value, arguments))
         made = value.site if is_keyed else None
         if not (made or given.is_fixed) and arguments.node is not None and arguments.frame.rendering is None:
             made = self.m.world.index.lookup_by_question(value.site)
-        if made or (given.is_question and (is_a_search or not _has_word(name, words.sends))):
+        if made or (given.is_question and (is_a_search or not has_word(name, words.sends))):
             hole = new_hole(
                 "retrieval-in-prefix", "the retrieved text", "request", made or value.site, arguments.frame
             )
@@ -241,7 +241,7 @@ class Judge:
         if (
             value.is_library
             and not self.m.world.sdks.knows(value.name)
-            and not _has_word(name, load_conventions().looks_up)
+            and not has_word(name, load_conventions().looks_up)
         ):
             return OPEN + _doubted(replace(base, asked=None)) + self._lookup(value, value.arguments)
         found = self._lookup(value, value.arguments)
@@ -311,15 +311,11 @@ def _is_named_as_setting(value: Unknown) -> bool:
 
 
 def steers(name: str) -> bool:
-    return _has_word(name, load_conventions().steers)
+    return has_word(name, load_conventions().steers)
 
 
 def _names_settings(name: str) -> bool:
     return any(part.rpartition("_")[2] in load_conventions().settings for part in name.lower().split("."))
-
-
-def _has_word(name: str, words: Set[str]) -> bool:
-    return not words.isdisjoint(snake(name).split("_"))
 
 
 def _ends_in(name: str, endings: Set[str]) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from functools import cache
 from typing import Any, TypeGuard
 
@@ -134,3 +134,8 @@ def constant_text(expr: ir.Node | None) -> str | None:
 
 RUNS_ITS_ARGUMENT = {"to_thread": 0, "partial": 0, "submit": 0, "run_sync": 0, "run_in_executor": 1}
 """Functions that call one argument with those after it, and that argument's position."""
+
+
+def has_word(name: str, words: Set[str]) -> bool:
+    """Whether one of the words of a name, in whatever case style, is among these."""
+    return not words.isdisjoint(snake(name).split("_"))
