@@ -1,11 +1,12 @@
 summary: A request setting that changes within a conversation and resets the cache
 severity: warning
 why: |
-  On Claude, a change of thinking, effort or `tool_choice` loses the messages, and a change of speed the system text
-  too. On OpenAI, a change of reasoning effort, verbosity, `parallel_tool_calls` or service tier loses everything.
+  On Claude, a change of thinking, effort or `tool_choice` loses the messages, and a change of speed or citations the
+  system text too. On OpenAI, a change of reasoning effort, verbosity, `parallel_tool_calls` or service tier loses everything.
 advice: choose the value once for each conversation
 limits: |
   A value from the configuration or an unseen caller is not reported. The price assumes a change on every turn.
+  A first image loses Claude's messages too, but only once, and is not reported.
 bad: |
   from openai import OpenAI
 

@@ -138,7 +138,7 @@ class Layout(Facts, frozen=True):
     cache_key: Parts = ()
     routing_key: RoutingKey | None = None
     settings: dict[Setting, tuple[str, ...]] = field(default_factory=dict)
-    """Paths to the options that some providers count as a part of the prefix."""
+    """Paths to the options that some providers count as a part of the prefix. `**` is each item of a list."""
     conflicts: tuple[Conflict, ...] = ()
     service_tier: str | None = None
     """The rates at which every such call is charged, such as `batch`."""

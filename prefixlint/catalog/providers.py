@@ -29,7 +29,7 @@ _ROUTES = frozenset({"models", "litellm", "litellm_proxy", "converse", "invoke",
 # What marks a release of one model: dates, serial numbers, Bedrock's versions and OpenRouter's variants.
 _RELEASE = re.compile(
     r"(-(\d{8}|\d{4}-\d\d-\d\d|\d\d-\d{4}|(?<=[a-z]-)\d\d-\d\d|\d{4}|00\d|latest|preview|exp|v[12](:\d+)?)"
-    r"|:(\d+k?|beta|free|nitro|floor|online|thinking|extended|exacto)|\[1m\])$"
+    r"|:(\d+k?|beta|free|nitro|floor|online|thinking|extended|exacto|batch)|\[1m\])$"
 )
 _RULE_FIELDS = frozenset(CacheRules.__struct_fields__) - {
     "model",
@@ -294,11 +294,14 @@ class Providers:
             caches=caches,
             discounted=caches and facts.read != 1,
             markers_only=bool(facts.markers_only),
+            maximum=facts.maximum,
+            warms_up=bool(facts.warms_up),
             look_back=facts.look_back,
             write_slots=facts.write_slots,
             marker_keys=(facts.marker_keys or ("cache_control",)) if honours_markers else (),
             rejected_markers=facts.rejected_markers or (),
             rejects_tool_markers=bool(facts.rejects_tool_markers),
+            marks_only_system=bool(facts.marks_only_system),
             top_level_marker=facts.top_level_marker or "ignored",
             marker_ttls=tuple(map(ttl_to_seconds, facts.marker_ttls or ())),
             resets=tuple((facts.resets or {}).items()),

@@ -327,6 +327,7 @@ class _Estimate:
             assumptions=list(self._assumptions()),
             obstacles=list(self._obstacles()),
             prompt_tokens=pricing.own_tokens(self.fixed),
+            start=self.read_now,
         )
         return replace(cost, other_values=others)
 

@@ -65,8 +65,14 @@ def _misused(request: Request, pricing: Pricing, misuse: Misuse) -> Verdict | Di
 
 def _refused_by_the_model(request: Request, pricing: Pricing, markers: Sequence[Piece]) -> Iterator[Verdict]:
     rules = pricing.rules
-    is_direct = request.anchor is Anchor.CALL and request.platform == rules.platform
-    if not is_direct or request.converts_markers or not rules.known:
+    if request.converts_markers:
+        # Libraries drop what would fail elsewhere, but hand Anthropic its own marker as it is written.
+        is_as_written = rules.platform == "anthropic" and rules.platform_known and not pricing.origin
+    else:
+        is_as_written = request.platform == rules.platform
+    # An id that is not listed can still belong to a family that has no cache at all.
+    is_described = rules.known or not (rules.honours_markers or rules.caches)
+    if request.anchor is not Anchor.CALL or not is_as_written or not is_described:
         return
     for marker in markers:
         # A model that may be replaced proves nothing against a marker that is set only for some models.

@@ -41,11 +41,20 @@ def edit_for(
     """The markers for `--fix` to add. None unless the model and its server are known to accept them."""
     request, pricing, rules = marking.request, marking.pricing, marking.pricing.rules
     key = key_for(request, rules)
-    is_placed = rules.platform_known and (request.platform is not None or request.converts_markers)
+    # OpenAI's client reaches another maker's model only through a server that the environment names.
+    is_seen = request.platform is not None and (request.platform != "openai" or rules.platform == "openai")
+    is_placed = rules.platform_known and (is_seen or request.converts_markers)
     # Every model behind Anthropic's own API takes its marker.
     is_named = rules.known and (not pricing.origin or request.platform == "anthropic")
     is_safe = is_placed and is_named and _has_room(marking, opening + conversation - moves)
     if key is None or key not in request.marker_keys or not is_safe:
+        return None
+    # A new marker does not mend a request that is rejected, and a fix adds a `cachePoint` only as an item.
+    is_rejected = any(misuse.is_rejected for misuse in request.misuses)
+    if is_rejected or (key == "cachePoint" and request.inlines_cache_points):
+        return None
+    is_in_a_message = conversation or marking.pieces[marking.opening - 1].part != "system"
+    if rules.marks_only_system and is_in_a_message:
         return None
     if conversation and (marking.obstacles or marking.stored < len(marking.pieces)):
         return None

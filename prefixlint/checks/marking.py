@@ -150,20 +150,26 @@ class Marking:
         is_seen = freed(_Lengths(ratio.low, history), minimum) >= WORTHWHILE
         if not is_seen and freed(_Lengths(ratio.low, history, long), minimum) < WORTHWHILE:
             return None
+        if setting and has_history:
+            # A history that no marker covers is not cached, so no setting can lose it.
+            has_history = freed(_Lengths(ratio.typical, history), None) > freed(_Lengths(ratio.typical), None)
         now, mended = self._uses(
             place, setting, _Lengths(ratio.typical, history), minimum if is_seen else None
         )
+        if now.read == pricing.rules.maximum:
+            return None
         tokens = max(mended.read - now.read - history * has_history, 0)
         is_partly_seen = any(map(is_unseen, self.pieces[:place]))
         least = tokens if not any(piece.path for piece in self.pieces[:place]) else 0
         gain = Gain(Grade.LIKELY, tokens, least, None if is_partly_seen else tokens, has_history, not is_seen)
         cost = pricing.cost(
-            "conversation" if self.is_conversation and not has_history else "request",
+            "conversation" if self.is_conversation and not (has_history or setting) else "request",
             tokens,
             history=has_history,
             is_written=now.written > 0 and now.read + now.written >= mended.read,
             at_least=is_partly_seen and least == tokens,
             assumptions=["the one write of each cache entry is left out"],
+            start=now.read,
         )
         return Saving(gain, cost, now.read)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from prefixlint.checks.evidence import facts_of
-from prefixlint.checks.gain import lacks_cache
+from prefixlint.checks.gain import WORTHWHILE, lacks_cache
 from prefixlint.checks.marking import Marking
 from prefixlint.checks.verdict import Mark, Verdict
 from prefixlint.cost.estimate import Pricing
@@ -15,7 +15,11 @@ RULE = "changing-settings"
 
 def check_settings(request: Request, pricing: Pricing) -> Iterator[Verdict | Dismissal]:
     best = sorted(request.changing_settings, key=lambda setting: -setting.hole.evidence)
-    for setting in {setting.spelling: setting for setting in best}.values():
+    by_spelling = {setting.spelling: setting for setting in best}
+    for setting in by_spelling.values():
+        # A mapping changes with its member, and the member is what to name.
+        if any(other.startswith(f"{setting.spelling}.") for other in by_spelling):
+            continue
         found = _judge(request, setting, pricing)
         sites = (setting.site, setting.hole.made)
         yield Dismissal(RULE, found, sites, f"`{setting.spelling}`") if isinstance(found, Reason) else found
@@ -35,8 +39,10 @@ def _judge(request: Request, setting: ChangingSetting, pricing: Pricing) -> Verd
     saving = marking.saving(marking.stored, setting.name)
     if saving is None:
         return Reason.SMALL_GAIN
-    is_all = dict(rules.resets)[setting.name] != "messages"
-    lost = "the system text and the history" if is_all else "the history"
+    # With no marker of its own, the fixed text is lost with the messages that follow it.
+    loses_text = dict(rules.resets)[setting.name] != "messages" or saving.gain.tokens >= WORTHWHILE
+    lost = "the fixed text and the history" if loses_text else "the history"
+    lost = lost if saving.gain.history else "the fixed text"
     return Verdict(
         RULE,
         facts_of(request, saving.gain, setting.hole.evidence),

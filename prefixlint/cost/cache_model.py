@@ -79,14 +79,31 @@ class CacheUse(Struct, frozen=True):
 
 
 def cache_use(
-    previous: Prompt | None, current: Prompt, rules: CacheRules, *, gap_seconds: float = 0
+    previous: Prompt | None,
+    current: Prompt,
+    rules: CacheRules,
+    *,
+    gap_seconds: float = 0,
+    is_second: bool = False,
 ) -> CacheUse:
-    """The tokens that `current` reads and writes, `gap_seconds` after `previous` or on an empty cache."""
+    """The tokens that `current` reads and writes, `gap_seconds` after `previous` or on an empty cache.
+
+    Traffic is taken to be steady, unless `is_second` says that `previous` itself found the cache empty.
+    """
     if not rules.caches:
         return CacheUse(full=current.tokens)
     points = _Breakpoints(current, rules)
     read = 0 if previous is None else _hit(_Breakpoints(previous, rules), points, gap_seconds)
-    writes = _writes(points.entries(), read)
+    if (
+        previous
+        and is_second
+        and rules.warms_up
+        and _shared_tokens(previous, current, rules) < previous.tokens
+    ):
+        read = 0
+    most = rules.maximum or current.tokens
+    read = min(read, most)
+    writes = _writes(points.entries(), read, most)
     written = sum(tokens for _, tokens in writes)
     return CacheUse(read, writes, current.tokens - read - written, bool(points.markers))
 
@@ -259,12 +276,12 @@ def _shared_tokens(previous: Prompt, current: Prompt, rules: CacheRules) -> int:
     return shared
 
 
-def _writes(entries: Mapping[int, int], read: int) -> tuple[tuple[int, int], ...]:
+def _writes(entries: Mapping[int, int], read: int, most: int) -> tuple[tuple[int, int], ...]:
     """The tokens written for each TTL. A token after the hit is written once, at its longest TTL."""
     writes = []
     start = read
     for ttl in sorted(set(entries.values()), reverse=True):
-        end = max(length for length, lasts in entries.items() if lasts == ttl)
+        end = min(max(length for length, lasts in entries.items() if lasts == ttl), most)
         if end > start:
             writes.append((ttl, end - start))
             start = end

@@ -138,14 +138,22 @@ def _bill(work: Workload, offer: Offer, ttl_seconds: int) -> tuple[Bill, Decimal
     for turn in range(min(work.turns, work.requests)):
         requests = conversations + (turn < cut_short)
         hit, miss = _hit_and_miss(work, rules, turn)
-        # A given hit rate already counts the very first request, which always misses.
-        cold = turn == 0 and work.hit_rate is None
-        hits = warm * (requests - cold) if hit.read else Decimal(0)
+        # A given hit rate already counts the first requests, which always miss.
+        cold = cold_requests(work, rules) if turn == 0 and work.hit_rate is None else 0
+        hits = warm * max(requests - cold, 0) if hit.read else Decimal(0)
         prices = offer.prices(hit.tokens, ttl_seconds)
         for use, times in ((hit, hits), (miss, requests - hits)):
             bill += bill_of(use, prices, output=work.output) * times
         all_hits += hits
     return bill, all_hits / work.requests
+
+
+def cold_requests(work: Workload, rules: CacheRules) -> int:
+    """How many conversations open with a miss, from an empty cache."""
+    prefix = Block("prefix", work.prefix, "system", marker=helpful_marker(rules))
+    opening = Prompt((prefix, Block(None, work.input, "user")))
+    second, later = (cache_use(opening, opening, rules, is_second=each).read for each in (True, False))
+    return 1 + (second < later)
 
 
 def _hit_and_miss(work: Workload, rules: CacheRules, turn: int) -> tuple[CacheUse, CacheUse]:

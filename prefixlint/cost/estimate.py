@@ -102,22 +102,28 @@ class Pricing:
         assumptions: Sequence[str] = (),
         obstacles: Sequence[str] = (),
         prompt_tokens: int = 0,
+        start: int = 0,
     ) -> Cost:
         """The cost of paying the write or input price for `tokens` that could be read from the cache.
 
         `at_least` says that the count is a lower bound. `prompt_tokens` is the length of all the fixed text,
-        which chooses the price tier.
+        which chooses the price tier. `start` is what is read now.
         """
         traffic = self.traffic
-        whole = max(prompt_tokens, tokens) + history * history_tokens(traffic)
+        whole = max(prompt_tokens, start + tokens) + history * history_tokens(traffic)
         prices = self._find_prices(prompt_tokens=whole)
         lacks_history = history and traffic.history_tokens is None
-        lost = tokens + ((traffic.history_tokens or 0) if history else 0)
         notes = [*self._about_model(), *assumptions, *self._about_traffic(cadence)]
         if history:
             hint = "; set `history-tokens`" if lacks_history else ""
             verb = "is assumed to have" if lacks_history else "has"
             notes.append(f"the history {verb} {history_tokens(traffic):,} tokens{hint}")
+        most = self.rules.maximum
+        if most and start + tokens + history * history_tokens(traffic) >= most:
+            # More text or a longer history would add nothing.
+            tokens, history, at_least = max(most - start, 0), False, False
+            notes.append(f"{self.rules.model} caches at most {most:,} tokens")
+        lost = tokens + ((traffic.history_tokens or 0) if history else 0)
         # A price is a lower bound only if nothing that it assumes could turn out lower.
         knows_gaps = traffic.requests_per_day is not None or traffic.within_ttl_share is not None
         is_bound = knows_gaps and cadence in EACH_TURN and self.rules.known

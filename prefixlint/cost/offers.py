@@ -108,6 +108,8 @@ def make_offer(
         assumptions.append("the cache object is kept until after the last request")
     if work.storage_hours and storage is None:
         assumptions.append(f"{model} charges nothing for storage")
+    if not cache.caches and facts.read is not None and facts.read < 1:
+        assumptions.append(f"no cache object is used; {model} caches only through one (--storage-hours)")
     if rules and rules.needs_marker:
         assumptions.append(f"the prefix is marked for caching, which {model} needs")
     if cache.boundary == "message" and work.turns == 1 and work.input:

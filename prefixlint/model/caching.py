@@ -65,11 +65,15 @@ class CacheRules(Struct, frozen=True):
     platform_known: bool = True
     """False where nothing says who runs the model. `platform` is then only the source of the defaults."""
     caches: bool = True
-    """False for a model that has no prompt cache, whatever the request says."""
+    """False for a model that no request can make cache. It may still read an explicit cache object."""
     discounted: bool = True
     """False where a token costs the same whether or not it is read from the cache."""
     markers_only: bool = False
     """A request that has a marker gives up automatic caching, and its hits end only at markers."""
+    maximum: int | None = None
+    """No more of a prefix than this many tokens is cached."""
+    warms_up: bool = False
+    """A prefix that ends inside a request is stored only once a second request has shared it."""
     look_back: int | None = None
     """The block ends that a marker checks for an entry, its own included; or else the message ends."""
     write_slots: int | None = None
@@ -79,6 +83,8 @@ class CacheRules(Struct, frozen=True):
     rejected_markers: tuple[MarkerKey, ...] = ()
     rejects_tool_markers: bool = False
     """A marker among the tools fails the request."""
+    marks_only_system: bool = False
+    """No marker is known to be accepted outside the system text."""
     top_level_marker: Treatment = "ignored"
     """Of a `cache_control` on the request itself."""
     marker_ttls: tuple[int, ...] = ()

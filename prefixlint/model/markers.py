@@ -15,6 +15,10 @@ _SYNTAX: dict[MarkerKey, str] = {
     "cachePoint": '`{"cachePoint": {"type": "default"}}` as a list item of its own',
     "prompt_cache_breakpoint": '`"prompt_cache_breakpoint": {"mode": "explicit"}` on a content part',
 }
+_INLINE_CACHE_POINT = '`"cachePoint": {"type": "default"}` on a content block'
+
+MARKER_TYPES = {"cache_control": "ephemeral", "cachePoint": "default"}
+"""The only `type` that each marker may have."""
 
 
 def key_for(request: Request, rules: CacheRules | None) -> MarkerKey | None:
@@ -22,12 +26,17 @@ def key_for(request: Request, rules: CacheRules | None) -> MarkerKey | None:
     keys = request.marker_keys
     if rules is None:
         return keys[0] if len(keys) == 1 or (keys and request.converts_markers) else None
-    return next((key for key in rules.marker_keys if key in keys or not keys), None)
+    key = next((key for key in rules.marker_keys if key in keys or not keys), None)
+    # Such a library makes the `cachePoint` itself, and takes none among the messages.
+    is_converted = key == "cachePoint" and request.converts_markers and "cache_control" in keys
+    return "cache_control" if is_converted else key
 
 
 def how_to_mark(request: Request, rules: CacheRules | None) -> str:
     """The marker syntax for this request, as a phrase to follow "use". Empty if none is known to work."""
     key = key_for(request, rules)
+    if key == "cachePoint" and request.inlines_cache_points:
+        return _INLINE_CACHE_POINT
     return request.marker_option or (_SYNTAX[key] if key else "")
 
 

@@ -91,6 +91,10 @@ class Marker(Struct, frozen=True):
 
     key: str
     place: MarkerPlace
+    kind: str = ""
+    """Its `type`. Empty if that is not seen."""
+    is_bare: bool = False
+    """A constant, such as `True`, stands in place of its mapping."""
 
 
 class Piece(Struct, frozen=True):
@@ -214,6 +218,8 @@ class Request(Struct, frozen=True, dict=True):
     """False where an option stops the provider from storing anything, so that no edit to the prompt saves."""
     marker_keys: tuple[MarkerKey, ...] = ()
     """The keys by which this API takes a marker. Empty where the API is not known."""
+    inlines_cache_points: bool = False
+    """This API takes a `cachePoint` inside the block that it marks, and not as the next item."""
     converts_markers: bool = False
     """The library that sends it rewrites markers into the model's own, and drops those that would fail."""
     marker_option: str = ""
@@ -222,7 +228,7 @@ class Request(Struct, frozen=True, dict=True):
     """A marker that is listed here does nothing, and is not among the pieces."""
     changing_settings: tuple[ChangingSetting, ...] = ()
     service_tier: str | None = None
-    """`batch`, `flex` or `priority`, where the call is charged at such rates."""
+    """`batch`, `flex`, `priority` or `fast`, where the call is charged at such rates."""
     unknown_host: str = ""
     """The host of a base URL that is spelt out, and belongs to no known platform."""
     calls_lack_markers: bool = False

@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 
 from prefixlint.catalog.provider_schema import seconds_to_ttl
 from prefixlint.cost.bill import Bill, saving
-from prefixlint.cost.calculator import PRECISION, Quote, Workload
+from prefixlint.cost.calculator import PRECISION, Quote, cold_requests
 from prefixlint.report.columns import aligned, exact
 from prefixlint.report.escaping import json_text, log_text, visible
 from prefixlint.report.terminal import Ink
@@ -87,7 +87,7 @@ def render_text(result: Calculation, *, colour: bool = False) -> str:
     ink = Ink(colour)
     with localcontext(prec=PRECISION, rounding=ROUND_HALF_UP):
         header, *rows = _table(result)
-        lines = [*_workload(result.quote.work), "", ink("bold", header), *rows]
+        lines = [*_workload(result.quote), "", ink("bold", header), *rows]
         for label, quote in zip(_labels(result), result.quotes, strict=True):
             heading = [ink("bold", visible(label))] if result.vs else []
             indent = "  " * len(heading)
@@ -99,7 +99,8 @@ def render_text(result: Calculation, *, colour: bool = False) -> str:
     return log_text(lines)
 
 
-def _workload(work: Workload) -> Iterator[str]:
+def _workload(quote: Quote) -> Iterator[str]:
+    work = quote.work
     yield (
         f"{count(work.requests, 'request')} of {work.prefix:,} prefix, {work.input:,} fresh"
         f" and {work.output:,} output tokens."
@@ -114,7 +115,8 @@ def _workload(work: Workload) -> Iterator[str]:
     elif work.requests_per_day is not None:
         yield f"Requests come at random, {exact(work.requests_per_day)} a day."
     elif work.hit_rate is None:
-        yield "Only the first request is taken to miss; --hit-rate, --gap or --requests-per-day changes that."
+        cold = "two requests are" if cold_requests(work, quote.offer.rules) > 1 else "request is"
+        yield f"Only the first {cold} taken to miss; --hit-rate, --gap or --requests-per-day changes that."
 
 
 def _labels(result: Calculation) -> list[str]:
@@ -173,7 +175,7 @@ def _verdicts(result: Calculation, quote: Quote) -> Iterator[str]:
     else:
         yield "Caching saves nothing."
     if not offer.rules.caches:
-        yield "This model has no prompt cache."
+        yield "This model has no prompt cache that requests fill."
     elif work.prefix < offer.minimum:
         later = "caching starts once the history passes it" if bill.write else "it is never cached"
         yield f"The prefix is under the minimum of {offer.minimum:,} tokens, so {later}."

@@ -134,6 +134,8 @@ def _facts(sheet: Sheet) -> Iterator[tuple[str, str, str]]:
     automatic = "automatic; markers count too" if rules.honours_markers else "automatic"
     yield "caching", "needs_marker", "only with a marker" if rules.needs_marker else automatic
     yield "minimum", "minimum", f"{rules.minimum:,} tokens" if rules.minimum else "none known"
+    if rules.maximum:
+        yield "maximum", "maximum", f"{rules.maximum:,} tokens"
     yield "a hit ends", "interval" if rules.boundary == "interval" else "boundary", _boundary(rules)
     if facts.order:
         yield "order", "order", ", ".join(facts.order)

@@ -48,7 +48,10 @@ def write_marker(w: Writer, value: Value, marker: Marker) -> None:
             w.may_be_marked |= isinstance(one, Unknown) and not _is_omitted(w, one)
             return
         site = written_at(value, getattr(one, "site", w.site))
-        _write_ttl(w, fields("ttl") if fields else MISSING, site, marker)
+        if fields is None:
+            _write_ttl(w, MISSING, site, replace(marker, is_bare=isinstance(one, Const) or text.is_text(one)))
+        else:
+            _write_ttl(w, fields("ttl"), site, replace(marker, kind=text.literal(w.m, fields("type")) or ""))
 
     # Whether a block is marked does not change its text.
     w.ignoring_conditions(partial(w.each, value, write))

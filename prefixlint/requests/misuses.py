@@ -14,7 +14,7 @@ from prefixlint.catalog.providers import Providers
 from prefixlint.interpreter import conditions
 from prefixlint.interpreter.values import MISSING, Choice, Unknown, Value, written_at
 from prefixlint.model.caching import CacheRules
-from prefixlint.model.markers import how_to_mark
+from prefixlint.model.markers import MARKER_TYPES, how_to_mark, key_for
 from prefixlint.model.request import Marker, MarkerPlace, Misuse, Piece, Request
 from prefixlint.requests import markers
 from prefixlint.requests.frameworks import options
@@ -61,6 +61,18 @@ def _misuse(
         problem = f"`{marker.key}` is no marker of this API"
     elif marker.place not in layout.marker_places[key]:
         problem = f"this API takes no `{key}` {_PLACES[marker.place]}"
+    elif is_rejected and marker.is_bare:
+        problem = f"`{key}` must be a mapping"
+    elif is_rejected and marker.kind not in ("", MARKER_TYPES.get(key, marker.kind)):
+        problem = f"`{key}` has no type `{marker.kind}`"
+    elif (
+        is_rejected
+        and rules
+        and _is_foreign(rules, request, layout)
+        and key_for(request, rules) not in (key, None)
+    ):
+        # The body is in the shape of the model's maker, which has one key.
+        problem = f"`{key}` is no marker of {rules.model}"
     elif rules and _is_foreign(rules, request, layout) and rules.treatment(key) == "ignored":
         problem, is_rejected = f"`{key}` is no marker of {rules.model}", False
     else:

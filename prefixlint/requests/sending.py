@@ -181,6 +181,8 @@ def rebuild(
         needs_marker=any(options.met(w, given, one.needs_markers) for one, given in holders),
         writes_cache=not any(options.met(w, given, one.stops_writes) for one, given in holders),
         marker_keys=tuple(layout.marker_places),
+        inlines_cache_points="block" in layout.marker_places.get("cachePoint", ()),
+        takes_markers=not (holders[0][0].platform == "openai" and _ignores_markers_in_chat(m, platform)),
         converts_markers=layout.converts_markers or owner is not None,
         marker_option=layout.marker_option,
         service_tier=models.service_tier(w, layout, root),
@@ -193,6 +195,12 @@ def rebuild(
     # A body that is sent out of sight may be translated on the way.
     api = layout if anchor is Anchor.CALL else Layout()
     return [misuses.without_idle_markers(one, api, m.world.providers) for one in requests]
+
+
+def _ignores_markers_in_chat(m: Machine, platform: str | None) -> bool:
+    """Whether a platform caches nothing for a framework's OpenAI model that is pointed at it."""
+    facts = m.world.providers.platforms.get(platform or "")
+    return facts is not None and bool(facts.unmarked_endpoints)
 
 
 def _completed(parts: PartWriter) -> tuple[Piece, ...]:

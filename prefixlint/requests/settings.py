@@ -22,10 +22,7 @@ RULE = "changing-settings"
 def changing_settings(w: Writer, layout: Layout, root: Value) -> Iterator[ChangingSetting]:
     """The settings whose values change between turns. It overwrites the writer's pieces."""
     for name, paths in layout.settings.items():
-        for path in paths:
-            value = options.at(w, root, path)
-            if value is MISSING:
-                continue
+        for path, value in [(each, given) for each in paths for given in _given(w, root, each)]:
             w.pieces, w.is_stable = [], True
             # As for the tools, a condition on something that changes then leaves a hole.
             w.start_message("tools")
@@ -34,7 +31,25 @@ def changing_settings(w: Writer, layout: Layout, root: Value) -> Iterator[Changi
                 if piece.hole and piece.hole.lifetime.cadence in EACH_TURN:
                     site = written_at(value, piece.site)
                     hole = replace(piece.hole, rule=RULE)
-                    yield ChangingSetting(name, path.removeprefix("run."), site, hole, piece.path)
+                    spelling = path.removeprefix("run.").rpartition("**.")[2]
+                    yield ChangingSetting(name, spelling, site, hole, piece.path)
+
+
+def _given(w: Writer, root: Value, path: str) -> list[Value]:
+    """The values at a path, in which `**` stands for every member of a list."""
+    start, *steps = path.split(".**.")
+    # Going through all the messages again is worth it only in a project that has the word.
+    if steps and not w.m.project.mentioning(path.rpartition(".")[2]):
+        return []
+
+    def follow() -> list[Value]:
+        values = [options.at(w, root, start)]
+        for step in steps:
+            values = [options.at(w, member, step) for one in values for member in options.members(w, one)]
+        return values
+
+    values = w.m.attempt(limits.CONDITION_EXPRESSIONS, follow) if steps else follow()
+    return [value for value in values or () if value is not MISSING]
 
 
 def _write(w: Writer, value: Value) -> None:

@@ -72,8 +72,8 @@ def read_body(logged: LoggedRequest) -> Body:
     content = tuple(flat.blocks), frozenset(flat.ends), flat.markers
     request, (paths, keys) = logged.request, _option_paths()
     if not request or keys.isdisjoint(request):
-        return Body(*content, {})
-    settings = {
+        return Body(*content, flat.settings)
+    settings = flat.settings | {
         name: (path, _dump(value))
         for name, spellings in paths.settings.items()
         for path in spellings
@@ -137,6 +137,8 @@ class _Flattener:
         self.blocks: list[Block] = []
         self.ends: list[int] = []
         self.markers: dict[int, LoggedMarker] = {}
+        self.settings: dict[Setting, tuple[str, str]] = {}
+        """Those that a content block switches on for the whole request."""
 
     def add_tools(self, tools: Any, schema: Any) -> None:
         for tool in _items(tools):
@@ -184,6 +186,18 @@ class _Flattener:
                 self._add(part, text, item)
             else:
                 self._add("tool" if any(map(item.get, _TOOL_RESULTS)) else part, _dump(item), item)
+                self._note_switches(item)
+
+    def _note_switches(self, item: dict[str, Any]) -> None:
+        if item.get("type") in ("image", "image_url") or "image" in item:
+            self.settings["images"] = ("images", "present")
+        if _at(item, "citations.enabled") or _at(item, "document.citations.enabled"):
+            self.settings["citations"] = ("citations", "enabled")
+        # A screenshot is sent inside a tool's result.
+        inner = item.get("content") or _at(item, "toolResult.content")
+        for each in inner if type(inner) is list else ():
+            if type(each) is dict:
+                self._note_switches(each)
 
     def _add(self, part: str, text: str, item: Any) -> None:
         """An item that is nothing but a marker, as Bedrock's are, marks the block before it."""

@@ -34,6 +34,8 @@ class _Sent(Struct, eq=False):
     body: Body
     prompt: Prompt
     time: float
+    is_first: bool = False
+    """No earlier request opened like it."""
 
 
 class Estimator:
@@ -54,8 +56,10 @@ class Estimator:
         for earlier, reach in sorted(candidates.items(), key=itemgetter(1), reverse=True):
             if earlier and not (best and best.read >= reach):
                 gap = abs(time - earlier.time) if time and earlier.time else 0
-                use = cache_use(*_cut_at_difference(earlier, sent), rules, gap_seconds=gap)
+                pair = _cut_at_difference(earlier, sent)
+                use = cache_use(*pair, rules, gap_seconds=gap, is_second=earlier.is_first)
                 best = use if best is None or use.read > best.read else best
+        sent.is_first = best is None
         self._recent.add(sent, keys, characters(body.blocks) + _OVERHEAD * (len(keys) + len(body.blocks)))
         return best or cache_use(None, sent.prompt, rules)
 

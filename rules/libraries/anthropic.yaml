@@ -31,8 +31,13 @@ calls:
     system: [system]
     history: [thread.previous_message_id]
     messages: [messages]
-    # `tool_choice` holds `disable_parallel_tool_use`.
-    settings: {thinking: [thinking], effort: [output_config.effort], tool_choice: [tool_choice], speed: [speed]}
+    settings:
+      thinking: [thinking, extra_body.thinking]
+      effort: [output_config.effort, extra_body.output_config.effort]
+      tool_choice: [tool_choice]
+      parallel_tool_calls: [tool_choice.disable_parallel_tool_use]
+      speed: [speed, extra_body.speed]
+      citations: [messages.**.content.**.citations]
     marker-places: &places {cache_control: [block, tool, request]}
     rejects-other-keys: true
     marker: [cache_control, extra_body.cache_control]

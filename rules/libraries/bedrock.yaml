@@ -15,6 +15,7 @@ calls:
       thinking: [additionalModelRequestFields.thinking]
       effort: [additionalModelRequestFields.output_config.effort]
       tool_choice: [toolConfig.toolChoice]
+      citations: [messages.**.content.**.document.citations]
     # Each item of the three lists is a union with exactly one key, which botocore checks before it sends.
     marker-places: {cachePoint: [item]}
     rejects-other-keys: true
@@ -28,6 +29,7 @@ calls:
     system: [body.system]
     messages: [body.messages]
     settings: {thinking: [body.thinking], effort: [body.output_config.effort], tool_choice: [body.tool_choice]}
-    marker-places: {cache_control: [block, tool, request], cachePoint: [item], prompt_cache_breakpoint: [block]}
+    marker-places: {cache_control: [block, tool, request], cachePoint: [block, item],
+                    prompt_cache_breakpoint: [block]}
     rejects-other-keys: true
     marker: [body.cache_control]

@@ -119,6 +119,13 @@ objects:
     schema: [schema]
     messages: [run.input, run.inputs.*]
     cache-key: [prompt_cache_key, run.prompt_cache_key, model_kwargs.prompt_cache_key, extra_body.prompt_cache_key]
+    settings:
+      effort: [reasoning_effort, run.reasoning_effort, reasoning.effort, run.reasoning.effort, effort, run.effort]
+      thinking: [thinking, run.thinking]
+      verbosity: [verbosity, run.verbosity]
+      tool_choice: [tool_choice, run.tool_choice]
+      parallel_tool_calls: [parallel_tool_calls, run.parallel_tool_calls]
+      service_tier: [service_tier, run.service_tier]
     marker: [cache_control, run.cache_control, model_kwargs.cache_control]
     adds-markers: [{mentions: [create_cache_point]}]
     marker-option: '`cache_control={"type": "ephemeral"}` in the call, and on the last block of the system message'

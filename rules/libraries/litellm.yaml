@@ -22,6 +22,7 @@ calls:
       thinking: [thinking]
       verbosity: [verbosity]
       speed: [speed]
+      citations: [messages.**.content.**.citations]
       tool_choice: [tool_choice]
       parallel_tool_calls: [parallel_tool_calls]
       service_tier: [service_tier]

@@ -41,8 +41,9 @@ objects:
           advice: pass a `session`, a `conversation_id` or a `RunConfig(group_id=...)`, or set `prompt_cache_key` in
             `ModelSettings.extra_args`
     settings:
-      effort: [run.run_config.model_settings.reasoning.effort]
-      verbosity: [run.run_config.model_settings.verbosity]
+      effort: [run.run_config.model_settings.reasoning.effort, model_settings.reasoning.effort]
+      verbosity: [run.run_config.model_settings.verbosity, model_settings.verbosity]
+      parallel_tool_calls: [run.run_config.model_settings.parallel_tool_calls, model_settings.parallel_tool_calls]
     adds-markers: [model_settings.extra_args, model_settings.extra_body, run.run_config.call_model_input_filter]
     needs-markers: [{path: model_settings.prompt_cache_options.mode, one-of: [explicit]}]
   - names: [agents.OpenAIChatCompletionsModel, agents.OpenAIResponsesModel,

@@ -50,6 +50,10 @@ objects:
       thinking: [run.model_settings.thinking, run.model_settings.anthropic_thinking]
       effort: [run.model_settings.openai_reasoning_effort, run.model_settings.anthropic_effort]
       verbosity: [run.model_settings.openai_text_verbosity]
+      tool_choice: [run.model_settings.tool_choice]
+      parallel_tool_calls: [run.model_settings.parallel_tool_calls]
+      service_tier: [run.model_settings.service_tier, run.model_settings.openai_service_tier]
+      speed: [run.model_settings.anthropic_speed]
     marker-option: '`"cache": True` in `model_settings`'
     adds-markers: &switches
       - run.model_settings.cache

@@ -15,6 +15,7 @@ sources:
   claude: {url: "https://platform.claude.com/docs/en/build-with-claude/prompt-caching", date: "2026-08-22"}
   litellm: {url: "https://github.com/BerriAI/litellm", date: "2027-01-02"}
   probes: {url: "https://github.com/pydantic/pydantic-ai/blob/main/pydantic_ai_slim/pydantic_ai/providers/bedrock.py", date: "2027-01-02"}
+  recordings: {url: "https://github.com/pydantic/pydantic-ai/tree/main/tests/models/bedrock/cassettes/test_cache", date: "2026-08-22"}
 facts:
   - source: guide
     status: confirmed
@@ -45,14 +46,18 @@ facts:
     source: guide
     status: confirmed
     minimum: 1000
+    maximum: 20000
     rejects-tool-markers: true
-    note: The minimum is stated as 1K. At most 20K tokens are cached, and tools take no checkpoint.
+    note: The limits are stated as 1K and 20K. Tools take no checkpoint.
+  # In a recorded exchange, a forced tool and then `auto` each wrote the whole system text.
+  - {models: [nova-*], source: recordings, status: unconfirmed, resets: {tool_choice: system}}
   - {models: [nova-*], source: prices, status: unconfirmed, read: 0.25, write: {5m: 1}}
   - {models: [nova-premier], source: probes, status: unconfirmed, minimum: 1000, rejects-tool-markers: true}
   - models: [ergo-1.0]
     source: probes
     status: unconfirmed
     rejects-tool-markers: true
+    marks-only-system: true
     ttl: 30m
     write: {30m: 1.25}
     read: 0.03
@@ -65,6 +70,7 @@ facts:
     needs-marker: false
     honours-markers: false
   - {models: [kimi-k3, kimi-k3.1, glm-5.3, glm-5.4], source: prices, status: unconfirmed, ttl: 30m, write: {30m: 1.25}}
+  - {models: [kimi-k3, kimi-k3.1, "gpt-5.[6-9]*", "gpt-[6-9]*"], source: litellm, status: unconfirmed, rejected-markers: [cachePoint]}
   # An id here has lost its vendor: `v3.2` and `r1` are DeepSeek's.
   - models: [claude-3-haiku, claude-3-sonnet, claude-3-opus, claude-3-5-sonnet-20240620, llama3-8b-instruct,
              llama3-70b-instruct, llama3-1-8b-instruct, llama3-1-70b-instruct, llama3-1-405b-instruct,

@@ -13,6 +13,7 @@ facts:
     boundary: interval
     needs-marker: false
     honours-markers: false
+    warms-up: true
     note: A shared prefix is stored once two requests have shown it, so hits start with the third.
   # Entries are said to last from hours to days.
   - {source: guide, status: unconfirmed, ttl: 2h}

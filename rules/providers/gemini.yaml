@@ -27,7 +27,7 @@ facts:
   - models: [gemini-2.0-flash, gemini-2.0-flash-lite, gemini-1.5-flash, gemini-1.5-pro]
     source: guide
     status: confirmed
-    needs-marker: false
+    caches: false
     note: Implicit caching began with 2.5, so this model caches only through an explicit cache object.
   - {models: [gemini-1.5*], source: litellm, status: unconfirmed, read: 0.25}
   - {models: [gemini-2.5-flash, gemini-2.5-pro], source: guide, status: confirmed, minimum: 2048}

@@ -34,3 +34,5 @@ facts:
     marker-keys: [cache_control, prompt_cache_breakpoint]
     write-slots: 1
     note: Only the last marker counts, and a marked system message cannot have a changing end.
+  # Before 2.5 there is no implicit cache, and OpenRouter makes a cache object at the marker.
+  - {models: [gemini-2.0-flash], source: guide, status: unconfirmed, caches: true, needs-marker: true, boundary: breakpoint}

@@ -1,7 +1,7 @@
 """The gain of moving a changing value, against requests that are played through the cache model."""
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
@@ -35,6 +35,14 @@ MODELS = [
     ("gemini-2.5-flash", "google"),
     ("deepseek-chat", "deepseek"),
     ("qwen-plus", "qwen"),
+    ("gpt-5.5", "openai"),
+    ("gpt-5.4", "azure"),
+    ("anthropic/claude-sonnet-4.6", "openrouter"),
+    ("mistral-medium-latest", "mistral"),
+    ("grok-4.7", "xai"),
+    ("kimi-k3", "kimi"),
+    ("glm-5.3", "glm"),
+    ("openai/gpt-oss-120b", "groq"),
 ]
 _MESSAGES = {"system": 1, "history": 2, "user": 3}
 
@@ -82,8 +90,10 @@ def played(ahead, behind, pricing, *, chat, moved):
     return cache_use(prompt(0), prompt(1), pricing.rules)
 
 
-@settings(max_examples=200, deadline=None)
-@given(st.sampled_from(MODELS), st.sampled_from([0, 3, 90, 900]), st.integers(1, 1_200), st.booleans())
+@pytest.mark.parametrize("model", MODELS, ids=str)
+@settings(max_examples=25, deadline=None)
+@given(before=st.sampled_from([0, 3, 90, 900]), behind=st.integers(1, 2_400), chat=st.booleans())
+@example(before=900, behind=2_400, chat=True)
 def test_moving_a_value_never_raises_the_bill_and_gains_what_is_reported(model, before, behind, chat):
     pricing = pricing_of(*model)
     marker = [piece("breakpoint", "system")] * pricing.rules.needs_marker

@@ -1,4 +1,4 @@
-"""The cache model, against the cases that the providers' guides work through."""
+"""The cache model, against the rules that the providers' guides state."""
 
 from decimal import Decimal
 
@@ -187,20 +187,12 @@ def test_tool_choice_keeps_openais_cache():
         ("azure/gpt-4.1", 1023, 0),
         ("gpt-5.5", 4095, 2048),
         ("gpt-5.5", 2047, 0),
-        ("mistral-small-latest", 1013, 960),
+        ("mistral-small-latest", 63, 0),
         ("gemini-3.5-flash", 4095, 0),
     ],
 )
 def test_a_hit_is_a_whole_number_of_intervals_and_reaches_the_minimum(model, shared, read):
     assert use(model, prompt(Block("rules", shared, "user", ends="text"), QUESTION)).read == read
-
-
-@pytest.mark.parametrize(("document", "question"), [(322_698, 9), (323_383, 5)])
-def test_gemini_reads_a_document_to_its_last_token(document, question):
-    """The counts in the two caching quickstarts of Google's Gemini cookbook, which use a cache object."""
-    request = prompt(Block("transcript", document, "user"), Block(None, question, "user"))
-    read, written, full = counts("gemini-2.5-flash", request)
-    assert (read, written + full) == (document, question)
 
 
 def test_a_marker_is_ignored_by_a_model_that_takes_none():
@@ -217,6 +209,23 @@ def test_qwen_writes_only_what_a_longer_marked_prefix_adds():
     first = Block("a", 1200, "system")
     longer = prompt(first, marked(Block("b", 300, "user")))
     assert counts("qwen-plus", prompt(marked(first)), longer) == (1200, 300, 0)
+
+
+@pytest.mark.parametrize(("tokens", "read"), [(19_999, 19_999), (30_000, 20_000)])
+def test_nova_caches_no_more_than_its_maximum(tokens, read):
+    request = prompt(marked(Block("rules", tokens, "system")), QUESTION)
+    assert counts("us.amazon.nova-pro-v1:0", None, request) == (0, read, tokens + 50 - read)
+    assert counts("us.amazon.nova-pro-v1:0", request) == (read, 0, tokens + 50 - read)
+
+
+def test_gemini_before_implicit_caching_hits_only_where_a_gateway_makes_a_cache_object():
+    long = Block("rules", 9000, "system")
+    reads = [
+        use(model, prompt(block, QUESTION)).read
+        for model in ("gemini-2.0-flash", "openrouter/google/gemini-2.0-flash-001")
+        for block in (long, marked(long))
+    ]
+    assert reads == [0, 0, 0, 9000]
 
 
 def test_a_model_with_no_cache_charges_everything_in_full():

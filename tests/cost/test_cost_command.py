@@ -260,3 +260,17 @@ def test_a_count_with_a_point_for_its_thousands_is_refused(run, count):
     result = run(f"cost --prefix-tokens {count}")
     assert result.exit_code == 2
     assert f"write {count.replace('.', '')}" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "hit_rate"), [("--input-tokens 50", 0.8), ("", 0.9), ("--hit-rate 1", 1)]
+)
+def test_deepseek_misses_twice_before_it_stores_a_prefix_that_is_only_shared(run_json, options, hit_rate):
+    result = run_json(f"cost --model deepseek-flash --prefix-tokens 4096 --requests 10 {options}")
+    assert result["hit_rate"] == hit_rate
+
+
+def test_an_old_gemini_saves_only_through_a_cache_object(run_json):
+    command = "cost --model gemini-2.0-flash --prefix-tokens 9000"
+    assert run_json(command)["saving"] == 0
+    assert run_json(f"{command} --storage-hours 1 --price storage=1")["saving"] > 0.7

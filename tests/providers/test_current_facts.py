@@ -70,7 +70,7 @@ def test_a_current_id_has_its_own_platform_and_price(spelling, platform, input_p
         ("anthropic.claude-3-5-sonnet-20241022-v2:0", "honoured"),
         ("us.amazon.nova-pro-v1:0", "honoured"),
         ("global.amazon.ergo-1.0", "honoured"),
-        ("global.openai.gpt-6.1-sol", "ignored"),
+        ("global.zai.glm-5.3", "ignored"),
     ],
 )
 def test_what_bedrock_does_with_a_cache_point(model, treatment):

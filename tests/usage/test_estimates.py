@@ -83,6 +83,26 @@ def conversation(**settings):
         yield request | {name: values[turn] for name, values in settings.items()}
 
 
+@pytest.mark.parametrize(
+    ("block", "read"),
+    [
+        ({"type": "document"}, True),
+        ({"type": "document", "citations": {"enabled": True}}, False),
+        ({"type": "image"}, False),
+        ({"type": "tool_result", "content": [{"type": "image"}]}, False),
+    ],
+)
+def test_a_first_image_or_citation_loses_claudes_messages_from_behind_the_marker(block, read):
+    opening = {"type": "text", "text": RULES, "cache_control": MARKER}
+    bodies = [{"messages": [{"role": "user", "content": [opening, *more]}]} for more in ([], [block])]
+    assert bool(reads(bodies, model=CLAUDE)) == read
+
+
+def test_deepseek_reads_a_shared_prefix_from_the_third_request():
+    assert reads(asked([RULES] * 2), model="deepseek-flash") == 0
+    assert reads(asked([RULES] * 3), model="deepseek-flash") >= LENGTH
+
+
 def test_a_changed_setting_loses_the_history_and_is_the_diagnosis():
     steady = offline(conversation(tool_choice=[None, {"type": "auto"}, None]), model=CLAUDE)
     assert tokens(steady)[2] >= 4 * LENGTH

@@ -70,6 +70,6 @@ def unknown_host(w: Writer, holders: Iterable[tuple[Layout, Value]]) -> str:
 
 def service_tier(w: Writer, layout: Layout, root: Value) -> str | None:
     """The tier whose rates apply, unless it is the standard one."""
-    paths = layout.settings.get("service_tier", ())
+    paths = (*layout.settings.get("service_tier", ()), *layout.settings.get("speed", ()))
     named = (text.literal(w.m, options.at(w, root, path)) for path in paths)
-    return layout.service_tier or next((name for name in named if name in ("flex", "priority")), None)
+    return layout.service_tier or next((name for name in named if name in ("flex", "priority", "fast")), None)
