@@ -113,6 +113,7 @@ def passed_on(m: Machine, arguments: Arguments) -> Value | None:
         given is None
         or arguments.node is None
         or arguments.frame.rendering is not None
+        or last_name(arguments.node.function) in m.world.frameworks.making_methods
         or not m.world.material(arguments.frame)
     ):
         return None
