@@ -72,9 +72,12 @@ def _work_out_tests(m: Machine, forks: Mapping[Fork, int], pieces: Sequence[Piec
 def _files_left_out(forks: Mapping[Fork, int], pieces: Sequence[Piece]) -> dict[int, int]:
     """Arms that leave out all but one file of middle size, where one test picks among many files."""
     lengths: Counter[tuple[int, int]] = Counter()
+    sites = {number: fork.site for fork, number in forks.items()}
     for piece in pieces:
         if piece.kind == "text" and piece.part not in JSON_PARTS and _is_whole_file(piece):
-            lengths.update(dict.fromkeys(piece.path, len(piece.text)))
+            # A search through several folders has one file behind all its tests, and that is one choice.
+            innermost = {sites.get(step[0]): step for step in piece.path}
+            lengths.update(dict.fromkeys(innermost.values(), len(piece.text)))
     by_test: dict[Site, list[tuple[int, int, int]]] = defaultdict(list)
     for fork, number in forks.items():
         first, second = lengths[number, 0], lengths[number, 1]

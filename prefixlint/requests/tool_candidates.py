@@ -41,6 +41,7 @@ def candidates(m: Machine, sources: Sequence[Site], written: Sequence[Piece]) ->
         bases = filter(tools.is_base_of_tools, named)
         heirs = dict.fromkeys(heir for info in bases for heir in info.subclasses)
         concrete = list(filter(tools.describes_itself, heirs or _taking(m, classes)))
+    concrete = [info for info in concrete if not _is_a_variant(info, concrete)]
     texts = [piece.site for piece in written if piece.kind == "text"]
 
     def is_new(definition: Definition) -> bool:
@@ -50,6 +51,14 @@ def candidates(m: Machine, sources: Sequence[Site], written: Sequence[Piece]) ->
         *(Class(info) for info in concrete if is_new(info.definition)),
         *(functions.function_of(m, one) for one in documented if is_new(one)),
     ]
+
+
+def _is_a_variant(info: ClassInfo, others: Sequence[ClassInfo]) -> bool:
+    """Whether it only changes how another of the tools runs, so that one of the two is sent."""
+    return any(
+        other is not info and other in info.lineage and tools.is_described_alike(info, other)
+        for other in others
+    )
 
 
 def _registered_by_decorators(m: Machine, sites: Iterable[Site]) -> Iterator[Definition]:

@@ -78,6 +78,13 @@ def describes_itself(info: ClassInfo) -> bool:
     return bool(name and (description or parameters)) and any(one.methods for one in info.lineage)
 
 
+def is_described_alike(heir: ClassInfo, base: ClassInfo) -> bool:
+    """Whether a subclass inherits all that gives a tool its name and its description."""
+    names = ("__init__", *_spellings()["name"], *_spellings()["description"])
+    owners = (found[0] for name in names if (found := heir.lookup(name)))
+    return all(owner in base.lineage for owner in owners)
+
+
 def is_base_of_tools(info: ClassInfo) -> bool:
     """Whether a class declares a description and a name or parameters, if only for subclasses to fill in."""
     name, description, parameters = (

@@ -61,6 +61,12 @@ REGISTRIES = {
         + "def listed() -> list[type[Tool]]:\n    return [one for one in discovered().values()]\n",
         '[{"name": one.name, "description": one.description} for one in listed()]',
     ),
+    "discovered classes, of which one only changes how another runs": (
+        CLASSES
+        + "class Remote(Job0):\n    def run(self): ...\n"
+        + "def listed() -> list[type[Tool]]:\n    return [one for one in plugins.scan()]\n",
+        '[{"name": one.name, "description": one.description} for one in listed()]',
+    ),
     "subclasses that register themselves": (
         CLASSES.replace(
             "    def spec", "    def __init_subclass__(cls):\n        KINDS.append(cls)\n    def spec"

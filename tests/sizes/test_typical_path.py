@@ -12,13 +12,14 @@ SOURCE = """
 import os
 from pathlib import Path
 from openai import OpenAI
+{imports}
 def answer(user, {parameters}):
     OpenAI().responses.create(model="gpt-4.1", instructions={text})
 """
 
 
-def typical_text(root, text, parameters=""):
-    write_files(root, {"app.py": SOURCE.format(text=text, parameters=parameters)})
+def typical_text(root, text, parameters="", imports=""):
+    write_files(root, {"app.py": SOURCE.format(text=text, parameters=parameters, imports=imports)})
     project = Project(root)
     world = new_world(project)
     (definition,) = definitions_in(world, project.module("app.py"))
@@ -70,3 +71,15 @@ def test_a_test_that_picks_among_files_picks_one_of_middle_size(tmp_path):
     files = 'sorted(Path("skills").iterdir())'
     text = f'"".join(one.read_text() for one in {files} if user.has(one.stem))'
     assert typical_text(tmp_path, text) == "cc\n" * 3
+
+
+def test_a_search_through_folders_is_one_choice_of_a_file(tmp_path):
+    search = """
+def search(user):
+    for folder in (user.first, user.second, user.third):
+        if folder.has_rules():
+            return folder.rules()
+    return Path("rules.md").read_text()
+"""
+    write_files(tmp_path, {"rules.md": "Obey.\n" * 3, "lookup.py": f"from pathlib import Path{search}"})
+    assert typical_text(tmp_path, "search(user)", imports="from lookup import search") == "Obey.\n" * 3
