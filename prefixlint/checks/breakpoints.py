@@ -52,7 +52,7 @@ def _missing(marking: Marking) -> Verdict | Dismissal | None:
         return None
     if reason := _why_not_missing(marking):
         return Dismissal(MISSING, reason, (request.site,))
-    if turns and not marking.is_conversation:
+    if turns and not marking.is_conversation and not marking.is_handed_a_conversation:
         if not any(piece.part in SHARED_PARTS for piece in marking.pieces):
             return Dismissal(MISSING, Reason.MAY_BE_ONE_QUESTION, (request.site,))
         # With no marker at all, the unread system text and the messages are likely long between them.

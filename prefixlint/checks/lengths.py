@@ -1,17 +1,33 @@
 """How long the pieces of a prompt are, where they are seen, and how long they are likely to be where not."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from prefixlint.cost.estimate import tokens_in
 from prefixlint.model.request import JSON_PARTS, Piece
 
 CHARACTERS_PER_TOKEN = 4
+_A_PARAGRAPH = 300
+"""Characters. A shorter text, such as a label, is as often sent again with each line."""
+
 _SENTENCE_ENDS = tuple("\n.!?>\u3002\uff01\uff1f")
 
 
 def known_tokens(pieces: Sequence[Piece]) -> int:
     """The o200k_base tokens of the literal text, plus the likely length of the pieces that were not read."""
-    return tokens_in(pieces) + sum(piece.likely_length for piece in pieces) // CHARACTERS_PER_TOKEN
+    return tokens_in(pieces) + sum(likely_lengths(pieces)) // CHARACTERS_PER_TOKEN
+
+
+def likely_lengths(pieces: Sequence[Piece]) -> Iterator[int]:
+    """The characters that each piece is likely to stand for, where it was not read.
+
+    The index gives the length of the longest text that flows into a piece. A table of descriptions flows
+    into every line that is made from it and is sent once, so each long text counts once.
+    """
+    counted = set()
+    for piece in pieces:
+        yield 0 if piece.likely_length in counted and piece.is_cut_short else piece.likely_length
+        if piece.likely_length >= _A_PARAGRAPH:
+            counted.add(piece.likely_length)
 
 
 def likely_sections(pieces: Sequence[Piece]) -> list[int]:

@@ -10,6 +10,7 @@ from functools import cached_property
 from msgspec import Struct
 from msgspec.structs import replace
 
+from prefixlint.checks import wording
 from prefixlint.checks.gain import PUNCTUATION, WORTHWHILE
 from prefixlint.checks.lengths import is_likely_long, known_tokens
 from prefixlint.checks.placement import certain, changes_each_turn, is_unseen
@@ -20,7 +21,17 @@ from prefixlint.model.caching import Setting
 from prefixlint.model.decision import Gain, Grade
 from prefixlint.model.facts import Evidence, Reuse
 from prefixlint.model.report import Cost
-from prefixlint.model.request import SHARED_PARTS, Path, Piece, Request, has_kind, newest_message
+from prefixlint.model.request import (
+    JSON_PARTS,
+    SHARED_PARTS,
+    Part,
+    Path,
+    Piece,
+    Request,
+    has_kind,
+    is_conversation,
+    newest_message,
+)
 
 
 class Saving(Struct, frozen=True):
@@ -37,6 +48,8 @@ class _Lengths(Struct, frozen=True):
     history: int = 0
     unseen: int = 0
     """For each section that could not be read."""
+    is_usual: bool = False
+    """Count what is usually sent, and not only what surely is: loops, and an adapter's longest prompt."""
 
 
 def markers_of(pieces: Iterable[Piece]) -> list[Piece]:
@@ -97,12 +110,13 @@ class Marking:
 
     @property
     def is_conversation(self) -> bool:
-        """Whether the history is seen, or very likely, to grow. A list passed on may be one question."""
-        if not self.histories:
-            return False
-        has_tools = any(piece.part == "tools" for piece in self.pieces)
-        is_continued = any(piece.part == "user" for piece in self.pieces[self.histories[-1] :])
-        return has_tools or is_continued or any(self.pieces[at].grows_here for at in self.histories)
+        return is_conversation(self.pieces)
+
+    @property
+    def is_handed_a_conversation(self) -> bool:
+        """Whether it is an adapter's call, and one of its prompts is a chat that is long enough to cache."""
+        handed = (one for one in self.request.handed if one.opens_a_conversation)
+        return any(self.pricing.own_tokens(one.tokens) >= self.pricing.minimum for one in handed)
 
     @cached_property
     def stored(self) -> int:
@@ -153,14 +167,14 @@ class Marking:
         if setting and has_history:
             # A history that no marker covers is not cached, so no setting can lose it.
             has_history = freed(_Lengths(ratio.typical, history), None) > freed(_Lengths(ratio.typical), None)
-        now, mended = self._uses(
-            place, setting, _Lengths(ratio.typical, history), minimum if is_seen else None
-        )
+        sure, usual = _Lengths(ratio.typical, history), _Lengths(ratio.typical, history, is_usual=True)
+        now, mended = self._uses(place, setting, usual, minimum if is_seen else None)
         if now.read == pricing.rules.maximum:
             return None
         tokens = max(mended.read - now.read - history * has_history, 0)
+        least = max(freed(sure, minimum if is_seen else None) - history * has_history, 0)
+        least = 0 if any(piece.path for piece in self.pieces[:place]) else min(least, tokens)
         is_partly_seen = any(map(is_unseen, self.pieces[:place]))
-        least = tokens if not any(piece.path for piece in self.pieces[:place]) else 0
         gain = Gain(Grade.LIKELY, tokens, least, None if is_partly_seen else tokens, has_history, not is_seen)
         cost = pricing.cost(
             "conversation" if self.is_conversation and not (has_history or setting) else "request",
@@ -168,10 +182,30 @@ class Marking:
             history=has_history,
             is_written=now.written > 0 and now.read + now.written >= mended.read,
             at_least=is_partly_seen and least == tokens,
-            assumptions=["the one write of each cache entry is left out"],
+            assumptions=["the one write of each cache entry is left out", *self._about_handed(place)],
             start=now.read,
         )
         return Saving(gain, cost, now.read)
+
+    @cached_property
+    def _handed(self) -> dict[int, int]:
+        """The tokens that an adapter's longest prompt adds, by the index of the piece that they go into."""
+        if not self.request.handed:
+            return {}
+        longest = self.request.handed[-1]
+
+        def unread(*parts: Part) -> list[int]:
+            return [at for at, piece in enumerate(self.pieces) if piece.part in parts and is_unseen(piece)]
+
+        seen = known_tokens([piece for piece in self.pieces if piece.part in JSON_PARTS])
+        tools = dict.fromkeys(unread("tools")[:1], max(longest.tools - seen, 0))
+        return tools | dict.fromkeys((unread("system") or unread("history", "user"))[:1], longest.text)
+
+    def _about_handed(self, place: int) -> Iterator[str]:
+        if any(at < place and tokens for at, tokens in self._handed.items()):
+            least, most = self.request.handed[0].tokens, self.request.handed[-1].tokens
+            several = f"the longest of its prompts, which have {least:,} to"
+            yield f"the call sends {'a prompt of' if least == most else several} {wording.tokens(most)}"
 
     def _uses(
         self, place: int, setting: Setting | None, lengths: _Lengths, minimum: int | None
@@ -209,12 +243,18 @@ class Marking:
             if following and following.kind == "breakpoint" and at + 1 < end:
                 continue
             if ends_message or piece.kind == "breakpoint" or at + 1 == end:
-                tokens = round(known_tokens(certain(pieces[first : at + 1])) * lengths.ratio)
+                tokens = round(self._tokens(first, at + 1, is_usual=lengths.is_usual) * lengths.ratio)
                 tokens += sum(self._is_section(index) for index in range(first, at + 1)) * lengths.unseen
                 tokens += lengths.history * any(first <= index <= at for index in self.histories[-1:])
                 marker = USUAL_TTL if piece.kind == "breakpoint" else None
                 yield Block(first, tokens, pieces[first].part, "message" if ends_message else "block", marker)
                 first = at + 1
+
+    def _tokens(self, start: int, end: int, *, is_usual: bool) -> int:
+        if not is_usual:
+            return known_tokens(certain(self.pieces[start:end]))
+        handed = (tokens for at, tokens in self._handed.items() if start <= at < end)
+        return known_tokens(self.pieces[start:end]) + sum(handed)
 
     def _is_section(self, index: int) -> bool:
         """Whether it is a whole system text or tool list that does not change, and could not be read."""

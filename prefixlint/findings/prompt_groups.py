@@ -4,20 +4,25 @@ Providers, models, call lines and callers that send the same main text are route
 that share a section, but each have words of their own, stay apart.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from functools import cache
 
+from prefixlint.findings.adapters import handed_prompts, is_adapter
 from prefixlint.findings.sizes import size_of
 from prefixlint.model.facts import Evidence
 from prefixlint.model.request import JSON_PARTS, Anchor, Piece, Request, text_length, text_of
 from prefixlint.model.site import Site
+from prefixlint.requests.shapes import is_addressed
 
 _DISTINCTIVE = 200
 """Characters. A shorter text, such as a helper's default, is shared by prompts that are unrelated."""
 
 _SHORTEST_HOST = 50
 """Tokens. A shorter text that reaches a call with tools is a notice, and not the agent's instructions."""
+
+_SLOT = re.compile(r"\{\w+\}")
 
 
 class _MainText:
@@ -31,21 +36,24 @@ class _MainText:
             if _is_distinctive(piece)
         }
         self.length = sum(self.lengths.values())
+        self.is_partial = request.anchor < Anchor.MESSAGES or any(
+            piece.kind == "unknown" and piece.part == "system" for piece in pieces
+        )
         self.always = {
             _key(piece)
             for piece in pieces
             if _is_distinctive(piece)
             and not piece.path
             and not piece.repeated
+            and not (piece.hole and self.is_partial)
             and not _is_added_by_adapter(piece, request)
         }
-        self.is_partial = request.anchor < Anchor.MESSAGES or any(
-            piece.kind == "unknown" and piece.part == "system" for piece in pieces
-        )
         self.texts = [piece for piece in pieces if piece.kind == "text"]
-        self.is_template = request.anchor <= Anchor.NAME and len(request.pieces) == len(self.texts) == 1
+        has_slots = request.anchor < Anchor.CALL and any(_SLOT.search(piece.text) for piece in self.texts)
+        self.is_template = request.anchor <= Anchor.NAME or (has_slots and len(pieces) == len(self.texts))
         sender = request.caller or request.site
         self.function = sender.path, symbol_at(sender) or sender.line
+        self.site = request.site
 
     def is_route_of(self, other: "_MainText") -> bool:
         """Whether this request sends the same prompt as `other`."""
@@ -54,15 +62,27 @@ class _MainText:
         shared = sum(length for key, length in self.lengths.items() if key in other.lengths)
         if shared * 2 < min(self.length, other.length):
             return False
+        if self.site == other.site and self._differs_only_in_the_question(other, shared):
+            return True
         if shared < _DISTINCTIVE:
             return self.function == other.function and self.lengths.keys() == other.lengths.keys()
         within, around = self.always <= other.lengths.keys(), other.always <= self.lengths.keys()
         return (within and (around or self.is_partial)) or (around and other.is_partial)
 
+    def _differs_only_in_the_question(self, other: "_MainText", shared: int) -> bool:
+        """Whether both open alike, and have at most a lesser part of a user message to themselves."""
+        if not shared or _key(self.texts[0]) != _key(other.texts[0]):
+            return False
+        unshared = self.lengths.keys() ^ other.lengths.keys()
+        own = [piece for piece in (*self.texts, *other.texts) if _key(piece) in unshared]
+        return all(piece.part == "user" for piece in own) and 2 * text_length(own) <= shared
+
     def _is_filled_in(self, other: "_MainText") -> bool:
         """Whether `other` holds most of this template's text, cut into pieces by its filled slots."""
-        inside = (len(piece.text) for piece in other.texts if self.texts[0].site.holds(piece.site))
-        return 2 * sum(inside) >= self.length >= _DISTINCTIVE
+        if not all(any(_overlap(own.site, one.site) for one in other.texts) for own in self.texts):
+            return False
+        inside = (one for one in other.texts if any(_overlap(own.site, one.site) for own in self.texts))
+        return 2 * text_length(inside) >= self.length >= _DISTINCTIVE
 
 
 def group_by_prompt(requests: Sequence[Request], symbol_at: Callable[[Site], str]) -> list[list[int]]:
@@ -71,7 +91,9 @@ def group_by_prompt(requests: Sequence[Request], symbol_at: Callable[[Site], str
 
     def rank(index: int) -> tuple[object, ...]:
         request = requests[index]
-        return request.is_fragment, -request.anchor, -texts[index].length, request.link, not request.model
+        has_tools = any(piece.part == "tools" and piece.kind == "text" for piece in request.pieces)
+        seen = -request.anchor, -texts[index].length, not has_tools
+        return request.is_fragment, *seen, request.link, not request.model
 
     members: dict[int, list[int]] = {}
     leaders: dict[Hashable, list[int]] = defaultdict(list)
@@ -87,6 +109,7 @@ def group_by_prompt(requests: Sequence[Request], symbol_at: Callable[[Site], str
             for sign in (*signs, *files):
                 leaders[sign].append(index)
     _join_tools_to_texts(members, requests)
+    _join_adapters(members, requests)
     return sorted(members.values())
 
 
@@ -105,9 +128,23 @@ def _join_tools_to_texts(members: dict[int, list[int]], requests: Sequence[Reque
 
     for leader in bare:
         found = [host for index in members[leader] for site in requests[index].sent for host in hosts[site]]
-        host = max(found, key=length, default=None)
+        # A text that is only named like a prompt is as often a message.
+        host = max(found, key=lambda one: (requests[one].anchor > Anchor.NAME, length(one)), default=None)
         if host is not None and length(host) >= _SHORTEST_HOST:
             members[host] += members.pop(leader)
+
+
+def _join_adapters(members: dict[int, list[int]], requests: Sequence[Request]) -> None:
+    """Move each group of adapters' calls into the longest prompt that is handed to one of them."""
+    handed = handed_prompts(requests)
+    leader_of = {index: leader for leader, routes in members.items() for index in routes}
+    length = cache(lambda index: size_of(requests[index]).tokens)
+    for leader, routes in list(members.items()):
+        if all(is_adapter(requests[index]) for index in routes):
+            found = (one for index in routes for site in requests[index].sent for one in handed.get(site, ()))
+            host = max(found, key=length, default=None)
+            if host is not None and length(host):
+                members[leader_of[host]] += members.pop(leader)
 
 
 def _has_only_tools(request: Request) -> bool:
@@ -131,7 +168,11 @@ def is_scrap(request: Request) -> bool:
         if text.isascii() and text.isidentifier():
             return True
     rest = [piece for piece in request.pieces if piece.part not in JSON_PARTS]
-    has_instructions = text_length(rest) >= _DISTINCTIVE or any(piece.part == "system" for piece in rest)
+    has_system = any(piece.part == "system" for piece in rest)
+    if request.anchor < Anchor.MESSAGES and all(piece.kind != "unknown" for piece in rest[:1]):
+        # Seen alone, a short system message is as often a notice in mid-conversation.
+        has_system = has_system and is_addressed(text_of(rest))
+    has_instructions = text_length(rest) >= _DISTINCTIVE or has_system
     has_many_tools = request.anchor is Anchor.MESSAGES and text_length(request.pieces) >= _DISTINCTIVE
     return request.link is Evidence.INFERRED and not has_instructions and not has_many_tools
 
@@ -156,6 +197,12 @@ def _instructions(request: Request) -> list[Piece]:
 
 def _is_distinctive(piece: Piece) -> bool:
     return piece.kind == "hole" or (piece.kind == "text" and any(map(str.isalnum, piece.text)))
+
+
+def _overlap(one: Site, other: Site) -> bool:
+    first, last = sorted((one, other))
+    is_beside = (first.path, first.cell) == (last.path, last.cell)
+    return is_beside and (last.line, last.column) < (first.end_line, first.end_column)
 
 
 def _key(piece: Piece) -> Hashable:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from prefixlint.checks.lengths import known_tokens
+from prefixlint.checks.lengths import known_tokens, likely_lengths
 from prefixlint.checks.placement import is_input
 from prefixlint.checks.stable_prefix import stable_prefix, stable_start
 from prefixlint.checks.verdict import Verdict
@@ -13,7 +13,7 @@ from prefixlint.cost.estimate import Pricing, tokens_in
 from prefixlint.findings.sizes import size_of, written_length
 from prefixlint.model.lifetime import CADENCES
 from prefixlint.model.report import Loss, MarkerState, ModelCall, Prompt, Route, Segment, Size
-from prefixlint.model.request import JSON_PARTS, Path, Piece, Request, has_kind, newest_message
+from prefixlint.model.request import JSON_PARTS, SHARED_PARTS, Path, Piece, Request, has_kind, newest_message
 from prefixlint.model.site import Site
 
 _FAR_MORE = 1.5
@@ -54,7 +54,9 @@ def describe(request: Request, pricing: Pricing, name: str, symbol: str) -> Prom
         stable_prefix_tokens=known_tokens(stable_start(usual)),
         minimum_tokens=rules.minimum,
         segments=tuple(
-            _segment(piece, id(piece) in stable, id(piece) in gaps) for piece in shown if piece.kind != "fork"
+            _segment(replace(piece, likely_length=length), id(piece) in stable, id(piece) in gaps)
+            for piece, length in zip(shown, likely_lengths(shown), strict=True)
+            if piece.kind != "fork"
         ),
         traffic=pricing.traffic,
         token_ratio=rules.ratio.typical,
@@ -102,8 +104,12 @@ def _files_of(request: Request) -> tuple[str, ...]:
 def merged(routes: Sequence[Prompt]) -> Prompt:
     """One prompt from its routes. It is the first, with the others' sizes, losses and files added."""
     first = _completed(routes[0], routes)
-    # A view of a prompt without its call lacks the tools and more, so its size says nothing.
-    sizes = [each.size for each in routes if bool(each.sent) == bool(first.sent)]
+    # A view without its call lacks the tools and more, and an adapter's lacks the text. Neither is a size.
+    sizes = [
+        each.size
+        for each in routes
+        if each is routes[0] or (bool(each.sent) == bool(first.sent) and _text_tokens(each))
+    ]
     bounds = [size.most for size in sizes if size.most is not None]
     return replace(
         first,
@@ -129,7 +135,8 @@ def _completed(first: Prompt, routes: Sequence[Prompt]) -> Prompt:
         return first
 
     # A route with the same text may only have taken other paths for typical, which makes it no better.
-    with_tools = (each for each in routes if each.size.tools > _FAR_MORE * first.size.tools)
+    others = () if _sends_no_tools(first, routes) else routes
+    with_tools = (each for each in others if each.size.tools > _FAR_MORE * first.size.tools)
     with_text = (
         each for each in routes if each.written > _FAR_MORE * first.written or not _text_tokens(first)
     )
@@ -142,24 +149,37 @@ def _completed(first: Prompt, routes: Sequence[Prompt]) -> Prompt:
     text = max((first, *with_text), key=_text_tokens)
     if tools is text is first:
         return first
-    # What a route without the tools takes for its stable prefix stands behind them.
-    start = tools if tools.size.tools else text
+
+    def prefix(of_tools: int, of_text: int) -> int:
+        """What a route takes for the stable start of its text stands behind the tools."""
+        if of_tools < tools.size.tools:
+            return of_tools
+        return tools.size.tools + max(of_text - text.size.tools, 0)
+
+    stable = prefix(tools.stable_prefix_tokens, text.stable_prefix_tokens)
     return replace(
         first,
         segments=(
             *(each for each in tools.segments if each.part in JSON_PARTS),
             *(
-                replace(each, in_prefix=each.in_prefix and start is text)
+                replace(each, in_prefix=each.in_prefix and stable >= tools.size.tools)
                 for each in text.segments
                 if each.part not in JSON_PARTS
             ),
         ),
         complete=False,
-        stable_prefix_tokens=start.stable_prefix_tokens,
-        least_stable_tokens=start.least_stable_tokens,
-        most_stable_tokens=start.most_stable_tokens,
+        stable_prefix_tokens=stable,
+        least_stable_tokens=(tools if tools.size.tools else text).least_stable_tokens,
+        most_stable_tokens=prefix(tools.most_stable_tokens, text.most_stable_tokens),
         size=replace(first.size, tokens=tools.size.tools + _text_tokens(text), tools=tools.size.tools),
     )
+
+
+def _sends_no_tools(first: Prompt, routes: Sequence[Prompt]) -> bool:
+    """Whether it is sent without tools, in a program that is seen to pass them along with the text."""
+    is_bare = first.sent and all(each.part != "tools" for each in first.segments)
+    has_turns = any(each.part not in SHARED_PARTS for each in first.segments)
+    return bool(is_bare) and has_turns and any(each.size.tools and _text_tokens(each) for each in routes)
 
 
 def _text_tokens(prompt: Prompt) -> int:

@@ -1,6 +1,7 @@
 """How long a request's prompt is."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 from prefixlint.checks.lengths import known_tokens
 from prefixlint.checks.placement import certain, is_unseen
@@ -13,9 +14,15 @@ _SHORT_VALUES = ("clock-in-prefix", "random-in-prefix", "request-id-in-prefix")
 
 
 def size_of(request: Request) -> Size:
-    usual = _counted(_without_reminders(request.typical_path()))
+    typical = request.typical_path()
+    usual = _counted(_without_reminders(typical))
     least, most = _counted(request.shortest_path()), _counted(request.longest_path())
     is_open = request.anchor < Anchor.MESSAGES or any(map(_has_no_bound, _counted(request.pieces)))
+    # Messages that are passed on may open with a system text.
+    is_open |= (
+        next((one.part for one in typical if one.part not in JSON_PARTS and one.kind != "fork"), "")
+        == "history"
+    )
     tokens = known_tokens(usual)
     return Size(
         tokens,
@@ -26,7 +33,7 @@ def size_of(request: Request) -> Size:
 
 
 def _without_reminders(pieces: Sequence[Piece]) -> list[Piece]:
-    """The pieces ahead of the conversation, or all of them if most of the system text comes later.
+    """The pieces without the system text behind the first user message, unless that is most of it.
 
     A system message behind the conversation belongs to a turn, and not to the prompt.
     """
@@ -38,7 +45,7 @@ def _without_reminders(pieces: Sequence[Piece]) -> list[Piece]:
         text_length(piece for piece in side if piece.part == "system")
         for side in (pieces[:end], pieces[end:])
     )
-    return list(pieces[:end] if behind < 2 * ahead else pieces)
+    return [one for at, one in enumerate(pieces) if at < end or one.part != "system" or behind >= 2 * ahead]
 
 
 def written_length(request: Request) -> int:
@@ -48,15 +55,23 @@ def written_length(request: Request) -> int:
 
 
 def _counted(pieces: Sequence[Piece]) -> list[Piece]:
-    """The tools and the system text. With no system text, the fixed text of the first message stands in."""
-    opening = [piece for piece in pieces if piece.part in SHARED_PARTS]
-    if any(piece.part == "system" for piece in opening):
+    """The tools, the system text and the examples. With neither of the last, the first message stands in."""
+    opening = [piece for piece in pieces if piece.part in SHARED_PARTS] + _examples(pieces)
+    if any(piece.part not in JSON_PARTS for piece in opening):
         return opening
     # A fork bears the number of its first arm's message, whichever arm is taken.
     first = next((piece.message for piece in pieces if piece.part == "user" and piece.kind != "fork"), None)
     return opening + [
         piece for piece in pieces if (piece.part, piece.message) == ("user", first) and piece.kind != "hole"
     ]
+
+
+def _examples(pieces: Sequence[Piece]) -> list[Piece]:
+    """The fixed text of an exchange that is written out in the source, ahead of any history."""
+    ahead = list(takewhile(lambda piece: piece.kind != "history", pieces))
+    replies = [at for at, piece in enumerate(ahead) if (piece.part, piece.kind) == ("assistant", "text")]
+    exchange = ahead[: replies[-1] + 1] if replies else []
+    return [piece for piece in exchange if piece.part in ("user", "assistant") and piece.kind != "hole"]
 
 
 def _has_no_bound(piece: Piece) -> bool:

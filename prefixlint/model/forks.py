@@ -21,10 +21,15 @@ _FALLBACK_RATIO = 5
 
 class ForkTable:
     def __init__(
-        self, arm_counts: Sequence[int], paths: Sequence[Path], weights: Sequence[int], cut_short: Set[int]
+        self,
+        arm_counts: Sequence[int],
+        paths: Sequence[Path],
+        weights: Sequence[int],
+        lengths: Sequence[int],
+        cut_short: Set[int],
     ) -> None:
-        """`paths` and `weights` have an entry for each piece. `cut_short` are where the budget ended."""
-        self._weights, self._cut_short = weights, cut_short
+        """Each piece has a path, a weight and a length of text. `cut_short` are where the budget ended."""
+        self._weights, self._lengths, self._cut_short = weights, lengths, cut_short
         self._arms: dict[int, list[set[int]]] = {}
         self._forks_at_depth: dict[int, dict[int, set[int]]] = defaultdict(lambda: defaultdict(set))
         self._answers: dict[tuple[Path, Preference], list[int]] = {}
@@ -79,4 +84,12 @@ class ForkTable:
         # Where the budget cut arms short, the fullest is the best guide.
         if preference == "longest" or not all(map(self._cut_short.isdisjoint, arms)):
             return weights.index(heaviest)
-        return weights.index(median_high(each for each in weights if each * _FALLBACK_RATIO >= heaviest))
+        # A history outweighs any text, so an arm that has lost its instructions is told by its length.
+        lengths = {
+            arm: sum(map(self._lengths.__getitem__, arms[arm]))
+            for arm, weight in enumerate(weights)
+            if weight * _FALLBACK_RATIO >= heaviest
+        }
+        longest = max(lengths.values())
+        usual = (weights[arm] for arm, length in lengths.items() if length * _FALLBACK_RATIO >= longest)
+        return weights.index(median_high(usual))

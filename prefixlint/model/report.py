@@ -164,7 +164,7 @@ class Segment(Struct, frozen=True):
 
 
 class Size(Struct, frozen=True):
-    """Tools and system text, in o200k_base. With no system text, the fixed text of the first message."""
+    """Tools, system text and example turns, in o200k_base; or else the fixed text of the first message."""
 
     tokens: int = 0
     """On the typical path."""

@@ -134,6 +134,11 @@ class Piece(Struct, frozen=True):
         """Whether it is a history that is handed in, as opposed to the steps that the sending loop adds."""
         return self.kind == "history" and not self.grows_here
 
+    @property
+    def is_cut_short(self) -> bool:
+        """Whether it stands for what the analysis had no steps left to read."""
+        return self.text.endswith(BEYOND_BUDGET)
+
     def meets(self, other: "Piece") -> bool:
         """Whether the two pieces can be sent together, since no fork has them on different arms."""
         if not self.path or not other.path:
@@ -178,6 +183,18 @@ class Misuse(Struct, frozen=True):
     is_rejected: bool
     """The request fails. Otherwise the API ignores it."""
     path: Path = ()
+
+
+class Opening(Struct, frozen=True, order=True):
+    """The o200k_base tokens of a prompt's tools and of its instructions."""
+
+    tools: int
+    text: int
+    opens_a_conversation: bool = False
+
+    @property
+    def tokens(self) -> int:
+        return self.tools + self.text
 
 
 class Request(Struct, frozen=True, dict=True):
@@ -233,10 +250,12 @@ class Request(Struct, frozen=True, dict=True):
     """The host of a base URL that is spelt out, and belongs to no known platform."""
     calls_lack_markers: bool = False
     """It was rebuilt without its calls, and none of the calls that can send it places a marker."""
+    handed: tuple[Opening, ...] = ()
+    """On the call of a provider's adapter, the prompts that are handed to it, from short to long."""
 
     @property
     def is_cut_short(self) -> bool:
-        return any(piece.kind == "unknown" and piece.text.endswith(BEYOND_BUDGET) for piece in self.pieces)
+        return any(piece.kind == "unknown" and piece.is_cut_short for piece in self.pieces)
 
     def typical_path(self, through: Path = ()) -> list[Piece]:
         """The pieces that are usually sent when the arms of `through` are taken.
@@ -260,15 +279,17 @@ class Request(Struct, frozen=True, dict=True):
     @cached_property
     def _fork_table(self) -> ForkTable:
         pieces = self.pieces
-        cut_short = {index for index, piece in enumerate(pieces) if piece.text.endswith(BEYOND_BUDGET)}
-        return ForkTable(self.forks, [piece.path for piece in pieces], list(map(_weight, pieces)), cut_short)
+        cut_short = {index for index, piece in enumerate(pieces) if piece.is_cut_short}
+        lengths = [_length(piece) for piece in pieces]
+        weights = [_WEIGHTS.get(one.kind, length) for one, length in zip(pieces, lengths, strict=True)]
+        return ForkTable(self.forks, [piece.path for piece in pieces], weights, lengths, cut_short)
 
 
-def _weight(piece: Piece) -> int:
-    """How much a piece adds to the arm that it lies on, in characters."""
+def _length(piece: Piece) -> int:
+    """How much text a piece adds to the arm that it lies on, in characters."""
     if piece.kind == "text":
         return len(piece.text)
-    return _WEIGHTS.get(piece.kind, piece.likely_length or 1)
+    return 0 if piece.kind in _WEIGHTS else piece.likely_length or 1
 
 
 def text_of(pieces: Iterable[Piece]) -> str:
@@ -283,6 +304,16 @@ def text_length(pieces: Iterable[Piece]) -> int:
 
 def has_kind(pieces: Iterable[Piece], kind: Kind) -> bool:
     return any(piece.kind == kind for piece in pieces)
+
+
+def is_conversation(pieces: Sequence[Piece]) -> bool:
+    """Whether a path has a history that is seen, or very likely, to grow. A mere list may be one question."""
+    histories = [at for at, piece in enumerate(pieces) if piece.kind == "history"]
+    if not histories:
+        return False
+    has_tools = any(piece.part == "tools" for piece in pieces)
+    is_continued = any(piece.part == "user" for piece in pieces[histories[-1] :])
+    return has_tools or is_continued or any(pieces[at].grows_here for at in histories)
 
 
 def newest_message(pieces: Sequence[Piece]) -> int:

@@ -45,6 +45,9 @@ def requests_of(
         known_parts = [part for part in given if part[0] != "messages" or not _is_attached(w, part[1])]
         given = known_parts if any(sort == "messages" for sort, _ in known_parts) else given
         given.sort(key=lambda part: _rank(w, part[1]))
+    if "tools" in arguments.keywords and all(sort != "tools" for sort, _ in given):
+        # The index loses tools that an adapter converts field by field.
+        given.append(("tools", arguments.keywords["tools"]))
     known = {f"part{number}": value for number, (_, value) in enumerate(given)}
 
     def paths(wanted: str) -> tuple[str, ...]:

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from msgspec import Struct
@@ -17,12 +17,12 @@ from prefixlint.checks.duplicates import check_duplicates
 from prefixlint.checks.verdict import Verdict
 from prefixlint.config import Config
 from prefixlint.cost.estimate import Pricing
+from prefixlint.findings.adapters import with_handed_prompts, with_unmarked_calls_noted
 from prefixlint.findings.coverage import strongest
 from prefixlint.findings.grouping import Occurrence, finding_of, grouped
 from prefixlint.findings.prompt_groups import group_by_prompt, is_scrap
 from prefixlint.findings.prompts import describe, losses_of, merged
 from prefixlint.findings.supplied_texts import with_texts
-from prefixlint.findings.unmarked_calls import with_unmarked_calls_noted
 from prefixlint.model.decision import Dismissal
 from prefixlint.model.report import Pool, Prompt, Report, Traffic
 from prefixlint.model.request import Request
@@ -51,6 +51,7 @@ def judge(
     """
     requests, notices = with_texts(with_unmarked_calls_noted(strongest(rebuilt)), config.texts, project)
     chooser = ModelChooser(load_providers(config.extend_rules), config, stated)
+    requests = with_handed_prompts(requests, partial(chooser.can_serve, is_stated=True))
     join = None
     if logs:
         # A run with no log should not pay for importing the log readers.

@@ -52,7 +52,7 @@ class ModelChooser:
         """The model, why it is assumed if it is, and whether nothing near the request names it."""
         if config.model:
             return config.model, "", False
-        if request.model and self._can_serve(request, request.model, is_stated=not request.model_is_default):
+        if request.model and self.can_serve(request, request.model, is_stated=not request.model_is_default):
             return request.model, "it is the default at this call" if request.model_is_default else "", False
         for name, _ in sorted(self._stated.get(request.site.path, ()), key=lambda row: not row[1]):
             if self._fits(name, request):
@@ -67,7 +67,7 @@ class ModelChooser:
             model = self._providers.reference_model(request.maker)
         return model, f"{why}; set `model` or --model", True
 
-    def _can_serve(self, request: Request, name: str, *, is_stated: bool = False) -> bool:
+    def can_serve(self, request: Request, name: str, *, is_stated: bool = False) -> bool:
         """An application with an adapter for each provider hands its one `model` setting to all of them.
 
         `is_stated` says that the model is no mere default, which outweighs what is only unlikely.
@@ -110,7 +110,7 @@ class ModelChooser:
             return False
         if request.maker:
             return self._providers.lookup(name, request.platform).maker == request.maker
-        return request.platform in (None, rules.platform) and self._can_serve(request, name)
+        return request.platform in (None, rules.platform) and self.can_serve(request, name)
 
 
 def _as_sent(rules: CacheRules, request: Request, config: Config) -> CacheRules:
