@@ -318,16 +318,19 @@ class _Estimate:
                 f"the stable text has {length}, and {pricing.rules.model} caches from {pricing.minimum:,}"
             )
         others = self._other_values()
+        # A value that only some paths send may cost nothing.
+        is_doubtful = self._seems_under_minimum or others or place.piece.path
         cost = pricing.cost(
             place.cadence,
             gain.tokens,
             history=gain.history,
             is_written=not self._lacks_marker,
-            at_least=gain.tokens == gain.least != gain.most and not (self._seems_under_minimum or others),
+            at_least=gain.tokens == gain.least != gain.most and not is_doubtful,
             assumptions=list(self._assumptions()),
             obstacles=list(self._obstacles()),
             prompt_tokens=pricing.own_tokens(self.fixed),
             start=self.read_now,
+            behind=place.pieces[place.index :],
         )
         return replace(cost, other_values=others)
 

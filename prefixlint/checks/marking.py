@@ -18,7 +18,7 @@ from prefixlint.cost.cache_model import USUAL_TTL, Block, CacheUse, Prompt, cach
 from prefixlint.cost.estimate import USUAL_MINIMUM, Pricing
 from prefixlint.cost.traffic import history_tokens
 from prefixlint.model.caching import Setting
-from prefixlint.model.decision import Gain, Grade
+from prefixlint.model.decision import Gain, Grade, Reason
 from prefixlint.model.facts import Evidence, Reuse
 from prefixlint.model.report import Cost
 from prefixlint.model.request import (
@@ -182,9 +182,12 @@ class Marking:
             history=has_history,
             is_written=now.written > 0 and now.read + now.written >= mended.read,
             at_least=is_partly_seen and least == tokens,
-            assumptions=["the one write of each cache entry is left out", *self._about_handed(place)],
+            assumptions=list(self._about_handed(place)),
             start=now.read,
+            behind=self.pieces[place - 1 :],
         )
+        if pricing.raises_the_bill(cost):
+            gain = replace(gain, grade=Grade.SLIGHT, reason=Reason.TOO_FAR_APART)
         return Saving(gain, cost, now.read)
 
     @cached_property

@@ -42,8 +42,9 @@ def check_minimum(request: Request, pricing: Pricing) -> Iterator[Verdict]:
     message = (
         f"the marked prefix has about {wording.tokens(own)}, and {rules.model} caches from {rules.minimum:,}"
     )
+    grown = f"the text is grown to {rules.minimum:,} tokens"
     cost = pricing.cost(
-        "request", own, is_written=False, assumptions=["the same text is priced as if it could be cached"]
+        "request", own, is_written=False, assumptions=[grown], behind=[marker], padded_to=rules.minimum
     )
     is_sure = not pricing.origin and "minimum" not in rules.unconfirmed
     # A marker in code with other callers is for their prompts, and one in a chat may be joined by more.

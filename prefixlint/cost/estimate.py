@@ -7,8 +7,15 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
+from prefixlint.catalog.provider_schema import seconds_to_ttl
 from prefixlint.cost.bill import MILLION
-from prefixlint.cost.traffic import history_tokens, miss_share, usd_per_1k_requests, usd_per_month
+from prefixlint.cost.traffic import (
+    history_tokens,
+    miss_share,
+    net_usd_per_token,
+    usd_per_1k_requests,
+    usd_per_month,
+)
 from prefixlint.model.caching import CacheRules, Prices
 from prefixlint.model.lifetime import EACH_TURN, Cadence
 from prefixlint.model.report import Cost, Loss, Traffic
@@ -50,7 +57,7 @@ class Pricing:
     ) -> None:
         """`origin` says why the model is assumed, and is empty if the code names it.
 
-        `find_prices` takes an optional `prompt_tokens`. `doubts` returns caveats about the prices.
+        `find_prices` may be given `prompt_tokens` and `ttl_seconds`. `doubts` returns caveats on the prices.
         """
         self.rules, self.origin, self.traffic = rules, origin, traffic
         self.is_guessed = is_guessed
@@ -103,15 +110,20 @@ class Pricing:
         obstacles: Sequence[str] = (),
         prompt_tokens: int = 0,
         start: int = 0,
+        behind: Sequence[Piece] = (),
+        padded_to: int = 0,
     ) -> Cost:
         """The cost of paying the write or input price for `tokens` that could be read from the cache.
 
         `at_least` says that the count is a lower bound. `prompt_tokens` is the length of all the fixed text,
-        which chooses the price tier. `start` is what is read now.
+        which chooses the price tier. `start` is what is read now. `behind` is the rest of the request, whose
+        markers choose the TTL. `padded_to` is the length that the text must be grown to.
         """
         traffic = self.traffic
         whole = max(prompt_tokens, start + tokens) + history * history_tokens(traffic)
-        prices = self._find_prices(prompt_tokens=whole)
+        named = {piece.text for piece in behind if piece.kind == "breakpoint"}
+        ttl = max((each for each in self.rules.marker_ttls if seconds_to_ttl(each) in named), default=None)
+        prices = self._find_prices(prompt_tokens=whole, ttl_seconds=ttl)
         lacks_history = history and traffic.history_tokens is None
         notes = [*self._about_model(), *assumptions, *self._about_traffic(cadence)]
         if history:
@@ -126,7 +138,9 @@ class Pricing:
         lost = tokens + ((traffic.history_tokens or 0) if history else 0)
         # A price is a lower bound only if nothing that it assumes could turn out lower.
         knows_gaps = traffic.requests_per_day is not None or traffic.within_ttl_share is not None
-        is_bound = knows_gaps and cadence in EACH_TURN and self.rules.known
+        rules = self.rules
+        knows_cache = rules.known and rules.platform_known and "boundary" not in rules.unconfirmed
+        is_bound = knows_gaps and knows_cache and cadence in EACH_TURN
         is_bound = is_bound and not (self.origin or lacks_history or obstacles)
         cost = Cost(
             self.rules.model,
@@ -143,7 +157,17 @@ class Pricing:
                 reason=f"no price is known for {self.rules.model}; set `model` or `prices` in the config",
             )
         paid = prices.write if is_written else prices.input
-        loss = Loss(cadence, tokens, history, float(paid - prices.read) / MILLION, self.rules.ttl_seconds)
+        growth = Decimal(padded_to) / tokens if padded_to else 1
+        loss = Loss(
+            cadence,
+            tokens,
+            history,
+            max(float(paid - prices.read * growth), 0.0) / MILLION,
+            ttl or rules.ttl_seconds,
+            usd_per_cold_token=float(prices.write * growth - paid) / MILLION,
+        )
+        if padded_to and not loss.usd_per_token:
+            return self.free(f"reading {padded_to:,} tokens would cost more than paying for these in full")
         rates = f"{_dollars(paid)} in place of {_dollars(prices.read)} for a million tokens"
         return self._priced(replace(cost, assumptions=(*notes, rates, *self._doubts())), loss)
 
@@ -167,6 +191,11 @@ class Pricing:
             reason=self._why_nothing(loss) if not per_history else "",
             loss=loss,
         )
+
+    def raises_the_bill(self, cost: Cost) -> bool:
+        """Whether at this traffic the writes that a fix adds cost more than its reads save."""
+        loss = cost.loss
+        return loss is not None and loss.usd_per_cold_token > 0 >= net_usd_per_token(loss, self.traffic)
 
     def _why_nothing(self, loss: Loss) -> str:
         if not loss.usd_per_token:

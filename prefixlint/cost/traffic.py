@@ -55,7 +55,13 @@ def usd_per_1k_requests(loss: Loss, traffic: Traffic) -> float:
         share = miss_share(loss.cadence, traffic, loss.ttl_seconds)
     else:
         share = miss_share("request", traffic, loss.ttl_seconds) * loss.changed_share
-    return 1000 * share * tokens * loss.usd_per_token
+    return 1000 * share * tokens * max(net_usd_per_token(loss, traffic), 0.0)
+
+
+def net_usd_per_token(loss: Loss, traffic: Traffic) -> float:
+    """What a token that is read saves, less its share of the writes that the fix adds. It can be negative."""
+    warm = miss_share("request", traffic, loss.ttl_seconds)
+    return loss.usd_per_token - loss.usd_per_cold_token * (1 - warm) / warm if warm else 0.0
 
 
 def usd_per_month(usd_per_1k: float, traffic: Traffic) -> float | None:

@@ -25,6 +25,7 @@ class Reason(Enum):
     RARELY_FULL = "an ordinary conversation does not reach the limit"
     NO_CACHE = "nothing is saved by caching with this model or API"
     CACHED_APART = "each of the two prompts is cached on its own"
+    TOO_FAR_APART = "requests are so far apart that the writes would cost more than the reads save"
     PAID_ONCE = "it is paid for only once"
     KEEPS_THE_CACHE = "this setting is not known to reset this model's cache"
     NEEDLESS_MARKER = "the request is cached as well without this marker"

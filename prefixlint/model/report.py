@@ -63,6 +63,8 @@ class Loss(Struct, frozen=True):
     """Where the lost tokens start in the prompt."""
     model: str = ""
     """The model of its route."""
+    usd_per_cold_token: float = 0.0
+    """What the fix adds to the price of each token in a request that finds the cache empty."""
 
 
 class Cost(Struct, frozen=True):

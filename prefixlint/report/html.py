@@ -21,7 +21,7 @@ from prefixlint.report.escaping import json_text, visible
 from prefixlint.report.excerpt import excerpt
 from prefixlint.report.pages import environment_for
 from prefixlint.report.pieces import abbreviated, lifetime, size
-from prefixlint.report.totals import total_cost
+from prefixlint.report.totals import Total, total_cost
 from prefixlint.report.trail import in_flow_order
 
 _PAGE = Path(__file__).with_name("page")
@@ -33,14 +33,14 @@ def render(report: Report) -> str:
     for index, finding in enumerate(findings):
         for prompt_id in finding.prompts:
             findings_in[prompt_id].append((index, finding))
-    rows = inventory.rows(report)
+    rows, total = inventory.rows(report), total_cost(report)
     script = "".join(_asset(name) for name in ("money.js", "figures.js", "lists.js"))
     return (
         _environment()
         .get_template("audit.html")
         .render(
             report=report,
-            total=total_cost(report),
+            total=total,
             costless=_costless_headline(report),
             only_new=_shows_only_new(report),
             findings=findings,
@@ -56,7 +56,7 @@ def render(report: Report) -> str:
             style=Markup(_asset("audit.css")),
             script=Markup(script),
             script_hash=Markup(b64encode(sha256(script.encode()).digest()).decode()),
-            terms=Markup(_terms(findings, rows)),
+            terms=Markup(_terms(findings, rows, total)),
         )
     )
 
@@ -76,11 +76,12 @@ def _costless_headline(report: Report) -> tuple[str, str]:
     return wording.usd(0), "every prompt was seen whole"
 
 
-def _terms(findings: Sequence[Finding], rows: list[inventory.Row]) -> str:
+def _terms(findings: Sequence[Finding], rows: list[inventory.Row], total: Total) -> str:
     """What the script needs to work out every figure again. Findings and prompts are named by position."""
     finding_at = {finding.fingerprint: index for index, finding in enumerate(findings)}
     prompt_at = {row.prompt.id: index for index, row in enumerate(rows)}
     terms = {
+        "may_be_more": total.may_be_more,
         "findings": [
             {
                 "loss": None if wording.is_unseen(finding.cost) else to_builtins(finding.cost.loss),

@@ -80,10 +80,12 @@ def total_sentence(report: Report) -> str:
     target = "1 prompt" if total.prompts == 1 else f"each of {total.prompts:,} prompts"
     sentence = f"Avoidable cost: {at_least}{usd(total.usd_per_1k_requests)} for 1,000 requests to {target}"
     if total.usd_per_month is not None:
-        bound = "up to " if total.traffic_is_shared else at_least
+        bound = "up to " if total.traffic_is_shared and not total.may_be_more else at_least
         sentence += f"; {bound}{usd(total.usd_per_month)} a month"
         if total.prompts_without_traffic:
             sentence += f" for the {total.prompts - total.prompts_without_traffic:,} with known traffic"
+        if total.traffic_is_shared and total.may_be_more:
+            sentence += ", if all requests go to the dearest"
     if total.unpriced_findings:
         sentence += f" ({count(total.unpriced_findings, 'finding')} not priced)"
     return f"{sentence}."

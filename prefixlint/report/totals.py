@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from prefixlint.cost.overlap import disjoint
 from prefixlint.cost.traffic import dearest_route, usd_of_route, usd_per_month
-from prefixlint.model.report import Loss, Pool, Prompt, Report
+from prefixlint.model.report import Finding, Loss, Pool, Prompt, Report
 
 
 class Total(Struct, frozen=True):
@@ -26,6 +26,8 @@ class Total(Struct, frozen=True):
     unpriced_findings: int
     traffic_is_shared: bool
     """Several prompts share some traffic, so the month is less unless all of it goes to the dearest."""
+    may_be_more: bool = False
+    """Some priced finding loses text that is not seen."""
 
 
 def charged_losses(report: Report) -> Iterator[tuple[Prompt, list[Loss]]]:
@@ -57,4 +59,10 @@ def total_cost(report: Report) -> Total:
         prompts_without_traffic=len(amounts) - sum(map(len, pools.values())),
         unpriced_findings=sum(finding.cost.usd_per_1k_requests is None for finding in report.findings),
         traffic_is_shared=at_most,
+        may_be_more=any(map(_is_open_ended, report.findings)),
     )
+
+
+def _is_open_ended(finding: Finding) -> bool:
+    is_unseen = finding.facts is not None and finding.facts.gain.most is None
+    return is_unseen and bool(finding.cost.usd_per_1k_requests)

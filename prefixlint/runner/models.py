@@ -4,7 +4,6 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from prefixlint.catalog.provider_schema import seconds_to_ttl
 from prefixlint.catalog.providers import Providers
 from prefixlint.config import Config
 from prefixlint.cost.estimate import Pricing
@@ -28,15 +27,11 @@ class ModelChooser:
         model, origin, is_guessed = self._choose(request, config)
         rules = _as_sent(self._providers.rules_for(model, request.platform), request, config)
         tariff = self._tariff(rules, request, config)
-        named = {piece.text for piece in request.pieces if piece.kind == "breakpoint"}
-        ttl = max(
-            (seconds for seconds in rules.marker_ttls if seconds_to_ttl(seconds) in named), default=None
-        )
         return Pricing(
-            replace(rules, ttl_seconds=ttl) if ttl else rules,
+            rules,
             origin,
             config.traffic,
-            partial(tariff.at, ttl_seconds=ttl, marked=bool(named)),
+            partial(tariff.at, marked=_is_marked(request)),
             is_guessed=is_guessed,
             doubts=tariff.doubts,
         )

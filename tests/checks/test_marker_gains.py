@@ -1,6 +1,7 @@
 """The advice on markers and settings, against whole conversations that are played through the cache model."""
 
 from itertools import pairwise, product
+from math import exp
 
 import pytest
 from msgspec.structs import replace
@@ -46,7 +47,7 @@ class Case:
     `layout` is `system`, `chat` or `one message`. `marked` holds `opening`, `last`, both or neither.
     """
 
-    def __init__(self, model, layout, marked, sentences):
+    def __init__(self, model, layout, marked, sentences, requests_per_day=None):
         self.layout, self.marked = layout, marked
         text = "Refunds take five working days. " * sentences
         opening = ("user", 3) if layout == "one message" else ("system", 1)
@@ -69,7 +70,8 @@ class Case:
             link=Evidence.TRACED,
             reuse=Reuse.REPEATED,
         )
-        self.pricing = ModelChooser(PROVIDERS, Config(history_tokens=HISTORY), {}).pricing(self.request)
+        config = Config(history_tokens=HISTORY, requests_per_day=requests_per_day)
+        self.pricing = ModelChooser(PROVIDERS, config, {}).pricing(self.request)
         self.rules = PROVIDERS.rules_for(*model)
         self.tokens = self.pricing.own_tokens(count_tokens(text))
 
@@ -88,10 +90,10 @@ class Case:
         blocks = (Block("opening", self.tokens, part, ends, opening), *earlier, *questions, newest)
         return Prompt(blocks, {setting: turn} if setting else {})
 
-    def played(self, changing=None):
+    def played(self, changing=None, gap_seconds=0):
         """The second turn of one conversation, and then the first of another."""
         prompts = [self._prompt(*each, changing) for each in (("a", 0), ("a", 1), ("b", 0))]
-        return [cache_use(before, after, self.rules) for before, after in pairwise(prompts)]
+        return [cache_use(*pair, self.rules, gap_seconds=gap_seconds) for pair in pairwise(prompts)]
 
     def assert_saves(self, verdict, now, then):
         """The verdict's tokens and dollars are the difference between two uses of the cache."""
@@ -136,3 +138,22 @@ def test_keeping_a_setting_gains_what_is_reported(model):
         for verdict in found:
             case.assert_saves(verdict, now, then)
             assert verdict.facts.gain.history == (then.read > case.tokens)
+
+
+@pytest.mark.parametrize("requests_per_day", [1, 20, 60, 80, 300, 5_000])
+@pytest.mark.parametrize(
+    "model", [("claude-sonnet-4-6", "anthropic"), ("us.amazon.nova-pro-v1:0", "bedrock")]
+)
+def test_a_marker_is_advised_only_at_traffic_that_repays_its_writes(model, requests_per_day):
+    now, mended = (Case(model, "system", marked, 700, requests_per_day) for marked in (set(), {"opening"}))
+    cold = exp(-requests_per_day * 300 / 86_400)
+
+    def usd_per_1k(case):
+        tariff = Tariff(case.rules, PROVIDERS)
+        hit, miss = (float(bill_of(case.played(gap_seconds=gap)[1], tariff).total) for gap in (0, 300))
+        return 1000 * (cold * miss + (1 - cold) * hit)
+
+    saved = usd_per_1k(now) - usd_per_1k(mended)
+    (verdict,) = now.verdicts()
+    assert verdict.cost.usd_per_1k_requests == pytest.approx(max(saved, 0))
+    assert verdict.severity == ("warning" if saved > 0 else "note")

@@ -148,6 +148,51 @@ def test_a_loss_is_priced_at_the_rates_of_that_request(workspace, call, rates):
     assert any(rates in each for each in finding["cost"]["assumptions"])
 
 
+def test_a_history_is_priced_by_its_own_marker_and_not_by_the_system_texts(workspace):
+    call = claude(with_ttl("1h"), f", cache_control={MARKER}", f"[*history[-10:], {ASKED}]")
+    (finding,) = findings(workspace, call)
+    assert any("$3.75 in place of" in each for each in finding["cost"]["assumptions"])
+
+
+@pytest.mark.parametrize(
+    ("model", "usd"), [(CLAUDE, (667 * 3 - 1024 * 0.3) / 1000), ("claude-opus-4-6", 1.287)]
+)
+def test_a_short_prefix_saves_its_price_less_that_of_reading_the_minimum(workspace, model, usd):
+    (finding,) = findings(workspace, claude(system(MARKER, '"Be kind. " * 200'), model=model))
+    assert finding["cost"]["usd_per_1k_requests"] == pytest.approx(usd)
+
+
+def test_a_prefix_that_is_too_short_to_be_worth_growing_saves_nothing(workspace):
+    (finding,) = findings(workspace, claude(system(MARKER, '"Be kind. " * 20')))
+    assert finding["cost"]["usd_per_1k_requests"] == 0
+
+
+UNSEEN = f"{CLOCKED} + openai.persona()"
+
+
+@pytest.mark.parametrize(
+    ("call", "is_bound"),
+    [
+        (chat("gpt-5.4", UNSEEN), True),
+        (chat("gpt-5.4", '(str(time.time()) if openai.debug() else "") + POLICY + openai.persona()'), False),
+        (chat("gpt-5.4", UNSEEN).replace("OpenAI()", 'OpenAI(base_url="https://llm.example.com")'), False),
+        (chat("gemini/gemini-2.5-flash", UNSEEN, "litellm.completion"), False),
+    ],
+    ids=["sure", "an optional value", "an unknown host", "an unknown boundary"],
+)
+def test_at_least_needs_a_sure_fault_and_a_known_cache(workspace, call, is_bound):
+    (finding,) = findings(workspace, call, "--requests-per-day", "2000")
+    assert finding["cost"]["at_least"] == is_bound
+
+
+@pytest.mark.parametrize(("text", "is_bound"), [(CLOCKED, True), (UNSEEN, False)])
+def test_up_to_needs_all_the_lost_text_to_be_seen(workspace, text, is_bound):
+    workspace.write({"b.py": f"{HEADER}def other(question):\n    return {chat('gpt-5.4', 'POLICY')}\n"})
+    findings(workspace, chat("gpt-5.4", text))
+    said = workspace.run("check", "--requests-per-day", "2000").stdout
+    assert (" up to $" in said, "go to the dearest" in said) == (is_bound, not is_bound)
+
+
 @pytest.mark.parametrize(("history", "lost"), [(5_000, 12_001), (90_000, 20_000)])
 def test_no_more_is_lost_than_nova_would_cache(workspace, history, lost):
     workspace.write({".prefixlint.yaml": f"history-tokens: {history}"})

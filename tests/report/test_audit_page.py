@@ -70,6 +70,7 @@ def test_the_script_and_the_package_agree_on_money(visit):
         replace(LOSS, cadence=cadence, history=history, ttl_seconds=ttl, changed_share=share)
         for cadence, history, ttl, share in product(CADENCES, (False, True), (30, 300, 86_400), (None, 0.3))
     ]
+    losses += [replace(loss, usd_per_cold_token=4e-7) for loss in losses]
     traffics = [
         Traffic(*fields) for fields in product((None, 0, 3, 1e4, 1e8), (1, 7.5), (None, 3000), (None, 0, 0.4))
     ]
@@ -175,13 +176,16 @@ def test_a_loss_of_history_alone_is_priced_by_a_stated_length(visit):
 def test_routes_and_prompts_share_the_requests_of_a_day(visit):
     routes = replace(CHAT, losses=(LOSS, replace(LOSS, route=1, tokens=9000)))
     own = replace(CHAT, id="batch", pool=Pool("batch/**"), traffic=Traffic(500))
+    seen = tuple(replace(finding, facts=None) for finding in REPORT.findings)
 
     def report(rate):
         shared = (replace(each, traffic=Traffic(rate)) for each in (routes, replace(CHAT, id="other")))
-        return replace(REPORT, prompts=(*shared, own), traffic=Traffic(rate))
+        return replace(REPORT, findings=seen, prompts=(*shared, own), traffic=Traffic(rate))
 
     page = visit(report(2000))
     assert headline(page) == f"up to {usd(total_cost(report(2000)).usd_per_month)} a month"
+    assert not headline(visit(replace(report(2000), findings=REPORT.findings))).startswith("up to")
+    page = visit(report(2000))
     page.fill("[name=requests_per_day]", "9000")
     assert page.inner_text("#total") == usd(total_cost(report(9000)).usd_per_month)
 

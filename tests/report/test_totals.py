@@ -45,5 +45,6 @@ def test_the_month_covers_only_known_traffic():
     report = Report((CLOCK, unpriced), (prompt(PLAIN_LOSS, requests_per_day=100_000), prompt(PLAIN_LOSS)), 1)
     assert total_sentence(report) == (
         "Avoidable cost: $3.00 for 1,000 requests to each of 2 prompts;"
-        " up to $4,500.00 a month for the 1 with known traffic (1 finding not priced)."
+        " $4,500.00 a month for the 1 with known traffic, if all requests go to the dearest"
+        " (1 finding not priced)."
     )

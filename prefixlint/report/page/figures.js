@@ -96,7 +96,8 @@ function showTotal(total, losing, isShared) {
   }
   if (isShared) notes.push("The month is less unless all requests go to the dearest prompt.");
   if (total.assumesHistory) notes.push(`Lost history is assumed to have ${count(USUAL_HISTORY_TOKENS, "token")}.`);
-  byId("bound").textContent = isShared ? "up to" : total.atLeast ? "at least" : "";
+  const upTo = terms.may_be_more ? "" : "up to";
+  byId("bound").textContent = isShared ? upTo : total.atLeast ? "at least" : "";
   const [figure, unit] = [byId("total"), byId("unit")];
   figure.textContent = losing.length ? usd(total.month ?? total.per1k) : figure.dataset.costless;
   unit.textContent = !losing.length ? unit.dataset.costless : total.month === null ? per1k : "a month";

@@ -29,7 +29,9 @@ function usdPer1kRequests(loss, traffic) {
   const tokens = loss.tokens + (loss.history ? (traffic.history_tokens ?? USUAL_HISTORY_TOKENS) : 0);
   const cadence = loss.changed_share === null ? loss.cadence : "request";
   const share = missShare(cadence, traffic, loss.ttl_seconds) * (loss.changed_share ?? 1);
-  return 1000 * share * tokens * loss.usd_per_token;
+  const warm = missShare("request", traffic, loss.ttl_seconds);
+  const net = warm ? loss.usd_per_token - (loss.usd_per_cold_token * (1 - warm)) / warm : 0;
+  return 1000 * share * tokens * Math.max(net, 0);
 }
 
 function dearestRoute(losses, traffic) {
