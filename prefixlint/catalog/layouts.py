@@ -158,6 +158,8 @@ class Layout(Facts, frozen=True):
     """The path to a list of the places at which the library adds markers, in LiteLLM's form."""
     adds_markers: Conditions = ()
     """Options that have the library place markers itself."""
+    marks_opening: Conditions = ()
+    """Options that have it mark only the tools or instructions. They add nothing to a marker that is seen."""
     needs_markers: Conditions = ()
     """Options under which nothing is cached without a marker."""
     may_be_marked: bool = False

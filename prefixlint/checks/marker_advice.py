@@ -11,7 +11,11 @@ def advice_for(marking: Marking, *, opening: bool, conversation: bool, moves: bo
     request, rules = marking.request, marking.pricing.rules
     how = how_to_mark(request, rules)
     if request.marker_option:
-        return f"use {how}"
+        # A framework marks only whole messages.
+        is_mixed = opening and marking.opening_ends_in_a_block and _changes_in_a_user_message(marking)
+        steps = ["move the fixed text to a system message"] * is_mixed + [f"use {how}"] * bool(how)
+        if steps:
+            return ", and ".join(steps)
     places = []
     if opening and marking.opening_ends_in_a_block:
         if rules.boundary == "message" and not rules.needs_marker and _changes_in_a_user_message(marking):

@@ -37,6 +37,8 @@ def how_to_mark(request: Request, rules: CacheRules | None) -> str:
     key = key_for(request, rules)
     if key == "cachePoint" and request.inlines_cache_points:
         return _INLINE_CACHE_POINT
+    if key == "prompt_cache_breakpoint" and request.marker_option:
+        return ""  # A framework's option is for the models that need a marker.
     return request.marker_option or (_SYNTAX[key] if key else "")
 
 

@@ -75,10 +75,16 @@ def _misuse(
         problem = f"`{key}` is no marker of {rules.model}"
     elif rules and _is_foreign(rules, request, layout) and rules.treatment(key) == "ignored":
         problem, is_rejected = f"`{key}` is no marker of {rules.model}", False
+    elif rules and _is_foreign(rules, request, layout) and _is_ignored_there(marker, rules):
+        problem, is_rejected = f"{rules.model} takes no marker {_PLACES[marker.place]}", False
     else:
         return None
     how = how_to_mark(request, rules)
     return Misuse(piece.site, problem, f"use {how}" if how else "remove it", is_rejected, piece.path)
+
+
+def _is_ignored_there(marker: Marker, rules: CacheRules) -> bool:
+    return marker.place == "request" and rules.honours_markers and rules.top_level_marker == "ignored"
 
 
 def _is_foreign(rules: CacheRules, request: Request, layout: Layout) -> bool:

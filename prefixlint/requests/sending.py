@@ -13,7 +13,7 @@ from prefixlint.interpreter import limits, text
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import MISSING, Arguments, Concat, Dict, Unknown, Value, calls_behind
 from prefixlint.model.lifetime import Lifetime, Scope
-from prefixlint.model.request import SHARED_PARTS, Anchor, Marker, Path, Piece, Request, text_length
+from prefixlint.model.request import SHARED_PARTS, Anchor, Marker, Path, Piece, Request, has_kind, text_length
 from prefixlint.requests import (
     cache_keys,
     guessing,
@@ -138,7 +138,8 @@ def _of_body(w: Writer, call: ModelCall, root: Value, platform: str | None) -> l
     w.m.written.update(w.m.options(root))
     facts = w.m.world.providers.platforms.get(platform or "")
     takes_markers = facts is None or set(call.url_endings).isdisjoint(facts.unmarked_endpoints)
-    return [replace(one, takes_markers=takes_markers) for one in rebuild(w, call, root, platform=platform)]
+    requests = rebuild(w, call, root, platform=platform)
+    return requests if takes_markers else [replace(one, takes_markers=False) for one in requests]
 
 
 def rebuild(
@@ -168,6 +169,7 @@ def rebuild(
         or injected is None
         or anchor is not Anchor.CALL
         or any(_adds_markers(w, one, given, is_object=owner is not None) for one, given in holders)
+        or (not has_kind(pieces, "breakpoint") and options.met(w, root, layout.marks_opening) is not False)
         or unseen_markers.may_add_markers(w, layout, pieces)
     )
     misspelt = unseen_markers.misspelt(w, layout, pieces) if anchor is Anchor.CALL else ()
@@ -182,7 +184,7 @@ def rebuild(
         writes_cache=not any(options.met(w, given, one.stops_writes) for one, given in holders),
         marker_keys=tuple(layout.marker_places),
         inlines_cache_points="block" in layout.marker_places.get("cachePoint", ()),
-        takes_markers=not (holders[0][0].platform == "openai" and _ignores_markers_in_chat(m, platform)),
+        takes_markers=not _is_uncached_copy(m, holders[0][0], model, platform),
         converts_markers=layout.converts_markers or owner is not None,
         marker_option=layout.marker_option,
         service_tier=models.service_tier(w, layout, root),
@@ -197,10 +199,12 @@ def rebuild(
     return [misuses.without_idle_markers(one, api, m.world.providers) for one in requests]
 
 
-def _ignores_markers_in_chat(m: Machine, platform: str | None) -> bool:
-    """Whether a platform caches nothing for a framework's OpenAI model that is pointed at it."""
+def _is_uncached_copy(m: Machine, layout: Layout, model: Value, platform: str | None) -> bool:
+    """Whether a library speaks OpenAI's API to a platform whose copy of that API caches nothing."""
     facts = m.world.providers.platforms.get(platform or "")
-    return facts is not None and bool(facts.unmarked_endpoints)
+    if facts is None or not facts.unmarked_endpoints:
+        return False
+    return layout.platform == "openai" or (text.literal(m, model) or "").startswith("openai/")
 
 
 def _completed(parts: PartWriter) -> tuple[Piece, ...]:

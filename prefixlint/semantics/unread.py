@@ -62,6 +62,8 @@ def call(m: Machine, callee: Unknown, arguments: Arguments) -> Value:
             return result
     if callee.is_library and m.world.frameworks.constructors.find(callee.name):
         return result_of(callee, arguments)  # A template holds the messages that it is given.
+    if callee.is_library and (name.endswith("Message") or m.world.sdks.message_type(callee.name)):
+        return result_of(callee, arguments)  # The list that a message is given holds its blocks.
     own = None if callee.is_library else by_index(m, arguments)
     return own or provenance.passed_on(m, arguments) or result_of(callee, arguments)
 

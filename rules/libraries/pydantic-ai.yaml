@@ -58,10 +58,12 @@ objects:
     adds-markers: &switches
       - run.model_settings.cache
       - model.settings.cache
-      - mentions: [CachePoint, Caching, anthropic_cache, anthropic_cache_instructions, anthropic_cache_messages,
-                   anthropic_cache_tool_definitions, bedrock_cache_instructions, bedrock_cache_messages,
-                   bedrock_cache_tool_definitions, openrouter_cache_instructions, openrouter_cache_messages,
-                   openrouter_cache_tool_definitions, openai_cache_instructions, google_cached_content]
+      - mentions: [CachePoint, Caching, anthropic_cache, anthropic_cache_messages, bedrock_cache_messages,
+                   openrouter_cache_messages, google_cached_content]
+    marks-opening:
+      - mentions: [anthropic_cache_instructions, anthropic_cache_tool_definitions, bedrock_cache_instructions,
+                   bedrock_cache_tool_definitions, openrouter_cache_instructions, openrouter_cache_tool_definitions,
+                   openai_cache_instructions]
     needs-markers: [{path: model_settings.openai_prompt_cache_options.mode, one-of: [explicit]}]
   - <<: *agent
     names: [pydantic_ai.Agent.from_file]

@@ -6,7 +6,9 @@ HEADER = """\
 import anthropic, boto3, json, litellm, openai, time
 from agents import Agent, ModelSettings, Runner
 from langchain_anthropic import ChatAnthropic
+from langchain_core.messages import SystemMessage
 from langchain_openai import ChatOpenAI
+import pydantic_ai
 POLICY = "Refunds take five working days. " * 1000
 """
 ASKED = '{"role": "user", "content": question}'
@@ -120,9 +122,72 @@ def test_no_marker_is_added_where_it_may_fail(workspace, call):
     assert call in (workspace.root / "app.py").read_text()
 
 
-def test_anthropics_copy_of_openais_api_caches_nothing_for_a_framework_either(workspace):
-    model = f'ChatOpenAI(model="{CLAUDE}", base_url="https://api.anthropic.com/v1/")'
-    (finding,) = findings(workspace, langchain(model, "POLICY"))
+def agent(model, options="", run="question"):
+    return f'pydantic_ai.Agent("{model}", {options}).run_sync({run})'
+
+
+def marked_agent(*settings):
+    options = f"instructions=POLICY, model_settings={dict.fromkeys(settings, True)}"
+    return agent(f"anthropic:{CLAUDE}", options, "question, message_history=history")
+
+
+MARKED_CHAT = f'ChatAnthropic(model="{CLAUDE}").invoke([SystemMessage({system(MARKER)}), *history, {ASKED}]'
+
+
+@pytest.mark.parametrize(
+    ("faulty", "mended"),
+    [
+        (f"{MARKED_CHAT})", f"{MARKED_CHAT}, cache_control={MARKER})"),
+        (
+            marked_agent("anthropic_cache_instructions"),
+            marked_agent("anthropic_cache_instructions", "anthropic_cache_messages"),
+        ),
+    ],
+    ids=["LangChain", "pydantic-ai"],
+)
+def test_a_history_behind_the_last_marker_is_found_through_a_framework(workspace, faulty, mended):
+    (finding,) = findings(workspace, faulty)
+    assert "the whole history lies behind the last one" in finding["message"]
+    assert findings(workspace, mended) == []
+
+
+@pytest.mark.parametrize(
+    ("call", "more"),
+    [
+        ('ChatOpenAI(model="gpt-6.1-sol").invoke(POLICY + question)', ""),
+        (agent("openai:gpt-6.1-sol", run="POLICY + question"), ""),
+        (
+            agent(f"anthropic:{CLAUDE}", run="POLICY + question"),
+            ', and use `"cache": True` in `model_settings`',
+        ),
+    ],
+)
+def test_a_frameworks_option_cannot_part_fixed_text_from_the_question(workspace, call, more):
+    (finding,) = findings(workspace, call)
+    assert finding["help"] == f"move the fixed text to a system message{more}"
+
+
+@pytest.mark.parametrize(
+    ("model", "is_ignored"), [("qwen/qwen3-max", True), ("anthropic/claude-sonnet-4.6", False)]
+)
+def test_a_marker_on_the_request_that_does_nothing_silences_nothing(workspace, model, is_ignored):
+    send = 'openai.OpenAI(base_url="https://openrouter.ai/api/v1").chat.completions.create'
+    call = chat(model, system(MARKER), send).replace(ASKED, f"*history, {ASKED}")
+    found = findings(workspace, f'{call[:-1]}, extra_body={{"cache_control": {MARKER}}})')
+    assert ["takes no marker on the request" in each["message"] for each in found] == [True] * is_ignored
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        langchain(f'ChatOpenAI(model="{CLAUDE}", base_url="https://api.anthropic.com/v1/")', "POLICY"),
+        chat(f"openai/{CLAUDE}", "POLICY", "litellm.completion")[:-1]
+        + ', api_base="https://api.anthropic.com/v1")',
+    ],
+    ids=["LangChain", "LiteLLM"],
+)
+def test_anthropics_copy_of_openais_api_caches_nothing_for_a_library_either(workspace, call):
+    (finding,) = findings(workspace, call)
     assert "caches nothing" in finding["message"]
     assert finding["cost"]["usd_per_1k_requests"] is None
 

@@ -152,7 +152,8 @@ class PartWriter:
         if part.built_in:
             w.add("fixed", "text that the library or the server adds", self.site)
         if part.breakpoint:
-            w.may_be_marked = True
+            # The library may add more, unless its options say which of them mark only the opening.
+            w.may_be_marked |= not (is_sure and self.layout.marks_opening)
             if is_sure:
                 w.add("breakpoint", "", self._option_site(part))
         if part.injects and self.makes(part.injects):
