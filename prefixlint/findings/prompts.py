@@ -13,7 +13,7 @@ from prefixlint.cost.estimate import Pricing, tokens_in
 from prefixlint.findings.sizes import size_of, written_length
 from prefixlint.model.lifetime import CADENCES
 from prefixlint.model.report import Loss, MarkerState, ModelCall, Prompt, Route, Segment, Size
-from prefixlint.model.request import JSON_PARTS, SHARED_PARTS, Path, Piece, Request, has_kind, newest_message
+from prefixlint.model.request import JSON_PARTS, Path, Piece, Request, has_kind, newest_message
 from prefixlint.model.site import Site
 
 _FAR_MORE = 1.5
@@ -68,6 +68,7 @@ def describe(request: Request, pricing: Pricing, name: str, symbol: str) -> Prom
         files=_files_of(request),
         written=written_length(request),
         most_stable_tokens=known_tokens(stable_start(usual, past_unknowns=True)),
+        is_handed_over=request.is_handed_over,
     )
 
 
@@ -176,10 +177,9 @@ def _completed(first: Prompt, routes: Sequence[Prompt]) -> Prompt:
 
 
 def _sends_no_tools(first: Prompt, routes: Sequence[Prompt]) -> bool:
-    """Whether it is sent without tools, in a program that is seen to pass them along with the text."""
-    is_bare = first.sent and all(each.part != "tools" for each in first.segments)
-    has_turns = any(each.part not in SHARED_PARTS for each in first.segments)
-    return bool(is_bare) and has_turns and any(each.size.tools and _text_tokens(each) for each in routes)
+    """Whether it is handed over without tools, to a client that other routes are seen to hand theirs."""
+    is_bare = first.is_handed_over and all(each.part != "tools" for each in first.segments)
+    return is_bare and any(each.is_handed_over and each.size.tools for each in routes)
 
 
 def _text_tokens(prompt: Prompt) -> int:

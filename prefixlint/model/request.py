@@ -250,6 +250,8 @@ class Request(Struct, frozen=True, dict=True):
     """The host of a base URL that is spelt out, and belongs to no known platform."""
     calls_lack_markers: bool = False
     """It was rebuilt without its calls, and none of the calls that can send it places a marker."""
+    is_handed_over: bool = False
+    """It was rebuilt from the arguments of a call to the project's own client."""
     handed: tuple[Opening, ...] = ()
     """On the call of a provider's adapter, the prompts that are handed to it, from short to long."""
 

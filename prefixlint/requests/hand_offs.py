@@ -6,6 +6,8 @@ many wrappers, converters and providers lie between there and the call to the mo
 
 from __future__ import annotations
 
+from msgspec.structs import replace
+
 from prefixlint.catalog.layouts import Layout
 from prefixlint.index.origins import Origin
 from prefixlint.interpreter import history, limits, sequences, text
@@ -59,7 +61,8 @@ def requests_of(
     anchor = Anchor.MESSAGES if layout.messages else Anchor.PART
     model = arguments.keywords.get("model") or m.later(lambda: _model_of_client(m, callee))
     found = sending.rebuild(w, layout, table(m, known | {"model": model}, arguments.site, ()), anchor=anchor)
-    return [one for one in found if any(piece.hole or piece.kind == "text" for piece in one.pieces)]
+    worded = (one for one in found if any(piece.hole or piece.kind == "text" for piece in one.pieces))
+    return [replace(one, is_handed_over=True) for one in worded]
 
 
 def _model_of_client(m: Machine, method: Value) -> Value:

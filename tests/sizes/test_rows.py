@@ -93,11 +93,11 @@ def route(size, stable, *parts):
     return replace(prompt, sent=(at(50),), written=4 * (size.tokens - size.tools))
 
 
-def test_a_route_without_tools_does_not_take_those_of_another():
-    plain = route(Size(2_000), 2_000, "system", "user")
-    assert (
-        merged([plain, route(Size(2_600, tools=600), 2_600, "tools", "system", "user")]).size.tokens == 2_000
-    )
+@pytest.mark.parametrize(("is_handed_over", "tokens"), [(True, 2_000), (False, 2_600)])
+def test_only_messages_that_are_yet_to_be_sent_take_the_tools_of_another_route(is_handed_over, tokens):
+    plain = replace(route(Size(2_000), 2_000, "system", "user"), is_handed_over=is_handed_over)
+    armed = replace(route(Size(2_600, tools=600), 2_600, "tools", "system", "user"), is_handed_over=True)
+    assert merged([plain, armed]).size.tokens == tokens
 
 
 @pytest.mark.parametrize(("stable_tools", "stable"), [(600, 2_100), (200, 200)])
