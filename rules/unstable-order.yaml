@@ -1,4 +1,4 @@
-summary: A set, directory listing, completion order or MCP tool list ahead of stable content
+summary: A set, directory listing or completion order ahead of stable content
 severity: error
 why: |
   A set of strings is ordered anew in each process, and a listing by each file system, so each worker has a cache of
@@ -62,8 +62,3 @@ sources:
     kind: order
     calls: [asyncio.as_completed, concurrent.futures.as_completed]
     methods: [imap_unordered]
-  - what: the order of an MCP server's tools
-    mostly-stable: true
-    kind: order
-    changes: process
-    methods: [list_tools]

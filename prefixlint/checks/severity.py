@@ -29,4 +29,4 @@ def reason_for_note(facts: Facts) -> Reason | None:
     if facts.use is Reuse.ONCE and facts.evidence is Evidence.NAME:
         return Reason.SENT_ONCE
     is_weak = facts.value is Evidence.NAME or (not is_traced and facts.link is not Evidence.TRACED)
-    return Reason.WEAK_AND_UNSEEN_GAIN if is_weak and gain.rests_on_unseen else None
+    return (gain.reason or Reason.WEAK_AND_UNSEEN_GAIN) if is_weak and gain.rests_on_unseen else None

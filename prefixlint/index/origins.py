@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence, Set
 from typing import Literal
 
 from msgspec import Struct
 
 from prefixlint.index.context import Context
 from prefixlint.index.facts import Entry
-from prefixlint.index.flow import Sort
+from prefixlint.index.flow import Node, Sort
 from prefixlint.index.objects import Instance
 from prefixlint.index.routes import MESSAGES, SYSTEM, TOOLS, Routes
 from prefixlint.index.scopes import Scope
@@ -17,6 +18,8 @@ from prefixlint.model.site import Site
 
 _OWN_PROMPT = 400
 """Characters. A caller that passes less as the user's text is asking a question, not bringing a prompt."""
+
+_OF_TOOLS = re.compile(r"(?i)tool|function")
 
 Role = Literal["send", "hand-off", "system", "tools", "reshaping"]
 
@@ -33,6 +36,7 @@ class Origin(Struct, frozen=True):
 def origins(
     routes: Routes,
     context: Context,
+    ordered: Set[Node],
     is_state: Callable[[Instance, str], bool],
     length_of: Callable[[Scope, Entry], int],
 ) -> Iterator[Origin]:
@@ -75,8 +79,8 @@ def origins(
             adds_tools = any(sort == "tools" and not _is_relayed(scope, entry) for entry, sort in parts)
             site = scope.site(caller.call.start, caller.call.end)
             yield Origin("hand-off", site, _parts(scope, parts), adds_tools)
-    for scope, role in _changing(routes, is_state):
-        sorts_of_role = SYSTEM if role == "system" else TOOLS
+    for scope, role in _changing(routes, ordered, is_state):
+        sorts_of_role = SYSTEM if role == "system" else ("tools",)
         exits = (
             mark
             for mark in routes.marks[scope]
@@ -84,14 +88,15 @@ def origins(
             and routes.masks.get(mark.node)
             and mark.demand.sort in sorts_of_role
             and not mark.demand.path
+            and (role == "system" or mark.node in ordered)
         )
         yield from (Origin(role, scope.site(mark.start, mark.end)) for mark in exits)
     yield from (Origin("reshaping", scope.site(start, end)) for scope, start, end in routes.reshapings)
 
 
 def _parts(scope: Scope, given: Sequence[tuple[Entry, Sort]]) -> tuple[tuple[Sort, Site], ...]:
-    """One sort for each argument. What is read both as messages and as a system text holds messages."""
-    sorts = dict(sorted(given, key=lambda pair: pair[1] in MESSAGES))
+    """One sort for each argument. Of several, messages come before a system text, and that before tools."""
+    sorts = dict(sorted(given, key=lambda pair: (pair[1] in MESSAGES, pair[1] in SYSTEM)))
     return tuple(
         (sort, scope.site(entry.start, entry.end))
         for entry, sort in sorted(sorts.items(), key=lambda pair: pair[0].start)
@@ -105,7 +110,9 @@ def _is_relayed(scope: Scope, entry: Entry) -> bool:
     return name is None or (isinstance(name, str) and name in home.parameters and name not in home.writes)
 
 
-def _changing(routes: Routes, is_state: Callable[[Instance, str], bool]) -> Iterator[tuple[Scope, Role]]:
+def _changing(
+    routes: Routes, ordered: Set[Node], is_state: Callable[[Instance, str], bool]
+) -> Iterator[tuple[Scope, Role]]:
     """For each changing value, the first functions on its way that put it among words or in a list of tools.
 
     Reading each of them apart keeps a long way, or a crowd of callers, from hiding the value.
@@ -121,12 +128,20 @@ def _changing(routes: Routes, is_state: Callable[[Instance, str], bool]) -> Iter
     pending = list(dict.fromkeys((*routes.changes, *stateful)))
     seen, found = set(pending), dict[tuple[Scope, Role], None]()
     for node in pending:
-        if node.demand.sort in TOOLS and node.kind != "field":
+        sort, is_code = node.demand.sort, node.kind != "field"
+        if sort == "tools" and is_code and node in ordered and _lists_tools(routes, node.scope):
             found[node.scope, "tools"] = None
-        elif node.scope in routes.worded and node.kind != "field":
+        elif sort not in TOOLS and is_code and node.scope in routes.worded:
             found[node.scope, "system"] = None
-        elif node.demand.sort in SYSTEM:
+        elif sort in (*SYSTEM, *TOOLS):
             fresh = [user for user in routes.users[node] if user not in seen]
             seen.update(fresh)
             pending += fresh
     return iter(found)
+
+
+def _lists_tools(routes: Routes, scope: Scope) -> bool:
+    """Whether the code itself calls what it makes tools. A route alone also leads to the data behind them."""
+    nodes = (mark.node for mark in routes.marks[scope] if mark.demand.sort == "tools")
+    names = (name for node in nodes for name in (node.subject, *node.demand.path) if isinstance(name, str))
+    return any(map(_OF_TOOLS.search, (scope.name, *names)))

@@ -19,12 +19,13 @@ from msgspec import Struct, json
 from prefixlint.index.call_graph import Caller
 from prefixlint.index.catalog import catalog_for
 from prefixlint.index.facts import Attr, Call, Entry
-from prefixlint.index.flow import Demand
+from prefixlint.index.flow import Demand, Node, Sort
 from prefixlint.index.linked import Linked
 from prefixlint.index.lookalikes import model_calls
 from prefixlint.index.markers import written_markers
 from prefixlint.index.objects import Instance
 from prefixlint.index.openings import is_single_turn
+from prefixlint.index.orders import in_order
 from prefixlint.index.origins import Origin, origins
 from prefixlint.index.provenance import Composed, Provenance
 from prefixlint.index.reader import read_term
@@ -58,6 +59,10 @@ class Reach(Struct, frozen=True):
     """It goes there as system text, or as messages, which may hold one."""
     takes_tools: bool
     """One of the sends is given tools."""
+    sorts: tuple[Sort, ...]
+    """What it goes there as."""
+    keeps_order: bool
+    """If it is a list, its members can arrive in the order that they have here."""
     is_single_turn: bool = False
     """It is system text, and is only sent with one question and no history."""
 
@@ -116,6 +121,10 @@ class Index(Linked):
     def __call__(self, name: str, packed: str) -> object:
         """The present answer to a question from the journal."""
         return getattr(self, name)(*_decoder(name).decode(packed))
+
+    @cached_property
+    def _in_order(self) -> set[Node]:
+        return in_order(self._routes)
 
     @staticmethod
     def _call_sites(callers: list[Caller]) -> tuple[CallSite, ...]:
@@ -181,7 +190,13 @@ class Index(Linked):
     def _origins(self) -> dict[str, tuple[Origin, ...]]:
         found = defaultdict(list)
         for origin in dict.fromkeys(
-            origins(self._routes, self._context, lambda *field: bool(self._state(*field)), self._length_of)
+            origins(
+                self._routes,
+                self._context,
+                self._in_order,
+                lambda *field: bool(self._state(*field)),
+                self._length_of,
+            )
         ):
             found[origin.site.path].append(origin)
         return {
@@ -224,6 +239,8 @@ class Index(Linked):
             any(mark.demand.sort in MESSAGES and not _is_of_a_record(mark.demand) for mark in marks),
             any(mark.demand.sort in (*SYSTEM, "messages") for mark in marks),
             any(demand.sort == "tools" and not demand.path for send in sends for _, demand in send.arguments),
+            tuple(sorted({mark.demand.sort for mark in marks})),
+            any(mark.node in self._in_order for mark in marks),
             all(mark.demand.sort in SYSTEM for mark in marks)
             and is_single_turn(self._routes, self._context, (mark.node for mark in marks)),
         )

@@ -59,6 +59,9 @@ class Routes(Walk):
         super().__init__(graph)
         self._sdks, self._sources, self._words = sdks, sources, load_conventions()
         self._roles = Roles(graph, sdks)
+        said = (keys for part, keys in self._words.arguments.items() if part != "tools")
+        self._not_tools = self._words.content.union(*said)
+        """The keys and fields that hold the other parts of a request."""
         self.sends = sends
         self.replies = {send.call for send in sends if not send.is_declaration}
         self.marks: dict[Scope, list[Mark]] = defaultdict(list)
@@ -68,6 +71,8 @@ class Routes(Walk):
         """Where a list of messages is cut, or one of them is edited."""
         self.changes: list[Node] = []
         """Where a changing value or an unstable order enters a system text or the tools."""
+        self.lookups: set[tuple[Node, Node]] = set()
+        """The edges to a table from which a loop picks tools by key, so that its own order is not kept."""
         self.worded: set[Scope] = set()
         """The scopes that put values among the words of a system text."""
         self._put_off: dict[Stage, deque[Node]] = {"records": deque(), "tools": deque(), "section": deque()}
@@ -247,6 +252,8 @@ class Routes(Walk):
     def entry(self, at: Cursor, entry: Entry | Write, demand: Demand) -> None:
         if demand.sort in INSERTED and demand.unpositioned.path and getattr(entry, "kind", "") == "member":
             return  # The fields of a list's records are data, which may come from anywhere.
+        if demand == Demand("tools") and isinstance(entry, Entry) and entry.name in self._not_tools:
+            return
         node = at.node
         is_exit = (
             node.kind not in ("variable", "call")
@@ -288,14 +295,24 @@ class Routes(Walk):
             case Group(kind="set") if sort in (*SYSTEM, *TOOLS):
                 self.changes.append(at.node)
                 self.visit_all(at, term.parts, demand)
+            case Item(kind="member") if sort == "tools" and is_whole:
+                self._pick_by_key(at, term.base, term.key, term.start)
             case Item():
                 if term.kind == "slice" and sort in MESSAGES and not demand.unpositioned.path:
                     self.reshapings[at.scope, term.start, term.end] = None
                 self.visit(at, term.base, demand)
-                if sort == "tools" and is_whole:
-                    self.visit(at, term.key, Demand(sort))  # The order of the keys is that of the tools.
             case _:
                 super().visit(at, term, demand)
+
+    def _pick_by_key(self, at: Cursor, table: Term, key: Term, offset: int) -> None:
+        """Tools that a loop looks up, itself or through a helper, come in the order of their keys."""
+        known = len(self.edges[at.node])
+        self.visit(at, table, Demand("tools"))
+        is_in_a_loop = any(loop.start <= offset < loop.end for loop in at.scope.unit.loops)
+        if is_in_a_loop:
+            self.lookups.update((at.node, one) for one in self.edges[at.node][known:])
+        if is_in_a_loop or (at.context and isinstance(key, str) and key in at.scope.parameters):
+            self.visit(at, key.base if isinstance(key, Attr) else key, Demand("tools"))
 
     def _is_of_a_message(self, scope: Scope, term: Attr, demand: Demand) -> bool:
         """Whether it reads a field of a message, as a converter does."""
@@ -373,6 +390,8 @@ class Routes(Walk):
 
     def link_field(self, at: Cursor, instance: Instance, demand: Demand) -> None:
         """Of another object, a text takes only what its class defines. The rest is data."""
+        if demand.sort == "tools" and demand.path[0] in self._not_tools:
+            return
         own = next((one for one in _outwards(at.scope) if one.kind == "class"), None)
         if demand.sort not in INSERTED or (own and self.symbols.are_related(own, instance.cls)):
             super().link_field(at, instance, demand)
@@ -427,7 +446,9 @@ class Routes(Walk):
         if is_source:
             return
         receiver, is_described = getattr(call.callee, "base", None), any(map(self._sdks.knows, names))
-        if last in self._words.keeps_members or any(name in self._sdks.wrappers for name in names):
+        if last == "get" and demand == Demand("tools") and len(call.arguments) == 1 and not names:
+            self._pick_by_key(at, receiver, call.arguments[0].value, call.start)
+        elif last in self._words.keeps_members or any(name in self._sdks.wrappers for name in names):
             is_lookup = receiver is not None and not names
             self.visit(at, receiver, demand)
             for one in call.arguments[1:] if is_lookup else call.arguments:

@@ -201,7 +201,8 @@ def _merge_contents(m: Machine, contents: Sequence[Content], join: Join) -> Cont
     known = merge_tables(m, [table.known for table in tables], join)
     order = next((table.order for table in tables if table.order), None)
     if join.loop and len(known) > len(tables[0].known) + 1:
-        order = order or join.loop.cause
+        # A mapping that is not seen may hold the keys already, and then they keep their places.
+        order = order or (None if tables[0].bases else join.loop.cause)
         if join.loop.source is None:
             # The loop has run for each of its members, so the new keys are sure to be there.
             known = known | {

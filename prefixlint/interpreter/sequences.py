@@ -208,6 +208,9 @@ def at(m: Machine, items: Items, index: int | None, site: Site, key: Value) -> V
             and item.cause
             and not history.is_window(item.cause)
             and item.source is None
+            and plain(
+                item.items
+            )  # Code that takes one of unseen members mostly knows that there is only one.
         ):
             return Volatile(replace(item.cause, confidence="medium"))
         items = (item,) if index in (0, -1) else items

@@ -6,6 +6,7 @@ import operator
 from collections.abc import Sequence
 from functools import partial, reduce
 from itertools import pairwise
+from math import inf
 from typing import Any
 
 from msgspec.structs import replace
@@ -17,6 +18,7 @@ from prefixlint.interpreter.sources import make_hole
 from prefixlint.interpreter.values import (
     NONE,
     Arguments,
+    Branch,
     Const,
     FilePath,
     Item,
@@ -40,8 +42,7 @@ _OPERATIONS = {"&": operator.and_, "-": operator.sub, "^": operator.xor}
 
 def in_hash_order(m: Machine, cell: List, frame: Frame, site: Site) -> Items:
     items = distinct(m, sequences.without_order(sequences.contents(m, cell, frame)))
-    values = plain(items)
-    if values is not None and len(values) < 2:
+    if _most_members(items) < 2:
         return items
     # Only the hashes of text and of objects are salted or placed anew in each process.
     known = [m.probe(partial(m.force, value)) for value in leaves(items)]
@@ -49,6 +50,18 @@ def in_hash_order(m: Machine, cell: List, frame: Frame, site: Site) -> Items:
         return (Repeat(items),)
     hole = make_hole(m.world.sources.calls["builtins.set"], cell.site, frame)
     return (Repeat(items, replace(hole, via=(site,))),)
+
+
+def _most_members(items: Items) -> float:
+    """How many members there can be on any one path."""
+    return sum(
+        max(map(_most_members, item.arms))
+        if isinstance(item, Branch)
+        else 1
+        if isinstance(item, Value)
+        else inf
+        for item in items
+    )
 
 
 def _is_number(value: Value | None) -> bool:
@@ -84,6 +97,18 @@ def disorder(items: Items) -> Hole | None:
     """Why the order of the items changes, if it does."""
     causes = (item.cause for item in items if isinstance(item, Repeat) and item.cause)
     return next((cause for cause in causes if not history.is_window(cause)), None)
+
+
+def as_sent(m: Machine, value: Value, site: Site, frame: Frame) -> Value:
+    """The value at a site. A list loses its order if every route from there to a model gives it another."""
+
+    def unordered(one: Value) -> Value:
+        if not isinstance(one, List | Tuple) and not (isinstance(one, Unknown) and one.cause):
+            return one
+        return m.new_list(sequences.without_order(sequences.members(m, one, frame, site)), one.site)
+
+    reach = m.world.index.reach(site)
+    return value if reach is None or reach.keeps_order else m.later(partial(m.each, value, unordered))
 
 
 def in_sorted_order(m: Machine, given: Items, arguments: Arguments) -> Items:

@@ -35,6 +35,7 @@ class Reason(Enum):
     MAY_BE_LONGER = "other callers, or text that is not seen, may put more ahead of the breakpoint"
     MODEL_NOT_SEEN = "it depends on the model, which the call does not name or the catalog does not know"
     WEAK_AND_UNSEEN_GAIN = "the value was not traced to a call, and the text that it would cost is not seen"
+    ORDER_NOT_SEEN = "nothing shows that the keys are sent in an order that differs"
     SENT_ONCE = "the code that sends it is seen to run only once"
     NEVER_SENT = "nothing in the project leads to the code that sends it"
     NOT_IN_SOURCE = "the source lacks this text, so the log may be older than the code"
@@ -71,7 +72,7 @@ class Gain(Struct, frozen=True):
     rests_on_unseen: bool = False
     """What is seen would not be worth a fix."""
     reason: Reason | None = None
-    """Why it is slight."""
+    """Why it is slight, or in doubt."""
 
 
 class Facts(Struct, frozen=True):

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from prefixlint.interpreter import limits, sequences, text
+from prefixlint.interpreter import dicts, limits, sequences, sets, text
 from prefixlint.interpreter.frame import Frame
-from prefixlint.interpreter.values import Arguments, Entries, Function, Item, List, Tuple, Value
+from prefixlint.interpreter.values import Arguments, Dict, Entries, Function, Item, List, Tuple, Value
 from prefixlint.model.request import Anchor, Part
 from prefixlint.requests import cache_keys, messages, tool_lists
 from prefixlint.requests.frameworks import slots
@@ -35,13 +35,22 @@ def _write_tool_text(w: Writer, value: Value) -> None:
 
 
 def _write_tool_list(w: Writer, value: Value) -> None:
+    """Write a list of tools, or the values of a table of them. A text is neither."""
+    m = w.m
+
+    def write() -> None:
+        tools = value
+        if isinstance(table := m.force(value), Dict) and m.entries(table).pairs:
+            tools = m.new_list(dicts.view(m, table, "values", w.frame, w.site), table.site)
+        if not any(map(text.is_text, m.options(tools))):
+            tool_lists.write_tools(w, sets.as_sent(m, tools, w.site, w.frame))
+
     w.start_message("tools")
-    w.m.within(limits.STEPS_PER_LOOP, lambda: tool_lists.write_tools(w, value))
+    m.within(limits.STEPS_PER_LOOP, write)
 
 
-def _write_tools_or_text(w: Writer, value: Value) -> None:
-    is_text = any(map(text.is_text, w.m.options(value)))
-    (_write_tool_text if is_text else _write_tool_list)(w, value)
+def _write_section(w: Writer, value: Value) -> None:
+    _write_result("system", w, sets.as_sent(w.m, value, w.site, w.frame))
 
 
 def _write_window(w: Writer, value: Value) -> None:
@@ -87,8 +96,8 @@ READINGS: dict[str, tuple[Anchor, Callable[[Writer, Value], None]]] = {
     "history": (Anchor.PART, _write_window),
     "key": (Anchor.PART, cache_keys.write_key),
     "instructions": (Anchor.NAME, partial(_write_result, "system")),
-    "part of the system": (Anchor.NAME, partial(_write_result, "system")),
-    "part of the tools": (Anchor.NAME, _write_tools_or_text),
+    "part of the system": (Anchor.NAME, _write_section),
+    "part of the tools": (Anchor.NAME, _write_tool_list),
     "template": (Anchor.NAME, _write_template),
     "prompt": (Anchor.NAME, partial(_write_result, "user")),
 }

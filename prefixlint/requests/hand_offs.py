@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from prefixlint.catalog.layouts import Layout
 from prefixlint.index.origins import Origin
-from prefixlint.interpreter import history, limits, sequences, text
+from prefixlint.interpreter import history, limits, sequences, sets, text
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import (
     MISSING,
@@ -41,7 +41,10 @@ def requests_of(
         (expr, arguments.keywords[name]) for name, expr in call.keywords if name in arguments.keywords
     ]
     given = [
-        (sort, value) for sort, site in origin.arguments for expr, value in written if site.holds(expr.site)
+        (sort, sets.as_sent(m, value, site, w.frame) if sort == "tools" else value)
+        for sort, site in origin.arguments
+        for expr, value in written
+        if site.holds(expr.site)
     ]
     if sum(sort == "messages" for sort, _ in given) > 1:
         known_parts = [part for part in given if part[0] != "messages" or not _is_attached(w, part[1])]

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from prefixlint.index.routes import SYSTEM, TOOLS
 from prefixlint.interpreter import functions, limits, objects
 from prefixlint.interpreter.budget import RunawayError
 from prefixlint.interpreter.frame import Frame
@@ -90,8 +91,12 @@ def _linked(world: World, request: Request, root: Site, handed: Set[Site]) -> Re
         # That a text reaches a call does not say that it stands where its name suggests.
         opens = next((piece.part for piece in request.pieces), "") == "system"
         is_placed = request.anchor >= Anchor.PART or (reach is not None and (reach.is_system or not opens))
+        # A description may also be sent in a system text that lists the tools.
+        as_tools = {"tools"} if request.anchor is Anchor.NAME else {*TOOLS, *SYSTEM}
         is_stray = (
-            reach is None and index.has_sends() and all(one.part in JSON_PARTS for one in request.pieces)
+            as_tools.isdisjoint(reach.sorts if reach else ())
+            and index.has_sends()
+            and all(one.part in JSON_PARTS for one in request.pieces)
         )
         link = Evidence.INFERRED if is_placed and not is_stray else Evidence.NAME
         request = replace(request, sent=reach.sends if reach else (), link=link)

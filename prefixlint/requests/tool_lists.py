@@ -190,6 +190,9 @@ def _write_tool(w: Writer, tool: Value) -> None:
 
 def write_schema(w: Writer, value: Value) -> None:
     m, fields = w.m, fields_of(w, value)
+    style = dumps.Style(
+        w.site, w.frame, is_retyped=isinstance(value, Unknown), convert=partial(tools.as_json, m)
+    )
     if isinstance(value, Unknown) and fields and value.arguments:
         value = json_schemas.new_table(m, value.arguments.keywords, value.site)
     if isinstance(value, Dict):
@@ -203,7 +206,7 @@ def write_schema(w: Writer, value: Value) -> None:
             else MISSING
         )
     start = len(w.pieces)
-    w.write_all(dumps.dump(m, value, dumps.Style(w.site, w.frame, convert=partial(tools.as_json, m)), 1))
+    w.write_all(dumps.dump(m, value, style, 1))
     w.pieces[start:] = _joined(w.pieces[start:])
     if fields is not None:
         markers.write_markers(w, fields)

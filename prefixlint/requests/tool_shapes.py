@@ -9,7 +9,11 @@ from prefixlint.source import ir
 from prefixlint.source.module import Definition
 from prefixlint.source.syntax import constant_text, dotted, last_name, walk
 
-_TOOL_MAKER = re.compile(r"Tool|(?:^|[._])tool$|FunctionDeclaration")
+_TOOL_CLASS = re.compile(
+    r"Tool(?:Base|Def|Definition|Info|Metadata|Param|Schema|Spec)?\b|FunctionDeclaration"
+)
+"""The last word of a name says what a thing is. A `ToolResult` or a `ToolCard` is no tool."""
+_TOOL_MAKER = re.compile(rf"{_TOOL_CLASS.pattern}|(?:^|[._])tool$")
 _SCHEMA_TEXTS = frozenset({"description", "enum", "required"})
 _SCHEMA_LISTS = ("enum", "required")
 _TOOL_KEYWORDS = ("description", "instructions")
@@ -17,13 +21,14 @@ _TOOLS = re.compile(r"(?:self\.)?_?(?:all_)?tools")
 
 
 def is_a_tool(owner: Definition | None) -> bool:
-    """Whether a class, or one of its bases, has `Tool` in its name."""
-    return owner is not None and "Tool" in owner.masked_header
+    """Whether a class, or one of its bases, is named as a tool."""
+    return owner is not None and _TOOL_CLASS.search(owner.masked_header) is not None
 
 
 def lists_its_tools(method: Definition) -> bool:
     """Whether a method of a class for tools is named for their definitions or schemas."""
-    return method.name.endswith(("definitions", "schemas")) and is_a_tool(method.owner)
+    owner = method.owner.masked_header if method.owner else ""
+    return method.name.endswith(("definitions", "schemas")) and "Tool" in owner
 
 
 def texts(node: ir.Node, owner: Definition | None) -> list[ir.Expr]:

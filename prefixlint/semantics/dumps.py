@@ -74,6 +74,8 @@ class Style(Struct, frozen=True):
     colon: str = ": "
     is_exact: bool = True
     """False where the real layout differs from JSON's, so that only the values count."""
+    is_retyped: bool = False
+    """It is inside an SDK's record, which may parse dicts into fields that have an order of their own."""
     convert: Callable[[Value], Value] | None = None
     """Gives the JSON form of what `json.dumps` would refuse, such as a class."""
 
@@ -157,8 +159,10 @@ def dump(m: Machine, value: Value, style: Style, depth: int) -> Items:
     if depth > limits.DUMP_DEPTH or m.exhausted:
         return (m.out_of_budget(style.site),)
     source = getattr(value, "expr", None)
-    value = m.force(value)
+    value = given = m.force(value)
     value = m.force(style.convert(value)) if style.convert else value
+    if isinstance(given, Unknown) and value is not given:
+        style = replace(style, is_retyped=True)
     match value:
         case Choice():
             arms = ((m.later(partial(_arm, m, arm, style, depth)),) for arm in value.arms)
@@ -262,6 +266,7 @@ def _as_unsorted_dump(items: Items, style: Style) -> Items:
         cause = item.cause
         if cause is not None and cause.rule == "unstable-order":
             cause = replace(cause, rule=RULE, what="the order of the keys", via=(*cause.via, style.site))
+            cause = replace(cause, guessed=cause.guessed or style.is_retyped)
             item = replace(item, site=None)
         return replace(item, items=_as_unsorted_dump(item.items, style), cause=cause)
 
