@@ -1,6 +1,5 @@
 """The rules about a value that changes, ahead of something that does not. Only their sources differ."""
 
-import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
@@ -17,12 +16,9 @@ from prefixlint.model.decision import Dismissal, Gain, Grade, Reason
 from prefixlint.model.facts import Evidence
 from prefixlint.model.lifetime import CADENCES
 from prefixlint.model.report import SEVERITIES
-from prefixlint.model.request import JSON_PARTS, PART_NAMES, STATE_RULE, Anchor, Hole, Piece, Request, text_of
+from prefixlint.model.request import JSON_PARTS, PART_NAMES, STATE_RULE, Anchor, Hole, Piece, Request
 
 ORDER_RULES = ("unstable-order", "unsorted-dump")
-
-_A_SCHEMA = re.compile(r'"(?:parameters|input_?[sS]chema|function)"')
-"""A key that the definition of a tool has, and a list of tools for people to read does not."""
 
 
 def check_values(request: Request, pricing: Pricing) -> Iterator[Verdict | Dismissal]:
@@ -108,14 +104,10 @@ def _of_a_lookup(gain: Gain, hole: Hole, piece: Piece, request: Request) -> Gain
 
 
 def _of_an_order(gain: Gain, place: Placement) -> Gain:
-    """An order counts where it is seen to be open, and to be that of something which is sent."""
+    """An order counts where it is seen to be open. A dict that is not seen mostly has one order."""
     request, hole, part = place.request, place.hole, place.piece.part
     if hole.guessed:
         return replace(gain, rests_on_unseen=True, reason=Reason.ORDER_NOT_SEEN)
-    is_only_named = request.anchor <= Anchor.NAME and request.link is Evidence.NAME
-    if is_only_named and part in JSON_PARTS and not _A_SCHEMA.search(text_of(place.after)):
-        # Most lists that are called tools hold names, for permissions, menus or statistics.
-        return replace(gain, grade=Grade.SLIGHT, reason=Reason.NOT_A_PROMPT)
     is_placed = part == "system" and request.link is not Evidence.NAME and bool(request.sent)
     if hole.rule == "unstable-order" and hole.evidence is Evidence.INFERRED and is_placed:
         return replace(gain, rests_on_unseen=False)  # The order of a listing is never better known.

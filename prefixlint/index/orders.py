@@ -12,7 +12,7 @@ from prefixlint.index.routes import Routes
 
 
 def in_order(routes: Routes) -> set[Node]:
-    """The nodes that have a route on which nothing is sorted, picked out by key, or made a part of one tool."""
+    """The nodes with a route on which nothing is sorted, picked out by key, or made a part of one tool."""
     words = tool_spellings()
     parts = {*words.name, *words.description, *words.parameters}
     order = [node for node in routes.edges if node.kind == "start"]

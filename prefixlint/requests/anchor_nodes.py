@@ -15,8 +15,6 @@ from prefixlint.source.syntax import MUTATORS, children, dotted, last_name, stat
 
 _OF_MODELS = re.compile(r"[Aa]gent|[Aa]ssistant|[Pp]rompt|llm|LLM|openai|anthropic")
 _SENDS_NOTHING = ("len", "print", "log", "json")
-_GIVES_NAMES = re.compile(r"->[\s\"']*(?:[\w.]+\[)+str\]")
-"""The names of tools are for permissions and menus. A request holds their schemas."""
 
 
 class AnchorFinder(Watch):
@@ -67,9 +65,7 @@ class AnchorFinder(Watch):
         if tool_shapes.lists_its_tools(definition):
             return "tool list"
         is_tool = definition.name == "description" and tool_shapes.is_a_tool(definition.owner)
-        role = "tools" if is_tool else shapes.builder_role(definition.name)
-        header = definition.module.text[definition.span.keyword : definition.body_start]
-        return None if role == "tool list" and _GIVES_NAMES.search(header) else role
+        return "tools" if is_tool else shapes.builder_role(definition.name)
 
     def holds_only_notices(self) -> bool:
         """Whether the syntax shows that no message here opens a request, which saves running the function."""
@@ -185,6 +181,7 @@ class AnchorFinder(Watch):
         if self._mentions_tools:
             self.roles |= dict.fromkeys(tool_shapes.texts(node, self.definition.owner), "tools")
             self.roles |= dict.fromkeys(tool_shapes.lists(node), "tool list")
+            self.roles |= dict.fromkeys(tool_shapes.named_lists(node), "named tools")
         if self._is_model_call(node):
             self.roles[node] = "call"
             if isinstance(node, ir.Call) and self._may_be_another_call(node):

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from functools import partial
 
 from prefixlint.interpreter import dicts, limits, sequences, sets, text
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.values import Arguments, Dict, Entries, Function, Item, List, Tuple, Value
-from prefixlint.model.request import Anchor, Part
+from prefixlint.model.request import Anchor, Part, text_of
 from prefixlint.requests import cache_keys, messages, tool_lists
 from prefixlint.requests.frameworks import slots
 from prefixlint.requests.pieces import Writer
 from prefixlint.semantics import templates
+
+_A_SCHEMA = re.compile(r'"(?:parameters|input_?[sS]chema|function)"')
+"""A key that the definition of a tool has, and a menu of tools does not."""
 
 
 def _write_list(w: Writer, value: Value) -> None:
@@ -47,6 +51,14 @@ def _write_tool_list(w: Writer, value: Value) -> None:
 
     w.start_message("tools")
     m.within(limits.STEPS_PER_LOOP, write)
+
+
+def _write_named_tools(w: Writer, value: Value) -> None:
+    """Write what is only called tools, if it has a route or schemas. Most such lists hold names."""
+    _write_tool_list(w, value)
+    reach = w.m.world.index.reach(w.site)
+    if not (reach and "tools" in reach.sorts) and not _A_SCHEMA.search(text_of(w.pieces)):
+        w.pieces.clear()
 
 
 def _write_section(w: Writer, value: Value) -> None:
@@ -93,6 +105,7 @@ READINGS: dict[str, tuple[Anchor, Callable[[Writer, Value], None]]] = {
     "system": (Anchor.PART, partial(_write_result, "system")),
     "tools": (Anchor.PART, _write_tool_text),
     "tool list": (Anchor.NAME, _write_tool_list),
+    "named tools": (Anchor.NAME, _write_named_tools),
     "history": (Anchor.PART, _write_window),
     "key": (Anchor.PART, cache_keys.write_key),
     "instructions": (Anchor.NAME, partial(_write_result, "system")),

@@ -46,7 +46,14 @@ _REMINDER = re.compile(r"\s*<system[-_]reminder>")
 _RECORD = re.compile(r'\{\s*"(?:type|event|timestamp)":')
 
 
-_PARTS_OF_A_PROMPT = ("tools", "tool list", "history", "part of the system", "part of the tools")
+_PARTS_OF_A_PROMPT = (
+    "tools",
+    "tool list",
+    "named tools",
+    "history",
+    "part of the system",
+    "part of the tools",
+)
 
 _SHORTEST_UNNAMED_PROMPT = 200
 """Characters. Less text than this under a weak anchor is more often a label or a question to a person."""

@@ -39,9 +39,8 @@ _ANNOUNCES = re.compile(r"(?:^|_)(?:emit|notify|notifier|broadcast|publish|send_
 ASKS = r"\.a?(?:chat|ask|complete|completion|generate|invoke|stream|call)\w*"
 """The methods by which a project's own client is usually asked."""
 _OWN_CLIENT = re.compile(rf"(?:llm\w*|model|provider){ASKS}$")
-_TOOL_LIST = re.compile(
-    r"(?:^|_)(?:tool|function)s?_(?:schemas?|definitions|specs|defs|descriptions)$|^get_(?:all_|enabled_)?tools$"
-)
+_TOOL_LIST = re.compile(r"(?:^|_)(?:tool|function)s?_(?:schemas?|definitions|specs|defs)$")
+_NAMED_TOOLS = re.compile(r"(?:^|_)(?:tool|function)s?_descriptions$|^get_(?:all_|enabled_)?tools$")
 _CUTS_A_HISTORY = re.compile(r"^(?:trim|truncate|prune|limit|window)\w*_(?:messages|history)$")
 _FILLS = ("format", "render", "substitute", "safe_substitute")
 _LONG_PROMPT = 1_000
@@ -68,6 +67,8 @@ def builder_role(name: str) -> str | None:
         return "history"
     if _TOOL_LIST.search(words):
         return "tool list"
+    if _NAMED_TOOLS.search(words):
+        return "named tools"
     if _SYSTEM_BUILDER.search(words) or _SYSTEM_SECTION.search(words):
         return "instructions"
     return "prompt" if _PROMPT_BUILDER.search(words) and "_" in words else None

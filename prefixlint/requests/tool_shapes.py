@@ -56,6 +56,12 @@ def lists(node: ir.Node) -> list[ir.Expr]:
             return [tools]
         case ir.Comprehension(value=ir.DictDisplay() as tool) if _is_a_schema(tool):
             return [node]
+    return []
+
+
+def named_lists(node: ir.Node) -> list[ir.Expr]:
+    """The lists that are made from a set here, and are called tools."""
+    match node:
         case ir.Call():
             return [value for name, value in node.keywords if name == "tools" and _is_deduplicated(value)]
         case ir.Assign(targets=(target,), value=value) if value and _TOOLS.fullmatch(dotted(target)):
