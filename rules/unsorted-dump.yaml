@@ -1,12 +1,12 @@
 summary: A dump of a dict whose key order is not fixed
 severity: warning
 why: |
-  A dict is written in the order in which its keys were added. If it comes from a store, or was filled in an unstable
-  order, equal data can give different text.
+  A dict is written in the order in which its keys were added. If it was filled from a set or a directory listing,
+  equal data can give different text.
 advice: dump it with sorted keys, as `json.dumps(..., sort_keys=True)` does
 limits: |
-  A dump of a literal, a model or a fixed file is not reported. Sorted keys do not order a list. Leave the arguments
-  of replayed tool calls as the model wrote them.
+  A dump of a literal, a model or a fixed file is not reported, and that of a dict whose source is not seen is a note.
+  Sorted keys do not order a list. Leave the arguments of replayed tool calls as the model wrote them.
 bad: |
   import json
 

@@ -5,7 +5,8 @@ why: |
   its own. Results gathered as they complete can differ on every request.
 advice: sort it before it enters the prompt
 limits: |
-  An order that holds for the life of a process is a warning. A length or a membership test is not reported.
+  An order that holds for the life of a process is a warning. A length or a membership test is not reported, nor a list
+  that is sorted further on.
 bad: |
   from openai import OpenAI
 
