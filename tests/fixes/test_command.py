@@ -82,7 +82,7 @@ def test_every_other_byte_and_the_mode_stay(workspace, save):
     files = {"app.py": SET, "two.py": ADDS_A_LINE}
     workspace.write({name: save(before(case)) for name, case in files.items()})
     (workspace.root / "app.py").chmod(0o750)
-    assert workspace.run("check", *UNSAFE, *ORDER).exit_code == 0
+    assert workspace.run("check", "--notes", *UNSAFE, *ORDER).exit_code == 0
     for name, case in files.items():
         assert (workspace.root / name).read_bytes() == save(after(case))
     assert (workspace.root / "app.py").stat().st_mode & 0o777 == 0o750

@@ -212,8 +212,8 @@ DUMPS = {
 
 @pytest.mark.parametrize("case", DUMPS.values(), ids=DUMPS)
 def test_sorted_keys_are_unsafe(workspace, case):
-    check_fix(workspace, before(case), "--fix", *ORDER)
-    check_fix(workspace, case, *UNSAFE, *ORDER)
+    check_fix(workspace, before(case), "--notes", "--fix", *ORDER)
+    check_fix(workspace, case, "--notes", *UNSAFE, *ORDER)
 
 
 def test_the_arguments_of_a_replayed_call_are_never_sorted(workspace):
@@ -224,4 +224,4 @@ def test_the_arguments_of_a_replayed_call_are_never_sorted(workspace):
     messages = [system, {"role": "assistant", "tool_calls": [call]}]
     return OpenAI().chat.completions.create(model="gpt-4.1", messages=messages)
     """
-    check_fix(workspace, function(body), *UNSAFE, *ORDER)
+    check_fix(workspace, function(body), "--notes", *UNSAFE, *ORDER)
