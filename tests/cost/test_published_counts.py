@@ -92,7 +92,7 @@ def test_mistral_bills_a_hit_at_a_tenth_and_ends_it_at_a_whole_block():
 
 
 def test_deepseek_finds_a_shared_document_from_the_third_request_and_a_conversation_from_the_second():
-    """DeepSeek's guide works through both, with no counts."""
+    """The example of a document with three questions in DeepSeek's guide. The lengths are made up."""
     report = Block("report", 4096, "user", ends="text")
     first, second, third = (prompt(report, Block(question, 20, "user")) for question in "bcd")
     assert use("deepseek-flash", first, second, is_second=True).read == 0

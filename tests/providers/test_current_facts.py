@@ -6,14 +6,18 @@ from typing import get_args
 
 import pytest
 from anthropic.types import Model as ClaudeModel
+from google.genai.interactions import Model as GeminiModel
 from openai.types.shared import ResponsesModel, chat_model
 
 from prefixlint.catalog.providers import load_providers
 from prefixlint.cost.prices import Tariff
 
 PROVIDERS = load_providers()
-# Their tokens are not priced as text alone. The SDK keeps `gpt-5.1-mini` though no such model exists.
-LEFT_OUT = re.compile(r"audio|search-preview|^gpt-5\.1-mini$")
+# Their tokens are not priced as text alone, or are free.
+# OpenAI's SDK keeps `gpt-5.1-mini` though no such model exists.
+LEFT_OUT = re.compile(
+    r"audio|search-preview|image|banana|tts|transcribe|omni|robotics|^(lyria|gemma)|^gpt-5\.1-mini$"
+)
 
 
 def literals(alias):
@@ -22,7 +26,9 @@ def literals(alias):
     ]
 
 
-@pytest.mark.parametrize(("platform", "alias"), [("openai", ResponsesModel), ("anthropic", ClaudeModel)])
+@pytest.mark.parametrize(
+    ("platform", "alias"), [("openai", ResponsesModel), ("anthropic", ClaudeModel), ("gemini", GeminiModel)]
+)
 def test_every_text_model_of_the_installed_sdk_is_known_and_priced(platform, alias):
     every = [PROVIDERS.rules_for(name) for name in literals(alias) if not LEFT_OUT.search(name)]
     assert len(every) > 10
