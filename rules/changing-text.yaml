@@ -5,8 +5,9 @@ why: |
   history included.
 advice: move it to the newest user message, or refresh it less often
 limits: |
-  From source, it is state that a turn is seen to write. Text from a store or a service, as in the example, needs
-  `--usage`, where a change in under 5% of the requests is taken for an edit.
+  From source, it is a count, or a reply or state that each turn or a tool is seen to write. What only may be written is
+  a note. Text from a store or a service, as in the example, needs `--usage`, where a change in under 5% of the requests
+  is taken for an edit.
 bad: |
   from openai import OpenAI
 

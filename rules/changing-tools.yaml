@@ -5,7 +5,8 @@ why: |
   `allowed_tools` in OpenAI's `tool_choice`, or `defer_loading` on Claude.
 advice: send the same tools on every turn
 limits: |
-  Tools that are chosen once, by configuration or for a whole conversation, are not reported.
+  A warning needs a condition that reads the question, a reply or state on each turn. Tools that are chosen once for a
+  conversation are at most a note, and those chosen by configuration are not reported.
 bad: |
   from openai import OpenAI
 

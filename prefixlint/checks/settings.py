@@ -2,19 +2,23 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from prefixlint.checks.evidence import facts_of
 from prefixlint.checks.gain import WORTHWHILE, lacks_cache
 from prefixlint.checks.marking import Marking
 from prefixlint.checks.verdict import Mark, Verdict
 from prefixlint.cost.estimate import Pricing
-from prefixlint.model.decision import Dismissal, Reason
+from prefixlint.model.decision import Dismissal, Grade, Reason
 from prefixlint.model.request import ChangingSetting, Request
 
 RULE = "changing-settings"
 
 
 def check_settings(request: Request, pricing: Pricing) -> Iterator[Verdict | Dismissal]:
-    best = sorted(request.changing_settings, key=lambda setting: -setting.hole.evidence)
+    best = sorted(
+        request.changing_settings, key=lambda one: (one.hole.confidence != "low", -one.hole.evidence)
+    )
     by_spelling = {setting.spelling: setting for setting in best}
     for setting in by_spelling.values():
         # A mapping changes with its member, and the member is what to name.
@@ -39,13 +43,16 @@ def _judge(request: Request, setting: ChangingSetting, pricing: Pricing) -> Verd
     saving = marking.saving(marking.stored, setting.name)
     if saving is None:
         return Reason.SMALL_GAIN
+    gain = saving.gain
+    if setting.hole.confidence == "low":
+        gain = replace(gain, grade=Grade.SLIGHT, reason=Reason.MAY_STAY_THE_SAME)
     # With no marker of its own, the fixed text is lost with the messages that follow it.
     loses_text = dict(rules.resets)[setting.name] != "messages" or saving.gain.tokens >= WORTHWHILE
     lost = "the fixed text and the history" if loses_text else "the history"
     lost = lost if saving.gain.history else "the fixed text"
     return Verdict(
         RULE,
-        facts_of(request, saving.gain, setting.hole.evidence),
+        facts_of(request, gain, setting.hole.evidence),
         f"`{setting.spelling}` changes between the turns of a conversation, and each change loses {lost}",
         (Mark("placed", setting.site, "set here"), Mark("made", setting.hole.made, "it depends on this")),
         saving.cost,

@@ -14,11 +14,12 @@ from prefixlint.checks.verdict import Verdict
 from prefixlint.cost.estimate import Pricing
 from prefixlint.model.decision import Dismissal, Gain, Grade, Reason
 from prefixlint.model.facts import Evidence
-from prefixlint.model.lifetime import CADENCES
+from prefixlint.model.lifetime import CADENCES, EACH_TURN
 from prefixlint.model.report import SEVERITIES
 from prefixlint.model.request import JSON_PARTS, PART_NAMES, STATE_RULE, Anchor, Hole, Piece, Request
 
 ORDER_RULES = ("unstable-order", "unsorted-dump")
+_OF_TURNS = ("retrieval-in-prefix", STATE_RULE, "changing-tools")
 
 
 def check_values(request: Request, pricing: Pricing) -> Iterator[Verdict | Dismissal]:
@@ -27,7 +28,7 @@ def check_values(request: Request, pricing: Pricing) -> Iterator[Verdict | Dismi
         for piece in request.pieces
         if piece.kind == "hole" and piece.hole and not is_input(piece)
     ]
-    traced = {piece.site for piece, hole in holes if not hole.guessed}
+    traced = {piece.site for piece, hole in holes if piece.is_seen_to_change and not hole.guessed}
     uses: dict[Hashable, list[tuple[Piece, Hole]]] = defaultdict(list)
     # Of the uses of one value, the one that changes most often speaks for it, and of those the first.
     for piece, hole in sorted(holes, key=lambda pair: -CADENCES.index(pair[1].lifetime.cadence)):
@@ -66,7 +67,10 @@ def _judge(request: Request, piece: Piece, hole: Hole, pricing: Pricing) -> Verd
     if is_named and piece.part in JSON_PARTS and not _orders_the_list(outcome.place):
         # A record that is only named like a tool has many fields besides the schema that is sent.
         gain, evidence = replace(gain, rests_on_unseen=True), max(evidence, Evidence.INFERRED)
-    if hole.rule in ("retrieval-in-prefix", STATE_RULE) and evidence is Evidence.INFERRED:
+    is_chosen_once = hole.rule == "changing-tools" and outcome.place.cadence not in EACH_TURN
+    if is_chosen_once or (hole.confidence == "low" and hole.rule in _OF_TURNS):
+        gain = replace(gain, grade=Grade.SLIGHT, reason=Reason.MAY_STAY_THE_SAME)
+    elif hole.rule in ("retrieval-in-prefix", STATE_RULE) and evidence is Evidence.INFERRED:
         gain = _of_a_lookup(gain, hole, piece, request)
     if hole.rule in ORDER_RULES and gain.grade is not Grade.SLIGHT:
         gain = _of_an_order(gain, outcome.place)

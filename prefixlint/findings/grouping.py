@@ -11,6 +11,7 @@ from prefixlint.checks.evidence import confidence_of
 from prefixlint.checks.severity import reason_for_note
 from prefixlint.checks.verdict import Mark, Verdict
 from prefixlint.findings.occurrences import summed
+from prefixlint.model.decision import Reason
 from prefixlint.model.report import SEVERITIES, Finding, Location
 from prefixlint.model.request import Anchor, Request
 from prefixlint.source.project import Project
@@ -34,7 +35,12 @@ class Occurrence(Struct, frozen=True):
 
 def grouped(occurrences: Sequence[Occurrence], project: Project) -> list[list[Occurrence]]:
     """The occurrences of each finding, with the gravest, which gives its message and cost, first."""
-    seen = {(one.verdict.rule, one.verdict.marks[0].site) for one in occurrences if not one.verdict.subject}
+    traced = (one.verdict for one in occurrences if not one.verdict.subject)
+    seen = {
+        (one.rule, one.marks[0].site)
+        for one in traced
+        if one.facts.gain.reason is not Reason.MAY_STAY_THE_SAME
+    }
     groups: dict[Hashable, list[Occurrence]] = defaultdict(list)
     keys: dict[Hashable, Hashable] = {}
     for one in sorted(occurrences, key=_rank):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 
 from prefixlint.catalog.conventions import load_conventions
@@ -43,6 +43,9 @@ class Context:
             ]
             seen.update(fresh)
             order += fresh
+
+    def leading_to(self, scopes: Iterable[Scope]) -> set[Scope]:
+        return set(self._above(*scopes))
 
     def _places_that_call(self, scope: Scope) -> list[tuple[Scope, int]]:
         if scope.kind != "function":

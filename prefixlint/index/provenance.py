@@ -42,6 +42,16 @@ class Provenance(Struct, frozen=True):
         return self.is_drawn or self.is_counted or self.is_replied
 
 
+def counts_turns(routes: Routes, context: Context, scope: Scope, call: Call) -> bool:
+    """Whether a call is `len` of a list that is sent as messages, and that can grow."""
+    term = call.arguments[0].value if call.callee == "len" and call.arguments else None
+    if not routes.holds_messages(scope, term):
+        return False
+    if isinstance(term, Attr) and scope.owner and term.base == scope.receiver:
+        return not all(context.constructs(*one) for one in routes.graph.writers(scope.owner, term.name))
+    return True
+
+
 class Carried(Walk):
     def __init__(self, routes: Routes, context: Context, sdks: Sdks, sources: Sources) -> None:
         super().__init__(routes.graph)
@@ -107,6 +117,8 @@ class Carried(Walk):
     def call(self, at: Cursor, call: Call, demand: Demand) -> None:
         if call in self._routes.replies:
             self._found.add("is_replied")
+        elif counts_turns(self._routes, self._context, at.scope, call):
+            self._found.add("is_counted")
         else:
             super().call(at, call, demand)
 

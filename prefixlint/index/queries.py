@@ -27,7 +27,7 @@ from prefixlint.index.objects import Instance
 from prefixlint.index.openings import is_single_turn
 from prefixlint.index.orders import in_order
 from prefixlint.index.origins import Origin, origins
-from prefixlint.index.provenance import Composed, Provenance
+from prefixlint.index.provenance import Composed, Provenance, counts_turns
 from prefixlint.index.reader import read_term
 from prefixlint.index.routes import MESSAGES, SYSTEM
 from prefixlint.index.scopes import Scope
@@ -380,13 +380,8 @@ class Index(Linked):
     @_question
     def counts_turns(self, call: Site) -> bool:
         """Whether a call of `len` is handed the messages of a conversation."""
-        scope, found = self._call(call) or (None, None)
-        return bool(
-            scope
-            and found
-            and found.arguments
-            and self._routes.holds_messages(scope, found.arguments[0].value)
-        )
+        found = self._call(call)
+        return found is not None and counts_turns(self._routes, self._context, *found)
 
     @_question
     def definitions_at(self, site: Site) -> tuple[Site, ...]:
@@ -470,6 +465,19 @@ class Index(Linked):
     def runs_each_turn(self, site: Site) -> bool:
         scope = self._scope(site)
         return scope is not None and self._context.runs_each_turn(scope)
+
+    @_question
+    def is_in_a_sending_loop(self, site: Site) -> bool:
+        found = self._locate(site)
+        return found is not None and self._context.is_in_a_sending_loop(found[0], found[1])
+
+    @_question
+    def is_outside_the_loop(self, site: Site) -> bool:
+        """Whether its function sends in a loop, and a site is not in that loop."""
+        found = self._locate(site)
+        return bool(found and self._context.has_a_sending_loop(found[0])) and not self.is_in_a_sending_loop(
+            site
+        )
 
     @_question
     def made_for(self, function: Site) -> Kept:

@@ -5,13 +5,28 @@ from __future__ import annotations
 from prefixlint.catalog.conventions import load_conventions
 from prefixlint.index.call_graph import CallGraph
 from prefixlint.index.context import Context
-from prefixlint.index.facts import Attr, Call, Item, Term, Text, Word
+from prefixlint.index.facts import Attr, Call, Entry, Item, Term, Text, Word
 from prefixlint.index.flow import Cursor, Demand, Node, Walk
 from prefixlint.index.objects import Instance
 from prefixlint.index.provenance import MOST_NODES, Carried
 from prefixlint.index.routes import MESSAGES, Routes
 from prefixlint.index.scopes import Scope
-from prefixlint.source.syntax import has_word
+from prefixlint.source.syntax import has_word, snake
+
+OF_A_MATCH = ("group", "groups", "groupdict")
+"""The methods of `re.Match`. They show that a `search` on an unknown object was a pattern's."""
+
+
+def names_a_search(name: str) -> bool:
+    """As `search_docs` and `vector_search` do. `build_search_tool` only speaks of one."""
+    words = snake(name).split("_")
+    return not name[:1].isupper() and not load_conventions().searches.isdisjoint((words[0], words[-1]))
+
+
+def names_a_question(name: str) -> bool:
+    """For a variable, a keyword or a field that holds what the user has said."""
+    words = load_conventions()
+    return any(f"_{snake(name)}".endswith(f"_{end}") for end in (*words.questions, *words.said, "content"))
 
 
 class Searched(Carried):
@@ -53,22 +68,37 @@ def _first_lookup(routes: Routes, question: Node, user_of: dict[Node, Node]) -> 
         if isinstance(call := node.subject, Call):
             if _has_word(node.scope, call, load_conventions().finds_no_text):
                 return None
-            is_keyed = node is user_of_question and _is_of_a_store(routes.graph, node.scope, call)
+            is_keyed = node is user_of_question and _is_keyed(routes, node.scope, call)
             if is_keyed or is_a_search(routes.graph, node.scope, call):
                 return node.scope, call
         node = user_of.pop(node, None)
     return None
 
 
-def _is_of_a_store(graph: CallGraph, scope: Scope, call: Call) -> bool:
-    """Whether it is a method of an object that is not known, and none that a text or a container has."""
-    name, words = getattr(call.callee, "name", ""), load_conventions()
+def _is_keyed(routes: Routes, scope: Scope, call: Call) -> bool:
+    """Whether a method of an unknown object, and no text's or container's, is given the question first."""
+    name, words, graph = getattr(call.callee, "name", ""), load_conventions(), routes.graph
     is_plain = hasattr(str, name) or name in words.keeps_text or name in words.keeps_members
-    return bool(name) and not (is_plain or graph.targets(scope, call) or graph.library_names(scope, call))
+    if not name or is_plain or graph.targets(scope, call) or graph.library_names(scope, call):
+        return False
+    return any(
+        _is_a_query(scope, key) or _is_the_whole_input(routes, scope, key.value) for key in call.arguments[:1]
+    )
+
+
+def _is_the_whole_input(routes: Routes, scope: Scope, term: Term) -> bool:
+    """As in `input=question`. An argument called `messages` takes only a list, in every SDK."""
+    if not isinstance(term, str) or any(one.kind != "set" for one in scope.writes.get(term, ())):
+        return False
+    given = (one for send in routes.sends if send.scope is scope for one in send.arguments)
+    return any(
+        entry.value == term and entry.name != "messages" and demand == Demand("messages")
+        for entry, demand in given
+    )
 
 
 def is_a_search(graph: CallGraph, scope: Scope, call: Call) -> bool:
-    """By its own name, or that of a call whose result it gives back.
+    """Whether a call, or one whose result it gives back, is named as a search and is handed a query.
 
     The walk to the question ignores conditions and order, so that alone does not make a call a search.
     """
@@ -84,14 +114,15 @@ class _Searching(Walk):
     is_found = False
 
     def call(self, at: Cursor, call: Call, demand: Demand) -> None:
-        words = load_conventions()
-        is_a_class = at.scope.spelt(call.callee).rpartition(".")[2][:1].isupper()
-        telling = words.searches | words.finds_by_meaning if at.context is None else words.searches
-        is_named = not is_a_class and _has_word(at.scope, call, telling)
-        is_of_a_pattern = any(
-            name.startswith(("re.", "regex.")) for name in self.graph.library_names(at.scope, call)
+        name = at.scope.spelt(call.callee).rpartition(".")[2]
+        if name in OF_A_MATCH:
+            return
+        is_outermost = at.context is None and not name[:1].isupper()
+        self.is_found |= (
+            (names_a_search(name) or (is_outermost and has_word(name, load_conventions().finds_by_meaning)))
+            and any(_is_a_query(at.scope, one) for one in call.arguments)
+            and not any(one.startswith(("re.", "regex.")) for one in self.graph.library_names(at.scope, call))
         )
-        self.is_found |= is_named and not is_of_a_pattern and bool(call.arguments)
         if at.context is not None or self.graph.targets(at.scope, call):
             super().call(at, call, Demand("any"))
 
@@ -101,6 +132,13 @@ class _Searching(Walk):
 
     def field(self, at: Cursor, instance: Instance, name: str, demand: Demand) -> None:
         """A stored value was not found for this question."""
+
+
+def _is_a_query(scope: Scope, argument: Entry) -> bool:
+    parts = (argument.value, *getattr(argument.value, "slots", ()), *getattr(argument.value, "parts", ()))
+    return not isinstance(argument.value, Word) and any(
+        map(names_a_question, (argument.name, *map(scope.spelt, parts)))
+    )
 
 
 def _has_word(scope: Scope, call: Call, words: frozenset[str]) -> bool:
@@ -137,7 +175,7 @@ class _Asked(Walk):
             return  # A question is a text.
         writes = scope.writes.get(name, ())
         is_a_question = Demand("question", demand.path) in self._routes.variables.get(scope, {}).get(name, ())
-        is_a_question |= not demand.path and self._is_the_whole_input(scope, name)
+        is_a_question |= not demand.path and _is_the_whole_input(self._routes, scope, name)
         # A text that is put together here holds the question, and is followed to it.
         is_given = name in scope.parameters or not all(isinstance(one.value, Text | Word) for one in writes)
         if name not in scope.parameters and self._context.has_a_sending_loop(scope):
@@ -157,19 +195,11 @@ class _Asked(Walk):
             scope in self._context.sending or any(mark.demand.sort in MESSAGES for mark in marks)
         )
 
-    def _is_the_whole_input(self, scope: Scope, name: str) -> bool:
-        """As in `input=question`. An argument called `messages` takes only a list, in every SDK."""
-        given = (one for send in self._routes.sends if send.scope is scope for one in send.arguments)
-        return all(one.kind == "set" for one in scope.writes.get(name, ())) and any(
-            entry.value == name and entry.name != "messages" and demand == Demand("messages")
-            for entry, demand in given
-        )
-
     def field(self, at: Cursor, instance: Instance, name: str, demand: Demand) -> None:
         """A stored value lasts longer than one question."""
 
     def call(self, at: Cursor, call: Call, demand: Demand) -> None:
-        if call.callee != "len":
+        if call.callee != "len" and getattr(call.callee, "name", "") not in OF_A_MATCH:
             self.unread(at, call, demand.unpositioned)
 
 

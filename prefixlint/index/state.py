@@ -1,26 +1,29 @@
 """Fields that are written between two requests, with a count, a reply or what a model hands to a tool."""
 
 from collections.abc import Callable
+from functools import partial
 
 from msgspec import Struct
 
 from prefixlint.index.context import Context
-from prefixlint.index.facts import Group, Table, Term
+from prefixlint.index.facts import Group, Table, Term, Write
 from prefixlint.index.flow import Cursor, Demand
 from prefixlint.index.objects import Instance
 from prefixlint.index.provenance import Carried
 from prefixlint.index.routes import Routes
-from prefixlint.index.scopes import Scope
+from prefixlint.index.scopes import CONSTRUCTORS, Scope
 from prefixlint.model.site import Site
 
 
 class State(Struct, frozen=True):
-    """A write to a field that runs between two requests, with a value that differs each time."""
+    """A write to a field that can run between two requests, with a value that differs each time."""
 
     site: Site
     is_counted: bool
     key: str
     """The entry of the field that is written, if it is one alone."""
+    steps: tuple[Site, ...]
+    """The write, and the calls by which each turn comes to it. Empty where no turn is seen to."""
 
 
 def _is_arithmetic(term: Term) -> bool:
@@ -37,19 +40,77 @@ def state_of(
     instance: Instance,
     field: str,
 ) -> State | None:
-    """The first such write to a field. `walk_in` starts a walk that finds what a written value is made of."""
+    """The first such write to a field that each turn comes to, or else the first of any.
+
+    `walk_in` starts a walk that finds what a written value is made of.
+    """
+    first = None
     for scope, write in routes.graph.writers(instance.cls, field):
         if write.kind == "drop" or context.constructs(scope, write):
             continue
         walk, at = walk_in(scope)
         walk.changed(at, write, (), Demand("any"))
         found = walk.result()
+        site, key = scope.site(write.start, write.end), next(iter(write.inner), "")
         is_counted = found.is_counted and write.kind != "put" and _is_arithmetic(write.value)
-        is_between_requests = found.is_replied and (
-            context.is_in_a_sending_loop(scope, write.start)
-            or context.runs_between(scope, routes.sends_of(iter(routes.field_nodes.get(field, ()))))
-        )
-        if is_counted or is_between_requests:
-            site, key = scope.site(write.start, write.end), next(iter(write.inner), "")
-            return State(site, is_counted and not found.is_replied, key)
-    return None
+        if is_counted:
+            steps = _steps(routes, scope, write, partial(_is_beside_a_send, context))
+        elif found.is_replied and _runs_between(routes, context, scope, write, field):
+            is_a_tool = (context.is_tool(scope) or scope in routes.tools) and not key
+            steps = (site,) if is_a_tool else _steps(routes, scope, write, _turns(routes, context, field))
+        else:
+            continue
+        state = State(site, is_counted and not found.is_replied, key, steps)
+        if steps:
+            return state
+        first = first or state
+    return first
+
+
+def _runs_between(routes: Routes, context: Context, scope: Scope, write: Write, field: str) -> bool:
+    return context.is_in_a_sending_loop(scope, write.start) or context.runs_between(
+        scope, routes.sends_of(iter(routes.field_nodes.get(field, ())))
+    )
+
+
+def _is_beside_a_send(context: Context, scope: Scope, offset: int) -> bool:
+    return scope in context.sending or context.is_in_a_sending_loop(scope, offset)
+
+
+def _turns(routes: Routes, context: Context, field: str) -> Callable[[Scope, int], bool]:
+    """A test of whether a place runs once for each request that holds a field.
+
+    Its function must both read the field and send that request, and not leave them to a loop further down.
+    """
+    nodes = routes.field_nodes.get(field, ())
+    readers = context.leading_to(user.scope for node in nodes for user in routes.users.get(node, ()))
+    senders = context.leading_to(send.scope for send in routes.sends_of(iter(nodes)))
+    loops = context.leading_to(filter(context.has_a_sending_loop, readers))
+    turns = readers & senders
+    return lambda scope, at: (
+        scope in turns and (scope not in loops or context.is_in_a_sending_loop(scope, at))
+    )
+
+
+def _steps(
+    routes: Routes, scope: Scope, write: Write, is_a_turn: Callable[[Scope, int], bool]
+) -> tuple[Site, ...]:
+    """The write, and the shortest chain of calls to it from a turn."""
+    order: list[tuple[Scope, int, tuple[Site, ...]]]
+    order, seen = [(scope, write.start, (scope.site(write.start, write.end),))], set[object]()
+    for one, offset, steps in order:
+        if one.name in CONSTRUCTORS:
+            continue
+        if is_a_turn(one, offset):
+            return steps
+        for caller in routes.graph.callers(one) if one.kind == "function" else ():
+            above, call = caller.scope, caller.call
+            # A function that makes an object and then calls it is setting it up.
+            receiver = above.spelt(call.callee).partition(".")[0]
+            is_set_up = any(
+                isinstance(made.value, int) and not made.keys for made in above.writes.get(receiver, ())
+            )
+            if not (caller.is_candidate or is_set_up or call in seen):
+                seen.add(call)
+                order.append((above, call.start, (*steps, above.site(call.start, call.end))))
+    return ()

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from prefixlint.catalog.conventions import load_conventions
+from msgspec.structs import replace
+
 from prefixlint.index.provenance import Provenance
+from prefixlint.index.searches import names_a_search
+from prefixlint.index.state import State
 from prefixlint.interpreter.classes import ClassInfo
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
@@ -19,10 +22,10 @@ from prefixlint.interpreter.values import (
     Value,
     Volatile,
 )
-from prefixlint.model.request import STATE_RULE
+from prefixlint.model.request import STATE_RULE, Hole, HoleKind
 from prefixlint.model.site import Site
 from prefixlint.source import ir
-from prefixlint.source.syntax import has_word, last_name
+from prefixlint.source.syntax import dotted, last_name, walk
 
 WHOLE_PARTS = ("messages", "late", "system", "tools")
 """The sorts of the index that are a part of a request by themselves."""
@@ -41,14 +44,40 @@ def has_instructions(carried: Provenance) -> bool:
     return carried.length >= A_PARAGRAPH or carried.reads_a_file
 
 
-def changing(what: str, site: Site, name: str = "", frame: Frame | None = None) -> Unknown:
-    """An unseen value that differs from turn to turn, or as often as the code of `frame` runs."""
-    hole = new_hole(STATE_RULE, what, "request", site, frame or Frame(None))
-    return Unknown("changes during a conversation", site, "computed", name, inputs=(Volatile(hole),))
+def _changing(hole: Hole, name: str = "") -> Unknown:
+    return Unknown("changes during a conversation", hole.made, "computed", name, inputs=(Volatile(hole),))
 
 
-def counter(what: str, site: Site) -> Volatile:
-    return Volatile(new_hole(STATE_RULE, what, "request", site, Frame(None)))
+def state_hole(what: str, site: Site, *, is_seen: bool = True) -> Hole:
+    """A value that differs from turn to turn, or without `is_seen`, that only may."""
+    hole = new_hole(STATE_RULE, what, "request", site, Frame(None))
+    return hole if is_seen else replace(hole, confidence="low")
+
+
+def written(m: Machine, found: State, name: str = "") -> Value:
+    """What a write between two requests leaves in a field."""
+    if found.is_counted:
+        return Volatile(state_hole("a running count", found.site, is_seen=bool(found.steps)))
+    is_seen = bool(found.steps) and not any(_is_guarded(m, step, name) for step in found.steps)
+    return _changing(state_hole("the state", found.site, is_seen=is_seen), name)
+
+
+def _is_guarded(m: Machine, site: Site, field: str = "") -> bool:
+    """Whether a place runs under a test of this field, or of one that its function sets.
+
+    Code under `if self.title is None` or behind `if self.is_ready: return` fills a field once.
+    """
+    definition = m.project.definition_at(site)
+    nodes = [node for top in (definition.code() if definition else ()) for node in walk(top)]
+    targets = (one for node in nodes if isinstance(node, ir.Assign) for one in node.targets)
+    fields = {field, *(dotted(one) for one in targets if isinstance(one, ir.Attribute))} - {""}
+    return any(
+        any(isinstance(part, ir.Attribute) and dotted(part) in fields for part in walk(test))
+        and (node.site.holds(site) or any(isinstance(last, ir.Return) for last in body[-1:]))
+        for node in nodes
+        if isinstance(node, ir.If) and node.site < site
+        for test, body in node.arms
+    )
 
 
 def state(m: Machine, cls: ClassInfo, name: str) -> Value | None:
@@ -58,11 +87,7 @@ def state(m: Machine, cls: ClassInfo, name: str) -> Value | None:
     sorts = index.field_sorts(name) if found else ()
     if found is None or "messages" in sorts or "late" in sorts:
         return None  # A history changes too, and is tested apart.
-    value = (
-        counter("a running count", found.site)
-        if found.is_counted
-        else changing("the state", found.site, f"self.{name}")
-    )
+    value = written(m, found, f"self.{name}")
     if not found.key:
         return value
     rest = Unknown("kept from earlier calls", found.site, name=f"self.{name}")
@@ -96,14 +121,17 @@ def reply(m: Machine, frame: Frame, call: ir.Call) -> Value | None:
     is_replied = composed.is_replied
     if has_instructions(composed if is_replied else carried):
         return None
-    is_named = has_word(last_name(call.function), load_conventions().searches)
+    is_named = names_a_search(last_name(call.function))
     if is_named or (not is_replied and index.is_a_search(call.site)):
         # A search asks a model too, to rewrite its query or to rank what it finds.
         hole = new_hole("retrieval-in-prefix", "the retrieved text", "request", call.site, frame)
         return Unknown("the result of a search", call.site, "computed", inputs=(Volatile(hole),))
     if not is_replied:
         return Unknown("the result of a call that asks a model", call.site)
-    return changing("the model's reply", call.site, frame=frame)
+    hole = new_hole(STATE_RULE, "the model's reply", "request", call.site, frame)
+    # A reply that comes by way of a caller or of a field's writer may be kept for many requests.
+    is_seen = not (frame.level or _is_guarded(m, call.site))
+    return _changing(replace(hole, kind=HoleKind.REPLY, confidence=hole.confidence if is_seen else "low"))
 
 
 def passed_on(m: Machine, arguments: Arguments) -> Value | None:
@@ -127,6 +155,6 @@ def in_place_of(m: Machine, placed: Placed, site: Site) -> Unknown:
     """A short value in a text, which it would take long to work out."""
     carried = m.world.index.carried(site)
     if carried.is_counted and m.world.index.composed(site).is_counted:
-        return changing("the state", placed.site, placed.label)
+        return _changing(state_hole("the state", placed.site), placed.label)
     origin: Origin = "parameter" if carried.is_open or carried.changes else "setting"
     return Unknown("a short value that is not followed", placed.site, origin, placed.label)

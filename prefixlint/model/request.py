@@ -5,7 +5,7 @@ a rule can tell whether two pieces are ever sent together.
 """
 
 from collections.abc import Iterable, Sequence
-from enum import IntEnum
+from enum import Enum, IntEnum
 from functools import cached_property
 from typing import Literal
 
@@ -56,6 +56,14 @@ def name_and_reason(words: str) -> tuple[str, str]:
     return name, reason or name
 
 
+class HoleKind(Enum):
+    """Values that are treated apart from the others of their rule."""
+
+    PLAIN = "plain"
+    REPLY = "reply"
+    """What a model has said."""
+
+
 class Hole(Struct, frozen=True):
     """A value that changes."""
 
@@ -65,6 +73,7 @@ class Hole(Struct, frozen=True):
     lifetime: Lifetime
     made: Site
     confidence: Confidence = "high"
+    """`low` where it may change, and is not seen to."""
     via: tuple[Site, ...] = ()
     guessed: bool = False
     """The value was not seen, and was judged by its name or origin."""
@@ -74,6 +83,7 @@ class Hole(Struct, frozen=True):
     """The messages that a window on the history holds, where their number is seen."""
     slot: str = ""
     """The name under which it is handed to a template that is not seen."""
+    kind: HoleKind = HoleKind.PLAIN
 
     @property
     def evidence(self) -> Evidence:
@@ -138,6 +148,10 @@ class Piece(Struct, frozen=True):
     def is_cut_short(self) -> bool:
         """Whether it stands for what the analysis had no steps left to read."""
         return self.text.endswith(BEYOND_BUDGET)
+
+    @property
+    def is_seen_to_change(self) -> bool:
+        return self.hole is not None and self.hole.confidence != "low"
 
     def meets(self, other: "Piece") -> bool:
         """Whether the two pieces can be sent together, since no fork has them on different arms."""

@@ -9,14 +9,14 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from prefixlint.interpreter import conditions, limits
-from prefixlint.interpreter.sources import LIFETIMES
-from prefixlint.interpreter.values import NONE, Branch, Cell, Choice, Fork, Items, Repeat, Value
+from prefixlint.interpreter.values import NONE, Branch, Cell, Choice, Fork, Items, Repeat, Unknown, Value
+from prefixlint.model.lifetime import Lifetime, Period, Scope
 from prefixlint.model.request import BEYOND_BUDGET, JSON_PARTS, SHARED_PARTS, STATE_RULE, Hole, Kind, Piece
 from prefixlint.requests import guessing
-from prefixlint.requests.judging import OPEN
+from prefixlint.requests.judging import OPEN, Verdict
 from prefixlint.requests.piece_list import PieceList
 from prefixlint.source import ir
-from prefixlint.source.syntax import dotted
+from prefixlint.source.syntax import dotted, is_inequality, walk
 
 Arm = TypeVar("Arm")
 
@@ -57,7 +57,7 @@ def write_fork(
             place = w.part, w.message, w.block
             start = next((piece for piece in written if piece.part in SHARED_PARTS), written[0])
             w.part, w.message, w.block = start.part, start.message, start.block
-            _note_condition(w, fork, number, was_stable, arms)
+            _note_condition(w, fork, number, was_stable, arms, written)
             w.part, w.message, w.block = place
         w.pieces += written
 
@@ -117,39 +117,70 @@ def _is_settled(w: PieceList, fork: Fork, written: Sequence[Piece]) -> bool:
     return found[1] is not None or _callers_behind(found[0]) is not None
 
 
-def _note_condition(w: PieceList, fork: Fork, number: int, matters: bool, arms: Sequence[object]) -> None:
+def _note_condition(
+    w: PieceList, fork: Fork, number: int, matters: bool, arms: Sequence[object], written: Sequence[Piece]
+) -> None:
     """Text that depends on a condition is only as stable as the condition."""
     judge = w.judge.verdict if matters else w.judge.quick_verdict
     verdict = w.m.attempt(limits.CONDITION_EXPRESSIONS, lambda: judge(fork.test)) or OPEN
     if verdict.is_fixed:
         return
-    is_of_a_kind = _asks_for_a_kind(fork.node)
-    changing = [] if is_of_a_kind else list(filter(_can_decide, verdict.holes))
-    # `options or None` asks whether a dict is empty, whatever it holds.
-    # Further up, what the index takes for the question is as often a setting or a list of messages.
-    is_asked = verdict.is_question and (verdict.asked is None or w.m.site.holds(verdict.asked.site))
-    if (
-        (is_asked or verdict.is_state)
-        and fork.kind == "condition"
-        and not is_of_a_kind
-        and not isinstance(w.m.force(fork.test or NONE), Cell)
-    ):
-        changing.append(Hole("", "", LIFETIMES["request"], fork.site))
-    if changing and w.part in JSON_PARTS:
+    cause = _what_decides(w, fork, verdict)
+    is_seen = cause is not None and cause.confidence != "low"
+    if cause and w.part in JSON_PARTS:
         lists = (w.m.force(arm) for arm in arms if isinstance(arm, Value))
-        via = tuple(one.site for one in lists if isinstance(one, Cell))
         hole = replace(
-            changing[0], rule="changing-tools", what="the choice of tools", confidence="medium", via=via
+            cause,
+            rule="changing-tools",
+            what="the choice of tools",
+            confidence="medium" if is_seen and _chooses(w, fork, len(arms), written) else "low",
+            via=tuple(one.site for one in lists if isinstance(one, Cell)),
         )
         w.add("hole", "a condition", fork.site, hole)
     w.add("fork", str(number), fork.site)
-    w.pieces[-1] = replace(w.pieces[-1], varies=bool(changing))
+    w.pieces[-1] = replace(w.pieces[-1], varies=is_seen)
     w.is_stable &= fork.kind == "caller"
 
 
-def _can_decide(hole: Hole) -> bool:
-    """Whether a test of it can come out differently. An id is only looked up, or tested for being set."""
-    return hole.rule == STATE_RULE or hole.what in ("a random value", "a step counter", "the current step")
+def _what_decides(w: PieceList, fork: Fork, verdict: Verdict) -> Hole | None:
+    """The surest of the values that can make a condition come out differently for the next request."""
+    if _asks_for_a_kind(fork.node):
+        return None
+    holes = [hole for hole in verdict.holes if _can_decide(hole, fork.node)]
+    # Further up, what the index takes for the question is as often a setting or a list of messages.
+    is_asked = verdict.is_question and (verdict.asked is None or w.m.site.holds(verdict.asked.site))
+    if fork.kind == "condition" and (is_asked or verdict.is_state):
+        test = w.m.force(fork.test or NONE)
+        # `options or None` asks whether a dict is empty, whatever it holds.
+        if not isinstance(test, Cell) and (verdict.is_state or _is_worked_out(test)):
+            is_for_a_run = is_asked and verdict.said and w.m.world.index.is_outside_the_loop(verdict.said)
+            lifetime = Lifetime(Period.REQUEST, Scope.RUN if is_for_a_run else Scope.SHARED)
+            holes.append(Hole("", "", lifetime, fork.site))
+    return min(holes, key=lambda hole: hole.confidence == "low", default=None)
+
+
+def _can_decide(hole: Hole, test: ir.Expr | None) -> bool:
+    """A random number is compared with a share. An id is only looked up, or tested for being set."""
+    is_drawn = hole.rule == "random-in-prefix" and test is not None and any(map(is_inequality, walk(test)))
+    return hole.rule == STATE_RULE or is_drawn
+
+
+def _is_worked_out(test: Value) -> bool:
+    """Whether it is a comparison or a call. `if question` holds for every question."""
+    if isinstance(test, Unknown) and test.name == "not":
+        return any(map(_is_worked_out, test.inputs))
+    return (
+        not isinstance(test, Unknown) or test.origin in ("computed", "either") or test.arguments is not None
+    )
+
+
+def _chooses(w: PieceList, fork: Fork, arms: int, written: Sequence[Piece]) -> bool:
+    """Whether a fork is met on each turn, and its arms are not only two ways to the same tools."""
+    depth, sent = len(w.path), [list[tuple[str, str]]() for _ in range(arms)]
+    for piece in written:
+        sent[piece.path[depth][1]].append((piece.kind, piece.text))
+    is_each_turn = w.m.site.holds(fork.site) or w.m.world.index.runs_each_turn(fork.site)
+    return is_each_turn and any(arm != sent[0] for arm in sent)
 
 
 def _asks_for_a_kind(test: ir.Expr | None) -> bool:
@@ -157,8 +188,6 @@ def _asks_for_a_kind(test: ir.Expr | None) -> bool:
     match test:
         case ir.Compare(operator="is" | "is not", right=ir.Constant(value=None)):
             return True
-        case ir.Compare(left=ir.Call(arguments=(ir.Attribute(name="tools") | ir.Name(id="tools"),))):
-            return True  # It counts the tools, and chooses none.
         case ir.Operation(operator="and" | "or"):
             return any(dotted(one) == "isinstance" for one in test.operands) or _asks_for_a_kind(
                 test.operands[-1]
@@ -183,7 +212,12 @@ def write_repeat(w: PieceList, loop: Repeat, write: Callable[[Items], None]) -> 
     written = w.pieces[first:]
     if not written or (loop.source is not None and all(piece.kind == "text" for piece in written)):
         del w.pieces[start:first]
-    if written and loop.cause is None and w.part == "system" and not any(piece.hole for piece in written):
+    if (
+        written
+        and loop.cause is None
+        and w.part == "system"
+        and not any(piece.is_seen_to_change for piece in written)
+    ):
         w.pieces[start:start] = guessing.pieces_for_members(w, loop.source)
     if written and loop.cause is None and was_stable:
         verdict = w.m.attempt(limits.CONDITION_EXPRESSIONS, lambda: w.judge.verdict(loop.source))

@@ -13,6 +13,7 @@ from prefixlint.model.request import (
     SHARED_PARTS,
     STATE_RULE,
     Hole,
+    HoleKind,
     Piece,
 )
 from prefixlint.requests.judging import Verdict, as_input, steers
@@ -43,11 +44,14 @@ def write_unknown(w: PieceList, value: Unknown) -> None:
         and _add_guess(w, value, verdict, unless=(INPUT_RULE, "retrieval-in-prefix"))
     ):
         return  # It is made from the question, and its name says which kind of value it is.
+    is_unsure = bool(verdict.holes) and all(hole.confidence == "low" for hole in verdict.holes)
+    if is_unsure and _add_guess(w, value, verdict, unless=(INPUT_RULE,)):
+        return  # Its name says more than that it may change.
     for hole in verdict.holes:
         # In a user message, what an earlier step has produced is the input of this one.
         is_input = hole.rule == STATE_RULE and w.part == "user"
-        if is_input and hole.what == "the model's reply":
-            w.add_hole(replace(hole, rule=INPUT_RULE, what="the input"))
+        if is_input and hole.kind is HoleKind.REPLY:
+            w.add_hole(replace(hole, rule=INPUT_RULE, what="the input", kind=HoleKind.PLAIN))
         elif w.part == "tools" and hole.rule == "retrieval-in-prefix" and not w.label():
             w.add_hole(replace(hole, what="the choice of tools"), hole.made)
         else:
@@ -72,8 +76,9 @@ def pieces_for_members(w: PieceList, source: Value | None) -> list[Piece]:
         return []
     start, verdict = len(w.pieces), w.judge.quick_verdict(source)
     holes = [hole for hole in verdict.holes if hole.rule in ("retrieval-in-prefix", STATE_RULE)]
-    named = None if holes or verdict.is_fixed else w.judge.by_name(source, (), (), source.site)
-    for hole in holes or ([named] if named and named.rule == "retrieval-in-prefix" else []):
+    is_known = verdict.is_fixed or any(hole.confidence != "low" for hole in holes)
+    named = None if is_known else w.judge.by_name(source, (), (), source.site)
+    for hole in [named] if named and named.rule == "retrieval-in-prefix" else holes:
         w.add_hole(hole)
     added, w.pieces[start:] = w.pieces[start:], []
     return added

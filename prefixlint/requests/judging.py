@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from prefixlint.catalog.conventions import load_conventions
+from prefixlint.index.searches import OF_A_MATCH, names_a_question, names_a_search
 from prefixlint.interpreter import history, limits, provenance
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.sources import LIFETIMES, new_hole
@@ -19,7 +20,6 @@ from prefixlint.interpreter.values import (
     Cell,
     Choice,
     Concat,
-    Const,
     Entries,
     Instance,
     Item,
@@ -69,6 +69,8 @@ class Verdict(Struct, frozen=True):
     """It is read from a framework's state, which also holds what is set once for a whole run."""
     asked: Unknown | None = None
     """The question, or the item of the loop that sends, where it is seen to be made from one."""
+    said: Site | None = None
+    """Where the question comes in, if `is_question`."""
 
     def __add__(self, other: Verdict) -> Verdict:
         holes = self.holes + tuple(
@@ -82,6 +84,7 @@ class Verdict(Struct, frozen=True):
             self.is_question or other.is_question,
             self.is_state or other.is_state,
             self.asked or other.asked,
+            self.said or other.said,
         )
 
 
@@ -165,11 +168,13 @@ class Judge:
             verdict = self._all(value.inputs)
             return self._length(value, verdict) if value.name == "len" else _doubted(verdict)
         if value.origin == "question" or value.reason == ITEM:
-            return Verdict((), False, True, value.origin == "question", asked=value)
+            return Verdict((), False, True, value.origin == "question", asked=value, said=value.site)
         if value.origin != "derived":
             is_typed = value.origin == "input" and not value.name
             is_question = is_typed or _is_named_as_question(value, is_input=value.origin == "input")
-            return Verdict((), False, value.origin != "opaque", is_question)
+            return Verdict(
+                (), False, value.origin != "opaque", is_question, said=value.site if is_question else None
+            )
         return self._derived(value)
 
     def _length(self, value: Unknown, counted: Verdict) -> Verdict:
@@ -181,9 +186,9 @@ class Judge:
             and any(map(_may_be_turns, items))
             and self.m.world.index.counts_turns(value.site)
         ):
-            return _doubted(Verdict((provenance.counter("the number of turns", value.site).hole,), False))
-        holes = tuple(hole for hole in counted.holes if hole.rule == STATE_RULE)
-        return _doubted(replace(counted, holes=holes, asked=None))
+            return _doubted(Verdict((provenance.state_hole("the number of turns", value.site),), False))
+        holes = _unsure(hole for hole in counted.holes if hole.rule == STATE_RULE)
+        return replace(counted, holes=holes, asked=None)
 
     def _lookup(self, value: Unknown, arguments: Arguments) -> Verdict:
         """A call that is not read passes on what it is given. What it looks up lasts as long as its key."""
@@ -195,28 +200,53 @@ class Judge:
         spent = (*_KEYS_AND_ORDERS, *["clock-in-prefix"] * (is_foreign and has_word(name, words.looks_up)))
         holes = tuple(hole for hole in given.holes if hole.rule not in spent)
         is_a_wrapper = name[:1].isupper() and has_word(name, words.message_classes)
-        if holes or not is_foreign or is_a_wrapper or has_word(name, words.finds_no_text):
+        if is_a_wrapper or not is_foreign:
             return _doubted(Verdict(holes, given.is_fixed))
-        is_a_search = has_word(name, words.searches | words.finds_by_meaning)
-        is_keyed = given.asked is not None and (is_a_search or self._is_a_key(given.asked, value, arguments))
-        made = value.site if is_keyed else None
-        if not (made or given.is_fixed) and arguments.node is not None and arguments.frame.rendering is None:
-            made = self.m.world.index.lookup_by_question(value.site)
-        if made or (given.is_question and (is_a_search or not has_word(name, words.sends))):
-            hole = new_hole(
-                "retrieval-in-prefix", "the retrieved text", "request", made or value.site, arguments.frame
-            )
-            holes = (replace(hole, guessed=not made and not is_a_search),)
-        return _doubted(Verdict(holes, given.is_fixed))
+        if holes or has_word(name, words.finds_no_text):
+            # State or a reply may only be the key, and select among things that last.
+            keys = [hole for hole in holes if hole.rule == STATE_RULE and not self._makes_new_text(value)]
+            kept = (hole for hole in holes if hole not in keys)
+            return _doubted(Verdict((*kept, *_unsure(keys)), given.is_fixed))
+        found = None if given.is_fixed else self._retrieved(value, arguments, given)
+        return _doubted(Verdict((found,) if found else (), given.is_fixed))
 
-    def _is_a_key(self, asked: Unknown, call: Unknown, arguments: Arguments) -> bool:
-        """Whether a call that is no known search is handed the question itself, and may look it up.
+    def _makes_new_text(self, call: Unknown) -> bool:
+        """Whether a call formats or searches for what it is given, or runs in the loop as a tool does."""
+        words, name = load_conventions(), call.name.rpartition(".")[2]
+        is_formatting = name in _OF_TEXT or name in words.keeps_text or name in words.parses
+        return is_formatting or _is_a_search(call) or self.m.world.index.is_in_a_sending_loop(call.site)
 
-        An argument of another function may be the question of one request, and a setting of this one.
+    def _retrieved(self, call: Unknown, arguments: Arguments, given: Verdict) -> Hole | None:
+        """The result of a search for the question, or of a lookup whose key is the question itself.
+
+        Any other call that is handed the question may give the same for each.
         """
-        is_near = self.m.site.holds(asked.site) or (not call.is_library and call.base is not None)
-        given = (one for argument in arguments.values() for one in self.m.options(argument))
-        return is_near and any(_holds_plainly(one, asked) for one in given)
+        words, name = load_conventions(), call.name.rpartition(".")[2]
+        hole = new_hole("retrieval-in-prefix", "the retrieved text", "request", call.site, arguments.frame)
+        is_a_search = _is_a_search(call)
+        if given.is_question or given.asked is not None:
+            asks_a_service = call.is_library and has_word(name, words.looks_up)
+            is_of_a_store = not call.is_library and call.base is not None
+            keys = arguments.values()[: None if is_a_search or asks_a_service else 1]
+            options = (one for key in keys for one in self.m.options(key))
+            if any(self._is_the_question(one, is_a_query=is_a_search) for one in options):
+                if given.asked is not None and (is_a_search or is_of_a_store or asks_a_service):
+                    return hole
+                if is_a_search or (is_of_a_store and not has_word(name, words.sends)):
+                    return replace(hole, guessed=not is_a_search)
+        is_in_source = arguments.node is not None and arguments.frame.rendering is None
+        if is_in_source and (search := self.m.world.index.lookup_by_question(call.site)):
+            return replace(hole, made=search)
+        is_handed_it = given.is_question and not has_word(name, words.sends)
+        return replace(hole, confidence="low") if is_handed_it else None
+
+    def _is_the_question(self, value: Value, *, is_a_query: bool) -> bool:
+        """Or a text or a record that holds it. What a search is given need only be made from it."""
+        verdict = self.quick_verdict(value)
+        if is_a_query:
+            return verdict.is_question or verdict.asked is not None
+        is_the_item = isinstance(value, Unknown) and value.reason == ITEM and value is verdict.asked
+        return verdict.is_question or is_the_item
 
     def _derived(self, value: Unknown) -> Verdict:
         """A part of another value, or the result of calling one."""
@@ -229,10 +259,11 @@ class Judge:
                 and (state := self.m.world.index.state_at(value.site))
                 and not state.key
             ):
-                return self.verdict(provenance.changing("the state", state.site))
-            is_question = base.is_input and _is_named_as_question(value, is_input=True)
-            return _doubted(base) + keys + Verdict(is_question=is_question)
+                return self.verdict(provenance.written(self.m, state))
+            return replace(_doubted(base), is_question=_is_part_of_question(value, base)) + keys
         name = value.name.rpartition(".")[2]
+        if name in OF_A_MATCH:
+            base = replace(base, holes=tuple(one for one in base.holes if one.rule != "retrieval-in-prefix"))
         if value.is_library and self.m.world.sdks.is_pure(value.name):
             given = _doubted(self._all(value.arguments.values()))
             # A function that formats a time may well keep only its date.
@@ -284,13 +315,21 @@ def as_input(
     return Hole(INPUT_RULE, "the input", LIFETIMES["request"], site, confidence, guessed=True)
 
 
-def _holds_plainly(value: Value, asked: Unknown) -> bool:
-    """Whether a value is the question, a field of it or a text with it, and no result of another call."""
-    while isinstance(value, Unknown) and value is not asked and value.base is not None:
-        if value.arguments is not None and value.name.rpartition(".")[2] not in _OF_TEXT:
-            return False
-        value = value.base
-    return value is asked or not isinstance(value, Unknown | Const)
+def _is_a_search(call: Unknown) -> bool:
+    """By its own name, or by that of its receiver, as in `retriever.invoke`."""
+    words, (*owners, name) = load_conventions(), call.name.split(".")
+    telling = (name, *owners[-1:]) if has_word(name, words.looks_up) else (name,)
+    return names_a_search(name) or any(has_word(one, words.finds_by_meaning) for one in telling)
+
+
+def _is_part_of_question(part: Unknown, whole: Verdict) -> bool:
+    """A message's text is, and so is a slice of that. Its sender and its options last longer."""
+    is_an_item = isinstance(part.base, Unknown) and part.name == part.base.name
+    name = part.name.rpartition(".")[2]
+    is_its_text = is_an_item or name in _OF_TEXT or names_a_question(name)
+    return (whole.is_question and is_its_text) or (
+        whole.is_input and _is_named_as_question(part, is_input=True)
+    )
 
 
 def _may_be_turns(item: Item) -> bool:
@@ -334,7 +373,12 @@ def _is_named_as_question(value: Unknown, *, is_input: bool) -> bool:
 
 def _doubted(verdict: Verdict) -> Verdict:
     """An operation that is not modelled may drop what changes."""
-    return replace(verdict, holes=tuple(replace(hole, confidence="medium") for hole in verdict.holes))
+    holes = (replace(one, confidence="medium") if one.confidence == "high" else one for one in verdict.holes)
+    return replace(verdict, holes=tuple(holes))
+
+
+def _unsure(holes: Iterable[Hole]) -> tuple[Hole, ...]:
+    return tuple(replace(hole, confidence="low") for hole in holes)
 
 
 def _names_behind(value: Unknown) -> Iterator[str]:

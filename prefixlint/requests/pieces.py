@@ -128,7 +128,7 @@ class Writer(PieceList):
         return (
             not has_instructions
             and any(piece.kind == "unknown" for piece in written)
-            and not any(piece.hole for piece in written)
+            and not any(piece.is_seen_to_change for piece in written)
         )
 
     def _is_past_the_history(self) -> bool:

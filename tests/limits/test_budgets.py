@@ -68,7 +68,7 @@ PROJECTS = {
     "EXPRESSIONS_PER_VALUE": lambda n: "ONE = 1\n" + sending(f"thing = {' + '.join(['ONE'] * (n + 1))}", "f'In {thing}.'"),
     "SHORT_VALUE": lambda n: sending(f"thing = [{each(repr('{n}' + 'a' * n) + ', ', limits.PIECES_OF_A_SHORT_VALUE + 1)}][question.key]", "f'In {thing}.'"),
     "PIECES_OF_A_SHORT_VALUE": lambda n: sending(f"thing = [{each(repr('a{n}') + ', ', n + 1)}][question.key]", "f'In {thing}.'"),
-    "NESTED_CHOICES": lambda n: sending("table = {}\n" + each("if question.f{n}:\n    table['a'] = 'a{n}'\n", n + 3), "''.join(table)"),
+    "NESTED_CHOICES": lambda n: sending("table = {}\n" + each("if 'f{n}' in question:\n    table['a'] = 'a{n}'\n", n + 3), "''.join(table)"),
     "CHOICE_ARMS": lambda n: sending("", "{" + each("{n}: 'a{n}', ", n + 1) + "}[question.key]"),
     "EDITED_PATHS": lambda n: sending("parts = []\n" + each("if question.f{n}:\n    parts.append('a{n}')\n", n.bit_length()), f"''.join(parts[:{n}])"),
     "UNROLLED_ITEMS": lambda n: sending("", f"''.join(one.upper() for one in ['a'] * {n + 1})"),
