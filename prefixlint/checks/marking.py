@@ -22,6 +22,7 @@ from prefixlint.model.decision import Gain, Grade, Reason
 from prefixlint.model.facts import Evidence, Reuse
 from prefixlint.model.report import Cost
 from prefixlint.model.request import (
+    BUILT_IN_TOOL,
     JSON_PARTS,
     SHARED_PARTS,
     Part,
@@ -262,7 +263,7 @@ class Marking:
     def _is_section(self, index: int) -> bool:
         """Whether it is a whole system text or tool list that does not change, and could not be read."""
         piece = self.pieces[index]
-        if piece.kind != "fixed" or not is_likely_long(self.pieces, index):
+        if piece.kind != "fixed" or piece.text == BUILT_IN_TOOL or not is_likely_long(self.pieces, index):
             return False
         own = [other for other in self.pieces if other.message == piece.message]
         return piece.part == "tools" or (piece.part == "system" and known_tokens(own) < PUNCTUATION)

@@ -19,6 +19,9 @@ from prefixlint.model.site import Site
 _FAR_MORE = 1.5
 """Routes that see the same text differ by less than this, through their optional sections."""
 
+_A_SECTION = 400
+"""Characters. With less, such as a request to sum up, it is the same agent's last call."""
+
 _A_GLIMPSE = 3
 """A route that sees this many times fewer tokens of tools than another has not read its whole list."""
 
@@ -177,9 +180,10 @@ def _completed(first: Prompt, routes: Sequence[Prompt]) -> Prompt:
 
 
 def _sends_no_tools(first: Prompt, routes: Sequence[Prompt]) -> bool:
-    """Whether it is handed over without tools, to a client that other routes are seen to hand theirs."""
+    """Whether it is handed over without tools, and the routes that hand over theirs lack some of its text."""
     is_bare = first.is_handed_over and all(each.part != "tools" for each in first.segments)
-    return is_bare and any(each.is_handed_over and each.size.tools for each in routes)
+    with_tools = [each.written for each in routes if each.is_handed_over and each.size.tools]
+    return is_bare and bool(with_tools) and first.written - max(with_tools) > _A_SECTION
 
 
 def _text_tokens(prompt: Prompt) -> int:

@@ -1,5 +1,6 @@
 """The cache markers that a project writes, and the sends that each may be meant for."""
 
+import re
 from collections import defaultdict
 
 from prefixlint.catalog.conventions import load_conventions
@@ -29,6 +30,11 @@ def written_markers(routes: Routes) -> list[tuple[str, Site, int]]:
                 if scope.kind == "function"
                 else [one for one in masks if one.file is scope.file]
             )
+            # A private method that nothing is seen to call gets what the rest of its class has built.
+            siblings = (one for one in masks if scope.owner is not None and one.owner is scope.owner)
+            near += [
+                one for one in siblings if re.match(r"_[^_]", one.name) and not routes.graph.callers(one)
+            ]
             mask = 0
             for one in near:
                 mask |= masks.get(one, 0)

@@ -21,6 +21,9 @@ from prefixlint.model.site import Site
 BEYOND_BUDGET = "beyond the analysis budget"
 """How the text of an unknown piece ends where the analysis ran out of steps."""
 
+BUILT_IN_TOOL = "a tool that the provider describes"
+"""The text of the piece that stands for what a provider adds for its own tool."""
+
 Part = Literal["tools", "schema", "system", "history", "user", "assistant", "tool"]
 Kind = Literal["text", "fixed", "hole", "unknown", "fork", "history", "breakpoint"]
 

@@ -26,7 +26,7 @@ from prefixlint.interpreter.values import (
     Volatile,
     written_at,
 )
-from prefixlint.model.request import BEYOND_BUDGET, STATE_RULE, Piece
+from prefixlint.model.request import BEYOND_BUDGET, BUILT_IN_TOOL, STATE_RULE, Piece
 from prefixlint.model.site import Site
 from prefixlint.requests import branching, defaults, markers, tool_candidates
 from prefixlint.requests.fields import fields_of
@@ -198,7 +198,7 @@ def write_schema(w: Writer, value: Value) -> None:
     if isinstance(value, Dict):
         entries = m.entries(value)
         if m.world.sdks.is_built_in_tool(text.literal(m, entries.known.get("type", MISSING)) or ""):
-            w.add("fixed", "a tool that the provider describes")
+            w.add("fixed", BUILT_IN_TOOL)
         unmarked = {key: entry for key, entry in entries.known.items() if key not in markers.KEYS}
         value = (
             m.new_dict(replace(entries, known=unmarked), value.site)

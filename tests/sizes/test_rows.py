@@ -93,11 +93,13 @@ def route(size, stable, *parts):
     return replace(prompt, sent=(at(50),), written=4 * (size.tokens - size.tools))
 
 
-@pytest.mark.parametrize(("is_handed_over", "tokens"), [(True, 2_000), (False, 2_600)])
-def test_only_messages_that_are_yet_to_be_sent_take_the_tools_of_another_route(is_handed_over, tokens):
-    plain = replace(route(Size(2_000), 2_000, "system", "user"), is_handed_over=is_handed_over)
+@pytest.mark.parametrize(
+    ("is_handed_over", "text", "tools"), [(True, 2_500, 0), (True, 2_020, 600), (False, 2_500, 600)]
+)
+def test_a_hand_off_with_instructions_of_its_own_takes_no_tools_from_another(is_handed_over, text, tools):
+    plain = replace(route(Size(text), text, "system", "user"), is_handed_over=is_handed_over)
     armed = replace(route(Size(2_600, tools=600), 2_600, "tools", "system", "user"), is_handed_over=True)
-    assert merged([plain, armed]).size.tokens == tokens
+    assert merged([plain, armed]).size.tools == tools
 
 
 @pytest.mark.parametrize(("stable_tools", "stable"), [(600, 2_100), (200, 200)])
