@@ -50,8 +50,8 @@ def _judge_history(request: Request, piece: Piece, hole: Hole, pricing: Pricing)
     if isinstance(outcome, Reason):
         return dismissed(piece, hole, outcome)
     gain = outcome.gain
-    if hole.confidence == "low":
-        gain = replace(gain, grade=Grade.SLIGHT, reason=Reason.RARELY_FULL)
+    if hole.doubt:
+        gain = replace(gain, grade=Grade.SLIGHT, reason=hole.doubt)
     facts = facts_of(request, gain, hole.evidence)
     if is_bare and (hole.rule == "sliding-history" or hole.guessed):
         # Lists of messages are also cut to be stored or shown, so only its name makes this one a history.

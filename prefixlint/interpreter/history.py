@@ -7,6 +7,7 @@ from collections.abc import Iterable, Set
 from weakref import WeakKeyDictionary, WeakSet
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from prefixlint.interpreter import roles
 from prefixlint.interpreter.frame import Frame
@@ -14,9 +15,11 @@ from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.replay import screening, sites
 from prefixlint.interpreter.replay.conversation import Change
 from prefixlint.interpreter.replay.screening import names_a_history as names_a_history
+from prefixlint.interpreter.replay.occasions import Occasion, occasion_of
 from prefixlint.interpreter.sources import LIFETIMES
 from prefixlint.interpreter.values import Items, Repeat, Unknown
 from prefixlint.interpreter.world import World
+from prefixlint.model.decision import Reason
 from prefixlint.model.report import Confidence, Skipped
 from prefixlint.model.request import Hole
 from prefixlint.model.site import Site
@@ -132,7 +135,8 @@ def _tested(world: World, definition: Definition, place: sites.Place) -> _Result
             may_move = screening.may_move(own, definition, place) and not _is_in_vain(
                 world, definition, place
             )
-            memo[key] = _test(own, definition, place) if may_move else _Result(None), asked, skipped
+            result = _with_occasion(own, definition, place) if may_move else _Result(None)
+            memo[key] = result, asked, skipped
     result, asked, skipped = memo[key]
     journal.copy_in(asked, skipped)
     return result
@@ -146,20 +150,41 @@ def _is_in_vain(world: World, definition: Definition, place: sites.Place) -> boo
     return is_later and not first.takes_suffix and _tested(world, definition, first).is_cut_short
 
 
+def _with_occasion(world: World, definition: Definition, place: sites.Place) -> _Result:
+    """The result of the replay, with a doubt on a fault that is not seen to recur on each turn."""
+    result = _test(world, definition, place)
+    found = result.hole or result.if_messages
+    if found is None or found.confidence == "low" or found.rule == Change.PILES_UP.value:
+        return result
+    occasion = occasion_of(world, definition, place)
+
+    def judged(hole: Hole | None, needed: Occasion) -> Hole | None:
+        is_seen = hole is None or occasion >= needed
+        return hole if is_seen else hole and replace(hole, confidence="low", doubt=Reason.NOT_EACH_TURN)
+
+    # Where nothing shows that the members are messages, only a request beside the cut can.
+    needed = Occasion.EACH_TURN if result.if_messages else Occasion.EACH_CALL
+    return replace(
+        result, hole=judged(result.hole, needed), if_messages=judged(result.if_messages, Occasion.EACH_CALL)
+    )
+
+
 def _test(world: World, definition: Definition, place: sites.Place) -> _Result:
     # The replay's classes extend one another, so they are loaded once the interpreter's modules are.
     from prefixlint.interpreter.replay import experiment
 
     outcome = experiment.test(world, definition, place)
     fault = outcome.fault
-    names = (one for one in walk(place.subject) if isinstance(one, ir.Name | ir.Attribute | ir.Subscript))
-    is_named = any(names_a_history(dotted(one)) for one in names)
+    listed = place.subject.value if isinstance(place.subject, ir.Subscript) else place.subject
+    names = (one for one in walk(listed) if isinstance(one, ir.Name | ir.Attribute | ir.Subscript))
+    is_named = any(names_a_history(dotted(one)) for one in (place.subject, *names) if isinstance(one, ir.Expr))
     if fault is None:
         is_open = outcome.is_cut_short and not is_named and any(type(one) is ir.If for one in place.around)
-        is_seldom = place.is_occasional or outcome.is_turned_away or is_open
+        is_seldom = place.is_in_handler or outcome.is_turned_away or is_open
         if outcome.is_replayed or not place.takes_suffix or (is_seldom and not is_named):
             return _Result(None, outcome.executed, outcome.is_cut_short)
-        return _Result(_hole(Change.SLIDES, place.site, "low" if is_seldom else "medium"))
+        assumed = _hole(Change.SLIDES, place.site, "low" if is_seldom else "medium")
+        return _Result(assumed, if_messages=None if is_named else assumed)
     sure: Confidence = "low" if fault.is_seldom else "medium" if fault.is_inferred else "high"
     of_messages = _hole(fault.change, fault.site, sure, fault.messages)
     if fault.reads_roles or is_named:
@@ -172,7 +197,9 @@ def _test(world: World, definition: Definition, place: sites.Place) -> _Result:
 
 
 def _hole(change: Change, site: Site, confidence: Confidence, messages: int = 0) -> Hole:
-    return Hole(change.value, _WHAT[change], LIFETIMES["request"], site, confidence, window=messages)
+    doubt = Reason.RARELY_FULL if confidence == "low" else None
+    lifetime = LIFETIMES["request"]
+    return Hole(change.value, _WHAT[change], lifetime, site, confidence, window=messages, doubt=doubt)
 
 
 def slide(items: Items, hole: Hole, kept: int) -> Items:

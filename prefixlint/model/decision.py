@@ -23,6 +23,7 @@ class Reason(Enum):
     TOO_SHORT = "the whole prompt is seen, and is too short to cache"
     SMALL_GAIN = "a fix would free few tokens"
     RARELY_FULL = "an ordinary conversation does not reach the limit"
+    NOT_EACH_TURN = "the code that does it is not seen to run on each turn"
     NO_CACHE = "nothing is saved by caching with this model or API"
     CACHED_APART = "each of the two prompts is cached on its own"
     TOO_FAR_APART = "requests are so far apart that the writes would cost more than the reads save"

@@ -12,6 +12,7 @@ from typing import Literal
 from msgspec import Struct
 
 from prefixlint.model.caching import MarkerKey, Setting
+from prefixlint.model.decision import Reason
 from prefixlint.model.facts import Confidence, Evidence, Reuse
 from prefixlint.model.forks import ForkTable, Preference
 from prefixlint.model.forks import Path as Path
@@ -87,6 +88,8 @@ class Hole(Struct, frozen=True):
     slot: str = ""
     """The name under which it is handed to a template that is not seen."""
     kind: HoleKind = HoleKind.PLAIN
+    doubt: Reason | None = None
+    """Why it may not change as often as its lifetime says."""
 
     @property
     def evidence(self) -> Evidence:

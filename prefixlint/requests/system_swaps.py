@@ -13,7 +13,7 @@ import re
 from collections.abc import Iterator
 
 from prefixlint.interpreter.replay.conversation import Change
-from prefixlint.interpreter.replay.sites import nodes_in
+from prefixlint.interpreter.replay.sites import Kind, Place, are_apart, nodes_in
 from prefixlint.interpreter.sources import LIFETIMES
 from prefixlint.interpreter.world import World
 from prefixlint.model.request import SWAPPED_SYSTEM, Hole
@@ -39,7 +39,8 @@ def swaps_in(world: World, definition: Definition) -> Iterator[Hole]:
                 uses = [
                     (index, other, outer[-1])
                     for index, (other, outer) in enumerate(nodes)
-                    if _mentions(other, name) and not _is_other_arm(outer, other, (*around, node))
+                    if _mentions(other, name)
+ and not are_apart(Place(Kind.CALL, other, outer), Place(Kind.EDIT, node, around))
                 ]
                 sends = [index for index, other, _ in uses if other.site in sending]
                 if not sending:
@@ -95,16 +96,6 @@ def _is_system(world: World, field: str) -> bool:
 def _mentions(node: ir.Node, name: str) -> bool:
     parts = walk(node) if isinstance(node, ir.Call) else ()
     return any(isinstance(one, ir.Name | ir.Attribute) and dotted(one) == name for one in parts)
-
-
-def _is_other_arm(around: tuple[ir.Node, ...], node: ir.Node, way: tuple[ir.Node, ...]) -> bool:
-    """Whether a node and the end of `way` lie in different arms of one `if`."""
-    own = (*around, node)
-    for outer, inner, other in zip(own, own[1:], way[1:], strict=False):
-        if inner is not other:
-            arms = (*(block for _, block in outer.arms), outer.otherwise) if isinstance(outer, ir.If) else ()
-            return any(inner in block and other not in block for block in arms)
-    return False
 
 
 def _starts_anew(world: World, node: ir.Node, name: str) -> bool:

@@ -10,8 +10,10 @@ from msgspec.structs import replace
 
 from prefixlint.interpreter.replay import verdicts
 from prefixlint.interpreter.replay.conversation import SHORT_LENGTH, Change
+from prefixlint.interpreter.replay.guards import guards_of
+from prefixlint.interpreter.replay.occasions import REPLAYED_LEVELS, calls_of
 from prefixlint.interpreter.replay.outside import Allowance, Outside
-from prefixlint.interpreter.replay.sites import Kind, Place, nodes_in
+from prefixlint.interpreter.replay.sites import Place
 from prefixlint.interpreter.replay.state import Route
 from prefixlint.interpreter.replay.turns import Replay, conversation_loop, spelling
 from prefixlint.interpreter.replay.values import Path, TooShortError
@@ -26,9 +28,6 @@ _STEPS = 60_000
 
 _SUFFIX_STEPS = 20_000
 """For `x[-n:]`, which is still taken for a window when they run out."""
-
-_CALLER_LEVELS = 2
-"""How far up the replay starts, to see how often the code runs and what becomes of its result."""
 
 _CALLS = 6
 """With more calls than this, the code is taken to run on every turn."""
@@ -54,7 +53,7 @@ _NOT_REPLAYED = Outcome(is_replayed=False)
 
 def test(world: World, definition: Definition, place: Place) -> Outcome:
     allowance = Allowance(_SUFFIX_STEPS if place.takes_suffix else _STEPS)
-    outcome = _with_callers(world, definition, Route(place, place), _CALLER_LEVELS, allowance)
+    outcome = _with_callers(world, definition, Route(place, place), REPLAYED_LEVELS, allowance)
     # A cut under a test of the size may leave room to grow, so that alone is no window.
     is_open = allowance.steps < 0 and place.is_under_a_size_test
     return replace(
@@ -67,19 +66,15 @@ def _with_callers(
 ) -> Outcome:
     own = _outcome(world, definition, route, allowance)
     fault = own.fault
-    if fault is None or fault.is_seldom:
+    if fault is None or fault.is_seldom or not (own.asks_callers or own.depends_on_caller):
         return own
     calls = list(_calls(world, definition, route)) if levels else []
-    if calls and all(longer.start.is_occasional for _, longer in calls):
-        return replace(own, fault=replace(fault, is_seldom=True))
-    if not (own.asks_callers or own.depends_on_caller):
-        return own
     best: Outcome | None = None
     for caller, longer in calls if len(calls) <= _CALLS else ():
-        if longer.start.is_occasional:
+        found = _with_callers(world, caller, longer, levels - 1, allowance)
+        if not found.is_replayed and any(guard.is_threshold for guard in guards_of(longer.start) if guard.holds):
+            # The change may well bring the history back under the limit for many turns.
             found = Outcome(True, replace(fault, is_seldom=True))
-        else:
-            found = _with_callers(world, caller, longer, levels - 1, allowance)
         is_every_turn = found.fault is not None and not found.fault.is_seldom
         if is_every_turn or not (found.is_replayed or own.depends_on_caller):
             return own
@@ -94,12 +89,10 @@ def _calls(world: World, definition: Definition, route: Route) -> Iterator[tuple
     function = route.start.function
     if function is None or function is not route.start.around[0] or definition.name.startswith("__"):
         return
-    for call in world.index.callers(definition.site):
-        caller = world.project.definition_at(call.site)
-        for node, around in nodes_in(caller) if caller and caller is not definition else ():
-            if isinstance(node, ir.Call) and node.site == call.site and caller is not None:
-                start = Place(Kind.CALL, node, around)
-                yield caller, Route(route.place, start, (*route.calls, (route.start, node, definition)))
+    for caller, start in calls_of(world, route.start):
+        is_ordinary = not start.is_in_handler and not any(guard.is_rare for guard in guards_of(start))
+        if is_ordinary and caller is not definition and isinstance(start.node, ir.Call):
+            yield caller, Route(route.place, start, (*route.calls, (route.start, start.node, definition)))
 
 
 def _outcome(world: World, definition: Definition, route: Route, allowance: Allowance) -> Outcome:

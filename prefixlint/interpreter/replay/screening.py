@@ -167,6 +167,11 @@ def _writes(definition: Definition) -> dict[str, list[tuple[ir.Node, ir.Node, Ar
     return found
 
 
+def sources_of(definition: Definition, place: Place, *starts: ir.Node) -> set[ir.Node]:
+    """The expressions whose values go into some others, without the tests that choose among them."""
+    return _behind(definition, place, starts, False, "")
+
+
 def _behind(
     definition: Definition, place: Place, starts: Iterable[ir.Node], by_control: bool, but: str
 ) -> set[ir.Node]:

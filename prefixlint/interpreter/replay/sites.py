@@ -109,16 +109,6 @@ class Place(Struct, frozen=True, eq=False):
         )
 
     @property
-    def is_occasional(self) -> bool:
-        """Whether it runs only after a failure, or on every nth turn."""
-        steps = pairwise((*self.around, self.node))
-        tests = (
-            test for outer, inner in steps for test, block in getattr(outer, "arms", ()) if inner in block
-        )
-        remainders = (test.left for test in tests if isinstance(test, ir.Compare) and test.operator == "==")
-        return self.is_in_handler or any(getattr(one, "operator", "") == "%" for one in remainders)
-
-    @property
     def has_own_limit(self) -> bool:
         """True for a window that sets its own size, unlike a slice from a position found elsewhere."""
         is_slice = isinstance(self.node, ir.Subscript) and not isinstance(self.around[-1], ir.Delete)
@@ -174,6 +164,16 @@ def places_in(definition: Definition) -> tuple[Place, ...]:
         elif _is_insertion(node) or _is_stored_back(node, around) or _is_edit(node, around):
             found.append(Place(Kind.EDIT, node, around))
     return tuple(found)
+
+
+def are_apart(first: Place, second: Place) -> bool:
+    """Whether two places lie in different arms of one `if`."""
+    own = (*first.around, first.node)
+    for outer, inner, other in zip(own, own[1:], (*second.around, second.node)[1:], strict=False):
+        if inner is not other:
+            arms = (*(block for _, block in outer.arms), outer.otherwise) if isinstance(outer, ir.If) else ()
+            return any(inner in block and other not in block for block in arms)
+    return False
 
 
 def is_suffix(node: ir.Node) -> bool:

@@ -85,7 +85,7 @@ class State:
         self.is_deciding = False
         """A guard of the place is being evaluated, or a loop that may work out where it cuts."""
         self.executed: set[Site] = set()
-        self.reads_roles = self.wants_blocks = False
+        self.reads_roles = self.reads_content = self.wants_blocks = False
 
     def make_room(self, numbers: list[Any]) -> None:
         if self.source is not None:
@@ -139,6 +139,7 @@ class State:
     def field(self, message: Table, key: Hashable) -> Any:
         """A field of a message. One that the model conversation lacks is taken to hold the text."""
         self.reads_roles |= key == "role"
+        self.reads_content |= key == "content"
         return message[key] if key in message else Unseen(given=(message.get("content"),), message=message)
 
     def as_list(self, value: Any) -> Any:

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from msgspec import Struct
 
+from prefixlint.index.routes import MESSAGES
 from prefixlint.interpreter.replay import conversation
 from prefixlint.interpreter.replay.conversation import FEWEST_MESSAGES, Change, Entry
 from prefixlint.interpreter.replay.sites import Kind, places_in
@@ -107,12 +108,20 @@ def _is_seldom(replay: Replay, *, is_stored: bool) -> bool:
 
 
 def _markers(replay: Replay) -> Fault | None:
-    for turns in replay.series():
+    for turns in replay.series() if _marks_turns(replay) else ():
         counts = [sum(entry.markers for entry in turn) for turn in turns]
         stamps = [entry.stamp for entry in turns[-1] if entry.markers and entry.stamp]
         if counts[-1] > max(counts[0], _MOST_MARKERS) and stamps and _is_an_edit(replay, stamps[-1].outer):
             return Fault(Change.PILES_UP, stamps[-1].outer, reads_roles=True)
     return None
+
+
+def _marks_turns(replay: Replay) -> bool:
+    """Whether the list is seen to be the conversation. System blocks and tools are marked in the same way."""
+    index, name = replay.outside.m.world.index, str((replay.source or ("",))[-1])
+    if replay.reads_roles or replay.reads_content:
+        return True
+    return any(sort in MESSAGES for sort in (*index.sorts(replay.place.site, name), *index.field_sorts(name)))
 
 
 def _is_an_edit(replay: Replay, statement: Site) -> bool:

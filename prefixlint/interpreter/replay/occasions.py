@@ -1,0 +1,219 @@
+"""Whether the code that cuts or edits a history runs on each turn.
+
+A replay shows what the code does if it runs on each turn. That it does is shown by a chain of calls from a
+function that sends a request or adds a turn, with no condition on the way that the turn does not share.
+Code that only a command, a tool, a resumed session or a summary leads to has no such chain.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from enum import IntEnum
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from prefixlint.catalog.conventions import load_conventions
+from prefixlint.interpreter.replay import screening
+from prefixlint.interpreter.replay.guards import Guard, guards_of
+from prefixlint.interpreter.replay.sites import GROWS, Kind, Place, are_apart, nodes_in
+from prefixlint.interpreter.world import World
+from prefixlint.source import ir
+from prefixlint.source.module import Definition
+from prefixlint.source.syntax import dotted, last_name, walk
+
+REPLAYED_LEVELS = 2
+"""How far up a replay starts, to see how often a limit is passed and what becomes of the result."""
+
+_LEVELS_ABOVE_A_TURN = 2
+"""How far up a request is followed, to see whether it is itself made only now and then."""
+
+_MOST_CALLS = 40
+"""That are read for one place. Each may need a definition to be parsed."""
+
+
+class Occasion(IntEnum):
+    NOT_SEEN = 0
+    EACH_CALL = 1
+    """The result is handed back and not stored, and whoever asks for it is not seen."""
+    EACH_TURN = 2
+
+
+class _Chain(Struct, frozen=True):
+    """What is known of the calls between a function and the place."""
+
+    names: frozenset[str] = frozenset()
+    """The variables and fields that they mention."""
+    length: int = 0
+    is_stored: bool = False
+    """The result outlasts the request, so one run says nothing of the next."""
+    above_a_turn: int = 0
+    """The functions in it from the first that sends or adds a turn."""
+
+
+def occasion_of(world: World, definition: Definition, place: Place) -> Occasion:
+    if place.is_queue:
+        return Occasion.EACH_TURN  # It cuts itself whenever it is added to.
+    return _Search(world, place).upwards(definition, place, _Chain())
+
+
+def calls_of(world: World, step: Place) -> Iterator[tuple[Definition, Place]]:
+    """The calls that name the function around a place. What a table calls is one choice among several."""
+    function = step.function
+    for call in world.index.callers(function.site) if function else ():
+        caller = world.project.definition_at(call.site)
+        for node, around in nodes_in(caller) if caller and function else ():
+            if isinstance(node, ir.Call) and node.site == call.site and caller and function:
+                names = {last_name(one) for one in (node.function, *node.arguments[: call.skipped])}
+                if function.name in names or function.name == "__init__":
+                    yield caller, Place(Kind.CALL, node, around)
+
+
+class _Search:
+    def __init__(self, world: World, place: Place) -> None:
+        self._world, self._place = world, place
+        self._seen: set[tuple[ir.Node, bool, bool]] = set()
+
+    def upwards(self, definition: Definition, step: Place, below: _Chain) -> Occasion:
+        key = step.node, below.is_stored, bool(below.above_a_turn)
+        if key in self._seen:
+            return Occasion.NOT_SEEN
+        self._seen.add(key)
+        chain = self._through(definition, step, below)
+        if chain is None:
+            return Occasion.NOT_SEEN
+        found, has_callers = Occasion.NOT_SEEN, False
+        is_open = chain.above_a_turn <= _LEVELS_ABOVE_A_TURN and len(self._seen) < _MOST_CALLS
+        for caller, call in calls_of(self._world, step) if is_open else ():
+            if call.function is not step.function:
+                found, has_callers = max(found, self.upwards(caller, call, chain)), True
+            if found is Occasion.EACH_TURN:
+                break
+        if has_callers:
+            return found
+        if chain.above_a_turn:
+            return Occasion.EACH_TURN
+        return Occasion.EACH_CALL if not chain.is_stored and self._may_be_sent(step) else Occasion.NOT_SEEN
+
+    def _may_be_sent(self, step: Place) -> bool:
+        """False for a caller that only shows the result, where another is seen to send it."""
+        own = self._world.index.reach(self._place.node.site)
+        return step is self._place or not (own and own.sends) or bool(self._world.index.reach(step.node.site))
+
+    def _through(self, definition: Definition, step: Place, below: _Chain) -> _Chain | None:
+        """The chain with one more function, or None if that does not get to the step on each turn."""
+        guards, sends = guards_of(step), self._sends_beside(definition, step)
+        if step.is_in_handler or _is_in_a_tool(step) or any(guard.is_rare for guard in guards):
+            return None
+        names = below.names | _names_in(step.statement if step.gives_a_list else step.subject)
+        chain = _Chain(names, below.length + 1, below.is_stored or _stores(step))
+        if self._opens_a_conversation(definition, step, sends):
+            return None
+        events = [
+            guard
+            for guard in guards
+            if guard.is_an_event({*names, *_names_in(*screening.sources_of(definition, step, step.subject))})
+            or (guard.is_threshold and (below.above_a_turn or below.length > REPLAYED_LEVELS))
+        ]
+        if below.above_a_turn:
+            is_aside = any(_is_an_aside(guard, step, sends) for guard in events)
+            return None if is_aside else replace(below, above_a_turn=below.above_a_turn + 1)
+        turns = [*_without_summaries(definition, step, sends), *_added_turns(definition, step, names)]
+        needed = events if chain.is_stored else []
+        if any(not are_apart(one, step) and all(guard.covers(one) for guard in needed) for one in turns):
+            return replace(chain, above_a_turn=1)
+        return None if needed else chain
+
+    def _sends_beside(self, definition: Definition, step: Place) -> list[Place]:
+        """The calls in a step's own function in whose course a request is sent."""
+        sites = set(self._world.index.sending_calls(definition.site))
+        return [one for one in _calls_beside(definition, step) if one.node.site in sites]
+
+    def _opens_a_conversation(self, definition: Definition, step: Place, sends: list[Place]) -> bool:
+        """Whether a step lies outside the loop that takes one question after another, and so runs once.
+
+        A loop that only runs tools takes no question, and the whole of it is one turn.
+        """
+        loops = {loop for one in sends for loop in one.around if isinstance(loop, ir.For | ir.While)}
+        is_inside = step.node in (one.node for one in sends) or not loops.isdisjoint(step.around)
+        return not is_inside and any(self._takes_questions(loop, sends) for loop in loops)
+
+    def _takes_questions(self, loop: ir.For | ir.While, sends: list[Place]) -> bool:
+        first = min(one.node.site for one in sends if loop in one.around)
+        for node in (one for one in walk(loop) if one.site < first):
+            match node:
+                case ir.Call(function=ir.Name(id="input")):
+                    return True
+                case ir.Assign(targets=(ir.Name(id=name),), value=ir.Call()) | ir.For(target=ir.Name(id=name)):
+                    is_own = node is loop or isinstance(node, ir.Assign)
+                    if is_own and self._world.index.sorts(node.site, name) == ("question",):
+                        return True
+        return False
+
+
+def _names_in(*nodes: ir.Node) -> frozenset[str]:
+    named = (one for node in nodes for one in walk(node) if isinstance(one, ir.Name | ir.Attribute))
+    return frozenset(map(last_name, named)) - {"self"}
+
+
+def _calls_beside(definition: Definition, step: Place) -> Iterator[Place]:
+    calls = (Place(Kind.CALL, *one) for one in nodes_in(definition) if isinstance(one[0], ir.Call))
+    return (one for one in calls if one.function is step.function)
+
+
+def _is_in_a_tool(step: Place) -> bool:
+    decorators = step.function.decorators if step.function else ()
+    return any(dotted(one).rpartition(".")[2] in load_conventions().tools for one in decorators)
+
+
+def _stores(step: Place) -> bool:
+    """Whether a statement changes a list in place, or puts its result where a later turn finds it."""
+    statement = step.statement
+    if step.kind is Kind.CALL and isinstance(statement, ir.Evaluate) and statement.value is step.node:
+        return True
+    if step.kind is Kind.CUT and not step.gives_a_list:
+        # A function that hands the list back may be given a copy.
+        returns = (one.value for one in walk(step.function or statement) if isinstance(one, ir.Return))
+        return not any(one is not None and _names_in(one) & _names_in(step.node) for one in returns)
+    outer = {name for one in walk(step.function or statement) if isinstance(one, ir.Global) for name in one.names}
+    for target in statement.targets if isinstance(statement, ir.Assign) and step.kind is not Kind.EDIT else ():
+        is_put_back = dotted(target) in map(dotted, walk(step.node))  # type: ignore[arg-type]
+        if isinstance(target, ir.Name):
+            if target.id in outer or (is_put_back and step.loop is not None):
+                return True
+        elif isinstance(target, ir.Attribute) or (isinstance(target, ir.Subscript) and is_put_back):
+            return True
+    return False
+
+
+def _without_summaries(definition: Definition, step: Place, sends: list[Place]) -> list[Place]:
+    """A request whose reply is put ahead of what is kept is no turn of the conversation."""
+    ahead = (one for one in walk(step.statement) if isinstance(one, ir.Name | ir.Call))
+    earlier = (one for one in ahead if one.site < step.node.site and step.node not in walk(one))
+    targets = {one for target in getattr(step.statement, "targets", ()) for one in walk(target)}
+    made_from = screening.sources_of(definition, step, *(one for one in earlier if one not in targets))
+    is_kept_in_a_loop = step.loop is not None
+    return [
+        one for one in sends if one.node is not step.node and (is_kept_in_a_loop or one.node not in made_from)
+    ]
+
+
+def _added_turns(definition: Definition, step: Place, names: frozenset[str]) -> Iterator[Place]:
+    """Where a function adds what it is handed to one of these lists."""
+    given = {one.name for one in getattr(step.function, "parameters", ())} - {"self", "cls"}
+    for call in _calls_beside(definition, step):
+        match call.node:
+            case ir.Call(function=ir.Attribute(name=method, value=owner), arguments=(*_, added)):
+                is_added = method in GROWS and not names.isdisjoint(_names_in(owner))
+                is_added &= call.loop is step.loop and call.node not in step.around
+                if is_added and given & _names_in(*screening.sources_of(definition, call, added)):
+                    yield call
+    match step.node:
+        case ir.Subscript(value=ir.Operation(operator="+", operands=(_, *_, added))) if given & _names_in(added):
+            yield step
+
+
+def _is_an_aside(guard: Guard, step: Place, sends: list[Place]) -> bool:
+    """Whether a request is made now and then, besides one that each turn makes."""
+    others = (one for one in sends if not guard.covers(one) and not are_apart(one, step))
+    return not isinstance(guard.block[-1], ir.Return | ir.Jump) and guard.holds and any(others)
