@@ -270,6 +270,14 @@ class Index(Linked):
         return tuple(sorted({one.sort + "." * bool(one.path) for one in self._routes.fields.get(field, ())}))
 
     @_question
+    def field_reach(self, field: str) -> Reach | None:
+        """Where the fields of this name are sent as a list of messages."""
+        nodes = (one for one in self._routes.field_nodes.get(field, ()) if one.demand.sort in MESSAGES)
+        sends = self._routes.sends_of(one for one in nodes if len(one.demand.path) == 1)
+        sites = tuple(dict.fromkeys(site for send in sends for site in send.sites))
+        return Reach(sites, is_messages=True, is_system=False, takes_tools=False) if sites else None
+
+    @_question
     def sorts(self, parameter: Site, name: str) -> tuple[str, ...]:
         """As what a variable goes into requests. A sort ends in `.` where only a part of it does."""
         scope = self._scope(parameter)

@@ -30,6 +30,7 @@ from prefixlint.interpreter.values import (
     Function,
     Instance,
     Lazy,
+    List,
     Native,
     Unknown,
     Value,
@@ -120,7 +121,7 @@ def run_for_both(m: Machine, frame: Frame, node: ir.Call) -> Value:
     if frame.is_on_the_way(node):
         return expressions.delay(m, frame, node)
     if isinstance(function, ir.Attribute) and function.name in MUTATORS:
-        is_now = _holds_a_cell(m, frame, relevance.root_key(function.value)) or function.name == "setdefault"
+        is_now = _is_on_a_cell(m, frame, function) or function.name == "setdefault"
         return (expressions.evaluate if is_now else expressions.delay)(m, frame, node)
     if (callee := _changing_callee(m, frame, node)) is None:
         return expressions.delay(m, frame, node)
@@ -142,8 +143,7 @@ def changes_a_container(m: Machine, frame: Frame, node: ir.Call) -> bool:
     if frame.is_on_the_way(node):
         return False
     if isinstance(function, ir.Attribute) and function.name in MUTATORS:
-        key = relevance.root_key(function.value)
-        return _is_live(frame, key) and _holds_a_cell(m, frame, key)
+        return _is_live(frame, relevance.root_key(function.value)) and _is_on_a_cell(m, frame, function)
     return _changing_callee(m, frame, node) is not None
 
 
@@ -161,6 +161,17 @@ def _changing_callee(m: Machine, frame: Frame, node: ir.Call) -> Function | None
         return None
     is_closure = callee.routine.inline is not None and bool(callee.routine.changed)
     return callee if is_closure or effects.changed_parameters(m, callee) else None
+
+
+def _is_on_a_cell(m: Machine, frame: Frame, method: ir.Attribute) -> bool:
+    """Whether the receiver of a method is a list, dict or object in a variable, or a list in a field."""
+    key = relevance.root_key(method.value)
+    if _holds_a_cell(m, frame, key):
+        return True
+    # Reading a field can be dear, and only a removal has a result that is used.
+    if not (key.startswith("self.") and method.name in ("pop", "popleft") and _is_live(frame, key)):
+        return False
+    return isinstance(m.probe(lambda: m.force(expressions.evaluate(m, frame, method.value))), List)
 
 
 def _holds_a_cell(m: Machine, frame: Frame, name: str) -> bool:

@@ -14,8 +14,8 @@ from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.replay import screening, sites
 from prefixlint.interpreter.replay.conversation import Change
-from prefixlint.interpreter.replay.screening import names_a_history as names_a_history
 from prefixlint.interpreter.replay.occasions import Occasion, occasion_of
+from prefixlint.interpreter.replay.screening import names_a_history as names_a_history
 from prefixlint.interpreter.sources import LIFETIMES
 from prefixlint.interpreter.values import Items, Repeat, Unknown
 from prefixlint.interpreter.world import World
@@ -162,11 +162,11 @@ def _with_occasion(world: World, definition: Definition, place: sites.Place) -> 
         is_seen = hole is None or occasion >= needed
         return hole if is_seen else hole and replace(hole, confidence="low", doubt=Reason.NOT_EACH_TURN)
 
-    # Where nothing shows that the members are messages, only a request beside the cut can.
-    needed = Occasion.EACH_TURN if result.if_messages else Occasion.EACH_CALL
-    return replace(
-        result, hole=judged(result.hole, needed), if_messages=judged(result.if_messages, Occasion.EACH_CALL)
-    )
+    # A cut with no limit of its own is a window only if it is made again and again.
+    needed = Occasion.EACH_CALL if place.has_own_limit or not place.is_window else Occasion.EACH_TURN
+    # Where nothing shows that the members are messages, only a request that is given them can.
+    hole = judged(result.hole, Occasion.EACH_TURN if result.if_messages else needed)
+    return replace(result, hole=hole, if_messages=judged(result.if_messages, needed))
 
 
 def _test(world: World, definition: Definition, place: sites.Place) -> _Result:
@@ -177,7 +177,9 @@ def _test(world: World, definition: Definition, place: sites.Place) -> _Result:
     fault = outcome.fault
     listed = place.subject.value if isinstance(place.subject, ir.Subscript) else place.subject
     names = (one for one in walk(listed) if isinstance(one, ir.Name | ir.Attribute | ir.Subscript))
-    is_named = any(names_a_history(dotted(one)) for one in (place.subject, *names) if isinstance(one, ir.Expr))
+    is_named = any(
+        names_a_history(dotted(one)) for one in (place.subject, *names) if isinstance(one, ir.Expr)
+    )
     if fault is None:
         is_open = outcome.is_cut_short and not is_named and any(type(one) is ir.If for one in place.around)
         is_seldom = place.is_in_handler or outcome.is_turned_away or is_open

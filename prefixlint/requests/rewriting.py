@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -21,6 +22,7 @@ _RESHAPES = re.compile(
     r"\[\w*: *-|\[-(?:[2-9]|\d\d)|len\([\w.]+\) *-|reversed\(|\.insert\(|maxlen|trim_messages\(|- *len\("
 )
 _RETURNS = re.compile(r"\breturn [\w\[]")
+_OVER_A_FIELD = re.compile(r" in (?:\w+\()*self\.(\w+)")
 _LOOPS = re.compile(r"\bfor \w")
 
 
@@ -48,7 +50,7 @@ def _stands_for_a_prompt(world: World, definition: Definition, reach: Reach) -> 
 
 
 def _reach_of(world: World, definition: Definition) -> Reach | None:
-    """Where a function's messages are sent. For one that edits a list in place, where a caller's are."""
+    """Where a function's messages are sent. For an edit in place, where the list is sent from."""
     index = world.index
     own = index.reach(definition.site)
     if own and (own.is_messages or _stands_for_a_prompt(world, definition, own)):
@@ -59,7 +61,9 @@ def _reach_of(world: World, definition: Definition) -> Reach | None:
     is_in_place = is_edited or ("content" in definition.text and not _RETURNS.search(definition.text))
     calls = index.callers(definition.site) if is_in_place else ()
     callers = filter(None, (world.project.definition_at(call.site) for call in calls))
-    return next(filter(None, (_as_messages(index.reach(caller.site)) for caller in callers)), None)
+    fields = _OVER_A_FIELD.findall(definition.text) if is_in_place else ()
+    reaches = chain((index.reach(caller.site) for caller in callers), map(index.field_reach, fields))
+    return next(filter(None, map(_as_messages, reaches)), None)
 
 
 def _edits_by_name(definition: Definition) -> bool:

@@ -40,7 +40,7 @@ def swaps_in(world: World, definition: Definition) -> Iterator[Hole]:
                     (index, other, outer[-1])
                     for index, (other, outer) in enumerate(nodes)
                     if _mentions(other, name)
- and not are_apart(Place(Kind.CALL, other, outer), Place(Kind.EDIT, node, around))
+                    and not are_apart(Place(Kind.CALL, other, outer), Place(Kind.EDIT, node, around))
                 ]
                 sends = [index for index, other, _ in uses if other.site in sending]
                 if not sending:

@@ -72,7 +72,9 @@ def _with_callers(
     best: Outcome | None = None
     for caller, longer in calls if len(calls) <= _CALLS else ():
         found = _with_callers(world, caller, longer, levels - 1, allowance)
-        if not found.is_replayed and any(guard.is_threshold for guard in guards_of(longer.start) if guard.holds):
+        if not found.is_replayed and any(
+            guard.is_threshold for guard in guards_of(longer.start) if guard.holds
+        ):
             # The change may well bring the history back under the limit for many turns.
             found = Outcome(True, replace(fault, is_seldom=True))
         is_every_turn = found.fault is not None and not found.fault.is_seldom

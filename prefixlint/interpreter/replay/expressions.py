@@ -209,11 +209,11 @@ class Evaluator(State, ABC):
         match test:
             case ir.Operation(operator="and" | "or"):
                 settles, is_open = test.operator == "or", False
-                awaits = self.awaits_event, self.awaits_answer
+                awaits = self.awaits_event, self.awaits_count
                 for operand in test.operands:
                     truth = self._truth(scope, operand, guard)
                     if truth is settles and self.source is not None:
-                        self.awaits_event, self.awaits_answer = awaits
+                        self.awaits_event, self.awaits_count = awaits
                         return settles
                     is_open |= truth is None
                 return None if is_open else not settles
@@ -231,7 +231,7 @@ class Evaluator(State, ABC):
                     truth = None  # A counter, whose value on this turn is not known.
                 if truth is None and guard and _counts(test) and getattr(left, "message", None) is None:
                     self.awaits_event |= guard == "around"
-                    self.awaits_answer = True
+                    self.awaits_count = True
                 return truth
         value = self._tested(scope, test, guard)
         if type(value) is not Unseen:
@@ -239,9 +239,7 @@ class Evaluator(State, ABC):
         if value.message is not None:
             # A flag that the model's messages lack, such as `pinned`, is not set.
             return False if guard != "around" and _is_lookup(test) else None
-        if guard and (value.given or "()" in value.path or (value.path and isinstance(test, ir.Call))):
-            self.awaits_answer = True
-            self.awaits_event |= guard == "ahead" and any(known(one) is self.history for one in value.given)
+        self.awaits_event |= guard == "ahead" and any(known(one) is self.history for one in value.given)
         return None
 
     def _tested(self, scope: Scope, expr: ir.Expr, guard: Guard | None) -> Any:

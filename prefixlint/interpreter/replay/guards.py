@@ -36,12 +36,15 @@ class Guard(Struct, frozen=True):
 
     @property
     def is_rare(self) -> bool:
-        """Whether it is seen to fail on most turns: on every nth, at a slash command, or the first time."""
-        test = self.test
-        is_nth = self._matches and getattr(getattr(test, "left", None), "operator", "") == "%"
-        is_asked = self._matches or (self.holds and isinstance(test, ir.Call))
-        is_command = is_asked and any((constant_text(one) or "").startswith("/") for one in walk(test))
-        return is_nth or is_command or self._undoes_itself
+        """Whether it is seen to fail on most turns: it holds on every nth, or only the first time."""
+        is_nth = self._matches and getattr(getattr(self.test, "left", None), "operator", "") == "%"
+        return is_nth or self._undoes_itself
+
+    @property
+    def is_command(self) -> bool:
+        """As `line == "/clear"` and `line.startswith("/save")` are."""
+        is_asked = self._matches or (self.holds and isinstance(self.test, ir.Call))
+        return is_asked and any((constant_text(one) or "").startswith("/") for one in walk(self.test))
 
     @property
     def _undoes_itself(self) -> bool:
@@ -56,7 +59,7 @@ class Guard(Struct, frozen=True):
             case subject:
                 is_missing = not self.holds
         name = dotted(subject)
-        # A local variable starts afresh on each call.
+        # A local variable starts afresh on each call, so only fields and entries count.
         writes = (
             node.value
             for one in self.block
@@ -82,13 +85,15 @@ class Guard(Struct, frozen=True):
             sides = children(test)
             words = {constant_text(one) for one in walk(test)} - {None}
             is_of_a_turn = not ROLE_WORDS.keys().isdisjoint(words)
-            is_setting = any(isinstance(one, ir.Attribute) and dotted(one).startswith("self.") for one in sides)
+            is_setting = any(
+                isinstance(one, ir.Attribute) and dotted(one).startswith("self.") for one in sides
+            )
             is_lookup = getattr(test, "operator", "").endswith("in") and not words
             return not (is_of_a_turn or is_setting or is_lookup)
         if isinstance(test, ir.Name):
-            return self.holds and test.id not in known and not test.id.isupper()
+            return test.id not in known and not test.id.isupper()
         is_answer = isinstance(test, ir.Call) and last_name(test.function) not in _READS_A_VALUE
-        return self.holds and (is_answer or isinstance(test, ir.Opaque))
+        return is_answer or (self.holds and isinstance(test, ir.Opaque))
 
 
 def guards_of(place: Place) -> list[Guard]:

@@ -35,7 +35,7 @@ _MOST_CALLS = 40
 class Occasion(IntEnum):
     NOT_SEEN = 0
     EACH_CALL = 1
-    """The result is handed back and not stored, and whoever asks for it is not seen."""
+    """The result is made anew for whoever asks, and is not followed to a request."""
     EACH_TURN = 2
 
 
@@ -49,6 +49,8 @@ class _Chain(Struct, frozen=True):
     """The result outlasts the request, so one run says nothing of the next."""
     above_a_turn: int = 0
     """The functions in it from the first that sends or adds a turn."""
+    is_handed_on: bool = False
+    """That function's request is given the result, or can find it where it is stored."""
 
 
 def occasion_of(world: World, definition: Definition, place: Place) -> Occasion:
@@ -92,8 +94,9 @@ class _Search:
         if has_callers:
             return found
         if chain.above_a_turn:
-            return Occasion.EACH_TURN
-        return Occasion.EACH_CALL if not chain.is_stored and self._may_be_sent(step) else Occasion.NOT_SEEN
+            return Occasion.EACH_TURN if chain.is_handed_on else Occasion.EACH_CALL
+        is_made_anew = not chain.is_stored and step.function is not None
+        return Occasion.EACH_CALL if is_made_anew and self._may_be_sent(step) else Occasion.NOT_SEEN
 
     def _may_be_sent(self, step: Place) -> bool:
         """False for a caller that only shows the result, where another is seen to send it."""
@@ -105,9 +108,11 @@ class _Search:
         guards, sends = guards_of(step), self._sends_beside(definition, step)
         if step.is_in_handler or _is_in_a_tool(step) or any(guard.is_rare for guard in guards):
             return None
+        if any(guard.is_command for guard in guards) and not all(map(_is_commanded, sends)):
+            return None  # The ordinary turn is the other request.
         names = below.names | _names_in(step.statement if step.gives_a_list else step.subject)
-        chain = _Chain(names, below.length + 1, below.is_stored or _stores(step))
-        if self._opens_a_conversation(definition, step, sends):
+        chain = _Chain(names, below.length + 1, below.is_stored or _stores(step, self._place))
+        if self._is_outside_the_conversation(step, sends):
             return None
         events = [
             guard
@@ -118,10 +123,14 @@ class _Search:
         if below.above_a_turn:
             is_aside = any(_is_an_aside(guard, step, sends) for guard in events)
             return None if is_aside else replace(below, above_a_turn=below.above_a_turn + 1)
-        turns = [*_without_summaries(definition, step, sends), *_added_turns(definition, step, names)]
+        added = list(_added_turns(definition, step, names))
+        turns = [*_without_summaries(definition, step, sends), *added]
         needed = events if chain.is_stored else []
         if any(not are_apart(one, step) and all(guard.covers(one) for guard in needed) for one in turns):
-            return replace(chain, above_a_turn=1)
+            is_a_value = not (chain.is_stored or added) and (step.gives_a_list or step.kind is Kind.CALL)
+            given = (screening.sources_of(definition, one, one.node) for one in sends)
+            is_handed_on = not is_a_value or any(step.node in nodes for nodes in given)
+            return replace(chain, above_a_turn=1, is_handed_on=is_handed_on)
         return None if needed else chain
 
     def _sends_beside(self, definition: Definition, step: Place) -> list[Place]:
@@ -129,14 +138,19 @@ class _Search:
         sites = set(self._world.index.sending_calls(definition.site))
         return [one for one in _calls_beside(definition, step) if one.node.site in sites]
 
-    def _opens_a_conversation(self, definition: Definition, step: Place, sends: list[Place]) -> bool:
+    def _is_outside_the_conversation(self, step: Place, sends: list[Place]) -> bool:
         """Whether a step lies outside the loop that takes one question after another, and so runs once.
 
         A loop that only runs tools takes no question, and the whole of it is one turn.
         """
-        loops = {loop for one in sends for loop in one.around if isinstance(loop, ir.For | ir.While)}
-        is_inside = step.node in (one.node for one in sends) or not loops.isdisjoint(step.around)
-        return not is_inside and any(self._takes_questions(loop, sends) for loop in loops)
+        beside = [one for one in sends if not are_apart(one, step)]
+        loops = {loop for one in beside for loop in one.around if isinstance(loop, ir.For | ir.While)}
+        if not loops.isdisjoint(step.around):
+            return False
+        # A request ahead of the loop may hold a whole conversation of its own.
+        is_a_send = any(one.node is step.node for one in sends)
+        passed = (loop for loop in loops if not is_a_send or loop.site < step.node.site)
+        return any(self._takes_questions(loop, sends) for loop in passed)
 
     def _takes_questions(self, loop: ir.For | ir.While, sends: list[Place]) -> bool:
         first = min(one.node.site for one in sends if loop in one.around)
@@ -144,7 +158,9 @@ class _Search:
             match node:
                 case ir.Call(function=ir.Name(id="input")):
                     return True
-                case ir.Assign(targets=(ir.Name(id=name),), value=ir.Call()) | ir.For(target=ir.Name(id=name)):
+                case (
+                    ir.Assign(targets=(ir.Name(id=name),), value=ir.Call()) | ir.For(target=ir.Name(id=name))
+                ):
                     is_own = node is loop or isinstance(node, ir.Assign)
                     if is_own and self._world.index.sorts(node.site, name) == ("question",):
                         return True
@@ -166,24 +182,38 @@ def _is_in_a_tool(step: Place) -> bool:
     return any(dotted(one).rpartition(".")[2] in load_conventions().tools for one in decorators)
 
 
-def _stores(step: Place) -> bool:
-    """Whether a statement changes a list in place, or puts its result where a later turn finds it."""
-    statement = step.statement
-    if step.kind is Kind.CALL and isinstance(statement, ir.Evaluate) and statement.value is step.node:
-        return True
-    if step.kind is Kind.CUT and not step.gives_a_list:
-        # A function that hands the list back may be given a copy.
-        returns = (one.value for one in walk(step.function or statement) if isinstance(one, ir.Return))
-        return not any(one is not None and _names_in(one) & _names_in(step.node) for one in returns)
-    outer = {name for one in walk(step.function or statement) if isinstance(one, ir.Global) for name in one.names}
-    for target in statement.targets if isinstance(statement, ir.Assign) and step.kind is not Kind.EDIT else ():
-        is_put_back = dotted(target) in map(dotted, walk(step.node))  # type: ignore[arg-type]
-        if isinstance(target, ir.Name):
-            if target.id in outer or (is_put_back and step.loop is not None):
-                return True
-        elif isinstance(target, ir.Attribute) or (isinstance(target, ir.Subscript) and is_put_back):
-            return True
+def _is_commanded(send: Place) -> bool:
+    return any(guard.is_command for guard in guards_of(send))
+
+
+def _stores(step: Place, place: Place) -> bool:
+    """Whether a step towards a place changes a list in place, or puts the result where later turns find it."""
+    code = list(walk(step.function or step.statement))
+    match step.statement:
+        case _ if step.kind is Kind.CUT and not step.gives_a_list:
+            # A function that hands the list back may be given a copy.
+            results = (one.value for one in code if isinstance(one, ir.Return) and one.value)
+            return _names_in(*results).isdisjoint(_names_in(step.node))
+        case _ if step.kind is Kind.EDIT:
+            return False
+        case ir.Evaluate(value=value) if value is step.node:
+            return place.kind is Kind.EDIT
+        case ir.Evaluate(value=ir.Call(function=ir.Attribute(name=method, value=ir.Attribute()))):
+            return method in GROWS
+        case ir.Assign(targets=targets):
+            return any(_outlasts_the_call(target, step, code) for target in targets)
     return False
+
+
+def _outlasts_the_call(target: ir.Expr, step: Place, code: list[ir.Node]) -> bool:
+    name = dotted(target)
+    is_put_back = any(dotted(one) == name for one in walk(step.node) if isinstance(one, ir.Expr))
+    if isinstance(target, ir.Name):
+        is_outer = any(name in one.names for one in code if isinstance(one, ir.Global))
+        return is_outer or (is_put_back and step.loop is not None)
+    assigned = (one for node in code if isinstance(node, ir.Assign) for one in node.targets)
+    is_local = name.partition(".")[0] in (one.id for one in assigned if isinstance(one, ir.Name))
+    return is_put_back or (isinstance(target, ir.Attribute) and not is_local)
 
 
 def _without_summaries(definition: Definition, step: Place, sends: list[Place]) -> list[Place]:
@@ -209,7 +239,9 @@ def _added_turns(definition: Definition, step: Place, names: frozenset[str]) -> 
                 if is_added and given & _names_in(*screening.sources_of(definition, call, added)):
                     yield call
     match step.node:
-        case ir.Subscript(value=ir.Operation(operator="+", operands=(_, *_, added))) if given & _names_in(added):
+        case ir.Subscript(value=ir.Operation(operator="+", operands=(_, *_, added))) if given & _names_in(
+            added
+        ):
             yield step
 
 

@@ -70,8 +70,8 @@ class State:
         self.grown: list[Any] | str | None = None
         self.awaits_event = False
         """The place lies behind a counter, a size that is kept elsewhere or a reply."""
-        self.awaits_answer = False
-        """It lies behind the answer of a call that is not read."""
+        self.awaits_count = False
+        """Such a count or size decides whether the function gets as far as the place."""
         self.has_reshaped = False
         """The place has dropped some of the conversation, or has been reached as an edit."""
         self.is_turned_away = False

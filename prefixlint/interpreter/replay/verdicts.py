@@ -104,7 +104,7 @@ def _is_summarised(replay: Replay, kept: list[Entry]) -> bool:
 
 def _is_seldom(replay: Replay, *, is_stored: bool) -> bool:
     # Once a stored history is cut, whatever asked for the cut is satisfied for a while.
-    return replay.outside.is_stretched or replay.awaits_event or (is_stored and replay.awaits_answer)
+    return replay.outside.is_stretched or replay.awaits_event or (is_stored and replay.awaits_count)
 
 
 def _markers(replay: Replay) -> Fault | None:

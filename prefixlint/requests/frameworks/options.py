@@ -110,6 +110,8 @@ def _met(w: Writer, root: Value, test: Condition, unseen: Value) -> bool | None:
         return any(is_one_of(one, test.holds) for one in held) or (None if is_open else False)
     if test.at_least is not None:
         numbers = [one.value for one in given if isinstance(one, Const) and isinstance(one.value, int)]
+        if any(isinstance(one, Unknown) for one in given):
+            return None
         return len(numbers) == len(given) > 0 and min(numbers) >= test.at_least
     if test.one_of:
         words = [word(m, one) for one in given]
