@@ -187,7 +187,7 @@ def _is_commanded(send: Place) -> bool:
 
 
 def _stores(step: Place, place: Place) -> bool:
-    """Whether a step towards a place changes a list in place, or puts the result where later turns find it."""
+    """Whether a step towards a place changes a list in place, or keeps the result for later turns."""
     code = list(walk(step.function or step.statement))
     match step.statement:
         case _ if step.kind is Kind.CUT and not step.gives_a_list:
