@@ -6,8 +6,9 @@ why: |
 advice: evict history in large steps, so that its start stays the same for many turns
 limits: |
   The code is replayed on a model conversation of about 150 messages and 60,000 tokens, and is a window if its start
-  moves on at least half of the turns. A limit that is off or not reached, a cut after a failure, and one whose
-  dropped messages are summarised are notes. Where it cannot be replayed, `history[-n:]` is taken for a window.
+  moves on at least half of the turns. It must also be seen to run whenever a request is sent or a turn is added: a cut
+  for a command, a tool, a resumed session, a failure or a summary is a note, as is a limit that is off or not
+  reached. Where it cannot be replayed, `history[-n:]` is taken for a window.
 bad: |
   from openai import OpenAI
 

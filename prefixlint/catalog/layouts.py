@@ -29,7 +29,7 @@ class Condition(Facts, frozen=True):
     holds: tuple[str, ...] = ()
     """It is, or lists, an object of one of these classes or a function with one of these decorators."""
     at_least: int | None = None
-    """It is a number, and no less than this."""
+    """It is a number, and no less than this. One that is not seen may be."""
     if_unseen: bool = False
     """It may also be met where the argument could be among those that are not seen."""
     mentions: tuple[str, ...] = ()

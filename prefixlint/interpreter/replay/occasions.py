@@ -127,7 +127,10 @@ class _Search:
         turns = [*_without_summaries(definition, step, sends), *added]
         needed = events if chain.is_stored else []
         if any(not are_apart(one, step) and all(guard.covers(one) for guard in needed) for one in turns):
-            is_a_value = not (chain.is_stored or added) and (step.gives_a_list or step.kind is Kind.CALL)
+            is_used = step.gives_a_list or (
+                step.kind is Kind.CALL and not isinstance(step.around[-1], ir.Evaluate)
+            )
+            is_a_value = is_used and not (chain.is_stored or added)
             given = (screening.sources_of(definition, one, one.node) for one in sends)
             is_handed_on = not is_a_value or any(step.node in nodes for nodes in given)
             return replace(chain, above_a_turn=1, is_handed_on=is_handed_on)
