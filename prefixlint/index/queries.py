@@ -275,7 +275,18 @@ class Index(Linked):
         nodes = (one for one in self._routes.field_nodes.get(field, ()) if one.demand.sort in MESSAGES)
         sends = self._routes.sends_of(one for one in nodes if len(one.demand.path) == 1)
         sites = tuple(dict.fromkeys(site for send in sends for site in send.sites))
-        return Reach(sites, is_messages=True, is_system=False, takes_tools=False) if sites else None
+        return (
+            Reach(
+                sites,
+                is_messages=True,
+                is_system=False,
+                takes_tools=False,
+                sorts=("messages",),
+                keeps_order=True,
+            )
+            if sites
+            else None
+        )
 
     @_question
     def sorts(self, parameter: Site, name: str) -> tuple[str, ...]:
