@@ -53,7 +53,8 @@ def origins(
             [
                 (entry, demand.sort)
                 for entry, demand in given
-                if demand.sort in ("system", "messages", "tools")
+                if demand.sort in ("messages", "tools")
+                or (demand.sort == "system" and not routes.makes_a_block(caller))
             ],
         )
         if context.sends(caller.call):

@@ -163,6 +163,16 @@ class Routes(Walk):
         """Whether something that a call hands over gets to a send without being stored on the way."""
         return not self._unstored.isdisjoint(self._takers[hand_off])
 
+    def makes_a_block(self, hand_off: Caller) -> bool:
+        """Whether a call fills a field that also holds the text of turns, and so says nothing of its role."""
+        fields = (node for node in self._takers[hand_off] if node.kind == "field")
+        return any(
+            other.scope is node.scope and other.demand.sort in ("content", "question")
+            for node in fields
+            if node.demand.path[0] in self._words.content
+            for other in self.field_nodes[node.demand.path[0]]
+        )
+
     @cached_property
     def _unstored(self) -> set[Node]:
         order = [node for node in self.edges if node.kind == "start" and node.subject]
