@@ -125,7 +125,8 @@ def _expanded(m: Machine, items: Items, frame: Frame, site: Site) -> Items:
     for item in items:
         m.steps += 1
         if len(result) > limits.PARTS or (m.exhausted and not isinstance(item, Value)):
-            return (*result, *unseen_members(m, m.out_of_budget(site)))
+            rest = replace(m.out_of_budget(site), cause=sets.disorder((item,)))
+            return (*result, *unseen_members(m, rest))
         if isinstance(item, Spread):
             result.extend(members(m, item.value, frame, site))
         elif isinstance(item, Branch) and item.fork in m.taken:
