@@ -34,6 +34,7 @@ from prefixlint.interpreter.values import (
     Unknown,
     Value,
     library,
+    written_at,
 )
 from prefixlint.source import ir
 from prefixlint.source.syntax import dotted
@@ -62,6 +63,9 @@ def delay(m: Machine, frame: Frame, expr: ir.Expr) -> Value:
         value = names.variable(frame, expr.id)
         if value is not MISSING:
             return guards.narrowed(m, frame, expr, value)
+        # The index knows what flows into the expression that a template is handed, and not into its slot.
+        if frame.rendering is not None and written_at(given := frame.rendering.given(m, expr.id)).path:
+            return given
     elif type(expr) is ir.Function:
         return evaluate(m, frame, expr)
     snapshot = frame.snapshot()

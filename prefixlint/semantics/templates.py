@@ -101,6 +101,9 @@ class Rendering(Struct, eq=False):
     def unfilled(self, name: str, site: Site) -> Value:
         return formatting.unfilled(name, site)
 
+    def given(self, m: Machine, name: str) -> Value:
+        return m.entries(self.context).known.get(name, MISSING)
+
     def lookup(self, m: Machine, frame: Frame, name: str, site: Site) -> Value:
         entries = m.entries(self.context)
         value = entries.known.get(name, MISSING)
