@@ -168,13 +168,17 @@ def is_scrap(request: Request) -> bool:
         if text.isascii() and text.isidentifier():
             return True
     rest = [piece for piece in request.pieces if piece.part not in JSON_PARTS]
-    has_system = any(piece.part == "system" for piece in rest)
+    # A converter has an arm for each role, and so shows any message as a system text too.
+    elsewhere = {piece.text for piece in rest if piece.part != "system"}
+    has_system = any(
+        piece.part == "system" and piece.kind != "fork" and piece.text not in elsewhere for piece in rest
+    )
     if request.anchor < Anchor.MESSAGES and all(piece.kind != "unknown" for piece in rest[:1]):
         # Seen alone, a short system message is as often a notice in mid-conversation.
         has_system = has_system and is_addressed(text_of(rest))
-    has_instructions = text_length(rest) >= _DISTINCTIVE or has_system
-    has_many_tools = request.anchor is Anchor.MESSAGES and text_length(request.pieces) >= _DISTINCTIVE
-    return request.link is Evidence.INFERRED and not has_instructions and not has_many_tools
+    counted = request.pieces if request.anchor is Anchor.MESSAGES else rest
+    is_long = text_length({_key(piece): piece for piece in counted}.values()) >= _DISTINCTIVE
+    return request.link is Evidence.INFERRED and not has_system and not is_long
 
 
 def _may_have_more_tools(request: Request) -> bool:

@@ -87,6 +87,11 @@ def test_a_short_system_text_that_is_seen_alone_must_address_the_model(text, scr
     assert is_scrap(request) is scrap
 
 
+def test_a_short_message_in_each_role_of_a_converter_is_no_prompt():
+    pieces = tuple(words(30, part, path=((0, arm),)) for arm, part in enumerate(("system", "user")))
+    assert is_scrap(Request(at(1), Anchor.MESSAGES, pieces, (2,), link=Evidence.INFERRED))
+
+
 def route(size, stable, *parts):
     segments = tuple(Segment("text", part, "", 0, None) for part in parts)
     prompt = Prompt("one", at(1), "", "gpt-4.1", False, True, False, stable, None, segments, size=size)
