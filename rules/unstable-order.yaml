@@ -46,7 +46,7 @@ sources:
     calls: [builtins.frozenset, builtins.set]
   - what: the order of a directory listing
     mostly-stable: true
-    kind: order
+    kind: listing
     changes: process
     calls:
       - aiofiles.os.listdir
@@ -60,6 +60,6 @@ sources:
       - pathlib.Path.walk
     methods: [glob, iterdir, rglob]
   - what: the order of completion
-    kind: order
+    kind: arrival
     calls: [asyncio.as_completed, concurrent.futures.as_completed]
     methods: [imap_unordered]

@@ -27,8 +27,11 @@ class Source(Facts, frozen=True):
     """Snake-case endings of the name of a variable, key or slot whose value is not seen."""
     mostly_stable: bool = False
     """On one machine it keeps its value until something is edited, so a change is likely and not sure."""
-    kind: Literal["value", "order"] = "value"
-    """`order` is a collection whose members are fixed and whose order is not."""
+    kind: Literal["value", "order", "listing", "arrival"] = "value"
+    """`order` is a collection whose members are fixed and whose order is not.
+
+    So are a `listing` of files, and results in the order of their `arrival`.
+    """
 
 
 class Rule(Facts, frozen=True):

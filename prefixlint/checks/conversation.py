@@ -14,7 +14,7 @@ from prefixlint.cost.estimate import Pricing
 from prefixlint.model.decision import Dismissal, Gain, Grade, Reason
 from prefixlint.model.facts import Evidence
 from prefixlint.model.lifetime import Lifetime, Period
-from prefixlint.model.request import SHARED_PARTS, SWAPPED_SYSTEM, Anchor, Hole, Piece, Request
+from prefixlint.model.request import SHARED_PARTS, Anchor, Hole, HoleKind, Piece, Request
 
 _MESSAGES = {
     "sliding-history": (
@@ -27,13 +27,13 @@ _MESSAGES = {
         "an old message is edited here",
         "the conversation is long enough for old messages to be edited",
     ),
-    SWAPPED_SYSTEM: (
+    HoleKind.SWAP: (
         "the system text is replaced during a conversation, so the whole history is paid for again",
         "the system text is replaced here",
         "this happens once in a conversation",
     ),
 }
-"""By a hole's `what` or rule: the message, the label of the line to edit, and when the loss begins."""
+"""By a hole's kind or rule: the message, the label of the line to edit, and when the loss begins."""
 
 
 def check_history(request: Request, pricing: Pricing) -> Iterator[Verdict | Dismissal]:
@@ -56,10 +56,10 @@ def _judge_history(request: Request, piece: Piece, hole: Hole, pricing: Pricing)
     if is_bare and (hole.rule == "sliding-history" or hole.guessed):
         # Lists of messages are also cut to be stored or shown, so only its name makes this one a history.
         facts = replace(facts, value=Evidence.NAME, gain=replace(gain, rests_on_unseen=True))
-    message, label, condition = _MESSAGES.get(hole.what) or _MESSAGES[hole.rule]
+    message, label, condition = _MESSAGES.get(hole.kind) or _MESSAGES[hole.rule]
     marks = (Mark("made", hole.made, label), *(Mark("via", site, "the limit is here") for site in hole.via))
     cost = outcome.cost
-    if hole.what == SWAPPED_SYSTEM and cost.loss:
+    if hole.kind is HoleKind.SWAP and cost.loss:
         cost = pricing.cost("conversation", gain.tokens, history=True, obstacles=cost.obstacles)
     cost = replace(cost, assumptions=(condition, *cost.assumptions))
     return Verdict(hole.rule, facts, message, marks, cost, hole.made, hole.advice, start=outcome.start)

@@ -167,9 +167,9 @@ class Composed(Carried):
         Walk.constructed(self, at, call, cls, demand)
 
     def field(self, at: Cursor, instance: Instance, name: str, demand: Demand) -> None:
-        """A stored value is followed only if it is a counter."""
+        """A stored value is followed only if it is a counter, kept by code that sends."""
         for scope, write in self.graph.writers(instance.cls, name):
-            if write.kind == "count" and not write.inner:
+            if write.kind == "count" and not write.inner and scope in self._context.sending:
                 self.changed(Cursor(at.node, scope, None), write, (), demand)
 
     def unread(self, at: Cursor, call: Call, demand: Demand) -> None:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from msgspec.structs import replace
+
 from prefixlint.index.sources import Found
 from prefixlint.interpreter.frame import Frame
 from prefixlint.model.lifetime import Cadence, Lifetime, Period, Scope
-from prefixlint.model.request import Hole
+from prefixlint.model.request import Hole, HoleKind
 from prefixlint.model.site import Site
 
 LIFETIMES: dict[Cadence, Lifetime] = {
@@ -19,10 +21,13 @@ LIFETIMES: dict[Cadence, Lifetime] = {
     "conversation": Lifetime(Period.NEVER, Scope.CONVERSATION),
 }
 
+_KINDS = {"listing": HoleKind.LISTING, "arrival": HoleKind.ARRIVAL}
+
 
 def make_hole(found: Found, site: Site, frame: Frame, *, by_name: bool = False) -> Hole:
     rule, source = found
-    return new_hole(rule, source.what, source.changes, site, frame, doubtful=by_name or source.mostly_stable)
+    hole = new_hole(rule, source.what, source.changes, site, frame, doubtful=by_name or source.mostly_stable)
+    return replace(hole, kind=_KINDS.get(source.kind, HoleKind.PLAIN))
 
 
 def new_hole(

@@ -50,9 +50,6 @@ INPUT_RULE = "input-before-instructions"
 _WEIGHTS = {"history": 10_000, "breakpoint": 1_000, "fork": 0}
 """History and breakpoints count for much, since an arm that lacks them hides what the others lose."""
 
-SWAPPED_SYSTEM = "the new system text"
-"""The `what` of a `rewritten-history` hole where a running conversation's system text is replaced once."""
-
 
 def name_and_reason(words: str) -> tuple[str, str]:
     """The name and reason in an unread piece's text, as in `row.body: not followed`. One may be both."""
@@ -66,6 +63,12 @@ class HoleKind(Enum):
     PLAIN = "plain"
     REPLY = "reply"
     """What a model has said."""
+    SWAP = "swap"
+    """The system text of a running conversation, which is replaced once."""
+    LISTING = "listing"
+    """The order of the files in a directory."""
+    ARRIVAL = "arrival"
+    """The order in which tasks finish."""
 
 
 class Hole(Struct, frozen=True):

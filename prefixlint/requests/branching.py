@@ -188,6 +188,8 @@ def _asks_for_a_kind(test: ir.Expr | None) -> bool:
     match test:
         case ir.Compare(operator="is" | "is not", right=ir.Constant(value=None)):
             return True
+        case ir.Compare(operator="==" | "!=", right=ir.Constant(value="")):
+            return True
         case ir.Operation(operator="and" | "or"):
             return any(dotted(one) == "isinstance" for one in test.operands) or _asks_for_a_kind(
                 test.operands[-1]

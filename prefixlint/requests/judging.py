@@ -32,10 +32,11 @@ from prefixlint.interpreter.values import (
     Value,
     Volatile,
 )
-from prefixlint.model.lifetime import Lifetime, Scope
+from prefixlint.model.lifetime import Lifetime, Period, Scope
 from prefixlint.model.report import Confidence
 from prefixlint.model.request import BEYOND_BUDGET, INPUT_RULE, STATE_RULE, Hole
 from prefixlint.model.site import Site
+from prefixlint.semantics import clocks
 from prefixlint.source.syntax import has_word, snake
 
 _READ_AT_RUN_TIME = (
@@ -192,7 +193,7 @@ class Judge:
 
     def _lookup(self, value: Unknown, arguments: Arguments) -> Verdict:
         """A call that is not read passes on what it is given. What it looks up lasts as long as its key."""
-        look = partial(self.verdict, Tuple(arguments.values(), value.site))
+        look = partial(self.verdict, Tuple(self._given(value, arguments), value.site))
         given = self.m.attempt(limits.CONDITION_EXPRESSIONS, look) or OPEN
         words, name = load_conventions(), value.name.rpartition(".")[2]
         is_foreign = value.reason != BEYOND_BUDGET
@@ -210,10 +211,23 @@ class Judge:
         found = None if given.is_fixed else self._retrieved(value, arguments, given)
         return _doubted(Verdict((found,) if found else (), given.is_fixed))
 
+    def _given(self, call: Unknown, arguments: Arguments) -> tuple[Value, ...]:
+        """The arguments of a call. Of a `datetime`, a library's function is only known to keep the day."""
+        name = call.name.rpartition(".")[2]
+        if not call.is_library or _is_formatting(name) or "time" in name.lower():
+            return arguments.values()
+
+        def kept(value: Value) -> Value:
+            known = self.m.attempt(limits.CONDITION_EXPRESSIONS, partial(self.m.force, value))
+            if isinstance(known, Volatile) and known.form == "moment":
+                return clocks.coarsened(known, Period.DAY)
+            return value
+
+        return tuple(map(kept, arguments.values()))
+
     def _makes_new_text(self, call: Unknown) -> bool:
         """Whether a call formats or searches for what it is given, or runs in the loop as a tool does."""
-        words, name = load_conventions(), call.name.rpartition(".")[2]
-        is_formatting = name in _OF_TEXT or name in words.keeps_text or name in words.parses
+        is_formatting = _is_formatting(call.name.rpartition(".")[2])
         return is_formatting or _is_a_search(call) or self.m.world.index.is_in_a_sending_loop(call.site)
 
     def _retrieved(self, call: Unknown, arguments: Arguments, given: Verdict) -> Hole | None:
@@ -265,10 +279,7 @@ class Judge:
         if name in OF_A_MATCH:
             base = replace(base, holes=tuple(one for one in base.holes if one.rule != "retrieval-in-prefix"))
         if value.is_library and self.m.world.sdks.is_pure(value.name):
-            given = _doubted(self._all(value.arguments.values()))
-            # A function that formats a time may well keep only its date.
-            is_date = "date" in name and "time" not in name
-            return _doubted(base) + (replace(given, holes=()) if is_date else given)
+            return _doubted(base + self._all(self._given(value, value.arguments)))
         if (
             value.is_library
             and not self.m.world.sdks.knows(value.name)
@@ -313,6 +324,11 @@ def as_input(
         return None
     confidence: Confidence = "medium" if value.origin == "input" or (is_list and verdict.is_input) else "low"
     return Hole(INPUT_RULE, "the input", LIFETIMES["request"], site, confidence, guessed=True)
+
+
+def _is_formatting(name: str) -> bool:
+    words = load_conventions()
+    return name in _OF_TEXT or name in words.keeps_text or name in words.parses
 
 
 def _is_a_search(call: Unknown) -> bool:

@@ -21,7 +21,7 @@ from prefixlint.interpreter.values import (
     plain,
     written_at,
 )
-from prefixlint.model.request import SHARED_PARTS, Hole
+from prefixlint.model.request import SHARED_PARTS, Hole, HoleKind
 from prefixlint.model.site import Site
 from prefixlint.requests import branching, markers, transcripts
 from prefixlint.requests.fields import Fields, fields_of, role_of
@@ -77,7 +77,7 @@ def _write_repeat(w: Writer, loop: Repeat) -> None:
     window = window_in((loop,))
     # Results that are added in the order of their arrival stay in that order once they are history.
     is_opening = all(piece.part in SHARED_PARTS for piece in w.pieces)
-    is_arrival = loop.cause is not None and loop.cause.what == "the order of completion"
+    is_arrival = loop.cause is not None and loop.cause.kind is HoleKind.ARRIVAL
     is_reordered = loop.cause is not None and (is_opening or loop.source is None)
     is_history = window is not None or loop.grows_here or is_arrival
     if not is_history and (is_reordered or w.judge.quick_verdict(loop.source).is_fixed):

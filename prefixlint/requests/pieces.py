@@ -102,7 +102,11 @@ class Writer(PieceList):
         is_long = provenance.has_instructions(carried) or is_out_of_sight
         if self.part not in SHARED_PARTS and self._is_past_the_history():
             is_long = False  # Its length changes nothing there.
-        if m.exhausted and self.part in SHARED_PARTS and (carried.changes or (is_long and not self._is_late)):
+        if m.exhausted and carried.is_counted and not (is_long or provenance.is_prompt_material(carried)):
+            self.write(provenance.in_place_of(m, placed, site))
+        elif (
+            m.exhausted and self.part in SHARED_PARTS and (carried.changes or (is_long and not self._is_late))
+        ):
             self._write_late(placed.value)
         elif is_long or (carried.is_drawn and (self.part in SHARED_PARTS or not self._is_past_the_history())):
             m.sharing(write) if placed.among_words else write()

@@ -16,7 +16,7 @@ from prefixlint.interpreter.replay.conversation import Change
 from prefixlint.interpreter.replay.sites import Kind, Place, are_apart, nodes_in
 from prefixlint.interpreter.sources import LIFETIMES
 from prefixlint.interpreter.world import World
-from prefixlint.model.request import SWAPPED_SYSTEM, Hole
+from prefixlint.model.request import Hole, HoleKind
 from prefixlint.source import ir
 from prefixlint.source.module import Definition
 from prefixlint.source.syntax import dotted, last_name, walk
@@ -53,7 +53,13 @@ def swaps_in(world: World, definition: Definition) -> Iterator[Hole]:
                 if not any(_starts_anew(world, other, name) for other in between):
                     rule = Change.REWRITES.value
                     yield Hole(
-                        rule, SWAPPED_SYSTEM, LIFETIMES["request"], node.site, "medium", advice=_ADVICE
+                        rule,
+                        "the new system text",
+                        LIFETIMES["request"],
+                        node.site,
+                        "medium",
+                        advice=_ADVICE,
+                        kind=HoleKind.SWAP,
                     )
 
 

@@ -255,7 +255,10 @@ def opened(m: Machine, value: Value, site: Site) -> Value:
     """The result of `open(value)`. An open file is represented by its path."""
 
     def unseen(one: Value) -> Value:
-        return derived(one, "", site) if isinstance(one, Unknown) else computed(site, one)
+        if isinstance(one, Unknown):
+            return derived(one, "", site)
+        # The path is a key: it says whether the file is fixed, and is no part of its text.
+        return Unknown("a file that is not seen", site, "derived", inputs=(one,))
 
     return _paths_for(m, value, site, unseen)
 

@@ -28,6 +28,7 @@ from prefixlint.interpreter.values import (
     derived,
     map_items,
 )
+from prefixlint.model.request import HoleKind
 from prefixlint.semantics import (  # noqa: F401 - Importing a module registers its models.
     clocks,
     data_files,
@@ -55,7 +56,7 @@ def call(m: Machine, callee: Unknown, arguments: Arguments) -> Value:
         if (result := m.world.hooks.filled(m, callee, arguments)) is not None:
             return result
         if (found := m.world.sources.methods.get(name)) and not (
-            found[1].kind == "order" and m.world.index.callees(arguments.site)
+            found[1].kind != "value" and m.world.index.callees(arguments.site)
         ):
             return from_source(m, found, callee, arguments)
         if (result := _method(m, receiver, name, arguments)) is not None:
@@ -111,7 +112,7 @@ def from_source(m: Machine, found: Found, callee: Unknown, arguments: Arguments)
     listed = computed(arguments.site, *(() if callee.is_library else (callee,)), *arguments.positional[:1])
     if is_listing or not arguments.positional:
         opaque.cause = hole
-        return replace(listed, cause=hole) if "directory" in source.what else opaque
+        return replace(listed, cause=hole) if hole.kind is HoleKind.LISTING else opaque
     items = sequences.members(m, arguments.positional[-1], frame, arguments.site)
     return m.new_list((Repeat(items, hole),), arguments.site)
 
