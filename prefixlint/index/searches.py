@@ -11,7 +11,7 @@ from prefixlint.index.objects import Instance
 from prefixlint.index.provenance import MOST_NODES, Carried
 from prefixlint.index.routes import MESSAGES, Routes
 from prefixlint.index.scopes import Scope
-from prefixlint.source.syntax import has_word, snake
+from prefixlint.source.syntax import ends_in, has_word, snake
 
 OF_A_MATCH = ("group", "groups", "groupdict")
 """The methods of `re.Match`. They show that a `search` on an unknown object was a pattern's."""
@@ -26,7 +26,7 @@ def names_a_search(name: str) -> bool:
 def names_a_question(name: str) -> bool:
     """For a variable, a keyword or a field that holds what the user has said."""
     words = load_conventions()
-    return any(f"_{snake(name)}".endswith(f"_{end}") for end in (*words.questions, *words.said, "content"))
+    return ends_in(name, words.questions | words.said | {"content"})
 
 
 class Searched(Carried):

@@ -95,7 +95,7 @@ def _turns(routes: Routes, context: Context, field: str) -> Callable[[Scope, int
 def _steps(
     routes: Routes, scope: Scope, write: Write, is_a_turn: Callable[[Scope, int], bool]
 ) -> tuple[Site, ...]:
-    """The write, and the shortest chain of calls to it from a turn."""
+    """The write, and the calls by which a turn comes to it: one of its own, then the object's helpers."""
     order: list[tuple[Scope, int, tuple[Site, ...]]]
     order, seen = [(scope, write.start, (scope.site(write.start, write.end),))], set[object]()
     for one, offset, steps in order:
@@ -105,12 +105,13 @@ def _steps(
             return steps
         for caller in routes.graph.callers(one) if one.kind == "function" else ():
             above, call = caller.scope, caller.call
+            receiver = above.spelt(call.callee).rpartition(".")[0]
             # A function that makes an object and then calls it is setting it up.
-            receiver = above.spelt(call.callee).partition(".")[0]
             is_set_up = any(
                 isinstance(made.value, int) and not made.keys for made in above.writes.get(receiver, ())
             )
-            if not (caller.is_candidate or is_set_up or call in seen):
+            is_on_the_way = receiver == above.receiver or (is_a_turn(above, call.start) and not is_set_up)
+            if is_on_the_way and not caller.is_candidate and call not in seen:
                 seen.add(call)
                 order.append((above, call.start, (*steps, above.site(call.start, call.end))))
     return ()

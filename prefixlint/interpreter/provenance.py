@@ -151,10 +151,10 @@ def passed_on(m: Machine, arguments: Arguments) -> Value | None:
     return given if any(isinstance(option, List) for option in m.options(given)) else None
 
 
-def in_place_of(m: Machine, placed: Placed, site: Site) -> Unknown:
+def in_place_of(m: Machine, placed: Placed, site: Site, *, is_system: bool) -> Value:
     """A short value in a text, which it would take long to work out."""
     carried = m.world.index.carried(site)
-    if carried.is_counted and m.world.index.composed(site).is_counted:
-        return _changing(state_hole("the state", placed.site), placed.label)
+    if is_system and carried.is_counted and m.world.index.composed(site).is_counted:
+        return Volatile(replace(state_hole("a running count", placed.site), confidence="medium"))
     origin: Origin = "parameter" if carried.is_open or carried.changes else "setting"
     return Unknown("a short value that is not followed", placed.site, origin, placed.label)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 from msgspec import Struct
@@ -37,7 +37,7 @@ from prefixlint.model.report import Confidence
 from prefixlint.model.request import BEYOND_BUDGET, INPUT_RULE, STATE_RULE, Hole
 from prefixlint.model.site import Site
 from prefixlint.semantics import clocks
-from prefixlint.source.syntax import has_word, snake
+from prefixlint.source.syntax import ends_in, has_word, snake
 
 _READ_AT_RUN_TIME = (
     "sys.stdin",
@@ -373,18 +373,14 @@ def _names_settings(name: str) -> bool:
     return any(part.rpartition("_")[2] in load_conventions().settings for part in name.lower().split("."))
 
 
-def _ends_in(name: str, endings: Set[str]) -> bool:
-    return any(f"_{snake(name)}".endswith(f"_{ending}") for ending in endings)
-
-
 def _is_named_as_question(value: Unknown, *, is_input: bool) -> bool:
     """A handler's other arguments, such as a body that it relays, mostly repeat through a conversation."""
     name = snake(value.name)
     if name.rpartition(".")[2].startswith("on_") or name.endswith("read_text"):
         return False  # A callback, or a file.
     words = load_conventions()
-    is_said = is_input and _ends_in(name, words.said) and not steers(name)
-    return is_said or _ends_in(name, words.questions)
+    is_said = is_input and ends_in(name, words.said) and not steers(name)
+    return is_said or ends_in(name, words.questions)
 
 
 def _doubted(verdict: Verdict) -> Verdict:

@@ -103,7 +103,7 @@ class Writer(PieceList):
         if self.part not in SHARED_PARTS and self._is_past_the_history():
             is_long = False  # Its length changes nothing there.
         if m.exhausted and carried.is_counted and not (is_long or provenance.is_prompt_material(carried)):
-            self.write(provenance.in_place_of(m, placed, site))
+            self.write(provenance.in_place_of(m, placed, site, is_system=self.part == "system"))
         elif (
             m.exhausted and self.part in SHARED_PARTS and (carried.changes or (is_long and not self._is_late))
         ):
@@ -113,7 +113,7 @@ class Writer(PieceList):
         elif m.attempt(limits.EXPRESSIONS_PER_VALUE, lambda: list(m.options(placed.value))) is not None:
             m.within(limits.STEPS_PER_SLOT if self.part in SHARED_PARTS else limits.STEPS_PER_INPUT, write)
         else:
-            self.write(provenance.in_place_of(m, placed, site))
+            self.write(provenance.in_place_of(m, placed, site, is_system=self.part == "system"))
         is_unseen = self.part == "system" and self._is_unseen_since(start)
         if is_unseen and (lookup := m.world.index.lookup_by_question(site)):
             hole = new_hole(

@@ -136,6 +136,11 @@ RUNS_ITS_ARGUMENT = {"to_thread": 0, "partial": 0, "submit": 0, "run_sync": 0, "
 """Functions that call one argument with those after it, and that argument's position."""
 
 
+def ends_in(name: str, endings: Set[str]) -> bool:
+    """Whether the last words of a name, in whatever case style, are among these."""
+    return any(f"_{snake(name)}".endswith(f"_{ending}") for ending in endings)
+
+
 def has_word(name: str, words: Set[str]) -> bool:
     """Whether one of the words of a name, in whatever case style, is among these."""
     return not words.isdisjoint(snake(name).split("_"))
