@@ -22,6 +22,7 @@ class Conventions(Facts, frozen=True):
     parses: frozenset[str]
     reads_files: frozenset[str]
     handlers: frozenset[str]
+    waits: frozenset[str]
     tools: frozenset[str]
     arguments: dict[Literal["system", "messages", "tools", "question"], frozenset[str]]
     sends: frozenset[str]

@@ -80,8 +80,10 @@ class Part(Facts, frozen=True):
     built_in: bool = False
     """The library or the server adds fixed text here, which is not known."""
     injects: Injection | None = None
-    history: bool = False
-    """Earlier turns: those at `path` if it is given."""
+    history: bool | Literal["steps"] = False
+    """Earlier turns: those at `path` if it is given. `steps` are only those that this object has added."""
+    remembers: Conditions = ()
+    """When `steps` start with turns that are stored outside the object."""
     continues: bool = False
     """In a list of messages, this part is appended to the previous message."""
     breakpoint: bool = False
@@ -166,6 +168,11 @@ class Layout(Facts, frozen=True):
     """The library always places markers, or other code may."""
     stored: bool = False
     """The server keeps this text for later requests, and caches it itself."""
+
+    @property
+    def takes_steps(self) -> bool:
+        """Whether the library sends the same opening again and again, with a history that it adds to."""
+        return any(isinstance(part, Part) and part.history == "steps" for part in self.messages)
 
 
 class Client(Facts, frozen=True):

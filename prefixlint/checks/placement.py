@@ -85,20 +85,17 @@ class Placement:
         return self.piece.kind != "history" and not self.is_in_opening and bool(grows) and all(grows)
 
     @property
-    def _opens_the_chat(self) -> bool:
-        """Whether the value is in a first user message with the input, and only history follows."""
-        is_traced = max(self.request.link, self.hole.evidence) is Evidence.TRACED
-        has_input = any(is_input(one) for one in self.pieces if one.message == self.piece.message)
-        if is_traced or not has_input or self.piece.part != "user" or not self._histories:
+    def _is_the_topic(self) -> bool:
+        """Whether it is an input that the history is about. One that changes is also the newest message."""
+        if not is_input(self.piece) or not self._histories:
             return False
-        return all(piece.part == "history" for piece in self.pieces[self._histories[0] :])
+        later = (one.hole for one in self.pieces[self._histories[0] :] if one.hole and is_input(one))
+        return self.hole.guessed or all(hole.made != self.hole.made for hole in later)
 
     @cached_property
     def cadence(self) -> Cadence:
         """How often the text at this place changes."""
-        # What is only named like an input, and stands ahead of a chat, is what the chat is about.
-        is_topic = is_input(self.piece) and self.hole.guessed and bool(self._histories)
-        lasts = changes_each_turn(self.hole) and (self._is_stored or is_topic or self._opens_the_chat)
+        lasts = changes_each_turn(self.hole) and (self._is_stored or self._is_the_topic)
         return "conversation" if lasts else self.hole.lifetime.cadence
 
     @cached_property

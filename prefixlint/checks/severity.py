@@ -17,7 +17,7 @@ def severity_of(facts: Facts) -> Severity:
 
 def reason_for_note(facts: Facts) -> Reason | None:
     """None for an error or a warning, which needs a gain worth having and at most one weak fact."""
-    gain, is_traced = facts.gain, facts.value is Evidence.TRACED
+    gain = facts.gain
     if gain.grade is Grade.SLIGHT:
         # Someone who tries the linter on three lines should see it work, though so little is never cached.
         is_first_try = gain.reason is Reason.TOO_SHORT and facts.evidence is Evidence.TRACED
@@ -28,5 +28,7 @@ def reason_for_note(facts: Facts) -> Reason | None:
         return Reason.NEVER_SENT
     if facts.use is Reuse.ONCE and facts.evidence is Evidence.NAME:
         return Reason.SENT_ONCE
-    is_weak = facts.value is Evidence.NAME or (not is_traced and facts.link is not Evidence.TRACED)
+    if facts.use is Reuse.UNSEEN and gain.rests_on_unseen:
+        return Reason.NO_ROUTE
+    is_weak = facts.value is Evidence.NAME or Evidence.TRACED not in (facts.value, facts.link)
     return (gain.reason or Reason.WEAK_AND_UNSEEN_GAIN) if is_weak and gain.rests_on_unseen else None

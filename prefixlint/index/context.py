@@ -8,11 +8,14 @@ from functools import cache, cached_property
 
 from prefixlint.catalog.conventions import load_conventions
 from prefixlint.index.call_graph import CallGraph
-from prefixlint.index.facts import Attr, Call, Write
+from prefixlint.index.facts import Attr, Call, Loop, Write
 from prefixlint.index.scopes import CONSTRUCTORS, Scope
 from prefixlint.index.sends import Send
 from prefixlint.model.facts import Reuse
 from prefixlint.model.lifetime import Scope as Kept
+
+Place = tuple[Scope, int]
+"""The scope and offset of a call."""
 
 
 class Context:
@@ -47,7 +50,7 @@ class Context:
     def leading_to(self, scopes: Iterable[Scope]) -> set[Scope]:
         return set(self._above(*scopes))
 
-    def _places_that_call(self, scope: Scope) -> list[tuple[Scope, int]]:
+    def _places_that_call(self, scope: Scope) -> list[Place]:
         if scope.kind != "function":
             return []
         if scope.is_property:
@@ -108,15 +111,47 @@ class Context:
                     return True
         return False
 
-    def runs_each_turn(self, scope: Scope) -> bool:
-        """Whether it sends, or a function that sends calls it, other than ahead of a loop that sends."""
-        if scope.name in CONSTRUCTORS:
-            return False
-        places = [(above, offset) for above, offset in self._calls_of(scope) if above in self.sending]
-        return any(
-            self.is_in_a_sending_loop(above, offset) or not self.has_a_sending_loop(above)
-            for above, offset in places
-        ) or (scope in self.sending and not self.has_a_sending_loop(scope))
+    def turn_calls(self, scope: Scope) -> Iterator[tuple[Place, ...]]:
+        """The chains of calls by which a turn gets to a scope. An empty one if a turn starts there."""
+        if scope in self.sending and self.has_a_sending_loop(scope):
+            return  # What it stores ahead of the loop lasts for all passes.
+        if scope in self.sending and not self._calls_of(scope):
+            yield ()
+        ways: list[tuple[Scope, tuple[Place, ...]]] = [(scope, ())]
+        seen = {scope}
+        for one, way in ways:
+            for place in () if one.name in CONSTRUCTORS else self._calls_of(one):
+                above, offset = place
+                if above in self.sending and not self._kept_at(above, offset):
+                    yield (*way, place)
+                elif above not in self.sending and above not in seen:
+                    seen.add(above)
+                    ways.append((above, (*way, place)))
+
+    def _kept_at(self, scope: Scope, offset: int) -> Kept:
+        """For how long what a scope that sends makes at an offset is used."""
+        return Kept.SHARED if self.is_in_a_sending_loop(scope, offset) else self.kept_by_loops(scope)
+
+    def kept_by_loops(self, scope: Scope) -> Kept:
+        """For how long the loops of a scope go on sending what it has made ahead of them."""
+        loops = [one for one in scope.unit.loops if self.is_in_a_sending_loop(scope, one.start)]
+        if any(self._waits_for_a_user(scope, one) for one in loops):
+            return Kept.CONVERSATION
+        return Kept.RUN if loops else Kept.SHARED
+
+    def _waits_for_a_user(self, scope: Scope, loop: Loop) -> bool:
+        """Whether a loop reads what a user says, itself or through a helper."""
+        calls = [
+            (scope, call)
+            for call in scope.calls
+            if loop.start <= call.start < loop.end and not self.sends(call)
+        ]
+        helpers = (
+            one.scope for place in calls for one in self._graph.targets(*place) if not one.is_candidate
+        )
+        calls += [(one, call) for one in helpers for call in one.calls]
+        names = (f"_{one.spelt(call.callee).rpartition('.')[2]}" for one, call in calls)
+        return any(name.endswith("_input") or name[1:] in self._words.waits for name in names)
 
     def has_a_sending_loop(self, scope: Scope) -> bool:
         return any(self.sends(call) and scope.is_in_loop(call.start) for call in scope.calls)
@@ -183,19 +218,24 @@ class Context:
         is_special = scope.name.endswith("__")
         return not (is_inherited or is_mentioned or is_quoted or is_special or scope.unit.decorators)
 
-    def made_for(self, scope: Scope) -> Kept:
-        order, seen, found = [scope], {scope}, list[Kept]()
+    def made_for(self, scope: Scope) -> Kept | None:
+        """For how long the callers of a scope use what it makes. None if a way to it is not seen."""
+        order, seen, found, is_open = [scope], {scope}, list[Kept](), False
         for one in order:
             if one.name in CONSTRUCTORS and one.owner:
                 found.append(self.lifetime(one.owner))
                 continue
             places = self._calls_of(one)
-            if not places or one in self.sending or one.is_property or self._graph.escapes(one):
-                return Kept.SHARED
-            fresh = [above for above in dict.fromkeys(above for above, _ in places) if above not in seen]
-            seen.update(fresh)
-            order += fresh
-        return max(found, default=Kept.SHARED)
+            is_open |= not places or one.is_property or self._graph.escapes(one)
+            for above, offset in () if one.is_property else places:
+                if above in self.sending:
+                    found.append(self._kept_at(above, offset))
+                elif above not in seen:
+                    seen.add(above)
+                    order.append(above)
+        if Kept.SHARED in found:
+            return Kept.SHARED
+        return None if is_open else max(found, default=None)
 
     def lifetime(self, cls: Scope) -> Kept:
         """For how long an object of a class lives, by where it is constructed."""

@@ -20,11 +20,12 @@ from prefixlint.index.call_graph import Caller
 from prefixlint.index.catalog import catalog_for
 from prefixlint.index.facts import Attr, Call, Entry
 from prefixlint.index.flow import Demand, Node, Sort
+from prefixlint.index.histories import is_single_turn
+from prefixlint.index.lifetimes import kept_by_loops, made_for
 from prefixlint.index.linked import Linked
 from prefixlint.index.lookalikes import model_calls
 from prefixlint.index.markers import written_markers
 from prefixlint.index.objects import Instance
-from prefixlint.index.openings import is_single_turn
 from prefixlint.index.orders import in_order
 from prefixlint.index.origins import Origin, origins
 from prefixlint.index.provenance import Composed, Provenance, counts_turns
@@ -242,7 +243,8 @@ class Index(Linked):
             tuple(sorted({mark.demand.sort for mark in marks})),
             any(mark.node in self._in_order for mark in marks),
             all(mark.demand.sort in SYSTEM for mark in marks)
-            and is_single_turn(self._routes, self._context, (mark.node for mark in marks)),
+            and scope is not None
+            and is_single_turn(self._routes, self._context, scope, (mark.node for mark in marks)),
         )
 
     def trail(self, line: Site) -> list[Hop]:
@@ -481,9 +483,19 @@ class Index(Linked):
         return scope is not None and self._context.is_handler(scope)
 
     @_question
-    def runs_each_turn(self, site: Site) -> bool:
+    def turn_calls(self, site: Site) -> tuple[tuple[Site, ...], ...]:
+        """The chains of calls by which the code of a turn gets to the function around a site."""
         scope = self._scope(site)
-        return scope is not None and self._context.runs_each_turn(scope)
+        ways = self._context.turn_calls(scope) if scope else ()
+        return tuple(tuple(one.site(offset, offset) for one, offset in way) for way in ways)
+
+    @_question
+    def answers_one_turn(self, function: Site) -> bool:
+        """Whether its loops that send take the model's steps for one turn of a longer conversation."""
+        scope = self._scope(function)
+        return (
+            scope is not None and kept_by_loops(self._routes, self._context, scope) is not Kept.CONVERSATION
+        )
 
     @_question
     def is_in_a_sending_loop(self, site: Site) -> bool:
@@ -500,9 +512,9 @@ class Index(Linked):
 
     @_question
     def made_for(self, function: Site) -> Kept:
-        """For how long what a function makes is kept, if it is seen to run only while something is set up."""
+        """For how long the parts of a request that a function makes are used."""
         scope = self._scope(function)
-        return self._context.made_for(scope) if scope else Kept.SHARED
+        return made_for(self._routes, self._context, scope) if scope else Kept.SHARED
 
     @_question
     def is_unused(self, function: Site) -> bool:

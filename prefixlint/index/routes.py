@@ -159,6 +159,12 @@ class Routes(Walk):
         wanted = self.variables.get(scope.home_of(term), {}).get(term, ()) if isinstance(term, str) else ()
         return any(Demand(sort, path) in wanted for sort in MESSAGES)
 
+    def loads_messages(self, node: Node) -> bool:
+        """Whether a call gives messages that it neither makes nor is seen to take from somewhere."""
+        assert isinstance(node.subject, Call)
+        is_made = self._roles.of_call(node.scope, node.subject) or node.subject in self.replies
+        return not is_made and not any(one.kind == "result" for one in self.edges[node])
+
     def is_sent_at_once(self, hand_off: Caller) -> bool:
         """Whether something that a call hands over gets to a send without being stored on the way."""
         return not self._unstored.isdisjoint(self._takers[hand_off])

@@ -29,6 +29,8 @@ class Send(NamedTuple):
     """What is wanted of the object whose method is called."""
     is_declaration: bool = False
     """It makes an agent, which sends later."""
+    takes_steps: bool = False
+    """The library sends what it is given again and again, with a growing history."""
     named_at: tuple[tuple[Scope, Call], ...] = ()
     """Where the SDK's method is handed to the function that calls it."""
 
@@ -95,16 +97,17 @@ class SendFinder:
         rows += [frameworks.own_calls.find(name, in_project=True) for name in own]
         rows += [] if own else [self._sdks.matching(scope.spelt(call.callee), False, keywords)]
         if row := next(filter(None, rows), None):
-            return Send(scope, call, list(_arguments(row, call.arguments, row.positional, row.body)))
+            given = list(_arguments(row, call.arguments, row.positional, row.body))
+            return Send(scope, call, given, takes_steps=row.takes_steps)
         for name in (*names, *own):
             made = frameworks.constructors.find(name, in_project=name in own)
             if isinstance(made, Object) and made.system:
-                return Send(scope, call, list(_arguments(made, call.arguments, made.positional)), [], True)
+                given = list(_arguments(made, call.arguments, made.positional))
+                return Send(scope, call, given, is_declaration=True, takes_steps=made.takes_steps)
             if run := frameworks.runners.find(name, in_project=name in own):
-                given = _named(call.arguments, run.positional)
-                return Send(
-                    scope, call, [(one, Demand("messages")) for name, one in given if name == "input"]
-                )
+                named = _named(call.arguments, run.positional)
+                given = [(one, Demand("messages")) for name, one in named if name == "input"]
+                return Send(scope, call, given, takes_steps=True)
         return None if own else self._run(scope, call, names, bool(targets)) or self._http(scope, call)
 
     def _run(self, scope: Scope, call: Call, names: Sequence[str], has_candidates: bool) -> Send | None:
@@ -114,6 +117,7 @@ class SendFinder:
         arguments: dict[tuple[Entry, Demand], None] = {}
         receiver: dict[Demand, None] = {}
         makers = (self._frameworks.constructors.find(name.rpartition(".")[0]) for name in names)
+        takes_steps = set()
         is_template = all(isinstance(one, Template) for one in makers) and not _is_a_chain(scope, call)
         for library, row, run in self._runs.get(method, ()):
             paths = list(_paths(row))
@@ -130,7 +134,9 @@ class SendFinder:
                     Demand(sort, _keys(path)): None for sort, path in paths if not path.startswith("run.")
                 }
                 receiver |= {Demand("messages", (PIPED,)): None} if library.pipes else {}
-        return Send(scope, call, list(arguments), list(receiver)) if receiver and call.arguments else None
+                takes_steps.add(row.takes_steps)
+        send = Send(scope, call, list(arguments), list(receiver), takes_steps=all(takes_steps))
+        return send if receiver and call.arguments else None
 
     def _uses(self, library: Library, module: Scope | None) -> bool:
         """Whether a module imports the library, or with None, whether any does."""

@@ -11,7 +11,7 @@ from functools import partial
 from itertools import starmap, zip_longest
 
 from prefixlint.index.queries import CallSite
-from prefixlint.interpreter import declared, functions, limits, merging, provenance
+from prefixlint.interpreter import declared, functions, limits, merging, provenance, run_once
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import (
@@ -47,12 +47,13 @@ def parameters(m: Machine, function: Function, node: ir.Function, frame: Frame) 
     if isinstance(receiver, Instance) and function.routine in receiver.parameters:
         return receiver.parameters[function.routine]
     bound: dict[str, Value] = {}
+    start = frame.snapshot()
     for index, parameter in enumerate(node.parameters):
         if index == 0 and receiver is not None:
             bound[parameter.name] = receiver
         else:
             key = (function.routine, parameter.name)
-            bound[parameter.name] = m.once(key, partial(_parameter, m, function, node, parameter, frame))
+            bound[parameter.name] = m.once(key, partial(_parameter, m, function, node, parameter, start))
     if isinstance(receiver, Instance):
         receiver.parameters[function.routine] = bound
     return bound
@@ -64,17 +65,17 @@ def _parameter(
     m.refuse_probe()
     if (described := m.world.hooks.parameter(m, function, parameter)) is not None:
         return described
-    kept = frame.kept if functions.is_constructor(function.routine) else None
+    is_constructor = functions.is_constructor(function.routine)
     unknown = provenance.parameter(m, function, node, parameter)
     is_switch = isinstance(parameter.default, ir.Constant) and isinstance(parameter.default.value, bool)
-    if kept and is_switch:
+    if is_constructor and frame.kept and is_switch:
         return Unknown("an option of its class", parameter.site, "setting", parameter.name)
 
     def pick(arguments: Arguments) -> Value:
         return functions.bind(m, function, node, arguments)[parameter.name]
 
     if _is_worth_following(m, node, parameter, frame) and (
-        value := from_callers(m, node.site, frame.level, pick, kept)
+        value := from_callers(m, node.site, frame.level, pick, frame.kept, constructs=is_constructor)
     ):
         return value
     if parameter.kind == "kwargs":
@@ -121,18 +122,16 @@ def _is_worth_following(m: Machine, node: ir.Function, parameter: ir.Parameter, 
 def _makes_an_object(frame: Frame) -> bool:
     """What a constructor is given is sent by later calls, whose roots join it to the rest."""
     is_constructor = frame.function is not None and functions.is_constructor(frame.function.routine)
-    return is_constructor or (frame.level > 0 and frame.kept is not Scope.SHARED)
+    return is_constructor or (frame.level > 0 and frame.kept is not Scope.SHARED and not frame.least_kept)
 
 
 def from_callers(
-    m: Machine, callee: Site, level: int, pick: Callable[[Arguments], Value], kept: Scope | None = None
+    m: Machine, callee: Site, level: int, pick: Callable[[Arguments], Value], kept: Scope, *, constructs: bool
 ) -> Value | None:
-    """What each caller passes, or None where no caller is seen. A constructor's arguments are `kept`."""
+    """What each caller passes, or None where no caller is seen. The callee uses it for `kept`."""
     if m.exhausted:
         return None
-    found = m.force(
-        m.once(("callers", callee), lambda: _find(m, callee, m.world.index.callers(callee), level, kept))
-    )
+    found = m.force(m.once(("callers", callee), partial(_find, m, callee, level, kept, constructs)))
     if not isinstance(found, Callers) or not found.calls:
         return None
     if len(found.calls) == 1:
@@ -144,10 +143,10 @@ def from_callers(
     return merging.choice(found.fork, [arm(arguments) for arguments in found.calls])
 
 
-def _find(m: Machine, callee: Site, sites: Sequence[CallSite], level: int, kept: Scope | None) -> Callers:
+def _find(m: Machine, callee: Site, level: int, kept: Scope, constructs: bool) -> Callers:
     """Callers beyond the budget are one unknown arm. What changes in them has a root of its own."""
     holders: dict[Definition, list[CallSite]] = {}
-    for one in sites:
+    for one in m.world.index.callers(callee):
         if definition := m.project.definition_at(one.site):
             holders.setdefault(definition, []).append(one)
     calls: list[Arguments] = []
@@ -158,10 +157,9 @@ def _find(m: Machine, callee: Site, sites: Sequence[CallSite], level: int, kept:
             break
         index = m.world.index
         may_send = bool(index.sending_calls(definition.site)) or not index.has_sends()
-        watch = _CallWatch(own, sends=kept is None and may_send)
-        outer = Frame(
-            None, kept=kept or Scope.SHARED, level=level + 1, doubtful=all(one.is_candidate for one in own)
-        )
+        watch = _CallWatch(own, sends=not constructs and may_send)
+        outer = Frame(None, kept=kept, level=level + 1, doubtful=all(one.is_candidate for one in own))
+        outer.least_kept = Scope.RUN if kept and not constructs else Scope.SHARED
         m.within(
             limits.STEPS_PER_CALLER,
             partial(m.force, m.later(partial(_run_caller, m, definition, outer, watch))),
@@ -225,7 +223,7 @@ def value_at(m: Machine, site: Site) -> Value:
     """The value of an expression in a function that nothing on this path calls."""
     definition, watch = m.project.definition_at(site), _ValueWatch(site)
     if definition is not None and not m.exhausted:
-        kept = Scope.SHARED if m.world.index.runs_each_turn(site) else Scope.CONVERSATION
+        kept = run_once.by_callers(m, site)
         m.visit(definition)
         watch.mark_towards(functions.body_of(definition), [site])
         functions.run_definition(m, definition, Frame(None, kept=kept, level=1), watch)

@@ -22,6 +22,7 @@ from prefixlint.interpreter import (
     objects,
     opaque,
     provenance,
+    run_once,
 )
 from prefixlint.interpreter.classes import ClassInfo, Field
 from prefixlint.interpreter.frame import Frame
@@ -221,7 +222,9 @@ def _declared(m: Machine, instance: Instance, name: str, site: Site) -> Value:
         index.carried_by_field(where, name)
     )
     is_given = is_material and index.is_given(where, name)
-    given = callers.from_callers(m, where, 1, pick, instance.maker.kept) if is_given else None
+    given = (
+        callers.from_callers(m, where, 1, pick, instance.maker.kept, constructs=True) if is_given else None
+    )
     options = [value for value in (default, given) if value is not None and value is not MISSING]
     if given is None or default is not MISSING:
         options.append(_unknown_field(instance, name, site))
@@ -274,7 +277,6 @@ def _run_method(
 ) -> Value:
     m.write(instance, Entries({name: old}))
     function = Function(method, Frame(owner.definition.module), owner, instance)
-    is_each_turn = method.definition is not None and m.world.index.runs_each_turn(method.definition.site)
-    outer = Frame(None, kept=Scope.SHARED if is_each_turn else Scope.CONVERSATION, level=1)
+    outer = Frame(None, kept=run_once.by_callers(m, (method.inline or method.definition or m).site), level=1)
     functions.run_uncalled(m, function, outer, {f"self.{name}"}, None)
     return m.entries(instance).known.get(name, old)

@@ -41,6 +41,8 @@ class Frame(Struct, eq=False):
     """Set in a class body, whose names are its members."""
     kept: Scope = Scope.SHARED
     """For how long a value made now is kept: SHARED where the code runs for each request."""
+    least_kept: Scope = Scope.SHARED
+    """Likewise within a loop that sends. It is RUN where the code that is called has such a loop itself."""
     stack: tuple[Routine, ...] = ()
     level: int = 0
     """How many callers up from the anchor."""

@@ -37,7 +37,7 @@ from prefixlint.interpreter.values import (
     Volatile,
 )
 from prefixlint.interpreter.watching import Watch
-from prefixlint.model.lifetime import Scope
+from prefixlint.model.lifetime import EACH_RUN, Scope
 from prefixlint.model.site import Site
 from prefixlint.source import ir
 from prefixlint.source.module import Definition
@@ -124,7 +124,8 @@ def _run(m: Machine, frame: Frame, node: ir.Function) -> Value:
     if node.is_generator:
         frame.yielded = m.new_list((), node.site)
     start = m.store
-    frame.kept = frame.kept or run_once.by_early_return(node)
+    if frame.kept in EACH_RUN:
+        frame.kept = run_once.by_early_return(node) or frame.kept
     if statements.run_block(m, frame, node.body):
         frame.returns.append(statements.here(m, frame))
     if not frame.returns:
@@ -216,10 +217,19 @@ def run_uncalled(
         routine.name in CONSTRUCTORS or "cached_property" in routine.decorators or _is_a_factory(function)
     ):
         frame.kept = frame.kept or m.world.index.lifetime(function.owner.definition.site)
+    frame.least_kept = outer.least_kept
+    if (
+        watch is not None
+        and watch.sending_loops & watch.hot
+        and not routine.inline
+        and frame.kept in EACH_RUN
+    ):
+        takes_steps = not (frame.least_kept or watch.sends_items) and m.world.index.answers_one_turn(
+            node.site
+        )
+        frame.kept = Scope.RUN if takes_steps else Scope.CONVERSATION
     frame.variables = (preset or {}) | callers.parameters(m, function, node, frame)
     frame.watch, frame.wants_result = watch, wants_result
-    if watch is not None and watch.sending_loops & watch.hot and not routine.inline:
-        frame.kept = frame.kept or (Scope.RUN if watch.answers_one_turn else Scope.CONVERSATION)
     material = m.world.material(frame)
     if routine.name in CONSTRUCTORS and watch is None:
         material = _without_fields(material)

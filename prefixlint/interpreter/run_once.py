@@ -1,36 +1,156 @@
-"""Code that guards itself against a second run. Each function says for how long what it makes is kept."""
+"""Code that stores a value now and then, for many requests to use. Each function says how long it is kept.
+
+A stored value is taken to be made anew on each turn only where nothing but a switch stands in the way:
+
+    if self.shows_the_time:
+        self.system = system_text()      # on each turn
+    if self.system is None or command == "/reset":
+        self.system = system_text()      # once for a conversation
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from functools import cache
 
 from prefixlint.interpreter import guards, relevance
 from prefixlint.interpreter.frame import Frame
+from prefixlint.interpreter.machine import Machine
+from prefixlint.interpreter.values import Instance
 from prefixlint.model.lifetime import Scope
+from prefixlint.model.site import Site
 from prefixlint.source import ir
-from prefixlint.source.syntax import dotted, statements, walk
+from prefixlint.source.syntax import blocks, dotted, last_name, statements, walk
 
 Block = tuple[ir.Stmt, ...]
 
+_ASKS_FOR_PRESENCE = ("isinstance", "hasattr", "getattr", "get")
 
-def by_test(frame: Frame, test: ir.Expr, body: Block) -> Scope:
-    """How long a block's values last, if it runs only once: `if self.text is None: self.text = ...`."""
-    match test:
-        case ir.Compare(operator="is", left=subject) | ir.Unary(operator="not", operand=subject):
-            pass
-        case ir.Compare(operator="not in", right=subject):
-            pass
-        case _:
+
+def by_test(m: Machine, frame: Frame, test: ir.Expr, body: Block, *, holds: bool) -> Scope:
+    """How long the values of an arm last, which runs when `test` is `holds`."""
+    written = frozenset[str]().union(*map(relevance.written, body))
+    calls_itself = any(map(_calls_own_method, statements(body)))
+    if not written and not calls_itself:
+        return Scope.SHARED
+    tested = _keys_in(test)
+    stored = {
+        key
+        for key in written
+        if key in frame.outer_names
+        or (key.startswith("self.") and (key in tested or key in m.world.material(frame)))
+        or (key in tested and _is_filled(key, test, body, holds))
+    }
+    if not (stored or calls_itself) or _is_standing(test, body, holds) or _holds_the_send(frame, body):
+        return Scope.SHARED
+    if not stored.isdisjoint(frame.outer_names):
+        return Scope.PROCESS
+    is_own = all(key.startswith("self.") for key in stored)
+    return Scope.SHARED if is_own and _is_made_for_the_request(frame) else Scope.CONVERSATION
+
+
+def by_assignment(frame: Frame, statement: ir.Assign) -> Scope:
+    """For a global, and for `self.text = self.text or build()`."""
+    target, value = statement.targets[0], statement.value
+    if frame.outer_names.get(dotted(target)) is False:
+        return Scope.PROCESS
+    first = value.operands[0] if isinstance(value, ir.Operation) and value.operator == "or" else None
+    is_filled = first is not None and not isinstance(target, ir.Name) and dotted(first) == dotted(target)
+    return Scope.CONVERSATION if is_filled else Scope.SHARED
+
+
+def by_callers(m: Machine, site: Site) -> Scope:
+    """How long what the function around a site stores lasts, by whether each turn is seen to call it."""
+    for way in m.world.index.turn_calls(site):
+        if not any(_is_occasional(m, call) for call in way):
             return Scope.SHARED
-    keys = {relevance.root_key(node) for node in walk(subject) if isinstance(node, ir.Name | ir.Attribute)}
-    for statement in body:
-        for key in sorted(keys & relevance.written(statement)):
-            if key.startswith("self.") or key in relevance.summary(statement).mutates:
-                return Scope.CONVERSATION
-            if key in frame.outer_names:
-                return Scope.PROCESS
-    return Scope.SHARED
+    return Scope.CONVERSATION
+
+
+def _is_occasional(m: Machine, call: Site) -> bool:
+    """Whether a call lies in an arm that needs an event, and that the requests of the turn lie outside of."""
+    definition = m.project.definition_at(call)
+    if definition is None:
+        return False
+    function = m.world.routine(definition).node
+    if function is None or by_early_return(function):
+        return function is not None
+    sends = m.world.index.sending_calls(definition.site)
+    others = [one for one in sends if (one.line, one.column) != (call.line, call.column)]
+    for statement in (one for one in statements(function.body) if one.site.holds(call)):
+        if len(others) < len(sends) and all(map(statement.site.holds, others)):
+            continue  # The call is itself one of the turn's requests.
+        for test, body, holds in _arms_of(statement):
+            inside = [any(one.site.holds(site) for one in body) for site in (call, *others)]
+            if inside[0] and not any(inside[1:]) and not _is_standing(test, body, holds):
+                return True
+    return False
+
+
+def _arms_of(statement: ir.Stmt) -> Iterator[tuple[ir.Expr, Block, bool]]:
+    if isinstance(statement, ir.If):
+        yield from ((test, body, True) for test, body in statement.arms)
+        yield statement.arms[-1][0], statement.otherwise, False
+
+
+def _keys_in(test: ir.Expr) -> set[str]:
+    return {relevance.root_key(node) for node in walk(test) if isinstance(node, ir.Name | ir.Attribute)}
+
+
+def _calls_own_method(statement: ir.Stmt) -> bool:
+    call = statement.value if isinstance(statement, ir.Evaluate) else None
+    return isinstance(call, ir.Call) and dotted(call) == f"self.{last_name(call.function)}"
+
+
+def _is_filled(key: str, test: ir.Expr, body: Block, holds: bool) -> bool:
+    """Whether the arm changes an object that it has found lacking, as `if not session.prompt:` does."""
+    is_changed = any(key in relevance.summary(statement).mutates for statement in body)
+    return is_changed and _finds(test, holds, {key}) is False
+
+
+def _is_standing(test: ir.Expr, body: Block, holds: bool) -> bool:
+    """Whether a test that has let an arm run will do so on the next turn too."""
+    own = [one for one in body if not blocks(one)]
+    assigned = {dotted(target) for one in own if isinstance(one, ir.Assign) for target in one.targets}
+    is_reset = any(dotted(one) in assigned for one in walk(test) if isinstance(one, ir.Attribute))
+    changed = {key for one in own for key in relevance.summary(one).mutates}
+    return not is_reset and _finds(test, holds, changed) is True
+
+
+def _finds(test: ir.Expr, holds: bool, changed: Set[str]) -> bool | None:
+    """True if a test finds something there or switched on, False if it finds it lacking, and else None."""
+    match test:
+        case ir.Name() | ir.Attribute() | ir.Subscript() | ir.Walrus():
+            return holds
+        case ir.Call() if last_name(test.function) in _ASKS_FOR_PRESENCE:
+            return holds
+        case ir.Unary(operator="not"):
+            return _finds(test.operand, not holds, changed)
+        case ir.Compare(operator="is" | "==" | "is not" | "!=", right=ir.Constant(value=None | 0 | "")):
+            return holds is (test.operator in ("is not", "!="))
+        case ir.Compare(operator="==" | "in" | ">" | "!=" | "not in") if _keys_in(test) & changed:
+            return holds is (test.operator in ("==", "in", ">"))
+        case ir.Operation(operator="and" | "or"):
+            found = {_finds(one, holds, changed) for one in test.operands}
+            needs_all = (test.operator == "and") is holds
+            return next(
+                one for one in ((False, None, True) if needs_all else (True, False, None)) if one in found
+            )
+    return None
+
+
+def _holds_the_send(frame: Frame, body: Block) -> bool:
+    watch = frame.watch
+    if watch is None or not any(one in watch.hot for one in body):
+        return False
+    calls = (node for node in watch.watched if isinstance(node, ir.Call) and watch.sends(node))
+    return any(one.site.holds(call.site) for call in calls for one in body)
+
+
+def _is_made_for_the_request(frame: Frame) -> bool:
+    """Whether `self` is an object, such as a builder, that does not outlive the request."""
+    receiver = frame.function and frame.function.receiver
+    return isinstance(receiver, Instance) and receiver.arguments is not None and not receiver.maker.kept
 
 
 @cache
@@ -38,7 +158,7 @@ def by_early_return(function: ir.Function) -> Scope:
     """How long a function's values last, if it opens with `if self.ready: return` and then sets that flag."""
     flags = {
         name
-        for test, block in _arms(function.body)
+        for test, block in _guards(function.body)
         if block and isinstance(block[-1], ir.Return)
         for name, arm in guards.present_when(test)
         if arm == 0
@@ -55,10 +175,10 @@ def by_early_return(function: ir.Function) -> Scope:
     return Scope.PROCESS if kept & shared else Scope.SHARED
 
 
-def _arms(body: Block) -> Iterator[tuple[ir.Expr, Block]]:
+def _guards(body: Block) -> Iterator[tuple[ir.Expr, Block]]:
     """The test and first block of each `if` that every run of a block meets."""
     for statement in body:
         if isinstance(statement, ir.If):
             yield statement.arms[0]
         elif isinstance(statement, ir.With):
-            yield from _arms(statement.body)
+            yield from _guards(statement.body)

@@ -26,7 +26,6 @@ from prefixlint.interpreter.values import (
     leaves,
 )
 from prefixlint.interpreter.watching import COUNTERS
-from prefixlint.model.lifetime import Scope
 from prefixlint.model.site import Site
 from prefixlint.source import ir
 from prefixlint.source.syntax import dotted
@@ -36,9 +35,10 @@ def run(m: Machine, frame: Frame, loop: ir.For | ir.While, one_pass: Callable[[]
     """Run a loop that sends twice: once to learn what a pass adds, then as a later pass that sends it."""
     watch = frame.watch
     assert watch is not None
-    kept, frame.kept = frame.kept, Scope.SHARED
+    kept, frame.kept = frame.kept, frame.least_kept
     forget_counters(frame, loop, sending=True)
-    turns = Repeat((), source=Unknown("earlier turns", loop.site, "loop"), grows_here=True)
+    # To a loop further in, what this one has added is a history that is handed to it.
+    turns = Repeat((), source=Unknown("earlier turns", loop.site, "loop"), grows_here=not frame.least_kept)
     rehearsing, watch.rehearsing, returns = watch.rehearsing, True, len(frame.returns)
     loops.repeat(m, frame, turns, one_pass, loop.site)
     watch.rehearsing = rehearsing

@@ -25,9 +25,9 @@ from prefixlint.interpreter import (
 from prefixlint.interpreter.frame import Exit, Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import MISSING, NONE, Class, Dict, Fork, List, Unknown, Value, computed
-from prefixlint.model.lifetime import Scope
+from prefixlint.model.lifetime import EACH_RUN
 from prefixlint.source import ir
-from prefixlint.source.syntax import dotted, statements
+from prefixlint.source.syntax import statements
 
 Block = tuple[ir.Stmt, ...]
 
@@ -154,19 +154,19 @@ def _if(m: Machine, frame: Frame, statement: ir.If, first: int = 0) -> bool:
         nested_effects.run_in(m, frame, test)
         decided = conditions.decide(m, frame, test)
         if decided:
-            return _run_arm(m, frame, test, body)
+            return _run_arm(m, frame, test, body, holds=True)
         if decided is None:
             break
     else:
-        return run_block(m, frame, statement.otherwise)
-    arms = (lambda: _run_arm(m, frame, test, body), lambda: _if(m, frame, statement, index + 1))
+        return _run_arm(m, frame, statement.arms[-1][0], statement.otherwise, holds=False)
+    arms = (lambda: _run_arm(m, frame, test, body, holds=True), lambda: _if(m, frame, statement, index + 1))
     return run_arms(m, frame, *conditions.either(m, frame, test, *arms))
 
 
-def _run_arm(m: Machine, frame: Frame, test: ir.Expr, body: Block) -> bool:
+def _run_arm(m: Machine, frame: Frame, test: ir.Expr, body: Block, *, holds: bool) -> bool:
     kept = frame.kept
-    if kept is Scope.SHARED:
-        frame.kept = run_once.by_test(frame, test, body)
+    if body and kept in EACH_RUN:
+        frame.kept = run_once.by_test(m, frame, test, body, holds=holds) or kept
     goes_on = run_block(m, frame, body)
     frame.kept = kept
     return goes_on
@@ -197,8 +197,8 @@ def _assign(m: Machine, frame: Frame, statement: ir.Assign) -> bool:
     if statement.value is None:
         return True
     kept = frame.kept
-    if kept is Scope.SHARED and frame.outer_names.get(dotted(statement.targets[0])) is False:
-        frame.kept = Scope.PROCESS
+    if kept in EACH_RUN:
+        frame.kept = run_once.by_assignment(frame, statement) or kept
     value = value_with_effects(m, frame, statement, statement.value)
     frame.kept = kept
     if statement.annotation is not None and not isinstance(statement.value, ir.Display | ir.DictDisplay):

@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Sequence
-from functools import cache
 from typing import TYPE_CHECKING
 
 from prefixlint.interpreter.values import Arguments, Function, Value
 from prefixlint.model.site import Site
 from prefixlint.source import ir
-from prefixlint.source.syntax import children, dotted, last_name, walk
+from prefixlint.source.syntax import children, dotted
 
 if TYPE_CHECKING:
     from prefixlint.interpreter.frame import Frame
     from prefixlint.interpreter.machine import Machine
 
-_WAITS_FOR_A_USER = re.compile(r"input$|^(?:prompt|prompt_async|ask|readline|listen|recv|receive\w*)$")
 COUNTERS = ("range", "count", "itertools.count")
 
 
@@ -40,9 +37,11 @@ class Watch:
         """Set during the pass that only learns what a loop adds."""
 
     @property
-    def answers_one_turn(self) -> bool:
-        """Whether the loops that send take the model's steps, and not the turns of a user or a stream."""
-        return all(map(_takes_steps, self.sending_loops))
+    def sends_items(self) -> bool:
+        """Whether a loop that sends goes through a collection or a stream, and does not count steps."""
+        return any(
+            isinstance(one, ir.For) and dotted(one.iterable) not in COUNTERS for one in self.sending_loops
+        )
 
     def wants(self, node: ir.Node) -> bool:
         raise NotImplementedError
@@ -93,14 +92,6 @@ class Watch:
             if isinstance(node, ir.Comprehension):
                 self.items.update(dotted(clause.target) for clause in node.clauses)
         return is_hot
-
-
-@cache
-def _takes_steps(loop: ir.Node) -> bool:
-    if isinstance(loop, ir.For):
-        return dotted(loop.iterable) in COUNTERS
-    calls = (last_name(node.function) for node in walk(loop) if isinstance(node, ir.Call))
-    return not any(map(_WAITS_FOR_A_USER.search, calls))
 
 
 def _always_leaves(body: tuple[ir.Stmt, ...]) -> bool:

@@ -25,5 +25,7 @@ class Reuse(IntEnum):
     UNKNOWN = 1
     ONCE = 2
     """Every way to it is seen, and runs once in a process."""
-    NEVER = 3
+    UNSEEN = 3
+    """The project's calls to a model are seen, and no way from this text to any of them is."""
+    NEVER = 4
     """It is private to the project, and nothing there mentions it."""

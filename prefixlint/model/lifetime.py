@@ -27,6 +27,9 @@ class Scope(IntEnum):
     """The steps of one tool loop. That is a conversation, unless the loop is handed earlier turns."""
 
 
+EACH_RUN = (Scope.SHARED, Scope.RUN)
+"""The scopes of code that runs again on a later turn."""
+
 Cadence = Literal["never", "day", "hour", "process", "user", "conversation", "minute", "request"]
 CADENCES: tuple[Cadence, ...] = (
     "never",

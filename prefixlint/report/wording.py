@@ -30,6 +30,7 @@ USE = {
     Reuse.REPEATED: "sent repeatedly",
     Reuse.UNKNOWN: "not known how often it is sent",
     Reuse.ONCE: "sent once in a process",
+    Reuse.UNSEEN: "not seen to be sent",
     Reuse.NEVER: "never sent",
 }
 

@@ -55,10 +55,11 @@ def write_messages(w: Writer, value: Value) -> None:
 
 def is_named_as_text(value: Value) -> bool:
     """Whether an unseen value is named as text, and not as a list of messages."""
-    if not isinstance(value, Unknown):
-        return False
-    is_listed = value.shadow or value.annotation == "list" or history.names_a_history(value.name)
-    return not is_listed and _TEXT_NAME.search(value.name.lower()) is not None
+    return isinstance(value, Unknown) and not is_listed(value) and bool(_TEXT_NAME.search(value.name.lower()))
+
+
+def is_listed(value: Unknown) -> bool:
+    return bool(value.shadow) or value.annotation == "list" or history.names_a_history(value.name)
 
 
 def _write_run(w: Writer, items: Items) -> None:

@@ -17,6 +17,7 @@ from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import MISSING, Arguments, Instance, Lazy, Value
 from prefixlint.interpreter.world import World
 from prefixlint.model.facts import Evidence, Reuse
+from prefixlint.model.lifetime import Scope
 from prefixlint.model.request import JSON_PARTS, Anchor, Piece, Request
 from prefixlint.model.site import Site
 from prefixlint.requests import (
@@ -70,8 +71,9 @@ def rebuild(world: World, root: Root) -> list[Request]:
     watch = _AnchorWatch(m, root)
     m.last_climb = _last_climb(watch)
     if (watch.hot or watch.wants_result) and not watch.holds_only_notices():
+        kept = world.index.made_for(root.site)
         try:
-            functions.run_definition(m, root, Frame(None, kept=world.index.made_for(root.site)), watch)
+            functions.run_definition(m, root, Frame(None, kept=kept, least_kept=kept and Scope.RUN), watch)
         except RunawayError:
             rest = Piece("unknown", "system", 1, 1, m.out_of_budget(root.site).reason, root.site)
             watch.requests.append(Request(root.site, Anchor.CALL, (rest,), may_be_marked=True))
@@ -90,22 +92,20 @@ def _last_climb(watch: AnchorFinder) -> int:
 
 def _linked(world: World, request: Request, root: Site, handed: Set[Site]) -> Request:
     """With the calls that can send it, how that is known, and whether it is sent again."""
-    index, site = world.index, request.site
+    index, site, is_stray = world.index, request.site, False
     if request.anchor is Anchor.CALL or (request.sent and request.link is Evidence.NAME):
         request = replace(request, sent=request.sent or (site,), link=Evidence.TRACED)
     elif not request.sent:
         reach = index.reach(site)
         # That a text reaches a call does not say that it stands where its name suggests.
         opens = next((piece.part for piece in request.pieces), "") == "system"
-        is_placed = request.anchor >= Anchor.PART or (reach is not None and (reach.is_system or not opens))
-        # A description may also be sent in a system text that lists the tools.
-        as_tools = {"tools"} if request.anchor is Anchor.NAME else {*TOOLS, *SYSTEM}
-        is_stray = (
-            as_tools.isdisjoint(reach.sorts if reach else ())
-            and index.has_sends()
-            and all(one.part in JSON_PARTS for one in request.pieces)
+        is_routed = reach is not None and (reach.is_system or not opens)
+        is_stray = request.anchor < Anchor.MESSAGES and not (reach and reach.sends) and index.has_sends()
+        link = (
+            Evidence.INFERRED
+            if (is_routed or request.anchor >= Anchor.PART) and not is_stray
+            else Evidence.NAME
         )
-        link = Evidence.INFERRED if is_placed and not is_stray else Evidence.NAME
         request = replace(request, sent=reach.sends if reach else (), link=link)
         if reach and reach.takes_tools and opens and request.anchor is Anchor.MESSAGES and site not in handed:
             tools = Piece("fixed", "tools", 0, 0, "tools that may be added on the way", site)
@@ -116,12 +116,19 @@ def _linked(world: World, request: Request, root: Site, handed: Set[Site]) -> Re
     # Only what a function gives back or stores needs a caller. It may send the rest by an unknown client.
     is_unused = request.anchor < Anchor.MESSAGES and site == root and index.is_unused(site)
     reuse = Reuse.NEVER if is_unused else index.reuse(request.caller or site)
-    if reuse is not Reuse.NEVER and any(piece.kind == "history" for piece in request.pieces):
+    if reuse is not Reuse.NEVER and is_stray and not _is_a_schema(request):
+        reuse = Reuse.UNSEEN
+    elif reuse is not Reuse.NEVER and any(piece.kind == "history" for piece in request.pieces):
         reuse = Reuse.REPEATED
     elif reuse is not Reuse.NEVER and request.anchor < Anchor.MESSAGES and request.sent:
         # A text that is built once is sent as often as the calls that it is kept for.
         reuse = min(reuse, *map(index.reuse, request.sent))
     return replace(request, reuse=reuse)
+
+
+def _is_a_schema(request: Request) -> bool:
+    """Whether it has the shape of a tool's schema, which is written for nothing but a model."""
+    return request.anchor is Anchor.PART and all(one.part in JSON_PARTS for one in request.pieces)
 
 
 class _AnchorWatch(AnchorFinder):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import starmap
+from itertools import starmap, takewhile
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from prefixlint.interpreter import limits
 from prefixlint.interpreter.values import Fork
 from prefixlint.model.lifetime import Lifetime, Scope
-from prefixlint.model.request import Piece, Request
+from prefixlint.model.request import INPUT_RULE, Piece, Request
 from prefixlint.model.site import Site
 from prefixlint.requests.defaults import default_arms
 from prefixlint.requests.pieces import Writer
@@ -43,7 +43,7 @@ def split(w: Writer, request: Request, models: tuple[Piece, ...] = ()) -> list[R
     return [
         replace(
             request,
-            pieces=_with_runs_as_turns(one.pieces),
+            pieces=_with_runs_as_turns(_with_steps(one.pieces)),
             cache_key=one.cache_key,
             caller=one.caller,
             model=_model(w, one),
@@ -51,6 +51,27 @@ def split(w: Writer, request: Request, models: tuple[Piece, ...] = ()) -> list[R
         )
         for one in done
     ]
+
+
+def _with_steps(pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
+    """The pieces, where a history right behind the newest question is the steps towards its answer."""
+
+    def follows_the_question(index: int, history: Piece) -> bool:
+        before = [one for one in pieces[:index] if one.kind != "history" and one.meets(history)]
+        opening = takewhile(lambda one: one.part == "user", reversed(before))
+        later = (one for one in pieces[index:] if one.part == "user" and one.meets(history))
+        return any(map(_is_input, opening)) and not any(one.kind in ("hole", "unknown") for one in later)
+
+    return tuple(
+        replace(piece, grows_here=True)
+        if piece.is_earlier_turns and follows_the_question(index, piece)
+        else piece
+        for index, piece in enumerate(pieces)
+    )
+
+
+def _is_input(piece: Piece) -> bool:
+    return piece.hole is not None and piece.hole.rule == INPUT_RULE
 
 
 def _with_runs_as_turns(pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:

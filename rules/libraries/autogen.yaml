@@ -9,7 +9,7 @@ objects:
     tools: [tools, {when: [workbench, handoffs], built-in: true}]
     schema: [output_content_type]
     system: [system_message]
-    messages: [{history: true}, run.task]
+    messages: [{history: steps, remembers: [model_context]}, run.task]
     # A model client may place markers. Their package was not read.
     may-be-marked: true
   - {names: [autogen_ext.models.openai.OpenAIChatCompletionClient], platform: openai}

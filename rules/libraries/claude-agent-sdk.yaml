@@ -20,7 +20,7 @@ objects:
           changes: conversation
           advice: set `exclude_dynamic_sections` in the preset, which moves it to the first user message
       - system_prompt.append
-    messages: [{history: true}, run.prompt]
+    messages: [{history: steps, remembers: [resume, continue_conversation]}, run.prompt]
     may-be-marked: true
   - names: [claude_agent_sdk.AgentDefinition]
     positional: [description, prompt]

@@ -24,7 +24,7 @@ objects:
           changes: day
           format: date_format
           advice: leave `date_format` at the date alone, and put a finer time in the task
-    messages: [{history: true}, run.messages]
+    messages: [{history: steps}, run.messages]
     variables: [run.inputs, run.each.*]
     may-be-marked: true
   # The task opens the conversation, and the agent's steps follow it.

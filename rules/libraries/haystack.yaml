@@ -27,6 +27,6 @@ objects:
     model: [chat_generator]
     tools: [tools]
     system: [{path: system_prompt, syntax: [jinja]}]
-    messages: [{path: run.messages, history: true}, {path: user_prompt, syntax: [jinja]}]
+    messages: [{path: run.messages, history: steps}, {path: user_prompt, syntax: [jinja]}]
     variables: [run]
     may-be-marked: true

@@ -160,7 +160,7 @@ objects:
     middleware: middleware
     system: [system_prompt]
     # `messages` are the earlier turns, as the middleware leaves them.
-    messages: [{path: messages, history: true}, run.input.messages]
+    messages: [{path: messages, history: steps, remembers: [checkpointer]}, run.input.messages]
     cache-key: [{path: middleware, holds: [OpenAIPromptCachingMiddleware], inner: prompt_cache_key}]
     marker-option: "`AnthropicPromptCachingMiddleware` or `BedrockPromptCachingMiddleware` in `middleware`"
     adds-markers: [{mentions: [AnthropicPromptCachingMiddleware, BedrockPromptCachingMiddleware]}]
@@ -176,5 +176,5 @@ objects:
     runs: *graph-runs
     tools: [tools]
     system: [prompt]
-    messages: [{path: pre_model_hook, inner: llm_input_messages, history: true}, run.input.messages]
+    messages: [{path: pre_model_hook, inner: llm_input_messages, history: steps, remembers: [checkpointer]}, run.input.messages]
     adds-markers: [pre_model_hook]

@@ -59,7 +59,7 @@ objects:
           advice: set `insert_method="user"` on the memory
       - system_prompt
     # `state_prompt` wraps the user message.
-    messages: [{path: run.chat_history, history: true}, {path: state_prompt, syntax: [braces]}, run.user_msg]
+    messages: [{path: run.chat_history, history: steps, remembers: [run.memory, run.ctx]}, {path: state_prompt, syntax: [braces]}, run.user_msg]
     adds-markers: *markers
   - &engine
     methods: [as_chat_engine]

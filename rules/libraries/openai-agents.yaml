@@ -16,7 +16,7 @@ objects:
     tools: [tools, {when: [handoffs, mcp_servers], built-in: true}]
     schema: [output_type]
     system: [instructions]
-    messages: [{history: true}, run.input]
+    messages: [{history: steps, remembers: [run.session, run.previous_response_id, run.conversation_id]}, run.input]
     cache-key:
       - model_settings.extra_args.prompt_cache_key
       - model_settings.extra_body.prompt_cache_key

@@ -33,7 +33,7 @@ objects:
     messages: &messages
       # A run with no earlier turns and no tools is one request.
       - path: run.message_history
-        history: true
+        history: steps
         when: [{path: run.message_history, if-unseen: true}, tools, toolsets, capabilities, {mentions: [tool]}]
       - {decorator: system_prompt, when: *appends}
       - {decorator: instructions, when: *appends}

@@ -41,7 +41,7 @@ objects:
     model: [service]
     tools: [{when: [plugins], built-in: true}]
     system: [{path: instructions, syntax: [semantic-kernel]}]
-    messages: [{history: true}, run.messages]
+    messages: [{history: steps, remembers: [run.thread]}, run.messages]
     variables: [arguments, run.arguments]
     plugins: *time
     may-be-marked: true

@@ -11,7 +11,7 @@ objects:
       - {path: prompt_templates.system_prompt, syntax: [jinja]}
       - {built-in: true, unless: [prompt_templates.system_prompt]}
       - instructions
-    messages: [{history: true}, run.task]
+    messages: [{history: steps}, run.task]
     # The package has no way to place a marker, but a model's options may.
     may-be-marked: true
   - names: [smolagents.LiteLLMModel, smolagents.OpenAIModel, smolagents.OpenAIServerModel,

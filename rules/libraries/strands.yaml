@@ -10,7 +10,7 @@ objects:
     system: [system_prompt]
     # A ContextInjector writes into the newest user message.
     messages:
-      - {path: messages, history: true}
+      - {path: messages, history: steps, remembers: [session_manager]}
       - {path: plugins, holds: [ContextInjector], inner: render_content}
       - run.prompt
     cache-key: [model.cache_config.cache_key]

@@ -25,6 +25,8 @@ keeps-text: [aformat, cleandoc, compile, dedent, dump, dumps, fill, format_messa
 parses: [abs, float, int, literal_eval, loads, max, min, model_validate, model_validate_json, repr, round, sum]
 # Functions that give what a file holds.
 reads-files: [get_template, load, open, read, read_text, safe_load]
+# Calls that wait for what a user says, besides `input` and names that end in `_input`.
+waits: [prompt, prompt_async, ask, readline, listen, recv, receive, receive_text, receive_json]
 # Decorators of functions that run for each request or message.
 handlers: [get, post, put, patch, route, api_route, websocket, task, shared_task, event, listener, "on", on_message,
            message, message_handler, entrypoint]

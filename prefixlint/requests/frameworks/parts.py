@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from prefixlint.catalog.layouts import Injection, Layout, Part, Parts
 from prefixlint.catalog.libraries import Object, Template
 from prefixlint.interpreter import sequences
-from prefixlint.interpreter.values import MISSING, Dict, List, Value, Volatile, map_items
+from prefixlint.interpreter.values import MISSING, Dict, List, Unknown, Value, Volatile, map_items
 from prefixlint.model.lifetime import Scope
 from prefixlint.model.site import Site
 from prefixlint.requests import messages, registrations
@@ -51,12 +51,24 @@ class PartWriter:
             if part.text and (values or not part.path):
                 self.w.add("text", part.text, self._site_of(part.path) or self.site)
             for value in values:
-                (messages.write_content if part.continues else write)(self.w, value)
+                if self.layout.takes_steps and self._is_a_task(part, value):
+                    self.w.start_message("user")
+                    messages.write_content(self.w, value)
+                else:
+                    (messages.write_content if part.continues else write)(self.w, value)
             if part.history and all(piece.kind != "history" for piece in self.w.pieces[start:]):
                 self._write_history(part, is_sure=bool(applies))
             else:
                 self._write_own(part, is_sure=bool(applies))
         return is_given
+
+    def _is_a_task(self, part: Part, value: Value) -> bool:
+        """Whether an agent is run on an unseen value that nothing shows to be a list of earlier turns."""
+        if part.history or not part.path.startswith("run.") or part.path.endswith("messages"):
+            return False
+        return all(
+            isinstance(one, Unknown) and not messages.is_listed(one) for one in self.w.m.options(value)
+        )
 
     def _applies(self, part: Part, root: Value) -> bool | None:
         # The library's own value is not assumed where an unseen argument may turn it off.
@@ -144,7 +156,8 @@ class PartWriter:
     def _write_history(self, part: Part, *, is_sure: bool) -> None:
         site = self._option_site(part)
         window = slots.hole_of(part.injects, site, is_sure=is_sure) if part.injects else None
-        messages.write_history(self.w, site, window)
+        is_own = part.history == "steps" and not options.met(self.w, self.root, part.remembers)
+        messages.write_history(self.w, site, window, grows_here=is_own)
 
     def _write_own(self, part: Part, *, is_sure: bool) -> None:
         """Write the text, marker or changing value that the library itself adds for a part."""

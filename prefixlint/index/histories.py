@@ -1,0 +1,74 @@
+"""Whether the requests that a text goes into have a history.
+
+One client often serves a chat and many single questions, so only the code on the text's own way counts.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Set
+
+from prefixlint.catalog.conventions import load_conventions
+from prefixlint.index.context import Context
+from prefixlint.index.facts import Call
+from prefixlint.index.flow import Node
+from prefixlint.index.routes import MESSAGES, SYSTEM, Routes
+from prefixlint.index.scopes import Scope
+
+
+def is_single_turn(routes: Routes, context: Context, scope: Scope, nodes: Iterable[Node]) -> bool:
+    """Whether nothing shows a history behind the system text that a scope puts into these nodes."""
+    order = list(dict.fromkeys(nodes))
+    seen = set(order)
+    for node in order:
+        if node.kind == "field":
+            return False  # What is stored is there for more than one request.
+        fresh = [one for one in routes.users.get(node, ()) if one not in seen and node.demand.sort in SYSTEM]
+        seen.update(fresh)
+        order += fresh
+    starts = [node for node in order if node.kind == "start"]
+    sends = [
+        routes.sends[node.subject - 1] for node in starts if isinstance(node.subject, int) and node.subject
+    ]
+    if not routes.sends_of(iter(order)):
+        return bool(starts) and all(any(map(_takes_one_question, node.scope.calls)) for node in starts)
+    way = {scope, *(node.scope for node in order)}
+    if any(send.is_declaration or send.receiver for send in sends) or any(
+        map(context.has_a_sending_loop, way)
+    ):
+        return False
+    return context.sending.issuperset(node.scope for node in order if node.demand.sort not in SYSTEM) and (
+        not has_earlier_turns(routes, way)
+    )
+
+
+def has_earlier_turns(routes: Routes, way: Set[Scope]) -> bool:
+    """Whether the messages of these scopes hold any that are stored, loaded, or handed in from further up."""
+    marks = [mark for scope in way for mark in routes.marks.get(scope, ()) if mark.demand.sort in MESSAGES]
+    supplied = {mark.node for mark in marks}
+    order = list(
+        dict.fromkeys(one for node in supplied if node.scope in way for one in (node, *routes.edges[node]))
+    )
+    seen = set(order)
+    for node in (one for one in order if one.demand.sort in MESSAGES):
+        scope, sources = node.scope, routes.edges[node]
+        if node.kind == "variable" and node.subject in scope.parameters and node.context is None:
+            if not any(one.scope in way for one in routes.graph.callers(scope)):
+                return True
+            sources = sources if any(_is_supplied(routes, node, one) for one in way) else []
+        elif node.kind == "field" or (isinstance(node.subject, Call) and routes.loads_messages(node)):
+            return True
+        fresh = [one for one in sources if one not in seen]
+        seen.update(fresh)
+        order += fresh
+    return not marks
+
+
+def _is_supplied(routes: Routes, parameter: Node, caller: Scope) -> bool:
+    return caller is not parameter.scope and any(
+        mark.node == parameter for mark in routes.marks.get(caller, ())
+    )
+
+
+def _takes_one_question(call: Call) -> bool:
+    words, names = load_conventions().arguments, {one.name for one in call.arguments}
+    return bool(names & words["system"] and names & words["question"] and not names & words["messages"])
