@@ -82,8 +82,8 @@ class Part(Facts, frozen=True):
     injects: Injection | None = None
     history: bool | Literal["steps"] = False
     """Earlier turns: those at `path` if it is given. `steps` are only those that this object has added."""
-    remembers: Conditions = ()
-    """When `steps` start with turns that are stored outside the object."""
+    remembers: tuple[str, ...] = ()
+    """The arguments by which `steps` start with turns that are stored outside the object."""
     continues: bool = False
     """In a list of messages, this part is appended to the previous message."""
     breakpoint: bool = False

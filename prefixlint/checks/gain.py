@@ -154,9 +154,11 @@ class _Estimate:
 
     @property
     def _is_in_a_section(self) -> bool:
-        """Whether a traced value has text behind it in what is only one section of a system prompt."""
+        """Whether a traced value stands in what is only one section of a system prompt, so that more follows."""
         is_traced = self.place.hole.evidence is Evidence.TRACED and not is_input(self.place.piece)
-        return self._request.anchor <= Anchor.NAME and is_traced and self.behind >= PUNCTUATION
+        request = self._request
+        is_inserted = request.is_fragment and request.is_single_turn and self.place.cadence in EACH_TURN
+        return request.anchor <= Anchor.NAME and is_traced and (self.behind >= PUNCTUATION or is_inserted)
 
     @cached_property
     def has_unseen_text(self) -> bool:

@@ -106,13 +106,17 @@ class Placement:
         )
 
     @property
+    def _may_open_a_chat(self) -> bool:
+        return self.is_start_only and not self.request.is_single_turn
+
+    @property
     def sees_history(self) -> bool:
         return bool(self._histories)
 
     @property
     def loses_history(self) -> bool:
         """Whether the value changes between turns, and stands ahead of a history that is seen or assumed."""
-        has_history = self.sees_history or (self.is_start_only and not is_input(self.piece))
+        has_history = self.sees_history or (self._may_open_a_chat and not is_input(self.piece))
         return has_history and self.cadence in EACH_TURN
 
     @property
@@ -120,7 +124,7 @@ class Placement:
         """Like `loses_history`, but also for an unstable order, which differs from worker to worker."""
         is_order = self.hole.rule == "unstable-order" and self.hole.evidence is Evidence.TRACED
         written = text_length(self.pieces) if is_order else 0
-        opens_a_chat = self.sees_history or (self.is_start_only and written > _NOTICE)
+        opens_a_chat = self.sees_history or (self._may_open_a_chat and written > _NOTICE)
         return self.loses_history or (is_order and opens_a_chat)
 
     def shared(self, *, history: bool) -> list[Piece]:

@@ -242,9 +242,10 @@ class Index(Linked):
             any(demand.sort == "tools" and not demand.path for send in sends for _, demand in send.arguments),
             tuple(sorted({mark.demand.sort for mark in marks})),
             any(mark.node in self._in_order for mark in marks),
-            all(mark.demand.sort in SYSTEM for mark in marks)
+            bool(system := [mark.node for mark in marks if mark.demand.sort in SYSTEM])
+            and not any(mark.demand.sort in MESSAGES for mark in marks)
             and scope is not None
-            and is_single_turn(self._routes, self._context, scope, (mark.node for mark in marks)),
+            and is_single_turn(self._routes, self._context, scope, system),
         )
 
     def trail(self, line: Site) -> list[Hop]:

@@ -240,6 +240,8 @@ class Request(Struct, frozen=True, dict=True):
     cache_key: tuple[Piece, ...] = ()
     may_be_marked: bool = False
     """Something on the way could add a breakpoint that is not among the pieces."""
+    is_single_turn: bool = False
+    """It was rebuilt without its calls, and nothing on the way to them shows a history."""
     is_fragment: bool = False
     """Too little to count as a prompt, unless something is found in it."""
     caller: Site | None = None

@@ -106,13 +106,15 @@ def _linked(world: World, request: Request, root: Site, handed: Set[Site]) -> Re
             if (is_routed or request.anchor >= Anchor.PART) and not is_stray
             else Evidence.NAME
         )
-        request = replace(request, sent=reach.sends if reach else (), link=link)
+        request = replace(
+            request,
+            sent=reach.sends if reach else (),
+            link=link,
+            is_single_turn=bool(reach and reach.is_single_turn),
+        )
         if reach and reach.takes_tools and opens and request.anchor is Anchor.MESSAGES and site not in handed:
             tools = Piece("fixed", "tools", 0, 0, "tools that may be added on the way", site)
             request = replace(request, pieces=(tools, *request.pieces))
-        if reach and reach.is_single_turn and all(piece.part == "system" for piece in request.pieces):
-            question = Piece("unknown", "user", -1, -1, "the question", site)
-            request = replace(request, pieces=(*request.pieces, question))
     # Only what a function gives back or stores needs a caller. It may send the rest by an unknown client.
     is_unused = request.anchor < Anchor.MESSAGES and site == root and index.is_unused(site)
     reuse = Reuse.NEVER if is_unused else index.reuse(request.caller or site)

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from prefixlint.interpreter import limits
 from prefixlint.interpreter.values import Fork
 from prefixlint.model.lifetime import Lifetime, Scope
-from prefixlint.model.request import INPUT_RULE, Piece, Request
+from prefixlint.model.request import INPUT_RULE, Anchor, Piece, Request, has_kind
 from prefixlint.model.site import Site
 from prefixlint.requests.defaults import default_arms
 from prefixlint.requests.pieces import Writer
@@ -43,7 +43,7 @@ def split(w: Writer, request: Request, models: tuple[Piece, ...] = ()) -> list[R
     return [
         replace(
             request,
-            pieces=_with_runs_as_turns(_with_steps(one.pieces)),
+            pieces=_with_runs_as_turns(_with_steps(one.pieces), request.anchor),
             cache_key=one.cache_key,
             caller=one.caller,
             model=_model(w, one),
@@ -74,22 +74,23 @@ def _is_input(piece: Piece) -> bool:
     return piece.hole is not None and piece.hole.rule == INPUT_RULE
 
 
-def _with_runs_as_turns(pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
+def _with_runs_as_turns(pieces: tuple[Piece, ...], anchor: Anchor) -> tuple[Piece, ...]:
     """The pieces, where a value that lasts for one run and stands ahead of a history is per turn.
 
-    A loop that is handed earlier turns runs once for each turn, and so does the code before it.
+    A loop that is handed earlier turns runs once for each turn, and so does the code before it. A run that
+    is seen to take no steps is one request.
     """
+    is_one_request = anchor is Anchor.CALL and not has_kind(pieces, "history")
     turns = [(index, piece) for index, piece in enumerate(pieces) if piece.is_earlier_turns]
 
     def as_seen(index: int, piece: Piece) -> Piece:
         hole = piece.hole
         if hole is None or hole.lifetime.scope is not Scope.RUN:
             return piece
-        if not any(index < later and piece.meets(history) for later, history in turns):
+        if not is_one_request and not any(index < at and piece.meets(history) for at, history in turns):
             return piece
-        return replace(
-            piece, hole=replace(hole, lifetime=Lifetime(hole.lifetime.period), confidence="medium")
-        )
+        sure = hole.confidence if is_one_request else "medium"
+        return replace(piece, hole=replace(hole, lifetime=Lifetime(hole.lifetime.period), confidence=sure))
 
     return tuple(starmap(as_seen, enumerate(pieces)))
 

@@ -156,7 +156,9 @@ class PartWriter:
     def _write_history(self, part: Part, *, is_sure: bool) -> None:
         site = self._option_site(part)
         window = slots.hole_of(part.injects, site, is_sure=is_sure) if part.injects else None
-        is_own = part.history == "steps" and not options.met(self.w, self.root, part.remembers)
+        is_run = not isinstance(self.w.m.force(options.at(self.w, self.root, "run")), Unknown)
+        stores = tuple(path for path in part.remembers if is_run or not path.startswith("run."))
+        is_own = part.history == "steps" and options.met(self.w, self.root, stores) is False
         messages.write_history(self.w, site, window, grows_here=is_own)
 
     def _write_own(self, part: Part, *, is_sure: bool) -> None:
