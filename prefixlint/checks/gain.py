@@ -154,7 +154,7 @@ class _Estimate:
 
     @property
     def _is_in_a_section(self) -> bool:
-        """Whether a traced value stands in what is only one section of a system prompt, so that more follows."""
+        """Whether a traced value stands in one section of a system prompt, so that more follows."""
         is_traced = self.place.hole.evidence is Evidence.TRACED and not is_input(self.place.piece)
         request = self._request
         is_inserted = request.is_fragment and request.is_single_turn and self.place.cadence in EACH_TURN

@@ -392,17 +392,21 @@ class Routes(Walk):
             or (write.kind == "put" and is_bounded)
         ):
             self.reshapings[scope, write.start, write.end] = None
-        is_late = write.kind in ("put", "grow") and write.field is not None and not self._opens(scope, write)
+        is_late = write.kind in ("put", "grow") and not self._opens(scope, write)
         self.entry(at, write, Demand("content" if is_edit else "late" if is_late else demand.sort))
 
     def _opens(self, scope: Scope, write: Write) -> bool:
-        """Whether a function that adds to a stored list is the one that makes it."""
-        same = (
-            one
-            for one in scope.writes[write.name]
-            if one.keys == write.keys and one.kind == "set" and isinstance(one.value, Group)
+        """Whether what is added to a list may be its first message, as the function makes the list itself."""
+        earlier = [one for one in scope.writes[write.name] if one.keys == write.keys and one is not write]
+        if write.is_at_start or (write.field is not None and scope.name in CONSTRUCTORS):
+            return True
+        if write.field is not None or write.name in scope.parameters:
+            return any(one.kind == "set" and isinstance(one.value, Group) for one in earlier)
+        ahead = (one.value for one in earlier if one.start < write.start and not scope.is_in_loop(one.start))
+        members = (one for value in ahead for one in getattr(value, "parts", (value,)))
+        return not any(
+            isinstance(one, Table) and self._roles.of_entries(one.entries) == "user" for one in members
         )
-        return scope.name in CONSTRUCTORS or any(same) or write.is_at_start
 
     def link_field(self, at: Cursor, instance: Instance, demand: Demand) -> None:
         """Of another object, a text takes only what its class defines. The rest is data."""

@@ -3,22 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Set
 from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from prefixlint.index.routes import SYSTEM, TOOLS
 from prefixlint.interpreter import functions, limits, objects
 from prefixlint.interpreter.budget import RunawayError
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import MISSING, Arguments, Instance, Lazy, Value
 from prefixlint.interpreter.world import World
-from prefixlint.model.facts import Evidence, Reuse
 from prefixlint.model.lifetime import Scope
-from prefixlint.model.request import JSON_PARTS, Anchor, Piece, Request
+from prefixlint.model.request import Anchor, Piece, Request
 from prefixlint.model.site import Site
 from prefixlint.requests import (
     framework_runs,
@@ -34,6 +31,7 @@ from prefixlint.requests.anchor_nodes import AnchorFinder
 from prefixlint.requests.anchor_roles import READINGS
 from prefixlint.requests.anchors import Root
 from prefixlint.requests.frameworks import hooks
+from prefixlint.requests.linking import linked
 from prefixlint.requests.pieces import Writer
 from prefixlint.semantics import dispatch
 from prefixlint.source import ir
@@ -78,7 +76,7 @@ def rebuild(world: World, root: Root) -> list[Request]:
             rest = Piece("unknown", "system", 1, 1, m.out_of_budget(root.site).reason, root.site)
             watch.requests.append(Request(root.site, Anchor.CALL, (rest,), may_be_marked=True))
     return [
-        _linked(world, one, root.site, {node.site for node in watch.origins})
+        linked(world, one, root.site, {node.site for node in watch.origins})
         for one in watch.requests + rewriting.requests_in(world, root)
     ]
 
@@ -88,49 +86,6 @@ def _last_climb(watch: AnchorFinder) -> int:
     if watch.adds_tools:
         return limits.LAST_READING
     return 0 if {"call", "body"}.isdisjoint(watch.roles.values()) else limits.LAST_CLIMB
-
-
-def _linked(world: World, request: Request, root: Site, handed: Set[Site]) -> Request:
-    """With the calls that can send it, how that is known, and whether it is sent again."""
-    index, site, is_stray = world.index, request.site, False
-    if request.anchor is Anchor.CALL or (request.sent and request.link is Evidence.NAME):
-        request = replace(request, sent=request.sent or (site,), link=Evidence.TRACED)
-    elif not request.sent:
-        reach = index.reach(site)
-        # That a text reaches a call does not say that it stands where its name suggests.
-        opens = next((piece.part for piece in request.pieces), "") == "system"
-        is_routed = reach is not None and (reach.is_system or not opens)
-        is_stray = request.anchor < Anchor.MESSAGES and not (reach and reach.sends) and index.has_sends()
-        link = (
-            Evidence.INFERRED
-            if (is_routed or request.anchor >= Anchor.PART) and not is_stray
-            else Evidence.NAME
-        )
-        request = replace(
-            request,
-            sent=reach.sends if reach else (),
-            link=link,
-            is_single_turn=bool(reach and reach.is_single_turn),
-        )
-        if reach and reach.takes_tools and opens and request.anchor is Anchor.MESSAGES and site not in handed:
-            tools = Piece("fixed", "tools", 0, 0, "tools that may be added on the way", site)
-            request = replace(request, pieces=(tools, *request.pieces))
-    # Only what a function gives back or stores needs a caller. It may send the rest by an unknown client.
-    is_unused = request.anchor < Anchor.MESSAGES and site == root and index.is_unused(site)
-    reuse = Reuse.NEVER if is_unused else index.reuse(request.caller or site)
-    if reuse is not Reuse.NEVER and is_stray and not _is_a_schema(request):
-        reuse = Reuse.UNSEEN
-    elif reuse is not Reuse.NEVER and any(piece.kind == "history" for piece in request.pieces):
-        reuse = Reuse.REPEATED
-    elif reuse is not Reuse.NEVER and request.anchor < Anchor.MESSAGES and request.sent:
-        # A text that is built once is sent as often as the calls that it is kept for.
-        reuse = min(reuse, *map(index.reuse, request.sent))
-    return replace(request, reuse=reuse)
-
-
-def _is_a_schema(request: Request) -> bool:
-    """Whether it has the shape of a tool's schema, which is written for nothing but a model."""
-    return request.anchor is Anchor.PART and all(one.part in JSON_PARTS for one in request.pieces)
 
 
 class _AnchorWatch(AnchorFinder):
