@@ -116,7 +116,7 @@ class SendFinder:
         keywords = {f"run.{one.name}" for one in call.arguments}
         arguments: dict[tuple[Entry, Demand], None] = {}
         receiver: dict[Demand, None] = {}
-        makers = (self._frameworks.constructors.find(name.rpartition(".")[0]) for name in names)
+        makers = [self._frameworks.constructors.find(name.rpartition(".")[0]) for name in names]
         takes_steps = set()
         is_template = all(isinstance(one, Template) for one in makers) and not _is_a_chain(scope, call)
         for library, row, run in self._runs.get(method, ()):
@@ -135,7 +135,8 @@ class SendFinder:
                 }
                 receiver |= {Demand("messages", (PIPED,)): None} if library.pipes else {}
                 takes_steps.add(row.takes_steps)
-        send = Send(scope, call, list(arguments), list(receiver), takes_steps=all(takes_steps))
+        is_an_agent = any(isinstance(one, Object) and one.takes_steps for one in makers) or all(takes_steps)
+        send = Send(scope, call, list(arguments), list(receiver), takes_steps=is_an_agent)
         return send if receiver and call.arguments else None
 
     def _uses(self, library: Library, module: Scope | None) -> bool:

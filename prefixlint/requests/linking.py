@@ -1,4 +1,4 @@
-"""Tying a rebuilt request to the calls that can send it: how well that is known, and whether it is sent again."""
+"""Tying a rebuilt request to the calls that can send it: how well that is known, and how often they run."""
 
 from __future__ import annotations
 
@@ -64,7 +64,7 @@ def _reuse(index: Index, request: Request, root: Site) -> Reuse:
     reuse = index.reuse(request.caller or request.site)
     if reuse is Reuse.NEVER:
         return reuse
-    is_a_schema = request.anchor is Anchor.PART and all(one.part in JSON_PARTS for one in request.pieces)
+    is_a_schema = all(one.part in JSON_PARTS for one in request.pieces)  # It is written only for a model.
     if request.link is Evidence.NAME and not is_a_schema and index.has_sends():
         return Reuse.UNSEEN
     if has_kind(request.pieces, "history"):
