@@ -179,7 +179,7 @@ def _chooses(w: PieceList, fork: Fork, arms: int, written: Sequence[Piece]) -> b
     depth, sent = len(w.path), [list[tuple[str, str]]() for _ in range(arms)]
     for piece in written:
         sent[piece.path[depth][1]].append((piece.kind, piece.text))
-    is_each_turn = w.m.site.holds(fork.site) or w.m.world.index.runs_each_turn(fork.site)
+    is_each_turn = w.m.site.holds(fork.site) or bool(w.m.world.index.turn_calls(fork.site))
     return is_each_turn and any(arm != sent[0] for arm in sent)
 
 
