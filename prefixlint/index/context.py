@@ -134,10 +134,27 @@ class Context:
 
     def kept_by_loops(self, scope: Scope) -> Kept:
         """For how long the loops of a scope go on sending what it has made ahead of them."""
-        loops = [one for one in scope.unit.loops if self.is_in_a_sending_loop(scope, one.start)]
-        if any(self._waits_for_a_user(scope, one) for one in loops):
+        offsets = [call.start for call in scope.calls if self.sends(call)]
+        loops = [one for one in scope.unit.loops if not one.ends_on_success]
+        loops = [one for one in loops if any(one.start <= offset < one.end for offset in offsets)]
+        # Where such loops nest, the inner one takes the steps and the outer one the turns.
+        is_nested = any(outer.start < one.start < outer.end for outer in loops for one in loops)
+        if is_nested or any(self._waits_for_a_user(scope, one) for one in loops):
             return Kept.CONVERSATION
         return Kept.RUN if loops else Kept.SHARED
+
+    def starts_a_conversation(self, scope: Scope) -> bool:
+        """Whether the first loop that sends, on some way down from a scope, takes a user's turns."""
+        order = [scope]
+        for one in order:
+            if (kept := self.kept_by_loops(one)) is Kept.CONVERSATION and one is not scope:
+                return True
+            calls = () if kept else filter(self.sends, one.calls)
+            below = (
+                each for call in calls for each in self._graph.targets(one, call) if not each.is_candidate
+            )
+            order += [each.scope for each in below if each.scope in self.sending and each.scope not in order]
+        return False
 
     def _waits_for_a_user(self, scope: Scope, loop: Loop) -> bool:
         """Whether a loop reads what a user says, itself or through a helper."""

@@ -21,7 +21,9 @@ def made_for(routes: Routes, context: Context, scope: Scope) -> Kept:
     by_callers = None if scope in context.sending else context.made_for(scope)
     if by_callers not in (None, Kept.SHARED, Kept.RUN):
         return by_callers
-    is_in_a_turn = scope in context.sending or by_callers is not None
+    is_in_a_turn = by_callers is not None or (
+        scope in context.sending and not context.starts_a_conversation(scope)
+    )
     keepers = set(_keepers(routes, context, scope, is_in_a_turn))
     return by_callers or (Kept.SHARED if Kept.SHARED in keepers else max(keepers, default=Kept.SHARED))
 

@@ -524,6 +524,18 @@ class Index(Linked):
         return scope is not None and self._context.is_unused(scope)
 
     @_question
+    def keeps_a_history(self, cls: Site) -> bool:
+        """Whether the objects of a class collect the turns of a conversation, and start with none."""
+        scope = self._scope(cls)
+        constructor = scope and self._graph.constructor(scope)
+        if not constructor:
+            return False
+        fields, variables = self._routes.fields, self._routes.variables.get(constructor, {})
+        is_given = any(Demand("messages") in variables.get(name, ()) for name in constructor.parameters)
+        own = (one.field.name for one in constructor.unit.writes if one.field)
+        return not is_given and any(Demand("messages") in fields.get(name, ()) for name in own)
+
+    @_question
     def lifetime(self, cls: Site) -> Kept:
         scope = self._scope(cls)
         return self._context.lifetime(scope) if scope else Kept.CONVERSATION

@@ -42,7 +42,7 @@ from prefixlint.interpreter.values import (
     library,
 )
 from prefixlint.interpreter.writers import Writer, from_earlier_calls, with_writers
-from prefixlint.model.lifetime import Scope
+from prefixlint.model.lifetime import EACH_RUN, Scope
 from prefixlint.model.site import Site
 from prefixlint.source import ir
 from prefixlint.source.syntax import last_name
@@ -260,10 +260,8 @@ def _constructed(m: Machine, instance: Instance, name: str, declared_value: Valu
             continue
         function = Function(found[1], Frame(found[0].definition.module), found[0], instance)
         maker = replace(instance.maker, stack=())
-        if maker.level and "late" in m.world.index.field_sorts(name):
-            maker.kept = (
-                maker.kept or Scope.CONVERSATION
-            )  # It lives for as long as the history that it holds.
+        if maker.level and maker.kept in EACH_RUN and m.world.index.keeps_a_history(found[0].definition.site):
+            maker.kept = Scope.CONVERSATION
         if instance.arguments is None:
             functions.run_uncalled(m, function, maker, seeds, None)
         else:
