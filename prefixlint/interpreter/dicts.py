@@ -109,8 +109,14 @@ def _any_value(m: Machine, entries: Entries, key: Value, default: Value, site: S
             value for value in (*stored, *options) if isinstance(m.probe(partial(m.force, value)), Cell)
         ]
         options.append(Unknown("looked up by a key that is not known", site))
-    if selectable := m.selectable(options, site):
-        return m.one_of(selectable, site, Unknown("a key that is not known", site, "derived", base=key))
+    test, selectable = (
+        Unknown("a key that is not known", site, "derived", base=key),
+        m.selectable(options, site),
+    )
+    if selectable and selectable is options and not (entries.pairs or entries.bases):
+        return merging.choice(m.picked_by(key, (*entries.known, len(options)), site, test), options)
+    if selectable:
+        return m.one_of(selectable, site, test)
     return Unknown("looked up by a key that is not known", site)
 
 

@@ -51,6 +51,7 @@ class Machine(Heap):
         """The messages and texts that are in a request already, so that a weaker anchor skips them."""
         self.flags: dict[Value, Fork] = {}
         """The fork on each variable that is tested, so that two tests of it go the same way."""
+        self._picks: dict[tuple[Value, Hashable], Fork] = {}
         self.expanding: set[Hashable] = set()
         self.asked: set[Value] = set()
         """This and `expanding` hold the values that are being examined, to stop at one that holds itself."""
@@ -220,6 +221,10 @@ class Machine(Heap):
             if isinstance(one, Lazy) and one.expr and self.world.index.carried(one.expr.site).is_drawn
         ]
         return changing and [*changing[: limits.CHOICE_ARMS], Unknown("another entry of a large table", site)]
+
+    def picked_by(self, key: Value, among: Hashable, site: Site, test: Value) -> Fork:
+        """The fork of an unknown index or key. All that it picks `among` the same positions go together."""
+        return self._picks.setdefault((self.force(key), among), Fork("variant", site, test))
 
     def one_of(self, values: Sequence[Value], site: Site, test: Value | None = None) -> Value:
         return merging.choice(Fork("variant", site, test), values)

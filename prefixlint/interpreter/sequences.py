@@ -215,6 +215,8 @@ def at(m: Machine, items: Items, index: int | None, site: Site, key: Value) -> V
         ):
             return Volatile(replace(item.cause, confidence="medium"))
         items = (item,) if index in (0, -1) else items
+    if index is None and key is not None and (whole := plain(items)) and len(whole) <= limits.CHOICE_ARMS:
+        return merging.choice(m.picked_by(key, len(whole), site, key), whole)
     if options := m.selectable(list(leaves(items)), site):
         return m.one_of(
             options, site, key if index is None else Unknown("a position that is not known", site)
@@ -253,7 +255,7 @@ def set_item(m: Machine, cell: List, key: Value, value: Value, frame: Frame) -> 
     items = contents(m, cell, frame)
     if index is None and plain(items) and len(items) <= limits.CHOICE_ARMS:
         arms = [(*items[:position], value, *items[position + 1 :]) for position in range(len(items))]
-        m.write(cell, merging.merge_items(arms, merging.Join(Fork("variant", cell.site, key))))
+        m.write(cell, merging.merge_items(arms, merging.Join(m.picked_by(key, len(items), cell.site, key))))
     else:
         m.write(cell, _replaced(items, index, (value,), cell.site))
 

@@ -10,7 +10,8 @@ from prefixlint.index.queries import Index, Reach
 from prefixlint.index.routes import SYSTEM, TOOLS
 from prefixlint.interpreter.world import World
 from prefixlint.model.facts import Evidence, Reuse
-from prefixlint.model.request import JSON_PARTS, Anchor, Piece, Request, has_kind
+from prefixlint.model.lifetime import Lifetime, Scope
+from prefixlint.model.request import JSON_PARTS, SHARED_PARTS, Anchor, Piece, Request, has_kind
 from prefixlint.model.site import Site
 
 
@@ -21,7 +22,20 @@ def linked(world: World, request: Request, root: Site, hand_offs: Set[Site]) -> 
         request = replace(request, sent=request.sent or (site,), link=Evidence.TRACED)
     elif not request.sent:
         request = _by_its_route(index, request, is_a_hand_off=site in hand_offs)
-    return replace(request, reuse=_reuse(index, request, root))
+    request = replace(request, reuse=_reuse(index, request, root))
+    return as_built_once(request) if request.link is Evidence.NAME and index.has_sends() else request
+
+
+def as_built_once(request: Request) -> Request:
+    """With the least that is known of a text whose use is not seen: each conversation makes it."""
+
+    def kept(piece: Piece) -> Piece:
+        hole = piece.hole
+        if hole is None or hole.lifetime.scope or piece.kind != "hole" or piece.part not in SHARED_PARTS:
+            return piece
+        return replace(piece, hole=replace(hole, lifetime=Lifetime(hole.lifetime.period, Scope.CONVERSATION)))
+
+    return replace(request, pieces=tuple(map(kept, request.pieces)))
 
 
 def _by_its_route(index: Index, request: Request, *, is_a_hand_off: bool) -> Request:

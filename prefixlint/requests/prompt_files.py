@@ -14,6 +14,7 @@ from prefixlint.interpreter.world import World
 from prefixlint.model.facts import Reuse
 from prefixlint.model.request import Anchor, Piece, Request, text_of
 from prefixlint.requests import messages, slot_tables
+from prefixlint.requests.linking import as_built_once
 from prefixlint.requests.pieces import ROLES, Writer
 from prefixlint.semantics import templates
 from prefixlint.source.project import Project
@@ -43,7 +44,7 @@ def requests_in(world: World, path: str) -> list[Request]:
     has_values = any(piece.hole for one in requests for piece in one.pieces)
     if has_values and world.index.has_sends() and not _is_named(world.project, path):
         return [replace(one, reuse=Reuse.NEVER) for one in requests]
-    return requests
+    return list(map(as_built_once, requests)) if has_values and world.index.has_sends() else requests
 
 
 def _is_named(project: Project, path: str) -> bool:
