@@ -8,7 +8,7 @@ from functools import cache, cached_property
 
 from prefixlint.catalog.conventions import load_conventions
 from prefixlint.index.call_graph import CallGraph
-from prefixlint.index.facts import Attr, Call, Loop, Write
+from prefixlint.index.facts import Attr, Call, Group, Loop, Write
 from prefixlint.index.scopes import CONSTRUCTORS, Scope
 from prefixlint.index.sends import Send
 from prefixlint.model.facts import Reuse
@@ -114,6 +114,8 @@ class Context:
     def turn_calls(self, scope: Scope) -> Iterator[tuple[Place, ...]]:
         """The chains of calls by which a turn gets to a scope. An empty one if a turn starts there."""
         if scope in self.sending and self.has_a_sending_loop(scope):
+            if self._takes_steps_of_a_turn(scope):
+                yield ()
             return  # What it stores ahead of the loop lasts for all passes.
         if scope in self.sending and not self._calls_of(scope):
             yield ()
@@ -122,7 +124,9 @@ class Context:
         for one, way in ways:
             for place in () if one.name in CONSTRUCTORS else self._calls_of(one):
                 above, offset = place
-                if above in self.sending and not self._kept_at(above, offset):
+                if above in self.sending and (
+                    not self._kept_at(above, offset) or self._takes_steps_of_a_turn(above)
+                ):
                     yield (*way, place)
                 elif above not in self.sending and above not in seen:
                     seen.add(above)
@@ -262,15 +266,57 @@ class Context:
             one.scope.kind != "function" and not one.scope.is_in_loop(one.call.start) for one in places
         ):
             return Kept.PROCESS
-        is_passing = all(
-            self.is_handler(one.scope)
-            and one.scope in self.sending
-            and not any(
-                write.keys and write.start <= one.call.start < write.end for write in one.scope.unit.writes
-            )
-            for one in places
+        is_passing = places and self._is_dropped([(one.scope, one.call.start) for one in places])
+        return Kept.RUN if is_passing else Kept.CONVERSATION
+
+    def _is_dropped(self, order: list[Place]) -> bool:
+        """Whether each of these calls makes an object for one turn, and nothing stores it."""
+        for scope, offset in order:
+            is_cached = any("cache" in name for name in scope.decorators)
+            if scope.kind != "function" or is_cached or _is_stored(scope, offset):
+                return False
+            if not self._is_a_turn(scope, offset):
+                is_kept = scope.name in CONSTRUCTORS or self.kept_by_loops(scope) is Kept.CONVERSATION
+                if is_kept or not (above := self._calls_of(scope)):
+                    return False
+                order += [place for place in above if place not in order]
+        return True
+
+    def _is_a_turn(self, scope: Scope, offset: int) -> bool:
+        """Whether a place runs once for each thing that a user says, and sends a request for it."""
+        if scope not in self.sending:
+            return False
+        loops = (one for one in scope.unit.loops if one.start <= offset < one.end)
+        return any(self._waits_for_a_user(scope, one) for one in loops) or (
+            self.is_handler(scope) and self.kept_by_loops(scope) is not Kept.CONVERSATION
         )
-        return Kept.RUN if places and is_passing else Kept.CONVERSATION
+
+    def _takes_steps_of_a_turn(self, method: Scope) -> bool:
+        """Whether a method with a tool loop is called on one object for each thing that a user says.
+
+        One that empties a field may well be starting a new conversation.
+        """
+        cls = method.owner
+        if cls is None or self.kept_by_loops(method) is not Kept.RUN or self.lifetime(cls) is Kept.RUN:
+            return False
+        own = (one.scope for call in method.calls for one in self._graph.targets(method, call))
+        writes = (write for one in (method, *own) if one.owner is cls for write in one.unit.writes)
+        if any(one.field and one.kind == "set" and isinstance(one.value, Group) for one in writes):
+            return False
+        return any(self._is_a_turn(*place) for one in self._above(method) for place in self._calls_of(one))
+
+
+def _is_stored(scope: Scope, offset: int) -> bool:
+    """Whether the result of a call goes into a field, a collection, a global or a call for effect."""
+    takers = [one for one in scope.unit.writes if one.start <= offset < one.end]
+    names = {one.name for one in takers if not one.keys}
+    takers += [one for one in scope.unit.writes if isinstance(one.value, str) and one.value in names]
+    handed = (one for call in scope.calls if call.is_statement for one in call.arguments)
+    if any(
+        one.start <= offset < one.end or (isinstance(one.value, str) and one.value in names) for one in handed
+    ):
+        return True
+    return any(one.keys or one.kind == "put" or one.name in scope.unit.outer_names for one in takers)
 
 
 def _is_super(callee: object) -> bool:

@@ -45,9 +45,10 @@ def has_earlier_turns(routes: Routes, way: Set[Scope]) -> bool:
     """Whether the messages of these scopes hold any that are stored, loaded, or handed in from further up."""
     marks = [mark for scope in way for mark in routes.marks.get(scope, ()) if mark.demand.sort in MESSAGES]
     supplied = {mark.node for mark in marks}
-    order = list(
-        dict.fromkeys(one for node in supplied if node.scope in way for one in (node, *routes.edges[node]))
-    )
+    own = (one for node in supplied if node.scope in way for one in (node, *routes.edges[node]))
+    # A callee's parameter is also supplied by other callers.
+    passed = (one for node in supplied for one in routes.edges[node] if _is_read_in(one, way))
+    order = list(dict.fromkeys((*own, *passed)))
     seen = set(order)
     for node in (one for one in order if one.demand.sort in MESSAGES):
         scope, sources = node.scope, routes.edges[node]
@@ -61,6 +62,12 @@ def has_earlier_turns(routes: Routes, way: Set[Scope]) -> bool:
         seen.update(fresh)
         order += fresh
     return not marks
+
+
+def _is_read_in(node: Node, way: Set[Scope]) -> bool:
+    if node.kind == "field":
+        return any(one.owner is node.scope and node.demand.path[0] in one.values for one in way)
+    return node.scope in way
 
 
 def _is_supplied(routes: Routes, parameter: Node, caller: Scope) -> bool:

@@ -532,7 +532,9 @@ class Index(Linked):
             return False
         fields, variables = self._routes.fields, self._routes.variables.get(constructor, {})
         is_given = any(Demand("messages") in variables.get(name, ()) for name in constructor.parameters)
-        own = (one.field.name for one in constructor.unit.writes if one.field)
+        made = (one.scope for call in constructor.calls for one in self._graph.targets(constructor, call))
+        parts = filter(None, (self._graph.constructor(one) for one in made if one.kind == "class"))
+        own = (one.field.name for part in (constructor, *parts) for one in part.unit.writes if one.field)
         return not is_given and any(Demand("messages") in fields.get(name, ()) for name in own)
 
     @_question

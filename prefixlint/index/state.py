@@ -110,7 +110,8 @@ def _steps(
             is_set_up = any(
                 isinstance(made.value, int) and not made.keys for made in above.writes.get(receiver, ())
             )
-            is_on_the_way = receiver == above.receiver or (is_a_turn(above, call.start) and not is_set_up)
+            is_own = receiver.partition(".")[0] == above.receiver
+            is_on_the_way = is_own or (is_a_turn(above, call.start) and not is_set_up)
             if is_on_the_way and not caller.is_candidate and call not in seen:
                 seen.add(call)
                 order.append((above, call.start, (*steps, above.site(call.start, call.end))))

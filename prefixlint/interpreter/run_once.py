@@ -24,7 +24,7 @@ from prefixlint.source.syntax import blocks, dotted, last_name, statements, walk
 
 Block = tuple[ir.Stmt, ...]
 
-_ASKS_FOR_PRESENCE = ("isinstance", "hasattr", "getattr", "get")
+_ASKS_FOR_PRESENCE = ("isinstance", "hasattr", "getattr", "get", "len", "strip")
 
 
 def by_test(m: Machine, frame: Frame, test: ir.Expr, body: Block, *, holds: bool) -> Scope:
@@ -123,6 +123,8 @@ def _finds(test: ir.Expr, holds: bool, changed: Set[str]) -> bool | None:
         case ir.Name() | ir.Attribute() | ir.Subscript() | ir.Walrus():
             return holds
         case ir.Call() if last_name(test.function) in _ASKS_FOR_PRESENCE:
+            return holds
+        case ir.Compare(operator=">", left=ir.Call(function=ir.Name(id="len")), right=ir.Constant(value=0)):
             return holds
         case ir.Unary(operator="not"):
             return _finds(test.operand, not holds, changed)

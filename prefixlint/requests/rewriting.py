@@ -22,6 +22,7 @@ _RESHAPES = re.compile(
     r"\[\w*: *-|\[-(?:[2-9]|\d\d)|len\([\w.]+\) *-|reversed\(|\.insert\(|maxlen|trim_messages\(|- *len\("
 )
 _RETURNS = re.compile(r"\breturn [\w\[]")
+_SETS_CONTENT = re.compile(r"""(?:\.content|\[["']content["']\]) = """)
 _OVER_A_FIELD = re.compile(r" in (?:\w+\()*self\.(\w+)")
 _LOOPS = re.compile(r"\bfor \w")
 
@@ -58,6 +59,7 @@ def _reach_of(world: World, definition: Definition) -> Reach | None:
     is_edited = any(
         "content." in index.sorts(definition.site, name) for name in index.material(definition.site)
     )
+    is_edited |= bool(_SETS_CONTENT.search(definition.text))
     is_in_place = is_edited or ("content" in definition.text and not _RETURNS.search(definition.text))
     calls = index.callers(definition.site) if is_in_place else ()
     callers = filter(None, (world.project.definition_at(call.site) for call in calls))
