@@ -18,22 +18,9 @@ from prefixlint.runner import analysis
 from prefixlint.runner.edition import edition
 from prefixlint.runner.stack import run_deep
 from prefixlint.runner.targets import Target
-from prefixlint.runner.tasks import TASKS_FILE
 from prefixlint.source.project import Project
 
 Progress = Callable[[int, int], None] | None
-
-
-class _PastFolder(Folder):
-    """The cache, with a table of tasks of its own. One table would be redone twice in every comparison."""
-
-    _OWN = f"{TASKS_FILE}-base"
-
-    def read(self, name: str) -> memoryview | None:
-        return (name == TASKS_FILE and super().read(self._OWN)) or super().read(name)
-
-    def write(self, files: dict[str, bytes]) -> None:
-        super().write({self._OWN if name == TASKS_FILE else name: data for name, data in files.items()})
 
 
 def analyse_deep(
@@ -43,9 +30,8 @@ def analyse_deep(
         cache = None
         if target.uses_cache:
             # What is kept is checked against the content, so a trial of a fix can draw on it too.
-            folder = _PastFolder if target.is_past else Folder
             is_kept = target.is_past or not project.overlay
-            cache = folder(target.root, edition(target.config.extend_rules), is_writable=is_kept)
+            cache = Folder(target.root, edition(target.config.extend_rules), is_writable=is_kept)
         return analysis.analyse(
             project,
             target.config,

@@ -12,6 +12,7 @@ from msgspec import Struct
 from prefixlint.cache.memory import Entry, Memory
 from prefixlint.cache.packing import pack, unpack
 from prefixlint.model.report import Skipped
+from prefixlint.runner.snapshots import Snapshots
 from prefixlint.runner.stack import collect_if_crowded
 from prefixlint.runner.workers import default_jobs, results_of
 from prefixlint.source import answers
@@ -20,8 +21,6 @@ from prefixlint.source.journal import Question
 from prefixlint.source.project import Project
 
 T = TypeVar("T")
-
-TASKS_FILE = "tasks"
 
 
 class Result(Struct, Generic[T]):
@@ -62,9 +61,11 @@ class Tasks:
     def __init__(self, project: Project, memory: Memory | None, jobs: int | None) -> None:
         self._project, self._memory, self._jobs = project, memory, jobs
         self._records = memory is not None and memory.folder.is_writable
-        data = memory.folder.read(TASKS_FILE) if memory else None
+        self._snapshots = Snapshots(memory.folder) if memory else None
+        digests = answers.digests(project) if memory else {}
+        data = self._snapshots and self._snapshots.nearest(digests, self._digest_of)
         self._table: _Table = unpack(data, _Table) if data else _Table()
-        before, self._table.digests = self._table.digests, answers.digests(project) if memory else {}
+        before, self._table.digests = self._table.digests, digests
         self._changed = {path for path, _ in before.items() ^ self._table.digests.items()}
         self._numbers: dict[Question, int] = {}
         self._stale: set[int] = set()
@@ -73,8 +74,11 @@ class Tasks:
 
     def check_answers(self, *, derived: bool) -> None:
         """Drop the results that rest on an answer which has changed. The index can answer once it is read."""
+        needed = {
+            number for kept in self._table.tasks.values() for one in kept.values() for number in one.asked
+        }
         for number, (question, known) in enumerate(self._table.questions):
-            if answers.is_derived(question) is not derived:
+            if number not in needed or answers.is_derived(question) is not derived:
                 continue
             if answers.still_holds(self._project, question, known, self._changed):
                 self._numbers[question] = number
@@ -128,9 +132,17 @@ class Tasks:
         return results
 
     def save(self) -> None:
-        if self._memory and self._records:
+        if self._memory and self._snapshots and self._records:
             table = pack(self._compacted()) if self._is_altered else None
-            self._memory.folder.write(self._memory.altered_files() | ({TASKS_FILE: table} if table else {}))
+            read = {
+                question[1]: known[""] for question, known in self._table.questions if question[0] == "read"
+            }
+            files = self._snapshots.files(table, read | self._table.digests)
+            self._memory.folder.write(self._memory.altered_files() | files)
+
+    def _digest_of(self, path: str) -> bytes:
+        with self._project.journal.page():
+            return answers.answer(self._project, ("read", path))[""]
 
     def _do(self, task: Callable[[], object], may_be_kept: bool) -> _Done:
         with self._project.journal.page() as (asked, skipped):
