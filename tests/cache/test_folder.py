@@ -123,12 +123,23 @@ def test_the_base_is_kept_apart_and_a_trial_of_a_fix_leaves_no_mark(workspace, r
     outcome(workspace, "--base", "main")
     assert rebuilt == ["answer", "answer_again"]
     assert faults(checked(workspace, "--base", "main"))
+    outcome(workspace)
     before = contents(cache_of(workspace))
     diffs = [
         workspace.run("check", "--diff", "--unsafe-fixes", *more).stdout for more in ([], ["--no-cache"])
     ]
     assert diffs[0] == diffs[1] != ""
     assert contents(cache_of(workspace)) == before
+
+
+def test_the_last_commit_is_not_analysed_again_however_many_edits_are_tried(workspace, rebuilt):
+    workspace.commit(FILES)
+    outcome(workspace)
+    for attempt in range(5):
+        workspace.write({"app/clock.py": CLOCK_STAMP.replace("isoformat()", f"isoformat() + '{attempt}'")})
+        rebuilt.clear()
+        outcome(workspace, "--base", "main")
+        assert rebuilt == ["answer", "answer_again"]
 
 
 def test_another_edition_or_an_oversized_file_counts_as_absent(workspace, monkeypatch):
