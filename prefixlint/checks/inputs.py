@@ -4,18 +4,21 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from prefixlint.catalog.conventions import load_conventions
 from prefixlint.checks import wording
 from prefixlint.checks.evidence import facts_of
 from prefixlint.checks.gain import CLOSING_REMARK, Outcome, weigh
+from prefixlint.checks.lengths import known_tokens
 from prefixlint.checks.placement import is_input
 from prefixlint.checks.severity import severity_of
 from prefixlint.checks.trail import dismissed, marks_for
 from prefixlint.checks.verdict import Mark, Verdict
 from prefixlint.cost.estimate import Pricing
-from prefixlint.model.decision import Dismissal, Facts, Reason
+from prefixlint.model.decision import Dismissal, Facts, Grade, Reason
 from prefixlint.model.facts import Evidence
-from prefixlint.model.request import INPUT_RULE, Hole, Piece, Request
+from prefixlint.model.request import INPUT_RULE, Hole, Piece, Request, name_and_reason
 from prefixlint.model.site import Site
+from prefixlint.source.syntax import ends_in, has_word
 
 
 def check_input(request: Request, pricing: Pricing) -> Iterator[Verdict | Dismissal]:
@@ -29,6 +32,8 @@ def check_input(request: Request, pricing: Pricing) -> Iterator[Verdict | Dismis
             # A value is known as the input only as well as the way on which it is sent.
             is_only_named = hole.evidence is Evidence.NAME and request.link is Evidence.NAME
             gain = replace(outcome.gain, rests_on_unseen=True) if is_only_named else outcome.gain
+            if gain.grade is not Grade.SLIGHT and _may_be_shared(outcome):
+                gain = replace(gain, grade=Grade.SLIGHT, reason=Reason.MAY_BE_SHARED)
             found.append((outcome, facts_of(request, gain, max(hole.evidence, request.link))))
     if not found:
         return
@@ -38,16 +43,17 @@ def check_input(request: Request, pricing: Pricing) -> Iterator[Verdict | Dismis
     for other, _ in (each for each in found if _rank(each) != plainest):
         yield dismissed(other.place.piece, other.place.hole, Reason.REPORTED_ELSEWHERE)
     place = outcome.place
-    placed, *trail = marks_for(place, "differs in each call")
+    each = "conversation" if place.cadence == "conversation" else "call"
+    placed, *trail = marks_for(place, f"differs in each {each}")
     yield Verdict(
         INPUT_RULE,
         facts,
-        f"the input of each call comes ahead of {_stranded(outcome)}",
+        f"the input of each {each} comes ahead of {_stranded(outcome)}",
         (
             placed,
             *(Mark("placed", other.place.piece.site, "and this input too") for other, _ in others),
             *trail,
-            *(Mark("made", other.place.hole.made, "differs in each call") for other, _ in others),
+            *(Mark("made", other.place.hole.made, f"differs in each {each}") for other, _ in others),
         ),
         outcome.cost,
         place.hole.made,
@@ -66,6 +72,27 @@ def _inputs(request: Request) -> list[tuple[Piece, Hole]]:
         if piece.hole and (known is None or _doubt(piece.hole) < _doubt(known[1])):
             inputs[piece.site] = piece, piece.hole
     return list(inputs.values())
+
+
+def _may_be_shared(outcome: Outcome) -> bool:
+    """Whether a guessed input has as likely a one behind the fixed text, which is the order that is advised.
+
+    Some value makes each call differ. One that is not seen to do so is the input only for want of another.
+    """
+    place, words = outcome.place, load_conventions()
+    if not place.hole.guessed or ends_in(place.piece.text, words.questions):
+        return False
+    ahead = {piece.text for piece in place.pieces[: place.index + 1] if is_input(piece)}
+    is_bare = place.hole.confidence == "low" or place.piece.repeated
+
+    def is_a_rival(piece: Piece) -> bool:
+        if piece.hole and is_input(piece):
+            return piece.text not in ahead and (is_bare or _doubt(piece.hole) <= _doubt(place.hole))
+        is_unread = (piece.kind, piece.part) == ("unknown", "user")
+        return is_bare and is_unread and not has_word(name_and_reason(piece.text)[0], words.steers)
+
+    last = max((at for at, piece in enumerate(place.pieces) if is_a_rival(piece)), default=place.index)
+    return 2 * known_tokens(place.pieces[place.index : last]) > outcome.behind
 
 
 def _doubt(hole: Hole) -> tuple[int, bool]:

@@ -32,6 +32,7 @@ class Reason(Enum):
     NEEDLESS_MARKER = "the request is cached as well without this marker"
     # The facts are too weak.
     MAY_STAY_THE_SAME = "it can change, but nothing is seen to change it from one turn to the next"
+    MAY_BE_SHARED = "another input comes behind the fixed text, so this may be a setting or a shared document"
     MAY_BE_MARKED = "code or arguments that were not read may add a cache breakpoint"
     MAY_BE_ONE_QUESTION = "the messages are only passed on, and may be one question and no conversation"
     MAY_BE_LONGER = "other callers, or text that is not seen, may put more ahead of the breakpoint"
