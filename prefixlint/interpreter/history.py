@@ -17,7 +17,7 @@ from prefixlint.interpreter.replay.conversation import Change
 from prefixlint.interpreter.replay.occasions import Occasion, occasion_of
 from prefixlint.interpreter.replay.screening import names_a_history as names_a_history
 from prefixlint.interpreter.sources import LIFETIMES
-from prefixlint.interpreter.values import Items, Repeat, Unknown
+from prefixlint.interpreter.values import Branch, Items, Repeat, Unknown, Value
 from prefixlint.interpreter.world import World
 from prefixlint.model.decision import Reason
 from prefixlint.model.report import Confidence, Skipped
@@ -204,5 +204,20 @@ def _hole(change: Change, site: Site, confidence: Confidence, messages: int = 0)
     return Hole(change.value, _WHAT[change], lifetime, site, confidence, window=messages, doubt=doubt)
 
 
+def _is_written_out(items: Items) -> bool:
+    return all(
+        all(map(_is_written_out, item.arms)) if isinstance(item, Branch) else isinstance(item, Value)
+        for item in items
+    )
+
+
 def slide(items: Items, hole: Hole, kept: int) -> Items:
+    """The items in a window. It leaves a prompt alone whose messages are all written out, for any caller."""
+    if items and _is_written_out(items):
+        return items
+    for at, item in enumerate(items):
+        if isinstance(item, Branch) and item.fork.kind == "caller":
+            arms = [(*items[:at], *arm, *items[at + 1 :]) for arm in item.arms]
+            if any(map(_is_written_out, arms)):
+                return (Branch(item.fork, tuple(slide(arm, hole, kept) for arm in arms)),)
     return (*items[:kept], Repeat(items[kept:], hole, Unknown("earlier turns", hole.made)))
