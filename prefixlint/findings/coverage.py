@@ -52,6 +52,8 @@ class _Kept:
         self.requests: list[Request] = []
         self._holders: dict[Hashable, set[int]] = defaultdict(set)
         self._texts: dict[str, list[Piece]] = defaultdict(list)
+        self._sent_whole: set[Piece] = set()
+        """The pieces of the requests that are seen all the way to the provider."""
         self._calls: set[Hashable] = set()
         self._sent_keys: set[Site] = set()
         """Where the cache keys are made whose requests are seen."""
@@ -76,6 +78,8 @@ class _Kept:
             self._sent_keys |= _origins_of_key(request)
         for call in request.sent if request.anchor is Anchor.CALL else ():
             self._is_whole_at[call] = self._is_whole_at.get(call, True) and _is_whole(request)
+        if request.anchor is Anchor.CALL and not request.converts_markers:
+            self._sent_whole.update(request.pieces)
         if request.is_cut_short:
             self._cut_short.add(number)
         elif request.anchor is Anchor.CALL:
@@ -108,7 +112,9 @@ class _Kept:
             return request if self._is_new_call(request) else None
         if request.misuses and request.is_fragment:
             return request
-        if request.anchor is Anchor.FILE and _is_loaded(request, self._texts[request.site.path]):
+        if request.anchor is Anchor.FILE and _is_loaded(
+            request, self._texts[request.site.path], self._sent_whole
+        ):
             return None
         if not request.pieces and _origins_of_key(request) <= self._sent_keys:
             return None
@@ -171,8 +177,8 @@ def _origins_of_key(request: Request) -> set[Site]:
     return {piece.hole.made for piece in request.cache_key if piece.hole}
 
 
-def _is_loaded(request: Request, pieces: list[Piece]) -> bool:
-    """Whether code is seen to load a prompt file and to fill its slots."""
+def _is_loaded(request: Request, pieces: list[Piece], sent: set[Piece]) -> bool:
+    """Whether code is seen to load a prompt file, and to fill its slots or send them as they stand."""
     site = request.site
     inside = [
         piece for piece in pieces if piece.site.line <= site.end_line and piece.site.end_line >= site.line
@@ -181,7 +187,9 @@ def _is_loaded(request: Request, pieces: list[Piece]) -> bool:
     if not inside or not slots:
         return bool(inside)
     unfilled = re.compile(rf"[{{$]\s*(?:{'|'.join(map(re.escape, sorted(slots)))})\b")
-    return not any(piece.kind == "text" and unfilled.search(piece.text) for piece in inside)
+    return not any(
+        piece.kind == "text" and unfilled.search(piece.text) and piece not in sent for piece in inside
+    )
 
 
 def _muted(request: Request, judged: set[Hashable]) -> Request:

@@ -13,7 +13,7 @@ Found = tuple[str, Source]
 
 
 _NOT_THE_VALUE = frozenset(
-    {"max", "min", "default", "is", "has", "use", "enable", "include", "add", "example"}
+    {"max", "min", "default", "is", "has", "use", "enable", "include", "add", "example", "bot"}
 )
 
 

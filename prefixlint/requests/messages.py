@@ -182,7 +182,15 @@ def _write_block(w: Writer, value: Value) -> None:
     elif fields := fields_of(w, value):
         _write_fields(w, value, fields)
     else:
+        w.may_be_marked |= w.part == "system" and _is_relayed(value)
         w.write(value)
+
+
+def _is_relayed(content: Value | None) -> bool:
+    """Whether it is a part of what a request handler is sent, as in a proxy. The sender may have marked it."""
+    if not isinstance(content, Unknown) or content.annotation == "str":
+        return False
+    return content.origin == "input" or _is_relayed(content.base)
 
 
 def _write_listed_block(w: Writer, value: Value) -> None:
