@@ -22,6 +22,7 @@ class Context:
     def __init__(self, graph: CallGraph, sends: Sequence[Send]) -> None:
         self._graph, self._sends, self._words = graph, sends, load_conventions()
         self._calls_of = cache(self._places_that_call)
+        self.runs_each_turn = cache(self._runs_each_turn)
 
     @cached_property
     def sending(self) -> set[Scope]:
@@ -143,7 +144,9 @@ class Context:
         loops = [one for one in loops if any(one.start <= offset < one.end for offset in offsets)]
         # Where such loops nest, the inner one takes the steps and the outer one the turns.
         is_nested = any(outer.start < one.start < outer.end for outer in loops for one in loops)
-        if is_nested or any(self._waits_for_a_user(scope, one) for one in loops):
+        if any(self._waits_for_a_user(scope, one) for one in loops):
+            return Kept.CONVERSATION
+        if is_nested and not self.runs_each_turn(scope):
             return Kept.CONVERSATION
         return Kept.RUN if loops else Kept.SHARED
 
@@ -286,10 +289,12 @@ class Context:
         """Whether a place runs once for each thing that a user says, and sends a request for it."""
         if scope not in self.sending:
             return False
-        loops = (one for one in scope.unit.loops if one.start <= offset < one.end)
-        return any(self._waits_for_a_user(scope, one) for one in loops) or (
-            self.is_handler(scope) and self.kept_by_loops(scope) is not Kept.CONVERSATION
-        )
+        waiting = [one for one in scope.unit.loops if self._waits_for_a_user(scope, one)]
+        return any(one.start <= offset < one.end for one in waiting) if waiting else self.is_handler(scope)
+
+    def _runs_each_turn(self, scope: Scope) -> bool:
+        """Whether a function is seen to be called for each thing that a user says."""
+        return any(self._is_a_turn(*place) for one in self._above(scope) for place in self._calls_of(one))
 
     def _takes_steps_of_a_turn(self, method: Scope) -> bool:
         """Whether a method with a tool loop is called on one object for each thing that a user says.
@@ -303,7 +308,7 @@ class Context:
         writes = (write for one in (method, *own) if one.owner is cls for write in one.unit.writes)
         if any(one.field and one.kind == "set" and isinstance(one.value, Group) for one in writes):
             return False
-        return any(self._is_a_turn(*place) for one in self._above(method) for place in self._calls_of(one))
+        return self.runs_each_turn(method)
 
 
 def _is_stored(scope: Scope, offset: int) -> bool:

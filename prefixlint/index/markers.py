@@ -6,8 +6,18 @@ from collections import defaultdict
 from prefixlint.catalog.conventions import load_conventions
 from prefixlint.index.facts import Call, Entry, Table, Write
 from prefixlint.index.routes import Routes
-from prefixlint.index.scopes import Scope
+from prefixlint.index.scopes import Files, Scope
 from prefixlint.model.site import Site
+
+
+def takes_markers_off(files: Files) -> bool:
+    """Whether any code deletes a marker's key, sets it to None, or copies a block without it."""
+    key = rf"""["'](?:{"|".join(sorted(load_conventions().markers))})["']"""
+    removal = re.compile(
+        rf"(?:pop\(\s*|\bdel .*\[|[!=]= |\bin [(\[{{].*){key}|{key}(?:\] = None| (?:not )?in )"
+    )
+    texts = (file.module.text for file in files.by_path.values())
+    return any(removal.search(text) for text in texts if re.search(key, text))
 
 
 def written_markers(routes: Routes) -> list[tuple[str, Site, int]]:

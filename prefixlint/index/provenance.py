@@ -32,6 +32,8 @@ class Provenance(Struct, frozen=True):
     """A number that goes up between two requests does."""
     is_replied: bool = False
     """A model's reply does, or what a model passes to a tool. `Composed` tells whether either is sure."""
+    is_requested: bool = False
+    """The arguments of a tool call do."""
     is_object: bool = False
     """It may be a function, class or object of the project."""
     is_open: bool = False
@@ -50,6 +52,10 @@ def counts_turns(routes: Routes, context: Context, scope: Scope, call: Call) -> 
     if isinstance(term, Attr) and scope.owner and term.base == scope.receiver:
         return not all(context.constructs(*one) for one in routes.graph.writers(scope.owner, term.name))
     return True
+
+
+def _is_of_a_tool_call(term: Term) -> bool:
+    return isinstance(term, Attr) and (getattr(term.base, "name", ""), term.name) == ("function", "arguments")
 
 
 class Carried(Walk):
@@ -71,7 +77,15 @@ class Carried(Walk):
         )
         super().text(at, text, demand)
 
+    def _is_requested(self, term: Term) -> bool:
+        """Note it if a term is the arguments of a tool call, which only a model makes."""
+        if is_requested := _is_of_a_tool_call(term):
+            self._found |= {"is_replied", "is_requested"}
+        return is_requested
+
     def visit(self, at: Cursor, term: Term, demand: Demand) -> None:
+        if self._is_requested(term):
+            return
         super().visit(at, term, demand)
         if isinstance(term, Item):
             self.visit(at, term.key, Demand("any"))
@@ -143,6 +157,8 @@ class Composed(Carried):
     """
 
     def visit(self, at: Cursor, term: Term, demand: Demand) -> None:
+        if self._is_requested(term):
+            return
         if isinstance(term, Attr) and not term.is_key and self._is_of_a_local(at.scope, term):
             self.visit(at, term.base, Demand("any"))  # A part of a reply is as new as the reply.
         else:
@@ -160,6 +176,7 @@ class Composed(Carried):
 
     def passed(self, at: Cursor, caller: Caller, entry: Entry, demand: Demand) -> None:
         is_in_a_turn = caller.scope in self._context.sending or self._is_called_by_a_model(caller.scope)
+        is_in_a_turn |= any(map(_is_of_a_tool_call, caller.scope.terms()))
         if not caller.is_candidate and (is_in_a_turn or at.node.kind == "call"):
             super().passed(at, caller, entry, demand)
 

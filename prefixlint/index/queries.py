@@ -24,7 +24,7 @@ from prefixlint.index.histories import is_single_turn
 from prefixlint.index.lifetimes import kept_by_loops, made_for
 from prefixlint.index.linked import Linked
 from prefixlint.index.lookalikes import model_calls
-from prefixlint.index.markers import written_markers
+from prefixlint.index.markers import takes_markers_off, written_markers
 from prefixlint.index.objects import Instance
 from prefixlint.index.orders import in_order
 from prefixlint.index.origins import Origin, origins
@@ -307,6 +307,10 @@ class Index(Linked):
         )
         return tuple((key, site) for key, site, mask in self._markers if mask & bits)
 
+    @_question
+    def takes_markers_off(self) -> bool:
+        return takes_markers_off(self._graph.files)
+
     @cached_property
     def _markers(self) -> list[tuple[str, Site, int]]:
         return written_markers(self._routes)
@@ -497,6 +501,11 @@ class Index(Linked):
         return (
             scope is not None and kept_by_loops(self._routes, self._context, scope) is not Kept.CONVERSATION
         )
+
+    @_question
+    def runs_each_turn(self, function: Site) -> bool:
+        scope = self._scope(function)
+        return scope is not None and self._context.runs_each_turn(scope)
 
     @_question
     def is_in_a_sending_loop(self, site: Site) -> bool:

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cache
 
+from msgspec.structs import replace
+
 from prefixlint.catalog.conventions import Role, load_conventions
 from prefixlint.catalog.sdks import Sdks
-from prefixlint.index.call_graph import CallGraph
+from prefixlint.index.call_graph import CallGraph, Target
 from prefixlint.index.facts import Attr, Call, Entry, Group, Word
 from prefixlint.index.scopes import Scope
 from prefixlint.source.syntax import snake
@@ -48,6 +50,28 @@ class Roles:
         first = call.arguments[0].value if targets and len(call.arguments) > 1 else None
         spoken = self._words.role(first.text) if isinstance(first, Word) else None
         return next(filter(None, (*map(self._words.role, described), *named, spoken)), None)
+
+    def of_builder(self, scope: Scope, call: Call) -> tuple[Role | None, list[Entry]] | None:
+        """The role and texts of the message that `Builder().role(SYSTEM).text(prompt).build()` makes."""
+        if call.arguments or not any(map(self._makes_a_message, self._graph.targets(scope, call))):
+            return None
+        given, term = list[Entry](), getattr(call.callee, "base", None)
+        while isinstance(term, int):
+            given += scope.calls[term].arguments
+            term = getattr(scope.calls[term].callee, "base", None)
+        if isinstance(term, str) and term not in scope.parameters:
+            steps = (
+                one for one in scope.calls if one.is_statement and getattr(one.callee, "base", "") == term
+            )
+            given += [entry for step in steps for entry in step.arguments]
+        roles = {one: self.of_entries([replace(one, name="role")]) for one in given}
+        return next(filter(None, roles.values()), None), [one for one in given if not roles[one]]
+
+    def _makes_a_message(self, method: Target) -> bool:
+        scope = method.scope
+        calls = (scope.calls[one.value] for one in scope.unit.results if isinstance(one.value, int))
+        made = (one.scope for call in calls for one in self._graph.targets(scope, call))
+        return any(one.kind == "class" and self.is_a_message_class(one) for one in made)
 
     def _has_a_role(self, cls: Scope) -> bool:
         has_text = any(self._graph.has_field(cls, name) for name in sorted(self._words.content))

@@ -441,6 +441,8 @@ class Routes(Walk):
             if is_made and (role or self._is_message(call.arguments, demand.unpositioned)):
                 self._message(at, role, call.arguments, demand)
                 return
+            if built := self._roles.of_builder(at.scope, call):
+                self._message(at, *built, demand)
             if targets and _converts_its_receiver(call):
                 self.visit(at, getattr(call.callee, "base", None), demand)
         super().call(at, call, demand)
@@ -468,6 +470,8 @@ class Routes(Walk):
         receiver, is_described = getattr(call.callee, "base", None), any(map(self._sdks.knows, names))
         if last == "get" and demand == Demand("tools") and len(call.arguments) == 1 and not names:
             self._pick_by_key(at, receiver, call.arguments[0].value, call.start)
+        elif last == "defaultdict" and call.arguments:
+            self.entry(at, call.arguments[0], demand.inside(CALLED))
         elif last in self._words.keeps_members or any(name in self._sdks.wrappers for name in names):
             is_lookup = receiver is not None and not names
             self.visit(at, receiver, demand)

@@ -56,7 +56,7 @@ def state_of(
         if is_counted:
             steps = _steps(routes, scope, write, partial(_is_beside_a_send, context))
         elif found.is_replied and _runs_between(routes, context, scope, write, field):
-            is_a_tool = (context.is_tool(scope) or scope in routes.tools) and not key
+            is_a_tool = (context.is_tool(scope) or scope in routes.tools or found.is_requested) and not key
             steps = (site,) if is_a_tool else _steps(routes, scope, write, _turns(routes, context, field))
         else:
             continue

@@ -89,7 +89,10 @@ def subscript(m: Machine, cell: Dict, key: Value, site: Site, frame: Frame) -> V
     """`table[key]`, which adds the key to a `defaultdict`."""
     value, factory = get(m, cell, key, MISSING, site), cell.factory
     if factory is not None:
-        value = merging.or_else(m, value, lambda: calls.call(m, factory, Arguments(site, frame)))
+        made = m.later(lambda: calls.call(m, factory, Arguments(site, frame)))
+        # A queue that earlier calls have filled has the same limit as a new one.
+        is_queue = isinstance(value, Unknown) and getattr(m.probe(partial(m.force, made)), "window", None)
+        value = made if is_queue else merging.or_else(m, value, partial(m.force, made))
         set_item(m, cell, key, value)
     return value
 

@@ -224,9 +224,10 @@ def run_uncalled(
         and not routine.inline
         and frame.kept in EACH_RUN
     ):
-        takes_steps = not (frame.least_kept or watch.sends_items) and m.world.index.answers_one_turn(
-            node.site
-        )
+        index = m.world.index
+        # A loop around other loops of steps takes a user's turns, unless a caller is seen to take them.
+        is_outermost = frame.least_kept and not index.runs_each_turn(node.site)
+        takes_steps = not (is_outermost or watch.sends_items) and index.answers_one_turn(node.site)
         frame.kept = Scope.RUN if takes_steps else Scope.CONVERSATION
     frame.variables = (preset or {}) | callers.parameters(m, function, node, frame)
     frame.watch, frame.wants_result = watch, wants_result
@@ -280,7 +281,12 @@ def run_definition(m: Machine, definition: Definition, outer: Frame, watch: Watc
     m.visit(definition)
     owner = m.world.class_info(definition.owner) if definition.owner else None
     frame = Frame(
-        definition.module, definition, cls=owner, kept=Scope.PROCESS, level=outer.level, watch=watch
+        definition.module,
+        definition,
+        cls=owner,
+        kept=run_once.at_the_top(definition.module),
+        level=outer.level,
+        watch=watch,
     )
     statements.run_for(m, frame, definition.code(), watch.seeds)
     watch.finished(m, frame, MISSING)

@@ -13,7 +13,7 @@ from prefixlint.interpreter import roles
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.replay import screening, sites
-from prefixlint.interpreter.replay.conversation import Change
+from prefixlint.interpreter.replay.conversation import FEWEST_MESSAGES, ORDINARY_LENGTH, Change
 from prefixlint.interpreter.replay.occasions import Occasion, occasion_of
 from prefixlint.interpreter.replay.screening import names_a_history as names_a_history
 from prefixlint.interpreter.sources import LIFETIMES
@@ -104,6 +104,12 @@ def window_of_slice(m: Machine, expr: ir.Subscript, frame: Frame, items: Items =
     return (
         _hole(Change.SLIDES, expr.site, "high" if is_named else "medium") if sites.is_suffix(expr) else None
     )
+
+
+def window_of(messages: int, site: Site) -> Hole | None:
+    """The hole for a history that something outside the code holds to its newest messages."""
+    sure: Confidence = "medium" if messages < ORDINARY_LENGTH else "low"
+    return _hole(Change.SLIDES, site, sure, messages) if messages >= FEWEST_MESSAGES else None
 
 
 def faults_at(world: World, definition: Definition, places: Iterable[sites.Place]) -> dict[Hole, sites.Place]:

@@ -9,7 +9,7 @@ import builtins
 import re
 
 from prefixlint.index import imports
-from prefixlint.interpreter import merging, objects, statements, writers
+from prefixlint.interpreter import merging, objects, run_once, statements, writers
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import (
@@ -23,7 +23,6 @@ from prefixlint.interpreter.values import (
     Value,
     library,
 )
-from prefixlint.model.lifetime import Scope
 from prefixlint.model.site import Site
 from prefixlint.source import ir
 from prefixlint.source.module import Definition, Module
@@ -95,7 +94,7 @@ def global_value(m: Machine, module: Module, name: str, site: Site, before: int 
 
 
 def _run_bindings(m: Machine, module: Module, name: str, bindings: list[Definition]) -> Value:
-    frame = Frame(module, kept=Scope.PROCESS)
+    frame = Frame(module, kept=run_once.at_the_top(module))
     for definition in bindings:
         frame.definition = definition
         if definition.kind == "function":

@@ -15,7 +15,7 @@ _DECORATOR = re.compile(r"^[ \t]*@[ \t]*([\w.]+)", re.MULTILINE)
 _HEADER = re.compile(r"^[ \t]*(?:async[ \t]+)?def\b", re.MULTILINE)
 _CACHING = re.compile(r"cache|memoi[sz]e|singleton")
 _USE = re.compile(
-    r"(?<![\w.])(\w++)((?:\.\w++|\[[^\]\n]*+\]++)++)(\(|(?:, [\w.]++)*+ *+(?::[^=\n]++)?[+|]?=(?!=))"
+    r"(?<![\w.])(\w++)((?:\.\w++|\[[^\]\n]*+\]++)++)(?=(\(|(?:, [\w.]++)*+ *+(?::[^=\n]++)?[+|]?=(?!=)))"
     r"|(?:del |shuffle\()(\w++)((?:\.\w++)?+)"
 )
 _STATEMENT_CALL = re.compile(r"\n[ \t]++(?:await )?+(?!log|print)((?:super\(\))?+[\w.]++)\(([^()]*+)")

@@ -20,6 +20,7 @@ from prefixlint.interpreter.values import Instance
 from prefixlint.model.lifetime import Scope
 from prefixlint.model.site import Site
 from prefixlint.source import ir
+from prefixlint.source.module import Module
 from prefixlint.source.syntax import blocks, dotted, last_name, statements, walk
 
 Block = tuple[ir.Stmt, ...]
@@ -57,6 +58,11 @@ def by_assignment(frame: Frame, statement: ir.Assign) -> Scope:
     first = value.operands[0] if isinstance(value, ir.Operation) and value.operator == "or" else None
     is_filled = first is not None and not isinstance(target, ir.Name) and dotted(first) == dotted(target)
     return Scope.CONVERSATION if is_filled else Scope.SHARED
+
+
+def at_the_top(module: Module) -> Scope:
+    """For a module's own statements. Streamlit runs the script of a chat again for each question."""
+    return Scope.SHARED if "streamlit" in module.text and ".chat_input(" in module.mask else Scope.PROCESS
 
 
 def by_callers(m: Machine, site: Site) -> Scope:

@@ -23,7 +23,7 @@ from prefixlint.interpreter.values import (
 )
 from prefixlint.model.request import SHARED_PARTS, Hole, HoleKind
 from prefixlint.model.site import Site
-from prefixlint.requests import branching, markers, transcripts
+from prefixlint.requests import branching, markers, stored_windows, transcripts
 from prefixlint.requests.fields import Fields, fields_of, role_of
 from prefixlint.requests.pieces import ROLES, Writer
 
@@ -91,6 +91,7 @@ def _write_repeat(w: Writer, loop: Repeat) -> None:
             known = w.m.force(item) if isinstance(item, Value) else MISSING
             if (fields := fields_of(w, known)) and role_of(w.m, known, fields) == "system":
                 write_message(w, known)
+    window = window or stored_windows.window_behind(w.m, loop.source)
     write_history(w, window.made if window else _site_of(loop) or w.site, window, grows_here=loop.grows_here)
 
 

@@ -131,6 +131,8 @@ class Caller(Evaluator):
         values += [known(one) for value in values if isinstance(value, Table) for one in value.values()]
         found = next((one for one in values if isinstance(one, list) and self.holds_messages(one)), None)
         self.hands_on |= found is not None
+        if found is not None:
+            self.takers.add(node.site)
         if found is not None and found is not self.history:
             self.handed[node.site] = self.paid(found[:])
         return found

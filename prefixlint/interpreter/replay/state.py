@@ -61,6 +61,8 @@ class State:
         self.reached: set[ir.Node] = set()
         self.cuts: dict[ir.Node, tuple[Any, Any]] = {}
         """On this turn, each list that was cut, before and after."""
+        self.takers: set[Site] = set()
+        """The calls that are not read and are given messages, be it the stored list itself."""
         self.handed: dict[Site, Any] = {}
         """On this turn, what each call that is not read was given of the conversation."""
         self.saved: list[Any] | None = None

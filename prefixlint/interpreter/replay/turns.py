@@ -210,8 +210,18 @@ class Replay(Executor):
         if self._length - 1 in numbers:
             end = numbers.index(self._length - 1) + 1
             self.adds_turns |= end < len(members)
-            members = members[:end]
+            members[end:] = self._still_marked(members[end:])
         history[:] = members
+
+    def _still_marked(self, added: list[Any]) -> list[Any]:
+        """The added messages that keep a marker for good, since no code is there to take it off."""
+        marked = [one for one in added if any(e.markers for e in conversation.entries([one], self.spend))]
+        index = self.outside.m.world.index
+        if not marked or index.takes_markers_off():
+            return []
+        sends = index.sending_calls(self.outside.definition.site)
+        # Any other call that is handed the list may take them off.
+        return marked if all(any(send.holds(site) for send in sends) for site in self.takers) else []
 
     def _homes(self, holder: Unseen) -> Iterator[tuple[dict[Any, Any], Any]]:
         name = holder.path[-1]
