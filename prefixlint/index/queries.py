@@ -32,7 +32,7 @@ from prefixlint.index.provenance import Composed, Provenance, counts_turns
 from prefixlint.index.reader import read_term
 from prefixlint.index.routes import MESSAGES, SYSTEM
 from prefixlint.index.scopes import Scope
-from prefixlint.index.searches import Searched, is_a_search, lookup_by_question
+from prefixlint.index.searches import Searched, is_a_search, is_the_question, lookup_by_question
 from prefixlint.index.state import State
 from prefixlint.index.trails import Hop, hops_from
 from prefixlint.model.facts import Reuse
@@ -297,6 +297,12 @@ class Index(Linked):
         scope = self._scope(parameter)
         demands = self._routes.variables.get(scope.home_of(name), {}).get(name, ()) if scope else ()
         return tuple(sorted({one.sort + "." * bool(one.path) for one in demands}))
+
+    @_question
+    def is_the_question(self, function: Site, name: str) -> bool:
+        """Whether a parameter holds what the user says, or what else the function is called to process."""
+        scope = self._scope(function)
+        return scope is not None and is_the_question(self._routes, self._context, scope, name)
 
     @_question
     def marker_sites(self, send: Site) -> tuple[tuple[str, Site], ...]:

@@ -29,6 +29,10 @@ def names_a_question(name: str) -> bool:
     return ends_in(name, words.questions | words.said | {"content"})
 
 
+_OPTIONS = ("bool", "int", "float", "Path", "pathlib.Path", "Literal")
+"""The declared types of what is no question."""
+
+
 class Searched(Carried):
     search: tuple[Scope, Call] | None = None
     """The nearest library call that searches for words which are not written out."""
@@ -45,6 +49,22 @@ class Searched(Carried):
         if is_search and self.search is None:
             self.search = at.scope, call
         super().unread(at, call, demand)
+
+
+def is_the_question(routes: Routes, context: Context, scope: Scope, name: str) -> bool:
+    """Whether a parameter goes into the user's message of a request that its own function leads to."""
+    demands, parameter = routes.variables.get(scope, {}).get(name, ()), scope.parameters.get(name)
+    is_only_said = {"system", "tools"}.isdisjoint(one.sort for one in demands)
+    types = set(parameter.types if parameter else ()) - {"None", "Optional"}
+    is_an_option = bool(types) and all(one in _OPTIONS or one.startswith("type") for one in types)
+    is_said = Demand("question") in demands and is_only_said and not is_an_option
+    return is_said and _makes_a_request(routes, context, scope)
+
+
+def _makes_a_request(routes: Routes, context: Context, scope: Scope) -> bool:
+    """Elsewhere, what goes into a user's message is only an ingredient, which may never change."""
+    has_messages = any(mark.demand.sort in MESSAGES for mark in routes.marks.get(scope, ()))
+    return scope.kind == "function" and (has_messages or scope in context.sending)
 
 
 def lookup_by_question(
@@ -184,16 +204,9 @@ class _Asked(Walk):
             one.kind == "member" and self._routes.holds_messages(scope, _reversed(scope, one.value))
             for one in writes
         )
-        if (is_a_question and is_given and self._makes_a_request(scope)) or is_a_turn:
+        if (is_a_question and is_given and _makes_a_request(self._routes, self._context, scope)) or is_a_turn:
             self.found.append(at.node)
         super().variable(at, name, demand)
-
-    def _makes_a_request(self, scope: Scope) -> bool:
-        """Elsewhere, what goes into a user's message is only an ingredient, which may never change."""
-        marks = self._routes.marks.get(scope, ())
-        return scope.kind == "function" and (
-            scope in self._context.sending or any(mark.demand.sort in MESSAGES for mark in marks)
-        )
 
     def field(self, at: Cursor, instance: Instance, name: str, demand: Demand) -> None:
         """A stored value lasts longer than one question."""

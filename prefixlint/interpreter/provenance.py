@@ -99,8 +99,7 @@ def parameter(m: Machine, function: Function, node: ir.Function, parameter: ir.P
     index, site, name = m.world.index, parameter.site, parameter.name
     if function.routine.name == "__init__":
         return Unknown("an argument whose callers are not seen", site, "opaque", name)
-    sorts = index.sorts(node.site, name)
-    if "question" in sorts and "system" not in sorts:
+    if index.is_the_question(node.site, name):
         return Unknown("the question", site, "question", name)
     if index.is_handler(node.site):
         return Unknown("an argument of a request handler", site, "input", name)

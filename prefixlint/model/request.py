@@ -63,6 +63,8 @@ class HoleKind(Enum):
     PLAIN = "plain"
     REPLY = "reply"
     """What a model has said."""
+    COUNT = "count"
+    """A number that goes up with the turns."""
     SWAP = "swap"
     """The system text of a running conversation, which is replaced once."""
     LISTING = "listing"

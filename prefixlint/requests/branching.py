@@ -11,7 +11,16 @@ from msgspec.structs import replace
 from prefixlint.interpreter import conditions, limits
 from prefixlint.interpreter.values import NONE, Branch, Cell, Choice, Fork, Items, Repeat, Unknown, Value
 from prefixlint.model.lifetime import Lifetime, Period, Scope
-from prefixlint.model.request import BEYOND_BUDGET, JSON_PARTS, SHARED_PARTS, STATE_RULE, Hole, Kind, Piece
+from prefixlint.model.request import (
+    BEYOND_BUDGET,
+    JSON_PARTS,
+    SHARED_PARTS,
+    STATE_RULE,
+    Hole,
+    HoleKind,
+    Kind,
+    Piece,
+)
 from prefixlint.requests import guessing
 from prefixlint.requests.judging import OPEN, Verdict
 from prefixlint.requests.piece_list import PieceList
@@ -147,6 +156,9 @@ def _what_decides(w: PieceList, fork: Fork, verdict: Verdict) -> Hole | None:
     if _asks_for_a_kind(fork.node):
         return None
     holes = [hole for hole in verdict.holes if _can_decide(hole, fork.node)]
+    if fork.node is None or not any(getattr(one, "operator", "") == "%" for one in walk(fork.node)):
+        # A count passes a limit once.
+        holes = [replace(one, confidence="low") if one.kind is HoleKind.COUNT else one for one in holes]
     # Further up, what the index takes for the question is as often a setting or a list of messages.
     is_asked = verdict.is_question and (verdict.asked is None or w.m.site.holds(verdict.asked.site))
     if fork.kind == "condition" and (is_asked or verdict.is_state):
