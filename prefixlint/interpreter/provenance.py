@@ -57,7 +57,7 @@ def state_hole(what: str, site: Site, *, is_seen: bool = True) -> Hole:
 def written(m: Machine, found: State, name: str = "") -> Value:
     """What a write between two requests leaves in a field."""
     if found.is_counted:
-        return Volatile(state_hole("a running count", found.site, is_seen=bool(found.steps)))
+        return Volatile(count_hole("a running count", found.site, is_seen=bool(found.steps)))
     is_seen = bool(found.steps) and not any(_is_guarded(m, step, name) for step in found.steps)
     return _changing(state_hole("the state", found.site, is_seen=is_seen), name)
 
@@ -78,6 +78,10 @@ def _is_guarded(m: Machine, site: Site, field: str = "") -> bool:
         if isinstance(node, ir.If) and node.site < site
         for test, body in node.arms
     )
+
+
+def count_hole(what: str, site: Site, *, is_seen: bool = True) -> Hole:
+    return replace(state_hole(what, site, is_seen=is_seen), kind=HoleKind.COUNT)
 
 
 def state(m: Machine, cls: ClassInfo, name: str) -> Value | None:
@@ -154,6 +158,6 @@ def in_place_of(m: Machine, placed: Placed, site: Site, *, is_system: bool) -> V
     """A short value in a text, which it would take long to work out."""
     carried = m.world.index.carried(site)
     if is_system and carried.is_counted and m.world.index.composed(site).is_counted:
-        return Volatile(replace(state_hole("a running count", placed.site), confidence="medium"))
+        return Volatile(replace(count_hole("a running count", placed.site), confidence="medium"))
     origin: Origin = "parameter" if carried.is_open or carried.changes else "setting"
     return Unknown("a short value that is not followed", placed.site, origin, placed.label)

@@ -187,7 +187,7 @@ class Judge:
             and any(map(_may_be_turns, items))
             and self.m.world.index.counts_turns(value.site)
         ):
-            return _doubted(Verdict((provenance.state_hole("the number of turns", value.site),), False))
+            return _doubted(Verdict((provenance.count_hole("the number of turns", value.site),), False))
         holes = _unsure(hole for hole in counted.holes if hole.rule == STATE_RULE)
         return replace(counted, holes=holes, asked=None)
 
