@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
+from itertools import starmap
 
 from prefixlint.catalog.conventions import load_conventions
 from prefixlint.index.call_graph import CallGraph
-from prefixlint.index.facts import Attr, Call, Group, Loop, Write
+from prefixlint.index.facts import Attr, Call, Entry, Group, Loop, Write
 from prefixlint.index.scopes import CONSTRUCTORS, Scope
 from prefixlint.index.sends import Send
 from prefixlint.model.facts import Reuse
@@ -272,6 +274,16 @@ class Context:
         is_passing = places and self._is_dropped([(one.scope, one.call.start) for one in places])
         return Kept.RUN if is_passing else Kept.CONVERSATION
 
+    def is_one_request(self, cls: Scope, readers: Iterable[Scope]) -> bool:
+        """Whether a class is a record that is made for each request, only to carry it to these readers."""
+        makers = self._graph.callers(self._graph.constructor(cls) or cls)
+        places = [(one.scope, one.call.start) for one in makers]
+        if not places or any(one.owner is cls for one in self.sending) or any(starmap(_is_stored, places)):
+            return False
+        kept = (self._kept_at(one, at) if one in self.sending else self.made_for(one) for one, at in places)
+        between = self.leading_to(readers) - self.leading_to(one for one, _ in places)
+        return all(one is Kept.SHARED for one in kept) and not any(map(self.kept_by_loops, between))
+
     def _is_dropped(self, order: list[Place]) -> bool:
         """Whether each of these calls makes an object for one turn, and nothing stores it."""
         for scope, offset in order:
@@ -289,12 +301,20 @@ class Context:
         """Whether a place runs once for each thing that a user says, and sends a request for it."""
         if scope not in self.sending:
             return False
+        # A handler that sends in a loop may be serving a whole connection.
+        is_handled = self.is_handler(scope) and not self.has_a_sending_loop(scope)
         waiting = [one for one in scope.unit.loops if self._waits_for_a_user(scope, one)]
-        return any(one.start <= offset < one.end for one in waiting) if waiting else self.is_handler(scope)
+        return any(one.start <= offset < one.end for one in waiting) if waiting else is_handled
 
     def _runs_each_turn(self, scope: Scope) -> bool:
         """Whether a function is seen to be called for each thing that a user says."""
         return any(self._is_a_turn(*place) for one in self._above(scope) for place in self._calls_of(one))
+
+    def outlives_a_call(self, method: Scope) -> bool:
+        """Whether a method is called again on the same object, or is left to a user of the library to be."""
+        if method.owner is None or not self._calls_of(method):
+            return True
+        return self.runs_each_turn(method) and self.lifetime(method.owner) is not Kept.RUN
 
     def _takes_steps_of_a_turn(self, method: Scope) -> bool:
         """Whether a method with a tool loop is called on one object for each thing that a user says.
@@ -302,26 +322,28 @@ class Context:
         One that empties a field may well be starting a new conversation.
         """
         cls = method.owner
-        if cls is None or self.kept_by_loops(method) is not Kept.RUN or self.lifetime(cls) is Kept.RUN:
+        if cls is None or self.kept_by_loops(method) is not Kept.RUN:
             return False
         own = (one.scope for call in method.calls for one in self._graph.targets(method, call))
         writes = (write for one in (method, *own) if one.owner is cls for write in one.unit.writes)
         if any(one.field and one.kind == "set" and isinstance(one.value, Group) for one in writes):
             return False
-        return self.runs_each_turn(method)
+        return self.runs_each_turn(method) and self.outlives_a_call(method)
 
 
 def _is_stored(scope: Scope, offset: int) -> bool:
     """Whether the result of a call goes into a field, a collection, a global or a call for effect."""
-    takers = [one for one in scope.unit.writes if one.start <= offset < one.end]
-    names = {one.name for one in takers if not one.keys}
-    takers += [one for one in scope.unit.writes if isinstance(one.value, str) and one.value in names]
-    handed = (one for call in scope.calls if call.is_statement for one in call.arguments)
-    if any(
-        one.start <= offset < one.end or (isinstance(one.value, str) and one.value in names) for one in handed
-    ):
-        return True
-    return any(one.keys or one.kind == "put" or one.name in scope.unit.outer_names for one in takers)
+    writes, text = scope.unit.writes, scope.file.module.text
+    names = [one.name for one in writes if one.start <= offset < one.end and not one.keys]
+    places: list[Write | Entry] = [
+        one for one in writes if one.keys or one.kind == "put" or one.name in scope.unit.outer_names
+    ]
+    places += [one for call in scope.calls if call.is_statement for one in call.arguments]
+    return any(
+        one.start <= offset < one.end
+        or any(re.search(rf"(?<![\w.]){name}(?![\w.])", text[one.start : one.end]) for name in names)
+        for one in places
+    )
 
 
 def _is_super(callee: object) -> bool:

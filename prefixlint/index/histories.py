@@ -37,17 +37,17 @@ def is_single_turn(routes: Routes, context: Context, scope: Scope, nodes: Iterab
     ):
         return False
     return context.sending.issuperset(node.scope for node in order if node.demand.sort not in SYSTEM) and (
-        not has_earlier_turns(routes, way)
+        not has_earlier_turns(routes, context, way)
     )
 
 
-def has_earlier_turns(routes: Routes, way: Set[Scope]) -> bool:
+def has_earlier_turns(routes: Routes, context: Context, way: Set[Scope]) -> bool:
     """Whether the messages of these scopes hold any that are stored, loaded, or handed in from further up."""
     marks = [mark for scope in way for mark in routes.marks.get(scope, ()) if mark.demand.sort in MESSAGES]
     supplied = {mark.node for mark in marks}
     own = (one for node in supplied if node.scope in way for one in (node, *routes.edges[node]))
     # A callee's parameter is also supplied by other callers.
-    passed = (one for node in supplied for one in routes.edges[node] if _is_read_in(one, way))
+    passed = (one for node in supplied for one in routes.edges[node] if _is_read_in(context, one, way))
     order = list(dict.fromkeys((*own, *passed)))
     seen = set(order)
     for node in (one for one in order if one.demand.sort in MESSAGES):
@@ -64,9 +64,10 @@ def has_earlier_turns(routes: Routes, way: Set[Scope]) -> bool:
     return not marks
 
 
-def _is_read_in(node: Node, way: Set[Scope]) -> bool:
+def _is_read_in(context: Context, node: Node, way: Set[Scope]) -> bool:
     if node.kind == "field":
-        return any(one.owner is node.scope and node.demand.path[0] in one.values for one in way)
+        readers = (one for one in way if one.owner is node.scope and node.demand.path[0] in one.values)
+        return any(map(context.outlives_a_call, readers))
     return node.scope in way
 
 

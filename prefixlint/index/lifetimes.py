@@ -1,7 +1,7 @@
 """For how long the parts of a request that a function makes are used, by their way to a send.
 
 A text is made for one request unless something on that way keeps it: a loop that sends it again and again,
-an agent that takes steps of its own, or a field.
+an agent that takes steps of its own, or a field of an object that outlives the request.
 """
 
 from __future__ import annotations
@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from prefixlint.index.context import Context
+from prefixlint.index.flow import Node
 from prefixlint.index.histories import has_earlier_turns
 from prefixlint.index.routes import MESSAGES, SYSTEM, TOOLS, Routes
 from prefixlint.index.scopes import Scope
@@ -31,7 +32,11 @@ def made_for(routes: Routes, context: Context, scope: Scope) -> Kept:
 def kept_by_loops(routes: Routes, context: Context, scope: Scope) -> Kept:
     """For how long the loops of a function send what is made ahead of them. SHARED if it has none."""
     kept = context.kept_by_loops(scope)
-    return Kept.CONVERSATION if kept is Kept.RUN and not has_earlier_turns(routes, {scope}) else kept
+    return Kept.CONVERSATION if kept is Kept.RUN and not has_earlier_turns(routes, context, {scope}) else kept
+
+
+def _readers(routes: Routes, field: Node) -> Iterator[Scope]:
+    return (one.scope for one in routes.users[field])
 
 
 def _keepers(routes: Routes, context: Context, scope: Scope, is_in_a_turn: bool) -> Iterator[Kept]:
@@ -43,7 +48,7 @@ def _keepers(routes: Routes, context: Context, scope: Scope, is_in_a_turn: bool)
         is_passed = node.kind == "variable" and node.subject in node.scope.parameters
         if node.kind == "start" and isinstance(node.subject, int):
             yield Kept.RUN if routes.sends[node.subject - 1].takes_steps else Kept.SHARED
-        elif node.kind == "field":
+        elif node.kind == "field" and not context.is_one_request(node.scope, _readers(routes, node)):
             yield Kept.RUN if is_in_a_turn else Kept.CONVERSATION
         elif is_passed and node.scope is not scope and (kept := kept_by_loops(routes, context, node.scope)):
             yield kept
