@@ -24,6 +24,7 @@ class Context:
     def __init__(self, graph: CallGraph, sends: Sequence[Send]) -> None:
         self._graph, self._sends, self._words = graph, sends, load_conventions()
         self._calls_of = cache(self._places_that_call)
+        self.has_a_sending_loop = cache(self._has_a_sending_loop)
         self.runs_each_turn = cache(self._runs_each_turn)
 
     @cached_property
@@ -179,7 +180,7 @@ class Context:
         names = (f"_{one.spelt(call.callee).rpartition('.')[2]}" for one, call in calls)
         return any(name.endswith("_input") or name[1:] in self._words.waits for name in names)
 
-    def has_a_sending_loop(self, scope: Scope) -> bool:
+    def _has_a_sending_loop(self, scope: Scope) -> bool:
         return any(self.sends(call) and scope.is_in_loop(call.start) for call in scope.calls)
 
     def is_in_a_sending_loop(self, scope: Scope, offset: int) -> bool:

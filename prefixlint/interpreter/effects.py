@@ -58,7 +58,16 @@ def changes_arguments(m: Machine, frame: Frame, call: ir.Call) -> bool:
 
 
 def _changed_parameters(m: Machine, routine: Routine, owner: ClassInfo | None, depth: int) -> frozenset[str]:
-    found = {name for name in routine.parameters if name in routine.changed or f"{name} += [" in routine.code}
+    known = m.world.changed_parameters
+    if (key := (routine, owner, depth)) not in known:
+        known[key] = _find_changed_parameters(m, routine, owner, depth)
+    return known[key]
+
+
+def _find_changed_parameters(
+    m: Machine, routine: Routine, owner: ClassInfo | None, depth: int
+) -> frozenset[str]:
+    found = set(routine.changed_parameters)
     for callee, arguments in routine.relays if depth else ():
         if (helper := _helper(m, routine, owner, callee)) is None:
             continue

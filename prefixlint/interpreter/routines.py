@@ -33,9 +33,9 @@ class Routine:
         self.text = definition.text if definition else ""
         self.name: str = inline.name if inline else definition.name if definition else ""
 
-    @cached_property
+    @property
     def node(self) -> ir.Function | None:
-        """None if it cannot be parsed."""
+        """None if it cannot be parsed. It is asked for anew, so that each root records that failure."""
         if self.inline or not self.definition:
             return self.inline
         return next((node for node in self.definition.code() if isinstance(node, ir.Function)), None)
@@ -96,6 +96,10 @@ class Routine:
         start = self.code.find("(", header.end()) if header else -1
         listed = self.code[start + 1 : bracket_end(self.code, start) - 1] if start >= 0 else ""
         return [found[0] for one in _split(listed) if (found := re.search(r"\w+", one))]
+
+    @cached_property
+    def changed_parameters(self) -> frozenset[str]:
+        return frozenset(one for one in self.parameters if one in self.changed or f"{one} += [" in self.code)
 
     @cached_property
     def relays(self) -> list[tuple[str, dict[int | str, str]]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from prefixlint.catalog.providers import load_providers
 from prefixlint.index.catalog import catalog_for
@@ -16,6 +17,9 @@ from prefixlint.model.site import Site
 from prefixlint.source import ir
 from prefixlint.source.module import Definition
 from prefixlint.source.project import Project
+
+_ROUTINES: WeakKeyDictionary[Project, dict[Definition | ir.Function, Routine]] = WeakKeyDictionary()
+"""Shared by all roots, since a routine reads nothing but its own definition."""
 
 
 class World:
@@ -32,7 +36,8 @@ class World:
         self.templates: dict[Hashable, tuple[ir.Stmt, ...] | None] = {}
         self._material: dict[Site, frozenset[str]] = {}
         self._sending: dict[Definition, set[tuple[int, int]]] = {}
-        self._routines: dict[Definition | ir.Function, Routine] = {}
+        self._routines = _ROUTINES.setdefault(project, {})
+        self.changed_parameters: dict[tuple[Routine, ClassInfo | None, int], frozenset[str]] = {}
         self._classes: dict[Definition | ir.Class, ClassInfo] = {}
 
     def fresh(self) -> World:
