@@ -26,6 +26,7 @@ from prefixlint.model.site import Site
 from prefixlint.requests import branching, markers, stored_windows, transcripts
 from prefixlint.requests.fields import Fields, fields_of, role_of
 from prefixlint.requests.pieces import ROLES, Writer
+from prefixlint.source.syntax import dotted
 
 _TEXT_NAME = re.compile(r"prompt|question|query|text|message|input|content$")
 _CONTENT = ("content", "parts", "text", "blocks", "content_blocks")
@@ -43,8 +44,12 @@ def holds_messages(w: Writer, value: Value) -> bool:
 def write_messages(w: Writer, value: Value) -> None:
     """Write a list of messages, one message, or the text of a user message."""
 
+    source = getattr(value, "expr", None)
+    is_named_as_turns = source is not None and history.names_a_history(dotted(source))
+
     def write(one: Value) -> None:
         is_list = isinstance(one, List) or (isinstance(one, Tuple) and _pair(w, one) is None)
+        is_list |= is_named_as_turns and isinstance(one, Unknown) and not holds_messages(w, one)
         if is_list or (isinstance(one, Unknown) and not fields_of(w, one) and not is_named_as_text(one)):
             _write_run(w, sequences.members(w.m, one, w.frame, w.site))
         else:

@@ -15,8 +15,9 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from prefixlint.catalog.conventions import load_conventions
 from prefixlint.index.frameworks import is_imported
-from prefixlint.interpreter import dicts, functions, limits, text
+from prefixlint.interpreter import dicts, functions, limits, provenance, text
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import (
@@ -101,7 +102,9 @@ def _written(m: Machine, reader: Function, key: str) -> Iterator[Value]:
     receiver = reader.receiver
     own = [one.definition for one in receiver.cls.lineage] if isinstance(receiver, Instance) else []
     for definition in [one for one in found if one.owner in own] or found:
-        is_step = definition.kind == "function" and re.search(r"\bstate\b|State\b", definition.text)
+        is_step = definition.kind == "function" and re.search(
+            r"\bstate\b|State\b|\bCommand\(", definition.text
+        )
         if is_step and any(is_imported(one, definition.module.text) for one in libraries) and not m.exhausted:
             watch = _Writes(key)
             watch.mark(functions.body_of(definition))
@@ -119,6 +122,13 @@ def _run(m: Machine, definition: Definition, watch: _Writes) -> Value:
     finally:
         m.expanding.discard(_WRITING)
     return Const(None)
+
+
+def _is_from_a_model(frame: Frame, node: ir.Node) -> bool:
+    """Whether it is an argument of a tool."""
+    routine = frame.function and frame.function.routine
+    is_a_tool = routine and not load_conventions().tools.isdisjoint(routine.decorators)
+    return bool(routine and is_a_tool and isinstance(node, ir.Name) and node.id in routine.parameters)
 
 
 class _Writes(Watch):
@@ -140,7 +150,17 @@ class _Writes(Watch):
         return False
 
     def saw(self, m: Machine, frame: Frame, node: ir.Node, value: Value) -> None:
-        self.values.append(value)
+        what = (
+            "a running count" if self._counts(node) else "the state" if _is_from_a_model(frame, node) else ""
+        )
+        hole = what and replace(provenance.state_hole(what, node.site), confidence="medium")
+        self.values.append(Volatile(hole) if hole else value)
+
+    def _counts(self, node: ir.Node) -> bool:
+        match node:
+            case ir.Operation(operator="+" | "-", operands=(old, ir.Constant(value=int()))):
+                return _key_read(old) == self._key
+        return False
 
     def saw_call(self, m: Machine, node: ir.Call, callee: Value, arguments: Arguments, result: Value) -> None:
         self.values.append(result)
