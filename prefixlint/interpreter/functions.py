@@ -284,7 +284,7 @@ def run_definition(m: Machine, definition: Definition, outer: Frame, watch: Watc
         definition.module,
         definition,
         cls=owner,
-        kept=run_once.at_the_top(definition.module),
+        kept=run_once.at_the_top(m, definition.module),
         level=outer.level,
         watch=watch,
     )

@@ -94,7 +94,7 @@ def global_value(m: Machine, module: Module, name: str, site: Site, before: int 
 
 
 def _run_bindings(m: Machine, module: Module, name: str, bindings: list[Definition]) -> Value:
-    frame = Frame(module, kept=run_once.at_the_top(module))
+    frame = Frame(module, kept=run_once.at_the_top(m, module))
     for definition in bindings:
         frame.definition = definition
         if definition.kind == "function":

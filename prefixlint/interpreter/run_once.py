@@ -60,9 +60,10 @@ def by_assignment(frame: Frame, statement: ir.Assign) -> Scope:
     return Scope.CONVERSATION if is_filled else Scope.SHARED
 
 
-def at_the_top(module: Module) -> Scope:
+def at_the_top(m: Machine, module: Module) -> Scope:
     """For a module's own statements. Streamlit runs the script of a chat again for each question."""
-    return Scope.SHARED if "streamlit" in module.text and ".chat_input(" in module.mask else Scope.PROCESS
+    is_a_chat = all(module.path in m.project.mentioning(word) for word in ("streamlit", "chat_input"))
+    return Scope.SHARED if is_a_chat else Scope.PROCESS
 
 
 def by_callers(m: Machine, site: Site) -> Scope:
