@@ -8,7 +8,8 @@ limits: |
   The code is replayed on a model conversation of about 150 messages and 60,000 tokens, and is a window if its start
   moves on at least half of the turns. It must also be seen to run whenever a request is sent or a turn is added: a cut
   for a command, a tool, a resumed session, a failure or a summary is a note, as is a limit that is off or not
-  reached. Where it cannot be replayed, `history[-n:]` is taken for a window.
+  reached. Where it cannot be replayed, `history[-n:]` is taken for a window. So is a query for the newest rows, in
+  SQL, SQLAlchemy or Redis, whose limit is seen.
 bad: |
   from openai import OpenAI
 
