@@ -79,9 +79,7 @@ class Routine:
     @cached_property
     def code(self) -> str:
         """The text with its strings and comments blanked."""
-        if self.definition is None:
-            return ""
-        return self.definition.module.mask[self.definition.span.start : self.definition.span.end]
+        return self.definition.mask if self.definition else ""
 
     @cached_property
     def changed(self) -> frozenset[str]:

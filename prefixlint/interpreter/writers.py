@@ -47,7 +47,7 @@ def global_with_writers(m: Machine, module: Module, name: str, initial: Value) -
     """A global as it starts, or as any function of its module may have left it."""
     value = m.force(initial)
     is_changeable = isinstance(value, Const | List | Dict)
-    if not is_changeable and "global " not in module.mask:
+    if not is_changeable and module.path not in m.project.mentioning("global"):
         return value
     holders = map(m.project.definition_at, m.world.index.global_writers(module.path, name))
     writers = [holder for holder in dict.fromkeys(holders) if holder and holder.kind == "function"]

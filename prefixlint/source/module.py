@@ -90,12 +90,17 @@ class Definition:
         return header_end(self.module._mask, self.span.keyword, self.span.end)
 
     @property
+    def mask(self) -> str:
+        """The text with its strings and comments blanked."""
+        return self.module._mask[self.span.start : self.span.end]
+
+    @property
     def masked_header(self) -> str:
-        return self.module.mask[self.span.keyword : self.body_start]
+        return self.module._mask[self.span.keyword : self.body_start]
 
     @property
     def masked_decorators(self) -> str:
-        return self.module.mask[self.span.start : self.span.keyword]
+        return self.module._mask[self.span.start : self.span.keyword]
 
     @cached_property
     def digest(self) -> bytes:
