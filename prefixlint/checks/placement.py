@@ -13,6 +13,7 @@ from prefixlint.model.request import (
     Hole,
     Piece,
     Request,
+    has_kind,
     newest_message,
     text_length,
 )
@@ -50,7 +51,8 @@ class Placement:
         self.index = next(index for index, other in enumerate(pieces) if other is piece)
         self.before = pieces[: self.index]
         self._newest = newest_message(pieces)
-        self.is_in_opening = piece.part in SHARED_PARTS and self.index < self._newest
+        is_late = piece.part == "system" and has_kind(self.before, "history")
+        self.is_in_opening = piece.part in SHARED_PARTS and self.index < self._newest and not is_late
         """It is in the tools or the system text that open the request."""
 
     @property

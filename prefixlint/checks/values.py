@@ -68,7 +68,8 @@ def _judge(request: Request, piece: Piece, hole: Hole, pricing: Pricing) -> Verd
         # A record that is only named like a tool has many fields besides the schema that is sent.
         gain, evidence = replace(gain, rests_on_unseen=True), max(evidence, Evidence.INFERRED)
     is_chosen_once = hole.rule == "changing-tools" and outcome.place.cadence not in EACH_TURN
-    if is_chosen_once or (hole.confidence == "low" and hole.rule in _OF_TURNS):
+    is_unsure = hole.confidence == "low" and hole.rule in _OF_TURNS
+    if is_chosen_once or is_unsure or _belongs_to_a_record(request, piece, hole):
         gain = replace(gain, grade=Grade.SLIGHT, reason=Reason.MAY_STAY_THE_SAME)
     elif hole.rule in ("retrieval-in-prefix", STATE_RULE) and evidence is Evidence.INFERRED:
         gain = _of_a_lookup(gain, hole, piece, request)
@@ -87,6 +88,15 @@ def _judge(request: Request, piece: Piece, hole: Hole, pricing: Pricing) -> Verd
         outcome.prefix,
         outcome.start,
         hole.what if hole.guessed and hole.rule != "unsorted-dump" else "",
+    )
+
+
+def _belongs_to_a_record(request: Request, piece: Piece, hole: Hole) -> bool:
+    """Whether it is the id or time of a listed record, made only where the record has none of its own."""
+    if not piece.repeated or hole.rule not in ("random-in-prefix", "clock-in-prefix") or hole.guessed:
+        return False
+    return any(
+        one.kind == "unknown" and one.site == piece.site and not one.meets(piece) for one in request.pieces
     )
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from msgspec import Struct
 
 from prefixlint.index.context import Context
-from prefixlint.index.facts import Group, Table, Term, Write
+from prefixlint.index.facts import Attr, Group, Table, Term, Text, Write
 from prefixlint.index.flow import Cursor, Demand
 from prefixlint.index.objects import Instance
 from prefixlint.index.provenance import Carried
@@ -77,13 +77,28 @@ def _is_beside_a_send(context: Context, scope: Scope, offset: int) -> bool:
     return scope in context.sending or context.is_in_a_sending_loop(scope, offset)
 
 
+def _reads(term: Term, field: str) -> bool:
+    if isinstance(term, Attr):
+        return term.name == field or _reads(term.base, field)
+    return isinstance(term, Text) and any(_reads(slot, field) for slot in term.slots)
+
+
 def _turns(routes: Routes, context: Context, field: str) -> Callable[[Scope, int], bool]:
     """A test of whether a place runs once for each request that holds a field.
 
     Its function must both read the field and send that request, and not leave them to a loop further down.
     """
     nodes = routes.field_nodes.get(field, ())
-    readers = context.leading_to(user.scope for node in nodes for user in routes.users.get(node, ()))
+    users = {user for node in nodes for user in routes.users.get(node, ())}
+    # A field that is handed to a shared client is read by that caller, and not by the client's others.
+    handing = {
+        (mark.node, scope)
+        for scope in routes.symbols.files.using(field)
+        for mark in routes.marks.get(scope, ())
+        if mark.node in users and any(_reads(term, field) for term in scope.terms())
+    }
+    unmarked = users - {user for user, _ in handing}
+    readers = context.leading_to((*(scope for _, scope in handing), *(user.scope for user in unmarked)))
     senders = context.leading_to(send.scope for send in routes.sends_of(iter(nodes)))
     loops = context.leading_to(filter(context.has_a_sending_loop, readers))
     turns = readers & senders

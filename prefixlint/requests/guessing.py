@@ -60,7 +60,8 @@ def write_unknown(w: PieceList, value: Unknown) -> None:
         w.add("fixed", f"{w.label()}: {value.reason}".lstrip(": "))
     elif verdict.holes or not (_add_question(w, value, verdict) or _add_guess(w, value, verdict)):
         w.add("unknown", f"{w.label() or value.name}: {value.reason}".lstrip(": "))
-    if w.part == "system" and w.pieces[-1].kind in ("unknown", "fixed") and value.reason == BEYOND_BUDGET:
+    is_cut_short = w.part == "system" and value.reason == BEYOND_BUDGET
+    if is_cut_short and w.pieces and w.pieces[-1].kind in ("unknown", "fixed"):
         w.pieces[-1] = replace(w.pieces[-1], likely_length=w.carried().length)
 
 
@@ -97,6 +98,8 @@ def _add_question(w: PieceList, value: Unknown, verdict: Verdict) -> bool:
         verdict.asked.site,
         "high" if verdict.asked is value else "medium",
     )
+    if value.base is not None and steers(value.name.rpartition(".")[2]):
+        hole = replace(hole, confidence="low", guessed=True)  # Such a field is often the same in each item.
     w.add("hole", w.label() or hole.what, None, hole)
     return True
 

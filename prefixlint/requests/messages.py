@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import partial
 
-from prefixlint.interpreter import expressions, history, sequences, text
+from prefixlint.interpreter import expressions, history, limits, sequences, text
 from prefixlint.interpreter.values import (
     MISSING,
     Branch,
@@ -90,6 +90,10 @@ def _write_repeat(w: Writer, loop: Repeat) -> None:
         w.part = w.part if w.pieces else "system"
         branching.write_repeat(w, loop, partial(_write_run, w))
         return
+    if not is_history and _are_attachments(w, loop):
+        w.start_message("user")
+        w.add("unknown", "attached messages", _site_of(loop))
+        return
     if window is not None and loop.cause is window:
         # A window over a whole list still sends the system text, until it is full.
         for item in loop.items[:1]:
@@ -98,6 +102,19 @@ def _write_repeat(w: Writer, loop: Repeat) -> None:
                 write_message(w, known)
     window = window or stored_windows.window_behind(w.m, loop.source)
     write_history(w, window.made if window else _site_of(loop) or w.site, window, grows_here=loop.grows_here)
+
+
+def _are_attachments(w: Writer, loop: Repeat) -> bool:
+    """Whether a loop makes only user messages, as from images or documents. A history has replies too."""
+    source = loop.source
+    if not isinstance(source, Unknown) or history.names_a_history(source.name):
+        return False
+
+    def roles() -> set[str | None]:
+        made = (one for item in leaves(loop.items) for one in w.m.options(item))
+        return {role_of(w.m, one, fields) if (fields := fields_of(w, one)) else None for one in made}
+
+    return w.m.attempt(limits.EXPRESSIONS_PER_VALUE, roles) == {"user"}
 
 
 def write_history(w: Writer, site: Site, window: Hole | None = None, *, grows_here: bool = False) -> None:
@@ -193,7 +210,7 @@ def _write_block(w: Writer, value: Value) -> None:
 
 
 def _is_relayed(content: Value | None) -> bool:
-    """Whether it is a part of what a request handler is sent, as in a proxy. The sender may have marked it."""
+    """Whether a request handler is sent it, as in a proxy. The sender may have marked it."""
     if not isinstance(content, Unknown) or content.annotation == "str":
         return False
     return content.origin == "input" or _is_relayed(content.base)

@@ -187,10 +187,13 @@ class _AnchorWatch(AnchorFinder):
         if role == "key":
             self.requests += splitting.split(w, Request(site, anchor, (), cache_key=pieces, is_fragment=True))
             return
-        if role in ("message", "messages") and all(piece.part == "system" for piece in pieces):
-            anchor = Anchor.PART
-            if not self._opens_a_request(pieces):
+        if role in ("message", "messages"):
+            parts = {piece.part for piece in pieces}
+            # What a generator yields beside its notices is as often further notices as a history.
+            is_alone = parts <= ({"system"} if frame.yielded is None else {"system", "history"})
+            if is_alone and not self._opens_a_request(pieces):
                 return
+            anchor = Anchor.PART if parts <= {"system"} else anchor
         opening = next((piece.text for piece in pieces if piece.kind != "fork"), "")
         if (role == "system" and _REMINDER.match(opening)) or (anchor <= Anchor.PART and _is_event(pieces)):
             return

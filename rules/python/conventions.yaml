@@ -35,9 +35,9 @@ tools: [tool, tool_plain, function_tool, kernel_function, ai_function]
 # Keywords by which a function that is not read is handed each part of a request.
 arguments:
   system: [system, system_prompt, system_message, system_instruction]
-  messages: [messages, chat_history, message_history]
+  messages: [messages, chat_history, history, history_messages, message_history]
   tools: [tools]
-  question: [user_prompt]
+  question: [prompt, user_prompt]
 # A call outside the project is listed as a possible call to a model if a word of its name is in `sends`, and it is
 # handed messages or a system text, or else one of `model-arguments` with one of `model-inputs`.
 sends: [achat, acomplete, acompletion, acreate, agenerate, ainvoke, arun, ask, astream, call, chat, complete, completion,
