@@ -82,6 +82,11 @@ def _may_be_shared(outcome: Outcome) -> bool:
     place, words = outcome.place, load_conventions()
     if not place.hole.guessed or ends_in(place.piece.text, words.questions):
         return False
+    asked = (
+        name_and_reason(one.text)[0] for one in place.pieces if one.part == "user" and one.kind != "text"
+    )
+    if place.is_in_opening and place.piece.text in asked:
+        return False  # The question holds it too.
     ahead = {piece.text for piece in place.pieces[: place.index + 1] if is_input(piece)}
     is_bare = place.hole.confidence == "low" or place.piece.repeated
 
