@@ -110,11 +110,14 @@ def _are_attachments(w: Writer, loop: Repeat) -> bool:
     if not isinstance(source, Unknown) or history.names_a_history(source.name):
         return False
 
-    def roles() -> set[str | None]:
-        made = (one for item in leaves(loop.items) for one in w.m.options(item))
-        return {role_of(w.m, one, fields) if (fields := fields_of(w, one)) else None for one in made}
+    def is_a_users(message: Value) -> bool:
+        fields = fields_of(w, message)
+        if fields is None or len(list(w.m.options(fields("role")))) > 1:
+            return False
+        return role_of(w.m, message, fields) == "user"
 
-    return w.m.attempt(limits.EXPRESSIONS_PER_VALUE, roles) == {"user"}
+    made = (one for item in leaves(loop.items) for one in w.m.options(item))
+    return w.m.attempt(limits.EXPRESSIONS_PER_VALUE, lambda: set(map(is_a_users, made))) == {True}
 
 
 def write_history(w: Writer, site: Site, window: Hole | None = None, *, grows_here: bool = False) -> None:
