@@ -48,11 +48,11 @@ class PieceList:
         self.item_site: Site | None = None
         """Where the loop that sends takes the item that has been written."""
         self._open_slots: set[Placed] = set()
-        self._is_late = False
+        self._is_late = self._has_role = False
         self._visited = self._length = self._depth = 0
 
-    def start_message(self, part: Part) -> None:
-        self.part = part
+    def start_message(self, part: Part, *, has_role: bool = False) -> None:
+        self.part, self._has_role = part, has_role
         self.message += 1
         self.block += 1
 
@@ -148,14 +148,14 @@ class PieceList:
         """Whether the choices made further in contradict a condition that was open when its arm was entered.
 
         A converter tests the role of each message. Which message it is shows only where its text is read.
-        If that does not show its role either, the message is more likely one of the many others.
+        Text that is taken from a message whose role is never shown is more likely a turn.
         """
         m = self.m
         for fork, arm in m.taken.items():
             if fork.kind == "condition" and fork.test is not None:
                 truth = m.attempt(limits.CONDITION_EXPRESSIONS, partial(conditions.truth, m, fork.test))
-                is_unproved = truth is not True and not arm and _picks_system_messages(fork.node)
-                if truth is bool(arm) or is_unproved:
+                is_unproved = not (truth is True or arm or self._has_role)
+                if truth is bool(arm) or (is_unproved and _picks_system_messages(fork.node)):
                     return True
         return False
 
