@@ -10,6 +10,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from prefixlint.catalog.conventions import load_conventions
 from prefixlint.index.scopes import CONSTRUCTORS
 from prefixlint.interpreter import (
     callers,
@@ -23,6 +24,7 @@ from prefixlint.interpreter import (
     opaque,
     provenance,
     run_once,
+    text,
 )
 from prefixlint.interpreter.classes import ClassInfo, Field
 from prefixlint.interpreter.frame import Frame
@@ -203,9 +205,9 @@ def _declared(m: Machine, instance: Instance, name: str, site: Site) -> Value:
     is_generated = member[0].annotation is not None and not own_constructor
 
     def pick(arguments: Arguments) -> Value:
-        given = arguments.keywords.get(name, MISSING)
-        if arguments.positional and name in (order := instance.cls.field_order):
-            given = arguments.get(order.index(name)) or given
+        given = _argument(instance.cls, arguments, name)
+        if instance.arguments is None and _is_of_a_turn(m, instance.cls, arguments, name):
+            return _unknown_field(instance, name, site)
         unseen = _unknown_field(instance, name, site) if arguments.rest else MISSING
         return merging.or_else(m, given, lambda: unseen if default is MISSING else default)
 
@@ -229,6 +231,22 @@ def _declared(m: Machine, instance: Instance, name: str, site: Site) -> Value:
     if given is None or default is not MISSING:
         options.append(_unknown_field(instance, name, site))
     return m.one_of(options, site, Unknown("an option of its class", site, "setting"))
+
+
+def _argument(cls: ClassInfo, arguments: Arguments, name: str) -> Value:
+    """What a call of a generated constructor passes for a field."""
+    position = cls.field_order.index(name) if arguments.positional and name in cls.field_order else None
+    return arguments.get(position, name) or MISSING
+
+
+def _is_of_a_turn(m: Machine, cls: ClassInfo, arguments: Arguments, name: str) -> bool:
+    """Whether a field is the text of a message that is made with another role than the system's.
+
+    A converter reads it of any message, and would put the turns of the whole program in the system text.
+    """
+    words = load_conventions()
+    role = text.literal(m, _argument(cls, arguments, "role")) if name in words.content else None
+    return words.role(role or "") not in (None, "system")
 
 
 def _is_literal(expr: ir.Expr | None) -> bool:

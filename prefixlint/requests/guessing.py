@@ -60,8 +60,7 @@ def write_unknown(w: PieceList, value: Unknown) -> None:
         w.add("fixed", f"{w.label()}: {value.reason}".lstrip(": "))
     elif verdict.holes or not (_add_question(w, value, verdict) or _add_guess(w, value, verdict)):
         w.add("unknown", f"{w.label() or value.name}: {value.reason}".lstrip(": "))
-    is_cut_short = w.part == "system" and value.reason == BEYOND_BUDGET
-    if is_cut_short and w.pieces and w.pieces[-1].kind in ("unknown", "fixed"):
+    if w.part == "system" and w.pieces[-1].kind in ("unknown", "fixed") and value.reason == BEYOND_BUDGET:
         w.pieces[-1] = replace(w.pieces[-1], likely_length=w.carried().length)
 
 

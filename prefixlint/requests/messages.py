@@ -160,7 +160,7 @@ def write_message(w: Writer, value: Value) -> None:
     fields = fields_of(w, value)
     role = role_of(w.m, value, fields) if fields else None
     if fields is not None and role is not None:
-        w.start_message(role, has_role=True)
+        w.start_message(role)
         if role != "tool":
             _write_fields(w, value, fields)
     elif text.is_text(value) or isinstance(value, Volatile) or is_named_as_text(value):

@@ -13,16 +13,6 @@ from prefixlint.interpreter.values import Const, Fork, Placed
 from prefixlint.model.request import BEYOND_BUDGET, Hole, Kind, Part, Path, Piece
 from prefixlint.model.site import Site
 from prefixlint.requests.judging import Judge
-from prefixlint.source import ir
-from prefixlint.source.syntax import constant_text, dotted
-
-
-def _picks_system_messages(test: ir.Expr | None) -> bool:
-    """For a test such as `message.role == "system"`."""
-    if not isinstance(test, ir.Compare) or test.operator != "==":
-        return False
-    names = (constant_text(one) or dotted(one).rpartition(".")[2] for one in (test.left, test.right))
-    return set(map(str.lower, names)) == {"role", "system"}
 
 
 class PieceList:
@@ -48,11 +38,11 @@ class PieceList:
         self.item_site: Site | None = None
         """Where the loop that sends takes the item that has been written."""
         self._open_slots: set[Placed] = set()
-        self._is_late = self._has_role = False
+        self._is_late = False
         self._visited = self._length = self._depth = 0
 
-    def start_message(self, part: Part, *, has_role: bool = False) -> None:
-        self.part, self._has_role = part, has_role
+    def start_message(self, part: Part) -> None:
+        self.part = part
         self.message += 1
         self.block += 1
 
@@ -65,8 +55,6 @@ class PieceList:
         *,
         grows_here: bool = False,
     ) -> None:
-        if kind == "hole" and self.part == "system" and self._is_ruled_out():
-            return
         places = [placed.site for placed in self.trail]
         if site is None:
             site = self._placement(hole)
@@ -142,20 +130,20 @@ class PieceList:
     def add_hole(self, hole: Hole, site: Site | None = None) -> None:
         if history.is_window(hole) and hole.confidence != "high":
             return
+        if self.part == "system" and self._is_ruled_out():
+            return
         self.add("hole", self.label() or hole.what, site, hole)
 
     def _is_ruled_out(self) -> bool:
         """Whether the choices made further in contradict a condition that was open when its arm was entered.
 
         A converter tests the role of each message. Which message it is shows only where its text is read.
-        Text that is taken from a message whose role is never shown is more likely a turn.
         """
         m = self.m
         for fork, arm in m.taken.items():
             if fork.kind == "condition" and fork.test is not None:
                 truth = m.attempt(limits.CONDITION_EXPRESSIONS, partial(conditions.truth, m, fork.test))
-                is_unproved = not (truth is True or arm or self._has_role)
-                if truth is bool(arm) or (is_unproved and _picks_system_messages(fork.node)):
+                if truth is bool(arm):
                     return True
         return False
 

@@ -8,7 +8,7 @@ from prefixlint.model.facts import Evidence, Reuse
 from prefixlint.model.report import SEVERITIES
 
 TRACED, INFERRED, NAME = Evidence
-REPEATED, UNKNOWN, ONCE, NEVER = Reuse
+REPEATED, UNKNOWN, ONCE, _, NEVER = Reuse
 CERTAIN, UNSEEN = Gain(Grade.CERTAIN), Gain(Grade.LIKELY, rests_on_unseen=True)
 SHORT, DATE = (Gain(Grade.SLIGHT, reason=reason) for reason in (Reason.TOO_SHORT, Reason.SLOW))
 
