@@ -23,7 +23,14 @@ def linked(world: World, request: Request, root: Site, hand_offs: Set[Site]) -> 
     elif not request.sent:
         request = _by_its_route(index, request, is_a_hand_off=site in hand_offs)
     request = replace(request, reuse=_reuse(index, request, root))
-    return as_built_once(request) if request.link is Evidence.NAME and index.has_sends() else request
+    return as_built_once(request) if _is_stray(index, request) else request
+
+
+def _is_stray(index: Index, request: Request) -> bool:
+    """Whether the project's calls are seen, and neither a route nor a loop ties the request to one."""
+    return (
+        request.link is Evidence.NAME and index.has_sends() and not index.is_in_a_sending_loop(request.site)
+    )
 
 
 def as_built_once(request: Request) -> Request:
@@ -79,9 +86,9 @@ def _reuse(index: Index, request: Request, root: Site) -> Reuse:
     if reuse is Reuse.NEVER:
         return reuse
     is_a_schema = all(one.part in JSON_PARTS for one in request.pieces)  # It is written only for a model.
-    if request.link is Evidence.NAME and not is_a_schema and index.has_sends():
+    if not is_a_schema and _is_stray(index, request):
         return Reuse.UNSEEN
-    if has_kind(request.pieces, "history"):
+    if has_kind(request.pieces, "history") or index.is_in_a_sending_loop(request.site):
         return Reuse.REPEATED
     # A text that is built once is sent as often as the calls that it is kept for.
     return min([reuse, *map(index.reuse, request.sent if is_a_part else ())])

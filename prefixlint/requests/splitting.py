@@ -57,7 +57,7 @@ def _with_steps(pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
     """The pieces, where a history right behind the newest question is the steps towards its answer."""
 
     def follows_the_question(index: int, history: Piece) -> bool:
-        before = [one for one in pieces[:index] if one.kind != "history" and one.meets(history)]
+        before = [one for one in pieces[:index] if one.kind not in ("history", "fork") and one.meets(history)]
         opening = takewhile(lambda one: one.part == "user", reversed(before))
         later = (one for one in pieces[index:] if one.part == "user" and one.meets(history))
         return any(map(_is_input, opening)) and not any(one.kind in ("hole", "unknown") for one in later)

@@ -41,5 +41,7 @@ def test_a_weaker_fact_never_gives_a_graver_severity():
     gains = CERTAIN, Gain(Grade.LIKELY), UNSEEN
     mildness = {row: SEVERITIES.index(severity_of(Facts(gains[row[0]], *row[1:]))) for row in rows}
     for strong, weak in product(rows, rows):
-        if all(a <= b for a, b in zip(strong, weak, strict=True)):
+        # Neither of these two uses is the weaker.
+        is_ordered = (strong[3], weak[3]) != (Reuse.ONCE, Reuse.UNSEEN)
+        if is_ordered and all(a <= b for a, b in zip(strong, weak, strict=True)):
             assert mildness[strong] <= mildness[weak]

@@ -133,8 +133,10 @@ def test_a_value_that_lasts_a_conversation_loses_no_history():
 
 def test_the_question_in_the_system_text_loses_the_history():
     rules, question = piece("text", "system", text(400)), piece("hole", "system", hole=QUESTION)
-    (verdict,) = found(request_of(rules, question, TURNS, ASKED))
+    (verdict,) = found(request_of(rules, question, TURNS, piece("hole", "user", hole=QUESTION)))
     assert (verdict.severity, verdict.facts.gain.history) == ("error", True)
+    (topic,) = found(request_of(rules, question, TURNS, ASKED))
+    assert topic.reason is Reason.NOTHING_BEHIND
 
 
 @pytest.mark.parametrize(("is_first", "severities"), [(True, ["warning"]), (False, [])])
