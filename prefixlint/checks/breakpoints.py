@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from prefixlint.checks import wording
-from prefixlint.checks.evidence import facts_of
+from prefixlint.checks.facts import facts_of
 from prefixlint.checks.gain import lacks_cache
 from prefixlint.checks.lengths import known_tokens
 from prefixlint.checks.marker_advice import advice_for, edit_for
@@ -15,7 +15,7 @@ from prefixlint.checks.trail import mark_on_text
 from prefixlint.checks.verdict import Mark, Verdict
 from prefixlint.cost.estimate import Pricing
 from prefixlint.model.decision import Dismissal, Gain, Grade, Reason
-from prefixlint.model.facts import Evidence, Reuse
+from prefixlint.model.evidence import Evidence, Reuse
 from prefixlint.model.markers import key_for
 from prefixlint.model.request import SHARED_PARTS, Anchor, Request
 from prefixlint.model.site import Site

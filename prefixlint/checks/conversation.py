@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from prefixlint.checks import wording
-from prefixlint.checks.evidence import facts_of
+from prefixlint.checks.facts import facts_of
 from prefixlint.checks.gain import weigh
 from prefixlint.checks.placement import changes_each_turn
 from prefixlint.checks.trail import dismissed
 from prefixlint.checks.verdict import Mark, Verdict
 from prefixlint.cost.estimate import Pricing
 from prefixlint.model.decision import Dismissal, Gain, Grade, Reason
-from prefixlint.model.facts import Evidence
+from prefixlint.model.evidence import Evidence
 from prefixlint.model.lifetime import Lifetime, Period
 from prefixlint.model.request import SHARED_PARTS, Anchor, Hole, HoleKind, Piece, Request
 
@@ -46,10 +46,10 @@ def _judge_history(request: Request, piece: Piece, hole: Hole, pricing: Pricing)
     is_bare = not request.sent and not any(other.part in SHARED_PARTS for other in request.pieces)
     if is_bare and request.anchor is Anchor.MESSAGES:
         return dismissed(piece, hole, Reason.NOT_A_PROMPT)  # As likely a transcript for export or display.
-    outcome = weigh(request, piece, replace(hole, lifetime=Lifetime(Period.REQUEST)), pricing)
-    if isinstance(outcome, Reason):
-        return dismissed(piece, hole, outcome)
-    gain = outcome.gain
+    impact = weigh(request, piece, replace(hole, lifetime=Lifetime(Period.REQUEST)), pricing)
+    if isinstance(impact, Reason):
+        return dismissed(piece, hole, impact)
+    gain = impact.gain
     if hole.doubt:
         gain = replace(gain, grade=Grade.SLIGHT, reason=hole.doubt)
     facts = facts_of(request, gain, hole.evidence)
@@ -58,11 +58,11 @@ def _judge_history(request: Request, piece: Piece, hole: Hole, pricing: Pricing)
         facts = replace(facts, value=Evidence.NAME, gain=replace(gain, rests_on_unseen=True))
     message, label, condition = _MESSAGES.get(hole.kind) or _MESSAGES[hole.rule]
     marks = (Mark("made", hole.made, label), *(Mark("via", site, "the limit is here") for site in hole.via))
-    cost = outcome.cost
+    cost = impact.cost
     if hole.kind is HoleKind.SWAP and cost.loss:
         cost = pricing.cost("conversation", gain.tokens, history=True, obstacles=cost.obstacles)
     cost = replace(cost, assumptions=(condition, *cost.assumptions))
-    return Verdict(hole.rule, facts, message, marks, cost, hole.made, hole.advice, start=outcome.start)
+    return Verdict(hole.rule, facts, message, marks, cost, hole.made, hole.advice, start=impact.start)
 
 
 def check_cache_key(request: Request, pricing: Pricing) -> Iterator[Verdict | Dismissal]:
@@ -77,12 +77,12 @@ def _judge_key(request: Request, key: Piece, hole: Hole, pricing: Pricing) -> Ve
     keyed = replace(
         request, pieces=(first, *request.pieces), anchor=request.anchor if request.pieces else Anchor.PART
     )
-    outcome = weigh(keyed, first, hole, pricing)
-    if isinstance(outcome, Reason):
+    impact = weigh(keyed, first, hole, pricing)
+    if isinstance(impact, Reason):
         gain = Gain(Grade.SLIGHT, reason=Reason.SMALL_GAIN)
         cost = pricing.free("the request has no opening that another could share")
     else:
-        gain, cost = outcome.gain, outcome.cost
+        gain, cost = impact.gain, impact.cost
         cost = replace(
             cost, assumptions=("a request with a new key finds no cached prefix", *cost.assumptions)
         )

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from prefixlint.checks import wording
-from prefixlint.checks.evidence import facts_of
+from prefixlint.checks.facts import facts_of
 from prefixlint.checks.verdict import Mark, Verdict
 from prefixlint.cost.estimate import Pricing
 from prefixlint.model.decision import Gain, Grade, Reason
-from prefixlint.model.facts import Evidence
+from prefixlint.model.evidence import Evidence
 from prefixlint.model.request import Piece, Request, text_of
 from prefixlint.model.site import Site
 from prefixlint.tokens import count_tokens

@@ -18,10 +18,10 @@ from prefixlint.cost.estimate import USUAL_MINIMUM, Pricing
 from prefixlint.cost.traffic import USUAL_HISTORY_TOKENS
 from prefixlint.model.caching import CacheRules
 from prefixlint.model.decision import Gain, Grade, Reason
-from prefixlint.model.facts import Evidence
+from prefixlint.model.evidence import Evidence
 from prefixlint.model.lifetime import EACH_TURN
 from prefixlint.model.report import Cost, PrefixGain
-from prefixlint.model.request import JSON_PARTS, SHARED_PARTS, Anchor, Hole, Path, Piece, Request
+from prefixlint.model.request import JSON_PARTS, SHARED_PARTS, Anchor, ForkPath, Hole, Piece, Request
 
 WORTHWHILE = 500
 """Tokens. A fix that frees fewer is a note."""
@@ -36,7 +36,7 @@ MESSAGE_TOKENS = 200
 """The likely length of a message in a window on the history."""
 
 
-class Outcome(Struct, frozen=True):
+class Impact(Struct, frozen=True):
     """The gain and cost of one value. Token counts are in o200k_base unless they say otherwise."""
 
     place: Placement
@@ -49,7 +49,7 @@ class Outcome(Struct, frozen=True):
     """The tokens of fixed text that the value keeps out of the cache."""
 
 
-def weigh(request: Request, piece: Piece, hole: Hole, pricing: Pricing) -> Outcome | Reason:
+def weigh(request: Request, piece: Piece, hole: Hole, pricing: Pricing) -> Impact | Reason:
     """The gain on the typical path through a piece, or the reason why the value is in a right place."""
     through = _with_history(request, piece)
     place = Placement(request, request.typical_path(through), piece, hole)
@@ -76,10 +76,10 @@ def weigh(request: Request, piece: Piece, hole: Hole, pricing: Pricing) -> Outco
     prefix = PrefixGain(
         usual.fixed - usual.behind, usual.fixed, pricing.rules.minimum, (min(ends), max(ends))
     )
-    return Outcome(usual.place, gain, usual.cost(gain), prefix, usual.read_now, usual.behind)
+    return Impact(usual.place, gain, usual.cost(gain), prefix, usual.read_now, usual.behind)
 
 
-def _with_history(request: Request, piece: Piece) -> Path:
+def _with_history(request: Request, piece: Piece) -> ForkPath:
     """The arms that lead to a piece and to a history beside it, which may be absent by default."""
     histories = (other for other in request.pieces if other.kind == "history" and other.meets(piece))
     return next((tuple(dict(piece.path + other.path).items()) for other in histories), piece.path)

@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from prefixlint.catalog.conventions import load_conventions
 from prefixlint.checks import wording
-from prefixlint.checks.evidence import facts_of
-from prefixlint.checks.gain import CLOSING_REMARK, Outcome, weigh
+from prefixlint.checks.facts import facts_of
+from prefixlint.checks.gain import CLOSING_REMARK, Impact, weigh
 from prefixlint.checks.lengths import known_tokens
 from prefixlint.checks.placement import is_input
 from prefixlint.checks.severity import severity_of
@@ -15,7 +15,7 @@ from prefixlint.checks.trail import dismissed, marks_for
 from prefixlint.checks.verdict import Mark, Verdict
 from prefixlint.cost.estimate import Pricing
 from prefixlint.model.decision import Dismissal, Facts, Grade, Reason
-from prefixlint.model.facts import Evidence
+from prefixlint.model.evidence import Evidence
 from prefixlint.model.request import INPUT_RULE, Hole, Piece, Request, name_and_reason
 from prefixlint.model.site import Site
 from prefixlint.source.syntax import ends_in, has_word
@@ -23,43 +23,43 @@ from prefixlint.source.syntax import ends_in, has_word
 
 def check_input(request: Request, pricing: Pricing) -> Iterator[Verdict | Dismissal]:
     """One verdict for all the inputs of a prompt, since moving the instructions ahead mends them all."""
-    found: list[tuple[Outcome, Facts]] = []
+    found: list[tuple[Impact, Facts]] = []
     for piece, hole in _inputs(request):
-        outcome = weigh(request, piece, hole, pricing)
-        if isinstance(outcome, Reason):
-            yield dismissed(piece, hole, outcome)
+        impact = weigh(request, piece, hole, pricing)
+        if isinstance(impact, Reason):
+            yield dismissed(piece, hole, impact)
         else:
             # A value is known as the input only as well as the way on which it is sent.
             is_only_named = hole.evidence is Evidence.NAME and request.link is Evidence.NAME
-            gain = replace(outcome.gain, rests_on_unseen=True) if is_only_named else outcome.gain
-            if gain.grade is not Grade.SLIGHT and _may_be_shared(outcome):
+            gain = replace(impact.gain, rests_on_unseen=True) if is_only_named else impact.gain
+            if gain.grade is not Grade.SLIGHT and _may_be_shared(impact):
                 gain = replace(gain, grade=Grade.SLIGHT, reason=Reason.MAY_BE_SHARED)
-            found.append((outcome, facts_of(request, gain, max(hole.evidence, request.link))))
+            found.append((impact, facts_of(request, gain, max(hole.evidence, request.link))))
     if not found:
         return
     plainest = min(map(_rank, found))
     # What stands earlier is often the same for a whole run, so the last input is named first.
-    (outcome, facts), *others = (each for each in reversed(found) if _rank(each) == plainest)
+    (impact, facts), *others = (each for each in reversed(found) if _rank(each) == plainest)
     for other, _ in (each for each in found if _rank(each) != plainest):
         yield dismissed(other.place.piece, other.place.hole, Reason.REPORTED_ELSEWHERE)
-    place = outcome.place
+    place = impact.place
     each = "conversation" if place.cadence == "conversation" else "call"
     placed, *trail = marks_for(place, f"differs in each {each}")
     yield Verdict(
         INPUT_RULE,
         facts,
-        f"the input of each {each} comes ahead of {_stranded(outcome)}",
+        f"the input of each {each} comes ahead of {_stranded(impact)}",
         (
             placed,
             *(Mark("placed", other.place.piece.site, "and this input too") for other, _ in others),
             *trail,
             *(Mark("made", other.place.hole.made, f"differs in each {each}") for other, _ in others),
         ),
-        outcome.cost,
+        impact.cost,
         place.hole.made,
-        _help(outcome, pricing),
-        outcome.prefix,
-        outcome.start,
+        _help(impact, pricing),
+        impact.prefix,
+        impact.start,
         place.hole.what if place.hole.guessed else "",
     )
 
@@ -74,12 +74,12 @@ def _inputs(request: Request) -> list[tuple[Piece, Hole]]:
     return list(inputs.values())
 
 
-def _may_be_shared(outcome: Outcome) -> bool:
+def _may_be_shared(impact: Impact) -> bool:
     """Whether a guessed input has as likely a one behind the fixed text, which is the order that is advised.
 
     Some value makes each call differ. One that is not seen to do so is the input only for want of another.
     """
-    place, words = outcome.place, load_conventions()
+    place, words = impact.place, load_conventions()
     if not place.hole.guessed or ends_in(place.piece.text, words.questions):
         return False
     asked = (
@@ -97,7 +97,7 @@ def _may_be_shared(outcome: Outcome) -> bool:
         return is_bare and is_unread and not has_word(name_and_reason(piece.text)[0], words.steers)
 
     last = max((at for at, piece in enumerate(place.pieces) if is_a_rival(piece)), default=place.index)
-    return 2 * known_tokens(place.pieces[place.index : last]) > outcome.behind
+    return 2 * known_tokens(place.pieces[place.index : last]) > impact.behind
 
 
 def _doubt(hole: Hole) -> tuple[int, bool]:
@@ -105,21 +105,21 @@ def _doubt(hole: Hole) -> tuple[int, bool]:
     return hole.evidence, hole.confidence == "low"
 
 
-def _rank(found: tuple[Outcome, Facts]) -> tuple[bool, int, bool]:
-    outcome, facts = found
-    return severity_of(facts) == "note", *_doubt(outcome.place.hole)
+def _rank(found: tuple[Impact, Facts]) -> tuple[bool, int, bool]:
+    impact, facts = found
+    return severity_of(facts) == "note", *_doubt(impact.place.hole)
 
 
-def _stranded(outcome: Outcome) -> str:
+def _stranded(impact: Impact) -> str:
     """A phrase for what the input keeps out of the cache."""
-    text = f"{wording.tokens(outcome.behind)} of fixed instructions"
-    if outcome.gain.history:
-        return f"{text} and the history" if outcome.behind >= CLOSING_REMARK else "the conversation history"
-    is_unread = outcome.behind < CLOSING_REMARK
+    text = f"{wording.tokens(impact.behind)} of fixed instructions"
+    if impact.gain.history:
+        return f"{text} and the history" if impact.behind >= CLOSING_REMARK else "the conversation history"
+    is_unread = impact.behind < CLOSING_REMARK
     return "text that is the same in every call, and is likely to be long" if is_unread else text
 
 
-def _help(outcome: Outcome, pricing: Pricing) -> str:
-    if outcome.gain.history:
+def _help(impact: Impact, pricing: Pricing) -> str:
+    if impact.gain.history:
         return "move the input to the newest user message"
     return "" if pricing.rules.boundary == "interval" else wording.fixed_text_first(pricing.rules)

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from prefixlint.catalog.provider_schema import seconds_to_ttl
 from prefixlint.checks.breakpoints import MISSING, check_markers
-from prefixlint.checks.evidence import facts_of
+from prefixlint.checks.facts import facts_of
 from prefixlint.checks.marking import markers_of
 from prefixlint.checks.verdict import Mark, Verdict
 from prefixlint.cost.estimate import Pricing
 from prefixlint.model.caching import CacheRules
 from prefixlint.model.decision import Dismissal, Gain, Grade, Reason
-from prefixlint.model.facts import Evidence
+from prefixlint.model.evidence import Evidence
 from prefixlint.model.markers import UNKNOWN_TTL
 from prefixlint.model.request import Anchor, Misuse, Piece, Request
 

@@ -19,14 +19,14 @@ from prefixlint.cost.estimate import USUAL_MINIMUM, Pricing
 from prefixlint.cost.traffic import history_tokens
 from prefixlint.model.caching import Setting
 from prefixlint.model.decision import Gain, Grade, Reason
-from prefixlint.model.facts import Evidence, Reuse
+from prefixlint.model.evidence import Evidence, Reuse
 from prefixlint.model.report import Cost
 from prefixlint.model.request import (
     BUILT_IN_TOOL,
     JSON_PARTS,
     SHARED_PARTS,
+    ForkPath,
     Part,
-    Path,
     Piece,
     Request,
     has_kind,
@@ -60,7 +60,7 @@ def markers_of(pieces: Iterable[Piece]) -> list[Piece]:
 class Marking:
     """The markers and histories on one path through a request. A place is an index into `pieces`."""
 
-    def __init__(self, request: Request, pricing: Pricing, through: Path = ()) -> None:
+    def __init__(self, request: Request, pricing: Pricing, through: ForkPath = ()) -> None:
         self.request, self.pricing = request, pricing
         # The fullest path has the markers and the history, where those are optional.
         is_fullest = any(piece.kind in ("breakpoint", "history") for piece in request.pieces)

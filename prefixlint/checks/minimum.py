@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from prefixlint.checks import wording
-from prefixlint.checks.evidence import facts_of
+from prefixlint.checks.facts import facts_of
 from prefixlint.checks.marking import markers_of
 from prefixlint.checks.placement import is_unseen
 from prefixlint.checks.trail import mark_on_text
 from prefixlint.checks.verdict import Mark, Verdict
 from prefixlint.cost.estimate import Pricing, tokens_in
 from prefixlint.model.decision import Gain, Grade, Reason
-from prefixlint.model.facts import Evidence
+from prefixlint.model.evidence import Evidence
 from prefixlint.model.request import Anchor, Request, has_kind
 
 _SMALLEST_MINIMUM = 512

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from prefixlint.model.decision import Reason
-from prefixlint.model.facts import Evidence
+from prefixlint.model.evidence import Evidence
 from prefixlint.model.lifetime import EACH_TURN, Cadence
 from prefixlint.model.request import (
     INPUT_RULE,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from prefixlint.checks.evidence import facts_of
+from prefixlint.checks.facts import facts_of
 from prefixlint.checks.gain import WORTHWHILE, lacks_cache
 from prefixlint.checks.marking import Marking
 from prefixlint.checks.verdict import Mark, Verdict

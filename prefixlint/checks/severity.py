@@ -1,7 +1,7 @@
 """The one decision: a severity from the gain of a fix, the evidence for the fault, and the prompt's use."""
 
 from prefixlint.model.decision import Facts, Grade, Reason
-from prefixlint.model.facts import Evidence, Reuse
+from prefixlint.model.evidence import Evidence, Reuse
 from prefixlint.model.report import Severity
 
 

@@ -12,8 +12,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from prefixlint.checks import wording
-from prefixlint.checks.evidence import facts_of
-from prefixlint.checks.gain import WORTHWHILE, Outcome, lacks_cache, weigh
+from prefixlint.checks.facts import facts_of
+from prefixlint.checks.gain import WORTHWHILE, Impact, lacks_cache, weigh
 from prefixlint.checks.lengths import known_tokens
 from prefixlint.checks.placement import changes_each_turn
 from prefixlint.checks.stable_prefix import stable_start
@@ -21,7 +21,7 @@ from prefixlint.checks.trail import marks_for
 from prefixlint.checks.verdict import Mark, Verdict
 from prefixlint.cost.estimate import Pricing
 from prefixlint.model.decision import Gain, Grade, Reason
-from prefixlint.model.facts import Evidence, Reuse
+from prefixlint.model.evidence import Evidence, Reuse
 from prefixlint.model.lifetime import Lifetime, Period
 from prefixlint.model.report import PrefixGain
 from prefixlint.model.request import (
@@ -169,13 +169,13 @@ def _judge(
     before, after = known_tokens(stable_start(old.typical_path())), known_tokens(ahead)
     falls = before - after >= WORTHWHILE and not pricing.is_surely_short(before)
     falls = falls and not any(one.kind != "fork" for one in earlier)
-    outcome = weigh(request, piece, hole, pricing)
-    if isinstance(outcome, Outcome) and _matters(outcome):
-        if not (falls or _was_cacheable(old, outcome, earlier, pricing)):
+    impact = weigh(request, piece, hole, pricing)
+    if isinstance(impact, Impact) and _matters(impact):
+        if not (falls or _was_cacheable(old, impact, earlier, pricing)):
             return None
-        gain, cost, prefix = outcome.gain, outcome.cost, outcome.prefix
-        marks = marks_for(outcome.place)
-        message = f"{hole.what} is not known to be fixed, and now stands ahead of {_stranded(outcome)}"
+        gain, cost, prefix = impact.gain, impact.cost, impact.prefix
+        marks = marks_for(impact.place)
+        message = f"{hole.what} is not known to be fixed, and now stands ahead of {_stranded(impact)}"
     elif (
         falls
         and piece.kind == "unknown"
@@ -199,12 +199,12 @@ def _judge(
     return Verdict(RULE, facts, message, marks, cost, hole.made, prefix=prefix)
 
 
-def _matters(outcome: Outcome) -> bool:
+def _matters(impact: Impact) -> bool:
     """Whether the gain is more than slight, or is slight only because the analysis ran out of steps."""
-    place = outcome.place
+    place = impact.place
     unread = (one for one in place.after if one.part in SHARED_PARTS and one.text.endswith(BEYOND_BUDGET))
     is_cut_short = place.piece.hole is not None and any(one.site != place.piece.site for one in unread)
-    gain = outcome.gain
+    gain = impact.gain
     return gain.grade is not Grade.SLIGHT or (gain.reason is Reason.SMALL_GAIN and is_cut_short)
 
 
@@ -213,18 +213,18 @@ def _has_text_behind(request: Request, piece: Piece) -> bool:
     return known_tokens(list(takewhile(lambda one: one is not piece, reversed(pieces)))) >= WORTHWHILE
 
 
-def _was_cacheable(old: Request, outcome: Outcome, earlier: list[Piece], pricing: Pricing) -> bool:
+def _was_cacheable(old: Request, impact: Impact, earlier: list[Piece], pricing: Pricing) -> bool:
     """Whether something is lost although the stable prefix that is seen does not fall.
 
     What lasts for a conversation leaves its history cacheable, and so may a value that is not traced.
     """
-    place = outcome.place
-    if place.request.link is Evidence.NAME and outcome.gain.rests_on_unseen:
+    place = impact.place
+    if place.request.link is Evidence.NAME and impact.gain.rests_on_unseen:
         return False
     is_a_switch = place.piece.kind == "fork" and not place.piece.varies
     if is_a_switch and any(one.kind != "fork" and one.part == place.piece.part for one in earlier):
         return False  # Most likely it depends on the value that stands ahead of it already.
-    if outcome.gain.history:
+    if impact.gain.history:
         return has_kind(old.pieces, "history") or not place.sees_history
     is_ended = any(
         one.hole or (place.piece.hole is None and one.part == place.piece.part and one.kind != "fork")
@@ -242,8 +242,8 @@ def _name_of(piece: Piece) -> str:
     return f"`{name}`" if colon and name != BEYOND_BUDGET else "this value"
 
 
-def _stranded(outcome: Outcome) -> str:
-    if outcome.behind >= WORTHWHILE:
-        rest = "and the history" if outcome.gain.history else "that could be cached"
-        return f"{wording.tokens(outcome.behind)} {rest}"
-    return "the conversation history" if outcome.gain.history else "text that could be cached"
+def _stranded(impact: Impact) -> str:
+    if impact.behind >= WORTHWHILE:
+        rest = "and the history" if impact.gain.history else "that could be cached"
+        return f"{wording.tokens(impact.behind)} {rest}"
+    return "the conversation history" if impact.gain.history else "text that could be cached"

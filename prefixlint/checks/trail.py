@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from prefixlint.checks.placement import Placement
 from prefixlint.checks.verdict import Mark
 from prefixlint.model.decision import Dismissal, Reason
-from prefixlint.model.report import Role
+from prefixlint.model.report import LocationRole
 from prefixlint.model.request import PART_NAMES, Hole, Piece
 
 _VIA_SHOWN = 8
@@ -39,7 +39,7 @@ def _stranded_marks(pieces: list[Piece]) -> list[Mark]:
     return [Mark("stranded", piece.site, "this text comes behind it") for piece in longest.values()]
 
 
-def mark_on_text(role: Role, pieces: Sequence[Piece], label: str) -> list[Mark]:
+def mark_on_text(role: LocationRole, pieces: Sequence[Piece], label: str) -> list[Mark]:
     """A mark on the longest text, if there is any."""
     texts = [piece for piece in pieces if piece.kind == "text"]
     return [Mark(role, max(texts, key=lambda piece: len(piece.text)).site, label)] if texts else []

@@ -6,14 +6,14 @@ from collections.abc import Hashable, Iterator
 from msgspec.structs import replace
 
 from prefixlint.checks import wording
-from prefixlint.checks.evidence import facts_of
-from prefixlint.checks.gain import PUNCTUATION, WORTHWHILE, Outcome, weigh
+from prefixlint.checks.facts import facts_of
+from prefixlint.checks.gain import PUNCTUATION, WORTHWHILE, Impact, weigh
 from prefixlint.checks.placement import Placement, is_input
 from prefixlint.checks.trail import dismissed, marks_for
 from prefixlint.checks.verdict import Verdict
 from prefixlint.cost.estimate import Pricing
 from prefixlint.model.decision import Dismissal, Gain, Grade, Reason
-from prefixlint.model.facts import Evidence
+from prefixlint.model.evidence import Evidence
 from prefixlint.model.lifetime import CADENCES, EACH_TURN
 from prefixlint.model.report import SEVERITIES
 from prefixlint.model.request import JSON_PARTS, PART_NAMES, STATE_RULE, Anchor, Hole, Piece, Request
@@ -59,34 +59,34 @@ def _worst(request: Request, uses: list[tuple[Piece, Hole]], pricing: Pricing) -
 
 def _judge(request: Request, piece: Piece, hole: Hole, pricing: Pricing) -> Verdict | Dismissal:
     rule = "changing-tools" if piece.part in JSON_PARTS and hole.rule == "retrieval-in-prefix" else hole.rule
-    outcome = _out_of_scope(request, piece, hole) or weigh(request, piece, hole, pricing)
-    if isinstance(outcome, Reason):
-        return dismissed(piece, hole, outcome)
-    gain, evidence = outcome.gain, hole.evidence
+    impact = _out_of_scope(request, piece, hole) or weigh(request, piece, hole, pricing)
+    if isinstance(impact, Reason):
+        return dismissed(piece, hole, impact)
+    gain, evidence = impact.gain, hole.evidence
     is_named = request.anchor <= Anchor.NAME or request.link is Evidence.NAME
-    if is_named and piece.part in JSON_PARTS and not _orders_the_list(outcome.place):
+    if is_named and piece.part in JSON_PARTS and not _orders_the_list(impact.place):
         # A record that is only named like a tool has many fields besides the schema that is sent.
         gain, evidence = replace(gain, rests_on_unseen=True), max(evidence, Evidence.INFERRED)
-    is_chosen_once = hole.rule == "changing-tools" and outcome.place.cadence not in EACH_TURN
+    is_chosen_once = hole.rule == "changing-tools" and impact.place.cadence not in EACH_TURN
     is_unsure = hole.confidence == "low" and hole.rule in _OF_TURNS
     if is_chosen_once or is_unsure or _belongs_to_a_record(request, piece, hole):
         gain = replace(gain, grade=Grade.SLIGHT, reason=Reason.MAY_STAY_THE_SAME)
     elif hole.rule in ("retrieval-in-prefix", STATE_RULE) and evidence is Evidence.INFERRED:
         gain = _of_a_lookup(gain, hole, piece, request)
     if hole.rule in ORDER_RULES and gain.grade is not Grade.SLIGHT:
-        gain = _of_an_order(gain, outcome.place)
+        gain = _of_an_order(gain, impact.place)
     if gain.grade is Grade.LIKELY and _is_bare(request):
         gain = replace(gain, grade=Grade.SLIGHT, reason=Reason.WEAK_AND_UNSEEN_GAIN)
     return Verdict(
         rule,
         facts_of(request, gain, evidence),
-        f"{hole.what} {_changes(outcome.place)}, {_harm(outcome)}",
-        marks_for(outcome.place),
-        outcome.cost,
+        f"{hole.what} {_changes(impact.place)}, {_harm(impact)}",
+        marks_for(impact.place),
+        impact.cost,
         hole.made,
-        _help(outcome, pricing),
-        outcome.prefix,
-        outcome.start,
+        _help(impact, pricing),
+        impact.prefix,
+        impact.start,
         hole.what if hole.guessed and hole.rule != "unsorted-dump" else "",
     )
 
@@ -160,21 +160,21 @@ def _changes(place: Placement) -> str:
     return wording.CHANGES[place.cadence]
 
 
-def _harm(outcome: Outcome) -> str:
-    place, gain = outcome.place, outcome.gain
+def _harm(impact: Impact) -> str:
+    place, gain = impact.place, impact.gain
     part = PART_NAMES[place.piece.part]
     if gain.reason is Reason.TOO_SHORT:
         return "in a prompt that is too short to cache yet"
     if place.piece.part in JSON_PARTS and place.is_start_only:
         return f"in {part}"
     history = "the history" if place.sees_history else "any history"
-    if outcome.behind >= PUNCTUATION:
-        amount = wording.tokens(outcome.behind)
-        if outcome.behind < WORTHWHILE and not gain.history and gain.most is None:
+    if impact.behind >= PUNCTUATION:
+        amount = wording.tokens(impact.behind)
+        if impact.behind < WORTHWHILE and not gain.history and gain.most is None:
             return f"ahead of {amount} in a prompt that is only partly seen"
         return f"ahead of {amount} {f'and {history}' if gain.history else 'that could be cached'}"
     if gain.tokens >= WORTHWHILE:
-        return f"in a block of {wording.tokens(outcome.prefix.after_fix)} that is cached only as a whole"
+        return f"in a block of {wording.tokens(impact.prefix.after_fix)} that is cached only as a whole"
     if gain.history:
         return (
             "ahead of the conversation history" if place.sees_history else f"in {part}, ahead of any history"
@@ -182,8 +182,8 @@ def _harm(outcome: Outcome) -> str:
     return f"in {part}"
 
 
-def _help(outcome: Outcome, pricing: Pricing) -> str:
-    place, hole = outcome.place, outcome.place.hole
+def _help(impact: Impact, pricing: Pricing) -> str:
+    place, hole = impact.place, impact.place.hole
     if hole.advice and place.cadence != "day":
         return hole.advice
     if hole.rule == "clock-in-prefix" and place.cadence in ("day", "hour"):

@@ -5,14 +5,14 @@ from msgspec import Struct
 from prefixlint.checks.severity import severity_of
 from prefixlint.model.decision import Facts
 from prefixlint.model.markers import MarkerEdit
-from prefixlint.model.report import Cost, LogEvidence, PrefixGain, Role, Severity
+from prefixlint.model.report import Cost, LocationRole, LogEvidence, PrefixGain, Severity
 from prefixlint.model.site import Site
 
 
 class Mark(Struct, frozen=True):
     """A labelled place in the source. It becomes a `Location` of the finding."""
 
-    role: Role
+    role: LocationRole
     site: Site
     label: str
 

@@ -16,7 +16,7 @@ from prefixlint.config import PRICE_KEYS, find_root, load_config
 from prefixlint.errors import UserError
 
 if TYPE_CHECKING:
-    from prefixlint.model.usage import Comparison, Observed, UsageReport
+    from prefixlint.model.usage import LogComparison, Observed, UsageReport
     from prefixlint.usage.options import DateOrder
 
 FORMATS = ("text", "json", "csv", "html")
@@ -148,7 +148,7 @@ def protect_logs(logs: Sequence[str], output: Path) -> None:
 
 
 def _render(
-    report: "UsageReport", comparison: "Comparison | None", format_: str, *, colour: bool, show_text: bool
+    report: "UsageReport", comparison: "LogComparison | None", format_: str, *, colour: bool, show_text: bool
 ) -> str:
     from prefixlint.report import usage_data, usage_text
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from prefixlint.catalog.rules import Rule
-from prefixlint.checks.evidence import confidence_of
+from prefixlint.checks.facts import confidence_of
 from prefixlint.checks.severity import reason_for_note
 from prefixlint.checks.verdict import Mark, Verdict
 from prefixlint.findings.occurrences import summed

@@ -11,7 +11,7 @@ from functools import cache
 
 from prefixlint.findings.adapters import handed_prompts, is_adapter
 from prefixlint.findings.sizes import size_of
-from prefixlint.model.facts import Evidence
+from prefixlint.model.evidence import Evidence
 from prefixlint.model.request import JSON_PARTS, Anchor, Piece, Request, text_length, text_of
 from prefixlint.model.site import Site
 

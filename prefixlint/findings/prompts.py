@@ -12,8 +12,8 @@ from prefixlint.checks.verdict import Verdict
 from prefixlint.cost.estimate import Pricing, tokens_in
 from prefixlint.findings.sizes import size_of, written_length
 from prefixlint.model.lifetime import CADENCES
-from prefixlint.model.report import Loss, MarkerState, ModelCall, Prompt, Route, Segment, Size
-from prefixlint.model.request import JSON_PARTS, Path, Piece, Request, has_kind, newest_message
+from prefixlint.model.report import CandidateCall, Loss, MarkerState, Prompt, Route, Segment, Size
+from prefixlint.model.request import JSON_PARTS, ForkPath, Piece, Request, has_kind, newest_message
 from prefixlint.model.site import Site
 
 _FAR_MORE = 1.5
@@ -26,7 +26,7 @@ _A_GLIMPSE = 3
 """A route that sees this many times fewer tokens of tools than another has not read its whole list."""
 
 
-def _path_of_worst_hole(request: Request) -> Path:
+def _path_of_worst_hole(request: Request) -> ForkPath:
     holes = ((piece.hole, piece.path) for piece in request.pieces if piece.hole and not is_input(piece))
     worst = max(holes, key=lambda pair: CADENCES.index(pair[0].lifetime.cadence), default=None)
     return worst[1] if worst else ()
@@ -89,7 +89,7 @@ def _marker_state(request: Request, pricing: Pricing, size: Size) -> MarkerState
     return "unknown" if request.may_be_marked and not request.calls_lack_markers else "missing"
 
 
-def unread(calls: Iterable[ModelCall], prompts: Sequence[Prompt]) -> tuple[ModelCall, ...]:
+def unread(calls: Iterable[CandidateCall], prompts: Sequence[Prompt]) -> tuple[CandidateCall, ...]:
     """The calls that send none of the prompts."""
     read: dict[str, set[Site]] = defaultdict(set)
     for prompt in prompts:

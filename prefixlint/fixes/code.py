@@ -20,7 +20,7 @@ from prefixlint.fixes.edits import Edit
 from prefixlint.index.queries import index_of
 from prefixlint.index.references import References
 from prefixlint.model.caching import CacheRules
-from prefixlint.model.report import Finding, Prompt, Report, Role
+from prefixlint.model.report import Finding, LocationRole, Prompt, Report
 from prefixlint.model.site import Site
 from prefixlint.source.complexity import check_depth, check_size
 from prefixlint.source.module import Definition
@@ -57,7 +57,7 @@ def within(root: cst.CSTNode, kind: type[N]) -> list[N]:
     return [node for node in (root, *(node for node, _ in walk(root))) if isinstance(node, kind)]
 
 
-def sites(finding: Finding, *roles: Role) -> list[Site]:
+def sites(finding: Finding, *roles: LocationRole) -> list[Site]:
     return list(dict.fromkeys(at.site for at in finding.locations if at.role in roles))
 
 

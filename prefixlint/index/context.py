@@ -13,7 +13,7 @@ from prefixlint.index.call_graph import CallGraph
 from prefixlint.index.facts import Attr, Call, Entry, Group, Loop, Write
 from prefixlint.index.scopes import CONSTRUCTORS, Scope
 from prefixlint.index.sends import Send
-from prefixlint.model.facts import Reuse
+from prefixlint.model.evidence import Reuse
 from prefixlint.model.lifetime import Scope as Kept
 
 Place = tuple[Scope, int]

@@ -13,20 +13,20 @@ from prefixlint.catalog.sdks import Sdks
 from prefixlint.index.facts import Call, Entry, Table, Term
 from prefixlint.index.routes import Routes
 from prefixlint.index.scopes import Scope
-from prefixlint.model.report import ModelCall
+from prefixlint.model.report import CandidateCall
 from prefixlint.source.syntax import snake
 
 
-def model_calls(routes: Routes, sdks: Sdks) -> tuple[ModelCall, ...]:
+def model_calls(routes: Routes, sdks: Sdks) -> tuple[CandidateCall, ...]:
     found = [
-        ModelCall(send.sites[-1], send.scope.spelt(send.call.callee))
+        CandidateCall(send.sites[-1], send.scope.spelt(send.call.callee))
         for send in routes.sends
         if not send.is_declaration
     ]
     return tuple(sorted({*found, *_lookalikes(routes, sdks)}))
 
 
-def _lookalikes(routes: Routes, sdks: Sdks) -> Iterator[ModelCall]:
+def _lookalikes(routes: Routes, sdks: Sdks) -> Iterator[CandidateCall]:
     words, graph = load_conventions(), routes.graph
     alone = words.arguments["messages"] | (words.arguments["system"] - {"system"})
     known = {send.call for send in routes.sends}
@@ -49,7 +49,7 @@ def _lookalikes(routes: Routes, sdks: Sdks) -> Iterator[ModelCall]:
             has_model = not words.model_arguments.isdisjoint(names)
             telling = names & (alone | words.model_inputs if has_model else alone)
             if telling and not graph.targets(scope, call):
-                yield ModelCall(scope.site(call.start, call.end), spelling, tuple(sorted(telling)))
+                yield CandidateCall(scope.site(call.start, call.end), spelling, tuple(sorted(telling)))
 
 
 def _argument_names(scope: Scope, call: Call, *, with_body: bool) -> set[str]:

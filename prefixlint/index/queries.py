@@ -35,9 +35,9 @@ from prefixlint.index.scopes import Scope
 from prefixlint.index.searches import Searched, is_a_search, is_the_question, lookup_by_question
 from prefixlint.index.state import State
 from prefixlint.index.trails import Hop, hops_from
-from prefixlint.model.facts import Reuse
+from prefixlint.model.evidence import Reuse
 from prefixlint.model.lifetime import Scope as Kept
-from prefixlint.model.report import ModelCall
+from prefixlint.model.report import CandidateCall
 from prefixlint.model.site import Site
 from prefixlint.source.project import Project
 from prefixlint.source.syntax import MUTATORS
@@ -205,7 +205,7 @@ class Index(Linked):
         }
 
     @_question
-    def model_calls(self) -> tuple[ModelCall, ...]:
+    def model_calls(self) -> tuple[CandidateCall, ...]:
         return model_calls(self._routes, catalog_for(self._extensions).sdks)
 
     @_question

@@ -4,7 +4,7 @@ from enum import Enum, IntEnum
 
 from msgspec import Struct
 
-from prefixlint.model.facts import Evidence, Reuse
+from prefixlint.model.evidence import Evidence, Reuse
 from prefixlint.model.site import Site
 
 

@@ -5,10 +5,10 @@ from typing import Literal
 from msgspec import Struct
 
 from prefixlint.model.decision import Reason
-from prefixlint.model.facts import Evidence, Reuse
+from prefixlint.model.evidence import Evidence, Reuse
 from prefixlint.model.lifetime import Cadence
 from prefixlint.model.report import Finding, Report
-from prefixlint.model.request import Kind, Part
+from prefixlint.model.request import Part, PieceKind
 from prefixlint.model.site import Site
 
 Standing = Literal["reported", "hidden", "baselined", "suppressed", "not-selected"]
@@ -32,7 +32,7 @@ class Step(Struct, frozen=True):
 class Appearance(Struct, frozen=True):
     """A piece of a request that the line has a part in. Tokens are those of the typical path through it."""
 
-    kind: Kind
+    kind: PieceKind
     what: str
     changes: Cadence | None
     """None where that is not known."""

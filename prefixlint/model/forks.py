@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from statistics import median_high
 from typing import Literal
 
-Path = tuple[tuple[int, int], ...]
+ForkPath = tuple[tuple[int, int], ...]
 """Pairs of a fork's number and the arm taken."""
 
 Preference = Literal["typical", "longest", "shortest", "shortest with text"]
@@ -23,7 +23,7 @@ class ForkTable:
     def __init__(
         self,
         arm_counts: Sequence[int],
-        paths: Sequence[Path],
+        paths: Sequence[ForkPath],
         weights: Sequence[int],
         lengths: Sequence[int],
         cut_short: Set[int],
@@ -32,8 +32,8 @@ class ForkTable:
         self._weights, self._lengths, self._cut_short = weights, lengths, cut_short
         self._arms: dict[int, list[set[int]]] = {}
         self._forks_at_depth: dict[int, dict[int, set[int]]] = defaultdict(lambda: defaultdict(set))
-        self._answers: dict[tuple[Path, Preference], list[int]] = {}
-        by_path: dict[Path, list[int]] = defaultdict(list)
+        self._answers: dict[tuple[ForkPath, Preference], list[int]] = {}
+        by_path: dict[ForkPath, list[int]] = defaultdict(list)
         for index, path in enumerate(paths):
             by_path[path].append(index)
         for path, indices in by_path.items():
@@ -43,7 +43,7 @@ class ForkTable:
                 self._arms[fork][arm].update(indices)
                 self._forks_at_depth[depth][fork].update(indices)
 
-    def along(self, through: Path, preference: Preference) -> list[int]:
+    def along(self, through: ForkPath, preference: Preference) -> list[int]:
         """The indices, in order, of the pieces that are sent when the arms of `through` are taken."""
         if (through, preference) not in self._answers:
             given, sent = dict(through), set(range(len(self._weights)))

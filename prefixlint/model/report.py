@@ -5,14 +5,14 @@ from typing import Literal
 from msgspec import Struct
 
 from prefixlint.model.decision import Dismissal, Facts, Reason
-from prefixlint.model.facts import Confidence as Confidence
+from prefixlint.model.evidence import Confidence as Confidence
 from prefixlint.model.lifetime import Cadence
 from prefixlint.model.markers import MarkerEdit
 from prefixlint.model.remedy import Remedy
 from prefixlint.model.site import Site
 
 Severity = Literal["error", "warning", "note"]
-Role = Literal["made", "placed", "via", "stranded", "sent"]
+LocationRole = Literal["made", "placed", "via", "stranded", "sent"]
 
 MarkerState = Literal["automatic", "marked", "missing", "unknown", "ignored", "no-cache", "too-short"]
 """The model needs no cache marker; has one; lacks one; needs one, which unread code may add; ignores the one
@@ -22,7 +22,7 @@ SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 
 
 class Location(Struct, frozen=True):
-    role: Role
+    role: LocationRole
     site: Site
     label: str
     source: str = ""
@@ -254,7 +254,7 @@ class Skipped(Struct, frozen=True, order=True):
         return self.reason.endswith(CRASHED)
 
 
-class ModelCall(Struct, frozen=True, order=True):
+class CandidateCall(Struct, frozen=True, order=True):
     """A call that sends a request, or looks as if it might."""
 
     site: Site
@@ -327,7 +327,7 @@ class Report(Struct, frozen=True):
     """What the rules looked at and do not report, each with its reason."""
     notices: tuple[str, ...] = ()
     """Sentences on settings and code that the run passed over, such as an entry that matches nothing."""
-    unread_calls: tuple[ModelCall, ...] = ()
+    unread_calls: tuple[CandidateCall, ...] = ()
     """Those for which no prompt was rebuilt."""
     hidden_notes: tuple[Finding, ...] = ()
     """The findings that `notes_hidden` counts, for a format that can reveal them."""

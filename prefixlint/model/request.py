@@ -13,9 +13,9 @@ from msgspec import Struct
 
 from prefixlint.model.caching import MarkerKey, Setting
 from prefixlint.model.decision import Reason
-from prefixlint.model.facts import Confidence, Evidence, Reuse
+from prefixlint.model.evidence import Confidence, Evidence, Reuse
+from prefixlint.model.forks import ForkPath as ForkPath
 from prefixlint.model.forks import ForkTable, Preference
-from prefixlint.model.forks import Path as Path
 from prefixlint.model.lifetime import Lifetime
 from prefixlint.model.site import Site
 
@@ -26,7 +26,7 @@ BUILT_IN_TOOL = "a tool that the provider describes"
 """The text of the piece that stands for what a provider adds for its own tool."""
 
 Part = Literal["tools", "schema", "system", "history", "user", "assistant", "tool"]
-Kind = Literal["text", "fixed", "hole", "unknown", "fork", "history", "breakpoint"]
+PieceKind = Literal["text", "fixed", "hole", "unknown", "fork", "history", "breakpoint"]
 
 PART_NAMES: dict[Part, str] = {
     "tools": "the tools",
@@ -121,7 +121,7 @@ class Marker(Struct, frozen=True):
 class Piece(Struct, frozen=True):
     """One stretch of a request: literal text, a value that changes, something unread, or a cache marker."""
 
-    kind: Kind
+    kind: PieceKind
     """`fixed` is text that does not change but could not be read. `fork` is a condition that may change."""
     part: Part
     message: int
@@ -132,7 +132,7 @@ class Piece(Struct, frozen=True):
     """The text; a breakpoint's TTL, empty for the default; otherwise a few words on what stands there."""
     site: Site
     """Where the text is written, or where the value enters the prompt."""
-    path: Path = ()
+    path: ForkPath = ()
     repeated: bool = False
     """Sent an unknown number of times, perhaps none."""
     hole: Hole | None = None
@@ -196,7 +196,7 @@ class ChangingSetting(Struct, frozen=True):
     site: Site
     hole: Hole
     """What makes it differ between the requests of one conversation."""
-    path: Path = ()
+    path: ForkPath = ()
 
 
 class Misuse(Struct, frozen=True):
@@ -207,7 +207,7 @@ class Misuse(Struct, frozen=True):
     advice: str
     is_rejected: bool
     """The request fails. Otherwise the API ignores it."""
-    path: Path = ()
+    path: ForkPath = ()
 
 
 class Opening(Struct, frozen=True, order=True):
@@ -234,7 +234,7 @@ class Request(Struct, frozen=True, dict=True):
     link: Evidence = Evidence.NAME
     """How it is known that this text is sent to a model at all."""
     reuse: Reuse = Reuse.UNKNOWN
-    defaults: Path = ()
+    defaults: ForkPath = ()
     """The arms that are taken when every setting and argument keeps its default, where that is known."""
     model_is_default: bool = False
     """The model is a default that a setting can replace."""
@@ -286,7 +286,7 @@ class Request(Struct, frozen=True, dict=True):
     def is_cut_short(self) -> bool:
         return any(piece.kind == "unknown" and piece.is_cut_short for piece in self.pieces)
 
-    def typical_path(self, through: Path = ()) -> list[Piece]:
+    def typical_path(self, through: ForkPath = ()) -> list[Piece]:
         """The pieces that are usually sent when the arms of `through` are taken.
 
         Defaults are taken. Of two arms the fuller is taken, so an optional section is there and the short
@@ -294,15 +294,15 @@ class Request(Struct, frozen=True, dict=True):
         """
         return self._along(self.defaults + through, "typical")
 
-    def longest_path(self, through: Path = ()) -> list[Piece]:
+    def longest_path(self, through: ForkPath = ()) -> list[Piece]:
         """The pieces that are sent if every fork outside `through` takes its fullest arm."""
         return self._along(through, "longest")
 
-    def shortest_path(self, through: Path = (), *, skips_empty_arms: bool = False) -> list[Piece]:
+    def shortest_path(self, through: ForkPath = (), *, skips_empty_arms: bool = False) -> list[Piece]:
         """The pieces that are sent if every fork outside `through` takes its emptiest arm."""
         return self._along(through, "shortest with text" if skips_empty_arms else "shortest")
 
-    def _along(self, through: Path, preference: Preference) -> list[Piece]:
+    def _along(self, through: ForkPath, preference: Preference) -> list[Piece]:
         return list(map(self.pieces.__getitem__, self._fork_table.along(through, preference)))
 
     @cached_property
@@ -331,7 +331,7 @@ def text_length(pieces: Iterable[Piece]) -> int:
     return sum(len(piece.text) for piece in pieces if piece.kind == "text")
 
 
-def has_kind(pieces: Iterable[Piece], kind: Kind) -> bool:
+def has_kind(pieces: Iterable[Piece], kind: PieceKind) -> bool:
     return any(piece.kind == kind for piece in pieces)
 
 

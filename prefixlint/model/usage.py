@@ -294,22 +294,22 @@ class UsageReport(Struct, frozen=True):
     """By name, for a log that is compared."""
 
 
-Outcome = Literal["better", "worse", "same", "unclear", "unknown"]
+Trend = Literal["better", "worse", "same", "unclear", "unknown"]
 
 
 class Change(Struct, frozen=True):
     name: str
     before: float | None
     after: float | None
-    outcome: Outcome
+    outcome: Trend
 
 
-class Comparison(Struct, frozen=True):
+class LogComparison(Struct, frozen=True):
     """Two logs, from before and after a change."""
 
     logs: tuple[str, str]
     before: UsageReport
     after: UsageReport
     changes: tuple[Change, ...]
-    verdict: Outcome | Literal["mixed"]
+    verdict: Trend | Literal["mixed"]
     notes: tuple[str, ...]

@@ -9,10 +9,10 @@ from msgspec import Struct
 from prefixlint.cost.traffic import dearest_route, usd_of_route
 from prefixlint.model.report import (
     SEVERITIES,
+    CandidateCall,
     Finding,
     Loss,
     MarkerState,
-    ModelCall,
     Prompt,
     Report,
     Route,
@@ -162,7 +162,7 @@ def is_all_seen(report: Report) -> bool:
     return is_whole and bool(report.prompts) and not (report.unread_calls or report.skipped or report.notices)
 
 
-def why_unread(call: ModelCall) -> str:
+def why_unread(call: CandidateCall) -> str:
     if not call.arguments:
         return "no prompt was found for it"
     return f"it is handed {', '.join(f'`{each}`' for each in call.arguments)}, but is not a known client"

@@ -7,7 +7,16 @@ from msgspec.structs import asdict
 
 from prefixlint.model.decision import Facts
 from prefixlint.model.remedy import Remedy
-from prefixlint.model.report import SEVERITIES, Comparison, Cost, Finding, ModelCall, Prompt, Report, Segment
+from prefixlint.model.report import (
+    SEVERITIES,
+    CandidateCall,
+    Comparison,
+    Cost,
+    Finding,
+    Prompt,
+    Report,
+    Segment,
+)
 from prefixlint.model.request import name_and_reason
 from prefixlint.model.site import Site
 from prefixlint.report.escaping import json_text
@@ -70,7 +79,7 @@ def _gap(segment: Segment) -> Fields:
     return {"name": name, "reason": reason, "part": segment.part, "site": site}
 
 
-def call_fields(call: ModelCall) -> Fields:
+def call_fields(call: CandidateCall) -> Fields:
     return site_fields(call.site) | {"call": call.spelling, "reason": why_unread(call)}
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from prefixlint.model.report import Finding, Location, Role
+from prefixlint.model.report import Finding, Location, LocationRole
 from prefixlint.report.wording import place, some
 
 MAX_DRAWN = 3
@@ -10,7 +10,7 @@ MAX_DRAWN = 3
 MAX_LISTED = 3
 """Places named on one line. JSON, SARIF and HTML have them all."""
 
-_FLOW: tuple[Role, ...] = ("made", "via", "placed", "stranded", "sent")
+_FLOW: tuple[LocationRole, ...] = ("made", "via", "placed", "stranded", "sent")
 
 
 def in_flow_order(finding: Finding) -> list[Location]:

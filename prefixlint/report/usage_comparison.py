@@ -1,22 +1,22 @@
 """The sentences and tables of `usage --vs`, for every format. Users' text is not escaped."""
 
-from prefixlint.model.usage import Change, Comparison, Totals
+from prefixlint.model.usage import Change, LogComparison, Totals
 from prefixlint.report.usage_figures import NO_GROUP, UNKNOWN, Table, extent, money, percent, remarks, wait
 from prefixlint.usage.samples import HIT_RATE, USD_PER_REQUEST
 
 _OUTCOMES = {"unclear": "unclear: it may be chance", "unknown": "unknown: not in both logs"}
 
 
-def headline(comparison: Comparison) -> str:
+def headline(comparison: LogComparison) -> str:
     return f"Verdict: {'no change' if comparison.verdict == 'same' else comparison.verdict}."
 
 
-def sides(comparison: Comparison) -> list[str]:
+def sides(comparison: LogComparison) -> list[str]:
     named = zip(("Before", "After"), comparison.logs, (comparison.before, comparison.after), strict=True)
     return [f"{side}: {log}, {extent(report)}." for side, log, report in named]
 
 
-def changes_table(comparison: Comparison) -> Table:
+def changes_table(comparison: LogComparison) -> Table:
     rows = [["figure", "before", "after", "change", "verdict"]]
     for change in comparison.changes:
         show = percent if change.name == HIT_RATE else money if change.name == USD_PER_REQUEST else wait
@@ -33,7 +33,7 @@ def _size(change: Change) -> str:
     return f"{change.after / change.before - 1:+.1%}" if change.before else UNKNOWN
 
 
-def groups_table(comparison: Comparison) -> Table:
+def groups_table(comparison: LogComparison) -> Table:
     before, after = dict(comparison.before.groups), dict(comparison.after.groups)
     rows = [[comparison.after.group_by or "", "hit rate before", "after", "/request before", "after"]]
     for name in {**after, **before}:
@@ -46,7 +46,7 @@ def groups_table(comparison: Comparison) -> Table:
     return rows
 
 
-def notes(comparison: Comparison) -> list[str]:
+def notes(comparison: LogComparison) -> list[str]:
     before, after = remarks(comparison.before), remarks(comparison.after)
     return [
         *comparison.notes,

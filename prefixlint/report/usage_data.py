@@ -7,7 +7,7 @@ from decimal import Decimal
 from msgspec.structs import asdict
 
 from prefixlint.cost.bill import saving
-from prefixlint.model.usage import Comparison, Difference, LogLine, ObservedPrompt, Totals, UsageReport
+from prefixlint.model.usage import Difference, LogComparison, LogLine, ObservedPrompt, Totals, UsageReport
 from prefixlint.report.escaping import json_text, visible
 from prefixlint.report.usage_figures import bill_parts
 from prefixlint.usage.samples import USD_PER_REQUEST
@@ -55,7 +55,7 @@ def render_json(report: UsageReport, *, show_text: bool = False) -> str:
     return json_text(_document(report, show_text))
 
 
-def comparison_json(comparison: Comparison, *, show_text: bool = False) -> str:
+def comparison_json(comparison: LogComparison, *, show_text: bool = False) -> str:
     sides = zip(("before", "after"), comparison.logs, (comparison.before, comparison.after), strict=True)
     return json_text(
         {
@@ -71,7 +71,7 @@ def comparison_json(comparison: Comparison, *, show_text: bool = False) -> str:
     )
 
 
-def comparison_csv(comparison: Comparison) -> str:
+def comparison_csv(comparison: LogComparison) -> str:
     rows = (
         [_key(c.name), _number_cell(c.before), _number_cell(c.after), c.outcome] for c in comparison.changes
     )

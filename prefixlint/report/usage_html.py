@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from prefixlint import __version__
-from prefixlint.model.usage import Comparison, UsageReport
+from prefixlint.model.usage import LogComparison, UsageReport
 from prefixlint.report import usage_charts, usage_comparison, usage_figures
 from prefixlint.report.escaping import visible
 from prefixlint.report.pages import environment_for
@@ -11,7 +11,7 @@ from prefixlint.report.pages import environment_for
 _PAGE = Path(__file__).with_name("usage_page")
 
 
-def render(report: UsageReport, *, show_text: bool = False, comparison: Comparison | None = None) -> str:
+def render(report: UsageReport, *, show_text: bool = False, comparison: LogComparison | None = None) -> str:
     """With a comparison, `report` is that of the log from after."""
     environment = environment_for(_PAGE)
     environment.filters["visible"] = visible

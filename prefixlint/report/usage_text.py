@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Iterator
 
-from prefixlint.model.usage import Comparison, UsageReport
+from prefixlint.model.usage import LogComparison, UsageReport
 from prefixlint.report import usage_comparison as compared
 from prefixlint.report import usage_figures as figures
 from prefixlint.report.columns import aligned
@@ -26,7 +26,7 @@ def render(report: UsageReport, *, colour: bool = False, show_text: bool = False
     return log_text([*lines, *_findings(report, figures.remarks(report), ink, show_text)])
 
 
-def render_comparison(comparison: Comparison, *, colour: bool = False, show_text: bool = False) -> str:
+def render_comparison(comparison: LogComparison, *, colour: bool = False, show_text: bool = False) -> str:
     ink = Ink(colour)
     lines = [ink("bold", compared.headline(comparison)), *map(visible, compared.sides(comparison))]
     lines += _table(compared.changes_table(comparison), (1, 2, 3), ink)

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import asdict
 
+from prefixlint.model.evidence import Evidence
 from prefixlint.model.explanation import Appearance, Explanation, Reaches, Standing, Step
-from prefixlint.model.facts import Evidence
 from prefixlint.model.report import Finding
 from prefixlint.model.request import PART_NAMES, name_and_reason
 from prefixlint.report import wording

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from decimal import ROUND_HALF_UP, Decimal, localcontext
 
 from prefixlint.model.decision import Gain, Grade
-from prefixlint.model.facts import Evidence, Reuse
+from prefixlint.model.evidence import Evidence, Reuse
 from prefixlint.model.lifetime import Cadence
 from prefixlint.model.report import Cost, Finding, Location, LogEvidence, Prompt, Report, Size
 from prefixlint.model.site import Site

@@ -12,14 +12,14 @@ from prefixlint.interpreter.values import Arguments, Dict, Entries, Function, It
 from prefixlint.model.request import Anchor, Part, text_of
 from prefixlint.requests import cache_keys, messages, tool_lists
 from prefixlint.requests.frameworks import slots
-from prefixlint.requests.pieces import Writer
+from prefixlint.requests.piece_writer import PieceWriter
 from prefixlint.semantics import templates
 
 _A_SCHEMA = re.compile(r'"(?:parameters|input_?[sS]chema|function)"')
 """A key that the definition of a tool has, and a menu of tools does not."""
 
 
-def _write_list(w: Writer, value: Value) -> None:
+def _write_list(w: PieceWriter, value: Value) -> None:
     def write(one: Value) -> None:
         if isinstance(one, List) or getattr(one, "shadow", None):
             messages.write_messages(w, one)
@@ -27,18 +27,18 @@ def _write_list(w: Writer, value: Value) -> None:
     w.each(value, write)
 
 
-def _write_text(w: Writer, part: Part, item: Item) -> None:
+def _write_text(w: PieceWriter, part: Part, item: Item) -> None:
     if isinstance(item, Value):
         w.start_message(part)
         messages.write_content(w, item)
 
 
-def _write_tool_text(w: Writer, value: Value) -> None:
+def _write_tool_text(w: PieceWriter, value: Value) -> None:
     w.start_message("tools")
     w.write(value)
 
 
-def _write_tool_list(w: Writer, value: Value) -> None:
+def _write_tool_list(w: PieceWriter, value: Value) -> None:
     """Write a list of tools, or the values of a table of them. A text is neither."""
     m = w.m
 
@@ -53,7 +53,7 @@ def _write_tool_list(w: Writer, value: Value) -> None:
     m.within(limits.STEPS_PER_LOOP, write)
 
 
-def _write_named_tools(w: Writer, value: Value) -> None:
+def _write_named_tools(w: PieceWriter, value: Value) -> None:
     """Write what is only called tools, if it has a route or schemas. Most such lists hold names."""
     _write_tool_list(w, value)
     reach = w.m.world.index.reach(w.site)
@@ -61,18 +61,18 @@ def _write_named_tools(w: Writer, value: Value) -> None:
         w.pieces.clear()
 
 
-def _write_section(w: Writer, value: Value) -> None:
+def _write_section(w: PieceWriter, value: Value) -> None:
     _write_result("system", w, sets.as_sent(w.m, value, w.site, w.frame))
 
 
-def _write_window(w: Writer, value: Value) -> None:
+def _write_window(w: PieceWriter, value: Value) -> None:
     """Write a history if it is cut to a window, the only fault of a list whose messages are not seen."""
     items = w.m.within(limits.STEPS_PER_CALLER // 2, lambda: sequences.members(w.m, value, w.frame, w.site))
     if (window := messages.window_in(items)) and window.confidence != "low":
         messages.write_history(w, window.made, window)
 
 
-def _write_result(part: Part, w: Writer, value: Value) -> None:
+def _write_result(part: Part, w: PieceWriter, value: Value) -> None:
     """Write text, blocks, a message, a list of messages, or a pair of a system text and a user text."""
 
     def write(one: Value) -> None:
@@ -92,14 +92,14 @@ def _write_result(part: Part, w: Writer, value: Value) -> None:
     w.each(value, write)
 
 
-def _write_template(w: Writer, value: Value) -> None:
+def _write_template(w: PieceWriter, value: Value) -> None:
     rendering = templates.Rendering(w.m.new_dict(Entries(), w.site), is_partial=True)
     _write_text(
         w, "system", templates.render(w.m, value, rendering, Arguments(w.site, Frame(w.frame.module)))
     )
 
 
-READINGS: dict[str, tuple[Anchor, Callable[[Writer, Value], None]]] = {
+READINGS: dict[str, tuple[Anchor, Callable[[PieceWriter, Value], None]]] = {
     "messages": (Anchor.MESSAGES, _write_list),
     "message": (Anchor.PART, partial(_write_result, "system")),
     "system": (Anchor.PART, partial(_write_result, "system")),

@@ -18,12 +18,12 @@ from prefixlint.model.request import (
     STATE_RULE,
     Hole,
     HoleKind,
-    Kind,
     Piece,
+    PieceKind,
 )
-from prefixlint.requests import guessing
-from prefixlint.requests.judging import OPEN, Verdict
+from prefixlint.requests import unknowns
 from prefixlint.requests.piece_list import PieceList
+from prefixlint.requests.variability import OPEN, Variability
 from prefixlint.source import ir
 from prefixlint.source.syntax import dotted, is_inequality, walk
 
@@ -130,11 +130,11 @@ def _note_condition(
     w: PieceList, fork: Fork, number: int, matters: bool, arms: Sequence[object], written: Sequence[Piece]
 ) -> None:
     """Text that depends on a condition is only as stable as the condition."""
-    judge = w.judge.verdict if matters else w.judge.quick_verdict
-    verdict = w.m.attempt(limits.CONDITION_EXPRESSIONS, lambda: judge(fork.test)) or OPEN
-    if verdict.is_fixed:
+    assess = w.variability.of if matters else w.variability.quickly
+    variability = w.m.attempt(limits.CONDITION_EXPRESSIONS, lambda: assess(fork.test)) or OPEN
+    if variability.is_fixed:
         return
-    cause = _what_decides(w, fork, verdict)
+    cause = _what_decides(w, fork, variability)
     is_seen = cause is not None and cause.confidence != "low"
     if cause and w.part in JSON_PARTS:
         lists = (w.m.force(arm) for arm in arms if isinstance(arm, Value))
@@ -151,21 +151,25 @@ def _note_condition(
     w.is_stable &= fork.kind == "caller"
 
 
-def _what_decides(w: PieceList, fork: Fork, verdict: Verdict) -> Hole | None:
+def _what_decides(w: PieceList, fork: Fork, variability: Variability) -> Hole | None:
     """The surest of the values that can make a condition come out differently for the next request."""
     if _asks_for_a_kind(fork.node):
         return None
-    holes = [hole for hole in verdict.holes if _can_decide(hole, fork.node)]
+    holes = [hole for hole in variability.holes if _can_decide(hole, fork.node)]
     if fork.node is None or not any(getattr(one, "operator", "") == "%" for one in walk(fork.node)):
         # A count passes a limit once.
         holes = [replace(one, confidence="low") if one.kind is HoleKind.COUNT else one for one in holes]
     # Further up, what the index takes for the question is as often a setting or a list of messages.
-    is_asked = verdict.is_question and (verdict.asked is None or w.m.site.holds(verdict.asked.site))
-    if fork.kind == "condition" and (is_asked or verdict.is_state):
+    is_asked = variability.is_question and (
+        variability.asked is None or w.m.site.holds(variability.asked.site)
+    )
+    if fork.kind == "condition" and (is_asked or variability.is_state):
         test = w.m.force(fork.test or NONE)
         # `options or None` asks whether a dict is empty, whatever it holds.
-        if not isinstance(test, Cell) and (verdict.is_state or _is_worked_out(test)):
-            is_for_a_run = is_asked and verdict.said and w.m.world.index.is_outside_the_loop(verdict.said)
+        if not isinstance(test, Cell) and (variability.is_state or _is_worked_out(test)):
+            is_for_a_run = (
+                is_asked and variability.said and w.m.world.index.is_outside_the_loop(variability.said)
+            )
             lifetime = Lifetime(Period.REQUEST, Scope.RUN if is_for_a_run else Scope.SHARED)
             holes.append(Hole("", "", lifetime, fork.site))
     return min(holes, key=lambda hole: hole.confidence == "low", default=None)
@@ -232,11 +236,11 @@ def write_repeat(w: PieceList, loop: Repeat, write: Callable[[Items], None]) -> 
         and w.part == "system"
         and not any(piece.is_seen_to_change for piece in written)
     ):
-        w.pieces[start:start] = guessing.pieces_for_members(w, loop.source)
+        w.pieces[start:start] = unknowns.pieces_for_members(w, loop.source)
     if written and loop.cause is None and was_stable:
-        verdict = w.m.attempt(limits.CONDITION_EXPRESSIONS, lambda: w.judge.verdict(loop.source))
-        is_fixed = (verdict or OPEN).is_fixed
-        kind: Kind = "fixed" if is_fixed else "fork"
+        variability = w.m.attempt(limits.CONDITION_EXPRESSIONS, lambda: w.variability.of(loop.source))
+        is_fixed = (variability or OPEN).is_fixed
+        kind: PieceKind = "fixed" if is_fixed else "fork"
         w.pieces.insert(start, replace(written[0], kind=kind, text="a list", hole=None, path=w.path))
         w.is_stable &= is_fixed
 

@@ -21,18 +21,18 @@ from prefixlint.interpreter.values import (
     written_at,
 )
 from prefixlint.model.request import Hole
-from prefixlint.requests.pieces import Writer
+from prefixlint.requests.piece_writer import PieceWriter
 from prefixlint.source import ir
 
 KEYWORDS = ("prompt_cache_key", "cache_salt")
 
 
-def write_key(w: Writer, key: Value) -> None:
+def write_key(w: PieceWriter, key: Value) -> None:
     """Add a hole for each changing value that goes into a cache key."""
     w.at(written_at(key, w.site), "", lambda: w.each(key, lambda one: _write(w, one, set())))
 
 
-def _write(w: Writer, item: Item, seen: set[Item]) -> None:
+def _write(w: PieceWriter, item: Item, seen: set[Item]) -> None:
     item = w.m.force(item) if isinstance(item, Value) else item
     if item in seen or len(seen) > limits.PARTS:
         return
@@ -58,7 +58,7 @@ def _write(w: Writer, item: Item, seen: set[Item]) -> None:
         _write(w, part, seen)
 
 
-def _guess_request_id(w: Writer, value: Unknown) -> None:
+def _guess_request_id(w: PieceWriter, value: Unknown) -> None:
     found = w.m.world.sources.named(value.name)
     may_outlast_a_request = value.name.startswith("self.") or "run" in value.name
     if found and found[0] == "request-id-in-prefix" and not may_outlast_a_request:
@@ -66,7 +66,7 @@ def _guess_request_id(w: Writer, value: Unknown) -> None:
         w.add_hole(Hole(rule, source.what, LIFETIMES["request"], value.site, "medium", guessed=True))
 
 
-def _write_dumped(w: Writer, dump: Dumped) -> None:
+def _write_dumped(w: PieceWriter, dump: Dumped) -> None:
     """Add a hole if the key hashes the whole conversation, which grows. One of its start is stable."""
     match dump.source:
         case Lazy(expr=ir.Subscript(index=ir.Constant(value=0))):
@@ -78,14 +78,14 @@ def _write_dumped(w: Writer, dump: Dumped) -> None:
             return
 
 
-def _grows(w: Writer, items: Items) -> bool:
+def _grows(w: PieceWriter, items: Items) -> bool:
     return any(
         any(_grows(w, arm) for arm in item.arms) if isinstance(item, Branch) else _is_whole_history(w, item)
         for item in items
     )
 
 
-def _is_whole_history(w: Writer, item: Item) -> bool:
+def _is_whole_history(w: PieceWriter, item: Item) -> bool:
     if not isinstance(item, Repeat) or not isinstance(item.source, Unknown):
         return False
     name = item.source.name

@@ -9,7 +9,7 @@ from functools import partial
 from prefixlint.interpreter import conditions, limits
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import MISSING, Choice, Fork, Lazy, Unknown, Value
-from prefixlint.model.request import JSON_PARTS, Path, Piece, Request
+from prefixlint.model.request import JSON_PARTS, ForkPath, Piece, Request
 from prefixlint.model.site import Site
 from prefixlint.source.walk import SOURCE_SUFFIXES
 
@@ -23,7 +23,7 @@ _CATALOGUE = 3
 """So many files under one test are a collection to choose from."""
 
 
-def default_arms(m: Machine, forks: Mapping[Fork, int], request: Request) -> Path:
+def default_arms(m: Machine, forks: Mapping[Fork, int], request: Request) -> ForkPath:
     """The arm that is taken by default at each fork where that can be told."""
     look = partial(_work_out_tests, m, forks, request.pieces)
     m.with_own_share(STEPS_FOR_CONDITIONS, partial(m.within, STEPS_FOR_CONDITIONS, look))

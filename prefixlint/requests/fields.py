@@ -10,7 +10,7 @@ from prefixlint.interpreter import dicts, objects, text
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import MISSING, Dict, Function, Instance, Unknown, Value
 from prefixlint.model.request import Part
-from prefixlint.requests.pieces import ROLES, Writer
+from prefixlint.requests.piece_writer import ROLES, PieceWriter
 
 ROLE_CLASS = re.compile(
     r"(?<![a-z])(System|Developer|User|Human|Assistant|AI)(?:Prompt|Chat)?(?:Message|Msg|Part)(?:Param)?$"
@@ -20,7 +20,7 @@ Fields = Callable[[str], Value]
 """Reads a key of a dict, a field of an object or an argument of a constructor. MISSING if there is none."""
 
 
-def fields_of(w: Writer, value: Value) -> Fields | None:
+def fields_of(w: PieceWriter, value: Value) -> Fields | None:
     """A reader of a value's fields. None if it is no dict, object or message of a library."""
     m = w.m
     if isinstance(value, Dict) or (isinstance(value, Unknown) and isinstance(value.shadow, Dict)):
@@ -49,7 +49,7 @@ def _looks_like_message(value: Unknown) -> bool:
     )
 
 
-def _field(w: Writer, instance: Instance, name: str) -> Value:
+def _field(w: PieceWriter, instance: Instance, name: str) -> Value:
     assert instance.arguments is not None
     m, cls = w.m, instance.cls
     is_set = name in m.entries(instance).known or name in instance.arguments.keywords or cls.lookup(name)

@@ -26,9 +26,9 @@ from prefixlint.model.request import Anchor, Request, text_length
 from prefixlint.model.site import Site
 from prefixlint.requests import sending
 from prefixlint.requests.fields import fields_of, role_of
-from prefixlint.requests.frameworks import chains, made, middleware, options, signatures, slots
-from prefixlint.requests.frameworks.made import Made
-from prefixlint.requests.pieces import Writer
+from prefixlint.requests.frameworks import chains, described, middleware, options, signatures, slots
+from prefixlint.requests.frameworks.described import DescribedObject
+from prefixlint.requests.piece_writer import PieceWriter
 from prefixlint.source import ir
 from prefixlint.source.syntax import dotted, last_name
 
@@ -40,13 +40,13 @@ _SHORTEST_TEMPLATE = 200
 
 
 def requests_of(m: Machine, callee: Value, arguments: Arguments) -> list[Request]:
-    w, node = Writer(m, arguments.site, arguments.frame), arguments.node
+    w, node = PieceWriter(m, arguments.site, arguments.frame), arguments.node
     if node is None:
         return []
     function = arguments.frame.function
     if dotted(node) == "super.__init__":
-        row = made.row_of_class(m, function.owner) if function and function.owner else None
-        return _on_its_own(w, made.constructed(m, row, arguments)) if row else []
+        row = described.row_of_class(m, function.owner) if function and function.owner else None
+        return _on_its_own(w, described.constructed(m, row, arguments)) if row else []
     callees = list(islice(m.options(callee), limits.CHOICE_ARMS))
     found = [request for one in callees for request in _called(w, one, arguments)]
     if found or not isinstance(node.function, ir.Attribute):
@@ -77,18 +77,18 @@ def without_earlier_links(requests: list[Request], site: Site) -> list[Request]:
     ]
 
 
-def _called(w: Writer, callee: Value, arguments: Arguments) -> list[Request]:
+def _called(w: PieceWriter, callee: Value, arguments: Arguments) -> list[Request]:
     m, index = w.m, w.m.world.frameworks
     run: Run | None = None
     result: Value = MISSING
-    if isinstance(callee, Class) and made.row_of_class(m, callee.info):
+    if isinstance(callee, Class) and described.row_of_class(m, callee.info):
         result = objects.construct(m, callee.info, arguments)
     elif (
         isinstance(callee, Function)
         and (definition := callee.routine.definition)
         and not callee.routine.inline
     ):
-        name = made.full_name(definition)
+        name = described.full_name(definition)
         if call := index.own_calls.find(name, in_project=True):
             return sending.of_call(w, call, None, arguments)
         run = index.runners.find(name, in_project=True)
@@ -99,28 +99,28 @@ def _called(w: Writer, callee: Value, arguments: Arguments) -> list[Request]:
         return _method(w, callee, "__call__", arguments)
     if run is not None:
         given = _given(m, run, arguments)
-        targets = (made.made_from(m, one) for one in m.options(options.at(w, given, run.target)))
+        targets = (described.object_of(m, one) for one in m.options(options.at(w, given, run.target)))
         return [request for one in targets if one for request in _run(w, one, given)]
-    one = made.made_from(m, result)
+    one = described.object_of(m, result)
     return _on_its_own(w, one) if one and not _is_plain_copy(m, one, callee) else []
 
 
-def _is_plain_copy(m: Machine, one: Made, method: Value) -> bool:
+def _is_plain_copy(m: Machine, one: DescribedObject, method: Value) -> bool:
     """Whether a method gives a copy with the same arguments, as `agent.with_config(config)` does.
 
     The original has been read already.
     """
-    original = made.made_from(m, method.base) if isinstance(method, Unknown) and method.base else None
+    original = described.object_of(m, method.base) if isinstance(method, Unknown) and method.base else None
     if original is None or not isinstance(one.row, Object):
         return False
     return one.rest == original.rest and all(original.known.get(key) is one.known[key] for key in one.known)
 
 
 def _given(m: Machine, run: Run, arguments: Arguments) -> Value:
-    return made.table(m, made.named(run.positional, arguments), arguments.site, arguments.rest)
+    return described.table(m, described.named(run.positional, arguments), arguments.site, arguments.rest)
 
 
-def _method(w: Writer, receiver: Value, method: str, arguments: Arguments) -> list[Request]:
+def _method(w: PieceWriter, receiver: Value, method: str, arguments: Arguments) -> list[Request]:
     m = w.m
     if (found := chains.pipes_of(w, receiver)) and method in found[0].runs:
         return list(_chain(w, receiver, arguments))
@@ -128,13 +128,13 @@ def _method(w: Writer, receiver: Value, method: str, arguments: Arguments) -> li
         return sending.rebuild(w, hooks.layout, middleware.sent_by_override(w, hooks, receiver, arguments))
     if filled := slots.filled_by(m, receiver, method, arguments):
         return _messages(w, filled[1], Anchor.MESSAGES)
-    one = made.made_from(m, receiver) or _stand_in(w, receiver, method, arguments)
+    one = described.object_of(m, receiver) or _stand_in(w, receiver, method, arguments)
     runs = one.row.runs if one and isinstance(one.row, Object) else ()
     run = next((run for run in runs if method in run.methods), None)
     return _run(w, one, _given(m, run, arguments)) if one and run else []
 
 
-def _stand_in(w: Writer, receiver: Value, method: str, arguments: Arguments) -> Made | None:
+def _stand_in(w: PieceWriter, receiver: Value, method: str, arguments: Arguments) -> DescribedObject | None:
     """A model object for an unseen receiver, if it is handed the messages of a known library."""
     if not isinstance(receiver, Unknown) or not arguments.values():
         return None
@@ -151,11 +151,11 @@ def _stand_in(w: Writer, receiver: Value, method: str, arguments: Arguments) -> 
                     and fields
                     and role_of(w.m, message, fields)
                 ):
-                    return Made(row, receiver.site, {}, (receiver,))
+                    return DescribedObject(row, receiver.site, {}, (receiver,))
     return None
 
 
-def _prepared(w: Writer, one: Made, given: Value) -> Value:
+def _prepared(w: PieceWriter, one: DescribedObject, given: Value) -> Value:
     """The arguments of an object as its layout reads them, with those of the call that runs it."""
     known = middleware.applied(w, one).known | {"run": given}
     if isinstance(one.row, Object) and (signature := known.get(one.row.signature)):
@@ -163,7 +163,7 @@ def _prepared(w: Writer, one: Made, given: Value) -> Value:
     return replace(one, known=known).as_dict(w.m)
 
 
-def _chain(w: Writer, chain: Value, arguments: Arguments) -> Iterator[Request]:
+def _chain(w: PieceWriter, chain: Value, arguments: Arguments) -> Iterator[Request]:
     found = chains.pipes_of(w, chain)
     assert found is not None
     for model, value in chains.sent_by(w, found[0], chain, arguments.get(0, "input") or MISSING):
@@ -174,17 +174,17 @@ def _chain(w: Writer, chain: Value, arguments: Arguments) -> Iterator[Request]:
             yield from _run(w, model, _given(w.m, run, arguments.only(value)))
 
 
-def _run(w: Writer, one: Made, given: Value) -> list[Request]:
+def _run(w: PieceWriter, one: DescribedObject, given: Value) -> list[Request]:
     m, row = w.m, one.row
     if not isinstance(row, Object):
         return []
     if not row.members:
-        return sending.rebuild(Writer(m, w.site, w.frame), row, _prepared(w, one, given), owner=one)
+        return sending.rebuild(PieceWriter(m, w.site, w.frame), row, _prepared(w, one, given), owner=one)
     found: list[Request] = []
-    sent: list[Made] = []
+    sent: list[DescribedObject] = []
     for path in row.members:
         for value in islice(options.members(w, options.at(w, one.as_dict(m), path)), limits.CHOICE_ARMS):
-            member = made.made_from(m, value)
+            member = described.object_of(m, value)
             # An object that another one inherits from has been sent as a part of that.
             if member and not any(_inherits(m, other, member) for other in sent):
                 sent.append(member)
@@ -192,13 +192,15 @@ def _run(w: Writer, one: Made, given: Value) -> list[Request]:
     return found
 
 
-def _inherits(m: Machine, heir: Made, other: Made) -> bool:
+def _inherits(m: Machine, heir: DescribedObject, other: DescribedObject) -> bool:
     names = heir.row.inherits if isinstance(heir.row, Object) else ()
-    sources = (made.made_from(m, one) for name in names for one in m.options(heir.known.get(name, MISSING)))
+    sources = (
+        described.object_of(m, one) for name in names for one in m.options(heir.known.get(name, MISSING))
+    )
     return any(source and source.site == other.site for source in sources)
 
 
-def _on_its_own(w: Writer, one: Made) -> list[Request]:
+def _on_its_own(w: PieceWriter, one: DescribedObject) -> list[Request]:
     """The requests of an object as its constructor shows them, without a call that runs it."""
     m, row = w.m, one.row
     if isinstance(row, Template):
@@ -207,7 +209,7 @@ def _on_its_own(w: Writer, one: Made) -> list[Request]:
         return []
     later = Unknown("the arguments of a call that is not seen", w.site, "parameter")
     root = _prepared(w, one, later)
-    requests = sending.rebuild(Writer(m, w.site, w.frame), row, root, owner=one, anchor=Anchor.MESSAGES)
+    requests = sending.rebuild(PieceWriter(m, w.site, w.frame), row, root, owner=one, anchor=Anchor.MESSAGES)
     # The library sends it from within, so this is the last line of the project on its way.
     return [
         replace(request, sent=(w.site,))
@@ -216,10 +218,10 @@ def _on_its_own(w: Writer, one: Made) -> list[Request]:
     ]
 
 
-def _messages(w: Writer, value: Value, anchor: Anchor) -> list[Request]:
+def _messages(w: PieceWriter, value: Value, anchor: Anchor) -> list[Request]:
     root = w.m.new_dict(Entries({"messages": value}), w.site)
     found = []
-    for request in sending.rebuild(Writer(w.m, w.site, w.frame), _ONLY_MESSAGES, root, anchor=anchor):
+    for request in sending.rebuild(PieceWriter(w.m, w.site, w.frame), _ONLY_MESSAGES, root, anchor=anchor):
         texts = [piece for piece in request.pieces if piece.kind == "text"]
         is_slight = text_length(texts) < _SHORTEST_TEMPLATE
         if texts or any(piece.hole for piece in request.pieces):

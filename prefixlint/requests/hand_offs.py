@@ -26,8 +26,8 @@ from prefixlint.interpreter.values import (
 from prefixlint.model.request import Anchor, Request
 from prefixlint.requests import messages, sending
 from prefixlint.requests.fields import fields_of, role_of
-from prefixlint.requests.frameworks.made import table
-from prefixlint.requests.pieces import Writer
+from prefixlint.requests.frameworks.described import table
+from prefixlint.requests.piece_writer import PieceWriter
 from prefixlint.source import ir
 from prefixlint.source.syntax import dotted
 
@@ -35,7 +35,7 @@ from prefixlint.source.syntax import dotted
 def requests_of(
     m: Machine, origin: Origin, call: ir.Call, callee: Value, arguments: Arguments
 ) -> list[Request]:
-    w = Writer(m, arguments.site, arguments.frame)
+    w = PieceWriter(m, arguments.site, arguments.frame)
     written = [*zip(call.arguments, arguments.positional, strict=False)]
     written += [
         (expr, arguments.keywords[name]) for name, expr in call.keywords if name in arguments.keywords
@@ -80,7 +80,7 @@ def _is_history(value: Value) -> bool:
     return isinstance(value, Unknown) and history.names_a_history(value.name)
 
 
-def _is_attached(w: Writer, value: Value) -> bool:
+def _is_attached(w: PieceWriter, value: Value) -> bool:
     """Images, files and memories become messages too. Their place is not seen, and they are no history."""
     return not any(
         _is_history(one)
@@ -92,7 +92,7 @@ def _is_attached(w: Writer, value: Value) -> bool:
     ) and not history.names_a_history(dotted(value.expr) if isinstance(value, Lazy) and value.expr else "")
 
 
-def _rank(w: Writer, value: Value) -> int:
+def _rank(w: PieceWriter, value: Value) -> int:
     """System messages are sent first, and a text, which is the question, last."""
     lists = [one for one in w.m.options(value) if isinstance(one, List)]
     firsts = (next(leaves(sequences.members(w.m, one, w.frame, w.site)), MISSING) for one in lists)

@@ -13,10 +13,10 @@ from prefixlint.interpreter import sequences, text
 from prefixlint.interpreter.values import MISSING, Const, List, Tuple, Value, plain
 from prefixlint.model.request import Piece
 from prefixlint.requests.frameworks import options
-from prefixlint.requests.pieces import Writer
+from prefixlint.requests.piece_writer import PieceWriter
 
 
-def with_injected(w: Writer, points: Value, pieces: tuple[Piece, ...]) -> tuple[Piece, ...] | None:
+def with_injected(w: PieceWriter, points: Value, pieces: tuple[Piece, ...]) -> tuple[Piece, ...] | None:
     """The pieces with a marker added at each point. None if it is not seen where they all land."""
     points = w.m.force(points)
     if points is MISSING:
@@ -43,12 +43,12 @@ def with_injected(w: Writer, points: Value, pieces: tuple[Piece, ...]) -> tuple[
     return pieces
 
 
-def _target(w: Writer, point: Value) -> Literal["system", "last"] | None:
+def _target(w: PieceWriter, point: Value) -> Literal["system", "last"] | None:
     index, role = w.m.force(options.at(w, point, "index")), options.at(w, point, "role")
     if index is MISSING:
         return "system" if text.literal(w.m, role) == "system" else None
     return "last" if isinstance(index, Const) and index.value == -1 else None
 
 
-def _ttl(w: Writer, point: Value) -> str:
+def _ttl(w: PieceWriter, point: Value) -> str:
     return text.literal(w.m, options.at(w, point, "control.ttl")) or ""

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from prefixlint.index.queries import Index, Reach
 from prefixlint.index.routes import SYSTEM, TOOLS
 from prefixlint.interpreter.world import World
-from prefixlint.model.facts import Evidence, Reuse
+from prefixlint.model.evidence import Evidence, Reuse
 from prefixlint.model.lifetime import Lifetime, Scope
 from prefixlint.model.request import JSON_PARTS, SHARED_PARTS, Anchor, Piece, Request, has_kind
 from prefixlint.model.site import Site

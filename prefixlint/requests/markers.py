@@ -16,7 +16,7 @@ from prefixlint.model.request import JSON_PARTS, Marker, MarkerPlace
 from prefixlint.model.site import Site
 from prefixlint.requests import branching
 from prefixlint.requests.fields import Fields, fields_of
-from prefixlint.requests.pieces import Writer
+from prefixlint.requests.piece_writer import PieceWriter
 
 MISSPELT = ("cacheControl", "cache-control", "cache_point", "promptCacheBreakpoint")
 """The keys in another naming style, such as that of a JavaScript library. No API reads them."""
@@ -27,13 +27,13 @@ _PAYLOAD = ("type", "text", "image", "document", "toolUse", "toolResult", "toolS
 """Keys that make an entry of a list more than a marker."""
 
 
-def write_markers(w: Writer, fields: Fields) -> None:
+def write_markers(w: PieceWriter, fields: Fields) -> None:
     for key in KEYS:
         if (value := fields(key)) is not MISSING:
             write_marker(w, value, Marker(key, _place(w, fields, key)))
 
 
-def _place(w: Writer, fields: Fields, key: str) -> MarkerPlace:
+def _place(w: PieceWriter, fields: Fields, key: str) -> MarkerPlace:
     if key == "cachePoint" and all(fields(name) is MISSING for name in ("role", *_PAYLOAD)):
         return "item"
     if w.part in JSON_PARTS:
@@ -41,7 +41,7 @@ def _place(w: Writer, fields: Fields, key: str) -> MarkerPlace:
     return "block" if fields("role") is MISSING else "message"
 
 
-def write_marker(w: Writer, value: Value, marker: Marker) -> None:
+def write_marker(w: PieceWriter, value: Value, marker: Marker) -> None:
     def write(one: Value) -> None:
         fields = fields_of(w, one)
         if fields is None and (isinstance(one, Unknown) or not conditions.truth(w.m, one)):
@@ -57,12 +57,12 @@ def write_marker(w: Writer, value: Value, marker: Marker) -> None:
     w.ignoring_conditions(partial(w.each, value, write))
 
 
-def _is_omitted(w: Writer, value: Unknown) -> bool:
+def _is_omitted(w: PieceWriter, value: Unknown) -> bool:
     """Whether it is an SDK's constant for an argument that is not given."""
     return value.is_library and value.name.endswith(w.m.world.sdks.omitted)
 
 
-def _write_ttl(w: Writer, ttl: Value, site: Site, marker: Marker) -> None:
+def _write_ttl(w: PieceWriter, ttl: Value, site: Site, marker: Marker) -> None:
     ttl = w.m.force(ttl)
     if isinstance(ttl, Choice):
         branching.write_fork(w, ttl.fork, ttl.arms, lambda arm: _write_ttl(w, arm, site, marker))

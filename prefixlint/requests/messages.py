@@ -25,14 +25,14 @@ from prefixlint.model.request import SHARED_PARTS, Hole, HoleKind
 from prefixlint.model.site import Site
 from prefixlint.requests import branching, markers, stored_windows, transcripts
 from prefixlint.requests.fields import Fields, fields_of, role_of
-from prefixlint.requests.pieces import ROLES, Writer
+from prefixlint.requests.piece_writer import ROLES, PieceWriter
 from prefixlint.source.syntax import dotted
 
 _TEXT_NAME = re.compile(r"prompt|question|query|text|message|input|content$")
 _CONTENT = ("content", "parts", "text", "blocks", "content_blocks")
 
 
-def holds_messages(w: Writer, value: Value) -> bool:
+def holds_messages(w: PieceWriter, value: Value) -> bool:
     """Whether a value is a message, or a list that starts with one."""
     if isinstance(value, List | Tuple) and not _pair(w, value):
         first = next(leaves(sequences.members(w.m, value, w.frame, w.site)), MISSING)
@@ -41,7 +41,7 @@ def holds_messages(w: Writer, value: Value) -> bool:
     return bool(_pair(w, value) or (fields and role_of(w.m, value, fields)))
 
 
-def write_messages(w: Writer, value: Value) -> None:
+def write_messages(w: PieceWriter, value: Value) -> None:
     """Write a list of messages, one message, or the text of a user message."""
 
     source = getattr(value, "expr", None)
@@ -67,7 +67,7 @@ def is_listed(value: Unknown) -> bool:
     return bool(value.shadow) or value.annotation == "list" or history.names_a_history(value.name)
 
 
-def _write_run(w: Writer, items: Items) -> None:
+def _write_run(w: PieceWriter, items: Items) -> None:
     for item in items:
         if w.is_full():
             return
@@ -79,14 +79,14 @@ def _write_run(w: Writer, items: Items) -> None:
             w.at(written_at(item), "", partial(w.each, item, partial(write_message, w)))
 
 
-def _write_repeat(w: Writer, loop: Repeat) -> None:
+def _write_repeat(w: PieceWriter, loop: Repeat) -> None:
     window = window_in((loop,))
     # Results that are added in the order of their arrival stay in that order once they are history.
     is_opening = all(piece.part in SHARED_PARTS for piece in w.pieces)
     is_arrival = loop.cause is not None and loop.cause.kind is HoleKind.ARRIVAL
     is_reordered = loop.cause is not None and (is_opening or loop.source is None)
     is_history = window is not None or loop.grows_here or is_arrival
-    if not is_history and (is_reordered or w.judge.quick_verdict(loop.source).is_fixed):
+    if not is_history and (is_reordered or w.variability.quickly(loop.source).is_fixed):
         w.part = w.part if w.pieces else "system"
         branching.write_repeat(w, loop, partial(_write_run, w))
         return
@@ -104,7 +104,7 @@ def _write_repeat(w: Writer, loop: Repeat) -> None:
     write_history(w, window.made if window else _site_of(loop) or w.site, window, grows_here=loop.grows_here)
 
 
-def _are_attachments(w: Writer, loop: Repeat) -> bool:
+def _are_attachments(w: PieceWriter, loop: Repeat) -> bool:
     """Whether a loop makes only user messages, as from images or documents. A history has replies too."""
     source = loop.source
     if not isinstance(source, Unknown) or history.names_a_history(source.name):
@@ -120,7 +120,9 @@ def _are_attachments(w: Writer, loop: Repeat) -> bool:
     return w.m.attempt(limits.EXPRESSIONS_PER_VALUE, lambda: set(map(is_a_users, made))) == {True}
 
 
-def write_history(w: Writer, site: Site, window: Hole | None = None, *, grows_here: bool = False) -> None:
+def write_history(
+    w: PieceWriter, site: Site, window: Hole | None = None, *, grows_here: bool = False
+) -> None:
     w.start_message("history")
     if window or not w.follows_history(grows_here):
         w.add("history", "earlier turns", site, window, grows_here=grows_here)
@@ -141,14 +143,14 @@ def window_in(items: Items) -> Hole | None:
     return None
 
 
-def _pair(w: Writer, value: Value) -> tuple[str, Value] | None:
+def _pair(w: PieceWriter, value: Value) -> tuple[str, Value] | None:
     """The role and the content, if the value is a `(role, content)` tuple."""
     parts = plain(value.items) if isinstance(value, Tuple) else None
     role = text.literal(w.m, parts[0]) if parts and len(parts) == 2 else None
     return (role, parts[1]) if parts and role and (role in ROLES or role == "placeholder") else None
 
 
-def write_message(w: Writer, value: Value) -> None:
+def write_message(w: PieceWriter, value: Value) -> None:
     w.m.written.add(value)
     if pair := _pair(w, value):
         if pair[0] == "placeholder":
@@ -178,7 +180,7 @@ def _is_bare_content(fields: Fields) -> bool:
     return fields("role") is MISSING and (fields("parts") is not MISSING or fields("text") is not MISSING)
 
 
-def _write_fields(w: Writer, value: Value, fields: Fields) -> None:
+def _write_fields(w: PieceWriter, value: Value, fields: Fields) -> None:
     content = next((found for name in _CONTENT if (found := fields(name)) is not MISSING), MISSING)
     if content is MISSING and isinstance(value, Instance) and value.arguments and value.arguments.positional:
         content = value.arguments.positional[-1]
@@ -189,7 +191,7 @@ def _write_fields(w: Writer, value: Value, fields: Fields) -> None:
     markers.write_markers(w, fields)
 
 
-def write_content(w: Writer, content: Value) -> None:
+def write_content(w: PieceWriter, content: Value) -> None:
     """Write the content of a message: text, or a list of blocks."""
     w.m.written.add(content)
     source = getattr(content, "expr", None)
@@ -200,7 +202,7 @@ def write_content(w: Writer, content: Value) -> None:
         w.pieces[start:] = transcripts.with_transcripts(w.pieces[start:])
 
 
-def _write_block(w: Writer, value: Value) -> None:
+def _write_block(w: PieceWriter, value: Value) -> None:
     if isinstance(value, List | Tuple) or (isinstance(value, Unknown) and isinstance(value.shadow, List)):
         branching.each_member(
             w, sequences.members(w.m, value, w.frame, w.site), partial(_write_listed_block, w)
@@ -219,6 +221,6 @@ def _is_relayed(content: Value | None) -> bool:
     return content.origin == "input" or _is_relayed(content.base)
 
 
-def _write_listed_block(w: Writer, value: Value) -> None:
+def _write_listed_block(w: PieceWriter, value: Value) -> None:
     w.block += 1
     write_content(w, value)

@@ -18,7 +18,7 @@ from prefixlint.model.markers import MARKER_TYPES, how_to_mark, key_for
 from prefixlint.model.request import Marker, MarkerPlace, Misuse, Piece, Request
 from prefixlint.requests import markers
 from prefixlint.requests.frameworks import options
-from prefixlint.requests.pieces import Writer
+from prefixlint.requests.piece_writer import PieceWriter
 
 _PLACES: dict[MarkerPlace, str] = {
     "block": "inside a content block",
@@ -93,7 +93,7 @@ def _is_foreign(rules: CacheRules, request: Request, layout: Layout) -> bool:
     return is_direct and len(layout.marker_places) > 1
 
 
-def conflicts(w: Writer, layout: Layout, root: Value) -> Iterator[Misuse]:
+def conflicts(w: PieceWriter, layout: Layout, root: Value) -> Iterator[Misuse]:
     """A misuse for each pair of arguments that the API rejects together.
 
     Only arguments that are given on every path count, since optional ones are mostly alternatives.
@@ -109,7 +109,7 @@ def conflicts(w: Writer, layout: Layout, root: Value) -> Iterator[Misuse]:
                 yield Misuse(written_at(value, site if site.path else w.site), problem, conflict.advice, True)
 
 
-def _is_always_given(w: Writer, value: Value) -> bool:
+def _is_always_given(w: PieceWriter, value: Value) -> bool:
     value = w.m.force(value)
     if isinstance(value, Unknown):
         # A parameter may be None, but what a library's call returned is there.

@@ -10,8 +10,8 @@ from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import Arguments
 from prefixlint.model.request import Anchor, Request
 from prefixlint.requests import sending, shapes
-from prefixlint.requests.frameworks.made import named, table
-from prefixlint.requests.pieces import Writer
+from prefixlint.requests.frameworks.described import named, table
+from prefixlint.requests.piece_writer import PieceWriter
 from prefixlint.source import ir
 from prefixlint.source.syntax import dotted, last_name
 
@@ -40,4 +40,6 @@ def _is_a_list(expr: ir.Expr) -> bool:
 
 def requests_of(m: Machine, arguments: Arguments) -> list[Request]:
     root = table(m, named(("messages",), arguments), arguments.site, ())
-    return sending.rebuild(Writer(m, arguments.site, arguments.frame), _LAYOUT, root, anchor=Anchor.MESSAGES)
+    return sending.rebuild(
+        PieceWriter(m, arguments.site, arguments.frame), _LAYOUT, root, anchor=Anchor.MESSAGES
+    )

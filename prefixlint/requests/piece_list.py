@@ -10,15 +10,15 @@ from prefixlint.interpreter import conditions, history, limits
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import Const, Fork, Placed
-from prefixlint.model.request import BEYOND_BUDGET, Hole, Kind, Part, Path, Piece
+from prefixlint.model.request import BEYOND_BUDGET, ForkPath, Hole, Part, Piece, PieceKind
 from prefixlint.model.site import Site
-from prefixlint.requests.judging import Judge
+from prefixlint.requests.variability import VariabilityAnalysis
 
 
 class PieceList:
     def __init__(self, m: Machine, site: Site, frame: Frame) -> None:
         self.m, self.site, self.frame = m, site, frame
-        self.judge = Judge(m)
+        self.variability = VariabilityAnalysis(m)
         self.pieces: list[Piece] = []
         self.forks: dict[Fork, int] = {}
         self.arm_counts: list[int] = []
@@ -28,7 +28,7 @@ class PieceList:
         self.message = self.block = 0
         self.may_be_marked = False
         self.notes_conditions = True
-        self.path: Path = ()
+        self.path: ForkPath = ()
         self.repeated = False
         self.outside_list = 0
         """How much of the trail lies outside the outermost list of unknown length. 0 outside any."""
@@ -48,7 +48,7 @@ class PieceList:
 
     def add(
         self,
-        kind: Kind,
+        kind: PieceKind,
         words: str,
         site: Site | None = None,
         hole: Hole | None = None,

@@ -11,11 +11,11 @@ from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import Dict, Entries
 from prefixlint.interpreter.world import World
-from prefixlint.model.facts import Reuse
+from prefixlint.model.evidence import Reuse
 from prefixlint.model.request import Anchor, Piece, Request, text_of
 from prefixlint.requests import messages, slot_tables
 from prefixlint.requests.linking import as_built_once
-from prefixlint.requests.pieces import ROLES, Writer
+from prefixlint.requests.piece_writer import ROLES, PieceWriter
 from prefixlint.semantics import templates
 from prefixlint.source.project import Project
 from prefixlint.templates.messages import PromptFile
@@ -80,7 +80,7 @@ def _filled(world: World, prompt: PromptFile) -> Request:
 
 def _request(m: Machine, prompt: PromptFile, context: Dict) -> Request:
     frame = Frame(None)
-    w = Writer(m, prompt.site, frame)
+    w = PieceWriter(m, prompt.site, frame)
     for message in prompt.messages:
         if message.role == "history":
             messages.write_history(w, prompt.site)

@@ -13,7 +13,7 @@ from prefixlint.interpreter import history
 from prefixlint.interpreter.replay import sites
 from prefixlint.interpreter.replay.conversation import MARKER_KEYS, Change
 from prefixlint.interpreter.world import World
-from prefixlint.model.facts import Evidence
+from prefixlint.model.evidence import Evidence
 from prefixlint.model.request import Anchor, Hole, Misuse, Piece, Request
 from prefixlint.requests import system_swaps
 from prefixlint.source.module import Definition, Module

@@ -29,10 +29,10 @@ from prefixlint.requests import (
 )
 from prefixlint.requests.anchor_nodes import AnchorFinder
 from prefixlint.requests.anchor_roles import READINGS
-from prefixlint.requests.anchors import Root
 from prefixlint.requests.frameworks import hooks
 from prefixlint.requests.linking import linked
-from prefixlint.requests.pieces import Writer
+from prefixlint.requests.piece_writer import PieceWriter
+from prefixlint.requests.root_search import Root
 from prefixlint.semantics import dispatch
 from prefixlint.source import ir
 from prefixlint.source.module import Definition
@@ -132,7 +132,7 @@ class _AnchorWatch(AnchorFinder):
         """Read the strongest anchors first. What they hold is then not read again."""
         pending, self._pending = self._pending, []
         for _, node, body in (entry for entry in pending if entry[0] == "body"):
-            self.requests += sending.of_written_body(Writer(m, node.site, frame), body)
+            self.requests += sending.of_written_body(PieceWriter(m, node.site, frame), body)
         pending = [entry for entry in pending if entry[0] != "body"]
         unsent = [node for role, node, value in pending if role == "message" and not _is_written(m, value)]
         for value in self._lists(m, frame, result) if unsent else ():
@@ -180,7 +180,7 @@ class _AnchorWatch(AnchorFinder):
         reach = m.world.index.reach(site) if role in ("instructions", "system") else None
         if reach and not reach.is_system and (role == "instructions" or reach.is_messages):
             role = "prompt"  # Its name says system text, and its route says another message.
-        w, (anchor, write) = Writer(m, site, frame), READINGS[role]
+        w, (anchor, write) = PieceWriter(m, site, frame), READINGS[role]
         m.with_own_share(limits.STEPS_PER_READING, partial(write, w, value))
         m.written.add(m.force(value))
         pieces = tuple(w.pieces)

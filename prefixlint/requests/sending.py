@@ -13,10 +13,18 @@ from prefixlint.interpreter import limits, text
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import MISSING, Arguments, Concat, Dict, Unknown, Value, calls_behind
 from prefixlint.model.lifetime import Lifetime, Scope
-from prefixlint.model.request import SHARED_PARTS, Anchor, Marker, Path, Piece, Request, has_kind, text_length
+from prefixlint.model.request import (
+    SHARED_PARTS,
+    Anchor,
+    ForkPath,
+    Marker,
+    Piece,
+    Request,
+    has_kind,
+    text_length,
+)
 from prefixlint.requests import (
     cache_keys,
-    guessing,
     injection_points,
     markers,
     messages,
@@ -24,13 +32,14 @@ from prefixlint.requests import (
     settings,
     splitting,
     tool_lists,
+    unknowns,
     unsaved_messages,
     unseen_markers,
 )
 from prefixlint.requests.frameworks import models, options
-from prefixlint.requests.frameworks.made import Made, named, table
+from prefixlint.requests.frameworks.described import DescribedObject, named, table
 from prefixlint.requests.frameworks.parts import PartWriter
-from prefixlint.requests.pieces import Writer
+from prefixlint.requests.piece_writer import PieceWriter
 from prefixlint.semantics.draft import Draft
 from prefixlint.source import ir
 from prefixlint.source.syntax import dotted
@@ -43,7 +52,7 @@ _SHORTEST_KEYED_PROMPT = 4_096
 
 def requests_of(m: Machine, callee: Value, arguments: Arguments) -> list[Request] | None:
     """The requests that a call sends, one for each caller with its own text. None if it is not to a model."""
-    sdks, w = m.world.sdks, Writer(m, arguments.site, arguments.frame)
+    sdks, w = m.world.sdks, PieceWriter(m, arguments.site, arguments.frame)
     receivers = [option for option in m.options(callee) if isinstance(option, Unknown)]
     keywords = {*arguments.keywords}
     if arguments.rest and re.search(r"completions|responses|messages\.", _spelt(arguments)):
@@ -61,7 +70,7 @@ def _spelt(arguments: Arguments) -> str:
     return dotted(arguments.node) if arguments.node else ""
 
 
-def of_call(w: Writer, call: ModelCall, receiver: Unknown | None, arguments: Arguments) -> list[Request]:
+def of_call(w: PieceWriter, call: ModelCall, receiver: Unknown | None, arguments: Arguments) -> list[Request]:
     known, platform = _from_clients(w.m, receiver)
     known |= named(call.positional, arguments)
     root = table(w.m, known, arguments.site, arguments.rest)
@@ -89,7 +98,7 @@ def _from_clients(m: Machine, receiver: Value | None) -> tuple[dict[str, Value],
     return known, platform
 
 
-def _http_request(w: Writer, arguments: Arguments) -> list[Request] | None:
+def _http_request(w: PieceWriter, arguments: Arguments) -> list[Request] | None:
     m = w.m
     payload = next((arguments.keywords[name] for name in _PAYLOADS if name in arguments.keywords), None)
     payload = payload or next(filter(_is_named_as_a_body, arguments.positional[1:]), None)
@@ -117,7 +126,7 @@ def _is_named_as_a_body(value: Value) -> bool:
     )
 
 
-def of_written_body(w: Writer, body: Value) -> list[Request]:
+def of_written_body(w: PieceWriter, body: Value) -> list[Request]:
     """The requests of a body that is written as a dict, and sent out of sight."""
     table = w.m.force(body)
     if not isinstance(table, Dict):
@@ -129,7 +138,7 @@ def of_written_body(w: Writer, body: Value) -> list[Request]:
     return rebuild(w, call, table, anchor=Anchor.MESSAGES) if call and not is_sent else []
 
 
-def _of_body(w: Writer, call: ModelCall, root: Value, platform: str | None) -> list[Request]:
+def _of_body(w: PieceWriter, call: ModelCall, root: Value, platform: str | None) -> list[Request]:
     needs_markers = next(iter(call.marker_places), "") in ("cache_control", "cachePoint")
     is_marked = needs_markers or bool(w.m.world.index.marker_sites(w.site))
     w.m.last_adapter_climb = limits.LAST_CLIMB if is_marked else limits.LAST_ADAPTER_CLIMB
@@ -143,18 +152,18 @@ def _of_body(w: Writer, call: ModelCall, root: Value, platform: str | None) -> l
 
 
 def rebuild(
-    w: Writer,
+    w: PieceWriter,
     layout: Layout,
     root: Value,
     *,
-    owner: Made | None = None,
+    owner: DescribedObject | None = None,
     anchor: Anchor = Anchor.CALL,
     platform: str | None = None,
 ) -> list[Request]:
     """The requests that the arguments in `root` make, where `layout` says what each argument is."""
     m, parts = w.m, PartWriter(w, layout, root, owner)
     is_open = m.with_own_share(limits.STEPS_PER_READING, partial(_write_prompt, parts))
-    pieces = guessing.with_repeated_inputs(_completed(parts))
+    pieces = unknowns.with_repeated_inputs(_completed(parts))
     points = options.at(w, root, layout.injection_points) if layout.injection_points else MISSING
     injected = injection_points.with_injected(w, points, pieces)
     pieces = injected or pieces
@@ -221,7 +230,7 @@ def _completed(parts: PartWriter) -> tuple[Piece, ...]:
     )
 
 
-def _for_its_caller(w: Writer, request: Request, default_model: str) -> Request:
+def _for_its_caller(w: PieceWriter, request: Request, default_model: str) -> Request:
     """The request without other callers' settings, and with the library's default model if given."""
     own = {
         number: fork.callers.index(request.caller)
@@ -229,7 +238,7 @@ def _for_its_caller(w: Writer, request: Request, default_model: str) -> Request:
         if request.caller is not None and request.caller in fork.callers
     }
 
-    def is_own(path: Path) -> bool:
+    def is_own(path: ForkPath) -> bool:
         return all(own.get(number, arm) == arm for number, arm in path)
 
     changing = tuple(setting for setting in request.changing_settings if is_own(setting.path))
@@ -253,7 +262,7 @@ def _write_key(parts: PartWriter, model: Value, platform: str | None) -> None:
         parts.write((routing.path,), cache_keys.write_key)
 
 
-def _has_unseen_arguments(w: Writer, root: Value) -> bool:
+def _has_unseen_arguments(w: PieceWriter, root: Value) -> bool:
     """Whether some of the arguments are not seen."""
     bodies = (body for body in w.m.options(root) if not isinstance(body, Concat))
     return any(not isinstance(body, Dict) or w.m.entries(body).bases for body in bodies)
@@ -282,7 +291,7 @@ def _write_prompt(parts: PartWriter) -> bool:
     return is_open and (not is_given or is_passed_on or parts.owner is not None)
 
 
-def _write_system(w: Writer, value: Value) -> None:
+def _write_system(w: PieceWriter, value: Value) -> None:
     """Write what opens a request, for which a framework takes messages as well as text."""
     if any(messages.holds_messages(w, one) for one in w.m.options(value)):
         messages.write_messages(w, value)
@@ -290,14 +299,14 @@ def _write_system(w: Writer, value: Value) -> None:
         messages.write_content(w, value)
 
 
-def _write_schema(w: Writer, value: Value) -> None:
+def _write_schema(w: PieceWriter, value: Value) -> None:
     """Write an output schema. A bare `{"type": "json_object"}` is a switch, and adds none."""
     is_switch = isinstance(value, Dict) and set(w.m.entries(value).known) == {"type"}
     if not is_switch and not (isinstance(value, Unknown) and value.is_library and value.arguments is None):
         tool_lists.write_schema(w, value)
 
 
-def _placed_where_made(w: Writer, piece: Piece) -> Piece:
+def _placed_where_made(w: PieceWriter, piece: Piece) -> Piece:
     """The piece, moved to where its value is made if its site is only the call that runs an agent."""
     is_bare = piece.site == w.site and piece.part in SHARED_PARTS
     return replace(piece, site=piece.hole.made) if piece.hole and is_bare and piece.hole.made.path else piece
@@ -321,12 +330,12 @@ def _is_worth_a_key(
     return length >= _SHORTEST_KEYED_PROMPT and (key.platform is None or platform in (None, key.platform))
 
 
-def _adds_markers(w: Writer, layout: Layout, root: Value, *, is_object: bool) -> bool:
+def _adds_markers(w: PieceWriter, layout: Layout, root: Value, *, is_object: bool) -> bool:
     is_asked = options.met(w, root, layout.adds_markers, if_unseen=is_object) is not False
     return layout.may_be_marked or layout.stored or is_asked
 
 
-def _written_apart(w: Writer, write: Callable[[], object]) -> tuple[Piece, ...]:
+def _written_apart(w: PieceWriter, write: Callable[[], object]) -> tuple[Piece, ...]:
     """The pieces of something that is no part of the prompt. They share the prompt's forks."""
     w.pieces = []
     w.start_message("tools")

@@ -13,13 +13,13 @@ from prefixlint.interpreter.values import MISSING, Value, written_at
 from prefixlint.model.lifetime import EACH_TURN, Lifetime, Period
 from prefixlint.model.request import ChangingSetting, Hole
 from prefixlint.requests.frameworks import options
-from prefixlint.requests.pieces import Writer
+from prefixlint.requests.piece_writer import PieceWriter
 from prefixlint.semantics import dumps
 
 RULE = "changing-settings"
 
 
-def changing_settings(w: Writer, layout: Layout, root: Value) -> Iterator[ChangingSetting]:
+def changing_settings(w: PieceWriter, layout: Layout, root: Value) -> Iterator[ChangingSetting]:
     """The settings whose values change between turns. It overwrites the writer's pieces."""
     for name, paths in layout.settings.items():
         for path, value in [(each, given) for each in paths for given in _given(w, root, each)]:
@@ -35,7 +35,7 @@ def changing_settings(w: Writer, layout: Layout, root: Value) -> Iterator[Changi
                     yield ChangingSetting(name, spelling, site, hole, piece.path)
 
 
-def _given(w: Writer, root: Value, path: str) -> list[Value]:
+def _given(w: PieceWriter, root: Value, path: str) -> list[Value]:
     """The values at a path, in which `**` stands for every member of a list."""
     start, *steps = path.split(".**.")
     # Going through all the messages again is worth it only in a project that has the word.
@@ -52,12 +52,12 @@ def _given(w: Writer, root: Value, path: str) -> list[Value]:
     return [value for value in values or () if value is not MISSING]
 
 
-def _write(w: Writer, value: Value) -> None:
+def _write(w: PieceWriter, value: Value) -> None:
     w.write_all(dumps.dump(w.m, value, dumps.Style(w.site, w.frame), 1))
     if all(piece.hole is None for piece in w.pieces) and _is_made_from_the_question(w, value):
         site = getattr(value, "site", w.site)
         w.add_hole(Hole(RULE, "the question", Lifetime(Period.REQUEST), site, "medium"))
 
 
-def _is_made_from_the_question(w: Writer, value: Value) -> bool:
-    return w.judge.verdict(value).is_question
+def _is_made_from_the_question(w: PieceWriter, value: Value) -> bool:
+    return w.variability.of(value).is_question

@@ -15,7 +15,7 @@ from prefixlint.model.lifetime import Lifetime, Scope
 from prefixlint.model.request import INPUT_RULE, Anchor, Piece, Request, has_kind
 from prefixlint.model.site import Site
 from prefixlint.requests.defaults import default_arms
-from prefixlint.requests.pieces import Writer
+from prefixlint.requests.piece_writer import PieceWriter
 
 
 class _Variant(Struct, frozen=True):
@@ -26,7 +26,7 @@ class _Variant(Struct, frozen=True):
     caller: Site | None = None
 
 
-def split(w: Writer, request: Request, models: tuple[Piece, ...] = ()) -> list[Request]:
+def split(w: PieceWriter, request: Request, models: tuple[Piece, ...] = ()) -> list[Request]:
     """A request for each caller that supplies its own text or model. `models` spell the model's name."""
     callers = {number: fork for fork, number in w.forks.items() if fork.kind == "caller"}
     done: list[_Variant] = []
@@ -119,7 +119,7 @@ def _along(variant: _Variant, number: int, arm: int, fork: Fork) -> _Variant:
     return _Variant(kept(variant.pieces), kept(variant.models), kept(variant.cache_key), fork.callers[arm])
 
 
-def _model(w: Writer, variant: _Variant) -> str | None:
+def _model(w: PieceWriter, variant: _Variant) -> str | None:
     """The first name that is spelt out in full, preferring one that the catalog knows."""
     pieces = [piece for piece in variant.models if piece.kind != "fork"][: limits.CHOICE_ARMS * 2]
     names: list[str] = []

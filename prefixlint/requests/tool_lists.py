@@ -30,7 +30,7 @@ from prefixlint.model.request import BEYOND_BUDGET, BUILT_IN_TOOL, STATE_RULE, P
 from prefixlint.model.site import Site
 from prefixlint.requests import branching, defaults, markers, tool_candidates
 from prefixlint.requests.fields import fields_of
-from prefixlint.requests.pieces import Writer
+from prefixlint.requests.piece_writer import PieceWriter
 from prefixlint.semantics import dumps, json_schemas, tools
 
 STEPS_PER_TOOL_LIST = 8_000
@@ -51,7 +51,7 @@ _SOURCES_SEARCHED = 3
 """The list itself, and the nearest of those that it is made from."""
 
 
-def write_tools(w: Writer, value: Value) -> None:
+def write_tools(w: PieceWriter, value: Value) -> None:
     start, unseen = len(w.pieces), list[Site]()
     write = partial(w.at, written_at(value), "", partial(w.each, value, partial(_write_list, w, unseen)))
     _on_own_budget(w.m, STEPS_PER_TOOL_LIST, write)
@@ -61,7 +61,7 @@ def write_tools(w: Writer, value: Value) -> None:
         _note_search(w, sources, start)
 
 
-def _note_search(w: Writer, sources: Sequence[Site], start: int) -> None:
+def _note_search(w: PieceWriter, sources: Sequence[Site], start: int) -> None:
     """Add a hole if the list was cut short by the budget, and the index sees a search choose its tools."""
     written = w.pieces[start:]
     if any(piece.hole for piece in written) or not any(one.text.endswith(BEYOND_BUDGET) for one in written):
@@ -72,7 +72,7 @@ def _note_search(w: Writer, sources: Sequence[Site], start: int) -> None:
         w.pieces.insert(start, w.pieces.pop())
 
 
-def _write_candidates(w: Writer, found: Sequence[Value], start: int) -> None:
+def _write_candidates(w: PieceWriter, found: Sequence[Value], start: int) -> None:
     """Write tools that may or may not be sent, behind the list's own members and ahead of a marker."""
     end, repeated, frame = len(w.pieces), w.repeated, w.frame
     w.repeated, w.frame = True, replace(frame, doubtful=True)
@@ -92,7 +92,7 @@ def _on_own_budget(m: Machine, steps: int, write: Callable[[], None]) -> None:
     m.step_limit = max(m.step_limit, min(m.step_limit + m.steps - start, limits.LAST_READING))
 
 
-def _write_list(w: Writer, unseen: list[Site], value: Value) -> None:
+def _write_list(w: PieceWriter, unseen: list[Site], value: Value) -> None:
     if isinstance(value, Unknown) and value.is_library and value.arguments is None:
         return  # The SDKs' own markers for an argument that is not given.
     if isinstance(value, Volatile):
@@ -108,7 +108,7 @@ def _write_list(w: Writer, unseen: list[Site], value: Value) -> None:
         w.add("text", "]")
 
 
-def _write_members(w: Writer, unseen: list[Site], items: Items, first: int) -> None:
+def _write_members(w: PieceWriter, unseen: list[Site], items: Items, first: int) -> None:
     """Write the tools of a list, and add to `unseen` the sources of those that cannot be read."""
 
     def write_run(run: Items) -> None:
@@ -152,7 +152,7 @@ def _is_unread(piece: Piece) -> bool:
     return piece.kind in ("unknown", "fixed") and piece.repeated
 
 
-def _each_candidate(w: Writer, pieces: list[Piece]) -> list[Piece]:
+def _each_candidate(w: PieceWriter, pieces: list[Piece]) -> list[Piece]:
     """The pieces of a loop's body, written once for each tool that its member can be."""
     around = dict(w.path)
     choices = {
@@ -181,14 +181,14 @@ def _each_candidate(w: Writer, pieces: list[Piece]) -> list[Piece]:
     return shared if len(shared) <= limits.FORKED_PIECES else pieces
 
 
-def _write_tool(w: Writer, tool: Value) -> None:
+def _write_tool(w: PieceWriter, tool: Value) -> None:
     declared = tools.declaration(w.m, tool, w.site, w.frame)
     w.each(declared, partial(write_schema, w))
     if declared is not tool and isinstance(tool, Unknown) and (fields := fields_of(w, tool)):
         markers.write_markers(w, fields)
 
 
-def write_schema(w: Writer, value: Value) -> None:
+def write_schema(w: PieceWriter, value: Value) -> None:
     m, fields = w.m, fields_of(w, value)
     style = dumps.Style(
         w.site, w.frame, is_retyped=isinstance(value, Unknown), convert=partial(tools.as_json, m)

@@ -11,10 +11,10 @@ from prefixlint.interpreter import limits, sequences
 from prefixlint.interpreter.values import List, Repeat, Unknown, Value, leaves, plain
 from prefixlint.model.request import Piece
 from prefixlint.requests import messages
-from prefixlint.requests.pieces import Writer
+from prefixlint.requests.piece_writer import PieceWriter
 
 
-def with_unsaved(w: Writer, sent: Value, pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
+def with_unsaved(w: PieceWriter, sent: Value, pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
     """The pieces, with `never_stored` set from the first such message on. `sent` is the list sent."""
     start = max((at + 1 for at, piece in enumerate(pieces) if piece.grows_here), default=len(pieces))
     numbers = sorted({piece.message for piece in pieces[start:] if piece.part != "history"})
@@ -27,7 +27,7 @@ def with_unsaved(w: Writer, sent: Value, pieces: tuple[Piece, ...]) -> tuple[Pie
     return tuple(replace(piece, never_stored=True) if piece.message >= first else piece for piece in pieces)
 
 
-def _saved(w: Writer, sent: Value) -> list[bool]:
+def _saved(w: PieceWriter, sent: Value) -> list[bool]:
     """Whether the loop stores each message behind its history. Empty unless every path sends the same."""
     sent = w.m.force(sent)
     items = sequences.members(w.m, sent, w.frame, w.site) if isinstance(sent, List) else ()
@@ -42,9 +42,9 @@ def _saved(w: Writer, sent: Value) -> list[bool]:
     return [is_open or _outline(w, message) in outlines for message in tail]
 
 
-def _outline(w: Writer, message: Value) -> frozenset[tuple[str, str]]:
+def _outline(w: PieceWriter, message: Value) -> frozenset[tuple[str, str]]:
     """A message's role with each of its fixed texts."""
-    aside = Writer(w.m, w.site, w.frame)
+    aside = PieceWriter(w.m, w.site, w.frame)
     aside.ignoring_conditions(lambda: aside.each(message, lambda one: messages.write_message(aside, one)))
     content = (piece for piece in aside.pieces if piece.kind != "breakpoint")
     return frozenset((piece.part, piece.text if piece.kind == "text" else "") for piece in content)

@@ -8,10 +8,10 @@ from prefixlint.catalog.layouts import Layout
 from prefixlint.model.request import Misuse, Piece
 from prefixlint.model.site import Site
 from prefixlint.requests import markers
-from prefixlint.requests.pieces import Writer
+from prefixlint.requests.piece_writer import PieceWriter
 
 
-def may_add_markers(w: Writer, layout: Layout, pieces: tuple[Piece, ...]) -> bool:
+def may_add_markers(w: PieceWriter, layout: Layout, pieces: tuple[Piece, ...]) -> bool:
     """Whether a marker that this API reads is written at some place that the pieces do not account for."""
     seen = [piece.site for piece in pieces if piece.kind == "breakpoint"]
     has_points = any(piece.kind == "breakpoint" and piece.marker is None for piece in pieces)
@@ -23,7 +23,7 @@ def may_add_markers(w: Writer, layout: Layout, pieces: tuple[Piece, ...]) -> boo
     )
 
 
-def misspelt(w: Writer, layout: Layout, pieces: tuple[Piece, ...]) -> tuple[Misuse, ...]:
+def misspelt(w: PieceWriter, layout: Layout, pieces: tuple[Piece, ...]) -> tuple[Misuse, ...]:
     """A misuse for each marker key in another naming style, if nothing on the way writes one that works."""
     written = w.m.world.index.marker_sites(w.site) if layout.marker_places else ()
     if any(_is_read(layout, key) for key, _ in written) or any(piece.marker for piece in pieces):
@@ -50,7 +50,7 @@ def _is_among(site: Site, others: list[Site]) -> bool:
     )
 
 
-def _is_used_once(w: Writer, site: Site) -> bool:
+def _is_used_once(w: PieceWriter, site: Site) -> bool:
     """Whether the helper or constant that holds a marker has one use, and so marks nothing unseen."""
     project = w.m.project
     holder = project.definition_at(site)

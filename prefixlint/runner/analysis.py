@@ -215,7 +215,7 @@ class _Analysis:
         self._scan(Module(Source("", ""), "", False, self.project.journal))
 
     def _scan(self, module: Module) -> _Scan:
-        from prefixlint.requests.anchors import definitions_in
+        from prefixlint.requests.root_search import definitions_in
         from prefixlint.requests.stated_models import stated_in
 
         world = self._world()

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from prefixlint.model.facts import Confidence
+from prefixlint.model.evidence import Confidence
 from prefixlint.model.lifetime import EACH_TURN, Lifetime, Period, Scope
 from prefixlint.model.request import INPUT_RULE, STATE_RULE, Hole, Piece
 from prefixlint.model.site import Site

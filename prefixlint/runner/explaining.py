@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from prefixlint.checks.evidence import use_of
+from prefixlint.checks.facts import use_of
 from prefixlint.checks.lengths import known_tokens
 from prefixlint.checks.placement import Placement
 from prefixlint.checks.stable_prefix import stable_start
@@ -20,8 +20,8 @@ from prefixlint.findings.supplied_texts import with_texts
 from prefixlint.index.queries import index_of
 from prefixlint.index.trails import Hop
 from prefixlint.model.decision import Reason
+from prefixlint.model.evidence import Evidence, Reuse
 from prefixlint.model.explanation import Appearance, Explanation, Reaches, Standing, Step
-from prefixlint.model.facts import Evidence, Reuse
 from prefixlint.model.report import Finding, Prompt, Report
 from prefixlint.model.request import Piece, Request, name_and_reason
 from prefixlint.model.site import Site

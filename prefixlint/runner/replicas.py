@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from prefixlint.checks.placement import changes_each_turn, is_input
 from prefixlint.model.caching import CacheRules
-from prefixlint.model.facts import Evidence, Reuse
+from prefixlint.model.evidence import Evidence, Reuse
 from prefixlint.model.request import SHARED_PARTS, Anchor, Hole, Part, Piece, Request
 from prefixlint.model.site import Site
 from prefixlint.usage.alignment import Alignment

@@ -22,7 +22,7 @@ from prefixlint.checks.verdict import Mark, Verdict
 from prefixlint.cost.estimate import Pricing
 from prefixlint.model.caching import Setting
 from prefixlint.model.decision import Dismissal, Grade, Reason
-from prefixlint.model.facts import Evidence, Reuse
+from prefixlint.model.evidence import Evidence, Reuse
 from prefixlint.model.lifetime import Lifetime, Period
 from prefixlint.model.report import LogEvidence
 from prefixlint.model.request import INPUT_RULE, ChangingSetting, Hole, Piece, Request

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
-from prefixlint.model.request import JSON_PARTS, SHARED_PARTS, Path, Piece, Request
+from prefixlint.model.request import JSON_PARTS, SHARED_PARTS, ForkPath, Piece, Request
 from prefixlint.model.usage import Block
 from prefixlint.usage.differences import head_length
 
@@ -99,7 +99,7 @@ class Pattern:
                     self._telling[line.text][1].update(() if piece.repeated else piece.path[-1:])
         self.zones: dict[Zone, list[int]] = defaultdict(list)
         history = [index for index, piece in enumerate(self.pieces) if piece.part == "history"]
-        messages: dict[Path, Piece] = {}
+        messages: dict[ForkPath, Piece] = {}
         for index, piece in enumerate(self.pieces):
             if piece.part not in SHARED_PARTS and piece.kind not in ("fork", "breakpoint"):
                 messages.setdefault(piece.path, piece)

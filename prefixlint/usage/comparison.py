@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from math import hypot
 
-from prefixlint.model.usage import Change, Comparison, Measure, Outcome, UsageReport
+from prefixlint.model.usage import Change, LogComparison, Measure, Trend, UsageReport
 from prefixlint.usage.samples import HIT_RATE, USD_PER_REQUEST, WAITS
 
 # Smaller changes are called the same: in points of hit rate, and as a share of a cost or a wait.
@@ -15,7 +15,7 @@ DEVIATIONS = 2
 _OTHER_TRAFFIC = 0.25
 
 
-def compare(logs: tuple[str, str], before: UsageReport, after: UsageReport) -> Comparison:
+def compare(logs: tuple[str, str], before: UsageReport, after: UsageReport) -> LogComparison:
     notes = []
     if before.span and after.span and after.span[1] < before.span[0]:
         logs, before, after = (logs[1], logs[0]), after, before
@@ -35,16 +35,16 @@ def compare(logs: tuple[str, str], before: UsageReport, after: UsageReport) -> C
         for name, is_sure in ((HIT_RATE, is_exact or is_switched), (USD_PER_REQUEST, is_exact), (wait, False))
     )
     outcomes = {change.outcome for change in changes}
-    ranked: tuple[Outcome, ...] = ("worse", "better", "unclear", "same", "unknown")
+    ranked: tuple[Trend, ...] = ("worse", "better", "unclear", "same", "unknown")
     verdict = next(outcome for outcome in ranked if outcome in outcomes)
     notes += _unlike(before, after)
-    return Comparison(
+    return LogComparison(
         logs, before, after, changes, "mixed" if outcomes >= {"better", "worse"} else verdict, tuple(notes)
     )
 
 
 def _change(name: str, before: Measure, after: Measure, is_sure: bool) -> Change:
-    outcome: Outcome = "unknown"
+    outcome: Trend = "unknown"
     if before.value is not None and after.value is not None:
         gain = after.value - before.value if name == HIT_RATE else before.value - after.value
         least = LEAST_POINTS if name == HIT_RATE else LEAST_SHARE * before.value

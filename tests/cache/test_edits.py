@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from prefixlint.config import load_config
-from prefixlint.requests.anchors import definitions_in
+from prefixlint.requests.root_search import definitions_in
 from prefixlint.requests.roots import new_world, rebuild
 from prefixlint.runner import analysis
 from prefixlint.runner.stack import run_deep

@@ -14,7 +14,7 @@ from prefixlint.checks.verdict import Verdict
 from prefixlint.config import Config
 from prefixlint.cost.cache_model import USUAL_TTL, Block, Prompt, bill_of, cache_use
 from prefixlint.cost.prices import Tariff
-from prefixlint.model.facts import Evidence, Reuse
+from prefixlint.model.evidence import Evidence, Reuse
 from prefixlint.model.lifetime import Lifetime, Period
 from prefixlint.model.request import Anchor, ChangingSetting, Hole, Piece, Request
 from prefixlint.model.site import Site

@@ -4,7 +4,7 @@ import pytest
 
 from prefixlint.checks.severity import reason_for_note, severity_of
 from prefixlint.model.decision import Facts, Gain, Grade, Reason
-from prefixlint.model.facts import Evidence, Reuse
+from prefixlint.model.evidence import Evidence, Reuse
 from prefixlint.model.report import SEVERITIES
 
 TRACED, INFERRED, NAME = Evidence

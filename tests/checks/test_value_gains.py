@@ -14,7 +14,7 @@ from prefixlint.cost.cache_model import USUAL_TTL, Block, Prompt, bill_of, cache
 from prefixlint.cost.estimate import Pricing
 from prefixlint.cost.prices import Tariff
 from prefixlint.model.decision import Reason
-from prefixlint.model.facts import Evidence, Reuse
+from prefixlint.model.evidence import Evidence, Reuse
 from prefixlint.model.lifetime import Lifetime, Period, Scope
 from prefixlint.model.report import Traffic
 from prefixlint.model.request import INPUT_RULE, Anchor, Hole, Piece, Request

@@ -5,7 +5,7 @@
 
 import pytest
 
-from prefixlint.requests.anchors import definitions_in
+from prefixlint.requests.root_search import definitions_in
 from prefixlint.requests.roots import new_world, rebuild
 from prefixlint.source.project import Project
 from tests.projects.analysis import report_on, write_files

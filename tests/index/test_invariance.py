@@ -7,7 +7,7 @@ from zlib import crc32
 
 import pytest
 
-from prefixlint.model.facts import Evidence
+from prefixlint.model.evidence import Evidence
 from tests.index.changes import CHANGES, PADDING, meaningless, renamed_path
 from tests.index.small import read_projects
 from tests.projects.analysis import report_on, write_files

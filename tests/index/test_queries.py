@@ -7,7 +7,7 @@ from textwrap import dedent
 import pytest
 
 from prefixlint.index.queries import index_of
-from prefixlint.model.facts import Reuse
+from prefixlint.model.evidence import Reuse
 from prefixlint.model.site import Site
 from prefixlint.source.project import Project
 from tests.projects.analysis import write_files

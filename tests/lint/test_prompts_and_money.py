@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from prefixlint.findings.adapters import with_unmarked_calls_noted
 from prefixlint.findings.prompt_groups import group_by_prompt, is_scrap
 from prefixlint.findings.prompts import merged
-from prefixlint.model.facts import Evidence
+from prefixlint.model.evidence import Evidence
 from prefixlint.model.report import Prompt, Size
 from prefixlint.model.request import Anchor, Piece, Request
 from prefixlint.model.site import Site

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from prefixlint.cost.traffic import usd_per_1k_requests
 from prefixlint.model.decision import Facts, Gain, Grade
-from prefixlint.model.facts import Evidence, Reuse
+from prefixlint.model.evidence import Evidence, Reuse
 from prefixlint.model.report import (
     SEVERITIES,
     Comparison,

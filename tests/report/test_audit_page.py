@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from prefixlint.cost.traffic import usd_per_1k_requests, usd_per_month
 from prefixlint.model.lifetime import CADENCES
-from prefixlint.model.report import ModelCall, Pool, Report, Size, Skipped, Traffic
+from prefixlint.model.report import CandidateCall, Pool, Report, Size, Skipped, Traffic
 from prefixlint.report import render
 from prefixlint.report.totals import total_cost
 from prefixlint.report.wording import usd
@@ -300,7 +300,7 @@ def test_no_prompt_is_not_shown_as_no_cost(visit):
     [
         ({}, "$0.00 every prompt was seen"),
         ({"prompts": (CHAT,)}, "Not known"),
-        ({"unread_calls": (ModelCall(CHAT.site, "acme.chat", ("messages",)),)}, "Not known"),
+        ({"unread_calls": (CandidateCall(CHAT.site, "acme.chat", ("messages",)),)}, "Not known"),
         ({"skipped": (Skipped("old.py", "bad syntax"),)}, "Not known"),
         ({"baselined": 2}, "Nothing new"),
     ],

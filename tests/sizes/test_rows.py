@@ -8,7 +8,7 @@ from prefixlint.checks.stable_prefix import stable_start
 from prefixlint.findings.prompt_groups import group_by_prompt, is_scrap
 from prefixlint.findings.prompts import merged
 from prefixlint.findings.sizes import size_of
-from prefixlint.model.facts import Evidence
+from prefixlint.model.evidence import Evidence
 from prefixlint.model.report import Prompt, Segment, Size
 from prefixlint.model.request import BEYOND_BUDGET, Anchor, Piece, Request
 from prefixlint.model.site import Site

@@ -2,7 +2,7 @@
 
 import pytest
 
-from prefixlint.requests.anchors import definitions_in
+from prefixlint.requests.root_search import definitions_in
 from prefixlint.requests.roots import new_world, rebuild
 from prefixlint.runner.stack import run_deep
 from prefixlint.source.project import Project

@@ -15,9 +15,9 @@ from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.sources import new_hole
 from prefixlint.interpreter.values import MISSING, Dict, Entries, Function, Unknown, Value, Volatile, computed
 from prefixlint.model.site import Site
-from prefixlint.requests.frameworks import made, slots
-from prefixlint.requests.frameworks.made import Made
-from prefixlint.requests.pieces import Writer
+from prefixlint.requests.frameworks import described, slots
+from prefixlint.requests.frameworks.described import DescribedObject
+from prefixlint.requests.piece_writer import PieceWriter
 from prefixlint.source.syntax import snake
 
 _CHAIN = "a chain of a framework's steps"
@@ -35,7 +35,7 @@ def piped(m: Machine, left: Value, right: Value, site: Site) -> Value | None:
     return None
 
 
-def pipes_of(w: Writer, value: Value) -> tuple[Pipes, Unknown] | None:
+def pipes_of(w: PieceWriter, value: Value) -> tuple[Pipes, Unknown] | None:
     """The chain that a value is, looking through the methods that return it."""
     if not isinstance(value, Unknown) or (pipes := w.m.world.frameworks.pipes(value.name)) is None:
         return None
@@ -46,7 +46,7 @@ def pipes_of(w: Writer, value: Value) -> tuple[Pipes, Unknown] | None:
     return pipes_of(w, receiver) if receiver else None
 
 
-def _steps(w: Writer, value: Value, depth: int = 0) -> Iterator[Value]:
+def _steps(w: PieceWriter, value: Value, depth: int = 0) -> Iterator[Value]:
     step = next(w.m.options(value), MISSING)
     found = pipes_of(w, step)
     chain = found[1] if found else step
@@ -58,11 +58,13 @@ def _steps(w: Writer, value: Value, depth: int = 0) -> Iterator[Value]:
         yield step
 
 
-def sent_by(w: Writer, pipes: Pipes, chain: Value, value: Value) -> Iterator[tuple[Made | None, Value]]:
+def sent_by(
+    w: PieceWriter, pipes: Pipes, chain: Value, value: Value
+) -> Iterator[tuple[DescribedObject | None, Value]]:
     """Each model in a chain, with its input. The model is None for an unseen step behind a template."""
     is_prompt = False
     for step in _steps(w, chain):
-        one = made.made_from(w.m, step)
+        one = described.object_of(w.m, step)
         if one is not None and isinstance(one.row, Object):
             yield one, value
         elif is_prompt and one is None:
@@ -71,13 +73,13 @@ def sent_by(w: Writer, pipes: Pipes, chain: Value, value: Value) -> Iterator[tup
         value = w.m.later(partial(_output, w, pipes, step, value))
 
 
-def _through(w: Writer, pipes: Pipes, chain: Value, value: Value) -> Value:
+def _through(w: PieceWriter, pipes: Pipes, chain: Value, value: Value) -> Value:
     for step in _steps(w, chain):
         value = w.m.later(partial(_output, w, pipes, step, value))
     return value
 
 
-def _output(w: Writer, pipes: Pipes, step: Value, given: Value) -> Value:
+def _output(w: PieceWriter, pipes: Pipes, step: Value, given: Value) -> Value:
     m = w.m
 
     def each_of(steps: Entries) -> Dict:
@@ -91,7 +93,7 @@ def _output(w: Writer, pipes: Pipes, step: Value, given: Value) -> Value:
         # A function of retrieved text is taken to lay that text out.
         is_retrieved = isinstance(step, Function) and isinstance(found, Volatile)
         return computed(w.site, found) if is_retrieved else slots.called(w, step, given)
-    if (one := made.made_from(m, step)) and isinstance(one.row, Template):
+    if (one := described.object_of(m, step)) and isinstance(one.row, Template):
         return slots.result_of(w, one, given)
     if isinstance(step, Unknown):
         name = split_name(step.name)[1]
@@ -99,7 +101,7 @@ def _output(w: Writer, pipes: Pipes, step: Value, given: Value) -> Value:
             return given
         if name in pipes.assigns and step.arguments:
             result = m.new_dict(Entries(), w.site)
-            for added in (given, each_of(m.entries(made.table(m, step.arguments.keywords, w.site)))):
+            for added in (given, each_of(m.entries(described.table(m, step.arguments.keywords, w.site)))):
                 dicts.update(m, result, added, w.frame)
             return result
         if f"_{snake(step.name)}".endswith(tuple(f"_{ending}" for ending in pipes.retrievers)):

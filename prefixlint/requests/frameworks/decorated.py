@@ -9,13 +9,13 @@ from prefixlint.interpreter import expressions, functions
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import Function, Value
-from prefixlint.requests.frameworks import made
-from prefixlint.requests.frameworks.made import Made
+from prefixlint.requests.frameworks import described
+from prefixlint.requests.frameworks.described import DescribedObject
 from prefixlint.source import ir
 from prefixlint.source.syntax import dotted, statements
 
 
-def decorated_by(m: Machine, owner: Made, method: str) -> Iterator[tuple[Function, Value]]:
+def decorated_by(m: Machine, owner: DescribedObject, method: str) -> Iterator[tuple[Function, Value]]:
     """Each function in the order of the source, with the keywords of its decorator."""
     if owner.call is None:
         return
@@ -39,7 +39,9 @@ def decorated_by(m: Machine, owner: Made, method: str) -> Iterator[tuple[Functio
         elif definition.kind == "function":
             frame = Frame(definition.module)
             for receiver, keywords in _uses(m, next(iter(definition.code()), None), method, frame):
-                found = (made.made_from(m, one) for one in m.options(expressions.delay(m, frame, receiver)))
+                found = (
+                    described.object_of(m, one) for one in m.options(expressions.delay(m, frame, receiver))
+                )
                 if any(one and one.site == owner.site for one in found):
                     yield functions.function_of(m, definition), keywords
 
@@ -51,4 +53,4 @@ def _uses(m: Machine, node: ir.Stmt | None, method: str, frame: Frame) -> Iterat
         )
         if isinstance(target, ir.Attribute) and target.name == method:
             known = {name: expressions.delay(m, frame, value) for name, value in keywords if name}
-            yield target.value, made.table(m, known, decorator.site)
+            yield target.value, described.table(m, known, decorator.site)

@@ -21,7 +21,7 @@ from prefixlint.interpreter.values import (
 )
 from prefixlint.model.site import Site
 from prefixlint.requests.frameworks import callbacks, chains, middleware, slots, subclasses
-from prefixlint.requests.pieces import Writer
+from prefixlint.requests.piece_writer import PieceWriter
 from prefixlint.semantics import data_files, settings_files, unread, unseen_templates
 from prefixlint.source.syntax import dotted
 
@@ -35,7 +35,9 @@ def filled(m: Machine, callee: Unknown, arguments: Arguments) -> Value | None:
     if not isinstance(receiver, Unknown):
         return None
     if (row := middleware.row_of(m, receiver)) and method == row.copy:
-        return middleware.overridden(Writer(m, arguments.site, arguments.frame), row, receiver, arguments)
+        return middleware.overridden(
+            PieceWriter(m, arguments.site, arguments.frame), row, receiver, arguments
+        )
     if method == "get" and m.world.frameworks.is_state(receiver.name) and isinstance(receiver.shadow, Dict):
         return dicts.method(m, receiver.shadow, method, arguments.only(*arguments.positional[:1]))
     found = slots.filled_by(m, receiver, method, arguments) if callee.is_library else None

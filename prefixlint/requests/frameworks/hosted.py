@@ -27,17 +27,17 @@ from prefixlint.interpreter.values import (
 )
 from prefixlint.model.site import Site
 from prefixlint.requests import messages
-from prefixlint.requests.pieces import Writer
+from prefixlint.requests.piece_writer import PieceWriter
 
 _NO_PART_OF_A_QUESTION = ("clock-in-prefix", "random-in-prefix", "request-id-in-prefix", "unstable-order")
 
 
-def as_text(w: Writer, template: Value, values: Mapping[str, Value]) -> Value:
+def as_text(w: PieceWriter, template: Value, values: Mapping[str, Value]) -> Value:
     """The unseen text, with the values that may change it ahead of its end."""
     slots = []
     for name, value in values.items():
         site = written_at(value, w.site)
-        holes = w.judge.verdict(text.place(w.m, value, site, w.frame)).holes
+        holes = w.variability.of(text.place(w.m, value, site, w.frame)).holes
         slots += [
             Placed(Volatile(replace(hole, confidence="medium", slot=name)), site, name, True)
             for hole in holes
@@ -46,7 +46,7 @@ def as_text(w: Writer, template: Value, values: Mapping[str, Value]) -> Value:
     return Concat((*slots, template)) if slots else template
 
 
-def as_messages(w: Writer, site: Site, values: Mapping[str, Value]) -> Value:
+def as_messages(w: PieceWriter, site: Site, values: Mapping[str, Value]) -> Value:
     """A system message, the lists that are cut to a window, and a user message."""
     m = w.m
     windows = {name: value for name, value in values.items() if _is_a_window(w, value)}
@@ -58,6 +58,6 @@ def as_messages(w: Writer, site: Site, values: Mapping[str, Value]) -> Value:
     )
 
 
-def _is_a_window(w: Writer, value: Value) -> bool:
+def _is_a_window(w: PieceWriter, value: Value) -> bool:
     lists = (one for one in w.m.options(value) if isinstance(one, List | Unknown))
     return any(messages.window_in(sequences.members(w.m, one, w.frame, w.site)) for one in lists)

@@ -42,9 +42,9 @@ from prefixlint.interpreter.values import (
 from prefixlint.model.request import BEYOND_BUDGET
 from prefixlint.model.site import Site
 from prefixlint.requests.fields import fields_of
-from prefixlint.requests.frameworks import callbacks, graph_state, made, options
-from prefixlint.requests.frameworks.made import Made
-from prefixlint.requests.pieces import Writer
+from prefixlint.requests.frameworks import callbacks, described, graph_state, options
+from prefixlint.requests.frameworks.described import DescribedObject
+from prefixlint.requests.piece_writer import PieceWriter
 
 SYSTEM, TOOLS, MESSAGES = "system_prompt", "tools", "messages"
 _SYSTEM_MESSAGE = "system_message"
@@ -67,7 +67,7 @@ def row_of(m: Machine, value: Value | None) -> Middleware | None:
     return None
 
 
-def overridden(w: Writer, row: Middleware, request: Unknown, arguments: Arguments) -> Unknown:
+def overridden(w: PieceWriter, row: Middleware, request: Unknown, arguments: Arguments) -> Unknown:
     """The copy of a request that `request.override(...)` returns."""
     fields = _fields(w, row, request) | arguments.keywords
     if _SYSTEM_MESSAGE in arguments.keywords:
@@ -75,7 +75,7 @@ def overridden(w: Writer, row: Middleware, request: Unknown, arguments: Argument
     return _request(w, row, fields)
 
 
-def sent_by_override(w: Writer, row: Middleware, request: Unknown, arguments: Arguments) -> Value:
+def sent_by_override(w: PieceWriter, row: Middleware, request: Unknown, arguments: Arguments) -> Value:
     """The fields that a hook sends, where its agent is out of sight.
 
     The hook is read up to one call of `override`. On the paths that pass it by, the tools stay as they were.
@@ -87,7 +87,7 @@ def sent_by_override(w: Writer, row: Middleware, request: Unknown, arguments: Ar
                 pair: list[Value] = [derived(request, TOOLS, request.site)] * 2
                 pair[min(arm, 1)] = fields[TOOLS]
                 fields[TOOLS] = _at_the_new_list(w.m, Choice(fork, tuple(pair)), MISSING)
-    return made.table(w.m, fields, w.site)
+    return described.table(w.m, fields, w.site)
 
 
 def _at_the_new_list(m: Machine, tools: Value, old: Value) -> Value:
@@ -99,7 +99,7 @@ def _at_the_new_list(m: Machine, tools: Value, old: Value) -> Value:
     return Choice(replace(tools.fork, site=site), tools.arms)
 
 
-def _request(w: Writer, row: Middleware, fields: Mapping[str, Value]) -> Unknown:
+def _request(w: PieceWriter, row: Middleware, fields: Mapping[str, Value]) -> Unknown:
     request, known = callbacks.handed(row.request, w.site), dict(fields)
     if SYSTEM in fields:
         known[_SYSTEM_MESSAGE] = Native(attribute=partial(_of_system_message, w, fields[SYSTEM]))
@@ -107,7 +107,7 @@ def _request(w: Writer, row: Middleware, fields: Mapping[str, Value]) -> Unknown
     return replace(request, shadow=w.m.new_dict(entries, w.site))
 
 
-def _fields(w: Writer, row: Middleware, request: Unknown) -> _RequestFields:
+def _fields(w: PieceWriter, row: Middleware, request: Unknown) -> _RequestFields:
     """The fields that have been set on a request, by `override` or by assignment."""
     known = w.m.entries(request.shadow).known if isinstance(request.shadow, Dict) else {}
     fields = {name: value for name, value in known.items() if isinstance(name, str)}
@@ -117,7 +117,7 @@ def _fields(w: Writer, row: Middleware, request: Unknown) -> _RequestFields:
     return fields
 
 
-def _of_system_message(w: Writer, content: Value, name: str, site: Site) -> Value:
+def _of_system_message(w: PieceWriter, content: Value, name: str, site: Site) -> Value:
     m = w.m
 
     def as_text(one: Value) -> Value:
@@ -130,7 +130,7 @@ def _of_system_message(w: Writer, content: Value, name: str, site: Site) -> Valu
         return m.each(block, lambda one: options.at(w, one, "text") if isinstance(one, Dict) else one)
 
     def as_blocks(one: Value) -> Value:
-        block = made.table(m, {"type": Const("text"), "text": one}, site)
+        block = described.table(m, {"type": Const("text"), "text": one}, site)
         return one if isinstance(one, List) else m.new_list((block,), site)
 
     if name in ("text", "content_blocks"):
@@ -138,7 +138,7 @@ def _of_system_message(w: Writer, content: Value, name: str, site: Site) -> Valu
     return content if name == "content" else Unknown("a part of a message", site, name=name)
 
 
-def _content(w: Writer, row: Middleware, message: Value) -> Value:
+def _content(w: PieceWriter, row: Middleware, message: Value) -> Value:
     def content(one: Value) -> Value:
         if isinstance(one, Native):
             return objects.attribute(w.m, one, "content", w.site, w.frame)
@@ -155,7 +155,7 @@ def _content(w: Writer, row: Middleware, message: Value) -> Value:
     return w.m.each(message, content)
 
 
-def applied(w: Writer, agent: Made) -> Made:
+def applied(w: PieceWriter, agent: DescribedObject) -> DescribedObject:
     """The agent, with the system text, tools and earlier turns that its middleware leaves."""
     m, row = w.m, agent.row
     if not isinstance(row, Object) or row.middleware not in agent.known:
@@ -180,7 +180,7 @@ def applied(w: Writer, agent: Made) -> Made:
     return replace(agent, known=agent.known | changed)
 
 
-def _hooks(w: Writer, listed: list[Value], names: tuple[str, ...]) -> Iterator[Function]:
+def _hooks(w: PieceWriter, listed: list[Value], names: tuple[str, ...]) -> Iterator[Function]:
     for one in listed:
         if isinstance(one, Function) and not one.routine.decorators.isdisjoint(names):
             yield one
@@ -191,12 +191,12 @@ def _hooks(w: Writer, listed: list[Value], names: tuple[str, ...]) -> Iterator[F
                 yield from [method for method in bound if isinstance(method, Function)][:1]
 
 
-def _call(w: Writer, hook: Function, *given: Value) -> Value:
+def _call(w: PieceWriter, hook: Function, *given: Value) -> Value:
     site = hook.routine.node.site if hook.routine.node else w.site
     return calls.call(w.m, hook, Arguments(site, Frame(w.frame.module, level=w.frame.level), given))
 
 
-def _through(w: Writer, row: Middleware, hook: Function, fields: _RequestFields) -> _RequestFields:
+def _through(w: PieceWriter, row: Middleware, hook: Function, fields: _RequestFields) -> _RequestFields:
     """The fields of a request once one hook has handled it."""
     m = w.m
 
@@ -230,10 +230,10 @@ def _through(w: Writer, row: Middleware, hook: Function, fields: _RequestFields)
     return fields | {name: m.later(partial(field, name)) for name in touched}
 
 
-def _updated(w: Writer, row: Middleware, hook: Function, messages: Value) -> Value:
+def _updated(w: PieceWriter, row: Middleware, hook: Function, messages: Value) -> Value:
     """The stored messages, after a hook that may clear them and put others in their place."""
     m = w.m
-    state = made.table(
+    state = described.table(
         m, {MESSAGES: messages}, w.site, (Unknown("the state of a graph", w.site, "parameter"),)
     )
 

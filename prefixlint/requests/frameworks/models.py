@@ -10,18 +10,18 @@ from prefixlint.catalog.layouts import Layout
 from prefixlint.catalog.libraries import Object
 from prefixlint.interpreter import conditions, text
 from prefixlint.interpreter.values import MISSING, Const, Value
-from prefixlint.requests.frameworks import made, options
-from prefixlint.requests.pieces import Writer
+from prefixlint.requests.frameworks import described, options
+from prefixlint.requests.piece_writer import PieceWriter
 from prefixlint.semantics.draft import Draft
 
 
-def model_of(w: Writer, layout: Layout, root: Value) -> tuple[Value, list[tuple[Layout, Value]]]:
+def model_of(w: PieceWriter, layout: Layout, root: Value) -> tuple[Value, list[tuple[Layout, Value]]]:
     """The model's name, and the objects on the way to it with their arguments, the innermost first."""
     for path in layout.model:
         value = options.at(w, root, path)
         given = [one for one in w.m.options(value) if not (isinstance(one, Const) and one.value is None)]
         for one in given:
-            if (inner := made.made_from(w.m, one)) and isinstance(inner.row, Object):
+            if (inner := described.object_of(w.m, one)) and isinstance(inner.row, Object):
                 name, holders = model_of(w, inner.row, inner.as_dict(w.m))
                 return name, [*holders, (layout, root)]
         if given:
@@ -29,7 +29,9 @@ def model_of(w: Writer, layout: Layout, root: Value) -> tuple[Value, list[tuple[
     return MISSING, [(layout, root)]
 
 
-def platform_of(w: Writer, holders: Iterable[tuple[Layout, Value]], default: str | None = None) -> str | None:
+def platform_of(
+    w: PieceWriter, holders: Iterable[tuple[Layout, Value]], default: str | None = None
+) -> str | None:
     """The platform that a URL or an option names, or else `default`, that of the client's class."""
     m, providers, sdks = w.m, w.m.world.providers, w.m.world.sdks
     for layout, root in holders:
@@ -58,7 +60,7 @@ def platform_of(w: Writer, holders: Iterable[tuple[Layout, Value]], default: str
     return default
 
 
-def unknown_host(w: Writer, holders: Iterable[tuple[Layout, Value]]) -> str:
+def unknown_host(w: PieceWriter, holders: Iterable[tuple[Layout, Value]]) -> str:
     """The host of a base URL that is spelt out, where it belongs to no known platform."""
     for _, root in holders:
         given = (options.at(w, root, name) for name in w.m.world.sdks.url_options)
@@ -68,7 +70,7 @@ def unknown_host(w: Writer, holders: Iterable[tuple[Layout, Value]]) -> str:
     return ""
 
 
-def service_tier(w: Writer, layout: Layout, root: Value) -> str | None:
+def service_tier(w: PieceWriter, layout: Layout, root: Value) -> str | None:
     """The tier whose rates apply, unless it is the standard one."""
     paths = (*layout.settings.get("service_tier", ()), *layout.settings.get("speed", ()))
     named = (text.literal(w.m, options.at(w, root, path)) for path in paths)

@@ -25,18 +25,18 @@ from prefixlint.interpreter.values import (
     leaves,
 )
 from prefixlint.requests.fields import fields_of
-from prefixlint.requests.frameworks import made
-from prefixlint.requests.pieces import Writer
+from prefixlint.requests.frameworks import described
+from prefixlint.requests.piece_writer import PieceWriter
 
 
-def at(w: Writer, root: Value, path: str, unseen: Value = MISSING) -> Value:
+def at(w: PieceWriter, root: Value, path: str, unseen: Value = MISSING) -> Value:
     """The argument at a path. MISSING where it is not given, and `unseen` where that cannot be told."""
     for step in path.split("."):
         root = w.m.each(root, partial(_step, w, step, unseen))
     return root
 
 
-def _step(w: Writer, step: str, unseen: Value, value: Value) -> Value:
+def _step(w: PieceWriter, step: str, unseen: Value, value: Value) -> Value:
     m = w.m
     if isinstance(value, Concat) and value.parts and isinstance(value.parts[0], Dumped):
         return m.each(value.parts[0].source, partial(_step, w, step, unseen))
@@ -45,7 +45,7 @@ def _step(w: Writer, step: str, unseen: Value, value: Value) -> Value:
     if isinstance(value, Class):
         is_there = step == "__doc__" or value.info.lookup(step)
         return objects.attribute(m, value, step, w.site, w.frame) if is_there else MISSING
-    if one := made.made_from(m, value):
+    if one := described.object_of(m, value):
         return one.known.get(step, unseen if one.rest else MISSING)
     fields = fields_of(w, value)
     if fields is None:
@@ -55,7 +55,7 @@ def _step(w: Writer, step: str, unseen: Value, value: Value) -> Value:
     return unseen if found is MISSING and is_open else found
 
 
-def members(w: Writer, value: Value) -> Iterator[Value]:
+def members(w: PieceWriter, value: Value) -> Iterator[Value]:
     """What a list holds on any path. Anything else is its own only member."""
     for one in w.m.options(value):
         if isinstance(one, List | Tuple):
@@ -82,7 +82,7 @@ def word(m: Machine, value: Value) -> str | None:
     return spelt and spelt.lower()
 
 
-def met(w: Writer, root: Value, tests: Conditions, *, if_unseen: bool = False) -> bool | None:
+def met(w: PieceWriter, root: Value, tests: Conditions, *, if_unseen: bool = False) -> bool | None:
     """Whether any of the conditions holds for the arguments in `root`. None if one may.
 
     With `if_unseen`, an option may also be among arguments that are not seen.
@@ -92,11 +92,11 @@ def met(w: Writer, root: Value, tests: Conditions, *, if_unseen: bool = False) -
     return True if True in answers else None if None in answers else False
 
 
-def _unseen(w: Writer) -> Unknown:
+def _unseen(w: PieceWriter) -> Unknown:
     return Unknown("an argument that is not seen", w.site)
 
 
-def _met(w: Writer, root: Value, test: Condition, unseen: Value) -> bool | None:
+def _met(w: PieceWriter, root: Value, test: Condition, unseen: Value) -> bool | None:
     m = w.m
     if test.mentions:
         return any(map(m.project.mentioning, test.mentions))
@@ -117,5 +117,5 @@ def _met(w: Writer, root: Value, test: Condition, unseen: Value) -> bool | None:
         words = [word(m, one) for one in given]
         return any(one in test.one_of for one in words) or (None if None in words else False)
     # What a library's constructor makes is there, though nothing else is known of it.
-    is_object = any(isinstance(one, Unknown) and made.made_from(m, one) for one in given)
+    is_object = any(isinstance(one, Unknown) and described.object_of(m, one) for one in given)
     return is_object or (bool(given) and conditions.truth(m, value))

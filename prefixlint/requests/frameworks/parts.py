@@ -11,16 +11,16 @@ from prefixlint.interpreter import sequences
 from prefixlint.interpreter.values import MISSING, Dict, List, Unknown, Value, Volatile, map_items
 from prefixlint.model.lifetime import Scope
 from prefixlint.model.site import Site
-from prefixlint.requests import messages, registrations
-from prefixlint.requests.frameworks import callbacks, decorated, made, options, slots
-from prefixlint.requests.frameworks.made import Made
-from prefixlint.requests.pieces import Writer
+from prefixlint.requests import messages
+from prefixlint.requests.frameworks import callbacks, decorated, described, options, registrations, slots
+from prefixlint.requests.frameworks.described import DescribedObject
+from prefixlint.requests.piece_writer import PieceWriter
 from prefixlint.semantics import clocks
 from prefixlint.source import ir
 
 
 class PartWriter:
-    def __init__(self, w: Writer, layout: Layout, root: Value, owner: Made | None) -> None:
+    def __init__(self, w: PieceWriter, layout: Layout, root: Value, owner: DescribedObject | None) -> None:
         """`owner` is the object that `root` holds the arguments of, unless they are those of a call."""
         self.w, self.layout, self.root, self.owner = w, layout, root, owner
         self.site = owner.site if owner else w.site
@@ -31,7 +31,9 @@ class PartWriter:
         mappings = (options.at(self.w, self.root, path) for path in self.layout.variables)
         return slots.context_of(self.w, mappings, self.layout.plugins)
 
-    def write(self, parts: Parts, write: Callable[[Writer, Value], None], *, calls: bool = False) -> bool:
+    def write(
+        self, parts: Parts, write: Callable[[PieceWriter, Value], None], *, calls: bool = False
+    ) -> bool:
         """Write each part that applies, and tell whether any argument was given.
 
         With `calls`, a function stands for what it returns.
@@ -120,7 +122,7 @@ class PartWriter:
                 return result if is_inner or not part.inner else self._text(part, result)
             if part.inner and not is_inner:
                 return self._text(part, options.at(w, one, part.inner), is_inner=True)
-            template = made.made_from(m, one)
+            template = described.object_of(m, one)
             is_template = template is not None and isinstance(template.row, Template)
             # A template object is rendered for each request, as a function is called.
             if part.only == ("text" if is_template else "functions"):

@@ -29,7 +29,7 @@ from prefixlint.interpreter.values import (
     leaves,
     written_at,
 )
-from prefixlint.requests.pieces import Writer
+from prefixlint.requests.piece_writer import PieceWriter
 from prefixlint.source import ir
 
 _MAKERS = ("dspy.Signature", "dspy.make_signature", "dspy.ensure_signature")
@@ -46,11 +46,11 @@ class _Signature(Struct, frozen=True):
     instructions: Value
 
 
-def system_text(w: Writer, signature: Value) -> Value:
+def system_text(w: PieceWriter, signature: Value) -> Value:
     return _each(w, signature, partial(_written, w), 0)
 
 
-def _written(w: Writer, signature: _Signature) -> Value:
+def _written(w: PieceWriter, signature: _Signature) -> Value:
     def placed(value: Value, label: str) -> Value:
         return text.place(w.m, value, written_at(value, w.site), w.frame, label=label, among_words=True)
 
@@ -61,7 +61,7 @@ def _written(w: Writer, signature: _Signature) -> Value:
     return Concat((*parts, layout, placed(signature.instructions, "instructions")))
 
 
-def _each(w: Writer, value: Value, then: Callable[[_Signature], Value], depth: int) -> Value:
+def _each(w: PieceWriter, value: Value, then: Callable[[_Signature], Value], depth: int) -> Value:
     """The result of `then` for each signature that the value can be."""
 
     def read(one: Value) -> Value:
@@ -83,7 +83,7 @@ def _each(w: Writer, value: Value, then: Callable[[_Signature], Value], depth: i
     return w.m.each(value, read)
 
 
-def _receiver(w: Writer, result: Unknown, given: Arguments) -> Value | None:
+def _receiver(w: PieceWriter, result: Unknown, given: Arguments) -> Value | None:
     """The signature on which a method was called, which an inherited method does not record."""
     if made := next(calls_behind(result.base), None):
         return made
@@ -92,7 +92,7 @@ def _receiver(w: Writer, result: Unknown, given: Arguments) -> Value | None:
     return expressions.delay(w.m, frame, function.value) if isinstance(function, ir.Attribute) else None
 
 
-def _of_class(w: Writer, cls: Class) -> _Signature:
+def _of_class(w: PieceWriter, cls: Class) -> _Signature:
     read = partial(objects.attribute, w.m, cls, site=w.site, frame=w.frame)
     documented = next(
         (one.node.docstring for one in cls.info.lineage if one.node and one.node.docstring), None
@@ -104,7 +104,7 @@ def _of_class(w: Writer, cls: Class) -> _Signature:
     )
 
 
-def _named_in(w: Writer, spelt: Value) -> tuple[_Field, ...]:
+def _named_in(w: PieceWriter, spelt: Value) -> tuple[_Field, ...]:
     """The fields of a signature that is written as text, such as `question, context -> answer`."""
     sides = (text.literal(w.m, spelt) or "").partition("->")[::2]
     names = (
@@ -113,7 +113,7 @@ def _named_in(w: Writer, spelt: Value) -> tuple[_Field, ...]:
     return tuple(_Field(name, is_output, EMPTY) for name, is_output in names if name.isidentifier())
 
 
-def _field(w: Writer, name: str, value: Value) -> _Field:
+def _field(w: PieceWriter, name: str, value: Value) -> _Field:
     field = w.m.force(value)
     if isinstance(field, Tuple):
         field = w.m.force([field, *leaves(field.items)][-1])
@@ -126,7 +126,7 @@ def _description(given: Arguments) -> Value | None:
     return given.get(None, "desc") or given.get(None, "description")
 
 
-def _edited(w: Writer, method: str, given: Arguments, old: _Signature) -> _Signature:
+def _edited(w: PieceWriter, method: str, given: Arguments, old: _Signature) -> _Signature:
     start = int(method == "insert")
     if method in ("make", "with_instructions"):
         return replace(old, instructions=given.get(int(method == "make"), "instructions") or old.instructions)

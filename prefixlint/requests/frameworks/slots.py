@@ -40,9 +40,9 @@ from prefixlint.model.request import Hole
 from prefixlint.model.site import Site
 from prefixlint.requests import messages
 from prefixlint.requests.fields import fields_of, role_of
-from prefixlint.requests.frameworks import hosted, made, options
-from prefixlint.requests.frameworks.made import Made
-from prefixlint.requests.pieces import Writer
+from prefixlint.requests.frameworks import described, hosted, options
+from prefixlint.requests.frameworks.described import DescribedObject
+from prefixlint.requests.piece_writer import PieceWriter
 from prefixlint.semantics import formatting, paths, templates
 from prefixlint.semantics.draft import STAND_IN, Draft, Edit, rewrite, seen_texts, unwrapped
 
@@ -50,7 +50,7 @@ _SLOT = re.compile(r"(?<!\{)\{(?:\{ )?([A-Za-z_]\w*+)(?!\}\})")
 
 
 class Filling(Struct):
-    w: Writer
+    w: PieceWriter
     context: Dict
     syntax: tuple[Dialect, ...]
     fills_objects: bool = True
@@ -72,7 +72,7 @@ def is_function(m: Machine, value: Value) -> bool:
     return isinstance(value, Function) or (isinstance(value, Native) and value.call is not None)
 
 
-def called(w: Writer, function: Value, *given: Value, kept: Scope = Scope.SHARED) -> Value:
+def called(w: PieceWriter, function: Value, *given: Value, kept: Scope = Scope.SHARED) -> Value:
     """What a function returns when a framework calls it, wherever it was handed over."""
     frame = Frame(w.frame.module, kept=kept, level=w.frame.level)
     site = function.site if isinstance(function, Unknown) else w.site
@@ -81,13 +81,13 @@ def called(w: Writer, function: Value, *given: Value, kept: Scope = Scope.SHARED
     return w.m.later(lambda: calls.call(w.m, function, Arguments(site, frame, given)))
 
 
-def context_of(w: Writer, mappings: Iterable[Value], plugins: tuple[Plugin, ...] = ()) -> Dict:
+def context_of(w: PieceWriter, mappings: Iterable[Value], plugins: tuple[Plugin, ...] = ()) -> Dict:
     m = w.m
     known = {plugin.name: Native(attribute=partial(_plugin_member, plugin)) for plugin in plugins}
-    context = made.table(m, known, w.site)
+    context = described.table(m, known, w.site)
 
     def add(mapping: Value) -> Value:
-        if isinstance(mapping, Unknown) and (one := made.made_from(m, mapping)):
+        if isinstance(mapping, Unknown) and (one := described.object_of(m, mapping)):
             mapping = one.as_dict(m)
         if isinstance(mapping, Dict | Unknown):
             # A slot is filled ahead of time because the input of a run lacks it.
@@ -129,7 +129,7 @@ def _filled(how: Filling, value: Value) -> Value:
             rendering = templates.Rendering(how.context, templates.Syntax(syntax), is_partial=True)
             value = templates.render(m, value, rendering, Arguments(w.site, Frame(w.frame.module)))
         return value
-    if (one := made.made_from(m, value)) and isinstance(one.row, Template):
+    if (one := described.object_of(m, value)) and isinstance(one.row, Template):
         return result_of(w, one, how.context)
     pair = plain(value.items) if isinstance(value, Tuple) and messages.holds_messages(w, value) else None
     if pair and len(pair) == 2 and (role := text.literal(m, pair[0])):
@@ -170,35 +170,35 @@ def filled_by(
     m: Machine, receiver: Value, method: str, arguments: Arguments
 ) -> tuple[Template, Value] | None:
     """The result of a method that fills a described template."""
-    template = made.made_from(m, receiver) if method in m.world.frameworks.fills else None
+    template = described.object_of(m, receiver) if method in m.world.frameworks.fills else None
     if template is None or not isinstance(template.row, Template) or method not in template.row.fills:
         return None
-    w = Writer(m, arguments.site, arguments.frame)
-    keywords = made.table(m, arguments.keywords, arguments.site, arguments.rest)
+    w = PieceWriter(m, arguments.site, arguments.frame)
+    keywords = described.table(m, arguments.keywords, arguments.site, arguments.rest)
     nested = (options.at(w, keywords, path) for path in template.row.variables)
     given = context_of(w, (*arguments.positional[:1], keywords, *nested))
     is_alone = len(arguments.values()) == 1 == len(arguments.positional)
     return template.row, result_of(w, template, arguments.positional[0] if is_alone else given)
 
 
-def result_of(w: Writer, template: Made, given: Value) -> Value:
+def result_of(w: PieceWriter, template: DescribedObject, given: Value) -> Value:
     """The text, message or list of messages that a template gives for these values."""
     m, row, root = w.m, template.row, template.as_dict(w.m)
     assert isinstance(row, Template)
     named = {name: value for name, value in template.known.items() if name not in row.positional}
     mappings = [options.at(w, root, path) for path in row.variables]
-    own = made.table(m, named, w.site)
+    own = described.table(m, named, w.site)
     source = _source(w, template)
     if row.takes_one_value:
         given = _as_mapping(w, source, context_of(w, [own, *mappings]), given)
     supplied = {name: Volatile(hole_of(one, w.site), "moment") for name, one in row.injects.items()}
-    context = context_of(w, [own, *mappings, given, made.table(m, supplied, w.site)], row.plugins)
+    context = context_of(w, [own, *mappings, given, described.table(m, supplied, w.site)], row.plugins)
     spelt = options.word(m, m.force(template.known.get(row.syntax_option, MISSING)))
     syntax = (row.syntaxes.get(spelt or "", row.syntax),)
     how = Filling(w, context, syntax, row.fills_objects, row.growing, source, row.constants)
     if row.placeholder:
         return _placeholder(how, text.literal(m, options.at(w, root, row.placeholder)) or "", template.site)
-    is_unseen = all(isinstance(one, Unknown) and not made.made_from(m, one) for one in m.options(source))
+    is_unseen = all(isinstance(one, Unknown) and not described.object_of(m, one) for one in m.options(source))
     lists = row.lists_messages
     if is_unseen and (lists if isinstance(lists, bool) else options.met(w, root, lists)):
         return hosted.as_messages(w, template.site, _unplaced(how))
@@ -206,7 +206,7 @@ def result_of(w: Writer, template: Made, given: Value) -> Value:
     return Tuple((Const(row.role), result), template.site) if row.role else result
 
 
-def _source(w: Writer, template: Made) -> Value:
+def _source(w: PieceWriter, template: DescribedObject) -> Value:
     m, row, root = w.m, template.row, template.as_dict(w.m)
     assert isinstance(row, Template)
     source = options.at(w, root, row.text)
@@ -217,11 +217,11 @@ def _source(w: Writer, template: Made) -> Value:
     return m.each(options.at(w, root, row.file), partial(_file, m, row, template.site))
 
 
-def _slot_names(w: Writer, source: Value, depth: int = 0) -> Iterator[str]:
+def _slot_names(w: PieceWriter, source: Value, depth: int = 0) -> Iterator[str]:
     """The names of the slots that are seen in a template's text or list of messages."""
     m = w.m
     for one in options.members(w, source) if depth < limits.CALL_DEPTH else ():
-        inner = made.made_from(m, one)
+        inner = described.object_of(m, one)
         if text.is_text(one):
             yield from (name for seen in seen_texts(m, one) for name in _SLOT.findall(seen))
         elif inner and isinstance(inner.row, Template) and inner.row.placeholder:
@@ -234,7 +234,7 @@ def _slot_names(w: Writer, source: Value, depth: int = 0) -> Iterator[str]:
             yield from _slot_names(w, options.at(w, one, "content"), depth + 1)
 
 
-def _as_mapping(w: Writer, source: Value, partials: Dict, given: Value) -> Value:
+def _as_mapping(w: PieceWriter, source: Value, partials: Dict, given: Value) -> Value:
     """The given value as a dict for the template's one unfilled slot, if it has one and it is no dict."""
     m = w.m
 
@@ -243,7 +243,7 @@ def _as_mapping(w: Writer, source: Value, partials: Dict, given: Value) -> Value
         if isinstance(value, Dict) or (isinstance(value, Unknown) and not is_list) or value is MISSING:
             return value
         names = set(_slot_names(w, source)).difference(m.entries(partials).known)
-        return made.table(m, dict.fromkeys(names, value), w.site) if len(names) == 1 else value
+        return described.table(m, dict.fromkeys(names, value), w.site) if len(names) == 1 else value
 
     return m.each(given, wrapped)
 

@@ -1,7 +1,7 @@
 """How well a fault is known, and whether its request is sent again."""
 
 from prefixlint.model.decision import Facts, Gain
-from prefixlint.model.facts import Evidence, Reuse
+from prefixlint.model.evidence import Evidence, Reuse
 from prefixlint.model.report import Confidence
 from prefixlint.model.request import SHARED_PARTS, Request
 

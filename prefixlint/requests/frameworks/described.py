@@ -31,7 +31,7 @@ from prefixlint.semantics import data_files, paths
 from prefixlint.source.module import Definition
 
 
-class Made(Struct, eq=False):
+class DescribedObject(Struct, eq=False):
     """An object of a class that `rules/libraries/` describes, with the arguments that it was made with."""
 
     row: Row
@@ -64,25 +64,29 @@ def row_of_class(m: Machine, info: ClassInfo) -> Row | None:
     return next(filter(None, (*own, *map(find, info.library_bases))), None)
 
 
-def made_from(m: Machine, value: Value) -> Made | None:
+def object_of(m: Machine, value: Value) -> DescribedObject | None:
     """The described object that a value is. None if it is not one."""
     if isinstance(value, Instance):
         return _of_subclass(m, value)
     return _of_library(m, value) if isinstance(value, Unknown) else None
 
 
-def constructed(m: Machine, row: Row, arguments: Arguments) -> Made:
+def constructed(m: Machine, row: Row, arguments: Arguments) -> DescribedObject:
     return _completed(
-        m, Made(row, arguments.site, named(row.positional, arguments), arguments.rest, arguments)
+        m, DescribedObject(row, arguments.site, named(row.positional, arguments), arguments.rest, arguments)
     )
 
 
-def _of_library(m: Machine, value: Unknown) -> Made | None:
+def _of_library(m: Machine, value: Unknown) -> DescribedObject | None:
     index, callee, given = m.world.frameworks, value.base, value.arguments
     if given is None:
         # Only its declared class is known. That is enough for a model, which holds no text.
         row = index.constructors.find(value.name) if value.is_library and value.origin == "opaque" else None
-        return Made(row, value.site, {}, (value,)) if isinstance(row, Object) and not row.system else None
+        return (
+            DescribedObject(row, value.site, {}, (value,))
+            if isinstance(row, Object) and not row.system
+            else None
+        )
     if not isinstance(callee, Unknown) or callee.arguments is not None:
         return None
     method, made = value.name.rpartition(".")[2], None
@@ -107,7 +111,7 @@ def _by_name(entries: Entries) -> dict[str, Value]:
     return {key: value for key, value in entries.known.items() if isinstance(key, str)}
 
 
-def _of_subclass(m: Machine, instance: Instance) -> Made | None:
+def _of_subclass(m: Machine, instance: Instance) -> DescribedObject | None:
     """The described object for an instance of the project's subclass, with its fields for arguments."""
     given, cls = instance.arguments, instance.cls
     row = row_of_class(m, cls) if given else None
@@ -119,8 +123,10 @@ def _of_subclass(m: Machine, instance: Instance) -> Made | None:
     if found is None or not isinstance(found[1], Routine):
         read = partial(objects.attribute, m, instance, site=instance.site, frame=given.frame)
         fields: dict[str, Value] = {name: m.later(partial(read, name)) for name in cls.field_order}
-        return _completed(m, Made(row, given.site, fields | named(row.positional, given), given.rest, given))
-    return _completed(m, Made(row, given.site, fields_after_init(m, instance), given.rest, given))
+        return _completed(
+            m, DescribedObject(row, given.site, fields | named(row.positional, given), given.rest, given)
+        )
+    return _completed(m, DescribedObject(row, given.site, fields_after_init(m, instance), given.rest, given))
 
 
 def fields_after_init(m: Machine, instance: Instance) -> dict[str, Value]:
@@ -139,7 +145,7 @@ def fields_after_init(m: Machine, instance: Instance) -> dict[str, Value]:
     return _by_name(m.entries(left)) if isinstance(left, Dict) else {}
 
 
-def _completed(m: Machine, made: Made) -> Made:
+def _completed(m: Machine, made: DescribedObject) -> DescribedObject:
     """The object with the arguments added that it takes from a file, a mapping or another object."""
     row = made.row
     sources = [made.known.get(name, MISSING) for name in row.inherits] if isinstance(row, Object) else []
@@ -149,7 +155,7 @@ def _completed(m: Machine, made: Made) -> Made:
         source = next(m.options(sources.pop(0)), MISSING)
         if isinstance(source, Dict):
             made.known = _by_name(m.entries(source)) | made.known
-        elif other := made_from(m, source):
+        elif other := object_of(m, source):
             made.known, made.rest = other.known | made.known, made.rest + other.rest
         elif isinstance(source, Unknown):
             made.rest += (source,)

@@ -59,7 +59,7 @@ _INHERITED = ("retrieval-in-prefix",)
 """Rules whose name for a collection holds for its members and for text made from it."""
 
 
-class Verdict(Struct, frozen=True):
+class Variability(Struct, frozen=True):
     holes: tuple[Hole, ...] = ()
     is_fixed: bool = True
     is_input: bool = False
@@ -73,12 +73,12 @@ class Verdict(Struct, frozen=True):
     said: Site | None = None
     """Where the question comes in, if `is_question`."""
 
-    def __add__(self, other: Verdict) -> Verdict:
+    def __add__(self, other: Variability) -> Variability:
         holes = self.holes + tuple(
             hole for hole in other.holes[: limits.CHOICE_ARMS] if hole not in self.holes
         )
         is_fixed, is_input = self.is_fixed and other.is_fixed, self.is_input or other.is_input
-        return Verdict(
+        return Variability(
             holes,
             is_fixed,
             is_input,
@@ -89,43 +89,43 @@ class Verdict(Struct, frozen=True):
         )
 
 
-FIXED = Verdict()
-OPEN = Verdict(is_fixed=False)
+FIXED = Variability()
+OPEN = Variability(is_fixed=False)
 
 
-class Judge:
+class VariabilityAnalysis:
     def __init__(self, m: Machine) -> None:
         self.m = m
-        self._verdicts: dict[Item, Verdict] = {}
+        self._known: dict[Item, Variability] = {}
 
-    def verdict(self, item: Item | None) -> Verdict:
+    def of(self, item: Item | None) -> Variability:
         if item is None:
             return FIXED
         item = self.m.force(item) if isinstance(item, Value) else item
-        if item not in self._verdicts:
+        if item not in self._known:
             self.m.steps += 1
-            self._verdicts[item] = OPEN
+            self._known[item] = OPEN
             try:
-                self._verdicts[item] = OPEN if self.m.exhausted else self._judge(item)
+                self._known[item] = OPEN if self.m.exhausted else self._compute(item)
             except BaseException:
-                del self._verdicts[item]
+                del self._known[item]
                 raise
-        return self._verdicts[item]
+        return self._known[item]
 
-    def quick_verdict(self, item: Item | None) -> Verdict:
-        return self.m.probe(lambda: self.verdict(item)) or OPEN
+    def quickly(self, item: Item | None) -> Variability:
+        return self.m.probe(lambda: self.of(item)) or OPEN
 
-    def _all(self, items: Sequence[Item | None]) -> Verdict:
-        return sum(map(self.verdict, items), FIXED)
+    def _all(self, items: Sequence[Item | None]) -> Variability:
+        return sum(map(self.of, items), FIXED)
 
-    def _judge(self, item: Item) -> Verdict:
+    def _compute(self, item: Item) -> Variability:
         match item:
             case Unknown():
                 return self._unknown(item)
             case Volatile():
-                return Verdict((item.hole,), False)
+                return Variability((item.hole,), False)
             case Placed() | Spread():
-                return self.verdict(item.value)
+                return self.of(item.value)
             case Concat():
                 return self._all(item.parts)
             case Tuple():
@@ -136,7 +136,7 @@ class Judge:
                 members = [inner for arm in item.arms for inner in arm]
                 return self._all(members) + self._condition(item.fork.test)
             case Repeat():
-                own = Verdict((item.cause,), False) if item.cause else FIXED
+                own = Variability((item.cause,), False) if item.cause else FIXED
                 return own + self._all(item.items) + self._condition(item.source)
             case Instance():
                 given = item.arguments
@@ -148,37 +148,37 @@ class Judge:
                 return self._all(content)
         return FIXED
 
-    def _condition(self, test: Value | None) -> Verdict:
+    def _condition(self, test: Value | None) -> Variability:
         """What decides between values is no part of them."""
-        return FIXED if self.quick_verdict(test).is_fixed else OPEN
+        return FIXED if self.quickly(test).is_fixed else OPEN
 
-    def _unknown(self, value: Unknown) -> Verdict:
+    def _unknown(self, value: Unknown) -> Variability:
         if value.origin == "setting" or (value.origin != "computed" and _is_named_as_setting(value)):
             return FIXED
         if value.is_library and f"{value.name}.".startswith(self.m.world.sdks.per_request):
             return OPEN
         if value.is_library and self.m.world.frameworks.is_state(value.name):
-            return Verdict(is_fixed=False, is_state=True)
+            return Variability(is_fixed=False, is_state=True)
         if value.is_library and value.name.startswith(_READ_AT_RUN_TIME):
-            return Verdict(is_fixed=False, is_input=True)
+            return Variability(is_fixed=False, is_input=True)
         if value.origin == "library":
             return FIXED
         if value.origin == "either":
             return self._all(value.inputs)
         if value.origin == "computed":
-            verdict = self._all(value.inputs)
-            return self._length(value, verdict) if value.name == "len" else _doubted(verdict)
+            variability = self._all(value.inputs)
+            return self._length(value, variability) if value.name == "len" else _doubted(variability)
         if value.origin == "question" or value.reason == ITEM:
-            return Verdict((), False, True, value.origin == "question", asked=value, said=value.site)
+            return Variability((), False, True, value.origin == "question", asked=value, said=value.site)
         if value.origin != "derived":
             is_typed = value.origin == "input" and not value.name
             is_question = is_typed or _is_named_as_question(value, is_input=value.origin == "input")
-            return Verdict(
+            return Variability(
                 (), False, value.origin != "opaque", is_question, said=value.site if is_question else None
             )
         return self._derived(value)
 
-    def _length(self, value: Unknown, counted: Verdict) -> Verdict:
+    def _length(self, value: Unknown, counted: Variability) -> Variability:
         """The number of members changes with the state, and not with their order or their text."""
         # What is sent as messages may also be one text, whose length is no count of turns.
         items = (item for given in value.inputs if isinstance(given, List) for item in self.m.items(given))
@@ -187,13 +187,13 @@ class Judge:
             and any(map(_may_be_turns, items))
             and self.m.world.index.counts_turns(value.site)
         ):
-            return _doubted(Verdict((provenance.count_hole("the number of turns", value.site),), False))
+            return _doubted(Variability((provenance.count_hole("the number of turns", value.site),), False))
         holes = _unsure(hole for hole in counted.holes if hole.rule == STATE_RULE)
         return replace(counted, holes=holes, asked=None)
 
-    def _lookup(self, value: Unknown, arguments: Arguments) -> Verdict:
+    def _lookup(self, value: Unknown, arguments: Arguments) -> Variability:
         """A call that is not read passes on what it is given. What it looks up lasts as long as its key."""
-        look = partial(self.verdict, Tuple(self._given(value, arguments), value.site))
+        look = partial(self.of, Tuple(self._given(value, arguments), value.site))
         given = self.m.attempt(limits.CONDITION_EXPRESSIONS, look) or OPEN
         words, name = load_conventions(), value.name.rpartition(".")[2]
         is_foreign = value.reason != BEYOND_BUDGET
@@ -202,14 +202,14 @@ class Judge:
         holes = tuple(hole for hole in given.holes if hole.rule not in spent)
         is_a_wrapper = name[:1].isupper() and has_word(name, words.message_classes)
         if is_a_wrapper or not is_foreign:
-            return _doubted(Verdict(holes, given.is_fixed))
+            return _doubted(Variability(holes, given.is_fixed))
         if holes or has_word(name, words.finds_no_text):
             # State or a reply may only be the key, and select among things that last.
             keys = [hole for hole in holes if hole.rule == STATE_RULE and not self._makes_new_text(value)]
             kept = (hole for hole in holes if hole not in keys)
-            return _doubted(Verdict((*kept, *_unsure(keys)), given.is_fixed))
+            return _doubted(Variability((*kept, *_unsure(keys)), given.is_fixed))
         found = None if given.is_fixed else self._retrieved(value, arguments, given)
-        return _doubted(Verdict((found,) if found else (), given.is_fixed))
+        return _doubted(Variability((found,) if found else (), given.is_fixed))
 
     def _given(self, call: Unknown, arguments: Arguments) -> tuple[Value, ...]:
         """The arguments of a call. Of a `datetime`, a library's function is only known to keep the day."""
@@ -230,7 +230,7 @@ class Judge:
         is_formatting = _is_formatting(call.name.rpartition(".")[2])
         return is_formatting or _is_a_search(call) or self.m.world.index.is_in_a_sending_loop(call.site)
 
-    def _retrieved(self, call: Unknown, arguments: Arguments, given: Verdict) -> Hole | None:
+    def _retrieved(self, call: Unknown, arguments: Arguments, given: Variability) -> Hole | None:
         """The result of a search for the question, or of a lookup whose key is the question itself.
 
         Any other call that is handed the question may give the same for each.
@@ -256,15 +256,15 @@ class Judge:
 
     def _is_the_question(self, value: Value, *, is_a_query: bool) -> bool:
         """Or a text or a record that holds it. What a search is given need only be made from it."""
-        verdict = self.quick_verdict(value)
+        variability = self.quickly(value)
         if is_a_query:
-            return verdict.is_question or verdict.asked is not None
-        is_the_item = isinstance(value, Unknown) and value.reason == ITEM and value is verdict.asked
-        return verdict.is_question or is_the_item
+            return variability.is_question or variability.asked is not None
+        is_the_item = isinstance(value, Unknown) and value.reason == ITEM and value is variability.asked
+        return variability.is_question or is_the_item
 
-    def _derived(self, value: Unknown) -> Verdict:
+    def _derived(self, value: Unknown) -> Variability:
         """A part of another value, or the result of calling one."""
-        base = self.verdict(value.base)
+        base = self.of(value.base)
         keys = self._condition(Tuple(value.inputs, value.site))
         if value.arguments is None:
             if (
@@ -273,7 +273,7 @@ class Judge:
                 and (state := self.m.world.index.state_at(value.site))
                 and not state.key
             ):
-                return self.verdict(provenance.written(self.m, state))
+                return self.of(provenance.written(self.m, state))
             return replace(_doubted(base), is_question=_is_part_of_question(value, base)) + keys
         name = value.name.rpartition(".")[2]
         if name in OF_A_MATCH:
@@ -312,17 +312,25 @@ class Judge:
 
 
 def as_input(
-    value: Unknown, verdict: Verdict, labels: Sequence[str], site: Site, *, is_list: bool, is_user: bool
+    value: Unknown,
+    variability: Variability,
+    labels: Sequence[str],
+    site: Site,
+    *,
+    is_list: bool,
+    is_user: bool,
 ) -> Hole | None:
     """In a user message, an argument or a list of records is what the call is made to process."""
     if any(map(steers, (*labels, value.name))):
         return None
     names = (*labels, *_names_behind(value))
-    if not verdict.is_input and any(map(_names_settings, names)):
+    if not variability.is_input and any(map(_names_settings, names)):
         return None
-    if value.origin != "input" and not (is_user and (verdict.is_input or is_list)):
+    if value.origin != "input" and not (is_user and (variability.is_input or is_list)):
         return None
-    confidence: Confidence = "medium" if value.origin == "input" or (is_list and verdict.is_input) else "low"
+    confidence: Confidence = (
+        "medium" if value.origin == "input" or (is_list and variability.is_input) else "low"
+    )
     return Hole(INPUT_RULE, "the input", LIFETIMES["request"], site, confidence, guessed=True)
 
 
@@ -338,7 +346,7 @@ def _is_a_search(call: Unknown) -> bool:
     return names_a_search(name) or any(has_word(one, words.finds_by_meaning) for one in telling)
 
 
-def _is_part_of_question(part: Unknown, whole: Verdict) -> bool:
+def _is_part_of_question(part: Unknown, whole: Variability) -> bool:
     """A message's text is, and so is a slice of that. Its sender and its options last longer."""
     is_an_item = isinstance(part.base, Unknown) and part.name == part.base.name
     name = part.name.rpartition(".")[2]
@@ -383,10 +391,12 @@ def _is_named_as_question(value: Unknown, *, is_input: bool) -> bool:
     return is_said or ends_in(name, words.questions)
 
 
-def _doubted(verdict: Verdict) -> Verdict:
+def _doubted(variability: Variability) -> Variability:
     """An operation that is not modelled may drop what changes."""
-    holes = (replace(one, confidence="medium") if one.confidence == "high" else one for one in verdict.holes)
-    return replace(verdict, holes=tuple(holes))
+    holes = (
+        replace(one, confidence="medium") if one.confidence == "high" else one for one in variability.holes
+    )
+    return replace(variability, holes=tuple(holes))
 
 
 def _unsure(holes: Iterable[Hole]) -> tuple[Hole, ...]:

@@ -16,8 +16,8 @@ from prefixlint.model.request import (
     HoleKind,
     Piece,
 )
-from prefixlint.requests.judging import Verdict, as_input, steers
 from prefixlint.requests.piece_list import PieceList
+from prefixlint.requests.variability import Variability, as_input, steers
 from prefixlint.semantics import dumps
 
 _ARGUMENT = ": an argument"
@@ -25,29 +25,29 @@ _ARGUMENT = ": an argument"
 
 
 def write_unknown(w: PieceList, value: Unknown) -> None:
-    verdict = w.judge.verdict(value)
+    variability = w.variability.of(value)
     is_shared = w.part in SHARED_PARTS
     is_dumped = (
         is_shared
-        and verdict.asked is None
+        and variability.asked is None
         and not any("schema" in placed.label.lower() for placed in w.trail)
     )
-    is_outside = not verdict.is_fixed or any(
+    is_outside = not variability.is_fixed or any(
         getattr(one, "origin", "") == "parameter" for one in value.inputs
     )
     if value.cause is not None and (value.cause.rule != dumps.RULE or (is_dumped and is_outside)):
         w.add_hole(value.cause)
-    looked_up = all(hole.rule == "retrieval-in-prefix" for hole in verdict.holes)
+    looked_up = all(hole.rule == "retrieval-in-prefix" for hole in variability.holes)
     if (
         looked_up
-        and (verdict.holes or verdict.asked not in (None, value))
-        and _add_guess(w, value, verdict, unless=(INPUT_RULE, "retrieval-in-prefix"))
+        and (variability.holes or variability.asked not in (None, value))
+        and _add_guess(w, value, variability, unless=(INPUT_RULE, "retrieval-in-prefix"))
     ):
         return  # It is made from the question, and its name says which kind of value it is.
-    is_unsure = bool(verdict.holes) and all(hole.confidence == "low" for hole in verdict.holes)
-    if is_unsure and _add_guess(w, value, verdict, unless=(INPUT_RULE,)):
+    is_unsure = bool(variability.holes) and all(hole.confidence == "low" for hole in variability.holes)
+    if is_unsure and _add_guess(w, value, variability, unless=(INPUT_RULE,)):
         return  # Its name says more than that it may change.
-    for hole in verdict.holes:
+    for hole in variability.holes:
         # In a user message, what an earlier step has produced is the input of this one.
         is_input = hole.rule == STATE_RULE and w.part == "user"
         if is_input and hole.kind is HoleKind.REPLY:
@@ -56,9 +56,9 @@ def write_unknown(w: PieceList, value: Unknown) -> None:
             w.add_hole(replace(hole, what="the choice of tools"), hole.made)
         else:
             w.add_hole(replace(hole, slot=_slot_of(w, value, hole)))
-    if verdict.is_fixed or (not verdict.holes and _is_shared_by_the_loop(w, value, verdict)):
+    if variability.is_fixed or (not variability.holes and _is_shared_by_the_loop(w, value, variability)):
         w.add("fixed", f"{w.label()}: {value.reason}".lstrip(": "))
-    elif verdict.holes or not (_add_question(w, value, verdict) or _add_guess(w, value, verdict)):
+    elif variability.holes or not (_add_question(w, value, variability) or _add_guess(w, value, variability)):
         w.add("unknown", f"{w.label() or value.name}: {value.reason}".lstrip(": "))
     if w.part == "system" and w.pieces[-1].kind in ("unknown", "fixed") and value.reason == BEYOND_BUDGET:
         w.pieces[-1] = replace(w.pieces[-1], likely_length=w.carried().length)
@@ -66,7 +66,7 @@ def write_unknown(w: PieceList, value: Unknown) -> None:
 
 def _slot_of(w: PieceList, template: Unknown, hole: Hole) -> str:
     slots = (one for one in template.inputs if isinstance(one, Placed) and template.origin == "computed")
-    named = (one.label for one in slots if any(own.made == hole.made for own in w.judge.verdict(one).holes))
+    named = (one.label for one in slots if any(own.made == hole.made for own in w.variability.of(one).holes))
     return next(named, hole.slot)
 
 
@@ -74,28 +74,28 @@ def pieces_for_members(w: PieceList, source: Value | None) -> list[Piece]:
     """The holes of a list whose members are known only by their class, and not by where they are from."""
     if not isinstance(source, Unknown):
         return []
-    start, verdict = len(w.pieces), w.judge.quick_verdict(source)
-    holes = [hole for hole in verdict.holes if hole.rule in ("retrieval-in-prefix", STATE_RULE)]
-    is_known = verdict.is_fixed or any(hole.confidence != "low" for hole in holes)
-    named = None if is_known else w.judge.by_name(source, (), (), source.site)
+    start, variability = len(w.pieces), w.variability.quickly(source)
+    holes = [hole for hole in variability.holes if hole.rule in ("retrieval-in-prefix", STATE_RULE)]
+    is_known = variability.is_fixed or any(hole.confidence != "low" for hole in holes)
+    named = None if is_known else w.variability.by_name(source, (), (), source.site)
     for hole in [named] if named and named.rule == "retrieval-in-prefix" else holes:
         w.add_hole(hole)
     added, w.pieces[start:] = w.pieces[start:], []
     return added
 
 
-def _add_question(w: PieceList, value: Unknown, verdict: Verdict) -> bool:
+def _add_question(w: PieceList, value: Unknown, variability: Variability) -> bool:
     """What is seen to be the newest user message, or the item of the loop that sends, differs each time."""
-    if verdict.asked is None or w.part in JSON_PARTS:
+    if variability.asked is None or w.part in JSON_PARTS:
         return False
-    if verdict.asked.origin == "loop":
-        w.item_site = verdict.asked.site
+    if variability.asked.origin == "loop":
+        w.item_site = variability.asked.site
     hole = Hole(
         INPUT_RULE,
         "the input",
         LIFETIMES["request"],
-        verdict.asked.site,
-        "high" if verdict.asked is value else "medium",
+        variability.asked.site,
+        "high" if variability.asked is value else "medium",
     )
     if value.base is not None and steers(value.name.rpartition(".")[2]):
         hole = replace(hole, confidence="low", guessed=True)  # Such a field is often the same in each item.
@@ -103,13 +103,15 @@ def _add_question(w: PieceList, value: Unknown, verdict: Verdict) -> bool:
     return True
 
 
-def _is_shared_by_the_loop(w: PieceList, value: Unknown, verdict: Verdict) -> bool:
+def _is_shared_by_the_loop(w: PieceList, value: Unknown, variability: Variability) -> bool:
     """Whether it was made ahead of the loop whose item stands earlier in the request."""
     item = w.item_site
-    return item is not None and verdict.asked is None and value.site.path == item.path and value.site < item
+    return (
+        item is not None and variability.asked is None and value.site.path == item.path and value.site < item
+    )
 
 
-def _add_guess(w: PieceList, value: Unknown, verdict: Verdict, unless: tuple[str, ...] = ()) -> bool:
+def _add_guess(w: PieceList, value: Unknown, variability: Variability, unless: tuple[str, ...] = ()) -> bool:
     """Judge an unseen value by its name or its origin."""
     if w.part in JSON_PARTS:
         return False
@@ -119,13 +121,13 @@ def _add_guess(w: PieceList, value: Unknown, verdict: Verdict, unless: tuple[str
     site = trail[slot].site if trail else w.site
     labels = [placed.label for placed in trail]
     own, outer = labels[: slot + 1], labels[slot + 1 :]
-    hole = w.judge.by_name(value, own, outer, site)
+    hole = w.variability.by_name(value, own, outer, site)
     if hole is not None and hole.rule == INPUT_RULE and any(map(steers, own)):
         return False
     # Inside a list, an id or a time belongs to a record and not to the request.
     if hole is None or (w.repeated and hole.rule not in ("retrieval-in-prefix", INPUT_RULE)):
         is_list = w.repeated and any(own) and w.frame.module is not None
-        hole = as_input(value, verdict, own, site, is_list=is_list, is_user=w.part == "user")
+        hole = as_input(value, variability, own, site, is_list=is_list, is_user=w.part == "user")
     if hole is not None and hole.rule in unless:
         return False
     if hole is not None and hole.rule == INPUT_RULE and w.part == "system" and _is_any_text(own, value):

@@ -29,8 +29,8 @@ from prefixlint.interpreter.values import (
     Volatile,
     written_at,
 )
-from prefixlint.model.request import BEYOND_BUDGET, SHARED_PARTS, Kind, Part
-from prefixlint.requests import branching, guessing
+from prefixlint.model.request import BEYOND_BUDGET, SHARED_PARTS, Part, PieceKind
+from prefixlint.requests import branching, unknowns
 from prefixlint.requests.piece_list import PieceList
 
 _RECENT = 200
@@ -44,7 +44,7 @@ ROLES: dict[str, Part] = {
 }
 
 
-class Writer(PieceList):
+class PieceWriter(PieceList):
     def write_all(self, items: Items) -> None:
         for item in items:
             self.write(item)
@@ -78,7 +78,7 @@ class Writer(PieceList):
             case Volatile():
                 self.add_hole(item.hole)
             case Unknown():
-                guessing.write_unknown(self, item)
+                unknowns.write_unknown(self, item)
             case RoleSwitch():
                 self._switch(item)
             case FilePath() | ModuleValue():
@@ -155,10 +155,10 @@ class Writer(PieceList):
         )
         if lengths and not is_a_tangle:
             return
-        unknowns = (piece for piece in written if piece.kind == "unknown")
-        worst = max(unknowns, key=lambda piece: piece.text.endswith(BEYOND_BUDGET), default=None)
+        unread = (piece for piece in written if piece.kind == "unknown")
+        worst = max(unread, key=lambda piece: piece.text.endswith(BEYOND_BUDGET), default=None)
         worst = worst or max(written, key=lambda piece: (piece.kind == "fork", piece.kind == "fixed"))
-        kind: Kind = "unknown" if worst.kind in ("unknown", "fork") else "fixed"
+        kind: PieceKind = "unknown" if worst.kind in ("unknown", "fork") else "fixed"
         words = worst.text if worst.kind == kind else "depends on a condition"
         self.pieces[start:] = [replace(worst, kind=kind, text=words, path=self.path, repeated=self.repeated)]
 
