@@ -13,13 +13,8 @@ INTRODUCTION = """\
 
 # Rules
 
-Each rule is shown with its highest [severity](output.md#severity), and a change from code that is
-reported to code that is not. `prefixlint rule NAME` prints both programs whole.
-
-A rule about a value lists its sources in its file, and [you can add
-more](libraries.md#your-own-wrappers-and-sources). `calls` match after imports are resolved, `methods` on
-any object whose class is not in the project, and `commands` in a subprocess. `names` apply only where a
-value's origin is not seen, and match the end of its dotted name, so `request.user.name` is a `user_name`."""
+Each rule is shown with its highest [severity](output.md#severity), and an edit that mends it.
+`prefixlint rule NAME` prints the whole example. [Output](output.md#terms) defines the terms."""
 
 
 def render_page() -> str:

@@ -5,8 +5,7 @@ why: |
   model can switch caching off.
 advice: move more of the fixed text ahead of the marker, or remove the marker
 limits: |
-  It needs a prefix that is fully seen, and short by the highest estimate of its tokens. The finding says whether a
-  longer prompt would pay.
+  It is reported only if the whole prefix is seen. The finding says whether a longer prompt would pay.
 bad: |
   from anthropic import Anthropic
 

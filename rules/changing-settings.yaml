@@ -5,8 +5,8 @@ why: |
   system text too. On OpenAI, a change of reasoning effort, verbosity, `parallel_tool_calls` or service tier loses everything.
 advice: choose the value once for each conversation
 limits: |
-  A value from the configuration or an unseen caller is not reported. The price assumes a change on every turn.
-  A first image loses Claude's messages too, but only once, and is not reported.
+  A setting that is not seen to change between turns is at most a note. The price assumes a change on every turn. A
+  first image resets Claude's messages too, but only once, and is not reported.
 bad: |
   from openai import OpenAI
 

@@ -5,9 +5,8 @@ why: |
   history included.
 advice: move it to the newest user message, or refresh it less often
 limits: |
-  From source, it is a count, or a reply or state that each turn or a tool is seen to write. What only may be written is
-  a note. Text from a store or a service, as in the example, needs `--usage`, where a change in under 5% of the requests
-  is taken for an edit.
+  It reports a counter, a reply or state that each turn or a tool is seen to write; what only may change is a note. Text
+  from a database or a service, as in the example, is found only with `--usage`.
 bad: |
   from openai import OpenAI
 

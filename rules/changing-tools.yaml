@@ -5,7 +5,7 @@ why: |
   `allowed_tools` in OpenAI's `tool_choice`, or `defer_loading` on Claude.
 advice: send the same tools on every turn
 limits: |
-  A warning needs a condition that reads the question, a reply or state on each turn. Tools that are chosen once for a
+  A warning needs a choice that depends on the question, a reply or state on each turn. Tools that are chosen once for a
   conversation are at most a note, and those chosen by configuration are not reported.
 bad: |
   from openai import OpenAI

@@ -5,7 +5,7 @@ why: |
   marker or a message end, the text ahead of it in the same block is lost too.
 advice: move it to the newest user message, or keep only the date
 limits: |
-  A date or an hour is a note. A time read once, at import or in a constructor, is a warning.
+  A date or an hour is a note. A time that is read once for a process or a conversation is a warning.
 bad: |
   from datetime import datetime
 

@@ -5,9 +5,8 @@ why: |
   calls.
 advice: put the fixed instructions first and the input last
 limits: |
-  It is a note unless the new order would reach the model's minimum and free 500 tokens. Order can change answers, so
-  check their quality. For many questions about one document, the document belongs first. So a value that is not
-  seen to change is also a note where another input stands behind the fixed text.
+  Order can change answers, so check their quality. For many questions about one document, the document belongs first.
+  So a value that is not seen to change is a note if another input follows the fixed text.
 bad: |
   from openai import OpenAI
 

@@ -2,9 +2,10 @@ summary: A marker that the API rejects or ignores
 severity: error
 why: |
   Each API has its own marker: `cache_control` in a content block for Anthropic, a `cachePoint` item for Bedrock
-  Converse, and `prompt_cache_breakpoint` in a content part from GPT-5.6 on. Another key or place does nothing, or
-  fails the request. So do a fifth marker on Claude, a one-hour marker behind a five-minute one, a TTL that is not on
-  offer, a marker on a model with no cache, and system text or tools beside a Gemini `cached_content`.
+  Converse, and `prompt_cache_breakpoint` in a content part from GPT-5.6 on. Another key, place, type or TTL does
+  nothing, or fails the request. So do a fifth marker on Claude, as when one is stored with each message; a one-hour
+  marker behind a five-minute one; a marker on a model with no cache; and system text or tools beside a Gemini
+  `cached_content`.
 advice: use the API's own marker, at most four times, and put those with the longer TTL first
 limits: |
   It has no price, since a rejected request is not billed. What depends on the model is reported only where the call

@@ -6,8 +6,8 @@ why: |
   message is written on every call and never read.
 advice: put a marker behind the last fixed block and, in a conversation, another on the newest message
 limits: |
-  It needs a call whose arguments are seen, with no code on the way that could add a marker. A prompt that is sent
-  less often than the cache lives is cheaper without one.
+  It is not reported if unread code or arguments could add a marker. A prompt that is sent less often than the cache
+  lives is cheaper without one, and gets a note.
 bad: |
   from anthropic import Anthropic
 

@@ -5,7 +5,7 @@ why: |
   under way.
 advice: expect the cache to be rebuilt once, and release edits to one prompt together
 limits: |
-  It needs `--base`. The example that is not reported is the base revision.
+  In the example, the `+` line is the base revision.
 bad: |
   from openai import OpenAI
 

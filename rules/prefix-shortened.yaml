@@ -1,12 +1,11 @@
 summary: With `--base`, a change puts something that is not known to be fixed ahead of a prefix that was cacheable
 severity: warning
 why: |
-  A value from a database, a caller or another package may not show whether it changes. If the text behind it could be
-  cached before, the change that puts it there is the moment to ask.
+  The source may not show whether a value from a database, a caller or another package changes. If it does, the text
+  behind it is no longer cached.
 advice: move it to the newest user message, or say in an ignore comment why it is fixed
 limits: |
-  It needs `--base`, and is silent where another rule reports the change. The example that is not reported is the base
-  revision.
+  It is silent where another rule reports the change. In the example, the `+` line is the base revision.
 bad: |
   from openai import OpenAI
 

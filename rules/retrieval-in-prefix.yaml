@@ -4,8 +4,8 @@ why: |
   Passages differ for each question. In the system text, they make every turn pay again for all the turns before it.
 advice: move the results to the newest user message
 limits: |
-  A lookup is retrieval when it is a search, or its key is the question itself. Any other call that is handed the
-  question is a note. Add your own store's methods with `extend-rules`.
+  It reports a search, or a lookup whose key is the question. Any other call that is given the question is a note. Add
+  your own store's methods with `extend-rules`.
 bad: |
   from openai import OpenAI
 

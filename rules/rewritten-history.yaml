@@ -5,9 +5,8 @@ why: |
   turn, the messages behind it are paid for again each time.
 advice: only append to sent messages, and compact them rarely, in large steps
 limits: |
-  The code is replayed as for `sliding-history`, and must change what was already sent on at least half of the turns.
-  An edit that gives the same text on every turn keeps the prefix. One that waits for content such as an image is not
-  seen.
+  A warning needs an edit that is seen to run on each turn, and changes what was sent on at least half of them. An edit
+  that waits for certain content, such as an image, is not seen.
 bad: |
   from openai import OpenAI
 

@@ -5,11 +5,9 @@ why: |
   just when it is longest.
 advice: evict history in large steps, so that its start stays the same for many turns
 limits: |
-  The code is replayed on a model conversation of about 150 messages and 60,000 tokens, and is a window if its start
-  moves on at least half of the turns. It must also be seen to run whenever a request is sent or a turn is added: a cut
-  for a command, a tool, a resumed session, a failure or a summary is a note, as is a limit that is off or not
-  reached. Where it cannot be replayed, `history[-n:]` is taken for a window. So is a query for the newest rows, in
-  SQL, SQLAlchemy or Redis, whose limit is seen.
+  It covers cuts in Python, and limits in SQL, SQLAlchemy or Redis queries. A warning needs a cut that is seen to run on
+  each turn, and moves the start on at least half the turns of a simulated conversation (about 150 messages and 60,000
+  tokens). A cut that runs only now and then, or whose limit is off or not reached, is a note.
 bad: |
   from openai import OpenAI
 

@@ -5,8 +5,8 @@ why: |
   equal data can give different text.
 advice: dump it with sorted keys, as `json.dumps(..., sort_keys=True)` does
 limits: |
-  A dump of a literal, a model or a fixed file is not reported, and that of a dict whose source is not seen is a note.
-  Sorted keys do not order a list. Leave the arguments of replayed tool calls as the model wrote them.
+  A dump of a literal, a data model or a fixed file is not reported. If the dict's source is not seen, it is a note.
+  Sorted keys do not order a list. Leave the arguments of earlier tool calls as the model wrote them.
 bad: |
   import json
 

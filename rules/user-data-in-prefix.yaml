@@ -5,8 +5,8 @@ why: |
   instructions again.
 advice: move it behind the text that all users share
 limits: |
-  The value lasts a conversation, so only the text that users share is lost. Where a hit ends only at a
-  breakpoint, the shared text also needs a breakpoint of its own.
+  The value lasts a conversation, so only the text that users share is lost. Where a hit ends only at a marker, that
+  text also needs a marker of its own.
 bad: |
   from openai import OpenAI
 
