@@ -85,11 +85,9 @@ def _longer(code: Code, node: cst.CSTNode) -> cst.CSTNode | None:
 def _handed_on(code: Code, way: Way) -> list[Way] | None:
     node = way.node
     if variable := variables.assigned_to(code, node):
-        own = variables.scope(code, node)
+        own = variables.unit(code, node)
         return [
-            replace(way, node=each)
-            if variables.scope(code, each) is own
-            else Way(each, way.calls, True, each)
+            replace(way, node=each) if variables.unit(code, each) is own else Way(each, way.calls, True, each)
             for each in variables.reads(code, variable)
         ]
     function = code.enclosing(node, cst.FunctionDef)

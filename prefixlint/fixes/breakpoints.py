@@ -79,7 +79,7 @@ def move_breakpoint(code: Code, finding: Finding) -> Iterator[Fix]:
         raise Refusal(_NOT_KNOWN_TO_PAY if wanted is None else "the marker is not written at one call")
     marker, block = holder.value, code.parent(holder)
     member = code.parent(block) if key_of(holder) == "cachePoint" else holder
-    is_written_out = isinstance(marker, cst.Dict) or variables.scope(code, holder) is variables.scope(
+    is_written_out = isinstance(marker, cst.Dict) or variables.unit(code, holder) is variables.unit(
         code, sent[0]
     )
     removal = layout.remove(code, member) if isinstance(member, layout.Member) else None

@@ -46,7 +46,7 @@ class Way(Struct, frozen=True):
     is_kept: bool = False
     """It was stored, and is read at other times than it is made."""
     entered: cst.CSTNode | None = None
-    """Where it first stands in the present scope."""
+    """Where it first stands in the present unit."""
 
 
 def slot_name(wording: Wording, at: int) -> tuple[str, str]:
@@ -96,7 +96,7 @@ class Cargo:
     ) -> None:
         """A clock may be read at any time. Any other value must be made just as often as before."""
         self._code, self._way, self._target, self._is_clock = code, way, target, is_clock
-        self._home = variables.scope(code, target)
+        self._home = variables.unit(code, target)
         self._nodes = [part.node for part in parts if isinstance(part, Value)]
         self.edits: list[Edit] = []
         """Imports that it needs, and assignments and imports that nothing needs any more."""
@@ -123,7 +123,7 @@ class Cargo:
         code = self._code
         if self._is_later and not self._is_clock and within(node, cst.Call):
             raise Refusal("it would be made again for each request")
-        if within(node, cst.Await) and variables.scope(code, node) is not self._home:
+        if within(node, cst.Await) and variables.unit(code, node) is not self._home:
             raise Refusal("it is awaited, in another function than the user's message")
         source, (start, _) = code.text(node), code.outer_span(node)
         names = (
@@ -141,7 +141,7 @@ class Cargo:
         meant = variables.symbol(code, name)
         if name.value in ("None", "True", "False"):
             return name.value
-        if code.index.is_global(meant) and variables.scope(code, name) is not self._home:
+        if code.index.is_global(meant) and variables.unit(code, name) is not self._home:
             return self._global(name)
         if not isinstance(meant, Variable) or code.index.symbol(self._home, [name.value]) == meant:
             self._check_unchanged(name)
@@ -153,11 +153,11 @@ class Cargo:
     def _check_unchanged(self, name: cst.Name) -> None:
         code = self._code
         first, last = sorted((code.span(name)[0], code.span(self._target)[1]))
-        for each in variables.occurrences(code, name) if variables.scope(code, name) is self._home else ():
+        for each in variables.occurrences(code, name) if variables.unit(code, name) is self._home else ():
             parent, called = code.parent(each), code.method_called_on(each)
             is_set = isinstance(parent, cst.Subscript | cst.Attribute) and binder(code, parent)
             is_mutated = called and isinstance(code.parent(called[1]), cst.Expr) and name.value != "self"
-            is_between = first < code.span(each)[0] < last and variables.scope(code, each) is self._home
+            is_between = first < code.span(each)[0] < last and variables.unit(code, each) is self._home
             if is_between and (binder(code, each) or is_set or is_mutated):
                 raise Refusal(f"`{name.value}` changes before the user's message is made")
 
@@ -165,11 +165,11 @@ class Cargo:
         """What stands for a variable of a function that the text has left. None for the same `self`."""
         code = self._code
         call, function = next(
-            ((c, f) for f, c in self._way.calls if variables.scope(code, f) is meant.scope), (None, None)
+            ((c, f) for f, c in self._way.calls if variables.unit(code, f) is meant.unit), (None, None)
         )
         bound = variables.binders(code, name)
         if call and function and len(bound) == 1 and isinstance(bound[0], cst.Param):
-            if name.value == meant.scope.receiver:
+            if name.value == meant.unit.receiver:
                 value = call.func.value if isinstance(call.func, cst.Attribute) else None
             else:
                 given = variables.arguments(code, call, function)
@@ -180,7 +180,7 @@ class Cargo:
             )
             if value and is_repeatable:
                 return value
-        elif name.value == meant.scope.receiver == self._home.receiver == "self" and self._way.is_kept:
+        elif name.value == meant.unit.receiver == self._home.receiver == "self" and self._way.is_kept:
             return None
         elif len(bound) == 1 and (written := variables.value_of(code, name)) is not name:
             is_only_read = len(variables.reads(code, name)) == 1
@@ -196,8 +196,8 @@ class Cargo:
         meant, there = variables.symbol(code, name), code.index.symbol(self._home, [word])
         if there == meant:
             return word
-        own = variables.scope(code, name)
-        source = own.home_of(word).unit.imports.get(word)
+        own = variables.unit(code, name)
+        source = own.home_of(word).facts.imports.get(word)
         parent = code.parent(name)
         # `import a.b` binds only `a`, so the statement cannot be told from the name.
         is_nested = isinstance(parent, cst.Attribute) and f"import {spelling(parent)}" in code.home(name).text
@@ -220,7 +220,7 @@ class Cargo:
             any(first <= at < last for first, last in map(code.span, self._nodes))
             or (tree := code.tree(path, at)) is None
             or not is_variable(code, tree.names[at])
-            for path, at in variables.mentions(code, word, own.file.scope())
+            for path, at in variables.mentions(code, word, own.file.unit())
         )
         if source and is_gone and is_dotted_name(name):
             self.edits += filter(None, [layout.remove_import(code, name)])
@@ -228,11 +228,11 @@ class Cargo:
 
     def _spelling_of(self, variable: Variable) -> str:
         """How the target's file already names the variable's module, so that no import cycle is added."""
-        top = self._home.file.scope()
-        for source in top.unit.imports.values():
+        top = self._home.file.unit()
+        for source in top.facts.imports.values():
             if (
                 source.member
-                and self._code.index.symbols.files.imported(source, top) is variable.scope.file.module
+                and self._code.index.symbols.files.imported(source, top) is variable.unit.file.module
             ):
                 return "." * source.level + source.module
         return ""

@@ -252,9 +252,7 @@ class _Prover:
 
     def _bound(self, bound: cst.CSTNode) -> Kind:
         match bound:
-            case cst.Assign() | cst.AnnAssign() if (
-                home := variables.scope(self.code, bound)
-            ).kind == "class":
+            case cst.Assign() | cst.AnnAssign() if (home := variables.unit(self.code, bound)).kind == "class":
                 bases = self.code.index.symbols.library_bases(home)
                 if any(base.startswith("enum.") for base in bases):
                     return Kind("scalar")

@@ -99,7 +99,7 @@ def _endings(code: Code, wording: Wording) -> list[cst.CSTNode]:
     grown = [each.node for each, _ in assembly.ways(code, string)]
     last = [assembly.operands(each)[-1] for each in grown]
     # Text with its own instructions is put in order by itself, if the longer text is made in other code.
-    is_far = any(variables.scope(code, each) is not variables.scope(code, string) for each in grown)
+    is_far = any(variables.unit(code, each) is not variables.unit(code, string) for each in grown)
     return (
         [string] if is_far and sum(map(weight, wording.view)) > MAX_SECTION * 4 else list(dict.fromkeys(last))
     )

@@ -17,7 +17,7 @@ def split_at(code: Code, call: cst.Call, value: cst.CSTNode, key: MarkerKey, mar
     """The edits that start a new block at `value`. Empty unless the text goes straight into the call."""
     text = _whole_text(code, value)
     holder = text and _holder(code, text)
-    if text is None or holder is None or variables.scope(code, holder) is not variables.scope(code, call):
+    if text is None or holder is None or variables.unit(code, holder) is not variables.unit(code, call):
         return ()
     is_responses = ".responses." in spelling(call.func)
     start = (

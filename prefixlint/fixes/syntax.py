@@ -102,7 +102,7 @@ def statement_of(code: Code, node: cst.CSTNode) -> cst.CSTNode:
 
 
 def always_precedes(code: Code, source: cst.CSTNode, target: cst.CSTNode) -> bool:
-    """For two nodes of one scope, whether `target` is evaluated only after or together with `source`."""
+    """For two nodes of one unit, whether `target` is evaluated only after or together with `source`."""
     shared = set(code.ancestors(target))
     if block_of(code, source) not in (None, *shared):
         return False

@@ -8,8 +8,8 @@ import libcst as cst
 from prefixlint.fixes.code import Code, within
 from prefixlint.fixes.syntax import binder, is_dotted_name, is_variable, key_of, spelling
 from prefixlint.index.arguments import open_parameters
-from prefixlint.index.scopes import Scope
 from prefixlint.index.symbols import Symbol, Variable
+from prefixlint.index.units import Unit
 
 MAX_MENTIONS = 200
 """Of one variable or field in the project. Each must be parsed, so a commoner one counts as unknown."""
@@ -19,9 +19,9 @@ _TRANSPARENT_DECORATORS = frozenset({"cache", "lru_cache", "staticmethod", "clas
 Mention = tuple[str, int]
 
 
-def scope(code: Code, node: cst.CSTNode) -> Scope:
+def unit(code: Code, node: cst.CSTNode) -> Unit:
     """The function, class or module in which a node is evaluated."""
-    found = code.index.scope_at(code.home(node).path, code.span(node)[0])
+    found = code.index.unit_at(code.home(node).path, code.span(node)[0])
     assert found
     inner, first = node, code.parent(node)
     for outer in code.ancestors(node):
@@ -35,7 +35,7 @@ def scope(code: Code, node: cst.CSTNode) -> Scope:
 
 def symbol(code: Code, node: cst.CSTNode) -> Symbol:
     """What a name means, or an attribute of a module."""
-    return code.index.symbol(scope(code, node), spelling(node).split(".")) if is_dotted_name(node) else None
+    return code.index.symbol(unit(code, node), spelling(node).split(".")) if is_dotted_name(node) else None
 
 
 def dotted(code: Code, node: cst.CSTNode) -> str:
@@ -46,13 +46,13 @@ def dotted(code: Code, node: cst.CSTNode) -> str:
 
 def is_builtin(code: Code, node: cst.CSTNode, name: str) -> bool:
     """Whether `name`, written beside the node, would be the builtin."""
-    return code.index.symbol(scope(code, node), [name]) == f"builtins.{name}"
+    return code.index.symbol(unit(code, node), [name]) == f"builtins.{name}"
 
 
 def is_local(code: Code, node: cst.CSTNode) -> bool:
     """Whether it is a variable that only its own function or module body mentions."""
-    own, every = scope(code, node), occurrences(code, node)
-    return isinstance(node, cst.Name) and bool(every) and all(scope(code, each) is own for each in every)
+    own, every = unit(code, node), occurrences(code, node)
+    return isinstance(node, cst.Name) and bool(every) and all(unit(code, each) is own for each in every)
 
 
 def occurrences(code: Code, node: cst.CSTNode) -> list[cst.CSTNode]:
@@ -61,10 +61,10 @@ def occurrences(code: Code, node: cst.CSTNode) -> list[cst.CSTNode]:
         same = (each for each in within(own, cst.Name) if each.value == node.value)
         return [each for each in same if is_variable(code, each) and comprehension_of(code, each) is own]
     found = symbol(code, node)
-    if isinstance(found, Variable) and found.scope.kind != "class":
+    if isinstance(found, Variable) and found.unit.kind != "class":
         return code.kept(found, lambda: _of_variable(code, found))
     name = spelling(node).rpartition(".")[2]
-    owners = (found.scope,) if isinstance(found, Variable) else tuple(classes_of_owner(code, node))
+    owners = (found.unit,) if isinstance(found, Variable) else tuple(classes_of_owner(code, node))
     return code.kept((owners, name), lambda: _of_field(code, owners, name)) if owners else []
 
 
@@ -80,19 +80,19 @@ def comprehension_of(code: Code, name: cst.Name) -> cst.CSTNode | None:
     return None
 
 
-def classes_of_owner(code: Code, node: cst.CSTNode) -> list[Scope]:
+def classes_of_owner(code: Code, node: cst.CSTNode) -> list[Unit]:
     """For `x.field`, the classes that `x` is known to have."""
     if not (isinstance(node, cst.Attribute) and is_dotted_name(node)):
         return []
-    return code.index.classes(scope(code, node), spelling(node.value).split("."))
+    return code.index.classes(unit(code, node), spelling(node.value).split("."))
 
 
-def mentions(code: Code, word: str, inside: Scope | None = None) -> Iterator[Mention]:
+def mentions(code: Code, word: str, inside: Unit | None = None) -> Iterator[Mention]:
     """Where the word stands in code, and not in a string or comment. Nothing is parsed."""
     pattern = re.compile(rf"(?<!\w){re.escape(word)}(?!\w)")
     for path in [inside.file.module.path] if inside else code.project.mentioning(word):
         if module := code.project.module(path):
-            span = (inside.unit.start, inside.unit.end) if inside else (0, len(module.mask))
+            span = (inside.facts.start, inside.facts.end) if inside else (0, len(module.mask))
             yield from ((path, found.start()) for found in pattern.finditer(module.mask, *span))
 
 
@@ -114,14 +114,14 @@ def _references(
     return found
 
 
-def _qualifier(code: Code, place: Mention) -> tuple[Scope | None, list[str] | None]:
-    """The scope of a mention, and the names ahead of it in `a.b.word`. None where they are not all names."""
+def _qualifier(code: Code, place: Mention) -> tuple[Unit | None, list[str] | None]:
+    """The unit of a mention, and the names ahead of it in `a.b.word`. None where they are not all names."""
     path, offset = place
     module = code.project.module(path)
     assert module
     before = module.mask[module.mask.rfind("\n", 0, offset) + 1 : offset]
     ahead = re.split(r"[^\w.]", before)[-1].split(".")[:-1]
-    return code.index.scope_at(path, offset), None if "" in ahead else ahead
+    return code.index.unit_at(path, offset), None if "" in ahead else ahead
 
 
 def _of_variable(code: Code, variable: Variable) -> list[cst.CSTNode]:
@@ -129,9 +129,9 @@ def _of_variable(code: Code, variable: Variable) -> list[cst.CSTNode]:
 
     def may_be_it(place: Mention, word: str) -> bool:
         at, ahead = _qualifier(code, place)
-        # In the header of a definition, a name belongs to the scope around it.
-        scopes = filter(None, (at, at and at.parent))
-        return ahead is not None and any(code.index.symbol(s, [*ahead, word]) == variable for s in scopes)
+        # In the header of a definition, a name belongs to the unit around it.
+        units = filter(None, (at, at and at.parent))
+        return ahead is not None and any(code.index.symbol(s, [*ahead, word]) == variable for s in units)
 
     words, places = [name], list[Mention]()
     for word in words:
@@ -143,12 +143,12 @@ def _of_variable(code: Code, variable: Variable) -> list[cst.CSTNode]:
     return _references(code, places, lambda node: symbol(code, node) == variable)
 
 
-def _of_field(code: Code, owners: tuple[Scope, ...], name: str) -> list[cst.CSTNode]:
+def _of_field(code: Code, owners: tuple[Unit, ...], name: str) -> list[cst.CSTNode]:
     """An attribute of this name counts unless its object is known to be of another class."""
     if code.project.sources_matching(name, re.compile(rf"""attr\w*\([^()]*["']{re.escape(name)}["']""")):
         return []
 
-    def is_related(classes: list[Scope]) -> bool:
+    def is_related(classes: list[Unit]) -> bool:
         return not classes or any(code.index.symbols.are_related(a, b) for a in owners for b in classes)
 
     def may_be_it(place: Mention) -> bool:
@@ -199,18 +199,18 @@ def entry(code: Code, holder: cst.CSTNode | None, key: str) -> cst.BaseExpressio
     return None
 
 
-def _definition(code: Code, function: Scope) -> cst.FunctionDef | None:
+def _definition(code: Code, function: Unit) -> cst.FunctionDef | None:
     """None for a class or lambda, and where a decorator may change what goes in or comes out."""
     if function.kind != "function" or not _TRANSPARENT_DECORATORS.issuperset(function.decorators):
         return None
-    node = code.between(function.file.module.path, function.unit.start, function.unit.start + 1)
+    node = code.between(function.file.module.path, function.facts.start, function.facts.start + 1)
     return node if isinstance(node, cst.FunctionDef) else None
 
 
 def callees(code: Code, call: cst.Call) -> list[cst.FunctionDef]:
     """All the functions that a call may run. Empty unless each is a plain function of the project."""
-    targets = code.index.callees(scope(code, call), *code.span(call))
-    found = [None if each.is_candidate else _definition(code, each.scope) for each in targets]
+    targets = code.index.callees(unit(code, call), *code.span(call))
+    found = [None if each.is_candidate else _definition(code, each.unit) for each in targets]
     is_rebound = isinstance(call.func, cst.Name) and any(
         not isinstance(each, cst.FunctionDef) for each in binders(code, call.func)
     )
@@ -219,18 +219,18 @@ def callees(code: Code, call: cst.Call) -> list[cst.FunctionDef]:
 
 def callers(code: Code, function: cst.FunctionDef) -> list[cst.Call] | None:
     """All the calls in the project that may run a function. None if there may be others."""
-    own = scope(code, function)
+    own = unit(code, function)
     found = code.index.callers(own) if _definition(code, own) else None
     if found is None or len(found) > MAX_MENTIONS or any(each.skipped for each in found):
         return None
-    nodes = (code.between(each.scope.file.module.path, each.call.start, each.call.end) for each in found)
+    nodes = (code.between(each.unit.file.module.path, each.call.start, each.call.end) for each in found)
     calls = [node for node in nodes if isinstance(node, cst.Call)]
     return calls if len(calls) == len(found) else None
 
 
 def arguments(code: Code, call: cst.Call, function: cst.FunctionDef) -> dict[str, cst.BaseExpression] | None:
     """What a call gives for each named parameter. None where `*` or `**` hides that."""
-    own = scope(code, function)
+    own = unit(code, function)
     # `Class.method(obj, ...)` passes the object itself.
     is_unbound = isinstance(call.func, cst.Attribute) and spelling(call.func.value) == getattr(
         own.owner, "name", 0
@@ -256,5 +256,5 @@ def parameters_for(code: Code, argument: cst.CSTNode) -> list[cst.Name]:
 
 
 def results(code: Code, function: cst.FunctionDef) -> list[cst.Return]:
-    own = scope(code, function)
-    return [each for each in within(function, cst.Return) if scope(code, each) is own]
+    own = unit(code, function)
+    return [each for each in within(function, cst.Return) if unit(code, each) is own]

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from prefixlint.index.facts import Entry, Parameter
-from prefixlint.index.scopes import Scope
+from prefixlint.index.units import Unit
 
 
-def open_parameters(function: Scope) -> list[Parameter]:
+def open_parameters(function: Unit) -> list[Parameter]:
     """Without the one that takes a method's object."""
-    return function.unit.parameters[1 if function.receiver else 0 :]
+    return function.facts.parameters[1 if function.receiver else 0 :]
 
 
-def receiving(function: Scope, arguments: Sequence[Entry], position: int) -> Parameter | None:
+def receiving(function: Unit, arguments: Sequence[Entry], position: int) -> Parameter | None:
     """The parameter that takes one argument of a call."""
     parameters, name = open_parameters(function), arguments[position].name
     if name not in ("", "*"):
@@ -24,7 +24,7 @@ def receiving(function: Scope, arguments: Sequence[Entry], position: int) -> Par
     return positional[min(position, len(positional) - 1)] if position < len(positional) or is_rest else None
 
 
-def given_for(function: Scope, name: str, arguments: Sequence[Entry]) -> Iterator[Entry]:
+def given_for(function: Unit, name: str, arguments: Sequence[Entry]) -> Iterator[Entry]:
     """The arguments that may supply a parameter. They are `*` and `**` ones where none is written for it."""
     found = [
         one
@@ -35,7 +35,7 @@ def given_for(function: Scope, name: str, arguments: Sequence[Entry]) -> Iterato
     return iter(found or [one for one in arguments if is_open and one.name in ("*", "**")])
 
 
-def fits(function: Scope, arguments: Sequence[Entry], *, partly: bool = False) -> bool:
+def fits(function: Unit, arguments: Sequence[Entry], *, partly: bool = False) -> bool:
     """Whether a call with these arguments could run the function. With `partly`, more may be added later."""
     takers = [
         receiving(function, arguments, at) for at, one in enumerate(arguments) if one.name not in ("*", "**")

@@ -76,7 +76,7 @@ class Table(_Fact, tag=5):
 class Nested(_Fact, tag=6):
     """The function or class that is this unit of the file."""
 
-    unit: int
+    number: int
 
 
 Term = str | int | Word | Attr | Item | Group | Text | Table | Nested | None
@@ -139,7 +139,7 @@ class Import(_Fact):
     level: int
 
 
-class Unit(_Fact):
+class UnitFacts(_Fact):
     """The body of a module, class, function or lambda, without the units inside it."""
 
     kind: Literal["module", "class", "function"]

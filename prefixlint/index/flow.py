@@ -15,9 +15,9 @@ from prefixlint.catalog.conventions import load_conventions
 from prefixlint.index.arguments import given_for, open_parameters, receiving
 from prefixlint.index.call_graph import Caller, CallGraph
 from prefixlint.index.facts import Attr, Call, Entry, Group, Item, Nested, Table, Term, Text, Word, Write
-from prefixlint.index.objects import Instance
-from prefixlint.index.scopes import Files, Scope
+from prefixlint.index.inference import Instance
 from prefixlint.index.symbols import Variable
+from prefixlint.index.units import Files, Unit
 from prefixlint.source.module import Module
 
 T = TypeVar("T")
@@ -53,7 +53,7 @@ class Demand(NamedTuple):
 
 class Node(NamedTuple):
     kind: Literal["start", "variable", "field", "call", "result", "effect"]
-    scope: Scope
+    unit: Unit
     subject: str | Call | Instance | int
     demand: Demand
     context: Node | None = None
@@ -64,7 +64,7 @@ class Cursor(NamedTuple):
     """Where a term stands, and the node for which it is read."""
 
     node: Node
-    scope: Scope
+    unit: Unit
     context: Node | None
 
 
@@ -79,23 +79,23 @@ class Walk:
         self._waiting: dict[Node, list[tuple[Cursor, Caller]]] = defaultdict(list)
         self._summaries: dict[Node, dict[tuple[str, Demand], None]] = defaultdict(dict)
 
-    def start(self, scope: Scope, subject: int = 0) -> Cursor:
-        node = Node("start", scope, subject, Demand("any"))
+    def start(self, unit: Unit, subject: int = 0) -> Cursor:
+        node = Node("start", unit, subject, Demand("any"))
         self.edges.setdefault(node, [])
-        return Cursor(node, scope, None)
+        return Cursor(node, unit, None)
 
     def run(self, most: int | None = None) -> bool:
         """False if it stopped at `most` nodes."""
         while self._pending and (most is None or len(self.edges) - len(self._pending) < most):
             node = self._pending.popleft()
-            at = Cursor(node, node.scope, node if node.kind in ("result", "effect") else node.context)
+            at = Cursor(node, node.unit, node if node.kind in ("result", "effect") else node.context)
             subject = node.subject
             if isinstance(subject, Call):
                 self.call(at, subject, node.demand)
             elif isinstance(subject, Instance):
                 self.field(at, subject, node.demand.path[0], node.demand.after())
             elif node.kind == "result":
-                for result in node.scope.unit.results:
+                for result in node.unit.facts.results:
                     self.entry(at, result, node.demand)
             else:
                 self.variable(at, str(subject), node.demand)
@@ -104,7 +104,7 @@ class Walk:
     def link(self, at: Cursor, node: Node) -> None:
         if node not in self.edges:
             if path := node.demand.path:
-                subject = node.kind, node.scope, path[0] if node.kind == "field" else node.subject
+                subject = node.kind, node.unit, path[0] if node.kind == "field" else node.subject
                 wanted = self._paths[subject]
                 if len(path) > LONGEST_PATH or (
                     path not in wanted and len(wanted) >= _MOST_PATHS * (1 + (len(path) == 1))
@@ -127,7 +127,7 @@ class Walk:
     def text(self, at: Cursor, text: Text | Word, demand: Demand) -> None:
         self.visit_all(at, getattr(text, "slots", ()), Demand(demand.sort))
 
-    def defined(self, at: Cursor, definition: Scope, demand: Demand) -> None:
+    def defined(self, at: Cursor, definition: Unit, demand: Demand) -> None:
         """The value is this function or class, or an object of this class."""
 
     def outside(self, at: Cursor, name: str | None, demand: Demand) -> None:
@@ -146,7 +146,7 @@ class Walk:
         key = demand.path[:1]
         named = [one for one in call.arguments if (one.name,) == key]
         if (
-            at.scope.spelt(call.callee).rpartition(".")[2] not in load_conventions().keeps_members
+            at.unit.spelt(call.callee).rpartition(".")[2] not in load_conventions().keeps_members
             and not named
         ):
             demand = Demand(demand.sort)
@@ -155,7 +155,7 @@ class Walk:
         if isinstance(call.callee, Attr):
             self.visit(at, call.callee.base, demand)
 
-    def constructed(self, at: Cursor, call: Call, cls: Scope, demand: Demand) -> None:
+    def constructed(self, at: Cursor, call: Call, cls: Unit, demand: Demand) -> None:
         """An object is wanted as a whole."""
         for one in call.arguments:
             self.entry(at, one, demand)
@@ -169,9 +169,9 @@ class Walk:
     def visit(self, at: Cursor, term: Term, demand: Demand) -> None:
         match term:
             case str():
-                self._symbol(at, self.symbols.lookup(at.scope, term), demand)
+                self._symbol(at, self.symbols.lookup(at.unit, term), demand)
             case int():
-                self.link(at, Node("call", at.scope, at.scope.calls[term], demand, at.context))
+                self.link(at, Node("call", at.unit, at.unit.calls[term], demand, at.context))
             case Word() | Text():
                 self.text(at, term, demand)
             case Attr():
@@ -184,8 +184,8 @@ class Walk:
                 self.visit_all(at, term.parts, demand)
             case Table():
                 self.pick(at, term.entries, demand.unpositioned)
-            case Nested(unit=number) if number:
-                self._definition(at, at.scope.file.scope(term.unit), demand)
+            case Nested(number=number) if number:
+                self._definition(at, at.unit.file.unit(term.number), demand)
 
     def pick(self, at: Cursor, entries: Iterable[Entry], demand: Demand) -> None:
         """What is wanted of a dict, or of the keywords of a call."""
@@ -199,14 +199,14 @@ class Walk:
 
     def _symbol(self, at: Cursor, symbol: Variable | Module | str | None, demand: Demand) -> None:
         if isinstance(symbol, Variable):
-            is_inside = at.context is not None and _encloses(at.context.scope, symbol.scope)
+            is_inside = at.context is not None and _encloses(at.context.unit, symbol.unit)
             self.link(
-                at, Node("variable", symbol.scope, symbol.name, demand, at.context if is_inside else None)
+                at, Node("variable", symbol.unit, symbol.name, demand, at.context if is_inside else None)
             )
         elif not isinstance(symbol, Module):
             self.outside(at, symbol, demand)
 
-    def _definition(self, at: Cursor, definition: Scope, demand: Demand) -> None:
+    def _definition(self, at: Cursor, definition: Unit, demand: Demand) -> None:
         is_called = demand.path[:1] == (CALLED,)
         if definition.kind == "function" and (is_called or definition.is_property):
             self.link(at, Node("result", definition, "", demand.after(is_called)))
@@ -221,12 +221,12 @@ class Walk:
 
     def _attribute(self, at: Cursor, term: Attr, demand: Demand) -> None:
         is_known = False
-        for base in () if term.is_key else self.inference.of(at.scope, term.base):
+        for base in () if term.is_key else self.inference.of(at.unit, term.base):
             if isinstance(base, Module):
                 self._symbol(at, self.symbols.member(base, term.name), demand)
             elif isinstance(base, Instance):
                 self.link_field(at, base, demand.inside(term.name))
-            elif isinstance(base, Scope) and base.kind == "class":
+            elif isinstance(base, Unit) and base.kind == "class":
                 self.link_field(at, Instance(base, term.base != "cls"), demand.inside(term.name))
             else:
                 continue
@@ -237,23 +237,23 @@ class Walk:
     # Nodes
 
     def variable(self, at: Cursor, name: str, demand: Demand) -> None:
-        scope = at.scope
-        if name == scope.receiver and scope.owner and demand.path:
-            self.link_field(at, Instance(scope.owner, False), demand)
+        unit = at.unit
+        if name == unit.receiver and unit.owner and demand.path:
+            self.link_field(at, Instance(unit.owner, False), demand)
             return
-        if name in scope.parameters and at.node.kind != "effect":
+        if name in unit.parameters and at.node.kind != "effect":
             self.parameter(at, name, demand)
-        if name == scope.receiver:
+        if name == unit.receiver:
             return
-        for writer, write in self.symbols.writes_of(Variable(scope, name)):
+        for writer, write in self.symbols.writes_of(Variable(unit, name)):
             self._apply(_within(at, writer), write, write.keys, demand)
-        for write in _through_aliases(scope).get(name, ()):
+        for write in _through_aliases(unit).get(name, ()):
             self._apply(at, write, write.keys, demand)
-        for call, position in _handed_to(scope).get(name, ()):
-            for target in self.graph.targets(scope, call):
-                taker = receiving(target.scope, call.arguments, position)
-                if taker and not target.is_candidate and _changes(target.scope, taker.name):
-                    self._enter(at, Caller(scope, call), Node("effect", target.scope, taker.name, demand))
+        for call, position in _handed_to(unit).get(name, ()):
+            for target in self.graph.targets(unit, call):
+                taker = receiving(target.unit, call.arguments, position)
+                if taker and not target.is_candidate and _changes(target.unit, taker.name):
+                    self._enter(at, Caller(unit, call), Node("effect", target.unit, taker.name, demand))
 
     def _apply(self, at: Cursor, write: Write, keys: Sequence[str], demand: Demand) -> None:
         shared = min(len(keys), len(demand.path))
@@ -265,13 +265,13 @@ class Walk:
             self.changed(at, write, keys[shared:], demand.after(shared))
 
     def parameter(self, at: Cursor, name: str, demand: Demand) -> None:
-        function, context = at.scope, at.context
+        function, context = at.unit, at.context
         if function.parent:
             self.visit(Cursor(at.node, function.parent, None), function.parameters[name].default, demand)
-        if context is None or context.scope is not function:
+        if context is None or context.unit is not function:
             callers = self.graph.callers(function)
             for caller in callers:
-                self._supply(Cursor(at.node, caller.scope, None), caller, function, name, demand)
+                self._supply(Cursor(at.node, caller.unit, None), caller, function, name, demand)
             if not callers:
                 self.outside(at, None, demand)
         elif (name, demand) not in self._summaries[context]:
@@ -279,7 +279,7 @@ class Walk:
             for waiting, caller in self._waiting[context]:
                 self._supply(waiting, caller, function, name, demand)
 
-    def _supply(self, at: Cursor, caller: Caller, function: Scope, name: str, demand: Demand) -> None:
+    def _supply(self, at: Cursor, caller: Caller, function: Unit, name: str, demand: Demand) -> None:
         if name == function.receiver:
             self.visit(at, getattr(caller.call.callee, "base", None), demand)
             return
@@ -302,20 +302,20 @@ class Walk:
         self.link(at, entered)
         self._waiting[entered].append((at, caller))
         for name, demand in list(self._summaries[entered]):
-            self._supply(at, caller, entered.scope, name, demand)
+            self._supply(at, caller, entered.unit, name, demand)
 
     def call(self, at: Cursor, call: Call, demand: Demand) -> None:
-        scope, targets = at.scope, self.graph.likely_targets(at.scope, call)
+        unit, targets = at.unit, self.graph.likely_targets(at.unit, call)
         for target, _ in targets:
             if target.kind == "function":
-                self._enter(at, Caller(scope, call), Node("result", target, "", demand))
+                self._enter(at, Caller(unit, call), Node("result", target, "", demand))
             elif demand.unpositioned.path:
                 self.link_field(at, Instance(target, True), demand.unpositioned)
             else:
                 self.defined(at, target, demand)
                 self.constructed(at, call, target, demand.unpositioned)
         if all(one.is_candidate for one in targets):
-            if not self.graph.library_names(scope, call) and not isinstance(call.callee, Attr):
+            if not self.graph.library_names(unit, call) and not isinstance(call.callee, Attr):
                 self.visit(at, call.callee, demand.inside(CALLED))
             for one in call.arguments:
                 if one.name in ("default", "default_factory"):
@@ -325,83 +325,83 @@ class Walk:
     def field(self, at: Cursor, instance: Instance, name: str, demand: Demand) -> None:
         for definer in self.symbols.definers(instance.cls, name, exact=instance.is_exact):
             self.link(at, Node("variable", definer, name, demand))
-        for scope, write in self.graph.writers(instance.cls, name):
-            self._apply(Cursor(at.node, scope, None), write, write.inner, demand)
-        for scope, writes in _field_aliases(self.symbols.files, name):
-            if scope.owner and self.symbols.are_related(scope.owner, instance.cls):
+        for unit, write in self.graph.writers(instance.cls, name):
+            self._apply(Cursor(at.node, unit, None), write, write.inner, demand)
+        for unit, writes in _field_aliases(self.symbols.files, name):
+            if unit.owner and self.symbols.are_related(unit.owner, instance.cls):
                 for write in writes:
-                    self._apply(Cursor(at.node, scope, None), write, write.keys, demand)
+                    self._apply(Cursor(at.node, unit, None), write, write.keys, demand)
         for caller, entry in self.graph.field_arguments(instance, name):
             wanted = demand.inside(name) if entry.name == "**" else demand
-            self.passed(Cursor(at.node, caller.scope, None), caller, entry, wanted)
+            self.passed(Cursor(at.node, caller.unit, None), caller, entry, wanted)
 
 
-def _within(at: Cursor, scope: Scope) -> Cursor:
-    return at if scope is at.scope else Cursor(at.node, scope, at.context)
+def _within(at: Cursor, unit: Unit) -> Cursor:
+    return at if unit is at.unit else Cursor(at.node, unit, at.context)
 
 
-def _encloses(outer: Scope, scope: Scope | None) -> bool:
-    while scope is not None and scope is not outer:
-        scope = scope.parent
-    return scope is outer
+def _encloses(outer: Unit, unit: Unit | None) -> bool:
+    while unit is not None and unit is not outer:
+        unit = unit.parent
+    return unit is outer
 
 
-def _origins(scope: Scope, term: Term) -> Iterator[str]:
+def _origins(unit: Unit, term: Term) -> Iterator[str]:
     """The variables, and fields as `.name`, of which a term may be a member."""
     if isinstance(term, str):
         yield term
     elif isinstance(term, Item) or (isinstance(term, Attr) and term.is_key and term.name.isdigit()):
-        yield from _origins(scope, term.base)
+        yield from _origins(unit, term.base)
     elif isinstance(term, Attr) and not term.is_key:
         yield f".{term.name}"
-    elif isinstance(term, int) and scope.calls[term].callee in (
+    elif isinstance(term, int) and unit.calls[term].callee in (
         "enumerate",
         "reversed",
         "zip",
         "next",
         "list",
     ):
-        yield from (name for one in scope.calls[term].arguments for name in _origins(scope, one.value))
+        yield from (name for one in unit.calls[term].arguments for name in _origins(unit, one.value))
 
 
-def _kept(find: Callable[[Scope], T]) -> Callable[[Scope], T]:
-    """Like `cache`, but the result is freed with the scope."""
-    return lambda scope: (
-        scope.derived[find] if find in scope.derived else scope.derived.setdefault(find, find(scope))
+def _kept(find: Callable[[Unit], T]) -> Callable[[Unit], T]:
+    """Like `cache`, but the result is freed with the unit."""
+    return lambda unit: (
+        unit.derived[find] if find in unit.derived else unit.derived.setdefault(find, find(unit))
     )
 
 
 @_kept
-def _through_aliases(scope: Scope) -> dict[str, list[Write]]:
+def _through_aliases(unit: Unit) -> dict[str, list[Write]]:
     """In `for one in items: one["k"] = v`, the write to `one` changes `items`."""
     found: dict[str, list[Write]] = defaultdict(list)
-    for name, writes in scope.writes.items():
+    for name, writes in unit.writes.items():
         if changes := [write for write in writes if write.keys or write.kind in ("put", "drop")]:
             sources = (write.value for write in writes if write not in changes)
-            for origin in dict.fromkeys(one for source in sources for one in _origins(scope, source)):
+            for origin in dict.fromkeys(one for source in sources for one in _origins(unit, source)):
                 found[origin] += changes if origin != name else ()
     return found
 
 
-def _field_aliases(files: Files, name: str) -> list[tuple[Scope, list[Write]]]:
+def _field_aliases(files: Files, name: str) -> list[tuple[Unit, list[Write]]]:
     """The methods that change a field of this name through another name for it, or for one of its members."""
     if name not in files.aliased_writes:
         found = ((one, _through_aliases(one).get(f".{name}")) for one in files.using(name) if one.owner)
-        files.aliased_writes[name] = [(scope, writes) for scope, writes in found if writes]
+        files.aliased_writes[name] = [(unit, writes) for unit, writes in found if writes]
     return files.aliased_writes[name]
 
 
 @_kept
-def _handed_to(scope: Scope) -> dict[str, list[tuple[Call, int]]]:
+def _handed_to(unit: Unit) -> dict[str, list[tuple[Call, int]]]:
     """For each variable, the calls that are given it or a member of it, and may change it."""
     found = defaultdict(list)
-    for call in (one for one in scope.calls if one.is_statement):
+    for call in (one for one in unit.calls if one.is_statement):
         for position, argument in enumerate(call.arguments):
-            for origin in _origins(scope, argument.value):
+            for origin in _origins(unit, argument.value):
                 found[origin].append((call, position))
     return found
 
 
-def _changes(function: Scope, name: str) -> bool:
+def _changes(function: Unit, name: str) -> bool:
     is_changed = any(one.keys or one.kind != "set" for one in function.writes.get(name, ()))
     return is_changed or name in _through_aliases(function) or name in _handed_to(function)

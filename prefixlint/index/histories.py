@@ -8,15 +8,15 @@ from __future__ import annotations
 from collections.abc import Iterable, Set
 
 from prefixlint.catalog.conventions import load_conventions
-from prefixlint.index.context import Context
 from prefixlint.index.facts import Call
 from prefixlint.index.flow import Node
+from prefixlint.index.frequency import Frequency
 from prefixlint.index.routes import MESSAGES, SYSTEM, Routes
-from prefixlint.index.scopes import Scope
+from prefixlint.index.units import Unit
 
 
-def is_single_turn(routes: Routes, context: Context, scope: Scope, nodes: Iterable[Node]) -> bool:
-    """Whether nothing shows a history behind the system text that a scope puts into these nodes."""
+def is_single_turn(routes: Routes, frequency: Frequency, unit: Unit, nodes: Iterable[Node]) -> bool:
+    """Whether nothing shows a history behind the system text that a unit puts into these nodes."""
     order = list(dict.fromkeys(nodes))
     seen = set(order)
     for node in order:
@@ -30,30 +30,30 @@ def is_single_turn(routes: Routes, context: Context, scope: Scope, nodes: Iterab
         routes.sends[node.subject - 1] for node in starts if isinstance(node.subject, int) and node.subject
     ]
     if not routes.sends_of(iter(order)):
-        return bool(starts) and all(any(map(_takes_one_question, node.scope.calls)) for node in starts)
-    way = {scope, *(node.scope for node in order)}
+        return bool(starts) and all(any(map(_takes_one_question, node.unit.calls)) for node in starts)
+    way = {unit, *(node.unit for node in order)}
     if any(send.is_declaration or send.receiver for send in sends) or any(
-        map(context.has_a_sending_loop, way)
+        map(frequency.has_a_sending_loop, way)
     ):
         return False
-    return context.sending.issuperset(node.scope for node in order if node.demand.sort not in SYSTEM) and (
-        not has_earlier_turns(routes, context, way)
+    return frequency.sending.issuperset(node.unit for node in order if node.demand.sort not in SYSTEM) and (
+        not has_earlier_turns(routes, frequency, way)
     )
 
 
-def has_earlier_turns(routes: Routes, context: Context, way: Set[Scope]) -> bool:
-    """Whether the messages of these scopes hold any that are stored, loaded, or handed in from further up."""
-    marks = [mark for scope in way for mark in routes.marks.get(scope, ()) if mark.demand.sort in MESSAGES]
+def has_earlier_turns(routes: Routes, frequency: Frequency, way: Set[Unit]) -> bool:
+    """Whether the messages of these units hold any that are stored, loaded, or handed in from further up."""
+    marks = [mark for unit in way for mark in routes.marks.get(unit, ()) if mark.demand.sort in MESSAGES]
     supplied = {mark.node for mark in marks}
-    own = (one for node in supplied if node.scope in way for one in (node, *routes.edges[node]))
+    own = (one for node in supplied if node.unit in way for one in (node, *routes.edges[node]))
     # A callee's parameter is also supplied by other callers.
-    passed = (one for node in supplied for one in routes.edges[node] if _is_read_in(context, one, way))
+    passed = (one for node in supplied for one in routes.edges[node] if _is_read_in(frequency, one, way))
     order = list(dict.fromkeys((*own, *passed)))
     seen = set(order)
     for node in (one for one in order if one.demand.sort in MESSAGES):
-        scope, sources = node.scope, routes.edges[node]
-        if node.kind == "variable" and node.subject in scope.parameters and node.context is None:
-            if not any(one.scope in way for one in routes.graph.callers(scope)):
+        unit, sources = node.unit, routes.edges[node]
+        if node.kind == "variable" and node.subject in unit.parameters and node.context is None:
+            if not any(one.unit in way for one in routes.graph.callers(unit)):
                 return True
             sources = sources if any(_is_supplied(routes, node, one) for one in way) else []
         elif node.kind == "field" or (isinstance(node.subject, Call) and routes.loads_messages(node)):
@@ -64,15 +64,15 @@ def has_earlier_turns(routes: Routes, context: Context, way: Set[Scope]) -> bool
     return not marks
 
 
-def _is_read_in(context: Context, node: Node, way: Set[Scope]) -> bool:
+def _is_read_in(frequency: Frequency, node: Node, way: Set[Unit]) -> bool:
     if node.kind == "field":
-        readers = (one for one in way if one.owner is node.scope and node.demand.path[0] in one.values)
-        return any(map(context.outlives_a_call, readers))
-    return node.scope in way
+        readers = (one for one in way if one.owner is node.unit and node.demand.path[0] in one.values)
+        return any(map(frequency.outlives_a_call, readers))
+    return node.unit in way
 
 
-def _is_supplied(routes: Routes, parameter: Node, caller: Scope) -> bool:
-    return caller is not parameter.scope and any(
+def _is_supplied(routes: Routes, parameter: Node, caller: Unit) -> bool:
+    return caller is not parameter.unit and any(
         mark.node == parameter for mark in routes.marks.get(caller, ())
     )
 

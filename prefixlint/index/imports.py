@@ -9,13 +9,13 @@ from prefixlint.source.module import Definition, Module
 from prefixlint.source.project import Project
 from prefixlint.source.syntax import statements
 
-Target = Module | tuple[Module, str] | str
+Referent = Module | tuple[Module, str] | str
 """A module of the project, a global of one, or a dotted name from outside."""
 
 _WRITTEN_LIST = re.compile(r"""__all__[^=\n]*= *[\[(]((?:[\s,]|"\w+"|'\w+'|#.*+)*+)[\])]""")
 
 
-def imported(project: Project, node: ir.Import, importer: Module) -> Target:
+def imported(project: Project, node: ir.Import, importer: Module) -> Referent:
     module = project.find_module(node.module, importer, node.level)
     if module is None:
         return ".".join(filter(None, (node.module, node.member)))
@@ -31,7 +31,7 @@ def submodule(project: Project, package: Module, name: str) -> Module | None:
 
 def star_source(
     project: Project, module: Module, name: str, seen: frozenset[Module] = frozenset()
-) -> Target | None:
+) -> Referent | None:
     """Where a name that the module does not bind itself comes from."""
     for node in reversed(module.star_imports):
         source = project.find_module(node.module, module, node.level)
@@ -55,8 +55,8 @@ def _exports(module: Module, name: str) -> bool:
 def resolve(project: Project, module: Module, name: str) -> Definition | Module | str | None:
     """What a dotted name means in a module, if that is a definition, a module or something from outside."""
     first, *rest = name.split(".")
-    target: Target | None = (module, first)
-    seen: set[Target] = set()
+    target: Referent | None = (module, first)
+    seen: set[Referent] = set()
     while target is not None and target not in seen:
         seen.add(target)
         if isinstance(target, str):

@@ -8,49 +8,51 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from prefixlint.index.context import Context
 from prefixlint.index.flow import Node
+from prefixlint.index.frequency import Frequency
 from prefixlint.index.histories import has_earlier_turns
 from prefixlint.index.routes import MESSAGES, SYSTEM, TOOLS, Routes
-from prefixlint.index.scopes import Scope
-from prefixlint.model.lifetime import Scope as Kept
+from prefixlint.index.units import Unit
+from prefixlint.model.lifetime import Scope
 
 _PARTS = (*SYSTEM, *MESSAGES, *TOOLS)
 
 
-def made_for(routes: Routes, context: Context, scope: Scope) -> Kept:
-    by_callers = None if scope in context.sending else context.made_for(scope)
-    if by_callers not in (None, Kept.SHARED, Kept.RUN):
+def made_for(routes: Routes, frequency: Frequency, unit: Unit) -> Scope:
+    by_callers = None if unit in frequency.sending else frequency.made_for(unit)
+    if by_callers not in (None, Scope.SHARED, Scope.RUN):
         return by_callers
     is_in_a_turn = by_callers is not None or (
-        scope in context.sending and not context.starts_a_conversation(scope)
+        unit in frequency.sending and not frequency.starts_a_conversation(unit)
     )
-    keepers = set(_keepers(routes, context, scope, is_in_a_turn))
-    return by_callers or (Kept.SHARED if Kept.SHARED in keepers else max(keepers, default=Kept.SHARED))
+    keepers = set(_keepers(routes, frequency, unit, is_in_a_turn))
+    return by_callers or (Scope.SHARED if Scope.SHARED in keepers else max(keepers, default=Scope.SHARED))
 
 
-def kept_by_loops(routes: Routes, context: Context, scope: Scope) -> Kept:
+def kept_by_loops(routes: Routes, frequency: Frequency, unit: Unit) -> Scope:
     """For how long the loops of a function send what is made ahead of them. SHARED if it has none."""
-    kept = context.kept_by_loops(scope)
-    return Kept.CONVERSATION if kept is Kept.RUN and not has_earlier_turns(routes, context, {scope}) else kept
+    kept = frequency.kept_by_loops(unit)
+    return (
+        Scope.CONVERSATION if kept is Scope.RUN and not has_earlier_turns(routes, frequency, {unit}) else kept
+    )
 
 
-def _readers(routes: Routes, field: Node) -> Iterator[Scope]:
-    return (one.scope for one in routes.users[field])
+def _readers(routes: Routes, field: Node) -> Iterator[Unit]:
+    return (one.unit for one in routes.users[field])
 
 
-def _keepers(routes: Routes, context: Context, scope: Scope, is_in_a_turn: bool) -> Iterator[Kept]:
+def _keepers(routes: Routes, frequency: Frequency, unit: Unit, is_in_a_turn: bool) -> Iterator[Scope]:
     """For each way to a send, how long the first thing on it keeps the value."""
-    marks = (mark for mark in routes.marks.get(scope, ()) if mark.demand.sort in _PARTS)
+    marks = (mark for mark in routes.marks.get(unit, ()) if mark.demand.sort in _PARTS)
     order = list(dict.fromkeys(mark.node for mark in marks if routes.masks.get(mark.node)))
     seen = set(order)
     for node in order:
-        is_passed = node.kind == "variable" and node.subject in node.scope.parameters
+        is_passed = node.kind == "variable" and node.subject in node.unit.parameters
         if node.kind == "start" and isinstance(node.subject, int):
-            yield Kept.RUN if routes.sends[node.subject - 1].takes_steps else Kept.SHARED
-        elif node.kind == "field" and not context.is_one_request(node.scope, _readers(routes, node)):
-            yield Kept.RUN if is_in_a_turn else Kept.CONVERSATION
-        elif is_passed and node.scope is not scope and (kept := kept_by_loops(routes, context, node.scope)):
+            yield Scope.RUN if routes.sends[node.subject - 1].takes_steps else Scope.SHARED
+        elif node.kind == "field" and not frequency.is_one_request(node.unit, _readers(routes, node)):
+            yield Scope.RUN if is_in_a_turn else Scope.CONVERSATION
+        elif is_passed and node.unit is not unit and (kept := kept_by_loops(routes, frequency, node.unit)):
             yield kept
         else:
             fresh = [one for one in routes.users[node] if one not in seen and routes.masks.get(one)]

@@ -7,18 +7,18 @@ from pathlib import Path
 
 from prefixlint.index.call_graph import CallGraph
 from prefixlint.index.catalog import catalog_for
-from prefixlint.index.context import Context
 from prefixlint.index.facts import Call, Entry, Write
 from prefixlint.index.flow import Cursor, Demand
-from prefixlint.index.objects import Inference, Instance
+from prefixlint.index.frequency import Frequency
+from prefixlint.index.inference import Inference, Instance
 from prefixlint.index.provenance import Carried, Composed
 from prefixlint.index.reader import read_file, read_term
 from prefixlint.index.references import References
 from prefixlint.index.routes import Mark, Routes
-from prefixlint.index.scopes import Files, Scope
 from prefixlint.index.sends import SendFinder
 from prefixlint.index.state import State, state_of
 from prefixlint.index.symbols import Symbols
+from prefixlint.index.units import Files, Unit
 from prefixlint.model.site import Site
 from prefixlint.source.project import Project
 
@@ -47,55 +47,55 @@ class Linked:
         return Routes(self._graph, sdks, sources, SendFinder(self._graph, sdks, frameworks).find())
 
     @cached_property
-    def _context(self) -> Context:
-        return Context(self._graph, self._routes.sends)
+    def _frequency(self) -> Frequency:
+        return Frequency(self._graph, self._routes.sends)
 
-    def _locate(self, site: Site) -> tuple[Scope, int, int] | None:
+    def _locate(self, site: Site) -> tuple[Unit, int, int] | None:
         file = self._graph.files.by_path.get(site.path)
         if file is None:
             return None
         offset = file.module.source.offset
         start = offset(site.line, site.column, site.cell)
-        return file.scope_at(start), start, offset(site.end_line, site.end_column, site.cell)
+        return file.unit_at(start), start, offset(site.end_line, site.end_column, site.cell)
 
-    def _scope(self, site: Site) -> Scope | None:
+    def _unit(self, site: Site) -> Unit | None:
         found = self._locate(site)
         return found and found[0]
 
-    def _call(self, site: Site) -> tuple[Scope, Call] | None:
-        scope, start, end = self._locate(site) or (None, 0, 0)
-        inside = (call for call in (scope.calls if scope else ()) if start <= call.start and call.end <= end)
+    def _call(self, site: Site) -> tuple[Unit, Call] | None:
+        unit, start, end = self._locate(site) or (None, 0, 0)
+        inside = (call for call in (unit.calls if unit else ()) if start <= call.start and call.end <= end)
         call = max(inside, key=lambda call: call.end - call.start, default=None)
-        return (scope, call) if scope and call else None
+        return (unit, call) if unit and call else None
 
-    def _walk(self, scope: Scope, kind: type[Carried] = Carried) -> tuple[Carried, Cursor]:
+    def _walk(self, unit: Unit, kind: type[Carried] = Carried) -> tuple[Carried, Cursor]:
         sources, sdks, _ = catalog_for(self._extensions)
-        walk = kind(self._routes, self._context, sdks, sources)
-        return walk, walk.start(scope)
+        walk = kind(self._routes, self._frequency, sdks, sources)
+        return walk, walk.start(unit)
 
     def _state(self, instance: Instance, field: str) -> State | None:
-        return state_of(self._routes, self._context, partial(self._walk, kind=Composed), instance, field)
+        return state_of(self._routes, self._frequency, partial(self._walk, kind=Composed), instance, field)
 
     def _walk_from(self, site: Site) -> Carried | None:
         """Ready to run from the expression at a site, which may be a slot with its braces."""
         if (found := self._locate(site)) is None:
             return None
-        scope, start, end = found
-        walk, at = self._walk(scope)
-        walk.visit(at, read_term(scope, start, end), Demand("any"))
+        unit, start, end = found
+        walk, at = self._walk(unit)
+        walk.visit(at, read_term(unit, start, end), Demand("any"))
         return walk
 
     def _marks(self, site: Site) -> list[Mark]:
         """Those of the innermost argument, written value or result that holds a site."""
         if (found := self._locate(site)) is None:
             return []
-        scope, start, end = found
-        marks = self._routes.marks.get(scope, [])
-        unit = scope.unit
+        unit, start, end = found
+        marks = self._routes.marks.get(unit, [])
+        facts = unit.facts
         entries: list[Entry | Write] = [
-            *unit.writes,
-            *unit.results,
-            *(one for call in unit.calls for one in call.arguments),
+            *facts.writes,
+            *facts.results,
+            *(one for call in facts.calls for one in call.arguments),
         ]
         around = (one for one in entries if one.start <= start and end <= one.end) if marks else ()
         first, last = min(
@@ -108,5 +108,5 @@ class Linked:
         ]
 
     @staticmethod
-    def _site(scope: Scope) -> Site:
-        return scope.site(scope.unit.start, scope.unit.end)
+    def _site(unit: Unit) -> Site:
+        return unit.site(unit.facts.start, unit.facts.end)

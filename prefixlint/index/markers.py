@@ -6,7 +6,7 @@ from collections import defaultdict
 from prefixlint.catalog.conventions import load_conventions
 from prefixlint.index.facts import Call, Entry, Table, Write
 from prefixlint.index.routes import Routes
-from prefixlint.index.scopes import Files, Scope
+from prefixlint.index.units import Files, Unit
 from prefixlint.model.site import Site
 
 
@@ -22,31 +22,31 @@ def takes_markers_off(files: Files) -> bool:
 
 def written_markers(routes: Routes) -> list[tuple[str, Site, int]]:
     """The key and place of each, with a bit for every send that its function or a caller is on the way to."""
-    masks: dict[Scope, int] = defaultdict(int)
+    masks: dict[Unit, int] = defaultdict(int)
     for node, mask in routes.masks.items():
-        masks[node.scope] |= mask
+        masks[node.unit] |= mask
     found = []
     for key in load_conventions().markers:
-        for scope in routes.graph.files.using(key):
-            tables = [term.entries for term in scope.terms() if isinstance(term, Table)]
+        for unit in routes.graph.files.using(key):
+            tables = [term.entries for term in unit.terms() if isinstance(term, Table)]
             given = (
-                one for entries in (*tables, *(call.arguments for call in scope.calls)) for one in entries
+                one for entries in (*tables, *(call.arguments for call in unit.calls)) for one in entries
             )
             places: list[Entry | Write | Call] = [one for one in given if one.name == key]
-            places += [one for one in scope.unit.writes if key in one.keys and one.kind == "set"]
-            places += [one for one in scope.calls if scope.spelt(one.callee).endswith(key)]
+            places += [one for one in unit.facts.writes if key in one.keys and one.kind == "set"]
+            places += [one for one in unit.calls if unit.spelt(one.callee).endswith(key)]
             near = (
-                [scope, *(one.scope for one in routes.graph.callers(scope))]
-                if scope.kind == "function"
-                else [one for one in masks if one.file is scope.file]
+                [unit, *(one.unit for one in routes.graph.callers(unit))]
+                if unit.kind == "function"
+                else [one for one in masks if one.file is unit.file]
             )
             # A private method that nothing is seen to call gets what the rest of its class has built.
-            siblings = (one for one in masks if scope.owner is not None and one.owner is scope.owner)
+            siblings = (one for one in masks if unit.owner is not None and one.owner is unit.owner)
             near += [
                 one for one in siblings if re.match(r"_[^_]", one.name) and not routes.graph.callers(one)
             ]
             mask = 0
             for one in near:
                 mask |= masks.get(one, 0)
-            found += [(key, scope.site(one.start, one.end), mask) for one in places]
+            found += [(key, unit.site(one.start, one.end), mask) for one in places]
     return sorted(set(found))

@@ -28,13 +28,13 @@ def in_order(routes: Routes) -> set[Node]:
 
 def _is_sorted(node: Node) -> bool:
     """Whether it is a call of `sorted`, or a variable that is sorted at some point."""
-    scope, subject = node.scope, node.subject
+    unit, subject = node.unit, node.subject
     if isinstance(subject, Call):
         return subject.callee == "sorted"
     if node.kind != "variable" or not isinstance(subject, str):
         return False
-    values = (one.value for one in scope.writes.get(subject, ()) if one.kind == "set" and not one.keys)
-    methods = (call.callee for call in scope.calls if call.is_statement)
-    return any(isinstance(one, int) and scope.calls[one].callee == "sorted" for one in values) or any(
+    values = (one.value for one in unit.writes.get(subject, ()) if one.kind == "set" and not one.keys)
+    methods = (call.callee for call in unit.calls if call.is_statement)
+    return any(isinstance(one, int) and unit.calls[one].callee == "sorted" for one in values) or any(
         isinstance(one, Attr) and (one.base, one.name) == (subject, "sort") for one in methods
     )

@@ -10,13 +10,13 @@ from msgspec import Struct
 from prefixlint.catalog.conventions import load_conventions
 from prefixlint.catalog.sdks import Sdks
 from prefixlint.index.call_graph import Caller
-from prefixlint.index.context import Context
 from prefixlint.index.facts import Attr, Call, Entry, Group, Item, Term, Text, Word, Write
 from prefixlint.index.flow import Cursor, Demand, Walk
-from prefixlint.index.objects import Instance
+from prefixlint.index.frequency import Frequency
+from prefixlint.index.inference import Instance
 from prefixlint.index.routes import Routes
-from prefixlint.index.scopes import CONSTRUCTORS, Scope
 from prefixlint.index.sources import Sources
+from prefixlint.index.units import CONSTRUCTORS, Unit
 
 MOST_NODES = 90
 """A value with more sources than this is a general one. What is nearest to it has been seen by then."""
@@ -44,13 +44,13 @@ class Provenance(Struct, frozen=True):
         return self.is_drawn or self.is_counted or self.is_replied
 
 
-def counts_turns(routes: Routes, context: Context, scope: Scope, call: Call) -> bool:
+def counts_turns(routes: Routes, frequency: Frequency, unit: Unit, call: Call) -> bool:
     """Whether a call is `len` of a list that is sent as messages, and that can grow."""
     term = call.arguments[0].value if call.callee == "len" and call.arguments else None
-    if not routes.holds_messages(scope, term):
+    if not routes.holds_messages(unit, term):
         return False
-    if isinstance(term, Attr) and scope.owner and term.base == scope.receiver:
-        return not all(context.constructs(*one) for one in routes.graph.writers(scope.owner, term.name))
+    if isinstance(term, Attr) and unit.owner and term.base == unit.receiver:
+        return not all(frequency.constructs(*one) for one in routes.graph.writers(unit.owner, term.name))
     return True
 
 
@@ -59,12 +59,12 @@ def _is_of_a_tool_call(term: Term) -> bool:
 
 
 class Carried(Walk):
-    def __init__(self, routes: Routes, context: Context, sdks: Sdks, sources: Sources) -> None:
+    def __init__(self, routes: Routes, frequency: Frequency, sdks: Sdks, sources: Sources) -> None:
         super().__init__(routes.graph)
-        self._routes, self._context, self._sdks, self._sources = routes, context, sdks, sources
+        self._routes, self._frequency, self._sdks, self._sources = routes, frequency, sdks, sources
         self._lengths: Counter[object] = Counter()
         self._found: set[str] = set()
-        self.definitions: dict[Scope, None] = {}
+        self.definitions: dict[Unit, None] = {}
 
     def result(self, most: int = MOST_NODES) -> Provenance:
         if not self.run(most):
@@ -72,7 +72,7 @@ class Carried(Walk):
         return Provenance(max(self._lengths.values(), default=0), **dict.fromkeys(self._found, True))
 
     def text(self, at: Cursor, text: Text | Word, demand: Demand) -> None:
-        self._lengths[at.scope if at.scope.kind == "function" else at.node] += (
+        self._lengths[at.unit if at.unit.kind == "function" else at.node] += (
             text.length if isinstance(text, Text) else len(text.text)
         )
         super().text(at, text, demand)
@@ -92,11 +92,11 @@ class Carried(Walk):
         elif isinstance(term, Group) and term.kind == "set":
             self._found.add("is_drawn")
 
-    def defined(self, at: Cursor, definition: Scope, demand: Demand) -> None:
+    def defined(self, at: Cursor, definition: Unit, demand: Demand) -> None:
         self._found.add("is_object")
         self.definitions[definition] = None
 
-    def constructed(self, at: Cursor, call: Call, cls: Scope, demand: Demand) -> None:
+    def constructed(self, at: Cursor, call: Call, cls: Unit, demand: Demand) -> None:
         """What an object was given is carried by its fields, and only if they are asked for."""
 
     def outside(self, at: Cursor, name: str | None, demand: Demand) -> None:
@@ -104,26 +104,26 @@ class Carried(Walk):
             self._found.add("is_open")
 
     def parameter(self, at: Cursor, name: str, demand: Demand) -> None:
-        function = at.scope
+        function = at.unit
         if at.context is None and name != function.receiver and self._is_called_by_a_model(function):
             self._found.add("is_replied")
         else:
             super().parameter(at, name, demand)
 
-    def _is_called_by_a_model(self, function: Scope) -> bool:
-        if self._context.is_tool(function) or function in self._routes.tools:
+    def _is_called_by_a_model(self, function: Unit) -> bool:
+        if self._frequency.is_tool(function) or function in self._routes.tools:
             return True
         is_of_a_tool = function.owner in self._routes.tools and function.name not in CONSTRUCTORS
         return is_of_a_tool and all(one.is_candidate for one in self.graph.callers(function))
 
     def changed(self, at: Cursor, write: Write, keys: Sequence[str], demand: Demand) -> None:
-        scope, context = at.scope, self._context
+        unit, frequency = at.unit, self._frequency
         if write.kind == "count" and not keys:
-            is_stored = write.field is not None or write.name in scope.unit.outer_names
+            is_stored = write.field is not None or write.name in unit.facts.outer_names
             if (
-                context.runs_in_a_turn(scope)
+                frequency.runs_in_a_turn(unit)
                 if is_stored
-                else context.is_in_a_sending_loop(scope, write.start)
+                else frequency.is_in_a_sending_loop(unit, write.start)
             ):
                 self._found.add("is_counted")
         super().changed(at, write, keys, demand)
@@ -131,14 +131,14 @@ class Carried(Walk):
     def call(self, at: Cursor, call: Call, demand: Demand) -> None:
         if call in self._routes.replies:
             self._found.add("is_replied")
-        elif counts_turns(self._routes, self._context, at.scope, call):
+        elif counts_turns(self._routes, self._frequency, at.unit, call):
             self._found.add("is_counted")
         else:
             super().call(at, call, demand)
 
     def unread(self, at: Cursor, call: Call, demand: Demand) -> None:
-        last = at.scope.spelt(call.callee).rpartition(".")[2]
-        if self._sources.of_call(self.graph.library_names(at.scope, call), last) or call.callee == "set":
+        last = at.unit.spelt(call.callee).rpartition(".")[2]
+        if self._sources.of_call(self.graph.library_names(at.unit, call), last) or call.callee == "set":
             self._found.add("is_drawn")
         elif last in load_conventions().reads_files:
             self._found.add("reads_a_file")
@@ -159,38 +159,38 @@ class Composed(Carried):
     def visit(self, at: Cursor, term: Term, demand: Demand) -> None:
         if self._is_requested(term):
             return
-        if isinstance(term, Attr) and not term.is_key and self._is_of_a_local(at.scope, term):
+        if isinstance(term, Attr) and not term.is_key and self._is_of_a_local(at.unit, term):
             self.visit(at, term.base, Demand("any"))  # A part of a reply is as new as the reply.
         else:
             Walk.visit(self, at, term, demand)
 
-    def _is_of_a_local(self, scope: Scope, term: Attr) -> bool:
+    def _is_of_a_local(self, unit: Unit, term: Attr) -> bool:
         base = term.base
         while isinstance(base, Attr | Item):
             base = base.base
-        return isinstance(base, int) or (base in scope.writes and base not in scope.parameters)
+        return isinstance(base, int) or (base in unit.writes and base not in unit.parameters)
 
     def parameter(self, at: Cursor, name: str, demand: Demand) -> None:
-        if at.context is not None or at.scope not in self._context.sending:
+        if at.context is not None or at.unit not in self._frequency.sending:
             super().parameter(at, name, demand)
 
     def passed(self, at: Cursor, caller: Caller, entry: Entry, demand: Demand) -> None:
-        is_in_a_turn = caller.scope in self._context.sending or self._is_called_by_a_model(caller.scope)
-        is_in_a_turn |= any(map(_is_of_a_tool_call, caller.scope.terms()))
+        is_in_a_turn = caller.unit in self._frequency.sending or self._is_called_by_a_model(caller.unit)
+        is_in_a_turn |= any(map(_is_of_a_tool_call, caller.unit.terms()))
         if not caller.is_candidate and (is_in_a_turn or at.node.kind == "call"):
             super().passed(at, caller, entry, demand)
 
-    def constructed(self, at: Cursor, call: Call, cls: Scope, demand: Demand) -> None:
+    def constructed(self, at: Cursor, call: Call, cls: Unit, demand: Demand) -> None:
         Walk.constructed(self, at, call, cls, demand)
 
     def field(self, at: Cursor, instance: Instance, name: str, demand: Demand) -> None:
         """A stored value is followed only if it is a counter, kept by code that sends."""
-        for scope, write in self.graph.writers(instance.cls, name):
-            if write.kind == "count" and not write.inner and scope in self._context.sending:
-                self.changed(Cursor(at.node, scope, None), write, (), demand)
+        for unit, write in self.graph.writers(instance.cls, name):
+            if write.kind == "count" and not write.inner and unit in self._frequency.sending:
+                self.changed(Cursor(at.node, unit, None), write, (), demand)
 
     def unread(self, at: Cursor, call: Call, demand: Demand) -> None:
-        words, last = load_conventions(), at.scope.spelt(call.callee).rpartition(".")[2]
+        words, last = load_conventions(), at.unit.spelt(call.callee).rpartition(".")[2]
         receiver = getattr(call.callee, "base", None)
         is_lookup = last in words.keeps_members and receiver is not None
         if (

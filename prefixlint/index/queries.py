@@ -18,25 +18,25 @@ from msgspec import Struct, json
 
 from prefixlint.index.call_graph import Caller
 from prefixlint.index.catalog import catalog_for
+from prefixlint.index.entry_points import EntryPoint, entry_points
 from prefixlint.index.facts import Attr, Call, Entry
 from prefixlint.index.flow import Demand, Node, Sort
 from prefixlint.index.histories import is_single_turn
+from prefixlint.index.inference import Instance
 from prefixlint.index.lifetimes import kept_by_loops, made_for
 from prefixlint.index.linked import Linked
-from prefixlint.index.lookalikes import model_calls
 from prefixlint.index.markers import takes_markers_off, written_markers
-from prefixlint.index.objects import Instance
+from prefixlint.index.model_calls import model_calls
 from prefixlint.index.orders import in_order
-from prefixlint.index.origins import Origin, origins
 from prefixlint.index.provenance import Composed, Provenance, counts_turns
 from prefixlint.index.reader import read_term
 from prefixlint.index.routes import MESSAGES, SYSTEM
-from prefixlint.index.scopes import Scope
 from prefixlint.index.searches import Searched, is_a_search, is_the_question, lookup_by_question
 from prefixlint.index.state import State
 from prefixlint.index.trails import Hop, hops_from
+from prefixlint.index.units import Unit
 from prefixlint.model.evidence import Reuse
-from prefixlint.model.lifetime import Scope as Kept
+from prefixlint.model.lifetime import Scope
 from prefixlint.model.report import CandidateCall
 from prefixlint.model.site import Site
 from prefixlint.source.project import Project
@@ -117,7 +117,7 @@ class Index(Linked):
     def __init__(self, project: Project, extensions: tuple[Path, ...]) -> None:
         super().__init__(project, extensions)
         self.answers: dict[tuple[object, ...], tuple[tuple[str, ...], Any]] = {}
-        self._carried: dict[tuple[Scope, bytes], Provenance] = {}
+        self._carried: dict[tuple[Unit, bytes], Provenance] = {}
 
     def __call__(self, name: str, packed: str) -> object:
         """The present answer to a question from the journal."""
@@ -130,7 +130,7 @@ class Index(Linked):
     @staticmethod
     def _call_sites(callers: list[Caller]) -> tuple[CallSite, ...]:
         sites = {
-            CallSite(one.scope.site(one.call.start, one.call.end), one.skipped, one.is_candidate)
+            CallSite(one.unit.site(one.call.start, one.call.end), one.skipped, one.is_candidate)
             for one in callers
         }
         return tuple(sorted(sites, key=lambda one: (one.is_candidate, one.site, one.skipped)))
@@ -140,32 +140,30 @@ class Index(Linked):
     @_question
     def callers(self, definition: Site) -> tuple[CallSite, ...]:
         """Of the function, or the constructions of the class, whose keyword is at this site."""
-        scope = self._scope(definition)
-        return self._call_sites(self._graph.callers(scope)) if scope else ()
+        unit = self._unit(definition)
+        return self._call_sites(self._graph.callers(unit)) if unit else ()
 
     @_question
     def callees(self, call: Site) -> tuple[tuple[Site, bool], ...]:
         """The definitions that a call may run, each with whether it is only a candidate."""
         found = self._call(call)
         return (
-            tuple((self._site(one.scope), one.is_candidate) for one in self._graph.likely_targets(*found))
+            tuple((self._site(one.unit), one.is_candidate) for one in self._graph.likely_targets(*found))
             if found
             else ()
         )
 
     @_question
     def subclasses(self, cls: Site) -> tuple[Site, ...]:
-        scope = self._scope(cls)
-        return tuple(map(self._site, self._graph.symbols.subclasses(scope))) if scope else ()
+        unit = self._unit(cls)
+        return tuple(map(self._site, self._graph.symbols.subclasses(unit))) if unit else ()
 
     @_question
     def outer_writers(self, cls: Site, field: str) -> tuple[Site, ...]:
         """The values that code outside a class gives to a field of its objects."""
-        scope, graph = self._scope(cls), self._graph
+        unit, graph = self._unit(cls), self._graph
         writes = (
-            one
-            for one in (graph.writers(scope, field) if scope else ())
-            if not graph.inference.own_class(*one)
+            one for one in (graph.writers(unit, field) if unit else ()) if not graph.inference.own_class(*one)
         )
         return tuple(
             writer.site(one.start, one.end) for writer, one in writes if one.kind == "set" and not one.inner
@@ -181,27 +179,27 @@ class Index(Linked):
         changes = {f"{name}.{method}" for method in MUTATORS}
         return tuple(
             self._site(one)
-            for one in sorted(users, key=lambda one: one.unit.start)
+            for one in sorted(users, key=lambda one: one.facts.start)
             if name in one.writes or any(one.spelt(call.callee) in changes for call in one.calls)
         )
 
     # What reaches a send
 
     @cached_property
-    def _origins(self) -> dict[str, tuple[Origin, ...]]:
+    def _entry_points(self) -> dict[str, tuple[EntryPoint, ...]]:
         found = defaultdict(list)
-        for origin in dict.fromkeys(
-            origins(
+        for point in dict.fromkeys(
+            entry_points(
                 self._routes,
-                self._context,
+                self._frequency,
                 self._in_order,
                 lambda *field: bool(self._state(*field)),
                 self._length_of,
             )
         ):
-            found[origin.site.path].append(origin)
+            found[point.site.path].append(point)
         return {
-            path: tuple(sorted(found[path], key=lambda one: (one.site, one.role))) for path in sorted(found)
+            path: tuple(sorted(found[path], key=lambda one: (one.site, one.kind))) for path in sorted(found)
         }
 
     @_question
@@ -209,28 +207,28 @@ class Index(Linked):
         return model_calls(self._routes, catalog_for(self._extensions).sdks)
 
     @_question
-    def all_origins(self) -> tuple[Site, ...]:
-        return tuple(one.site for found in self._origins.values() for one in found)
+    def all_entry_points(self) -> tuple[Site, ...]:
+        return tuple(one.site for found in self._entry_points.values() for one in found)
 
     @_question
     def has_sends(self) -> bool:
         return bool(self._routes.sends)
 
     @_question
-    def origins(self, definition: Site) -> tuple[Origin, ...]:
-        return tuple(one for one in self._origins.get(definition.path, ()) if definition.holds(one.site))
+    def entry_points(self, definition: Site) -> tuple[EntryPoint, ...]:
+        return tuple(one for one in self._entry_points.get(definition.path, ()) if definition.holds(one.site))
 
     @_question
     def reach(self, site: Site) -> Reach | None:
         """Where the expression at a site goes, or for a definition, where anything in it goes."""
-        scope, marks = self._scope(site), self._marks(site)
+        unit, marks = self._unit(site), self._marks(site)
         if (
-            scope
-            and scope.kind == "function"
-            and self._site(scope).line == site.line
-            and self._site(scope).column == site.column
+            unit
+            and unit.kind == "function"
+            and self._site(unit).line == site.line
+            and self._site(unit).column == site.column
         ):
-            marks = self._routes.marks.get(scope, [])
+            marks = self._routes.marks.get(unit, [])
         if not marks:
             return None
         sends = self._routes.sends_of(mark.node for mark in marks)
@@ -244,8 +242,8 @@ class Index(Linked):
             any(mark.node in self._in_order for mark in marks),
             bool(system := [mark.node for mark in marks if mark.demand.sort in SYSTEM])
             and not any(mark.demand.sort in MESSAGES for mark in marks)
-            and scope is not None
-            and is_single_turn(self._routes, self._context, scope, system),
+            and unit is not None
+            and is_single_turn(self._routes, self._frequency, unit, system),
         )
 
     def trail(self, line: Site) -> list[Hop]:
@@ -256,15 +254,15 @@ class Index(Linked):
     @_question
     def material(self, function: Site) -> tuple[str, ...]:
         """The variables of a function, and the fields as `self.name`, that hold a part of some request."""
-        scope, variables, fields = self._scope(function), self._routes.variables, self._routes.fields
-        if scope is None:
+        unit, variables, fields = self._unit(function), self._routes.variables, self._routes.fields
+        if unit is None:
             return ()
         own = (
             name
-            for name, demands in variables.get(scope, {}).items()
+            for name, demands in variables.get(unit, {}).items()
             if any(one.sort != "question" for one in demands)
         )
-        written = (write.field.name for write in scope.unit.writes if write.field)
+        written = (write.field.name for write in unit.facts.writes if write.field)
         return tuple(sorted({*own, *(f"self.{name}" for name in written if name in fields)}))
 
     @_question
@@ -294,15 +292,15 @@ class Index(Linked):
     @_question
     def sorts(self, parameter: Site, name: str) -> tuple[str, ...]:
         """As what a variable goes into requests. A sort ends in `.` where only a part of it does."""
-        scope = self._scope(parameter)
-        demands = self._routes.variables.get(scope.home_of(name), {}).get(name, ()) if scope else ()
+        unit = self._unit(parameter)
+        demands = self._routes.variables.get(unit.home_of(name), {}).get(name, ()) if unit else ()
         return tuple(sorted({one.sort + "." * bool(one.path) for one in demands}))
 
     @_question
     def is_the_question(self, function: Site, name: str) -> bool:
         """Whether a parameter holds what the user says, or what else the function is called to process."""
-        scope = self._scope(function)
-        return scope is not None and is_the_question(self._routes, self._context, scope, name)
+        unit = self._unit(function)
+        return unit is not None and is_the_question(self._routes, self._frequency, unit, name)
 
     @_question
     def marker_sites(self, send: Site) -> tuple[tuple[str, Site], ...]:
@@ -327,10 +325,10 @@ class Index(Linked):
     def carried(self, site: Site) -> Provenance:
         if (found := self._locate(site)) is None:
             return Provenance(is_open=True)
-        scope, term = found[0], read_term(*found)
-        # Like terms in a scope carry the same, and a long function has many.
-        if (key := (scope, json.encode(term))) not in self._carried:
-            walk, at = self._walk(scope)
+        unit, term = found[0], read_term(*found)
+        # Like terms in a unit carry the same, and a long function has many.
+        if (key := (unit, json.encode(term))) not in self._carried:
+            walk, at = self._walk(unit)
             walk.visit(at, term, Demand("any"))
             self._carried[key] = walk.result()
         return self._carried[key]
@@ -346,62 +344,62 @@ class Index(Linked):
 
     @_question
     def carried_by_parameter(self, function: Site, name: str) -> Provenance:
-        scope = self._scope(function)
-        if scope is None or name not in scope.parameters:
+        unit = self._unit(function)
+        if unit is None or name not in unit.parameters:
             return Provenance(is_open=True)
-        walk, at = self._walk(scope)
+        walk, at = self._walk(unit)
         walk.parameter(at, name, Demand("any"))
         return walk.result()
 
     @_question
     def carried_by_field(self, cls: Site, name: str) -> Provenance:
-        if (scope := self._scope(cls)) is None:
+        if (unit := self._unit(cls)) is None:
             return Provenance(is_open=True)
-        walk, at = self._walk(scope)
-        walk.link_field(at, Instance(scope, False), Demand("any", (name,)))
+        walk, at = self._walk(unit)
+        walk.link_field(at, Instance(unit, False), Demand("any", (name,)))
         return walk.result()
 
     @_question
     def carried_by_writer(self, function: Site, field: str) -> Provenance:
         """What one function writes to a field."""
-        if (scope := self._scope(function)) is None:
+        if (unit := self._unit(function)) is None:
             return Provenance(is_open=True)
-        walk, at = self._walk(scope)
+        walk, at = self._walk(unit)
         walk.visit_all(
-            at, (one.value for one in scope.unit.writes if field in (one.name, *one.keys)), Demand("any")
+            at, (one.value for one in unit.facts.writes if field in (one.name, *one.keys)), Demand("any")
         )
         return walk.result()
 
     @_question
     def is_given(self, cls: Site, field: str) -> bool:
         """Whether some call of a generated constructor supplies a field."""
-        scope = self._scope(cls)
-        return scope is not None and any(self._graph.field_arguments(Instance(scope, False), field))
+        unit = self._unit(cls)
+        return unit is not None and any(self._graph.field_arguments(Instance(unit, False), field))
 
     @_question
     def shapes_messages(self, function: Site, field: str) -> bool:
         """Whether a function cuts a stored list of messages, or may put a system message in it."""
-        if (scope := self._scope(function)) is None:
+        if (unit := self._unit(function)) is None:
             return False
-        writes = [one for one in scope.unit.writes if field in one.keys and getattr(one.value, "parts", True)]
+        writes = [one for one in unit.facts.writes if field in one.keys and getattr(one.value, "parts", True)]
         is_newest = any(one.is_of_the_last for one in writes)
-        cuts = [start for one, start, _ in self._routes.reshapings if one is scope]
+        cuts = [start for one, start, _ in self._routes.reshapings if one is unit]
         if any(one.start <= start < one.end and one.keys[-1] == field for one in writes for start in cuts):
             return True
         marks = [
             mark
-            for mark in self._routes.marks.get(scope, ())
+            for mark in self._routes.marks.get(unit, ())
             if any(mark.start == one.start for one in writes)
         ]
         sorts = {mark.demand.sort for mark in marks}
         is_edit = "content" in sorts and not is_newest
-        return is_edit or ("messages" in sorts and self._routes.leads_to_a_system_text(scope))
+        return is_edit or ("messages" in sorts and self._routes.leads_to_a_system_text(unit))
 
     @_question
     def lookup_by_question(self, site: Site) -> Site | None:
         """The call that is handed the question, if the expression at a site is made from its result."""
-        scope, start, end = self._locate(site) or (None, 0, 0)
-        found = scope and lookup_by_question(self._routes, self._context, scope, read_term(scope, start, end))
+        unit, start, end = self._locate(site) or (None, 0, 0)
+        found = unit and lookup_by_question(self._routes, self._frequency, unit, read_term(unit, start, end))
         return found[0].site(found[1].start, found[1].end) if found else None
 
     @_question
@@ -413,7 +411,7 @@ class Index(Linked):
     def counts_turns(self, call: Site) -> bool:
         """Whether a call of `len` is handed the messages of a conversation."""
         found = self._call(call)
-        return found is not None and counts_turns(self._routes, self._context, *found)
+        return found is not None and counts_turns(self._routes, self._frequency, *found)
 
     @_question
     def definitions_at(self, site: Site) -> tuple[Site, ...]:
@@ -426,30 +424,30 @@ class Index(Linked):
     @_question
     def search_behind(self, site: Site) -> Site | None:
         """A search whose results the expression at a site is made from."""
-        scope, start, end = self._locate(site) or (None, 0, 0)
-        if scope is None:
+        unit, start, end = self._locate(site) or (None, 0, 0)
+        if unit is None:
             return None
         sources, sdks, _ = catalog_for(self._extensions)
-        walk = Searched(self._routes, self._context, sdks, sources)
-        walk.visit(walk.start(scope), read_term(scope, start, end), Demand("any"))
+        walk = Searched(self._routes, self._frequency, sdks, sources)
+        walk.visit(walk.start(unit), read_term(unit, start, end), Demand("any"))
         walk.result(_MOST_TOOL_NODES // 3)
         return walk.search and walk.search[0].site(walk.search[1].start, walk.search[1].end)
 
     @_question
     def state(self, cls: Site, field: str) -> State | None:
-        scope = self._scope(cls)
-        return self._state(Instance(scope, False), field) if scope else None
+        unit = self._unit(cls)
+        return self._state(Instance(unit, False), field) if unit else None
 
-    def _length_of(self, scope: Scope, entry: Entry) -> int:
-        walk, at = self._walk(scope)
+    def _length_of(self, unit: Unit, entry: Entry) -> int:
+        walk, at = self._walk(unit)
         walk.entry(at, entry, Demand("any"))
         return walk.result().length
 
     @_question
     def state_at(self, attribute: Site) -> State | None:
         """For a field that is read from an object which the interpreter does not know."""
-        scope, start, end = self._locate(attribute) or (None, 0, 0)
-        term = read_term(scope, start, end) if scope else None
+        unit, start, end = self._locate(attribute) or (None, 0, 0)
+        term = read_term(unit, start, end) if unit else None
         cls = self._graph.only_class_with(term.name) if isinstance(term, Attr) and not term.is_key else None
         if (
             cls is None
@@ -464,7 +462,7 @@ class Index(Linked):
     @_question
     def reuse(self, site: Site) -> Reuse:
         found = self._locate(site)
-        return self._context.reuse(found[0], found[1]) if found else Reuse.UNKNOWN
+        return self._frequency.reuse(found[0], found[1]) if found else Reuse.UNKNOWN
 
     @_question
     def hands_off(self, call: Site) -> bool:
@@ -478,93 +476,93 @@ class Index(Linked):
 
     @_question
     def is_handed_off(self, function: Site) -> bool:
-        """Whether a function sends, so that the calls which give it a request are origins of their own."""
-        return self._scope(function) in self._context.sending
+        """Whether a function sends, so that the calls which give it a request are entry_points of their own."""
+        return self._unit(function) in self._frequency.sending
 
     @_question
     def is_an_adapter(self, function: Site) -> bool:
         """Whether a method is one of several that its calls may reach, as each provider's own is."""
-        scope, graph = self._scope(function), self._graph
-        callers = graph.callers(scope) if scope and scope.owner else ()
-        return any(len(graph.targets(one.scope, one.call)) > 1 for one in callers)
+        unit, graph = self._unit(function), self._graph
+        callers = graph.callers(unit) if unit and unit.owner else ()
+        return any(len(graph.targets(one.unit, one.call)) > 1 for one in callers)
 
     @_question
     def is_handler(self, function: Site) -> bool:
-        scope = self._scope(function)
-        return scope is not None and self._context.is_handler(scope)
+        unit = self._unit(function)
+        return unit is not None and self._frequency.is_handler(unit)
 
     @_question
     def turn_calls(self, site: Site) -> tuple[tuple[Site, ...], ...]:
         """The chains of calls by which the code of a turn gets to the function around a site."""
-        scope = self._scope(site)
-        ways = self._context.turn_calls(scope) if scope else ()
+        unit = self._unit(site)
+        ways = self._frequency.turn_calls(unit) if unit else ()
         return tuple(tuple(one.site(offset, offset) for one, offset in way) for way in ways)
 
     @_question
     def answers_one_turn(self, function: Site) -> bool:
         """Whether its loops that send take the model's steps for one turn of a longer conversation."""
-        scope = self._scope(function)
+        unit = self._unit(function)
         return (
-            scope is not None and kept_by_loops(self._routes, self._context, scope) is not Kept.CONVERSATION
+            unit is not None and kept_by_loops(self._routes, self._frequency, unit) is not Scope.CONVERSATION
         )
 
     @_question
     def runs_each_turn(self, function: Site) -> bool:
-        scope = self._scope(function)
-        return scope is not None and self._context.runs_each_turn(scope)
+        unit = self._unit(function)
+        return unit is not None and self._frequency.runs_each_turn(unit)
 
     @_question
     def is_in_a_sending_loop(self, site: Site) -> bool:
         found = self._locate(site)
-        return found is not None and self._context.is_in_a_sending_loop(found[0], found[1])
+        return found is not None and self._frequency.is_in_a_sending_loop(found[0], found[1])
 
     @_question
     def is_outside_the_loop(self, site: Site) -> bool:
         """Whether its function sends in a loop, and a site is not in that loop."""
         found = self._locate(site)
-        return bool(found and self._context.has_a_sending_loop(found[0])) and not self.is_in_a_sending_loop(
+        return bool(found and self._frequency.has_a_sending_loop(found[0])) and not self.is_in_a_sending_loop(
             site
         )
 
     @_question
-    def made_for(self, function: Site) -> Kept:
+    def made_for(self, function: Site) -> Scope:
         """For how long the parts of a request that a function makes are used."""
-        scope = self._scope(function)
-        return made_for(self._routes, self._context, scope) if scope else Kept.SHARED
+        unit = self._unit(function)
+        return made_for(self._routes, self._frequency, unit) if unit else Scope.SHARED
 
     @_question
     def is_unused(self, function: Site) -> bool:
         """Whether nothing names a function, in a project whose requests are seen to be made without it."""
-        scope = self._scope(function)
-        return scope is not None and self._context.is_unused(scope)
+        unit = self._unit(function)
+        return unit is not None and self._frequency.is_unused(unit)
 
     @_question
     def keeps_a_history(self, cls: Site) -> bool:
         """Whether the objects of a class collect the turns of a conversation, and start with none."""
-        scope = self._scope(cls)
-        constructor = scope and self._graph.constructor(scope)
+        unit = self._unit(cls)
+        constructor = unit and self._graph.constructor(unit)
         if not constructor:
             return False
         fields, variables = self._routes.fields, self._routes.variables.get(constructor, {})
         is_given = any(Demand("messages") in variables.get(name, ()) for name in constructor.parameters)
-        made = (one.scope for call in constructor.calls for one in self._graph.targets(constructor, call))
+        made = (one.unit for call in constructor.calls for one in self._graph.targets(constructor, call))
         parts = filter(None, (self._graph.constructor(one) for one in made if one.kind == "class"))
-        own = (one.field.name for part in (constructor, *parts) for one in part.unit.writes if one.field)
+        own = (one.field.name for part in (constructor, *parts) for one in part.facts.writes if one.field)
         return not is_given and any(Demand("messages") in fields.get(name, ()) for name in own)
 
     @_question
-    def lifetime(self, cls: Site) -> Kept:
-        scope = self._scope(cls)
-        return self._context.lifetime(scope) if scope else Kept.CONVERSATION
+    def lifetime(self, cls: Site) -> Scope:
+        unit = self._unit(cls)
+        return self._frequency.lifetime(unit) if unit else Scope.CONVERSATION
 
     @_question
     def sending_calls(self, definition: Site) -> tuple[Site, ...]:
         """The calls in a definition in whose course a request is sent."""
-        scopes = self._context.sending_by_path.get(definition.path, ())
+        units = self._frequency.sending_by_path.get(definition.path, ())
         sites = (
-            scope.site(call.start, call.end)
-            for scope in scopes
-            for call in scope.calls
-            if self._context.sends(call)
+            unit.site(call.start, call.end)
+            for unit in units
+            for call in unit.calls
+            if self._frequency.sends(call)
         )
         return tuple(sorted(filter(definition.holds, sites)))

@@ -25,12 +25,12 @@ from prefixlint.index.facts import (
     Table,
     Term,
     Text,
-    Unit,
+    UnitFacts,
     Word,
     Write,
     WriteKind,
 )
-from prefixlint.index.scopes import Scope
+from prefixlint.index.units import Unit
 from prefixlint.source.module import Module
 from prefixlint.source.source import Refused
 
@@ -53,16 +53,16 @@ def read_file(module: Module) -> FileFacts:
         return _Reader(lambda line, column: 0).file(ast.Module([], []), 0)
 
 
-def read_term(scope: Scope, start: int, end: int) -> Term:
+def read_term(unit: Unit, start: int, end: int) -> Term:
     """The expression that stands between two offsets, or in the slot of an f-string that does."""
-    text = scope.file.module.text[start:end]
+    text = unit.file.module.text[start:end]
     try:
         with warnings.catch_warnings(action="ignore"):
-            is_slot = text.startswith("{") and scope.file.module.mask[start - 1] in '$}"'
+            is_slot = text.startswith("{") and unit.file.module.mask[start - 1] in '$}"'
             node: Any = ast.parse(f"f'''{text}'''" if is_slot else f"({text}\n)", mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
-    own = (number for number, call in enumerate(scope.calls) if start <= call.start and call.end <= end)
+    own = (number for number, call in enumerate(unit.calls) if start <= call.start and call.end <= end)
     return _Rereader(own).term_of(node)
 
 
@@ -91,15 +91,15 @@ def _parsed(module: Module) -> tuple[ast.Module, Position]:
 class _Reader:
     def __init__(self, position: Position) -> None:
         self._position = position
-        self._units: list[Unit] = []
-        self._unit = Unit("module", "", -1, 0, 0)
+        self._units: list[UnitFacts] = []
+        self._unit = UnitFacts("module", "", -1, 0, 0)
         self._number = 0
         self._names: set[str] = set()
         self._words: set[str] = set()
         self._uses: dict[str, list[int]] = defaultdict(list)
 
     def file(self, tree: ast.Module, length: int) -> FileFacts:
-        self._open(Unit("module", "", -1, 0, length), lambda: self._block(tree.body))
+        self._open(UnitFacts("module", "", -1, 0, length), lambda: self._block(tree.body))
         defines = defaultdict(list)
         for number, unit in enumerate(self._units):
             if unit.kind == "function" and self._units[unit.parent].kind == "class":
@@ -112,7 +112,7 @@ class _Reader:
             packed, [(unit.start, unit.end) for unit in self._units], dict(self._uses), dict(defines)
         )
 
-    def _open(self, unit: Unit, read: Callable[[], object]) -> Nested:
+    def _open(self, unit: UnitFacts, read: Callable[[], object]) -> Nested:
         outer = self._unit, self._number, self._names, self._words
         self._unit, self._number, self._names, self._words = unit, len(self._units), set(), set()
         nested = Nested(self._number)
@@ -124,7 +124,7 @@ class _Reader:
             own = {write.name for write in unit.writes if write.kind in ("set", "member") and not write.keys}
             self._names -= own.union(one.name for one in unit.parameters).difference(unit.outer_names)
         for name in sorted(self._names | self._words):
-            self._uses[name].append(nested.unit)
+            self._uses[name].append(nested.number)
         self._unit, self._number, self._names, self._words = outer
         return nested
 
@@ -143,7 +143,7 @@ class _Reader:
                 read(self, statement)
 
     def _function(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> Nested:
-        unit = Unit("function", getattr(node, "name", "<lambda>"), self._number, *self._span(node))
+        unit = UnitFacts("function", getattr(node, "name", "<lambda>"), self._number, *self._span(node))
         unit.parameters = list(self._parameters(node.args))
         if isinstance(node, ast.Lambda):
             return self._open(unit, lambda: unit.results.append(self._entry("", node.body)))
@@ -152,9 +152,9 @@ class _Reader:
 
     def _class(self, node: ast.ClassDef) -> None:
         bases = [name for base in node.bases for name in _types(base)[:1]]
-        self._define(Unit("class", node.name, self._number, *self._span(node), types=bases), node)
+        self._define(UnitFacts("class", node.name, self._number, *self._span(node), types=bases), node)
 
-    def _define(self, unit: Unit, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) -> Nested:
+    def _define(self, unit: UnitFacts, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) -> Nested:
         unit.decorators = [self._term(decorator) for decorator in node.decorator_list]
 
         def read() -> None:
@@ -446,7 +446,7 @@ class _Rereader(_Reader):
     def _noted(self, call: Call) -> Term:
         return next(self._calls, None)
 
-    def _open(self, unit: Unit, read: Callable[[], object]) -> Nested:
+    def _open(self, unit: UnitFacts, read: Callable[[], object]) -> Nested:
         return Nested(0)
 
 

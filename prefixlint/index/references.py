@@ -8,11 +8,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import reduce
 
-from prefixlint.index.call_graph import Caller, CallGraph, Target
+from prefixlint.index.call_graph import Callee, Caller, CallGraph
 from prefixlint.index.facts import Attr, Term
-from prefixlint.index.objects import Instance
-from prefixlint.index.scopes import Scope
+from prefixlint.index.inference import Instance
 from prefixlint.index.symbols import Symbol, Variable
+from prefixlint.index.units import Unit
 from prefixlint.source.module import Module
 
 
@@ -20,13 +20,13 @@ class References:
     def __init__(self, graph: CallGraph) -> None:
         self._graph, self.symbols = graph, graph.symbols
 
-    def scope_at(self, path: str, offset: int) -> Scope | None:
+    def unit_at(self, path: str, offset: int) -> Unit | None:
         file = self._graph.files.by_path.get(path)
-        return file.scope_at(offset) if file else None
+        return file.unit_at(offset) if file else None
 
-    def symbol(self, scope: Scope, names: Sequence[str]) -> Symbol:
+    def symbol(self, unit: Unit, names: Sequence[str]) -> Symbol:
         """What `a.b.c` means, where all but the last part are modules."""
-        found = self.symbols.lookup(scope, names[0])
+        found = self.symbols.lookup(unit, names[0])
         for name in names[1:]:
             if isinstance(found, Module):
                 found = self.symbols.member(found, name)
@@ -34,25 +34,25 @@ class References:
                 found = f"{found}.{name}" if isinstance(found, str) else None
         return found
 
-    def classes(self, scope: Scope, names: Sequence[str]) -> list[Scope]:
+    def classes(self, unit: Unit, names: Sequence[str]) -> list[Unit]:
         """The project's classes that `a.b.c` may be, or be an object of. Empty where that is unknown."""
         first: Term = names[0]
-        found = self._graph.inference.of(scope, reduce(Attr, names[1:], first))
+        found = self._graph.inference.of(unit, reduce(Attr, names[1:], first))
         owners = (one.cls if isinstance(one, Instance) else one for one in found)
-        return [one for one in owners if isinstance(one, Scope) and one.kind == "class"]
+        return [one for one in owners if isinstance(one, Unit) and one.kind == "class"]
 
-    def callees(self, scope: Scope, start: int, end: int) -> list[Target]:
+    def callees(self, unit: Unit, start: int, end: int) -> list[Callee]:
         """Of the call between two offsets. A class stands as its constructor, if it has written one."""
-        calls = (call for call in scope.calls if call.end == end and call.start <= start)
+        calls = (call for call in unit.calls if call.end == end and call.start <= start)
         return [
-            one._replace(scope=self._graph.constructor(one.scope) or one.scope)
-            if one.scope.kind == "class"
+            one._replace(unit=self._graph.constructor(one.unit) or one.unit)
+            if one.unit.kind == "class"
             else one
             for call in calls
-            for one in self._graph.targets(scope, call)
+            for one in self._graph.targets(unit, call)
         ]
 
-    def callers(self, function: Scope) -> list[Caller] | None:
+    def callers(self, function: Unit) -> list[Caller] | None:
         """None if code that is not read is handed the function, and may call it too."""
         return None if self._graph.escapes(function) else self._graph.callers(function)
 
@@ -60,4 +60,4 @@ class References:
         return bool(self._graph.methods_named(name))
 
     def is_global(self, symbol: Symbol) -> bool:
-        return not isinstance(symbol, Variable) or symbol.scope.kind == "module"
+        return not isinstance(symbol, Variable) or symbol.unit.kind == "module"

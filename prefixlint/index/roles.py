@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from prefixlint.catalog.conventions import Role, load_conventions
 from prefixlint.catalog.sdks import Sdks
-from prefixlint.index.call_graph import CallGraph, Target
+from prefixlint.index.call_graph import Callee, CallGraph
 from prefixlint.index.facts import Attr, Call, Entry, Group, Word
-from prefixlint.index.scopes import Scope
+from prefixlint.index.units import Unit
 from prefixlint.source.syntax import snake
 
 
@@ -36,14 +36,14 @@ class Roles:
             return self._words.role(value.name)  # A member of an enum.
         return self._words.role(value.text) if isinstance(value, Word) else None
 
-    def of_call(self, scope: Scope, call: Call) -> Role | None:
+    def of_call(self, unit: Unit, call: Call) -> Role | None:
         """Of the message that a call constructs. None for a function of the project, which is followed."""
         if role := self.of_entries(call.arguments):
             return role
-        targets = [one.scope for one in self._graph.targets(scope, call)]
+        targets = [one.unit for one in self._graph.targets(unit, call)]
         if any(one.kind == "function" for one in targets):
             return None
-        names = [*self._graph.library_names(scope, call)]
+        names = [*self._graph.library_names(unit, call)]
         names += [name for cls in targets for name in (cls.name, *self._graph.symbols.library_bases(cls))]
         described = (kind.role for name in names if (kind := self._sdks.message_type(name)) and kind.role)
         named = (self.of_class(".".join(name.split(".")[-count:])) for name in names for count in (1, 2))
@@ -51,29 +51,29 @@ class Roles:
         spoken = self._words.role(first.text) if isinstance(first, Word) else None
         return next(filter(None, (*map(self._words.role, described), *named, spoken)), None)
 
-    def of_builder(self, scope: Scope, call: Call) -> tuple[Role | None, list[Entry]] | None:
+    def of_builder(self, unit: Unit, call: Call) -> tuple[Role | None, list[Entry]] | None:
         """The role and texts of the message that `Builder().role(SYSTEM).text(prompt).build()` makes."""
-        if call.arguments or not any(map(self._makes_a_message, self._graph.targets(scope, call))):
+        if call.arguments or not any(map(self._makes_a_message, self._graph.targets(unit, call))):
             return None
         given, term = list[Entry](), getattr(call.callee, "base", None)
         while isinstance(term, int):
-            given += scope.calls[term].arguments
-            term = getattr(scope.calls[term].callee, "base", None)
-        if isinstance(term, str) and term not in scope.parameters:
+            given += unit.calls[term].arguments
+            term = getattr(unit.calls[term].callee, "base", None)
+        if isinstance(term, str) and term not in unit.parameters:
             steps = (
-                one for one in scope.calls if one.is_statement and getattr(one.callee, "base", "") == term
+                one for one in unit.calls if one.is_statement and getattr(one.callee, "base", "") == term
             )
             given += [entry for step in steps for entry in step.arguments]
         roles = {one: self.of_entries([replace(one, name="role")]) for one in given}
         return next(filter(None, roles.values()), None), [one for one in given if not roles[one]]
 
-    def _makes_a_message(self, method: Target) -> bool:
-        scope = method.scope
-        calls = (scope.calls[one.value] for one in scope.unit.results if isinstance(one.value, int))
-        made = (one.scope for call in calls for one in self._graph.targets(scope, call))
+    def _makes_a_message(self, method: Callee) -> bool:
+        unit = method.unit
+        calls = (unit.calls[one.value] for one in unit.facts.results if isinstance(one.value, int))
+        made = (one.unit for call in calls for one in self._graph.targets(unit, call))
         return any(one.kind == "class" and self.is_a_message_class(one) for one in made)
 
-    def _has_a_role(self, cls: Scope) -> bool:
+    def _has_a_role(self, cls: Unit) -> bool:
         has_text = any(self._graph.has_field(cls, name) for name in sorted(self._words.content))
         return has_text and bool(self.of_class(cls.name) or self._graph.has_field(cls, "role"))
 

@@ -18,11 +18,11 @@ from prefixlint.catalog.sdks import Sdks
 from prefixlint.index.call_graph import Caller, CallGraph
 from prefixlint.index.facts import Attr, Call, Entry, Group, Item, Table, Term, Text, Word, Write
 from prefixlint.index.flow import CALLED, LONGEST_PATH, Cursor, Demand, Node, Sort, Walk
-from prefixlint.index.objects import Instance
+from prefixlint.index.inference import Instance
 from prefixlint.index.roles import Roles
-from prefixlint.index.scopes import CONSTRUCTORS, Scope
 from prefixlint.index.sends import PIPED, Send
 from prefixlint.index.sources import Sources
+from prefixlint.index.units import CONSTRUCTORS, Unit
 
 MESSAGES: tuple[Sort, ...] = ("messages", "late")
 """`late` messages are added behind those that a stored list holds already."""
@@ -64,25 +64,25 @@ class Routes(Walk):
         """The keys and fields that hold the other parts of a request."""
         self.sends = sends
         self.replies = {send.call for send in sends if not send.is_declaration}
-        self.marks: dict[Scope, list[Mark]] = defaultdict(list)
+        self.marks: dict[Unit, list[Mark]] = defaultdict(list)
         self.hand_offs: dict[Caller, list[tuple[Entry, Demand]]] = defaultdict(list)
         """The calls that hand a part of a request to the project's own code, on the way to a send."""
-        self.reshapings: dict[tuple[Scope, int, int], None] = {}
+        self.reshapings: dict[tuple[Unit, int, int], None] = {}
         """Where a list of messages is cut, or one of them is edited."""
         self.changes: list[Node] = []
         """Where a changing value or an unstable order enters a system text or the tools."""
         self.lookups: set[tuple[Node, Node]] = set()
         """The edges to a table from which a loop picks tools by key, so that its own order is not kept."""
-        self.worded: set[Scope] = set()
-        """The scopes that put values among the words of a system text."""
+        self.worded: set[Unit] = set()
+        """The units that put values among the words of a system text."""
         self._put_off: dict[Stage, deque[Node]] = {"records": deque(), "tools": deque(), "section": deque()}
         self._takers: dict[Caller, list[Node]] = defaultdict(list)
-        self.variables: dict[Scope, dict[str, set[Demand]]] = defaultdict(lambda: defaultdict(set))
+        self.variables: dict[Unit, dict[str, set[Demand]]] = defaultdict(lambda: defaultdict(set))
         self.fields: dict[str, set[Demand]] = defaultdict(set)
         self.field_nodes: dict[str, list[Node]] = defaultdict(list)
-        self.tools: dict[Scope, None] = {}
+        self.tools: dict[Unit, None] = {}
         for number, send in enumerate(sends):
-            at = self.start(send.scope, number + 1)
+            at = self.start(send.unit, number + 1)
             for entry, demand in send.arguments:
                 self.entry(at, entry, demand)
             for demand in send.receiver:
@@ -113,15 +113,15 @@ class Routes(Walk):
             *sorted(self._words.arguments["system"] - {"system"}),
             *sorted(set(filter(self._roles.of_class, classes))),
         ):
-            for scope in files.using(name):
-                at = self.start(scope)
-                for term in scope.terms():
+            for unit in files.using(name):
+                at = self.start(unit)
+                for term in unit.terms():
                     if isinstance(term, Table) and self._roles.of_entries(term.entries) in ("system", "user"):
                         self.visit(at, term, Demand("messages"))
-                for call in scope.calls:
-                    if self._roles.of_call(scope, call) == "system":
-                        self.link(at, Node("call", scope, call, Demand("messages")))
-                    elif name != "role" and not self.graph.targets(scope, call):
+                for call in unit.calls:
+                    if self._roles.of_call(unit, call) == "system":
+                        self.link(at, Node("call", unit, call, Demand("messages")))
+                    elif name != "role" and not self.graph.targets(unit, call):
                         self.pick(
                             at, (one for one in call.arguments if one.name == name), Demand("system", (name,))
                         )
@@ -146,7 +146,7 @@ class Routes(Walk):
             mask |= self.masks.get(node, 0)
         return [send for number, send in enumerate(self.sends) if mask >> number & 1]
 
-    def holds_messages(self, scope: Scope, term: Term) -> bool:
+    def holds_messages(self, unit: Unit, term: Term) -> bool:
         """Whether a variable, or a part of one, is a list that is sent as messages."""
         path: tuple[str, ...] = ()
         while isinstance(term, Attr | Group) and len(path) <= LONGEST_PATH:
@@ -156,13 +156,13 @@ class Routes(Walk):
                 path, term = (term.name, *path), term.base
             else:
                 term = term.parts[0] if term.kind == "either" and term.parts else None
-        wanted = self.variables.get(scope.home_of(term), {}).get(term, ()) if isinstance(term, str) else ()
+        wanted = self.variables.get(unit.home_of(term), {}).get(term, ()) if isinstance(term, str) else ()
         return any(Demand(sort, path) in wanted for sort in MESSAGES)
 
     def loads_messages(self, node: Node) -> bool:
         """Whether a call gives messages that it neither makes nor is seen to take from somewhere."""
         assert isinstance(node.subject, Call)
-        is_made = self._roles.of_call(node.scope, node.subject) or node.subject in self.replies
+        is_made = self._roles.of_call(node.unit, node.subject) or node.subject in self.replies
         return not is_made and not any(one.kind == "result" for one in self.edges[node])
 
     def is_sent_at_once(self, hand_off: Caller) -> bool:
@@ -173,7 +173,7 @@ class Routes(Walk):
         """Whether a call fills a field that also holds the text of turns, and so says nothing of its role."""
         fields = (node for node in self._takers[hand_off] if node.kind == "field")
         return any(
-            other.scope is node.scope and other.demand.sort in ("content", "question")
+            other.unit is node.unit and other.demand.sort in ("content", "question")
             for node in fields
             if node.demand.path[0] in self._words.content
             for other in self.field_nodes[node.demand.path[0]]
@@ -189,12 +189,12 @@ class Routes(Walk):
             order += dict.fromkeys(fresh)
         return seen
 
-    def leads_to_a_system_text(self, scope: Scope) -> bool:
-        return scope in self._opening
+    def leads_to_a_system_text(self, unit: Unit) -> bool:
+        return unit in self._opening
 
     @cached_property
-    def _opening(self) -> set[Scope]:
-        """The scopes through which a system message passes on its way to a list."""
+    def _opening(self) -> set[Unit]:
+        """The units through which a system message passes on its way to a list."""
         order = list(
             dict.fromkeys(
                 mark.node for marks in self.marks.values() for mark in marks if mark.demand.sort == "system"
@@ -206,11 +206,9 @@ class Routes(Walk):
             seen.update(fresh)
             order += fresh
         direct = (
-            scope
-            for scope, marks in self.marks.items()
-            if any(mark.demand.sort == "system" for mark in marks)
+            unit for unit, marks in self.marks.items() if any(mark.demand.sort == "system" for mark in marks)
         )
-        return {*direct, *(node.scope for node in order)}
+        return {*direct, *(node.unit for node in order)}
 
     @cached_property
     def users(self) -> dict[Node, list[Node]]:
@@ -239,7 +237,7 @@ class Routes(Walk):
 
     def schedule(self, node: Node) -> None:
         if node.kind in ("variable", "effect"):
-            self.variables[node.scope][str(node.subject)].add(node.demand)
+            self.variables[node.unit][str(node.subject)].add(node.demand)
         elif node.kind == "field" and node.demand.sort not in ("question", "content"):
             self.fields[node.demand.path[0]].add(node.demand.after())
         if node.kind == "field":
@@ -254,14 +252,14 @@ class Routes(Walk):
             super().schedule(node)
 
     def variable(self, at: Cursor, name: str, demand: Demand) -> None:
-        if demand.sort in MESSAGES and not demand.path and _is_a_text(at.scope, name):
-            self.link(at, Node("variable", at.scope, name, Demand("question"), at.context))
+        if demand.sort in MESSAGES and not demand.path and _is_a_text(at.unit, name):
+            self.link(at, Node("variable", at.unit, name, Demand("question"), at.context))
         else:
             super().variable(at, name, demand)
 
     def parameter(self, at: Cursor, name: str, demand: Demand) -> None:
         """Where the question comes from is the whole program, and no part of the system text's own making."""
-        is_asked = Demand("question") in self.variables[at.scope][name]
+        is_asked = Demand("question") in self.variables[at.unit][name]
         if not (demand.sort in INSERTED and is_asked and at.context is None):
             super().parameter(at, name, demand)
 
@@ -273,11 +271,11 @@ class Routes(Walk):
         node = at.node
         is_exit = (
             node.kind not in ("variable", "call")
-            or node.scope is not at.scope
+            or node.unit is not at.unit
             or (node.kind == "variable" and bool(node.demand.path) and not demand.path)
             or (node.demand.sort in MESSAGES) is not (demand.sort in MESSAGES)
         )
-        self.marks[at.scope].append(Mark(entry.start, entry.end, demand, node, is_exit))
+        self.marks[at.unit].append(Mark(entry.start, entry.end, demand, node, is_exit))
         self.visit(at, entry.value, demand)
 
     def visit(self, at: Cursor, term: Term, demand: Demand) -> None:
@@ -290,7 +288,7 @@ class Routes(Walk):
                     self.visit(at, content, Demand("system" if role == "system" else "question"))
             case Table() if sort in MESSAGES and is_whole and any(one.name == "type" for one in term.entries):
                 self.pick(at, term.entries, Demand("content"))  # A block, or the call of a tool.
-            case Attr() if sort not in (*TOOLS, "question") and self._is_of_a_message(at.scope, term, demand):
+            case Attr() if sort not in (*TOOLS, "question") and self._is_of_a_message(at.unit, term, demand):
                 if sort != "section":
                     self.visit(at, term.base, Demand(sort if sort in MESSAGES else "messages"))
             case Attr(name="description") if sort == "tools" and is_whole:
@@ -300,10 +298,10 @@ class Routes(Walk):
                 self.visit_all(at, term.parts[:1], Demand(sort))
             case Group(kind="sum") if sort in SYSTEM:
                 if any(isinstance(part, Text | Word) for part in term.parts):
-                    self.worded.add(at.scope)
+                    self.worded.add(at.unit)
                 self.visit_all(at, term.parts, Demand("section", demand.path))
             case Attr(is_key=False) if sort in (*MESSAGES, "system", "tools") and not self.inference.of(
-                at.scope, term.base
+                at.unit, term.base
             ):
                 if cls := self.graph.only_class_with(term.name):
                     self.link_field(at, Instance(cls, False), demand.inside(term.name))
@@ -315,7 +313,7 @@ class Routes(Walk):
                 self._pick_by_key(at, term.base, term.key, term.start)
             case Item():
                 if term.kind == "slice" and sort in MESSAGES and not demand.unpositioned.path:
-                    self.reshapings[at.scope, term.start, term.end] = None
+                    self.reshapings[at.unit, term.start, term.end] = None
                 self.visit(at, term.base, demand)
             case _:
                 super().visit(at, term, demand)
@@ -324,17 +322,17 @@ class Routes(Walk):
         """Tools that a loop looks up, itself or through a helper, come in the order of their keys."""
         known = len(self.edges[at.node])
         self.visit(at, table, Demand("tools"))
-        is_in_a_loop = any(loop.start <= offset < loop.end for loop in at.scope.unit.loops)
+        is_in_a_loop = any(loop.start <= offset < loop.end for loop in at.unit.facts.loops)
         if is_in_a_loop:
             self.lookups.update((at.node, one) for one in self.edges[at.node][known:])
-        if is_in_a_loop or (at.context and isinstance(key, str) and key in at.scope.parameters):
+        if is_in_a_loop or (at.context and isinstance(key, str) and key in at.unit.parameters):
             self.visit(at, key.base if isinstance(key, Attr) else key, Demand("tools"))
 
-    def _is_of_a_message(self, scope: Scope, term: Attr, demand: Demand) -> bool:
+    def _is_of_a_message(self, unit: Unit, term: Attr, demand: Demand) -> bool:
         """Whether it reads a field of a message, as a converter does."""
-        classes = [one.cls for one in self.inference.of(scope, term.base) if isinstance(one, Instance)]
+        classes = [one.cls for one in self.inference.of(unit, term.base) if isinstance(one, Instance)]
         if not classes and demand.sort == "section":
-            return term.name == "content" or self.holds_messages(scope, term.base)
+            return term.name == "content" or self.holds_messages(unit, term.base)
         if not classes:
             return term.name in self._words.content and not demand.path
         return CALLED not in demand.path and any(map(self._roles.is_a_message_class, classes))
@@ -343,14 +341,14 @@ class Routes(Walk):
         slots = text.slots if isinstance(text, Text) else []
         if demand.sort in SYSTEM:
             if slots and isinstance(text, Text) and text.length > len(slots) * 2:
-                self.worded.add(at.scope)
+                self.worded.add(at.unit)
             self.visit_all(at, slots, Demand("section"))
         elif demand.sort in TOOLS:
             self.visit_all(at, () if demand.unpositioned.path else slots, Demand("description"))
         elif len(slots) == 1 and demand.sort != "content":
             self.visit_all(at, slots, Demand("question"))
 
-    def defined(self, at: Cursor, definition: Scope, demand: Demand) -> None:
+    def defined(self, at: Cursor, definition: Unit, demand: Demand) -> None:
         if demand.sort == "tools":
             self.tools[definition] = None
         elif definition.kind == "function" and demand.sort == "system" and not demand.path:
@@ -382,27 +380,27 @@ class Routes(Walk):
             is_added = demand.sort == "system" and write.kind in ("grow", "put")
             super().changed(at, write, keys, Demand("section", demand.path) if is_added else demand)
             return
-        scope, is_edit = at.scope, not self._words.content.isdisjoint(keys)
+        unit, is_edit = at.unit, not self._words.content.isdisjoint(keys)
         if keys and not (is_edit or keys[-1].isdigit()):
             return  # Another field of one message.
-        is_bounded = any(loop.breaks and loop.start <= write.start < loop.end for loop in scope.unit.loops)
+        is_bounded = any(loop.breaks and loop.start <= write.start < loop.end for loop in unit.facts.loops)
         if (
             (is_edit and not write.is_of_the_last)
             or write.kind == "drop"
             or (write.kind == "put" and is_bounded)
         ):
-            self.reshapings[scope, write.start, write.end] = None
-        is_late = write.kind in ("put", "grow") and not self._opens(scope, write)
+            self.reshapings[unit, write.start, write.end] = None
+        is_late = write.kind in ("put", "grow") and not self._opens(unit, write)
         self.entry(at, write, Demand("content" if is_edit else "late" if is_late else demand.sort))
 
-    def _opens(self, scope: Scope, write: Write) -> bool:
+    def _opens(self, unit: Unit, write: Write) -> bool:
         """Whether what is added to a list may be its first message, as the function makes the list itself."""
-        earlier = [one for one in scope.writes[write.name] if one.keys == write.keys and one is not write]
-        if write.is_at_start or (write.field is not None and scope.name in CONSTRUCTORS):
+        earlier = [one for one in unit.writes[write.name] if one.keys == write.keys and one is not write]
+        if write.is_at_start or (write.field is not None and unit.name in CONSTRUCTORS):
             return True
-        if write.field is not None or write.name in scope.parameters:
+        if write.field is not None or write.name in unit.parameters:
             return any(one.kind == "set" and isinstance(one.value, Group) for one in earlier)
-        ahead = (one.value for one in earlier if one.start < write.start and not scope.is_in_loop(one.start))
+        ahead = (one.value for one in earlier if one.start < write.start and not unit.is_in_loop(one.start))
         members = (one for value in ahead for one in getattr(value, "parts", (value,)))
         return not any(
             isinstance(one, Table) and self._roles.of_entries(one.entries) == "user" for one in members
@@ -412,7 +410,7 @@ class Routes(Walk):
         """Of another object, a text takes only what its class defines. The rest is data."""
         if demand.sort == "tools" and demand.path[0] in self._not_tools:
             return
-        own = next((one for one in _outwards(at.scope) if one.kind == "class"), None)
+        own = next((one for one in _outwards(at.unit) if one.kind == "class"), None)
         if demand.sort not in INSERTED or (own and self.symbols.are_related(own, instance.cls)):
             super().link_field(at, instance, demand)
             return
@@ -422,7 +420,7 @@ class Routes(Walk):
             self.link(at, Node("variable", definer, name, demand.after()))
 
     def field(self, at: Cursor, instance: Instance, name: str, demand: Demand) -> None:
-        others = (one for one in self.field_nodes[name] if one.scope is instance.cls)
+        others = (one for one in self.field_nodes[name] if one.unit is instance.cls)
         is_said = demand.sort in INSERTED and any(one.demand.sort in _OF_TURNS for one in others)
         definers = self.symbols.definers(instance.cls, name, exact=instance.is_exact)
         is_said |= demand.sort in MESSAGES and any(_is_a_text(one, name) for one in definers)
@@ -430,24 +428,24 @@ class Routes(Walk):
             super().field(at, instance, name, demand)
 
     def call(self, at: Cursor, call: Call, demand: Demand) -> None:
-        if call in self.replies or _reads_a_memo(at.scope, call):
+        if call in self.replies or _reads_a_memo(at.unit, call):
             return
-        if demand.sort in INSERTED and self._roles.of_call(at.scope, call) not in (None, "system"):
+        if demand.sort in INSERTED and self._roles.of_call(at.unit, call) not in (None, "system"):
             return
         if demand.sort in MESSAGES and not demand.unpositioned.path:
-            role = self._roles.of_call(at.scope, call)
-            targets = self.graph.targets(at.scope, call)
-            is_made = not any(one.scope.kind == "function" for one in targets)
+            role = self._roles.of_call(at.unit, call)
+            targets = self.graph.targets(at.unit, call)
+            is_made = not any(one.unit.kind == "function" for one in targets)
             if is_made and (role or self._is_message(call.arguments, demand.unpositioned)):
                 self._message(at, role, call.arguments, demand)
                 return
-            if built := self._roles.of_builder(at.scope, call):
+            if built := self._roles.of_builder(at.unit, call):
                 self._message(at, *built, demand)
             if targets and _converts_its_receiver(call):
                 self.visit(at, getattr(call.callee, "base", None), demand)
         super().call(at, call, demand)
 
-    def constructed(self, at: Cursor, call: Call, cls: Scope, demand: Demand) -> None:
+    def constructed(self, at: Cursor, call: Call, cls: Unit, demand: Demand) -> None:
         if demand.sort == "tools":
             self.pick(at, (one for one in call.arguments if self.graph.constructor(cls) is None), demand)
         else:
@@ -458,13 +456,13 @@ class Routes(Walk):
 
     def unread(self, at: Cursor, call: Call, demand: Demand) -> None:
         """Only what a call is known to keep is followed, since an argument is as often a key or an option."""
-        names, sort = self.graph.library_names(at.scope, call), demand.sort
-        last = at.scope.spelt(call.callee).rpartition(".")[2]
+        names, sort = self.graph.library_names(at.unit, call), demand.sort
+        last = at.unit.spelt(call.callee).rpartition(".")[2]
         is_source = call.callee == "len" or self._sources.of_call(names, last) is not None
         if sort in (*SYSTEM, *TOOLS) and (is_source or call.callee in _SETS):
             self.changes.append(at.node)
         if sort in MESSAGES and any(one.name in ("maxlen", "max_tokens") for one in call.arguments):
-            self.reshapings[at.scope, call.start, call.end] = None
+            self.reshapings[at.unit, call.start, call.end] = None
         if is_source:
             return
         receiver, is_described = getattr(call.callee, "base", None), any(map(self._sdks.knows, names))
@@ -488,10 +486,10 @@ class Routes(Walk):
             self._formatted(at, call, last, demand)
         elif sort in (*MESSAGES, "tools") and (is_described or not names):
             # A converter, or a framework's own class.
-            is_converted = not call.arguments and receiver != at.scope.receiver
+            is_converted = not call.arguments and receiver != at.unit.receiver
             self.visit(at, receiver if is_described or is_converted else None, demand)
             # What a class from a registry is handed are the dependencies of its tool.
-            is_a_class = isinstance(call.callee, str) and call.callee in at.scope.writes
+            is_a_class = isinstance(call.callee, str) and call.callee in at.unit.writes
             for one in call.arguments if is_described else call.arguments[:1]:
                 if is_described or sort != "tools" or (one.name in ("", "tools") and not is_a_class):
                     self.entry(at, one, demand)
@@ -509,7 +507,7 @@ class Routes(Walk):
                 for one in given
                 if one.name != "**" and (one.name or method in ("format", "join", "replace", "sub"))
             ]
-            self.worded.update((at.scope,) if is_filled else ())
+            self.worded.update((at.unit,) if is_filled else ())
         elif is_filled and demand.sort in TOOLS:
             inner = Demand("description")
         elif is_filled and demand.sort not in MESSAGES:
@@ -519,9 +517,9 @@ class Routes(Walk):
             self.entry(at, one, inner)
 
 
-def _is_a_text(scope: Scope, name: str) -> bool:
+def _is_a_text(unit: Unit, name: str) -> bool:
     """Whether a variable is declared to be a string. Where messages are expected, that is a question."""
-    declared = (scope.parameters.get(name), *scope.writes.get(name, ()))
+    declared = (unit.parameters.get(name), *unit.writes.get(name, ()))
     types = {kind for one in declared if one for kind in one.types}
     return "str" in types and types <= {"str", "None", "Optional"}
 
@@ -532,17 +530,17 @@ def _converts_its_receiver(call: Call) -> bool:
     return isinstance(callee, Attr) and callee.base != "self" and callee.name.startswith(("to_", "as_"))
 
 
-def _outwards(scope: Scope | None) -> Iterator[Scope]:
-    while scope is not None:
-        yield scope
-        scope = scope.parent
+def _outwards(unit: Unit | None) -> Iterator[Unit]:
+    while unit is not None:
+        yield unit
+        unit = unit.parent
 
 
-def _reads_a_memo(scope: Scope, call: Call) -> bool:
+def _reads_a_memo(unit: Unit, call: Call) -> bool:
     """A function that also fills the store it reads makes the value itself, whatever other keys hold."""
-    store, _, method = scope.spelt(call.callee).rpartition(".")
+    store, _, method = unit.spelt(call.callee).rpartition(".")
     return (
         method == "get"
         and bool(store and call.arguments)
-        and any(scope.spelt(one.callee) == f"{store}.set" for one in scope.calls)
+        and any(unit.spelt(one.callee) == f"{store}.set" for one in unit.calls)
     )

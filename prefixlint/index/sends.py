@@ -12,7 +12,7 @@ from prefixlint.index.call_graph import Caller, CallGraph
 from prefixlint.index.facts import Attr, Call, Entry, Group, Term
 from prefixlint.index.flow import Demand, Sort
 from prefixlint.index.frameworks import Frameworks, is_imported, split_name
-from prefixlint.index.scopes import Scope
+from prefixlint.index.units import Unit
 from prefixlint.model.site import Site
 
 PIPED = "|"
@@ -22,7 +22,7 @@ _PAYLOADS = ("json", "data", "content", "body", "payload", "json_body")
 
 
 class Send(NamedTuple):
-    scope: Scope
+    unit: Unit
     call: Call
     arguments: list[tuple[Entry, Demand]]
     receiver: list[Demand] = []  # noqa: RUF012
@@ -31,12 +31,12 @@ class Send(NamedTuple):
     """It makes an agent, which sends later."""
     takes_steps: bool = False
     """The library sends what it is given again and again, with a growing history."""
-    named_at: tuple[tuple[Scope, Call], ...] = ()
+    named_at: tuple[tuple[Unit, Call], ...] = ()
     """Where the SDK's method is handed to the function that calls it."""
 
     @property
     def sites(self) -> list[Site]:
-        return [scope.site(call.start, call.end) for scope, call in (*self.named_at, (self.scope, self.call))]
+        return [unit.site(call.start, call.end) for unit, call in (*self.named_at, (self.unit, self.call))]
 
 
 class SendFinder:
@@ -48,7 +48,7 @@ class SendFinder:
                 for run in row.runs:
                     for method in run.methods:
                         self._runs.setdefault(method, []).append((library, row, run))
-        self._is_used: dict[tuple[tuple[str, ...], Scope | None], bool] = {}
+        self._is_used: dict[tuple[tuple[str, ...], Unit | None], bool] = {}
 
     def find(self) -> list[Send]:
         sdks, files = self._sdks, self._graph.files
@@ -61,56 +61,56 @@ class SendFinder:
             *sdks.http_methods,
             *(one.rpartition(".")[2] for one in dotted),
         }
-        scopes = dict.fromkeys(scope for name in sorted(names) for scope in files.using(name))
+        units = dict.fromkeys(unit for name in sorted(names) for unit in files.using(name))
         found: dict[Call, Send] = {}
-        for scope in scopes:
+        for unit in units:
             aliases = {
                 name
-                for one in (scope, scope.file.scope())
-                for name, source in one.unit.imports.items()
+                for one in (unit, unit.file.unit())
+                for name, source in one.facts.imports.items()
                 if source.member in names
             }
-            for call in scope.calls:
+            for call in unit.calls:
                 last = getattr(call.callee, "name", call.callee)
                 if (
                     isinstance(last, str)
                     and (last in names or last in aliases)
-                    and (send := self._send(scope, call))
+                    and (send := self._send(unit, call))
                 ):
                     found[call] = send
         for send in self._through_references():
             found.setdefault(send.call, send)
-        return sorted(found.values(), key=lambda send: (send.scope.file.module.path, send.call.start))
+        return sorted(found.values(), key=lambda send: (send.unit.file.module.path, send.call.start))
 
-    def _send(self, scope: Scope, call: Call) -> Send | None:
-        targets = self._graph.targets(scope, call)
+    def _send(self, unit: Unit, call: Call) -> Send | None:
+        targets = self._graph.targets(unit, call)
         own = [
-            f"{one.scope.file.module.name}.{one.scope.qualified_name}"
+            f"{one.unit.file.module.name}.{one.unit.qualified_name}"
             for one in targets
             if not one.is_candidate
         ]
-        names, frameworks = self._graph.library_names(scope, call), self._frameworks
+        names, frameworks = self._graph.library_names(unit, call), self._frameworks
         keywords = {one.name for one in call.arguments}
         if "**" in keywords:
             keywords |= {"model", "messages", "input"}
         rows: list[ModelCall | None] = [self._sdks.matching(name, True, keywords) for name in names]
         rows += [frameworks.own_calls.find(name, in_project=True) for name in own]
-        rows += [] if own else [self._sdks.matching(scope.spelt(call.callee), False, keywords)]
+        rows += [] if own else [self._sdks.matching(unit.spelt(call.callee), False, keywords)]
         if row := next(filter(None, rows), None):
             given = list(_arguments(row, call.arguments, row.positional, row.body))
-            return Send(scope, call, given, takes_steps=row.takes_steps)
+            return Send(unit, call, given, takes_steps=row.takes_steps)
         for name in (*names, *own):
             made = frameworks.constructors.find(name, in_project=name in own)
             if isinstance(made, Object) and made.system:
                 given = list(_arguments(made, call.arguments, made.positional))
-                return Send(scope, call, given, is_declaration=True, takes_steps=made.takes_steps)
+                return Send(unit, call, given, is_declaration=True, takes_steps=made.takes_steps)
             if run := frameworks.runners.find(name, in_project=name in own):
                 named = _named(call.arguments, run.positional)
                 given = [(one, Demand("messages")) for name, one in named if name == "input"]
-                return Send(scope, call, given, takes_steps=True)
-        return None if own else self._run(scope, call, names, bool(targets)) or self._http(scope, call)
+                return Send(unit, call, given, takes_steps=True)
+        return None if own else self._run(unit, call, names, bool(targets)) or self._http(unit, call)
 
-    def _run(self, scope: Scope, call: Call, names: Sequence[str], has_candidates: bool) -> Send | None:
+    def _run(self, unit: Unit, call: Call, names: Sequence[str], has_candidates: bool) -> Send | None:
         """A method that runs an agent, a model or a chain."""
         method = call.callee.name if isinstance(call.callee, Attr) else ""
         keywords = {f"run.{one.name}" for one in call.arguments}
@@ -118,7 +118,7 @@ class SendFinder:
         receiver: dict[Demand, None] = {}
         makers = [self._frameworks.constructors.find(name.rpartition(".")[0]) for name in names]
         takes_steps = set()
-        is_template = all(isinstance(one, Template) for one in makers) and not _is_a_chain(scope, call)
+        is_template = all(isinstance(one, Template) for one in makers) and not _is_a_chain(unit, call)
         for library, row, run in self._runs.get(method, ()):
             paths = list(_paths(row))
             is_own = any(name.startswith(tuple(f"{one}." for one in library.packages)) for name in names)
@@ -126,7 +126,7 @@ class SendFinder:
             is_named = any(path in keywords for _, path in paths)
             is_own |= is_named and self._uses(library, None)
             may_be = not names and self._uses(
-                library, None if is_telling and not has_candidates else scope.file.scope()
+                library, None if is_telling and not has_candidates else unit.file.unit()
             )
             if (is_own and not is_template) or (may_be and (is_telling or not has_candidates)):
                 arguments |= dict.fromkeys(_arguments(row, call.arguments, run.positional, prefix="run."))
@@ -136,61 +136,59 @@ class SendFinder:
                 receiver |= {Demand("messages", (PIPED,)): None} if library.pipes else {}
                 takes_steps.add(row.takes_steps)
         is_an_agent = any(isinstance(one, Object) and one.takes_steps for one in makers) or all(takes_steps)
-        send = Send(scope, call, list(arguments), list(receiver), takes_steps=is_an_agent)
+        send = Send(unit, call, list(arguments), list(receiver), takes_steps=is_an_agent)
         return send if receiver and call.arguments else None
 
-    def _uses(self, library: Library, module: Scope | None) -> bool:
+    def _uses(self, library: Library, module: Unit | None) -> bool:
         """Whether a module imports the library, or with None, whether any does."""
         if (key := (library.packages, module)) not in self._is_used:
             files = [module.file] if module else self._graph.files.by_path.values()
             self._is_used[key] = any(is_imported(library, file.module.text) for file in files)
         return self._is_used[key]
 
-    def _http(self, scope: Scope, call: Call) -> Send | None:
+    def _http(self, unit: Unit, call: Call) -> Send | None:
         payloads = [one for one in call.arguments if one.name in _PAYLOADS]
         if not payloads or getattr(call.callee, "name", call.callee) not in self._sdks.http_methods:
             return None
-        rows = self._sdks.named_in(scope.file.module.text)
+        rows = self._sdks.named_in(unit.file.module.text)
         demands = dict.fromkeys(Demand(sort, _keys(path)) for row in rows for sort, path in _paths(row))
-        return Send(scope, call, [(one, demand) for one in payloads for demand in demands]) if rows else None
+        return Send(unit, call, [(one, demand) for one in payloads for demand in demands]) if rows else None
 
     def _through_references(self) -> Iterator[Send]:
         """As in `retry(client.chat.completions.create, **options)`."""
         for _, row in self._sdks.calls:
             for ending in (name for name in row.methods if "." in name and split_name(name)[1][:1].islower()):
                 *_, owner, last = ending.split(".")
-                scopes = [
-                    scope for scope in self._graph.files.using(owner) if scope in scope.file.using(last)
-                ]
+                units = [unit for unit in self._graph.files.using(owner) if unit in unit.file.using(last)]
 
-                def holds(scope: Scope, term: Term, last: str = last, ending: str = ending) -> bool:
+                def holds(unit: Unit, term: Term, last: str = last, ending: str = ending) -> bool:
                     return (
                         isinstance(term, Attr)
                         and term.name == last
-                        and f".{scope.spelt(term)}".endswith(f".{ending}")
+                        and f".{unit.spelt(term)}".endswith(f".{ending}")
                     )
 
-                callers: list[Caller] = self._graph.calls_of(scopes, holds)[0]
+                callers: list[Caller] = self._graph.calls_of(units, holds)[0]
                 handing = tuple(
-                    (scope, call)
-                    for scope in scopes
-                    for call in scope.calls
-                    if any(holds(scope, one.value) for one in call.arguments)
+                    (unit, call)
+                    for unit in units
+                    for call in unit.calls
+                    if any(holds(unit, one.value) for one in call.arguments)
                 )
                 for caller in callers:
                     if arguments := list(_arguments(row, caller.arguments, row.positional, row.body)):
                         near = tuple(
                             one
                             for one in handing
-                            if one[0].file is caller.scope.file and one[1] is not caller.call
+                            if one[0].file is caller.unit.file and one[1] is not caller.call
                         )
-                        yield Send(caller.scope, caller.call, arguments, named_at=near)
+                        yield Send(caller.unit, caller.call, arguments, named_at=near)
 
 
-def _is_a_chain(scope: Scope, call: Call) -> bool:
+def _is_a_chain(unit: Unit, call: Call) -> bool:
     receiver = getattr(call.callee, "base", None)
     terms = (
-        [one.value for one in scope.home_of(receiver).writes.get(receiver, ())]
+        [one.value for one in unit.home_of(receiver).writes.get(receiver, ())]
         if isinstance(receiver, str)
         else [receiver]
     )

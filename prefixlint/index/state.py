@@ -5,13 +5,13 @@ from functools import partial
 
 from msgspec import Struct
 
-from prefixlint.index.context import Context
 from prefixlint.index.facts import Attr, Group, Table, Term, Text, Write
 from prefixlint.index.flow import Cursor, Demand
-from prefixlint.index.objects import Instance
+from prefixlint.index.frequency import Frequency
+from prefixlint.index.inference import Instance
 from prefixlint.index.provenance import Carried
 from prefixlint.index.routes import Routes
-from prefixlint.index.scopes import CONSTRUCTORS, Scope
+from prefixlint.index.units import CONSTRUCTORS, Unit
 from prefixlint.model.site import Site
 
 
@@ -35,8 +35,8 @@ def _is_arithmetic(term: Term) -> bool:
 
 def state_of(
     routes: Routes,
-    context: Context,
-    walk_in: Callable[[Scope], tuple[Carried, Cursor]],
+    frequency: Frequency,
+    walk_in: Callable[[Unit], tuple[Carried, Cursor]],
     instance: Instance,
     field: str,
 ) -> State | None:
@@ -45,19 +45,19 @@ def state_of(
     `walk_in` starts a walk that finds what a written value is made of.
     """
     first = None
-    for scope, write in routes.graph.writers(instance.cls, field):
-        if write.kind == "drop" or context.constructs(scope, write):
+    for unit, write in routes.graph.writers(instance.cls, field):
+        if write.kind == "drop" or frequency.constructs(unit, write):
             continue
-        walk, at = walk_in(scope)
+        walk, at = walk_in(unit)
         walk.changed(at, write, (), Demand("any"))
         found = walk.result()
-        site, key = scope.site(write.start, write.end), next(iter(write.inner), "")
+        site, key = unit.site(write.start, write.end), next(iter(write.inner), "")
         is_counted = found.is_counted and write.kind != "put" and _is_arithmetic(write.value)
         if is_counted:
-            steps = _steps(routes, scope, write, partial(_is_beside_a_send, context))
-        elif found.is_replied and _runs_between(routes, context, scope, write, field):
-            is_a_tool = (context.is_tool(scope) or scope in routes.tools or found.is_requested) and not key
-            steps = (site,) if is_a_tool else _steps(routes, scope, write, _turns(routes, context, field))
+            steps = _steps(routes, unit, write, partial(_is_beside_a_send, frequency))
+        elif found.is_replied and _runs_between(routes, frequency, unit, write, field):
+            is_a_tool = (frequency.is_tool(unit) or unit in routes.tools or found.is_requested) and not key
+            steps = (site,) if is_a_tool else _steps(routes, unit, write, _turns(routes, frequency, field))
         else:
             continue
         state = State(site, is_counted and not found.is_replied, key, steps)
@@ -67,14 +67,14 @@ def state_of(
     return first
 
 
-def _runs_between(routes: Routes, context: Context, scope: Scope, write: Write, field: str) -> bool:
-    return context.is_in_a_sending_loop(scope, write.start) or context.runs_between(
-        scope, routes.sends_of(iter(routes.field_nodes.get(field, ())))
+def _runs_between(routes: Routes, frequency: Frequency, unit: Unit, write: Write, field: str) -> bool:
+    return frequency.is_in_a_sending_loop(unit, write.start) or frequency.runs_between(
+        unit, routes.sends_of(iter(routes.field_nodes.get(field, ())))
     )
 
 
-def _is_beside_a_send(context: Context, scope: Scope, offset: int) -> bool:
-    return scope in context.sending or context.is_in_a_sending_loop(scope, offset)
+def _is_beside_a_send(frequency: Frequency, unit: Unit, offset: int) -> bool:
+    return unit in frequency.sending or frequency.is_in_a_sending_loop(unit, offset)
 
 
 def _reads(term: Term, field: str) -> bool:
@@ -83,7 +83,7 @@ def _reads(term: Term, field: str) -> bool:
     return isinstance(term, Text) and any(_reads(slot, field) for slot in term.slots)
 
 
-def _turns(routes: Routes, context: Context, field: str) -> Callable[[Scope, int], bool]:
+def _turns(routes: Routes, frequency: Frequency, field: str) -> Callable[[Unit, int], bool]:
     """A test of whether a place runs once for each request that holds a field.
 
     Its function must both read the field and send that request, and not leave them to a loop further down.
@@ -92,34 +92,32 @@ def _turns(routes: Routes, context: Context, field: str) -> Callable[[Scope, int
     users = {user for node in nodes for user in routes.users.get(node, ())}
     # A field that is handed to a shared client is read by that caller, and not by the client's others.
     handing = {
-        (mark.node, scope)
-        for scope in routes.symbols.files.using(field)
-        for mark in routes.marks.get(scope, ())
-        if mark.node in users and any(_reads(term, field) for term in scope.terms())
+        (mark.node, unit)
+        for unit in routes.symbols.files.using(field)
+        for mark in routes.marks.get(unit, ())
+        if mark.node in users and any(_reads(term, field) for term in unit.terms())
     }
     unmarked = users - {user for user, _ in handing}
-    readers = context.leading_to((*(scope for _, scope in handing), *(user.scope for user in unmarked)))
-    senders = context.leading_to(send.scope for send in routes.sends_of(iter(nodes)))
-    loops = context.leading_to(filter(context.has_a_sending_loop, readers))
+    readers = frequency.leading_to((*(unit for _, unit in handing), *(user.unit for user in unmarked)))
+    senders = frequency.leading_to(send.unit for send in routes.sends_of(iter(nodes)))
+    loops = frequency.leading_to(filter(frequency.has_a_sending_loop, readers))
     turns = readers & senders
-    return lambda scope, at: (
-        scope in turns and (scope not in loops or context.is_in_a_sending_loop(scope, at))
-    )
+    return lambda unit, at: unit in turns and (unit not in loops or frequency.is_in_a_sending_loop(unit, at))
 
 
 def _steps(
-    routes: Routes, scope: Scope, write: Write, is_a_turn: Callable[[Scope, int], bool]
+    routes: Routes, unit: Unit, write: Write, is_a_turn: Callable[[Unit, int], bool]
 ) -> tuple[Site, ...]:
     """The write, and the calls by which a turn comes to it: one of its own, then the object's helpers."""
-    order: list[tuple[Scope, int, tuple[Site, ...]]]
-    order, seen = [(scope, write.start, (scope.site(write.start, write.end),))], set[object]()
+    order: list[tuple[Unit, int, tuple[Site, ...]]]
+    order, seen = [(unit, write.start, (unit.site(write.start, write.end),))], set[object]()
     for one, offset, steps in order:
         if one.name in CONSTRUCTORS:
             continue
         if is_a_turn(one, offset):
             return steps
         for caller in routes.graph.callers(one) if one.kind == "function" else ():
-            above, call = caller.scope, caller.call
+            above, call = caller.unit, caller.call
             receiver = above.spelt(call.callee).rpartition(".")[0]
             # A function that makes an object and then calls it is setting it up.
             is_set_up = any(

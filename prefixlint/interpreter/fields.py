@@ -11,7 +11,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from prefixlint.catalog.conventions import load_conventions
-from prefixlint.index.scopes import CONSTRUCTORS
+from prefixlint.index.units import CONSTRUCTORS
 from prefixlint.interpreter import (
     callers,
     calls,

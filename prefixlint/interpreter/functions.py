@@ -7,7 +7,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from prefixlint.index.scopes import CONSTRUCTORS
+from prefixlint.index.units import CONSTRUCTORS
 from prefixlint.interpreter import (
     callers,
     declared,

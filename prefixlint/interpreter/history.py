@@ -93,7 +93,7 @@ def _is_on_a_route(m: Machine, definition: Definition, place: sites.Place) -> bo
         and names_a_history(dotted(place.node.value))
     ):
         return True
-    return any(one.role == "reshaping" for one in index.origins(definition.site))
+    return any(one.kind == "reshaping" for one in index.entry_points(definition.site))
 
 
 def window_of_slice(m: Machine, expr: ir.Subscript, frame: Frame, items: Items = ()) -> Hole | None:

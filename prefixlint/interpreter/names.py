@@ -119,7 +119,7 @@ def import_value(m: Machine, frame: Frame, node: ir.Import) -> Value:
     return m.later(lambda: _value_of(m, imports.imported(m.project, node, module), node.site))
 
 
-def _value_of(m: Machine, target: imports.Target, site: Site) -> Value:
+def _value_of(m: Machine, target: imports.Referent, site: Site) -> Value:
     if isinstance(target, str):
         return library(target, site)
     if isinstance(target, Module):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from prefixlint.index.origins import Origin
+from prefixlint.index.entry_points import EntryPoint
 from prefixlint.interpreter import functions, history, provenance, relevance
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.watching import Watch
@@ -47,12 +47,12 @@ class AnchorFinder(Watch):
             for node in walk(statement)
         )
         self.seeds |= self.carriers
-        origins = m.world.index.origins(definition.site)
-        sends = (one.site for one in origins if one.role == "send")
+        entry_points = m.world.index.entry_points(definition.site)
+        sends = (one.site for one in entry_points if one.kind == "send")
         self._send_ends = {(site.end_line, site.end_column) for site in sends}
         self._names_a_url = bool(self._sdks.named_in(module.text))
-        self.origins: dict[ir.Node, Origin] = {}
-        self._unmet = [one for one in origins if one.role != "reshaping"]
+        self.entry_points: dict[ir.Node, EntryPoint] = {}
+        self._unmet = [one for one in entry_points if one.kind != "reshaping"]
         self.adds_tools = any(one.adds_tools for one in self._unmet)
         self.mark(body)
 
@@ -152,19 +152,19 @@ class AnchorFinder(Watch):
 
     def wants(self, node: ir.Node) -> bool:
         is_wanted = self._has_a_role(node)
-        for origin in [one for one in self._unmet if one.site.holds(node.site) and isinstance(node, ir.Expr)]:
-            if isinstance(node, ir.Call) or not origin.arguments:
-                self._unmet.remove(origin)
-                self._take(origin, node)
+        for point in [one for one in self._unmet if one.site.holds(node.site) and isinstance(node, ir.Expr)]:
+            if isinstance(node, ir.Call) or not point.arguments:
+                self._unmet.remove(point)
+                self._take(point, node)
         return is_wanted or node in self.roles
 
-    def _take(self, origin: Origin, node: ir.Node) -> None:
-        """Give a role to the outermost node at one of the index's origins."""
-        if not origin.arguments:
-            if origin.role in ("system", "tools"):
-                self.roles.setdefault(node, f"part of the {origin.role}")
+    def _take(self, point: EntryPoint, node: ir.Node) -> None:
+        """Give a role to the outermost node at one of the index's entry points."""
+        if not point.arguments:
+            if point.kind in ("system", "tools"):
+                self.roles.setdefault(node, f"part of the {point.kind}")
         elif isinstance(node, ir.Call):
-            self.origins[node] = origin
+            self.entry_points[node] = point
             if self.roles.get(node) != "call":
                 self.roles[node] = "hand-off"
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 from msgspec.structs import replace
 
 from prefixlint.catalog.layouts import Layout
-from prefixlint.index.origins import Origin
+from prefixlint.index.entry_points import EntryPoint
 from prefixlint.interpreter import history, limits, sequences, sets, text
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import (
@@ -33,7 +33,7 @@ from prefixlint.source.syntax import dotted
 
 
 def requests_of(
-    m: Machine, origin: Origin, call: ir.Call, callee: Value, arguments: Arguments
+    m: Machine, point: EntryPoint, call: ir.Call, callee: Value, arguments: Arguments
 ) -> list[Request]:
     w = PieceWriter(m, arguments.site, arguments.frame)
     written = [*zip(call.arguments, arguments.positional, strict=False)]
@@ -42,7 +42,7 @@ def requests_of(
     ]
     given = [
         (sort, sets.as_sent(m, value, site, w.frame) if sort == "tools" else value)
-        for sort, site in origin.arguments
+        for sort, site in point.arguments
         for expr, value in written
         if site.holds(expr.site)
     ]

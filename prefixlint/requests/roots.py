@@ -76,7 +76,7 @@ def rebuild(world: World, root: Root) -> list[Request]:
             rest = Piece("unknown", "system", 1, 1, m.out_of_budget(root.site).reason, root.site)
             watch.requests.append(Request(root.site, Anchor.CALL, (rest,), may_be_marked=True))
     return [
-        linked(world, one, root.site, {node.site for node in watch.origins})
+        linked(world, one, root.site, {node.site for node in watch.entry_points})
         for one in watch.requests + rewriting.requests_in(world, root)
     ]
 
@@ -104,7 +104,7 @@ class _AnchorWatch(AnchorFinder):
             self.requests += own_clients.requests_of(m, arguments)
             return
         if self.roles[node] == "hand-off":
-            self.requests += hand_offs.requests_of(m, self.origins[node], node, callee, arguments)
+            self.requests += hand_offs.requests_of(m, self.entry_points[node], node, callee, arguments)
             return
         if self.roles[node] != "call":
             self._pending.append((self.roles[node], node, result))
@@ -124,8 +124,8 @@ class _AnchorWatch(AnchorFinder):
             self.requests = (
                 framework_runs.without_earlier_links(self.requests, node.site) if found else self.requests
             )
-        if found is None and node in self.origins:
-            found = hand_offs.requests_of(m, self.origins[node], node, callee, given)
+        if found is None and node in self.entry_points:
+            found = hand_offs.requests_of(m, self.entry_points[node], node, callee, given)
         self.requests += found or ()
 
     def finished(self, m: Machine, frame: Frame, result: Value) -> None:

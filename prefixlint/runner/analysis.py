@@ -101,9 +101,9 @@ class _Analysis:
 
         return index_of(self.project, self.config.extend_rules)
 
-    def _origins(self) -> list[tuple[str, int, int]]:
+    def _entry_points(self) -> list[tuple[str, int, int]]:
         """The path, offset and line of each definition in which the index sees a part of a request made."""
-        found = filter(None, map(self.project.definition_at, self._index().all_origins()))
+        found = filter(None, map(self.project.definition_at, self._index().all_entry_points()))
         return [
             (one.module.path, one.span.start, one.site.line)
             for one in dict.fromkeys(found)
@@ -120,10 +120,10 @@ class _Analysis:
     def rebuild(self, scans: dict[str, _Scan], progress: Progress) -> list[Result[list[Request]]]:
         listing = self.tasks.run("listing", {"": self._prompt_files}, list[str])[""]
         assert listing
-        origins = self.tasks.run("origins", {"": self._origins}, list[tuple[str, int, int]])[""]
-        assert origins
+        points = self.tasks.run("entry points", {"": self._entry_points}, list[tuple[str, int, int]])[""]
+        assert points
         first = self._rebuild_all(
-            {(path, offset): line for path, offset, line in origins.value()}, len(scans), progress
+            {(path, offset): line for path, offset, line in points.value()}, len(scans), progress
         )
         # What is only named or shaped like a prompt is read if none of those requests holds its text.
         inputs = None if any(one.packed is None for one in first) else digest(*(one.packed for one in first))
@@ -131,7 +131,7 @@ class _Analysis:
             "read whole", {"": partial(self._read_whole, first)}, list[tuple[str, int]], inputs=inputs
         )[""]
         assert read
-        known = {*read.value(), *((path, offset) for path, offset, _ in origins.value())}
+        known = {*read.value(), *((path, offset) for path, offset, _ in points.value())}
         rest: dict[tuple[str, int | None], int] = {
             (path, offset): line
             for path, scan in scans.items()
@@ -208,7 +208,7 @@ class _Analysis:
 
     def _prepare(self) -> None:
         import_module("prefixlint.requests.roots")
-        self._world().index.all_origins()
+        self._world().index.all_entry_points()
 
     def _scan_nothing(self) -> None:
         """Any scan makes the imports and the project-wide searches that every worker needs."""

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from prefixlint.catalog.sdks import Sdks
 from prefixlint.index.facts import Attr, Call, Group, Import, Item, Nested, Table, Term, Text, Word, Write
-from prefixlint.index.scopes import Scope
 from prefixlint.index.symbols import Symbol, Symbols, Variable
+from prefixlint.index.units import Unit
 from prefixlint.source.module import Module
 
 TEXT = "builtins.str"
@@ -27,12 +27,12 @@ _OWN_MEMBERS = frozenset({"get", "pop", "values", "items", "copy", "model_copy",
 
 
 class Instance(NamedTuple):
-    cls: Scope
+    cls: Unit
     is_exact: bool
     """It is not of a subclass."""
 
 
-Object = Scope | Instance | Module | str
+Object = Unit | Instance | Module | str
 """A `str` is a dotted name from outside. It ends in `()` for an object of a class that no rule describes."""
 
 Objects = tuple[Object, ...]
@@ -76,30 +76,30 @@ class Inference:
     def is_described(self, name: str) -> bool:
         return self._sdks.knows(name)
 
-    def of(self, scope: Scope, term: Term) -> Objects:
+    def of(self, unit: Unit, term: Term) -> Objects:
         match term:
             case str():
-                return self.of_symbol(self.symbols.lookup(scope, term))
+                return self.of_symbol(self.symbols.lookup(unit, term))
             case int():
-                return self._memo(scope.calls[term], lambda: self._result(scope, scope.calls[term]))
+                return self._memo(unit.calls[term], lambda: self._result(unit, unit.calls[term]))
             case Attr(is_key=False):
-                return self._memo(term, lambda: self._attribute(scope, term))
+                return self._memo(term, lambda: self._attribute(unit, term))
             case Attr() | Item():
                 return tuple(
-                    one for one in self.of(scope, term.base) if not isinstance(one, str) or one != TEXT
+                    one for one in self.of(unit, term.base) if not isinstance(one, str) or one != TEXT
                 )
             case Word() | Text():
                 return (TEXT,)
             case Nested():
-                return (scope.file.scope(term.unit),)
+                return (unit.file.unit(term.number),)
             case Group():
-                return self._of_all(scope, term.parts)
+                return self._of_all(unit, term.parts)
             case Table():
-                return self._of_all(scope, (entry.value for entry in term.entries))
+                return self._of_all(unit, (entry.value for entry in term.entries))
         return ()
 
-    def _of_all(self, scope: Scope, terms: Iterable[Term]) -> Objects:
-        return tuple(dict.fromkeys(one for term in terms for one in self.of(scope, term)))
+    def _of_all(self, unit: Unit, terms: Iterable[Term]) -> Objects:
+        return tuple(dict.fromkeys(one for term in terms for one in self.of(unit, term)))
 
     def of_symbol(self, symbol: Symbol) -> Objects:
         if isinstance(symbol, Variable):
@@ -107,33 +107,31 @@ class Inference:
         return () if symbol is None else (symbol,)
 
     def _variable(self, variable: Variable) -> Iterator[Object]:
-        scope, name = variable
-        if name == scope.receiver and scope.owner:
-            yield scope.owner if "classmethod" in scope.decorators else Instance(scope.owner, False)
+        unit, name = variable
+        if name == unit.receiver and unit.owner:
+            yield unit.owner if "classmethod" in unit.decorators else Instance(unit.owner, False)
             return
-        if (parameter := scope.parameters.get(name)) and scope.parent:
-            yield from self._declared(scope.parent, parameter.types) or self.of(
-                scope.parent, parameter.default
-            )
+        if (parameter := unit.parameters.get(name)) and unit.parent:
+            yield from self._declared(unit.parent, parameter.types) or self.of(unit.parent, parameter.default)
         for writer, write in self.symbols.writes_of(variable):
             if write.field is None:
                 yield from self._written(writer, write)
 
-    def _written(self, scope: Scope, write: Write) -> Objects:
-        return self._declared(scope, write.types) or self.of(scope, write.value)
+    def _written(self, unit: Unit, write: Write) -> Objects:
+        return self._declared(unit, write.types) or self.of(unit, write.value)
 
-    def _declared(self, scope: Scope, types: Iterable[str]) -> Objects:
+    def _declared(self, unit: Unit, types: Iterable[str]) -> Objects:
         found: list[Object] = []
         for name in types:
-            meant = self.symbols.dotted(scope, name.removeprefix("type:"))
-            if isinstance(meant, Scope) and meant.kind == "class":
+            meant = self.symbols.dotted(unit, name.removeprefix("type:"))
+            if isinstance(meant, Unit) and meant.kind == "class":
                 found.append(meant if name.startswith("type:") else Instance(meant, False))
             elif isinstance(meant, str) and (self._sdks.knows(meant) or (meant == TEXT and types == [name])):
                 found.append(meant)
         return tuple(found)
 
-    def _attribute(self, scope: Scope, term: Attr) -> Iterator[Object]:
-        for base in self.of(scope, term.base):
+    def _attribute(self, unit: Unit, term: Attr) -> Iterator[Object]:
+        for base in self.of(unit, term.base):
             if isinstance(base, Module):
                 yield from self.of_symbol(self.symbols.member(base, term.name))
             elif isinstance(base, str):
@@ -152,65 +150,65 @@ class Inference:
         is_method = False
         for definer in symbols.definers(cls, name, exact=instance.is_exact):
             for one in self.of_symbol(Variable(definer, name)):
-                is_function = isinstance(one, Scope) and one.owner is not None
-                is_method |= is_function and not (isinstance(one, Scope) and one.is_property)
-                yield from self._returned(one) if isinstance(one, Scope) and one.is_property else (one,)
+                is_function = isinstance(one, Unit) and one.owner is not None
+                is_method |= is_function and not (isinstance(one, Unit) and one.is_property)
+                yield from self._returned(one) if isinstance(one, Unit) and one.is_property else (one,)
         if is_method:
             return
-        for scope, write in symbols.writes_of_field(name):
-            own = self.own_class(scope, write)
+        for unit, write in symbols.writes_of_field(name):
+            own = self.own_class(unit, write)
             if own is not None and symbols.are_related(cls, own):
-                yield from self._written(scope, write)
+                yield from self._written(unit, write)
 
-    def own_class(self, scope: Scope, write: Write) -> Scope | None:
+    def own_class(self, unit: Unit, write: Write) -> Unit | None:
         """For a method's write to a field of its own object, the method's class."""
         if write.field is None or not isinstance(name := write.field.base, str):
             return None
-        home = scope.home_of(name)
+        home = unit.home_of(name)
         return home.owner if home.receiver == name else None
 
-    def _result(self, scope: Scope, call: Call) -> Iterator[Object]:
+    def _result(self, unit: Unit, call: Call) -> Iterator[Object]:
         callee = call.callee
         if callee == "super":
-            method = scope if scope.owner else scope.parent
+            method = unit if unit.owner else unit.parent
             bases = self.symbols.bases(method.owner) if method and method.owner else ()
-            yield from (Instance(base, True) if isinstance(base, Scope) else base for base in bases)
+            yield from (Instance(base, True) if isinstance(base, Unit) else base for base in bases)
             return
-        targets = self.of(scope, callee)
+        targets = self.of(unit, callee)
         if (
             isinstance(callee, Attr)
             and callee.name in _OWN_MEMBERS
-            and not any(isinstance(one, Scope) for one in targets)
+            and not any(isinstance(one, Unit) for one in targets)
         ):
-            yield from self.of(scope, Item(callee.base, None, "member", 0, 0))
+            yield from self.of(unit, Item(callee.base, None, "member", 0, 0))
             return
         for one in targets:
-            if isinstance(one, Scope):
+            if isinstance(one, Unit):
                 yield from (Instance(one, callee != "cls"),) if one.kind == "class" else self._returned(one)
             elif isinstance(one, str):
-                yield from self._from_library(scope, call, one)
+                yield from self._from_library(unit, call, one)
 
-    def _from_library(self, scope: Scope, call: Call, name: str) -> Objects:
+    def _from_library(self, unit: Unit, call: Call, name: str) -> Objects:
         if name.startswith(TEXT):
             return (TEXT,)
         if name == "importlib.import_module" and call.arguments and isinstance(call.arguments[0].value, Word):
-            module = self.symbols.files.imported(Import(call.arguments[0].value.text, None, 0), scope)
+            module = self.symbols.files.imported(Import(call.arguments[0].value.text, None, 0), unit)
             return (module or call.arguments[0].value.text,)
         if name.startswith(_HAND_BACK):
             given = [one.value for one in call.arguments if one.name in ("", "default_factory", "default")]
-            found = self._of_all(scope, given[-1:] if name == "typing.cast" else given[:1])
+            found = self._of_all(unit, given[-1:] if name == "typing.cast" else given[:1])
             is_factory = name == "dataclasses.field"
             return tuple(
-                Instance(one, True) if is_factory and isinstance(one, Scope) and one.kind == "class" else one
+                Instance(one, True) if is_factory and isinstance(one, Unit) and one.kind == "class" else one
                 for one in found
             )
         if self._sdks.knows(name):
             return (name,)
         return (f"{name}()",) if name.rpartition(".")[2][:1].isupper() and "()" not in name else ()
 
-    def _returned(self, function: Scope) -> Objects:
+    def _returned(self, function: Unit) -> Objects:
         def compute() -> Objects:
-            declared = self._declared(function.parent or function, function.unit.types)
-            return declared or self._of_all(function, (one.value for one in function.unit.results))
+            declared = self._declared(function.parent or function, function.facts.types)
+            return declared or self._of_all(function, (one.value for one in function.facts.results))
 
         return self._memo(("returns", function), compute)

@@ -11,16 +11,16 @@ from itertools import starmap
 from prefixlint.catalog.conventions import load_conventions
 from prefixlint.index.call_graph import CallGraph
 from prefixlint.index.facts import Attr, Call, Entry, Group, Loop, Write
-from prefixlint.index.scopes import CONSTRUCTORS, Scope
 from prefixlint.index.sends import Send
+from prefixlint.index.units import CONSTRUCTORS, Unit
 from prefixlint.model.evidence import Reuse
-from prefixlint.model.lifetime import Scope as Kept
+from prefixlint.model.lifetime import Scope
 
-Place = tuple[Scope, int]
-"""The scope and offset of a call."""
+CallPlace = tuple[Unit, int]
+"""The unit and offset of a call."""
 
 
-class Context:
+class Frequency:
     def __init__(self, graph: CallGraph, sends: Sequence[Send]) -> None:
         self._graph, self._sends, self._words = graph, sends, load_conventions()
         self._calls_of = cache(self._places_that_call)
@@ -28,55 +28,55 @@ class Context:
         self.runs_each_turn = cache(self._runs_each_turn)
 
     @cached_property
-    def sending(self) -> set[Scope]:
-        """The scopes in whose course a request is sent."""
-        found = {send.scope for send in self._sends if not send.is_declaration}
+    def sending(self) -> set[Unit]:
+        """The units in whose course a request is sent."""
+        found = {send.unit for send in self._sends if not send.is_declaration}
         return {above for above in self._above(*found) if above.name not in CONSTRUCTORS}
 
     @cached_property
-    def sending_by_path(self) -> dict[str, list[Scope]]:
+    def sending_by_path(self) -> dict[str, list[Unit]]:
         found = defaultdict(list)
-        for scope in self.sending:
-            found[scope.file.module.path].append(scope)
+        for unit in self.sending:
+            found[unit.file.module.path].append(unit)
         return found
 
-    def _above(self, *scopes: Scope) -> Iterator[Scope]:
-        """The scopes, and all that call them at any remove."""
-        order, seen = list(scopes), set(scopes)
-        for scope in order:
-            yield scope
+    def _above(self, *units: Unit) -> Iterator[Unit]:
+        """The units, and all that call them at any remove."""
+        order, seen = list(units), set(units)
+        for unit in order:
+            yield unit
             fresh = [
-                one for one in dict.fromkeys(place[0] for place in self._calls_of(scope)) if one not in seen
+                one for one in dict.fromkeys(place[0] for place in self._calls_of(unit)) if one not in seen
             ]
             seen.update(fresh)
             order += fresh
 
-    def leading_to(self, scopes: Iterable[Scope]) -> set[Scope]:
-        return set(self._above(*scopes))
+    def leading_to(self, units: Iterable[Unit]) -> set[Unit]:
+        return set(self._above(*units))
 
-    def _places_that_call(self, scope: Scope) -> list[Place]:
-        if scope.kind != "function":
+    def _places_that_call(self, unit: Unit) -> list[CallPlace]:
+        if unit.kind != "function":
             return []
-        if scope.is_property:
-            return [(user, user.unit.start) for user in self._graph.files.using(scope.name)]
-        is_made = scope.name in CONSTRUCTORS[1:] and scope.owner
-        callers = self._graph.callers(scope.owner if is_made and scope.owner else scope)
+        if unit.is_property:
+            return [(user, user.facts.start) for user in self._graph.files.using(unit.name)]
+        is_made = unit.name in CONSTRUCTORS[1:] and unit.owner
+        callers = self._graph.callers(unit.owner if is_made and unit.owner else unit)
         return [
-            (one.scope, one.call.start)
+            (one.unit, one.call.start)
             for one in callers
-            if not one.is_candidate or self._graph.likely_targets(one.scope, one.call)
+            if not one.is_candidate or self._graph.likely_targets(one.unit, one.call)
         ]
 
-    def is_handler(self, scope: Scope) -> bool:
+    def is_handler(self, unit: Unit) -> bool:
         """Whether a decorator hands it to a server, a bot or a queue."""
-        return not self._words.handlers.isdisjoint(scope.decorators)
+        return not self._words.handlers.isdisjoint(unit.decorators)
 
-    def is_tool(self, scope: Scope) -> bool:
-        return not self._words.tools.isdisjoint(scope.decorators)
+    def is_tool(self, unit: Unit) -> bool:
+        return not self._words.tools.isdisjoint(unit.decorators)
 
-    def runs_in_a_turn(self, scope: Scope) -> bool:
+    def runs_in_a_turn(self, unit: Unit) -> bool:
         """Whether it can run between two requests, and not only while an object is being made."""
-        order, seen = [scope], {scope}
+        order, seen = [unit], {unit}
         for one in order:
             if one in self.sending or self.is_tool(one):
                 return True
@@ -86,23 +86,23 @@ class Context:
                 order += fresh
         return False
 
-    def constructs(self, scope: Scope, write: Write) -> bool:
+    def constructs(self, unit: Unit, write: Write) -> bool:
         """Whether a write belongs to the making of its object: in a constructor, or just after one."""
-        if scope.name in CONSTRUCTORS or scope.kind != "function":
+        if unit.name in CONSTRUCTORS or unit.kind != "function":
             return True
-        given = [one.value for one in scope.writes.get(write.name, ()) if not one.keys]
-        calls = [scope.calls[one] for one in given if isinstance(one, int)]
+        given = [one.value for one in unit.writes.get(write.name, ()) if not one.keys]
+        calls = [unit.calls[one] for one in given if isinstance(one, int)]
         return (
-            write.name not in scope.parameters
+            write.name not in unit.parameters
             and len(calls) == len(given) == 1
-            and any(one.scope.kind == "class" for one in self._graph.targets(scope, calls[0]))
-            and not scope.is_in_loop(write.start)
+            and any(one.unit.kind == "class" for one in self._graph.targets(unit, calls[0]))
+            and not unit.is_in_loop(write.start)
         )
 
-    def runs_between(self, scope: Scope, sends: Sequence[Send]) -> bool:
+    def runs_between(self, unit: Unit, sends: Sequence[Send]) -> bool:
         """Whether a model or a framework calls it, or it runs along with these sends, and not just ahead."""
-        senders = set(self._above(*(send.scope for send in sends))) if sends else self.sending - {scope}
-        order, seen = [scope], {scope}
+        senders = set(self._above(*(send.unit for send in sends))) if sends else self.sending - {unit}
+        order, seen = [unit], {unit}
         for one in order:
             if one in senders or self.is_tool(one) or (not one.is_property and self._graph.escapes(one)):
                 return True
@@ -115,16 +115,16 @@ class Context:
                     return True
         return False
 
-    def turn_calls(self, scope: Scope) -> Iterator[tuple[Place, ...]]:
-        """The chains of calls by which a turn gets to a scope. An empty one if a turn starts there."""
-        if scope in self.sending and self.has_a_sending_loop(scope):
-            if self._takes_steps_of_a_turn(scope):
+    def turn_calls(self, unit: Unit) -> Iterator[tuple[CallPlace, ...]]:
+        """The chains of calls by which a turn gets to a unit. An empty one if a turn starts there."""
+        if unit in self.sending and self.has_a_sending_loop(unit):
+            if self._takes_steps_of_a_turn(unit):
                 yield ()
             return  # What it stores ahead of the loop lasts for all passes.
-        if scope in self.sending and not self._calls_of(scope):
+        if unit in self.sending and not self._calls_of(unit):
             yield ()
-        ways: list[tuple[Scope, tuple[Place, ...]]] = [(scope, ())]
-        seen = {scope}
+        ways: list[tuple[Unit, tuple[CallPlace, ...]]] = [(unit, ())]
+        seen = {unit}
         for one, way in ways:
             for place in () if one.name in CONSTRUCTORS else self._calls_of(one):
                 above, offset = place
@@ -136,56 +136,54 @@ class Context:
                     seen.add(above)
                     ways.append((above, (*way, place)))
 
-    def _kept_at(self, scope: Scope, offset: int) -> Kept:
-        """For how long what a scope that sends makes at an offset is used."""
-        return Kept.SHARED if self.is_in_a_sending_loop(scope, offset) else self.kept_by_loops(scope)
+    def _kept_at(self, unit: Unit, offset: int) -> Scope:
+        """For how long what a unit that sends makes at an offset is used."""
+        return Scope.SHARED if self.is_in_a_sending_loop(unit, offset) else self.kept_by_loops(unit)
 
-    def kept_by_loops(self, scope: Scope) -> Kept:
-        """For how long the loops of a scope go on sending what it has made ahead of them."""
-        offsets = [call.start for call in scope.calls if self.sends(call)]
-        loops = [one for one in scope.unit.loops if not one.ends_on_success]
+    def kept_by_loops(self, unit: Unit) -> Scope:
+        """For how long the loops of a unit go on sending what it has made ahead of them."""
+        offsets = [call.start for call in unit.calls if self.sends(call)]
+        loops = [one for one in unit.facts.loops if not one.ends_on_success]
         loops = [one for one in loops if any(one.start <= offset < one.end for offset in offsets)]
         # Where such loops nest, the inner one takes the steps and the outer one the turns.
         is_nested = any(outer.start < one.start < outer.end for outer in loops for one in loops)
-        if any(self._waits_for_a_user(scope, one) for one in loops):
-            return Kept.CONVERSATION
-        if is_nested and not self.runs_each_turn(scope):
-            return Kept.CONVERSATION
-        return Kept.RUN if loops else Kept.SHARED
+        if any(self._waits_for_a_user(unit, one) for one in loops):
+            return Scope.CONVERSATION
+        if is_nested and not self.runs_each_turn(unit):
+            return Scope.CONVERSATION
+        return Scope.RUN if loops else Scope.SHARED
 
-    def starts_a_conversation(self, scope: Scope) -> bool:
-        """Whether the first loop that sends, on some way down from a scope, takes a user's turns."""
-        order = [scope]
+    def starts_a_conversation(self, unit: Unit) -> bool:
+        """Whether the first loop that sends, on some way down from a unit, takes a user's turns."""
+        order = [unit]
         for one in order:
-            if (kept := self.kept_by_loops(one)) is Kept.CONVERSATION and one is not scope:
+            if (kept := self.kept_by_loops(one)) is Scope.CONVERSATION and one is not unit:
                 return True
             calls = () if kept else filter(self.sends, one.calls)
             below = (
                 each for call in calls for each in self._graph.targets(one, call) if not each.is_candidate
             )
-            order += [each.scope for each in below if each.scope in self.sending and each.scope not in order]
+            order += [each.unit for each in below if each.unit in self.sending and each.unit not in order]
         return False
 
-    def _waits_for_a_user(self, scope: Scope, loop: Loop) -> bool:
+    def _waits_for_a_user(self, unit: Unit, loop: Loop) -> bool:
         """Whether a loop reads what a user says, itself or through a helper."""
         calls = [
-            (scope, call)
-            for call in scope.calls
+            (unit, call)
+            for call in unit.calls
             if loop.start <= call.start < loop.end and not self.sends(call)
         ]
-        helpers = (
-            one.scope for place in calls for one in self._graph.targets(*place) if not one.is_candidate
-        )
+        helpers = (one.unit for place in calls for one in self._graph.targets(*place) if not one.is_candidate)
         calls += [(one, call) for one in helpers for call in one.calls]
         names = (f"_{one.spelt(call.callee).rpartition('.')[2]}" for one, call in calls)
         return any(name.endswith("_input") or name[1:] in self._words.waits for name in names)
 
-    def _has_a_sending_loop(self, scope: Scope) -> bool:
-        return any(self.sends(call) and scope.is_in_loop(call.start) for call in scope.calls)
+    def _has_a_sending_loop(self, unit: Unit) -> bool:
+        return any(self.sends(call) and unit.is_in_loop(call.start) for call in unit.calls)
 
-    def is_in_a_sending_loop(self, scope: Scope, offset: int) -> bool:
-        loops = (one for one in scope.unit.loops if one.start <= offset < one.end and not one.ends_on_success)
-        calls = [call for loop in loops for call in scope.calls if loop.start <= call.start < loop.end]
+    def is_in_a_sending_loop(self, unit: Unit, offset: int) -> bool:
+        loops = (one for one in unit.facts.loops if one.start <= offset < one.end and not one.ends_on_success)
+        calls = [call for loop in loops for call in unit.calls if loop.start <= call.start < loop.end]
         return any(self.sends(call) for call in calls)
 
     def sends(self, call: Call) -> bool:
@@ -195,18 +193,15 @@ class Context:
     @cached_property
     def _sending_calls(self) -> set[Call]:
         own = (
-            one.call
-            for scope in self.sending
-            if scope.kind == "function"
-            for one in self._graph.callers(scope)
+            one.call for unit in self.sending if unit.kind == "function" for one in self._graph.callers(unit)
         )
         return {*own, *(send.call for send in self._sends if not send.is_declaration)}
 
-    def reuse(self, scope: Scope, offset: int) -> Reuse:
-        if scope.is_in_loop(offset):
+    def reuse(self, unit: Unit, offset: int) -> Reuse:
+        if unit.is_in_loop(offset):
             return Reuse.REPEATED
         ends, calls = set(), 0
-        for one in self._above(scope):
+        for one in self._above(unit):
             places = self._calls_of(one)
             is_handed_on = one.kind == "function" and not one.is_property and self._graph.escapes(one)
             if (
@@ -221,33 +216,33 @@ class Context:
                 ends.add(self._end(one))
         found = min(ends, default=Reuse.UNKNOWN)
         # What runs at the top of a script is mostly run again by hand, and two calls can share a cache.
-        return Reuse.UNKNOWN if found is Reuse.ONCE and (calls or scope.kind == "module") else found
+        return Reuse.UNKNOWN if found is Reuse.ONCE and (calls or unit.kind == "module") else found
 
-    def _end(self, scope: Scope) -> Reuse:
-        """For a scope that nothing is seen to call."""
-        if scope.kind != "function":
+    def _end(self, unit: Unit) -> Reuse:
+        """For a unit that nothing is seen to call."""
+        if unit.kind != "function":
             return Reuse.ONCE
-        return Reuse.NEVER if scope.name.startswith("_") and self._is_unnamed(scope) else Reuse.UNKNOWN
+        return Reuse.NEVER if unit.name.startswith("_") and self._is_unnamed(unit) else Reuse.UNKNOWN
 
-    def is_unused(self, scope: Scope) -> bool:
-        is_apart = bool(self.sending) and scope.kind == "function" and scope not in self.sending
-        return is_apart and self._is_unnamed(scope) and all(send.scope is not scope for send in self._sends)
+    def is_unused(self, unit: Unit) -> bool:
+        is_apart = bool(self.sending) and unit.kind == "function" and unit not in self.sending
+        return is_apart and self._is_unnamed(unit) and all(send.unit is not unit for send in self._sends)
 
-    def _is_unnamed(self, scope: Scope) -> bool:
+    def _is_unnamed(self, unit: Unit) -> bool:
         """Whether no code, base class or decorator can lead to a function."""
-        is_inherited = scope.owner is not None and bool(self._graph.symbols.bases(scope.owner))
-        # The scope that defines it lists its name too.
+        is_inherited = unit.owner is not None and bool(self._graph.symbols.bases(unit.owner))
+        # The unit that defines it lists its name too.
         is_mentioned = any(
-            user is not scope.parent or scope.name in user.values or scope.name in user.calls_by_name
-            for user in self._graph.files.using(scope.name)
+            user is not unit.parent or unit.name in user.values or unit.name in user.calls_by_name
+            for user in self._graph.files.using(unit.name)
         )
-        is_quoted = f'{scope.name}"' in scope.file.module.text or f"{scope.name}'" in scope.file.module.text
-        is_special = scope.name.endswith("__")
-        return not (is_inherited or is_mentioned or is_quoted or is_special or scope.unit.decorators)
+        is_quoted = f'{unit.name}"' in unit.file.module.text or f"{unit.name}'" in unit.file.module.text
+        is_special = unit.name.endswith("__")
+        return not (is_inherited or is_mentioned or is_quoted or is_special or unit.facts.decorators)
 
-    def made_for(self, scope: Scope) -> Kept | None:
-        """For how long the callers of a scope use what it makes. None if a way to it is not seen."""
-        order, seen, found, is_open = [scope], {scope}, list[Kept](), False
+    def made_for(self, unit: Unit) -> Scope | None:
+        """For how long the callers of a unit use what it makes. None if a way to it is not seen."""
+        order, seen, found, is_open = [unit], {unit}, list[Scope](), False
         for one in order:
             if one.name in CONSTRUCTORS and one.owner:
                 found.append(self.lifetime(one.owner))
@@ -260,86 +255,86 @@ class Context:
                 elif above not in seen:
                     seen.add(above)
                     order.append(above)
-        if Kept.SHARED in found:
-            return Kept.SHARED
+        if Scope.SHARED in found:
+            return Scope.SHARED
         return None if is_open else max(found, default=None)
 
-    def lifetime(self, cls: Scope) -> Kept:
+    def lifetime(self, cls: Unit) -> Scope:
         """For how long an object of a class lives, by where it is constructed."""
         constructor = self._graph.constructor(cls)
         places = [one for one in self._graph.callers(constructor or cls) if not _is_super(one.call.callee)]
         if places and all(
-            one.scope.kind != "function" and not one.scope.is_in_loop(one.call.start) for one in places
+            one.unit.kind != "function" and not one.unit.is_in_loop(one.call.start) for one in places
         ):
-            return Kept.PROCESS
-        is_passing = places and self._is_dropped([(one.scope, one.call.start) for one in places])
-        return Kept.RUN if is_passing else Kept.CONVERSATION
+            return Scope.PROCESS
+        is_passing = places and self._is_dropped([(one.unit, one.call.start) for one in places])
+        return Scope.RUN if is_passing else Scope.CONVERSATION
 
-    def is_one_request(self, cls: Scope, readers: Iterable[Scope]) -> bool:
+    def is_one_request(self, cls: Unit, readers: Iterable[Unit]) -> bool:
         """Whether a class is a record that is made for each request, only to carry it to these readers."""
         makers = self._graph.callers(self._graph.constructor(cls) or cls)
-        places = [(one.scope, one.call.start) for one in makers]
+        places = [(one.unit, one.call.start) for one in makers]
         if not places or any(one.owner is cls for one in self.sending) or any(starmap(_is_stored, places)):
             return False
         kept = (self._kept_at(one, at) if one in self.sending else self.made_for(one) for one, at in places)
         between = self.leading_to(readers) - self.leading_to(one for one, _ in places)
-        return all(one is Kept.SHARED for one in kept) and not any(map(self.kept_by_loops, between))
+        return all(one is Scope.SHARED for one in kept) and not any(map(self.kept_by_loops, between))
 
-    def _is_dropped(self, order: list[Place]) -> bool:
+    def _is_dropped(self, order: list[CallPlace]) -> bool:
         """Whether each of these calls makes an object for one turn, and nothing stores it."""
-        for scope, offset in order:
-            is_cached = any("cache" in name for name in scope.decorators)
-            if scope.kind != "function" or is_cached or _is_stored(scope, offset):
+        for unit, offset in order:
+            is_cached = any("cache" in name for name in unit.decorators)
+            if unit.kind != "function" or is_cached or _is_stored(unit, offset):
                 return False
-            if not self._is_a_turn(scope, offset):
-                is_kept = scope.name in CONSTRUCTORS or self.kept_by_loops(scope) is Kept.CONVERSATION
-                if is_kept or not (above := self._calls_of(scope)):
+            if not self._is_a_turn(unit, offset):
+                is_kept = unit.name in CONSTRUCTORS or self.kept_by_loops(unit) is Scope.CONVERSATION
+                if is_kept or not (above := self._calls_of(unit)):
                     return False
                 order += [place for place in above if place not in order]
         return True
 
-    def _is_a_turn(self, scope: Scope, offset: int) -> bool:
+    def _is_a_turn(self, unit: Unit, offset: int) -> bool:
         """Whether a place runs once for each thing that a user says, and sends a request for it."""
-        if scope not in self.sending:
+        if unit not in self.sending:
             return False
         # A handler that sends in a loop may be serving a whole connection.
-        is_handled = self.is_handler(scope) and not self.has_a_sending_loop(scope)
-        waiting = [one for one in scope.unit.loops if self._waits_for_a_user(scope, one)]
+        is_handled = self.is_handler(unit) and not self.has_a_sending_loop(unit)
+        waiting = [one for one in unit.facts.loops if self._waits_for_a_user(unit, one)]
         return any(one.start <= offset < one.end for one in waiting) if waiting else is_handled
 
-    def _runs_each_turn(self, scope: Scope) -> bool:
+    def _runs_each_turn(self, unit: Unit) -> bool:
         """Whether a function is seen to be called for each thing that a user says."""
-        return any(self._is_a_turn(*place) for one in self._above(scope) for place in self._calls_of(one))
+        return any(self._is_a_turn(*place) for one in self._above(unit) for place in self._calls_of(one))
 
-    def outlives_a_call(self, method: Scope) -> bool:
+    def outlives_a_call(self, method: Unit) -> bool:
         """Whether a method is called again on the same object, or is left to a user of the library to be."""
         if method.owner is None or not self._calls_of(method):
             return True
-        return self.runs_each_turn(method) and self.lifetime(method.owner) is not Kept.RUN
+        return self.runs_each_turn(method) and self.lifetime(method.owner) is not Scope.RUN
 
-    def _takes_steps_of_a_turn(self, method: Scope) -> bool:
+    def _takes_steps_of_a_turn(self, method: Unit) -> bool:
         """Whether a method with a tool loop is called on one object for each thing that a user says.
 
         One that empties a field may well be starting a new conversation.
         """
         cls = method.owner
-        if cls is None or self.kept_by_loops(method) is not Kept.RUN:
+        if cls is None or self.kept_by_loops(method) is not Scope.RUN:
             return False
-        own = (one.scope for call in method.calls for one in self._graph.targets(method, call))
-        writes = (write for one in (method, *own) if one.owner is cls for write in one.unit.writes)
+        own = (one.unit for call in method.calls for one in self._graph.targets(method, call))
+        writes = (write for one in (method, *own) if one.owner is cls for write in one.facts.writes)
         if any(one.field and one.kind == "set" and isinstance(one.value, Group) for one in writes):
             return False
         return self.runs_each_turn(method) and self.outlives_a_call(method)
 
 
-def _is_stored(scope: Scope, offset: int) -> bool:
+def _is_stored(unit: Unit, offset: int) -> bool:
     """Whether the result of a call goes into a field, a collection, a global or a call for effect."""
-    writes, text = scope.unit.writes, scope.file.module.text
+    writes, text = unit.facts.writes, unit.file.module.text
     names = [one.name for one in writes if one.start <= offset < one.end and not one.keys]
     places: list[Write | Entry] = [
-        one for one in writes if one.keys or one.kind == "put" or one.name in scope.unit.outer_names
+        one for one in writes if one.keys or one.kind == "put" or one.name in unit.facts.outer_names
     ]
-    places += [one for call in scope.calls if call.is_statement for one in call.arguments]
+    places += [one for call in unit.calls if call.is_statement for one in call.arguments]
     return any(
         one.start <= offset < one.end
         or any(re.search(rf"(?<![\w.]){name}(?![\w.])", text[one.start : one.end]) for name in names)

@@ -17,7 +17,7 @@ from prefixlint.index.facts import (
     Parameter,
     Table,
     Term,
-    Unit,
+    UnitFacts,
     Word,
     Write,
 )
@@ -28,19 +28,19 @@ from prefixlint.source.project import Project
 CONSTRUCTORS = ("__init__", "__post_init__", "model_post_init")
 
 
-class Scope:
-    """A unit in its file. There is one for each, so scopes are compared by identity."""
+class Unit:
+    """A unit in its file. There is one for each, so units are compared by identity."""
 
     def __init__(self, file: File, number: int) -> None:
         self.file, self.number = file, number
-        self.unit: Unit = unpack(file.facts.units[number], Unit)
-        self.kind, self.name, self.calls = self.unit.kind, self.unit.name, self.unit.calls
-        self.parent = file.scope(self.unit.parent) if number else None
+        self.facts: UnitFacts = unpack(file.facts.units[number], UnitFacts)
+        self.kind, self.name, self.calls = self.facts.kind, self.facts.name, self.facts.calls
+        self.parent = file.unit(self.facts.parent) if number else None
         is_method = self.kind == "function" and self.parent is not None and self.parent.kind == "class"
-        self.owner: Scope | None = self.parent if is_method else None
+        self.owner: Unit | None = self.parent if is_method else None
         """The class of a method."""
         self.derived: dict[object, Any] = {}
-        self.parameters: dict[str, Parameter] = {one.name: one for one in self.unit.parameters}
+        self.parameters: dict[str, Parameter] = {one.name: one for one in self.facts.parameters}
 
     def __repr__(self) -> str:
         return f"<{self.file.module.path} {self.name}>"
@@ -49,21 +49,21 @@ class Scope:
     def writes(self) -> dict[str, list[Write]]:
         """By the variable that each one binds or changes."""
         found = defaultdict(list)
-        for write in self.unit.writes:
+        for write in self.facts.writes:
             found[write.name].append(write)
         return dict(found)
 
     @cached_property
     def bound(self) -> frozenset[str]:
         """The names that it binds itself."""
-        written = (one.name for one in self.unit.writes if not one.keys and one.kind in ("set", "member"))
-        return frozenset((*written, *self.parameters, *self.unit.imports)).difference(self.unit.outer_names)
+        written = (one.name for one in self.facts.writes if not one.keys and one.kind in ("set", "member"))
+        return frozenset((*written, *self.parameters, *self.facts.imports)).difference(self.facts.outer_names)
 
     @cached_property
     def decorators(self) -> list[str]:
         """The last part of each one's name."""
-        assert self.parent or not self.unit.decorators
-        return [self.parent.spelt(one).rpartition(".")[2] for one in self.unit.decorators if self.parent]
+        assert self.parent or not self.facts.decorators
+        return [self.parent.spelt(one).rpartition(".")[2] for one in self.facts.decorators if self.parent]
 
     @cached_property
     def receiver(self) -> str:
@@ -75,14 +75,14 @@ class Scope:
     def is_property(self) -> bool:
         return any(name.endswith("property") for name in self.decorators)
 
-    def home_of(self, name: str) -> Scope:
-        """The scope whose variable a name is. The module's, if no function binds it."""
-        scope = self
-        while scope.parent is not None and (
-            name not in scope.bound or (scope.kind == "class" and scope is not self)
+    def home_of(self, name: str) -> Unit:
+        """The unit whose variable a name is. The module's, if no function binds it."""
+        unit = self
+        while unit.parent is not None and (
+            name not in unit.bound or (unit.kind == "class" and unit is not self)
         ):
-            scope = scope.parent
-        return scope
+            unit = unit.parent
+        return unit
 
     def spelt(self, term: Term) -> str:
         """The chain of names in a term, without its calls."""
@@ -104,9 +104,9 @@ class Scope:
 
     def terms(self) -> Iterator[Term]:
         """Every term that is written, passed or returned here, with those inside it."""
-        unit = self.unit
-        pending = [one.value for call in unit.calls for one in call.arguments]
-        pending += [one.value for group in (unit.writes, unit.results) for one in group]
+        facts = self.facts
+        pending = [one.value for call in facts.calls for one in call.arguments]
+        pending += [one.value for group in (facts.writes, facts.results) for one in group]
         while pending:
             yield (term := pending.pop())
             if isinstance(term, Group):
@@ -131,16 +131,16 @@ class Scope:
             if isinstance(term, str | Attr | Word)
         )
 
-    def inner_using(self, name: str) -> list[Scope]:
-        """The scopes that are written inside this one and mention a name."""
+    def inner_using(self, name: str) -> list[Unit]:
+        """The units that are written inside this one and mention a name."""
         spans = self.file.facts.spans
         start, end = spans[self.number]
         inside = (one for one in self.file.facts.uses.get(name, ()) if start <= spans[one][0] < end)
-        return [self.file.scope(one) for one in dict.fromkeys(inside)]
+        return [self.file.unit(one) for one in dict.fromkeys(inside)]
 
     def is_in_loop(self, offset: int) -> bool:
         """One that runs again after a pass has succeeded."""
-        return any(loop.start <= offset < loop.end and not loop.ends_on_success for loop in self.unit.loops)
+        return any(loop.start <= offset < loop.end and not loop.ends_on_success for loop in self.facts.loops)
 
     def site(self, start: int, end: int) -> Site:
         return self.file.module.source.site(start, end)
@@ -149,17 +149,17 @@ class Scope:
 class File:
     def __init__(self, module: Module, facts: FileFacts) -> None:
         self.module, self.facts = module, facts
-        self._scopes: dict[int, Scope] = {}
+        self._units: dict[int, Unit] = {}
 
-    def scope(self, number: int = 0) -> Scope:
-        if number not in self._scopes:
-            self._scopes[number] = Scope(self, number)
-        return self._scopes[number]
+    def unit(self, number: int = 0) -> Unit:
+        if number not in self._units:
+            self._units[number] = Unit(self, number)
+        return self._units[number]
 
-    def scope_at(self, offset: int) -> Scope:
+    def unit_at(self, offset: int) -> Unit:
         """The innermost. A definition starts at its keyword."""
         inside = (number for number, (start, end) in enumerate(self.facts.spans) if start <= offset < end)
-        return self.scope(max(inside, default=0))
+        return self.unit(max(inside, default=0))
 
     def aliases(self, name: str) -> bool:
         """Whether it imports a name as another."""
@@ -168,11 +168,11 @@ class File:
     @cached_property
     def renamed(self) -> dict[str, str | None]:
         """For each `from a import b as c`, `b` by `c`."""
-        imports = self.scope().unit.imports.items()
+        imports = self.unit().facts.imports.items()
         return {alias: source.member for alias, source in imports if alias != source.member}
 
-    def using(self, name: str) -> list[Scope]:
-        return [self.scope(number) for number in dict.fromkeys(self.facts.uses.get(name, ()))]
+    def using(self, name: str) -> list[Unit]:
+        return [self.unit(number) for number in dict.fromkeys(self.facts.uses.get(name, ()))]
 
 
 class Files:
@@ -180,14 +180,14 @@ class Files:
         self.project = project
         modules = filter(None, map(project.module, facts))
         self.by_path = {module.path: File(module, facts[module.path]) for module in modules}
-        self.aliased_writes: dict[str, list[tuple[Scope, list[Write]]]] = {}
-        self._using: dict[str, list[Scope]] = {}
+        self.aliased_writes: dict[str, list[tuple[Unit, list[Write]]]] = {}
+        self._using: dict[str, list[Unit]] = {}
 
-    def using(self, name: str) -> list[Scope]:
-        """The scopes that mention a global, an attribute or a key."""
+    def using(self, name: str) -> list[Unit]:
+        """The units that mention a global, an attribute or a key."""
         if name not in self._using:
             files = self._mentioning.get(name, ())
-            self._using[name] = [scope for file in files for scope in file.using(name)]
+            self._using[name] = [unit for file in files for unit in file.using(name)]
         return self._using[name]
 
     @cached_property
@@ -198,9 +198,9 @@ class Files:
                 found[name].append(file)
         return found
 
-    def methods_named(self, name: str) -> Iterator[Scope]:
+    def methods_named(self, name: str) -> Iterator[Unit]:
         for file in self.by_path.values():
-            yield from map(file.scope, file.facts.defines.get(name, ()))
+            yield from map(file.unit, file.facts.defines.get(name, ()))
 
-    def imported(self, source: Import, importer: Scope) -> Module | None:
+    def imported(self, source: Import, importer: Unit) -> Module | None:
         return self.project.find_module(source.module, importer.file.module, source.level)
