@@ -27,10 +27,10 @@ _SECOND = 1_000_000_000
 
 
 class Folder:
-    def __init__(self, root: Path, edition: bytes, *, is_writable: bool) -> None:
-        """Files that were written under another `edition` count as absent."""
+    def __init__(self, root: Path, salt: bytes, *, is_writable: bool) -> None:
+        """Files that were written under another `salt` count as absent."""
         self._path = root / NAME
-        self._edition = edition
+        self._salt = salt
         self.is_writable = is_writable
         self._key = self._find_key()
 
@@ -68,7 +68,7 @@ class Folder:
             status = (self._path / _IGNORE_FILE).lstat()
             # A time in whole seconds could be guessed.
             if self._is_own() and status.st_ctime_ns % _SECOND:
-                return b"%d %d %b" % (status.st_ino, status.st_ctime_ns, self._edition)
+                return b"%d %d %b" % (status.st_ino, status.st_ctime_ns, self._salt)
         return b""
 
     def _sign(self, name: str, content: bytes | memoryview) -> bytes:

@@ -17,7 +17,7 @@ SHELF_BYTES = 1_000_000
 SHELVES_PER_KIND = 64
 """What is bulky is spread by source file, so that a run reads and writes only a part of it."""
 
-Entry = tuple[str, bytes, bytes]
+ShelfEntry = tuple[str, bytes, bytes]
 """A shelf, a key and a packed value."""
 
 
@@ -26,7 +26,7 @@ class Memory:
         self.folder = folder
         self._shelves: dict[str, dict[bytes, bytes]] = {}
         self._altered: set[str] = set()
-        self._news: list[Entry] = []
+        self._news: list[ShelfEntry] = []
 
     def shelf(self, name: str) -> dict[bytes, bytes]:
         if name not in self._shelves:
@@ -34,16 +34,16 @@ class Memory:
             self._shelves[name] = unpack(data, dict[bytes, bytes]) if data else {}
         return self._shelves[name]
 
-    def learn(self, entry: Entry) -> None:
+    def learn(self, entry: ShelfEntry) -> None:
         self.add([entry])
         self._news.append(entry)
 
-    def add(self, entries: Iterable[Entry]) -> None:
+    def add(self, entries: Iterable[ShelfEntry]) -> None:
         for name, key, value in entries:
             self.shelf(name)[key] = value
             self._altered.add(name)
 
-    def take_news(self) -> list[Entry]:
+    def take_news(self) -> list[ShelfEntry]:
         """What was learnt since the last call, for a worker to hand over."""
         news, self._news = self._news, []
         return news

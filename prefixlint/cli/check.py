@@ -25,7 +25,7 @@ from prefixlint.errors import UserError
 from prefixlint.model.report import SEVERITIES, Report
 from prefixlint.report import FORMATS, render
 from prefixlint.runner.pipeline import Options, lint
-from prefixlint.runner.targets import find_targets
+from prefixlint.runner.selection import find_selections
 
 EXIT_FINDINGS = 1
 _FOR_CONSOLES = ("text", "concise")
@@ -109,22 +109,28 @@ def command(
     output = None if output in (Path("-"), Path("/dev/stdout")) else output
     _refuse_conflicts(options, output)
     refuse_fix_conflicts(options, format_)
-    targets = [
-        replace(target, config=target.config.with_options(**settings), uses_cache=not no_cache, jobs=jobs)
-        for target in find_targets(paths, explicit_config=config, force_exclude=force_exclude)
+    selections = [
+        replace(
+            selection, config=selection.config.with_options(**settings), uses_cache=not no_cache, jobs=jobs
+        )
+        for selection in find_selections(paths, explicit_config=config, force_exclude=force_exclude)
     ]
     if no_baseline:
         if options.baseline or options.write_baseline or options.prune_baseline:
             raise UserError("--no-baseline cannot be used with another option for baselines")
-        targets = [replace(target, config=replace(target.config, baseline=None)) for target in targets]
+        selections = [
+            replace(selection, config=replace(selection.config, baseline=None)) for selection in selections
+        ]
     # Of several projects, the strictest decides.
-    fail_on = fail_on or max((target.config.fail_on for target in targets), key=("never", *SEVERITIES).index)
+    fail_on = fail_on or max(
+        (selection.config.fail_on for selection in selections), key=("never", *SEVERITIES).index
+    )
     # A run must not fail on notes that it does not show.
     options = replace(options, notes=options.notes or fail_on == "note")
-    targets = with_logs(targets, options, output, settings, **reading)
+    selections = with_logs(selections, options, output, settings, **reading)
     written: list[str] = []
     with progress_meter() as progress:
-        report = lint(targets, options, progress=progress, tell=written.append)
+        report = lint(selections, options, progress=progress, tell=written.append)
     for message in written:
         warn(message, level="baseline")
     warn_of_omissions(report)

@@ -19,9 +19,9 @@ from prefixlint.findings.baseline import read_baseline
 from prefixlint.model.report import Report
 from prefixlint.report.summary import coverage
 from prefixlint.report.wording import count
-from prefixlint.runner import adoption
+from prefixlint.runner import config_edits
 from prefixlint.runner.pipeline import Options, lint
-from prefixlint.runner.targets import Target, find_targets
+from prefixlint.runner.selection import PathSelection, find_selections
 
 _BASELINE = ".prefixlint-baseline.json"
 _PRE_COMMIT = ".pre-commit-config.yaml"
@@ -37,19 +37,19 @@ def command(path: Path, no_cache: bool, jobs: int | None) -> None:
     It adds the settings, an entry for pre-commit and, if there are findings, a baseline that accepts them.
     What is there already is kept as it is, so it is safe to run again.
     """
-    (target,) = find_targets([path])
-    target = replace(target, paths=frozenset("."), named=(), uses_cache=not no_cache, jobs=jobs)
-    top = _repository_of(target.root)
+    (selection,) = find_selections([path])
+    selection = replace(selection, paths=frozenset("."), named=(), uses_cache=not no_cache, jobs=jobs)
+    top = _repository_of(selection.root)
     # Whatever can be wrong with these files fails before anything is written.
     hooks = _hook_config(top / _PRE_COMMIT) if top else ""
-    baseline = target.config.baseline or target.root / _BASELINE
-    report, about_baseline = _accept_findings(target, baseline)
+    baseline = selection.config.baseline or selection.root / _BASELINE
+    report, about_baseline = _accept_findings(selection, baseline)
     warn_of_omissions(report)
     said = [coverage(report), about_baseline]
     if top and baseline.exists() and baseline.is_relative_to(top) and git_ignores(top, baseline):
         said.append(f"git ignores {_shown(baseline)}; commit it with `git add --force`.")
-    said += _configure(target, needs_baseline=baseline.exists() and not target.config.baseline)
-    said += _add_hook(top, target.root, hooks) if top else ["No hook: this is not a git repository."]
+    said += _configure(selection, needs_baseline=baseline.exists() and not selection.config.baseline)
+    said += _add_hook(top, selection.root, hooks) if top else ["No hook: this is not a git repository."]
     said.append("`prefixlint prompts` lists the prompts, and how much of each was seen.")
     emit("\n".join(map(printable, said)), for_console=True)
 
@@ -61,32 +61,32 @@ def _repository_of(root: Path) -> Path | None:
     return None if top and top != root and git_ignores(top, root) else top
 
 
-def _accept_findings(target: Target, baseline: Path) -> tuple[Report, str]:
+def _accept_findings(selection: PathSelection, baseline: Path) -> tuple[Report, str]:
     is_new = not os.path.lexists(baseline)
     if not is_new:
         read_baseline(baseline)
     options = Options(write_baseline=baseline) if is_new else Options(baseline=baseline)
-    options = replace(options, notes=target.config.fail_on == "note")
+    options = replace(options, notes=selection.config.fail_on == "note")
     with progress_meter() as progress:
-        report = lint([target], options, progress=progress, tell=lambda _: None)
+        report = lint([selection], options, progress=progress, tell=lambda _: None)
     if not is_new:
         return report, f"Kept {_shown(baseline)}; {count(len(report.findings), 'finding')} not in it."
-    if report.baselined or target.config.baseline:
+    if report.baselined or selection.config.baseline:
         accepted = count(report.baselined, "finding")
         return report, f"Wrote {_shown(baseline)}: {accepted} accepted, which `check --no-baseline` shows."
     baseline.unlink()
     return report, "No findings, so no baseline."
 
 
-def _configure(target: Target, *, needs_baseline: bool) -> Iterator[str]:
-    own = config_file(target.root)
+def _configure(selection: PathSelection, *, needs_baseline: bool) -> Iterator[str]:
+    own = config_file(selection.root)
     settings = ({} if own else {"fail-on": "warning"}) | ({"baseline": _BASELINE} if needs_baseline else {})
     if own and not settings:
         yield f"Kept the settings in {_shown(own)}."
         return
-    pyproject, fallback = target.root / "pyproject.toml", target.root / YAML_NAMES[0]
+    pyproject, fallback = selection.root / "pyproject.toml", selection.root / YAML_NAMES[0]
     for path in [own] if own else [pyproject] * pyproject.is_file() + [fallback]:
-        edit = adoption.pyproject_with if path == pyproject else adoption.yaml_config_with
+        edit = config_edits.pyproject_with if path == pyproject else config_edits.yaml_config_with
         if (edited := edit(_read(path), settings)) is not None:
             _write(path, edited)
             yield f"Set {' and '.join(f'`{key}`' for key in settings)} in {_shown(path)}."
@@ -97,7 +97,7 @@ def _configure(target: Target, *, needs_baseline: bool) -> Iterator[str]:
 def _hook_config(path: Path) -> str:
     text = _read(path)
     try:
-        adoption.has_hook(text)
+        config_edits.has_hook(text)
     except yaml.YAMLError as error:
         raise UserError(f"{_shown(path)} is not valid YAML, so nothing was changed: {error}") from error
     return text
@@ -105,10 +105,10 @@ def _hook_config(path: Path) -> str:
 
 def _add_hook(top: Path, root: Path, text: str) -> Iterator[str]:
     path = top / _PRE_COMMIT
-    entry = adoption.hook_entry("" if root == top else root.relative_to(top).as_posix())
-    if adoption.has_hook(text):
+    entry = config_edits.hook_entry("" if root == top else root.relative_to(top).as_posix())
+    if config_edits.has_hook(text):
         yield f"Kept the hook in {_shown(path)}."
-    elif (edited := adoption.pre_commit_with(text, entry)) is None:
+    elif (edited := config_edits.pre_commit_with(text, entry)) is None:
         yield f"Could not add to {_shown(path)} as it is laid out. Put this under `repos`:"
         yield from (f"  {line}" for line in entry.splitlines())
     else:

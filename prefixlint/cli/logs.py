@@ -11,7 +11,7 @@ from prefixlint.config import find_root, load_config
 from prefixlint.errors import UserError
 from prefixlint.runner.logs import Logs
 from prefixlint.runner.pipeline import Options
-from prefixlint.runner.targets import Target
+from prefixlint.runner.selection import PathSelection
 from prefixlint.usage.options import DateOrder, UsageOptions
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def with_logs(
-    targets: list[Target],
+    selections: list[PathSelection],
     options: Options,
     output: Path | None,
     settings: Mapping[str, object],
@@ -27,17 +27,17 @@ def with_logs(
     usage: tuple[str, ...],
     input_includes_cache: bool | None,
     date_order: DateOrder | None,
-) -> list[Target]:
+) -> list[PathSelection]:
     """`settings` are those of the command line. A wrong call fails here, before the analysis."""
     if not usage:
         if input_includes_cache is not None or date_order:
             raise UserError("--date-order and --input-includes-cache say how to read a log; give --usage too")
-        return targets
+        return selections
     from prefixlint.cli.usage import protect_logs, warn_of_skipped_lines
     from prefixlint.usage.sources import STANDARD_INPUT, find_logs
 
-    if len(targets) > 1:
-        roots = f"{targets[0].root} and {targets[1].root}"
+    if len(selections) > 1:
+        roots = f"{selections[0].root} and {selections[1].root}"
         raise UserError(f"a log is divided among the prompts of one project, and these paths are in {roots}")
     if options.fix or options.diff:
         raise UserError("a log shows the code before a fix, and cannot confirm one; fix without --usage")
@@ -56,7 +56,7 @@ def with_logs(
 
     reading = UsageOptions(input_includes_cache=input_includes_cache, date_order=date_order)
     logs = Logs(usage, reading, bool(settings["model"]), bool(settings["requests_per_day"]), tell_skipped)
-    return [replace(targets[0], logs=logs)]
+    return [replace(selections[0], logs=logs)]
 
 
 def describe_recording(log: Path) -> str:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from prefixlint.cli.console import emit, progress_meter, wants_colour, warn
 from prefixlint.cli.omissions import warn_of_omissions
 from prefixlint.cli.options import PATH
-from prefixlint.cli.viewing import targets_for, view_options
+from prefixlint.cli.viewing import selections_for, view_options
 from prefixlint.report.prompts import render_inventory
 from prefixlint.runner.pipeline import Options, lint
 
@@ -24,11 +24,11 @@ def command(paths: tuple[Path, ...], format_: str, **options: Any) -> None:
     Calls that look like calls to a model and were not understood are listed too. Findings in a baseline
     are counted.
     """
-    targets = [
-        replace(one, config=replace(one.config, baseline=None)) for one in targets_for(paths, **options)
+    selections = [
+        replace(one, config=replace(one.config, baseline=None)) for one in selections_for(paths, **options)
     ]
     with progress_meter() as progress:
-        report = lint(targets, Options(), progress=progress, tell=warn)
+        report = lint(selections, Options(), progress=progress, tell=warn)
     warn_of_omissions(report)
     as_json = format_ == "json"
     emit(render_inventory(report, colour=wants_colour(), as_json=as_json), for_console=not as_json)

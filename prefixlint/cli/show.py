@@ -7,7 +7,7 @@ import click
 from prefixlint.cli.console import emit, progress_meter, wants_colour
 from prefixlint.cli.omissions import warn_of_omissions
 from prefixlint.cli.options import split_place
-from prefixlint.cli.viewing import targets_for, view_options
+from prefixlint.cli.viewing import selections_for, view_options
 from prefixlint.report.show import render_prompts
 from prefixlint.runner.showing import prompts_in
 
@@ -22,9 +22,9 @@ def command(place: str, format_: str, **options: Any) -> None:
     With LINE, only the prompts with a piece on that line or, if none has, in the definition around it.
     """
     path, line, _ = split_place(place)
-    (target,) = targets_for([path], **options)
+    (selection,) = selections_for([path], **options)
     with progress_meter() as progress:
-        report = prompts_in(target, line, progress)
+        report = prompts_in(selection, line, progress)
     warn_of_omissions(report)
     as_json = format_ == "json"
     emit(render_prompts(report, colour=wants_colour(), as_json=as_json), for_console=not as_json)

@@ -13,7 +13,7 @@ from prefixlint.cli.options import (
     no_cache_option,
     text_or_json_option,
 )
-from prefixlint.runner.targets import Target, find_targets
+from prefixlint.runner.selection import PathSelection, find_selections
 
 
 def view_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -21,10 +21,12 @@ def view_options(command: Callable[..., None]) -> Callable[..., None]:
     return reduce(lambda inner, option: option(inner), options, command)
 
 
-def targets_for(
+def selections_for(
     paths: Sequence[Path], *, model: str | None, config: Path | None, no_cache: bool, jobs: int | None
-) -> list[Target]:
+) -> list[PathSelection]:
     return [
-        replace(target, config=target.config.with_options(model=model), uses_cache=not no_cache, jobs=jobs)
-        for target in find_targets(paths, explicit_config=config)
+        replace(
+            selection, config=selection.config.with_options(model=model), uses_cache=not no_cache, jobs=jobs
+        )
+        for selection in find_selections(paths, explicit_config=config)
     ]

@@ -6,7 +6,7 @@ import click
 
 from prefixlint.cli.console import emit, progress_meter, wants_colour, warn
 from prefixlint.cli.options import split_place
-from prefixlint.cli.viewing import targets_for, view_options
+from prefixlint.cli.viewing import selections_for, view_options
 from prefixlint.errors import UserError
 from prefixlint.report.why import render_explanation
 from prefixlint.runner.explaining import explain
@@ -22,9 +22,9 @@ def command(place: str, format_: str, **options: Any) -> None:
     path, line, cell = split_place(place)
     if line is None:
         raise UserError(f"name a line too, as in `{place}:12`")
-    (target,) = targets_for([path], **options)
+    (selection,) = selections_for([path], **options)
     with progress_meter() as progress:
-        explanation = explain(target, target.named[-1], line, cell, progress)
+        explanation = explain(selection, selection.named[-1], line, cell, progress)
     for notice in explanation.report.notices:
         warn(notice)
     as_json = format_ == "json"

@@ -7,14 +7,16 @@ from prefixlint.findings.uses import text_digest
 from prefixlint.model.report import Prompt
 from prefixlint.model.request import Request
 
-Pair = tuple[Prompt | None, Prompt | None]
+PromptPair = tuple[Prompt | None, Prompt | None]
 """A prompt before and after. None for a side that lacks it."""
 
-Place = Callable[[Request], Hashable]
+RequestKey = Callable[[Request], Hashable]
 """Where a request is sent and from where, in terms that hold across revisions."""
 
 
-def pair_prompts(old: Sequence[Prompt], new: Sequence[Prompt], renames: Mapping[str, str]) -> list[Pair]:
+def pair_prompts(
+    old: Sequence[Prompt], new: Sequence[Prompt], renames: Mapping[str, str]
+) -> list[PromptPair]:
     """Each prompt before and after. Ids, texts and places are tried in turn, the surest match first."""
     texts = {id(prompt): text_digest(prompt) for prompt in (*old, *new)}
     signs: tuple[Callable[[Prompt, str], Hashable], ...] = (
@@ -25,7 +27,7 @@ def pair_prompts(old: Sequence[Prompt], new: Sequence[Prompt], renames: Mapping[
         lambda prompt, path: (path, prompt.symbol),
         lambda prompt, path: prompt.symbol and (prompt.symbol, _ending(prompt)),
     )
-    pairs: list[Pair] = []
+    pairs: list[PromptPair] = []
     for sign in signs:
         waiting = defaultdict(list)
         for prompt in reversed(old):
@@ -44,12 +46,12 @@ def _ending(prompt: Prompt) -> str:
 
 
 def edited_requests(
-    old: Sequence[Request], new: Sequence[Request], old_place: Place, new_place: Place
+    old: Sequence[Request], new: Sequence[Request], old_place: RequestKey, new_place: RequestKey
 ) -> list[tuple[Request, Request]]:
     """Each request whose pieces differ, with its earlier self. One that is new or only moved is left out."""
     places = {id(each): old_place(each) for each in old} | {id(each): new_place(each) for each in new}
     remaining = {places[id(each)] for each in new}
-    signs: tuple[Place, ...] = (lambda each: (places[id(each)], _shape(each)), _shape)
+    signs: tuple[RequestKey, ...] = (lambda each: (places[id(each)], _shape(each)), _shape)
     for sign in signs:
         same = Counter(map(sign, old)) & Counter(map(sign, new))
         old, new = _without(old, same.copy(), sign), _without(new, same, sign)
@@ -80,7 +82,7 @@ def _words(request: Request) -> set[str]:
     return {word for piece in request.pieces if piece.kind == "text" for word in piece.text.split()}
 
 
-def _without(requests: Sequence[Request], counts: Counter[Hashable], sign: Place) -> list[Request]:
+def _without(requests: Sequence[Request], counts: Counter[Hashable], sign: RequestKey) -> list[Request]:
     """The requests that remain when `counts[key]` of those with each key are taken out."""
     rest = []
     for request in requests:

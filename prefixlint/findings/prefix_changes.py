@@ -7,7 +7,7 @@ from prefixlint.catalog.providers import load_providers
 from prefixlint.catalog.rules import load_rules
 from prefixlint.checks import wording
 from prefixlint.config import Config
-from prefixlint.findings.pairing import Pair
+from prefixlint.findings.pairing import PromptPair
 from prefixlint.findings.suppression import PREFIX_CHANGED
 from prefixlint.model.caching import CacheRules
 from prefixlint.model.decision import Reason
@@ -41,7 +41,7 @@ def _first_edit(old: Prompt, new: Prompt) -> tuple[Segment, int] | None:
     return None
 
 
-def edit_notes(pairs: Sequence[Pair], project: Project, config: Config) -> list[Finding]:
+def edit_notes(pairs: Sequence[PromptPair], project: Project, config: Config) -> list[Finding]:
     """One note for each edited line, on the prompt that has the most to write again."""
     edits: defaultdict[Site, list[tuple[int, Prompt]]] = defaultdict(list)
     for old, new in pairs:

@@ -32,7 +32,7 @@ def _awaits_a_log(ignore: Ignore, rule: str | None, unseen: Sequence[Segment]) -
     return False
 
 
-class Silencer:
+class Suppressor:
     """Filters findings by ignore comments and selected rules, and remembers which comments were used."""
 
     def __init__(self, project: Project, config: Config) -> None:

@@ -6,9 +6,9 @@ import libcst as cst
 from msgspec.structs import replace
 
 from prefixlint.fixes import layout, variables
-from prefixlint.fixes.cargo import Way
 from prefixlint.fixes.code import Code, Span
 from prefixlint.fixes.edits import Edit, Refusal
+from prefixlint.fixes.moved_text import Way
 from prefixlint.fixes.syntax import (
     always_precedes,
     block_of,
@@ -152,7 +152,7 @@ def _line_dropped(code: Code, string: cst.CSTNode) -> Edit | None:
 
 
 def stands_alone(code: Code, string: cst.CSTNode, span: Span, length: int) -> bool:
-    """A passage that touches an end of its string must not run on in the next one."""
+    """A snippet that touches an end of its string must not run on in the next one."""
     every = operands(concatenation(code, string))
     index = every.index(string)
     ends = re.compile(r"""(?:\\n|\n|[.!?] )["']+\Z""")

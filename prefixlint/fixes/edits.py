@@ -23,7 +23,7 @@ class Edit(Struct, frozen=True, order=True):
         return self.path == other.path and self.start <= other.end and other.start <= self.end
 
 
-Essence = tuple[tuple[str, ...], ...]
+FixKey = tuple[tuple[str, ...], ...]
 
 
 class Fix(Struct, frozen=True):
@@ -33,7 +33,7 @@ class Fix(Struct, frozen=True):
     safe: bool = False
     doubt: str = ""
     """Why a kind of fix that can be safe is not so here."""
-    essence: Essence = ()
+    key: FixKey = ()
     """Tells it from other fixes, and stays the same while edits elsewhere shift its offsets."""
 
 

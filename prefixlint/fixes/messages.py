@@ -4,10 +4,10 @@ import libcst as cst
 from msgspec import Struct
 
 from prefixlint.fixes import layout, variables
-from prefixlint.fixes.cargo import Cargo
 from prefixlint.fixes.code import Code
 from prefixlint.fixes.edits import Edit, Refusal
 from prefixlint.fixes.kinds import is_text, kind_of
+from prefixlint.fixes.moved_text import MovedText
 from prefixlint.fixes.syntax import (
     block_of,
     is_logged,
@@ -18,7 +18,7 @@ from prefixlint.fixes.syntax import (
     literal,
     spelling,
 )
-from prefixlint.fixes.wordings import body_of
+from prefixlint.fixes.template import body_of
 
 _TEXT_KEYS = ("content", "text")
 _SYSTEM_KEYS = ("system", "instructions", "system_prompt", "system_message")
@@ -198,8 +198,8 @@ def sole_role(code: Code, ending: Ending) -> cst.CSTNode | None:
     return variables.entry(code, written.elements[0].value, "role")
 
 
-def added_to(code: Code, text: cst.CSTNode, cargo: Cargo) -> Edit:
-    """Puts passages at the end of an expression that is known to be text."""
+def added_to(code: Code, text: cst.CSTNode, moved_text: MovedText) -> Edit:
+    """Puts snippets at the end of an expression that is known to be text."""
     last = text
     while isinstance(last, cst.ConcatenatedString | cst.BinaryOperation) and not last.lpar:
         if isinstance(last, cst.BinaryOperation) and not is_sum(last):
@@ -212,11 +212,11 @@ def added_to(code: Code, text: cst.CSTNode, cargo: Cargo) -> Edit:
             end = start + len(source[start:end].rstrip())
             line = source[source.rfind("\n", 0, end) + 1 : end]
             indent = line[: len(line) - len(line.lstrip())] if "\n" in source[start:end] else ""
-        if (inside := cargo.source(last.quote, "\n\n", indent)) is not None and source[end - 1] != "\\":
+        if (inside := moved_text.source(last.quote, "\n\n", indent)) is not None and source[end - 1] != "\\":
             return code.edit(last, (end, end), inside)
     if isinstance(text, cst.Name):
-        return code.replace(text, cargo.literal("\n\n", f"{{{text.value}}}"))
-    added = f" + {cargo.literal(chr(10) * 2)}"
+        return code.replace(text, moved_text.literal("\n\n", f"{{{text.value}}}"))
+    added = f" + {moved_text.literal(chr(10) * 2)}"
     is_operand = isinstance(code.parent(text), cst.Attribute | cst.Subscript | cst.ConcatenatedString)
     if is_operand or code.enclosing(text, cst.FormattedStringExpression):
         raise Refusal("the end of its text is inside another expression")
@@ -225,11 +225,11 @@ def added_to(code: Code, text: cst.CSTNode, cargo: Cargo) -> Edit:
     return code.append(text, added)
 
 
-def added_to_user_message(code: Code, ending: Ending, cargo: Cargo) -> tuple[Edit, ...]:
+def added_to_user_message(code: Code, ending: Ending, moved_text: MovedText) -> tuple[Edit, ...]:
     """A content that may be a list of blocks is never treated as text."""
     text = ending.text
     if text and is_text(code, text):
-        return (added_to(code, text, cargo),)
+        return (added_to(code, text, moved_text),)
     if isinstance(text, cst.List) and (
         blocks := [n.value for n in text.elements if isinstance(n, cst.Element)]
     ):
@@ -239,18 +239,20 @@ def added_to_user_message(code: Code, ending: Ending, cargo: Cargo) -> tuple[Edi
             if variables.entry(code, each, "text")
         ]
         if kinds:
-            return (layout.add_last(code, text, layout.text_block(code, text, kinds[0], cargo.literal())),)
+            return (
+                layout.add_last(code, text, layout.text_block(code, text, kinds[0], moved_text.literal())),
+            )
     if ending.messages:
-        return new_message(code, ending.messages, cargo)
+        return new_message(code, ending.messages, moved_text)
     if not isinstance(text, cst.Name):
         raise Refusal("the user's message is not seen to be text")
-    name, block = text.value, layout.text_block(code, text, "text", cargo.literal())
-    as_text = cargo.literal("\n\n", f"{{{name}}}")
+    name, block = text.value, layout.text_block(code, text, "text", moved_text.literal())
+    as_text = moved_text.literal("\n\n", f"{{{name}}}")
     return (code.replace(text, f"{as_text} if isinstance({name}, str) else [*{name}, {block}]"),)
 
 
-def behind_a_marker(code: Code, ending: Ending, cargo: Cargo) -> tuple[Edit, ...]:
-    """The next turn repeats the question without the passages, so its cache entry must end ahead of them."""
+def behind_a_marker(code: Code, ending: Ending, moved_text: MovedText) -> tuple[Edit, ...]:
+    """The next turn repeats the question without the snippets, so its cache entry must end ahead of them."""
     text = ending.text
     message = code.parent(code.parent(text))
     if text is None or not is_text(code, text) or role_of(code, message) != "user" or message is None:
@@ -259,14 +261,14 @@ def behind_a_marker(code: Code, ending: Ending, cargo: Cargo) -> tuple[Edit, ...
     loop = code.enclosing(message, cst.While) or code.enclosing(message, cst.For)
     history = call.func.value if call and isinstance(call.func, cst.Attribute) else None
     if history and loop and loop not in code.ancestors(_first_value(code, history) or history):
-        return (added_to(code, text, cargo),)  # It is stored as it is sent.
+        return (added_to(code, text, moved_text),)  # It is stored as it is sent.
     start = layout.quoted_like(code, text, '[{"type": "text", "text": ')
     marker = layout.quoted_like(code, text, ', "cache_control": {"type": "ephemeral"}}, ')
-    return code.wrap(text, start, f"{marker}{layout.text_block(code, text, 'text', cargo.literal())}]")
+    return code.wrap(text, start, f"{marker}{layout.text_block(code, text, 'text', moved_text.literal())}]")
 
 
-def new_message(code: Code, messages: cst.CSTNode, cargo: Cargo) -> tuple[Edit, ...]:
-    """A user message of their own for the passages, which is sent last and is not stored."""
+def new_message(code: Code, messages: cst.CSTNode, moved_text: MovedText) -> tuple[Edit, ...]:
+    """A user message of their own for the snippets, which is sent last and is not stored."""
     last = last_message(code, messages)
     if role_of(code, last) == "assistant":
         raise Refusal("the request ends with the start of the answer")
@@ -276,12 +278,13 @@ def new_message(code: Code, messages: cst.CSTNode, cargo: Cargo) -> tuple[Edit, 
         raise Refusal("Converse takes no two user messages in a row")
     if isinstance(last, cst.Call) and last_name(last.func) in _MESSAGE_CLASSES:
         message = (
-            f"{code.text(last.func)}(content={cargo.literal()})" if role_of(code, last) == "user" else ""
+            f"{code.text(last.func)}(content={moved_text.literal()})" if role_of(code, last) == "user" else ""
         )
     else:
         message = ""
     message = (
-        message or layout.quoted_like(code, messages, '{"role": "user", "content": ') + cargo.literal() + "}"
+        message
+        or layout.quoted_like(code, messages, '{"role": "user", "content": ') + moved_text.literal() + "}"
     )
     written = written_list(code, messages)
     if isinstance(written, cst.List) and written.elements:

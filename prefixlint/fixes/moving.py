@@ -1,4 +1,4 @@
-"""Moving the passage with a changing value into the newest user message."""
+"""Moving the snippet with a changing value into the newest user message."""
 
 import posixpath
 import re
@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 import libcst as cst
 
 from prefixlint.fixes import assembly, layout, messages
-from prefixlint.fixes.cargo import Cargo, Value, Way, parts_of, slot_name
 from prefixlint.fixes.code import Code, sites, within
 from prefixlint.fixes.edits import Edit, Fix, Refusal
-from prefixlint.fixes.passages import Passage, passages_around
+from prefixlint.fixes.moved_text import MovedText, SlotValue, Way, parts_of, slot_name
+from prefixlint.fixes.snippets import Snippet, snippets_around
 from prefixlint.fixes.syntax import key_of, last_name
-from prefixlint.fixes.wordings import CONTROL, Wording, wordings_of
+from prefixlint.fixes.template import CONTROL, Template, templates_of
 from prefixlint.model.report import Finding, Prompt
 from prefixlint.model.request import INPUT_RULE
 
@@ -34,10 +34,10 @@ def move_to_user_message(code: Code, finding: Finding) -> Iterator[Fix]:
     if not any(map(is_in_system, code.prompts_of(finding))):
         return
     refusal = Refusal(NO_SLOT)
-    for wording, own in wordings_of(code, finding):
+    for template, own in templates_of(code, finding):
         try:
-            passages = movable_passages(code, wording, own)
-            edits = delivered(code, finding, wording, passages, ("system",))
+            snippets = movable_snippets(code, template, own)
+            edits = delivered(code, finding, template, snippets, ("system",))
         except Refusal as error:
             refusal = error
         else:
@@ -46,55 +46,55 @@ def move_to_user_message(code: Code, finding: Finding) -> Iterator[Fix]:
     raise refusal
 
 
-def movable_passages(code: Code, wording: Wording, slots: Sequence[int]) -> list[Passage]:
-    passages = passages_around(wording.view, slots)
-    if passages is None:
+def movable_snippets(code: Code, template: Template, slots: Sequence[int]) -> list[Snippet]:
+    snippets = snippets_around(template.view, slots)
+    if snippets is None:
         raise Refusal(_INSEPARABLE)
-    for passage in passages:
-        if wording.string and not assembly.stands_alone(
-            code, wording.string, passage.span, len(wording.view)
+    for snippet in snippets:
+        if template.string and not assembly.stands_alone(
+            code, template.string, snippet.span, len(template.view)
         ):
             raise Refusal("its sentence runs on in another string")
-        if not is_unconditional(wording, passage.span[0]):
+        if not is_unconditional(template, snippet.span[0]):
             raise Refusal("it stands in a loop or a condition of the template")
-    if not isinstance(wording.string, cst.FormattedString) and _STRUCTURE.search(
-        wording.text[slice(*wording.span)]
+    if not isinstance(template.string, cst.FormattedString) and _STRUCTURE.search(
+        template.text[slice(*template.span)]
     ):
         raise Refusal("its template has roles or blocks, or is filled by position")
-    return passages
+    return snippets
 
 
-def input_last(code: Code, wording: Wording, passages: Sequence[Passage]) -> list[Passage]:
+def input_last(code: Code, template: Template, snippets: Sequence[Snippet]) -> list[Snippet]:
     """The other values may be the same in two requests, which the call's input never is."""
     inputs = (each for each in code.report.findings if each.rule == INPUT_RULE)
     places = code.kept("inputs", lambda: [site for each in inputs for site in sites(each, "placed", "via")])
-    slots = wording.slots_at(code, places)
-    return sorted(passages, key=lambda each: any(each.span[0] <= at < each.span[1] for at in slots))
+    slots = template.slots_at(code, places)
+    return sorted(snippets, key=lambda each: any(each.span[0] <= at < each.span[1] for at in slots))
 
 
-def is_unconditional(wording: Wording, at: int) -> bool:
+def is_unconditional(template: Template, at: int) -> bool:
     tags = [
-        wording.text[slice(*slot.span)]
-        for n, slot in wording.slots.items()
+        template.text[slice(*slot.span)]
+        for n, slot in template.slots.items()
         if n < at and slot.mark == CONTROL
     ]
     return sum(bool(_OPENS.match(tag)) - bool(_CLOSES.match(tag)) for tag in tags) == 0
 
 
 def removal_of(
-    code: Code, wording: Wording, passages: Sequence[Passage], *, stays_formatted: bool
+    code: Code, template: Template, snippets: Sequence[Snippet], *, stays_formatted: bool
 ) -> list[Edit]:
-    string, cuts = wording.string, [wording.source_span(each.cut) for each in passages]
+    string, cuts = template.string, [template.source_span(each.cut) for each in snippets]
     # Neighbours can claim the same white space.
     cuts = [(max(start, cuts[n - 1][1]) if n else start, end) for n, (start, end) in enumerate(cuts)]
-    edges = [wording.span[0], *(at for cut in cuts for at in cut), wording.span[1]]
-    rest = "".join(wording.text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
-    edits = [Edit(wording.path, *cut, "") for cut in cuts]
+    edges = [template.span[0], *(at for cut in cuts for at in cut), template.span[1]]
+    rest = "".join(template.text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+    edits = [Edit(template.path, *cut, "") for cut in cuts]
     if string is None or stays_formatted:
         return edits
     if not rest and (dropped := assembly.dropped(code, string)):
         return [dropped]
-    if rest.endswith(getattr(string, "quote", "")[:1]) and cuts[-1][1] == wording.span[1]:
+    if rest.endswith(getattr(string, "quote", "")[:1]) and cuts[-1][1] == template.span[1]:
         raise Refusal("the text that would be left ends in its string's own quote")
     if isinstance(string, cst.FormattedString) and not re.search("[{}]", rest):
         opening = code.span(string)[0] + string.prefix.index("f")
@@ -102,15 +102,15 @@ def removal_of(
     return edits
 
 
-def _starts(code: Code, finding: Finding, wording: Wording) -> list[tuple[cst.CSTNode, cst.Call | None]]:
+def _starts(code: Code, finding: Finding, template: Template) -> list[tuple[cst.CSTNode, cst.Call | None]]:
     """The expressions whose value is the text with its slots filled, each with the call that fills them."""
-    string = wording.string
+    string = template.string
     if isinstance(string, cst.FormattedString):
         return [(string, None)]
     if string:
         calls = [_filling(code, way.node) for _, way in assembly.ways(code, string)]
     else:
-        name = posixpath.basename(wording.path)
+        name = posixpath.basename(template.path)
         loaders = sum(code.text_of(path).count(name) for path in code.project.sources)
         trees = {code.home(node) for node in map(code.at, sites(finding, "made", "via")) if node}
         nodes = (node for tree in trees for node in tree.parents if isinstance(node, cst.Call))
@@ -134,31 +134,31 @@ def _filling(code: Code, template: cst.CSTNode) -> cst.Call | None:
 def routes(
     code: Code,
     finding: Finding,
-    wording: Wording,
-    passages: Sequence[Passage],
+    template: Template,
+    snippets: Sequence[Snippet],
     edits: list[Edit],
     *,
     is_out: bool,
-) -> Iterator[tuple[list[str | Value], Way]]:
-    """The passages, with each place at which their text grows last or, with `is_out`, is handed over.
+) -> Iterator[tuple[list[str | SlotValue], Way]]:
+    """The snippets, with each place at which their text grows last or, with `is_out`, is handed over.
 
     Adds to `edits` the removal of each argument that only filled them.
     """
-    moved = [at for at in wording.slots if any(each.span[0] <= at < each.span[1] for each in passages)]
-    for start, filler in _starts(code, finding, wording):
+    moved = [at for at in template.slots if any(each.span[0] <= at < each.span[1] for each in snippets)]
+    for start, filler in _starts(code, finding, template):
         given = {name: each for each in layout.members(filler) if (name := key_of(each))}
         parts = parts_of(
             code,
-            wording,
-            input_last(code, wording, passages),
+            template,
+            input_last(code, template, snippets),
             {name: each.value for name, each in given.items()},
         )
         staying = " ".join(
-            wording.text[slice(*slot.span)] for at, slot in wording.slots.items() if at not in moved
+            template.text[slice(*slot.span)] for at, slot in template.slots.items() if at not in moved
         )
-        for name in dict.fromkeys(slot_name(wording, at)[0] for at in moved) if filler else ():
+        for name in dict.fromkeys(slot_name(template, at)[0] for at in moved) if filler else ():
             is_whole = (
-                wording.string is None or assembly.concatenation(code, wording.string) is wording.string
+                template.string is None or assembly.concatenation(code, template.string) is template.string
             )
             is_idle = is_whole and not re.search(rf"\b{name}\b", staying)
             if removal := layout.remove(code, given[name], may_empty=True) if is_idle else None:
@@ -169,35 +169,35 @@ def routes(
         if not found:
             raise Refusal("nothing is seen to read its text")
         is_shared = len({way.calls for way in found}) < len(found)
-        is_made = any(isinstance(part, Value) and within(part.node, cst.Call) for part in parts)
+        is_made = any(isinstance(part, SlotValue) and within(part.node, cst.Call) for part in parts)
         if is_shared and is_made and finding.rule != "clock-in-prefix":
             raise Refusal("other code reads the same text")
         yield from ((parts, way) for way in found)
 
 
 def delivered(
-    code: Code, finding: Finding, wording: Wording, passages: Sequence[Passage], roles: tuple[str, ...]
+    code: Code, finding: Finding, template: Template, snippets: Sequence[Snippet], roles: tuple[str, ...]
 ) -> tuple[Edit, ...]:
     """Into the newest user message. If the text is that message, it becomes the system message."""
-    edits = removal_of(code, wording, passages, stays_formatted=False)
-    for parts, way in routes(code, finding, wording, passages, edits, is_out=True):
+    edits = removal_of(code, template, snippets, stays_formatted=False)
+    for parts, way in routes(code, finding, template, snippets, edits, is_out=True):
         ending = messages.ending_for(code, way.node, roles)
         target = (ending.text or ending.messages) if ending else None
         if ending is None or target is None:
             raise Refusal(
                 f"its text goes to {code.where(way.node)}, where no user message is written beside it"
             )
-        cargo = Cargo(code, parts, way, target, is_clock=finding.rule == "clock-in-prefix")
+        moved_text = MovedText(code, parts, way, target, is_clock=finding.rule == "clock-in-prefix")
         if "system" in roles and _marks_its_history(code, finding):
-            edits += messages.behind_a_marker(code, ending, cargo)
+            edits += messages.behind_a_marker(code, ending, moved_text)
         elif "system" in roles:
-            edits += messages.added_to_user_message(code, ending, cargo)
+            edits += messages.added_to_user_message(code, ending, moved_text)
         elif ending.messages and ending.text is way.node and (role := messages.sole_role(code, ending)):
             edits += [code.replace(role, layout.quoted_like(code, role, '"system"'))]
-            edits += messages.new_message(code, ending.messages, cargo)
+            edits += messages.new_message(code, ending.messages, moved_text)
         else:
             raise Refusal("its message is not seen to be the only one")
-        edits += cargo.edits
+        edits += moved_text.edits
     return tuple(edits)
 
 

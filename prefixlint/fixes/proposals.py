@@ -67,7 +67,7 @@ def offer_for(code: Code, finding: Finding, *, unsafe: bool, writes: bool) -> Of
                 edits = tuple(
                     sorted(dict.fromkeys(fix.edits), key=lambda each: (each.path, each.start, each.end))
                 )
-                fix = replace(fix, edits=edits, essence=tuple(_described(code, each) for each in edits))
+                fix = replace(fix, edits=edits, key=tuple(_described(code, each) for each in edits))
                 if is_slight and not fix.safe:
                     refusals.append("the gain is too small for a change to what the model reads")
                 elif obstacle := _obstacle(code, fix, writes):

@@ -69,7 +69,7 @@ def analyse(
         analysis.read()
         scans = analysis.scan()
         rebuilt = analysis.rebuild(scans, progress)
-        report = analysis.judge(rebuilt, scans, logs)
+        report = analysis.check(rebuilt, scans, logs)
         if inspect:
             inspect([request for result in rebuilt for request in result.value()])
         analysis.tasks.save()
@@ -175,7 +175,7 @@ class _Analysis:
         found = filter(None, map(self.project.definition_at, sorted(sites)))
         return sorted({(one.module.path, one.span.start) for one in found})
 
-    def judge(
+    def check(
         self, rebuilt: list[Result[list[Request]]], scans: dict[str, _Scan], logs: "Logs | None"
     ) -> Report:
         stated = {path: scan.stated for path, scan in scans.items() if scan.stated}
@@ -185,10 +185,10 @@ class _Analysis:
 
         def work() -> Report:
             from prefixlint.findings.prompts import unread
-            from prefixlint.runner.judgement import judge
+            from prefixlint.runner.checking import check_requests
 
             requests = [request for result in rebuilt for request in result.value()]
-            report = judge(requests, stated, self.project, self.config, logs, setting)
+            report = check_requests(requests, stated, self.project, self.config, logs, setting)
             return replace(report, unread_calls=unread(self._index().model_calls(), report.prompts))
 
         inputs = setting and digest(setting, stated, *packed)

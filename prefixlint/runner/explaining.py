@@ -25,47 +25,47 @@ from prefixlint.model.explanation import Appearance, Explanation, Reaches, Stand
 from prefixlint.model.report import Finding, Prompt, Report
 from prefixlint.model.request import Piece, Request, name_and_reason
 from prefixlint.model.site import Site
-from prefixlint.runner.survey import Progress, Survey
-from prefixlint.runner.targets import Target
+from prefixlint.runner.lint_result import LintResult, Progress
+from prefixlint.runner.selection import PathSelection
 from prefixlint.source.project import Project
 from prefixlint.source.walk import SOURCE_SUFFIXES
 
 _Match = tuple[Request, Piece]
 
 
-def explain(target: Target, path: str, line: int, cell: int, progress: Progress) -> Explanation:
+def explain(selection: PathSelection, path: str, line: int, cell: int, progress: Progress) -> Explanation:
     """`path` starts from the root. The project is the one that the hook sees, so they share the cache."""
-    project = replace(target, named=()).project()
-    accepted = read_baseline(target.config.baseline) if target.config.baseline else []
-    subject = _Line(project, target, Site(path, line, 1, line, 1, cell))
-    survey = Survey(project, target, progress, subject.inspect)
-    report = survey.report
-    everything = {one.fingerprint: one for one in (*survey.findings, *report.findings)}
+    project = replace(selection, named=()).project()
+    accepted = read_baseline(selection.config.baseline) if selection.config.baseline else []
+    subject = _Line(project, selection, Site(path, line, 1, line, 1, cell))
+    result = LintResult(project, selection, progress, subject.inspect)
+    report = result.report
+    everything = {one.fingerprint: one for one in (*result.findings, *report.findings)}
     about = replace(
         report,
         findings=tuple(masked_finding(one) for one in everything.values() if subject.concerns(one)),
         prompts=tuple(filter(subject.sends, report.prompts)),
         unread_calls=tuple(call for call in report.unread_calls if subject.is_in(call.site)),
     )
-    about = presented([(target.root, about)])
+    about = presented([(selection.root, about)])
     omission = _omission(project, path, report)
     reaches = subject.reaches(sends=bool(about.prompts), is_read=not omission)
     trail, lost = ([], []) if about.unread_calls and reaches == "not-seen" else (subject.trail, subject.lost)
-    baselined = survey.against(accepted).old if accepted else []
+    baselined = result.against(accepted).old if accepted else []
     explanation = Explanation(
         site=subject.site,
         source=masked(subject.source),
         symbol=project.symbol_at(replace(subject.site, column=subject.site.end_column - 1)),
         reaches=reaches,
         report=about,
-        standings=tuple(_standing(finding, survey, baselined) for finding in about.findings),
+        standings=tuple(_standing(finding, result, baselined) for finding in about.findings),
         appearances=tuple(_appearance(*match, report) for match in subject.matches),
         trail=tuple(trail),
         lost=(Step(subject.site, omission),) if reaches == "not-analysed" else tuple(lost),
         may_change=subject.may_change,
         use=subject.use,
     )
-    return _presented(explanation, target.root)
+    return _presented(explanation, selection.root)
 
 
 def _omission(project: Project, path: str, report: Report) -> str:
@@ -104,8 +104,8 @@ def _presented(why: Explanation, root: Path) -> Explanation:
 
 
 class _Line:
-    def __init__(self, project: Project, target: Target, site: Site) -> None:
-        self._project, self._config = project, target.config
+    def __init__(self, project: Project, selection: PathSelection, site: Site) -> None:
+        self._project, self._config = project, selection.config
         self.source = project.source_line(site)
         if (site.path in project.sources and project.module(site.path)) or site.path in project.data_files:
             _refuse_missing_line(project, site)
@@ -278,10 +278,10 @@ def _why_no_finding(place: Placement, report: Report) -> Reason | None:
     return next(dismissed, None) or place.right_place or otherwise
 
 
-def _standing(finding: Finding, survey: Survey, baselined: Sequence[Finding]) -> Standing:
+def _standing(finding: Finding, result: LintResult, baselined: Sequence[Finding]) -> Standing:
     def is_among(findings: Sequence[Finding]) -> bool:
         return any(one.fingerprint == finding.fingerprint for one in findings)
 
-    if not is_among(survey.findings):
-        return "suppressed" if is_among(survey.silencer.suppressed) else "not-selected"
+    if not is_among(result.findings):
+        return "suppressed" if is_among(result.suppressor.suppressed) else "not-selected"
     return "baselined" if is_among(baselined) else "hidden" if finding.severity == "note" else "reported"

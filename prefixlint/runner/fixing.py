@@ -13,17 +13,17 @@ from msgspec import Struct
 
 from prefixlint.checks.values import ORDER_RULES
 from prefixlint.errors import UserError
-from prefixlint.fixes.edits import Edit, Essence, Fix
+from prefixlint.fixes.edits import Edit, Fix, FixKey
 from prefixlint.fixes.files import Changes
 from prefixlint.fixes.gains import has_gained
 from prefixlint.model.decision import Reason
 from prefixlint.model.lifetime import EACH_TURN
 from prefixlint.model.report import FileChange, Finding, Report
 from prefixlint.model.request import INPUT_RULE, SHARED_PARTS
+from prefixlint.runner.lint_result import LintResult, Progress
 from prefixlint.runner.remedies import offers
+from prefixlint.runner.selection import PathSelection
 from prefixlint.runner.stack import run_deep
-from prefixlint.runner.survey import Progress, Survey
-from prefixlint.runner.targets import Target
 
 MAX_ROUNDS = 200
 """A guard against fixes that undo each other. Real projects need a handful."""
@@ -35,55 +35,55 @@ _UNCOVERED = (_MISSING, INPUT_RULE)
 _STAYS = "the finding is still there after the edit"
 _NO_GAIN = "the cache model shows no gain from the edit"
 
-Reported = Callable[[Survey], list[Finding]]
+Reported = Callable[[LintResult], list[Finding]]
 Batch = list[tuple[Finding, Fix]]
 
 
 class State(Struct, frozen=True):
     """A project with some changes, and what is found in it."""
 
-    survey: Survey
+    result: LintResult
     changes: Changes = Changes()
     made: tuple[tuple[Finding, Report, Fix], ...] = ()
     """Each fix so far, with its finding and the report that held it."""
 
 
 class Outcome(NamedTuple):
-    survey: Survey
+    result: LintResult
     """What is found after the fixes."""
     fixed: int
     changes: list[FileChange]
-    failures: dict[Essence, str]
+    failures: dict[FixKey, str]
     """The fixes that were tried and not kept, each with the reason."""
 
 
 class Fixing:
     def __init__(
-        self, target: Target, reported: Reported, progress: Progress, *, unsafe: bool, write: bool
+        self, selection: PathSelection, reported: Reported, progress: Progress, *, unsafe: bool, write: bool
     ) -> None:
-        self._target, self._reported, self._progress = target, reported, progress
+        self._selection, self._reported, self._progress = selection, reported, progress
         self._unsafe, self._write = unsafe, write
-        self._failures: dict[Essence, str] = {}
-        self._in_vain: set[Essence] = set()
+        self._failures: dict[FixKey, str] = {}
+        self._in_vain: set[FixKey] = set()
 
-    def run(self, survey: Survey) -> Outcome:
-        state = self._settled(survey)
+    def run(self, result: LintResult) -> Outcome:
+        state = self._settled(result)
         # Two values in one prefix gain only together, so the gain is judged once all edits are made.
         while in_vain := _without_gain(state):
             self._in_vain |= in_vain
             self._failures |= dict.fromkeys(in_vain, _NO_GAIN)
-            state = self._settled(survey)
+            state = self._settled(result)
         old, new = state.changes.old, state.changes.new
-        findings = self._reported(survey) if new else []
-        fixed = len(findings) - len(_staying(findings, survey, state.survey, wholly=False))
+        findings = self._reported(result) if new else []
+        fixed = len(findings) - len(_staying(findings, result, state.result, wholly=False))
         if self._write:
-            state.changes.write(survey.project)
+            state.changes.write(result.project)
         changes = [FileChange(path, old[path], new[path]) for path in sorted(new)]
-        return Outcome(state.survey, fixed, changes, self._failures)
+        return Outcome(state.result, fixed, changes, self._failures)
 
-    def _settled(self, survey: Survey) -> State:
-        state, offered = State(survey), self._offers(survey, self._reported(survey))
-        rejected: dict[Essence, Finding] = {}
+    def _settled(self, result: LintResult) -> State:
+        state, offered = State(result), self._offers(result, self._reported(result))
+        rejected: dict[FixKey, Finding] = {}
         limit = None
         for _ in range(MAX_ROUNDS):
             batch = _batch(offered, rejected)[:limit]
@@ -91,14 +91,14 @@ class Fixing:
                 return state
             trial, failed = self._judged(state, batch)
             if trial:
-                state, offered = trial, self._offers(trial.survey, self._reported(trial.survey))
+                state, offered = trial, self._offers(trial.result, self._reported(trial.result))
                 # What failed in the same prompts may work now, and must not be left for a second run.
                 edited = {id for finding, _ in batch for id in finding.prompts}
                 rejected = {fix: of for fix, of in rejected.items() if edited.isdisjoint(of.prompts)}
                 limit = None
             elif failed:
-                rejected |= {fix.essence: finding for finding, fix in batch if fix in failed}
-                self._failures |= {fix.essence: reason for fix, reason in failed.items()}
+                rejected |= {fix.key: finding for finding, fix in batch if fix in failed}
+                self._failures |= {fix.key: reason for fix, reason in failed.items()}
                 limit = None
             else:
                 limit = len(batch) // 2
@@ -112,52 +112,52 @@ class Fixing:
         trial = self._tried(state, batch)
         if trial is None:
             return None, dict.fromkeys(fixes if len(fixes) == 1 else (), "the edited file would not parse")
-        staying = _staying([each for each, _ in batch], state.survey, trial.survey, wholly=True)
+        staying = _staying([each for each, _ in batch], state.result, trial.result, wholly=True)
         useful = {fix for finding, fix in batch if finding not in staying}
         failed = dict.fromkeys(fixes - useful, _STAYS)
-        new = _new_findings(state.survey, trial.survey)
+        new = _new_findings(state.result, trial.result)
         if not failed and new and self._unsafe and all(finding.rule in _UNCOVERED for finding in new):
-            further = _batch(self._offers(trial.survey, new), {})
+            further = _batch(self._offers(trial.result, new), {})
             marked = self._tried(trial, further) if len(further) == len(new) else None
-            if marked and not _staying(new, trial.survey, marked.survey, wholly=False):
-                trial, new = marked, _new_findings(state.survey, marked.survey)
+            if marked and not _staying(new, trial.result, marked.result, wholly=False):
+                trial, new = marked, _new_findings(state.result, marked.result)
         for harm in (each for each in new if not failed or each.rule not in _UNCOVERED):
             suspects = {fix for finding, fix in batch if not set(finding.prompts).isdisjoint(harm.prompts)}
             if len(suspects := suspects or fixes) == 1:
                 failed[suspects.pop()] = f"the edit would bring a new finding: {harm.message}"
         return None if failed or new else trial, failed
 
-    def _offers(self, survey: Survey, findings: list[Finding]) -> list[tuple[Finding, list[Fix]]]:
-        _, found = offers(survey, self._target, findings, unsafe=self._unsafe, writes=self._write)
+    def _offers(self, result: LintResult, findings: list[Finding]) -> list[tuple[Finding, list[Fix]]]:
+        _, found = offers(result, self._selection, findings, unsafe=self._unsafe, writes=self._write)
         return [
-            (finding, [fix for fix in offer.fixes if fix.essence not in self._in_vain])
+            (finding, [fix for fix in offer.fixes if fix.key not in self._in_vain])
             for finding, offer in zip(findings, found, strict=True)
         ]
 
     def _tried(self, state: State, batch: Batch) -> State | None:
         """None if a file no longer parses."""
         edits = list(dict.fromkeys(edit for _, fix in batch for edit in fix.edits))
-        changes = run_deep(lambda: state.changes.with_edits(state.survey.project, edits))
+        changes = run_deep(lambda: state.changes.with_edits(state.result.project, edits))
         if changes is None:
             return None
-        survey = Survey(self._target.project(overlay=changes.new), self._target, self._progress)
-        unread, was_unread = ({file.path for file in s.report.skipped} for s in (survey, state.survey))
-        made = (*state.made, *((finding, state.survey.report, fix) for finding, fix in batch))
-        return State(survey, changes, made) if unread <= was_unread else None
+        result = LintResult(self._selection.project(overlay=changes.new), self._selection, self._progress)
+        unread, was_unread = ({file.path for file in s.report.skipped} for s in (result, state.result))
+        made = (*state.made, *((finding, state.result.report, fix) for finding, fix in batch))
+        return State(result, changes, made) if unread <= was_unread else None
 
 
-def _without_gain(state: State) -> set[Essence]:
-    gaining = {fix for finding, report, fix in state.made if has_gained(finding, report, state.survey.report)}
-    return {fix.essence for _, _, fix in state.made if fix not in gaining}
+def _without_gain(state: State) -> set[FixKey]:
+    gaining = {fix for finding, report, fix in state.made if has_gained(finding, report, state.result.report)}
+    return {fix.key for _, _, fix in state.made if fix not in gaining}
 
 
-def _batch(offered: Sequence[tuple[Finding, list[Fix]]], rejected: dict[Essence, Finding]) -> Batch:
+def _batch(offered: Sequence[tuple[Finding, list[Fix]]], rejected: dict[FixKey, Finding]) -> Batch:
     """Each finding's best fix. One that meets another's edits waits for the next round."""
     batch: Batch = []
     chosen: set[Fix] = set()
     taken: dict[str, list[Edit]] = defaultdict(list)
     for finding, fixes in offered:
-        fix = next((fix for fix in fixes if fix.essence not in rejected), None)
+        fix = next((fix for fix in fixes if fix.key not in rejected), None)
         # One fix can serve several findings, as where it moves all the values of a text.
         if fix and (fix in chosen or not any(a.touches(b) for a in fix.edits for b in taken[a.path])):
             batch.append((finding, fix))
@@ -167,7 +167,9 @@ def _batch(offered: Sequence[tuple[Finding, list[Fix]]], rejected: dict[Essence,
     return batch
 
 
-def _staying(findings: list[Finding], before: Survey, after: Survey, *, wholly: bool) -> list[Finding]:
+def _staying(
+    findings: list[Finding], before: LintResult, after: LintResult, *, wholly: bool
+) -> list[Finding]:
     """Those that are left in some of their prompts, or with `wholly`, in all of them.
 
     A value that has become a date, or stands behind the last marker, may be a note and counts as gone.
@@ -193,14 +195,14 @@ def _lacks_history(finding: Finding) -> bool:
     return finding.rule == _MISSING and finding.facts is not None and finding.facts.gain.history
 
 
-def _is_only_lost(finding: Finding, before: Survey, after: Survey) -> bool:
+def _is_only_lost(finding: Finding, before: LintResult, after: LintResult) -> bool:
     """A value that was moved or coarsened must be seen again, where the cache model finds it harmless."""
     if finding.prefix is None or finding.rule in ORDER_RULES:
         return False
 
-    def harmless(survey: Survey) -> int:
-        mended = [each.rule for each in survey.report.findings if _is_mended(each)]
-        return [*mended, *(each.rule for each in survey.report.dismissed)].count(finding.rule)
+    def harmless(result: LintResult) -> int:
+        mended = [each.rule for each in result.report.findings if _is_mended(each)]
+        return [*mended, *(each.rule for each in result.report.dismissed)].count(finding.rule)
 
     return harmless(after) <= harmless(before)
 
@@ -210,7 +212,7 @@ def _is_mended(finding: Finding) -> bool:
     return finding.reason in (Reason.SLOW, Reason.PAST_THE_MARKER)
 
 
-def _is_marked_in_vain(finding: Finding, after: Survey) -> bool:
+def _is_marked_in_vain(finding: Finding, after: LintResult) -> bool:
     """A marker behind a changing system text ends the finding, but only adds the price of a write."""
     prompts = [each for each in after.report.prompts if each.id in finding.prompts]
     return finding.rule in _ABOUT_MARKERS and any(
@@ -220,5 +222,5 @@ def _is_marked_in_vain(finding: Finding, after: Survey) -> bool:
     )
 
 
-def _new_findings(before: Survey, after: Survey) -> list[Finding]:
+def _new_findings(before: LintResult, after: LintResult) -> list[Finding]:
     return [each for each in after.against(before.uses_of(before.findings)).new if each.severity != "note"]

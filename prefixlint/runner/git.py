@@ -13,7 +13,7 @@ _FULL_HISTORY = "`git fetch --unshallow` (GitHub: `fetch-depth: 0` on checkout; 
 _PARTIAL_CLONE = "--base: this partial clone lacks the base's files; clone without --filter"
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     """A file, link or submodule as git stores it."""
 
     repository: Path
@@ -72,13 +72,13 @@ def top_of(folder: Path) -> Path:
     return Path(os.fsdecode(_output(folder, "rev-parse", "--show-toplevel").removesuffix(b"\n")))
 
 
-def committed(folder: Path, commit: str) -> dict[str, Entry]:
+def committed(folder: Path, commit: str) -> dict[str, TreeEntry]:
     """What a folder held at a commit, by path. A submodule that is checked out adds its files."""
     entries = {}
     for record in records(_output(folder, "ls-tree", "-r", "-z", commit)):
         header, _, path = record.partition("\t")
         mode, _, id = header.split()
-        entries[path] = Entry(folder, mode, id)
+        entries[path] = TreeEntry(folder, mode, id)
         if _is_checked_out(folder, path, mode):
             if commit_of(folder / path, id) is None:
                 raise UserError(f"--base: the submodule {folder / path} lacks commit {id[:10]}; fetch it")
@@ -101,7 +101,7 @@ def _is_checked_out(folder: Path, path: str, mode: str) -> bool:
     return mode == SUBMODULE and os.path.lexists(folder / path / ".git")
 
 
-def contents(entries: Sequence[Entry]) -> Iterator[tuple[Entry, bytes]]:
+def contents(entries: Sequence[TreeEntry]) -> Iterator[tuple[TreeEntry, bytes]]:
     for repository in {entry.repository for entry in entries}:
         own = [entry for entry in entries if entry.repository == repository]
         ids = "".join(f"{entry.id}\n" for entry in own)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from prefixlint.config import YAML_NAMES, matches
-from prefixlint.runner.targets import WHOLE, Target
+from prefixlint.runner.selection import WHOLE, PathSelection
 from prefixlint.source.lookalikes import raw_text
 from prefixlint.source.project import Project
 from prefixlint.source.walk import SOURCE_SUFFIXES
@@ -18,9 +18,9 @@ _OF_MODELS = re.compile(
 _IMPORTED = re.compile(r"^[ \t]*(?:from|import) +(\.|\w+)", re.MULTILINE)
 
 
-def may_hold_a_prompt(path: str, project: Project, target: Target) -> bool:
+def may_hold_a_prompt(path: str, project: Project, selection: PathSelection) -> bool:
     """False only for a file whose words can be read, speak of no model, and tie it to no other file."""
-    if matches(target.config.exclude, path) and path not in target.named:
+    if matches(selection.config.exclude, path) and path not in selection.named:
         return False
     text = raw_text(project.root, path).replace("\0", "")
     if not text or _OF_MODELS.search(f"{path} {text}"):
@@ -34,23 +34,23 @@ def may_hold_a_prompt(path: str, project: Project, target: Target) -> bool:
     return is_imported or not own.isdisjoint(_IMPORTED.findall(text))
 
 
-def notices(project: Project, target: Target) -> Iterator[str]:
+def notices(project: Project, selection: PathSelection) -> Iterator[str]:
     for path in project.data_files:
-        if target.covers(path) and "/" in path and _configures(project, path, target):
+        if selection.covers(path) and "/" in path and _configures(project, path, selection):
             folder = posixpath.dirname(path)
             yield f"{path} is not read, as it is below the root; check {folder} alone, or use `overrides`"
     for test, importer in project.imported_tests:
-        if target.covers(test) or target.covers(importer):
+        if selection.covers(test) or selection.covers(importer):
             yield f"{test} is left out as a test, although {importer} imports it; name it to have it checked"
-    if target.config.extend_rules and WHOLE in target.paths:
+    if selection.config.extend_rules and WHOLE in selection.paths:
         from prefixlint.runner.extensions import idle_entries
 
-        yield from idle_entries(project, target.config.extend_rules)
+        yield from idle_entries(project, selection.config.extend_rules)
 
 
-def _configures(project: Project, path: str, target: Target) -> bool:
+def _configures(project: Project, path: str, selection: PathSelection) -> bool:
     name = posixpath.basename(path)
-    if name not in (*YAML_NAMES, "pyproject.toml") or project.root / path == target.config_file:
+    if name not in (*YAML_NAMES, "pyproject.toml") or project.root / path == selection.config_file:
         return False
     return name in YAML_NAMES or bool(
         re.search(r"(?m)^\s*\[*tool\.prefixlint\b", raw_text(project.root, path))

@@ -1,4 +1,4 @@
-"""What `check` does with its targets, in order."""
+"""What `check` does with its selections, in order."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -12,11 +12,11 @@ from prefixlint.findings.baseline import read_baseline, read_if_present, write_b
 from prefixlint.findings.presentation import presented
 from prefixlint.findings.uses import Use, path_of
 from prefixlint.fixes import FIXERS
-from prefixlint.fixes.edits import Essence
+from prefixlint.fixes.edits import FixKey
 from prefixlint.model.report import FileChange, Finding, Prompt, Report, Skipped
+from prefixlint.runner.lint_result import LintResult, Progress
 from prefixlint.runner.omissions import may_hold_a_prompt, notices
-from prefixlint.runner.survey import Progress, Survey
-from prefixlint.runner.targets import Target
+from prefixlint.runner.selection import PathSelection
 from prefixlint.source.project import Project
 
 if TYPE_CHECKING:
@@ -39,74 +39,80 @@ class Options(Struct, frozen=True, kw_only=True):
 
 
 def lint(
-    targets: Sequence[Target], options: Options, *, progress: Progress, tell: Callable[[str], None]
+    selections: Sequence[PathSelection], options: Options, *, progress: Progress, tell: Callable[[str], None]
 ) -> Report:
     """`tell` is given a sentence for each file that is written."""
-    if len(targets) > 1 and (options.baseline or options.write_baseline):
-        roots = f"{targets[0].root} and {targets[1].root}"
+    if len(selections) > 1 and (options.baseline or options.write_baseline):
+        roots = f"{selections[0].root} and {selections[1].root}"
         raise UserError(
             f"a baseline belongs to one project, and these paths are in {roots}; check each alone"
         )
-    return presented([(target.root, _lint(target, options, progress, tell)) for target in targets])
+    return presented(
+        [(selection.root, _lint(selection, options, progress, tell)) for selection in selections]
+    )
 
 
-def _lint(target: Target, options: Options, progress: Progress, tell: Callable[[str], None]) -> Report:
+def _lint(
+    selection: PathSelection, options: Options, progress: Progress, tell: Callable[[str], None]
+) -> Report:
     # Whatever can be wrong with the call fails before the long part.
-    baseline = options.write_baseline or options.baseline or target.config.baseline
+    baseline = options.write_baseline or options.baseline or selection.config.baseline
     if options.prune_baseline and baseline is None:
         raise UserError("--prune-baseline needs --baseline, or `baseline` in the config")
     accepted = (read_if_present if options.write_baseline else read_baseline)(baseline) if baseline else []
-    target = replace(target, keeps_requests=options.base is not None)
-    survey, base = _surveyed(target, options.base, progress)
+    selection = replace(selection, keeps_requests=options.base is not None)
+    result, base = _linted(selection, options.base, progress)
 
     def visible(findings: list[Finding]) -> list[Finding]:
-        return [f for f in findings if target.covers_finding(f) and (options.notes or f.severity != "note")]
+        return [
+            f for f in findings if selection.covers_finding(f) and (options.notes or f.severity != "note")
+        ]
 
-    def reported(survey: Survey) -> list[Finding]:
-        findings = base.compare(survey, notes=options.notes)[0] if base else survey.findings
-        return visible(survey.against(accepted, among=findings).new if baseline else findings)
+    def reported(result: LintResult) -> list[Finding]:
+        findings = base.compare(result, notes=options.notes)[0] if base else result.findings
+        return visible(result.against(accepted, among=findings).new if baseline else findings)
 
-    fixed, changes, failures = 0, list[FileChange](), dict[Essence, str]()
-    if (options.fix or options.diff) and survey.findings:
+    fixed, changes, failures = 0, list[FileChange](), dict[FixKey, str]()
+    if (options.fix or options.diff) and result.findings:
         from prefixlint.runner.fixing import Fixing
 
-        fixing = Fixing(target, reported, progress, unsafe=options.unsafe_fixes, write=not options.diff)
-        survey, fixed, changes, failures = fixing.run(survey)
+        fixing = Fixing(selection, reported, progress, unsafe=options.unsafe_fixes, write=not options.diff)
+        result, fixed, changes, failures = fixing.run(result)
 
-    findings, comparison = base.compare(survey, notes=options.notes) if base else (survey.findings, None)
+    findings, comparison = base.compare(result, notes=options.notes) if base else (result.findings, None)
     baselined: list[Finding] = []
     stale: list[Use] = []
     if baseline:
         if options.write_baseline or options.prune_baseline:
-            accepted = _rewrite_baseline(baseline, accepted, survey, target, options, tell)
-        sorting = survey.against(accepted, among=findings)
-        findings, baselined = sorting.new, sorting.old
-        stale = [use for use in sorting.gone if _covers_use(target, use)]
+            accepted = _rewrite_baseline(baseline, accepted, result, selection, options, tell)
+        delta = result.against(accepted, among=findings)
+        findings, baselined = delta.new, delta.old
+        stale = [use for use in delta.gone if _covers_use(selection, use)]
 
     shown = visible(findings)
     elsewhere = [
-        f for f in findings if not target.covers_finding(f) and (options.notes or f.severity != "note")
+        f for f in findings if not selection.covers_finding(f) and (options.notes or f.severity != "note")
     ]
-    shown += _turned_on(elsewhere, survey, base, target, progress)
+    shown += _turned_on(elsewhere, result, base, selection, progress)
     hidden = (
-        [] if options.notes else [f for f in findings if f.severity == "note" and target.covers_finding(f)]
+        [] if options.notes else [f for f in findings if f.severity == "note" and selection.covers_finding(f)]
     )
     if options.shows_remedies and any(finding.rule in FIXERS for finding in shown):
         from prefixlint.runner.remedies import with_remedies
 
-        shown = with_remedies(survey, target, shown, failures, writes=not options.diff)
+        shown = with_remedies(result, selection, shown, failures, writes=not options.diff)
     fixable = [finding.remedy for finding in shown if finding.remedy and finding.remedy.edits]
     needed = {id for finding in shown for id in finding.prompts}
-    report = narrowed(survey.report, target, survey.project, keep=needed)
+    report = narrowed(result.report, selection, result.project, keep=needed)
     return replace(
         report,
         prompts=_charged_only_for(shown, report.prompts),
         findings=tuple(shown),
-        skipped=_skipped(survey, base, target),
-        notices=(*report.notices, *notices(survey.project, target)),
+        skipped=_skipped(result, base, selection),
+        notices=(*report.notices, *notices(result.project, selection)),
         notes_hidden=len(hidden),
         hidden_notes=tuple(hidden),
-        suppressed=len(visible(survey.silencer.suppressed)),
+        suppressed=len(visible(result.suppressor.suppressed)),
         baselined=len(visible(baselined)),
         baseline_stale=len({use.fingerprint for use in stale}),
         comparison=comparison,
@@ -117,36 +123,44 @@ def _lint(target: Target, options: Options, progress: Progress, tell: Callable[[
     )
 
 
-def _surveyed(target: Target, ref: str | None, progress: Progress) -> tuple[Survey, "Base | None"]:
+def _linted(
+    selection: PathSelection, ref: str | None, progress: Progress
+) -> tuple[LintResult, "Base | None"]:
     if ref is None:
-        return Survey(target.project(), target, progress), None
+        return LintResult(selection.project(), selection, progress), None
     from prefixlint.runner.comparison import Base
     from prefixlint.runner.git import merge_base
 
-    commit = merge_base(target.root, ref)
+    commit = merge_base(selection.root, ref)
     # The working tree comes first, so that the base can draw on what it leaves in the cache.
-    survey = Survey(target.project(), target, progress)
-    return survey, Base(target, ref, commit, survey, progress)
+    result = LintResult(selection.project(), selection, progress)
+    return result, Base(selection, ref, commit, result, progress)
 
 
 def _turned_on(
-    findings: list[Finding], survey: Survey, base: "Base | None", target: Target, progress: Progress
+    findings: list[Finding],
+    result: LintResult,
+    base: "Base | None",
+    selection: PathSelection,
+    progress: Progress,
 ) -> list[Finding]:
-    """Of findings with no location in the target's paths, those that an edit in them brings about."""
+    """Of findings with no location in the selection's paths, those that an edit in them brings about."""
     if not findings:
         return []
     from prefixlint.runner.comparison import turned_on
 
-    return base.turned_on(findings, survey) if base else turned_on(findings, survey, target, progress)
+    return base.turned_on(findings, result) if base else turned_on(findings, result, selection, progress)
 
 
-def _skipped(survey: Survey, base: "Base | None", target: Target) -> tuple[Skipped, ...]:
+def _skipped(result: LintResult, base: "Base | None", selection: PathSelection) -> tuple[Skipped, ...]:
     """A lost worker may have held any prompt, so it fails the run whatever the paths and the change."""
-    crashes = {file for file in (*survey.report.skipped, *(base.skipped if base else ())) if file.is_crash}
-    files = (file for file in survey.report.skipped if target.covers(file.path) and not file.is_crash)
+    crashes = {file for file in (*result.report.skipped, *(base.skipped if base else ())) if file.is_crash}
+    files = (file for file in result.report.skipped if selection.covers(file.path) and not file.is_crash)
 
     def fails(file: Skipped) -> bool:
-        return (not base or base.has_changed(file)) and may_hold_a_prompt(file.path, survey.project, target)
+        return (not base or base.has_changed(file)) and may_hold_a_prompt(
+            file.path, result.project, selection
+        )
 
     return tuple(replace(file, fails=file.is_crash or fails(file)) for file in (*crashes, *files))
 
@@ -160,39 +174,39 @@ def _charged_only_for(findings: list[Finding], prompts: Sequence[Prompt]) -> tup
     )
 
 
-def narrowed(report: Report, target: Target, project: Project, *, keep: set[str]) -> Report:
-    """The prompts and files in the target's paths, and the prompts whose ids are in `keep`."""
-    outside = sum(not target.covers(path) for path in project.sources)
+def narrowed(report: Report, selection: PathSelection, project: Project, *, keep: set[str]) -> Report:
+    """The prompts and files in the selection's paths, and the prompts whose ids are in `keep`."""
+    outside = sum(not selection.covers(path) for path in project.sources)
     return replace(
         report,
-        prompts=tuple(each for each in report.prompts if each.id in keep or target.covers_prompt(each)),
-        unread_calls=tuple(call for call in report.unread_calls if target.covers(call.site.path)),
+        prompts=tuple(each for each in report.prompts if each.id in keep or selection.covers_prompt(each)),
+        unread_calls=tuple(call for call in report.unread_calls if selection.covers(call.site.path)),
         files=max(report.files - outside, 0),
-        skipped=tuple(file for file in report.skipped if target.covers(file.path)),
+        skipped=tuple(file for file in report.skipped if selection.covers(file.path)),
     )
 
 
-def _covers_use(target: Target, use: Use) -> bool:
-    return any(target.covers(path_of(place)) for place in (use.made, use.placed, use.sent) if place)
+def _covers_use(selection: PathSelection, use: Use) -> bool:
+    return any(selection.covers(path_of(place)) for place in (use.made, use.placed, use.sent) if place)
 
 
 def _rewrite_baseline(
     path: Path,
     accepted: list[Use],
-    survey: Survey,
-    target: Target,
+    result: LintResult,
+    selection: PathSelection,
     options: Options,
     tell: Callable[[str], None],
 ) -> list[Use]:
-    """Entries outside the target's paths, or of rules that are off in this run, stay as they are."""
-    sorting = survey.against(accepted)
-    stale = {use for use in sorting.gone if _covers_use(target, use)}
+    """Entries outside the selection's paths, or of rules that are off in this run, stay as they are."""
+    delta = result.against(accepted)
+    stale = {use for use in delta.gone if _covers_use(selection, use)}
     kept = [use for use in accepted if use not in stale]
     if options.write_baseline:
-        findings = [finding for finding in survey.findings if target.covers_finding(finding)]
-        current = survey.uses_of(findings)
+        findings = [finding for finding in result.findings if selection.covers_finding(finding)]
+        current = result.uses_of(findings)
         rewritten = {finding.fingerprint for finding in findings}
-        superseded = {old for old, new in sorting.matches if new.fingerprint in rewritten}
+        superseded = {old for old, new in delta.matches if new.fingerprint in rewritten}
         kept = [use for use in kept if use not in superseded] + current
         notes = sum(finding.severity == "note" for finding in findings)
         message = f"findings accepted in {path}: {len(findings):,}" + (

@@ -8,36 +8,36 @@ from msgspec.structs import replace
 from prefixlint.findings.secrets import masked
 from prefixlint.fixes import FIXERS, is_moved
 from prefixlint.fixes.code import Code
-from prefixlint.fixes.edits import Edit, Essence
+from prefixlint.fixes.edits import Edit, FixKey
 from prefixlint.fixes.gains import value_ahead
 from prefixlint.fixes.proposals import Offer, offer_for
 from prefixlint.model.remedy import Remedy, Replacement
 from prefixlint.model.report import Finding
 from prefixlint.model.site import Site
+from prefixlint.runner.lint_result import LintResult
+from prefixlint.runner.selection import PathSelection
 from prefixlint.runner.stack import run_deep
-from prefixlint.runner.survey import Survey
-from prefixlint.runner.targets import Target
 
 
 def offers(
-    survey: Survey, target: Target, findings: Sequence[Finding], *, unsafe: bool, writes: bool
+    result: LintResult, selection: PathSelection, findings: Sequence[Finding], *, unsafe: bool, writes: bool
 ) -> tuple[Code, list[Offer]]:
-    code = Code(survey.project, survey.report, target.config.extend_rules)
+    code = Code(result.project, result.report, selection.config.extend_rules)
     return code, run_deep(
         lambda: [offer_for(code, finding, unsafe=unsafe, writes=writes) for finding in findings]
     )
 
 
 def with_remedies(
-    survey: Survey,
-    target: Target,
+    result: LintResult,
+    selection: PathSelection,
     findings: Sequence[Finding],
-    failures: Mapping[Essence, str],
+    failures: Mapping[FixKey, str],
     *,
     writes: bool,
 ) -> list[Finding]:
     """`failures` has the fixes that this run has tried, and why each was not kept."""
-    code, found = offers(survey, target, findings, unsafe=True, writes=writes)
+    code, found = offers(result, selection, findings, unsafe=True, writes=writes)
     stuck = {
         at.site
         for each, offer in zip(findings, found, strict=True)
@@ -51,14 +51,12 @@ def with_remedies(
 
 
 def _remedy(
-    code: Code, finding: Finding, offer: Offer, failures: Mapping[Essence, str], stuck: set[Site]
+    code: Code, finding: Finding, offer: Offer, failures: Mapping[FixKey, str], stuck: set[Site]
 ) -> Remedy:
-    fix = next((each for each in offer.fixes if each.essence not in failures), None)
+    fix = next((each for each in offer.fixes if each.key not in failures), None)
     move_to = _destination(code, finding) if is_moved(finding.rule) else None
     if fix is None:
-        return Remedy(
-            reason=failures[offer.fixes[0].essence] if offer.fixes else offer.refusal, move_to=move_to
-        )
+        return Remedy(reason=failures[offer.fixes[0].key] if offer.fixes else offer.refusal, move_to=move_to)
     ahead = (
         [each.site for each in value_ahead(finding, code.prompts_of(finding))]
         if is_moved(finding.rule)

@@ -12,21 +12,21 @@ from functools import cache, cached_property
 from pathlib import PurePosixPath
 
 from prefixlint.runner import git
-from prefixlint.runner.targets import Target
+from prefixlint.runner.selection import PathSelection
 from prefixlint.source.project import Project
 from prefixlint.source.walk import SOURCE_SUFFIXES
 
 
 class Revision:
-    def __init__(self, target: Target, commit: str, now: Project) -> None:
-        self._target, self._commit = target, commit
+    def __init__(self, selection: PathSelection, commit: str, now: Project) -> None:
+        self._selection, self._commit = selection, commit
         self._listed = {*now.sources, *now.data_files}
-        self._entries = git.committed(target.root, commit) or self._under_former_name(now.sources)
-        tracked = git.tracked(target.root)
+        self._entries = git.committed(selection.root, commit) or self._under_former_name(now.sources)
+        tracked = git.tracked(selection.root)
 
         @cache
         def is_in_a_clone(folder: str) -> bool:
-            is_own = folder not in tracked and os.path.lexists(target.root / folder / ".git")
+            is_own = folder not in tracked and os.path.lexists(selection.root / folder / ".git")
             return bool(folder) and (is_own or is_in_a_clone(posixpath.dirname(folder)))
 
         untracked = (
@@ -40,9 +40,9 @@ class Revision:
             if entry.mode != git.SUBMODULE and tracked.get(path) != entry.id
         }
 
-    def _under_former_name(self, sources: list[str]) -> dict[str, git.Entry]:
+    def _under_former_name(self, sources: list[str]) -> dict[str, git.TreeEntry]:
         """For a project whose folder the commit lacks: the folder, now gone, that held most of its files."""
-        top = git.top_of(self._target.root)
+        top = git.top_of(self._selection.root)
         entries, names = git.committed(top, self._commit), set(sources)
         folders = Counter(
             f"{folder}/"
@@ -62,17 +62,17 @@ class Revision:
     def renames(self) -> dict[str, str]:
         """Old path to new path."""
         has_additions = bool(self.changed - self._entries.keys())
-        return git.renames_since(self._target.root, self._commit) if has_additions else {}
+        return git.renames_since(self._selection.root, self._commit) if has_additions else {}
 
     def project(self, undone: Set[str]) -> Project:
         """The project with these of the changed paths as they were at the commit."""
         entries = {path: self._followed(path) for path in undone}
         absent = {path for path, entry in entries.items() if entry is None}
-        removed = (path for path in undone - absent if not os.path.lexists(self._target.root / path))
-        files = sorted({*self._listed, *self._target.among_its_files(removed)} - absent)
-        return Project(self._target.root, overlay=_Contents(entries), files=files)
+        removed = (path for path in undone - absent if not os.path.lexists(self._selection.root / path))
+        files = sorted({*self._listed, *self._selection.among_its_files(removed)} - absent)
+        return Project(self._selection.root, overlay=_Contents(entries), files=files)
 
-    def _followed(self, path: str) -> git.Entry | None:
+    def _followed(self, path: str) -> git.TreeEntry | None:
         """The file at a path. A link to a file counts as that file, unless it would list a source twice."""
         entry = self._entries.get(path)
         if entry and entry.mode == git.LINK and not path.endswith(SOURCE_SUFFIXES):
@@ -85,7 +85,7 @@ class Revision:
 class _Contents(Mapping[str, bytes | None]):
     """Every source is read, so those are fetched together. Any other file may be large, and waits."""
 
-    def __init__(self, entries: dict[str, git.Entry | None]) -> None:
+    def __init__(self, entries: dict[str, git.TreeEntry | None]) -> None:
         self._entries = entries
         sources = [entry for path, entry in entries.items() if entry and path.endswith(SOURCE_SUFFIXES)]
         self._fetched = dict(git.contents(sources))

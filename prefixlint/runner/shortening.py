@@ -1,4 +1,4 @@
-"""The `prefix-shortened` findings between two surveys of one project."""
+"""The `prefix-shortened` findings between two results of one project."""
 
 from collections.abc import Hashable, Mapping, Sequence
 from difflib import SequenceMatcher
@@ -20,8 +20,8 @@ from prefixlint.model.decision import Reason
 from prefixlint.model.report import Finding, Prompt
 from prefixlint.model.request import Anchor, Request
 from prefixlint.model.site import Site
+from prefixlint.runner.lint_result import LintResult
 from prefixlint.runner.models import ModelChooser
-from prefixlint.runner.survey import Survey
 from prefixlint.source.project import Project
 
 _FOR_LACK_OF_SIGHT = (Reason.SMALL_GAIN, Reason.WEAK_AND_UNSEEN_GAIN)
@@ -29,7 +29,7 @@ _FOR_LACK_OF_SIGHT = (Reason.SMALL_GAIN, Reason.WEAK_AND_UNSEEN_GAIN)
 
 
 def shortened(
-    before: Survey, now: Survey, new: Sequence[Finding], renames: Mapping[str, str], config: Config
+    before: LintResult, now: LintResult, new: Sequence[Finding], renames: Mapping[str, str], config: Config
 ) -> list[Finding]:
     """`new` are the change's other findings. Comments and the selection of rules are still to be applied."""
     requests = _compared(now.requests)
@@ -70,7 +70,12 @@ def _prompt_of(request: Request, prompts: Sequence[Prompt]) -> Prompt | None:
 
 class _Judge:
     def __init__(
-        self, before: Survey, now: Survey, requests: list[Request], renames: Mapping[str, str], config: Config
+        self,
+        before: LintResult,
+        now: LintResult,
+        requests: list[Request],
+        renames: Mapping[str, str],
+        config: Config,
     ) -> None:
         self._before, self._now = before, now
         self._former = {after: path for path, after in renames.items()}
@@ -78,7 +83,7 @@ class _Judge:
         self._chooser = ModelChooser(load_providers(config.extend_rules), config, {})
         findings = now.report.findings
         ignored = [one for one in findings if one.rule in config.for_path(one.locations[0].site.path).ignore]
-        self._waived = _sites_of([*now.silencer.suppressed, *ignored])
+        self._waived = _sites_of([*now.suppressor.suppressed, *ignored])
         in_doubt = _sites_of([one for one in findings if one.reason in _FOR_LACK_OF_SIGHT])
         self._judged = {piece.site for one in requests for piece in one.pieces if piece.hole} - in_doubt
         """Where some request sees what a value is, and another that does not has nothing to add."""
@@ -97,7 +102,9 @@ class _Judge:
             is_same_value = request.anchor < Anchor.CALL or self._is_edited(site)
             is_judged = site in self._judged and site not in own and is_same_value
             if not (
-                is_judged or _is_at(verdict, self._waived) or self._now.silencer.silences(verdict.rule, site)
+                is_judged
+                or _is_at(verdict, self._waived)
+                or self._now.suppressor.silences(verdict.rule, site)
             ):
                 return verdict
         return None

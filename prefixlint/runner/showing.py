@@ -9,20 +9,20 @@ from prefixlint.findings.presentation import presented
 from prefixlint.findings.secrets import masked_prompt
 from prefixlint.model.report import Prompt, Report
 from prefixlint.model.site import Site
+from prefixlint.runner.lint_result import Progress, analyse_deep
 from prefixlint.runner.pipeline import narrowed
-from prefixlint.runner.survey import Progress, analyse_deep
-from prefixlint.runner.targets import Target
+from prefixlint.runner.selection import PathSelection
 from prefixlint.source.project import Project
 
 
-def prompts_in(target: Target, line: int | None, progress: Progress) -> Report:
-    """With a line, the target is one file."""
-    project = target.project()
-    report = narrowed(analyse_deep(project, target, progress), target, project, keep=set())
-    if line is not None and target.named and report.prompts:
-        report = replace(report, prompts=_at_line(report.prompts, project, target.named[-1], line))
+def prompts_in(selection: PathSelection, line: int | None, progress: Progress) -> Report:
+    """With a line, the selection is one file."""
+    project = selection.project()
+    report = narrowed(analyse_deep(project, selection, progress), selection, project, keep=set())
+    if line is not None and selection.named and report.prompts:
+        report = replace(report, prompts=_at_line(report.prompts, project, selection.named[-1], line))
     prompts = tuple(map(masked_prompt, report.prompts))
-    return presented([(target.root, replace(report, findings=(), prompts=prompts))])
+    return presented([(selection.root, replace(report, findings=(), prompts=prompts))])
 
 
 def _at_line(prompts: Sequence[Prompt], project: Project, path: str, line: int) -> tuple[Prompt, ...]:

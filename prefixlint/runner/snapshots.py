@@ -13,7 +13,7 @@ _LIST_FILE = "snapshots"
 _NAMES = ("tasks", "tasks-2", "tasks-3")
 """Enough for a commit, the edit that is being checked, and the attempt before it."""
 
-State = dict[str, bytes]
+Digests = dict[str, bytes]
 """The digest of each file that a table rests on, by its path."""
 
 
@@ -21,12 +21,12 @@ class Snapshots:
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
         data = folder.read(_LIST_FILE)
-        self._states: dict[str, State] = unpack(data, dict[str, State]) if data else {}
+        self._states: dict[str, Digests] = unpack(data, dict[str, Digests]) if data else {}
         """By the name of each table, the latest used first. It only guides: a table is checked itself."""
         self._source = ""
         self._is_current = False
 
-    def nearest(self, sources: State, digest_of: Callable[[str], bytes]) -> memoryview | None:
+    def nearest(self, sources: Digests, digest_of: Callable[[str], bytes]) -> memoryview | None:
         """The table for which the fewest files have changed. `digest_of` is for files that are no sources."""
 
         def distance(name: str) -> int:
@@ -39,7 +39,7 @@ class Snapshots:
         self._is_current = not distances.get(self._source)
         return self._folder.read(self._source)
 
-    def files(self, table: bytes | None, state: State) -> dict[str, bytes]:
+    def files(self, table: bytes | None, state: Digests) -> dict[str, bytes]:
         """What to write after a run. `table` is None where the run has changed nothing in it."""
         name = self._source
         if table and not self._is_current:

@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar, cast
 
 from msgspec import Struct
 
-from prefixlint.cache.memory import Entry, Memory
+from prefixlint.cache.memory import Memory, ShelfEntry
 from prefixlint.cache.packing import pack, unpack
 from prefixlint.model.report import Skipped
 from prefixlint.runner.snapshots import Snapshots
@@ -54,7 +54,7 @@ class _Done(Struct):
     asked: set[Question]
     answers: dict[Question, Answer]
     """To those questions that its process has not answered before."""
-    learnt: list[Entry]
+    learnt: list[ShelfEntry]
 
 
 class Tasks:
@@ -154,7 +154,7 @@ class Tasks:
         self._number(found)
         return _Done(packed, None if packed else value, sorted(skipped), asked, found, self._gather_news())
 
-    def _gather_news(self) -> list[Entry]:
+    def _gather_news(self) -> list[ShelfEntry]:
         return self._memory.take_news() if self._memory else []
 
     def _take_in(self, done: _Done) -> list[int]:

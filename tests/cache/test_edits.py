@@ -94,7 +94,7 @@ def test_a_new_day_judges_again_and_rebuilds_nothing(warm, rebuilt, monkeypatch)
             return datetime.now(zone).replace(year=2400)
 
     judged = []
-    monkeypatch.setattr("prefixlint.runner.judgement.strongest", lambda requests: judged.append(1) or [])
+    monkeypatch.setattr("prefixlint.runner.checking.strongest", lambda requests: judged.append(1) or [])
     outcome(warm)
     monkeypatch.setattr(analysis, "datetime", Tomorrow)
     outcome(warm)

@@ -142,7 +142,7 @@ def test_the_last_commit_is_not_analysed_again_however_many_edits_are_tried(work
         assert rebuilt == ["answer", "answer_again"]
 
 
-def test_another_edition_or_an_oversized_file_counts_as_absent(workspace, monkeypatch):
+def test_another_salt_or_an_oversized_file_counts_as_absent(workspace, monkeypatch):
     Folder(workspace.root, b"one", is_writable=True).write({"name": b"value" * 100})
     assert Folder(workspace.root, b"one", is_writable=True).read("name") == b"value" * 100
     assert Folder(workspace.root, b"two", is_writable=True).read("name") is None

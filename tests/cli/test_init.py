@@ -5,7 +5,7 @@ import pytest
 import yaml
 from pre_commit.clientlib import load_config
 
-from prefixlint.runner import adoption
+from prefixlint.runner import config_edits
 from tests.cli.workspace import BROKEN, CLEAN, DATED, RANDOM
 
 HOOKS = ".pre-commit-config.yaml"
@@ -112,7 +112,7 @@ def test_the_hook_of_a_package_is_kept_to_that_package(workspace):
     ],
 )
 def test_the_hook_goes_last_and_every_line_stays(text):
-    edited = adoption.pre_commit_with(text, adoption.hook_entry())
+    edited = config_edits.pre_commit_with(text, config_edits.hook_entry())
     assert yaml.safe_load(edited)["repos"][-1]["hooks"][0]["id"] == "prefixlint"
     lines = iter(edited.splitlines())
     assert all(line in lines for line in text.replace(" []", "").splitlines())
@@ -129,13 +129,13 @@ def test_a_layout_with_no_place_for_the_lines_is_left_alone(workspace):
 
 
 def test_a_byte_order_mark_and_line_ends_are_kept():
-    edited = adoption.pyproject_with("\ufeff[project]\r\n", {"fail-on": "note"})
+    edited = config_edits.pyproject_with("\ufeff[project]\r\n", {"fail-on": "note"})
     assert edited == '\ufeff[project]\r\n\r\n[tool.prefixlint]\r\nfail-on = "note"\r\n'
     assert tomllib.loads(edited[1:])["tool"]["prefixlint"] == {"fail-on": "note"}
 
 
 def test_the_entry_runs_as_the_published_hook_does():
     (published,) = yaml.safe_load((Path(__file__).parents[2] / ".pre-commit-hooks.yaml").read_text())
-    (local,) = yaml.safe_load(adoption.hook_entry())[0]["hooks"]
+    (local,) = yaml.safe_load(config_edits.hook_entry())[0]["hooks"]
     keys = ("id", "entry", "require_serial", "types_or", "files")
     assert [local[key] for key in keys] == [published[key] for key in keys]

@@ -1,7 +1,7 @@
 import pytest
 
 from prefixlint.config import find_root
-from prefixlint.runner.targets import find_targets
+from prefixlint.runner.selection import find_selections
 
 OURS = "[tool.prefixlint]\n"
 
@@ -54,15 +54,15 @@ def test_a_script_or_package_in_the_home_folder_does_not_bring_in_its_neighbours
     workspace.write(
         dict.fromkeys(["try.py", "prompts.py", "pkg/__init__.py", "pkg/a/b.py", "other/x.py"], "")
     )
-    (script,) = find_targets([workspace.root / "try.py"])
+    (script,) = find_selections([workspace.root / "try.py"])
     assert script.project().sources == ["prompts.py", "try.py"]
-    (module,) = find_targets([workspace.root / "pkg/__init__.py"])
+    (module,) = find_selections([workspace.root / "pkg/__init__.py"])
     assert module.project().sources == ["pkg/__init__.py", "pkg/a/b.py", "prompts.py", "try.py"]
 
 
 def test_paths_are_grouped_by_project(workspace):
     workspace.write({"a/pyproject.toml": OURS, "a/x.py": "", "a/y.py": "", "b/pyproject.toml": OURS})
     a, b = workspace.root / "a", workspace.root / "b"
-    targets = find_targets([b, a / "y.py", a / "x.py"])
+    targets = find_selections([b, a / "y.py", a / "x.py"])
     assert [(each.root, each.paths) for each in targets] == [(a, {"x.py", "y.py"}), (b, {"."})]
-    assert [each.root for each in find_targets([a / "x.py", workspace.root])] == [workspace.root]
+    assert [each.root for each in find_selections([a / "x.py", workspace.root])] == [workspace.root]

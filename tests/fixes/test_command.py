@@ -148,17 +148,17 @@ def test_a_link_out_of_the_project_is_not_written_through(workspace):
 @pytest.fixture
 def analyses(monkeypatch):
     """The files of each trial."""
-    seen, survey = [], fixing.Survey
+    seen, lint_result = [], fixing.LintResult
 
     def counted(project, *rest):
         seen.append(sorted(project.overlay))
-        return survey(project, *rest)
+        return lint_result(project, *rest)
 
-    monkeypatch.setattr(fixing, "Survey", counted)
+    monkeypatch.setattr(fixing, "LintResult", counted)
     return seen
 
 
-@pytest.mark.parametrize("step", ["offers", "Survey"])
+@pytest.mark.parametrize("step", ["offers", "LintResult"])
 def test_a_file_that_is_saved_meanwhile_stops_every_write(workspace, monkeypatch, step):
     workspace.write({"app.py": before(SET), "two.py": before(SET)})
     real = getattr(fixing, step)
@@ -188,7 +188,7 @@ def test_a_bad_edit_is_found_and_the_others_are_kept(workspace, monkeypatch, ana
         if finding.locations[0].site.path != "m5.py":
             return real(code, finding, **options)
         start = before(SET).rindex("TAGS")
-        return Offer((Fix((Edit("m5.py", start, start + 4, wrong),), "spoil it", True, essence=((wrong,),)),))
+        return Offer((Fix((Edit("m5.py", start, start + 4, wrong),), "spoil it", True, key=((wrong,),)),))
 
     monkeypatch.setattr(remedies, "offer_for", offer_for)
     workspace.write({f"m{n}.py": before(SET) for n in range(8)})

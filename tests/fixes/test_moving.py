@@ -1,7 +1,7 @@
 import pytest
 
 from prefixlint.fixes.dates import date_format
-from prefixlint.fixes.passages import MAX_SENTENCE
+from prefixlint.fixes.snippets import MAX_SENTENCE
 from tests.fixes.programs import UNSAFE, before, chat, check_fix, claude, function
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from prefixlint.runner.revision import Revision
-from prefixlint.runner.targets import find_targets
+from prefixlint.runner.selection import find_selections
 from tests.cli.workspace import BROKEN, CLEAN, HEADER, RANDOM, THREE_FILES, asker
 
 
@@ -72,7 +72,7 @@ def test_the_base_is_read_as_it_was_committed(workspace):
     workspace.commit(files | {"same.py": "", "tests/test_gone.py": ""})
     workspace.write({"b.txt": "changed", "added.txt": "new", "added.py": ""})
     workspace.git("rm", "d \xe9/gone.py", "tests/test_gone.py")
-    (target,) = find_targets([])
+    (target,) = find_selections([])
     revision = Revision(target, "HEAD", target.project())
     project = revision.project(revision.changed)
     assert project.sources == ["d \xe9/gone.py", "same.py"]

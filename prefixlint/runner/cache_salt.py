@@ -16,7 +16,7 @@ _LIBRARIES = ("genai_prices", "jinja2", "libcst", "msgspec", "regex", "tiktoken"
 _DISTRIBUTIONS = (*(f"{name}-" for name in _LIBRARIES), "pyyaml-")
 
 
-def edition(extensions: Sequence[Path]) -> bytes:
+def cache_salt(extensions: Sequence[Path]) -> bytes:
     """The version is a part of the source."""
     source = _contents(Path(prefixlint.__file__).parent, ("**/*.py",))
     rules = (digest(*_contents(root, ("*.y*ml", "*/*.y*ml"))) for root in (BUILT_IN, *extensions))

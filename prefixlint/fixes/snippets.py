@@ -1,7 +1,7 @@
 """The stretch of a prompt's text that belongs with one slot, and can be read apart from the rest.
 
 That is the slot's tagged block, its sentence, or its paragraph, with the label or heading above it.
-All places are in the view of a `Wording`.
+All places are in the view of a `Template`.
 """
 
 import re
@@ -12,7 +12,7 @@ from functools import lru_cache
 from msgspec import Struct
 
 from prefixlint.fixes.code import Span
-from prefixlint.fixes.wordings import CONTROL, FIXED, MARKS
+from prefixlint.fixes.template import CONTROL, FIXED, MARKS
 
 MAX_SENTENCE = 160
 """Characters around a slot. More is an instruction that mentions the value, not a label for it."""
@@ -39,13 +39,13 @@ _COMMON_WORDS = frozenset(
 )
 
 
-class Passage(Struct, frozen=True, order=True):
+class Snippet(Struct, frozen=True, order=True):
     span: Span
     cut: Span
     """With the white space that would be left over."""
 
 
-def passages_around(view: str, slots: Sequence[int]) -> list[Passage] | None:
+def snippets_around(view: str, slots: Sequence[int]) -> list[Snippet] | None:
     """In order, joined where they overlap. None if one of the slots cannot be taken out of the text."""
     spans: list[Span] = []
     for found in sorted(_span_around(view, at) or (-1, -1) for at in slots):
@@ -55,7 +55,7 @@ def passages_around(view: str, slots: Sequence[int]) -> list[Passage] | None:
             spans[-1] = (spans[-1][0], max(spans[-1][1], found[1]))
         else:
             spans.append(found)
-    return [Passage(span, _with_spacing(view, *span)) for span in spans]
+    return [Snippet(span, _with_spacing(view, *span)) for span in spans]
 
 
 def _joins(view: str, first: Span, second: Span) -> bool:
@@ -213,7 +213,7 @@ def _with_comments(view: str, span: Span) -> Span | None:
         end = _paragraph(view, pointer.start())[1]
     if re.search(f"[{MARKS}]", view[span[1] : end]):
         return None
-    # Further on, other things lie between, and only a word of its own label can mean this passage.
+    # Further on, other things lie between, and only a word of its own label can mean this snippet.
     own = {word.lower() for word in _WORD.findall(view, *span)} - _COMMON_WORDS
     named = (word.lower() for found in _NAMES_WHAT_IS_ABOVE.finditer(view, end) for word in found.groups(""))
     return (start, end) if own.isdisjoint(named) else None

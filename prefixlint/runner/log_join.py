@@ -15,16 +15,16 @@ from prefixlint.config import Config
 from prefixlint.cost.estimate import Pricing
 from prefixlint.model.report import Traffic
 from prefixlint.model.request import Request
+from prefixlint.runner.log_check import LogCheck
 from prefixlint.runner.logs import Logs
 from prefixlint.runner.models import ModelChooser
-from prefixlint.runner.testimony import Testimony
 from prefixlint.source.project import Project
 from prefixlint.usage.attribution import Share, attribute
 
 _ABSENT = "no request in the usage log is known to be from this prompt"
 
 
-class Join:
+class LogJoin:
     def __init__(
         self, logs: Logs, requests: Sequence[Request], chooser: ModelChooser, project: Project, config: Config
     ) -> None:
@@ -34,7 +34,7 @@ class Join:
         attribution = attribute(logs.paths, options, requests, project)
         logs.tell_skipped(attribution.observed)
         self.summary = attribution.summary
-        self._testimonies: dict[int, Testimony] = {}
+        self._log_checks: dict[int, LogCheck] = {}
         """By the identity of the request: one that goes to two models is judged once for each."""
         self.priced: list[tuple[Request, Pricing]] = []
         for index, request in enumerate(attribution.requests):
@@ -46,21 +46,21 @@ class Join:
                     request, share, share.requests / sum(s.requests for s in shares)
                 )
                 own = replace(request)
-                self._testimonies[id(own)] = Testimony(own, pricing, share, notes, project)
+                self._log_checks[id(own)] = LogCheck(own, pricing, share, notes, project)
                 self.priced.append((own, pricing))
 
     def amended(self, verdicts: Sequence[Verdict], request: Request) -> list[Verdict]:
         """The verdicts on one of the requests in `priced`, with what the log confirms, refutes or adds."""
-        if testimony := self._testimonies.get(id(request)):
-            return testimony.amended(verdicts, partial(self._without_log, request))
+        if log_check := self._log_checks.get(id(request)):
+            return log_check.amended(verdicts, partial(self._without_log, request))
         return [
             replace(each, cost=replace(each.cost, assumptions=(*each.cost.assumptions, _ABSENT)))
             for each in verdicts
         ]
 
     def as_logged(self, request: Request) -> Request:
-        testimony = self._testimonies.get(id(request))
-        return testimony.with_changes(request) if testimony else request
+        log_check = self._log_checks.get(id(request))
+        return log_check.with_changes(request) if log_check else request
 
     def _without_log(self, request: Request, verdict: Verdict) -> Verdict | None:
         pricing = self._chooser.pricing(request)
@@ -71,8 +71,8 @@ class Join:
 
     def requests_of(self, request: Request) -> float:
         """The logged requests that are taken for one of those in `priced`."""
-        testimony = self._testimonies.get(id(request))
-        return testimony.share.requests if testimony else 0
+        log_check = self._log_checks.get(id(request))
+        return log_check.share.requests if log_check else 0
 
     def _pricing(self, request: Request, share: Share, weight: float) -> tuple[Pricing, list[str]]:
         """The command line wins over the log, and the log over the config and the source."""

@@ -1,6 +1,6 @@
 """What a usage log says about one rebuilt request, and how that changes the verdicts on it.
 
-Where the log shows a value to change, the rules judge a replica of a logged request in place of the rebuilt
+Where the log shows a value to change, the rules judge a logged request in place of the rebuilt
 one. So the sizes, the message and the severity are those of what was sent.
 """
 
@@ -26,8 +26,8 @@ from prefixlint.model.evidence import Evidence, Reuse
 from prefixlint.model.lifetime import Lifetime, Period
 from prefixlint.model.report import LogEvidence
 from prefixlint.model.request import INPUT_RULE, ChangingSetting, Hole, Piece, Request
-from prefixlint.runner.changing_values import EVERY_SHARE, FEW, MANY, hole_for, is_explained, is_refuted
-from prefixlint.runner.replicas import Replicator, mended, shows_markers
+from prefixlint.runner.log_changes import EVERY_SHARE, FEW, MANY, hole_for, is_explained, is_refuted
+from prefixlint.runner.logged_requests import LoggedRequests, mended, shows_markers
 from prefixlint.source.project import Project
 from prefixlint.usage.attribution import Share
 from prefixlint.usage.bodies import changed_settings
@@ -46,7 +46,7 @@ _NOT_IN_SOURCE = (
 )
 
 
-class Testimony:
+class LogCheck:
     def __init__(
         self, request: Request, pricing: Pricing, share: Share, notes: Sequence[str], project: Project
     ) -> None:
@@ -88,12 +88,12 @@ class Testimony:
         return replace(request, pieces=tuple(map(shown, request.pieces)))
 
     @cached_property
-    def _replicator(self) -> Replicator:
-        return Replicator(self._request, self._sightings, self._holes, self._pricing.rules, self._call)
+    def _logged_requests(self) -> LoggedRequests:
+        return LoggedRequests(self._request, self._sightings, self._holes, self._pricing.rules, self._call)
 
-    def _replica(self, pair: Pair) -> Request:
+    def _logged_request(self, pair: Pair) -> Request:
         seen = self._sightings
-        return self._replicator.replica(pair, assumes_history=bool(seen.turns) or len(seen.pairs) < MANY)
+        return self._logged_requests.of(pair, assumes_history=bool(seen.turns) or len(seen.pairs) < MANY)
 
     def _on_values(
         self, verdicts: list[Verdict], unlogged: Callable[[Verdict], Verdict | None]
@@ -115,10 +115,10 @@ class Testimony:
                 yield self._discovered(found, sighting)
 
     def _judge(self, sighting: Sighting) -> Verdict | Reason:
-        hole, replica = self._holes[sighting.slot], self._replica(sighting.pair)
+        hole, logged = self._holes[sighting.slot], self._logged_request(sighting.pair)
         reason = Reason.REPORTED_ELSEWHERE
         for check in (check_values, check_input, check_history):
-            for found in check(replica, self._pricing):
+            for found in check(logged, self._pricing):
                 if isinstance(found, Verdict):
                     if found.cause == hole.made or (found.rule == hole.rule and hole.rule in _ONE_FOR_ALL):
                         return found
@@ -127,7 +127,7 @@ class Testimony:
         return reason
 
     def _corrected(self, verdict: Verdict, found: Verdict | Reason, changed: int, first: Pair) -> Verdict:
-        """For something that the source reports and that did change. `found` is the word on the replica."""
+        """For something that the source reports and that did change. `found` is the logged verdict."""
         evidence = self._evidence(len(self._sightings.pairs), changed, first)
         if found is Reason.REPORTED_ELSEWHERE:
             return self._with(verdict, evidence)
@@ -217,7 +217,9 @@ class Testimony:
                 yield self._with(replace(found, marks=marks), replace(evidence, confirmed=True))
 
     def _judge_setting(self, setting: ChangingSetting, pair: Pair) -> Verdict | Reason:
-        (found,) = check_settings(replace(self._replica(pair), changing_settings=(setting,)), self._pricing)
+        (found,) = check_settings(
+            replace(self._logged_request(pair), changing_settings=(setting,)), self._pricing
+        )
         return found.reason if isinstance(found, Dismissal) else found
 
     def _on_markers(self, verdicts: list[Verdict]) -> Iterator[Verdict]:
@@ -230,8 +232,8 @@ class Testimony:
         pair = max(pairs, key=lambda each: characters(each.after.blocks), default=None)
         is_shown = pair is not None and shows_markers(pair) and self.share.is_sure
         if pair and is_shown:
-            replica, values = mended(self._replica(pair))
-            results = (*check_markers(replica, self._pricing), *check_minimum(replica, self._pricing))
+            logged, values = mended(self._logged_request(pair))
+            results = (*check_markers(logged, self._pricing), *check_minimum(logged, self._pricing))
             for each in results:
                 if isinstance(each, Verdict):
                     found[each.rule] = replace(each, cost=replace(each.cost, other_values=values))
@@ -296,7 +298,7 @@ def _is_about(verdict: Verdict, piece: Piece) -> bool:
 
 
 def _measured(verdict: Verdict, found: Verdict) -> Verdict:
-    """The source knows the places and the fix, and the replica the sizes."""
+    """The source knows the places and the fix, and the logged request the sizes."""
     if found is verdict:
         return verdict
     assumptions = (*found.cost.assumptions, "the sizes are those of a logged request")

@@ -1,4 +1,4 @@
-"""Passages on their way out of one text, and how they are written at the place where they arrive.
+"""Snippets on their way out of one text, and how they are written at the place where they arrive.
 
 The values in them must mean the same there. So a local variable is replaced by its value, a parameter by
 its argument, and a missing import is added.
@@ -14,7 +14,7 @@ from msgspec import Struct
 from prefixlint.fixes import layout, variables
 from prefixlint.fixes.code import Code, within
 from prefixlint.fixes.edits import Edit, Refusal
-from prefixlint.fixes.passages import Passage
+from prefixlint.fixes.snippets import Snippet
 from prefixlint.fixes.syntax import (
     always_precedes,
     binder,
@@ -24,14 +24,14 @@ from prefixlint.fixes.syntax import (
     spelling,
     statement_of,
 )
-from prefixlint.fixes.wordings import Wording
+from prefixlint.fixes.template import Template
 from prefixlint.index.symbols import Variable
 
 _FIELD = re.compile(r"\$?\{\{?\s*(?P<name>\w+)(?P<spec>[!:][^{}]*)?\s*\}\}?|\$(?P<bare>\w+)")
 _ATOMS = (cst.Name, cst.Attribute, cst.Call, cst.Subscript, cst.BaseString, cst.BaseNumber)
 
 
-class Value(Struct, frozen=True):
+class SlotValue(Struct, frozen=True):
     node: cst.CSTNode
     spec: str = ""
     """What follows it in its slot: `!r`, `:%H:%M`."""
@@ -49,55 +49,55 @@ class Way(Struct, frozen=True):
     """Where it first stands in the present unit."""
 
 
-def slot_name(wording: Wording, at: int) -> tuple[str, str]:
+def slot_name(template: Template, at: int) -> tuple[str, str]:
     """The name and the format of a slot of a template."""
-    field = _FIELD.fullmatch(wording.text, *wording.slots[at].span)
+    field = _FIELD.fullmatch(template.text, *template.slots[at].span)
     if field is None:
         raise Refusal("its slot in the template is more than a name")
     return field["name"] or field["bare"], field["spec"] or ""
 
 
 def parts_of(
-    code: Code, wording: Wording, passages: Sequence[Passage], given: Mapping[str, cst.CSTNode]
-) -> list[str | Value]:
-    """The passages as plain text and values. `given` has what fills the slots of a template."""
-    parts: list[str | Value] = []
-    for start, end in (passage.span for passage in passages):
-        view = wording.view
+    code: Code, template: Template, snippets: Sequence[Snippet], given: Mapping[str, cst.CSTNode]
+) -> list[str | SlotValue]:
+    """The snippets as plain text and values. `given` has what fills the slots of a template."""
+    parts: list[str | SlotValue] = []
+    for start, end in (snippet.span for snippet in snippets):
+        view = template.view
         indent = view[view.rfind("\n", 0, start) + 1 : start]
         text = textwrap.dedent((indent if indent.isspace() else "") + view[start:end])
         if re.search(r"[{}\\]", text):
             raise Refusal("its passage holds braces or escapes, which would have to be written anew")
         runs = re.split("[\x01-\x05]", text)
         parts += ["\n\n" * bool(parts) + runs[0]]
-        for at, run in zip((at for at in wording.slots if start <= at < end), runs[1:], strict=True):
-            parts += [_value(code, wording, at, given), run]
+        for at, run in zip((at for at in template.slots if start <= at < end), runs[1:], strict=True):
+            parts += [_value(code, template, at, given), run]
     return parts
 
 
-def _value(code: Code, wording: Wording, at: int, given: Mapping[str, cst.CSTNode]) -> Value:
-    slot = wording.slots[at]
+def _value(code: Code, template: Template, at: int, given: Mapping[str, cst.CSTNode]) -> SlotValue:
+    slot = template.slots[at]
     if slot.node is None:
-        name, spec = slot_name(wording, at)
+        name, spec = slot_name(template, at)
         if name not in given:
             raise Refusal(f"what fills `{name}` is not written in the call that fills the template")
-        return Value(given[name], spec)
-    spec = wording.text[code.outer_span(slot.node.expression)[1] : slot.span[1] - 1]
+        return SlotValue(given[name], spec)
+    spec = template.text[code.outer_span(slot.node.expression)[1] : slot.span[1] - 1]
     if slot.node.equal or "{" in spec:
         raise Refusal("its slot prints its own source, or has a format that is computed")
-    return Value(slot.node.expression, spec)
+    return SlotValue(slot.node.expression, spec)
 
 
-class Cargo:
-    """Passages, spelt for one place."""
+class MovedText:
+    """Snippets, spelt for one place."""
 
     def __init__(
-        self, code: Code, parts: Sequence[str | Value], way: Way, target: cst.CSTNode, *, is_clock: bool
+        self, code: Code, parts: Sequence[str | SlotValue], way: Way, target: cst.CSTNode, *, is_clock: bool
     ) -> None:
         """A clock may be read at any time. Any other value must be made just as often as before."""
         self._code, self._way, self._target, self._is_clock = code, way, target, is_clock
         self._home = variables.unit(code, target)
-        self._nodes = [part.node for part in parts if isinstance(part, Value)]
+        self._nodes = [part.node for part in parts if isinstance(part, SlotValue)]
         self.edits: list[Edit] = []
         """Imports that it needs, and assignments and imports that nothing needs any more."""
         entered = way.entered or way.node
@@ -112,7 +112,7 @@ class Cargo:
         self._is_later = way.is_kept or any(each not in code.ancestors(entered) for each in loops)
         self._parts = [part if isinstance(part, str) else (self._slot(part),) for part in parts]
 
-    def _slot(self, value: Value) -> str:
+    def _slot(self, value: SlotValue) -> str:
         source = self._spelt(value.node)
         if re.search(r"[\n\\#]", source):
             raise Refusal("its expression cannot stand in an f-string")

@@ -1,6 +1,6 @@
 """A logged request as a `Request`, so that the rules judge the text and markers that were really sent.
 
-A replica holds text from the log. It is made for one verdict, and never gets into a report or the cache.
+Such a request holds text from the log. It is made for one verdict, and never gets into a report or the cache.
 """
 
 from collections.abc import Iterator, Mapping
@@ -28,7 +28,7 @@ class _Cut(NamedTuple):
     hole: Hole | None
 
 
-class Replicator:
+class LoggedRequests:
     def __init__(
         self,
         request: Request,
@@ -43,7 +43,7 @@ class Replicator:
         self._history = next(piece for piece in request.pieces if piece.part == "history")
         self._marks = [piece.site for piece in request.pieces if piece.kind == "breakpoint"]
 
-    def replica(self, pair: Pair, *, assumes_history: bool) -> Request:
+    def of(self, pair: Pair, *, assumes_history: bool) -> Request:
         """`assumes_history` keeps a history that the source shows, in a log too short to have one."""
         body, aligned = pair.after, self._sightings.comparer.aligned(pair.after.blocks)
         changes = self._sightings.changes_in[pair].items()
@@ -129,16 +129,16 @@ class Replicator:
             yield replace(place, text=text, site=max(found, key=lambda p: len(p.text), default=place).site)
 
 
-def mended(replica: Request) -> tuple[Request, tuple[str, ...]]:
+def mended(logged: Request) -> tuple[Request, tuple[str, ...]]:
     """Without the values that spoil every turn, so that a marker can be judged alone; and what those are."""
     pieces, values = [], []
-    for piece in replica.pieces:
+    for piece in logged.pieces:
         is_ahead = piece.part in (*SHARED_PARTS, "history") and not is_input(piece)
         if piece.hole and is_ahead and changes_each_turn(piece.hole):
             values.append(piece.hole.what)
             piece = replace(piece, kind="history" if piece.kind == "history" else "text", text="", hole=None)
         pieces.append(piece)
-    return replace(replica, pieces=tuple(pieces)), tuple(dict.fromkeys(values))
+    return replace(logged, pieces=tuple(pieces)), tuple(dict.fromkeys(values))
 
 
 def shows_markers(pair: Pair) -> bool:

@@ -10,34 +10,34 @@ from prefixlint.cache.folder import Folder
 from prefixlint.findings.fingerprints import fingerprinted
 from prefixlint.findings.matching import has_a_peer, is_worse, loses_more, pair_up
 from prefixlint.findings.occurrences import keeping, occurrences
-from prefixlint.findings.suppression import Silencer
+from prefixlint.findings.suppression import Suppressor
 from prefixlint.findings.uses import Use, Uses
 from prefixlint.model.report import Finding, Prompt, Report
 from prefixlint.model.request import Request
 from prefixlint.runner import analysis
-from prefixlint.runner.edition import edition
+from prefixlint.runner.cache_salt import cache_salt
+from prefixlint.runner.selection import PathSelection
 from prefixlint.runner.stack import run_deep
-from prefixlint.runner.targets import Target
 from prefixlint.source.project import Project
 
 Progress = Callable[[int, int], None] | None
 
 
 def analyse_deep(
-    project: Project, target: Target, progress: Progress, inspect: analysis.Inspect = None
+    project: Project, selection: PathSelection, progress: Progress, inspect: analysis.Inspect = None
 ) -> Report:
     def work() -> Report:
         cache = None
-        if target.uses_cache:
+        if selection.uses_cache:
             # What is kept is checked against the content, so a trial of a fix can draw on it too.
-            is_kept = target.is_past or not project.overlay
-            cache = Folder(target.root, edition(target.config.extend_rules), is_writable=is_kept)
+            is_kept = selection.is_past or not project.overlay
+            cache = Folder(selection.root, cache_salt(selection.config.extend_rules), is_writable=is_kept)
         return analysis.analyse(
             project,
-            target.config,
+            selection.config,
             progress=progress,
-            logs=target.logs,
-            jobs=target.jobs,
+            logs=selection.logs,
+            jobs=selection.jobs,
             cache=cache,
             inspect=inspect,
         )
@@ -45,8 +45,8 @@ def analyse_deep(
     return run_deep(work)
 
 
-class Sorting(Struct, frozen=True):
-    """A survey's findings against the uses that were known before."""
+class Delta(Struct, frozen=True):
+    """A result's findings against the uses that were known before."""
 
     new: list[Finding]
     old: list[Finding]
@@ -55,17 +55,17 @@ class Sorting(Struct, frozen=True):
     """Each known use that is still reported, and what it is now."""
 
 
-class Survey:
+class LintResult:
     def __init__(
-        self, project: Project, target: Target, progress: Progress, inspect: analysis.Inspect = None
+        self, project: Project, selection: PathSelection, progress: Progress, inspect: analysis.Inspect = None
     ) -> None:
         self.requests: list[Request] = []
-        """Empty unless the target keeps them."""
+        """Empty unless the selection keeps them."""
         report = analyse_deep(
-            project, target, progress, self.requests.extend if target.keeps_requests else inspect
+            project, selection, progress, self.requests.extend if selection.keeps_requests else inspect
         )
         self.project = project
-        self.silencer = Silencer(project, target.config)
+        self.suppressor = Suppressor(project, selection.config)
         everything = fingerprinted(report.findings, project)
         final = {
             old.fingerprint: new.fingerprint for old, new in zip(report.findings, everything, strict=True)
@@ -73,8 +73,8 @@ class Survey:
         prompts = tuple(_charged(prompt, final) for prompt in report.prompts)
         self.report = replace(report, findings=tuple(everything), prompts=prompts)
         """With every finding, silenced or not."""
-        self.findings = [kept for each in everything if (kept := self.silencer.filter(each))]
-        self.findings += fingerprinted(self.silencer.unused(report), project)
+        self.findings = [kept for each in everything if (kept := self.suppressor.filter(each))]
+        self.findings += fingerprinted(self.suppressor.unused(report), project)
 
     @cached_property
     def uses(self) -> Uses:
@@ -83,7 +83,7 @@ class Survey:
     def uses_of(self, findings: Sequence[Finding]) -> list[Use]:
         return [use for finding in findings for use, _ in self.uses.of(finding)]
 
-    def against(self, known: Sequence[Use], among: Sequence[Finding] | None = None) -> Sorting:
+    def against(self, known: Sequence[Use], among: Sequence[Finding] | None = None) -> Delta:
         """With `among`, only those findings are sorted into new and old."""
         current = [pair for finding in self.findings for pair in self.uses.of(finding)]
         uses = [use for use, _ in current]
@@ -129,7 +129,7 @@ class Survey:
             and (self.report.usage or not use.log_only)
             and not any(at.startswith(unread) for at in (use.made, use.placed, use.sent))
         ]
-        return Sorting(new, old, gone, [(known[o], uses[n]) for n, o in pairs.items()])
+        return Delta(new, old, gone, [(known[o], uses[n]) for n, o in pairs.items()])
 
 
 def _charged(prompt: Prompt, fingerprints: dict[str, str]) -> Prompt:

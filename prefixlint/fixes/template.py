@@ -42,7 +42,7 @@ class Slot(Struct, frozen=True):
     node: cst.FormattedStringExpression | None = None
 
 
-class Wording:
+class Template:
     def __init__(self, code: Code, path: str, span: Span, string: cst.BaseString | None) -> None:
         self.path, self.span, self.string = path, span, string
         self.text = code.text_of(path)
@@ -165,14 +165,14 @@ def _changing_spans(code: Code) -> defaultdict[str, list[Span]]:
     return spans
 
 
-def wordings_of(code: Code, finding: Finding) -> Iterator[tuple[Wording, list[int]]]:
+def templates_of(code: Code, finding: Finding) -> Iterator[tuple[Template, list[int]]]:
     """Each text that the value of a finding is put into, the innermost first, with the slots that take it."""
     trail = sites(finding, "placed") + sites(finding, "via")
     for place in dict.fromkeys(filter(None, (_place_of(code, site) for site in trail))):
-        wording = Wording(code, *place)
-        if own := wording.slots_at(code, trail):
-            wording.weigh(code, finding)
-            yield wording, own
+        template = Template(code, *place)
+        if own := template.slots_at(code, trail):
+            template.weigh(code, finding)
+            yield template, own
 
 
 def _place_of(code: Code, site: Site) -> tuple[str, Span, cst.BaseString | None] | None:

@@ -17,7 +17,7 @@ from prefixlint.source.walk import would_list
 WHOLE = "."
 
 
-class Target(Struct, frozen=True):
+class PathSelection(Struct, frozen=True):
     root: Path
     config: Config
     paths: frozenset[str]
@@ -31,7 +31,7 @@ class Target(Struct, frozen=True):
     config_file: Path | None = None
     """The one that the command line names."""
     keeps_requests: bool = False
-    """Surveys hold the rebuilt requests, for a comparison."""
+    """Results hold the rebuilt requests, for a comparison."""
     is_past: bool = False
     """An earlier revision is analysed, whose results the cache keeps beside those of the working tree."""
 
@@ -70,9 +70,9 @@ class Target(Struct, frozen=True):
         return ("/*/", *("!/" + re.sub(r"([][*?\\])", r"\\\1", top) + "/" for top in tops))
 
 
-def find_targets(
+def find_selections(
     paths: Sequence[Path], *, explicit_config: Path | None = None, force_exclude: bool = False
-) -> list[Target]:
+) -> list[PathSelection]:
     resolved = {_resolved(path) for path in paths or [Path()]}
     roots: dict[Path, Path] = {}
     groups: dict[Path, list[Path]] = {}
@@ -84,7 +84,7 @@ def find_targets(
         if key not in roots:
             roots[key] = find_root(outermost)
         groups.setdefault(roots[key], []).append(path)
-    return [_target(root, groups[root], explicit_config, force_exclude) for root in sorted(groups)]
+    return [_selection(root, groups[root], explicit_config, force_exclude) for root in sorted(groups)]
 
 
 def _resolved(path: Path) -> Path:
@@ -100,7 +100,9 @@ def _resolved(path: Path) -> Path:
     return Path(os.path.realpath(path)) if path.is_dir() else Path(os.path.realpath(path.parent), path.name)
 
 
-def _target(root: Path, paths: list[Path], explicit_config: Path | None, force_exclude: bool) -> Target:
+def _selection(
+    root: Path, paths: list[Path], explicit_config: Path | None, force_exclude: bool
+) -> PathSelection:
     config = load_config(root, explicit_config)
     # The walk lists a linked file under its real name.
     paths = [real if (real := Path(os.path.realpath(path))).is_relative_to(root) else path for path in paths]
@@ -113,7 +115,9 @@ def _target(root: Path, paths: list[Path], explicit_config: Path | None, force_e
     whole = _any_within(paths, filter(None, settings))
     reported = frozenset([WHOLE] if whole else named)
     forced = () if force_exclude else tuple(name for name in named if name != WHOLE)
-    return Target(root, config, reported, forced, config_file=explicit_config and explicit_config.resolve())
+    return PathSelection(
+        root, config, reported, forced, config_file=explicit_config and explicit_config.resolve()
+    )
 
 
 def _any_within(paths: list[Path], places: Iterable[Path]) -> bool:

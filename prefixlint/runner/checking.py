@@ -32,12 +32,12 @@ from prefixlint.runner.models import ModelChooser
 from prefixlint.source.project import Project
 
 if TYPE_CHECKING:
-    from prefixlint.runner.joining import Join
+    from prefixlint.runner.log_join import LogJoin
 
 T = TypeVar("T")
 
 
-def judge(
+def check_requests(
     rebuilt: list[Request],
     stated: dict[str, Stated],
     project: Project,
@@ -55,28 +55,28 @@ def judge(
     join = None
     if logs:
         # A run with no log should not pay for importing the log readers.
-        from prefixlint.runner import joining
+        from prefixlint.runner import log_join
 
-        join = joining.Join(logs, requests, chooser, project, config)
+        join = log_join.LogJoin(logs, requests, chooser, project, config)
     priced = join.priced if join else [(request, chooser.pricing(request)) for request in requests]
-    judged = [_Judged(request, pricing, setting) for request, pricing in priced]
-    verdicts = [list(one.results.verdicts) for one in judged]
+    checked = [_Checked(request, pricing, setting) for request, pricing in priced]
+    verdicts = [list(one.results.verdicts) for one in checked]
     for index, verdict in check_duplicates(priced):
         verdicts[index].append(verdict)
     if join:
-        verdicts = [join.amended(own, one.request) for own, one in zip(verdicts, judged, strict=True)]
+        verdicts = [join.amended(own, one.request) for own, one in zip(verdicts, checked, strict=True)]
     is_wanted = [
         bool(own or (join and join.requests_of(one.request)))
-        for own, one in zip(verdicts, judged, strict=True)
+        for own, one in zip(verdicts, checked, strict=True)
     ]
-    rows = _rows(judged, is_wanted, project, config, join)
+    rows = _rows(checked, is_wanted, project, config, join)
     sharers = Counter(row.pool for row in rows)
     occurrences = []
     for row in rows:
         for index in row.routes:
             for verdict in verdicts[index]:
                 verdict = _with_shared_traffic(verdict) if sharers[row.pool] > 1 else verdict
-                occurrences.append(Occurrence(verdict, judged[index].request, row.name, index))
+                occurrences.append(Occurrence(verdict, checked[index].request, row.name, index))
     rules, findings = load_rules(config.extend_rules), []
     charged: dict[int, list[tuple[str, Verdict]]] = defaultdict(list)
     for number, group in enumerate(grouped(occurrences, project)):
@@ -85,8 +85,8 @@ def judge(
             charged[one.route].append((str(number), one.verdict))
 
     def route(row: _Row, index: int) -> Prompt:
-        one = judged[index]
-        shown = _Judged(join.as_logged(one.request), one.pricing, setting) if join else one
+        one = checked[index]
+        shown = _Checked(join.as_logged(one.request), one.pricing, setting) if join else one
         return replace(
             shown.prompt(row.name, project.symbol_at(one.request.site)),
             losses=losses_of(charged[index]),
@@ -102,7 +102,7 @@ def judge(
         traffic=config.traffic,
         notices=tuple(notices),
         usage=join.summary if join else None,
-        dismissed=tuple(dict.fromkeys(each for one in judged for each in one.results.dismissed)),
+        dismissed=tuple(dict.fromkeys(each for one in checked for each in one.results.dismissed)),
     )
 
 
@@ -116,26 +116,26 @@ class _Row(Struct, frozen=True):
 
 
 def _rows(
-    judged: list["_Judged"], is_wanted: list[bool], project: Project, config: Config, join: "Join | None"
+    checked: list["_Checked"], is_wanted: list[bool], project: Project, config: Config, join: "LogJoin | None"
 ) -> list[_Row]:
     """Routes that have traffic of their own, by an override or a log, are rows of their own.
 
     A fragment is listed only if it `is_wanted`: it has a fault, or logged requests.
     """
-    listed = [index for index, one in enumerate(judged) if is_wanted[index] or not one.request.is_fragment]
+    listed = [index for index, one in enumerate(checked) if is_wanted[index] or not one.request.is_fragment]
     counts: Counter[str] = Counter()
     rows = []
-    for family in group_by_prompt([judged[index].request for index in listed], project.symbol_at):
-        if all(not is_wanted[listed[each]] and is_scrap(judged[listed[each]].request) for each in family):
+    for family in group_by_prompt([checked[index].request for index in listed], project.symbol_at):
+        if all(not is_wanted[listed[each]] and is_scrap(checked[listed[each]].request) for each in family):
             continue
         parts: dict[tuple[str | int, Traffic], list[int]] = defaultdict(list)
         for index in (listed[member] for member in family):
-            request = judged[index].request
+            request = checked[index].request
             is_logged = join and join.requests_of(request)
             pool = index if is_logged else config.pool_of((request.caller or request.site).path)
-            parts[pool, judged[index].pricing.traffic].append(index)
+            parts[pool, checked[index].pricing.traffic].append(index)
         for (pool, _), routes in parts.items():
-            first = judged[routes[0]].request
+            first = checked[routes[0]].request
             name = "<".join(f"{at.path}::{project.symbol_at(at)}" for at in (first.site, first.caller) if at)
             counts[name] += 1
             name += f"#{counts[name]}" if counts[name] > 1 else ""
@@ -157,7 +157,7 @@ class _Results(Struct, array_like=True):
     dismissed: list[Dismissal]
 
 
-class _Judged:
+class _Checked:
     """What can be said of one request alone. An edit leaves it the same for most requests."""
 
     def __init__(self, request: Request, pricing: Pricing, setting: bytes | None) -> None:
@@ -169,9 +169,9 @@ class _Judged:
 
     @cached_property
     def results(self) -> _Results:
-        return self._remembered((), _Results, self._checked)
+        return self._remembered((), _Results, self._run_checks)
 
-    def _checked(self) -> _Results:
+    def _run_checks(self) -> _Results:
         found = [each for check in CHECKS for each in check(self.request, self.pricing)]
         return _Results(
             [each for each in found if isinstance(each, Verdict)],
