@@ -10,14 +10,14 @@ from prefixlint.checks.gain import lacks_cache
 from prefixlint.checks.lengths import known_tokens
 from prefixlint.checks.marker_advice import advice_for, edit_for
 from prefixlint.checks.marking import Marking, Saving, markers_of
-from prefixlint.checks.placement import is_input, is_unseen
+from prefixlint.checks.placement import is_unseen
 from prefixlint.checks.trail import mark_on_text
 from prefixlint.checks.verdict import Mark, Verdict
 from prefixlint.cost.estimate import Pricing
 from prefixlint.model.decision import Dismissal, Gain, Grade, Reason
 from prefixlint.model.evidence import Evidence, Reuse
 from prefixlint.model.markers import key_for
-from prefixlint.model.request import SHARED_PARTS, Anchor, Request
+from prefixlint.model.request import SHARED_PARTS, Anchor, Request, is_input
 from prefixlint.model.site import Site
 
 MISSING, WASTED = "missing-breakpoint", "wasted-breakpoint"
@@ -28,7 +28,7 @@ def check_markers(request: Request, pricing: Pricing) -> Iterator[Verdict | Dism
     rules = pricing.rules
     if request.anchor < Anchor.MESSAGES:
         return
-    if not request.takes_markers:
+    if not request.api.takes_markers:
         yield from _uncached_endpoint(request, pricing)
     elif rules.honours_markers and not lacks_cache(request, pricing):
         marking = Marking(request, pricing)
@@ -109,13 +109,13 @@ def _why_not_missing(marking: Marking) -> Reason | None:
     request, pricing, rules = marking.request, marking.pricing, marking.pricing.rules
     if request.may_be_marked:
         return Reason.MAY_BE_MARKED
-    is_claude = "anthropic" in (request.platform, request.maker)
+    is_claude = "anthropic" in (request.platform, request.api.maker)
     # A project's default model may be meant for another adapter, unless this call takes its route.
-    is_borrowed = key_for(request, rules) not in request.marker_keys[:1] and (
+    is_borrowed = key_for(request, rules) not in request.api.marker_keys[:1] and (
         "/" not in rules.model or request.platform != rules.platform or not request.platform
     )
     is_named = not pricing.origin or (
-        request.model is not None and (request.converts_markers or not is_borrowed)
+        request.model is not None and (request.api.converts_markers or not is_borrowed)
     )
     # An unknown model of a known family caches as the others do.
     is_known = rules.known or "cache_control" in rules.marker_keys
@@ -150,13 +150,9 @@ def _what_is_missing(marking: Marking, opening: Saving | None, turns: Saving | N
             f"and {prefix} ends inside a message that changes"
         )
     if not marking.markers:
-        what = (
-            f"{prefix} and the history have"
-            if opening and turns
-            else "the history has"
-            if turns
-            else f"{prefix} has"
-        )
+        what = f"{prefix} has"
+        if turns:
+            what = f"{prefix} and the history have" if opening else "the history has"
         return f"{model} caches only up to a breakpoint, and {what} none"
     if turns:
         return f"{model} caches only up to a breakpoint, and the whole history lies behind the last one"

@@ -1,8 +1,7 @@
-"""How well a fault is known, and whether its request is sent again."""
+"""Gathering the `Facts` from which a severity is decided."""
 
 from prefixlint.model.decision import Facts, Gain
-from prefixlint.model.evidence import Evidence, Reuse
-from prefixlint.model.report import Confidence
+from prefixlint.model.evidence import Confidence, Evidence, Reuse
 from prefixlint.model.request import SHARED_PARTS, Request
 
 _CONFIDENCE: dict[Evidence, Confidence] = {
@@ -21,7 +20,7 @@ def confidence_of(facts: Facts) -> Confidence:
 
 
 def use_of(request: Request) -> Reuse:
-    """Where its callers are not seen, code that sends whatever it is asked is there to be reused."""
+    """The request's reuse. If its callers are unseen but it takes a question, it is taken to be repeated."""
     takes_a_question = any(
         piece.part not in SHARED_PARTS and piece.kind in ("hole", "unknown", "history")
         for piece in request.pieces

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from prefixlint.checks import wording
 from prefixlint.checks.lengths import known_tokens, likely_sections
-from prefixlint.checks.placement import Placement, is_input, is_unseen
+from prefixlint.checks.placement import Placement, is_unseen
 from prefixlint.checks.request_pairs import RequestPair, pair_of
 from prefixlint.cost.estimate import USUAL_MINIMUM, Pricing
 from prefixlint.cost.traffic import USUAL_HISTORY_TOKENS
@@ -21,7 +21,16 @@ from prefixlint.model.decision import Gain, Grade, Reason
 from prefixlint.model.evidence import Evidence
 from prefixlint.model.lifetime import EACH_TURN
 from prefixlint.model.report import Cost, PrefixGain
-from prefixlint.model.request import JSON_PARTS, SHARED_PARTS, Anchor, ForkPath, Hole, Piece, Request
+from prefixlint.model.request import (
+    JSON_PARTS,
+    SHARED_PARTS,
+    Anchor,
+    ForkPath,
+    Hole,
+    Piece,
+    Request,
+    is_input,
+)
 
 WORTHWHILE = 500
 """Tokens. A fix that frees fewer is a note."""
@@ -89,7 +98,7 @@ def lacks_cache(request: Request, pricing: Pricing) -> bool:
     """Whether the model or the request rules out any saving. A model that is only guessed does not."""
     rules = pricing.rules
     is_plain = not pricing.is_guessed and not (rules.caches and rules.discounted)
-    return is_plain or not request.writes_cache or (rules.needs_marker and not request.takes_markers)
+    return is_plain or not request.api.writes_cache or (rules.needs_marker and not request.api.takes_markers)
 
 
 def _hit_anywhere(rules: CacheRules) -> CacheRules:
@@ -133,7 +142,7 @@ class _Estimate:
         return _Estimate(Placement(place.request, pieces, place.piece, place.hole), self._pricing)
 
     def _tokens(self, start: int, end: int) -> int:
-        """Of the pieces from one index to another. Every layout of a path has the same stretches."""
+        """The tokens of the pieces from one index to another."""
         if (start, end) not in self._lengths:
             self._lengths[start, end] = known_tokens(self.place.pieces[start:end])
         return self._lengths[start, end]

@@ -9,14 +9,13 @@ from prefixlint.checks import wording
 from prefixlint.checks.facts import facts_of
 from prefixlint.checks.gain import CLOSING_REMARK, Impact, weigh
 from prefixlint.checks.lengths import known_tokens
-from prefixlint.checks.placement import is_input
 from prefixlint.checks.severity import severity_of
 from prefixlint.checks.trail import dismissed, marks_for
 from prefixlint.checks.verdict import Mark, Verdict
 from prefixlint.cost.estimate import Pricing
 from prefixlint.model.decision import Dismissal, Facts, Grade, Reason
 from prefixlint.model.evidence import Evidence
-from prefixlint.model.request import INPUT_RULE, Hole, Piece, Request, name_and_reason
+from prefixlint.model.request import INPUT_RULE, Hole, Piece, Request, is_input
 from prefixlint.model.site import Site
 from prefixlint.source.syntax import ends_in, has_word
 
@@ -57,10 +56,10 @@ def check_input(request: Request, pricing: Pricing) -> Iterator[Verdict | Dismis
         ),
         impact.cost,
         place.hole.made,
-        _help(impact, pricing),
-        impact.prefix,
-        impact.start,
-        place.hole.what if place.hole.guessed else "",
+        help=_help(impact, pricing),
+        prefix=impact.prefix,
+        start=impact.start,
+        subject=place.hole.what if place.hole.guessed else "",
     )
 
 
@@ -75,16 +74,11 @@ def _inputs(request: Request) -> list[tuple[Piece, Hole]]:
 
 
 def _may_be_shared(impact: Impact) -> bool:
-    """Whether a guessed input has as likely a one behind the fixed text, which is the order that is advised.
-
-    Some value makes each call differ. One that is not seen to do so is the input only for want of another.
-    """
+    """Whether a guessed input may be the same in each call, since a likelier input follows the fixed text."""
     place, words = impact.place, load_conventions()
     if not place.hole.guessed or ends_in(place.piece.text, words.questions):
         return False
-    asked = (
-        name_and_reason(one.text)[0] for one in place.pieces if one.part == "user" and one.kind != "text"
-    )
+    asked = (one.name for one in place.pieces if one.part == "user" and one.kind != "text")
     if place.is_in_opening and place.piece.text in asked:
         return False  # The question holds it too.
     ahead = {piece.text for piece in place.pieces[: place.index + 1] if is_input(piece)}
@@ -94,7 +88,7 @@ def _may_be_shared(impact: Impact) -> bool:
         if piece.hole and is_input(piece):
             return piece.text not in ahead and (is_bare or _doubt(piece.hole) <= _doubt(place.hole))
         is_unread = (piece.kind, piece.part) == ("unknown", "user")
-        return is_bare and is_unread and not has_word(name_and_reason(piece.text)[0], words.steers)
+        return is_bare and is_unread and not has_word(piece.name, words.steers)
 
     last = max((at for at, piece in enumerate(place.pieces) if is_a_rival(piece)), default=place.index)
     return 2 * known_tokens(place.pieces[place.index : last]) > impact.behind

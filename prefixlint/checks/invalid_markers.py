@@ -23,7 +23,7 @@ def check_invalid(request: Request, pricing: Pricing) -> Iterator[Verdict | Dism
         # Code that serves several APIs picks one of their markers, under a condition that was not decided.
         if not (misuse.path and any(marker.path for marker in markers)):
             yield _misused(request, pricing, misuse)
-    if not markers or not request.takes_markers:
+    if not markers or not request.api.takes_markers:
         return
     yield from _refused_by_the_model(request, pricing, markers)
     yield from _too_many(request, pricing)
@@ -65,7 +65,7 @@ def _misused(request: Request, pricing: Pricing, misuse: Misuse) -> Verdict | Di
 
 def _refused_by_the_model(request: Request, pricing: Pricing, markers: Sequence[Piece]) -> Iterator[Verdict]:
     rules = pricing.rules
-    if request.converts_markers:
+    if request.api.converts_markers:
         # Libraries drop what would fail elsewhere, but hand Anthropic its own marker as it is written.
         is_as_written = rules.platform == "anthropic" and rules.platform_known and not pricing.origin
     else:

@@ -10,7 +10,7 @@ def advice_for(marking: Marking, *, opening: bool, conversation: bool, moves: bo
     """A sentence on which markers to add, and how. With `moves`, they replace one that the request has."""
     request, rules = marking.request, marking.pricing.rules
     how = how_to_mark(request, rules)
-    if request.marker_option:
+    if request.api.marker_option:
         # A framework marks only whole messages.
         is_mixed = opening and marking.opening_ends_in_a_block and _changes_in_a_user_message(marking)
         steps = ["move the fixed text to a system message"] * is_mixed + [f"use {how}"] * bool(how)
@@ -47,15 +47,15 @@ def edit_for(
     key = key_for(request, rules)
     # OpenAI's client reaches another maker's model only through a server that the environment names.
     is_seen = request.platform is not None and (request.platform != "openai" or rules.platform == "openai")
-    is_placed = rules.platform_known and (is_seen or request.converts_markers)
+    is_placed = rules.platform_known and (is_seen or request.api.converts_markers)
     # Every model behind Anthropic's own API takes its marker.
     is_named = rules.known and (not pricing.origin or request.platform == "anthropic")
     is_safe = is_placed and is_named and _has_room(marking, opening + conversation - moves)
-    if key is None or key not in request.marker_keys or not is_safe:
+    if key is None or key not in request.api.marker_keys or not is_safe:
         return None
     # A new marker does not mend a request that is rejected, and a fix adds a `cachePoint` only as an item.
     is_rejected = any(misuse.is_rejected for misuse in request.misuses)
-    if is_rejected or (key == "cachePoint" and request.inlines_cache_points):
+    if is_rejected or (key == "cachePoint" and request.api.inlines_cache_points):
         return None
     is_in_a_message = conversation or marking.pieces[marking.opening - 1].part != "system"
     if rules.marks_only_system and is_in_a_message:
@@ -75,8 +75,8 @@ def _on_the_request(marking: Marking) -> bool:
     """Whether a marker on the request itself is accepted, and would land on a message that is stored."""
     request, rules = marking.request, marking.pricing.rules
     # OpenAI's client has no such argument.
-    has_argument = request.marker_keys == ("cache_control",) or (
-        request.converts_markers and bool(request.marker_keys) and rules.platform == "anthropic"
+    has_argument = request.api.marker_keys == ("cache_control",) or (
+        request.api.converts_markers and bool(request.api.marker_keys) and rules.platform == "anthropic"
     )
     is_sure = rules.known and (not marking.pricing.origin or rules.platform == "anthropic")
     return (

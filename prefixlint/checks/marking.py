@@ -176,7 +176,8 @@ class Marking:
         least = max(freed(sure, minimum if is_seen else None) - history * has_history, 0)
         least = 0 if any(piece.path for piece in self.pieces[:place]) else min(least, tokens)
         is_partly_seen = any(map(is_unseen, self.pieces[:place]))
-        gain = Gain(Grade.LIKELY, tokens, least, None if is_partly_seen else tokens, has_history, not is_seen)
+        most = None if is_partly_seen else tokens
+        gain = Gain(Grade.LIKELY, tokens, least, most, history=has_history, rests_on_unseen=not is_seen)
         cost = pricing.cost(
             "conversation" if self.is_conversation and not (has_history or setting) else "request",
             tokens,

@@ -7,13 +7,13 @@ from prefixlint.model.decision import Reason
 from prefixlint.model.evidence import Evidence
 from prefixlint.model.lifetime import EACH_TURN, Cadence
 from prefixlint.model.request import (
-    INPUT_RULE,
     SHARED_PARTS,
     Anchor,
     Hole,
     Piece,
     Request,
     has_kind,
+    is_input,
     newest_message,
     text_length,
 )
@@ -26,11 +26,8 @@ def changes_each_turn(hole: Hole) -> bool:
     return hole.lifetime.cadence in EACH_TURN
 
 
-def is_input(piece: Piece) -> bool:
-    return piece.hole is not None and piece.hole.rule == INPUT_RULE
-
-
 def is_unseen(piece: Piece) -> bool:
+    """Whether a piece's length is not known: it is unread, a history, or repeated."""
     return piece.kind in ("unknown", "fixed", "history") or piece.repeated
 
 
@@ -88,7 +85,7 @@ class Placement:
 
     @property
     def _is_the_topic(self) -> bool:
-        """Whether it is an input that the history is about. One that changes is also the newest message."""
+        """Whether it is an input that the whole conversation is about, since no newer message repeats it."""
         if not is_input(self.piece) or not self._histories:
             return False
         later = (one.hole for one in self.pieces[self._histories[0] :] if one.hole and is_input(one))

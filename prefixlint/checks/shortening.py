@@ -1,4 +1,4 @@
-"""The rule that compares a request with its earlier self: what has come to stand ahead of a cacheable prefix.
+"""The rule that compares a request with its earlier revision, and finds what has shortened its prefix.
 
 It asks for no evidence that a value changes, only that it is not known to be fixed. Such a piece is *open*.
 An open piece is old if the earlier request had it, under any name, in much the same place.
@@ -143,9 +143,8 @@ def _may_be_renamed(old: _Open, new: _Open) -> bool:
 
 def _chooses_no_shared_text(request: Request, piece: Piece) -> bool:
     """Whether it is a condition whose arms all open the request alike, and differ only further on."""
-    if piece.kind != "fork" or not piece.text.isdigit() or piece.part not in SHARED_PARTS:
+    if (fork := piece.fork) is None or piece.part not in SHARED_PARTS:
         return False
-    fork = int(piece.text)
     openings: list[list[str]] = [[] for _ in range(request.forks[fork])]
     for other in request.pieces:
         if other.part in SHARED_PARTS and (arm := dict(other.path).get(fork)) is not None:
@@ -202,7 +201,7 @@ def _judge(
 def _matters(impact: Impact) -> bool:
     """Whether the gain is more than slight, or is slight only because the analysis ran out of steps."""
     place = impact.place
-    unread = (one for one in place.after if one.part in SHARED_PARTS and one.text.endswith(BEYOND_BUDGET))
+    unread = (one for one in place.after if one.part in SHARED_PARTS and one.is_cut_short)
     is_cut_short = place.piece.hole is not None and any(one.site != place.piece.site for one in unread)
     gain = impact.gain
     return gain.grade is not Grade.SLIGHT or (gain.reason is Reason.SMALL_GAIN and is_cut_short)
@@ -237,9 +236,8 @@ def _was_cacheable(old: Request, impact: Impact, earlier: list[Piece], pricing: 
 
 def _name_of(piece: Piece) -> str:
     if piece.kind == "fork":
-        return "this condition" if piece.text.isdigit() else "this list"
-    name, colon, _ = piece.text.partition(": ")
-    return f"`{name}`" if colon and name != BEYOND_BUDGET else "this value"
+        return "this list" if piece.fork is None else "this condition"
+    return "this value" if piece.name in (piece.text, BEYOND_BUDGET) else f"`{piece.name}`"
 
 
 def _stranded(impact: Impact) -> str:

@@ -1,4 +1,4 @@
-"""The rules about a value that changes, ahead of something that does not. Only their sources differ."""
+"""The rules about a changing value that stands ahead of fixed text. They differ only in their sources."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
@@ -8,15 +8,23 @@ from msgspec.structs import replace
 from prefixlint.checks import wording
 from prefixlint.checks.facts import facts_of
 from prefixlint.checks.gain import PUNCTUATION, WORTHWHILE, Impact, weigh
-from prefixlint.checks.placement import Placement, is_input
+from prefixlint.checks.placement import Placement
 from prefixlint.checks.trail import dismissed, marks_for
 from prefixlint.checks.verdict import Verdict
 from prefixlint.cost.estimate import Pricing
 from prefixlint.model.decision import Dismissal, Gain, Grade, Reason
 from prefixlint.model.evidence import Evidence
 from prefixlint.model.lifetime import CADENCES, EACH_TURN
-from prefixlint.model.report import SEVERITIES
-from prefixlint.model.request import JSON_PARTS, PART_NAMES, STATE_RULE, Anchor, Hole, Piece, Request
+from prefixlint.model.request import (
+    JSON_PARTS,
+    PART_NAMES,
+    STATE_RULE,
+    Anchor,
+    Hole,
+    Piece,
+    Request,
+    is_input,
+)
 
 ORDER_RULES = ("unstable-order", "unsorted-dump")
 _OF_TURNS = ("retrieval-in-prefix", STATE_RULE, "changing-tools")
@@ -39,6 +47,7 @@ def check_values(request: Request, pricing: Pricing) -> Iterator[Verdict | Dismi
 
 
 def _identity(piece: Piece, hole: Hole) -> Hashable:
+    """A key that is equal for all uses of one value."""
     if hole.rule == "changing-tools":
         return (hole.rule,)  # However many conditions choose the tools, the fix is one.
     if hole.guessed:
@@ -51,7 +60,7 @@ def _worst(request: Request, uses: list[tuple[Piece, Hole]], pricing: Pricing) -
     mildest: list[Verdict | Dismissal] = []
     for piece, hole in uses:
         found = _judge(request, piece, hole, pricing)
-        if isinstance(found, Verdict) and found.severity != SEVERITIES[-1]:
+        if isinstance(found, Verdict) and found.severity != "note":
             return found
         mildest.append(found)
     return min(mildest, key=lambda found: isinstance(found, Dismissal))
@@ -84,10 +93,10 @@ def _judge(request: Request, piece: Piece, hole: Hole, pricing: Pricing) -> Verd
         marks_for(impact.place),
         impact.cost,
         hole.made,
-        _help(impact, pricing),
-        impact.prefix,
-        impact.start,
-        hole.what if hole.guessed and hole.rule != "unsorted-dump" else "",
+        help=_help(impact, pricing),
+        prefix=impact.prefix,
+        start=impact.start,
+        subject=hole.what if hole.guessed and hole.rule != "unsorted-dump" else "",
     )
 
 
@@ -101,7 +110,7 @@ def _belongs_to_a_record(request: Request, piece: Piece, hole: Hole) -> bool:
 
 
 def _is_bare(request: Request) -> bool:
-    """Whether only the index takes it for system text: it has no words, and no message is seen around it."""
+    """Whether only the index takes a request for system text: it has no words, and no message around it."""
     texts = (piece.text for piece in request.pieces if piece.kind == "text")
     has_words = any(any(map(str.isalpha, text)) and (" " in text or not text.isascii()) for text in texts)
     is_alone = request.anchor <= Anchor.NAME and all(piece.part == "system" for piece in request.pieces)
@@ -109,7 +118,7 @@ def _is_bare(request: Request) -> bool:
 
 
 def _of_a_lookup(gain: Gain, hole: Hole, piece: Piece, request: Request) -> Gain:
-    """What is looked up or stored is never traced. It counts where a history or seen text is at stake."""
+    """The gain for retrieved text or state, which counts only if a history or seen text is at stake."""
     if gain.rests_on_unseen and not gain.history:
         return replace(gain, grade=Grade.SLIGHT, reason=Reason.WEAK_AND_UNSEEN_GAIN)
     is_placed = piece.part == "system" and request.link is not Evidence.NAME
@@ -118,7 +127,7 @@ def _of_a_lookup(gain: Gain, hole: Hole, piece: Piece, request: Request) -> Gain
 
 
 def _of_an_order(gain: Gain, place: Placement) -> Gain:
-    """An order counts where it is seen to be open. A dict that is not seen mostly has one order."""
+    """The gain for an unstable order, in doubt if it is only guessed: an unseen dict mostly has one order."""
     request, hole, part = place.request, place.hole, place.piece.part
     if hole.guessed:
         return replace(gain, rests_on_unseen=True, reason=Reason.ORDER_NOT_SEEN)

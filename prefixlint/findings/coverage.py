@@ -78,7 +78,7 @@ class _Kept:
             self._sent_keys |= _origins_of_key(request)
         for call in request.sent if request.anchor is Anchor.CALL else ():
             self._is_whole_at[call] = self._is_whole_at.get(call, True) and _is_whole(request)
-        if request.anchor is Anchor.CALL and not request.converts_markers:
+        if request.anchor is Anchor.CALL and not request.api.converts_markers:
             self._sent_whole.update(request.pieces)
         if request.is_cut_short:
             self._cut_short.add(number)

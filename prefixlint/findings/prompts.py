@@ -6,14 +6,13 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from prefixlint.checks.lengths import known_tokens, likely_lengths
-from prefixlint.checks.placement import is_input
 from prefixlint.checks.stable_prefix import stable_prefix, stable_start
 from prefixlint.checks.verdict import Verdict
 from prefixlint.cost.estimate import Pricing, tokens_in
 from prefixlint.findings.sizes import size_of, written_length
 from prefixlint.model.lifetime import CADENCES
 from prefixlint.model.report import CandidateCall, Loss, MarkerState, Prompt, Route, Segment, Size
-from prefixlint.model.request import JSON_PARTS, ForkPath, Piece, Request, has_kind, newest_message
+from prefixlint.model.request import JSON_PARTS, ForkPath, Piece, Request, has_kind, is_input, newest_message
 from prefixlint.model.site import Site
 
 _FAR_MORE = 1.5

@@ -53,6 +53,8 @@ class Reason(Enum):
 
 
 class Grade(IntEnum):
+    """How sure and how large the gain of a fix is. Lower is worse."""
+
     FAILURE = 0
     """The API rejects the request, which is worse than any lost tokens."""
     CERTAIN = 1

@@ -1,4 +1,4 @@
-"""The facts about a finding that come from the analysis of the source, and help to decide its severity."""
+"""What the analysis of the source knows of a fault: how well it is traced, and whether it recurs."""
 
 from enum import IntEnum
 from typing import Literal

@@ -19,6 +19,11 @@ _FALLBACK_RATIO = 5
 """An arm this many times lighter than the heaviest is a fallback, and is not what is usually sent."""
 
 
+def agrees(arms: Mapping[int, int], path: ForkPath) -> bool:
+    """Whether a path takes the same arm at each fork that `arms` has too."""
+    return all(arms.get(fork, arm) == arm for fork, arm in path)
+
+
 class ForkTable:
     def __init__(
         self,

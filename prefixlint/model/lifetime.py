@@ -1,7 +1,7 @@
 """How long a value stays the same."""
 
 from enum import IntEnum
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct
 
@@ -31,16 +31,7 @@ EACH_RUN = (Scope.SHARED, Scope.RUN)
 """The scopes of code that runs again on a later turn."""
 
 Cadence = Literal["never", "day", "hour", "process", "user", "conversation", "minute", "request"]
-CADENCES: tuple[Cadence, ...] = (
-    "never",
-    "day",
-    "hour",
-    "process",
-    "user",
-    "conversation",
-    "minute",
-    "request",
-)
+CADENCES: tuple[Cadence, ...] = get_args(Cadence)
 """From the least harmful to the most."""
 
 EACH_TURN: tuple[Cadence, ...] = ("minute", "request")

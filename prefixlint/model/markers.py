@@ -23,23 +23,23 @@ MARKER_TYPES = {"cache_control": "ephemeral", "cachePoint": "default"}
 
 def key_for(request: Request, rules: CacheRules | None) -> MarkerKey | None:
     """The marker key that both the API and the model accept. With no `rules`, the API's own if it has one."""
-    keys = request.marker_keys
+    keys = request.api.marker_keys
     if rules is None:
-        return keys[0] if len(keys) == 1 or (keys and request.converts_markers) else None
+        return keys[0] if len(keys) == 1 or (keys and request.api.converts_markers) else None
     key = next((key for key in rules.marker_keys if key in keys or not keys), None)
     # Such a library makes the `cachePoint` itself, and takes none among the messages.
-    is_converted = key == "cachePoint" and request.converts_markers and "cache_control" in keys
+    is_converted = key == "cachePoint" and request.api.converts_markers and "cache_control" in keys
     return "cache_control" if is_converted else key
 
 
 def how_to_mark(request: Request, rules: CacheRules | None) -> str:
     """The marker syntax for this request, as a phrase to follow "use". Empty if none is known to work."""
     key = key_for(request, rules)
-    if key == "cachePoint" and request.inlines_cache_points:
+    if key == "cachePoint" and request.api.inlines_cache_points:
         return _INLINE_CACHE_POINT
-    if key == "prompt_cache_breakpoint" and request.marker_option:
+    if key == "prompt_cache_breakpoint" and request.api.marker_option:
         return ""  # A framework's option is for the models that need a marker.
-    return request.marker_option or (_SYNTAX[key] if key else "")
+    return request.api.marker_option or (_SYNTAX[key] if key else "")
 
 
 class MarkerEdit(Struct, frozen=True):

@@ -68,6 +68,8 @@ class Loss(Struct, frozen=True):
 
 
 class Cost(Struct, frozen=True):
+    """What a finding costs, and what the figure assumes."""
+
     model: str
     model_assumed: bool
     tokens_lost: int

@@ -10,13 +10,14 @@ from functools import cached_property
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from prefixlint.model.caching import MarkerKey, Setting
 from prefixlint.model.decision import Reason
 from prefixlint.model.evidence import Confidence, Evidence, Reuse
 from prefixlint.model.forks import ForkPath as ForkPath
-from prefixlint.model.forks import ForkTable, Preference
-from prefixlint.model.lifetime import Lifetime
+from prefixlint.model.forks import ForkTable, Preference, agrees
+from prefixlint.model.lifetime import Lifetime, Scope
 from prefixlint.model.site import Site
 
 BEYOND_BUDGET = "beyond the analysis budget"
@@ -96,6 +97,10 @@ class Hole(Struct, frozen=True):
     doubt: Reason | None = None
     """Why it may not change as often as its lifetime says."""
 
+    def kept_for(self, scope: Scope) -> "Hole":
+        """The same value, made once for a scope."""
+        return replace(self, lifetime=Lifetime(self.lifetime.period, scope))
+
     @property
     def evidence(self) -> Evidence:
         if self.guessed:
@@ -161,15 +166,22 @@ class Piece(Struct, frozen=True):
         return self.text.endswith(BEYOND_BUDGET)
 
     @property
+    def name(self) -> str:
+        """What the source calls a value, as `row.body` in `row.body: not followed`. Else all of `text`."""
+        return name_and_reason(self.text)[0]
+
+    @property
+    def fork(self) -> int | None:
+        """The number of the fork whose condition this piece stands for."""
+        return int(self.text) if self.kind == "fork" and self.text.isdigit() else None
+
+    @property
     def is_seen_to_change(self) -> bool:
         return self.hole is not None and self.hole.confidence != "low"
 
     def meets(self, other: "Piece") -> bool:
         """Whether the two pieces can be sent together, since no fork has them on different arms."""
-        if not self.path or not other.path:
-            return True
-        arms = dict(self.path)
-        return all(arms.get(fork, arm) == arm for fork, arm in other.path)
+        return not self.path or not other.path or agrees(dict(self.path), other.path)
 
 
 class Anchor(IntEnum):
@@ -222,7 +234,34 @@ class Opening(Struct, frozen=True, order=True):
         return self.tools + self.text
 
 
+class Api(Struct, frozen=True):
+    """The client that sends a request, and what it and the options of the call allow a cache to do."""
+
+    maker: str | None = None
+    """Whose models these are, where a cloud is reached through that provider's own client."""
+    unknown_host: str = ""
+    """The host of a base URL that is spelt out, and belongs to no known platform."""
+    service_tier: str | None = None
+    """`batch`, `flex`, `priority` or `fast`, where the call is charged at such rates."""
+    writes_cache: bool = True
+    """False where an option stops the provider from storing anything, so that no edit to the prompt saves."""
+    needs_marker: bool = False
+    """An option turns off the provider's own breakpoint."""
+    takes_markers: bool = True
+    """False where the platform is reached through its copy of another provider's API."""
+    marker_keys: tuple[MarkerKey, ...] = ()
+    """The keys by which this API takes a marker. Empty where the API is not known."""
+    inlines_cache_points: bool = False
+    """This API takes a `cachePoint` inside the block that it marks, and not as the next item."""
+    converts_markers: bool = False
+    """The library that sends it rewrites markers into the model's own, and drops those that would fail."""
+    marker_option: str = ""
+    """How the framework that sends it is told to place markers."""
+
+
 class Request(Struct, frozen=True, dict=True):
+    """What one call sends, or one prompt holds, with how and where it is sent."""
+
     site: Site
     anchor: Anchor
     pieces: tuple[Piece, ...]
@@ -239,6 +278,7 @@ class Request(Struct, frozen=True, dict=True):
     model_is_default: bool = False
     """The model is a default that a setting can replace."""
     platform: str | None = None
+    api: Api = Api()
     cache_key: tuple[Piece, ...] = ()
     may_be_marked: bool = False
     """Something on the way could add a breakpoint that is not among the pieces."""
@@ -252,29 +292,9 @@ class Request(Struct, frozen=True, dict=True):
     """Other places at which its text was read, with less around it."""
     also_sent: tuple[Site, ...] = ()
     """Other calls that its main text reaches from those places."""
-    needs_marker: bool = False
-    """An option turns off the provider's own breakpoint."""
-    takes_markers: bool = True
-    """False where the platform is reached through its copy of another provider's API."""
-    maker: str | None = None
-    """Whose models these are, where a cloud is reached through that provider's own client."""
-    writes_cache: bool = True
-    """False where an option stops the provider from storing anything, so that no edit to the prompt saves."""
-    marker_keys: tuple[MarkerKey, ...] = ()
-    """The keys by which this API takes a marker. Empty where the API is not known."""
-    inlines_cache_points: bool = False
-    """This API takes a `cachePoint` inside the block that it marks, and not as the next item."""
-    converts_markers: bool = False
-    """The library that sends it rewrites markers into the model's own, and drops those that would fail."""
-    marker_option: str = ""
-    """How the framework that sends it is told to place markers."""
     misuses: tuple[Misuse, ...] = ()
     """A marker that is listed here does nothing, and is not among the pieces."""
     changing_settings: tuple[ChangingSetting, ...] = ()
-    service_tier: str | None = None
-    """`batch`, `flex`, `priority` or `fast`, where the call is charged at such rates."""
-    unknown_host: str = ""
-    """The host of a base URL that is spelt out, and belongs to no known platform."""
     calls_lack_markers: bool = False
     """It was rebuilt without its calls, and none of the calls that can send it places a marker."""
     is_handed_over: bool = False
@@ -333,6 +353,15 @@ def text_length(pieces: Iterable[Piece]) -> int:
 
 def has_kind(pieces: Iterable[Piece], kind: PieceKind) -> bool:
     return any(piece.kind == kind for piece in pieces)
+
+
+def is_input(piece: Piece) -> bool:
+    return piece.hole is not None and piece.hole.rule == INPUT_RULE
+
+
+def has_content(pieces: Iterable[Piece]) -> bool:
+    """Whether there is literal text or a changing value, and so anything to check."""
+    return any(piece.kind == "text" or piece.hole for piece in pieces)
 
 
 def is_conversation(pieces: Sequence[Piece]) -> bool:

@@ -1,4 +1,4 @@
-"""Giving each node of a definition that may hold a prompt its role, by the syntax alone."""
+"""Finding the anchors of a definition: the nodes whose syntax suggests a prompt, each with its role."""
 
 from __future__ import annotations
 
@@ -9,11 +9,13 @@ from prefixlint.interpreter import functions, history, provenance, relevance
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.watching import Watch
 from prefixlint.requests import own_clients, shapes, tool_shapes
+from prefixlint.requests.anchor_roles import AnchorRole
 from prefixlint.source import ir
 from prefixlint.source.module import Definition
 from prefixlint.source.syntax import MUTATORS, children, dotted, last_name, statements, walk
 
 _OF_MODELS = re.compile(r"[Aa]gent|[Aa]ssistant|[Pp]rompt|llm|LLM|openai|anthropic")
+_PARTS = {"system": AnchorRole.SYSTEM_PART, "tools": AnchorRole.TOOLS_PART}
 _SENDS_NOTHING = ("len", "print", "log", "json")
 
 
@@ -30,10 +32,10 @@ class AnchorFinder(Watch):
         self._mentions_models = _OF_MODELS.search(definition.module.text) is not None
         self._first_messages: set[str] = set()
         self.puts_first = False
-        self.roles: dict[ir.Node, str] = {}
+        self.roles: dict[ir.Node, AnchorRole] = {}
         """Why each node is watched."""
         self._records: set[ir.Node] = set()
-        self.texts: dict[str, tuple[str, ir.Node]] = {}
+        self.texts: dict[str, tuple[AnchorRole, ir.Node]] = {}
         """The variables that hold a system text, which are read when the function ends."""
         body = functions.body_of(definition)
         self._local_names = {
@@ -56,20 +58,20 @@ class AnchorFinder(Watch):
         self.adds_tools = any(one.adds_tools for one in self._unmet)
         self.mark(body)
 
-    def _role_of_result(self, definition: Definition) -> str | None:
+    def _role_of_result(self, definition: Definition) -> AnchorRole | None:
         """The role of what a function returns, by its name. None if the name suggests no prompt."""
         if definition.kind != "function":
             return None
         if shapes.builds_the_system_text(definition):
-            return "instructions"
+            return AnchorRole.INSTRUCTIONS
         if tool_shapes.lists_its_tools(definition):
-            return "tool list"
+            return AnchorRole.TOOL_LIST
         is_tool = definition.name == "description" and tool_shapes.is_a_tool(definition.owner)
-        return "tools" if is_tool else shapes.builder_role(definition.name)
+        return AnchorRole.TOOL_TEXT if is_tool else shapes.builder_role(definition.name)
 
     def holds_only_notices(self) -> bool:
         """Whether the syntax shows that no message here opens a request, which saves running the function."""
-        if set(self.roles.values()) != {"message"} or self.result_role or self.puts_first:
+        if set(self.roles.values()) != {AnchorRole.MESSAGE} or self.result_role or self.puts_first:
             return False
         nodes = [inner for node in self.roles for inner in walk(node)]
         names = [self.definition.name or "prompt", *self.carriers]
@@ -161,44 +163,44 @@ class AnchorFinder(Watch):
     def _take(self, point: EntryPoint, node: ir.Node) -> None:
         """Give a role to the outermost node at one of the index's entry points."""
         if not point.arguments:
-            if point.kind in ("system", "tools"):
-                self.roles.setdefault(node, f"part of the {point.kind}")
+            if role := _PARTS.get(point.kind):
+                self.roles.setdefault(node, role)
         elif isinstance(node, ir.Call):
             self.entry_points[node] = point
-            if self.roles.get(node) != "call":
-                self.roles[node] = "hand-off"
+            if self.roles.get(node) is not AnchorRole.CALL:
+                self.roles[node] = AnchorRole.HAND_OFF
 
     def _has_a_role(self, node: ir.Node) -> bool:
         if node in self._records:
             return False
         self._records.update(shapes.parts_of_a_record(node))
         for edit in shapes.edits_of_the_system_message(node) if isinstance(node, ir.If) else ():
-            self.roles[edit] = "system"
+            self.roles[edit] = AnchorRole.SYSTEM
         if isinstance(node, ir.Call):
             self._note_call(node)
         for value in shapes.cache_key_values(node):
-            self.roles[value] = "key"
+            self.roles[value] = AnchorRole.CACHE_KEY
         if self._mentions_tools:
-            self.roles |= dict.fromkeys(tool_shapes.texts(node, self.definition.owner), "tools")
-            self.roles |= dict.fromkeys(tool_shapes.lists(node), "tool list")
-            self.roles |= dict.fromkeys(tool_shapes.named_lists(node), "named tools")
+            self.roles |= dict.fromkeys(tool_shapes.texts(node, self.definition.owner), AnchorRole.TOOL_TEXT)
+            self.roles |= dict.fromkeys(tool_shapes.lists(node), AnchorRole.TOOL_LIST)
+            self.roles |= dict.fromkeys(tool_shapes.named_lists(node), AnchorRole.NAMED_TOOLS)
         if self._is_model_call(node):
-            self.roles[node] = "call"
+            self.roles[node] = AnchorRole.CALL
             if isinstance(node, ir.Call) and self._may_be_another_call(node):
                 self._note_keywords(node)
         elif isinstance(node, ir.Call) and own_clients.is_call(node):
-            self.roles[node] = "own call"
+            self.roles[node] = AnchorRole.OWN_CALL
             self._note_keywords(node)
         elif isinstance(node, ir.DictDisplay) and self._sdks.for_keys(shapes.keys_of_body(node)):
-            self.roles[node] = "body"
+            self.roles[node] = AnchorRole.BODY
         elif self._is_message(node):
-            self.roles[node] = "message"
+            self.roles[node] = AnchorRole.MESSAGE
         elif isinstance(node, ir.Display | ir.Operation) and self._carries(node):
-            self.roles[node] = "messages"
+            self.roles[node] = AnchorRole.MESSAGES
         elif shapes.is_marked_block(node):
-            self.roles[node] = "instructions"
+            self.roles[node] = AnchorRole.INSTRUCTIONS
         elif shapes.reads_as_instructions(node):
-            self.roles.setdefault(node, "prompt")
+            self.roles.setdefault(node, AnchorRole.PROMPT)
         elif isinstance(node, ir.Call):
             self._note_keywords(node)
         elif isinstance(node, ir.Assign | ir.Augment) and node.value is not None:
@@ -208,11 +210,12 @@ class AnchorFinder(Watch):
     def _note_call(self, call: ir.Call) -> None:
         """Give roles to what a call is handed or fills in, where its name suggests a prompt."""
         if (handed := shapes.handed_messages(call)) and not self._carries(handed):
-            self.roles.setdefault(handed, "history")
+            self.roles.setdefault(handed, AnchorRole.HISTORY)
         if (added := shapes.added_system_text(call)) and shapes.is_computed(added):
-            self.roles.setdefault(added, "instructions")
+            self.roles.setdefault(added, AnchorRole.INSTRUCTIONS)
         if shapes.fills_a_prompt(call):
-            self.roles.setdefault(call, "instructions" if "SYSTEM_PROMPT" in dotted(call) else "prompt")
+            is_system = "SYSTEM_PROMPT" in dotted(call)
+            self.roles.setdefault(call, AnchorRole.INSTRUCTIONS if is_system else AnchorRole.PROMPT)
         self.puts_first |= shapes.is_put_first(call)
 
     def _may_be_another_call(self, call: ir.Call) -> bool:
@@ -233,9 +236,9 @@ class AnchorFinder(Watch):
             if name is None or is_relayed or is_switch or value in self.roles:
                 continue
             if shapes.names_system_text(name) or (name == "system" and has_prompt):
-                self.roles[value] = "system"
+                self.roles[value] = AnchorRole.SYSTEM
             elif shapes.takes_instructions(call, name) and shapes.is_computed(value):
-                self.roles[value] = "instructions"
+                self.roles[value] = AnchorRole.INSTRUCTIONS
 
     def _note_assignment(self, node: ir.Assign | ir.Augment, target: ir.Expr) -> None:
         name = last_name(target)
@@ -250,13 +253,13 @@ class AnchorFinder(Watch):
         may_instruct &= node.value is not None and not shapes.is_for_people(dotted(node.value))
         is_system |= shapes.is_first_message_content(target, self._first_messages)
         if shapes.reads_the_clock_itself(name, node.value):
-            role = "template"
+            role = AnchorRole.TEMPLATE
         elif is_system or shapes.names_system_text(name):
-            role = "system"
+            role = AnchorRole.SYSTEM
         elif may_instruct and node.value and shapes.is_computed(node.value):
-            role = "instructions"
+            role = AnchorRole.INSTRUCTIONS
         elif shapes.is_long_prompt(name, node.value):
-            role = "prompt"
+            role = AnchorRole.PROMPT
         else:
             return
         self.roles[node] = role

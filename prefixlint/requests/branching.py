@@ -33,7 +33,10 @@ Arm = TypeVar("Arm")
 def write_fork(
     w: PieceList, fork: Fork, arms: Sequence[Arm], write: Callable[[Arm], None], *, matters: bool = False
 ) -> None:
-    """A condition is looked into where it could end the stable prefix, or keep a value from being sent."""
+    """Write the arm that is taken or, if that cannot be told, every arm on its own path.
+
+    The condition gets a closer look if it `matters`: it could end the stable prefix, or guards a hole.
+    """
     m, was_stable = w.m, w.is_stable
     matters |= was_stable
     decided = m.taken.get(fork)
@@ -129,7 +132,7 @@ def _is_settled(w: PieceList, fork: Fork, written: Sequence[Piece]) -> bool:
 def _note_condition(
     w: PieceList, fork: Fork, number: int, matters: bool, arms: Sequence[object], written: Sequence[Piece]
 ) -> None:
-    """Text that depends on a condition is only as stable as the condition."""
+    """Add a `fork` piece for a condition that is not fixed, and a hole if it chooses the tools."""
     assess = w.variability.of if matters else w.variability.quickly
     variability = w.m.attempt(limits.CONDITION_EXPRESSIONS, lambda: assess(fork.test)) or OPEN
     if variability.is_fixed:
@@ -146,8 +149,7 @@ def _note_condition(
             via=tuple(one.site for one in lists if isinstance(one, Cell)),
         )
         w.add("hole", "a condition", fork.site, hole)
-    w.add("fork", str(number), fork.site)
-    w.pieces[-1] = replace(w.pieces[-1], varies=is_seen)
+    w.add("fork", str(number), fork.site, varies=is_seen)
     w.is_stable &= fork.kind == "caller"
 
 
@@ -176,7 +178,7 @@ def _what_decides(w: PieceList, fork: Fork, variability: Variability) -> Hole | 
 
 
 def _can_decide(hole: Hole, test: ir.Expr | None) -> bool:
-    """A random number is compared with a share. An id is only looked up, or tested for being set."""
+    """Whether a hole can flip a test: state can, and so can `random() < 0.1`. An id is only looked up."""
     is_drawn = hole.rule == "random-in-prefix" and test is not None and any(map(is_inequality, walk(test)))
     return hole.rule == STATE_RULE or is_drawn
 
@@ -200,7 +202,7 @@ def _chooses(w: PieceList, fork: Fork, arms: int, written: Sequence[Piece]) -> b
 
 
 def _asks_for_a_kind(test: ir.Expr | None) -> bool:
-    """A value keeps its class, and stays set, however often it changes."""
+    """Whether a test asks only for a value's class or whether it is set, which outlasts its changes."""
     match test:
         case ir.Compare(operator="is" | "is not", right=ir.Constant(value=None)):
             return True
@@ -216,6 +218,7 @@ def _asks_for_a_kind(test: ir.Expr | None) -> bool:
 
 
 def write_repeat(w: PieceList, loop: Repeat, write: Callable[[Items], None]) -> None:
+    """Write a loop's body once, as repeated pieces, behind a piece for what decides its members or order."""
     start, was_stable, repeated = len(w.pieces), w.is_stable, w.repeated
     # The members of a set or a shuffled list are all there. Only their order is open.
     w.repeated = repeated or loop.source is not None
@@ -246,6 +249,7 @@ def write_repeat(w: PieceList, loop: Repeat, write: Callable[[Items], None]) -> 
 
 
 def each_member(w: PieceList, items: Items, write: Callable[[Value], None]) -> None:
+    """Call `write` with each member of a list, through its branches and loops."""
     for item in items:
         if isinstance(item, Branch):
             write_fork(w, item.fork, item.arms, lambda arm: each_member(w, arm, write))

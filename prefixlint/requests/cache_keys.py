@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from prefixlint.interpreter import history, limits, sequences
+from prefixlint.interpreter import history, limits
 from prefixlint.interpreter.sources import LIFETIMES
 from prefixlint.interpreter.values import (
     Branch,
@@ -67,12 +67,12 @@ def _guess_request_id(w: PieceWriter, value: Unknown) -> None:
 
 
 def _write_dumped(w: PieceWriter, dump: Dumped) -> None:
-    """Add a hole if the key hashes the whole conversation, which grows. One of its start is stable."""
+    """Add a hole if the key hashes the whole conversation, which grows. A hash of its start is stable."""
     match dump.source:
         case Lazy(expr=ir.Subscript(index=ir.Constant(value=0))):
             return
     for value in w.m.options(dump.source):
-        if isinstance(value, List | Unknown) and _grows(w, sequences.members(w.m, value, w.frame, w.site)):
+        if isinstance(value, List | Unknown) and _grows(w, w.members(value)):
             what = "a hash of the whole conversation"
             w.add_hole(Hole("unstable-cache-key", what, LIFETIMES["request"], dump.site))
             return

@@ -84,7 +84,8 @@ def _files_left_out(forks: Mapping[Fork, int], pieces: Sequence[Piece]) -> dict[
         if fork.kind == "condition" and bool(first) != bool(second):
             by_test[fork.site].append((first + second, number, int(bool(first))))
     groups = (sorted(group) for group in by_test.values() if len(group) >= _CATALOGUE)
-    return {one[1]: one[2] for group in groups for one in group if one is not group[len(group) // 2]}
+    left_out = (one for group in groups for one in group if one is not group[len(group) // 2])
+    return {number: arm for _, number, arm in left_out}
 
 
 def _is_whole_file(piece: Piece) -> bool:

@@ -70,6 +70,12 @@ def _role_by_name(name: str) -> str | None:
     return last if last in ROLES and "Message" in name else None
 
 
+def message_role(w: PieceWriter, value: Value) -> Part | None:
+    """The part of a request that a value is. None if it is no message."""
+    fields = fields_of(w, value)
+    return role_of(w.m, value, fields) if fields else None
+
+
 def role_of(m: Machine, value: Value, fields: Fields) -> Part | None:
     """The part of a request that a message is, by its `role` or its class. None if neither says."""
     roles = set()

@@ -22,10 +22,10 @@ from prefixlint.interpreter.values import (
     Unknown,
     Value,
 )
-from prefixlint.model.request import Anchor, Request, text_length
+from prefixlint.model.request import Anchor, Request, has_content, text_length
 from prefixlint.model.site import Site
 from prefixlint.requests import sending
-from prefixlint.requests.fields import fields_of, role_of
+from prefixlint.requests.fields import message_role
 from prefixlint.requests.frameworks import chains, described, middleware, options, signatures, slots
 from prefixlint.requests.frameworks.described import DescribedObject
 from prefixlint.requests.piece_writer import PieceWriter
@@ -145,12 +145,7 @@ def _stand_in(w: PieceWriter, receiver: Value, method: str, arguments: Arguments
                 names = message.cls.library_bases if isinstance(message, Instance) else []
                 if isinstance(message, Unknown) and message.is_library:
                     names = [message.name]
-                fields = fields_of(w, message)
-                if (
-                    any(name.startswith(packages) for name in names)
-                    and fields
-                    and role_of(w.m, message, fields)
-                ):
+                if any(name.startswith(packages) for name in names) and message_role(w, message):
                     return DescribedObject(row, receiver.site, {}, (receiver,))
     return None
 
@@ -211,11 +206,7 @@ def _on_its_own(w: PieceWriter, one: DescribedObject) -> list[Request]:
     root = _prepared(w, one, later)
     requests = sending.rebuild(PieceWriter(m, w.site, w.frame), row, root, owner=one, anchor=Anchor.MESSAGES)
     # The library sends it from within, so this is the last line of the project on its way.
-    return [
-        replace(request, sent=(w.site,))
-        for request in requests
-        if any(piece.kind == "text" or piece.hole for piece in request.pieces)
-    ]
+    return [replace(request, sent=(w.site,)) for request in requests if has_content(request.pieces)]
 
 
 def _messages(w: PieceWriter, value: Value, anchor: Anchor) -> list[Request]:
@@ -224,7 +215,7 @@ def _messages(w: PieceWriter, value: Value, anchor: Anchor) -> list[Request]:
     for request in sending.rebuild(PieceWriter(w.m, w.site, w.frame), _ONLY_MESSAGES, root, anchor=anchor):
         texts = [piece for piece in request.pieces if piece.kind == "text"]
         is_slight = text_length(texts) < _SHORTEST_TEMPLATE
-        if texts or any(piece.hole for piece in request.pieces):
+        if has_content(request.pieces):
             found.append(
                 replace(request, is_fragment=is_slight and all(one.part != "system" for one in texts))
             )

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from prefixlint.catalog.layouts import Layout
 from prefixlint.index.entry_points import EntryPoint
-from prefixlint.interpreter import history, limits, sequences, sets, text
+from prefixlint.interpreter import history, limits, sets, text
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import (
     MISSING,
@@ -23,9 +23,9 @@ from prefixlint.interpreter.values import (
     Value,
     leaves,
 )
-from prefixlint.model.request import Anchor, Request
+from prefixlint.model.request import Anchor, Request, has_content
 from prefixlint.requests import messages, sending
-from prefixlint.requests.fields import fields_of, role_of
+from prefixlint.requests.fields import message_role
 from prefixlint.requests.frameworks.described import table
 from prefixlint.requests.piece_writer import PieceWriter
 from prefixlint.source import ir
@@ -64,8 +64,7 @@ def requests_of(
     anchor = Anchor.MESSAGES if layout.messages else Anchor.PART
     model = arguments.keywords.get("model") or m.later(lambda: _model_of_client(m, callee))
     found = sending.rebuild(w, layout, table(m, known | {"model": model}, arguments.site, ()), anchor=anchor)
-    worded = (one for one in found if any(piece.hole or piece.kind == "text" for piece in one.pieces))
-    return [replace(one, is_handed_over=True) for one in worded]
+    return [replace(one, is_handed_over=True) for one in found if has_content(one.pieces)]
 
 
 def _model_of_client(m: Machine, method: Value) -> Value:
@@ -81,7 +80,7 @@ def _is_history(value: Value) -> bool:
 
 
 def _is_attached(w: PieceWriter, value: Value) -> bool:
-    """Images, files and memories become messages too. Their place is not seen, and they are no history."""
+    """Whether an argument that becomes messages is neither a history nor a text, as images and files are."""
     return not any(
         _is_history(one)
         or messages.holds_messages(w, one)
@@ -93,10 +92,10 @@ def _is_attached(w: PieceWriter, value: Value) -> bool:
 
 
 def _rank(w: PieceWriter, value: Value) -> int:
-    """System messages are sent first, and a text, which is the question, last."""
+    """A sort key for arguments that become messages: system messages, then lists, then the question."""
     lists = [one for one in w.m.options(value) if isinstance(one, List)]
-    firsts = (next(leaves(sequences.members(w.m, one, w.frame, w.site)), MISSING) for one in lists)
+    firsts = (next(leaves(w.members(one)), MISSING) for one in lists)
     opening = [one for first in firsts for one in w.m.options(first)]
-    if any((fields := fields_of(w, one)) and role_of(w.m, one, fields) == "system" for one in opening):
+    if any(message_role(w, one) == "system" for one in opening):
         return 0
     return 1 if lists or any(map(_is_history, w.m.options(value))) else 2

@@ -9,7 +9,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from prefixlint.interpreter import sequences, text
+from prefixlint.interpreter import text
 from prefixlint.interpreter.values import MISSING, Const, List, Tuple, Value, plain
 from prefixlint.model.request import Piece
 from prefixlint.requests.frameworks import options
@@ -21,9 +21,7 @@ def with_injected(w: PieceWriter, points: Value, pieces: tuple[Piece, ...]) -> t
     points = w.m.force(points)
     if points is MISSING:
         return pieces
-    members = (
-        plain(sequences.members(w.m, points, w.frame, w.site)) if isinstance(points, List | Tuple) else None
-    )
+    members = plain(w.members(points)) if isinstance(points, List | Tuple) else None
     if members is None:
         return None
     for point in map(w.m.force, members):

@@ -10,13 +10,16 @@ from prefixlint.index.queries import Index, Reach
 from prefixlint.index.routes import SYSTEM, TOOLS
 from prefixlint.interpreter.world import World
 from prefixlint.model.evidence import Evidence, Reuse
-from prefixlint.model.lifetime import Lifetime, Scope
+from prefixlint.model.lifetime import Scope
 from prefixlint.model.request import JSON_PARTS, SHARED_PARTS, Anchor, Piece, Request, has_kind
 from prefixlint.model.site import Site
 
 
 def linked(world: World, request: Request, root: Site, hand_offs: Set[Site]) -> Request:
-    """`root` is the definition that the request was rebuilt from, and `hand_offs` are the hand-offs in it."""
+    """The request with `sent`, `link` and `reuse` filled in.
+
+    `root` is the definition that it was rebuilt from, and `hand_offs` are the hand-offs in that.
+    """
     index, site = world.index, request.site
     if request.anchor is Anchor.CALL or (request.sent and request.link is Evidence.NAME):
         request = replace(request, sent=request.sent or (site,), link=Evidence.TRACED)
@@ -34,13 +37,16 @@ def _is_stray(index: Index, request: Request) -> bool:
 
 
 def as_built_once(request: Request) -> Request:
-    """With the least that is known of a text whose use is not seen: each conversation makes it."""
+    """The request with the values in its tools and system text kept for a conversation.
+
+    That is the weakest claim, for a text whose use is not seen.
+    """
 
     def kept(piece: Piece) -> Piece:
         hole = piece.hole
         if hole is None or hole.lifetime.scope or piece.kind != "hole" or piece.part not in SHARED_PARTS:
             return piece
-        return replace(piece, hole=replace(hole, lifetime=Lifetime(hole.lifetime.period, Scope.CONVERSATION)))
+        return replace(piece, hole=hole.kept_for(Scope.CONVERSATION))
 
     return replace(request, pieces=tuple(map(kept, request.pieces)))
 

@@ -71,5 +71,4 @@ def _write_ttl(w: PieceWriter, ttl: Value, site: Site, marker: Marker) -> None:
         spelt = "" if ttl.value is None else str(ttl.value)
     else:
         spelt = "" if ttl is MISSING else text.literal(w.m, ttl) or UNKNOWN_TTL
-    w.add("breakpoint", spelt, site)
-    w.pieces[-1] = replace(w.pieces[-1], marker=marker)
+    w.add("breakpoint", spelt, site, marker=marker)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import partial
 
-from prefixlint.interpreter import expressions, history, limits, sequences, text
+from prefixlint.interpreter import expressions, history, limits, text
 from prefixlint.interpreter.values import (
     MISSING,
     Branch,
@@ -24,7 +24,7 @@ from prefixlint.interpreter.values import (
 from prefixlint.model.request import SHARED_PARTS, Hole, HoleKind
 from prefixlint.model.site import Site
 from prefixlint.requests import branching, markers, stored_windows, transcripts
-from prefixlint.requests.fields import Fields, fields_of, role_of
+from prefixlint.requests.fields import Fields, fields_of, message_role, role_of
 from prefixlint.requests.piece_writer import ROLES, PieceWriter
 from prefixlint.source.syntax import dotted
 
@@ -35,7 +35,7 @@ _CONTENT = ("content", "parts", "text", "blocks", "content_blocks")
 def holds_messages(w: PieceWriter, value: Value) -> bool:
     """Whether a value is a message, or a list that starts with one."""
     if isinstance(value, List | Tuple) and not _pair(w, value):
-        first = next(leaves(sequences.members(w.m, value, w.frame, w.site)), MISSING)
+        first = next(leaves(w.members(value)), MISSING)
         value = next(w.m.options(first), MISSING)
     fields = fields_of(w, value)
     return bool(_pair(w, value) or (fields and role_of(w.m, value, fields)))
@@ -51,7 +51,7 @@ def write_messages(w: PieceWriter, value: Value) -> None:
         is_list = isinstance(one, List) or (isinstance(one, Tuple) and _pair(w, one) is None)
         is_list |= is_named_as_turns and isinstance(one, Unknown) and not holds_messages(w, one)
         if is_list or (isinstance(one, Unknown) and not fields_of(w, one) and not is_named_as_text(one)):
-            _write_run(w, sequences.members(w.m, one, w.frame, w.site))
+            _write_run(w, w.members(one))
         else:
             write_message(w, one)
 
@@ -80,6 +80,7 @@ def _write_run(w: PieceWriter, items: Items) -> None:
 
 
 def _write_repeat(w: PieceWriter, loop: Repeat) -> None:
+    """Write a loop that makes messages: as fixed examples, as attachments, or else as a history."""
     window = window_in((loop,))
     # Results that are added in the order of their arrival stay in that order once they are history.
     is_opening = all(piece.part in SHARED_PARTS for piece in w.pieces)
@@ -98,7 +99,7 @@ def _write_repeat(w: PieceWriter, loop: Repeat) -> None:
         # A window over a whole list still sends the system text, until it is full.
         for item in loop.items[:1]:
             known = w.m.force(item) if isinstance(item, Value) else MISSING
-            if (fields := fields_of(w, known)) and role_of(w.m, known, fields) == "system":
+            if message_role(w, known) == "system":
                 write_message(w, known)
     window = window or stored_windows.window_behind(w.m, loop.source)
     write_history(w, window.made if window else _site_of(loop) or w.site, window, grows_here=loop.grows_here)
@@ -204,9 +205,7 @@ def write_content(w: PieceWriter, content: Value) -> None:
 
 def _write_block(w: PieceWriter, value: Value) -> None:
     if isinstance(value, List | Tuple) or (isinstance(value, Unknown) and isinstance(value.shadow, List)):
-        branching.each_member(
-            w, sequences.members(w.m, value, w.frame, w.site), partial(_write_listed_block, w)
-        )
+        branching.each_member(w, w.members(value), partial(_write_listed_block, w))
     elif fields := fields_of(w, value):
         _write_fields(w, value, fields)
     else:
@@ -215,7 +214,7 @@ def _write_block(w: PieceWriter, value: Value) -> None:
 
 
 def _is_relayed(content: Value | None) -> bool:
-    """Whether a request handler is sent it, as in a proxy. The sender may have marked it."""
+    """Whether content comes from a handler's request, as in a proxy, whose sender may have marked it."""
     if not isinstance(content, Unknown) or content.annotation == "str":
         return False
     return content.origin == "input" or _is_relayed(content.base)

@@ -88,7 +88,7 @@ def _is_ignored_there(marker: Marker, rules: CacheRules) -> bool:
 
 
 def _is_foreign(rules: CacheRules, request: Request, layout: Layout) -> bool:
-    """Whether the API carries the markers of several providers, and this one is known to want its own."""
+    """Whether the API carries the markers of several providers, and the model is known to need its own."""
     is_direct = rules.known and rules.platform == request.platform and not layout.converts_markers
     return is_direct and len(layout.marker_places) > 1
 

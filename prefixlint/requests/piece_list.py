@@ -6,11 +6,12 @@ from collections.abc import Callable
 from functools import partial
 
 from prefixlint.index.provenance import Provenance
-from prefixlint.interpreter import conditions, history, limits
+from prefixlint.interpreter import conditions, history, limits, sequences
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
-from prefixlint.interpreter.values import Const, Fork, Placed
-from prefixlint.model.request import BEYOND_BUDGET, ForkPath, Hole, Part, Piece, PieceKind
+from prefixlint.interpreter.values import Const, Fork, Items, Placed, Value
+from prefixlint.model.forks import agrees
+from prefixlint.model.request import BEYOND_BUDGET, ForkPath, Hole, Marker, Part, Piece, PieceKind
 from prefixlint.model.site import Site
 from prefixlint.requests.variability import VariabilityAnalysis
 
@@ -41,6 +42,10 @@ class PieceList:
         self._is_late = False
         self._visited = self._length = self._depth = 0
 
+    def members(self, value: Value) -> Items:
+        """The items of a list, or of anything else that can be looped over."""
+        return sequences.members(self.m, value, self.frame, self.site)
+
     def start_message(self, part: Part) -> None:
         self.part = part
         self.message += 1
@@ -54,6 +59,8 @@ class PieceList:
         hole: Hole | None = None,
         *,
         grows_here: bool = False,
+        marker: Marker | None = None,
+        varies: bool = False,
     ) -> None:
         places = [placed.site for placed in self.trail]
         if site is None:
@@ -66,11 +73,13 @@ class PieceList:
             self.block,
             words,
             site,
-            self.path,
-            self.repeated,
-            hole,
-            via,
-            grows_here,
+            path=self.path,
+            repeated=self.repeated,
+            hole=hole,
+            via=via,
+            grows_here=grows_here,
+            marker=marker,
+            varies=varies,
         )
         self.pieces.append(piece)
         if kind in ("unknown", "history") or (hole and hole.lifetime.ends_prefix):
@@ -105,6 +114,7 @@ class PieceList:
         self.trail = trail
 
     def nested(self, write: Callable[[], None]) -> None:
+        """Run `write` one level deeper, or add an unknown piece if that is too deep."""
         self._depth += 1
         if self._depth > limits.NESTING:
             self.add("unknown", BEYOND_BUDGET)
@@ -128,6 +138,7 @@ class PieceList:
         return self.m.world.index.carried(site) if site and site.path else Provenance(is_open=True)
 
     def add_hole(self, hole: Hole, site: Site | None = None) -> None:
+        """Add a changing value, unless it is a doubtful window or lies on a path that cannot be taken."""
         if history.is_window(hole) and hole.confidence != "high":
             return
         if self.part == "system" and self._is_ruled_out():
@@ -148,14 +159,13 @@ class PieceList:
         return False
 
     def label(self) -> str:
+        """What the source calls the value that is being written. Empty if it has no name."""
         return next((placed.label for placed in self.trail[:2] if placed.label), "")
 
     def has_written_since(self, start: int) -> bool:
         """Whether a piece from index `start` on can be sent together with what is written next."""
         arms = dict(self.path)
-        return any(
-            all(arms.get(fork, arm) == arm for fork, arm in piece.path) for piece in self.pieces[start:]
-        )
+        return any(agrees(arms, piece.path) for piece in self.pieces[start:])
 
     def ignoring_conditions(self, write: Callable[[], object]) -> None:
         """Run `write` without adding pieces for the conditions that it meets."""

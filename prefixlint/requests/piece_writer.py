@@ -1,4 +1,4 @@
-"""Writing values out as the pieces of a request. This is what makes the lazy work happen."""
+"""Writing values out as the pieces of a request. A lazy value is computed when it is written."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ from prefixlint.interpreter.values import (
     Volatile,
     written_at,
 )
-from prefixlint.model.request import BEYOND_BUDGET, SHARED_PARTS, Part, PieceKind
+from prefixlint.model.request import SHARED_PARTS, Part, PieceKind
 from prefixlint.requests import branching, unknowns
 from prefixlint.requests.piece_list import PieceList
 
@@ -91,7 +91,7 @@ class PieceWriter(PieceList):
                 self.write(text.as_text(self.m, item, self._placement(), self.frame))
 
     def _write_placed(self, placed: Placed) -> None:
-        """Each slot gets steps by what the index sees in it, so a long one cannot hide those behind it."""
+        """Write a slot, on a budget set by what the index sees in it, so that it hides no later slot."""
         m, start, write = self.m, len(self.pieces), partial(self.write, placed.value)
         if not placed.label or isinstance(placed.value, Concat):
             write()
@@ -124,6 +124,7 @@ class PieceWriter(PieceList):
         self._simplify(start)
 
     def _is_unseen_since(self, start: int) -> bool:
+        """Whether the pieces from `start` on are unread, with no instructions and no changing value."""
         written = self.pieces[start:]
         has_instructions = (
             sum(len(piece.text) for piece in written if piece.kind == "text" and not piece.repeated)
@@ -141,7 +142,7 @@ class PieceWriter(PieceList):
         return any(all(arms.get(fork) == arm for fork, arm in piece.path) for piece in histories)
 
     def _simplify(self, start: int) -> None:
-        """Where the paths to a value show no text to speak of, and nothing that changes, it is one piece."""
+        """Merge the pieces from `start` on, if they have next to no text and nothing that changes."""
         written = self.pieces[start:]
         if len(written) < 2 or any(
             piece.hole or piece.varies or piece.kind in ("history", "breakpoint") for piece in written
@@ -156,14 +157,17 @@ class PieceWriter(PieceList):
         if lengths and not is_a_tangle:
             return
         unread = (piece for piece in written if piece.kind == "unknown")
-        worst = max(unread, key=lambda piece: piece.text.endswith(BEYOND_BUDGET), default=None)
+        worst = max(unread, key=lambda piece: piece.is_cut_short, default=None)
         worst = worst or max(written, key=lambda piece: (piece.kind == "fork", piece.kind == "fixed"))
         kind: PieceKind = "unknown" if worst.kind in ("unknown", "fork") else "fixed"
         words = worst.text if worst.kind == kind else "depends on a condition"
         self.pieces[start:] = [replace(worst, kind=kind, text=words, path=self.path, repeated=self.repeated)]
 
     def _write_late(self, value: Value) -> None:
-        """What changes is mostly added last, and is cheap to read."""
+        """Write a slot on a small budget of its own, after the request's has run out.
+
+        What changes is mostly added last, and is cheap to read.
+        """
         was_late, self._is_late = self._is_late, True
         try:
             self.m.with_own_share(limits.STEPS_PER_LATE_SLOT, lambda: self.write(value))
@@ -178,7 +182,7 @@ class PieceWriter(PieceList):
         self.start_message(ROLES.get(switch.role, part))
 
     def each(self, value: Value, write: Callable[[Value], None]) -> None:
-        """Write a value that is not text, on each path."""
+        """Call `write` with each thing that a value can be, on its own path. `None` is skipped."""
         value = self.m.force(value)
         if self.is_full() or isinstance(value, Missing) or (isinstance(value, Const) and value.value is None):
             return

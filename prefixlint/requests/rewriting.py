@@ -79,7 +79,7 @@ def _edits_by_name(definition: Definition) -> bool:
 
 
 def requests_in(world: World, definition: Definition) -> list[Request]:
-    """A fragment for each fault that the test of a history finds in a definition."""
+    """A one-piece request for each fault that replaying the definition on a model conversation finds."""
     index, whole = world.index, _reach_of(world, definition)
 
     def reach_of(place: sites.Place) -> Reach | None:

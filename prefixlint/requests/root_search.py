@@ -1,6 +1,6 @@
-"""Finding, by text search alone, the definitions and files that may hold a prompt.
+"""Finding, by text search alone, the definitions that may hold a prompt.
 
-The search errs towards too many. `roots` looks at the syntax of each, and drops those with nothing in them.
+The search errs towards too many. `anchor_nodes` looks at the syntax of each, and drops the empty ones.
 """
 
 from __future__ import annotations

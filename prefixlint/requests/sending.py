@@ -12,11 +12,12 @@ from prefixlint.catalog.layouts import Injection, Layout, ModelCall
 from prefixlint.interpreter import limits, text
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import MISSING, Arguments, Concat, Dict, Unknown, Value, calls_behind
-from prefixlint.model.lifetime import Lifetime, Scope
+from prefixlint.model.forks import agrees
+from prefixlint.model.lifetime import Scope
 from prefixlint.model.request import (
     SHARED_PARTS,
     Anchor,
-    ForkPath,
+    Api,
     Marker,
     Piece,
     Request,
@@ -77,7 +78,7 @@ def of_call(w: PieceWriter, call: ModelCall, receiver: Unknown | None, arguments
     requests = _of_body(w, call, root, models.platform_of(w, [(call, root)], platform))
     cloud = w.m.world.providers.platforms.get(platform or "")
     maker = call.platform if cloud and call.platform in cloud.serves else None
-    return [replace(one, maker=maker) for one in requests]
+    return [replace(one, api=replace(one.api, maker=maker)) for one in requests]
 
 
 def _from_clients(m: Machine, receiver: Value | None) -> tuple[dict[str, Value], str | None]:
@@ -148,7 +149,9 @@ def _of_body(w: PieceWriter, call: ModelCall, root: Value, platform: str | None)
     facts = w.m.world.providers.platforms.get(platform or "")
     takes_markers = facts is None or set(call.url_endings).isdisjoint(facts.unmarked_endpoints)
     requests = rebuild(w, call, root, platform=platform)
-    return requests if takes_markers else [replace(one, takes_markers=False) for one in requests]
+    if takes_markers:
+        return requests
+    return [replace(one, api=replace(one.api, takes_markers=False)) for one in requests]
 
 
 def rebuild(
@@ -169,8 +172,7 @@ def rebuild(
     pieces = injected or pieces
     model, holders = models.model_of(w, layout, root)
     platform = models.platform_of(w, holders) if owner else platform
-    parts.makes = partial(_is_worth_a_key, m, pieces, model, platform)
-    key = _written_apart(w, partial(_write_key, parts, model, platform))
+    key = _written_apart(w, partial(_write_key, parts, pieces, model, platform))
     names = _written_apart(w, lambda: m.within(limits.STEPS_PER_SLOT, lambda: w.write(model)))
     may_be_marked = (
         w.may_be_marked
@@ -189,23 +191,25 @@ def rebuild(
         platform=platform,
         cache_key=key,
         may_be_marked=may_be_marked,
-        needs_marker=any(options.met(w, given, one.needs_markers) for one, given in holders),
-        writes_cache=not any(options.met(w, given, one.stops_writes) for one, given in holders),
-        marker_keys=tuple(layout.marker_places),
-        inlines_cache_points="block" in layout.marker_places.get("cachePoint", ()),
-        takes_markers=not _is_uncached_copy(m, holders[0][0], model, platform),
-        converts_markers=layout.converts_markers or owner is not None,
-        marker_option=layout.marker_option,
-        service_tier=models.service_tier(w, layout, root),
-        unknown_host=models.unknown_host(w, holders),
+        api=Api(
+            needs_marker=any(options.met(w, given, one.needs_markers) for one, given in holders),
+            writes_cache=not any(options.met(w, given, one.stops_writes) for one, given in holders),
+            marker_keys=tuple(layout.marker_places),
+            inlines_cache_points="block" in layout.marker_places.get("cachePoint", ()),
+            takes_markers=not _is_uncached_copy(m, holders[0][0], model, platform),
+            converts_markers=layout.converts_markers or owner is not None,
+            marker_option=layout.marker_option,
+            service_tier=models.service_tier(w, layout, root),
+            unknown_host=models.unknown_host(w, holders),
+        ),
         misuses=(*misuses.conflicts(w, layout, root), *misspelt),
         changing_settings=tuple(settings.changing_settings(w, layout, root)),
     )
     default = layout.default_model if model is MISSING and not _has_unseen_arguments(w, root) else ""
     requests = (_for_its_caller(w, one, default) for one in splitting.split(w, request, names))
     # A body that is sent out of sight may be translated on the way.
-    api = layout if anchor is Anchor.CALL else Layout()
-    return [misuses.without_idle_markers(one, api, m.world.providers) for one in requests]
+    known = layout if anchor is Anchor.CALL else Layout()
+    return [misuses.without_idle_markers(one, known, m.world.providers) for one in requests]
 
 
 def _is_uncached_copy(m: Machine, layout: Layout, model: Value, platform: str | None) -> bool:
@@ -237,18 +241,15 @@ def _for_its_caller(w: PieceWriter, request: Request, default_model: str) -> Req
         for fork, number in w.forks.items()
         if request.caller is not None and request.caller in fork.callers
     }
-
-    def is_own(path: ForkPath) -> bool:
-        return all(own.get(number, arm) == arm for number, arm in path)
-
-    changing = tuple(setting for setting in request.changing_settings if is_own(setting.path))
+    changing = tuple(setting for setting in request.changing_settings if agrees(own, setting.path))
     request = replace(request, changing_settings=changing)
     return replace(request, model=default_model, model_is_default=True) if default_model else request
 
 
-def _write_key(parts: PartWriter, model: Value, platform: str | None) -> None:
+def _write_key(parts: PartWriter, pieces: tuple[Piece, ...], model: Value, platform: str | None) -> None:
     w, routing = parts.w, parts.layout.routing_key
-    is_given = parts.write(parts.layout.cache_key, cache_keys.write_key, calls=True)
+    matters = partial(_is_worth_a_key, w.m, pieces, model, platform)
+    is_given = parts.write(parts.layout.cache_key, cache_keys.write_key, calls=True, matters=matters)
     if (
         is_given
         or routing is None
@@ -263,7 +264,6 @@ def _write_key(parts: PartWriter, model: Value, platform: str | None) -> None:
 
 
 def _has_unseen_arguments(w: PieceWriter, root: Value) -> bool:
-    """Whether some of the arguments are not seen."""
     bodies = (body for body in w.m.options(root) if not isinstance(body, Concat))
     return any(not isinstance(body, Dict) or w.m.entries(body).bases for body in bodies)
 
@@ -316,8 +316,7 @@ def _kept_by_the_server(piece: Piece) -> Piece:
     """The piece with its value kept for a conversation, since a server stores the prompt."""
     if piece.hole is None or piece.hole.lifetime.scope not in (Scope.SHARED, Scope.RUN):
         return piece
-    lifetime = Lifetime(piece.hole.lifetime.period, Scope.CONVERSATION)
-    return replace(piece, hole=replace(piece.hole, lifetime=lifetime))
+    return replace(piece, hole=piece.hole.kept_for(Scope.CONVERSATION))
 
 
 def _is_worth_a_key(
@@ -336,7 +335,7 @@ def _adds_markers(w: PieceWriter, layout: Layout, root: Value, *, is_object: boo
 
 
 def _written_apart(w: PieceWriter, write: Callable[[], object]) -> tuple[Piece, ...]:
-    """The pieces of something that is no part of the prompt. They share the prompt's forks."""
+    """The pieces of something outside the prompt, such as the model's name. It overwrites `w.pieces`."""
     w.pieces = []
     w.start_message("tools")
     w.ignoring_conditions(write)

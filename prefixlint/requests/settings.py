@@ -54,10 +54,6 @@ def _given(w: PieceWriter, root: Value, path: str) -> list[Value]:
 
 def _write(w: PieceWriter, value: Value) -> None:
     w.write_all(dumps.dump(w.m, value, dumps.Style(w.site, w.frame), 1))
-    if all(piece.hole is None for piece in w.pieces) and _is_made_from_the_question(w, value):
+    if all(piece.hole is None for piece in w.pieces) and w.variability.of(value).is_question:
         site = getattr(value, "site", w.site)
         w.add_hole(Hole(RULE, "the question", Lifetime(Period.REQUEST), site, "medium"))
-
-
-def _is_made_from_the_question(w: PieceWriter, value: Value) -> bool:
-    return w.variability.of(value).is_question

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from prefixlint.interpreter import history
+from prefixlint.requests.anchor_roles import AnchorRole
 from prefixlint.requests.cache_keys import KEYWORDS as CACHE_KEYS
 from prefixlint.requests.fields import ROLE_CLASS
 from prefixlint.source import ir
@@ -58,20 +59,20 @@ def names_instructions(name: str) -> bool:
     return _INSTRUCTIONS.search(snake(name)) is not None
 
 
-def builder_role(name: str) -> str | None:
-    """What a function of this name gives: `instructions`, a whole `prompt`, a `tool list` or a `history`."""
+def builder_role(name: str) -> AnchorRole | None:
+    """What a function of this name returns, such as a prompt for `build_prompt`. None for most names."""
     words = snake(name)
     if _NOT_A_BUILDER.match(words) or _FOR_PEOPLE.search(words):
         return None
     if _CUTS_A_HISTORY.search(words):
-        return "history"
+        return AnchorRole.HISTORY
     if _TOOL_LIST.search(words):
-        return "tool list"
+        return AnchorRole.TOOL_LIST
     if _NAMED_TOOLS.search(words):
-        return "named tools"
+        return AnchorRole.NAMED_TOOLS
     if _SYSTEM_BUILDER.search(words) or _SYSTEM_SECTION.search(words):
-        return "instructions"
-    return "prompt" if _PROMPT_BUILDER.search(words) and "_" in words else None
+        return AnchorRole.INSTRUCTIONS
+    return AnchorRole.PROMPT if _PROMPT_BUILDER.search(words) and "_" in words else None
 
 
 def builds_the_system_text(function: Definition) -> bool:

@@ -10,7 +10,7 @@ from posixpath import commonpath
 from prefixlint.interpreter import functions, limits
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
-from prefixlint.interpreter.values import Arguments, Dict, Value
+from prefixlint.interpreter.values import Dict, Value
 from prefixlint.interpreter.watching import Watch
 from prefixlint.source import ir
 from prefixlint.source.syntax import constant_text
@@ -56,6 +56,3 @@ class _Tables(Watch):
 
     def saw(self, m: Machine, frame: Frame, node: ir.Node, value: Value) -> None:
         self.found.append(value)
-
-    def saw_call(self, m: Machine, node: ir.Call, callee: Value, arguments: Arguments, result: Value) -> None:
-        """A dict display is no call."""

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 
 from prefixlint.interpreter import limits
 from prefixlint.interpreter.values import Fork
-from prefixlint.model.lifetime import Lifetime, Scope
-from prefixlint.model.request import INPUT_RULE, Anchor, Piece, Request, has_kind
+from prefixlint.model.lifetime import Scope
+from prefixlint.model.request import Anchor, Piece, Request, has_kind, is_input
 from prefixlint.model.site import Site
 from prefixlint.requests.defaults import default_arms
 from prefixlint.requests.piece_writer import PieceWriter
@@ -54,13 +54,13 @@ def split(w: PieceWriter, request: Request, models: tuple[Piece, ...] = ()) -> l
 
 
 def _with_steps(pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
-    """The pieces, where a history right behind the newest question is the steps towards its answer."""
+    """The pieces, with `grows_here` set on a history right behind the question: it is a tool loop's steps."""
 
     def follows_the_question(index: int, history: Piece) -> bool:
         before = [one for one in pieces[:index] if one.kind not in ("history", "fork") and one.meets(history)]
         opening = takewhile(lambda one: one.part == "user", reversed(before))
         later = (one for one in pieces[index:] if one.part == "user" and one.meets(history))
-        return any(map(_is_input, opening)) and not any(one.kind in ("hole", "unknown") for one in later)
+        return any(map(is_input, opening)) and not any(one.kind in ("hole", "unknown") for one in later)
 
     return tuple(
         replace(piece, grows_here=True)
@@ -68,10 +68,6 @@ def _with_steps(pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
         else piece
         for index, piece in enumerate(pieces)
     )
-
-
-def _is_input(piece: Piece) -> bool:
-    return piece.hole is not None and piece.hole.rule == INPUT_RULE
 
 
 def _with_runs_as_turns(pieces: tuple[Piece, ...], anchor: Anchor) -> tuple[Piece, ...]:
@@ -90,7 +86,7 @@ def _with_runs_as_turns(pieces: tuple[Piece, ...], anchor: Anchor) -> tuple[Piec
         if not is_one_request and not any(index < at and piece.meets(history) for at, history in turns):
             return piece
         sure = hole.confidence if is_one_request else "medium"
-        return replace(piece, hole=replace(hole, lifetime=Lifetime(hole.lifetime.period), confidence=sure))
+        return replace(piece, hole=replace(hole.kept_for(Scope.SHARED), confidence=sure))
 
     return tuple(starmap(as_seen, enumerate(pieces)))
 
@@ -109,11 +105,13 @@ def _supplying(variant: _Variant, callers: dict[int, Fork]) -> Iterator[int]:
 
 
 def _along(variant: _Variant, number: int, arm: int, fork: Fork) -> _Variant:
+    """The variant with only one caller's arm of a fork."""
+
     def kept(pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
         return tuple(
             replace(piece, path=tuple(step for step in piece.path if step[0] != number))
             for piece in pieces
-            if dict(piece.path).get(number, arm) == arm and (piece.kind, piece.text) != ("fork", str(number))
+            if dict(piece.path).get(number, arm) == arm and piece.fork != number
         )
 
     return _Variant(kept(variant.pieces), kept(variant.models), kept(variant.cache_key), fork.callers[arm])

@@ -35,7 +35,7 @@ def _window(m: Machine, rows: Value) -> Hole | None:
 
 
 def _is_newest_first(m: Machine, step: Unknown) -> bool:
-    """For `Message.id.desc()` and `desc(Message.id)`."""
+    """Whether a step orders by age, descending: `Message.id.desc()` or `desc(Message.id)`."""
     owner, _, name = step.name.rpartition(".")
     if name != "desc" or step.arguments is None:
         return False
@@ -55,6 +55,8 @@ def _steps(m: Machine, rows: Value) -> Iterator[Unknown]:
 
 
 def _count(m: Machine, name: str, arguments: Arguments, *, is_newest_first: bool) -> int:
+    """How many of the newest rows a call keeps, by `limit`, Redis's `lrange` or SQL. 0 if not seen."""
+
     def number(position: int) -> int:
         given = arguments.get(position)
         known = text.constant(m, given) if given else None

@@ -9,7 +9,7 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
-from prefixlint.interpreter import limits, sequences, text
+from prefixlint.interpreter import limits, text
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.sources import new_hole
 from prefixlint.interpreter.values import (
@@ -26,7 +26,7 @@ from prefixlint.interpreter.values import (
     Volatile,
     written_at,
 )
-from prefixlint.model.request import BEYOND_BUDGET, BUILT_IN_TOOL, STATE_RULE, Piece
+from prefixlint.model.request import BUILT_IN_TOOL, STATE_RULE, Piece
 from prefixlint.model.site import Site
 from prefixlint.requests import branching, defaults, markers, tool_candidates
 from prefixlint.requests.fields import fields_of
@@ -64,7 +64,7 @@ def write_tools(w: PieceWriter, value: Value) -> None:
 def _note_search(w: PieceWriter, sources: Sequence[Site], start: int) -> None:
     """Add a hole if the list was cut short by the budget, and the index sees a search choose its tools."""
     written = w.pieces[start:]
-    if any(piece.hole for piece in written) or not any(one.text.endswith(BEYOND_BUDGET) for one in written):
+    if any(piece.hole for piece in written) or not any(one.is_cut_short for one in written):
         return
     if search := next(filter(None, map(w.m.world.index.search_behind, sources[:_SOURCES_SEARCHED])), None):
         hole = new_hole("changing-tools", "the choice of tools", "request", search, w.frame, doubtful=True)
@@ -100,7 +100,7 @@ def _write_list(w: PieceWriter, unseen: list[Site], value: Value) -> None:
         w.write(value) if value.hole.rule in _CHOOSE_TOOLS else w.add("unknown", "tools that are not seen")
     elif not isinstance(value, List | Tuple | Unknown):
         _write_tool(w, value)
-    elif items := sequences.members(w.m, value, w.frame, w.site):
+    elif items := w.members(value):
         w.add("text", "[")
         first = len(w.pieces)
         _write_members(w, unseen, items, first)
@@ -176,7 +176,7 @@ def _each_candidate(w: PieceWriter, pieces: list[Piece]) -> list[Piece]:
             replace(piece, block=w.block, path=tuple(step for step in piece.path if step[0] not in alike))
             for piece in pieces
             if all(taken == arm for number, taken in piece.path if number in alike)
-            if piece.kind != "fork" or piece.text not in map(str, alike)
+            if piece.fork not in alike
         )
     return shared if len(shared) <= limits.FORKED_PIECES else pieces
 
@@ -213,7 +213,7 @@ def write_schema(w: PieceWriter, value: Value) -> None:
 
 
 def _joined(pieces: Sequence[Piece]) -> list[Piece]:
-    """Make one piece of each run of keys, values and commas. Its site is that of the longest of them."""
+    """The pieces with each run of literal JSON made into one, at the site of its longest part."""
     joined: list[Piece] = []
     for (kind, *_), group in groupby(pieces, key=lambda piece: (piece.kind, piece.path, piece.repeated)):
         run = list(group)

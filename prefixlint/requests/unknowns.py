@@ -16,8 +16,9 @@ from prefixlint.model.request import (
     HoleKind,
     Piece,
 )
+from prefixlint.requests.name_hints import hole_by_name, input_hole, steers
 from prefixlint.requests.piece_list import PieceList
-from prefixlint.requests.variability import Variability, as_input, steers
+from prefixlint.requests.variability import Variability
 from prefixlint.semantics import dumps
 
 _ARGUMENT = ": an argument"
@@ -25,6 +26,7 @@ _ARGUMENT = ": an argument"
 
 
 def write_unknown(w: PieceList, value: Unknown) -> None:
+    """Write the holes that go into an unread value, then the value as fixed, as the input or as unknown."""
     variability = w.variability.of(value)
     is_shared = w.part in SHARED_PARTS
     is_dumped = (
@@ -65,6 +67,7 @@ def write_unknown(w: PieceList, value: Unknown) -> None:
 
 
 def _slot_of(w: PieceList, template: Unknown, hole: Hole) -> str:
+    """The name of the slot through which a hole enters a template that is not seen."""
     slots = (one for one in template.inputs if isinstance(one, Placed) and template.origin == "computed")
     named = (one.label for one in slots if any(own.made == hole.made for own in w.variability.of(one).holes))
     return next(named, hole.slot)
@@ -77,7 +80,7 @@ def pieces_for_members(w: PieceList, source: Value | None) -> list[Piece]:
     start, variability = len(w.pieces), w.variability.quickly(source)
     holes = [hole for hole in variability.holes if hole.rule in ("retrieval-in-prefix", STATE_RULE)]
     is_known = variability.is_fixed or any(hole.confidence != "low" for hole in holes)
-    named = None if is_known else w.variability.by_name(source, (), (), source.site)
+    named = None if is_known else hole_by_name(w.m, source, (), (), source.site)
     for hole in [named] if named and named.rule == "retrieval-in-prefix" else holes:
         w.add_hole(hole)
     added, w.pieces[start:] = w.pieces[start:], []
@@ -85,7 +88,7 @@ def pieces_for_members(w: PieceList, source: Value | None) -> list[Piece]:
 
 
 def _add_question(w: PieceList, value: Unknown, variability: Variability) -> bool:
-    """What is seen to be the newest user message, or the item of the loop that sends, differs each time."""
+    """Add a hole if the value is made from the question or the sending loop's item. True if it is added."""
     if variability.asked is None or w.part in JSON_PARTS:
         return False
     if variability.asked.origin == "loop":
@@ -112,7 +115,7 @@ def _is_shared_by_the_loop(w: PieceList, value: Unknown, variability: Variabilit
 
 
 def _add_guess(w: PieceList, value: Unknown, variability: Variability, unless: tuple[str, ...] = ()) -> bool:
-    """Judge an unseen value by its name or its origin."""
+    """Add the hole that a value's name or origin suggests, unless its rule is in `unless`. True if added."""
     if w.part in JSON_PARTS:
         return False
     # A list of records is one value, which is placed where the whole list is.
@@ -121,13 +124,15 @@ def _add_guess(w: PieceList, value: Unknown, variability: Variability, unless: t
     site = trail[slot].site if trail else w.site
     labels = [placed.label for placed in trail]
     own, outer = labels[: slot + 1], labels[slot + 1 :]
-    hole = w.variability.by_name(value, own, outer, site)
+    hole = hole_by_name(w.m, value, own, outer, site)
     if hole is not None and hole.rule == INPUT_RULE and any(map(steers, own)):
         return False
     # Inside a list, an id or a time belongs to a record and not to the request.
     if hole is None or (w.repeated and hole.rule not in ("retrieval-in-prefix", INPUT_RULE)):
         is_list = w.repeated and any(own) and w.frame.module is not None
-        hole = as_input(value, variability, own, site, is_list=is_list, is_user=w.part == "user")
+        hole = input_hole(
+            value, own, site, is_input=variability.is_input, is_list=is_list, is_user=w.part == "user"
+        )
     if hole is not None and hole.rule in unless:
         return False
     if hole is not None and hole.rule == INPUT_RULE and w.part == "system" and _is_any_text(own, value):
@@ -140,12 +145,15 @@ def _add_guess(w: PieceList, value: Unknown, variability: Variability, unless: t
 
 
 def _is_any_text(labels: list[str], value: Unknown) -> bool:
-    """In the system text, a name that only says `text` does not say that it is the input."""
+    """Whether it is only called `..._text`, which in a system prompt does not mark the input."""
     return any(name.lower().endswith("text") for name in (*labels, value.name))
 
 
 def with_repeated_inputs(pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
-    """A slot of the system text is the input if the question holds it too, or holds nothing unseen."""
+    """The pieces, with unread slots of the system text turned into holes where they must be the input.
+
+    That is so if the user message holds the same variable, or is all literal and the slot is an argument.
+    """
     if any(piece.is_earlier_turns for piece in pieces):
         return pieces
     asked = {_label(one) for one in pieces if one.part == "user" and one.kind in ("unknown", "hole")}
@@ -167,5 +175,6 @@ def with_repeated_inputs(pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
 
 
 def _label(piece: Piece) -> str:
-    label, colon, _ = piece.text.partition(": ")
-    return label if (colon or piece.hole) and label.replace(".", "_").isidentifier() else ""
+    """The variable or field that a piece is read from. Empty if it has none."""
+    name = piece.name
+    return name if (name != piece.text or piece.hole) and name.replace(".", "_").isidentifier() else ""

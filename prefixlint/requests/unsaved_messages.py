@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from msgspec.structs import replace
 
-from prefixlint.interpreter import limits, sequences
+from prefixlint.interpreter import limits
 from prefixlint.interpreter.values import List, Repeat, Unknown, Value, leaves, plain
 from prefixlint.model.request import Piece
 from prefixlint.requests import messages
@@ -30,7 +30,7 @@ def with_unsaved(w: PieceWriter, sent: Value, pieces: tuple[Piece, ...]) -> tupl
 def _saved(w: PieceWriter, sent: Value) -> list[bool]:
     """Whether the loop stores each message behind its history. Empty unless every path sends the same."""
     sent = w.m.force(sent)
-    items = sequences.members(w.m, sent, w.frame, w.site) if isinstance(sent, List) else ()
+    items = w.members(sent) if isinstance(sent, List) else ()
     loops = [at for at, item in enumerate(items) if isinstance(item, Repeat) and item.grows_here]
     tail = plain(items[loops[-1] + 1 :]) if loops else None
     if not tail:

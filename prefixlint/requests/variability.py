@@ -1,18 +1,21 @@
-"""What can be said of an unseen value: whether it is fixed, what it carries, what its name suggests."""
+"""Working out whether an unread value is fixed, and which changing values go into it.
+
+`clean(f"{datetime.now()}")` is not read, but it is handed a clock, so it is taken to change with the time.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from prefixlint.catalog.conventions import load_conventions
-from prefixlint.index.searches import OF_A_MATCH, names_a_question, names_a_search
+from prefixlint.index.searches import OF_A_MATCH, names_a_question
 from prefixlint.interpreter import history, limits, provenance
 from prefixlint.interpreter.machine import Machine
-from prefixlint.interpreter.sources import LIFETIMES, new_hole
+from prefixlint.interpreter.sources import new_hole
 from prefixlint.interpreter.values import (
     ITEM,
     Arguments,
@@ -32,12 +35,12 @@ from prefixlint.interpreter.values import (
     Value,
     Volatile,
 )
-from prefixlint.model.lifetime import Lifetime, Period, Scope
-from prefixlint.model.report import Confidence
-from prefixlint.model.request import BEYOND_BUDGET, INPUT_RULE, STATE_RULE, Hole
+from prefixlint.model.lifetime import Period
+from prefixlint.model.request import BEYOND_BUDGET, STATE_RULE, Hole
 from prefixlint.model.site import Site
+from prefixlint.requests.name_hints import is_a_search, is_named_as_question, is_named_as_setting
 from prefixlint.semantics import clocks
-from prefixlint.source.syntax import ends_in, has_word, snake
+from prefixlint.source.syntax import has_word
 
 _READ_AT_RUN_TIME = (
     "sys.stdin",
@@ -53,14 +56,15 @@ _KEYS_AND_ORDERS = (
     "unsorted-dump",
     "sliding-history",
 )
-"""An id that is handed to a call names what it should find, and an order may be sorted there."""
+"""Rules whose holes an unread call does not pass on: an id only names what to find, and it may sort."""
 _OF_TEXT = frozenset(dir(str))
-_INHERITED = ("retrieval-in-prefix",)
-"""Rules whose name for a collection holds for its members and for text made from it."""
 
 
 class Variability(Struct, frozen=True):
+    """Whether a value differs between requests, and why. A sum describes a value made from both."""
+
     holes: tuple[Hole, ...] = ()
+    """The changing values that go into it."""
     is_fixed: bool = True
     is_input: bool = False
     """It comes from an argument, a handler or a loop variable."""
@@ -73,27 +77,33 @@ class Variability(Struct, frozen=True):
     said: Site | None = None
     """Where the question comes in, if `is_question`."""
 
+    @classmethod
+    def changing(cls, hole: Hole) -> Variability:
+        return cls((hole,), is_fixed=False)
+
     def __add__(self, other: Variability) -> Variability:
         holes = self.holes + tuple(
             hole for hole in other.holes[: limits.CHOICE_ARMS] if hole not in self.holes
         )
-        is_fixed, is_input = self.is_fixed and other.is_fixed, self.is_input or other.is_input
         return Variability(
             holes,
-            is_fixed,
-            is_input,
-            self.is_question or other.is_question,
-            self.is_state or other.is_state,
-            self.asked or other.asked,
-            self.said or other.said,
+            is_fixed=self.is_fixed and other.is_fixed,
+            is_input=self.is_input or other.is_input,
+            is_question=self.is_question or other.is_question,
+            is_state=self.is_state or other.is_state,
+            asked=self.asked or other.asked,
+            said=self.said or other.said,
         )
 
 
 FIXED = Variability()
 OPEN = Variability(is_fixed=False)
+"""Not known to be fixed, and not seen to change."""
 
 
 class VariabilityAnalysis:
+    """Finds the `Variability` of values, and keeps each answer."""
+
     def __init__(self, m: Machine) -> None:
         self.m = m
         self._known: dict[Item, Variability] = {}
@@ -113,6 +123,7 @@ class VariabilityAnalysis:
         return self._known[item]
 
     def quickly(self, item: Item | None) -> Variability:
+        """Like `of`, but `OPEN` if the answer is not cheap to find."""
         return self.m.probe(lambda: self.of(item)) or OPEN
 
     def _all(self, items: Sequence[Item | None]) -> Variability:
@@ -123,7 +134,7 @@ class VariabilityAnalysis:
             case Unknown():
                 return self._unknown(item)
             case Volatile():
-                return Variability((item.hole,), False)
+                return Variability.changing(item.hole)
             case Placed() | Spread():
                 return self.of(item.value)
             case Concat():
@@ -136,7 +147,7 @@ class VariabilityAnalysis:
                 members = [inner for arm in item.arms for inner in arm]
                 return self._all(members) + self._condition(item.fork.test)
             case Repeat():
-                own = Variability((item.cause,), False) if item.cause else FIXED
+                own = Variability.changing(item.cause) if item.cause else FIXED
                 return own + self._all(item.items) + self._condition(item.source)
             case Instance():
                 given = item.arguments
@@ -149,11 +160,11 @@ class VariabilityAnalysis:
         return FIXED
 
     def _condition(self, test: Value | None) -> Variability:
-        """What decides between values is no part of them."""
+        """`FIXED` or `OPEN`. A test's own holes are left out, since its text is not sent."""
         return FIXED if self.quickly(test).is_fixed else OPEN
 
     def _unknown(self, value: Unknown) -> Variability:
-        if value.origin == "setting" or (value.origin != "computed" and _is_named_as_setting(value)):
+        if value.origin == "setting" or (value.origin != "computed" and is_named_as_setting(value)):
             return FIXED
         if value.is_library and f"{value.name}.".startswith(self.m.world.sdks.per_request):
             return OPEN
@@ -169,17 +180,17 @@ class VariabilityAnalysis:
             variability = self._all(value.inputs)
             return self._length(value, variability) if value.name == "len" else _doubted(variability)
         if value.origin == "question" or value.reason == ITEM:
-            return Variability((), False, True, value.origin == "question", asked=value, said=value.site)
+            is_question = value.origin == "question"
+            return replace(OPEN, is_input=True, is_question=is_question, asked=value, said=value.site)
         if value.origin != "derived":
             is_typed = value.origin == "input" and not value.name
-            is_question = is_typed or _is_named_as_question(value, is_input=value.origin == "input")
-            return Variability(
-                (), False, value.origin != "opaque", is_question, said=value.site if is_question else None
-            )
+            is_question = is_typed or is_named_as_question(value, is_input=value.origin == "input")
+            said = value.site if is_question else None
+            return replace(OPEN, is_input=value.origin != "opaque", is_question=is_question, said=said)
         return self._derived(value)
 
     def _length(self, value: Unknown, counted: Variability) -> Variability:
-        """The number of members changes with the state, and not with their order or their text."""
+        """For `len(...)`: a count changes with the state, and not with the members' order or text."""
         # What is sent as messages may also be one text, whose length is no count of turns.
         items = (item for given in value.inputs if isinstance(given, List) for item in self.m.items(given))
         if (
@@ -187,12 +198,12 @@ class VariabilityAnalysis:
             and any(map(_may_be_turns, items))
             and self.m.world.index.counts_turns(value.site)
         ):
-            return _doubted(Variability((provenance.count_hole("the number of turns", value.site),), False))
+            return _doubted(Variability.changing(provenance.count_hole("the number of turns", value.site)))
         holes = _unsure(hole for hole in counted.holes if hole.rule == STATE_RULE)
         return replace(counted, holes=holes, asked=None)
 
     def _lookup(self, value: Unknown, arguments: Arguments) -> Variability:
-        """A call that is not read passes on what it is given. What it looks up lasts as long as its key."""
+        """For an unread call: it passes on its arguments' holes, or is retrieval if keyed by the question."""
         look = partial(self.of, Tuple(self._given(value, arguments), value.site))
         given = self.m.attempt(limits.CONDITION_EXPRESSIONS, look) or OPEN
         words, name = load_conventions(), value.name.rpartition(".")[2]
@@ -228,7 +239,7 @@ class VariabilityAnalysis:
     def _makes_new_text(self, call: Unknown) -> bool:
         """Whether a call formats or searches for what it is given, or runs in the loop as a tool does."""
         is_formatting = _is_formatting(call.name.rpartition(".")[2])
-        return is_formatting or _is_a_search(call) or self.m.world.index.is_in_a_sending_loop(call.site)
+        return is_formatting or is_a_search(call) or self.m.world.index.is_in_a_sending_loop(call.site)
 
     def _retrieved(self, call: Unknown, arguments: Arguments, given: Variability) -> Hole | None:
         """The result of a search for the question, or of a lookup whose key is the question itself.
@@ -237,17 +248,17 @@ class VariabilityAnalysis:
         """
         words, name = load_conventions(), call.name.rpartition(".")[2]
         hole = new_hole("retrieval-in-prefix", "the retrieved text", "request", call.site, arguments.frame)
-        is_a_search = _is_a_search(call)
+        searches = is_a_search(call)
         if given.is_question or given.asked is not None:
             asks_a_service = call.is_library and has_word(name, words.looks_up)
             is_of_a_store = not call.is_library and call.base is not None
-            keys = arguments.values()[: None if is_a_search or asks_a_service else 1]
+            keys = arguments.values()[: None if searches or asks_a_service else 1]
             options = (one for key in keys for one in self.m.options(key))
-            if any(self._is_the_question(one, is_a_query=is_a_search) for one in options):
-                if given.asked is not None and (is_a_search or is_of_a_store or asks_a_service):
+            if any(self._is_the_question(one, is_a_query=searches) for one in options):
+                if given.asked is not None and (searches or is_of_a_store or asks_a_service):
                     return hole
-                if is_a_search or (is_of_a_store and not has_word(name, words.sends)):
-                    return replace(hole, guessed=not is_a_search)
+                if searches or (is_of_a_store and not has_word(name, words.sends)):
+                    return replace(hole, guessed=not searches)
         is_in_source = arguments.node is not None and arguments.frame.rendering is None
         if is_in_source and (search := self.m.world.index.lookup_by_question(call.site)):
             return replace(hole, made=search)
@@ -255,7 +266,7 @@ class VariabilityAnalysis:
         return replace(hole, confidence="low") if is_handed_it else None
 
     def _is_the_question(self, value: Value, *, is_a_query: bool) -> bool:
-        """Or a text or a record that holds it. What a search is given need only be made from it."""
+        """Whether a value is the question or holds it. A search's query need only be made from it."""
         variability = self.quickly(value)
         if is_a_query:
             return variability.is_question or variability.asked is not None
@@ -263,7 +274,7 @@ class VariabilityAnalysis:
         return variability.is_question or is_the_item
 
     def _derived(self, value: Unknown) -> Variability:
-        """A part of another value, or the result of calling one."""
+        """For a field or item of an unread value, or the result of calling one."""
         base = self.of(value.base)
         keys = self._condition(Tuple(value.inputs, value.site))
         if value.arguments is None:
@@ -294,105 +305,32 @@ class VariabilityAnalysis:
             + (OPEN if value.is_library else FIXED)
         )
 
-    def by_name(self, value: Unknown, labels: Sequence[str], outer: Sequence[str], site: Site) -> Hole | None:
-        """`labels` are what the source calls the value; `outer` are its names for the text around it."""
-        sources = self.m.world.sources
-        own = [*labels, value.name] if not value.is_library or "." in value.name else list(labels)
-        named = [(name, sources.named(name.removesuffix(".get"))) for name in own if name]
-        around = ((name, sources.named(name)) for name in (*outer, *_names_behind(value)) if name)
-        named += [(name, found) for name, found in around if found and found[0] in _INHERITED]
-        found = sorted(((name, row) for name, row in named if row), key=lambda pair: pair[1][0] == INPUT_RULE)
-        if not found:
-            return None
-        name, (rule, source) = found[0]
-        lifetime = LIFETIMES[source.changes]
-        if name.startswith("self.") and lifetime.scope is Scope.SHARED:
-            lifetime = Lifetime(lifetime.period, Scope.CONVERSATION)
-        return Hole(rule, source.what, lifetime, site, "medium", guessed=True)
-
-
-def as_input(
-    value: Unknown,
-    variability: Variability,
-    labels: Sequence[str],
-    site: Site,
-    *,
-    is_list: bool,
-    is_user: bool,
-) -> Hole | None:
-    """In a user message, an argument or a list of records is what the call is made to process."""
-    if any(map(steers, (*labels, value.name))):
-        return None
-    names = (*labels, *_names_behind(value))
-    if not variability.is_input and any(map(_names_settings, names)):
-        return None
-    if value.origin != "input" and not (is_user and (variability.is_input or is_list)):
-        return None
-    confidence: Confidence = (
-        "medium" if value.origin == "input" or (is_list and variability.is_input) else "low"
-    )
-    return Hole(INPUT_RULE, "the input", LIFETIMES["request"], site, confidence, guessed=True)
-
 
 def _is_formatting(name: str) -> bool:
     words = load_conventions()
     return name in _OF_TEXT or name in words.keeps_text or name in words.parses
 
 
-def _is_a_search(call: Unknown) -> bool:
-    """By its own name, or by that of its receiver, as in `retriever.invoke`."""
-    words, (*owners, name) = load_conventions(), call.name.split(".")
-    telling = (name, *owners[-1:]) if has_word(name, words.looks_up) else (name,)
-    return names_a_search(name) or any(has_word(one, words.finds_by_meaning) for one in telling)
-
-
 def _is_part_of_question(part: Unknown, whole: Variability) -> bool:
-    """A message's text is, and so is a slice of that. Its sender and its options last longer."""
+    """Whether a field or slice of the question is its text, and not its sender or an option."""
     is_an_item = isinstance(part.base, Unknown) and part.name == part.base.name
     name = part.name.rpartition(".")[2]
     is_its_text = is_an_item or name in _OF_TEXT or names_a_question(name)
     return (whole.is_question and is_its_text) or (
-        whole.is_input and _is_named_as_question(part, is_input=True)
+        whole.is_input and is_named_as_question(part, is_input=True)
     )
 
 
 def _may_be_turns(item: Item) -> bool:
-    """For a member of what is counted, or a run of members."""
+    """Whether an item of a counted list may stand for turns of a conversation."""
     source = item.source if isinstance(item, Repeat) else None
     if not isinstance(source, Unknown):
         return True
     return source.annotation == "list" or history.names_a_history(source.name)
 
 
-def _is_named_as_setting(value: Unknown) -> bool:
-    # LangGraph hands each run's own values over as `config["configurable"]`.
-    if "configurable" in value.name or value.is_library:
-        return False
-    last = value.name.rpartition(".")[2].removeprefix("_")
-    is_constant = value.origin != "parameter" and last.isupper() and last.isidentifier() and len(last) > 2
-    return is_constant or _names_settings(value.name)
-
-
-def steers(name: str) -> bool:
-    return has_word(name, load_conventions().steers)
-
-
-def _names_settings(name: str) -> bool:
-    return any(part.rpartition("_")[2] in load_conventions().settings for part in name.lower().split("."))
-
-
-def _is_named_as_question(value: Unknown, *, is_input: bool) -> bool:
-    """A handler's other arguments, such as a body that it relays, mostly repeat through a conversation."""
-    name = snake(value.name)
-    if name.rpartition(".")[2].startswith("on_") or name.endswith("read_text"):
-        return False  # A callback, or a file.
-    words = load_conventions()
-    is_said = is_input and ends_in(name, words.said) and not steers(name)
-    return is_said or ends_in(name, words.questions)
-
-
 def _doubted(variability: Variability) -> Variability:
-    """An operation that is not modelled may drop what changes."""
+    """With `high` confidence lowered to `medium`, since an unread operation may drop what changes."""
     holes = (
         replace(one, confidence="medium") if one.confidence == "high" else one for one in variability.holes
     )
@@ -401,10 +339,3 @@ def _doubted(variability: Variability) -> Variability:
 
 def _unsure(holes: Iterable[Hole]) -> tuple[Hole, ...]:
     return tuple(replace(hole, confidence="low") for hole in holes)
-
-
-def _names_behind(value: Unknown) -> Iterator[str]:
-    base = value.base
-    while isinstance(base, Unknown):
-        yield base.name
-        base = base.base

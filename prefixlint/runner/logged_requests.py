@@ -8,10 +8,10 @@ from typing import NamedTuple, cast
 
 from msgspec.structs import replace
 
-from prefixlint.checks.placement import changes_each_turn, is_input
+from prefixlint.checks.placement import changes_each_turn
 from prefixlint.model.caching import CacheRules
 from prefixlint.model.evidence import Evidence, Reuse
-from prefixlint.model.request import SHARED_PARTS, Anchor, Hole, Part, Piece, Request
+from prefixlint.model.request import SHARED_PARTS, Anchor, Hole, Part, Piece, Request, is_input
 from prefixlint.model.site import Site
 from prefixlint.usage.alignment import Alignment
 from prefixlint.usage.bodies import LoggedMarker, without_attachments
@@ -83,7 +83,7 @@ class LoggedRequests:
             link=Evidence.TRACED,
             reuse=Reuse.REPEATED,
             may_be_marked=not shows_markers(pair) and (request.may_be_marked or bool(self._marks)),
-            needs_marker=request.needs_marker or body.explicit_only,
+            api=replace(request.api, needs_marker=request.api.needs_marker or body.explicit_only),
         )
 
     def _is_honoured(self, marker: LoggedMarker) -> bool:

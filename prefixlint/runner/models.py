@@ -37,7 +37,7 @@ class ModelChooser:
         )
 
     def _tariff(self, rules: CacheRules, request: Request, config: Config) -> Tariff:
-        terms = (request.service_tier, request.unknown_host)
+        terms = (request.api.service_tier, request.api.unknown_host)
         key = (rules, tuple((config.prices or {}).items()), terms)
         if key not in self._tariffs:
             self._tariffs[key] = Tariff(rules, self._providers, config.prices, *terms)
@@ -58,8 +58,8 @@ class ModelChooser:
         platform = request.platform or ("anthropic" if _is_marked(request) else None)
         why = f"this client cannot serve {request.model}" if request.model else "the source does not say"
         model = self._providers.reference_model(platform)
-        if request.maker and self._providers.lookup(model, platform).maker != request.maker:
-            model = self._providers.reference_model(request.maker)
+        if request.api.maker and self._providers.lookup(model, platform).maker != request.api.maker:
+            model = self._providers.reference_model(request.api.maker)
         return model, f"{why}; set `model` or --model", True
 
     def can_serve(self, request: Request, name: str, *, is_stated: bool = False) -> bool:
@@ -71,13 +71,13 @@ class ModelChooser:
         alone = providers.lookup(name)
         maker = providers.platforms[alone.maker]
         is_closed = maker.closed_models and providers.has_family(name) and alone.platform_known
-        is_keyed = bool(request.cache_key) and not request.converts_markers and request.platform is None
+        is_keyed = bool(request.cache_key) and not request.api.converts_markers and request.platform is None
         if is_keyed and not is_stated and providers.rules_for(name).needs_marker:
             # Such a model has no use for a cache key, so this adapter was written for another.
             return False
         # OpenAI's API is the one that gateways offer for every maker's models.
         is_openai_api = request.platform == "openai" or (
-            request.platform is None and bool(request.marker_keys) and not request.converts_markers
+            request.platform is None and bool(request.api.marker_keys) and not request.api.converts_markers
         )
         if is_openai_api:
             has_no_cache_there = bool(maker.unmarked_endpoints) and "/" not in name
@@ -89,8 +89,8 @@ class ModelChooser:
         if host.self_hosted:
             # An id that only looks like a closed model's, as `gpt-oss` does, can be an open one.
             return not (is_closed and alone.name)
-        if request.maker:
-            return alone.maker == request.maker
+        if request.api.maker:
+            return alone.maker == request.api.maker
         if alone.maker in (request.platform, *host.serves) or alone.platform == request.platform:
             return True
         # Other servers copy some APIs, and most hosts run some open models, whose ids may look closed.
@@ -103,18 +103,18 @@ class ModelChooser:
         # A guess must not make every fault free, and `gpt-4` is often named only to pick a tokenizer.
         if not rules.discounted or (_is_marked(request) and not rules.honours_markers):
             return False
-        if request.maker:
-            return self._providers.lookup(name, request.platform).maker == request.maker
+        if request.api.maker:
+            return self._providers.lookup(name, request.platform).maker == request.api.maker
         return request.platform in (None, rules.platform) and self.can_serve(request, name)
 
 
 def _as_sent(rules: CacheRules, request: Request, config: Config) -> CacheRules:
     """The model's rules, with what the request's route and options, and the project's prices, change."""
-    if not request.writes_cache or (rules.needs_marker and not request.takes_markers):
+    if not request.api.writes_cache or (rules.needs_marker and not request.api.takes_markers):
         rules = replace(rules, caches=False)
-    if request.needs_marker and rules.honours_markers:
+    if request.api.needs_marker and rules.honours_markers:
         rules = replace(rules, needs_marker=True)
-    if request.unknown_host:
+    if request.api.unknown_host:
         rules = replace(rules, platform_known=False)
     if rules.caches and "read" in (config.prices or {}):
         rules = replace(rules, discounted=True)

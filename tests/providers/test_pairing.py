@@ -4,7 +4,7 @@ import pytest
 
 from prefixlint.catalog.providers import load_providers
 from prefixlint.config import Config
-from prefixlint.model.request import Anchor, Request
+from prefixlint.model.request import Anchor, Api, Request
 from prefixlint.model.site import Site
 from prefixlint.report.inventory import rows
 from prefixlint.requests.stated_models import project_defaults, stated_in_text
@@ -28,7 +28,9 @@ CLIENTS = {
 
 def pricing(client, named=(), **fields):
     chooser = ModelChooser(load_providers(), Config(), {"settings.py": [(n, True) for n in named]})
-    return chooser.pricing(Request(SITE, Anchor.CALL, (), **CLIENTS[client] | fields))
+    fields = CLIENTS[client] | fields
+    api = Api(**{name: fields.pop(name) for name in Api.__struct_fields__ if name in fields})
+    return chooser.pricing(Request(SITE, Anchor.CALL, (), api=api, **fields))
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,7 @@ def _of_class(m: Machine, name: str, function: Function, parameter: ir.Parameter
 
 
 def context(m: Machine, row: Context, function: Value, held: Value) -> tuple[Value, ...]:
-    """The arguments of a function that an agent calls for text. `held` is what the run was given for it."""
+    """The arguments for a function that an agent calls for its prompt. `held` is the run's own context."""
     node = function.routine.node if isinstance(function, Function) else None
     if not isinstance(function, Function) or node is None:
         return ()

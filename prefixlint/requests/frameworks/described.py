@@ -1,4 +1,4 @@
-"""Recognising an object of a described class, and gathering the arguments that it was made with."""
+"""Recognising an object of a class that `rules/libraries/` describes, and gathering its arguments."""
 
 from __future__ import annotations
 
@@ -47,10 +47,12 @@ class DescribedObject(Struct, eq=False):
 
 
 def table(m: Machine, known: Mapping[str, Value], site: Site, rest: tuple[Value, ...] = ()) -> Dict:
+    """A dict with these entries. `rest` are unread mappings that may add more."""
     return m.new_dict(Entries(dict[Hashable, Value](known.items()), bases=rest), site)
 
 
 def named(names: tuple[str, ...], arguments: Arguments) -> dict[str, Value]:
+    """A call's arguments by name, where `names` are those of its positional parameters."""
     return dict(zip(names, arguments.positional, strict=False)) | arguments.keywords
 
 

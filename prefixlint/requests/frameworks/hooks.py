@@ -1,4 +1,4 @@
-"""The values that described libraries make. The module as a whole is an `extensions.Hooks`."""
+"""What the interpreter asks about described libraries. The module implements `extensions.Hooks`."""
 
 from __future__ import annotations
 

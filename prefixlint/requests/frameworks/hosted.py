@@ -11,7 +11,7 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from prefixlint.interpreter import sequences, text
+from prefixlint.interpreter import text
 from prefixlint.interpreter.values import (
     Concat,
     Const,
@@ -60,4 +60,4 @@ def as_messages(w: PieceWriter, site: Site, values: Mapping[str, Value]) -> Valu
 
 def _is_a_window(w: PieceWriter, value: Value) -> bool:
     lists = (one for one in w.m.options(value) if isinstance(one, List | Unknown))
-    return any(messages.window_in(sequences.members(w.m, one, w.frame, w.site)) for one in lists)
+    return any(messages.window_in(w.members(one)) for one in lists)

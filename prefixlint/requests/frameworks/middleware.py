@@ -91,7 +91,7 @@ def sent_by_override(w: PieceWriter, row: Middleware, request: Unknown, argument
 
 
 def _at_the_new_list(m: Machine, tools: Value, old: Value) -> Value:
-    """A choice of tools, located where the hook makes its own list."""
+    """The choice of tools, with its site moved to the list that the hook makes."""
     if not isinstance(tools, Choice):
         return tools
     lists = (one for arm in tools.arms if arm is not old for one in m.options(arm) if isinstance(one, List))
@@ -239,7 +239,7 @@ def _updated(w: PieceWriter, row: Middleware, hook: Function, messages: Value) -
 
     def after(changes: Value) -> Value:
         new = m.force(options.at(w, changes, MESSAGES))
-        items = sequences.members(m, new, w.frame, w.site) if isinstance(new, List) else ()
+        items = w.members(new) if isinstance(new, List) else ()
         first = m.force(next(leaves(items[:1]), MISSING))
         is_cleared = isinstance(first, Unknown) and split_name(first.name)[1] == row.removal
         return m.new_list(items[1:], w.site) if is_cleared and isinstance(items[0], Value) else messages

@@ -7,7 +7,7 @@ from functools import partial
 
 from prefixlint.catalog.layouts import Condition, Conditions
 from prefixlint.index.frameworks import split_name
-from prefixlint.interpreter import conditions, objects, sequences, text
+from prefixlint.interpreter import conditions, objects, text
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import (
     MISSING,
@@ -41,7 +41,7 @@ def _step(w: PieceWriter, step: str, unseen: Value, value: Value) -> Value:
     if isinstance(value, Concat) and value.parts and isinstance(value.parts[0], Dumped):
         return m.each(value.parts[0].source, partial(_step, w, step, unseen))
     if step == "*":
-        return next(leaves(sequences.members(m, value, w.frame, w.site)), MISSING)
+        return next(leaves(w.members(value)), MISSING)
     if isinstance(value, Class):
         is_there = step == "__doc__" or value.info.lookup(step)
         return objects.attribute(m, value, step, w.site, w.frame) if is_there else MISSING
@@ -59,7 +59,7 @@ def members(w: PieceWriter, value: Value) -> Iterator[Value]:
     """What a list holds on any path. Anything else is its own only member."""
     for one in w.m.options(value):
         if isinstance(one, List | Tuple):
-            for item in leaves(sequences.members(w.m, one, w.frame, w.site)):
+            for item in leaves(w.members(one)):
                 yield from w.m.options(item)
         else:
             yield one

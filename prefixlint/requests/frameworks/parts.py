@@ -7,7 +7,6 @@ from functools import cached_property, partial
 
 from prefixlint.catalog.layouts import Injection, Layout, Part, Parts
 from prefixlint.catalog.libraries import Object, Template
-from prefixlint.interpreter import sequences
 from prefixlint.interpreter.values import MISSING, Dict, List, Unknown, Value, Volatile, map_items
 from prefixlint.model.lifetime import Scope
 from prefixlint.model.site import Site
@@ -24,7 +23,6 @@ class PartWriter:
         """`owner` is the object that `root` holds the arguments of, unless they are those of a call."""
         self.w, self.layout, self.root, self.owner = w, layout, root, owner
         self.site = owner.site if owner else w.site
-        self.makes: Callable[[Injection], bool] = lambda injection: True
 
     @cached_property
     def _context(self) -> Dict:
@@ -32,11 +30,17 @@ class PartWriter:
         return slots.context_of(self.w, mappings, self.layout.plugins)
 
     def write(
-        self, parts: Parts, write: Callable[[PieceWriter, Value], None], *, calls: bool = False
+        self,
+        parts: Parts,
+        write: Callable[[PieceWriter, Value], None],
+        *,
+        calls: bool = False,
+        matters: Callable[[Injection], bool] = lambda _: True,
     ) -> bool:
         """Write each part that applies, and tell whether any argument was given.
 
-        With `calls`, a function stands for what it returns.
+        With `calls`, a function stands for what it returns. A value that the library adds is written only
+        if it `matters`.
         """
         is_given = False
         for spelt in parts:
@@ -61,7 +65,7 @@ class PartWriter:
             if part.history and all(piece.kind != "history" for piece in self.w.pieces[start:]):
                 self._write_history(part, is_sure=bool(applies))
             else:
-                self._write_own(part, is_sure=bool(applies))
+                self._write_own(part, matters, is_sure=bool(applies))
         return is_given
 
     def _is_a_task(self, part: Part, value: Value) -> bool:
@@ -106,7 +110,7 @@ class PartWriter:
 
         def convert(one: Value) -> Value:
             if isinstance(one, List) and not messages.holds_messages(w, one):
-                items = sequences.members(m, one, w.frame, w.site)
+                items = w.members(one)
                 each = partial(self._text, part, is_inner=is_inner)
                 return m.new_list(map_items(items, lambda item: (m.later(partial(each, item)),)), one.site)
             if slots.is_function(m, one):
@@ -163,7 +167,7 @@ class PartWriter:
         is_own = part.history == "steps" and options.met(self.w, self.root, stores) is False
         messages.write_history(self.w, site, window, grows_here=is_own)
 
-    def _write_own(self, part: Part, *, is_sure: bool) -> None:
+    def _write_own(self, part: Part, matters: Callable[[Injection], bool], *, is_sure: bool) -> None:
         """Write the text, marker or changing value that the library itself adds for a part."""
         w = self.w
         if part.built_in:
@@ -173,7 +177,7 @@ class PartWriter:
             w.may_be_marked |= not (is_sure and self.layout.marks_opening)
             if is_sure:
                 w.add("breakpoint", "", self._option_site(part))
-        if part.injects and self.makes(part.injects):
+        if part.injects and matters(part.injects):
             site = self._option_site(part)
             # What a library does unasked is a weaker finding than what an option asks for.
             hole = slots.hole_of(part.injects, site, is_sure=is_sure and bool(part.when))

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from prefixlint.catalog.layouts import Dialect, Injection, Plugin
 from prefixlint.catalog.libraries import Template
-from prefixlint.interpreter import calls, dicts, limits, sequences, text
+from prefixlint.interpreter import calls, dicts, limits, text
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.sources import LIFETIMES
@@ -34,8 +34,8 @@ from prefixlint.interpreter.values import (
     map_items,
     plain,
 )
+from prefixlint.model.evidence import Confidence
 from prefixlint.model.lifetime import Scope
-from prefixlint.model.report import Confidence
 from prefixlint.model.request import Hole
 from prefixlint.model.site import Site
 from prefixlint.requests import messages
@@ -82,6 +82,7 @@ def called(w: PieceWriter, function: Value, *given: Value, kept: Scope = Scope.S
 
 
 def context_of(w: PieceWriter, mappings: Iterable[Value], plugins: tuple[Plugin, ...] = ()) -> Dict:
+    """One dict of slot values from several mappings. The first with a name wins. Functions are called."""
     m = w.m
     known = {plugin.name: Native(attribute=partial(_plugin_member, plugin)) for plugin in plugins}
     context = described.table(m, known, w.site)
@@ -137,7 +138,7 @@ def _filled(how: Filling, value: Value) -> Value:
             return _placeholder(how, (text.literal(m, pair[1]) or "").strip("{}"), site)
         return Tuple((pair[0], later(pair[1])), site)
     if isinstance(value, List | Tuple):
-        items = sequences.members(m, value, w.frame, w.site)
+        items = w.members(value)
         return m.new_list(map_items(items, lambda item: (_member(how, item),)), value.site)
     if isinstance(value, Dict):
         entries = m.entries(value)
@@ -195,7 +196,7 @@ def result_of(w: PieceWriter, template: DescribedObject, given: Value) -> Value:
     context = context_of(w, [own, *mappings, given, described.table(m, supplied, w.site)], row.plugins)
     spelt = options.word(m, m.force(template.known.get(row.syntax_option, MISSING)))
     syntax = (row.syntaxes.get(spelt or "", row.syntax),)
-    how = Filling(w, context, syntax, row.fills_objects, row.growing, source, row.constants)
+    how = Filling(w, context, syntax, row.fills_objects, row.growing, whole=source, constants=row.constants)
     if row.placeholder:
         return _placeholder(how, text.literal(m, options.at(w, root, row.placeholder)) or "", template.site)
     is_unseen = all(isinstance(one, Unknown) and not described.object_of(m, one) for one in m.options(source))
