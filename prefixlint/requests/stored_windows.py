@@ -11,7 +11,10 @@ from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import Arguments, Unknown, Value
 from prefixlint.model.request import Hole
 
-_NEWEST_ROWS = re.compile(r"(?is)\border\s+by\s+([\w.\"`]+)\s+desc\b[\w\s,.]*?\blimit\s+(\d+)")
+_NEWEST_ROWS = re.compile(
+    r"(?is)\border\s+by\s+([\w.\"`]+)\s+desc\b(?:(?!\border\s+by\b)[\w\s,.])*?\blimit\s+(\d{1,19})(?!\d)"
+)
+"""It stops at the next `ORDER BY`, which keeps a search linear. No database takes a longer limit."""
 _OF_AGE = re.compile(r"(?i)(?<![a-z])(?:id|rowid|at|ts|time|timestamp|date|created|seq|sequence)(?![a-z])")
 """In the name of a column. Rows that are ordered by a score are examples or hits, and no turns."""
 
@@ -67,5 +70,10 @@ def _count(m: Machine, name: str, arguments: Arguments, *, is_newest_first: bool
     if name == "lrange" and number(2) == -1:
         return max(-number(1), 0)
     statement = arguments.get(0) if name.startswith(("exec", "fetch")) else None
-    found = _NEWEST_ROWS.search(text.literal(m, statement) or "") if statement else None
+    return newest_rows(text.literal(m, statement) or "") if statement else 0
+
+
+def newest_rows(sql: str) -> int:
+    """The limit of a query for the newest rows: 20 for `ORDER BY id DESC LIMIT 20`. 0 for any other."""
+    found = _NEWEST_ROWS.search(sql)
     return int(found[2]) if found and _OF_AGE.search(found[1]) else 0
