@@ -7,8 +7,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from prefixlint.interpreter import limits
-from prefixlint.interpreter.values import Unknown
-from prefixlint.model.request import BEYOND_BUDGET
+from prefixlint.interpreter.values import ReasonCode, Unknown
 from prefixlint.model.site import Site
 from prefixlint.source.module import Definition
 
@@ -40,7 +39,7 @@ class Budget:
         return self.steps > self.step_limit
 
     def out_of_budget(self, site: Site) -> Unknown:
-        return Unknown(BEYOND_BUDGET, site)
+        return Unknown(ReasonCode.OUT_OF_BUDGET, site)
 
     def visit(self, definition: Definition) -> None:
         """Charge for reading a definition, whether or not another root has had it parsed."""

@@ -12,10 +12,10 @@ from itertools import starmap, zip_longest
 
 from prefixlint.index.queries import CallSite
 from prefixlint.interpreter import declared, functions, limits, merging, provenance, run_once
-from prefixlint.interpreter.frame import Frame
+from prefixlint.interpreter.criterion import Criterion
+from prefixlint.interpreter.frame import AMONG_CALLERS, CallChain, Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import (
-    ITEM,
     Arguments,
     Cell,
     Choice,
@@ -26,10 +26,10 @@ from prefixlint.interpreter.values import (
     Instance,
     Lazy,
     Native,
+    ReasonCode,
     Unknown,
     Value,
 )
-from prefixlint.interpreter.watching import Watch
 from prefixlint.model.lifetime import Scope
 from prefixlint.model.site import Site
 from prefixlint.source import ir
@@ -75,7 +75,7 @@ def _parameter(
         return functions.bind(m, function, node, arguments)[parameter.name]
 
     if _is_worth_following(m, node, parameter, frame) and (
-        value := from_callers(m, node.site, frame.level, pick, frame.kept, constructs=is_constructor)
+        value := from_callers(m, node.site, frame.chain.level, pick, frame.kept, constructs=is_constructor)
     ):
         return value
     if parameter.kind == "kwargs":
@@ -109,20 +109,26 @@ def _is_worth_following(m: Machine, node: ir.Function, parameter: ir.Parameter, 
     if parameter.annotation and declared.project_class(m, parameter.annotation, frame):
         # The fields of a declared class are read from the class, which is far cheaper.
         return any(sort.rstrip(".") in provenance.WHOLE_PARTS for sort in sorts) or (
-            frame.level == 0 and count <= limits.FEW_CALLERS
+            frame.chain.level == 0 and count <= limits.FEW_CALLERS
         )
     carried = index.carried_by_parameter(node.site, parameter.name)
     if provenance.is_prompt_material(carried) or any(
         sort.rstrip(".") in provenance.WHOLE_PARTS for sort in sorts
     ):
         return True
-    return "question" not in sorts and count <= limits.SETTING_CALLERS and frame.level < limits.SETTING_LEVELS
+    return (
+        "question" not in sorts
+        and count <= limits.SETTING_CALLERS
+        and frame.chain.level < limits.SETTING_LEVELS
+    )
 
 
 def _makes_an_object(frame: Frame) -> bool:
     """What a constructor is given is sent by later calls, whose roots join it to the rest."""
     is_constructor = frame.function is not None and functions.is_constructor(frame.function.routine)
-    return is_constructor or (frame.level > 0 and frame.kept is not Scope.SHARED and not frame.least_kept)
+    return is_constructor or (
+        frame.chain.level > 0 and frame.kept is not Scope.SHARED and not frame.least_kept
+    )
 
 
 def from_callers(
@@ -157,29 +163,30 @@ def _find(m: Machine, callee: Site, level: int, kept: Scope, constructs: bool) -
             break
         index = m.world.index
         may_send = bool(index.sending_calls(definition.site)) or not index.has_sends()
-        watch = _CallWatch(own, sends=not constructs and may_send)
-        outer = Frame(None, kept=kept, level=level + 1, doubtful=all(one.is_candidate for one in own))
-        outer.least_kept = Scope.RUN if kept and not constructs else Scope.SHARED
+        criterion = _CallCriterion(own, sends=not constructs and may_send)
+        chain = CallChain(level=level + 1, doubtful=all(one.is_candidate for one in own))
+        least_kept = Scope.RUN if kept and not constructs else Scope.SHARED
+        outer = Frame(None, chain=chain, kept=kept, least_kept=least_kept)
         m.within(
             limits.STEPS_PER_CALLER,
-            partial(m.force, m.later(partial(_run_caller, m, definition, outer, watch))),
+            partial(m.force, m.later(partial(_run_caller, m, definition, outer, criterion))),
         )
-        calls.extend(watch.calls)
+        calls.extend(criterion.calls)
     if is_cut_short:
         calls.append(Arguments(callee, Frame(None), rest=(m.out_of_budget(callee),)))
     test = Unknown("depends on the caller", callee, "parameter")
     return Callers(Fork("caller", callee, test, tuple(arguments.site for arguments in calls)), tuple(calls))
 
 
-def _run_caller(m: Machine, definition: Definition, outer: Frame, watch: _CallWatch) -> Value:
+def _run_caller(m: Machine, definition: Definition, outer: Frame, criterion: _CallCriterion) -> Value:
     m.visit(definition)
-    watch.mark_towards(functions.body_of(definition), [one.site for one in watch.sites.values()])
-    if watch.hot:
-        functions.run_definition(m, definition, outer, watch)
+    criterion.mark_towards(functions.body_of(definition), [one.site for one in criterion.sites.values()])
+    if criterion.enclosing:
+        functions.run_definition(m, definition, outer, criterion)
     return Const(None)
 
 
-class _CallWatch(Watch):
+class _CallCriterion(Criterion):
     def __init__(self, sites: Sequence[CallSite], *, sends: bool) -> None:
         super().__init__()
         self.sites = {(one.site.end_line, one.site.end_column): one for one in sites}
@@ -190,7 +197,7 @@ class _CallWatch(Watch):
         return type(node) is ir.Call and (node.site.end_line, node.site.end_column) in self.sites
 
     def sends(self, node: ir.Node) -> bool:
-        return self._sends and node in self.watched
+        return self._sends and node in self.points
 
     def saw_call(self, m: Machine, node: ir.Call, callee: Value, arguments: Arguments, result: Value) -> None:
         site = self.sites[node.site.end_line, node.site.end_column]
@@ -211,7 +218,10 @@ class _CallWatch(Watch):
 
 def _as_item(m: Machine, value: Value, name: ir.Name) -> Value:
     return m.each(
-        value, lambda one: Unknown(ITEM, name.site, "loop", name.id) if isinstance(one, Unknown) else one
+        value,
+        lambda one: (
+            Unknown(ReasonCode.LOOP_ITEM, name.site, "loop", name.id) if isinstance(one, Unknown) else one
+        ),
     )
 
 
@@ -221,23 +231,23 @@ def _copied(m: Machine, value: Value) -> Value:
 
 def value_at(m: Machine, site: Site) -> Value:
     """The value of an expression in a function that nothing on this path calls."""
-    definition, watch = m.project.definition_at(site), _ValueWatch(site)
+    definition, criterion = m.project.definition_at(site), _ValueCriterion(site)
     if definition is not None and not m.exhausted:
         kept = run_once.by_callers(m, site)
         m.visit(definition)
-        watch.mark_towards(functions.body_of(definition), [site])
-        functions.run_definition(m, definition, Frame(None, kept=kept, level=1), watch)
-    return watch.value or m.out_of_budget(site)
+        criterion.mark_towards(functions.body_of(definition), [site])
+        functions.run_definition(m, definition, Frame(None, kept=kept, chain=AMONG_CALLERS), criterion)
+    return criterion.value or m.out_of_budget(site)
 
 
-class _ValueWatch(Watch):
+class _ValueCriterion(Criterion):
     def __init__(self, site: Site) -> None:
         super().__init__()
         self._site = site
         self.value: Value | None = None
 
     def wants(self, node: ir.Node) -> bool:
-        return not self.watched and self._site.holds(node.site) and not isinstance(node, ir.Assign)
+        return not self.points and self._site.holds(node.site) and not isinstance(node, ir.Assign)
 
     def sends(self, node: ir.Node) -> bool:
         return False

@@ -6,6 +6,7 @@ from functools import partial
 
 from prefixlint.interpreter import (
     decorators,
+    def_use,
     dicts,
     effects,
     expressions,
@@ -14,7 +15,6 @@ from prefixlint.interpreter import (
     objects,
     opaque,
     provenance,
-    relevance,
     sequences,
 )
 from prefixlint.interpreter.frame import Frame
@@ -42,8 +42,8 @@ from prefixlint.source.syntax import MUTATORS, last_name
 
 
 def evaluate_call(m: Machine, frame: Frame, node: ir.Call) -> Value:
-    watch = frame.watch
-    if watch is None or node not in watch.hot:
+    criterion = frame.criterion
+    if criterion is None or node not in criterion.enclosing:
         return (
             provenance.reply(m, frame, node)
             or _by_index_if_remote(m, frame, node)
@@ -52,8 +52,8 @@ def evaluate_call(m: Machine, frame: Frame, node: ir.Call) -> Value:
     callee, arguments = expressions.delay(m, frame, node.function), _arguments(m, frame, node)
     result = m.later(lambda: provenance.reply(m, arguments.frame, node) or call(m, callee, arguments))
     result.expr = node
-    if node in watch.watched and not watch.rehearsing:
-        watch.saw_call(m, node, callee, arguments, result)
+    if node in criterion.points and not criterion.is_dry_run:
+        criterion.saw_call(m, node, callee, arguments, result)
     return result
 
 
@@ -69,7 +69,7 @@ def _by_index_if_remote(m: Machine, frame: Frame, node: ir.Call) -> Value | None
     receiver = expressions.delay(m, frame, method.value)
     if m.attempt(limits.RECEIVER_EXPRESSIONS, lambda: list(m.options(receiver))) is not None:
         return None
-    if frame.rendering is not None or relevance.root_key(method.value) in m.world.material(frame):
+    if frame.rendering is not None or def_use.root_key(method.value) in m.world.material(frame):
         return None
     return opaque.by_index(m, _arguments(m, frame, node)) if m.world.index.callees(node.site) else None
 
@@ -77,23 +77,23 @@ def _by_index_if_remote(m: Machine, frame: Frame, node: ir.Call) -> Value | None
 def run_for_effect(m: Machine, frame: Frame, node: ir.Call) -> None:
     """A call whose result is dropped: it matters only if it changes something that is read later."""
     receiver = node.function.value if isinstance(node.function, ir.Attribute) else node.function
-    keys = [relevance.root_key(value) for value in (receiver, *node.arguments, *dict(node.keywords).values())]
+    keys = [def_use.root_key(value) for value in (receiver, *node.arguments, *dict(node.keywords).values())]
     # An object that hands itself to a call, as to an event bus, is not changed by it.
-    keys[1:] = [key for key in keys[1:] if key != relevance.EVERY_FIELD]
+    keys[1:] = [key for key in keys[1:] if key != def_use.EVERY_FIELD]
     is_live = frame.slice is None or any(map(frame.slice.is_changeable, keys))
     if frame.slice is not None and last_name(node.function) in MUTATORS:
         is_live = frame.slice.is_live(keys[0])
-    watch = frame.watch
-    if not is_live and not (watch and node in watch.hot):
+    criterion = frame.criterion
+    if not is_live and not (criterion and node in criterion.enclosing):
         return
     # In `builder.add(a).add(b)` and `groups[key].append(c)`, finding the callee changes something too.
     is_chained = is_live and receiver is not node.function and isinstance(receiver, ir.Call | ir.Subscript)
     callee = (expressions.evaluate if is_chained else expressions.delay)(m, frame, node.function)
     arguments = _arguments(m, frame, node)
-    if watch is not None and node in watch.watched:
-        if not watch.rehearsing:
-            watch.saw_call(m, node, callee, arguments, m.later(lambda: call(m, callee, arguments)))
-        if watch.sends(node):
+    if criterion is not None and node in criterion.points:
+        if not criterion.is_dry_run:
+            criterion.saw_call(m, node, callee, arguments, m.later(lambda: call(m, callee, arguments)))
+        if criterion.sends(node):
             return
     if is_live and last_name(node.function) not in MUTATORS:
         is_live = m.attempt(limits.RECEIVER_EXPRESSIONS, partial(m.force, callee)) is not None
@@ -126,7 +126,7 @@ def run_for_both(m: Machine, frame: Frame, node: ir.Call) -> Value:
     if (callee := _changing_callee(m, frame, node)) is None:
         return expressions.delay(m, frame, node)
     arguments = _arguments(m, frame, node)
-    seeds = effects.changed_by(m, callee, arguments, node) - {relevance.EVERY_FIELD}
+    seeds = effects.changed_by(m, callee, arguments, node) - {def_use.EVERY_FIELD}
     if seeds & callee.routine.changed:
         return functions.enter(m, callee, arguments, seeds)
     result = expressions.delay(m, frame, node)
@@ -143,7 +143,7 @@ def changes_a_container(m: Machine, frame: Frame, node: ir.Call) -> bool:
     if frame.is_on_the_way(node):
         return False
     if isinstance(function, ir.Attribute) and function.name in MUTATORS:
-        return _is_live(frame, relevance.root_key(function.value)) and _is_on_a_cell(m, frame, function)
+        return _is_live(frame, def_use.root_key(function.value)) and _is_on_a_cell(m, frame, function)
     return _changing_callee(m, frame, node) is not None
 
 
@@ -165,7 +165,7 @@ def _changing_callee(m: Machine, frame: Frame, node: ir.Call) -> Function | None
 
 def _is_on_a_cell(m: Machine, frame: Frame, method: ir.Attribute) -> bool:
     """Whether the receiver of a method is a list, dict or object in a variable, or a list in a field."""
-    key = relevance.root_key(method.value)
+    key = def_use.root_key(method.value)
     if _holds_a_cell(m, frame, key):
         return True
     # Reading a field can be dear, and only a removal has a result that is used.

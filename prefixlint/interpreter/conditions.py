@@ -6,7 +6,7 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from prefixlint.interpreter import expressions, folding, guards, roles, sequences, text
+from prefixlint.interpreter import expressions, folding, narrowing, roles, sequences, text
 from prefixlint.interpreter.arithmetic import ORDER
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
@@ -69,14 +69,14 @@ def fork_on(m: Machine, frame: Frame, test: ir.Expr) -> Fork:
     flag = _flag(frame, test)
     if flag is not None and flag in m.flags:
         fork = m.flags[flag]
-        fork.present |= frozenset(guards.present_when(test))
+        fork.present |= frozenset(narrowing.present_when(test))
         return fork
     if (filling := _filling(m, frame, test)) is not None:
         return filling
     unwatched = frame.snapshot()
-    unwatched.watch = None
+    unwatched.criterion = None
     value = _as_tested(m, expressions.delay(m, unwatched, test))
-    fork = Fork("condition", test.site, value, node=test, present=frozenset(guards.present_when(test)))
+    fork = Fork("condition", test.site, value, node=test, present=frozenset(narrowing.present_when(test)))
     if flag is not None:
         m.flags[flag] = fork
     return fork

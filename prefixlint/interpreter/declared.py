@@ -13,16 +13,16 @@ from prefixlint.interpreter import objects, sequences
 from prefixlint.interpreter.classes import ClassInfo
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
-from prefixlint.interpreter.values import Choice, Const, Lazy, Unknown, Value
+from prefixlint.interpreter.values import Choice, Const, Form, Lazy, Shape, Unknown, Value
 from prefixlint.source import ir
 from prefixlint.source.module import Definition
 from prefixlint.source.syntax import dotted
 
 _WRAPPERS = frozenset({"Optional", "Union", "Annotated", "Final", "ClassVar", "Awaitable", "Mapped"})
 _BUILTIN = {
-    **dict.fromkeys(("list", "List", "Sequence", "Iterable", "Iterator", "tuple", "Tuple"), "list"),
-    **dict.fromkeys(("dict", "Dict", "Mapping", "MutableMapping"), "dict"),
-    **dict.fromkeys(("set", "Set", "frozenset", "FrozenSet"), "set"),
+    **dict.fromkeys(("list", "List", "Sequence", "Iterable", "Iterator", "tuple", "Tuple"), Form.LIST),
+    **dict.fromkeys(("dict", "Dict", "Mapping", "MutableMapping"), Form.DICT),
+    **dict.fromkeys(("set", "Set", "frozenset", "FrozenSet"), Form.SET),
 }
 _SILENT = frozenset(
     {"str", "int", "float", "bool", "bytes", "object", "Any", "Callable", "Literal", "None", ""}
@@ -47,7 +47,7 @@ def _read(annotation: ir.Expr) -> _Type:
             name, index = dotted(annotation.value), annotation.index
             if name.rpartition(".")[2] in _WRAPPERS:
                 return _read(index)
-            is_mapping = _BUILTIN.get(name.rpartition(".")[2]) == "dict" and isinstance(index, ir.Display)
+            is_mapping = _BUILTIN.get(name.rpartition(".")[2]) is Form.DICT and isinstance(index, ir.Display)
             return _Type(
                 name, _read(index.items[-1] if is_mapping and isinstance(index, ir.Display) else index).name
             )
@@ -86,12 +86,12 @@ def refine_now(m: Machine, value: Value, annotation: ir.Expr, frame: Frame) -> V
         return value
     declared = _read(annotation)
     builtin = _BUILTIN.get(declared.name.rpartition(".")[2])
-    if builtin == "set" and declared.element != "int":
+    if builtin is Form.SET and declared.element != "int":
         return m.new_list(sequences.members(m, value, frame, value.site), annotation.site, "set")
     if builtin:
         element = _meaning(m, declared.element, frame)
-        value.annotation = value.annotation or builtin
-        value.element = value.element or (element if isinstance(element, ClassInfo) else None)
+        seen, element_class = value.shape, element if isinstance(element, ClassInfo) else None
+        value.shape = Shape(seen.form or builtin, seen.element or element_class, seen.cause)
         return value
     meaning = _meaning(m, declared.name, frame)
     if isinstance(meaning, ClassInfo) and not meaning.extends("TypedDict", "Enum"):

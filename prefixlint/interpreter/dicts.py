@@ -133,7 +133,7 @@ def view(m: Machine, cell: Cell, kind: str, frame: Frame, site: Site) -> Items:
     for base in entries.bases:
         if isinstance(base, Unknown):
             member = derived(base, "", site)
-            pairs.append(Repeat((Tuple((member, member), site),), base.cause, base))
+            pairs.append(Repeat((Tuple((member, member), site),), base.shape.cause, base))
     run: Items = (*pairs, *entries.pairs)
     if entries.order is not None:
         run = (Repeat(run, entries.order),)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from prefixlint.index import imports
-from prefixlint.interpreter import functions, relevance
+from prefixlint.interpreter import def_use, functions, slicing
 from prefixlint.interpreter.classes import ClassInfo
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
@@ -25,7 +25,7 @@ def changed_by(m: Machine, function: Function, arguments: Arguments, call: ir.Ca
     """The parameters, fields and outer names that a call may change and that its caller goes on to read."""
     routine, caller = function.routine, arguments.frame.slice
     if caller is None:
-        return frozenset((relevance.EVERY_FIELD,))
+        return frozenset((def_use.EVERY_FIELD,))
     changed = changed_parameters(m, function)
     if not (changed or routine.may_change_objects or functions.is_constructor(routine)):
         return frozenset()
@@ -33,7 +33,7 @@ def changed_by(m: Machine, function: Function, arguments: Arguments, call: ir.Ca
 
     def matters(expr: ir.Expr) -> bool:
         is_place = isinstance(expr, ir.Name | ir.Attribute | ir.Subscript)
-        return is_place and caller.is_changeable(relevance.root_key(expr))
+        return is_place and caller.is_changeable(def_use.root_key(expr))
 
     positions = [index for index, expr in enumerate(call.arguments) if matters(expr)]
     names = {name for name, expr in call.keywords if name and matters(expr)}
@@ -97,17 +97,21 @@ def _may_change(routine: Routine, name: str) -> bool:
 
 
 def _changed_fields(
-    m: Machine, function: Function, call: ir.Call, caller: relevance.Slice, frame: Frame
+    m: Machine, function: Function, call: ir.Call, caller: slicing.Slice, frame: Frame
 ) -> set[str]:
     receiver = function.receiver
     if not isinstance(receiver, Instance) or not isinstance(call.function, ir.Attribute):
         return set()
-    key = relevance.root_key(call.function.value)
-    if key != relevance.EVERY_FIELD:
-        return {relevance.EVERY_FIELD} if caller.is_changeable(key) else set()
+    key = def_use.root_key(call.function.value)
+    if key != def_use.EVERY_FIELD:
+        return {def_use.EVERY_FIELD} if caller.is_changeable(key) else set()
     if functions.is_constructor(function.routine):
         return {name for name in caller.live if name.startswith("self")}
-    if receiver.arguments is None and frame.level and not any(map(functions.is_constructor, frame.stack)):
+    if (
+        receiver.arguments is None
+        and frame.chain.level
+        and not any(map(functions.is_constructor, frame.chain.stack))
+    ):
         return set()
     changed = _fields_changed_in(function.routine, receiver.cls, _OWN_CALL_DEPTH)
     # The fields of an object that was not seen being made already hold what any method may leave in them.

@@ -9,9 +9,9 @@ from prefixlint.interpreter import (
     calls,
     conditions,
     dicts,
-    guards,
     loops,
     names,
+    narrowing,
     nested_effects,
     objects,
     operators,
@@ -46,15 +46,20 @@ def evaluate(m: Machine, frame: Frame, expr: ir.Expr) -> Value:
     if frame.pinned and expr in frame.pinned:
         return frame.pinned[expr]
     value = _EVALUATORS[type(expr)](m, frame, expr)
-    watch = frame.watch
-    if watch is not None and expr in watch.watched and type(expr) is not ir.Call and not watch.rehearsing:
-        watch.saw(m, frame, expr, value)
+    criterion = frame.criterion
+    if (
+        criterion is not None
+        and expr in criterion.points
+        and type(expr) is not ir.Call
+        and not criterion.is_dry_run
+    ):
+        criterion.saw(m, frame, expr, value)
     return value
 
 
 def delay(m: Machine, frame: Frame, expr: ir.Expr) -> Value:
     """The value of an expression, to be worked out if it is ever needed."""
-    if frame.watch is not None and expr in frame.watch.hot:
+    if frame.criterion is not None and expr in frame.criterion.enclosing:
         return evaluate(m, frame, expr)
     if type(expr) is ir.Constant:
         return Const(expr.value, expr.site)
@@ -62,14 +67,14 @@ def delay(m: Machine, frame: Frame, expr: ir.Expr) -> Value:
         # A variable of an outer function is read now too, since it may be bound again before it is needed.
         value = names.variable(frame, expr.id)
         if value is not MISSING:
-            return guards.narrowed(m, frame, expr, value)
+            return narrowing.narrowed(m, frame, expr, value)
         # The index knows what flows into the expression that a template is handed, and not into its slot.
         if frame.rendering is not None and written_at(given := frame.rendering.given(m, expr.id)).path:
             return given
     elif type(expr) is ir.Function:
         return evaluate(m, frame, expr)
     snapshot = frame.snapshot()
-    snapshot.watch = None
+    snapshot.criterion = None
     lazy = m.later(lambda: evaluate(m, snapshot, expr))
     lazy.expr = expr
     return lazy
@@ -126,11 +131,11 @@ def label_of(expr: ir.Expr) -> str:
 def _attribute(m: Machine, frame: Frame, expr: ir.Attribute) -> Value:
     base = evaluate(m, frame, expr.value)
     value = _then(m, frame, expr, lambda: objects.attribute(m, base, expr.name, expr.site, frame))
-    return guards.narrowed(m, frame, expr, value)
+    return narrowing.narrowed(m, frame, expr, value)
 
 
 def _name(m: Machine, frame: Frame, expr: ir.Name) -> Value:
-    return guards.narrowed(m, frame, expr, names.lookup(m, frame, expr.id, expr.site))
+    return narrowing.narrowed(m, frame, expr, names.lookup(m, frame, expr.id, expr.site))
 
 
 def _subscript(m: Machine, frame: Frame, expr: ir.Subscript) -> Value:
@@ -223,8 +228,8 @@ def _function(m: Machine, frame: Frame, expr: ir.Function) -> Value:
     function = Function(m.world.routine(frame.definition, expr), frame)
     if any(parameter.default for parameter in expr.parameters):
         function.defined = frame.snapshot()
-    if frame.watch is not None and expr in frame.watch.hot:
-        frame.watch.closures.setdefault(expr, function)
+    if frame.criterion is not None and expr in frame.criterion.enclosing:
+        frame.criterion.closures.setdefault(expr, function)
     return function
 
 

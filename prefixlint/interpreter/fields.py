@@ -27,7 +27,7 @@ from prefixlint.interpreter import (
     text,
 )
 from prefixlint.interpreter.classes import ClassInfo, Field
-from prefixlint.interpreter.frame import Frame
+from prefixlint.interpreter.frame import AMONG_CALLERS, Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.routines import Routine
 from prefixlint.interpreter.values import (
@@ -43,7 +43,7 @@ from prefixlint.interpreter.values import (
     Volatile,
     library,
 )
-from prefixlint.interpreter.writers import Writer, from_earlier_calls, with_writers
+from prefixlint.interpreter.writers import Update, from_earlier_calls, with_writers
 from prefixlint.model.lifetime import EACH_RUN, Scope
 from prefixlint.model.site import Site
 from prefixlint.source import ir
@@ -99,7 +99,7 @@ def _field(m: Machine, instance: Instance, name: str, site: Site) -> Value:
     if is_unseen:
         others += [(info, method) for info in cls.subclasses for method in info.writers_of(name)]
     if outlives_the_request or value is MISSING:
-        runs: list[Writer] = [
+        runs: list[Update] = [
             partial(_run_method, m, instance, name, info, method)
             for info, method in others
             if _is_worth_running(m, method, name, is_state=state is not None)
@@ -132,7 +132,7 @@ def _is_worth_running(m: Machine, writer: Routine, name: str, *, is_state: bool)
     return provenance.is_prompt_material(carried) or any(sort in provenance.WHOLE_PARTS for sort in sorts)
 
 
-def _outer_writers(m: Machine, cls: ClassInfo, name: str) -> list[Writer]:
+def _outer_writers(m: Machine, cls: ClassInfo, name: str) -> list[Update]:
     """Code outside the class that sets the field, as in `agent.prompt = text`."""
     index = m.world.index
     sites = (
@@ -277,8 +277,12 @@ def _constructed(m: Machine, instance: Instance, name: str, declared_value: Valu
         if found is None or not isinstance(found[1], Routine):
             continue
         function = Function(found[1], Frame(found[0].definition.module), found[0], instance)
-        maker = replace(instance.maker, stack=())
-        if maker.level and maker.kept in EACH_RUN and m.world.index.keeps_a_history(found[0].definition.site):
+        maker = instance.maker.without_stack()
+        if (
+            maker.chain.level
+            and maker.kept in EACH_RUN
+            and m.world.index.keeps_a_history(found[0].definition.site)
+        ):
             maker.kept = Scope.CONVERSATION
         if instance.arguments is None:
             functions.run_uncalled(m, function, maker, seeds, None)
@@ -293,6 +297,8 @@ def _run_method(
 ) -> Value:
     m.write(instance, Entries({name: old}))
     function = Function(method, Frame(owner.definition.module), owner, instance)
-    outer = Frame(None, kept=run_once.by_callers(m, (method.inline or method.definition or m).site), level=1)
+    outer = Frame(
+        None, kept=run_once.by_callers(m, (method.inline or method.definition or m).site), chain=AMONG_CALLERS
+    )
     functions.run_uncalled(m, function, outer, {f"self.{name}"}, None)
     return m.entries(instance).known.get(name, old)

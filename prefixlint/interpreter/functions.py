@@ -20,7 +20,8 @@ from prefixlint.interpreter import (
     run_once,
     statements,
 )
-from prefixlint.interpreter.frame import Frame
+from prefixlint.interpreter.criterion import Criterion
+from prefixlint.interpreter.frame import CallChain, Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.routines import Routine
 from prefixlint.interpreter.values import (
@@ -36,7 +37,6 @@ from prefixlint.interpreter.values import (
     Value,
     Volatile,
 )
-from prefixlint.interpreter.watching import Watch
 from prefixlint.model.lifetime import EACH_RUN, Scope
 from prefixlint.model.site import Site
 from prefixlint.source import ir
@@ -55,7 +55,7 @@ def enter(
     routine, caller = function.routine, arguments.frame
     if routine.line_count > limits.PROBED_LINES:
         m.refuse_probe()
-    if routine in caller.stack:
+    if routine in caller.chain.stack:
         return Unknown(
             "the result of a recursive call",
             arguments.site,
@@ -63,19 +63,18 @@ def enter(
             routine.name,
             inputs=(Unknown("recursion", arguments.site), *arguments.positional[:1]),
         )
-    if m.exhausted or len(caller.stack) >= limits.CALL_DEPTH:
+    if m.exhausted or len(caller.chain.stack) >= limits.CALL_DEPTH:
         return provenance.passed_on(m, arguments) or m.out_of_budget(arguments.site)
     node = routine.node
     if node is None or routine.is_abstract:
         return Unknown("the result of a function whose body is not seen", arguments.site, name=routine.name)
-    if caller.level and node.returns and wants_result:
+    if caller.chain.level and node.returns and wants_result:
         # Among the callers, the class of an object is all that is needed of it.
         made = declared.project_class(m, node.returns, function.closure)
         if made is not None and m.world.index.reach(node.site) is None:
             return objects.unseen_instance(m, made, "")
     frame = _new_frame(m, function, caller)
     frame.variables = bind(m, function, node, arguments)
-    frame.wants_result = wants_result
     material = m.world.material(frame)
     if seeds and is_constructor(routine):
         material = _without_fields(material)
@@ -101,7 +100,7 @@ def _last_line(node: ir.Function) -> Site:
 
 
 def _new_frame(m: Machine, function: Function, caller: Frame) -> Frame:
-    routine, closure = function.routine, function.closure
+    routine, closure, chain = function.routine, function.closure, caller.chain
     if routine.definition is not None:
         m.visit(routine.definition)
     if caller.returns is closure.returns and routine.inline and "nonlocal" not in routine.text:
@@ -113,9 +112,7 @@ def _new_frame(m: Machine, function: Function, caller: Frame) -> Frame:
         parent=closure if routine.inline else None,
         function=function,
         kept=Scope.PROCESS if routine.is_cached and not routine.is_property else caller.kept,
-        stack=(*caller.stack, routine),
-        level=caller.level,
-        doubtful=caller.doubtful,
+        chain=CallChain((*chain.stack, routine), chain.level, chain.doubtful),
         rendering=caller.rendering if closure.rendering else None,
     )
 
@@ -132,7 +129,7 @@ def _run(m: Machine, frame: Frame, node: ir.Function) -> Value:
         m.store = start
         return MISSING
     last = frame.returns[-1].variables
-    if frame.watch is None:
+    if frame.criterion is None:
         # Only closures read the variables from now on, so those of the last exit will do.
         for state in frame.returns:
             state.variables = last
@@ -203,7 +200,7 @@ def run_uncalled(
     function: Function,
     outer: Frame,
     seeds: Set[str],
-    watch: Watch | None,
+    criterion: Criterion | None,
     *,
     wants_result: bool = False,
     preset: dict[str, Value] | None = None,
@@ -219,25 +216,25 @@ def run_uncalled(
         frame.kept = frame.kept or m.world.index.lifetime(function.owner.definition.site)
     frame.least_kept = outer.least_kept
     if (
-        watch is not None
-        and watch.sending_loops & watch.hot
+        criterion is not None
+        and criterion.sending_loops & criterion.enclosing
         and not routine.inline
         and frame.kept in EACH_RUN
     ):
         index = m.world.index
         # A loop around other loops of steps takes a user's turns, unless a caller is seen to take them.
         is_outermost = frame.least_kept and not index.runs_each_turn(node.site)
-        takes_steps = not (is_outermost or watch.sends_items) and index.answers_one_turn(node.site)
+        takes_steps = not (is_outermost or criterion.sends_items) and index.answers_one_turn(node.site)
         frame.kept = Scope.RUN if takes_steps else Scope.CONVERSATION
     frame.variables = (preset or {}) | callers.parameters(m, function, node, frame)
-    frame.watch, frame.wants_result = watch, wants_result
+    frame.criterion = criterion
     material = m.world.material(frame)
-    if routine.name in CONSTRUCTORS and watch is None:
+    if routine.name in CONSTRUCTORS and criterion is None:
         material = _without_fields(material)
     statements.select(m, frame, node.body, seeds, material, wants_result=wants_result)
     result = _run(m, frame, node)
-    if watch is not None:
-        watch.finished(m, frame, frame.yielded or result)
+    if criterion is not None:
+        criterion.finished(m, frame, frame.yielded or result)
     run_closures(m, frame, outer)
     return frame, frame.yielded or result
 
@@ -258,24 +255,29 @@ def _is_a_factory(function: Function) -> bool:
 
 def run_closures(m: Machine, frame: Frame, outer: Frame) -> None:
     """Run the nested functions that hold something watched."""
-    watch = frame.watch
-    while watch and (function := next(filter(None, watch.closures.values()), None)):
+    criterion = frame.criterion
+    while criterion and (function := next(filter(None, criterion.closures.values()), None)):
         node = function.routine.inline
         assert node is not None
-        watch.closures[node] = None
-        fresh = Frame(frame.module, stack=frame.stack, level=outer.level)
-        run_uncalled(m, function, fresh, watch.seeds, watch)
+        criterion.closures[node] = None
+        fresh = Frame(frame.module, chain=CallChain(frame.chain.stack, outer.chain.level))
+        run_uncalled(m, function, fresh, criterion.seeds, criterion)
 
 
 def is_constructor(routine: Routine) -> bool:
     return routine.name in CONSTRUCTORS
 
 
-def run_definition(m: Machine, definition: Definition, outer: Frame, watch: Watch) -> None:
+def run_definition(m: Machine, definition: Definition, outer: Frame, criterion: Criterion) -> None:
     """Run a function or a statement for the nodes that are watched in it."""
     if definition.kind == "function":
         run_uncalled(
-            m, function_of(m, definition), outer, watch.seeds, watch, wants_result=watch.wants_result
+            m,
+            function_of(m, definition),
+            outer,
+            criterion.seeds,
+            criterion,
+            wants_result=criterion.wants_result,
         )
         return
     m.visit(definition)
@@ -285,11 +287,11 @@ def run_definition(m: Machine, definition: Definition, outer: Frame, watch: Watc
         definition,
         cls=owner,
         kept=run_once.at_the_top(m, definition.module),
-        level=outer.level,
-        watch=watch,
+        chain=CallChain(level=outer.chain.level),
+        criterion=criterion,
     )
-    statements.run_for(m, frame, definition.code(), watch.seeds)
-    watch.finished(m, frame, MISSING)
+    statements.run_for(m, frame, definition.code(), criterion.seeds)
+    criterion.finished(m, frame, MISSING)
     run_closures(m, frame, outer)
 
 

@@ -51,7 +51,7 @@ class _Result(Struct, frozen=True):
 
 
 _TESTED: WeakKeyDictionary[
-    Project, dict[tuple[Site, sites.Kind], tuple[_Result, set[Question], set[Skipped]]]
+    Project, dict[tuple[Site, sites.PointKind], tuple[_Result, set[Question], set[Skipped]]]
 ]
 _TESTED = WeakKeyDictionary()
 """Each result with its page of the journal, which every root that uses the result takes over."""
@@ -82,7 +82,7 @@ def window_at(m: Machine, site: Site, frame: Frame, items: Items = ()) -> Hole |
     return hole if hole and is_window(hole) else None
 
 
-def _is_on_a_route(m: Machine, definition: Definition, place: sites.Place) -> bool:
+def _is_on_a_route(m: Machine, definition: Definition, place: sites.ProgramPoint) -> bool:
     """True if a cut may reach a request. A replay is too costly for every list that is met."""
     index, site = m.world.index, place.node.site
     if definition.site == m.site or index.reach(site) is not None:
@@ -112,9 +112,11 @@ def window_of(messages: int, site: Site) -> Hole | None:
     return _hole(Change.SLIDES, site, sure, messages) if messages >= FEWEST_MESSAGES else None
 
 
-def faults_at(world: World, definition: Definition, places: Iterable[sites.Place]) -> dict[Hole, sites.Place]:
+def faults_at(
+    world: World, definition: Definition, places: Iterable[sites.ProgramPoint]
+) -> dict[Hole, sites.ProgramPoint]:
     """The faults at these places. An edit that an earlier replay has run gets no replay of its own."""
-    found: dict[Hole, sites.Place] = {}
+    found: dict[Hole, sites.ProgramPoint] = {}
     executed: set[Site] = set()
     tries: Counter[ir.Node] = Counter()
     for place in places:
@@ -129,7 +131,7 @@ def faults_at(world: World, definition: Definition, places: Iterable[sites.Place
     return found
 
 
-def _tested(world: World, definition: Definition, place: sites.Place) -> _Result:
+def _tested(world: World, definition: Definition, place: sites.ProgramPoint) -> _Result:
     if world in _REPLAYING:
         return _Result(None)
     memo, journal = _TESTED.setdefault(world.project, {}), world.project.journal
@@ -148,7 +150,7 @@ def _tested(world: World, definition: Definition, place: sites.Place) -> _Result
     return result
 
 
-def _is_in_vain(world: World, definition: Definition, place: sites.Place) -> bool:
+def _is_in_vain(world: World, definition: Definition, place: sites.ProgramPoint) -> bool:
     """True if the replay of an earlier cut in the same loop ran out of steps, as this one would."""
     loop = place.loop
     first = next((one for one in sites.places_in(definition) if one.is_window and one.loop is loop), place)
@@ -156,7 +158,7 @@ def _is_in_vain(world: World, definition: Definition, place: sites.Place) -> boo
     return is_later and not first.takes_suffix and _tested(world, definition, first).is_cut_short
 
 
-def _with_occasion(world: World, definition: Definition, place: sites.Place) -> _Result:
+def _with_occasion(world: World, definition: Definition, place: sites.ProgramPoint) -> _Result:
     """The result of the replay, with a doubt on a fault that is not seen to recur on each turn."""
     result = _test(world, definition, place)
     found = result.hole or result.if_messages
@@ -175,7 +177,7 @@ def _with_occasion(world: World, definition: Definition, place: sites.Place) -> 
     return replace(result, hole=hole, if_messages=judged(result.if_messages, needed))
 
 
-def _test(world: World, definition: Definition, place: sites.Place) -> _Result:
+def _test(world: World, definition: Definition, place: sites.ProgramPoint) -> _Result:
     # The replay's classes extend one another, so they are loaded once the interpreter's modules are.
     from prefixlint.interpreter.replay import experiment
 

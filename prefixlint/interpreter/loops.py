@@ -52,7 +52,7 @@ def run_for_loop(m: Machine, frame: Frame, loop: ir.For) -> bool:
         assignment.assign(m, frame, loop.target, member)
         return _run_body(m, frame, loop.body)
 
-    if frame.watch is not None and loop in frame.watch.sending_loops:
+    if frame.criterion is not None and loop in frame.criterion.sending_loops:
         member = m.later(lambda: sending_loops.member(m, frame, loop, iterable))
         return sending_loops.run(m, frame, loop, lambda: one_pass(member))
     outer, frame.jumps = frame.jumps, {"break": []}
@@ -114,7 +114,7 @@ def _template_states(m: Machine, length: int, site: Site) -> Iterator[Value]:
 
 
 def run_while_loop(m: Machine, frame: Frame, loop: ir.While) -> bool:
-    if frame.watch is not None and loop in frame.watch.sending_loops:
+    if frame.criterion is not None and loop in frame.criterion.sending_loops:
         return sending_loops.run(m, frame, loop, lambda: _run_body(m, frame, loop.body))
     if conditions.decide(m, frame, loop.test) is False:
         return True
@@ -158,8 +158,10 @@ def run_clause(m: Machine, frame: Frame, clause: ir.Clause, body: Callable[[], b
 
 
 def _share(m: Machine, frame: Frame, loop: ir.Node) -> int:
-    is_watched = frame.watch is not None and loop in frame.watch.hot
-    return limits.STEPS_PER_ROOT if is_watched else min(limits.STEPS_PER_LOOP, (m.step_limit - m.steps) // 4)
+    has_criterion = frame.criterion is not None and loop in frame.criterion.enclosing
+    return (
+        limits.STEPS_PER_ROOT if has_criterion else min(limits.STEPS_PER_LOOP, (m.step_limit - m.steps) // 4)
+    )
 
 
 def _run_body(m: Machine, frame: Frame, body: statements.Block) -> bool:

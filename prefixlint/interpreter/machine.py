@@ -23,10 +23,11 @@ from prefixlint.interpreter.values import (
     Fork,
     Lazy,
     List,
+    ReasonCode,
+    Shape,
     Unknown,
     Value,
 )
-from prefixlint.model.request import BEYOND_BUDGET
 from prefixlint.model.site import Site
 
 if TYPE_CHECKING:
@@ -193,7 +194,7 @@ class Machine(Heap):
                 "either",
                 first.name,
                 inputs=tuple(results),
-                annotation=first.annotation,
+                shape=Shape(first.shape.form),
             )
         return merging.choice(value.fork, results)
 
@@ -233,9 +234,11 @@ class Machine(Heap):
 def _is_unread(value: Value) -> bool:
     """True if the budget cut a value short and it holds no list or object, so it can be computed again."""
     arms = value.arms if type(value) is Choice else (value,)
-    is_cut = any(type(arm) is Unknown and arm.reason == BEYOND_BUDGET for arm in arms)
+    is_cut = any(type(arm) is Unknown and arm.reason is ReasonCode.OUT_OF_BUDGET for arm in arms)
     return is_cut and all(type(arm) in (Unknown, Const) for arm in arms)
 
 
 def _says_nothing(value: Value) -> bool:
-    return type(value) is Unknown and not (value.is_library or value.shadow or value.cause or value.element)
+    if type(value) is not Unknown:
+        return False
+    return not (value.is_library or value.shadow or value.shape.cause or value.shape.element)

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Sequence, Set
 from functools import partial
 
-from prefixlint.interpreter import calls, conditions, expressions, relevance, statements
+from prefixlint.interpreter import calls, conditions, def_use, expressions, statements
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.source import ir
@@ -31,7 +31,7 @@ def run(m: Machine, frame: Frame, root: ir.Node, candidates: Sequence[ir.Call]) 
 
 def run_in(m: Machine, frame: Frame, expr: ir.Expr) -> None:
     """Like `run`, for a test or for the member of a comprehension."""
-    if candidates := relevance.effects_in(expr):
+    if candidates := def_use.effects_in(expr):
         run(m, frame, expr, candidates)
 
 

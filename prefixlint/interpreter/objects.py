@@ -7,6 +7,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from prefixlint.interpreter import (
+    def_use,
     dicts,
     enums,
     expressions,
@@ -16,11 +17,10 @@ from prefixlint.interpreter import (
     merging,
     names,
     opaque,
-    relevance,
     sequences,
 )
 from prefixlint.interpreter.classes import ClassInfo, Field
-from prefixlint.interpreter.frame import Frame
+from prefixlint.interpreter.frame import AMONG_CALLERS, Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.routines import Routine
 from prefixlint.interpreter.values import (
@@ -39,6 +39,7 @@ from prefixlint.interpreter.values import (
     ModuleValue,
     Native,
     Placed,
+    ReasonCode,
     Tuple,
     Unknown,
     Value,
@@ -116,7 +117,7 @@ def _member(m: Machine, instance: Instance, name: str, site: Site, frame: Frame)
 
 def by_class(m: Machine, options: list[Value], site: Site) -> Value:
     """A choice that the class of an object decides, which is taken to be fixed for a deployment."""
-    return m.one_of(options, site, Unknown("the class of the object", site, "setting"))
+    return m.one_of(options, site, Unknown(ReasonCode.CLASS_OF_OBJECT, site, "setting"))
 
 
 def _as_subclass(m: Machine, instance: Instance, info: ClassInfo) -> Instance:
@@ -240,7 +241,7 @@ def assign_attribute(m: Machine, owner: Value, target: ir.Attribute, value: Valu
         return set_attribute(m, owner, target.name, value)
     info, routine = found
     setter = Function(routine, Frame(info.definition.module), info, owner)
-    seeds = frozenset({relevance.EVERY_FIELD})
+    seeds = frozenset({def_use.EVERY_FIELD})
     functions.enter(m, setter, Arguments(target.site, frame.snapshot(), (value,)), seeds, wants_result=False)
     return NONE
 
@@ -276,7 +277,7 @@ def construct(m: Machine, info: ClassInfo, arguments: Arguments) -> Value:
 def unseen_instance(m: Machine, info: ClassInfo, name: str) -> Instance:
     def make() -> Value:
         site = info.definition.site
-        maker = Frame(info.definition.module, kept=m.world.index.lifetime(site), level=1)
+        maker = Frame(info.definition.module, kept=m.world.index.lifetime(site), chain=AMONG_CALLERS)
         return Instance(site, Entries(), 0, None, cls=info, arguments=None, maker=maker, store={}, name=name)
 
     instance = m.force(m.once((info, "instance", name), make))

@@ -12,11 +12,11 @@ from prefixlint.interpreter.values import (
     Arguments,
     Class,
     Dict,
+    ReasonCode,
     Unknown,
     Value,
     derived,
 )
-from prefixlint.model.request import BEYOND_BUDGET
 from prefixlint.model.site import Site
 
 
@@ -29,7 +29,11 @@ def attribute(m: Machine, value: Unknown, name: str, site: Site) -> Value:
 
 
 def result_of(callee: Unknown, arguments: Arguments) -> Unknown:
-    reason = callee.reason if callee.reason == BEYOND_BUDGET else "the result of a call that is not followed"
+    reason = (
+        callee.reason
+        if callee.reason is ReasonCode.OUT_OF_BUDGET
+        else "the result of a call that is not followed"
+    )
     return Unknown(reason, arguments.site, "derived", callee.name, callee.is_library, callee, arguments)
 
 
@@ -49,8 +53,6 @@ def by_index(m: Machine, arguments: Arguments) -> Value | None:
             callee = functions.function_of(m, definition, "")
         else:
             continue
-        given = (
-            replace(arguments, frame=replace(arguments.frame, doubtful=True)) if is_candidate else arguments
-        )
+        given = replace(arguments, frame=arguments.frame.doubted()) if is_candidate else arguments
         options.append(m.later(partial(calls.call, m, callee, given)))
     return objects.by_class(m, options, arguments.site) if options else None

@@ -7,8 +7,6 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from msgspec.structs import replace
-
 from prefixlint.interpreter import (
     calls,
     conditions,
@@ -33,12 +31,14 @@ from prefixlint.interpreter.values import (
     Const,
     Dict,
     FilePath,
+    Form,
     Instance,
     Item,
     List,
     Native,
     Placed,
     Repeat,
+    Shape,
     Spread,
     Tuple,
     Unknown,
@@ -79,7 +79,7 @@ def _concatenate(m: Machine, expr: ir.Operation, operands: Sequence[Value], fram
         (option for option in kinds if not isinstance(option, Unknown | Volatile) and _is_set(option)), None
     )
     # Two lists that are not seen, of which one is a window on a history.
-    causes = (getattr(option, "cause", None) for value in operands for option in m.options(value))
+    causes = (one.shape.cause for value in operands for one in m.options(value) if isinstance(one, Unknown))
     if isinstance(kind, List | Tuple) or (kind is None and any(map(_is_of_messages, causes))):
         result = m.new_list((), expr.site)
         for operand in operands:
@@ -230,11 +230,10 @@ def sliced(m: Machine, value: Value, index: ir.Slice, expr: ir.Subscript, frame:
             return m.world.semantics.sliced(m, one, slice(start, stop, step) if is_exact else None, expr.site)
         if isinstance(one, Unknown) and one.shadow is None:
             window = history.window_of_slice(m, expr, frame)
-            name = "head" if index.lower is None and (stop or 0) > 0 else ""
-            part = Unknown(
-                one.reason, expr.site, "derived", one.name, base=one, annotation=name or one.annotation
-            )
-            return replace(part, cause=window or (None if name else one.cause), element=one.element)
+            is_head = index.lower is None and (stop or 0) > 0
+            form, cause = (Form.HEAD, None) if is_head else (one.shape.form, one.shape.cause)
+            shape = Shape(form, one.shape.element, window or cause)
+            return Unknown(one.reason, expr.site, "derived", one.name, base=one, shape=shape)
         items = sequences.members(m, one, frame, expr.site)
         is_known = is_exact and plain(items) is not None
         window = None if is_known else history.window_of_slice(m, expr, frame, items)

@@ -11,8 +11,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from prefixlint.interpreter import history, limits, merging, sequences
-from prefixlint.interpreter.values import Branch, Item, Items, Repeat, Unknown, Value
-from prefixlint.model.request import BEYOND_BUDGET
+from prefixlint.interpreter.values import Branch, Item, Items, ReasonCode, Repeat, Unknown, Value
 from prefixlint.model.site import Site
 
 Edit = Callable[[Items], Items]
@@ -86,6 +85,6 @@ def _edited(items: Items, count: int, edit: Edit, site: Site) -> Items | None:
 
     head = exact(items[:reach], {})
     if paths > limits.EDITED_PATHS:
-        rest = Unknown(BEYOND_BUDGET, site)
+        rest = Unknown(ReasonCode.OUT_OF_BUDGET, site)
         head = (Repeat((rest,), source=rest),)
     return (*head, *items[reach:])

@@ -16,9 +16,9 @@ from prefixlint.interpreter.values import (
     Entries,
     Function,
     List,
-    Origin,
     Placed,
     Unknown,
+    UnknownOrigin,
     Value,
     Volatile,
 )
@@ -133,7 +133,7 @@ def reply(m: Machine, frame: Frame, call: ir.Call) -> Value | None:
         return Unknown("the result of a call that asks a model", call.site)
     hole = new_hole(STATE_RULE, "the model's reply", "request", call.site, frame)
     # A reply that comes by way of a caller or of a field's writer may be kept for many requests.
-    is_seen = not (frame.level or _is_guarded(m, call.site))
+    is_seen = not (frame.chain.level or _is_guarded(m, call.site))
     return _changing(replace(hole, kind=HoleKind.REPLY, confidence=hole.confidence if is_seen else "low"))
 
 
@@ -159,5 +159,5 @@ def in_place_of(m: Machine, placed: Placed, site: Site, *, is_system: bool) -> V
     carried = m.world.index.carried(site)
     if is_system and carried.is_counted and m.world.index.composed(site).is_counted:
         return Volatile(replace(count_hole("a running count", placed.site), confidence="medium"))
-    origin: Origin = "parameter" if carried.is_open or carried.changes else "setting"
+    origin: UnknownOrigin = "parameter" if carried.is_open or carried.changes else "setting"
     return Unknown("a short value that is not followed", placed.site, origin, placed.label)

@@ -6,13 +6,23 @@ that picks out the system message is false for them, so a converter keeps the sy
 
 from __future__ import annotations
 
+from msgspec.structs import replace
+
 from prefixlint.interpreter import text
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.replay.conversation import ROLE_WORDS
-from prefixlint.interpreter.values import MISSING, Dict, Instance, Items, Repeat, Unknown, Value, leaves
+from prefixlint.interpreter.values import (
+    MISSING,
+    Dict,
+    Form,
+    Instance,
+    Items,
+    Repeat,
+    Unknown,
+    Value,
+    leaves,
+)
 from prefixlint.source.syntax import snake
-
-_TURN = "turn"
 
 
 def note_turns(m: Machine, items: Items) -> None:
@@ -21,8 +31,8 @@ def note_turns(m: Machine, items: Items) -> None:
     first = items[0] if runs else None
     if isinstance(first, Value) and m.probe(lambda: _is_system_message(m, m.force(first))):
         for member in leaves(tuple(runs)):
-            if isinstance(member, Unknown) and not member.annotation:
-                member.annotation = _TURN
+            if isinstance(member, Unknown) and member.shape.form is None:
+                member.shape = replace(member.shape, form=Form.TURN)
 
 
 def holds_turns(m: Machine, items: Items) -> bool:
@@ -52,7 +62,7 @@ def names_the_system(m: Machine, value: Value) -> bool:
 
 
 def is_turn(value: Value | None) -> bool:
-    return isinstance(value, Unknown) and value.annotation == _TURN
+    return isinstance(value, Unknown) and value.shape.form is Form.TURN
 
 
 def is_role_of_turn(value: Value) -> bool:

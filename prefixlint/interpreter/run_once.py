@@ -13,7 +13,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Set
 from functools import cache
 
-from prefixlint.interpreter import guards, relevance
+from prefixlint.interpreter import def_use, narrowing
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import Instance
@@ -30,7 +30,7 @@ _ASKS_FOR_PRESENCE = ("isinstance", "hasattr", "getattr", "get", "len", "strip")
 
 def by_test(m: Machine, frame: Frame, test: ir.Expr, body: Block, *, holds: bool) -> Scope:
     """How long the values of an arm last, which runs when `test` is `holds`."""
-    written = frozenset[str]().union(*map(relevance.written, body))
+    written = frozenset[str]().union(*map(def_use.written, body))
     calls_itself = any(map(_calls_own_method, statements(body)))
     if not written and not calls_itself:
         return Scope.SHARED
@@ -101,7 +101,7 @@ def _arms_of(statement: ir.Stmt) -> Iterator[tuple[ir.Expr, Block, bool]]:
 
 
 def _keys_in(test: ir.Expr) -> set[str]:
-    return {relevance.root_key(node) for node in walk(test) if isinstance(node, ir.Name | ir.Attribute)}
+    return {def_use.root_key(node) for node in walk(test) if isinstance(node, ir.Name | ir.Attribute)}
 
 
 def _calls_own_method(statement: ir.Stmt) -> bool:
@@ -111,7 +111,7 @@ def _calls_own_method(statement: ir.Stmt) -> bool:
 
 def _is_filled(key: str, test: ir.Expr, body: Block, holds: bool) -> bool:
     """Whether the arm changes an object that it has found lacking, as `if not session.prompt:` does."""
-    is_changed = any(key in relevance.summary(statement).mutates for statement in body)
+    is_changed = any(key in def_use.summary(statement).mutates for statement in body)
     return is_changed and _finds(test, holds, {key}) is False
 
 
@@ -120,7 +120,7 @@ def _is_standing(test: ir.Expr, body: Block, holds: bool) -> bool:
     own = [one for one in body if not blocks(one)]
     assigned = {dotted(target) for one in own if isinstance(one, ir.Assign) for target in one.targets}
     is_reset = any(dotted(one) in assigned for one in walk(test) if isinstance(one, ir.Attribute))
-    changed = {key for one in own for key in relevance.summary(one).mutates}
+    changed = {key for one in own for key in def_use.summary(one).mutates}
     return not is_reset and _finds(test, holds, changed) is True
 
 
@@ -149,10 +149,10 @@ def _finds(test: ir.Expr, holds: bool, changed: Set[str]) -> bool | None:
 
 
 def _holds_the_send(frame: Frame, body: Block) -> bool:
-    watch = frame.watch
-    if watch is None or not any(one in watch.hot for one in body):
+    criterion = frame.criterion
+    if criterion is None or not any(one in criterion.enclosing for one in body):
         return False
-    calls = (node for node in watch.watched if isinstance(node, ir.Call) and watch.sends(node))
+    calls = (node for node in criterion.points if isinstance(node, ir.Call) and criterion.sends(node))
     return any(one.site.holds(call.site) for call in calls for one in body)
 
 
@@ -169,7 +169,7 @@ def by_early_return(function: ir.Function) -> Scope:
         name
         for test, block in _guards(function.body)
         if block and isinstance(block[-1], ir.Return)
-        for name, arm in guards.present_when(test)
+        for name, arm in narrowing.present_when(test)
         if arm == 0
     }
     inner = list(statements(function.body)) if flags else []

@@ -5,27 +5,27 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from prefixlint.interpreter import (
+    def_use,
     limits,
     loops,
-    relevance,
     sequences,
     statements,
 )
+from prefixlint.interpreter.criterion import COUNTERS
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.sources import new_hole
 from prefixlint.interpreter.values import (
-    ITEM,
     Concat,
     Const,
     Lazy,
+    ReasonCode,
     Repeat,
     Unknown,
     Value,
     Volatile,
     leaves,
 )
-from prefixlint.interpreter.watching import COUNTERS
 from prefixlint.model.site import Site
 from prefixlint.source import ir
 from prefixlint.source.syntax import dotted
@@ -33,16 +33,16 @@ from prefixlint.source.syntax import dotted
 
 def run(m: Machine, frame: Frame, loop: ir.For | ir.While, one_pass: Callable[[], bool]) -> bool:
     """Run a loop that sends twice: once to learn what a pass adds, then as a later pass that sends it."""
-    watch = frame.watch
-    assert watch is not None
+    criterion = frame.criterion
+    assert criterion is not None
     kept, frame.kept = frame.kept, frame.least_kept
     forget_counters(frame, loop, sending=True)
     # To a loop further in, what this one has added is a history that is handed to it.
     turns = Repeat((), source=Unknown("earlier turns", loop.site, "loop"), grows_here=not frame.least_kept)
-    rehearsing, watch.rehearsing, returns = watch.rehearsing, True, len(frame.returns)
+    was_dry_run, criterion.is_dry_run, returns = criterion.is_dry_run, True, len(frame.returns)
     loops.repeat(m, frame, turns, one_pass, loop.site)
-    watch.rehearsing = rehearsing
-    if not rehearsing:
+    criterion.is_dry_run = was_dry_run
+    if not was_dry_run:
         del frame.returns[returns:]
         after, outer, frame.jumps = statements.here(m, frame), frame.jumps, {"break": []}
         one_pass()
@@ -58,8 +58,8 @@ def member(m: Machine, frame: Frame, loop: ir.For, iterable: Value) -> Value:
         return _counter(frame, loop.target.site)
     members = list(leaves(sequences.members(m, iterable, frame, loop.iterable.site)))
     if 0 < len(members) <= limits.CHOICE_ARMS and not all(isinstance(one, Unknown) for one in members):
-        return m.one_of(members, loop.site, Unknown(ITEM, loop.target.site, "loop"))
-    return Unknown(ITEM, loop.target.site, "loop", dotted(loop.target))
+        return m.one_of(members, loop.site, Unknown(ReasonCode.LOOP_ITEM, loop.target.site, "loop"))
+    return Unknown(ReasonCode.LOOP_ITEM, loop.target.site, "loop", dotted(loop.target))
 
 
 def _counter(frame: Frame, site: Site) -> Value:
@@ -70,7 +70,7 @@ def _counter(frame: Frame, site: Site) -> Value:
 
 def forget_counters(frame: Frame, loop: ir.For | ir.While, *, sending: bool) -> None:
     """Make unknown each number or flag that a loop changes, since one pass stands for all."""
-    for name in relevance.written(loop):
+    for name in def_use.written(loop):
         value = frame.variables.get(name)
         if isinstance(value, Lazy) and not sending and _counts(loop, name):
             frame.bind(name, Unknown("changed by a loop", loop.site, "loop", name))

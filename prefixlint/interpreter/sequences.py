@@ -33,6 +33,7 @@ from prefixlint.interpreter.values import (
     Dict,
     FilePath,
     Fork,
+    Form,
     Instance,
     Item,
     Items,
@@ -47,6 +48,7 @@ from prefixlint.interpreter.values import (
     derived,
     leaves,
     plain,
+    reshaped,
 )
 from prefixlint.model.request import Hole
 from prefixlint.model.site import Site
@@ -100,9 +102,9 @@ def _arm(m: Machine, value: Choice, index: int, frame: Frame, site: Site) -> Ite
 
 def unseen_members(m: Machine, value: Unknown) -> Items:
     member: Value = derived(value, "", value.site)
-    if value.element is not None and value.annotation == "list" and value.element.subclasses:
-        member = objects.unseen_instance(m, value.element, value.name)
-    return (Repeat((member,), value.cause, value),)
+    if value.shape.element is not None and value.shape.form is Form.LIST and value.shape.element.subclasses:
+        member = objects.unseen_instance(m, value.shape.element, value.name)
+    return (Repeat((member,), value.shape.cause, value),)
 
 
 def contents(m: Machine, value: List | Tuple, frame: Frame) -> Items:
@@ -125,7 +127,7 @@ def _expanded(m: Machine, items: Items, frame: Frame, site: Site) -> Items:
     for item in items:
         m.steps += 1
         if len(result) > limits.PARTS or (m.exhausted and not isinstance(item, Value)):
-            rest = replace(m.out_of_budget(site), cause=sets.disorder((item,)))
+            rest = reshaped(m.out_of_budget(site), cause=sets.disorder((item,)))
             return (*result, *unseen_members(m, rest))
         if isinstance(item, Spread):
             result.extend(members(m, item.value, frame, site))

@@ -21,6 +21,7 @@ from prefixlint.interpreter.values import (
     Branch,
     Const,
     FilePath,
+    Form,
     Item,
     Items,
     List,
@@ -66,7 +67,7 @@ def _most_members(items: Items) -> float:
 
 def _is_number(value: Value | None) -> bool:
     if isinstance(value, Unknown):
-        return value.annotation == "int"
+        return value.shape.form is Form.INT
     return isinstance(value, Const) and isinstance(value.value, int | float)
 
 
@@ -103,7 +104,7 @@ def as_sent(m: Machine, value: Value, site: Site, frame: Frame) -> Value:
     """The value at a site. A list loses its order if every route from there to a model gives it another."""
 
     def unordered(one: Value) -> Value:
-        if not isinstance(one, List | Tuple) and not (isinstance(one, Unknown) and one.cause):
+        if not isinstance(one, List | Tuple) and not (isinstance(one, Unknown) and one.shape.cause):
             return one
         return m.new_list(sequences.without_order(sequences.members(m, one, frame, site)), one.site)
 

@@ -36,4 +36,4 @@ def new_hole(
     lifetime = LIFETIMES[changes]
     if lifetime.scope is Scope.SHARED:
         lifetime = Lifetime(lifetime.period, frame.kept)
-    return Hole(rule, what, lifetime, site, "medium" if doubtful or frame.doubtful else "high")
+    return Hole(rule, what, lifetime, site, "medium" if doubtful or frame.chain.doubtful else "high")

@@ -11,16 +11,17 @@ from prefixlint.interpreter import (
     calls,
     conditions,
     declared,
+    def_use,
     effects,
     exceptions,
     expressions,
-    guards,
     loops,
     merging,
     names,
+    narrowing,
     nested_effects,
-    relevance,
     run_once,
+    slicing,
 )
 from prefixlint.interpreter.frame import Exit, Frame
 from prefixlint.interpreter.machine import Machine
@@ -42,9 +43,9 @@ def select(
     m: Machine, frame: Frame, body: Block, seeds: Set[str], material: frozenset[str], *, wants_result: bool
 ) -> None:
     """Choose the statements that the frame will run."""
-    hot = frame.watch.hot if frame.watch else frozenset()
+    enclosing = frame.criterion.enclosing if frame.criterion else frozenset()
     changes = partial(effects.changes_arguments, m, frame)
-    frame.slice = relevance.slice_of(body, seeds, hot, wants_result, material, changes)
+    frame.slice = slicing.slice_of(body, seeds, enclosing, wants_result, material, changes)
 
 
 def run_block(m: Machine, frame: Frame, body: Block) -> bool:
@@ -53,7 +54,7 @@ def run_block(m: Machine, frame: Frame, body: Block) -> bool:
             _pass_over(frame, statement)
             continue
         m.steps += 1
-        own = relevance.summary(statement)
+        own = def_use.summary(statement)
         if own.nested:
             nested_effects.run(m, frame, statement, own.nested)
         for walrus in reversed(own.walruses):
@@ -68,7 +69,7 @@ def _pass_over(frame: Frame, statement: ir.Stmt) -> None:
     assert frame.slice is not None
     tested, variables = frame.slice.tested, frame.variables
     binds = isinstance(statement, ir.Assign | ir.If | ir.For | ir.With | ir.Try)
-    stale = [key for key in relevance.written(statement) & tested if binds or key in variables]
+    stale = [key for key in def_use.written(statement) & tested if binds or key in variables]
     stale += [key for key in _handed_over(statement) & tested if isinstance(variables.get(key), List | Dict)]
     for key in stale:
         frame.bind(key, Unknown("changed by code that was not followed", statement.site, name=key))
@@ -78,7 +79,7 @@ def _pass_over(frame: Frame, statement: ir.Stmt) -> None:
 def _handed_over(statement: ir.Stmt) -> frozenset[str]:
     """The keys that a statement, with its blocks, passes to calls whose result is dropped."""
     calls = (inner for inner in statements((statement,)) if isinstance(inner, ir.Evaluate))
-    return frozenset(key for inner in calls for key in relevance.summary(inner).passes)
+    return frozenset(key for inner in calls for key in def_use.summary(inner).passes)
 
 
 def run_arms(m: Machine, frame: Frame, fork: Fork, arms: Sequence[Callable[[], bool]]) -> bool:
@@ -100,7 +101,7 @@ def run_arms(m: Machine, frame: Frame, fork: Fork, arms: Sequence[Callable[[], b
             # After `if x is None: x = ...`, it is None on neither arm.
             kept, other = alive[index].variables, alive[1 - index].variables
             if name in variables and kept.get(name) is variables[name] is not other.get(name):
-                alive[index].variables = kept | {name: guards.without_none(m, kept[name])}
+                alive[index].variables = kept | {name: narrowing.without_none(m, kept[name])}
         resume(m, frame, _join(m, merging.Join(fork), [end or alive[0] for end in ends], start, path))
     return bool(alive)
 
@@ -184,11 +185,11 @@ def _evaluate(m: Machine, frame: Frame, statement: ir.Evaluate) -> bool:
 
 def value_with_effects(m: Machine, frame: Frame, statement: ir.Stmt, expr: ir.Expr) -> Value:
     """The value of a statement's expression, put off unless it changes something that matters."""
-    if isinstance(expr, ir.Display | ir.DictDisplay | ir.Yield) and not relevance.summary(statement).effects:
+    if isinstance(expr, ir.Display | ir.DictDisplay | ir.Yield) and not def_use.summary(statement).effects:
         # A list or dict that exists from the start can be seen to be changed by the calls it is passed to.
         if not isinstance(expr, ir.DictDisplay) or all(key for key, _ in expr.entries):
             return expressions.evaluate(m, frame, expr)
-    elif isinstance(expr, ir.Call) and expr in relevance.summary(statement).effects:
+    elif isinstance(expr, ir.Call) and expr in def_use.summary(statement).effects:
         return calls.run_for_both(m, frame, expr)
     return expressions.delay(m, frame, expr)
 
@@ -215,19 +216,20 @@ def _augment(m: Machine, frame: Frame, statement: ir.Augment) -> bool:
 
 
 def _report(m: Machine, frame: Frame, statement: ir.Stmt, value: Value) -> None:
-    if frame.watch is not None and statement in frame.watch.watched and not frame.watch.rehearsing:
-        frame.watch.saw(m, frame, statement, value)
+    if frame.criterion is not None and statement in frame.criterion.points and not frame.criterion.is_dry_run:
+        frame.criterion.saw(m, frame, statement, value)
 
 
 def _return(m: Machine, frame: Frame, statement: ir.Return) -> bool:
     expr = statement.value
     value: Value = NONE
-    if expr is not None and frame.wants_result and frame.watch is None:
+    wants_result = frame.slice is None or frame.slice.wants_result
+    if expr is not None and wants_result and frame.criterion is None:
         # A chain of calls on a builder must share one store, so the result is not put off.
         is_relay = (
             frame.slice is not None
             and isinstance(expr, ir.Call)
-            and not frame.slice.seeds.isdisjoint(relevance.summary(statement).handed)
+            and not frame.slice.seeds.isdisjoint(def_use.summary(statement).handed)
             and calls.changes_a_container(m, frame, expr)
         )
         value = (

@@ -7,13 +7,14 @@ stands for what depends on the path taken or on a loop.
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator
+from enum import Enum, StrEnum, auto
 from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
 from prefixlint.model.lifetime import Period
-from prefixlint.model.request import Hole
+from prefixlint.model.request import BEYOND_BUDGET, Hole
 from prefixlint.model.site import Site
 
 if TYPE_CHECKING:
@@ -82,21 +83,51 @@ class Volatile(Value):
     """How often a clock changes once its fraction of a second, or of a quotient, is dropped."""
 
 
-Origin = Literal[
+UnknownOrigin = Literal[
     "library", "setting", "parameter", "input", "question", "loop", "derived", "computed", "either", "opaque"
 ]
+"""`derived` is an attribute, item or result of a `base`. `computed` is a pure function of some `inputs`, and
+`either` is one of them."""
+
+
+class ReasonCode(StrEnum):
+    """The reasons of an `Unknown` on which decisions depend. Any other reason is only shown."""
+
+    OUT_OF_BUDGET = BEYOND_BUDGET
+    LOOP_ITEM = "the item of the loop that sends"
+    CLASS_OF_OBJECT = "the class of the object"
+    CHAIN = "a chain of a framework's steps"
+
+
+class Form(Enum):
+    """What an unknown value is declared or seen to be."""
+
+    LIST = auto()
+    DICT = auto()
+    SET = auto()
+    INT = auto()
+    TURN = auto()
+    """A message that follows the system message: see `roles`."""
+    HEAD = auto()
+    """The first members of a list, as in `x[:5]`."""
+
+
+class Shape(Struct, frozen=True, eq=False):
+    """What is known of a value whose content is not."""
+
+    form: Form | None = None
+    element: ClassInfo | None = None
+    """The class that the source declares for its members."""
+    cause: Hole | None = None
+    """Why the order or the start of its members changes."""
 
 
 class Unknown(Value):
-    """Neither stable nor volatile, as far as is known.
+    """A value that was not worked out: why not, and where it comes from."""
 
-    `derived` is an attribute, item or call result of `base`. `computed` is a pure function of its `inputs`,
-    and `either` is one of them.
-    """
-
-    reason: str
+    reason: ReasonCode | str
     site: Site
-    origin: Origin = "opaque"
+    origin: UnknownOrigin = "opaque"
     name: str = ""
     """A dotted name without its calls. It starts with the import name if `is_library`."""
     is_library: bool = False
@@ -104,13 +135,9 @@ class Unknown(Value):
     arguments: Arguments | None = None
     """Set on the result of a call."""
     inputs: tuple[Value, ...] = ()
-    annotation: str = ""
-    """The builtin type that is declared for it, or else "turn" (see `roles`) or "head" (a slice `[:n]`)."""
-    cause: Hole | None = None
-    """Why the order or the start of its members changes."""
-    element: ClassInfo | None = None
-    """The class that the source declares for its members."""
+    shape: Shape = Shape()
     children: dict[str, Unknown] | None = None
+    """Its attributes and items that have been read: see `derived`."""
     shadow: Cell | None = None
     """A list or dict that stands in for it once the code has changed it, and holds those changes."""
 
@@ -359,5 +386,6 @@ def calls_behind(callee: Value | None) -> Iterator[Unknown]:
         callee = callee.base
 
 
-ITEM = "the item of the loop that sends"
-"""The `reason` of the unknown that stands for the loop variable of a loop that sends a request."""
+def reshaped(value: Unknown, **changes: Form | Hole | None) -> Unknown:
+    """A copy of an unknown value, with these fields of its shape changed."""
+    return replace(value, shape=replace(value.shape, **changes))

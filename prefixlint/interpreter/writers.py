@@ -12,7 +12,7 @@ from prefixlint.interpreter import (
     functions,
     provenance,
 )
-from prefixlint.interpreter.frame import Frame
+from prefixlint.interpreter.frame import AMONG_CALLERS, Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import (
     MISSING,
@@ -35,7 +35,7 @@ from prefixlint.model.lifetime import Scope
 from prefixlint.model.site import Site
 from prefixlint.source.module import Definition, Module
 
-Writer = Callable[[Value], Value]
+Update = Callable[[Value], Value]
 """Runs one writer on the value as it was, and gives the value as it is left."""
 
 
@@ -56,7 +56,7 @@ def global_with_writers(m: Machine, module: Module, name: str, initial: Value) -
 
     def run(writer: Definition, old: Value) -> Value:
         function = functions.function_of(m, writer)
-        outer = Frame(None, kept=Scope.PROCESS, level=1)
+        outer = Frame(None, kept=Scope.PROCESS, chain=AMONG_CALLERS)
         frame, _ = functions.run_uncalled(m, function, outer, {name}, None, preset={name: old})
         return frame.variables.get(name, old)
 
@@ -71,7 +71,7 @@ def global_with_writers(m: Machine, module: Module, name: str, initial: Value) -
     return with_writers(m, value, [partial(run, writer) for writer in telling], earlier)
 
 
-def with_writers(m: Machine, initial: Value, writers: Sequence[Writer], earlier: Unknown) -> Value:
+def with_writers(m: Machine, initial: Value, writers: Sequence[Update], earlier: Unknown) -> Value:
     """A choice of the initial value and what each writer leaves. `earlier` stands for what is not seen."""
     site = earlier.site
     fork = Fork("variant", site, earlier)
@@ -99,7 +99,7 @@ def _with_changed_keys(before: Entries, after: Entries, fork: Fork) -> Entries:
     return replace(before, known=before.known | changed)
 
 
-def _grown(m: Machine, first: List | Dict, writers: Sequence[Writer], earlier: Unknown, fork: Fork) -> Value:
+def _grown(m: Machine, first: List | Dict, writers: Sequence[Update], earlier: Unknown, fork: Fork) -> Value:
     """A list or dict with what each writer adds to it, and beside it what any of them makes of it anew."""
     member = derived(earlier, "", earlier.site)
     content, site = m.read(first), first.site

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 
 from prefixlint.index.entry_points import EntryPoint
-from prefixlint.interpreter import functions, history, provenance, relevance
+from prefixlint.interpreter import def_use, functions, history, provenance
+from prefixlint.interpreter.criterion import Criterion
 from prefixlint.interpreter.machine import Machine
-from prefixlint.interpreter.watching import Watch
 from prefixlint.requests import own_clients, shapes, tool_shapes
 from prefixlint.requests.anchor_roles import AnchorRole
 from prefixlint.source import ir
@@ -19,7 +19,7 @@ _PARTS = {"system": AnchorRole.SYSTEM_PART, "tools": AnchorRole.TOOLS_PART}
 _SENDS_NOTHING = ("len", "print", "log", "json")
 
 
-class AnchorFinder(Watch):
+class AnchorFinder(Criterion):
     """Marks the nodes of one definition whose values the interpreter is to hand over, each with a role."""
 
     def __init__(self, m: Machine, definition: Definition) -> None:
@@ -39,7 +39,7 @@ class AnchorFinder(Watch):
         """The variables that hold a system text, which are read when the function ends."""
         body = functions.body_of(definition)
         self._local_names = {
-            name for statement in statements(body) for name in relevance.summary(statement).assigns
+            name for statement in statements(body) for name in def_use.summary(statement).assigns
         }
         self.carriers = self._find_carriers(body)
         self.result_role = self._role_of_result(definition)
@@ -101,7 +101,7 @@ class AnchorFinder(Watch):
         """Whether an expression is a message of interest, or a list made from one."""
         carriers = self.carriers if carriers is None else carriers
         if isinstance(node, ir.Name | ir.Attribute):
-            return relevance.root_key(node) in carriers
+            return def_use.root_key(node) in carriers
         if self._is_message(node):
             return True
         is_list = isinstance(
@@ -113,7 +113,7 @@ class AnchorFinder(Watch):
         """The variables and fields that are given such a message, or a list made from one."""
         carriers: set[str] = set()
         for statement in statements(body):
-            own = relevance.summary(statement)
+            own = def_use.summary(statement)
             value = getattr(statement, "value", None)
             is_unassigned = isinstance(statement, ir.Evaluate)
             given = value.arguments if is_unassigned and isinstance(value, ir.Call) else (value,)
@@ -263,6 +263,6 @@ class AnchorFinder(Watch):
         else:
             return
         self.roles[node] = role
-        self.seeds.add(relevance.root_key(target))
+        self.seeds.add(def_use.root_key(target))
         if isinstance(target, ir.Name):
             self.texts.setdefault(name, (role, node))

@@ -9,6 +9,7 @@ from prefixlint.interpreter.values import (
     Choice,
     Concat,
     Dumped,
+    Form,
     Item,
     Items,
     Lazy,
@@ -93,4 +94,4 @@ def _is_whole_history(w: PieceWriter, item: Item) -> bool:
     is_sent = item.source.origin == "parameter" and "messages" in w.m.world.index.sorts(
         item.source.site, name
     )
-    return item.source.annotation != "head" and (item.grows_here or is_sent or is_named)
+    return item.source.shape.form is not Form.HEAD and (item.grows_here or is_sent or is_named)

@@ -8,7 +8,7 @@ from functools import partial
 
 from prefixlint.interpreter import conditions, limits
 from prefixlint.interpreter.machine import Machine
-from prefixlint.interpreter.values import MISSING, Choice, Fork, Lazy, Unknown, Value
+from prefixlint.interpreter.values import MISSING, Choice, Fork, Lazy, ReasonCode, Unknown, Value
 from prefixlint.model.request import JSON_PARTS, ForkPath, Piece, Request
 from prefixlint.model.site import Site
 from prefixlint.source.walk import SOURCE_SUFFIXES
@@ -101,5 +101,5 @@ def offers_default(fork: Fork) -> bool:
         and isinstance(given, Unknown)
         and given.site == fork.site  # Otherwise it is a key, or what a loop runs over.
         and given.origin in ("setting", "parameter", "input")
-        and given.reason != "the class of the object"
+        and given.reason is not ReasonCode.CLASS_OF_OBJECT
     )

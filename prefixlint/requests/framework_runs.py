@@ -52,7 +52,7 @@ def requests_of(m: Machine, callee: Value, arguments: Arguments) -> list[Request
     if found or not isinstance(node.function, ir.Attribute):
         return found
     # A subclass's inherited method does not say which object it is bound to.
-    frame = replace(arguments.frame, watch=None)
+    frame = replace(arguments.frame, criterion=None)
     receivers = [
         one.base for one in callees if isinstance(one, Unknown) and one.base and one.arguments is None
     ]

@@ -15,6 +15,7 @@ from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import (
     MISSING,
     Arguments,
+    Form,
     Function,
     Instance,
     Lazy,
@@ -86,7 +87,7 @@ def _is_attached(w: PieceWriter, value: Value) -> bool:
         or messages.holds_messages(w, one)
         or text.is_text(one)
         or messages.is_named_as_text(one)
-        or (isinstance(one, Unknown) and one.origin == "question" and one.annotation != "list")
+        or (isinstance(one, Unknown) and one.origin == "question" and one.shape.form is not Form.LIST)
         for one in w.m.options(value)
     ) and not history.names_a_history(dotted(value.expr) if isinstance(value, Lazy) and value.expr else "")
 

@@ -9,6 +9,7 @@ from prefixlint.interpreter import expressions, history, limits, text
 from prefixlint.interpreter.values import (
     MISSING,
     Branch,
+    Form,
     Instance,
     Items,
     List,
@@ -64,7 +65,7 @@ def is_named_as_text(value: Value) -> bool:
 
 
 def is_listed(value: Unknown) -> bool:
-    return bool(value.shadow) or value.annotation == "list" or history.names_a_history(value.name)
+    return bool(value.shadow) or value.shape.form is Form.LIST or history.names_a_history(value.name)
 
 
 def _write_run(w: PieceWriter, items: Items) -> None:
@@ -215,7 +216,7 @@ def _write_block(w: PieceWriter, value: Value) -> None:
 
 def _is_relayed(content: Value | None) -> bool:
     """Whether content comes from a handler's request, as in a proxy, whose sender may have marked it."""
-    if not isinstance(content, Unknown) or content.annotation == "str":
+    if not isinstance(content, Unknown):
         return False
     return content.origin == "input" or _is_relayed(content.base)
 

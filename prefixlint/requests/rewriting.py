@@ -82,7 +82,7 @@ def requests_in(world: World, definition: Definition) -> list[Request]:
     """A one-piece request for each fault that replaying the definition on a model conversation finds."""
     index, whole = world.index, _reach_of(world, definition)
 
-    def reach_of(place: sites.Place) -> Reach | None:
+    def reach_of(place: sites.ProgramPoint) -> Reach | None:
         """Where the list at a place is sent. For a removal or a loop, where the function's result is."""
         if place.is_in_text:
             return None

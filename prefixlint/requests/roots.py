@@ -10,7 +10,7 @@ from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.world import World
 from prefixlint.model.lifetime import Scope
-from prefixlint.model.request import Anchor, Piece, Request
+from prefixlint.model.request import BEYOND_BUDGET, Anchor, Piece, Request
 from prefixlint.requests import prompt_files, rewriting
 from prefixlint.requests.anchor_roles import AnchorRole
 from prefixlint.requests.anchor_watch import AnchorWatch
@@ -32,12 +32,12 @@ def rebuild(world: World, root: Root) -> list[Request]:
     m = Machine(world, root.site)
     watch = AnchorWatch(m, root)
     m.last_climb = _last_climb(watch)
-    if (watch.hot or watch.wants_result) and not watch.holds_only_notices():
+    if (watch.enclosing or watch.wants_result) and not watch.holds_only_notices():
         kept = world.index.made_for(root.site)
         try:
             functions.run_definition(m, root, Frame(None, kept=kept, least_kept=kept and Scope.RUN), watch)
         except RunawayError:
-            rest = Piece("unknown", "system", 1, 1, m.out_of_budget(root.site).reason, root.site)
+            rest = Piece("unknown", "system", 1, 1, BEYOND_BUDGET, root.site)
             watch.requests.append(Request(root.site, Anchor.CALL, (rest,), may_be_marked=True))
     return [
         linked(world, one, root.site, {node.site for node in watch.entry_points})

@@ -8,10 +8,10 @@ from functools import partial
 from posixpath import commonpath
 
 from prefixlint.interpreter import functions, limits
+from prefixlint.interpreter.criterion import Criterion
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import Dict, Value
-from prefixlint.interpreter.watching import Watch
 from prefixlint.source import ir
 from prefixlint.source.syntax import constant_text
 
@@ -35,12 +35,12 @@ def table_for(m: Machine, slots: Set[str]) -> Dict | None:
     maker = max(makers, key=lambda one: len(commonpath([m.site.path, one.module.path])))
     watch = _Tables(slots)
     watch.mark(functions.body_of(maker))
-    if watch.hot:
+    if watch.enclosing:
         m.within(limits.STEPS_PER_LOOP, partial(functions.run_definition, m, maker, Frame(None), watch))
     return next((table for table in map(m.force, watch.found) if isinstance(table, Dict)), None)
 
 
-class _Tables(Watch):
+class _Tables(Criterion):
     def __init__(self, slots: Set[str]) -> None:
         super().__init__()
         self._slots = slots

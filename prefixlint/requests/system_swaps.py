@@ -13,7 +13,7 @@ import re
 from collections.abc import Iterator
 
 from prefixlint.interpreter.replay.conversation import Change
-from prefixlint.interpreter.replay.sites import Kind, Place, are_apart, nodes_in
+from prefixlint.interpreter.replay.sites import PointKind, ProgramPoint, are_apart, nodes_in
 from prefixlint.interpreter.sources import LIFETIMES
 from prefixlint.interpreter.world import World
 from prefixlint.model.request import Hole, HoleKind
@@ -40,7 +40,9 @@ def swaps_in(world: World, definition: Definition) -> Iterator[Hole]:
                     (index, other, outer[-1])
                     for index, (other, outer) in enumerate(nodes)
                     if _mentions(other, name)
-                    and not are_apart(Place(Kind.CALL, other, outer), Place(Kind.EDIT, node, around))
+                    and not are_apart(
+                        ProgramPoint(PointKind.CALL, other, outer), ProgramPoint(PointKind.EDIT, node, around)
+                    )
                 ]
                 sends = [index for index, other, _ in uses if other.site in sending]
                 if not sending:

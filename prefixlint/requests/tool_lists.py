@@ -75,7 +75,7 @@ def _note_search(w: PieceWriter, sources: Sequence[Site], start: int) -> None:
 def _write_candidates(w: PieceWriter, found: Sequence[Value], start: int) -> None:
     """Write tools that may or may not be sent, behind the list's own members and ahead of a marker."""
     end, repeated, frame = len(w.pieces), w.repeated, w.frame
-    w.repeated, w.frame = True, replace(frame, doubtful=True)
+    w.repeated, w.frame = True, frame.doubted()
     rest = tuple(found[USUAL_TOOLS : limits.UNROLLED_ITEMS])
     enabled = Fork("variant", w.site, Unknown("whether all tools are enabled", w.site, "setting"))
     _write_members(w, [], (*found[:USUAL_TOOLS], *([Branch(enabled, ((), rest))] if rest else ())), start)

@@ -5,9 +5,8 @@ from __future__ import annotations
 from msgspec.structs import replace
 
 from prefixlint.interpreter.sources import LIFETIMES
-from prefixlint.interpreter.values import Placed, Unknown, Value
+from prefixlint.interpreter.values import Placed, ReasonCode, Unknown, Value
 from prefixlint.model.request import (
-    BEYOND_BUDGET,
     INPUT_RULE,
     JSON_PARTS,
     SHARED_PARTS,
@@ -37,8 +36,8 @@ def write_unknown(w: PieceList, value: Unknown) -> None:
     is_outside = not variability.is_fixed or any(
         getattr(one, "origin", "") == "parameter" for one in value.inputs
     )
-    if value.cause is not None and (value.cause.rule != dumps.RULE or (is_dumped and is_outside)):
-        w.add_hole(value.cause)
+    if value.shape.cause is not None and (value.shape.cause.rule != dumps.RULE or (is_dumped and is_outside)):
+        w.add_hole(value.shape.cause)
     looked_up = all(hole.rule == "retrieval-in-prefix" for hole in variability.holes)
     if (
         looked_up
@@ -62,7 +61,11 @@ def write_unknown(w: PieceList, value: Unknown) -> None:
         w.add("fixed", f"{w.label()}: {value.reason}".lstrip(": "))
     elif variability.holes or not (_add_question(w, value, variability) or _add_guess(w, value, variability)):
         w.add("unknown", f"{w.label() or value.name}: {value.reason}".lstrip(": "))
-    if w.part == "system" and w.pieces[-1].kind in ("unknown", "fixed") and value.reason == BEYOND_BUDGET:
+    if (
+        w.part == "system"
+        and w.pieces[-1].kind in ("unknown", "fixed")
+        and value.reason is ReasonCode.OUT_OF_BUDGET
+    ):
         w.pieces[-1] = replace(w.pieces[-1], likely_length=w.carried().length)
 
 

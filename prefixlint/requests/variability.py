@@ -17,17 +17,18 @@ from prefixlint.interpreter import history, limits, provenance
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.sources import new_hole
 from prefixlint.interpreter.values import (
-    ITEM,
     Arguments,
     Branch,
     Cell,
     Choice,
     Concat,
     Entries,
+    Form,
     Instance,
     Item,
     List,
     Placed,
+    ReasonCode,
     Repeat,
     Spread,
     Tuple,
@@ -36,7 +37,7 @@ from prefixlint.interpreter.values import (
     Volatile,
 )
 from prefixlint.model.lifetime import Period
-from prefixlint.model.request import BEYOND_BUDGET, STATE_RULE, Hole
+from prefixlint.model.request import STATE_RULE, Hole
 from prefixlint.model.site import Site
 from prefixlint.requests.name_hints import is_a_search, is_named_as_question, is_named_as_setting
 from prefixlint.semantics import clocks
@@ -179,7 +180,7 @@ class VariabilityAnalysis:
         if value.origin == "computed":
             variability = self._all(value.inputs)
             return self._length(value, variability) if value.name == "len" else _doubted(variability)
-        if value.origin == "question" or value.reason == ITEM:
+        if value.origin == "question" or value.reason is ReasonCode.LOOP_ITEM:
             is_question = value.origin == "question"
             return replace(OPEN, is_input=True, is_question=is_question, asked=value, said=value.site)
         if value.origin != "derived":
@@ -207,7 +208,7 @@ class VariabilityAnalysis:
         look = partial(self.of, Tuple(self._given(value, arguments), value.site))
         given = self.m.attempt(limits.CONDITION_EXPRESSIONS, look) or OPEN
         words, name = load_conventions(), value.name.rpartition(".")[2]
-        is_foreign = value.reason != BEYOND_BUDGET
+        is_foreign = value.reason is not ReasonCode.OUT_OF_BUDGET
         # A time that is handed to a lookup is a bound or a signature, and is not in the answer.
         spent = (*_KEYS_AND_ORDERS, *["clock-in-prefix"] * (is_foreign and has_word(name, words.looks_up)))
         holes = tuple(hole for hole in given.holes if hole.rule not in spent)
@@ -270,7 +271,9 @@ class VariabilityAnalysis:
         variability = self.quickly(value)
         if is_a_query:
             return variability.is_question or variability.asked is not None
-        is_the_item = isinstance(value, Unknown) and value.reason == ITEM and value is variability.asked
+        is_the_item = (
+            isinstance(value, Unknown) and value.reason is ReasonCode.LOOP_ITEM and value is variability.asked
+        )
         return variability.is_question or is_the_item
 
     def _derived(self, value: Unknown) -> Variability:
@@ -326,7 +329,7 @@ def _may_be_turns(item: Item) -> bool:
     source = item.source if isinstance(item, Repeat) else None
     if not isinstance(source, Unknown):
         return True
-    return source.annotation == "list" or history.names_a_history(source.name)
+    return source.shape.form is Form.LIST or history.names_a_history(source.name)
 
 
 def _doubted(variability: Variability) -> Variability:

@@ -30,6 +30,7 @@ from prefixlint.interpreter.values import (
     Dict,
     Dumped,
     Entries,
+    Form,
     Function,
     Instance,
     Item,
@@ -37,6 +38,7 @@ from prefixlint.interpreter.values import (
     List,
     Placed,
     Repeat,
+    Shape,
     Tuple,
     Unknown,
     Value,
@@ -89,22 +91,21 @@ def as_str(m: Machine, value: Value, site: Site, frame: Frame, *, is_repr: bool 
 
 
 def unseen_as_str(m: Machine, value: Unknown, site: Site, frame: Frame) -> Value:
-    if value.shadow is not None and (isinstance(value.shadow, List) or value.annotation == "dict"):
+    if value.shadow is not None and (isinstance(value.shadow, List) or value.shape.form is Form.DICT):
         return as_str(m, value.shadow, site, frame)
-    is_dumped = value.annotation == "dict" and frame.rendering is None
+    is_dumped = value.shape.form is Form.DICT and frame.rendering is None
     return _with_unknown_order(value, Style(site, frame, is_json=False)) if is_dumped else value
 
 
 def _with_unknown_order(value: Unknown, style: Style, label: str = "") -> Value:
     """An unknown value, with a guessed `unsorted-dump` hole if it may be a dict of unstable order."""
     name = snake(value.name)
-    is_list = value.annotation == "list" or (name.endswith("s") and value.annotation != "dict")
+    is_list = value.shape.form is Form.LIST or (name.endswith("s") and value.shape.form is not Form.DICT)
     if style.sorts_keys or is_list or any(map(_ORDER_IS_FIXED.search, (name, snake(label)))):
         return value
     hole = new_hole(RULE, "the order of the keys", "process", style.site, style.frame, doubtful=True)
-    return Unknown(
-        value.reason, value.site, "computed", value.name, inputs=(value,), cause=replace(hole, guessed=True)
-    )
+    shape = Shape(cause=replace(hole, guessed=True))
+    return Unknown(value.reason, value.site, "computed", value.name, inputs=(value,), shape=shape)
 
 
 def json_style(m: Machine, arguments: Arguments, *, sorts_by_default: bool = False) -> Style:

@@ -7,8 +7,6 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from msgspec.structs import replace
-
 from prefixlint.interpreter import limits, opaque, text
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.sources import make_hole
@@ -29,6 +27,7 @@ from prefixlint.interpreter.values import (
     computed,
     derived,
     leaves,
+    reshaped,
 )
 from prefixlint.model.site import Site
 from prefixlint.semantics import listings
@@ -188,7 +187,7 @@ def listing(
     paths = listings.matching(m, found, pattern) if found and pattern else []
     # A folder with one file is more often a place for a deployment's own files, kept by a README.
     if not (2 if pattern == "*" else 1) <= len(paths) <= limits.UNROLLED_ITEMS:
-        return replace(computed(site, *arguments.positional[:1]), cause=hole)
+        return reshaped(computed(site, *arguments.positional[:1]), cause=hole)
     names = (
         Const(posixpath.basename(path), site) if gives_names else FilePath(path, site, True) for path in paths
     )

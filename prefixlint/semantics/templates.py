@@ -134,7 +134,7 @@ def _by_field(m: Machine, mapping: Value, arguments: Arguments) -> Value:
     if not isinstance(call, ir.Call) or last_name(call.function) not in _DUMPS:
         return mapping
     holder = call.arguments[0] if call.arguments else getattr(call.function, "value", call.function)
-    instance = next(m.options(expressions.delay(m, replace(arguments.frame, watch=None), holder)), None)
+    instance = next(m.options(expressions.delay(m, replace(arguments.frame, criterion=None), holder)), None)
     if not isinstance(instance, Instance) or instance.arguments is not None:
         return mapping
     read = partial(objects.attribute, m, instance, site=arguments.site, frame=arguments.frame)
@@ -265,9 +265,8 @@ def run(
     """The output of a template, and the variables that it leaves."""
     output = m.new_list((), m.site)
     frame = Frame(
-        None, parent=parent, kept=caller.kept, stack=caller.stack, yielded=output, rendering=rendering
+        None, parent=parent, kept=caller.kept, chain=caller.chain, yielded=output, rendering=rendering
     )
-    frame.doubtful, frame.level = caller.doubtful, caller.level
     statements.run_block(m, frame, body)
     return Concat(sequences.contents(m, output, frame)), frame
 

@@ -12,7 +12,7 @@ from functools import cache, partial
 from msgspec.structs import replace
 
 from prefixlint.catalog.tools import tool_spellings
-from prefixlint.interpreter import calls, dicts, expressions, functions, objects, relevance, text
+from prefixlint.interpreter import calls, def_use, dicts, expressions, functions, objects, text
 from prefixlint.interpreter.classes import ClassInfo
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
@@ -162,7 +162,7 @@ def _home(tool: Value, otherwise: Site) -> Site:
 def defining_frame(function: Function) -> Frame:
     """The frame in which a function's decorators and annotations are evaluated, once, at its definition."""
     frame = (function.defined or function.closure).snapshot()
-    frame.watch = None
+    frame.criterion = None
     if function.routine.inline is None:
         frame.kept, frame.cls = Scope.PROCESS, function.owner
     return frame
@@ -318,10 +318,8 @@ def _handed_to_the_base(m: Machine, tool: Instance) -> Parts:
     def construct() -> Value:
         assert isinstance(constructor, Routine)
         function = Function(constructor, Frame(tool.cls.definition.module), tool.cls, tool)
-        given = replace(
-            tool.arguments or Arguments(tool.site, tool.maker), frame=replace(tool.maker, stack=())
-        )
-        functions.enter(m, function, given, frozenset({relevance.EVERY_FIELD}), wants_result=False)
+        given = replace(tool.arguments or Arguments(tool.site, tool.maker), frame=tool.maker.without_stack())
+        functions.enter(m, function, given, frozenset({def_use.EVERY_FIELD}), wants_result=False)
         return m.new_dict(m.entries(tool), tool.site)
 
     fields = m.force(m.later(construct))

@@ -18,6 +18,7 @@ from prefixlint.interpreter.values import (
     Arguments,
     Const,
     Dict,
+    Form,
     List,
     Repeat,
     Tuple,
@@ -27,6 +28,7 @@ from prefixlint.interpreter.values import (
     computed,
     derived,
     map_items,
+    reshaped,
 )
 from prefixlint.model.request import HoleKind
 from prefixlint.semantics import (  # noqa: F401 - Importing a module registers its models.
@@ -111,8 +113,8 @@ def from_source(m: Machine, found: Found, callee: Unknown, arguments: Arguments)
     is_listing = source.changes == "process"
     listed = computed(arguments.site, *(() if callee.is_library else (callee,)), *arguments.positional[:1])
     if is_listing or not arguments.positional:
-        opaque.cause = hole
-        return replace(listed, cause=hole) if hole.kind is HoleKind.LISTING else opaque
+        opaque.shape = replace(opaque.shape, cause=hole)
+        return reshaped(listed, cause=hole) if hole.kind is HoleKind.LISTING else opaque
     items = sequences.members(m, arguments.positional[-1], frame, arguments.site)
     return m.new_list((Repeat(items, hole),), arguments.site)
 
@@ -149,7 +151,7 @@ def _method(m: Machine, receiver: Unknown, name: str, arguments: Arguments) -> V
             return value if is_plain else m.one_of([given[1], value], site, value)
         case "items" | "values" | "keys" if not given:
             members = sequences.unseen_members(
-                m, replace(receiver, annotation="list") if name == "values" else receiver
+                m, reshaped(receiver, form=Form.LIST) if name == "values" else receiver
             )
             pairs = map_items(members, lambda member: (Tuple((member, member), site),))
             return m.new_list(pairs if name == "items" else members, site)

@@ -7,12 +7,12 @@ from typing import Any, Literal
 
 from prefixlint.interpreter.replay import library, operations
 from prefixlint.interpreter.replay.expressions import Evaluator
-from prefixlint.interpreter.replay.sites import Kind
+from prefixlint.interpreter.replay.sites import PointKind
 from prefixlint.interpreter.replay.values import (
     UNSET,
     Closure,
+    Environment,
     Library,
-    Scope,
     Table,
     Unseen,
     known,
@@ -29,14 +29,14 @@ _CALL_DEPTH = 4
 """Helpers that are entered below the replayed function."""
 
 
-class Caller(Evaluator):
+class CallEvaluator(Evaluator):
     _on_the_way = True
     """The function that is running holds the place under test, or a call that leads to it."""
 
     @abstractmethod
-    def run(self, scope: Scope, block: Block) -> Jump: ...
+    def run(self, scope: Environment, block: Block) -> Jump: ...
 
-    def _call(self, scope: Scope, expr: ir.Call) -> Any:
+    def _call(self, scope: Environment, expr: ir.Call) -> Any:
         written = expr.function
         is_method = isinstance(written, ir.Attribute)
         owner = self.evaluate(scope, written.value if isinstance(written, ir.Attribute) else written)
@@ -82,7 +82,7 @@ class Caller(Evaluator):
         return self._unread(callee if type(callee) is Unseen else Unseen(), given, named, node)
 
     def _is_worth_reading(self, callee: Unseen, values: list[Any], node: ir.Call) -> bool:
-        if node is self.place.node and self.place.kind is Kind.CUT:
+        if node is self.place.node and self.place.kind is PointKind.CUT:
             return True
         if self.source is None:
             return last_name(node.function) in ("deepcopy", "copy", "cast")
@@ -100,7 +100,7 @@ class Caller(Evaluator):
 
     def _enter(self, closure: Closure, given: list[Any], named: dict[str, Any]) -> Any:
         node, named = closure.node, dict(named)
-        scope = Scope(closure.scope.module, parent=closure.scope)
+        scope = Environment(closure.scope.module, parent=closure.scope)
         given = list(given) if closure.receiver is UNSET else [closure.receiver, *given]
         for parameter in node.parameters:
             value: Any

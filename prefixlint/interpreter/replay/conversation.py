@@ -77,7 +77,7 @@ def holds_messages(value: Any, spend: Callable[[int], None]) -> bool:
     return any(is_said(one) or getattr(one, "number", None) is not None for one in parts(value, spend))
 
 
-class Entry(Struct, frozen=True):
+class SentMessage(Struct, frozen=True):
     """One member of a list that could be sent."""
 
     number: int | None
@@ -86,12 +86,12 @@ class Entry(Struct, frozen=True):
     stamp: Stamp | None = None
     markers: int = 0
 
-    def is_same(self, other: Entry) -> bool:
+    def is_same(self, other: SentMessage) -> bool:
         """A marker that moves, or text that is wrapped in a block, changes no token."""
         return self.number == other.number and self.texts == other.texts
 
 
-def entries(value: Any, spend: Callable[[int], None]) -> list[Entry]:
+def entries(value: Any, spend: Callable[[int], None]) -> list[SentMessage]:
     """The messages in a list or a transcript, oldest first even if they were collected backwards."""
     found = _entries(known(value), spend)
     numbers = [entry.number for entry in found if entry.number is not None]
@@ -100,15 +100,15 @@ def entries(value: Any, spend: Callable[[int], None]) -> list[Entry]:
     return found
 
 
-def _entries(value: Any, spend: Callable[[int], None]) -> list[Entry]:
+def _entries(value: Any, spend: Callable[[int], None]) -> list[SentMessage]:
     if isinstance(value, str):
-        return [Entry(int(number)) for number in _NUMBER.findall(value)]
-    found: list[Entry] = []
+        return [SentMessage(int(number)) for number in _NUMBER.findall(value)]
+    found: list[SentMessage] = []
     for member in value if isinstance(value, list | tuple) else ():
         if type(member) is Table and member.stamp is None and member.number is not None:
             content = member.get("content")
             if content is _text(member.number):
-                found.append(Entry(member.number, (content,)))
+                found.append(SentMessage(member.number, (content,)))
                 continue
         inner = list(parts(member, spend, is_written=True))
         texts = tuple(filter(is_said, inner))
@@ -118,10 +118,10 @@ def _entries(value: Any, spend: Callable[[int], None]) -> list[Entry]:
         )
         markers = sum(isinstance(one, Table) and not MARKER_KEYS.isdisjoint(one) for one in inner)
         if len(set(numbers)) > 1:
-            found += [Entry(number, (), stamp) for number in dict.fromkeys(numbers)]
+            found += [SentMessage(number, (), stamp) for number in dict.fromkeys(numbers)]
         else:
             found.append(
-                Entry(numbers[0] if numbers else getattr(member, "number", None), texts, stamp, markers)
+                SentMessage(numbers[0] if numbers else getattr(member, "number", None), texts, stamp, markers)
             )
     return found
 
@@ -141,7 +141,7 @@ class Difference(Struct, frozen=True):
     """Of the message that was edited or put in."""
 
 
-def difference(before: Sequence[Entry], after: Sequence[Entry]) -> Difference | None:
+def difference(before: Sequence[SentMessage], after: Sequence[SentMessage]) -> Difference | None:
     """Where `after` departs from `before`, or None if it keeps all of it but the newest turn."""
     pairs = enumerate(zip(before, after, strict=False))
     position = next((index for index, (old, new) in pairs if not old.is_same(new)), None)
@@ -157,11 +157,11 @@ def difference(before: Sequence[Entry], after: Sequence[Entry]) -> Difference | 
     return Difference(position, is_drop, old.stamp if old.number is None else new.stamp or old.stamp)
 
 
-def differences(turns: Sequence[Sequence[Entry]]) -> list[Difference]:
+def differences(turns: Sequence[Sequence[SentMessage]]) -> list[Difference]:
     return [found for before, after in pairwise(turns) if (found := difference(before, after))]
 
 
-def change_in(turns: Sequence[Sequence[Entry]], count: int) -> Change | None:
+def change_in(turns: Sequence[Sequence[SentMessage]], count: int) -> Change | None:
     """None for a history that only grows, or that jumps on fewer than half of `count` turns."""
     found = differences(turns)
     if len(found) < max(count // 2, 2):

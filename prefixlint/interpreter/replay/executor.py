@@ -11,13 +11,13 @@ from functools import lru_cache
 from typing import Any
 
 from prefixlint.interpreter.replay import operations
-from prefixlint.interpreter.replay.calls import RESULT, Block, Caller, Jump
+from prefixlint.interpreter.replay.calls import RESULT, Block, CallEvaluator, Jump
 from prefixlint.interpreter.replay.conversation import ORDINARY_LENGTH
 from prefixlint.interpreter.replay.expressions import FAILURES
-from prefixlint.interpreter.replay.sites import Kind
+from prefixlint.interpreter.replay.sites import PointKind
 from prefixlint.interpreter.replay.values import (
     Closure,
-    Scope,
+    Environment,
     Table,
     Unseen,
     known,
@@ -28,8 +28,8 @@ _PASSES = 4 * ORDINARY_LENGTH
 """Of one `while` loop, which is enough to take the conversation apart."""
 
 
-class Executor(Caller):
-    def run(self, scope: Scope, block: Block) -> Jump:
+class Executor(CallEvaluator):
+    def run(self, scope: Environment, block: Block) -> Jump:
         for statement in block:
             self.spend(1)
             self.site = statement.site
@@ -47,10 +47,10 @@ class Executor(Caller):
                 return jump
         return None
 
-    def _skip(self, scope: Scope, statement: ir.Stmt) -> None:
+    def _skip(self, scope: Environment, statement: ir.Stmt) -> None:
         return None
 
-    def assign(self, scope: Scope, target: ir.Expr, value: Any) -> None:
+    def assign(self, scope: Environment, target: ir.Expr, value: Any) -> None:
         match target:
             case ir.Name() if target.id in scope.outer_names:
                 owner = scope.parent
@@ -77,7 +77,7 @@ class Executor(Caller):
         if target is self.place.node:
             self._arrive(target)
 
-    def _unpack(self, scope: Scope, target: ir.Display, value: Any) -> None:
+    def _unpack(self, scope: Environment, target: ir.Display, value: Any) -> None:
         value, count = known(value), len(target.items)
         star = next((i for i, item in enumerate(target.items) if isinstance(item, ir.Starred)), None)
         values: list[Any]
@@ -96,10 +96,10 @@ class Executor(Caller):
         for item, one in zip(target.items, values, strict=True):
             self.assign(scope, item.value if isinstance(item, ir.Starred) else item, one)
 
-    def _evaluate(self, scope: Scope, statement: ir.Evaluate) -> None:
+    def _evaluate(self, scope: Environment, statement: ir.Evaluate) -> None:
         self.evaluate(scope, statement.value)
 
-    def _assign(self, scope: Scope, statement: ir.Assign) -> None:
+    def _assign(self, scope: Environment, statement: ir.Assign) -> None:
         if statement.value is not None:
             value = self.evaluate(scope, statement.value)
             if isinstance(statement.value, ir.Operation | ir.Text | ir.Display) and self.holds_messages(
@@ -109,7 +109,7 @@ class Executor(Caller):
             for target in statement.targets:
                 self.assign(scope, target, value)
 
-    def _augment(self, scope: Scope, statement: ir.Augment) -> None:
+    def _augment(self, scope: Environment, statement: ir.Augment) -> None:
         old, operand = self.evaluate(scope, statement.target), self.evaluate(scope, statement.value)
         if statement.operator == "+" and any(isinstance(known(one), list) for one in (old, operand)):
             members = self.as_list(old)
@@ -118,7 +118,7 @@ class Executor(Caller):
         else:
             self.assign(scope, statement.target, operations.binary(self, statement.operator, old, operand))
 
-    def _delete(self, scope: Scope, statement: ir.Delete) -> None:
+    def _delete(self, scope: Environment, statement: ir.Delete) -> None:
         target = statement.target
         if not isinstance(target, ir.Subscript):
             return
@@ -134,7 +134,7 @@ class Executor(Caller):
         del members[key]
         self.cut(target, before, members)
 
-    def _if(self, scope: Scope, statement: ir.If) -> Jump:
+    def _if(self, scope: Environment, statement: ir.If) -> Jump:
         on_the_way = statement in self.way
         for test, block in statement.arms:
             if on_the_way and test not in self.way:
@@ -150,7 +150,7 @@ class Executor(Caller):
                 return self.run(scope, block)
         return self.run(scope, statement.otherwise)
 
-    def _for(self, scope: Scope, loop: ir.For) -> Jump:
+    def _for(self, scope: Environment, loop: ir.For) -> Jump:
         members = self._members(self.evaluate(scope, loop.iterable), loop)
 
         def passes() -> Iterator[None]:
@@ -165,8 +165,8 @@ class Executor(Caller):
             self.digested.append(members)
         return jump
 
-    def _while(self, scope: Scope, loop: ir.While) -> Jump:
-        is_guard = loop in self.place.around[-3:] and self.place.kind is Kind.CUT
+    def _while(self, scope: Environment, loop: ir.While) -> Jump:
+        is_guard = loop in self.place.around[-3:] and self.place.kind is PointKind.CUT
 
         def passes() -> Iterator[None]:
             for _ in range(1 if self.source is None else _PASSES):
@@ -182,7 +182,9 @@ class Executor(Caller):
 
         return self._loop(scope, loop, passes(), self.history)
 
-    def _loop(self, scope: Scope, loop: ir.For | ir.While, passes: Iterator[None], over: list[Any]) -> Jump:
+    def _loop(
+        self, scope: Environment, loop: ir.For | ir.While, passes: Iterator[None], over: list[Any]
+    ) -> Jump:
         is_tested, jump = loop is self.place.node, None
         if is_tested:
             self.grown, over = None, over[:]
@@ -202,29 +204,29 @@ class Executor(Caller):
             return self.run(scope, loop.otherwise)
         return None if jump == "break" else jump
 
-    def _with(self, scope: Scope, statement: ir.With) -> Jump:
+    def _with(self, scope: Environment, statement: ir.With) -> Jump:
         for manager, target in statement.items:
             value = self.evaluate(scope, manager)
             if target is not None:
                 self.assign(scope, target, value)
         return self.run(scope, statement.body)
 
-    def _try(self, scope: Scope, statement: ir.Try) -> Jump:
+    def _try(self, scope: Environment, statement: ir.Try) -> Jump:
         """Nothing fails on an ordinary turn, so no handler runs."""
         jump = self.run(scope, statement.body)
         return self.run(scope, statement.final) or jump
 
-    def _return(self, scope: Scope, statement: ir.Return) -> Jump:
+    def _return(self, scope: Environment, statement: ir.Return) -> Jump:
         scope.variables[RESULT] = statement.value and self.evaluate(scope, statement.value)
         return "return"
 
-    def _import(self, scope: Scope, statement: ir.Import) -> None:
+    def _import(self, scope: Environment, statement: ir.Import) -> None:
         scope.variables[statement.binds] = self.outside.imported(scope.module, statement)
 
-    def _global(self, scope: Scope, statement: ir.Global) -> None:
+    def _global(self, scope: Environment, statement: ir.Global) -> None:
         scope.outer_names.update(statement.names)
 
-    def _define(self, scope: Scope, statement: ir.Function) -> None:
+    def _define(self, scope: Environment, statement: ir.Function) -> None:
         scope.variables[statement.name] = Closure(statement, scope)
 
 
@@ -238,7 +240,7 @@ def _leaves(block: Block) -> bool:
     return bool(block) and isinstance(block[-1], ir.Return | ir.Jump)
 
 
-_RUNNERS: dict[type, Callable[[Executor, Scope, Any], Jump]] = {
+_RUNNERS: dict[type, Callable[[Executor, Environment, Any], Jump]] = {
     ir.Evaluate: Executor._evaluate,
     ir.Assign: Executor._assign,
     ir.Augment: Executor._augment,

@@ -8,16 +8,16 @@ from contextlib import suppress
 from msgspec import Struct
 from msgspec.structs import replace
 
-from prefixlint.interpreter.replay import verdicts
+from prefixlint.interpreter.replay import faults
 from prefixlint.interpreter.replay.conversation import SHORT_LENGTH, Change
+from prefixlint.interpreter.replay.faults import Fault
 from prefixlint.interpreter.replay.guards import guards_of
 from prefixlint.interpreter.replay.occasions import REPLAYED_LEVELS, calls_of
 from prefixlint.interpreter.replay.outside import Allowance, Outside
-from prefixlint.interpreter.replay.sites import Place
-from prefixlint.interpreter.replay.state import Route
+from prefixlint.interpreter.replay.sites import ProgramPoint
+from prefixlint.interpreter.replay.state import CallPath
 from prefixlint.interpreter.replay.turns import Replay, conversation_loop, spelling
-from prefixlint.interpreter.replay.values import Path, TooShortError
-from prefixlint.interpreter.replay.verdicts import Fault
+from prefixlint.interpreter.replay.values import AccessPath, TooShortError
 from prefixlint.interpreter.world import World
 from prefixlint.model.site import Site
 from prefixlint.source import ir
@@ -51,9 +51,9 @@ class Outcome(Struct, frozen=True):
 _NOT_REPLAYED = Outcome(is_replayed=False)
 
 
-def test(world: World, definition: Definition, place: Place) -> Outcome:
+def test(world: World, definition: Definition, place: ProgramPoint) -> Outcome:
     allowance = Allowance(_SUFFIX_STEPS if place.takes_suffix else _STEPS)
-    outcome = _with_callers(world, definition, Route(place, place), REPLAYED_LEVELS, allowance)
+    outcome = _with_callers(world, definition, CallPath(place, place), REPLAYED_LEVELS, allowance)
     # A cut under a test of the size may leave room to grow, so that alone is no window.
     is_open = allowance.steps < 0 and place.is_under_a_size_test
     return replace(
@@ -62,7 +62,7 @@ def test(world: World, definition: Definition, place: Place) -> Outcome:
 
 
 def _with_callers(
-    world: World, definition: Definition, route: Route, levels: int, allowance: Allowance
+    world: World, definition: Definition, route: CallPath, levels: int, allowance: Allowance
 ) -> Outcome:
     own = _outcome(world, definition, route, allowance)
     fault = own.fault
@@ -87,17 +87,17 @@ def _with_callers(
     return Outcome(True, replace(fault, is_seldom=True) if fault.change is Change.SLIDES else None)
 
 
-def _calls(world: World, definition: Definition, route: Route) -> Iterator[tuple[Definition, Route]]:
+def _calls(world: World, definition: Definition, route: CallPath) -> Iterator[tuple[Definition, CallPath]]:
     function = route.start.function
     if function is None or function is not route.start.around[0] or definition.name.startswith("__"):
         return
     for caller, start in calls_of(world, route.start):
         is_ordinary = not start.is_in_handler and not any(guard.is_rare for guard in guards_of(start))
         if is_ordinary and caller is not definition and isinstance(start.node, ir.Call):
-            yield caller, Route(route.place, start, (*route.calls, (route.start, start.node, definition)))
+            yield caller, CallPath(route.place, start, (*route.calls, (route.start, start.node, definition)))
 
 
-def _outcome(world: World, definition: Definition, route: Route, allowance: Allowance) -> Outcome:
+def _outcome(world: World, definition: Definition, route: CallPath, allowance: Allowance) -> Outcome:
     if route.start.is_in_handler:
         return _NOT_REPLAYED
     outside, outcome = Outside(world, definition, allowance), _NOT_REPLAYED
@@ -122,7 +122,7 @@ def _outcome(world: World, definition: Definition, route: Route, allowance: Allo
     return outcome
 
 
-def _sources(outside: Outside, route: Route) -> Iterator[tuple[ir.For | ir.While | None, Path]]:
+def _sources(outside: Outside, route: CallPath) -> Iterator[tuple[ir.For | ir.While | None, AccessPath]]:
     if found := conversation_loop(route.start):
         loop, grown = found
         sources = Replay(outside, route, loop, None).sources()
@@ -134,21 +134,23 @@ def _sources(outside: Outside, route: Route) -> Iterator[tuple[ir.For | ir.While
 
 
 def _played(
-    outside: Outside, route: Route, loop: ir.For | ir.While | None, source: Path, **how: bool
+    outside: Outside, route: CallPath, loop: ir.For | ir.While | None, source: AccessPath, **how: bool
 ) -> Replay:
     while True:
         with suppress(TooShortError):
             return Replay(outside, route, loop, source, **how).play()
 
 
-def _on_source(outside: Outside, route: Route, loop: ir.For | ir.While | None, source: Path) -> Outcome:
+def _on_source(
+    outside: Outside, route: CallPath, loop: ir.For | ir.While | None, source: AccessPath
+) -> Outcome:
     replay = _played(outside, route, loop, source)
     if loop is not None and not replay.hands_on:
         return _NOT_REPLAYED  # It only builds a list.
-    fault = verdicts.fault_in(replay)
+    fault = faults.fault_in(replay)
     if fault is None and replay.wants_blocks and not route.place.is_window:
         replay = _played(outside, route, loop, source, in_blocks=True)
-        fault = verdicts.fault_in(replay)
+        fault = faults.fault_in(replay)
     is_replayed = replay.has_reshaped and not replay.is_cut_short
     is_window = route.place.is_window
     is_kept = loop is None and (replay.gives_back or not is_window)
@@ -162,7 +164,7 @@ def _on_source(outside: Outside, route: Route, loop: ir.For | ir.While | None, s
     is_sure = is_window and fault is not None and route.place.has_own_limit
     if not (replay.is_handed_in and replay.gives_back and is_replayed) or is_sure:
         return outcome
-    other = verdicts.fault_in(_played(outside, route, loop, source, in_blocks=replay.in_blocks, keeps=False))
+    other = faults.fault_in(_played(outside, route, loop, source, in_blocks=replay.in_blocks, keeps=False))
     if is_window and fault is not None:
         # Only a list that is never stored shows whether the cut holds it to a size.
         return replace(outcome, fault=other) if other and other.is_seldom else outcome

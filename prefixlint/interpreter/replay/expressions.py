@@ -8,12 +8,12 @@ from contextlib import suppress
 from typing import Any, Literal
 
 from prefixlint.interpreter.replay import operations
-from prefixlint.interpreter.replay.state import State
+from prefixlint.interpreter.replay.state import ReplayState
 from prefixlint.interpreter.replay.values import (
     UNSET,
     Closure,
+    Environment,
     Guess,
-    Scope,
     Size,
     Table,
     Unseen,
@@ -22,7 +22,7 @@ from prefixlint.interpreter.replay.values import (
 from prefixlint.source import ir
 from prefixlint.source.syntax import is_inequality, last_name
 
-Guard = Literal["around", "ahead"]
+GuardPosition = Literal["around", "ahead"]
 """A condition that holds the place under test, or one that leaves the function before it."""
 
 FAILURES = (TypeError, ValueError, LookupError, AttributeError, ArithmeticError, RecursionError)
@@ -33,14 +33,14 @@ class ArrivedError(Exception):
     """Ends the search for the stored history, at the place under test."""
 
 
-class Evaluator(State, ABC):
+class Evaluator(ReplayState, ABC):
     @abstractmethod
-    def _call(self, scope: Scope, expr: ir.Call) -> Any: ...
+    def _call(self, scope: Environment, expr: ir.Call) -> Any: ...
 
     @abstractmethod
-    def assign(self, scope: Scope, target: ir.Expr, value: Any) -> None: ...
+    def assign(self, scope: Environment, target: ir.Expr, value: Any) -> None: ...
 
-    def evaluate(self, scope: Scope, expr: ir.Expr) -> Any:
+    def evaluate(self, scope: Environment, expr: ir.Expr) -> Any:
         self.spend(1)
         try:
             value = _EVALUATORS[type(expr)](self, scope, expr)
@@ -55,14 +55,14 @@ class Evaluator(State, ABC):
         if self.source is None:
             raise ArrivedError
 
-    def _constant(self, scope: Scope, expr: ir.Constant) -> Any:
+    def _constant(self, scope: Environment, expr: ir.Constant) -> Any:
         value = expr.value
         if type(value) is not int:
             return value
         return self.outside.within_reach(value) if value >= 0 else -self.outside.within_reach(-value)
 
-    def _name(self, scope: Scope, expr: ir.Name) -> Any:
-        owner: Scope | None = scope
+    def _name(self, scope: Environment, expr: ir.Name) -> Any:
+        owner: Environment | None = scope
         while owner is not None:
             if expr.id in owner.variables:
                 return owner.variables[expr.id]
@@ -72,14 +72,14 @@ class Evaluator(State, ABC):
             self.globals[path] = self.adopt(self.outside.global_(scope.module, expr.id))
         return self.globals[path]
 
-    def _text(self, scope: Scope, expr: ir.Text) -> Any:
+    def _text(self, scope: Environment, expr: ir.Text) -> Any:
         values = (self.evaluate(scope, one.value if isinstance(one, ir.Slot) else one) for one in expr.parts)
         return self.joined("", values)
 
-    def _attribute(self, scope: Scope, expr: ir.Attribute) -> Any:
+    def _attribute(self, scope: Environment, expr: ir.Attribute) -> Any:
         return operations.attribute(self, self.evaluate(scope, expr.value), expr.name)
 
-    def _bounds(self, scope: Scope, index: ir.Slice, *, in_text: bool = False) -> slice:
+    def _bounds(self, scope: Environment, index: ir.Slice, *, in_text: bool = False) -> slice:
         bounds = (index.lower, index.upper, index.step)
         values = [known(self.evaluate(scope, bound)) if bound else None for bound in bounds]
         if type(values[0]) is Unseen:
@@ -93,7 +93,7 @@ class Evaluator(State, ABC):
         start, stop, step = (None if value is None else int(value) for value in values)
         return slice(start, stop, step)
 
-    def _subscript(self, scope: Scope, expr: ir.Subscript) -> Any:
+    def _subscript(self, scope: Environment, expr: ir.Subscript) -> Any:
         owner = self.evaluate(scope, expr.value)
         if not isinstance(expr.index, ir.Slice):
             return operations.item(self, owner, self.evaluate(scope, expr.index))
@@ -114,7 +114,7 @@ class Evaluator(State, ABC):
             self.cut(expr, whole, part)
         return part
 
-    def _spread(self, scope: Scope, items: tuple[ir.Expr, ...]) -> list[Any]:
+    def _spread(self, scope: Environment, items: tuple[ir.Expr, ...]) -> list[Any]:
         values: list[Any] = []
         for item in items:
             if isinstance(item, ir.Starred):
@@ -123,11 +123,11 @@ class Evaluator(State, ABC):
                 values.append(self.evaluate(scope, item))
         return values
 
-    def _display(self, scope: Scope, expr: ir.Display) -> Any:
+    def _display(self, scope: Environment, expr: ir.Display) -> Any:
         values = self._spread(scope, expr.items)
         return tuple(values) if expr.kind == "tuple" else values
 
-    def _dict(self, scope: Scope, expr: ir.DictDisplay) -> Any:
+    def _dict(self, scope: Environment, expr: ir.DictDisplay) -> Any:
         table = Table()
         for key, written in expr.entries:
             value = self.evaluate(scope, written)
@@ -146,8 +146,8 @@ class Evaluator(State, ABC):
         is_unseen = self.source is None or (type(value) is Unseen and value.value is not self.history)
         return [Unseen()] if not members and loop in self.way and is_unseen else members
 
-    def _comprehension(self, scope: Scope, expr: ir.Comprehension) -> Any:
-        inner = Scope(scope.module, parent=scope)
+    def _comprehension(self, scope: Environment, expr: ir.Comprehension) -> Any:
+        inner = Environment(scope.module, parent=scope)
 
         def passes(clauses: tuple[ir.Clause, ...]) -> Iterator[None]:
             if not clauses:
@@ -171,7 +171,7 @@ class Evaluator(State, ABC):
             self.cut(self.place.node, self.history[:], values)
         return set(map(operations.key_of, values)) if expr.kind == "set" else values
 
-    def _operation(self, scope: Scope, expr: ir.Operation) -> Any:
+    def _operation(self, scope: Environment, expr: ir.Operation) -> Any:
         value = self.evaluate(scope, expr.operands[0])
         for operand in expr.operands[1:]:
             if expr.operator in ("and", "or"):
@@ -195,17 +195,17 @@ class Evaluator(State, ABC):
             return fallback if setting is UNSET or not setting else setting
         return value
 
-    def _unary(self, scope: Scope, expr: ir.Unary) -> Any:
+    def _unary(self, scope: Environment, expr: ir.Unary) -> Any:
         if expr.operator == "not":
             return self._test(scope, expr)
         value = self.as_number(self.evaluate(scope, expr.operand))
         return operations.like(-value, [value]) if expr.operator == "-" else value
 
-    def _test(self, scope: Scope, expr: ir.Expr) -> Any:
+    def _test(self, scope: Environment, expr: ir.Expr) -> Any:
         truth = self._truth(scope, expr, None)
         return Unseen() if truth is None else truth
 
-    def _truth(self, scope: Scope, test: ir.Expr, guard: Guard | None) -> bool | None:
+    def _truth(self, scope: Environment, test: ir.Expr, guard: GuardPosition | None) -> bool | None:
         match test:
             case ir.Operation(operator="and" | "or"):
                 settles, is_open = test.operator == "or", False
@@ -242,7 +242,7 @@ class Evaluator(State, ABC):
         self.awaits_event |= guard == "ahead" and any(known(one) is self.history for one in value.given)
         return None
 
-    def _tested(self, scope: Scope, expr: ir.Expr, guard: Guard | None) -> Any:
+    def _tested(self, scope: Environment, expr: ir.Expr, guard: GuardPosition | None) -> Any:
         """The value of an operand of a test. A setting is looked up only in a guard of the tested place."""
         value = known(self.evaluate(scope, expr))
         is_setting = type(value) is Unseen and not value.given and self.source is not None
@@ -251,7 +251,9 @@ class Evaluator(State, ABC):
         setting = self.outside.switch(value)
         return value if setting is UNSET else setting
 
-    def _decide(self, scope: Scope, test: ir.Expr, *, otherwise: bool, guard: Guard | None = None) -> bool:
+    def _decide(
+        self, scope: Environment, test: ir.Expr, *, otherwise: bool, guard: GuardPosition | None = None
+    ) -> bool:
         was_deciding, self.is_deciding = self.is_deciding, self.is_deciding or guard == "around"
         truth = self._truth(scope, test, guard)
         self.is_deciding = was_deciding
@@ -261,16 +263,16 @@ class Evaluator(State, ABC):
         self.undecided += 1
         return otherwise
 
-    def _conditional(self, scope: Scope, expr: ir.Conditional) -> Any:
-        guard: Guard | None = "around" if expr in self.way else None
+    def _conditional(self, scope: Environment, expr: ir.Conditional) -> Any:
+        guard: GuardPosition | None = "around" if expr in self.way else None
         holds = self._decide(scope, expr.test, otherwise=expr.otherwise not in self.way, guard=guard)
         return self.evaluate(scope, expr.then if holds else expr.otherwise)
 
-    def _walrus(self, scope: Scope, expr: ir.Walrus) -> Any:
+    def _walrus(self, scope: Environment, expr: ir.Walrus) -> Any:
         scope.variables[expr.name] = self.evaluate(scope, expr.value)
         return scope.variables[expr.name]
 
-    def _yield(self, scope: Scope, expr: ir.Yield) -> Any:
+    def _yield(self, scope: Environment, expr: ir.Yield) -> Any:
         scope.yielded += self._spread(scope, (expr.value,))
         self.grown = scope.yielded
 
@@ -284,11 +286,11 @@ def _is_lookup(test: ir.Expr) -> bool:
     return isinstance(test, ir.Call) and last_name(test.function) in ("get", "getattr")
 
 
-def _unmodelled(evaluator: Evaluator, scope: Scope, expr: ir.Expr) -> Any:
+def _unmodelled(evaluator: Evaluator, scope: Environment, expr: ir.Expr) -> Any:
     return Unseen()
 
 
-_EVALUATORS: dict[type, Callable[[Evaluator, Scope, Any], Any]] = {
+_EVALUATORS: dict[type, Callable[[Evaluator, Environment, Any], Any]] = {
     ir.Constant: Evaluator._constant,
     ir.Name: Evaluator._name,
     ir.Text: Evaluator._text,

@@ -8,7 +8,7 @@ from itertools import pairwise, takewhile
 from msgspec import Struct
 
 from prefixlint.interpreter.replay.conversation import ROLE_WORDS
-from prefixlint.interpreter.replay.sites import Place
+from prefixlint.interpreter.replay.sites import ProgramPoint
 from prefixlint.source import ir
 from prefixlint.source.syntax import children, constant_text, dotted, is_inequality, last_name, walk
 
@@ -24,7 +24,7 @@ class Guard(Struct, frozen=True):
     block: tuple[ir.Node, ...]
     """All that runs on that outcome."""
 
-    def covers(self, place: Place) -> bool:
+    def covers(self, place: ProgramPoint) -> bool:
         return any(node in self.block for node in (*place.around, place.node))
 
     @property
@@ -96,7 +96,7 @@ class Guard(Struct, frozen=True):
         return is_answer or (self.holds and isinstance(test, ir.Opaque))
 
 
-def guards_of(place: Place) -> list[Guard]:
+def guards_of(place: ProgramPoint) -> list[Guard]:
     """Those of its own function: the tests around it, and the tests ahead of it that leave."""
     steps = reversed(list(pairwise((*place.around, place.node))))
     found: list[Guard] = []

@@ -8,7 +8,7 @@ from typing import Any
 
 from prefixlint.interpreter.replay import operations
 from prefixlint.interpreter.replay.conversation import ROLE_WORDS, is_said
-from prefixlint.interpreter.replay.state import State
+from prefixlint.interpreter.replay.state import ReplayState
 from prefixlint.interpreter.replay.values import NESTING, UNSET, Library, Size, Table, Unseen, known
 from prefixlint.source import ir
 from prefixlint.source.syntax import snake
@@ -36,7 +36,7 @@ _ROUNDING: dict[str, Callable[[Any], Any]] = {
 
 
 def function(
-    s: State, name: str, given: list[Any], named: dict[str, Any], node: ir.Node, apply: Apply
+    s: ReplayState, name: str, given: list[Any], named: dict[str, Any], node: ir.Node, apply: Apply
 ) -> Any:
     """The result of a builtin or library function, or UNSET if it is not modelled."""
     name = name.removeprefix("builtins.")
@@ -92,7 +92,7 @@ def function(
 
 
 def _iterated(
-    s: State, name: str, given: list[Any], named: dict[str, Any], node: ir.Node, apply: Apply
+    s: ReplayState, name: str, given: list[Any], named: dict[str, Any], node: ir.Node, apply: Apply
 ) -> Any:
     def members(index: int = 0) -> list[Any]:
         return list(s.paid(s.as_list(given[index]))) if index < len(given) else []
@@ -135,7 +135,7 @@ def _iterated(
     return UNSET
 
 
-def _is_instance(s: State, value: Any, kind: Any) -> bool | None:
+def _is_instance(s: ReplayState, value: Any, kind: Any) -> bool | None:
     if isinstance(kind, tuple | list):
         answers = {_is_instance(s, value, known(one)) for one in kind}
         return True in answers or (None if None in answers else False)
@@ -153,7 +153,7 @@ def _is_instance(s: State, value: Any, kind: Any) -> bool | None:
     return None if role is None or name.startswith("Model") else role == value.get("role")
 
 
-def _changed(s: State, table: Table, changes: dict[str, Any]) -> Table:
+def _changed(s: ReplayState, table: Table, changes: dict[str, Any]) -> Table:
     copy = table.duplicate()
     if changes or table.number is None:
         copy.update(changes)
@@ -161,7 +161,7 @@ def _changed(s: State, table: Table, changes: dict[str, Any]) -> Table:
     return copy
 
 
-def _copy(s: State, value: Any, levels: int) -> Any:
+def _copy(s: ReplayState, value: Any, levels: int) -> Any:
     value = known(value)
     s.spend(1)
     if isinstance(value, list):
@@ -174,7 +174,7 @@ def _copy(s: State, value: Any, levels: int) -> Any:
     return copy
 
 
-def _queue(s: State, given: list[Any], named: dict[str, Any], node: ir.Node) -> list[Any]:
+def _queue(s: ReplayState, given: list[Any], named: dict[str, Any], node: ir.Node) -> list[Any]:
     members = list(s.as_list(given[0])) if given else []
     length = s.as_number(given[1] if len(given) > 1 else named.get("maxlen"))
     if not length:
@@ -187,7 +187,7 @@ def _queue(s: State, given: list[Any], named: dict[str, Any], node: ir.Node) -> 
     return members[-length:]
 
 
-def _trimmed(s: State, messages: Any, named: dict[str, Any], node: ir.Node, apply: Apply) -> list[Any]:
+def _trimmed(s: ReplayState, messages: Any, named: dict[str, Any], node: ir.Node, apply: Apply) -> list[Any]:
     """LangChain's `trim_messages`, whose default strategy keeps the last messages that fit."""
     members, counter = list(s.as_list(messages)), known(named.get("token_counter"))
     counts_messages = counter == Library("builtins.len")
@@ -206,7 +206,9 @@ def _trimmed(s: State, messages: Any, named: dict[str, Any], node: ir.Node, appl
     return kept
 
 
-def method(s: State, owner: Any, name: str, given: list[Any], named: dict[str, Any], node: ir.Node) -> Any:
+def method(
+    s: ReplayState, owner: Any, name: str, given: list[Any], named: dict[str, Any], node: ir.Node
+) -> Any:
     """The result of a method of a list, dict, set or string, or UNSET if it is not modelled."""
     if type(known(owner)) is Unseen:
         if name in ("get", "setdefault") and given:
@@ -235,7 +237,7 @@ def method(s: State, owner: Any, name: str, given: list[Any], named: dict[str, A
     return owner if name in ("encode", "decode") else UNSET
 
 
-def _of_list(s: State, members: list[Any], name: str, given: list[Any], node: ir.Node) -> Any:
+def _of_list(s: ReplayState, members: list[Any], name: str, given: list[Any], node: ir.Node) -> Any:
     match name:
         case "append" | "appendleft" | "insert":
             position = {"append": len(members), "appendleft": 0}.get(name)
@@ -267,11 +269,11 @@ def _of_list(s: State, members: list[Any], name: str, given: list[Any], node: ir
     return None
 
 
-def _position(s: State, members: list[Any], wanted: Any) -> int:
+def _position(s: ReplayState, members: list[Any], wanted: Any) -> int:
     return [bool(operations.equals(known(wanted), known(one))) for one in s.paid(members)].index(True)
 
 
-def _of_table(s: State, table: Table, name: str, given: list[Any], named: dict[str, Any]) -> Any:
+def _of_table(s: ReplayState, table: Table, name: str, given: list[Any], named: dict[str, Any]) -> Any:
     key = operations.key_of(given[0]) if given else None
     default = given[1] if len(given) > 1 else None
     match name:

@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from prefixlint.catalog.conventions import load_conventions
 from prefixlint.interpreter.replay import screening
 from prefixlint.interpreter.replay.guards import Guard, guards_of
-from prefixlint.interpreter.replay.sites import GROWS, Kind, Place, are_apart, nodes_in
+from prefixlint.interpreter.replay.sites import GROWS, PointKind, ProgramPoint, are_apart, nodes_in
 from prefixlint.interpreter.world import World
 from prefixlint.source import ir
 from prefixlint.source.module import Definition
@@ -53,13 +53,13 @@ class _Chain(Struct, frozen=True):
     """That function's request is given the result, or can find it where it is stored."""
 
 
-def occasion_of(world: World, definition: Definition, place: Place) -> Occasion:
+def occasion_of(world: World, definition: Definition, place: ProgramPoint) -> Occasion:
     if place.is_queue:
         return Occasion.EACH_TURN  # It cuts itself whenever it is added to.
     return _Search(world, place).upwards(definition, place, _Chain())
 
 
-def calls_of(world: World, step: Place) -> Iterator[tuple[Definition, Place]]:
+def calls_of(world: World, step: ProgramPoint) -> Iterator[tuple[Definition, ProgramPoint]]:
     """The calls that name the function around a place. What a table calls is one choice among several."""
     function = step.function
     for call in world.index.callers(function.site) if function else ():
@@ -68,15 +68,15 @@ def calls_of(world: World, step: Place) -> Iterator[tuple[Definition, Place]]:
             if isinstance(node, ir.Call) and node.site == call.site and caller and function:
                 names = {last_name(one) for one in (node.function, *node.arguments[: call.skipped])}
                 if function.name in names or function.name == "__init__":
-                    yield caller, Place(Kind.CALL, node, around)
+                    yield caller, ProgramPoint(PointKind.CALL, node, around)
 
 
 class _Search:
-    def __init__(self, world: World, place: Place) -> None:
+    def __init__(self, world: World, place: ProgramPoint) -> None:
         self._world, self._place = world, place
         self._seen: set[tuple[ir.Node, bool, bool]] = set()
 
-    def upwards(self, definition: Definition, step: Place, below: _Chain) -> Occasion:
+    def upwards(self, definition: Definition, step: ProgramPoint, below: _Chain) -> Occasion:
         key = step.node, below.is_stored, bool(below.above_a_turn)
         if key in self._seen:
             return Occasion.NOT_SEEN
@@ -98,12 +98,12 @@ class _Search:
         is_made_anew = not chain.is_stored and step.function is not None
         return Occasion.EACH_CALL if is_made_anew and self._may_be_sent(step) else Occasion.NOT_SEEN
 
-    def _may_be_sent(self, step: Place) -> bool:
+    def _may_be_sent(self, step: ProgramPoint) -> bool:
         """False for a caller that only shows the result, where another is seen to send it."""
         own = self._world.index.reach(self._place.node.site)
         return step is self._place or not (own and own.sends) or bool(self._world.index.reach(step.node.site))
 
-    def _through(self, definition: Definition, step: Place, below: _Chain) -> _Chain | None:
+    def _through(self, definition: Definition, step: ProgramPoint, below: _Chain) -> _Chain | None:
         """The chain with one more function, or None if that does not get to the step on each turn."""
         guards, sends = guards_of(step), self._sends_beside(definition, step)
         if step.is_in_handler or _is_in_a_tool(step) or any(guard.is_rare for guard in guards):
@@ -128,7 +128,7 @@ class _Search:
         needed = events if chain.is_stored else []
         if any(not are_apart(one, step) and all(guard.covers(one) for guard in needed) for one in turns):
             is_used = step.gives_a_list or (
-                step.kind is Kind.CALL and not isinstance(step.around[-1], ir.Evaluate)
+                step.kind is PointKind.CALL and not isinstance(step.around[-1], ir.Evaluate)
             )
             is_a_value = is_used and not (chain.is_stored or added)
             given = (screening.sources_of(definition, one, one.node) for one in sends)
@@ -136,12 +136,12 @@ class _Search:
             return replace(chain, above_a_turn=1, is_handed_on=is_handed_on)
         return None if needed else chain
 
-    def _sends_beside(self, definition: Definition, step: Place) -> list[Place]:
+    def _sends_beside(self, definition: Definition, step: ProgramPoint) -> list[ProgramPoint]:
         """The calls in a step's own function in whose course a request is sent."""
         sites = set(self._world.index.sending_calls(definition.site))
         return [one for one in _calls_beside(definition, step) if one.node.site in sites]
 
-    def _is_outside_the_conversation(self, step: Place, sends: list[Place]) -> bool:
+    def _is_outside_the_conversation(self, step: ProgramPoint, sends: list[ProgramPoint]) -> bool:
         """Whether a step lies outside the loop that takes one question after another, and so runs once.
 
         A loop that only runs tools takes no question, and the whole of it is one turn.
@@ -155,7 +155,7 @@ class _Search:
         passed = (loop for loop in loops if not is_a_send or loop.site < step.node.site)
         return any(self._takes_questions(loop, sends) for loop in passed)
 
-    def _takes_questions(self, loop: ir.For | ir.While, sends: list[Place]) -> bool:
+    def _takes_questions(self, loop: ir.For | ir.While, sends: list[ProgramPoint]) -> bool:
         first = min(one.node.site for one in sends if loop in one.around)
         for node in (one for one in walk(loop) if one.site < first):
             match node:
@@ -175,32 +175,34 @@ def _names_in(*nodes: ir.Node) -> frozenset[str]:
     return frozenset(map(last_name, named)) - {"self"}
 
 
-def _calls_beside(definition: Definition, step: Place) -> Iterator[Place]:
-    calls = (Place(Kind.CALL, *one) for one in nodes_in(definition) if isinstance(one[0], ir.Call))
+def _calls_beside(definition: Definition, step: ProgramPoint) -> Iterator[ProgramPoint]:
+    calls = (
+        ProgramPoint(PointKind.CALL, *one) for one in nodes_in(definition) if isinstance(one[0], ir.Call)
+    )
     return (one for one in calls if one.function is step.function)
 
 
-def _is_in_a_tool(step: Place) -> bool:
+def _is_in_a_tool(step: ProgramPoint) -> bool:
     decorators = step.function.decorators if step.function else ()
     return any(dotted(one).rpartition(".")[2] in load_conventions().tools for one in decorators)
 
 
-def _is_commanded(send: Place) -> bool:
+def _is_commanded(send: ProgramPoint) -> bool:
     return any(guard.is_command for guard in guards_of(send))
 
 
-def _stores(step: Place, place: Place) -> bool:
+def _stores(step: ProgramPoint, place: ProgramPoint) -> bool:
     """Whether a step towards a place changes a list in place, or keeps the result for later turns."""
     code = list(walk(step.function or step.statement))
     match step.statement:
-        case _ if step.kind is Kind.CUT and not step.gives_a_list:
+        case _ if step.kind is PointKind.CUT and not step.gives_a_list:
             # A function that hands the list back may be given a copy.
             results = (one.value for one in code if isinstance(one, ir.Return) and one.value)
             return _names_in(*results).isdisjoint(_names_in(step.node))
-        case _ if step.kind is Kind.EDIT:
+        case _ if step.kind is PointKind.EDIT:
             return False
         case ir.Evaluate(value=value) if value is step.node:
-            return place.kind is Kind.EDIT
+            return place.kind is PointKind.EDIT
         case ir.Evaluate(value=ir.Call(function=ir.Attribute(name=method, value=ir.Attribute()))):
             return method in GROWS
         case ir.Assign(targets=targets):
@@ -208,7 +210,7 @@ def _stores(step: Place, place: Place) -> bool:
     return False
 
 
-def _outlasts_the_call(target: ir.Expr, step: Place, code: list[ir.Node]) -> bool:
+def _outlasts_the_call(target: ir.Expr, step: ProgramPoint, code: list[ir.Node]) -> bool:
     name = dotted(target)
     is_put_back = any(dotted(one) == name for one in walk(step.node) if isinstance(one, ir.Expr))
     if isinstance(target, ir.Name):
@@ -219,7 +221,9 @@ def _outlasts_the_call(target: ir.Expr, step: Place, code: list[ir.Node]) -> boo
     return is_put_back or (isinstance(target, ir.Attribute) and not is_local)
 
 
-def _without_summaries(definition: Definition, step: Place, sends: list[Place]) -> list[Place]:
+def _without_summaries(
+    definition: Definition, step: ProgramPoint, sends: list[ProgramPoint]
+) -> list[ProgramPoint]:
     """A request whose reply is put ahead of what is kept is no turn of the conversation."""
     ahead = (one for one in walk(step.statement) if isinstance(one, ir.Name | ir.Call))
     earlier = (one for one in ahead if one.site < step.node.site and step.node not in walk(one))
@@ -231,7 +235,7 @@ def _without_summaries(definition: Definition, step: Place, sends: list[Place]) 
     ]
 
 
-def _added_turns(definition: Definition, step: Place, names: frozenset[str]) -> Iterator[Place]:
+def _added_turns(definition: Definition, step: ProgramPoint, names: frozenset[str]) -> Iterator[ProgramPoint]:
     """Where a function adds what it is handed to one of these lists."""
     given = {one.name for one in getattr(step.function, "parameters", ())} - {"self", "cls"}
     for call in _calls_beside(definition, step):
@@ -248,7 +252,7 @@ def _added_turns(definition: Definition, step: Place, names: frozenset[str]) -> 
             yield step
 
 
-def _is_an_aside(guard: Guard, step: Place, sends: list[Place]) -> bool:
+def _is_an_aside(guard: Guard, step: ProgramPoint, sends: list[ProgramPoint]) -> bool:
     """Whether a request is made now and then, besides one that each turn makes."""
     others = (one for one in sends if not guard.covers(one) and not are_apart(one, step))
     return not isinstance(guard.block[-1], ir.Return | ir.Jump) and guard.holds and any(others)

@@ -9,7 +9,7 @@ from typing import Any
 from prefixlint.interpreter.arithmetic import ARITHMETIC, ORDER
 from prefixlint.interpreter.folding import LARGEST_NUMBER
 from prefixlint.interpreter.replay.conversation import ORDINARY_LENGTH, ROLE_WORDS, is_said
-from prefixlint.interpreter.replay.state import State
+from prefixlint.interpreter.replay.state import ReplayState
 from prefixlint.interpreter.replay.values import (
     UNSET,
     ContextSize,
@@ -25,7 +25,7 @@ from prefixlint.interpreter.replay.values import (
 _OF_SETS: dict[str, Callable[[Any, Any], Any]] = {"|": operator.or_, "&": operator.and_, "-": operator.sub}
 
 
-def numbers(s: State, values: list[Any]) -> list[Any]:
+def numbers(s: ReplayState, values: list[Any]) -> list[Any]:
     """Numbers that are used together. One that is not seen is a budget if another is a size."""
     values = [s.as_number(one) if type(one) is Unseen and one.given else known(one) for one in values]
     is_budget = any(
@@ -47,7 +47,7 @@ def like(result: Any, operands: list[Any]) -> Any:
     return next((kind(result) for kind in (ContextSize, GuessedSize, Size, Guess) if kind in kinds), result)
 
 
-def binary(s: State, symbol: str, left: Any, right: Any) -> Any:
+def binary(s: ReplayState, symbol: str, left: Any, right: Any) -> Any:
     sides = [known(left), known(right)]
     if symbol == "+" and any(isinstance(side, list | tuple) for side in sides):
         if any(isinstance(side, str) for side in sides):
@@ -77,7 +77,7 @@ def binary(s: State, symbol: str, left: Any, right: Any) -> Any:
     return like(ARITHMETIC[symbol](*operands), operands)
 
 
-def compare(s: State, symbol: str, left: Any, right: Any) -> bool | None:
+def compare(s: ReplayState, symbol: str, left: Any, right: Any) -> bool | None:
     left, right = known(left), known(right)
     if symbol in ORDER:
         if all(type(side) is Unseen and not s.holds_messages(side.given) for side in (left, right)):
@@ -125,7 +125,7 @@ def _role_named(value: Any) -> str | None:
     return ROLE_WORDS.get(value.lower()) if isinstance(value, str) and not is_said(value) else None
 
 
-def _contains(s: State, container: Any, member: Any) -> bool | None:
+def _contains(s: ReplayState, container: Any, member: Any) -> bool | None:
     if type(container) is Unseen and (container := s.outside.constant(container)) is UNSET:
         return None
     if isinstance(container, str):
@@ -140,7 +140,7 @@ def _contains(s: State, container: Any, member: Any) -> bool | None:
     return True in answers or (None if None in answers else False)
 
 
-def attribute(s: State, owner: Any, name: str) -> Any:
+def attribute(s: ReplayState, owner: Any, name: str) -> Any:
     if type(owner) is Unseen and (owner.value is UNSET or name in owner.children):
         return s.member(owner, name)
     owner = known(owner)
@@ -157,7 +157,7 @@ def key_of(key: Any) -> Any:
     return key if isinstance(key, str | int) or key is None else "[]"
 
 
-def item(s: State, owner: Any, key: Any) -> Any:
+def item(s: ReplayState, owner: Any, key: Any) -> Any:
     if type(owner) is Unseen and owner.value is UNSET and not isinstance(known(key), int):
         return s.member(owner, key_of(key))
     if type(owner) is Unseen and owner.value is UNSET and not s.holds_messages(owner.given):
@@ -171,7 +171,7 @@ def item(s: State, owner: Any, key: Any) -> Any:
     return owner[known(key)]
 
 
-def set_member(s: State, owner: Any, key: Any, value: Any) -> None:
+def set_member(s: ReplayState, owner: Any, key: Any, value: Any) -> None:
     owner = known(owner)
     s.leaves_a_list |= isinstance(value, list) and s.holds_messages(value)
     if type(owner) is Unseen:

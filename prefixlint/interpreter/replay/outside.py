@@ -20,13 +20,13 @@ from prefixlint.interpreter.replay.conversation import (
 )
 from prefixlint.interpreter.replay.values import (
     UNSET,
+    AccessPath,
     Closure,
     ContextSize,
+    Environment,
     Guess,
     GuessedSize,
     Library,
-    Path,
-    Scope,
     Size,
     TooShortError,
     Unseen,
@@ -88,9 +88,9 @@ class Outside:
         self.is_stretched = False
         """Limits that are off or out of reach are made to apply."""
         self.could_stretch = self.has_switches = self.reads_switches = False
-        self.guesses: dict[Path, int] = {}
-        self.defaults: dict[Path, Any] = {}
-        self._options: dict[Path, list[Value]] = {}
+        self.guesses: dict[AccessPath, int] = {}
+        self.defaults: dict[AccessPath, Any] = {}
+        self._options: dict[AccessPath, list[Value]] = {}
 
     def options(self, value: Unseen) -> list[Value]:
         abstract = value.abstract
@@ -156,7 +156,7 @@ class Outside:
         match self.options(value):
             case [Function() as function, *_] if function.routine.node and not function.routine.is_abstract:
                 is_bound = isinstance(function.receiver, Instance | Class)
-                scope = Scope(function.closure.module or self.definition.module)
+                scope = Environment(function.closure.module or self.definition.module)
                 return Closure(
                     function.routine.node, scope, (value.parent or Unseen()) if is_bound else UNSET
                 )
@@ -171,7 +171,9 @@ class Outside:
         function = functions.function_of(self.m, definition)
         assert function.routine.node is not None
         return Closure(
-            function.routine.node, Scope(definition.module), UNSET if function.receiver is None else owner
+            function.routine.node,
+            Environment(definition.module),
+            UNSET if function.receiver is None else owner,
         )
 
     def method_text(self, name: str) -> str:

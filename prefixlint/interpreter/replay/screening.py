@@ -11,7 +11,7 @@ from prefixlint.catalog.history import history_words
 from prefixlint.index.routes import MESSAGES
 from prefixlint.interpreter.replay import sites
 from prefixlint.interpreter.replay.conversation import MARKER_KEYS
-from prefixlint.interpreter.replay.sites import Kind, Place
+from prefixlint.interpreter.replay.sites import PointKind, ProgramPoint
 from prefixlint.interpreter.world import World
 from prefixlint.source import ir
 from prefixlint.source.module import Definition
@@ -27,7 +27,7 @@ def names_a_history(name: str) -> bool:
     return any(f"_{word}_" in f"_{snake(name)}_" for word in history_words())
 
 
-def may_move(world: World, definition: Definition, place: Place) -> bool:
+def may_move(world: World, definition: Definition, place: ProgramPoint) -> bool:
     def on_messages(nodes: Iterable[ir.Node]) -> bool:
         named = (one for one in nodes if isinstance(one, ir.Name | ir.Attribute | ir.Subscript))
         return any(
@@ -40,11 +40,11 @@ def may_move(world: World, definition: Definition, place: Place) -> bool:
     node = place.node
     if place.home or place.is_queue:
         return place.is_queue or on_messages(walk(node))
-    if place.kind is Kind.SELECTION:
+    if place.kind is PointKind.SELECTION:
         head = node if isinstance(node, ir.While) else place.subject
         tests = [node] if isinstance(node, ir.Clause) else _tests_in(node)
         return on_messages(behind([head], by_control=False)) and _count_from_the_end(behind([head, *tests]))
-    if place.kind is Kind.EDIT:
+    if place.kind is PointKind.EDIT:
         if sites.is_fixed_insertion(node):
             return on_messages(_receivers(node))
         lists = [one.iterable for one in place.around if isinstance(one, ir.For)]
@@ -67,7 +67,7 @@ def may_move(world: World, definition: Definition, place: Place) -> bool:
     # A helper may work out the start. Behind another cut, it looks for the start of a turn.
     is_asked = any(isinstance(one, ir.Call) and on_messages(one.arguments) for one in bounds)
     earlier = takewhile(lambda one: one is not place, sites.places_in(definition))
-    return is_asked and not any(one.takes_suffix or one.kind is Kind.SELECTION for one in earlier)
+    return is_asked and not any(one.takes_suffix or one.kind is PointKind.SELECTION for one in earlier)
 
 
 @lru_cache(maxsize=32)
@@ -102,7 +102,7 @@ def _tests_in(loop: ir.Node) -> list[ir.Expr]:
     return [test for one in walk(loop) if isinstance(one, ir.If) for test, _ in one.arms]
 
 
-def _is_under_a_measure(place: Place) -> bool:
+def _is_under_a_measure(place: ProgramPoint) -> bool:
     tests = (one for test in _controls(place.around) for one in walk(test) if is_inequality(one))
     return any(isinstance(one, ir.Call) for test in tests for one in walk(test))
 
@@ -167,13 +167,13 @@ def _writes(definition: Definition) -> dict[str, list[tuple[ir.Node, ir.Node, Ar
     return found
 
 
-def sources_of(definition: Definition, place: Place, *starts: ir.Node) -> set[ir.Node]:
+def sources_of(definition: Definition, place: ProgramPoint, *starts: ir.Node) -> set[ir.Node]:
     """The expressions whose values go into some others, without the tests that choose among them."""
     return _behind(definition, place, starts, False, "")
 
 
 def _behind(
-    definition: Definition, place: Place, starts: Iterable[ir.Node], by_control: bool, but: str
+    definition: Definition, place: ProgramPoint, starts: Iterable[ir.Node], by_control: bool, but: str
 ) -> set[ir.Node]:
     """The expressions that some others are worked out from, on any path that leads to a place.
 

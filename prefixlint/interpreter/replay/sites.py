@@ -20,7 +20,7 @@ GROWS = frozenset({"append", "appendleft", "extend", "insert"})
 _LEAVES = (ir.Constant, ir.Name)
 
 
-class Kind(Enum):
+class PointKind(Enum):
     CUT = auto()
     """A slice, a removal or a bounded queue."""
     SELECTION = auto()
@@ -31,8 +31,8 @@ class Kind(Enum):
     """A call that leads to one of those."""
 
 
-class Place(Struct, frozen=True, eq=False):
-    kind: Kind
+class ProgramPoint(Struct, frozen=True, eq=False):
+    kind: PointKind
     node: ir.Node
     around: tuple[ir.Node, ...]
     """The nodes that hold it, the outermost first."""
@@ -48,7 +48,7 @@ class Place(Struct, frozen=True, eq=False):
 
     @property
     def is_window(self) -> bool:
-        return self.kind in (Kind.CUT, Kind.SELECTION)
+        return self.kind in (PointKind.CUT, PointKind.SELECTION)
 
     @property
     def is_queue(self) -> bool:
@@ -154,19 +154,19 @@ def nodes_in(definition: Definition) -> list[tuple[ir.Node, tuple[ir.Node, ...]]
 
 
 @lru_cache(maxsize=256)
-def places_in(definition: Definition) -> tuple[Place, ...]:
+def places_in(definition: Definition) -> tuple[ProgramPoint, ...]:
     found = []
     for node, around in nodes_in(definition):
         if _is_cut(node, around):
-            found.append(Place(Kind.CUT, node, around))
+            found.append(ProgramPoint(PointKind.CUT, node, around))
         elif _is_selection(node):
-            found.append(Place(Kind.SELECTION, node, around))
+            found.append(ProgramPoint(PointKind.SELECTION, node, around))
         elif _is_insertion(node) or _is_stored_back(node, around) or _is_edit(node, around):
-            found.append(Place(Kind.EDIT, node, around))
+            found.append(ProgramPoint(PointKind.EDIT, node, around))
     return tuple(found)
 
 
-def are_apart(first: Place, second: Place) -> bool:
+def are_apart(first: ProgramPoint, second: ProgramPoint) -> bool:
     """Whether two places lie in different arms of one `if`."""
     own = (*first.around, first.node)
     for outer, inner, other in zip(own, own[1:], (*second.around, second.node)[1:], strict=False):

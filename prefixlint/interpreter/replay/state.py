@@ -11,10 +11,10 @@ from msgspec import Struct
 from prefixlint.interpreter.limits import PARTS, TEXT_LENGTH
 from prefixlint.interpreter.replay import conversation
 from prefixlint.interpreter.replay.outside import Outside
-from prefixlint.interpreter.replay.sites import Place
+from prefixlint.interpreter.replay.sites import ProgramPoint
 from prefixlint.interpreter.replay.values import (
     UNSET,
-    Path,
+    AccessPath,
     Size,
     Stamp,
     Table,
@@ -31,18 +31,18 @@ CHARACTERS_PER_TOKEN = 4
 _CHARACTERS_PER_STEP = 2_000
 
 
-class Route(Struct, frozen=True):
+class CallPath(Struct, frozen=True):
     """The way from the replayed function to the place under test."""
 
-    place: Place
-    start: Place
+    place: ProgramPoint
+    start: ProgramPoint
     """The place itself, or the call in the replayed function that leads to it."""
-    calls: tuple[tuple[Place, ir.Call, Definition], ...] = ()
+    calls: tuple[tuple[ProgramPoint, ir.Call, Definition], ...] = ()
     """Each call on the way, with the definition that it enters and the next step in there."""
 
 
-class State:
-    def __init__(self, outside: Outside, route: Route, source: Path | None) -> None:
+class ReplayState:
+    def __init__(self, outside: Outside, route: CallPath, source: AccessPath | None) -> None:
         """`source` is the value that stands for the stored history. Without one, the replay looks for it."""
         place = route.place
         self.outside, self.route, self.place, self.source = outside, route, place, source
@@ -55,8 +55,8 @@ class State:
         self.history: list[Any] = []
         self.holder: Unseen | None = None
         """The value at `source`, once the code has read it."""
-        self.globals: dict[Path, Any] = {}
-        self.lists: list[Path] = []
+        self.globals: dict[AccessPath, Any] = {}
+        self.lists: list[AccessPath] = []
         """The values from outside that were used as lists, in order."""
         self.reached: set[ir.Node] = set()
         self.cuts: dict[ir.Node, tuple[Any, Any]] = {}

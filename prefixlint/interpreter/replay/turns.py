@@ -10,13 +10,13 @@ from msgspec import Struct
 
 from prefixlint.interpreter.replay import conversation
 from prefixlint.interpreter.replay.calls import RESULT
-from prefixlint.interpreter.replay.conversation import FEWEST_MESSAGES, Entry
+from prefixlint.interpreter.replay.conversation import FEWEST_MESSAGES, SentMessage
 from prefixlint.interpreter.replay.executor import Executor
 from prefixlint.interpreter.replay.expressions import ArrivedError
 from prefixlint.interpreter.replay.outside import Outside
-from prefixlint.interpreter.replay.sites import GROWS, Place
-from prefixlint.interpreter.replay.state import Route
-from prefixlint.interpreter.replay.values import Path, Scope, Table, TooLongError, Unseen, known
+from prefixlint.interpreter.replay.sites import GROWS, ProgramPoint
+from prefixlint.interpreter.replay.state import CallPath
+from prefixlint.interpreter.replay.values import AccessPath, Environment, Table, TooLongError, Unseen, known
 from prefixlint.model.site import Site
 from prefixlint.source import ir
 from prefixlint.source.syntax import dotted, last_name, statements, walk
@@ -35,11 +35,11 @@ _SOURCES = 3
 
 
 class Turn(Struct):
-    cuts: dict[ir.Node, tuple[int, list[Entry]]]
+    cuts: dict[ir.Node, tuple[int, list[SentMessage]]]
     """For each cut, the messages that it dropped and those that it kept."""
-    outlets: dict[Site | None, list[Entry]]
+    outlets: dict[Site | None, list[SentMessage]]
     """What each call is given, and under None what is returned."""
-    stored: list[Entry]
+    stored: list[SentMessage]
 
 
 class Replay(Executor):
@@ -48,9 +48,9 @@ class Replay(Executor):
     def __init__(
         self,
         outside: Outside,
-        route: Route,
+        route: CallPath,
         loop: ir.For | ir.While | None,
-        source: Path | None,
+        source: AccessPath | None,
         *,
         in_blocks: bool = False,
         keeps: bool = True,
@@ -65,7 +65,7 @@ class Replay(Executor):
         self.is_cut_short = True
         """The steps ran out."""
         self._length = 0
-        self._lasting = Scope(outside.definition.module)
+        self._lasting = Environment(outside.definition.module)
         self._arguments: dict[str, Any] = {}
 
     @property
@@ -109,11 +109,11 @@ class Replay(Executor):
         if function is None:
             self.run(self._lasting, self.outside.definition.code())
             return None
-        scope = Scope(self._lasting.module, dict(self._arguments), self._lasting)
+        scope = Environment(self._lasting.module, dict(self._arguments), self._lasting)
         self.run(scope, function.body)
         return scope.yielded if function.is_generator else known(scope.variables.get(RESULT))
 
-    def sources(self) -> list[Path]:
+    def sources(self) -> list[AccessPath]:
         """The values from outside that are used as lists on the way to the place, the nearest first."""
         with suppress(ArrivedError, TooLongError):
             self._prepare()
@@ -158,7 +158,7 @@ class Replay(Executor):
         self._length = length
 
     def _observe(self, result: Any) -> Turn:
-        def read(value: Any) -> list[Entry]:
+        def read(value: Any) -> list[SentMessage]:
             return conversation.entries(value, self.spend)
 
         cuts = {}
@@ -180,7 +180,7 @@ class Replay(Executor):
             (one for one in map(known, lists) if isinstance(one, list | str) and self.holds_messages(one)),
             None,
         )
-        outlets: dict[Site | None, list[Entry]] = {site: read(one) for site, one in self.handed.items()}
+        outlets: dict[Site | None, list[SentMessage]] = {site: read(one) for site, one in self.handed.items()}
         if returned is not None:
             outlets[None] = read(returned)
         self.leaves_a_list |= isinstance(returned, list)
@@ -249,23 +249,23 @@ class Replay(Executor):
         series = [self.kept_by(self.place.node)] if self.place.is_window else self.series()
         return any(len(conversation.differences(turns)) == len(self.turns) - 1 for turns in series)
 
-    def series(self) -> list[list[list[Entry]]]:
+    def series(self) -> list[list[list[SentMessage]]]:
         """Turn by turn: the stored history, and then each list that is handed on."""
         outlets = dict.fromkeys(site for turn in self.turns for site in turn.outlets)
         return [[turn.stored for turn in self.turns], *map(self._outlet, outlets)]
 
-    def _outlet(self, site: Site | None) -> list[list[Entry]]:
+    def _outlet(self, site: Site | None) -> list[list[SentMessage]]:
         return [turn.outlets[site] for turn in self.turns if site in turn.outlets]
 
-    def kept_by(self, node: ir.Node) -> list[list[Entry]]:
+    def kept_by(self, node: ir.Node) -> list[list[SentMessage]]:
         return [turn.cuts[node][1] for turn in self.turns if node in turn.cuts]
 
 
-def spelling(path: Path) -> str:
+def spelling(path: AccessPath) -> str:
     return ".".join(map(str, path))
 
 
-def conversation_loop(place: Place) -> tuple[ir.For | ir.While, set[str]] | None:
+def conversation_loop(place: ProgramPoint) -> tuple[ir.For | ir.While, set[str]] | None:
     """The loop around a place whose passes may be turns, and the lists that it adds to."""
     inside = place.around[place.around.index(place.function) :] if place.function else place.around
     for loop in inside:

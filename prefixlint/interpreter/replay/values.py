@@ -12,7 +12,7 @@ from prefixlint.model.site import Site
 from prefixlint.source import ir
 from prefixlint.source.module import Module
 
-Path = tuple[Hashable, ...]
+AccessPath = tuple[Hashable, ...]
 """How a value from outside is reached: `("self", "store", "load", "()")`."""
 
 UNSET: Any = object()
@@ -69,7 +69,7 @@ class Table(dict[Any, Any]):
 class Unseen(Struct, eq=False):
     """A value from outside. It becomes a list or a number when it is first used as one."""
 
-    path: Path = ()
+    path: AccessPath = ()
     """Empty for a value that is made anew each time."""
     parent: Unseen | None = None
     abstract: Callable[[], Value] | None = None
@@ -83,10 +83,10 @@ class Unseen(Struct, eq=False):
     stamp: Stamp | None = None
 
 
-class Scope(Struct, eq=False):
+class Environment(Struct, eq=False):
     module: Module
     variables: dict[str, Any] = {}
-    parent: Scope | None = None
+    parent: Environment | None = None
     outer_names: set[str] = set()
     """Declared `global` or `nonlocal`."""
     yielded: list[Any] = []
@@ -94,7 +94,7 @@ class Scope(Struct, eq=False):
 
 class Closure(Struct, eq=False):
     node: ir.Function
-    scope: Scope
+    scope: Environment
     receiver: Any = UNSET
 
 

@@ -13,14 +13,22 @@ from prefixlint.interpreter import dicts, limits
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.sources import new_hole
-from prefixlint.interpreter.values import MISSING, Dict, Entries, Function, Unknown, Value, Volatile, computed
+from prefixlint.interpreter.values import (
+    MISSING,
+    Dict,
+    Entries,
+    Function,
+    ReasonCode,
+    Unknown,
+    Value,
+    Volatile,
+    computed,
+)
 from prefixlint.model.site import Site
 from prefixlint.requests.frameworks import described, slots
 from prefixlint.requests.frameworks.described import DescribedObject
 from prefixlint.requests.piece_writer import PieceWriter
 from prefixlint.source.syntax import snake
-
-_CHAIN = "a chain of a framework's steps"
 
 
 def piped(m: Machine, left: Value, right: Value, site: Site) -> Value | None:
@@ -31,7 +39,7 @@ def piped(m: Machine, left: Value, right: Value, site: Site) -> Value | None:
     for side in (left, *m.options(right)):
         if isinstance(side, Unknown) and side.is_library and m.world.frameworks.pipes(side.name):
             name = f"{side.name.partition('.')[0]}.chain"
-            return Unknown(_CHAIN, site, "opaque", name, True, inputs=(left, right))
+            return Unknown(ReasonCode.CHAIN, site, "opaque", name, True, inputs=(left, right))
     return None
 
 
@@ -39,7 +47,7 @@ def pipes_of(w: PieceWriter, value: Value) -> tuple[Pipes, Unknown] | None:
     """The chain that a value is, looking through the methods that return it."""
     if not isinstance(value, Unknown) or (pipes := w.m.world.frameworks.pipes(value.name)) is None:
         return None
-    if value.reason == _CHAIN and value.inputs:
+    if value.reason is ReasonCode.CHAIN and value.inputs:
         return pipes, value
     is_copy = value.arguments is not None and value.name.rpartition(".")[2] in pipes.copies
     receiver = value.base.base if is_copy and isinstance(value.base, Unknown) else None

@@ -21,7 +21,7 @@ def decorated_by(m: Machine, owner: DescribedObject, method: str) -> Iterator[tu
         return
     pattern = re.compile(rf"@[\w.]+\.{method}\b")
     maker = owner.call.frame.snapshot()
-    maker.watch = None
+    maker.criterion = None
     for definition in m.project.definitions_matching(method, pattern):
         if definition is maker.definition:
             # Beside the constructor, the variable may not be bound yet, so it is known by its name.

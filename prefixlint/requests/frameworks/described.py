@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from prefixlint.catalog.libraries import Object, Template
 from prefixlint.index.frameworks import Row
-from prefixlint.interpreter import functions, objects, relevance
+from prefixlint.interpreter import def_use, functions, objects
 from prefixlint.interpreter.classes import ClassInfo
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
@@ -138,8 +138,8 @@ def fields_after_init(m: Machine, instance: Instance) -> dict[str, Value]:
     def initialised() -> Value:
         if found and isinstance(found[1], Routine) and given:
             function = Function(found[1], Frame(found[0].definition.module), found[0], instance)
-            maker = replace(instance.maker, stack=(), watch=None)
-            seeds = frozenset({relevance.EVERY_FIELD})
+            maker = replace(instance.maker.without_stack(), criterion=None)
+            seeds = frozenset({def_use.EVERY_FIELD})
             functions.enter(m, function, replace(given, frame=maker), seeds, wants_result=False)
         return m.new_dict(m.entries(instance), instance.site)
 

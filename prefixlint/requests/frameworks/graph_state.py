@@ -18,6 +18,7 @@ from msgspec.structs import replace
 from prefixlint.catalog.conventions import load_conventions
 from prefixlint.index.frameworks import is_imported
 from prefixlint.interpreter import dicts, functions, limits, provenance, text
+from prefixlint.interpreter.criterion import Criterion
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import (
@@ -30,7 +31,6 @@ from prefixlint.interpreter.values import (
     Volatile,
     derived,
 )
-from prefixlint.interpreter.watching import Watch
 from prefixlint.source import ir
 from prefixlint.source.module import Definition
 from prefixlint.source.syntax import constant_text, dotted, last_name, walk
@@ -108,7 +108,7 @@ def _written(m: Machine, reader: Function, key: str) -> Iterator[Value]:
         if is_step and any(is_imported(one, definition.module.text) for one in libraries) and not m.exhausted:
             watch = _Writes(key)
             watch.mark(functions.body_of(definition))
-            if watch.hot:
+            if watch.enclosing:
                 m.within(
                     limits.STEPS_PER_CALLER, partial(m.force, m.later(partial(_run, m, definition, watch)))
                 )
@@ -131,7 +131,7 @@ def _is_from_a_model(frame: Frame, node: ir.Node) -> bool:
     return bool(routine and is_a_tool and isinstance(node, ir.Name) and node.id in routine.parameters)
 
 
-class _Writes(Watch):
+class _Writes(Criterion):
     def __init__(self, key: str) -> None:
         super().__init__()
         self._key = key

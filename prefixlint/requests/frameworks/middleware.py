@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from prefixlint.catalog.libraries import Middleware, Object
 from prefixlint.index.frameworks import split_name
 from prefixlint.interpreter import calls, merging, objects, sequences, text
-from prefixlint.interpreter.frame import Frame
+from prefixlint.interpreter.frame import CallChain, Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.routines import Routine
 from prefixlint.interpreter.values import (
@@ -28,18 +28,20 @@ from prefixlint.interpreter.values import (
     Const,
     Dict,
     Entries,
+    Form,
     Function,
     Instance,
     List,
     Native,
+    ReasonCode,
     Repeat,
+    Shape,
     Unknown,
     Value,
     derived,
     leaves,
     map_items,
 )
-from prefixlint.model.request import BEYOND_BUDGET
 from prefixlint.model.site import Site
 from prefixlint.requests.fields import fields_of
 from prefixlint.requests.frameworks import callbacks, described, graph_state, options
@@ -163,7 +165,7 @@ def applied(w: PieceWriter, agent: DescribedObject) -> DescribedObject:
     # A list that is built on several paths holds each of its members once for each path.
     members = options.members(w, agent.known[row.middleware])
     listed = list({one.site if isinstance(one, Instance) else one: one for one in members}.values())
-    turns = Unknown("earlier turns", agent.site, name=MESSAGES, annotation="list")
+    turns = Unknown("earlier turns", agent.site, name=MESSAGES, shape=Shape(Form.LIST))
     start: _RequestFields = {
         SYSTEM: agent.known.get(SYSTEM, EMPTY),
         TOOLS: agent.known.get(TOOLS, m.new_list((), agent.site)),
@@ -193,7 +195,9 @@ def _hooks(w: PieceWriter, listed: list[Value], names: tuple[str, ...]) -> Itera
 
 def _call(w: PieceWriter, hook: Function, *given: Value) -> Value:
     site = hook.routine.node.site if hook.routine.node else w.site
-    return calls.call(w.m, hook, Arguments(site, Frame(w.frame.module, level=w.frame.level), given))
+    return calls.call(
+        w.m, hook, Arguments(site, Frame(w.frame.module, chain=CallChain(level=w.frame.chain.level)), given)
+    )
 
 
 def _through(w: PieceWriter, row: Middleware, hook: Function, fields: _RequestFields) -> _RequestFields:
@@ -217,7 +221,7 @@ def _through(w: PieceWriter, row: Middleware, hook: Function, fields: _RequestFi
     def field(name: str) -> Value:
         def of(one: Value) -> Value:
             known = _fields(w, row, one) if isinstance(one, Unknown) and row_of(m, one) else {}
-            if name == SYSTEM and isinstance(one, Unknown) and one.reason == BEYOND_BUDGET:
+            if name == SYSTEM and isinstance(one, Unknown) and one.reason is ReasonCode.OUT_OF_BUDGET:
                 return Concat((fields[name], one))
             return known.get(name, fields[name])
 

@@ -15,7 +15,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from prefixlint.interpreter import assignment, dicts, expressions, functions, limits, sequences, statements
-from prefixlint.interpreter.frame import Frame
+from prefixlint.interpreter.frame import CallChain, Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import (
     Arguments,
@@ -78,7 +78,7 @@ class _Follower:
         self.m, self.method = m, method
 
     def block(self, outer: Frame, body: Sequence[ir.Stmt], agent: str, *, is_helper: bool = True) -> Items:
-        frame = replace(outer, watch=None, returns=[], jumps={"break": [], "continue": []})
+        frame = replace(outer, criterion=None, returns=[], jumps={"break": [], "continue": []})
         uses = [index for index, node in enumerate(body) if self._uses(node, agent)]
         seeds = {name.id for index in uses for name in walk(body[index]) if isinstance(name, ir.Name)}
         found: list[Item] = []
@@ -151,7 +151,11 @@ class _Follower:
 
     def _enter(self, caller: Frame, helper: Function, call: ir.Call, agent: str) -> Items:
         m, routine, position = self.m, helper.routine, _position(call, agent)
-        if routine in caller.stack or len(caller.stack) >= limits.CALL_DEPTH or not (node := routine.node):
+        if (
+            routine in caller.chain.stack
+            or len(caller.chain.stack) >= limits.CALL_DEPTH
+            or not (node := routine.node)
+        ):
             return ()
         names = [one.name for one in node.parameters[helper.receiver is not None :]]
         name = position if isinstance(position, str) else next(iter(names[position:]), "")
@@ -165,7 +169,7 @@ class _Follower:
             parent=helper.closure if routine.inline else None,
             function=helper,
             kept=caller.kept,
-            stack=(*caller.stack, routine),
+            chain=CallChain((*caller.chain.stack, routine)),
         )
         return self.block(frame, node.body, name)
 

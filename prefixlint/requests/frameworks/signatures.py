@@ -88,7 +88,7 @@ def _receiver(w: PieceWriter, result: Unknown, given: Arguments) -> Value | None
     if made := next(calls_behind(result.base), None):
         return made
     function = given.node.function if given.node else None
-    frame = replace(given.frame, watch=None)
+    frame = replace(given.frame, criterion=None)
     return expressions.delay(w.m, frame, function.value) if isinstance(function, ir.Attribute) else None
 
 

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from prefixlint.catalog.layouts import Dialect, Injection, Plugin
 from prefixlint.catalog.libraries import Template
 from prefixlint.interpreter import calls, dicts, limits, text
-from prefixlint.interpreter.frame import Frame
+from prefixlint.interpreter.frame import CallChain, Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.sources import LIFETIMES
 from prefixlint.interpreter.values import (
@@ -22,6 +22,7 @@ from prefixlint.interpreter.values import (
     Const,
     Dict,
     FilePath,
+    Form,
     Function,
     List,
     Native,
@@ -74,7 +75,7 @@ def is_function(m: Machine, value: Value) -> bool:
 
 def called(w: PieceWriter, function: Value, *given: Value, kept: Scope = Scope.SHARED) -> Value:
     """What a function returns when a framework calls it, wherever it was handed over."""
-    frame = Frame(w.frame.module, kept=kept, level=w.frame.level)
+    frame = Frame(w.frame.module, kept=kept, chain=CallChain(level=w.frame.chain.level))
     site = function.site if isinstance(function, Unknown) else w.site
     if isinstance(function, Function) and function.routine.node:
         site = function.routine.node.site
@@ -240,7 +241,7 @@ def _as_mapping(w: PieceWriter, source: Value, partials: Dict, given: Value) -> 
     m = w.m
 
     def wrapped(value: Value) -> Value:
-        is_list = isinstance(value, Unknown) and (value.cause or value.annotation == "list")
+        is_list = isinstance(value, Unknown) and (value.shape.cause or value.shape.form is Form.LIST)
         if isinstance(value, Dict) or (isinstance(value, Unknown) and not is_list) or value is MISSING:
             return value
         names = set(_slot_names(w, source)).difference(m.entries(partials).known)

@@ -13,6 +13,7 @@ from prefixlint.interpreter.values import (
     Branch,
     Const,
     Fork,
+    Form,
     Items,
     List,
     Repeat,
@@ -23,6 +24,7 @@ from prefixlint.interpreter.values import (
     leaves,
     map_items,
     plain,
+    reshaped,
 )
 from prefixlint.semantics.registry import models
 
@@ -106,7 +108,7 @@ def _enumerate(m: Machine, arguments: Arguments) -> Value:
         return m.new_list(
             tuple(Tuple((Const(i, site), value), site) for i, value in enumerate(values, start.value)), site
         )
-    position = replace(computed(site), annotation="int")
+    position = reshaped(computed(site), form=Form.INT)
     return m.new_list(map_items(items, lambda value: (Tuple((position, value), site),)), site)
 
 

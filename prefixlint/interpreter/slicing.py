@@ -7,47 +7,27 @@ statements, so it keeps too much and never too little.
 
 from __future__ import annotations
 
-import builtins
 from collections.abc import Callable, Sequence, Set
 from functools import cache
 
 from msgspec import Struct
 
-from prefixlint.interpreter.guards import present_when
+from prefixlint.interpreter.def_use import (
+    EVERY_FIELD,
+    may_be_a_helper,
+    mutated_by,
+    root_key,
+    summary,
+    written,
+)
+from prefixlint.interpreter.narrowing import present_when
 from prefixlint.source import ir
-from prefixlint.source.syntax import MUTATORS, blocks, children, dotted, is_inequality, statements, walk
-
-EVERY_FIELD = "self"
-"""The key of `self` as a whole. One field has the key `self.name`."""
+from prefixlint.source.syntax import blocks, dotted, is_inequality, statements, walk
 
 _LONG_FUNCTION = 40
 """Statements. In a longer function, a call on `self` does not make every field live."""
 
-_QUIET = ("log", "_log", "self.log", "self._log", "console", "warnings", "isinstance", "len")
-
 _CONTAINER_MAKERS = frozenset({"list", "dict", "set", "sorted", "copy", "deepcopy", "split", "splitlines"})
-
-
-class Summary(Struct):
-    """What one statement reads and changes, without the blocks inside it."""
-
-    reads: set[str] = set()
-    assigns: set[str] = set()
-    mutates: set[str] = set()
-    passes: set[str] = set()
-    """Handed to a call, which may change it."""
-    aliases: set[str] = set()
-    """What the names that it assigns may be a part of."""
-    walruses: list[ir.Walrus] = []
-    effects: list[ir.Call] = []
-    """Calls inside an expression that may change a variable."""
-    nested: list[ir.Call] = []
-    """Those of the calls that `nested_effects` must make, since they are not the statement's own value."""
-    handed: set[str] = set()
-    """The variables that are passed whole to what may be a function of the project."""
-    holds: set[str] = set()
-    """The variables that it puts into a list or dict."""
-    yields: bool = False
 
 
 class Slice(Struct):
@@ -64,6 +44,7 @@ class Slice(Struct):
     """The keys that the index sees go into a request."""
     tested: Set[str]
     """The variables that conditions read."""
+    wants_result: bool
     runs: Set[ir.Node] = frozenset()
     skipped_calls: Sequence[tuple[ir.Stmt, ir.Call]] = ()
     """The calls that are passed over though they are handed a live part of a request."""
@@ -84,172 +65,6 @@ class Slice(Struct):
         )
 
 
-def root_key(expr: ir.Expr) -> str:
-    """The variable, or field of `self`, that an expression is a part of."""
-    field = ""
-    while True:
-        if isinstance(expr, ir.Name):
-            return f"self.{field}" if expr.id == "self" and field else expr.id
-        if isinstance(expr, ir.Attribute):
-            field, expr = expr.name, expr.value
-        elif isinstance(expr, ir.Subscript | ir.Starred):
-            field, expr = "", expr.value
-        elif isinstance(expr, ir.Call) and isinstance(expr.function, ir.Attribute):
-            field, expr = "", expr.function.value
-        elif isinstance(expr, ir.Call) and dotted(expr) == "super":
-            return EVERY_FIELD
-        else:
-            return ""
-
-
-@cache
-def summary(statement: ir.Stmt) -> Summary:
-    result = Summary()
-    expressions: list[ir.Node] = []
-    targets: list[ir.Expr] = []
-    match statement:
-        case ir.Assign(value=value) if value is not None:
-            targets, expressions = [*statement.targets], [value]
-            result.aliases.add(root_key(value))
-            if isinstance(value, ir.Name) and not isinstance(targets[0], ir.Name):
-                result.holds.add(value.id)
-        case ir.Augment():
-            targets, expressions = [statement.target], [statement.target, statement.value]
-        case ir.Delete():
-            targets = [statement.target]
-        case ir.For():
-            targets, expressions = [statement.target], [statement.iterable]
-            result.aliases.update(node.id for node in walk(statement.iterable) if isinstance(node, ir.Name))
-        case ir.With():
-            targets = [target for _, target in statement.items if target]
-            expressions = [manager for manager, _ in statement.items]
-        case ir.If():
-            expressions = [test for test, _ in statement.arms]
-        case ir.While():
-            expressions = [statement.test]
-        case ir.Import():
-            result.assigns.add(statement.binds)
-        case ir.Function() | ir.Class():
-            result.assigns.add(statement.name)
-            result.reads.update(node.id for node in walk(statement) if isinstance(node, ir.Name))
-            result.aliases.update(result.reads)
-        case ir.Evaluate() | ir.Return() if statement.value is not None:
-            expressions = [statement.value]
-    while targets:
-        target = targets.pop()
-        if isinstance(target, ir.Name):
-            result.assigns.add(target.id)
-        elif isinstance(target, ir.Display | ir.Starred):
-            targets.extend(target.items if isinstance(target, ir.Display) else [target.value])
-        else:
-            result.mutates.add(root_key(target))
-            expressions.append(target)
-    _scan(expressions, result)
-    if result.nested:
-        # A test is run by its own statement, when its turn comes.
-        is_test = isinstance(statement, ir.If | ir.While)
-        own = None if isinstance(statement, ir.Augment) else getattr(statement, "value", None)
-        result.nested = [] if is_test else [call for call in result.nested if call is not own]
-    if isinstance(statement, ir.Evaluate) and isinstance(call := statement.value, ir.Call):
-        if dotted(call).startswith(_QUIET):
-            result.passes.clear()
-        else:
-            function = call.function
-            result.passes.discard(EVERY_FIELD)
-            result.passes.add(root_key(function.value if isinstance(function, ir.Attribute) else function))
-    return result
-
-
-@cache
-def effects_in(expr: ir.Expr) -> list[ir.Call]:
-    """The calls in an expression that may change a variable."""
-    result = Summary()
-    _scan([expr], result)
-    return result.nested
-
-
-def _scan(pending: list[ir.Node], result: Summary) -> None:
-    while pending:
-        node = pending.pop()
-        match node:
-            case ir.Constant():
-                continue
-            case ir.Name():
-                result.reads.add(node.id)
-                continue
-            case ir.Attribute(value=ir.Name(id="self")):
-                result.reads.add(f"self.{node.name}")
-                continue
-            case ir.Comprehension() | ir.Function():
-                for inner in walk(node):
-                    if isinstance(inner, ir.Name):
-                        result.reads.add(inner.id)
-                    elif type(node) is ir.Comprehension and isinstance(inner, ir.Call) and _mutated_by(inner):
-                        result.mutates.add(_mutated_by(inner))
-                        result.nested.append(inner)
-                continue
-            case ir.Display():
-                result.holds.update(item.id for item in node.items if isinstance(item, ir.Name))
-            case ir.DictDisplay():
-                result.holds.update(
-                    item.id for key, item in node.entries if key and isinstance(item, ir.Name)
-                )
-            case ir.Walrus():
-                result.walruses.append(node)
-                result.assigns.add(node.name)
-            case ir.Yield():
-                result.yields = True
-            case ir.Call():
-                _scan_call(node, result)
-        pending.extend(children(node))
-
-
-def _mutated_by(call: ir.Call) -> str:
-    """The key of what a call such as `parts.append(...)` changes. Empty for any other call."""
-    function = call.function
-    return (
-        root_key(function.value) if isinstance(function, ir.Attribute) and function.name in MUTATORS else ""
-    )
-
-
-def _scan_call(call: ir.Call, result: Summary) -> None:
-    function = call.function
-    if isinstance(function, ir.Attribute):
-        if isinstance(function.value, ir.Name) and function.value.id == "self":
-            result.reads.add(EVERY_FIELD)
-        elif function.name in MUTATORS:
-            result.mutates.add(root_key(function.value))
-            result.effects.append(call)
-            result.nested.append(call)
-            result.holds.update(value.id for value in call.arguments if isinstance(value, ir.Name))
-            return
-    arguments = (*call.arguments, *(value for _, value in call.keywords))
-    passed = {
-        root_key(value) for value in arguments if isinstance(value, ir.Name | ir.Attribute | ir.Subscript)
-    }
-    if passed:
-        result.passes |= passed
-        result.effects.append(call)
-        names = [value.id for value in arguments if isinstance(value, ir.Name)]
-        if names and _may_be_a_helper(function):
-            result.handed.update(names)
-            result.nested.append(call)
-
-
-def _may_be_a_helper(function: ir.Expr) -> bool:
-    if isinstance(function, ir.Attribute):
-        return isinstance(function.value, ir.Name) and function.value.id == "self"
-    return isinstance(function, ir.Name) and not hasattr(builtins, function.id)
-
-
-@cache
-def written(statement: ir.Stmt) -> frozenset[str]:
-    """The keys that a statement, with its blocks, assigns or is seen to mutate."""
-    own = summary(statement)
-    inner = (written(child) for block in blocks(statement) for child in block)
-    return frozenset(own.assigns.union(own.mutates, *inner))
-
-
 def _makes_an_object(statement: ir.Stmt) -> bool:
     value = statement.value if isinstance(statement, ir.Assign) else statement
     if isinstance(value, ir.Call):
@@ -263,12 +78,16 @@ def _makes_an_object(statement: ir.Stmt) -> bool:
 def slice_of(
     body: tuple[ir.Stmt, ...],
     seeds: Set[str],
-    hot: Set[ir.Node],
+    enclosing: Set[ir.Node],
     wants_result: bool,
     material: frozenset[str],
     changes_arguments: Callable[[ir.Call], bool],
 ) -> Slice:
-    own = frozenset(statement for statement in _flat(body)[0] if statement in hot) if hot else frozenset()
+    own = (
+        frozenset(statement for statement in _flat(body)[0] if statement in enclosing)
+        if enclosing
+        else frozenset()
+    )
     part = _slice(body, frozenset(seeds), own, wants_result, material, frozenset())
     changing = frozenset(statement for statement, call in part.skipped_calls if changes_arguments(call))
     return _slice(body, frozenset(seeds), own, wants_result, material, changing) if changing else part
@@ -291,7 +110,7 @@ def _flat(body: tuple[ir.Stmt, ...]) -> tuple[list[ir.Stmt], dict[ir.Stmt, ir.St
 def _slice(
     body: tuple[ir.Stmt, ...],
     seeds: frozenset[str],
-    hot: frozenset[ir.Stmt],
+    enclosing: frozenset[ir.Stmt],
     wants_result: bool,
     material: frozenset[str],
     changing: frozenset[ir.Stmt],
@@ -309,9 +128,10 @@ def _slice(
         live,
         seeds,
         seeds | made,
-        (len(flat) > _LONG_FUNCTION or bool(material and hot)) and EVERY_FIELD not in seeds,
+        (len(flat) > _LONG_FUNCTION or bool(material and enclosing)) and EVERY_FIELD not in seeds,
         material,
         assigned_tests,
+        wants_result,
     )
 
     def keep(statement: ir.Stmt | None) -> None:
@@ -342,7 +162,7 @@ def _slice(
             if own.holds and not live.isdisjoint(own.holds & made):
                 live.update((own.assigns | own.mutates) & _changed_inside(body))
             if statement not in relevant and (
-                statement in hot
+                statement in enclosing
                 or statement in changing
                 or (wants_result and (own.yields or type(statement) is ir.Return))
                 or not live.isdisjoint(own.assigns)
@@ -354,7 +174,7 @@ def _slice(
             ):
                 keep(statement)
     result.runs = relevant | {
-        node for node in flat if _runs_anyway(node, tested, bool(hot) and not wants_result)
+        node for node in flat if _runs_anyway(node, tested, bool(enclosing) and not wants_result)
     }
     wanted = material & live
     result.skipped_calls = [
@@ -362,7 +182,7 @@ def _slice(
         for node in flat
         if node not in relevant and not wanted.isdisjoint(summary(node).handed)
         for call in summary(node).effects
-        if _may_be_a_helper(call.function)
+        if may_be_a_helper(call.function)
     ]
     return result
 
@@ -384,7 +204,7 @@ def _changed_inside(body: tuple[ir.Stmt, ...]) -> frozenset[str]:
         if own.assigns & changed_names(body):
             found |= own.aliases
         places = (
-            *(call.function for call in own.effects if _mutated_by(call)),
+            *(call.function for call in own.effects if mutated_by(call)),
             *getattr(statement, "targets", ()),
         )
         owners = (place.value for place in places if isinstance(place, ir.Attribute | ir.Subscript))
@@ -392,7 +212,7 @@ def _changed_inside(body: tuple[ir.Stmt, ...]) -> frozenset[str]:
     return frozenset(found)
 
 
-def _runs_anyway(statement: ir.Stmt, tested: set[str], is_watched: bool) -> bool:
+def _runs_anyway(statement: ir.Stmt, tested: set[str], has_criterion: bool) -> bool:
     """True for a statement outside the slice that binds what a condition reads, or that may end the path."""
     if isinstance(statement, ir.Assign):
         is_simple = all(isinstance(target, ir.Name) for target in statement.targets)
@@ -406,7 +226,7 @@ def _runs_anyway(statement: ir.Stmt, tested: set[str], is_watched: bool) -> bool
         for node in statements((statement,))
         if leaves_block(node) and not blocks(node)
     }
-    if exits == {"raise"} or (is_watched and exits <= {"raise", "return"}):
+    if exits == {"raise"} or (has_criterion and exits <= {"raise", "return"}):
         # A path that never reaches what is asked for is left out, unless its test guards a cut of a history.
         # A test for None stays too, since it says what the value is from there on.
         arms = getattr(statement, "arms", ())

@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from prefixlint.index.routes import MESSAGES
 from prefixlint.interpreter.replay import conversation
-from prefixlint.interpreter.replay.conversation import FEWEST_MESSAGES, Change, Entry
-from prefixlint.interpreter.replay.sites import Kind, places_in
+from prefixlint.interpreter.replay.conversation import FEWEST_MESSAGES, Change, SentMessage
+from prefixlint.interpreter.replay.sites import PointKind, places_in
 from prefixlint.interpreter.replay.turns import FEWEST_TURNS, TURNS, Replay
 from prefixlint.interpreter.replay.values import ContextSize, Guess, GuessedSize, Size
 from prefixlint.model.site import Site
@@ -45,7 +45,7 @@ def fault_in(replay: Replay) -> Fault | None:
     return (_window(replay) if replay.place.is_window else _markers(replay)) or _edit(replay)
 
 
-def _change(turns: list[list[Entry]]) -> Change | None:
+def _change(turns: list[list[SentMessage]]) -> Change | None:
     return conversation.change_in(turns, TURNS)
 
 
@@ -60,7 +60,7 @@ def _window(replay: Replay) -> Fault | None:
     size = max(map(len, kept))
     nodes = dict.fromkeys(node for turn in replay.turns for node in turn.cuts if node is not place.node)
     others = [node for node in nodes if _change(replay.kept_by(node)) is Change.SLIDES]
-    if place.kind is Kind.SELECTION:
+    if place.kind is PointKind.SELECTION:
         is_explained = any(len(replay.kept_by(node)[-1]) <= size + _ALIGNMENT for node in others)
     else:
         wider = (node for node in others if len(replay.kept_by(node)[-1]) >= size - _ALIGNMENT)
@@ -90,7 +90,7 @@ def _window(replay: Replay) -> Fault | None:
     )
 
 
-def _is_summarised(replay: Replay, kept: list[Entry]) -> bool:
+def _is_summarised(replay: Replay, kept: list[SentMessage]) -> bool:
     """Whether what is dropped goes to a call or a text of its own. Compaction is too dear for each turn."""
     start = min((entry.number for entry in kept[len(kept) // 2 :] if entry.number is not None), default=0)
     held = {entry.number for entry in kept}
@@ -128,7 +128,7 @@ def _is_an_edit(replay: Replay, statement: Site) -> bool:
     """True if a statement is itself an edit, so that markers are reported in a helper and not at its call."""
     calls = replay.route.calls
     places = places_in(calls[0][2] if calls else replay.outside.definition)
-    return any(place.kind is Kind.EDIT and place.statement.site == statement for place in places)
+    return any(place.kind is PointKind.EDIT and place.statement.site == statement for place in places)
 
 
 def _edit(replay: Replay) -> Fault | None:

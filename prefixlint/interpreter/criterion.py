@@ -17,12 +17,12 @@ if TYPE_CHECKING:
 COUNTERS = ("range", "count", "itertools.count")
 
 
-class Watch:
+class Criterion:
     """Everything on the way to a watched node is evaluated at once, and reported to `saw` or `saw_call`."""
 
     def __init__(self) -> None:
-        self.hot: set[ir.Node] = set()
-        self.watched: set[ir.Node] = set()
+        self.enclosing: set[ir.Node] = set()
+        self.points: set[ir.Node] = set()
         self.sending_loops: set[ir.Node] = set()
         """Loops that send a request on each pass. What is made before them lasts through all passes."""
         self.items: set[str] = set()
@@ -33,7 +33,7 @@ class Watch:
         """Names that matter beyond what the watched nodes read."""
         self.wants_result = False
         self._lines: list[int] = []
-        self.rehearsing = False
+        self.is_dry_run = False
         """Set during the pass that only learns what a loop adds."""
 
     @property
@@ -48,7 +48,7 @@ class Watch:
 
     def sends(self, node: ir.Node) -> bool:
         """Whether a request leaves through this call."""
-        return node in self.watched
+        return node in self.points
 
     def finished(self, m: Machine, frame: Frame, result: Value) -> None:
         """The function, or a function nested in it, has been run to its end."""
@@ -72,26 +72,26 @@ class Watch:
         kind, site = type(node), node.site
         if self._lines and not any(site.line <= line <= site.end_line for line in self._lines):
             return False
-        is_hot = self.wants(node)
-        if is_hot:
-            self.watched.add(node)
+        encloses = self.wants(node)
+        if encloses:
+            self.points.add(node)
         if loops and kind is ir.Call and self.sends(node):
             self.sending_loops.update(loops)
-            is_hot = True
+            encloses = True
         if isinstance(node, ir.For | ir.While) and not _always_leaves(node.body):
             header = node.iterable if isinstance(node, ir.For) else node.test
-            is_hot |= self._mark(header, loops)
+            encloses |= self._mark(header, loops)
             loops, inner = (*loops, node), [*node.body, *node.otherwise]
             for member in inner:
-                is_hot |= self._mark(member, loops)
+                encloses |= self._mark(member, loops)
         else:
             for child in children(node):
-                is_hot |= self._mark(child, () if kind is ir.Function else loops)
-        if is_hot:
-            self.hot.add(node)
+                encloses |= self._mark(child, () if kind is ir.Function else loops)
+        if encloses:
+            self.enclosing.add(node)
             if isinstance(node, ir.Comprehension):
                 self.items.update(dotted(clause.target) for clause in node.clauses)
-        return is_hot
+        return encloses
 
 
 def _always_leaves(body: tuple[ir.Stmt, ...]) -> bool:
