@@ -5,6 +5,8 @@ from functools import cache
 from pathlib import Path
 from typing import Literal
 
+from msgspec.structs import replace
+
 from prefixlint.catalog.loading import Facts, read_folder
 from prefixlint.errors import UserError
 from prefixlint.model.lifetime import Cadence
@@ -50,8 +52,6 @@ class Rule(Facts, frozen=True):
 
 @cache
 def load_rules(extensions: Sequence[Path] = ()) -> dict[str, Rule]:
-    from msgspec.structs import replace
-
     rules: dict[str, Rule] = {}
     for name, rule in read_folder("", Rule, extensions):
         if name in rules:

@@ -70,7 +70,7 @@ class _Commands(click.Group):
 
 @contextmanager
 def _ending_as_a_shell_expects(ctx: click.Context) -> Iterator[None]:
-    """click would end with status 1, which means that there are findings."""
+    """Exit with 130 on Ctrl-C and 141 on a closed pipe. click's 1 would mean findings."""
     try:
         try:
             yield
@@ -97,7 +97,7 @@ def _fail(message: str) -> int:
 
 
 def _discard_output() -> None:
-    """Python flushes standard output as it exits, and would complain of the same failure again."""
+    """Send standard output nowhere, or Python would meet the same failure again as it exits."""
     if sys.__stdout__ and sys.stdout is sys.__stdout__:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.__stdout__.fileno())
 

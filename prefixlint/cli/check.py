@@ -7,10 +7,9 @@ from typing import Any
 import click
 from msgspec.structs import replace
 
-from prefixlint.cli.console import emit, progress_meter, wants_colour, warn
+from prefixlint.cli.console import emit, progress_meter, wants_colour, warn, warn_of_omissions
 from prefixlint.cli.fixes import emit_diff, name_fixed_files, refuse_fix_conflicts
 from prefixlint.cli.logs import with_logs
-from prefixlint.cli.omissions import warn_of_omissions
 from prefixlint.cli.options import (
     PATH,
     config_option,
@@ -23,12 +22,11 @@ from prefixlint.cli.options import (
 from prefixlint.config import MAX_FIGURE
 from prefixlint.errors import UserError
 from prefixlint.model.report import SEVERITIES, Report
-from prefixlint.report import FORMATS, render
+from prefixlint.report import FOR_TERMINALS, FORMATS, render
 from prefixlint.runner.pipeline import Options, lint
 from prefixlint.runner.selection import find_selections
 
 EXIT_FINDINGS = 1
-_FOR_CONSOLES = ("text", "concise")
 _WITH_REMEDIES = ("text", "json", "sarif")
 
 
@@ -139,7 +137,7 @@ def command(
         emit_diff(report, output)
     else:
         name_fixed_files(report)
-        emit(render(report, format_, colour=colour), for_console=format_ in _FOR_CONSOLES, output=output)
+        emit(render(report, format_, colour=colour), for_console=format_ in FOR_TERMINALS, output=output)
     if strict and report.skipped:
         raise UserError(f"--strict allows no skipped files, and this run skipped {len(report.skipped):,}")
     fails = bool(report.changes) and fail_on != "never" if options.diff else _fails(report, fail_on)

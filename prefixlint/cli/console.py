@@ -3,14 +3,14 @@
 import io
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from prefixlint.model.report import Skipped
+    from prefixlint.model.report import Report
 
 QUIET_SECONDS = 2.0
 """A run that ends sooner shows no progress."""
@@ -68,9 +68,11 @@ def warn(message: str, *, level: str = "warning") -> None:
     print(f"{level}: {printable(message)}", file=sys.stderr)
 
 
-def warn_of_skipped(skipped: "Sequence[Skipped]") -> None:
-    for file in skipped:
+def warn_of_omissions(report: "Report") -> None:
+    for file in report.skipped:
         warn(f"skipped {file.path}: {file.reason}")
+    for notice in report.notices:
+        warn(notice)
 
 
 @contextmanager

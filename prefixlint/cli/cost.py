@@ -7,6 +7,7 @@ import click
 
 from prefixlint.cli import cost_values as values
 from prefixlint.cli.console import emit, wants_colour
+from prefixlint.cli.options import text_or_json_option
 from prefixlint.config import find_root, load_config
 from prefixlint.errors import UserError
 
@@ -52,9 +53,7 @@ Examples:
     help="The tokens that a given price buys. Default: million.",
 )
 @click.option("--currency", type=values.CURRENCY, default="USD", help="Of the given prices. Default: USD.")
-@click.option(
-    "--format", "format_", type=click.Choice(["text", "json"]), default="text", help="Default: text."
-)
+@text_or_json_option
 @click.option(
     "--config", "config_path", type=click.Path(path_type=Path), help="Read settings from this file."
 )

@@ -7,6 +7,7 @@ from prefixlint.cli.console import emit, printable, warn
 from prefixlint.errors import UserError
 from prefixlint.files import write_atomically
 from prefixlint.model.report import Report
+from prefixlint.report import FOR_TERMINALS
 from prefixlint.report.wording import count, place
 from prefixlint.runner.pipeline import Options
 
@@ -18,12 +19,12 @@ def refuse_fix_conflicts(options: Options, format_: str) -> None:
         )
     if options.diff and options.prune_baseline:
         raise UserError("--diff writes nothing, so it cannot be used with --prune-baseline")
-    if options.diff and format_ not in ("text", "concise"):
+    if options.diff and format_ not in FOR_TERMINALS:
         raise UserError(f"--diff prints a patch, so it cannot be used with --format {format_}")
 
 
 def name_fixed_files(report: Report) -> None:
-    """A fix can be in a file that was not named."""
+    """List each changed file, since a fix can be in one that the user did not name."""
     for file in report.changes:
         warn(file.path, level="fixed")
 

@@ -9,8 +9,7 @@ import click
 import yaml
 from msgspec.structs import replace
 
-from prefixlint.cli.console import emit, printable, progress_meter
-from prefixlint.cli.omissions import warn_of_omissions
+from prefixlint.cli.console import emit, printable, progress_meter, warn_of_omissions
 from prefixlint.cli.options import PATH, jobs_option, no_cache_option
 from prefixlint.config import YAML_NAMES, config_file, git_ignores, is_shared_folder
 from prefixlint.errors import UserError
@@ -55,7 +54,7 @@ def command(path: Path, no_cache: bool, jobs: int | None) -> None:
 
 
 def _repository_of(root: Path) -> Path | None:
-    """Not one that ignores the project, nor a home folder that is kept in git."""
+    """The git repository that holds the project, unless it ignores it or is a home folder."""
     folders = (root, *takewhile(lambda folder: not is_shared_folder(folder), root.parents))
     top = next((folder for folder in folders if os.path.lexists(folder / ".git")), None)
     return None if top and top != root and git_ignores(top, root) else top
@@ -117,7 +116,7 @@ def _add_hook(top: Path, root: Path, text: str) -> Iterator[str]:
 
 
 def _read(path: Path) -> str:
-    """With its line ends and any byte-order mark, which are written back as they were."""
+    """A file's text with its line ends and any byte-order mark, to be written back as they were."""
     return path.read_bytes().decode(errors="surrogateescape") if path.exists() else ""
 
 

@@ -28,13 +28,13 @@ def with_logs(
     input_includes_cache: bool | None,
     date_order: DateOrder | None,
 ) -> list[PathSelection]:
-    """`settings` are those of the command line. A wrong call fails here, before the analysis."""
+    """The targets with the logs of `--usage`, checked first. `settings` are the command line's."""
     if not usage:
         if input_includes_cache is not None or date_order:
             raise UserError("--date-order and --input-includes-cache say how to read a log; give --usage too")
         return selections
     from prefixlint.cli.usage import protect_logs, warn_of_skipped_lines
-    from prefixlint.usage.sources import STANDARD_INPUT, find_logs
+    from prefixlint.usage.formats.files import STANDARD_INPUT, find_logs
 
     if len(selections) > 1:
         roots = f"{selections[0].root} and {selections[1].root}"
@@ -62,10 +62,10 @@ def with_logs(
 def describe_recording(log: Path) -> str:
     """The closing summary of `record`, for a log with at least one request that did not fail."""
     from prefixlint.report.escaping import visible
-    from prefixlint.usage.recap import recap
+    from prefixlint.report.usage.recording import summary_lines
 
     settings = load_config(find_root(Path.cwd()), None)
     options = UsageOptions(
         default_model=settings.model, prices=settings.prices, extend_rules=settings.extend_rules
     )
-    return "".join(f"{visible(line)}\n" for line in recap(log, options))
+    return "".join(f"{visible(line)}\n" for line in summary_lines(log, options))

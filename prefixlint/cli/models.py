@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from prefixlint.cli.console import emit, wants_colour
+from prefixlint.cli.options import text_or_json_option
 from prefixlint.config import find_root, load_config
 from prefixlint.errors import UserError
 
@@ -20,9 +21,7 @@ Examples:
 
 @click.command("models", epilog=_EXAMPLES, short_help="Show minimums, TTLs, hit boundaries and prices.")
 @click.argument("name", required=False)
-@click.option(
-    "--format", "format_", type=click.Choice(["text", "json"]), default="text", help="Default: text."
-)
+@text_or_json_option
 @click.option(
     "--config", "config_path", type=click.Path(path_type=Path), help="Read settings from this file."
 )

@@ -6,8 +6,7 @@ from typing import Any
 import click
 from msgspec.structs import replace
 
-from prefixlint.cli.console import emit, progress_meter, wants_colour, warn
-from prefixlint.cli.omissions import warn_of_omissions
+from prefixlint.cli.console import emit, progress_meter, wants_colour, warn, warn_of_omissions
 from prefixlint.cli.options import PATH
 from prefixlint.cli.viewing import selections_for, view_options
 from prefixlint.report.prompts import render_inventory

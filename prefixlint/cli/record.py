@@ -12,9 +12,10 @@ import click
 from prefixlint.cli.console import printable, warn
 from prefixlint.cli.options import PATH
 from prefixlint.errors import UserError
+from prefixlint.report.wording import count
 
 if TYPE_CHECKING:
-    from prefixlint.record.session import Offline, Outcome
+    from prefixlint.record.session import Offline, Recording
 
 DEFAULT_CAP = 200
 # What a shell exits with.
@@ -65,16 +66,16 @@ def command(words: tuple[str, ...], output: Path | None, offline: bool, max_requ
         context.exit(EXIT_CANNOT_RUN if exists else EXIT_NOT_FOUND)
     log = create_log(output)
     try:
-        outcome = record(words, log, settings)
+        recording = record(words, log, settings)
     finally:
         if not output and log.exists() and not log.stat().st_size:
             log.unlink()
-    _warn_of_gaps(outcome, cap)
-    if outcome.requests:
-        _summarise(log, outcome.requests)
+    _warn_of_gaps(recording, cap)
+    if recording.requests:
+        _summarise(log, recording.requests)
     else:
-        warn(f"nothing was recorded: {_why_nothing(outcome)}")
-    context.exit(outcome.status)
+        warn(f"nothing was recorded: {_why_nothing(recording)}")
+    context.exit(recording.status)
 
 
 def _offline(cap: int) -> "Offline":
@@ -85,24 +86,24 @@ def _offline(cap: int) -> "Offline":
     return Offline(cap, provider_hosts(load_config(find_root(Path.cwd()), None).extend_rules))
 
 
-def _warn_of_gaps(outcome: "Outcome", cap: int) -> None:
-    for fault, count in outcome.faults.items():
-        warn(f"the log may be incomplete: the recorder failed {_counted(count, 'time')} in {fault}")
-    for host, count in outcome.refused_hosts.items():
-        warn(f"--offline has no canned reply for {_counted(count, 'request')} to {host}, and gave an error")
-    if outcome.refused_unseen:
-        connections = _counted(outcome.refused_unseen, "connection")
+def _warn_of_gaps(recording: "Recording", cap: int) -> None:
+    for fault, number in recording.faults.items():
+        warn(f"the log may be incomplete: the recorder failed {count(number, 'time')} in {fault}")
+    for host, number in recording.refused_hosts.items():
+        warn(f"--offline has no canned reply for {count(number, 'request')} to {host}, and gave an error")
+    if recording.refused_unseen:
+        connections = count(recording.refused_unseen, "connection")
         warn(f"--offline refused {connections} from code that cannot be recorded, such as curl or gRPC")
-    if outcome.was_capped:
-        warn(f"ended the command after {_counted(cap, 'request')}; --max-requests raises the cap")
+    if recording.was_capped:
+        warn(f"ended the command after {count(cap, 'request')}; --max-requests raises the cap")
 
 
 def _summarise(log: Path, requests: int) -> None:
-    """On standard error, because standard output is the command's."""
+    """Print what was recorded, on standard error, because standard output is the command's."""
     from prefixlint.cli.logs import describe_recording
 
     name = printable(shlex.quote(str(log)))
-    print(f"\nRecorded {_counted(requests, 'request')} in {name}\n", file=sys.stderr)
+    print(f"\nRecorded {count(requests, 'request')} in {name}\n", file=sys.stderr)
     try:
         print(describe_recording(log).rstrip(), file=sys.stderr)
     except Exception as error:
@@ -112,22 +113,18 @@ def _summarise(log: Path, requests: int) -> None:
         print(f"\nTo find the lines of source: prefixlint check --usage {name}", file=sys.stderr)
 
 
-def _why_nothing(outcome: "Outcome") -> str:
-    if not outcome.entered_python:
+def _why_nothing(recording: "Recording") -> str:
+    if not recording.entered_python:
         return (
             "no Python process loaded the recorder. It comes in through PYTHONPATH, which does not reach"
             " a container, `sudo`, `python -I`, or a script that sets its own"
         )
-    if outcome.status:
+    if recording.status:
         return (
-            f"the command ended with status {outcome.status} before it sent a request to a model."
+            f"the command ended with status {recording.status} before it sent a request to a model."
             " If its SDK asks for an API key, any text will do with --offline"
         )
     return (
         "the command sent no request to a model over HTTP. It may mock its SDK, answer from a cache, call a"
         " server that was already running, or use gRPC or a WebSocket"
     )
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -4,8 +4,7 @@ from typing import Any
 
 import click
 
-from prefixlint.cli.console import emit, progress_meter, wants_colour
-from prefixlint.cli.omissions import warn_of_omissions
+from prefixlint.cli.console import emit, progress_meter, wants_colour, warn_of_omissions
 from prefixlint.cli.options import split_place
 from prefixlint.cli.viewing import selections_for, view_options
 from prefixlint.report.show import render_prompts

@@ -69,10 +69,10 @@ def command(
 
     A LOG is a file or folder of JSON Lines, JSON or CSV, plain or gzipped, or - for standard input.
     """
+    from prefixlint.usage.fields.times import read_period
+    from prefixlint.usage.formats.files import STANDARD_INPUT, find_logs
     from prefixlint.usage.options import UsageOptions
-    from prefixlint.usage.sources import STANDARD_INPUT, find_logs
     from prefixlint.usage.summary import summarise
-    from prefixlint.usage.times import read_period
 
     if not logs and sys.stdin.isatty():
         raise UserError("name a log file or folder, or pipe a log to standard input")
@@ -121,8 +121,8 @@ def command(
     text = _render(report, comparison, format_, colour=output is None and wants_colour(), show_text=show_text)
     emit(text, for_console=format_ == "text", output=output)
     if format_ == "csv":
-        from prefixlint.report.usage_comparison import notes
-        from prefixlint.report.usage_figures import remarks
+        from prefixlint.report.usage.comparison import notes
+        from prefixlint.report.usage.figures import remarks
 
         for remark in notes(comparison) if comparison else remarks(report):
             warn(remark, level="note")
@@ -138,8 +138,8 @@ def warn_of_skipped_lines(observed: "Observed") -> None:
 
 
 def protect_logs(logs: Sequence[str], output: Path) -> None:
-    """A report from an earlier run may lie among the logs, and only that may be replaced."""
-    from prefixlint.usage.sources import STANDARD_INPUT, find_logs, is_own_report
+    """Raise `UserError` if `output` is one of the logs. An earlier report among them may be replaced."""
+    from prefixlint.usage.formats.files import STANDARD_INPUT, find_logs, is_own_report
 
     if output.is_file() and not is_own_report(output):
         for log in find_logs(logs):
@@ -150,25 +150,25 @@ def protect_logs(logs: Sequence[str], output: Path) -> None:
 def _render(
     report: "UsageReport", comparison: "LogComparison | None", format_: str, *, colour: bool, show_text: bool
 ) -> str:
-    from prefixlint.report import usage_data, usage_text
+    from prefixlint.report.usage import data, text
 
     if format_ == "html":
-        from prefixlint.report import usage_html
+        from prefixlint.report.usage import html
 
-        return usage_html.render(report, show_text=show_text, comparison=comparison)
+        return html.render(report, show_text=show_text, comparison=comparison)
     if format_ == "csv":
-        return usage_data.comparison_csv(comparison) if comparison else usage_data.render_csv(report)
+        return data.comparison_csv(comparison) if comparison else data.render_csv(report)
     if format_ == "json" and comparison:
-        return usage_data.comparison_json(comparison, show_text=show_text)
+        return data.comparison_json(comparison, show_text=show_text)
     if format_ == "json":
-        return usage_data.render_json(report, show_text=show_text)
+        return data.render_json(report, show_text=show_text)
     if comparison:
-        return usage_text.render_comparison(comparison, colour=colour, show_text=show_text)
-    return usage_text.render(report, colour=colour, show_text=show_text)
+        return text.render_comparison(comparison, colour=colour, show_text=show_text)
+    return text.render(report, colour=colour, show_text=show_text)
 
 
 def _require_hit_rate(report: "UsageReport", least: Decimal) -> None:
-    """A monitor that passed on an unknown rate would stay green when the logging broke."""
+    """Exit with 1 if the hit rate is too low, or unknown, so that broken logging is noticed too."""
     totals = report.totals
     if totals.hit_rate is None:
         warn("no record has cache fields, so the hit rate is unknown", level="error")

@@ -22,7 +22,7 @@ FRESH_DAYS = 90
 
 # With no time given, prices are today's at this hour, which is outside every provider's peak.
 STANDARD_TIME = time(12, tzinfo=UTC)
-# Peak hours start and end on the half hour, so one price holds for this long.
+# Peak hours start and end on the half hour.
 _SLOT_SECONDS = 1800
 _HOUR_SECONDS = 3600
 _SATURDAY = 5
@@ -52,6 +52,8 @@ class Tariff:
         self._service_tier, self._unknown_host = service_tier, unknown_host
         self.hourly = bool(self._model.facts().peak_hours)
         """Whether the time of day can change the prices."""
+        self.slot_seconds = _SLOT_SECONDS if self.hourly else DAY_SECONDS
+        """One set of prices holds for this long."""
         self._memo: dict[tuple[object, ...], Any] = {}
 
     @cached_property
@@ -128,7 +130,7 @@ class Tariff:
         `service_tier` is `batch`, `flex` or `priority`.
         """
         moment, service_tier = _in_utc(when), service_tier or self._service_tier
-        slot = moment.timestamp() // (_SLOT_SECONDS if self.hourly else DAY_SECONDS)
+        slot = moment.timestamp() // self.slot_seconds
         tier = bisect_left(self.thresholds(moment), prompt_tokens) if prompt_tokens else 0
 
         def find() -> Prices | None:

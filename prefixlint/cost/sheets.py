@@ -17,10 +17,10 @@ class Sheet(Struct, frozen=True):
     name: str | None
     """The catalog's id for the model."""
     title: str
-    """The platform's."""
+    """The platform's name, as it is shown."""
     facts: CacheFacts
     origins: dict[str, Cited]
-    """By the name of the fact."""
+    """The statement behind each fact, by the name of the fact."""
     notes: tuple[str, ...]
     prices: Prices | None
     """Today's, for a short prompt and the default TTL."""
@@ -29,7 +29,7 @@ class Sheet(Struct, frozen=True):
     tiers: dict[int, Prices]
     """The prices for prompts longer than each key."""
     source: str | None
-    """Of the built-in prices."""
+    """Where the built-in prices come from."""
     overridden: tuple[str, ...]
     """The prices that the project's configuration sets."""
 

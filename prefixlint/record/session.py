@@ -21,7 +21,7 @@ class Offline:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Recording:
     status: int
     requests: int
     entered_python: bool
@@ -32,7 +32,7 @@ class Outcome:
     """Connections of code that the recorder cannot see into."""
 
 
-def record(command: Sequence[str], log: Path, offline: Offline | None) -> Outcome:
+def record(command: Sequence[str], log: Path, offline: Offline | None) -> Recording:
     with tempfile.TemporaryDirectory(prefix="prefixlint-") as folder:
         notes, counter = Path(folder, "notes"), Path(folder, "counter")
         notes.touch()
@@ -55,7 +55,7 @@ def record(command: Sequence[str], log: Path, offline: Offline | None) -> Outcom
 
         status = process.run(command, environment.recording(os.environ, settings), is_capped)
         noted = [line.partition(" ") for line in notes.read_text("utf-8", "replace").splitlines()]
-        return Outcome(
+        return Recording(
             status=environment.EXIT_CAPPED if is_capped() else status,
             requests=_count_lines(log),
             entered_python=any(kind == journal.STARTED for kind, _, _ in noted),

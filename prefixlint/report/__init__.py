@@ -9,7 +9,7 @@ from prefixlint.findings.secrets import masked_finding, masked_prompt
 from prefixlint.model.report import Report
 
 FORMATS = ("text", "concise", "json", "sarif", "github", "gitlab", "markdown", "html")
-_FOR_TERMINALS = ("text", "concise")
+FOR_TERMINALS = ("text", "concise")
 
 
 def render(report: Report, format: str, *, colour: bool = False) -> str:
@@ -18,7 +18,7 @@ def render(report: Report, format: str, *, colour: bool = False) -> str:
         raise UserError(f"unknown format {format!r}: choose from {', '.join(FORMATS)}")
     report = _without_secrets(report, quotes_prompts=format == "html")
     draw = import_module(f"{__name__}.{format}").render
-    output: str = draw(report, colour=colour) if format in _FOR_TERMINALS else draw(report)
+    output: str = draw(report, colour=colour) if format in FOR_TERMINALS else draw(report)
     return output
 
 

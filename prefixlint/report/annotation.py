@@ -8,12 +8,12 @@ from prefixlint.report.wording import explanation
 
 
 def in_file(site: Site) -> Site:
-    """A notebook's lines count within a cell, so they say nothing of the file: its top stands in."""
+    """The site itself or, for a notebook, the top of the file, since its lines count within a cell."""
     return Site(site.path, 1, 1, 1, 1) if site.cell else site
 
 
 def located(text: str, site: Site) -> str:
-    """The text, with what `in_file` drops."""
+    """The text, preceded by the cell and line if the site is in a notebook."""
     return f"cell {site.cell}, line {site.line}: {text}" if site.cell else text
 
 

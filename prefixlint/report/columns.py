@@ -20,5 +20,5 @@ def aligned(rows: Sequence[Sequence[str]], *, right: Container[int] = ()) -> lis
 
 
 def exact(number: Decimal) -> str:
-    """With no exponent and no trailing zeros."""
+    """The number with no exponent and no trailing zeros."""
     return f"{number.normalize():,f}"

@@ -71,7 +71,7 @@ class Row(Struct, frozen=True):
 
     @property
     def route(self) -> Route | Prompt:
-        """Whose model is shown: that of the route which the row is priced by, or else the prompt's own."""
+        """The route whose model is shown: the one that the row is priced by, or else the prompt's own."""
         priced = {loss.model for loss in dearest_route(self.losses, self.prompt.traffic)}
         routes: tuple[Route | Prompt, ...] = self.prompt.routes
         return next((route for route in routes if route.model in priced), self.prompt)
@@ -107,7 +107,7 @@ class Row(Struct, frozen=True):
 
 
 def rows(report: Report) -> list[Row]:
-    """The largest first."""
+    """A row for each prompt, the largest first."""
     findings, notes = _by_prompt(report.findings), _by_prompt(report.hidden_notes)
     sharers = Counter(prompt.caller or prompt.site for prompt in report.prompts)
 
@@ -135,7 +135,7 @@ def _by_prompt(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
 
 
 def stable_shares(prompt: Prompt) -> tuple[float, float] | None:
-    """Of the tokens that its size counts: up to the first unseen piece, and up to the first change."""
+    """The least and the most of a prompt that is stable: up to its first unseen piece, or change."""
     least, whole = prompt.stable_prefix_tokens, prompt.size.tokens
     most = max(least, prompt.most_stable_tokens)
     return (min(least / whole, 1), min(most / whole, 1)) if whole else None
@@ -157,7 +157,7 @@ def sight(prompt: Prompt) -> Sight:
 
 
 def is_all_seen(report: Report) -> bool:
-    """Whether silence means that nothing is wrong."""
+    """Whether every prompt, call and file was read, so that no findings means nothing is wrong."""
     is_whole = all(prompt.complete for prompt in report.prompts)
     return is_whole and bool(report.prompts) and not (report.unread_calls or report.skipped or report.notices)
 

@@ -14,12 +14,12 @@ from prefixlint.report.wording import CHANGES
 from prefixlint.tokens import count_tokens
 
 
-class Piece(Segment, frozen=True):
+class ShownPiece(Segment, frozen=True):
     unread: int = 0
     """Values within the text that were not read. They stand in braces, and add no tokens."""
 
 
-def merged(segments: Sequence[Segment]) -> list[Piece]:
+def merged(segments: Sequence[Segment]) -> list[ShownPiece]:
     """Neighbouring fixed content from one file as one piece, with the site where it starts."""
     runs: list[list[Segment]] = []
     for segment in segments:
@@ -59,8 +59,8 @@ def _continues(leader: Segment, segment: Segment) -> bool:
     return leader.site is None or segment.site is None or leader.site.path == segment.site.path
 
 
-def _piece(run: Sequence[Segment]) -> Piece:
-    piece = Piece(*astuple(_leader(run)))
+def _piece(run: Sequence[Segment]) -> ShownPiece:
+    piece = ShownPiece(*astuple(_leader(run)))
     if len(run) == 1 or piece.kind != "text":
         return piece
     # Fragments counted one by one come to more tokens than the text that they make.
@@ -74,7 +74,7 @@ def _piece(run: Sequence[Segment]) -> Piece:
     )
 
 
-def size(piece: Piece) -> str:
+def size(piece: ShownPiece) -> str:
     """Its tokens, with `+` if it holds more that was not read, or `~` if only its length is known."""
     if piece.kind != "text":
         return f"~{piece.tokens:,}" if piece.tokens else "-"

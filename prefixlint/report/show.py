@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from prefixlint.model.report import Prompt, Report, Segment
 from prefixlint.report.escaping import json_text, log_text, visible
 from prefixlint.report.json import SCHEMA, Fields, prompt_fields, site_fields
-from prefixlint.report.pieces import Piece, abbreviated, lifetime, merged, prefix_end, size
+from prefixlint.report.pieces import ShownPiece, abbreviated, lifetime, merged, prefix_end, size
 from prefixlint.report.summary import coverage
 from prefixlint.report.terminal import Ink, pad, width
 from prefixlint.report.wording import (
@@ -99,7 +99,7 @@ def _content(piece: Segment) -> str:
     return brackets[0] + abbreviated(piece.text, CONTENT_COLUMNS - 2) + brackets[1]
 
 
-def _row(piece: Piece, part: str, columns: int, ink: Ink) -> str:
+def _row(piece: ShownPiece, part: str, columns: int, ink: Ink) -> str:
     tokens = size(piece) + ("?" if piece.optional else " ")
     changes = lifetime(piece).ljust(_LIFETIME_COLUMNS)
     content = pad(_content(piece), columns)

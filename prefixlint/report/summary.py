@@ -8,7 +8,7 @@ from prefixlint.report.wording import count, standing, usd
 
 
 def summary(report: Report) -> list[str]:
-    """It holds no text of the user's, so it needs no escaping."""
+    """The closing lines. They hold no text of the user's, so they need no escaping."""
     lines = [
         " ".join(filter(None, (outcome(report), coverage(report)))),
         log_sentence(report),
@@ -19,7 +19,7 @@ def summary(report: Report) -> list[str]:
 
 
 def outcome(report: Report, *, hint: bool = True) -> str:
-    """`hint` names the option that shows notes."""
+    """The counts, such as `2 errors, 1 suppressed.` With `hint`, it names the option that shows notes."""
     severities = Counter(finding.severity for finding in report.findings)
     new = "new " if report.comparison else ""
     parts = [count(severities[severity], new + severity) for severity in SEVERITIES if severities[severity]]
@@ -92,7 +92,7 @@ def total_sentence(report: Report) -> str:
 
 
 def comparison_sentence(report: Report, comparison: Comparison) -> str:
-    """The ref in it is the user's text."""
+    """The counts for `--base`. It quotes the user's ref, so it needs escaping."""
     return (
         f"Compared with {comparison.ref} ({comparison.commit[:10]}): {len(report.findings):,} new, "
         f"{len(comparison.fixed):,} fixed, {comparison.unchanged:,} unchanged."

@@ -81,7 +81,7 @@ def model_and_minimum(prompt: Prompt) -> str:
 
 
 def optional_remark(prompt: Prompt) -> str:
-    """Why a drawing can show other stable text than the prompt's figure counts."""
+    """` on the typical path` if the stable prefix has text that only some paths send. Else empty."""
     if any(each.in_prefix and each.optional and each.tokens for each in prompt.segments):
         return " on the typical path"
     return ""
@@ -127,7 +127,7 @@ def cost_phrase(cost: Cost, unknown: frozenset[str]) -> str:
 
 
 def standing(finding: Finding) -> str:
-    """What a usage log makes of a finding, in a word or two. Empty where it leaves it open."""
+    """`confirmed`, `refuted` or `found in the log`. Empty where a usage log leaves the finding open."""
     evidence = finding.evidence
     if evidence and evidence.refuted:
         return "refuted"

@@ -8,9 +8,9 @@ from prefixlint.model.request import INPUT_RULE, STATE_RULE, Hole, Piece
 from prefixlint.model.site import Site
 from prefixlint.model.usage import RULES_OF, DifferenceKind
 from prefixlint.source.project import Project
-from prefixlint.usage.changes import Change
-from prefixlint.usage.pairs import Pair
-from prefixlint.usage.sightings import Sighting, Sightings
+from prefixlint.usage.matching.change_counts import ChangeCount, ChangeCounts
+from prefixlint.usage.matching.changes import PieceChange
+from prefixlint.usage.matching.pairs import Pair
 
 RARE_SHARE = 0.05
 """A change in fewer of the requests than this is an edit or a deployment, and so is a single one."""
@@ -40,17 +40,17 @@ def is_explained(piece: Piece) -> bool:
     return piece.hole is not None and (piece.hole.lifetime.ends_prefix or not piece.hole.guessed)
 
 
-def hole_for(sighting: Sighting, sightings: Sightings, project: Project, *, is_sure: bool) -> Hole | None:
+def hole_for(counted: ChangeCount, counts: ChangeCounts, project: Project, *, is_sure: bool) -> Hole | None:
     """None for a change that is no habit of the code. `is_sure` is whether the bodies are known to be its."""
-    (piece, _), change = sighting.slot, sighting.change
-    share = sighting.changed / len(sightings.pairs)
+    (piece, _), change = counted.slot, counted.change
+    share = counted.changed / len(counts.pairs)
     if piece.hole and is_explained(piece):
         is_chance = share < RARE_SHARE and piece.hole.confidence != "high"
-        return None if is_chance else _corrected(piece.hole, sighting, sightings)
+        return None if is_chance else _corrected(piece.hole, counted, counts)
     # No release comes between two requests of one recording.
-    is_habit = change.kind in ("time", "id") or sighting.pair.is_recorded
-    is_repeated = sighting.changed > 1 or (share == 1 and is_habit)
-    is_lasting = bool(sightings.turns) and not sighting.between_turns
+    is_habit = change.kind in ("time", "id") or counted.pair.is_recorded
+    is_repeated = counted.changed > 1 or (share == 1 and is_habit)
+    is_lasting = bool(counts.turns) and not counted.between_turns
     # Tools that hold for a whole conversation are a choice, and no fault.
     if share < RARE_SHARE or not is_repeated or (change.kind == "tools" and is_lasting):
         return None
@@ -65,13 +65,13 @@ def hole_for(sighting: Sighting, sightings: Sightings, project: Project, *, is_s
     )
 
 
-def _corrected(hole: Hole, sighting: Sighting, sightings: Sightings) -> Hole:
+def _corrected(hole: Hole, counted: ChangeCount, counts: ChangeCounts) -> Hole:
     """The source's hole, now known to change, and with the log's lifetime where the turns show another."""
-    lifetime, turns = hole.lifetime, sightings.turns
+    lifetime, turns = hole.lifetime, counts.turns
     if lifetime.ends_prefix and turns >= FEW:
-        if lifetime.cadence not in EACH_TURN and sighting.between_turns >= EVERY_SHARE * turns:
+        if lifetime.cadence not in EACH_TURN and counted.between_turns >= EVERY_SHARE * turns:
             lifetime = Lifetime(Period.REQUEST)
-        elif lifetime.cadence == "request" and not sighting.between_turns and hole.rule != _CLOCK:
+        elif lifetime.cadence == "request" and not counted.between_turns and hole.rule != _CLOCK:
             lifetime = Lifetime(Period.REQUEST, Scope.CONVERSATION)
     return replace(hole, lifetime=lifetime, guessed=False, confidence="high")
 
@@ -110,7 +110,7 @@ def _rule(kind: DifferenceKind, piece: Piece, is_lasting: bool) -> str:
     return RULES_OF.get(kind, (STATE_RULE,))[0]
 
 
-def _site(piece: Piece, change: Change, project: Project) -> Site:
+def _site(piece: Piece, change: PieceChange, project: Project) -> Site:
     """A long text is narrowed to the line that differs."""
     site = piece.site
     if change.source not in ("replaced", "added") or site.line == site.end_line:

@@ -29,12 +29,12 @@ from prefixlint.model.request import INPUT_RULE, ChangingSetting, Hole, Piece, R
 from prefixlint.runner.log_changes import EVERY_SHARE, FEW, MANY, hole_for, is_explained, is_refuted
 from prefixlint.runner.logged_requests import LoggedRequests, mended, shows_markers
 from prefixlint.source.project import Project
-from prefixlint.usage.attribution import Share
-from prefixlint.usage.bodies import changed_settings
-from prefixlint.usage.completion import completed, is_blank
-from prefixlint.usage.pairs import Pair
-from prefixlint.usage.prompt_groups import characters
-from prefixlint.usage.sightings import Sighting, Sightings
+from prefixlint.usage.bodies.blocks import changed_settings
+from prefixlint.usage.bodies.prompt_groups import characters
+from prefixlint.usage.matching.attribution import Share
+from prefixlint.usage.matching.blanks import completed, is_blank
+from prefixlint.usage.matching.change_counts import ChangeCount, ChangeCounts
+from prefixlint.usage.matching.pairs import Pair
 
 _ABOUT_MARKERS = (MISSING, WASTED, "below-minimum")
 _ONE_FOR_ALL = (INPUT_RULE, "changing-tools")
@@ -58,7 +58,7 @@ class LogCheck:
             body = share.pairs[0].after
             request, *sections = (completed(each, body, self._call) for each in (request, *share.sections))
         self._request = request
-        self._sightings = seen = Sightings(request, sections, share.pairs, share.traffic.ttl_seconds)
+        self._counts = seen = ChangeCounts(request, sections, share.pairs, share.traffic.ttl_seconds)
         holes = ((each.slot, hole_for(each, seen, project, is_sure=share.is_sure)) for each in seen.every)
         self._holes = {slot: hole for slot, hole in holes if hole}
 
@@ -89,33 +89,33 @@ class LogCheck:
 
     @cached_property
     def _logged_requests(self) -> LoggedRequests:
-        return LoggedRequests(self._request, self._sightings, self._holes, self._pricing.rules, self._call)
+        return LoggedRequests(self._request, self._counts, self._holes, self._pricing.rules, self._call)
 
     def _logged_request(self, pair: Pair) -> Request:
-        seen = self._sightings
+        seen = self._counts
         return self._logged_requests.of(pair, assumes_history=bool(seen.turns) or len(seen.pairs) < MANY)
 
     def _on_values(
         self, verdicts: list[Verdict], unlogged: Callable[[Verdict], Verdict | None]
     ) -> Iterator[Verdict]:
-        sightings = sorted(self._sightings.every, key=lambda each: -each.changed)
-        judged = [(each, self._judge(each)) for each in sightings if each.slot in self._holes]
+        counts = sorted(self._counts.every, key=lambda each: -each.changed)
+        judged = [(each, self._judge(each)) for each in counts if each.slot in self._holes]
         told = set()
         for verdict in verdicts:
             if own := [row for row in judged if _is_about(verdict, row[0].slot[0])]:
                 told.add(_identity(verdict))
-                sighting, found = min(own, key=lambda row: isinstance(row[1], Reason))
-                yield self._corrected(verdict, found, sighting.changed, sighting.first)
+                counted, found = min(own, key=lambda row: isinstance(row[1], Reason))
+                yield self._corrected(verdict, found, counted.changed, counted.first)
             else:
                 yield self._unconfirmed(verdict, unlogged)
-        for sighting, found in judged:
-            made = self._holes[sighting.slot].made
+        for counted, found in judged:
+            made = self._holes[counted.slot].made
             if isinstance(found, Verdict) and found.cause == made and _identity(found) not in told:
                 told.add(_identity(found))
-                yield self._discovered(found, sighting)
+                yield self._discovered(found, counted)
 
-    def _judge(self, sighting: Sighting) -> Verdict | Reason:
-        hole, logged = self._holes[sighting.slot], self._logged_request(sighting.pair)
+    def _judge(self, counted: ChangeCount) -> Verdict | Reason:
+        hole, logged = self._holes[counted.slot], self._logged_request(counted.pair)
         reason = Reason.REPORTED_ELSEWHERE
         for check in (check_values, check_input, check_history):
             for found in check(logged, self._pricing):
@@ -128,7 +128,7 @@ class LogCheck:
 
     def _corrected(self, verdict: Verdict, found: Verdict | Reason, changed: int, first: Pair) -> Verdict:
         """For something that the source reports and that did change. `found` is the logged verdict."""
-        evidence = self._evidence(len(self._sightings.pairs), changed, first)
+        evidence = self._evidence(len(self._counts.pairs), changed, first)
         if found is Reason.REPORTED_ELSEWHERE:
             return self._with(verdict, evidence)
         if isinstance(found, Reason):
@@ -140,11 +140,11 @@ class LogCheck:
             return self._with(replace(measured, facts=replace(verdict.facts, gain=gain)), evidence)
         return self._with(_as_note(measured), replace(evidence, refuted=verdict.severity != "note"))
 
-    def _discovered(self, verdict: Verdict, sighting: Sighting) -> Verdict:
-        (piece, _), source = sighting.slot, sighting.change.source
-        compared = len(self._sightings.pairs)
-        hole = self._holes[sighting.slot]
-        is_usual = sighting.changed >= EVERY_SHARE * compared or is_explained(piece)
+    def _discovered(self, verdict: Verdict, counted: ChangeCount) -> Verdict:
+        (piece, _), source = counted.slot, counted.change.source
+        compared = len(self._counts.pairs)
+        hole = self._holes[counted.slot]
+        is_usual = counted.changed >= EVERY_SHARE * compared or is_explained(piece)
         marks = tuple(mark for mark in verdict.marks if mark.role != "stranded" or mark.site != self._call)
         if not is_explained(piece):
             # The rules speak of a value that is made somewhere, and a log shows only where it arrives.
@@ -161,19 +161,19 @@ class LogCheck:
         if source == "added":
             # Text that the source lacks is also what a log from before a fix shows, so it must fail no run.
             verdict = _graded(verdict, Grade.SLIGHT, Reason.NOT_IN_SOURCE)
-        if sighting.change.kind not in ("time", "id"):
+        if counted.change.kind not in ("time", "id"):
             verdict = _as_note(verdict)
         is_traced = source in ("value", "condition")
         verdict = verdict if is_traced else replace(verdict, help=_NOT_IN_SOURCE)
         evidence = replace(
-            self._evidence(compared, sighting.changed, sighting.first),
+            self._evidence(compared, counted.changed, counted.first),
             log_only=True,
             confirmed=is_traced and verdict.facts.gain.grade is not Grade.SLIGHT,
         )
         return self._with(verdict, evidence, is_error=is_usual and hole.confidence == "high")
 
     def _unconfirmed(self, verdict: Verdict, unlogged: Callable[[Verdict], Verdict | None]) -> Verdict:
-        seen = self._sightings
+        seen = self._counts
         pieces = [piece for piece in seen.covered if _is_about(verdict, piece)]
         if not pieces or seen.in_doubt.intersection(pieces) or (hole := pieces[0].hole) is None:
             return self._with(verdict, self._evidence())
@@ -191,7 +191,7 @@ class LogCheck:
         return self._with(verdict, self._evidence(len(pairs)))
 
     def _on_settings(self, verdicts: list[Verdict]) -> Iterator[Verdict]:
-        seen = self._sightings
+        seen = self._counts
         changes: dict[Setting, list[tuple[Pair, str]]] = {}
         for pair in seen.pairs:
             for name, path in changed_settings(pair.before, pair.after).items():
@@ -223,7 +223,7 @@ class LogCheck:
         return found.reason if isinstance(found, Dismissal) else found
 
     def _on_markers(self, verdicts: list[Verdict]) -> Iterator[Verdict]:
-        totals, seen = self.share.traffic.totals, self._sightings
+        totals, seen = self.share.traffic.totals, self._counts
         # The first request of a prompt never reads.
         never_read = totals.reported_requests >= FEW and not totals.read_tokens and self.share.is_sure
         evidence = replace(self._evidence(), never_read=never_read)

@@ -19,7 +19,7 @@ from prefixlint.runner.log_check import LogCheck
 from prefixlint.runner.logs import Logs
 from prefixlint.runner.models import ModelChooser
 from prefixlint.source.project import Project
-from prefixlint.usage.attribution import Share, attribute
+from prefixlint.usage.matching.attribution import Share, attribute
 
 _ABSENT = "no request in the usage log is known to be from this prompt"
 

@@ -13,17 +13,17 @@ from prefixlint.model.caching import CacheRules
 from prefixlint.model.evidence import Evidence, Reuse
 from prefixlint.model.request import SHARED_PARTS, Anchor, Hole, Part, Piece, Request, is_input
 from prefixlint.model.site import Site
-from prefixlint.usage.alignment import Alignment
-from prefixlint.usage.bodies import LoggedMarker, without_attachments
-from prefixlint.usage.changes import Change
-from prefixlint.usage.completion import is_blank
-from prefixlint.usage.differences import head_length
-from prefixlint.usage.pairs import Pair
-from prefixlint.usage.sightings import Sightings, Slot
+from prefixlint.usage.bodies.blocks import LoggedMarker, without_attachments
+from prefixlint.usage.bodies.differences import head_length
+from prefixlint.usage.matching.alignment import Alignment
+from prefixlint.usage.matching.blanks import is_blank
+from prefixlint.usage.matching.change_counts import ChangeCounts, Slot
+from prefixlint.usage.matching.changes import PieceChange
+from prefixlint.usage.matching.pairs import Pair
 
 
 class _Cut(NamedTuple):
-    change: Change
+    change: PieceChange
     piece: Piece
     hole: Hole | None
 
@@ -32,21 +32,21 @@ class LoggedRequests:
     def __init__(
         self,
         request: Request,
-        sightings: Sightings,
+        counts: ChangeCounts,
         holes: Mapping[Slot, Hole],
         rules: CacheRules,
         call: Site,
     ) -> None:
-        """`request` is the completed one that the sightings are of."""
-        self._request, self._sightings, self._holes, self._rules = request, sightings, holes, rules
+        """`request` is the completed one that the counts are of."""
+        self._request, self._counts, self._holes, self._rules = request, counts, holes, rules
         self._call = call
         self._history = next(piece for piece in request.pieces if piece.part == "history")
         self._marks = [piece.site for piece in request.pieces if piece.kind == "breakpoint"]
 
     def of(self, pair: Pair, *, assumes_history: bool) -> Request:
         """`assumes_history` keeps a history that the source shows, in a log too short to have one."""
-        body, aligned = pair.after, self._sightings.comparer.aligned(pair.after.blocks)
-        changes = self._sightings.changes_in[pair].items()
+        body, aligned = pair.after, self._counts.comparer.aligned(pair.after.blocks)
+        changes = self._counts.changes_in[pair].items()
         cuts = sorted(
             (_Cut(c, slot[0], self._holes.get(slot)) for slot, c in changes), key=lambda c: c[0].spot
         )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from math import hypot
 
 from prefixlint.model.usage import Change, LogComparison, Measure, Trend, UsageReport
-from prefixlint.usage.samples import HIT_RATE, USD_PER_REQUEST, WAITS
+from prefixlint.usage.billing.samples import HIT_RATE, USD_PER_REQUEST, WAITS
 
 # Smaller changes are called the same: in points of hit rate, and as a share of a cost or a wait.
 LEAST_POINTS = 0.02
@@ -58,7 +58,7 @@ def _change(name: str, before: Measure, after: Measure, is_sure: bool) -> Change
 
 
 def _unlike(before: UsageReport, after: UsageReport) -> Iterator[str]:
-    """What else differs between the logs, and moves the cost whatever the cache does."""
+    """Notes on what else differs between the logs, and moves the cost whatever the cache does."""
     old, new = before.totals, after.totals
     if {name for name, _ in before.models} != {name for name, _ in after.models}:
         yield "The logs are not of the same models."

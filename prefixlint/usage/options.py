@@ -7,6 +7,9 @@ from typing import Literal
 
 from msgspec import Struct
 
+from prefixlint.catalog.providers import Providers
+from prefixlint.model.caching import CacheRules
+
 DateOrder = Literal["dmy", "mdy"]
 
 
@@ -30,3 +33,13 @@ class UsageOptions(Struct, frozen=True, kw_only=True):
     group_by: str | None = None
     is_compared: bool = False
     """The log is one side of `--vs`, which needs the spread of its figures."""
+
+
+def rules_of(model: str, platform: str | None, options: UsageOptions, providers: Providers) -> CacheRules:
+    """The cache rules for a record's model and its platform or host, unless an option replaces them."""
+    name = options.model or model or options.default_model or ""
+    # A gateway's `provider` field may name a host that the catalog does not list the model for.
+    platform = platform and (providers.platform_for_url(platform) or platform)
+    if not (options.model or options.platform) and (hosted := providers.rules_for(name, platform)).known:
+        return hosted
+    return providers.rules_for(name, options.platform)

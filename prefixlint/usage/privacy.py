@@ -1,4 +1,4 @@
-"""Model names and task ids are all the text that is printed from a log. Either may hold the wrong thing."""
+"""Hiding keys and prose in the few values that are printed from a log, such as models and task ids."""
 
 import re
 
@@ -14,4 +14,5 @@ def without_keys(text: str) -> str:
 
 
 def shown_id(text: str) -> str:
+    """The text if it looks like an id, with any API key hidden. Otherwise `[withheld]`."""
     return without_keys(text) if _ID.fullmatch(text) else WITHHELD

@@ -6,7 +6,7 @@ import uuid
 import pytest
 
 from prefixlint.catalog.rules import load_rules
-from prefixlint.usage import pairs
+from prefixlint.usage.matching import pairs
 from tests.joining.logs import (
     FIRST_LINE,
     HEADER,

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from prefixlint.usage import arrays, sources
+from prefixlint.usage.formats import arrays, files
 from tests.usage.logs import error, report, tokens
 
 RECORDS = [
@@ -61,8 +61,8 @@ def test_records_that_are_lost_with_a_broken_one_are_said():
 @pytest.mark.parametrize("indent", [None, 0, 2])
 @pytest.mark.parametrize("page", [True, False])
 def test_the_size_of_chunks_changes_nothing(monkeypatch, indent, page):
-    monkeypatch.setattr(sources, "HEAD_CHARACTERS", 300)
-    monkeypatch.setattr(sources, "_CHUNK", 7)
+    monkeypatch.setattr(files, "HEAD_CHARACTERS", 300)
+    monkeypatch.setattr(files, "_CHUNK", 7)
     monkeypatch.setattr(arrays, "MAX_RECORD_BYTES", 400)
     found = report(
         json.dumps({"object": "list", "data": RECORDS, "next": None} if page else RECORDS, indent=indent)
@@ -71,14 +71,14 @@ def test_the_size_of_chunks_changes_nothing(monkeypatch, indent, page):
 
 
 def test_a_second_list_in_a_long_page_is_not_lost_in_silence(monkeypatch):
-    monkeypatch.setattr(sources, "HEAD_CHARACTERS", 300)
+    monkeypatch.setattr(files, "HEAD_CHARACTERS", 300)
     assert (
         "the rest is lost" in report(json.dumps({"data": RECORDS, "items": RECORDS}))["skipped"][0]["reason"]
     )
 
 
 def test_a_long_first_line_is_still_a_line(monkeypatch):
-    monkeypatch.setattr(sources, "HEAD_CHARACTERS", 50)
+    monkeypatch.setattr(files, "HEAD_CHARACTERS", 50)
     assert tokens(RECORDS)[0] == 255
 
 

@@ -6,10 +6,10 @@ from uuid import UUID
 import pytest
 
 from prefixlint.model.usage import Block
-from prefixlint.usage import prompts, recent
+from prefixlint.usage.bodies import recent_requests, tracker
+from prefixlint.usage.matching.pairs import PairTracker
+from prefixlint.usage.matching.senders import Senders
 from prefixlint.usage.options import UsageOptions
-from prefixlint.usage.pairs import PairTracker
-from prefixlint.usage.senders import Senders
 from prefixlint.usage.summary import observe
 from tests.usage.logs import CLAUDE, DAY, RULES, at, chat, claude, lines, report
 
@@ -260,7 +260,7 @@ def test_turns_and_history_come_from_the_bodies_when_there_is_no_task_id(observe
 
 
 def test_memory_for_bodies_is_bounded(observed, monkeypatch):
-    monkeypatch.setattr(recent, "MAX_REMEMBERED", 1)
+    monkeypatch.setattr(recent_requests, "MAX_REMEMBERED", 1)
     # With only the last request remembered, the earlier one with the same time is not found.
     (prompt,) = observed(log_of(body(f"It is 12:0{n % 2}. {RULES}") for n in range(5))).prompts
     assert prompt.differences[0].count == 4
@@ -268,9 +268,9 @@ def test_memory_for_bodies_is_bounded(observed, monkeypatch):
 
 def test_prompts_beyond_the_limits_are_counted_and_said(monkeypatch):
     systems = [letter * 300 for letter in "abc"]
-    monkeypatch.setattr(prompts, "MAX_CANDIDATES", 1)
+    monkeypatch.setattr(tracker, "MAX_CANDIDATES", 1)
     assert len(report(log_of(map(body, [*systems, systems[0] + "!"])))["prompts"]) == 4
-    monkeypatch.setattr(prompts, "MAX_PROMPTS", 2)
+    monkeypatch.setattr(tracker, "MAX_PROMPTS", 2)
     result = report(log_of(map(body, systems)))
     assert (len(result["prompts"]), result["totals"]["requests"]) == (2, 3)
     assert "too many prompts" in result["notes"][0]

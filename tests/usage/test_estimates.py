@@ -3,7 +3,7 @@
 import pytest
 
 from prefixlint.tokens import count_tokens
-from prefixlint.usage import estimation, prompts
+from prefixlint.usage.bodies import estimation, tracker
 from tests.joining.logs import asked, body, talk
 from tests.joining.recorded import frame, recorded
 from tests.usage import logs
@@ -131,7 +131,7 @@ def test_a_long_log_is_sampled_to_the_same_figures(monkeypatch):
     log = [at(n, chat(2000), request=each) for n, each in enumerate(bodies)]
     (whole,) = report(log)["prompts"]
     for name, value in {"ALL_COMPARED": 24, "PERIOD": 48, "WARM_UP": 3, "SAMPLED": 6}.items():
-        monkeypatch.setattr(prompts, name, value)
+        monkeypatch.setattr(tracker, name, value)
     (sampled,) = report(log)["prompts"]
     assert (sampled["requests"], sampled["compared"], whole["compared"]) == (240, 53, 239)
     assert sampled["avoidable_usd"] == pytest.approx(whole["avoidable_usd"], rel=0.02)
@@ -141,7 +141,7 @@ def test_a_long_log_without_counts_takes_them_from_its_sample(monkeypatch):
     log = offline(body(RULES, *talk(f"c{n // 3:03}", 3)[n % 3]) for n in range(240))
     whole = tokens(log)
     for name, value in {"ALL_COMPARED": 24, "PERIOD": 48, "WARM_UP": 3, "SAMPLED": 6}.items():
-        monkeypatch.setattr(prompts, name, value)
+        monkeypatch.setattr(tracker, name, value)
     assert tokens(log) == pytest.approx(whole, rel=0.02)
 
 

@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from prefixlint.report.usage_figures import SHOWN_PROMPTS
+from prefixlint.report.usage.figures import SHOWN_PROMPTS
 from tests.usage.logs import CLAUDE, DAY, PRICE, RULES, at, chat, claude, error, lines, report, run
 
 FORMATS = ("text", "json", "csv", "html")

@@ -7,8 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from prefixlint.usage import reader, shapes, sources, tables
-from prefixlint.usage.log import MAX_SKIPPED
+from prefixlint.usage.fields import shapes
+from prefixlint.usage.formats import files, tables
+from prefixlint.usage.reading import reader
+from prefixlint.usage.reading.log import MAX_SKIPPED
 from tests.usage.logs import DAY, NOON, chat, error, lines, report, run, tokens
 
 HEADER = "timestamp,model,prompt_tokens,cached_tokens,completion_tokens\n"
@@ -223,8 +225,8 @@ def test_dates_wait_for_their_order_only_up_to_the_limit(monkeypatch):
 
 
 def test_a_header_is_found_only_near_the_top():
-    assert tokens("note\n" * (sources.HEAD_LINES - 1) + TABLE) == tokens(TABLE)
-    assert "neither JSON" in error("note\n" * sources.HEAD_LINES + TABLE)
+    assert tokens("note\n" * (files.HEAD_LINES - 1) + TABLE) == tokens(TABLE)
+    assert "neither JSON" in error("note\n" * files.HEAD_LINES + TABLE)
 
 
 def test_a_cell_over_the_limit_costs_its_row(monkeypatch):

@@ -9,7 +9,7 @@ import pytest
 from anthropic.types import CacheMissToolsChanged
 from openai.types.responses.response import PromptCacheDiagnosticsCacheMiss
 
-from prefixlint.usage import groups
+from prefixlint.usage.reading import groups
 from tests.usage.logs import DAY, PRICE, at, chat, claude, error, lines, report, response, run
 
 

@@ -22,7 +22,7 @@ from .replies import Reply
 FORMAT_VERSION = 1
 
 
-class Request(NamedTuple):
+class HttpRequest(NamedTuple):
     method: str
     host: str
     port: int | None
@@ -33,8 +33,8 @@ class Request(NamedTuple):
     """None if it cannot be decompressed, or is streamed: reading it would take it from the program."""
 
 
-def request(method: str, host: str, port: int | None, target: str, headers: Any, body: Any) -> Request:
-    """From a client's own values. `target` is a path with its query or, for a proxy, a whole URL."""
+def request(method: str, host: str, port: int | None, target: str, headers: Any, body: Any) -> HttpRequest:
+    """A request from a client's own values. `target` is a path with its query, or a proxy's whole URL."""
     if not target.startswith("/"):
         url = urlsplit(target)
         host, port, target = url.hostname or host, url.port, url.path
@@ -43,7 +43,7 @@ def request(method: str, host: str, port: int | None, target: str, headers: Any,
     # aiohttp sets the header first, and compresses as it sends.
     if data and not data.startswith(b"{") and "content-encoding" in named:
         data = _decompressed(data, named["content-encoding"])
-    return Request(_text(method).upper(), host, port, target.partition("?")[0], named, data)
+    return HttpRequest(_text(method).upper(), host, port, target.partition("?")[0], named, data)
 
 
 def _decompressed(data: bytes, encoding: str) -> bytes | None:
@@ -66,7 +66,7 @@ def _data(body: Any) -> bytes | None:
 
 
 class Call:
-    def __init__(self, request: Request, endpoint: Endpoint, body: Body | None) -> None:
+    def __init__(self, request: HttpRequest, endpoint: Endpoint, body: Body | None) -> None:
         self.endpoint = endpoint
         self.fields = body.fields if body else {}
         self.streams = endpoint.streams or self.fields.get("stream") is True
@@ -78,7 +78,7 @@ class Call:
         self._sent = perf_counter()
 
     def reply(self) -> Reply:
-        """A client that retries by itself gets several, each with its own record."""
+        """A new reader for the reply. A client that retries by itself gets one record for each try."""
         self.has_reply = True
         return Reply(self.write, self._sent)
 
@@ -106,7 +106,7 @@ class Call:
             append(SETTINGS[LOG], b"".join([line[:-1].encode(), *body, b"}\n"]))
 
 
-def recognise(request: Request) -> Call | None:
+def recognise(request: HttpRequest) -> Call | None:
     if request.method != "POST":
         return None
     endpoint = endpoints.by_path(request.path)

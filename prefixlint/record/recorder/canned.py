@@ -39,7 +39,7 @@ class Answer(NamedTuple):
 
 
 def refusal() -> Answer:
-    """SDKs do not retry a 400, and they show its message."""
+    """An error with status 400, which SDKs show and do not retry."""
     error = {"type": "invalid_request_error", "code": 400, "message": REFUSAL}
     return Answer(_encode({"type": "error", "error": error, "message": REFUSAL}), status=400)
 
@@ -242,7 +242,7 @@ def _unit_vector(size: int) -> list[float]:
 
 
 def _token_count(request: Json, model: str) -> Json:
-    """Programs cut their history by this, so it is an estimate, and not 0."""
+    """An estimate of the request's tokens. Programs cut their history by it, so it must not be 0."""
     characters_per_token = 4
     count = len(json.dumps(request)) // characters_per_token
     is_gemini = "contents" in request or "generateContentRequest" in request

@@ -17,7 +17,7 @@ _ENV_POSITION = 10
 
 
 def patch_os(module: Any) -> None:
-    """`os.system` and multiprocessing pass on the real environment, which is written through `putenv`."""
+    """Keep the recorder on the real PYTHONPATH, which `os.system` and multiprocessing pass on."""
 
     @around(module, "putenv")
     def putenv(original: Any, name: Any, value: Any) -> None:

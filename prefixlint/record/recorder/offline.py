@@ -12,7 +12,7 @@ from contextlib import suppress
 
 from . import canned, endpoints
 from .bodies import read_body
-from .calls import Request, recognise
+from .calls import HttpRequest, recognise
 from .canned import Answer
 from .environment import CAP, COUNTER, EXIT_CAPPED, SETTINGS
 from .journal import REFUSED, Contained, append, note
@@ -20,7 +20,7 @@ from .journal import REFUSED, Contained, append, note
 _was_stopped = False
 
 
-def answer(request: Request) -> Answer | None:
+def answer(request: HttpRequest) -> Answer | None:
     """None for a request that may be sent."""
     call = recognise(request)
     if call is None:
@@ -35,7 +35,7 @@ def answer(request: Request) -> Answer | None:
     return made or _refuse(request, is_counted=is_logged)
 
 
-def _may_reach_a_model(request: Request) -> bool:
+def _may_reach_a_model(request: HttpRequest) -> bool:
     if endpoints.is_provider(request.host, request.port):
         return True
     if "upgrade" in request.headers:
@@ -48,7 +48,7 @@ def _may_reach_a_model(request: Request) -> bool:
     return endpoints.may_be_prompt(request.data) and read_body(request.data) is None
 
 
-def _refuse(request: Request, is_counted: bool = False) -> Answer:
+def _refuse(request: HttpRequest, is_counted: bool = False) -> Answer:
     if not is_counted:
         _count()
     # The path is left out, since it can hold a secret.

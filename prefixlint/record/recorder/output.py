@@ -54,7 +54,7 @@ def output(request: dict[str, Any], number: int) -> Output:
 
 
 def _required_tool(request: dict[str, Any]) -> dict[str, Any] | None:
-    """The program will run the tool with made-up arguments, so one is never picked from several at will."""
+    """The tool that the request forces. The program will run it, so none is picked at will."""
     tools = [
         tool
         for each in _first(request, "tools", "toolConfig.tools") or ()

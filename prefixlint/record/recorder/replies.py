@@ -112,7 +112,7 @@ class Reply:
 
 
 def _has_output(event: dict[str, Any]) -> bool:
-    """Streams open with events that only announce the reply, before the model has read the prompt."""
+    """Whether a stream's event holds output. The first ones only announce the reply."""
     for choice in event.get("choices") or ():
         if choice.get("text") or any(
             each for name, each in (choice.get("delta") or {}).items() if name != "role"

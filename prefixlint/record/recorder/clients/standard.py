@@ -67,7 +67,7 @@ def patch_lookups(socket: Any) -> None:
 
 
 def patch_tls(ssl: Any) -> None:
-    """Behind a proxy, or on uvloop, a client looks up no name through `socket`."""
+    """Refuse providers at the handshake too: behind a proxy or on uvloop, no name is looked up."""
 
     def wrap(original: Any, *args: Any, **kwargs: Any) -> Any:
         _refuse_provider(kwargs.get("server_hostname") or next((a for a in args if isinstance(a, str)), None))

@@ -1,0 +1,1 @@
+"""The output of `prefixlint usage`, and the summary that ends `prefixlint record`."""

@@ -1,0 +1,1 @@
+"""From the ledger to sums: prices, totals, latencies and traffic."""

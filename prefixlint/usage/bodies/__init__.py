@@ -1,0 +1,1 @@
+"""Logged request bodies: grouping them by prompt, and finding where they differ."""

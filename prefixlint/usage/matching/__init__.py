@@ -1,0 +1,1 @@
+"""`check --usage`: which rebuilt request sent each logged one, and which of its pieces changed."""
