@@ -8,19 +8,18 @@ leaves it through that call's arguments alone, so a shared helper does not join 
 from __future__ import annotations
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Literal, NamedTuple, TypeVar
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
 
 from prefixlint.catalog.conventions import load_conventions
 from prefixlint.index.arguments import given_for, open_parameters, receiving
-from prefixlint.index.call_graph import Caller, CallGraph
+from prefixlint.index.call_graph import CallGraph
+from prefixlint.index.callees import Caller
 from prefixlint.index.facts import Attr, Call, Entry, Group, Item, Nested, Table, Term, Text, Word, Write
 from prefixlint.index.inference import Instance
 from prefixlint.index.symbols import Variable
-from prefixlint.index.units import Files, Unit
+from prefixlint.index.units import Unit
 from prefixlint.source.module import Module
-
-T = TypeVar("T")
 
 CALLED = "()"
 """In a path: the result of calling the value."""
@@ -60,6 +59,10 @@ class Node(NamedTuple):
     """The result or effect for which the function was entered."""
 
 
+Edges = dict[Node, list[Node]]
+"""For each node, the nodes that its value may come from."""
+
+
 class Cursor(NamedTuple):
     """Where a term stands, and the node for which it is read."""
 
@@ -73,7 +76,7 @@ class Walk:
 
     def __init__(self, graph: CallGraph) -> None:
         self.graph, self.symbols, self.inference = graph, graph.symbols, graph.inference
-        self.edges: dict[Node, list[Node]] = {}
+        self.edges: Edges = {}
         self._paths: dict[object, set[tuple[str, ...]]] = defaultdict(set)
         self._pending: deque[Node] = deque()
         self._waiting: dict[Node, list[tuple[Cursor, Caller]]] = defaultdict(list)
@@ -145,10 +148,7 @@ class Walk:
         """Code that is not read passes on what it is given."""
         key = demand.path[:1]
         named = [one for one in call.arguments if (one.name,) == key]
-        if (
-            at.unit.spelt(call.callee).rpartition(".")[2] not in load_conventions().keeps_members
-            and not named
-        ):
+        if at.unit.last_name(call.callee) not in load_conventions().keeps_members and not named:
             demand = Demand(demand.sort)
         for one in named or call.arguments:
             self.entry(at, one, demand.after() if named else demand)
@@ -199,7 +199,7 @@ class Walk:
 
     def _symbol(self, at: Cursor, symbol: Variable | Module | str | None, demand: Demand) -> None:
         if isinstance(symbol, Variable):
-            is_inside = at.context is not None and _encloses(at.context.unit, symbol.unit)
+            is_inside = at.context is not None and at.context.unit in symbol.unit.enclosing
             self.link(
                 at, Node("variable", symbol.unit, symbol.name, demand, at.context if is_inside else None)
             )
@@ -247,12 +247,16 @@ class Walk:
             return
         for writer, write in self.symbols.writes_of(Variable(unit, name)):
             self._apply(_within(at, writer), write, write.keys, demand)
-        for write in _through_aliases(unit).get(name, ()):
+        for write in self.graph.aliases.writes(unit).get(name, ()):
             self._apply(at, write, write.keys, demand)
-        for call, position in _handed_to(unit).get(name, ()):
+        for call, position in self.graph.aliases.handed_to(unit).get(name, ()):
             for target in self.graph.targets(unit, call):
                 taker = receiving(target.unit, call.arguments, position)
-                if taker and not target.is_candidate and _changes(target.unit, taker.name):
+                if (
+                    taker
+                    and not target.is_candidate
+                    and self.graph.aliases.may_change(target.unit, taker.name)
+                ):
                     self._enter(at, Caller(unit, call), Node("effect", target.unit, taker.name, demand))
 
     def _apply(self, at: Cursor, write: Write, keys: Sequence[str], demand: Demand) -> None:
@@ -327,7 +331,7 @@ class Walk:
             self.link(at, Node("variable", definer, name, demand))
         for unit, write in self.graph.writers(instance.cls, name):
             self._apply(Cursor(at.node, unit, None), write, write.inner, demand)
-        for unit, writes in _field_aliases(self.symbols.files, name):
+        for unit, writes in self.graph.aliases.field_writes(name):
             if unit.owner and self.symbols.are_related(unit.owner, instance.cls):
                 for write in writes:
                     self._apply(Cursor(at.node, unit, None), write, write.keys, demand)
@@ -338,70 +342,3 @@ class Walk:
 
 def _within(at: Cursor, unit: Unit) -> Cursor:
     return at if unit is at.unit else Cursor(at.node, unit, at.context)
-
-
-def _encloses(outer: Unit, unit: Unit | None) -> bool:
-    while unit is not None and unit is not outer:
-        unit = unit.parent
-    return unit is outer
-
-
-def _origins(unit: Unit, term: Term) -> Iterator[str]:
-    """The variables, and fields as `.name`, of which a term may be a member."""
-    if isinstance(term, str):
-        yield term
-    elif isinstance(term, Item) or (isinstance(term, Attr) and term.is_key and term.name.isdigit()):
-        yield from _origins(unit, term.base)
-    elif isinstance(term, Attr) and not term.is_key:
-        yield f".{term.name}"
-    elif isinstance(term, int) and unit.calls[term].callee in (
-        "enumerate",
-        "reversed",
-        "zip",
-        "next",
-        "list",
-    ):
-        yield from (name for one in unit.calls[term].arguments for name in _origins(unit, one.value))
-
-
-def _kept(find: Callable[[Unit], T]) -> Callable[[Unit], T]:
-    """Like `cache`, but the result is freed with the unit."""
-    return lambda unit: (
-        unit.derived[find] if find in unit.derived else unit.derived.setdefault(find, find(unit))
-    )
-
-
-@_kept
-def _through_aliases(unit: Unit) -> dict[str, list[Write]]:
-    """In `for one in items: one["k"] = v`, the write to `one` changes `items`."""
-    found: dict[str, list[Write]] = defaultdict(list)
-    for name, writes in unit.writes.items():
-        if changes := [write for write in writes if write.keys or write.kind in ("put", "drop")]:
-            sources = (write.value for write in writes if write not in changes)
-            for origin in dict.fromkeys(one for source in sources for one in _origins(unit, source)):
-                found[origin] += changes if origin != name else ()
-    return found
-
-
-def _field_aliases(files: Files, name: str) -> list[tuple[Unit, list[Write]]]:
-    """The methods that change a field of this name through another name for it, or for one of its members."""
-    if name not in files.aliased_writes:
-        found = ((one, _through_aliases(one).get(f".{name}")) for one in files.using(name) if one.owner)
-        files.aliased_writes[name] = [(unit, writes) for unit, writes in found if writes]
-    return files.aliased_writes[name]
-
-
-@_kept
-def _handed_to(unit: Unit) -> dict[str, list[tuple[Call, int]]]:
-    """For each variable, the calls that are given it or a member of it, and may change it."""
-    found = defaultdict(list)
-    for call in (one for one in unit.calls if one.is_statement):
-        for position, argument in enumerate(call.arguments):
-            for origin in _origins(unit, argument.value):
-                found[origin].append((call, position))
-    return found
-
-
-def _changes(function: Unit, name: str) -> bool:
-    is_changed = any(one.keys or one.kind != "set" for one in function.writes.get(name, ()))
-    return is_changed or name in _through_aliases(function) or name in _handed_to(function)

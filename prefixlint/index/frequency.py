@@ -175,7 +175,7 @@ class Frequency:
         ]
         helpers = (one.unit for place in calls for one in self._graph.targets(*place) if not one.is_candidate)
         calls += [(one, call) for one in helpers for call in one.calls]
-        names = (f"_{one.spelt(call.callee).rpartition('.')[2]}" for one, call in calls)
+        names = (f"_{one.last_name(call.callee)}" for one, call in calls)
         return any(name.endswith("_input") or name[1:] in self._words.waits for name in names)
 
     def _has_a_sending_loop(self, unit: Unit) -> bool:

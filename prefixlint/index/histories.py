@@ -29,7 +29,7 @@ def is_single_turn(routes: Routes, frequency: Frequency, unit: Unit, nodes: Iter
     sends = [
         routes.sends[node.subject - 1] for node in starts if isinstance(node.subject, int) and node.subject
     ]
-    if not routes.sends_of(iter(order)):
+    if not routes.sends_of(order):
         return bool(starts) and all(any(map(_takes_one_question, node.unit.calls)) for node in starts)
     way = {unit, *(node.unit for node in order)}
     if any(send.is_declaration or send.receiver for send in sends) or any(

@@ -45,7 +45,7 @@ def _lookalikes(routes: Routes, sdks: Sdks) -> Iterator[CandidateCall]:
                 continue
             names = _argument_names(unit, call, with_body=not sdks.http_methods.isdisjoint(action))
             if not words.asks.isdisjoint(action):
-                names |= {unit.spelt(one.value).rpartition(".")[2] for one in call.arguments if not one.name}
+                names |= {unit.last_name(one.value) for one in call.arguments if not one.name}
             has_model = not words.model_arguments.isdisjoint(names)
             telling = names & (alone | words.model_inputs if has_model else alone)
             if telling and not graph.targets(unit, call):

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from prefixlint.catalog.conventions import load_conventions
 from prefixlint.catalog.sdks import Sdks
-from prefixlint.index.call_graph import Caller
+from prefixlint.index.callees import Caller
 from prefixlint.index.facts import Attr, Call, Entry, Group, Item, Term, Text, Word, Write
 from prefixlint.index.flow import Cursor, Demand, Walk
 from prefixlint.index.frequency import Frequency
@@ -137,7 +137,7 @@ class Carried(Walk):
             super().call(at, call, demand)
 
     def unread(self, at: Cursor, call: Call, demand: Demand) -> None:
-        last = at.unit.spelt(call.callee).rpartition(".")[2]
+        last = at.unit.last_name(call.callee)
         if self._sources.of_call(self.graph.library_names(at.unit, call), last) or call.callee == "set":
             self._found.add("is_drawn")
         elif last in load_conventions().reads_files:
@@ -190,7 +190,7 @@ class Composed(Carried):
                 self.changed(Cursor(at.node, unit, None), write, (), demand)
 
     def unread(self, at: Cursor, call: Call, demand: Demand) -> None:
-        words, last = load_conventions(), at.unit.spelt(call.callee).rpartition(".")[2]
+        words, last = load_conventions(), at.unit.last_name(call.callee)
         receiver = getattr(call.callee, "base", None)
         is_lookup = last in words.keeps_members and receiver is not None
         if (

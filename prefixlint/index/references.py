@@ -8,7 +8,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import reduce
 
-from prefixlint.index.call_graph import Callee, Caller, CallGraph
+from prefixlint.index.call_graph import CallGraph
+from prefixlint.index.callees import Callee, Caller
 from prefixlint.index.facts import Attr, Term
 from prefixlint.index.inference import Instance
 from prefixlint.index.symbols import Symbol, Variable

@@ -9,7 +9,8 @@ from msgspec.structs import replace
 
 from prefixlint.catalog.conventions import Role, load_conventions
 from prefixlint.catalog.sdks import Sdks
-from prefixlint.index.call_graph import Callee, CallGraph
+from prefixlint.index.call_graph import CallGraph
+from prefixlint.index.callees import Callee
 from prefixlint.index.facts import Attr, Call, Entry, Group, Word
 from prefixlint.index.units import Unit
 from prefixlint.source.syntax import snake

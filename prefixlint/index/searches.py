@@ -11,6 +11,7 @@ from prefixlint.index.inference import Instance
 from prefixlint.index.provenance import MOST_NODES, Carried
 from prefixlint.index.routes import MESSAGES, Routes
 from prefixlint.index.units import Unit
+from prefixlint.model.site import Site
 from prefixlint.source.syntax import ends_in, has_word, snake
 
 OF_A_MATCH = ("group", "groups", "groupdict")
@@ -34,11 +35,11 @@ _OPTIONS = ("bool", "int", "float", "Path", "pathlib.Path", "Literal")
 
 
 class Searched(Carried):
-    search: tuple[Unit, Call] | None = None
+    search: Site | None = None
     """The nearest library call that searches for words which are not written out."""
 
     def unread(self, at: Cursor, call: Call, demand: Demand) -> None:
-        name, words = at.unit.spelt(call.callee).rpartition(".")[2], load_conventions()
+        name, words = at.unit.last_name(call.callee), load_conventions()
         source = self._sources.of_call(self.graph.library_names(at.unit, call), name)
         asked = (one for one in call.arguments if not isinstance(one.value, Text | Word))
         is_search = (
@@ -47,7 +48,7 @@ class Searched(Carried):
             else name in words.searches and any(one.name in words.questions for one in asked)
         )
         if is_search and self.search is None:
-            self.search = at.unit, call
+            self.search = at.unit.site(call.start, call.end)
         super().unread(at, call, demand)
 
 
@@ -67,9 +68,7 @@ def _makes_a_request(routes: Routes, frequency: Frequency, unit: Unit) -> bool:
     return unit.kind == "function" and (has_messages or unit in frequency.sending)
 
 
-def lookup_by_question(
-    routes: Routes, frequency: Frequency, unit: Unit, term: Term
-) -> tuple[Unit, Call] | None:
+def lookup_by_question(routes: Routes, frequency: Frequency, unit: Unit, term: Term) -> Site | None:
     """The call that is handed the newest user message, if a term is made from its result."""
     walk = _Asked(routes, frequency)
     walk.visit(walk.start(unit), term, Demand("any"))
@@ -81,7 +80,7 @@ def lookup_by_question(
     return next(filter(None, (_first_lookup(routes, node, user_of) for node in walk.found)), None)
 
 
-def _first_lookup(routes: Routes, question: Node, user_of: dict[Node, Node]) -> tuple[Unit, Call] | None:
+def _first_lookup(routes: Routes, question: Node, user_of: dict[Node, Node]) -> Site | None:
     node: Node | None = question
     user_of_question = question if question.kind == "call" else user_of.get(question)
     while node is not None:
@@ -90,7 +89,7 @@ def _first_lookup(routes: Routes, question: Node, user_of: dict[Node, Node]) -> 
                 return None
             is_keyed = node is user_of_question and _is_keyed(routes, node.unit, call)
             if is_keyed or is_a_search(routes.graph, node.unit, call):
-                return node.unit, call
+                return node.unit.site(call.start, call.end)
         node = user_of.pop(node, None)
     return None
 
@@ -134,7 +133,7 @@ class _Searching(Walk):
     is_found = False
 
     def call(self, at: Cursor, call: Call, demand: Demand) -> None:
-        name = at.unit.spelt(call.callee).rpartition(".")[2]
+        name = at.unit.last_name(call.callee)
         if name in OF_A_MATCH:
             return
         is_outermost = at.context is None and not name[:1].isupper()
@@ -162,7 +161,7 @@ def _is_a_query(unit: Unit, argument: Entry) -> bool:
 
 
 def _has_word(unit: Unit, call: Call, words: frozenset[str]) -> bool:
-    return has_word(unit.spelt(call.callee).rpartition(".")[2], words)
+    return has_word(unit.last_name(call.callee), words)
 
 
 class _Asked(Walk):

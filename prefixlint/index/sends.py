@@ -8,7 +8,8 @@ from typing import NamedTuple
 from prefixlint.catalog.layouts import Layout, ModelCall
 from prefixlint.catalog.libraries import Library, Object, Run, Template
 from prefixlint.catalog.sdks import Sdks
-from prefixlint.index.call_graph import Caller, CallGraph
+from prefixlint.index.call_graph import CallGraph
+from prefixlint.index.callees import Caller
 from prefixlint.index.facts import Attr, Call, Entry, Group, Term
 from prefixlint.index.flow import Demand, Sort
 from prefixlint.index.frameworks import Frameworks, is_imported, split_name
@@ -168,7 +169,7 @@ class SendFinder:
                         and f".{unit.spelt(term)}".endswith(f".{ending}")
                     )
 
-                callers: list[Caller] = self._graph.calls_of(units, holds)[0]
+                callers: list[Caller] = self._graph.calls_of(units, holds).callers
                 handing = tuple(
                     (unit, call)
                     for unit in units

@@ -69,7 +69,7 @@ def state_of(
 
 def _runs_between(routes: Routes, frequency: Frequency, unit: Unit, write: Write, field: str) -> bool:
     return frequency.is_in_a_sending_loop(unit, write.start) or frequency.runs_between(
-        unit, routes.sends_of(iter(routes.field_nodes.get(field, ())))
+        unit, routes.sends_of(routes.field_nodes.get(field, ()))
     )
 
 
@@ -93,13 +93,13 @@ def _turns(routes: Routes, frequency: Frequency, field: str) -> Callable[[Unit, 
     # A field that is handed to a shared client is read by that caller, and not by the client's others.
     handing = {
         (mark.node, unit)
-        for unit in routes.symbols.files.using(field)
+        for unit in routes.graph.symbols.files.using(field)
         for mark in routes.marks.get(unit, ())
         if mark.node in users and any(_reads(term, field) for term in unit.terms())
     }
     unmarked = users - {user for user, _ in handing}
     readers = frequency.leading_to((*(unit for _, unit in handing), *(user.unit for user in unmarked)))
-    senders = frequency.leading_to(send.unit for send in routes.sends_of(iter(nodes)))
+    senders = frequency.leading_to(send.unit for send in routes.sends_of(nodes))
     loops = frequency.leading_to(filter(frequency.has_a_sending_loop, readers))
     turns = readers & senders
     return lambda unit, at: unit in turns and (unit not in loops or frequency.is_in_a_sending_loop(unit, at))

@@ -181,7 +181,7 @@ class _Walk:
 
     def _takers(self, unit: Unit, call: Call, is_entered: bool = False) -> list[_Use]:
         """The uses of a call's result."""
-        number, name = unit.calls.index(call), unit.spelt(call.callee).rpartition(".")[2]
+        number, name = unit.calls.index(call), unit.last_name(call.callee)
         found = (use for use, term in _terms_in(unit) if type(term) is int and term == number)
         return [use._replace(name=name, is_entered=is_entered) for use in found]
 

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from functools import cached_property
-from typing import Any
+from functools import cache, cached_property
 
 from prefixlint.cache.packing import unpack
 from prefixlint.index.facts import (
@@ -39,7 +38,8 @@ class Unit:
         is_method = self.kind == "function" and self.parent is not None and self.parent.kind == "class"
         self.owner: Unit | None = self.parent if is_method else None
         """The class of a method."""
-        self.derived: dict[object, Any] = {}
+        self.enclosing: tuple[Unit, ...] = (self, *(self.parent.enclosing if self.parent else ()))
+        """This unit and those that it is written in, the innermost first."""
         self.parameters: dict[str, Parameter] = {one.name: one for one in self.facts.parameters}
 
     def __repr__(self) -> str:
@@ -71,7 +71,7 @@ class Unit:
         has_one = self.owner is not None and "staticmethod" not in self.decorators
         return next(iter(self.parameters), "") if has_one else ""
 
-    @property
+    @cached_property
     def is_property(self) -> bool:
         return any(name.endswith("property") for name in self.decorators)
 
@@ -96,6 +96,10 @@ class Unit:
             else:
                 term = getattr(term, "base", "")
         return ".".join(filter(None, (term, *reversed(parts))))
+
+    def last_name(self, term: Term) -> str:
+        """`create` for `client.chat.create`, and for the result of calling it."""
+        return self.spelt(term).rpartition(".")[2]
 
     @property
     def qualified_name(self) -> str:
@@ -180,15 +184,11 @@ class Files:
         self.project = project
         modules = filter(None, map(project.module, facts))
         self.by_path = {module.path: File(module, facts[module.path]) for module in modules}
-        self.aliased_writes: dict[str, list[tuple[Unit, list[Write]]]] = {}
-        self._using: dict[str, list[Unit]] = {}
+        self.using = cache(self._using)
 
-    def using(self, name: str) -> list[Unit]:
+    def _using(self, name: str) -> list[Unit]:
         """The units that mention a global, an attribute or a key."""
-        if name not in self._using:
-            files = self._mentioning.get(name, ())
-            self._using[name] = [unit for file in files for unit in file.using(name)]
-        return self._using[name]
+        return [unit for file in self._mentioning.get(name, ()) for unit in file.using(name)]
 
     @cached_property
     def _mentioning(self) -> dict[str, list[File]]:

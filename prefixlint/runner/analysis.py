@@ -92,8 +92,17 @@ class _Analysis:
         work = {module.path: partial(_read, module) for module in modules}
         results = self.tasks.run("read", work, FileFacts, share=_SCANS_PER_JOB)
         self._name_the_lost(results)
-        self.project.facts = lambda: {path: result.value() for path, result in results.items() if result}
-        self.project.answerers["index"] = lambda *question: self._index()(*question)
+
+        def build_index() -> "Index":
+            from prefixlint.index.queries import Index
+
+            return Index(
+                self.project,
+                self.config.extend_rules,
+                lambda: {path: result.value() for path, result in results.items() if result},
+            )
+
+        self.project.provide_index(build_index)
         self.tasks.check_answers(derived=True)
 
     def _index(self) -> "Index":

@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable, Iterable, Set
 
 from prefixlint.cache.packing import DIGEST_BYTES, digest
-from prefixlint.source.journal import Question
+from prefixlint.source.journal import INDEX, Question
 from prefixlint.source.module import Definition, Module
 from prefixlint.source.project import Project
 
@@ -66,8 +66,8 @@ def digests(project: Project) -> dict[str, bytes]:
 
 def answer(project: Project, question: Question) -> Answer:
     kind, *arguments = question
-    if kind in project.answerers:
-        return {"": digest(project.answerers[kind](*arguments))}
+    if kind == INDEX:
+        return {"": digest(project.index(*arguments))}
     if kind in _OF_THE_PROJECT:
         return {"": digest(_OF_THE_PROJECT[kind](project, *arguments))}
     paths = project.mentioning(arguments[0]) if kind in _SEARCHES else arguments[:1]
@@ -78,7 +78,7 @@ def answer(project: Project, question: Question) -> Answer:
 def still_holds(project: Project, question: Question, known: Answer, changed: Set[str]) -> bool:
     """True if `known` is still the answer, after the sources in `changed` were edited, added or removed."""
     kind = question[0]
-    if kind in project.answerers:
+    if kind == INDEX:
         return not changed or known == answer(project, question)
     if kind in _OF_THE_PROJECT:
         return (kind == "import" and not changed) or known == answer(project, question)
@@ -87,8 +87,8 @@ def still_holds(project: Project, question: Question, known: Answer, changed: Se
 
 
 def is_derived(question: Question) -> bool:
-    """True if the question is answered by a higher layer, through `Project.answerers`."""
-    return not any(question[0] in kinds for kinds in (_OF_THE_PROJECT, _OF_ONE_MODULE, _SEARCHES))
+    """True if the index answers the question, so that the facts of all files must be read first."""
+    return question[0] == INDEX
 
 
 def make_known(project: Project, question: Question, known: Answer) -> None:

@@ -9,6 +9,10 @@ Question = tuple[str, ...]
 """A query: its kind, which `answers` defines, and then its arguments."""
 
 
+INDEX = "index"
+"""The kind of the questions that the index answers."""
+
+
 class Journal:
     def __init__(self) -> None:
         self.reasons: dict[str, str] = {}

@@ -30,6 +30,9 @@ from prefixlint.source.walk import SOURCE_SUFFIXES, list_files
 
 T = TypeVar("T")
 
+Answerer = Callable[..., object]
+"""Takes the arguments of a question from the journal, and gives its present answer."""
+
 _UNINDEXED_WORDS = 12
 """Indexing every word of every source takes as long as searching for this many."""
 
@@ -64,12 +67,17 @@ class Project:
         self._mentions: dict[str, list[str]] = {}
         self.known_sources: dict[Question, list[str]] = {}
         """For each search whose cached answer still holds, the only sources that need be read."""
-        self.answerers: dict[str, Callable[..., object]] = {}
-        """By kind, the functions that answer the questions which higher layers record in the journal."""
-        self.facts: Callable[[], Any] | None = None
-        """Returns the facts already read from each file, from which the index is built."""
-        self.index: Any = None
+        self._build_index: Callable[[], Answerer] | None = None
         self._found: dict[Question, list[Any]] = {}
+
+    def provide_index(self, build: Callable[[], Answerer]) -> None:
+        """Say how to build the index, which belongs to a higher layer. Only the first call counts."""
+        self._build_index = self._build_index or build
+
+    @cached_property
+    def index(self) -> Answerer:
+        assert self._build_index, "no index has been provided"
+        return self._build_index()
 
     @property
     def sources(self) -> list[str]:

@@ -1,0 +1,230 @@
+"""Following a function that is stored or handed on, to the calls of whatever holds it.
+
+handlers = {"ask": ask}    # `handlers` holds the function,
+handlers[name](text)       # so this is a call of it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
+from itertools import islice
+from typing import NamedTuple
+
+from prefixlint.index.arguments import fits, open_parameters, receiving
+from prefixlint.index.callees import Callees, Caller
+from prefixlint.index.facts import Attr, Call, Group, Item, Nested, Parameter, Table, Term
+from prefixlint.index.symbols import Variable, definitions_of
+from prefixlint.index.units import Unit
+from prefixlint.source.syntax import RUNS_ITS_ARGUMENT
+
+_MOST_HOLDERS = 100
+"""Variables, fields and results through which one function is followed, the nearest first. Fields are
+matched by name, so a function in a common one, such as `content`, would seem to be held everywhere."""
+
+_CALL_AT_ONCE = ("builtins.", "asyncio.", "functools.", "typing.")
+
+_INSPECT = ("isinstance", "issubclass", "hasattr", "getattr", "setattr", "print")
+
+_DATA = frozenset({"str", "int", "float", "bool", "bytes", "Path", "Optional", "list", "List"})
+
+Holds = Callable[[Unit, Term], bool]
+"""Whether a term is the value that is being followed."""
+
+Holder = Variable | Unit | str
+"""A variable, the result of a function, or the fields of one name."""
+
+
+class Calls(NamedTuple):
+    callers: list[Caller]
+    escapes: bool
+    """The function is also handed to code that is not read."""
+
+
+class FunctionValues:
+    def __init__(self, graph: Callees) -> None:
+        self._graph = graph
+        self._uses_of_holder = cache(self._holder)
+
+    def calls_of(self, units: Sequence[Unit], holds: Holds, function: Unit | None = None) -> Calls:
+        """The calls of a value that these units mention, and whether it is handed to unread code."""
+        is_class = function is not None and function.kind == "class"
+        first = _Uses(self._graph, units, holds, is_class)
+        holders = list(first.holders)
+        holders += self._decorating(function) if function else ()
+        if function is not None and is_class:
+            holders += _declared_holders(units, f"type:{function.name}")
+        found, seen, escapes = list(first.indirect), set(holders), first.escapes
+        for holder in islice(holders, _MOST_HOLDERS):
+            uses = self._uses_of_holder(holder, is_class)
+            found += (*uses.direct, *uses.indirect)
+            escapes |= uses.escapes
+            holders += (one for one in uses.holders if one not in seen)
+            seen.update(uses.holders)
+        escapes |= len(holders) > _MOST_HOLDERS
+        if function is not None and not is_class:
+            found = [
+                one
+                for one in found
+                if fits(function, one.arguments, partly=bool(one.skipped and one.arguments))
+            ]
+        # A wrapper serves many functions, and the calls of what it returns have been found by themselves.
+        callers = [*first.direct, *(one for one in found if not only_relays(one))] or found
+        return Calls(list({one.call: one for one in reversed(callers)}.values())[::-1], escapes)
+
+    def _decorating(self, function: Unit) -> Iterator[Variable]:
+        """The parameters through which the project's own decorators receive a definition."""
+        for term in function.facts.decorators:
+            for one in self._graph.inference.of(function.parent or function, term):
+                if isinstance(one, Unit) and one.kind == "function":
+                    yield from (Variable(one, first.name) for first in open_parameters(one)[:1])
+
+    def _holder(self, holder: Holder, is_class: bool) -> _Uses:
+        if isinstance(holder, str):
+            units = self._graph.files.using(holder)
+            return _Uses(
+                self._graph,
+                units,
+                lambda _, term: isinstance(term, Attr) and term.name == holder and not term.is_key,
+                is_class,
+            )
+        if isinstance(holder, Unit):
+            return _Uses(
+                self._graph,
+                self._graph.files.using(holder.name),
+                partial(self._is_result_of, holder),
+                is_class,
+            )
+        home, name = holder
+        units = self._graph.files.using(name) if home.kind == "module" else home.inner_using(name)
+        return _Uses(
+            self._graph,
+            [home, *units],
+            lambda unit, term: term == name and self._graph.symbols.lookup(unit, name) == holder,
+            is_class,
+        )
+
+    def _is_result_of(self, function: Unit, unit: Unit, term: Term) -> bool:
+        if (
+            type(term) is not int
+            or getattr((call := unit.calls[term]).callee, "name", call.callee) != function.name
+        ):
+            return False
+        return any(one.unit is function for one in self._graph.likely_targets(unit, call))
+
+
+class _Uses:
+    """What some units do with a function: call it, or put it in another holder."""
+
+    def __init__(self, graph: Callees, units: Sequence[Unit], holds: Holds, is_class: bool) -> None:
+        self._graph, self._holds, self._is_class = graph, holds, is_class
+        self.direct: list[Caller] = []
+        self.indirect: list[Caller] = []
+        self.holders: dict[Holder, None] = {}
+        self.escapes = False
+        for unit in dict.fromkeys(units):
+            self._read(unit)
+
+    def _read(self, unit: Unit) -> None:
+        holds, wrapped = self._holds, set[int]()
+
+        def gives(term: Term) -> bool:
+            if term is None or holds(unit, term):
+                return term is not None
+            if isinstance(term, Group):
+                return term.kind != "sum" and any(map(gives, term.parts))
+            if isinstance(term, Table):
+                return any(gives(entry.value) for entry in term.entries)
+            if isinstance(term, Item) or (isinstance(term, Attr) and term.is_key):
+                return gives(term.base)
+            return type(term) is int and term in wrapped
+
+        for number, call in enumerate(unit.calls):
+            callee = call.callee
+            if gives(callee):
+                (self.direct if holds(unit, callee) else self.indirect).append(Caller(unit, call))
+            elif (
+                isinstance(callee, Attr) and callee.name in ("get", "values", "items") and gives(callee.base)
+            ):
+                wrapped.add(number)
+            elif callee == "getattr" and any(gives(one.value) for one in call.arguments[1:2]):
+                wrapped.add(number)
+                continue
+            for position, argument in enumerate(call.arguments):
+                if gives(argument.value) and self._hand_over(unit, call, position):
+                    wrapped.add(number)
+        for write in unit.facts.writes:
+            if write.start != write.end and gives(write.value):
+                if write.field is not None or unit.kind == "class":
+                    self.holders[write.field.name if write.field else write.name] = None
+                elif isinstance(symbol := self._graph.symbols.lookup(unit, write.name), Variable):
+                    self.holders[symbol] = None
+        if any(gives(result.value) for result in unit.facts.results):
+            self.holders[unit.name if unit.is_property else unit] = None
+
+    def _hand_over(self, unit: Unit, call: Call, position: int) -> bool:
+        """Follows the value into a call. True if the call's result may be the value, or a wrapper of it."""
+        graph, argument = self._graph, call.arguments[position]
+        targets = [one.unit for one in graph.targets(unit, call) if not one.is_candidate]
+        if self._is_class and not targets:
+            return False  # It is a type to test against, or to register.
+        for target in targets:
+            function = graph.constructor(target) if target.kind == "class" else target
+            if function is None and argument.name:
+                self.holders[argument.name] = None
+            elif (
+                function
+                and (parameter := receiving(function, call.arguments, position))
+                and _may_hold(parameter)
+            ):
+                self.holders[Variable(function, parameter.name)] = None
+        relays = not targets or any(
+            one.kind in ("args", "kwargs") for target in targets for one in target.facts.parameters
+        )
+        is_run = RUNS_ITS_ARGUMENT.get(unit.last_name(call.callee)) == position
+        relays &= call.callee not in _INSPECT
+        if relays and not argument.name and (is_run or position + 1 < len(call.arguments)):
+            self.indirect.append(Caller(unit, call, position + 1))
+        names = graph.library_names(unit, call)
+        self.escapes |= not targets and not any(name.startswith(_CALL_AT_ONCE) for name in names)
+        if targets:
+            return any(map(_returns_a_function, targets))
+        # As `partial(function)`, `cast(Any, function)` and `retry(times=3)(function)` do.
+        return isinstance(call.callee, int) or any(
+            name.startswith(("functools.", "typing.")) for name in names
+        )
+
+
+def _may_hold(parameter: Parameter) -> bool:
+    """Whether its annotation leaves room for a function or a class."""
+    return parameter.kind != "args" and (not parameter.types or not _DATA.issuperset(parameter.types))
+
+
+def _returns_a_function(function: Unit) -> bool:
+    results = (one.value for one in function.facts.results)
+    return any(
+        isinstance(one, Nested) or (isinstance(one, str) and any(definitions_of(Variable(function, one))))
+        for one in results
+    )
+
+
+def _declared_holders(units: Sequence[Unit], annotation: str) -> Iterator[Holder]:
+    """The parameters and fields that are declared to hold a class."""
+    for unit in units:
+        yield from (Variable(unit, one.name) for one in unit.facts.parameters if annotation in one.types)
+        yield from (
+            one.field.name if one.field else one.name for one in unit.facts.writes if annotation in one.types
+        )
+
+
+def only_relays(caller: Caller) -> bool:
+    """Whether it hands on nothing but the `*args` and `**kwargs` of a wrapper."""
+    given = caller.arguments
+    return bool(given) and all(
+        one.name in ("*", "**") and _is_gathered(caller.unit, one.value) for one in given
+    )
+
+
+def _is_gathered(unit: Unit, term: Term) -> bool:
+    parameter = unit.home_of(term).parameters.get(term) if isinstance(term, str) else None
+    return parameter is not None and parameter.kind in ("args", "kwargs")
