@@ -33,7 +33,7 @@ class AnchorFinder(Criterion):
         self._first_messages: set[str] = set()
         self.puts_first = False
         self.roles: dict[ir.Node, AnchorRole] = {}
-        """Why each node is watched."""
+        """Why each node is an anchor."""
         self._records: set[ir.Node] = set()
         self.texts: dict[str, tuple[AnchorRole, ir.Node]] = {}
         """The variables that hold a system text, which are read when the function ends."""

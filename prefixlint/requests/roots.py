@@ -12,8 +12,8 @@ from prefixlint.interpreter.world import World
 from prefixlint.model.lifetime import Scope
 from prefixlint.model.request import BEYOND_BUDGET, Anchor, Piece, Request
 from prefixlint.requests import prompt_files, rewriting
+from prefixlint.requests.anchor_reader import AnchorReader
 from prefixlint.requests.anchor_roles import AnchorRole
-from prefixlint.requests.anchor_watch import AnchorWatch
 from prefixlint.requests.frameworks import hooks
 from prefixlint.requests.linking import linked
 from prefixlint.requests.root_search import Root
@@ -30,26 +30,26 @@ def rebuild(world: World, root: Root) -> list[Request]:
     if isinstance(root, str):
         return prompt_files.requests_in(world, root)
     m = Machine(world, root.site)
-    watch = AnchorWatch(m, root)
-    m.last_climb = _last_climb(watch)
-    if (watch.enclosing or watch.wants_result) and not watch.holds_only_notices():
+    reader = AnchorReader(m, root)
+    m.last_climb = _last_climb(reader)
+    if (reader.enclosing or reader.wants_result) and not reader.holds_only_notices():
         kept = world.index.made_for(root.site)
         try:
-            functions.run_definition(m, root, Frame(None, kept=kept, least_kept=kept and Scope.RUN), watch)
+            functions.run_definition(m, root, Frame(None, kept=kept, least_kept=kept and Scope.RUN), reader)
         except RunawayError:
             rest = Piece("unknown", "system", 1, 1, BEYOND_BUDGET, root.site)
-            watch.requests.append(Request(root.site, Anchor.CALL, (rest,), may_be_marked=True))
+            reader.requests.append(Request(root.site, Anchor.CALL, (rest,), may_be_marked=True))
     return [
-        linked(world, one, root.site, {node.site for node in watch.entry_points})
-        for one in watch.requests + rewriting.requests_in(world, root)
+        linked(world, one, root.site, {node.site for node in reader.entry_points})
+        for one in reader.requests + rewriting.requests_in(world, root)
     ]
 
 
-def _last_climb(watch: AnchorWatch) -> int:
+def _last_climb(reader: AnchorReader) -> int:
     """The step after which callers are no longer read.
 
     Only a root that adds tools, a model or markers to its callers' text gains by reading them.
     """
-    if watch.adds_tools:
+    if reader.adds_tools:
         return limits.LAST_READING
-    return 0 if {AnchorRole.CALL, AnchorRole.BODY}.isdisjoint(watch.roles.values()) else limits.LAST_CLIMB
+    return 0 if {AnchorRole.CALL, AnchorRole.BODY}.isdisjoint(reader.roles.values()) else limits.LAST_CLIMB

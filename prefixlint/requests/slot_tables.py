@@ -33,11 +33,11 @@ def table_for(m: Machine, slots: Set[str]) -> Dict | None:
     if not makers:
         return None
     maker = max(makers, key=lambda one: len(commonpath([m.site.path, one.module.path])))
-    watch = _Tables(slots)
-    watch.mark(functions.body_of(maker))
-    if watch.enclosing:
-        m.within(limits.STEPS_PER_LOOP, partial(functions.run_definition, m, maker, Frame(None), watch))
-    return next((table for table in map(m.force, watch.found) if isinstance(table, Dict)), None)
+    criterion = _Tables(slots)
+    criterion.mark(functions.body_of(maker))
+    if criterion.enclosing:
+        m.within(limits.STEPS_PER_LOOP, partial(functions.run_definition, m, maker, Frame(None), criterion))
+    return next((table for table in map(m.force, criterion.found) if isinstance(table, Dict)), None)
 
 
 class _Tables(Criterion):

@@ -32,10 +32,7 @@ from prefixlint.source.syntax import snake
 
 
 def piped(m: Machine, left: Value, right: Value, site: Site) -> Value | None:
-    """The chain that `left
-
-    right` makes. None unless one side comes from a library that makes chains so.
-    """
+    """The chain that `left | right` makes. None unless one side comes from a library with such chains."""
     for side in (left, *m.options(right)):
         if isinstance(side, Unknown) and side.is_library and m.world.frameworks.pipes(side.name):
             name = f"{side.name.partition('.')[0]}.chain"

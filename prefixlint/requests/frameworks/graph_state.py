@@ -106,19 +106,20 @@ def _written(m: Machine, reader: Function, key: str) -> Iterator[Value]:
             r"\bstate\b|State\b|\bCommand\(", definition.text
         )
         if is_step and any(is_imported(one, definition.module.text) for one in libraries) and not m.exhausted:
-            watch = _Writes(key)
-            watch.mark(functions.body_of(definition))
-            if watch.enclosing:
+            criterion = _Writes(key)
+            criterion.mark(functions.body_of(definition))
+            if criterion.enclosing:
                 m.within(
-                    limits.STEPS_PER_CALLER, partial(m.force, m.later(partial(_run, m, definition, watch)))
+                    limits.STEPS_PER_CALLER,
+                    partial(m.force, m.later(partial(_run, m, definition, criterion))),
                 )
-                yield from watch.values
+                yield from criterion.values
 
 
-def _run(m: Machine, definition: Definition, watch: _Writes) -> Value:
+def _run(m: Machine, definition: Definition, criterion: _Writes) -> Value:
     m.expanding.add(_WRITING)
     try:
-        functions.run_definition(m, definition, Frame(None), watch)
+        functions.run_definition(m, definition, Frame(None), criterion)
     finally:
         m.expanding.discard(_WRITING)
     return Const(None)

@@ -57,7 +57,7 @@ class _Sighting(NamedTuple):
     value: Value
 
 
-class AnchorWatch(AnchorFinder):
+class AnchorReader(AnchorFinder):
     """Collects `requests`: a call's at once, and those of weaker anchors when the function ends."""
 
     def __init__(self, m: Machine, definition: Definition) -> None:
