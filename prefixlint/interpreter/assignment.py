@@ -7,7 +7,18 @@ from functools import partial
 from prefixlint.interpreter import dicts, expressions, history, merging, objects, operators, sequences
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
-from prefixlint.interpreter.values import MISSING, NONE, Const, Dict, Fork, List, Spread, Unknown, Value
+from prefixlint.interpreter.values import (
+    MISSING,
+    NONE,
+    Const,
+    Dict,
+    Fork,
+    List,
+    Spread,
+    Unknown,
+    Value,
+    as_index,
+)
 from prefixlint.source import ir
 
 
@@ -56,8 +67,7 @@ def _set_item(m: Machine, frame: Frame, owner: Value, target: ir.Subscript, valu
             sequences.set_slice(m, cell, target, value, frame)
         return NONE
     key = m.force(expressions.delay(m, frame, target.index))
-    is_index = isinstance(key, Const) and isinstance(key.value, int)
-    if isinstance(owner, List) or (isinstance(owner, Unknown) and is_index):
+    if isinstance(owner, List) or (isinstance(owner, Unknown) and as_index(key) is not None):
         if (cell := sequences.as_list(m, owner)) is not None:
             sequences.set_item(m, cell, key, value, frame)
     elif (table := dicts.as_dict(m, owner)) is not None:

@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 
 class TooCostlyError(Exception):
-    """Ends a `Machine.attempt` or `Machine.probe` that needs more than it was given."""
+    """Ends an `attempt` or a `probe` that needs more than it was given."""
 
 
 class RunawayError(Exception):
@@ -32,7 +32,11 @@ class Budget:
         self.deadline = sys.maxsize
         """The count of `evaluated` expressions at which the present attempt ends."""
         self.probing = False
-        self.visited: dict[Definition, None] = {}
+        self.last_climb = sys.maxsize
+        """The step from which a request's parts are no longer sought in the callers of what sends them."""
+        self.last_adapter_climb = sys.maxsize
+        """Likewise for the method of one provider among several, which would each read every prompt again."""
+        self._visited: set[Definition] = set()
 
     @property
     def exhausted(self) -> bool:
@@ -43,8 +47,8 @@ class Budget:
 
     def visit(self, definition: Definition) -> None:
         """Charge for reading a definition, whether or not another root has had it parsed."""
-        if definition not in self.visited:
-            self.visited[definition] = None
+        if definition not in self._visited:
+            self._visited.add(definition)
             self.steps += min(definition.line_count, limits.STEPS_PER_CALLER // 8)
 
     def within(self, steps: int, compute: Callable[[], T]) -> T:

@@ -97,24 +97,20 @@ def _is_worth_following(m: Machine, node: ir.Function, parameter: ir.Parameter, 
     if not count:
         return False
     sorts = index.sorts(node.site, parameter.name)
+    last_climb = min(m.last_climb, m.last_adapter_climb) if index.is_an_adapter(node.site) else m.last_climb
     if (
-        m.steps
-        >= (min(m.last_climb, m.last_adapter_climb) if index.is_an_adapter(node.site) else m.last_climb)
+        m.steps >= last_climb
         and any(sort in provenance.WHOLE_PARTS for sort in sorts)
         and not _makes_an_object(frame)
         and index.is_handed_off(node.site)
         and any(index.hands_off(one.site) for one in calls)
     ):
         return False
+    is_a_part = any(sort.rstrip(".") in provenance.WHOLE_PARTS for sort in sorts)
     if parameter.annotation and declared.project_class(m, parameter.annotation, frame):
         # The fields of a declared class are read from the class, which is far cheaper.
-        return any(sort.rstrip(".") in provenance.WHOLE_PARTS for sort in sorts) or (
-            frame.chain.level == 0 and count <= limits.FEW_CALLERS
-        )
-    carried = index.carried_by_parameter(node.site, parameter.name)
-    if provenance.is_prompt_material(carried) or any(
-        sort.rstrip(".") in provenance.WHOLE_PARTS for sort in sorts
-    ):
+        return is_a_part or (frame.chain.level == 0 and count <= limits.FEW_CALLERS)
+    if provenance.is_prompt_material(index.carried_by_parameter(node.site, parameter.name)) or is_a_part:
         return True
     return (
         "question" not in sorts
@@ -124,7 +120,7 @@ def _is_worth_following(m: Machine, node: ir.Function, parameter: ir.Parameter, 
 
 
 def _makes_an_object(frame: Frame) -> bool:
-    """What a constructor is given is sent by later calls, whose roots join it to the rest."""
+    """Whether the frame builds something that outlasts the call, and so is sent by later requests."""
     is_constructor = frame.function is not None and functions.is_constructor(frame.function.routine)
     return is_constructor or (
         frame.chain.level > 0 and frame.kept is not Scope.SHARED and not frame.least_kept
@@ -134,7 +130,7 @@ def _makes_an_object(frame: Frame) -> bool:
 def from_callers(
     m: Machine, callee: Site, level: int, pick: Callable[[Arguments], Value], kept: Scope, *, constructs: bool
 ) -> Value | None:
-    """What each caller passes, or None where no caller is seen. The callee uses it for `kept`."""
+    """A choice of what each caller passes, or None if none is seen. `kept` is the callee's lifetime."""
     if m.exhausted:
         return None
     found = m.force(m.once(("callers", callee), partial(_find, m, callee, level, kept, constructs)))
@@ -150,7 +146,7 @@ def from_callers(
 
 
 def _find(m: Machine, callee: Site, level: int, kept: Scope, constructs: bool) -> Callers:
-    """Callers beyond the budget are one unknown arm. What changes in them has a root of its own."""
+    """The arguments of each call of `callee`. The callers beyond the budget are one unknown arm."""
     holders: dict[Definition, list[CallSite]] = {}
     for one in m.world.index.callers(callee):
         if definition := m.project.definition_at(one.site):

@@ -75,7 +75,7 @@ def _by_index_if_remote(m: Machine, frame: Frame, node: ir.Call) -> Value | None
 
 
 def run_for_effect(m: Machine, frame: Frame, node: ir.Call) -> None:
-    """A call whose result is dropped: it matters only if it changes something that is read later."""
+    """Run a call whose result is dropped, if it may change something that is read later."""
     receiver = node.function.value if isinstance(node.function, ir.Attribute) else node.function
     keys = [def_use.root_key(value) for value in (receiver, *node.arguments, *dict(node.keywords).values())]
     # An object that hands itself to a call, as to an event bus, is not changed by it.
@@ -116,7 +116,7 @@ def _affect(m: Machine, callee: Value, arguments: Arguments, node: ir.Call) -> V
 
 
 def run_for_both(m: Machine, frame: Frame, node: ir.Call) -> Value:
-    """A call whose result is kept. It is put off, unless it is seen to change a list or dict handed to it."""
+    """The result of a call: lazy, unless the call is seen to change a list or dict that it is handed."""
     function = node.function
     if frame.is_on_the_way(node):
         return expressions.delay(m, frame, node)

@@ -6,10 +6,11 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from prefixlint.interpreter import expressions, folding, narrowing, roles, sequences, text
+from prefixlint.interpreter import expressions, folding, roles, sequences, text
 from prefixlint.interpreter.arithmetic import ORDER
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
+from prefixlint.interpreter.predicates import present_when
 from prefixlint.interpreter.values import (
     MISSING,
     Branch,
@@ -66,17 +67,18 @@ def decide(m: Machine, frame: Frame, test: ir.Expr) -> bool | None:
 
 
 def fork_on(m: Machine, frame: Frame, test: ir.Expr) -> Fork:
+    """The fork on a test that cannot be decided. Tests of one unchanged variable share a fork."""
     flag = _flag(frame, test)
     if flag is not None and flag in m.flags:
         fork = m.flags[flag]
-        fork.present |= frozenset(narrowing.present_when(test))
+        fork.present |= present_when(test)
         return fork
     if (filling := _filling(m, frame, test)) is not None:
         return filling
-    unwatched = frame.snapshot()
-    unwatched.criterion = None
-    value = _as_tested(m, expressions.delay(m, unwatched, test))
-    fork = Fork("condition", test.site, value, node=test, present=frozenset(narrowing.present_when(test)))
+    snapshot = frame.snapshot()
+    snapshot.criterion = None
+    value = _as_tested(m, expressions.delay(m, snapshot, test))
+    fork = Fork("condition", test.site, value, node=test, present=present_when(test))
     if flag is not None:
         m.flags[flag] = fork
     return fork

@@ -1,4 +1,4 @@
-"""Running a function for the sake of some of its expressions: anchors, or calls to another function."""
+"""The slicing criterion: the points of a function whose values are wanted, such as the calls to a model."""
 
 from __future__ import annotations
 
@@ -18,19 +18,20 @@ COUNTERS = ("range", "count", "itertools.count")
 
 
 class Criterion:
-    """Everything on the way to a watched node is evaluated at once, and reported to `saw` or `saw_call`."""
+    """A subclass picks the points with `wants`, and is told their values by `saw` and `saw_call`."""
 
     def __init__(self) -> None:
-        self.enclosing: set[ir.Node] = set()
         self.points: set[ir.Node] = set()
+        self.enclosing: set[ir.Node] = set()
+        """The points and the nodes that hold them. These are evaluated at once, and not put off."""
         self.sending_loops: set[ir.Node] = set()
         """Loops that send a request on each pass. What is made before them lasts through all passes."""
         self.items: set[str] = set()
-        """The variables of the comprehensions that hold something watched."""
+        """The variables of the comprehensions that hold a point."""
         self.closures: dict[ir.Function, Function | None] = {}
-        """Nested functions with watched nodes: None once they have been run."""
+        """Nested functions that hold a point: None once they have been run."""
         self.seeds: set[str] = set()
-        """Names that matter beyond what the watched nodes read."""
+        """Names that matter beyond what the points read."""
         self.wants_result = False
         self._lines: list[int] = []
         self.is_dry_run = False
@@ -54,12 +55,13 @@ class Criterion:
         """The function, or a function nested in it, has been run to its end."""
 
     def saw(self, m: Machine, frame: Frame, node: ir.Node, value: Value) -> None:
-        """A watched expression other than a call has this value, or a watched statement assigns it."""
+        """A point that is not a call has this value or, if it is a statement, assigns it."""
 
     def saw_call(self, m: Machine, node: ir.Call, callee: Value, arguments: Arguments, result: Value) -> None:
-        """A watched call is about to be made."""
+        """A point that is a call is about to be made."""
 
     def mark(self, body: Iterable[ir.Node]) -> None:
+        """Find the points in a body, the nodes around them and the loops that send."""
         for node in body:
             self._mark(node, ())
 

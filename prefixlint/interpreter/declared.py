@@ -69,6 +69,7 @@ def project_class(m: Machine, annotation: ir.Expr, frame: Frame) -> ClassInfo | 
 
 
 def refine(m: Machine, value: Value, annotation: ir.Expr, frame: Frame) -> Value:
+    """The value with what its annotation says, such as its class, on the paths where it is unknown."""
     if _read(annotation).name.rpartition(".")[2] in _SILENT or not isinstance(value, Lazy | Unknown | Choice):
         return value
     refined = m.later(lambda: refine_now(m, m.force(value), annotation, frame))

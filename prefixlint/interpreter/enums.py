@@ -9,7 +9,7 @@ from prefixlint.interpreter.classes import ClassInfo
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.routines import Routine
-from prefixlint.interpreter.values import Arguments, Const, Function, Value
+from prefixlint.interpreter.values import Arguments, Const, Value
 from prefixlint.model.site import Site
 from prefixlint.source import ir
 from prefixlint.source.module import Definition
@@ -58,5 +58,5 @@ def attribute(m: Machine, value: Const, name: str, site: Site) -> Value | None:
     found = info.lookup(name)
     if found is None or not isinstance(routine := found[1], Routine):
         return Const(_assigned(statement), site) if name == "name" else None
-    method = Function(routine, Frame(found[0].definition.module), found[0], value)
+    method = functions.method_of(found[0], routine, value)
     return functions.enter(m, method, Arguments(site, Frame(module))) if routine.is_property else method

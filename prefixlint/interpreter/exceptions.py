@@ -21,8 +21,8 @@ _ANY_ERROR = frozenset({"Exception", "BaseException"})
 
 def run_try(m: Machine, frame: Frame, statement: ir.Try) -> bool:
     before, earlier = statements.here(m, frame), len(frame.returns)
-    watched = [block for block in statement.handlers if any(map(frame.is_on_the_way, block))]
-    if watched or _lookup_handler(statement) is None:
+    wanted = [block for block in statement.handlers if any(map(frame.is_on_the_way, block))]
+    if wanted or _lookup_handler(statement) is None:
         goes_on = statements.run_block(m, frame, statement.body)
     else:
         goes_on = _run_catching(m, frame, statement, 0)
@@ -31,7 +31,7 @@ def run_try(m: Machine, frame: Frame, statement: ir.Try) -> bool:
         goes_on = statements.run_block(m, frame, statement.handlers[0])
     else:
         after, returns = statements.here(m, frame), len(frame.returns)
-        for handler in watched:
+        for handler in wanted:
             statements.run_block(m, frame, handler)
             statements.resume(m, frame, after)
             del frame.returns[returns:]

@@ -81,7 +81,7 @@ def delay(m: Machine, frame: Frame, expr: ir.Expr) -> Value:
 
 
 def _then(m: Machine, frame: Frame, expr: ir.Expr, finish: Callable[[], Value]) -> Value:
-    """Call `finish`, lazily if the expression is evaluated only to reach a watched node inside it."""
+    """Call `finish`, lazily if the expression is evaluated only to reach a point inside it."""
     return m.later(finish) if frame.is_on_the_way(expr) else finish()
 
 

@@ -11,6 +11,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from prefixlint.catalog.conventions import load_conventions
+from prefixlint.index.routes import MESSAGES
 from prefixlint.index.units import CONSTRUCTORS
 from prefixlint.interpreter import (
     callers,
@@ -35,7 +36,6 @@ from prefixlint.interpreter.values import (
     Arguments,
     Const,
     Entries,
-    Function,
     Instance,
     Lazy,
     Unknown,
@@ -53,7 +53,6 @@ _FIELD_MAKERS = frozenset({"field", "Field", "PrivateAttr", "ib", "attrib"})
 
 # On an object that was not seen being made, these record when it was, and are data like its other fields.
 _RECORD_FIELDS = re.compile(r"(?:^|_)(?:at|id|uuid|timestamp|created|updated|modified)$|^last_")
-
 
 _SETTINGS_CLASS = ("Setting", "Settings", "Config", "Configuration", "Options")
 
@@ -121,9 +120,10 @@ def _may_instruct(m: Machine, cls: ClassInfo, name: str) -> bool:
 
 
 def _is_worth_running(m: Machine, writer: Routine, name: str, *, is_state: bool) -> bool:
+    """Whether a method that writes a field may put prompt text in it, or reshape its messages."""
     index, site = m.world.index, (writer.inline or writer.definition or m).site
     sorts = index.field_sorts(name)
-    if "messages" in sorts or "late" in sorts:
+    if any(sort in MESSAGES for sort in sorts):
         # What a history holds is not read, so only the writers that may cut it or open it matter.
         return index.shapes_messages(site, name)
     carried = index.carried_by_writer(site, name)
@@ -164,7 +164,7 @@ def _in_subclasses(m: Machine, instance: Instance, name: str, default: Value, si
 
 
 def _constructs(cls: ClassInfo, method: Routine) -> bool:
-    """Whether it is a constructor, or a method that one calls for its effect."""
+    """Whether a method is a constructor of the class, or is called by one for its effect."""
     constructors = (info.own(name) for info in cls.lineage for name in CONSTRUCTORS)
     return any(
         isinstance(one, Routine) and (one is method or method.name in one.own_calls) for one in constructors
@@ -276,7 +276,7 @@ def _constructed(m: Machine, instance: Instance, name: str, declared_value: Valu
         found = instance.cls.lookup(constructor)
         if found is None or not isinstance(found[1], Routine):
             continue
-        function = Function(found[1], Frame(found[0].definition.module), found[0], instance)
+        function = functions.method_of(found[0], found[1], instance)
         maker = instance.maker.without_stack()
         if (
             maker.chain.level
@@ -296,7 +296,7 @@ def _run_method(
     m: Machine, instance: Instance, name: str, owner: ClassInfo, method: Routine, old: Value
 ) -> Value:
     m.write(instance, Entries({name: old}))
-    function = Function(method, Frame(owner.definition.module), owner, instance)
+    function = functions.method_of(owner, method, instance)
     outer = Frame(
         None, kept=run_once.by_callers(m, (method.inline or method.definition or m).site), chain=AMONG_CALLERS
     )

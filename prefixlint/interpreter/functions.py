@@ -20,6 +20,7 @@ from prefixlint.interpreter import (
     run_once,
     statements,
 )
+from prefixlint.interpreter.classes import ClassInfo
 from prefixlint.interpreter.criterion import Criterion
 from prefixlint.interpreter.frame import CallChain, Frame
 from prefixlint.interpreter.machine import Machine
@@ -52,6 +53,7 @@ def enter(
     *,
     wants_result: bool = True,
 ) -> Value:
+    """The result of calling a function. `seeds` are the keys whose changes the caller will read."""
     routine, caller = function.routine, arguments.frame
     if routine.line_count > limits.PROBED_LINES:
         m.refuse_probe()
@@ -181,6 +183,10 @@ def unknown_parameter(parameter: ir.Parameter) -> Unknown:
     return Unknown("an argument whose callers are not seen", parameter.site, "parameter", parameter.name)
 
 
+def method_of(owner: ClassInfo, routine: Routine, receiver: Value | None) -> Function:
+    return Function(routine, Frame(owner.definition.module), owner, receiver)
+
+
 def function_of(m: Machine, definition: Definition, name: str = "self") -> Function:
     """The function of a definition. A method is bound to an object whose construction is not seen."""
     routine, closure = m.world.routine(definition), Frame(definition.module)
@@ -211,7 +217,7 @@ def run_uncalled(
     if node is None:
         return frame, MISSING
     if function.owner and (
-        routine.name in CONSTRUCTORS or "cached_property" in routine.decorators or _is_a_factory(function)
+        is_constructor(routine) or "cached_property" in routine.decorators or _is_a_factory(function)
     ):
         frame.kept = frame.kept or m.world.index.lifetime(function.owner.definition.site)
     frame.least_kept = outer.least_kept
@@ -229,7 +235,7 @@ def run_uncalled(
     frame.variables = (preset or {}) | callers.parameters(m, function, node, frame)
     frame.criterion = criterion
     material = m.world.material(frame)
-    if routine.name in CONSTRUCTORS and criterion is None:
+    if is_constructor(routine) and criterion is None:
         material = _without_fields(material)
     statements.select(m, frame, node.body, seeds, material, wants_result=wants_result)
     result = _run(m, frame, node)
@@ -254,7 +260,7 @@ def _is_a_factory(function: Function) -> bool:
 
 
 def run_closures(m: Machine, frame: Frame, outer: Frame) -> None:
-    """Run the nested functions that hold something watched."""
+    """Run the nested functions that hold a point of the criterion."""
     criterion = frame.criterion
     while criterion and (function := next(filter(None, criterion.closures.values()), None)):
         node = function.routine.inline
@@ -269,7 +275,7 @@ def is_constructor(routine: Routine) -> bool:
 
 
 def run_definition(m: Machine, definition: Definition, outer: Frame, criterion: Criterion) -> None:
-    """Run a function or a statement for the nodes that are watched in it."""
+    """Run a function or a statement for the points of a criterion."""
     if definition.kind == "function":
         run_uncalled(
             m,

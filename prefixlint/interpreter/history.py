@@ -220,7 +220,7 @@ def _is_written_out(items: Items) -> bool:
 
 
 def slide(items: Items, hole: Hole, kept: int) -> Items:
-    """The items in a window. It leaves a prompt alone whose messages are all written out, for any caller."""
+    """The items with all but the first `kept` in a window. A list of written-out messages is unchanged."""
     if items and _is_written_out(items):
         return items
     for at, item in enumerate(items):

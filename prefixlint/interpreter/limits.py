@@ -27,7 +27,6 @@ LAST_STEP = 80_000
 STEPS_PER_CALLER = 8_000
 """The share of one caller's argument, so that a costly caller cannot starve the others."""
 
-
 STEPS_PER_SLOT = 1_500
 """The share of one value in the system text in which the index sees no text."""
 
@@ -67,8 +66,7 @@ PIECES_OF_VARIANTS = 200
 """Of more variants, those after this many pieces are left out, so that the first are read whole."""
 
 CALL_DEPTH = 12
-"""Real faults lie a median of seven calls from their anchor."""
-
+"""Calls within calls that are entered. Real faults lie a median of seven calls from their anchor."""
 
 FEW_CALLERS = 2
 """With more, an object of a declared class is read from the class and not from each caller."""

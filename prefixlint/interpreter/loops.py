@@ -22,6 +22,7 @@ from prefixlint.interpreter import (
 )
 from prefixlint.interpreter.frame import Exit, Frame
 from prefixlint.interpreter.machine import Machine
+from prefixlint.interpreter.predicates import Block
 from prefixlint.interpreter.values import (
     Branch,
     Const,
@@ -158,13 +159,13 @@ def run_clause(m: Machine, frame: Frame, clause: ir.Clause, body: Callable[[], b
 
 
 def _share(m: Machine, frame: Frame, loop: ir.Node) -> int:
-    has_criterion = frame.criterion is not None and loop in frame.criterion.enclosing
-    return (
-        limits.STEPS_PER_ROOT if has_criterion else min(limits.STEPS_PER_LOOP, (m.step_limit - m.steps) // 4)
-    )
+    """The steps that a loop may spend. One that holds a point of the criterion may spend them all."""
+    if frame.is_on_the_way(loop):
+        return limits.STEPS_PER_ROOT
+    return min(limits.STEPS_PER_LOOP, (m.step_limit - m.steps) // 4)
 
 
-def _run_body(m: Machine, frame: Frame, body: statements.Block) -> bool:
+def _run_body(m: Machine, frame: Frame, body: Block) -> bool:
     outer, frame.jumps = frame.jumps, {**frame.jumps, "continue": []}
     goes_on = statements.run_block(m, frame, body)
     continues, frame.jumps = frame.jumps["continue"], outer

@@ -31,7 +31,7 @@ _BUILTINS = frozenset(dir(builtins))
 
 
 def variable(frame: Frame, name: str) -> Value:
-    """Of this function or of one around it. MISSING if there is none."""
+    """The value of a variable of this function or of one around it, or MISSING."""
     value = frame.variables.get(name, MISSING)
     while value is MISSING and frame.parent is not None:
         frame = frame.parent

@@ -1,33 +1,12 @@
-"""What passing a test says of the value that was tested: under `if x:`, `x` is not None."""
+"""Narrowing a value by the tests that the path has passed: under `if x:`, `x` is not None."""
 
 from __future__ import annotations
-
-from collections.abc import Iterator
 
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import MISSING, Choice, Const, Lazy, Value
 from prefixlint.source import ir
 from prefixlint.source.syntax import dotted
-
-
-def present_when(test: ir.Expr, arm: int = 0) -> Iterator[tuple[str, int]]:
-    """Names that cannot be None, each with the arm of the test on which that holds."""
-    match test:
-        case ir.Name() | ir.Attribute():
-            yield dotted(test), arm
-        case ir.Walrus():
-            yield test.name, arm
-        case ir.Unary(operator="not"):
-            yield from present_when(test.operand, 1 - arm)
-        case ir.Compare(operator="is not" | "!=" | "is" | "==", right=ir.Constant(value=None)):
-            if isinstance(test.left, ir.Name | ir.Attribute | ir.Walrus):
-                yield from present_when(test.left, arm if test.operator in ("is not", "!=") else 1 - arm)
-        case ir.Operation(operator="and" | "or"):
-            # All operands of a true `and` are true, and all those of a false `or` are false.
-            telling = arm if test.operator == "and" else 1 - arm
-            for operand in test.operands:
-                yield from (found for found in present_when(operand, arm) if found[1] == telling)
 
 
 def narrowed(m: Machine, frame: Frame, expr: ir.Name | ir.Attribute, value: Value) -> Value:

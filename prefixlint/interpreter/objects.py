@@ -134,7 +134,7 @@ def _bound(
         bound = Class(receiver.cls) if isinstance(receiver, Instance) else receiver
     elif isinstance(receiver, Class):
         bound = None
-    function = Function(routine, Frame(owner.definition.module), owner, bound)
+    function = functions.method_of(owner, routine, bound)
     if not routine.is_property or bound is None:
         return function
     if routine.is_cached:
@@ -157,8 +157,7 @@ def changed_copy(m: Machine, instance: Instance, arguments: Arguments) -> Value:
     copy = m.copy(instance)
     if update := arguments.keywords.get("update"):
         dicts.update(m, copy, update, arguments.frame)
-    for name, value in arguments.keywords.items():
-        set_attribute(m, copy, name, value)
+    _keep_keywords(m, copy, arguments)
     return copy
 
 
@@ -228,7 +227,7 @@ def super_of(m: Machine, arguments: Arguments) -> Value:
 
 
 def _keep_keywords(m: Machine, receiver: Value, arguments: Arguments) -> Value:
-    """The constructor of a base class that is not seen is taken to store what it is given."""
+    """Store each keyword as a field, as the constructor of an unseen base class is taken to do."""
     for name, value in arguments.keywords.items():
         set_attribute(m, receiver, name, value)
     return NONE
@@ -240,7 +239,7 @@ def assign_attribute(m: Machine, owner: Value, target: ir.Attribute, value: Valu
     if found is None:
         return set_attribute(m, owner, target.name, value)
     info, routine = found
-    setter = Function(routine, Frame(info.definition.module), info, owner)
+    setter = functions.method_of(info, routine, owner)
     seeds = frozenset({def_use.EVERY_FIELD})
     functions.enter(m, setter, Arguments(target.site, frame.snapshot(), (value,)), seeds, wants_result=False)
     return NONE

@@ -44,6 +44,7 @@ from prefixlint.interpreter.values import (
     Unknown,
     Value,
     Volatile,
+    as_index,
     computed,
     derived,
     plain,
@@ -76,7 +77,8 @@ def _concatenate(m: Machine, expr: ir.Operation, operands: Sequence[Value], fram
     ]
     kinds = (option for value in (*written, *operands) for option in m.options(value))
     kind = next(
-        (option for option in kinds if not isinstance(option, Unknown | Volatile) and _is_set(option)), None
+        (option for option in kinds if not isinstance(option, Unknown | Volatile) and _is_not_none(option)),
+        None,
     )
     # Two lists that are not seen, of which one is a window on a history.
     causes = (one.shape.cause for value in operands for one in m.options(value) if isinstance(one, Unknown))
@@ -113,7 +115,7 @@ def _is_of_messages(cause: Hole | None) -> bool:
     return cause is not None and history.is_window(cause)
 
 
-def _is_set(option: Value) -> bool:
+def _is_not_none(option: Value) -> bool:
     return not (isinstance(option, Const) and option.value is None)
 
 
@@ -200,7 +202,7 @@ def _item(m: Machine, value: Value, key: Value, site: Site, frame: Frame) -> Val
         case Const(value=None):
             return MISSING
     known = m.probe(lambda: text.constant(m, key))
-    index = known.value if known and isinstance(known.value, int) else None
+    index = as_index(known)
     if isinstance(value, Unknown) and value.shadow is None:
         if known is None and not value.is_library:
             return Unknown(value.reason, site, "derived", value.name, base=value, inputs=(key,))
@@ -220,7 +222,7 @@ def sliced(m: Machine, value: Value, index: ir.Slice, expr: ir.Subscript, frame:
         m.probe(partial(text.constant, m, expressions.delay(m, frame, bound))) if bound else None
         for bound in (index.lower, index.upper, index.step)
     ]
-    start, stop, step = (found.value if found and isinstance(found.value, int) else None for found in bounds)
+    start, stop, step = map(as_index, bounds)
     is_exact = [start is None, stop is None, step is None] == [
         b is None for b in (index.lower, index.upper, index.step)
     ]

@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from prefixlint.interpreter import history, limits, merging, sequences
+from prefixlint.interpreter import limits, merging, sequences
 from prefixlint.interpreter.values import Branch, Item, Items, ReasonCode, Repeat, Unknown, Value
 from prefixlint.model.site import Site
 
@@ -57,8 +57,7 @@ def _has_unknown_length(item: Item) -> bool:
     if isinstance(item, Branch):
         return any(_has_unknown_length(inner) for arm in item.arms for inner in arm)
     if isinstance(item, Repeat):
-        is_reordered = item.source is None and item.cause is not None and not history.is_window(item.cause)
-        return not is_reordered or any(map(_has_unknown_length, item.items))
+        return not sequences.is_reordered(item) or any(map(_has_unknown_length, item.items))
     return False
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from msgspec.structs import replace
 
 from prefixlint.index.provenance import Provenance
+from prefixlint.index.routes import MESSAGES
 from prefixlint.index.searches import names_a_search
 from prefixlint.index.state import State
 from prefixlint.interpreter.classes import ClassInfo
@@ -49,7 +50,7 @@ def _changing(hole: Hole, name: str = "") -> Unknown:
 
 
 def state_hole(what: str, site: Site, *, is_seen: bool = True) -> Hole:
-    """A value that differs from turn to turn, or without `is_seen`, that only may."""
+    """The hole for a value that differs from turn to turn. Unless that `is_seen`, its confidence is low."""
     hole = new_hole(STATE_RULE, what, "request", site, Frame(None))
     return hole if is_seen else replace(hole, confidence="low")
 
@@ -89,7 +90,7 @@ def state(m: Machine, cls: ClassInfo, name: str) -> Value | None:
     index = m.world.index
     found = None if cls.inline else index.state(cls.definition.site, name)
     sorts = index.field_sorts(name) if found else ()
-    if found is None or "messages" in sorts or "late" in sorts:
+    if found is None or any(sort in MESSAGES for sort in sorts):
         return None  # A history changes too, and is tested apart.
     value = written(m, found, f"self.{name}")
     if not found.key:
@@ -99,7 +100,7 @@ def state(m: Machine, cls: ClassInfo, name: str) -> Value | None:
 
 
 def parameter(m: Machine, function: Function, node: ir.Function, parameter: ir.Parameter) -> Unknown:
-    """An argument, for as far as its callers are not read."""
+    """The unknown that stands for a parameter where its callers are not read."""
     index, site, name = m.world.index, parameter.site, parameter.name
     if function.routine.name == "__init__":
         return Unknown("an argument whose callers are not seen", site, "opaque", name)
@@ -155,7 +156,7 @@ def passed_on(m: Machine, arguments: Arguments) -> Value | None:
 
 
 def in_place_of(m: Machine, placed: Placed, site: Site, *, is_system: bool) -> Value:
-    """A short value in a text, which it would take long to work out."""
+    """A stand-in, from the index, for a short value in a text that would take long to work out."""
     carried = m.world.index.carried(site)
     if is_system and carried.is_counted and m.world.index.composed(site).is_counted:
         return Volatile(replace(count_hole("a running count", placed.site), confidence="medium"))

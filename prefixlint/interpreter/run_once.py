@@ -10,22 +10,19 @@ A stored value is taken to be made anew on each turn only where nothing but a sw
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Set
+from collections.abc import Iterator
 from functools import cache
 
-from prefixlint.interpreter import def_use, narrowing
+from prefixlint.interpreter import def_use
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
+from prefixlint.interpreter.predicates import Block, finds_present, holds_again, keys_in, present_when
 from prefixlint.interpreter.values import Instance
 from prefixlint.model.lifetime import Scope
 from prefixlint.model.site import Site
 from prefixlint.source import ir
 from prefixlint.source.module import Module
-from prefixlint.source.syntax import blocks, dotted, last_name, statements, walk
-
-Block = tuple[ir.Stmt, ...]
-
-_ASKS_FOR_PRESENCE = ("isinstance", "hasattr", "getattr", "get", "len", "strip")
+from prefixlint.source.syntax import dotted, last_name, statements
 
 
 def by_test(m: Machine, frame: Frame, test: ir.Expr, body: Block, *, holds: bool) -> Scope:
@@ -34,7 +31,7 @@ def by_test(m: Machine, frame: Frame, test: ir.Expr, body: Block, *, holds: bool
     calls_itself = any(map(_calls_own_method, statements(body)))
     if not written and not calls_itself:
         return Scope.SHARED
-    tested = _keys_in(test)
+    tested = keys_in(test)
     stored = {
         key
         for key in written
@@ -42,7 +39,7 @@ def by_test(m: Machine, frame: Frame, test: ir.Expr, body: Block, *, holds: bool
         or (key.startswith("self.") and (key in tested or key in m.world.material(frame)))
         or (key in tested and _is_filled(key, test, body, holds))
     }
-    if not (stored or calls_itself) or _is_standing(test, body, holds) or _holds_the_send(frame, body):
+    if not (stored or calls_itself) or holds_again(test, body, holds) or _holds_the_send(frame, body):
         return Scope.SHARED
     if not stored.isdisjoint(frame.outer_names):
         return Scope.PROCESS
@@ -51,7 +48,7 @@ def by_test(m: Machine, frame: Frame, test: ir.Expr, body: Block, *, holds: bool
 
 
 def by_assignment(frame: Frame, statement: ir.Assign) -> Scope:
-    """For a global, and for `self.text = self.text or build()`."""
+    """How long an assigned value lasts: longer in a global, or in `self.text = self.text or build()`."""
     target, value = statement.targets[0], statement.value
     if frame.outer_names.get(dotted(target)) is False:
         return Scope.PROCESS
@@ -61,13 +58,13 @@ def by_assignment(frame: Frame, statement: ir.Assign) -> Scope:
 
 
 def at_the_top(m: Machine, module: Module) -> Scope:
-    """For a module's own statements. Streamlit runs the script of a chat again for each question."""
+    """How long a module's own values last. Streamlit runs a chat's script again for each question."""
     is_a_chat = all(module.path in m.project.mentioning(word) for word in ("streamlit", "chat_input"))
     return Scope.SHARED if is_a_chat else Scope.PROCESS
 
 
 def by_callers(m: Machine, site: Site) -> Scope:
-    """How long what the function around a site stores lasts, by whether each turn is seen to call it."""
+    """How long the values that a function stores last: one request if each turn is seen to call it."""
     for way in m.world.index.turn_calls(site):
         if not any(_is_occasional(m, call) for call in way):
             return Scope.SHARED
@@ -75,7 +72,7 @@ def by_callers(m: Machine, site: Site) -> Scope:
 
 
 def _is_occasional(m: Machine, call: Site) -> bool:
-    """Whether a call lies in an arm that needs an event, and that the requests of the turn lie outside of."""
+    """Whether a call runs only on an event: under a test that the turn's requests are not under."""
     definition = m.project.definition_at(call)
     if definition is None:
         return False
@@ -89,7 +86,7 @@ def _is_occasional(m: Machine, call: Site) -> bool:
             continue  # The call is itself one of the turn's requests.
         for test, body, holds in _arms_of(statement):
             inside = [any(one.site.holds(site) for one in body) for site in (call, *others)]
-            if inside[0] and not any(inside[1:]) and not _is_standing(test, body, holds):
+            if inside[0] and not any(inside[1:]) and not holds_again(test, body, holds):
                 return True
     return False
 
@@ -100,10 +97,6 @@ def _arms_of(statement: ir.Stmt) -> Iterator[tuple[ir.Expr, Block, bool]]:
         yield statement.arms[-1][0], statement.otherwise, False
 
 
-def _keys_in(test: ir.Expr) -> set[str]:
-    return {def_use.root_key(node) for node in walk(test) if isinstance(node, ir.Name | ir.Attribute)}
-
-
 def _calls_own_method(statement: ir.Stmt) -> bool:
     call = statement.value if isinstance(statement, ir.Evaluate) else None
     return isinstance(call, ir.Call) and dotted(call) == f"self.{last_name(call.function)}"
@@ -112,40 +105,7 @@ def _calls_own_method(statement: ir.Stmt) -> bool:
 def _is_filled(key: str, test: ir.Expr, body: Block, holds: bool) -> bool:
     """Whether the arm changes an object that it has found lacking, as `if not session.prompt:` does."""
     is_changed = any(key in def_use.summary(statement).mutates for statement in body)
-    return is_changed and _finds(test, holds, {key}) is False
-
-
-def _is_standing(test: ir.Expr, body: Block, holds: bool) -> bool:
-    """Whether a test that has let an arm run will do so on the next turn too."""
-    own = [one for one in body if not blocks(one)]
-    assigned = {dotted(target) for one in own if isinstance(one, ir.Assign) for target in one.targets}
-    is_reset = any(dotted(one) in assigned for one in walk(test) if isinstance(one, ir.Attribute))
-    changed = {key for one in own for key in def_use.summary(one).mutates}
-    return not is_reset and _finds(test, holds, changed) is True
-
-
-def _finds(test: ir.Expr, holds: bool, changed: Set[str]) -> bool | None:
-    """True if a test finds something there or switched on, False if it finds it lacking, and else None."""
-    match test:
-        case ir.Name() | ir.Attribute() | ir.Subscript() | ir.Walrus():
-            return holds
-        case ir.Call() if last_name(test.function) in _ASKS_FOR_PRESENCE:
-            return holds
-        case ir.Compare(operator=">", left=ir.Call(function=ir.Name(id="len")), right=ir.Constant(value=0)):
-            return holds
-        case ir.Unary(operator="not"):
-            return _finds(test.operand, not holds, changed)
-        case ir.Compare(operator="is" | "==" | "is not" | "!=", right=ir.Constant(value=None | 0 | "")):
-            return holds is (test.operator in ("is not", "!="))
-        case ir.Compare(operator="==" | "in" | ">" | "!=" | "not in") if _keys_in(test) & changed:
-            return holds is (test.operator in ("==", "in", ">"))
-        case ir.Operation(operator="and" | "or"):
-            found = {_finds(one, holds, changed) for one in test.operands}
-            needs_all = (test.operator == "and") is holds
-            return next(
-                one for one in ((False, None, True) if needs_all else (True, False, None)) if one in found
-            )
-    return None
+    return is_changed and finds_present(test, holds, {key}) is False
 
 
 def _holds_the_send(frame: Frame, body: Block) -> bool:
@@ -169,7 +129,7 @@ def by_early_return(function: ir.Function) -> Scope:
         name
         for test, block in _guards(function.body)
         if block and isinstance(block[-1], ir.Return)
-        for name, arm in narrowing.present_when(test)
+        for name, arm in present_when(test)
         if arm == 0
     }
     inner = list(statements(function.body)) if flags else []

@@ -54,6 +54,7 @@ def run(m: Machine, frame: Frame, loop: ir.For | ir.While, one_pass: Callable[[]
 
 
 def member(m: Machine, frame: Frame, loop: ir.For, iterable: Value) -> Value:
+    """The loop variable of a loop that sends: a counter, one of a few known members, or an unknown."""
     if isinstance(loop.iterable, ir.Call) and dotted(loop.iterable) in COUNTERS:
         return _counter(frame, loop.target.site)
     members = list(leaves(sequences.members(m, iterable, frame, loop.iterable.site)))

@@ -44,6 +44,7 @@ from prefixlint.interpreter.values import (
     Unknown,
     Value,
     Volatile,
+    as_index,
     computed,
     derived,
     leaves,
@@ -142,6 +143,11 @@ def _expanded(m: Machine, items: Items, frame: Frame, site: Site) -> Items:
     return tuple(result)
 
 
+def is_reordered(run: Repeat) -> bool:
+    """Whether all the members of a run are there, and only their order changes, as in a set."""
+    return run.cause is not None and run.source is None and not history.is_window(run.cause)
+
+
 def without_order(items: Items) -> Items:
     """The same members, for a use that takes nothing from their order."""
     result: list[Item] = []
@@ -150,7 +156,7 @@ def without_order(items: Items) -> Items:
             result.append(Branch(item.fork, tuple(map(without_order, item.arms))))
         elif not isinstance(item, Repeat):
             result.append(item)
-        elif item.cause is not None and not history.is_window(item.cause) and item.source is None:
+        elif is_reordered(item):
             result.extend(without_order(item.items))
         else:
             cause = item.cause if item.cause and history.is_window(item.cause) else None
@@ -206,18 +212,11 @@ def at(m: Machine, items: Items, index: int | None, site: Site, key: Value) -> V
                 return item
         else:
             return MISSING
-        if (
-            isinstance(item, Repeat)
-            and item.cause
-            and not history.is_window(item.cause)
-            and item.source is None
-            and plain(
-                item.items
-            )  # Code that takes one of unseen members mostly knows that there is only one.
-        ):
+        # Code that takes one of some unseen members mostly knows that there is only one.
+        if isinstance(item, Repeat) and item.cause and is_reordered(item) and plain(item.items):
             return Volatile(replace(item.cause, confidence="medium"))
         items = (item,) if index in (0, -1) else items
-    if index is None and key is not None and (whole := plain(items)) and len(whole) <= limits.CHOICE_ARMS:
+    if index is None and (whole := plain(items)) and len(whole) <= limits.CHOICE_ARMS:
         return merging.choice(m.picked_by(key, len(whole), site, key), whole)
     if options := m.selectable(list(leaves(items)), site):
         return m.one_of(
@@ -253,7 +252,7 @@ def between(items: Items, start: int | None, stop: int | None, site: Site) -> It
 
 
 def set_item(m: Machine, cell: List, key: Value, value: Value, frame: Frame) -> None:
-    index = key.value if isinstance(key, Const) and isinstance(key.value, int) else None
+    index = as_index(key)
     items = contents(m, cell, frame)
     if index is None and plain(items) and len(items) <= limits.CHOICE_ARMS:
         arms = [(*items[:position], value, *items[position + 1 :]) for position in range(len(items))]
@@ -281,12 +280,8 @@ def set_slice(m: Machine, cell: List, target: ir.Subscript, value: Value, frame:
         for bound in (index.lower, index.upper)
     )
     items, new = contents(m, cell, frame), members(m, value, frame, target.site)
-    before = (
-        between(items, None, int(lower.value), target.site) if lower and isinstance(lower.value, int) else ()
-    )
-    after = (
-        between(items, int(upper.value), None, target.site) if upper and isinstance(upper.value, int) else ()
-    )
+    before = () if (start := as_index(lower)) is None else between(items, None, start, target.site)
+    after = () if (stop := as_index(upper)) is None else between(items, stop, None, target.site)
     is_known = bool(lower) == bool(index.lower) and bool(upper) == bool(index.upper)
     if plain(items) is None and (window := history.window_at(m, target.site, frame)):
         m.write(cell, history.slide(items, window, kept=1 if index.lower else 0))
@@ -295,8 +290,7 @@ def set_slice(m: Machine, cell: List, target: ir.Subscript, value: Value, frame:
 
 
 def pop(m: Machine, cell: List, key: Value, site: Site, frame: Frame) -> Value:
-    known, items = text.constant(m, key), contents(m, cell, frame)
-    index = known.value if known and isinstance(known.value, int) else None
+    index, items = as_index(text.constant(m, key)), contents(m, cell, frame)
     if cell.kind == "set":
         m.write(cell, (Repeat(items, source=Unknown("what is left of a set", site)),))
         return at(
@@ -309,8 +303,7 @@ def pop(m: Machine, cell: List, key: Value, site: Site, frame: Frame) -> Value:
 
 
 def _insert(m: Machine, cell: List, arguments: Arguments) -> None:
-    known, value = text.constant(m, arguments.positional[0]), arguments.positional[1]
-    index = known.value if known and isinstance(known.value, int) else None
+    index, value = as_index(text.constant(m, arguments.positional[0])), arguments.positional[1]
     items = m.items(cell) if index == 0 else contents(m, cell, arguments.frame)
     if index is not None and (exact := positions.inserted(items, index, value, arguments.site)) is not None:
         m.write(cell, exact)

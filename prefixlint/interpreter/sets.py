@@ -95,7 +95,7 @@ def combine(m: Machine, symbol: str, operands: Sequence[Value], site: Site, fram
 
 
 def disorder(items: Items) -> Hole | None:
-    """Why the order of the items changes, if it does."""
+    """The hole that makes the order of the items change, or None if their order is stable."""
     causes = (item.cause for item in items if isinstance(item, Repeat) and item.cause)
     return next((cause for cause in causes if not history.is_window(cause)), None)
 

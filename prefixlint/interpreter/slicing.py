@@ -1,4 +1,4 @@
-"""Which statements of a function can matter to what is asked of it.
+"""Backward slicing: the statements of a function that can affect its result or its `Criterion`.
 
 Assignments cost nothing until they are read, but a loop, a condition or a mutation has to be worked out when
 it is met. Those that touch no name that the result depends on are passed over. The test ignores the order of
@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence, Set
 from functools import cache
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -20,7 +21,7 @@ from prefixlint.interpreter.def_use import (
     summary,
     written,
 )
-from prefixlint.interpreter.narrowing import present_when
+from prefixlint.interpreter.predicates import Block, present_when, tests_of
 from prefixlint.source import ir
 from prefixlint.source.syntax import blocks, dotted, is_inequality, statements, walk
 
@@ -50,7 +51,7 @@ class Slice(Struct):
     """The calls that are passed over though they are handed a live part of a request."""
 
     def is_changeable(self, key: str) -> bool:
-        """Whether a call that is handed this is worth following to see if it changes it."""
+        """Whether a call that is handed this key is worth following, to see if it changes the object."""
         return self.is_live(key) and (key in self.made_here or key == EVERY_FIELD or key in self.material)
 
     def is_live(self, key: str) -> bool:
@@ -76,15 +77,16 @@ def _makes_an_object(statement: ir.Stmt) -> bool:
 
 
 def slice_of(
-    body: tuple[ir.Stmt, ...],
+    body: Block,
     seeds: Set[str],
     enclosing: Set[ir.Node],
     wants_result: bool,
     material: frozenset[str],
     changes_arguments: Callable[[ir.Call], bool],
 ) -> Slice:
+    """The slice for `seeds`, the statements in `enclosing` and, if it is wanted, the result."""
     own = (
-        frozenset(statement for statement in _flat(body)[0] if statement in enclosing)
+        frozenset(statement for statement in _outline(body).last_first if statement in enclosing)
         if enclosing
         else frozenset()
     )
@@ -93,9 +95,18 @@ def slice_of(
     return _slice(body, frozenset(seeds), own, wants_result, material, changing) if changing else part
 
 
+class _Outline(NamedTuple):
+    """What all the slices of one body share."""
+
+    last_first: list[ir.Stmt]
+    parents: dict[ir.Stmt, ir.Stmt]
+    made: set[str]
+    """The keys that hold an object which the body makes."""
+    tested: set[str]
+
+
 @cache
-def _flat(body: tuple[ir.Stmt, ...]) -> tuple[list[ir.Stmt], dict[ir.Stmt, ir.Stmt], set[str], set[str]]:
-    """The statements from last to first, the parent of each, the objects made, and the names tested."""
+def _outline(body: Block) -> _Outline:
     flat = list(statements(body))[::-1]
     parents = {child: parent for parent in flat for block in blocks(parent) for child in block}
     made = {name for statement in flat if _makes_an_object(statement) for name in written(statement)}
@@ -103,26 +114,26 @@ def _flat(body: tuple[ir.Stmt, ...]) -> tuple[list[ir.Stmt], dict[ir.Stmt, ir.St
     for statement in flat:
         if isinstance(statement, ir.Assign) and summary(statement).assigns & tested:
             tested |= summary(statement).reads
-    return flat, parents, made, tested
+    return _Outline(flat, parents, made, tested)
 
 
 @cache
 def _slice(
-    body: tuple[ir.Stmt, ...],
+    body: Block,
     seeds: frozenset[str],
     enclosing: frozenset[ir.Stmt],
     wants_result: bool,
     material: frozenset[str],
     changing: frozenset[ir.Stmt],
 ) -> Slice:
-    flat, parents, made, tested = _flat(body)
+    flat, parents, made, tested = _outline(body)
     live, relevant = set(seeds), set[ir.Stmt]()
     assigned = {name for node in flat for name in summary(node).assigns}
     mutated = {name for node in flat for name in summary(node).mutates}
     assigned_tests = {
         name
         for name in tested
-        if not name.startswith("self") and (name in assigned or name in changed_names(body))
+        if not name.startswith("self") and (name in assigned or name in _changed_names(body))
     }
     result = Slice(
         live,
@@ -153,7 +164,7 @@ def _slice(
         for statement in flat:
             own = summary(statement)
             # What is changed through an alias is changed in the original.
-            if (own.assigns & changed_names(body)) and any(map(result.is_live, own.aliases)):
+            if (own.assigns & _changed_names(body)) and any(map(result.is_live, own.aliases)):
                 live.update(own.assigns)
             # A helper may give back the list that it is handed.
             if own.handed and own.assigns & mutated and not live.isdisjoint(own.handed & made):
@@ -188,7 +199,8 @@ def _slice(
 
 
 @cache
-def changed_names(body: tuple[ir.Stmt, ...]) -> frozenset[str]:
+def _changed_names(body: Block) -> frozenset[str]:
+    """The keys whose objects a body may change in place."""
     effects = (summary(node) for node in statements(body))
     calls = (summary(node).passes for node in statements(body) if type(node) is ir.Evaluate)
     grown = (summary(node).assigns for node in statements(body) if type(node) is ir.Augment)
@@ -196,12 +208,12 @@ def changed_names(body: tuple[ir.Stmt, ...]) -> frozenset[str]:
 
 
 @cache
-def _changed_inside(body: tuple[ir.Stmt, ...]) -> frozenset[str]:
+def _changed_inside(body: Block) -> frozenset[str]:
     """The variables whose members may be changed, as by `table["k"].append(...)` or in a loop over them."""
     found: set[str] = set()
     for statement in statements(body):
         own = summary(statement)
-        if own.assigns & changed_names(body):
+        if own.assigns & _changed_names(body):
             found |= own.aliases
         places = (
             *(call.function for call in own.effects if mutated_by(call)),
@@ -229,16 +241,16 @@ def _runs_anyway(statement: ir.Stmt, tested: set[str], has_criterion: bool) -> b
     if exits == {"raise"} or (has_criterion and exits <= {"raise", "return"}):
         # A path that never reaches what is asked for is left out, unless its test guards a cut of a history.
         # A test for None stays too, since it says what the value is from there on.
-        arms = getattr(statement, "arms", ())
-        if any(arm == 1 and "." not in name for test, _ in arms for name, arm in present_when(test)):
+        tests = tests_of(statement)
+        if any(arm == 1 and "." not in name for test in tests for name, arm in present_when(test)):
             return True
-        return any(is_inequality(node) for test, _ in arms for node in walk(test))
+        return any(is_inequality(node) for test in tests for node in walk(test))
     return True
 
 
 @cache
 def leaves_block(statement: ir.Stmt) -> bool:
-    """Whether it can end the block that it is in. What follows is then conditional."""
+    """Whether a statement can end the block that it is in, which makes what follows conditional."""
     if isinstance(statement, ir.Return | ir.Jump):
         return True
     if isinstance(statement, ir.For | ir.While):

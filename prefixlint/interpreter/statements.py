@@ -25,16 +25,15 @@ from prefixlint.interpreter import (
 )
 from prefixlint.interpreter.frame import Exit, Frame
 from prefixlint.interpreter.machine import Machine
+from prefixlint.interpreter.predicates import Block
 from prefixlint.interpreter.values import MISSING, NONE, Class, Dict, Fork, List, Unknown, Value, computed
 from prefixlint.model.lifetime import EACH_RUN
 from prefixlint.source import ir
 from prefixlint.source.syntax import statements
 
-Block = tuple[ir.Stmt, ...]
-
 
 def run_for(m: Machine, frame: Frame, body: Block, seeds: Set[str]) -> bool:
-    """Run a block for the sake of these names, and of whatever the frame watches."""
+    """Run a block for the sake of these names, and of the frame's criterion."""
     select(m, frame, body, seeds, m.world.material(frame), wants_result=False)
     return run_block(m, frame, body)
 

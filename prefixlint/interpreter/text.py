@@ -91,7 +91,7 @@ def place(
     conversion: str | None = None,
     spec: Value | None = None,
 ) -> Placed:
-    """A value as a part of some text. A list or dict is read as it is now."""
+    """A value as a part of some text, with a list or dict read as it is now."""
     if isinstance(value, Concat) and conversion is None and spec is None:
         return Placed(value, site, label, among_words)
     shown = m.later(lambda: as_text(m, value, site, frame, conversion, spec))

@@ -360,6 +360,11 @@ def plain(items: Items) -> list[Value] | None:
     return values if len(values) == len(items) else None
 
 
+def as_index(value: Value | None) -> int | None:
+    """The integer that a value is, or None if it is anything else."""
+    return value.value if isinstance(value, Const) and isinstance(value.value, int) else None
+
+
 def computed(site: Site, *inputs: Value, name: str = "") -> Unknown:
     return Unknown("computed from other values", site, "computed", name, inputs=inputs)
 

@@ -100,7 +100,7 @@ def _with_changed_keys(before: Entries, after: Entries, fork: Fork) -> Entries:
 
 
 def _grown(m: Machine, first: List | Dict, writers: Sequence[Update], earlier: Unknown, fork: Fork) -> Value:
-    """A list or dict with what each writer adds to it, and beside it what any of them makes of it anew."""
+    """A choice of a list or dict with all that the writers add to it, and each new one that they make."""
     member = derived(earlier, "", earlier.site)
     content, site = m.read(first), first.site
     if isinstance(content, Entries):

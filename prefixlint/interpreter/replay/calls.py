@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from typing import Any, Literal
 
+from prefixlint.interpreter.predicates import Block
 from prefixlint.interpreter.replay import library, operations
 from prefixlint.interpreter.replay.expressions import Evaluator
 from prefixlint.interpreter.replay.sites import PointKind
@@ -20,7 +21,6 @@ from prefixlint.interpreter.replay.values import (
 from prefixlint.source import ir
 from prefixlint.source.syntax import last_name
 
-Block = tuple[ir.Stmt, ...]
 Jump = Literal["break", "continue", "return", "raise"] | None
 
 RESULT = "<result>"

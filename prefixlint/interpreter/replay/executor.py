@@ -10,8 +10,9 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any
 
+from prefixlint.interpreter.predicates import Block
 from prefixlint.interpreter.replay import operations
-from prefixlint.interpreter.replay.calls import RESULT, Block, CallEvaluator, Jump
+from prefixlint.interpreter.replay.calls import RESULT, CallEvaluator, Jump
 from prefixlint.interpreter.replay.conversation import ORDINARY_LENGTH
 from prefixlint.interpreter.replay.expressions import FAILURES
 from prefixlint.interpreter.replay.sites import PointKind

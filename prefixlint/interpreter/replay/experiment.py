@@ -52,6 +52,7 @@ _NOT_REPLAYED = Outcome(is_replayed=False)
 
 
 def test(world: World, definition: Definition, place: ProgramPoint) -> Outcome:
+    """Replay a place, from its own function and then from its callers, and say what it does."""
     allowance = Allowance(_SUFFIX_STEPS if place.takes_suffix else _STEPS)
     outcome = _with_callers(world, definition, CallPath(place, place), REPLAYED_LEVELS, allowance)
     # A cut under a test of the size may leave room to grow, so that alone is no window.

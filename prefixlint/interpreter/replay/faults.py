@@ -81,17 +81,17 @@ def _window(replay: Replay) -> Fault | None:
     return Fault(
         Change.SLIDES,
         place.site,
-        0 if any(issubclass(kind, Size | Guess) for kind in replay.limits) else size,
-        is_seldom or _is_summarised(replay, kept[-1]),
-        GuessedSize in replay.limits,
-        replay.reads_roles,
-        is_stored or place.is_queue or replay.hands_on or replay.leaves_a_list,
-        Guess in replay.limits,
+        messages=0 if any(issubclass(kind, Size | Guess) for kind in replay.limits) else size,
+        is_seldom=is_seldom or _is_summarised(replay, kept[-1]),
+        is_inferred=GuessedSize in replay.limits,
+        reads_roles=replay.reads_roles,
+        stays_a_list=is_stored or place.is_queue or replay.hands_on or replay.leaves_a_list,
+        is_guessed=Guess in replay.limits,
     )
 
 
 def _is_summarised(replay: Replay, kept: list[SentMessage]) -> bool:
-    """Whether what is dropped goes to a call or a text of its own. Compaction is too dear for each turn."""
+    """Whether the dropped messages go to a call or a text of their own, as they do in compaction."""
     start = min((entry.number for entry in kept[len(kept) // 2 :] if entry.number is not None), default=0)
     held = {entry.number for entry in kept}
     handed = (entries for site, entries in replay.turns[-1].outlets.items() if site is not None)
@@ -148,7 +148,6 @@ def _edit(replay: Replay) -> Fault | None:
         if replay.place.is_window and Guess in replay.limits:
             continue  # Positions that are not seen may be anywhere, and say nothing of a message's age.
         site = stamp.site if stamp is not None and is_own else replay.place.site
-        return Fault(
-            Change.REWRITES, site, 0, _is_seldom(replay, is_stored=index == 0), False, replay.reads_roles
-        )
+        is_seldom = _is_seldom(replay, is_stored=index == 0)
+        return Fault(Change.REWRITES, site, is_seldom=is_seldom, reads_roles=replay.reads_roles)
     return None

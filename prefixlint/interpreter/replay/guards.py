@@ -7,13 +7,14 @@ from itertools import pairwise, takewhile
 
 from msgspec import Struct
 
+from prefixlint.interpreter.predicates import PRESENCE_CALLS, conjuncts
 from prefixlint.interpreter.replay.conversation import ROLE_WORDS
 from prefixlint.interpreter.replay.sites import ProgramPoint
 from prefixlint.source import ir
 from prefixlint.source.syntax import children, constant_text, dotted, is_inequality, last_name, walk
 
 _MISMATCHES = ("!=", "is not", "not in")
-_READS_A_VALUE = frozenset({"len", "isinstance", "hasattr", "getattr", "get", "bool", "strip"})
+_READS_A_VALUE = (*PRESENCE_CALLS, "bool")
 
 
 class Guard(Struct, frozen=True):
@@ -42,13 +43,13 @@ class Guard(Struct, frozen=True):
 
     @property
     def is_command(self) -> bool:
-        """As `line == "/clear"` and `line.startswith("/save")` are."""
+        """Whether it tests for a slash command, as `line == "/clear"` and `line.startswith("/save")` do."""
         is_asked = self._matches or (self.holds and isinstance(self.test, ir.Call))
         return is_asked and any((constant_text(one) or "").startswith("/") for one in walk(self.test))
 
     @property
     def _undoes_itself(self) -> bool:
-        """As `if key not in sessions: sessions[key] = ...` and `if self.is_due: self.is_due = False` do."""
+        """Whether the block makes its own test fail, as in `if key not in sessions: sessions[key] = ...`."""
         match self.test:
             case ir.Compare(operator="in" | "not in", right=subject):
                 is_missing = not self._matches
@@ -97,7 +98,7 @@ class Guard(Struct, frozen=True):
 
 
 def guards_of(place: ProgramPoint) -> list[Guard]:
-    """Those of its own function: the tests around it, and the tests ahead of it that leave."""
+    """The guards of a place in its own function: the tests around it, and earlier tests that leave."""
     steps = reversed(list(pairwise((*place.around, place.node))))
     found: list[Guard] = []
     for outer, inner in steps:
@@ -109,27 +110,19 @@ def guards_of(place: ProgramPoint) -> list[Guard]:
 
 def _guards_between(outer: ir.Node, inner: ir.Node) -> Iterator[Guard]:
     if isinstance(outer, ir.Conditional) and inner is not outer.test:
-        yield from _parts(outer.test, inner is outer.then, (inner,))
+        yield from _guards(outer.test, inner is outer.then, (inner,))
     arms = outer.arms if isinstance(outer, ir.If) else ()
     blocks = (*(block for _, block in arms), getattr(outer, "body", ()), getattr(outer, "otherwise", ()))
     block = next((one for one in blocks if isinstance(one, tuple) and inner in one), ())
     for test, own in arms if block else ():
-        yield from _parts(test, own is block, block)
+        yield from _guards(test, own is block, block)
         if own is block:
             break
     for position, earlier in enumerate(takewhile(lambda one: one is not inner, block)):
         for test, own in earlier.arms if isinstance(earlier, ir.If) else ():
             if own and isinstance(own[-1], ir.Return | ir.Jump) and getattr(own[-1], "kind", "") != "raise":
-                yield from _parts(test, False, block[position + 1 :])
+                yield from _guards(test, False, block[position + 1 :])
 
 
-def _parts(test: ir.Expr, holds: bool, block: tuple[ir.Node, ...]) -> Iterator[Guard]:
-    """The tests that must each come out one way. Of alternatives, none must."""
-    match test:
-        case ir.Unary(operator="not"):
-            yield from _parts(test.operand, not holds, block)
-        case ir.Operation(operator="and" | "or"):
-            for operand in test.operands if holds is (test.operator == "and") else ():
-                yield from _parts(operand, holds, block)
-        case _:
-            yield Guard(test, holds, block)
+def _guards(test: ir.Expr, holds: bool, block: tuple[ir.Node, ...]) -> Iterator[Guard]:
+    return (Guard(part, outcome, block) for part, outcome in conjuncts(test, holds))

@@ -87,7 +87,7 @@ def function(
         case "collections.deque":
             return _queue(s, given, named, node)
         case _ if name.startswith("langchain") and name.endswith(".trim_messages"):
-            return _trimmed(s, given[0] if given else named["messages"], named, node, apply)
+            return _trimmed(s, given[0] if given else named["messages"], named, node)
     return _iterated(s, name, given, named, node, apply)
 
 
@@ -187,7 +187,7 @@ def _queue(s: ReplayState, given: list[Any], named: dict[str, Any], node: ir.Nod
     return members[-length:]
 
 
-def _trimmed(s: ReplayState, messages: Any, named: dict[str, Any], node: ir.Node, apply: Apply) -> list[Any]:
+def _trimmed(s: ReplayState, messages: Any, named: dict[str, Any], node: ir.Node) -> list[Any]:
     """LangChain's `trim_messages`, whose default strategy keeps the last messages that fit."""
     members, counter = list(s.as_list(messages)), known(named.get("token_counter"))
     counts_messages = counter == Library("builtins.len")

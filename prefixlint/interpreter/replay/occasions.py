@@ -29,7 +29,7 @@ _LEVELS_ABOVE_A_TURN = 2
 """How far up a request is followed, to see whether it is itself made only now and then."""
 
 _MOST_CALLS = 40
-"""That are read for one place. Each may need a definition to be parsed."""
+"""The calls that are read for one place. Each may need a definition to be parsed."""
 
 
 class Occasion(IntEnum):
@@ -60,7 +60,7 @@ def occasion_of(world: World, definition: Definition, place: ProgramPoint) -> Oc
 
 
 def calls_of(world: World, step: ProgramPoint) -> Iterator[tuple[Definition, ProgramPoint]]:
-    """The calls that name the function around a place. What a table calls is one choice among several."""
+    """The calls that name the function around a place. Calls through a table of handlers are left out."""
     function = step.function
     for call in world.index.callers(function.site) if function else ():
         caller = world.project.definition_at(call.site)
@@ -224,7 +224,7 @@ def _outlasts_the_call(target: ir.Expr, step: ProgramPoint, code: list[ir.Node])
 def _without_summaries(
     definition: Definition, step: ProgramPoint, sends: list[ProgramPoint]
 ) -> list[ProgramPoint]:
-    """A request whose reply is put ahead of what is kept is no turn of the conversation."""
+    """The calls in `sends`, less those whose reply is put ahead of what the step keeps, as a summary is."""
     ahead = (one for one in walk(step.statement) if isinstance(one, ir.Name | ir.Call))
     earlier = (one for one in ahead if one.site < step.node.site and step.node not in walk(one))
     targets = {one for target in getattr(step.statement, "targets", ()) for one in walk(target)}

@@ -205,13 +205,14 @@ class Outside:
         return UNSET if self.is_stretched else seen[0]
 
     def switch(self, value: Unseen) -> Any:
-        """Like `setting`, for a guard. That can only turn a fault off, so it is UNSET until there is one."""
+        """Like `setting`, for a guard. A guard can only remove a fault, so it is UNSET until one is found."""
         if self.reads_switches or value.path in self.guesses or value.path in self.defaults:
             return self.setting(value)
         self.has_switches |= value.abstract is not None
         return UNSET
 
     def within_reach(self, number: float) -> float:
+        """A limit, scaled down to fit the model conversation if the replay is stretched."""
         if number > ORDINARY_LENGTH:
             self.could_stretch = True
             number = number // _SHRINK if self.is_stretched else number

@@ -9,6 +9,7 @@ from itertools import takewhile
 
 from prefixlint.catalog.history import history_words
 from prefixlint.index.routes import MESSAGES
+from prefixlint.interpreter.predicates import tests_of
 from prefixlint.interpreter.replay import sites
 from prefixlint.interpreter.replay.conversation import MARKER_KEYS
 from prefixlint.interpreter.replay.sites import PointKind, ProgramPoint
@@ -131,10 +132,8 @@ def _controls(around: Around) -> Iterator[ir.Node]:
     """The tests and loop headers that decide whether a node runs."""
     for outer in around:
         match outer:
-            case ir.If():
-                yield from (test for test, _ in outer.arms)
-            case ir.Conditional():
-                yield outer.test
+            case ir.If() | ir.Conditional():
+                yield from tests_of(outer)
             case ir.Comprehension():
                 yield from outer.clauses
             case ir.For() | ir.While():

@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from prefixlint.catalog.conventions import load_conventions
+from prefixlint.interpreter.predicates import tests_of
 from prefixlint.interpreter.replay.conversation import FEWEST_MESSAGES, MARKER_KEYS
 from prefixlint.model.site import Site
 from prefixlint.source import ir
@@ -32,6 +33,8 @@ class PointKind(Enum):
 
 
 class ProgramPoint(Struct, frozen=True, eq=False):
+    """A node that may reshape a list, or a call that leads to one. The replay calls it a place."""
+
     kind: PointKind
     node: ir.Node
     around: tuple[ir.Node, ...]
@@ -110,7 +113,7 @@ class ProgramPoint(Struct, frozen=True, eq=False):
 
     @property
     def has_own_limit(self) -> bool:
-        """True for a window that sets its own size, unlike a slice from a position found elsewhere."""
+        """True for a window that sets its own size, as `x[-n:]` does and `x[start:]` does not."""
         is_slice = isinstance(self.node, ir.Subscript) and not isinstance(self.around[-1], ir.Delete)
         return self.is_window and (not is_slice or is_suffix(self.node))
 
@@ -221,18 +224,15 @@ def _is_position(index: ir.Expr) -> bool:
 
 
 def _tests_a_size(node: ir.Node) -> bool:
-    tests = [node.test] if isinstance(node, ir.While | ir.Conditional) else []
-    tests += [test for test, _ in node.arms] if isinstance(node, ir.If) else []
-    return any(is_inequality(inner) for test in tests for inner in walk(test))
+    return any(is_inequality(inner) for test in tests_of(node) for inner in walk(test))
 
 
 def _limits_a_size(node: ir.Node) -> bool:
     """True for a test or loop that bounds a size. Outside one, a removal only reads a queue."""
     if isinstance(node, ir.For):
         return dotted(node.iterable) == "range"
-    tests = [node.test] if isinstance(node, ir.While) else [test for test, _ in getattr(node, "arms", ())]
-    is_asked = any(isinstance(inner, ir.Call) for test in tests for inner in walk(test))
-    return _tests_a_size(node) or (isinstance(node, ir.While) and is_asked)
+    is_asked = isinstance(node, ir.While) and any(isinstance(inner, ir.Call) for inner in walk(node.test))
+    return is_asked or _tests_a_size(node)
 
 
 def _is_reversal(node: ir.Node) -> bool:

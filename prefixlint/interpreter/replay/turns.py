@@ -75,7 +75,7 @@ class Replay(Executor):
         return "()" in source or (source[0] in self._arguments and source[0] != "self")
 
     def _prepare(self) -> None:
-        """The variables that outlast a turn: those of the functions around, and those ahead of the loop."""
+        """Bind the variables that outlast a turn: those of outer functions, and those ahead of the loop."""
         start, function = self.route.start, self.route.start.function
         for outer in (node for node in start.around if isinstance(node, ir.Function)):
             is_replayed = outer is function and self.loop is None

@@ -107,7 +107,7 @@ def known(value: Any) -> Any:
 
 
 def parts(value: Any, spend: Callable[[int], None], *, is_written: bool = False) -> Iterator[Any]:
-    """A value and all that it holds. With `is_written`, a reply does not hold what it answers."""
+    """A value and all that it holds. With `is_written`, the messages behind a reply are left out."""
     pending = [(value, 0)]
     while pending:
         value, depth = pending.pop()
