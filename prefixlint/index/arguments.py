@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from prefixlint.index.facts import Entry, Parameter
 from prefixlint.index.units import Unit
 
 
 def open_parameters(function: Unit) -> list[Parameter]:
-    """Without the one that takes a method's object."""
+    """The parameters that a call's arguments fill: all but a method's `self` or `cls`."""
     return function.facts.parameters[1 if function.receiver else 0 :]
 
 
@@ -24,15 +24,15 @@ def receiving(function: Unit, arguments: Sequence[Entry], position: int) -> Para
     return positional[min(position, len(positional) - 1)] if position < len(positional) or is_rest else None
 
 
-def given_for(function: Unit, name: str, arguments: Sequence[Entry]) -> Iterator[Entry]:
-    """The arguments that may supply a parameter. They are `*` and `**` ones where none is written for it."""
+def given_for(function: Unit, name: str, arguments: Sequence[Entry]) -> list[Entry]:
+    """The arguments that may supply a parameter: its own, or else the call's `*` and `**` ones."""
     found = [
         one
         for position, one in enumerate(arguments)
         if (taker := receiving(function, arguments, position)) and taker.name == name
     ]
     is_open = function.parameters[name].kind in ("positional", "keyword")
-    return iter(found or [one for one in arguments if is_open and one.name in ("*", "**")])
+    return found or [one for one in arguments if is_open and one.name in ("*", "**")]
 
 
 def fits(function: Unit, arguments: Sequence[Entry], *, partly: bool = False) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from prefixlint.index.aliases import Aliases
+from prefixlint.index.arguments import given_for, receiving
 from prefixlint.index.callees import Callee, Callees, Caller
 from prefixlint.index.facts import Attr, Entry, Nested, Term, Word, Write
 from prefixlint.index.function_values import Calls, FunctionValues, Holds, only_relays
@@ -23,10 +24,12 @@ class CallGraph(Callees):
         self.only_class_with = cache(self._only_class_with)
         self.writers = cache(self._writers)
         self.field_arguments = cache(lambda instance, name: list(self._field_arguments(instance, name)))
+        self.changers = cache(self._changers)
+        self.given_for = cache(lambda function, name, caller: given_for(function, name, caller.arguments))
         self._uses = cache(self._uses_of)
 
     def _callers(self, function: Unit) -> list[Caller]:
-        """For a class, the calls that construct it or a subclass with no constructor of its own."""
+        """The calls of a function. For a class, those that run its constructor, even on a subclass."""
         if function.kind == "class":
             own = self.constructor(function)
             heirs = [one for one in self.symbols.subclasses(function) if self.constructor(one) is own]
@@ -40,6 +43,17 @@ class CallGraph(Callees):
                 caller for unit, call in made for caller in self.calls_of([unit], _is(unit, call)).callers
             ]
         return self._uses(function).callers
+
+    def _changers(self, unit: Unit, name: str) -> list[tuple[Caller, Variable]]:
+        """The calls that may change a variable in place, each with the parameter that takes it."""
+        return [
+            (Caller(unit, call), Variable(function, taker.name))
+            for call, position in self.aliases.handed_to(unit).get(name, ())
+            for function, is_candidate in self.targets(unit, call)
+            if not is_candidate
+            and (taker := receiving(function, call.arguments, position))
+            and self.aliases.may_change(function, taker.name)
+        ]
 
     def _writers(self, cls: Unit, name: str) -> list[tuple[Unit, Write]]:
         """The writes to a field. One on an unknown object counts if no other class has that field."""
@@ -104,6 +118,7 @@ class CallGraph(Callees):
         return self._uses(function).escapes
 
     def _own_constructions(self, cls: Unit) -> Iterator[Caller]:
+        """The `cls(...)` calls in the class methods of a class and its bases."""
         for owner in self.symbols.lineage(cls):
             methods = (one for name in owner.writes for one in definitions_of(Variable(owner, name)))
             for method in (one for one in methods if "classmethod" in one.decorators):
@@ -122,6 +137,7 @@ class CallGraph(Callees):
                 )
 
     def _uses_of(self, function: Unit) -> Calls:
+        """The calls of a function or class by its own name, and through whatever holds it."""
         name, parent = function.name, function.parent
         if parent is None or function.is_property:
             return Calls([], escapes=False)

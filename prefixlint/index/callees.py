@@ -68,13 +68,14 @@ class Callees:
         return targets
 
     def _likely_targets(self, unit: Unit, call: Call) -> list[Callee]:
-        """Without the candidates, if there is nothing else and they are a crowd of unrelated classes."""
+        """Like `targets`, but empty if all are candidates from many unrelated classes."""
         targets = self.targets(unit, call)
         families = {self.symbols.lineage(one.unit.owner)[-1] for one in targets if one.unit.owner}
         is_a_crowd = len(families) > _UNRELATED_CANDIDATES and all(one.is_candidate for one in targets)
         return [] if is_a_crowd else targets
 
     def _may_be_any_object(self, unit: Unit, method: Attr, is_found: bool) -> bool:
+        """Whether the receiver's class is so uncertain that any method of this name may run."""
         if method.name in _OF_BUILTINS:
             return False
         receivers = self.inference.of(unit, method.base)
@@ -88,12 +89,14 @@ class Callees:
         )
 
     def _is_own(self, unit: Unit, method: Attr) -> bool:
+        """Whether a method is called on `self` or on `super()`."""
         base = method.base
         if isinstance(base, int):
             return bool(unit.calls[base].callee == "super")
         return isinstance(base, str) and unit.home_of(base).receiver == base
 
     def library_names(self, unit: Unit, call: Call) -> list[str]:
+        """The dotted names from outside the project that a call may be of."""
         return [one for one in self.inference.of(unit, call.callee) if isinstance(one, str)]
 
     def constructor(self, cls: Unit) -> Unit | None:

@@ -40,6 +40,7 @@ def entry_points(
     is_state: Callable[[Instance, str], bool],
     length_of: Callable[[Unit, Entry], int],
 ) -> Iterator[EntryPoint]:
+    """The sends, the hand-offs, the code that places a changing value, and each cut of a history."""
     for send in routes.sends:
         yield EntryPoint(
             "send",
@@ -96,7 +97,7 @@ def entry_points(
 
 
 def _parts(unit: Unit, given: Sequence[tuple[Entry, Sort]]) -> tuple[tuple[Sort, Site], ...]:
-    """One sort for each argument. Of several, messages come before a system text, and that before tools."""
+    """The sort and site of each argument. Of several sorts, messages win over system, then tools."""
     sorts = dict(sorted(given, key=lambda pair: (pair[1] in MESSAGES, pair[1] in SYSTEM)))
     return tuple(
         (sort, unit.site(entry.start, entry.end))
@@ -142,7 +143,7 @@ def _changing(
 
 
 def _lists_tools(routes: Routes, unit: Unit) -> bool:
-    """Whether the code itself calls what it makes tools. A route alone also leads to the data behind them."""
+    """Whether a unit's own names speak of tools. A route alone also leads to the data behind them."""
     nodes = (mark.node for mark in routes.marks[unit] if mark.demand.sort == "tools")
     names = (name for node in nodes for name in (node.subject, *node.demand.path) if isinstance(name, str))
     return any(map(_OF_TOOLS.search, (unit.name, *names)))

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from prefixlint.catalog.conventions import load_conventions
-from prefixlint.index.arguments import given_for, open_parameters, receiving
+from prefixlint.index.arguments import open_parameters
 from prefixlint.index.call_graph import CallGraph
 from prefixlint.index.callees import Caller
 from prefixlint.index.facts import Attr, Call, Entry, Group, Item, Nested, Table, Term, Text, Word, Write
@@ -32,25 +32,40 @@ _MOST_PATHS = 6
 
 
 Sort = Literal["messages", "late", "content", "system", "section", "tools", "description", "question", "any"]
+"""The part of a request as which a value is wanted.
+
+`content` is the text of a message whose role is not known, `question` that of a user's, and `any` is for
+walks that do not start at a send. `routes.py` explains the others.
+"""
 
 
 class Demand(NamedTuple):
+    """What is wanted of a value: the part under the keys of `path`, as this sort."""
+
     sort: Sort
     path: tuple[str, ...] = ()
 
     def inside(self, *keys: str) -> Demand:
+        """The same demand on a container that holds the value under these keys."""
         return Demand(self.sort, (*keys, *self.path))
 
     def after(self, count: int = 1) -> Demand:
+        """What is left of the demand once its first keys have been looked up."""
         return Demand(self.sort, self.path[count:])
 
     @property
     def unpositioned(self) -> Demand:
-        """Without a position in a tuple, for a value that is not seen to be one."""
+        """The demand without a leading tuple position, for a value that is not seen to be a tuple."""
         return self.after() if self.path and self.path[0].isdigit() else self
 
 
 class Node(NamedTuple):
+    """A value with a demand on it. An `effect` is what a function does to one of its arguments.
+
+    The subject is a variable's name, a call, or the object of a field. For a `start` it is the send's number,
+    counted from 1, or 0 if there is no send.
+    """
+
     kind: Literal["start", "variable", "field", "call", "result", "effect"]
     unit: Unit
     subject: str | Call | Instance | int
@@ -88,7 +103,7 @@ class Walk:
         return Cursor(node, unit, None)
 
     def run(self, most: int | None = None) -> bool:
-        """False if it stopped at `most` nodes."""
+        """Visit the pending nodes. Returns False if some are left because `most` have been visited."""
         while self._pending and (most is None or len(self.edges) - len(self._pending) < most):
             node = self._pending.popleft()
             at = Cursor(node, node.unit, node if node.kind in ("result", "effect") else node.context)
@@ -105,6 +120,7 @@ class Walk:
         return not self._pending
 
     def link(self, at: Cursor, node: Node) -> None:
+        """Note that a value comes from a node, and schedule the node if it is new."""
         if node not in self.edges:
             if path := node.demand.path:
                 subject = node.kind, node.unit, path[0] if node.kind == "field" else node.subject
@@ -188,7 +204,7 @@ class Walk:
                 self._definition(at, at.unit.file.unit(term.number), demand)
 
     def pick(self, at: Cursor, entries: Iterable[Entry], demand: Demand) -> None:
-        """What is wanted of a dict, or of the keywords of a call."""
+        """Visit those entries of a dict, or keywords of a call, that may hold what is wanted."""
         for one in entries:
             if one.name == "**" or not demand.path or demand.path[0] == CALLED:
                 self.entry(at, one, demand)
@@ -216,7 +232,7 @@ class Walk:
             self.defined(at, definition, demand)
 
     def link_field(self, at: Cursor, instance: Instance, demand: Demand) -> None:
-        """The first key of the path is the field."""
+        """Link to a field of an object. The first key of the demand's path names the field."""
         self.link(at, Node("field", instance.cls, instance, demand))
 
     def _attribute(self, at: Cursor, term: Attr, demand: Demand) -> None:
@@ -249,17 +265,11 @@ class Walk:
             self._apply(_within(at, writer), write, write.keys, demand)
         for write in self.graph.aliases.writes(unit).get(name, ()):
             self._apply(at, write, write.keys, demand)
-        for call, position in self.graph.aliases.handed_to(unit).get(name, ()):
-            for target in self.graph.targets(unit, call):
-                taker = receiving(target.unit, call.arguments, position)
-                if (
-                    taker
-                    and not target.is_candidate
-                    and self.graph.aliases.may_change(target.unit, taker.name)
-                ):
-                    self._enter(at, Caller(unit, call), Node("effect", target.unit, taker.name, demand))
+        for caller, taker in self.graph.changers(unit, name):
+            self._enter(at, caller, Node("effect", taker.unit, taker.name, demand))
 
     def _apply(self, at: Cursor, write: Write, keys: Sequence[str], demand: Demand) -> None:
+        """Follow a write to the part under `keys`, unless a different part is wanted."""
         shared = min(len(keys), len(demand.path))
         if tuple(keys[:shared]) != demand.path[:shared]:
             return
@@ -284,10 +294,11 @@ class Walk:
                 self._supply(waiting, caller, function, name, demand)
 
     def _supply(self, at: Cursor, caller: Caller, function: Unit, name: str, demand: Demand) -> None:
+        """Follow a parameter to the arguments that one call gives for it."""
         if name == function.receiver:
             self.visit(at, getattr(caller.call.callee, "base", None), demand)
             return
-        kind, entries = function.parameters[name].kind, list(given_for(function, name, caller.arguments))
+        kind, entries = function.parameters[name].kind, self.graph.given_for(function, name, caller)
         is_gathered = kind == "kwargs"
         if kind == "args" and demand != demand.unpositioned and not any(one.name for one in entries):
             entries, demand = entries[int(demand.path[0]) :][:1], demand.after()
@@ -303,6 +314,7 @@ class Walk:
             self.passed(at, caller, entry, wanted)
 
     def _enter(self, at: Cursor, caller: Caller, entered: Node) -> None:
+        """Go into a function, and come back through this call for each parameter that is wanted."""
         self.link(at, entered)
         self._waiting[entered].append((at, caller))
         for name, demand in list(self._summaries[entered]):

@@ -20,14 +20,14 @@ _SPLIT = re.compile(r"((?:[a-z_]\w*\.)*)(.*)")
 
 
 def split_name(name: str) -> tuple[str, str]:
-    """The module, with its last dot, and the class or function with what follows it."""
+    """Split `a.b.Class.method` into `a.b.` and `Class.method`."""
     found = _SPLIT.match(name)
     assert found is not None
     return found[1], found[2]
 
 
 class Names(Generic[T]):
-    """A name matches from the module that defines it, and from each package above that may export it."""
+    """Finds rows by dotted name. A row also matches under each package that may re-export it."""
 
     def __init__(self, rows: Iterable[tuple[Library, str, T]]) -> None:
         self._rows: dict[str, list[tuple[str, bool, T]]] = {}
@@ -83,7 +83,7 @@ class Frameworks:
         return next((pipes for packages, pipes in self._pipes if name.startswith(packages)), None)
 
     def spellings(self, project: Project, module: Module) -> frozenset[str]:
-        """The endings by which a module may make or run a described object."""
+        """The names by which a module may make or run an object that the catalog describes."""
         text, heirs = module.text, tuple(_subclasses(project, *bases) for bases in self._bases)
         # In a framework's own source its names lead to code, which is followed like any other.
         own = tuple(_is_the_project(library, module) for library in self._libraries)
@@ -111,14 +111,12 @@ def _use_of(spelling: str) -> re.Pattern[str]:
 
 
 def _wherever_exported(name: str) -> str:
-    """The top package and the class, without the modules between them."""
+    """`a.Class` for `a.b.c.Class`, so that it matches whichever module it is imported from."""
     return f"{name.partition('.')[0]}.{split_name(name)[1]}"
 
 
 def _is_the_project(library: Library, module: Module) -> bool:
-    return not library.in_project and f"{module.name}.".startswith(
-        tuple(f"{one}." for one in library.packages)
-    )
+    return not library.in_project and f"{module.name}.".startswith(_prefixes(library))
 
 
 def _subclasses(

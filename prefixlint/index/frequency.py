@@ -1,4 +1,7 @@
-"""How often code runs, from the loops and handlers that lead to it."""
+"""How often code runs, judged from the loops and handlers that lead to it.
+
+A turn is one thing that a user says, with all that is done to answer it. A step is one request of a turn.
+"""
 
 from __future__ import annotations
 
@@ -12,6 +15,7 @@ from prefixlint.catalog.conventions import load_conventions
 from prefixlint.index.call_graph import CallGraph
 from prefixlint.index.facts import Attr, Call, Entry, Group, Loop, Write
 from prefixlint.index.sends import Send
+from prefixlint.index.traversal import reachable
 from prefixlint.index.units import CONSTRUCTORS, Unit
 from prefixlint.model.evidence import Reuse
 from prefixlint.model.lifetime import Scope
@@ -26,10 +30,12 @@ class Frequency:
         self._calls_of = cache(self._places_that_call)
         self.has_a_sending_loop = cache(self._has_a_sending_loop)
         self.runs_each_turn = cache(self._runs_each_turn)
+        self.runs_in_a_turn = cache(self._runs_in_a_turn)
+        self.kept_by_loops = cache(self._kept_by_loops)
 
     @cached_property
     def sending(self) -> set[Unit]:
-        """The units in whose course a request is sent."""
+        """The units that send a request, directly or through the calls that they make."""
         found = {send.unit for send in self._sends if not send.is_declaration}
         return {above for above in self._above(*found) if above.name not in CONSTRUCTORS}
 
@@ -41,17 +47,14 @@ class Frequency:
         return found
 
     def _above(self, *units: Unit) -> Iterator[Unit]:
-        """The units, and all that call them at any remove."""
-        order, seen = list(units), set(units)
-        for unit in order:
-            yield unit
-            fresh = [
-                one for one in dict.fromkeys(place[0] for place in self._calls_of(unit)) if one not in seen
-            ]
-            seen.update(fresh)
-            order += fresh
+        """These units, and all that call them directly or indirectly."""
+        return reachable(units, self._callers)
+
+    def _callers(self, unit: Unit) -> Iterator[Unit]:
+        return (caller for caller, _ in self._calls_of(unit))
 
     def leading_to(self, units: Iterable[Unit]) -> set[Unit]:
+        """These units, and all that call them directly or indirectly."""
         return set(self._above(*units))
 
     def _places_that_call(self, unit: Unit) -> list[CallPlace]:
@@ -68,23 +71,17 @@ class Frequency:
         ]
 
     def is_handler(self, unit: Unit) -> bool:
-        """Whether a decorator hands it to a server, a bot or a queue."""
+        """Whether a decorator registers a function with a server, a bot or a queue."""
         return not self._words.handlers.isdisjoint(unit.decorators)
 
     def is_tool(self, unit: Unit) -> bool:
+        """Whether a decorator offers a function to a model."""
         return not self._words.tools.isdisjoint(unit.decorators)
 
-    def runs_in_a_turn(self, unit: Unit) -> bool:
-        """Whether it can run between two requests, and not only while an object is being made."""
-        order, seen = [unit], {unit}
-        for one in order:
-            if one in self.sending or self.is_tool(one):
-                return True
-            if one.name not in CONSTRUCTORS:
-                fresh = [above for above, _ in self._calls_of(one) if above not in seen]
-                seen.update(fresh)
-                order += fresh
-        return False
+    def _runs_in_a_turn(self, unit: Unit) -> bool:
+        """Whether a unit can run between two requests, and not only while an object is being made."""
+        above = reachable([unit], lambda one: () if one.name in CONSTRUCTORS else self._callers(one))
+        return any(one in self.sending or self.is_tool(one) for one in above)
 
     def constructs(self, unit: Unit, write: Write) -> bool:
         """Whether a write belongs to the making of its object: in a constructor, or just after one."""
@@ -100,7 +97,10 @@ class Frequency:
         )
 
     def runs_between(self, unit: Unit, sends: Sequence[Send]) -> bool:
-        """Whether a model or a framework calls it, or it runs along with these sends, and not just ahead."""
+        """Whether a unit can run between two of these sends, or of any sends if none is given.
+
+        It can if a model or a framework calls it, or a sender does other than ahead of its loop.
+        """
         senders = set(self._above(*(send.unit for send in sends))) if sends else self.sending - {unit}
         order, seen = [unit], {unit}
         for one in order:
@@ -137,11 +137,11 @@ class Frequency:
                     ways.append((above, (*way, place)))
 
     def _kept_at(self, unit: Unit, offset: int) -> Scope:
-        """For how long what a unit that sends makes at an offset is used."""
+        """For how long a value is sent that is made at an offset of a sending unit."""
         return Scope.SHARED if self.is_in_a_sending_loop(unit, offset) else self.kept_by_loops(unit)
 
-    def kept_by_loops(self, unit: Unit) -> Scope:
-        """For how long the loops of a unit go on sending what it has made ahead of them."""
+    def _kept_by_loops(self, unit: Unit) -> Scope:
+        """For how long a unit's loops send what is made ahead of them. SHARED if no loop sends."""
         offsets = [call.start for call in unit.calls if self.sends(call)]
         loops = [one for one in unit.facts.loops if not one.ends_on_success]
         loops = [one for one in loops if any(one.start <= offset < one.end for offset in offsets)]
@@ -154,17 +154,15 @@ class Frequency:
         return Scope.RUN if loops else Scope.SHARED
 
     def starts_a_conversation(self, unit: Unit) -> bool:
-        """Whether the first loop that sends, on some way down from a unit, takes a user's turns."""
-        order = [unit]
-        for one in order:
-            if (kept := self.kept_by_loops(one)) is Scope.CONVERSATION and one is not unit:
-                return True
-            calls = () if kept else filter(self.sends, one.calls)
-            below = (
-                each for call in calls for each in self._graph.targets(one, call) if not each.is_candidate
-            )
-            order += [each.unit for each in below if each.unit in self.sending and each.unit not in order]
-        return False
+        """Whether a unit leads to a loop over a user's turns, with no other sending loop between."""
+
+        def sending_callees(one: Unit) -> Iterator[Unit]:
+            calls = () if self.kept_by_loops(one) else filter(self.sends, one.calls)
+            below = (each for call in calls for each in self._graph.targets(one, call))
+            return (each.unit for each in below if not each.is_candidate and each.unit in self.sending)
+
+        below = (one for one in reachable([unit], sending_callees) if one is not unit)
+        return any(self.kept_by_loops(one) is Scope.CONVERSATION for one in below)
 
     def _waits_for_a_user(self, unit: Unit, loop: Loop) -> bool:
         """Whether a loop reads what a user says, itself or through a helper."""
@@ -179,6 +177,7 @@ class Frequency:
         return any(name.endswith("_input") or name[1:] in self._words.waits for name in names)
 
     def _has_a_sending_loop(self, unit: Unit) -> bool:
+        """Whether a unit has a loop from which a request is sent, directly or by a callee."""
         return any(self.sends(call) and unit.is_in_loop(call.start) for call in unit.calls)
 
     def is_in_a_sending_loop(self, unit: Unit, offset: int) -> bool:
@@ -187,7 +186,7 @@ class Frequency:
         return any(self.sends(call) for call in calls)
 
     def sends(self, call: Call) -> bool:
-        """Whether a request is sent in the course of a call."""
+        """Whether a call sends a request, directly or further down."""
         return call in self._sending_calls
 
     @cached_property
@@ -198,6 +197,7 @@ class Frequency:
         return {*own, *(send.call for send in self._sends if not send.is_declaration)}
 
     def reuse(self, unit: Unit, offset: int) -> Reuse:
+        """Whether the code at an offset is seen to run repeatedly, once or never."""
         if unit.is_in_loop(offset):
             return Reuse.REPEATED
         ends, calls = set(), 0
@@ -213,13 +213,13 @@ class Frequency:
                 return Reuse.REPEATED
             calls += max(len(places) - 1, 0)
             if not places:
-                ends.add(self._end(one))
+                ends.add(self._reuse_of_uncalled(one))
         found = min(ends, default=Reuse.UNKNOWN)
         # What runs at the top of a script is mostly run again by hand, and two calls can share a cache.
         return Reuse.UNKNOWN if found is Reuse.ONCE and (calls or unit.kind == "module") else found
 
-    def _end(self, unit: Unit) -> Reuse:
-        """For a unit that nothing is seen to call."""
+    def _reuse_of_uncalled(self, unit: Unit) -> Reuse:
+        """The top of a script runs once, and a private function that nothing names never runs."""
         if unit.kind != "function":
             return Reuse.ONCE
         return Reuse.NEVER if unit.name.startswith("_") and self._is_unnamed(unit) else Reuse.UNKNOWN
@@ -229,7 +229,7 @@ class Frequency:
         return is_apart and self._is_unnamed(unit) and all(send.unit is not unit for send in self._sends)
 
     def _is_unnamed(self, unit: Unit) -> bool:
-        """Whether no code, base class or decorator can lead to a function."""
+        """True if no code mentions a function, and no base class or decorator could call it."""
         is_inherited = unit.owner is not None and bool(self._graph.symbols.bases(unit.owner))
         # The unit that defines it lists its name too.
         is_mentioned = any(
@@ -241,7 +241,7 @@ class Frequency:
         return not (is_inherited or is_mentioned or is_quoted or is_special or unit.facts.decorators)
 
     def made_for(self, unit: Unit) -> Scope | None:
-        """For how long the callers of a unit use what it makes. None if a way to it is not seen."""
+        """For how long the callers of a unit use its result. None if it may have unseen callers."""
         order, seen, found, is_open = [unit], {unit}, list[Scope](), False
         for one in order:
             if one.name in CONSTRUCTORS and one.owner:

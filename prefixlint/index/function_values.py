@@ -196,7 +196,7 @@ class _Uses:
 
 
 def _may_hold(parameter: Parameter) -> bool:
-    """Whether its annotation leaves room for a function or a class."""
+    """Whether a parameter's annotation leaves room for a function or a class."""
     return parameter.kind != "args" and (not parameter.types or not _DATA.issuperset(parameter.types))
 
 
@@ -218,7 +218,7 @@ def _declared_holders(units: Sequence[Unit], annotation: str) -> Iterator[Holder
 
 
 def only_relays(caller: Caller) -> bool:
-    """Whether it hands on nothing but the `*args` and `**kwargs` of a wrapper."""
+    """Whether a call hands on nothing but the `*args` and `**kwargs` of a wrapper."""
     given = caller.arguments
     return bool(given) and all(
         one.name in ("*", "**") and _is_gathered(caller.unit, one.value) for one in given

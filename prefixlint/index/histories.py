@@ -12,19 +12,17 @@ from prefixlint.index.facts import Call
 from prefixlint.index.flow import Node
 from prefixlint.index.frequency import Frequency
 from prefixlint.index.routes import MESSAGES, SYSTEM, Routes
+from prefixlint.index.traversal import reachable
 from prefixlint.index.units import Unit
 
 
 def is_single_turn(routes: Routes, frequency: Frequency, unit: Unit, nodes: Iterable[Node]) -> bool:
-    """Whether nothing shows a history behind the system text that a unit puts into these nodes."""
-    order = list(dict.fromkeys(nodes))
-    seen = set(order)
-    for node in order:
+    """True if the system text that a unit puts into these nodes is never seen with a history."""
+    order = []
+    for node in reachable(nodes, lambda one: routes.users.get(one, ()) if one.demand.sort in SYSTEM else ()):
         if node.kind == "field":
             return False  # What is stored is there for more than one request.
-        fresh = [one for one in routes.users.get(node, ()) if one not in seen and node.demand.sort in SYSTEM]
-        seen.update(fresh)
-        order += fresh
+        order.append(node)
     starts = [node for node in order if node.kind == "start"]
     sends = [
         routes.sends[node.subject - 1] for node in starts if isinstance(node.subject, int) and node.subject
@@ -78,5 +76,6 @@ def _is_supplied(routes: Routes, parameter: Node, caller: Unit) -> bool:
 
 
 def _takes_one_question(call: Call) -> bool:
+    """Whether a call has keywords for a system text and a question, and none for messages."""
     words, names = load_conventions().arguments, {one.name for one in call.arguments}
     return bool(names & words["system"] and names & words["question"] and not names & words["messages"])

@@ -48,7 +48,10 @@ class Inference:
         self._cuts = 0
 
     def _memo(self, key: Hashable, compute: Callable[[], Iterable[Object]]) -> Objects:
-        """An answer that met a cycle depends on where the cycle was entered, so it serves only that query."""
+        """Compute an answer once. A question that is met again while it is open gets the empty answer.
+
+        An answer that met such a cycle depends on where it was entered, so it serves only that query.
+        """
         if (known := self._settled.get(key)) is not None:
             return known
         if not self._open and key in self._outermost:
@@ -74,6 +77,7 @@ class Inference:
         return found
 
     def is_described(self, name: str) -> bool:
+        """Whether `rules/libraries/` knows a dotted name."""
         return self._sdks.knows(name)
 
     def of(self, unit: Unit, term: Term) -> Objects:

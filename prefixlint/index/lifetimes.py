@@ -19,6 +19,7 @@ _PARTS = (*SYSTEM, *MESSAGES, *TOOLS)
 
 
 def made_for(routes: Routes, frequency: Frequency, unit: Unit) -> Scope:
+    """For how long the parts of a request that a function makes are used. SHARED is one request."""
     by_callers = None if unit in frequency.sending else frequency.made_for(unit)
     if by_callers not in (None, Scope.SHARED, Scope.RUN):
         return by_callers

@@ -21,7 +21,7 @@ def takes_markers_off(files: Files) -> bool:
 
 
 def written_markers(routes: Routes) -> list[tuple[str, Site, int]]:
-    """The key and place of each, with a bit for every send that its function or a caller is on the way to."""
+    """Each marker's key and site, with the mask of the sends that its function or a caller leads to."""
     masks: dict[Unit, int] = defaultdict(int)
     for node, mask in routes.masks.items():
         masks[node.unit] |= mask

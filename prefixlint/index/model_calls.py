@@ -53,7 +53,7 @@ def _lookalikes(routes: Routes, sdks: Sdks) -> Iterator[CandidateCall]:
 
 
 def _argument_names(unit: Unit, call: Call, *, with_body: bool) -> set[str]:
-    """Its keywords, with the keys of a dict that is spread into it or sent as its body."""
+    """A call's keywords, with the keys of a dict that is spread into it or sent as its body."""
     names = {one.name for one in call.arguments}
     for one in call.arguments:
         if one.name == "**" or with_body:
@@ -62,7 +62,7 @@ def _argument_names(unit: Unit, call: Call, *, with_body: bool) -> set[str]:
 
 
 def _entries(unit: Unit, term: Term) -> Iterator[Entry]:
-    """Of a dict that is written out, perhaps kept in a variable, and perhaps serialised."""
+    """The entries of a dict that is written out, even if it is kept in a variable or serialised."""
     pending, seen = [term], set[str]()
     while pending:
         term = pending.pop()

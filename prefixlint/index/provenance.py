@@ -29,11 +29,11 @@ class Provenance(Struct, frozen=True):
     is_drawn: bool = False
     """A clock, a random value or another source of `rules/` flows into it."""
     is_counted: bool = False
-    """A number that goes up between two requests does."""
+    """A number that goes up between two requests flows into it."""
     is_replied: bool = False
-    """A model's reply does, or what a model passes to a tool. `Composed` tells whether either is sure."""
+    """A model's reply flows into it, or what a model passes to a tool."""
     is_requested: bool = False
-    """The arguments of a tool call do."""
+    """The arguments of a tool call flow into it."""
     is_object: bool = False
     """It may be a function, class or object of the project."""
     is_open: bool = False
@@ -55,10 +55,15 @@ def counts_turns(routes: Routes, frequency: Frequency, unit: Unit, call: Call) -
 
 
 def _is_of_a_tool_call(term: Term) -> bool:
-    return isinstance(term, Attr) and (getattr(term.base, "name", ""), term.name) == ("function", "arguments")
+    """Whether a term is `x.function.arguments`."""
+    return (
+        isinstance(term, Attr) and term.name == "arguments" and getattr(term.base, "name", "") == "function"
+    )
 
 
 class Carried(Walk):
+    """A walk that notes all that may flow into a value."""
+
     def __init__(self, routes: Routes, frequency: Frequency, sdks: Sdks, sources: Sources) -> None:
         super().__init__(routes.graph)
         self._routes, self._frequency, self._sdks, self._sources = routes, frequency, sdks, sources

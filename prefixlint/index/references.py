@@ -43,7 +43,7 @@ class References:
         return [one for one in owners if isinstance(one, Unit) and one.kind == "class"]
 
     def callees(self, unit: Unit, start: int, end: int) -> list[Callee]:
-        """Of the call between two offsets. A class stands as its constructor, if it has written one."""
+        """What the call between two offsets may run. A class stands as its `__init__`, if it has one."""
         calls = (call for call in unit.calls if call.end == end and call.start <= start)
         return [
             one._replace(unit=self._graph.constructor(one.unit) or one.unit)
@@ -54,7 +54,7 @@ class References:
         ]
 
     def callers(self, function: Unit) -> list[Caller] | None:
-        """None if code that is not read is handed the function, and may call it too."""
+        """The calls of a function. None if code that is not read is handed it, and may call it too."""
         return None if self._graph.escapes(function) else self._graph.callers(function)
 
     def has_method(self, name: str) -> bool:

@@ -22,11 +22,11 @@ class Roles:
         self.is_a_message_class = cache(self._has_a_role)
 
     def of_class(self, name: str) -> Role | None:
-        """As in `SystemMessage`, `UserPromptPart` and `Message.system`."""
+        """The role in a name such as `SystemMessage`, `UserPromptPart` or `Message.system`."""
         return _role_in(snake(name))
 
     def of_entries(self, entries: Sequence[Entry]) -> Role | None:
-        """From the `role` among the entries of a dict or the arguments of a call."""
+        """The role that `role` names, among the entries of a dict or the arguments of a call."""
         value = next((one.value for one in entries if one.name == "role"), None)
         if isinstance(value, Attr) and value.name == "value":
             value = value.base
@@ -38,7 +38,7 @@ class Roles:
         return self._words.role(value.text) if isinstance(value, Word) else None
 
     def of_call(self, unit: Unit, call: Call) -> Role | None:
-        """Of the message that a call constructs. None for a function of the project, which is followed."""
+        """The role of the message that a call constructs. None for a function of the project."""
         if role := self.of_entries(call.arguments):
             return role
         targets = [one.unit for one in self._graph.targets(unit, call)]

@@ -68,6 +68,7 @@ class _RouteWalk(Walk):
         return self._routes
 
     def _run_nearest(self, put_off: deque[Node], most: int) -> None:
+        """Visit the pending nodes and then those put off, until `most` new ones are found."""
         last = len(self.edges) + most
         while self.run(last) and put_off and len(self.edges) < last:
             self._pending += put_off
@@ -75,7 +76,7 @@ class _RouteWalk(Walk):
         self._pending.clear()
 
     def _start_at_system_messages(self) -> None:
-        """A missing edge must not hide what is plainly meant for a model."""
+        """Also start at each message that is written out, so that a missing edge hides no prompt."""
         files = self.symbols.files
         classes = (
             name for file in files.by_path.values() for name in file.facts.uses if name.startswith("System")
@@ -101,6 +102,7 @@ class _RouteWalk(Walk):
     # Messages
 
     def _message(self, at: Cursor, role: Role | None, entries: Sequence[Entry], demand: Demand) -> None:
+        """Follow the text of a message that is made from these entries, as its role requires."""
         sorts: dict[Role | None, Sort] = {"user": "question", None: "content"}
         sort = sorts.get(role, "system" if role == "system" and demand.sort == "messages" else None)
         for one in entries:
@@ -137,7 +139,7 @@ class _RouteWalk(Walk):
             super().variable(at, name, demand)
 
     def parameter(self, at: Cursor, name: str, demand: Demand) -> None:
-        """Where the question comes from is the whole program, and no part of the system text's own making."""
+        """A parameter that also holds the user's question is not followed into its callers."""
         is_asked = Demand("question") in self._routes.variables[at.unit][name]
         if not (demand.sort in INSERTED and is_asked and at.context is None):
             super().parameter(at, name, demand)
@@ -208,7 +210,7 @@ class _RouteWalk(Walk):
             self.visit(at, key.base if isinstance(key, Attr) else key, Demand("tools"))
 
     def _is_of_a_message(self, unit: Unit, term: Attr, demand: Demand) -> bool:
-        """Whether it reads a field of a message, as a converter does."""
+        """Whether a term reads a field of a message, as a converter does."""
         classes = [one.cls for one in self.inference.of(unit, term.base) if isinstance(one, Instance)]
         if not classes and demand.sort == "section":
             return term.name == "content" or self._routes.holds_messages(unit, term.base)
@@ -286,7 +288,7 @@ class _RouteWalk(Walk):
         )
 
     def link_field(self, at: Cursor, instance: Instance, demand: Demand) -> None:
-        """Of another object, a text takes only what its class defines. The rest is data."""
+        """For what is put into a text, follow only the class-level values of another object."""
         if demand.sort == "tools" and demand.path[0] in self._not_tools:
             return
         own = next((one for one in at.unit.enclosing if one.kind == "class"), None)
@@ -404,13 +406,13 @@ def _is_a_text(unit: Unit, name: str) -> bool:
 
 
 def _converts_its_receiver(call: Call) -> bool:
-    """As `turn.to_message()` does, so that the list of turns is the history."""
+    """Whether a call is like `turn.to_message()`, so that the list of turns is the history."""
     callee = call.callee
     return isinstance(callee, Attr) and callee.base != "self" and callee.name.startswith(("to_", "as_"))
 
 
 def _reads_a_memo(unit: Unit, call: Call) -> bool:
-    """A function that also fills the store it reads makes the value itself, whatever other keys hold."""
+    """Whether a call is `store.get(key)` in a function that also calls `store.set`."""
     store, _, method = unit.spelt(call.callee).rpartition(".")
     return (
         method == "get"

@@ -19,13 +19,13 @@ OF_A_MATCH = ("group", "groups", "groupdict")
 
 
 def names_a_search(name: str) -> bool:
-    """As `search_docs` and `vector_search` do. `build_search_tool` only speaks of one."""
+    """True of `search_docs` and `vector_search`, and not of `build_search_tool`."""
     words = snake(name).split("_")
     return not name[:1].isupper() and not load_conventions().searches.isdisjoint((words[0], words[-1]))
 
 
 def names_a_question(name: str) -> bool:
-    """For a variable, a keyword or a field that holds what the user has said."""
+    """Whether a variable, a keyword or a field is named as if it held what the user has said."""
     words = load_conventions()
     return ends_in(name, words.questions | words.said | {"content"})
 
@@ -44,7 +44,7 @@ class Searched(Carried):
         asked = (one for one in call.arguments if not isinstance(one.value, Text | Word))
         is_search = (
             any(asked)
-            if source and source[0] == "retrieval-in-prefix"
+            if source and source.rule == "retrieval-in-prefix"
             else name in words.searches and any(one.name in words.questions for one in asked)
         )
         if is_search and self.search is None:
@@ -63,7 +63,7 @@ def is_the_question(routes: Routes, frequency: Frequency, unit: Unit, name: str)
 
 
 def _makes_a_request(routes: Routes, frequency: Frequency, unit: Unit) -> bool:
-    """Elsewhere, what goes into a user's message is only an ingredient, which may never change."""
+    """Whether a function builds messages or sends. In others, a user's text may be a fixed part."""
     has_messages = any(mark.demand.sort in MESSAGES for mark in routes.marks.get(unit, ()))
     return unit.kind == "function" and (has_messages or unit in frequency.sending)
 
@@ -85,7 +85,7 @@ def _first_lookup(routes: Routes, question: Node, user_of: dict[Node, Node]) -> 
     user_of_question = question if question.kind == "call" else user_of.get(question)
     while node is not None:
         if isinstance(call := node.subject, Call):
-            if _has_word(node.unit, call, load_conventions().finds_no_text):
+            if has_word(node.unit.last_name(call.callee), load_conventions().finds_no_text):
                 return None
             is_keyed = node is user_of_question and _is_keyed(routes, node.unit, call)
             if is_keyed or is_a_search(routes.graph, node.unit, call):
@@ -106,7 +106,7 @@ def _is_keyed(routes: Routes, unit: Unit, call: Call) -> bool:
 
 
 def _is_the_whole_input(routes: Routes, unit: Unit, term: Term) -> bool:
-    """As in `input=question`. An argument called `messages` takes only a list, in every SDK."""
+    """Whether a variable is all that a send is given as messages, as in `input=question`."""
     if not isinstance(term, str) or any(one.kind != "set" for one in unit.writes.get(term, ())):
         return False
     given = (one for send in routes.sends if send.unit is unit for one in send.arguments)
@@ -160,10 +160,6 @@ def _is_a_query(unit: Unit, argument: Entry) -> bool:
     )
 
 
-def _has_word(unit: Unit, call: Call, words: frozenset[str]) -> bool:
-    return has_word(unit.last_name(call.callee), words)
-
-
 class _Asked(Walk):
     """Follows a value through variables and arguments. A call's result depends on what the call is given."""
 
@@ -214,11 +210,11 @@ class _Asked(Walk):
 
 
 def _is_of_a_member(unit: Unit, term: Attr) -> bool:
-    """A record in a list may be stored, while the choice of the records depends on the question."""
+    """Whether a term is a field of a loop's item. The choice of items may depend on the question."""
     return isinstance(term.base, str) and any(one.kind == "member" for one in unit.writes.get(term.base, ()))
 
 
 def _reversed(unit: Unit, term: Term) -> Term:
-    """What a loop goes through from its end, as it does to find the newest user message."""
+    """The `x` of `reversed(x)`, by which a loop finds the newest user message."""
     call = unit.calls[term] if isinstance(term, int) else None
     return call.arguments[0].value if call and call.callee == "reversed" and call.arguments else None

@@ -23,6 +23,8 @@ _PAYLOADS = ("json", "data", "content", "body", "payload", "json_body")
 
 
 class Send(NamedTuple):
+    """A call that sends a request, or declares an agent, with what is wanted of each argument."""
+
     unit: Unit
     call: Call
     arguments: list[tuple[Entry, Demand]]
@@ -112,7 +114,7 @@ class SendFinder:
         return None if own else self._run(unit, call, names, bool(targets)) or self._http(unit, call)
 
     def _run(self, unit: Unit, call: Call, names: Sequence[str], has_candidates: bool) -> Send | None:
-        """A method that runs an agent, a model or a chain."""
+        """The send, if a call is of a method that runs a framework's agent, model or chain."""
         method = call.callee.name if isinstance(call.callee, Attr) else ""
         keywords = {f"run.{one.name}" for one in call.arguments}
         arguments: dict[tuple[Entry, Demand], None] = {}
@@ -148,6 +150,7 @@ class SendFinder:
         return self._is_used[key]
 
     def _http(self, unit: Unit, call: Call) -> Send | None:
+        """The send, if a call posts a body in a file that names a provider's endpoint."""
         payloads = [one for one in call.arguments if one.name in _PAYLOADS]
         if not payloads or getattr(call.callee, "name", call.callee) not in self._sdks.http_methods:
             return None
@@ -156,7 +159,7 @@ class SendFinder:
         return Send(unit, call, [(one, demand) for one in payloads for demand in demands]) if rows else None
 
     def _through_references(self) -> Iterator[Send]:
-        """As in `retry(client.chat.completions.create, **options)`."""
+        """The sends whose method is handed on, as in `retry(client.responses.create, **options)`."""
         for _, row in self._sdks.calls:
             for ending in (name for name in row.methods if "." in name and split_name(name)[1][:1].islower()):
                 *_, owner, last = ending.split(".")

@@ -4,12 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 from prefixlint.catalog.rules import Rule, Source
 from prefixlint.source.syntax import snake
 
-Found = tuple[str, Source]
-"""A rule's name, and one of its sources."""
+
+class RuleSource(NamedTuple):
+    """A source of changing values, with the name of the rule that lists it."""
+
+    rule: str
+    source: Source
 
 
 _NOT_THE_VALUE = frozenset(
@@ -23,14 +28,14 @@ _OF_TIME = re.compile(r"(?:time|date|stamp|utc|local|iso|tz|dt|ts|get|current|fo
 
 class Sources:
     def __init__(self, rules: Mapping[str, Rule]) -> None:
-        found = [(name, source) for name, rule in rules.items() for source in rule.sources]
-        self.calls = {call: row for row in reversed(found) for call in row[1].calls}
-        self.methods = {method: row for row in reversed(found) for method in row[1].methods}
-        self.commands = {command: row for row in reversed(found) for command in row[1].commands}
-        self._names = {name: row for row in reversed(found) for name in row[1].names}
+        found = [RuleSource(name, source) for name, rule in rules.items() for source in rule.sources]
+        self.calls = {call: row for row in reversed(found) for call in row.source.calls}
+        self.methods = {method: row for row in reversed(found) for method in row.source.methods}
+        self.commands = {command: row for row in reversed(found) for command in row.source.commands}
+        self._names = {name: row for row in reversed(found) for name in row.source.names}
 
-    def of_call(self, names: Iterable[str], method: str) -> Found | None:
-        """For a call that may have these dotted names, or else is of this method on an unknown object."""
+    def of_call(self, names: Iterable[str], method: str) -> RuleSource | None:
+        """The source for a call with one of these dotted names, or else for a method of this name."""
         for name in names:
             while name:
                 if found := self.calls.get(name):
@@ -38,7 +43,7 @@ class Sources:
                 name = name.rpartition(".")[0]
         return self.methods.get(method)
 
-    def named(self, name: str) -> Found | None:
+    def named(self, name: str) -> RuleSource | None:
         """The source that the longest ending of a name suggests."""
         words = snake(name).split("_")
         for start in range(len(words)):

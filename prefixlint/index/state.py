@@ -40,7 +40,7 @@ def state_of(
     instance: Instance,
     field: str,
 ) -> State | None:
-    """The first such write to a field that each turn comes to, or else the first of any.
+    """A write that changes a field between two requests. One that each turn reaches is preferred.
 
     `walk_in` starts a walk that finds what a written value is made of.
     """

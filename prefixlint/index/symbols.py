@@ -8,6 +8,7 @@ from functools import cache
 from typing import NamedTuple
 
 from prefixlint.index.facts import Nested, Write
+from prefixlint.index.traversal import reachable
 from prefixlint.index.units import Files, Unit
 from prefixlint.source.module import Module
 
@@ -30,6 +31,8 @@ class Symbols:
         self.lineage = cache(self._lineage)
         self.subclasses = cache(self._subclasses)
         self.bases = cache(self._bases)
+        self.are_related = cache(self._are_related)
+        self.definers = cache(self._definers)
         self.writes_of_field = cache(self._writes_of_field)
         self.writes_of = cache(self._writes_of)
 
@@ -82,23 +85,23 @@ class Symbols:
         ]
 
     def _lineage(self, cls: Unit) -> list[Unit]:
-        """The class, then its bases in the project."""
-        order = [cls]
-        for one in order:
-            order += [base for base in self.bases(one) if isinstance(base, Unit) and base not in order]
-        return order
+        """The class, then its bases in the project, the nearest first."""
+        return list(
+            reachable([cls], lambda one: (base for base in self.bases(one) if isinstance(base, Unit)))
+        )
 
     def library_bases(self, cls: Unit) -> list[str]:
         return [base for one in self.lineage(cls) for base in self.bases(one) if isinstance(base, str)]
 
     def _subclasses(self, cls: Unit) -> list[Unit]:
-        found = [cls]
-        for one in found:
-            naming = (other for other in self.files.using(one.name) if other.kind == "class")
-            found += [other for other in naming if other not in found and one in self.bases(other)]
-        return found[1:]
+        def children(base: Unit) -> Iterator[Unit]:
+            return (
+                one for one in self.files.using(base.name) if one.kind == "class" and base in self.bases(one)
+            )
 
-    def are_related(self, first: Unit, second: Unit) -> bool:
+        return list(reachable([cls], children))[1:]
+
+    def _are_related(self, first: Unit, second: Unit) -> bool:
         """Whether one object can be of both classes."""
         if first in self.lineage(second) or second in self.lineage(first):
             return True
@@ -107,7 +110,7 @@ class Symbols:
     def is_protocol(self, cls: Unit) -> bool:
         return any(isinstance(base, str) and base.endswith(".Protocol") for base in self.bases(cls))
 
-    def definers(self, cls: Unit, name: str, *, exact: bool) -> list[Unit]:
+    def _definers(self, cls: Unit, name: str, *, exact: bool) -> list[Unit]:
         """The classes whose body gives an object this member. Unless `exact`, it may be of a subclass."""
         own = [one for one in self.lineage(cls) if name in one.bound][:1]
         if exact:
@@ -123,7 +126,7 @@ class Symbols:
         ]
 
     def _writes_of(self, variable: Variable) -> list[tuple[Unit, Write]]:
-        """Those of its own unit, and those of the functions that see it."""
+        """The writes to a variable, in its own unit and in the functions that see it."""
         home, name = variable
         found = [(home, write) for write in home.writes.get(name, ())]
         others = self.files.using(name) if home.kind == "module" else home.file.using(name)
@@ -134,6 +137,7 @@ class Symbols:
 
 
 def definition_of(variable: Variable) -> Unit | None:
+    """The last `def` or `class` that binds a variable."""
     return next(reversed(list(definitions_of(variable))), None)
 
 

@@ -15,7 +15,6 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from prefixlint.model.site import Site
 from prefixlint.source import ir
 from prefixlint.source.module import Definition
 from prefixlint.source.project import Project
@@ -23,7 +22,7 @@ from prefixlint.source.syntax import children, constant_text, last_name
 from prefixlint.templates.data import DATA_SUFFIXES, parse_data
 from prefixlint.templates.document import fields, items
 from prefixlint.templates.prompt_names import could_be_prompt_file
-from prefixlint.templates.source import TemplateError
+from prefixlint.templates.source import TemplateError, whole_file
 
 SHORTEST_TEMPLATE = 100
 """Characters. A shorter string with slots is more often a label, a URL or a line of a log."""
@@ -93,7 +92,7 @@ def prompt_files(project: Project) -> list[str]:
 
 
 def is_filled_in_sight(project: Project, template: Template) -> bool:
-    """Whether it is a variable on which some code calls `format`, and so needs no search to be found."""
+    """Whether a template is a variable on which some code calls `format`, so no search is needed."""
     if template.definition is None or not template.keys:
         return False
     name = next(iter(re.findall(rf"(?i)\b{re.escape(template.keys[-1])}\b", template.definition.text)), "")
@@ -113,7 +112,7 @@ def _as_a_slot(name: str) -> re.Pattern[str]:
 
 
 def _has_plain_string(definition: Definition, pattern: re.Pattern[str] | None) -> bool:
-    """Most matches are in f-strings, and parsing the code around each would be slow."""
+    """Whether code has a long string, and no f-string, that matches. It spares parsing the rest."""
     if definition.kind == "class":
         return False
     source, length, end, is_found = definition.text, 0, 0, False
@@ -174,8 +173,7 @@ def _in_file(path: str, content: str) -> tuple[Template, ...]:
     if not content or len(content) > _LONGEST_FILE:
         return ()
     if not path.endswith(DATA_SUFFIXES):
-        site = Site(path, 1, 1, content.count("\n") + 1, len(content) - content.rfind("\n"))
-        return (Template(content, ir.Constant(site, content), _keys_of(path)),)
+        return (Template(content, ir.Constant(whole_file(path, content), content), _keys_of(path)),)
     try:
         return tuple(_in_data(parse_data(path, content), _keys_of(path)))
     except TemplateError:

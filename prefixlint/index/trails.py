@@ -47,7 +47,7 @@ class _Use(NamedTuple):
 
 
 def hops_from(routes: Routes, path: str, start: int, end: int) -> list[Hop]:
-    """The nearest first. `start` and `end` are the offsets of the line's code."""
+    """Where the values between two offsets go, the nearest hop first."""
     file = routes.graph.files.by_path.get(path)
     if file is None:
         return []

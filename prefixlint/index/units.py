@@ -28,7 +28,7 @@ CONSTRUCTORS = ("__init__", "__post_init__", "model_post_init")
 
 
 class Unit:
-    """A unit in its file. There is one for each, so units are compared by identity."""
+    """The body of a module, class, function or lambda. Each is made once, and compared by identity."""
 
     def __init__(self, file: File, number: int) -> None:
         self.file, self.number = file, number
@@ -47,7 +47,7 @@ class Unit:
 
     @cached_property
     def writes(self) -> dict[str, list[Write]]:
-        """By the variable that each one binds or changes."""
+        """The writes, by the variable that each one binds or changes."""
         found = defaultdict(list)
         for write in self.facts.writes:
             found[write.name].append(write)
@@ -55,19 +55,19 @@ class Unit:
 
     @cached_property
     def bound(self) -> frozenset[str]:
-        """The names that it binds itself."""
+        """The names that are local to this unit."""
         written = (one.name for one in self.facts.writes if not one.keys and one.kind in ("set", "member"))
         return frozenset((*written, *self.parameters, *self.facts.imports)).difference(self.facts.outer_names)
 
     @cached_property
     def decorators(self) -> list[str]:
-        """The last part of each one's name."""
+        """The last name of each decorator: `post` for `@app.post("/chat")`."""
         assert self.parent or not self.facts.decorators
-        return [self.parent.spelt(one).rpartition(".")[2] for one in self.facts.decorators if self.parent]
+        return [self.parent.last_name(one) for one in self.facts.decorators if self.parent]
 
     @cached_property
     def receiver(self) -> str:
-        """What a method calls its object or class."""
+        """The name of a method's first parameter, mostly `self`. Empty for any other unit."""
         has_one = self.owner is not None and "staticmethod" not in self.decorators
         return next(iter(self.parameters), "") if has_one else ""
 
@@ -76,7 +76,7 @@ class Unit:
         return any(name.endswith("property") for name in self.decorators)
 
     def home_of(self, name: str) -> Unit:
-        """The unit whose variable a name is. The module's, if no function binds it."""
+        """The unit that binds a name which is used here. The module's, if no function does."""
         unit = self
         while unit.parent is not None and (
             name not in unit.bound or (unit.kind == "class" and unit is not self)
@@ -85,7 +85,7 @@ class Unit:
         return unit
 
     def spelt(self, term: Term) -> str:
-        """The chain of names in a term, without its calls."""
+        """The dotted names of a term, without its calls: `a.b.c` for `a.b(x)["c"]`."""
         parts: list[str] = []
         while not isinstance(term, str):
             if isinstance(term, int):
@@ -99,6 +99,8 @@ class Unit:
 
     def last_name(self, term: Term) -> str:
         """`create` for `client.chat.create`, and for the result of calling it."""
+        if isinstance(term, Attr) and term.name.isidentifier():
+            return term.name  # The usual case, which the walks meet too often to spell it out.
         return self.spelt(term).rpartition(".")[2]
 
     @property
@@ -120,7 +122,7 @@ class Unit:
 
     @cached_property
     def calls_by_name(self) -> dict[object, list[Call]]:
-        """By the last name of the callee."""
+        """The calls, by the last name of what they call."""
         found = defaultdict(list)
         for call in self.calls:
             found[getattr(call.callee, "name", call.callee)].append(call)
@@ -128,7 +130,7 @@ class Unit:
 
     @cached_property
     def values(self) -> frozenset[object]:
-        """The last names, and the words, of all that is written, passed or returned here."""
+        """The names and short strings that are written, passed or returned here, and not just called."""
         return frozenset(
             getattr(term, "name", None) or getattr(term, "text", term)
             for term in self.terms()
@@ -143,7 +145,7 @@ class Unit:
         return [self.file.unit(one) for one in dict.fromkeys(inside)]
 
     def is_in_loop(self, offset: int) -> bool:
-        """One that runs again after a pass has succeeded."""
+        """Whether an offset is in the body of a loop, other than one that only retries."""
         return any(loop.start <= offset < loop.end and not loop.ends_on_success for loop in self.facts.loops)
 
     def site(self, start: int, end: int) -> Site:
@@ -161,17 +163,17 @@ class File:
         return self._units[number]
 
     def unit_at(self, offset: int) -> Unit:
-        """The innermost. A definition starts at its keyword."""
+        """The innermost unit at an offset. A definition starts at its keyword."""
         inside = (number for number, (start, end) in enumerate(self.facts.spans) if start <= offset < end)
         return self.unit(max(inside, default=0))
 
     def aliases(self, name: str) -> bool:
-        """Whether it imports a name as another."""
+        """Whether the file has `from ... import name as other`."""
         return name in self.renamed.values()
 
     @cached_property
     def renamed(self) -> dict[str, str | None]:
-        """For each `from a import b as c`, `b` by `c`."""
+        """Maps `c` to `b` for each `from a import b as c`."""
         imports = self.unit().facts.imports.items()
         return {alias: source.member for alias, source in imports if alias != source.member}
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from msgspec.structs import replace
 
-from prefixlint.index.sources import Found
+from prefixlint.index.sources import RuleSource
 from prefixlint.interpreter.frame import Frame
 from prefixlint.model.lifetime import Cadence, Lifetime, Period, Scope
 from prefixlint.model.request import Hole, HoleKind
@@ -24,7 +24,7 @@ LIFETIMES: dict[Cadence, Lifetime] = {
 _KINDS = {"listing": HoleKind.LISTING, "arrival": HoleKind.ARRIVAL}
 
 
-def make_hole(found: Found, site: Site, frame: Frame, *, by_name: bool = False) -> Hole:
+def make_hole(found: RuleSource, site: Site, frame: Frame, *, by_name: bool = False) -> Hole:
     rule, source = found
     hole = new_hole(rule, source.what, source.changes, site, frame, doubtful=by_name or source.mostly_stable)
     return replace(hole, kind=_KINDS.get(source.kind, HoleKind.PLAIN))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from prefixlint.config import YAML_NAMES, matches
 from prefixlint.runner.selection import WHOLE, PathSelection
-from prefixlint.source.lookalikes import raw_text
+from prefixlint.source.imported_tests import raw_text
 from prefixlint.source.project import Project
 from prefixlint.source.walk import SOURCE_SUFFIXES
 

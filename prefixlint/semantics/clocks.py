@@ -64,7 +64,7 @@ def read(m: Machine, name: str, hole: Hole, arguments: Arguments) -> Value:
 def by_name(m: Machine, value: Unknown, site: Site) -> Volatile | None:
     """A clock for an unknown value with a name such as `now`, so that its format decides its period."""
     found = m.world.sources.named(value.name)
-    if found is None or found[0] != RULE:
+    if found is None or found.rule != RULE:
         return None
     scope = Scope.CONVERSATION if value.name.startswith("self.") else Scope.SHARED
     return Volatile(

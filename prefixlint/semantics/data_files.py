@@ -4,11 +4,7 @@ from __future__ import annotations
 
 import re
 
-from prefixlint.interpreter import (
-    expressions,
-    limits,
-    text,
-)
+from prefixlint.interpreter import expressions, limits, text
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import (

@@ -116,22 +116,18 @@ def json_style(m: Machine, arguments: Arguments, *, sorts_by_default: bool = Fal
         return known.value if known else default
 
     indent = option("indent", None)
+    margin = " " * min(indent, limits.DUMP_DEPTH) if isinstance(indent, int) else indent
+    written = arguments.node.arguments if arguments.node else ()
     style = Style(
         arguments.site,
         arguments.frame,
-        expressions.label_of(arguments.node.arguments[0])
-        if arguments.node and arguments.node.arguments
-        else "",
+        label=expressions.label_of(written[0]) if written else "",
         # An option that is not known may well be on.
         sorts_keys=bool(
             option("sort_keys", sorts_by_default or "sort_keys" in arguments.keywords or arguments.rest)
         ),
         escapes=bool(option("ensure_ascii", True)),
-        indent=" " * min(indent, limits.DUMP_DEPTH)
-        if isinstance(indent, int)
-        else indent
-        if isinstance(indent, str)
-        else None,
+        indent=margin if isinstance(margin, str) else None,
         comma=", " if indent is None else ",",
     )
     pair = m.force(arguments.keywords.get("separators", MISSING))

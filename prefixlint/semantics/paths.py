@@ -33,6 +33,7 @@ from prefixlint.model.site import Site
 from prefixlint.semantics import listings
 from prefixlint.semantics.draft import STAND_IN, Draft, unwrapped
 from prefixlint.templates.prompt_names import could_be_prompt_file, path_names_a_prompt
+from prefixlint.templates.source import whole_file
 
 _UNCHANGED = frozenset({"resolve", "absolute", "expanduser", "as_posix", "__fspath__", "open", "__enter__"})
 _READS = frozenset({"read_text", "read_bytes", "read"})
@@ -244,10 +245,6 @@ def lines(m: Machine, path: FilePath, site: Site) -> Items:
         return (Repeat((content,)),)
     draft = Draft(m, content)
     return tuple(part for line in re.finditer(r".*\n|.+", draft.text) for part in draft.between(*line.span()))
-
-
-def whole_file(path: str, content: str) -> Site:
-    return Site(path, 1, 1, content.count("\n") + 1, len(content) - content.rfind("\n"))
 
 
 def opened(m: Machine, value: Value, site: Site) -> Value:

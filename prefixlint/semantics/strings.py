@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from os.path import commonprefix
 
 from prefixlint.interpreter import expressions, limits, text
 from prefixlint.interpreter.machine import Machine
@@ -209,7 +210,8 @@ def dedent(m: Machine, value: Value, *, is_docstring: bool = False) -> Value:
     draft = Draft(m, value)
     indents = list(re.finditer(r"^[ \t]*", draft.text, re.MULTILINE))
     blank = {found.start() for found in indents if draft.text[found.end() : found.end() + 1] in ("\n", "")}
-    margin = len(_shared_start([found[0] for found in indents[is_docstring:] if found.start() not in blank]))
+    margins = [found[0] for found in indents[is_docstring:] if found.start() not in blank]
+    margin = len(commonprefix(margins))  # noqa: RUF071 - These are not paths.
 
     def width(found: re.Match[str]) -> int:
         is_cleared = found.start() == 0 if is_docstring else found.start() in blank
@@ -219,11 +221,6 @@ def dedent(m: Machine, value: Value, *, is_docstring: bool = False) -> Value:
         (found.start(), found.start() + width(found), ()) for found in indents if width(found)
     )
     return _strip(m, result, "strip", "\n") if is_docstring else result
-
-
-def _shared_start(texts: list[str]) -> str:
-    first, last = min(texts, default=""), max(texts, default="")
-    return first[: next((i for i, (a, b) in enumerate(zip(first, last, strict=False)) if a != b), len(first))]
 
 
 def indent(m: Machine, value: Value, prefix: Value) -> Value:

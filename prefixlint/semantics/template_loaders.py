@@ -8,9 +8,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from prefixlint.index import templates as index
-from prefixlint.interpreter import (
-    text,
-)
+from prefixlint.interpreter import text
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import (
     Arguments,

@@ -66,6 +66,12 @@ _BUILTINS = frozenset({"range", "dict", "len", "list"})
 _DUMPS = frozenset({"asdict", "vars", "model_dump", "dict", "_asdict"})
 
 
+_SLOTS = {
+    "f-string": template_search.BRACES,
+    "braces": template_search.BRACES,
+    "dollar": template_search.DOLLAR,
+}
+
 FILLS: dict[str, Dialect] = {
     **dict.fromkeys(("format", "format_map"), "f-string"),
     **dict.fromkeys(("render", "render_async", "compile"), "jinja"),
@@ -179,11 +185,7 @@ def _render(
 def _unseen(m: Machine, template: Value, rendering: Rendering, arguments: Arguments) -> Value:
     """Render the project templates that an unknown one may be. Values with no slot there stay as inputs."""
     syntax, entries = rendering.syntax, m.entries(rendering.context)
-    slots = {"f-string": template_search.BRACES, "braces": template_search.BRACES}.get(syntax.dialect) or (
-        template_search.DOLLAR
-        if syntax.dialect == "dollar"
-        else template_search.opening_with(syntax.delimiters[0])
-    )
+    slots = _SLOTS.get(syntax.dialect) or template_search.opening_with(syntax.delimiters[0])
     names = [name for name in entries.known if isinstance(name, str)]
     is_open = bool(rendering.is_partial or entries.bases or entries.pairs)
     found = template_search.search(m, template, names, slots, is_open=is_open)

@@ -7,7 +7,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from prefixlint.index.sources import Found
+from prefixlint.index.sources import RuleSource
 from prefixlint.interpreter import conditions, dicts, provenance, sequences, text
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.opaque import by_index, result_of
@@ -58,7 +58,7 @@ def call(m: Machine, callee: Unknown, arguments: Arguments) -> Value:
         if (result := m.world.hooks.filled(m, callee, arguments)) is not None:
             return result
         if (found := m.world.sources.methods.get(name)) and not (
-            found[1].kind != "value" and m.world.index.callees(arguments.site)
+            found.source.kind != "value" and m.world.index.callees(arguments.site)
         ):
             return from_source(m, found, callee, arguments)
         if (result := _method(m, receiver, name, arguments)) is not None:
@@ -100,7 +100,7 @@ def _is_uncalled(value: Value | None) -> bool:
     return True
 
 
-def from_source(m: Machine, found: Found, callee: Unknown, arguments: Arguments) -> Value:
+def from_source(m: Machine, found: RuleSource, callee: Unknown, arguments: Arguments) -> Value:
     """The result of a call that a rule lists as a source of changing values or of unstable order."""
     (rule, source), frame = found, arguments.frame
     hole, opaque = make_hole(found, arguments.site, frame), result_of(callee, arguments)
@@ -177,7 +177,7 @@ def affect(m: Machine, callee: Unknown, arguments: Arguments) -> Value:
             name == "shuffle"
             and found
             and arguments.positional
-            and not _is_repeatable(m, found[0], callee, arguments)
+            and not _is_repeatable(m, found.rule, callee, arguments)
         ):
             hole = make_hole(found, arguments.site, arguments.frame)
             return m.each(

@@ -11,7 +11,7 @@ import posixpath
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -130,10 +130,6 @@ class Project:
         """In the sources that mention the word, the innermost definition where each match starts."""
         question = ("matching", word, pattern.pattern, str(pattern.flags))
         return self._search(question, lambda module: module.matching(pattern))
-
-    def methods_named(self, name: str) -> list[Definition]:
-        matching = self.definitions_matching(name, _declaration(name))
-        return [each for each in matching if each.owner and (each.kind, each.name) == ("function", name)]
 
     # The next two return no definitions, so cached results that use them survive most edits to those files.
 
@@ -280,8 +276,3 @@ class Project:
         if text is None:
             raise Refused("not UTF-8 text")
         return text
-
-
-@cache
-def _declaration(name: str) -> re.Pattern[str]:
-    return re.compile(rf"def[\s\\]+{re.escape(name)}(?!\w)")

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from prefixlint.git import records, run_git
-from prefixlint.source import lookalikes
 from prefixlint.source.ignores import IgnorePatterns, ignores_above, ignores_in, is_ignored
+from prefixlint.source.imported_tests import imported_by, is_a_real_test
 
 SOURCE_SUFFIXES = (".py", ".ipynb")
 VERSION_CONTROL = frozenset({".git", ".hg", ".svn", ".bzr", ".jj"})
@@ -41,7 +41,7 @@ def list_files(
     walk = _Walk(root, exclude, skip)
     walk.folder(root)
     walk.drop_build_copies()
-    imported_tests = walk.add_imported_lookalikes()
+    imported_tests = walk.add_imported_tests()
     for path in named:
         real = Path(os.path.realpath(path if path.is_absolute() or path.exists() else root / path))
         if not real.is_relative_to(root):
@@ -168,16 +168,16 @@ class _Walk:
                 self._files -= inside
                 self._visited = {each for each in self._visited if not Path(each).is_relative_to(folder)}
 
-    def add_imported_lookalikes(self) -> dict[str, str]:
+    def add_imported_tests(self) -> dict[str, str]:
         """Add imported modules that are only named like tests. Maps imported real tests to an importer."""
         real: dict[str, str] = {}
         pending = sorted(path for path in self._files if path.endswith(".py")) if self._tests else []
         while pending:
             importer = pending.pop()
-            for path in lookalikes.imported_by(self._root, importer, self._tests):
+            for path in imported_by(self._root, importer, self._tests):
                 if path in self._files or is_ignored(self._excluded, str(self._root / path), False):
                     continue
-                if lookalikes.is_a_real_test(self._root, path):
+                if is_a_real_test(self._root, path):
                     real[path] = importer
                 else:
                     self._files.add(path)

@@ -9,8 +9,13 @@ from prefixlint.templates.source import Lines, TemplateError
 _ENTRY = re.compile(r"^(?:\[(?P<section>[^\]\n]++)\]|(?P<key>[^\s#;=:][^=:\n]*+)[=:][ \t]*+)", re.MULTILINE)
 
 
+class _Parser(configparser.ConfigParser):
+    # The standard pattern matches the same options, but takes quadratic time on a long run of spaces.
+    OPTCRE = re.compile(r"(?P<option>[^=:]*+)(?P<vi>[=:])\s*+(?P<value>.*)$")
+
+
 def parse_ini(lines: Lines) -> ir.Expr:
-    parser = configparser.ConfigParser(interpolation=None, strict=False)
+    parser = _Parser(interpolation=None, strict=False)
     try:
         parser.read_string(lines.text)
     except configparser.Error as error:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from prefixlint.catalog.layouts import Dialect
 from prefixlint.source import ir
 from prefixlint.source.ir import Body
+from prefixlint.source.syntax import constant_text
 from prefixlint.templates.dialects import lower_template
 from prefixlint.templates.messages import HISTORY, ROLES, PromptMessage, lower_guessed
 from prefixlint.templates.output import canonical_role, write
@@ -13,6 +14,7 @@ from prefixlint.templates.source import Lines, Locate
 
 
 def fields(node: ir.Expr | None) -> dict[str, ir.Expr]:
+    """The entries of a mapping. Empty for any other node."""
     entries = node.entries if isinstance(node, ir.DictDisplay) else ()
     return {str(key.value): value for key, value in entries if isinstance(key, ir.Constant)}
 
@@ -22,13 +24,14 @@ def items(node: ir.Expr | None) -> tuple[ir.Expr, ...]:
 
 
 def at(node: ir.Expr | None, *keys: str) -> ir.Expr | None:
+    """The value under a path of keys, or None."""
     for key in keys:
         node = fields(node).get(key)
     return node
 
 
 def string(node: ir.Expr | None) -> str:
-    return node.value if isinstance(node, ir.Constant) and isinstance(node.value, str) else ""
+    return constant_text(node) or ""
 
 
 def model_in(node: ir.Expr | None) -> str | None:

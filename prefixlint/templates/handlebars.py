@@ -36,7 +36,9 @@ class _Words:
 
 
 @dataclass
-class _Scope:
+class _Context:
+    """A block whose item is what `this` and bare names mean inside it."""
+
     item: str
     binds: list[str]
     hides_names: bool
@@ -65,7 +67,7 @@ class _Lowering:
         self._locate = locate
         self._markers = markers
         self._tokens = split_tags(text, locate)
-        self._scopes: list[_Scope] = []
+        self._contexts: list[_Context] = []
 
     def until_closed(self, depth: int) -> tuple[Body, Token | None]:
         """The statements up to an `else` or a closing tag, and that tag."""
@@ -89,7 +91,7 @@ class _Lowering:
             yield from _partial(words, site)
         elif words.name == "role" and words.arguments:
             yield switch_role(site, words.arguments[0])
-        elif words.name == "history" and not self._scopes:
+        elif words.name == "history" and not self._contexts:
             yield switch_role(site, "history")
         elif not (words.name == "section" and words.arguments):
             yield write_slot(site, _value(words, site))
@@ -99,12 +101,12 @@ class _Lowering:
         words = self._parse(token.code, site)
         opened_as = opened_as or words.name
         is_section = token.kind != "^" and not (words.arguments or words.keywords)
-        scope = _Scope(f"<item {depth}>", words.binds, hides_names=not is_section)
-        outer = self._scopes
+        context = _Context(f"<item {depth}>", words.binds, hides_names=not is_section)
+        outer = self._contexts
         if is_section or words.name in ("each", "with"):
-            self._scopes = [*outer, scope]
+            self._contexts = [*outer, context]
         body, end = self.until_closed(depth)
-        self._scopes = outer
+        self._contexts = outer
         otherwise: Body = ()
         if end and end.kind == "else" and end.code:
             otherwise = self._block(end, depth + 1, opened_as)
@@ -119,7 +121,7 @@ class _Lowering:
             return ()
         if token.kind == "^":
             body, otherwise = otherwise, body
-        return _block_statements(words, scope, body, otherwise, site)
+        return _block_statements(words, context, body, otherwise, site)
 
     def _parse(self, code: str, site: Site) -> _Words:
         if code.startswith("="):
@@ -160,17 +162,17 @@ class _Lowering:
 
     def _path(self, word: str, site: Site) -> ir.Expr:
         names = [bracketed or plain for bracketed, plain in _SEGMENT.findall(word)]
-        scopes = self._scopes[: max(len(self._scopes) - word.count("../"), 0)]
+        contexts = self._contexts[: max(len(self._contexts) - word.count("../"), 0)]
         of_item = not names or names[0] == "this" or word.startswith("./")
         if names and names[0].startswith("@"):
-            scopes = []
+            contexts = []
         if names and names[0] in ("this", "@root"):
             del names[0]
-        if of_item or not any(names[0] in scope.binds for scope in scopes if names):
-            for scope in reversed(scopes):
-                if of_item or scope.hides_names:
-                    scope.used = True
-                    return attributes_of(ir.Name(site, scope.item), names)
+        if of_item or not any(names[0] in context.binds for context in contexts if names):
+            for context in reversed(contexts):
+                if of_item or context.hides_names:
+                    context.used = True
+                    return attributes_of(ir.Name(site, context.item), names)
         if not names:
             return ir.Opaque(site, "all of a template's variables")
         return attributes_of(ir.Name(site, names[0].removeprefix("@")), names[1:])
@@ -198,16 +200,16 @@ def _value(words: _Words, site: Site) -> ir.Expr:
     return call(site, f"template.filter.{words.name}", *words.arguments, **words.keywords)
 
 
-def _block_statements(words: _Words, scope: _Scope, body: Body, otherwise: Body, site: Site) -> Body:
-    item = ir.Name(site, scope.item)
+def _block_statements(words: _Words, context: _Context, body: Body, otherwise: Body, site: Site) -> Body:
+    item = ir.Name(site, context.item)
     subject = words.arguments[0] if words.arguments else words.head
     if words.name == "message" and "role" in words.keywords:
         return (switch_role(site, words.keywords["role"]), *body)
     if words.name == "unless":
         body, otherwise = otherwise, body
     elif words.name == "with":
-        body = (*(assign(site, name, subject) for name in (scope.item, *words.binds[:1])), *body)
-    elif words.name == "each" or scope.used:
+        body = (*(assign(site, name, subject) for name in (context.item, *words.binds[:1])), *body)
+    elif words.name == "each" or context.used:
         values: tuple[ir.Expr, ...] = (item, ir.Opaque(site, "the state of a template's loop"))
         names = (assign(site, name, value) for name, value in zip(words.binds, values, strict=False))
         body = (ir.For(site, item, subject, (*names, *body)),)

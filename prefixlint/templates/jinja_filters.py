@@ -100,15 +100,9 @@ class FilterCall:
 
     def on_each(self, value: ir.Expr, arguments: Sequence[ir.Expr]) -> "FilterCall":
         """The filter or test that `arguments` name, for `map` and `select`."""
-        name, *rest = arguments
-        known = isinstance(name, ir.Constant) and name.value != "map"
-        return FilterCall(
-            self.site,
-            str(name.value) if isinstance(name, ir.Constant) and known else "computed",
-            value,
-            rest,
-            {},
-        )
+        first, *rest = arguments
+        name = str(first.value) if isinstance(first, ir.Constant) and first.value != "map" else "computed"
+        return FilterCall(self.site, name, value, rest, {})
 
     def unknown(self, kind: str) -> ir.Expr:
         return call(self.site, f"template.{kind}.{self.name}", self.value, *self.arguments, **self.keywords)

@@ -88,3 +88,7 @@ class Lines:
 def shifted(locate: Locate, by: int) -> Locate:
     """A locator for the part of a text that starts at offset `by`."""
     return lambda start, end: locate(start + by, end + by)
+
+
+def whole_file(path: str, content: str) -> Site:
+    return Site(path, 1, 1, content.count("\n") + 1, len(content) - content.rfind("\n"))

@@ -115,3 +115,9 @@ def aliases(width, levels):
 def test_refusal_gives_its_reason(path, text, reason):
     with pytest.raises(TemplateError, match=reason):
         parse_data(path, text)
+
+
+def test_an_ini_key_may_hold_a_long_run_of_spaces():
+    key = "a" + " " * 300_000 + "b"
+    *_, (_, section) = parse_data("a.ini", f"[s]\n{key}  =  c: d\n").entries
+    assert [(name.value, value.value) for name, value in section.entries] == [(key, "c: d")]

@@ -207,7 +207,7 @@ class RouteQueries(Linked):
         return self._routes.replies | {caller.call for caller in self._routes.hand_offs}
 
     def _marks(self, site: Site) -> list[Mark]:
-        """Those of the innermost argument, written value or result that holds a site."""
+        """The marks inside a site, and those of the innermost argument, write or result around it."""
         if (found := self._locate(site)) is None:
             return []
         unit, start, end = found
