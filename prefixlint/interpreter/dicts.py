@@ -171,7 +171,7 @@ def update(m: Machine, cell: Cell, other: Value, frame: Frame, *, only_adds: boo
                 else value
                 for key, value in new.known.items()
             }
-            known = _overlaid(entries.known, () if only_adds else new.bases) | known
+            known = _overlaid(entries.known, () if only_adds else new.bases, other, frame) | known
             order = entries.order or new.order
             m.write(cell, Entries(known, entries.pairs + new.pairs, entries.bases + new.bases, order))
         elif isinstance(source, Unknown):
@@ -179,7 +179,7 @@ def update(m: Machine, cell: Cell, other: Value, frame: Frame, *, only_adds: boo
                 cell,
                 replace(
                     entries,
-                    known=_overlaid(entries.known, () if only_adds else (source,)),
+                    known=_overlaid(entries.known, () if only_adds else (source,), other, frame),
                     bases=(*entries.bases, source),
                 ),
             )
@@ -190,25 +190,40 @@ def update(m: Machine, cell: Cell, other: Value, frame: Frame, *, only_adds: boo
     m.each(other, merge)
 
 
-def _overlaid(known: dict[Hashable, Value], bases: tuple[Value, ...]) -> dict[Hashable, Value]:
-    """The entries of a dict once unseen mappings are merged over it: each may have been replaced.
+def _overlaid(
+    known: dict[Hashable, Value], bases: tuple[Value, ...], mapping: Value, frame: Frame
+) -> dict[Hashable, Value]:
+    """The entries of a dict once the unseen `bases` of a mapping are merged over it: each may be replaced.
 
-    A request or a message is read as it is written, since the options passed on to it add to its parts.
+    In a request or a message that is so only of the text. Its model, role and options are read as written.
     """
     unseen = next((base for base in reversed(bases) if isinstance(base, Unknown)), None)
-    if unseen is None or not _request_keys().isdisjoint(known):
+    if unseen is None:
         return known
+    texts, others = _request_keys()
+    keys = known.keys()
+    is_a_request = not (keys.isdisjoint(texts) and keys.isdisjoint(others))
+    open_keys = (keys & texts) - _never_in(mapping, frame) if is_a_request else keys
     fork = partial(Fork, "variant", unseen.site)
-    others = {key: derived(unseen, str(key), unseen.site) for key in known}
-    return {key: Choice(fork(others[key]), (value, others[key])) for key, value in known.items()}
+    new = {key: derived(unseen, str(key), unseen.site) for key in known if key in open_keys}
+    return known | {key: Choice(fork(value), (known[key], value)) for key, value in new.items()}
+
+
+def _never_in(mapping: Value, frame: Frame) -> set[str]:
+    """The keys that a mapping lacks because it is a function's `**kwargs`: the named parameters."""
+    node = frame.function and frame.function.routine.node
+    match node.parameters if node else ():
+        case (*named, last) if last.kind == "kwargs" and frame.variables.get(last.name) is mapping:
+            return {one.name for one in named if one.kind != "args"}
+    return set()
 
 
 @cache
-def _request_keys() -> frozenset[str]:
+def _request_keys() -> tuple[frozenset[str], frozenset[str]]:
+    """The keys of a request or a message that hold its text, and the others by which one is recognised."""
     words = load_conventions()
-    return words.content.union(
-        ("role",), words.markers, words.model_arguments, words.model_inputs, *words.arguments.values()
-    )
+    texts = words.content.union(words.model_inputs, *words.arguments.values())
+    return texts, frozenset({"role"}).union(words.markers, words.model_arguments)
 
 
 def _add_pairs(m: Machine, cell: Cell, items: Items, frame: Frame) -> None:
