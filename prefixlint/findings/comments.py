@@ -1,14 +1,14 @@
 """Finding ignore comments, and the lines that each one covers."""
 
-import io
 import re
-import tokenize
+from bisect import bisect_left
 from collections.abc import Iterator
-from contextlib import suppress
 
 from msgspec import Struct
 
 from prefixlint.model.site import Site
+from prefixlint.source.mask import CLOSE, OPEN, mask_code
+from prefixlint.source.source import Refused
 from prefixlint.source.walk import SOURCE_SUFFIXES
 
 MARKER = "prefixlint:"
@@ -22,7 +22,7 @@ _IN_DATA = re.compile(rf"(?:{_TEMPLATE_OPENERS}|(?<!\S)#){_WORDS}")
 _CLOSER = re.compile(r"#\}|\}\}|-->")
 
 _DATA_SUFFIXES = (".yaml", ".yml", ".toml")
-_NOT_CODE = {tokenize.NL, tokenize.INDENT, tokenize.DEDENT, tokenize.ENDMARKER}
+_BRACKET_OR_LINE_END = re.compile(rf"[{OPEN}{CLOSE}()\[\]{{}}\n]")
 
 LineRange = tuple[int, int]
 """The first and the last line."""
@@ -51,21 +51,28 @@ def find_ignores(path: str, text: str, cell: int = 0) -> list[Ignore]:
         else _in_template(text, path.endswith(_DATA_SUFFIXES))
     )
     ignores = []
-    for match, line, offset, lines in found:
-        site = Site(path, line, offset + match.start() + 1, line, offset + match.end() + 1, cell)
+    for match, line, lines in found:
+        site = Site(path, line, match.start() + 1, line, match.end() + 1, cell)
         rules = None if match["rules"] is None else tuple(re.findall(r"""[^\s,"']+""", match["rules"]))
         ignores.append(Ignore(site, rules, None if match["file"] else lines))
     return ignores
 
 
-def _in_template(text: str, hash_comments: bool) -> Iterator[tuple[re.Match[str], int, int, LineRange]]:
+def _in_template(text: str, hash_comments: bool) -> Iterator[tuple[re.Match[str], int, LineRange]]:
     lines = text.split("\n")
     for number, line in enumerate(lines, 1):
+        covered: dict[int, LineRange] = {}
+        indent = len(line) - len(line.lstrip())
         for match in (_IN_DATA if hash_comments else _IN_TEMPLATE).finditer(line):
-            closer = _CLOSER.search(line, match.end())
-            alone = not line[: match.start()].strip() and not (closer and line[closer.end() :].strip())
-            target = number + alone
-            yield match, number, 0, (target, _end_of_value(lines, target) if hash_comments else target)
+            first = number + (match.start() == indent and _ends_its_line(match))
+            if first not in covered:
+                covered[first] = first, _end_of_value(lines, first) if hash_comments else first
+            yield match, number, covered[first]
+
+
+def _ends_its_line(comment: re.Match[str]) -> bool:
+    closer = _CLOSER.search(comment.string, comment.end())
+    return not (closer and comment.string[closer.end() :].strip())
 
 
 def _end_of_value(lines: list[str], first: int) -> int:
@@ -84,40 +91,53 @@ def _end_of_value(lines: list[str], first: int) -> int:
     return last
 
 
-def _in_python(text: str) -> Iterator[tuple[re.Match[str], int, int, LineRange]]:
-    comments, spans = _comments_and_spans(text)
-    on_own_line = {token.start[0] for token in comments if not token.line[: token.start[1]].strip()}
-    for token in comments:
-        line = target = token.start[0]
-        for match in _IN_PYTHON.finditer(token.string):
-            while target in on_own_line:
-                target += 1
-            touching = [span for span in spans if span[0] == target or span[1] == line]
-            ends = [target, *(end for span in touching for end in span)]
-            yield match, line, token.start[1], (min(ends), max(ends))
+def _in_python(text: str) -> Iterator[tuple[re.Match[str], int, LineRange]]:
+    # `tokenize` is quadratic on unclosed strings, and knows only the syntax of the running Python.
+    try:
+        mask = mask_code(text)
+    except Refused:
+        return  # The file is skipped, so it has no findings to silence.
+    last_from: dict[int, int] = {}
+    first_to: dict[int, int] = {}
+    for first, last in _line_ranges(text, mask):
+        last_from[first] = max(last, last_from.get(first, last))
+        first_to[last] = min(first, first_to.get(last, first))
+    comments = list(_comments(text, mask))
+    below: dict[int, int] = {}  # For a comment that has a line to itself, the next line that is no comment.
+    for number, column, line in reversed(comments):
+        if not line[:column].strip():
+            below[number] = below.get(number + 1, number + 1)
+    for number, column, line in comments:
+        own = below.get(number, number)
+        covered = min(own, first_to.get(number, own)), last_from.get(own, own)
+        yield from ((match, number, covered) for match in _IN_PYTHON.finditer(line, column))
 
 
-def _comments_and_spans(text: str) -> tuple[list[tokenize.TokenInfo], set[LineRange]]:
-    """The comments, and the lines of each statement, bracket and string that takes more than one."""
-    comments, spans = [], set()
+def _comments(text: str, mask: str) -> Iterator[tuple[int, int, str]]:
+    """For each comment, the number of its line, the offset of its `#` in that line, and the line."""
+    start = 0
+    for number, line in enumerate(text.split("\n"), 1):
+        hashes = (found.start() for found in re.finditer("#", line))
+        if (column := next((at for at in hashes if mask[start + at] == " "), None)) is not None:
+            yield number, column, line
+        start += len(line) + 1
+
+
+def _line_ranges(text: str, mask: str) -> Iterator[LineRange]:
+    """The lines of each statement, string and pair of brackets."""
+    line_ends = [found.start() for found in re.finditer("\n", text)]
+
+    def lines(start: int, end: int) -> LineRange:
+        return bisect_left(line_ends, start) + 1, bisect_left(line_ends, end) + 1
+
     opened: list[int] = []
-    statement = None
-    # A notebook's shell lines are not Python. What came before them still counts.
-    with suppress(tokenize.TokenError, SyntaxError):
-        for token in tokenize.generate_tokens(io.StringIO(text).readline):
-            first, last = token.start[0], token.end[0]
-            kind = tokenize.tok_name[token.type]
-            if token.type == tokenize.COMMENT:
-                comments.append(token)
-            elif token.type == tokenize.NEWLINE:
-                spans.add((statement or first, first))
-                statement = None
-            elif token.type not in _NOT_CODE:
-                statement = statement or first
-                if token.type == tokenize.STRING:
-                    spans.add((first, last))
-                elif kind.endswith("STRING_START") or (kind == "OP" and token.string in "([{"):
-                    opened.append(first)
-                elif opened and (kind.endswith("STRING_END") or (kind == "OP" and token.string in ")]}")):
-                    spans.add((opened.pop(), last))
-    return comments, {span for span in spans if span[0] < span[1]}
+    statement = 0
+    for found in _BRACKET_OR_LINE_END.finditer(mask + "\n"):
+        at = found.start()
+        if found[0] in f"{OPEN}([{{":
+            opened.append(at)
+        elif opened and found[0] != "\n":
+            yield lines(opened.pop(), at)
+        elif not opened:
+            yield lines(at - len(mask[statement:at].lstrip()), at)
+            statement = at + 1

@@ -16,7 +16,8 @@ from prefixlint.source.project import Project
 CODE_CHARACTERS = 100
 """Enough to tell two values in a function apart. A whole call would change with every edit."""
 
-_COMMENT_OR_STRING = re.compile(r"""("{3}|'{3}|["'])(?:\\.|(?!\1).)*\1|#[^\n]*""", re.DOTALL)
+_COMMENT_OR_STRING = re.compile(r"""("{3}|'{3}|["'])(?:(?:\\.|(?!\1).)*+\1|.*\1)|#[^\n]*""", re.DOTALL)
+"""One line can hold part of a string. That ends at its last escaped quote, and nothing backtracks."""
 
 
 def digest(*parts: object) -> str:

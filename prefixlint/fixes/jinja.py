@@ -17,7 +17,7 @@ from prefixlint.templates.dialects import guess_dialect
 _NAME = r"(?P<name>[^\W\d]\w*)"
 _LOOP = re.compile(rf"\{{%[-+]?\s*for\s+\w+\s+in\s+{_NAME}(?=\s*[-+]?%\}}|\s+if\b)")
 _JOIN = re.compile(rf"\{{\{{[-+]?\s*{_NAME}(?=(?P<gap> ?)\|\s*join\b)")
-_INERT = re.compile(r"\{#.*?#\}|\{%[-+]?\s*raw\b.*?endraw\s*[-+]?%\}", re.DOTALL)
+_INERT = re.compile(r"\{#.*?(?:#\}|\Z)|\{%[-+]?\s*raw\b.*?(?:endraw\s*[-+]?%\}|\Z)", re.DOTALL)
 
 
 def sort_in_template(code: Code, finding: Finding) -> Iterator[Fix]:
@@ -64,7 +64,7 @@ def _doubt(code: Code, kind: Kind, values: list[cst.CSTNode], name: str, templat
         return "only an annotation says that it is a set of strings"
     others = Passes(code, list(kind.origins))
     is_alone = len(values) == 1 and not (others.iterated or others.printed or set(others.blocked) - {*values})
-    tags = " ".join(re.findall(r"(?s)\{[{%].*?[%}]\}", template))
+    tags = " ".join(re.findall(r"(?s)\{[{%].*?(?:[%}]\}|\Z)", template))
     tests = len(re.findall(rf"\bif\s+(?:not\s+)?{name}\s*[-+]?%", tags))
     is_whole = len(re.findall(rf"\b{name}\b", tags)) == sorted_ + tests
     is_closed = not re.search(r"\b(?:include|extends|import)\b", tags)

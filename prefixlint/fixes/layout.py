@@ -10,7 +10,7 @@ from prefixlint.fixes.edits import Edit
 
 Member = cst.Arg | cst.BaseElement | cst.BaseDictElement
 
-_REST_OF_LINE = re.compile(r"[ \t]*(?P<comma>,?)[ \t]*(?P<comment>#.*)?(?=\n)")
+_REST_OF_LINE = re.compile(r"[ \t]*+(?P<comma>,?)[ \t]*+(?P<comment>#.*)?(?=\n)")
 
 
 def members(holder: cst.CSTNode | None) -> Sequence[Member]:
@@ -54,7 +54,7 @@ def remove(code: Code, member: Member, *, may_empty: bool = False) -> Edit | Non
     siblings = list(members(code.parent(member)))
     text, (start, end) = code.home(member).text, _extent(code, member)
     if len(siblings) < 2:
-        rest_of_call = re.compile(r"\s*,?\s*(?=\))").match(text, end) if may_empty else None
+        rest_of_call = re.compile(r"\s*+,?\s*+(?=\))").match(text, end) if may_empty else None
         return rest_of_call and code.edit(member, (start, rest_of_call.end()), "")
     indent, rest = _indent(text, start), _REST_OF_LINE.match(text, end)
     if indent is not None and rest and (rest["comma"] or member is siblings[-1]):

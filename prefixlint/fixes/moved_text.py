@@ -27,7 +27,7 @@ from prefixlint.fixes.syntax import (
 from prefixlint.fixes.template import Template
 from prefixlint.index.symbols import Variable
 
-_FIELD = re.compile(r"\$?\{\{?\s*(?P<name>\w+)(?P<spec>[!:][^{}]*)?\s*\}\}?|\$(?P<bare>\w+)")
+_FIELD = re.compile(r"\$?\{\{?\s*(?P<name>\w+)(?P<spec>[!:][^{}]*+)?\s*\}\}?|\$(?P<bare>\w+)")
 _ATOMS = (cst.Name, cst.Attribute, cst.Call, cst.Subscript, cst.BaseString, cst.BaseNumber)
 
 

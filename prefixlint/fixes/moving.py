@@ -22,7 +22,7 @@ NO_SLOT = "it is joined to the text with no slot of its own in an f-string or a 
 _INSEPARABLE = "it is woven into the instructions, and has no sentence or section of its own"
 _STRUCTURE = re.compile(
     r"\{%[-+]?\s*(?:block|extends|macro|call|filter|raw|chat|message)\b|<message|\A---\n"
-    r"|^\s*(?:system|user|assistant):\s*$|\{\d*\}|%[sd(]|\{\{[#/]",
+    r"|^[^\S\n]*(?:system|user|assistant):\s*$|\{\d*\}|%[sd(]|\{\{[#/]",
     re.IGNORECASE | re.MULTILINE,
 )
 """A template in which text belongs to a role or a block, or whose slots are filled by position."""

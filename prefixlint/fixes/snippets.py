@@ -31,8 +31,7 @@ _LABEL = re.compile(r"(?m)^[ \t]*(?:(?P<heading>#+ .+)|[^\n.!?]+[:\uff1a](?:\*\*
 _NOT_PROSE = re.compile(r"""[<>{}|\\]|^(?:[-*] |\d+[.)] |["'])|[,:;]$|^[a-z]+ [^:=]*$|^#.*$""")
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _POINTS_BACK = re.compile(r"\b(?:above|preceding|aforementioned)\b(?! all\b)", re.IGNORECASE)
-_NAMES_WHAT_IS_ABOVE = re.compile(rf"(?=(\w*)\W+{_POINTS_BACK.pattern}\W*(\w*))\b", re.IGNORECASE)
-_POINTS_AHEAD = re.compile(r"\bbelow\b|\bfollowing\b(?![^\n]*[:\uff1a])", re.IGNORECASE)
+_NAMES_WHAT_IS_ABOVE = re.compile(rf"\b(?=(\w*+)\W++{_POINTS_BACK.pattern}\W*(\w*))", re.IGNORECASE)
 _COMMON_WORDS = frozenset(
     {"the", "and", "for", "you", "your", "this", "that", "with", "from", "are", "is", "of", "to", "in"}
     | {"info", "information", "text", "data", "content"}
@@ -170,11 +169,17 @@ def _sentence(view: str, at: int) -> Span | None:
         or _NOT_PROSE.search(words)
     ):
         return None
-    if _POINTS_AHEAD.search(words):
+    if _points_ahead(words):
         return None
     # The only line under a label takes the label along.
     is_alone = _has_own_lines(view, (start, end)) and _paragraph(view, at)[1] == end
     return _with_label(view, (start, end)) if is_alone else (start, end)
+
+
+def _points_ahead(line: str) -> bool:
+    """Whether a line says "below", or says "following" and has no colon after that."""
+    unanswered = re.split("|".join(_COLONS), line)[-1]
+    return bool(re.search(r"(?i)\bbelow\b", line) or re.search(r"(?i)\bfollowing\b", unanswered))
 
 
 def _paragraph(view: str, at: int, *, fenced: bool = False) -> Span:
@@ -193,9 +198,7 @@ def _section(view: str, at: int) -> Span | None:
         is_orphan = lines[0].startswith("#") and not re.compile(rf"\s*(?:#|\Z|{FIXED})").match(view, end)
         before = view[: whole[0]].rstrip()
         # With no label of its own, it may be what the sentence ahead of it announces.
-        is_announced = not _WORD.search(view, *whole) and _POINTS_AHEAD.search(
-            before[before.rfind("\n") + 1 :]
-        )
+        is_announced = not _WORD.search(view, *whole) and _points_ahead(before[before.rfind("\n") + 1 :])
         if not (is_orphan or is_announced or lines[-1].endswith(_COLONS)):
             return whole
     labelled = _with_label(view, line)

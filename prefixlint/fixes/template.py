@@ -27,19 +27,37 @@ _FEW_WORDS = 200
 _ANCHOR = 30
 """Characters on each side of a slot, by which it is found in the rebuilt prompt."""
 
-_SLOT = re.compile(r"\{%.*?%\}|\{#.*?#\}|\{\{.*?\}\}|\$?\{[^{}\n]*\}|\$\w+", re.DOTALL)
+_SLOT_START = re.compile(r"[{$]")
+_TAG_ENDS = {"{%": "%}", "{#": "#}", "{{": "}}"}
+_FIELD = re.compile(r"\$?\{[^{}\n]*\}|\$\w+")
 _IS_CONTROL = re.compile(r"\{[%#]|\{\{~?\s*(?:[#/!^>]|else\b)")
 _ESCAPE = re.compile(r"\\.", re.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", '"': '"', "'": "'", "\n": ""}
 _PROSE_SUFFIXES = (".md", ".txt", ".j2", ".jinja", ".jinja2", ".prompt", ".tmpl")
 _TOML_STRING = re.compile(r"""(\"\"\"|''')(?:\\?\n)?(?P<body>.*?)\1""", re.DOTALL)
-_YAML_BLOCK = re.compile(r"(?m)^(?P<key>[ -]*)\S.*: *\|[-+]? *\n(?= *\n|(?P<indent> +))")
+_YAML_BLOCK = re.compile(r"(?m)^(?P<key>[ -]*+)\S.*: *\|[-+]? *\n(?= *\n|(?P<indent> +))")
 
 
 class Slot(Struct, frozen=True):
     span: Span
     mark: str
     node: cst.FormattedStringExpression | None = None
+
+
+def _written_slots(text: str, start: int, end: int) -> Iterator[Slot]:
+    """The tags and fields between two offsets: `{% if x %}`, `{{ x }}`, `{x}`, `$x`."""
+    # Without this, each tag that is never closed would be searched to the end of the text.
+    last_end = {opener: text.rfind(closer, start, end) for opener, closer in _TAG_ENDS.items()}
+    while found := _SLOT_START.search(text, start, end):
+        at, start = found.span()
+        opener = text[at : at + 2]
+        if last_end.get(opener, -1) >= at + 2:
+            start = text.index(_TAG_ENDS[opener], at + 2) + 2
+        elif field := _FIELD.match(text, at, end):
+            start = field.end()
+        else:
+            continue
+        yield Slot((at, start), CONTROL if _IS_CONTROL.match(text, at, start) else FIXED)
 
 
 class Template:
@@ -55,8 +73,7 @@ class Template:
         nodes = string.parts if isinstance(string, cst.FormattedString) else ()
         found = [Slot(code.span(n), FIXED, n) for n in nodes if isinstance(n, cst.FormattedStringExpression)]
         if not isinstance(string, cst.FormattedString):
-            written = _SLOT.finditer(self.text, *span)
-            found = [Slot(each.span(), CONTROL if _IS_CONTROL.match(each[0]) else FIXED) for each in written]
+            found = list(_written_slots(self.text, *span))
         self._letters: list[str] = []
         position = span[0]
         for slot in found:
