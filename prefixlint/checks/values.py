@@ -17,6 +17,7 @@ from prefixlint.model.evidence import Evidence
 from prefixlint.model.lifetime import CADENCES, EACH_TURN
 from prefixlint.model.request import (
     JSON_PARTS,
+    ORDER_RULES,
     PART_NAMES,
     STATE_RULE,
     Anchor,
@@ -26,7 +27,6 @@ from prefixlint.model.request import (
     is_input,
 )
 
-ORDER_RULES = ("unstable-order", "unsorted-dump")
 _OF_TURNS = ("retrieval-in-prefix", STATE_RULE, "changing-tools")
 
 

@@ -10,15 +10,12 @@ from dataclasses import fields
 from functools import cache, cached_property
 from itertools import accumulate
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import libcst as cst
 from libcst.metadata import CodeRange, MetadataWrapper, PositionProvider
 
-from prefixlint.catalog.providers import load_providers
 from prefixlint.fixes.edits import Edit
-from prefixlint.index.queries import index_of
-from prefixlint.index.references import References
 from prefixlint.model.caching import CacheRules
 from prefixlint.model.report import Finding, LocationRole, Prompt, Report
 from prefixlint.model.site import Site
@@ -27,6 +24,9 @@ from prefixlint.source.module import Definition
 from prefixlint.source.outline import indentation
 from prefixlint.source.project import Project
 from prefixlint.source.source import Refused
+
+if TYPE_CHECKING:
+    from prefixlint.index.references import References
 
 N = TypeVar("N", bound=cst.CSTNode)
 T = TypeVar("T")
@@ -108,10 +108,14 @@ class Code:
         self._kept: dict[Hashable, Any] = {}
 
     @cached_property
-    def index(self) -> References:
+    def index(self) -> "References":
+        from prefixlint.index.queries import index_of
+
         return index_of(self.project, self._extensions).references
 
     def cache_rules(self, model: str) -> CacheRules:
+        from prefixlint.catalog.providers import load_providers
+
         return load_providers(self._extensions).rules_for(model)
 
     def kept(self, key: Hashable, compute: Callable[[], T]) -> T:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from prefixlint.checks.gain import WORTHWHILE
 from prefixlint.fixes import is_moved
 from prefixlint.model.lifetime import CADENCES, Cadence
 from prefixlint.model.report import Finding, Prompt, Report, Segment
@@ -10,6 +9,8 @@ from prefixlint.model.report import Finding, Prompt, Report, Segment
 
 def has_gained(finding: Finding, before: Report, after: Report) -> bool:
     """That a finding has gone is not enough: the value may only be hidden, or come behind another."""
+    from prefixlint.checks.gain import WORTHWHILE  # A run that only shows fixes need not import the checks.
+
     if not is_moved(finding.rule) or finding.facts is None:
         return True
     wanted = max(min(WORTHWHILE, finding.facts.gain.tokens) // 2, 1)

@@ -2,25 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterator
+from importlib import import_module
 from itertools import pairwise
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from prefixlint.fixes import (
-    FIXERS,
-    SAFE_FIXERS,
-    breakpoints,
-    comments,
-    dates,
-    dumps,
-    jinja,
-    moving,
-    ordering,
-    reordering,
-    walks,
-    windows,
-)
+from prefixlint.fixes import FIXERS, SAFE_FIXERS
 from prefixlint.fixes.code import Code
 from prefixlint.fixes.edits import Edit, Fix, Refusal
 from prefixlint.fixes.files import why_not_editable
@@ -28,21 +16,6 @@ from prefixlint.model.decision import Grade
 from prefixlint.model.report import Finding
 
 Fixer = Callable[[Code, Finding], Iterator[Fix]]
-
-_BY_NAME: dict[str, Fixer] = {
-    "sort": ordering.sort_members,
-    "sort walk": walks.sort_walk,
-    "sort in template": jinja.sort_in_template,
-    "sort keys": dumps.sort_keys,
-    "move to user message": moving.move_to_user_message,
-    "move behind": reordering.move_behind,
-    "cut to date": dates.cut_to_date,
-    "cut in steps": windows.cut_in_steps,
-    "add breakpoint": breakpoints.add_breakpoint,
-    "move breakpoint": breakpoints.move_breakpoint,
-    "order lifetimes": breakpoints.order_lifetimes,
-    "remove suppression": comments.remove_suppression,
-}
 
 
 class Offer(Struct, frozen=True):
@@ -63,7 +36,7 @@ def offer_for(code: Code, finding: Finding, *, unsafe: bool, writes: bool) -> Of
     refusals = []
     for name in (each for each in FIXERS.get(finding.rule, ()) if unsafe or each in SAFE_FIXERS):
         try:
-            for fix in _BY_NAME[name](code, finding):
+            for fix in _fixer(name)(code, finding):
                 edits = tuple(
                     sorted(dict.fromkeys(fix.edits), key=lambda each: (each.path, each.start, each.end))
                 )
@@ -85,6 +58,12 @@ def offer_for(code: Code, finding: Finding, *, unsafe: bool, writes: bool) -> Of
     return Offer(
         tuple(best_first), next(iter(refusals), "the code is not in a form that an edit is known for")
     )
+
+
+def _fixer(name: str) -> Fixer:
+    module, _, function = name.partition(".")
+    fixer: Fixer = getattr(import_module(f"prefixlint.fixes.{module}"), function)
+    return fixer
 
 
 def _described(code: Code, edit: Edit) -> tuple[str, ...]:

@@ -11,10 +11,10 @@ from collections.abc import Iterator, Sequence
 import libcst as cst
 from msgspec import Struct
 
-from prefixlint.checks.values import ORDER_RULES
 from prefixlint.fixes.code import Code, Span, sites
 from prefixlint.model.lifetime import Cadence
 from prefixlint.model.report import Finding, Segment
+from prefixlint.model.request import ORDER_RULES
 from prefixlint.model.site import Site
 
 CHANGING, UNSEEN, SHORT, FIXED, CONTROL = MARKS = "\x01\x02\x03\x04\x05"

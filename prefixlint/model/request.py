@@ -45,6 +45,7 @@ SHARED_PARTS = (*JSON_PARTS, "system")
 STATE_RULE = "changing-text"
 """The rule of a hole that changes as a conversation goes on."""
 
+ORDER_RULES = ("unstable-order", "unsorted-dump")
 INPUT_RULE = "input-before-instructions"
 """The rule of a hole that is the very thing which a call is made to process."""
 

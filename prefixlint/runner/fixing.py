@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from prefixlint.checks.values import ORDER_RULES
 from prefixlint.errors import UserError
 from prefixlint.fixes.edits import Edit, Fix, FixKey
 from prefixlint.fixes.files import Changes
@@ -19,7 +18,7 @@ from prefixlint.fixes.gains import has_gained
 from prefixlint.model.decision import Reason
 from prefixlint.model.lifetime import EACH_TURN
 from prefixlint.model.report import FileChange, Finding, Report
-from prefixlint.model.request import INPUT_RULE, SHARED_PARTS
+from prefixlint.model.request import INPUT_RULE, ORDER_RULES, SHARED_PARTS
 from prefixlint.runner.lint_result import LintResult, Progress
 from prefixlint.runner.remedies import offers
 from prefixlint.runner.selection import PathSelection
