@@ -99,7 +99,7 @@ def _in_python(text: str) -> Iterator[tuple[re.Match[str], int, LineRange]]:
         return  # The file is skipped, so it has no findings to silence.
     last_from: dict[int, int] = {}
     first_to: dict[int, int] = {}
-    for first, last in _line_ranges(text, mask):
+    for first, last in (each for each in _line_ranges(text, mask) if each[0] < each[1]):
         last_from[first] = max(last, last_from.get(first, last))
         first_to[last] = min(first, first_to.get(last, first))
     comments = list(_comments(text, mask))

@@ -2,6 +2,7 @@
 
 import libcst as cst
 from msgspec import Struct
+from msgspec.structs import replace
 
 from prefixlint.fixes import layout, variables
 from prefixlint.fixes.code import Code
@@ -33,6 +34,8 @@ class Ending(Struct, frozen=True):
     """The content of the newest user message."""
     messages: cst.CSTNode | None
     """The whole list, as it is handed over."""
+    has_adapters: bool = False
+    """The request is built by one of several functions, which may serve different providers."""
 
 
 def role_of(code: Code, message: cst.CSTNode | None) -> str | None:
@@ -107,7 +110,7 @@ def _ending(code: Code, messages: cst.CSTNode) -> Ending | None:
     """A list that is returned or stored may still grow, so only one that goes into a call is added to."""
     text = _last_user_text(code, messages)
     is_handed_over = code.call_taking(messages) or key_of(code.parent(messages)) == "messages"
-    return Ending(text, messages if text or is_handed_over else None) if text or is_handed_over else None
+    return Ending(text, messages) if text or is_handed_over else None
 
 
 def _last_user_text(code: Code, messages: cst.CSTNode) -> cst.CSTNode | None:
@@ -155,37 +158,46 @@ def _written(code: Code, message: cst.CSTNode) -> cst.CSTNode:
 
 
 def _through_wrapper(code: Code, text: cst.CSTNode, roles: tuple[str, ...]) -> Ending | None:
-    """For `ask(system, question)`, the argument that the project's own function makes the user message of."""
-    call, parameters = code.call_taking(text), variables.parameters_for(code, text)
-    function = code.enclosing(parameters[0], cst.FunctionDef) if len(parameters) == 1 else None
-    readers = _readers(code, parameters[0]) if function else []
-    if call is None or function is None or len(readers) != 1 or function in code.ancestors(call):
+    """For `ask(system, question)`, the argument that the project's own function makes the user message of.
+
+    Where the call may run one of several functions, as with an adapter for each provider, all must agree.
+    """
+    call = code.call_taking(text)
+    if call is None:
         return None
-    # A cycle of wrappers finds this answer, and ends.
-    key = ("wrapper", readers[0], roles)
-    is_open = code.kept(key, lambda: [False])
-    if is_open[0]:
+    parameters = variables.parameters_for(code, text, skips_abstract=True)
+    # A function that never reads the text, such as a base class's stub, does not send it.
+    endings = [_in_wrapper(code, call, each, roles) for each in parameters if variables.reads(code, each)]
+    if len(set(endings)) != 1 or endings[0] is None:
         return None
-    is_open[0] = True
+    return replace(endings[0], has_adapters=len(endings) > 1)
+
+
+def _in_wrapper(code: Code, call: cst.Call, parameter: cst.Name, roles: tuple[str, ...]) -> Ending | None:
+    """The ending of the request that a parameter's function builds, in terms of the call's arguments."""
+    function, readers = code.enclosing(parameter, cst.FunctionDef), _readers(code, parameter)
+    if function is None or len(readers) != 1 or function in code.ancestors(call):
+        return None
+    # Wrappers can call each other in a cycle.
+    entered = code.kept("wrappers", set[cst.Name])
+    if parameter in entered:
+        return None
+    entered.add(parameter)
     inner = ending_for(code, readers[0], roles)
-    is_open[0] = False
+    entered.remove(parameter)
+    if inner is None or inner.has_adapters:
+        return None
     given = variables.arguments(code, call, function) or {}
 
     def argument(node: cst.CSTNode | None) -> cst.CSTNode | None:
-        is_parameter = isinstance(node, cst.Name) and [type(n) for n in variables.binders(code, node)] == [
-            cst.Param
-        ]
-        return given.get(spelling(node)) if is_parameter else None
+        bound = variables.binders(code, node) if isinstance(node, cst.Name) else []
+        return given.get(spelling(node)) if [*map(type, bound)] == [cst.Param] else None
 
-    if inner is None:
-        return None
     if question := argument(inner.text):
         return Ending(question, None)
-    written = variables.value_of(code, inner.messages) if inner.messages else None
-    if isinstance(written, cst.List) and isinstance(
-        written.elements[-1:] and written.elements[-1], cst.StarredElement
-    ):
-        written = written.elements[-1].value
+    match written := variables.value_of(code, inner.messages) if inner.messages else None:
+        case cst.List(elements=[*_, cst.StarredElement() as rest]):
+            written = rest.value
     messages = argument(written.right if isinstance(written, cst.BinaryOperation) else written)
     return Ending(_last_user_text(code, messages), messages) if messages else None
 

@@ -110,15 +110,20 @@ def _starts(code: Code, finding: Finding, template: Template) -> list[tuple[cst.
     if string:
         calls = [_filling(code, way.node) for _, way in assembly.ways(code, string)]
     else:
-        name = posixpath.basename(template.path)
-        loaders = sum(code.text_of(path).count(name) for path in code.project.sources)
         trees = {code.home(node) for node in map(code.at, sites(finding, "made", "via")) if node}
         nodes = (node for tree in trees for node in tree.parents if isinstance(node, cst.Call))
         calls = [node for node in nodes if last_name(node.func) in FILLERS and any(map(key_of, node.args))]
-        calls = calls if loaders == len(calls) == 1 else []
+        calls = calls if len(calls) == _times_loaded(code, template.path) == 1 else []
     if not calls or not all(calls):
         raise Refusal("not every call that fills its template is seen")
     return [(call, call) for call in calls if call]
+
+
+def _times_loaded(code: Code, path: str) -> int:
+    """How often the code names a prompt file, in full or else as in `load_prompt("triage")`."""
+    name, texts = posixpath.basename(path), [code.text_of(source) for source in code.project.sources]
+    stem = re.compile(rf"""["'/]{re.escape(name.partition(".")[0])}["']""")
+    return sum(text.count(name) for text in texts) or sum(len(stem.findall(text)) for text in texts)
 
 
 def _filling(code: Code, template: cst.CSTNode) -> cst.Call | None:
@@ -187,6 +192,9 @@ def delivered(
             raise Refusal(
                 f"its text goes to {code.where(way.node)}, where no user message is written beside it"
             )
+        segments = (each for prompt in code.prompts_of(finding) for each in prompt.segments)
+        if ending.has_adapters and any(each.kind == "history" for each in segments):
+            raise Refusal("it goes to several providers, and one may need a marker that another rejects")
         moved_text = MovedText(code, parts, way, target, is_clock=finding.rule == "clock-in-prefix")
         if "system" in roles and _marks_its_history(code, finding):
             edits += messages.behind_a_marker(code, ending, moved_text)

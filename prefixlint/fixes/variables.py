@@ -207,9 +207,10 @@ def _definition(code: Code, function: Unit) -> cst.FunctionDef | None:
     return node if isinstance(node, cst.FunctionDef) else None
 
 
-def callees(code: Code, call: cst.Call) -> list[cst.FunctionDef]:
+def callees(code: Code, call: cst.Call, *, skips_abstract: bool = False) -> list[cst.FunctionDef]:
     """All the functions that a call may run. Empty unless each is a plain function of the project."""
     targets = code.index.callees(unit(code, call), *code.span(call))
+    targets = [each for each in targets if not (skips_abstract and "abstractmethod" in each.unit.decorators)]
     found = [None if each.is_candidate else _definition(code, each.unit) for each in targets]
     is_rebound = isinstance(call.func, cst.Name) and any(
         not isinstance(each, cst.FunctionDef) for each in binders(code, call.func)
@@ -242,10 +243,10 @@ def arguments(code: Code, call: cst.Call, function: cst.FunctionDef) -> dict[str
     return given | {each.keyword.value: each.value for each in call.args if each.keyword}
 
 
-def parameters_for(code: Code, argument: cst.CSTNode) -> list[cst.Name]:
+def parameters_for(code: Code, argument: cst.CSTNode, *, skips_abstract: bool = False) -> list[cst.Name]:
     """The parameter that receives an argument, in each function that the call may run. Empty if unknown."""
     call = code.call_taking(argument)
-    functions = callees(code, call) if call else []
+    functions = callees(code, call, skips_abstract=skips_abstract) if call else []
     found = [
         each.name
         for function in functions

@@ -42,7 +42,7 @@ def fixable_sentence(report: Report) -> str:
     parts = [f"{report.fixable:,} with --fix"] if report.fixable else []
     if report.fixable_unsafely > report.fixable:
         parts.append(f"{report.fixable_unsafely:,} with --fix --unsafe-fixes")
-    return f"Fixable: {', '.join(parts)} (--diff previews)." if parts else ""
+    return f"Fixable: up to {', '.join(parts)} (--diff previews)." if parts else ""
 
 
 def coverage(report: Report) -> str:

@@ -73,9 +73,10 @@ def check_requests(
     sharers = Counter(row.pool for row in rows)
     occurrences = []
     for row in rows:
-        for index in row.routes:
+        for index in (*row.routes, *row.unlogged):
+            is_shared = sharers[row.pool] > 1 or index in row.unlogged
             for verdict in verdicts[index]:
-                verdict = _with_shared_traffic(verdict) if sharers[row.pool] > 1 else verdict
+                verdict = _with_shared_traffic(verdict) if is_shared else verdict
                 occurrences.append(Occurrence(verdict, checked[index].request, row.name, index))
     rules, findings = load_rules(config.extend_rules), []
     charged: dict[int, list[tuple[str, Verdict]]] = defaultdict(list)
@@ -89,7 +90,7 @@ def check_requests(
         shown = _Checked(join.as_logged(one.request), one.pricing, setting) if join else one
         return replace(
             shown.prompt(row.name, project.symbol_at(one.request.site)),
-            losses=losses_of(charged[index]),
+            losses=() if index in row.unlogged else losses_of(charged[index]),
             caller_symbol=project.symbol_at(one.request.caller) if one.request.caller else "",
             pool=Pool(row.pool),
             logged_requests=join.requests_of(one.request) if join else None,
@@ -97,7 +98,7 @@ def check_requests(
 
     return Report(
         tuple(findings),
-        tuple(merged([route(row, index) for index in row.routes]) for row in rows),
+        tuple(merged([route(row, index) for index in (*row.routes, *row.unlogged)]) for row in rows),
         0,
         traffic=config.traffic,
         notices=tuple(notices),
@@ -113,12 +114,14 @@ class _Row(Struct, frozen=True):
     """It does not change when lines move."""
     pool: str
     routes: list[int]
+    unlogged: list[int]
+    """Other routes of a logged prompt. The log's traffic is not theirs, so they add nothing to its cost."""
 
 
 def _rows(
     checked: list["_Checked"], is_wanted: list[bool], project: Project, config: Config, join: "LogJoin | None"
 ) -> list[_Row]:
-    """Routes that have traffic of their own, by an override or a log, are rows of their own.
+    """One row for each prompt, and one more for each further route with traffic from an override or a log.
 
     A fragment is listed only if it `is_wanted`: it has a fault, or logged requests.
     """
@@ -134,12 +137,16 @@ def _rows(
             is_logged = join and join.requests_of(request)
             pool = index if is_logged else config.pool_of((request.caller or request.site).path)
             parts[pool, checked[index].pricing.traffic].append(index)
-        for (pool, _), routes in parts.items():
+        logged = [key for key in parts if isinstance(key[0], int)]
+        rest = [key for key in parts if logged and key[0] == ""]
+        unlogged = {key: [index for other in rest for index in parts.pop(other)] for key in logged[:1]}
+        for (pool, traffic), routes in parts.items():
             first = checked[routes[0]].request
             name = "<".join(f"{at.path}::{project.symbol_at(at)}" for at in (first.site, first.caller) if at)
             counts[name] += 1
             name += f"#{counts[name]}" if counts[name] > 1 else ""
-            rows.append(_Row(name, pool if isinstance(pool, str) else name, routes))
+            others = unlogged.get((pool, traffic), [])
+            rows.append(_Row(name, pool if isinstance(pool, str) else name, routes, others))
     return rows
 
 

@@ -29,7 +29,7 @@ def test_fix_reports_what_is_left_and_exits_by_it(workspace):
     result = workspace.run("check", "--fix")
     assert (result.exit_code, result.stderr) == (1, "fixed: app.py\n")
     assert "1 error, 1 fixed" in result.stdout
-    assert "Fixable: 1 with --fix --unsafe-fixes" in result.stdout
+    assert "Fixable: up to 1 with --fix --unsafe-fixes" in result.stdout
     assert workspace.run("check", *UNSAFE).exit_code == 0
 
 
@@ -37,7 +37,7 @@ def test_unsafe_fixes_alone_writes_nothing(workspace):
     workspace.write({"app.py": before(SET), "clock.py": CLOCK})
     result = workspace.run("check", "--unsafe-fixes")
     assert result.exit_code == 1
-    assert "Fixable: 1 with --fix, 2 with --fix --unsafe-fixes" in result.stdout
+    assert "Fixable: up to 1 with --fix, 2 with --fix --unsafe-fixes" in result.stdout
     assert (read(workspace), read(workspace, "clock.py")) == (before(SET), CLOCK)
 
 

@@ -110,6 +110,14 @@ def test_the_clock_is_confirmed_and_a_steady_notice_is_no_finding(bot, workspace
     assert prompt["traffic"]["turns_per_conversation"] == 3
 
 
+def test_a_logged_prompt_keeps_its_other_provider_and_is_counted_once(bot, workspace):
+    bot.talk(lambda: "All is well.", seconds=70)
+    plain, logged = workspace.report(), workspace.report("--usage", "calls.jsonl")
+    assert len(logged["prompts"]) == len(plain["prompts"]) == 4
+    (prompt,) = (prompt for prompt in logged["prompts"] if prompt["logged_requests"])
+    assert (prompt["model"], len(prompt["sent"])) == (bot.provider.model, 2)
+
+
 @pytest.mark.parametrize("seconds", [1, 70], ids=["alone", "behind the clock"])
 def test_the_opaque_notice_gets_its_line(bot, workspace, seconds):
     assert NOTICE not in by_line(workspace.report())
