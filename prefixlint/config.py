@@ -110,7 +110,7 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab", kw
         select: Sequence[str] = (),
         ignore: Sequence[str] = (),
     ) -> "Config":
-        """The command line wins over the file, overrides included."""
+        """The config with the command line's options, which win over overrides too."""
         check_rule_names(select, self, "--select")
         check_rule_names(ignore, self, "--ignore")
         forced: dict[str, Any] = {"model": model, "requests_per_day": requests_per_day}
@@ -170,12 +170,12 @@ def _is_unpacked_release(folder: Path) -> bool:
 
 
 def git_ignores(top: Path, path: Path) -> bool:
-    """What git tracks, or a folder in which it tracks a file, is not ignored, whatever the patterns say."""
+    """Whether git ignores a path. A tracked file, or a folder that holds one, never is."""
     return run_git(top, "check-ignore", "--quiet", "--", f"./{path.relative_to(top)}").returncode == 0
 
 
 def _import_root(start: Path, *, is_file: bool) -> Path:
-    """With nothing to mark a project: the folder from which its modules are imported."""
+    """The folder from which the modules at `start` are imported, for a project that nothing marks."""
     root = start
     for folder in (start, *start.parents):
         if is_shared_folder(folder):

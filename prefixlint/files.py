@@ -46,7 +46,7 @@ def _can_stand_in(draft: Path, target: Path) -> bool:
 
 
 def _overwrite(target: Path, data: bytes) -> None:
-    """In place. The old content is put back if the new one cannot be written in full."""
+    """Writes in place, and puts the old content back if that fails."""
     old = target.read_bytes()
 
     def put(content: bytes) -> None:

@@ -12,7 +12,7 @@ _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "
 
 
 def run_git(folder: Path, *arguments: str, stdin: bytes = b"") -> "CompletedProcess[bytes]":
-    """Where git cannot be started, the result has a failing status and says why."""
+    """Runs git in a folder. If it cannot be started, the result has a failing status and says why."""
     import subprocess
 
     environment = {key: value for key, value in os.environ.items() if key not in _HOOK_VARIABLES}
@@ -26,5 +26,5 @@ def run_git(folder: Path, *arguments: str, stdin: bytes = b"") -> "CompletedProc
 
 
 def records(output: bytes) -> list[str]:
-    """The output of a command that was given `-z`."""
+    """The fields of the output of a command that was given `-z`."""
     return os.fsdecode(output).split("\0")[:-1]

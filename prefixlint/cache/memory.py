@@ -44,7 +44,7 @@ class Memory:
             self._altered.add(name)
 
     def take_news(self) -> list[ShelfEntry]:
-        """What was learnt since the last call, for a worker to hand over."""
+        """The entries that were added since the last call, for a worker to send to its parent."""
         news, self._news = self._news, []
         return news
 
@@ -66,11 +66,12 @@ def opened(memory: Memory | None) -> Iterator[None]:
 
 
 def shelf_for(kind: str, path: str) -> str:
+    """The name of the shelf for one kind of result about a source file."""
     return f"{kind}-{digest(path)[0] % SHELVES_PER_KIND}"
 
 
 def remembered(shelf: str, key: tuple[object, ...], schema: Any, compute: Callable[[], T]) -> T:
-    """`schema` is the type of the result."""
+    """The cached result for a key, or else that of `compute`, which is stored. `schema` is its type."""
     if _open is None:
         return compute()
     name = digest(*key)

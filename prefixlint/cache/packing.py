@@ -10,7 +10,7 @@ DIGEST_BYTES = 20
 
 
 def digest(*parts: object) -> bytes:
-    """Of texts and bytes, and of anything else whose `repr` is the same in every run."""
+    """A hash of texts, bytes, and anything else whose `repr` is the same in every run."""
     state = sha256()
     for part in parts:
         text = part if isinstance(part, str | bytes) else repr(part)
@@ -21,7 +21,7 @@ def digest(*parts: object) -> bytes:
 
 
 def pack(value: object) -> bytes | None:
-    """None for what the format cannot hold: a huge integer, a lone surrogate or a very deep tree."""
+    """A value as bytes. None for a huge integer, a lone surrogate or a very deep tree."""
     try:
         return msgpack.encode(value)
     except (OverflowError, UnicodeError, RecursionError):

@@ -21,7 +21,7 @@ def _key(piece: Piece) -> Hashable:
 
 
 def _telling(request: Request) -> list[Piece]:
-    """The pieces by which a request is recognised."""
+    """The pieces by which a request is recognised: words, markers and traced values."""
     return [
         piece
         for piece in (*request.pieces, *request.cache_key)
@@ -32,12 +32,13 @@ def _telling(request: Request) -> list[Piece]:
 
 
 def _rank(request: Request) -> tuple[int, int, int, int, Site]:
-    """Of two readings of one template, the one that has seen more of its slots filled comes first."""
+    """A sort key that puts first the strongest anchor, and then the reading with most slots filled."""
     guesses = sum(piece.hole.guessed if piece.hole else piece.kind == "unknown" for piece in request.pieces)
     return -request.anchor, request.link, -len(request.pieces), guesses, request.site
 
 
 def strongest(requests: Iterable[Request]) -> list[Request]:
+    """The requests without those, and without the values, that one with a stronger anchor covers."""
     kept = _Kept()
     for request in sorted(dict.fromkeys(requests), key=_rank):
         if remainder := kept.remainder(request):
@@ -88,7 +89,7 @@ class _Kept:
         self.requests.append(request)
 
     def note(self, dropped: Request) -> None:
-        """The requests that speak for a dropped one are also built where it is, and sent where it is."""
+        """Adds the sites where a dropped request is built and sent to the requests that cover it."""
         texts = [piece for piece in _telling(dropped) if piece.kind == "text"]
         if not texts or dropped.is_fragment or dropped.anchor is Anchor.CALL:
             return
@@ -145,7 +146,7 @@ class _Kept:
         return bool(values and set.intersection(*values, *rest))
 
     def _is_refuted(self, request: Request) -> bool:
-        """The index ignores conditions and order, so it may lead a text to calls that are seen to lack it."""
+        """Whether each call that the index leads a system text to is seen in full, and lacks that text."""
         values = [piece for piece in request.pieces if piece.hole] or request.pieces
         return (
             bool(request.sent and request.pieces)
@@ -193,6 +194,8 @@ def _is_loaded(request: Request, pieces: list[Piece], sent: set[Piece]) -> bool:
 
 
 def _muted(request: Request, judged: set[Hashable]) -> Request:
+    """The request with the values in `judged` made unknown, so that they are not reported twice."""
+
     def muted(piece: Piece) -> Piece:
         if piece.hole is None or _key(piece) not in judged:
             return piece

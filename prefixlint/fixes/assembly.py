@@ -83,6 +83,7 @@ def _longer(code: Code, node: cst.CSTNode) -> cst.CSTNode | None:
 
 
 def _handed_on(code: Code, way: Way) -> list[Way] | None:
+    """Where a text goes next through a variable or a `return`. None if it takes neither way."""
     node = way.node
     if variable := variables.assigned_to(code, node):
         own = variables.unit(code, node)
@@ -152,7 +153,7 @@ def _line_dropped(code: Code, string: cst.CSTNode) -> Edit | None:
 
 
 def stands_alone(code: Code, string: cst.CSTNode, span: Span, length: int) -> bool:
-    """A snippet that touches an end of its string must not run on in the next one."""
+    """Whether a span of a string is whole: no sentence runs on into it or out of it through `+`."""
     every = operands(concatenation(code, string))
     index = every.index(string)
     ends = re.compile(r"""(?:\\n|\n|[.!?] )["']+\Z""")
@@ -165,7 +166,7 @@ def stands_alone(code: Code, string: cst.CSTNode, span: Span, length: int) -> bo
 
 
 def dropped(code: Code, string: cst.CSTNode) -> Edit | None:
-    """Removes a string of which nothing is left from a list or a concatenation."""
+    """The edit that removes a string from a list or a concatenation, if there is a plain one."""
     parent = code.parent(string)
     if isinstance(parent, cst.Element):
         return layout.remove(code, parent)

@@ -35,7 +35,7 @@ _NOT_KNOWN_TO_PAY = "the model or server is not known to take the marker, or som
 
 
 def add_breakpoint(code: Code, finding: Finding) -> Iterator[Fix]:
-    """One finding stands for all the calls of a file. Each gets what the routes through it lack."""
+    """Adds to each call of a finding the markers that the routes through it lack."""
     calls: dict[Site, list[Finding]] = defaultdict(list)
     for each in finding.occurrences or (finding,):
         calls[each.locations[0].site].append(each)
@@ -134,7 +134,7 @@ def _marker_at(code: Code, node: cst.CSTNode | None) -> cst.Arg | cst.DictElemen
 
 
 def _opening_changes(code: Code, finding: Finding) -> bool:
-    """A marker behind a value that changes with each turn only adds the price of a write."""
+    """Whether the tools or the system text change on each turn, so that a marker behind them only costs."""
     segments = (each for prompt in code.prompts_of(finding) for each in prompt.segments)
     return any(each.part in SHARED_PARTS and each.cadence in EACH_TURN for each in segments)
 
@@ -237,7 +237,10 @@ class _Marking:
 
 
 def _own_value(code: Code, node: cst.CSTNode) -> cst.CSTNode:
-    """A list that another request reads too must not gain a marker, which could be that request's fifth."""
+    """The value of a variable that is read once, or else the node.
+
+    A list that another request reads too must not gain a marker, which could be that request's fifth.
+    """
     is_shared = len(variables.reads(code, node)) > 1
     return node if is_shared else variables.value_of(code, node)
 

@@ -5,7 +5,7 @@ A top-level statement, or one directly in a class, has no parent.
 """
 
 import re
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import fields
 from functools import cache, cached_property
 from itertools import accumulate
@@ -93,7 +93,7 @@ class Tree:
 
     @property
     def is_exact(self) -> bool:
-        """LibCST counts positions in the code that it prints, which is not always the code that it read."""
+        """Whether the spans fit the file. LibCST counts in the code that it prints, which can differ."""
         return all(self.text.startswith(name.value, at) for at, name in self.names.items())
 
 
@@ -119,6 +119,7 @@ class Code:
         return load_providers(self._extensions).rules_for(model)
 
     def kept(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """The result of `compute`, which runs once for each key."""
         if key not in self._kept:
             self._kept[key] = compute()
         return self._kept[key]  # type: ignore[no-any-return]
@@ -127,7 +128,7 @@ class Code:
         return [self._prompts[id] for id in finding.prompts if id in self._prompts]
 
     def tree(self, path: str, offset: int) -> Tree | None:
-        """None outside Python code, in the header of a class, and in code that cannot be parsed."""
+        """The parsed definition at an offset. None outside Python, in a class's header, or if unparsable."""
         module = self.project.module(path) if path.endswith(".py") else None
         definition = module.definition_at(offset) if module else None
         if definition is None or definition.kind == "class":
@@ -147,6 +148,7 @@ class Code:
         return tree if tree.is_exact else None
 
     def home(self, node: cst.CSTNode) -> Tree:
+        """The parsed definition that holds a node."""
         return self._homes[node]
 
     def parent(self, node: cst.CSTNode | None) -> cst.CSTNode | None:
@@ -176,8 +178,11 @@ class Code:
     def span(self, node: cst.CSTNode) -> Span:
         return self.home(node).spans[node]
 
+    def in_order(self, nodes: Iterable[cst.CSTNode]) -> list[cst.CSTNode]:
+        return sorted(nodes, key=lambda node: (self.home(node).path, self.span(node)))
+
     def outer_span(self, node: cst.CSTNode) -> Span:
-        """With the node's own parentheses."""
+        """A node's span with its own parentheses."""
         if isinstance(node, cst.BaseExpression) and node.lpar:
             spans = self.home(node).spans
             return spans[node.lpar[0]][0], spans[node.rpar[-1]][1]

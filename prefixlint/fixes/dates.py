@@ -9,7 +9,7 @@ from prefixlint.fixes import variables
 from prefixlint.fixes.code import Code, sites
 from prefixlint.fixes.edits import Edit, Fix, Refusal
 from prefixlint.fixes.moving import FILLERS
-from prefixlint.fixes.syntax import is_sum, key_of, spelling
+from prefixlint.fixes.syntax import is_sum, key_of, last_name, spelling
 from prefixlint.model.report import Finding
 
 _MOMENTS = re.compile(r"(?:datetime\.datetime|arrow|pendulum|django\.utils\.timezone)\.(?:now|utcnow|today)")
@@ -89,7 +89,7 @@ class _Trail:
         return [self.code.replace(pattern, pattern.value.replace(pattern.raw_value, cut))] if cut else []
 
     def _sliced(self, text: cst.CSTNode) -> list[Edit]:
-        """Other code reads the same ISO text, so only the prompt's copy is shortened."""
+        """Edits that add `[:10]` to an ISO time in the prompt, for a text that other code reads too."""
         slots = [
             each
             for each in self._next(text) or ()
@@ -122,12 +122,12 @@ class _Trail:
         return (is_whole or is_listed) and code.overlaps(node, self.placed)
 
     def _fills_a_slot(self, node: cst.CSTNode, *, bare: bool = False) -> bool:
-        """With `bare`, the slot must print the value as it is."""
+        """Whether a node is given to the prompt's template. With `bare`, for a slot that has no format."""
         call, key = self.code.call_taking(node), key_of(self.code.parent(node))
         if key is None and (template := self._template_of(node)):
             is_plain = not re.search(r"\{\d*[:.!\[]|%[^s]", self.code.text(template))
             return self.code.overlaps(template, self.placed) and is_plain
-        if call is None or key is None or spelling(call.func).rpartition(".")[2] not in FILLERS:
+        if call is None or key is None or last_name(call.func) not in FILLERS:
             return False
         slots = re.findall(rf"[{{$]\s*{key}\b\s*(.?)", self.slots)
         return bool(slots) and all(after == "}" or not (bare or after in "[.|:") for after in slots)

@@ -20,7 +20,7 @@ class Changes(Struct, frozen=True):
     new: Mapping[str, bytes] = {}
 
     def with_edits(self, project: Project, edits: Sequence[Edit]) -> "Changes | None":
-        """`project` has the content that the edits were made for. None if a file would be damaged."""
+        """These changes with more edits, made for the content in `project`. None if they damage a file."""
         old, new = dict(self.old), dict(self.new)
         for path in sorted({edit.path for edit in edits}):
             if path not in old:
@@ -40,7 +40,7 @@ class Changes(Struct, frozen=True):
         return Changes(old, new)
 
     def write(self, project: Project) -> None:
-        """Every file is compared first, so that a fix that spans several is not left half made."""
+        """Writes the files, unless one has changed since it was read. Then none is written."""
         for path in self.new:
             if _read(project, path) != self.old[path]:
                 raise _changed(project, path)
@@ -49,7 +49,7 @@ class Changes(Struct, frozen=True):
 
 
 def why_not_editable(project: Project, path: str, *, writes: bool) -> str:
-    """Empty for a writable file of the project's own."""
+    """Why a file must not be edited. Empty if it may be."""
     file = project.root / path
     if path.endswith(".ipynb"):
         return "notebooks are not edited"
@@ -80,7 +80,7 @@ def _changed(project: Project, path: str) -> UserError:
 
 
 def _still_parses(old: str, new: str) -> bool:
-    """LibCST reads newer syntax than the running Python may, so it decides only where Python cannot."""
+    """Whether edited code parses: by Python, or by LibCST if its syntax is too new for this Python."""
     if _python_parses(old):
         return _python_parses(new)
     try:

@@ -24,7 +24,7 @@ def uses(
             if each not in seen:
                 seen[each] = None
                 pending.append(each)
-    return sorted(found, key=lambda node: (code.home(node).path, code.span(node)))
+    return code.in_order(found)
 
 
 def onward(code: Code, node: cst.CSTNode) -> list[cst.CSTNode] | None:
@@ -56,7 +56,7 @@ def onward(code: Code, node: cst.CSTNode) -> list[cst.CSTNode] | None:
 
 
 def _readers(code: Code, targets: list[cst.CSTNode]) -> list[cst.CSTNode] | None:
-    """With `x` in `x |= y`, which is read as well as bound."""
+    """The reads of these variables, `x` in `x |= y` included. None unless all are known."""
     every = [variables.occurrences(code, target) for target in targets]
     found = (each for group in every for each in group)
     return [n for n in found if isinstance(binder(code, n), cst.AugAssign | None)] if all(every) else None

@@ -8,7 +8,7 @@ from prefixlint.model.report import Finding, Prompt, Report, Segment
 
 
 def has_gained(finding: Finding, before: Report, after: Report) -> bool:
-    """That a finding has gone is not enough: the value may only be hidden, or come behind another."""
+    """Whether a moved value lets a prompt share more. It could be only hidden, or behind another."""
     from prefixlint.checks.gain import WORTHWHILE  # A run that only shows fixes need not import the checks.
 
     if not is_moved(finding.rule) or finding.facts is None:
@@ -33,7 +33,7 @@ def value_ahead(finding: Finding, prompts: Sequence[Prompt]) -> list[Segment]:
 
 
 def _showing(finding: Finding, prompts: Sequence[Prompt]) -> Iterator[tuple[Prompt, int]]:
-    """A prompt is drawn along one path, which may lack the value. These have it, at these places."""
+    """Each prompt whose drawn path has the finding's value, with the index of that segment."""
     placed = {at.site for at in finding.locations if at.role == "placed"}
     for prompt in (each for each in prompts if each.id in finding.prompts):
         own = (n for n, each in enumerate(prompt.segments) if each.kind == "hole" and each.site in placed)

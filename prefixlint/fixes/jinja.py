@@ -9,7 +9,7 @@ from prefixlint.fixes import variables
 from prefixlint.fixes.code import Code, sites
 from prefixlint.fixes.edits import Edit, Fix
 from prefixlint.fixes.kinds import Kind, either, kind_of
-from prefixlint.fixes.ordering import Passes
+from prefixlint.fixes.ordering import UNORDERED, Passes
 from prefixlint.fixes.syntax import key_of, literal
 from prefixlint.model.report import Finding
 from prefixlint.templates.dialects import guess_dialect
@@ -36,30 +36,21 @@ def sort_in_template(code: Code, finding: Finding) -> Iterator[Fix]:
             )
             if is_rebound or not any(code.overlaps(each, sites(finding, "made")) for each in kind.origins):
                 continue
-            if kind.shape not in ("set", "listing"):
+            if kind.shape not in UNORDERED or kind.member not in ("str", "path"):
                 continue
             # By default the filter ignores case, which leaves "a" and "A" in the order that they came in.
-            call = (
-                "sort"
-                if all(_differ_in_more_than_case(code, v) for v in values)
-                else "sort(case_sensitive=true)"
-            )
-            edits = (
-                Edit(
-                    path,
-                    found.end(),
-                    found.end(),
-                    "{0}|{0}{1}".format(found.groupdict().get("gap", ""), call),
-                )
-                for found in passes
-                if found["name"] == name
-            )
-            if kind.member in ("str", "path"):
-                doubt = _doubt(code, kind, values, name, live, sum(each["name"] == name for each in passes))
-                yield Fix(tuple(edits), "sort it in the template", not doubt, doubt)
+            is_plain = all(_differ_in_more_than_case(code, value) for value in values)
+            call = "sort" if is_plain else "sort(case_sensitive=true)"
+            edits = []
+            for found in (each for each in passes if each["name"] == name):
+                gap = found.groupdict().get("gap", "")
+                edits.append(Edit(path, found.end(), found.end(), f"{gap}|{gap}{call}"))
+            doubt = _doubt(code, kind, values, name, live, len(edits))
+            yield Fix(tuple(edits), "sort it in the template", not doubt, doubt)
 
 
 def _doubt(code: Code, kind: Kind, values: list[cst.CSTNode], name: str, template: str, sorted_: int) -> str:
+    """Why sorting in the template is not proved safe. Empty if it is."""
     if kind.is_declared:
         return "only an annotation says that it is a set of strings"
     others = Passes(code, list(kind.origins))

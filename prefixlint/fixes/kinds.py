@@ -121,7 +121,7 @@ class _Prover:
         return Kind("nothing", "str" if kind.shape == "str" else kind.member, is_declared=kind.is_declared)
 
     def _collection(self, node: cst.CSTNode, shape: Shape, members: Iterable[Kind]) -> Kind:
-        """With what is added to it later, anywhere."""
+        """The kind of a new collection, with the members that any code adds to it later."""
         is_frozen = isinstance(node, cst.Tuple | cst.GeneratorExp)
         added = [] if is_frozen else [self._added_by(each) for each in flows.uses(self.code, node)]
         origins = frozenset[cst.CSTNode]() if shape == "collection" else frozenset({node})
@@ -227,7 +227,7 @@ class _Prover:
         return UNKNOWN
 
     def _added_by(self, use: cst.CSTNode) -> Kind:
-        """Unknown members where the collection goes to code that could add anything."""
+        """The members that one use adds to a collection. Unknown if it goes to code that is not followed."""
         code, parent = self.code, self.code.parent(use)
         if called := code.method_called_on(use):
             name, call = called
@@ -292,7 +292,7 @@ class _Prover:
         return [*found, *default]
 
     def _declared(self, annotation: cst.Annotation | None, value: Kind, holder: cst.CSTNode) -> Kind:
-        """An annotation speaks for what cannot be seen, but not against what can."""
+        """`value`, with what is unknown about it taken from an annotation."""
         if annotation is None or "unknown" not in (value.shape, value.member):
             return value
         declared = replace(self._annotation(annotation.annotation), is_declared=True)

@@ -24,7 +24,7 @@ def _extent(code: Code, member: Member) -> Span:
 
 
 def _indent(text: str, start: int) -> str | None:
-    """None where something else comes first on the line."""
+    """The indentation ahead of an offset. None if something else comes first on its line."""
     before = text[text.rfind("\n", 0, start) + 1 : start]
     return None if before.strip() else before
 
@@ -50,7 +50,7 @@ def add_last(code: Code, holder: cst.CSTNode, source: str) -> Edit:
 
 
 def remove(code: Code, member: Member, *, may_empty: bool = False) -> Edit | None:
-    """None where a comment would go with it, or nothing would be left."""
+    """The edit that removes an argument or element. None if a comment, or the last one, would go."""
     siblings = list(members(code.parent(member)))
     text, (start, end) = code.home(member).text, _extent(code, member)
     if len(siblings) < 2:
@@ -68,7 +68,7 @@ def remove(code: Code, member: Member, *, may_empty: bool = False) -> Edit | Non
 
 
 def remove_statement(code: Code, statement: cst.CSTNode) -> Edit | None:
-    """None unless it has its lines to itself, and its block has more."""
+    """The edit that removes a statement. None if it shares a line or is the only one of its block."""
     line = code.parent(statement)
     block = code.parent(line)
     text, (start, end) = code.home(statement).text, code.span(statement)
@@ -80,7 +80,7 @@ def remove_statement(code: Code, statement: cst.CSTNode) -> Edit | None:
 
 
 def add_import(code: Code, near: cst.CSTNode, statement: str) -> Edit:
-    """Ahead of the file's first statement, or behind its `from __future__`."""
+    """The edit that adds an import at the top of a node's file, behind any `from __future__`."""
     module = code.project.module(code.home(near).path)
     assert module
     first = next(each for each in module.definitions if not each.text.startswith("from __future__"))

@@ -58,14 +58,14 @@ def _only_use(code: Code, node: cst.CSTNode) -> cst.CSTNode:
 
 
 def _readers(code: Code, variable: cst.CSTNode) -> list[cst.CSTNode]:
-    """Without those that only add to a list, test it or log it."""
+    """The reads of a variable, without those that only add to a list, test it or log it."""
     found = variables.reads(code, variable)
     found = [each for each in found if (code.method_called_on(each) or ("",))[0] not in _GROWS]
     return [each for each in found if not (is_logged(code, each) or is_tested(code, each))]
 
 
 def ending_for(code: Code, text: cst.CSTNode, roles: tuple[str, ...] = ("system",)) -> Ending | None:
-    """For a text that is handed over as a message of one of these roles, or as the system text."""
+    """The ending of the request that takes a text as its system text, or as a message of these roles."""
     holder = code.parent(text)
     owner = code.parent(holder)
     if owner is None or not isinstance(holder, cst.Arg | cst.DictElement):
@@ -107,7 +107,7 @@ def _in_list(code: Code, message: cst.CSTNode) -> Ending | None:
 
 
 def _ending(code: Code, messages: cst.CSTNode) -> Ending | None:
-    """A list that is returned or stored may still grow, so only one that goes into a call is added to."""
+    """The ending of a list of messages. None if it has no user text and may still grow."""
     text = _last_user_text(code, messages)
     is_handed_over = code.call_taking(messages) or key_of(code.parent(messages)) == "messages"
     return Ending(text, messages) if text or is_handed_over else None
@@ -119,7 +119,7 @@ def _last_user_text(code: Code, messages: cst.CSTNode) -> cst.CSTNode | None:
 
 
 def last_message(code: Code, messages: cst.CSTNode) -> cst.CSTNode | None:
-    """Where it is written in the same function, and is the last one on every path."""
+    """The last message of a list, if it is written in the same function and is last on every path."""
     if isinstance(messages, cst.BinaryOperation) and is_sum(messages):
         return last_message(code, messages.right)
     if isinstance(messages, cst.List):
@@ -144,7 +144,7 @@ def last_message(code: Code, messages: cst.CSTNode) -> cst.CSTNode | None:
 
 
 def _first_value(code: Code, variable: cst.CSTNode) -> cst.CSTNode | None:
-    """Of a local list that is assigned once, and then only added to."""
+    """The value of a local list that is assigned once, and then only added to."""
     bound = variables.binders(code, variable) if variables.is_local(code, variable) else []
     match [each for each in bound if not isinstance(each, cst.AugAssign)]:
         case [cst.Assign(value=value) | cst.AnnAssign(value=cst.BaseExpression() as value)]:
@@ -238,7 +238,7 @@ def added_to(code: Code, text: cst.CSTNode, moved_text: MovedText) -> Edit:
 
 
 def added_to_user_message(code: Code, ending: Ending, moved_text: MovedText) -> tuple[Edit, ...]:
-    """A content that may be a list of blocks is never treated as text."""
+    """The edits that add text to the newest user message, whether that is a string or blocks."""
     text = ending.text
     if text and is_text(code, text):
         return (added_to(code, text, moved_text),)
@@ -264,7 +264,10 @@ def added_to_user_message(code: Code, ending: Ending, moved_text: MovedText) -> 
 
 
 def behind_a_marker(code: Code, ending: Ending, moved_text: MovedText) -> tuple[Edit, ...]:
-    """The next turn repeats the question without the snippets, so its cache entry must end ahead of them."""
+    """The edits that add text to the newest user message as a block of its own, behind a marker.
+
+    The next turn repeats the question without that text, so the cache entry must end ahead of it.
+    """
     text = ending.text
     message = code.parent(code.parent(text))
     if text is None or not is_text(code, text) or role_of(code, message) != "user" or message is None:
@@ -280,24 +283,23 @@ def behind_a_marker(code: Code, ending: Ending, moved_text: MovedText) -> tuple[
 
 
 def new_message(code: Code, messages: cst.CSTNode, moved_text: MovedText) -> tuple[Edit, ...]:
-    """A user message of their own for the snippets, which is sent last and is not stored."""
+    """The edits that send text as a last user message of its own, which is not stored."""
     last = last_message(code, messages)
     if role_of(code, last) == "assistant":
         raise Refusal("the request ends with the start of the answer")
     request = code.parent(code.parent(messages))
-    is_converse = isinstance(request, cst.Call) and last_name(request.func).startswith("converse")
-    if is_converse:
+    if isinstance(request, cst.Call) and last_name(request.func).startswith("converse"):
         raise Refusal("Converse takes no two user messages in a row")
-    if isinstance(last, cst.Call) and last_name(last.func) in _MESSAGE_CLASSES:
-        message = (
-            f"{code.text(last.func)}(content={moved_text.literal()})" if role_of(code, last) == "user" else ""
-        )
+    if (
+        isinstance(last, cst.Call)
+        and last_name(last.func) in _MESSAGE_CLASSES
+        and role_of(code, last) == "user"
+    ):
+        message = f"{code.text(last.func)}(content={moved_text.literal()})"
     else:
-        message = ""
-    message = (
-        message
-        or layout.quoted_like(code, messages, '{"role": "user", "content": ') + moved_text.literal() + "}"
-    )
+        message = (
+            layout.quoted_like(code, messages, '{"role": "user", "content": ') + moved_text.literal() + "}"
+        )
     written = written_list(code, messages)
     if isinstance(written, cst.List) and written.elements:
         return (layout.add_last(code, written, message),)

@@ -1,7 +1,7 @@
-"""Snippets on their way out of one text, and how they are written at the place where they arrive.
+"""Snippets that are moved out of one text, written as an f-string for the place where they arrive.
 
-The values in them must mean the same there. So a local variable is replaced by its value, a parameter by
-its argument, and a missing import is added.
+The values in them must mean the same there. So a local variable is replaced by its value, a parameter by its
+argument, and a missing import is added.
 """
 
 import re
@@ -38,7 +38,7 @@ class SlotValue(Struct, frozen=True):
 
 
 class Way(Struct, frozen=True):
-    """How the text has come to an expression."""
+    """An expression that holds a text, and how the text came to it."""
 
     node: cst.CSTNode
     calls: tuple[tuple[cst.FunctionDef, cst.Call], ...] = ()
@@ -89,7 +89,7 @@ def _value(code: Code, template: Template, at: int, given: Mapping[str, cst.CSTN
 
 
 class MovedText:
-    """Snippets, spelt for one place."""
+    """Text and values, as source code that means the same at `target`."""
 
     def __init__(
         self, code: Code, parts: Sequence[str | SlotValue], way: Way, target: cst.CSTNode, *, is_clock: bool

@@ -47,6 +47,7 @@ def move_to_user_message(code: Code, finding: Finding) -> Iterator[Fix]:
 
 
 def movable_snippets(code: Code, template: Template, slots: Sequence[int]) -> list[Snippet]:
+    """The snippets around some slots. Raises `Refusal` if one cannot be taken out of its text."""
     snippets = snippets_around(template.view, slots)
     if snippets is None:
         raise Refusal(_INSEPARABLE)
@@ -65,7 +66,7 @@ def movable_snippets(code: Code, template: Template, slots: Sequence[int]) -> li
 
 
 def input_last(code: Code, template: Template, snippets: Sequence[Snippet]) -> list[Snippet]:
-    """The other values may be the same in two requests, which the call's input never is."""
+    """The snippets with those that hold the call's input last, since that never repeats."""
     inputs = (each for each in code.report.findings if each.rule == INPUT_RULE)
     places = code.kept("inputs", lambda: [site for each in inputs for site in sites(each, "placed", "via")])
     slots = template.slots_at(code, places)
@@ -84,6 +85,7 @@ def is_unconditional(template: Template, at: int) -> bool:
 def removal_of(
     code: Code, template: Template, snippets: Sequence[Snippet], *, stays_formatted: bool
 ) -> list[Edit]:
+    """The edits that take snippets out of their text, and its `f` prefix or itself if that is left idle."""
     string, cuts = template.string, [template.source_span(each.cut) for each in snippets]
     # Neighbours can claim the same white space.
     cuts = [(max(start, cuts[n - 1][1]) if n else start, end) for n, (start, end) in enumerate(cuts)]
@@ -183,7 +185,10 @@ def routes(
 def delivered(
     code: Code, finding: Finding, template: Template, snippets: Sequence[Snippet], roles: tuple[str, ...]
 ) -> tuple[Edit, ...]:
-    """Into the newest user message. If the text is that message, it becomes the system message."""
+    """The edits that move snippets to the newest user message.
+
+    If their text is that message, it becomes the system message.
+    """
     edits = removal_of(code, template, snippets, stays_formatted=False)
     for parts, way in routes(code, finding, template, snippets, edits, is_out=True):
         ending = messages.ending_for(code, way.node, roles)

@@ -26,7 +26,7 @@ def sort_members(code: Code, finding: Finding) -> Iterator[Fix]:
     if not origins:
         raise Refusal("the value is not seen to be a set or a directory listing")
     every = frozenset(twin for origin in origins for twin in passes.twins(code, origin))
-    found = code.kept(every, lambda: Passes(code, _in_order(code, every)))
+    found = code.kept(every, lambda: Passes(code, code.in_order(every)))
     trail = sites(finding, "made", "placed", "via")
     if blocked := next((each for each in found.blocked if code.overlaps(each, trail)), None):
         raise Refusal(found.blocked[blocked])
@@ -54,12 +54,8 @@ def origins_of(code: Code, finding: Finding) -> list[cst.CSTNode]:
             node = getattr(declared, "name", None) or getattr(declared, "target", node)
             for each in (node, *(inner for inner, _ in walk(node))):
                 if passes.is_value(code, each) and (kind := kind_of(code, each)).shape in UNORDERED:
-                    return _in_order(code, kind.origins)
+                    return code.in_order(kind.origins)
     return []
-
-
-def _in_order(code: Code, nodes: frozenset[cst.CSTNode]) -> list[cst.CSTNode]:
-    return sorted(nodes, key=lambda node: (code.home(node).path, code.span(node)))
 
 
 class Passes:
@@ -135,9 +131,9 @@ class Passes:
             self.blocked[use] = f"the value at {code.where(use)} {obstacle}"
             return
         (self.printed if is_printed else self.iterated).append(use)
-        self._add_origins(_in_order(code, kind.origins))
+        self._add_origins(code.in_order(kind.origins))
         for origin in (each for each in kind.origins if isinstance(each, cst.Call)):
-            self._add_origins(_in_order(code, passes.copied_by(code, origin).origins))
+            self._add_origins(code.in_order(passes.copied_by(code, origin).origins))
         if any(isinstance(each, cst.Name | cst.Attribute) for each in kind.origins) or (
             kind.is_declared and not all(map(passes.makes_a_set, kind.origins))
         ):

@@ -34,7 +34,7 @@ def is_value(code: Code, node: cst.CSTNode) -> bool:
 
 
 def makes_a_set(node: cst.CSTNode) -> bool:
-    """By its own syntax, and not by the annotation of what it calls."""
+    """Whether a set's origin is one by its syntax, and not only by the annotation of what it calls."""
     return not isinstance(node, cst.Call) or last_name(node.func) in ("set", "frozenset", *SET_METHODS)
 
 
@@ -54,9 +54,7 @@ def ignores_order(code: Code, node: cst.CSTNode) -> bool:
     match parent:
         case cst.CompFor():
             owner = next(each for each in code.ancestors(parent) if isinstance(each, cst.BaseComp))
-            return isinstance(owner, cst.SetComp) or bool(
-                owner and _builtin(code, code.call_taking(owner)) in _REDUCES
-            )
+            return isinstance(owner, cst.SetComp) or _builtin(code, code.call_taking(owner)) in _REDUCES
         case cst.StarredElement():
             return isinstance(code.parent(parent), cst.Set)
         case cst.BinaryOperation():
@@ -67,7 +65,7 @@ def ignores_order(code: Code, node: cst.CSTNode) -> bool:
 
 
 def copy_of(code: Code, node: cst.CSTNode) -> cst.Call | None:
-    """A copy of a set nearly always has the order of the original."""
+    """The call that copies a set, if any. A copy nearly always has the order of the original."""
     called, call = code.method_called_on(node), code.call_taking(node)
     if called and called[0] == "copy":
         return called[1]
@@ -142,7 +140,7 @@ def is_deferred(code: Code, node: cst.CSTNode) -> bool:
 
 
 def is_joined(code: Code, node: cst.CSTNode) -> bool:
-    """`str.join` raises on any other member, so it proves that all are strings."""
+    """Whether a collection goes to `str.join`, which proves that its members are strings."""
     match code.call_taking(node):
         case cst.Call(func=cst.Attribute(value=separator, attr=cst.Name(value="join")), args=[_]):
             return kind_of(code, separator).shape == "str"
@@ -150,9 +148,8 @@ def is_joined(code: Code, node: cst.CSTNode) -> bool:
 
 
 def is_printed(code: Code, node: cst.CSTNode) -> bool:
-    match parent := code.parent(node):
-        case cst.FormattedStringExpression():
-            return parent.format_spec is None
+    if isinstance(parent := code.parent(node), cst.FormattedStringExpression):
+        return parent.format_spec is None
     call = code.call_taking(node)
     return call is not None and (
         _builtin(code, call) in ("str", "repr") or spelling(call.func).endswith(".format")

@@ -26,7 +26,7 @@ class Offer(Struct, frozen=True):
 
 
 def offer_for(code: Code, finding: Finding, *, unsafe: bool, writes: bool) -> Offer:
-    """Without `writes` the edits are only for a patch, which may touch a read-only file."""
+    """The fixes for a finding. Without `writes` they are for a patch, and may touch a read-only file."""
     if finding.evidence and finding.evidence.log_only:
         return Offer(refusal="only the log shows it, so no edit could be checked")
     if all(at.site.cell for at in finding.locations):
@@ -67,7 +67,7 @@ def _fixer(name: str) -> Fixer:
 
 
 def _described(code: Code, edit: Edit) -> tuple[str, ...]:
-    """By its definition, its line up to its end, and its new text."""
+    """What identifies an edit without offsets: its file, definition, old text and new text."""
     text, module = code.text_of(edit.path), code.project.module(edit.path)
     definition = module.definition_at(edit.start) if module else None
     old = text[text.rfind("\n", 0, edit.start) + 1 : edit.end]

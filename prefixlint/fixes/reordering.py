@@ -110,7 +110,7 @@ def _endings(code: Code, template: Template) -> list[cst.CSTNode]:
 
 
 def _within(code: Code, template: Template, snippets: Sequence[Snippet], place: int | None) -> list[Edit]:
-    """To the end of the same text, or ahead of the paragraph at `place`."""
+    """The edits that move snippets to the end of their text, or ahead of the paragraph at `place`."""
     view = template.view
     end = len(view.rstrip(" \t\n"))
     if place is None or place < snippets[-1].cut[1] or not is_unconditional(template, place):
@@ -146,34 +146,31 @@ def _within(code: Code, template: Template, snippets: Sequence[Snippet], place: 
 def _to_later_templates(
     code: Code, template: Template, snippets: Sequence[Snippet], endings: Sequence[cst.CSTNode]
 ) -> list[Edit]:
-    """From a header to the end of each template that is made of it, before that is filled."""
+    """The edits that move snippets from a header to the end of each template that is made of it."""
     edits = removal_of(code, template, snippets, stays_formatted=True)
     moved = "\n\n".join(template.source(each.span) for each in input_last(code, template, snippets))
     assert isinstance(template.string, cst.SimpleString)
+    quote, prefix = template.string.quote, template.string.prefix
+    gap = "\n\n" if len(quote) == 3 else "\\n\\n"
+    text = moved.replace("\n\n", gap)
     for last in endings:
-        if isinstance(last, cst.SimpleString) and (last.quote, last.prefix) == (
-            template.string.quote,
-            template.string.prefix,
-        ):
+        if isinstance(last, cst.SimpleString) and (last.quote, last.prefix) == (quote, prefix):
             later = Template(code, code.home(last).path, body_of(code, last), last)
             cue = closing_cue(later.view)
             at = later.offsets[cue or len(later.view.rstrip())]
-            gap = "\n\n" if len(last.quote) == 3 else "\\n\\n"
-            text = moved.replace("\n\n", gap)
             edits.append(code.edit(last, (at, at), text + gap if cue else gap + text))
         elif isinstance(last, cst.Name | cst.Attribute) and not code.method_called_on(last):
-            quote, prefix = template.string.quote, template.string.prefix
-            gap = "\n\n" if len(quote) == 3 else "\\n\\n"
-            edits.append(
-                code.append(last, f" + {prefix}{quote}{gap}{moved.replace(chr(10) * 2, gap)}{quote}")
-            )
+            edits.append(code.append(last, f" + {prefix}{quote}{gap}{text}{quote}"))
         else:
             raise Refusal("its template is continued by text that is not written out")
     return edits
 
 
 def _in_own_block(code: Code, finding: Finding, template: Template, slots: list[int]) -> list[Edit]:
-    """A marked block is cached only as a whole, so the snippets need a block of their own. Else no edits."""
+    """The edits that give snippets a content block of their own. Empty unless their text is a block.
+
+    A marked block is cached only as a whole.
+    """
     if not isinstance(template.string, cst.FormattedString):
         return []
     found = assembly.ways(code, template.string)

@@ -45,7 +45,7 @@ class Snippet(Struct, frozen=True, order=True):
 
 
 def snippets_around(view: str, slots: Sequence[int]) -> list[Snippet] | None:
-    """In order, joined where they overlap. None if one of the slots cannot be taken out of the text."""
+    """The snippets of some slots, in order and joined where they touch. None if a slot has none."""
     spans: list[Span] = []
     for found in sorted(_span_around(view, at) or (-1, -1) for at in slots):
         if found[0] < 0:
@@ -95,7 +95,7 @@ def _is_announced(view: str, start: int, end: int) -> bool:
 
 
 def _tagged_blocks(view: str, at: int) -> Iterator[Span]:
-    """Those that hold the place, the outermost first."""
+    """The `<tag>...</tag>` blocks that hold an offset, the outermost first."""
     return (span for span in reversed(_all_tagged_blocks(view)) if span[0] < at < span[1])
 
 
@@ -121,7 +121,7 @@ def _separators(view: str, pattern: re.Pattern[str], skips_fenced: bool) -> list
 
 
 def _between(view: str, at: int, pattern: re.Pattern[str], *, fenced: bool = False) -> Span:
-    """From the separator ahead of a place to the one behind it."""
+    """The span around an offset, from the separator ahead of it to the one behind it."""
     spans = _separators(view, pattern, fenced)
     index = bisect_right(spans, at, key=lambda span: span[1])
     return _trimmed(
@@ -147,7 +147,7 @@ def _label_above(view: str, start: int) -> re.Match[str] | None:
 
 
 def _with_label(view: str, span: Span) -> Span:
-    """A heading goes along only if nothing else stands under it."""
+    """A span with the label above it, or with its heading if nothing else stands under that."""
     label = _label_above(view, span[0])
     ends_section = re.compile(rf"\s*(?:#|\Z)|{_BLANK}{{2}}\s*{FIXED}").match(view, span[1])
     return (
@@ -209,7 +209,7 @@ def _section(view: str, at: int) -> Span | None:
 
 
 def _with_comments(view: str, span: Span) -> Span | None:
-    """With the paragraphs behind it that point back at it. None if they are too long, or far away."""
+    """A span with the paragraphs that point back at it. None if those cannot move with it."""
     start, end = span
     following = re.compile(f"[^{MARKS}]{{0,{MAX_SECTION}}}").match(view, end)
     for pointer in _POINTS_BACK.finditer(view, end, following.end() if following else end):
@@ -237,7 +237,7 @@ def _with_spacing(view: str, start: int, end: int) -> Span:
 
 
 def weight(letter: str) -> int:
-    """In characters of fixed text. A slot with instructions in it counts as much as a whole section."""
+    """How many characters of fixed text one letter of a view stands for."""
     return MAX_SECTION if letter == FIXED else int(not letter.isspace() and letter not in MARKS)
 
 

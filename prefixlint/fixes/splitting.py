@@ -78,7 +78,7 @@ def _ends_a_plain_block(code: Code, holder: cst.CSTNode, text: cst.CSTNode, key:
 def _cut(
     code: Code, text: cst.BaseExpression, value: cst.CSTNode, joint: str, *, may_be_empty: bool
 ) -> Edit | None:
-    """The cut goes ahead of the value's own line, so that a label such as `Question:` stays with it."""
+    """The edit that puts `joint` ahead of a value's line, so that a label such as `Q:` stays with it."""
     around = (value, *code.ancestors(value))
     around = around[: around.index(text) + 1]
     if any(is_sum(node) and getattr(node, "lpar", ()) for node in around):

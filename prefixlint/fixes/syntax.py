@@ -31,7 +31,7 @@ def literal(node: cst.CSTNode | None) -> str | None:
 
 
 def key_of(node: cst.CSTNode | None) -> str | None:
-    """Of a keyword argument or an entry of a dict."""
+    """The name of a keyword argument, or the key of a dict's entry."""
     if isinstance(node, cst.Arg):
         return node.keyword.value if node.keyword else None
     return literal(node.key) if isinstance(node, cst.DictElement) else None
@@ -92,7 +92,7 @@ def is_logged(code: Code, node: cst.CSTNode) -> bool:
 
 
 def block_of(code: Code, node: cst.CSTNode) -> cst.CSTNode | None:
-    """None at the top level."""
+    """The innermost block that holds a node. None at the top level."""
     return next((each for each in code.ancestors(node) if isinstance(each, cst.BaseSuite)), None)
 
 

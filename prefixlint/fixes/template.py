@@ -102,21 +102,18 @@ class Template:
         return self.text[slice(*self.source_span(span))]
 
     def slots_at(self, code: Code, places: Sequence[Site]) -> list[int]:
-        """Those that hold one of the sites."""
+        """The offsets in the view of the slots that hold one of the sites."""
         return self._holding(sorted(code.offsets(site) for site in places if site.path == self.path))
 
     def _holding(self, spans: list[Span]) -> list[int]:
-        """The spans are in order."""
-        return [
-            at
-            for at, (first, last) in (
-                (n, slot.span) for n, slot in self.slots.items() if slot.mark != CONTROL
-            )
-            if any(
-                end <= last
-                for _, end in spans[bisect_left(spans, (first, 0)) : bisect_left(spans, (last, 0))]
-            )
-        ]
+        """The offsets in the view of the slots that hold one of the spans, which must be sorted."""
+        found = []
+        for at, slot in self.slots.items():
+            first, last = slot.span
+            starting_inside = spans[bisect_left(spans, (first, 0)) : bisect_left(spans, (last, 0))]
+            if slot.mark != CONTROL and any(end <= last for _, end in starting_inside):
+                found.append(at)
+        return found
 
     def weigh(self, code: Code, finding: Finding) -> None:
         """Marks each slot by what the analysis saw in it."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 import libcst as cst
 
 from prefixlint.fixes.code import Code, within
-from prefixlint.fixes.syntax import binder, is_dotted_name, is_variable, key_of, spelling
+from prefixlint.fixes.syntax import binder, is_dotted_name, is_variable, key_of, last_name, spelling
 from prefixlint.index.arguments import open_parameters
 from prefixlint.index.symbols import Symbol, Variable
 from prefixlint.index.units import Unit
@@ -63,13 +63,13 @@ def occurrences(code: Code, node: cst.CSTNode) -> list[cst.CSTNode]:
     found = symbol(code, node)
     if isinstance(found, Variable) and found.unit.kind != "class":
         return code.kept(found, lambda: _of_variable(code, found))
-    name = spelling(node).rpartition(".")[2]
+    name = last_name(node)
     owners = (found.unit,) if isinstance(found, Variable) else tuple(classes_of_owner(code, node))
     return code.kept((owners, name), lambda: _of_field(code, owners, name)) if owners else []
 
 
 def comprehension_of(code: Code, name: cst.Name) -> cst.CSTNode | None:
-    """The one whose own variable this is. The index counts those among the variables of the function."""
+    """The comprehension that binds a name, if any. The index takes such a name for its function's."""
     path = [name, *code.ancestors(name)]
     for outer in path:
         clause = outer.for_in if isinstance(outer, cst.BaseComp) and outer.for_in.iter not in path else None
@@ -144,7 +144,7 @@ def _of_variable(code: Code, variable: Variable) -> list[cst.CSTNode]:
 
 
 def _of_field(code: Code, owners: tuple[Unit, ...], name: str) -> list[cst.CSTNode]:
-    """An attribute of this name counts unless its object is known to be of another class."""
+    """The attributes of this name, except on objects that are known to be of an unrelated class."""
     if code.project.sources_matching(name, re.compile(rf"""attr\w*\([^()]*["']{re.escape(name)}["']""")):
         return []
 
@@ -200,7 +200,7 @@ def entry(code: Code, holder: cst.CSTNode | None, key: str) -> cst.BaseExpressio
 
 
 def _definition(code: Code, function: Unit) -> cst.FunctionDef | None:
-    """None for a class or lambda, and where a decorator may change what goes in or comes out."""
+    """The node of a function. None for a class or lambda, or if a decorator may change what it does."""
     if function.kind != "function" or not _TRANSPARENT_DECORATORS.issuperset(function.decorators):
         return None
     node = code.between(function.file.module.path, function.facts.start, function.facts.start + 1)

@@ -62,7 +62,10 @@ def analyse(
     cache: Folder | None = None,
     inspect: Inspect = None,
 ) -> Report:
-    """`inspect` is shown every rebuilt request while the cache is open, so it can ask the index cheaply."""
+    """The report of a project.
+
+    `inspect` is called with all rebuilt requests while the cache is open, so it can ask the index cheaply.
+    """
     memory = Memory(cache) if cache else None
     with opened(memory):
         analysis = _Analysis(project, config, Tasks(project, memory, jobs))
@@ -153,7 +156,7 @@ class _Analysis:
     def _rebuild_all(
         self, roots: Mapping[tuple[str, int | None], int], sources: int, progress: Progress
     ) -> list[Result[list[Request]]]:
-        """`roots` gives the line of each definition by its path and offset. A prompt file has no offset."""
+        """Rebuilds each root. `roots` maps a path and an offset (None for a prompt file) to a line."""
         failures = {
             root: f"the prompt{f' at line {line}' if line else ''} could not be analysed"
             for root, line in roots.items()
@@ -210,7 +213,7 @@ class _Analysis:
             self.project.skip(path, f"could not be analysed {CRASHED}")
 
     def _world(self) -> "World":
-        """A new one for each task, since what a world remembers would hide that task's questions."""
+        """A new `World`. Each task needs its own, or remembered answers would hide what it depends on."""
         from prefixlint.requests.roots import new_world
 
         return new_world(self.project, self.config.extend_rules)
@@ -220,7 +223,7 @@ class _Analysis:
         self._world().index.all_entry_points()
 
     def _scan_nothing(self) -> None:
-        """Any scan makes the imports and the project-wide searches that every worker needs."""
+        """Scans an empty module, so that workers inherit the imports and project-wide searches."""
         self._scan(Module(Source("", ""), "", False, self.project.journal))
 
     def _scan(self, module: Module) -> _Scan:
@@ -238,7 +241,7 @@ class _Analysis:
         return list(filter(could_be_prompt_file, self.project.data_files))
 
     def _rebuild(self, path: str, offset: int | None, failure: str) -> list[Request]:
-        """A failure inside one prompt loses only that prompt."""
+        """The requests of one root. If that fails, its file is listed as skipped and the run goes on."""
         from prefixlint.requests.roots import rebuild
 
         module = self.project.module(path)

@@ -1,4 +1,4 @@
-"""Everything but the project that decides a result: this program, its rules and what it runs on."""
+"""The digest that ties the cache to this program, its rules and the libraries that it runs on."""
 
 import os
 import sys
@@ -17,7 +17,7 @@ _DISTRIBUTIONS = (*(f"{name}-" for name in _LIBRARIES), "pyyaml-")
 
 
 def cache_salt(extensions: Sequence[Path]) -> bytes:
-    """The version is a part of the source."""
+    """Changes with any of them. The program's version is a part of its source."""
     source = _contents(Path(prefixlint.__file__).parent, ("**/*.py",))
     rules = (digest(*_contents(root, ("*.y*ml", "*/*.y*ml"))) for root in (BUILT_IN, *extensions))
     return digest(sys.version, _releases(), bool(os.environ.get("PREFIXLINT_DEBUG")), *source, *rules)
@@ -34,7 +34,7 @@ def _contents(root: Path, patterns: Sequence[str]) -> Iterator[str | bytes]:
 
 
 def _releases() -> list[str]:
-    """Read from the names of `.dist-info` folders, since `importlib.metadata` is slow to import."""
+    """The libraries' versions, from `.dist-info` names, since `importlib.metadata` is slow to import."""
     origins = (spec.origin for name in _LIBRARIES if (spec := find_spec(name)) and spec.origin)
     names: set[str] = set()
     for folder in {Path(origin).parent.parent for origin in origins}:

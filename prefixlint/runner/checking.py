@@ -1,4 +1,4 @@
-"""From rebuilt requests to findings and prompts."""
+"""Running the rules on rebuilt requests, and joining their verdicts into findings and prompts."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
@@ -45,9 +45,9 @@ def check_requests(
     logs: Logs | None,
     setting: bytes | None,
 ) -> Report:
-    """The caller fills in the number of files, and those that were skipped.
+    """The report, without the number of files and the skipped ones.
 
-    `setting` is a digest of what decides a request's pricing besides its model. With None nothing is kept.
+    `setting` is a digest of what decides a request's pricing besides its model. With None nothing is cached.
     """
     requests, notices = with_texts(with_unmarked_calls_noted(strongest(rebuilt)), config.texts, project)
     chooser = ModelChooser(load_providers(config.extend_rules), config, stated)
@@ -151,7 +151,7 @@ def _rows(
 
 
 def _with_shared_traffic(verdict: Verdict) -> Verdict:
-    """Nothing says how the requests divide among the prompts, so a month's figure is the most it can be."""
+    """The verdict with its monthly cost as an upper bound, for traffic that several prompts share."""
     cost = verdict.cost
     if not cost.usd_per_month:
         return verdict
@@ -165,7 +165,7 @@ class _Results(Struct, array_like=True):
 
 
 class _Checked:
-    """What can be said of one request alone. An edit leaves it the same for most requests."""
+    """The verdicts on one request and its description, cached since most edits leave them the same."""
 
     def __init__(self, request: Request, pricing: Pricing, setting: bytes | None) -> None:
         self.request, self.pricing = request, pricing

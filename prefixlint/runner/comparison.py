@@ -15,14 +15,15 @@ from prefixlint.findings.prefix_changes import edit_notes
 from prefixlint.findings.uses import renamed
 from prefixlint.model.report import Comparison, Finding, Prompt, PromptChange, Skipped
 from prefixlint.runner import git
-from prefixlint.runner.lint_result import LintResult, Progress
+from prefixlint.runner.analysis import Progress
+from prefixlint.runner.lint_result import LintResult
 from prefixlint.runner.revision import Revision
 from prefixlint.runner.selection import PathSelection
 from prefixlint.runner.stack import run_deep
 
 
 class _Earlier:
-    """The result of a project in which some changes are undone."""
+    """The results for the project with the changes to some files undone."""
 
     def __init__(
         self,
@@ -82,7 +83,7 @@ class Base:
         return self._earlier.result.report.skipped
 
     def has_changed(self, file: Skipped) -> bool:
-        """Whether a file that is skipped now is the change's doing."""
+        """Whether a file that is skipped now was edited, or could be read at the base."""
         return file.path in self._revision.changed or file not in self.skipped
 
     def turned_on(self, findings: Sequence[Finding], now: LintResult) -> list[Finding]:

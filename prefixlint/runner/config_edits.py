@@ -12,8 +12,6 @@ from typing import Any
 
 import yaml
 
-HOOK_ID = "prefixlint"
-
 _HOOK = r"""- repo: local
   hooks:
     - id: prefixlint
@@ -41,13 +39,13 @@ def yaml_lines(settings: dict[str, str]) -> str:
 
 
 def hook_entry(folder: str = "") -> str:
-    """`folder` is the project's, where that is not the top of the repository."""
+    """The hook as YAML. `folder` limits it to a project that is not at the top of its repository."""
     outside = f"^(?!{re.escape(folder)}/)".replace("'", "''")
     return _HOOK + f"      exclude: '{outside}'\n" * bool(folder)
 
 
 def pyproject_with(text: str, settings: dict[str, str]) -> str | None:
-    """None where the file's layout leaves no place for them."""
+    """A pyproject.toml with the settings added. None if its layout leaves no place for them."""
 
     def add(document: Any) -> None:
         document.setdefault("tool", {}).setdefault("prefixlint", {}).update(settings)
@@ -68,13 +66,13 @@ def yaml_config_with(text: str, settings: dict[str, str]) -> str | None:
 
 
 def has_hook(text: str) -> bool:
-    """Raises `yaml.YAMLError` for a file that is not YAML."""
+    """Whether a pre-commit config lists the hook. Raises `yaml.YAMLError` if it is not YAML."""
     hooks = (hook for repo in _members(_yaml(text), "repos") for hook in _members(repo, "hooks"))
-    return any(isinstance(hook, dict) and hook.get("id") == HOOK_ID for hook in hooks)
+    return any(isinstance(hook, dict) and hook.get("id") == "prefixlint" for hook in hooks)
 
 
 def pre_commit_with(text: str, entry: str) -> str | None:
-    """The entry goes last among `repos`, so that it sees what the formatters have written."""
+    """A pre-commit config with the entry added last, so that it sees what formatters have written."""
 
     def add(document: Any) -> None:
         document["repos"] = [*(document.get("repos") or ()), *yaml.safe_load(entry)]
@@ -106,7 +104,7 @@ def _dash_column(text: str, sequence: yaml.Node) -> int:
 
 
 def _ahead_of_remarks(text: str, offset: int) -> int:
-    """Blank lines and unindented comments ahead of an offset belong to what follows it."""
+    """The offset, moved back over the blank lines and unindented comments that precede it."""
     lines = text[:offset].splitlines(keepends=True)
     while lines and (not lines[-1].strip() or lines[-1].startswith("#")):
         offset -= len(lines.pop())
@@ -135,6 +133,7 @@ def _inserted(text: str, offset: int, lines: str) -> str:
 
 
 def _checked(old: str, new: str, parse: Callable[[str], Any], add: Callable[[Any], None]) -> str | None:
+    """`new` if it parses to what `add` makes of the parsed `old`. Otherwise None."""
     try:
         expected = parse(old)
         add(expected)

@@ -25,7 +25,8 @@ from prefixlint.model.explanation import Appearance, Explanation, Reaches, Stand
 from prefixlint.model.report import Finding, Prompt, Report
 from prefixlint.model.request import Piece, Request, name_and_reason
 from prefixlint.model.site import Site
-from prefixlint.runner.lint_result import LintResult, Progress
+from prefixlint.runner.analysis import Progress
+from prefixlint.runner.lint_result import LintResult
 from prefixlint.runner.selection import PathSelection
 from prefixlint.source.project import Project
 from prefixlint.source.walk import SOURCE_SUFFIXES
@@ -34,7 +35,7 @@ _Match = tuple[Request, Piece]
 
 
 def explain(selection: PathSelection, path: str, line: int, cell: int, progress: Progress) -> Explanation:
-    """`path` starts from the root. The project is the one that the hook sees, so they share the cache."""
+    """What `why` prints for one line. `path` starts from the root."""
     project = replace(selection, named=()).project()
     accepted = read_baseline(selection.config.baseline) if selection.config.baseline else []
     subject = _Line(project, selection, Site(path, line, 1, line, 1, cell))
@@ -104,6 +105,8 @@ def _presented(why: Explanation, root: Path) -> Explanation:
 
 
 class _Line:
+    """One line of source, and the pieces of requests that it is found to have a part in."""
+
     def __init__(self, project: Project, selection: PathSelection, site: Site) -> None:
         self._project, self._config = project, selection.config
         self.source = project.source_line(site)
@@ -149,7 +152,7 @@ class _Line:
         return piece.kind != "fork" and any(map(self.starts, sites))
 
     def _follow(self, unwritten: Sequence[_Match]) -> None:
-        """The line is no piece itself, so find the first piece or call that its value comes to."""
+        """For a line that is no piece itself, finds the first piece or call that its value reaches."""
         index = index_of(self._project, self._config.extend_rules)
         hops = index.trail(self.site)
         if not hops:
@@ -229,7 +232,7 @@ def _way_to(hop: Hop) -> list[Step]:
 
 
 def _named_on_the_way(send: Hop, unwritten: Sequence[_Match]) -> list[_Match]:
-    """A template's slot is written far from the value that fills it, but usually has its name."""
+    """The pieces that are named like a variable on the way to `send`, as a template's slot usually is."""
     names = {one.name for one in _backwards(send)}
     return [
         (request, piece)

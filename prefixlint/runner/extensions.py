@@ -57,12 +57,13 @@ def _users(project: Project, name: str) -> list[Module]:
 
 
 def _unused(project: Project, names: Sequence[str]) -> Iterator[str]:
-    """An entry may list spellings that the project does not use, so one match is enough."""
+    """A notice if the project uses none of an entry's names."""
     if names and not any(_users(project, name) for name in names):
         yield f"`{names[0]}` matches no call in the project"
 
 
 def _of_entry(project: Project, entry: ModelCall | Object, names: Sequence[str]) -> Iterator[str]:
+    """Notices for an entry that matches no call, or that names an argument which no call passes."""
     yield from _unused(project, names)
     calls, parameters = [], set[str]()
     for name in names:

@@ -19,7 +19,8 @@ from prefixlint.model.decision import Reason
 from prefixlint.model.lifetime import EACH_TURN
 from prefixlint.model.report import FileChange, Finding, Report
 from prefixlint.model.request import INPUT_RULE, ORDER_RULES, SHARED_PARTS
-from prefixlint.runner.lint_result import LintResult, Progress
+from prefixlint.runner.analysis import Progress
+from prefixlint.runner.lint_result import LintResult
 from prefixlint.runner.remedies import offers
 from prefixlint.runner.selection import PathSelection
 from prefixlint.runner.stack import run_deep
@@ -81,6 +82,7 @@ class Fixing:
         return Outcome(state.result, fixed, changes, self._failures)
 
     def _settled(self, result: LintResult) -> State:
+        """Applies batches of fixes in memory until none is left to try."""
         state, offered = State(result), self._offers(result, self._reported(result))
         rejected: dict[FixKey, Finding] = {}
         limit = None
@@ -106,7 +108,7 @@ class Fixing:
         )
 
     def _judged(self, state: State, batch: Batch) -> tuple[State | None, dict[Fix, str]]:
-        """The state after a batch if all of it is good. Otherwise the fixes that are known to be at fault."""
+        """The state after a batch if all its fixes hold. Otherwise None, and why each culprit failed."""
         fixes = {fix for _, fix in batch}
         trial = self._tried(state, batch)
         if trial is None:
@@ -134,7 +136,7 @@ class Fixing:
         ]
 
     def _tried(self, state: State, batch: Batch) -> State | None:
-        """None if a file no longer parses."""
+        """The project analysed with a batch's edits. None if a file no longer parses."""
         edits = list(dict.fromkeys(edit for _, fix in batch for edit in fix.edits))
         changes = run_deep(lambda: state.changes.with_edits(state.result.project, edits))
         if changes is None:
@@ -169,7 +171,7 @@ def _batch(offered: Sequence[tuple[Finding, list[Fix]]], rejected: dict[FixKey, 
 def _staying(
     findings: list[Finding], before: LintResult, after: LintResult, *, wholly: bool
 ) -> list[Finding]:
-    """Those that are left in some of their prompts, or with `wholly`, in all of them.
+    """The findings that remain in some of their prompts or, with `wholly`, in all of them.
 
     A value that has become a date, or stands behind the last marker, may be a note and counts as gone.
     """
@@ -195,7 +197,7 @@ def _lacks_history(finding: Finding) -> bool:
 
 
 def _is_only_lost(finding: Finding, before: LintResult, after: LintResult) -> bool:
-    """A value that was moved or coarsened must be seen again, where the cache model finds it harmless."""
+    """Whether an edit only hid a value from the analysis, which should now see it as harmless."""
     if finding.prefix is None or finding.rule in ORDER_RULES:
         return False
 
@@ -207,12 +209,12 @@ def _is_only_lost(finding: Finding, before: LintResult, after: LintResult) -> bo
 
 
 def _is_mended(finding: Finding) -> bool:
-    """Any other note may be the same fault, which the edit has only made harder to see."""
+    """Whether a note says that its value is harmless. Any other may be the same fault, less visible."""
     return finding.reason in (Reason.SLOW, Reason.PAST_THE_MARKER)
 
 
 def _is_marked_in_vain(finding: Finding, after: LintResult) -> bool:
-    """A marker behind a changing system text ends the finding, but only adds the price of a write."""
+    """Whether a marker now stands behind a changing system text, and so only adds the price of a write."""
     prompts = [each for each in after.report.prompts if each.id in finding.prompts]
     return finding.rule in _ABOUT_MARKERS and any(
         piece.part in SHARED_PARTS and piece.cadence in EACH_TURN

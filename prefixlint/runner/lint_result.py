@@ -1,6 +1,6 @@
 """One analysis of one tree, with fingerprints, comments and the selection of rules applied."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 from msgspec import Struct
@@ -15,12 +15,11 @@ from prefixlint.findings.uses import Use, Uses
 from prefixlint.model.report import Finding, Prompt, Report
 from prefixlint.model.request import Request
 from prefixlint.runner import analysis
+from prefixlint.runner.analysis import Progress
 from prefixlint.runner.cache_salt import cache_salt
 from prefixlint.runner.selection import PathSelection
 from prefixlint.runner.stack import run_deep
 from prefixlint.source.project import Project
-
-Progress = Callable[[int, int], None] | None
 
 
 def analyse_deep(
@@ -46,7 +45,7 @@ def analyse_deep(
 
 
 class Delta(Struct, frozen=True):
-    """A result's findings against the uses that were known before."""
+    """Findings sorted into new and old, against the uses that a baseline or an earlier commit had."""
 
     new: list[Finding]
     old: list[Finding]
@@ -84,7 +83,7 @@ class LintResult:
         return [use for finding in findings for use, _ in self.uses.of(finding)]
 
     def against(self, known: Sequence[Use], among: Sequence[Finding] | None = None) -> Delta:
-        """With `among`, only those findings are sorted into new and old."""
+        """The findings, or those in `among`, sorted into new and old by the uses that were known."""
         current = [pair for finding in self.findings for pair in self.uses.of(finding)]
         uses = [use for use, _ in current]
         pairs = pair_up(known, uses, self.uses.is_gone)

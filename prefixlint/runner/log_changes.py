@@ -36,12 +36,18 @@ _ALWAYS_NEW = (_CLOCK, "random-in-prefix", "request-id-in-prefix")
 
 
 def is_explained(piece: Piece) -> bool:
-    """A value that is called a date can still hold the time of day. One that is seen to be a date cannot."""
+    """Whether the source already says how the piece changes.
+
+    A value that is only named like a date does not, since it can still hold the time of day.
+    """
     return piece.hole is not None and (piece.hole.lifetime.ends_prefix or not piece.hole.guessed)
 
 
 def hole_for(counted: ChangeCount, counts: ChangeCounts, project: Project, *, is_sure: bool) -> Hole | None:
-    """None for a change that is no habit of the code. `is_sure` is whether the bodies are known to be its."""
+    """The hole for a change that a log shows. None if it is too rare to come from the code.
+
+    `is_sure` is whether the logged requests are known to be from this prompt.
+    """
     (piece, _), change = counted.slot, counted.change
     share = counted.changed / len(counts.pairs)
     if piece.hole and is_explained(piece):
@@ -77,7 +83,7 @@ def _corrected(hole: Hole, counted: ChangeCount, counts: ChangeCounts) -> Hole:
 
 
 def is_refuted(hole: Hole, unchanged: list[Pair]) -> bool:
-    """Whether it would have changed between these requests, if the source had been read rightly.
+    """Whether these requests, in which a value stayed the same, prove that it does not change.
 
     No log refutes what differs between users or processes, since a test has one of each. Nor does it refute a
     condition that is seen in the code, which the run may not have met.
@@ -90,6 +96,7 @@ def is_refuted(hole: Hole, unchanged: list[Pair]) -> bool:
 
 
 def _would_show(hole: Hole, pair: Pair) -> bool:
+    """Whether the value should differ between the two requests, if it changes as the source says."""
     cadence = hole.lifetime.cadence
     if hole.rule == _CLOCK:
         tick = 60 if cadence == "minute" or hole.guessed else 1
@@ -111,7 +118,7 @@ def _rule(kind: DifferenceKind, piece: Piece, is_lasting: bool) -> str:
 
 
 def _site(piece: Piece, change: PieceChange, project: Project) -> Site:
-    """A long text is narrowed to the line that differs."""
+    """The site of a change: the line that differs in a long text, or else the whole piece."""
     site = piece.site
     if change.source not in ("replaced", "added") or site.line == site.end_line:
         return site

@@ -47,6 +47,8 @@ _NOT_IN_SOURCE = (
 
 
 class LogCheck:
+    """Confirms, refutes and adds to the verdicts on one request, by its share of a log."""
+
     def __init__(
         self, request: Request, pricing: Pricing, share: Share, notes: Sequence[str], project: Project
     ) -> None:
@@ -127,7 +129,10 @@ class LogCheck:
         return reason
 
     def _corrected(self, verdict: Verdict, found: Verdict | Reason, changed: int, first: Pair) -> Verdict:
-        """For something that the source reports and that did change. `found` is the logged verdict."""
+        """A verdict on a value that did change in the log, with the sizes and grade of `found`.
+
+        `found` is what the rules say of a logged request.
+        """
         evidence = self._evidence(len(self._counts.pairs), changed, first)
         if found is Reason.REPORTED_ELSEWHERE:
             return self._with(verdict, evidence)
@@ -141,6 +146,7 @@ class LogCheck:
         return self._with(_as_note(measured), replace(evidence, refuted=verdict.severity != "note"))
 
     def _discovered(self, verdict: Verdict, counted: ChangeCount) -> Verdict:
+        """A verdict on a change that only the log shows."""
         (piece, _), source = counted.slot, counted.change.source
         compared = len(self._counts.pairs)
         hole = self._holes[counted.slot]
@@ -173,6 +179,7 @@ class LogCheck:
         return self._with(verdict, evidence, is_error=is_usual and hole.confidence == "high")
 
     def _unconfirmed(self, verdict: Verdict, unlogged: Callable[[Verdict], Verdict | None]) -> Verdict:
+        """A verdict whose value the log does not show to change often."""
         seen = self._counts
         pieces = [piece for piece in seen.covered if _is_about(verdict, piece)]
         if not pieces or seen.in_doubt.intersection(pieces) or (hole := pieces[0].hole) is None:
@@ -263,7 +270,7 @@ class LogCheck:
         return self._with(verdict, replace(evidence, refuted=True))
 
     def _with(self, verdict: Verdict, evidence: LogEvidence, *, is_error: bool = True) -> Verdict:
-        """Priced over the log. What it confirms is an error; without `is_error` the rules decide."""
+        """The verdict with its evidence, priced over the log. If confirmed, `is_error` makes it an error."""
         cost, notes, facts = verdict.cost, [*self._notes], verdict.facts
         if cost.loss and evidence.compared and (evidence.log_only or evidence.compared >= MANY):
             cost = self._pricing.measured(cost, evidence.changed / evidence.compared)
@@ -288,7 +295,7 @@ def _identity(verdict: Verdict) -> tuple[object, ...]:
 
 
 def _as_note(verdict: Verdict) -> Verdict:
-    """For a slight gain. A prompt that is too short is otherwise a warning, for those who try the linter."""
+    """The verdict as a note if its prompt is too short to cache, which would otherwise be a warning."""
     is_too_short = verdict.facts.gain.reason is Reason.TOO_SHORT
     return _graded(verdict, Grade.SLIGHT, Reason.SMALL_GAIN) if is_too_short else verdict
 
@@ -298,7 +305,7 @@ def _is_about(verdict: Verdict, piece: Piece) -> bool:
 
 
 def _measured(verdict: Verdict, found: Verdict) -> Verdict:
-    """The source knows the places and the fix, and the logged request the sizes."""
+    """`verdict`, which knows the places and the fix, with the sizes and message of `found`."""
     if found is verdict:
         return verdict
     assumptions = (*found.cost.assumptions, "the sizes are those of a logged request")

@@ -70,12 +70,15 @@ class LogJoin:
         )
 
     def requests_of(self, request: Request) -> float:
-        """The logged requests that are taken for one of those in `priced`."""
+        """How many logged requests are attributed to one of the requests in `priced`."""
         log_check = self._log_checks.get(id(request))
         return log_check.share.requests if log_check else 0
 
     def _pricing(self, request: Request, share: Share, weight: float) -> tuple[Pricing, list[str]]:
-        """The command line wins over the log, and the log over the config and the source."""
+        """The pricing of a logged request, and notes on what it took from the log.
+
+        The command line wins over the log, and the log over the config and the source.
+        """
         config, logged = self._chooser.config_for(request), share.traffic
         # A deployment's name has no rules or prices, and the config is where users say what runs behind it.
         is_named = self._logs.names_model or (

@@ -1,6 +1,6 @@
 """A logged request as a `Request`, so that the rules judge the text and markers that were really sent.
 
-Such a request holds text from the log. It is made for one verdict, and never gets into a report or the cache.
+It holds text from the log, so it is made for one verdict and never gets into a report or the cache.
 """
 
 from collections.abc import Iterator, Mapping
@@ -44,7 +44,7 @@ class LoggedRequests:
         self._marks = [piece.site for piece in request.pieces if piece.kind == "breakpoint"]
 
     def of(self, pair: Pair, *, assumes_history: bool) -> Request:
-        """`assumes_history` keeps a history that the source shows, in a log too short to have one."""
+        """The later request of a pair. `assumes_history` adds the source's history, if the log has none."""
         body, aligned = pair.after, self._counts.comparer.aligned(pair.after.blocks)
         changes = self._counts.changes_in[pair].items()
         cuts = sorted(
@@ -117,7 +117,7 @@ class LoggedRequests:
         yield from self._text(place, aligned, done, len(text))
 
     def _text(self, place: Piece, aligned: Alignment, start: int, end: int) -> Iterator[Piece]:
-        """At the site of the longest text of the source that was found in it."""
+        """A stretch of a block as a piece, with the site of the longest source text that was found in it."""
         if text := without_attachments(aligned.texts[place.block][start:end]):
             found = [
                 self._request.pieces[line.piece]
@@ -130,7 +130,10 @@ class LoggedRequests:
 
 
 def mended(logged: Request) -> tuple[Request, tuple[str, ...]]:
-    """Without the values that spoil every turn, so that a marker can be judged alone; and what those are."""
+    """The request without the values that change on each turn, and what those are called.
+
+    So a marker can be judged on its own.
+    """
     pieces, values = [], []
     for piece in logged.pieces:
         is_ahead = piece.part in (*SHARED_PARTS, "history") and not is_input(piece)

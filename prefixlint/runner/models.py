@@ -63,9 +63,10 @@ class ModelChooser:
         return model, f"{why}; set `model` or --model", True
 
     def can_serve(self, request: Request, name: str, *, is_stated: bool = False) -> bool:
-        """An application with an adapter for each provider hands its one `model` setting to all of them.
+        """Whether a request's client can send to the model `name`.
 
-        `is_stated` says that the model is no mere default, which outweighs what is only unlikely.
+        An application with an adapter for each provider hands its one `model` setting to all of them. With
+        `is_stated` the model is no mere default, so only what is impossible rules it out.
         """
         providers = self._providers
         alone = providers.lookup(name)

@@ -19,7 +19,10 @@ _IMPORTED = re.compile(r"^[ \t]*(?:from|import) +(\.|\w+)", re.MULTILINE)
 
 
 def may_hold_a_prompt(path: str, project: Project, selection: PathSelection) -> bool:
-    """False only for a file whose words can be read, speak of no model, and tie it to no other file."""
+    """Whether a skipped file may hold a prompt.
+
+    It does not if it is excluded, or if its words speak of no model and tie it to no other file.
+    """
     if matches(selection.config.exclude, path) and path not in selection.named:
         return False
     text = raw_text(project.root, path).replace("\0", "")

@@ -14,7 +14,8 @@ from prefixlint.findings.uses import Use, path_of
 from prefixlint.fixes import FIXERS
 from prefixlint.fixes.edits import FixKey
 from prefixlint.model.report import FileChange, Finding, Prompt, Report, Skipped
-from prefixlint.runner.lint_result import LintResult, Progress
+from prefixlint.runner.analysis import Progress
+from prefixlint.runner.lint_result import LintResult
 from prefixlint.runner.omissions import may_hold_a_prompt, notices
 from prefixlint.runner.selection import PathSelection
 from prefixlint.source.project import Project
@@ -41,7 +42,7 @@ class Options(Struct, frozen=True, kw_only=True):
 def lint(
     selections: Sequence[PathSelection], options: Options, *, progress: Progress, tell: Callable[[str], None]
 ) -> Report:
-    """`tell` is given a sentence for each file that is written."""
+    """One report for all the projects. `tell` is given a sentence for each file that is written."""
     if len(selections) > 1 and (options.baseline or options.write_baseline):
         roots = f"{selections[0].root} and {selections[1].root}"
         raise UserError(
@@ -153,7 +154,7 @@ def _turned_on(
 
 
 def _skipped(result: LintResult, base: "Base | None", selection: PathSelection) -> tuple[Skipped, ...]:
-    """A lost worker may have held any prompt, so it fails the run whatever the paths and the change."""
+    """The skipped files, each with whether it fails the run. A crashed worker's always does."""
     crashes = {file for file in (*result.report.skipped, *(base.skipped if base else ())) if file.is_crash}
     files = (file for file in result.report.skipped if selection.covers(file.path) and not file.is_crash)
 
@@ -166,7 +167,7 @@ def _skipped(result: LintResult, base: "Base | None", selection: PathSelection) 
 
 
 def _charged_only_for(findings: list[Finding], prompts: Sequence[Prompt]) -> tuple[Prompt, ...]:
-    """A finding that is reported for one prompt can be silenced in another."""
+    """The prompts with only the losses of these findings, since one can be silenced in some prompts."""
     charged = {(finding.fingerprint, id) for finding in findings for id in finding.prompts}
     return tuple(
         replace(each, losses=tuple(loss for loss in each.losses if (loss.fingerprint, each.id) in charged))
@@ -198,7 +199,10 @@ def _rewrite_baseline(
     options: Options,
     tell: Callable[[str], None],
 ) -> list[Use]:
-    """Entries outside the selection's paths, or of rules that are off in this run, stay as they are."""
+    """Writes or prunes the baseline, and returns what it now accepts.
+
+    Entries outside the selected paths, or of rules that are off in this run, stay as they are.
+    """
     delta = result.against(accepted)
     stale = {use for use in delta.gone if _covers_use(selection, use)}
     kept = [use for use in accepted if use not in stale]

@@ -36,7 +36,7 @@ def with_remedies(
     *,
     writes: bool,
 ) -> list[Finding]:
-    """`failures` has the fixes that this run has tried, and why each was not kept."""
+    """The findings, each with its edits or why it has none. `failures` are the fixes tried in vain."""
     code, found = offers(result, selection, findings, unsafe=True, writes=writes)
     stuck = {
         at.site

@@ -41,7 +41,7 @@ class Revision:
         }
 
     def _under_former_name(self, sources: list[str]) -> dict[str, git.TreeEntry]:
-        """For a project whose folder the commit lacks: the folder, now gone, that held most of its files."""
+        """The entries of a project whose folder was renamed: those of the old one with most of its files."""
         top = git.top_of(self._selection.root)
         entries, names = git.committed(top, self._commit), set(sources)
         folders = Counter(
@@ -83,7 +83,7 @@ class Revision:
 
 
 class _Contents(Mapping[str, bytes | None]):
-    """Every source is read, so those are fetched together. Any other file may be large, and waits."""
+    """Files' contents at a commit. Sources are fetched in one go, and other files when they are read."""
 
     def __init__(self, entries: dict[str, git.TreeEntry | None]) -> None:
         self._entries = entries

@@ -18,6 +18,8 @@ WHOLE = "."
 
 
 class PathSelection(Struct, frozen=True):
+    """A project, the paths in it that a command names, and how to analyse it."""
+
     root: Path
     config: Config
     paths: frozenset[str]
@@ -51,7 +53,7 @@ class PathSelection(Struct, frozen=True):
         return Project(self.root, exclude=self._exclude(), named=named, overlay=overlay)
 
     def among_its_files(self, removed: Iterable[str]) -> set[str]:
-        """Those of some removed files that were part of the project."""
+        """Of some removed files, those that a walk of the project would have listed."""
         paths = set(removed)
         # A named folder that a walk leaves out is walked on its own.
         probes = {f"{folder}/_": f"{folder}/" for folder in self.named}
@@ -63,7 +65,7 @@ class PathSelection(Struct, frozen=True):
         return (*self._strangers(), *self.config.exclude)
 
     def _strangers(self) -> tuple[str, ...]:
-        """A script in a home folder does not make every other folder there part of its project."""
+        """Patterns that exclude the other folders of a root such as a home folder."""
         if WHOLE in self.paths or not is_shared_folder(self.root):
             return ()
         tops = sorted({path.partition("/")[0] for path in self.paths})

@@ -31,7 +31,7 @@ _FOR_LACK_OF_SIGHT = (Reason.SMALL_GAIN, Reason.WEAK_AND_UNSEEN_GAIN)
 def shortened(
     before: LintResult, now: LintResult, new: Sequence[Finding], renames: Mapping[str, str], config: Config
 ) -> list[Finding]:
-    """`new` are the change's other findings. Comments and the selection of rules are still to be applied."""
+    """The findings that `new` does not already cover, before ignore comments and `select` apply."""
     requests = _compared(now.requests)
     places = partial(_place, before.project, renames), partial(_place, now.project, {})
     failing = [each for each in new if each.severity != "note"]
@@ -51,7 +51,7 @@ def shortened(
 
 
 def _compared(requests: list[Request]) -> list[Request]:
-    """A view of all the messages may show a value that the call's own view lacks, so those are all kept."""
+    """The strongest requests, and each view of a message list, which may show a value that they lack."""
     kept = strongest(requests)
     seen = {(each.site, each.caller) for each in kept}
     views = (one for one in requests if one.anchor is Anchor.MESSAGES and (one.site, one.caller) not in seen)
@@ -59,7 +59,7 @@ def _compared(requests: list[Request]) -> list[Request]:
 
 
 def _prompt_of(request: Request, prompts: Sequence[Prompt]) -> Prompt | None:
-    """The one that it is a route of, or else the one with most of its text."""
+    """The prompt that a request is a route of, or else the one with most of its text."""
     for prompt in prompts:
         if any((way.site, way.caller) == (request.site, request.caller) for way in prompt.routes):
             return prompt

@@ -9,14 +9,15 @@ from prefixlint.findings.presentation import presented
 from prefixlint.findings.secrets import masked_prompt
 from prefixlint.model.report import Prompt, Report
 from prefixlint.model.site import Site
-from prefixlint.runner.lint_result import Progress, analyse_deep
+from prefixlint.runner.analysis import Progress
+from prefixlint.runner.lint_result import analyse_deep
 from prefixlint.runner.pipeline import narrowed
 from prefixlint.runner.selection import PathSelection
 from prefixlint.source.project import Project
 
 
 def prompts_in(selection: PathSelection, line: int | None, progress: Progress) -> Report:
-    """With a line, the selection is one file."""
+    """A report of the prompts in the selected paths, or of those at one line of one file."""
     project = selection.project()
     report = narrowed(analyse_deep(project, selection, progress), selection, project, keep=set())
     if line is not None and selection.named and report.prompts:

@@ -40,7 +40,7 @@ class Snapshots:
         return self._folder.read(self._source)
 
     def files(self, table: bytes | None, state: Digests) -> dict[str, bytes]:
-        """What to write after a run. `table` is None where the run has changed nothing in it."""
+        """The cache files to write, by name. `table` is None if the run has changed nothing in it."""
         name = self._source
         if table and not self._is_current:
             unused = (one for one in _NAMES if one not in self._states)

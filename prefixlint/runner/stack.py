@@ -22,7 +22,7 @@ _POLL_SECONDS = 0.1
 
 
 def collect_if_crowded() -> None:
-    """For a pause in the work of `run_deep`. What survives is not looked at again."""
+    """Collects garbage once there are many new objects. Call it between the tasks of `run_deep`."""
     if gc.get_count()[0] > CROWD:
         gc.collect(0)
 

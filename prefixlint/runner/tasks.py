@@ -24,7 +24,7 @@ T = TypeVar("T")
 
 
 class Result(Struct, Generic[T]):
-    """A value is always read back from its packed form, so it is the same wherever it came from."""
+    """A task's value. It is always unpacked anew, so it is the same from a worker or the cache."""
 
     schema: Any
     packed: bytes | None
@@ -183,7 +183,7 @@ class Tasks:
             }
 
     def _compacted(self) -> _Table:
-        """Without the questions that no task asks any more."""
+        """The table without the questions that no task asks any more."""
         self._drop_stale()
         numbers: dict[int, int] = {}
         for kept in self._table.tasks.values():

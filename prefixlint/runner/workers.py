@@ -123,7 +123,7 @@ class _Worker(Generic[T]):
 
 
 def _serve(work: Callable[[int], object], pipe: "Connection", lifeline: tuple[int, int]) -> NoReturn:
-    """Only the parent holds the lifeline open, so a worker ends with it, however it ends."""
+    """A worker's loop. It ends when the parent does, since only the parent holds `lifeline` open."""
 
     def end_with_parent() -> None:
         os.read(lifeline[0], 1)
