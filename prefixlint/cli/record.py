@@ -119,6 +119,8 @@ def _why_nothing(recording: "Recording") -> str:
             "no Python process loaded the recorder. It comes in through PYTHONPATH, which does not reach"
             " a container, `sudo`, `python -I`, or a script that sets its own"
         )
+    if recording.refused_hosts:
+        return "the only requests to a model were those that --offline refused"
     if recording.status:
         return (
             f"the command ended with status {recording.status} before it sent a request to a model."

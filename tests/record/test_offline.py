@@ -80,6 +80,61 @@ def test_nothing_goes_to_a_providers_host_whatever_the_client(record, server, tm
     assert "allows no connection to localhost" in recording.stderr
 
 
+def test_an_unknown_client_cannot_send_a_prompt_to_a_gateway(record, server):
+    recording = record(
+        r"""
+        import asyncio, socket, httpcore
+        address = ("127.0.0.1", int(URL.rpartition(":")[2]))
+        prompt = json.dumps({"model": "m", "messages": [{"role": "user", "content": "secret"}]}).encode()
+        def head(path, fields=b"Content-Length: %d" % len(prompt), method=b"POST"):
+            return b"%s %s HTTP/1.1\r\nHost: 127.0.0.1\r\n%s\r\n\r\n" % (method, path, fields)
+        def raw(*writes):
+            # A listener of the program's own shows exactly which bytes got out.
+            with socket.create_server(("127.0.0.1", 0)) as listener:
+                with socket.create_connection(listener.getsockname()) as client:
+                    for data in writes:
+                        try:
+                            client.sendall(data)
+                        except ConnectionRefusedError:
+                            pass
+                with listener.accept()[0] as peer:
+                    print(b"secret" in peer.makefile("rb").read(), end=" ")
+        raw(head(b"/v1/chat/completions"), prompt)
+        raw(head(b"/gateway") + prompt)
+        raw(head(b"/gateway"), prompt[:20], prompt[20:])
+        raw(head(b"/gateway", b"Transfer-Encoding: chunked"), b"%x\r\n%s\r\n" % (len(prompt), prompt))
+        raw(head(b"/v1/realtime", b"Upgrade: websocket", b"GET"), b"secret")
+        raw(head(b"/notes"), prompt.replace(b"model", b"title"))
+        async def streams():
+            reader, writer = await asyncio.open_connection(*address)
+            writer.writelines([head(b"/v1/messages"), prompt])
+            await reader.read()
+        def core():
+            httpcore.request("POST", URL + "/v1/chat/completions", content=prompt)
+        for send in (core, lambda: asyncio.run(streams())):
+            try:
+                send()
+            except (OSError, httpcore.NetworkError, httpcore.RemoteProtocolError):
+                print("failed", end=" ")
+        """,
+        "--offline",
+    )
+    assert recording.stdout.split() == ["False"] * 5 + ["True", "failed", "failed"], recording.stderr
+    assert server.seen == []
+
+
+def test_an_unknown_client_cannot_send_a_prompt_over_tls(record):
+    source = r"""
+        import ssl
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        connection = context.wrap_bio(ssl.MemoryBIO(), ssl.MemoryBIO(), server_hostname="gateway.invalid")
+        connection.write(b"POST /v1/chat/completions HTTP/1.1\r\nHost: gateway.invalid:8443\r\n\r\n")
+        """
+    stderr = record(source, "--offline").stderr
+    assert "allows no request to a model at gateway.invalid" in stderr
+    assert "1 request to gateway.invalid" in stderr and "those that --offline refused" in stderr
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a second loopback address")
 def test_a_process_that_the_recorder_cannot_enter_is_kept_from_other_hosts(tmp_path):
     (tmp_path / "child.py").write_text(ASK + "ask()")

@@ -25,7 +25,7 @@ _CLIENTS = {
     "subprocess": ("children", "patch_subprocess"),
     "os": ("children", "patch_os"),
 }
-_OFFLINE_ONLY = {"socket": ("clients.standard", "patch_lookups"), "ssl": ("clients.standard", "patch_tls")}
+_OFFLINE_ONLY = {"socket": ("clients.sockets", "patch_socket"), "ssl": ("clients.sockets", "patch_tls")}
 _STACKS = {
     "threading": ("stacks", "patch_threads"),
     "concurrent.futures.thread": ("stacks", "patch_executor"),

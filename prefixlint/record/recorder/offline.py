@@ -35,6 +35,14 @@ def answer(request: HttpRequest) -> Answer | None:
     return made or _refuse(request, is_counted=is_logged)
 
 
+def refuses_unanswered(request: HttpRequest) -> bool:
+    """Whether to fail the request of a client that cannot be given a reply. Its body may be incomplete."""
+    is_for_a_model = recognise(request) is not None or _may_reach_a_model(request._replace(data=b""))
+    if is_for_a_model:
+        _refuse(request)
+    return is_for_a_model
+
+
 def _may_reach_a_model(request: HttpRequest) -> bool:
     if endpoints.is_provider(request.host, request.port):
         return True

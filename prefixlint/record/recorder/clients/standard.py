@@ -1,10 +1,10 @@
-"""`http.client`, and so `urllib.request`; and `socket` and `ssl`, for the clients that are not known."""
+"""`http.client`, and so `urllib.request`."""
 
 from __future__ import annotations
 
 import io
 
-from ..journal import REFUSED, Contained, note
+from ..journal import Contained
 from ..wrapping import around
 from . import Sending, held_back, sending, watched
 
@@ -57,34 +57,6 @@ def patch(client: Any) -> None:
 
                 response.fp = _Tap(response.fp, Wire(call.reply()))
         return original(response)
-
-
-def patch_lookups(socket: Any) -> None:
-    @around(socket, "getaddrinfo")
-    def getaddrinfo(original: Any, host: Any, port: Any, *args: Any, **kwargs: Any) -> Any:
-        _refuse_provider(host, port)
-        return original(host, port, *args, **kwargs)
-
-
-def patch_tls(ssl: Any) -> None:
-    """Refuse providers at the handshake too: behind a proxy or on uvloop, no name is looked up."""
-
-    def wrap(original: Any, *args: Any, **kwargs: Any) -> Any:
-        _refuse_provider(kwargs.get("server_hostname") or next((a for a in args if isinstance(a, str)), None))
-        return original(*args, **kwargs)
-
-    around(ssl.SSLContext, "wrap_socket")(wrap)
-    around(ssl.SSLContext, "wrap_bio")(wrap)
-
-
-def _refuse_provider(host: str | bytes | None, port: int | None = None) -> None:
-    """Under --offline, no client of any kind connects to a provider."""
-    from ..endpoints import is_provider
-
-    name = host.decode("latin-1") if isinstance(host, bytes) else host
-    if name and is_provider(name, port):
-        note(REFUSED, name)
-        raise ConnectionRefusedError(f"prefixlint record --offline allows no connection to {name}")
 
 
 class _Socket:
