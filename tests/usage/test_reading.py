@@ -174,9 +174,9 @@ def test_a_cut_gzip_file_keeps_what_was_read():
 @pytest.mark.parametrize(
     ("log", "cause"),
     [
-        ("", "no record has token counts"),
-        (HEADER, "no record has token counts"),
-        ("[]", "no record has token counts"),
+        ("", "it has no records"),
+        (HEADER, "it has no records"),
+        ("[]", "it has no records"),
         ('{"message": "hello"}', "no record has token counts"),
         ("name,age\nAda,36\n", "neither JSON, nor a table"),
         ('{"prompt_tokens": -1}', "<stdin>:1: prompt_tokens is negative"),

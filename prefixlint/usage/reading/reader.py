@@ -40,13 +40,14 @@ class _FileReader:
         self._heading: dict[str, Any] = {}
 
     def read(self) -> None:
-        before = self._log.seen
+        before, line = self._log.seen, 0
         for line, record in self._source:
             self._accept(within(self._heading, record) if self._heading else record, line)
         if self._waiting:
             self._release_waiting()
         if before == self._log.seen:
-            self._skip(0, "no record has token counts, such as usage.input_tokens or prompt_tokens")
+            lacking = "no record has token counts, such as usage.input_tokens or prompt_tokens"
+            self._skip(0, lacking if line else "it has no records")
 
     def _skip(self, line: int, reason: str) -> None:
         self._log.skip(LogLine(self._path, line), reason)
