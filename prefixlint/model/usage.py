@@ -227,6 +227,8 @@ class ObservedPrompt(Struct, frozen=True):
     """The opening that a request has in common with the one before, on average."""
     stack: tuple[str, ...] = ()
     """The application's `path:line` on the stack of its first request, the innermost first."""
+    seconds: float = 0.0
+    """From its first request to its last. 0 if they have no times."""
 
 
 class Observed(Struct, frozen=True):

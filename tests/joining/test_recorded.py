@@ -247,5 +247,6 @@ def test_the_closing_summary_of_a_recording(workspace):
     broken, steady, once = describe_recording(Path("log.jsonl")).split("/srv/shop/")
     assert broken.startswith("app.py:9: 4 requests to gpt-4.1\n")
     assert "about 3 of " in broken and "a time, in the system text" in broken and "Move it" in broken
-    assert "the prefix holds" in steady and "at least twice" in once
+    assert "prefix held for:  1 second\n" in steady and "would not show" in steady
+    assert "at least twice" in once
     assert "Rule" not in broken + steady + once

@@ -63,6 +63,17 @@ def _rows(number: int, prompt: ObservedPrompt, options: UsageOptions) -> Iterato
     elif not prompt.is_cacheable:
         yield "next step", "None: the text that these requests share is too short for this model to cache."
     elif totals.read_tokens:
-        yield "next step", "None: the prefix holds."
+        yield "prefix held for", _length(prompt.seconds)
+        yield (
+            "next step",
+            "Run `prefixlint check`: a slower change, as of a clock or a date, would not show here.",
+        )
     else:
         yield "next step", "Record a longer run, and see `prefixlint usage` for why nothing is read."
+
+
+def _length(seconds: float) -> str:
+    for unit, size in (("day", 86_400), ("hour", 3_600), ("minute", 60), ("second", 1)):
+        if seconds >= size:
+            return count(int(seconds // size), unit)
+    return "under a second"

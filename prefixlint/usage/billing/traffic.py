@@ -157,4 +157,5 @@ def _observe_prompt(group: PromptGroup, stream: RequestStream, days: float | Non
         ),
         shared_tokens=round(group.shared.mean * tokens_per_character),
         stack=tuple(f"{frame.path}:{frame.line}" for frame in own_frames(group.stack)),
+        seconds=max(group.latest - group.earliest, 0.0),
     )

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable
+from math import inf
 from operator import itemgetter
 
 from msgspec import Struct
@@ -66,6 +67,7 @@ class PromptGroup:
         self.requests = 0
         self.compared = 0
         self.weight = 0.0
+        self.earliest, self.latest = inf, 0.0
         self.continued = 0.0
         """Requests that carry on a conversation."""
         self.characters = 0.0
@@ -107,6 +109,8 @@ class PromptGroup:
         return int(opening.startswith(self._edges[0]) or opening.endswith(self._edges[1]))
 
     def count(self, request: SeenRequest, continues: bool) -> None:
+        if request.time:
+            self.earliest, self.latest = min(self.earliest, request.time), max(self.latest, request.time)
         self.weight += request.weight
         self.characters += request.size * request.weight
         self.continued += continues * request.weight
