@@ -238,3 +238,31 @@ def test_ollama_gets_a_reply_in_its_own_form(record, server):
         """
     recording = record(source, "--offline")
     assert (recording.stdout, server.seen) == ('This is canned reply 1 from prefixlint.\n{"n": 1}\n', [])
+
+
+def test_a_prompt_never_goes_out_whole_however_the_writes_are_cut(record):
+    source = r"""
+        import random
+        from _prefixlint_recorder.clients.sockets import _write
+        class Connection:
+            sent = b""
+            def send(self, data):
+                taken = chance.randint(1, len(data))
+                self.sent += data[:taken]
+                return taken
+        chance = random.Random(0)
+        for key in [b"model", b"title"] * 90:
+            body = b'{"%s": "m", "messages": [{"content": "%s"}]}' % (key, b"}" * chance.randrange(60))
+            request = b"POST /gateway HTTP/1.1\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body)
+            connection = Connection()
+            connection.sent = request[:30]
+            _write(lambda *_: None, connection, connection.sent)
+            try:
+                while rest := request[len(connection.sent) :]:
+                    _write(Connection.send, connection, rest[: chance.randint(1, 80)])
+            except ConnectionRefusedError:
+                pass
+            assert (connection.sent == request) == (key == b"title")
+        """
+    recording = record(source, "--offline")
+    assert recording.status == 0, recording.stderr
