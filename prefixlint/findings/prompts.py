@@ -70,6 +70,7 @@ def describe(request: Request, pricing: Pricing, name: str, symbol: str) -> Prom
         files=_files_of(request),
         written=written_length(request),
         most_stable_tokens=known_tokens(stable_start(usual, past_unknowns=True)),
+        is_cut_short=request.is_cut_short,
         is_handed_over=request.is_handed_over,
     )
 
@@ -141,7 +142,12 @@ def _completed(first: Prompt, routes: Sequence[Prompt]) -> Prompt:
     others = () if _sends_no_tools(first, routes) else routes
     with_tools = (each for each in others if each.size.tools > _FAR_MORE * first.size.tools)
     with_text = (
-        each for each in routes if each.written > _FAR_MORE * first.written or not _text_tokens(first)
+        each
+        for each in routes
+        if each.written > _FAR_MORE * first.written
+        or not _text_tokens(first)
+        # Where the budget ran out, the typical path may be the one that was not read.
+        or (first.is_cut_short and _text_tokens(each) > _FAR_MORE * _text_tokens(first))
     )
     least = max(each.size.tools for each in routes) / _A_GLIMPSE
     # Tools that are seen beside this text are surer than those of a call that any prompt may reach.

@@ -237,6 +237,8 @@ class Prompt(Struct, frozen=True):
     caller_symbol: str = ""
     most_stable_tokens: int = 0
     """The stable prefix on the typical path, if nothing that is unseen changes."""
+    is_cut_short: bool = False
+    """The budget ran out before all of it was read."""
     is_handed_over: bool = False
     """Its site is a call that hands the parts of a request to the project's own client."""
 

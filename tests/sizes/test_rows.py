@@ -107,6 +107,12 @@ def test_a_hand_off_with_instructions_of_its_own_takes_no_tools_from_another(is_
     assert merged([plain, armed]).size.tools == tools
 
 
+@pytest.mark.parametrize(("is_cut_short", "tokens"), [(True, 4_000), (False, 2_000)])
+def test_a_route_that_was_cut_short_takes_the_text_of_one_that_sees_far_more(is_cut_short, tokens):
+    first = replace(route(Size(2_000), 0, "system"), written=16_000, is_cut_short=is_cut_short)
+    assert merged([first, route(Size(4_000), 0, "system")]).size.tokens == tokens
+
+
 @pytest.mark.parametrize(("stable_tools", "stable"), [(600, 2_100), (200, 200)])
 def test_the_stable_prefix_runs_on_from_an_adapters_tools_into_the_text(stable_tools, stable):
     tools = route(Size(600, tools=600), stable_tools, "tools", "history")
