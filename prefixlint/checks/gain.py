@@ -167,7 +167,9 @@ class _Estimate:
         is_traced = self.place.hole.evidence is Evidence.TRACED and not is_input(self.place.piece)
         request = self._request
         is_inserted = request.is_fragment and request.is_single_turn and self.place.cadence in EACH_TURN
-        return request.anchor <= Anchor.NAME and is_traced and (self.behind >= PUNCTUATION or is_inserted)
+        # What is put around a text is not seen where its way to a call is not.
+        is_a_part = request.anchor <= Anchor.NAME or request.link is Evidence.NAME
+        return is_a_part and is_traced and (self.behind >= PUNCTUATION or is_inserted)
 
     @cached_property
     def has_unseen_text(self) -> bool:

@@ -8,10 +8,11 @@ from msgspec.structs import replace
 
 from prefixlint.index.queries import Index, Reach
 from prefixlint.index.routes import SYSTEM, TOOLS
+from prefixlint.interpreter.provenance import A_PARAGRAPH
 from prefixlint.interpreter.world import World
 from prefixlint.model.evidence import Evidence, Reuse
 from prefixlint.model.lifetime import Scope
-from prefixlint.model.request import JSON_PARTS, SHARED_PARTS, Anchor, Piece, Request, has_kind
+from prefixlint.model.request import JSON_PARTS, SHARED_PARTS, Anchor, Piece, Request, has_kind, text_length
 from prefixlint.model.site import Site
 
 
@@ -92,7 +93,8 @@ def _reuse(index: Index, request: Request, root: Site) -> Reuse:
     if reuse is Reuse.NEVER:
         return reuse
     is_a_schema = all(one.part in JSON_PARTS for one in request.pieces)  # It is written only for a model.
-    if not is_a_schema and _is_stray(index, request):
+    has_instructions = text_length(request.pieces) >= A_PARAGRAPH  # A notice or a greeting is shorter.
+    if not (is_a_schema or has_instructions) and _is_stray(index, request):
         return Reuse.UNSEEN
     if has_kind(request.pieces, "history") or index.is_in_a_sending_loop(request.site):
         return Reuse.REPEATED
