@@ -21,13 +21,13 @@ _PARTS = (*SYSTEM, *MESSAGES, *TOOLS)
 def made_for(routes: Routes, frequency: Frequency, unit: Unit) -> Scope:
     """For how long the parts of a request that a function makes are used. SHARED is one request."""
     by_callers = None if unit in frequency.sending else frequency.made_for(unit)
-    if by_callers not in (None, Scope.SHARED, Scope.RUN):
+    if by_callers is not None and by_callers is not Scope.SHARED:
         return by_callers
     is_in_a_turn = by_callers is not None or (
         unit in frequency.sending and not frequency.starts_a_conversation(unit)
     )
     keepers = set(_keepers(routes, frequency, unit, is_in_a_turn))
-    return by_callers or (Scope.SHARED if Scope.SHARED in keepers else max(keepers, default=Scope.SHARED))
+    return Scope.SHARED if Scope.SHARED in keepers else max(keepers, default=Scope.SHARED)
 
 
 def kept_by_loops(routes: Routes, frequency: Frequency, unit: Unit) -> Scope:
