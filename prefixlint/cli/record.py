@@ -1,6 +1,7 @@
 """`prefixlint record`."""
 
 import os
+import re
 import shlex
 import shutil
 import sys
@@ -37,7 +38,19 @@ EXIT_CANNOT_RUN, EXIT_NOT_FOUND = 126, 127
     metavar="N",
     help=f"With --offline, end the command after this many. Default: {DEFAULT_CAP}.",
 )
-def command(words: tuple[str, ...], output: Path | None, offline: bool, max_requests: int | None) -> None:
+@click.option(
+    "--allow",
+    multiple=True,
+    metavar="HOST",
+    help="With --offline, let code that cannot be recorded, such as curl or gRPC, reach this host.",
+)
+def command(
+    words: tuple[str, ...],
+    output: Path | None,
+    offline: bool,
+    max_requests: int | None,
+    allow: tuple[str, ...],
+) -> None:
     """Run COMMAND, log the requests that its Python code sends to models, and say where they differ.
 
     This is no sandbox: the command runs with all your rights, and does all that it does without prefixlint.
@@ -49,12 +62,14 @@ def command(words: tuple[str, ...], output: Path | None, offline: bool, max_requ
 
     if not words:
         raise UserError("name the command to run, as in `prefixlint record -- python app.py`")
-    if max_requests and not offline:
-        raise UserError("--max-requests needs --offline")
+    if (max_requests or allow) and not offline:
+        raise UserError(f"{'--allow' if allow else '--max-requests'} needs --offline")
+    if not all(re.fullmatch(r"[\w.-]+|::1", host) for host in allow):
+        raise UserError("--allow takes one host with no scheme or port, as in `--allow localhost`")
     cap = max_requests or DEFAULT_CAP
     if offline:
         require_recordable(words)
-    settings = _offline(cap) if offline else None
+    settings = _offline(cap, allow) if offline else None
     context = click.get_current_context()
     if shutil.which(words[0]) is None:
         exists = os.path.isfile(words[0])
@@ -78,12 +93,12 @@ def command(words: tuple[str, ...], output: Path | None, offline: bool, max_requ
     context.exit(recording.status)
 
 
-def _offline(cap: int) -> "Offline":
+def _offline(cap: int, allowed: tuple[str, ...]) -> "Offline":
     from prefixlint.config import find_root, load_config
     from prefixlint.record.facts import provider_hosts
     from prefixlint.record.session import Offline
 
-    return Offline(cap, provider_hosts(load_config(find_root(Path.cwd()), None).extend_rules))
+    return Offline(cap, provider_hosts(load_config(find_root(Path.cwd()), None).extend_rules), allowed)
 
 
 def _warn_of_gaps(recording: "Recording", cap: int) -> None:
@@ -93,7 +108,10 @@ def _warn_of_gaps(recording: "Recording", cap: int) -> None:
         warn(f"--offline has no canned reply for {count(number, 'request')} to {host}, and gave an error")
     if recording.refused_unseen:
         connections = count(recording.refused_unseen, "connection")
-        warn(f"--offline refused {connections} from code that cannot be recorded, such as curl or gRPC")
+        warn(
+            f"--offline refused {connections} from code that cannot be recorded, such as curl or gRPC;"
+            " `--allow HOST` opens a host that serves no model"
+        )
     if recording.was_capped:
         warn(f"ended the command after {count(cap, 'request')}; --max-requests raises the cap")
 

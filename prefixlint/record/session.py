@@ -18,6 +18,8 @@ class Offline:
     cap: int
     hosts: Sequence[str]
     """Patterns for the providers' hosts, to which nothing at all is sent."""
+    allowed: Sequence[str]
+    """The hosts that code which is not recorded may reach."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ def record(command: Sequence[str], log: Path, offline: Offline | None) -> Record
         if offline:
             barrier = Barrier()
             settings[environment.OFFLINE] = barrier.url
+            settings[environment.ALLOWED] = ",".join(offline.allowed)
             settings[environment.COUNTER] = str(counter)
             settings[environment.CAP] = str(offline.cap)
 

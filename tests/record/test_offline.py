@@ -1,12 +1,13 @@
 """--offline. The mock server stands for the provider, and must see nothing."""
 
+import shutil
 import sys
 
 import pytest
 
 from prefixlint.record.recorder.output import output
 from prefixlint.record.recorder.schemas import instance
-from tests.record.running import ASK, run, run_source
+from tests.record.running import ASK, run
 from tests.record.server import Server
 
 
@@ -135,18 +136,83 @@ def test_an_unknown_client_cannot_send_a_prompt_over_tls(record):
     assert "1 request to gateway.invalid" in stderr and "those that --offline refused" in stderr
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs a second loopback address")
-def test_a_process_that_the_recorder_cannot_enter_is_kept_from_other_hosts(tmp_path):
+def test_http2_is_not_offered_and_a_client_that_insists_sends_nothing(record):
+    source = r"""
+        import contextlib, socket, ssl
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        context.set_alpn_protocols(["h2", "http/1.1"])
+        hello = ssl.MemoryBIO()
+        with contextlib.suppress(ssl.SSLWantReadError):
+            context.wrap_bio(ssl.MemoryBIO(), hello, server_hostname="gateway.invalid").do_handshake()
+        print(b"\x00\x09\x08http/1.1" in hello.read())  # The whole list is 9 bytes long.
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            with socket.create_connection(listener.getsockname()) as client:
+                for data in (b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n", b"\0\0\6\0\1\0\0\0\1secret"):
+                    with contextlib.suppress(ConnectionRefusedError):
+                        client.sendall(data)
+            print(listener.accept()[0].recv(99))
+        """
+    recording = record(source, "--offline")
+    assert recording.stdout == "True\nb''\n"
+    assert "to an HTTP/2 server" in recording.stderr
+
+
+def test_a_process_that_the_recorder_cannot_enter_is_refused_whatever_its_environment(
+    record, server, tmp_path
+):
     (tmp_path / "child.py").write_text(ASK + "ask()")
     source = """
         import subprocess
         subprocess.run([sys.executable, "-I", "child.py"], env={"MOCK_URL": URL})
         os.system(f"{sys.executable} -I child.py")
+        os.environ["no_proxy"] = "*"
+        os.system(f"{sys.executable} -I child.py")
+        os.environ["http_proxy"] = URL
+        os.environ.clear()
+        os.environ["MOCK_URL"] = URL
+        os.system(f"{sys.executable} -I child.py")
         """
-    with Server("127.0.0.2") as server:
-        recording = run_source(server, tmp_path, source, "--offline")
+    recording = record(source, "--offline", no_proxy="127.0.0.1")
     assert server.seen == []
-    assert "refused 2 connections from code that cannot be recorded" in recording.stderr
+    assert "refused 4 connections from code that cannot be recorded" in recording.stderr
+
+
+_JAVA = """
+class Ask {
+    public static void main(String[] words) throws Exception {
+        var connection = java.net.URI.create(words[0]).toURL().openConnection();
+        connection.setDoOutput(true);
+        connection.getOutputStream().write("{}".getBytes());
+        connection.getInputStream();
+    }
+}
+"""
+
+
+@pytest.mark.parametrize(
+    "client",
+    [
+        ["curl", "-d", "{}"],
+        ["node", "-e", "fetch(process.argv[1], {method: 'POST', body: '{}'})"],
+        ["java", "Ask.java"],
+    ],
+    ids=lambda client: client[0],
+)
+def test_another_language_reaches_a_gateway_only_if_it_is_allowed(server, tmp_path, client):
+    if not shutil.which("javac" if client[0] == "java" else client[0]):
+        pytest.skip(f"needs {client[0]}")
+    (tmp_path / "Ask.java").write_text(_JAVA)
+    command = [*client, f"{server.url}/v1/chat/completions"]
+    refused = run(server, tmp_path, *command, options=["--offline"])
+    assert server.seen == [] and "from code that cannot be recorded" in refused.stderr
+    run(server, tmp_path, *command, options=["--offline", "--allow", "db.invalid", "--allow", "127.0.0.1"])
+    assert len(server.seen) == 1
+
+
+@pytest.mark.parametrize("options", [["--allow", "localhost"], ["--offline", "--allow", "localhost:6334"]])
+def test_a_wrong_allow_is_an_error(record, options):
+    recording = record("print('ran')", *options)
+    assert (recording.status, recording.stdout) == (2, "") and "--allow" in recording.stderr
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from .environment import SETTINGS, recording
+from .environment import SETTINGS, in_place_of, recording
 from .journal import Contained
 from .wrapping import around
 
@@ -17,13 +17,19 @@ _ENV_POSITION = 10
 
 
 def patch_os(module: Any) -> None:
-    """Keep the recorder on the real PYTHONPATH, which `os.system` and multiprocessing pass on."""
+    """Keep the recorder's variables in the real environment, which `os.system` and libraries in C read."""
+    put = module.putenv
 
     @around(module, "putenv")
     def putenv(original: Any, name: Any, value: Any) -> None:
-        if os.fsdecode(name) == "PYTHONPATH":
-            value = recording({"PYTHONPATH": os.fsdecode(value)}, {})["PYTHONPATH"]
-        original(name, value)
+        for variable in in_place_of(os.fsdecode(name), os.fsdecode(value)).items():
+            original(*variable)
+
+    @around(module, "unsetenv")
+    def unsetenv(original: Any, name: Any) -> None:
+        original(name)
+        for variable in in_place_of(os.fsdecode(name), None).items():
+            put(*variable)
 
 
 def patch_subprocess(subprocess: Any) -> None:

@@ -44,7 +44,8 @@ def refuses_unanswered(request: HttpRequest) -> bool:
 
 
 def _may_reach_a_model(request: HttpRequest) -> bool:
-    if endpoints.is_provider(request.host, request.port):
+    # Nothing can be read of the requests that follow HTTP/2's opening `PRI`.
+    if request.method == "PRI" or endpoints.is_provider(request.host, request.port):
         return True
     if "upgrade" in request.headers:
         return endpoints.is_model_socket(request.path)

@@ -1,7 +1,8 @@
 """--offline, for the clients that are not known: `socket` and `ssl` refuse what is meant for a model.
 
 No connection is made to a provider's host. On any other host, an HTTP/1 request is read as it is written, and
-the write that shows it to be for a model fails.
+the write that shows it to be for a model fails. HTTP/2 cannot be read, so it is not offered to a server, and
+a client that insists on it fails.
 """
 
 from __future__ import annotations
@@ -17,7 +18,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_REQUEST_LINE = re.compile(rb"(POST|GET) (\S+) HTTP/1\.")
+_REQUEST_LINE = re.compile(rb"(POST|GET|PRI) (\S+) HTTP/[12]\.")
+"""Every HTTP/2 connection opens with `PRI * HTTP/2.0`."""
 _SHUT_RDWR = 2
 _END_OF_HEAD = b"\r\n\r\n"
 # Room for white space and the framing of chunks, at each end of a JSON body.
@@ -55,6 +57,10 @@ def patch_tls(ssl: Any) -> None:
     around(ssl.SSLSocket, "send")(_write)
     around(ssl.SSLSocket, "write")(_write)
     around(ssl.SSLObject, "write")(_write)
+
+    @around(ssl.SSLContext, "set_alpn_protocols")
+    def offer(original: Any, context: Any, alpn_protocols: Any) -> None:
+        original(context, [each for each in alpn_protocols if each != "h2"])
 
 
 def _refuse_provider(host: str | bytes | None, port: int | None = None) -> None:
@@ -114,7 +120,7 @@ def _is_harmless(written: bytearray) -> bool:
     body = b""
     if is_whole or b"}" in written[-_MARGIN:]:
         body = Chunks().feed(bytes(written[start:])) if is_chunked else bytes(written[start:])
-    host = re.sub(r":\d+$", "", headers.get("host", "an unnamed host"))
+    host = re.sub(r":\d+$", "", headers.get("host", "an HTTP/2 server" if line[1] == b"PRI" else "a host"))
     request = calls.request(line[1].decode(), host, None, line[2].decode("latin-1"), headers, body)
     if offline.refuses_unanswered(request):
         raise ConnectionRefusedError(f"prefixlint record --offline allows no request to a model at {host}")
