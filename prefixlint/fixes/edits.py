@@ -58,9 +58,9 @@ class Document:
         self._pairs = [found.start() - n for n, found in enumerate(re.finditer("\r\n", self._raw))]
 
     def spliced(self, edits: Iterable[Edit]) -> bytes:
-        """A new line ends as the line in which it is inserted does."""
+        """Insertions at one place keep their order. A new line ends as the one that it is put into does."""
         pieces, position = [], 0
-        for edit in sorted(set(edits), key=lambda edit: (edit.start, edit.end)):
+        for edit in sorted(dict.fromkeys(edits), key=lambda edit: (edit.start, edit.end)):
             start, end = (at + bisect_left(self._pairs, at) for at in (edit.start, edit.end))
             if start < position:
                 raise ValueError(f"edits overlap in {edit.path}")
