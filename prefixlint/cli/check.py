@@ -76,7 +76,7 @@ def _rate(_: click.Context, option: click.Parameter, value: float | None) -> flo
 @inclusion_option
 @date_order_option
 @click.option("--fix", is_flag=True, help="Make the edits that cannot change meaning.")
-@click.option("--unsafe-fixes", is_flag=True, help="With --fix or --diff, also change what the model reads.")
+@click.option("--unsafe-fixes", is_flag=True, help="Also try the edits that change what the model reads.")
 @click.option("--diff", is_flag=True, help="Print the fixes as a patch, and change nothing.")
 @no_cache_option
 @jobs_option

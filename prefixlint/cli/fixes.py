@@ -43,7 +43,7 @@ def emit_diff(report: Report, output: Path | None) -> None:
         sys.stdout.buffer.write(patch)
         sys.stdout.flush()
     for finding in report.findings:
-        if finding.remedy and not finding.remedy.edits:
+        if finding.remedy and not finding.remedy.summary:
             where = place(finding.locations[0].site)
             warn(f"{where}: {finding.rule}: {finding.remedy.reason}", level="no fix")
     would = f"{count(report.fixed, 'finding')} in {count(len(report.changes), 'file')}"

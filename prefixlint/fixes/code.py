@@ -23,7 +23,7 @@ from prefixlint.source.complexity import check_depth, check_size
 from prefixlint.source.module import Definition
 from prefixlint.source.outline import indentation
 from prefixlint.source.project import Project
-from prefixlint.source.source import Refused
+from prefixlint.source.source import Refused, Source
 
 if TYPE_CHECKING:
     from prefixlint.index.references import References
@@ -193,23 +193,20 @@ class Code:
 
     def where(self, node: cst.CSTNode) -> str:
         """`path:line`, for a message."""
-        tree = self.home(node)
-        return f"{tree.path}:{tree.text.count(chr(10), 0, self.span(node)[0]) + 1}"
+        path = self.home(node).path
+        return f"{path}:{self.source(path).site(*self.span(node)).line}"
 
     def text_of(self, path: str) -> str:
         module = self.project.module(path)
         return module.text if module else self.project.read_text(path) or ""
 
-    def line_starts(self, path: str) -> list[int]:
-        def find() -> list[int]:
-            return [0, *(found.end() for found in re.finditer("\n", self.text_of(path)))]
-
-        return self.kept(("lines", path), find)
+    def source(self, path: str) -> Source:
+        """Converts between offsets and sites, in a file of any kind."""
+        return self.kept(("source", path), lambda: Source(path, self.text_of(path)))
 
     def offsets(self, site: Site) -> Span:
-        starts = self.line_starts(site.path)
-        first, last = (starts[min(line, len(starts)) - 1] for line in (site.line, site.end_line))
-        return first + site.column - 1, last + site.end_column - 1
+        source = self.source(site.path)
+        return source.offset(site.line, site.column), source.offset(site.end_line, site.end_column)
 
     def between(self, path: str, start: int, end: int) -> cst.CSTNode | None:
         """The innermost node that holds both offsets."""

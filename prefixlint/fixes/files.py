@@ -4,6 +4,7 @@ import ast
 import os
 import stat
 import warnings
+from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 
 import libcst as cst
@@ -12,6 +13,7 @@ from msgspec import Struct
 from prefixlint.errors import UserError
 from prefixlint.files import write_atomically
 from prefixlint.fixes.edits import Document, Edit
+from prefixlint.source.module import Module
 from prefixlint.source.project import Project
 
 
@@ -66,6 +68,20 @@ def why_not_editable(project: Project, path: str, *, writes: bool) -> str:
     except ValueError:
         return f"{path} is not UTF-8, or would not be written back byte for byte"
     return ""
+
+
+def breaks_the_syntax(module: Module, edits: Sequence[Edit]) -> bool:
+    """Whether a file's sorted edits stop it from parsing. Only the statements that they span are parsed."""
+    statements = module.definitions
+    first, last = (
+        bisect_right(statements, at, key=lambda each: each.span.start)
+        for at in (edits[0].start, edits[-1].end)
+    )
+    start = statements[first - 1].span.start if first else 0
+    old = new = module.text[start : statements[last].span.start if last < len(statements) else None]
+    for edit in reversed(edits):
+        new = new[: edit.start - start] + edit.text + new[edit.end - start :]
+    return not _still_parses(old, new)
 
 
 def _read(project: Project, path: str) -> bytes:

@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Callable, Iterator
+from functools import partial
 from importlib import import_module
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,11 +12,13 @@ from msgspec.structs import replace
 from prefixlint.fixes import FIXERS, SAFE_FIXERS
 from prefixlint.fixes.code import Code
 from prefixlint.fixes.edits import Edit, Fix, Refusal
-from prefixlint.fixes.files import why_not_editable
+from prefixlint.fixes.files import breaks_the_syntax, why_not_editable
 from prefixlint.model.decision import Grade
 from prefixlint.model.report import Finding
 
 Fixer = Callable[[Code, Finding], Iterator[Fix]]
+
+UNPARSABLE = "the edited file would not parse"
 
 
 class Offer(Struct, frozen=True):
@@ -75,7 +78,12 @@ def _described(code: Code, edit: Edit) -> tuple[str, ...]:
 
 
 def _obstacle(code: Code, fix: Fix, writes: bool) -> str:
+    """Why a fix fails one of the checks that need no analysis. Empty if it passes them."""
     if any(a.path == b.path and b.start < a.end for a, b in pairwise(fix.edits)):
         return "the edits that it needs overlap"
-    paths = dict.fromkeys(edit.path for edit in fix.edits)
-    return next(filter(None, (why_not_editable(code.project, path, writes=writes) for path in paths)), "")
+    for path, edits in groupby(fix.edits, lambda edit: edit.path):
+        if reason := code.kept((path, writes), partial(why_not_editable, code.project, path, writes=writes)):
+            return reason
+        if (module := code.project.module(path)) and breaks_the_syntax(module, list(edits)):
+            return UNPARSABLE
+    return ""

@@ -12,21 +12,21 @@ class Replacement(Struct, frozen=True):
 
 
 class Remedy(Struct, frozen=True):
-    """Either edits, or the reason why there are none."""
+    """A proposed fix, or the reason why there is none."""
 
     edits: tuple[Replacement, ...] = ()
-    """They do not overlap, are in source order, and all refer to the files as they are now."""
+    """In source order, for the files as they are now. Those of an unsafe fix are given once it was tried."""
     summary: str = ""
-    """What the edits do: `sort the set`."""
+    """What the fix does: `sort the set`. Empty if there is none."""
     safe: bool = False
     reason: str = ""
-    """Why the edits are unsafe, or why there are none."""
+    """Why the fix is unsafe, or why there is none."""
     move_to: Site | None = None
     """For a value that should be moved, the newest user message, or else the call that sends it."""
 
     @property
     def phrase(self) -> str:
-        if not self.edits:
+        if not self.summary:
             return f"none, since {self.reason}"
         if self.safe:
             return f"{self.summary} (--fix)"

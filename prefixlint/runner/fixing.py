@@ -15,6 +15,7 @@ from prefixlint.errors import UserError
 from prefixlint.fixes.edits import Edit, Fix, FixKey
 from prefixlint.fixes.files import Changes
 from prefixlint.fixes.gains import has_gained
+from prefixlint.fixes.proposals import UNPARSABLE
 from prefixlint.model.decision import Reason
 from prefixlint.model.lifetime import EACH_TURN
 from prefixlint.model.report import FileChange, Finding, Report
@@ -53,8 +54,8 @@ class Outcome(NamedTuple):
     """What is found after the fixes."""
     fixed: int
     changes: list[FileChange]
-    failures: dict[FixKey, str]
-    """The fixes that were tried and not kept, each with the reason."""
+    trials: dict[FixKey, str]
+    """For each fix that was tried on that project, why it was refused. Empty if it would be made."""
 
 
 class Fixing:
@@ -66,13 +67,13 @@ class Fixing:
         self._failures: dict[FixKey, str] = {}
         self._in_vain: set[FixKey] = set()
 
+    def preview(self, result: LintResult) -> Outcome:
+        """Tries the fixes, and leaves both the files and the findings as they are."""
+        kept = (fix.key for _, _, fix in self._gainful(result).made)
+        return Outcome(result, 0, [], self._failures | dict.fromkeys(kept, ""))
+
     def run(self, result: LintResult) -> Outcome:
-        state = self._settled(result)
-        # Two values in one prefix gain only together, so the gain is judged once all edits are made.
-        while in_vain := _without_gain(state):
-            self._in_vain |= in_vain
-            self._failures |= dict.fromkeys(in_vain, _NO_GAIN)
-            state = self._settled(result)
+        state = self._gainful(result)
         old, new = state.changes.old, state.changes.new
         findings = self._reported(result) if new else []
         fixed = len(findings) - len(_staying(findings, result, state.result, wholly=False))
@@ -80,6 +81,15 @@ class Fixing:
             state.changes.write(result.project)
         changes = [FileChange(path, old[path], new[path]) for path in sorted(new)]
         return Outcome(state.result, fixed, changes, self._failures)
+
+    def _gainful(self, result: LintResult) -> State:
+        state = self._settled(result)
+        # Two values in one prefix gain only together, so the gain is judged once all edits are made.
+        while in_vain := _without_gain(state):
+            self._in_vain |= in_vain
+            self._failures |= dict.fromkeys(in_vain, _NO_GAIN)
+            state = self._settled(result)
+        return state
 
     def _settled(self, result: LintResult) -> State:
         """Applies batches of fixes in memory until none is left to try."""
@@ -112,7 +122,7 @@ class Fixing:
         fixes = {fix for _, fix in batch}
         trial = self._tried(state, batch)
         if trial is None:
-            return None, dict.fromkeys(fixes if len(fixes) == 1 else (), "the edited file would not parse")
+            return None, dict.fromkeys(fixes if len(fixes) == 1 else (), UNPARSABLE)
         staying = _staying([each for each, _ in batch], state.result, trial.result, wholly=True)
         useful = {fix for finding, fix in batch if finding not in staying}
         failed = dict.fromkeys(fixes - useful, _STAYS)

@@ -73,12 +73,13 @@ def _lint(
         findings = base.compare(result, notes=options.notes)[0] if base else result.findings
         return visible(result.against(accepted, among=findings).new if baseline else findings)
 
-    fixed, changes, failures = 0, list[FileChange](), dict[FixKey, str]()
-    if (options.fix or options.diff) and result.findings:
+    fixed, changes, trials = 0, list[FileChange](), dict[FixKey, str]()
+    is_fixing = options.fix or options.diff
+    if (is_fixing or (options.unsafe_fixes and options.shows_remedies)) and result.findings:
         from prefixlint.runner.fixing import Fixing
 
         fixing = Fixing(selection, reported, progress, unsafe=options.unsafe_fixes, write=not options.diff)
-        result, fixed, changes, failures = fixing.run(result)
+        result, fixed, changes, trials = fixing.run(result) if is_fixing else fixing.preview(result)
 
     findings, comparison = base.compare(result, notes=options.notes) if base else (result.findings, None)
     baselined: list[Finding] = []
@@ -101,8 +102,8 @@ def _lint(
     if options.shows_remedies and any(finding.rule in FIXERS for finding in shown):
         from prefixlint.runner.remedies import with_remedies
 
-        shown = with_remedies(result, selection, shown, failures, writes=not options.diff)
-    fixable = [finding.remedy for finding in shown if finding.remedy and finding.remedy.edits]
+        shown = with_remedies(result, selection, shown, trials, writes=not options.diff)
+    fixable = [finding.remedy for finding in shown if finding.remedy and finding.remedy.summary]
     needed = {id for finding in shown for id in finding.prompts}
     report = narrowed(result.report, selection, result.project, keep=needed)
     return replace(

@@ -1,6 +1,9 @@
-"""The edits that a report shows with its findings. They are worked out from the source, and not tried."""
+"""The fix that a report shows with each finding.
 
-from bisect import bisect_right
+An editor applies a report's edits without checking them. So they are given only if they are proved safe from
+the source, or if a new analysis has confirmed them.
+"""
+
 from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
@@ -8,7 +11,7 @@ from msgspec.structs import replace
 from prefixlint.findings.secrets import masked
 from prefixlint.fixes import FIXERS, is_moved
 from prefixlint.fixes.code import Code
-from prefixlint.fixes.edits import Edit, FixKey
+from prefixlint.fixes.edits import FixKey
 from prefixlint.fixes.gains import value_ahead
 from prefixlint.fixes.proposals import Offer, offer_for
 from prefixlint.model.remedy import Remedy, Replacement
@@ -32,11 +35,11 @@ def with_remedies(
     result: LintResult,
     selection: PathSelection,
     findings: Sequence[Finding],
-    failures: Mapping[FixKey, str],
+    trials: Mapping[FixKey, str],
     *,
     writes: bool,
 ) -> list[Finding]:
-    """The findings, each with its edits or why it has none. `failures` are the fixes tried in vain."""
+    """The findings, each with its fix or why it has none. `trials` is as in `fixing.Outcome`."""
     code, found = offers(result, selection, findings, unsafe=True, writes=writes)
     stuck = {
         at.site
@@ -45,18 +48,18 @@ def with_remedies(
         if at.role == "placed" and not offer.fixes and is_moved(each.rule)
     }
     return [
-        replace(each, remedy=_remedy(code, each, offer, failures, stuck)) if each.rule in FIXERS else each
+        replace(each, remedy=_remedy(code, each, offer, trials, stuck)) if each.rule in FIXERS else each
         for each, offer in zip(findings, found, strict=True)
     ]
 
 
 def _remedy(
-    code: Code, finding: Finding, offer: Offer, failures: Mapping[FixKey, str], stuck: set[Site]
+    code: Code, finding: Finding, offer: Offer, trials: Mapping[FixKey, str], stuck: set[Site]
 ) -> Remedy:
-    fix = next((each for each in offer.fixes if each.key not in failures), None)
+    fix = next((each for each in offer.fixes if not trials.get(each.key)), None)
     move_to = _destination(code, finding) if is_moved(finding.rule) else None
     if fix is None:
-        return Remedy(reason=failures[offer.fixes[0].key] if offer.fixes else offer.refusal, move_to=move_to)
+        return Remedy(reason=trials[offer.fixes[0].key] if offer.fixes else offer.refusal, move_to=move_to)
     ahead = (
         [each.site for each in value_ahead(finding, code.prompts_of(finding))]
         if is_moved(finding.rule)
@@ -68,7 +71,8 @@ def _remedy(
         return Remedy(
             reason="the edit would quote a secret; --diff --unsafe-fixes prints it", move_to=move_to
         )
-    edits = tuple(Replacement(_site(code, edit), edit.text) for edit in fix.edits)
+    checked = fix.edits if fix.safe or fix.key in trials else ()
+    edits = tuple(Replacement(code.source(one.path).site(one.start, one.end), one.text) for one in checked)
     return Remedy(edits, fix.summary, fix.safe, fix.doubt, move_to)
 
 
@@ -80,9 +84,3 @@ def _destination(code: Code, finding: Finding) -> Site | None:
     if last and last.part == "user" and last.site and last.site not in placed:
         return last.site
     return next((at.site for at in finding.locations if at.role == "sent"), None)
-
-
-def _site(code: Code, edit: Edit) -> Site:
-    starts = code.line_starts(edit.path)
-    first, last = (bisect_right(starts, offset) for offset in (edit.start, edit.end))
-    return Site(edit.path, first, edit.start - starts[first - 1] + 1, last, edit.end - starts[last - 1] + 1)

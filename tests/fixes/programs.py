@@ -59,8 +59,9 @@ def check_fix(workspace, files, *options):
     is_changed = any(expected[name] != before(case) for name, case in files.items())
 
     def offers(report):
-        assert all(f["edits"] or f["fix"]["reason"] for f in report["findings"] if f["fix"])
-        return [f for f in report["findings"] if f["edits"] and (f["fix"]["safe"] or UNSAFE[1] in options)]
+        assert all(f["fix"]["summary"] or f["fix"]["reason"] for f in report["findings"] if f["fix"])
+        fixes = [f["fix"] for f in report["findings"] if f["fix"] and f["fix"]["summary"]]
+        return [fix for fix in fixes if fix["safe"] or UNSAFE[1] in options]
 
     plain = workspace.report(*(each for each in options if each not in UNSAFE))
     assert plain["findings"], "the case has nothing to fix"

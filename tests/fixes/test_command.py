@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
-from prefixlint.fixes import code
-from prefixlint.fixes.edits import Edit, Fix
+from prefixlint.fixes import code, proposals
+from prefixlint.fixes.edits import Document, Edit, Fix
 from prefixlint.fixes.proposals import Offer
 from prefixlint.runner import fixing, remedies
 from tests.fixes.programs import ORDER, UNSAFE, after, before, chat, check_fix, listing
@@ -243,13 +243,19 @@ def applied(text, edits):
     return text
 
 
-@pytest.mark.parametrize("source", [before(SET), CLOCK], ids=["safe", "unsafe"])
-def test_the_edits_in_json_and_sarif_are_those_of_fix(workspace, source):
+def sarif_results(workspace, *options):
+    return json.loads(workspace.run("check", "--format", "sarif", *options).stdout)["runs"][0]["results"]
+
+
+@pytest.mark.parametrize(
+    ("source", "options"), [(before(SET), ()), (CLOCK, UNSAFE[1:])], ids=["safe", "unsafe"]
+)
+def test_the_edits_in_json_and_sarif_are_those_of_fix(workspace, source, options):
     source = source.replace("system =", "é = '🐈'; system =")
     workspace.write({"pyproject.toml": "", "src/app.py": source})
     os.chdir("src")
-    (finding,) = workspace.report()["findings"]
-    (result,) = json.loads(workspace.run("check", "--format", "sarif").stdout)["runs"][0]["results"]
+    (finding,) = workspace.report(*options)["findings"]
+    (result,) = sarif_results(workspace, *options)
     (change,) = result["fixes"][0]["artifactChanges"]
     workspace.run("check", *UNSAFE)
     edits = [
@@ -263,8 +269,41 @@ def test_the_edits_in_json_and_sarif_are_those_of_fix(workspace, source):
     assert applied(source, edits) == read(workspace, "src/app.py") != source
 
 
+def test_a_plain_run_names_an_unsafe_fix_but_neither_tries_nor_gives_its_edits(workspace, analyses):
+    workspace.write({"app.py": CLOCK})
+    (finding,) = workspace.report()["findings"]
+    assert (finding["edits"], finding["fix"]["summary"]) == ([], "move it to the newest user message")
+    assert "fixes" not in sarif_results(workspace)[0]
+    assert not analyses
+
+
+def test_edits_that_fix_would_refuse_are_not_given(workspace, monkeypatch):
+    start = CLOCK.index("It is")
+    useless = Fix((Edit("app.py", start, start + 2, "Now it"),), "reword it")
+    monkeypatch.setattr(proposals, "_fixer", lambda name: lambda code, finding: [useless])
+    workspace.write({"app.py": CLOCK})
+    (finding,) = workspace.report("--unsafe-fixes")["findings"]
+    assert (finding["edits"], finding["fix"]["reason"]) == ([], "the finding is still there after the edit")
+    assert "fixes" not in sarif_results(workspace, "--unsafe-fixes")[0]
+
+
+def test_a_safe_edit_that_does_not_parse_is_not_given(workspace, monkeypatch, analyses):
+    start = before(SET).rindex("TAGS")
+    broken = Fix((Edit("app.py", start, start, "sorted("),), "sort the set", safe=True)
+    monkeypatch.setattr(proposals, "_fixer", lambda name: lambda code, finding: [broken])
+    workspace.write({"app.py": before(SET)})
+    (finding,) = workspace.report()["findings"]
+    assert (finding["edits"], finding["fix"]["reason"]) == ([], "the edited file would not parse")
+    assert not analyses
+
+
+def test_insertions_at_one_place_keep_their_order():
+    edits = [Edit("a.txt", 1, 1, letter) for letter in "qwertyuiop"]
+    assert Document("a.txt", b"<>").spliced(edits) == b"<qwertyuiop>"
+
+
 def test_an_edit_that_would_quote_a_secret_is_not_shown(workspace):
     key = "sk-proj-" + "a1B2c3D4e5" * 4
     workspace.write({"app.py": chat(f'system = f"Sign {{time.time()}} with {key}. {{POLICY}}"')})
-    assert key not in workspace.run("check", "--format", "json").stdout
+    assert key not in workspace.run("check", "--format", "json", "--unsafe-fixes").stdout
     assert "secret" in workspace.report()["findings"][0]["fix"]["reason"]
