@@ -159,8 +159,10 @@ objects:
     schema: [response_format]
     middleware: middleware
     system: [system_prompt]
-    # `messages` are the earlier turns, as the middleware leaves them.
-    messages: [{path: messages, history: steps, remembers: [checkpointer]}, run.input.messages]
+    messages:
+      # `messages` are the earlier turns, as the middleware leaves them. With none and no tools, a run is one request.
+      - {path: messages, history: steps, remembers: [checkpointer], when: [{path: tools, if-unseen: true}, middleware, checkpointer]}
+      - run.input.messages
     cache-key: [{path: middleware, holds: [OpenAIPromptCachingMiddleware], inner: prompt_cache_key}]
     marker-option: "`AnthropicPromptCachingMiddleware` or `BedrockPromptCachingMiddleware` in `middleware`"
     adds-markers: [{mentions: [AnthropicPromptCachingMiddleware, BedrockPromptCachingMiddleware]}]
@@ -169,6 +171,7 @@ objects:
     names: [deepagents.create_deep_agent, deepagents.graph.create_deep_agent]
     tools: [{built-in: true}, tools]
     system: [system_prompt, {built-in: true}]
+    messages: [{path: messages, history: steps, remembers: [checkpointer]}, run.input.messages]
     may-be-marked: true
   - names: [langgraph.prebuilt.create_react_agent]
     positional: [model, tools]
@@ -176,5 +179,11 @@ objects:
     runs: *graph-runs
     tools: [tools]
     system: [prompt]
-    messages: [{path: pre_model_hook, inner: llm_input_messages, history: steps, remembers: [checkpointer]}, run.input.messages]
+    messages:
+      - path: pre_model_hook
+        inner: llm_input_messages
+        history: steps
+        remembers: [checkpointer]
+        when: [{path: tools, if-unseen: true}, pre_model_hook, post_model_hook, response_format, checkpointer]
+      - run.input.messages
     adds-markers: [pre_model_hook]

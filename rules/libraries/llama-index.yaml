@@ -58,8 +58,15 @@ objects:
           changes: conversation
           advice: set `insert_method="user"` on the memory
       - system_prompt
-    # `state_prompt` wraps the user message.
-    messages: [{path: run.chat_history, history: steps, remembers: [run.memory, run.ctx]}, {path: state_prompt, syntax: [braces]}, run.user_msg]
+    messages:
+      - path: run.chat_history
+        history: steps
+        remembers: [run.memory, run.ctx]
+        when: [{path: tools, if-unseen: true}, tool_retriever, can_handoff_to,
+               {path: run.chat_history, if-unseen: true}, run.memory, run.ctx]
+      # It wraps the user message.
+      - {path: state_prompt, syntax: [braces]}
+      - run.user_msg
     adds-markers: *markers
   - &engine
     methods: [as_chat_engine]

@@ -16,7 +16,13 @@ objects:
     tools: [tools, {when: [handoffs, mcp_servers], built-in: true}]
     schema: [output_type]
     system: [instructions]
-    messages: [{history: steps, remembers: [run.session, run.previous_response_id, run.conversation_id]}, run.input]
+    messages:
+      # A run with no earlier turns and nothing to call is one request.
+      - history: steps
+        remembers: [run.session, run.previous_response_id, run.conversation_id]
+        when: [{path: tools, if-unseen: true}, handoffs, mcp_servers, prompt,
+               {path: run.session, if-unseen: true}, run.previous_response_id, run.conversation_id]
+      - run.input
     cache-key:
       - model_settings.extra_args.prompt_cache_key
       - model_settings.extra_body.prompt_cache_key
