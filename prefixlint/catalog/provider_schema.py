@@ -103,7 +103,8 @@ class CacheFacts(Facts, frozen=True):
     """Dollars to keep a million tokens in an explicit cache object for an hour."""
     peak_hours: bool | None = None
     """Its prices depend on the hour."""
-    peak_at_weekends: bool | None = None
+    peak_calendar: str | None = None
+    """The ISO code of the country whose weekends and public holidays have no peak hours."""
     prices: tuple[PriceTier, ...] | None = None
     """They take the place of the platform's price list."""
 

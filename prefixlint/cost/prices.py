@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, TypeVar, cast
 
 from prefixlint.cache.memory import remembered
@@ -13,6 +13,7 @@ from prefixlint.catalog.provider_schema import CacheFacts, PriceTier, ttl_to_sec
 from prefixlint.catalog.providers import DEFAULT_TTL, Model, Providers
 from prefixlint.cost.price_lists import Listing, find_listing, price_list_date
 from prefixlint.cost.traffic import DAY_SECONDS
+from prefixlint.errors import UserError
 from prefixlint.model.caching import CacheRules, Prices
 
 T = TypeVar("T")
@@ -110,10 +111,12 @@ class Tariff:
     @property
     def varies_today(self) -> bool:
         """Whether the prices currently differ between peak and off-peak hours."""
-        today = datetime.now(UTC).date()
-        weekday = today + timedelta(days=2 * (today.weekday() >= _SATURDAY))
-        hours = (datetime.combine(weekday, time(hour)) for hour in range(24))
-        return self.hourly and len({self.at(hour) for hour in hours}) > 1
+        if not self.hourly:
+            return False
+        day = datetime.now(UTC).date()
+        while _is_day_off(day, self._model.facts(day).peak_calendar):
+            day += timedelta(days=1)
+        return len({self.at(datetime.combine(day, time(hour))) for hour in range(24)}) > 1
 
     def at(
         self,
@@ -135,9 +138,7 @@ class Tariff:
 
         def find() -> Prices | None:
             facts = self._model.facts(moment.date())
-            has_peak = facts.peak_hours and (
-                moment.weekday() < _SATURDAY or facts.peak_at_weekends is not False
-            )
+            has_peak = facts.peak_hours and not _is_day_off(moment.date(), facts.peak_calendar)
             priced_at = moment if has_peak else datetime.combine(moment.date(), STANDARD_TIME)
             listed = self._listed(priced_at, prompt_tokens, service_tier)
             return complete_prices(listed, self._override, facts, ttl_seconds, marked)
@@ -159,6 +160,18 @@ def _in_utc(when: datetime | None) -> datetime:
     if when is None:
         return datetime.combine(datetime.now(UTC).date(), STANDARD_TIME)
     return when.astimezone(UTC) if when.tzinfo else when.replace(tzinfo=UTC)
+
+
+@cache
+def _is_day_off(day: date, country: str | None) -> bool:
+    if country is None:
+        return False
+    from holidays import country_holidays
+
+    try:
+        return day in country_holidays(country) or day.weekday() >= _SATURDAY
+    except NotImplementedError as error:
+        raise UserError(f"`peak-calendar: {country}` names no country; give a code such as CN") from error
 
 
 def _find_source(

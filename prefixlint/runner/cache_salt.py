@@ -12,7 +12,7 @@ import prefixlint
 from prefixlint.cache.packing import digest
 from prefixlint.catalog.loading import BUILT_IN
 
-_LIBRARIES = ("genai_prices", "jinja2", "libcst", "msgspec", "regex", "tiktoken", "yaml")
+_LIBRARIES = ("genai_prices", "holidays", "jinja2", "libcst", "msgspec", "regex", "tiktoken", "yaml")
 _DISTRIBUTIONS = (*(f"{name}-" for name in _LIBRARIES), "pyyaml-")
 
 

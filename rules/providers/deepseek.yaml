@@ -21,6 +21,6 @@ facts:
   # The price list gives the V4 models today's peak hours on every day, and says in a note that this is wrong.
   - {models: [deepseek-v4-*], source: prices, status: unconfirmed, peak-hours: false}
   - {models: [deepseek-v4-*], source: prices, status: unconfirmed, since: "2026-08-17", peak-hours: true}
-  - {source: prices, status: unconfirmed, since: "2026-08-23", peak-at-weekends: false}
+  - {source: prices, status: unconfirmed, since: "2026-08-23", peak-calendar: CN}
   - {models: [deepseek-flash, deepseek-v4-flash, deepseek-chat, deepseek-reasoner], source: prices, status: unconfirmed, read: 0.02}
   - {models: [deepseek-v4-pro], source: prices, status: unconfirmed, read: 0.033}

@@ -107,6 +107,12 @@ def test_deepseeks_peak_hours_spare_weekends_and_the_days_before_them():
     ]
 
 
+def test_deepseeks_peak_hours_spare_chinas_public_holidays():
+    # A working day, National Day, a day off in its week, and the first day back.
+    days = (datetime(2026, *day, 8) for day in ((9, 30), (10, 1), (10, 7), (10, 8)))
+    assert [priced("deepseek-flash", day).split()[0] for day in days] == ["0.3", "0.15", "0.15", "0.3"]
+
+
 @pytest.mark.parametrize(
     ("model", "override", "ttl", "expected"),
     [
