@@ -68,6 +68,8 @@ class Totals(Struct, frozen=True):
     requests_under_minimum: int = 0
     tokens_under_minimum: int = 0
     unpriced_requests: int = 0
+    surcharged_requests: int = 0
+    """They are priced as text, and cost more than that."""
     usd_input: Decimal = _ZERO
     usd_write: Decimal = _ZERO
     usd_read: Decimal = _ZERO
@@ -93,6 +95,10 @@ class Totals(Struct, frozen=True):
     @property
     def prompt_tokens(self) -> int:
         return self.input_tokens + self.write_tokens + self.read_tokens
+
+    @property
+    def usd_is_lower_bound(self) -> bool:
+        return bool(self.unpriced_requests or self.surcharged_requests)
 
     @property
     def reported_requests(self) -> int:

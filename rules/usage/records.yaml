@@ -26,6 +26,13 @@ names:
   ]
   tier: [service_tier, service_tier.type, openai.response.service_tier, traffic_type, usage_type]
   speed: [speed]
+  # Beside the counts: what is charged above the price of text, such as audio, a search or a fixed region.
+  surcharges: [
+    prompt_tokens_details.audio_tokens, completion_tokens_details.audio_tokens, input_audio_tokens, output_audio_tokens,
+    input_token_details.audio_tokens, output_token_details.audio_tokens, input_token_details.audio,
+    output_token_details.audio, prompt_tokens_details.audio, candidates_tokens_details.audio,
+    candidates_tokens_details.image, server_tool_use.web_search_requests, inference_geo,
+  ]
   # A line of a batch's results has the first; a row of a usage report sets the second to true.
   batch: [custom_id]
   is-batch: [batch, is_batch]

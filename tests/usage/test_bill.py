@@ -15,6 +15,29 @@ def test_the_bill_is_exact_and_split():
     assert (totals["usd_per_request"], totals["usd_per_task"]) == (0.00337, None)
 
 
+@pytest.mark.parametrize(
+    ("usage", "dear", "plain"),
+    [
+        (lambda n: {"prompt_tokens": 900, "prompt_tokens_details": {"audio_tokens": n}}, 800, 0),
+        (lambda n: {"input_tokens": 900, "server_tool_use": {"web_search_requests": n}}, 3, 0),
+        (lambda region: {"input_tokens": 900, "inference_geo": region}, "us", "global"),
+        (
+            lambda kind: {
+                "promptTokenCount": 900,
+                "promptTokensDetails": [{"modality": kind, "tokenCount": 9}],
+            },
+            "AUDIO",
+            "TEXT",
+        ),
+    ],
+)
+def test_a_bill_with_more_than_text_in_it_is_a_lower_bound(usage, dear, plain):
+    records = [{"model": CLAUDE, "usage": usage(value)} for value in (plain, dear)]
+    assert "Cost: $" in run(records[:1], *PRICE).stdout
+    both = run(records, *PRICE).stdout
+    assert "Cost: at least $" in both and "1 of 2 requests has audio" in both
+
+
 def test_vs_price_changes_only_what_it_names():
     vs = report(TRAFFIC, *PRICE, "--vs-price", "read=0.05")["vs"]
     assert (vs["usd"], round(vs["saving_over_first"], 3)) == (0.0301, 0.107)

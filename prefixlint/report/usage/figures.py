@@ -52,7 +52,7 @@ def _requests(totals: Totals) -> str:
 
 
 def _cost(totals: Totals) -> str:
-    return "unpriced" if totals.usd is None else money(totals.usd) + "+" * bool(totals.unpriced_requests)
+    return "unpriced" if totals.usd is None else money(totals.usd) + "+" * totals.usd_is_lower_bound
 
 
 def totals_table(title: str, rows: Sequence[tuple[str, Totals]], report: UsageReport) -> Table:

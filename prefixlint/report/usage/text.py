@@ -59,7 +59,7 @@ def _headline(report: UsageReport) -> Iterator[str]:
     yield f"{figures.extent(report)}: hit rate {rate}."
     if totals.usd is not None:
         parts = ", ".join(f"{kind} {figures.money(usd)}" for kind, usd in figures.bill_parts(totals).items())
-        yield f"Cost: {'at least ' * bool(totals.unpriced_requests)}{figures.money(totals.usd)} ({parts})."
+        yield f"Cost: {'at least ' * totals.usd_is_lower_bound}{figures.money(totals.usd)} ({parts})."
         difference = figures.against(totals.usd_uncached, totals.usd)
         yield f"Against {figures.money(totals.usd_uncached)} with no cache: {difference}."
     if report.vs:

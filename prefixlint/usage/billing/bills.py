@@ -88,6 +88,7 @@ class Bucket:
             requests_under_minimum=self.requests_under_minimum,
             tokens_under_minimum=self.tokens_under_minimum,
             unpriced_requests=0 if self.card else requests,
+            surcharged_requests=requests * (series.is_surcharged and series.is_request),
             usd_input=bill.input,
             usd_write=bill.write,
             usd_read=bill.read,

@@ -35,6 +35,11 @@ def notes_on(
     yield from log.inclusion.notes()
     if totals.unpriced_requests:
         yield f"{_of(totals.unpriced_requests, totals)} no price and no part in a cost; see --price."
+    if surcharged := totals.surcharged_requests:
+        yield (
+            f"{_of(surcharged, totals)} audio, a made image, a web search or a fixed region: "
+            "priced as text alone, so the bill may be higher."
+        )
     unlisted = any(bucket.card and bucket.priced.tariff.source is None for bucket in bills.buckets)
     if unlisted and "output" not in (options.prices or {}):
         yield "Output is left out of the costs, for want of a price; add output=N to --price."

@@ -83,6 +83,7 @@ class RecordLayout:
         self.reasoning = _position(_first(own, dialect.reasoning))
         self.steps = _position(_first(own, dialect.steps, (list,)))
         names = vocabulary.names
+        self.surcharges = [field.position for field in _every(own, names.surcharges, set())]
         # Only an object that holds the usage can give its id: any other is a user's or a tool call's.
         holders = sorted((each for each in levels if prefix.startswith(each)), key=len, reverse=True)
         nearest = [*holders, *sorted(levels.keys() - holders, key=lambda each: (ENCLOSING in each, each))]

@@ -158,6 +158,9 @@ def _as_object(value: Any) -> dict[str, Any] | None:
     if "ttl" in value[0]:
         # Bedrock's split of the cache writes.
         return {str(item.get("ttl")): item.get("inputTokens") for item in items}
+    if "modality" in value[0]:
+        # Gemini's split into text, audio and so on.
+        return {str(item.get("modality")): item.get("tokenCount", item.get("token_count")) for item in items}
     if "key" in value[0]:
         # OTLP's attributes, whose values are tagged with their type.
         tagged = ((str(item.get("key")), item.get("value")) for item in items)

@@ -79,6 +79,7 @@ class Names(Facts, frozen=True):
     platform: Spellings = ()
     tier: Spellings = ()
     speed: Spellings = ()
+    surcharges: Spellings = ()
     batch: Spellings = ()
     is_batch: Spellings = ()
     time: Spellings = ()

@@ -37,6 +37,8 @@ _EVENT_TYPES = frozenset({"message_start", "message_delta", "assistant", "result
 # No model with price tiers takes a longer prompt, so a larger count is a sum. It is all ones in binary.
 _LONGEST_PROMPT = 2**21 - 1
 _HOUR = 3_600
+# A count of nothing, or no fixed region.
+_NO_SURCHARGE = NO_VALUE | {"0", "0.0", "global", "not_available"}
 
 
 class CallReader:
@@ -130,15 +132,19 @@ class CallReader:
         ledger = self._ledger
         repeated = key in ledger.by_id
 
+        is_surcharged = False
+        for index in layout.surcharges:
+            if values[index] and str(values[index]).lower() not in _NO_SURCHARGE:
+                is_surcharged = True
+        traits = model, platform, tier, speed, kind, is_surcharged
         try:
-            model_number, number = layout.series[model, platform, tier, speed, kind]
+            model_number, number = layout.series[traits]
         except KeyError:
             self._log.checksums.look_for_unread(layout, record, LogLine(self._path, line))
-            model_number, number = layout.series[model, platform, tier, speed, kind] = ledger.number(
-                series_of(
-                    layout, model, platform, speed if speed == "fast" else tier, kind, self._log.vocabulary
-                )
-            )
+            tier = speed if speed == "fast" else tier
+            series = series_of(layout, model, platform, tier, kind, self._log.vocabulary)
+            series = series._replace(is_surcharged=is_surcharged)
+            model_number, number = layout.series[traits] = ledger.number(series)
         cached = read + write
         if (total := values[layout.total]) is not None:
             if type(total) is not int:

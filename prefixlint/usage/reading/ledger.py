@@ -70,6 +70,8 @@ class Series(NamedTuple):
     kind: RecordKind = PLAIN
     timing: Timing | None = None
     by_day: bool = False
+    is_surcharged: bool = False
+    """Its records show audio, a search or something else that costs more than their price as text."""
     omits_zero: Literal["surely", "perhaps"] | None = None
     """Whether a missing count of reads is a zero that the API left out."""
 
