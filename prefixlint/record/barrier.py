@@ -12,7 +12,9 @@ from prefixlint.errors import UserError
 _REFUSAL = (
     b"HTTP/1.1 403 Refused by prefixlint record --offline\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"
 )
-_PYTHON = re.compile(r"(python|pypy)[\d.]*[tw]?(\.exe)?")
+_PYTHON = re.compile(r"(python|pypy)[\d.]*[tw]?")
+_LAUNCHERS = ("docker", "docker-compose", "podman", "kubectl", "ssh", "sudo", "doas", "su")
+"""These start a program with an environment of its own, which has neither the recorder nor the proxy."""
 
 
 class Barrier:
@@ -46,7 +48,12 @@ def require_recordable(command: Sequence[str]) -> None:
                     "this `env` drops the PYTHONPATH that loads the recorder; put it ahead of `prefixlint`"
                 )
         words = words[1:] or words
-    if not _PYTHON.fullmatch(os.path.basename(words[0])):
+    program = os.path.basename(words[0]).removesuffix(".exe")
+    if program in _LAUNCHERS:
+        raise UserError(
+            f"--offline cannot hold back what `{program}` starts; run `prefixlint record` under it"
+        )
+    if not _PYTHON.fullmatch(program):
         return
     options = iter(words[1:])
     for word in options:

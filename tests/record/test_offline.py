@@ -216,7 +216,8 @@ def test_a_wrong_allow_is_an_error(record, options):
 
 
 @pytest.mark.parametrize(
-    "start", [[sys.executable, "-W", "error", "-uI"], ["env", "PYTHONPATH=.", sys.executable]]
+    "start",
+    [[sys.executable, "-W", "error", "-uI"], ["env", "PYTHONPATH=.", sys.executable], ["bin/docker", "run"]],
 )
 def test_a_command_that_keeps_the_recorder_out_is_not_run(server, tmp_path, start):
     recording = run(server, tmp_path, *start, "-c", ASK + "ask()", options=["--offline"])
