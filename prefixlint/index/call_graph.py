@@ -169,7 +169,7 @@ class CallGraph(Callees):
             and name not in one.values
             and not one.file.aliases(name)
         }
-        callers, escapes = self.calls_of([one for one in units if one not in plain], holds, function)
+        callers, escapes = self.calls_of([one for one in units if one not in plain], holds, function, name)
         named = [
             Caller(one, call) for one in plain for call in one.calls_by_name[name] if holds(one, call.callee)
         ]

@@ -9,7 +9,9 @@ from __future__ import annotations
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
 
 from prefixlint.catalog.conventions import load_conventions
 from prefixlint.index.arguments import open_parameters
@@ -39,7 +41,7 @@ walks that do not start at a send. `routes.py` explains the others.
 """
 
 
-class Demand(NamedTuple):
+class Demand(Struct, frozen=True, gc=False, cache_hash=True):
     """What is wanted of a value: the part under the keys of `path`, as this sort."""
 
     sort: Sort
@@ -51,7 +53,7 @@ class Demand(NamedTuple):
 
     def after(self, count: int = 1) -> Demand:
         """What is left of the demand once its first keys have been looked up."""
-        return Demand(self.sort, self.path[count:])
+        return Demand(self.sort, self.path[count:]) if count else self
 
     @property
     def unpositioned(self) -> Demand:
@@ -59,7 +61,7 @@ class Demand(NamedTuple):
         return self.after() if self.path and self.path[0].isdigit() else self
 
 
-class Node(NamedTuple):
+class Node(Struct, frozen=True, gc=False, cache_hash=True):
     """A value with a demand on it. An `effect` is what a function does to one of its arguments.
 
     The subject is a variable's name, a call, or the object of a field. For a `start` it is the send's number,
@@ -78,7 +80,7 @@ Edges = dict[Node, list[Node]]
 """For each node, the nodes that its value may come from."""
 
 
-class Cursor(NamedTuple):
+class Cursor(Struct, frozen=True, gc=False):
     """Where a term stands, and the node for which it is read."""
 
     node: Node
@@ -108,7 +110,7 @@ class Walk:
             node = self._pending.popleft()
             at = Cursor(node, node.unit, node if node.kind in ("result", "effect") else node.context)
             subject = node.subject
-            if isinstance(subject, Call):
+            if type(subject) is Call:
                 self.call(at, subject, node.demand)
             elif isinstance(subject, Instance):
                 self.field(at, subject, node.demand.path[0], node.demand.after())
@@ -121,7 +123,8 @@ class Walk:
 
     def link(self, at: Cursor, node: Node) -> None:
         """Note that a value comes from a node, and schedule the node if it is new."""
-        if node not in self.edges:
+        edges = self.edges
+        if node not in edges:
             if path := node.demand.path:
                 subject = node.kind, node.unit, path[0] if node.kind == "field" else node.subject
                 wanted = self._paths[subject]
@@ -131,9 +134,9 @@ class Walk:
                     self.outside(at, None, node.demand)
                     return
                 wanted.add(path)
-            self.edges[node] = []
+            edges[node] = []
             self.schedule(node)
-        self.edges[at.node].append(node)
+        edges[at.node].append(node)
 
     def schedule(self, node: Node) -> None:
         self._pending.append(node)
@@ -184,14 +187,16 @@ class Walk:
 
     def visit(self, at: Cursor, term: Term, demand: Demand) -> None:
         match term:
+            case None:
+                pass
             case str():
                 self._symbol(at, self.symbols.lookup(at.unit, term), demand)
             case int():
                 self.link(at, Node("call", at.unit, at.unit.calls[term], demand, at.context))
-            case Word() | Text():
-                self.text(at, term, demand)
             case Attr():
                 self._attribute(at, term, demand)
+            case Word() | Text():
+                self.text(at, term, demand)
             case Item():
                 self.visit(at, term.base, demand)
             case Group(kind="tuple") if demand != demand.unpositioned:
@@ -270,8 +275,8 @@ class Walk:
 
     def _apply(self, at: Cursor, write: Write, keys: Sequence[str], demand: Demand) -> None:
         """Follow a write to the part under `keys`, unless a different part is wanted."""
-        shared = min(len(keys), len(demand.path))
-        if tuple(keys[:shared]) != demand.path[:shared]:
+        shared = min(len(keys), len(demand.path)) if keys else 0
+        if shared and tuple(keys[:shared]) != demand.path[:shared]:
             return
         if shared == len(keys) and write.kind in ("set", "member"):
             self.entry(at, write, demand.after(shared))

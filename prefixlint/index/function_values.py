@@ -46,10 +46,12 @@ class FunctionValues:
         self._graph = graph
         self._uses_of_holder = cache(self._holder)
 
-    def calls_of(self, units: Sequence[Unit], holds: Holds, function: Unit | None = None) -> Calls:
-        """The calls of a value that these units mention, and whether it is handed to unread code."""
+    def calls_of(
+        self, units: Sequence[Unit], holds: Holds, function: Unit | None = None, name: str = ""
+    ) -> Calls:
+        """The calls of a value that these units mention, by `name` if it has one, and whether it escapes."""
         is_class = function is not None and function.kind == "class"
-        first = _Uses(self._graph, units, holds, is_class)
+        first = _Uses(self._graph, units, name, holds, is_class)
         holders = list(first.holders)
         holders += self._decorating(function) if function else ()
         if function is not None and is_class:
@@ -85,6 +87,7 @@ class FunctionValues:
             return _Uses(
                 self._graph,
                 units,
+                holder,
                 lambda _, term: isinstance(term, Attr) and term.name == holder and not term.is_key,
                 is_class,
             )
@@ -92,6 +95,7 @@ class FunctionValues:
             return _Uses(
                 self._graph,
                 self._graph.files.using(holder.name),
+                holder.name,
                 partial(self._is_result_of, holder),
                 is_class,
             )
@@ -100,6 +104,7 @@ class FunctionValues:
         return _Uses(
             self._graph,
             [home, *units],
+            name,
             lambda unit, term: term == name and self._graph.symbols.lookup(unit, name) == holder,
             is_class,
         )
@@ -116,17 +121,21 @@ class FunctionValues:
 class _Uses:
     """What some units do with a function: call it, or put it in another holder."""
 
-    def __init__(self, graph: Callees, units: Sequence[Unit], holds: Holds, is_class: bool) -> None:
+    def __init__(
+        self, graph: Callees, units: Sequence[Unit], name: str, holds: Holds, is_class: bool
+    ) -> None:
         self._graph, self._holds, self._is_class = graph, holds, is_class
         self.direct: list[Caller] = []
         self.indirect: list[Caller] = []
         self.holders: dict[Holder, None] = {}
         self.escapes = False
         for unit in dict.fromkeys(units):
-            self._read(unit)
+            self._read(unit, name)
 
-    def _read(self, unit: Unit) -> None:
-        holds, wrapped = self._holds, set[int]()
+    def _read(self, unit: Unit, name: str) -> None:
+        holds, wrapped, mentions = self._holds, set[int](), unit.mentions
+        names = (name, *unit.aliases_of(name)) if name else mentions
+        users = {user for one in names for user in mentions.get(one, ())}
 
         def gives(term: Term) -> bool:
             if term is None or holds(unit, term):
@@ -140,6 +149,10 @@ class _Uses:
             return type(term) is int and term in wrapped
 
         for number, call in enumerate(unit.calls):
+            if call not in users:
+                continue
+            # Its result may be the value, so what takes that is looked at too.
+            users.update(mentions.get(number, ()))
             callee = call.callee
             if gives(callee):
                 (self.direct if holds(unit, callee) else self.indirect).append(Caller(unit, call))
@@ -154,12 +167,12 @@ class _Uses:
                 if gives(argument.value) and self._hand_over(unit, call, position):
                     wrapped.add(number)
         for write in unit.facts.writes:
-            if write.start != write.end and gives(write.value):
+            if write in users and write.start != write.end and gives(write.value):
                 if write.field is not None or unit.kind == "class":
                     self.holders[write.field.name if write.field else write.name] = None
                 elif isinstance(symbol := self._graph.symbols.lookup(unit, write.name), Variable):
                     self.holders[symbol] = None
-        if any(gives(result.value) for result in unit.facts.results):
+        if any(gives(result.value) for result in unit.facts.results if result in users):
             self.holders[unit.name if unit.is_property else unit] = None
 
     def _hand_over(self, unit: Unit, call: Call, position: int) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -46,8 +46,9 @@ class Provenance(Struct, frozen=True):
 
 def counts_turns(routes: Routes, frequency: Frequency, unit: Unit, call: Call) -> bool:
     """Whether a call is `len` of a list that is sent as messages, and that can grow."""
-    term = call.arguments[0].value if call.callee == "len" and call.arguments else None
-    if not routes.holds_messages(unit, term):
+    if call.callee != "len" or not call.arguments:
+        return False
+    if not routes.holds_messages(unit, term := call.arguments[0].value):
         return False
     if isinstance(term, Attr) and unit.owner and term.base == unit.receiver:
         return not all(frequency.constructs(*one) for one in routes.graph.writers(unit.owner, term.name))
@@ -56,9 +57,7 @@ def counts_turns(routes: Routes, frequency: Frequency, unit: Unit, call: Call) -
 
 def _is_of_a_tool_call(term: Term) -> bool:
     """Whether a term is `x.function.arguments`."""
-    return (
-        isinstance(term, Attr) and term.name == "arguments" and getattr(term.base, "name", "") == "function"
-    )
+    return type(term) is Attr and term.name == "arguments" and getattr(term.base, "name", "") == "function"
 
 
 class Carried(Walk):
@@ -67,7 +66,7 @@ class Carried(Walk):
     def __init__(self, routes: Routes, frequency: Frequency, sdks: Sdks, sources: Sources) -> None:
         super().__init__(routes.graph)
         self._routes, self._frequency, self._sdks, self._sources = routes, frequency, sdks, sources
-        self._lengths: Counter[object] = Counter()
+        self._lengths: dict[object, int] = defaultdict(int)
         self._found: set[str] = set()
         self.definitions: dict[Unit, None] = {}
 
@@ -80,7 +79,7 @@ class Carried(Walk):
         self._lengths[at.unit if at.unit.kind == "function" else at.node] += (
             text.length if isinstance(text, Text) else len(text.text)
         )
-        super().text(at, text, demand)
+        Walk.text(self, at, text, demand)
 
     def _is_requested(self, term: Term) -> bool:
         """Note it if a term is the arguments of a tool call, which only a model makes."""
@@ -89,12 +88,12 @@ class Carried(Walk):
         return is_requested
 
     def visit(self, at: Cursor, term: Term, demand: Demand) -> None:
-        if self._is_requested(term):
+        if term is None or (type(term) is Attr and self._is_requested(term)):
             return
-        super().visit(at, term, demand)
-        if isinstance(term, Item):
+        Walk.visit(self, at, term, demand)
+        if type(term) is Item:
             self.visit(at, term.key, Demand("any"))
-        elif isinstance(term, Group) and term.kind == "set":
+        elif type(term) is Group and term.kind == "set":
             self._found.add("is_drawn")
 
     def defined(self, at: Cursor, definition: Unit, demand: Demand) -> None:

@@ -9,7 +9,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from prefixlint.catalog.conventions import load_conventions
 from prefixlint.index.call_graph import CallGraph
@@ -30,7 +31,7 @@ INSERTED: tuple[Sort, ...] = ("section", "description")
 TOOLS: tuple[Sort, ...] = ("tools", "description")
 
 
-class Mark(NamedTuple):
+class Mark(Struct, frozen=True, gc=False):
     """An argument, a written value, an entry or a result that is on a route."""
 
     start: int
@@ -102,7 +103,7 @@ class Routes:
             else:
                 term = term.parts[0] if term.kind == "either" and term.parts else None
         wanted = self.variables.get(unit.home_of(term), {}).get(term, ()) if isinstance(term, str) else ()
-        return any(Demand(sort, path) in wanted for sort in MESSAGES)
+        return bool(wanted) and any(Demand(sort, path) in wanted for sort in MESSAGES)
 
     def loads_messages(self, node: Node) -> bool:
         """Whether a call gives messages that it neither makes nor is seen to take from somewhere."""

@@ -172,7 +172,7 @@ class SendFinder:
                         and f".{unit.spelt(term)}".endswith(f".{ending}")
                     )
 
-                callers: list[Caller] = self._graph.calls_of(units, holds).callers
+                callers: list[Caller] = self._graph.calls_of(units, holds, name=last).callers
                 handing = tuple(
                     (unit, call)
                     for unit in units

@@ -11,7 +11,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from msgspec import Struct
 
@@ -111,6 +111,7 @@ def _as_a_slot(name: str) -> re.Pattern[str]:
     return re.compile(rf"{name}(?:{behind})(?![A-Za-z0-9])")
 
 
+@cache
 def _has_plain_string(definition: Definition, pattern: re.Pattern[str] | None) -> bool:
     """Whether code has a long string, and no f-string, that matches. It spares parsing the rest."""
     if definition.kind == "class":

@@ -10,9 +10,11 @@ from prefixlint.cache.packing import unpack
 from prefixlint.index.facts import (
     Attr,
     Call,
+    Entry,
     FileFacts,
     Group,
     Import,
+    Item,
     Parameter,
     Table,
     Term,
@@ -137,6 +139,38 @@ class Unit:
             if isinstance(term, str | Attr | Word)
         )
 
+    @cached_property
+    def mentions(self) -> dict[object, list[Call | Write | Entry]]:
+        """The calls, writes and results in which each name, short string or call's number stands."""
+        found: dict[object, list[Call | Write | Entry]] = defaultdict(list)
+
+        def note(term: Term, user: Call | Write | Entry) -> None:
+            if type(term) is Group:
+                for part in term.parts:
+                    note(part, user)
+            elif type(term) is Table:
+                for entry in term.entries:
+                    note(entry.value, user)
+            elif type(term) is Attr or type(term) is Item:
+                found[getattr(term, "name", None)].append(user)
+                note(term.base, user)
+            else:
+                found[term.text if type(term) is Word else term].append(user)
+
+        for call in self.calls:
+            note(call.callee, call)
+            for argument in call.arguments:
+                note(argument.value, call)
+        for user in (*self.facts.writes, *self.facts.results):
+            note(user.value, user)
+        return found
+
+    def aliases_of(self, name: str) -> list[str]:
+        """The other names under which `from ... import name as other` makes a name known here."""
+        imports = (pair for one in self.enclosing[:-1] for pair in one.facts.imports.items())
+        local = [alias for alias, source in imports if source.member == name]
+        return local + [alias for alias, member in self.file.renamed.items() if member == name]
+
     def inner_using(self, name: str) -> list[Unit]:
         """The units that are written inside this one and mention a name."""
         spans = self.file.facts.spans
@@ -175,7 +209,7 @@ class File:
     def renamed(self) -> dict[str, str | None]:
         """Maps `c` to `b` for each `from a import b as c`."""
         imports = self.unit().facts.imports.items()
-        return {alias: source.member for alias, source in imports if alias != source.member}
+        return {alias: source.member for alias, source in imports if source.member not in (alias, None)}
 
     def using(self, name: str) -> list[Unit]:
         return [self.unit(number) for number in dict.fromkeys(self.facts.uses.get(name, ()))]

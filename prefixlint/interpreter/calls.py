@@ -50,8 +50,7 @@ def evaluate_call(m: Machine, frame: Frame, node: ir.Call) -> Value:
             or call(m, expressions.evaluate(m, frame, node.function), _arguments(m, frame, node))
         )
     callee, arguments = expressions.delay(m, frame, node.function), _arguments(m, frame, node)
-    result = m.later(lambda: provenance.reply(m, arguments.frame, node) or call(m, callee, arguments))
-    result.expr = node
+    result = m.later(lambda: provenance.reply(m, arguments.frame, node) or call(m, callee, arguments), node)
     if node in criterion.points and not criterion.is_dry_run:
         criterion.saw_call(m, node, callee, arguments, result)
     return result
@@ -106,7 +105,7 @@ def _affect(m: Machine, callee: Value, arguments: Arguments, node: ir.Call) -> V
         seeds = effects.changed_by(m, callee, arguments, node)
         enter = partial(functions.enter, m, callee, arguments, seeds, wants_result=False)
         if functions.is_constructor(callee.routine) or (
-            callee.routine.definition and m.world.index.reach(callee.routine.definition.site)
+            callee.routine.definition and m.world.index.is_on_a_route(callee.routine.definition.site)
         ):
             return m.sharing(enter) if seeds else NONE
         return m.within(limits.STEPS_PER_EFFECT, enter) if seeds else NONE

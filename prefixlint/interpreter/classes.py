@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import re
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from prefixlint.index import imports
@@ -19,7 +18,6 @@ Field = tuple[ir.Assign, Definition]
 """A statement of a class body, and the definition that holds it."""
 
 _NO_BEHAVIOUR = ("abc.", "typing.Generic", "typing.Protocol", "typing_extensions.Protocol")
-_SETTER = re.compile(r"@(\w+)\.setter")
 
 
 class ClassInfo:
@@ -119,19 +117,17 @@ class ClassInfo:
     def setter(self, name: str) -> tuple[ClassInfo, Routine] | None:
         """The method that an assignment to a property runs, and the class that defines it."""
         for info in self.lineage:
-            if name in info._settable:
+            if _mentioning(info.definition, f"@{name}.setter") or info.inline:
                 found = (one for one in info.methods if one.name == name and "setter" in one.decorators)
-                return next(((info, one) for one in found), None)
+                if method := next(found, None):
+                    return info, method
         return None
-
-    @cached_property
-    def _settable(self) -> frozenset[str]:
-        return frozenset(_SETTER.findall(self.definition.text))
 
     def writers_of(self, field: str) -> list[Routine]:
         """The class's own methods that assign or change a field."""
         key = f"self.{field}"
-        return [method for method in self.methods if key in method.text and key in method.changed]
+        methods = self.methods if self.inline else map(self.world.routine, _mentioning(self.definition, key))
+        return [method for method in methods if key in method.changed]
 
     @cached_property
     def assignments(self) -> list[ir.Assign]:
@@ -145,3 +141,9 @@ class ClassInfo:
         nodes = (node for info in reversed(self.lineage) for node in info.assignments)
         fields = (node for node in nodes if node.annotation and "ClassVar" not in dotted(node.annotation))
         return list(dict.fromkeys(dotted(node.targets[0]) for node in fields))
+
+
+@cache
+def _mentioning(cls: Definition, words: str) -> list[Definition]:
+    """The methods of a class whose text holds these words."""
+    return [one for one in cls.members if one.kind == "function" and words in one.text]

@@ -72,9 +72,8 @@ def refine(m: Machine, value: Value, annotation: ir.Expr, frame: Frame) -> Value
     """The value with what its annotation says, such as its class, on the paths where it is unknown."""
     if _read(annotation).name.rpartition(".")[2] in _SILENT or not isinstance(value, Lazy | Unknown | Choice):
         return value
-    refined = m.later(lambda: refine_now(m, m.force(value), annotation, frame))
-    refined.expr = value.expr if isinstance(value, Lazy) and value.expr else annotation
-    return refined
+    expr = value.expr if isinstance(value, Lazy) and value.expr else annotation
+    return m.later(lambda: refine_now(m, m.force(value), annotation, frame), expr)
 
 
 def refine_now(m: Machine, value: Value, annotation: ir.Expr, frame: Frame) -> Value:

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
+
+from msgspec.structs import replace
 
 from prefixlint.interpreter import (
     calls,
@@ -73,16 +76,12 @@ def delay(m: Machine, frame: Frame, expr: ir.Expr) -> Value:
             return given
     elif type(expr) is ir.Function:
         return evaluate(m, frame, expr)
-    snapshot = frame.snapshot()
-    snapshot.criterion = None
-    lazy = m.later(lambda: evaluate(m, snapshot, expr))
-    lazy.expr = expr
-    return lazy
+    return m.later(partial(evaluate, m, replace(frame, criterion=None), expr), expr)
 
 
 def _then(m: Machine, frame: Frame, expr: ir.Expr, finish: Callable[[], Value]) -> Value:
     """Call `finish`, lazily if the expression is evaluated only to reach a point inside it."""
-    return m.later(finish) if frame.is_on_the_way(expr) else finish()
+    return m.later(finish) if frame.criterion and expr in frame.criterion.enclosing else finish()
 
 
 def _text(m: Machine, frame: Frame, expr: ir.Text) -> Value:
@@ -130,7 +129,7 @@ def label_of(expr: ir.Expr) -> str:
 
 def _attribute(m: Machine, frame: Frame, expr: ir.Attribute) -> Value:
     base = evaluate(m, frame, expr.value)
-    value = _then(m, frame, expr, lambda: objects.attribute(m, base, expr.name, expr.site, frame))
+    value = _then(m, frame, expr, partial(objects.attribute, m, base, expr.name, expr.site, frame))
     return narrowing.narrowed(m, frame, expr, value)
 
 

@@ -73,7 +73,7 @@ def enter(
     if caller.chain.level and node.returns and wants_result:
         # Among the callers, the class of an object is all that is needed of it.
         made = declared.project_class(m, node.returns, function.closure)
-        if made is not None and m.world.index.reach(node.site) is None:
+        if made is not None and not m.world.index.is_on_a_route(node.site):
             return objects.unseen_instance(m, made, "")
     frame = _new_frame(m, function, caller)
     frame.variables = bind(m, function, node, arguments)

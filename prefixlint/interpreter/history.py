@@ -85,7 +85,7 @@ def window_at(m: Machine, site: Site, frame: Frame, items: Items = ()) -> Hole |
 def _is_on_a_route(m: Machine, definition: Definition, place: sites.ProgramPoint) -> bool:
     """True if a cut may reach a request. A replay is too costly for every list that is met."""
     index, site = m.world.index, place.node.site
-    if definition.site == m.site or index.reach(site) is not None:
+    if definition.site == m.site or index.is_on_a_route(site):
         return True
     if (
         isinstance(place.node, ir.Subscript)

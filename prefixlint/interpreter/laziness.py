@@ -24,6 +24,7 @@ from prefixlint.interpreter.values import (
     Value,
 )
 from prefixlint.model.site import Site
+from prefixlint.source import ir
 
 T = TypeVar("T")
 
@@ -39,11 +40,11 @@ class LazyEvaluator(Heap):
         """Values that were asked for when no budget was left, and may be tried again."""
         self._memo: dict[Hashable, Value] = {}
 
-    def later(self, compute: Callable[[], Value]) -> Lazy:
+    def later(self, compute: Callable[[], Value], expr: ir.Expr | None = None) -> Lazy:
         self.steps += 1
         if self.steps > limits.LAST_STEP:
             raise RunawayError
-        return Lazy(compute, self.store, self.taken, self.run, self.steps)
+        return Lazy(compute, self.store, self.taken, self.run, self.steps, expr)
 
     def once(self, key: Hashable, compute: Callable[[], Value]) -> Value:
         """The one lazy value for `key`, shared by all paths, for what predates the request: a global."""
@@ -54,16 +55,16 @@ class LazyEvaluator(Heap):
     def force(self, value: Value) -> Value:
         """Work out enough of a value to tell what kind it is."""
         hops = 0
-        while hops < limits.UNROLLED_ITEMS:
+        while True:
             if type(value) is Lazy:
-                value = value.result if value.result is not None else self._compute(value)
-            elif type(value) is Choice and value.fork in self.taken:
-                value = value.arms[self.taken[value.fork]]
-                hops += 1
-            else:
+                value = value.result or self._compute(value)
+            if type(value) is not Choice or value.fork not in self.taken:
                 return value
-        # A field can be a choice between another value and itself.
-        return Unknown("defined in terms of itself", self.site)
+            value = value.arms[self.taken[value.fork]]
+            hops += 1
+            if hops == limits.UNROLLED_ITEMS:
+                # A field can be a choice between another value and itself.
+                return Unknown("defined in terms of itself", self.site)
 
     def _compute(self, lazy: Lazy) -> Value:
         if lazy.active:
@@ -79,7 +80,7 @@ class LazyEvaluator(Heap):
             if self.store is not lazy.store:
                 result = self._settle(lazy, result)
             lazy.result = result
-            if self.exhausted and _is_unread(result):
+            if self.steps > self.step_limit and _is_unread(result):
                 self._starved.append(lazy)
             return result
         except TooCostlyError:
@@ -105,23 +106,19 @@ class LazyEvaluator(Heap):
 
     def probe(self, compute: Callable[[], T]) -> T | None:
         """The result of `compute`, or None if it needs callers, writers, a long function or many steps."""
-        probing, self.probing = self.probing, True
-        try:
-            return self.attempt(limits.PROBED_EXPRESSIONS, compute)
-        finally:
-            self.probing = probing
+        return self.attempt(limits.PROBED_EXPRESSIONS, compute, is_a_probe=True)
 
-    def attempt(self, expressions: int, compute: Callable[[], T]) -> T | None:
+    def attempt(self, expressions: int, compute: Callable[[], T], *, is_a_probe: bool = False) -> T | None:
         """The result of `compute`, or None if it needs more `expressions`. Unfinished values stay lazy."""
-        store, taken, deadline = self.store, self.taken, self.deadline
-        self.deadline = min(deadline, self.evaluated + expressions)
+        store, taken, deadline, probing = self.store, self.taken, self.deadline, self.probing
+        self.deadline, self.probing = min(deadline, self.evaluated + expressions), probing or is_a_probe
         try:
             return compute()
         except TooCostlyError:
             self.store = store
             return None
         finally:
-            self.taken, self.deadline = taken, deadline
+            self.taken, self.deadline, self.probing = taken, deadline, probing
 
     def with_own_share(self, steps: int, compute: Callable[[], T]) -> T:
         """Run `compute` with `steps` available, retrying values that ran out."""

@@ -52,7 +52,7 @@ class Machine(LazyEvaluator):
     def each(self, value: Value, apply: Callable[[Value], Value], done: list[Value] | None = None) -> Value:
         """Apply an operation to a value, or to each arm of a Choice."""
         value = self.force(value)
-        if not isinstance(value, Choice):
+        if type(value) is not Choice:
             if done is not None:
                 done.append(value)
             return apply(value)
@@ -68,7 +68,7 @@ class Machine(LazyEvaluator):
             stores.append(self.store)
         self.taken = taken
         self.store = merging.merge_stores(self, stores, start, merging.Join(value.fork))
-        if len(results) > 1 and all(_says_nothing(result) for result in results):
+        if len(results) > 1 and all(map(_says_nothing, results)):
             # Without this, each operation on an unknown value would be done again for every path to it.
             first = results[0]
             assert isinstance(first, Unknown)
@@ -90,7 +90,7 @@ class Machine(LazyEvaluator):
             value = self.force(pending.pop())
             if value not in seen:
                 seen.add(value)
-                if isinstance(value, Choice):
+                if type(value) is Choice:
                     self.count_expression()  # Arms are made on demand, and can double at each level.
                     pending.extend(reversed(value.arms))
                 elif value is not MISSING:

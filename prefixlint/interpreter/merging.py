@@ -55,21 +55,22 @@ class Join(Struct):
 
 def choice(fork: Fork, arms: Sequence[Value]) -> Value:
     first = arms[0] if arms else MISSING
-    return first if all(_same(first, arm) for arm in arms) else Choice(fork, tuple(arms))
+    for arm in arms:
+        if arm is not first and not (type(first) is Const and type(arm) is Const and _are_equal(first, arm)):
+            return Choice(fork, tuple(arms))
+    return first
 
 
-def _same(first: Value, second: Value) -> bool:
-    if isinstance(first, Const) and isinstance(second, Const):
-        return type(first.value) is type(second.value) and first.value == second.value
-    return first is second
+def _are_equal(first: Const, second: Const) -> bool:
+    return type(first.value) is type(second.value) and first.value == second.value
 
 
 def merge_values(m: Machine, arms: Sequence[Value], join: Join) -> Value:
-    if all(arm is arms[0] for arm in arms):
+    if arms.count(arms[0]) == len(arms):
         return arms[0]
-    if any(isinstance(arm, Lazy) for arm in arms):
+    if Lazy in map(type, arms):
         return m.later(lambda: merge_values(m, [m.force(arm) for arm in arms], join))
-    texts = [arm for arm in arms if isinstance(arm, Concat)]
+    texts = [arm for arm in arms if type(arm) is Concat]
     if not texts:
         return choice(join.fork, arms)
     if grown := _grown_from_open_text(m, arms, join):
@@ -159,10 +160,10 @@ def merge_items(runs: Sequence[Items], join: Join) -> Items:
 
 def merge_tables(m: Machine, tables: Sequence[dict[K, Value]], join: Join) -> dict[K, Value]:
     first = tables[0]
-    if all(table is first for table in tables):
+    if not (changed := _changed_keys(tables)):
         return first
     merged = dict(first)
-    for key in _changed_keys(tables):
+    for key in changed:
         merged[key] = merge_values(m, [table.get(key, MISSING) for table in tables], join)
     return merged
 
@@ -173,17 +174,18 @@ def _changed_keys(tables: Sequence[dict[K, Value]] | Sequence[dict[K, Content]])
     for table in tables[1:]:
         if table is not first:
             changed |= {key: None for key, value in table.items() if first.get(key) is not value}
-            changed |= {key: None for key in first if key not in table}
+            if not first.keys() <= table.keys():
+                changed |= {key: None for key in first if key not in table}
     return changed
 
 
 def merge_stores(
     m: Machine, stores: Sequence[dict[Cell, Content]], start: int, join: Join
 ) -> dict[Cell, Content]:
-    if all(store is stores[0] for store in stores):
+    if not (changed := _changed_keys(stores)):
         return stores[0]
     merged = dict(stores[0])
-    for cell in _changed_keys(stores):
+    for cell in changed:
         if m.born_after(cell, start):
             # It exists only on the arms that hold it.
             written = [store[cell] for store in stores if cell in store]
@@ -218,12 +220,12 @@ def or_else(m: Machine, value: Value, fallback: Callable[[], Value]) -> Value:
     """The value, with the fallback on each path that lacks it."""
     if value is MISSING:
         return fallback()
-    if isinstance(value, Choice):
+    if type(value) is Choice:
         # Choices share their arms, so working through them all at once could take for ever.
         nested = (
             arm if not isinstance(arm, Choice) else m.later(partial(m.force, arm)) for arm in value.arms
         )
         return choice(value.fork, [or_else(m, arm, fallback) for arm in nested])
-    if isinstance(value, Lazy) and value.expr is None:
+    if type(value) is Lazy and value.expr is None:
         return m.later(lambda: or_else(m, m.force(value), fallback))
     return value

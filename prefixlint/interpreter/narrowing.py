@@ -13,23 +13,22 @@ def narrowed(m: Machine, frame: Frame, expr: ir.Name | ir.Attribute, value: Valu
     """The value of a name or attribute, on the path that the frame has taken."""
     if frame.path and _may_be_none(value):
         name = dotted(expr)
-        if any((name, arm) in fork.present for fork, arm in frame.path):
-            return without_none(m, value)
+        for fork, arm in frame.path:
+            if fork.present and (name, arm) in fork.present:
+                return without_none(m, value)
     return value
 
 
 def _may_be_none(value: Value) -> bool:
-    if isinstance(value, Lazy):
-        return isinstance(value.result, Choice) if value.result else not isinstance(value.expr, ir.Text)
-    return isinstance(value, Choice)
+    if type(value) is Lazy:
+        return type(value.result) is Choice if value.result else type(value.expr) is not ir.Text
+    return type(value) is Choice
 
 
 def without_none(m: Machine, value: Value) -> Value:
     if not _may_be_none(value):
         return value
-    lazy = m.later(lambda: _without_none(m, m.force(value)))
-    lazy.expr = value.expr if isinstance(value, Lazy) else None
-    return lazy
+    return m.later(lambda: _without_none(m, m.force(value)), value.expr if type(value) is Lazy else None)
 
 
 def _without_none(m: Machine, value: Value) -> Value:

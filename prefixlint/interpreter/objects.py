@@ -57,10 +57,10 @@ _SCHEMAS = frozenset({"model_json_schema", "schema", "schema_json", "model_field
 
 
 def attribute(m: Machine, value: Value, name: str, site: Site, frame: Frame) -> Value:
-    return m.each(value, lambda one: _attribute(m, one, name, site, frame))
+    return m.each(value, partial(_attribute, m, name, site, frame))
 
 
-def _attribute(m: Machine, value: Value, name: str, site: Site, frame: Frame) -> Value:
+def _attribute(m: Machine, name: str, site: Site, frame: Frame, value: Value) -> Value:
     match value:
         case Instance():
             known = m.entries(value).known.get(name, MISSING)

@@ -38,7 +38,8 @@ class Routine:
         """None if it cannot be parsed. It is asked for anew, so that each root records that failure."""
         if self.inline or not self.definition:
             return self.inline
-        return next((node for node in self.definition.code() if isinstance(node, ir.Function)), None)
+        code = self.definition.code()
+        return code[0] if code and type(code[0]) is ir.Function else None
 
     @cached_property
     def line_count(self) -> int:

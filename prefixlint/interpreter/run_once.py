@@ -27,8 +27,7 @@ from prefixlint.source.syntax import dotted, last_name, statements
 
 def by_test(m: Machine, frame: Frame, test: ir.Expr, body: Block, *, holds: bool) -> Scope:
     """How long the values of an arm last, which runs when `test` is `holds`."""
-    written = frozenset[str]().union(*map(def_use.written, body))
-    calls_itself = any(map(_calls_own_method, statements(body)))
+    written, calls_itself = _effects_of(body)
     if not written and not calls_itself:
         return Scope.SHARED
     tested = keys_in(test)
@@ -95,6 +94,13 @@ def _arms_of(statement: ir.Stmt) -> Iterator[tuple[ir.Expr, Block, bool]]:
     if isinstance(statement, ir.If):
         yield from ((test, body, True) for test, body in statement.arms)
         yield statement.arms[-1][0], statement.otherwise, False
+
+
+@cache
+def _effects_of(body: Block) -> tuple[frozenset[str], bool]:
+    """The keys that a block writes, and whether it calls a method of its own object."""
+    written = frozenset[str]().union(*map(def_use.written, body))
+    return written, any(map(_calls_own_method, statements(body)))
 
 
 def _calls_own_method(statement: ir.Stmt) -> bool:

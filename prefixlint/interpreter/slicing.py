@@ -85,11 +85,7 @@ def slice_of(
     changes_arguments: Callable[[ir.Call], bool],
 ) -> Slice:
     """The slice for `seeds`, the statements in `enclosing` and, if it is wanted, the result."""
-    own = (
-        frozenset(statement for statement in _outline(body).last_first if statement in enclosing)
-        if enclosing
-        else frozenset()
-    )
+    own = frozenset(filter(enclosing.__contains__, statements(body)) if enclosing else ())
     part = _slice(body, frozenset(seeds), own, wants_result, material, frozenset())
     changing = frozenset(statement for statement, call in part.skipped_calls if changes_arguments(call))
     return _slice(body, frozenset(seeds), own, wants_result, material, changing) if changing else part
@@ -127,13 +123,11 @@ def _slice(
     changing: frozenset[ir.Stmt],
 ) -> Slice:
     flat, parents, made, tested = _outline(body)
-    live, relevant = set(seeds), set[ir.Stmt]()
+    live, relevant, changed = set(seeds), set[ir.Stmt](), _changed_names(body)
     assigned = {name for node in flat for name in summary(node).assigns}
     mutated = {name for node in flat for name in summary(node).mutates}
     assigned_tests = {
-        name
-        for name in tested
-        if not name.startswith("self") and (name in assigned or name in _changed_names(body))
+        name for name in tested if not name.startswith("self") and (name in assigned or name in changed)
     }
     result = Slice(
         live,
@@ -164,7 +158,7 @@ def _slice(
         for statement in flat:
             own = summary(statement)
             # What is changed through an alias is changed in the original.
-            if (own.assigns & _changed_names(body)) and any(map(result.is_live, own.aliases)):
+            if not changed.isdisjoint(own.assigns) and any(map(result.is_live, own.aliases)):
                 live.update(own.assigns)
             # A helper may give back the list that it is handed.
             if own.handed and own.assigns & mutated and not live.isdisjoint(own.handed & made):

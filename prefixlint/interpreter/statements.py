@@ -67,6 +67,8 @@ def _pass_over(frame: Frame, statement: ir.Stmt) -> None:
     """Skip a statement, and make unknown each tested variable that it would have changed."""
     assert frame.slice is not None
     tested, variables = frame.slice.tested, frame.variables
+    if tested.isdisjoint(def_use.written(statement)) and tested.isdisjoint(_handed_over(statement)):
+        return
     binds = isinstance(statement, ir.Assign | ir.If | ir.For | ir.With | ir.Try)
     stale = [key for key in def_use.written(statement) & tested if binds or key in variables]
     stale += [key for key in _handed_over(statement) & tested if isinstance(variables.get(key), List | Dict)]

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 
-class Site(Struct, frozen=True, order=True, array_like=True, gc=False):
+class Site(Struct, frozen=True, order=True, array_like=True, gc=False, cache_hash=True):
     """Lines and columns start at 1 and count characters. `end_column` is one past the last character."""
 
     path: str

@@ -17,6 +17,9 @@ CROWD = 800_000
 """New objects, about 130 MB, at which collecting garbage is worth the tenth of the run that it takes."""
 _FEW_OBJECTS = 200_000
 """Collecting this many is too quick to notice."""
+_FRAME_SLOTS = 600_000
+"""CPython keeps its frames in blocks of 16 KB, and maps and unmaps one each time that a recursion crosses an
+edge. A first frame of this size gets a block of 8 MB, whose spare part holds all the frames below it."""
 _POLL_SECONDS = 0.1
 """On Windows, Ctrl-C does not interrupt a wait that has no timeout."""
 
@@ -40,6 +43,7 @@ def run_deep(work: Callable[[], T]) -> T:
         except BaseException as error:
             outcome.set_exception(error)
 
+    run.__code__ = run.__code__.replace(co_stacksize=_FRAME_SLOTS)
     collecting, limit = gc.isenabled(), sys.getrecursionlimit()
     gc.disable()
     sys.setrecursionlimit(max(limit, RECURSION_LIMIT))

@@ -72,7 +72,7 @@ class Definition:
         outer = self.owner.qualified_name if self.owner else ""
         return f"{outer}.{self.name}" if outer and self.name else outer or self.name
 
-    @property
+    @cached_property
     def text(self) -> str:
         return self._source.text[self.span.start : self.span.end]
 
@@ -80,7 +80,7 @@ class Definition:
     def site(self) -> Site:
         return self._source.site(self.span.keyword, self.span.end)
 
-    @property
+    @cached_property
     def line_count(self) -> int:
         return self._source.text.count("\n", self.span.start, self.span.end) + 1
 

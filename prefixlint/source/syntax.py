@@ -67,6 +67,7 @@ def walk(node: ir.Node) -> Iterator[ir.Node]:
             pending += children(node)[::-1]
 
 
+@cache
 def blocks(statement: ir.Stmt) -> tuple[tuple[ir.Stmt, ...], ...]:
     """The blocks that run as part of a statement."""
     match statement:
@@ -81,14 +82,18 @@ def blocks(statement: ir.Stmt) -> tuple[tuple[ir.Stmt, ...], ...]:
     return ()
 
 
-def statements(body: tuple[ir.Stmt, ...]) -> Iterator[ir.Stmt]:
+@cache
+def statements(body: tuple[ir.Stmt, ...]) -> tuple[ir.Stmt, ...]:
     """Each statement of a function, at any depth of blocks."""
+    found: list[ir.Stmt] = []
     for statement in body:
-        yield statement
+        found.append(statement)
         for block in blocks(statement):
-            yield from statements(block)
+            found += statements(block)
+    return tuple(found)
 
 
+@cache
 def dotted(expr: ir.Expr) -> str:
     """The chain of names in an expression, without its calls. Constant keys count as attributes."""
     match expr:

@@ -37,16 +37,17 @@ W = TypeVar("W", bound=Carried)
 
 def question(ask: Callable[Concatenate[L, P], T]) -> Callable[Concatenate[L, P], T]:
     """Make a method remember its answers, and note each call of it in the project's journal."""
+    name = ask.__name__
 
     @wraps(ask)
     def asked(index: L, /, *arguments: P.args, **_: P.kwargs) -> T:
-        key = (ask.__name__, *arguments)
-        if key not in index.answers:
+        key = (name, *arguments)
+        if (known := index.answers.get(key)) is None:
             # What the index reads for itself is covered by its answer.
             with index.project.journal.page():
                 answer = ask(index, *arguments, **_)
-            index.answers[key] = (INDEX, ask.__name__, json.encode(arguments).decode()), answer
-        noted, answer = index.answers[key]
+            known = index.answers[key] = (INDEX, name, json.encode(arguments).decode()), answer
+        noted, answer = known
         index.project.journal.asked.add(noted)
         return answer
 

@@ -94,12 +94,8 @@ class RouteQueries(Linked):
     @question
     def reach(self, site: Site) -> Reach | None:
         """Where the expression at a site goes, or for a definition, where anything in it goes."""
-        if (unit := self._unit(site)) is None:
-            return None
-        own = self._site(unit) if unit.kind == "function" else None
-        is_whole = own is not None and (own.line, own.column) == (site.line, site.column)
-        marks = self._routes.marks.get(unit, []) if is_whole else self._marks(site)
-        if not marks:
+        unit, marks = self._unit(site), self._marks(site)
+        if unit is None or not marks:
             return None
         sends = self._routes.sends_of(mark.node for mark in marks)
         sorts = {mark.demand.sort for mark in marks}
@@ -115,6 +111,11 @@ class RouteQueries(Linked):
             keeps_order=any(mark.node in self._in_order for mark in marks),
             is_single_turn=is_only_text and is_single_turn(self._routes, self._frequency, unit, system),
         )
+
+    @question
+    def is_on_a_route(self, site: Site) -> bool:
+        """Whether `reach` has an answer. It is cheaper, and does not change when a send moves."""
+        return bool(self._marks(site))
 
     def trail(self, line: Site) -> list[Hop]:
         """Where the values of a line go. Only `why` asks, and its answer is not kept."""
@@ -213,12 +214,14 @@ class RouteQueries(Linked):
         unit, start, end = found
         marks = self._routes.marks.get(unit, [])
         facts = unit.facts
+        if not marks or (unit.kind == "function" and start == facts.start):
+            return marks
         entries: list[Entry | Write] = [
             *facts.writes,
             *facts.results,
             *(one for call in facts.calls for one in call.arguments),
         ]
-        around = (one for one in entries if one.start <= start and end <= one.end) if marks else ()
+        around = (one for one in entries if one.start <= start and end <= one.end)
         first, last = min(
             ((one.start, one.end) for one in around), key=lambda span: span[1] - span[0], default=(start, end)
         )

@@ -101,7 +101,9 @@ class _Search:
     def _may_be_sent(self, step: ProgramPoint) -> bool:
         """False for a caller that only shows the result, where another is seen to send it."""
         own = self._world.index.reach(self._place.node.site)
-        return step is self._place or not (own and own.sends) or bool(self._world.index.reach(step.node.site))
+        return (
+            step is self._place or not (own and own.sends) or self._world.index.is_on_a_route(step.node.site)
+        )
 
     def _through(self, definition: Definition, step: ProgramPoint, below: _Chain) -> _Chain | None:
         """The chain with one more function, or None if that does not get to the step on each turn."""

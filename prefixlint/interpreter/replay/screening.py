@@ -96,7 +96,7 @@ def _is_history(world: World, definition: Definition, node: ir.Name | ir.Attribu
         return True
     # The index does not follow a list into a helper that changes it in place.
     parameters = (one.name for code in definition.code() for one in getattr(code, "parameters", ()))
-    return name != "self" and name in parameters and index.reach(definition.site) is None
+    return name != "self" and name in parameters and not index.is_on_a_route(definition.site)
 
 
 def _tests_in(loop: ir.Node) -> list[ir.Expr]:
