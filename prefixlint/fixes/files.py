@@ -97,8 +97,8 @@ def _changed(project: Project, path: str) -> UserError:
 
 def _still_parses(old: str, new: str) -> bool:
     """Whether edited code parses: by Python, or by LibCST if its syntax is too new for this Python."""
-    if _python_parses(old):
-        return _python_parses(new)
+    if (parses := _python_parses(new)) or _python_parses(old):
+        return parses
     try:
         cst.parse_module(new)
     except (cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError):

@@ -16,7 +16,7 @@ def has_gained(finding: Finding, before: Report, after: Report) -> bool:
     wanted = max(min(WORTHWHILE, finding.facts.gain.tokens) // 2, 1)
     later = {prompt.id: prompt for prompt in after.prompts}
     gains = []
-    for prompt, at in _showing(finding, before.prompts):
+    for prompt, at in _showing(finding, [each for each in before.prompts if each.id in finding.prompts]):
         cadence = prompt.segments[at].cadence
         old, new = _shared(prompt, cadence), _shared(later[prompt.id], cadence) if prompt.id in later else []
         gains.append(_tokens(new) - _tokens(old) >= wanted or _boundaries(new) > _boundaries(old))
@@ -29,13 +29,17 @@ def value_ahead(finding: Finding, prompts: Sequence[Prompt]) -> list[Segment]:
         (prompt.segments[at], _shared(prompt, prompt.segments[at].cadence)[-1])
         for prompt, at in _showing(finding, prompts)
     ]
-    return [] if any(own is first for own, first in found) else [first for _, first in found]
+    return (
+        []
+        if not is_moved(finding.rule) or any(own is first for own, first in found)
+        else [first for _, first in found]
+    )
 
 
 def _showing(finding: Finding, prompts: Sequence[Prompt]) -> Iterator[tuple[Prompt, int]]:
     """Each prompt whose drawn path has the finding's value, with the index of that segment."""
     placed = {at.site for at in finding.locations if at.role == "placed"}
-    for prompt in (each for each in prompts if each.id in finding.prompts):
+    for prompt in prompts:
         own = (n for n, each in enumerate(prompt.segments) if each.kind == "hole" and each.site in placed)
         if (at := next(own, None)) is not None:
             yield prompt, at

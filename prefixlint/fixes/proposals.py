@@ -28,8 +28,13 @@ class Offer(Struct, frozen=True):
     """What stopped the first fixer that gave up."""
 
 
-def offer_for(code: Code, finding: Finding, *, unsafe: bool, writes: bool) -> Offer:
-    """The fixes for a finding. Without `writes` they are for a patch, and may touch a read-only file."""
+def offer_for(
+    code: Code, finding: Finding, *, unsafe: bool, writes: bool, will_do: Callable[[Fix], bool] | None = None
+) -> Offer:
+    """The fixes for a finding. Without `writes` they are for a patch, and may touch a read-only file.
+
+    With `will_do`, the search ends at a fix that passes it, unless a safer one could follow.
+    """
     if finding.evidence and finding.evidence.log_only:
         return Offer(refusal="only the log shows it, so no edit could be checked")
     if all(at.site.cell for at in finding.locations):
@@ -37,7 +42,8 @@ def offer_for(code: Code, finding: Finding, *, unsafe: bool, writes: bool) -> Of
     is_slight = finding.severity == "note" and finding.facts and finding.facts.gain.grade is Grade.SLIGHT
     fixes: dict[object, Fix] = {}
     refusals = []
-    for name in (each for each in FIXERS.get(finding.rule, ()) if unsafe or each in SAFE_FIXERS):
+    names = [each for each in FIXERS.get(finding.rule, ()) if unsafe or each in SAFE_FIXERS]
+    for name in names:
         try:
             for fix in _fixer(name)(code, finding):
                 edits = tuple(
@@ -50,6 +56,8 @@ def offer_for(code: Code, finding: Finding, *, unsafe: bool, writes: bool) -> Of
                     refusals.append(obstacle)
                 elif unsafe or fix.safe:
                     fixes.setdefault(fix.edits, fix)
+                    if will_do and will_do(fix) and (fix.safe or SAFE_FIXERS.isdisjoint(names)):
+                        return Offer((fix,))
         except Refusal as refusal:
             refusals.append(str(refusal))
         except Exception as error:

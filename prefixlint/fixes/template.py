@@ -27,6 +27,7 @@ _FEW_WORDS = 200
 _ANCHOR = 30
 """Characters on each side of a slot, by which it is found in the rebuilt prompt."""
 
+_MARK = re.compile(f"[{MARKS}]")
 _SLOT_START = re.compile(r"[{$]")
 _TAG_ENDS = {"{%": "%}", "{#": "#}", "{{": "}}"}
 _FIELD = re.compile(r"\$?\{[^{}\n]*\}|\$\w+")
@@ -87,13 +88,18 @@ class Template:
         self.view = "".join(self._letters)
 
     def _read(self, position: int, end: int) -> None:
-        while position < end:
-            escape = _ESCAPE.match(self.text, position) if self.has_escapes else None
-            letter = _ESCAPED.get(escape[0][1], "\\") if escape else self.text[position]
-            if letter:
-                self.offsets.append(position)
-                self._letters.append(" " if letter in MARKS else letter)
-            position += 2 if escape else 1
+        escapes = _ESCAPE.finditer(self.text, position, end) if self.has_escapes else ()
+        for escape in escapes:
+            self._copy(position, escape.start())
+            if letter := _ESCAPED.get(escape[0][1], "\\"):
+                self.offsets.append(escape.start())
+                self._letters.append(letter)
+            position = escape.end()
+        self._copy(position, end)
+
+    def _copy(self, start: int, end: int) -> None:
+        self.offsets += range(start, end)
+        self._letters += _MARK.sub(" ", self.text[start:end])
 
     def source_span(self, span: Span) -> Span:
         return self.offsets[span[0]], self.offsets[span[1]]
@@ -118,7 +124,9 @@ class Template:
     def weigh(self, code: Code, finding: Finding) -> None:
         """Marks each slot by what the analysis saw in it."""
         marks: dict[int, str] = {}
-        for prompt in reversed(code.prompts_of(finding)):
+        site, drawn = code.source(self.path).site(*self.span), code.kept("drawn", lambda: _drawn_lines(code))
+        own = {id for line in range(site.line, site.end_line + 1) for id in drawn[self.path, line]}
+        for prompt in reversed([each for each in code.prompts_of(finding) if each.id in own]):
             marks |= self._aligned(prompt.segments)
             unseen = [each.site for each in prompt.segments if each.site and each.kind == "unknown"]
             marks |= dict.fromkeys(self.slots_at(code, unseen), UNSEEN)
@@ -131,8 +139,8 @@ class Template:
 
     def _aligned(self, segments: Sequence[Segment]) -> dict[int, str]:
         """Finds the written text around each slot in the rebuilt prompt, and looks at what lies between."""
-        rebuilt = re.sub(r"\s+", "", "".join(map(_spelt, segments)))
-        runs = [re.sub(r"\s+", "", run) for run in re.split(f"[{MARKS}]", self.view)]
+        rebuilt = "".join("".join(map(_spelt, segments)).split())
+        runs = ["".join(run.split()) for run in _MARK.split(self.view)]
         longest = max(runs, key=len)
         position = rebuilt.find(runs[0][-_ANCHOR:])
         if position < 0 or longest[:_ANCHOR] not in rebuilt:
@@ -164,6 +172,16 @@ def _mark_of(content: str) -> str:
     if len(content) > _FEW_WORDS:
         return FIXED
     return CHANGING if CHANGING in content else UNSEEN if UNSEEN in content else SHORT
+
+
+def _drawn_lines(code: Code) -> defaultdict[tuple[str, int], set[str]]:
+    """By file and line, the ids of the prompts that have a segment there."""
+    found = defaultdict[tuple[str, int], set[str]](set)
+    for prompt in code.report.prompts:
+        for site in {each.site for each in prompt.segments if each.site}:
+            for line in range(site.line, site.end_line + 1):
+                found[site.path, line].add(prompt.id)
+    return found
 
 
 def _changing_spans(code: Code) -> defaultdict[str, list[Span]]:

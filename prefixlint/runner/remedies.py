@@ -5,6 +5,7 @@ the source, or if a new analysis has confirmed them.
 """
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -23,12 +24,11 @@ from prefixlint.runner.stack import run_deep
 
 
 def offers(
-    result: LintResult, selection: PathSelection, findings: Sequence[Finding], *, unsafe: bool, writes: bool
+    result: LintResult, selection: PathSelection, findings: Sequence[Finding], **options: Any
 ) -> tuple[Code, list[Offer]]:
+    """The offer for each finding. `options` are those of `offer_for`."""
     code = Code(result.project, result.report, selection.config.extend_rules)
-    return code, run_deep(
-        lambda: [offer_for(code, finding, unsafe=unsafe, writes=writes) for finding in findings]
-    )
+    return code, run_deep(lambda: [offer_for(code, finding, **options) for finding in findings])
 
 
 def with_remedies(
@@ -40,7 +40,9 @@ def with_remedies(
     writes: bool,
 ) -> list[Finding]:
     """The findings, each with its fix or why it has none. `trials` is as in `fixing.Outcome`."""
-    code, found = offers(result, selection, findings, unsafe=True, writes=writes)
+    code, found = offers(
+        result, selection, findings, unsafe=True, writes=writes, will_do=lambda fix: not trials.get(fix.key)
+    )
     stuck = {
         at.site
         for each, offer in zip(findings, found, strict=True)
@@ -60,11 +62,7 @@ def _remedy(
     move_to = _destination(code, finding) if is_moved(finding.rule) else None
     if fix is None:
         return Remedy(reason=trials[offer.fixes[0].key] if offer.fixes else offer.refusal, move_to=move_to)
-    ahead = (
-        [each.site for each in value_ahead(finding, code.prompts_of(finding))]
-        if is_moved(finding.rule)
-        else []
-    )
+    ahead = [each.site for each in value_ahead(finding, code.prompts_of(finding))]
     if ahead and all(site in stuck for site in ahead) and (first := ahead[0]):
         return Remedy(reason=f"the value at {first.path}:{first.line} must be moved first", move_to=move_to)
     if any(masked(edit.text) != edit.text for edit in fix.edits):
