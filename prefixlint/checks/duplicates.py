@@ -6,6 +6,7 @@ from itertools import takewhile
 
 from prefixlint.checks import wording
 from prefixlint.checks.facts import facts_of
+from prefixlint.checks.lengths import shared_length
 from prefixlint.checks.verdict import Mark, Verdict
 from prefixlint.cost.estimate import Pricing
 from prefixlint.model.decision import Gain, Grade, Reason
@@ -37,7 +38,7 @@ def check_duplicates(prompts: Sequence[tuple[Request, Pricing]]) -> Iterator[tup
         other, other_words, other_pieces = firsts.setdefault(key, (text, words, pieces))
         if text == other:
             continue
-        shared = _shared_length(text, other)
+        shared = shared_length(text, other)
         is_early = shared <= len(text) // 2
         if not is_early or _words_apart(words, other_words) > _MOST_WORDS_APART:
             continue
@@ -58,14 +59,9 @@ def _is_opening_text(piece: Piece) -> bool:
     return piece.kind == "text" and piece.part != "user"
 
 
-def _shared_length(first: Sequence[str], second: Sequence[str]) -> int:
-    differing = (index for index, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
-    return next(differing, min(len(first), len(second)))
-
-
 def _words_apart(first: list[str], second: list[str]) -> int:
     """The number of words between the start and the end that two texts have in common."""
-    same = _shared_length(first, second) + _shared_length(first[::-1], second[::-1])
+    same = shared_length(first, second) + shared_length(first[::-1], second[::-1])
     return max(len(first), len(second)) - same
 
 

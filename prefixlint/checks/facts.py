@@ -4,19 +4,13 @@ from prefixlint.model.decision import Facts, Gain
 from prefixlint.model.evidence import Confidence, Evidence, Reuse
 from prefixlint.model.request import SHARED_PARTS, Request
 
-_CONFIDENCE: dict[Evidence, Confidence] = {
-    Evidence.TRACED: "high",
-    Evidence.INFERRED: "medium",
-    Evidence.NAME: "medium",
-}
-
 
 def facts_of(request: Request, gain: Gain, value: Evidence = Evidence.TRACED) -> Facts:
     return Facts(gain, value, request.link, use_of(request))
 
 
 def confidence_of(facts: Facts) -> Confidence:
-    return "high" if facts.confirmed else _CONFIDENCE[facts.evidence]
+    return "high" if facts.confirmed or facts.evidence is Evidence.TRACED else "medium"
 
 
 def use_of(request: Request) -> Reuse:

@@ -30,6 +30,12 @@ def likely_lengths(pieces: Sequence[Piece]) -> Iterator[int]:
             counted.add(piece.likely_length)
 
 
+def shared_length(first: Sequence[str], second: Sequence[str]) -> int:
+    """How many characters or words two texts start with in common."""
+    differing = (index for index, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    return next(differing, min(len(first), len(second)))
+
+
 def likely_sections(pieces: Sequence[Piece]) -> list[int]:
     """The indices of the unread pieces that are likely to be long."""
     unread = (index for index, piece in enumerate(pieces) if piece.kind in ("unknown", "fixed"))

@@ -64,16 +64,16 @@ def fingerprinted(findings: Sequence[Finding], project: Project) -> list[Finding
         if twins[key] > 1:
             # Numbered alone, a value that is added above an older one would take over its fingerprint.
             key = digest(key, unformatted(origin(finding).source.strip()))
-        result[index] = with_fingerprint(finding, digest(key, seen[key]))
+        result[index] = _with_fingerprint(finding, digest(key, seen[key]))
         seen[key] += 1
     return result
 
 
-def with_fingerprint(finding: Finding, fingerprint: str) -> Finding:
+def _with_fingerprint(finding: Finding, fingerprint: str) -> Finding:
     loss = finding.cost.loss and replace(finding.cost.loss, fingerprint=fingerprint)
     return replace(
         finding,
         fingerprint=fingerprint,
         cost=replace(finding.cost, loss=loss),
-        occurrences=tuple(with_fingerprint(each, fingerprint) for each in finding.occurrences),
+        occurrences=tuple(_with_fingerprint(each, fingerprint) for each in finding.occurrences),
     )

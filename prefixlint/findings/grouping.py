@@ -4,13 +4,12 @@ from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from prefixlint.catalog.rules import Rule
 from prefixlint.checks.facts import confidence_of
 from prefixlint.checks.severity import reason_for_note
 from prefixlint.checks.verdict import Mark, Verdict
-from prefixlint.findings.occurrences import summed
+from prefixlint.findings.occurrences import joined
 from prefixlint.model.decision import Reason
 from prefixlint.model.report import SEVERITIES, Finding, Location
 from prefixlint.model.request import Anchor, Request
@@ -86,54 +85,35 @@ def _rank(one: Occurrence) -> tuple[object, ...]:
     )
 
 
-def _trail(peers: Sequence[Occurrence]) -> list[Mark]:
-    """The marks of the first occurrence, then the others' main places and one for each further file."""
-    marks: dict[Hashable, Mark] = {}
-    for one in peers:
-        own = [*one.verdict.marks, Mark("sent", one.request.site, _SENT_LABELS[one.request.anchor])]
-        if one.request.caller:
-            own.append(Mark("via", one.request.caller, "called from here"))
-        for mark in own:
-            is_detail = mark.role in ("via", "stranded") and one is not peers[0]
-            if not is_detail or all(mark.site.path != known.site.path for known in marks.values()):
-                marks.setdefault((mark.role, mark.site), mark)
-    return list(marks.values())
-
-
-def _obstacles(peers: Sequence[Occurrence]) -> tuple[str, ...]:
-    """What else must change before the fix saves, from the first occurrence on each model."""
-    costs = {one.verdict.cost.model: one.verdict.cost for one in reversed(peers)}
-    models = dict.fromkeys(one.verdict.cost.model for one in peers)
-    return tuple(obstacle for model in models for obstacle in costs[model].obstacles)
-
-
 def finding_of(
     group: Sequence[Occurrence], fingerprint: str, rules: Mapping[str, Rule], project: Project
 ) -> Finding:
-    first = group[0].verdict
-    peers = [one for one in group if one.verdict.severity != "note" or first.severity == "note"]
-    locations = tuple(
-        Location(
-            mark.role, mark.site, mark.label, project.source_line(mark.site), project.symbol_at(mark.site)
-        )
-        for mark in _trail(peers)
-    )
-    advice = first.help or rules[first.rule].advice
-    prompts = tuple(dict.fromkeys(one.prompt for one in peers))
+    """The finding of a group. Notes count only where there is nothing graver."""
+    peers = [one for one in group if one.verdict.severity != "note"] or group
+    return joined([_alone(one, fingerprint, rules, project) for one in peers])
+
+
+def _alone(one: Occurrence, fingerprint: str, rules: Mapping[str, Rule], project: Project) -> Finding:
+    verdict, request = one.verdict, one.request
+    marks = [*verdict.marks, Mark("sent", request.site, _SENT_LABELS[request.anchor])]
+    if request.caller:
+        marks.append(Mark("via", request.caller, "called from here"))
     return Finding(
-        first.rule,
-        first.severity,
-        confidence_of(first.facts),
-        first.message,
-        advice,
-        locations,
-        replace(first.cost, obstacles=_obstacles(peers)),
-        first.prefix,
-        prompts,
+        verdict.rule,
+        verdict.severity,
+        confidence_of(verdict.facts),
+        verdict.message,
+        verdict.help or rules[verdict.rule].advice,
+        tuple(
+            Location(at.role, at.site, at.label, project.source_line(at.site), project.symbol_at(at.site))
+            for at in marks
+        ),
+        verdict.cost,
+        verdict.prefix,
+        (one.prompt,),
         fingerprint,
-        tuple(finding_of([one], fingerprint, rules, project) for one in peers) if len(peers) > 1 else (),
-        summed((one.prompt, one.verdict.evidence) for one in peers),
-        first.facts,
-        reason_for_note(first.facts),
-        first.marker_edit if all(one.verdict.marker_edit == first.marker_edit for one in peers) else None,
+        evidence=verdict.evidence,
+        facts=verdict.facts,
+        reason=reason_for_note(verdict.facts),
+        marker_edit=verdict.marker_edit,
     )

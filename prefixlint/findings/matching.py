@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from prefixlint.findings.uses import SAMPLED_WORDS, Use, path_of
 from prefixlint.model.lifetime import EACH_TURN
@@ -21,19 +21,16 @@ def pair_up(old: Sequence[Use], new: Sequence[Use], is_gone: Callable[[str], boo
     # Nearly all are unchanged, and pairing those first keeps the search below small.
     unchanged = {use: index for index, use in enumerate(old)}
     pairs = {index: unchanged.pop(use) for index, use in enumerate(new) if use in unchanged}
-    taken = set(pairs.values())
+    unpaired = set(range(len(old))) - set(pairs.values())
     by_key = defaultdict(list)
-    for index in set(range(len(old))) - taken:
+    for index in unpaired:
         for key in _match_keys(old[index]):
             by_key[key].append(index)
     changed = set(range(len(new))) - pairs.keys()
     candidates = {(n, o) for n in changed for key in _match_keys(new[n]) for o in by_key.get(key, ())}
-    orphaned = [o for o in set(range(len(old))) - taken if changed and is_gone(old[o].placed)]
+    orphaned = [o for o in unpaired if changed and is_gone(old[o].placed)]
     candidates |= {(n, o) for o in orphaned for n in changed if _may_be_renamed(new[n], old[o])}
-    for n, o in sorted(candidates, key=lambda pair: (_distance(new[pair[0]], old[pair[1]]), pair)):
-        if n not in pairs and o not in taken:
-            pairs[n] = o
-            taken.add(o)
+    pairs |= one_to_one(sorted(candidates, key=lambda pair: (_distance(new[pair[0]], old[pair[1]]), pair)))
     legacy = defaultdict(list)
     for o, use in enumerate(old):
         legacy[use.placed].append(o)
@@ -43,6 +40,16 @@ def pair_up(old: Sequence[Use], new: Sequence[Use], is_gone: Callable[[str], boo
     # An entry that is left over stands for the same value, of which more is seen now.
     for o in sorted(set(range(len(old))) - set(pairs.values())):
         pairs |= {n: o for n, use in enumerate(new) if n not in pairs and _is_placed_anew(use, old[o])}
+    return pairs
+
+
+def one_to_one(candidates: Iterable[tuple[int, int]]) -> dict[int, int]:
+    """Of pairs of a new and an old index, the best first, those of which neither is paired yet."""
+    pairs, taken = dict[int, int](), set[int]()
+    for n, o in candidates:
+        if n not in pairs and o not in taken:
+            pairs[n] = o
+            taken.add(o)
     return pairs
 
 

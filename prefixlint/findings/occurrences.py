@@ -1,6 +1,7 @@
 """One finding can stand for a value in several requests. Each is silenced, or accepted, on its own."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -26,32 +27,37 @@ def origin(finding: Finding) -> Location:
 
 
 def keeping(finding: Finding, kept: Sequence[Finding]) -> Finding:
-    """The finding with only some of its occurrences, and the message, severity and cost of the first."""
-    if tuple(kept) == occurrences(finding):
-        return finding
+    """The finding with only some of its occurrences."""
+    return finding if tuple(kept) == occurrences(finding) else joined(kept)
+
+
+def joined(each_alone: Sequence[Finding]) -> Finding:
+    """One finding for several occurrences, with the message, severity and cost of the first."""
+    first = each_alone[0]
     locations: dict[object, Location] = {}
-    for each in kept:
-        paths = {at.site.path for at in locations.values()}
+    paths, obstacles = set[str](), dict[str, tuple[str, ...]]()
+    for each in each_alone:
+        obstacles.setdefault(each.cost.model, each.cost.obstacles)
         for at in each.locations:
             # One trail is enough, but a file on any trail must still report the finding.
-            if at.role not in ("via", "stranded") or at.site.path not in paths:
+            if each is first or at.role not in ("via", "stranded") or at.site.path not in paths:
                 locations.setdefault((at.role, at.site), at)
+                paths.add(at.site.path)
     return replace(
-        kept[0],
+        first,
         locations=tuple(locations.values()),
-        prompts=tuple(dict.fromkeys(id for each in kept for id in each.prompts)),
-        occurrences=tuple(kept),
-        evidence=summed((each.prompts, each.evidence) for each in kept),
+        cost=replace(first.cost, obstacles=tuple(chain(*obstacles.values()))),
+        prompts=tuple(dict.fromkeys(id for each in each_alone for id in each.prompts)),
+        occurrences=tuple(each_alone) if len(each_alone) > 1 else (),
+        evidence=_summed(each_alone),
+        marker_edit=first.marker_edit if len({each.marker_edit for each in each_alone}) == 1 else None,
     )
 
 
-def summed(evidence: Iterable[tuple[object, LogEvidence | None]]) -> LogEvidence | None:
-    """The total of the evidence, which is given with its prompts. Only the costliest for a prompt counts."""
-    rows = sorted(
-        ((prompt, each) for prompt, each in evidence if each),
-        key=lambda row: (row[1].usd or 0, row[1].changed),
-    )
-    parts = list(dict(rows).values())
+def _summed(findings: Sequence[Finding]) -> LogEvidence | None:
+    """The total of the findings' evidence. Only the costliest for a prompt counts."""
+    rows = [(each.prompts, each.evidence) for each in findings if each.evidence]
+    parts = list(dict(sorted(rows, key=lambda row: (row[1].usd or 0, row[1].changed))).values())
     if not parts:
         return None
     prices = [part.usd for part in parts if part.usd is not None]

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 
+from prefixlint.findings.matching import one_to_one
 from prefixlint.findings.uses import text_digest
 from prefixlint.model.report import Prompt
 from prefixlint.model.request import Request
@@ -65,12 +66,7 @@ def edited_requests(
             # While a request's own place remains, one like it elsewhere is a copy.
             if is_in_place or (likeness >= 0.5 and places[id(before)] not in remaining):
                 candidates.append((not is_in_place, -likeness, before.model != after.model, o, n))
-    pairs: dict[int, int] = {}
-    taken = set()
-    for *_, o, n in sorted(candidates):
-        if n not in pairs and o not in taken:
-            pairs[n] = o
-            taken.add(o)
+    pairs = one_to_one((n, o) for *_, o, n in sorted(candidates))
     return [(old[o], new[n]) for n, o in sorted(pairs.items())]
 
 

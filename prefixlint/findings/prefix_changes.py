@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from prefixlint.catalog.providers import load_providers
 from prefixlint.catalog.rules import load_rules
 from prefixlint.checks import wording
+from prefixlint.checks.lengths import shared_length
 from prefixlint.config import Config
 from prefixlint.findings.pairing import PromptPair
 from prefixlint.findings.suppression import PREFIX_CHANGED
@@ -33,7 +34,7 @@ def _first_edit(old: Prompt, new: Prompt) -> tuple[Segment, int] | None:
     # A prefix that a new hole only cuts short has a finding of its own.
     if before.startswith(after):
         return None
-    offset = next((at for at, (a, b) in enumerate(zip(before, after, strict=False)) if a != b), len(before))
+    offset = shared_length(before, after)
     for piece in pieces:
         if offset < len(_as_compared(piece)):
             return piece, offset

@@ -1,28 +1,33 @@
 """The last step: paths from the working directory, one Report for all projects, and a fixed order."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, reduce
 from pathlib import Path
+from typing import TypeVar, cast
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from prefixlint.findings.fingerprints import digest, with_fingerprint
-from prefixlint.model.remedy import Remedy
-from prefixlint.model.report import SEVERITIES, Finding, Prompt, Report
-from prefixlint.model.site import Site
+from prefixlint.findings.fingerprints import digest
+from prefixlint.model.report import SEVERITIES, Finding, Report
+
+T = TypeVar("T")
 
 _ADDED_UP = (
-    *("files", "notes_hidden", "suppressed", "baselined", "baseline_stale", "fixed", "fixable"),
-    *("fixable_unsafely", "changes", "dismissed", "hidden_notes", "unread_calls", "notices", "skipped"),
+    *("files", "notes_hidden", "suppressed", "baselined", "baseline_stale", "fixed"),
+    *("changes", "dismissed", "hidden_notes", "unread_calls", "notices", "skipped"),
 )
 """The fields of a report that are summed, or joined, over projects."""
 
 
 def presented(reports: Sequence[tuple[Path, Report]]) -> Report:
     """One sorted report, from each project's root and its report."""
-    parts = [_Relocator(root, qualify=len(reports) > 1).report(report) for root, report in reports]
-    whole = reduce(_merged, parts)
+    parts = (relocated(report, root, qualify=len(reports) > 1) for root, report in reports)
+    return in_order(reduce(_merged, parts))
+
+
+def in_order(whole: Report) -> Report:
     comparison = whole.comparison and replace(
         whole.comparison,
         fixed=tuple(sorted(whole.comparison.fixed, key=_rank)),
@@ -74,78 +79,32 @@ def _merged(a: Report, b: Report) -> Report:
     )
 
 
-class _Relocator:
-    """Rewrites a project's paths to start from the working directory, and qualifies its ids if asked."""
+def relocated(data: T, root: Path, *, qualify: bool = False) -> T:
+    """A report or explanation with paths that start from the working directory, and no longer from `root`.
 
-    def __init__(self, root: Path, *, qualify: bool) -> None:
-        self._path = cache(lambda path: from_here(root / path))
-        self._project = from_here(root) if qualify else ""
-        """Ids and fingerprints are unique only within a project."""
-
-    def report(self, report: Report) -> Report:
-        comparison = report.comparison and replace(
-            report.comparison,
-            fixed=tuple(map(self._finding, report.comparison.fixed)),
-            prompts=tuple(replace(each, site=self._site(each.site)) for each in report.comparison.prompts),
-        )
-        return replace(
-            report,
-            findings=tuple(map(self._finding, report.findings)),
-            hidden_notes=tuple(map(self._finding, report.hidden_notes)),
-            prompts=tuple(map(self._prompt, report.prompts)),
-            unread_calls=tuple(replace(call, site=self._site(call.site)) for call in report.unread_calls),
-            skipped=tuple(replace(file, path=self._path(file.path)) for file in report.skipped),
-            changes=tuple(replace(file, path=self._path(file.path)) for file in report.changes),
-            comparison=comparison,
-            dismissed=tuple(
-                replace(each, sites=tuple(map(self._site, each.sites))) for each in report.dismissed
-            ),
-        )
-
-    def _site(self, site: Site) -> Site:
-        return replace(site, path=self._path(site.path))
-
-    def _id(self, id: str) -> str:
-        return f"{self._project}/{id}" if self._project else id
-
-    def _fingerprint(self, fingerprint: str) -> str:
-        return digest(self._project, fingerprint) if self._project and fingerprint else fingerprint
-
-    def _finding(self, finding: Finding) -> Finding:
-        return replace(
-            with_fingerprint(replace(finding, occurrences=()), self._fingerprint(finding.fingerprint)),
-            locations=tuple(replace(at, site=self._site(at.site)) for at in finding.locations),
-            prompts=tuple(map(self._id, finding.prompts)),
-            remedy=finding.remedy and self._remedy(finding.remedy),
-        )
-
-    def _remedy(self, remedy: Remedy) -> Remedy:
-        edits = tuple(replace(edit, site=self._site(edit.site)) for edit in remedy.edits)
-        return replace(remedy, edits=edits, move_to=remedy.move_to and self._site(remedy.move_to))
-
-    def _prompt(self, prompt: Prompt) -> Prompt:
-        return replace(
-            prompt,
-            id=self._id(prompt.id),
-            site=self._site(prompt.site),
-            caller=prompt.caller and self._site(prompt.caller),
-            sent=tuple(map(self._site, prompt.sent)),
-            routes=tuple(
-                replace(each, site=self._site(each.site), caller=each.caller and self._site(each.caller))
-                for each in prompt.routes
-            ),
-            files=tuple(map(self._path, prompt.files)),
-            pool=replace(prompt.pool, project=self._project),
-            segments=tuple(
-                replace(each, site=each.site and self._site(each.site)) for each in prompt.segments
-            ),
-            losses=tuple(
-                replace(each, fingerprint=self._fingerprint(each.fingerprint)) for each in prompt.losses
-            ),
-        )
+    Ids and fingerprints are unique only within a project, so with `qualify` they take in its name.
+    """
+    project, path = _from_here(root), cache(lambda path: _from_here(root / path))
+    if project == "." and not qualify:
+        return data
+    rewrites: dict[str, Callable[[str], str]] = {"path": path, "files": path}
+    if qualify:
+        rewrites |= dict.fromkeys(("id", "prompts"), lambda id: f"{project}/{id}")
+        rewrites |= {"project": lambda _: project, "fingerprint": lambda old: old and digest(project, old)}
+    return cast(T, _rewritten(data, "", rewrites))
 
 
-def from_here(path: Path) -> str:
+def _rewritten(value: object, field: str, rewrites: Mapping[str, Callable[[str], str]]) -> object:
+    """A copy of nested structs, in which the strings of the named fields are rewritten."""
+    if isinstance(value, Struct):
+        names = value.__struct_fields__
+        return replace(value, **{name: _rewritten(getattr(value, name), name, rewrites) for name in names})
+    if isinstance(value, tuple):
+        return tuple(_rewritten(each, field, rewrites) for each in value)
+    return rewrites[field](value) if field in rewrites and isinstance(value, str) else value
+
+
+def _from_here(path: Path) -> str:
     """The path from the working directory, with `/`."""
     try:
         return Path(os.path.relpath(path)).as_posix()

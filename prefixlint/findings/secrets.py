@@ -31,23 +31,19 @@ _QUOTED = rf"""(?P<name>{_SECRET_NAME}){_GIVEN}(?P<quote>\\?["'])["']{{0,2}}
     (?:(?:Bearer|Basic|Token)[ ])?(?P<secret>(?:(?!(?P=quote))[^\n]){{1,4000}})"""
 _BARE = rf"""(?P<name>{_SECRET_NAME})(?:=|:[ ])(?P<secret>[\w+/!@#%*~-]{{6,}}+=*)(?![.(\[])"""
 _RUN = r"(?<![A-Za-z0-9+])[A-Za-z0-9+]{20,}"
+_FLAGS = re.VERBOSE | re.ASCII
 
 _ALTERNATIONS = 4
 """Changes between letters and digits that tell a random string from a word with a number in it."""
 
 
 @cache
-def _compiled(pattern: str, flags: int = 0) -> re.Pattern[str]:
-    return re.compile(pattern, re.VERBOSE | re.ASCII | flags)
-
-
-@cache
 def masked(text: str) -> str:
     """The text with its secrets starred out. Call it before text is shortened, which could cut one."""
-    spans = [match.span("secret") for shape in _SHAPES for match in _compiled(shape).finditer(text)]
-    spans += [match.span() for match in _compiled(_RUN).finditer(text) if _is_random(match[0])]
+    spans = [match.span("secret") for shape in _SHAPES for match in re.finditer(shape, text, _FLAGS)]
+    spans += [match.span() for match in re.finditer(_RUN, text) if _is_random(match[0])]
     for pattern in (_QUOTED, _BARE):
-        named = _compiled(pattern, re.IGNORECASE).finditer(text)
+        named = re.finditer(pattern, text, _FLAGS | re.IGNORECASE)
         spans += [match.span("secret") for match in named if _is_secret(match, pattern is _QUOTED)]
     if not spans:
         return text

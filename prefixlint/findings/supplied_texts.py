@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from prefixlint.checks.lengths import CHARACTERS_PER_TOKEN
 from prefixlint.config import Text
-from prefixlint.model.request import Anchor, Piece, Request, name_and_reason
+from prefixlint.model.request import Anchor, Piece, Request
 from prefixlint.source.project import Project
 from prefixlint.templates.source import Lines
 
@@ -34,10 +34,10 @@ def with_texts(
             gaps = [
                 at for at, piece in enumerate(request.pieces) if _is_gap_at(entry, request, piece, project)
             ]
-            names.update(_name(request.pieces[at]) for at in gaps)
+            names.update(request.pieces[at].name for at in gaps)
             # From the end, so that the indices of the others hold.
             for at in reversed(gaps):
-                if _is_named(_name(request.pieces[at]), entry.value):
+                if _is_named(request.pieces[at].name, entry.value):
                     found[number] = _filled(found[number], at, entry, project)
         if any(_is_named(name, entry.value) for name in names):
             # The export is now a part of its prompt, and no prompt of its own.
@@ -45,10 +45,6 @@ def with_texts(
         else:
             notices.append(_unmatched(entry, sorted(names)))
     return found, notices
-
-
-def _name(piece: Piece) -> str:
-    return name_and_reason(piece.text)[0]
 
 
 def _is_named(name: str, value: str) -> bool:
@@ -68,7 +64,7 @@ def _filled(request: Request, at: int, entry: Text, project: Project) -> Request
     """The request with the entry's text, or its length, in place of the unread piece at `at`."""
     pieces, gap = request.pieces, request.pieces[at]
     if entry.text is None:
-        words = f"{_name(gap)}: only its length is given"
+        words = f"{gap.name}: only its length is given"
         sized = replace(
             gap, kind="fixed", text=words, likely_length=(entry.tokens or 0) * CHARACTERS_PER_TOKEN
         )

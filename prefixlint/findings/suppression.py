@@ -93,31 +93,27 @@ class Suppressor:
             for rule in ignore.rules or (None,):
                 if STATE_RULE in (ignore.rules or ()) or _awaits_a_log(ignore, rule, here):
                     self._used.add((ignore, rule))
-            config = self._config.for_path(path)
-            if problem := self._problem(ignore, config):
-                location = Location(
-                    "made", ignore.site, "silences nothing", self._project.source_line(ignore.site)
-                )
-                yield Finding(
-                    rule=UNUSED,
-                    severity="warning",
-                    confidence="high",
-                    message=problem[0],
-                    help=problem[1],
-                    locations=(location,),
-                    cost=Cost("", False, 0, False, None, reason="it costs no tokens"),
-                )
+            if finding := self._finding_on(ignore, self._config.for_path(path)):
+                yield finding
 
-    def _problem(self, ignore: Ignore, config: Config) -> tuple[str, str] | None:
-        """The message and the advice for a comment that silences nothing. None if it may be needed."""
+    def _finding_on(self, ignore: Ignore, config: Config) -> Finding | None:
+        """The finding on a comment that silences nothing. None if it may be needed."""
+
+        def unused(message: str, advice: str, idle: tuple[str, ...] | None = None) -> Finding:
+            at = Location("made", ignore.site, "silences nothing", self._project.source_line(ignore.site))
+            cost = Cost("", False, 0, False, None, reason="it costs no tokens")
+            return Finding(UNUSED, "warning", "high", message, advice, (at,), cost, idle_rules=idle)
+
         remove = "remove the comment, or move it to where the value is made or placed"
         if ignore.rules is None:
             # With some rules off, it cannot be known that the comment is not there for one of them.
             if (ignore, None) in self._used or config.select is not None or config.ignore:
                 return None
-            return "this comment silences nothing", remove
+            return unused("this comment silences nothing", remove, ())
         if not ignore.rules:
-            return "this comment names no rule", "name a rule between the brackets, or remove the comment"
+            return unused(
+                "this comment names no rule", "name a rule between the brackets, or remove the comment"
+            )
         idle = [
             rule
             for rule in ignore.rules
@@ -127,12 +123,14 @@ class Suppressor:
             return None
         known = load_rules(config.extend_rules)
         if unknown := [rule for rule in idle if rule not in known]:
-            return unknown_name("rule", unknown[0], known), "correct the name; `prefixlint rule` lists them"
+            return unused(
+                unknown_name("rule", unknown[0], known), "correct the name; `prefixlint rule` lists them"
+            )
         if not (idle := [rule for rule in idle if config.selects(rule)]):
             return None
         names = ", ".join(idle)
         advice = remove if len(idle) == len(ignore.rules) else f"remove {names} from the comment"
-        return f"this comment silences no finding of {names}", advice
+        return unused(f"this comment silences no finding of {names}", advice, tuple(idle))
 
     def silences(self, rule: str, site: Site) -> bool:
         covering = [ignore for ignore in self._ignores_in(site.path) if ignore.covers(rule, site)]

@@ -27,7 +27,7 @@ _DEDENTS = ("textwrap.dedent", "inspect.cleandoc")
 
 
 def operands(node: cst.CSTNode) -> list[cst.CSTNode]:
-    if isinstance(node, cst.ConcatenatedString) or (isinstance(node, cst.BinaryOperation) and is_sum(node)):
+    if isinstance(node, cst.ConcatenatedString) or is_sum(node):
         return [*operands(node.left), *operands(node.right)]
     return [node]
 

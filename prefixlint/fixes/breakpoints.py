@@ -42,7 +42,7 @@ def add_breakpoint(code: Code, finding: Finding) -> Iterator[Fix]:
     choices = [_additions(code, site, routes) for site, routes in calls.items()]
     for number in range(max(map(len, choices))):
         edits = (edit for each in choices for edit in each[min(number, len(each) - 1)])
-        yield Fix(tuple(dict.fromkeys(edits)), "add a cache breakpoint")
+        yield Fix(tuple(edits), "add a cache breakpoint")
 
 
 def _additions(code: Code, site: Site, routes: list[Finding]) -> list[tuple[Edit, ...]]:

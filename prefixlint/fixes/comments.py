@@ -7,13 +7,12 @@ from prefixlint.fixes.code import Code
 from prefixlint.fixes.edits import Edit, Fix, Refusal
 from prefixlint.model.report import Finding
 
-_IDLE = re.compile(r"this comment silences (?:nothing|no finding of (?P<rules>.+))")
 _REASON = re.compile(r"[^\n]*?(?=(?<=\s)#[ \t]*[a-z]+(?::|$)|$)", re.MULTILINE)
 """Up to another tool's directive, such as `# noqa`."""
 
 
 def remove_suppression(code: Code, finding: Finding) -> Iterator[Fix]:
-    site, idle = finding.locations[0].site, _IDLE.fullmatch(finding.message)
+    site, idle = finding.locations[0].site, finding.idle_rules
     module = code.project.module(site.path)
     if idle is None or module is None or not site.path.endswith(".py"):
         raise Refusal("only a well-formed comment in a Python file is removed")
@@ -21,13 +20,11 @@ def remove_suppression(code: Code, finding: Finding) -> Iterator[Fix]:
         raise Refusal("the finding that it silences may be in a file that was skipped")
     text, (start, end) = module.text, code.offsets(site)
     listed = re.compile(r"\[([^\]]*)\]").search(text, start, end)
-    if listed and idle["rules"]:
-        unused = idle["rules"].split(", ")
-        if kept := [rule for rule in re.findall(r"[\w-]+", listed[1]) if rule not in unused]:
-            yield Fix(
-                (Edit(site.path, *listed.span(1), ", ".join(kept)),), "remove the idle rules from the comment"
-            )
-            return
+    if listed and (kept := [rule for rule in re.findall(r"[\w-]+", listed[1]) if rule not in idle]):
+        yield Fix(
+            (Edit(site.path, *listed.span(1), ", ".join(kept)),), "remove the idle rules from the comment"
+        )
+        return
     reason = _REASON.match(text, end)
     assert reason
     end, line = reason.end(), text.rfind("\n", 0, start) + 1

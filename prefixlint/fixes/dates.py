@@ -40,7 +40,7 @@ def cut_to_date(code: Code, finding: Finding) -> Iterator[Fix]:
             edits += trail.cut_format(node)
     if not edits:
         raise Refusal("the time is not printed whole with its date, or other code reads the same text")
-    yield Fix(tuple(dict.fromkeys(edits)), "keep only the date")
+    yield Fix(tuple(edits), "keep only the date")
 
 
 class _Trail:

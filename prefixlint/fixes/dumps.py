@@ -16,7 +16,7 @@ _TOOL_CALL = re.compile(r"arguments|\bargs\b|tool_?(?:call|use|input|args)|\.inp
 
 
 def sort_keys(code: Code, finding: Finding) -> Iterator[Fix]:
-    nodes = filter(None, map(code.at, sites(finding, "made", "via")))
+    nodes = map(code.at, sites(finding, "made", "via"))
     calls = [n for n in nodes if isinstance(n, cst.Call) and variables.dotted(code, n.func) in _DUMPS]
     edits = [_with_sorted_keys(code, call) for call in calls]
     if edits and all(edits):

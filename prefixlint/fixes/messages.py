@@ -92,7 +92,6 @@ def _in_list(code: Code, message: cst.CSTNode) -> Ending | None:
     elif isinstance(whole, cst.List):
         while is_sum(outer := code.parent(whole)):
             whole = outer
-        assert whole
         match statement := code.parent(whole):
             case cst.Assign(targets=[cst.AssignTarget(target=variable)]):
                 pass
@@ -120,7 +119,7 @@ def _last_user_text(code: Code, messages: cst.CSTNode) -> cst.CSTNode | None:
 
 def last_message(code: Code, messages: cst.CSTNode) -> cst.CSTNode | None:
     """The last message of a list, if it is written in the same function and is last on every path."""
-    if isinstance(messages, cst.BinaryOperation) and is_sum(messages):
+    if is_sum(messages):
         return last_message(code, messages.right)
     if isinstance(messages, cst.List):
         last = messages.elements[-1] if messages.elements else None
@@ -213,9 +212,7 @@ def sole_role(code: Code, ending: Ending) -> cst.CSTNode | None:
 def added_to(code: Code, text: cst.CSTNode, moved_text: MovedText) -> Edit:
     """Puts snippets at the end of an expression that is known to be text."""
     last = text
-    while isinstance(last, cst.ConcatenatedString | cst.BinaryOperation) and not last.lpar:
-        if isinstance(last, cst.BinaryOperation) and not is_sum(last):
-            break
+    while (isinstance(last, cst.ConcatenatedString) or is_sum(last)) and not last.lpar:
         last = last.right
     if isinstance(last, cst.FormattedString) and "r" not in last.prefix:
         source, (start, end) = code.home(last).text, body_of(code, last)
@@ -290,11 +287,7 @@ def new_message(code: Code, messages: cst.CSTNode, moved_text: MovedText) -> tup
     request = code.parent(code.parent(messages))
     if isinstance(request, cst.Call) and last_name(request.func).startswith("converse"):
         raise Refusal("Converse takes no two user messages in a row")
-    if (
-        isinstance(last, cst.Call)
-        and last_name(last.func) in _MESSAGE_CLASSES
-        and role_of(code, last) == "user"
-    ):
+    if isinstance(last, cst.Call) and _MESSAGE_CLASSES.get(last_name(last.func)) == "user":
         message = f"{code.text(last.func)}(content={moved_text.literal()})"
     else:
         message = (
@@ -312,4 +305,4 @@ def new_message(code: Code, messages: cst.CSTNode, moved_text: MovedText) -> tup
 def written_list(code: Code, messages: cst.CSTNode) -> cst.CSTNode:
     """The display that ends a list of messages, if nothing else reads or changes that list."""
     written = _written(code, messages)
-    return written.right if isinstance(written, cst.BinaryOperation) and is_sum(written) else written
+    return written.right if is_sum(written) else written

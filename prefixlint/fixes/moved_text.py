@@ -220,7 +220,7 @@ class MovedText:
             any(first <= at < last for first, last in map(code.span, self._nodes))
             or (tree := code.tree(path, at)) is None
             or not is_variable(code, tree.names[at])
-            for path, at in variables.mentions(code, word, own.file.unit())
+            for path, at in variables.mentions(code, word, [own.file.module.path])
         )
         if source and is_gone and is_dotted_name(name):
             self.edits += filter(None, [layout.remove_import(code, name)])

@@ -46,10 +46,9 @@ def split_at(code: Code, call: cst.Call, value: cst.CSTNode, key: MarkerKey, mar
 
 def _whole_text(code: Code, value: cst.CSTNode) -> cst.BaseExpression | None:
     """The f-string or the sum of texts that the value stands in."""
-    text = None
+    text: cst.BaseExpression | None = None
     for node in code.ancestors(value):
         if isinstance(node, cst.FormattedString) or is_sum(node):
-            assert isinstance(node, cst.BaseExpression)
             text = node
         elif text is not None or isinstance(node, cst.BaseStatement | cst.Dict | cst.List):
             break
@@ -81,7 +80,7 @@ def _cut(
     """The edit that puts `joint` ahead of a value's line, so that a label such as `Q:` stays with it."""
     around = (value, *code.ancestors(value))
     around = around[: around.index(text) + 1]
-    if any(is_sum(node) and getattr(node, "lpar", ()) for node in around):
+    if any(is_sum(node) and node.lpar for node in around):
         return None
     string = next((node for node in reversed(around) if isinstance(node, cst.FormattedString)), None)
     if string is None or string.lpar:
@@ -109,6 +108,6 @@ def _cut(
 
 
 def _operands(node: cst.BaseExpression) -> list[cst.BaseExpression]:
-    if isinstance(node, cst.BinaryOperation) and is_sum(node) and not node.lpar:
+    if is_sum(node) and not node.lpar:
         return [*_operands(node.left), node.right]
     return [node]

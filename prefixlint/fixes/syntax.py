@@ -1,5 +1,7 @@
 """What a node says by itself, or by its place in its statement."""
 
+from typing import TypeGuard
+
 import libcst as cst
 
 from prefixlint.fixes.code import Code
@@ -37,7 +39,7 @@ def key_of(node: cst.CSTNode | None) -> str | None:
     return literal(node.key) if isinstance(node, cst.DictElement) else None
 
 
-def is_sum(node: cst.CSTNode | None) -> bool:
+def is_sum(node: cst.CSTNode | None) -> TypeGuard[cst.BinaryOperation]:
     return isinstance(node, cst.BinaryOperation) and isinstance(node.operator, cst.Add)
 
 
@@ -84,7 +86,6 @@ def is_tested(code: Code, node: cst.CSTNode) -> bool:
 def is_logged(code: Code, node: cst.CSTNode) -> bool:
     """Whether a value only goes into a line of a log, or to the terminal."""
     while isinstance(parent := code.parent(node), _IN_A_MESSAGE) or is_sum(parent):
-        assert parent
         node = parent
     call = code.call_taking(node)
     is_statement = isinstance(code.parent(call), cst.Expr)

@@ -1,12 +1,16 @@
-"""From a node to the other nodes that the index says it is tied to: bindings, reads, callers and callees."""
+"""From a node to the other nodes that the index says it is tied to: bindings, reads, callers and callees.
+
+The index says what a name means, but keeps no places of reads. So those of a local variable come from the
+syntax tree. For a global or a field, a search for the word picks the definitions that are worth parsing.
+"""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import libcst as cst
 
 from prefixlint.fixes.code import Code, within
-from prefixlint.fixes.syntax import binder, is_dotted_name, is_variable, key_of, last_name, spelling
+from prefixlint.fixes.syntax import binder, is_dotted_name, is_variable, key_of, last_name, literal, spelling
 from prefixlint.index.arguments import open_parameters
 from prefixlint.index.symbols import Symbol, Variable
 from prefixlint.index.units import Unit
@@ -57,15 +61,27 @@ def is_local(code: Code, node: cst.CSTNode) -> bool:
 
 def occurrences(code: Code, node: cst.CSTNode) -> list[cst.CSTNode]:
     """Where the project reads or binds the same variable or field. Empty unless all of them are known."""
-    if isinstance(node, cst.Name) and (own := comprehension_of(code, node)):
-        same = (each for each in within(own, cst.Name) if each.value == node.value)
-        return [each for each in same if is_variable(code, each) and comprehension_of(code, each) is own]
     found = symbol(code, node)
-    if isinstance(found, Variable) and found.unit.kind != "class":
-        return code.kept(found, lambda: _of_variable(code, found))
+    if isinstance(node, cst.Name):
+        own = comprehension_of(code, node)
+        if own or (isinstance(found, Variable) and found.unit.kind == "function"):
+            return code.kept((own, node.value, found), lambda: _of_local(code, node, own))
+    if isinstance(found, Variable) and found.unit.kind == "module":
+        return code.kept(found, lambda: _of_global(code, found))
     name = last_name(node)
-    owners = (found.unit,) if isinstance(found, Variable) else tuple(classes_of_owner(code, node))
+    owners = (found.unit,) if isinstance(found, Variable) else tuple(_classes_of_owner(code, node))
     return code.kept((owners, name), lambda: _of_field(code, owners, name)) if owners else []
+
+
+def _of_local(code: Code, name: cst.Name, comprehension: cst.CSTNode | None) -> list[cst.CSTNode]:
+    alike = (each for each in code.home(name).names.values() if each.value == name.value)
+    return code.in_order(
+        each
+        for each in alike
+        if is_variable(code, each)
+        and comprehension_of(code, each) is comprehension
+        and (comprehension or symbol(code, each) == symbol(code, name))
+    )
 
 
 def comprehension_of(code: Code, name: cst.Name) -> cst.CSTNode | None:
@@ -80,20 +96,18 @@ def comprehension_of(code: Code, name: cst.Name) -> cst.CSTNode | None:
     return None
 
 
-def classes_of_owner(code: Code, node: cst.CSTNode) -> list[Unit]:
+def _classes_of_owner(code: Code, node: cst.CSTNode) -> list[Unit]:
     """For `x.field`, the classes that `x` is known to have."""
     if not (isinstance(node, cst.Attribute) and is_dotted_name(node)):
         return []
     return code.index.classes(unit(code, node), spelling(node.value).split("."))
 
 
-def mentions(code: Code, word: str, inside: Unit | None = None) -> Iterator[Mention]:
+def mentions(code: Code, word: str, paths: Iterable[str]) -> Iterator[Mention]:
     """Where the word stands in code, and not in a string or comment. Nothing is parsed."""
     pattern = re.compile(rf"(?<!\w){re.escape(word)}(?!\w)")
-    for path in [inside.file.module.path] if inside else code.project.mentioning(word):
-        if module := code.project.module(path):
-            span = (inside.facts.start, inside.facts.end) if inside else (0, len(module.mask))
-            yield from ((path, found.start()) for found in pattern.finditer(module.mask, *span))
+    for module in filter(None, map(code.project.module, paths)):
+        yield from ((module.path, found.start()) for found in pattern.finditer(module.mask))
 
 
 def _references(
@@ -124,22 +138,19 @@ def _qualifier(code: Code, place: Mention) -> tuple[Unit | None, list[str] | Non
     return code.index.unit_at(path, offset), None if "" in ahead else ahead
 
 
-def _of_variable(code: Code, variable: Variable) -> list[cst.CSTNode]:
-    home, name = variable
-
-    def may_be_it(place: Mention, word: str) -> bool:
-        at, ahead = _qualifier(code, place)
-        # In the header of a definition, a name belongs to the unit around it.
-        units = filter(None, (at, at and at.parent))
-        return ahead is not None and any(code.index.symbol(s, [*ahead, word]) == variable for s in units)
-
-    words, places = [name], list[Mention]()
+def _of_global(code: Code, variable: Variable) -> list[cst.CSTNode]:
+    words, places = [variable.name], list[Mention]()
     for word in words:
-        for place in mentions(code, word, None if home.kind == "module" else home):
-            module = code.project.module(place[0])
-            alias = module and re.compile(r"\w+\s+as\s+(\w+)").match(module.mask, place[1])
-            words += [alias[1]] if alias and alias[1] not in words else []
-            places += [place] * may_be_it(place, word)
+        for place in mentions(code, word, code.project.mentioning(word)):
+            at, ahead = _qualifier(code, place)
+            if at is None or ahead is None:
+                continue
+            words += [
+                alias for alias, of in at.facts.imports.items() if of.member == word and alias not in words
+            ]
+            # In the header of a definition, a name belongs to the unit around it.
+            if any(code.index.symbol(each, [*ahead, word]) == variable for each in (at, at.parent) if each):
+                places.append(place)
     return _references(code, places, lambda node: symbol(code, node) == variable)
 
 
@@ -157,7 +168,7 @@ def _of_field(code: Code, owners: tuple[Unit, ...], name: str) -> list[cst.CSTNo
             return True
         return is_related(code.index.classes(at, ahead)) if ahead else at.kind == "class" and is_related([at])
 
-    places = list(filter(may_be_it, mentions(code, name)))
+    places = list(filter(may_be_it, mentions(code, name, code.project.mentioning(name))))
     return _references(code, places, lambda node: True)
 
 
@@ -193,9 +204,17 @@ def entry(code: Code, holder: cst.CSTNode | None, key: str) -> cst.BaseExpressio
             return member.value
         if isinstance(member, cst.StarredDictElement) or getattr(member, "star", "") == "**":
             written = value_of(code, member.value)
-            is_changed = f'{spelling(member.value)}["{key}"]' in code.home(member).text.replace("'", '"')
+            is_changed = any(_subscript_of(code, each) == key for each in reads(code, member.value))
             if written is not holder and not is_changed and (found := entry(code, written, key)):
                 return found
+    return None
+
+
+def _subscript_of(code: Code, node: cst.CSTNode) -> str | None:
+    """The key in `node["key"]`."""
+    match code.parent(node):
+        case cst.Subscript(slice=[cst.SubscriptElement(slice=cst.Index(value=key))]):
+            return literal(key)
     return None
 
 

@@ -143,6 +143,8 @@ class Finding(Struct, frozen=True):
     """Why it is only a note."""
     marker_edit: MarkerEdit | None = None
     """The edit to the markers that gains something in every request that it joins."""
+    idle_rules: tuple[str, ...] | None = None
+    """Those that an ignore comment names in vain. None unless it is a well-formed comment with no use."""
     remedy: Remedy | None = None
     """None where the rule gives advice only, or the output format shows no fixes."""
 
@@ -242,6 +244,10 @@ class Prompt(Struct, frozen=True):
     is_handed_over: bool = False
     """Its site is a call that hands the parts of a request to the project's own client."""
 
+    @property
+    def models(self) -> list[str]:
+        return list(dict.fromkeys(route.model for route in self.routes))
+
 
 CRASHED = "(its process crashed)"
 """How the reason ends for a file whose worker was lost."""
@@ -320,10 +326,6 @@ class Report(Struct, frozen=True):
     fixed: int = 0
     """Findings that `--fix` removed in this run."""
     comparison: Comparison | None = None
-    fixable: int = 0
-    """The findings whose remedy has safe edits."""
-    fixable_unsafely: int = 0
-    """The findings whose remedy has edits, safe or not."""
     changes: tuple[FileChange, ...] = ()
     """What `--fix` wrote, or what `--diff` would write."""
     usage: LogSummary | None = None

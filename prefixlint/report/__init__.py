@@ -4,7 +4,6 @@ from importlib import import_module
 
 from msgspec.structs import replace
 
-from prefixlint.errors import UserError
 from prefixlint.findings.secrets import masked_finding, masked_prompt
 from prefixlint.model.report import Report
 
@@ -14,8 +13,6 @@ FOR_TERMINALS = ("text", "concise")
 
 def render(report: Report, format: str, *, colour: bool = False) -> str:
     """The whole output, ending in a newline. It can always be encoded as UTF-8."""
-    if format not in FORMATS:
-        raise UserError(f"unknown format {format!r}: choose from {', '.join(FORMATS)}")
     report = _without_secrets(report, quotes_prompts=format == "html")
     draw = import_module(f"{__name__}.{format}").render
     output: str = draw(report, colour=colour) if format in FOR_TERMINALS else draw(report)

@@ -78,8 +78,7 @@ class Row(Struct, frozen=True):
 
     @property
     def other_models(self) -> list[str]:
-        models = dict.fromkeys(route.model for route in self.prompt.routes)
-        return [model for model in models if model != self.route.model]
+        return [model for model in self.prompt.models if model != self.route.model]
 
     @property
     def markers(self) -> str:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from prefixlint.model.report import Report
 from prefixlint.report.columns import aligned
-from prefixlint.report.escaping import json_text, log_text
+from prefixlint.report.escaping import log_text
 from prefixlint.report.inventory import Row, rows, why_unread
-from prefixlint.report.json import SCHEMA, call_fields, prompt_fields, summary_fields
+from prefixlint.report.json import call_fields, document, prompt_fields, summary_fields
 from prefixlint.report.pieces import abbreviated
 from prefixlint.report.summary import summary
 from prefixlint.report.terminal import Ink
@@ -23,14 +23,12 @@ def render_inventory(report: Report, *, colour: bool = False, as_json: bool = Fa
             prompt_fields(row.prompt)
             | {
                 "findings": [finding.fingerprint for finding in row.findings],
-                "usd_per_1k_requests": round(row.usd_per_1k_requests, 6) if row.losses else None,
+                "usd_per_1k_requests": row.usd_per_1k_requests if row.losses else None,
             }
             for row in table
         ]
         calls = list(map(call_fields, report.unread_calls))
-        return json_text(
-            {"schema": SCHEMA, "prompts": prompts, "unread_calls": calls, "summary": summary_fields(report)}
-        )
+        return document(prompts=prompts, unread_calls=calls, summary=summary_fields(report))
     ink = Ink(colour)
     lines = [*table_lines(table, ink), *_legend(table, ink), *_calls(report, ink)]
     return log_text([*lines, *(ink("bold", line) for line in summary(report))])

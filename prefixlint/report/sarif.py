@@ -9,11 +9,12 @@ from prefixlint.model.report import Finding, Location, Report, Skipped
 from prefixlint.model.site import Site
 from prefixlint.report.annotation import in_file, located, message_lines
 from prefixlint.report.escaping import json_text, visible
-from prefixlint.report.json import Fields, cost_fields, evidence_fields, remedy_fields
+from prefixlint.report.json import Fields, finding_fields, plain
 from prefixlint.report.trail import in_flow_order
-from prefixlint.report.wording import label, unknown_models
+from prefixlint.report.wording import unknown_models
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+_PROPERTIES = ("confidence", "cost", "evidence", "fix")
 _FINGERPRINT_KEYS = ("prefixlint/v1", "primaryLocationLineHash")
 """GitHub reads only the second, and without it opens a new alert whenever the line is edited."""
 
@@ -60,6 +61,7 @@ def _descriptor(name: str, rule: Rule) -> Fields:
 
 def _result(finding: Finding, rule_index: int, unknown: frozenset[str]) -> Fields:
     first, *others = finding.locations
+    fields = finding_fields(finding)
     result: Fields = {
         "ruleId": finding.rule,
         "ruleIndex": rule_index,
@@ -68,9 +70,7 @@ def _result(finding: Finding, rule_index: int, unknown: frozenset[str]) -> Field
         "locations": [_location(first)],
         "relatedLocations": [{"id": number, **_location(each)} for number, each in enumerate(others, 1)],
         "partialFingerprints": dict.fromkeys(_FINGERPRINT_KEYS, finding.fingerprint),
-        "properties": {"confidence": finding.confidence, "cost": cost_fields(finding.cost)}
-        | ({"evidence": evidence_fields(finding)} if finding.evidence else {})
-        | ({"fix": remedy_fields(finding.remedy)} if finding.remedy else {}),
+        "properties": plain({name: fields[name] for name in _PROPERTIES if fields[name]}),
     }
     if finding.remedy and finding.remedy.edits:
         result["fixes"] = [_fix(finding.remedy)]
@@ -113,7 +113,7 @@ def _location(location: Location) -> Fields:
     site = location.site
     return {
         "physicalLocation": {"artifactLocation": _artifact(site.path), "region": _region(in_file(site))},
-        "message": _message(visible(located(label(location), site))),
+        "message": _message(visible(located(location.label, site))),
     }
 
 

@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 
 from prefixlint.model.report import Prompt, Report, Segment
-from prefixlint.report.escaping import json_text, log_text, visible
-from prefixlint.report.json import SCHEMA, Fields, prompt_fields, site_fields
+from prefixlint.report.escaping import log_text, visible
+from prefixlint.report.json import Fields, document, picked, prompt_fields
 from prefixlint.report.pieces import ShownPiece, abbreviated, lifetime, merged, prefix_end, size
 from prefixlint.report.summary import coverage
 from prefixlint.report.terminal import Ink, pad, width
 from prefixlint.report.wording import (
     CHANGES,
-    called_from,
     count,
     model_and_minimum,
     optional_remark,
@@ -33,7 +32,7 @@ def render_prompts(report: Report, *, colour: bool = False, as_json: bool = Fals
             prompt_fields(prompt) | {"segments": [_segment_fields(each) for each in prompt.segments]}
             for prompt in largest_first
         ]
-        return json_text({"schema": SCHEMA, "prompts": prompts})
+        return document(prompts=prompts)
     ink = Ink(colour)
     lines = [line for prompt in largest_first for line in (*_prompt(prompt, ink), "")]
     if report.prompts:
@@ -43,20 +42,15 @@ def render_prompts(report: Report, *, colour: bool = False, as_json: bool = Fals
 
 def _segment_fields(segment: Segment) -> Fields:
     return {
-        "kind": segment.kind,
-        "part": segment.part,
-        "text": segment.text,
-        "tokens": segment.tokens,
+        **picked(segment, "kind", "part", "text", "tokens"),
         "changes": None if segment.kind in ("unknown", "history", "breakpoint") else segment.cadence,
-        "optional": segment.optional,
-        "in_prefix": segment.in_prefix,
-        "site": site_fields(segment.site) if segment.site else None,
+        **picked(segment, "optional", "in_prefix", "site"),
     }
 
 
 def _prompt(prompt: Prompt, ink: Ink) -> Iterator[str]:
     symbol = f" in {visible(prompt.symbol)}" if prompt.symbol else ""
-    caller = f", {visible(called_from(prompt))}" if prompt.caller else ""
+    caller = f", called from {visible(place(prompt.caller))}" if prompt.caller else ""
     yield ink("bold", visible(place(prompt.site))) + symbol + caller
     pieces = merged(prompt.segments)
     tokens = count(sum(piece.tokens for piece in pieces if piece.kind == "text"), "token")
@@ -67,9 +61,7 @@ def _prompt(prompt: Prompt, ink: Ink) -> Iterator[str]:
         yield f"  size: {size_phrase(own)}{tools}"
     if prompt.sent and prompt.sent != (prompt.site,):
         yield f"  sent from: {visible(some([place(site) for site in prompt.sent], _CALLS_NAMED))}"
-    if others := [
-        model for model in dict.fromkeys(each.model for each in prompt.routes) if model != prompt.model
-    ]:
+    if others := [model for model in prompt.models if model != prompt.model]:
         yield f"  also to: {visible(some(others, _CALLS_NAMED))}"
     yield ""
     columns = max([len("content"), *(width(_content(piece)) for piece in pieces)])

@@ -7,7 +7,7 @@ from prefixlint.model.report import Location
 from prefixlint.report.escaping import visible
 from prefixlint.report.excerpt import excerpt
 from prefixlint.report.terminal import Ink, width
-from prefixlint.report.wording import label, place
+from prefixlint.report.wording import place
 
 
 def gutter_width(locations: Sequence[Location]) -> int:
@@ -38,6 +38,6 @@ def snippet(locations: Sequence[Location], style: str, ink: Ink) -> Iterator[str
                 before, span, _ = excerpt(location)
                 leads = location.role == primary.role
                 underline = ("^" if leads else "-") * max(width(span), 1)
-                text = ink(style if leads else "gutter", f"{underline} {visible(label(location))}")
+                text = ink(style if leads else "gutter", f"{underline} {visible(location.label)}")
                 yield f"{bar} {' ' * width(before)}{text}"
         yield bar

@@ -39,9 +39,11 @@ def outcome(report: Report, *, hint: bool = True) -> str:
 
 
 def fixable_sentence(report: Report) -> str:
-    parts = [f"{report.fixable:,} with --fix"] if report.fixable else []
-    if report.fixable_unsafely > report.fixable:
-        parts.append(f"{report.fixable_unsafely:,} with --fix --unsafe-fixes")
+    fixes = [each.remedy for each in report.findings if each.remedy and each.remedy.summary]
+    safe = sum(fix.safe for fix in fixes)
+    parts = [f"{safe:,} with --fix"] if safe else []
+    if len(fixes) > safe:
+        parts.append(f"{len(fixes):,} with --fix --unsafe-fixes")
     return f"Fixable: up to {', '.join(parts)} (--diff previews)." if parts else ""
 
 

@@ -32,9 +32,13 @@ def render(report: Report, *, colour: bool = False) -> str:
     return log_text([*lines, *(ink("bold", line) for line in summary(report))])
 
 
-def _finding(finding: Finding, unknown: frozenset[str], footnotes: dict[str, int], ink: Ink) -> Iterator[str]:
+def headline(finding: Finding, ink: Ink) -> str:
     title = ink(finding.severity, f"{finding.severity}[{visible(finding.rule)}]")
-    yield title + ink("bold", f": {visible(finding.message)}")
+    return title + ink("bold", f": {visible(finding.message)}")
+
+
+def _finding(finding: Finding, unknown: frozenset[str], footnotes: dict[str, int], ink: Ink) -> Iterator[str]:
+    yield headline(finding, ink)
     drawn = trail.drawn(finding)
     yield from snippet(drawn, finding.severity, ink)
     bullet = ink("gutter", f"{' ' * gutter_width(drawn)} =")

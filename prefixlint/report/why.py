@@ -2,20 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 
-from msgspec.structs import asdict
-
 from prefixlint.model.evidence import Evidence
 from prefixlint.model.explanation import Appearance, Explanation, Reaches, Standing, Step
 from prefixlint.model.report import Finding
 from prefixlint.model.request import PART_NAMES, name_and_reason
 from prefixlint.report import wording
 from prefixlint.report.columns import aligned
-from prefixlint.report.escaping import json_text, log_text, visible
+from prefixlint.report.escaping import log_text, visible
 from prefixlint.report.inventory import rows, why_unread
-from prefixlint.report.json import SCHEMA, Fields, enum_name, finding_fields, site_fields
+from prefixlint.report.json import document, finding_fields, placed
 from prefixlint.report.pieces import abbreviated
 from prefixlint.report.prompts import table_lines
 from prefixlint.report.terminal import Ink
+from prefixlint.report.text import headline
 from prefixlint.report.wording import count, place
 
 _MOST_LISTED = 5
@@ -41,7 +40,7 @@ _STANDINGS: dict[Standing, str] = {
 
 def render_explanation(why: Explanation, *, colour: bool = False, as_json: bool = False) -> str:
     if as_json:
-        return json_text(_fields(why))
+        return _as_json(why)
     ink = Ink(colour)
     where = ink("bold", visible(place(why.site))) + visible(f" in {why.symbol}") * bool(why.symbol)
     blocks = [
@@ -139,38 +138,18 @@ def _by_the_index(why: Explanation) -> Iterator[tuple[str, str]]:
 
 
 def _finding(why: Explanation, finding: Finding, standing: Standing, ink: Ink) -> list[str]:
-    title = ink(finding.severity, f"{finding.severity}[{visible(finding.rule)}]")
     explanation = wording.explanation(finding, wording.unknown_models(why.report))
     lines = [("at", place(finding.locations[0].site)), ("status", _STANDINGS[standing]), *explanation]
-    return [
-        title + ink("bold", f": {visible(finding.message)}"),
-        *(f"  = {ink('bold', name)}: {visible(text)}" for name, text in lines),
-    ]
+    return [headline(finding, ink), *(f"  = {ink('bold', name)}: {visible(text)}" for name, text in lines)]
 
 
-def _fields(why: Explanation) -> Fields:
-    def steps(some: Sequence[Step]) -> list[Fields]:
-        return [site_fields(one.site) | {"text": one.words} for one in some]
-
-    return {
-        "schema": SCHEMA,
-        "site": site_fields(why.site),
-        "reaches": why.reaches,
-        "pieces": [
-            asdict(one)
-            | {
-                "placed": site_fields(one.placed),
-                "made": one.made and site_fields(one.made),
-                "prompt": site_fields(one.prompt),
-                "sent": list(map(site_fields, one.sent)),
-                "evidence": enum_name(one.evidence),
-                "use": enum_name(one.use),
-                "reason": one.reason and {"name": enum_name(one.reason), "text": one.reason.value},
-            }
-            for one in why.appearances
-        ],
-        "findings": [finding_fields(finding) | {"status": standing} for finding, standing in why.findings],
-        "sends": [prompt.id for prompt in why.report.prompts],
-        "trail": steps(why.trail),
-        "lost": steps(_losses(why)),
-    }
+def _as_json(why: Explanation) -> str:
+    return document(
+        site=why.site,
+        reaches=why.reaches,
+        pieces=why.appearances,
+        findings=[finding_fields(finding) | {"status": standing} for finding, standing in why.findings],
+        sends=[prompt.id for prompt in why.report.prompts],
+        trail=[placed(one.site, text=one.words) for one in why.trail],
+        lost=[placed(one.site, text=one.words) for one in _losses(why)],
+    )

@@ -6,7 +6,7 @@ from decimal import ROUND_HALF_UP, Decimal, localcontext
 from prefixlint.model.decision import Gain, Grade
 from prefixlint.model.evidence import Evidence, Reuse
 from prefixlint.model.lifetime import Cadence
-from prefixlint.model.report import Cost, Finding, Location, LogEvidence, Prompt, Report, Size
+from prefixlint.model.report import Cost, Finding, LogEvidence, Prompt, Report, Size
 from prefixlint.model.site import Site
 
 CHANGES: dict[Cadence, str] = {
@@ -53,13 +53,9 @@ def place(site: Site, *, column: bool = False) -> str:
     return f"{site.path}{cell}:{site.line}" + (f":{site.column}" if column else "")
 
 
-def some(items: Sequence[str], limit: int, separator: str = ", ") -> str:
+def some(items: Sequence[str], limit: int) -> str:
     rest = f" and {len(items) - limit:,} more" if len(items) > limit else ""
-    return separator.join(items[:limit]) + rest
-
-
-def label(location: Location) -> str:
-    return location.label or {"via": "passes through here"}.get(location.role, f"{location.role} here")
+    return ", ".join(items[:limit]) + rest
 
 
 def unknown_models(report: Report) -> frozenset[str]:
@@ -182,10 +178,6 @@ def size_phrase(size: Size) -> str:
     if size.most is None:
         return phrase + (f" ({size.least:,} or more)" if size.least != size.tokens else " or more")
     return phrase + (f" ({size.least:,} to {size.most:,})" if size.least != size.most else "")
-
-
-def called_from(prompt: Prompt) -> str:
-    return f"called from {place(prompt.caller)}" if prompt.caller else ""
 
 
 def explanation(finding: Finding, unknown: frozenset[str]) -> list[tuple[str, str]]:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -13,7 +12,7 @@ from prefixlint.checks.stable_prefix import stable_start
 from prefixlint.errors import UserError
 from prefixlint.findings.baseline import read_baseline
 from prefixlint.findings.coverage import strongest
-from prefixlint.findings.presentation import from_here, presented
+from prefixlint.findings.presentation import in_order, relocated
 from prefixlint.findings.secrets import masked, masked_finding
 from prefixlint.findings.source_text import excerpt
 from prefixlint.findings.supplied_texts import with_texts
@@ -48,7 +47,7 @@ def explain(selection: PathSelection, path: str, line: int, cell: int, progress:
         prompts=tuple(filter(subject.sends, report.prompts)),
         unread_calls=tuple(call for call in report.unread_calls if subject.is_in(call.site)),
     )
-    about = presented([(selection.root, about)])
+    about = in_order(about)
     omission = _omission(project, path, report)
     reaches = subject.reaches(sends=bool(about.prompts), is_read=not omission)
     trail, lost = ([], []) if about.unread_calls and reaches == "not-seen" else (subject.trail, subject.lost)
@@ -61,12 +60,16 @@ def explain(selection: PathSelection, path: str, line: int, cell: int, progress:
         report=about,
         standings=tuple(_standing(finding, result, baselined) for finding in about.findings),
         appearances=tuple(_appearance(*match, report) for match in subject.matches),
-        trail=tuple(trail),
-        lost=(Step(subject.site, omission),) if reaches == "not-analysed" else tuple(lost),
+        trail=_masked(trail),
+        lost=_masked([Step(subject.site, omission)] if reaches == "not-analysed" else lost),
         may_change=subject.may_change,
         use=subject.use,
     )
-    return _presented(explanation, selection.root)
+    return relocated(explanation, selection.root)
+
+
+def _masked(steps: Sequence[Step]) -> tuple[Step, ...]:
+    return tuple(Step(one.site, masked(one.words)) for one in steps)
 
 
 def _omission(project: Project, path: str, report: Report) -> str:
@@ -76,32 +79,6 @@ def _omission(project: Project, path: str, report: Report) -> str:
     if path in project.sources or path in project.data_files:
         return ""
     return "this file is a test, or is ignored or excluded; `check` reads it if you name it"
-
-
-def _presented(why: Explanation, root: Path) -> Explanation:
-    """With paths from the working directory, and no secrets."""
-
-    def moved(site: Site) -> Site:
-        return replace(site, path=from_here(root / site.path))
-
-    def step(one: Step) -> Step:
-        return Step(moved(one.site), masked(one.words))
-
-    def appearance(one: Appearance) -> Appearance:
-        sites = {
-            "placed": moved(one.placed),
-            "made": one.made and moved(one.made),
-            "prompt": moved(one.prompt),
-        }
-        return replace(one, what=masked(one.what), sent=tuple(map(moved, one.sent)), **sites)
-
-    return replace(
-        why,
-        site=moved(why.site),
-        appearances=tuple(map(appearance, why.appearances)),
-        trail=tuple(map(step, why.trail)),
-        lost=tuple(map(step, why.lost)),
-    )
 
 
 class _Line:
@@ -249,7 +226,7 @@ def _appearance(request: Request, piece: Piece, report: Report) -> Appearance:
     behind = pieces[at + 1 :]
     return Appearance(
         piece.kind,
-        hole.what if hole else piece.text,
+        masked(hole.what if hole else piece.text),
         hole.lifetime.cadence if hole else "never" if piece.kind in ("text", "fixed") else None,
         piece.site,
         hole.made if hole else None,

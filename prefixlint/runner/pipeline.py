@@ -103,7 +103,6 @@ def _lint(
         from prefixlint.runner.remedies import with_remedies
 
         shown = with_remedies(result, selection, shown, trials, writes=not options.diff)
-    fixable = [finding.remedy for finding in shown if finding.remedy and finding.remedy.summary]
     needed = {id for finding in shown for id in finding.prompts}
     report = narrowed(result.report, selection, result.project, keep=needed)
     return replace(
@@ -120,8 +119,6 @@ def _lint(
         comparison=comparison,
         fixed=fixed,
         changes=tuple(changes),
-        fixable=sum(remedy.safe for remedy in fixable),
-        fixable_unsafely=len(fixable),
     )
 
 

@@ -30,14 +30,18 @@ def site(line=1, path="app/context.py", cell=0):
 def at(role, line, source, span, label="", path="app/context.py", cell=0):
     """A location that points at `span` within `source`."""
     column = source.index(span) + 1
-    return Location(role, Site(path, line, column, line, column + len(span), cell), label, source)
+    return Location(
+        role, Site(path, line, column, line, column + len(span), cell), label or f"{role} here", source
+    )
 
 
 PLACED = at("placed", 93, "{now} ({tz})", "{now}", "placed in the system prompt here")
 MADE = at("made", 77, '    now = datetime.now().strftime("%Y-%m-%d %H:%M")', "datetime.now()", "made here")
 VIA = at("via", 40, "    parts.append(self.identity())", "self.identity()", "returned here")
 STRANDED = at("stranded", 1, "# Guidelines", "# Guidelines", "5,570 tokens", "app/guide.md")
-SENT = at("sent", 153, "    client.responses.create(**call)", "client.responses.create", "", "app/llm.py")
+SENT = at(
+    "sent", 153, "    client.responses.create(**call)", "client.responses.create", "sent here", "app/llm.py"
+)
 
 LOSS = Loss("minute", 5570, history=True, usd_per_token=1.5e-6, ttl_seconds=300, fingerprint="clock")
 COST = Cost(

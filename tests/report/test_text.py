@@ -3,7 +3,6 @@ import re
 import pytest
 from msgspec.structs import replace
 
-from prefixlint.errors import UserError
 from prefixlint.model.decision import Reason
 from prefixlint.model.report import Cost, Location, Report, Skipped
 from prefixlint.model.site import Site
@@ -62,11 +61,6 @@ def test_colour_adds_only_colour(format):
     coloured = render(REPORT, format, colour=True)
     assert "\x1b[1;31merror[clock-in-prefix]\x1b[0m" in coloured
     assert re.sub(r"\x1b\[[\d;]*m", "", coloured) == render(REPORT, format)
-
-
-def test_an_unknown_format_is_a_user_error():
-    with pytest.raises(UserError, match="unknown format 'wording'"):
-        render(REPORT, "wording")
 
 
 @pytest.mark.parametrize(
