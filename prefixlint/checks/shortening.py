@@ -25,7 +25,6 @@ from prefixlint.model.evidence import Evidence, Reuse
 from prefixlint.model.lifetime import Lifetime, Period
 from prefixlint.model.report import PrefixGain
 from prefixlint.model.request import (
-    BEYOND_BUDGET,
     PART_NAMES,
     SHARED_PARTS,
     Anchor,
@@ -237,7 +236,7 @@ def _was_cacheable(old: Request, impact: Impact, earlier: list[Piece], pricing: 
 def _name_of(piece: Piece) -> str:
     if piece.kind == "fork":
         return "this list" if piece.fork is None else "this condition"
-    return "this value" if piece.name in (piece.text, BEYOND_BUDGET) else f"`{piece.name}`"
+    return "this value" if piece.name == piece.text else f"`{piece.name}`"
 
 
 def _stranded(impact: Impact) -> str:

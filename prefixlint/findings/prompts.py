@@ -201,7 +201,18 @@ def _segment(piece: Piece, in_prefix: bool, is_gap: bool) -> Segment:
     words = piece.hole.what if piece.hole and piece.kind == "hole" else piece.text
     tokens = known_tokens([piece])
     cadence = piece.hole.lifetime.cadence if piece.hole else "never"
-    return Segment(kind, piece.part, words, tokens, piece.site, cadence, is_optional, in_prefix, is_gap)
+    return Segment(
+        kind,
+        piece.part,
+        words,
+        tokens,
+        piece.site,
+        cadence,
+        is_optional,
+        in_prefix,
+        is_gap,
+        piece.is_cut_short,
+    )
 
 
 def losses_of(verdicts: Sequence[tuple[str, Verdict]]) -> tuple[Loss, ...]:

@@ -62,7 +62,7 @@ def _is_gap_at(entry: Text, request: Request, piece: Piece, project: Project) ->
 
 def _filled(request: Request, at: int, entry: Text, project: Project) -> Request:
     """The request with the entry's text, or its length, in place of the unread piece at `at`."""
-    pieces, gap = request.pieces, request.pieces[at]
+    pieces, gap = request.pieces, replace(request.pieces[at], is_cut_short=False)
     if entry.text is None:
         words = f"{gap.name}: only its length is given"
         sized = replace(

@@ -20,7 +20,7 @@ from prefixlint.findings.source_text import lines_of
 from prefixlint.model.decision import Gain
 from prefixlint.model.lifetime import CADENCES, Cadence
 from prefixlint.model.report import SEVERITIES, Finding, Prompt, Segment, Severity
-from prefixlint.model.request import BEYOND_BUDGET, JSON_PARTS
+from prefixlint.model.request import JSON_PARTS
 from prefixlint.source.project import Project
 
 SAMPLED_WORDS = 16
@@ -147,7 +147,7 @@ class Uses:
         pieces = (
             piece for id in finding.prompts if id in self._prompts for piece in self._prompts[id].segments
         )
-        return any(piece.part == "system" and piece.text.endswith(BEYOND_BUDGET) for piece in pieces)
+        return any(piece.part == "system" and piece.is_cut_short for piece in pieces)
 
     def is_only_regraded(self, new: Use, old: Use) -> bool:
         """Whether 0.1.0 accepted this very value, on a line that is still there."""

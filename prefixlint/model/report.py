@@ -167,6 +167,7 @@ class Segment(Struct, frozen=True):
     """Part of the stable prefix."""
     is_gap: bool = False
     """It was not read and stands ahead of the newest message, so the prompt is only partly seen."""
+    is_cut_short: bool = False
 
 
 class Size(Struct, frozen=True):

@@ -21,7 +21,7 @@ from prefixlint.model.lifetime import Lifetime, Scope
 from prefixlint.model.site import Site
 
 BEYOND_BUDGET = "beyond the analysis budget"
-"""How the text of an unknown piece ends where the analysis ran out of steps."""
+"""The reason that is shown for a piece that the analysis had no steps left to read."""
 
 BUILT_IN_TOOL = "a tool that the provider describes"
 """The text of the piece that stands for what a provider adds for its own tool."""
@@ -155,16 +155,13 @@ class Piece(Struct, frozen=True):
     """On a `fork`: the condition is seen to differ between requests, and not only between deployments."""
     never_stored: bool = False
     """It comes behind the history in this request, and the next turn does not repeat it."""
+    is_cut_short: bool = False
+    """It stands for what the analysis had no steps left to read."""
 
     @property
     def is_earlier_turns(self) -> bool:
         """Whether it is a history that is handed in, as opposed to the steps that the sending loop adds."""
         return self.kind == "history" and not self.grows_here
-
-    @property
-    def is_cut_short(self) -> bool:
-        """Whether it stands for what the analysis had no steps left to read."""
-        return self.text.endswith(BEYOND_BUDGET)
 
     @property
     def name(self) -> str:

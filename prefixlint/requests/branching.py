@@ -92,7 +92,7 @@ def _write_arms(
             w.read_arms.setdefault(fork, index)
         is_left_out = index >= w.read_arms.get(fork, len(arms))
         if is_left_out or (has_an_arm and len(w.pieces) > limits.FORKED_PIECES and fork.kind != "caller"):
-            w.add("unknown", BEYOND_BUDGET)
+            w.add("unknown", BEYOND_BUDGET, is_cut_short=True)
         else:
             write(arm)
         stays_stable &= w.is_stable

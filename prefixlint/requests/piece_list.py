@@ -61,6 +61,7 @@ class PieceList:
         grows_here: bool = False,
         marker: Marker | None = None,
         varies: bool = False,
+        is_cut_short: bool = False,
     ) -> None:
         places = [placed.site for placed in self.trail]
         if site is None:
@@ -80,6 +81,7 @@ class PieceList:
             grows_here=grows_here,
             marker=marker,
             varies=varies,
+            is_cut_short=is_cut_short,
         )
         self.pieces.append(piece)
         if kind in ("unknown", "history") or (hole and hole.lifetime.ends_prefix):
@@ -117,7 +119,7 @@ class PieceList:
         """Run `write` one level deeper, or add an unknown piece if that is too deep."""
         self._depth += 1
         if self._depth > limits.NESTING:
-            self.add("unknown", BEYOND_BUDGET)
+            self.add("unknown", BEYOND_BUDGET, is_cut_short=True)
         else:
             write()
         self._depth -= 1
@@ -129,7 +131,7 @@ class PieceList:
         if self._visited <= limits.PARTS * 4 and self._length <= limits.TEXT_LENGTH:
             return False
         if not self.pieces or self.pieces[-1].text != BEYOND_BUDGET:
-            self.add("unknown", BEYOND_BUDGET)
+            self.add("unknown", BEYOND_BUDGET, is_cut_short=True)
         return True
 
     def carried(self, site: Site | None = None) -> Provenance:

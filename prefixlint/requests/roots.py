@@ -37,7 +37,7 @@ def rebuild(world: World, root: Root) -> list[Request]:
         try:
             functions.run_definition(m, root, Frame(None, kept=kept, least_kept=kept and Scope.RUN), reader)
         except RunawayError:
-            rest = Piece("unknown", "system", 1, 1, BEYOND_BUDGET, root.site)
+            rest = Piece("unknown", "system", 1, 1, BEYOND_BUDGET, root.site, is_cut_short=True)
             reader.requests.append(Request(root.site, Anchor.CALL, (rest,), may_be_marked=True))
     return [
         linked(world, one, root.site, {node.site for node in reader.entry_points})

@@ -57,15 +57,12 @@ def write_unknown(w: PieceList, value: Unknown) -> None:
             w.add_hole(replace(hole, what="the choice of tools"), hole.made)
         else:
             w.add_hole(replace(hole, slot=_slot_of(w, value, hole)))
+    is_cut_short = value.reason is ReasonCode.OUT_OF_BUDGET
     if variability.is_fixed or (not variability.holes and _is_shared_by_the_loop(w, value, variability)):
-        w.add("fixed", f"{w.label()}: {value.reason}".lstrip(": "))
+        w.add("fixed", f"{w.label()}: {value.reason}".lstrip(": "), is_cut_short=is_cut_short)
     elif variability.holes or not (_add_question(w, value, variability) or _add_guess(w, value, variability)):
-        w.add("unknown", f"{w.label() or value.name}: {value.reason}".lstrip(": "))
-    if (
-        w.part == "system"
-        and w.pieces[-1].kind in ("unknown", "fixed")
-        and value.reason is ReasonCode.OUT_OF_BUDGET
-    ):
+        w.add("unknown", f"{w.label() or value.name}: {value.reason}".lstrip(": "), is_cut_short=is_cut_short)
+    if w.part == "system" and is_cut_short and w.pieces[-1].kind in ("unknown", "fixed"):
         w.pieces[-1] = replace(w.pieces[-1], likely_length=w.carried().length)
 
 
@@ -169,7 +166,7 @@ def with_repeated_inputs(pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
         if (piece.part, piece.kind) != ("system", "unknown") or piece.repeated or _label(piece) not in inputs:
             return piece
         hole = Hole(INPUT_RULE, "the input", LIFETIMES["request"], piece.site, "medium", guessed=True)
-        return replace(piece, kind="hole", text=_label(piece), hole=hole)
+        return replace(piece, kind="hole", text=_label(piece), hole=hole, is_cut_short=False)
 
     found = tuple(map(judged, pieces))
     # The order of its keys is of no account in a value that differs anyway.

@@ -214,7 +214,7 @@ def _named_on_the_way(send: Hop, unwritten: Sequence[_Match]) -> list[_Match]:
     return [
         (request, piece)
         for request, piece in unwritten
-        if name_and_reason(piece.text)[0] in names
+        if piece.name in names
         and any(site.holds(send.site) or send.site.holds(site) for site in request.sent)
     ]
 

@@ -23,7 +23,7 @@ def words(count, part="system", line=1, **more):
 
 
 def unread(part="system", **more):
-    return Piece("unknown", part, 0, 0, BEYOND_BUDGET, at(9), **more)
+    return Piece("unknown", part, 0, 0, BEYOND_BUDGET, at(9), is_cut_short=True, **more)
 
 
 def history(**more):
