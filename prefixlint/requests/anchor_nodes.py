@@ -13,6 +13,7 @@ from prefixlint.requests.anchor_roles import AnchorRole
 from prefixlint.source import ir
 from prefixlint.source.module import Definition
 from prefixlint.source.syntax import MUTATORS, children, dotted, last_name, statements, walk
+from prefixlint.templates.prompt_names import addresses_a_model
 
 _OF_MODELS = re.compile(r"[Aa]gent|[Aa]ssistant|[Pp]rompt|llm|LLM|openai|anthropic")
 _PARTS = {"system": AnchorRole.SYSTEM_PART, "tools": AnchorRole.TOOLS_PART}
@@ -81,7 +82,7 @@ class AnchorFinder(Criterion):
             all(map(shapes.is_opening_message, self.roles))
             and not any(map(history.names_a_history, self.carriers))
             and not any(shapes.names_an_opening(name) for name in names)
-            and not any(map(shapes.is_addressed, texts))
+            and not any(map(addresses_a_model, texts))
         )
 
     @property

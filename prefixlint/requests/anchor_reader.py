@@ -29,6 +29,7 @@ from prefixlint.requests.piece_writer import PieceWriter
 from prefixlint.source import ir
 from prefixlint.source.module import Definition
 from prefixlint.source.syntax import RUNS_ITS_ARGUMENT, dotted, last_name
+from prefixlint.templates.prompt_names import addresses_a_model
 
 _REMINDER = re.compile(r"\s*<system[-_]reminder>")
 """By custom this tag marks text that goes into a user message."""
@@ -145,7 +146,7 @@ class AnchorReader(AnchorFinder):
             return True
         names = (piece.text for piece in pieces if piece.kind != "text")
         is_named = any(map(shapes.names_an_opening, (*self.carriers, *self.texts, *names)))
-        return is_named or has_kind(pieces, "breakpoint") or shapes.is_addressed(text_of(pieces))
+        return is_named or has_kind(pieces, "breakpoint") or addresses_a_model(text_of(pieces))
 
     def _add(self, m: Machine, frame: Frame, site: Site, role: AnchorRole, value: Value) -> None:
         """Write out a value that no call is seen to send, and keep its requests if it is a prompt."""

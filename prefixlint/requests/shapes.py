@@ -208,11 +208,6 @@ def names_an_opening(name: str) -> bool:
     return _OPENING_NAME.search(snake(name)) is not None
 
 
-def is_addressed(text: str) -> bool:
-    """Whether a text addresses a model, as "You are a ..." does."""
-    return _OPENING_WORDS.search(text) is not None
-
-
 def reads_as_instructions(node: ir.Node) -> bool:
     """Whether a node is an f-string that opens the way system prompts do."""
     if not isinstance(node, ir.Text) or all(isinstance(part, ir.Constant) for part in node.parts):

@@ -45,7 +45,7 @@ _NAMED = re.compile(
     r"(?: v| [a-z]{2})?$"
 )
 _ADDRESSES_A_MODEL = re.compile(
-    r"^[ \t#*>]*+(?:You(?: are|'re) (?:an? |the |[A-Z{$])|Your (?:task|job|role|goal) is |Act as |你是)",
+    r"^[ \t#*>]*+(?:You(?: are|'re) (?:an? |the |[A-Z{$]|\Z)|Your (?:task|job|role|goal) is |Act as |你是)",
     re.MULTILINE,
 )
 _MARKUP = re.compile(r"<(?:!doctype|html|body|div|table|head)\b|^Subject:", re.IGNORECASE | re.MULTILINE)
@@ -117,6 +117,7 @@ def _is_a_translation(path: str) -> bool:
 
 
 def addresses_a_model(text: str) -> bool:
+    """Whether a line near the start of a text tells a model who it is, as "You are a ..." does."""
     opening = text[:_OPENING_CHARACTERS]
     return bool(_ADDRESSES_A_MODEL.search(opening)) and not _MARKUP.search(opening)
 
