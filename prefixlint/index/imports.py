@@ -71,7 +71,9 @@ def resolve(project: Project, module: Module, name: str) -> Definition | Module 
         definition = next((found for found in reversed(bindings) if found.name == first), None)
         if definition is not None:
             for part in rest:
-                definition = next((inner for inner in definition.members if inner.name == part), definition)
+                definition = next(
+                    (inner for inner in definition.binding(part) if inner.name == part), definition
+                )
             return definition
         nodes = (node for found in bindings for node in statements(found.code()))
         node = next((node for node in nodes if isinstance(node, ir.Import) and node.binds == first), None)

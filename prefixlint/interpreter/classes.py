@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cache, cached_property
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from prefixlint.index import imports
@@ -112,12 +112,12 @@ class ClassInfo:
         if self.inline:
             nodes = [node for node in self.inline.body if isinstance(node, ir.Function)]
             return [self.world.routine(self.definition, node) for node in nodes]
-        return [self.world.routine(member) for member in self.definition.members if member.kind == "function"]
+        return list(map(self.world.routine, self.definition.members_holding("function")))
 
     def setter(self, name: str) -> tuple[ClassInfo, Routine] | None:
         """The method that an assignment to a property runs, and the class that defines it."""
         for info in self.lineage:
-            if _mentioning(info.definition, f"@{name}.setter") or info.inline:
+            if info.inline or info.definition.members_holding("function", f"@{name}.setter"):
                 found = (one for one in info.methods if one.name == name and "setter" in one.decorators)
                 if method := next(found, None):
                     return info, method
@@ -126,13 +126,17 @@ class ClassInfo:
     def writers_of(self, field: str) -> list[Routine]:
         """The class's own methods that assign or change a field."""
         key = f"self.{field}"
-        methods = self.methods if self.inline else map(self.world.routine, _mentioning(self.definition, key))
+        methods = (
+            self.methods
+            if self.inline
+            else map(self.world.routine, self.definition.members_holding("function", key))
+        )
         return [method for method in methods if key in method.changed]
 
     @cached_property
     def assignments(self) -> list[ir.Assign]:
         """The assignments and bare annotations of the class's own body."""
-        own = (node for one in self.definition.members if one.kind == "statement" for node in one.code())
+        own = (node for one in self.definition.members_holding("statement") for node in one.code())
         return [node for node in (self.inline.body if self.inline else own) if isinstance(node, ir.Assign)]
 
     @cached_property
@@ -141,9 +145,3 @@ class ClassInfo:
         nodes = (node for info in reversed(self.lineage) for node in info.assignments)
         fields = (node for node in nodes if node.annotation and "ClassVar" not in dotted(node.annotation))
         return list(dict.fromkeys(dotted(node.targets[0]) for node in fields))
-
-
-@cache
-def _mentioning(cls: Definition, words: str) -> list[Definition]:
-    """The methods of a class whose text holds these words."""
-    return [one for one in cls.members if one.kind == "function" and words in one.text]

@@ -49,7 +49,7 @@ def attribute(m: Machine, value: Const, name: str, site: Site) -> Value | None:
     module = m.project.module(value.site.path) if is_python and not hasattr(str, name) else None
     if module is None:
         return None
-    statement = module.definition_at(module.source.offset(value.site.line, value.site.column))
+    statement = module.definition_holding(value.site)
     if statement is None or statement.owner is None or statement.kind != "statement":
         return None
     info = m.world.class_info(statement.owner)

@@ -5,13 +5,13 @@ there is work for them.
 """
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from msgspec import Struct
+from msgspec import Struct, json
 from msgspec.structs import replace
 
 from prefixlint.cache.folder import Folder
@@ -21,6 +21,7 @@ from prefixlint.config import Config
 from prefixlint.index.facts import FileFacts
 from prefixlint.model.report import CRASHED, Report
 from prefixlint.model.request import Request
+from prefixlint.model.site import Site
 from prefixlint.runner.tasks import Result, Tasks
 from prefixlint.source.answers import PASSING
 from prefixlint.source.module import Module
@@ -47,8 +48,8 @@ Inspect = Callable[[list[Request]], None] | None
 
 
 class _Scan(Struct, array_like=True):
-    roots: list[tuple[int, int]]
-    """The offset and line of each definition that may hold a prompt."""
+    roots: list[Site]
+    """The site of each definition that may hold a prompt."""
     stated: list[tuple[str, bool]]
 
 
@@ -113,14 +114,10 @@ class _Analysis:
 
         return index_of(self.project, self.config.extend_rules)
 
-    def _entry_points(self) -> list[tuple[str, int, int]]:
-        """The path, offset and line of each definition in which the index sees a part of a request made."""
+    def _entry_points(self) -> list[Site]:
+        """The site of each definition in which the index sees a part of a request made."""
         found = filter(None, map(self.project.definition_at, self._index().all_entry_points()))
-        return [
-            (one.module.path, one.span.start, one.site.line)
-            for one in dict.fromkeys(found)
-            if one.kind != "class"
-        ]
+        return [one.site for one in dict.fromkeys(found) if one.kind != "class"]
 
     def scan(self) -> dict[str, _Scan]:
         modules = filter(None, map(self.project.module, self.project.sources))
@@ -132,50 +129,42 @@ class _Analysis:
     def rebuild(self, scans: dict[str, _Scan], progress: Progress) -> list[Result[list[Request]]]:
         listing = self.tasks.run("listing", {"": self._prompt_files}, list[str])[""]
         assert listing
-        points = self.tasks.run("entry points", {"": self._entry_points}, list[tuple[str, int, int]])[""]
+        points = self.tasks.run("entry points", {"": self._entry_points}, list[Site])[""]
         assert points
-        first = self._rebuild_all(
-            {(path, offset): line for path, offset, line in points.value()}, len(scans), progress
-        )
+        first = self._rebuild_all(points.value(), len(scans), progress)
         # What is only named or shaped like a prompt is read if none of those requests holds its text.
         inputs = None if any(one.packed is None for one in first) else digest(*(one.packed for one in first))
         read = self.tasks.run(
-            "read whole", {"": partial(self._read_whole, first)}, list[tuple[str, int]], inputs=inputs
+            "read whole", {"": partial(self._read_whole, first)}, list[Site], inputs=inputs
         )[""]
         assert read
-        known = {*read.value(), *((path, offset) for path, offset, _ in points.value())}
-        rest: dict[tuple[str, int | None], int] = {
-            (path, offset): line
-            for path, scan in scans.items()
-            for offset, line in scan.roots
-            if (path, offset) not in known
-        }
-        rest |= {(path, None): 0 for path in listing.value()}
-        return first + self._rebuild_all(rest, len(scans), progress)
+        known = {*read.value(), *points.value()}
+        rest = [root for scan in scans.values() for root in scan.roots if root not in known]
+        return first + self._rebuild_all([*rest, *listing.value()], len(scans), progress)
 
     def _rebuild_all(
-        self, roots: Mapping[tuple[str, int | None], int], sources: int, progress: Progress
+        self, roots: Sequence[Site | str], sources: int, progress: Progress
     ) -> list[Result[list[Request]]]:
-        """Rebuilds each root. `roots` maps a path and an offset (None for a prompt file) to a line."""
-        failures = {
-            root: f"the prompt{f' at line {line}' if line else ''} could not be analysed"
-            for root, line in roots.items()
-        }
-        work = {
-            f"{path}:{offset}": partial(self._rebuild, path, offset, failure)
-            for (path, offset), failure in failures.items()
-        }
+        """Rebuilds each root, which is the site of a definition or the path of a prompt file."""
+        named = {root if isinstance(root, str) else json.encode(root).decode(): root for root in roots}
+        work = {name: partial(self._rebuild, root) for name, root in named.items()}
         share = _FAR_REACHING_ROOTS_PER_JOB if sources >= _LARGE_PROJECT_SOURCES else _ROOTS_PER_JOB
         results = self.tasks.run(
-            "rebuild", work, list[Request], share=share, prepare=self._prepare, progress=progress
+            "rebuild",
+            work,
+            list[Request],
+            share=share,
+            can_move=True,
+            prepare=self._prepare,
+            progress=progress,
         )
-        for ((path, _), failure), result in zip(failures.items(), results.values(), strict=True):
+        for name, result in results.items():
             if result is None:
-                self.project.skip(path, f"{failure} {CRASHED}")
+                self._skip_root(named[name], CRASHED)
         return [result for result in results.values() if result]
 
-    def _read_whole(self, rebuilt: list[Result[list[Request]]]) -> list[tuple[str, int]]:
-        """The path and offset of each definition whose text is in a request that was read to its end."""
+    def _read_whole(self, rebuilt: list[Result[list[Request]]]) -> list[Site]:
+        """The site of each definition whose text is in a request that was read to its end."""
         requests = (request for result in rebuilt for request in result.value())
         whole = (one for one in requests if not one.is_fragment and not one.is_cut_short)
         sites = {
@@ -185,7 +174,7 @@ class _Analysis:
             if piece.kind == "text" and len(piece.text) >= _A_SENTENCE
         }
         found = filter(None, map(self.project.definition_at, sorted(sites)))
-        return sorted({(one.module.path, one.span.start) for one in found})
+        return sorted({one.site for one in found})
 
     def check(
         self, rebuilt: list[Result[list[Request]]], scans: dict[str, _Scan], logs: "Logs | None"
@@ -232,7 +221,7 @@ class _Analysis:
 
         world = self._world()
         module.verify_outline()
-        roots = [(each.span.start, each.site.line) for each in definitions_in(world, module)]
+        roots = [each.site for each in definitions_in(world, module)]
         return _Scan(roots, stated_in(world, module.path))
 
     def _prompt_files(self) -> list[str]:
@@ -240,12 +229,11 @@ class _Analysis:
 
         return list(filter(could_be_prompt_file, self.project.data_files))
 
-    def _rebuild(self, path: str, offset: int | None, failure: str) -> list[Request]:
+    def _rebuild(self, place: Site | str) -> list[Request]:
         """The requests of one root. If that fails, its file is listed as skipped and the run goes on."""
         from prefixlint.requests.roots import rebuild
 
-        module = self.project.module(path)
-        root = module.definition_at(offset) if module and offset is not None else path
+        root = place if isinstance(place, str) else self.project.definition_at(place)
         assert root
         try:
             return rebuild(self._world(), root)
@@ -254,5 +242,9 @@ class _Analysis:
                 raise
             if isinstance(error, MemoryError):
                 self.project.journal.asked.add(PASSING)
-            self.project.skip(path, f"{failure} ({type(error).__name__})")
+            self._skip_root(place, f"({type(error).__name__})")
             return []
+
+    def _skip_root(self, place: Site | str, cause: str) -> None:
+        path, where = (place, "") if isinstance(place, str) else (place.path, f" at line {place.line}")
+        self.project.skip(path, f"the prompt{where} could not be analysed {cause}")

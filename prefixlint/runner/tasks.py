@@ -1,23 +1,27 @@
 """Running the steps of an analysis, or taking their results from the last run.
 
 A result is kept with the questions that its task asked of the project, and is used again only while every
-one of them has the same answer.
+one of them has the same answer. If the code that they are about has moved, the result may move with it.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any, Generic, TypeVar, cast
 
-from msgspec import Struct
+from msgspec import Struct, json
+from msgspec.structs import replace
 
 from prefixlint.cache.memory import Memory, ShelfEntry
 from prefixlint.cache.packing import pack, unpack
 from prefixlint.model.report import Skipped
+from prefixlint.model.site import Site
 from prefixlint.runner.snapshots import Snapshots
 from prefixlint.runner.stack import collect_if_crowded
 from prefixlint.runner.workers import default_jobs, results_of
 from prefixlint.source import answers
 from prefixlint.source.answers import Answer
 from prefixlint.source.journal import Question
+from prefixlint.source.moves import Gone, Moves, line_hashes
 from prefixlint.source.project import Project
 
 T = TypeVar("T")
@@ -43,7 +47,9 @@ class _Kept(Struct, array_like=True, gc=False):
 
 class _Table(Struct):
     digests: dict[str, bytes] = {}
-    questions: list[tuple[Question, Answer]] = []
+    lines: dict[str, bytes] = {}
+    """The hashes of each source's lines."""
+    questions: list[tuple[tuple[str | Site, ...], Answer]] = []
     tasks: dict[str, dict[str, _Kept]] = {}
 
 
@@ -70,6 +76,10 @@ class Tasks:
         self._numbers: dict[Question, int] = {}
         self._stale: set[int] = set()
         self._is_altered = bool(self._changed)
+        self._moves = Moves(self._update_lines() if memory else {})
+        self._moved = self._move_questions() if self._changed else set()
+        self._unsettled = set(self._table.tasks) if self._moved else set()
+        """The kinds of task whose results still have their old sites."""
         self.check_answers(derived=False)
 
     def check_answers(self, *, derived: bool) -> None:
@@ -96,6 +106,7 @@ class Tasks:
         *,
         share: int = 1,
         inputs: bytes | None = b"",
+        can_move: bool = False,
         prepare: Callable[[], object] = tuple,
         progress: Callable[[int, int], None] | None = None,
     ) -> dict[str, Result[T] | None]:
@@ -103,7 +114,11 @@ class Tasks:
 
         `share` is how many tasks pay for a process. `inputs` is a digest of whatever else the tasks read, or
         None if there is none to be had. `prepare` runs ahead of any work, for the workers to share.
+        `can_move` says that the tasks' names and results refer to places only by sites.
         """
+        if kind in self._unsettled:
+            self._unsettled.remove(kind)
+            self._table.tasks[kind] = dict(self._settled(kind, schema, can_move))
         kept = self._table.tasks.setdefault(kind, {})
         results: dict[str, Result[T] | None] = dict.fromkeys(tasks)
         due = []
@@ -139,6 +154,44 @@ class Tasks:
             }
             files = self._snapshots.files(table, read | self._table.digests)
             self._memory.folder.write(self._memory.altered_files() | files)
+
+    def _update_lines(self) -> dict[str, tuple[bytes, bytes]]:
+        """Brings the hashes of lines up to date, and returns the old and new ones of each edited source."""
+        lines, edited = self._table.lines, {}
+        for path in self._changed:
+            old = lines.pop(path, None)
+            # A notebook's sites count within cells, so an edit to one leaves all its answers to be checked.
+            if path.endswith(".py") and (module := self._project.module(path)):
+                lines[path] = line_hashes(module.text)
+                if old:
+                    edited[path] = old, lines[path]
+        return edited
+
+    def _move_questions(self) -> set[int]:
+        """Shifts the sites in all questions and answers, and returns the numbers of those that moved."""
+        questions, moved = self._table.questions, set()
+        for number, old in enumerate(questions):
+            try:
+                questions[number] = answers.moved(*old, self._moves)
+            except Gone:
+                self._stale.add(number)
+            if questions[number] != old:
+                moved.add(number)
+        self._drop_stale()
+        return moved
+
+    def _settled(self, kind: str, schema: Any, can_move: bool) -> Iterator[tuple[str, _Kept]]:
+        """The kept results of one kind, with their sites shifted. Those that cannot follow are left out."""
+        for name, task in self._table.tasks[kind].items():
+            if self._moved.isdisjoint(task.asked):
+                yield name, task
+            elif can_move and not task.skipped:  # The reason for a skip may spell out a line.
+                with suppress(Gone):
+                    value = json.decode(
+                        self._moves.of_json(json.encode(unpack(task.packed, schema))), type=schema
+                    )
+                    moved = replace(task, packed=pack(value))
+                    yield self._moves.of_json(name.encode()).decode(), moved
 
     def _digest_of(self, path: str) -> bytes:
         with self._project.journal.page():
@@ -184,6 +237,8 @@ class Tasks:
 
     def _compacted(self) -> _Table:
         """The table without the questions that no task asks any more."""
+        for kind in self._unsettled:
+            del self._table.tasks[kind]
         self._drop_stale()
         numbers: dict[int, int] = {}
         for kept in self._table.tasks.values():

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from functools import partial
 
 from msgspec.structs import replace
@@ -123,7 +122,7 @@ def _is_repeatable(m: Machine, rule: str, callee: Unknown, arguments: Arguments)
     """True for a seeded generator, a hash of a number or a search for fixed words, whose results repeat."""
     module = arguments.frame.module
     if callee.name.startswith(("random.", "numpy.random.")) and "SystemRandom" not in callee.name:
-        return module is not None and re.search(r"\bseed\(\s*[^\s)]", module.text) is not None
+        return module is not None and module.holds(r"\bseed\(\s*[^\s)]")
     first = m.force(arguments.get(0, "query") or MISSING)
     if callee.name == "builtins.hash":
         return isinstance(first, Const) and not isinstance(first.value, str)

@@ -1,29 +1,49 @@
 """Checks whether a cached result is still valid, by repeating the queries that it depended on.
 
-Every query to a `Project` or `Module` is recorded as a question, and the digest of its result is the answer.
-Work that reads the project only through them gives the same result while all its answers are unchanged. The
-digest of a definition covers everything that can be reached from it without another query.
+Every query to a `Project` or `Module` is recorded as a question, and its result or a digest is the answer.
+Work that reads the project only through them gives the same result while all its answers are unchanged. Sites
+stay legible in both, so that `moves` can shift them: the same work on code that has moved gives the same
+result, with its sites moved.
 """
 
 import os
 import re
 from collections.abc import Callable, Iterable, Set
 
+from msgspec import json
+
 from prefixlint.cache.packing import DIGEST_BYTES, digest
+from prefixlint.model.site import Site
 from prefixlint.source.journal import INDEX, Question
 from prefixlint.source.module import Definition, Module
+from prefixlint.source.moves import Moves
 from prefixlint.source.project import Project
 
 Answer = dict[str, bytes]
-"""Digests by the path of each source that contributes. The empty path stands for the whole project."""
+"""JSON or a digest, by the path of each source that contributes. The empty path is the whole project."""
 
 PASSING: Question = ("passing",)
 """Recorded by work whose result depends on the state of the machine. It makes the result uncacheable."""
 
 
-def _digest_of(definitions: Iterable[Definition]) -> bytes | None:
-    parts = [part for each in definitions for part in (each.digest, each.qualified_name, each.index)]
-    return digest(*parts) if parts else None
+def _encoded(value: object) -> bytes:
+    try:
+        return json.encode(value)
+    except UnicodeError:
+        return digest(value)
+
+
+def _identities(definitions: Iterable[Definition | None]) -> bytes | None:
+    found = [each.identity for each in definitions if each]
+    return _encoded(found) if found else None
+
+
+def _of_a_class(find: Callable[..., list[Definition]]) -> Callable[..., bytes | None]:
+    def part(module: Module, site: Site, *arguments: str) -> bytes | None:
+        cls = module.definition_holding(site)
+        return _identities(find(cls, *arguments)) if cls else None
+
+    return part
 
 
 def _digest_of_names(definitions: list[Definition]) -> bytes | None:
@@ -33,11 +53,16 @@ def _digest_of_names(definitions: list[Definition]) -> bytes | None:
 _OF_ONE_MODULE: dict[str, Callable[..., bytes | None]] = {
     "module": lambda module: digest(module.name),
     "text": lambda module: module.digest,
-    "binding": lambda module, name: _digest_of(module.binding(name)),
+    "binding": lambda module, name: _identities(module.binding(name)),
+    "definition": lambda module, site: _identities([module.definition_holding(site)]),
+    "member": _of_a_class(Definition.binding),
+    "members": _of_a_class(Definition.members_holding),
+    "lines": lambda module, site: digest(*module.lines(site)),
+    "holds": lambda module, pattern: b"" if module.holds(pattern) else None,
 }
 _SEARCHES: dict[str, Callable[..., bytes | None]] = {
     "mentioning": lambda module, word: b"",
-    "matching": lambda module, word, text, flags: _digest_of(module.matching(re.compile(text, int(flags)))),
+    "matching": lambda module, word, text, flags: _identities(module.matching(re.compile(text, int(flags)))),
     "holding": lambda module, word, text, flags: b"" if re.search(text, module.text, int(flags)) else None,
     "subclass names": lambda module, word: _digest_of_names(module.classes_naming(word)),
 }
@@ -67,7 +92,7 @@ def digests(project: Project) -> dict[str, bytes]:
 def answer(project: Project, question: Question) -> Answer:
     kind, *arguments = question
     if kind == INDEX:
-        return {"": digest(project.index(*arguments))}
+        return {"": _encoded(project.index(*arguments))}
     if kind in _OF_THE_PROJECT:
         return {"": digest(_OF_THE_PROJECT[kind](project, *arguments))}
     paths = project.mentioning(arguments[0]) if kind in _SEARCHES else arguments[:1]
@@ -84,6 +109,15 @@ def still_holds(project: Project, question: Question, known: Answer, changed: Se
         return (kind == "import" and not changed) or known == answer(project, question)
     paths = changed if kind in _SEARCHES else changed & {question[1]}
     return all(known.get(path) == _part(project.module(path), question) for path in paths)
+
+
+def moved(question: Question, known: Answer, moves: Moves) -> tuple[Question, Answer]:
+    """A question and its answer, with their sites shifted. Raises `Gone`."""
+    if question[0] == INDEX:
+        question = (*question[:-1], moves.of_json(question[-1].encode()).decode())
+    else:
+        question = tuple(moves.of_site(part) if isinstance(part, Site) else part for part in question)
+    return question, {path: moves.of_json(part) for path, part in known.items()}
 
 
 def is_derived(question: Question) -> bool:

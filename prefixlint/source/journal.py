@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from prefixlint.model.report import Skipped
 
-Question = tuple[str, ...]
-"""A query: its kind, which `answers` defines, and then its arguments."""
+Question = tuple[Any, ...]
+"""A query: its kind, which `answers` defines, and then its arguments, which are strings and sites."""
 
 
 INDEX = "index"

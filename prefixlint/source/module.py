@@ -48,6 +48,7 @@ class Definition:
     """A function, class or other statement directly in a module or in such a class.
 
     Docstrings and `pass` are not definitions. `text` includes decorators; `site` starts at the keyword.
+    The query that found it covers its `identity`. Reading the body of a class records a further one.
     """
 
     def __init__(self, module: Module, owner: Definition | None, index: int, span: Span) -> None:
@@ -72,17 +73,18 @@ class Definition:
         outer = self.owner.qualified_name if self.owner else ""
         return f"{outer}.{self.name}" if outer and self.name else outer or self.name
 
-    @cached_property
+    @property
     def text(self) -> str:
-        return self._source.text[self.span.start : self.span.end]
+        self._note_body_read()
+        return self._text
 
     @cached_property
     def site(self) -> Site:
         return self._source.site(self.span.keyword, self.span.end)
 
-    @cached_property
+    @property
     def line_count(self) -> int:
-        return self._source.text.count("\n", self.span.start, self.span.end) + 1
+        return self.text.count("\n") + 1
 
     @cached_property
     def body_start(self) -> int:
@@ -92,6 +94,7 @@ class Definition:
     @property
     def mask(self) -> str:
         """The text with its strings and comments blanked."""
+        self._note_body_read()
         return self.module._mask[self.span.start : self.span.end]
 
     @property
@@ -103,12 +106,24 @@ class Definition:
         return self.module._mask[self.span.start : self.span.keyword]
 
     @cached_property
-    def digest(self) -> bytes:
-        """The digest of the outermost enclosing definition, since a member gives access to its class."""
-        return self.owner.digest if self.owner else digest(self.module.name, self.index, self.site, self.text)
+    def identity(self) -> tuple[object, ...]:
+        """Its site and the digest of its text, without a class's members; then the same of its owners."""
+        start, end = self.span.start, self.span.end
+        own = self._source.text[start : self._split()[0].span.start if self._split() else end]
+        outer = self.owner.identity if self.owner else (self.module.name,)
+        return (self._source.site(start, end), digest(own), *outer)
 
     @property
     def members(self) -> list[Definition]:
+        self._note_body_read()
+        return self._split()
+
+    def members_holding(self, kind: Kind, text: str = "") -> list[Definition]:
+        """The members of one kind that hold a text. A cached result survives edits to the other members."""
+        self.module._journal.asked.add(("members", self.module.path, self.site, kind, text))
+        return [one for one in self._split() if one.kind == kind and text in one._text]
+
+    def _split(self) -> list[Definition]:
         if self._members is None:
             self._members = []
             if self.kind == "class":
@@ -124,8 +139,9 @@ class Definition:
 
     def binding(self, name: str) -> list[Definition]:
         """The members of this class that may bind or mutate a name."""
+        self.module._journal.asked.add(("member", self.module.path, self.site, name))
         if self._bindings is None:
-            self._bindings = _index_bindings(self.members)
+            self._bindings = _index_bindings(self._split())
         return self._bindings.get(name, [])
 
     def code(self) -> tuple[ir.Stmt, ...]:
@@ -138,8 +154,16 @@ class Definition:
             self.module._refuse(self._refusal)
         return self._code
 
+    @cached_property
+    def _text(self) -> str:
+        return self._source.text[self.span.start : self.span.end]
+
+    def _note_body_read(self) -> None:
+        if self.kind == "class":
+            self.module._note_all_read()
+
     def _parse(self) -> tuple[ir.Stmt, ...]:
-        key = (self.site, self.owner is None, indentation(self.module._mask, self.span.start), self.text)
+        key = (self.site, self.owner is None, indentation(self.module._mask, self.span.start), self._text)
         try:
             return remembered(shelf_for("code", self.module.path), key, tuple[ir.Stmt, ...], self._lower)
         except Refused as refusal:
@@ -243,12 +267,30 @@ class Module:
 
     def definition_at(self, offset: int) -> Definition | None:
         """The innermost definition whose text holds the offset."""
-        found, siblings = None, self.definitions
+        self._note_all_read()
+        return self._innermost(offset)
+
+    def definition_holding(self, site: Site) -> Definition | None:
+        """The innermost definition in which a site starts."""
+        self._journal.asked.add(("definition", self.path, site))
+        return self._innermost(self._source.offset(site.line, site.column, site.cell))
+
+    def lines(self, site: Site) -> list[str]:
+        self._journal.asked.add(("lines", self.path, site))
+        return self._source.lines(site)
+
+    def holds(self, pattern: str) -> bool:
+        """Whether a regular expression matches anywhere in the text."""
+        self._journal.asked.add(("holds", self.path, pattern))
+        return re.search(pattern, self._source.text) is not None
+
+    def _innermost(self, offset: int) -> Definition | None:
+        found, siblings = None, self._definitions
         while index := bisect_right(siblings, offset, key=lambda definition: definition.span.start):
             if offset >= siblings[index - 1].span.end:
                 break
             found = siblings[index - 1]
-            siblings = found.members
+            siblings = found._split()
         return found
 
     def walk(self) -> Iterator[Definition]:

@@ -177,15 +177,13 @@ class Project:
 
     def source_lines(self, site: Site) -> list[str]:
         if module := self.module(site.path):
-            return module.source.lines(site)
+            return module.lines(site)
         text = self.read_text(site.path)
         return [] if text is None else text.split("\n")[site.line - 1 : site.end_line]
 
     def definition_at(self, site: Site) -> Definition | None:
         module = self.module(site.path)
-        return (
-            module.definition_at(module.source.offset(site.line, site.column, site.cell)) if module else None
-        )
+        return module.definition_holding(site) if module else None
 
     def symbol_at(self, site: Site) -> str:
         """The qualified name of the innermost definition at a site, or an empty string."""
