@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Set
+from itertools import takewhile
 from weakref import WeakKeyDictionary, WeakSet
 
 from msgspec import Struct
@@ -16,6 +17,7 @@ from prefixlint.interpreter.replay import screening, sites
 from prefixlint.interpreter.replay.conversation import FEWEST_MESSAGES, ORDINARY_LENGTH, Change
 from prefixlint.interpreter.replay.occasions import Occasion, occasion_of
 from prefixlint.interpreter.replay.screening import names_a_history as names_a_history
+from prefixlint.interpreter.replay.values import AccessPath
 from prefixlint.interpreter.sources import LIFETIMES
 from prefixlint.interpreter.values import Branch, Items, Repeat, Unknown, Value
 from prefixlint.interpreter.world import World
@@ -45,10 +47,13 @@ class _Result(Struct, frozen=True):
     hole: Hole | None
     executed: Set[Site] = frozenset()
     """The statements that the replay ran."""
-    is_cut_short: bool = False
+    too_costly: AccessPath | None = None
+    """The list on which the function's turns take more steps than a replay has."""
     if_messages: Hole | None = None
     """The hole that there is if the list is a conversation, which the replayed code does not show."""
 
+
+_SCREENED_OUT = _Result(None)
 
 _TESTED: WeakKeyDictionary[
     Project, dict[tuple[Site, sites.PointKind], tuple[_Result, set[Question], set[Skipped]]]
@@ -70,8 +75,7 @@ def window_at(m: Machine, site: Site, frame: Frame, items: Items = ()) -> Hole |
     `items` are the members of the list that is cut, where they are seen.
     """
     definition = frame.definition
-    places = sites.places_in(definition) if definition and frame.rendering is None else ()
-    place = next((one for one in places if one.node.site == site and one.is_window), None)
+    place = sites.window_at(definition, site) if definition and frame.rendering is None else None
     if definition is None or place is None:
         return None
     is_conversation = place.takes_suffix and roles.holds_turns(m, items)
@@ -133,34 +137,38 @@ def faults_at(
 
 def _tested(world: World, definition: Definition, place: sites.ProgramPoint) -> _Result:
     if world in _REPLAYING:
-        return _Result(None)
+        return _SCREENED_OUT
     memo, journal = _TESTED.setdefault(world.project, {}), world.project.journal
     key = place.node.site, place.kind
     if key not in memo:
         own = world.fresh()
         _REPLAYING.add(own)
         with journal.page() as (asked, skipped):
-            may_move = screening.may_move(own, definition, place) and not _is_in_vain(
-                world, definition, place
-            )
-            result = _with_occasion(own, definition, place) if may_move else _Result(None)
+            result = _SCREENED_OUT
+            if screening.may_move(own, definition, place):
+                result = _test(own, definition, place, _too_costly(world, definition, place))
+                result = _with_occasion(own, definition, place, result)
             memo[key] = result, asked, skipped
     result, asked, skipped = memo[key]
     journal.copy_in(asked, skipped)
     return result
 
 
-def _is_in_vain(world: World, definition: Definition, place: sites.ProgramPoint) -> bool:
-    """True if the replay of an earlier cut in the same loop ran out of steps, as this one would."""
-    loop = place.loop
-    first = next((one for one in sites.places_in(definition) if one.is_window and one.loop is loop), place)
-    is_later = loop is not None and first.node is not place.node and not place.takes_suffix
-    return is_later and not first.takes_suffix and _tested(world, definition, first).is_cut_short
+def _too_costly(world: World, definition: Definition, place: sites.ProgramPoint) -> AccessPath | None:
+    """The list on which an earlier place's replay ran out of steps, as this one's would in the same code."""
+    places = () if place.takes_suffix else sites.places_in(definition)
+    for earlier in takewhile(lambda one: one.node is not place.node, places):
+        if not earlier.takes_suffix and sites.leads_on_to(earlier, place):
+            result = _tested(world, definition, earlier)
+            if result is not _SCREENED_OUT:
+                return result.too_costly
+    return None
 
 
-def _with_occasion(world: World, definition: Definition, place: sites.ProgramPoint) -> _Result:
-    """The result of the replay, with a doubt on a fault that is not seen to recur on each turn."""
-    result = _test(world, definition, place)
+def _with_occasion(
+    world: World, definition: Definition, place: sites.ProgramPoint, result: _Result
+) -> _Result:
+    """The result of a replay, with a doubt on a fault that is not seen to recur on each turn."""
     found = result.hole or result.if_messages
     if found is None or found.confidence == "low" or found.rule == Change.PILES_UP.value:
         return result
@@ -177,11 +185,13 @@ def _with_occasion(world: World, definition: Definition, place: sites.ProgramPoi
     return replace(result, hole=hole, if_messages=judged(result.if_messages, needed))
 
 
-def _test(world: World, definition: Definition, place: sites.ProgramPoint) -> _Result:
+def _test(
+    world: World, definition: Definition, place: sites.ProgramPoint, too_costly: AccessPath | None
+) -> _Result:
     # The replay's classes extend one another, so they are loaded once the interpreter's modules are.
     from prefixlint.interpreter.replay import experiment
 
-    outcome = experiment.test(world, definition, place)
+    outcome = experiment.test(world, definition, place, too_costly)
     fault = outcome.fault
     listed = place.subject.value if isinstance(place.subject, ir.Subscript) else place.subject
     names = (one for one in walk(listed) if isinstance(one, ir.Name | ir.Attribute | ir.Subscript))
@@ -192,7 +202,7 @@ def _test(world: World, definition: Definition, place: sites.ProgramPoint) -> _R
         is_open = outcome.is_cut_short and not is_named and any(type(one) is ir.If for one in place.around)
         is_seldom = place.is_in_handler or outcome.is_turned_away or is_open
         if outcome.is_replayed or not place.takes_suffix or (is_seldom and not is_named):
-            return _Result(None, outcome.executed, outcome.is_cut_short)
+            return _Result(None, outcome.executed, outcome.too_costly)
         assumed = _hole(Change.SLIDES, place.site, "low" if is_seldom else "medium")
         return _Result(assumed, if_messages=None if is_named else assumed)
     sure: Confidence = "low" if fault.is_seldom else "medium" if fault.is_inferred else "high"

@@ -18,9 +18,19 @@ from prefixlint.model.request import Anchor, Hole, Misuse, Piece, Request
 from prefixlint.requests import system_swaps
 from prefixlint.source.module import Definition, Module
 
-_RESHAPES = re.compile(
-    r"\[\w*: *-|\[-(?:[2-9]|\d\d)|len\([\w.]+\) *-|reversed\(|\.insert\(|maxlen|trim_messages\(|- *len\("
-)
+# Each starts with fixed text, so searching for them one by one is quicker than for all at once.
+_RESHAPES = [
+    re.compile(one)
+    for one in (
+        r"\[(?:\w*: *-|-(?:[2-9]|\d\d))",
+        r"len\([\w.]+\) *-",
+        r"- *len\(",
+        r"reversed\(",
+        r"\.insert\(",
+        "maxlen",
+        r"trim_messages\(",
+    )
+]
 _RETURNS = re.compile(r"\breturn [\w\[]")
 _SETS_CONTENT = re.compile(r"""(?:\.content|\[["']content["']\]) = """)
 _OVER_A_FIELD = re.compile(r" in (?:\w+\()*self\.(\w+)")
@@ -30,10 +40,12 @@ _LOOPS = re.compile(r"\bfor \w")
 def definitions_in(world: World, module: Module) -> Iterator[Definition]:
     """Functions that may edit a history through a loop's variable, which the index does not follow."""
     marks = any(key in module.text for key in MARKER_KEYS)
-    offsets = (match.start() for one in (_RESHAPES, *[_LOOPS] * marks) for match in one.finditer(module.mask))
+    offsets = (
+        match.start() for one in (*_RESHAPES, *[_LOOPS] * marks) for match in one.finditer(module.mask)
+    )
     for definition in dict.fromkeys(map(module.definition_at, offsets)):
         is_function = definition is not None and definition.kind == "function"
-        if definition and is_function and (_reach_of(world, definition) or _edits_by_name(definition)):
+        if definition and is_function and (_edits_by_name(definition) or _reach_of(world, definition)):
             yield definition
 
 

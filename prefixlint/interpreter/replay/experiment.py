@@ -16,7 +16,7 @@ from prefixlint.interpreter.replay.occasions import REPLAYED_LEVELS, calls_of
 from prefixlint.interpreter.replay.outside import Allowance, Outside
 from prefixlint.interpreter.replay.sites import ProgramPoint
 from prefixlint.interpreter.replay.state import CallPath
-from prefixlint.interpreter.replay.turns import Replay, conversation_loop, spelling
+from prefixlint.interpreter.replay.turns import FEWEST_TURNS, Replay, conversation_loop, spelling
 from prefixlint.interpreter.replay.values import AccessPath, TooShortError
 from prefixlint.interpreter.world import World
 from prefixlint.model.site import Site
@@ -46,19 +46,26 @@ class Outcome(Struct, frozen=True):
     executed: Set[Site] = frozenset()
     is_cut_short: bool = False
     """The steps ran out."""
+    too_costly: AccessPath | None = None
 
 
 _NOT_REPLAYED = Outcome(is_replayed=False)
 
 
-def test(world: World, definition: Definition, place: ProgramPoint) -> Outcome:
-    """Replay a place, from its own function and then from its callers, and say what it does."""
-    allowance = Allowance(_SUFFIX_STEPS if place.takes_suffix else _STEPS)
+def test(world: World, definition: Definition, place: ProgramPoint, too_costly: AccessPath | None) -> Outcome:
+    """Replay a place, from its own function and then from its callers, and say what it does.
+
+    No steps are spent on `too_costly`, a list on which they have run out before.
+    """
+    allowance = Allowance(_SUFFIX_STEPS if place.takes_suffix else _STEPS, too_costly)
     outcome = _with_callers(world, definition, CallPath(place, place), REPLAYED_LEVELS, allowance)
     # A cut under a test of the size may leave room to grow, so that alone is no window.
     is_open = allowance.steps < 0 and place.is_under_a_size_test
     return replace(
-        outcome, is_turned_away=outcome.is_turned_away or is_open, is_cut_short=allowance.steps < 0
+        outcome,
+        is_turned_away=outcome.is_turned_away or is_open,
+        is_cut_short=allowance.steps < 0,
+        too_costly=allowance.too_costly,
     )
 
 
@@ -145,7 +152,13 @@ def _played(
 def _on_source(
     outside: Outside, route: CallPath, loop: ir.For | ir.While | None, source: AccessPath
 ) -> Outcome:
+    allowance = outside.allowance
+    if source == allowance.too_costly and not route.calls:
+        allowance.steps = 0
+    had_most_steps = allowance.steps > _STEPS // 2
     replay = _played(outside, route, loop, source)
+    if replay.is_cut_short and had_most_steps and len(replay.turns) < FEWEST_TURNS and not route.calls:
+        allowance.too_costly = source
     if loop is not None and not replay.hands_on:
         return _NOT_REPLAYED  # It only builds a list.
     fault = faults.fault_in(replay)

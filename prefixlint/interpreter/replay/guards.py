@@ -25,9 +25,6 @@ class Guard(Struct, frozen=True):
     block: tuple[ir.Node, ...]
     """All that runs on that outcome."""
 
-    def covers(self, place: ProgramPoint) -> bool:
-        return any(node in self.block for node in (*place.around, place.node))
-
     @property
     def _matches(self) -> bool:
         """Whether the place runs on a match: `a == b`, `a in b` or `a is b`."""

@@ -128,7 +128,7 @@ class _Search:
         added = list(_added_turns(definition, step, names))
         turns = [*_without_summaries(definition, step, sends), *added]
         needed = events if chain.is_stored else []
-        if any(not are_apart(one, step) and all(guard.covers(one) for guard in needed) for one in turns):
+        if any(not are_apart(one, step) and all(one.is_in(guard.block) for guard in needed) for one in turns):
             is_used = step.gives_a_list or (
                 step.kind is PointKind.CALL and not isinstance(step.around[-1], ir.Evaluate)
             )
@@ -256,5 +256,5 @@ def _added_turns(definition: Definition, step: ProgramPoint, names: frozenset[st
 
 def _is_an_aside(guard: Guard, step: ProgramPoint, sends: list[ProgramPoint]) -> bool:
     """Whether a request is made now and then, besides one that each turn makes."""
-    others = (one for one in sends if not guard.covers(one) and not are_apart(one, step))
+    others = (one for one in sends if not one.is_in(guard.block) and not are_apart(one, step))
     return not isinstance(guard.block[-1], ir.Return | ir.Jump) and guard.holds and any(others)

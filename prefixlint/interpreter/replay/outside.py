@@ -69,6 +69,8 @@ class Allowance(Struct):
     """The steps that are left for all the replays of one place."""
 
     steps: int
+    too_costly: AccessPath | None
+    """The list on which the place's own function takes more steps than there are, once that is known."""
     expressions: int = 2 * _EXPRESSIONS
     """Of the lazy interpreter."""
 

@@ -67,7 +67,7 @@ def may_move(world: World, definition: Definition, place: ProgramPoint) -> bool:
         return True
     # A helper may work out the start. Behind another cut, it looks for the start of a turn.
     is_asked = any(isinstance(one, ir.Call) and on_messages(one.arguments) for one in bounds)
-    earlier = takewhile(lambda one: one is not place, sites.places_in(definition))
+    earlier = takewhile(lambda one: one.node is not node, sites.places_in(definition))
     return is_asked and not any(one.takes_suffix or one.kind is PointKind.SELECTION for one in earlier)
 
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from enum import Enum, auto
-from functools import lru_cache
-from itertools import pairwise
+from functools import cache, lru_cache
+from itertools import pairwise, starmap
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -15,10 +15,24 @@ from prefixlint.interpreter.replay.conversation import FEWEST_MESSAGES, MARKER_K
 from prefixlint.model.site import Site
 from prefixlint.source import ir
 from prefixlint.source.module import Definition
-from prefixlint.source.syntax import children, constant_text, dotted, is_inequality, last_name, walk
+from prefixlint.source.syntax import (
+    blocks,
+    children,
+    constant_text,
+    dotted,
+    is_inequality,
+    last_name,
+    statements,
+    walk,
+)
 
 GROWS = frozenset({"append", "appendleft", "extend", "insert"})
+_COUNTERS = ("range", "enumerate")
+_LOOPS = (ir.For, ir.While, ir.Comprehension)
 _LEAVES = (ir.Constant, ir.Name)
+_PLACE_TYPES = frozenset(
+    {ir.Subscript, ir.Call, ir.For, ir.While, ir.Clause, ir.Assign, ir.Augment, ir.Evaluate, ir.DictDisplay}
+)
 
 
 class PointKind(Enum):
@@ -48,6 +62,9 @@ class ProgramPoint(Struct, frozen=True, eq=False):
             return site
         keyword = "for" if isinstance(self.node, ir.For) else "while"
         return replace(site, end_line=site.line, end_column=site.column + len(keyword))
+
+    def is_in(self, block: tuple[ir.Node, ...]) -> bool:
+        return any(node in block for node in (*self.around, self.node))
 
     @property
     def is_window(self) -> bool:
@@ -105,11 +122,7 @@ class ProgramPoint(Struct, frozen=True, eq=False):
 
     @property
     def is_in_handler(self) -> bool:
-        steps = pairwise((*self.around, self.node))
-        return any(
-            isinstance(outer, ir.Try) and any(inner in one for one in outer.handlers)
-            for outer, inner in steps
-        )
+        return any(self.is_in(block) for one in self.around if type(one) is ir.Try for block in one.handlers)
 
     @property
     def has_own_limit(self) -> bool:
@@ -158,15 +171,34 @@ def nodes_in(definition: Definition) -> list[tuple[ir.Node, tuple[ir.Node, ...]]
 
 @lru_cache(maxsize=256)
 def places_in(definition: Definition) -> tuple[ProgramPoint, ...]:
-    found = []
-    for node, around in nodes_in(definition):
-        if _is_cut(node, around):
-            found.append(ProgramPoint(PointKind.CUT, node, around))
-        elif _is_selection(node):
-            found.append(ProgramPoint(PointKind.SELECTION, node, around))
-        elif _is_insertion(node) or _is_stored_back(node, around) or _is_edit(node, around):
-            found.append(ProgramPoint(PointKind.EDIT, node, around))
-    return tuple(found)
+    return tuple(filter(None, starmap(_place, nodes_in(definition))))
+
+
+@cache
+def window_at(definition: Definition, site: Site) -> ProgramPoint | None:
+    """The cut or selection at a site."""
+    places = (_place(node, around) for node, around in nodes_in(definition) if node.site == site)
+    return next((place for place in places if place and place.is_window), None)
+
+
+def _place(node: ir.Node, around: tuple[ir.Node, ...]) -> ProgramPoint | None:
+    if type(node) not in _PLACE_TYPES:
+        return None
+    if _is_cut(node, around):
+        return ProgramPoint(PointKind.CUT, node, around)
+    if _is_selection(node):
+        return ProgramPoint(PointKind.SELECTION, node, around)
+    if _is_insertion(node) or _is_stored_back(node, around) or _is_edit(node, around):
+        return ProgramPoint(PointKind.EDIT, node, around)
+    return None
+
+
+def leads_on_to(first: ProgramPoint, second: ProgramPoint) -> bool:
+    """Whether one run of a function can pass both places: no `else` or `return` parts them."""
+    branches = (one for one in first.around if isinstance(one, ir.If) and one not in second.around)
+    arms = (block for one in branches for block in blocks(one) if first.is_in(block))
+    is_left = any(isinstance(block[-1], ir.Return) for block in arms)
+    return first.function is second.function and not is_left and not are_apart(first, second)
 
 
 def are_apart(first: ProgramPoint, second: ProgramPoint) -> bool:
@@ -174,7 +206,7 @@ def are_apart(first: ProgramPoint, second: ProgramPoint) -> bool:
     own = (*first.around, first.node)
     for outer, inner, other in zip(own, own[1:], (*second.around, second.node)[1:], strict=False):
         if inner is not other:
-            arms = (*(block for _, block in outer.arms), outer.otherwise) if isinstance(outer, ir.If) else ()
+            arms = blocks(outer) if isinstance(outer, ir.If) else ()
             return any(inner in block and other not in block for block in arms)
     return False
 
@@ -223,6 +255,7 @@ def _is_position(index: ir.Expr) -> bool:
     return not isinstance(index, ir.Constant) or (isinstance(index.value, int) and index.value >= 0)
 
 
+@cache
 def _tests_a_size(node: ir.Node) -> bool:
     return any(is_inequality(inner) for test in tests_of(node) for inner in walk(test))
 
@@ -267,24 +300,28 @@ def _is_negative(expr: ir.Expr) -> bool:
 
 def _is_selection(node: ir.Node) -> bool:
     if isinstance(node, ir.Clause):
-        is_counted = isinstance(node.iterable, ir.Call) and dotted(node.iterable) in ("range", "enumerate")
-        return is_counted and any(is_inequality(one) or counts_from_the_end(one) for one in walk(node))
-    if not isinstance(node, ir.For | ir.While):
+        is_counted = isinstance(node.iterable, ir.Call) and dotted(node.iterable) in _COUNTERS
+        return is_counted and _has_a_bound(node)
+    if isinstance(node, ir.While):
+        steps_back = any(isinstance(one, ir.Augment) and one.operator == "-" for one in statements(node.body))
+        return steps_back and _collects(node)
+    if not isinstance(node, ir.For):
         return False
-    inner = list(walk(node))
-    collects = any(
+    is_counted = dotted(node.iterable) in _COUNTERS or any(map(_is_reversal, walk(node.iterable)))
+    return is_counted and _has_a_bound(node) and _collects(node)
+
+
+def _has_a_bound(loop: ir.Node) -> bool:
+    return any(is_inequality(one) or counts_from_the_end(one) for one in walk(loop))
+
+
+def _collects(loop: ir.Node) -> bool:
+    return any(
         isinstance(one, ir.Yield)
         or (isinstance(one, ir.Call) and last_name(one.function) in GROWS)
         or (isinstance(one, ir.Assign) and isinstance(one.value, ir.Operation | ir.Text | ir.Display))
-        for one in inner
+        for one in walk(loop)
     )
-    if isinstance(node, ir.While):
-        return collects and any(isinstance(one, ir.Augment) and one.operator == "-" for one in inner)
-    is_counted = any(map(_is_reversal, walk(node.iterable))) or dotted(node.iterable) in (
-        "range",
-        "enumerate",
-    )
-    return collects and is_counted and any(is_inequality(one) or counts_from_the_end(one) for one in inner)
 
 
 def _is_insertion(node: ir.Node) -> bool:
@@ -305,9 +342,7 @@ def is_fixed_insertion(node: ir.Node) -> bool:
 
 
 def _is_edit(node: ir.Node, around: tuple[ir.Node, ...]) -> bool:
-    if not isinstance(node, ir.Assign | ir.Augment | ir.DictDisplay | ir.Call):
-        return False
-    loops = [outer for outer in around if isinstance(outer, ir.For | ir.While | ir.Comprehension)]
+    loops = [outer for outer in around if isinstance(outer, _LOOPS)]
     match node:
         case ir.Assign(targets=(target,)) | ir.Augment(target=target) if not isinstance(target, ir.Name):
             is_member = isinstance(target, ir.Subscript) and not isinstance(target.index, ir.Constant)
@@ -318,17 +353,18 @@ def _is_edit(node: ir.Node, around: tuple[ir.Node, ...]) -> bool:
         case ir.DictDisplay() if loops:
             return any(constant_text(key) in ("content", *MARKER_KEYS) for key, _ in node.entries)
         case ir.Call() if loops and isinstance(loop := loops[-1], ir.For | ir.Comprehension):
-            members = _members_of(loop)
-            handed = (one for argument in node.arguments for one in walk(argument))
-            is_handed = any(isinstance(one, ir.Name) and one.id in members for one in handed)
-            is_used = isinstance(around[-1], ir.Evaluate | ir.Conditional) or any(map(_tests_a_size, around))
+            if last_name(node.function) in ("update", "model_copy"):
+                return True
             is_helper = dotted(node.function).removeprefix("self.") == last_name(node.function)
-            is_update = last_name(node.function) in ("update", "model_copy")
-            is_rebuilt = "content" in dict(node.keywords) and any(map(_tests_a_size, around))
-            return is_rebuilt or is_update or (is_helper and is_handed and is_used)
+            handed = (one.id for given in node.arguments for one in walk(given) if isinstance(one, ir.Name))
+            is_handed = is_helper and not _members_of(loop).isdisjoint(handed)
+            if is_handed and isinstance(around[-1], ir.Evaluate | ir.Conditional):
+                return True
+            return (is_handed or "content" in dict(node.keywords)) and any(map(_tests_a_size, around))
     return False
 
 
+@cache
 def _members_of(loop: ir.For | ir.While | ir.Comprehension) -> set[str]:
     heads = loop.clauses if isinstance(loop, ir.Comprehension) else (loop,)
     targets = [one.target for one in heads if isinstance(one, ir.For | ir.Clause)]

@@ -50,7 +50,7 @@ class ReplayState:
         self.way = frozenset(node for step in steps for node in (*step.around, step.node))
         """A condition that cannot be decided goes towards these nodes."""
         self.allowance = outside.allowance
-        self.steps = self.depth = self.undecided = 0
+        self.depth = self.undecided = 0
         self.site = self.outer = place.site
         self.history: list[Any] = []
         self.holder: Unseen | None = None
@@ -98,7 +98,6 @@ class ReplayState:
             self.limits.update(map(type, numbers))
 
     def spend(self, steps: int) -> None:
-        self.steps += steps
         self.allowance.steps -= steps
         if self.allowance.steps < 0:
             raise TooLongError
@@ -121,7 +120,7 @@ class ReplayState:
         return separator.join(texts)
 
     def stamp(self) -> Stamp:
-        return Stamp(self.steps, self.site, self.outer)
+        return Stamp(-self.allowance.steps, self.site, self.outer)
 
     def holds_messages(self, value: Any) -> bool:
         return self.source is not None and conversation.holds_messages(value, self.spend)

@@ -49,6 +49,7 @@ class Stamp(Struct, frozen=True, order=True):
     """When and where an object was made or last changed."""
 
     step: int
+    """Grows as the replay goes on."""
     site: Site
     outer: Site
     """The statement of the replayed function that led there."""
