@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
+from typing import Any
 
 from prefixlint.index.aliases import Aliases
 from prefixlint.index.arguments import given_for, receiving
@@ -27,6 +29,8 @@ class CallGraph(Callees):
         self.changers = cache(self._changers)
         self.given_for = cache(lambda function, name, caller: given_for(function, name, caller.arguments))
         self._uses = cache(self._uses_of)
+        self.readings: dict[type, dict[object, Any]] = defaultdict(dict)
+        """For each kind of `flow.Walk`, what its walks have recorded for one another."""
 
     def _callers(self, function: Unit) -> list[Caller]:
         """The calls of a function. For a class, those that run its constructor, even on a subclass."""
@@ -156,7 +160,7 @@ class CallGraph(Callees):
                 )
             if isinstance(term, Attr):
                 return term.name == name and not term.is_key and function in self.inference.of(unit, term)
-            if type(term) is not str or not (term == name or term in unit.file.renamed or unit.facts.imports):
+            if type(term) is not str or not (term == name or unit.facts.imports or term in unit.file.aliases):
                 return False
             return self.symbols.lookup(unit, term) == Variable(parent, name)
 
@@ -167,7 +171,7 @@ class CallGraph(Callees):
             if function.kind == "function"
             and name in one.calls_by_name
             and name not in one.values
-            and not one.file.aliases(name)
+            and name not in one.file.unit().renamed
         }
         callers, escapes = self.calls_of([one for one in units if one not in plain], holds, function, name)
         named = [

@@ -45,7 +45,6 @@ class Callees:
         self.inference, self.symbols, self.files = inference, inference.symbols, inference.symbols.files
         self.targets = cache(self._targets)
         self.likely_targets = cache(self._likely_targets)
-        self.methods_named = cache(lambda name: list(self.files.methods_named(name)))
 
     def _targets(self, unit: Unit, call: Call) -> list[Callee]:
         callee, found = call.callee, self.inference.of(unit, call.callee)
@@ -61,7 +60,7 @@ class Callees:
             known = {target.unit for target in targets}
             fitting = (
                 one
-                for one in self.methods_named(callee.name)
+                for one in self.files.methods_named(callee.name)
                 if one not in known and one is not unit and fits(one, call.arguments)
             )
             targets += [Callee(one, True) for one in fitting]

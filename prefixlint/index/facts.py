@@ -168,5 +168,7 @@ class FileFacts(_Fact):
     spans: list[tuple[int, int]]
     uses: dict[str, list[int]]
     """For each attribute, key and name that is not a local variable, the units that mention it."""
+    writes: dict[str, list[int]]
+    """Of those units, the ones that bind or change a variable or a field of that name."""
     defines: dict[str, list[int]]
     """For each name, the methods that have it."""

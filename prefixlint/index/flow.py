@@ -8,8 +8,8 @@ leaves it through that call's arguments alone, so a shared helper does not join 
 from __future__ import annotations
 
 from collections import defaultdict, deque
-from collections.abc import Iterable, Sequence
-from typing import Literal
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -31,6 +31,9 @@ LONGEST_PATH = 3
 
 _MOST_PATHS = 6
 """A function or variable of which more parts are wanted is a general one, which joins all that uses it."""
+
+_MOST_READINGS = 40_000
+"""Those that one kind of walk keeps, at about a kilobyte each."""
 
 
 Sort = Literal["messages", "late", "content", "system", "section", "tools", "description", "question", "any"]
@@ -88,58 +91,103 @@ class Cursor(Struct, frozen=True, gc=False):
     context: Node | None
 
 
+_Step = tuple[Callable[[Any, Node, Any], None], Node, Any]
+"""A change to a walk's own state: a method, and its two arguments."""
+
+
 class Walk:
-    """Subclasses note what they meet by overriding the public methods."""
+    """Subclasses override the public methods, and count what they meet in `notes`.
+
+    Many walks meet the same nodes. So the code behind a node is read once for each kind of walk, which gives
+    notes and steps, and these are replayed. An overriding method must therefore keep no state of its own.
+    """
+
+    shares_readings = True
 
     def __init__(self, graph: CallGraph) -> None:
         self.graph, self.symbols, self.inference = graph, graph.symbols, graph.inference
         self.edges: Edges = {}
+        self.notes: dict[Hashable, int] = defaultdict(int)
         self._paths: dict[object, set[tuple[str, ...]]] = defaultdict(set)
         self._pending: deque[Node] = deque()
         self._waiting: dict[Node, list[tuple[Cursor, Caller]]] = defaultdict(list)
         self._summaries: dict[Node, dict[tuple[str, Demand], None]] = defaultdict(dict)
+        self._steps: list[_Step] | None = None
+        """The steps of the reading that is being recorded."""
+        self._readings = graph.readings[type(self)]
+        if len(self._readings) > _MOST_READINGS:
+            self._readings.clear()
 
     def start(self, unit: Unit, subject: int = 0) -> Cursor:
         node = Node("start", unit, subject, Demand("any"))
         self.edges.setdefault(node, [])
         return Cursor(node, unit, None)
 
-    def run(self, most: int | None = None) -> bool:
+    def run(self, most: int) -> bool:
         """Visit the pending nodes. Returns False if some are left because `most` have been visited."""
-        while self._pending and (most is None or len(self.edges) - len(self._pending) < most):
-            node = self._pending.popleft()
-            at = Cursor(node, node.unit, node if node.kind in ("result", "effect") else node.context)
-            subject = node.subject
-            if type(subject) is Call:
-                self.call(at, subject, node.demand)
-            elif isinstance(subject, Instance):
-                self.field(at, subject, node.demand.path[0], node.demand.after())
-            elif node.kind == "result":
-                for result in node.unit.facts.results:
-                    self.entry(at, result, node.demand)
-            else:
-                self.variable(at, str(subject), node.demand)
-        return not self._pending
+        pending, edges, read = self._pending, self.edges, self._read_node
+        while pending and len(edges) - len(pending) < most:
+            self._replay(read, pending.popleft())
+        return not pending
 
     def link(self, at: Cursor, node: Node) -> None:
         """Note that a value comes from a node, and schedule the node if it is new."""
+        self._take(Walk._add_edge, at.node, node)
+
+    def schedule(self, node: Node) -> None:
+        self._pending.append(node)
+
+    def _replay(self, read: Callable[..., None], *arguments: Hashable) -> None:
+        """Do what `read` does with these arguments. It is called only if no walk has recorded that yet."""
+        if not self.shares_readings:
+            read(*arguments)
+            return
+        notes = self.notes
+        if (reading := self._readings.get(arguments)) is None:
+            self._steps, self.notes = [], defaultdict(int)
+            read(*arguments)
+            reading = self._readings[arguments] = tuple(self._steps), tuple(self.notes.items())
+            self._steps, self.notes = None, notes
+        for note, count in reading[1]:
+            notes[note] += count
+        for step, node, detail in reading[0]:
+            step(self, node, detail)
+
+    # Steps
+
+    def _take(self, step: Callable[[Any, Node, Any], None], node: Node, detail: object) -> None:
+        if self._steps is None:
+            step(self, node, detail)
+        else:
+            self._steps.append((step, node, detail))
+
+    def _add_edge(self, user: Node, node: Node) -> None:
         edges = self.edges
         if node not in edges:
             if path := node.demand.path:
-                subject = node.kind, node.unit, path[0] if node.kind == "field" else node.subject
-                wanted = self._paths[subject]
+                wanted = self._paths[node.kind, node.unit, path[0] if node.kind == "field" else node.subject]
                 if len(path) > LONGEST_PATH or (
                     path not in wanted and len(wanted) >= _MOST_PATHS * (1 + (len(path) == 1))
                 ):
-                    self.outside(at, None, node.demand)
+                    self.outside(None)
                     return
                 wanted.add(path)
             edges[node] = []
             self.schedule(node)
-        edges[at.node].append(node)
+        edges[user].append(node)
 
-    def schedule(self, node: Node) -> None:
-        self._pending.append(node)
+    def _add_entrance(self, entered: Node, entrance: tuple[Cursor, Caller]) -> None:
+        """Come back through one more call, for each parameter that is wanted of the function."""
+        self._waiting[entered].append(entrance)
+        for parameter in list(self._summaries[entered]):
+            self._replay(self._supply, *entrance, entered.unit, *parameter)
+
+    def _add_parameter(self, entered: Node, parameter: tuple[str, Demand]) -> None:
+        """Come back for one more parameter, through each call by which the function was entered."""
+        if parameter not in self._summaries[entered]:
+            self._summaries[entered][parameter] = None
+            for entrance in self._waiting[entered]:
+                self._replay(self._supply, *entrance, entered.unit, *parameter)
 
     # What a subclass may want to note
 
@@ -147,12 +195,13 @@ class Walk:
         self.visit(at, entry.value, demand)
 
     def text(self, at: Cursor, text: Text | Word, demand: Demand) -> None:
-        self.visit_all(at, getattr(text, "slots", ()), Demand(demand.sort))
+        if type(text) is Text and text.slots:
+            self.visit_all(at, text.slots, Demand(demand.sort))
 
     def defined(self, at: Cursor, definition: Unit, demand: Demand) -> None:
         """The value is this function or class, or an object of this class."""
 
-    def outside(self, at: Cursor, name: str | None, demand: Demand) -> None:
+    def outside(self, name: str | None) -> None:
         """The value is this name of a library, or comes from no place that is seen."""
 
     def passed(self, at: Cursor, caller: Caller, entry: Entry, demand: Demand) -> None:
@@ -186,27 +235,26 @@ class Walk:
             self.visit(at, term, demand)
 
     def visit(self, at: Cursor, term: Term, demand: Demand) -> None:
-        match term:
-            case None:
-                pass
-            case str():
-                self._symbol(at, self.symbols.lookup(at.unit, term), demand)
-            case int():
-                self.link(at, Node("call", at.unit, at.unit.calls[term], demand, at.context))
-            case Attr():
-                self._attribute(at, term, demand)
-            case Word() | Text():
-                self.text(at, term, demand)
-            case Item():
-                self.visit(at, term.base, demand)
-            case Group(kind="tuple") if demand != demand.unpositioned:
+        # Class patterns would be several times slower, since they go through msgspec's metaclass.
+        if type(term) is str:
+            self._symbol(at, self.symbols.lookup(at.unit, term), demand)
+        elif type(term) is int:
+            self.link(at, Node("call", at.unit, at.unit.calls[term], demand, at.context))
+        elif type(term) is Attr:
+            self._attribute(at, term, demand)
+        elif type(term) is Word or type(term) is Text:
+            self.text(at, term, demand)
+        elif type(term) is Item:
+            self.visit(at, term.base, demand)
+        elif type(term) is Group:
+            if term.kind == "tuple" and demand != demand.unpositioned:
                 self.visit_all(at, term.parts[int(demand.path[0]) :][:1], demand.after())
-            case Group():
+            else:
                 self.visit_all(at, term.parts, demand)
-            case Table():
-                self.pick(at, term.entries, demand.unpositioned)
-            case Nested(number=number) if number:
-                self._definition(at, at.unit.file.unit(term.number), demand)
+        elif type(term) is Table:
+            self.pick(at, term.entries, demand.unpositioned)
+        elif type(term) is Nested and term.number:
+            self._definition(at, at.unit.file.unit(term.number), demand)
 
     def pick(self, at: Cursor, entries: Iterable[Entry], demand: Demand) -> None:
         """Visit those entries of a dict, or keywords of a call, that may hold what is wanted."""
@@ -225,7 +273,7 @@ class Walk:
                 at, Node("variable", symbol.unit, symbol.name, demand, at.context if is_inside else None)
             )
         elif not isinstance(symbol, Module):
-            self.outside(at, symbol, demand)
+            self.outside(symbol)
 
     def _definition(self, at: Cursor, definition: Unit, demand: Demand) -> None:
         is_called = demand.path[:1] == (CALLED,)
@@ -257,6 +305,19 @@ class Walk:
 
     # Nodes
 
+    def _read_node(self, node: Node) -> None:
+        at = Cursor(node, node.unit, node if node.kind in ("result", "effect") else node.context)
+        subject = node.subject
+        if type(subject) is Call:
+            self.call(at, subject, node.demand)
+        elif isinstance(subject, Instance):
+            self.field(at, subject, node.demand.path[0], node.demand.after())
+        elif node.kind == "result":
+            for result in node.unit.facts.results:
+                self.entry(at, result, node.demand)
+        else:
+            self.variable(at, str(subject), node.demand)
+
     def variable(self, at: Cursor, name: str, demand: Demand) -> None:
         unit = at.unit
         if name == unit.receiver and unit.owner and demand.path:
@@ -266,7 +327,7 @@ class Walk:
             self.parameter(at, name, demand)
         if name == unit.receiver:
             return
-        for writer, write in self.symbols.writes_of(Variable(unit, name)):
+        for writer, write in self.symbols.writes_of(unit, name):
             self._apply(_within(at, writer), write, write.keys, demand)
         for write in self.graph.aliases.writes(unit).get(name, ()):
             self._apply(at, write, write.keys, demand)
@@ -292,11 +353,9 @@ class Walk:
             for caller in callers:
                 self._supply(Cursor(at.node, caller.unit, None), caller, function, name, demand)
             if not callers:
-                self.outside(at, None, demand)
-        elif (name, demand) not in self._summaries[context]:
-            self._summaries[context][name, demand] = None
-            for waiting, caller in self._waiting[context]:
-                self._supply(waiting, caller, function, name, demand)
+                self.outside(None)
+        else:
+            self._take(Walk._add_parameter, context, (name, demand))
 
     def _supply(self, at: Cursor, caller: Caller, function: Unit, name: str, demand: Demand) -> None:
         """Follow a parameter to the arguments that one call gives for it."""
@@ -321,9 +380,7 @@ class Walk:
     def _enter(self, at: Cursor, caller: Caller, entered: Node) -> None:
         """Go into a function, and come back through this call for each parameter that is wanted."""
         self.link(at, entered)
-        self._waiting[entered].append((at, caller))
-        for name, demand in list(self._summaries[entered]):
-            self._supply(at, caller, entered.unit, name, demand)
+        self._take(Walk._add_entrance, entered, (at, caller))
 
     def call(self, at: Cursor, call: Call, demand: Demand) -> None:
         unit, targets = at.unit, self.graph.likely_targets(at.unit, call)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import accumulate
 from typing import Generic, TypeVar
 
 from prefixlint.catalog.layouts import ModelCall
@@ -17,6 +18,8 @@ T = TypeVar("T")
 Row = Object | Template
 
 _SPLIT = re.compile(r"((?:[a-z_]\w*\.)*)(.*)")
+_IMPORTED = [re.compile(rf"{keyword} (?=([\w.]+))") for keyword in ("from", "import")]
+"""Apart, since a pattern that starts with fixed text is much quicker."""
 
 
 def split_name(name: str) -> tuple[str, str]:
@@ -66,9 +69,7 @@ class Frameworks:
         self.state = tuple(name for library in libraries for name in library.state)
         self._state = tuple(f"{_wherever_exported(name)}." for name in self.state)
         self._pipes = [(_prefixes(library), library.pipes) for library in libraries if library.pipes]
-        self._bases = [_bases(library) for library in self._libraries]
         self._anywhere = [tuple(_spelt_anywhere(library)) for library in self._libraries]
-        self._spellings: dict[tuple[Module, tuple[frozenset[str], ...]], frozenset[str]] = {}
 
     def is_state(self, name: str) -> bool:
         """Whether a library's dotted name is one of `state`, or is read from one."""
@@ -84,21 +85,22 @@ class Frameworks:
 
     def spellings(self, project: Project, module: Module) -> frozenset[str]:
         """The names by which a module may make or run an object that the catalog describes."""
-        text, heirs = module.text, tuple(_subclasses(project, *bases) for bases in self._bases)
-        # In a framework's own source its names lead to code, which is followed like any other.
-        own = tuple(_is_the_project(library, module) for library in self._libraries)
-        if (module, heirs) not in self._spellings:
-            rows = zip(self._libraries, self._anywhere, heirs, own, strict=True)
-            names = (
-                name
-                for one, anywhere, its, is_own in rows
-                if not is_own
-                for name in (*anywhere, *_spellings(one, its, text))
-            )
-            self._spellings[module, heirs] = frozenset(
-                name for name in names if name.partition(".")[0] in text
-            )
-        return self._spellings[module, heirs]
+        return project.shared(self._spellings_in, module, project.shared(self._heirs_in))
+
+    def _spellings_in(self, _: Project, module: Module, heirs: tuple[frozenset[str], ...]) -> frozenset[str]:
+        text = module.text
+        names = {
+            name
+            for library, anywhere, its in zip(self._libraries, self._anywhere, heirs, strict=True)
+            # In a framework's own source its names lead to code, which is followed like any other.
+            if not _is_the_project(library, module)
+            for name in (*anywhere, *_spellings(library, its, text))
+        }
+        return frozenset(name for name in names if name.partition(".")[0] in text)
+
+    def _heirs_in(self, project: Project) -> tuple[frozenset[str], ...]:
+        """For each library, the names of the project's classes that extend its agents."""
+        return tuple(_subclasses(project, library) for library in self._libraries)
 
     def patterns_for(self, project: Project, module: Module) -> list[re.Pattern[str]]:
         return [_use_of(name) for name in sorted(self.spellings(project, module))]
@@ -119,29 +121,20 @@ def _is_the_project(library: Library, module: Module) -> bool:
     return not library.in_project and f"{module.name}.".startswith(_prefixes(library))
 
 
-def _subclasses(
-    project: Project, classes: list[str], imports: list[tuple[str, re.Pattern[str]]]
-) -> frozenset[str]:
-    """The names of the project's classes that extend a library's agents."""
-    importers = {path for word, pattern in imports for path in project.sources_matching(word, pattern)}
+def _subclasses(project: Project, library: Library) -> frozenset[str]:
+    """The classes whose header names one of a library's agents, in the files that import its package."""
+    names = [name for row in library.objects if row.system for name in row.names]
+    classes = {tail for _, tail in map(split_name, names) if tail.isidentifier() and tail[0].isupper()}
+    importers = {
+        path
+        for package in library.packages
+        if classes and any(name.startswith(f"{package}.") for name in names)
+        for path in project.sources_matching(
+            package.rpartition(".")[2], re.compile(rf"(?:from|import) {re.escape(package)}\b")
+        )
+    }
     heirs = (heir for name in classes if importers for heir in project.subclass_names(name))
     return frozenset(name for path, name in heirs if path in importers)
-
-
-def _bases(library: Library) -> tuple[list[str], list[tuple[str, re.Pattern[str]]]]:
-    """The classes that hold a prompt, and what an import of them looks like."""
-    names = [name for row in library.objects if row.system for name in row.names]
-    classes = sorted(
-        {tail for _, tail in map(split_name, names) if tail.isidentifier() and tail[0].isupper()}
-    )
-    packages = [
-        one for one in library.packages if classes and any(name.startswith(f"{one}.") for name in names)
-    ]
-    return classes, [(package.rpartition(".")[2], re.compile(_import_of(package))) for package in packages]
-
-
-def _import_of(package: str) -> str:
-    return rf"(?:from|import) {re.escape(package)}\b"
 
 
 def _rows(library: Library) -> tuple[Row, ...]:
@@ -153,7 +146,14 @@ def _prefixes(library: Library) -> tuple[str, ...]:
 
 
 def is_imported(library: Library, text: str) -> bool:
-    return any(package in text and re.search(_import_of(package), text) for package in library.packages)
+    return not _imported_packages(text).isdisjoint(library.packages)
+
+
+@cache
+def _imported_packages(text: str) -> set[str]:
+    """Each dotted name that follows `from` or `import`, and each package that such a name is in."""
+    names = {name for pattern in _IMPORTED for name in pattern.findall(text)}
+    return {package for name in names for package in accumulate(name.split("."), "{}.{}".format)}
 
 
 def _spelt_anywhere(library: Library) -> Iterator[str]:
@@ -163,7 +163,7 @@ def _spelt_anywhere(library: Library) -> Iterator[str]:
 
 
 def _spellings(library: Library, heirs: frozenset[str], text: str) -> Iterator[str]:
-    if not (heirs or library.in_project or is_imported(library, text)):
+    if not (is_imported(library, text) or library.in_project or any(heir in text for heir in heirs)):
         return
     runs = [run for row in library.objects for run in row.runs]
     own = [name for call in library.calls if library.in_project for name in call.functions]

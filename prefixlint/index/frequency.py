@@ -28,6 +28,10 @@ class Frequency:
     def __init__(self, graph: CallGraph, sends: Sequence[Send]) -> None:
         self._graph, self._sends, self._words = graph, sends, load_conventions()
         self._calls_of = cache(self._places_that_call)
+        self._callers = cache(lambda unit: list(dict.fromkeys(above for above, _ in self._calls_of(unit))))
+        self.made_for = cache(self._made_for)
+        self.is_one_request = cache(self._is_one_request)
+        self.sending_calls = cache(lambda unit: list(filter(self.sends, unit.calls)))
         self.has_a_sending_loop = cache(self._has_a_sending_loop)
         self.runs_each_turn = cache(self._runs_each_turn)
         self.runs_in_a_turn = cache(self._runs_in_a_turn)
@@ -49,9 +53,6 @@ class Frequency:
     def _above(self, *units: Unit) -> Iterator[Unit]:
         """These units, and all that call them directly or indirectly."""
         return reachable(units, self._callers)
-
-    def _callers(self, unit: Unit) -> Iterator[Unit]:
-        return (caller for caller, _ in self._calls_of(unit))
 
     def leading_to(self, units: Iterable[Unit]) -> set[Unit]:
         """These units, and all that call them directly or indirectly."""
@@ -142,7 +143,7 @@ class Frequency:
 
     def _kept_by_loops(self, unit: Unit) -> Scope:
         """For how long a unit's loops send what is made ahead of them. SHARED if no loop sends."""
-        offsets = [call.start for call in unit.calls if self.sends(call)]
+        offsets = [call.start for call in self.sending_calls(unit)]
         loops = [one for one in unit.facts.loops if not one.ends_on_success]
         loops = [one for one in loops if any(one.start <= offset < one.end for offset in offsets)]
         # Where such loops nest, the inner one takes the steps and the outer one the turns.
@@ -157,7 +158,7 @@ class Frequency:
         """Whether a unit leads to a loop over a user's turns, with no other sending loop between."""
 
         def sending_callees(one: Unit) -> Iterator[Unit]:
-            calls = () if self.kept_by_loops(one) else filter(self.sends, one.calls)
+            calls = () if self.kept_by_loops(one) else self.sending_calls(one)
             below = (each for call in calls for each in self._graph.targets(one, call))
             return (each.unit for each in below if not each.is_candidate and each.unit in self.sending)
 
@@ -178,12 +179,11 @@ class Frequency:
 
     def _has_a_sending_loop(self, unit: Unit) -> bool:
         """Whether a unit has a loop from which a request is sent, directly or by a callee."""
-        return any(self.sends(call) and unit.is_in_loop(call.start) for call in unit.calls)
+        return any(unit.is_in_loop(call.start) for call in self.sending_calls(unit))
 
     def is_in_a_sending_loop(self, unit: Unit, offset: int) -> bool:
         loops = (one for one in unit.facts.loops if one.start <= offset < one.end and not one.ends_on_success)
-        calls = [call for loop in loops for call in unit.calls if loop.start <= call.start < loop.end]
-        return any(self.sends(call) for call in calls)
+        return any(loop.start <= call.start < loop.end for loop in loops for call in self.sending_calls(unit))
 
     def sends(self, call: Call) -> bool:
         """Whether a call sends a request, directly or further down."""
@@ -240,7 +240,7 @@ class Frequency:
         is_special = unit.name.endswith("__")
         return not (is_inherited or is_mentioned or is_quoted or is_special or unit.facts.decorators)
 
-    def made_for(self, unit: Unit) -> Scope | None:
+    def _made_for(self, unit: Unit) -> Scope | None:
         """For how long the callers of a unit use its result. None if it may have unseen callers."""
         order, seen, found, is_open = [unit], {unit}, list[Scope](), False
         for one in order:
@@ -270,15 +270,17 @@ class Frequency:
         is_passing = places and self._is_dropped([(one.unit, one.call.start) for one in places])
         return Scope.RUN if is_passing else Scope.CONVERSATION
 
-    def is_one_request(self, cls: Unit, readers: Iterable[Unit]) -> bool:
+    def _is_one_request(self, cls: Unit, readers: frozenset[Unit]) -> bool:
         """Whether a class is a record that is made for each request, only to carry it to these readers."""
         makers = self._graph.callers(self._graph.constructor(cls) or cls)
         places = [(one.unit, one.call.start) for one in makers]
         if not places or any(one.owner is cls for one in self.sending) or any(starmap(_is_stored, places)):
             return False
         kept = (self._kept_at(one, at) if one in self.sending else self.made_for(one) for one, at in places)
+        if any(one is not Scope.SHARED for one in kept):
+            return False
         between = self.leading_to(readers) - self.leading_to(one for one, _ in places)
-        return all(one is Scope.SHARED for one in kept) and not any(map(self.kept_by_loops, between))
+        return not any(map(self.kept_by_loops, between))
 
     def _is_dropped(self, order: list[CallPlace]) -> bool:
         """Whether each of these calls makes an object for one turn, and nothing stores it."""

@@ -41,6 +41,15 @@ class Calls(NamedTuple):
     """The function is also handed to code that is not read."""
 
 
+class _Uses(NamedTuple):
+    """What some units do with a function: call it, or put it in another holder."""
+
+    direct: tuple[Caller, ...]
+    indirect: tuple[Caller, ...]
+    holders: tuple[Holder, ...]
+    escapes: bool
+
+
 class FunctionValues:
     def __init__(self, graph: Callees) -> None:
         self._graph = graph
@@ -51,7 +60,7 @@ class FunctionValues:
     ) -> Calls:
         """The calls of a value that these units mention, by `name` if it has one, and whether it escapes."""
         is_class = function is not None and function.kind == "class"
-        first = _Uses(self._graph, units, name, holds, is_class)
+        first = _UseFinder(self._graph, holds, is_class).read(units, name)
         holders = list(first.holders)
         holders += self._decorating(function) if function else ()
         if function is not None and is_class:
@@ -82,69 +91,56 @@ class FunctionValues:
                     yield from (Variable(one, first.name) for first in open_parameters(one)[:1])
 
     def _holder(self, holder: Holder, is_class: bool) -> _Uses:
+        graph, holds = self._graph, partial(self._is_holder, holder)
+        name = holder if isinstance(holder, str) else holder.name
+        if not isinstance(holder, Variable):
+            units = graph.files.using(name)
+        else:
+            home = holder.unit
+            units = [home, *(graph.files.using(name) if home.kind == "module" else home.inner_using(name))]
+        return _UseFinder(graph, holds, is_class).read(units, name)
+
+    def _is_holder(self, holder: Holder, unit: Unit, term: Term) -> bool:
         if isinstance(holder, str):
-            units = self._graph.files.using(holder)
-            return _Uses(
-                self._graph,
-                units,
-                holder,
-                lambda _, term: isinstance(term, Attr) and term.name == holder and not term.is_key,
-                is_class,
-            )
-        if isinstance(holder, Unit):
-            return _Uses(
-                self._graph,
-                self._graph.files.using(holder.name),
-                holder.name,
-                partial(self._is_result_of, holder),
-                is_class,
-            )
-        home, name = holder
-        units = self._graph.files.using(name) if home.kind == "module" else home.inner_using(name)
-        return _Uses(
-            self._graph,
-            [home, *units],
-            name,
-            lambda unit, term: term == name and self._graph.symbols.lookup(unit, name) == holder,
-            is_class,
+            return type(term) is Attr and term.name == holder and not term.is_key
+        if isinstance(holder, Variable):
+            return term == holder.name and self._graph.symbols.lookup(unit, holder.name) == holder
+        if type(term) is not int:
+            return False
+        call = unit.calls[term]
+        return getattr(call.callee, "name", call.callee) == holder.name and any(
+            one.unit is holder for one in self._graph.likely_targets(unit, call)
         )
 
-    def _is_result_of(self, function: Unit, unit: Unit, term: Term) -> bool:
-        if (
-            type(term) is not int
-            or getattr((call := unit.calls[term]).callee, "name", call.callee) != function.name
-        ):
-            return False
-        return any(one.unit is function for one in self._graph.likely_targets(unit, call))
 
-
-class _Uses:
-    """What some units do with a function: call it, or put it in another holder."""
-
-    def __init__(
-        self, graph: Callees, units: Sequence[Unit], name: str, holds: Holds, is_class: bool
-    ) -> None:
+class _UseFinder:
+    def __init__(self, graph: Callees, holds: Holds, is_class: bool) -> None:
         self._graph, self._holds, self._is_class = graph, holds, is_class
         self.direct: list[Caller] = []
         self.indirect: list[Caller] = []
         self.holders: dict[Holder, None] = {}
         self.escapes = False
+
+    def read(self, units: Sequence[Unit], name: str) -> _Uses:
         for unit in dict.fromkeys(units):
             self._read(unit, name)
+        return _Uses(tuple(self.direct), tuple(self.indirect), tuple(self.holders), self.escapes)
 
     def _read(self, unit: Unit, name: str) -> None:
         holds, wrapped, mentions = self._holds, set[int](), unit.mentions
-        names = (name, *unit.aliases_of(name)) if name else mentions
+        names = (name, *unit.renamed.get(name, ())) if name else mentions
         users = {user for one in names for user in mentions.get(one, ())}
+        if not users:
+            return
 
         def gives(term: Term) -> bool:
             if term is None or holds(unit, term):
                 return term is not None
-            if isinstance(term, Group):
+            if type(term) is Group:
                 return term.kind != "sum" and any(map(gives, term.parts))
-            if isinstance(term, Table):
+            if type(term) is Table:
                 return any(gives(entry.value) for entry in term.entries)
-            if isinstance(term, Item) or (isinstance(term, Attr) and term.is_key):
+            if type(term) is Item or (type(term) is Attr and term.is_key):
                 return gives(term.base)
             return type(term) is int and term in wrapped
 

@@ -54,6 +54,10 @@ def _exports(module: Module, name: str) -> bool:
 
 def resolve(project: Project, module: Module, name: str) -> Definition | Module | str | None:
     """What a dotted name means in a module, if that is a definition, a module or something from outside."""
+    return project.shared(_resolve, module, name)
+
+
+def _resolve(project: Project, module: Module, name: str) -> Definition | Module | str | None:
     first, *rest = name.split(".")
     target: Referent | None = (module, first)
     seen: set[Referent] = set()

@@ -47,7 +47,7 @@ class Inference:
         self._open: list[Hashable] = []
         self._cuts = 0
 
-    def _memo(self, key: Hashable, compute: Callable[[], Iterable[Object]]) -> Objects:
+    def _memo(self, key: Hashable, compute: Callable[..., Iterable[Object]], *arguments: object) -> Objects:
         """Compute an answer once. A question that is met again while it is open gets the empty answer.
 
         An answer that met such a cycle depends on where it was entered, so it serves only that query.
@@ -65,7 +65,7 @@ class Inference:
         cuts, self._provisional[key] = self._cuts, ()
         self._open.append(key)
         try:
-            found = self._provisional[key] = tuple(dict.fromkeys(compute()))
+            found = self._provisional[key] = tuple(dict.fromkeys(compute(*arguments)))
         finally:
             self._open.pop()
             if not self._open:
@@ -81,43 +81,39 @@ class Inference:
         return self._sdks.knows(name)
 
     def of(self, unit: Unit, term: Term) -> Objects:
-        match term:
-            case str():
-                return self.of_symbol(self.symbols.lookup(unit, term))
-            case int():
-                return self._memo(unit.calls[term], lambda: self._result(unit, unit.calls[term]))
-            case Attr(is_key=False):
-                return self._memo(term, lambda: self._attribute(unit, term))
-            case Attr() | Item():
-                return tuple(
-                    one for one in self.of(unit, term.base) if not isinstance(one, str) or one != TEXT
-                )
-            case Word() | Text():
-                return (TEXT,)
-            case Nested():
-                return (unit.file.unit(term.number),)
-            case Group():
-                return self._of_all(unit, term.parts)
-            case Table():
-                return self._of_all(unit, (entry.value for entry in term.entries))
+        if type(term) is str:
+            return self.of_symbol(self.symbols.lookup(unit, term))
+        if type(term) is int:
+            return self._memo(unit.calls[term], self._result, unit, unit.calls[term])
+        if type(term) is Attr and not term.is_key:
+            return self._memo(term, self._attribute, unit, term)
+        if type(term) is Attr or type(term) is Item:
+            return tuple([one for one in self.of(unit, term.base) if one != TEXT])
+        if type(term) is Word or type(term) is Text:
+            return (TEXT,)
+        if type(term) is Nested:
+            return (unit.file.unit(term.number),)
+        if type(term) is Group:
+            return self._of_all(unit, term.parts)
+        if type(term) is Table:
+            return self._of_all(unit, [entry.value for entry in term.entries])
         return ()
 
     def _of_all(self, unit: Unit, terms: Iterable[Term]) -> Objects:
-        return tuple(dict.fromkeys(one for term in terms for one in self.of(unit, term)))
+        return tuple(dict.fromkeys([one for term in terms for one in self.of(unit, term)]))
 
     def of_symbol(self, symbol: Symbol) -> Objects:
         if isinstance(symbol, Variable):
-            return self._memo(symbol, lambda: self._variable(symbol))
+            return self._memo(symbol, self._variable, *symbol)
         return () if symbol is None else (symbol,)
 
-    def _variable(self, variable: Variable) -> Iterator[Object]:
-        unit, name = variable
+    def _variable(self, unit: Unit, name: str) -> Iterator[Object]:
         if name == unit.receiver and unit.owner:
             yield unit.owner if "classmethod" in unit.decorators else Instance(unit.owner, False)
             return
         if (parameter := unit.parameters.get(name)) and unit.parent:
             yield from self._declared(unit.parent, parameter.types) or self.of(unit.parent, parameter.default)
-        for writer, write in self.symbols.writes_of(variable):
+        for writer, write in self.symbols.writes_of(unit, name):
             if write.field is None:
                 yield from self._written(writer, write)
 
@@ -147,7 +143,7 @@ class Inference:
                 yield from self.member(Instance(base, term.base != "cls"), term.name)
 
     def member(self, instance: Instance, name: str) -> Objects:
-        return self._memo((instance, name), lambda: self._member(instance, name))
+        return self._memo((instance, name), self._member, instance, name)
 
     def _member(self, instance: Instance, name: str) -> Iterator[Object]:
         cls, symbols = instance.cls, self.symbols

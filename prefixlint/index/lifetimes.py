@@ -38,8 +38,8 @@ def kept_by_loops(routes: Routes, frequency: Frequency, unit: Unit) -> Scope:
     )
 
 
-def _readers(routes: Routes, field: Node) -> Iterator[Unit]:
-    return (one.unit for one in routes.users[field])
+def _readers(routes: Routes, field: Node) -> frozenset[Unit]:
+    return frozenset(one.unit for one in routes.users[field])
 
 
 def _keepers(routes: Routes, frequency: Frequency, unit: Unit, is_in_a_turn: bool) -> Iterator[Scope]:

@@ -34,7 +34,7 @@ def _is_sorted(node: Node) -> bool:
     if node.kind != "variable" or not isinstance(subject, str):
         return False
     values = (one.value for one in unit.writes.get(subject, ()) if one.kind == "set" and not one.keys)
-    methods = (call.callee for call in unit.calls if call.is_statement)
+    methods = (call.callee for call in unit.calls_by_name.get("sort", ()) if call.is_statement)
     return any(isinstance(one, int) and unit.calls[one].callee == "sorted" for one in values) or any(
-        isinstance(one, Attr) and (one.base, one.name) == (subject, "sort") for one in methods
+        isinstance(one, Attr) and one.base == subject for one in methods
     )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -66,25 +65,24 @@ class Carried(Walk):
     def __init__(self, routes: Routes, frequency: Frequency, sdks: Sdks, sources: Sources) -> None:
         super().__init__(routes.graph)
         self._routes, self._frequency, self._sdks, self._sources = routes, frequency, sdks, sources
-        self._lengths: dict[object, int] = defaultdict(int)
-        self._found: set[str] = set()
-        self.definitions: dict[Unit, None] = {}
 
-    def result(self, most: int = MOST_NODES) -> Provenance:
-        if not self.run(most):
-            self._found.add("is_open")
-        return Provenance(max(self._lengths.values(), default=0), **dict.fromkeys(self._found, True))
+    def result(self) -> Provenance:
+        """The notes are the flags of a `Provenance`, the definitions, and the length of each one's text."""
+        if not self.run(MOST_NODES):
+            self.notes["is_open"] += 1
+        length = max((count for note, count in self.notes.items() if type(note) is tuple), default=0)
+        return Provenance(length, **{note: True for note in self.notes if type(note) is str})
 
     def text(self, at: Cursor, text: Text | Word, demand: Demand) -> None:
-        self._lengths[at.unit if at.unit.kind == "function" else at.node] += (
-            text.length if isinstance(text, Text) else len(text.text)
-        )
+        length = len(text.text) if isinstance(text, Word) else text.length
+        self.notes["text in", at.unit if at.unit.kind == "function" else at.node] += length
         Walk.text(self, at, text, demand)
 
     def _is_requested(self, term: Term) -> bool:
         """Note it if a term is the arguments of a tool call, which only a model makes."""
         if is_requested := _is_of_a_tool_call(term):
-            self._found |= {"is_replied", "is_requested"}
+            self.notes["is_replied"] += 1
+            self.notes["is_requested"] += 1
         return is_requested
 
     def visit(self, at: Cursor, term: Term, demand: Demand) -> None:
@@ -94,23 +92,23 @@ class Carried(Walk):
         if type(term) is Item:
             self.visit(at, term.key, Demand("any"))
         elif type(term) is Group and term.kind == "set":
-            self._found.add("is_drawn")
+            self.notes["is_drawn"] += 1
 
     def defined(self, at: Cursor, definition: Unit, demand: Demand) -> None:
-        self._found.add("is_object")
-        self.definitions[definition] = None
+        self.notes["is_object"] += 1
+        self.notes[definition] += 1
 
     def constructed(self, at: Cursor, call: Call, cls: Unit, demand: Demand) -> None:
         """What an object was given is carried by its fields, and only if they are asked for."""
 
-    def outside(self, at: Cursor, name: str | None, demand: Demand) -> None:
+    def outside(self, name: str | None) -> None:
         if name is None or not self._sdks.is_pure(name):
-            self._found.add("is_open")
+            self.notes["is_open"] += 1
 
     def parameter(self, at: Cursor, name: str, demand: Demand) -> None:
         function = at.unit
         if at.context is None and name != function.receiver and self._is_called_by_a_model(function):
-            self._found.add("is_replied")
+            self.notes["is_replied"] += 1
         else:
             super().parameter(at, name, demand)
 
@@ -129,23 +127,23 @@ class Carried(Walk):
                 if is_stored
                 else frequency.is_in_a_sending_loop(unit, write.start)
             ):
-                self._found.add("is_counted")
+                self.notes["is_counted"] += 1
         super().changed(at, write, keys, demand)
 
     def call(self, at: Cursor, call: Call, demand: Demand) -> None:
         if call in self._routes.replies:
-            self._found.add("is_replied")
+            self.notes["is_replied"] += 1
         elif counts_turns(self._routes, self._frequency, at.unit, call):
-            self._found.add("is_counted")
+            self.notes["is_counted"] += 1
         else:
             super().call(at, call, demand)
 
     def unread(self, at: Cursor, call: Call, demand: Demand) -> None:
         last = at.unit.last_name(call.callee)
         if self._sources.of_call(self.graph.library_names(at.unit, call), last) or call.callee == "set":
-            self._found.add("is_drawn")
+            self.notes["is_drawn"] += 1
         elif last in load_conventions().reads_files:
-            self._found.add("reads_a_file")
+            self.notes["reads_a_file"] += 1
         else:
             if isinstance(call.callee, str):
                 self.visit(at, call.callee, Demand("any"))
@@ -180,8 +178,9 @@ class Composed(Carried):
 
     def passed(self, at: Cursor, caller: Caller, entry: Entry, demand: Demand) -> None:
         is_in_a_turn = caller.unit in self._frequency.sending or self._is_called_by_a_model(caller.unit)
-        is_in_a_turn |= any(map(_is_of_a_tool_call, caller.unit.terms()))
-        if not caller.is_candidate and (is_in_a_turn or at.node.kind == "call"):
+        if not caller.is_candidate and (
+            is_in_a_turn or at.node.kind == "call" or any(map(_is_of_a_tool_call, caller.unit.terms()))
+        ):
             super().passed(at, caller, entry, demand)
 
     def constructed(self, at: Cursor, call: Call, cls: Unit, demand: Demand) -> None:

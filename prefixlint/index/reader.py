@@ -6,6 +6,7 @@ import ast
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from typing import Any
 
 from msgspec import Raw, msgpack
 
@@ -18,7 +19,7 @@ from prefixlint.index.facts import (
     UnitFacts,
     Write,
 )
-from prefixlint.index.terms import Position, TermReader, by_type, type_names
+from prefixlint.index.terms import Span, TermReader, by_type, type_names
 from prefixlint.source.module import Module
 from prefixlint.source.source import Refused
 
@@ -26,14 +27,14 @@ from prefixlint.source.source import Refused
 def read_file(module: Module) -> FileFacts:
     """A file that is refused, or cannot be parsed, is reported and has no facts."""
     try:
-        tree, position = _parsed(module)
-        return _Reader(position).file(tree, len(module.text))
+        tree, span = _parsed(module)
+        return _Reader(span).file(tree, len(module.text))
     except (Refused, RecursionError, MemoryError):
         module.verify()
-        return _Reader(lambda line, column: 0).file(ast.Module([], []), 0)
+        return _Reader(lambda node: (0, 0)).file(ast.Module([], []), 0)
 
 
-def _parsed(module: Module) -> tuple[ast.Module, Position]:
+def _parsed(module: Module) -> tuple[ast.Module, Span]:
     module.check_depth()
     text, starts = module.text, module.source.line_starts
     try:
@@ -43,23 +44,32 @@ def _parsed(module: Module) -> tuple[ast.Module, Position]:
         from prefixlint.index.newer_syntax import tree_of
 
         module.verify()
-        return tree_of(module), lambda line, offset: offset
-    if text.isascii():
-        return tree, lambda line, column: starts[line - 1] + column
+        return tree_of(module), lambda node: (node.col_offset, node.end_col_offset)
+    encoded = (
+        {}
+        if text.isascii()
+        else {number: line.encode() for number, line in enumerate(text.split("\n")) if not line.isascii()}
+    )
 
-    def position(line: int, column: int) -> int:
+    def span(node: Any) -> tuple[int, int]:
+        first, last = node.lineno - 1, node.end_lineno - 1
+        column, end_column = node.col_offset, node.end_col_offset
         # CPython counts columns in bytes.
-        start = starts[line - 1]
-        return start + len(text[start : start + column].encode()[:column].decode(errors="ignore"))
+        if first in encoded:
+            column = len(encoded[first][:column].decode(errors="ignore"))
+        if last in encoded:
+            end_column = len(encoded[last][:end_column].decode(errors="ignore"))
+        return starts[first] + column, starts[last] + end_column
 
-    return tree, position
+    return tree, span
 
 
 class _Reader(TermReader):
-    def __init__(self, position: Position) -> None:
-        super().__init__(position)
+    def __init__(self, span: Span) -> None:
+        super().__init__(span)
         self._units: list[UnitFacts] = []
         self._uses: dict[str, list[int]] = defaultdict(list)
+        self._writes: dict[str, list[int]] = defaultdict(list)
 
     def file(self, tree: ast.Module, length: int) -> FileFacts:
         self._open(UnitFacts("module", "", -1, 0, length), lambda: self._block(tree.body))
@@ -69,11 +79,11 @@ class _Reader(TermReader):
                 defines[unit.name].append(number)
             for alias, source in unit.imports.items():
                 if source.member and source.member != alias:
-                    self._uses[source.member] += self._uses.get(alias, ())
+                    users = (*self._uses[source.member], *self._uses.get(alias, ()))
+                    self._uses[source.member] = list(dict.fromkeys(users))
         packed = [Raw(msgpack.encode(unit)) for unit in self._units]
-        return FileFacts(
-            packed, [(unit.start, unit.end) for unit in self._units], dict(self._uses), dict(defines)
-        )
+        spans = [(unit.start, unit.end) for unit in self._units]
+        return FileFacts(packed, spans, dict(self._uses), dict(self._writes), dict(defines))
 
     def _open(self, unit: UnitFacts, read: Callable[[], object]) -> Nested:
         outer = self._unit, self._number, self._names, self._words
@@ -86,8 +96,11 @@ class _Reader(TermReader):
         elif unit.kind == "function":
             own = {write.name for write in unit.writes if write.kind in ("set", "member") and not write.keys}
             self._names -= own.union(one.name for one in unit.parameters).difference(unit.outer_names)
-        for name in sorted(self._names | self._words):
-            self._uses[name].append(nested.number)
+        mentioned = self._names | self._words
+        written = {write.name for write in unit.writes} | {one.field.name for one in unit.writes if one.field}
+        for table, names in ((self._uses, mentioned), (self._writes, mentioned & written)):
+            for name in sorted(names):
+                table[name].append(nested.number)
         self._unit, self._number, self._names, self._words = outer
         return nested
 

@@ -58,7 +58,7 @@ class References:
         return None if self._graph.escapes(function) else self._graph.callers(function)
 
     def has_method(self, name: str) -> bool:
-        return bool(self._graph.methods_named(name))
+        return bool(self._graph.files.methods_named(name))
 
     def is_global(self, symbol: Symbol) -> bool:
         return not isinstance(symbol, Variable) or symbol.unit.kind == "module"

@@ -20,6 +20,7 @@ class Roles:
     def __init__(self, graph: CallGraph, sdks: Sdks) -> None:
         self._graph, self._sdks, self._words = graph, sdks, load_conventions()
         self.is_a_message_class = cache(self._has_a_role)
+        self.of_call = cache(self._of_call)
 
     def of_class(self, name: str) -> Role | None:
         """The role in a name such as `SystemMessage`, `UserPromptPart` or `Message.system`."""
@@ -37,7 +38,7 @@ class Roles:
             return self._words.role(value.name)  # A member of an enum.
         return self._words.role(value.text) if isinstance(value, Word) else None
 
-    def of_call(self, unit: Unit, call: Call) -> Role | None:
+    def _of_call(self, unit: Unit, call: Call) -> Role | None:
         """The role of the message that a call constructs. None for a function of the project."""
         if role := self.of_entries(call.arguments):
             return role

@@ -43,6 +43,8 @@ def find_routes(graph: CallGraph, sdks: Sdks, sources: Sources, sends: Sequence[
 
 
 class _RouteWalk(Walk):
+    shares_readings = False
+
     def __init__(self, graph: CallGraph, sdks: Sdks, sources: Sources, sends: Sequence[Send]) -> None:
         super().__init__(graph)
         self._sdks, self._sources, self._words = sdks, sources, load_conventions()
@@ -162,6 +164,8 @@ class _RouteWalk(Walk):
     def visit(self, at: Cursor, term: Term, demand: Demand) -> None:
         sort, is_whole = demand.sort, not demand.path
         match term:
+            case str() | int() | None:
+                super().visit(at, term, demand)
             case Table() if self._is_message(term.entries, demand):
                 self._message(at, self._roles.of_entries(term.entries), term.entries, demand)
             case Group(kind="tuple", parts=[Word() as first, content]) if sort in MESSAGES and is_whole:
@@ -413,9 +417,8 @@ def _converts_its_receiver(call: Call) -> bool:
 
 def _reads_a_memo(unit: Unit, call: Call) -> bool:
     """Whether a call is `store.get(key)` in a function that also calls `store.set`."""
-    store, _, method = unit.spelt(call.callee).rpartition(".")
-    return (
-        method == "get"
-        and bool(store and call.arguments)
-        and any(unit.spelt(one.callee) == f"{store}.set" for one in unit.calls)
-    )
+    if not call.arguments or unit.last_name(call.callee) != "get":
+        return False
+    store = unit.spelt(call.callee).removesuffix("get")
+    setters = unit.calls_by_name.get("set", ())
+    return bool(store) and any(unit.spelt(one.callee) == f"{store}set" for one in setters)

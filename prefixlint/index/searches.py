@@ -35,8 +35,7 @@ _OPTIONS = ("bool", "int", "float", "Path", "pathlib.Path", "Literal")
 
 
 class Searched(Carried):
-    search: Site | None = None
-    """The nearest library call that searches for words which are not written out."""
+    """Also notes the site of each library call that searches for words which are not written out."""
 
     def unread(self, at: Cursor, call: Call, demand: Demand) -> None:
         name, words = at.unit.last_name(call.callee), load_conventions()
@@ -47,8 +46,8 @@ class Searched(Carried):
             if source and source.rule == "retrieval-in-prefix"
             else name in words.searches and any(one.name in words.questions for one in asked)
         )
-        if is_search and self.search is None:
-            self.search = at.unit.site(call.start, call.end)
+        if is_search:
+            self.notes[at.unit.site(call.start, call.end)] += 1
         super().unread(at, call, demand)
 
 
@@ -74,10 +73,11 @@ def lookup_by_question(routes: Routes, frequency: Frequency, unit: Unit, term: T
     walk.visit(walk.start(unit), term, Demand("any"))
     walk.run(MOST_NODES)
     user_of: dict[Node, Node] = {}
-    for user, others in walk.edges.items() if walk.found else ():
+    for user, others in walk.edges.items() if walk.notes else ():
         for other in others:
             user_of.setdefault(other, user)
-    return next(filter(None, (_first_lookup(routes, node, user_of) for node in walk.found)), None)
+    questions = (note for note in walk.notes if isinstance(note, Node))
+    return next(filter(None, (_first_lookup(routes, node, user_of) for node in questions)), None)
 
 
 def _first_lookup(routes: Routes, question: Node, user_of: dict[Node, Node]) -> Site | None:
@@ -124,24 +124,23 @@ def is_a_search(graph: CallGraph, unit: Unit, call: Call) -> bool:
     walk = _Searching(graph)
     walk.call(walk.start(unit), call, Demand("any"))
     walk.run(MOST_NODES * 4)
-    return walk.is_found
+    return bool(walk.notes)
 
 
 class _Searching(Walk):
-    """Goes down into the functions that make a value, and never up to their callers."""
-
-    is_found = False
+    """Notes the searches in the functions that make a value, and never goes up to their callers."""
 
     def call(self, at: Cursor, call: Call, demand: Demand) -> None:
         name = at.unit.last_name(call.callee)
         if name in OF_A_MATCH:
             return
         is_outermost = at.context is None and not name[:1].isupper()
-        self.is_found |= (
+        if (
             (names_a_search(name) or (is_outermost and has_word(name, load_conventions().finds_by_meaning)))
             and any(_is_a_query(at.unit, one) for one in call.arguments)
             and not any(one.startswith(("re.", "regex.")) for one in self.graph.library_names(at.unit, call))
-        )
+        ):
+            self.notes[call] += 1
         if at.context is not None or self.graph.targets(at.unit, call):
             super().call(at, call, Demand("any"))
 
@@ -161,16 +160,15 @@ def _is_a_query(unit: Unit, argument: Entry) -> bool:
 
 
 class _Asked(Walk):
-    """Follows a value through variables and arguments. A call's result depends on what the call is given."""
+    """Notes the nodes that hold the question. A call's result depends on what the call is given."""
 
     def __init__(self, routes: Routes, frequency: Frequency) -> None:
         super().__init__(routes.graph)
         self._routes, self._frequency = routes, frequency
-        self.found: list[Node] = []
 
     def visit(self, at: Cursor, term: Term, demand: Demand) -> None:
         if isinstance(term, Item) and term.kind == "last" and self._routes.holds_messages(at.unit, term.base):
-            self.found.append(at.node)
+            self.notes[at.node] += 1
         elif isinstance(term, Attr) and (
             term.name in load_conventions().content or _is_of_a_member(at.unit, term)
         ):
@@ -198,7 +196,7 @@ class _Asked(Walk):
         if (
             is_a_question and is_given and _makes_a_request(self._routes, self._frequency, unit)
         ) or is_a_turn:
-            self.found.append(at.node)
+            self.notes[at.node] += 1
         super().variable(at, name, demand)
 
     def field(self, at: Cursor, instance: Instance, name: str, demand: Demand) -> None:

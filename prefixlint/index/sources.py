@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import NamedTuple
 
 from prefixlint.catalog.rules import Rule, Source
@@ -33,6 +34,7 @@ class Sources:
         self.methods = {method: row for row in reversed(found) for method in row.source.methods}
         self.commands = {command: row for row in reversed(found) for command in row.source.commands}
         self._names = {name: row for row in reversed(found) for name in row.source.names}
+        self.named = cache(self._named)
 
     def of_call(self, names: Iterable[str], method: str) -> RuleSource | None:
         """The source for a call with one of these dotted names, or else for a method of this name."""
@@ -43,7 +45,7 @@ class Sources:
                 name = name.rpartition(".")[0]
         return self.methods.get(method)
 
-    def named(self, name: str) -> RuleSource | None:
+    def _named(self, name: str) -> RuleSource | None:
         """The source that the longest ending of a name suggests."""
         words = snake(name).split("_")
         for start in range(len(words)):

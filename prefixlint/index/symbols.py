@@ -120,18 +120,17 @@ class Symbols:
 
     def _writes_of_field(self, name: str) -> list[tuple[Unit, Write]]:
         """Every write to an attribute of this name, whatever its object."""
-        units = self.files.using(name)
+        units = self.files.writing(name)
         return [
             (unit, one) for unit in units for one in unit.facts.writes if one.field and one.field.name == name
         ]
 
-    def _writes_of(self, variable: Variable) -> list[tuple[Unit, Write]]:
+    def _writes_of(self, home: Unit, name: str) -> list[tuple[Unit, Write]]:
         """The writes to a variable, in its own unit and in the functions that see it."""
-        home, name = variable
         found = [(home, write) for write in home.writes.get(name, ())]
-        others = self.files.using(name) if home.kind == "module" else home.file.using(name)
+        others = self.files.writing(name) if home.kind == "module" else home.file.writing(name)
         for unit in others:
-            if unit is not home and name in unit.writes and self.lookup(unit, name) == variable:
+            if unit is not home and name in unit.writes and self.lookup(unit, name) == (home, name):
                 found += [(unit, write) for write in unit.writes[name]]
         return found
 

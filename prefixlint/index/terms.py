@@ -35,8 +35,8 @@ _DROPS = frozenset({"pop", "popleft", "remove", "discard"})
 
 _DISPLAYS: dict[type, Any] = {ast.List: "list", ast.Tuple: "tuple", ast.Set: "set"}
 
-Position = Callable[[int, int], int]
-"""From a node's line and column to an offset."""
+Span = Callable[[Any], tuple[int, int]]
+"""Gives the offsets at which a node starts and ends."""
 
 
 def read_term(unit: Unit, start: int, end: int) -> Term:
@@ -55,8 +55,8 @@ def read_term(unit: Unit, start: int, end: int) -> Term:
 class TermReader:
     """Notes what it meets in the facts of the unit that is being read. `reader.py` adds the statements."""
 
-    def __init__(self, position: Position) -> None:
-        self._position = position
+    def __init__(self, span: Span) -> None:
+        self._span = span
         self._unit = UnitFacts("module", "", -1, 0, 0)
         self._number = 0
         self._names: set[str] = set()
@@ -75,12 +75,9 @@ class TermReader:
         unit = self._signature("<lambda>", node)
         return self._open(unit, lambda: unit.results.append(self._entry("", node.body)))
 
-    def _span(self, node: Any) -> tuple[int, int]:
-        position = self._position
-        return position(node.lineno, node.col_offset), position(node.end_lineno, node.end_col_offset)
-
     def _entry(self, name: str, node: ast.expr) -> Entry:
-        return Entry(name, self._term(node), *self._span(node))
+        start, end = self._span(node)
+        return Entry(name, self._term(node), start, end)
 
     def _parameters(self, given: ast.arguments) -> Iterator[Parameter]:
         positional = given.posonlyargs + given.args
@@ -116,33 +113,22 @@ class TermReader:
         types: Iterable[str] = (),
         is_at_start: bool = False,
     ) -> None:
-        if isinstance(holder, Item) and kind == "set":
+        if type(holder) is Item and kind == "set":
             kind, is_at_start = "put", True
         keys: list[str] = []
-        field, inner, is_of_the_last = None, list[str](), False
-        while isinstance(holder, Attr | Item):
-            if isinstance(holder, Attr):
+        inner: list[str] = []
+        field, is_of_the_last = None, False
+        while type(holder) is Attr or type(holder) is Item:
+            if isinstance(holder, Item):
+                is_of_the_last |= holder.kind == "last"
+            else:
                 if field is None and not holder.is_key:
                     field, inner = holder, keys
                 keys = [holder.name, *keys]
-            is_of_the_last |= isinstance(holder, Item) and holder.kind == "last"
             holder = holder.base
         name = holder if isinstance(holder, str) else ""
-        self._unit.writes.append(
-            Write(
-                kind,
-                name,
-                keys,
-                field,
-                inner,
-                value.value,
-                value.start,
-                value.end,
-                types=list(types),
-                is_at_start=is_at_start,
-                is_of_the_last=is_of_the_last,
-            )
-        )
+        written = value.value, value.start, value.end, list(types)
+        self._unit.writes.append(Write(kind, name, keys, field, inner, *written, is_at_start, is_of_the_last))
 
     def _return(self, node: ast.Return | ast.Yield | ast.YieldFrom) -> None:
         if node.value is not None:
@@ -171,7 +157,8 @@ class TermReader:
         return Text(sum(len(str(text)) for text in written), self._terms(slots))
 
     def _attribute(self, node: ast.Attribute) -> Term:
-        return self._member(self._term(node.value), node.attr)
+        self._words.add(node.attr)
+        return Attr(self._term(node.value), node.attr)
 
     def _member(self, base: Term, name: str, is_key: bool = False) -> Attr:
         self._words.add(name)
@@ -192,34 +179,31 @@ class TermReader:
     def _call(self, node: ast.Call) -> Term:
         callee = self._term(node.func)
         given = [
-            self._entry("*", one.value) if isinstance(one, ast.Starred) else self._entry("", one)
+            self._entry("*", one.value) if type(one) is ast.Starred else self._entry("", one)
             for one in node.args
         ]
-        given += [self._entry(one.arg or "**", one.value) for one in node.keywords]
-        self._words.update(one.arg for one in node.keywords if one.arg)
-        self._words.update(
-            one.value.text for one in given if isinstance(one.value, Word) and one.value.text.isidentifier()
-        )
-        span, values = self._span(node), [one.value for one in given]
-        match callee, values:
-            case Attr(name="get"), [Word() as key, *defaults]:
-                assert isinstance(callee, Attr)
-                return self._or_else(self._member(callee.base, key.text, True), defaults)
-            case "getattr", [owner, Word() as key, *defaults]:
-                return self._or_else(self._member(owner, key.text), defaults)
-            case "dict", _ if node.keywords:
-                return Table([Entry(one.name or "**", one.value, one.start, one.end) for one in given], *span)
-            case Attr(name=method), _ if method in _PUTS or method in _DROPS:
-                assert isinstance(callee, Attr)
+        for keyword in node.keywords:
+            given.append(self._entry(keyword.arg or "**", keyword.value))
+            if keyword.arg:
+                self._words.add(keyword.arg)
+        for one in given:
+            if type(one.value) is Word and one.value.text.isidentifier():
+                self._words.add(one.value.text)
+        span = self._span(node)
+        if type(callee) is Attr:
+            if callee.name == "get" and given and type(key := given[0].value) is Word:
+                return _or_else(self._member(callee.base, key.text, True), given[1:])
+            if callee.name in _PUTS or callee.name in _DROPS:
                 self._mutation(callee, given, span)
+        elif callee == "getattr" and len(given) > 1 and type(key := given[1].value) is Word:
+            return _or_else(self._member(given[0].value, key.text), given[2:])
+        elif callee == "dict" and node.keywords:
+            return Table([Entry(one.name or "**", one.value, one.start, one.end) for one in given], *span)
         return self._noted(Call(callee, given, *span))
 
     def _noted(self, call: Call) -> Term:
         self._unit.calls.append(call)
         return len(self._unit.calls) - 1
-
-    def _or_else(self, found: Attr, defaults: list[Term]) -> Term:
-        return Group("either", [found, *defaults]) if any(one is not None for one in defaults) else found
 
     def _mutation(self, method: Attr, given: list[Entry], span: tuple[int, int]) -> None:
         if method.name in _DROPS:
@@ -279,7 +263,7 @@ class _Rereader(TermReader):
     """Reads an expression again. Its calls are met in the same order, and keep the numbers that they have."""
 
     def __init__(self, calls: Iterator[int]) -> None:
-        super().__init__(lambda line, column: 0)
+        super().__init__(lambda node: (0, 0))
         self._calls = calls
 
     def term_of(self, node: ast.expr) -> Term:
@@ -287,6 +271,11 @@ class _Rereader(TermReader):
 
     def _noted(self, call: Call) -> Term:
         return next(self._calls, None)
+
+
+def _or_else(found: Attr, defaults: list[Entry]) -> Term:
+    values = [one.value for one in defaults]
+    return Group("either", [found, *values]) if any(one is not None for one in values) else found
 
 
 def type_names(annotation: ast.expr | None, prefix: str = "") -> list[str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache, cached_property
 
 from prefixlint.cache.packing import unpack
@@ -101,9 +101,8 @@ class Unit:
 
     def last_name(self, term: Term) -> str:
         """`create` for `client.chat.create`, and for the result of calling it."""
-        if isinstance(term, Attr) and term.name.isidentifier():
-            return term.name  # The usual case, which the walks meet too often to spell it out.
-        return self.spelt(term).rpartition(".")[2]
+        name = getattr(term, "name", term)
+        return name if type(name) is str and name.isidentifier() else self.spelt(term).rpartition(".")[2]
 
     @property
     def qualified_name(self) -> str:
@@ -117,10 +116,10 @@ class Unit:
         pending += [one.value for group in (facts.writes, facts.results) for one in group]
         while pending:
             yield (term := pending.pop())
-            if isinstance(term, Group):
+            if type(term) is Group:
                 pending += term.parts
-            elif isinstance(term, Table):
-                pending += (entry.value for entry in term.entries)
+            elif type(term) is Table:
+                pending += [entry.value for entry in term.entries]
 
     @cached_property
     def calls_by_name(self) -> dict[object, list[Call]]:
@@ -134,13 +133,13 @@ class Unit:
     def values(self) -> frozenset[object]:
         """The names and short strings that are written, passed or returned here, and not just called."""
         return frozenset(
-            getattr(term, "name", None) or getattr(term, "text", term)
+            term.name if type(term) is Attr else term.text if type(term) is Word else term
             for term in self.terms()
-            if isinstance(term, str | Attr | Word)
+            if type(term) in (str, Attr, Word)
         )
 
     @cached_property
-    def mentions(self) -> dict[object, list[Call | Write | Entry]]:
+    def mentions(self) -> dict[object, tuple[Call | Write | Entry, ...]]:
         """The calls, writes and results in which each name, short string or call's number stands."""
         found: dict[object, list[Call | Write | Entry]] = defaultdict(list)
 
@@ -161,22 +160,27 @@ class Unit:
             note(call.callee, call)
             for argument in call.arguments:
                 note(argument.value, call)
-        for user in (*self.facts.writes, *self.facts.results):
+        users: list[Write | Entry] = [*self.facts.writes, *self.facts.results]
+        for user in users:
             note(user.value, user)
-        return found
+        return {name: tuple(places) for name, places in found.items()}
 
-    def aliases_of(self, name: str) -> list[str]:
-        """The other names under which `from ... import name as other` makes a name known here."""
-        imports = (pair for one in self.enclosing[:-1] for pair in one.facts.imports.items())
-        local = [alias for alias, source in imports if source.member == name]
-        return local + [alias for alias, member in self.file.renamed.items() if member == name]
+    @cached_property
+    def renamed(self) -> Mapping[str, list[str]]:
+        """For each name that `from ... import name as other` makes known here, those other names."""
+        outer = self.parent.renamed if self.parent else {}
+        found = outer
+        for alias, source in self.facts.imports.items():
+            if source.member and source.member != alias:
+                found = {**found, source.member: [*found.get(source.member, ()), alias]}
+        return found
 
     def inner_using(self, name: str) -> list[Unit]:
         """The units that are written inside this one and mention a name."""
         spans = self.file.facts.spans
         start, end = spans[self.number]
         inside = (one for one in self.file.facts.uses.get(name, ()) if start <= spans[one][0] < end)
-        return [self.file.unit(one) for one in dict.fromkeys(inside)]
+        return [self.file.unit(one) for one in inside]
 
     def is_in_loop(self, offset: int) -> bool:
         """Whether an offset is in the body of a loop, other than one that only retries."""
@@ -201,18 +205,16 @@ class File:
         inside = (number for number, (start, end) in enumerate(self.facts.spans) if start <= offset < end)
         return self.unit(max(inside, default=0))
 
-    def aliases(self, name: str) -> bool:
-        """Whether the file has `from ... import name as other`."""
-        return name in self.renamed.values()
-
     @cached_property
-    def renamed(self) -> dict[str, str | None]:
-        """Maps `c` to `b` for each `from a import b as c`."""
-        imports = self.unit().facts.imports.items()
-        return {alias: source.member for alias, source in imports if source.member not in (alias, None)}
+    def aliases(self) -> set[str]:
+        """Each `c` of a `from a import b as c` at the top level."""
+        return {alias for aliases in self.unit().renamed.values() for alias in aliases}
 
     def using(self, name: str) -> list[Unit]:
-        return [self.unit(number) for number in dict.fromkeys(self.facts.uses.get(name, ()))]
+        return [self.unit(number) for number in self.facts.uses.get(name, ())]
+
+    def writing(self, name: str) -> list[Unit]:
+        return [self.unit(number) for number in self.facts.writes.get(name, ())]
 
 
 class Files:
@@ -220,23 +222,25 @@ class Files:
         self.project = project
         modules = filter(None, map(project.module, facts))
         self.by_path = {module.path: File(module, facts[module.path]) for module in modules}
-        self.using = cache(self._using)
-
-    def _using(self, name: str) -> list[Unit]:
+        self.using = _by_name(self.by_path.values(), "uses")
         """The units that mention a global, an attribute or a key."""
-        return [unit for file in self._mentioning.get(name, ()) for unit in file.using(name)]
-
-    @cached_property
-    def _mentioning(self) -> dict[str, list[File]]:
-        found = defaultdict(list)
-        for file in self.by_path.values():
-            for name in file.facts.uses:
-                found[name].append(file)
-        return found
-
-    def methods_named(self, name: str) -> Iterator[Unit]:
-        for file in self.by_path.values():
-            yield from map(file.unit, file.facts.defines.get(name, ()))
+        self.writing = _by_name(self.by_path.values(), "writes")
+        """The units that bind or change a global or a field."""
+        self.methods_named = _by_name(self.by_path.values(), "defines")
 
     def imported(self, source: Import, importer: Unit) -> Module | None:
         return self.project.find_module(source.module, importer.file.module, source.level)
+
+
+def _by_name(files: Iterable[File], table: str) -> Callable[[str], list[Unit]]:
+    """A lookup in one table of `FileFacts`, across all files."""
+    holders = defaultdict(list)
+    for file in files:
+        for name in getattr(file.facts, table):
+            holders[name].append(file)
+
+    @cache
+    def units(name: str) -> list[Unit]:
+        return [file.unit(one) for file in holders.get(name, ()) for one in getattr(file.facts, table)[name]]
+
+    return units

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 
 from prefixlint.source.limits import MAX_CHAIN, MAX_DEFINITION_LINES, MAX_DEFINITION_TOKENS, MAX_NESTING
-from prefixlint.source.mask import OPEN, open_brackets
+from prefixlint.source.mask import OPEN
 from prefixlint.source.source import Refused
 
 _LINK = r"""[-+*/%@&|^~.(\[{"]|<<|>>|\b(?:and|or|not|if|elif|for|lambda|await|yield)\b"""
@@ -16,6 +16,10 @@ _STRUCTURE = re.compile(rf"{_LINK}|[)\]}},;:]|\n[ \t]*")
 _SHALLOW_BLOCKS = 100
 """Blocks within blocks, or `elif` arms, that an ordinary stack has room for."""
 _DEEP_INDENTATION = re.compile(rf"\n[ \t]{{{_SHALLOW_BLOCKS},}}+\S")
+_SHALLOW_BRACKETS = 12
+_BRACKETS = r"[(\[{](?:[^()\[\]{}]++|" * _SHALLOW_BRACKETS + r"(?!)" + r")*+[)\]}]" * _SHALLOW_BRACKETS
+_LOGICAL_LINE = re.compile(rf"((?:[^()\[\]{{}}\n]++|{_BRACKETS})++)|.")
+_BLANKS = re.compile(r"[ $]{2,}")
 _TOKEN = re.compile(r"""\w+|"\$*|[^\s$']""")
 
 
@@ -47,15 +51,10 @@ def _is_plainly_shallow(mask: str, start: int, end: int) -> bool:
     """A quick test, line by line, that passes nearly all code and spares it the count by tokens."""
     if mask.count("elif", start, end) > _SHALLOW_BLOCKS or _DEEP_INDENTATION.search(mask, start, end):
         return False
-    line, position, depth = start, start, 0
-    for part in mask[start:end].split("\n"):
-        position += len(part) + 1
-        depth += open_brackets(part, 0, len(part))
-        if not depth or position > end:
-            if position - line > MAX_NESTING and len(_LINKS.findall(mask, line, position)) > MAX_NESTING:
-                return False
-            line = position
-    return True
+    # A line that is not matched whole leaves a bracket behind, which is an empty match.
+    lines = _LOGICAL_LINE.findall(mask, start, end)
+    long = (line for line in lines if len(line) > MAX_NESTING)
+    return all(lines) and all(len(_LINKS.findall(_BLANKS.sub(" ", line))) <= MAX_NESTING for line in long)
 
 
 def check_depth(mask: str, start: int, end: int) -> bool:

@@ -9,11 +9,11 @@ from __future__ import annotations
 import os
 import posixpath
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from prefixlint.cache.memory import remembered
 from prefixlint.model.report import Skipped
@@ -69,6 +69,17 @@ class Project:
         """For each search whose cached answer still holds, the only sources that need be read."""
         self._build_index: Callable[[], Answerer] | None = None
         self._found: dict[Question, list[Any]] = {}
+        self._shared: dict[tuple[Hashable, ...], tuple[Any, set[Question], set[Skipped]]] = {}
+
+    def shared(self, compute: Callable[..., T], *arguments: Hashable) -> T:
+        """`compute(self, *arguments)`, worked out once for all tasks. Each call records its queries again."""
+        key = compute, *arguments
+        if key not in self._shared:
+            with self.journal.page() as recorded:
+                self._shared[key] = compute(self, *arguments), *recorded
+        result, asked, skipped = self._shared[key]
+        self.journal.copy_in(asked, skipped)
+        return cast(T, result)
 
     def provide_index(self, build: Callable[[], Answerer]) -> None:
         """Say how to build the index, which belongs to a higher layer. Only the first call counts."""

@@ -74,7 +74,7 @@ class Source:
         return f"{refusal.reason} ({f'cell {site.cell}, ' if site.cell else ''}line {site.line})"
 
     def _lines_before(self, cell: int) -> int:
-        return next((before for before, number in self._cells if number == cell), 0)
+        return next((before for before, number in self._cells if number == cell), 0) if cell else 0
 
 
 def python_source(path: str, data: bytes) -> Source:

@@ -96,9 +96,6 @@ class FrequencyQueries(Linked):
         """The calls in a definition in whose course a request is sent."""
         units = self._frequency.sending_by_path.get(definition.path, ())
         sites = (
-            unit.site(call.start, call.end)
-            for unit in units
-            for call in unit.calls
-            if self._frequency.sends(call)
+            one.site(call.start, call.end) for one in units for call in self._frequency.sending_calls(one)
         )
         return tuple(sorted(filter(definition.holds, sites)))

@@ -92,7 +92,7 @@ class ValueQueries(Linked):
             return ()
         walk = self._walk_from(Carried, *found)
         walk.run(_MOST_TOOL_NODES)
-        return tuple(sorted(map(self._site, walk.definitions)))
+        return tuple(sorted(self._site(note) for note in walk.notes if isinstance(note, Unit)))
 
     @question
     def search_behind(self, site: Site) -> Site | None:
@@ -101,7 +101,7 @@ class ValueQueries(Linked):
             return None
         walk = self._walk_from(Searched, *found)
         walk.run(_MOST_TOOL_NODES // 3)
-        return walk.search
+        return next((note for note in walk.notes if isinstance(note, Site)), None)
 
     @question
     def state(self, cls: Site, field: str) -> State | None:
