@@ -5,6 +5,7 @@ are counted here, by the same rules and with the same result, and the encoder is
 """
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from pathlib import Path
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from tiktoken import Encoding
 
 VOCABULARY = Path(__file__).parent / "data" / "o200k_base.msgpack"
-"""The tokens as a MessagePack list in order of rank, which loads faster than tiktoken's base64 text."""
+"""The sorted tokens and their ranks, as two MessagePack lists, so there is no table to build."""
 
 # Beyond this much text in one process, building the encoder costs less than doing without it.
 SMALL_JOB_BYTES = 300_000
@@ -62,16 +63,23 @@ def _count(text: str) -> int:
 
 
 @cache
-def _ranks() -> dict[bytes, int]:
-    tokens = msgspec.msgpack.decode(VOCABULARY.read_bytes())
-    return dict(zip(tokens, range(len(tokens)), strict=True))
+def _vocabulary() -> tuple[list[bytes], list[int]]:
+    return msgspec.msgpack.decode(VOCABULARY.read_bytes(), type=tuple[list[bytes], list[int]])
+
+
+@cache
+def _rank(token: bytes) -> int:
+    tokens, ranks = _vocabulary()
+    at = bisect_right(tokens, token) - 1
+    return ranks[at] if tokens[at] == token else _NO_TOKEN
 
 
 @cache
 def encoder() -> "Encoding":
     from tiktoken import Encoding
 
-    return Encoding("o200k_base", pat_str=_PIECES, mergeable_ranks=_ranks(), special_tokens={})
+    ranks = dict(zip(*_vocabulary(), strict=True))
+    return Encoding("o200k_base", pat_str=_PIECES, mergeable_ranks=ranks, special_tokens={})
 
 
 def _chunks(text: str) -> Iterator[str]:
@@ -99,15 +107,15 @@ def count_without_encoder(text: str) -> int | None:
 @cache
 def _count_piece(piece: str) -> int:
     """Byte-pair encoding: merge the two neighbours that make the lowest-ranked token, while any do."""
-    ranks, data = _ranks(), piece.encode()
-    if data in ranks:
+    data = piece.encode()
+    if _rank(data) != _NO_TOKEN:
         return 1
     parts = [data[i : i + 1] for i in range(len(data))]
-    pairs = [ranks.get(data[i : i + 2], _NO_TOKEN) for i in range(len(data) - 1)]
+    pairs = [_rank(data[i : i + 2]) for i in range(len(data) - 1)]
     while (best := min(pairs, default=_NO_TOKEN)) != _NO_TOKEN:
         i = pairs.index(best)
         parts[i] += parts.pop(i + 1)
         del pairs[i]
         for j in range(max(i - 1, 0), min(i + 1, len(pairs))):
-            pairs[j] = ranks.get(parts[j] + parts[j + 1], _NO_TOKEN)
+            pairs[j] = _rank(parts[j] + parts[j + 1])
     return len(parts)

@@ -49,6 +49,10 @@ class _MainText:
             and not _is_added_by_adapter(piece, request)
         }
         self.texts = [piece for piece in pieces if piece.kind == "text"]
+        self.sites: dict[tuple[str, int], set[Site]] = {}
+        """Those of the texts, by file and cell."""
+        for piece in self.texts:
+            self.sites.setdefault((piece.site.path, piece.site.cell), set()).add(piece.site)
         has_slots = request.anchor < Anchor.CALL and any(_SLOT.search(piece.text) for piece in self.texts)
         self.is_template = request.anchor <= Anchor.NAME or (has_slots and len(pieces) == len(self.texts))
         sender = request.caller or request.site
@@ -79,10 +83,13 @@ class _MainText:
 
     def _is_filled_in(self, other: "_MainText") -> bool:
         """Whether `other` holds most of this template's text, cut into pieces by its filled slots."""
-        if not all(any(_overlap(own.site, one.site) for one in other.texts) for own in self.texts):
+        if self.length < _DISTINCTIVE or not all(other._overlaps(own.site) for own in self.texts):
             return False
-        inside = (one for one in other.texts if any(_overlap(own.site, one.site) for own in self.texts))
-        return 2 * text_length(inside) >= self.length >= _DISTINCTIVE
+        return 2 * text_length(one for one in other.texts if self._overlaps(one.site)) >= self.length
+
+    def _overlaps(self, site: Site) -> bool:
+        """Whether any of its texts is written where this site is."""
+        return any(_overlap(own, site) for own in self.sites.get((site.path, site.cell), ()))
 
 
 def group_by_prompt(requests: Sequence[Request], symbol_at: Callable[[Site], str]) -> list[list[int]]:
@@ -100,7 +107,7 @@ def group_by_prompt(requests: Sequence[Request], symbol_at: Callable[[Site], str
     for index in sorted(range(len(requests)), key=rank):
         text = texts[index]
         signs = [text.function, *text.lengths]
-        files = {piece.site.path for piece in text.texts}
+        files = {path for path, _ in text.sites}
         sought = [*signs, *(files if text.is_template else ())]
         candidates = sorted({leader for sign in sought for leader in leaders[sign]})
         leader = next((each for each in candidates if text.is_route_of(texts[each])), index)
@@ -204,9 +211,8 @@ def _is_distinctive(piece: Piece) -> bool:
 
 
 def _overlap(one: Site, other: Site) -> bool:
-    first, last = sorted((one, other))
-    is_beside = (first.path, first.cell) == (last.path, last.cell)
-    return is_beside and (last.line, last.column) < (first.end_line, first.end_column)
+    first, last = (one, other) if one <= other else (other, one)
+    return (last.line, last.column) < (first.end_line, first.end_column)
 
 
 def _key(piece: Piece) -> Hashable:

@@ -6,7 +6,6 @@ several paths through them, so the pieces of each arm are listed once and every 
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence, Set
-from statistics import median_high
 from typing import Literal
 
 ForkPath = tuple[tuple[int, int], ...]
@@ -96,5 +95,5 @@ class ForkTable:
             if weight * _FALLBACK_RATIO >= heaviest
         }
         longest = max(lengths.values())
-        usual = (weights[arm] for arm, length in lengths.items() if length * _FALLBACK_RATIO >= longest)
-        return weights.index(median_high(usual))
+        usual = sorted(weights[arm] for arm, length in lengths.items() if length * _FALLBACK_RATIO >= longest)
+        return weights.index(usual[len(usual) // 2])

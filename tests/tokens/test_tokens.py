@@ -17,8 +17,10 @@ def by_encoder(text):
 
 
 def test_the_vocabulary_is_the_one_that_tiktoken_pins():
-    vocabulary = msgspec.msgpack.decode(tokens.VOCABULARY.read_bytes())
-    original = b"".join(b"%s %d\n" % (base64.b64encode(token), rank) for rank, token in enumerate(vocabulary))
+    vocabulary, ranks = msgspec.msgpack.decode(tokens.VOCABULARY.read_bytes())
+    assert vocabulary == sorted(vocabulary)
+    ranked = sorted(zip(ranks, vocabulary, strict=True))
+    original = b"".join(b"%s %d\n" % (base64.b64encode(token), rank) for rank, token in ranked)
     digest = hashlib.sha256(original).hexdigest()
     assert digest == "446a9538cb6c348e3516120d7c08b09f57c36495e2acfffe59a5bf8b0cfb1a2d"
 
