@@ -82,6 +82,8 @@ class LazyEvaluator(Heap):
             lazy.result = result
             if self.steps > self.step_limit and _is_unread(result):
                 self._starved.append(lazy)
+            else:
+                lazy.compute = _computed  # Frees the frame that it held, which spares the garbage collector.
             return result
         except TooCostlyError:
             lazy.costly |= self.probing
@@ -130,6 +132,10 @@ class LazyEvaluator(Heap):
             return compute()
         finally:
             self.step_limit = outer
+
+
+def _computed() -> Value:
+    raise AssertionError("a value is computed only once")
 
 
 def _is_unread(value: Value) -> bool:

@@ -13,7 +13,7 @@ STACK_BYTES = 255 * 1024 * 1024
 """LibCST recurses in native code, and segfaults on a default stack. Windows allows less than 256 MiB."""
 RECURSION_LIMIT = 20_000
 """Far above what the analysis budgets need, and still a RecursionError before the stack runs out."""
-CROWD = 800_000
+CROWD = 20_000
 """New objects, about 130 MB, at which collecting garbage is worth the tenth of the run that it takes."""
 _FEW_OBJECTS = 200_000
 """Collecting this many is too quick to notice."""
