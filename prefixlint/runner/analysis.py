@@ -6,6 +6,7 @@ there is work for them.
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from datetime import UTC, datetime
 from functools import partial
 from importlib import import_module
@@ -22,7 +23,8 @@ from prefixlint.index.facts import FileFacts
 from prefixlint.model.report import CRASHED, Report
 from prefixlint.model.request import Request
 from prefixlint.model.site import Site
-from prefixlint.runner.tasks import Result, Tasks
+from prefixlint.runner.tasks import Result, Step, Tasks
+from prefixlint.runner.workers import Chore
 from prefixlint.source.answers import PASSING
 from prefixlint.source.module import Module
 from prefixlint.source.project import Project
@@ -33,12 +35,11 @@ if TYPE_CHECKING:
     from prefixlint.interpreter.world import World
     from prefixlint.runner.logs import Logs
 
-# A process pays for itself with about a quarter of a second's work.
-_SCANS_PER_JOB = 100
+# A process pays for itself with about a tenth of a second's work.
+_FILES_PER_JOB = 40
 _ROOTS_PER_JOB = 12
-_FAR_REACHING_ROOTS_PER_JOB = 2
-_LARGE_PROJECT_SOURCES = 200
-"""In a project with this many, a root has callers and writers to follow, and takes far longer."""
+_SMALL_PROJECT_SOURCES = 30
+"""In a larger project a root has callers and writers to follow, and one of them pays for a process."""
 
 _A_SENTENCE = 40
 """Characters."""
@@ -69,10 +70,12 @@ def analyse(
     """
     memory = Memory(cache) if cache else None
     with opened(memory):
-        analysis = _Analysis(project, config, Tasks(project, memory, jobs))
-        analysis.read()
-        scans = analysis.scan()
-        rebuilt = analysis.rebuild(scans, progress)
+        analysis = _Analysis(project, config, memory, jobs)
+        with closing(analysis.tasks.workers):
+            analysis.read()
+        with closing(analysis.tasks.workers):
+            scans = analysis.scan()
+            rebuilt = analysis.rebuild(scans, progress)
         report = analysis.check(rebuilt, scans, logs)
         if inspect:
             inspect([request for result in rebuilt for request in result.value()])
@@ -80,21 +83,28 @@ def analyse(
     return replace(report, files=len(project.sources), skipped=tuple(project.skipped))
 
 
-def _read(module: Module) -> FileFacts:
-    from prefixlint.index.reader import read_file
-
-    return read_file(module)
+def _importing(name: str) -> Chore:
+    return partial(import_module, f"prefixlint.{name}")
 
 
 class _Analysis:
-    def __init__(self, project: Project, config: Config, tasks: Tasks) -> None:
-        self.project, self.config, self.tasks = project, config, tasks
+    def __init__(self, project: Project, config: Config, memory: Memory | None, jobs: int | None) -> None:
+        self.project, self.config = project, config
+        roots_per_job = _ROOTS_PER_JOB if len(project.sources) <= _SMALL_PROJECT_SOURCES else 1
+        steps = {
+            "read": Step(self._read, FileFacts, _FILES_PER_JOB, _importing("index.reader"), is_brief=True),
+            "scan": Step(self._scan, _Scan, _FILES_PER_JOB, self._prepare, is_brief=True),
+            "rebuild": Step(self._rebuild, list[Request], roots_per_job, self._prepare, can_move=True),
+        }
+        self.tasks = Tasks(project, memory, jobs, steps)
+        self._paths = {path: path for path in project.sources if project.module(path)}
+        self._before_checks = iter([_importing("runner.checking")])
 
     def read(self) -> None:
         """Gather the index's facts of each file. They are linked when the first question is asked."""
-        modules = filter(None, map(self.project.module, self.project.sources))
-        work = {module.path: partial(_read, module) for module in modules}
-        results = self.tasks.run("read", work, FileFacts, share=_SCANS_PER_JOB)
+        results = self.tasks.run_each(
+            "read", self._paths, [_importing("source.parsing"), _importing("requests.roots")]
+        )
         self._name_the_lost(results)
 
         def build_index() -> "Index":
@@ -120,44 +130,24 @@ class _Analysis:
         return [one.site for one in dict.fromkeys(found) if one.kind != "class"]
 
     def scan(self) -> dict[str, _Scan]:
-        modules = filter(None, map(self.project.module, self.project.sources))
-        work = {module.path: partial(self._scan, module) for module in modules}
-        results = self.tasks.run("scan", work, _Scan, share=_SCANS_PER_JOB, prepare=self._scan_nothing)
+        results = self.tasks.run_each("scan", self._paths)
         self._name_the_lost(results)
         return {path: result.value() for path, result in results.items() if result}
 
     def rebuild(self, scans: dict[str, _Scan], progress: Progress) -> list[Result[list[Request]]]:
-        listing = self.tasks.run("listing", {"": self._prompt_files}, list[str])[""]
-        assert listing
-        points = self.tasks.run("entry points", {"": self._entry_points}, list[Site])[""]
-        assert points
-        first = self._rebuild_all(points.value(), len(scans), progress)
+        listing = self.tasks.run("listing", self._prompt_files, list[str])
+        points = self.tasks.run("entry points", self._entry_points, list[Site])
+        first = self._rebuild_all(points, progress)
         # What is only named or shaped like a prompt is read if none of those requests holds its text.
         inputs = None if any(one.packed is None for one in first) else digest(*(one.packed for one in first))
-        read = self.tasks.run(
-            "read whole", {"": partial(self._read_whole, first)}, list[Site], inputs=inputs
-        )[""]
-        assert read
-        known = {*read.value(), *points.value()}
+        known = {*points, *self.tasks.run("read whole", partial(self._read_whole, first), list[Site], inputs)}
         rest = [root for scan in scans.values() for root in scan.roots if root not in known]
-        return first + self._rebuild_all([*rest, *listing.value()], len(scans), progress)
+        return first + self._rebuild_all([*rest, *listing], progress)
 
-    def _rebuild_all(
-        self, roots: Sequence[Site | str], sources: int, progress: Progress
-    ) -> list[Result[list[Request]]]:
+    def _rebuild_all(self, roots: Sequence[Site | str], progress: Progress) -> list[Result[list[Request]]]:
         """Rebuilds each root, which is the site of a definition or the path of a prompt file."""
         named = {root if isinstance(root, str) else json.encode(root).decode(): root for root in roots}
-        work = {name: partial(self._rebuild, root) for name, root in named.items()}
-        share = _FAR_REACHING_ROOTS_PER_JOB if sources >= _LARGE_PROJECT_SOURCES else _ROOTS_PER_JOB
-        results = self.tasks.run(
-            "rebuild",
-            work,
-            list[Request],
-            share=share,
-            can_move=True,
-            prepare=self._prepare,
-            progress=progress,
-        )
+        results = self.tasks.run_each("rebuild", named, self._before_checks, progress)
         for name, result in results.items():
             if result is None:
                 self._skip_root(named[name], CRASHED)
@@ -192,10 +182,7 @@ class _Analysis:
             report = check_requests(requests, stated, self.project, self.config, logs, setting)
             return replace(report, unread_calls=unread(self._index().model_calls(), report.prompts))
 
-        inputs = setting and digest(setting, stated, *packed)
-        result = self.tasks.run("judge", {"": work}, Report, inputs=inputs)[""]
-        assert result
-        return result.value()
+        return self.tasks.run("judge", work, Report, setting and digest(setting, stated, *packed))
 
     def _name_the_lost(self, results: Mapping[str, object]) -> None:
         for path in (path for path, result in results.items() if result is None):
@@ -208,21 +195,29 @@ class _Analysis:
         return new_world(self.project, self.config.extend_rules)
 
     def _prepare(self) -> None:
-        import_module("prefixlint.requests.roots")
-        self._world().index.all_entry_points()
+        """Link the index and search an empty module, so that each worker need not do so for itself."""
+        from prefixlint.requests.root_search import definitions_in
 
-    def _scan_nothing(self) -> None:
-        """Scans an empty module, so that workers inherit the imports and project-wide searches."""
-        self._scan(Module(Source("", ""), "", False, self.project.journal))
+        world = self._world()
+        world.index.all_entry_points()
+        definitions_in(world, Module(Source("", ""), "", False, self.project.journal))
 
-    def _scan(self, module: Module) -> _Scan:
+    def _read(self, path: str) -> FileFacts:
+        from prefixlint.index.reader import read_file
+
+        module = self.project.module(path)
+        assert module
+        return read_file(module)
+
+    def _scan(self, path: str) -> _Scan:
         from prefixlint.requests.root_search import definitions_in
         from prefixlint.requests.stated_models import stated_in
 
-        world = self._world()
+        world, module = self._world(), self.project.module(path)
+        assert module
         module.verify_outline()
         roots = [each.site for each in definitions_in(world, module)]
-        return _Scan(roots, stated_in(world, module.path))
+        return _Scan(roots, stated_in(world, path))
 
     def _prompt_files(self) -> list[str]:
         from prefixlint.templates.prompt_names import could_be_prompt_file

@@ -14,7 +14,7 @@ STACK_BYTES = 255 * 1024 * 1024
 RECURSION_LIMIT = 20_000
 """Far above what the analysis budgets need, and still a RecursionError before the stack runs out."""
 CROWD = 20_000
-"""New objects, about 130 MB, at which collecting garbage is worth the tenth of the run that it takes."""
+"""New objects at which garbage is collected. So few are still in the processor's cache, which is quicker."""
 _FEW_OBJECTS = 200_000
 """Collecting this many is too quick to notice."""
 _FRAME_SLOTS = 600_000

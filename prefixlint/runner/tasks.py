@@ -4,8 +4,9 @@ A result is kept with the questions that its task asked of the project, and is u
 one of them has the same answer. If the code that they are about has moved, the result may move with it.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any, Generic, TypeVar, cast
 
 from msgspec import Struct, json
@@ -17,7 +18,7 @@ from prefixlint.model.report import Skipped
 from prefixlint.model.site import Site
 from prefixlint.runner.snapshots import Snapshots
 from prefixlint.runner.stack import collect_if_crowded
-from prefixlint.runner.workers import default_jobs, results_of
+from prefixlint.runner.workers import Chore, Workers, default_jobs
 from prefixlint.source import answers
 from prefixlint.source.answers import Answer
 from prefixlint.source.journal import Question
@@ -36,6 +37,21 @@ class Result(Struct, Generic[T]):
 
     def value(self) -> T:
         return cast(T, self.unpackable if self.packed is None else unpack(self.packed, self.schema))
+
+
+class Step(Struct):
+    """Work that is done once for each of many subjects, such as files, and that workers can share."""
+
+    work: Callable[[Any], object]
+    schema: Any
+    share: int
+    """How many subjects pay for a process."""
+    prepare: Chore = tuple
+    """Runs ahead of any work, so that the workers inherit what it loads."""
+    is_brief: bool = False
+    """One subject takes too little time to be handed to a worker alone."""
+    can_move: bool = False
+    """The names and results of its tasks refer to places only by sites."""
 
 
 class _Kept(Struct, array_like=True, gc=False):
@@ -64,8 +80,13 @@ class _Done(Struct):
 
 
 class Tasks:
-    def __init__(self, project: Project, memory: Memory | None, jobs: int | None) -> None:
-        self._project, self._memory, self._jobs = project, memory, jobs
+    def __init__(
+        self, project: Project, memory: Memory | None, jobs: int | None, steps: Mapping[str, Step]
+    ) -> None:
+        self._project, self._memory, self._jobs, self._steps = project, memory, jobs, steps
+        self.workers = Workers[tuple[str, Any], _Done](
+            lambda task: self._do(partial(steps[task[0]].work, task[1]))
+        )
         self._records = memory is not None and memory.folder.is_writable
         self._snapshots = Snapshots(memory.folder) if memory else None
         digests = answers.digests(project) if memory else {}
@@ -98,52 +119,60 @@ class Tasks:
         self._drop_stale()
         self._is_altered |= bool(self._stale)
 
-    def run(
+    def run(self, kind: str, work: Callable[[], T], schema: Any, inputs: bytes | None = b"") -> T:
+        """The result of one task. `inputs` is a digest of what else it reads, or None if none can be made."""
+        result = self._kept(kind, schema, inputs).get("")
+        result = result or self._take_in(kind, "", schema, inputs, self._do(work, inputs is not None))
+        return cast(T, result.value())
+
+    def run_each(
         self,
         kind: str,
-        tasks: Mapping[str, Callable[[], T]],
-        schema: Any,
-        *,
-        share: int = 1,
-        inputs: bytes | None = b"",
-        can_move: bool = False,
-        prepare: Callable[[], object] = tuple,
+        subjects: Mapping[str, object],
+        meanwhile: Iterable[Chore] = (),
         progress: Callable[[int, int], None] | None = None,
-    ) -> dict[str, Result[T] | None]:
-        """The result of each task, or None where it ended its process.
+    ) -> dict[str, Result[Any] | None]:
+        """The result of a step for each subject, by its name. None where the work ended its process.
 
-        `share` is how many tasks pay for a process. `inputs` is a digest of whatever else the tasks read, or
-        None if there is none to be had. `prepare` runs ahead of any work, for the workers to share.
-        `can_move` says that the tasks' names and results refer to places only by sites.
+        The chores in `meanwhile` are done only if this process has to wait for workers.
         """
+        step = self._steps[kind]
+        results = dict.fromkeys(subjects) | self._kept(kind, step.schema, b"", subjects, step.can_move)
+        if not (due := [name for name, result in results.items() if result is None]):
+            return results
+        step.prepare()
+        self._gather_news()
+        most = self._jobs or default_jobs()
+        jobs = min(most, len(due) if self._jobs else max(len(due) // step.share, len(self.workers)))
+        finished = self.workers.results(
+            [(kind, subjects[name]) for name in due],
+            jobs if most > 1 else 0,
+            are_brief=step.is_brief,
+            meanwhile=meanwhile,
+        )
+        for count, (number, done) in enumerate(finished, 1):
+            results[due[number]] = done and self._take_in(kind, due[number], step.schema, b"", done)
+            if progress:
+                progress(count, len(due))
+        return results
+
+    def _kept(
+        self,
+        kind: str,
+        schema: Any,
+        inputs: bytes | None,
+        names: Iterable[str] = ("",),
+        can_move: bool = False,
+    ) -> dict[str, Result[Any]]:
+        """The results from the last run that still hold."""
         if kind in self._unsettled:
             self._unsettled.remove(kind)
             self._table.tasks[kind] = dict(self._settled(kind, schema, can_move))
-        kept = self._table.tasks.setdefault(kind, {})
-        results: dict[str, Result[T] | None] = dict.fromkeys(tasks)
-        due = []
-        for name in tasks:
+        kept, results = self._table.tasks.setdefault(kind, {}), {}
+        for name in names:
             if (known := kept.get(name)) and known.inputs == inputs:
-                results[name] = Result(schema, known.packed)
+                results[name] = Result[Any](schema, known.packed)
                 self._skip(known.skipped)
-            else:
-                due.append(name)
-        if not due:
-            return results
-        prepare()
-        self._gather_news()
-        jobs = self._jobs or max(min(default_jobs(), len(due) // share), 1)
-        finished = results_of(lambda number: self._do(tasks[due[number]], inputs is not None), len(due), jobs)
-        for count, (number, done) in enumerate(finished, 1):
-            if done is not None:
-                results[due[number]] = Result(schema, done.packed, done.unpackable)
-                self._skip(done.skipped)
-                asked = self._take_in(done)
-                if self._records and done.packed is not None and inputs is not None:
-                    kept[due[number]] = _Kept(inputs, done.packed, asked, done.skipped)
-                    self._is_altered = True
-            if progress:
-                progress(count, len(due))
         return results
 
     def save(self) -> None:
@@ -197,7 +226,7 @@ class Tasks:
         with self._project.journal.page():
             return answers.answer(self._project, ("read", path))[""]
 
-    def _do(self, task: Callable[[], object], may_be_kept: bool) -> _Done:
+    def _do(self, task: Callable[[], object], may_be_kept: bool = True) -> _Done:
         with self._project.journal.page() as (asked, skipped):
             value = task()
         collect_if_crowded()
@@ -210,11 +239,16 @@ class Tasks:
     def _gather_news(self) -> list[ShelfEntry]:
         return self._memory.take_news() if self._memory else []
 
-    def _take_in(self, done: _Done) -> list[int]:
+    def _take_in(self, kind: str, name: str, schema: Any, inputs: bytes | None, done: _Done) -> Result[Any]:
+        self._skip(done.skipped)
         self._number(done.answers)
         if self._memory:
             self._memory.add(done.learnt)
-        return [self._numbers[question] for question in done.asked]
+        if self._records and done.packed is not None and inputs is not None:
+            asked = [self._numbers[question] for question in done.asked]
+            self._table.tasks[kind][name] = _Kept(inputs, done.packed, asked, done.skipped)
+            self._is_altered = True
+        return Result(schema, done.packed, done.unpackable)
 
     def _number(self, found: Mapping[Question, Answer]) -> None:
         questions = self._table.questions

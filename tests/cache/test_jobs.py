@@ -4,12 +4,13 @@ import json
 import os
 import signal
 import time
+from contextlib import closing
 
 import pytest
 
 from prefixlint.requests import roots
 from prefixlint.runner import stack, workers
-from prefixlint.runner.workers import results_of
+from prefixlint.runner.workers import Workers
 from tests.cache.runs import CALLER, CLOCK_STAMP, FILES, HEIR, checked, faults, finish, outcome, start
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="without fork there is one process")
@@ -92,8 +93,37 @@ prefixlint.requests.roots.rebuild = rebuild
     assert finish(process) == (130 if is_ctrl_c else -signal.SIGKILL, "", "")
 
 
+def results_of(work, count, jobs, **options):
+    with closing(Workers(work)) as pool:
+        return dict(pool.results(range(count), jobs, **options))
+
+
+def test_workers_keep_what_they_have_learnt_for_the_next_tasks():
+    seen = []
+    with closing(Workers(lambda task: seen.append(task) or list(seen))) as pool:
+        assert list(pool.results(["first"], 1)) == [(0, ["first"])]
+        assert list(pool.results(["second"], 1)) == [(0, ["first", "second"])]
+    assert seen == []
+
+
+def test_a_crash_in_a_batch_loses_only_the_task_that_caused_it():
+    def work(number):
+        return os.kill(os.getpid(), signal.SIGKILL) if number == 3 else str(number)
+
+    expected = {number: None if number == 3 else str(number) for number in range(40)}
+    assert results_of(work, 40, 2, are_brief=True) == expected
+
+
+def test_chores_are_done_while_the_workers_are_busy():
+    reading, writing = os.pipe()
+    chores = [lambda: os.write(writing, b"x")]
+    assert results_of(lambda _: os.read(reading, 1), 1, 1, meanwhile=chores) == {0: b"x"}
+    os.close(reading)
+    os.close(writing)
+
+
 def test_each_task_is_done_once_and_neighbours_stay_together():
-    done = dict(results_of(lambda number: os.getpid(), 200, 2))
+    done = results_of(lambda number: os.getpid(), 200, 2)
     assert sorted(done) == list(range(200))
     assert len(set(done.values()) - {os.getpid()}) == 2
     assert sum(done[number] != done[number + 1] for number in range(199)) < 20
@@ -101,7 +131,7 @@ def test_each_task_is_done_once_and_neighbours_stay_together():
 
 def test_an_error_in_a_worker_reaches_the_caller():
     with pytest.raises(ZeroDivisionError):
-        list(results_of(lambda number: 1 / number, 4, 2))
+        results_of(lambda number: 1 / number, 4, 2)
 
 
 def test_the_work_is_done_where_the_system_gives_no_process(monkeypatch):
@@ -109,7 +139,7 @@ def test_the_work_is_done_where_the_system_gives_no_process(monkeypatch):
         raise BlockingIOError
 
     monkeypatch.setattr(os, "fork", refuse)
-    assert dict(results_of(str, 3, 2)) == {0: "0", 1: "1", 2: "2"}
+    assert results_of(str, 3, 2) == {0: "0", 1: "1", 2: "2"}
 
 
 def test_the_default_is_capped(monkeypatch):
