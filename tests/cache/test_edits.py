@@ -110,6 +110,31 @@ def test_only_the_prompts_that_read_an_edited_definition_are_rebuilt(warm, rebui
     assert rebuilt == ["answer", "answer_again"]
 
 
+@pytest.mark.parametrize("path", ["app/clock.py", "app/chat.py", "app/base.py"])
+def test_prompts_whose_code_has_only_moved_are_reported_at_their_new_lines(warm, rebuilt, path):
+    files = FILES | {"app/clock.py": CLOCK_STAMP, "app/maths.py": HEIR}
+    warm.write(files)
+    before = checked(warm)
+    rebuilt.clear()
+    warm.write({path: "# A remark.\n" + files[path].replace("\ndef ", "\n\n\ndef ")})
+    outcome(warm)
+    assert rebuilt == []
+    assert checked(warm) != before
+
+
+def test_an_edit_to_one_method_spares_the_prompts_that_read_only_others(warm, rebuilt):
+    def desk(result):
+        return FILES["app/base.py"].replace("Desk:\n", f"Desk:\n    def other(self):\n        {result}\n")
+
+    warm.write({"app/base.py": desk("return 1")})
+    outcome(warm)
+    rebuilt.clear()
+    warm.write({"app/base.py": desk("n = 2\n        return n")})
+    outcome(warm)
+    assert rebuilt == []
+    checked(warm)
+
+
 def test_a_run_with_nothing_changed_imports_nothing_heavy_and_writes_nothing(warm):
     def files():
         return {path: path.stat().st_ctime_ns for path in (warm.root / ".prefixlint_cache").iterdir()}
