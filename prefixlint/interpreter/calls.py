@@ -47,9 +47,9 @@ def evaluate_call(m: Machine, frame: Frame, node: ir.Call) -> Value:
         return (
             provenance.reply(m, frame, node)
             or _by_index_if_remote(m, frame, node)
-            or call(m, expressions.evaluate(m, frame, node.function), _arguments(m, frame, node))
+            or call(m, expressions.evaluate(m, frame, node.function), arguments_of(m, frame, node))
         )
-    callee, arguments = expressions.delay(m, frame, node.function), _arguments(m, frame, node)
+    callee, arguments = expressions.delay(m, frame, node.function), arguments_of(m, frame, node)
     result = m.later(lambda: provenance.reply(m, arguments.frame, node) or call(m, callee, arguments), node)
     if node in criterion.points and not criterion.is_dry_run:
         criterion.saw_call(m, node, callee, arguments, result)
@@ -70,7 +70,7 @@ def _by_index_if_remote(m: Machine, frame: Frame, node: ir.Call) -> Value | None
         return None
     if frame.rendering is not None or def_use.root_key(method.value) in m.world.material(frame):
         return None
-    return opaque.by_index(m, _arguments(m, frame, node)) if m.world.index.callees(node.site) else None
+    return opaque.by_index(m, arguments_of(m, frame, node)) if m.world.index.callees(node.site) else None
 
 
 def run_for_effect(m: Machine, frame: Frame, node: ir.Call) -> None:
@@ -88,7 +88,7 @@ def run_for_effect(m: Machine, frame: Frame, node: ir.Call) -> None:
     # In `builder.add(a).add(b)` and `groups[key].append(c)`, finding the callee changes something too.
     is_chained = is_live and receiver is not node.function and isinstance(receiver, ir.Call | ir.Subscript)
     callee = (expressions.evaluate if is_chained else expressions.delay)(m, frame, node.function)
-    arguments = _arguments(m, frame, node)
+    arguments = arguments_of(m, frame, node)
     if criterion is not None and node in criterion.points:
         if not criterion.is_dry_run:
             criterion.saw_call(m, node, callee, arguments, m.later(lambda: call(m, callee, arguments)))
@@ -124,7 +124,7 @@ def run_for_both(m: Machine, frame: Frame, node: ir.Call) -> Value:
         return (expressions.evaluate if is_now else expressions.delay)(m, frame, node)
     if (callee := _changing_callee(m, frame, node)) is None:
         return expressions.delay(m, frame, node)
-    arguments = _arguments(m, frame, node)
+    arguments = arguments_of(m, frame, node)
     seeds = effects.changed_by(m, callee, arguments, node) - {def_use.EVERY_FIELD}
     if seeds & callee.routine.changed:
         return functions.enter(m, callee, arguments, seeds)
@@ -185,7 +185,7 @@ def _is_live(frame: Frame, name: str) -> bool:
     return frame.slice is None or frame.slice.is_live(name)
 
 
-def _arguments(m: Machine, frame: Frame, node: ir.Call) -> Arguments:
+def arguments_of(m: Machine, frame: Frame, node: ir.Call) -> Arguments:
     positional: list[Value] = []
     keywords: dict[str, Value] = {}
     rest: list[Value] = []

@@ -26,12 +26,14 @@ from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import (
     MISSING,
     NONE,
+    Arguments,
     Choice,
     Concat,
     Const,
     Entries,
     Function,
     Item,
+    Lazy,
     Spread,
     Tuple,
     Unknown,
@@ -125,6 +127,18 @@ def label_of(expr: ir.Expr) -> str:
         case ir.Operation(operator="or"):
             return label_of(expr.operands[0])
     return dotted(expr)
+
+
+def name_of(value: Value) -> str:
+    """What the source calls a lazy value. Empty for any other."""
+    return label_of(value.expr) if isinstance(value, Lazy) and value.expr else ""
+
+
+def receiver_of(m: Machine, arguments: Arguments) -> Value:
+    """The object on which a method is called, which an inherited method does not record. Else MISSING."""
+    method = arguments.node.function if arguments.node else None
+    frame = replace(arguments.frame, criterion=None)
+    return delay(m, frame, method.value) if isinstance(method, ir.Attribute) else MISSING
 
 
 def _attribute(m: Machine, frame: Frame, expr: ir.Attribute) -> Value:

@@ -32,6 +32,7 @@ from prefixlint.interpreter.values import (
     Const,
     Entries,
     Function,
+    ReasonCode,
     Spread,
     Tuple,
     Unknown,
@@ -180,7 +181,7 @@ def default_of(m: Machine, function: Function, parameter: ir.Parameter) -> Value
 
 
 def unknown_parameter(parameter: ir.Parameter) -> Unknown:
-    return Unknown("an argument whose callers are not seen", parameter.site, "parameter", parameter.name)
+    return Unknown(ReasonCode.ARGUMENT, parameter.site, "parameter", parameter.name)
 
 
 def method_of(owner: ClassInfo, routine: Routine, receiver: Value | None) -> Function:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Literal
 
 from msgspec.structs import replace
 
 from prefixlint.interpreter.budget import Budget
-from prefixlint.interpreter.values import Cell, Content, Dict, Entries, Items, Lazy, List
+from prefixlint.interpreter.values import Cell, Content, Dict, Entries, Items, Lazy, List, Value
 from prefixlint.model.site import Site
 
 
@@ -28,6 +29,14 @@ class Heap(Budget):
     def new_dict(self, entries: Entries, site: Site) -> Dict:
         self.steps += 1
         return Dict(site, entries, self.steps, self.run)
+
+    def new_table(self, known: Mapping[str, Value], site: Site, rest: tuple[Value, ...] = ()) -> Dict:
+        """A dict with these names for keys. `rest` are unread mappings that may add more."""
+        return self.new_dict(Entries(dict(known.items()), bases=rest), site)
+
+    def named_entries(self, cell: Cell) -> dict[str, Value]:
+        """The entries whose keys are strings."""
+        return {key: value for key, value in self.entries(cell).known.items() if isinstance(key, str)}
 
     def copy(self, cell: Cell) -> Cell:
         self.steps += 1

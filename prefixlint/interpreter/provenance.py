@@ -18,6 +18,7 @@ from prefixlint.interpreter.values import (
     Function,
     List,
     Placed,
+    ReasonCode,
     Unknown,
     UnknownOrigin,
     Value,
@@ -103,12 +104,12 @@ def parameter(m: Machine, function: Function, node: ir.Function, parameter: ir.P
     """The unknown that stands for a parameter where its callers are not read."""
     index, site, name = m.world.index, parameter.site, parameter.name
     if function.routine.name == "__init__":
-        return Unknown("an argument whose callers are not seen", site, "opaque", name)
+        return Unknown(ReasonCode.ARGUMENT, site, "opaque", name)
     if index.is_the_question(node.site, name):
         return Unknown("the question", site, "question", name)
     if index.is_handler(node.site):
-        return Unknown("an argument of a request handler", site, "input", name)
-    return Unknown("an argument whose callers are not seen", site, "parameter", name)
+        return Unknown(ReasonCode.HANDLER_ARGUMENT, site, "input", name)
+    return Unknown(ReasonCode.ARGUMENT, site, "parameter", name)
 
 
 def reply(m: Machine, frame: Frame, call: ir.Call) -> Value | None:

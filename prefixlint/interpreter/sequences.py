@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import partial
 
 from msgspec.structs import replace
@@ -369,3 +370,13 @@ def _without(m: Machine, items: Items, unwanted: Value, site: Site) -> Items:
         index = next((i for i, found in enumerate(known) if found and found.value == key.value), len(items))
         return (*items[:index], *items[index + 1 :])
     return (Branch(Fork("variant", site, unwanted), (items, ())),)
+
+
+def possible_members(m: Machine, value: Value, frame: Frame, site: Site) -> Iterator[Value]:
+    """What a list or tuple holds on any path. Anything else is its own only member."""
+    for one in m.options(value):
+        if isinstance(one, List | Tuple):
+            for item in leaves(members(m, one, frame, site)):
+                yield from m.options(item)
+        else:
+            yield one

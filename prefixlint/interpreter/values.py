@@ -96,6 +96,8 @@ class ReasonCode(StrEnum):
     OUT_OF_BUDGET = BEYOND_BUDGET
     LOOP_ITEM = "the item of the loop that sends"
     CLASS_OF_OBJECT = "the class of the object"
+    ARGUMENT = "an argument whose callers are not seen"
+    HANDLER_ARGUMENT = "an argument of a request handler"
     CHAIN = "a chain of a framework's steps"
 
 

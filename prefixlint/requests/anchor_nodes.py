@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
+from functools import cached_property
 
 from prefixlint.index.entry_points import EntryPoint
 from prefixlint.interpreter import def_use, functions, history, provenance
@@ -18,6 +20,20 @@ from prefixlint.templates.prompt_names import addresses_a_model
 _OF_MODELS = re.compile(r"[Aa]gent|[Aa]ssistant|[Pp]rompt|llm|LLM|openai|anthropic")
 _PARTS = {"system": AnchorRole.SYSTEM_PART, "tools": AnchorRole.TOOLS_PART}
 _SENDS_NOTHING = ("len", "print", "log", "json")
+_LISTS = frozenset({ir.Display, ir.Operation, ir.Starred, ir.Conditional, ir.Yield, ir.Subscript})
+_MAY_SHAPE = frozenset(
+    {
+        ir.Call,
+        ir.DictDisplay,
+        ir.Display,
+        ir.Operation,
+        ir.Text,
+        ir.Comprehension,
+        ir.Assign,
+        ir.Augment,
+        ir.If,
+    }
+)
 
 
 class AnchorFinder(Criterion):
@@ -29,8 +45,6 @@ class AnchorFinder(Criterion):
         self._sdks, module = m.world.sdks, definition.module
         self.of_frameworks = tuple(f".{name}" for name in m.world.frameworks.spellings(m.project, module))
         self.spellings = (*(f".{name}" for name in self._sdks.spellings(module.text)), *self.of_frameworks)
-        self._mentions_tools = "tool" in definition.module.text.lower()
-        self._mentions_models = _OF_MODELS.search(definition.module.text) is not None
         self._first_messages: set[str] = set()
         self.puts_first = False
         self.roles: dict[ir.Node, AnchorRole] = {}
@@ -42,18 +56,18 @@ class AnchorFinder(Criterion):
         self._local_names = {
             name for statement in statements(body) for name in def_use.summary(statement).assigns
         }
-        self.carriers = self._find_carriers(body)
+        self.carriers: set[str] = set()
+        """The variables and fields that are given a message of interest, or a list made from one."""
+        self._find_carriers(body)
         self.result_role = self._role_of_result(definition)
+        nodes = (node for statement in body for node in walk(statement)) if "yield" in definition.text else ()
         self.wants_result = self.result_role is not None or any(
-            isinstance(node, ir.Yield) and self._carries(node)
-            for statement in body
-            for node in walk(statement)
+            isinstance(node, ir.Yield) and self._carries(node) for node in nodes
         )
         self.seeds |= self.carriers
         entry_points = m.world.index.entry_points(definition.site)
         sends = (one.site for one in entry_points if one.kind == "send")
         self._send_ends = {(site.end_line, site.end_column) for site in sends}
-        self._names_a_url = bool(self._sdks.named_in(module.text))
         self.entry_points: dict[ir.Node, EntryPoint] = {}
         self._unmet = [one for one in entry_points if one.kind != "reshaping"]
         self.adds_tools = any(one.adds_tools for one in self._unmet)
@@ -85,56 +99,50 @@ class AnchorFinder(Criterion):
             and not any(map(addresses_a_model, texts))
         )
 
-    @property
-    def _mentions_messages(self) -> bool:
-        return self._mentions_models and history.names_a_history(self.definition.text)
+    @cached_property
+    def _mentions_tools(self) -> bool:
+        return "tool" in self.definition.module.text.lower()
+
+    @cached_property
+    def _mentions_models(self) -> bool:
+        return _OF_MODELS.search(self.definition.module.text) is not None
 
     def _is_message(self, node: ir.Node) -> bool:
         """Whether a node writes out a system message, or a user message with instructions of its own."""
-        if shapes.is_opening_message(node):
-            return True
-        if not shapes.is_written_user_message(node, self._local_names):
+        role, content = shapes.message_in(node)
+        if role not in ("user", "human"):
+            return role in shapes.OPENING_ROLES
+        is_passed_on = isinstance(content, ir.Constant | ir.Attribute | ir.Subscript)
+        if is_passed_on or (isinstance(content, ir.Name) and content.id not in self._local_names):
             return False
         # A message with no instructions of its own is a turn, and is read with the request that it is in.
         return provenance.has_instructions(self._world.index.carried(node.site))
 
-    def _carries(self, node: ir.Node, carriers: set[str] | None = None) -> bool:
+    def _carries(self, node: ir.Node) -> bool:
         """Whether an expression is a message of interest, or a list made from one."""
-        carriers = self.carriers if carriers is None else carriers
-        if isinstance(node, ir.Name | ir.Attribute):
-            return def_use.root_key(node) in carriers
-        if self._is_message(node):
-            return True
-        is_list = isinstance(
-            node, ir.Display | ir.Operation | ir.Starred | ir.Conditional | ir.Yield | ir.Subscript
-        )
-        return is_list and any(self._carries(child, carriers) for child in children(node))
+        if type(node) is ir.Name or type(node) is ir.Attribute:
+            return bool(self.carriers) and def_use.root_key(node) in self.carriers
+        return self._is_message(node) or (type(node) in _LISTS and any(map(self._carries, children(node))))
 
-    def _find_carriers(self, body: tuple[ir.Stmt, ...]) -> set[str]:
-        """The variables and fields that are given such a message, or a list made from one."""
-        carriers: set[str] = set()
+    def _find_carriers(self, body: tuple[ir.Stmt, ...]) -> None:
         for statement in statements(body):
-            own = def_use.summary(statement)
             value = getattr(statement, "value", None)
             is_unassigned = isinstance(statement, ir.Evaluate)
             given = value.arguments if is_unassigned and isinstance(value, ir.Call) else (value,)
-            if any(expr is not None and self._carries(expr, carriers) for expr in given):
-                carriers |= own.assigns | own.mutates
-        return carriers - {""}
+            if any(expr is not None and self._carries(expr) for expr in given):
+                own = def_use.summary(statement)
+                self.carriers |= (own.assigns | own.mutates) - {""}
 
-    def _is_model_call(self, node: ir.Node) -> bool:
-        if not isinstance(node, ir.Call) or not self.spellings or not self._may_send(node):
+    def _is_model_call(self, call: ir.Call) -> bool:
+        """Whether a call is spelt like a model's, and the index takes it for a send or cannot tell."""
+        handed = [argument for argument in call.arguments[:2] if type(argument) in (ir.Attribute, ir.Name)]
+        if not _is_spelt((call.function, *handed), self.spellings):
             return False
-        handed = [argument for argument in node.arguments[:2] if isinstance(argument, ir.Attribute | ir.Name)]
-        return any(f".{dotted(expr)}".endswith(self.spellings) for expr in (node.function, *handed))
-
-    def _may_send(self, call: ir.Call) -> bool:
-        """Whether the index takes a call for a send, or leaves room for it to be a framework's."""
-        end = call.site.end_line, call.site.end_column
-        if end in self._send_ends:
-            return True
-        spellings = self.spellings if self._names_a_url else self.of_frameworks
-        return any(f".{dotted(expr)}".endswith(spellings) for expr in (call, *call.arguments[:2]))
+        return (
+            (call.site.end_line, call.site.end_column) in self._send_ends
+            or _is_spelt((call, *call.arguments[:2]), self.of_frameworks)
+            or bool(self._sdks.named_in(self.definition.module.text))
+        )
 
     def sends(self, node: ir.Node) -> bool:
         assert isinstance(node, ir.Call)
@@ -154,12 +162,14 @@ class AnchorFinder(Criterion):
         return bool(reach and reach.sends) and any(not is_guess for _, is_guess in index.callees(call.site))
 
     def wants(self, node: ir.Node) -> bool:
-        is_wanted = self._has_a_role(node)
-        for point in [one for one in self._unmet if one.site.holds(node.site) and isinstance(node, ir.Expr)]:
-            if isinstance(node, ir.Call) or not point.arguments:
-                self._unmet.remove(point)
+        if type(node) in _MAY_SHAPE and node not in self._records:
+            self._note(node)
+        for point in self._unmet:
+            is_inside = point.site.holds(node.site) and isinstance(node, ir.Expr)
+            if is_inside and (isinstance(node, ir.Call) or not point.arguments):
+                self._unmet = [one for one in self._unmet if one is not point]
                 self._take(point, node)
-        return is_wanted or node in self.roles
+        return node in self.roles
 
     def _take(self, point: EntryPoint, node: ir.Node) -> None:
         """Give a role to the outermost node at one of the index's entry points."""
@@ -171,45 +181,45 @@ class AnchorFinder(Criterion):
             if self.roles.get(node) is not AnchorRole.CALL:
                 self.roles[node] = AnchorRole.HAND_OFF
 
-    def _has_a_role(self, node: ir.Node) -> bool:
-        if node in self._records:
-            return False
-        self._records.update(shapes.parts_of_a_record(node))
-        for edit in shapes.edits_of_the_system_message(node) if isinstance(node, ir.If) else ():
-            self.roles[edit] = AnchorRole.SYSTEM
+    def _note(self, node: ir.Node) -> None:
+        """Give roles to a node and to its parts, by their syntax."""
+        roles = self.roles
         if isinstance(node, ir.Call):
-            self._note_call(node)
+            self._note_parts_of_call(node)
         for value in shapes.cache_key_values(node):
-            self.roles[value] = AnchorRole.CACHE_KEY
-        if self._mentions_tools:
-            self.roles |= dict.fromkeys(tool_shapes.texts(node, self.definition.owner), AnchorRole.TOOL_TEXT)
-            self.roles |= dict.fromkeys(tool_shapes.lists(node), AnchorRole.TOOL_LIST)
-            self.roles |= dict.fromkeys(tool_shapes.named_lists(node), AnchorRole.NAMED_TOOLS)
-        if self._is_model_call(node):
-            self.roles[node] = AnchorRole.CALL
-            if isinstance(node, ir.Call) and self._may_be_another_call(node):
+            roles[value] = AnchorRole.CACHE_KEY
+        if (tools := tool_shapes.roles_in(node, self.definition.owner)) and self._mentions_tools:
+            roles |= tools
+        match node:
+            case ir.Call() if self._is_model_call(node):
+                roles[node] = AnchorRole.CALL
+                # A framework's method is known only on a receiver that is seen to come from the framework.
+                is_named = any(name in ("system_prompt", "system_message") for name, _ in node.keywords)
+                if is_named or _is_spelt((node,), self.of_frameworks):
+                    self._note_keywords(node)
+            case ir.Call() if own_clients.is_call(node):
+                roles[node] = AnchorRole.OWN_CALL
                 self._note_keywords(node)
-        elif isinstance(node, ir.Call) and own_clients.is_call(node):
-            self.roles[node] = AnchorRole.OWN_CALL
-            self._note_keywords(node)
-        elif isinstance(node, ir.DictDisplay) and self._sdks.for_keys(shapes.keys_of_body(node)):
-            self.roles[node] = AnchorRole.BODY
-        elif self._is_message(node):
-            self.roles[node] = AnchorRole.MESSAGE
-        elif isinstance(node, ir.Display | ir.Operation) and self._carries(node):
-            self.roles[node] = AnchorRole.MESSAGES
-        elif shapes.is_marked_block(node):
-            self.roles[node] = AnchorRole.INSTRUCTIONS
-        elif shapes.reads_as_instructions(node):
-            self.roles.setdefault(node, AnchorRole.PROMPT)
-        elif isinstance(node, ir.Call):
-            self._note_keywords(node)
-        elif isinstance(node, ir.Assign | ir.Augment) and node.value is not None:
-            self._note_assignment(node, node.targets[0] if isinstance(node, ir.Assign) else node.target)
-        return node in self.roles
+            case ir.DictDisplay() if self._sdks.for_keys(shapes.keys_of_body(node)):
+                roles[node] = AnchorRole.BODY
+            case _ if self._is_message(node):
+                roles[node] = AnchorRole.MESSAGE
+            case ir.Call():
+                self._note_keywords(node)
+            case ir.Assign(targets=(target, *_)) | ir.Augment(target=target) if node.value:
+                self._note_assignment(node, target, node.value)
+            case ir.If():
+                roles |= dict.fromkeys(shapes.edits_of_the_system_message(node), AnchorRole.SYSTEM)
+            case ir.Display() | ir.Operation() if self._carries(node):
+                roles[node] = AnchorRole.MESSAGES
+            case ir.DictDisplay() if {"cache_control", "text"} <= shapes.entries_of(node).keys():
+                roles[node] = AnchorRole.INSTRUCTIONS
+            case ir.Text() if shapes.reads_as_instructions(node):
+                roles.setdefault(node, AnchorRole.PROMPT)
 
-    def _note_call(self, call: ir.Call) -> None:
+    def _note_parts_of_call(self, call: ir.Call) -> None:
         """Give roles to what a call is handed or fills in, where its name suggests a prompt."""
+        self._records.update(shapes.parts_of_a_record(call))
         if (handed := shapes.handed_messages(call)) and not self._carries(handed):
             self.roles.setdefault(handed, AnchorRole.HISTORY)
         if (added := shapes.added_system_text(call)) and shapes.is_computed(added):
@@ -218,14 +228,6 @@ class AnchorFinder(Criterion):
             is_system = "SYSTEM_PROMPT" in dotted(call)
             self.roles.setdefault(call, AnchorRole.INSTRUCTIONS if is_system else AnchorRole.PROMPT)
         self.puts_first |= shapes.is_put_first(call)
-
-    def _may_be_another_call(self, call: ir.Call) -> bool:
-        """Whether a call that is spelt like a model's may be something else, so its keywords need roles.
-
-        A framework's method is known only on a receiver that is seen to come from the framework.
-        """
-        is_named = any(name in ("system_prompt", "system_message") for name, _ in call.keywords)
-        return is_named or f".{dotted(call)}".endswith(self.of_frameworks)
 
     def _note_keywords(self, call: ir.Call) -> None:
         has_prompt = any(name in ("prompt", "messages", "user", "model") for name, _ in call.keywords)
@@ -241,25 +243,32 @@ class AnchorFinder(Criterion):
             elif shapes.takes_instructions(call, name) and shapes.is_computed(value):
                 self.roles[value] = AnchorRole.INSTRUCTIONS
 
-    def _note_assignment(self, node: ir.Assign | ir.Augment, target: ir.Expr) -> None:
+    def _note_assignment(self, node: ir.Assign | ir.Augment, target: ir.Expr, value: ir.Expr) -> None:
         name = last_name(target)
-        if isinstance(node, ir.Assign) and isinstance(node.value, ir.Name | ir.Attribute):
+        if isinstance(node, ir.Assign) and isinstance(value, ir.Name | ir.Attribute):
             return
-        if isinstance(target, ir.Name) and shapes.is_first_message(node.value):
+        if isinstance(target, ir.Name) and shapes.is_first_message(value):
             self._first_messages.add(name)
         is_system = name == "system" and (
-            isinstance(node.value, ir.Text) or (isinstance(node.value, ir.Call) and self._mentions_messages)
+            isinstance(value, ir.Text)
+            or (
+                isinstance(value, ir.Call)
+                and self._mentions_models
+                and history.names_a_history(self.definition.text)
+            )
         )
-        may_instruct = self._mentions_models and shapes.names_instructions(name)
-        may_instruct &= node.value is not None and not shapes.is_for_people(dotted(node.value))
-        is_system |= shapes.is_first_message_content(target, self._first_messages)
-        if shapes.reads_the_clock_itself(name, node.value):
+        may_instruct = shapes.names_instructions(name) and not shapes.is_for_people(dotted(value))
+        if shapes.reads_the_clock_itself(name, value):
             role = AnchorRole.TEMPLATE
-        elif is_system or shapes.names_system_text(name):
+        elif (
+            is_system
+            or shapes.names_system_text(name)
+            or shapes.is_first_message_content(target, self._first_messages)
+        ):
             role = AnchorRole.SYSTEM
-        elif may_instruct and node.value and shapes.is_computed(node.value):
+        elif may_instruct and self._mentions_models and shapes.is_computed(value):
             role = AnchorRole.INSTRUCTIONS
-        elif shapes.is_long_prompt(name, node.value):
+        elif shapes.is_long_prompt(name, value):
             role = AnchorRole.PROMPT
         else:
             return
@@ -267,3 +276,7 @@ class AnchorFinder(Criterion):
         self.seeds.add(def_use.root_key(target))
         if isinstance(target, ir.Name):
             self.texts.setdefault(name, (role, node))
+
+
+def _is_spelt(exprs: Iterable[ir.Expr], endings: tuple[str, ...]) -> bool:
+    return bool(endings) and any(f".{dotted(expr)}".endswith(endings) for expr in exprs)

@@ -12,7 +12,7 @@ from prefixlint.interpreter import limits, objects
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import MISSING, Arguments, Instance, Lazy, Value
-from prefixlint.model.request import Anchor, Piece, Request, has_content, has_kind, text_length, text_of
+from prefixlint.model.request import Anchor, Piece, Request, has_kind, text_of
 from prefixlint.model.site import Site
 from prefixlint.requests import (
     framework_runs,
@@ -46,8 +46,6 @@ _PARTS_OF_A_PROMPT = (
     AnchorRole.TOOLS_PART,
 )
 """The roles of values that are never a whole prompt."""
-_SHORTEST_UNNAMED_PROMPT = 200
-"""Characters. Less text than this under a weak anchor is more often a label or a question to a person."""
 
 
 class _Sighting(NamedTuple):
@@ -118,7 +116,7 @@ class AnchorReader(AnchorFinder):
         ]
         # An outer list is seen after the lists inside it, and holds more.
         pending.reverse()
-        pending.sort(key=lambda one: -WRITERS[one.role][0] if one.role in WRITERS else -Anchor.CALL)
+        pending.sort(key=lambda one: -WRITERS[one.role][0])
         for role, node, value in pending:
             held = [one.value for one in messages] if role is AnchorRole.MESSAGES else [value]
             if not all(_is_written(m, one) for one in held):
@@ -172,18 +170,14 @@ class AnchorReader(AnchorFinder):
             anchor <= Anchor.PART and _is_event(pieces)
         ):
             return
-        for request in splitting.split(w, Request(site, anchor, pieces, may_be_marked=True)):
-            length = text_length(request.pieces)
-            has_system = any(piece.part == "system" and piece.kind == "text" for piece in request.pieces)
-            is_slight = length < _SHORTEST_UNNAMED_PROMPT and (anchor is Anchor.NAME or not has_system)
-            if has_content(request.pieces):
-                self.requests.append(replace(request, is_fragment=is_slight or role in _PARTS_OF_A_PROMPT))
+        found = splitting.split(w, Request(site, anchor, pieces, may_be_marked=True))
+        self.requests += splitting.as_prompts(found, are_parts=role in _PARTS_OF_A_PROMPT)
 
 
 def _is_event(pieces: tuple[Piece, ...]) -> bool:
     """Whether the system text is a short JSON record, such as `{"type": "login"}`, and so no prompt."""
     text = text_of(piece for piece in pieces if piece.part == "system")
-    return len(text) < _SHORTEST_UNNAMED_PROMPT and _RECORD.match(text) is not None
+    return len(text) < splitting.SHORTEST_PROMPT and _RECORD.match(text) is not None
 
 
 def _is_written(m: Machine, value: Value) -> bool:

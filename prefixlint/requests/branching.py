@@ -158,7 +158,7 @@ def _what_decides(w: PieceList, fork: Fork, variability: Variability) -> Hole | 
     if _asks_for_a_kind(fork.node):
         return None
     holes = [hole for hole in variability.holes if _can_decide(hole, fork.node)]
-    if fork.node is None or not any(getattr(one, "operator", "") == "%" for one in walk(fork.node)):
+    if holes and not (fork.node and any(getattr(one, "operator", "") == "%" for one in walk(fork.node))):
         # A count passes a limit once.
         holes = [replace(one, confidence="low") if one.kind is HoleKind.COUNT else one for one in holes]
     # Further up, what the index takes for the question is as often a setting or a list of messages.

@@ -11,6 +11,7 @@ from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import MISSING, Choice, Fork, Lazy, ReasonCode, Unknown, Value
 from prefixlint.model.request import JSON_PARTS, ForkPath, Piece, Request
 from prefixlint.model.site import Site
+from prefixlint.requests.arms import lengths_by_fork
 from prefixlint.source.walk import SOURCE_SUFFIXES
 
 LONG_SECTION = 400
@@ -61,9 +62,7 @@ def _work_out_tests(m: Machine, forks: Mapping[Fork, int], pieces: Sequence[Piec
 
     Those behind the stable prefix were not evaluated while the request was written.
     """
-    lengths: Counter[int] = Counter()
-    for piece in pieces:
-        lengths.update({number: len(piece.text) for number, _ in piece.path if piece.kind == "text"})
+    lengths = lengths_by_fork((piece.path, len(piece.text)) for piece in pieces if piece.kind == "text")
     for fork, number in sorted(forks.items(), key=lambda pair: -lengths[pair[1]]):
         if fork.kind == "condition" and fork.test and lengths[number] >= LONG_SECTION and not m.exhausted:
             m.attempt(limits.CONDITION_EXPRESSIONS, partial(conditions.truth, m, fork.test))

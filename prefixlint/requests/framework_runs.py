@@ -9,22 +9,21 @@ from itertools import islice
 from msgspec.structs import replace
 
 from prefixlint.catalog.layouts import Layout
-from prefixlint.catalog.libraries import Object, Run, Template
+from prefixlint.catalog.libraries import Object, Pipes, Run, Template
 from prefixlint.interpreter import expressions, limits, objects, opaque
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import (
     MISSING,
     Arguments,
     Class,
-    Entries,
     Function,
     Instance,
     Unknown,
     Value,
 )
-from prefixlint.model.request import Anchor, Request, has_content, text_length
+from prefixlint.model.request import Anchor, Request, has_content
 from prefixlint.model.site import Site
-from prefixlint.requests import sending
+from prefixlint.requests import sending, splitting
 from prefixlint.requests.fields import message_role
 from prefixlint.requests.frameworks import chains, described, middleware, options, signatures, slots
 from prefixlint.requests.frameworks.described import DescribedObject
@@ -35,15 +34,14 @@ from prefixlint.source.syntax import dotted, last_name
 _ONLY_MESSAGES = Layout(messages=("messages",), may_be_marked=True)
 """Messages that go to a model which is not seen."""
 
-_SHORTEST_TEMPLATE = 200
-"""Characters. Less text than this, with no system message, is more often a part of a prompt."""
-
 
 def requests_of(m: Machine, callee: Value, arguments: Arguments) -> list[Request]:
-    w, node = PieceWriter(m, arguments.site, arguments.frame), arguments.node
-    if node is None:
-        return []
-    function = arguments.frame.function
+    w, node, function = (
+        PieceWriter(m, arguments.site, arguments.frame),
+        arguments.node,
+        arguments.frame.function,
+    )
+    assert node is not None
     if dotted(node) == "super.__init__":
         row = described.row_of_class(m, function.owner) if function and function.owner else None
         return _on_its_own(w, described.constructed(m, row, arguments)) if row else []
@@ -51,15 +49,9 @@ def requests_of(m: Machine, callee: Value, arguments: Arguments) -> list[Request
     found = [request for one in callees for request in _called(w, one, arguments)]
     if found or not isinstance(node.function, ir.Attribute):
         return found
-    # A subclass's inherited method does not say which object it is bound to.
-    frame = replace(arguments.frame, criterion=None)
-    receivers = [
-        one.base for one in callees if isinstance(one, Unknown) and one.base and one.arguments is None
-    ]
+    receivers = [one.base for one in callees if isinstance(one, Unknown) and one.base and not one.arguments]
     if not any(isinstance(one, Unknown) and one.origin != "library" for one in receivers):
-        receivers = list(
-            islice(m.options(expressions.delay(m, frame, node.function.value)), limits.CHOICE_ARMS)
-        )
+        receivers = list(islice(m.options(expressions.receiver_of(m, arguments)), limits.CHOICE_ARMS))
     return [request for one in receivers for request in _method(w, one, last_name(node.function), arguments)]
 
 
@@ -117,13 +109,13 @@ def _is_plain_copy(m: Machine, one: DescribedObject, method: Value) -> bool:
 
 
 def _given(m: Machine, run: Run, arguments: Arguments) -> Value:
-    return described.table(m, described.named(run.positional, arguments), arguments.site, arguments.rest)
+    return m.new_table(described.named(run.positional, arguments), arguments.site, arguments.rest)
 
 
 def _method(w: PieceWriter, receiver: Value, method: str, arguments: Arguments) -> list[Request]:
     m = w.m
     if (found := chains.pipes_of(w, receiver)) and method in found[0].runs:
-        return list(_chain(w, receiver, arguments))
+        return list(_chain(w, found[0], receiver, arguments))
     if (hooks := middleware.row_of(m, receiver)) and isinstance(receiver, Unknown) and method == hooks.copy:
         return sending.rebuild(w, hooks.layout, middleware.sent_by_override(w, hooks, receiver, arguments))
     if filled := slots.filled_by(m, receiver, method, arguments):
@@ -141,7 +133,7 @@ def _stand_in(w: PieceWriter, receiver: Value, method: str, arguments: Arguments
     for library, row in w.m.world.frameworks.stand_ins:
         if any(method in run.methods for run in row.runs):
             packages = tuple(f"{package}." for package in library.packages)
-            for message in islice(options.members(w, arguments.values()[0]), limits.CHOICE_ARMS):
+            for message in islice(w.possible_members(arguments.values()[0]), limits.CHOICE_ARMS):
                 names = message.cls.library_bases if isinstance(message, Instance) else []
                 if isinstance(message, Unknown) and message.is_library:
                     names = [message.name]
@@ -158,10 +150,8 @@ def _prepared(w: PieceWriter, one: DescribedObject, given: Value) -> Value:
     return replace(one, known=known).as_dict(w.m)
 
 
-def _chain(w: PieceWriter, chain: Value, arguments: Arguments) -> Iterator[Request]:
-    found = chains.pipes_of(w, chain)
-    assert found is not None
-    for model, value in chains.sent_by(w, found[0], chain, arguments.get(0, "input") or MISSING):
+def _chain(w: PieceWriter, pipes: Pipes, chain: Value, arguments: Arguments) -> Iterator[Request]:
+    for model, value in chains.sent_by(w, pipes, chain, arguments.get(0, "input") or MISSING):
         run = next(iter(model.row.runs), None) if model and isinstance(model.row, Object) else None
         if model is None or run is None:
             yield from _messages(w, value, Anchor.CALL)
@@ -174,11 +164,11 @@ def _run(w: PieceWriter, one: DescribedObject, given: Value) -> list[Request]:
     if not isinstance(row, Object):
         return []
     if not row.members:
-        return sending.rebuild(PieceWriter(m, w.site, w.frame), row, _prepared(w, one, given), owner=one)
+        return sending.rebuild(w, row, _prepared(w, one, given), owner=one)
     found: list[Request] = []
     sent: list[DescribedObject] = []
     for path in row.members:
-        for value in islice(options.members(w, options.at(w, one.as_dict(m), path)), limits.CHOICE_ARMS):
+        for value in islice(w.possible_members(options.at(w, one.as_dict(m), path)), limits.CHOICE_ARMS):
             member = described.object_of(m, value)
             # An object that another one inherits from has been sent as a part of that.
             if member and not any(_inherits(m, other, member) for other in sent):
@@ -197,26 +187,18 @@ def _inherits(m: Machine, heir: DescribedObject, other: DescribedObject) -> bool
 
 def _on_its_own(w: PieceWriter, one: DescribedObject) -> list[Request]:
     """The requests of an object as its constructor shows them, without a call that runs it."""
-    m, row = w.m, one.row
+    row = one.row
     if isinstance(row, Template):
         return _messages(w, slots.result_of(w, one, MISSING), Anchor.MESSAGES)
     if not row.system:
         return []
     later = Unknown("the arguments of a call that is not seen", w.site, "parameter")
     root = _prepared(w, one, later)
-    requests = sending.rebuild(PieceWriter(m, w.site, w.frame), row, root, owner=one, anchor=Anchor.MESSAGES)
+    requests = sending.rebuild(w, row, root, owner=one, anchor=Anchor.MESSAGES)
     # The library sends it from within, so this is the last line of the project on its way.
     return [replace(request, sent=(w.site,)) for request in requests if has_content(request.pieces)]
 
 
 def _messages(w: PieceWriter, value: Value, anchor: Anchor) -> list[Request]:
-    root = w.m.new_dict(Entries({"messages": value}), w.site)
-    found = []
-    for request in sending.rebuild(PieceWriter(w.m, w.site, w.frame), _ONLY_MESSAGES, root, anchor=anchor):
-        texts = [piece for piece in request.pieces if piece.kind == "text"]
-        is_slight = text_length(texts) < _SHORTEST_TEMPLATE
-        if has_content(request.pieces):
-            found.append(
-                replace(request, is_fragment=is_slight and all(one.part != "system" for one in texts))
-            )
-    return found
+    root = w.m.new_table({"messages": value}, w.site)
+    return splitting.as_prompts(sending.rebuild(w, _ONLY_MESSAGES, root, anchor=anchor))

@@ -27,7 +27,6 @@ from prefixlint.interpreter.values import (
 from prefixlint.model.request import Anchor, Request, has_content
 from prefixlint.requests import messages, sending
 from prefixlint.requests.fields import message_role
-from prefixlint.requests.frameworks.described import table
 from prefixlint.requests.piece_writer import PieceWriter
 from prefixlint.source import ir
 from prefixlint.source.syntax import dotted
@@ -64,7 +63,7 @@ def requests_of(
     )
     anchor = Anchor.MESSAGES if layout.messages else Anchor.PART
     model = arguments.keywords.get("model") or m.later(lambda: _model_of_client(m, callee))
-    found = sending.rebuild(w, layout, table(m, known | {"model": model}, arguments.site, ()), anchor=anchor)
+    found = sending.rebuild(w, layout, m.new_table(known | {"model": model}, arguments.site), anchor=anchor)
     return [replace(one, is_handed_over=True) for one in found if has_content(one.pieces)]
 
 

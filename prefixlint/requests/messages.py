@@ -196,9 +196,7 @@ def _write_fields(w: PieceWriter, value: Value, fields: Fields) -> None:
 def write_content(w: PieceWriter, content: Value) -> None:
     """Write the content of a message: text, or a list of blocks."""
     w.m.written.add(content)
-    source = getattr(content, "expr", None)
-    label = expressions.label_of(source) if source else ""
-    start = len(w.pieces)
+    label, start = expressions.name_of(content), len(w.pieces)
     w.at(written_at(content), label, partial(w.each, content, partial(_write_block, w)))
     if not w.repeated:
         w.pieces[start:] = transcripts.with_transcripts(w.pieces[start:])

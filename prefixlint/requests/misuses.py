@@ -33,20 +33,17 @@ def without_idle_markers(request: Request, layout: Layout, providers: Providers)
     """The request with each marker that its API does not take moved from `pieces` to `misuses`."""
     is_stated = request.model and request.platform and not request.model_is_default
     rules = providers.rules_for(request.model, request.platform) if request.model and is_stated else None
-    kept, misuses = [], list(request.misuses)
+    kept, misuses, may_be_marked = [], list(request.misuses), request.may_be_marked
     for piece in request.pieces:
         marker = piece.marker
         if marker and (misuse := _misuse(piece, marker, request, layout, rules)):
             misuses.append(misuse)
-        # Where the API is not known, other code may still translate a misspelt key.
-        elif not (marker and marker.key in markers.MISSPELT):
+        elif marker and marker.key in markers.MISSPELT:
+            may_be_marked = True  # Where the API is not known, other code may still translate the key.
+        else:
             kept.append(piece)
-    may_be_translated = len(kept) + len(misuses) < len(request.pieces) + len(request.misuses)
     return replace(
-        request,
-        pieces=tuple(kept),
-        misuses=tuple(dict.fromkeys(misuses)),
-        may_be_marked=request.may_be_marked or may_be_translated,
+        request, pieces=tuple(kept), misuses=tuple(dict.fromkeys(misuses)), may_be_marked=may_be_marked
     )
 
 
@@ -57,6 +54,7 @@ def _misuse(
         return None
     key = next((key for key in layout.marker_places if key == marker.key), None)
     is_rejected = layout.rejects_other_keys
+    own = rules if rules and _is_foreign(rules, request, layout) else None
     if key is None:
         problem = f"`{marker.key}` is no marker of this API"
     elif marker.place not in layout.marker_places[key]:
@@ -65,26 +63,17 @@ def _misuse(
         problem = f"`{key}` must be a mapping"
     elif is_rejected and marker.kind not in ("", MARKER_TYPES.get(key, marker.kind)):
         problem = f"`{key}` has no type `{marker.kind}`"
-    elif (
-        is_rejected
-        and rules
-        and _is_foreign(rules, request, layout)
-        and key_for(request, rules) not in (key, None)
-    ):
+    elif is_rejected and own and key_for(request, own) not in (key, None):
         # The body is in the shape of the model's maker, which has one key.
-        problem = f"`{key}` is no marker of {rules.model}"
-    elif rules and _is_foreign(rules, request, layout) and rules.treatment(key) == "ignored":
-        problem, is_rejected = f"`{key}` is no marker of {rules.model}", False
-    elif rules and _is_foreign(rules, request, layout) and _is_ignored_there(marker, rules):
-        problem, is_rejected = f"{rules.model} takes no marker {_PLACES[marker.place]}", False
+        problem = f"`{key}` is no marker of {own.model}"
+    elif own and own.treatment(key) == "ignored":
+        problem, is_rejected = f"`{key}` is no marker of {own.model}", False
+    elif own and marker.place == "request" and own.honours_markers and own.top_level_marker == "ignored":
+        problem, is_rejected = f"{own.model} takes no marker {_PLACES[marker.place]}", False
     else:
         return None
     how = how_to_mark(request, rules)
     return Misuse(piece.site, problem, f"use {how}" if how else "remove it", is_rejected, piece.path)
-
-
-def _is_ignored_there(marker: Marker, rules: CacheRules) -> bool:
-    return marker.place == "request" and rules.honours_markers and rules.top_level_marker == "ignored"
 
 
 def _is_foreign(rules: CacheRules, request: Request, layout: Layout) -> bool:

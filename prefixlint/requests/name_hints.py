@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 from prefixlint.catalog.conventions import load_conventions
 from prefixlint.index.searches import names_a_search
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.sources import LIFETIMES
-from prefixlint.interpreter.values import (
-    Unknown,
-)
+from prefixlint.interpreter.values import Unknown
 from prefixlint.model.evidence import Confidence
 from prefixlint.model.lifetime import Lifetime, Scope
 from prefixlint.model.request import INPUT_RULE, Hole
@@ -80,21 +79,24 @@ def is_named_as_setting(value: Unknown) -> bool:
     return is_constant or _names_settings(value.name)
 
 
+@cache
 def steers(name: str) -> bool:
     """Whether a name is that of something that many calls share, such as `language` or `examples`."""
     return has_word(name, load_conventions().steers)
 
 
+@cache
 def _names_settings(name: str) -> bool:
     return any(part.rpartition("_")[2] in load_conventions().settings for part in name.lower().split("."))
 
 
-def is_named_as_question(value: Unknown, *, is_input: bool) -> bool:
+@cache
+def is_named_as_question(name: str, *, is_input: bool) -> bool:
     """Whether a value is named as what the user has just said.
 
     Being a handler's argument is not enough: a body that it relays mostly repeats through a conversation.
     """
-    name = snake(value.name)
+    name = snake(name)
     if name.rpartition(".")[2].startswith("on_") or name.endswith("read_text"):
         return False  # A callback, or a file.
     words = load_conventions()

@@ -10,7 +10,7 @@ from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import Arguments
 from prefixlint.model.request import Anchor, Request
 from prefixlint.requests import sending, shapes
-from prefixlint.requests.frameworks.described import named, table
+from prefixlint.requests.frameworks.described import named
 from prefixlint.requests.piece_writer import PieceWriter
 from prefixlint.source import ir
 from prefixlint.source.syntax import dotted, last_name
@@ -20,9 +20,9 @@ _LAYOUT = Layout(tools=("tools",), system=_SYSTEM, messages=("messages",))
 _ASKS = re.compile(rf"{shapes.ASKS}$")
 
 
-def is_call(node: ir.Node) -> bool:
-    """Whether a node hands messages and a system text to a client, as in `llm.chat(turns, system=text)`."""
-    if not isinstance(node, ir.Call) or not isinstance(node.function, ir.Attribute):
+def is_call(node: ir.Call) -> bool:
+    """Whether a call hands messages and a system text to a client, as in `llm.chat(turns, system=text)`."""
+    if not node.keywords or not isinstance(node.function, ir.Attribute):
         return False
     keywords = dict(node.keywords)
     if keywords.keys().isdisjoint(_SYSTEM) or not _ASKS.search(dotted(node)):
@@ -39,7 +39,7 @@ def _is_a_list(expr: ir.Expr) -> bool:
 
 
 def requests_of(m: Machine, arguments: Arguments) -> list[Request]:
-    root = table(m, named(("messages",), arguments), arguments.site, ())
+    root = m.new_table(named(("messages",), arguments), arguments.site)
     return sending.rebuild(
         PieceWriter(m, arguments.site, arguments.frame), _LAYOUT, root, anchor=Anchor.MESSAGES
     )

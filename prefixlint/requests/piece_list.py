@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 from prefixlint.index.provenance import Provenance
 from prefixlint.interpreter import conditions, history, limits, sequences
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
-from prefixlint.interpreter.values import Const, Fork, Items, Placed, Value
+from prefixlint.interpreter.values import NONE, Fork, Items, Placed, Value
 from prefixlint.model.forks import agrees
-from prefixlint.model.request import BEYOND_BUDGET, ForkPath, Hole, Marker, Part, Piece, PieceKind
+from prefixlint.model.request import BEYOND_BUDGET, ForkPath, Hole, Part, Piece, PieceKind
 from prefixlint.model.site import Site
 from prefixlint.requests.variability import VariabilityAnalysis
 
@@ -38,6 +39,8 @@ class PieceList:
         """Nothing so far ends the prefix, so it is worth finding out whether a condition does."""
         self.item_site: Site | None = None
         """Where the loop that sends takes the item that has been written."""
+        self.arguments: set[str] = set()
+        """The names of the unread values that callers hand in."""
         self._open_slots: set[Placed] = set()
         self._is_late = False
         self._visited = self._length = self._depth = 0
@@ -45,6 +48,9 @@ class PieceList:
     def members(self, value: Value) -> Items:
         """The items of a list, or of anything else that can be looped over."""
         return sequences.members(self.m, value, self.frame, self.site)
+
+    def possible_members(self, value: Value) -> Iterator[Value]:
+        return sequences.possible_members(self.m, value, self.frame, self.site)
 
     def start_message(self, part: Part) -> None:
         self.part = part
@@ -57,32 +63,17 @@ class PieceList:
         words: str,
         site: Site | None = None,
         hole: Hole | None = None,
-        *,
-        grows_here: bool = False,
-        marker: Marker | None = None,
-        varies: bool = False,
-        is_cut_short: bool = False,
+        **details: Any,
     ) -> None:
-        places = [placed.site for placed in self.trail]
-        if site is None:
-            site = self._placement(hole)
-        via = tuple(dict.fromkeys(place for place in places if place != site and place.path)) if hole else ()
-        piece = Piece(
-            kind,
-            self.part,
-            self.message,
-            self.block,
-            words,
-            site,
-            path=self.path,
-            repeated=self.repeated,
-            hole=hole,
-            via=via,
-            grows_here=grows_here,
-            marker=marker,
-            varies=varies,
-            is_cut_short=is_cut_short,
+        """Add a piece at the present place. `details` are further fields of `Piece`."""
+        site = site or self._placement(hole)
+        via = (
+            tuple(dict.fromkeys(one.site for one in self.trail if one.site != site and one.site.path))
+            if hole
+            else ()
         )
+        place = self.part, self.message, self.block
+        piece = Piece(kind, *place, words, site, self.path, self.repeated, hole, via, **details)
         self.pieces.append(piece)
         if kind in ("unknown", "history") or (hole and hole.lifetime.ends_prefix):
             self.is_stable = False
@@ -108,7 +99,7 @@ class PieceList:
 
     def at(self, site: Site, label: str, write: Callable[[], None]) -> None:
         """Write something that the source hands over at this place, under this name."""
-        self._inside(Placed(Const(None), site, label), write)
+        self._inside(Placed(NONE, site, label), write)
 
     def _inside(self, placed: Placed, write: Callable[[], None]) -> None:
         trail, self.trail = self.trail, (placed, *self.trail[: limits.CALL_DEPTH * 2])
@@ -142,9 +133,9 @@ class PieceList:
     def add_hole(self, hole: Hole, site: Site | None = None) -> None:
         """Add a changing value, unless it is a doubtful window or lies on a path that cannot be taken."""
         if history.is_window(hole) and hole.confidence != "high":
-            return
+            return  # In a text, the last few of a list are as often log lines or results as they are turns.
         if self.part == "system" and self._is_ruled_out():
-            return
+            return  # Otherwise a value of the newest message would be reported in the system text.
         self.add("hole", self.label() or hole.what, site, hole)
 
     def _is_ruled_out(self) -> bool:

@@ -29,7 +29,7 @@ from prefixlint.interpreter.values import (
     Volatile,
     written_at,
 )
-from prefixlint.model.request import SHARED_PARTS, Part, PieceKind
+from prefixlint.model.request import SHARED_PARTS, Part, PieceKind, has_kind, text_length
 from prefixlint.requests import branching, unknowns
 from prefixlint.requests.piece_list import PieceList
 
@@ -100,20 +100,20 @@ class PieceWriter(PieceList):
         carried = self.carried(site)
         is_out_of_sight = carried.is_open and not carried.length and not placed.among_words
         is_long = provenance.has_instructions(carried) or is_out_of_sight
-        if self.part not in SHARED_PARTS and self._is_past_the_history():
-            is_long = False  # Its length changes nothing there.
+        is_shared, is_system = self.part in SHARED_PARTS, self.part == "system"
+        # Behind a history, neither its length nor its changing costs anything.
+        matters = (is_long or carried.is_drawn) and (is_shared or not self._is_past_the_history())
+        is_long &= matters
         if m.exhausted and carried.is_counted and not (is_long or provenance.is_prompt_material(carried)):
-            self.write(provenance.in_place_of(m, placed, site, is_system=self.part == "system"))
-        elif (
-            m.exhausted and self.part in SHARED_PARTS and (carried.changes or (is_long and not self._is_late))
-        ):
+            self.write(provenance.in_place_of(m, placed, site, is_system=is_system))
+        elif m.exhausted and is_shared and (carried.changes or (is_long and not self._is_late)):
             self._write_late(placed.value)
-        elif is_long or (carried.is_drawn and (self.part in SHARED_PARTS or not self._is_past_the_history())):
+        elif matters:
             m.sharing(write) if placed.among_words else write()
         elif m.attempt(limits.EXPRESSIONS_PER_VALUE, lambda: list(m.options(placed.value))) is not None:
-            m.within(limits.STEPS_PER_SLOT if self.part in SHARED_PARTS else limits.STEPS_PER_INPUT, write)
+            m.within(limits.STEPS_PER_SLOT if is_shared else limits.STEPS_PER_INPUT, write)
         else:
-            self.write(provenance.in_place_of(m, placed, site, is_system=self.part == "system"))
+            self.write(provenance.in_place_of(m, placed, site, is_system=is_system))
         is_unseen = self.part == "system" and self._is_unseen_since(start)
         if is_unseen and (lookup := m.world.index.lookup_by_question(site)):
             hole = new_hole(
@@ -126,19 +126,15 @@ class PieceWriter(PieceList):
     def _is_unseen_since(self, start: int) -> bool:
         """Whether the pieces from `start` on are unread, with no instructions and no changing value."""
         written = self.pieces[start:]
-        has_instructions = (
-            sum(len(piece.text) for piece in written if piece.kind == "text" and not piece.repeated)
-            >= provenance.A_PARAGRAPH
-        )
         return (
-            not has_instructions
-            and any(piece.kind == "unknown" for piece in written)
+            has_kind(written, "unknown")
+            and text_length(piece for piece in written if not piece.repeated) < provenance.A_PARAGRAPH
             and not any(piece.is_seen_to_change for piece in written)
         )
 
     def _is_past_the_history(self) -> bool:
         arms = dict(self.path)
-        histories = (piece for piece in reversed(self.pieces[-_RECENT:]) if piece.is_earlier_turns)
+        histories = [one for one in self.pieces[-_RECENT:] if one.kind == "history" and not one.grows_here]
         return any(all(arms.get(fork) == arm for fork, arm in piece.path) for piece in histories)
 
     def _simplify(self, start: int) -> None:

@@ -73,7 +73,7 @@ def _without_examples(request: Request, world: World) -> Request:
 def _filled(world: World, prompt: PromptFile) -> Request:
     m = Machine(world, prompt.site)
     blank = _request(m, prompt, m.new_dict(Entries(), prompt.site))
-    labels = (piece.text.partition(":")[0] for piece in blank.pieces if piece.kind in ("unknown", "hole"))
+    labels = (piece.name for piece in blank.pieces if piece.kind in ("unknown", "hole"))
     table = slot_tables.table_for(m, set(filter(str.isidentifier, labels)))
     return blank if table is None else _request(m, prompt, table)
 

@@ -38,7 +38,7 @@ from prefixlint.requests import (
     unseen_markers,
 )
 from prefixlint.requests.frameworks import models, options
-from prefixlint.requests.frameworks.described import DescribedObject, named, table
+from prefixlint.requests.frameworks.described import DescribedObject, named
 from prefixlint.requests.frameworks.parts import PartWriter
 from prefixlint.requests.piece_writer import PieceWriter
 from prefixlint.semantics.draft import Draft
@@ -74,7 +74,7 @@ def _spelt(arguments: Arguments) -> str:
 def of_call(w: PieceWriter, call: ModelCall, receiver: Unknown | None, arguments: Arguments) -> list[Request]:
     known, platform = _from_clients(w.m, receiver)
     known |= named(call.positional, arguments)
-    root = table(w.m, known, arguments.site, arguments.rest)
+    root = w.m.new_table(known, arguments.site, arguments.rest)
     requests = _of_body(w, call, root, models.platform_of(w, [(call, root)], platform))
     cloud = w.m.world.providers.platforms.get(platform or "")
     maker = call.platform if cloud and call.platform in cloud.serves else None
@@ -112,19 +112,15 @@ def _http_request(w: PieceWriter, arguments: Arguments) -> list[Request] | None:
             for call in m.world.sdks.for_url(url, source):
                 found = [options.at(w, payload, key, unseen) for key in call.evidence]
                 if MISSING not in found and (not found or any(one is not unseen for one in found)):
-                    return _of_body(
-                        w, call, payload, m.world.providers.platform_for_url(url) or call.platform
-                    )
+                    platform = m.world.providers.platform_for_url(url) or call.platform
+                    return _of_body(w, call, payload, platform)
     return None
 
 
 def _is_named_as_a_body(value: Value) -> bool:
     expr = getattr(value, "expr", None)
-    return (
-        isinstance(value, Dict)
-        or isinstance(expr, ir.DictDisplay)
-        or bool(expr and dotted(expr) in _PAYLOADS)
-    )
+    is_named = expr is not None and dotted(expr) in _PAYLOADS
+    return is_named or isinstance(value, Dict) or isinstance(expr, ir.DictDisplay)
 
 
 def of_written_body(w: PieceWriter, body: Value) -> list[Request]:
@@ -164,9 +160,10 @@ def rebuild(
     platform: str | None = None,
 ) -> list[Request]:
     """The requests that the arguments in `root` make, where `layout` says what each argument is."""
-    m, parts = w.m, PartWriter(w, layout, root, owner)
+    m, w = w.m, PieceWriter(w.m, w.site, w.frame)  # One call may run several objects.
+    parts = PartWriter(w, layout, root, owner)
     is_open = m.with_own_share(limits.STEPS_PER_READING, partial(_write_prompt, parts))
-    pieces = unknowns.with_repeated_inputs(_completed(parts))
+    pieces = unknowns.with_repeated_inputs(w, _completed(parts))
     points = options.at(w, root, layout.injection_points) if layout.injection_points else MISSING
     injected = injection_points.with_injected(w, points, pieces)
     pieces = injected or pieces
@@ -227,11 +224,9 @@ def _completed(parts: PartWriter) -> tuple[Piece, ...]:
     if parts.owner is not None:
         pieces = tuple(_placed_where_made(w, piece) for piece in pieces)
     last = layout.messages[-1] if layout.messages else None
-    return (
-        unsaved_messages.with_unsaved(w, options.at(w, parts.root, last), pieces)
-        if isinstance(last, str)
-        else pieces
-    )
+    if isinstance(last, str):
+        return unsaved_messages.with_unsaved(w, options.at(w, parts.root, last), pieces)
+    return pieces
 
 
 def _for_its_caller(w: PieceWriter, request: Request, default_model: str) -> Request:
@@ -250,12 +245,7 @@ def _write_key(parts: PartWriter, pieces: tuple[Piece, ...], model: Value, platf
     w, routing = parts.w, parts.layout.routing_key
     matters = partial(_is_worth_a_key, w.m, pieces, model, platform)
     is_given = parts.write(parts.layout.cache_key, cache_keys.write_key, calls=True, matters=matters)
-    if (
-        is_given
-        or routing is None
-        or platform not in routing.platforms
-        or _has_unseen_arguments(w, parts.root)
-    ):
+    if is_given or not routing or platform not in routing.platforms or _has_unseen_arguments(w, parts.root):
         return
     name = text.literal(w.m, model)
     rules = w.m.world.providers.rules_for(name, platform) if name else None

@@ -45,7 +45,7 @@ def _given(w: PieceWriter, root: Value, path: str) -> list[Value]:
     def follow() -> list[Value]:
         values = [options.at(w, root, start)]
         for step in steps:
-            values = [options.at(w, member, step) for one in values for member in options.members(w, one)]
+            values = [options.at(w, member, step) for one in values for member in w.possible_members(one)]
         return values
 
     values = w.m.attempt(limits.CONDITION_EXPRESSIONS, follow) if steps else follow()

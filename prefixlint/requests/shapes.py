@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import cache
 
 from prefixlint.interpreter import history
 from prefixlint.requests.anchor_roles import AnchorRole
@@ -48,17 +49,20 @@ _LONG_PROMPT = 1_000
 """Characters. An f-string with less is too short to strand anything."""
 _SYSTEM_SECTION = re.compile(r"(?:^|_)(?:skills?|tools?)_prompt$")
 JINJA_CLOCK = re.compile(r"\{\{ ?(?:utc)?now\(")
-_OPENING_ROLES = ("system", "developer")
+OPENING_ROLES = ("system", "developer")
 
 
+@cache
 def names_system_text(name: str) -> bool:
     return _SYSTEM_TEXT.search(snake(name)) is not None
 
 
+@cache
 def names_instructions(name: str) -> bool:
     return _INSTRUCTIONS.search(snake(name)) is not None
 
 
+@cache
 def builder_role(name: str) -> AnchorRole | None:
     """What a function of this name returns, such as a prompt for `build_prompt`. None for most names."""
     words = snake(name)
@@ -100,31 +104,36 @@ def _may_be_text(expr: ir.Expr) -> bool:
     )
 
 
-def _message_role(node: ir.Node) -> tuple[str, ir.Expr | None] | None:
-    """The role and the content of a message that is written out here."""
+def message_in(node: ir.Node) -> tuple[str, ir.Expr | None]:
+    """The role and the content of a message that is written out here. The role is empty for other nodes."""
     fields: dict[str | None, ir.Expr]
     match node:
+        case ir.Call():
+            if _MAKES_A_MESSAGE.search(last_name(node.function)):
+                return "system", None
+            fields, name = dict(node.keywords), dotted(node)
+            role = _role_of_maker(name) or _role_spelt(fields.get("role"))
+            if len(node.arguments) > 1 and name.endswith(("Message", "Msg")):
+                role = role or _role_spelt(node.arguments[0])
+            if node.arguments:
+                fields.setdefault("content", node.arguments[-1])
         case ir.DictDisplay():
             fields = entries_of(node)
             role = _role_spelt(fields.get("role"))
         case ir.Display(kind="tuple", items=(ir.Constant(value="system"), second)) if _may_be_text(second):
             is_role_list = (constant_text(second) or " ").isidentifier()
-            return None if is_role_list else ("system", second)
-        case ir.Call():
-            fields, name = dict(node.keywords), dotted(node)
-            role = _role_spelt(fields.get("role"))
-            if found := ROLE_CLASS.search(name):
-                role = found[1].lower()
-            elif name.endswith(("from_system", "Message.system")):
-                role = "system"
-            elif len(node.arguments) > 1 and name.endswith(("Message", "Msg")):
-                role = role or _role_spelt(node.arguments[0])
-            if node.arguments:
-                fields.setdefault("content", node.arguments[-1])
+            return "" if is_role_list else "system", second
         case _:
-            return None
+            return "", None
     content = fields.get("content") or fields.get("parts") or fields.get("text")
-    return (role, content) if role and content is not None else None
+    return role if content else "", content
+
+
+@cache
+def _role_of_maker(name: str) -> str:
+    if found := ROLE_CLASS.search(name):
+        return found[1].lower()
+    return "system" if name.endswith(("from_system", "Message.system")) else ""
 
 
 def takes_instructions(call: ir.Call, keyword: str) -> bool:
@@ -132,15 +141,13 @@ def takes_instructions(call: ir.Call, keyword: str) -> bool:
     return names_instructions(keyword) and (keyword != "instruction" or "agent" in dotted(call).lower())
 
 
-def fills_a_prompt(node: ir.Node) -> bool:
-    """Whether a node is a call such as `SOME_PROMPT.format(...)`."""
-    if not isinstance(node, ir.Call) or not isinstance(node.function, ir.Attribute):
-        return False
-    template = last_name(node.function.value)
-    return node.function.name in _FILLS and "PROMPT" in template
+def fills_a_prompt(call: ir.Call) -> bool:
+    """Whether it is a call such as `SOME_PROMPT.format(...)`."""
+    method = call.function
+    return isinstance(method, ir.Attribute) and method.name in _FILLS and "PROMPT" in last_name(method.value)
 
 
-def is_long_prompt(name: str, value: ir.Expr | None) -> bool:
+def is_long_prompt(name: str, value: ir.Expr) -> bool:
     """Whether an assignment is `prompt = f"..."`, with a slot and a long text."""
     parts = value.parts if isinstance(value, ir.Text) and snake(name).endswith("prompt") else ()
     length = sum(len(str(part.value)) for part in parts if isinstance(part, ir.Constant))
@@ -161,12 +168,8 @@ def handed_messages(call: ir.Call) -> ir.Expr | None:
     if not _OWN_CLIENT.search(dotted(call).lower()):
         return None
     given = dict(call.keywords).get("messages") or next(iter(call.arguments), None)
-    return (
-        given
-        if given
-        and any(history.names_a_history(last_name(node)) for node in walk(given) if isinstance(node, ir.Expr))
-        else None
-    )
+    names = (last_name(node) for node in walk(given) if isinstance(node, ir.Expr)) if given else ()
+    return given if any(map(history.names_a_history, names)) else None
 
 
 def edits_of_the_system_message(node: ir.If) -> list[ir.Stmt]:
@@ -192,12 +195,13 @@ def _assigned(statement: ir.Stmt) -> str:
     return dotted(statement.target) if isinstance(statement, ir.Augment) else ""
 
 
-def is_put_first(node: ir.Node) -> bool:
-    """Whether a node is a call such as `messages.insert(0, ...)`."""
-    match node:
-        case ir.Call(arguments=(ir.Constant(value=0), *_)):
-            return last_name(node.function) == "insert"
-    return False
+def is_put_first(call: ir.Call) -> bool:
+    """Whether it is a call such as `messages.insert(0, ...)`."""
+    return last_name(call.function) == "insert" and any(_is_zero(one) for one in call.arguments[:1])
+
+
+def _is_zero(expr: ir.Expr) -> bool:
+    return isinstance(expr, ir.Constant) and expr.value == 0
 
 
 def is_for_people(name: str) -> bool:
@@ -208,33 +212,14 @@ def names_an_opening(name: str) -> bool:
     return _OPENING_NAME.search(snake(name)) is not None
 
 
-def reads_as_instructions(node: ir.Node) -> bool:
-    """Whether a node is an f-string that opens the way system prompts do."""
-    if not isinstance(node, ir.Text) or all(isinstance(part, ir.Constant) for part in node.parts):
-        return False
-    return _OPENING_WORDS.match(str(getattr(node.parts[0], "value", ""))) is not None
+def reads_as_instructions(text: ir.Text) -> bool:
+    """Whether it is an f-string that opens the way system prompts do."""
+    has_slots = any(isinstance(part, ir.Slot) for part in text.parts)
+    return has_slots and _OPENING_WORDS.match(constant_text(text.parts[0]) or "") is not None
 
 
 def is_opening_message(node: ir.Node) -> bool:
-    if isinstance(node, ir.Call) and _MAKES_A_MESSAGE.search(last_name(node.function)):
-        return True
-    found = _message_role(node)
-    return found is not None and found[0] in _OPENING_ROLES
-
-
-def is_written_user_message(node: ir.Node, local_names: set[str]) -> bool:
-    """Whether a node is a user message whose text is put together here, and not passed on."""
-    found = _message_role(node)
-    if found is None or found[0] not in ("user", "human"):
-        return False
-    content = found[1]
-    if isinstance(content, ir.Name):
-        return content.id in local_names
-    return not isinstance(content, ir.Constant | ir.Attribute | ir.Subscript)
-
-
-def is_marked_block(node: ir.Node) -> bool:
-    return isinstance(node, ir.DictDisplay) and {"cache_control", "text"} <= entries_of(node).keys()
+    return message_in(node)[0] in OPENING_ROLES
 
 
 def keys_of_body(node: ir.DictDisplay) -> set[str | None]:
@@ -245,14 +230,15 @@ def keys_of_body(node: ir.DictDisplay) -> set[str | None]:
     return set(fields) if has_system_text or builds_messages else set()
 
 
-def parts_of_a_record(node: ir.Node) -> list[ir.Node]:
+def parts_of_a_record(call: ir.Call) -> list[ir.Node]:
     """The nodes of messages that are only emitted as an event or dumped as a list, and so not sent."""
-    match node:
-        case ir.Call() if _ANNOUNCES.search(last_name(node.function)):
-            return [inner for one in node.arguments if is_opening_message(one) for inner in walk(one)]
-        case ir.Call(arguments=(ir.Operation() | ir.Display(kind="list") as dumped, *_)):
-            inner = list(walk(dumped)) if dotted(node) == "json.dumps" else []
-            return inner if any(map(is_opening_message, inner)) else []
+    if _ANNOUNCES.search(last_name(call.function)):
+        return [inner for one in call.arguments if is_opening_message(one) for inner in walk(one)]
+    match call.arguments if dotted(call) == "json.dumps" else ():
+        case (ir.Operation() | ir.Display(kind="list") as dumped, *_) if any(
+            map(is_opening_message, walk(dumped))
+        ):
+            return list(walk(dumped))
     return []
 
 
@@ -291,7 +277,7 @@ def is_first_message_content(target: ir.Expr, aliases: set[str]) -> bool:
     """Whether a target is the content of the first message, which the variables in `aliases` hold."""
     match target:
         case ir.Subscript(value=first) | ir.Attribute(value=first) if last_name(target) == "content":
-            is_at_zero = isinstance(first, ir.Subscript) and getattr(first.index, "value", None) == 0
+            is_at_zero = isinstance(first, ir.Subscript) and _is_zero(first.index)
             return (
                 (is_at_zero and isinstance(target, ir.Subscript))
                 or is_first_message(first)
@@ -300,7 +286,7 @@ def is_first_message_content(target: ir.Expr, aliases: set[str]) -> bool:
     return False
 
 
-def reads_the_clock_itself(name: str, value: ir.Expr | None) -> bool:
+def reads_the_clock_itself(name: str, value: ir.Expr) -> bool:
     """Whether an assignment is a Jinja template with a clock, as in `PROMPT = "It is {{ now() }}"`."""
     parts = value.parts if isinstance(value, ir.Text) else (value,)
     return "PROMPT" in name and any(JINJA_CLOCK.search(constant_text(part) or "") for part in parts)

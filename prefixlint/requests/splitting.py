@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import starmap, takewhile
 
 from msgspec import Struct
@@ -12,10 +11,14 @@ from msgspec.structs import replace
 from prefixlint.interpreter import limits
 from prefixlint.interpreter.values import Fork
 from prefixlint.model.lifetime import Scope
-from prefixlint.model.request import Anchor, Piece, Request, has_kind, is_input
+from prefixlint.model.request import Anchor, Piece, Request, has_content, has_kind, is_input, text_length
 from prefixlint.model.site import Site
+from prefixlint.requests import arms
 from prefixlint.requests.defaults import default_arms
 from prefixlint.requests.piece_writer import PieceWriter
+
+SHORTEST_PROMPT = 200
+"""Characters. Less text, with no call in sight, is more often a label, a question or a part of a prompt."""
 
 
 class _Variant(Struct, frozen=True):
@@ -33,11 +36,13 @@ def split(w: PieceWriter, request: Request, models: tuple[Piece, ...] = ()) -> l
     pending = [_Variant(request.pieces, models, request.cache_key)]
     while pending:
         variant = pending.pop(0)
-        number = next(_supplying(variant, callers), None)
+        number = next(_supplying(variant, callers), None) if callers else None
         if number is None or len(done) + len(pending) + w.arm_counts[number] > limits.REQUESTS_PER_ANCHOR:
             done.append(variant)
         else:
-            pending += [_along(variant, number, arm, callers[number]) for arm in range(w.arm_counts[number])]
+            parts = (variant.pieces, variant.models, variant.cache_key)
+            each = (map(tuple, arms.by_arm(part, {number}, w.arm_counts[number])) for part in parts)
+            pending += map(_Variant, *each, callers[number].callers)
     request = replace(request, forks=tuple(w.arm_counts))
     request = replace(request, defaults=default_arms(w.m, w.forks, request))
     return [
@@ -53,12 +58,25 @@ def split(w: PieceWriter, request: Request, models: tuple[Piece, ...] = ()) -> l
     ]
 
 
+def as_prompts(requests: Iterable[Request], *, are_parts: bool = False) -> list[Request]:
+    """The requests that hold anything, with those marked that are too little to count as prompts."""
+
+    def is_slight(request: Request) -> bool:
+        has_system = any(piece.part == "system" and piece.kind == "text" for piece in request.pieces)
+        is_short = text_length(request.pieces) < SHORTEST_PROMPT
+        return is_short and (request.anchor is Anchor.NAME or not has_system)
+
+    return [
+        replace(one, is_fragment=are_parts or is_slight(one)) for one in requests if has_content(one.pieces)
+    ]
+
+
 def _with_steps(pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
     """The pieces, with `grows_here` set on a history right behind the question: it is a tool loop's steps."""
 
     def follows_the_question(index: int, history: Piece) -> bool:
-        before = [one for one in pieces[:index] if one.kind not in ("history", "fork") and one.meets(history)]
-        opening = takewhile(lambda one: one.part == "user", reversed(before))
+        before = (one for one in reversed(pieces[:index]) if one.kind not in ("history", "fork"))
+        opening = takewhile(lambda one: one.part == "user", filter(history.meets, before))
         later = (one for one in pieces[index:] if one.part == "user" and one.meets(history))
         return any(map(is_input, opening)) and not any(one.kind in ("hole", "unknown") for one in later)
 
@@ -94,27 +112,15 @@ def _with_runs_as_turns(pieces: tuple[Piece, ...], anchor: Anchor) -> tuple[Piec
 def _supplying(variant: _Variant, callers: dict[int, Fork]) -> Iterator[int]:
     """The numbers of the forks over callers that supply more than the newest message."""
     last = variant.pieces[-1].message if variant.pieces else 0
-    lengths: Counter[int] = Counter()
-    for piece in (*variant.pieces, *variant.models):
+
+    def weight(piece: Piece) -> int:
+        # The first split is between the direct callers, for whom any system text or model is their own.
         is_newest = piece.part == "user" and piece.message == last
-        if piece.kind == "text" and not piece.repeated:
-            # The first split is between the direct callers, for whom any system text or model is their own.
-            weight = len(piece.text) if is_newest or variant.caller else limits.OWN_PROMPT_LENGTH
-            lengths.update({number: weight for number, _ in piece.path if number in callers})
-    return (number for number, length in lengths.items() if length >= limits.OWN_PROMPT_LENGTH)
+        return len(piece.text) if is_newest or variant.caller else limits.OWN_PROMPT_LENGTH
 
-
-def _along(variant: _Variant, number: int, arm: int, fork: Fork) -> _Variant:
-    """The variant with only one caller's arm of a fork."""
-
-    def kept(pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
-        return tuple(
-            replace(piece, path=tuple(step for step in piece.path if step[0] != number))
-            for piece in pieces
-            if dict(piece.path).get(number, arm) == arm and piece.fork != number
-        )
-
-    return _Variant(kept(variant.pieces), kept(variant.models), kept(variant.cache_key), fork.callers[arm])
+    texts = (one for one in (*variant.pieces, *variant.models) if one.kind == "text" and not one.repeated)
+    lengths = arms.lengths_by_fork((piece.path, weight(piece)) for piece in texts if piece.path)
+    return (one for one, length in lengths.items() if one in callers and length >= limits.OWN_PROMPT_LENGTH)
 
 
 def _model(w: PieceWriter, variant: _Variant) -> str | None:
@@ -122,8 +128,10 @@ def _model(w: PieceWriter, variant: _Variant) -> str | None:
     pieces = [piece for piece in variant.models if piece.kind != "fork"][: limits.CHOICE_ARMS * 2]
     names: list[str] = []
     for piece in pieces:
-        arms = dict(piece.path)
-        together = [one for one in pieces if all(arms.setdefault(fork, arm) == arm for fork, arm in one.path)]
+        taken = dict(piece.path)
+        together = [
+            one for one in pieces if all(taken.setdefault(fork, arm) == arm for fork, arm in one.path)
+        ]
         if all(one.kind == "text" for one in together):
             names.append("".join(one.text for one in together))
     return next((name for name in names if w.m.world.providers.is_model(name)), names[0] if names else None)

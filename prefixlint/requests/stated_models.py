@@ -9,12 +9,12 @@ from __future__ import annotations
 import ast
 import re
 import warnings
-from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from itertools import repeat
 
 from prefixlint.interpreter.world import World
+from prefixlint.source.module import Definition, Module
+from prefixlint.source.outline import indentation
 
 Stated = list[tuple[str, bool]]
 """The models that a file names, each with whether it is named as a default."""
@@ -27,48 +27,38 @@ _WEAK_VOTE = 0.1
 
 def stated_in(world: World, path: str) -> Stated:
     module = world.project.module(path)
-    return stated_in_text(module.text, world.providers.is_model) if module else []
+    return stated_in_module(module, world.providers.is_model) if module else []
 
 
-def stated_in_text(text: str, is_model: Callable[[str], bool]) -> Stated:
-    """The models that Python source names. Empty for syntax that the running Python cannot read.
+def stated_in_module(module: Module, is_model: Callable[[str], bool]) -> Stated:
+    """The models that a module names, in source order. Only the definitions that hold one are parsed."""
+    quoted = list(_QUOTED_ID.finditer(module.text))
+    ids = set(filter(is_model, {match[1] for match in quoted}))
+    holders = dict.fromkeys(module.definition_at(match.start()) for match in quoted if match[1] in ids)
+    return [model for definition in holders if definition for model in _stated(definition, ids)]
 
-    Most files name no model, and are not parsed.
-    """
-    ids = set(filter(is_model, set(_QUOTED_ID.findall(text))))
-    if not ids:
-        return []
+
+def _stated(definition: Definition, ids: set[str]) -> Stated:
+    """Empty for syntax that the running Python cannot read."""
+    text = definition.text
+    if definition.kind == "class":
+        text = text[: definition.body_start - definition.span.start] + " ..."
+    if definition.owner:
+        margin = indentation(definition.module.text, definition.span.start)
+        text = f"class Owner:\n{margin if margin.isspace() else ' '}{text}"
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(text)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return []
     found: dict[tuple[int, int, str], bool] = {}
-    names_an_id = re.compile("|".join(map(re.escape, sorted(ids)))).search
-    naming = [number for number, line in enumerate(text.split("\n"), 1) if names_an_id(line)]
-    for node in _nodes_on(naming, tree):
-        for value, is_default in (
-            *zip(_defaults(node), repeat(True)),
-            *zip(_choices(node, ids), repeat(False)),
-        ):
-            if isinstance(value, ast.Constant) and isinstance(value.value, str) and value.value in ids:
-                key = value.lineno, value.col_offset, value.value
-                found[key] = is_default or found.get(key, False)
+    for node in ast.walk(tree):
+        for values, is_default in ((_defaults(node), True), (_choices(node, ids), False)):
+            for value in values:
+                if isinstance(value, ast.Constant) and isinstance(value.value, str) and value.value in ids:
+                    key = value.lineno, value.col_offset, value.value
+                    found[key] = is_default or found.get(key, False)
     return [(name, is_default) for (_, _, name), is_default in sorted(found.items())]
-
-
-def _nodes_on(lines: list[int], tree: ast.AST) -> Iterator[ast.AST]:
-    """The nodes of a tree, less the statements that touch none of the sorted lines."""
-    pending = [tree]
-    while pending:
-        node = pending.pop()
-        if isinstance(node, ast.stmt):
-            # A definition's own position leaves out its decorators.
-            first = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
-            if bisect_left(lines, first) == bisect_right(lines, node.end_lineno or first):
-                continue
-        yield node
-        pending += ast.iter_child_nodes(node)
 
 
 def _defaults(node: ast.AST) -> Iterator[ast.expr | None]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import groupby
@@ -28,10 +27,10 @@ from prefixlint.interpreter.values import (
 )
 from prefixlint.model.request import BUILT_IN_TOOL, STATE_RULE, Piece
 from prefixlint.model.site import Site
-from prefixlint.requests import branching, defaults, markers, tool_candidates
+from prefixlint.requests import arms, branching, defaults, markers, tool_candidates
 from prefixlint.requests.fields import fields_of
 from prefixlint.requests.piece_writer import PieceWriter
-from prefixlint.semantics import dumps, json_schemas, tools
+from prefixlint.semantics import dumps, tools
 
 STEPS_PER_TOOL_LIST = 8_000
 """For finding the members of a list. The system text has as much left afterwards as it had before."""
@@ -161,23 +160,17 @@ def _each_candidate(w: PieceWriter, pieces: list[Piece]) -> list[Piece]:
         if fork.kind != "condition" and fork.site.path and number not in around
         if not defaults.offers_default(fork)
     }
-    lengths: Counter[int] = Counter()
-    for piece in pieces:
-        lengths.update({number: len(piece.text) for number, _ in piece.path if number in choices})
-    if not lengths:
+    lengths = arms.lengths_by_fork((piece.path, len(piece.text)) for piece in pieces)
+    longest = next((number for number, _ in lengths.most_common() if number in choices), None)
+    if longest is None:
         return pieces
-    count = w.arm_counts[lengths.most_common(1)[0][0]]
+    count = w.arm_counts[longest]
     # A tool's name and its description each fork on their own, over the same candidates.
-    alike = {number for number in lengths if w.arm_counts[number] == count}
+    alike = {number for number in lengths.keys() & choices if w.arm_counts[number] == count}
     shared: list[Piece] = []
-    for arm in range(count):
+    for tool in arms.by_arm(pieces, alike, count):
         w.block += 1
-        shared += (
-            replace(piece, block=w.block, path=tuple(step for step in piece.path if step[0] not in alike))
-            for piece in pieces
-            if all(taken == arm for number, taken in piece.path if number in alike)
-            if piece.fork not in alike
-        )
+        shared += (replace(piece, block=w.block) for piece in tool)
     return shared if len(shared) <= limits.FORKED_PIECES else pieces
 
 
@@ -194,7 +187,7 @@ def write_schema(w: PieceWriter, value: Value) -> None:
         w.site, w.frame, is_retyped=isinstance(value, Unknown), convert=partial(tools.as_json, m)
     )
     if isinstance(value, Unknown) and fields and value.arguments:
-        value = json_schemas.new_table(m, value.arguments.keywords, value.site)
+        value = m.new_table(value.arguments.keywords, value.site)
     if isinstance(value, Dict):
         entries = m.entries(value)
         if m.world.sdks.is_built_in_tool(text.literal(m, entries.known.get("type", MISSING)) or ""):

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
+from prefixlint.requests.anchor_roles import AnchorRole
 from prefixlint.requests.shapes import entries_of, is_computed
 from prefixlint.source import ir
 from prefixlint.source.module import Definition
@@ -31,42 +33,45 @@ def lists_its_tools(method: Definition) -> bool:
     return method.name.endswith(("definitions", "schemas")) and "Tool" in owner
 
 
-def texts(node: ir.Node, owner: Definition | None) -> list[ir.Expr]:
-    """The parts of a tool's definition that are not written out in full."""
-    found: list[ir.Expr] = []
+def roles_in(node: ir.Node, owner: Definition | None) -> dict[ir.Node, AnchorRole]:
+    """The computed parts of a tool's definition, and the lists of tools that are put together here."""
+    texts: Sequence[ir.Expr] = ()
+    named: Sequence[ir.Expr] = ()
+    lists: Sequence[ir.Expr] = ()
     match node:
+        case ir.Call():
+            if node.keywords and _TOOL_MAKER.search(dotted(node)):
+                texts = [value for name, value in node.keywords if name in _TOOL_KEYWORDS]
+            named = [value for name, value in node.keywords if name == "tools"]
+            if isinstance(node.function, ir.Attribute) and node.function.name == "bind_tools":
+                lists = node.arguments[:1]
+        case ir.Assign(targets=(target,), value=value) if value:
+            is_listed = isinstance(target, ir.Subscript) and last_name(target) in _SCHEMA_LISTS
+            is_described = dotted(target) == "self.description" and isinstance(value, ir.Text)
+            texts = (
+                [value]
+                if (is_listed and _calls(value, "list")) or (is_described and is_a_tool(owner))
+                else ()
+            )
+            named = [value] if _TOOLS.fullmatch(dotted(target)) else ()
         case ir.DictDisplay():
             fields = entries_of(node)
             is_schema = "properties" in fields or "parameters" in fields or "input_schema" in fields
             if is_schema or constant_text(fields.get("type")) in ("string", "array", "integer", "object"):
-                found = [value for key, value in fields.items() if key in _SCHEMA_TEXTS]
-        case ir.Assign(targets=(ir.Subscript() as target,), value=ir.Call() as value):
-            found = [value] if last_name(target) in _SCHEMA_LISTS and dotted(value) == "list" else []
-        case ir.Assign(targets=(target,), value=ir.Text() as text):
-            found = [text] if dotted(target) == "self.description" and is_a_tool(owner) else []
-        case ir.Call() if _TOOL_MAKER.search(dotted(node)):
-            found = [value for name, value in node.keywords if name in _TOOL_KEYWORDS]
-    return [value for value in found if is_computed(value) and not isinstance(value, ir.Attribute)]
-
-
-def lists(node: ir.Node) -> list[ir.Expr]:
-    """The lists of tools that are put together here."""
-    match node:
-        case ir.Call(function=ir.Attribute(name="bind_tools"), arguments=(tools, *_)):
-            return [tools]
+                texts = [value for key, value in fields.items() if key in _SCHEMA_TEXTS]
         case ir.Comprehension(value=ir.DictDisplay() as tool) if _is_a_schema(tool):
-            return [node]
-    return []
-
-
-def named_lists(node: ir.Node) -> list[ir.Expr]:
-    """The lists that are made from a set here, and are called tools."""
-    match node:
-        case ir.Call():
-            return [value for name, value in node.keywords if name == "tools" and _is_deduplicated(value)]
-        case ir.Assign(targets=(target,), value=value) if value and _TOOLS.fullmatch(dotted(target)):
-            return [value] if _is_deduplicated(value) else []
-    return []
+            lists = [node]
+    if not (texts or lists or named):
+        return {}
+    return {
+        **{
+            one: AnchorRole.TOOL_TEXT
+            for one in texts
+            if is_computed(one) and not isinstance(one, ir.Attribute)
+        },
+        **dict.fromkeys(lists, AnchorRole.TOOL_LIST),
+        **{one: AnchorRole.NAMED_TOOLS for one in named if _is_deduplicated(one)},
+    }
 
 
 def _is_a_schema(tool: ir.DictDisplay) -> bool:
@@ -77,5 +82,8 @@ def _is_a_schema(tool: ir.DictDisplay) -> bool:
 
 
 def _is_deduplicated(expr: ir.Expr) -> bool:
-    is_list = isinstance(expr, ir.Call) and dotted(expr) == "list"
-    return is_list and any(isinstance(node, ir.Call) and dotted(node) == "set" for node in walk(expr))
+    return _calls(expr, "list") and any(_calls(node, "set") for node in walk(expr))
+
+
+def _calls(node: ir.Node, name: str) -> bool:
+    return isinstance(node, ir.Call) and dotted(node) == name

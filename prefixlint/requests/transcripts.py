@@ -43,5 +43,5 @@ def _is_transcript(run: list[Piece]) -> bool:
         return False
     text = " ".join(piece.text for piece in run if piece.kind == "text")
     roles = {ROLE_WORDS.get("".join(label).lower()) for label in _LABEL.findall(text)}
-    has_role = any(_ROLE_FIELD.search(piece.text) for piece in values)
+    has_role = any(_ROLE_FIELD.search(piece.name) for piece in values)
     return has_role or {"user", "assistant"} <= roles or any(map(_is_window, run))

@@ -20,9 +20,6 @@ from prefixlint.requests.piece_list import PieceList
 from prefixlint.requests.variability import Variability
 from prefixlint.semantics import dumps
 
-_ARGUMENT = ": an argument"
-"""How the reason of an unknown starts that a caller hands in."""
-
 
 def write_unknown(w: PieceList, value: Unknown) -> None:
     """Write the holes that go into an unread value, then the value as fixed, as the input or as unknown."""
@@ -61,7 +58,10 @@ def write_unknown(w: PieceList, value: Unknown) -> None:
     if variability.is_fixed or (not variability.holes and _is_shared_by_the_loop(w, value, variability)):
         w.add("fixed", f"{w.label()}: {value.reason}".lstrip(": "), is_cut_short=is_cut_short)
     elif variability.holes or not (_add_question(w, value, variability) or _add_guess(w, value, variability)):
-        w.add("unknown", f"{w.label() or value.name}: {value.reason}".lstrip(": "), is_cut_short=is_cut_short)
+        name = w.label() or value.name
+        w.add("unknown", f"{name}: {value.reason}".lstrip(": "), is_cut_short=is_cut_short)
+        if value.reason in (ReasonCode.ARGUMENT, ReasonCode.HANDLER_ARGUMENT):
+            w.arguments.add(name)
     if w.part == "system" and is_cut_short and w.pieces[-1].kind in ("unknown", "fixed"):
         w.pieces[-1] = replace(w.pieces[-1], likely_length=w.carried().length)
 
@@ -149,7 +149,7 @@ def _is_any_text(labels: list[str], value: Unknown) -> bool:
     return any(name.lower().endswith("text") for name in (*labels, value.name))
 
 
-def with_repeated_inputs(pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
+def with_repeated_inputs(w: PieceList, pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
     """The pieces, with unread slots of the system text turned into holes where they must be the input.
 
     That is so if the user message holds the same variable, or is all literal and the slot is an argument.
@@ -159,7 +159,7 @@ def with_repeated_inputs(pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
     asked = {_label(one) for one in pieces if one.part == "user" and one.kind in ("unknown", "hole")}
     question = [one for one in pieces if one.part not in SHARED_PARTS and one.kind != "breakpoint"]
     if question and all(one.kind == "text" for one in question):
-        asked = {_label(one) for one in pieces if one.kind == "unknown" and _ARGUMENT in one.text}
+        asked = w.arguments
     inputs = {label for label in asked if label and not steers(label)}
 
     def judged(piece: Piece) -> Piece:

@@ -83,11 +83,11 @@ class Variability(Struct, frozen=True):
         return cls((hole,), is_fixed=False)
 
     def __add__(self, other: Variability) -> Variability:
-        holes = self.holes + tuple(
-            hole for hole in other.holes[: limits.CHOICE_ARMS] if hole not in self.holes
-        )
+        if other is FIXED:
+            return self
+        new = [hole for hole in other.holes[: limits.CHOICE_ARMS] if hole not in self.holes]
         return Variability(
-            holes,
+            (*self.holes, *new),
             is_fixed=self.is_fixed and other.is_fixed,
             is_input=self.is_input or other.is_input,
             is_question=self.is_question or other.is_question,
@@ -185,7 +185,7 @@ class VariabilityAnalysis:
             return replace(OPEN, is_input=True, is_question=is_question, asked=value, said=value.site)
         if value.origin != "derived":
             is_typed = value.origin == "input" and not value.name
-            is_question = is_typed or is_named_as_question(value, is_input=value.origin == "input")
+            is_question = is_typed or is_named_as_question(value.name, is_input=value.origin == "input")
             said = value.site if is_question else None
             return replace(OPEN, is_input=value.origin != "opaque", is_question=is_question, said=said)
         return self._derived(value)
@@ -320,7 +320,7 @@ def _is_part_of_question(part: Unknown, whole: Variability) -> bool:
     name = part.name.rpartition(".")[2]
     is_its_text = is_an_item or name in _OF_TEXT or names_a_question(name)
     return (whole.is_question and is_its_text) or (
-        whole.is_input and is_named_as_question(part, is_input=True)
+        whole.is_input and is_named_as_question(part.name, is_input=True)
     )
 
 
@@ -337,7 +337,7 @@ def _doubted(variability: Variability) -> Variability:
     holes = (
         replace(one, confidence="medium") if one.confidence == "high" else one for one in variability.holes
     )
-    return replace(variability, holes=tuple(holes))
+    return replace(variability, holes=tuple(holes)) if variability.holes else variability
 
 
 def _unsure(holes: Iterable[Hole]) -> tuple[Hole, ...]:

@@ -20,7 +20,6 @@ from prefixlint.interpreter.values import (
 from prefixlint.semantics import paths
 from prefixlint.semantics.draft import Draft
 from prefixlint.semantics.registry import models
-from prefixlint.source import ir
 from prefixlint.templates.data import DATA_SUFFIXES, INI_SUFFIXES, parse_data
 from prefixlint.templates.source import TemplateError
 
@@ -42,17 +41,12 @@ def parsed_data(m: Machine, source: Value, arguments: Arguments) -> Value:
     path, content = source.site.path, str(source.value)
     if len(content) > limits.DATA_FILE_LENGTH and not _SLOT.search(content):
         return Unknown("a large data file", site, "setting")
-    if path not in m.world.templates:
-        try:
-            m.world.templates[path] = (ir.Return(source.site, parse_data(path, content)),)
-        except TemplateError as error:
-            m.world.templates[path] = None
-            if _SLOT.search(content):
-                m.project.skip(path, str(error))
-    body = m.world.templates[path]
-    if body is None or not isinstance(body[0], ir.Return) or body[0].value is None:
+    try:
+        return expressions.evaluate(m, Frame(arguments.frame.module), parse_data(path, content))
+    except TemplateError as error:
+        if _SLOT.search(content):
+            m.project.skip(path, str(error))
         return Unknown("a data file that cannot be parsed", site, "setting")
-    return expressions.evaluate(m, Frame(arguments.frame.module), body[0].value)
 
 
 @models("json.load", "json.loads", "json5.load", "orjson.loads")

@@ -144,6 +144,11 @@ class Draft:
                 return Concat((*parts, self._m.out_of_budget(self._m.site)))
         return Concat((*parts, *self.between(done, len(self.text))))
 
+    def converted(self, convert: Callable[[str], str]) -> Iterator[Edit]:
+        """The edits that convert each stretch of known text."""
+        for run in re.finditer(f"[^{STAND_IN}]+", self.text):
+            yield *run.span(), (Const(convert(run[0]), self.locate(*run.span())),)
+
     def _line_at(self, index: int, offset: int) -> int:
         item = self._items[index]
         assert isinstance(item, Const)

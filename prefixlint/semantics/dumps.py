@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from msgspec import Struct
@@ -29,7 +29,6 @@ from prefixlint.interpreter.values import (
     Const,
     Dict,
     Dumped,
-    Entries,
     Form,
     Function,
     Instance,
@@ -45,10 +44,11 @@ from prefixlint.interpreter.values import (
     Volatile,
     computed,
     leaves,
+    written_at,
 )
 from prefixlint.model.lifetime import Cadence
 from prefixlint.model.site import Site
-from prefixlint.semantics.draft import STAND_IN, Draft, rewrite
+from prefixlint.semantics.draft import Draft, Edit, rewrite
 from prefixlint.source.syntax import snake
 
 RULE = "unsorted-dump"
@@ -155,7 +155,7 @@ def dump(m: Machine, value: Value, style: Style, depth: int) -> Items:
     m.steps += 1
     if depth > limits.DUMP_DEPTH or m.exhausted:
         return (m.out_of_budget(style.site),)
-    source = getattr(value, "expr", None)
+    lazy = value
     value = given = m.force(value)
     value = m.force(style.convert(value)) if style.convert else value
     if isinstance(given, Unknown) and value is not given:
@@ -169,12 +169,8 @@ def dump(m: Machine, value: Value, style: Style, depth: int) -> Items:
         case Dict() | Unknown(shadow=Dict()):
             return _mapping(m, dicts.as_dict(m, value) or value, style, depth)
         case Unknown() if depth and (edited := _edited_parts(value)):
-            return _mapping(
-                m,
-                m.new_dict(Entries(edited, bases=(replace(value, children=None),)), value.site),
-                style,
-                depth,
-            )
+            table = m.new_table(edited, value.site, (replace(value, children=None),))
+            return _mapping(m, table, style, depth)
         case List() | Tuple():
             brackets = "()" if isinstance(value, Tuple) else "{}" if value.kind == "set" else "[]"
             items = sequences.members(m, value, style.frame, style.site)
@@ -193,12 +189,11 @@ def dump(m: Machine, value: Value, style: Style, depth: int) -> Items:
             value = _with_unknown_order(value, style, style.label)
     if value is MISSING:
         return ()
-    label = expressions.label_of(source) if source else ""
     quote = (Const('"' if style.is_json else "'", style.site),) if _is_quoted(value) else ()
-    return (*quote, Placed(value, source.site if source else style.site, label), *quote)
+    return (*quote, Placed(value, written_at(lazy, style.site), expressions.name_of(lazy)), *quote)
 
 
-def _edited_parts(value: Unknown) -> dict[Hashable, Value]:
+def _edited_parts(value: Unknown) -> dict[str, Value]:
     """The items of an unknown mapping that the code has changed, at any depth."""
     children = (value.children or {}).items()
     return {key: child for key, child in children if key and (child.shadow or _edited_parts(child))}
@@ -220,11 +215,10 @@ def _scalar(m: Machine, value: Value, style: Style) -> Items:
         site = next((part.site for part in written), style.site)
         return (Const(spell(known.value), site),)
 
-    def escaped(draft: Draft) -> list[tuple[int, int, Items]]:
+    def escaped(draft: Draft) -> Iterable[Edit]:
         if _ESCAPED_OVER_AND_OVER in draft.text:
             return [(0, len(draft.text), (m.out_of_budget(style.site),))]
-        runs = re.finditer(f"[^{STAND_IN}]+", draft.text)
-        return [(*run.span(), (Const(spell(run[0])[1:-1], draft.locate(*run.span())),)) for run in runs]
+        return draft.converted(lambda run: spell(run)[1:-1])
 
     quote = Const('"' if style.is_json else "'", style.site)
     return (quote, rewrite(m, value, escaped), quote)
@@ -243,10 +237,7 @@ def _mapping(m: Machine, table: Value, style: Style, depth: int) -> Items:
         if isinstance(name, Const) and style.is_json and not isinstance(name.value, str):
             name = Const(json.dumps(name.value), name.site)
         label = str(name.value) if isinstance(name, Const) else ""
-        source = getattr(value, "expr", None)
-        content = Placed(
-            Concat(dump(m, value, style, depth + 1)), source.site if source else table.site, label
-        )
+        content = Placed(Concat(dump(m, value, style, depth + 1)), written_at(value, table.site), label)
         return (*dump(m, name, style, depth + 1), Const(style.colon, table.site), content)
 
     return _bracketed(_as_unsorted_dump(items, style), "{}", entry, style, depth, table.site)

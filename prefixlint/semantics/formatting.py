@@ -18,7 +18,6 @@ from prefixlint.interpreter.values import (
     Concat,
     Const,
     Dict,
-    Lazy,
     Native,
     Placed,
     Tuple,
@@ -26,6 +25,7 @@ from prefixlint.interpreter.values import (
     Value,
     computed,
     plain,
+    written_at,
 )
 from prefixlint.model.site import Site
 from prefixlint.semantics.draft import STAND_IN, Draft, Edit, rewrite, seen_texts, unwrapped
@@ -59,11 +59,8 @@ def _slot(
     spec: Value | None = None,
 ) -> Placed:
     """A filled slot at `site`, which also records the site of the argument that fills it."""
-    source = value.expr if isinstance(value, Lazy) else None
-    label = expressions.label_of(source) if source else ""
-    filling = text.place(
-        m, value, source.site if source else site, frame, label=label, conversion=conversion, spec=spec
-    )
+    label, given = expressions.name_of(value), written_at(value, site)
+    filling = text.place(m, value, given, frame, label=label, conversion=conversion, spec=spec)
     return Placed(filling, site, name, True)
 
 
@@ -105,7 +102,7 @@ def braces(m: Machine, template: Value, arguments: Arguments, mapping: Value | N
             )
             spec = (Concat(parts) if len(parts) > 1 else parts[0]) if found["spec"] else None
             for attribute, key in _STEP.findall(found["steps"]):
-                value = _step(m, value, attribute, key, site, frame)
+                value = m.later(partial(_step, m, value, attribute, key, site, frame))
             label = name + found["steps"]
             slot = _slot(m, value, site, frame, label, found["conversion"], spec)
             yield start, end, (replace(slot, value=Placed(slot.value, arguments.site)),)
@@ -115,10 +112,8 @@ def braces(m: Machine, template: Value, arguments: Arguments, mapping: Value | N
 
 def _step(m: Machine, value: Value, attribute: str, key: str, site: Site, frame: Frame) -> Value:
     if attribute:
-        return m.later(lambda: objects.attribute(m, value, attribute, site, frame))
-    return m.later(
-        lambda: operators.item(m, value, Const(int(key[:9]) if key.isdecimal() else key), site, frame)
-    )
+        return objects.attribute(m, value, attribute, site, frame)
+    return operators.item(m, value, Const(int(key[:9]) if key.isdecimal() else key), site, frame)
 
 
 def percent(m: Machine, template: Value, operand: Value, expr: ir.Operation, frame: Frame) -> Value:
@@ -157,10 +152,8 @@ def _converted(m: Machine, value: Value, pattern: str, site: Site) -> Value:
         known = text.constant(m, one)
         if known is None:
             return one
-        result = (
-            None
-            if text.is_too_wide(pattern)
-            else folding.result_of(str.__mod__, (pattern, known.value), site)
+        result = not text.is_too_wide(pattern) and folding.result_of(
+            str.__mod__, (pattern, known.value), site
         )
         return result or computed(site, known)
 
@@ -182,11 +175,8 @@ def dollar_template(m: Machine, template: Value, delimiter: str = "$") -> Value:
                     yield start, start + len(delimiter), ()
                 elif not is_safe or _may_hold(m, name, mapping, arguments):
                     site = draft.locate(start, end)
-                    yield (
-                        start,
-                        end,
-                        (_slot(m, _keyed(m, name, mapping, arguments, site), site, arguments.frame, name),),
-                    )
+                    value = _keyed(m, name, mapping, arguments, site)
+                    yield start, end, (_slot(m, value, site, arguments.frame, name),)
 
         def fill(one: Value) -> Value:
             if text.is_text(one):

@@ -95,14 +95,14 @@ def _decorated(m: Machine, function: Function, node: ir.Function) -> Value:
 def type_hints(m: Machine, function: Function, site: Site) -> Value:
     read = partial(expressions.delay, m, tools.defining_frame(function))
     hints = {one.name: read(one.annotation) for one in tools.own_parameters(function) if one.annotation}
-    return json_schemas.new_table(m, hints, site)
+    return m.new_table(hints, site)
 
 
 def signature(m: Machine, function: Function, site: Site) -> Value:
     """The result of `inspect.signature`. Only its `parameters` are modelled."""
     frame = tools.defining_frame(function)
     parameters = {one.name: _parameter(m, one, frame) for one in tools.own_parameters(function)}
-    return _record({"parameters": json_schemas.new_table(m, parameters, site)})
+    return _record({"parameters": m.new_table(parameters, site)})
 
 
 def _parameter(m: Machine, parameter: ir.Parameter, frame: Frame) -> Value:

@@ -17,7 +17,6 @@ from prefixlint.interpreter.values import (
     Dict,
     Entries,
     FilePath,
-    List,
     Native,
     Tuple,
     Unknown,
@@ -77,11 +76,7 @@ class Environment:
         return next(seen, found[0] if found else computed(given.site))
 
     def _each(self, value: Value) -> Iterator[Value]:
-        for option in self.m.options(value):
-            if isinstance(option, List | Tuple):
-                yield from leaves(sequences.members(self.m, option, self.arguments.frame, option.site))
-            else:
-                yield option
+        return sequences.possible_members(self.m, value, self.arguments.frame, self.arguments.site)
 
     def _loaders(self, value: Value, depth: int = 0) -> Iterator[tuple[str, Value, Arguments]]:
         """For each loader: its class name, its first argument and all its arguments."""

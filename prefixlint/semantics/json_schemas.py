@@ -7,7 +7,7 @@ A schema is built as a dict of the interpreter. Descriptions and choices stay la
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Iterable
 from functools import partial
 
 from msgspec import Struct
@@ -16,7 +16,7 @@ from prefixlint.interpreter import enums, expressions, objects, sequences, text
 from prefixlint.interpreter.classes import ClassInfo
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
-from prefixlint.interpreter.values import Class, Const, Dict, Entries, Item, Spread, Value, plain
+from prefixlint.interpreter.values import Class, Const, Dict, Item, Spread, Value, plain
 from prefixlint.model.site import Site
 from prefixlint.semantics import strings
 from prefixlint.source import ir
@@ -70,10 +70,6 @@ def of_parameters(m: Machine, parameters: Iterable[Property], site: Site) -> Val
     return builder.whole(builder.holding(parameters, has_titles=False))
 
 
-def new_table(m: Machine, known: Mapping[str, Value], site: Site) -> Dict:
-    return m.new_dict(Entries(dict[Hashable, Value](known.items())), site)
-
-
 def cleaned(m: Machine, docstring: ir.Constant | None) -> Value | None:
     """A docstring as `inspect.getdoc` gives it."""
     if docstring is None:
@@ -118,7 +114,7 @@ class _Builder:
                 schema["default"] = expressions.delay(self.m, one.frame, one.default)
             described[one.name] = self._sorted(schema)
             required += [] if is_optional else [Const(one.name, one.site)]
-        whole: Schema = {"properties": new_table(self.m, described, self.site), "type": self._word("object")}
+        whole: Schema = {"properties": self.m.new_table(described, self.site), "type": self._word("object")}
         return whole | ({"required": self.m.new_list(tuple(required), self.site)} if required else {})
 
     def _type(self, annotation: ir.Expr, frame: Frame) -> Schema:
@@ -235,7 +231,7 @@ class _Builder:
         return isinstance(first, Dict) and "$ref" in self.m.entries(first).known
 
     def _sorted(self, schema: Schema) -> Dict:
-        return new_table(self.m, dict(sorted(schema.items())), self.site)
+        return self.m.new_table(dict(sorted(schema.items())), self.site)
 
     def _word(self, word: str) -> Const:
         return Const(word, self.site)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import posixpath
+from bisect import bisect_left
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
-from itertools import chain, groupby
+from itertools import groupby, takewhile
 
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import FilePath
@@ -22,7 +23,9 @@ def folder_of(m: Machine, path: FilePath) -> str | None:
 
 def _files_under(m: Machine, folder: str) -> Iterator[str]:
     start = "" if folder == "." else f"{folder}/"
-    return (path for path in chain(m.project.data_files, m.project.sources) if path.startswith(start))
+    for paths in (m.project.data_files, m.project.sources):
+        # Each list is sorted, so a folder's files stand together.
+        yield from takewhile(lambda path: path.startswith(start), paths[bisect_left(paths, start) :])
 
 
 def matching(m: Machine, folder: str, pattern: str) -> list[str]:

@@ -38,7 +38,6 @@ from prefixlint.interpreter.values import (
     Instance,
     List,
     Native,
-    Tuple,
     Unknown,
     Value,
     leaves,
@@ -48,7 +47,6 @@ from prefixlint.model.site import Site
 from prefixlint.semantics import data_files, paths
 from prefixlint.semantics.draft import Draft, Edit, rewrite
 from prefixlint.semantics.registry import models
-from prefixlint.source import ir
 
 Layers = Callable[[str], Sequence[Value]]
 """The tables that may hold a key. A later one overrides an earlier one."""
@@ -163,17 +161,12 @@ def _under(m: Machine, layer: Value, key: str) -> Iterator[Value]:
 def _files(m: Machine, given: Value | None, arguments: Arguments, folder: str = "") -> list[str]:
     """The project's files that a path, a glob or a list of them names."""
     found: list[str] = []
-    for option in m.options(given or MISSING):
-        is_list = isinstance(option, List | Tuple)
-        names = leaves(sequences.members(m, option, arguments.frame, arguments.site)) if is_list else [option]
-        for name in (one for listed in names for one in m.options(listed)):
-            path = paths.as_path(m, name, arguments.site)
-            if path is None:
-                continue
-            if "*" in path.path:
-                glob = posixpath.normpath(path.path)
-                found += [one for one in m.project.data_files if fnmatchcase(f"/{one}", f"*/{glob}")]
-                continue
+    for name in sequences.possible_members(m, given or MISSING, arguments.frame, arguments.site):
+        path = paths.as_path(m, name, arguments.site)
+        if path and "*" in path.path:
+            glob = posixpath.normpath(path.path)
+            found += [one for one in m.project.data_files if fnmatchcase(f"/{one}", f"*/{glob}")]
+        elif path:
             inside = FilePath(posixpath.join(folder, path.path), path.site, True)
             found += filter(None, [(not path.anchored and paths.find(m, inside)) or paths.find(m, path)])
     return found
@@ -298,18 +291,16 @@ def _config_parser(m: Machine, arguments: Arguments) -> Value:
 @models("pydantic.BaseModel.model_validate", "pydantic.BaseModel.parse_obj", needs=0)
 def _validated(m: Machine, arguments: Arguments) -> Value | None:
     """`Model.model_validate(data)`. The class is read from the call, since the method is inherited."""
-    function = arguments.node.function if arguments.node else None
     data = m.force(arguments.get(0, "obj") or MISSING)
-    if not isinstance(function, ir.Attribute) or not isinstance(data, Dict):
+    if not isinstance(data, Dict):
         return None
-    cls = m.force(expressions.delay(m, arguments.frame, function.value))
+    cls = m.force(expressions.receiver_of(m, arguments))
     return _model(m, cls.info, data, arguments) if isinstance(cls, Class) else None
 
 
 def _model(m: Machine, cls: ClassInfo, data: Dict, arguments: Arguments) -> Value:
-    entries = m.entries(data)
-    keywords = {name: value for name, value in entries.known.items() if isinstance(name, str)}
-    return objects.construct(m, cls, Arguments(arguments.site, arguments.frame, (), keywords, entries.bases))
+    given = Arguments(arguments.site, arguments.frame, (), m.named_entries(data), m.entries(data).bases)
+    return objects.construct(m, cls, given)
 
 
 def nested_model(m: Machine, instance: Instance, name: str) -> Value | None:

@@ -62,7 +62,7 @@ def method(m: Machine, value: Value, name: str, arguments: Arguments) -> Value:
         case "encode" | "decode" | "__str__":
             return value
         case _ if name in _CASES:
-            return rewrite(m, value, lambda draft: _recased(draft, name))
+            return rewrite(m, value, lambda draft: draft.converted(getattr(str, name)))
     whole = text.literal(m, value)
     if whole is not None and name in _FOLDED and (result := _folded(m, whole, name, arguments, value)):
         return result
@@ -119,11 +119,6 @@ def _folded(m: Machine, whole: str, name: str, arguments: Arguments, value: Valu
         parts = tuple(Const(part, site) for part in result)
         return m.new_list(parts, site) if len(parts) <= limits.PARTS else None
     return Const(result, site)
-
-
-def _recased(draft: Draft, name: str) -> Iterator[Edit]:
-    for run in re.finditer(f"[^{STAND_IN}]+", draft.text):
-        yield run.start(), run.end(), (Const(getattr(run[0], name)(), draft.locate(*run.span())),)
 
 
 def _replace(m: Machine, value: Value, old: Value, arguments: Arguments) -> Value:

@@ -20,7 +20,7 @@ from prefixlint.interpreter.values import (
     Value,
 )
 from prefixlint.semantics import template_search, templates
-from prefixlint.source.syntax import last_name, snake
+from prefixlint.source.syntax import has_word, last_name
 from prefixlint.templates.dialects import guess_dialect
 
 _KEY = re.compile(r"(?:\w+://)?(?:\./)?([\w./-]{3,200})")
@@ -33,9 +33,8 @@ _SAME_NAME = 4
 def template_named_in(m: Machine, arguments: Arguments, result: Value) -> Value | None:
     """The template that one argument of a loader names, filled from the others. None if there is none."""
     node = arguments.node
-    if node is None or not isinstance(result, Unknown | Instance | Choice):
-        return None
-    if m.world.frameworks.loaders.isdisjoint(snake(last_name(node.function)).split("_")):
+    is_a_loader = node is not None and has_word(last_name(node.function), m.world.frameworks.loaders)
+    if not is_a_loader or not isinstance(result, Unknown | Instance | Choice):
         return None
     for value in arguments.values()[:3]:
         written = m.probe(partial(text.literal, m, value))

@@ -110,11 +110,13 @@ def search(
     return _best(m, [fit for fit in fits if len(fit.paths) >= fewest and _may_be(m, asked, fit.template)])
 
 
-def holding(m: Machine, unseen: Unknown, placeholder: str) -> Candidates:
-    """The templates that `unseen` may be, if the code replaces this placeholder in it."""
+def replaced(
+    m: Machine, unseen: Unknown, placeholder: str, fill: Callable[[Value], Value], call: Arguments
+) -> Value | None:
+    """The templates that hold a placeholder which the code replaces in `unseen`, filled. None if none do."""
     name = re.fullmatch(r"[^\w\s]+ ?_*([A-Za-z]\w*?)_* ?[^\w\s]*|__([A-Za-z]\w*?)__", placeholder)
     if name is None or unseen.is_library:
-        return Candidates()
+        return None
     m.refuse_probe()
     m.steps += _STEPS_PER_SEARCH
     asked = tuple(unseen.name.lower().split("."))
@@ -124,7 +126,7 @@ def holding(m: Machine, unseen: Unknown, placeholder: str) -> Candidates:
         for template in found
         if placeholder in template.text and _may_be(m, asked, template)
     ]
-    return _best(m, fits)
+    return filled(m, _best(m, fits), fill, call) if fits else None
 
 
 def _root(path: str) -> str:

@@ -186,9 +186,8 @@ def _unseen(m: Machine, template: Value, rendering: Rendering, arguments: Argume
     """Render the project templates that an unknown one may be. Values with no slot there stay as inputs."""
     syntax, entries = rendering.syntax, m.entries(rendering.context)
     slots = _SLOTS.get(syntax.dialect) or template_search.opening_with(syntax.delimiters[0])
-    names = [name for name in entries.known if isinstance(name, str)]
     is_open = bool(rendering.is_partial or entries.bases or entries.pairs)
-    found = template_search.search(m, template, names, slots, is_open=is_open)
+    found = template_search.search(m, template, m.named_entries(rendering.context), slots, is_open=is_open)
     rest = formatting.unseen(m, template, arguments, found.names)
     if not found.texts:
         return rest
@@ -214,16 +213,9 @@ def fill(m: Machine, template: Value, method: str, arguments: Arguments) -> Valu
 
 def _in_usual_delimiters(delimiters: tuple[str, ...], draft: Draft) -> Iterator[Edit]:
     """Edits that turn custom Jinja delimiters into the default ones, and escape literal default ones."""
-    usual = dict(
-        zip(
-            delimiters[::2],
-            zip(delimiters[1::2], DELIMITERS[::2], DELIMITERS[1::2], strict=True),
-            strict=True,
-        )
-    )
-    openings = re.compile(
-        "|".join(map(re.escape, sorted({*usual, *DELIMITERS[::2]}, key=lambda one: (-len(one), one))))
-    )
+    usual = {delimiters[at]: (delimiters[at + 1], *DELIMITERS[at : at + 2]) for at in (0, 2, 4)}
+    longest_first = sorted({*usual, *DELIMITERS[::2]}, key=lambda one: (-len(one), one))
+    openings = re.compile("|".join(map(re.escape, longest_first)))
     done = 0
     while found := openings.search(draft.text, done):
         site, done = draft.locate(*found.span()), found.end()

@@ -6,7 +6,7 @@ Frameworks differ in the wrapping and agree on the content, so each such tool be
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cache, partial
 
 from msgspec.structs import replace
@@ -51,9 +51,7 @@ def declaration(m: Machine, tool: Value, site: Site, frame: Frame) -> Value:
     parts = parts_of(m, tool, frame)
     if "description" not in parts and "parameters" not in parts:
         return tool
-    return json_schemas.new_table(
-        m, {role: parts[role] for role in _SENT if role in parts}, _home(tool, site)
-    )
+    return m.new_table({role: parts[role] for role in _SENT if role in parts}, _home(tool, site))
 
 
 def as_json(m: Machine, value: Value) -> Value:
@@ -68,7 +66,7 @@ def as_json(m: Machine, value: Value) -> Value:
             return declared if declared is not value else Unknown("a function", m.site, "setting")
         case Unknown(is_library=True, arguments=Arguments(positional=()) as given) if given.keywords:
             is_record = m.world.sdks.knows(value.name) and value.name.rpartition(".")[2][:1].isupper()
-            return json_schemas.new_table(m, given.keywords, value.site) if is_record else value
+            return m.new_table(given.keywords, value.site) if is_record else value
     return value
 
 
@@ -103,7 +101,9 @@ def parts_of(m: Machine, tool: Value, frame: Frame) -> Parts:
         case Instance():
             return _of_object(m, tool, frame)
         case Unknown(shadow=Dict() as edits):
-            return (found := parts_of(m, replace(tool, shadow=None), frame)) and found | _edited(m, edits)
+            return (found := parts_of(m, replace(tool, shadow=None), frame)) and found | _edited(
+                m, m.named_entries(edits)
+            )
         case Unknown():
             return _of_unread(m, tool, frame)
     return {}
@@ -129,10 +129,9 @@ def _is_none(m: Machine, value: Value) -> bool:
     return isinstance(known := m.force(value), Const) and known.value is None
 
 
-def _edited(m: Machine, edits: Dict) -> Parts:
-    """What the code has assigned, as in `search.description = ...`."""
-    known = m.entries(edits).known
-    return _by_role(m, {"description" if key == "__doc__" else str(key): known[key] for key in known})
+def _edited(m: Machine, fields: Mapping[str, Value]) -> Parts:
+    """The parts that the code has assigned, as in `search.description = ...`."""
+    return _by_role(m, {"description" if name == "__doc__" else name: fields[name] for name in fields})
 
 
 def _completed(m: Machine, parts: Parts, frame: Frame) -> Parts:
@@ -191,12 +190,8 @@ def _of_function(m: Machine, function: Function) -> Parts:
         parts["description"] = docstring
     for decorator in reversed(node.decorators):
         if isinstance(decorator, ir.Call):
-            read = partial(expressions.delay, m, frame)
-            keywords = {name: read(value) for name, value in decorator.keywords if name}
-            parts |= _given(
-                m, Arguments(decorator.site, frame, tuple(map(read, decorator.arguments)), keywords)
-            )
-    return parts | _edited(m, dicts.attributes_of(m, function))
+            parts |= _given(m, calls.arguments_of(m, frame, decorator))
+    return parts | _edited(m, m.named_entries(dicts.attributes_of(m, function)))
 
 
 def _is_injected(parameter: ir.Parameter) -> bool:
@@ -252,20 +247,13 @@ def _converter(info: ClassInfo) -> Routine | None:
     """The class's method that takes no arguments and builds a tool's dict, found by that dict's keys."""
     for method in (method for one in info.lineage for method in one.methods if "description" in method.text):
         node = method.node
-        if node and len(node.parameters) == 1 and not method.is_property and not role_of(_bare(method.name)):
-            keys = {key for inner in walk(node) for key in _keys(inner)}
+        is_a_part = method.is_property or role_of(method.name.removeprefix("get_"))
+        if node and len(node.parameters) == 1 and not is_a_part:
+            tables = (inner for inner in walk(node) if isinstance(inner, ir.DictDisplay))
+            keys = {constant_text(key) for table in tables for key, _ in table.entries}
             if {"name", "description"} <= keys and not keys.isdisjoint(tool_spellings().parameters):
                 return method
     return None
-
-
-def _keys(node: ir.Node) -> Iterator[str | None]:
-    if isinstance(node, ir.DictDisplay):
-        yield from (constant_text(key) for key, _ in node.entries)
-
-
-def _bare(name: str) -> str:
-    return name.removeprefix("get_")
 
 
 def _member_for(info: ClassInfo, spellings: tuple[str, ...]) -> str | None:
@@ -308,22 +296,23 @@ def _of_object(m: Machine, tool: Instance, frame: Frame) -> Parts:
 def _handed_to_the_base(m: Machine, tool: Instance) -> Parts:
     """The parts that `super().__init__(name=..., description=...)` passes to a library's base class."""
     constructor = tool.cls.own("__init__")
-    if (
-        not isinstance(constructor, Routine)
-        or "super()" not in constructor.text
-        or not tool.cls.library_bases
-    ):
-        return {}
+    is_handed = isinstance(constructor, Routine) and "super()" in constructor.text and tool.cls.library_bases
+    return _edited(m, fields_after_init(m, tool)) if is_handed else {}
 
-    def construct() -> Value:
-        assert isinstance(constructor, Routine)
-        function = Function(constructor, Frame(tool.cls.definition.module), tool.cls, tool)
-        given = replace(tool.arguments or Arguments(tool.site, tool.maker), frame=tool.maker.without_stack())
-        functions.enter(m, function, given, frozenset({def_use.EVERY_FIELD}), wants_result=False)
-        return m.new_dict(m.entries(tool), tool.site)
 
-    fields = m.force(m.later(construct))
-    return _edited(m, fields) if isinstance(fields, Dict) else {}
+def fields_after_init(m: Machine, instance: Instance) -> dict[str, Value]:
+    """The fields that an instance's own constructor sets, or hands on to a base class by keyword."""
+    found, maker = instance.cls.lookup("__init__"), replace(instance.maker.without_stack(), criterion=None)
+
+    def initialised() -> Value:
+        if found and isinstance(found[1], Routine):
+            function = Function(found[1], Frame(found[0].definition.module), found[0], instance)
+            given = replace(instance.arguments or Arguments(instance.site, maker), frame=maker)
+            functions.enter(m, function, given, frozenset({def_use.EVERY_FIELD}), wants_result=False)
+        return m.new_dict(m.entries(instance), instance.site)
+
+    left = m.force(m.later(initialised))
+    return m.named_entries(left) if isinstance(left, Dict) else {}
 
 
 def _type_argument(m: Machine, info: ClassInfo) -> Parts:

@@ -34,9 +34,9 @@ from prefixlint.semantics import (  # noqa: F401 - Importing a module registers 
     clocks,
     data_files,
     jinja_api,
+    regexes,
     settings_files,
     stdlib,
-    substitution,
     templates,
 )
 from prefixlint.semantics.registry import MODELS
@@ -74,8 +74,8 @@ def _library_call(m: Machine, callee: Unknown, arguments: Arguments) -> Value | 
     name = callee.name
     if name.startswith("template."):
         return templates.intrinsic(m, name, arguments)
-    if name in substitution.NAMES and (filled := substitution.fill_slots(m, callee, arguments)):
-        return filled
+    if name in regexes.SUBSTITUTES:
+        return regexes.substituted(m, callee, arguments)
     model = MODELS.get(name)
     if model is not None and callee.arguments is None:
         return model(m, arguments)
@@ -122,7 +122,7 @@ def _is_repeatable(m: Machine, rule: str, callee: Unknown, arguments: Arguments)
     """True for a seeded generator, a hash of a number or a search for fixed words, whose results repeat."""
     module = arguments.frame.module
     if callee.name.startswith(("random.", "numpy.random.")) and "SystemRandom" not in callee.name:
-        return module is not None and module.holds(r"\bseed\(\s*[^\s)]")
+        return module is not None and module.holds(r"seed\((?<!\wseed\()\s*[^\s)]")
     first = m.force(arguments.get(0, "query") or MISSING)
     if callee.name == "builtins.hash":
         return isinstance(first, Const) and not isinstance(first.value, str)

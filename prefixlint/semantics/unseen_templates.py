@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from prefixlint.interpreter import text
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import Arguments, Const, Unknown, Value, calls_behind
@@ -21,11 +23,11 @@ def method(m: Machine, receiver: Unknown, name: str, arguments: Arguments) -> Va
 
 def _replace(m: Machine, receiver: Unknown, arguments: Arguments) -> Value:
     old, new = arguments.positional[:2]
-    placeholder = text.literal(m, old)
-    if placeholder and not isinstance(new, Const):
-        found = template_search.holding(m, receiver, placeholder)
-        if found.texts:
-            return template_search.filled(
-                m, found, lambda one: strings.method(m, one, "replace", arguments), arguments
-            )
-    return formatting.somewhere_in(receiver, text.place(m, new, arguments.site, arguments.frame))
+    placeholder = text.literal(m, old) or ""
+    fill = partial(strings.method, m, name="replace", arguments=arguments)
+    found = (
+        None
+        if isinstance(new, Const)
+        else template_search.replaced(m, receiver, placeholder, fill, arguments)
+    )
+    return found or formatting.somewhere_in(receiver, text.place(m, new, arguments.site, arguments.frame))

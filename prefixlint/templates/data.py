@@ -1,5 +1,7 @@
 """Reads a data file as the literal that would build the same value, with a site for each part."""
 
+from functools import lru_cache
+
 from prefixlint.source import ir
 from prefixlint.templates.source import Lines, TemplateError, as_loaded
 
@@ -9,7 +11,11 @@ INI_SUFFIXES = (".ini", ".cfg", ".conf")
 MAX_DATA_CHARACTERS = 5_000_000
 """Reading takes about a second for each million. Larger files are data sets, not prompts or settings."""
 
+_FILES_KEPT = 256
+"""Many roots read the same few files."""
 
+
+@lru_cache(maxsize=_FILES_KEPT)
 def parse_data(path: str, text: str) -> ir.Expr:
     """JSON, JSONC, TOML or INI by the suffix of `path`, and otherwise YAML. Raises TemplateError."""
     return parse_lines(Lines(path, as_loaded(text)))

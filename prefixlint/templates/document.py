@@ -1,7 +1,8 @@
 """Looking things up in a parsed data file, and lowering the templates that it holds."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from prefixlint.catalog.layouts import Dialect
 from prefixlint.source import ir
@@ -44,8 +45,7 @@ def model_in(node: ir.Expr | None) -> str | None:
     return next((name for name in named if name and "{" not in name and "$" not in name), None)
 
 
-@dataclass(frozen=True)
-class Document:
+class Document(Struct, frozen=True):
     lines: Lines
     outer: Locate | None = None
     """For data that is embedded in a string of another file, locates the text of that string."""

@@ -6,7 +6,8 @@ writes its own item, and for a condition otherwise.
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from prefixlint.model.site import Site
 from prefixlint.source import ir
@@ -24,8 +25,7 @@ _LOOP_STATE = frozenset({"@index", "@key", "@first", "@last"})
 _COMPARISONS = {"ifEquals": "==", "unlessEquals": "!=", "eq": "==", "equals": "==", "ne": "!="}
 
 
-@dataclass
-class _Words:
+class _Words(Struct):
     """The content of a tag, or of parentheses in it."""
 
     name: str
@@ -35,8 +35,7 @@ class _Words:
     binds: list[str] = field(default_factory=list)
 
 
-@dataclass
-class _Context:
+class _Context(Struct):
     """A block whose item is what `this` and bare names mean inside it."""
 
     item: str

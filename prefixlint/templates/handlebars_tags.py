@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from prefixlint.templates.source import Locate, TemplateError
 
@@ -19,8 +20,7 @@ _REST_OF_LINE = re.compile(r"[ \t]*+(?:\r?\n|\Z)")
 _SPACE = re.compile(r"\s*")
 
 
-@dataclass(frozen=True)
-class Token:
+class Token(Struct, frozen=True):
     kind: str
     """`text`, `slot`, `else`, or the sign that opens the tag."""
     start: int

@@ -5,7 +5,8 @@ HTML escaping is ignored. A filter's value is used once only, or a chain of filt
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from prefixlint.model.site import Site
 from prefixlint.source import ir
@@ -68,8 +69,7 @@ _IDENTITY_TESTS = {
 _TYPE_TESTS = {"string": "builtins.str", "mapping": "builtins.dict"}
 
 
-@dataclass(frozen=True)
-class FilterCall:
+class FilterCall(Struct, frozen=True):
     """One application of a filter or a test."""
 
     site: Site

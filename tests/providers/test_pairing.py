@@ -7,10 +7,13 @@ from prefixlint.config import Config
 from prefixlint.model.request import Anchor, Api, Request
 from prefixlint.model.site import Site
 from prefixlint.report.inventory import rows
-from prefixlint.requests.stated_models import project_defaults, stated_in_text
+from prefixlint.requests.stated_models import project_defaults, stated_in_module
 from prefixlint.runner.analysis import analyse
 from prefixlint.runner.models import ModelChooser
+from prefixlint.source.journal import Journal
+from prefixlint.source.module import Module
 from prefixlint.source.project import Project
+from prefixlint.source.source import Source
 
 SITE = Site("adapter.py", 1, 1, 1, 2)
 CLAUDE, GPT, GEMINI = "claude-opus-4-8", "gpt-6-sol", "gemini-3.8-flash"
@@ -88,6 +91,9 @@ def test_an_unknown_host_makes_the_provider_unknown():
         ("class Options:\n    brain: str = ID", True),
         ("class Options:\n    brain: str = Field(default=ID)", True),
         ("brain = os.environ.get('BRAIN', ID)", True),
+        ("class Options: brain = ID", True),
+        ("class Agent:\n\t@option(default=ID)\n\tdef main(self): ...", True),
+        ("@register(brain=ID)\nclass Agent:\n    name = 'a'", False),
         ("BRAIN = ID", True),
         ("def ask(brain=ID): ...", True),
         ("@option(default=ID)\ndef main(): ...", True),
@@ -104,7 +110,8 @@ def test_an_unknown_host_makes_the_provider_unknown():
     ],
 )
 def test_a_model_counts_by_where_it_stands_whatever_it_is_called(code, is_default):
-    found = stated_in_text(code.replace("ID", "'deepseek-chat'"), load_providers().is_model)
+    module = Module(Source("a.py", code.replace("ID", "'deepseek-chat'")), "a", False, Journal())
+    found = stated_in_module(module, load_providers().is_model)
     assert found == ([("deepseek-chat", is_default)] if is_default is not None else [])
 
 

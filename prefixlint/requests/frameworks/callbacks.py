@@ -8,29 +8,25 @@ from msgspec.structs import replace
 
 from prefixlint.catalog.libraries import Callback, Context, Library
 from prefixlint.index.frameworks import is_imported
-from prefixlint.interpreter import declared, expressions
+from prefixlint.interpreter import calls, declared
 from prefixlint.interpreter.machine import Machine
-from prefixlint.interpreter.values import MISSING, Arguments, Entries, Function, Unknown, Value, derived
+from prefixlint.interpreter.values import MISSING, Function, Unknown, Value, derived
 from prefixlint.model.site import Site
 from prefixlint.requests.frameworks import graph_state
-from prefixlint.semantics import settings_files
+from prefixlint.semantics import settings_files, tools
 from prefixlint.source import ir
 from prefixlint.source.syntax import dotted
 
 
 def argument(m: Machine, function: Function, parameter: ir.Parameter) -> Value | None:
     """The value that a library passes for a parameter. None unless a described library calls the function."""
-    node = function.routine.node
-    parameters = list(node.parameters[function.receiver is not None :]) if node else []
+    node, parameters = function.routine.node, tools.own_parameters(function)
     if node is None or parameter not in parameters:
         return None
     position = parameters.index(parameter)
     for decorator in node.decorators if position == 0 else ():
         if isinstance(decorator, ir.Call) and dotted(decorator) == "hydra.main":
-            given = {
-                name: expressions.delay(m, function.closure, one) for name, one in decorator.keywords if name
-            }
-            return settings_files.hydra_settings(m, Arguments(decorator.site, function.closure, (), given))
+            return settings_files.hydra_settings(m, calls.arguments_of(m, function.closure, decorator))
     for library, row in m.world.frameworks.callbacks:
         if position < len(row.parameters) and _is_called(m, library, row, function):
             return _of_class(m, row.parameters[position], function, parameter)
@@ -47,10 +43,9 @@ def _of_class(m: Machine, name: str, function: Function, parameter: ir.Parameter
 
 def context(m: Machine, row: Context, function: Value, held: Value) -> tuple[Value, ...]:
     """The arguments for a function that an agent calls for its prompt. `held` is the run's own context."""
-    node = function.routine.node if isinstance(function, Function) else None
-    if not isinstance(function, Function) or node is None:
+    if not isinstance(function, Function):
         return ()
-    first = next(iter(node.parameters[function.receiver is not None :]), None)
+    first = next(iter(tools.own_parameters(function)), None)
     if first is None or first.default is not None or first.kind != "positional":
         return ()
     value = handed(row.name, first.site)
@@ -58,7 +53,7 @@ def context(m: Machine, row: Context, function: Value, held: Value) -> tuple[Val
         held = derived(replace(value), row.holds, first.site) if held is MISSING else held
         if isinstance(first.annotation, ir.Subscript):
             held = declared.refine(m, held, first.annotation.index, function.closure)
-        value.shadow = m.new_dict(Entries({row.holds: held}, bases=(replace(value),)), first.site)
+        value.shadow = m.new_table({row.holds: held}, first.site, (replace(value),))
     return (value,)
 
 

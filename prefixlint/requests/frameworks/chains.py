@@ -106,7 +106,7 @@ def _output(w: PieceWriter, pipes: Pipes, step: Value, given: Value) -> Value:
             return given
         if name in pipes.assigns and step.arguments:
             result = m.new_dict(Entries(), w.site)
-            for added in (given, each_of(m.entries(described.table(m, step.arguments.keywords, w.site)))):
+            for added in (given, each_of(m.entries(m.new_table(step.arguments.keywords, w.site)))):
                 dicts.update(m, result, added, w.frame)
             return result
         if f"_{snake(step.name)}".endswith(tuple(f"_{ending}" for ending in pipes.retrievers)):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from prefixlint.interpreter import expressions, functions
+from prefixlint.interpreter import calls, expressions, functions
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import Function, Value
@@ -48,9 +48,6 @@ def decorated_by(m: Machine, owner: DescribedObject, method: str) -> Iterator[tu
 
 def _uses(m: Machine, node: ir.Stmt | None, method: str, frame: Frame) -> Iterator[tuple[ir.Expr, Value]]:
     for decorator in node.decorators if isinstance(node, ir.Function) else ():
-        target, keywords = (
-            (decorator.function, decorator.keywords) if isinstance(decorator, ir.Call) else (decorator, ())
-        )
-        if isinstance(target, ir.Attribute) and target.name == method:
-            known = {name: expressions.delay(m, frame, value) for name, value in keywords if name}
-            yield target.value, described.table(m, known, decorator.site)
+        call = decorator if isinstance(decorator, ir.Call) else ir.Call(decorator.site, decorator, (), ())
+        if isinstance(call.function, ir.Attribute) and call.function.name == method:
+            yield call.function.value, m.new_table(calls.arguments_of(m, frame, call).keywords, call.site)

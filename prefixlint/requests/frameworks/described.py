@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
 from functools import partial
 
 from msgspec import Struct
@@ -10,24 +9,21 @@ from msgspec.structs import replace
 
 from prefixlint.catalog.libraries import Object, Template
 from prefixlint.index.frameworks import Row
-from prefixlint.interpreter import def_use, functions, objects
+from prefixlint.interpreter import objects
 from prefixlint.interpreter.classes import ClassInfo
-from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.routines import Routine
 from prefixlint.interpreter.values import (
     MISSING,
     Arguments,
     Dict,
-    Entries,
-    Function,
     Instance,
     Unknown,
     Value,
     calls_behind,
 )
 from prefixlint.model.site import Site
-from prefixlint.semantics import data_files, paths
+from prefixlint.semantics import data_files, paths, tools
 from prefixlint.source.module import Definition
 
 
@@ -43,12 +39,7 @@ class DescribedObject(Struct, eq=False):
     """The call of its constructor."""
 
     def as_dict(self, m: Machine) -> Dict:
-        return table(m, self.known, self.site, self.rest)
-
-
-def table(m: Machine, known: Mapping[str, Value], site: Site, rest: tuple[Value, ...] = ()) -> Dict:
-    """A dict with these entries. `rest` are unread mappings that may add more."""
-    return m.new_dict(Entries(dict[Hashable, Value](known.items()), bases=rest), site)
+        return m.new_table(self.known, self.site, self.rest)
 
 
 def named(names: tuple[str, ...], arguments: Arguments) -> dict[str, Value]:
@@ -105,12 +96,8 @@ def _of_library(m: Machine, value: Unknown) -> DescribedObject | None:
     if made is None and (row := index.making_methods.get(method)):
         made = constructed(m, row, given)
     if made is not None and isinstance(value.shadow, Dict):
-        made.known |= _by_name(m.entries(value.shadow))
+        made.known |= m.named_entries(value.shadow)
     return made
-
-
-def _by_name(entries: Entries) -> dict[str, Value]:
-    return {key: value for key, value in entries.known.items() if isinstance(key, str)}
 
 
 def _of_subclass(m: Machine, instance: Instance) -> DescribedObject | None:
@@ -128,23 +115,9 @@ def _of_subclass(m: Machine, instance: Instance) -> DescribedObject | None:
         return _completed(
             m, DescribedObject(row, given.site, fields | named(row.positional, given), given.rest, given)
         )
-    return _completed(m, DescribedObject(row, given.site, fields_after_init(m, instance), given.rest, given))
-
-
-def fields_after_init(m: Machine, instance: Instance) -> dict[str, Value]:
-    """The fields that an instance's own constructor sets, or hands on to a base class by keyword."""
-    found, given = instance.cls.lookup("__init__"), instance.arguments
-
-    def initialised() -> Value:
-        if found and isinstance(found[1], Routine) and given:
-            function = Function(found[1], Frame(found[0].definition.module), found[0], instance)
-            maker = replace(instance.maker.without_stack(), criterion=None)
-            seeds = frozenset({def_use.EVERY_FIELD})
-            functions.enter(m, function, replace(given, frame=maker), seeds, wants_result=False)
-        return m.new_dict(m.entries(instance), instance.site)
-
-    left = m.force(m.later(initialised))
-    return _by_name(m.entries(left)) if isinstance(left, Dict) else {}
+    return _completed(
+        m, DescribedObject(row, given.site, tools.fields_after_init(m, instance), given.rest, given)
+    )
 
 
 def _completed(m: Machine, made: DescribedObject) -> DescribedObject:
@@ -156,7 +129,7 @@ def _completed(m: Machine, made: DescribedObject) -> DescribedObject:
     while sources:
         source = next(m.options(sources.pop(0)), MISSING)
         if isinstance(source, Dict):
-            made.known = _by_name(m.entries(source)) | made.known
+            made.known = m.named_entries(source) | made.known
         elif other := object_of(m, source):
             made.known, made.rest = other.known | made.known, made.rest + other.rest
         elif isinstance(source, Unknown):

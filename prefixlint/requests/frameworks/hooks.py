@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import posixpath
-from functools import partial
+from functools import cache, partial
+from itertools import accumulate
 
+from prefixlint.index.sources import Sources
 from prefixlint.interpreter import calls, dicts, objects, text
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import (
@@ -52,13 +54,16 @@ def own_source(m: Machine, function: Function, arguments: Arguments) -> Value | 
     definition = function.routine.definition
     if definition is None or function.routine.inline:
         return None
-    module = definition.module.name
-    while module:
-        name = f"{module}.{definition.qualified_name}"
-        if found := m.world.sources.calls.get(name):
-            return unread.from_source(m, found, library(name, arguments.site), arguments)
-        module = module.rpartition(".")[0]
+    if name := _listed_as(m.world.sources, definition.module.name, definition.qualified_name):
+        return unread.from_source(m, m.world.sources.calls[name], library(name, arguments.site), arguments)
     return None
+
+
+@cache
+def _listed_as(sources: Sources, module: str, function: str) -> str | None:
+    packages = accumulate(module.split("."), "{}.{}".format)
+    names = [name for package in packages if (name := f"{package}.{function}") in sources.calls]
+    return names[-1] if names else None
 
 
 def provided(m: Machine, instance: Instance, name: str, site: Site) -> Value | None:

@@ -27,7 +27,6 @@ from prefixlint.interpreter.values import (
     Concat,
     Const,
     Dict,
-    Entries,
     Form,
     Function,
     Instance,
@@ -44,7 +43,7 @@ from prefixlint.interpreter.values import (
 )
 from prefixlint.model.site import Site
 from prefixlint.requests.fields import fields_of
-from prefixlint.requests.frameworks import callbacks, described, graph_state, options
+from prefixlint.requests.frameworks import callbacks, graph_state, options
 from prefixlint.requests.frameworks.described import DescribedObject
 from prefixlint.requests.piece_writer import PieceWriter
 
@@ -89,7 +88,7 @@ def sent_by_override(w: PieceWriter, row: Middleware, request: Unknown, argument
                 pair: list[Value] = [derived(request, TOOLS, request.site)] * 2
                 pair[min(arm, 1)] = fields[TOOLS]
                 fields[TOOLS] = _at_the_new_list(w.m, Choice(fork, tuple(pair)), MISSING)
-    return described.table(w.m, fields, w.site)
+    return w.m.new_table(fields, w.site)
 
 
 def _at_the_new_list(m: Machine, tools: Value, old: Value) -> Value:
@@ -105,14 +104,12 @@ def _request(w: PieceWriter, row: Middleware, fields: Mapping[str, Value]) -> Un
     request, known = callbacks.handed(row.request, w.site), dict(fields)
     if SYSTEM in fields:
         known[_SYSTEM_MESSAGE] = Native(attribute=partial(_of_system_message, w, fields[SYSTEM]))
-    entries = Entries(dict(known.items()), bases=(replace(request),))
-    return replace(request, shadow=w.m.new_dict(entries, w.site))
+    return replace(request, shadow=w.m.new_table(known, w.site, (replace(request),)))
 
 
 def _fields(w: PieceWriter, row: Middleware, request: Unknown) -> _RequestFields:
     """The fields that have been set on a request, by `override` or by assignment."""
-    known = w.m.entries(request.shadow).known if isinstance(request.shadow, Dict) else {}
-    fields = {name: value for name, value in known.items() if isinstance(name, str)}
+    fields = w.m.named_entries(request.shadow) if request.shadow else {}
     message = fields.pop(_SYSTEM_MESSAGE, None)
     if message is not None and not isinstance(message, Native):
         fields[SYSTEM] = w.m.later(partial(_content, w, row, message))
@@ -132,7 +129,7 @@ def _of_system_message(w: PieceWriter, content: Value, name: str, site: Site) ->
         return m.each(block, lambda one: options.at(w, one, "text") if isinstance(one, Dict) else one)
 
     def as_blocks(one: Value) -> Value:
-        block = described.table(m, {"type": Const("text"), "text": one}, site)
+        block = m.new_table({"type": Const("text"), "text": one}, site)
         return one if isinstance(one, List) else m.new_list((block,), site)
 
     if name in ("text", "content_blocks"):
@@ -163,7 +160,7 @@ def applied(w: PieceWriter, agent: DescribedObject) -> DescribedObject:
     if not isinstance(row, Object) or row.middleware not in agent.known:
         return agent
     # A list that is built on several paths holds each of its members once for each path.
-    members = options.members(w, agent.known[row.middleware])
+    members = w.possible_members(agent.known[row.middleware])
     listed = list({one.site if isinstance(one, Instance) else one: one for one in members}.values())
     turns = Unknown("earlier turns", agent.site, name=MESSAGES, shape=Shape(Form.LIST))
     start: _RequestFields = {
@@ -237,9 +234,7 @@ def _through(w: PieceWriter, row: Middleware, hook: Function, fields: _RequestFi
 def _updated(w: PieceWriter, row: Middleware, hook: Function, messages: Value) -> Value:
     """The stored messages, after a hook that may clear them and put others in their place."""
     m = w.m
-    state = described.table(
-        m, {MESSAGES: messages}, w.site, (Unknown("the state of a graph", w.site, "parameter"),)
-    )
+    state = m.new_table({MESSAGES: messages}, w.site, (Unknown("the state of a graph", w.site, "parameter"),))
 
     def after(changes: Value) -> Value:
         new = m.force(options.at(w, changes, MESSAGES))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from functools import partial
 
 from prefixlint.catalog.layouts import Condition, Conditions
@@ -18,8 +17,6 @@ from prefixlint.interpreter.values import (
     Dumped,
     Function,
     Instance,
-    List,
-    Tuple,
     Unknown,
     Value,
     leaves,
@@ -53,16 +50,6 @@ def _step(w: PieceWriter, step: str, unseen: Value, value: Value) -> Value:
     found = fields(step)
     is_open = m.entries(value).bases if isinstance(value, Dict) else getattr(value, "shadow", None)
     return unseen if found is MISSING and is_open else found
-
-
-def members(w: PieceWriter, value: Value) -> Iterator[Value]:
-    """What a list holds on any path. Anything else is its own only member."""
-    for one in w.m.options(value):
-        if isinstance(one, List | Tuple):
-            for item in leaves(w.members(one)):
-                yield from w.m.options(item)
-        else:
-            yield one
 
 
 def is_one_of(value: Value, names: tuple[str, ...]) -> bool:
@@ -103,7 +90,7 @@ def _met(w: PieceWriter, root: Value, test: Condition, unseen: Value) -> bool | 
     value = at(w, root, test.path, _unseen(w) if test.if_unseen else unseen)
     given = list(m.options(value))
     if test.holds:
-        held = list(members(w, value))
+        held = list(w.possible_members(value))
         is_open = unseen is not MISSING and any(
             isinstance(one, Unknown) and not one.is_library for one in held
         )

@@ -91,7 +91,7 @@ class PartWriter:
             if self.owner.call and not calls:
                 found.append(registrations.registered(w.m, self.owner.call, part.decorator))
         value = options.at(w, self.root, part.path) if part.path else MISSING
-        held = options.members(w, value) if part.holds else ()
+        held = w.possible_members(value) if part.holds else ()
         values = [one for one in held if options.is_one_of(one, part.holds)] if part.holds else [value]
         for value in (*found, *values):
             if value is MISSING:

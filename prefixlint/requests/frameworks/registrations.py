@@ -14,7 +14,16 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from prefixlint.interpreter import assignment, dicts, expressions, functions, limits, sequences, statements
+from prefixlint.interpreter import (
+    assignment,
+    calls,
+    dicts,
+    expressions,
+    functions,
+    limits,
+    sequences,
+    statements,
+)
 from prefixlint.interpreter.frame import CallChain, Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import (
@@ -29,6 +38,7 @@ from prefixlint.interpreter.values import (
     leaves,
     map_items,
 )
+from prefixlint.semantics import tools
 from prefixlint.source import ir, syntax
 from prefixlint.source.syntax import dotted, walk
 
@@ -109,11 +119,8 @@ class _Follower:
             case ir.Evaluate(value=ir.Call() as call) if dotted(call) == f"{agent}.{self.method}":
                 return tuple(expressions.delay(m, frame, one) for one in call.arguments[:1])
             case ir.Evaluate(value=ir.Call() as call):
-                return tuple(
-                    item
-                    for helper in self._callees(frame, call)
-                    for item in self._enter(frame, helper, call, agent)
-                )
+                helpers = self._callees(frame, call)
+                return tuple(item for one in helpers for item in self._enter(frame, one, call, agent))
             case ir.For():
 
                 def one_pass(member: Value) -> Items:
@@ -129,12 +136,9 @@ class _Follower:
                 passes = map_items(placed, one_pass)
                 return passes if next(leaves(passes), None) else ()
         found = tuple(item for block in syntax.blocks(statement) for item in follow(frame, block))
-        is_optional = found and isinstance(statement, ir.If)
-        return (
-            (Repeat(found, source=Unknown("a condition", statement.site, "setting")),)
-            if is_optional
-            else found
-        )
+        if found and isinstance(statement, ir.If):
+            return (Repeat(found, source=Unknown("a condition", statement.site, "setting")),)
+        return found
 
     def _callees(self, frame: Frame, call: ir.Call) -> Iterator[Function]:
         """The functions that a call may run. From a table under an unknown key, it is every entry."""
@@ -151,25 +155,19 @@ class _Follower:
 
     def _enter(self, caller: Frame, helper: Function, call: ir.Call, agent: str) -> Items:
         m, routine, position = self.m, helper.routine, _position(call, agent)
-        if (
-            routine in caller.chain.stack
-            or len(caller.chain.stack) >= limits.CALL_DEPTH
-            or not (node := routine.node)
-        ):
+        stack, node = caller.chain.stack, routine.node
+        if routine in stack or len(stack) >= limits.CALL_DEPTH or node is None:
             return ()
-        names = [one.name for one in node.parameters[helper.receiver is not None :]]
+        names = [one.name for one in tools.own_parameters(helper)]
         name = position if isinstance(position, str) else next(iter(names[position:]), "")
-        read = partial(expressions.delay, m, caller)
-        keywords = {key: read(value) for key, value in call.keywords if key}
-        given = Arguments(call.site, caller, tuple(map(read, call.arguments)), keywords)
         frame = Frame(
             helper.closure.module,
             routine.definition,
-            functions.bind(m, helper, node, given),
+            functions.bind(m, helper, node, calls.arguments_of(m, caller, call)),
             parent=helper.closure if routine.inline else None,
             function=helper,
             kept=caller.kept,
-            chain=CallChain((*caller.chain.stack, routine)),
+            chain=CallChain((*stack, routine)),
         )
         return self.block(frame, node.body, name)
 

@@ -14,7 +14,6 @@ from msgspec.structs import replace
 from prefixlint.interpreter import expressions, limits, objects, text
 from prefixlint.interpreter.values import (
     EMPTY,
-    MISSING,
     NONE,
     Arguments,
     Class,
@@ -30,7 +29,6 @@ from prefixlint.interpreter.values import (
     written_at,
 )
 from prefixlint.requests.piece_writer import PieceWriter
-from prefixlint.source import ir
 
 _MAKERS = ("dspy.Signature", "dspy.make_signature", "dspy.ensure_signature")
 
@@ -73,23 +71,15 @@ def _each(w: PieceWriter, value: Value, then: Callable[[_Signature], Value], dep
         if not isinstance(one, Unknown) or given is None or not one.is_library or depth > limits.CALL_DEPTH:
             return then(_Signature((), one))
         method = "make" if one.name in _MAKERS else one.name.rpartition(".")[2]
-        base = given.get(0, "signature") if method == "make" else _receiver(w, one, given)
-        table = w.m.force(base or MISSING)
+        base = given.get(0, "signature") if method == "make" else next(calls_behind(one.base), None)
+        base = base or (NONE if method == "make" else expressions.receiver_of(w.m, given))
+        table = w.m.force(base)
         if isinstance(table, Dict):
             fields = tuple(_field(w, str(name), field) for name, field in w.m.entries(table).known.items())
             return then(_edited(w, method, given, _Signature(fields, EMPTY)))
-        return _each(w, base or NONE, lambda old: then(_edited(w, method, given, old)), depth + 1)
+        return _each(w, base, lambda old: then(_edited(w, method, given, old)), depth + 1)
 
     return w.m.each(value, read)
-
-
-def _receiver(w: PieceWriter, result: Unknown, given: Arguments) -> Value | None:
-    """The signature on which a method was called, which an inherited method does not record."""
-    if made := next(calls_behind(result.base), None):
-        return made
-    function = given.node.function if given.node else None
-    frame = replace(given.frame, criterion=None)
-    return expressions.delay(w.m, frame, function.value) if isinstance(function, ir.Attribute) else None
 
 
 def _of_class(w: PieceWriter, cls: Class) -> _Signature:

@@ -86,7 +86,7 @@ def context_of(w: PieceWriter, mappings: Iterable[Value], plugins: tuple[Plugin,
     """One dict of slot values from several mappings. The first with a name wins. Functions are called."""
     m = w.m
     known = {plugin.name: Native(attribute=partial(_plugin_member, plugin)) for plugin in plugins}
-    context = described.table(m, known, w.site)
+    context = m.new_table(known, w.site)
 
     def add(mapping: Value) -> Value:
         if isinstance(mapping, Unknown) and (one := described.object_of(m, mapping)):
@@ -176,7 +176,7 @@ def filled_by(
     if template is None or not isinstance(template.row, Template) or method not in template.row.fills:
         return None
     w = PieceWriter(m, arguments.site, arguments.frame)
-    keywords = described.table(m, arguments.keywords, arguments.site, arguments.rest)
+    keywords = m.new_table(arguments.keywords, arguments.site, arguments.rest)
     nested = (options.at(w, keywords, path) for path in template.row.variables)
     given = context_of(w, (*arguments.positional[:1], keywords, *nested))
     is_alone = len(arguments.values()) == 1 == len(arguments.positional)
@@ -189,12 +189,12 @@ def result_of(w: PieceWriter, template: DescribedObject, given: Value) -> Value:
     assert isinstance(row, Template)
     named = {name: value for name, value in template.known.items() if name not in row.positional}
     mappings = [options.at(w, root, path) for path in row.variables]
-    own = described.table(m, named, w.site)
+    own = m.new_table(named, w.site)
     source = _source(w, template)
     if row.takes_one_value:
         given = _as_mapping(w, source, context_of(w, [own, *mappings]), given)
     supplied = {name: Volatile(hole_of(one, w.site), "moment") for name, one in row.injects.items()}
-    context = context_of(w, [own, *mappings, given, described.table(m, supplied, w.site)], row.plugins)
+    context = context_of(w, [own, *mappings, given, m.new_table(supplied, w.site)], row.plugins)
     spelt = options.word(m, m.force(template.known.get(row.syntax_option, MISSING)))
     syntax = (row.syntaxes.get(spelt or "", row.syntax),)
     how = Filling(w, context, syntax, row.fills_objects, row.growing, whole=source, constants=row.constants)
@@ -222,7 +222,7 @@ def _source(w: PieceWriter, template: DescribedObject) -> Value:
 def _slot_names(w: PieceWriter, source: Value, depth: int = 0) -> Iterator[str]:
     """The names of the slots that are seen in a template's text or list of messages."""
     m = w.m
-    for one in options.members(w, source) if depth < limits.CALL_DEPTH else ():
+    for one in w.possible_members(source) if depth < limits.CALL_DEPTH else ():
         inner = described.object_of(m, one)
         if text.is_text(one):
             yield from (name for seen in seen_texts(m, one) for name in _SLOT.findall(seen))
@@ -245,7 +245,7 @@ def _as_mapping(w: PieceWriter, source: Value, partials: Dict, given: Value) -> 
         if isinstance(value, Dict) or (isinstance(value, Unknown) and not is_list) or value is MISSING:
             return value
         names = set(_slot_names(w, source)).difference(m.entries(partials).known)
-        return described.table(m, dict.fromkeys(names, value), w.site) if len(names) == 1 else value
+        return m.new_table(dict.fromkeys(names, value), w.site) if len(names) == 1 else value
 
     return m.each(given, wrapped)
 
@@ -253,8 +253,7 @@ def _as_mapping(w: PieceWriter, source: Value, partials: Dict, given: Value) -> 
 def _unplaced(how: Filling) -> dict[str, Value]:
     """The values for which the text that is seen has no slot."""
     seen = set(_slot_names(how.w, how.whole or MISSING))
-    known = how.w.m.entries(how.context).known
-    return {name: value for name, value in known.items() if isinstance(name, str) and name not in seen}
+    return {name: value for name, value in how.w.m.named_entries(how.context).items() if name not in seen}
 
 
 def _with_constants(how: Filling, draft: Draft) -> Iterator[Edit]:

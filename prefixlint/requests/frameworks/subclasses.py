@@ -8,8 +8,7 @@ from prefixlint.interpreter import objects, text
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import Instance, Value
 from prefixlint.model.site import Site
-from prefixlint.requests.frameworks import described
-from prefixlint.semantics import formatting, jinja_api
+from prefixlint.semantics import formatting, jinja_api, tools
 
 _METHODS = {
     "builtins.str": ("format", "format_map", "replace", "strip"),
@@ -28,7 +27,7 @@ def inherited(m: Machine, instance: Instance, name: str, site: Site) -> Value | 
     source = given.get(0, "template")
     if base in jinja_api.ENVIRONMENTS:
         # The keywords that its constructor hands on to the base class are kept as its fields.
-        handed = described.fields_after_init(m, instance)
+        handed = tools.fields_after_init(m, instance)
         value = jinja_api.environment(m, replace(given, keywords=given.keywords | handed))
     elif base is None or source is None:
         return None

@@ -3,6 +3,6 @@
 Importing this package registers them all.
 """
 
-from prefixlint.semantics.stdlib import containers, matching, reflection, scalars, stringify, system
+from prefixlint.semantics.stdlib import containers, reflection, scalars, stringify, system
 
-__all__ = ["containers", "matching", "reflection", "scalars", "stringify", "system"]
+__all__ = ["containers", "reflection", "scalars", "stringify", "system"]
