@@ -30,7 +30,9 @@ class Routine:
         """`inline` is a function inside `definition` or a template. Without it, the definition is one."""
         self.definition = definition
         self.inline = inline
-        self.text = definition.text if definition else ""
+        # Routines are shared between tasks, so one in a class's header must not read the class's body.
+        self._holder = definition if definition and definition.kind != "class" else None
+        self.text = self._holder.text if self._holder else ""
         self.name: str = inline.name if inline else definition.name if definition else ""
 
     @property
@@ -80,7 +82,7 @@ class Routine:
     @cached_property
     def code(self) -> str:
         """The text with its strings and comments blanked."""
-        return self.definition.mask if self.definition else ""
+        return self._holder.mask if self._holder else ""
 
     @cached_property
     def changed(self) -> frozenset[str]:

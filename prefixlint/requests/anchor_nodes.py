@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 from functools import cached_property
 
@@ -17,7 +16,7 @@ from prefixlint.source.module import Definition
 from prefixlint.source.syntax import MUTATORS, children, dotted, last_name, statements, walk
 from prefixlint.templates.prompt_names import addresses_a_model
 
-_OF_MODELS = re.compile(r"[Aa]gent|[Aa]ssistant|[Pp]rompt|llm|LLM|openai|anthropic")
+_OF_MODELS = r"[Aa]gent|[Aa]ssistant|[Pp]rompt|llm|LLM|openai|anthropic"
 _PARTS = {"system": AnchorRole.SYSTEM_PART, "tools": AnchorRole.TOOLS_PART}
 _SENDS_NOTHING = ("len", "print", "log", "json")
 _LISTS = frozenset({ir.Display, ir.Operation, ir.Starred, ir.Conditional, ir.Yield, ir.Subscript})
@@ -42,9 +41,9 @@ class AnchorFinder(Criterion):
     def __init__(self, m: Machine, definition: Definition) -> None:
         super().__init__()
         self.definition, self._world = definition, m.world
-        self._sdks, module = m.world.sdks, definition.module
-        self.of_frameworks = tuple(f".{name}" for name in m.world.frameworks.spellings(m.project, module))
-        self.spellings = (*(f".{name}" for name in self._sdks.spellings(module.text)), *self.of_frameworks)
+        self._sdks, spelt = m.world.sdks, m.world.index.spellings(definition.module.path)
+        self.of_frameworks, self._names_a_url = spelt.of_frameworks, spelt.names_a_url
+        self.spellings = spelt.of_sdks + spelt.of_frameworks
         self._first_messages: set[str] = set()
         self.puts_first = False
         self.roles: dict[ir.Node, AnchorRole] = {}
@@ -101,11 +100,11 @@ class AnchorFinder(Criterion):
 
     @cached_property
     def _mentions_tools(self) -> bool:
-        return "tool" in self.definition.module.text.lower()
+        return self.definition.module.holds("(?i)tool")
 
     @cached_property
     def _mentions_models(self) -> bool:
-        return _OF_MODELS.search(self.definition.module.text) is not None
+        return self.definition.module.holds(_OF_MODELS)
 
     def _is_message(self, node: ir.Node) -> bool:
         """Whether a node writes out a system message, or a user message with instructions of its own."""
@@ -141,7 +140,7 @@ class AnchorFinder(Criterion):
         return (
             (call.site.end_line, call.site.end_column) in self._send_ends
             or _is_spelt((call, *call.arguments[:2]), self.of_frameworks)
-            or bool(self._sdks.named_in(self.definition.module.text))
+            or self._names_a_url
         )
 
     def sends(self, node: ir.Node) -> bool:

@@ -17,7 +17,25 @@ class CallSite(Struct, frozen=True):
     is_candidate: bool
 
 
+class Spellings(Struct, frozen=True):
+    """The endings of the dotted names by which one file may call a model."""
+
+    of_sdks: tuple[str, ...]
+    of_frameworks: tuple[str, ...]
+    names_a_url: bool
+    """The file holds the URL or a header of some API."""
+
+
 class CallQueries(Linked):
+    @question
+    def spellings(self, path: str) -> Spellings:
+        _, sdks, frameworks = self._catalog
+        if (module := self.project.module(path)) is None:
+            return Spellings((), (), False)
+        found = sdks.spellings(module.text), frameworks.spellings(self.project, module)
+        of_sdks, of_frameworks = (tuple(f".{name}" for name in sorted(names)) for names in found)
+        return Spellings(of_sdks, of_frameworks, bool(sdks.named_in(module.text)))
+
     @question
     def callers(self, definition: Site) -> tuple[CallSite, ...]:
         """The calls of the function or class whose keyword is at a site, with mere candidates last."""
