@@ -15,23 +15,25 @@ def open_parameters(function: Unit) -> list[Parameter]:
 
 def receiving(function: Unit, arguments: Sequence[Entry], position: int) -> Parameter | None:
     """The parameter that takes one argument of a call."""
-    parameters, name = open_parameters(function), arguments[position].name
+    name, positional = arguments[position].name, function.positional
     if name not in ("", "*"):
-        named = (one for one in parameters if one.name == name or one.kind == "kwargs")
-        return next(named, None)
-    positional = [one for one in parameters if one.kind in ("positional", "args")]
-    is_rest = bool(positional) and positional[-1].kind == "args"
-    return positional[min(position, len(positional) - 1)] if position < len(positional) or is_rest else None
+        named = function.parameters.get(name) if name != function.receiver else None
+        return named or next((one for one in function.facts.parameters[-1:] if one.kind == "kwargs"), None)
+    if position < len(positional):
+        return positional[position]
+    return positional[-1] if positional and positional[-1].kind == "args" else None
 
 
 def given_for(function: Unit, name: str, arguments: Sequence[Entry]) -> list[Entry]:
     """The arguments that may supply a parameter: its own, or else the call's `*` and `**` ones."""
+    parameter = function.parameters[name]
     found = [
         one
         for position, one in enumerate(arguments)
-        if (taker := receiving(function, arguments, position)) and taker.name == name
+        if (one.name in (name, "", "*") or parameter.kind == "kwargs")
+        and receiving(function, arguments, position) is parameter
     ]
-    is_open = function.parameters[name].kind in ("positional", "keyword")
+    is_open = parameter.kind in ("positional", "keyword")
     return found or [one for one in arguments if is_open and one.name in ("*", "**")]
 
 

@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any
 
 from prefixlint.index.aliases import Aliases
-from prefixlint.index.arguments import given_for, receiving
+from prefixlint.index.arguments import receiving
 from prefixlint.index.callees import Callee, Callees, Caller
 from prefixlint.index.facts import Attr, Entry, Nested, Term, Word, Write
 from prefixlint.index.function_values import Calls, FunctionValues, Holds, only_relays
@@ -27,7 +27,6 @@ class CallGraph(Callees):
         self.writers = cache(self._writers)
         self.field_arguments = cache(lambda instance, name: list(self._field_arguments(instance, name)))
         self.changers = cache(self._changers)
-        self.given_for = cache(lambda function, name, caller: given_for(function, name, caller.arguments))
         self._uses = cache(self._uses_of)
         self.readings: dict[type, dict[object, Any]] = defaultdict(dict)
         """For each kind of `flow.Walk`, what its walks have recorded for one another."""

@@ -85,7 +85,7 @@ Term = str | int | Word | Attr | Item | Group | Text | Table | Nested | None
 
 class Call(_Fact):
     callee: Term
-    arguments: list[Entry]
+    arguments: tuple[Entry, ...]
     start: int
     end: int
     is_statement: bool = False
@@ -101,14 +101,14 @@ class Write(_Fact):
 
     kind: WriteKind
     name: str
-    keys: list[str]
+    keys: tuple[str, ...]
     field: Attr | None
-    inner: list[str]
+    inner: tuple[str, ...]
     value: Term
     start: int
     end: int
     """Of the value, or of the target where there is none."""
-    types: list[str] = []
+    types: tuple[str, ...] = ()
     is_at_start: bool = False
     """It inserts into a list, or replaces one of its members."""
     is_of_the_last: bool = False
@@ -118,7 +118,7 @@ class Write(_Fact):
 class Parameter(_Fact):
     name: str
     kind: Literal["positional", "keyword", "args", "kwargs"]
-    types: list[str]
+    types: tuple[str, ...]
     """The dotted names in its annotation. One that stands in `type[...]` starts with `type:`."""
     default: Term
     is_required: bool
@@ -149,7 +149,7 @@ class UnitFacts(_Fact):
     end: int
     parameters: list[Parameter] = []
     decorators: list[Term] = []
-    types: list[str] = []
+    types: tuple[str, ...] = ()
     """The bases of a class, or the names in a function's return annotation."""
     writes: list[Write] = []
     calls: list[Call] = []

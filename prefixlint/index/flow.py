@@ -8,13 +8,13 @@ leaves it through that call's arguments alone, so a shared helper does not join 
 from __future__ import annotations
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any, Literal
 
 from msgspec import Struct
 
 from prefixlint.catalog.conventions import load_conventions
-from prefixlint.index.arguments import open_parameters
+from prefixlint.index.arguments import given_for, open_parameters
 from prefixlint.index.call_graph import CallGraph
 from prefixlint.index.callees import Caller
 from prefixlint.index.facts import Attr, Call, Entry, Group, Item, Nested, Table, Term, Text, Word, Write
@@ -32,7 +32,7 @@ LONGEST_PATH = 3
 _MOST_PATHS = 6
 """A function or variable of which more parts are wanted is a general one, which joins all that uses it."""
 
-_MOST_READINGS = 40_000
+_MOST_READINGS = 20_000
 """Those that one kind of walk keeps, at about a kilobyte each."""
 
 
@@ -208,7 +208,7 @@ class Walk:
         """A caller supplies the value."""
         self.entry(at, entry, demand)
 
-    def changed(self, at: Cursor, write: Write, keys: Sequence[str], demand: Demand) -> None:
+    def changed(self, at: Cursor, write: Write, keys: tuple[str, ...], demand: Demand) -> None:
         """A write changes the value, or the part of it under these keys."""
         self.entry(at, write, Demand(demand.sort) if keys else demand)
 
@@ -334,10 +334,10 @@ class Walk:
         for caller, taker in self.graph.changers(unit, name):
             self._enter(at, caller, Node("effect", taker.unit, taker.name, demand))
 
-    def _apply(self, at: Cursor, write: Write, keys: Sequence[str], demand: Demand) -> None:
+    def _apply(self, at: Cursor, write: Write, keys: tuple[str, ...], demand: Demand) -> None:
         """Follow a write to the part under `keys`, unless a different part is wanted."""
-        shared = min(len(keys), len(demand.path)) if keys else 0
-        if shared and tuple(keys[:shared]) != demand.path[:shared]:
+        shared = min(len(keys), len(demand.path))
+        if keys[:shared] != demand.path[:shared]:
             return
         if shared == len(keys) and write.kind in ("set", "member"):
             self.entry(at, write, demand.after(shared))
@@ -362,7 +362,7 @@ class Walk:
         if name == function.receiver:
             self.visit(at, getattr(caller.call.callee, "base", None), demand)
             return
-        kind, entries = function.parameters[name].kind, self.graph.given_for(function, name, caller)
+        kind, entries = function.parameters[name].kind, given_for(function, name, caller.arguments)
         is_gathered = kind == "kwargs"
         if kind == "args" and demand != demand.unpositioned and not any(one.name for one in entries):
             entries, demand = entries[int(demand.path[0]) :][:1], demand.after()

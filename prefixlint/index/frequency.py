@@ -29,6 +29,7 @@ class Frequency:
         self._graph, self._sends, self._words = graph, sends, load_conventions()
         self._calls_of = cache(self._places_that_call)
         self._callers = cache(lambda unit: list(dict.fromkeys(above for above, _ in self._calls_of(unit))))
+        self._waits_for_a_user = cache(self._reads_input)
         self.made_for = cache(self._made_for)
         self.is_one_request = cache(self._is_one_request)
         self.sending_calls = cache(lambda unit: list(filter(self.sends, unit.calls)))
@@ -165,7 +166,7 @@ class Frequency:
         below = (one for one in reachable([unit], sending_callees) if one is not unit)
         return any(self.kept_by_loops(one) is Scope.CONVERSATION for one in below)
 
-    def _waits_for_a_user(self, unit: Unit, loop: Loop) -> bool:
+    def _reads_input(self, unit: Unit, loop: Loop) -> bool:
         """Whether a loop reads what a user says, itself or through a helper."""
         calls = [
             (unit, call)

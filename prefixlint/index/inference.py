@@ -120,13 +120,13 @@ class Inference:
     def _written(self, unit: Unit, write: Write) -> Objects:
         return self._declared(unit, write.types) or self.of(unit, write.value)
 
-    def _declared(self, unit: Unit, types: Iterable[str]) -> Objects:
+    def _declared(self, unit: Unit, types: tuple[str, ...]) -> Objects:
         found: list[Object] = []
         for name in types:
             meant = self.symbols.dotted(unit, name.removeprefix("type:"))
             if isinstance(meant, Unit) and meant.kind == "class":
                 found.append(meant if name.startswith("type:") else Instance(meant, False))
-            elif isinstance(meant, str) and (self._sdks.knows(meant) or (meant == TEXT and types == [name])):
+            elif isinstance(meant, str) and (self._sdks.knows(meant) or (meant == TEXT and types == (name,))):
                 found.append(meant)
         return tuple(found)
 

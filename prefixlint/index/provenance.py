@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from msgspec import Struct
 
 from prefixlint.catalog.conventions import load_conventions
@@ -118,7 +116,7 @@ class Carried(Walk):
         is_of_a_tool = function.owner in self._routes.tools and function.name not in CONSTRUCTORS
         return is_of_a_tool and all(one.is_candidate for one in self.graph.callers(function))
 
-    def changed(self, at: Cursor, write: Write, keys: Sequence[str], demand: Demand) -> None:
+    def changed(self, at: Cursor, write: Write, keys: tuple[str, ...], demand: Demand) -> None:
         unit, frequency = at.unit, self._frequency
         if write.kind == "count" and not keys:
             is_stored = write.field is not None or write.name in unit.facts.outer_names

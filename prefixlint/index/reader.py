@@ -117,7 +117,7 @@ class _Reader(TermReader):
         self._define(unit, node)
 
     def _class(self, node: ast.ClassDef) -> None:
-        bases = [name for base in node.bases for name in type_names(base)[:1]]
+        bases = tuple(name for base in node.bases for name in type_names(base)[:1])
         self._define(UnitFacts("class", node.name, self._number, *self._span(node), types=bases), node)
 
     def _define(self, unit: UnitFacts, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) -> None:
@@ -130,7 +130,7 @@ class _Reader(TermReader):
             self._words.update(name[5:].rpartition(".")[2] for name in typed if name.startswith("type:"))
 
         nested = self._open(unit, read)
-        self._unit.writes.append(Write("set", unit.name, [], None, [], nested, unit.start, unit.start))
+        self._unit.writes.append(Write("set", unit.name, (), None, (), nested, unit.start, unit.start))
 
     def _assign(self, node: ast.Assign) -> None:
         value = self._entry("", node.value)

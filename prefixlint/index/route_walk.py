@@ -260,7 +260,7 @@ class _RouteWalk(Walk):
             self._routes.takers[caller].append(at.node)
         self.entry(at, entry, demand)
 
-    def changed(self, at: Cursor, write: Write, keys: Sequence[str], demand: Demand) -> None:
+    def changed(self, at: Cursor, write: Write, keys: tuple[str, ...], demand: Demand) -> None:
         if demand.sort not in MESSAGES or demand.path:
             is_added = demand.sort == "system" and write.kind in ("grow", "put")
             super().changed(at, write, keys, Demand("section", demand.path) if is_added else demand)
@@ -381,7 +381,7 @@ class _RouteWalk(Walk):
 
     def _formatted(self, at: Cursor, call: Call, method: str, demand: Demand) -> None:
         """A call that makes a text from its receiver and its arguments."""
-        receiver, given = getattr(call.callee, "base", None), call.arguments
+        receiver, given = getattr(call.callee, "base", None), list(call.arguments)
         is_filled = method in ("format", "render") or len(given) > 1 or any(one.name for one in given)
         inner = demand
         if demand.sort in SYSTEM and (is_filled or method == "join"):

@@ -180,7 +180,7 @@ class _Asked(Walk):
         unit = at.unit
         if name == unit.receiver:
             return  # An object lasts longer than one question, whatever it was made from.
-        if name in unit.parameters and unit.parameters[name].types in (["Path"], ["pathlib.Path"]):
+        if name in unit.parameters and unit.parameters[name].types in (("Path",), ("pathlib.Path",)):
             return  # A question is a text.
         writes = unit.writes.get(name, ())
         is_a_question = Demand("question", demand.path) in self._routes.variables.get(unit, {}).get(name, ())

@@ -87,13 +87,13 @@ class TermReader:
                 one.arg, "positional", type_names(one.annotation), self._term(default), not default
             )
         if given.vararg:
-            yield Parameter(given.vararg.arg, "args", [], None, False)
+            yield Parameter(given.vararg.arg, "args", (), None, False)
         for one, default in zip(given.kwonlyargs, given.kw_defaults, strict=True):
             yield Parameter(one.arg, "keyword", type_names(one.annotation), self._term(default), not default)
         if given.kwarg:
-            yield Parameter(given.kwarg.arg, "kwargs", [], None, False)
+            yield Parameter(given.kwarg.arg, "kwargs", (), None, False)
 
-    def _write(self, kind: WriteKind, target: ast.expr, value: Entry, types: Iterable[str] = ()) -> None:
+    def _write(self, kind: WriteKind, target: ast.expr, value: Entry, types: tuple[str, ...] = ()) -> None:
         if isinstance(target, ast.Tuple | ast.List):
             for position, item in enumerate(target.elts):
                 part = Attr(value.value, str(position), True)
@@ -110,13 +110,13 @@ class TermReader:
         kind: WriteKind,
         holder: Term,
         value: Entry,
-        types: Iterable[str] = (),
+        types: tuple[str, ...] = (),
         is_at_start: bool = False,
     ) -> None:
         if type(holder) is Item and kind == "set":
             kind, is_at_start = "put", True
-        keys: list[str] = []
-        inner: list[str] = []
+        keys: tuple[str, ...] = ()
+        inner: tuple[str, ...] = ()
         field, is_of_the_last = None, False
         while type(holder) is Attr or type(holder) is Item:
             if isinstance(holder, Item):
@@ -124,10 +124,10 @@ class TermReader:
             else:
                 if field is None and not holder.is_key:
                     field, inner = holder, keys
-                keys = [holder.name, *keys]
+                keys = (holder.name, *keys)
             holder = holder.base
         name = holder if isinstance(holder, str) else ""
-        written = value.value, value.start, value.end, list(types)
+        written = value.value, value.start, value.end, types
         self._unit.writes.append(Write(kind, name, keys, field, inner, *written, is_at_start, is_of_the_last))
 
     def _return(self, node: ast.Return | ast.Yield | ast.YieldFrom) -> None:
@@ -199,7 +199,7 @@ class TermReader:
             return _or_else(self._member(given[0].value, key.text), given[2:])
         elif callee == "dict" and node.keywords:
             return Table([Entry(one.name or "**", one.value, one.start, one.end) for one in given], *span)
-        return self._noted(Call(callee, given, *span))
+        return self._noted(Call(callee, tuple(given), *span))
 
     def _noted(self, call: Call) -> Term:
         self._unit.calls.append(call)
@@ -278,25 +278,26 @@ def _or_else(found: Attr, defaults: list[Entry]) -> Term:
     return Group("either", [found, *values]) if any(one is not None for one in values) else found
 
 
-def type_names(annotation: ast.expr | None, prefix: str = "") -> list[str]:
+def type_names(annotation: ast.expr | None, prefix: str = "") -> tuple[str, ...]:
+    """The dotted names in an annotation, as `Parameter.types` has them."""
     match annotation:
         case ast.Name():
-            return [prefix + annotation.id]
+            return (prefix + annotation.id,)
         case ast.Attribute():
-            return [f"{base}.{annotation.attr}" for base in type_names(annotation.value, prefix)[:1]]
+            return tuple(f"{base}.{annotation.attr}" for base in type_names(annotation.value, prefix)[:1])
         case ast.Constant(value=str(quoted)):
-            return [prefix + name for name in re.findall(r"[A-Za-z_][\w.]*", quoted[:200])]
+            return tuple(prefix + name for name in re.findall(r"[A-Za-z_][\w.]*", quoted[:200]))
         case ast.BinOp():
             return type_names(annotation.left, prefix) + type_names(annotation.right, prefix)
         case ast.Tuple():
-            return [name for item in annotation.elts for name in type_names(item, prefix)]
+            return tuple(name for item in annotation.elts for name in type_names(item, prefix))
         case ast.Subscript():
             outer = type_names(annotation.value, prefix)
             generic = "".join(outer).rpartition(".")[2]
-            if generic in ("Literal", "Callable"):
-                return []
-            return outer + type_names(annotation.slice, "type:" if generic in ("type", "Type") else prefix)
-    return []
+            inner = "type:" if generic in ("type", "Type") else prefix
+            if generic not in ("Literal", "Callable"):
+                return outer + type_names(annotation.slice, inner)
+    return ()
 
 
 def by_type(

@@ -74,6 +74,12 @@ class Unit:
         return next(iter(self.parameters), "") if has_one else ""
 
     @cached_property
+    def positional(self) -> list[Parameter]:
+        """The parameters that a call's positional arguments fill."""
+        given = self.facts.parameters[bool(self.receiver) :]
+        return [one for one in given if one.kind in ("positional", "args")]
+
+    @cached_property
     def is_property(self) -> bool:
         return any(name.endswith("property") for name in self.decorators)
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 import symtable
+import sys
 import warnings
 from bisect import bisect_right
 from collections import deque
@@ -223,7 +224,7 @@ class Module:
     def words(self) -> frozenset[str]:
         """The distinct words of the text. It records no query, since the searches that use it do."""
         text = self._source.text
-        words = frozenset(text.encode().translate(_WORD_BYTES).decode().split())
+        words = frozenset(map(sys.intern, set(text.encode().translate(_WORD_BYTES).decode().split())))
         if text.isascii():
             return words
         # Punctuation outside ASCII also ends a word.

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from array import array
 from bisect import bisect_right
+from collections.abc import Sequence
 from functools import cached_property
 from importlib.util import decode_source
 from itertools import accumulate
@@ -38,8 +40,8 @@ class Source:
         return self._cells and (self._cells, self._written)
 
     @cached_property
-    def line_starts(self) -> list[int]:
-        return [0, *accumulate(len(line) + 1 for line in self.text.split("\n"))]
+    def line_starts(self) -> Sequence[int]:
+        return array("I", accumulate([len(line) + 1 for line in self.text.split("\n")], initial=0))
 
     @cached_property
     def _written_lines(self) -> list[str]:
