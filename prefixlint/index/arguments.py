@@ -15,13 +15,14 @@ def open_parameters(function: Unit) -> list[Parameter]:
 
 def receiving(function: Unit, arguments: Sequence[Entry], position: int) -> Parameter | None:
     """The parameter that takes one argument of a call."""
-    name, positional = arguments[position].name, function.positional
-    if name not in ("", "*"):
-        named = function.parameters.get(name) if name != function.receiver else None
-        return named or next((one for one in function.facts.parameters[-1:] if one.kind == "kwargs"), None)
-    if position < len(positional):
-        return positional[position]
-    return positional[-1] if positional and positional[-1].kind == "args" else None
+    name = arguments[position].name
+    if name in ("", "*"):
+        for at, one in enumerate(open_parameters(function)):
+            if one.kind == "args" or (at == position and one.kind == "positional"):
+                return one
+        return None
+    named = function.parameters.get(name) if name != function.receiver else None
+    return named or next((one for one in function.facts.parameters[-1:] if one.kind == "kwargs"), None)
 
 
 def given_for(function: Unit, name: str, arguments: Sequence[Entry]) -> list[Entry]:

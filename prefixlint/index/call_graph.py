@@ -76,15 +76,17 @@ class CallGraph(Callees):
             else:
                 is_shared = True
         if unknown and not is_shared:
-            declaring = (one for one in self.files.using(name) if one.kind == "class" and name in one.bound)
-            is_shared = not all(self.symbols.are_related(cls, one) for one in declaring)
+            is_shared = not all(self.symbols.are_related(cls, one) for one in self._declaring(name))
         return found if is_shared else found + unknown
+
+    def _declaring(self, field: str) -> list[Unit]:
+        """The classes whose body binds a name."""
+        return [one for one in self.files.using(field) if one.kind == "class" and field in one.bound]
 
     def _only_class_with(self, field: str) -> Unit | None:
         """The one class of the project, with its subclasses, that has a field of this name."""
-        declaring = (one for one in self.files.using(field) if one.kind == "class" and field in one.bound)
         own = (self.inference.own_class(*one) for one in self.symbols.writes_of_field(field))
-        classes = list(dict.fromkeys((*declaring, *filter(None, own))))
+        classes = list(dict.fromkeys((*self._declaring(field), *filter(None, own))))
         return next(
             (one for one in classes if all(one in self.symbols.lineage(other) for other in classes)), None
         )
@@ -130,11 +132,7 @@ class CallGraph(Callees):
     def _super_calls(self, function: Unit, cls: Unit) -> Iterator[Caller]:
         for heir in self.symbols.subclasses(cls):
             for own in definitions_of(Variable(heir, "__init__")):
-                calls = (
-                    call
-                    for call in own.calls
-                    if isinstance(call.callee, Attr) and call.callee.name == "__init__"
-                )
+                calls = own.calls_by_name.get("__init__", ())
                 yield from (
                     Caller(own, call) for call in calls if Callee(function) in self.targets(own, call)
                 )
@@ -180,12 +178,7 @@ class CallGraph(Callees):
         direct = {caller.call for caller in callers}
         for unit in units if function.owner else ():
             for call in unit.calls_by_name.get(name, ()):
-                if (
-                    call not in direct
-                    and isinstance(call.callee, Attr)
-                    and call.callee.name == name
-                    and Callee(function, True) in self.targets(unit, call)
-                ):
+                if call not in direct and Callee(function, True) in self.targets(unit, call):
                     callers.append(Caller(unit, call, is_candidate=True))
         return Calls(callers, escapes)
 

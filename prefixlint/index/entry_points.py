@@ -49,15 +49,13 @@ def entry_points(
         )
         yield from (EntryPoint("send", site) for site in send.sites[:-1])
     for caller, given in routes.hand_offs.items():
-        unit, parts = (
-            caller.unit,
-            [
-                (entry, demand.sort)
-                for entry, demand in given
-                if demand.sort in ("messages", "tools")
-                or (demand.sort == "system" and not routes.makes_a_block(caller))
-            ],
-        )
+        unit = caller.unit
+        parts = [
+            (entry, demand.sort)
+            for entry, demand in given
+            if demand.sort in ("messages", "tools")
+            or (demand.sort == "system" and not routes.makes_a_block(caller))
+        ]
         if frequency.sends(caller.call):
             texts = [
                 entry
@@ -119,14 +117,13 @@ def _changing(
 
     Reading each of them apart keeps a long way, or a crowd of callers, from hiding the value.
     """
-    fields = (
-        node for node in routes.edges if isinstance(node.subject, Instance) and node.demand.sort in SYSTEM
-    )
-    stateful = [
+    stateful = (
         node
-        for node in fields
-        if isinstance(node.subject, Instance) and is_state(node.subject, node.demand.path[0])
-    ]
+        for node in routes.edges
+        if isinstance(node.subject, Instance)
+        and node.demand.sort in SYSTEM
+        and is_state(node.subject, node.demand.path[0])
+    )
     pending = list(dict.fromkeys((*routes.changes, *stateful)))
     seen, found = set(pending), dict[tuple[Unit, EntryKind], None]()
     for node in pending:

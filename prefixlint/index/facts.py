@@ -91,6 +91,17 @@ class Call(_Fact):
     is_statement: bool = False
     """Its result is dropped."""
 
+    @property
+    def name(self) -> str:
+        """`f` for both `f()` and `a.f()`. Empty for a call of any other expression."""
+        callee = self.callee
+        return callee.name if type(callee) is Attr else callee if type(callee) is str else ""
+
+    @property
+    def receiver(self) -> Term:
+        """The `a` of `a.f()` and `a[key]()`."""
+        return getattr(self.callee, "base", None)
+
 
 WriteKind = Literal["set", "member", "grow", "put", "count", "drop"]
 """`x = v`; `for x in v`; `x += v`; `x.append(v)` or `x[k] = v`; `x += 1`; `x.pop()` or `del x[k]`."""

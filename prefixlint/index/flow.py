@@ -360,7 +360,7 @@ class Walk:
     def _supply(self, at: Cursor, caller: Caller, function: Unit, name: str, demand: Demand) -> None:
         """Follow a parameter to the arguments that one call gives for it."""
         if name == function.receiver:
-            self.visit(at, getattr(caller.call.callee, "base", None), demand)
+            self.visit(at, caller.call.receiver, demand)
             return
         kind, entries = function.parameters[name].kind, given_for(function, name, caller.arguments)
         is_gathered = kind == "kwargs"

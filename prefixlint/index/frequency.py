@@ -13,7 +13,7 @@ from itertools import starmap
 
 from prefixlint.catalog.conventions import load_conventions
 from prefixlint.index.call_graph import CallGraph
-from prefixlint.index.facts import Attr, Call, Entry, Group, Loop, Write
+from prefixlint.index.facts import Call, Entry, Group, Loop, Write
 from prefixlint.index.sends import Send
 from prefixlint.index.traversal import reachable
 from prefixlint.index.units import CONSTRUCTORS, Unit
@@ -263,7 +263,7 @@ class Frequency:
     def lifetime(self, cls: Unit) -> Scope:
         """For how long an object of a class lives, by where it is constructed."""
         constructor = self._graph.constructor(cls)
-        places = [one for one in self._graph.callers(constructor or cls) if not _is_super(one.call.callee)]
+        places = [one for one in self._graph.callers(constructor or cls) if one.call.name != "__init__"]
         if places and all(
             one.unit.kind != "function" and not one.unit.is_in_loop(one.call.start) for one in places
         ):
@@ -343,7 +343,3 @@ def _is_stored(unit: Unit, offset: int) -> bool:
         or any(re.search(rf"(?<![\w.]){name}(?![\w.])", text[one.start : one.end]) for name in names)
         for one in places
     )
-
-
-def _is_super(callee: object) -> bool:
-    return isinstance(callee, Attr) and callee.name == "__init__"

@@ -108,7 +108,7 @@ class FunctionValues:
         if type(term) is not int:
             return False
         call = unit.calls[term]
-        return getattr(call.callee, "name", call.callee) == holder.name and any(
+        return call.name == holder.name and any(
             one.unit is holder for one in self._graph.likely_targets(unit, call)
         )
 

@@ -99,6 +99,11 @@ class Inference:
             return self._of_all(unit, [entry.value for entry in term.entries])
         return ()
 
+    def classes(self, unit: Unit, term: Term) -> list[Unit]:
+        """The project's classes that a term may be, or be an object of."""
+        owners = (one.cls if isinstance(one, Instance) else one for one in self.of(unit, term))
+        return [one for one in owners if isinstance(one, Unit) and one.kind == "class"]
+
     def _of_all(self, unit: Unit, terms: Iterable[Term]) -> Objects:
         return tuple(dict.fromkeys([one for term in terms for one in self.of(unit, term)]))
 

@@ -147,13 +147,7 @@ class _Raising:
             case ir.Return():
                 return ast.Return(one(node.value))
             case ir.Jump():
-                return (
-                    ast.Break()
-                    if node.kind == "break"
-                    else ast.Continue()
-                    if node.kind == "continue"
-                    else ast.Raise()
-                )
+                return {"break": ast.Break, "continue": ast.Continue, "raise": ast.Raise}[node.kind]()
         return ast.Pass()
 
     def _parameters(self, node: ir.Function) -> ast.arguments:

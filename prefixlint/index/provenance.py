@@ -192,7 +192,7 @@ class Composed(Carried):
 
     def unread(self, at: Cursor, call: Call, demand: Demand) -> None:
         words, last = load_conventions(), at.unit.last_name(call.callee)
-        receiver = getattr(call.callee, "base", None)
+        receiver = call.receiver
         is_lookup = last in words.keeps_members and receiver is not None
         if (
             last in words.keeps_members

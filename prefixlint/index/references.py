@@ -11,7 +11,6 @@ from functools import reduce
 from prefixlint.index.call_graph import CallGraph
 from prefixlint.index.callees import Callee, Caller
 from prefixlint.index.facts import Attr, Term
-from prefixlint.index.inference import Instance
 from prefixlint.index.symbols import Symbol, Variable
 from prefixlint.index.units import Unit
 from prefixlint.source.module import Module
@@ -38,9 +37,7 @@ class References:
     def classes(self, unit: Unit, names: Sequence[str]) -> list[Unit]:
         """The project's classes that `a.b.c` may be, or be an object of. Empty where that is unknown."""
         first: Term = names[0]
-        found = self._graph.inference.of(unit, reduce(Attr, names[1:], first))
-        owners = (one.cls if isinstance(one, Instance) else one for one in found)
-        return [one for one in owners if isinstance(one, Unit) and one.kind == "class"]
+        return self._graph.inference.classes(unit, reduce(Attr, names[1:], first))
 
     def callees(self, unit: Unit, start: int, end: int) -> list[Callee]:
         """What the call between two offsets may run. A class stands as its `__init__`, if it has one."""

@@ -57,14 +57,12 @@ class Roles:
         """The role and texts of the message that `Builder().role(SYSTEM).text(prompt).build()` makes."""
         if call.arguments or not any(map(self._makes_a_message, self._graph.targets(unit, call))):
             return None
-        given, term = list[Entry](), getattr(call.callee, "base", None)
+        given, term = list[Entry](), call.receiver
         while isinstance(term, int):
             given += unit.calls[term].arguments
-            term = getattr(unit.calls[term].callee, "base", None)
+            term = unit.calls[term].receiver
         if isinstance(term, str) and term not in unit.parameters:
-            steps = (
-                one for one in unit.calls if one.is_statement and getattr(one.callee, "base", "") == term
-            )
+            steps = (one for one in unit.calls if one.is_statement and one.receiver == term)
             given += [entry for step in steps for entry in step.arguments]
         roles = {one: self.of_entries([replace(one, name="role")]) for one in given}
         return next(filter(None, roles.values()), None), [one for one in given if not roles[one]]

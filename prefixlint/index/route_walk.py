@@ -38,11 +38,7 @@ _OF_TEXT = frozenset(dir(str))
 _SETS = ("set", "frozenset")
 
 
-def find_routes(graph: CallGraph, sdks: Sdks, sources: Sources, sends: Sequence[Send]) -> Routes:
-    return _RouteWalk(graph, sdks, sources, sends).find()
-
-
-class _RouteWalk(Walk):
+class RouteWalk(Walk):
     shares_readings = False
 
     def __init__(self, graph: CallGraph, sdks: Sdks, sources: Sources, sends: Sequence[Send]) -> None:
@@ -61,7 +57,7 @@ class _RouteWalk(Walk):
             for entry, demand in send.arguments:
                 self.entry(at, entry, demand)
             for demand in send.receiver:
-                self.visit(at, getattr(send.call.callee, "base", None), demand)
+                self.visit(at, send.call.receiver, demand)
         self._run_nearest(deque(), _MOST_NODES["lists"])
         self._start_at_system_messages()
         self._run_nearest(deque(), _MOST_NODES["lists"])
@@ -327,7 +323,7 @@ class _RouteWalk(Walk):
             if built := self._roles.of_builder(at.unit, call):
                 self._message(at, *built, demand)
             if targets and _converts_its_receiver(call):
-                self.visit(at, getattr(call.callee, "base", None), demand)
+                self.visit(at, call.receiver, demand)
         super().call(at, call, demand)
 
     def constructed(self, at: Cursor, call: Call, cls: Unit, demand: Demand) -> None:
@@ -350,7 +346,7 @@ class _RouteWalk(Walk):
             self._routes.reshapings[at.unit, call.start, call.end] = None
         if is_source:
             return
-        receiver, is_described = getattr(call.callee, "base", None), any(map(self._sdks.knows, names))
+        receiver, is_described = call.receiver, any(map(self._sdks.knows, names))
         if last == "get" and demand == Demand("tools") and len(call.arguments) == 1 and not names:
             self._pick_by_key(at, receiver, call.arguments[0].value, call.start)
         elif last == "defaultdict" and call.arguments:
@@ -381,7 +377,7 @@ class _RouteWalk(Walk):
 
     def _formatted(self, at: Cursor, call: Call, method: str, demand: Demand) -> None:
         """A call that makes a text from its receiver and its arguments."""
-        receiver, given = getattr(call.callee, "base", None), list(call.arguments)
+        receiver, given = call.receiver, list(call.arguments)
         is_filled = method in ("format", "render") or len(given) > 1 or any(one.name for one in given)
         inner = demand
         if demand.sort in SYSTEM and (is_filled or method == "join"):

@@ -74,12 +74,7 @@ class SendFinder:
                 if source.member in names
             }
             for call in unit.calls:
-                last = getattr(call.callee, "name", call.callee)
-                if (
-                    isinstance(last, str)
-                    and (last in names or last in aliases)
-                    and (send := self._send(unit, call))
-                ):
+                if (call.name in names or call.name in aliases) and (send := self._send(unit, call)):
                     found[call] = send
         for send in self._through_references():
             found.setdefault(send.call, send)
@@ -152,7 +147,7 @@ class SendFinder:
     def _http(self, unit: Unit, call: Call) -> Send | None:
         """The send, if a call posts a body in a file that names a provider's endpoint."""
         payloads = [one for one in call.arguments if one.name in _PAYLOADS]
-        if not payloads or getattr(call.callee, "name", call.callee) not in self._sdks.http_methods:
+        if not payloads or call.name not in self._sdks.http_methods:
             return None
         rows = self._sdks.named_in(unit.file.module.text)
         demands = dict.fromkeys(Demand(sort, _keys(path)) for row in rows for sort, path in _paths(row))
@@ -190,7 +185,7 @@ class SendFinder:
 
 
 def _is_a_chain(unit: Unit, call: Call) -> bool:
-    receiver = getattr(call.callee, "base", None)
+    receiver = call.receiver
     terms = (
         [one.value for one in unit.home_of(receiver).writes.get(receiver, ())]
         if isinstance(receiver, str)

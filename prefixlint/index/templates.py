@@ -30,13 +30,7 @@ SHORTEST_TEMPLATE = 100
 _LONGEST_FILE = 500_000
 """Characters. A longer file is a data set."""
 
-_TOKEN = re.compile(
-    r"\#[^\n]*+|(?P<prefix>\b[a-zA-Z]{1,2})?(?P<string>"
-    r"\"\"\"(?:[^\"\\]++|\\.|\"(?!\"\"))*+(?:\"\"\")?|'''(?:[^'\\]++|\\.|'(?!''))*+(?:''')?"
-    r"|\"(?:[^\"\\\n]++|\\.)*+\"?|'(?:[^'\\\n]++|\\.)*+'?)",
-    re.DOTALL,
-)
-
+_MASKED_STRING = re.compile(r"""(?P<prefix>\b[a-zA-Z]{1,2})?(?P<string>"\$*')""")
 _OPENINGS = ("{", "{ ", "{- ", "$", "%", "<<", "<< ", "[[", "[[ ", "%= ", "@", "__")
 _OPENS_A_BODY = re.compile(r":\s*\n\s*\Z")
 
@@ -117,16 +111,17 @@ def _has_plain_string(definition: Definition, pattern: re.Pattern[str] | None) -
     if definition.kind == "class":
         return False
     source, length, end, is_found = definition.text, 0, 0, False
-    for token in _TOKEN.finditer(source):
-        if not token["string"] or "f" in (token["prefix"] or "").lower():
+    for token in _MASKED_STRING.finditer(definition.mask):
+        if "f" in (token["prefix"] or "").lower():
             continue
         if not end and definition.kind == "function" and _OPENS_A_BODY.search(source, 0, token.start()):
             end = token.end()  # The docstring.
             continue
         if source[end : token.start()].strip():
             length, is_found = 0, False
-        length, end = length + len(token["string"]), token.end()
-        is_found |= pattern is None or pattern.search(token["string"]) is not None
+        start, end = token.span("string")
+        length += end - start
+        is_found |= pattern is None or pattern.search(source, start, end) is not None
         if is_found and length >= SHORTEST_TEMPLATE:
             return True
     return False

@@ -12,7 +12,6 @@ from typing import Literal, NamedTuple
 
 from prefixlint.index.arguments import receiving
 from prefixlint.index.facts import Attr, Call, Entry, Group, Item, Table, Term, Text, Write
-from prefixlint.index.inference import Instance
 from prefixlint.index.routes import Routes
 from prefixlint.index.symbols import Variable
 from prefixlint.index.units import Unit
@@ -107,7 +106,7 @@ def _mentions(term: Term) -> Iterator[Term]:
 def _terms_in(unit: Unit) -> Iterator[tuple[_Use, Term]]:
     for use in _uses_in(unit):
         holder = use.holder
-        value = getattr(holder.callee, "base", None) if isinstance(holder, Call) else holder.value
+        value = holder.receiver if isinstance(holder, Call) else holder.value
         yield from ((use, term) for term in _mentions(value))
 
 
@@ -215,14 +214,11 @@ class _Walk:
         def is_it(reader: Unit, term: Term) -> bool:
             if not (isinstance(term, Attr) and term.name == name):
                 return False
-            objects = graph.inference.of(reader, term.base)
-            classes = [one.cls if isinstance(one, Instance) else one for one in objects]
             return any(
                 (writer, write) in graph.writers(one, name)
                 if write
                 else cls and graph.symbols.are_related(one, cls)
-                for one in classes
-                if isinstance(one, Unit) and one.kind == "class"
+                for one in graph.inference.classes(reader, term.base)
             )
 
         return [

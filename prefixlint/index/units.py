@@ -74,12 +74,6 @@ class Unit:
         return next(iter(self.parameters), "") if has_one else ""
 
     @cached_property
-    def positional(self) -> list[Parameter]:
-        """The parameters that a call's positional arguments fill."""
-        given = self.facts.parameters[bool(self.receiver) :]
-        return [one for one in given if one.kind in ("positional", "args")]
-
-    @cached_property
     def is_property(self) -> bool:
         return any(name.endswith("property") for name in self.decorators)
 
@@ -128,11 +122,11 @@ class Unit:
                 pending += [entry.value for entry in term.entries]
 
     @cached_property
-    def calls_by_name(self) -> dict[object, list[Call]]:
+    def calls_by_name(self) -> dict[str, list[Call]]:
         """The calls, by the last name of what they call."""
         found = defaultdict(list)
         for call in self.calls:
-            found[getattr(call.callee, "name", call.callee)].append(call)
+            found[call.name].append(call)
         return dict(found)
 
     @cached_property

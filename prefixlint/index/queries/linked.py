@@ -18,7 +18,7 @@ from prefixlint.index.inference import Inference, Instance
 from prefixlint.index.provenance import Carried, Composed
 from prefixlint.index.reader import read_file
 from prefixlint.index.references import References
-from prefixlint.index.route_walk import find_routes
+from prefixlint.index.route_walk import RouteWalk
 from prefixlint.index.routes import Routes
 from prefixlint.index.sends import SendFinder
 from prefixlint.index.state import State, state_of
@@ -84,7 +84,7 @@ class Linked:
     @cached_property
     def _routes(self) -> Routes:
         sources, sdks, frameworks = self._catalog
-        return find_routes(self._graph, sdks, sources, SendFinder(self._graph, sdks, frameworks).find())
+        return RouteWalk(self._graph, sdks, sources, SendFinder(self._graph, sdks, frameworks).find()).find()
 
     @cached_property
     def _frequency(self) -> Frequency:

@@ -63,7 +63,7 @@ class RouteQueries(Linked):
             self._length_of,
         )
         found = defaultdict(list)
-        for point in sorted(dict.fromkeys(points), key=lambda one: (one.site.path, one.site, one.kind)):
+        for point in sorted(dict.fromkeys(points), key=lambda one: (one.site, one.kind)):
             found[point.site.path].append(point)
         return found
 
