@@ -125,13 +125,9 @@ class ClassInfo:
 
     def writers_of(self, field: str) -> list[Routine]:
         """The class's own methods that assign or change a field."""
-        key = f"self.{field}"
-        methods = (
-            self.methods
-            if self.inline
-            else map(self.world.routine, self.definition.members_holding("function", key))
-        )
-        return [method for method in methods if key in method.changed]
+        if self.inline:
+            return [method for method in self.methods if f"self.{field}" in method.changed]
+        return list(map(self.world.routine, self.definition.methods_changing(field)))
 
     @cached_property
     def assignments(self) -> list[ir.Assign]:

@@ -11,6 +11,7 @@ from prefixlint.interpreter.provenance import WHOLE_PARTS
 from prefixlint.interpreter.routines import Routine
 from prefixlint.interpreter.values import Arguments, Function, Instance
 from prefixlint.source import ir
+from prefixlint.source.answers import about_effects
 from prefixlint.source.module import Definition
 from prefixlint.source.syntax import dotted
 
@@ -81,11 +82,16 @@ def _find_changed_parameters(
 
 
 def _helper(m: Machine, caller: Routine, owner: ClassInfo | None, name: str) -> Routine | None:
-    """The function of the project that `name` or `self.name` means in another."""
+    """The function of the project that `name` or `self.name` means in another.
+
+    Only its `parameters`, `changed_parameters` and `relays` may be read: the cache ignores other edits to it.
+    """
     if name.startswith("self."):
         found = owner.lookup(name[5:]) if owner else None
         return found[1] if found and isinstance(found[1], Routine) else None
-    target = imports.resolve(m.project, caller.definition.module, name) if caller.definition else None
+    with m.project.journal.page() as (asked, skipped):
+        target = imports.resolve(m.project, caller.definition.module, name) if caller.definition else None
+    m.project.journal.copy_in(set(map(about_effects, asked)), skipped)
     return m.world.routine(target) if isinstance(target, Definition) and target.kind == "function" else None
 
 

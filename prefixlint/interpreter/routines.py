@@ -2,27 +2,16 @@
 
 from __future__ import annotations
 
-import builtins
 import re
-from functools import cache, cached_property
+from functools import cached_property
 
-from prefixlint.source import ir
-from prefixlint.source.mask import bracket_end
+from prefixlint.source import ir, mutations
 from prefixlint.source.module import Definition
-from prefixlint.source.syntax import MUTATORS, dotted
+from prefixlint.source.syntax import dotted
 
 _DECORATOR = re.compile(r"^[ \t]*@[ \t]*([\w.]+)", re.MULTILINE)
-_HEADER = re.compile(r"^[ \t]*(?:async[ \t]+)?def\b", re.MULTILINE)
 _CACHING = re.compile(r"cache|memoi[sz]e|singleton")
-_USE = re.compile(
-    r"(?<![\w.])(\w++)((?:\.\w++|\[[^\]\n]*+\]++)++)(?=(\(|(?:, [\w.]++)*+ *+(?::[^=\n]++)?[+|]?=(?!=)))"
-    r"|(?:del |shuffle\()(\w++)((?:\.\w++)?+)"
-)
 _STATEMENT_CALL = re.compile(r"\n[ \t]++(?:await )?+(?!log|print)((?:super\(\))?+[\w.]++)\(([^()]*+)")
-_CALL = re.compile(r"(?<![\w.])(?<!def )((?:self\.)?+\w++)\(([^()]++)")
-_ARGUMENT = re.compile(r"\s*+(?:(\w++)\s*+=\s*+)?+(\w++)\s*+")
-_BRACKETED = re.compile(r"\[[^\[\]]*+\]|\{[^{}]*+\}|\([^()]*+\)")
-_BUILTINS = frozenset(dir(builtins))
 
 
 class Routine:
@@ -55,7 +44,7 @@ class Routine:
         if self.inline:
             names = [dotted(decorator) for decorator in self.inline.decorators]
         else:
-            header = _HEADER.search(self.text)
+            header = mutations.FUNCTION_HEADER.search(self.text)
             names = _DECORATOR.findall(self.text, 0, header.start() if header else 0)
         return frozenset(name.rpartition(".")[2] for name in names)
 
@@ -87,31 +76,21 @@ class Routine:
     @cached_property
     def changed(self) -> frozenset[str]:
         """The variables whose objects it changes, and the fields (`self.name`) that it changes or sets."""
-        return _changed_in(self.code)
+        return mutations.changed_in(self.code)
 
     @cached_property
     def parameters(self) -> list[str]:
         if self.inline:
             return [parameter.name for parameter in self.inline.parameters]
-        header = _HEADER.search(self.code)
-        start = self.code.find("(", header.end()) if header else -1
-        listed = self.code[start + 1 : bracket_end(self.code, start) - 1] if start >= 0 else ""
-        return [found[0] for one in _split(listed) if (found := re.search(r"\w+", one))]
+        return mutations.parameters_in(self.code)
 
     @cached_property
-    def changed_parameters(self) -> frozenset[str]:
-        return frozenset(one for one in self.parameters if one in self.changed or f"{one} += [" in self.code)
+    def changed_parameters(self) -> list[str]:
+        return mutations.changed_among(self.parameters, self.code)
 
     @cached_property
-    def relays(self) -> list[tuple[str, dict[int | str, str]]]:
-        """The calls that are handed its parameters: the callee, and the parameters by position or keyword."""
-        own, found = set(self.parameters) - {"self"}, []
-        for callee, listed in _CALL.findall(self.code) if own and not self.inline else ():
-            if callee not in _BUILTINS and any(name in listed for name in own):
-                plain = enumerate(map(_ARGUMENT.fullmatch, _split(listed)))
-                if given := {one[1] or position: one[2] for position, one in plain if one and one[2] in own}:
-                    found.append((callee, given))
-        return found
+    def relays(self) -> list[mutations.Relay]:
+        return [] if self.inline else mutations.relays_of(self.parameters, self.code)
 
     @cached_property
     def effect_calls(self) -> list[tuple[str, str]]:
@@ -127,24 +106,3 @@ class Routine:
     @property
     def may_change_objects(self) -> bool:
         return bool(self.inline or self.changed or self.effect_calls or "+=" in self.code)
-
-
-def _split(listed: str) -> list[str]:
-    """The members of a list of arguments or parameters, without what stands in their brackets."""
-    count = 1
-    while count:
-        listed, count = _BRACKETED.subn("?", listed)
-    return listed.split(",")
-
-
-@cache
-def _changed_in(code: str) -> frozenset[str]:
-    found: set[str] = set()
-    for name, steps, operation, deleted, field in _USE.findall(code):
-        if operation == "(":
-            steps, _, method = steps.rpartition(".")
-            if method not in MUTATORS:
-                continue
-        root, first = name or deleted, re.match(r"\.\w+|", steps or field)
-        found.add(f"self{first[0]}" if root == "self" and first else root)
-    return frozenset(found)

@@ -14,6 +14,7 @@ from msgspec import json
 
 from prefixlint.cache.packing import DIGEST_BYTES, digest
 from prefixlint.model.site import Site
+from prefixlint.source import mutations
 from prefixlint.source.journal import INDEX, Question
 from prefixlint.source.module import Definition, Module
 from prefixlint.source.moves import Moves
@@ -38,6 +39,20 @@ def _identities(definitions: Iterable[Definition | None]) -> bytes | None:
     return _encoded(found) if found else None
 
 
+def _effects_on_arguments(definition: Definition) -> object:
+    if definition.kind != "function":
+        return definition.identity
+    parameters, code = mutations.parameters_in(definition.mask), definition.mask
+    return digest(
+        parameters, mutations.changed_among(parameters, code), mutations.relays_of(parameters, code)
+    )
+
+
+def about_effects(question: Question) -> Question:
+    """A weaker question, for work that reads of a function only what it does to its arguments."""
+    return ("effects", *question[1:]) if question[0] == "binding" else question
+
+
 def _of_a_class(find: Callable[..., list[Definition]]) -> Callable[..., bytes | None]:
     def part(module: Module, site: Site, *arguments: str) -> bytes | None:
         cls = module.definition_holding(site)
@@ -57,6 +72,8 @@ _OF_ONE_MODULE: dict[str, Callable[..., bytes | None]] = {
     "definition": lambda module, site: _identities([module.definition_holding(site)]),
     "member": _of_a_class(Definition.binding),
     "members": _of_a_class(Definition.members_holding),
+    "writers": _of_a_class(Definition.methods_changing),
+    "effects": lambda module, name: _encoded([*map(_effects_on_arguments, module.binding(name))]),
     "lines": lambda module, site: digest(*module.lines(site)),
     "holds": lambda module, pattern: b"" if module.holds(pattern) else None,
 }

@@ -27,6 +27,7 @@ from prefixlint.source.journal import Journal
 from prefixlint.source.limits import MAX_CLASS_NESTING
 from prefixlint.source.literals import plain_string, trivial_statement
 from prefixlint.source.mask import header_end, mask_code
+from prefixlint.source.mutations import changed_in
 from prefixlint.source.outline import (
     Irregular,
     Kind,
@@ -123,6 +124,13 @@ class Definition:
         """The members of one kind that hold a text. A cached result survives edits to the other members."""
         self.module._journal.asked.add(("members", self.module.path, self.site, kind, text))
         return [one for one in self._split() if one.kind == kind and text in one._text]
+
+    def methods_changing(self, field: str) -> list[Definition]:
+        """The methods of this class that assign or change a field of `self`."""
+        self.module._journal.asked.add(("writers", self.module.path, self.site, field))
+        key = f"self.{field}"
+        methods = (one for one in self._split() if one.kind == "function" and key in one._text)
+        return [one for one in methods if key in changed_in(one.mask)]
 
     def _split(self) -> list[Definition]:
         if self._members is None:

@@ -135,6 +135,40 @@ def test_an_edit_to_one_method_spares_the_prompts_that_read_only_others(warm, re
     checked(warm)
 
 
+def test_a_helper_that_starts_to_change_its_argument_is_seen(warm, rebuilt):
+    def helpers(statement):
+        return (
+            "import time\ndef prepare(messages):\n    return stamp(messages)\n"
+            f"def stamp(messages):\n    {statement}\n"
+        )
+
+    relay = FILES["app/relay.py"].replace("    return", "    prepare(messages)\n    return")
+    warm.write({"app/relay.py": "from app.maths import prepare\n" + relay, "app/maths.py": helpers("pass")})
+    assert faults(checked(warm)) == []
+    rebuilt.clear()
+    warm.write({"app/maths.py": helpers("return 1")})
+    outcome(warm)
+    assert rebuilt == []
+    warm.write(
+        {"app/maths.py": helpers('messages.insert(0, {"role": "system", "content": f"At {time.time()}"})')}
+    )
+    assert [rule for rule, _ in faults(checked(warm))] == [CLOCK]
+
+
+def test_a_method_that_starts_to_write_a_field_is_seen(warm):
+    def desk(statement):
+        methods = (
+            f"def __init__(self):\n        self.words = 'Hi. '\n    def tick(self):\n        {statement}\n"
+        )
+        source = FILES["app/base.py"].replace("Desk:\n", f"Desk:\n    {methods}")
+        return "import time\n" + source.replace("'Hello. '", "self.words")
+
+    warm.write({"app/base.py": desk("return self.words")})
+    before = checked(warm)
+    warm.write({"app/base.py": desk("self.words = f'At {time.time()}. '")})
+    assert checked(warm)["findings"] != before["findings"]
+
+
 def test_a_run_with_nothing_changed_imports_nothing_heavy_and_writes_nothing(warm):
     def files():
         return {path: path.stat().st_ctime_ns for path in (warm.root / ".prefixlint_cache").iterdir()}
