@@ -18,12 +18,13 @@ _WORDS = (
     "was",
     "lost",
 )
-_MODULE = """\
+_IMPORTS = """\
 from datetime import datetime
 from pathlib import Path
 
 from openai import OpenAI
-
+"""
+_PROMPT = """
 
 def build_{name}(options):
     parts = [(Path(__file__).parent / "{name}.md").read_text()]
@@ -47,9 +48,15 @@ def ask(options, history):
 
 
 def write_project(
-    folder: Path, *, modules: int = 1, prompt_lines: int = 100, branches: int = 5, callers: int = 0
+    folder: Path,
+    *,
+    modules: int = 1,
+    prompts: int = 1,
+    prompt_lines: int = 100,
+    branches: int = 5,
+    callers: int = 0,
 ) -> None:
-    """Each module has one prompt and one finding. The callers all ask the first."""
+    """Each module has `prompts` prompts, with one finding each. The callers all ask the first."""
     generator = random.Random(0)
 
     def sentence() -> str:
@@ -59,9 +66,13 @@ def write_project(
     package.mkdir(parents=True)
     (package / "__init__.py").touch()
     for index in range(modules):
-        name = f"desk{index}"
-        (package / f"{name}.md").write_text("\n".join(sentence() for _ in range(prompt_lines)))
-        appends = (f"    if options.rule{n}:\n        parts.append({sentence()!r})" for n in range(branches))
-        (package / f"{name}.py").write_text(_MODULE.format(name=name, branches="\n".join(appends)))
+        code = [_IMPORTS]
+        for name in (f"desk{index * prompts + number}" for number in range(prompts)):
+            (package / f"{name}.md").write_text("\n".join(sentence() for _ in range(prompt_lines)))
+            appends = (
+                f"    if options.rule{n}:\n        parts.append({sentence()!r})" for n in range(branches)
+            )
+            code.append(_PROMPT.format(name=name, branches="\n".join(appends)))
+        (package / f"desk{index}.py").write_text("".join(code))
     for index in range(callers):
         (package / f"caller{index}.py").write_text(_CALLER)

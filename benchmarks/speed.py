@@ -4,11 +4,12 @@ Each figure is the median of its runs. CPU time includes child processes; peak m
 The study applications are those that `python -m benchmarks.corpus --write-trees` writes.
 """
 
+import json
 import shutil
 import sys
 import tempfile
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from itertools import cycle
 from pathlib import Path
@@ -21,6 +22,7 @@ from benchmarks.corpus.trees import Trees, git
 from benchmarks.downloads import CACHE, Release, add_folder_options, fetch_tree, install_peers
 from benchmarks.generated import write_project
 from benchmarks.linters import PREFIXLINT, RunFailed, Usage, measure, run_peer, run_prefixlint
+from benchmarks.usage_log import write_log
 
 CREWAI = Release("crewai", "1.15.56")
 GPTME = Release("gptme", "0.35.1")
@@ -45,7 +47,7 @@ class Verdict(NamedTuple):
     met: bool
 
 
-def side_by_side(sides: dict[str, Callable[[], Usage]], runs: int) -> list[Usage]:
+def side_by_side(sides: Mapping[str, Callable[[], Usage]], runs: int) -> list[Usage]:
     rounds = [[side() for side in sides.values()] for _ in range(runs)]
     medians = [Usage(*map(median, zip(*usages, strict=True))) for usages in zip(*rounds, strict=True)]
     for label, usage in zip(sides, medians, strict=True):
@@ -195,6 +197,24 @@ def scale(direction: str, size: int, options: Namespace, scratch: Path) -> Verdi
         tree = scratch / f"{count} {direction}"
         write_project(tree, **{direction: count})
         sides[tree.name] = partial(check, tree, len(list(tree.rglob("*.md"))))
+    return _growth(sides, options)
+
+
+def scale_log(size: int, options: Namespace, scratch: Path) -> Verdict:
+    def read(log: Path, count: int) -> Usage:
+        run = measure([PREFIXLINT, "usage", str(log), "--format", "json"], scratch)
+        if run.status or json.loads(run.stdout)["totals"]["requests"] != count:
+            raise run.failure("prefixlint")
+        return run.usage
+
+    sides = {}
+    for count in (size, size * GROWTH):
+        (folder := scratch / f"{count} records").mkdir()
+        sides[folder.name] = partial(read, write_log("mixed", count, folder)[0], count)
+    return _growth(sides, options)
+
+
+def _growth(sides: Mapping[str, Callable[[], Usage]], options: Namespace) -> Verdict:
     small, large = side_by_side(sides, options.runs)
     wall, cpu, memory = (after / before for before, after in zip(small, large, strict=True))
     return Verdict(
@@ -216,6 +236,8 @@ ROWS: dict[str, Callable[[Namespace, Path], Verdict]] = {
     "scale-callers": partial(scale, "callers", 100),
     "scale-prompt": partial(scale, "prompt_lines", 1000),
     "scale-branches": partial(scale, "branches", 100),
+    "scale-findings": partial(scale, "prompts", 100),
+    "scale-log": partial(scale_log, 100_000),
 }
 
 
