@@ -9,7 +9,7 @@ from prefixlint.catalog.conventions import load_conventions
 from prefixlint.index.searches import names_a_search
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.sources import LIFETIMES
-from prefixlint.interpreter.values import Unknown
+from prefixlint.interpreter.values import Unknown, calls_behind
 from prefixlint.model.evidence import Confidence
 from prefixlint.model.lifetime import Lifetime, Scope
 from prefixlint.model.request import INPUT_RULE, Hole
@@ -55,12 +55,18 @@ def input_hole(
     if any(map(steers, (*labels, value.name))):
         return None
     names = (*labels, *_names_behind(value))
-    if not is_input and any(map(_names_settings, names)):
+    if not is_input and (any(map(_names_settings, names)) or _is_fetched_without_a_key(value)):
         return None
     if value.origin != "input" and not (is_user and (is_input or is_list)):
         return None
     confidence: Confidence = "medium" if value.origin == "input" or (is_list and is_input) else "low"
     return Hole(INPUT_RULE, "the input", LIFETIMES["request"], site, confidence, guessed=True)
+
+
+def _is_fetched_without_a_key(value: Unknown) -> bool:
+    """Whether it is part of a result like `registry.load_all()`, which nothing of one request selects."""
+    calls = [call.arguments for call in calls_behind(value)]
+    return value.is_library and bool(calls) and not any(call and call.values() for call in calls)
 
 
 def is_a_search(call: Unknown) -> bool:
