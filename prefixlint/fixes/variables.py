@@ -105,7 +105,8 @@ def _classes_of_owner(code: Code, node: cst.CSTNode) -> list[Unit]:
 
 def mentions(code: Code, word: str, paths: Iterable[str]) -> Iterator[Mention]:
     """Where the word stands in code, and not in a string or comment. Nothing is parsed."""
-    pattern = re.compile(rf"(?<!\w){re.escape(word)}(?!\w)")
+    # A search is many times quicker for a pattern that starts with fixed text.
+    pattern = re.compile(rf"{re.escape(word)}(?!\w)(?<!\w{re.escape(word)})")
     for module in filter(None, map(code.project.module, paths)):
         yield from ((module.path, found.start()) for found in pattern.finditer(module.mask))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache, cached_property
@@ -202,8 +203,18 @@ class File:
 
     def unit_at(self, offset: int) -> Unit:
         """The innermost unit at an offset. A definition starts at its keyword."""
-        inside = (number for number, (start, end) in enumerate(self.facts.spans) if start <= offset < end)
-        return self.unit(max(inside, default=0))
+        edges, numbers = self._stretches
+        return self.unit(numbers[bisect_right(edges, offset)])
+
+    @cached_property
+    def _stretches(self) -> tuple[list[int], list[int]]:
+        """The offsets at which a unit starts or ends, and the innermost unit ahead of each and of the end."""
+        edges = sorted({edge for span in self.facts.spans for edge in span})
+        numbers = [0] * (len(edges) + 1)
+        for number, span in enumerate(self.facts.spans):
+            first, last = (bisect_right(edges, edge) for edge in span)
+            numbers[first:last] = [number] * (last - first)
+        return edges, numbers
 
     @cached_property
     def aliases(self) -> set[str]:
