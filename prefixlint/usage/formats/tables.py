@@ -3,7 +3,7 @@
 import csv
 from collections import deque
 from collections.abc import Iterator, Sequence
-from itertools import chain, compress, islice
+from itertools import compress, islice
 
 from msgspec import Struct
 
@@ -76,29 +76,27 @@ class _Rows:
 
     def read_again(self) -> None:
         """Give back all but the first line of the last row."""
-        self._returned.extendleft(reversed(self._taken))
-        self._taken.clear()
+        self._returned.extendleft(reversed(self._taken[1:]))
+        del self._taken[1:]
 
-    def _further_lines(self) -> Iterator[str]:
+    def _take(self) -> Iterator[str]:
         while line := self._returned.popleft() if self._returned else next(self._lines, ""):
             self._taken.append(line)
             yield line
 
-    def _quoted(self, line: str) -> list[str] | None:
-        lines = chain([line], self._further_lines())
-        try:
-            return next(csv.reader(lines, delimiter=self._delimiter, skipinitialspace=True, strict=True))
-        except csv.Error:
-            self.read_again()
-            return None
-
     def __iter__(self) -> Iterator[tuple[int, list[str] | None]]:
-        number, delimiter, padded = self._header_line, self._delimiter, f"{self._delimiter} "
-        while line := self._returned.popleft() if self._returned else next(self._lines, ""):
-            number += 1
-            if '"' in line or padded in line:
-                yield number, self._quoted(line)
-                number += len(self._taken)
-                self._taken.clear()
-            else:
-                yield number, line.rstrip("\n").split(delimiter)
+        number, taken = self._header_line + 1, self._taken
+        while True:
+            try:
+                for cells in csv.reader(
+                    self._take(), delimiter=self._delimiter, skipinitialspace=True, strict=True
+                ):
+                    yield number, cells
+                    number += len(taken)
+                    taken.clear()
+                return
+            except csv.Error:
+                yield number, None
+                self.read_again()
+                number += 1
+                taken.clear()
