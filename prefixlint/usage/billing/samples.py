@@ -3,6 +3,7 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 from math import sqrt
 from statistics import median
 from typing import NamedTuple
@@ -76,15 +77,20 @@ class Samples:
         halves = 2 if read and 2 * read >= prompt else 1 if read else 0
         self._latencies[priced, halves, prompt.bit_length(), output.bit_length()].append(latency)
 
-    def seconds(
-        self, measure: Wait, model: str | None = None
-    ) -> Iterator[tuple[LatencyClass, "array[float]"]]:
-        """The latencies of each class of request, in seconds, for one model or for all."""
-        for key, logged in self._latencies.items():
-            priced, timing = key[0], key[0].series.timing
-            if timing and timing.measure == measure and model in (None, priced.name):
-                unit = self._unit(timing)
-                yield LatencyClass(*key), array("d", map(unit.__mul__, logged))
+    @cached_property
+    def _classes(self) -> dict[str, list[LatencyClass]]:
+        """By model. It is first read when all latencies have been added."""
+        classes = defaultdict(list)
+        for key in self._latencies:
+            classes[key[0].name].append(LatencyClass(*key))
+        return classes
+
+    def seconds(self, measure: Wait, model: str) -> Iterator[tuple[LatencyClass, "array[float]"]]:
+        """The latencies of each class of a model's requests, in seconds."""
+        for kind in self._classes.get(model, ()):
+            timing = kind.priced.series.timing
+            if timing and timing.measure == measure:
+                yield kind, array("d", map(self._unit(timing).__mul__, self._latencies[kind]))
 
     def _unit(self, timing: Timing) -> float:
         if timing.unit is None and timing not in self._units:
@@ -104,15 +110,19 @@ class Samples:
 
     def measures(self) -> dict[str, Measure]:
         usd = self._usd.measure() if self._counts_requests else Measure(None)
-        waits = {name: median_of(joined(self.seconds(measure))) for measure, name in WAITS.items()}
+        waits = {name: median_of(self._all_seconds(measure)) for measure, name in WAITS.items()}
         return {HIT_RATE: self._hit_rate.measure(), USD_PER_REQUEST: usd, **waits}
 
-
-def joined(samples: Iterator[tuple[LatencyClass, "array[float]"]]) -> "array[float]":
-    every = array("d")
-    for _, seconds in samples:
-        every += seconds
-    return every
+    def _all_seconds(self, measure: Wait) -> "array[float]":
+        return array(
+            "d",
+            (
+                one
+                for model in self._classes
+                for _, seconds in self.seconds(measure, model)
+                for one in seconds
+            ),
+        )
 
 
 def median_of(values: "array[float]") -> Measure:

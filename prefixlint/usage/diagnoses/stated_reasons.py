@@ -1,5 +1,6 @@
 """Diagnoses from the reasons that a provider itself gives for its misses."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from prefixlint.model.usage import Diagnosis, Totals
@@ -21,16 +22,15 @@ def with_stated_reasons(
     models: Mapping[str, Totals],
 ) -> list[Diagnosis]:
     """The provider's reasons, followed by the inferred diagnoses that they do not replace."""
+    by_model: dict[str, dict[str, MissTally]] = defaultdict(dict)
+    for (series, reason), tally in reasons.tallies.items():
+        summed = by_model[all_series[series].name].setdefault(reason, MissTally(tally.first))
+        summed.first = min(summed.first, tally.first)
+        summed.requests += tally.requests
+        summed.tokens += tally.tokens
     stated, explained = [], set()
     for model, totals in models.items():
-        tallies: dict[str, MissTally] = {}
-        for (series, reason), tally in reasons.tallies.items():
-            if all_series[series].name == model:
-                summed = tallies.setdefault(reason, MissTally(tally.first))
-                summed.first = min(summed.first, tally.first)
-                summed.requests += tally.requests
-                summed.tokens += tally.tokens
-        if not tallies:
+        if not (tallies := by_model.get(model)):
             continue
         of_tokens = sum(each.tokens for each in tallies.values()) / max(_unread(totals), 1)
         of_requests = sum(each.requests for each in tallies.values()) / totals.requests

@@ -175,18 +175,18 @@ class CallReader:
         extras = self._extras(layout, values, requests, line) if layout.has_extras or requests != 1 else None
         self._log.rows_read += 1
         row = Row(
-            task,
-            model_number,
-            time,
-            self._log.rows_read,
-            number,
-            input,
-            read,
-            write,
-            write_1h,
-            write_12h,
-            output,
-            extras,
+            task=task,
+            model=model_number,
+            time=time,
+            position=self._log.rows_read,
+            series=number,
+            input=input,
+            read=read,
+            write=write,
+            write_1h=write_1h,
+            write_12h=write_12h,
+            output=output,
+            extras=extras,
         )
         if not (layout.has_counts or layout.is_recorded):
             return self._log.uncounted.append(pack(row))
