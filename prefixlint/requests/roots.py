@@ -32,7 +32,7 @@ def rebuild(world: World, root: Root) -> list[Request]:
     m = Machine(world, root.site)
     reader = AnchorReader(m, root)
     m.last_climb = _last_climb(reader)
-    if (reader.enclosing or reader.wants_result) and not reader.holds_only_notices():
+    if (reader.points or reader.wants_result) and not reader.holds_only_notices():
         kept = world.index.made_for(root.site)
         try:
             functions.run_definition(m, root, Frame(None, kept=kept, least_kept=kept and Scope.RUN), reader)
