@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
-
 from prefixlint.interpreter import dicts, expressions, history, merging, objects, operators, sequences
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
@@ -54,10 +52,10 @@ def _unpack(m: Machine, frame: Frame, target: ir.Display, value: Value) -> None:
         index = position - len(target.items) if after_star else position
         if isinstance(item, ir.Starred):
             after_star, stop = True, position + 1 - len(target.items) or None
-            rest = m.later(partial(sequences.cut, m, value, position, stop, target.site, snapshot))
+            rest = m.later(sequences.cut, m, value, position, stop, target.site, snapshot)
             assign(m, frame, item.value, rest)
         else:
-            part = m.later(partial(operators.item, m, value, Const(index), item.site, snapshot))
+            part = m.later(operators.item, m, value, Const(index), item.site, snapshot)
             assign(m, frame, item, part)
 
 
@@ -80,7 +78,7 @@ def augment(m: Machine, frame: Frame, statement: ir.Augment) -> Value:
     old, operand = expressions.delay(m, frame, target), expressions.delay(m, frame, statement.value)
     if isinstance(statement.value, ir.Display | ir.DictDisplay | ir.Comprehension):
         # A list or dict is changed in place, which its other names see.
-        cell = m.probe(partial(m.force, old))
+        cell = m.probe(m.force, old)
         old = cell if isinstance(cell, List | Dict) else old
     if isinstance(old, List) and statement.operator in ("+", "|"):
         sequences.append(m, old, Spread(operand))
@@ -88,10 +86,8 @@ def augment(m: Machine, frame: Frame, statement: ir.Augment) -> Value:
     if isinstance(old, Dict) and statement.operator == "|":
         dicts.update(m, old, operand, frame)
         return old
-    snapshot = frame.snapshot()
     operation = ir.Operation(statement.site, statement.operator, (target, statement.value))
-    value = m.later(lambda: operators.operate(m, operation, (old, operand), snapshot))
-    value.expr = operation
+    value = m.later(operators.operate, m, operation, (old, operand), frame.snapshot(), expr=operation)
     assign(m, frame, target, value)
     return value
 

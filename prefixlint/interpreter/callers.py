@@ -165,7 +165,7 @@ def _find(m: Machine, callee: Site, level: int, kept: Scope, constructs: bool) -
         outer = Frame(None, chain=chain, kept=kept, least_kept=least_kept)
         m.within(
             limits.STEPS_PER_CALLER,
-            partial(m.force, m.later(partial(_run_caller, m, definition, outer, criterion))),
+            partial(m.force, m.later(_run_caller, m, definition, outer, criterion)),
         )
         calls.extend(criterion.calls)
     if is_cut_short:
@@ -197,7 +197,7 @@ class _CallCriterion(Criterion):
 
     def saw_call(self, m: Machine, node: ir.Call, callee: Value, arguments: Arguments, result: Value) -> None:
         site = self.sites[node.site.end_line, node.site.end_column]
-        if site.is_candidate and isinstance(m.probe(partial(m.force, callee)), Native):
+        if site.is_candidate and isinstance(m.probe(m.force, callee), Native):
             return
 
         def as_now(value: Value, expr: ir.Expr | None) -> Value:

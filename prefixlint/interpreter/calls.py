@@ -50,7 +50,9 @@ def evaluate_call(m: Machine, frame: Frame, node: ir.Call) -> Value:
             or call(m, expressions.evaluate(m, frame, node.function), arguments_of(m, frame, node))
         )
     callee, arguments = expressions.delay(m, frame, node.function), arguments_of(m, frame, node)
-    result = m.later(lambda: provenance.reply(m, arguments.frame, node) or call(m, callee, arguments), node)
+    result = m.later(
+        lambda: provenance.reply(m, arguments.frame, node) or call(m, callee, arguments), expr=node
+    )
     if node in criterion.points and not criterion.is_dry_run:
         criterion.saw_call(m, node, callee, arguments, result)
     return result

@@ -62,8 +62,7 @@ def decide(m: Machine, frame: Frame, test: ir.Expr) -> bool | None:
         case ir.Call(function=ir.Name(id="isinstance"), arguments=(ir.Name(id=name), kind)):
             if roles.is_turn(frame.variables.get(name)) and roles.is_system_class(dotted(kind)):
                 return False
-    value = expressions.delay(m, frame, test)
-    return m.probe(lambda: truth(m, value))
+    return m.probe(truth, m, expressions.delay(m, frame, test))
 
 
 def fork_on(m: Machine, frame: Frame, test: ir.Expr) -> Fork:
@@ -196,7 +195,7 @@ def is_certain(entry: Value) -> bool:
 def short_circuit(m: Machine, expr: ir.Operation, operands: Sequence[Value]) -> Value:
     if len(operands) == 1:
         return operands[0]
-    rest = m.later(lambda: short_circuit(m, expr, operands[1:]))
+    rest = m.later(short_circuit, m, expr, operands[1:])
     is_or = expr.operator == "or"
 
     def pick(first: Value) -> Value:

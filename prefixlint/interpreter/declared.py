@@ -73,7 +73,11 @@ def refine(m: Machine, value: Value, annotation: ir.Expr, frame: Frame) -> Value
     if _read(annotation).name.rpartition(".")[2] in _SILENT or not isinstance(value, Lazy | Unknown | Choice):
         return value
     expr = value.expr if isinstance(value, Lazy) and value.expr else annotation
-    return m.later(lambda: refine_now(m, m.force(value), annotation, frame), expr)
+    return m.later(_refine_forced, m, value, annotation, frame, expr=expr)
+
+
+def _refine_forced(m: Machine, value: Value, annotation: ir.Expr, frame: Frame) -> Value:
+    return refine_now(m, m.force(value), annotation, frame)
 
 
 def refine_now(m: Machine, value: Value, annotation: ir.Expr, frame: Frame) -> Value:

@@ -61,7 +61,7 @@ def attributes_of(m: Machine, function: Function) -> Dict:
 
 
 def set_item(m: Machine, cell: Cell, key: Value, value: Value) -> None:
-    known, entries = m.probe(lambda: text.constant(m, key)), m.entries(cell)
+    known, entries = m.probe(text.constant, m, key), m.entries(cell)
     if known is not None:
         m.write(cell, replace(entries, known={**entries.known, known.value: value}))
     else:
@@ -91,7 +91,7 @@ def subscript(m: Machine, cell: Dict, key: Value, site: Site, frame: Frame) -> V
     if factory is not None:
         made = m.later(lambda: calls.call(m, factory, Arguments(site, frame)))
         # A queue that earlier calls have filled has the same limit as a new one.
-        is_queue = isinstance(value, Unknown) and getattr(m.probe(partial(m.force, made)), "window", None)
+        is_queue = isinstance(value, Unknown) and getattr(m.probe(m.force, made), "window", None)
         value = made if is_queue else merging.or_else(m, value, partial(m.force, made))
         set_item(m, cell, key, value)
     return value
@@ -108,9 +108,7 @@ def _any_value(m: Machine, entries: Entries, key: Value, default: Value, site: S
             for value in leaves(pair.items[1:])
         ]
         # A store of lists by conversation is how history is kept. Other stored values stay unknown.
-        options = [
-            value for value in (*stored, *options) if isinstance(m.probe(partial(m.force, value)), Cell)
-        ]
+        options = [value for value in (*stored, *options) if isinstance(m.probe(m.force, value), Cell)]
         options.append(Unknown("looked up by a key that is not known", site))
     test, selectable = (
         Unknown("a key that is not known", site, "derived", base=key),

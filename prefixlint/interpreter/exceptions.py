@@ -101,7 +101,7 @@ def _is_written_out(frame: Frame, lookup: ir.Subscript) -> bool:
 
 def _succeeds(m: Machine, frame: Frame, lookup: ir.Subscript) -> bool | None:
     """Whether the key or position is there. None if that differs by path or is not cheap to tell."""
-    value = m.probe(partial(m.force, expressions.delay(m, frame, lookup)))
+    value = m.probe(m.force, expressions.delay(m, frame, lookup))
     if value is MISSING:
         return False
     if value is None or isinstance(value, Unknown) or not conditions.is_certain(value):

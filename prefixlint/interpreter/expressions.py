@@ -78,7 +78,7 @@ def delay(m: Machine, frame: Frame, expr: ir.Expr) -> Value:
             return given
     elif type(expr) is ir.Function:
         return evaluate(m, frame, expr)
-    return m.later(partial(evaluate, m, replace(frame, criterion=None), expr), expr)
+    return m.later(evaluate, m, replace(frame, criterion=None), expr, expr=expr)
 
 
 def _then(m: Machine, frame: Frame, expr: ir.Expr, finish: Callable[[], Value]) -> Value:

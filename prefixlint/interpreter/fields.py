@@ -38,6 +38,7 @@ from prefixlint.interpreter.values import (
     Entries,
     Instance,
     Lazy,
+    Run,
     Unknown,
     Value,
     Volatile,
@@ -59,8 +60,8 @@ _SETTINGS_CLASS = ("Setting", "Settings", "Config", "Configuration", "Options")
 
 def field(m: Machine, instance: Instance, name: str, site: Site) -> Value:
     if name not in instance.fields:
-        compute = partial(_budgeted_field, m, instance, name, site)
-        instance.fields[name] = Lazy(compute, instance.store, {}, instance.run, instance.born)
+        run = Run(instance.run, instance.born)
+        instance.fields[name] = Lazy(_budgeted_field, (m, instance, name, site), instance.store, {}, run)
     return instance.fields[name]
 
 
@@ -155,9 +156,7 @@ def _in_subclasses(m: Machine, instance: Instance, name: str, default: Value, si
         (info, member) for info in instance.cls.subclasses if isinstance(member := info.own(name), tuple)
     )
     options: list[Value] = [
-        m.later(partial(_default, m, instance, info, member, name))
-        for info, member in heirs
-        if member[0].value
+        m.later(_default, m, instance, info, member, name) for info, member in heirs if member[0].value
     ]
     options = [default, *options] if default is not MISSING or not options else options
     return objects.by_class(m, options, site)
@@ -199,9 +198,7 @@ def _declared(m: Machine, instance: Instance, name: str, site: Site) -> Value:
     owner, member = found
     if not isinstance(member, tuple):
         return objects.class_attribute(m, owner, name, site, instance.maker)
-    default: Value = (
-        m.later(partial(_default, m, instance, owner, member, name)) if member[0].value else MISSING
-    )
+    default: Value = m.later(_default, m, instance, owner, member, name) if member[0].value else MISSING
     is_generated = member[0].annotation is not None and not own_constructor
 
     def pick(arguments: Arguments) -> Value:

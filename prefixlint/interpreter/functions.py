@@ -167,7 +167,7 @@ def _absent(m: Machine, function: Function, parameter: ir.Parameter, arguments: 
     options = [default_of(m, function, parameter)] if parameter.default else []
     for rest in arguments.rest[:1]:
         key, site = Const(parameter.name), arguments.site
-        options.append(m.later(partial(operators.item, m, rest, key, site, arguments.frame)))
+        options.append(m.later(operators.item, m, rest, key, site, arguments.frame))
     return m.one_of(options, parameter.site) if options else unknown_parameter(parameter)
 
 

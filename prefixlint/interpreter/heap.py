@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from prefixlint.interpreter.budget import Budget
-from prefixlint.interpreter.values import Cell, Content, Dict, Entries, Items, Lazy, List, Value
+from prefixlint.interpreter.values import Cell, Content, Dict, Entries, Items, List, Run, Value
 from prefixlint.model.site import Site
 
 
@@ -19,8 +19,8 @@ class Heap(Budget):
         super().__init__()
         self.store: dict[Cell, Content] = {}
         """Replaced and never changed in place, so that holding it is a snapshot."""
-        self.run: Lazy | None = None
-        """The lazy value that is being computed."""
+        self.run: Run | None = None
+        """That of the lazy value which is being computed."""
 
     def new_list(self, items: Items, site: Site, kind: Literal["list", "set", "buffer"] = "list") -> List:
         self.steps += 1
@@ -71,7 +71,7 @@ class Heap(Budget):
         return born > step
 
 
-def descends(run: Lazy | None, ancestor: Lazy) -> bool:
+def descends(run: Run | None, ancestor: Run) -> bool:
     """True if `run` is `ancestor`, or was defined while that was being computed."""
     while run is not None and run is not ancestor:
         run = run.parent

@@ -8,7 +8,7 @@ for its result does not change the objects of its caller; `calls` runs those tha
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from typing import TypeVar
+from typing import TypeVar, TypeVarTuple
 
 from prefixlint.interpreter import limits
 from prefixlint.interpreter.budget import RunawayError, TooCostlyError
@@ -17,9 +17,11 @@ from prefixlint.interpreter.values import (
     Cell,
     Choice,
     Const,
+    Content,
     Fork,
     Lazy,
     ReasonCode,
+    Run,
     Unknown,
     Value,
 )
@@ -27,6 +29,7 @@ from prefixlint.model.site import Site
 from prefixlint.source import ir
 
 T = TypeVar("T")
+Given = TypeVarTuple("Given")
 
 
 class LazyEvaluator(Heap):
@@ -40,16 +43,17 @@ class LazyEvaluator(Heap):
         """Values that were asked for when no budget was left, and may be tried again."""
         self._memo: dict[Hashable, Value] = {}
 
-    def later(self, compute: Callable[[], Value], expr: ir.Expr | None = None) -> Lazy:
-        self.steps += 1
-        if self.steps > limits.LAST_STEP:
+    def later(self, compute: Callable[[*Given], Value], *given: *Given, expr: ir.Expr | None = None) -> Lazy:
+        """The result of a call that is made only if it is needed. `expr` is the code that it stands for."""
+        self.steps = steps = self.steps + 1
+        if steps > limits.LAST_STEP:
             raise RunawayError
-        return Lazy(compute, self.store, self.taken, self.run, self.steps, expr)
+        return Lazy(compute, given, self.store, self.taken, Run(self.run, steps), expr)
 
     def once(self, key: Hashable, compute: Callable[[], Value]) -> Value:
         """The one lazy value for `key`, shared by all paths, for what predates the request: a global."""
         if key not in self._memo:
-            self._memo[key] = Lazy(compute, {}, {}, None, 0)
+            self._memo[key] = Lazy(compute, (), {}, {}, Run(None, 0))
         return self._memo[key]
 
     def force(self, value: Value) -> Value:
@@ -73,17 +77,18 @@ class LazyEvaluator(Heap):
             raise TooCostlyError
         start = self.evaluated
         outer = self.store, self.taken, self.run
-        self.store, self.taken, self.run = lazy.store, lazy.taken, lazy
+        self.store, self.taken, self.run = lazy.store, lazy.taken, lazy.run
         lazy.active = True
         try:
-            result = self.force(lazy.compute())
+            result = self.force(lazy.compute(*lazy.given))
             if self.store is not lazy.store:
                 result = self._settle(lazy, result)
             lazy.result = result
             if self.steps > self.step_limit and _is_unread(result):
                 self._starved.append(lazy)
             else:
-                lazy.compute = _computed  # Frees the frame that it held, which spares the garbage collector.
+                # What is freed now need not be searched by the garbage collector.
+                lazy.compute, lazy.given, lazy.store, lazy.taken = _SPENT
             return result
         except TooCostlyError:
             lazy.costly |= self.probing
@@ -97,25 +102,27 @@ class LazyEvaluator(Heap):
         """Keep a lazy value's changes to its own cells. Any other changed cell is returned as a copy."""
         changed = [cell for cell, content in self.store.items() if lazy.store.get(cell) is not content]
         for cell in changed:
-            if descends(cell.run, lazy):
-                cell.settled += ((lazy, self.store[cell]),)
-        return self._detach(result, {cell for cell in changed if not descends(cell.run, lazy)})
+            if descends(cell.run, lazy.run):
+                cell.settled += ((lazy.run, self.store[cell]),)
+        return self._detach(result, {cell for cell in changed if not descends(cell.run, lazy.run)})
 
     def _detach(self, value: Value, foreign: set[Cell]) -> Value:
         if isinstance(value, Choice) and foreign:
             return Choice(value.fork, tuple(self._detach(arm, foreign) for arm in value.arms))
         return self.copy(value) if isinstance(value, Cell) and value in foreign else value
 
-    def probe(self, compute: Callable[[], T]) -> T | None:
+    def probe(self, compute: Callable[[*Given], T], *given: *Given) -> T | None:
         """The result of `compute`, or None if it needs callers, writers, a long function or many steps."""
-        return self.attempt(limits.PROBED_EXPRESSIONS, compute, is_a_probe=True)
+        return self.attempt(limits.PROBED_EXPRESSIONS, compute, *given, is_a_probe=True)
 
-    def attempt(self, expressions: int, compute: Callable[[], T], *, is_a_probe: bool = False) -> T | None:
+    def attempt(
+        self, expressions: int, compute: Callable[[*Given], T], *given: *Given, is_a_probe: bool = False
+    ) -> T | None:
         """The result of `compute`, or None if it needs more `expressions`. Unfinished values stay lazy."""
         store, taken, deadline, probing = self.store, self.taken, self.deadline, self.probing
         self.deadline, self.probing = min(deadline, self.evaluated + expressions), probing or is_a_probe
         try:
-            return compute()
+            return compute(*given)
         except TooCostlyError:
             self.store = store
             return None
@@ -136,6 +143,9 @@ class LazyEvaluator(Heap):
 
 def _computed() -> Value:
     raise AssertionError("a value is computed only once")
+
+
+_SPENT = _computed, (), dict[Cell, Content](), dict[Fork, int]()
 
 
 def _is_unread(value: Value) -> bool:

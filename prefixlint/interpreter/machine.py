@@ -45,9 +45,10 @@ class Machine(LazyEvaluator):
 
     def frozen(self, value: Value) -> Lazy:
         """The value as it is now: later changes to a list or dict do not show in the result."""
-        return self.later(
-            lambda: self.each(value, lambda one: self.copy(one) if isinstance(one, List | Dict) else one)
-        )
+        return self.later(self.each, value, self._snapshot)
+
+    def _snapshot(self, value: Value) -> Value:
+        return self.copy(value) if type(value) is List or type(value) is Dict else value
 
     def each(self, value: Value, apply: Callable[[Value], Value], done: list[Value] | None = None) -> Value:
         """Apply an operation to a value, or to each arm of a Choice."""

@@ -7,7 +7,6 @@ the size of the text.
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
-from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from msgspec import Struct
@@ -69,10 +68,12 @@ def merge_values(m: Machine, arms: Sequence[Value], join: Join) -> Value:
     if arms.count(arms[0]) == len(arms):
         return arms[0]
     if Lazy in map(type, arms):
-        return m.later(lambda: merge_values(m, [m.force(arm) for arm in arms], join))
+        return m.later(_merge_forced, m, arms, join)
+    return _merge_texts(m, arms, join) if Concat in map(type, arms) else choice(join.fork, arms)
+
+
+def _merge_texts(m: Machine, arms: Sequence[Value], join: Join) -> Value:
     texts = [arm for arm in arms if type(arm) is Concat]
-    if not texts:
-        return choice(join.fork, arms)
     if grown := _grown_from_open_text(m, arms, join):
         return grown
     # One arm is often the text as it was, and the others that text with more around it.
@@ -85,6 +86,10 @@ def merge_values(m: Machine, arms: Sequence[Value], join: Join) -> Value:
     if len(texts) == len(arms):
         return Concat(merge_items([text.parts for text in texts], join))
     return choice(join.fork, arms)
+
+
+def _merge_forced(m: Machine, arms: Sequence[Value], join: Join) -> Value:
+    return merge_values(m, [m.force(arm) for arm in arms], join)
 
 
 def _grown_from_open_text(m: Machine, arms: Sequence[Value], join: Join) -> Concat | None:
@@ -197,9 +202,9 @@ def merge_stores(
 
 
 def _merge_contents(m: Machine, contents: Sequence[Content], join: Join) -> Content:
-    tables = [content for content in contents if isinstance(content, Entries)]
+    tables = [content for content in contents if type(content) is Entries]
     if not tables:
-        return merge_items([content for content in contents if isinstance(content, tuple)], join)
+        return merge_items([content for content in contents if type(content) is tuple], join)
     known = merge_tables(m, [table.known for table in tables], join)
     order = next((table.order for table in tables if table.order), None)
     if join.loop and len(known) > len(tables[0].known) + 1:
@@ -221,11 +226,17 @@ def or_else(m: Machine, value: Value, fallback: Callable[[], Value]) -> Value:
     if value is MISSING:
         return fallback()
     if type(value) is Choice:
-        # Choices share their arms, so working through them all at once could take for ever.
-        nested = (
-            arm if not isinstance(arm, Choice) else m.later(partial(m.force, arm)) for arm in value.arms
-        )
-        return choice(value.fork, [or_else(m, arm, fallback) for arm in nested])
+        return _choice_or_else(m, value, fallback)
     if type(value) is Lazy and value.expr is None:
-        return m.later(lambda: or_else(m, m.force(value), fallback))
+        return m.later(_forced_or_else, m, value, fallback)
     return value
+
+
+def _choice_or_else(m: Machine, value: Choice, fallback: Callable[[], Value]) -> Value:
+    # Choices share their arms, so working through them all at once could take for ever.
+    nested = (m.later(m.force, arm) if type(arm) is Choice else arm for arm in value.arms)
+    return choice(value.fork, [or_else(m, arm, fallback) for arm in nested])
+
+
+def _forced_or_else(m: Machine, value: Lazy, fallback: Callable[[], Value]) -> Value:
+    return or_else(m, m.force(value), fallback)

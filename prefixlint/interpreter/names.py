@@ -18,6 +18,7 @@ from prefixlint.interpreter.values import (
     Const,
     FilePath,
     Function,
+    Lazy,
     ModuleValue,
     Unknown,
     Value,
@@ -46,7 +47,7 @@ def lookup(m: Machine, frame: Frame, name: str, site: Site) -> Value:
         return frame.rendering.lookup(m, frame, name, site)
     if frame.cls is not None and frame.cls.own(name):
         member = objects.class_attribute(m, frame.cls, name, site, frame)
-        if member is not m.run:
+        if type(member) is not Lazy or member.run is not m.run:
             return member
     module = frame.module
     assert module is not None

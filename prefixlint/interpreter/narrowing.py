@@ -28,10 +28,11 @@ def _may_be_none(value: Value) -> bool:
 def without_none(m: Machine, value: Value) -> Value:
     if not _may_be_none(value):
         return value
-    return m.later(lambda: _without_none(m, m.force(value)), value.expr if type(value) is Lazy else None)
+    return m.later(_without_none, m, value, expr=value.expr if type(value) is Lazy else None)
 
 
 def _without_none(m: Machine, value: Value) -> Value:
+    value = m.force(value)
     if not isinstance(value, Choice):
         return MISSING if _is_none(value) else value
     arms = [MISSING if _is_none(arm) else without_none(m, arm) for arm in value.arms]

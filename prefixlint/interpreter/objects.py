@@ -109,7 +109,7 @@ def _member(m: Machine, instance: Instance, name: str, site: Site, frame: Frame)
         return _inherited(m, instance, name, site) or fields.field(m, instance, name, site)
     concrete = [method for method in methods if not method[1].is_abstract] or methods[:1]
     options += [
-        m.later(partial(_bound, m, _as_subclass(m, instance, info), info, routine, site, frame))
+        m.later(_bound, m, _as_subclass(m, instance, info), info, routine, site, frame)
         for info, routine in concrete
     ]
     return by_class(m, options, site)
@@ -168,7 +168,7 @@ def as_dict(m: Machine, instance: Instance, arguments: Arguments) -> Value:
         )
     kept = chosen_fields(m, instance.cls.field_order or list(instance.arguments.keywords), arguments)
     read = partial(attribute, m, instance, site=arguments.site, frame=arguments.frame)
-    return m.new_dict(Entries({name: m.later(partial(read, name)) for name in kept}), arguments.site)
+    return m.new_dict(Entries({name: m.later(read, name) for name in kept}), arguments.site)
 
 
 def _of_class(m: Machine, cls: Class, name: str, site: Site, frame: Frame) -> Value:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
-
 from msgspec.structs import replace
 
 from prefixlint.interpreter import calls, functions, merging, objects
@@ -54,5 +52,5 @@ def by_index(m: Machine, arguments: Arguments) -> Value | None:
         else:
             continue
         given = replace(arguments, frame=arguments.frame.doubted()) if is_candidate else arguments
-        options.append(m.later(partial(calls.call, m, callee, given)))
+        options.append(m.later(calls.call, m, callee, given))
     return objects.by_class(m, options, arguments.site) if options else None

@@ -201,7 +201,7 @@ def _item(m: Machine, value: Value, key: Value, site: Site, frame: Frame) -> Val
             return value
         case Const(value=None):
             return MISSING
-    known = m.probe(lambda: text.constant(m, key))
+    known = m.probe(text.constant, m, key)
     index = as_index(known)
     if isinstance(value, Unknown) and value.shadow is None:
         if known is None and not value.is_library:
@@ -219,7 +219,7 @@ def _item(m: Machine, value: Value, key: Value, site: Site, frame: Frame) -> Val
 
 def sliced(m: Machine, value: Value, index: ir.Slice, expr: ir.Subscript, frame: Frame) -> Value:
     bounds = [
-        m.probe(partial(text.constant, m, expressions.delay(m, frame, bound))) if bound else None
+        m.probe(text.constant, m, expressions.delay(m, frame, bound)) if bound else None
         for bound in (index.lower, index.upper, index.step)
     ]
     start, stop, step = map(as_index, bounds)

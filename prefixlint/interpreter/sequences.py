@@ -81,7 +81,7 @@ def members(m: Machine, value: Value, frame: Frame, site: Site) -> Items:
             return (Repeat((Volatile(value.hole),), source=value),)
         case Instance() if value.cls.extends("NamedTuple"):
             read = partial(objects.attribute, m, value, site=site, frame=frame)
-            return tuple(m.later(partial(read, name)) for name in value.cls.field_order)
+            return tuple(m.later(read, name) for name in value.cls.field_order)
         case Instance() if value.arguments is not None and value.cls.lookup("__iter__") and not m.exhausted:
             return members(m, calls.call_method(m, value, "__iter__", Arguments(site, frame)), frame, site)
         case Class() if enums.is_enum(value.info):
@@ -204,9 +204,7 @@ def at(m: Machine, items: Items, index: int | None, site: Site, key: Value) -> V
                 rest = run[position + 1 :]
                 tails = [(*arm, *rest) if index >= 0 else (*rest[::-1], *arm) for arm in item.arms]
                 left = steps - position if index >= 0 else position - steps - 1
-                return Choice(
-                    item.fork, tuple(m.later(partial(at, m, tail, left, site, key)) for tail in tails)
-                )
+                return Choice(item.fork, tuple(m.later(at, m, tail, left, site, key) for tail in tails))
             if not isinstance(item, Value):
                 break
             if position == steps:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
-from functools import partial, reduce
+from functools import reduce
 from itertools import pairwise
 from math import inf
 from typing import Any
@@ -46,7 +46,7 @@ def in_hash_order(m: Machine, cell: List, frame: Frame, site: Site) -> Items:
     if _most_members(items) < 2:
         return items
     # Only the hashes of text and of objects are salted or placed anew in each process.
-    known = [m.probe(partial(m.force, value)) for value in leaves(items)]
+    known = [m.probe(m.force, value) for value in leaves(items)]
     if all(map(_is_number, known)):
         return (Repeat(items),)
     hole = make_hole(m.world.sources.calls["builtins.set"], cell.site, frame)
@@ -75,7 +75,7 @@ def distinct(m: Machine, items: Items) -> Items:
     seen: set[object] = set()
     result: list[Item] = []
     for item in items:
-        known = m.probe(partial(text.constant, m, item)) if isinstance(item, Value) else None
+        known = m.probe(text.constant, m, item) if isinstance(item, Value) else None
         key = known.value if known else item
         if key not in seen:
             seen.add(key)
@@ -109,7 +109,7 @@ def as_sent(m: Machine, value: Value, site: Site, frame: Frame) -> Value:
         return m.new_list(sequences.without_order(sequences.members(m, one, frame, site)), one.site)
 
     reach = m.world.index.reach(site)
-    return value if reach is None or reach.keeps_order else m.later(partial(m.each, value, unordered))
+    return value if reach is None or reach.keeps_order else m.later(m.each, value, unordered)
 
 
 def in_sorted_order(m: Machine, given: Items, arguments: Arguments) -> Items:
@@ -135,7 +135,7 @@ def _keys(m: Machine, values: list[Value], arguments: Arguments) -> list[Any] | 
     """What the values are sorted by, if that is known and can be ordered."""
     function, frame = m.force(arguments.keywords.get("key", NONE)), arguments.frame
     if not isinstance(function, Const):
-        values = [m.later(partial(calls.call, m, function, arguments.only(value))) for value in values]
+        values = [m.later(calls.call, m, function, arguments.only(value)) for value in values]
     # The first member of a pair nearly always settles its place, and the second may be costly.
     for candidates in ([_first(m, value) for value in values], values):
         keys: list[Any] = []

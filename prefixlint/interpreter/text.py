@@ -94,7 +94,7 @@ def place(
     """A value as a part of some text, with a list or dict read as it is now."""
     if isinstance(value, Concat) and conversion is None and spec is None:
         return Placed(value, site, label, among_words)
-    shown = m.later(lambda: as_text(m, value, site, frame, conversion, spec))
+    shown = m.later(as_text, m, value, site, frame, conversion, spec)
     return Placed(shown, site, label, among_words, value if conversion is None and spec is None else None)
 
 

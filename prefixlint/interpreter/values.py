@@ -214,9 +214,9 @@ class Cell(Value):
     site: Site
     initial: Content
     born: int
-    run: Lazy | None
-    """`born` is the step at which it was made, and `run` the lazy value that was being computed."""
-    settled: tuple[tuple[Lazy, Content], ...] = ()
+    run: Run | None
+    """`born` is the step at which it was made, in the course of `run`."""
+    settled: tuple[tuple[Run, Content], ...] = ()
     """The content that each lazy value which made it left in it."""
 
 
@@ -280,14 +280,23 @@ class Native(Value):
     attribute: Callable[[str, Site], Value] | None = None
 
 
+class Run(Struct, eq=False, gc=False):
+    """The computing of one lazy value. Cells refer to this and not to the value, which can then be freed."""
+
+    parent: Run | None
+    born: int
+    """The step at which the value was defined, in the course of `parent`."""
+
+
 class Lazy(Value):
     """Work that is put off until a prompt needs it, with the state in which it must be done."""
 
-    compute: Callable[[], Value]
+    compute: Callable[..., Value]
+    given: tuple[object, ...]
+    """The arguments of `compute`."""
     store: dict[Cell, Content]
     taken: dict[Fork, int]
-    parent: Lazy | None
-    born: int
+    run: Run
     expr: ir.Expr | None = None
     result: Value | None = None
     active: bool = False

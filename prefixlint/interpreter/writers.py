@@ -80,7 +80,7 @@ def with_writers(m: Machine, initial: Value, writers: Sequence[Update], earlier:
         if isinstance(first, List | Dict):
             return _grown(m, first, writers, earlier, fork)
         old = earlier if isinstance(first, Const) and isinstance(first.value, int | float) else first
-        written = [m.later(partial(writer, old)) for writer in writers]
+        written = [m.later(writer, old) for writer in writers]
         arms = (*([] if first is MISSING else [first]), *written)
         return m.one_of(arms if written and not earlier.inputs else (*arms, earlier), site, earlier)
 
@@ -119,7 +119,7 @@ def _grown(m: Machine, first: List | Dict, writers: Sequence[Update], earlier: U
     added: list[Item] = []
     anew: list[Value] = []
     for writer in takewhile(lambda _: not m.exhausted, writers):
-        for option in options_of(m.later(partial(writer, holding(start)))):
+        for option in options_of(m.later(writer, holding(start))):
             now = m.read(option) if type(option) is type(first) and isinstance(option, List | Dict) else None
             items = now.pairs if isinstance(now, Entries) else now
             if isinstance(now, Entries) and isinstance(content, Entries):
