@@ -123,7 +123,14 @@ class Definition:
     def members_holding(self, kind: Kind, text: str = "") -> list[Definition]:
         """The members of one kind that hold a text. A cached result survives edits to the other members."""
         self.module._journal.asked.add(("members", self.module.path, self.site, kind, text))
-        return [one for one in self._split() if one.kind == kind and text in one._text]
+        if (found := self._holding.get((kind, text))) is None:
+            found = [one for one in self._split() if one.kind == kind and text in one._text]
+            self._holding[kind, text] = found
+        return found
+
+    @cached_property
+    def _holding(self) -> dict[tuple[Kind, str], list[Definition]]:
+        return {}
 
     def methods_changing(self, field: str) -> list[Definition]:
         """The methods of this class that assign or change a field of `self`."""

@@ -6,6 +6,7 @@ from textwrap import dedent
 
 import pytest
 
+from prefixlint.index import flow
 from prefixlint.index.queries import index_of
 from prefixlint.model.evidence import Reuse
 from prefixlint.model.site import Site
@@ -347,3 +348,21 @@ def test_a_question_from_the_journal_is_answered_for_the_edited_project(tmp_path
     ((_, *question),) = asked
     after = Indexed(tmp_path, {"app.py": "from lib import target\ntarget('a')\n"})
     assert [one.site for one in after.index(*question)] == [after.site("target('a')")]
+
+
+@pytest.mark.parametrize("most_readings", [0, flow._MOST_READINGS])
+def test_a_walk_that_replays_an_earlier_one_keeps_its_own_callers(tmp_path, monkeypatch, most_readings):
+    monkeypatch.setattr(flow, "_MOST_READINGS", most_readings)
+    code = """
+        import time
+        def framed(value):
+            return f"<{value}>"
+        drawn = framed(time.time())
+        fixed = framed("Be brief.")
+        print(drawn, fixed)
+    """
+    found = Indexed(tmp_path, code)
+    drawn = found.index.carried(found.site("framed(time.time())"))
+    fixed = found.index.carried(found.site('framed("Be brief.")'))
+    assert (drawn.is_drawn, drawn.length) == (True, len("<>"))
+    assert (fixed.is_drawn, fixed.length) == (False, len("Be brief."))

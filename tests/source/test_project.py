@@ -135,3 +135,17 @@ def test_a_word_is_found_alike_before_and_after_the_index_is_built(tmp_path):
     for number in range(100):
         indexed.mentioning(f"other{number}")
     assert indexed.mentioning("word") == expected
+
+
+def test_shared_work_is_done_once_and_each_task_records_its_queries(tmp_path):
+    project, calls = project_of(tmp_path, {"app.py": "a = 1\n"}), []
+
+    def bindings(project, name):
+        calls.append(name)
+        return project.module("app.py").binding(name)
+
+    for _ in range(2):
+        with project.journal.page() as (asked, _):
+            assert len(project.shared(bindings, "a")) == 1
+        assert ("binding", "app.py", "a") in asked
+    assert calls == ["a"]
