@@ -6,7 +6,7 @@ there is work for them.
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import UTC, datetime
 from functools import partial
 from importlib import import_module
@@ -19,6 +19,7 @@ from prefixlint.cache.folder import Folder
 from prefixlint.cache.memory import Memory, opened
 from prefixlint.cache.packing import digest
 from prefixlint.config import Config
+from prefixlint.errors import UserError
 from prefixlint.index.facts import FileFacts
 from prefixlint.model.report import CRASHED, Report
 from prefixlint.model.request import Request
@@ -87,6 +88,13 @@ def _importing(name: str) -> Chore:
     return partial(import_module, f"prefixlint.{name}")
 
 
+def _load_prices() -> None:
+    from prefixlint.cost.price_lists import find_listing
+
+    with suppress(UserError):  # It is raised again if a price is needed.
+        find_listing("openai", [""], exact=False)
+
+
 class _Analysis:
     def __init__(self, project: Project, config: Config, memory: Memory | None, jobs: int | None) -> None:
         self.project, self.config = project, config
@@ -98,7 +106,8 @@ class _Analysis:
         }
         self.tasks = Tasks(project, memory, jobs, steps)
         self._paths = {path: path for path in project.sources if project.module(path)}
-        self._before_checks = iter([_importing("runner.checking")])
+        # Later runs have nearly every price that they need in the cache.
+        self._before_checks = iter([_importing("runner.checking"), *[_load_prices] * self.tasks.is_first_run])
 
     def read(self) -> None:
         """Gather the index's facts of each file. They are linked when the first question is asked."""

@@ -9,7 +9,7 @@ from prefixlint.config import Config
 from prefixlint.cost.estimate import Pricing
 from prefixlint.cost.prices import Tariff
 from prefixlint.model.caching import CacheRules
-from prefixlint.model.request import Request
+from prefixlint.model.request import Request, has_kind
 from prefixlint.requests.stated_models import Stated, project_defaults
 
 
@@ -123,4 +123,4 @@ def _as_sent(rules: CacheRules, request: Request, config: Config) -> CacheRules:
 
 
 def _is_marked(request: Request) -> bool:
-    return any(piece.kind == "breakpoint" for piece in request.pieces)
+    return has_kind(request.pieces, "breakpoint")

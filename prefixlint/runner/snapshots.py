@@ -5,6 +5,7 @@ table, each would undo the other's work.
 """
 
 from collections.abc import Callable
+from functools import cache
 
 from prefixlint.cache.folder import Folder
 from prefixlint.cache.packing import pack, unpack
@@ -28,6 +29,8 @@ class Snapshots:
 
     def nearest(self, sources: Digests, digest_of: Callable[[str], bytes]) -> memoryview | None:
         """The table for which the fewest files have changed. `digest_of` is for files that are no sources."""
+
+        digest_of = cache(digest_of)
 
         def distance(name: str) -> int:
             state = self._states[name]

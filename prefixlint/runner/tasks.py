@@ -91,6 +91,7 @@ class Tasks:
         self._snapshots = Snapshots(memory.folder) if memory else None
         digests = answers.digests(project) if memory else {}
         data = self._snapshots and self._snapshots.nearest(digests, self._digest_of)
+        self.is_first_run = not data
         self._table: _Table = unpack(data, _Table) if data else _Table()
         before, self._table.digests = self._table.digests, digests
         self._changed = {path for path, _ in before.items() ^ self._table.digests.items()}
