@@ -9,6 +9,7 @@ from prefixlint.checks import wording
 from prefixlint.checks.lengths import shared_length
 from prefixlint.config import Config
 from prefixlint.findings.pairing import PromptPair
+from prefixlint.findings.source_text import words_within
 from prefixlint.findings.suppression import PREFIX_CHANGED
 from prefixlint.model.caching import CacheRules
 from prefixlint.model.decision import Reason
@@ -77,17 +78,8 @@ def _tokens_to_write(prompt: Prompt, edited: Segment, offset: int, rules: CacheR
 
 
 def _edited_line(piece: Segment, offset: int, project: Project) -> Site | None:
-    """The line of a long literal that holds the edit, or the whole literal where escapes hide which it is."""
-    site = piece.site
-    if site is None or site.line == site.end_line:
-        return site
-    wanted = piece.text.split("\n")[piece.text.count("\n", 0, offset)].strip()
-    lines = dict(enumerate(project.source_lines(site), site.line))
-    guess = site.line + piece.text.count("\n", 0, offset)
-    for number in sorted(lines, key=lambda number: abs(number - guess)):
-        if wanted and (column := lines[number].find(wanted) + 1):
-            return Site(site.path, number, column, number, column + len(wanted), site.cell)
-    return site
+    row = piece.text.count("\n", 0, offset)
+    return piece.site and words_within(project, piece.site, piece.text.split("\n")[row].strip(), row)
 
 
 def _note(site: Site, prompts: list[tuple[int, Prompt]], project: Project, config: Config) -> Finding:

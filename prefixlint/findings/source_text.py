@@ -16,6 +16,19 @@ def excerpt(project: Project, site: Site) -> str:
     return "\n".join(lines)
 
 
+def words_within(project: Project, site: Site, words: str, row: int) -> Site:
+    """Where some words stand in a long literal, or the whole literal if escapes hide them.
+
+    `row` is their line within the literal's value, from which escapes and folded lines shift the source.
+    """
+    lines = project.source_lines(site) if words and site.line < site.end_line else []
+    rows = (at for at, line in enumerate(lines) if words in line)
+    if (found := min(rows, key=lambda at: abs(at - row), default=None)) is None:
+        return site
+    line, column = site.line + found, lines[found].index(words) + 1
+    return Site(site.path, line, column, line, column + len(words), site.cell)
+
+
 def lines_of(project: Project, path: str) -> list[str]:
     module = project.module(path)
     return (module.text if module else project.text_or_reason(path)[0] or "").split("\n")

@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from prefixlint.findings.source_text import words_within
 from prefixlint.model.evidence import Confidence
 from prefixlint.model.lifetime import EACH_TURN, Lifetime, Period, Scope
 from prefixlint.model.request import INPUT_RULE, STATE_RULE, Hole, Piece
@@ -119,17 +120,7 @@ def _rule(kind: DifferenceKind, piece: Piece, is_lasting: bool) -> str:
 
 def _site(piece: Piece, change: PieceChange, project: Project) -> Site:
     """The site of a change: the line that differs in a long text, or else the whole piece."""
-    site = piece.site
-    if change.source not in ("replaced", "added") or site.line == site.end_line:
-        return site
-    lines = project.source_lines(site)
+    if change.source not in ("replaced", "added"):
+        return piece.site
     words = piece.text[change.offset :].partition("\n")[0].strip()
-    # Escapes and folded lines shift a text against its source.
-    expected = piece.text.count("\n", 0, change.offset)
-    rows = [row for row, line in enumerate(lines) if words and words in line]
-    if not rows:
-        return site
-    row = min(rows, key=lambda row: abs(row - expected))
-    column = lines[row].index(words) + 1
-    line = site.line + row
-    return replace(site, line=line, column=column, end_line=line, end_column=column + len(words))
+    return words_within(project, piece.site, words, piece.text.count("\n", 0, change.offset))
