@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import partial
+from functools import cache, partial
 
 from prefixlint.interpreter import (
     decorators,
@@ -61,11 +61,7 @@ def evaluate_call(m: Machine, frame: Frame, node: ir.Call) -> Value:
 def _by_index_if_remote(m: Machine, frame: Frame, node: ir.Call) -> Value | None:
     """The result of a method call by the index's call graph, if finding its receiver would be costly."""
     method = node.function
-    if (
-        m.probing
-        or not isinstance(method, ir.Attribute)
-        or not isinstance(method.value, ir.Name | ir.Attribute)
-    ):
+    if m.probing or type(method) is not ir.Attribute or type(method.value) not in (ir.Name, ir.Attribute):
         return None
     receiver = expressions.delay(m, frame, method.value)
     if m.attempt(limits.RECEIVER_EXPRESSIONS, lambda: list(m.options(receiver))) is not None:
@@ -150,8 +146,7 @@ def changes_a_container(m: Machine, frame: Frame, node: ir.Call) -> bool:
 
 def _changing_callee(m: Machine, frame: Frame, node: ir.Call) -> Function | None:
     """The function that a call hands a live list or dict to, if its text suggests that it changes one."""
-    values = (*node.arguments, *(value for _, value in node.keywords))
-    names = [value.id for value in values if isinstance(value, ir.Name) and value.id != "self"]
+    names = _names_handed_to(node)
     is_material = frame.slice is not None and any(map(frame.slice.is_changeable, names))
     if not any(_is_live(frame, name) and _holds_a_cell(m, frame, name) for name in names) and not (
         is_material and effects.changes_arguments(m, frame, node)
@@ -162,6 +157,12 @@ def _changing_callee(m: Machine, frame: Frame, node: ir.Call) -> Function | None
         return None
     is_closure = callee.routine.inline is not None and bool(callee.routine.changed)
     return callee if is_closure or effects.changed_parameters(m, callee) else None
+
+
+@cache
+def _names_handed_to(call: ir.Call) -> list[str]:
+    values = (*call.arguments, *(value for _, value in call.keywords))
+    return [value.id for value in values if isinstance(value, ir.Name) and value.id != "self"]
 
 
 def _is_on_a_cell(m: Machine, frame: Frame, method: ir.Attribute) -> bool:
@@ -178,7 +179,7 @@ def _is_on_a_cell(m: Machine, frame: Frame, method: ir.Attribute) -> bool:
 def _holds_a_cell(m: Machine, frame: Frame, name: str) -> bool:
     """True if a variable holds a list, dict or object on some path."""
     value, part = frame.variables.get(name), frame.slice
-    if isinstance(value, Lazy | Choice) and part and name in part.made_here and part.is_live(name):
+    if part and name in part.made_here and isinstance(value, Lazy | Choice) and part.is_live(name):
         return bool(m.probe(lambda: any(isinstance(option, Cell) for option in m.options(value))))
     return isinstance(value, Cell)
 
@@ -192,7 +193,7 @@ def arguments_of(m: Machine, frame: Frame, node: ir.Call) -> Arguments:
     keywords: dict[str, Value] = {}
     rest: list[Value] = []
     for argument in node.arguments:
-        if not isinstance(argument, ir.Starred):
+        if type(argument) is not ir.Starred:
             positional.append(expressions.delay(m, frame, argument))
             continue
         spread = expressions.delay(m, frame, argument.value)

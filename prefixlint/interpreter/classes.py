@@ -28,6 +28,7 @@ class ClassInfo:
         self.inline = inline
         self.name: str = inline.name if inline else definition.name
         self._members: dict[str, Routine | Field | ClassInfo | None] = {}
+        self._overrides: dict[str, list[tuple[ClassInfo, Routine | Field | ClassInfo]]] = {}
 
     @cached_property
     def node(self) -> ir.Class | None:
@@ -75,6 +76,12 @@ class ClassInfo:
             world.project.definition_at, () if self.inline else world.index.subclasses(self.definition.site)
         )
         return [world.class_info(one) for one in found if one and one.kind == "class"]
+
+    def overrides(self, name: str) -> list[tuple[ClassInfo, Routine | Field | ClassInfo]]:
+        """The members of this name that subclasses define, each with its class."""
+        if name not in self._overrides:
+            self._overrides[name] = [(info, member) for info in self.subclasses if (member := info.own(name))]
+        return self._overrides[name]
 
     def own(self, name: str) -> Routine | Field | ClassInfo | None:
         if name not in self._members:

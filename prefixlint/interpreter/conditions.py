@@ -6,6 +6,8 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
+from msgspec.structs import replace
+
 from prefixlint.interpreter import expressions, folding, roles, sequences, text
 from prefixlint.interpreter.arithmetic import ORDER
 from prefixlint.interpreter.frame import Frame
@@ -47,7 +49,7 @@ _NEGATED = {"!=": "==", "is not": "is", "not in": "in"}
 
 def decide(m: Machine, frame: Frame, test: ir.Expr) -> bool | None:
     """The truth of a test if it is the same on every run and cheap to find, and otherwise None."""
-    if isinstance(test, ir.Operation) and test.operator in ("and", "or"):
+    if type(test) is ir.Operation and test.operator in ("and", "or"):
         settles, result = test.operator == "or", True
         for operand in test.operands:
             decided = decide(m, frame, operand)
@@ -55,7 +57,7 @@ def decide(m: Machine, frame: Frame, test: ir.Expr) -> bool | None:
                 return settles
             result = result and decided is not None
         return not settles if result else None
-    if isinstance(test, ir.Unary) and test.operator == "not":
+    if type(test) is ir.Unary and test.operator == "not":
         decided = decide(m, frame, test.operand)
         return None if decided is None else not decided
     match test:
@@ -74,9 +76,8 @@ def fork_on(m: Machine, frame: Frame, test: ir.Expr) -> Fork:
         return fork
     if (filling := _filling(m, frame, test)) is not None:
         return filling
-    snapshot = frame.snapshot()
-    snapshot.criterion = None
-    value = _as_tested(m, expressions.delay(m, snapshot, test))
+    outside = replace(frame, criterion=None) if frame.criterion else frame
+    value = _as_tested(m, expressions.delay(m, outside, test))
     fork = Fork("condition", test.site, value, node=test, present=present_when(test))
     if flag is not None:
         m.flags[flag] = fork
@@ -85,15 +86,15 @@ def fork_on(m: Machine, frame: Frame, test: ir.Expr) -> Fork:
 
 def either(m: Machine, frame: Frame, test: ir.Expr, then: T, otherwise: T) -> tuple[Fork, tuple[T, T]]:
     """The fork on a test, and the two arms in its order. `not flag` shares the fork of `flag`."""
-    if isinstance(test, ir.Unary) and test.operator == "not" and _flag(frame, test.operand):
+    if type(test) is ir.Unary and test.operator == "not" and _flag(frame, test.operand):
         return fork_on(m, frame, test.operand), (otherwise, then)
     return fork_on(m, frame, test), (then, otherwise)
 
 
 def _filling(m: Machine, frame: Frame, test: ir.Expr) -> Fork | None:
     """For a test of a list, the fork that decides whether it has members."""
-    value = frame.variables.get(test.id) if isinstance(test, ir.Name) else None
-    match m.items(value) if isinstance(value, List) else ():
+    value = frame.variables.get(test.id) if type(test) is ir.Name else None
+    match m.items(value) if type(value) is List else ():
         case (Branch(arms=(filled, ())) as only,) if _has_members(m, filled):
             return only.fork
     return None
@@ -101,8 +102,11 @@ def _filling(m: Machine, frame: Frame, test: ir.Expr) -> Fork | None:
 
 def _flag(frame: Frame, test: ir.Expr) -> Value | None:
     """The value of a test that is a bare variable, unless it is a list or dict, whose truth can change."""
-    value = frame.variables.get(test.id) if isinstance(test, ir.Name) else None
-    if not isinstance(test, ir.Name) or not isinstance(value, Lazy | Unknown | Choice):
+    if type(test) is not ir.Name or type(value := frame.variables.get(test.id)) not in (
+        Lazy,
+        Unknown,
+        Choice,
+    ):
         return None
     if isinstance(known := value.result if isinstance(value, Lazy) else value, Cell):
         return None
@@ -115,8 +119,8 @@ def _flag(frame: Frame, test: ir.Expr) -> Value | None:
 def truth(m: Machine, value: Value) -> bool | None:
     answers = set()
     for option in m.options(value):
-        if option in m.asked:
-            return None  # Text that is built from its own earlier value.
+        if type(option) is Unknown or option in m.asked:  # Text can be built from its own earlier value.
+            return None
         m.asked.add(option)
         try:
             answers.add(_truth(m, option))
@@ -150,7 +154,7 @@ def _truth(m: Machine, value: Value) -> bool | None:
             if any(is_certain(entry) for entry in entries.known.values()):
                 return True
             return None if entries.known or entries.pairs or entries.bases else False
-        case Unknown() | Volatile(form="opaque"):
+        case Volatile(form="opaque"):
             return None
         case Instance() if value.cls.lookup("__bool__") or value.cls.lookup("__len__"):
             return None

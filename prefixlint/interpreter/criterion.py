@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -67,12 +68,12 @@ class Criterion:
 
     def mark_towards(self, body: Iterable[ir.Node], sites: Sequence[Site]) -> None:
         """Like `mark`, where all that is wanted lies at these sites."""
-        self._lines = [site.end_line for site in sites]
+        self._lines = sorted(site.end_line for site in sites)
         self.mark(body)
 
     def _mark(self, node: ir.Node, loops: tuple[ir.Node, ...]) -> bool:
         kind, site = type(node), node.site
-        if self._lines and not any(site.line <= line <= site.end_line for line in self._lines):
+        if (lines := self._lines) and bisect_left(lines, site.line) == bisect_right(lines, site.end_line):
             return False
         encloses = self.wants(node)
         if encloses:
@@ -80,7 +81,7 @@ class Criterion:
         if loops and kind is ir.Call and self.sends(node):
             self.sending_loops.update(loops)
             encloses = True
-        if isinstance(node, ir.For | ir.While) and not _always_leaves(node.body):
+        if (type(node) is ir.For or type(node) is ir.While) and not _always_leaves(node.body):
             header = node.iterable if isinstance(node, ir.For) else node.test
             encloses |= self._mark(header, loops)
             loops, inner = (*loops, node), [*node.body, *node.otherwise]

@@ -70,7 +70,7 @@ def project_class(m: Machine, annotation: ir.Expr, frame: Frame) -> ClassInfo | 
 
 def refine(m: Machine, value: Value, annotation: ir.Expr, frame: Frame) -> Value:
     """The value with what its annotation says, such as its class, on the paths where it is unknown."""
-    if _read(annotation).name.rpartition(".")[2] in _SILENT or not isinstance(value, Lazy | Unknown | Choice):
+    if type(value) not in (Lazy, Unknown, Choice) or _read(annotation).name.rpartition(".")[2] in _SILENT:
         return value
     expr = value.expr if isinstance(value, Lazy) and value.expr else annotation
     return m.later(_refine_forced, m, value, annotation, frame, expr=expr)

@@ -6,6 +6,8 @@ where its wrapper is seen to build something around what the function returns.
 
 from __future__ import annotations
 
+from functools import cache
+
 from msgspec.structs import replace
 
 from prefixlint.interpreter import calls, expressions
@@ -37,9 +39,13 @@ def call_through(m: Machine, function: Function, arguments: Arguments) -> Value 
 def _changes_results(m: Machine, function: Function, decorator: ir.Expr) -> bool:
     name = decorator.function if isinstance(decorator, ir.Call) else decorator
     found = m.probe(lambda: m.force(expressions.evaluate(m, function.closure, name)))
-    if not isinstance(found, Function) or found.routine.node is None:
-        return False
-    nodes = list(walk(found.routine.node))
+    node = found.routine.node if isinstance(found, Function) else None
+    return node is not None and _builds_on_results(node)
+
+
+@cache
+def _builds_on_results(decorator: ir.Function) -> bool:
+    nodes = list(walk(decorator))
     given = {one.name for node in nodes if isinstance(node, ir.Function) for one in node.parameters}
     results: set[str] = set()
 

@@ -42,6 +42,7 @@ class Summary(Struct):
     yields: bool = False
 
 
+@cache
 def root_key(expr: ir.Expr) -> str:
     """The variable, or field of `self`, that an expression is a part of."""
     field = ""

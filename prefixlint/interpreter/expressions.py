@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
@@ -22,6 +21,7 @@ from prefixlint.interpreter import (
     text,
 )
 from prefixlint.interpreter.frame import Frame
+from prefixlint.interpreter.laziness import Given
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import (
     MISSING,
@@ -81,9 +81,13 @@ def delay(m: Machine, frame: Frame, expr: ir.Expr) -> Value:
     return m.later(evaluate, m, replace(frame, criterion=None), expr, expr=expr)
 
 
-def _then(m: Machine, frame: Frame, expr: ir.Expr, finish: Callable[[], Value]) -> Value:
+def _then(
+    m: Machine, frame: Frame, expr: ir.Expr, finish: Callable[[*Given], Value], *given: *Given
+) -> Value:
     """Call `finish`, lazily if the expression is evaluated only to reach a point inside it."""
-    return m.later(finish) if frame.criterion and expr in frame.criterion.enclosing else finish()
+    return (
+        m.later(finish, *given) if frame.criterion and expr in frame.criterion.enclosing else finish(*given)
+    )
 
 
 def _text(m: Machine, frame: Frame, expr: ir.Text) -> Value:
@@ -143,7 +147,7 @@ def receiver_of(m: Machine, arguments: Arguments) -> Value:
 
 def _attribute(m: Machine, frame: Frame, expr: ir.Attribute) -> Value:
     base = evaluate(m, frame, expr.value)
-    value = _then(m, frame, expr, partial(objects.attribute, m, base, expr.name, expr.site, frame))
+    value = _then(m, frame, expr, objects.attribute, m, base, expr.name, expr.site, frame)
     return narrowing.narrowed(m, frame, expr, value)
 
 
@@ -154,9 +158,9 @@ def _name(m: Machine, frame: Frame, expr: ir.Name) -> Value:
 def _subscript(m: Machine, frame: Frame, expr: ir.Subscript) -> Value:
     base, index = evaluate(m, frame, expr.value), expr.index
     if isinstance(index, ir.Slice):
-        return _then(m, frame, expr, lambda: operators.sliced(m, base, index, expr, frame))
+        return _then(m, frame, expr, operators.sliced, m, base, index, expr, frame)
     key = delay(m, frame, index)
-    return _then(m, frame, expr, lambda: operators.item(m, base, key, expr.site, frame))
+    return _then(m, frame, expr, operators.item, m, base, key, expr.site, frame)
 
 
 def _display(m: Machine, frame: Frame, expr: ir.Display) -> Value:
@@ -207,8 +211,8 @@ def _comprehension(m: Machine, frame: Frame, expr: ir.Comprehension) -> Value:
 def _operation(m: Machine, frame: Frame, expr: ir.Operation) -> Value:
     operands = [delay(m, frame, operand) for operand in expr.operands]
     if expr.operator in ("and", "or"):
-        return _then(m, frame, expr, lambda: conditions.short_circuit(m, expr, operands))
-    return _then(m, frame, expr, lambda: operators.operate(m, expr, operands, frame))
+        return _then(m, frame, expr, conditions.short_circuit, m, expr, operands)
+    return _then(m, frame, expr, operators.operate, m, expr, operands, frame)
 
 
 def _conditional(m: Machine, frame: Frame, expr: ir.Conditional) -> Value:

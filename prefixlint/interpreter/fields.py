@@ -152,11 +152,10 @@ def _written_at(m: Machine, site: Site, old: Value) -> Value:
 
 def _in_subclasses(m: Machine, instance: Instance, name: str, default: Value, site: Site) -> Value:
     """A choice of `default` and the values that subclasses declare for a field."""
-    heirs = (
-        (info, member) for info in instance.cls.subclasses if isinstance(member := info.own(name), tuple)
-    )
     options: list[Value] = [
-        m.later(_default, m, instance, info, member, name) for info, member in heirs if member[0].value
+        m.later(_default, m, instance, info, member, name)
+        for info, member in instance.cls.overrides(name)
+        if isinstance(member, tuple) and member[0].value
     ]
     options = [default, *options] if default is not MISSING or not options else options
     return objects.by_class(m, options, site)

@@ -249,15 +249,16 @@ def run_uncalled(
 def _is_a_factory(function: Function) -> bool:
     """True for a static or class method that makes an object of its own class, as an async `create` does."""
     routine = function.routine
+    if routine.decorators.isdisjoint({"staticmethod", "classmethod"}):
+        return False
     returns = (
         dotted(routine.node.returns) or constant_text(routine.node.returns)
         if routine.node and routine.node.returns
         else None
     )
-    makes_one = returns in ("Self", function.owner and function.owner.name) or any(
+    return returns in ("Self", function.owner and function.owner.name) or any(
         f" {name}(" in routine.code for name in ("cls", function.owner and function.owner.name)
     )
-    return makes_one and bool(routine.decorators & {"staticmethod", "classmethod"})
 
 
 def run_closures(m: Machine, frame: Frame, outer: Frame) -> None:

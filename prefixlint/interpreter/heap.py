@@ -54,11 +54,11 @@ class Heap(Budget):
 
     def items(self, cell: Cell) -> Items:
         content = self.read(cell)
-        return content if isinstance(content, tuple) else ()
+        return content if type(content) is tuple else ()
 
     def entries(self, cell: Cell) -> Entries:
         content = self.read(cell)
-        return content if isinstance(content, Entries) else Entries()
+        return content if type(content) is Entries else Entries()
 
     def write(self, cell: Cell, content: Content) -> None:
         self.store = {**self.store, cell: content}

@@ -120,7 +120,9 @@ class LazyEvaluator(Heap):
     ) -> T | None:
         """The result of `compute`, or None if it needs more `expressions`. Unfinished values stay lazy."""
         store, taken, deadline, probing = self.store, self.taken, self.deadline, self.probing
-        self.deadline, self.probing = min(deadline, self.evaluated + expressions), probing or is_a_probe
+        if self.evaluated + expressions < deadline:
+            self.deadline = self.evaluated + expressions
+        self.probing |= is_a_probe
         try:
             return compute(*given)
         except TooCostlyError:

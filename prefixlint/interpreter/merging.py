@@ -7,6 +7,7 @@ the size of the text.
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
+from operator import is_
 from typing import TYPE_CHECKING, TypeVar
 
 from msgspec import Struct
@@ -153,14 +154,20 @@ def _result(value: Value) -> Value:
 
 def merge_items(runs: Sequence[Items], join: Join) -> Items:
     shortest = min(runs, key=len)
-    start = len(shortest)
-    if not all(run[:start] == shortest for run in runs):
-        start = next(i for i, item in enumerate(shortest) if any(run[i] is not item for run in runs))
-    end = 0
-    while start + end < len(shortest) and all(run[-1 - end] is shortest[-1 - end] for run in runs):
-        end += 1
+    start = end = len(shortest)
+    for run in runs:
+        if run[:start] != shortest[:start]:
+            start = _shared_length(run, shortest)
+    end -= start
+    for run in runs if end else ():
+        end = min(end, _shared_length(run[::-1], shortest[::-1]))
     middles = [run[start : len(run) - end] for run in runs]
     return (*shortest[:start], *join.stretch(middles), *shortest[len(shortest) - end :])
+
+
+def _shared_length(run: Items, shorter: Items) -> int:
+    """How many items two runs have in common at their start."""
+    return [*map(is_, run, shorter), False].index(False)
 
 
 def merge_tables(m: Machine, tables: Sequence[dict[K, Value]], join: Join) -> dict[K, Value]:
@@ -194,7 +201,7 @@ def merge_stores(
         if m.born_after(cell, start):
             # It exists only on the arms that hold it.
             written = [store[cell] for store in stores if cell in store]
-            if all(content is written[0] for content in written):
+            if len(written) == 1 or all(content is written[0] for content in written):
                 merged[cell] = written[0]
                 continue
         merged[cell] = _merge_contents(m, [m.read(cell, store) for store in stores], join)

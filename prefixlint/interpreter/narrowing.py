@@ -11,7 +11,7 @@ from prefixlint.source.syntax import dotted
 
 def narrowed(m: Machine, frame: Frame, expr: ir.Name | ir.Attribute, value: Value) -> Value:
     """The value of a name or attribute, on the path that the frame has taken."""
-    if frame.path and _may_be_none(value):
+    if frame.path and (type(value) is Lazy or type(value) is Choice):
         name = dotted(expr)
         for fork, arm in frame.path:
             if fork.present and (name, arm) in fork.present:
@@ -41,5 +41,5 @@ def _without_none(m: Machine, value: Value) -> Value:
 
 
 def _is_none(value: Value) -> bool:
-    known = value.result if isinstance(value, Lazy) else value
-    return isinstance(known, Const) and known.value is None
+    known = value.result if type(value) is Lazy else value
+    return type(known) is Const and known.value is None

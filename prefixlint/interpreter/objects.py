@@ -62,11 +62,11 @@ def attribute(m: Machine, value: Value, name: str, site: Site, frame: Frame) -> 
 
 def _attribute(m: Machine, name: str, site: Site, frame: Frame, value: Value) -> Value:
     match value:
-        case Instance():
-            known = m.entries(value).known.get(name, MISSING)
-            return merging.or_else(m, known, lambda: _member(m, value, name, site, frame))
         case Unknown():
             return opaque.attribute(m, value, name, site)
+        case Instance():
+            known = m.entries(value).known.get(name, MISSING)
+            return merging.or_else(m, known, partial(_member, m, value, name, site, frame))
         case ModuleValue():
             return names.module_attribute(m, value.module, name, site)
         case Class():
@@ -95,12 +95,12 @@ def _member(m: Machine, instance: Instance, name: str, site: Site, frame: Frame)
     routines = [found] if found else []
     if instance.arguments is None and (found is None or isinstance(found[1], Routine)):
         # The object may be of any subclass.
-        routines += [(info, member) for info in instance.cls.subclasses if (member := info.own(name))]
+        routines += instance.cls.overrides(name)
     methods = [(info, member) for info, member in routines if isinstance(member, Routine)]
     options: list[Value] = []
     if instance.arguments is None and found is not None and isinstance(found[1], tuple):
         # A subclass may make a property of what its base declares as a field.
-        heirs = ((info, info.own(name)) for info in instance.cls.subclasses)
+        heirs = instance.cls.overrides(name)
         methods = [
             (info, member) for info, member in heirs if isinstance(member, Routine) and member.is_property
         ]

@@ -52,8 +52,11 @@ def present_when(test: ir.Expr) -> frozenset[tuple[str, int]]:
     return frozenset(found)
 
 
-def keys_in(test: ir.Expr) -> set[str]:
-    return {def_use.root_key(node) for node in walk(test) if isinstance(node, ir.Name | ir.Attribute)}
+@cache
+def keys_in(test: ir.Expr) -> frozenset[str]:
+    return frozenset(
+        def_use.root_key(node) for node in walk(test) if isinstance(node, ir.Name | ir.Attribute)
+    )
 
 
 def holds_again(test: ir.Expr, body: Block, holds: bool) -> bool:

@@ -123,21 +123,22 @@ def contents(m: Machine, value: List | Tuple, frame: Frame) -> Items:
 
 
 def _expanded(m: Machine, items: Items, frame: Frame, site: Site) -> Items:
-    if all(isinstance(item, Value) for item in items):
+    if plain(items) is not None:
         return items
     result: list[Item] = []
     for item in items:
         m.steps += 1
-        if len(result) > limits.PARTS or (m.exhausted and not isinstance(item, Value)):
+        if len(result) > limits.PARTS or (m.steps > m.step_limit and not isinstance(item, Value)):
             rest = reshaped(m.out_of_budget(site), cause=sets.disorder((item,)))
             return (*result, *unseen_members(m, rest))
-        if isinstance(item, Spread):
-            result.extend(members(m, item.value, frame, site))
-        elif isinstance(item, Branch) and item.fork in m.taken:
-            result.extend(_expanded(m, item.arms[m.taken[item.fork]], frame, site))
-        elif isinstance(item, Branch):
-            result.append(Branch(item.fork, tuple(_expanded(m, arm, frame, site) for arm in item.arms)))
-        elif isinstance(item, Repeat):
+        if type(item) is Spread:
+            result += members(m, item.value, frame, site)
+        elif type(item) is Branch and item.fork in m.taken:
+            result += _expanded(m, item.arms[m.taken[item.fork]], frame, site)
+        elif type(item) is Branch:
+            arms = [arm and _expanded(m, arm, frame, site) for arm in item.arms]
+            result.append(Branch(item.fork, tuple(arms)))
+        elif type(item) is Repeat:
             result.append(replace(item, items=_expanded(m, item.items, frame, site)))
         else:
             result.append(item)

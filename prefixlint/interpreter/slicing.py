@@ -99,6 +99,8 @@ class _Outline(NamedTuple):
     made: set[str]
     """The keys that hold an object which the body makes."""
     tested: set[str]
+    assigned: set[str]
+    mutated: set[str]
 
 
 @cache
@@ -110,7 +112,9 @@ def _outline(body: Block) -> _Outline:
     for statement in flat:
         if isinstance(statement, ir.Assign) and summary(statement).assigns & tested:
             tested |= summary(statement).reads
-    return _Outline(flat, parents, made, tested)
+    assigned = {name for node in flat for name in summary(node).assigns}
+    mutated = {name for node in flat for name in summary(node).mutates}
+    return _Outline(flat, parents, made, tested, assigned, mutated)
 
 
 @cache
@@ -122,10 +126,8 @@ def _slice(
     material: frozenset[str],
     changing: frozenset[ir.Stmt],
 ) -> Slice:
-    flat, parents, made, tested = _outline(body)
+    flat, parents, made, tested, assigned, mutated = _outline(body)
     live, relevant, changed = set(seeds), set[ir.Stmt](), _changed_names(body)
-    assigned = {name for node in flat for name in summary(node).assigns}
-    mutated = {name for node in flat for name in summary(node).mutates}
     assigned_tests = {
         name for name in tested if not name.startswith("self") and (name in assigned or name in changed)
     }
@@ -178,9 +180,7 @@ def _slice(
                 or (own.handed and not live.isdisjoint(own.handed & result.made_here))
             ):
                 keep(statement)
-    result.runs = relevant | {
-        node for node in flat if _runs_anyway(node, tested, bool(enclosing) and not wants_result)
-    }
+    result.runs = relevant | _always_run(body, bool(enclosing) and not wants_result)
     wanted = material & live
     result.skipped_calls = [
         (node, call)
@@ -216,6 +216,12 @@ def _changed_inside(body: Block) -> frozenset[str]:
         owners = (place.value for place in places if isinstance(place, ir.Attribute | ir.Subscript))
         found.update(root_key(owner) for owner in owners if not isinstance(owner, ir.Name))
     return frozenset(found)
+
+
+@cache
+def _always_run(body: Block, has_criterion: bool) -> set[ir.Stmt]:
+    tested = _outline(body).tested
+    return {one for one in statements(body) if _runs_anyway(one, tested, has_criterion)}
 
 
 def _runs_anyway(statement: ir.Stmt, tested: set[str], has_criterion: bool) -> bool:

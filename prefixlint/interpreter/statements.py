@@ -48,32 +48,36 @@ def select(
 
 
 def run_block(m: Machine, frame: Frame, body: Block) -> bool:
+    part = frame.slice
     for statement in body:
-        if frame.slice is not None and statement not in frame.slice.runs:
-            _pass_over(frame, statement)
+        if part is not None and statement not in part.runs:
+            if not part.tested.isdisjoint(_touched(statement)):
+                _pass_over(frame, part.tested, statement)
             continue
         m.steps += 1
         own = def_use.summary(statement)
         if own.nested:
             nested_effects.run(m, frame, statement, own.nested)
-        for walrus in reversed(own.walruses):
+        for walrus in own.walruses[::-1]:
             frame.bind(walrus.name, expressions.delay(m, frame, walrus.value))
         if not _RUNNERS[type(statement)](m, frame, statement):
             return False
     return True
 
 
-def _pass_over(frame: Frame, statement: ir.Stmt) -> None:
+def _pass_over(frame: Frame, tested: Set[str], statement: ir.Stmt) -> None:
     """Skip a statement, and make unknown each tested variable that it would have changed."""
-    assert frame.slice is not None
-    tested, variables = frame.slice.tested, frame.variables
-    if tested.isdisjoint(def_use.written(statement)) and tested.isdisjoint(_handed_over(statement)):
-        return
+    variables = frame.variables
     binds = isinstance(statement, ir.Assign | ir.If | ir.For | ir.With | ir.Try)
     stale = [key for key in def_use.written(statement) & tested if binds or key in variables]
     stale += [key for key in _handed_over(statement) & tested if isinstance(variables.get(key), List | Dict)]
     for key in stale:
         frame.bind(key, Unknown("changed by code that was not followed", statement.site, name=key))
+
+
+@cache
+def _touched(statement: ir.Stmt) -> frozenset[str]:
+    return def_use.written(statement) | _handed_over(statement)
 
 
 @cache
@@ -186,12 +190,13 @@ def _evaluate(m: Machine, frame: Frame, statement: ir.Evaluate) -> bool:
 
 def value_with_effects(m: Machine, frame: Frame, statement: ir.Stmt, expr: ir.Expr) -> Value:
     """The value of a statement's expression, put off unless it changes something that matters."""
-    if isinstance(expr, ir.Display | ir.DictDisplay | ir.Yield) and not def_use.summary(statement).effects:
+    if type(expr) is ir.Call:
+        if expr in def_use.summary(statement).effects:
+            return calls.run_for_both(m, frame, expr)
+    elif type(expr) in (ir.Display, ir.DictDisplay, ir.Yield) and not def_use.summary(statement).effects:
         # A list or dict that exists from the start can be seen to be changed by the calls it is passed to.
-        if not isinstance(expr, ir.DictDisplay) or all(key for key, _ in expr.entries):
-            return expressions.evaluate(m, frame, expr)
-    elif isinstance(expr, ir.Call) and expr in def_use.summary(statement).effects:
-        return calls.run_for_both(m, frame, expr)
+        is_spread = type(expr) is ir.DictDisplay and not all(key for key, _ in expr.entries)
+        return (expressions.delay if is_spread else expressions.evaluate)(m, frame, expr)
     return expressions.delay(m, frame, expr)
 
 

@@ -47,7 +47,7 @@ def has_words(texts: Iterable[str]) -> bool:
 
 
 def is_text(value: Value | None) -> bool:
-    return isinstance(value, Concat | Placed) or (isinstance(value, Const) and isinstance(value.value, str))
+    return type(value.value) is str if type(value) is Const else type(value) in (Concat, Placed)
 
 
 def literal(m: Machine, value: Value) -> str | None:
@@ -60,23 +60,23 @@ def literal(m: Machine, value: Value) -> str | None:
             return "".join(found)
         item = pending.pop()
         item = m.force(item) if isinstance(item, Value) else item
-        if isinstance(item, Concat):
-            pending.extend(reversed(item.parts))
-        elif isinstance(item, Placed):
-            pending.append(item.value)
-        elif isinstance(item, Const) and isinstance(item.value, str) and length < limits.TEXT_LENGTH:
+        if type(item) is Const and type(item.value) is str and length < limits.TEXT_LENGTH:
             found.append(item.value)
             length += len(item.value)
-        elif not isinstance(item, Dumped):
+        elif type(item) is Concat:
+            pending.extend(reversed(item.parts))
+        elif type(item) is Placed:
+            pending.append(item.value)
+        elif type(item) is not Dumped:
             break
     return None
 
 
 def constant(m: Machine, value: Value) -> Const | None:
     value = m.force(value)
-    if isinstance(value, Const):
+    if type(value) is Const:
         return value
-    whole = literal(m, value) if isinstance(value, Concat | Placed) else None
+    whole = literal(m, value) if type(value) in (Concat, Placed) else None
     return None if whole is None else Const(whole, m.site)
 
 

@@ -2,13 +2,16 @@
 
 Values are compared by identity. Text and sequences are both runs of items, in which a Branch or a Repeat
 stands for what depends on the path taken or on a loop.
+
+Code that runs on every step tests `type(x) is C`, since msgspec's metaclass makes `isinstance` several times
+slower.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator
 from enum import Enum, StrEnum, auto
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, cast, final
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -162,11 +165,13 @@ class Choice(Value):
     arms: tuple[Value, ...]
 
 
+@final
 class Branch(Struct, eq=False):
     fork: Fork
     arms: tuple[Items, ...]
 
 
+@final
 class Repeat(Struct, eq=False):
     items: Items
     cause: Hole | None = None
@@ -180,6 +185,7 @@ class Repeat(Struct, eq=False):
     """The `for` statement that makes it."""
 
 
+@final
 class Spread(Struct, eq=False):
     """The members of a value that has not been worked out yet."""
 
@@ -188,6 +194,7 @@ class Spread(Struct, eq=False):
 
 Item = Value | Branch | Repeat | Spread
 Items = tuple[Item, ...]
+_NOT_VALUES = frozenset({Branch, Repeat, Spread})
 
 
 class Tuple(Value):
@@ -336,12 +343,12 @@ EMPTY = Const("")
 def leaves(items: Items) -> Iterator[Value]:
     """Every value in a run of items, on whatever path."""
     for item in items:
-        if isinstance(item, Branch):
+        if type(item) is Branch:
             for arm in item.arms:
                 yield from leaves(arm)
-        elif isinstance(item, Repeat):
+        elif type(item) is Repeat:
             yield from leaves(item.items)
-        elif isinstance(item, Spread):
+        elif type(item) is Spread:
             yield item.value
         else:
             yield item
@@ -351,9 +358,9 @@ def map_items(items: Items, convert: Callable[[Value], Items]) -> Items:
     """Replace each value, keeping the branches and repeats around it. There must be no Spread."""
     result: list[Item] = []
     for item in items:
-        if isinstance(item, Branch):
+        if type(item) is Branch:
             result.append(Branch(item.fork, tuple(map_items(arm, convert) for arm in item.arms)))
-        elif isinstance(item, Repeat):
+        elif type(item) is Repeat:
             result.append(replace(item, items=map_items(item.items, convert)))
         elif isinstance(item, Value):
             result.extend(convert(item))
@@ -367,8 +374,7 @@ def written_at(value: Value, otherwise: Site = NOWHERE) -> Site:
 
 def plain(items: Items) -> list[Value] | None:
     """The items as a list of values, or None if any is a Branch, a Repeat or a Spread."""
-    values = [item for item in items if isinstance(item, Value)]
-    return values if len(values) == len(items) else None
+    return cast("list[Value]", list(items)) if _NOT_VALUES.isdisjoint(map(type, items)) else None
 
 
 def as_index(value: Value | None) -> int | None:

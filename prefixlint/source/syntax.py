@@ -117,6 +117,7 @@ def dotted(expr: ir.Expr) -> str:
     return ""
 
 
+@cache
 def last_name(expr: ir.Expr) -> str:
     """The final name of `a.b` or `a["b"]`, or an empty string."""
     match expr:
