@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -25,7 +25,7 @@ from prefixlint.requests import unknowns
 from prefixlint.requests.piece_list import PieceList
 from prefixlint.requests.variability import OPEN, Variability
 from prefixlint.source import ir
-from prefixlint.source.syntax import dotted, is_inequality, walk
+from prefixlint.source.syntax import dotted, walk
 
 Arm = TypeVar("Arm")
 
@@ -124,9 +124,7 @@ def _is_settled(w: PieceList, fork: Fork, written: Sequence[Piece]) -> bool:
     if test is None or not any(piece.hole and not piece.hole.guessed for piece in written):
         return False
     found = m.attempt(limits.CONDITION_EXPRESSIONS, lambda: (m.force(test), conditions.truth(m, test)))
-    if found is None:
-        return False
-    return found[1] is not None or _callers_behind(found[0]) is not None
+    return found is not None and (found[1] is not None or _callers_behind(found[0]) is not None)
 
 
 def _note_condition(
@@ -155,10 +153,17 @@ def _note_condition(
 
 def _what_decides(w: PieceList, fork: Fork, variability: Variability) -> Hole | None:
     """The surest of the values that can make a condition come out differently for the next request."""
-    if _asks_for_a_kind(fork.node):
+    if not (variability.holes or variability.is_question or variability.is_state) or _asks_for_a_kind(
+        fork.node
+    ):
         return None
-    holes = [hole for hole in variability.holes if _can_decide(hole, fork.node)]
-    if holes and not (fork.node and any(getattr(one, "operator", "") == "%" for one in walk(fork.node))):
+    # State can flip a test, and so can `random() < 0.1`. An id is only looked up.
+    operators = _operators_in(fork.node)
+    rules = (
+        (STATE_RULE,) if operators.isdisjoint(("<", "<=", ">", ">=")) else (STATE_RULE, "random-in-prefix")
+    )
+    holes = [hole for hole in variability.holes if hole.rule in rules]
+    if "%" not in operators:
         # A count passes a limit once.
         holes = [replace(one, confidence="low") if one.kind is HoleKind.COUNT else one for one in holes]
     # Further up, what the index takes for the question is as often a setting or a list of messages.
@@ -177,10 +182,9 @@ def _what_decides(w: PieceList, fork: Fork, variability: Variability) -> Hole | 
     return min(holes, key=lambda hole: hole.confidence == "low", default=None)
 
 
-def _can_decide(hole: Hole, test: ir.Expr | None) -> bool:
-    """Whether a hole can flip a test: state can, and so can `random() < 0.1`. An id is only looked up."""
-    is_drawn = hole.rule == "random-in-prefix" and test is not None and any(map(is_inequality, walk(test)))
-    return hole.rule == STATE_RULE or is_drawn
+@cache
+def _operators_in(test: ir.Expr | None) -> frozenset[str]:
+    return frozenset(getattr(node, "operator", "") for node in walk(test)) if test else frozenset()
 
 
 def _is_worked_out(test: Value) -> bool:
@@ -233,14 +237,11 @@ def write_repeat(w: PieceList, loop: Repeat, write: Callable[[Items], None]) -> 
     written = w.pieces[first:]
     if not written or (loop.source is not None and all(piece.kind == "text" for piece in written)):
         del w.pieces[start:first]
-    if (
-        written
-        and loop.cause is None
-        and w.part == "system"
-        and not any(piece.is_seen_to_change for piece in written)
-    ):
+    if not written or loop.cause is not None:
+        return
+    if w.part == "system" and not any(piece.is_seen_to_change for piece in written):
         w.pieces[start:start] = unknowns.pieces_for_members(w, loop.source)
-    if written and loop.cause is None and was_stable:
+    if was_stable:
         variability = w.m.attempt(limits.CONDITION_EXPRESSIONS, lambda: w.variability.of(loop.source))
         is_fixed = (variability or OPEN).is_fixed
         kind: PieceKind = "fixed" if is_fixed else "fork"

@@ -16,8 +16,8 @@ from prefixlint.model.request import INPUT_RULE, Hole
 from prefixlint.model.site import Site
 from prefixlint.source.syntax import ends_in, has_word, snake
 
-_INHERITED = ("retrieval-in-prefix",)
-"""Rules whose name for a collection holds for its members and for text made from it."""
+_INHERITED = "retrieval-in-prefix"
+"""The rule whose name for a collection holds for its members and for text made from it."""
 
 
 def hole_by_name(
@@ -27,15 +27,14 @@ def hole_by_name(
 
     `labels` are what the source calls the value, and `outer` its names for the text around it.
     """
-    sources = m.world.sources
-    own = [*labels, value.name] if not value.is_library or "." in value.name else list(labels)
-    named = [(name, sources.named(name.removesuffix(".get"))) for name in own if name]
-    around = ((name, sources.named(name)) for name in (*outer, *_names_behind(value)) if name)
-    named += [(name, found) for name, found in around if found and found[0] in _INHERITED]
-    found = sorted(((name, row) for name, row in named if row), key=lambda pair: pair[1][0] == INPUT_RULE)
+    named = m.world.sources.named
+    own = (*labels, value.name) if not value.is_library or "." in value.name else labels
+    found = [(name, row) for name in own if name and (row := named(name.removesuffix(".get")))]
+    around = (*outer, *_names_behind(value))
+    found += [(name, row) for name in around if name and (row := named(name)) and row.rule == _INHERITED]
     if not found:
         return None
-    name, (rule, source) = found[0]
+    name, (rule, source) = min(found, key=lambda pair: pair[1].rule == INPUT_RULE)
     lifetime = LIFETIMES[source.changes]
     if name.startswith("self.") and lifetime.scope is Scope.SHARED:
         lifetime = Lifetime(lifetime.period, Scope.CONVERSATION)
@@ -52,12 +51,12 @@ def input_hole(
     is_user: bool,
 ) -> Hole | None:
     """The input's hole, for a handler's argument or, in a user message, any argument or list."""
+    if value.origin != "input" and not (is_user and (is_input or is_list)):
+        return None
     if any(map(steers, (*labels, value.name))):
         return None
     names = (*labels, *_names_behind(value))
     if not is_input and (any(map(_names_settings, names)) or _is_fetched_without_a_key(value)):
-        return None
-    if value.origin != "input" and not (is_user and (is_input or is_list)):
         return None
     confidence: Confidence = "medium" if value.origin == "input" or (is_list and is_input) else "low"
     return Hole(INPUT_RULE, "the input", LIFETIMES["request"], site, confidence, guessed=True)

@@ -158,7 +158,7 @@ class PieceList:
     def has_written_since(self, start: int) -> bool:
         """Whether a piece from index `start` on can be sent together with what is written next."""
         arms = dict(self.path)
-        return any(agrees(arms, piece.path) for piece in self.pieces[start:])
+        return any(agrees(arms, piece.path) for piece in reversed(self.pieces[start:]))
 
     def ignoring_conditions(self, write: Callable[[], object]) -> None:
         """Run `write` without adding pieces for the conditions that it meets."""

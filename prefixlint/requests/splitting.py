@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import cache, partial
 from itertools import starmap, takewhile
 
 from msgspec import Struct
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 
 from prefixlint.interpreter import limits
 from prefixlint.interpreter.values import Fork
+from prefixlint.model.forks import agrees
 from prefixlint.model.lifetime import Scope
 from prefixlint.model.request import Anchor, Piece, Request, has_content, has_kind, is_input, text_length
 from prefixlint.model.site import Site
@@ -73,12 +75,15 @@ def as_prompts(requests: Iterable[Request], *, are_parts: bool = False) -> list[
 
 def _with_steps(pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
     """The pieces, with `grows_here` set on a history right behind the question: it is a tool loop's steps."""
+    if not any(map(is_input, pieces)):
+        return pieces
 
     def follows_the_question(index: int, history: Piece) -> bool:
+        meets = cache(partial(agrees, dict(history.path)))
         before = (one for one in reversed(pieces[:index]) if one.kind not in ("history", "fork"))
-        opening = takewhile(lambda one: one.part == "user", filter(history.meets, before))
-        later = (one for one in pieces[index:] if one.part == "user" and one.meets(history))
-        return any(map(is_input, opening)) and not any(one.kind in ("hole", "unknown") for one in later)
+        opening = takewhile(lambda one: one.part == "user", (one for one in before if meets(one.path)))
+        later = (one for one in pieces[index:] if one.part == "user" and one.kind in ("hole", "unknown"))
+        return any(map(is_input, opening)) and not any(meets(one.path) for one in later)
 
     return tuple(
         replace(piece, grows_here=True)

@@ -24,23 +24,11 @@ from prefixlint.semantics import dumps
 def write_unknown(w: PieceList, value: Unknown) -> None:
     """Write the holes that go into an unread value, then the value as fixed, as the input or as unknown."""
     variability = w.variability.of(value)
-    is_shared = w.part in SHARED_PARTS
-    is_dumped = (
-        is_shared
-        and variability.asked is None
-        and not any("schema" in placed.label.lower() for placed in w.trail)
-    )
-    is_outside = not variability.is_fixed or any(
-        getattr(one, "origin", "") == "parameter" for one in value.inputs
-    )
-    if value.shape.cause is not None and (value.shape.cause.rule != dumps.RULE or (is_dumped and is_outside)):
-        w.add_hole(value.shape.cause)
-    looked_up = all(hole.rule == "retrieval-in-prefix" for hole in variability.holes)
-    if (
-        looked_up
-        and (variability.holes or variability.asked not in (None, value))
-        and _add_guess(w, value, variability, unless=(INPUT_RULE, "retrieval-in-prefix"))
-    ):
+    if (order := value.shape.cause) and (order.rule != dumps.RULE or _is_from_outside(w, value, variability)):
+        w.add_hole(order)
+    is_asked = variability.holes or variability.asked not in (None, value)
+    is_looked_up = is_asked and all(hole.rule == "retrieval-in-prefix" for hole in variability.holes)
+    if is_looked_up and _add_guess(w, value, variability, unless=(INPUT_RULE, "retrieval-in-prefix")):
         return  # It is made from the question, and its name says which kind of value it is.
     is_unsure = bool(variability.holes) and all(hole.confidence == "low" for hole in variability.holes)
     if is_unsure and _add_guess(w, value, variability, unless=(INPUT_RULE,)):
@@ -64,6 +52,15 @@ def write_unknown(w: PieceList, value: Unknown) -> None:
             w.arguments.add(name)
     if w.part == "system" and is_cut_short and w.pieces[-1].kind in ("unknown", "fixed"):
         w.pieces[-1] = replace(w.pieces[-1], likely_length=w.carried().length)
+
+
+def _is_from_outside(w: PieceList, dumped: Unknown, variability: Variability) -> bool:
+    """Whether a dumped dict opens the request, and is neither fixed, the question nor a schema."""
+    is_open = not variability.is_fixed or any(
+        getattr(one, "origin", "") == "parameter" for one in dumped.inputs
+    )
+    is_a_schema = any("schema" in placed.label.lower() for placed in w.trail)
+    return w.part in SHARED_PARTS and is_open and variability.asked is None and not is_a_schema
 
 
 def _slot_of(w: PieceList, template: Unknown, hole: Hole) -> str:

@@ -83,17 +83,17 @@ class Variability(Struct, frozen=True):
         return cls((hole,), is_fixed=False)
 
     def __add__(self, other: Variability) -> Variability:
-        if other is FIXED:
+        if other is FIXED or (other is OPEN and not self.is_fixed):
             return self
         new = [hole for hole in other.holes[: limits.CHOICE_ARMS] if hole not in self.holes]
         return Variability(
             (*self.holes, *new),
-            is_fixed=self.is_fixed and other.is_fixed,
-            is_input=self.is_input or other.is_input,
-            is_question=self.is_question or other.is_question,
-            is_state=self.is_state or other.is_state,
-            asked=self.asked or other.asked,
-            said=self.said or other.said,
+            self.is_fixed and other.is_fixed,
+            self.is_input or other.is_input,
+            self.is_question or other.is_question,
+            self.is_state or other.is_state,
+            self.asked or other.asked,
+            self.said or other.said,
         )
 
 
@@ -194,11 +194,8 @@ class VariabilityAnalysis:
         """For `len(...)`: a count changes with the state, and not with the members' order or text."""
         # What is sent as messages may also be one text, whose length is no count of turns.
         items = (item for given in value.inputs if isinstance(given, List) for item in self.m.items(given))
-        if (
-            not counted.is_fixed
-            and any(map(_may_be_turns, items))
-            and self.m.world.index.counts_turns(value.site)
-        ):
+        may_be_turns = not counted.is_fixed and any(map(_may_be_turns, items))
+        if may_be_turns and self.m.world.index.counts_turns(value.site):
             return _doubted(Variability.changing(provenance.count_hole("the number of turns", value.site)))
         holes = _unsure(hole for hole in counted.holes if hole.rule == STATE_RULE)
         return replace(counted, holes=holes, asked=None)
@@ -281,31 +278,21 @@ class VariabilityAnalysis:
         base = self.of(value.base)
         keys = self._condition(Tuple(value.inputs, value.site))
         if value.arguments is None:
-            if (
-                not base.holes
-                and not base.is_fixed
-                and (state := self.m.world.index.state_at(value.site))
-                and not state.key
-            ):
+            state = None if base.holes or base.is_fixed else self.m.world.index.state_at(value.site)
+            if state and not state.key:
                 return self.of(provenance.written(self.m, state))
             return replace(_doubted(base), is_question=_is_part_of_question(value, base)) + keys
         name = value.name.rpartition(".")[2]
         if name in OF_A_MATCH:
             base = replace(base, holes=tuple(one for one in base.holes if one.rule != "retrieval-in-prefix"))
-        if value.is_library and self.m.world.sdks.is_pure(value.name):
+        sdks, looks_up = self.m.world.sdks, has_word(name, load_conventions().looks_up)
+        if value.is_library and sdks.is_pure(value.name):
             return _doubted(base + self._all(self._given(value, value.arguments)))
-        if (
-            value.is_library
-            and not self.m.world.sdks.knows(value.name)
-            and not has_word(name, load_conventions().looks_up)
-        ):
-            return OPEN + _doubted(replace(base, asked=None)) + self._lookup(value, value.arguments)
-        found = self._lookup(value, value.arguments)
-        is_formatted = name in _OF_TEXT
+        found, receiver = self._lookup(value, value.arguments), _doubted(replace(base, asked=None))
+        if value.is_library and not sdks.knows(value.name) and not looks_up:
+            return OPEN + receiver + found
         return (
-            found
-            + _doubted(base if is_formatted else replace(base, asked=None))
-            + (OPEN if value.is_library else FIXED)
+            found + (_doubted(base) if name in _OF_TEXT else receiver) + (OPEN if value.is_library else FIXED)
         )
 
 
