@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from prefixlint.checks import wording
 from prefixlint.checks.facts import facts_of
 from prefixlint.checks.gain import PUNCTUATION, WORTHWHILE, Impact, weigh
-from prefixlint.checks.placement import Placement
+from prefixlint.checks.placement import Placement, is_unseen
 from prefixlint.checks.trail import dismissed, marks_for
 from prefixlint.checks.verdict import Verdict
 from prefixlint.cost.estimate import Pricing
@@ -24,6 +24,7 @@ from prefixlint.model.request import (
     Hole,
     Piece,
     Request,
+    has_kind,
     is_input,
 )
 
@@ -84,6 +85,8 @@ def _judge(request: Request, piece: Piece, hole: Hole, pricing: Pricing) -> Verd
         gain = _of_a_lookup(gain, hole, piece, request)
     if hole.rule in ORDER_RULES and gain.grade is not Grade.SLIGHT:
         gain = _of_an_order(gain, impact.place)
+    if gain.grade is Grade.LIKELY and gain.rests_on_unseen and _may_come_last(impact.place):
+        gain = replace(gain, grade=Grade.SLIGHT, reason=Reason.PLACE_NOT_SEEN)
     if gain.grade is Grade.LIKELY and _is_bare(request):
         gain = replace(gain, grade=Grade.SLIGHT, reason=Reason.WEAK_AND_UNSEEN_GAIN)
     return Verdict(
@@ -107,6 +110,14 @@ def _belongs_to_a_record(request: Request, piece: Piece, hole: Hole) -> bool:
     return any(
         one.kind == "unknown" and one.site == piece.site and not one.meets(piece) for one in request.pieces
     )
+
+
+def _may_come_last(place: Placement) -> bool:
+    """Whether a value fills a template that is not seen, and would cost nothing at that template's end."""
+    if not place.hole.slot or place.may_lose_history or has_kind(place.pieces, "breakpoint"):
+        return False
+    behind = [is_unseen(piece) for piece in place.after if piece.kind not in ("hole", "fork")]
+    return behind[:1] == [True] and not any(behind[1:])
 
 
 def _is_bare(request: Request) -> bool:

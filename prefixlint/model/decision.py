@@ -38,6 +38,7 @@ class Reason(Enum):
     MAY_BE_LONGER = "other callers, or text that is not seen, may put more ahead of the breakpoint"
     MODEL_NOT_SEEN = "it depends on the model, which the call does not name or the catalog does not know"
     WEAK_AND_UNSEEN_GAIN = "the value was not traced to a call, and the text that it would cost is not seen"
+    PLACE_NOT_SEEN = "it fills a template that is not seen, and may stand at its end"
     ORDER_NOT_SEEN = "nothing shows that the keys are sent in an order that differs"
     NO_ROUTE = "no way from it to a call to a model is seen, and neither is the text that it would cost"
     SENT_ONCE = "the code that sends it is seen to run only once"

@@ -1,8 +1,8 @@
 """Templates that a server holds. Only the values that are given to them are seen.
 
 Such a template puts the question, and what is found for it, where its author chose, which is usually last. A
-clock, a random value or an unstable order has no reason to be there, so these are taken to be in the system
-text.
+clock, a random value or an unstable order has no reason to be there, so these are written ahead of it,
+with the name of their slot. The checks allow for their standing anywhere in it.
 """
 
 from __future__ import annotations
