@@ -30,6 +30,10 @@ def make_hole(found: RuleSource, site: Site, frame: Frame, *, by_name: bool = Fa
     return replace(hole, kind=_KINDS.get(source.kind, HoleKind.PLAIN))
 
 
+def retrieved_text(site: Site, frame: Frame, *, doubtful: bool = False) -> Hole:
+    return new_hole("retrieval-in-prefix", "the retrieved text", "request", site, frame, doubtful=doubtful)
+
+
 def new_hole(
     rule: str, what: str, changes: Cadence, site: Site, frame: Frame, *, doubtful: bool = False
 ) -> Hole:

@@ -38,6 +38,14 @@ PART_NAMES: dict[Part, str] = {
     "assistant": "an assistant message",
     "tool": "a tool result",
 }
+ROLES: dict[str, Part] = {
+    **dict.fromkeys(("system", "developer"), "system"),
+    **dict.fromkeys(("user", "human"), "user"),
+    **dict.fromkeys(("assistant", "ai", "model"), "assistant"),
+    **dict.fromkeys(("tool", "function"), "tool"),
+}
+"""The part of a request that a message with each role is."""
+
 JSON_PARTS = ("tools", "schema")
 SHARED_PARTS = (*JSON_PARTS, "system")
 """What opens a request, and can be the same in every conversation."""

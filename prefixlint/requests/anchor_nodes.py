@@ -20,19 +20,8 @@ _OF_MODELS = r"[Aa]gent|[Aa]ssistant|[Pp]rompt|llm|LLM|openai|anthropic"
 _PARTS = {"system": AnchorRole.SYSTEM_PART, "tools": AnchorRole.TOOLS_PART}
 _SENDS_NOTHING = ("len", "print", "log", "json")
 _LISTS = frozenset({ir.Display, ir.Operation, ir.Starred, ir.Conditional, ir.Yield, ir.Subscript})
-_MAY_SHAPE = frozenset(
-    {
-        ir.Call,
-        ir.DictDisplay,
-        ir.Display,
-        ir.Operation,
-        ir.Text,
-        ir.Comprehension,
-        ir.Assign,
-        ir.Augment,
-        ir.If,
-    }
-)
+_SHAPED_EXPRESSIONS = (ir.Call, ir.DictDisplay, ir.Display, ir.Operation, ir.Text, ir.Comprehension)
+_MAY_SHAPE = frozenset({*_SHAPED_EXPRESSIONS, ir.Assign, ir.Augment, ir.If})
 
 
 class AnchorFinder(Criterion):
@@ -242,28 +231,22 @@ class AnchorFinder(Criterion):
             elif shapes.takes_instructions(call, name) and shapes.is_computed(value):
                 self.roles[value] = AnchorRole.INSTRUCTIONS
 
+    def _may_be_text(self, value: ir.Expr) -> bool:
+        """Whether what is only called `system` may be a prompt, and not the platform's name or the like."""
+        is_among_messages = self._mentions_models and history.names_a_history(self.definition.text)
+        return isinstance(value, ir.Text) or (isinstance(value, ir.Call) and is_among_messages)
+
     def _note_assignment(self, node: ir.Assign | ir.Augment, target: ir.Expr, value: ir.Expr) -> None:
         name = last_name(target)
         if isinstance(node, ir.Assign) and isinstance(value, ir.Name | ir.Attribute):
             return
         if isinstance(target, ir.Name) and shapes.is_first_message(value):
             self._first_messages.add(name)
-        is_system = name == "system" and (
-            isinstance(value, ir.Text)
-            or (
-                isinstance(value, ir.Call)
-                and self._mentions_models
-                and history.names_a_history(self.definition.text)
-            )
-        )
+        is_system = shapes.is_first_message_content(target, self._first_messages)
         may_instruct = shapes.names_instructions(name) and not shapes.is_for_people(dotted(value))
         if shapes.reads_the_clock_itself(name, value):
             role = AnchorRole.TEMPLATE
-        elif (
-            is_system
-            or shapes.names_system_text(name)
-            or shapes.is_first_message_content(target, self._first_messages)
-        ):
+        elif is_system or shapes.names_system_text(name) or (name == "system" and self._may_be_text(value)):
             role = AnchorRole.SYSTEM
         elif may_instruct and self._mentions_models and shapes.is_computed(value):
             role = AnchorRole.INSTRUCTIONS

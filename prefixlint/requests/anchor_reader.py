@@ -131,11 +131,8 @@ class AnchorReader(AnchorFinder):
         found = [frame.variables[name] for name in names if name in frame.variables]
         if frame.function and isinstance(receiver := frame.function.receiver, Instance):
             read = partial(objects.attribute, m, receiver, site=m.site, frame=frame)
-            found += [
-                m.later(partial(read, name.removeprefix("self.")))
-                for name in names
-                if name.startswith("self.")
-            ]
+            fields = (name.removeprefix("self.") for name in names if name.startswith("self."))
+            found += [m.later(partial(read, name)) for name in fields]
         return found if frame.yielded is None else [*found, result]
 
     def _opens_a_request(self, pieces: tuple[Piece, ...]) -> bool:
@@ -166,9 +163,8 @@ class AnchorReader(AnchorFinder):
                 return
             anchor = Anchor.PART if parts <= {"system"} else anchor
         opening = next((piece.text for piece in pieces if piece.kind != "fork"), "")
-        if (role is AnchorRole.SYSTEM and _REMINDER.match(opening)) or (
-            anchor <= Anchor.PART and _is_event(pieces)
-        ):
+        is_a_reminder = role is AnchorRole.SYSTEM and _REMINDER.match(opening)
+        if is_a_reminder or (anchor <= Anchor.PART and _is_event(pieces)):
             return
         found = splitting.split(w, Request(site, anchor, pieces, may_be_marked=True))
         self.requests += splitting.as_prompts(found, are_parts=role in _PARTS_OF_A_PROMPT)

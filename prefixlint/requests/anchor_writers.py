@@ -95,9 +95,8 @@ def _write_result(part: Part, w: PieceWriter, value: Value) -> None:
 
 def _write_template(w: PieceWriter, value: Value) -> None:
     rendering = templates.Rendering(w.m.new_dict(Entries(), w.site), is_partial=True)
-    _write_text(
-        w, "system", templates.render(w.m, value, rendering, Arguments(w.site, Frame(w.frame.module)))
-    )
+    arguments = Arguments(w.site, Frame(w.frame.module))
+    _write_text(w, "system", templates.render(w.m, value, rendering, arguments))
 
 
 WRITERS: dict[AnchorRole, tuple[Anchor, Callable[[PieceWriter, Value], None]]] = {

@@ -9,8 +9,8 @@ from functools import partial
 from prefixlint.interpreter import dicts, objects, text
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import MISSING, Dict, Function, Instance, Unknown, Value
-from prefixlint.model.request import Part
-from prefixlint.requests.piece_writer import ROLES, PieceWriter
+from prefixlint.model.request import ROLES, Part
+from prefixlint.requests.piece_writer import PieceWriter
 
 ROLE_CLASS = re.compile(
     r"(?<![a-z])(System|Developer|User|Human|Assistant|AI)(?:Prompt|Chat)?(?:Message|Msg|Part)(?:Param)?$"

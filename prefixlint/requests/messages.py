@@ -22,11 +22,11 @@ from prefixlint.interpreter.values import (
     plain,
     written_at,
 )
-from prefixlint.model.request import SHARED_PARTS, Hole, HoleKind
+from prefixlint.model.request import ROLES, SHARED_PARTS, Hole, HoleKind
 from prefixlint.model.site import Site
 from prefixlint.requests import branching, markers, stored_windows, transcripts
 from prefixlint.requests.fields import Fields, fields_of, message_role, role_of
-from prefixlint.requests.piece_writer import ROLES, PieceWriter
+from prefixlint.requests.piece_writer import PieceWriter
 from prefixlint.source.syntax import dotted
 
 _TEXT_NAME = re.compile(r"prompt|question|query|text|message|input|content$")

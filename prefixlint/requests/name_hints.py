@@ -42,13 +42,7 @@ def hole_by_name(
 
 
 def input_hole(
-    value: Unknown,
-    labels: Sequence[str],
-    site: Site,
-    *,
-    is_input: bool,
-    is_list: bool,
-    is_user: bool,
+    value: Unknown, labels: Sequence[str], site: Site, *, is_input: bool, is_list: bool, is_user: bool
 ) -> Hole | None:
     """The input's hole, for a handler's argument or, in a user message, any argument or list."""
     if value.origin != "input" and not (is_user and (is_input or is_list)):
@@ -58,8 +52,11 @@ def input_hole(
     names = (*labels, *_names_behind(value))
     if not is_input and (any(map(_names_settings, names)) or _is_fetched_without_a_key(value)):
         return None
-    confidence: Confidence = "medium" if value.origin == "input" or (is_list and is_input) else "low"
-    return Hole(INPUT_RULE, "the input", LIFETIMES["request"], site, confidence, guessed=True)
+    return the_input(site, "medium" if value.origin == "input" or (is_list and is_input) else "low")
+
+
+def the_input(site: Site, confidence: Confidence, *, guessed: bool = True) -> Hole:
+    return Hole(INPUT_RULE, "the input", LIFETIMES["request"], site, confidence, guessed=guessed)
 
 
 def _is_fetched_without_a_key(value: Unknown) -> bool:

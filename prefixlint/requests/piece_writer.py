@@ -8,7 +8,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from prefixlint.interpreter import limits, provenance, text
-from prefixlint.interpreter.sources import new_hole
+from prefixlint.interpreter.sources import retrieved_text
 from prefixlint.interpreter.values import (
     Branch,
     Choice,
@@ -29,19 +29,12 @@ from prefixlint.interpreter.values import (
     Volatile,
     written_at,
 )
-from prefixlint.model.request import SHARED_PARTS, Part, PieceKind, has_kind, text_length
+from prefixlint.model.request import ROLES, SHARED_PARTS, PieceKind, has_kind, text_length
 from prefixlint.requests import branching, unknowns
 from prefixlint.requests.piece_list import PieceList
 
 _RECENT = 200
 """Pieces among which a history is sought, since it is only to save work."""
-
-ROLES: dict[str, Part] = {
-    **dict.fromkeys(("system", "developer"), "system"),
-    **dict.fromkeys(("user", "human"), "user"),
-    **dict.fromkeys(("assistant", "ai", "model"), "assistant"),
-    **dict.fromkeys(("tool", "function"), "tool"),
-}
 
 
 class PieceWriter(PieceList):
@@ -116,10 +109,7 @@ class PieceWriter(PieceList):
             self.write(provenance.in_place_of(m, placed, site, is_system=is_system))
         is_unseen = self.part == "system" and self._is_unseen_since(start)
         if is_unseen and (lookup := m.world.index.lookup_by_question(site)):
-            hole = new_hole(
-                "retrieval-in-prefix", "the retrieved text", "request", lookup, self.frame, doubtful=True
-            )
-            self.add_hole(hole)
+            self.add_hole(retrieved_text(lookup, self.frame, doubtful=True))
             self.pieces.insert(start, self.pieces.pop())
         self._simplify(start)
 

@@ -12,10 +12,10 @@ from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.values import Dict, Entries
 from prefixlint.interpreter.world import World
 from prefixlint.model.evidence import Reuse
-from prefixlint.model.request import Anchor, Piece, Request, text_of
+from prefixlint.model.request import ROLES, Anchor, Piece, Request, text_of
 from prefixlint.requests import messages, slot_tables
 from prefixlint.requests.linking import as_built_once
-from prefixlint.requests.piece_writer import ROLES, PieceWriter
+from prefixlint.requests.piece_writer import PieceWriter
 from prefixlint.semantics import templates
 from prefixlint.source.project import Project
 from prefixlint.templates.messages import PromptFile

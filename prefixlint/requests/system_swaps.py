@@ -12,6 +12,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from prefixlint.interpreter.replay.conversation import Change
 from prefixlint.interpreter.replay.sites import PointKind, ProgramPoint, are_apart, nodes_in
 from prefixlint.interpreter.sources import LIFETIMES
@@ -29,40 +31,30 @@ def swaps_in(world: World, definition: Definition) -> Iterator[Hole]:
     """A hole for each assignment to an object's system text that lies between two of its sends."""
     if not any(_is_system(world, field) for field in _SETS_A_FIELD.findall(definition.text)):
         return
-    sending = set(world.index.sending_calls(definition.site))
-    nodes = nodes_in(definition)
-    for position, (node, around) in enumerate(nodes):
+    for position, (node, _) in enumerate(nodes_in(definition)):
         match node:
             case ir.Assign(targets=(ir.Attribute(value=owner, name=field),)) if _is_system(world, field):
-                name = dotted(owner)
-                # The two sends must lie on one path with the assignment.
-                uses = [
-                    (index, other, outer[-1])
-                    for index, (other, outer) in enumerate(nodes)
-                    if _mentions(other, name)
-                    and not are_apart(
-                        ProgramPoint(PointKind.CALL, other, outer), ProgramPoint(PointKind.EDIT, node, around)
-                    )
-                ]
-                sends = [index for index, other, _ in uses if other.site in sending]
-                if not sending:
-                    sends = _unseen_sends(world, name, uses, position)
-                before = max((index for index in sends if index < position), default=None)
-                after = min((index for index in sends if index > position), default=None)
-                if before is None or after is None:
-                    continue
-                between = (other for other, _ in nodes[before:after] if other is not node)
-                if not any(_starts_anew(world, other, name) for other in between):
-                    rule = Change.REWRITES.value
-                    yield Hole(
-                        rule,
-                        "the new system text",
-                        LIFETIMES["request"],
-                        node.site,
-                        "medium",
-                        advice=_ADVICE,
-                        kind=HoleKind.SWAP,
-                    )
+                if _is_between_sends(world, definition, position, dotted(owner)):
+                    hole = Hole(Change.REWRITES.value, "the new system text", LIFETIMES["request"], node.site)
+                    yield replace(hole, confidence="medium", advice=_ADVICE, kind=HoleKind.SWAP)
+
+
+def _is_between_sends(world: World, definition: Definition, position: int, name: str) -> bool:
+    """Whether the named object is sent ahead of a node and behind it, on one path and in one conversation."""
+    nodes, sending = nodes_in(definition), set(world.index.sending_calls(definition.site))
+    swap = ProgramPoint(PointKind.EDIT, *nodes[position])
+    uses = [
+        (index, node, outer[-1])
+        for index, (node, outer) in enumerate(nodes)
+        if _mentions(node, name) and not are_apart(ProgramPoint(PointKind.CALL, node, outer), swap)
+    ]
+    seen = [index for index, node, _ in uses if node.site in sending]
+    sends = seen if sending else _unseen_sends(world, name, uses, position)
+    before, after = [one for one in sends if one < position], [one for one in sends if one > position]
+    if not before or not after:
+        return False
+    between = (node for node, _ in nodes[before[-1] : after[0]] if node is not swap.node)
+    return not any(_starts_anew(world, node, name) for node in between)
 
 
 def _unseen_sends(world: World, name: str, uses: list[tuple[int, ir.Node, ir.Node]], swap: int) -> list[int]:

@@ -4,18 +4,9 @@ from __future__ import annotations
 
 from msgspec.structs import replace
 
-from prefixlint.interpreter.sources import LIFETIMES
 from prefixlint.interpreter.values import Placed, ReasonCode, Unknown, Value
-from prefixlint.model.request import (
-    INPUT_RULE,
-    JSON_PARTS,
-    SHARED_PARTS,
-    STATE_RULE,
-    Hole,
-    HoleKind,
-    Piece,
-)
-from prefixlint.requests.name_hints import hole_by_name, input_hole, steers
+from prefixlint.model.request import INPUT_RULE, JSON_PARTS, SHARED_PARTS, STATE_RULE, Hole, HoleKind, Piece
+from prefixlint.requests.name_hints import hole_by_name, input_hole, steers, the_input
 from prefixlint.requests.piece_list import PieceList
 from prefixlint.requests.variability import Variability
 from prefixlint.semantics import dumps
@@ -24,15 +15,12 @@ from prefixlint.semantics import dumps
 def write_unknown(w: PieceList, value: Unknown) -> None:
     """Write the holes that go into an unread value, then the value as fixed, as the input or as unknown."""
     variability = w.variability.of(value)
-    if (order := value.shape.cause) and (order.rule != dumps.RULE or _is_from_outside(w, value, variability)):
+    if (order := value.shape.cause) and (order.rule != dumps.RULE or _is_from_outside(w, variability)):
         w.add_hole(order)
     is_asked = variability.holes or variability.asked not in (None, value)
     is_looked_up = is_asked and all(hole.rule == "retrieval-in-prefix" for hole in variability.holes)
     if is_looked_up and _add_guess(w, value, variability, unless=(INPUT_RULE, "retrieval-in-prefix")):
         return  # It is made from the question, and its name says which kind of value it is.
-    is_unsure = bool(variability.holes) and all(hole.confidence == "low" for hole in variability.holes)
-    if is_unsure and _add_guess(w, value, variability, unless=(INPUT_RULE,)):
-        return  # Its name says more than that it may change.
     for hole in variability.holes:
         # In a user message, what an earlier step has produced is the input of this one.
         is_input = hole.rule == STATE_RULE and w.part == "user"
@@ -54,13 +42,10 @@ def write_unknown(w: PieceList, value: Unknown) -> None:
         w.pieces[-1] = replace(w.pieces[-1], likely_length=w.carried().length)
 
 
-def _is_from_outside(w: PieceList, dumped: Unknown, variability: Variability) -> bool:
+def _is_from_outside(w: PieceList, variability: Variability) -> bool:
     """Whether a dumped dict opens the request, and is neither fixed, the question nor a schema."""
-    is_open = not variability.is_fixed or any(
-        getattr(one, "origin", "") == "parameter" for one in dumped.inputs
-    )
-    is_a_schema = any("schema" in placed.label.lower() for placed in w.trail)
-    return w.part in SHARED_PARTS and is_open and variability.asked is None and not is_a_schema
+    is_open = w.part in SHARED_PARTS and not variability.is_fixed and variability.asked is None
+    return is_open and not any("schema" in placed.label.lower() for placed in w.trail)
 
 
 def _slot_of(w: PieceList, template: Unknown, hole: Hole) -> str:
@@ -74,12 +59,10 @@ def pieces_for_members(w: PieceList, source: Value | None) -> list[Piece]:
     """The holes of a list whose members are known only by their class, and not by where they are from."""
     if not isinstance(source, Unknown):
         return []
-    start, variability = len(w.pieces), w.variability.quickly(source)
-    holes = [hole for hole in variability.holes if hole.rule in ("retrieval-in-prefix", STATE_RULE)]
-    is_known = variability.is_fixed or any(hole.confidence != "low" for hole in holes)
-    named = None if is_known else hole_by_name(w.m, source, (), (), source.site)
-    for hole in [named] if named and named.rule == "retrieval-in-prefix" else holes:
-        w.add_hole(hole)
+    start = len(w.pieces)
+    for hole in w.variability.quickly(source).holes:
+        if hole.rule in ("retrieval-in-prefix", STATE_RULE):
+            w.add_hole(hole)
     added, w.pieces[start:] = w.pieces[start:], []
     return added
 
@@ -90,12 +73,8 @@ def _add_question(w: PieceList, value: Unknown, variability: Variability) -> boo
         return False
     if variability.asked.origin == "loop":
         w.item_site = variability.asked.site
-    hole = Hole(
-        INPUT_RULE,
-        "the input",
-        LIFETIMES["request"],
-        variability.asked.site,
-        "high" if variability.asked is value else "medium",
+    hole = the_input(
+        variability.asked.site, "high" if variability.asked is value else "medium", guessed=False
     )
     if value.base is not None and steers(value.name.rpartition(".")[2]):
         hole = replace(hole, confidence="low", guessed=True)  # Such a field is often the same in each item.
@@ -130,20 +109,16 @@ def _add_guess(w: PieceList, value: Unknown, variability: Variability, unless: t
         hole = input_hole(
             value, own, site, is_input=variability.is_input, is_list=is_list, is_user=w.part == "user"
         )
-    if hole is not None and hole.rule in unless:
+    if hole is None or hole.rule in unless:
         return False
-    if hole is not None and hole.rule == INPUT_RULE and w.part == "system" and _is_any_text(own, value):
+    # In a system prompt, a name that only ends in `text` does not mark the input.
+    is_any_text = any(name.lower().endswith("text") for name in (*own, value.name))
+    if hole.rule == INPUT_RULE and w.part == "system" and is_any_text:
         return False
-    if hole is not None:
-        # The argument that fills a template's slot is as near to the value's origin as is seen.
-        made = trail[slot - 1].site if slot else site
-        w.add("hole", next(filter(None, own), hole.what), site, replace(hole, made=made))
-    return hole is not None
-
-
-def _is_any_text(labels: list[str], value: Unknown) -> bool:
-    """Whether it is only called `..._text`, which in a system prompt does not mark the input."""
-    return any(name.lower().endswith("text") for name in (*labels, value.name))
+    # The argument that fills a template's slot is as near to the value's origin as is seen.
+    made = trail[slot - 1].site if slot else site
+    w.add("hole", next(filter(None, own), hole.what), site, replace(hole, made=made))
+    return True
 
 
 def with_repeated_inputs(w: PieceList, pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
@@ -162,13 +137,10 @@ def with_repeated_inputs(w: PieceList, pieces: tuple[Piece, ...]) -> tuple[Piece
     def judged(piece: Piece) -> Piece:
         if (piece.part, piece.kind) != ("system", "unknown") or piece.repeated or _label(piece) not in inputs:
             return piece
-        hole = Hole(INPUT_RULE, "the input", LIFETIMES["request"], piece.site, "medium", guessed=True)
+        hole = the_input(piece.site, "medium")
         return replace(piece, kind="hole", text=_label(piece), hole=hole, is_cut_short=False)
 
-    found = tuple(map(judged, pieces))
-    # The order of its keys is of no account in a value that differs anyway.
-    sites = {new.site for new, old in zip(found, pieces, strict=True) if new is not old}
-    return tuple(one for one in found if not (one.hole and one.hole.rule == dumps.RULE and one.site in sites))
+    return tuple(map(judged, pieces))
 
 
 def _label(piece: Piece) -> str:

@@ -15,7 +15,7 @@ from prefixlint.catalog.conventions import load_conventions
 from prefixlint.index.searches import OF_A_MATCH, names_a_question
 from prefixlint.interpreter import history, limits, provenance
 from prefixlint.interpreter.machine import Machine
-from prefixlint.interpreter.sources import new_hole
+from prefixlint.interpreter.sources import retrieved_text
 from prefixlint.interpreter.values import (
     Arguments,
     Branch,
@@ -245,7 +245,7 @@ class VariabilityAnalysis:
         Any other call that is handed the question may give the same for each.
         """
         words, name = load_conventions(), call.name.rpartition(".")[2]
-        hole = new_hole("retrieval-in-prefix", "the retrieved text", "request", call.site, arguments.frame)
+        hole = retrieved_text(call.site, arguments.frame)
         searches = is_a_search(call)
         if given.is_question or given.asked is not None:
             asks_a_service = call.is_library and has_word(name, words.looks_up)

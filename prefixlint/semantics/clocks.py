@@ -14,7 +14,16 @@ from msgspec.structs import replace
 from prefixlint.catalog.formats import time_names
 from prefixlint.interpreter import text
 from prefixlint.interpreter.machine import Machine
-from prefixlint.interpreter.values import Arguments, Const, Native, Unknown, Value, Volatile, computed
+from prefixlint.interpreter.values import (
+    Arguments,
+    Const,
+    Native,
+    Unknown,
+    Value,
+    Volatile,
+    as_index,
+    computed,
+)
 from prefixlint.model.lifetime import CADENCES, Lifetime, Period, Scope
 from prefixlint.model.request import Hole
 from prefixlint.model.site import Site
@@ -138,11 +147,8 @@ def attribute(m: Machine, value: Volatile, name: str, site: Site) -> Value:
 def _method(m: Machine, value: Volatile, name: str, arguments: Arguments) -> Value:
     first = arguments.get(0, "format")
     if name in ("strftime", "format"):
-        return (
-            formatted(m, value, first, arguments.site)
-            if first and not text.is_changing_text(value)
-            else value
-        )
+        is_a_time = not text.is_changing_text(value)
+        return formatted(m, value, first, arguments.site) if first and is_a_time else value
     if name == "replace":
         given = {name for name, amount in arguments.keywords.items() if isinstance(m.force(amount), Const)}
         if "second" in given and "minute" in set(arguments.keywords) - given:
@@ -166,10 +172,9 @@ def _method(m: Machine, value: Volatile, name: str, arguments: Arguments) -> Val
 
 def item(m: Machine, value: Volatile, key: Value) -> Value:
     known = text.constant(m, key)
-    is_date = value.form == "iso parts" and known is not None and known.value == 0
-    return Volatile(
-        (coarsened(value, Period.DAY) if is_date else value).hole, "text" if is_date else "opaque"
-    )
+    if value.form == "iso parts" and as_index(known) == 0:
+        return Volatile(coarsened(value, Period.DAY).hole, "text")
+    return Volatile(value.hole)
 
 
 def sliced(value: Volatile, start: int | None, stop: int | None) -> Value:
@@ -184,13 +189,8 @@ def arithmetic(symbol: str, left: Value, right: Value) -> Volatile:
     """The result of an operator on a volatile value. Dividing seconds by 60 or more coarsens them."""
     sides = (side for side in (left, right) if isinstance(side, Volatile))
     value = max(sides, key=lambda side: CADENCES.index(side.hole.lifetime.cadence))
-    if (
-        value.form == "seconds"
-        and symbol in ("//", "/")
-        and isinstance(right, Const)
-        and isinstance(right.value, int)
-    ):
-        divisor = right.value
-        period = next((period for seconds, period in _SECONDS if divisor >= seconds), Period.REQUEST)
-        return coarsened(value, period) if symbol == "//" else replace(value, whole=period)
-    return value
+    divisor = as_index(right)
+    if value.form != "seconds" or symbol not in ("//", "/") or divisor is None:
+        return value
+    period = next((period for seconds, period in _SECONDS if divisor >= seconds), Period.REQUEST)
+    return coarsened(value, period) if symbol == "//" else replace(value, whole=period)

@@ -131,11 +131,7 @@ def json_style(m: Machine, arguments: Arguments, *, sorts_by_default: bool = Fal
         comma=", " if indent is None else ",",
     )
     pair = m.force(arguments.keywords.get("separators", MISSING))
-    parts = (
-        [text.literal(m, part) for part in pair.items if isinstance(part, Value)]
-        if isinstance(pair, Tuple)
-        else []
-    )
+    parts = [text.literal(m, part) for part in leaves(pair.items)] if isinstance(pair, Tuple) else []
     return replace(style, comma=parts[0], colon=parts[1]) if len(parts) == 2 and all(parts) else style
 
 

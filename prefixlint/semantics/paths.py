@@ -24,6 +24,7 @@ from prefixlint.interpreter.values import (
     Unknown,
     Value,
     Volatile,
+    as_index,
     computed,
     derived,
     leaves,
@@ -196,10 +197,10 @@ def listing(
 
 
 def _ancestor(m: Machine, path: FilePath, arguments: Arguments) -> Value:
-    index = text.constant(m, arguments.positional[0])
-    if index is None or not isinstance(index.value, int):
+    index = as_index(text.constant(m, arguments.positional[0]))
+    if index is None:
         return Unknown("a path", arguments.site, "setting")
-    for _ in range(min(index.value, len(path.path)) + 1):
+    for _ in range(min(index, len(path.path)) + 1):
         path = parent(path, arguments.site)
     return path
 

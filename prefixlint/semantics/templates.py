@@ -307,11 +307,8 @@ def _include(m: Machine, name: Value, rendering: Rendering, arguments: Arguments
         return template
     path = _identity(template)
     m.steps += _STEPS_PER_INCLUDE
-    if (
-        path in rendering.open_files
-        or len(rendering.open_files) >= limits.CALL_DEPTH
-        or m.steps > 2 * limits.STEPS_PER_ROOT
-    ):
+    is_too_deep = len(rendering.open_files) >= limits.CALL_DEPTH or m.steps > 2 * limits.STEPS_PER_ROOT
+    if is_too_deep or path in rendering.open_files:
         return Unknown("a template that includes itself, or is nested too deeply", arguments.site)
     inner = replace(rendering, open_files=(*rendering.open_files, path))
     output = _render(m, template, inner, arguments, arguments.frame, arguments.frame)

@@ -62,10 +62,9 @@ def call(m: Machine, callee: Unknown, arguments: Arguments) -> Value:
             return from_source(m, found, callee, arguments)
         if (result := _method(m, receiver, name, arguments)) is not None:
             return result
-    if callee.is_library and m.world.frameworks.constructors.find(callee.name):
-        return result_of(callee, arguments)  # A template holds the messages that it is given.
-    if callee.is_library and (name.endswith("Message") or m.world.sdks.message_type(callee.name)):
-        return result_of(callee, arguments)  # The list that a message is given holds its blocks.
+    is_a_message = callee.is_library and (name.endswith("Message") or m.world.sdks.message_type(callee.name))
+    if is_a_message or (callee.is_library and m.world.frameworks.constructors.find(callee.name)):
+        return result_of(callee, arguments)  # It holds the blocks or messages that it is given.
     own = None if callee.is_library else by_index(m, arguments)
     return own or provenance.passed_on(m, arguments) or result_of(callee, arguments)
 
@@ -172,16 +171,10 @@ def affect(m: Machine, callee: Unknown, arguments: Arguments) -> Value:
     name, receiver = callee.name.rpartition(".")[2], callee.base
     if callee.is_library and _is_uncalled(callee):
         found = m.world.sources.calls.get(callee.name)
-        if (
-            name == "shuffle"
-            and found
-            and arguments.positional
-            and not _is_repeatable(m, found.rule, callee, arguments)
-        ):
+        lists = arguments.positional if name == "shuffle" else ()
+        if found and lists and not _is_repeatable(m, found.rule, callee, arguments):
             hole = make_hole(found, arguments.site, arguments.frame)
-            return m.each(
-                arguments.positional[0], lambda one: sequences.shuffle(m, one, hole, arguments.frame)
-            )
+            return m.each(lists[0], lambda one: sequences.shuffle(m, one, hole, arguments.frame))
         has_effect = name in ("print", "setattr", "__setattr__") or callee.name == "template.override"
         return call(m, callee, arguments) if has_effect else NONE
     if receiver is None:

@@ -9,7 +9,7 @@ from prefixlint.source import ir
 from prefixlint.source.ir import Body
 from prefixlint.source.syntax import constant_text
 from prefixlint.templates.dialects import lower_template
-from prefixlint.templates.messages import HISTORY, ROLES, PromptMessage, lower_guessed
+from prefixlint.templates.messages import HISTORY, MESSAGE_ROLES, PromptMessage, lower_guessed
 from prefixlint.templates.output import canonical_role, write
 from prefixlint.templates.source import Lines, Locate
 
@@ -77,7 +77,7 @@ class Document(Struct, frozen=True):
             role = canonical_role(string(at(item, "role")))
             if role == "placeholder":
                 messages.append(HISTORY)
-            elif role in (*ROLES, "tool") and (content := at(item, "content")):
+            elif role in (*MESSAGE_ROLES, "tool") and (content := at(item, "content")):
                 messages.append(
                     PromptMessage("user" if role == "tool" else role, self.lower(content, dialect))
                 )

@@ -13,7 +13,7 @@ from prefixlint.templates.dialects import guess_dialect, lower_template
 from prefixlint.templates.output import ROLE_SWITCH, write
 from prefixlint.templates.source import Locate, TemplateError
 
-ROLES = ("system", "user", "assistant", "history")
+MESSAGE_ROLES = ("system", "user", "assistant", "history")
 
 MAX_MESSAGES = 1000
 """In one prompt. More is a transcript, and each message repeats the template's definitions."""
@@ -26,7 +26,7 @@ _BLANK_IN_WORDS = re.compile(r"(?<![{$])\{[A-Za-z]++ [A-Za-z][\w .,/-]{0,80}+\}"
 
 class PromptMessage(Struct, frozen=True):
     role: str | None
-    """One of ROLES, or None when the file does not say."""
+    """One of MESSAGE_ROLES, or None when the file does not say."""
     body: Body
     """The body of a generator, as `lower_template` gives. Empty for history."""
 
@@ -82,7 +82,7 @@ def split_messages(
         if role == "history" or _is_history(statement, history_slots, loops_replay):
             parts += [("history", []), (after_history or parts[-1][0], [])]
         elif role:
-            parts.append((role if role in ROLES else "user", []))
+            parts.append((role if role in MESSAGE_ROLES else "user", []))
         else:
             parts[-1][1].append(statement)
     if len(parts) > MAX_MESSAGES:

@@ -3,17 +3,17 @@
 import re
 from collections.abc import Iterator
 
+from prefixlint.model.request import ROLES
 from prefixlint.model.site import Site
 from prefixlint.source import ir
 from prefixlint.source.ir import Body
 from prefixlint.templates.source import Locate
 
 ROLE_SWITCH = "template.role"
-_ROLE_SYNONYMS = {"developer": "system", "human": "user", "model": "assistant", "ai": "assistant"}
 
 
 def canonical_role(role: str) -> str:
-    return _ROLE_SYNONYMS.get(role.lower(), role.lower())
+    return ROLES.get(role.lower(), role.lower())
 
 
 def call(site: Site, name: str, /, *arguments: ir.Expr, **keywords: ir.Expr) -> ir.Call:

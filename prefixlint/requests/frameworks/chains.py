@@ -12,7 +12,7 @@ from prefixlint.index.frameworks import split_name
 from prefixlint.interpreter import dicts, limits
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
-from prefixlint.interpreter.sources import new_hole
+from prefixlint.interpreter.sources import retrieved_text
 from prefixlint.interpreter.values import (
     MISSING,
     Dict,
@@ -110,10 +110,5 @@ def _output(w: PieceWriter, pipes: Pipes, step: Value, given: Value) -> Value:
                 dicts.update(m, result, added, w.frame)
             return result
         if f"_{snake(step.name)}".endswith(tuple(f"_{ending}" for ending in pipes.retrievers)):
-            frame = Frame(None)
-            return Volatile(
-                new_hole(
-                    "retrieval-in-prefix", "the retrieved text", "request", step.site, frame, doubtful=True
-                )
-            )
+            return Volatile(retrieved_text(step.site, Frame(None), doubtful=True))
     return Unknown("the output of a step that is not followed", w.site)

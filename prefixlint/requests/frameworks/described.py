@@ -64,10 +64,27 @@ def object_of(m: Machine, value: Value) -> DescribedObject | None:
     return _of_library(m, value) if isinstance(value, Unknown) else None
 
 
-def constructed(m: Machine, row: Row, arguments: Arguments) -> DescribedObject:
-    return _completed(
-        m, DescribedObject(row, arguments.site, named(row.positional, arguments), arguments.rest, arguments)
+def constructed(
+    m: Machine, row: Row, call: Arguments, known: dict[str, Value] | None = None
+) -> DescribedObject:
+    """The object that a call makes, with what it takes from a file, a mapping or another object.
+
+    `known` stands in for the call's own arguments.
+    """
+    made = DescribedObject(
+        row, call.site, named(row.positional, call) if known is None else known, call.rest, call
     )
+    sources = [made.known.get(name, MISSING) for name in row.inherits] if isinstance(row, Object) else []
+    if path := paths.as_path(m, made.known.get(row.document, MISSING), made.site):
+        sources.append(data_files.parsed_data(m, path, call))
+    for source in (next(m.options(one), MISSING) for one in sources):
+        if isinstance(source, Dict):
+            made.known = m.named_entries(source) | made.known
+        elif other := object_of(m, source):
+            made.known, made.rest = other.known | made.known, made.rest + other.rest
+        elif isinstance(source, Unknown):
+            made.rest += (source,)
+    return made
 
 
 def _of_library(m: Machine, value: Unknown) -> DescribedObject | None:
@@ -75,11 +92,8 @@ def _of_library(m: Machine, value: Unknown) -> DescribedObject | None:
     if given is None:
         # Only its declared class is known. That is enough for a model, which holds no text.
         row = index.constructors.find(value.name) if value.is_library and value.origin == "opaque" else None
-        return (
-            DescribedObject(row, value.site, {}, (value,))
-            if isinstance(row, Object) and not row.system
-            else None
-        )
+        is_a_model = isinstance(row, Object) and not row.system
+        return DescribedObject(row, value.site, {}, (value,)) if row and is_a_model else None
     if not isinstance(callee, Unknown) or callee.arguments is not None:
         return None
     method, made = value.name.rpartition(".")[2], None
@@ -112,26 +126,5 @@ def _of_subclass(m: Machine, instance: Instance) -> DescribedObject | None:
     if found is None or not isinstance(found[1], Routine):
         read = partial(objects.attribute, m, instance, site=instance.site, frame=given.frame)
         fields: dict[str, Value] = {name: m.later(partial(read, name)) for name in cls.field_order}
-        return _completed(
-            m, DescribedObject(row, given.site, fields | named(row.positional, given), given.rest, given)
-        )
-    return _completed(
-        m, DescribedObject(row, given.site, tools.fields_after_init(m, instance), given.rest, given)
-    )
-
-
-def _completed(m: Machine, made: DescribedObject) -> DescribedObject:
-    """The object with the arguments added that it takes from a file, a mapping or another object."""
-    row = made.row
-    sources = [made.known.get(name, MISSING) for name in row.inherits] if isinstance(row, Object) else []
-    if made.call and (path := paths.as_path(m, made.known.get(row.document, MISSING), made.site)):
-        sources.append(data_files.parsed_data(m, path, made.call))
-    while sources:
-        source = next(m.options(sources.pop(0)), MISSING)
-        if isinstance(source, Dict):
-            made.known = m.named_entries(source) | made.known
-        elif other := object_of(m, source):
-            made.known, made.rest = other.known | made.known, made.rest + other.rest
-        elif isinstance(source, Unknown):
-            made.rest += (source,)
-    return made
+        return constructed(m, row, given, fields | named(row.positional, given))
+    return constructed(m, row, given, tools.fields_after_init(m, instance))

@@ -109,10 +109,8 @@ def _written(m: Machine, reader: Function, key: str) -> Iterator[Value]:
             criterion = _Writes(key)
             criterion.mark(functions.body_of(definition))
             if criterion.enclosing:
-                m.within(
-                    limits.STEPS_PER_CALLER,
-                    partial(m.force, m.later(partial(_run, m, definition, criterion))),
-                )
+                run = m.later(partial(_run, m, definition, criterion))
+                m.within(limits.STEPS_PER_CALLER, partial(m.force, run))
                 yield from criterion.values
 
 
@@ -127,9 +125,10 @@ def _run(m: Machine, definition: Definition, criterion: _Writes) -> Value:
 
 def _is_from_a_model(frame: Frame, node: ir.Node) -> bool:
     """Whether it is an argument of a tool."""
-    routine = frame.function and frame.function.routine
-    is_a_tool = routine and not load_conventions().tools.isdisjoint(routine.decorators)
-    return bool(routine and is_a_tool and isinstance(node, ir.Name) and node.id in routine.parameters)
+    if frame.function is None or not isinstance(node, ir.Name):
+        return False
+    routine = frame.function.routine
+    return node.id in routine.parameters and not load_conventions().tools.isdisjoint(routine.decorators)
 
 
 class _Writes(Criterion):
@@ -151,11 +150,10 @@ class _Writes(Criterion):
         return False
 
     def saw(self, m: Machine, frame: Frame, node: ir.Node, value: Value) -> None:
-        what = (
-            "a running count" if self._counts(node) else "the state" if _is_from_a_model(frame, node) else ""
-        )
-        hole = what and replace(provenance.state_hole(what, node.site), confidence="medium")
-        self.values.append(Volatile(hole) if hole else value)
+        if self._counts(node) or _is_from_a_model(frame, node):
+            hole = provenance.state_hole("a running count" if self._counts(node) else "the state", node.site)
+            value = Volatile(replace(hole, confidence="medium"))
+        self.values.append(value)
 
     def _counts(self, node: ir.Node) -> bool:
         match node:

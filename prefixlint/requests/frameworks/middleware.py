@@ -14,8 +14,7 @@ from msgspec.structs import replace
 
 from prefixlint.catalog.libraries import Middleware, Object
 from prefixlint.index.frameworks import split_name
-from prefixlint.interpreter import calls, merging, objects, sequences, text
-from prefixlint.interpreter.frame import CallChain, Frame
+from prefixlint.interpreter import merging, objects, sequences, text
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.routines import Routine
 from prefixlint.interpreter.values import (
@@ -43,7 +42,7 @@ from prefixlint.interpreter.values import (
 )
 from prefixlint.model.site import Site
 from prefixlint.requests.fields import fields_of
-from prefixlint.requests.frameworks import callbacks, graph_state, options
+from prefixlint.requests.frameworks import callbacks, graph_state, options, slots
 from prefixlint.requests.frameworks.described import DescribedObject
 from prefixlint.requests.piece_writer import PieceWriter
 
@@ -141,11 +140,9 @@ def _content(w: PieceWriter, row: Middleware, message: Value) -> Value:
     def content(one: Value) -> Value:
         if isinstance(one, Native):
             return objects.attribute(w.m, one, "content", w.site, w.frame)
-        given = one.arguments if isinstance(one, Unknown) and one.is_library else None
-        if given and isinstance(one, Unknown) and one.name in row.appends:
-            old = _of_system_message(
-                w, _content(w, row, given.get(0, _SYSTEM_MESSAGE) or NONE), "text", w.site
-            )
+        if isinstance(one, Unknown) and one.name in row.appends and (given := one.arguments):
+            earlier = _content(w, row, given.get(0, _SYSTEM_MESSAGE) or NONE)
+            old = _of_system_message(w, earlier, "text", w.site)
             added = text.place(w.m, given.get(1, "text") or EMPTY, given.site, given.frame, among_words=True)
             return Concat((old, Const("\n\n", given.site), added))
         fields = fields_of(w, one)
@@ -190,13 +187,6 @@ def _hooks(w: PieceWriter, listed: list[Value], names: tuple[str, ...]) -> Itera
                 yield from [method for method in bound if isinstance(method, Function)][:1]
 
 
-def _call(w: PieceWriter, hook: Function, *given: Value) -> Value:
-    site = hook.routine.node.site if hook.routine.node else w.site
-    return calls.call(
-        w.m, hook, Arguments(site, Frame(w.frame.module, chain=CallChain(level=w.frame.chain.level)), given)
-    )
-
-
 def _through(w: PieceWriter, row: Middleware, hook: Function, fields: _RequestFields) -> _RequestFields:
     """The fields of a request once one hook has handled it."""
     m = w.m
@@ -205,7 +195,7 @@ def _through(w: PieceWriter, row: Middleware, hook: Function, fields: _RequestFi
         return graph_state.within(m, hook, _request(w, row, fields))
 
     if not hook.routine.decorators.isdisjoint(row.instructs):
-        return fields | {SYSTEM: m.later(lambda: _content(w, row, _call(w, hook, request())))}
+        return fields | {SYSTEM: m.later(lambda: _content(w, row, slots.call(w, hook, request())))}
 
     def as_sent(arguments: Arguments) -> Value:
         return m.each(arguments.get(0, "request") or NONE, snapshot)
@@ -213,7 +203,7 @@ def _through(w: PieceWriter, row: Middleware, hook: Function, fields: _RequestFi
     def snapshot(one: Value) -> Value:
         return _request(w, row, _fields(w, row, one)) if isinstance(one, Unknown) and row_of(m, one) else one
 
-    sent = m.later(lambda: _call(w, hook, request(), Native(as_sent)))
+    sent = m.later(lambda: slots.call(w, hook, request(), Native(as_sent)))
 
     def field(name: str) -> Value:
         def of(one: Value) -> Value:
@@ -243,4 +233,4 @@ def _updated(w: PieceWriter, row: Middleware, hook: Function, messages: Value) -
         is_cleared = isinstance(first, Unknown) and split_name(first.name)[1] == row.removal
         return m.new_list(items[1:], w.site) if is_cleared and isinstance(items[0], Value) else messages
 
-    return m.each(_call(w, hook, state, callbacks.handed("langgraph.runtime.Runtime", w.site)), after)
+    return m.each(slots.call(w, hook, state, callbacks.handed("langgraph.runtime.Runtime", w.site)), after)

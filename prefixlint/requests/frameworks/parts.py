@@ -116,12 +116,8 @@ class PartWriter:
             if slots.is_function(m, one):
                 if part.only == "text":
                     return MISSING
-                result = slots.called(
-                    w,
-                    one,
-                    *self._arguments_for(one),
-                    kept=Scope.CONVERSATION if part.called == "conversation" else Scope.SHARED,
-                )
+                kept = Scope.CONVERSATION if part.called == "conversation" else Scope.SHARED
+                result = slots.called(w, one, *self._arguments_for(one), kept=kept)
                 result = slots.filled(how(self._context), result) if part.fills_results else result
                 return result if is_inner or not part.inner else self._text(part, result)
             if part.inner and not is_inner:
@@ -184,10 +180,7 @@ class PartWriter:
             value: Value = Volatile(hole)
             pattern = options.at(w, self.root, part.injects.format) if part.injects.format else MISSING
             if options.met(w, self.root, (part.injects.format,)) is not False:
-                finest = Volatile(slots.hole_of(_each_request(part.injects), site, is_sure=is_sure))
+                each_request = Injection(rule=hole.rule, what="the time", advice=hole.advice)
+                finest = Volatile(slots.hole_of(each_request, site, is_sure=is_sure))
                 value = clocks.formatted(w.m, finest, pattern, site)
             w.at(site, "", partial(w.write, value))
-
-
-def _each_request(injection: Injection) -> Injection:
-    return Injection(rule=injection.rule, what="the time", advice=injection.advice)

@@ -73,13 +73,18 @@ def is_function(m: Machine, value: Value) -> bool:
     return isinstance(value, Function) or (isinstance(value, Native) and value.call is not None)
 
 
-def called(w: PieceWriter, function: Value, *given: Value, kept: Scope = Scope.SHARED) -> Value:
+def call(w: PieceWriter, function: Value, *given: Value, kept: Scope = Scope.SHARED) -> Value:
     """What a function returns when a framework calls it, wherever it was handed over."""
     frame = Frame(w.frame.module, kept=kept, chain=CallChain(level=w.frame.chain.level))
     site = function.site if isinstance(function, Unknown) else w.site
     if isinstance(function, Function) and function.routine.node:
         site = function.routine.node.site
-    return w.m.later(lambda: calls.call(w.m, function, Arguments(site, frame, given)))
+    return calls.call(w.m, function, Arguments(site, frame, given))
+
+
+def called(w: PieceWriter, function: Value, *given: Value, kept: Scope = Scope.SHARED) -> Value:
+    """The same as `call`, put off until it is needed."""
+    return w.m.later(partial(call, w, function, *given, kept=kept))
 
 
 def context_of(w: PieceWriter, mappings: Iterable[Value], plugins: tuple[Plugin, ...] = ()) -> Dict:

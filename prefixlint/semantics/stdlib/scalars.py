@@ -36,11 +36,9 @@ def _number(m: Machine, arguments: Arguments, *, function: Callable[..., object]
 
 
 def _folded(m: Machine, arguments: Arguments, function: Callable[..., object]) -> Value | None:
-    known = (
-        None
-        if arguments.keywords or arguments.rest
-        else folding.known(m, arguments.positional, arguments.frame)
-    )
+    if arguments.keywords or arguments.rest:
+        return None
+    known = folding.known(m, arguments.positional, arguments.frame)
     # Rounding to very many digits takes as long as writing them.
     if known is None or (function is round and text.is_too_wide(str(known[1:]))):
         return None

@@ -12,7 +12,7 @@ from prefixlint.interpreter.values import NONE, Arguments, Const, List, Tuple, V
 from prefixlint.semantics import dumps, formatting, strings
 from prefixlint.semantics.registry import models
 from prefixlint.source import ir
-from prefixlint.source.syntax import dotted, walk
+from prefixlint.source.syntax import walk
 
 
 @models("str", needs=0)
@@ -40,9 +40,8 @@ def _buffer(m: Machine, arguments: Arguments) -> Value:
 def _print(m: Machine, arguments: Arguments) -> Value:
     if isinstance(file := m.force(arguments.keywords.get("file", NONE)), List):
         separator = arguments.keywords.get("sep", Const(" ", arguments.site))
-        sequences.append(
-            m, file, text.join(m, separator, Tuple(arguments.positional, arguments.site), arguments)
-        )
+        line = text.join(m, separator, Tuple(arguments.positional, arguments.site), arguments)
+        sequences.append(m, file, line)
         sequences.append(m, file, arguments.keywords.get("end", Const("\n", arguments.site)))
     return NONE
 
@@ -70,12 +69,8 @@ def _json_dumps(m: Machine, arguments: Arguments) -> Value:
 
 @models("orjson.dumps")
 def _orjson_dumps(m: Machine, arguments: Arguments) -> Value:
-    options = (
-        (dotted(node) for node in walk(arguments.node) if isinstance(node, ir.Attribute))
-        if arguments.node
-        else ()
-    )
-    sorts = any(option.endswith("OPT_SORT_KEYS") for option in options)
+    nodes = walk(arguments.node) if arguments.node else ()
+    sorts = any(isinstance(node, ir.Attribute) and node.name == "OPT_SORT_KEYS" for node in nodes)
     style = dumps.Style(
         arguments.site, arguments.frame, sorts_keys=sorts, escapes=False, comma=",", colon=":"
     )
