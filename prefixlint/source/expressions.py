@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
+from sys import intern
 from typing import Any, Literal
 
 import libcst as cst
@@ -115,7 +116,7 @@ class ExpressionLowering:
         return ir.Parameter(site, node.name.value, kind, self.optional(node.default), annotation)
 
     def _name(self, node: cst.Name) -> Lowered:
-        name = node.value
+        name = intern(node.value)
         start = self.take(name)
         site = self.source.site(start, self.position)
         if name in _KEYWORD_CONSTANTS:
@@ -206,7 +207,7 @@ class ExpressionLowering:
         for link in reversed(chain):
             if type(link) is cst.Attribute:
                 self.take(link.attr.value)
-                value = ir.Attribute(self.since(start), value, link.attr.value)
+                value = ir.Attribute(self.since(start), value, intern(link.attr.value))
             elif type(link) is cst.Call:
                 opening = self.take("(")
                 positional, keywords = self.arguments(link.args)
