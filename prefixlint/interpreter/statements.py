@@ -77,10 +77,10 @@ def _pass_over(frame: Frame, tested: Set[str], statement: ir.Stmt) -> None:
 
 @cache
 def _touched(statement: ir.Stmt) -> frozenset[str]:
-    return def_use.written(statement) | _handed_over(statement)
+    written, handed = def_use.written(statement), _handed_over(statement)
+    return written | handed if handed else written
 
 
-@cache
 def _handed_over(statement: ir.Stmt) -> frozenset[str]:
     """The keys that a statement, with its blocks, passes to calls whose result is dropped."""
     calls = (inner for inner in statements((statement,)) if isinstance(inner, ir.Evaluate))
