@@ -126,7 +126,7 @@ class _Analysis:
             )
 
         self.project.provide_index(build_index)
-        self.tasks.check_answers(derived=True)
+        self.tasks.check_answers(derived=True, prepare=lambda: self._index().all_entry_points())
 
     def _index(self) -> "Index":
         from prefixlint.index.queries import index_of

@@ -5,7 +5,7 @@ one of them has the same answer. If the code that they are about has moved, the 
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 from typing import Any, Generic, TypeVar, cast
 
@@ -26,6 +26,9 @@ from prefixlint.source.moves import Gone, Moves, line_hashes
 from prefixlint.source.project import Project
 
 T = TypeVar("T")
+
+QUESTIONS_PER_JOB = 4_000
+"""The index takes about half a second to answer this many again, which pays for a process."""
 
 
 class Result(Struct, Generic[T]):
@@ -104,19 +107,31 @@ class Tasks:
         """The kinds of task whose results still have their old sites."""
         self.check_answers(derived=False)
 
-    def check_answers(self, *, derived: bool) -> None:
-        """Drop the results that rest on an answer which has changed. The index can answer once it is read."""
-        needed = {
+    def check_answers(self, *, derived: bool, prepare: Chore = tuple) -> None:
+        """Drop the results that rest on an answer which has changed. The index can answer once it is read.
+
+        `prepare` runs ahead of any workers, so that they inherit what it loads.
+        """
+        questions = self._table.questions
+        asked = {
             number for kept in self._table.tasks.values() for one in kept.values() for number in one.asked
         }
-        for number, (question, known) in enumerate(self._table.questions):
-            if number not in needed or answers.is_derived(question) is not derived:
-                continue
-            if answers.still_holds(self._project, question, known, self._changed):
-                self._numbers[question] = number
-                answers.make_known(self._project, question, known)
-            else:
-                self._stale.add(number)
+        due = [number for number in sorted(asked) if answers.is_derived(questions[number][0]) is derived]
+        jobs = min(self._jobs or default_jobs(), len(due) // QUESTIONS_PER_JOB)
+        if is_shared := derived and bool(self._changed) and jobs > 1:
+            prepare()
+
+        def holds(number: int) -> bool:
+            return answers.still_holds(self._project, *questions[number], self._changed)
+
+        with closing(Workers(holds)) as workers:
+            for at, is_same in workers.results(due, jobs if is_shared else 0, are_brief=True):
+                question, known = questions[due[at]]
+                if is_same:
+                    self._numbers[question] = due[at]
+                    answers.make_known(self._project, question, known)
+                else:
+                    self._stale.add(due[at])
         self._drop_stale()
         self._is_altered |= bool(self._stale)
 

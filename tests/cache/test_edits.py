@@ -49,6 +49,12 @@ def test_a_fault_comes_with_an_edit_and_goes_when_it_is_undone(warm, path, text,
     assert faults(checked(warm)) == []
 
 
+def test_a_new_caller_is_seen_when_workers_check_the_answers(warm, monkeypatch):
+    monkeypatch.setattr("prefixlint.runner.tasks.QUESTIONS_PER_JOB", 1)
+    warm.write({"app/maths.py": CALLER})
+    assert [rule for rule, _ in faults(checked(warm, "--jobs", "2"))] == ["random-in-prefix"]
+
+
 def test_an_edit_that_keeps_the_size_and_time_is_seen(warm):
     path = warm.root / "app/clock.py"
     path.write_text(FIXED_STAMP.ljust(len(CLOCK_STAMP), "\n"))
