@@ -9,7 +9,7 @@ from prefixlint.catalog.conventions import load_conventions
 from prefixlint.index.searches import names_a_search
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.sources import LIFETIMES
-from prefixlint.interpreter.values import Unknown, calls_behind
+from prefixlint.interpreter.values import Unknown
 from prefixlint.model.evidence import Confidence
 from prefixlint.model.lifetime import Lifetime, Scope
 from prefixlint.model.request import INPUT_RULE, Hole
@@ -30,7 +30,7 @@ def hole_by_name(
     named = m.world.sources.named
     own = (*labels, value.name) if not value.is_library or "." in value.name else labels
     found = [(name, row) for name in own if name and (row := named(name.removesuffix(".get")))]
-    around = (*outer, *_names_behind(value))
+    around = (*outer, *(base.name for base in _bases(value)))
     found += [(name, row) for name in around if name and (row := named(name)) and row.rule == _INHERITED]
     if not found:
         return None
@@ -49,7 +49,7 @@ def input_hole(
         return None
     if any(map(steers, (*labels, value.name))):
         return None
-    names = (*labels, *_names_behind(value))
+    names = (*labels, *(base.name for base in _bases(value)))
     if not is_input and (any(map(_names_settings, names)) or _is_fetched_without_a_key(value)):
         return None
     return the_input(site, "medium" if value.origin == "input" or (is_list and is_input) else "low")
@@ -61,8 +61,10 @@ def the_input(site: Site, confidence: Confidence, *, guessed: bool = True) -> Ho
 
 def _is_fetched_without_a_key(value: Unknown) -> bool:
     """Whether it is part of a result like `registry.load_all()`, which nothing of one request selects."""
-    calls = [call.arguments for call in calls_behind(value)]
-    return value.is_library and bool(calls) and not any(call and call.values() for call in calls)
+    chain = [value, *_bases(value)]
+    calls = [one.arguments for one in chain if one.arguments is not None]
+    # A value that only has a library's type, as an annotation gives it, may be anything.
+    return chain[-1].origin == "library" and bool(calls) and not any(call.values() for call in calls)
 
 
 def is_a_search(call: Unknown) -> bool:
@@ -106,9 +108,9 @@ def is_named_as_question(name: str, *, is_input: bool) -> bool:
     return is_said or ends_in(name, words.questions)
 
 
-def _names_behind(value: Unknown) -> Iterator[str]:
-    """The names of the values that this one is taken from, the nearest first."""
+def _bases(value: Unknown) -> Iterator[Unknown]:
+    """The values that this one is taken from, the nearest first."""
     base = value.base
     while isinstance(base, Unknown):
-        yield base.name
+        yield base
         base = base.base
