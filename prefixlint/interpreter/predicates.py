@@ -59,6 +59,7 @@ def keys_in(test: ir.Expr) -> frozenset[str]:
     )
 
 
+@cache
 def holds_again(test: ir.Expr, body: Block, holds: bool) -> bool:
     """Whether a test that has let `body` run will do so on the next turn too, as a switch does."""
     own = [one for one in body if not blocks(one)]
