@@ -32,7 +32,7 @@ from prefixlint.source.syntax import dotted
 
 
 def run(m: Machine, frame: Frame, loop: ir.For | ir.While, one_pass: Callable[[], bool]) -> bool:
-    """Run a loop that sends twice: once to learn what a pass adds, then as a later pass that sends it."""
+    """Run a sending loop's body twice: to learn what a pass adds, then as a later pass that sends that."""
     criterion = frame.criterion
     assert criterion is not None
     kept, frame.kept = frame.kept, frame.least_kept

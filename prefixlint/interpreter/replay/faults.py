@@ -103,6 +103,7 @@ def _is_summarised(replay: Replay, kept: list[SentMessage]) -> bool:
 
 
 def _is_seldom(replay: Replay, *, is_stored: bool) -> bool:
+    """Whether the place waits for a limit that few conversations reach, or for a count or a reply."""
     # Once a stored history is cut, whatever asked for the cut is satisfied for a while.
     return replay.outside.is_stretched or replay.awaits_event or (is_stored and replay.awaits_count)
 

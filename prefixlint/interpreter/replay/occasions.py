@@ -77,6 +77,7 @@ class _Search:
         self._seen: set[tuple[ir.Node, bool, bool]] = set()
 
     def upwards(self, definition: Definition, step: ProgramPoint, below: _Chain) -> Occasion:
+        """How often the place runs, by the most frequent chain of callers that leads through a step."""
         key = step.node, below.is_stored, bool(below.above_a_turn)
         if key in self._seen:
             return Occasion.NOT_SEEN

@@ -299,6 +299,7 @@ def _is_negative(expr: ir.Expr) -> bool:
 
 
 def _is_selection(node: ir.Node) -> bool:
+    """Whether a loop counts or goes backwards, and collects members up to some bound."""
     if isinstance(node, ir.Clause):
         is_counted = isinstance(node.iterable, ir.Call) and dotted(node.iterable) in _COUNTERS
         return is_counted and _has_a_bound(node)
@@ -342,6 +343,7 @@ def is_fixed_insertion(node: ir.Node) -> bool:
 
 
 def _is_edit(node: ir.Node, around: tuple[ir.Node, ...]) -> bool:
+    """Whether a node may change a message: it sets its text or, in a loop, rebuilds it or hands it on."""
     loops = [outer for outer in around if isinstance(outer, _LOOPS)]
     match node:
         case ir.Assign(targets=(target,)) | ir.Augment(target=target) if not isinstance(target, ir.Name):
@@ -387,11 +389,11 @@ def _is_stored_back(node: ir.Node, around: tuple[ir.Node, ...]) -> bool:
     """`self.saved = messages` or `store.save(messages)`, where `messages` was put together from the same."""
     home, value = _home_of(node)
     if isinstance(value, ir.Operation | ir.Display):
-        return _is_behind_something(value, home)
+        return _prepends_to(value, home)
     if not isinstance(value, ir.Name) or not around or home in (value.id, "self", ""):
         return False
     for other in _list_builders(around[0]).get(value.id, ()):
-        is_behind = isinstance(other, ir.Operation | ir.Display) and _is_behind_something(other, home)
+        is_behind = isinstance(other, ir.Operation | ir.Display) and _prepends_to(other, home)
         if is_behind or _is_from(other, home):
             return True
     return False
@@ -413,9 +415,11 @@ def _list_builders(function: ir.Node) -> dict[str, list[ir.Expr]]:
 
 
 def _is_from(expr: ir.Expr, home: str) -> bool:
+    """Whether an expression reads the stored list, or a part of it."""
     return f"{dotted(expr.value if isinstance(expr, ir.Starred) else expr)}.".startswith(f"{home}.")
 
 
-def _is_behind_something(value: ir.Operation | ir.Display, home: str) -> bool:
+def _prepends_to(value: ir.Operation | ir.Display, home: str) -> bool:
+    """Whether a new list holds the stored one behind other members, as `[note, *self.saved]` does."""
     members = value.operands if isinstance(value, ir.Operation) else value.items
     return not any(_is_from(one, home) for one in members[:1]) and any(_is_from(one, home) for one in members)
