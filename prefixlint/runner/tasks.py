@@ -195,7 +195,9 @@ class Tasks:
         if self._memory and self._snapshots and self._records:
             table = pack(self._compacted()) if self._is_altered else None
             read = {
-                question[1]: known[""] for question, known in self._table.questions if question[0] == "read"
+                str(question[1]): known[""]
+                for question, known in self._table.questions
+                if question[0] == "read"
             }
             files = self._snapshots.files(table, read | self._table.digests)
             self._memory.folder.write(self._memory.altered_files() | files)

@@ -139,7 +139,7 @@ def moved(question: Question, known: Answer, moves: Moves) -> tuple[Question, An
 
 def is_derived(question: Question) -> bool:
     """True if the index answers the question, so that the facts of all files must be read first."""
-    return question[0] == INDEX
+    return bool(question[0] == INDEX)
 
 
 def make_known(project: Project, question: Question, known: Answer) -> None:
