@@ -11,11 +11,13 @@ from typing import Generic, TypeVar
 from prefixlint.catalog.layouts import ModelCall
 from prefixlint.catalog.libraries import Library, Middleware, Object, Pipes, Run, Template
 from prefixlint.catalog.sdks import aliases
+from prefixlint.index.units import Files
 from prefixlint.source.module import Module
-from prefixlint.source.project import Project
 
 T = TypeVar("T")
 Row = Object | Template
+Heirs = tuple[tuple[str, ...], ...]
+"""For each library, the names of the project's classes that extend its agents."""
 
 _SPLIT = re.compile(r"((?:[a-z_]\w*\.)*)(.*)")
 _IMPORTED = [re.compile(rf"{keyword} (?=([\w.]+))") for keyword in ("from", "import")]
@@ -83,11 +85,11 @@ class Frameworks:
     def pipes(self, name: str) -> Pipes | None:
         return next((pipes for packages, pipes in self._pipes if name.startswith(packages)), None)
 
-    def spellings(self, project: Project, module: Module) -> frozenset[str]:
-        """The names by which a module may make or run an object that the catalog describes."""
-        return project.shared(self._spellings_in, module, project.shared(self._heirs_in))
+    def heirs(self, files: Files) -> Heirs:
+        return tuple(tuple(sorted(set(_subclasses(files, library)))) for library in self._libraries)
 
-    def _spellings_in(self, _: Project, module: Module, heirs: tuple[frozenset[str], ...]) -> frozenset[str]:
+    def spellings(self, module: Module, heirs: Heirs) -> frozenset[str]:
+        """The names by which a module may make or run an object that the catalog describes."""
         text = module.text
         names = {
             name
@@ -98,12 +100,8 @@ class Frameworks:
         }
         return frozenset(name for name in names if name.partition(".")[0] in text)
 
-    def _heirs_in(self, project: Project) -> tuple[frozenset[str], ...]:
-        """For each library, the names of the project's classes that extend its agents."""
-        return tuple(_subclasses(project, library) for library in self._libraries)
-
-    def patterns_for(self, project: Project, module: Module) -> list[re.Pattern[str]]:
-        return [_use_of(name) for name in sorted(self.spellings(project, module))]
+    def patterns_for(self, module: Module, heirs: Heirs) -> list[re.Pattern[str]]:
+        return [_use_of(name) for name in sorted(self.spellings(module, heirs))]
 
 
 @cache
@@ -121,20 +119,14 @@ def _is_the_project(library: Library, module: Module) -> bool:
     return not library.in_project and f"{module.name}.".startswith(_prefixes(library))
 
 
-def _subclasses(project: Project, library: Library) -> frozenset[str]:
-    """The classes whose header names one of a library's agents, in the files that import its package."""
-    names = [name for row in library.objects if row.system for name in row.names]
-    classes = {tail for _, tail in map(split_name, names) if tail.isidentifier() and tail[0].isupper()}
-    importers = {
-        path
-        for package in library.packages
-        if classes and any(name.startswith(f"{package}.") for name in names)
-        for path in project.sources_matching(
-            package.rpartition(".")[2], re.compile(rf"(?:from|import) {re.escape(package)}\b")
-        )
-    }
-    heirs = (heir for name in classes if importers for heir in project.subclass_names(name))
-    return frozenset(name for path, name in heirs if path in importers)
+def _subclasses(files: Files, library: Library) -> Iterator[str]:
+    """The classes whose base is named as one of a library's agents, in the files that import the library."""
+    agents = {split_name(name)[1] for row in library.objects if row.system for name in row.names}
+    for agent in (name for name in agents if name[0].isupper()):
+        for unit in files.using(agent):
+            bases = [base.rpartition(".")[2] for base in unit.facts.types if unit.kind == "class"]
+            if agent in bases and is_imported(library, unit.file.module.text):
+                yield unit.name
 
 
 def _rows(library: Library) -> tuple[Row, ...]:
@@ -162,13 +154,13 @@ def _spelt_anywhere(library: Library) -> Iterator[str]:
     yield from (name for row in library.objects if row.system for name in row.methods)
 
 
-def _spellings(library: Library, heirs: frozenset[str], text: str) -> Iterator[str]:
+def _spellings(library: Library, heirs: tuple[str, ...], text: str) -> Iterator[str]:
     if not (is_imported(library, text) or library.in_project or any(heir in text for heir in heirs)):
         return
     runs = [run for row in library.objects for run in row.runs]
     own = [name for call in library.calls if library.in_project for name in call.functions]
     prompts = [row for row in _rows(library) if isinstance(row, Template) or row.system]
-    names = {split_name(name)[1] for row in prompts for name in row.names} | heirs
+    names = {split_name(name)[1] for row in prompts for name in row.names}.union(heirs)
     functions = {name.rpartition(".")[2] for name in (*own, *(one for run in runs for one in run.functions))}
     # The user's own wrappers are looked for wherever they are named, however they are imported.
     named = {*heirs, *((*names, *functions) if library.in_project else ())}

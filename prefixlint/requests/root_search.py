@@ -98,7 +98,7 @@ def _holding_a_shape(world: World, module: Module) -> Iterator[Definition]:
     words = f" {' '.join(module.words)} "
     shaped = _SHAPES | _TOOL_SHAPES if "Tool" in words or "tool" in words else _SHAPES
     own = [re.compile(pattern) for word, pattern in shaped.items() if word in words]
-    calls = world.sdks.patterns_for(module.text) + world.frameworks.patterns_for(world.project, module)
+    calls = world.sdks.patterns_for(module.text) + world.frameworks.patterns_for(module, world.index.heirs())
     for pattern in (*own, *calls):
         for match in pattern.finditer(module.text):
             offset, definition = match.start(), module.definition_at(match.start())

@@ -61,10 +61,6 @@ def _of_a_class(find: Callable[..., list[Definition]]) -> Callable[..., bytes | 
     return part
 
 
-def _digest_of_names(definitions: list[Definition]) -> bytes | None:
-    return digest(*(each.name for each in definitions)) if definitions else None
-
-
 _OF_ONE_MODULE: dict[str, Callable[..., bytes | None]] = {
     "module": lambda module: digest(module.name),
     "text": lambda module: module.digest,
@@ -81,7 +77,6 @@ _SEARCHES: dict[str, Callable[..., bytes | None]] = {
     "mentioning": lambda module, word: b"",
     "matching": lambda module, word, text, flags: _identities(module.matching(re.compile(text, int(flags)))),
     "holding": lambda module, word, text, flags: b"" if re.search(text, module.text, int(flags)) else None,
-    "subclass names": lambda module, word: _digest_of_names(module.classes_naming(word)),
 }
 
 

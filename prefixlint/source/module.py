@@ -273,14 +273,6 @@ class Module:
                 found[definition] = None
         return list(found)
 
-    def classes_naming(self, base_name: str) -> list[Definition]:
-        """The classes whose header lists the name."""
-        self._note_all_read()
-        listed = re.compile(rf"[(,.]\s*{re.escape(base_name)}\s*[,)\[]")
-        return [
-            each for each in self._classes if listed.search(self._mask, each.span.keyword, each.body_start)
-        ]
-
     def definition_at(self, offset: int) -> Definition | None:
         """The innermost definition whose text holds the offset."""
         self._note_all_read()
@@ -376,10 +368,6 @@ class Module:
         except Refused as refusal:
             self._refuse_outline(refusal)
             return []
-
-    @cached_property
-    def _classes(self) -> list[Definition]:
-        return [definition for definition in self.walk() if definition.kind == "class"]
 
     @cached_property
     def _bindings(self) -> dict[str, list[Definition]]:

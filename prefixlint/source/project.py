@@ -142,19 +142,10 @@ class Project:
         question = ("matching", word, pattern.pattern, str(pattern.flags))
         return self._search(question, lambda module: module.matching(pattern))
 
-    # The next two return no definitions, so cached results that use them survive most edits to those files.
-
     def sources_matching(self, word: str, pattern: re.Pattern[str]) -> list[str]:
-        """The paths of the sources that mention the word and match the pattern."""
+        """The sources that mention the word and match the pattern. A cached result survives most edits."""
         question = ("holding", word, pattern.pattern, str(pattern.flags))
         return self._search(question, lambda module: [module.path] if pattern.search(module.text) else [])
-
-    def subclass_names(self, base_name: str) -> list[tuple[str, str]]:
-        """The path and name of each class whose header lists the name."""
-        return self._search(
-            ("subclass names", base_name),
-            lambda module: [(module.path, each.name) for each in module.classes_naming(base_name)],
-        )
 
     def read_text(self, path: str) -> str | None:
         """A text file inside the project. One that exists but cannot be used is also reported as skipped."""

@@ -366,3 +366,14 @@ def test_a_walk_that_replays_an_earlier_one_keeps_its_own_callers(tmp_path, monk
     fixed = found.index.carried(found.site('framed("Be brief.")'))
     assert (drawn.is_drawn, drawn.length) == (True, len("<>"))
     assert (fixed.is_drawn, fixed.length) == (False, len("Be brief."))
+
+
+def test_a_subclass_of_a_frameworks_agent_is_a_way_to_make_one(tmp_path):
+    files = {
+        "agents_of_ours.py": "import crewai\nclass Writer(crewai.Agent): ...\n",
+        "other.py": "from game import Agent\nclass Player(Agent): ...\n",
+        "app.py": "from agents_of_ours import Writer\nfrom other import Player\nWriter()\nPlayer()\n",
+    }
+    spellings = Indexed(tmp_path, files).index.spellings("app.py").of_frameworks
+    assert ".Writer" in spellings
+    assert ".Player" not in spellings

@@ -31,7 +31,6 @@ def test_searches(tmp_path):
     assert project.mentioning("System") == project.mentioning("名字") == ["b.py"]
     assert names(project.definitions_matching("system", re.compile("system"))) == ["", "Base.build", "Child"]
     assert [each.kind for each in project.definitions_matching("Meta", re.compile("Meta"))] == ["class"]
-    assert project.subclass_names("Base") == [("a.py", "Child")]
     assert project.symbol_at(Site("a.py", 5, 9, 5, 10)) == "Base.build"
     assert project.source_lines(Site("a.py", 1, 1, 2, 3)) == ['ROLE = "system"', "class Base:"]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from msgspec import Struct
 
+from prefixlint.index.frameworks import Heirs
 from prefixlint.index.inference import Instance
 from prefixlint.index.queries.linked import Linked, question
 from prefixlint.model.site import Site
@@ -28,11 +29,15 @@ class Spellings(Struct, frozen=True):
 
 class CallQueries(Linked):
     @question
+    def heirs(self) -> Heirs:
+        return self._catalog.frameworks.heirs(self._graph.files)
+
+    @question
     def spellings(self, path: str) -> Spellings:
         _, sdks, frameworks = self._catalog
         if (module := self.project.module(path)) is None:
             return Spellings((), (), False)
-        found = sdks.spellings(module.text), frameworks.spellings(self.project, module)
+        found = sdks.spellings(module.text), frameworks.spellings(module, self.heirs())
         of_sdks, of_frameworks = (tuple(f".{name}" for name in sorted(names)) for names in found)
         return Spellings(of_sdks, of_frameworks, bool(sdks.named_in(module.text)))
 
