@@ -67,12 +67,8 @@ class PieceList:
     ) -> None:
         """Add a piece at the present place. `details` are further fields of `Piece`."""
         site = site or self._placement(hole)
-        via = (
-            tuple(dict.fromkeys(one.site for one in self.trail if one.site != site and one.site.path))
-            if hole
-            else ()
-        )
-        place = self.part, self.message, self.block
+        others = [one.site for one in self.trail if one.site != site and one.site.path] if hole else ()
+        place, via = (self.part, self.message, self.block), tuple(dict.fromkeys(others))
         piece = Piece(kind, *place, words, site, self.path, self.repeated, hole, via, **details)
         self.pieces.append(piece)
         if kind in ("unknown", "history") or (hole and hole.lifetime.ends_prefix):

@@ -90,7 +90,7 @@ def definitions_in(world: World, module: Module) -> list[Definition]:
     """The definitions of a module that may hold a prompt or reshape a history, in source order."""
     found = {*_holding_a_shape(world, module), *rewriting.definitions_in(world, module)}
     found.update(_builders(module), _editing_the_system_message(module))
-    return sorted((one for one in found if one.kind != "class"), key=lambda definition: definition.span.start)
+    return sorted((one for one in found if one.kind != "class"), key=lambda one: one.span.start)
 
 
 def _holding_a_shape(world: World, module: Module) -> Iterator[Definition]:
