@@ -50,13 +50,14 @@ def pair_of(
         goes_on = pieces[end].message == pieces[start].message if end < len(pieces) else not ends_message
         last = Block(start, 0, part, "block" if goes_on else "message", USUAL_TTL if is_marked else None)
         if start <= index < end:
-            # The value's own length is not known, so it takes the place of one token beside it.
+            # The value's own length is not known, so it takes the place of a token beside it, if any.
             ahead = size(start, index)
-            total = max(ahead + size(index, end), 1)
-            ahead = min(ahead, total - 1)
+            total = ahead + size(index, end)
+            own = min(total, 1)
+            ahead = min(ahead, total - own)
             blocks.append(Block(("ahead", start), ahead, part, "text"))
             changing = len(blocks)
-            blocks += [Block("value", 1, part, "text"), replace(last, tokens=total - ahead - 1)]
+            blocks += [Block("value", own, part, "text"), replace(last, tokens=total - ahead - own)]
         elif start == end - 1 and is_marked and blocks:
             blocks[-1] = replace(blocks[-1], marker=USUAL_TTL)
         else:

@@ -94,6 +94,10 @@ def played(ahead, behind, pricing, *, chat, moved):
 @settings(max_examples=25, deadline=None)
 @given(before=st.sampled_from([0, 3, 90, 900]), behind=st.integers(1, 2_400), chat=st.booleans())
 @example(before=900, behind=2_400, chat=True)
+# The fixed text is one token short of a minimum of 1,024.
+@example(before=0, behind=146, chat=False)
+@example(before=3, behind=143, chat=False)
+@example(before=90, behind=56, chat=False)
 def test_moving_a_value_never_raises_the_bill_and_gains_what_is_reported(model, before, behind, chat):
     pricing = pricing_of(*model)
     marker = [piece("breakpoint", "system")] * pricing.rules.needs_marker
