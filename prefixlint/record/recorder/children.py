@@ -31,6 +31,15 @@ def patch_os(module: Any) -> None:
         for variable in in_place_of(os.fsdecode(name), None).items():
             put(*variable)
 
+    # From Python 3.15 on, `os.environ.clear()` does not go through `unsetenv`.
+    if hasattr(module, "_clearenv"):
+
+        @around(module, "_clearenv")
+        def clearenv(original: Any) -> None:
+            original()
+            for variable in recording({}, SETTINGS).items():
+                put(*variable)
+
 
 def patch_subprocess(subprocess: Any) -> None:
     @around(subprocess.Popen, "__init__")
