@@ -1,4 +1,4 @@
-"""Room for deep syntax trees."""
+"""Running an analysis with room for deep syntax trees, and with little time spent on garbage collection."""
 
 import gc
 import sys
@@ -31,7 +31,7 @@ def collect_if_crowded() -> None:
 
 
 def run_deep(work: Callable[[], T]) -> T:
-    """Run `work` on a large stack, with no garbage collection, which would double its time.
+    """Run `work` on a large stack, with no automatic garbage collection, which would double its time.
 
     Ctrl-C reaches the caller at once and abandons the work, so it must leave nothing to clean up.
     """
@@ -44,7 +44,7 @@ def run_deep(work: Callable[[], T]) -> T:
             outcome.set_exception(error)
 
     run.__code__ = run.__code__.replace(co_stacksize=_FRAME_SLOTS)
-    collecting, limit = gc.isenabled(), sys.getrecursionlimit()
+    collecting, limit, objects = gc.isenabled(), sys.getrecursionlimit(), sys.getallocatedblocks()
     gc.disable()
     sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
     size = threading.stack_size(STACK_BYTES)
@@ -56,7 +56,7 @@ def run_deep(work: Callable[[], T]) -> T:
         wait([outcome], _POLL_SECONDS)
     # Not in a `finally`: lowering the limit under an abandoned thread that is deeper would abort the process.
     sys.setrecursionlimit(limit)
-    if gc.get_count()[0] > _FEW_OBJECTS:
+    if sys.getallocatedblocks() - objects > _FEW_OBJECTS:
         gc.freeze()  # The process is about to end, which frees them at no cost.
     if collecting:
         gc.enable()

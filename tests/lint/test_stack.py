@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from prefixlint.runner.stack import RECURSION_LIMIT, run_deep
+from prefixlint.runner.stack import CROWD, RECURSION_LIMIT, collect_if_crowded, run_deep
 
 
 def descend(levels):
@@ -25,3 +25,16 @@ def test_the_recursion_limit_is_reached_before_the_end_of_the_stack():
         run_deep(lambda: descend(RECURSION_LIMIT))
     with pytest.raises(RecursionError):
         run_deep(descend_natively)
+
+
+def test_what_survives_the_collections_of_a_large_run_is_never_searched_again():
+    def work():
+        kept = []
+        for _ in range(20):
+            kept += [[] for _ in range(CROWD + 1)]
+            collect_if_crowded()
+        return kept
+
+    frozen = gc.get_freeze_count()
+    kept = run_deep(work)
+    assert gc.get_freeze_count() - frozen >= len(kept)
