@@ -14,7 +14,6 @@ from prefixlint.findings.sizes import size_of
 from prefixlint.model.evidence import Evidence
 from prefixlint.model.request import JSON_PARTS, Anchor, Piece, Request, text_length, text_of
 from prefixlint.model.site import Site
-from prefixlint.templates.prompt_names import addresses_a_model
 
 _DISTINCTIVE = 200
 """Characters. A shorter text, such as a helper's default, is shared by prompts that are unrelated."""
@@ -22,6 +21,7 @@ _DISTINCTIVE = 200
 _SHORTEST_HOST = 50
 """Tokens. A shorter text that reaches a call with tools is a notice, and not the agent's instructions."""
 
+_SECOND_PERSON = re.compile(r"(?i)\byour?\b|你")
 _SLOT = re.compile(r"\{\w+\}")
 
 
@@ -182,7 +182,7 @@ def is_scrap(request: Request) -> bool:
     )
     if request.anchor < Anchor.MESSAGES and all(piece.kind != "unknown" for piece in rest[:1]):
         # Seen alone, a short system message is as often a notice in mid-conversation.
-        has_system = has_system and addresses_a_model(text_of(rest))
+        has_system = has_system and _SECOND_PERSON.search(text_of(rest)) is not None
     counted = request.pieces if request.anchor is Anchor.MESSAGES else rest
     is_long = text_length({_key(piece): piece for piece in counted}.values()) >= _DISTINCTIVE
     return request.link is Evidence.INFERRED and not has_system and not is_long
