@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
+from itertools import takewhile
 
 from msgspec.structs import replace
 
@@ -181,3 +182,8 @@ def _after_the_first(items: Items, gap: Items, convert: Convert) -> Items:
 
 def is_changing_text(value: Value) -> bool:
     return isinstance(value, Volatile) and value.form in ("iso", "text")
+
+
+def common_length(texts: Iterable[str]) -> int:
+    """The length of the start that all these strings share."""
+    return len(list(takewhile(lambda column: len(set(column)) == 1, zip(*texts, strict=False))))

@@ -220,7 +220,7 @@ def find(m: Machine, path: FilePath) -> str | None:
     # The working directory is not known, so the path is matched by its end.
     found = m.project.files_ending(normal.removeprefix("../").removeprefix("../"))
     found = [one for one in found if "/" in normal or could_be_prompt_file(one) or _is_spelt_whole(one, path)]
-    shared = [len(posixpath.commonprefix([one, path.site.path])) for one in found]
+    shared = [text.common_length([one, path.site.path]) for one in found]
     longest = max(shared, default=0)
     return found[shared.index(longest)] if shared.count(longest) == 1 else None
 

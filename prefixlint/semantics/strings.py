@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from os.path import commonprefix
 
 from prefixlint.interpreter import expressions, limits, text
 from prefixlint.interpreter.machine import Machine
@@ -206,7 +205,7 @@ def dedent(m: Machine, value: Value, *, is_docstring: bool = False) -> Value:
     indents = list(re.finditer(r"^[ \t]*", draft.text, re.MULTILINE))
     blank = {found.start() for found in indents if draft.text[found.end() : found.end() + 1] in ("\n", "")}
     margins = [found[0] for found in indents[is_docstring:] if found.start() not in blank]
-    margin = len(commonprefix(margins))  # noqa: RUF071 - These are not paths.
+    margin = text.common_length(margins)
 
     def width(found: re.Match[str]) -> int:
         is_cleared = found.start() == 0 if is_docstring else found.start() in blank
