@@ -10,7 +10,7 @@ from contextlib import closing, suppress
 from datetime import UTC, datetime
 from functools import partial
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct, json
 from msgspec.structs import replace
@@ -22,7 +22,7 @@ from prefixlint.config import Config
 from prefixlint.errors import UserError
 from prefixlint.index.facts import FileFacts
 from prefixlint.model.report import CRASHED, Report
-from prefixlint.model.request import Request
+from prefixlint.model.request import Piece, Request
 from prefixlint.model.site import Site
 from prefixlint.runner.tasks import Result, Step, Tasks
 from prefixlint.runner.workers import Chore
@@ -79,9 +79,22 @@ def analyse(
             rebuilt = analysis.rebuild(scans, progress)
         report = analysis.check(rebuilt, scans, logs)
         if inspect:
-            inspect([request for result in rebuilt for request in result.value()])
+            inspect(_unpacked(rebuilt))
         analysis.tasks.save()
     return replace(report, files=len(project.sources), skipped=tuple(project.skipped))
+
+
+def _unpacked(rebuilt: list[Result[list[Request]]]) -> list[Request]:
+    """The requests of all roots. Their pieces share equal texts, sites and paths, which saves most memory."""
+    copies: dict[Any, Any] = {}
+    one = copies.setdefault
+
+    def shared(piece: Piece) -> Piece:
+        text, site, path = piece.text, piece.site, piece.path
+        return replace(piece, text=one(text, text), site=one(site, site), path=one(path, path))
+
+    requests = (request for result in rebuilt for request in result.value())
+    return [replace(request, pieces=tuple(map(shared, request.pieces))) for request in requests]
 
 
 def _importing(name: str) -> Chore:
@@ -187,8 +200,7 @@ class _Analysis:
             from prefixlint.findings.prompts import unread
             from prefixlint.runner.checking import check_requests
 
-            requests = [request for result in rebuilt for request in result.value()]
-            report = check_requests(requests, stated, self.project, self.config, logs, setting)
+            report = check_requests(_unpacked(rebuilt), stated, self.project, self.config, logs, setting)
             return replace(report, unread_calls=unread(self._index().model_calls(), report.prompts))
 
         return self.tasks.run("judge", work, Report, setting and digest(setting, stated, *packed))

@@ -170,7 +170,7 @@ class Definition:
             self.module._refuse(self._refusal)
         return self._code
 
-    @cached_property
+    @property
     def _text(self) -> str:
         return self._source.text[self.span.start : self.span.end]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from array import array
 from bisect import bisect_right
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from importlib.util import decode_source
 from itertools import accumulate
 
@@ -43,10 +43,6 @@ class Source:
     def line_starts(self) -> Sequence[int]:
         return array("I", accumulate([len(line) + 1 for line in self.text.split("\n")], initial=0))
 
-    @cached_property
-    def _written_lines(self) -> list[str]:
-        return self._written.split("\n")
-
     def site(self, start: int, end: int) -> Site:
         starts = self.line_starts
         line = bisect_right(starts, start)
@@ -65,7 +61,7 @@ class Source:
 
     def lines(self, site: Site) -> list[str]:
         before = self._lines_before(site.cell)
-        return self._written_lines[before + site.line - 1 : before + site.end_line]
+        return _lines_of(self._written)[before + site.line - 1 : before + site.end_line]
 
     def explain(self, refusal: Refused) -> str:
         """The reason for a refusal, with its line and any cell."""
@@ -77,6 +73,11 @@ class Source:
 
     def _lines_before(self, cell: int) -> int:
         return next((before for before, number in self._cells if number == cell), 0) if cell else 0
+
+
+@lru_cache(maxsize=16)
+def _lines_of(text: str) -> list[str]:
+    return text.split("\n")
 
 
 def python_source(path: str, data: bytes) -> Source:
