@@ -21,6 +21,7 @@ class Conventions(Facts, frozen=True):
     keeps_text: frozenset[str]
     parses: frozenset[str]
     reads_files: frozenset[str]
+    endpoints: frozenset[str]
     handlers: frozenset[str]
     waits: frozenset[str]
     tools: frozenset[str]

@@ -53,6 +53,7 @@ class Pricing:
         find_prices: Callable[..., Prices | None],
         *,
         is_guessed: bool = False,
+        is_served: bool = False,
         doubts: Callable[[], Sequence[str]] = tuple,
     ) -> None:
         """`origin` says why the model is assumed, and is empty if the code names it.
@@ -62,6 +63,7 @@ class Pricing:
         self.rules, self.origin, self.traffic = rules, origin, traffic
         self.is_guessed = is_guessed
         """Nothing near the request names the model."""
+        self._is_served = is_served
         self._find_prices, self._doubts = find_prices, doubts
 
     @cached_property
@@ -164,6 +166,7 @@ class Pricing:
             history,
             max(float(paid - prices.read * growth), 0.0) / MILLION,
             ttl or rules.ttl_seconds,
+            changed_share=0.0 if self._outlasts_conversations(cadence) else None,
             usd_per_cold_token=float(prices.write * growth - paid) / MILLION,
         )
         if padded_to and not loss.usd_per_token:
@@ -197,9 +200,15 @@ class Pricing:
         loss = cost.loss
         return loss is not None and loss.usd_per_cold_token > 0 >= net_usd_per_token(loss, self.traffic)
 
+    def _outlasts_conversations(self, cadence: Cadence) -> bool:
+        """A script starts a process for each conversation, but a server's process has many."""
+        return cadence == "process" and self._is_served
+
     def _why_nothing(self, loss: Loss) -> str:
         if not loss.usd_per_token:
             return f"{self.rules.model} has no discount for cached tokens"
+        if self._outlasts_conversations(loss.cadence):
+            return "each of the server's processes builds a cache of its own, and then keeps it"
         if loss.changed_share == 0:
             return "it did not change between the logged requests"
         if not miss_share(loss.cadence, self.traffic, loss.ttl_seconds) and loss.cadence in ("day", "hour"):
@@ -214,10 +223,12 @@ class Pricing:
 
     def _about_misses(self, cadence: Cadence) -> list[str]:
         traffic = self.traffic
+        if self._outlasts_conversations(cadence):
+            return ["each process gets enough requests to keep its cache warm"]
         if cadence in ("conversation", "user", "process"):
             turns = traffic.turns_per_conversation
             share = "every request" if turns == 1 else f"one request in {round(turns, 1):g}"
-            return [f"{share} starts a conversation and misses"]
+            return [f"{share} starts a {'process' if cadence == 'process' else 'conversation'} and misses"]
         is_known = traffic.requests_per_day is not None or traffic.within_ttl_share is not None
         return ["every request misses"] if cadence in EACH_TURN and not is_known else []
 

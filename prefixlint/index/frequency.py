@@ -74,7 +74,14 @@ class Frequency:
 
     def is_handler(self, unit: Unit) -> bool:
         """Whether a decorator registers a function with a server, a bot or a queue."""
-        return not self._words.handlers.isdisjoint(unit.decorators)
+        return self._is_endpoint(unit) or not self._words.handlers.isdisjoint(unit.decorators)
+
+    def _is_endpoint(self, unit: Unit) -> bool:
+        return not self._words.endpoints.isdisjoint(unit.decorators)
+
+    def is_served(self, unit: Unit) -> bool:
+        """Whether a server's endpoint leads to a unit, so that one process runs it for many conversations."""
+        return any(map(self._is_endpoint, self._above(unit)))
 
     def is_tool(self, unit: Unit) -> bool:
         """Whether a decorator offers a function to a model."""

@@ -56,7 +56,7 @@ class Loss(Struct, frozen=True):
     fingerprint: str = ""
     """The finding that is charged with it."""
     changed_share: float | None = None
-    """Of the requests that come in time, those in which a usage log shows the value to change."""
+    """Of the requests that come in time, those in which the value changes, where that is known."""
     route: int = 0
     """A request takes one route, so only the losses of one route are added up."""
     start: int = 0

@@ -279,6 +279,8 @@ class Request(Struct, frozen=True, dict=True):
     link: Evidence = Evidence.NAME
     """How it is known that this text is sent to a model at all."""
     reuse: Reuse = Reuse.UNKNOWN
+    is_served: bool = False
+    """It holds a value that lasts for a process, and a server sends it for many conversations."""
     defaults: ForkPath = ()
     """The arms that are taken when every setting and argument keeps its default, where that is known."""
     model_is_default: bool = False

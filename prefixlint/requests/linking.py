@@ -17,7 +17,7 @@ from prefixlint.model.site import Site
 
 
 def linked(world: World, request: Request, root: Site, hand_offs: Set[Site]) -> Request:
-    """The request with `sent`, `link` and `reuse` filled in.
+    """The request with `sent`, `link`, `reuse` and `is_served` filled in.
 
     `root` is the definition that it was rebuilt from, and `hand_offs` are the hand-offs in that.
     """
@@ -26,7 +26,7 @@ def linked(world: World, request: Request, root: Site, hand_offs: Set[Site]) -> 
         request = replace(request, sent=request.sent or (site,), link=Evidence.TRACED)
     elif not request.sent:
         request = _by_its_route(index, request, is_a_hand_off=site in hand_offs)
-    request = replace(request, reuse=_reuse(index, request, root))
+    request = replace(request, reuse=_reuse(index, request, root), is_served=_is_served(index, request))
     return as_built_once(request) if _is_stray(index, request) else request
 
 
@@ -82,6 +82,13 @@ def _is_placed(request: Request, reach: Reach | None, *, has_sends: bool) -> boo
             ("tools",) if request.anchor is Anchor.NAME else TOOLS + SYSTEM
         )
     return reach.is_system or not _opens(request) or "content" in reach.sorts
+
+
+def _is_served(index: Index, request: Request) -> bool:
+    if not any(piece.hole and piece.hole.lifetime.cadence == "process" for piece in request.pieces):
+        return False
+    sent = request.sent if request.anchor < Anchor.MESSAGES else ()
+    return any(map(index.is_served, (request.caller or request.site, *sent)))
 
 
 def _reuse(index: Index, request: Request, root: Site) -> Reuse:

@@ -33,6 +33,7 @@ class ModelChooser:
             config.traffic,
             partial(tariff.at, marked=_is_marked(request)),
             is_guessed=is_guessed,
+            is_served=request.is_served,
             doubts=tariff.doubts,
         )
 

@@ -27,9 +27,10 @@ parses: [abs, float, int, literal_eval, loads, max, min, model_validate, model_v
 reads-files: [get_template, load, open, read, read_text, safe_load]
 # Calls that wait for what a user says, besides `input` and names that end in `_input`.
 waits: [prompt, prompt_async, ask, readline, listen, recv, receive, receive_text, receive_json]
-# Decorators of functions that run for each request or message.
-handlers: [get, post, put, patch, route, api_route, websocket, task, shared_task, event, listener, "on", on_message,
-           message, message_handler, entrypoint]
+# Decorators of functions that a server runs for each request, whoever sends it.
+endpoints: [get, post, put, patch, route, api_route, websocket, shared_task]
+# Decorators of other functions that run for each message. A program with one user may have these too.
+handlers: [task, event, listener, "on", on_message, message, message_handler, entrypoint]
 # Decorators of functions that a model calls.
 tools: [tool, tool_plain, function_tool, kernel_function, ai_function]
 # Keywords by which a function that is not read is handed each part of a request.

@@ -18,6 +18,12 @@ class FrequencyQueries(Linked):
         return self._frequency.reuse(found[0], found[1]) if found else Reuse.UNKNOWN
 
     @question
+    def is_served(self, site: Site) -> bool:
+        """Whether a server's endpoint leads to the code at a site."""
+        found = self._locate(site)
+        return found is not None and self._frequency.is_served(found[0])
+
+    @question
     def is_handed_off(self, function: Site) -> bool:
         """Whether a function sends, so that the calls which give it a request are entry points."""
         return self._unit(function) in self._frequency.sending
