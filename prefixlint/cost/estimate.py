@@ -80,11 +80,6 @@ class Pricing:
     def is_surely_short(self, tokens: int) -> bool:
         return tokens * self.rules.ratio.high < self.minimum
 
-    def readable(self, tokens: int) -> int:
-        """The model's tokens that a hit reads from a wholly known prefix of `tokens` o200k_base tokens."""
-        own = self.own_tokens(tokens)
-        return 0 if self.is_surely_short(tokens) else own - own % self.rules.interval
-
     def free(self, reason: str, *, priced: bool = True) -> Cost:
         """A cost of zero or, if not `priced`, an unknown cost, with the reason."""
         usd = 0.0 if priced else None
