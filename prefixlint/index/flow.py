@@ -22,6 +22,7 @@ from prefixlint.index.inference import Instance
 from prefixlint.index.symbols import Variable
 from prefixlint.index.units import Unit
 from prefixlint.source.module import Module
+from prefixlint.source.syntax import RUNS_ITS_ARGUMENT
 
 CALLED = "()"
 """In a path: the result of calling the value."""
@@ -395,8 +396,9 @@ class Walk:
         if all(one.is_candidate for one in targets):
             if not self.graph.library_names(unit, call) and not isinstance(call.callee, Attr):
                 self.visit(at, call.callee, demand.inside(CALLED))
-            for one in call.arguments:
-                if one.name in ("default", "default_factory"):
+            run = None if CALLED in demand.path else RUNS_ITS_ARGUMENT.get(call.name)
+            for position, one in enumerate(call.arguments):
+                if position == run or one.name in ("default", "default_factory"):
                     self.entry(at, one, demand if one.name == "default" else demand.inside(CALLED))
             self.unread(at, call, demand.unpositioned)
 

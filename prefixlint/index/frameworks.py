@@ -20,7 +20,7 @@ Heirs = tuple[tuple[str, ...], ...]
 """For each library, the names of the project's classes that extend its agents."""
 
 _SPLIT = re.compile(r"((?:[a-z_]\w*\.)*)(.*)")
-_IMPORTED = [re.compile(rf"{keyword} (?=([\w.]+))") for keyword in ("from", "import")]
+_IMPORTED = [re.compile(r"from (?=([\w.]+))"), re.compile(r"import (?=((?<!\S import )[\w., ]+|[\w.]+))")]
 """Apart, since a pattern that starts with fixed text is much quicker."""
 
 
@@ -143,8 +143,9 @@ def is_imported(library: Library, text: str) -> bool:
 
 @cache
 def _imported_packages(text: str) -> set[str]:
-    """Each dotted name that follows `from` or `import`, and each package that such a name is in."""
-    names = {name for pattern in _IMPORTED for name in pattern.findall(text)}
+    """Each dotted name after `from` or `import`, or in `import a, b`, and each package that holds one."""
+    lists = (names for pattern in _IMPORTED for names in pattern.findall(text))
+    names = {name.strip().partition(" ")[0] for names in lists for name in names.split(",")}
     return {package for name in names for package in accumulate(name.split("."), "{}.{}".format)}
 
 

@@ -11,6 +11,7 @@ from functools import cache, partial
 from itertools import islice
 from typing import NamedTuple
 
+from prefixlint.catalog.conventions import load_conventions
 from prefixlint.index.arguments import fits, open_parameters, receiving
 from prefixlint.index.callees import Callees, Caller
 from prefixlint.index.facts import Attr, Call, Group, Item, Nested, Parameter, Table, Term
@@ -156,6 +157,8 @@ class _UseFinder:
                 isinstance(callee, Attr) and callee.name in ("get", "values", "items") and gives(callee.base)
             ):
                 wrapped.add(number)
+            elif isinstance(callee, Attr) and callee.name in load_conventions().queues and gives(callee.base):
+                self.indirect.append(Caller(unit, call))
             elif callee == "getattr" and any(gives(one.value) for one in call.arguments[1:2]):
                 wrapped.add(number)
                 continue
@@ -200,7 +203,7 @@ class _UseFinder:
             return any(map(_returns_a_function, targets))
         # As `partial(function)`, `cast(Any, function)` and `retry(times=3)(function)` do.
         return isinstance(call.callee, int) or any(
-            name.startswith(("functools.", "typing.")) for name in names
+            name.startswith(("functools.", "typing.")) or graph.inference.is_a_wrapper(name) for name in names
         )
 
 

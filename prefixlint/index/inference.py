@@ -80,6 +80,10 @@ class Inference:
         """Whether `rules/libraries/` knows a dotted name."""
         return self._sdks.knows(name)
 
+    def is_a_wrapper(self, name: str) -> bool:
+        """Whether a library's function gives back what it is handed, or something that acts like it."""
+        return name in self._sdks.wrappers
+
     def of(self, unit: Unit, term: Term) -> Objects:
         if type(term) is str:
             return self.of_symbol(self.symbols.lookup(unit, term))

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from prefixlint.catalog.layouts import Layout, ModelCall
 from prefixlint.catalog.libraries import Library, Object, Run, Template
 from prefixlint.catalog.sdks import Sdks
 from prefixlint.index.call_graph import CallGraph
-from prefixlint.index.callees import Caller
 from prefixlint.index.facts import Attr, Call, Entry, Group, Term
 from prefixlint.index.flow import Demand, Sort
 from prefixlint.index.frameworks import Frameworks, is_imported, split_name
+from prefixlint.index.function_values import Holds
 from prefixlint.index.units import Unit
 from prefixlint.model.site import Site
 
@@ -154,34 +155,38 @@ class SendFinder:
         return Send(unit, call, [(one, demand) for one in payloads for demand in demands]) if rows else None
 
     def _through_references(self) -> Iterator[Send]:
-        """The sends whose method is handed on, as in `retry(client.responses.create, **options)`."""
-        for _, row in self._sdks.calls:
+        """The sends whose function is handed on, as in `retry(client.responses.create, **options)`."""
+        files = self._graph.files
+        for library, row in self._sdks.calls:
             for ending in (name for name in row.methods if "." in name and split_name(name)[1][:1].islower()):
                 *_, owner, last = ending.split(".")
-                units = [unit for unit in self._graph.files.using(owner) if unit in unit.file.using(last)]
+                units = [unit for unit in files.using(owner) if unit in unit.file.using(last)]
+                yield from self._handed_on(row, units, last, partial(_is_spelt, ending, last))
+            for name in row.functions:
+                last = name.rpartition(".")[2]
+                units = [one for one in files.using(last) if self._uses(library, one.file.unit())]
+                yield from self._handed_on(row, units, last, partial(self._is_imported_as, name, last))
 
-                def holds(unit: Unit, term: Term, last: str = last, ending: str = ending) -> bool:
-                    return (
-                        isinstance(term, Attr)
-                        and term.name == last
-                        and f".{unit.spelt(term)}".endswith(f".{ending}")
-                    )
+    def _is_imported_as(self, name: str, last: str, unit: Unit, term: Term) -> bool:
+        return last == getattr(term, "name", term) and name in self._graph.inference.of(unit, term)
 
-                callers: list[Caller] = self._graph.calls_of(units, holds, name=last).callers
-                handing = tuple(
-                    (unit, call)
-                    for unit in units
-                    for call in unit.calls
-                    if any(holds(unit, one.value) for one in call.arguments)
+    def _handed_on(self, row: ModelCall, units: Sequence[Unit], name: str, holds: Holds) -> Iterator[Send]:
+        handing = [
+            (unit, call)
+            for unit in units
+            for call in unit.calls
+            if any(holds(unit, one.value) for one in call.arguments)
+        ]
+        for caller in self._graph.calls_of(units, holds, name=name).callers:
+            if arguments := list(_arguments(row, caller.arguments, row.positional, row.body)):
+                near = (
+                    one for one in handing if one[0].file is caller.unit.file and one[1] is not caller.call
                 )
-                for caller in callers:
-                    if arguments := list(_arguments(row, caller.arguments, row.positional, row.body)):
-                        near = tuple(
-                            one
-                            for one in handing
-                            if one[0].file is caller.unit.file and one[1] is not caller.call
-                        )
-                        yield Send(caller.unit, caller.call, arguments, named_at=near)
+                yield Send(caller.unit, caller.call, arguments, named_at=tuple(near))
+
+
+def _is_spelt(ending: str, last: str, unit: Unit, term: Term) -> bool:
+    return isinstance(term, Attr) and term.name == last and f".{unit.spelt(term)}".endswith(f".{ending}")
 
 
 def _is_a_chain(unit: Unit, call: Call) -> bool:

@@ -32,6 +32,7 @@ _SILENT = frozenset(
 class _Type(Struct, frozen=True):
     name: str
     element: str = ""
+    is_one_of_several: bool = False
 
 
 @cache
@@ -40,9 +41,10 @@ def _read(annotation: ir.Expr) -> _Type:
     match annotation:
         case ir.Constant(value=str(quoted)):
             words = [word for word in re.findall(r"[\w.]+", quoted) if word not in (*_WRAPPERS, "None")]
-            return _Type(words[0], words[-1]) if words else _Type("")
+            return _Type(words[0], words[-1], len(words) > 1) if words else _Type("")
         case ir.Operation(operands=options) | ir.Display(items=options):
-            return next((found for found in map(_read, options) if found.name), _Type(""))
+            first, *others = [found for found in map(_read, options) if found.name] or [_Type("")]
+            return replace(first, is_one_of_several=True) if others else first
         case ir.Subscript():
             name, index = dotted(annotation.value), annotation.index
             if name.rpartition(".")[2] in _WRAPPERS:
@@ -70,6 +72,8 @@ def project_class(m: Machine, annotation: ir.Expr, frame: Frame) -> ClassInfo | 
 
 def refine(m: Machine, value: Value, annotation: ir.Expr, frame: Frame) -> Value:
     """The value with what its annotation says, such as its class, on the paths where it is unknown."""
+    if type(value) is Unknown and value.shape.form is None and _read(annotation) == _Type("str"):
+        value.shape = replace(value.shape, form=Form.TEXT)
     if type(value) not in (Lazy, Unknown, Choice) or _read(annotation).name.rpartition(".")[2] in _SILENT:
         return value
     expr = value.expr if isinstance(value, Lazy) and value.expr else annotation

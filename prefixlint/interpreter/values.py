@@ -111,6 +111,7 @@ class Form(Enum):
     DICT = auto()
     SET = auto()
     INT = auto()
+    TEXT = auto()
     TURN = auto()
     """A message that follows the system message: see `roles`."""
     HEAD = auto()
@@ -285,6 +286,8 @@ class Native(Value):
 
     call: Callable[[Arguments], Value] | None = None
     attribute: Callable[[str, Site], Value] | None = None
+    bound: Arguments | None = None
+    """Of a `functools.partial`: the function, and then the arguments that it was given ahead."""
 
 
 class Run(Struct, eq=False, gc=False):
@@ -329,6 +332,11 @@ class Arguments(Struct, eq=False):
 
     def values(self) -> tuple[Value, ...]:
         return (*self.positional, *self.keywords.values(), *self.rest)
+
+    def after(self, bound: Arguments) -> Arguments:
+        """These arguments, with those that were given to `functools.partial` along with the function."""
+        positional = (*bound.positional[1:], *self.positional)
+        return replace(self, positional=positional, keywords=bound.keywords | self.keywords)
 
     def only(self, *positional: Value) -> Arguments:
         """Other arguments for a call made at the same place."""

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from prefixlint.interpreter import limits, objects
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
-from prefixlint.interpreter.values import MISSING, Arguments, Instance, Lazy, Value
+from prefixlint.interpreter.values import MISSING, Arguments, Instance, Lazy, Native, Value
 from prefixlint.model.request import Anchor, Piece, Request, has_kind, text_of
 from prefixlint.model.site import Site
 from prefixlint.requests import (
@@ -76,7 +76,9 @@ class AnchorReader(AnchorFinder):
             case AnchorRole.OWN_CALL:
                 self.requests += own_clients.requests_of(m, arguments)
             case AnchorRole.HAND_OFF:
-                self.requests += hand_offs.requests_of(m, self.entry_points[node], node, callee, arguments)
+                point = self.entry_points[node]
+                sent = _sent_by_a_partial(m, callee, arguments) if point.kind == "send" else None
+                self.requests += sent or hand_offs.requests_of(m, point, node, callee, arguments)
             case _:
                 self._pending.append(_Sighting(role, node, result))
 
@@ -92,6 +94,8 @@ class AnchorReader(AnchorFinder):
             callee = arguments.positional[position]
             arguments = replace(arguments, positional=arguments.positional[position + 1 :], node=handed)
         found = sending.requests_of(m, callee, arguments)
+        if found and last_name(node.function) == "partial":
+            found = [one for one in found if one.pieces]  # Any other is read where it is given its prompt.
         if found is None and arguments.node and f".{dotted(arguments.node)}".endswith(self.of_frameworks):
             found = framework_runs.requests_of(m, callee, arguments)
             if found:
@@ -174,6 +178,15 @@ def _is_event(pieces: tuple[Piece, ...]) -> bool:
     """Whether the system text is a short JSON record, such as `{"type": "login"}`, and so no prompt."""
     text = text_of(piece for piece in pieces if piece.part == "system")
     return len(text) < splitting.SHORTEST_PROMPT and _RECORD.match(text) is not None
+
+
+def _sent_by_a_partial(m: Machine, callee: Value, arguments: Arguments) -> list[Request] | None:
+    """The requests of `ask(messages=...)`, where `ask = partial(client.responses.create, model=...)`."""
+    made = m.force(callee)
+    if not (isinstance(made, Native) and made.bound and made.bound.node):
+        return None
+    spelt = ir.Call(arguments.site, made.bound.node.arguments[0], (), ())
+    return sending.requests_of(m, made.bound.positional[0], replace(arguments.after(made.bound), node=spelt))
 
 
 def _is_written(m: Machine, value: Value) -> bool:

@@ -60,8 +60,10 @@ def write_messages(w: PieceWriter, value: Value) -> None:
 
 
 def is_named_as_text(value: Value) -> bool:
-    """Whether an unseen value is named as text, and not as a list of messages."""
-    return isinstance(value, Unknown) and not is_listed(value) and bool(_TEXT_NAME.search(value.name.lower()))
+    """Whether an unseen value is declared or named as text, and not as a list of messages."""
+    if not isinstance(value, Unknown) or is_listed(value):
+        return False
+    return value.shape.form is Form.TEXT or bool(_TEXT_NAME.search(value.name.lower()))
 
 
 def is_listed(value: Unknown) -> bool:

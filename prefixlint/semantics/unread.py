@@ -7,7 +7,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from prefixlint.index.sources import RuleSource
-from prefixlint.interpreter import conditions, dicts, provenance, sequences, text
+from prefixlint.interpreter import calls, conditions, dicts, provenance, sequences, text
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.opaque import by_index, result_of
 from prefixlint.interpreter.sources import make_hole
@@ -18,7 +18,9 @@ from prefixlint.interpreter.values import (
     Const,
     Dict,
     Form,
+    Function,
     List,
+    Native,
     Repeat,
     Tuple,
     Unknown,
@@ -30,6 +32,7 @@ from prefixlint.interpreter.values import (
     reshaped,
 )
 from prefixlint.model.request import HoleKind
+from prefixlint.model.site import Site
 from prefixlint.semantics import (  # noqa: F401 - Importing a module registers its models.
     clocks,
     data_files,
@@ -40,7 +43,7 @@ from prefixlint.semantics import (  # noqa: F401 - Importing a module registers 
     templates,
 )
 from prefixlint.semantics.registry import MODELS
-from prefixlint.source.syntax import MUTATORS
+from prefixlint.source.syntax import MUTATORS, RUNS_ITS_ARGUMENT
 
 _KEEPS_TEXT = frozenset({"strip", "lstrip", "rstrip", "decode", "encode", "lower", "upper", "title"})
 _LIST_MUTATORS = MUTATORS - {"update", "setdefault", "add", "write", "writelines", "discard", "clear"}
@@ -66,7 +69,23 @@ def call(m: Machine, callee: Unknown, arguments: Arguments) -> Value:
     if is_a_message or (callee.is_library and m.world.frameworks.constructors.find(callee.name)):
         return result_of(callee, arguments)  # It holds the blocks or messages that it is given.
     own = None if callee.is_library else by_index(m, arguments)
-    return own or provenance.passed_on(m, arguments) or result_of(callee, arguments)
+    seen = own or _run_by_a_pool(m, name, arguments) or provenance.passed_on(m, arguments)
+    return seen or result_of(callee, arguments)
+
+
+def _run_by_a_pool(m: Machine, name: str, arguments: Arguments) -> Value | None:
+    """The result of a function that is handed to an executor. `submit` gives it in a future."""
+    position, given = RUNS_ITS_ARGUMENT.get(name), arguments.positional
+    if position is None or position >= len(given):
+        return None
+    if not isinstance(function := m.force(given[position]), Function | Native):
+        return None
+    result = m.later(calls.call, m, function, replace(arguments, positional=given[position + 1 :], node=None))
+
+    def of_the_future(member: str, site: Site) -> Value:
+        return Native(lambda _: result) if member == "result" else Unknown("a part of a future", site)
+
+    return Native(attribute=of_the_future) if name == "submit" else result
 
 
 def _library_call(m: Machine, callee: Unknown, arguments: Arguments) -> Value | None:

@@ -138,7 +138,10 @@ def constant_text(expr: ir.Node | None) -> str | None:
     return expr.value if isinstance(expr, ir.Constant) and isinstance(expr.value, str) else None
 
 
-RUNS_ITS_ARGUMENT = {"to_thread": 0, "partial": 0, "submit": 0, "run_sync": 0, "run_in_executor": 1}
+RUNS_ITS_ARGUMENT = {
+    **dict.fromkeys(("to_thread", "partial", "submit", "run_sync", "run_in_threadpool"), 0),
+    "run_in_executor": 1,
+}
 """Functions that call one argument with those after it, and that argument's position."""
 
 

@@ -8,5 +8,6 @@ pure: [base64, builtins, calendar, collections, copy, dataclasses, datetime, dat
        urllib.parse, uuid, xml.sax.saxutils, xxhash, yaml, zlib, zoneinfo]
 wrappers: [tqdm.tqdm, tqdm.auto.tqdm, rich.progress.track, markupsafe.Markup, types.MappingProxyType,
            asyncio.wait_for, asyncio.run, asyncio.create_task, asyncio.shield, contextlib.closing,
-           contextlib.aclosing, gettext.gettext, xml.sax.saxutils.escape, html.escape]
+           contextlib.aclosing, gettext.gettext, xml.sax.saxutils.escape, html.escape,
+           asgiref.sync.sync_to_async, asgiref.sync.async_to_sync, channels.db.database_sync_to_async]
 loaders: [prompt, prompts, template, render, load, read]

@@ -1,4 +1,4 @@
-source: the SDKs and frameworks of rules/libraries, FastAPI, Flask, Celery, discord.py and CPython 3.13
+source: the SDKs and frameworks of rules/libraries, FastAPI, Flask, Celery, Taskiq, Ray, discord.py and CPython 3.13
 checked: "2027-01-02"
 # What each role of a message is called.
 roles:
@@ -16,7 +16,7 @@ markers: [cache_control, cachePoint, prompt_cache_breakpoint, cache_control_inje
 # Functions and methods that give back what they are handed, or its members.
 keeps-members: [asdict, cast, chain, copy, deepcopy, deque, dict, enumerate, filter, from_iterable, frozenset, gather,
                 get, items, iter, keys, list, map, model_copy, model_dump, next, pop, reversed, set, sorted, tuple,
-                values, vars, zip]
+                values, vars, zip, async_to_sync, database_sync_to_async, sync_to_async]
 # Functions that give back the text that they are handed. So do the methods of str.
 keeps-text: [aformat, cleandoc, compile, dedent, dump, dumps, fill, format_messages, from_messages, from_string,
              from_template, getvalue, indent, partial, render, render_async, safe_dump, safe_substitute, shorten,
@@ -31,6 +31,8 @@ waits: [prompt, prompt_async, ask, readline, listen, recv, receive, receive_text
 endpoints: [get, post, put, patch, route, api_route, websocket, shared_task]
 # Decorators of other functions that run for each message. A program with one user may have these too.
 handlers: [task, event, listener, "on", on_message, message, message_handler, entrypoint]
+# Methods of a task that have a worker call it with their arguments.
+queues: [delay, kiq, remote]
 # Decorators of functions that a model calls.
 tools: [tool, tool_plain, function_tool, kernel_function, ai_function]
 # Keywords by which a function that is not read is handed each part of a request.

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import reduce
+
 from msgspec.structs import replace
 
 from prefixlint.interpreter import calls, conditions, dicts, folding, history, merging, sequences, sets, text
@@ -160,6 +162,15 @@ def _filter(m: Machine, arguments: Arguments) -> Value:
         return (value,) if decided else ()
 
     return m.new_list(map_items(_members(m, arguments, 1), kept), arguments.site)
+
+
+@models("functools.reduce", needs=2)
+def _reduce(m: Machine, arguments: Arguments) -> Value | None:
+    members, start = plain(_members(m, arguments, 1)), arguments.get(2, "initial")
+    if not members:
+        return None
+    function, values = arguments.positional[0], (start, *members) if start else members
+    return reduce(lambda total, one: m.later(calls.call, m, function, arguments.only(total, one)), values)
 
 
 @models("itertools.chain")

@@ -195,13 +195,9 @@ def _cast(m: Machine, arguments: Arguments) -> Value:
 @models("functools.partial")
 def _partial(m: Machine, bound: Arguments) -> Value:
     def call(arguments: Arguments) -> Value:
-        positional = (*bound.positional[1:], *arguments.positional)
-        merged = replace(
-            arguments, positional=positional, keywords=bound.keywords | arguments.keywords, node=None
-        )
-        return calls.call(m, bound.positional[0], merged)
+        return calls.call(m, bound.positional[0], replace(arguments.after(bound), node=None))
 
-    return Native(call)
+    return Native(call, bound=bound)
 
 
 @models("asyncio.to_thread", "anyio.to_thread.run_sync")

@@ -12,7 +12,9 @@ from prefixlint.interpreter.sources import make_hole
 from prefixlint.interpreter.values import (
     Arguments,
     FilePath,
+    Form,
     List,
+    Shape,
     Tuple,
     Unknown,
     Value,
@@ -25,7 +27,7 @@ from prefixlint.semantics.registry import models
 
 @models("input", needs=0)
 def _input(m: Machine, arguments: Arguments) -> Value:
-    return Unknown("typed by the user", arguments.site, "input")
+    return Unknown("typed by the user", arguments.site, "input", shape=Shape(Form.TEXT))
 
 
 @models("os.getenv", "os.environ.get")
