@@ -13,16 +13,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cache
 
+from prefixlint.index.searches import names_a_search
 from prefixlint.interpreter import def_use
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.predicates import Block, finds_present, holds_again, keys_in, present_when
-from prefixlint.interpreter.values import Instance
+from prefixlint.interpreter.values import Dict, Instance
 from prefixlint.model.lifetime import Scope
 from prefixlint.model.site import Site
 from prefixlint.source import ir
 from prefixlint.source.module import Module
-from prefixlint.source.syntax import dotted, last_name, statements
+from prefixlint.source.syntax import dotted, last_name, statements, walk
 
 
 def by_test(m: Machine, frame: Frame, test: ir.Expr, body: Block, *, holds: bool) -> Scope:
@@ -47,12 +48,18 @@ def by_test(m: Machine, frame: Frame, test: ir.Expr, body: Block, *, holds: bool
 
 
 def by_assignment(frame: Frame, statement: ir.Assign) -> Scope:
-    """How long an assigned value lasts: longer in a global, or in `self.text = self.text or build()`."""
+    """How long an assigned value lasts: longer in a global, or if it only fills a gap.
+
+    That is `self.text = self.text or build()`, and `text = session.setdefault("text", build())`.
+    """
     target, value = statement.targets[0], statement.value
     if frame.outer_names.get(dotted(target)) is False:
         return Scope.PROCESS
     first = value.operands[0] if isinstance(value, ir.Operation) and value.operator == "or" else None
     is_filled = first is not None and not isinstance(target, ir.Name) and dotted(first) == dotted(target)
+    if isinstance(value, ir.Call) and isinstance(method := value.function, ir.Attribute):
+        is_own = isinstance(frame.variables.get(def_use.root_key(method.value)), Dict)
+        is_filled = method.name == "setdefault" and not is_own
     return Scope.CONVERSATION if is_filled else Scope.SHARED
 
 
@@ -157,3 +164,49 @@ def _guards(body: Block) -> Iterator[tuple[ir.Expr, Block]]:
             yield statement.arms[0]
         elif isinstance(statement, ir.With):
             yield from _guards(statement.body)
+
+
+def by_lookup(m: Machine, function: ir.Function) -> Scope:
+    """How long a function's values last, if it makes them only when a store lacks them.
+
+    A store of answers, or of what was found for a question, saves nothing on a new question.
+    """
+    if not _returns_what_it_stored(function):
+        return Scope.SHARED
+    index, calls = m.world.index, (node for node in walk(function) if isinstance(node, ir.Call))
+    searches = any(names_a_search(last_name(one.function)) or index.is_a_search(one.site) for one in calls)
+    return Scope.SHARED if searches or index.sending_calls(function.site) else Scope.CONVERSATION
+
+
+@cache
+def _returns_what_it_stored(function: ir.Function) -> bool:
+    """Whether a function returns `store[key]` or `store.get(key)`, and further down writes to that store."""
+    inner = statements(function.body)
+    for at, statement in enumerate(inner):
+        store = _store_written_by(statement)
+        for early in (one for one in inner[:at] if isinstance(one, ir.Return)) if store else ():
+            returned = {node.id for node in walk(early) if isinstance(node, ir.Name)}
+            sources: list[ir.Node] = [early]
+            for own in (one for one in inner if one.site < early.site):
+                summary = def_use.summary(own)
+                sources += [own] if isinstance(own, ir.Assign) and summary.assigns & returned else []
+                sources += [one for one in summary.walruses if one.name in returned]
+            if any(_store_read_by(node) == store for source in sources for node in walk(source)):
+                return True
+    return False
+
+
+def _store_written_by(statement: ir.Stmt) -> str:
+    match statement:
+        case ir.Assign(targets=targets):
+            return next((dotted(one.value) for one in targets if isinstance(one, ir.Subscript)), "")
+        case ir.Evaluate(value=ir.Call(function=ir.Attribute(value=store, name="set" | "setex" | "put"))):
+            return dotted(store)
+    return ""
+
+
+def _store_read_by(node: ir.Node) -> str:
+    match node:
+        case ir.Subscript(value=store) | ir.Call(function=ir.Attribute(value=store, name="get")):
+            return dotted(store)
+    return ""

@@ -160,7 +160,7 @@ def _method(m: Machine, receiver: Unknown, name: str, arguments: Arguments) -> V
     match name:
         case "copy" if not given:
             return replace(receiver, children=None)
-        case "get" | "pop" if given and (key := m.probe(partial(text.literal, m, given[0]))):
+        case "get" | "pop" | "setdefault" if given and (key := m.probe(partial(text.literal, m, given[0]))):
             value = derived(receiver, key, site)
             default = m.probe(partial(m.force, given[1])) if len(given) > 1 else NONE
             # A fresh id for a record that lacks one is seldom used.
