@@ -164,9 +164,14 @@ def _in_subclasses(m: Machine, instance: Instance, name: str, default: Value, si
 def _constructs(cls: ClassInfo, method: Routine) -> bool:
     """Whether a method is a constructor of the class, or is called by one for its effect."""
     constructors = (info.own(name) for info in cls.lineage for name in CONSTRUCTORS)
-    return any(
+    return _is_a_validator(method) or any(
         isinstance(one, Routine) and (one is method or method.name in one.own_calls) for one in constructors
     )
+
+
+def _is_a_validator(method: Routine) -> bool:
+    """Whether pydantic runs a method as it makes an object. One that writes to `self` runs last."""
+    return "model_validator" in method.decorators
 
 
 def _not_set(m: Machine, instance: Instance, name: str, site: Site) -> Value:
@@ -268,7 +273,9 @@ def _default(m: Machine, instance: Instance, owner: ClassInfo, member: Field, na
 def _constructed(m: Machine, instance: Instance, name: str, declared_value: Value) -> Value:
     m.write(instance, Entries({name: declared_value}))
     seeds = frozenset({f"self.{name}"})
-    for constructor in CONSTRUCTORS:
+    writers = (one for info in reversed(instance.cls.lineage) for one in info.writers_of(name))
+    validators = dict.fromkeys(one.name for one in writers if _is_a_validator(one))
+    for constructor in (*CONSTRUCTORS, *validators):
         found = instance.cls.lookup(constructor)
         if found is None or not isinstance(found[1], Routine):
             continue

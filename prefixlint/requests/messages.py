@@ -24,7 +24,7 @@ from prefixlint.interpreter.values import (
 )
 from prefixlint.model.request import ROLES, SHARED_PARTS, Hole, HoleKind
 from prefixlint.model.site import Site
-from prefixlint.requests import branching, markers, stored_windows, transcripts
+from prefixlint.requests import branching, markers, stamped_history, stored_windows, transcripts
 from prefixlint.requests.fields import Fields, fields_of, message_role, role_of
 from prefixlint.requests.piece_writer import PieceWriter
 from prefixlint.source.syntax import dotted
@@ -104,6 +104,9 @@ def _write_repeat(w: PieceWriter, loop: Repeat) -> None:
             known = w.m.force(item) if isinstance(item, Value) else MISSING
             if message_role(w, known) == "system":
                 write_message(w, known)
+    if stamp := stamped_history.stamp_in(w.m, loop):
+        w.start_message("user")  # The oldest turn, where the prefix ends.
+        w.write(stamp)
     window = window or stored_windows.window_behind(w.m, loop.source)
     write_history(w, window.made if window else _site_of(loop) or w.site, window, grows_here=loop.grows_here)
 
