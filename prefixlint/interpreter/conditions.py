@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
-from prefixlint.interpreter import expressions, folding, roles, sequences, text
+from prefixlint.interpreter import expressions, folding, roles, run_once, sequences, text
 from prefixlint.interpreter.arithmetic import ORDER
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
@@ -206,10 +207,10 @@ def short_circuit(m: Machine, expr: ir.Operation, operands: Sequence[Value]) -> 
         decided = truth(m, first)
         if decided is not None:
             return first if decided is is_or else rest
-        return Choice(
-            Fork("condition", expr.site, _as_tested(m, first) if isinstance(first, Cell) else first),
-            (first, rest) if is_or else (rest, first),
-        )
+        fork = Fork("condition", expr.site, _as_tested(m, first) if isinstance(first, Cell) else first)
+        if is_or and isinstance(first, Unknown) and first.origin != "setting" and "." in first.name:
+            return Choice(fork, (first, m.later(m.each, rest, partial(run_once.as_a_fallback, m, first))))
+        return Choice(fork, (first, rest) if is_or else (rest, first))
 
     return m.each(operands[0], pick)
 

@@ -8,10 +8,12 @@ from __future__ import annotations
 
 from functools import cache, partial
 
-from prefixlint.interpreter import conditions, expressions, statements, text
+from prefixlint.interpreter import conditions, def_use, expressions, run_once, statements, text
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
+from prefixlint.interpreter.predicates import Block
 from prefixlint.interpreter.values import MISSING, Dict, Fork, List, Unknown, computed
+from prefixlint.model.lifetime import EACH_RUN
 from prefixlint.source import ir
 from prefixlint.source.syntax import walk
 
@@ -32,7 +34,7 @@ def run_try(m: Machine, frame: Frame, statement: ir.Try) -> bool:
     else:
         after, returns = statements.here(m, frame), len(frame.returns)
         for handler in wanted:
-            statements.run_block(m, frame, handler)
+            _recover(m, frame, handler)
             statements.resume(m, frame, after)
             del frame.returns[returns:]
     if goes_on or not statement.final or len(frame.returns) == earlier:
@@ -70,7 +72,7 @@ def _run_catching(m: Machine, frame: Frame, statement: ir.Try, first: int) -> bo
     handler = _lookup_handler(statement)
     assert handler is not None
     is_expected = not _LOOKUP_ERRORS.isdisjoint(statement.catches[handler])
-    recover = partial(statements.run_block, m, frame, statement.handlers[handler])
+    recover = partial(_recover, m, frame, statement.handlers[handler])
 
     def go_on(index: int) -> bool:
         step = statement.body[index : index + 1]
@@ -90,6 +92,17 @@ def _run_catching(m: Machine, frame: Frame, statement: ir.Try, first: int) -> bo
         if not statements.run_block(m, frame, (inner,)):
             return False
     return True
+
+
+def _recover(m: Machine, frame: Frame, handler: Block) -> bool:
+    """Run the handler of a failed lookup. What it puts into the store is there the next time."""
+    kept = frame.kept
+    if kept in EACH_RUN:
+        names = sorted(name for one in handler for name in def_use.written(one))
+        frame.kept = run_once.by_write_back(m, frame, names, handler) or kept
+    goes_on = statements.run_block(m, frame, handler)
+    frame.kept = kept
+    return goes_on
 
 
 def _is_written_out(frame: Frame, lookup: ir.Subscript) -> bool:

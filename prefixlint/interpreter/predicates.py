@@ -69,12 +69,19 @@ def holds_again(test: ir.Expr, body: Block, holds: bool) -> bool:
     return not is_reset and finds_present(test, holds, changed) is True
 
 
+def compares_members(test: ir.Expr) -> bool:
+    """Whether a test looks for something in a collection, and not only whether the collection is empty."""
+    compared = (node.right for node in walk(test) if isinstance(node, ir.Compare))
+    is_search = any(isinstance(node, ir.Comprehension) for node in walk(test))
+    return is_search or any(not isinstance(one, ir.Constant) or one.value for one in compared)
+
+
 def finds_present(test: ir.Expr, holds: bool, changed: Set[str]) -> bool | None:
     """True if a test finds something there or switched on, False if it finds it lacking, and else None."""
     match test:
         case ir.Name() | ir.Attribute() | ir.Subscript() | ir.Walrus():
             return holds
-        case ir.Call() if last_name(test.function) in PRESENCE_CALLS:
+        case ir.Call() if last_name(test.function) in (*PRESENCE_CALLS, "any"):
             return holds
         case ir.Compare(operator=">", left=ir.Call(function=ir.Name(id="len")), right=ir.Constant(value=0)):
             return holds

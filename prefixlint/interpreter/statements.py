@@ -205,7 +205,7 @@ def _assign(m: Machine, frame: Frame, statement: ir.Assign) -> bool:
         return True
     kept = frame.kept
     if kept in EACH_RUN:
-        frame.kept = run_once.by_assignment(frame, statement) or kept
+        frame.kept = run_once.by_assignment(m, frame, statement) or kept
     value = value_with_effects(m, frame, statement, statement.value)
     frame.kept = kept
     if statement.annotation is not None and not isinstance(statement.value, ir.Display | ir.DictDisplay):

@@ -22,7 +22,7 @@ from prefixlint.interpreter.values import (
     plain,
     written_at,
 )
-from prefixlint.model.request import ROLES, SHARED_PARTS, Hole, HoleKind
+from prefixlint.model.request import ROLES, SHARED_PARTS, Hole, HoleKind, Piece
 from prefixlint.model.site import Site
 from prefixlint.requests import branching, markers, stamped_history, stored_windows, transcripts
 from prefixlint.requests.fields import Fields, fields_of, message_role, role_of
@@ -169,9 +169,12 @@ def write_message(w: PieceWriter, value: Value) -> None:
     fields = fields_of(w, value)
     role = role_of(w.m, value, fields) if fields else None
     if fields is not None and role is not None:
+        start = len(w.pieces)
         w.start_message(role)
         if role != "tool":
             _write_fields(w, value, fields)
+        if role == "system" and w.path and _is_there_already(w.pieces[:start], w.pieces[start:]):
+            del w.pieces[start:]
     elif text.is_text(value) or isinstance(value, Volatile) or is_named_as_text(value):
         w.start_message("user")
         write_content(w, value)
@@ -181,6 +184,21 @@ def write_message(w: PieceWriter, value: Value) -> None:
     else:
         w.start_message("history")
         w.add("unknown", "a message that is not seen")
+
+
+def _is_there_already(earlier: list[Piece], message: list[Piece]) -> bool:
+    """Whether the code that made a message has put the same one ahead of it.
+
+    Code that adds a system message to a list that lacks one is run for this turn and for the earlier ones,
+    and the test that keeps it from doing so twice is seldom decided.
+    """
+
+    def origin(piece: Piece) -> tuple[str, Site, Site | None]:
+        return piece.text, piece.site, piece.hole.made if piece.hole else None
+
+    own = [piece for piece in message if piece.kind != "fork"]
+    ahead = {origin(piece) for piece in earlier if own and piece.part == "system" and piece.meets(own[0])}
+    return any(piece.kind == "text" for piece in own) and ahead.issuperset(map(origin, own))
 
 
 def _is_bare_content(fields: Fields) -> bool:

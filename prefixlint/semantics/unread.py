@@ -7,7 +7,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from prefixlint.index.sources import RuleSource
-from prefixlint.interpreter import calls, conditions, dicts, provenance, sequences, text
+from prefixlint.interpreter import calls, conditions, dicts, provenance, run_once, sequences, text
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.opaque import by_index, result_of
 from prefixlint.interpreter.sources import make_hole
@@ -164,8 +164,12 @@ def _method(m: Machine, receiver: Unknown, name: str, arguments: Arguments) -> V
             value = derived(receiver, key, site)
             default = m.probe(partial(m.force, given[1])) if len(given) > 1 else NONE
             # A fresh id for a record that lacks one is seldom used.
-            is_plain = default is None or conditions.truth(m, default) is False or _is_fresh_id(default)
-            return value if is_plain else m.one_of([given[1], value], site, value)
+            if default is None or conditions.truth(m, default) is False or _is_fresh_id(default):
+                return value
+            fallback = (
+                run_once.as_a_fallback(m, value, default) if isinstance(default, Volatile) else given[1]
+            )
+            return m.one_of([fallback, value], site, value)
         case "items" | "values" | "keys" if not given:
             members = sequences.unseen_members(
                 m, reshaped(receiver, form=Form.LIST) if name == "values" else receiver
