@@ -10,8 +10,18 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import starmap, zip_longest
 
+from prefixlint.catalog.conventions import load_conventions
 from prefixlint.index.queries import CallSite
-from prefixlint.interpreter import declared, functions, limits, merging, provenance, run_once
+from prefixlint.interpreter import (
+    declared,
+    expressions,
+    functions,
+    limits,
+    merging,
+    provenance,
+    run_once,
+    text,
+)
 from prefixlint.interpreter.criterion import Criterion
 from prefixlint.interpreter.frame import AMONG_CALLERS, CallChain, Frame
 from prefixlint.interpreter.machine import Machine
@@ -29,11 +39,13 @@ from prefixlint.interpreter.values import (
     ReasonCode,
     Unknown,
     Value,
+    Volatile,
 )
 from prefixlint.model.lifetime import Scope
 from prefixlint.model.site import Site
 from prefixlint.source import ir
 from prefixlint.source.module import Definition
+from prefixlint.source.syntax import last_name, walk
 
 
 class Callers(Value):
@@ -65,6 +77,8 @@ def _parameter(
     m.refuse_probe()
     if (described := m.world.hooks.parameter(m, function, parameter)) is not None:
         return described
+    if (injected := _injected_text(m, function, parameter)) is not None:
+        return injected
     is_constructor = functions.is_constructor(function.routine)
     unknown = provenance.parameter(m, function, node, parameter)
     is_switch = isinstance(parameter.default, ir.Constant) and isinstance(parameter.default.value, bool)
@@ -87,6 +101,23 @@ def _parameter(
     default = functions.default_of(m, function, parameter)
     is_none = isinstance(default, Const) and default.value is None
     return value if is_none else Choice(Fork("variant", parameter.site, unknown), (default, value))
+
+
+def _injected_text(m: Machine, function: Function, parameter: ir.Parameter) -> Value | None:
+    """The text that a web framework makes for each request, as for `system: str = Depends(system_text)`."""
+    written = (node for one in (parameter.default, parameter.annotation) if one for node in walk(one))
+    marks = (node for node in written if isinstance(node, ir.Call) and node.arguments)
+    mark = next((one for one in marks if last_name(one.function) in load_conventions().injects), None)
+    frame = function.closure.snapshot()
+    if mark is None or (parameter.annotation and declared.project_class(m, parameter.annotation, frame)):
+        return None
+    provider = m.force(expressions.evaluate(m, frame, mark.arguments[0]))
+    if not isinstance(provider, Function):
+        return None
+    value = m.within(
+        limits.STEPS_PER_CALLER, lambda: m.force(functions.enter(m, provider, Arguments(mark.site, frame)))
+    )
+    return value if any(text.is_text(one) or isinstance(one, Volatile) for one in m.options(value)) else None
 
 
 def _is_worth_following(m: Machine, node: ir.Function, parameter: ir.Parameter, frame: Frame) -> bool:
