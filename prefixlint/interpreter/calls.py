@@ -55,7 +55,19 @@ def evaluate_call(m: Machine, frame: Frame, node: ir.Call) -> Value:
     )
     if node in criterion.points and not criterion.is_dry_run:
         criterion.saw_call(m, node, callee, arguments, result)
-    return result
+    return call(m, callee, arguments) if _is_a_link(m, frame, node, callee) else result
+
+
+def _is_a_link(m: Machine, frame: Frame, node: ir.Call, callee: Value) -> bool:
+    """Whether a call is of a builder's method, whose change the next call of the chain must see."""
+    if (
+        type(node.function) is not ir.Attribute
+        or not frame.definition
+        or m.world.sends(frame.definition, node)
+    ):
+        return False
+    method = m.probe(m.force, callee)
+    return isinstance(method, Function) and method.routine.returns_itself
 
 
 def _by_index_if_remote(m: Machine, frame: Frame, node: ir.Call) -> Value | None:

@@ -74,6 +74,10 @@ class Routine:
         return self._holder.mask if self._holder else ""
 
     @cached_property
+    def returns_itself(self) -> bool:
+        return self.code.rstrip().endswith("return self")
+
+    @cached_property
     def changed(self) -> frozenset[str]:
         """The variables whose objects it changes, and the fields (`self.name`) that it changes or sets."""
         return mutations.changed_in(self.code)
