@@ -167,6 +167,8 @@ class _Kept:
 
 
 def _is_whole(request: Request) -> bool:
+    if not request.pieces:
+        return False  # No provider takes an empty request, so something that is not seen fills it.
     shared = (piece for piece in request.pieces if piece.part != "user")
     return not request.is_cut_short and all(
         piece.hole.confidence == "high" if piece.hole else piece.kind in ("text", "fork", "breakpoint")
