@@ -23,6 +23,7 @@ class Conventions(Facts, frozen=True):
     reads_files: frozenset[str]
     endpoints: frozenset[str]
     handlers: frozenset[str]
+    factories: frozenset[str]
     injects: frozenset[str]
     queues: frozenset[str]
     waits: frozenset[str]

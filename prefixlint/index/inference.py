@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import NamedTuple
 
+from prefixlint.catalog.conventions import load_conventions
 from prefixlint.catalog.sdks import Sdks
 from prefixlint.index.facts import Attr, Call, Group, Import, Item, Nested, Table, Term, Text, Word, Write
 from prefixlint.index.symbols import Symbol, Symbols, Variable
@@ -213,7 +214,8 @@ class Inference:
             )
         if self._sdks.knows(name):
             return (name,)
-        return (f"{name}()",) if name.rpartition(".")[2][:1].isupper() and "()" not in name else ()
+        is_made = name.rpartition(".")[2][:1].isupper() or name in load_conventions().factories
+        return (f"{name}()",) if is_made and "()" not in name else ()
 
     def _returned(self, function: Unit) -> Objects:
         def compute() -> Objects:

@@ -31,6 +31,8 @@ waits: [prompt, prompt_async, ask, readline, listen, recv, receive, receive_text
 endpoints: [get, post, put, patch, route, api_route, websocket, shared_task]
 # Decorators of other functions that run for each message. A program with one user may have these too.
 handlers: [task, event, listener, "on", on_message, message, message_handler, entrypoint]
+# Functions that make an object of their own library, as a class does.
+factories: [logging.getLogger, re.compile, regex.compile, structlog.get_logger]
 # Marks on a parameter, which name the function that makes its value for each request.
 injects: [Depends]
 # Methods of a task that have a worker call it with their arguments.
