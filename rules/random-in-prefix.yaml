@@ -4,8 +4,8 @@ why: |
   Nothing behind a random value is ever read from the cache, though each request may pay to write it.
 advice: move it to the newest user message, or leave it out of the prompt
 limits: |
-  A value that is drawn once for a process or a conversation is a warning. A generator such as `random.Random(7)` may be
-  seeded, and is not reported.
+  A value that is drawn once for a process or a conversation is a warning. A generator that is given a seed, such as
+  `random.Random(7)`, is not reported.
 bad: |
   import uuid
 

@@ -24,6 +24,7 @@ class Conventions(Facts, frozen=True):
     endpoints: frozenset[str]
     handlers: frozenset[str]
     factories: frozenset[str]
+    generators: dict[str, str]
     injects: frozenset[str]
     queues: frozenset[str]
     waits: frozenset[str]

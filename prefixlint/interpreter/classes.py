@@ -148,3 +148,15 @@ class ClassInfo:
         nodes = (node for info in reversed(self.lineage) for node in info.assignments)
         fields = (node for node in nodes if node.annotation and "ClassVar" not in dotted(node.annotation))
         return list(dict.fromkeys(dotted(node.targets[0]) for node in fields))
+
+    def declared_with(self, option: str, setting: bool) -> set[str]:
+        """The fields whose declaration sets an option, as `field(repr=False)` does."""
+        nodes = (node for info in self.lineage for node in info.assignments)
+        given = (
+            (node, dict(node.value.keywords).get(option)) for node in nodes if isinstance(node.value, ir.Call)
+        )
+        return {
+            dotted(node.targets[0])
+            for node, one in given
+            if isinstance(one, ir.Constant) and one.value is setting
+        }

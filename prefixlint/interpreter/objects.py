@@ -161,14 +161,18 @@ def changed_copy(m: Machine, instance: Instance, arguments: Arguments) -> Value:
     return copy
 
 
-def as_dict(m: Machine, instance: Instance, arguments: Arguments) -> Value:
+def as_dict(m: Machine, instance: Instance, arguments: Arguments, *, is_shown: bool = False) -> Value:
+    """The fields that an object dumps or, if it `is_shown`, those of its `repr`."""
     if instance.arguments is None:
         return computed(
             arguments.site, Unknown("a model's fields", instance.site, name=instance.name), name="schema"
         )
     kept = chosen_fields(m, instance.cls.field_order or list(instance.arguments.keywords), arguments)
+    hidden = instance.cls.declared_with(*(("repr", False) if is_shown else ("exclude", True)))
     read = partial(attribute, m, instance, site=arguments.site, frame=arguments.frame)
-    return m.new_dict(Entries({name: m.later(read, name) for name in kept}), arguments.site)
+    return m.new_dict(
+        Entries({name: m.later(read, name) for name in kept if name not in hidden}), arguments.site
+    )
 
 
 def _of_class(m: Machine, cls: Class, name: str, site: Site, frame: Frame) -> Value:

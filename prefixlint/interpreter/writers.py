@@ -29,11 +29,14 @@ from prefixlint.interpreter.values import (
     Tuple,
     Unknown,
     Value,
+    Volatile,
     derived,
 )
 from prefixlint.model.lifetime import Scope
 from prefixlint.model.site import Site
+from prefixlint.source import ir
 from prefixlint.source.module import Definition, Module
+from prefixlint.source.syntax import dotted, walk
 
 Update = Callable[[Value], Value]
 """Runs one writer on the value as it was, and gives the value as it is left."""
@@ -61,6 +64,8 @@ def global_with_writers(m: Machine, module: Module, name: str, initial: Value) -
         return frame.variables.get(name, old)
 
     m.refuse_probe()
+    if isinstance(value, Const) and type(value.value) is int and (count := _count(m, name, writers)):
+        return count
     index, earlier = m.world.index, from_earlier_calls(name, writers[0].site)
     telling = (
         one
@@ -69,6 +74,19 @@ def global_with_writers(m: Machine, module: Module, name: str, initial: Value) -
         or provenance.is_prompt_material(index.carried_by_writer(one.site, name))
     )
     return with_writers(m, value, [partial(run, writer) for writer in telling], earlier)
+
+
+def _count(m: Machine, name: str, writers: Sequence[Definition]) -> Value | None:
+    """The value of a global number, if a function adds to it."""
+    index = m.world.index
+    for writer in writers:
+        nodes = (node for top in writer.code() for node in walk(top))
+        if step := next(
+            (one for one in nodes if isinstance(one, ir.Augment) and dotted(one.target) == name), None
+        ):
+            is_seen = bool(index.sending_calls(writer.site) or index.turn_calls(step.site))
+            return Volatile(provenance.count_hole("a running count", step.site, is_seen=is_seen))
+    return None
 
 
 def with_writers(m: Machine, initial: Value, writers: Sequence[Update], earlier: Unknown) -> Value:

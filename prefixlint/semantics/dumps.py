@@ -285,7 +285,7 @@ def _object(m: Machine, value: Instance | Function, style: Style, depth: int) ->
         or value.cls.library_bases
         or any(info.node and info.node.decorators for info in value.cls.lineage)
     ):
-        fields = objects.as_dict(m, value, Arguments(site, frame))
+        fields = objects.as_dict(m, value, Arguments(site, frame), is_shown=not style.is_json)
         return (Unknown("laid out by its class", site, "setting"), *dump(m, fields, style, depth + 1))
     changes: Cadence = "process" if isinstance(value, Function) else "request"
     maker = value.maker if isinstance(value, Instance) else frame

@@ -6,6 +6,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from prefixlint.catalog.conventions import load_conventions
 from prefixlint.index.sources import RuleSource
 from prefixlint.interpreter import calls, conditions, dicts, provenance, run_once, sequences, text
 from prefixlint.interpreter.machine import Machine
@@ -28,6 +29,7 @@ from prefixlint.interpreter.values import (
     Volatile,
     computed,
     derived,
+    library,
     map_items,
     reshaped,
 )
@@ -50,6 +52,7 @@ _LIST_MUTATORS = MUTATORS - {"update", "setdefault", "add", "write", "writelines
 
 
 def call(m: Machine, callee: Unknown, arguments: Arguments) -> Value:
+    callee = _as_a_function(callee)
     if callee.is_library and (result := _library_call(m, callee, arguments)) is not None:
         return result
     name, receiver = callee.name.rpartition(".")[2], callee.base
@@ -71,6 +74,15 @@ def call(m: Machine, callee: Unknown, arguments: Arguments) -> Value:
     own = None if callee.is_library else by_index(m, arguments)
     seen = own or _run_by_a_pool(m, name, arguments) or provenance.passed_on(m, arguments)
     return seen or result_of(callee, arguments)
+
+
+def _as_a_function(callee: Unknown) -> Unknown:
+    """For a method of a random generator that has no seed, the function of its module that does the same."""
+    made = callee.base
+    if not (callee.is_library and isinstance(made, Unknown) and made.arguments) or made.arguments.values():
+        return callee
+    module = load_conventions().generators.get(made.name)
+    return library(module + callee.name.removeprefix(made.name), callee.site) if module else callee
 
 
 def _run_by_a_pool(m: Machine, name: str, arguments: Arguments) -> Value | None:
@@ -191,6 +203,7 @@ def _is_fresh_id(value: Value) -> bool:
 
 def affect(m: Machine, callee: Unknown, arguments: Arguments) -> Value:
     """Apply the side effects of a call whose result is not used."""
+    callee = _as_a_function(callee)
     name, receiver = callee.name.rpartition(".")[2], callee.base
     if callee.is_library and _is_uncalled(callee):
         found = m.world.sources.calls.get(callee.name)

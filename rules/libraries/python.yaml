@@ -9,5 +9,6 @@ pure: [base64, builtins, calendar, collections, copy, dataclasses, datetime, dat
 wrappers: [tqdm.tqdm, tqdm.auto.tqdm, rich.progress.track, markupsafe.Markup, types.MappingProxyType,
            asyncio.wait_for, asyncio.run, asyncio.create_task, asyncio.shield, contextlib.closing,
            contextlib.aclosing, gettext.gettext, xml.sax.saxutils.escape, html.escape,
-           asgiref.sync.sync_to_async, asgiref.sync.async_to_sync, channels.db.database_sync_to_async]
+           asgiref.sync.sync_to_async, asgiref.sync.async_to_sync, channels.db.database_sync_to_async,
+           builtins.staticmethod]
 loaders: [prompt, prompts, template, render, load, read]

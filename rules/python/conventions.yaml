@@ -33,6 +33,8 @@ endpoints: [get, post, put, patch, route, api_route, websocket, shared_task]
 handlers: [task, event, listener, "on", on_message, message, message_handler, entrypoint]
 # Functions that make an object of their own library, as a class does.
 factories: [logging.getLogger, re.compile, regex.compile, structlog.get_logger]
+# Makers of random generators, each with the module whose functions are named like its methods.
+generators: {random.Random: random, numpy.random.default_rng: numpy.random, numpy.random.RandomState: numpy.random}
 # Marks on a parameter, which name the function that makes its value for each request.
 injects: [Depends]
 # Methods of a task that have a worker call it with their arguments.
