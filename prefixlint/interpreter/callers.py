@@ -256,14 +256,14 @@ def _copied(m: Machine, value: Value) -> Value:
     return m.each(value, lambda one: m.copy(one) if isinstance(one, Cell) else one)
 
 
-def value_at(m: Machine, site: Site) -> Value:
+def value_at(m: Machine, site: Site, chain: CallChain = AMONG_CALLERS) -> Value:
     """The value of an expression in a function that nothing on this path calls."""
     definition, criterion = m.project.definition_at(site), _ValueCriterion(site)
     if definition is not None and not m.exhausted:
         kept = run_once.by_callers(m, site)
         m.visit(definition)
         criterion.mark_towards(functions.body_of(definition), [site])
-        functions.run_definition(m, definition, Frame(None, kept=kept, chain=AMONG_CALLERS), criterion)
+        functions.run_definition(m, definition, Frame(None, kept=kept, chain=chain), criterion)
     return criterion.value or m.out_of_budget(site)
 
 

@@ -121,7 +121,18 @@ def _affect(m: Machine, callee: Value, arguments: Arguments, node: ir.Call) -> V
         return m.within(limits.STEPS_PER_EFFECT, enter) if seeds else NONE
     if isinstance(callee, Native) and callee.call:
         return callee.call(arguments)
-    return m.world.semantics.affect(m, callee, arguments) if isinstance(callee, Unknown) else NONE
+    if not isinstance(callee, Unknown):
+        return NONE
+    if not callee.is_library and last_name(node.function) not in MUTATORS:
+        _lend(m, arguments.frame, node)
+    return m.world.semantics.affect(m, callee, arguments)
+
+
+def _lend(m: Machine, frame: Frame, node: ir.Call) -> None:
+    """Note that a call which is not followed may change the objects that it is handed."""
+    for name in _names_handed_to(node):
+        if _holds_a_cell(m, frame, name) and isinstance(one := m.force(frame.variables[name]), Instance):
+            one.is_lent = True
 
 
 def run_for_both(m: Machine, frame: Frame, node: ir.Call) -> Value:

@@ -28,12 +28,13 @@ from prefixlint.interpreter import (
     text,
 )
 from prefixlint.interpreter.classes import ClassInfo, Field
-from prefixlint.interpreter.frame import AMONG_CALLERS, Frame
+from prefixlint.interpreter.frame import AMONG_CALLERS, CallChain, Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.routines import Routine
 from prefixlint.interpreter.values import (
     MISSING,
     Arguments,
+    Concat,
     Const,
     Entries,
     Instance,
@@ -54,6 +55,8 @@ _FIELD_MAKERS = frozenset({"field", "Field", "PrivateAttr", "ib", "attrib"})
 
 # On an object that was not seen being made, these record when it was, and are data like its other fields.
 _RECORD_FIELDS = re.compile(r"(?:^|_)(?:at|id|uuid|timestamp|created|updated|modified)$|^last_")
+
+_PARTS = frozenset({"system", "section", "tools", "description", "messages"})
 
 _SETTINGS_CLASS = ("Setting", "Settings", "Config", "Configuration", "Options")
 
@@ -104,11 +107,13 @@ def _field(m: Machine, instance: Instance, name: str, site: Site) -> Value:
             for info, method in others
             if _is_worth_running(m, method, name, is_state=state is not None)
         ]
-        runs += _outer_writers(m, cls, name) if is_unseen else []
+        runs += _outer_writers(m, instance, name) if is_unseen or instance.is_lent else []
         if runs or others or state:
             value = with_writers(
                 m, value, runs, state if isinstance(state, Unknown) else from_earlier_calls(label, site)
             )
+    elif instance.is_lent and (runs := _outer_writers(m, instance, name)):
+        value = with_writers(m, value, runs, from_earlier_calls(label, site))
     value = merging.or_else(m, value, lambda: _not_set(m, instance, name, site))
     found = instance.cls.lookup(name)
     if found and isinstance(found[1], tuple) and found[1][0].annotation is not None:
@@ -133,21 +138,24 @@ def _is_worth_running(m: Machine, writer: Routine, name: str, *, is_state: bool)
     return provenance.is_prompt_material(carried) or any(sort in provenance.WHOLE_PARTS for sort in sorts)
 
 
-def _outer_writers(m: Machine, cls: ClassInfo, name: str) -> list[Update]:
-    """Code outside the class that sets the field, as in `agent.prompt = text`."""
-    index = m.world.index
-    sites = (
-        ()
-        if cls.inline
-        or {"system", "section", "tools", "description", "messages"}.isdisjoint(index.field_sorts(name))
-        else index.outer_writers(cls.definition.site, name)
-    )
-    telling = (site for site in sites if provenance.is_prompt_material(index.carried(site)))
-    return [partial(_written_at, m, site) for site in telling]
+def _outer_writers(m: Machine, instance: Instance, name: str) -> list[Update]:
+    """Code outside the class that sets the field or adds to it, as in `agent.prompt += text`."""
+    index, cls = m.world.index, instance.cls
+    if cls.inline or _PARTS.isdisjoint(index.field_sorts(name)):
+        return []
+    # Nothing shows that the call which an object was handed to is this writer.
+    chain = replace(AMONG_CALLERS, doubtful=instance.arguments is not None)
+    return [
+        partial(_written_at, m, site, chain, is_added)
+        for site, is_added in index.outer_writers(cls.definition.site, name)
+        if provenance.is_prompt_material(index.carried(site))
+    ]
 
 
-def _written_at(m: Machine, site: Site, old: Value) -> Value:
-    return callers.value_at(m, site)
+def _written_at(m: Machine, site: Site, chain: CallChain, is_added: bool, old: Value) -> Value:
+    if not is_added:
+        return callers.value_at(m, site, chain)
+    return Concat((old, callers.value_at(m, site, chain))) if text.is_text(old) else old
 
 
 def _in_subclasses(m: Machine, instance: Instance, name: str, default: Value, site: Site) -> Value:

@@ -252,6 +252,8 @@ class Instance(Cell, kw_only=True):
     parameters: dict[Routine, dict[str, Value]] = field(default_factory=dict)
     name: str = ""
     """What the source calls an object whose construction was not seen."""
+    is_lent: bool = False
+    """It was handed to a function of the project that is not known, such as a hook, which may change it."""
 
 
 class Function(Value):

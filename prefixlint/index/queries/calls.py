@@ -64,14 +64,16 @@ class CallQueries(Linked):
         return tuple(map(self._site, self._graph.symbols.subclasses(unit))) if unit else ()
 
     @question
-    def outer_writers(self, cls: Site, field: str) -> tuple[Site, ...]:
-        """The values that code outside a class gives to a field of its objects."""
+    def outer_writers(self, cls: Site, field: str) -> tuple[tuple[Site, bool], ...]:
+        """The values that code outside a class gives to a field of its objects, and whether each is added."""
         unit, graph = self._unit(cls), self._graph
         writes = (
             one for one in (graph.writers(unit, field) if unit else ()) if not graph.inference.own_class(*one)
         )
         return tuple(
-            writer.site(one.start, one.end) for writer, one in writes if one.kind == "set" and not one.inner
+            (writer.site(one.start, one.end), one.kind == "grow")
+            for writer, one in writes
+            if one.kind in ("set", "grow") and not one.inner
         )
 
     @question
