@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
-from prefixlint.interpreter import expressions, folding, roles, run_once, sequences, text
+from prefixlint.interpreter import expressions, folding, lazy_init, roles, sequences, text
 from prefixlint.interpreter.arithmetic import ORDER
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
@@ -209,7 +209,7 @@ def short_circuit(m: Machine, expr: ir.Operation, operands: Sequence[Value]) -> 
             return first if decided is is_or else rest
         fork = Fork("condition", expr.site, _as_tested(m, first) if isinstance(first, Cell) else first)
         if is_or and isinstance(first, Unknown) and first.origin != "setting" and "." in first.name:
-            return Choice(fork, (first, m.later(m.each, rest, partial(run_once.as_a_fallback, m, first))))
+            return Choice(fork, (first, m.later(m.each, rest, partial(lazy_init.as_a_fallback, m, first))))
         return Choice(fork, (first, rest) if is_or else (rest, first))
 
     return m.each(operands[0], pick)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from functools import cache, partial
 
-from prefixlint.interpreter import conditions, def_use, expressions, run_once, statements, text
+from prefixlint.interpreter import conditions, def_use, expressions, lazy_init, statements, text
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.predicates import Block
@@ -99,7 +99,7 @@ def _recover(m: Machine, frame: Frame, handler: Block) -> bool:
     kept = frame.kept
     if kept in EACH_RUN:
         names = sorted(name for one in handler for name in def_use.written(one))
-        frame.kept = run_once.by_write_back(m, frame, names, handler) or kept
+        frame.kept = lazy_init.by_write_back(m, frame, names, handler) or kept
     goes_on = statements.run_block(m, frame, handler)
     frame.kept = kept
     return goes_on

@@ -12,6 +12,7 @@ from prefixlint.interpreter import (
     callers,
     declared,
     expressions,
+    lazy_init,
     limits,
     merging,
     objects,
@@ -125,7 +126,7 @@ def _run(m: Machine, frame: Frame, node: ir.Function) -> Value:
         frame.yielded = m.new_list((), node.site)
     start = m.store
     if frame.kept in EACH_RUN:
-        frame.kept = run_once.by_early_return(node) or run_once.by_lookup(m, node) or frame.kept
+        frame.kept = run_once.by_early_return(node) or lazy_init.by_lookup(m, node) or frame.kept
     if statements.run_block(m, frame, node.body):
         frame.returns.append(statements.here(m, frame))
     if not frame.returns:

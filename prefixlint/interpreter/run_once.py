@@ -10,31 +10,24 @@ A stored value is taken to be made anew on each turn only where nothing but a sw
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 
-from msgspec.structs import replace
-
-from prefixlint.index.searches import names_a_search
-from prefixlint.interpreter import def_use, stores
+from prefixlint.interpreter import def_use, lazy_init
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.predicates import (
     Block,
-    compares_members,
-    finds_present,
     holds_again,
     keys_in,
     present_when,
 )
-from prefixlint.interpreter.replay.screening import names_a_history
-from prefixlint.interpreter.sources import LIFETIMES
-from prefixlint.interpreter.values import Dict, Instance, Unknown, Value, Volatile
+from prefixlint.interpreter.values import Dict, Instance
 from prefixlint.model.lifetime import Scope
 from prefixlint.model.site import Site
 from prefixlint.source import ir
 from prefixlint.source.module import Module
-from prefixlint.source.syntax import dotted, last_name, statements, walk
+from prefixlint.source.syntax import dotted, last_name, statements
 
 
 def by_test(m: Machine, frame: Frame, test: ir.Expr, body: Block, *, holds: bool) -> Scope:
@@ -48,7 +41,7 @@ def by_test(m: Machine, frame: Frame, test: ir.Expr, body: Block, *, holds: bool
         for key in written
         if key in frame.outer_names
         or (key.startswith("self.") and (key in tested or key in m.world.material(frame)))
-        or (key in tested and _is_filled(m, frame, key, test, body, holds))
+        or (key in tested and lazy_init.is_filled(m, frame, key, test, body, holds))
     }
     if not (stored or calls_itself) or holds_again(test, body, holds) or _holds_the_send(frame, body):
         return Scope.SHARED
@@ -68,7 +61,7 @@ def by_assignment(m: Machine, frame: Frame, statement: ir.Assign) -> Scope:
         return Scope.PROCESS
     present = _kept_if_present(value)
     if present is not None and isinstance(target, ir.Name):
-        return by_write_back(m, frame, [target.id], (statement,))
+        return lazy_init.by_write_back(m, frame, [target.id], (statement,))
     is_filled = present is not None and dotted(present) == dotted(target)
     if isinstance(value, ir.Call) and isinstance(method := value.function, ir.Attribute):
         is_own = isinstance(frame.variables.get(def_use.root_key(method.value)), Dict)
@@ -82,19 +75,6 @@ def _kept_if_present(value: ir.Expr | None) -> ir.Expr | None:
         arms, present = (value.then, value.otherwise), present_when(value.test)
         return next((arm for at, arm in enumerate(arms) if (dotted(arm), at) in present), None)
     return value.operands[0] if isinstance(value, ir.Operation) and value.operator == "or" else None
-
-
-def as_a_fallback(m: Machine, stored: Unknown, value: Value) -> Value:
-    """The second operand of `session.id or uuid4()`, which is made only as often as a record lacks the first.
-
-    How often that is cannot be traced. It lasts as long as the name of the first suggests.
-    """
-    if not isinstance(value, Volatile) or value.hole.lifetime.scope or value.hole.confidence != "high":
-        return value
-    named = m.world.sources.named(stored.name.removesuffix(".get"))
-    scope = LIFETIMES[named.source.changes].scope if named else Scope.SHARED
-    lifetime = replace(value.hole.lifetime, scope=scope)
-    return Volatile(replace(value.hole, lifetime=lifetime, confidence="medium"), value.form)
 
 
 def at_the_top(m: Machine, module: Module) -> Scope:
@@ -149,29 +129,6 @@ def _calls_own_method(statement: ir.Stmt) -> bool:
     return isinstance(call, ir.Call) and dotted(call) == f"self.{last_name(call.function)}"
 
 
-def _is_filled(m: Machine, frame: Frame, key: str, test: ir.Expr, body: Block, holds: bool) -> bool:
-    """Whether what an arm has found lacking stays for later turns, as after `if not session.prompt:`."""
-    if finds_present(test, holds, {key}) is not False:
-        return False
-    is_changed = any(key in def_use.summary(statement).mutates for statement in body)
-    if is_changed and not (compares_members(test) and _is_the_requests_own(m, frame, key)):
-        return True
-    return _outlasts_a_pass(frame, key, body) or bool(by_write_back(m, frame, [key], body))
-
-
-def _is_the_requests_own(m: Machine, frame: Frame, name: str) -> bool:
-    """Whether a variable holds a copy that its function has made, or messages that a client has sent."""
-    function = frame.function.routine.node if frame.function else None
-    if function is None:
-        return False
-    sent = {one.name for one in function.parameters} if m.world.index.is_handler(function.site) else set()
-    values = stores.values_of(function, name)
-    if values and all(map(stores.is_a_copy, values)):
-        return True
-    roots = {def_use.root_key(one) for one in values} or {name}
-    return roots <= sent - {"self"} and any(map(names_a_history, (name, *map(dotted, values))))
-
-
 def _holds_the_send(frame: Frame, body: Block) -> bool:
     criterion = frame.criterion
     if criterion is None or not any(one in criterion.enclosing for one in body):
@@ -215,42 +172,3 @@ def _guards(body: Block) -> Iterator[tuple[ir.Expr, Block]]:
             yield statement.arms[0]
         elif isinstance(statement, ir.With):
             yield from _guards(statement.body)
-
-
-def by_lookup(m: Machine, function: ir.Function) -> Scope:
-    """How long a function's values last, if it makes them only when a store lacks them and asks no model."""
-    is_kept = stores.returns_what_it_stored(function) and not m.world.index.sending_calls(function.site)
-    return Scope.CONVERSATION if is_kept and not _searches(m, function.body) else Scope.SHARED
-
-
-def _searches(m: Machine, body: Block) -> bool:
-    """Whether a block makes a search. A store of what was found saves nothing on a new question."""
-    calls = (node for statement in body for node in walk(statement) if isinstance(node, ir.Call))
-    return any(
-        names_a_search(last_name(one.function)) or m.world.index.is_a_search(one.site) for one in calls
-    )
-
-
-def by_write_back(m: Machine, frame: Frame, names: Iterable[str], body: Block) -> Scope:
-    """How long the values last with which a block fills variables that it has found lacking."""
-    function, definition = frame.function.routine.node if frame.function else None, frame.definition
-    if function is None or definition is None:
-        return Scope.SHARED
-    saves = (one for name in names for one in stores.write_backs(function, name, body[0].site))
-    calls = (one.value if isinstance(one, ir.Evaluate) else None for one in saves)
-    is_saved = any(not (isinstance(call, ir.Call) and m.world.sends(definition, call)) for call in calls)
-    return Scope.CONVERSATION if is_saved and not _searches(m, body) else Scope.SHARED
-
-
-def _outlasts_a_pass(frame: Frame, name: str, body: Block) -> bool:
-    """Whether a loop that sends makes a variable only in this block, and at most clears it on an event."""
-    around = frame.criterion.enclosing if frame.criterion else ()
-    loops = [one for one in around if isinstance(one, ir.For | ir.While) and one.site.holds(body[0].site)]
-    if not loops:
-        return False
-    loop, own = max(loops, key=lambda one: one.site), statements(body)
-    others = (one for one in statements((loop,)) if name in def_use.summary(one).assigns and one not in own)
-    return all(
-        isinstance(one, ir.Assign) and isinstance(one.value, ir.Constant) and one not in loop.body
-        for one in others
-    )

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from prefixlint.catalog.conventions import load_conventions
 from prefixlint.index.sources import RuleSource
-from prefixlint.interpreter import calls, conditions, dicts, provenance, run_once, sequences, text
+from prefixlint.interpreter import calls, conditions, dicts, lazy_init, provenance, sequences, text
 from prefixlint.interpreter.machine import Machine
 from prefixlint.interpreter.opaque import by_index, result_of
 from prefixlint.interpreter.sources import make_hole
@@ -179,7 +179,7 @@ def _method(m: Machine, receiver: Unknown, name: str, arguments: Arguments) -> V
             if default is None or conditions.truth(m, default) is False or _is_fresh_id(default):
                 return value
             fallback = (
-                run_once.as_a_fallback(m, value, default) if isinstance(default, Volatile) else given[1]
+                lazy_init.as_a_fallback(m, value, default) if isinstance(default, Volatile) else given[1]
             )
             return m.one_of([fallback, value], site, value)
         case "items" | "values" | "keys" if not given:
