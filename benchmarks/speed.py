@@ -4,6 +4,7 @@ Each figure is the median of its runs. CPU time includes child processes; peak m
 The study applications are those that `python -m benchmarks.corpus --write-trees` writes.
 """
 
+import compileall
 import json
 import shutil
 import sys
@@ -16,6 +17,7 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
+import prefixlint
 from benchmarks.corpus.cases import Case, Part, Plant, load_cases
 from benchmarks.corpus.plants import committed, linked_copy, planted
 from benchmarks.corpus.trees import Trees, git
@@ -258,6 +260,8 @@ def main() -> int:
     if options.runs < 1:
         parser.error("--runs must be positive")
 
+    # An editable install has no bytecode under PYTHONDONTWRITEBYTECODE, while the other sides have theirs.
+    compileall.compile_dir(Path(prefixlint.__file__).parent, quiet=1)
     all_met = True
     for row in options.rows or ROWS:
         print(row, flush=True)
