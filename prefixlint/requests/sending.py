@@ -169,7 +169,9 @@ def rebuild(
     pieces = injected or pieces
     model, holders = models.model_of(w, layout, root)
     platform = models.platform_of(w, holders) if owner else platform
-    key = _written_apart(w, partial(_write_key, parts, pieces, model, platform))
+    # A long prompt can spend the whole budget, and the key decides whether any of it is cached.
+    write_key = partial(_write_key, parts, pieces, model, platform)
+    key = _written_apart(w, partial(m.with_own_share, limits.STEPS_PER_SLOT, write_key))
     names = _written_apart(w, lambda: m.within(limits.STEPS_PER_SLOT, lambda: w.write(model)))
     may_be_marked = (
         w.may_be_marked

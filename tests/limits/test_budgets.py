@@ -167,3 +167,14 @@ def test_a_long_caller_is_read_for_what_it_adds_to_the_system_message(helper, tm
     caller += f"    openai.chat.completions.create(model='gpt-5.4', messages={asked})\n"
     write_files(tmp_path, {"app.py": f"import openai\n{edit}{caller}"})
     assert "retrieval-in-prefix" in [one.rule for one in report_on(tmp_path).findings]
+
+
+def test_a_cache_key_is_read_behind_a_prompt_that_has_spent_the_budget(tmp_path):
+    code = (
+        f"import uuid\nimport openai\n{WORD}def key():\n    return uuid.uuid4().hex\n"
+        "def send(text, key):\n"
+        "    openai.responses.create(model='gpt-4.1', instructions=text, input='Hello', prompt_cache_key=key)\n"
+        f"def answer():\n    send('{SENTENCE * 100}' + {words(limits.STEPS_PER_ROOT // 4)}, key())\n"
+    )
+    write_files(tmp_path, {"app.py": code})
+    assert [finding.rule for finding in report_on(tmp_path).findings] == ["unstable-cache-key"]
