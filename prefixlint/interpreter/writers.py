@@ -80,12 +80,10 @@ def _count(m: Machine, name: str, writers: Sequence[Definition]) -> Value | None
     """The value of a global number, if a function adds to it."""
     index = m.world.index
     for writer in writers:
-        nodes = (node for top in writer.code() for node in walk(top))
-        if step := next(
-            (one for one in nodes if isinstance(one, ir.Augment) and dotted(one.target) == name), None
-        ):
-            is_seen = bool(index.sending_calls(writer.site) or index.turn_calls(step.site))
-            return Volatile(provenance.count_hole("a running count", step.site, is_seen=is_seen))
+        for node in (node for top in writer.code() for node in walk(top)):
+            if isinstance(node, ir.Augment) and dotted(node.target) == name:
+                is_seen = bool(index.sending_calls(writer.site) or index.turn_calls(node.site))
+                return Volatile(provenance.count_hole("a running count", node.site, is_seen=is_seen))
     return None
 
 
