@@ -108,8 +108,10 @@ def _injected_text(m: Machine, function: Function, parameter: ir.Parameter) -> V
     written = (node for one in (parameter.default, parameter.annotation) if one for node in walk(one))
     marks = (node for node in written if isinstance(node, ir.Call) and node.arguments)
     mark = next((one for one in marks if last_name(one.function) in load_conventions().injects), None)
+    if mark is None:
+        return None
     frame = function.closure.snapshot()
-    if mark is None or (parameter.annotation and declared.project_class(m, parameter.annotation, frame)):
+    if parameter.annotation and declared.project_class(m, parameter.annotation, frame):
         return None
     provider = m.force(expressions.evaluate(m, frame, mark.arguments[0]))
     if not isinstance(provider, Function):

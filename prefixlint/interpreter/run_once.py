@@ -16,12 +16,7 @@ from functools import cache
 from prefixlint.interpreter import def_use, lazy_init
 from prefixlint.interpreter.frame import Frame
 from prefixlint.interpreter.machine import Machine
-from prefixlint.interpreter.predicates import (
-    Block,
-    holds_again,
-    keys_in,
-    present_when,
-)
+from prefixlint.interpreter.predicates import Block, holds_again, keys_in, present_when
 from prefixlint.interpreter.values import Dict, Instance
 from prefixlint.model.lifetime import Scope
 from prefixlint.model.site import Site

@@ -22,7 +22,7 @@ from prefixlint.interpreter.values import (
     plain,
     written_at,
 )
-from prefixlint.model.request import ROLES, SHARED_PARTS, Hole, HoleKind, Piece
+from prefixlint.model.request import ROLES, SHARED_PARTS, Hole, HoleKind, Piece, has_kind
 from prefixlint.model.site import Site
 from prefixlint.requests import branching, markers, stamped_history, stored_windows, transcripts
 from prefixlint.requests.fields import Fields, fields_of, message_role, role_of
@@ -197,8 +197,10 @@ def _is_there_already(earlier: list[Piece], message: list[Piece]) -> bool:
         return piece.text, piece.site, piece.hole.made if piece.hole else None
 
     own = [piece for piece in message if piece.kind != "fork"]
-    ahead = {origin(piece) for piece in earlier if own and piece.part == "system" and piece.meets(own[0])}
-    return any(piece.kind == "text" for piece in own) and ahead.issuperset(map(origin, own))
+    if not has_kind(own, "text"):
+        return False
+    ahead = {origin(piece) for piece in earlier if piece.part == "system" and piece.meets(own[0])}
+    return ahead.issuperset(map(origin, own))
 
 
 def _is_bare_content(fields: Fields) -> bool:
